@@ -1,0 +1,68 @@
+//! The one error at the edge: an exit code, a message, its causes, and a hint that names the next step.
+
+use std::process::ExitCode;
+
+use crate::terminal::{self, ERROR, HINT, escape_lines};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug)]
+pub struct Error {
+    exit_code: u8,
+    message: String,
+    causes: Vec<String>,
+    hint: Option<String>,
+}
+
+impl Error {
+    /// The operation or a check failed: exit 1.
+    pub fn failed(message: impl ToString) -> Self {
+        Self { exit_code: 1, message: message.to_string(), causes: Vec::new(), hint: None }
+    }
+
+    /// Bad usage or settings, or a failed start-up check: exit 2.
+    pub fn usage(message: impl ToString) -> Self {
+        Self::failed(message).at_start_up()
+    }
+
+    /// Makes any failure a failed start-up check.
+    pub fn at_start_up(self) -> Self {
+        Self { exit_code: 2, ..self }
+    }
+
+    /// Adds `cause`, and the chain of errors behind it.
+    pub fn because(mut self, cause: &dyn std::error::Error) -> Self {
+        self.causes.extend(
+            std::iter::successors(Some(cause), |cause| cause.source()).map(ToString::to_string),
+        );
+        self
+    }
+
+    pub fn hint(self, hint: impl ToString) -> Self {
+        Self { hint: Some(hint.to_string()), ..self }
+    }
+
+    /// Prints the error. Any part may quote other people's text, so control characters are escaped.
+    pub fn report(&self) -> ExitCode {
+        let indented = |text: &str| escape_lines(text.trim_end()).replace('\n', "\n  ");
+        terminal::note(format_args!("{ERROR}error:{ERROR:#} {}", indented(&self.message)));
+        for cause in &self.causes {
+            terminal::note(format_args!("  {}", indented(cause)));
+        }
+        if let Some(hint) = &self.hint {
+            terminal::note(format_args!("{HINT}hint:{HINT:#} {}", indented(hint)));
+        }
+        ExitCode::from(self.exit_code)
+    }
+}
+
+pub trait Context<T> {
+    /// Fails with `message`, keeping the original error as its cause.
+    fn context(self, message: impl ToString) -> Result<T>;
+}
+
+impl<T, E: std::error::Error> Context<T> for std::result::Result<T, E> {
+    fn context(self, message: impl ToString) -> Result<T> {
+        self.map_err(|cause| Error::failed(message).because(&cause))
+    }
+}

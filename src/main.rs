@@ -1,0 +1,22 @@
+//! Postern: a guarded gate between a Git repository and AI agents.
+//!
+//! This crate is the only one that knows the terminal, the environment and MCP serving.
+//! docs/architecture.md has the map.
+
+mod cli;
+mod commands;
+mod error;
+mod terminal;
+mod tools;
+mod transport;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    match cli::Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => error.report(),
+    }
+}

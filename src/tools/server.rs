@@ -1,0 +1,96 @@
+//! A set of tools as an MCP server, in both protocol eras and on either transport.
+
+use std::sync::Arc;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::{Value, json};
+
+use super::{Failure, Tool};
+use crate::terminal::nearest;
+
+/// Fields so large that they are sent once, rather than in both forms of a result.
+const BULK_FIELDS: [&str; 2] = ["archiveData", "bundleData"];
+
+#[derive(Clone)]
+pub struct Server {
+    name: &'static str,
+    instructions: &'static str,
+    pub tools: Arc<[Tool]>,
+}
+
+impl Server {
+    pub fn new(name: &'static str, instructions: &'static str, tools: Vec<Tool>) -> Self {
+        Self { name, instructions, tools: tools.into() }
+    }
+
+    fn find(&self, name: &str) -> Result<&Tool, ErrorData> {
+        self.tools.iter().find(|tool| tool.definition.name == name).ok_or_else(|| {
+            let advice = match nearest(name, self.tools.iter().map(|tool| &*tool.definition.name)) {
+                Some(known) => format!("did you mean {known}?"),
+                None => "tools/list names them all".to_owned(),
+            };
+            ErrorData::invalid_params(format!("there is no tool named {name:.80}; {advice}"), None)
+        })
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(self.name, env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.instructions)
+    }
+
+    fn get_tool(&self, name: &str) -> Option<rmcp::model::Tool> {
+        self.find(name).ok().map(|tool| tool.definition.clone())
+    }
+
+    async fn list_tools(
+        &self,
+        _page: Option<PaginatedRequestParams>,
+        _context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(
+            self.tools.iter().map(|tool| tool.definition.clone()).collect(),
+        ))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let text_only = context
+            .protocol_version()
+            .is_some_and(|it| it.as_str() < ProtocolVersion::V_2025_06_18.as_str());
+        let call = (self.find(&request.name)?.handler)(
+            request.arguments.unwrap_or_default(),
+            context.extensions,
+        );
+        // On a task of its own, a tool that panics still gets its caller a reply.
+        let outcome = tokio::spawn(call).await.unwrap_or_else(|_| Err(Failure::internal()));
+        Ok(match outcome {
+            Ok(result) => encode(result, text_only),
+            Err(failure) => CallToolResult::structured_error(json!(failure)),
+        }
+        .into())
+    }
+}
+
+fn encode(mut whole: Value, text_only: bool) -> CallToolResult {
+    let bulk =
+        BULK_FIELDS.into_iter().find_map(|name| whole.as_object_mut()?.shift_remove_entry(name));
+    let brief = whole.clone();
+    if let Some((name, data)) = bulk {
+        whole[name] = data;
+    }
+    let (text, structured) = if text_only { (whole, brief) } else { (brief, whole) };
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text.to_string())]);
+    result.structured_content = Some(structured);
+    result
+}

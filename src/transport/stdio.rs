@@ -1,0 +1,186 @@
+//! MCP on stdin and stdout, one message a line.
+//!
+//! People drive this by hand and by pipe, so it is more forgiving than rmcp's own framing: ids may repeat, the
+//! handshake may be left out, a bad line gets an error, and every request is answered before the process exits.
+
+use std::collections::HashSet;
+use std::io::{self, BufRead, Read, Write};
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+use rmcp::RoleServer;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage,
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::runtime::Handle;
+use tokio::sync::{mpsc, watch};
+
+use crate::error::{Context, Result};
+use crate::tools::Server;
+
+pub const MESSAGE_LIMIT: ByteSize = ByteSize::mib(32);
+const MAX_CONCURRENT_CALLS: usize = 16;
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const RIGHT_FORM: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"TOOL","arguments":{"NAME":"VALUE"}}}"#;
+
+/// The ids of the requests that have no reply yet.
+type Unanswered = Arc<watch::Sender<HashSet<RequestId>>>;
+
+pub async fn serve(server: Server, limit: ByteSize) -> Result<()> {
+    let interrupted = super::interrupted().context("cannot listen for signals")?;
+    let (sender, messages) = mpsc::channel(1);
+    let unanswered = Unanswered::default();
+    let reader = Reader { sender, unanswered: Arc::clone(&unanswered), runtime: Handle::current() };
+    // A plain thread, since the runtime would wait at exit for a read that may never end.
+    std::thread::spawn(move || reader.run(limit));
+    let service = rmcp::service::serve_directly(server, Lines { messages, unanswered }, None);
+    tokio::select! {
+        ended = service.waiting() => ended.map(drop).context("the MCP server stopped"),
+        () = interrupted => Ok(()),
+    }
+}
+
+struct Reader {
+    sender: mpsc::Sender<ClientJsonRpcMessage>,
+    unanswered: Unanswered,
+    runtime: Handle,
+}
+
+impl Reader {
+    fn run(self, limit: ByteSize) {
+        let mut input = io::stdin().lock();
+        loop {
+            let mut line = Vec::new();
+            let Ok(1..) =
+                input.by_ref().take(limit.0.saturating_add(1)).read_until(b'\n', &mut line)
+            else {
+                break;
+            };
+            if line.len() as u64 > limit.0 && !line.ends_with(b"\n") {
+                let message = format!(
+                    "this message is over the limit of {limit}; send the work in smaller parts"
+                );
+                refuse(leading_id(&line), INVALID_REQUEST, message);
+                let _ = input.skip_until(b'\n');
+            } else if let Some(message) = parse(&line) {
+                self.pass_on(message);
+            }
+        }
+        self.wait_until(HashSet::is_empty);
+    }
+
+    fn pass_on(&self, message: ClientJsonRpcMessage) {
+        match &message {
+            JsonRpcMessage::Request(request) => {
+                let id = request.id.clone();
+                // Only tool calls overlap. The rest is instant, and a handshake must be over before what follows it.
+                let overlaps = matches!(request.request, ClientRequest::CallToolRequest(_));
+                self.wait_until(|ids| {
+                    !ids.contains(&id) && (!overlaps || ids.len() < MAX_CONCURRENT_CALLS)
+                });
+                self.unanswered.send_if_modified(|ids| ids.insert(id.clone()));
+                if self.sender.blocking_send(message).is_ok() && !overlaps {
+                    self.wait_until(|ids| !ids.contains(&id));
+                }
+            }
+            // Work that has begun can't be called off, and rmcp would drop the reply that says how it ended.
+            JsonRpcMessage::Notification(it)
+                if matches!(it.notification, ClientNotification::CancelledNotification(_)) => {}
+            _ => drop(self.sender.blocking_send(message)),
+        }
+    }
+
+    fn wait_until(&self, condition: impl FnMut(&HashSet<RequestId>) -> bool) {
+        let _ = self.runtime.block_on(self.unanswered.subscribe().wait_for(condition));
+    }
+}
+
+/// Decodes a line, or answers it with what is wrong.
+fn parse(line: &[u8]) -> Option<ClientJsonRpcMessage> {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+    if line.is_empty() {
+        return None;
+    }
+    let value: Value = serde_json::from_slice(line)
+        .map_err(|error| {
+            refuse(
+                Value::Null,
+                PARSE_ERROR,
+                format!("this line is not JSON ({error}); send {RIGHT_FORM}"),
+            )
+        })
+        .ok()?;
+    let id = value.get("id").cloned();
+    match serde_json::from_value(value) {
+        // A request with an unusable id would otherwise pass for a notification, and get no reply.
+        Ok(JsonRpcMessage::Notification(_)) if id.is_some() => {}
+        Ok(message) => return Some(message),
+        Err(_) => {}
+    }
+    refuse(
+        id.unwrap_or_default(),
+        INVALID_REQUEST,
+        format!("this is not a JSON-RPC 2.0 request; send {RIGHT_FORM}"),
+    );
+    None
+}
+
+/// The id of a message of which only the start was kept, if it comes before the parameters.
+fn leading_id(start: &[u8]) -> Value {
+    let text = String::from_utf8_lossy(&start[..start.len().min(1024)]);
+    let head = text.split_once(r#""params""#).map(|(head, _)| format!(r#"{head}"params":null}}"#));
+    head.and_then(|head| serde_json::from_str::<Value>(&head).ok()?.get("id").cloned())
+        .unwrap_or_default()
+}
+
+fn refuse(id: Value, code: i32, message: String) {
+    // With stdout closed there is nobody to tell.
+    let _ = write_line(
+        &json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}),
+    );
+}
+
+fn write_line(message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    io::stdout().lock().write_all(&line)
+}
+
+struct Lines {
+    messages: mpsc::Receiver<ClientJsonRpcMessage>,
+    unanswered: Unanswered,
+}
+
+impl rmcp::transport::Transport<RoleServer> for Lines {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let unanswered = Arc::clone(&self.unanswered);
+        let writing = tokio::task::spawn_blocking(move || {
+            let written = write_line(&message);
+            let answered = match &message {
+                JsonRpcMessage::Response(response) => Some(&response.id),
+                JsonRpcMessage::Error(error) => error.id.as_ref(),
+                _ => None,
+            };
+            unanswered.send_if_modified(|ids| answered.is_some_and(|id| ids.remove(id)));
+            written
+        });
+        async { writing.await? }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.messages.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,145 @@
+//! One hermetic world a test: its own folder and home, a cleared environment, a fixed clock for Git.
+
+mod mcp;
+mod repo;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fmt;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub use mcp::Mcp;
+pub use repo::Repo;
+
+pub const POSTERN: &str = env!("CARGO_BIN_EXE_postern");
+
+#[derive(Clone)]
+pub struct World {
+    folder: Arc<TempDir>,
+    env: BTreeMap<String, OsString>,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let folder =
+            Arc::new(TempDir::new_in(std::env::temp_dir().canonicalize().unwrap()).unwrap());
+        let home = folder.path().join("home");
+        std::fs::create_dir(&home).unwrap();
+        Self { folder, env: BTreeMap::new() }
+            .with("PATH", std::env::var_os("PATH").unwrap())
+            .with("HOME", home)
+            .with("TZ", "UTC")
+            .with("GIT_CONFIG_NOSYSTEM", "1")
+            .with("GIT_TERMINAL_PROMPT", "0")
+            .with("GIT_EDITOR", "true")
+            .with("GIT_AUTHOR_DATE", "2026-01-02T03:04:05+01:00")
+            .with("GIT_COMMITTER_DATE", "2026-01-02T03:04:05+01:00")
+    }
+
+    /// The same world with one more variable.
+    pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.env.insert(name.to_owned(), value.into());
+        self
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// A new empty folder.
+    pub fn folder(&self) -> PathBuf {
+        TempDir::new_in(self.path()).unwrap().keep()
+    }
+
+    pub fn command(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(args).env_clear().envs(&self.env).current_dir(self.path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn postern(&self, args: &[&str]) -> Output {
+        self.run(&mut self.command(POSTERN, args), b"")
+    }
+
+    pub fn run(&self, command: &mut Command, input: &[u8]) -> Output {
+        let mut child = command.spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap()
+        });
+        Output {
+            code: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+            bytes: output.stdout,
+            top: self.path().display().to_string(),
+        }
+    }
+
+    /// Starts `postern` with these arguments as a stdio server, and shakes hands.
+    pub fn mcp(&self, args: &[&str]) -> Mcp {
+        Mcp::connect(&mut self.command(POSTERN, args), "2025-11-25")
+    }
+}
+
+/// How a program ended. Its `Display` suits an inline snapshot.
+pub struct Output {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    /// Stdout as it came.
+    pub bytes: Vec<u8>,
+    top: String,
+}
+
+impl Output {
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        assert_eq!(self.code, Some(0), "{self}");
+        self
+    }
+
+    /// Checks the exit code, and that stderr says `words`.
+    #[track_caller]
+    pub fn fails(self, code: i32, words: &str) -> Self {
+        assert!(
+            self.code == Some(code) && self.stderr.contains(words),
+            "expected exit {code} and {words:?}:\n{self}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.ok().stdout).unwrap()
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, text) in [("stdout", &self.stdout), ("stderr", &self.stderr)] {
+            if !text.is_empty() {
+                write!(formatter, "--- {name}\n{}", text.replace(&self.top, "$TOP"))?;
+            }
+        }
+        write!(formatter, "--- exit {}", self.code.unwrap_or(-1))
+    }
+}
+
+/// A child that is ended when the test is.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
