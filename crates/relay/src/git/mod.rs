@@ -1,0 +1,105 @@
+//! Git, run as a program: it alone reads every kind of repository that an owner may have.
+
+mod changes;
+mod history;
+mod objects;
+mod process;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub use changes::{Change, Entry};
+pub use history::{Merge, Node, revisions};
+pub use objects::{Commit, Objects};
+pub use process::{Command, Process};
+
+use crate::error::{At, Result};
+
+/// Where Git runs, and under whose configuration.
+#[derive(Clone)]
+pub struct Git {
+    folder: PathBuf,
+    reads_owners_config: bool,
+    variables: Vec<(&'static str, OsString)>,
+    settings: Vec<(String, &'static str)>,
+}
+
+impl Git {
+    /// The owner's repository at or above `folder`. Git syncs no ref to disk unless it is told to.
+    pub fn owners(folder: &Path) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            reads_owners_config: true,
+            variables: Vec::new(),
+            settings: Vec::new(),
+        }
+        .with_setting("core.fsync", "all")
+        .with_setting("core.fsyncMethod", "fsync")
+        .with_setting("core.filesRefLockTimeout", "2000")
+        .with_setting("reftable.lockTimeout", "2000")
+    }
+
+    /// A bare repository of Postern's. Git knows it as `.`, so that its messages name no folder of the owner's.
+    pub fn private(folder: &Path) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            reads_owners_config: false,
+            variables: Vec::new(),
+            settings: Vec::new(),
+        }
+        .with_variable("GIT_DIR", ".")
+        .with_variable("GIT_CONFIG_NOSYSTEM", "1")
+        .with_variable("GIT_CONFIG_GLOBAL", "/dev/null")
+        .with_variable("GIT_ATTR_NOSYSTEM", "1")
+    }
+
+    /// Makes `folder` an empty bare repository, with none of the templates that `git init` would copy.
+    pub fn create_private(folder: &Path, hash: gix_hash::Kind) -> Result<Self> {
+        for name in ["objects/pack", "objects/info", "refs"] {
+            fs::create_dir_all(folder.join(name)).at(folder)?;
+        }
+        fs::write(folder.join("HEAD"), "ref: refs/heads/none\n").at(folder)?;
+        fs::write(folder.join("config"), config_file(hash, true)).at(folder)?;
+        Ok(Self::private(folder))
+    }
+
+    pub fn with_variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.variables.push((name, value.into()));
+        self
+    }
+
+    pub fn with_setting(mut self, key: impl Into<String>, value: &'static str) -> Self {
+        self.settings.push((key.into(), value));
+        self
+    }
+
+    pub fn command(&self, name: &'static str) -> Command {
+        Command::new(self, name)
+    }
+
+    /// The keys that match a regular expression, with their values. Later ones win.
+    pub fn config_matching(&self, pattern: &str, flags: &[&str]) -> Result<Vec<(String, String)>> {
+        let (_, listing) = self
+            .command("config")
+            .args(flags)
+            .args(["-z", "--get-regexp", pattern])
+            .attempt()?
+            .answer()?;
+        let pair = |record: &str| {
+            let (key, value) = record.split_once('\n').unwrap_or((record, "true"));
+            (key.to_owned(), value.to_owned())
+        };
+        Ok(String::from_utf8_lossy(&listing).split_terminator('\0').map(pair).collect())
+    }
+}
+
+/// The least configuration that makes a repository.
+pub fn config_file(hash: gix_hash::Kind, bare: bool) -> String {
+    match hash {
+        gix_hash::Kind::Sha1 => format!("[core]\n\trepositoryformatversion = 0\n\tbare = {bare}\n"),
+        _ => format!(
+            "[core]\n\trepositoryformatversion = 1\n\tbare = {bare}\n[extensions]\n\tobjectformat = {hash}\n"
+        ),
+    }
+}

@@ -1,0 +1,215 @@
+//! The way in for an agent with no shell: one commit, from edits to files.
+
+use std::collections::BTreeMap;
+
+use bstr::{BString, ByteSlice};
+use gix_object::Kind;
+use gix_object::tree::EntryKind;
+use serde::Serialize;
+
+use super::draft::{Draft, Step, commit_start};
+use super::{Offer, Receipt, Request, Scene};
+use crate::Relay;
+use crate::error::{Code, Error, Result};
+use crate::git::{Change, Entry};
+use crate::names::{Branch, Id};
+use crate::share::Agent;
+use crate::state;
+use crate::submission::{Via, now};
+
+const START_AGAIN: &str =
+    "read those files again at the commit that get_head gives, and send it as baseCommit";
+
+#[derive(Serialize)]
+pub struct FileCommit {
+    pub branch: Branch,
+    /// The commit at which the agent read the files.
+    pub base: Id,
+    pub message: String,
+    pub changes: Vec<FileChange>,
+    #[serde(skip)]
+    pub dry_run: bool,
+}
+
+#[derive(Serialize)]
+pub struct FileChange {
+    pub path: String,
+    pub edit: Edit,
+    /// `None` keeps the mode.
+    pub executable: Option<bool>,
+}
+
+#[derive(Serialize)]
+pub enum Edit {
+    Write(String),
+    Replace { old: String, new: String },
+    Delete,
+}
+
+impl Relay {
+    pub fn commit_files(&self, agent: &Agent, commit: &FileCommit) -> Result<Receipt> {
+        if commit.message.trim().is_empty() || commit.message.contains('\0') {
+            return Err(Code::InvalidInput
+                .error("the message is empty, or holds a NUL", "say what the commit does"));
+        }
+        let key = state::digest([state::encode(commit)?]);
+        let request = Request {
+            agent,
+            target: commit.branch.to_string(),
+            via: Via::Files,
+            key,
+            dry_run: commit.dry_run,
+        };
+        self.submit(&request, None, |scene| {
+            let mut draft = Draft::new(scene.quarantine, self.repository.hash, self.limits.push)?;
+            let offer = build(&mut draft, scene, agent, commit)?;
+            draft.flush()?;
+            Ok(offer)
+        })
+    }
+}
+
+fn build(draft: &mut Draft, scene: &Scene, agent: &Agent, commit: &FileCommit) -> Result<Offer> {
+    if !draft.objects.has_commit(commit.base)? {
+        return Err(Code::StaleHead
+            .error(format!("commit {} is not in what is shared", commit.base), START_AGAIN));
+    }
+    let step = make_step(draft, commit)?;
+    let write = |draft: &mut Draft, tree, parents: &[Id], message: &str| {
+        let person = format!("{0} <{0}@postern.invalid> {1} +0000", agent.name, now().as_second());
+        draft.write(
+            Kind::Commit,
+            format!(
+                "{}author {person}\ncommitter {person}\n\n{}\n",
+                commit_start(tree, parents),
+                message.trim()
+            )
+            .into_bytes(),
+        )
+    };
+    let subject = format!("the changes conflict with {}", commit.branch);
+    let Some(head) = scene.head.filter(|head| *head != commit.base) else {
+        return Ok(Offer::exactly(write(draft, step.after, &[commit.base], &commit.message)?));
+    };
+    let tip = if scene.held == Some(commit.base) {
+        // The held commits must come along, and keep their ids.
+        let on_held = write(draft, step.after, &[commit.base], &commit.message)?;
+        if scene.quarantine.git.contains(commit.base, head)? {
+            return Ok(Offer::exactly(on_held));
+        }
+        let tree = draft.merge((head, on_held), &subject, START_AGAIN)?;
+        write(draft, tree, &[head, on_held], &format!("Merge held work into {}", commit.branch))?
+    } else {
+        let onto = draft.objects.commit(head)?.tree;
+        let tree = draft.replay(&step, onto, &subject, START_AGAIN)?;
+        if tree == onto { head } else { write(draft, tree, &[head], &commit.message)? }
+    };
+    Ok(Offer { merged: true, ..Offer::exactly(tip) })
+}
+
+/// Later changes to a path see the earlier ones.
+fn make_step(draft: &mut Draft, commit: &FileCommit) -> Result<Step> {
+    let before = draft.objects.commit(commit.base)?.tree;
+    let mut changes: BTreeMap<&str, Change> = BTreeMap::new();
+    for wish in &commit.changes {
+        let path = wish.path.trim_start_matches("./");
+        let old = draft.objects.leaf(before, path.as_bytes())?;
+        let change =
+            changes.entry(path).or_insert(Change { path: BString::from(path), old, new: old });
+        change.new = edit(draft, change.new, wish)?;
+    }
+    let changes: Vec<_> = changes.into_values().filter(|change| change.old != change.new).collect();
+    if changes.is_empty() {
+        return Err(Code::InvalidInput
+            .error("the changes leave every file as it is", "there is nothing to commit"));
+    }
+    let clash = || {
+        Code::InvalidInput.error(
+            "a path would be both a file and a folder",
+            "delete what is in the way in the same call",
+        )
+    };
+    Ok(Step { before, after: draft.edit(before, &changes)?.ok_or_else(clash)?, changes })
+}
+
+fn edit(draft: &mut Draft, current: Option<Entry>, wish: &FileChange) -> Result<Option<Entry>> {
+    let invalid = |why: &str, hint: &str| -> Error {
+        Code::InvalidInput.error(format!("{:.200}: {why}", wish.path), hint)
+    };
+    let absent =
+        || invalid("there is no such file at baseCommit", "check the path with list_files");
+    let content = match (&wish.edit, current) {
+        (Edit::Delete, current) => return current.map(|_| None).ok_or_else(absent),
+        (_, Some(entry)) if !entry.is_file() => {
+            return Err(invalid(
+                "it is a link or a submodule",
+                "edit what it points to, or delete it first",
+            ));
+        }
+        (Edit::Write(text), None) => text.clone().into_bytes(),
+        (Edit::Write(text), Some(entry)) => with_line_ends_of(&draft.read(entry.id)?, text),
+        (Edit::Replace { .. }, None) => return Err(absent()),
+        (Edit::Replace { old, new }, Some(entry)) => {
+            replace(&draft.read(entry.id)?, old, new).map_err(|(why, hint)| invalid(why, hint))?
+        }
+    };
+    let is_executable = wish
+        .executable
+        .unwrap_or(current.is_some_and(|entry| entry.kind == EntryKind::BlobExecutable));
+    let kind = if is_executable { EntryKind::BlobExecutable } else { EntryKind::Blob };
+    Ok(Some(Entry { kind, id: draft.write(Kind::Blob, content)? }))
+}
+
+/// Models write LF. Where most of `model`'s lines end in CRLF, so does the result.
+fn with_line_ends_of(model: &[u8], text: &str) -> Vec<u8> {
+    let is_crlf = model.find_iter("\r\n").count() * 2 > model.find_iter("\n").count();
+    if is_crlf {
+        text.replace("\r\n", "\n").replace('\n', "\r\n").into_bytes()
+    } else {
+        text.into()
+    }
+}
+
+fn replace(content: &[u8], old: &str, new: &str) -> Result<Vec<u8>, (&'static str, &'static str)> {
+    let adapted = with_line_ends_of(content, old);
+    let crlf = with_line_ends_of(b"\r\n", old);
+    let found = [&adapted, old.as_bytes(), &crlf]
+        .into_iter()
+        .find_map(|old| Some((content.find(old)?, old)));
+    let Some((at, old)) = found.filter(|_| !old.is_empty()) else {
+        return Err((
+            "oldText is not in the file",
+            "copy it exactly from read_file, white space included",
+        ));
+    };
+    if content[at + 1..].contains_str(old) {
+        return Err((
+            "oldText is in the file more than once",
+            "add lines around it until it is unique",
+        ));
+    }
+    let model = if old.contains(&b'\n') { old } else { content };
+    Ok([&content[..at], &with_line_ends_of(model, new), &content[at + old.len()..]].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn replacement_takes_the_line_ends_around_it() {
+        assert_eq!(
+            replace(b"a\r\nb\r\nc\r\n", "a\nb", "x\ny\nz").unwrap(),
+            b"x\r\ny\r\nz\r\nc\r\n"
+        );
+        assert_eq!(replace(b"a\r\nb\r\n", "a", "x\ny").unwrap(), b"x\r\ny\r\nb\r\n");
+        assert_eq!(replace(b"a\nb\nc\r\nd\n", "c\nd", "x\ny").unwrap(), b"a\nb\nx\r\ny\n");
+    }
+
+    #[test]
+    fn overlapping_absent_and_empty_matches_are_errors() {
+        for old in ["aa", "b", ""] {
+            assert!(replace(b"aaa", old, "x").is_err(), "{old:?}");
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Advancing a checked-out branch's files and index, around whatever the owner has not committed.
+//!
+//! Postern holds `index.lock` itself from the first check to the end, and has Git work on a copy of the index.
+//! So no Git command of the owner's gets in between, and the lock is provably Postern's after a crash.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use bstr::{BStr, ByteSlice};
+use gix_object::tree::EntryKind;
+use tempfile::TempPath;
+
+use super::worktree::{LOCK_MARK, Worktree};
+use super::{Actor, Obstacle, transaction};
+use crate::error::{At, Result};
+use crate::git::{Change, Command, Git};
+use crate::names::Id;
+use crate::repository::Repository;
+use crate::state;
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Advance<'a> {
+    repository: &'a Repository,
+    pub worktree: Worktree,
+    /// Git in the worktree, on the copy of its index.
+    pub git: Git,
+    pub old: Id,
+    pub new: Id,
+    /// The owner's filters that may not run.
+    barred_filters: BTreeSet<String>,
+}
+
+impl<'a> Advance<'a> {
+    pub fn new(
+        repository: &'a Repository,
+        worktree: Worktree,
+        (old, new): (Id, Id),
+        actor: Actor,
+    ) -> Result<Self> {
+        let (git, barred_filters) = match actor {
+            Actor::Agent => worktree.git_without_filters()?,
+            Actor::Owner => (Git::owners(&worktree.root), BTreeSet::new()),
+        };
+        let git = git.with_variable("GIT_INDEX_FILE", draft_index(repository));
+        Ok(Self { repository, worktree, git, old, new, barred_filters })
+    }
+
+    /// Takes the index's lock, and makes the copy that Git works on.
+    pub fn lock_index(&self) -> Result<()> {
+        let (lock, mark) =
+            (self.worktree.index_lock(), self.repository.state_folder().join("index-mark"));
+        fs::write(&mark, LOCK_MARK).at(&mark)?;
+        let (mut mark, started) = (TempPath::try_from_path(&mark).at(&mark)?, Instant::now());
+        while let Err(refusal) = mark.persist_noclobber(&lock) {
+            if refusal.error.kind() != ErrorKind::AlreadyExists {
+                return Err(refusal.error).at(&lock);
+            } else if started.elapsed() > LOCK_PATIENCE {
+                return Err(transaction::locked(self.repository, &lock));
+            }
+            std::thread::sleep(Duration::from_millis(5));
+            mark = refusal.path;
+        }
+        let (index, draft) = (self.worktree.git_folder.join("index"), draft_index(self.repository));
+        state::remove(&draft.with_extension("lock"))?;
+        state::remove(&draft)?;
+        if let Some(metadata) = state::if_exists(index.metadata(), &index)? {
+            // Git goes by the index's own time to tell which files may have changed unnoticed.
+            fs::copy(&index, &draft)
+                .and_then(|_| {
+                    File::options().write(true).open(&draft)?.set_modified(metadata.modified()?)
+                })
+                .at(&draft)?;
+        }
+        Ok(())
+    }
+
+    pub fn find_obstacle(&self, reference: &str) -> Result<Option<Obstacle>> {
+        let (_, head) =
+            self.git.command("symbolic-ref").args(["-q", "HEAD"]).attempt()?.answer()?;
+        if self.worktree.is_mid_operation() || head.trim_ascii() != reference.as_bytes() {
+            return Ok(Some(Obstacle {
+                path: None,
+                detail: "the owner is in the middle of a Git operation on the branch",
+            }));
+        }
+        let changes = self.git.changes(self.old, self.new)?;
+        let at = |path: &BStr, detail| Ok(Some(Obstacle { path: Some(path.to_string()), detail }));
+        if let Some(path) = self.needing_filter(&changes)? {
+            return at(path, "checking it out would run one of the owner's filters");
+        }
+        let flags = [
+            "--porcelain",
+            "-z",
+            "--untracked-files=no",
+            "--no-renames",
+            "--ignore-submodules=dirty",
+        ];
+        let status = self.git.command("status").args(flags).run()?;
+        let edited: HashSet<&[u8]> =
+            status.split_str("\0").filter_map(|record| record.get(3..)).collect();
+        let removed: HashSet<&BStr> =
+            changes.iter().filter(|it| it.new.is_none()).map(|it| it.path.as_ref()).collect();
+        for change in &changes {
+            if edited.contains(change.path.as_slice()) {
+                return at(change.path.as_ref(), "the owner has uncommitted changes to it");
+            }
+            // `read-tree` would write over ignored files.
+            let is_fresh = change.old.is_none_or(|old| {
+                old.kind == EntryKind::Commit && change.new.is_some_and(|new| new.kind != old.kind)
+            });
+            if is_fresh && self.is_occupied(change.path.as_ref(), &removed)? {
+                return at(
+                    change.path.as_ref(),
+                    "the owner has an untracked or ignored file in its place",
+                );
+            }
+        }
+        let rehearsal = self.read_tree().arg("--dry-run").attempt()?;
+        Ok((rehearsal.status != Some(0)).then_some(Obstacle {
+            path: None,
+            detail: "the owner has uncommitted changes in the way",
+        }))
+    }
+
+    pub fn write(&self) -> Result<()> {
+        let output = self.read_tree().long_running().attempt()?;
+        // Git only warns of a file that it could not remove.
+        if output.stderr.contains("unable to unlink") {
+            return Err(output.failure());
+        }
+        output.success()?;
+        self.install_index()
+    }
+
+    pub fn install_index(&self) -> Result<()> {
+        let index = self.worktree.git_folder.join("index");
+        fs::rename(draft_index(self.repository), &index).at(&index)
+    }
+
+    pub fn on_disk(&self, path: &[u8]) -> PathBuf {
+        self.worktree.root.join(path.to_path_lossy())
+    }
+
+    fn read_tree(&self) -> Command {
+        self.git
+            .command("read-tree")
+            .args(["-u", "-m", "--no-recurse-submodules"])
+            .ids([self.old, self.new])
+    }
+
+    fn needing_filter<'c>(&self, changes: &'c [Change]) -> Result<Option<&'c BStr>> {
+        if self.barred_filters.is_empty() {
+            return Ok(None);
+        }
+        let paths = bstr::join("\0", changes.iter().map(|change| &change.path));
+        let answers =
+            self.git.command("check-attr").args(["-z", "--stdin", "filter"]).input(paths).run()?;
+        let filters = answers.split_str("\0").skip(2).step_by(3);
+        // New attributes could ask for a filter, and Git 2.39 can't be asked about them before they are checked out.
+        let needs_one = |(change, filter): &(&Change, &[u8])| {
+            self.barred_filters.contains(&*filter.to_str_lossy())
+                || change.path.to_lowercase().ends_with(b".gitattributes")
+        };
+        Ok(changes.iter().zip(filters).find(needs_one).map(|(change, _)| change.path.as_ref()))
+    }
+
+    /// Whether something that isn't about to be `removed` stands at `path`, under it, or in place of a folder above it.
+    fn is_occupied(&self, path: &BStr, removed: &HashSet<&BStr>) -> Result<bool> {
+        for prefix in path.find_iter("/").map(|slash| &path[..slash]).chain([path]) {
+            let file = self.on_disk(prefix);
+            match file.symlink_metadata() {
+                Err(error) => return Ok(error.kind() != ErrorKind::NotFound),
+                Ok(metadata) if !metadata.is_dir() => return Ok(!removed.contains(prefix)),
+                Ok(_) => {}
+            }
+        }
+        for child in state::children(&self.on_disk(path))? {
+            let name = child.file_name().unwrap_or_default().as_encoded_bytes();
+            if self.is_occupied(bstr::join("/", [path.as_bytes(), name]).as_bstr(), removed)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn draft_index(repository: &Repository) -> PathBuf {
+    repository.state_folder().join("index")
+}

@@ -1,0 +1,185 @@
+//! Which worktree has a branch, and whether the owner is in the middle of something with it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::Obstacle;
+use crate::error::Result;
+use crate::git::Git;
+use crate::names::Branch;
+use crate::repository::{Location, Repository};
+use crate::state;
+
+/// What Postern writes into an `index.lock`, which proves the lock to be its own.
+pub const LOCK_MARK: &str =
+    "Postern is landing a submission. If it has crashed, `postern status` tidies up.\n";
+
+/// Where Git notes a branch that it will come back to. `git worktree list` shows none of these.
+const BRANCH_NOTES: [&str; 4] = [
+    "rebase-merge/head-name",
+    "rebase-merge/update-refs",
+    "rebase-apply/head-name",
+    "BISECT_START",
+];
+const OPERATIONS: [&str; 7] = [
+    "MERGE_HEAD",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    "BISECT_LOG",
+    "rebase-apply",
+    "rebase-merge",
+    "sequencer",
+];
+
+pub struct Worktree {
+    pub root: PathBuf,
+    pub git_folder: PathBuf,
+    is_main: bool,
+}
+
+/// The worktree that has `branch` checked out, if any, or why the branch must stay put.
+pub fn with_branch(
+    repository: &Repository,
+    branch: &Branch,
+) -> Result<Result<Option<Worktree>, Obstacle>> {
+    let obstacle = |detail| Ok(Err(Obstacle { path: None, detail }));
+    let reference = branch.reference();
+    let linked = state::children(&repository.common.join("worktrees"))?;
+    for folder in linked.iter().chain([&repository.common]) {
+        for note in BRANCH_NOTES {
+            let text = state::read(&folder.join(note))?.unwrap_or_default();
+            if text
+                .lines()
+                .any(|line| line == reference.as_bytes() || line == branch.as_str().as_bytes())
+            {
+                return obstacle("the owner is rebasing or bisecting the branch");
+            }
+        }
+    }
+    let listed = list(repository)?;
+    let mut holders = listed
+        .iter()
+        .enumerate()
+        .filter(|(_, (_, checked_out))| checked_out.as_ref() == Some(branch));
+    match (holders.next(), holders.next()) {
+        (None, _) => Ok(Ok(None)),
+        (Some((index, (root, _))), None) => match Worktree::open(repository, root, index == 0)? {
+            Some(worktree) => Ok(Ok(Some(worktree))),
+            None => obstacle("the branch is checked out in a worktree that can't be reached"),
+        },
+        _ => obstacle("the branch is checked out in more than one worktree"),
+    }
+}
+
+impl Repository {
+    /// True too where no worktree has the branch.
+    pub fn is_worktree_clean(&self, branch: &Branch) -> Result<bool> {
+        let worktree = match with_branch(self, branch)? {
+            Ok(Some(worktree)) => worktree,
+            other => return Ok(other.is_ok()),
+        };
+        let status = worktree
+            .git_without_filters()?
+            .0
+            .command("status")
+            .args(["--porcelain", "--ignore-submodules=dirty"]);
+        Ok(status.env("GIT_OPTIONAL_LOCKS", "0").run()?.is_empty())
+    }
+}
+
+/// Each worktree's folder and branch, the main one first.
+fn list(repository: &Repository) -> Result<Vec<(PathBuf, Option<Branch>)>> {
+    let mut listed = Vec::new();
+    for field in repository
+        .git
+        .command("worktree")
+        .args(["list", "--porcelain", "-z"])
+        .run()?
+        .split_str("\0")
+    {
+        if let Some(root) = field.strip_prefix(b"worktree ") {
+            listed.push((root.to_path_lossy().into_owned(), None));
+        } else if let (Some(reference), Some(last)) =
+            (field.strip_prefix(b"branch "), listed.last_mut())
+        {
+            last.1 = Branch::from_reference(reference);
+        }
+    }
+    Ok(listed)
+}
+
+impl Worktree {
+    /// The worktree whose [`Self::name`] this is, if it can still be reached.
+    pub fn named(repository: &Repository, name: &Option<String>) -> Result<Option<Self>> {
+        for (index, (root, _)) in list(repository)?.iter().enumerate() {
+            if let Some(worktree) =
+                Self::open(repository, root, index == 0)?.filter(|it| it.name() == *name)
+            {
+                return Ok(Some(worktree));
+            }
+        }
+        Ok(None)
+    }
+
+    fn open(repository: &Repository, root: &Path, is_main: bool) -> Result<Option<Self>> {
+        // Git can't list the folder of a main worktree whose Git directory is elsewhere.
+        if root == repository.root() || (is_main && repository.git_folder == repository.common) {
+            return Ok(Some(Self {
+                root: repository.root().to_owned(),
+                git_folder: repository.git_folder.clone(),
+                is_main,
+            }));
+        }
+        let Ok(found) = Location::find(root) else { return Ok(None) };
+        // From what is left of a removed worktree, Git would find the one around it.
+        let is_it = repository.is_same_as(&found)? && (is_main || root.join(".git").exists());
+        Ok(is_it.then_some(Self { root: found.root, git_folder: found.git_folder, is_main }))
+    }
+
+    /// A name that still holds after the repository has been moved.
+    pub fn name(&self) -> Option<String> {
+        self.git_folder
+            .file_name()
+            .filter(|_| !self.is_main)
+            .map(|name| name.to_string_lossy().into_owned())
+    }
+
+    /// Git here with each of the owner's filters switched off, and their names. Merely refreshing an index runs the
+    /// filter of any file that has been touched.
+    pub fn git_without_filters(&self) -> Result<(Git, BTreeSet<String>)> {
+        let mut git = Git::owners(&self.root);
+        let keys = git.config_matching(r"^filter\..*\.(clean|smudge|process)$", &[])?;
+        let names: BTreeSet<String> = keys
+            .iter()
+            .filter_map(|(key, _)| Some(key.split_once('.')?.1.rsplit_once('.')?.0.into()))
+            .collect();
+        for name in &names {
+            for (key, value) in
+                [("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")]
+            {
+                git = git.with_setting(format!("filter.{name}.{key}"), value);
+            }
+        }
+        Ok((git, names))
+    }
+
+    pub fn is_mid_operation(&self) -> bool {
+        OPERATIONS.iter().any(|name| self.git_folder.join(name).exists())
+    }
+
+    pub fn index_lock(&self) -> PathBuf {
+        self.git_folder.join("index.lock")
+    }
+
+    /// Removes the index's lock if it is Postern's.
+    pub fn unlock_index(&self) -> Result<()> {
+        let lock = self.index_lock();
+        if state::read(&lock)?.is_some_and(|content| content == LOCK_MARK.as_bytes()) {
+            state::remove(&lock)
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The relay: Postern's Git side.
+//!
+//! ```text
+//! owner's repository --follow--> mirror --> serving (fetch, snapshot, bundle, browse)
+//!         ^                        |
+//!         |                        v
+//!      landing <-- policy <-- quarantine <-- intake (push, patches, bundle, files)
+//!         |
+//!      journal, held refs
+//! ```
+//!
+//! A [`Relay`] is what agents reach; a [`Repository`] is what the owner's commands work on. All of it blocks, and none
+//! of it prints. The invariants that comments cite by number are in docs/architecture.md.
+
+mod error;
+mod git;
+mod intake;
+mod journal;
+mod landing;
+mod mirror;
+mod names;
+mod patch;
+mod pkt;
+mod policy;
+mod quarantine;
+mod relay;
+mod repository;
+mod review;
+mod serving;
+mod share;
+mod state;
+mod submission;
+mod tokens;
+
+pub use error::{Code, Error, Problem, Result};
+pub use intake::{Edit, FileChange, FileCommit, Receipt, Series};
+pub use names::{Branch, Id, Pattern, list};
+pub use policy::{Finding, Policy, Survey, count};
+pub use relay::{Event, Limits, Options, Relay};
+pub use repository::Repository;
+pub use review::BranchStatus;
+pub use serving::{
+    Compression, Cursor, FileKind, FileListing, FileText, LogEntry, Match, Page, Place, Query,
+    Snapshot,
+};
+pub use share::{Agent, Depth, Share};
+pub use submission::{State, Submission, Via};
+pub use tokens::{Token, Tokens};

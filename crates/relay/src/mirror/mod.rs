@@ -1,0 +1,210 @@
+//! The mirror: a bare repository that holds a share's objects and no others (invariant 1).
+//!
+//! Git hands out any object in a store to whoever knows its id, whatever refs are hidden, so only a separate store
+//! keeps the rest private. It follows the owner's branches on demand. When the owner takes commits back it is
+//! retired and filled afresh under another name, while transfers already under way finish from the old one.
+
+mod served;
+mod store;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub use served::Served;
+use store::Contents;
+pub use store::Store;
+
+use crate::error::{Code, Result};
+use crate::git::{Git, Node};
+use crate::landing::Locked;
+use crate::names::{Branch, Id, list};
+use crate::repository::{Branches, Repository, Tips};
+use crate::share::{Depth, Share};
+
+/// Told the phase of a fill, and how many of how many objects are done.
+pub type Progress = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
+
+pub struct Mirror {
+    pub share: Share,
+    /// The branch that a clone checks out. It is fixed at the start, so that no new branch can displace it.
+    pub primary: Branch,
+    current: Mutex<Option<Arc<Store>>>,
+}
+
+/// The mirror, level with the owner's branches at one moment.
+pub struct View {
+    pub store: Arc<Store>,
+    /// The shared branches.
+    pub tips: Tips,
+    /// All of the owner's, for deciding what may be written. Never shown to agents.
+    pub branches: Branches,
+}
+
+impl View {
+    pub fn tip(&self, branch: &Branch) -> Result<Id> {
+        self.tips.get(branch).copied().ok_or_else(|| not_shared(branch, &self.tips))
+    }
+
+    /// `commit` if it is shared; the tip of `branch` if none is given.
+    pub fn commit_or_tip(&self, commit: Option<Id>, branch: &Branch) -> Result<Id> {
+        match commit {
+            None => self.tip(branch),
+            Some(commit) if self.store.git.objects()?.has_commit(commit)? => Ok(commit),
+            Some(commit) => {
+                let hint = "the owner may have rewritten the branch; start again from the commit that get_head gives";
+                Err(Code::NotFound.error(format!("commit {commit} is not in what is shared"), hint))
+            }
+        }
+    }
+}
+
+pub fn not_shared(branch: &Branch, tips: &Tips) -> crate::Error {
+    let hint = match tips.is_empty() {
+        true => "nothing is shared just now; ask the owner".to_owned(),
+        false => format!("use one of: {}", list(tips.keys().take(50))),
+    };
+    Code::NotFound.error(format!("no branch named {branch} is shared"), hint)
+}
+
+impl Mirror {
+    pub fn new(share: Share, primary: Branch) -> Self {
+        Self { share, primary, current: Mutex::new(None) }
+    }
+
+    /// Takes the lock only when the owner's branches have moved.
+    pub fn view(&self, repository: &Repository) -> Result<View> {
+        let branches = repository.branches()?;
+        let tips = self.share.tips(&branches);
+        match self.store_holding(repository, &tips)? {
+            Some(store) => Ok(View { store, tips, branches }),
+            None => self.follow(&repository.lock()?, None),
+        }
+    }
+
+    fn store_holding(&self, repository: &Repository, tips: &Tips) -> Result<Option<Arc<Store>>> {
+        let Some(store) = self.current.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        else {
+            return Ok(None);
+        };
+        let owners_shallow = repository.shallow_commits()?;
+        Ok(store
+            .contents()
+            .is_some_and(|it| it.tips == *tips && it.owners_shallow == owners_shallow)
+            .then_some(store))
+    }
+
+    pub fn follow(&self, locked: &Locked, progress: Option<Progress>) -> Result<View> {
+        let repository = locked.repository;
+        let branches = repository.branches()?;
+        let tips = self.share.tips(&branches);
+        if let Some(store) = self.store_holding(repository, &tips)? {
+            return Ok(View { store, tips, branches });
+        }
+        let mut ancestry = Ancestry { git: &repository.git, known: HashMap::new() };
+        let boundaries = self.note_served(repository, &branches, &tips, &mut ancestry)?;
+        let wanted = Contents {
+            tips,
+            boundaries,
+            owners_shallow: repository.shallow_commits()?,
+            share: self.share.clone(),
+        };
+
+        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = match current.take().and_then(|store| Some((store.contents()?, store))) {
+            None => Store::find(repository, &self.share)?
+                .map(|(contents, store)| (contents, Arc::new(store))),
+            found => found,
+        };
+        let (store, held) = match found {
+            Some((held, store)) if ancestry.can_grow(&held, &wanted)? => (store, held.tips),
+            outdated => {
+                outdated.map(|(_, store)| store.retire()).transpose()?;
+                (Arc::new(Store::create(repository, &self.share)?), Tips::new())
+            }
+        };
+        store.fill(repository, &held, &wanted, &self.primary, progress)?;
+        *current = Some(Arc::clone(&store));
+        Ok(View { store, tips: wanted.tips, branches })
+    }
+
+    /// Records the tips about to be served and what the owner has taken back. Returns the boundaries to cut at.
+    fn note_served(
+        &self,
+        repository: &Repository,
+        branches: &Branches,
+        tips: &Tips,
+        ancestry: &mut Ancestry,
+    ) -> Result<Vec<Id>> {
+        let before = Served::load(repository)?;
+        let mut served = before.clone();
+        for (branch, &old) in
+            before.tips.iter().filter(|(branch, _)| self.share.is_readable(branch, branches))
+        {
+            match tips.get(branch) {
+                Some(&tip) if ancestry.contains(tip, old)? => {}
+                Some(&tip) => served.note_rewind(&repository.git, branch, old, [tip])?,
+                None => served.note_rewind(&repository.git, branch, old, tips.values().copied())?,
+            }
+            served.tips.remove(branch);
+        }
+        served.tips.extend(tips.clone());
+        let mut boundaries = Vec::new();
+        for (branch, &tip) in tips.iter().filter(|_| self.share.depth == Depth::Tip) {
+            let boundary = served.boundaries.entry(branch.clone()).or_insert(tip);
+            // A rebase, a rewind or the merge of an old fork would bring older history in, so cut afresh.
+            if !ancestry.grows_only_from(tip, *boundary)? {
+                *boundary = tip;
+            }
+            boundaries.push(*boundary);
+        }
+        if served != before {
+            served.store(repository)?;
+        }
+        Ok(boundaries)
+    }
+}
+
+/// Asks the owner's repository about descent, once for each pair.
+struct Ancestry<'a> {
+    git: &'a Git,
+    known: HashMap<(Id, Id), bool>,
+}
+
+impl Ancestry<'_> {
+    fn contains(&mut self, tip: Id, commit: Id) -> Result<bool> {
+        if let Some(&known) = self.known.get(&(tip, commit)) {
+            return Ok(known);
+        }
+        let answer = self.git.contains(tip, commit)?;
+        self.known.insert((tip, commit), answer);
+        Ok(answer)
+    }
+
+    fn grows_only_from(&mut self, tip: Id, boundary: Id) -> Result<bool> {
+        Ok(tip == boundary
+            || (self.contains(tip, boundary)?
+                && Node::foundations(&self.git.commits(tip, [boundary])?) == [boundary]))
+    }
+
+    /// Whether everything that a store holds is still shared.
+    fn can_grow(&mut self, held: &Contents, wanted: &Contents) -> Result<bool> {
+        if (&held.boundaries, &held.owners_shallow) != (&wanted.boundaries, &wanted.owners_shallow)
+        {
+            return Ok(false);
+        }
+        for (branch, &old) in &held.tips {
+            match wanted.tips.get(branch) {
+                Some(&tip) if self.contains(tip, old)? => {}
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Repository {
+    /// The shares that a running Postern is serving, as far as their mirrors show.
+    pub fn live_shares(&self) -> Result<Vec<Share>> {
+        Store::live_shares(self)
+    }
+}

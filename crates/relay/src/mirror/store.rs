@@ -1,0 +1,186 @@
+//! One filling of a mirror, on disk.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::Progress;
+use crate::error::{At, Result};
+use crate::git::{Command, Git, revisions};
+use crate::names::{Branch, Id};
+use crate::repository::{Repository, Tips};
+use crate::share::Share;
+use crate::state::{self, Lease};
+
+/// Says exactly what the store holds. Without it a store is retired, or was cut short, and is never used again.
+const CONTENTS: &str = "contents.json";
+const MOST_PACKS: usize = 24;
+const KEPT_UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+
+#[derive(Serialize, Deserialize)]
+pub struct Contents {
+    pub share: Share,
+    pub tips: Tips,
+    pub boundaries: Vec<Id>,
+    pub owners_shallow: Vec<Id>,
+}
+
+pub struct Store {
+    pub folder: PathBuf,
+    pub git: Git,
+    _lease: Lease,
+}
+
+fn parent_folder(repository: &Repository) -> PathBuf {
+    repository.state_folder().join("mirrors")
+}
+
+/// It is a cache, so contents that can't be read are as good as none.
+fn contents_of(folder: &Path) -> Option<Contents> {
+    state::load(&folder.join(CONTENTS)).ok()?
+}
+
+impl Store {
+    fn open(folder: PathBuf) -> Result<Self> {
+        Ok(Self { git: Git::private(&folder), _lease: Lease::take(&folder)?, folder })
+    }
+
+    /// The share's store, if it has one. Stores that nobody uses are cleared away meanwhile.
+    pub(super) fn find(repository: &Repository, share: &Share) -> Result<Option<(Contents, Self)>> {
+        let mut found = None;
+        for folder in state::children(&parent_folder(repository))? {
+            match contents_of(&folder) {
+                Some(contents) if contents.share.key() == share.key() => {
+                    found = Some((contents, Self::open(folder)?))
+                }
+                Some(_) if state::age(&folder).is_none_or(|age| age < KEPT_UNUSED_FOR) => {}
+                _ => Lease::remove_if_free(&folder),
+            }
+        }
+        Ok(found)
+    }
+
+    pub(super) fn live_shares(repository: &Repository) -> Result<Vec<Share>> {
+        let leased = state::children(&parent_folder(repository))?
+            .into_iter()
+            .filter(|folder| Lease::is_taken(folder));
+        Ok(leased.filter_map(|folder| Some(contents_of(&folder)?.share)).collect())
+    }
+
+    pub(super) fn create(repository: &Repository, share: &Share) -> Result<Self> {
+        let parent = parent_folder(repository);
+        state::create_folder(&parent)?;
+        for retired in
+            state::children(&parent)?.iter().filter(|folder| contents_of(folder).is_none())
+        {
+            Lease::remove_if_free(retired);
+        }
+        let folder = tempfile::Builder::new()
+            .prefix(&format!("{}-", share.key()))
+            .tempdir_in(&parent)
+            .at(&parent)?
+            .keep();
+        Git::create_private(&folder, repository.hash)?;
+        Self::open(folder)
+    }
+
+    pub(super) fn contents(&self) -> Option<Contents> {
+        contents_of(&self.folder)
+    }
+
+    pub(super) fn retire(&self) -> Result<()> {
+        state::remove(&self.folder.join(CONTENTS))
+    }
+
+    /// Whether the store's history stops short of the first commit.
+    pub fn is_shallow(&self) -> bool {
+        self.folder.join("shallow").exists()
+    }
+
+    /// Adds what `wanted` has beyond the tips that are `held`.
+    pub(super) fn fill(
+        &self,
+        repository: &Repository,
+        held: &Tips,
+        wanted: &Contents,
+        primary: &Branch,
+        progress: Option<Progress>,
+    ) -> Result<()> {
+        let missing: Vec<Id> = wanted
+            .tips
+            .values()
+            .copied()
+            .filter(|tip| !held.values().any(|it| it == tip))
+            .collect();
+        if !missing.is_empty() {
+            self.retire()?;
+            let boundaries: String =
+                wanted.boundaries.iter().map(|id| format!("--shallow {id}\n")).collect();
+            let packer = repository
+                .pack_into(&self.folder, boundaries + &revisions(missing, held.values().copied()));
+            with_progress(packer, progress).run()?;
+            self.write_shallow(wanted.boundaries.iter().chain(&wanted.owners_shallow).copied())?;
+        }
+        let refs: String = wanted
+            .tips
+            .iter()
+            .map(|(branch, id)| format!("{id} {}\n", branch.reference()))
+            .collect();
+        state::replace(&self.folder.join("packed-refs"), refs)?;
+        let head = Some(primary)
+            .filter(|it| wanted.tips.contains_key(it))
+            .or(wanted.tips.keys().next())
+            .unwrap_or(primary);
+        state::replace(&self.folder.join("HEAD"), format!("ref: {}\n", head.reference()))?;
+        state::replace(&self.folder.join(CONTENTS), state::encode(wanted)?)?;
+        self.consolidate()
+    }
+
+    /// Lists only commits that the store has, since Git tells clients of every one.
+    fn write_shallow(&self, candidates: impl Iterator<Item = Id>) -> Result<()> {
+        let candidates = revisions(candidates, []);
+        if candidates.is_empty() {
+            return Ok(());
+        }
+        let answers = self
+            .git
+            .command("cat-file")
+            .arg("--batch-check=%(objectname)")
+            .input(candidates)
+            .line()?;
+        let present = revisions(answers.lines().filter_map(|line| line.parse().ok()), []);
+        if present.is_empty() {
+            Ok(())
+        } else {
+            state::replace(&self.folder.join("shallow"), present)
+        }
+    }
+
+    /// Each fill adds a pack. This merges the small ones and leaves the large alone.
+    fn consolidate(&self) -> Result<()> {
+        let files = state::children(&self.folder.join("objects/pack"))?;
+        if files.iter().filter(|file| file.extension() == Some("pack".as_ref())).count()
+            > MOST_PACKS
+        {
+            let flags = ["--geometric=2", "-d", "-q", "-n", "--no-write-bitmap-index"];
+            self.git.command("repack").args(flags).long_running().run()?;
+        }
+        Ok(())
+    }
+}
+
+fn with_progress(packer: Command, progress: Option<Progress>) -> Command {
+    static COUNTS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^([A-Za-z ]+): +[0-9]+% \(([0-9]+)/([0-9]+)\)").expect("the pattern is valid")
+    });
+    let Some(progress) = progress else { return packer.arg("--quiet") };
+    packer.arg("--all-progress").progress(Arc::new(move |line| {
+        if let Some((_, [phase, done, total])) = COUNTS.captures(line).map(|found| found.extract())
+        {
+            progress(phase, done.parse().unwrap_or_default(), total.parse().unwrap_or_default());
+        }
+    }))
+}

@@ -1,0 +1,68 @@
+//! What a file's content says about it.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use super::fold;
+use crate::error::Result;
+use crate::repository::Repository;
+
+/// How much of a file is searched for secrets.
+const SCANNED: u64 = 16 << 20;
+
+pub fn read_start(body: &mut dyn Read) -> Result<Vec<u8>> {
+    let mut content = Vec::new();
+    body.take(SCANNED).read_to_end(&mut content)?;
+    Ok(content)
+}
+
+/// Whether a link at `path` could lead out of the work tree, or into `.git`.
+///
+/// A `..` after a name counts as leaving: the name may itself be a link, and then nothing is known of where it ends.
+pub fn leaves_the_tree(path: &[u8], target: &[u8]) -> bool {
+    let target = target.to_str_lossy();
+    let parts: Vec<&str> =
+        target.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+    let climbs = parts.iter().take_while(|part| **part == "..").count();
+    target.starts_with(['/', '\\'])
+        || target.contains(':')
+        || climbs > path.find_iter("/").count()
+        || parts[climbs..]
+            .iter()
+            .any(|part| *part == ".." || matches!(&*fold(part), ".git" | "git~1"))
+}
+
+/// The id of the content that a Git LFS pointer stands for.
+pub fn lfs_pointer(content: &[u8]) -> Option<&str> {
+    let is_pointer = content.len() <= 1024 && content.starts_with(b"version https://");
+    let id = content
+        .lines()
+        .filter(|_| is_pointer)
+        .find_map(|line| line.strip_prefix(b"oid sha256:"))?;
+    id.to_str().ok().filter(|id| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// Where Git LFS would keep that content.
+pub fn lfs_file(repository: &Repository, id: &str) -> Result<PathBuf> {
+    let storage =
+        repository.common.join(repository.config("lfs.storage")?.as_deref().unwrap_or("lfs"));
+    Ok(storage.join("objects").join(&id[..2]).join(&id[2..4]).join(id))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_may_point_anywhere_in_the_tree_and_nowhere_else() {
+        let leaves = |target: &str| leaves_the_tree(b"a/b/link", target.as_bytes());
+        assert!(!["x", "./x/y", "../../x", "../.."].into_iter().any(leaves));
+        assert!(
+            ["/etc", "../../..", "x/../y", "../../.GIT/hooks", r"C:\x", r"..\..\..\x"]
+                .into_iter()
+                .all(leaves)
+        );
+    }
+}

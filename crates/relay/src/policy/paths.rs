@@ -1,0 +1,294 @@
+//! Paths whose content runs on the owner's machine or in their CI, or steers their other agents.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+use globset::{GlobBuilder, GlobSet};
+use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
+
+use super::Rule;
+use crate::error::Result;
+use crate::repository::Repository;
+use crate::state;
+
+/// Patterns as in `.gitignore`. A folder's own name counts too, since a link of that name would redirect it.
+const GUARDED: [(Rule, &str, &[&str]); 7] = [
+    (
+        Rule::Ci,
+        "it defines what CI runs",
+        &[
+            "/.github/workflows",
+            "/.github/actions",
+            "/.github/dependabot.y*ml",
+            "/.gitea/workflows",
+            "/.forgejo/workflows",
+            ".gitlab-ci.y*ml",
+            "/.gitlab/ci",
+            "/.circleci",
+            "/.buildkite",
+            "/.ci",
+            "/.travis.yml",
+            "/.drone.y*ml",
+            "/.woodpecker*",
+            "/.cirrus.*",
+            "/.semaphore",
+            "/.teamcity",
+            "/.tekton",
+            "/.builds",
+            "Jenkinsfile*",
+            "azure-pipelines*.y*ml",
+            "/.azure-pipelines",
+            "/bitbucket-pipelines.yml",
+            "/appveyor.yml",
+            "/.appveyor.yml",
+            "/cloudbuild.y*ml",
+            "/buildspec.y*ml",
+        ],
+    ),
+    (
+        Rule::Hooks,
+        "Git runs it as a hook",
+        &[
+            ".husky",
+            ".githooks",
+            "/.pre-commit-config.y*ml",
+            "/lefthook*.{yml,yaml,toml,json}",
+            "/.lefthook*",
+            ".lintstagedrc*",
+        ],
+    ),
+    (
+        Rule::GitFiles,
+        "it changes what Git runs or fetches",
+        &[".gitattributes", ".gitmodules", ".lfsconfig"],
+    ),
+    (
+        Rule::Environment,
+        "shells and build tools act on it unasked",
+        &[
+            ".envrc",
+            "**/.cargo/config",
+            "**/.cargo/config.toml",
+            "mise.toml",
+            ".mise.toml",
+            ".devcontainer",
+            ".devcontainer.json",
+        ],
+    ),
+    (
+        Rule::Editor,
+        "editors run the tasks and servers that it names",
+        &[
+            "**/.vscode/{tasks,launch,settings,mcp}.json",
+            "*.code-workspace",
+            ".mcp.json",
+            "**/.zed/{tasks,settings}.json",
+            "**/.idea/{runConfigurations,workspace.xml,tools}",
+            ".dir-locals.el",
+            ".exrc",
+            ".nvim.lua",
+        ],
+    ),
+    (Rule::Codeowners, "it decides who must review", &["CODEOWNERS"]),
+    (
+        Rule::AgentInstructions,
+        "it steers other agents",
+        &[
+            "AGENTS.md",
+            "AGENTS.*.md",
+            "AGENT.md",
+            "CLAUDE.md",
+            "CLAUDE.local.md",
+            "GEMINI.md",
+            ".agents",
+            ".claude",
+            ".codex",
+            ".cursor",
+            ".cursorrules",
+            ".gemini",
+            ".windsurf",
+            ".windsurfrules",
+            ".clinerules",
+            ".roo",
+            ".continue",
+            ".aider*",
+            "/.github/copilot-instructions.md",
+            "/.github/{instructions,prompts,agents,chatmodes,skills,hooks}",
+        ],
+    ),
+];
+
+/// Folders that hold guarded files. As a link or a submodule, each would bring in content that no pattern sees.
+const REDIRECTABLE: [(Rule, &[&str]); 3] = [
+    (Rule::Ci, &[".github", ".gitea", ".forgejo", ".gitlab"]),
+    (Rule::Environment, &[".cargo"]),
+    (Rule::Editor, &[".vscode", ".zed", ".idea"]),
+];
+
+/// A path as the most forgiving file system sees it: without regard to case, composition, the code points that HFS+
+/// ignores, or what Windows drops from a name.
+pub fn fold(path: &str) -> String {
+    let is_ignored = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let name = |name: &str| {
+        let name = name.split("::$").next().unwrap_or(name).trim_end_matches(['.', ' ']);
+        name.chars()
+            .filter(|c| !is_ignored(c))
+            .flat_map(char::to_uppercase)
+            .flat_map(char::to_lowercase)
+            .nfc()
+            .collect::<String>()
+    };
+    path.split(['/', '\\']).map(name).collect::<Vec<_>>().join("/")
+}
+
+/// Patterns as in `.gitignore`, without `!`: one with no slash matches at any depth, and a folder covers its contents.
+#[derive(Clone, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct PathPatterns(GlobSet);
+
+impl TryFrom<Vec<String>> for PathPatterns {
+    type Error = String;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, String> {
+        let glob = |typed: &String| {
+            if typed.trim().is_empty() || typed.starts_with('!') {
+                return Err(format!(
+                    "`{typed}` is not a path pattern: it can't be empty or start with !"
+                ));
+            }
+            let pattern = fold(typed.trim());
+            let pattern = pattern.trim_end_matches('/');
+            let depth = if pattern.contains('/') { "" } else { "**/" };
+            let glob = GlobBuilder::new(&format!("{depth}{}", pattern.trim_start_matches('/')))
+                .literal_separator(true)
+                .build();
+            glob.map_err(|error| format!("`{typed}` is not a path pattern: {}", error.kind()))
+        };
+        let globs: Vec<_> = patterns.iter().map(glob).collect::<Result<_, _>>()?;
+        GlobSet::new(globs).map(Self).map_err(|error| error.to_string())
+    }
+}
+
+impl PathPatterns {
+    pub(super) fn matches(&self, folded: &str) -> bool {
+        self.0.is_match(folded)
+            || folded.match_indices('/').any(|(slash, _)| self.0.is_match(&folded[..slash]))
+    }
+}
+
+/// The built-in rules, and the hooks that this owner has set up.
+pub struct Guard {
+    /// Folded paths in the work tree.
+    hooks: Vec<String>,
+}
+
+impl Guard {
+    pub fn new(repository: &Repository) -> Result<Self> {
+        let root = repository.root();
+        let configured =
+            repository.git.config_matching(r"^core\.hookspath$", &["--type=path"])?.pop();
+        let folder =
+            configured.map_or(repository.common.join("hooks"), |(_, path)| root.join(path));
+        // A hook is often a link to a script that is checked in.
+        let mut places: Vec<PathBuf> =
+            state::children(&folder)?.iter().filter_map(|hook| hook.canonicalize().ok()).collect();
+        places.extend(folder.canonicalize());
+        places.push(without_dots(&folder));
+        let inside = places.iter().filter_map(|place| place.strip_prefix(root).ok());
+        Ok(Self { hooks: inside.map(|place| fold(&place.to_string_lossy())).collect() })
+    }
+
+    /// The rule that guards a folded path, and why.
+    pub fn rule_for(&self, folded: &str) -> Option<(Rule, &'static str)> {
+        static PATTERNS: LazyLock<Vec<PathPatterns>> = LazyLock::new(|| {
+            let compile = |patterns: &[&str]| {
+                PathPatterns::try_from(patterns.iter().map(ToString::to_string).collect::<Vec<_>>())
+            };
+            GUARDED
+                .iter()
+                .map(|(.., patterns)| {
+                    compile(patterns).expect("the patterns are constants, and valid")
+                })
+                .collect()
+        });
+        let is_within = |inner: &str, outer: &str| {
+            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        let is_hook = |hook: &String| {
+            is_within(folded, hook)
+                || is_within(hook, folded)
+                || (hook.is_empty() && !folded.contains('/'))
+        };
+        let name = folded.rsplit('/').next().unwrap_or(folded);
+        let rule = (GUARDED
+            .iter()
+            .zip(&*PATTERNS)
+            .find(|(_, patterns)| patterns.matches(folded))
+            .map(|((rule, ..), _)| *rule))
+        .or_else(|| {
+            REDIRECTABLE.iter().find(|(_, names)| names.contains(&name)).map(|(rule, _)| *rule)
+        })
+        .or_else(|| self.hooks.iter().any(is_hook).then_some(Rule::Hooks))?;
+        GUARDED.iter().find(|(guarded, ..)| *guarded == rule).map(|(_, why, _)| (rule, *why))
+    }
+}
+
+/// The hooks folder need not exist yet, so its `..`s are resolved without asking the file system.
+fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut plain, part| {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+        plain
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rule(path: &str) -> Option<Rule> {
+        Guard { hooks: vec!["tools/hooks".to_owned()] }.rule_for(&fold(path)).map(|(rule, _)| rule)
+    }
+
+    #[test]
+    fn other_spellings_of_a_guarded_path_are_guarded() {
+        for path in [
+            ".GitHub/Workflows/a.yml",
+            ".github./workflows /a.yml",
+            ".git\u{200c}hub/wor\u{212a}flow\u{17f}/a",
+            r".github\workflows\a",
+            ".github",
+        ] {
+            assert_eq!(rule(path), Some(Rule::Ci), "{path}");
+        }
+        assert_eq!(rule("web/.ENVRC::$DATA"), Some(Rule::Environment));
+        assert_eq!([rule("Tools/Hooks/pre-commit"), rule("tools")], [Some(Rule::Hooks); 2]);
+    }
+
+    #[test]
+    fn neighbours_of_guarded_paths_are_not() {
+        for path in [
+            ".github/ISSUE_TEMPLATE/bug.md",
+            "docs/workflows/a.yml",
+            "tools/hooks.md",
+            "src/agents.rs",
+            ".vscode/extensions.json",
+        ] {
+            assert_eq!(rule(path), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn owners_patterns_read_as_in_gitignore() {
+        let patterns = PathPatterns::try_from(
+            ["*.SQL", "deploy/", "./ops/*.sh", "/Makefile"].map(String::from).to_vec(),
+        )
+        .unwrap();
+        let matches = |path| patterns.matches(&fold(path));
+        assert!(["db/1.sql", "a/deploy/b/c", "ops/x.sh", "makefile"].into_iter().all(matches));
+        assert!(!["sql", "deployment", "ops/sub/x.sh", "a/Makefile"].into_iter().any(matches));
+    }
+}

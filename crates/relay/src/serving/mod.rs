@@ -1,0 +1,61 @@
+//! The ways out. Whatever holds file content is read from the mirror, and from nothing else (invariant 1).
+
+mod browse;
+mod fetch;
+mod page;
+mod snapshot;
+
+use bstr::ByteSlice;
+
+pub use browse::{FileKind, FileListing, FileText, LogEntry, Match, Place, Query};
+pub use page::{Cursor, Page};
+pub use snapshot::{Compression, Snapshot};
+
+use crate::Relay;
+use crate::error::{Error, Result};
+use crate::git::Git;
+use crate::mirror::not_shared;
+use crate::names::{Branch, Id};
+
+impl Relay {
+    /// A shared branch's newest commit. It gives away no objects, so it doesn't wait for the mirror.
+    pub fn head(&self, branch: &Branch) -> Result<LogEntry> {
+        let tips = self.tips()?;
+        let tip = *tips.get(branch).ok_or_else(|| not_shared(branch, &tips))?;
+        log(&self.repository.git, tip, &["--max-count=1".to_owned()], None)?
+            .pop()
+            .ok_or(Error::unexpected("rev-list"))
+    }
+}
+
+fn log(git: &Git, tip: Id, limits: &[String], path: Option<&str>) -> Result<Vec<LogEntry>> {
+    let format = [
+        "--no-commit-header",
+        "--encoding=UTF-8",
+        "--format=%H%x00%h%x00%an%x00%ae%x00%cI%x00%s%x00%b%x00",
+    ];
+    let output =
+        git.command("rev-list").args(format).args(limits).ids([tip]).arg("--").args(path).run()?;
+    let fields: Vec<String> =
+        output.split_str("\0").map(|field| field.to_str_lossy().into_owned()).collect();
+    let entry = |[id, short, author_name, author_email, committed_at, subject, body]: [String;
+                     7]| {
+        Some(LogEntry {
+            id: id.parse().ok()?,
+            short,
+            author_name,
+            author_email,
+            committed_at,
+            subject,
+            body,
+        })
+    };
+    fields
+        .as_chunks()
+        .0
+        .iter()
+        .cloned()
+        .map(entry)
+        .collect::<Option<_>>()
+        .ok_or(Error::unexpected("rev-list"))
+}

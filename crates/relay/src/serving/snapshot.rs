@@ -1,0 +1,256 @@
+//! A snapshot: a tar of one commit, with a `.git` of depth 1 beside its files.
+//!
+//! It is streamed from objects with no checkout. Its `.git` is made here, since one that Git had cloned would carry
+//! the owner's path and name in its reflogs. Archives are kept with the mirror, so that one can be fetched in parts.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use gix_object::tree::EntryKind;
+use sha2::{Digest, Sha256};
+use tar::EntryType;
+
+use crate::Relay;
+use crate::error::{At, Result};
+use crate::git::{self, Process};
+use crate::names::{Branch, Id};
+use crate::quarantine::Quarantine;
+use crate::state;
+
+const MOST_KEPT: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Compression {
+    None,
+    Gzip,
+    Zstd,
+}
+
+pub struct Snapshot {
+    pub commit: Id,
+    /// The one folder that the tar holds.
+    pub folder_name: String,
+    pub size: u64,
+    /// Of the whole archive, in hex.
+    pub sha256: String,
+    file: File,
+}
+
+impl Snapshot {
+    pub fn read(mut self, offset: u64, length: u64) -> Result<Vec<u8>> {
+        let mut data = Vec::new();
+        self.file.seek(SeekFrom::Start(offset))?;
+        self.file.take(length).read_to_end(&mut data)?;
+        Ok(data)
+    }
+}
+
+impl Relay {
+    /// A snapshot of `commit`, or of the branch's head.
+    pub fn snapshot(
+        &self,
+        branch: &Branch,
+        commit: Option<Id>,
+        compression: Compression,
+    ) -> Result<Snapshot> {
+        let view = self.mirror.view(&self.repository)?;
+        let (commit, folder_name) = (view.commit_or_tip(commit, branch)?, self.slug());
+        let shelf = view.store.folder.join("snapshots");
+        let key = state::digest([format!("{commit} {branch} {folder_name} {compression:?}")]);
+        // Each is named KEY-SHA256.
+        let open = |path: &PathBuf| {
+            let sha256 =
+                path.file_name()?.to_str()?.strip_prefix(&key)?.strip_prefix('-')?.to_owned();
+            Some((File::open(path).ok()?, sha256))
+        };
+        let mut kept = state::children(&shelf)?;
+        let (file, sha256) = match kept.iter().find_map(open) {
+            Some(found) => found,
+            None => {
+                let scratch = Quarantine::new(&self.repository, &view)?;
+                let draft = scratch.path().join("archive");
+                let sha256 =
+                    Archive { scratch: &scratch, commit, branch, top: Path::new(&folder_name) }
+                        .write(&draft, compression)?;
+                kept.sort_by_key(|path| state::age(path));
+                kept.iter().skip(MOST_KEPT - 1).try_for_each(|old| state::remove(old))?;
+                let file = File::open(&draft).at(&draft)?;
+                state::create_folder(&shelf)?;
+                fs::rename(&draft, shelf.join(format!("{key}-{sha256}"))).at(&shelf)?;
+                (file, sha256)
+            }
+        };
+        Ok(Snapshot { commit, folder_name, size: file.metadata()?.len(), sha256, file })
+    }
+}
+
+struct Archive<'a> {
+    scratch: &'a Quarantine,
+    commit: Id,
+    branch: &'a Branch,
+    top: &'a Path,
+}
+
+impl Archive<'_> {
+    /// Returns the file's SHA-256.
+    fn write(&self, path: &Path, compression: Compression) -> Result<String> {
+        let mut file = BufWriter::with_capacity(
+            256 * 1024,
+            Hashing(File::create(path).at(path)?, Sha256::new()),
+        );
+        match compression {
+            Compression::None => drop(self.write_tar(&mut file, compression)?),
+            Compression::Gzip => {
+                let encoder = flate2::write::GzEncoder::new(&mut file, flate2::Compression::fast());
+                self.write_tar(encoder, compression)?.finish()?;
+            }
+            Compression::Zstd => {
+                let mut encoder = zstd::Encoder::new(&mut file, 3)?;
+                // The largest window that `zstd -d` takes without a flag.
+                encoder.long_distance_matching(true)?;
+                encoder.window_log(27)?;
+                self.write_tar(encoder, compression)?.finish()?;
+            }
+        }
+        let Hashing(_, hasher) =
+            file.into_inner().map_err(io::IntoInnerError::into_error).at(path)?;
+        Ok(hex::encode(hasher.finalize()))
+    }
+
+    fn write_tar<W: Write>(&self, output: W, compression: Compression) -> Result<W> {
+        let (git, commit) = (&self.scratch.git, self.commit);
+        let packer = self.start_packing(compression)?;
+        // This also refuses a tree whose paths would unpack outside its folder. The index needs no stat data.
+        git.command("read-tree").ids([commit]).run()?;
+        let time = git.objects()?.commit(commit)?.committed_at.max(0).cast_unsigned();
+        let mut tar = Tar { builder: tar::Builder::new(output), top: self.top, time };
+
+        tar.folder("")?;
+        let (submodules, files): (Vec<_>, Vec<_>) =
+            git.files(commit)?.into_iter().partition(|it| it.entry.kind == EntryKind::Commit);
+        submodules.iter().try_for_each(|submodule| tar.folder(submodule.path.to_path_lossy()))?;
+        git.each_object(
+            &files.iter().map(|file| file.entry.id).collect::<Vec<_>>(),
+            |index, header, body| {
+                let path = files[index].path.to_path_lossy();
+                Ok(match files[index].entry.kind {
+                    EntryKind::Link => tar.link(&path, body),
+                    EntryKind::BlobExecutable => tar.file(&path, 0o755, header.size, body),
+                    _ => tar.file(&path, 0o644, header.size, body),
+                }?)
+            },
+        )?;
+
+        let reference = self.branch.reference();
+        let texts = [
+            ("HEAD", format!("ref: {reference}\n")),
+            ("config", git::config_file(commit.0.kind(), false)),
+            ("shallow", format!("{commit}\n")),
+            (&reference, format!("{commit}\n")),
+        ];
+        for (name, text) in texts {
+            tar.file(
+                &Path::new(".git").join(name),
+                0o644,
+                text.len() as u64,
+                &mut text.as_bytes(),
+            )?;
+        }
+        let pack = packer.finish()?.success()?;
+        let pack = format!("objects/pack/pack-{}", pack.trim_ascii().as_bstr());
+        for name in ["index".to_owned(), format!("{pack}.idx"), format!("{pack}.pack")] {
+            let source = self.scratch.path().join(&name);
+            let mut file = File::open(&source).at(&source)?;
+            tar.file(&Path::new(".git").join(name), 0o644, file.metadata()?.len(), &mut file)?;
+        }
+        Ok(tar.builder.into_inner()?)
+    }
+
+    /// Every file is in the tar twice. Left uncompressed in the pack, its second copy costs zstd almost nothing.
+    fn start_packing(&self, compression: Compression) -> Result<Process> {
+        let flags: &[&str] = if compression == Compression::Zstd {
+            &["--no-reuse-object", "--compression=0"]
+        } else {
+            &["--compression=1"]
+        };
+        let command = self.scratch.git.command("pack-objects").args([
+            "--revs",
+            "--quiet",
+            "--window=0",
+            "--delta-base-offset",
+        ]);
+        command
+            .args(flags)
+            .arg("objects/pack/pack")
+            .input(format!("--shallow {0}\n{0}\n", self.commit))
+            .long_running()
+            .spawn()
+    }
+}
+
+struct Tar<'a, W: Write> {
+    builder: tar::Builder<W>,
+    top: &'a Path,
+    time: u64,
+}
+
+impl<W: Write> Tar<'_, W> {
+    fn header(&self, kind: EntryType, mode: u32, size: u64) -> tar::Header {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(kind);
+        header.set_mode(mode);
+        header.set_size(size);
+        header.set_mtime(self.time);
+        header.set_uid(0);
+        header.set_gid(0);
+        header
+    }
+
+    fn folder(&mut self, path: impl AsRef<Path>) -> io::Result<()> {
+        self.builder.append_data(
+            &mut self.header(EntryType::Directory, 0o755, 0),
+            self.top.join(path),
+            io::empty(),
+        )
+    }
+
+    fn file(
+        &mut self,
+        path: &Path,
+        mode: u32,
+        size: u64,
+        content: &mut dyn Read,
+    ) -> io::Result<()> {
+        self.builder.append_data(
+            &mut self.header(EntryType::Regular, mode, size),
+            self.top.join(path),
+            content,
+        )
+    }
+
+    /// The target is written as it is: tidied, it would show as a change in the clone.
+    fn link(&mut self, path: &Path, target: &mut dyn Read) -> io::Result<()> {
+        let (mut header, mut bytes) = (self.header(EntryType::Symlink, 0o777, 0), Vec::new());
+        target.take(4096).read_to_end(&mut bytes)?;
+        match header.set_link_name_literal(&bytes) {
+            Ok(()) => self.builder.append_data(&mut header, self.top.join(path), io::empty()),
+            Err(_) => {
+                self.builder.append_link(&mut header, self.top.join(path), bytes.to_path_lossy())
+            }
+        }
+    }
+}
+
+struct Hashing(File, Sha256);
+
+impl Write for Hashing {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.0.write(data).inspect(|&length| self.1.update(&data[..length]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

@@ -1,0 +1,123 @@
+//! What is shared, and who may write where (invariants 1 and 2).
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Code, Problem};
+use crate::names::{Branch, Pattern, list};
+use crate::policy::fold;
+use crate::repository::{Branches, Tips};
+use crate::state;
+
+/// The branches that agents may write, and any that they may only read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Share {
+    pub write: Vec<Pattern>,
+    pub read: Vec<Branch>,
+    pub depth: Depth,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Depth {
+    /// All of it, which Git clients need: they can't follow a boundary that moves.
+    History,
+    /// Nothing older than the tip as it was when first served.
+    Tip,
+}
+
+/// Who is asking.
+#[derive(Clone, Debug)]
+pub struct Agent {
+    pub name: String,
+    /// Narrows what the share lets agents write. `None` narrows nothing.
+    pub write: Option<Vec<Pattern>>,
+}
+
+impl Agent {
+    pub(crate) const STDIO: &str = "stdio";
+
+    /// Whoever started the process, who needs no token.
+    pub fn on_stdio() -> Self {
+        Self { name: Self::STDIO.to_owned(), write: None }
+    }
+}
+
+fn any_matches(patterns: &[Pattern], branch: &Branch) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(branch))
+}
+
+impl Share {
+    /// Names the share's mirror.
+    pub(crate) fn key(&self) -> String {
+        let mut parts: Vec<_> =
+            self.write.iter().map(|pattern| format!("write {pattern}")).collect();
+        parts.extend(self.read.iter().map(|branch| format!("read {branch}")));
+        parts.push(format!("depth {}", u8::from(self.depth == Depth::Tip)));
+        parts.sort();
+        parts.dedup();
+        state::digest(parts)[..16].to_owned()
+    }
+
+    pub fn is_writable(&self, branch: &Branch, branches: &Branches) -> bool {
+        any_matches(&self.write, branch)
+            && !self.read.contains(branch)
+            && !branches.is_protected(branch)
+    }
+
+    /// A pattern never exposes a protected branch: only naming it does.
+    pub(crate) fn is_readable(&self, branch: &Branch, branches: &Branches) -> bool {
+        self.read.contains(branch) || self.is_writable(branch, branches)
+    }
+
+    pub fn tips(&self, branches: &Branches) -> Tips {
+        let shared = branches.tips.iter().filter(|(branch, _)| self.is_readable(branch, branches));
+        shared.map(|(branch, id)| (branch.clone(), *id)).collect()
+    }
+
+    pub(crate) fn authorise(
+        &self,
+        agent: &Agent,
+        branch: &Branch,
+        branches: &Branches,
+    ) -> Result<(), Problem> {
+        let allowed = agent.write.as_deref().unwrap_or(&self.write);
+        let refuse = |why: &str| {
+            Err(Code::Refused.problem(
+                format!("{branch} {why}"),
+                format!("send to a branch that matches {}", list(allowed)),
+            ))
+        };
+        if allowed.is_empty() {
+            return Err(Code::Refused
+                .problem("this token is read-only", "ask the owner for one that may write"));
+        }
+        if branches.is_protected(branch) {
+            return refuse("is protected: no agent may write it");
+        }
+        if !self.is_writable(branch, branches)
+            || !any_matches(allowed, branch)
+            || branches.aliases.contains(branch)
+        {
+            return refuse("is not a branch that you may write");
+        }
+        if branches.tips.contains_key(branch) {
+            return Ok(());
+        }
+        // The owner will read this name, and paste it into a shell.
+        if !branch.as_str().chars().all(|c| c.is_alphanumeric() || "/._-+@".contains(c)) {
+            return refuse("can't be created: use only letters, digits and / . _ - + @");
+        }
+        let as_folder = |branch: &Branch| fold(branch.as_str()) + "/";
+        let new = as_folder(branch);
+        if branches
+            .tips
+            .keys()
+            .chain(&branches.aliases)
+            .map(as_folder)
+            .any(|old| old.starts_with(&new) || new.starts_with(&old))
+        {
+            return refuse("can't be created: its name clashes with another branch's");
+        }
+        Ok(())
+    }
+}
