@@ -1,32 +1,64 @@
 //! The command line. Help and docs/reference.md both come from these definitions.
 
 use clap::{Parser, Subcommand};
+use postern_relay::Branch;
 
-use crate::commands;
-use crate::error::Result;
+use crate::commands::{self, RepoArg};
+use crate::error::{Error, Result};
 
 /// A guarded gate between a Git repository and AI agents
 #[derive(Parser)]
-#[command(
-    name = "postern",
-    version,
-    max_term_width = 100,
-    after_help = "Example:\n  postern share"
-)]
+#[command(name = "postern", version, max_term_width = 100, arg_required_else_help = true)]
+#[command(override_usage = "postern <COMMAND>\n       postern [--repo <PATH>] --branch <NAME>")]
+#[command(after_help = "Example:\n  postern share")]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    repo: RepoArg,
+    /// With no command: the same as `postern serve relay --branch NAME`
+    #[arg(long, value_name = "NAME")]
+    branch: Option<Branch>,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Share(commands::share::Args),
     Serve(commands::serve::Args),
+    Token(commands::token::Args),
+    Status(commands::status::Args),
+    Log(commands::log::Args),
+    Diff(commands::diff::Args),
+    Accept(commands::decide::Accept),
+    Reject(commands::decide::Reject),
+    Undo(commands::decide::Undo),
 }
 
 impl Cli {
     pub fn run(self) -> Result<()> {
-        match self.command {
-            Command::Serve(args) => commands::serve::run(args),
+        let repo = &self.repo;
+        let command = match (self.command, self.branch) {
+            (Some(command), None) => command,
+            (None, Some(branch)) => return commands::serve::relay(repo, branch, false),
+            (None, None) => {
+                return Err(Error::usage("there is no command and no --branch")
+                    .hint("see `postern --help`"));
+            }
+            (Some(_), Some(_)) => {
+                return Err(Error::usage("--branch comes before a command")
+                    .hint("put it after `serve relay`"));
+            }
+        };
+        match command {
+            Command::Share(args) => commands::share::run(repo, args),
+            Command::Serve(args) => commands::serve::run(repo, args),
+            Command::Token(args) => commands::token::run(repo, args),
+            Command::Status(args) => commands::status::run(repo, args),
+            Command::Log(args) => commands::log::run(repo, args),
+            Command::Diff(args) => commands::diff::run(repo, args),
+            Command::Accept(args) => commands::decide::accept(repo, args),
+            Command::Reject(args) => commands::decide::reject(repo, args),
+            Command::Undo(args) => commands::decide::undo(repo, args),
         }
     }
 }

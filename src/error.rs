@@ -56,6 +56,21 @@ impl Error {
     }
 }
 
+impl From<postern_relay::Error> for Error {
+    fn from(error: postern_relay::Error) -> Self {
+        let failed = Self { hint: error.hint().map(str::to_owned), ..Self::failed(&error) };
+        match (&error, std::error::Error::source(&error)) {
+            (postern_relay::Error::Problem(problem), _)
+                if problem.code == postern_relay::Code::InvalidInput =>
+            {
+                failed.at_start_up()
+            }
+            (_, Some(cause)) => failed.because(cause),
+            (_, None) => failed,
+        }
+    }
+}
+
 pub trait Context<T> {
     /// Fails with `message`, keeping the original error as its cause.
     fn context(self, message: impl ToString) -> Result<T>;
@@ -64,5 +79,13 @@ pub trait Context<T> {
 impl<T, E: std::error::Error> Context<T> for std::result::Result<T, E> {
     fn context(self, message: impl ToString) -> Result<T> {
         self.map_err(|cause| Error::failed(message).because(&cause))
+    }
+}
+
+/// The message and its causes, for a warning.
+impl std::fmt::Display for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.message)?;
+        self.causes.iter().try_for_each(|cause| write!(formatter, ": {cause}"))
     }
 }

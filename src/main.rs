@@ -6,6 +6,9 @@
 mod cli;
 mod commands;
 mod error;
+mod notice;
+mod settings;
+mod submissions;
 mod terminal;
 mod tools;
 mod transport;

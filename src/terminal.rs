@@ -65,6 +65,25 @@ fn replace_controls(text: &str, spell: impl Fn(char) -> String) -> String {
     safe
 }
 
+/// A command line of the owner's own, such as their pager, to be run by the shell.
+#[expect(
+    clippy::disallowed_methods,
+    reason = "this is not Git, and holds nothing that an agent wrote"
+)]
+pub fn shell(line: &str) -> std::process::Command {
+    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
+    let mut command = std::process::Command::new(shell);
+    command.args([flag, line]);
+    command
+}
+
+/// A word as it must be typed into a shell.
+pub fn quote(word: &str) -> String {
+    let is_plain =
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+@:,=%".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", escape(word).replace('\'', r"'\''")) }
+}
+
 /// The candidate that `typed` most resembles, if any is close enough to suggest.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();

@@ -1,8 +1,48 @@
 //! One file a command: its arguments, and a `run` that calls the crates and prints the result.
 
+pub mod decide;
+pub mod diff;
+pub mod log;
 pub mod serve;
+pub mod share;
+pub mod status;
+pub mod token;
 
-use crate::error::{Context, Result};
+use std::path::PathBuf;
+
+use postern_relay::Repository;
+
+use crate::error::{Context, Error, Result};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct RepoArg {
+    /// The repository [default: the one around the current folder]
+    #[arg(
+        long = "repo",
+        visible_alias = "local",
+        value_name = "PATH",
+        global = true,
+        display_order = 100
+    )]
+    pub path: Option<PathBuf>,
+}
+
+impl RepoArg {
+    /// Opens the repository, and settles any landing that a crash cut short.
+    pub fn open(&self) -> Result<Repository> {
+        let repository = Repository::open(self.path.as_deref().unwrap_or(".".as_ref()));
+        let repository = repository.map_err(|error| Error::from(error).at_start_up())?;
+        // The owner must still be able to look around and revoke tokens. Nothing can land until it is settled.
+        if let Err(error) = repository.recover() {
+            terminal::warn(format_args!(
+                "a landing that was cut short can't be settled yet: {}",
+                Error::from(error)
+            ));
+        }
+        Ok(repository)
+    }
+}
 
 /// Runs a command's async part, then waits for any blocking work that it started, such as a landing.
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

@@ -1,8 +1,13 @@
 //! `postern serve`: an MCP server on stdio.
 
-use clap::Subcommand;
+use std::sync::Arc;
 
-use crate::error::Result;
+use clap::Subcommand;
+use postern_relay::{Agent, Branch, Relay};
+
+use super::RepoArg;
+use crate::error::{Error, Result};
+use crate::settings::Settings;
 use crate::tools;
 use crate::transport::stdio;
 
@@ -16,16 +21,38 @@ pub struct Args {
 
 #[derive(Subcommand)]
 enum Server {
+    /// Serve the relay and file tools for one existing branch, from its tip on
+    #[command(after_help = "Example:\n  postern serve relay --repo ~/src/shop --branch agent/work")]
+    Relay {
+        /// The branch that the agent reads and writes
+        #[arg(long, value_name = "NAME")]
+        branch: Branch,
+        /// Hold every submission for review
+        #[arg(long)]
+        review: bool,
+    },
     /// Serve `add` and `subtract`, to see that a client is wired up
     #[command(after_help = r#"Example:
   echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add","arguments":{"a":2,"b":3}}}' | postern serve starter"#)]
     Starter,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     match args.server {
+        Server::Relay { branch, review } => relay(repo, branch, review),
         Server::Starter => {
             super::block_on(stdio::serve(tools::starter::server(), stdio::MESSAGE_LIMIT))
         }
     }
+}
+
+pub fn relay(repo: &RepoArg, branch: Branch, review: bool) -> Result<()> {
+    let repository = repo.open()?;
+    let settings = Settings::load(&repository)?;
+    let options = settings.relay_options(&repository, review);
+    let relay = Relay::for_branch(repository, branch, options)
+        .map_err(|error| Error::from(error).at_start_up())?;
+    let tools =
+        tools::relay::tools(&Arc::new(relay), Some(Agent::on_stdio()), settings.limits.reply);
+    super::block_on(stdio::serve(tools::relay::server(tools), settings.limits.message))
 }

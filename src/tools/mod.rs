@@ -2,9 +2,12 @@
 //!
 //! A tool is a function between two types. Their doc comments become its schemas.
 
+mod files;
+pub mod relay;
 mod schema;
 mod server;
 pub mod starter;
+mod submit;
 
 use std::sync::Arc;
 

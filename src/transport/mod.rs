@@ -1,5 +1,8 @@
 //! How requests reach the tools and the relay.
 
+mod gate;
+mod git;
+pub mod http;
 pub mod stdio;
 
 /// Resolves on Ctrl-C or, where there is one, a polite `kill`. It listens from the moment it is called.
@@ -23,4 +26,8 @@ pub fn interrupted() -> std::io::Result<impl Future<Output = ()>> {
             interrupt.recv().await;
         })
     }
+}
+
+fn over_limit(limit: bytesize::ByteSize) -> String {
+    format!("this message is over the limit of {limit}; send the work in smaller parts")
 }

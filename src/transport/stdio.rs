@@ -61,10 +61,7 @@ impl Reader {
                 break;
             };
             if line.len() as u64 > limit.0 && !line.ends_with(b"\n") {
-                let message = format!(
-                    "this message is over the limit of {limit}; send the work in smaller parts"
-                );
-                refuse(leading_id(&line), INVALID_REQUEST, message);
+                refuse(leading_id(&line), INVALID_REQUEST, super::over_limit(limit));
                 let _ = input.skip_until(b'\n');
             } else if let Some(message) = parse(&line) {
                 self.pass_on(message);

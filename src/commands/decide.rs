@@ -1,0 +1,78 @@
+//! `postern accept`, `reject` and `undo`: the owner's decisions.
+
+use postern_relay::{Repository, State, Submission};
+
+use super::RepoArg;
+use crate::error::Result;
+use crate::settings::Settings;
+use crate::{submissions, terminal};
+
+/// Land a held submission, with a merge if its branch has moved
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  postern accept 7")]
+pub struct Accept {
+    /// The submission [default: the only held one]
+    number: Option<u64>,
+    /// Print the submission as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Turn a held submission down
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  postern reject 7 --reason 'Leave CI alone'")]
+pub struct Reject {
+    /// The submission [default: the only held one]
+    number: Option<u64>,
+    /// Why, for the agent to read
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Print the submission as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Take back a landed submission by adding a revert, so that clones can follow
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  postern undo 7")]
+pub struct Undo {
+    /// The submission
+    number: u64,
+    /// Print the submission as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn accept(repo: &RepoArg, args: Accept) -> Result<()> {
+    decide(repo, args.json, |repository| repository.accept(args.number))
+}
+
+pub fn reject(repo: &RepoArg, args: Reject) -> Result<()> {
+    decide(repo, args.json, |repository| repository.reject(args.number, args.reason))
+}
+
+pub fn undo(repo: &RepoArg, args: Undo) -> Result<()> {
+    decide(repo, args.json, |repository| repository.undo(args.number))
+}
+
+fn decide(
+    repo: &RepoArg,
+    json: bool,
+    act: impl FnOnce(&Repository) -> postern_relay::Result<Submission>,
+) -> Result<()> {
+    let repository = repo.open()?;
+    let notices = Settings::load(&repository)?.notices(&repository);
+    let submission = act(&repository)?;
+    notices.inspect(|notices| notices.send(&submission));
+    if json {
+        return terminal::print_json(&submissions::as_json(&submission));
+    }
+    terminal::print(submissions::describe(&submission))?;
+    if let (State::Rejected, Some(tip)) = (submission.state, submission.new) {
+        terminal::note(format_args!(
+            "Until Git collects it, `git branch NAME {}` brings it back.",
+            tip.short()
+        ));
+    }
+    Ok(())
+}

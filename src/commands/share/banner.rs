@@ -1,0 +1,99 @@
+//! What `postern share` says at the start: what is exposed, and how an agent gets in.
+
+use std::net::SocketAddr;
+
+use postern_relay::{Relay, Survey, count, list};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::error::Result;
+use crate::terminal::{self, BOLD, escape, quote};
+
+const MOST_NAMED: usize = 10;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entrance {
+    pub git_url: String,
+    pub mcp_url: String,
+    /// Known only when it has just been made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+    pub listen: SocketAddr,
+}
+
+pub fn print(relay: &Relay, entrance: &Entrance, is_reviewed: bool) -> Result<()> {
+    let (share, tips, branches) = (relay.scope(), relay.tips()?, relay.repository().branches()?);
+    let mut lines = vec![format!(
+        "{BOLD}Sharing {}{BOLD:#} on {}",
+        escape(&relay.repository().name()),
+        entrance.listen
+    )];
+    if !share.write.is_empty() {
+        let writable = tips.keys().filter(|branch| share.is_writable(branch, &branches));
+        lines.push(format!("  write  {} (now {})", list(&share.write), escape(&some_of(writable))));
+    }
+    if !share.read.is_empty() {
+        lines.push(format!("  read   {}", list(&share.read)));
+    }
+    lines.push(
+        "Agents can read these branches and their whole history, and nothing else.".to_owned(),
+    );
+    let own_branch = relay.repository().current_branch()?.into_iter();
+    let mut unshared =
+        branches.tips.keys().filter(|it| branches.is_protected(it)).cloned().chain(own_branch);
+    if let Some(branch) =
+        unshared.find(|branch| !tips.contains_key(branch)).filter(|_| share.read.is_empty())
+    {
+        lines
+            .push(format!("To let them follow {0} too, add `--read {0}`.", quote(branch.as_str())));
+    }
+    if is_reviewed {
+        lines.push("Every submission is held for your review.".to_owned());
+    }
+
+    let token = entrance.token.as_deref().unwrap_or("$POSTERN_TOKEN");
+    let bearer = format!("Bearer {}", entrance.token.as_deref().unwrap_or("${POSTERN_TOKEN}"));
+    let entry = json!({"mcpServers": {"postern": {"type": "http", "url": entrance.mcp_url, "headers": {"Authorization": bearer}}}});
+    lines.extend([
+        format!("\n{BOLD}Clone{BOLD:#}\n  git clone {}", entrance.git_url.replacen("://", &format!("://agent:{token}@"), 1)),
+        format!("{BOLD}MCP entry{BOLD:#}\n  {entry}\n"),
+        match entrance.token {
+            Some(_) => "The token is shown only this once. `postern token add NAME` makes another.".to_owned(),
+            None => "Set POSTERN_TOKEN to a token that you have, or make one with `postern token add NAME`.".to_owned(),
+        },
+        "Waiting for submissions. Ctrl-C stops.".to_owned(),
+    ]);
+    terminal::print(lines.join("\n"))
+}
+
+pub fn warn_of(Survey { secrets, lfs_files, submodules }: &Survey) {
+    if !secrets.is_empty() {
+        let places: String = secrets
+            .iter()
+            .take(MOST_NAMED)
+            .map(|(path, what)| format!("\n  {}: {what}", escape(path)))
+            .collect();
+        terminal::warn(format_args!(
+            "agents will be able to read likely secrets in {}{places}",
+            count(secrets.len(), "file")
+        ));
+    }
+    for (paths, noun, instead) in
+        [(lfs_files, "LFS file", "a pointer"), (submodules, "submodule", "an empty folder")]
+    {
+        if !paths.is_empty() {
+            let paths = format!("{}: {}", count(paths.len(), noun), escape(&some_of(paths)));
+            terminal::warn(format_args!("agents will get {instead}, not the content, of {paths}"));
+        }
+    }
+}
+
+fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut items = items.into_iter();
+    let named = list(items.by_ref().take(MOST_NAMED));
+    match items.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}

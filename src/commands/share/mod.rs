@@ -1,0 +1,159 @@
+//! `postern share`: Git and MCP over HTTP, on one port.
+
+mod banner;
+
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use postern_relay::{Branch, Pattern, Relay, Survey};
+
+use super::RepoArg;
+use crate::error::{Context, Error, Result};
+use crate::settings::Settings;
+use crate::terminal;
+use crate::tools;
+use crate::transport::http::{self, PublicUrl};
+
+const FIRST_TOKEN: &str = "default";
+
+/// Share branches with agents: Git and MCP over HTTP, behind a token
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  postern share\n  postern share --read main --review\n  \
+    postern share --public-url https://postern.example.com")]
+pub struct Args {
+    /// Branches that agents may write and create; * stands for any text [default: agent/*]
+    #[arg(long, value_name = "PATTERN")]
+    write: Vec<Pattern>,
+    /// A branch that agents may only read, with its history
+    #[arg(long, value_name = "BRANCH")]
+    read: Vec<Branch>,
+    /// Hold every submission for review
+    #[arg(long)]
+    review: bool,
+    /// Where to listen; port 0 picks a free one [default: 127.0.0.1:7878]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// The address by which agents reach it, through a tunnel or a proxy
+    #[arg(long, value_name = "URL")]
+    public_url: Option<PublicUrl>,
+    /// Serve HTTPS with this certificate chain, in PEM
+    #[arg(long, value_name = "FILE")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM
+    #[arg(long, value_name = "FILE")]
+    tls_key: Option<PathBuf>,
+    /// Serve plain HTTP off loopback, where anyone on the path can read the token and the code
+    #[arg(long)]
+    allow_plain_http: bool,
+    /// Print gitUrl, mcpUrl and any new token as one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
+    super::block_on(async { start(repo, args).map_err(Error::at_start_up)?.await })
+}
+
+/// Everything up to the banner. What it returns serves until it is interrupted.
+fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result<()>>> {
+    let repository = repo.open()?;
+    let settings = Settings::load(&repository)?;
+    let options = settings.relay_options(&repository, args.review);
+    let (saved, limits, is_reviewed) = (settings.share, settings.limits, options.policy.review);
+
+    let in_settings = |file: Option<PathBuf>| file.map(|file| repository.state_folder().join(file));
+    let tls = match (
+        args.tls_cert.or(in_settings(saved.tls_cert)),
+        args.tls_key.or(in_settings(saved.tls_key)),
+    ) {
+        (Some(certificate), Some(key)) => Some(http::load_tls(&certificate, &key)?),
+        (None, None) => None,
+        _ => {
+            return Err(Error::usage("HTTPS needs both a certificate and its key")
+                .hint("give --tls-cert and --tls-key"));
+        }
+    };
+    let is_exposure_meant = tls.is_some() || args.allow_plain_http || saved.allow_plain_http;
+    let listener = listen(&args.listen.unwrap_or(saved.listen), is_exposure_meant)?;
+    let address = listener.local_addr().context("cannot tell which port was bound")?;
+    let public_url = args.public_url.or(saved.public_url);
+    let base_url = public_url
+        .as_ref()
+        .map_or_else(|| http::own_url(address, tls.is_some()), ToString::to_string);
+
+    let write = if args.write.is_empty() { saved.write } else { args.write };
+    let read = if args.read.is_empty() { saved.read } else { args.read };
+    let relay = Arc::new(Relay::share(repository, write, read, options)?);
+    banner::warn_of(&prepare(&relay)?);
+
+    let tokens = relay.repository().tokens();
+    let has_token = tokens.list()?.iter().any(|token| !token.is_expired());
+    let token = if has_token { None } else { Some(tokens.add(FIRST_TOKEN, None, None)?) };
+    let tools = tools::relay::tools(&relay, None, limits.reply);
+    let site = http::Site {
+        relay: Arc::clone(&relay),
+        mcp: tools::relay::server(tools),
+        limits,
+        address,
+        public_url,
+    };
+    let serving = http::serve(listener, tls, site)?;
+
+    let entrance = banner::Entrance {
+        git_url: format!("{base_url}/{}.git", relay.slug()),
+        mcp_url: format!("{base_url}/mcp"),
+        token,
+        listen: address,
+    };
+    if args.json {
+        terminal::print_json(&entrance)
+    } else {
+        banner::print(&relay, &entrance, is_reviewed)
+    }?;
+    Ok(serving)
+}
+
+fn listen(typed: &str, is_exposure_meant: bool) -> Result<TcpListener> {
+    let unreadable = || {
+        Error::usage(format!("`{typed}` is not an address to listen on"))
+            .hint("give a host and a port, as in 127.0.0.1:7878")
+    };
+    let address: SocketAddr =
+        typed.to_socket_addrs().ok().and_then(Iterator::min).ok_or_else(unreadable)?;
+    if !address.ip().is_loopback() && !is_exposure_meant {
+        return Err(Error::usage(format!(
+            "on {address}, plain HTTP would show the token and the code to the network"
+        ))
+        .hint(
+            "give --tls-cert and --tls-key, or stay on loopback behind `ssh -R` or a proxy;\n\
+             on a network that you trust, give --allow-plain-http",
+        ));
+    }
+    let bound = TcpListener::bind(address).context(format!("cannot listen on {address}"));
+    bound.map_err(|error| {
+        error.hint("another `postern share` may be running; choose another port with --listen")
+    })
+}
+
+/// Fills the mirror and looks over the shared tips, with a progress bar on a terminal.
+fn prepare(relay: &Relay) -> Result<Survey> {
+    let style = ProgressStyle::with_template("{spinner} {msg} {bar:30} {pos}/{len}")
+        .context("cannot draw progress")?;
+    let bar = ProgressBar::new_spinner()
+        .with_message("Filling the mirror")
+        .with_finish(indicatif::ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    let shown = bar.clone();
+    relay.fill(Arc::new(move |phase, done, total| {
+        shown.set_style(style.clone());
+        shown.set_message(format!("Filling the mirror: {}", phase.to_lowercase()));
+        shown.set_length(total);
+        shown.set_position(done);
+    }))?;
+    bar.set_style(ProgressStyle::default_spinner());
+    bar.set_message("Looking for secrets");
+    Ok(relay.survey()?)
+}

@@ -1,0 +1,93 @@
+//! `postern status`: what is shared, what has landed that the owner hasn't merged, and what is waiting for them.
+
+use postern_relay::{BranchStatus, Depth, Share, Submission, count, list};
+use serde_json::json;
+
+use super::RepoArg;
+use crate::error::Result;
+use crate::settings::Settings;
+use crate::submissions;
+use crate::terminal::{self, BOLD, escape, quote};
+
+/// Show what is shared, how far each branch is ahead, and what is held
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  postern status")]
+pub struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
+    let repository = repo.open()?;
+    if let Err(error) = Settings::load(&repository) {
+        terminal::warn(error);
+    }
+    let (shares, branches) = (repository.live_shares()?, repository.branch_statuses()?);
+    let waiting: Vec<Submission> =
+        repository.submissions()?.into_iter().filter(Submission::is_waiting).collect();
+    if args.json {
+        let branch = |it: &BranchStatus| json!({"name": it.branch, "head": it.tip, "ahead": it.ahead, "behind": it.behind});
+        return terminal::print_json(&json!({
+            "shares": shares.iter().map(|it| json!({"write": it.write, "read": it.read, "history": it.depth == Depth::History})).collect::<Vec<_>>(),
+            "branches": branches.iter().map(branch).collect::<Vec<_>>(),
+            "held": waiting.iter().map(submissions::as_json).collect::<Vec<_>>(),
+        }));
+    }
+
+    let mut lines: Vec<String> = shares.iter().map(describe_share).collect();
+    if shares.is_empty() {
+        lines.push("Nothing is being shared. `postern share` starts.".to_owned());
+    }
+    let current = repository.current_branch()?;
+    let others: Vec<_> =
+        branches.iter().filter(|it| Some(&it.branch) != current.as_ref()).collect();
+    if !others.is_empty() {
+        lines.push(format!(
+            "\n{BOLD}Branches{BOLD:#}, against {}",
+            current.map_or("HEAD".to_owned(), |it| escape(it.as_str()))
+        ));
+        let width =
+            others.iter().map(|it| it.branch.as_str().chars().count()).max().unwrap_or_default();
+        lines.extend(
+            others.iter().map(|it| {
+                format!("  {:width$}  {}", escape(it.branch.as_str()), describe_branch(it))
+            }),
+        );
+    }
+    match &waiting[..] {
+        [] => lines.push("\nNothing is held.".to_owned()),
+        [first, ..] => {
+            lines.push(format!("\n{BOLD}Waiting for you{BOLD:#}"));
+            lines.extend(waiting.iter().map(submissions::describe));
+            let number = if waiting.len() == 1 { first.number.to_string() } else { "N".to_owned() };
+            lines.push(format!("\nRead with `postern diff {number}`, then `postern accept {number}` or `postern reject {number} --reason TEXT`."));
+        }
+    }
+    terminal::print(lines.join("\n"))
+}
+
+fn describe_share(share: &Share) -> String {
+    let reach = if share.depth == Depth::History {
+        "over HTTP, with history"
+    } else {
+        "on stdio, from the tip on"
+    };
+    let parts = [(list(&share.write), "write"), (list(&share.read), "read")]
+        .into_iter()
+        .filter(|(names, _)| !names.is_empty());
+    format!(
+        "{BOLD}Sharing{BOLD:#} {}, {reach}",
+        list(parts.map(|(names, access)| format!("{} to {access}", escape(&names))))
+    )
+}
+
+fn describe_branch(status: &BranchStatus) -> String {
+    let merge = format!("git merge {}", quote(status.branch.as_str()));
+    match (status.ahead, status.behind) {
+        (0, 0) => "level".to_owned(),
+        (0, behind) => format!("nothing to merge, {behind} behind"),
+        (ahead, 0) => format!("{} ahead: {merge}", count(ahead, "commit")),
+        (ahead, behind) => format!("{} ahead, {behind} behind: {merge}", count(ahead, "commit")),
+    }
+}

@@ -1,0 +1,176 @@
+//! `config.toml`, in the state folder. Anything that isn't understood is an error, never a weaker policy.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use postern_relay::{Branch, Event, Options, Pattern, Policy, Repository, list};
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+use crate::notice::Notices;
+use crate::transport::http::PublicUrl;
+use crate::transport::stdio;
+use crate::{submissions, terminal};
+
+const VERSION: u32 = 1;
+const SMALLEST_LIMIT: ByteSize = ByteSize::kib(16);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    version: Option<u32>,
+    on_submission: Option<String>,
+    pub share: Share,
+    policy: Policy,
+    pub limits: Limits,
+}
+
+/// Defaults for the flags of `postern share`.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Share {
+    pub write: Vec<Pattern>,
+    pub read: Vec<Branch>,
+    pub listen: String,
+    pub public_url: Option<PublicUrl>,
+    pub tls_cert: Option<PathBuf>,
+    pub tls_key: Option<PathBuf>,
+    pub allow_plain_http: bool,
+}
+
+impl Default for Share {
+    fn default() -> Self {
+        Self {
+            write: Vec::from_iter("agent/*".parse().ok()),
+            read: Vec::new(),
+            listen: "127.0.0.1:7878".to_owned(),
+            public_url: None,
+            tls_cert: None,
+            tls_key: None,
+            allow_plain_http: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    #[serde(deserialize_with = "size_limit")]
+    pub push: ByteSize,
+    #[serde(deserialize_with = "size_limit")]
+    pub message: ByteSize,
+    /// Under the 10 MiB at which the TypeScript SDK closes a connection for good.
+    #[serde(deserialize_with = "size_limit")]
+    pub reply: ByteSize,
+    held: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            push: ByteSize::mib(256),
+            message: stdio::MESSAGE_LIMIT,
+            reply: ByteSize::mib(9),
+            held: 20,
+        }
+    }
+}
+
+/// A tiny limit is a forgotten unit, and to Git a limit of 0 means none.
+fn size_limit<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<ByteSize, D::Error> {
+    let too_small = || {
+        serde::de::Error::custom(format!(
+            "a limit is {SMALLEST_LIMIT} at least; give a unit, as in \"64 MiB\""
+        ))
+    };
+    Some(ByteSize::deserialize(deserializer)?)
+        .filter(|size| *size >= SMALLEST_LIMIT)
+        .ok_or_else(too_small)
+}
+
+impl Settings {
+    pub fn load(repository: &Repository) -> Result<Self> {
+        let file = repository.state_folder().join("config.toml");
+        let text = match std::fs::read_to_string(&file) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                return Ok(Self::default());
+            }
+            Err(error) => {
+                return Err(Error::usage(format!("cannot read {}", file.display()))
+                    .because(&error)
+                    .hint("it should be a TOML file, saved as UTF-8"));
+            }
+            Ok(text) => text,
+        };
+        let newer = |version| {
+            Error::usage(format!("{} is version {version}, for a newer Postern", file.display()))
+                .hint("upgrade Postern")
+        };
+        match toml::from_str::<Self>(&text) {
+            Ok(Self { version: Some(version), .. }) if version > VERSION => Err(newer(version)),
+            Ok(settings) => Ok(settings),
+            Err(error) => {
+                let line = text
+                    .bytes()
+                    .take(error.span().map_or(0, |span| span.start))
+                    .filter(|byte| *byte == b'\n')
+                    .count();
+                let (message, hint) = explain(error.message());
+                let quoted = text.lines().nth(line).unwrap_or_default().trim();
+                Err(Error::usage(format!(
+                    "{}, line {}: {message}\n{quoted}",
+                    file.display(),
+                    line + 1
+                ))
+                .hint(hint))
+            }
+        }
+    }
+
+    pub fn notices(&self, repository: &Repository) -> Option<Notices> {
+        self.on_submission.clone().map(|command| Notices::start(command, repository))
+    }
+
+    /// For a relay that tells the owner of each submission on stderr, and through `on_submission`.
+    pub fn relay_options(&self, repository: &Repository, review: bool) -> Options {
+        let notices = self.notices(repository);
+        let observer = move |event: Event| match event {
+            Event::Submission(submission) => {
+                let rules = submission
+                    .findings
+                    .iter()
+                    .map(|finding| &finding.rule)
+                    .collect::<std::collections::BTreeSet<_>>();
+                let why =
+                    if rules.is_empty() { String::new() } else { format!("  [{}]", list(rules)) };
+                terminal::note(submissions::one_line(submission) + &why);
+                notices.iter().for_each(|notices| notices.send(submission));
+            }
+            Event::Fault(error) => {
+                terminal::warn(format_args!("a request failed: {}", Error::from(error)))
+            }
+            Event::Created(branch) => terminal::note(format_args!("Created {branch} from HEAD.")),
+        };
+        Options {
+            policy: Policy { review: review || self.policy.review, ..self.policy.clone() },
+            limits: postern_relay::Limits { push: self.limits.push, held: self.limits.held },
+            observer: Box::new(observer),
+        }
+    }
+}
+
+/// Serde's "unknown field `x`, expected one of `a`, `b`" becomes a message and the nearest name.
+fn explain(message: &str) -> (String, String) {
+    let mut names = message.split('`').skip(1).step_by(2);
+    let (true, Some(typed)) = (message.starts_with("unknown "), names.next()) else {
+        return (message.to_owned(), "docs/settings.md shows each setting and its form".to_owned());
+    };
+    let known: Vec<&str> = names.collect();
+    let hint = match terminal::nearest(typed, known.iter().copied()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => format!("it may belong under another [table]; here there can be {}", list(known)),
+    };
+    (format!("`{typed}` is not known here"), hint)
+}

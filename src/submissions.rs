@@ -1,0 +1,75 @@
+//! A submission as the owner sees it: on a terminal, and as JSON.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use postern_relay::{Id, State, Submission, count};
+use serde_json::{Value, json};
+
+use crate::terminal::{BOLD, ERROR, GOOD, WARNING, escape};
+
+/// Spelt out field by field, so that the journal's format and this one can change apart.
+pub fn as_json(submission: &Submission) -> Value {
+    json!({
+        "number": submission.number,
+        "state": submission.state,
+        "branch": submission.branch,
+        "agent": submission.agent,
+        "old": submission.old,
+        "new": submission.new,
+        "via": submission.via,
+        "receivedAt": submission.received_at,
+        "changedAt": submission.changed_at,
+        "subject": submission.subject,
+        "commits": submission.commits,
+        "findings": submission.findings,
+        "reason": submission.reason,
+        "supersededBy": submission.superseded_by,
+        "heldRef": submission.is_waiting().then(|| submission.held_ref()),
+        "revert": submission.revert,
+    })
+}
+
+pub fn local_time(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// One line, and under it whatever needs explaining.
+pub fn describe(submission: &Submission) -> String {
+    let mut notes = Vec::new();
+    if submission.is_waiting() || submission.state == State::Refused {
+        notes.extend(submission.findings.iter().map(ToString::to_string));
+    }
+    notes.extend(submission.reason.as_ref().map(|reason| format!("reason: {reason}")));
+    notes.extend(submission.revert.map(|revert| format!("reverted by {}", revert.short())));
+    if let Some(later) = submission.superseded_by.filter(|_| submission.state == State::Superseded)
+    {
+        notes.push(format!(
+            "superseded by {later}{}",
+            if submission.set_aside { ", which doesn't include it" } else { "" }
+        ));
+    }
+    notes.iter().fold(one_line(submission), |text, note| format!("{text}\n      {}", escape(note)))
+}
+
+pub fn one_line(submission: &Submission) -> String {
+    let Submission { number, state, branch, agent, subject, .. } = submission;
+    let style = match state {
+        State::Landed => GOOD,
+        State::Held => WARNING,
+        State::Refused => ERROR,
+        State::Rejected | State::Superseded | State::Undone => BOLD,
+    };
+    let mut parts = vec![local_time(submission.received_at), agent.clone(), escape(branch)];
+    if let Some(new) = submission.new {
+        parts.push(format!(
+            "{}..{}",
+            submission.old.map(Id::short).unwrap_or_default(),
+            new.short()
+        ));
+        parts.extend(
+            (submission.commits.len() > 1).then(|| count(submission.commits.len(), "commit")),
+        );
+        parts.push(escape(subject));
+    }
+    format!("{number:>4}  {style}{:10}{style:#}  {}", state.to_string(), parts.join("  "))
+}

@@ -1,0 +1,288 @@
+//! Reading the code, for an agent with no shell. Every reply is one bounded page.
+
+use postern_relay::{FileKind, Page, Place, Query, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::relay::{Call, Kit, parse};
+use super::{About, Effect, Tool};
+
+pub fn tools(kit: &Kit) -> [Tool; 5] {
+    [
+        kit.tool(LIST_FILES, list_files),
+        kit.tool(READ_FILE, read_file),
+        kit.tool(SEARCH_CODE, search_code),
+        kit.tool(GET_LOG, get_log),
+        kit.tool(GET_DIFF, get_diff),
+    ]
+}
+
+/// A tool's own arguments, and those that all five take.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct At<Own> {
+    #[serde(flatten)]
+    own: Own,
+    /// The full id of a commit. Leave it out for the branch's head.
+    commit: Option<String>,
+    /// The branch. Leave it out for the shared one.
+    branch: Option<String>,
+    /// The nextCursor of the page before. Keep the other arguments the same.
+    cursor: Option<String>,
+}
+
+impl<Own> At<Own> {
+    fn place(&self, call: &Call, path: Option<&str>) -> Result<Place> {
+        Ok(Place {
+            branch: call.branch(self.branch.clone())?,
+            commit: parse(self.commit.clone())?,
+            path: path.unwrap_or_default().to_owned(),
+            cursor: parse(self.cursor.clone())?,
+        })
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Paged<Content> {
+    /// The commit that was read. It is the baseCommit for changes to what you see here.
+    commit: String,
+    #[serde(flatten)]
+    content: Content,
+    /// Present when there is more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_cursor: Option<String>,
+    /// How to go on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<&'static str>,
+}
+
+fn paged<Found, Content>(
+    page: Page<Found>,
+    encode: impl FnOnce(Found) -> Content,
+) -> Paged<Content> {
+    Paged {
+        commit: page.commit.into(),
+        content: encode(page.content),
+        next_cursor: page.next.map(|cursor| cursor.to_string()),
+        hint: page.next.map(|_| "there is more: repeat this call with nextCursor as cursor"),
+    }
+}
+
+fn kind_name(kind: FileKind) -> &'static str {
+    match kind {
+        FileKind::File => "file",
+        FileKind::Executable => "executable",
+        FileKind::Link => "link",
+        FileKind::Submodule => "submodule",
+        FileKind::Folder => "folder",
+    }
+}
+
+const LIST_FILES: About = About {
+    name: "list_files",
+    title: "List files",
+    effect: Effect::Reads,
+    description: "List the files of the repository, or of one folder. Start here to learn the layout. In a large \
+        repository, pass recursive false to see one level at a time.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+struct ListFiles {
+    /// A folder. Leave it out for the top.
+    path: Option<String>,
+    /// Include everything below the folder. True unless given.
+    recursive: Option<bool>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Files {
+    files: Vec<File>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct File {
+    path: String,
+    /// file, executable, link, submodule or folder.
+    kind: &'static str,
+}
+
+fn list_files(call: &Call, at: At<ListFiles>) -> Result<Paged<Files>> {
+    let page = call
+        .relay
+        .list_files(&at.place(call, at.own.path.as_deref())?, at.own.recursive.unwrap_or(true))?;
+    Ok(paged(page, |found| Files {
+        files: found
+            .into_iter()
+            .map(|it| File { path: it.path, kind: kind_name(it.kind) })
+            .collect(),
+    }))
+}
+
+const READ_FILE: About = About {
+    name: "read_file",
+    title: "Read a file",
+    effect: Effect::Reads,
+    description: "Read a text file, or a range of its lines. Read a file before you change it with commit_files. A long \
+        file comes in pages. A link's content is its target, and a binary file has none.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ReadFile {
+    /// From the top of the repository.
+    path: String,
+    /// The first line to read, counting from 1.
+    start_line: Option<usize>,
+    /// The last line to read.
+    end_line: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Text {
+    /// file, executable or link.
+    kind: &'static str,
+    /// The size of the whole file.
+    bytes: usize,
+    binary: bool,
+    total_lines: usize,
+    /// The line that this page starts in.
+    start_line: usize,
+    /// Bytes that aren't UTF-8 show as U+FFFD.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<String>,
+}
+
+fn read_file(call: &Call, at: At<ReadFile>) -> Result<Paged<Text>> {
+    let page = call
+        .relay
+        .read_file(&at.place(call, Some(&at.own.path))?, (at.own.start_line, at.own.end_line))?;
+    Ok(paged(page, |file| Text {
+        kind: kind_name(file.kind),
+        bytes: file.size,
+        binary: file.text.is_none(),
+        total_lines: file.total_lines,
+        start_line: file.first_line,
+        content: file.text,
+    }))
+}
+
+const SEARCH_CODE: About = About {
+    name: "search_code",
+    title: "Search the code",
+    effect: Effect::Reads,
+    description: "Find the lines that contain some text, in every text file or under one path. Use it to locate a name \
+        before reading the file around it.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct SearchCode {
+    /// The text to find, within one line.
+    query: String,
+    /// Search only this file or folder.
+    path: Option<String>,
+    /// Read the query as a POSIX extended regular expression.
+    #[serde(default)]
+    regex: bool,
+    /// Match upper and lower case alike.
+    #[serde(default)]
+    ignore_case: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Matches {
+    matches: Vec<Match>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Match {
+    path: String,
+    line: u64,
+    /// The line, clipped if it is long.
+    text: String,
+}
+
+fn search_code(call: &Call, at: At<SearchCode>) -> Result<Paged<Matches>> {
+    let place = at.place(call, at.own.path.as_deref())?;
+    let page = call.relay.search(
+        &place,
+        &Query { text: at.own.query, is_regex: at.own.regex, ignore_case: at.own.ignore_case },
+    )?;
+    Ok(paged(page, |found| Matches {
+        matches: found
+            .into_iter()
+            .map(|it| Match { path: it.path, line: it.line, text: it.text })
+            .collect(),
+    }))
+}
+
+const GET_LOG: About = About {
+    name: "get_log",
+    title: "List commits",
+    effect: Effect::Reads,
+    description: "List the shared commits, newest first. Use it to see what has changed lately, or with a path to see \
+        why a file is as it is. Older history may not be shared.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+struct GetLog {
+    /// List only commits that touch this file or folder.
+    path: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Commits {
+    commits: Vec<Commit>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Commit {
+    id: String,
+    author_name: String,
+    committed_at: String,
+    subject: String,
+    /// The rest of the message, clipped if it is long.
+    body: String,
+}
+
+fn get_log(call: &Call, at: At<GetLog>) -> Result<Paged<Commits>> {
+    let commit = |it: postern_relay::LogEntry| Commit {
+        id: it.id.into(),
+        author_name: it.author_name,
+        committed_at: it.committed_at,
+        subject: it.subject,
+        body: it.body,
+    };
+    let page = call.relay.history(&at.place(call, at.own.path.as_deref())?)?;
+    Ok(paged(page, |found| Commits { commits: found.into_iter().map(commit).collect() }))
+}
+
+const GET_DIFF: About = About {
+    name: "get_diff",
+    title: "Show changes",
+    effect: Effect::Reads,
+    description: "Get a unified diff: what one commit changed or, with baseCommit, all that has changed since then. Use it \
+        to check your own commit, or after a conflict to see what others did.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetDiff {
+    /// The full id of the commit to compare with. Leave it out for the first parent.
+    base_commit: Option<String>,
+    /// Show only this file or folder.
+    path: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Diff {
+    diff: String,
+}
+
+fn get_diff(call: &Call, at: At<GetDiff>) -> Result<Paged<Diff>> {
+    let place = at.place(call, at.own.path.as_deref())?;
+    Ok(paged(call.relay.diff(&place, parse(at.own.base_commit)?)?, |diff| Diff { diff }))
+}

@@ -1,0 +1,310 @@
+//! The relay's tools for getting code out, and what all of its tools share.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use bytesize::ByteSize;
+use postern_relay::{Agent, Branch, Code, Id, Problem, Relay, Result};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
+
+use super::{About, Effect, Failure, Server, Tool};
+
+/// Calls at once, for each tool: each starts a few Git processes, and a queue for one tool must not stall the rest.
+const MOST_CONCURRENT_CALLS: usize = 8;
+/// Room in a reply for all but its archive.
+const REPLY_OVERHEAD: u64 = 8 * 1024;
+const MOST_HAVES: usize = 1000;
+
+const INSTRUCTIONS: &str = "This server is a gate to one Git repository on its owner's machine. \
+    To read and change code from here, use list_files, read_file and search_code, then commit_files. \
+    From a script with a shell, use clone_tar, commit in the clone, and send the commits with apply_patch_series or \
+    apply_bundle. A submission lands whole, or not at all. One that fails with the code `held` is saved and waits for \
+    the owner: do not send it again.";
+
+pub fn server(tools: Vec<Tool>) -> Server {
+    Server::new("postern", INSTRUCTIONS, tools)
+}
+
+/// `agent` is who calls when the transport doesn't say.
+pub fn tools(relay: &Arc<Relay>, agent: Option<Agent>, reply_limit: ByteSize) -> Vec<Tool> {
+    let kit = Kit { relay: Arc::clone(relay), agent, reply_limit };
+    let own = [
+        kit.tool(CLONE_TAR, clone_tar),
+        kit.tool(GET_HEAD, get_head),
+        kit.tool(GET_BUNDLE, get_bundle),
+    ];
+    own.into_iter().chain(super::submit::tools(&kit)).chain(super::files::tools(&kit)).collect()
+}
+
+#[derive(Clone)]
+pub(super) struct Kit {
+    relay: Arc<Relay>,
+    agent: Option<Agent>,
+    reply_limit: ByteSize,
+}
+
+/// One agent's call.
+pub(super) struct Call<'a> {
+    pub relay: &'a Relay,
+    pub agent: &'a Agent,
+    reply_limit: ByteSize,
+}
+
+impl Kit {
+    /// Every error passes through [`Relay::disclose`] here, so that no tool can leak one.
+    pub fn tool<Input, Output>(&self, about: About, run: fn(&Call, Input) -> Result<Output>) -> Tool
+    where
+        Input: DeserializeOwned + JsonSchema + Send + 'static,
+        Output: Serialize + JsonSchema + Send + 'static,
+    {
+        let (kit, turns) = (self.clone(), Arc::new(Semaphore::new(MOST_CONCURRENT_CALLS)));
+        Tool::new(about, move |input, extensions| {
+            let (Kit { relay, agent, reply_limit }, turns) = (kit.clone(), Arc::clone(&turns));
+            async move {
+                let authenticated = extensions
+                    .get::<axum::http::request::Parts>()
+                    .and_then(|parts| parts.extensions.get());
+                let agent = authenticated.cloned().or(agent).ok_or_else(Failure::internal)?;
+                let _turn = turns.acquire().await;
+                let work = move || {
+                    run(&Call { relay: &relay, agent: &agent, reply_limit }, input)
+                        .map_err(|error| relay.disclose(error))
+                };
+                Ok(tokio::task::spawn_blocking(work).await.map_err(|_| Failure::internal())??)
+            }
+        })
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(Problem { code, message, hint, paths, number }: Problem) -> Self {
+        let failure = Self::new(code.as_str(), message, hint);
+        let failure = if paths.is_empty() { failure } else { failure.with("paths", paths) };
+        number.into_iter().fold(failure, |failure, number| failure.with("number", number))
+    }
+}
+
+impl Call<'_> {
+    pub fn branch(&self, named: Option<String>) -> Result<Branch> {
+        parse(named)?.map_or_else(|| self.relay.default_branch(self.agent), Ok)
+    }
+
+    pub fn repo_name(&self) -> String {
+        self.relay.repository().name()
+    }
+
+    /// The most bytes that fit in a reply once they are in base64.
+    fn payload_limit(&self) -> u64 {
+        (self.reply_limit.0 - REPLY_OVERHEAD) / 4 * 3
+    }
+}
+
+/// Models send an empty string for an argument that they mean to leave out.
+pub(super) fn parse<T: FromStr<Err = Problem>>(text: Option<String>) -> Result<Option<T>> {
+    Ok(text.filter(|text| !text.is_empty()).map(|text| text.parse()).transpose()?)
+}
+
+const CLONE_TAR: About = About {
+    name: "clone_tar",
+    title: "Download a clone",
+    effect: Effect::Reads,
+    description: "Get the branch as a base64 tar of one folder: a Git clone of depth 1 with no remote, ready to commit \
+        in. Call it from a script that decodes archiveData into a file. The reply is far too large for a model to read; \
+        to look at code yourself, use list_files and read_file. If it fails with too_large, add compression, or pass \
+        offset 0 and then each reply's headCommit as commit and nextOffset as offset, and join the decoded parts.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct CloneTar {
+    /// The branch. Leave it out for the shared one.
+    branch: Option<String>,
+    /// Compress the tar. zstd is much the smaller.
+    compression: Option<Compression>,
+    /// The full id of the commit, to keep the parts of one archive together. Leave it out for the head.
+    commit: Option<String>,
+    /// Send one part, starting at this byte of the archive.
+    offset: Option<u64>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Compression {
+    None,
+    Zstd,
+    Gzip,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Archive {
+    repo_name: String,
+    branch: String,
+    /// The commit that is checked out.
+    head_commit: String,
+    archive_format: &'static str,
+    compression: Compression,
+    media_type: &'static str,
+    encoding: &'static str,
+    shallow: bool,
+    depth: u32,
+    includes_git_dir: bool,
+    origin_policy: &'static str,
+    /// The folder that the tar holds.
+    suggested_directory_name: String,
+    /// The size of the whole archive.
+    total_bytes: u64,
+    /// The SHA-256 of the whole archive.
+    sha256: String,
+    /// Where the next part starts. Absent from the last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_offset: Option<u64>,
+    /// The archive, or this part of it, in base64.
+    archive_data: String,
+}
+
+fn clone_tar(call: &Call, input: CloneTar) -> Result<Archive> {
+    let (branch, compression) =
+        (call.branch(input.branch)?, input.compression.unwrap_or(Compression::None));
+    let (method, media_type) = match compression {
+        Compression::None => (postern_relay::Compression::None, "application/x-tar"),
+        Compression::Zstd => (postern_relay::Compression::Zstd, "application/zstd"),
+        Compression::Gzip => (postern_relay::Compression::Gzip, "application/gzip"),
+    };
+    let snapshot = call.relay.snapshot(&branch, parse(input.commit)?, method)?;
+    let (offset, size, commit) = (input.offset.unwrap_or(0), snapshot.size, snapshot.commit);
+    if offset >= size {
+        return Err(Code::InvalidInput
+            .problem(
+                format!("the archive has only {size} bytes"),
+                "use nextOffset from the last part",
+            )
+            .into());
+    } else if input.offset.is_none() && size > call.payload_limit() {
+        let message = format!(
+            "the archive is {} in base64, and a reply is limited to {}",
+            ByteSize(size / 3 * 4),
+            call.reply_limit
+        );
+        let hint = format!(
+            "ask for compression \"zstd\" or \"gzip\"; or fetch it in parts, with commit \"{commit}\" and offset 0, \
+             then each reply's nextOffset, and join the decoded parts"
+        );
+        return Err(Code::TooLarge.problem(message, hint).into());
+    }
+    Ok(Archive {
+        repo_name: call.repo_name(),
+        branch: branch.into(),
+        head_commit: commit.into(),
+        archive_format: "tar",
+        compression,
+        media_type,
+        encoding: "base64",
+        shallow: true,
+        depth: 1,
+        includes_git_dir: true,
+        origin_policy: "removed",
+        suggested_directory_name: snapshot.folder_name.clone(),
+        total_bytes: size,
+        sha256: snapshot.sha256.clone(),
+        next_offset: Some(offset + call.payload_limit()).filter(|next| *next < size),
+        archive_data: BASE64.encode(snapshot.read(offset, call.payload_limit())?),
+    })
+}
+
+const GET_HEAD: About = About {
+    name: "get_head",
+    title: "Read the branch's head",
+    effect: Effect::Reads,
+    description: "Get the newest commit of the branch. Call it just before apply_patch_series and pass its headCommit as \
+        expectedHead, or to see whether the branch has moved.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct GetHead {
+    /// The branch. Leave it out for the shared one.
+    branch: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Head {
+    repo_name: String,
+    branch: String,
+    head_commit: String,
+    head_short_commit: String,
+    head_author_name: String,
+    head_author_email: String,
+    /// In ISO 8601, with the committer's offset.
+    head_committed_at: String,
+    head_subject: String,
+}
+
+fn get_head(call: &Call, input: GetHead) -> Result<Head> {
+    let branch = call.branch(input.branch)?;
+    let head = call.relay.head(&branch)?;
+    Ok(Head {
+        repo_name: call.repo_name(),
+        branch: branch.into(),
+        head_commit: head.id.into(),
+        head_short_commit: head.short,
+        head_author_name: head.author_name,
+        head_author_email: head.author_email,
+        head_committed_at: head.committed_at,
+        head_subject: head.subject,
+    })
+}
+
+const GET_BUNDLE: About = About {
+    name: "get_bundle",
+    title: "Download new commits",
+    effect: Effect::Reads,
+    description: "Bring a clone up to date: get the branch's new commits as a base64 Git bundle. Use it after stale_head, \
+        conflict or idsPreserved false. From a script, decode bundleData into FILE and run `git pull --rebase FILE BRANCH`. \
+        With nothing new, there is no bundleData.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct GetBundle {
+    /// Full ids of commits that the clone has, such as `git rev-list -100 HEAD`. Ones that aren't shared are ignored.
+    #[serde(default)]
+    have: Vec<String>,
+    /// The branch. Leave it out for the shared one.
+    branch: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Bundle {
+    branch: String,
+    head_commit: String,
+    /// True when the clone has the head already.
+    up_to_date: bool,
+    /// The bundle, in base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bundle_data: Option<String>,
+}
+
+fn get_bundle(call: &Call, input: GetBundle) -> Result<Bundle> {
+    if input.have.len() > MOST_HAVES {
+        return Err(Code::TooLarge
+            .problem(format!("`have` is limited to {MOST_HAVES} commits"), "name only the newest")
+            .into());
+    }
+    let have: Vec<Id> = input.have.iter().map(|id| id.parse()).collect::<Result<_, Problem>>()?;
+    let branch = call.branch(input.branch)?;
+    let (head, bundle) = call.relay.bundle(&branch, &have, ByteSize(call.payload_limit()))?;
+    Ok(Bundle {
+        branch: branch.into(),
+        head_commit: head.into(),
+        up_to_date: bundle.is_none(),
+        bundle_data: bundle.map(|data| BASE64.encode(data)),
+    })
+}

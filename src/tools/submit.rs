@@ -1,0 +1,290 @@
+//! The tools that send commits, and the one that asks what became of them.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use postern_relay::{Branch, Code, Edit, FileChange, FileCommit, Id, Receipt, Result, Series};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::relay::{Call, Kit, parse};
+use super::{About, Effect, Tool};
+
+pub fn tools(kit: &Kit) -> [Tool; 4] {
+    [
+        kit.tool(APPLY_PATCH_SERIES, apply_patch_series),
+        kit.tool(APPLY_BUNDLE, apply_bundle),
+        kit.tool(COMMIT_FILES, commit_files),
+        kit.tool(GET_SUBMISSION, get_submission),
+    ]
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Applied {
+    repo_name: String,
+    branch: String,
+    /// Absent for a new branch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    previous_head: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expected_head: Option<String>,
+    new_head: String,
+    applied_commit_count: usize,
+    /// Oldest first.
+    applied_commit_ids: Vec<String>,
+    used_three_way_merge: bool,
+    /// True too where no work tree has the branch.
+    working_tree_clean_after_apply: bool,
+    /// Whether the commits have the ids that they have in your clone.
+    ids_preserved: bool,
+    /// How to bring your clone into line, when they don't.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resync: Option<String>,
+    /// The submission's number. Absent for a dry run, and when the branch had the commits already.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    number: Option<u64>,
+}
+
+fn applied(call: &Call, branch: Branch, expected: Option<Id>, receipt: Receipt) -> Applied {
+    let resync = format!(
+        "call get_bundle with the commits you have, save it as FILE, and run `git pull --rebase FILE {branch}`"
+    );
+    Applied {
+        repo_name: call.repo_name(),
+        // The commits have landed, so failing to look must not fail the call.
+        working_tree_clean_after_apply: call
+            .relay
+            .repository()
+            .is_worktree_clean(&branch)
+            .unwrap_or(false),
+        branch: branch.into(),
+        previous_head: receipt.previous_head.map(Into::into),
+        expected_head: expected.or(receipt.previous_head).map(Into::into),
+        new_head: receipt.new_head.into(),
+        applied_commit_count: receipt.commits.len(),
+        applied_commit_ids: receipt.commits.into_iter().map(Into::into).collect(),
+        used_three_way_merge: receipt.merged,
+        ids_preserved: receipt.ids_preserved,
+        resync: (!receipt.ids_preserved).then_some(resync),
+        number: receipt.number,
+    }
+}
+
+/// `base64` and its like wrap their lines.
+fn decode(name: &str, mut text: String) -> Result<Vec<u8>> {
+    text.retain(|c| !c.is_ascii_whitespace() && c != '\u{feff}');
+    let damaged = |error| {
+        Code::Damaged.problem(
+            format!("{name} is not base64: {error}"),
+            "encode it again, and send all of it",
+        )
+    };
+    Ok(BASE64.decode(text).map_err(damaged)?)
+}
+
+const APPLY_PATCH_SERIES: About = About {
+    name: "apply_patch_series",
+    title: "Send commits as patches",
+    effect: Effect::Adds,
+    description: "Land commits from a clone on the branch, all or none. Pass the unedited output of \
+        `git format-patch --stdout --always BASE..HEAD`, from a script: patch text that was retyped or written by hand is \
+        refused as damaged, so for your own edits use commit_files. A series made on an older commit is merged, or fails \
+        with conflict and the paths. For merges or signed commits use apply_bundle. Sending it again is safe.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct ApplyPatchSeries {
+    /// The headCommit that get_head gives now. For a new branch, the commit to start it from.
+    expected_head: String,
+    /// The output of `git format-patch --stdout`.
+    patch_content: String,
+    /// Use base64 whenever the files may not be UTF-8.
+    patch_encoding: Option<PatchEncoding>,
+    /// Your `git rev-parse HEAD^{tree}`. If the series gives another tree, nothing lands.
+    expected_tree: Option<String>,
+    /// Check everything and save nothing.
+    #[serde(default)]
+    dry_run: bool,
+    /// The branch. Leave it out for the shared one.
+    branch: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum PatchEncoding {
+    #[serde(alias = "utf-8", alias = "text")]
+    Utf8,
+    Base64,
+}
+
+fn apply_patch_series(call: &Call, input: ApplyPatchSeries) -> Result<Applied> {
+    let (branch, expected_head) = (call.branch(input.branch)?, input.expected_head.parse()?);
+    let text = match input.patch_encoding {
+        Some(PatchEncoding::Base64) => decode("patchContent", input.patch_content)?,
+        Some(PatchEncoding::Utf8) | None => input.patch_content.into_bytes(),
+    };
+    let series = Series {
+        branch: branch.clone(),
+        expected_head,
+        text: &text,
+        expected_tree: parse(input.expected_tree)?,
+        dry_run: input.dry_run,
+    };
+    Ok(applied(call, branch, Some(expected_head), call.relay.apply_series(call.agent, series)?))
+}
+
+const APPLY_BUNDLE: About = About {
+    name: "apply_bundle",
+    title: "Send commits as a bundle",
+    effect: Effect::Adds,
+    description: "Land commits from a clone on the branch exactly as they are, with their ids, merges and signatures. \
+        From a script, pass `git bundle create - BASE..HEAD` in base64. The commits must descend from the branch's head; \
+        on stale_head, call get_bundle and rebase or merge. Sending it again is safe.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct ApplyBundle {
+    /// The bundle, in base64.
+    bundle_data: String,
+    /// Check everything and save nothing.
+    #[serde(default)]
+    dry_run: bool,
+    /// The branch. Leave it out for the shared one.
+    branch: Option<String>,
+}
+
+fn apply_bundle(call: &Call, input: ApplyBundle) -> Result<Applied> {
+    let branch = call.branch(input.branch)?;
+    let receipt = call.relay.apply_bundle(
+        call.agent,
+        &branch,
+        &decode("bundleData", input.bundle_data)?,
+        input.dry_run,
+    )?;
+    Ok(applied(call, branch, None, receipt))
+}
+
+const COMMIT_FILES: About = About {
+    name: "commit_files",
+    title: "Commit changes to files",
+    effect: Effect::Adds,
+    description: "Make one commit on the branch, with no shell and no clone. Read the files first, and pass the commit that \
+        read_file named as baseCommit. Each change writes a whole file (content), replaces one piece of it (oldText and \
+        newText) or deletes it (delete). Line ends are kept. If the branch has moved, the changes are merged, or the call \
+        fails with conflict and the paths. Use the reply's newHead as the next baseCommit.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct CommitFiles {
+    /// The full id of the commit at which you read the files.
+    base_commit: String,
+    /// The commit message: a short subject, then a blank line and why.
+    message: String,
+    /// The changes, made in order.
+    changes: Vec<Change>,
+    /// Check everything and save nothing.
+    #[serde(default)]
+    dry_run: bool,
+    /// The branch. Leave it out for the shared one.
+    branch: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Change {
+    /// From the top of the repository.
+    path: String,
+    /// The whole new content.
+    content: Option<String>,
+    /// Text that is in the file exactly once.
+    old_text: Option<String>,
+    /// What replaces oldText.
+    new_text: Option<String>,
+    /// Delete the file.
+    delete: Option<bool>,
+    /// Set or clear the executable bit. Leave it out to keep the mode.
+    executable: Option<bool>,
+}
+
+fn commit_files(call: &Call, input: CommitFiles) -> Result<Applied> {
+    let change = |Change { path, content, old_text, new_text, delete, executable }| {
+        let edit = match (content, old_text, new_text, delete.unwrap_or_default()) {
+            (Some(content), None, None, false) => Edit::Write(content),
+            (None, Some(old), Some(new), false) => Edit::Replace { old, new },
+            (None, None, None, true) => Edit::Delete,
+            _ => {
+                let hint = "give exactly one of: content; oldText with newText; delete: true";
+                return Err(Code::InvalidInput
+                    .problem(format!("the change to {path:.200} is unclear"), hint)
+                    .into());
+            }
+        };
+        Ok(FileChange { path, edit, executable })
+    };
+    let commit = FileCommit {
+        branch: call.branch(input.branch)?,
+        base: input.base_commit.parse()?,
+        message: input.message,
+        changes: input.changes.into_iter().map(change).collect::<Result<_>>()?,
+        dry_run: input.dry_run,
+    };
+    let receipt = call.relay.commit_files(call.agent, &commit)?;
+    Ok(applied(call, commit.branch, Some(commit.base), receipt))
+}
+
+const GET_SUBMISSION: About = About {
+    name: "get_submission",
+    title: "See what became of a submission",
+    effect: Effect::Reads,
+    description: "Get the state of one of your submissions, and the owner's reason if they rejected it. Use it to learn \
+        the decision on a held one. The owner may take hours, so go on with other work rather than polling.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct GetSubmission {
+    /// The number from the reply to a submission or a push.
+    number: u64,
+    /// Not needed: the number is enough.
+    #[serde(rename = "branch")]
+    _branch: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Outcome {
+    number: u64,
+    /// landed, held, refused, rejected, superseded or undone.
+    state: String,
+    branch: String,
+    /// Its tip. While it is held, you may build on this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<String>,
+    /// Why it was held or refused: each names a rule, a path and a commit.
+    findings: Vec<String>,
+    /// The owner's reason for rejecting it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    superseded_by: Option<u64>,
+    /// What to do next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
+}
+
+fn get_submission(call: &Call, input: GetSubmission) -> Result<Outcome> {
+    let submission = call.relay.submission(call.agent, input.number)?;
+    Ok(Outcome {
+        hint: submission.problem().map(|problem| problem.hint),
+        number: submission.number,
+        state: submission.state.to_string(),
+        branch: submission.branch,
+        commit: submission.new.map(Into::into),
+        findings: submission.findings.iter().map(ToString::to_string).collect(),
+        reason: submission.reason,
+        superseded_by: submission.superseded_by,
+    })
+}
