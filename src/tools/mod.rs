@@ -50,17 +50,12 @@ pub struct Failure {
     hint: String,
     #[serde(flatten)]
     #[schemars(skip)]
-    details: JsonObject,
+    details: Box<JsonObject>,
 }
 
 impl Failure {
     pub fn new(code: &'static str, message: impl ToString, hint: impl ToString) -> Self {
-        Self {
-            code,
-            message: message.to_string(),
-            hint: hint.to_string(),
-            details: JsonObject::new(),
-        }
+        Self { code, message: message.to_string(), hint: hint.to_string(), details: Box::default() }
     }
 
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {

@@ -6,5 +6,20 @@
     reason = "test helpers start programs and may panic"
 )]
 
+mod bundles;
+mod crashes;
+mod crowd;
+mod files;
+mod http;
+mod mirror;
+mod patches;
+mod policy;
+mod properties;
+mod reference;
+mod repositories;
+mod review;
+mod settings;
+mod snapshots;
 mod stdio;
 mod support;
+mod worktree;

@@ -153,7 +153,7 @@ impl Repository {
             let [id, name, target] = line.split_str(" ").collect::<Vec<_>>()[..] else { continue };
             match (Id::from_hex(id), Branch::from_reference(name)) {
                 (Some(id), Some(branch)) if target.is_empty() => {
-                    drop(branches.tips.insert(branch, id))
+                    branches.tips.insert(branch, id);
                 }
                 (_, branch) => branches.aliases.extend(branch),
             }

@@ -1,6 +1,7 @@
 //! One hermetic world a test: its own folder and home, a cleared environment, a fixed clock for Git.
 
 mod mcp;
+mod relay;
 mod repo;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use mcp::Mcp;
+pub use relay::{BRANCH, Share, base64, unbase64};
 pub use repo::Repo;
 
 pub const POSTERN: &str = env!("CARGO_BIN_EXE_postern");

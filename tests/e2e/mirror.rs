@@ -1,0 +1,120 @@
+//! Invariant 1: agents reach only what is shared, whatever ids they know.
+
+use serde_json::json;
+
+use crate::support::{BRANCH, Repo, Share, base64};
+
+fn can_fetch(share: &Share, commit: &str) -> bool {
+    share.clone_with(&share.token, &["--depth=1"]).try_git(&["fetch", "origin", commit]).code
+        == Some(0)
+}
+
+#[test]
+fn private_commit_cannot_be_fetched_read_or_built_on() {
+    let owner = Repo::shop();
+    let (base, private) =
+        (owner.id(BRANCH), owner.commit("Private", &[("plans", "secret plans\n")]));
+    let share = owner.share(&["--write", "*"]);
+    assert!(can_fetch(&share, &base) && !can_fetch(&share, &private));
+    for tool in ["clone_tar", "list_files", "get_log", "get_diff"] {
+        assert_eq!(
+            share.call(&share.token, tool, json!({"commit": private})).unwrap_err()["code"],
+            "not_found"
+        );
+        assert_eq!(
+            share.call(&share.token, tool, json!({"branch": "main"})).unwrap_err()["code"],
+            "not_found"
+        );
+    }
+    // Made in the owner's repository, these name private objects without holding them.
+    owner.commit("On top", &[("plans", "secret plans\nmore\n")]);
+    let mut bundle = owner.bundle(&private);
+    let prerequisite = bundle.windows(40).position(|window| window == private.as_bytes()).unwrap();
+    bundle.splice(prerequisite..prerequisite + 40, base.bytes());
+    assert_eq!(
+        share
+            .call(&share.token, "apply_bundle", json!({"bundleData": base64(bundle)}))
+            .unwrap_err()["code"],
+        "stale_head"
+    );
+    let patch = json!({"expectedHead": base, "patchContent": String::from_utf8(owner.patches(&private, &[])).unwrap()});
+    assert_eq!(
+        share.call(&share.token, "apply_patch_series", patch).unwrap_err()["code"],
+        "conflict"
+    );
+    assert_eq!(owner.id(BRANCH), base);
+}
+
+#[test]
+fn what_the_owner_takes_back_leaves_the_mirror() {
+    let owner = Repo::shop();
+    let mistake = owner.advance("Mistake", &[("oops", "oops\n")]);
+    let side = owner.commit("Side", &[]);
+    owner.git(&["branch", "agent/side"]);
+    let share = owner.share(&[]);
+    assert!(can_fetch(&share, &side));
+    owner.git(&["branch", "-D", "agent/side"]);
+    assert!(can_fetch(&share, &mistake) && !can_fetch(&share, &side));
+    owner.git(&["branch", "-f", BRANCH, "main~2"]);
+    assert!(!can_fetch(&share, &mistake));
+}
+
+#[test]
+fn each_share_has_its_own_mirror_and_held_work_is_in_none() {
+    let owner = Repo::shop();
+    let on_main = owner.commit("On main", &[]);
+    let (wide, narrow) = (owner.share(&["--read", "main"]), owner.share(&[]));
+    assert!(can_fetch(&wide, &on_main) && !can_fetch(&narrow, &on_main));
+    let agent = narrow.agent();
+    let held = agent.commit("Held", &[(".envrc", "x\n")]);
+    agent.try_git(&["push"]).fails(1, "held");
+    assert!(!can_fetch(&narrow, &held));
+    assert_eq!(
+        wide.call(&wide.token, "get_submission", json!({"number": 1})).unwrap_err()["code"],
+        "not_found"
+    );
+}
+
+#[test]
+fn stdio_never_serves_history_from_before_its_start() {
+    let owner = Repo::shop();
+    let subjects = |relay: &mut crate::support::Mcp| {
+        let log = relay.call("get_log", json!({}));
+        log["commits"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["subject"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    let mut relay = owner.relay();
+    assert_eq!(subjects(&mut relay), ["Add stock"]);
+    owner.advance("Later", &[]);
+    std::fs::remove_dir_all(owner.path.join(".git/postern/mirrors")).unwrap();
+    assert_eq!(subjects(&mut relay), ["Later", "Add stock"]);
+
+    let fork = owner.git(&["commit-tree", "-p", "main~2", "-m", "Old fork", "main~2^{tree}"]);
+    owner.git(&["merge", "-q", "-m", "Merge", &fork]);
+    owner.git(&["branch", "-f", BRANCH]);
+    assert_eq!(subjects(&mut relay), ["Merge"]);
+}
+
+#[test]
+fn mirror_piles_up_neither_packs_nor_old_fillings() {
+    let owner = Repo::shop();
+    let mut relay = owner.relay();
+    for turn in 0..30 {
+        owner.git(&["reset", "-q", "--hard", if turn == 2 { "HEAD~1" } else { "HEAD" }]);
+        owner.advance("Turn", &[("turn", &turn.to_string())]);
+        assert_eq!(relay.call("read_file", json!({"path": "turn"}))["content"], turn.to_string());
+    }
+    let mirrors: Vec<_> =
+        std::fs::read_dir(owner.path.join(".git/postern/mirrors")).unwrap().collect();
+    assert_eq!(mirrors.len(), 1);
+    assert!(
+        std::fs::read_dir(mirrors[0].as_ref().unwrap().path().join("objects/pack"))
+            .unwrap()
+            .count()
+            < 30
+    );
+}

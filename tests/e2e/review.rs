@@ -1,0 +1,195 @@
+//! The owner's commands, used while a server runs.
+
+use serde_json::json;
+
+use crate::support::{BRANCH, Output, Repo, base64};
+
+const GUARDED: (&str, &str) = (".envrc", "export A=1\n");
+
+/// The output with the minute of each submission left out.
+fn timeless(output: Output, owner: &Repo) -> String {
+    let minutes = owner
+        .log()
+        .into_iter()
+        .map(|it| it["receivedAt"].as_str().unwrap()[..16].replace('T', " "));
+    minutes.fold(output.to_string(), |text, minute| text.replace(&minute, "TIME"))
+}
+
+#[test]
+fn status_log_and_diff_show_an_agents_text_as_text() {
+    let owner = Repo::shop();
+    let share = owner.share(&["--read", "main"]);
+    let agent = share.agent();
+    agent.commit("Plain", &[("a", "a\n")]);
+    agent.git(&["push", "-q"]);
+    agent.commit("Clear\x1b[2J it", &[(".envrc", "one\rtwo\x1b]0;title\x07\n")]);
+    agent.try_git(&["push"]).fails(1, "held");
+    insta::assert_snapshot!(timeless(owner.postern(&["status"]), &owner), @"");
+    insta::assert_snapshot!(timeless(owner.postern(&["log"]), &owner), @"");
+    insta::assert_snapshot!(timeless(owner.postern(&["diff"]), &owner), @"");
+    let coloured = owner.postern(&["diff", "--color"]).ok().stdout;
+    assert!(coloured.contains("\x1b[32m+one\\rtwo\\u{1b}]0;title\\u{7}\x1b[0m"), "{coloured:?}");
+    let status = owner.postern(&["status", "--json"]).json();
+    assert_eq!([&status["branches"][0]["ahead"], &status["held"][0]["number"]], [1, 2]);
+    assert_eq!(owner.postern(&["log", "--json", "-n1"]).json(), json!([owner.log()[0]]));
+}
+
+#[test]
+fn accept_merges_if_the_branch_has_moved_and_undo_takes_back_only_the_submission() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    assert_eq!(relay.send(&agent, "Mine", &[GUARDED]).unwrap_err()["number"], 1);
+    let moved = owner.advance("Theirs", &[("b", "b\n")]);
+    owner.postern(&["accept"]).ok();
+    assert_eq!(
+        owner.git(&["log", "-1", "--format=%P %an", BRANCH]),
+        format!("{moved} {} Owner", agent.id("HEAD"))
+    );
+    assert_eq!(
+        (
+            owner.git(&["for-each-ref", "refs/postern"]),
+            relay.apply(agent.patches("HEAD~1", &[])).unwrap()["number"].as_u64()
+        ),
+        (String::new(), Some(1))
+    );
+
+    owner.postern(&["undo", "1"]).ok();
+    assert_eq!(owner.id(&format!("{BRANCH}^{{tree}}")), owner.id("main^{tree}"));
+    assert_eq!(relay.apply(agent.patches("HEAD~1", &[])).unwrap_err()["code"], "undone");
+    owner.postern(&["undo", "1"]).fails(1, "is undone, not landed");
+}
+
+#[test]
+fn conflict_changes_nothing_and_the_hinted_merge_resolves_it() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "Mine", &[GUARDED, ("README.md", "mine\n")]).unwrap_err();
+    let moved = owner.advance("Theirs", &[("README.md", "theirs\n")]);
+    insta::assert_snapshot!(owner.postern(&["accept"]), @"");
+    assert_eq!((owner.id(BRANCH), owner.states()), (moved, vec!["held".to_owned()]));
+    owner.git(&["switch", "-q", BRANCH]);
+    owner.git(&["merge", "-q", "-Xours", "refs/postern/held/1"]);
+    owner.postern(&["accept"]).ok();
+    assert_eq!(owner.states(), ["landed"]);
+}
+
+#[test]
+fn undo_that_conflicts_with_later_work_changes_nothing() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "One", &[("README.md", "1\n")]).unwrap();
+    relay.send(&agent, "Two", &[("README.md", "2\n")]).unwrap();
+    owner.postern(&["undo", "1"]).fails(1, "conflicts with later work in README.md");
+    assert_eq!(owner.id(BRANCH), agent.id("HEAD"));
+}
+
+#[test]
+fn accepted_rewrite_replaces_the_commits_that_diff_said_it_would_drop() {
+    let owner = Repo::shop();
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    agent.git(&["commit", "-q", "--amend", "-m", "Reworded"]);
+    agent.try_git(&["push", "--force"]).fails(1, "take 1 commit off the branch");
+    assert!(
+        owner
+            .postern(&["diff"])
+            .ok()
+            .stdout
+            .ends_with(&format!("drops {} Add stock\n", &owner.id(BRANCH)[..7]))
+    );
+    owner.postern(&["accept"]).ok();
+    assert_eq!(owner.id(BRANCH), agent.id("HEAD"));
+}
+
+#[test]
+fn agent_reads_the_reason_for_a_rejection_and_resending_changes_nothing() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "Mine", &[GUARDED]).unwrap_err();
+    owner.postern(&["reject", "--reason", "Not here"]).ok();
+    let outcome = relay.call("get_submission", json!({"number": 1}));
+    assert_eq!([&outcome["state"], &outcome["reason"]], ["rejected", "Not here"]);
+    let again = relay.fails(
+        "rejected",
+        "apply_bundle",
+        json!({"bundleData": base64(agent.bundle("HEAD~1"))}),
+    );
+    assert_eq!(
+        (&again["message"], owner.log().len()),
+        (&json!("the owner rejected submission 1: Not here"), 1)
+    );
+    owner.postern(&["accept", "1"]).fails(1, "is rejected, not held");
+    owner.postern(&["accept"]).fails(1, "nothing is held");
+}
+
+#[test]
+fn every_way_in_can_build_on_held_work_and_supersedes_it() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "One", &[GUARDED]).unwrap_err();
+    relay.send(&agent, "Two", &[("two", "2\n")]).unwrap_err();
+    let three = agent.commit("Three", &[("three", "3\n")]);
+    relay.fails("held", "apply_bundle", json!({"bundleData": base64(agent.bundle("HEAD~1"))}));
+    owner.advance("Meanwhile", &[]);
+    let changes = json!([{"path": "three", "oldText": "3", "newText": "4"}]);
+    relay.fails(
+        "held",
+        "commit_files",
+        json!({"baseCommit": three, "message": "Four", "changes": changes}),
+    );
+    assert_eq!(owner.states(), ["superseded", "superseded", "superseded", "held"]);
+    assert_eq!(
+        owner.git(&["for-each-ref", "--format=%(refname)", "refs/postern"]),
+        "refs/postern/held/4"
+    );
+    owner.postern(&["accept"]).ok();
+    assert_eq!(
+        [owner.id(&format!("{BRANCH}^2^")), owner.git(&["show", &format!("{BRANCH}:three")])],
+        [three, "4".to_owned()]
+    );
+}
+
+#[test]
+fn held_work_that_a_later_submission_leaves_out_can_still_be_accepted() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "Held", &[GUARDED]).unwrap_err();
+    agent.git(&["reset", "-q", "--hard", "HEAD~1"]);
+    relay.send(&agent, "Other work", &[("a", "a\n")]).unwrap();
+    assert!(
+        owner
+            .postern(&["status"])
+            .ok()
+            .stdout
+            .contains("superseded by 2, which doesn't include it")
+    );
+    owner.git(&["gc", "-q", "--prune=now"]);
+    owner.postern(&["accept", "1"]).ok();
+    assert_eq!(owner.git(&["ls-tree", "--name-only", BRANCH]), ".envrc\nREADME.md\na\nstock.txt");
+}
+
+#[cfg(unix)]
+#[test]
+fn on_submission_gets_each_event_and_cannot_disturb_stdio() {
+    let owner = Repo::shop();
+    owner.configure("on_submission = 'echo noise; cat >>events'\n");
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "$(touch landed)", &[("a", "a\n")]).unwrap();
+    relay.send(&agent, "Held", &[GUARDED]).unwrap_err();
+    drop(relay.server.0.stdin.take());
+    relay.server.0.wait().unwrap();
+    owner.postern(&["reject"]).ok();
+    let events = owner.read(".git/postern/events");
+    let events =
+        events.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let events: Vec<_> =
+        events.map(|it| json!([it["repository"], it["state"], it["subject"]])).collect();
+    assert_eq!(
+        json!(events),
+        json!([
+            ["shop", "landed", "$(touch landed)"],
+            ["shop", "held", "Held"],
+            ["shop", "rejected", "Held"]
+        ])
+    );
+}

@@ -1,0 +1,72 @@
+//! `config.toml`, and the stored formats.
+
+use crate::support::{BRANCH, Output, Repo};
+
+fn start_with(settings: &str) -> Output {
+    let owner = Repo::shop();
+    owner.configure(settings);
+    owner.postern(&["--branch", BRANCH])
+}
+
+#[test]
+fn misspelt_setting_names_its_line_and_the_nearest_key() {
+    insta::assert_snapshot!(start_with("# Mine\n[policy]\nreveiw = true\n"), @"");
+    let mistakes = [
+        ("[polcy]", "line 1", "`policy`"),
+        ("[policy.rules]\n\nsecret = 'refuse'", "line 3", "`secrets`"),
+        ("[policy.rules]\nci = 'Refuse'", "line 2", "`refuse`"),
+        ("review = true", "line 1", "another [table]"),
+        ("[policy]\nreview = 'yes'", "line 2", "expected a boolean"),
+        ("[policy]\nhold_paths = ['a[']", "line 2", "not a path pattern"),
+        ("[limits]\npush = 64", "line 2", "give a unit"),
+        ("version = 2", "version 2", "upgrade"),
+    ];
+    for (settings, place, advice) in mistakes {
+        start_with(settings).fails(2, place).fails(2, advice);
+    }
+}
+
+#[test]
+fn settings_saved_on_windows_are_read_and_flags_win() {
+    let owner = Repo::shop();
+    owner.configure(
+        "\u{feff}[share]\r\nwrite = ['bots/*']\r\nread = ['main']\r\nlisten = 'nonsense'\r\n",
+    );
+    assert_eq!(owner.share(&[]).agent().git(&["branch", "--show-current"]), "bots/work");
+    let branches = owner.share(&["--write", "agent/*"]).agent().git(&["ls-remote", "--heads"]);
+    assert!(
+        branches.contains("main") && branches.contains(BRANCH) && !branches.contains("bots"),
+        "{branches}"
+    );
+}
+
+#[test]
+fn example_in_the_manual_is_valid() {
+    let manual = include_str!("../../docs/settings.md");
+    start_with(manual.split("```toml").nth(1).unwrap().split("```").next().unwrap()).ok();
+}
+
+/// These files were written by the first release, and must open in every later one.
+#[test]
+fn version_1_state_opens_whole() {
+    let owner = Repo::shop();
+    owner.write(".git/postern/journal.jsonl", include_str!("stored/v1/journal.jsonl"));
+    owner.write(".git/postern/tokens.json", include_str!("stored/v1/tokens.json"));
+    owner.write(".git/postern/served.json", include_str!("stored/v1/served.json"));
+    assert_eq!(owner.states(), ["undone", "superseded", "rejected", "refused", "held", "landed"]);
+    assert_eq!(owner.log()[3]["reason"], "Leave CI alone");
+    let share = owner.share(&[]);
+    share
+        .clone_with(&format!("pstn_{}", "0".repeat(48)), &[])
+        .try_git(&["push", "origin", "HEAD:refs/heads/agent/x"])
+        .fails(1, "read-only");
+    assert_eq!(owner.log()[0]["number"], 7);
+}
+
+#[test]
+fn state_from_a_newer_release_is_left_alone() {
+    let owner = Repo::shop();
+    owner.write(".git/postern/journal.jsonl", "{\"version\":2}\n");
+    owner.postern(&["accept"]).fails(1, "newer Postern");
+    assert_eq!(owner.read(".git/postern/journal.jsonl"), "{\"version\":2}\n");
+}
