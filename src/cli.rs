@@ -32,6 +32,8 @@ enum Command {
     Accept(commands::decide::Accept),
     Reject(commands::decide::Reject),
     Undo(commands::decide::Undo),
+    Mcp(commands::mcp::Args),
+    Install(commands::install::Args),
 }
 
 impl Cli {
@@ -59,6 +61,8 @@ impl Cli {
             Command::Accept(args) => commands::decide::accept(repo, args),
             Command::Reject(args) => commands::decide::reject(repo, args),
             Command::Undo(args) => commands::decide::undo(repo, args),
+            Command::Mcp(args) => commands::mcp::run(args),
+            Command::Install(args) => commands::install::run(args),
         }
     }
 }

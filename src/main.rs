@@ -5,11 +5,13 @@
 
 mod cli;
 mod commands;
+mod editors;
 mod error;
 mod notice;
 mod settings;
 mod submissions;
 mod terminal;
+mod text;
 mod tools;
 mod transport;
 

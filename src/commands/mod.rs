@@ -2,7 +2,9 @@
 
 pub mod decide;
 pub mod diff;
+pub mod install;
 pub mod log;
+pub mod mcp;
 pub mod serve;
 pub mod share;
 pub mod status;

@@ -1,0 +1,191 @@
+//! Tool names and schemas that hosts reject.
+//!
+//! An input schema goes on to a model's API, which takes only part of JSON Schema. An output schema stays in the
+//! host's SDK, so fewer rules apply to it.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{Findings, rules};
+use crate::Tool;
+use crate::parameters::{TYPES, elements};
+
+const UNIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+
+pub(super) fn check(tools: &[Tool], findings: &mut Findings) {
+    let mut names = HashSet::new();
+    for tool in tools {
+        let name = &tool.name;
+        if !is_name(name, "_-") {
+            findings.add(&rules::BAD_NAME, format!("{name:?}"));
+        } else if name.contains(|it: char| it.is_ascii_uppercase() || it == '-') {
+            findings.add(&rules::UNUSUAL_NAME, name);
+        }
+        if !names.insert(name) {
+            findings.add(&rules::DUPLICATE_NAME, name);
+        }
+        if tool.description.as_ref().is_none_or(|text| text.trim().is_empty()) {
+            findings.add(&rules::NO_DESCRIPTION, name);
+        }
+        check_input(&tool.input_schema, &format!("{name}: inputSchema"), findings);
+        if let Some(schema) = tool.rest.get("outputSchema") {
+            let place = format!("{name}: outputSchema");
+            check_root(schema, &place, findings);
+            walk(schema, &place, &mut |schema, place| check_format(schema, place, findings));
+        }
+    }
+}
+
+fn check_root(schema: &Value, place: &str, findings: &mut Findings) {
+    if schema["type"] != "object" {
+        findings.add(&rules::ROOT_TYPE, place);
+    }
+    for (name, _) in fields(&schema["properties"]).filter(|(_, it)| !it.is_object()) {
+        findings.add(&rules::NOT_A_SCHEMA, format!("{place}.{name}"));
+    }
+}
+
+fn check_input(root: &Value, place: &str, findings: &mut Findings) {
+    check_root(root, place, findings);
+    if UNIONS.iter().any(|key| root.get(key).is_some()) {
+        findings.add(&rules::ROOT_UNION, place);
+    }
+    for (name, _) in fields(&root["properties"]).filter(|(name, _)| !is_name(name, "_.-")) {
+        findings.add(&rules::PARAMETER_NAME, format!("{place}.{name}"));
+    }
+    walk(root, place, &mut |schema, place| {
+        check_format(schema, place, findings);
+        let broken = match &schema["type"] {
+            _ if schema.get("$ref").is_some() => Some(&rules::REFERENCE),
+            Value::Null if std::ptr::eq(schema, root) => None,
+            Value::Null => Some(&rules::NO_SINGLE_TYPE),
+            Value::Array(_) => Some(&rules::TYPE_LIST),
+            kind if !TYPES.iter().any(|known| kind == known) => Some(&rules::UNKNOWN_TYPE),
+            kind if kind == "array" && schema.get("items").is_none() => Some(&rules::NO_ITEMS),
+            _ => None,
+        };
+        if let Some(rule) = broken {
+            findings.add(rule, place);
+        }
+        for name in elements(&schema["required"]).filter_map(Value::as_str) {
+            if schema["type"] == "object" && schema["properties"].get(name).is_none() {
+                findings.add(&rules::UNDEFINED_REQUIRED, format!("{place}.{name}"));
+            }
+        }
+    });
+}
+
+fn check_format(schema: &Value, place: &str, findings: &mut Findings) {
+    let is_number = elements(&schema["type"])
+        .chain([&schema["type"]])
+        .any(|it| it == "integer" || it == "number");
+    if is_number
+        && let Some(format) = schema["format"].as_str()
+        && !["int32", "int64", "float", "double"].contains(&format)
+    {
+        findings.add(&rules::FORMAT, format!("{place} ({format})"));
+    }
+}
+
+/// Visits a schema and those inside it. It never enters data, such as a `default`, which may use the same words.
+fn walk(schema: &Value, place: &str, visit: &mut impl FnMut(&Value, &str)) {
+    if !schema.is_object() {
+        return;
+    }
+    visit(schema, place);
+    for (name, inner) in fields(&schema["properties"]) {
+        walk(inner, &format!("{place}.{name}"), visit);
+    }
+    for key in ["$defs", "definitions", "patternProperties"] {
+        for (name, inner) in fields(&schema[key]) {
+            walk(inner, &format!("{place}.{key}.{name}"), visit);
+        }
+    }
+    for key in UNIONS.into_iter().chain(["items", "prefixItems"]) {
+        for (index, inner) in elements(&schema[key]).enumerate() {
+            walk(inner, &format!("{place}.{key}[{index}]"), visit);
+        }
+    }
+    walk(&schema["items"], &format!("{place}[]"), visit);
+    // `{}` there means "anything else is allowed", which is no field to give a type to.
+    if fields(&schema["additionalProperties"]).next().is_some() {
+        walk(&schema["additionalProperties"], &format!("{place}.*"), visit);
+    }
+}
+
+fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+fn is_name(name: &str, punctuation: &str) -> bool {
+    (1..=64).contains(&name.len())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || punctuation.contains(it))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn codes(tools: Value) -> Vec<&'static str> {
+        let mut findings = Findings::default();
+        check(&serde_json::from_value::<Vec<Tool>>(tools).unwrap(), &mut findings);
+        findings.0.iter().map(|finding| finding.rule.code).collect()
+    }
+
+    fn tool(name: &str, field: Value) -> Value {
+        let schema = json!({"type": "object", "properties": {"x": field}});
+        json!({"name": name, "description": "Does it.", "inputSchema": schema})
+    }
+
+    #[test]
+    fn each_faulty_field_breaks_its_rule_and_no_other() {
+        for (field, code) in [
+            (json!(true), "boolean_schema"),
+            (json!({"$ref": "#/$defs/x"}), "schema_ref"),
+            (json!({"type": ["integer", "null"]}), "type_list"),
+            (json!({"type": "int"}), "unknown_type"),
+            (json!({"type": "array"}), "array_items"),
+            (json!({"type": "array", "items": {"type": "array"}}), "array_items"),
+            (json!({"type": "object", "required": ["y"]}), "undefined_required"),
+            (json!({"anyOf": [{"type": "string"}, {"type": "null"}]}), "no_single_type"),
+            (json!({"type": "integer", "format": "uint32"}), "unknown_format"),
+        ] {
+            assert_eq!(codes(json!([tool("t", field)])), [code]);
+        }
+    }
+
+    #[test]
+    fn names_are_held_to_what_model_apis_take() {
+        let named = |name: &str| tool(name, json!({"type": "string"}));
+        for name in ["a b", "files.read", "", "é", &"x".repeat(65)] {
+            assert_eq!(codes(json!([named(name)])), ["tool_name"]);
+        }
+        assert_eq!(codes(json!([named("get-sum")])), ["tool_name_style"]);
+        assert_eq!(codes(json!([named("a"), named("a")])), ["duplicate_tool"]);
+    }
+
+    #[test]
+    fn top_of_each_schema_is_a_plain_object() {
+        assert_eq!(codes(json!([{"name": "t"}])), ["no_description", "schema_root"]);
+        let mut tool = tool("t", json!({}));
+        tool["inputSchema"] =
+            json!({"type": "object", "oneOf": [], "properties": {"a b": {"type": "string"}}});
+        tool["outputSchema"] =
+            json!({"type": "object", "properties": {"any": true, "y": {"$ref": "#"}}});
+        assert_eq!(codes(json!([tool])), ["schema_root_union", "parameter_name", "boolean_schema"]);
+    }
+
+    #[test]
+    fn data_and_field_names_are_not_taken_for_keywords() {
+        let field = json!({
+            "type": "object",
+            "properties": {"type": {"type": "string"}, "$ref": {"type": "string"}},
+            "additionalProperties": {},
+            "default": {"type": ["a"], "$ref": "b"},
+        });
+        assert_eq!(codes(json!([tool("t", field)])), [""; 0]);
+    }
+}

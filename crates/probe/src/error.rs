@@ -1,0 +1,45 @@
+//! What can go wrong between a client and a server. Much of the text is the server's, so escape it for a terminal.
+
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::link::MESSAGE_LIMIT;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot start {program}")]
+    Start { program: String, source: std::io::Error },
+    #[error("cannot reach the server")]
+    Unreachable(#[source] Box<dyn std::error::Error + Send + Sync>),
+    #[error("the server answered HTTP {status}{}{body}", if body.is_empty() { "" } else { ": " })]
+    Status { status: reqwest::StatusCode, body: String },
+    #[error("the server ended without answering{}", .0.map(|it| format!(" ({it})")).unwrap_or_default())]
+    Ended(Option<ExitStatus>),
+    #[error("the server did not answer {request} within {limit:?}")]
+    Silent { request: String, limit: Duration },
+    #[error("the server sent a message over the limit of {} MiB", MESSAGE_LIMIT >> 20)]
+    TooLarge,
+    /// A JSON-RPC error reply. `error` is the whole error object.
+    #[error("the server refused {method}: {} (code {})", error["message"].as_str().unwrap_or("no reason given"), error["code"])]
+    Refused { method: String, error: Value },
+    #[error("the server's answer to {method} is unusable: {reason}")]
+    Unusable { method: String, reason: String },
+    #[error("the server speaks protocol {offered}, not {wanted}")]
+    Version { wanted: String, offered: String },
+    #[error("the server has no tool named {name}")]
+    UnknownTool { name: String, known: Vec<String> },
+    #[error("{tool} has no parameter named {name}")]
+    UnknownParameter { tool: String, name: String, known: Vec<String> },
+    #[error("{name} takes {expected}, but was given {given:?}")]
+    WrongType { name: String, expected: String, given: String },
+}
+
+impl Error {
+    pub(crate) fn unusable(method: &str, reason: impl ToString) -> Self {
+        Self::Unusable { method: method.to_owned(), reason: reason.to_string() }
+    }
+}

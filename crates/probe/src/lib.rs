@@ -1,0 +1,44 @@
+//! An MCP client for any server, on stdio or HTTP and in either protocol era.
+//!
+//! It speaks JSON-RPC itself. An SDK's client hides what a workbench has to show: it drops lines that aren't
+//! messages, refuses a tool list with a bad schema, and can't send a malformed line.
+//!
+//! ```no_run
+//! # use postern_probe::{Connection, Options, Program, Result, Target, find_tool};
+//! # async fn example(one: serde_json::Map<String, serde_json::Value>) -> Result<()> {
+//! # let other = one.clone();
+//! let target = Target::Program(Program::new("postern", ["serve", "starter"]));
+//! let mut connection = Connection::start(&target, Options::default())?;
+//! connection.handshake().await?;
+//! let tools = connection.tools().await?;
+//! let add = find_tool(&tools, "add")?;
+//! let (first, second) = tokio::try_join!(connection.call(add, one), connection.call(add, other))?;
+//! let stderr = connection.close().await.stderr;
+//! # Ok(())
+//! # }
+//! ```
+
+mod arguments;
+pub mod check;
+mod connection;
+mod error;
+mod link;
+mod model;
+mod options;
+mod parameters;
+pub mod script;
+
+pub use connection::Connection;
+pub use error::{Error, Result};
+pub use link::Output;
+pub use model::{Catalog, Object, Prompt, Resource, Server, Tool, ToolResult, find_tool};
+pub use options::{Endpoint, Event, Options, Program, Protocol, Target, parse_time_limit};
+pub use parameters::Parameter;
+
+/// The start of a text that may be very long, for quoting in a message.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(300) {
+        Some((end, _)) => format!("{}... ({} bytes)", &text[..end], text.len()),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,49 @@
+//! The two transports. Each carries a line to the server and brings back the reply; neither knows the handshake.
+
+mod child;
+mod headers;
+mod http;
+mod stdio;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub(crate) use self::headers::for_request;
+pub(crate) use self::http::Http;
+pub(crate) use self::stdio::Stdio;
+
+pub(crate) const MESSAGE_LIMIT: usize = 256 << 20;
+pub(crate) const METHOD_NOT_FOUND: i32 = -32601;
+
+pub(crate) enum Link {
+    Stdio(Stdio),
+    Http(Http),
+}
+
+/// What a child wrote besides its answers. Each part is bounded.
+#[derive(Debug, Default, Serialize)]
+pub struct Output {
+    /// The end of its stderr.
+    pub stderr: String,
+    /// The first lines on its stdout that were not JSON-RPC.
+    pub noise: Vec<String>,
+    /// The first replies that matched no request.
+    pub strays: Vec<String>,
+}
+
+fn is_reply(message: &Value) -> bool {
+    message.get("method").is_none()
+        && (message.get("result").is_some() || message["error"].is_object())
+}
+
+/// The reply that is owed, if `message` is a request. This client declares no capabilities, so it serves only `ping`.
+fn reply_to(message: &Value) -> Option<String> {
+    let (id, method) = (message.get("id")?, message.get("method")?);
+    let reply = if method == "ping" {
+        json!({"jsonrpc": "2.0", "id": id, "result": {}})
+    } else {
+        let error = json!({"code": METHOD_NOT_FOUND, "message": "this client serves only ping"});
+        json!({"jsonrpc": "2.0", "id": id, "error": error})
+    };
+    Some(reply.to_string())
+}

@@ -1,0 +1,146 @@
+//! Which server to reach, and how.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use reqwest::Url;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+
+/// The revisions that open with `initialize`, newest first.
+pub(crate) const LEGACY_VERSIONS: [&str; 4] =
+    ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// The revision that has no handshake: each request carries it.
+pub(crate) const MODERN_VERSION: &str = "2026-07-28";
+
+pub enum Target {
+    Program(Program),
+    /// The caller installs a rustls crypto provider first.
+    Endpoint(Endpoint),
+}
+
+/// A server to start as a child, and speak to on its stdin and stdout.
+pub struct Program {
+    pub path: OsString,
+    pub args: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+    /// Whether `env` adds to this process's environment, or is all that the child gets.
+    pub inherits_env: bool,
+    pub folder: Option<PathBuf>,
+}
+
+impl Program {
+    pub fn new(path: impl Into<OsString>, args: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        let args = args.into_iter().map(Into::into).collect();
+        Self { path: path.into(), args, env: Vec::new(), inherits_env: true, folder: None }
+    }
+}
+
+/// A Streamable HTTP server.
+pub struct Endpoint {
+    pub(crate) url: Url,
+    pub(crate) headers: HeaderMap,
+}
+
+impl Endpoint {
+    pub fn new(url: &str) -> Result<Self, String> {
+        match Url::parse(url) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => {
+                Ok(Self { url, headers: HeaderMap::new() })
+            }
+            _ => Err("the server's address is not an http:// or https:// URL".to_owned()),
+        }
+    }
+
+    /// Sets a header for every request. An error quotes neither part, since either may hold a token.
+    pub fn set_header(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let name = HeaderName::from_str(name.trim())
+            .map_err(|_| "a header's name has a character that HTTP forbids")?;
+        let mut value = HeaderValue::from_str(value.trim())
+            .map_err(|_| format!("the {name} header has a character that HTTP forbids"))?;
+        value.set_sensitive(true);
+        self.headers.insert(name, value);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Protocol {
+    /// `Legacy`, then `Modern` if the server refuses that.
+    Auto,
+    /// Open with `initialize`, insisting on the revision if there is one.
+    Legacy(Option<&'static str>),
+    Modern,
+}
+
+impl FromStr for Protocol {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            "legacy" => Ok(Self::Legacy(None)),
+            "modern" | MODERN_VERSION => Ok(Self::Modern),
+            _ => match LEGACY_VERSIONS.into_iter().find(|version| *version == text) {
+                Some(version) => Ok(Self::Legacy(Some(version))),
+                None => Err(format!(
+                    "use auto, legacy, modern, {MODERN_VERSION}, {}",
+                    LEGACY_VERSIONS.join(", ")
+                )),
+            },
+        }
+    }
+}
+
+/// A line that crossed the wire, or that the server logged.
+pub enum Event<'a> {
+    Sent(&'a str),
+    Received(&'a str),
+    Stderr(&'a str),
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub protocol: Protocol,
+    /// How long each answer may take. The first includes the server's start.
+    pub time_limit: Duration,
+    pub trace: Arc<dyn Fn(Event) + Send + Sync>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            protocol: Protocol::Auto,
+            time_limit: Duration::from_secs(30),
+            trace: Arc::new(|_| ()),
+        }
+    }
+}
+
+/// Reads `500ms`, `30s`, `2m`, or a bare number of seconds.
+pub fn parse_time_limit(text: &str) -> Result<Duration, String> {
+    let limit = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => text.parse::<jiff::SignedDuration>().ok().and_then(|it| it.try_into().ok()),
+    };
+    limit
+        .filter(|limit| !limit.is_zero())
+        .ok_or_else(|| format!("{text} is not a time limit such as 500ms, 30s or 2m"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_limit_has_a_unit_or_is_in_seconds_and_is_above_zero() {
+        for (text, millis) in [("500ms", 500), ("2m", 120_000), ("3", 3000), ("0.25", 250)] {
+            assert_eq!(parse_time_limit(text), Ok(Duration::from_millis(millis)));
+        }
+        for text in ["0", "-1", "-2s", "inf", "NaN", "soon", ""] {
+            assert!(parse_time_limit(text).is_err(), "{text}");
+        }
+    }
+}

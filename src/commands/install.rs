@@ -1,0 +1,248 @@
+//! `postern install`: adds one of Postern's servers to an editor's configuration.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use postern_probe::{Object, Options};
+use serde_json::{Value, json};
+
+use super::mcp::{count, until_interrupted, with_connection};
+use crate::editors::{self, Client, Config};
+use crate::error::{Context, Error, Result};
+use crate::terminal::{self, GOOD, escape, escape_lines};
+use crate::text;
+
+const DEFAULT_BRANCH: &str = "agent/work";
+const TOKEN: &str = "GITHUB_TOKEN";
+/// Forwarded only by those who use them, to keep the entry short.
+const OTHER_TRACKER_VARIABLES: [&str; 4] =
+    ["GH_TOKEN", "GITHUB_API_URL", "GITEA_URL", "GITEA_TOKEN"];
+
+/// Add one of Postern's servers to an editor, and see that it starts
+///
+/// The rest of the editor's file stays as it is. Tokens are forwarded by name, and never written.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  postern install vscode starter\n  postern install claude-code relay --branch agent/docs --dry-run"
+)]
+pub struct Args {
+    /// The editor or agent
+    client: Client,
+    /// The server to add
+    server: Server,
+    /// Show the change as a diff, and neither write nor start anything
+    #[arg(long)]
+    dry_run: bool,
+    /// The entry's name [default: the server's]
+    #[arg(long, value_parser = parse_name)]
+    name: Option<String>,
+    /// For the relay: the repository [default: the current one]
+    #[arg(long, alias = "local", value_name = "PATH")]
+    repo: Option<PathBuf>,
+    /// For the relay: the existing branch that the agent may write [default: agent/work]
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// For the tracker: a repository that the agent may read; may be repeated
+    #[arg(long, value_name = "OWNER/NAME")]
+    allow: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Server {
+    /// Read a branch, and send commits to it
+    Relay,
+    /// Read issues and pull requests
+    Tracker,
+    /// Add and subtract, to see that the editor is wired up
+    Starter,
+}
+
+impl Server {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Relay => "relay",
+            Self::Tracker => "tracker",
+            Self::Starter => "starter",
+        }
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let name = args.name.as_deref().unwrap_or(args.server.name());
+    let workspace = editors::workspace()?;
+    let old = Config::read(args.client, &workspace)?;
+    let path = old.path.strip_prefix(env::current_dir().unwrap_or_default()).unwrap_or(&old.path);
+    let path = escape(&path.display().to_string());
+    let entry = old.entry(name);
+    if entry.is_some_and(|it| it["args"][0] != "serve" || it["args"][1] != args.server.name()) {
+        return Err(Error::failed(format!("{path} has another server named {name}"))
+            .hint(format!("choose a name for this one, as in --name postern-{name}")));
+    }
+    let new = old.with(name, &args.fields(&workspace, entry.unwrap_or(&Value::Null))?)?;
+    let diff =
+        || escape_lines(&text::diff((&path, &old.text), (&path, &new.text)).replace('\r', ""));
+    let is_current = new.text == old.text;
+    if args.dry_run {
+        return terminal::print(if is_current {
+            format!("{path} needs no change.")
+        } else {
+            diff()
+        });
+    }
+
+    // Starting it first means that a mistyped flag never replaces an entry that worked.
+    let target = new.target(name)?;
+    let starting = with_connection(&target, Options::default(), async |connection, _| {
+        Ok(connection.tools().await?)
+    });
+    let tools = until_interrupted(starting).map_err(|error| {
+        error.hint(format!(
+            "{path} was not changed; mend what the server reports, and run this again"
+        ))
+    })?;
+    if is_current {
+        terminal::print(format_args!("{path} already has {name}."))?;
+    } else {
+        new.replace(&old)?;
+        terminal::print(match entry {
+            Some(_) => format!("{}\nUpdated {name} in {path}.", diff()),
+            None => format!("Added {name} to {path}."),
+        })?;
+    }
+    terminal::print(format_args!(
+        "{GOOD}It works:{GOOD:#} the server starts, and offers {}.",
+        count(tools.len(), "tool")
+    ))?;
+    if args.server == Server::Tracker && args.client == Client::ClaudeDesktop {
+        terminal::warn(
+            "Claude Desktop cannot forward a token by name; sign in with `gh auth login`, and the tracker uses that",
+        );
+    }
+    terminal::print(format_args!(
+        "\n{}, and type:\n  {}",
+        next_step(args.client, name),
+        escape(&args.first_prompt())
+    ))
+}
+
+impl Args {
+    /// The fields to set in `entry`, which is `null` if it is new.
+    fn fields(&self, workspace: &Path, entry: &Value) -> Result<Object> {
+        let mut fields = Object::new();
+        if self.client == Client::Vscode {
+            fields.insert("type".into(), "stdio".into());
+        }
+        fields.insert("command".into(), self.command()?.into());
+        fields.insert("args".into(), self.arguments(workspace)?.into());
+        if self.server != Server::Tracker {
+            return Ok(fields);
+        }
+        let in_use = OTHER_TRACKER_VARIABLES.into_iter().filter(|name| env::var_os(name).is_some());
+        // A value that the user gave a variable stays.
+        let names =
+            std::iter::once(TOKEN).chain(in_use).filter(|name| entry["env"].get(name).is_none());
+        if self.client == Client::Codex {
+            let mut forwarded = entry["env_vars"].as_array().cloned().unwrap_or_default();
+            forwarded.extend(Vec::from_iter(
+                names.map(Value::from).filter(|it| !forwarded.contains(it)),
+            ));
+            fields.insert("env_vars".into(), forwarded.into());
+        } else {
+            let references: Object = names
+                .filter_map(|name| Some((name.into(), json!(self.client.reference(name)?))))
+                .collect();
+            fields.extend((!references.is_empty()).then(|| ("env".into(), references.into())));
+        }
+        Ok(fields)
+    }
+
+    /// A project's file is often committed, so it gets the bare name where that finds this very program.
+    fn command(&self) -> Result<String> {
+        let this = env::current_exe()
+            .and_then(|path| path.canonicalize())
+            .context("cannot find this program's path")?;
+        let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+            .map(|folder| folder.join(format!("postern{}", env::consts::EXE_SUFFIX)))
+            .find(|path| path.is_file())
+            .filter(|path| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == this));
+        match on_path {
+            Some(_) if !self.client.is_global() => Ok("postern".to_owned()),
+            // A package manager's link outlives the version that it points to.
+            _ => unicode(&on_path.unwrap_or(this)),
+        }
+    }
+
+    fn arguments(&self, workspace: &Path) -> Result<Vec<String>> {
+        let misplaced = [
+            ("--repo", self.repo.is_some(), Server::Relay),
+            ("--branch", self.branch.is_some(), Server::Relay),
+            ("--allow", !self.allow.is_empty(), Server::Tracker),
+        ];
+        if let Some((flag, _, server)) =
+            misplaced.into_iter().find(|(_, given, it)| *given && *it != self.server)
+        {
+            return Err(Error::usage(format!("{flag} is only for the {}", server.name()))
+                .hint("leave it out"));
+        }
+        let mut arguments = vec!["serve".to_owned(), self.server.name().to_owned()];
+        if self.server == Server::Relay {
+            let repo = self.repo.as_deref().unwrap_or(workspace);
+            let repo = repo
+                .canonicalize()
+                .context(format!("cannot find {}", repo.display()))
+                .map_err(Error::at_start_up)?;
+            let repo = match self.client.workspace_reference() {
+                Some(reference) if repo == workspace => reference.to_owned(),
+                _ => unicode(&repo)?,
+            };
+            arguments.extend(["--repo".into(), repo, "--branch".into(), self.branch().into()]);
+        }
+        arguments.extend(self.allow.iter().flat_map(|repo| ["--allow".to_owned(), repo.clone()]));
+        Ok(arguments)
+    }
+
+    fn branch(&self) -> &str {
+        self.branch.as_deref().unwrap_or(DEFAULT_BRANCH)
+    }
+
+    fn first_prompt(&self) -> String {
+        match self.server {
+            Server::Starter => "add 2 3".to_owned(),
+            Server::Relay => {
+                format!("What is the latest commit on {}? Use get_head.", self.branch())
+            }
+            Server::Tracker => format!(
+                "Which issues are open in {}?",
+                self.allow.first().map_or("OWNER/NAME", String::as_str)
+            ),
+        }
+    }
+}
+
+fn next_step(client: Client, name: &str) -> String {
+    match client {
+        Client::Vscode => format!(
+            "In VS Code, run \"MCP: List Servers\" and start {name}.\nThen open Copilot Chat in agent mode"
+        ),
+        Client::ClaudeCode => format!("Start `claude` in this project, approve {name}"),
+        Client::ClaudeDesktop => "Quit Claude Desktop, open it again".to_owned(),
+        Client::Cursor => format!("In Cursor's MCP settings, turn on {name}.\nThen open the agent"),
+        Client::Codex => "Start `codex`".to_owned(),
+        Client::Gemini => "Start `gemini` in this project".to_owned(),
+    }
+}
+
+fn unicode(path: &Path) -> Result<String> {
+    path.to_str().map(str::to_owned).ok_or_else(|| {
+        Error::failed(format!("{} is not UTF-8, so no editor's file can name it", path.display()))
+            .hint("rename it")
+    })
+}
+
+/// Hosts make the name part of each tool's name.
+fn parse_name(name: &str) -> std::result::Result<String, &'static str> {
+    let is_sound =
+        !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
+    is_sound.then(|| name.to_owned()).ok_or("use letters, digits, _ and -")
+}

@@ -1,0 +1,71 @@
+//! What to tell the user when a server fails: the cause, the server's own words, and the next step.
+
+use postern_probe::{Error as Cause, Output};
+
+use crate::error::Error;
+use crate::terminal::{self, BOLD, escape, escape_lines, nearest};
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        let mut error = Self::failed(&cause).hint(hint(&cause));
+        if let Some(source) = std::error::Error::source(&cause) {
+            error = error.because(source);
+        }
+        error
+    }
+}
+
+pub fn hint(cause: &Cause) -> String {
+    let hint = match cause {
+        Cause::UnknownTool { name, known } => return suggest(name, known),
+        Cause::UnknownParameter { name, known, .. } => return suggest(name, known),
+        Cause::Start { program, .. } if program.contains(' ') => {
+            "check that the program exists, and that each of its arguments is a word of its own"
+        }
+        Cause::Start { .. } => "check that the program is installed, executable and on PATH",
+        Cause::Unreachable(_) => "check that the server is running, and its address",
+        Cause::Status { status, .. } => match status.as_u16() {
+            401 | 403 => "send a valid token with --header 'Authorization: Bearer TOKEN'",
+            _ => "check that the URL is a Streamable HTTP endpoint; most end in /mcp",
+        },
+        Cause::Ended(_) => "check that the server starts by itself, and keeps reading its input",
+        Cause::Silent { .. } => {
+            "a server must write each reply on one line, and flush it; if it is just slow, allow more time with --timeout"
+        }
+        Cause::TooLarge => "ask for less at a time",
+        Cause::Version { .. } => "choose another revision with --protocol",
+        Cause::WrongType { .. } => "`postern mcp list` shows each parameter's type",
+        Cause::Refused { .. } | Cause::Unusable { .. } => "add --trace to see the messages",
+    };
+    hint.to_owned()
+}
+
+pub fn suggest(typed: &str, known: &[String]) -> String {
+    match nearest(typed, known.iter().map(String::as_str)) {
+        Some(name) => format!("did you mean {name}?"),
+        None if known.is_empty() => "it has none at all".to_owned(),
+        None => format!("choose from {}", postern_probe::excerpt(&known.join(", "))),
+    }
+}
+
+/// Noise is always worth a warning. The rest is shown only to explain a failure.
+pub fn show_output(output: &Output, failed: bool) {
+    for line in &output.noise {
+        terminal::warn(format_args!(
+            "not JSON-RPC 2.0, but on the server's stdout: {}",
+            escape(line)
+        ));
+    }
+    if !failed {
+        return;
+    }
+    for line in &output.strays {
+        terminal::warn(format_args!("a reply matches no request's id: {}", escape(line)));
+    }
+    if !output.stderr.trim().is_empty() {
+        terminal::note(format_args!("{BOLD}The server's stderr:{BOLD:#}"));
+        for line in output.stderr.trim_end().lines() {
+            terminal::note(format_args!("  | {}", escape_lines(line)));
+        }
+    }
+}

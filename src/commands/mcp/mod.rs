@@ -1,0 +1,73 @@
+//! `postern mcp`: a client and test runner for any MCP server.
+
+mod call;
+mod check;
+mod failure;
+mod junit;
+mod list;
+mod server;
+mod test;
+
+use clap::Subcommand;
+use postern_probe::{Connection, Options, Server, Target};
+
+use crate::error::{Context, Error, Result};
+use crate::transport::interrupted;
+
+/// List, call, test and check any MCP server
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  postern mcp call add a=2 b=3 -- postern serve starter")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    List(list::Args),
+    Call(call::Args),
+    Test(test::Args),
+    Check(check::Args),
+}
+
+pub fn run(args: Args) -> Result<()> {
+    until_interrupted(async {
+        match args.command {
+            Command::List(args) => list::run(args).await,
+            Command::Call(args) => call::run(args).await,
+            Command::Test(args) => test::run(args).await,
+            Command::Check(args) => check::run(args).await,
+        }
+    })
+}
+
+/// A server is in a process group of its own, where Ctrl-C doesn't reach it. Dropping `work` is what ends it.
+pub fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    super::block_on(async {
+        let interrupted = interrupted().context("cannot listen for signals")?;
+        tokio::select! {
+            outcome = work => outcome,
+            () = interrupted => Err(Error::failed("interrupted")),
+        }
+    })
+}
+
+/// Does `work` on a new connection. If that fails, the server's stderr is shown.
+pub async fn with_connection<T>(
+    target: &Target,
+    options: Options,
+    work: impl AsyncFnOnce(&Connection, Server) -> Result<T>,
+) -> Result<T> {
+    let mut connection = Connection::start(target, options)?;
+    let outcome = match connection.handshake().await {
+        Ok(server) => work(&connection, server).await,
+        Err(error) => Err(error.into()),
+    };
+    failure::show_output(&connection.close().await, outcome.is_err());
+    outcome
+}
+
+/// `1 tool`, `2 tools`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

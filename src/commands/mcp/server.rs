@@ -1,0 +1,110 @@
+//! The flags that say which server to reach, and how.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::Duration;
+
+use postern_probe::{Endpoint, Event, Options, Program, Protocol, Target, parse_time_limit};
+
+use super::failure::suggest;
+use crate::editors::{self, Client, Config};
+use crate::error::{Error, Result};
+use crate::terminal::{self, escape};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Server", group = clap::ArgGroup::new("target").required(true))]
+pub struct Flags {
+    /// Reach a Streamable HTTP server
+    #[arg(long, group = "target")]
+    url: Option<String>,
+    /// Send a header with every HTTP request; may be repeated
+    #[arg(long, short = 'H', value_name = "NAME: VALUE", conflicts_with = "command")]
+    header: Vec<String>,
+    /// Use the server of this name in an editor's configuration
+    #[arg(long, value_name = "NAME", group = "target")]
+    server: Option<String>,
+    /// Look for --server in this editor's configuration only
+    #[arg(long, conflicts_with_all = ["url", "command"])]
+    client: Option<Client>,
+    /// auto, legacy (opens with `initialize`), modern (2026-07-28), or a revision such as 2024-11-05
+    #[arg(long, value_name = "ERA", default_value = "auto")]
+    protocol: Protocol,
+    /// How long to wait for each answer
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_time_limit)]
+    timeout: Duration,
+    /// Show the JSON-RPC on stderr: `>` sent, `<` received, `|` the server's stderr
+    #[arg(long)]
+    trace: bool,
+    /// Start a server on stdio, with no shell
+    #[arg(last = true, group = "target")]
+    command: Vec<OsString>,
+}
+
+impl Flags {
+    pub fn target(&self) -> Result<Target> {
+        let mut target = match (&self.url, &self.server, self.command.split_first()) {
+            (Some(url), ..) => Target::Endpoint(Endpoint::new(url).map_err(|message| {
+                Error::usage(message).hint("write it as --url http://127.0.0.1:7878/mcp")
+            })?),
+            (_, Some(name), _) => find(name, self.client).map_err(Error::at_start_up)?,
+            (.., Some((program, args))) => Target::Program(Program::new(program, args)),
+            (None, None, None) => return Err(Error::usage("give --url, --server or -- COMMAND")),
+        };
+        for header in &self.header {
+            let Target::Endpoint(endpoint) = &mut target else {
+                return Err(Error::usage("this server is on stdio, which has no headers")
+                    .hint("leave out --header"));
+            };
+            let parts = header.split_once(':').ok_or("a header has no colon".to_owned());
+            parts.and_then(|(name, value)| endpoint.set_header(name, value)).map_err(
+                |message| {
+                    Error::usage(message).hint("write it as --header 'Authorization: Bearer TOKEN'")
+                },
+            )?;
+        }
+        Ok(target)
+    }
+
+    pub fn options(&self) -> Options {
+        let options =
+            Options { protocol: self.protocol, time_limit: self.timeout, ..Options::default() };
+        if self.trace { Options { trace: Arc::new(trace), ..options } } else { options }
+    }
+}
+
+fn find(name: &str, only: Option<Client>) -> Result<Target> {
+    let (mut known, mut unreadable) = (BTreeSet::new(), None);
+    for (client, folder) in editors::search_order()? {
+        if only.is_some_and(|only| only != client) {
+            continue;
+        }
+        match Config::read(client, &folder) {
+            Ok(config) if config.entry(name).is_some() => {
+                terminal::note(escape(&format!("Using {name} from {}", config.path.display())));
+                return config.target(name);
+            }
+            Ok(config) => known.extend(config.names()),
+            // Another editor's broken file matters only if the server may be in it.
+            Err(error) => unreadable = unreadable.or(Some(error)),
+        }
+    }
+    let hint = if known.is_empty() {
+        "add one with `postern install`, or give the server as -- COMMAND".to_owned()
+    } else {
+        suggest(name, &Vec::from_iter(known))
+    };
+    let whose = only.map_or("any editor", Client::title);
+    Err(unreadable.unwrap_or(
+        Error::failed(format!("no server named {name} is set up for {whose} here")).hint(hint),
+    ))
+}
+
+fn trace(event: Event) {
+    let (mark, line) = match event {
+        Event::Sent(line) => ('>', line),
+        Event::Received(line) => ('<', line),
+        Event::Stderr(line) => ('|', line),
+    };
+    terminal::note(format_args!("{mark} {}", escape(line)));
+}

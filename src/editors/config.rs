@@ -1,0 +1,130 @@
+//! One host's configuration file: read, changed in memory, and replaced in one step.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use postern_probe::{Object, Target};
+use serde_json::Value;
+
+use super::{Client, edit, entry};
+use crate::error::{Context, Error, Result};
+use crate::text;
+
+const SIZE_LIMIT: ByteSize = ByteSize::mib(4);
+
+pub struct Config {
+    pub path: PathBuf,
+    /// Empty if there is no file yet.
+    pub text: String,
+    client: Client,
+    workspace: PathBuf,
+    servers: Object,
+}
+
+impl Config {
+    pub fn read(client: Client, workspace: &Path) -> Result<Self> {
+        let path = client.file(workspace)?;
+        Self::parse(client, workspace, read_if_present(&path)?, path)
+    }
+
+    fn parse(client: Client, workspace: &Path, text: String, path: PathBuf) -> Result<Self> {
+        let servers = edit::servers(client, &text).map_err(|fault| {
+            Error::failed(format!("cannot parse {}\n{fault}", path.display()))
+                .hint("mend that line, and try again; the file was not changed")
+        })?;
+        Ok(Self { path, text, client, workspace: workspace.to_owned(), servers })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.servers.keys().cloned()
+    }
+
+    pub fn entry(&self, name: &str) -> Option<&Value> {
+        self.servers.get(name)
+    }
+
+    /// The server as its host would start it.
+    pub fn target(&self, name: &str) -> Result<Target> {
+        entry::target(self.entry(name).unwrap_or(&Value::Null), self.client, &self.workspace).map_err(|fault| {
+            Error::failed(format!("cannot use {name} in {}\n{fault}", self.path.display()))
+                .hint("mend the entry or the environment, or give the server as --url URL or -- COMMAND")
+        })
+    }
+
+    /// This configuration with `fields` set in the entry `name`. The file is not touched.
+    pub fn with(&self, name: &str, fields: &Object) -> Result<Self> {
+        let mut expected = self.servers.clone();
+        merge(expected.entry(name).or_insert(Value::Null), fields);
+        let text = if expected == self.servers {
+            Some(self.text.clone())
+        } else {
+            edit::set(self.client, &self.text, name, fields)
+        };
+        // Reading it back catches any layout that the edit gets wrong, such as a key that appears twice.
+        text.and_then(|text| {
+            Self::parse(self.client, &self.workspace, text, self.path.clone()).ok()
+        })
+        .filter(|changed| changed.servers == expected)
+        .ok_or_else(|| {
+            Error::failed(format!("cannot add {name} to {} safely", self.path.display())).hint(
+                format!(
+                    "see that `{}` and `{name}` each appear once; the file was not changed",
+                    self.client.section()
+                ),
+            )
+        })
+    }
+
+    /// Writes this over `original`, unless the file has been changed since that was read.
+    pub fn replace(&self, original: &Self) -> Result<()> {
+        let path = self.path.display();
+        if read_if_present(&self.path)? != original.text {
+            return Err(
+                Error::failed(format!("{path} was changed meanwhile")).hint("run this again")
+            );
+        }
+        write_atomically(&self.path, &self.text).context(format!("cannot write {path}"))
+    }
+}
+
+fn read_if_present(path: &Path) -> Result<String> {
+    if path.try_exists().is_ok_and(|exists| !exists) {
+        Ok(String::new())
+    } else {
+        text::read(path, SIZE_LIMIT)
+    }
+}
+
+fn merge(value: &mut Value, fields: &Object) {
+    if !value.is_object() {
+        *value = Object::new().into();
+    }
+    for (name, field) in fields {
+        match field {
+            Value::Object(inner) => merge(&mut value[name], inner),
+            _ => value[name] = field.clone(),
+        }
+    }
+}
+
+fn write_atomically(path: &Path, text: &str) -> io::Result<()> {
+    // A link into a dotfiles repository must stay a link.
+    let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".postern")
+        .make_in(folder, |path| fs::File::create_new(path))?;
+    if let Ok(old) = path.metadata() {
+        if old.permissions().readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
+        // Before any text goes in, since the file may hold other servers' keys.
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}

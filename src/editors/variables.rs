@@ -1,0 +1,124 @@
+//! Each host's way to write a variable in its configuration.
+
+use std::path::{MAIN_SEPARATOR_STR, Path};
+
+use super::Client;
+
+impl Client {
+    /// How to pass on an environment variable by name, where the host has a way to write that in a value.
+    pub fn reference(self, variable: &str) -> Option<String> {
+        match self {
+            Self::Vscode | Self::Cursor => Some(format!("${{env:{variable}}}")),
+            // With no default, Claude Code refuses the whole file when the variable is unset.
+            Self::ClaudeCode => Some(format!("${{{variable}:-}}")),
+            Self::Gemini => Some(format!("${variable}")),
+            Self::ClaudeDesktop | Self::Codex => None,
+        }
+    }
+
+    /// How to name the project's folder so that the file works in any clone.
+    pub fn workspace_reference(self) -> Option<&'static str> {
+        match self {
+            Self::Vscode | Self::Cursor => Some("${workspaceFolder}"),
+            // These start a server in the folder that holds their file.
+            Self::ClaudeCode | Self::Gemini => Some("."),
+            Self::ClaudeDesktop | Self::Codex => None,
+        }
+    }
+}
+
+/// Replaces the variables that `client` knows. A value is never read again for more.
+pub fn expand(
+    mut text: &str,
+    client: Client,
+    workspace: &Path,
+    environment: impl Fn(&str) -> Option<String>,
+) -> Result<String, String> {
+    let mut expanded = String::new();
+    while let Some((before, after)) = text.split_once('$') {
+        expanded += before;
+        let (name, rest) = split_name(after, client).unwrap_or(("", after));
+        let value = match client {
+            _ if name.is_empty() => None,
+            Client::Vscode | Client::Cursor => editor_variable(name, workspace, &environment)?,
+            Client::ClaudeCode | Client::Gemini => match (name.split_once(":-"), environment(name))
+            {
+                (Some((name, default)), _) => {
+                    environment(name).filter(|it| !it.is_empty()).or(Some(default.into()))
+                }
+                (None, None) if client == Client::ClaudeCode => {
+                    return Err(format!("{name} is not set"));
+                }
+                (None, value) => Some(value.unwrap_or_default()),
+            },
+            Client::ClaudeDesktop | Client::Codex => None,
+        };
+        text = if value.is_some() { rest } else { after };
+        expanded += value.as_deref().unwrap_or("$");
+    }
+    Ok(expanded + text)
+}
+
+/// The name that follows a `$`, and the text after it.
+fn split_name(text: &str, client: Client) -> Option<(&str, &str)> {
+    match text.strip_prefix('{') {
+        Some(braced) => braced.split_once('}'),
+        None if client == Client::Gemini => {
+            let end = text.find(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+            Some(text.split_at(end.unwrap_or(text.len())))
+        }
+        None => None,
+    }
+}
+
+/// `None` for a name that means nothing to the editor, which leaves it for the server's shell.
+fn editor_variable(
+    name: &str,
+    workspace: &Path,
+    environment: impl Fn(&str) -> Option<String>,
+) -> Result<Option<String>, String> {
+    Ok(match name.split_once(':').unwrap_or((name, "")) {
+        ("env", variable) => Some(environment(variable).unwrap_or_default()),
+        ("input" | "config" | "command", _) => {
+            return Err(format!(
+                "only the editor can fill in ${{{name}}}; ${{env:NAME}} works in both"
+            ));
+        }
+        ("workspaceFolder" | "workspaceRoot" | "cwd", _) => Some(workspace.display().to_string()),
+        ("workspaceFolderBasename", _) => workspace.file_name().map(|it| it.display().to_string()),
+        ("userHome", _) => environment("HOME").or_else(|| environment("USERPROFILE")),
+        ("pathSeparator" | "/", _) => Some(MAIN_SEPARATOR_STR.to_owned()),
+        _ => None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn expanded(client: Client, text: &str) -> Result<String, String> {
+        expand(text, client, Path::new("/top/app"), |name| {
+            (name == "SET").then(|| "${SET}é".into())
+        })
+    }
+
+    #[test]
+    fn each_host_expands_its_own_forms_once_and_leaves_the_others() {
+        for (client, text, expected) in [
+            (Client::Vscode, "${workspaceFolder}/${env:SET}${env:UNSET}", "/top/app/${SET}é"),
+            (Client::Cursor, "${workspaceFolderBasename} $SET ${SET} ${ $", "app $SET ${SET} ${ $"),
+            (Client::ClaudeCode, "${SET} ${UNSET:-a} ${SET:-a} $SET", "${SET}é a ${SET}é $SET"),
+            (Client::Gemini, "$SET/${SET}/$UNSET/$", "${SET}é/${SET}é//$"),
+            (Client::ClaudeDesktop, "${SET} $SET", "${SET} $SET"),
+            (Client::Codex, "${env:SET}", "${env:SET}"),
+        ] {
+            assert_eq!(expanded(client, text).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn variable_with_no_value_is_named() {
+        assert_eq!(expanded(Client::ClaudeCode, "${UNSET}").unwrap_err(), "UNSET is not set");
+        assert!(expanded(Client::Vscode, "${input:key}").unwrap_err().contains("${input:key}"));
+    }
+}
