@@ -8,7 +8,7 @@ use postern_probe::{Object, Options};
 use serde_json::{Value, json};
 
 use super::mcp::{count, until_interrupted, with_connection};
-use crate::editors::{self, Client, Config};
+use crate::editors::{Client, Config, Place};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, GOOD, escape, escape_lines};
 use crate::text;
@@ -70,16 +70,16 @@ impl Server {
 
 pub fn run(args: Args) -> Result<()> {
     let name = args.name.as_deref().unwrap_or(args.server.name());
-    let workspace = editors::workspace()?;
-    let old = Config::read(args.client, &workspace)?;
-    let path = old.path.strip_prefix(env::current_dir().unwrap_or_default()).unwrap_or(&old.path);
+    let old = Place::for_install(args.client).and_then(Config::read).map_err(Error::at_start_up)?;
+    let Place { path, workspace, .. } = &old.place;
+    let path = path.strip_prefix(env::current_dir().unwrap_or_default()).unwrap_or(path);
     let path = escape(&path.display().to_string());
     let entry = old.entry(name);
     if entry.is_some_and(|it| it["args"][0] != "serve" || it["args"][1] != args.server.name()) {
         return Err(Error::failed(format!("{path} has another server named {name}"))
             .hint(format!("choose a name for this one, as in --name postern-{name}")));
     }
-    let new = old.with(name, &args.fields(&workspace, entry.unwrap_or(&Value::Null))?)?;
+    let new = old.with(name, &args.fields(workspace, entry.unwrap_or(&Value::Null))?)?;
     let diff =
         || escape_lines(&text::diff((&path, &old.text), (&path, &new.text)).replace('\r', ""));
     let is_current = new.text == old.text;
@@ -223,7 +223,7 @@ impl Args {
 fn next_step(client: Client, name: &str) -> String {
     match client {
         Client::Vscode => format!(
-            "In VS Code, run \"MCP: List Servers\" and start {name}.\nThen open Copilot Chat in agent mode"
+            "In VS Code, run \"MCP: List Servers\" and start \"{name}\".\nThen open Copilot Chat in agent mode"
         ),
         Client::ClaudeCode => format!("Start `claude` in this project, approve {name}"),
         Client::ClaudeDesktop => "Quit Claude Desktop, open it again".to_owned(),

@@ -2,39 +2,37 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bytesize::ByteSize;
 use postern_probe::{Object, Target};
 use serde_json::Value;
 
-use super::{Client, edit, entry};
+use super::{Place, edit, entry};
 use crate::error::{Context, Error, Result};
 use crate::text;
 
-const SIZE_LIMIT: ByteSize = ByteSize::mib(4);
+const SIZE_LIMIT: ByteSize = ByteSize::mib(16);
 
 pub struct Config {
-    pub path: PathBuf,
+    pub place: Place,
     /// Empty if there is no file yet.
     pub text: String,
-    client: Client,
-    workspace: PathBuf,
     servers: Object,
 }
 
 impl Config {
-    pub fn read(client: Client, workspace: &Path) -> Result<Self> {
-        let path = client.file(workspace)?;
-        Self::parse(client, workspace, read_if_present(&path)?, path)
+    pub fn read(place: Place) -> Result<Self> {
+        let text = read_if_present(&place.path)?;
+        Self::parse(place, text)
     }
 
-    fn parse(client: Client, workspace: &Path, text: String, path: PathBuf) -> Result<Self> {
-        let servers = edit::servers(client, &text).map_err(|fault| {
-            Error::failed(format!("cannot parse {}\n{fault}", path.display()))
+    fn parse(place: Place, text: String) -> Result<Self> {
+        let servers = edit::servers(place.client, &text).map_err(|fault| {
+            Error::failed(format!("cannot parse {}\n{fault}", place.path.display()))
                 .hint("mend that line, and try again; the file was not changed")
         })?;
-        Ok(Self { path, text, client, workspace: workspace.to_owned(), servers })
+        Ok(Self { place, text, servers })
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
@@ -47,8 +45,8 @@ impl Config {
 
     /// The server as its host would start it.
     pub fn target(&self, name: &str) -> Result<Target> {
-        entry::target(self.entry(name).unwrap_or(&Value::Null), self.client, &self.workspace).map_err(|fault| {
-            Error::failed(format!("cannot use {name} in {}\n{fault}", self.path.display()))
+        entry::target(self.entry(name).unwrap_or(&Value::Null), self.place.client, &self.place.workspace).map_err(|fault| {
+            Error::failed(format!("cannot use {name} in {}\n{fault}", self.place.path.display()))
                 .hint("mend the entry or the environment, or give the server as --url URL or -- COMMAND")
         })
     }
@@ -60,32 +58,29 @@ impl Config {
         let text = if expected == self.servers {
             Some(self.text.clone())
         } else {
-            edit::set(self.client, &self.text, name, fields)
+            edit::set(self.place.client, &self.text, name, fields)
         };
         // Reading it back catches any layout that the edit gets wrong, such as a key that appears twice.
-        text.and_then(|text| {
-            Self::parse(self.client, &self.workspace, text, self.path.clone()).ok()
-        })
-        .filter(|changed| changed.servers == expected)
-        .ok_or_else(|| {
-            Error::failed(format!("cannot add {name} to {} safely", self.path.display())).hint(
-                format!(
-                    "see that `{}` and `{name}` each appear once; the file was not changed",
-                    self.client.section()
-                ),
-            )
-        })
+        text.and_then(|text| Self::parse(self.place.clone(), text).ok())
+            .filter(|changed| changed.servers == expected)
+            .ok_or_else(|| {
+                Error::failed(format!("cannot add {name} to {} safely", self.place.path.display()))
+                    .hint(format!(
+                        "see that `{}` and `{name}` each appear once; the file was not changed",
+                        self.place.client.section()
+                    ))
+            })
     }
 
     /// Writes this over `original`, unless the file has been changed since that was read.
     pub fn replace(&self, original: &Self) -> Result<()> {
-        let path = self.path.display();
-        if read_if_present(&self.path)? != original.text {
+        let path = self.place.path.display();
+        if read_if_present(&self.place.path)? != original.text {
             return Err(
                 Error::failed(format!("{path} was changed meanwhile")).hint("run this again")
             );
         }
-        write_atomically(&self.path, &self.text).context(format!("cannot write {path}"))
+        write_atomically(&self.place.path, &self.text).context(format!("cannot write {path}"))
     }
 }
 

@@ -6,7 +6,7 @@ mod entry;
 mod variables;
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 
@@ -35,26 +35,36 @@ impl Client {
         }
     }
 
-    /// Whether one file serves all of the user's projects.
+    /// Whether it knows no projects, and starts servers in a bare environment.
     pub fn is_global(self) -> bool {
-        matches!(self, Self::ClaudeDesktop | Self::Codex)
+        self.project_file().is_none()
     }
 
-    fn file(self, workspace: &Path) -> Result<PathBuf> {
+    /// The file that applies to one project.
+    fn project_file(self) -> Option<&'static str> {
+        match self {
+            Self::Vscode => Some(".vscode/mcp.json"),
+            Self::ClaudeCode => Some(".mcp.json"),
+            Self::Cursor => Some(".cursor/mcp.json"),
+            Self::Gemini => Some(".gemini/settings.json"),
+            Self::ClaudeDesktop | Self::Codex => None,
+        }
+    }
+
+    /// The file that applies to all of the user's projects.
+    fn user_file(self) -> Result<PathBuf> {
+        let settings = || match env::consts::OS {
+            "macos" => Ok(home()?.join("Library/Application Support")),
+            "windows" => folder("APPDATA", "AppData/Roaming"),
+            _ => folder("XDG_CONFIG_HOME", ".config"),
+        };
         Ok(match self {
-            Self::Vscode => workspace.join(".vscode").join("mcp.json"),
-            Self::ClaudeCode => workspace.join(".mcp.json"),
-            Self::Cursor => workspace.join(".cursor").join("mcp.json"),
-            Self::Gemini => workspace.join(".gemini").join("settings.json"),
+            Self::Vscode => settings()?.join("Code/User/mcp.json"),
+            Self::ClaudeCode => home()?.join(".claude.json"),
+            Self::ClaudeDesktop => settings()?.join("Claude/claude_desktop_config.json"),
+            Self::Cursor => home()?.join(".cursor/mcp.json"),
             Self::Codex => folder("CODEX_HOME", ".codex")?.join("config.toml"),
-            Self::ClaudeDesktop => {
-                let settings = match env::consts::OS {
-                    "macos" => home()?.join("Library/Application Support"),
-                    "windows" => folder("APPDATA", r"AppData\Roaming")?,
-                    _ => folder("XDG_CONFIG_HOME", ".config")?,
-                };
-                settings.join("Claude").join("claude_desktop_config.json")
-            }
+            Self::Gemini => home()?.join(".gemini/settings.json"),
         })
     }
 
@@ -79,21 +89,50 @@ fn folder(variable: &str, under_home: &str) -> Result<PathBuf> {
     }
 }
 
-/// The folder that an editor would have open: the top of the current work tree, else the current folder.
-pub fn workspace() -> Result<PathBuf> {
-    let here = env::current_dir().context("cannot find the current folder")?;
-    Ok(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned())
+/// A configuration file, which need not exist.
+#[derive(Clone)]
+pub struct Place {
+    pub client: Client,
+    pub path: PathBuf,
+    /// The folder that the editor has open.
+    pub workspace: PathBuf,
 }
 
-/// Where a server may be set up, nearest first: this folder, those above it in the workspace, then the user's files.
-pub fn search_order() -> Result<Vec<(Client, PathBuf)>> {
-    let (here, top) = (env::current_dir().context("cannot find the current folder")?, workspace()?);
-    let (global, local): (Vec<Client>, Vec<Client>) =
-        Client::value_variants().iter().partition(|client| client.is_global());
-    let mut places = Vec::new();
-    for folder in here.ancestors().take_while(|folder| folder.starts_with(&top)) {
-        places.extend(local.iter().map(|client| (*client, folder.to_owned())));
+impl Place {
+    /// Where a new server goes: in the current project, if the host knows of projects.
+    pub fn for_install(client: Client) -> Result<Self> {
+        let (_, workspace) = current_folders()?;
+        let path = client
+            .project_file()
+            .map_or_else(|| client.user_file(), |it| Ok(workspace.join(it)))?;
+        Ok(Self { client, path, workspace })
     }
-    places.extend(global.into_iter().map(|client| (client, top.clone())));
-    Ok(places)
+
+    /// Where a server may be, nearest first: this folder, those above it in the work tree, then the user's files.
+    pub fn all() -> Result<Vec<Self>> {
+        let (here, top) = current_folders()?;
+        let clients = || Client::value_variants().iter().copied();
+        let project =
+            here.ancestors().take_while(|folder| folder.starts_with(&top)).flat_map(|folder| {
+                clients().filter_map(|client| {
+                    Some(Self {
+                        client,
+                        path: folder.join(client.project_file()?),
+                        workspace: folder.to_owned(),
+                    })
+                })
+            });
+        let user = clients().filter_map(|client| {
+            Some(Self { client, path: client.user_file().ok()?, workspace: top.clone() })
+        });
+        Ok(project.chain(user).collect())
+    }
+}
+
+/// The current folder, and the top of its work tree. Outside one, they are the same.
+fn current_folders() -> Result<(PathBuf, PathBuf)> {
+    let here = env::current_dir().context("cannot find the current folder")?;
+    let top =
+        here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned();
+    Ok((here, top))
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use postern_probe::{Endpoint, Event, Options, Program, Protocol, Target, parse_time_limit};
 
 use super::failure::suggest;
-use crate::editors::{self, Client, Config};
+use crate::editors::{Client, Config, Place};
 use crate::error::{Error, Result};
 use crate::terminal::{self, escape};
 
@@ -75,13 +75,13 @@ impl Flags {
 
 fn find(name: &str, only: Option<Client>) -> Result<Target> {
     let (mut known, mut unreadable) = (BTreeSet::new(), None);
-    for (client, folder) in editors::search_order()? {
-        if only.is_some_and(|only| only != client) {
-            continue;
-        }
-        match Config::read(client, &folder) {
+    for place in Place::all()?.into_iter().filter(|it| only.is_none_or(|only| only == it.client)) {
+        match Config::read(place) {
             Ok(config) if config.entry(name).is_some() => {
-                terminal::note(escape(&format!("Using {name} from {}", config.path.display())));
+                terminal::note(escape(&format!(
+                    "Using {name} from {}",
+                    config.place.path.display()
+                )));
                 return config.target(name);
             }
             Ok(config) => known.extend(config.names()),

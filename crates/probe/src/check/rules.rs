@@ -176,9 +176,9 @@ pub const NO_ITEMS: Rule = Rule {
 
 pub const UNDEFINED_REQUIRED: Rule = Rule {
     code: "undefined_required",
-    severity: Error,
+    severity: Warning,
     problem: "required names a property that is not defined",
-    effect: "it fails in Gemini CLI",
+    effect: "a model can't tell what to send, and Gemini CLI's model API may reject it",
     remedy: "define the property, or take it out of required",
 };
 
@@ -186,7 +186,7 @@ pub const NO_SINGLE_TYPE: Rule = Rule {
     code: "no_single_type",
     severity: Warning,
     problem: "a field has no type of its own, as with anyOf",
-    effect: "Gemini CLI and Cursor may drop the tool or send the wrong type",
+    effect: "some versions of Gemini CLI skip a tool with an untyped field",
     remedy: "give one type, and leave an optional field out of required",
 };
 

@@ -144,9 +144,10 @@ impl Shared {
         if !is_message || !line[..start].trim().is_empty() {
             keep(&mut state.output.noise, if is_message { &line[..start] } else { line });
         }
-        if is_reply(&message) {
-            let waiter = state.waiting.remove(&message["id"].as_u64());
-            match waiter.or_else(|| state.waiting.remove(&None)) {
+        // A reply that only lacks `jsonrpc` is noise, but still answers the request whose id it has.
+        let id = message["id"].as_u64().filter(|id| state.waiting.contains_key(&Some(*id)));
+        if is_reply(&message) && (is_message || id.is_some()) {
+            match state.waiting.remove(&id) {
                 Some(waiter) => drop(waiter.send(message)),
                 None => keep(&mut state.output.strays, line),
             }

@@ -1,0 +1,73 @@
+//! `postern mcp check`.
+
+use serde_json::{Value, json};
+
+use super::{STARTER, home_made, mcp};
+use crate::support::World;
+
+#[test]
+fn starter_has_no_warning_in_either_era() {
+    for protocol in ["auto", "modern"] {
+        let report =
+            mcp(&World::new(), &["check", "--json", "--protocol", protocol], STARTER).json();
+        assert_eq!(report["findings"], json!([]));
+    }
+}
+
+#[test]
+fn each_fault_is_found_alone_and_no_tool_is_called() {
+    for (fault, codes, exit) in [
+        ("none", json!([]), 0),
+        ("noisy", json!(["stdout_noise"]), 1),
+        ("old", json!(["dies_on_discover"]), 1),
+        ("modern", json!(["modern_only"]), 1),
+        ("fragile", json!(["malformed_line"]), 0),
+        ("lossy", json!(["lost_replies"]), 0),
+        ("lingering", json!(["lingers"]), 0),
+    ] {
+        let world = World::new();
+        let output = mcp(&world, &["check", "--json"], &home_made(fault));
+        let report: Value = serde_json::from_str(&output.stdout).unwrap();
+        let found: Value =
+            report["findings"].as_array().unwrap().iter().map(|it| it["code"].clone()).collect();
+        assert_eq!((found, output.code), (codes, Some(exit)), "{fault}: {output}");
+        assert!(!world.path().join("called").exists());
+    }
+}
+
+#[test]
+fn finding_says_where_which_host_and_how_to_mend_it() {
+    let schema = json!({"type": "object", "properties": {"n": {"type": ["integer", "null"]}}});
+    let world =
+        World::new().with("TOOLS", json!({"name": "count", "inputSchema": schema}).to_string());
+    insta::assert_snapshot!(mcp(&world, &["check"], &home_made("none")), @r#"
+    --- stdout
+    home-made 1, protocol 2025-06-18: 2 tools
+    error[type_list]: a type is a list, as in ["integer","null"]
+        count: inputSchema.n
+      effect: it fails in Gemini CLI
+      fix: give one type, and leave an optional field out of required
+
+    warning[no_description]: a tool has no description
+        count
+      effect: VS Code warns, and a model has to guess when to use it
+      fix: say what it does and when to use it
+
+    --- stderr
+    error: the check found 1 error and 1 warning
+    --- exit 1
+    "#);
+}
+
+#[test]
+fn strict_fails_on_a_warning() {
+    mcp(&World::new(), &["check", "--strict"], &home_made("fragile"))
+        .fails(1, "Traceback: bad JSON");
+}
+
+#[test]
+fn program_that_is_no_server_fails() {
+    let world = World::new();
+    mcp(&world, &["check"], &["--", "true"]).fails(1, "ended without answering");
+    mcp(&world, &["check"], &["--", "cat"]).fails(1, "refused initialize");
+}

@@ -1,0 +1,41 @@
+#!/bin/sh
+# A home-made MCP server. Its argument names a fault to have; TOOLS and RESULT replace its answers.
+fault=${1:-none}
+info='"capabilities":{"tools":{},"resources":{},"prompts":{}},"serverInfo":{"name":"home-made","version":"1"}'
+echo_tool='{"name":"echo","description":"Returns its request.\nMore.","inputSchema":{"type":"object","required":["text"],"properties":{"text":{"type":"string","description":"Any text."},"count":{"type":"integer","default":1},"tags":{"type":"array","items":{"type":"string"}}}}}'
+last_tool='{"name":"last","description":"On page two.","inputSchema":{"type":"object","properties":{}}}'
+
+reply() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"; }
+refuse() { printf '{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"no such method"}}\n' "$id"; }
+die() {
+    echo "Traceback: $1" >&2
+    exit 3
+}
+
+[ "$fault" != noisy ] || printf 'Starting\nLoading... '
+while IFS= read -r line; do
+    id=${line#*'"id":'}
+    id=${id%%,*}
+    case $fault:$line in
+    fragile:[!\{]*) die "bad JSON" ;;
+    old:*'"server/discover"'*) die "unknown method" ;;
+    modern:*'"server/discover"'*) reply "{\"supportedVersions\":[\"2026-07-28\"],$info}" ;;
+    modern:*'"io.modelcontextprotocol/protocolVersion":"2026-07-28"'*) reply "{\"tools\":[$last_tool],\"resources\":[],\"resourceTemplates\":[],\"prompts\":[]}" ;;
+    modern:*'"id":'*) refuse ;;
+    *'"initialize"'*) reply "{\"protocolVersion\":\"2025-06-18\",$info}" ;;
+    circular:*'"tools/list"'*) reply '{"tools":[],"nextCursor":"again"}' ;;
+    lossy:*'"id":17,'*) ;;
+    *'"tools/list"'*'"cursor":"two"'*) reply "{\"tools\":[$last_tool]}" ;;
+    *'"tools/list"'*) reply "{\"tools\":[${TOOLS:-$echo_tool}],\"nextCursor\":\"two\"}" ;;
+    *'"resources/list"'*) reply '{"resources":[{"uri":"note://one","name":"A note"}]}' ;;
+    *'"prompts/list"'*) reply '{"prompts":[{"name":"greet","arguments":[{"name":"who","required":true}]}]}' ;;
+    crashing:*'"tools/call"'*) die "division by zero" ;;
+    stuck:*'"tools/call"'*) ;;
+    *'"tools/call"'*)
+        : >called
+        reply "${RESULT:-"{\"content\":[],\"structuredContent\":$line}"}"
+        ;;
+    *'"id":'*) refuse ;;
+    esac
+done
+[ "$fault" != lingering ] || exec sleep 600
