@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use postern_probe::{Object, Tool, ToolResult, find_tool};
 use tokio::sync::oneshot;
 
-use super::server::Flags;
+use super::server::{Flags, usage};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, escape_lines};
 use crate::text;
@@ -17,6 +17,7 @@ const STDIN: &str = "-";
 
 /// Call one tool, and print its result
 #[derive(clap::Args)]
+#[command(override_usage = usage("call <TOOL> [KEY=VALUE]..."))]
 #[command(after_help = r#"Examples:
   postern mcp call add a=2 b=3 -- postern serve starter
   echo '{"a": 2, "b": 3}' | postern mcp call add --json --server starter"#)]

@@ -3,7 +3,7 @@
 use postern_probe::check::{self, Finding, Severity};
 use serde_json::json;
 
-use super::server::Flags;
+use super::server::{Flags, usage};
 use super::{count, failure};
 use crate::error::{Error, Result};
 use crate::terminal::{self, ERROR, GOOD, WARNING, escape};
@@ -15,6 +15,7 @@ const PLACES_SHOWN: usize = 5;
 /// It finds noise on stdout, replies lost when input ends, death on a malformed line, and tool names and schemas that
 /// hosts reject. What breaks a host is an error, and makes the exit code 1. The rest are warnings.
 #[derive(clap::Args)]
+#[command(override_usage = usage("check"))]
 #[command(after_help = "Example:\n  postern mcp check -- postern serve starter")]
 pub struct Args {
     /// Fail on warnings too

@@ -3,12 +3,13 @@
 use postern_probe::{Catalog, Parameter, Server};
 use serde::Serialize;
 
-use super::server::Flags;
+use super::server::{Flags, usage};
 use crate::error::Result;
 use crate::terminal::{self, BOLD, escape};
 
 /// Show a server's tools, resources and prompts, with their parameters
 #[derive(clap::Args)]
+#[command(override_usage = usage("list"))]
 #[command(after_help = "Example:\n  postern mcp list -- postern serve starter")]
 pub struct Args {
     /// Print the definitions in full, as one JSON object

@@ -12,6 +12,11 @@ use crate::editors::{Client, Config, Place};
 use crate::error::{Error, Result};
 use crate::terminal::{self, escape};
 
+/// Clap's own usage line leaves out the `--`, and puts the server's command before the other operands.
+pub fn usage(command: &str) -> String {
+    format!("postern mcp {command} [OPTIONS] (--url <URL> | --server <NAME> | -- <COMMAND>...)")
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server", group = clap::ArgGroup::new("target").required(true))]
 pub struct Flags {
@@ -36,7 +41,7 @@ pub struct Flags {
     /// Show the JSON-RPC on stderr: `>` sent, `<` received, `|` the server's stderr
     #[arg(long)]
     trace: bool,
-    /// Start a server on stdio, with no shell
+    /// After `--`: a server to start on stdio, with no shell
     #[arg(last = true, group = "target")]
     command: Vec<OsString>,
 }

@@ -9,7 +9,7 @@ use postern_probe::{Options, Output, Target, excerpt};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::server::Flags;
+use super::server::{Flags, usage};
 use super::{count, failure, junit};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING, escape, escape_lines};
@@ -23,6 +23,7 @@ const DIFFERENCES_SHOWN: usize = 20;
 /// A script is TOML, with a [[step]] table for each step. Each script gets a connection of its own, and stops at its
 /// first failure.
 #[derive(clap::Args)]
+#[command(override_usage = usage("test <FILE>..."))]
 #[command(after_help = r#"Example:
   postern mcp test add.toml -- postern serve starter
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{STARTER, home_made, mcp};
-use crate::support::World;
+use crate::support::{POSTERN, World};
 
 #[test]
 fn starter_has_no_warning_in_either_era() {
@@ -57,6 +57,13 @@ fn finding_says_where_which_host_and_how_to_mend_it() {
     error: the check found 1 error and 1 warning
     --- exit 1
     "#);
+}
+
+#[test]
+fn proper_answers_to_malformed_lines_are_not_held_against_a_server() {
+    let noisy = ["--", "sh", "-c", r#"echo Starting; exec "$0" serve starter"#, POSTERN];
+    let output = mcp(&World::new(), &["check"], &noisy);
+    assert_eq!(output.stderr, "error: the check found 1 error and 0 warnings\n");
 }
 
 #[test]

@@ -62,6 +62,8 @@ pub async fn run(target: &Target, options: &Options) -> Result<Report> {
     let mut output = connection.close().await;
 
     if let Ok((server, catalog)) = &listing {
+        // They are the server's proper answers to the malformed lines.
+        output.strays.clear();
         introduction(server, catalog, options.protocol, &mut findings);
         schemas::check(&catalog.tools, &mut findings);
         if matches!(target, Target::Program(_)) {

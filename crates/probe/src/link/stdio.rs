@@ -172,6 +172,8 @@ impl Shared {
 
 /// The next line without its ending, or its first `limit` bytes.
 async fn read_line(pipe: &mut BufReader<impl AsyncRead + Unpin>, limit: usize) -> Option<String> {
+    // Lines that are buffered already never yield, so a flood of short ones would hold up the time limits.
+    tokio::task::coop::consume_budget().await;
     let mut line = Vec::new();
     pipe.take(limit as u64).read_until(b'\n', &mut line).await.ok().filter(|read| *read > 0)?;
     for ending in [b'\n', b'\r'] {
