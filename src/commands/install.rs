@@ -15,7 +15,7 @@ use crate::text;
 
 const DEFAULT_BRANCH: &str = "agent/work";
 const TOKEN: &str = "GITHUB_TOKEN";
-/// Forwarded only by those who use them, to keep the entry short.
+/// Forwarded only if set, since some hosts pass on the text `$NAME` for a variable that is not.
 const OTHER_TRACKER_VARIABLES: [&str; 4] =
     ["GH_TOKEN", "GITHUB_API_URL", "GITEA_URL", "GITEA_TOKEN"];
 
@@ -138,7 +138,10 @@ impl Args {
         if self.server != Server::Tracker {
             return Ok(fields);
         }
-        let in_use = OTHER_TRACKER_VARIABLES.into_iter().filter(|name| env::var_os(name).is_some());
+        // Codex skips what is unset and passes on nothing unlisted, so a token could get there without its address.
+        let in_use = OTHER_TRACKER_VARIABLES
+            .into_iter()
+            .filter(|name| self.client == Client::Codex || env::var_os(name).is_some());
         // A value that the user gave a variable stays.
         let names =
             std::iter::once(TOKEN).chain(in_use).filter(|name| entry["env"].get(name).is_none());
