@@ -62,7 +62,7 @@ impl Cli {
             Command::Reject(args) => commands::decide::reject(repo, args),
             Command::Undo(args) => commands::decide::undo(repo, args),
             Command::Mcp(args) => commands::mcp::run(args),
-            Command::Install(args) => commands::install::run(args),
+            Command::Install(args) => commands::install::run(repo, args),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! `postern install`: adds one of Postern's servers to an editor's configuration.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::ValueEnum;
 use postern_probe::{Object, Options};
 use serde_json::{Value, json};
 
+use super::RepoArg;
 use super::mcp::{count, until_interrupted, with_connection};
 use crate::editors::{Client, Config, Place};
 use crate::error::{Context, Error, Result};
@@ -37,9 +38,6 @@ pub struct Args {
     /// The entry's name [default: the server's]
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
-    /// For the relay: the repository [default: the current one]
-    #[arg(long, alias = "local", value_name = "PATH")]
-    repo: Option<PathBuf>,
     /// For the relay: the existing branch that the agent may write [default: agent/work]
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
@@ -68,9 +66,11 @@ impl Server {
     }
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let name = args.name.as_deref().unwrap_or(args.server.name());
-    let old = Place::for_install(args.client).and_then(Config::read).map_err(Error::at_start_up)?;
+    let old = Place::for_install(args.client, repo.path.as_deref())
+        .and_then(Config::read)
+        .map_err(Error::at_start_up)?;
     let Place { path, workspace, .. } = &old.place;
     let path = path.strip_prefix(env::current_dir().unwrap_or_default()).unwrap_or(path);
     let path = escape(&path.display().to_string());
@@ -178,7 +178,6 @@ impl Args {
 
     fn arguments(&self, workspace: &Path) -> Result<Vec<String>> {
         let misplaced = [
-            ("--repo", self.repo.is_some(), Server::Relay),
             ("--branch", self.branch.is_some(), Server::Relay),
             ("--allow", !self.allow.is_empty(), Server::Tracker),
         ];
@@ -190,14 +189,9 @@ impl Args {
         }
         let mut arguments = vec!["serve".to_owned(), self.server.name().to_owned()];
         if self.server == Server::Relay {
-            let repo = self.repo.as_deref().unwrap_or(workspace);
-            let repo = repo
-                .canonicalize()
-                .context(format!("cannot find {}", repo.display()))
-                .map_err(Error::at_start_up)?;
             let repo = match self.client.workspace_reference() {
-                Some(reference) if repo == workspace => reference.to_owned(),
-                _ => unicode(&repo)?,
+                Some(reference) => reference.to_owned(),
+                None => unicode(workspace)?,
             };
             arguments.extend(["--repo".into(), repo, "--branch".into(), self.branch().into()]);
         }

@@ -6,7 +6,7 @@ mod entry;
 mod variables;
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
@@ -99,18 +99,18 @@ pub struct Place {
 }
 
 impl Place {
-    /// Where a new server goes: in the current project, if the host knows of projects.
-    pub fn for_install(client: Client) -> Result<Self> {
-        let (_, workspace) = current_folders()?;
+    /// Where a new server goes: in the project around `folder`, if the host knows of projects.
+    pub fn for_install(client: Client, folder: Option<&Path>) -> Result<Self> {
+        let (_, workspace) = folders(folder)?;
         let path = client
             .project_file()
             .map_or_else(|| client.user_file(), |it| Ok(workspace.join(it)))?;
         Ok(Self { client, path, workspace })
     }
 
-    /// Where a server may be, nearest first: this folder, those above it in the work tree, then the user's files.
-    pub fn all() -> Result<Vec<Self>> {
-        let (here, top) = current_folders()?;
+    /// Where a server may be, nearest first: `folder`, those above it in the work tree, then the user's files.
+    pub fn all(folder: Option<&Path>) -> Result<Vec<Self>> {
+        let (here, top) = folders(folder)?;
         let clients = || Client::value_variants().iter().copied();
         let project =
             here.ancestors().take_while(|folder| folder.starts_with(&top)).flat_map(|folder| {
@@ -129,9 +129,11 @@ impl Place {
     }
 }
 
-/// The current folder, and the top of its work tree. Outside one, they are the same.
-fn current_folders() -> Result<(PathBuf, PathBuf)> {
-    let here = env::current_dir().context("cannot find the current folder")?;
+/// The given folder or the current one, and the top of its work tree. Outside one, they are the same.
+fn folders(given: Option<&Path>) -> Result<(PathBuf, PathBuf)> {
+    let given = given.unwrap_or(Path::new("."));
+    let here =
+        given.canonicalize().context(format!("cannot find the folder {}", given.display()))?;
     let top =
         here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned();
     Ok((here, top))

@@ -174,6 +174,69 @@ fn own_entry_is_updated_and_keeps_what_the_user_added() {
 }
 
 #[test]
+fn relay_names_the_repository_in_the_hosts_own_way() {
+    for (client, file) in HOSTS {
+        let project = project(World::new());
+        let head = project.commit("Start", &[]);
+        project.git(&["branch", "agent/work"]);
+        project.postern(&["install", client, "relay"]).ok();
+        let repo = match client {
+            "vscode" | "cursor" => "${workspaceFolder}",
+            "claude-code" | "gemini" => ".",
+            _ => project.path.to_str().unwrap(),
+        };
+        assert_eq!(
+            entry(&project, file, "relay")["args"],
+            json!(["serve", "relay", "--repo", repo, "--branch", "agent/work"])
+        );
+        let answer = project.postern(&["mcp", "call", "get_head", "--json", "--server", "relay"]);
+        assert_eq!(answer.json()["headCommit"], head);
+    }
+}
+
+#[test]
+fn entry_that_does_not_start_never_replaces_one_that_does() {
+    let project = project(World::new());
+    project.commit("Start", &[]);
+    project.git(&["branch", "agent/work"]);
+    project.postern(&["install", "vscode", "relay"]).ok();
+    let working = project.read(VSCODE);
+    project
+        .postern(&["install", "vscode", "relay", "--branch", "agent/wrok"])
+        .fails(1, "agent/wrok");
+    project
+        .postern(&["install", "vscode", "starter", "--branch", "agent/work"])
+        .fails(2, "only for the relay");
+    assert_eq!(project.read(VSCODE), working);
+}
+
+#[test]
+fn repo_flag_chooses_the_project() {
+    let project = project(World::new());
+    project.world.postern(&["install", "vscode", "starter", "--repo", "my project"]).ok();
+    assert_eq!(entry(&project, VSCODE, "starter")["type"], "stdio");
+    project.world.postern(&["mcp", "list", "--server", "starter", "--repo", "my project"]).ok();
+    project.world.postern(&["install", "vscode", "starter", "--repo", "absent"]).fails(2, "absent");
+}
+
+#[test]
+fn token_is_written_in_each_hosts_own_form_and_the_users_choice_stays() {
+    let project =
+        project(World::new().with("GITHUB_TOKEN", "sesame").with("GITEA_TOKEN", "sesame"));
+    project.write(".cursor/mcp.json", r#"{"mcpServers": {"tracker": {"args": ["serve", "tracker"], "env": {"GITHUB_TOKEN": "${env:MINE}"}}}}"#);
+    for (client, added) in [
+        ("vscode", r#""GITHUB_TOKEN": "${env:GITHUB_TOKEN}""#),
+        ("claude-code", r#""GITHUB_TOKEN": "${GITHUB_TOKEN:-}""#),
+        ("gemini", r#""GITEA_TOKEN": "$GITEA_TOKEN""#),
+        ("codex", r#"env_vars = ["GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL""#),
+        ("cursor", r#""GITHUB_TOKEN": "${env:MINE}","#),
+    ] {
+        let diff = project.postern(&["install", client, "tracker", "--dry-run"]).ok().stdout;
+        assert!(diff.contains(added) && !diff.contains("sesame"), "{diff}");
+    }
+}
+
+#[test]
 fn dry_run_shows_the_diff_and_writes_nothing() {
     let project = project(World::new());
     insta::assert_snapshot!(project.postern(&["install", "vscode", "relay", "--dry-run"]), @r#"

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,6 +33,9 @@ pub struct Flags {
     /// Look for --server in this editor's configuration only
     #[arg(long, conflicts_with_all = ["url", "command"])]
     client: Option<Client>,
+    /// The global `--repo`, whose files `--server` looks in.
+    #[arg(from_global, id = "path")]
+    repo: Option<PathBuf>,
     /// auto, legacy (opens with `initialize`), modern (2026-07-28), or a revision such as 2024-11-05
     #[arg(long, value_name = "ERA", default_value = "auto")]
     protocol: Protocol,
@@ -52,7 +56,9 @@ impl Flags {
             (Some(url), ..) => Target::Endpoint(Endpoint::new(url).map_err(|message| {
                 Error::usage(message).hint("write it as --url http://127.0.0.1:7878/mcp")
             })?),
-            (_, Some(name), _) => find(name, self.client).map_err(Error::at_start_up)?,
+            (_, Some(name), _) => {
+                find(name, self.client, self.repo.as_deref()).map_err(Error::at_start_up)?
+            }
             (.., Some((program, args))) => Target::Program(Program::new(program, args)),
             (None, None, None) => return Err(Error::usage("give --url, --server or -- COMMAND")),
         };
@@ -78,9 +84,11 @@ impl Flags {
     }
 }
 
-fn find(name: &str, only: Option<Client>) -> Result<Target> {
+fn find(name: &str, only: Option<Client>, repo: Option<&Path>) -> Result<Target> {
     let (mut known, mut unreadable) = (BTreeSet::new(), None);
-    for place in Place::all()?.into_iter().filter(|it| only.is_none_or(|only| only == it.client)) {
+    for place in
+        Place::all(repo)?.into_iter().filter(|it| only.is_none_or(|only| only == it.client))
+    {
         match Config::read(place) {
             Ok(config) if config.entry(name).is_some() => {
                 terminal::note(escape(&format!(

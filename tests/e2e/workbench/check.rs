@@ -2,17 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{STARTER, home_made, mcp};
+use super::{home_made, mcp};
 use crate::support::{POSTERN, World};
-
-#[test]
-fn starter_has_no_warning_in_either_era() {
-    for protocol in ["auto", "modern"] {
-        let report =
-            mcp(&World::new(), &["check", "--json", "--protocol", protocol], STARTER).json();
-        assert_eq!(report["findings"], json!([]));
-    }
-}
 
 #[test]
 fn each_fault_is_found_alone_and_no_tool_is_called() {

@@ -4,6 +4,7 @@ mod call;
 mod check;
 mod http;
 mod list;
+mod own;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]

@@ -17,10 +17,10 @@ fn fails(script: &str, server: &[&str], words: &str) {
 }
 
 #[test]
-fn starters_examples_pass() {
+fn every_script_runs_though_an_earlier_one_fails() {
     let output =
-        mcp(&World::new(), &["test", &example("starter"), &example("dialogue")], STARTER).ok();
-    assert!(output.stdout.ends_with("8 steps passed\n"), "{output}");
+        run(&World::new(), "", &[&example("starter")], STARTER).fails(1, "1 of 2 scripts failed");
+    assert!(output.stdout.contains("ok    subtract undoes add"), "{output}");
 }
 
 #[test]
