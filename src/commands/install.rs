@@ -134,7 +134,7 @@ impl Args {
             fields.insert("type".into(), "stdio".into());
         }
         fields.insert("command".into(), self.command()?.into());
-        fields.insert("args".into(), self.arguments(workspace)?.into());
+        fields.insert("args".into(), self.arguments(workspace, entry)?.into());
         if self.server != Server::Tracker {
             return Ok(fields);
         }
@@ -176,7 +176,8 @@ impl Args {
         }
     }
 
-    fn arguments(&self, workspace: &Path) -> Result<Vec<String>> {
+    /// Flags that the entry has and this run doesn't set stay: losing `--review` or `--allow` would loosen a guard.
+    fn arguments(&self, workspace: &Path, entry: &Value) -> Result<Vec<String>> {
         let misplaced = [
             ("--branch", self.branch.is_some(), Server::Relay),
             ("--allow", !self.allow.is_empty(), Server::Tracker),
@@ -187,33 +188,55 @@ impl Args {
             return Err(Error::usage(format!("{flag} is only for the {}", server.name()))
                 .hint("leave it out"));
         }
-        let mut arguments = vec!["serve".to_owned(), self.server.name().to_owned()];
+        let old: Vec<_> = entry["args"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .skip(2)
+            .filter_map(Value::as_str)
+            .collect();
+        let mut flags: Vec<_> = self.allow.iter().map(|repo| ("--allow", repo.clone())).collect();
         if self.server == Server::Relay {
             let repo = match self.client.workspace_reference() {
                 Some(reference) => reference.to_owned(),
                 None => unicode(workspace)?,
             };
-            arguments.extend(["--repo".into(), repo, "--branch".into(), self.branch().into()]);
+            flags.push(("--repo", repo));
+            let has_branch = old.iter().any(|word| flag_name(word) == "--branch");
+            let branch = self.branch.as_deref().or((!has_branch).then_some(DEFAULT_BRANCH));
+            flags.extend(branch.map(|branch| ("--branch", branch.to_owned())));
         }
-        arguments.extend(self.allow.iter().flat_map(|repo| ["--allow".to_owned(), repo.clone()]));
-        Ok(arguments)
-    }
-
-    fn branch(&self) -> &str {
-        self.branch.as_deref().unwrap_or(DEFAULT_BRANCH)
+        let mut arguments = vec!["serve", self.server.name()];
+        arguments.extend(flags.iter().flat_map(|(flag, value)| [*flag, value]));
+        let mut old = old.into_iter();
+        while let Some(word) = old.next() {
+            if flags.iter().all(|(flag, _)| *flag != flag_name(word)) {
+                arguments.push(word);
+            } else if !word.contains('=') {
+                old.next();
+            }
+        }
+        Ok(arguments.into_iter().map(str::to_owned).collect())
     }
 
     fn first_prompt(&self) -> String {
         match self.server {
             Server::Starter => "add 2 3".to_owned(),
             Server::Relay => {
-                format!("What is the latest commit on {}? Use get_head.", self.branch())
+                "What is the latest commit on the shared branch? Use get_head.".to_owned()
             }
             Server::Tracker => format!(
                 "Which issues are open in {}?",
                 self.allow.first().map_or("OWNER/NAME", String::as_str)
             ),
         }
+    }
+}
+
+fn flag_name(word: &str) -> &str {
+    match word.split_once('=').map_or(word, |(name, _)| name) {
+        "--local" => "--repo",
+        name => name,
     }
 }
 

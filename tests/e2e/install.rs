@@ -211,6 +211,28 @@ fn entry_that_does_not_start_never_replaces_one_that_does() {
 }
 
 #[test]
+fn installing_again_keeps_the_flags_that_it_does_not_set() {
+    let project = project(World::new());
+    project.commit("Start", &[]);
+    project.git(&["branch", "agent/a"]);
+    project.git(&["branch", "agent/b"]);
+    let args = json!(["serve", "relay", "--local", "/moved", "--branch=agent/a", "--review"]);
+    project.write(".mcp.json", json!({"mcpServers": {"relay": {"args": args}}}).to_string());
+    let install = |flags: &[&str]| {
+        project.postern(&[&["install", "claude-code", "relay"], flags].concat()).ok();
+        entry(&project, ".mcp.json", "relay")["args"].take()
+    };
+    assert_eq!(
+        install(&[]),
+        json!(["serve", "relay", "--repo", ".", "--branch=agent/a", "--review"])
+    );
+    assert_eq!(
+        install(&["--branch", "agent/b"]),
+        json!(["serve", "relay", "--repo", ".", "--branch", "agent/b", "--review"])
+    );
+}
+
+#[test]
 fn repo_flag_chooses_the_project() {
     let project = project(World::new());
     project.world.postern(&["install", "vscode", "starter", "--repo", "my project"]).ok();
