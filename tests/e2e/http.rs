@@ -31,7 +31,19 @@ fn banner_says_what_is_exposed_and_its_clone_command_works() {
     let url = banner.split_once("git clone ").unwrap().1.lines().next().unwrap();
     let (token, address) =
         url["http://agent:".len()..].trim_end_matches("/shop.git").split_once('@').unwrap();
-    insta::assert_snapshot!(banner.replace(token, "TOKEN").replace(address, "ADDRESS"), @"");
+    insta::assert_snapshot!(banner.replace(token, "TOKEN").replace(address, "ADDRESS"), @r#"
+    Sharing shop on ADDRESS
+      write  agent/* (now agent/work)
+    Agents can read these branches and their whole history, and nothing else.
+    To let them follow main too, add `--read main`.
+
+    Clone
+      git clone http://agent:TOKEN@ADDRESS/shop.git
+    MCP entry
+      {"mcpServers":{"postern":{"type":"http","url":"http://ADDRESS/mcp","headers":{"Authorization":"Bearer TOKEN"}}}}
+
+    The token is shown only this once. `postern token add NAME` makes another.
+    "#);
     owner.git(&["clone", "-q", url, "../copy"]);
     assert_eq!(owner.git(&["-C", "../copy", "branch", "--show-current"]), BRANCH);
     assert!(!owner.read(".git/postern/tokens.json").contains(token));
@@ -163,7 +175,12 @@ fn token_narrows_expires_and_is_revoked_on_a_running_server() {
     );
     owner.postern(&["token", "revoke", "reader"]).ok();
     assert_eq!([status(&night), status(&reader)], [401, 401]);
-    insta::assert_snapshot!(owner.postern(&["token", "list"]), @"");
+    insta::assert_snapshot!(owner.postern(&["token", "list"]), @r"
+    --- stdout
+    default  writes what the share allows
+    night    writes agent/night/*, expired 2001-01-01 00:00
+    --- exit 0
+    ");
     owner.postern(&["token", "add", "default"]).fails(1, "already a token");
     owner.postern(&["token", "add", "x", "--expires", "7"]).fails(2, "7d");
 }

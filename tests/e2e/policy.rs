@@ -91,7 +91,13 @@ fn held_push_names_rule_path_and_commit_and_never_the_secret() {
         &[(".envrc", &format!("\nexport T={}\n", github_token()))],
     );
     let said = agent.try_git(&["push"]).fails(1, "[remote rejected]").stderr;
-    insta::assert_snapshot!(said.lines().filter(|it| it.starts_with("remote:")).map(str::trim_end).collect::<Vec<_>>().join("\n"), @"");
+    insta::assert_snapshot!(said.lines().filter(|it| it.starts_with("remote:")).map(str::trim_end).collect::<Vec<_>>().join("\n"), @r"
+    remote: postern: submission 1 is held for the owner's review
+    remote:   [environment] .envrc in 0a10992: shells and build tools act on it unasked
+    remote:   [secrets] 0a10992: in the message, line 1 holds what looks like a GitHub token (ghp_...)
+    remote:   [secrets] .envrc in 0a10992: line 2 holds what looks like a GitHub token (ghp_...)
+    remote: hint: your work is saved, so do not retry; you may build on it, and get_submission shows the owner's decision
+    ");
     share.server.0.kill().unwrap();
     let shown = [
         said,
@@ -243,5 +249,10 @@ fn sharing_warns_of_secrets_lfs_files_and_submodules() {
     owner.advance("More", &[(".env", &github_token()), ("model.bin", &pointer)]);
     let mut share = owner.share(&[]);
     share.server.0.kill().unwrap();
-    insta::assert_snapshot!(share.wait().1, @"");
+    insta::assert_snapshot!(share.wait().1, @r"
+    warning: agents will be able to read likely secrets in 1 file
+      .env: line 1 holds what looks like a GitHub token (ghp_...)
+    warning: agents will get a pointer, not the content, of 1 LFS file: model.bin
+    warning: agents will get an empty folder, not the content, of 1 submodule: vendor
+    ");
 }

@@ -115,9 +115,24 @@ fn partial_clone_is_refused_with_a_cure_that_works() {
 fn stdio_refuses_to_start_with_the_cure() {
     let owner = Repo::shop();
     let start = |path, branch| owner.world.postern(&["--repo", path, "--branch", branch]);
-    insta::assert_snapshot!(start("nowhere", BRANCH), @"");
-    insta::assert_snapshot!(start("shop", "agent/missing"), @"");
-    insta::assert_snapshot!(start("shop", "main"), @"");
+    insta::assert_snapshot!(start("nowhere", BRANCH), @r"
+    --- stderr
+    error: there is no folder at nowhere
+    hint: give --repo the folder of a Git checkout
+    --- exit 2
+    ");
+    insta::assert_snapshot!(start("shop", "agent/missing"), @r"
+    --- stderr
+    error: there is no local branch named agent/missing
+    hint: check the name, or make it: git branch agent/missing
+    --- exit 2
+    ");
+    insta::assert_snapshot!(start("shop", "main"), @r"
+    --- stderr
+    error: main is protected, so agents can't be given it to write
+    hint: give them a branch of their own, and merge it yourself: git branch agent/work main
+    --- exit 2
+    ");
     start("home", BRANCH).fails(2, "not in a Git work tree");
     start("shop/.git", BRANCH).fails(2, "not in a Git work tree");
     start("shop", "a..b").fails(2, "not a branch name");

@@ -24,9 +24,50 @@ fn status_log_and_diff_show_an_agents_text_as_text() {
     agent.git(&["push", "-q"]);
     agent.commit("Clear\x1b[2J it", &[(".envrc", "one\rtwo\x1b]0;title\x07\n")]);
     agent.try_git(&["push"]).fails(1, "held");
-    insta::assert_snapshot!(timeless(owner.postern(&["status"]), &owner), @"");
-    insta::assert_snapshot!(timeless(owner.postern(&["log"]), &owner), @"");
-    insta::assert_snapshot!(timeless(owner.postern(&["diff"]), &owner), @"");
+    insta::assert_snapshot!(timeless(owner.postern(&["status"]), &owner), @r"
+    --- stdout
+    Sharing agent/* to write, main to read, over HTTP, with history
+
+    Branches, against main
+      agent/work  1 commit ahead: git merge agent/work
+
+    Waiting for you
+       2  held        TIME  default  agent/work  6c1c5ee..0ffa27c  Clear\u{1b}[2J it
+          [environment] .envrc in 0ffa27c: shells and build tools act on it unasked
+
+    Read with `postern diff 2`, then `postern accept 2` or `postern reject 2 --reason TEXT`.
+    --- exit 0
+    ");
+    insta::assert_snapshot!(timeless(owner.postern(&["log"]), &owner), @r"
+    --- stdout
+       2  held        TIME  default  agent/work  6c1c5ee..0ffa27c  Clear\u{1b}[2J it
+          [environment] .envrc in 0ffa27c: shells and build tools act on it unasked
+       1  landed      TIME  default  agent/work  2debe16..6c1c5ee  Plain
+    --- exit 0
+    ");
+    insta::assert_snapshot!(timeless(owner.postern(&["diff"]), &owner), @r"
+    --- stdout
+       2  held        TIME  default  agent/work  6c1c5ee..0ffa27c  Clear\u{1b}[2J it
+          [environment] .envrc in 0ffa27c: shells and build tools act on it unasked
+
+    commit 0ffa27ced15d62a33aa997850453ed3a1bf1993f
+    Author: Agent <agent@example.invalid>
+    Date:   Fri Jan 2 03:04:05 2026 +0100
+
+        Clear\u{1b}[2J it
+    ---
+     .envrc | 1 +
+     1 file changed, 1 insertion(+)
+
+    diff --git a/.envrc b/.envrc
+    new file mode 100644
+    index 0000000..e3d1857
+    --- /dev/null
+    +++ b/.envrc
+    @@ -0,0 +1 @@
+    +one\rtwo\u{1b}]0;title\u{7}
+    --- exit 0
+    ");
     let coloured = owner.postern(&["diff", "--color"]).ok().stdout;
     assert!(coloured.contains("\x1b[32m+one\\rtwo\\u{1b}]0;title\\u{7}\x1b[0m"), "{coloured:?}");
     let status = owner.postern(&["status", "--json"]).json();
@@ -65,7 +106,12 @@ fn conflict_changes_nothing_and_the_hinted_merge_resolves_it() {
     let (mut relay, agent) = owner.relay_and_agent();
     relay.send(&agent, "Mine", &[GUARDED, ("README.md", "mine\n")]).unwrap_err();
     let moved = owner.advance("Theirs", &[("README.md", "theirs\n")]);
-    insta::assert_snapshot!(owner.postern(&["accept"]), @"");
+    insta::assert_snapshot!(owner.postern(&["accept"]), @r"
+    --- stderr
+    error: submission 1 conflicts with agent/work in README.md
+    hint: nothing was changed; on agent/work, run `git merge refs/postern/held/1`, then accept it again
+    --- exit 1
+    ");
     assert_eq!((owner.id(BRANCH), owner.states()), (moved, vec!["held".to_owned()]));
     owner.git(&["switch", "-q", BRANCH]);
     owner.git(&["merge", "-q", "-Xours", "refs/postern/held/1"]);

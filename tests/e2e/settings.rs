@@ -10,7 +10,13 @@ fn start_with(settings: &str) -> Output {
 
 #[test]
 fn misspelt_setting_names_its_line_and_the_nearest_key() {
-    insta::assert_snapshot!(start_with("# Mine\n[policy]\nreveiw = true\n"), @"");
+    insta::assert_snapshot!(start_with("# Mine\n[policy]\nreveiw = true\n"), @r"
+    --- stderr
+    error: $TOP/shop/.git/postern/config.toml, line 3: `reveiw` is not known here
+      reveiw = true
+    hint: did you mean `review`?
+    --- exit 2
+    ");
     let mistakes = [
         ("[polcy]", "line 1", "`policy`"),
         ("[policy.rules]\n\nsecret = 'refuse'", "line 3", "`secrets`"),
