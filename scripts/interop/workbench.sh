@@ -7,22 +7,11 @@ postern=$(realpath "${POSTERN:?}")
 mkdir -p "$INTEROP_TOOLS/workbench"
 tools=$(cd "$INTEROP_TOOLS/workbench" && pwd)
 
-# install NAME PACKAGE...: into a folder of that name, unless these very packages are there.
-install() {
-    local folder=$tools/$1
-    shift
-    [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
-    if [[ $1 == @* ]]; then
-        npm install --silent --no-audit --no-fund --prefix "$folder" "$@"
-    else
-        python3 -m venv "$folder"
-        "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
-    fi
-    echo "$*" >"$folder/installed"
-}
-install node @modelcontextprotocol/server-everything@2026.8.31
-install git mcp-server-git==2026.10.19 mcp==2.4.1
-install fastmcp mcp==1.30.0
+# shellcheck source=scripts/interop/install.sh
+source "$fixtures/../install.sh"
+install "$tools/node" @modelcontextprotocol/server-everything@2026.8.31
+install "$tools/git" mcp-server-git==2026.10.19 mcp==2.4.1
+install "$tools/fastmcp" mcp==1.30.0
 
 scratch=$(mktemp -d)
 servers=()

@@ -1,0 +1,192 @@
+"""What the scripts share: a scratch world with a cleared environment, repositories, and Postern's servers."""
+
+import base64
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+PROJECT = Path(__file__).resolve().parent.parent
+BRANCH = "agent/work"
+Json = dict[str, Any]
+
+
+def postern() -> str:
+    return str(Path(os.environ.get("POSTERN", PROJECT / "target/release/postern")).resolve())
+
+
+def require(condition: object, what: str) -> None:
+    if not condition:
+        raise SystemExit(f"FAIL {what}")
+
+
+def check(condition: object, what: str) -> None:
+    require(condition, what)
+    print(f"ok   {what}", flush=True)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return int(server.getsockname()[1])
+
+
+def await_port(port: int) -> None:
+    for _ in range(300):
+        with socket.socket() as client:
+            if client.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.1)
+    raise SystemExit(f"FAIL nothing listens on port {port}")
+
+
+class World:
+    """A folder that is also the home of everything started here. Use it through `scratch()`."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+        self.servers: list[subprocess.Popen[bytes]] = []
+        (top / ".gitconfig").write_text("[user]\nname = Agent\nemail = agent@example.invalid\n[gc]\nauto = 0\n")
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(top), "GIT_CONFIG_NOSYSTEM": "1", "GIT_TERMINAL_PROMPT": "0"}
+
+    def folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.top))
+
+    def attempt(self, *command: str | Path, cwd: Path | None = None, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(command, cwd=cwd or self.top, env=self.env, input=stdin, capture_output=True, timeout=900, check=False)
+
+    def run(self, *command: str | Path, cwd: Path | None = None, stdin: bytes = b"") -> bytes:
+        done = self.attempt(*command, cwd=cwd, stdin=stdin)
+        if done.returncode != 0:
+            raise SystemExit(f"FAIL {command}\n{(done.stdout[-3000:] + done.stderr[-3000:]).decode(errors='replace')}")
+        return done.stdout
+
+    def start(self, *command: str | Path, cwd: Path | None = None) -> subprocess.Popen[bytes]:
+        """A server that is ended with the world. Its stderr goes to `servers.log`."""
+        with (self.top / "servers.log").open("ab") as log:
+            process = subprocess.Popen(
+                command, cwd=cwd or self.top, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+            )
+        self.servers.append(process)
+        return process
+
+    def close_servers(self) -> None:
+        while self.servers:
+            process = self.servers.pop()
+            process.terminate()
+            with suppress(BrokenPipeError), process:
+                pass
+
+    def repository(self, files: Mapping[str, str], path: Path | None = None) -> "Repo":
+        """One commit on `main`, which is checked out, and BRANCH at it."""
+        repo = Repo(self, path or self.folder() / "shop")
+        self.run("git", "init", "-q", "-b", "main", repo.path)
+        repo.commit("Start", files)
+        repo.git("branch", BRANCH)
+        return repo
+
+    def clone(self, source: str | Path, *flags: str) -> "Repo":
+        repo = Repo(self, self.folder() / "shop")
+        self.run("git", "clone", "-q", *flags, source, repo.path)
+        return repo
+
+
+@contextmanager
+def scratch() -> Iterator[World]:
+    world = World(Path(tempfile.mkdtemp(prefix="postern-")).resolve())
+    try:
+        yield world
+    finally:
+        world.close_servers()
+        shutil.rmtree(world.top, ignore_errors=True)
+
+
+@dataclass
+class Repo:
+    world: World
+    path: Path
+
+    def raw(self, *args: str, stdin: bytes = b"") -> bytes:
+        return self.world.run("git", *args, cwd=self.path, stdin=stdin)
+
+    def git(self, *args: str) -> str:
+        return self.raw(*args).decode(errors="replace").rstrip()
+
+    def id(self, revision: str = "HEAD") -> str:
+        return self.git("rev-parse", revision)
+
+    def write(self, files: Mapping[str, str]) -> None:
+        for name, content in files.items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_text(content)
+
+    def commit(self, message: str, files: Mapping[str, str]) -> str:
+        self.write(files)
+        self.raw("update-index", "--add", "-z", "--stdin", stdin="".join(f"{name}\0" for name in files).encode())
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.id()
+
+    def series(self, base: str, tip: str = "HEAD") -> Json:
+        """The arguments of `apply_patch_series`."""
+        text = self.raw("format-patch", "--stdout", "--always", f"{base}..{tip}")
+        return {"expectedHead": base, "patchContent": base64.b64encode(text).decode(), "patchEncoding": "base64"}
+
+    def postern(self, *args: str) -> str:
+        return self.world.run(postern(), *args, cwd=self.path).decode().strip()
+
+    def relay_command(self) -> Sequence[str]:
+        return [postern(), "--repo", str(self.path), "--branch", BRANCH]
+
+    def relay(self) -> "Stdio":
+        return Stdio(self.world.start(*self.relay_command()))
+
+    def share(self, *flags: str) -> "Share":
+        process = self.world.start(postern(), "share", "--listen", "127.0.0.1:0", "--json", *flags, cwd=self.path)
+        assert process.stdout
+        entrance = json.loads(process.stdout.readline())
+        token = entrance.get("token") or self.postern("token", "add", f"t{process.pid}")
+        return Share(process, entrance["gitUrl"].replace("://", f"://agent:{token}@"), entrance["mcpUrl"], token, entrance["listen"])
+
+
+@dataclass
+class Share:
+    process: subprocess.Popen[bytes]
+    git_url: str
+    mcp_url: str
+    token: str
+    address: str
+
+
+def request(method: str, params: Json) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
+
+
+@dataclass
+class Stdio:
+    process: subprocess.Popen[bytes]
+
+    def send(self, line: bytes) -> None:
+        assert self.process.stdin
+        self.process.stdin.write(line)
+        self.process.stdin.flush()
+
+    def receive(self) -> bytes:
+        assert self.process.stdout
+        return self.process.stdout.readline()
+
+    def call(self, tool: str, arguments: Json) -> Json:
+        """The structured result. A failure has a `code`."""
+        self.send(request("tools/call", {"name": tool, "arguments": arguments}))
+        return dict(json.loads(self.receive())["result"]["structuredContent"])
+
+
+def peak_megabytes(process: subprocess.Popen[bytes]) -> float:
+    """The most that a living process has had resident, without its children. Linux only."""
+    return int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6

@@ -1,0 +1,83 @@
+"""Reaching a share as the guides describe: behind nginx, over its own TLS, through `ssh -R`, and with curl alone."""
+
+import getpass
+import os
+import re
+from pathlib import Path
+
+from harness import BRANCH, PROJECT, Repo, World, await_port, check, free_port, scratch
+
+
+def from_guide(page: str, language: str, containing: str) -> str:
+    """A code block of the manual, so that what it shows is what is run."""
+    blocks = re.findall(f"```{language}\n(.*?)```", (PROJECT / "docs" / page).read_text(), re.DOTALL)
+    return str(next(block for block in blocks if containing in block))
+
+
+def nginx(world: World, server: str, port: int) -> None:
+    folder = world.folder()
+    temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    config = f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ access_log off; {temporary} server {{ {server} }} }}"
+    (folder / "nginx.conf").write_text(config)
+    world.start("nginx", "-e", "stderr", "-c", folder / "nginx.conf")
+    await_port(port)
+
+
+def round_trip(name: str, owner: Repo, git_url: str, mcp_url: str, token: str) -> None:
+    """A clone, a push too large for Git to send in one piece, a held push, and the guide's download script."""
+    world = owner.world
+    agent = world.clone(git_url)
+    commit = agent.commit(f"Through {name}", {"noise.txt": os.urandom(2_000_000).hex()})
+    agent.git("push", "-q")
+    agent.commit("Guarded", {".envrc": name})
+    held = world.attempt("git", "push", cwd=agent.path)
+    folder = world.folder()
+    script = from_guide("relay.md", "sh", "nextOffset")
+    world.run("env", f"MCP_URL={mcp_url}", f"POSTERN_TOKEN={token}", "sh", "-ec", script, cwd=folder)
+    check(owner.id(BRANCH) == commit == Repo(world, folder / "shop").id() and b"is held" in held.stderr, f"round trip through {name}")
+
+
+def through_ssh(owner: Repo) -> None:
+    world, share = owner.world, owner.share()
+    keys, port, far_port = world.folder(), free_port(), free_port()
+    for key in ("host", "user"):
+        world.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", keys / key)
+    if os.geteuid() == 0:
+        Path("/run/sshd").mkdir(exist_ok=True)
+    options = [f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={keys}/user.pub", "StrictModes=no", "PidFile=none", "UsePAM=yes"]
+    world.start("/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", "-h", keys / "host", *(f"-o{option}" for option in options))
+    await_port(port)
+    (keys / "known").write_text(f"[127.0.0.1]:{port} {(keys / 'host.pub').read_text()}")
+    login = ["-F", "/dev/null", "-i", f"{keys}/user", f"-oUserKnownHostsFile={keys}/known", "-oBatchMode=yes", "-p", str(port)]
+    world.start("ssh", *login, "-N", "-R", f"{far_port}:{share.address}", f"{getpass.getuser()}@127.0.0.1")
+    await_port(far_port)
+    git_url, mcp_url = (url.replace(share.address, f"127.0.0.1:{far_port}") for url in (share.git_url, share.mcp_url))
+    round_trip("ssh -R", owner, git_url, mcp_url, share.token)
+
+
+def main() -> None:
+    with scratch() as world:
+        owner = world.repository({"README.md": "# Shop\n"})
+        owner.write({".git/postern/config.toml": "[limits]\nreply = '1 MiB'\n"})
+        certificate, key = str(world.top / "cert.pem"), str(world.top / "key.pem")
+        names = "subjectAltName=DNS:postern.example.com,IP:127.0.0.1"
+        world.run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-addext", names, "-out", certificate, "-keyout", key)
+        world.env |= {"GIT_SSL_CAINFO": certificate, "CURL_CA_BUNDLE": certificate}
+
+        # The public name is resolved by each client's own setting, to loopback.
+        port = free_port()
+        resolution = f"postern.example.com:{port}:127.0.0.1"
+        world.run("git", "config", "--global", "http.curloptResolve", resolution)
+        (world.top / ".curlrc").write_text(f"resolve = {resolution}\n")
+        share = owner.share("--public-url", f"https://postern.example.com:{port}")
+        location = from_guide("remote.md", "nginx", "proxy_pass").replace("127.0.0.1:7878", share.address)
+        nginx(world, f"listen 127.0.0.1:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {key}; {location}", port)
+        round_trip("nginx", owner, share.git_url, share.mcp_url, share.token)
+
+        share = owner.share("--tls-cert", certificate, "--tls-key", key)
+        round_trip("Postern's own TLS", owner, share.git_url, share.mcp_url, share.token)
+        through_ssh(owner)
+
+
+if __name__ == "__main__":
+    main()
