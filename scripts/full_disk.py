@@ -28,11 +28,27 @@ def main() -> None:
                 (disk / "ballast").unlink()
 
                 states = [it["state"] for it in json.loads(owner.postern("log", "--json"))]
-                require((owner.id(), states) in ((old, []), (new, ["landed"])), f"{free} bytes free: half-landed, {states}")
-                require(reply.get("newHead") == owner.id() or reply["code"] == "internal", f"{free} bytes free: {reply}")
-                require(owner.git("status", "--porcelain") == " M README.md", f"{free} bytes free: the work tree is not the owner's")
-                tally["landed" if "newHead" in reply else "failed, and was finished" if states else "failed, and changed nothing"] += 1
-                require(relay.call("apply_patch_series", agent.series(old)).get("newHead") == new, f"{free} bytes free: sent again")
+                require(
+                    (owner.id(), states) in ((old, []), (new, ["landed"])), f"{free} bytes free: half-landed, {states}"
+                )
+                require(
+                    reply.get("newHead") == owner.id() or reply["code"] == "internal", f"{free} bytes free: {reply}"
+                )
+                require(
+                    owner.git("status", "--porcelain") == " M README.md",
+                    f"{free} bytes free: the work tree is not the owner's",
+                )
+                tally[
+                    "landed"
+                    if "newHead" in reply
+                    else "failed, and was finished"
+                    if states
+                    else "failed, and changed nothing"
+                ] += 1
+                require(
+                    relay.call("apply_patch_series", agent.series(old)).get("newHead") == new,
+                    f"{free} bytes free: sent again",
+                )
                 owner.git("fsck", "--strict")
             finally:
                 world.close_servers()

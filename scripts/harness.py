@@ -54,13 +54,22 @@ class World:
         self.top = top
         self.servers: list[subprocess.Popen[bytes]] = []
         (top / ".gitconfig").write_text("[user]\nname = Agent\nemail = agent@example.invalid\n[gc]\nauto = 0\n")
-        self.env = {"PATH": os.environ["PATH"], "HOME": str(top), "GIT_CONFIG_NOSYSTEM": "1", "GIT_TERMINAL_PROMPT": "0"}
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(top),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_TERMINAL_PROMPT": "0",
+        }
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.top))
 
-    def attempt(self, *command: str | Path, cwd: Path | None = None, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        return subprocess.run(command, cwd=cwd or self.top, env=self.env, input=stdin, capture_output=True, timeout=900, check=False)
+    def attempt(
+        self, *command: str | Path, cwd: Path | None = None, stdin: bytes = b""
+    ) -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(
+            command, cwd=cwd or self.top, env=self.env, input=stdin, capture_output=True, timeout=900, check=False
+        )
 
     def run(self, *command: str | Path, cwd: Path | None = None, stdin: bytes = b"") -> bytes:
         done = self.attempt(*command, cwd=cwd, stdin=stdin)
@@ -152,7 +161,13 @@ class Repo:
         assert process.stdout
         entrance = json.loads(process.stdout.readline())
         token = entrance.get("token") or self.postern("token", "add", f"t{process.pid}")
-        return Share(process, entrance["gitUrl"].replace("://", f"://agent:{token}@"), entrance["mcpUrl"], token, entrance["listen"])
+        return Share(
+            process,
+            entrance["gitUrl"].replace("://", f"://agent:{token}@"),
+            entrance["mcpUrl"],
+            token,
+            entrance["listen"],
+        )
 
 
 @dataclass

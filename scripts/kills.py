@@ -62,15 +62,23 @@ def main() -> None:
                     os.kill(pid, signal.SIGKILL)
             relay.process.wait()
             was_acknowledged = b'"newHead"' in relay.receive()
-            tally["cut short with files half written"] += owner.git("--no-optional-locks", "status", "--porcelain", "--ignored") != OWNERS_WORK
+            tally["cut short with files half written"] += (
+                owner.git("--no-optional-locks", "status", "--porcelain", "--ignored") != OWNERS_WORK
+            )
 
             log = json.loads(owner.postern("log", "--json", "-n1"))
             has_landed = owner.id() == new
             require(has_landed or owner.id() == old, f"turn {turn}: half-landed")
             require(has_landed or not was_acknowledged, f"turn {turn}: acknowledged and lost")
             require(has_landed == any(it["new"] == new for it in log), f"turn {turn}: the journal disagrees")
-            require(owner.git("status", "--porcelain", "--ignored") == OWNERS_WORK, f"turn {turn}: the work tree is not the owner's")
-            require((owner.path / "README.md").read_text() + owner.git("show", ":README.md") == "mine\nstaged", f"turn {turn}: edits lost")
+            require(
+                owner.git("status", "--porcelain", "--ignored") == OWNERS_WORK,
+                f"turn {turn}: the work tree is not the owner's",
+            )
+            require(
+                (owner.path / "README.md").read_text() + owner.git("show", ":README.md") == "mine\nstaged",
+                f"turn {turn}: edits lost",
+            )
             tally["acknowledged" if was_acknowledged else "finished" if has_landed else "undone or not begun"] += 1
 
             relay = owner.relay()

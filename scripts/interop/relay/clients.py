@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from anyio.from_thread import start_blocking_portal
-from harness import BRANCH, Json, Repo, Stdio, World, await_port, check, free_port, require, scratch
 from mcp import Client, StdioServerParameters
 from remote import nginx
+
+from harness import BRANCH, Json, Repo, Stdio, World, await_port, check, free_port, require, scratch
 
 NODE = Path(os.environ["INTEROP_TOOLS"]) / "relay/node"
 BIN = NODE / "node_modules/.bin"
@@ -62,12 +63,29 @@ def python(server: str | StdioServerParameters, mode: Any) -> Iterator[Call]:
 def conformance(world: World, url: str) -> None:
     scenarios = {
         "2025-11-25": ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"],
-        "2026-07-28": ["tools-list", "dns-rebinding-protection", "http-header-validation", "server-sse-multiple-streams", "server-stateless"],
+        "2026-07-28": [
+            "tools-list",
+            "dns-rebinding-protection",
+            "http-header-validation",
+            "server-sse-multiple-streams",
+            "server-stateless",
+        ],
     }
     for version, names in scenarios.items():
         for name in names:
             results = world.folder()
-            world.attempt(BIN / "conformance", "server", "--url", url, "--scenario", name, "--spec-version", version, "-o", results)
+            world.attempt(
+                BIN / "conformance",
+                "server",
+                "--url",
+                url,
+                "--scenario",
+                name,
+                "--spec-version",
+                version,
+                "-o",
+                results,
+            )
             checks = [it for file in results.rglob("checks.json") for it in json.loads(file.read_text())]
             failed = [it for it in checks if it["status"] == "FAILURE"]
             # Some checks call tools that only the suite's own server has.
@@ -84,8 +102,12 @@ def main() -> None:
         share, (program, *args) = owner.share(), owner.relay_command()
         # It adds the token for the clients that can't.
         front = free_port()
-        nginx(world, f"""listen 127.0.0.1:{front}; location / {{ proxy_pass http://{share.address}; proxy_http_version 1.1;
-            proxy_set_header Host $http_host; proxy_set_header Authorization "Bearer {share.token}"; }}""", front)
+        nginx(
+            world,
+            f"""listen 127.0.0.1:{front}; location / {{ proxy_pass http://{share.address}; proxy_http_version 1.1;
+            proxy_set_header Host $http_host; proxy_set_header Authorization "Bearer {share.token}"; }}""",
+            front,
+        )
         open_url = f"http://127.0.0.1:{front}/mcp"
 
         round_trip("the TypeScript SDK on stdio", owner, typescript(world, program, *args))
@@ -108,9 +130,21 @@ def main() -> None:
                 "starter": {"command": program, "args": ["serve", "starter"]},
                 "share": {"type": "http", "url": open_url},
             }
-            config.write_text(json.dumps({"mcpServers": {name: it | {"protocolEra": era} for name, it in servers.items()}}))
+            config.write_text(
+                json.dumps({"mcpServers": {name: it | {"protocolEra": era} for name, it in servers.items()}})
+            )
             for name in servers:
-                done = world.attempt(BIN / "mcp-inspector", "--cli", "--config", config, "--server", name, "--method", "tools/list", "--strict")
+                done = world.attempt(
+                    BIN / "mcp-inspector",
+                    "--cli",
+                    "--config",
+                    config,
+                    "--server",
+                    name,
+                    "--method",
+                    "tools/list",
+                    "--strict",
+                )
                 require(done.returncode == 0 and b"arning" not in done.stderr, f"Inspector: {done.stderr.decode()}")
                 check(json.loads(done.stdout)["tools"], f"Inspector's strict schema check of {name}, {era}")
         conformance(world, open_url)

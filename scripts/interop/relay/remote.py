@@ -16,7 +16,9 @@ def from_guide(page: str, language: str, containing: str) -> str:
 
 def nginx(world: World, server: str, port: int) -> None:
     folder = world.folder()
-    temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    temporary = "".join(
+        f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
     config = f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ access_log off; {temporary} server {{ {server} }} }}"
     (folder / "nginx.conf").write_text(config)
     world.start("nginx", "-e", "stderr", "-c", folder / "nginx.conf")
@@ -34,7 +36,10 @@ def round_trip(name: str, owner: Repo, git_url: str, mcp_url: str, token: str) -
     folder = world.folder()
     script = from_guide("relay.md", "sh", "nextOffset")
     world.run("env", f"MCP_URL={mcp_url}", f"POSTERN_TOKEN={token}", "sh", "-ec", script, cwd=folder)
-    check(owner.id(BRANCH) == commit == Repo(world, folder / "shop").id() and b"is held" in held.stderr, f"round trip through {name}")
+    check(
+        owner.id(BRANCH) == commit == Repo(world, folder / "shop").id() and b"is held" in held.stderr,
+        f"round trip through {name}",
+    )
 
 
 def through_ssh(owner: Repo) -> None:
@@ -44,11 +49,28 @@ def through_ssh(owner: Repo) -> None:
         world.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", keys / key)
     if os.geteuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)
-    options = [f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={keys}/user.pub", "StrictModes=no", "PidFile=none", "UsePAM=yes"]
-    world.start("/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", "-h", keys / "host", *(f"-o{option}" for option in options))
+    options = [
+        f"ListenAddress=127.0.0.1:{port}",
+        f"AuthorizedKeysFile={keys}/user.pub",
+        "StrictModes=no",
+        "PidFile=none",
+        "UsePAM=yes",
+    ]
+    world.start(
+        "/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", "-h", keys / "host", *(f"-o{option}" for option in options)
+    )
     await_port(port)
     (keys / "known").write_text(f"[127.0.0.1]:{port} {(keys / 'host.pub').read_text()}")
-    login = ["-F", "/dev/null", "-i", f"{keys}/user", f"-oUserKnownHostsFile={keys}/known", "-oBatchMode=yes", "-p", str(port)]
+    login = [
+        "-F",
+        "/dev/null",
+        "-i",
+        f"{keys}/user",
+        f"-oUserKnownHostsFile={keys}/known",
+        "-oBatchMode=yes",
+        "-p",
+        str(port),
+    ]
     world.start("ssh", *login, "-N", "-R", f"{far_port}:{share.address}", f"{getpass.getuser()}@127.0.0.1")
     await_port(far_port)
     git_url, mcp_url = (url.replace(share.address, f"127.0.0.1:{far_port}") for url in (share.git_url, share.mcp_url))
@@ -61,7 +83,22 @@ def main() -> None:
         owner.write({".git/postern/config.toml": "[limits]\nreply = '1 MiB'\n"})
         certificate, key = str(world.top / "cert.pem"), str(world.top / "key.pem")
         names = "subjectAltName=DNS:postern.example.com,IP:127.0.0.1"
-        world.run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-addext", names, "-out", certificate, "-keyout", key)
+        world.run(
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "rsa:2048",
+            "-nodes",
+            "-subj",
+            "/CN=test",
+            "-addext",
+            names,
+            "-out",
+            certificate,
+            "-keyout",
+            key,
+        )
         world.env |= {"GIT_SSL_CAINFO": certificate, "CURL_CA_BUNDLE": certificate}
 
         # The public name is resolved by each client's own setting, to loopback.
@@ -71,7 +108,11 @@ def main() -> None:
         (world.top / ".curlrc").write_text(f"resolve = {resolution}\n")
         share = owner.share("--public-url", f"https://postern.example.com:{port}")
         location = from_guide("remote.md", "nginx", "proxy_pass").replace("127.0.0.1:7878", share.address)
-        nginx(world, f"listen 127.0.0.1:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {key}; {location}", port)
+        nginx(
+            world,
+            f"listen 127.0.0.1:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {key}; {location}",
+            port,
+        )
         round_trip("nginx", owner, share.git_url, share.mcp_url, share.token)
 
         share = owner.share("--tls-cert", certificate, "--tls-key", key)
