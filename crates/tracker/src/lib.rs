@@ -1,0 +1,82 @@
+//! GitHub and Gitea behind one model.
+//!
+//! Every answer is whole or says that it isn't: a list is read to its last page, and a failure on the way is an
+//! error. Text loses its invisible characters as it is parsed, so no caller has to remember to remove them.
+//! Only [`Tracker::post`] writes.
+
+mod activity;
+mod cache;
+mod error;
+mod http;
+mod model;
+mod name;
+mod post;
+mod read;
+mod search;
+mod text;
+mod wire;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use reqwest::Url;
+
+pub use activity::{Activity, LookUp};
+pub use error::{Error, Result};
+pub use model::{
+    Blocker, Blockers, CheckState, Checks, Comment, Forge, Item, Kind, Milestone, PullStatus,
+    Repository, Reviews, State,
+};
+pub use name::{BadName, Remote, RepoName};
+pub use post::{COMMENT_LIMIT, Posted};
+pub use read::Issue;
+pub use search::{Found, Position, Query};
+pub use text::excerpt;
+
+/// One tracker, as one user.
+pub struct Tracker {
+    forge: Forge,
+    http: http::Client,
+}
+
+/// This has no `Debug`, so that the token can't be logged by accident.
+pub struct Config {
+    pub forge: Forge,
+    /// The root of the API, such as `https://api.github.com`. No request goes anywhere else.
+    pub api: Url,
+    pub token: Option<String>,
+    /// A folder to keep responses in, for conditional requests.
+    pub cache: Option<PathBuf>,
+    /// How long one request may take.
+    pub time_limit: Duration,
+    /// The longest rate limit to wait out. A longer one is an error.
+    pub patience: Duration,
+    pub on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Progress {
+    /// This many issues and pull requests have been read so far.
+    Listed(usize),
+    LookedUp {
+        done: usize,
+        of: usize,
+    },
+    /// A rate limit is being waited out.
+    Waiting(Duration),
+}
+
+impl Tracker {
+    /// The process must have installed a crypto provider for rustls.
+    pub fn new(config: Config) -> Result<Self> {
+        Ok(Self { forge: config.forge, http: http::Client::new(config)? })
+    }
+
+    pub fn forge(&self) -> Forge {
+        self.forge
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.http.has_token()
+    }
+}

@@ -1,0 +1,329 @@
+//! The trackers' JSON, and its translation to the model.
+//!
+//! One set of structs reads both trackers. They are lenient about all but what a count depends on: a deleted user
+//! or a new `state_reason` never fails a page, and a missing date or number always does.
+
+use jiff::Timestamp;
+use reqwest::Url;
+use serde::{Deserialize, Deserializer, de};
+
+use crate::model::{self, CheckState, Item, Kind, State};
+use crate::name::RepoName;
+use crate::text::{excerpt, visible};
+
+/// Longer than any title that either tracker accepts.
+const LINE_LIMIT: usize = 1024;
+
+/// Text for one line: a title or a name.
+#[derive(Default, Deserialize)]
+#[serde(from = "Option<String>")]
+pub struct Line(pub String);
+
+impl From<Option<String>> for Line {
+    fn from(text: Option<String>) -> Self {
+        Self(excerpt(&text.unwrap_or_default(), LINE_LIMIT))
+    }
+}
+
+/// An address that is safe to link to.
+pub struct Link(pub String);
+
+impl<'de> Deserialize<'de> for Link {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Url::parse(&String::deserialize(deserializer)?) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self(url.into())),
+            _ => Err(de::Error::custom("a link is not a web address")),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Repository {
+    pub full_name: String,
+    pub html_url: Link,
+}
+
+#[derive(Deserialize)]
+pub struct User {
+    #[serde(default)]
+    pub login: Line,
+    r#type: Option<String>,
+}
+
+/// A name, and whether it is a bot's. Both trackers show a deleted user as a ghost.
+fn author(user: Option<User>) -> (String, bool) {
+    user.map_or(("ghost".to_owned(), false), |user| {
+        (user.login.0, user.r#type.as_deref() == Some("Bot"))
+    })
+}
+
+#[derive(Deserialize)]
+pub struct Issue {
+    number: u64,
+    title: Line,
+    html_url: Link,
+    repository_url: Option<String>,
+    state: String,
+    state_reason: Option<Line>,
+    pub body: Option<String>,
+    user: Option<User>,
+    labels: Option<Vec<Label>>,
+    assignees: Option<Vec<Option<User>>>,
+    milestone: Option<Milestone>,
+    comments: Option<u64>,
+    draft: Option<bool>,
+    pull_request: Option<PullMark>,
+    issue_dependencies_summary: Option<Dependencies>,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+    closed_at: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Label {
+    Named { name: Line },
+    Bare(Line),
+}
+
+#[derive(Deserialize)]
+struct Milestone {
+    title: Line,
+    state: Option<String>,
+    /// Text, since Gitea's "no deadline" can be a date beyond any calendar library.
+    due_on: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct PullMark {
+    merged_at: Option<Timestamp>,
+    draft: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Dependencies {
+    blocked_by: Option<u64>,
+}
+
+impl Issue {
+    /// The repository that it is in, which isn't always the one that was asked.
+    pub fn home(&self) -> Option<RepoName> {
+        RepoName::ending(match &self.repository_url {
+            Some(url) => url,
+            None => self.html_url.0.rsplitn(3, '/').nth(2)?,
+        })
+    }
+}
+
+impl From<Issue> for Item {
+    fn from(issue: Issue) -> Self {
+        let pull = issue.pull_request;
+        let merged_at = pull.as_ref().and_then(|mark| mark.merged_at);
+        let state = match merged_at {
+            Some(_) => State::Merged,
+            None if issue.state == "open" => State::Open,
+            None => State::Closed,
+        };
+        let (author, bot) = author(issue.user);
+        let labels = issue.labels.into_iter().flatten();
+        let assignees = issue.assignees.into_iter().flatten().flatten();
+        Self {
+            number: issue.number,
+            kind: if pull.is_some() { Kind::PullRequest } else { Kind::Issue },
+            state,
+            state_reason: issue.state_reason.filter(|_| state == State::Closed).map(|it| it.0),
+            title: issue.title.0,
+            url: issue.html_url.0,
+            author,
+            bot,
+            draft: issue.draft.or(pull.and_then(|mark| mark.draft)).unwrap_or(false),
+            labels: labels.map(|(Label::Named { name } | Label::Bare(name))| name.0).collect(),
+            assignees: assignees.map(|user| user.login.0).collect(),
+            milestone: issue.milestone.map(|Milestone { title, state, due_on }| {
+                let due_on = due_on.filter(|_| state.as_deref() != Some("closed"));
+                model::Milestone { title: title.0, due_on: due_on.and_then(|it| it.parse().ok()) }
+            }),
+            comment_count: issue.comments.unwrap_or(0),
+            open_blockers: issue
+                .issue_dependencies_summary
+                .and_then(|it| it.blocked_by)
+                .unwrap_or(0),
+            created_at: issue.created_at,
+            updated_at: issue.updated_at,
+            closed_at: issue.closed_at.filter(|_| state != State::Open),
+            merged_at,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Comment {
+    id: u64,
+    user: Option<User>,
+    body: Option<String>,
+    html_url: Option<Link>,
+    created_at: Timestamp,
+}
+
+impl From<Comment> for model::Comment {
+    fn from(comment: Comment) -> Self {
+        let (author, bot) = author(comment.user);
+        Self {
+            id: comment.id,
+            author,
+            bot,
+            created_at: comment.created_at,
+            url: comment.html_url.map(|link| link.0),
+            body: visible(&comment.body.unwrap_or_default()),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Search {
+    pub total_count: usize,
+    #[serde(default)]
+    pub incomplete_results: bool,
+    pub items: Vec<Issue>,
+}
+
+#[derive(Deserialize)]
+pub struct Pull {
+    pub number: u64,
+    pub head: Head,
+}
+
+#[derive(Deserialize)]
+pub struct Head {
+    pub sha: String,
+}
+
+#[derive(Deserialize)]
+pub struct Review {
+    user: Option<User>,
+    state: Option<String>,
+    /// Gitea keeps a dismissed review's state, where GitHub replaces it.
+    dismissed: Option<bool>,
+}
+
+/// Each reviewer's latest verdict, from reviews in the order they were given. A comment changes no verdict.
+pub fn verdicts(reviews: Vec<Review>, pull_author: &str) -> model::Reviews {
+    let mut verdicts = model::Reviews::default();
+    for review in reviews {
+        let (name, _) = author(review.user);
+        let state = review.state.unwrap_or_default();
+        if name == pull_author || matches!(&*state, "" | "PENDING" | "REQUEST_REVIEW") {
+            continue;
+        }
+        verdicts.submitted += 1;
+        if matches!(&*state, "COMMENTED" | "COMMENT") {
+            continue;
+        }
+        verdicts.approved_by.retain(|it| *it != name);
+        verdicts.changes_requested_by.retain(|it| *it != name);
+        match &*state {
+            _ if review.dismissed == Some(true) => {}
+            "APPROVED" => verdicts.approved_by.push(name),
+            "CHANGES_REQUESTED" | "REQUEST_CHANGES" => verdicts.changes_requested_by.push(name),
+            _ => {}
+        }
+    }
+    verdicts
+}
+
+/// A page of check runs or of commit statuses. The combined `state` beside them is of no use: it says `pending`
+/// when there are none.
+#[derive(Deserialize)]
+pub struct Checks {
+    #[serde(alias = "statuses")]
+    pub check_runs: Option<Vec<Check>>,
+}
+
+#[derive(Deserialize)]
+pub struct Check {
+    #[serde(default, alias = "context")]
+    pub name: Line,
+    conclusion: Option<String>,
+    state: Option<String>,
+    status: Option<String>,
+}
+
+impl Check {
+    pub fn state(&self) -> CheckState {
+        // A finished run has a conclusion, a status on GitHub has a state, and one on Gitea has a status.
+        match self.conclusion.as_deref().or(self.state.as_deref()).or(self.status.as_deref()) {
+            Some("failure" | "error" | "timed_out" | "startup_failure") => CheckState::Failing,
+            Some("success" | "neutral" | "warning") => CheckState::Passing,
+            Some("skipped") => CheckState::None,
+            _ => CheckState::Pending,
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+pub struct Failure {
+    pub message: Option<String>,
+    errors: Option<Vec<serde_json::Value>>,
+}
+
+impl Failure {
+    /// GitHub's 422 says only "Validation Failed", and keeps the reason here.
+    pub fn detail(&self) -> Option<&str> {
+        self.errors.as_ref()?.first()?.get("message")?.as_str()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+
+    fn item(fields: Value) -> serde_json::Result<Item> {
+        let mut issue = json!({
+            "number": 1, "title": "t", "state": "closed", "html_url": "https://x.example/a/b/issues/1",
+            "created_at": "2026-01-01T00:00:00Z", "updated_at": "2026-01-01T09:00:00+09:00",
+        });
+        issue.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        from_value::<Issue>(issue).map(Item::from)
+    }
+
+    #[test]
+    fn nulls_and_unknown_values_do_not_fail_an_item() {
+        let item = item(json!({
+            "user": null, "body": null, "assignees": null, "labels": ["a", {"name": "b"}],
+            "state_reason": "something_new", "pull_request": null,
+            "milestone": {"title": "m", "due_on": "9999-12-31T23:59:59Z"},
+        }))
+        .unwrap();
+        assert_eq!((&*item.author, item.kind, item.is_done()), ("ghost", Kind::Issue, false));
+        assert_eq!(item.labels, ["a", "b"]);
+    }
+
+    #[test]
+    fn a_script_is_never_taken_for_a_link() {
+        assert!(item(json!({"html_url": "javascript:alert(1)"})).is_err());
+    }
+
+    #[test]
+    fn a_reopened_item_has_no_closing_date() {
+        let item = item(json!({"state": "open", "closed_at": "2026-01-02T00:00:00Z"})).unwrap();
+        assert_eq!(item.ended_at(), None);
+    }
+
+    #[test]
+    fn each_reviewers_latest_verdict_stands() {
+        let by = |name, state| json!({"user": {"login": name}, "state": state});
+        let reviews = json!([
+            by("a", "CHANGES_REQUESTED"), by("a", "APPROVED"),
+            by("b", "REQUEST_CHANGES"), by("b", "COMMENTED"),
+            by("c", "APPROVED"), by("c", "DISMISSED"),
+            {"user": {"login": "d"}, "state": "REQUEST_CHANGES", "dismissed": true},
+            by("e", "REQUEST_REVIEW"), by("author", "COMMENTED"),
+        ]);
+        let verdicts = verdicts(from_value(reviews).unwrap(), "author");
+        assert_eq!(verdicts.approved_by, ["a"]);
+        assert_eq!(verdicts.changes_requested_by, ["b"]);
+        assert_eq!(verdicts.submitted, 7);
+    }
+}
