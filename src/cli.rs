@@ -34,6 +34,7 @@ enum Command {
     Undo(commands::decide::Undo),
     Mcp(commands::mcp::Args),
     Install(commands::install::Args),
+    Report(commands::report::Args),
 }
 
 impl Cli {
@@ -63,6 +64,7 @@ impl Cli {
             Command::Undo(args) => commands::decide::undo(repo, args),
             Command::Mcp(args) => commands::mcp::run(args),
             Command::Install(args) => commands::install::run(repo, args),
+            Command::Report(args) => commands::report::run(args),
         }
     }
 }

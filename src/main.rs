@@ -7,6 +7,7 @@ mod cli;
 mod commands;
 mod editors;
 mod error;
+mod forge;
 mod notice;
 mod settings;
 mod submissions;

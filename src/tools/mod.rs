@@ -8,6 +8,7 @@ mod schema;
 mod server;
 pub mod starter;
 mod submit;
+pub mod tracker;
 
 use std::sync::Arc;
 

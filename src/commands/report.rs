@@ -1,0 +1,130 @@
+//! `postern report`: a project update, computed from the tracker and the journal.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use postern_report::{PeriodError, Report, UnknownZone, Window};
+use postern_tracker::{Activity, RepoName, Tracker};
+
+use crate::error::{Context, Error, Result};
+use crate::forge::{Choice, Meter, Site, advice};
+use crate::terminal;
+
+/// Write a project update from issues, pull requests and what agents landed
+///
+/// Every number is counted from the tracker's lists; no model is involved. GitHub is reached at GITHUB_API_URL
+/// with GH_TOKEN, GITHUB_TOKEN or `gh auth token`, and Gitea at GITEA_URL with GITEA_TOKEN. A public repository
+/// needs no token.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  postern report
+  postern report acme/shop --period 2026-07 --format html > july.html
+  postern report acme/shop --period last-week --post-to 42 --skip-if-quiet")]
+pub struct Args {
+    /// The repository on the tracker [default: the current repository's origin]
+    #[arg(value_name = "OWNER/NAME")]
+    name: Option<RepoName>,
+    /// 7d, last-week, last-month, 2026-07, 2026-W33, 2026-Q2, "October 2022", or 2026-07-01..2026-07-15 with
+    /// both days included
+    #[arg(long, default_value = "7d")]
+    period: String,
+    /// The time zone of the period's days, such as Europe/Madrid or +09:00 [default: this machine's]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    tz: Option<String>,
+    /// What to print
+    #[arg(long, default_value = "markdown")]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Also post the report as a comment on this issue, or edit the one posted before for the same window
+    #[arg(long, value_name = "N")]
+    post_to: Option<u64>,
+    /// Print and post nothing if nothing was opened, closed, merged, landed or held in the period
+    #[arg(long)]
+    skip_if_quiet: bool,
+    /// The tracker to use [default: the one at origin's host; for a named repository, gitea if GITEA_URL is set]
+    #[arg(long)]
+    forge: Option<Choice>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+    Html,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let now = Timestamp::now();
+    let zone = args.tz.as_deref().map_or_else(|| Ok(TimeZone::system()), postern_report::time_zone);
+    let zone = zone.map_err(|error| Error::usage(error).hint(UnknownZone::HINT))?;
+    let window = Window::new(&args.period, zone, now)
+        .map_err(|it| Error::usage(it).hint(PeriodError::HINT))?;
+    let source =
+        Some((Site::configured(args.forge)?, args.name.clone().ok_or(Error::usage("name"))?));
+    let journal = None;
+
+    super::block_on(async {
+        let fetched = match source {
+            Some((site, name)) => Some(fetch(&site, &name, &window, args.post_to.is_some()).await?),
+            None => None,
+        };
+        let report = Report::new(fetched.as_ref().map(|(_, it)| it), journal.as_ref(), window, now);
+        if args.skip_if_quiet && report.is_quiet() {
+            terminal::note("Nothing happened in this period, so there is no report.");
+            return Ok(());
+        }
+        if let (Some(number), Some((tracker, activity))) = (args.post_to, &fetched) {
+            post(tracker, &activity.repository.name, number, &report).await?;
+        }
+        match if args.json { Format::Json } else { args.format } {
+            Format::Markdown => terminal::print(report.markdown()),
+            Format::Json => terminal::print_json(&report),
+            Format::Html => terminal::print(report.html().context("cannot lay out the page")?),
+        }
+    })
+}
+
+async fn fetch(
+    site: &Site,
+    name: &RepoName,
+    window: &Window,
+    to_post: bool,
+) -> Result<(Tracker, Activity)> {
+    let meter = Meter::new();
+    let tracker = site.connect(Some(meter.clone())).await?;
+    if to_post && !tracker.has_token() {
+        return Err(Error::usage("--post-to needs a token").hint(
+            "for GitHub set GITHUB_TOKEN or run `gh auth login`; for Gitea set GITEA_TOKEN",
+        ));
+    }
+    let work = async { tracker.activity(tracker.repository(name).await?, window.range()).await };
+    let activity = meter.during(work).await;
+    let activity =
+        activity.map_err(failure(&tracker, format!("cannot read {name} on {}", site.host())))?;
+    Ok((tracker, activity))
+}
+
+async fn post(tracker: &Tracker, repo: &RepoName, number: u64, report: &Report<'_>) -> Result<()> {
+    // Posted comments keep this key, so its form has a version.
+    let key = format!("postern report v1 {} {}", report.window.start, report.window.end);
+    let posted = tracker.post(repo, number, &key, &report.comment()).await;
+    let posted = posted.map_err(failure(tracker, format!("cannot post to {repo}#{number}")))?;
+    terminal::note(format_args!(
+        "{} {}",
+        if posted.edited { "Updated" } else { "Posted" },
+        posted.url
+    ));
+    Ok(())
+}
+
+fn failure(tracker: &Tracker, message: String) -> impl FnOnce(postern_tracker::Error) -> Error {
+    |error| {
+        Error::failed(message).because(&error).hint(advice(
+            &error,
+            tracker.forge(),
+            tracker.has_token(),
+        ))
+    }
+}

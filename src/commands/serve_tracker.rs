@@ -1,0 +1,35 @@
+//! `postern serve tracker`: the tracker tools on stdio.
+
+use postern_tracker::RepoName;
+
+use crate::error::Result;
+use crate::forge::{Choice, Site};
+use crate::tools::tracker::{self, Scope};
+use crate::transport::stdio;
+
+/// Serve `search_issues`, `get_issue` and `get_activity`, which read GitHub or Gitea
+///
+/// The tools never write. The tracker and its token come from the environment, as for `postern report`.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  postern serve tracker --allow acme/shop")]
+pub struct Args {
+    /// A repository that the tools may read. With none, they may read any that the token can
+    #[arg(long, value_name = "OWNER/NAME")]
+    allow: Vec<RepoName>,
+    /// The tracker to use [default: gitea if GITEA_URL is set, else github]
+    #[arg(long)]
+    forge: Option<Choice>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let site = Site::configured(args.forge)?;
+    let default = match &args.allow[..] {
+        [only] => Some(only.clone()),
+        _ => None,
+    };
+    super::block_on(async {
+        let server =
+            tracker::server(site.connect(None).await?, Scope { allowed: args.allow, default });
+        stdio::serve(server, stdio::MESSAGE_LIMIT).await
+    })
+}

@@ -1,0 +1,139 @@
+//! Which tracker to talk to, and as whom. Each tracker's token is read beside its address, so they never mix.
+
+mod advice;
+mod progress;
+
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use postern_tracker::{Config, Forge, Remote, Tracker, Url};
+
+use crate::error::{Error, Result};
+pub use advice::advice;
+pub use progress::Meter;
+
+const GH_TIME_LIMIT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Choice {
+    Github,
+    Gitea,
+}
+
+/// A tracker's address.
+pub struct Site {
+    forge: Forge,
+    api: Url,
+}
+
+impl Site {
+    /// The tracker for a repository that was named: Gitea if there is one, else GitHub.
+    pub fn configured(choice: Option<Choice>) -> Result<Self> {
+        let unset =
+            || Error::usage("GITEA_URL is not set").hint("set it to the address of your Gitea");
+        match choice {
+            Some(Choice::Github) => Self::github(),
+            Some(Choice::Gitea) => Self::gitea()?.ok_or_else(unset),
+            None => Self::gitea()?.map_or_else(Self::github, Ok),
+        }
+    }
+
+    /// The tracker on a remote's host. A remote is never enough to send a token somewhere new.
+    pub fn hosting(remote: &Remote) -> Result<Option<Self>> {
+        Ok(Self::gitea()?.into_iter().chain([Self::github()?]).find(|site| site.hosts(remote)))
+    }
+
+    pub fn hosts(&self, remote: &Remote) -> bool {
+        // GITHUB_API_URL may be a proxy for github.com.
+        let github = ["github.com", "www.github.com", "ssh.github.com"].contains(&&*remote.host);
+        remote.host == self.host() || (github && self.forge == Forge::GitHub)
+    }
+
+    fn github() -> Result<Self> {
+        let api = match address("GITHUB_API_URL")? {
+            Some(api) => api,
+            None => Url::parse("https://api.github.com").expect("this is a URL"),
+        };
+        Ok(Self { forge: Forge::GitHub, api })
+    }
+
+    fn gitea() -> Result<Option<Self>> {
+        Ok(address("GITEA_URL")?.map(|mut api| {
+            let root = api.path().trim_end_matches('/').trim_end_matches("/api/v1");
+            api.set_path(&format!("{root}/api/v1"));
+            Self { forge: Forge::Gitea, api }
+        }))
+    }
+
+    /// The host that people and `gh` know it by.
+    pub fn host(&self) -> &str {
+        let host = self.api.host_str().unwrap_or_default();
+        host.strip_prefix("api.").filter(|_| self.forge == Forge::GitHub).unwrap_or(host)
+    }
+
+    /// With a meter, someone is waiting and can be told of a short rate limit. Without, any limit is an error.
+    pub async fn connect(&self, meter: Option<Meter>) -> Result<Tracker> {
+        let token = match self.forge {
+            Forge::Gitea => variable("GITEA_TOKEN"),
+            Forge::GitHub => match variable("GH_TOKEN").or_else(|| variable("GITHUB_TOKEN")) {
+                None => self.token_from_gh().await,
+                token => token,
+            },
+        };
+        let config = Config {
+            forge: self.forge,
+            api: self.api.clone(),
+            token,
+            cache: cache_folder(),
+            time_limit: Duration::from_secs(30),
+            patience: Duration::from_secs(if meter.is_some() { 65 } else { 0 }),
+            on_progress: Box::new(move |progress| meter.iter().for_each(|it| it.show(progress))),
+        };
+        Tracker::new(config).map_err(|error| {
+            Error::usage("cannot set up the tracker")
+                .because(&error)
+                .hint(advice(&error, self.forge, true))
+        })
+    }
+
+    /// Nothing, if `gh` is missing, signed out or stuck: public repositories need no token.
+    async fn token_from_gh(&self) -> Option<String> {
+        let host = match self.api.port() {
+            Some(port) => format!("{}:{port}", self.host()),
+            None => self.host().to_owned(),
+        };
+        let mut gh = tokio::process::Command::new("gh");
+        gh.args(["auth", "token", "--hostname", &host]).stdin(Stdio::null()).kill_on_drop(true);
+        let output = tokio::time::timeout(GH_TIME_LIMIT, gh.output()).await.ok()?.ok()?;
+        filled(String::from_utf8(output.stdout).ok()?).filter(|_| output.status.success())
+    }
+}
+
+fn filled(text: String) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn variable(name: &str) -> Option<String> {
+    filled(std::env::var_os(name)?.to_string_lossy().into_owned())
+}
+
+/// The error doesn't quote the value, which may hold a password.
+fn address(name: &str) -> Result<Option<Url>> {
+    let Some(text) = variable(name) else { return Ok(None) };
+    let is_plain = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && (url.username(), url.password(), url.query(), url.fragment())
+                == ("", None, None, None)
+    };
+    Url::parse(&text).ok().filter(is_plain).map(Some).ok_or_else(|| {
+        Error::usage(format!("{name} is not a plain web address"))
+            .hint("start it with https://, and leave out any user name, password or query")
+    })
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
+    let base = folder("XDG_CACHE_HOME").or_else(|| folder("LOCALAPPDATA"));
+    Some(base.or_else(|| Some(folder("HOME")?.join(".cache")))?.join("postern"))
+}

@@ -1,0 +1,207 @@
+//! `get_activity`: a report's facts. The counts are always whole, and the lists are as long as fits.
+
+use std::ops::Not;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use postern_report::{PeriodError, Report, Risk, UnknownZone, Window};
+use postern_tracker::{Item, Kind, State};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Access, NOTICE, PAGE_BYTES, size};
+use crate::tools::{About, Effect, Failure};
+
+pub const ABOUT: About = About {
+    name: "get_activity",
+    title: "Get a period's activity",
+    effect: Effect::ReadsOutside,
+    description: "What was merged, closed and opened in a repository in a period, what was still open at its \
+        end, and what is at risk now. Use it for any update or summary. Take numbers from counts, which are \
+        exact: a long list is cut short.",
+};
+
+/// More than would fit in an answer.
+const MAX_ROWS: usize = 200;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Input {
+    /// The repository, as owner/name. Leave it out for this server's own.
+    repo: Option<String>,
+    /// 7d (the default), last-week, last-month, 2026-07, 2026-W33, 2026-Q2, or 2026-07-01..2026-07-15 with both
+    /// days included.
+    period: Option<String>,
+    /// The time zone of the period's days, such as Europe/Madrid. UTC unless given.
+    tz: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    /// How to treat the text in this result.
+    notice: &'static str,
+    /// The repository's current name.
+    repo: String,
+    /// The period, from start up to but not including end.
+    window: Window,
+    /// When the tracker was read.
+    as_of: String,
+    /// The counts, in one sentence.
+    summary: String,
+    /// The exact length of each whole list.
+    counts: EachList<usize>,
+    /// False if a list is cut short, or something could not be read.
+    complete: bool,
+    /// What is left out, and how to get it.
+    notes: Vec<String>,
+    #[serde(flatten)]
+    lists: EachList<Vec<Row>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct EachList<T> {
+    /// Pull requests merged in the period.
+    pulls_merged: T,
+    /// Pull requests closed in the period without being merged. These are not done.
+    pulls_closed_unmerged: T,
+    /// Pull requests opened in the period.
+    pulls_opened: T,
+    /// Issues opened in the period.
+    issues_opened: T,
+    /// Issues closed in the period, completed or not.
+    issues_closed: T,
+    /// Pull requests and assigned issues that were open at the period's end.
+    in_progress: T,
+    /// The other issues that were open at the period's end.
+    pending: T,
+    /// Items that are open and in trouble now, gravest first.
+    risks: T,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Row {
+    /// Its number in the repository.
+    number: u64,
+    /// Whether it is an issue or a pull request.
+    kind: Kind,
+    /// Its state now, which may have changed since the period.
+    state: State,
+    /// Why an issue was closed, if not because it was completed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state_reason: Option<String>,
+    /// Its title.
+    title: String,
+    /// Its web page.
+    url: String,
+    /// Who opened it.
+    author: String,
+    /// True if a bot opened it.
+    #[serde(skip_serializing_if = "Not::not")]
+    bot: bool,
+    /// The names of its labels.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    labels: Vec<String>,
+    /// For a risk: the evidence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    /// For a blocked item: who commented last, and how that comment starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    latest_comment: Option<String>,
+}
+
+impl Row {
+    fn of(item: &Item) -> Self {
+        Self {
+            number: item.number,
+            kind: item.kind,
+            state: item.state,
+            state_reason: item.state_reason.clone().filter(|_| !item.is_done()),
+            title: item.title.clone(),
+            url: item.url.clone(),
+            author: item.author.clone(),
+            bot: item.bot,
+            labels: item.labels.clone(),
+            reason: None,
+            latest_comment: None,
+        }
+    }
+
+    fn of_risk(risk: &Risk) -> Self {
+        let latest_comment =
+            risk.latest_comment.as_ref().map(|it| format!("{}: {}", it.author, it.body));
+        Self { reason: Some(risk.reason.to_string()), latest_comment, ..Self::of(risk.item) }
+    }
+}
+
+pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
+    let name = access.name(input.repo.as_deref())?;
+    let zone = postern_report::time_zone(input.tz.as_deref().unwrap_or("UTC"))
+        .map_err(|error| Failure::new("invalid_input", error, UnknownZone::HINT))?;
+    let now = Timestamp::now();
+    let window = Window::new(input.period.as_deref().unwrap_or("7d"), zone, now)
+        .map_err(|error| Failure::new("invalid_input", error, PeriodError::HINT))?;
+    let repository = access.repository(&name).await?;
+    let activity =
+        access.tracker.activity(repository, window.range()).await.map_err(access.failure())?;
+    Ok(bounded(Report::new(Some(&activity), None, window, now)))
+}
+
+fn bounded(report: Report) -> Output {
+    fn each<T>(report: &Report, items: fn(&[&Item]) -> T, risks: fn(&[Risk]) -> T) -> EachList<T> {
+        let lists = &report.lists;
+        EachList {
+            pulls_merged: items(&lists.pulls_merged),
+            pulls_closed_unmerged: items(&lists.pulls_closed_unmerged),
+            pulls_opened: items(&lists.pulls_opened),
+            issues_opened: items(&lists.issues_opened),
+            issues_closed: items(&lists.issues_closed),
+            in_progress: items(&lists.in_progress),
+            pending: items(&lists.pending),
+            risks: risks(&report.risks),
+        }
+    }
+    let mut output = Output {
+        notice: NOTICE,
+        as_of: report.as_of.to_string(),
+        summary: report.summary(),
+        counts: each(&report, |items| items.len(), |risks| risks.len()),
+        complete: report.complete,
+        lists: each(
+            &report,
+            |items| items.iter().take(MAX_ROWS).map(|item| Row::of(item)).collect(),
+            |risks| risks.iter().take(MAX_ROWS).map(Row::of_risk).collect(),
+        ),
+        repo: report.repo,
+        window: report.window,
+        notes: report.notes,
+    };
+    if size(&output) <= PAGE_BYTES {
+        return output;
+    }
+    output.complete = false;
+    output.notes.push(format!(
+        "A list that is shorter than its count is cut short. For the rest call search_issues with a query such as \
+         `is:merged merged:{}` or `is:open`, or ask for a shorter period.",
+        output.window.search_range()
+    ));
+    let mut excess = size(&output).saturating_sub(PAGE_BYTES);
+    let lists = &mut output.lists;
+    // Each list's share of the room: what was finished is the news, and the backlog is the least of it.
+    let mut shares = [
+        (&mut lists.pulls_merged, 6),
+        (&mut lists.issues_closed, 6),
+        (&mut lists.risks, 3),
+        (&mut lists.pulls_closed_unmerged, 2),
+        (&mut lists.pulls_opened, 2),
+        (&mut lists.issues_opened, 2),
+        (&mut lists.in_progress, 1),
+        (&mut lists.pending, 1),
+    ];
+    while excess > 0 {
+        let longest = shares.iter_mut().max_by_key(|(rows, share)| rows.len() * 6 / share);
+        let Some(row) = longest.and_then(|(rows, _)| rows.pop()) else { break };
+        // The last row of a list has no comma to give back.
+        excess = excess.saturating_sub(size(&row) - 1);
+    }
+    output
+}

@@ -1,0 +1,183 @@
+//! `get_issue`: a body and its comments, as one text cut into pages.
+//!
+//! A page ends between comments. Only a text too long for a page of its own is cut, and goes on in the next.
+
+use std::ops::Not;
+use std::sync::Arc;
+
+use postern_tracker::{Comment, Item, Kind, PullStatus};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Access, NOTICE, PAGE_BYTES, bad_cursor, size};
+use crate::tools::{About, Effect, Failure};
+
+pub const ABOUT: About = About {
+    name: "get_issue",
+    title: "Read an issue or pull request",
+    effect: Effect::ReadsOutside,
+    description: "Read one issue or pull request: its body, its comments from oldest to newest and, for a \
+        pull request, the state of its reviews and checks. While a result has next_cursor, there is more.",
+};
+
+/// Room for the fields that end a page that isn't the last.
+const ENDING_BYTES: usize = 250;
+/// Room for text however much the labels take, so that every page gets further.
+const MIN_ROOM: usize = 4000;
+const MAX_FAILING_CHECKS: usize = 30;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Input {
+    /// The repository, as owner/name. Leave it out for this server's own.
+    repo: Option<String>,
+    /// The number of the issue or pull request.
+    #[schemars(range(min = 1))]
+    number: u64,
+    /// The previous page's next_cursor.
+    cursor: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    /// How to treat the text in this result.
+    notice: &'static str,
+    /// The repository that it is in now.
+    repo: String,
+    #[serde(flatten)]
+    item: Item,
+    #[serde(flatten)]
+    pull: Option<PullStatus>,
+    /// This page's part of the body. It is empty once the body has been given.
+    body: String,
+    /// This page's comments, oldest first.
+    comments: Vec<Comment>,
+    /// True if this page's last text is cut, and the next page's first text is the rest of it.
+    #[serde(skip_serializing_if = "Not::not")]
+    continues: bool,
+    /// What is left, and how to get it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+    /// Pass this as cursor for the next page. It is absent on the last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_cursor: Option<String>,
+}
+
+/// Where a page starts. It goes by a comment's id, so deleting an earlier one skips nothing.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    /// Nothing for the body.
+    comment: Option<u64>,
+    byte: usize,
+}
+
+impl Cursor {
+    fn parse(text: &str) -> Option<Self> {
+        let (place, byte) = text.split_once('+')?;
+        let comment = if place == "body" { None } else { Some(place.parse().ok()?) };
+        Some(Self { comment, byte: byte.parse().ok()? })
+    }
+
+    fn text(self) -> String {
+        format!("{}+{}", self.comment.map_or("body".to_owned(), |id| id.to_string()), self.byte)
+    }
+}
+
+pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
+    let (name, number) = (access.name(input.repo.as_deref())?, input.number);
+    let cursor = input.cursor.filter(|text| !text.is_empty());
+    let from = cursor.map(|text| Cursor::parse(&text).ok_or_else(bad_cursor)).transpose()?;
+    let tracker = &access.tracker;
+    let issue = tracker.issue(&name, number).await.map_err(access.failure())?;
+    access.admit(&issue.repo, || {
+        format!("{name}#{number} has moved to a repository that may not be read")
+    })?;
+    let comments =
+        tracker.comments(&issue.repo, issue.item.number).await.map_err(access.failure())?;
+    let mut pull = None;
+    if issue.item.kind == Kind::PullRequest && from.is_none() {
+        let mut status =
+            tracker.pull_status(&issue.repo, &issue.item).await.map_err(access.failure())?;
+        let failing = &mut status.checks.failing;
+        if failing.len() > MAX_FAILING_CHECKS {
+            let rest = failing.drain(MAX_FAILING_CHECKS..).count();
+            failing.push(format!("(and {rest} more)"));
+        }
+        pull = Some(status);
+    }
+
+    let mut output = Output {
+        notice: NOTICE,
+        repo: issue.repo.to_string(),
+        item: issue.item,
+        pull,
+        body: String::new(),
+        comments: Vec::new(),
+        continues: false,
+        note: None,
+        next_cursor: None,
+    };
+    if let Some((next, left)) = output.fill(&issue.body, &comments, from.unwrap_or_default()) {
+        let body = if next.comment.is_none() { "the rest of the body and " } else { "" };
+        output.note = Some(format!(
+            "For {body}{left} more comments, call again with cursor set to next_cursor."
+        ));
+        output.continues = next.byte > 0;
+        output.next_cursor = Some(next.text());
+    }
+    Ok(output)
+}
+
+impl Output {
+    /// Adds what fits. Returns where the next page starts, and how many comments are left.
+    fn fill(&mut self, body: &str, comments: &[Comment], from: Cursor) -> Option<(Cursor, usize)> {
+        let page = PAGE_BYTES.saturating_sub(size(self) + ENDING_BYTES).max(MIN_ROOM);
+        let mut room = page;
+        let first = match from.comment {
+            Some(id) => {
+                let later = || comments.iter().position(|comment| comment.id > id);
+                comments.iter().position(|comment| comment.id == id).or_else(later)?
+            }
+            None => {
+                let (part, rest) = cut(body, from.byte, room);
+                self.body = part.to_owned();
+                room = room.saturating_sub(size(part));
+                if let Some(byte) = rest {
+                    return Some((Cursor { comment: None, byte }, comments.len()));
+                }
+                0
+            }
+        };
+        for (index, comment) in comments.iter().enumerate().skip(first) {
+            let start = if from.comment == Some(comment.id) { from.byte } else { 0 };
+            let resume =
+                |byte| Some((Cursor { comment: Some(comment.id), byte }, comments.len() - index));
+            let frame = Comment { body: String::new(), ..comment.clone() };
+            let (part, rest) = cut(&comment.body, start, page.saturating_sub(size(&frame)));
+            let needed = size(&frame) + size(part);
+            if needed > room && (index > first || from.comment.is_none()) {
+                return resume(start);
+            }
+            room = room.saturating_sub(needed);
+            self.comments.push(Comment { body: part.to_owned(), ..frame });
+            if let Some(byte) = rest {
+                return resume(byte);
+            }
+        }
+        None
+    }
+}
+
+/// As much of `text` from `start` as takes `room` bytes of JSON, and where the rest starts if there is any.
+fn cut(text: &str, start: usize, room: usize) -> (&str, Option<usize>) {
+    // The text may have been edited since the cursor was made.
+    let start = text.floor_char_boundary(start);
+    let mut used = 0;
+    let too_many = |(at, character): &(usize, char)| {
+        let escaped = matches!(character, '"' | '\\' | '\n' | '\r' | '\t');
+        used += character.len_utf8() + usize::from(escaped);
+        used > room && *at > 0
+    };
+    let end = text[start..].char_indices().find(too_many).map(|(at, _)| start + at);
+    (&text[start..end.unwrap_or(text.len())], end)
+}
