@@ -160,6 +160,12 @@ fn a_month_with_500_merges_leads_with_what_matters_and_folds_the_rest() {
 }
 
 #[test]
+fn fifty_merges_are_all_listed() {
+    let activity = activity((1..=50).map(|n| merged(pull(n, "docs: change", "06-01"), "07-02")));
+    assert_eq!(report(&activity, "2026-07").markdown().matches("docs: change").count(), 50);
+}
+
+#[test]
 fn a_comment_folds_until_it_fits_and_makes_no_backlinks() {
     let title = "`".repeat(1000);
     let items = (1..=90).map(|n| [pull, issue][n as usize % 2](n, &title, "07-02"));

@@ -29,23 +29,29 @@ impl Writer<'_> {
         let (lists, dates) = (&self.report.lists, self.report.window.search_range());
         let merged = most_notable_first(&lists.pulls_merged, |_| true);
         let more = self.more(Kind::PullRequest, "closed", &format!("is:merged merged:{dates}"));
-        let is_long = merged.iter().filter(|it| !it.bot).count() > LIST_LIMIT + 1;
-        let has_themes = merged.iter().any(|it| !it.bot && Theme::of(it) != Theme::Other);
+        let by_people = merged.iter().filter(|it| !it.bot).count();
+        // What was done is the news, so it is given whole for longer than any other list.
+        let whole = self.limit * 5;
+        let is_long = by_people > whole;
         let mut groups = Vec::new();
-        if is_long && has_themes {
+        if by_people > LIST_LIMIT && merged.iter().any(|it| Theme::of(it) != Theme::Other) {
             for theme in Theme::ALL {
-                let theme_of = |it: &Item| if it.bot { Theme::Upkeep } else { Theme::of(it) };
                 let items: Vec<_> =
-                    merged.iter().copied().filter(|it| theme_of(it) == theme).collect();
-                let limit = if theme == Theme::Upkeep { self.limit / 2 } else { self.limit };
+                    merged.iter().copied().filter(|it| Theme::of(it) == theme).collect();
+                let limit = match theme {
+                    _ if !is_long => whole,
+                    Theme::Upkeep => self.limit / 2,
+                    _ => self.limit,
+                };
                 groups.push(self.group(theme.title(), &items, limit, &more));
             }
         } else {
-            groups.push(self.group("Pull requests merged", &merged, self.limit * 2, &more));
+            let limit = if is_long { self.limit * 3 } else { whole };
+            groups.push(self.group("Pull requests merged", &merged, limit, &more));
         }
         let completed = most_notable_first(&lists.issues_closed, Item::is_done);
         let more = self.more(Kind::Issue, "closed", &format!("reason:completed closed:{dates}"));
-        groups.push(self.group("Issues completed", &completed, self.limit, &more));
+        groups.push(self.group("Issues completed", &completed, self.limit * 2, &more));
         let mut section = Section::new("Done", "Nothing was merged or completed.", groups);
         if is_long {
             let people = merged.iter().filter(|it| !it.bot).map(|it| &*it.author);
