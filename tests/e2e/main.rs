@@ -23,5 +23,6 @@ mod settings;
 mod snapshots;
 mod stdio;
 mod support;
+mod tracker;
 mod workbench;
 mod worktree;

@@ -1,0 +1,114 @@
+//! Where a token comes from, and where it may go.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use super::fake::{Fake, Reply, TOKEN, issue, pull};
+use super::{facts, numbers, report};
+use crate::support::World;
+
+/// A world with no token, whose `gh` is this shell script.
+fn signed_out(github: &Fake, gh: &str) -> World {
+    let world = github.world().with("GITHUB_TOKEN", "");
+    let folder = world.folder();
+    // A child writes it: a file that this process had open for writing could be busy when it is run.
+    let write = ["-c", r#"cat > "$0/gh" && chmod +x "$0/gh""#, folder.to_str().unwrap()];
+    world.run(&mut world.command("sh", &write), format!("#!/bin/sh\n{gh}\n").as_bytes()).ok();
+    world.with("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
+}
+
+/// The credentials that a report in `world` sends.
+fn credentials(github: &Fake, world: &World) -> Vec<Option<String>> {
+    github.data().log.clear();
+    report(world, &[]);
+    let data = github.data();
+    let sent = data.log.iter().map(|(request, _)| request.headers.get("authorization"));
+    let mut sent: Vec<_> = sent.map(|value| Some(value?.to_str().unwrap().to_owned())).collect();
+    sent.dedup();
+    sent
+}
+
+#[test]
+fn the_token_comes_from_the_environment_or_else_from_gh_for_that_host() {
+    let github = Fake::new([]);
+    let gh = signed_out(&github, r#"echo "$*""#);
+    let sent = |world: World| credentials(&github, &world).remove(0).unwrap();
+    assert_eq!(sent(gh.clone()), format!("Bearer auth token --hostname {}", &github.url[7..]));
+    assert_eq!(sent(gh.clone().with("GITHUB_TOKEN", "two\n")), "Bearer two");
+    assert_eq!(sent(gh.with("GITHUB_TOKEN", "two").with("GH_TOKEN", "one")), "Bearer one");
+}
+
+#[test]
+fn with_no_token_a_report_fits_in_the_hourly_limit() {
+    let github = Fake::new((1..=40).map(|number| pull(number, json!({}))));
+    let world = signed_out(&github, "echo 'not signed in'; exit 1");
+    assert_eq!(credentials(&github, &world), [None]);
+    assert!(github.requests(|_, _| true) <= 60);
+    let facts = facts(&world);
+    assert_eq!(numbers(&facts["in_progress"]).len(), 40);
+    assert!(facts["notes"].to_string().contains("only the 10 most recently active of 40"));
+    report(&world, &["--post-to", "1"]).fails(2, "--post-to needs a token");
+}
+
+#[test]
+fn one_trackers_token_never_goes_to_the_other() {
+    let (github, gitea) = (Fake::new([]), Fake::new([]));
+    let world = github.world().with("GITEA_URL", &gitea.url);
+    assert_eq!(credentials(&gitea, &world), [None]);
+    assert_eq!(gitea.data().log[0].0.path, "/api/v1/repos/acme/shop");
+    report(&world.with("GITEA_TOKEN", "other"), &["--forge", "github"]).ok();
+    assert_eq!(
+        github.requests(|it, _| it.headers["authorization"] != format!("Bearer {TOKEN}")),
+        0
+    );
+}
+
+#[test]
+fn no_redirect_or_next_page_leads_to_another_host() {
+    let other = Fake::new([]);
+    let next = Reply::ok(json!([])).with("link", format!("<{}/next>; rel=\"next\"", other.url));
+    for reply in [Reply::moved(&other.url), next] {
+        let github = Fake::new([]);
+        github.answer("/issues", reply);
+        report(&github.world(), &[]).fails(1, "outside its own API");
+    }
+    assert_eq!(other.requests(|_, _| true), 0);
+}
+
+#[test]
+fn no_error_shows_a_secret() {
+    let github = Fake::new([]);
+    github.answer("/shop", Reply::error(401, &format!("Bad credentials: {TOKEN}\x1b[2J")));
+    let with_password = github.url.replace("//", &format!("//me:{TOKEN}@"));
+    for (world, code, words) in [
+        (github.world(), 1, "Bad credentials: [token][2J"),
+        (github.world().with("GITHUB_TOKEN", format!("{TOKEN}\nx")), 2, "cannot be sent"),
+        (github.world().with("GITHUB_API_URL", with_password), 2, "not a plain web address"),
+    ] {
+        assert!(!report(&world, &[]).fails(code, words).stderr.contains(TOKEN));
+    }
+}
+
+#[test]
+fn the_cache_is_its_owners_alone_and_holds_no_token() {
+    let github = Fake::new([issue(1, json!({}))]);
+    let world = github.world();
+    facts(&world);
+    let folder = world.path().join("home/.cache/postern/tracker-v1");
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    let files: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!((mode(&folder), files.len()), (0o700, 3));
+    for file in files {
+        assert_eq!(mode(&file), 0o600);
+        assert!(!std::fs::read_to_string(file).unwrap().contains(TOKEN));
+    }
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_does_not_stop_a_report() {
+    let github = Fake::new([issue(1, json!({}))]);
+    let world = github.world();
+    std::fs::write(world.path().join("home/.cache"), "").unwrap();
+    assert_eq!(numbers(&facts(&world)["pending"]), [1]);
+}
