@@ -31,7 +31,6 @@ enum Server {
         #[arg(long)]
         review: bool,
     },
-    Tracker(super::serve_tracker::Args),
     /// Serve `add` and `subtract`, to see that a client is wired up
     #[command(after_help = r#"Example:
   echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add","arguments":{"a":2,"b":3}}}' | postern serve starter"#)]
@@ -41,7 +40,6 @@ enum Server {
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     match args.server {
         Server::Relay { branch, review } => relay(repo, branch, review),
-        Server::Tracker(args) => super::serve_tracker::run(args),
         Server::Starter => {
             super::block_on(stdio::serve(tools::starter::server(), stdio::MESSAGE_LIMIT))
         }
