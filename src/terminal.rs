@@ -1,7 +1,7 @@
 //! All printing. Results go to stdout and everything else to stderr; colour is dropped where it isn't wanted.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -16,7 +16,12 @@ pub const BOLD: Style = Style::new().bold();
 
 /// Prints a result and a newline. A reader that has gone away is not an error.
 pub fn print(text: impl Display) -> Result<()> {
-    match writeln!(anstream::stdout().lock(), "{text}") {
+    to_stdout(|stdout| writeln!(stdout, "{text}"))
+}
+
+fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut stdout = BufWriter::new(anstream::stdout().lock());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to stdout"),
     }
@@ -24,8 +29,23 @@ pub fn print(text: impl Display) -> Result<()> {
 
 /// Prints one JSON value on one line. Controls that JSON would leave bare are spelt out too.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_string(value).context("cannot encode the result")?;
-    print(replace_controls(&json, |control| format!("\\u{:04x}", u32::from(control))))
+    struct Spelt;
+    impl serde_json::ser::Formatter for Spelt {
+        fn write_string_fragment<W: Write + ?Sized>(
+            &mut self,
+            out: &mut W,
+            text: &str,
+        ) -> io::Result<()> {
+            out.write_all(
+                replace_controls(text, |it| format!("\\u{:04x}", u32::from(it))).as_bytes(),
+            )
+        }
+    }
+    // Written as it is encoded, since a report can run to tens of megabytes.
+    to_stdout(|stdout| {
+        value.serialize(&mut serde_json::Serializer::with_formatter(&mut *stdout, Spelt))?;
+        writeln!(stdout)
+    })
 }
 
 /// Prints a line on stderr, which leaves nowhere to report a failure.
