@@ -77,6 +77,13 @@ fn no_redirect_or_next_page_leads_to_another_host() {
 }
 
 #[test]
+fn a_tracker_on_loopback_is_not_reached_through_a_proxy() {
+    let (github, proxy) = (Fake::new([]), Fake::new([]));
+    report(&github.world().with("HTTP_PROXY", &proxy.url), &[]).ok();
+    assert_eq!(proxy.requests(|_, _| true), 0);
+}
+
+#[test]
 fn no_error_shows_a_secret() {
     let github = Fake::new([]);
     github.answer("/shop", Reply::error(401, &format!("Bad credentials: {TOKEN}\x1b[2J")));

@@ -190,7 +190,7 @@ fn bots_are_marked_in_json_and_counted_in_markdown() {
     let github = Fake::new([item]);
     assert_eq!(facts(&github.world())["pulls_merged"][0]["bot"], true);
     let page = report(&github.world(), &[]).ok().stdout;
-    assert!(page.contains("[1 by bots]") && !page.contains("Item 1"), "{page}");
+    assert!(page.contains("[1 by a bot]") && !page.contains("Item 1"), "{page}");
 }
 
 #[test]

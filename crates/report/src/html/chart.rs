@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use crate::Report;
 
-const MAX_LABELS: usize = 6;
+/// As many as fit on a phone.
+const MAX_LABELS: usize = 5;
 
 #[derive(Serialize)]
 pub struct Chart {
@@ -46,7 +47,7 @@ impl Chart {
             _ => ("year", 1.year(), "%Y", first.first_of_year()),
         };
         let starts: Vec<Date> = origin.series(step).take_while(|day| *day <= last).collect();
-        let every = starts.len().div_ceil(MAX_LABELS + 1).max(1);
+        let every = starts.len().div_ceil(MAX_LABELS).max(1);
         let bar = |(at, start): (usize, &Date)| Bar {
             label: start.strftime(format).to_string(),
             ticked: at % every == every / 2,

@@ -176,7 +176,8 @@ impl Writer<'_> {
                 bots.iter().map(|(item, _): &(&Item, T)| item.author.clone()).collect();
             names.sort();
             names.dedup();
-            let link = Line::new().link(format!("{} by bots", bots.len()), more);
+            let whom = if names.len() == 1 { "a bot" } else { "bots" };
+            let link = Line::new().link(format!("{} by {whom}", bots.len()), more);
             folds.push(link.text(format!(" ({})", few(&names))));
         }
         let entries = entries.iter().map(|(_, row)| entry(*row)).collect();

@@ -6,6 +6,7 @@
 mod reply;
 
 use std::collections::HashSet;
+use std::net::IpAddr;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -53,7 +54,12 @@ impl Client {
             bearer.set_sensitive(true);
             headers.insert(header::AUTHORIZATION, bearer);
         }
-        let http = reqwest::Client::builder()
+        let mut http = reqwest::Client::builder();
+        // A proxy's loopback is another machine's, and it would see the token.
+        if is_loopback(&config.api) {
+            http = http.no_proxy();
+        }
+        let http = http
             .user_agent(concat!("postern/", env!("CARGO_PKG_VERSION")))
             .default_headers(headers)
             .redirect(redirect::Policy::none())
@@ -263,6 +269,11 @@ impl Client {
         let what = path.strip_prefix(self.root()).unwrap_or(path);
         Err(reply.error(what, self.config.token.as_deref(), Timestamp::now()))
     }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 /// Serde's own message would quote the value, which is other people's text of any length.

@@ -104,8 +104,10 @@ impl Query {
         let mut only = |kind| self.kinds.retain(|it| (*it == kind) != negated);
         match (&*key, &*plain) {
             (_, "") => return refuse(token, "has no value"),
-            ("is" | "type", "issue") => return Ok(only(Kind::Issue)),
-            ("is" | "type", "pr" | "pull-request") => return Ok(only(Kind::PullRequest)),
+            ("is" | "type", "issue" | "pr" | "pull-request") => {
+                only(if plain == "issue" { Kind::Issue } else { Kind::PullRequest });
+                return Ok(());
+            }
             ("is", "merged" | "unmerged" | "draft") | ("merged" | "review", _) if !negated => {
                 only(Kind::PullRequest);
             }
@@ -182,11 +184,14 @@ fn split_unquoted(text: &str, at: impl Fn(char) -> bool) -> impl Iterator<Item =
 /// The term in GitHub's syntax.
 impl fmt::Display for Term {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let punctuation = if self.key.is_some() { "-_./@*<>=:+,[]" } else { "-_." };
+        let punctuation = match self.key {
+            None => "-_.",
+            Some("label") => "-_./",
+            Some(_) => "-_./@*<>=:+,[]",
+        };
         let write = |value: &String| {
             let plain = value.chars().all(|it| it.is_alphanumeric() || punctuation.contains(it))
                 && !value.starts_with('-')
-                && !(self.key == Some("label") && value.contains(','))
                 && !OPERATORS.contains(&&*value.to_uppercase());
             if plain { value.clone() } else { format!("\"{}\"", excerpt(value, MAX_QUERY)) }
         };
