@@ -64,7 +64,7 @@ impl Cli {
             Command::Undo(args) => commands::decide::undo(repo, args),
             Command::Mcp(args) => commands::mcp::run(args),
             Command::Install(args) => commands::install::run(repo, args),
-            Command::Report(args) => commands::report::run(args),
+            Command::Report(args) => commands::report::run(repo, args),
         }
     }
 }

@@ -46,6 +46,11 @@ impl RepoArg {
         }
         Ok(repository)
     }
+
+    /// For a command that also works outside a repository, unless one was named.
+    pub fn open_if_any(&self) -> Result<Option<Repository>> {
+        self.open().map(Some).or_else(|error| self.path.as_ref().map_or(Ok(None), |_| Err(error)))
+    }
 }
 
 /// Runs a command's async part, then waits for any blocking work that it started, such as a landing.

@@ -2,11 +2,13 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use postern_report::{PeriodError, Report, UnknownZone, Window};
-use postern_tracker::{Activity, RepoName, Tracker};
+use postern_relay::{Repository, State};
+use postern_report::{Journal, PeriodError, Report, Submission, UnknownZone, Window};
+use postern_tracker::{Activity, Remote, RepoName, Tracker};
 
+use super::RepoArg;
 use crate::error::{Context, Error, Result};
-use crate::forge::{Choice, Meter, Site, advice};
+use crate::forge::{self, Choice, Meter, Site, advice};
 use crate::terminal;
 
 /// Write a project update from issues, pull requests and what agents landed
@@ -45,6 +47,9 @@ pub struct Args {
     /// The tracker to use [default: the one at origin's host; for a named repository, gitea if GITEA_URL is set]
     #[arg(long)]
     forge: Option<Choice>,
+    /// Report only what agents landed and what is held, from the journal
+    #[arg(long, conflicts_with_all = ["name", "post_to", "forge"])]
+    no_tracker: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -55,22 +60,34 @@ enum Format {
     Html,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let now = Timestamp::now();
     let zone = args.tz.as_deref().map_or_else(|| Ok(TimeZone::system()), postern_report::time_zone);
     let zone = zone.map_err(|error| Error::usage(error).hint(UnknownZone::HINT))?;
     let window = Window::new(&args.period, zone, now)
         .map_err(|it| Error::usage(it).hint(PeriodError::HINT))?;
-    let source =
-        Some((Site::configured(args.forge)?, args.name.clone().ok_or(Error::usage("name"))?));
-    let journal = None;
+    let here = repo.open_if_any()?;
+    let origin = here.as_ref().map(forge::origin).transpose()?.flatten();
+    let journal = here.as_ref().map(journal).transpose()?.flatten();
+    let source = source(&args, origin.as_ref())?;
+    if source.is_none() {
+        check_journal_is_enough(&args, here.is_some(), origin.as_ref(), journal.is_some())?;
+    }
 
     super::block_on(async {
-        let fetched = match source {
-            Some((site, name)) => Some(fetch(&site, &name, &window, args.post_to.is_some()).await?),
+        let fetched = match &source {
+            Some((site, name)) => Some(fetch(site, name, &window, args.post_to.is_some()).await?),
             None => None,
         };
-        let report = Report::new(fetched.as_ref().map(|(_, it)| it), journal.as_ref(), window, now);
+        let activity = fetched.as_ref().map(|(_, activity)| activity);
+        // This repository's agents have no place in a report on another.
+        let journal = journal.filter(|_| match (&origin, &source, activity) {
+            (Some(origin), Some((_, name)), Some(it)) => {
+                [name, &it.repository.name].contains(&&origin.name)
+            }
+            _ => true,
+        });
+        let report = Report::new(activity, journal.as_ref(), window, now);
         if args.skip_if_quiet && report.is_quiet() {
             terminal::note("Nothing happened in this period, so there is no report.");
             return Ok(());
@@ -84,6 +101,60 @@ pub fn run(args: Args) -> Result<()> {
             Format::Html => terminal::print(report.html().context("cannot lay out the page")?),
         }
     })
+}
+
+/// The tracker, and the repository on it.
+fn source(args: &Args, origin: Option<&Remote>) -> Result<Option<(Site, RepoName)>> {
+    let name = args.name.as_ref().or(origin.map(|origin| &origin.name));
+    let Some(name) = name.filter(|_| !args.no_tracker) else { return Ok(None) };
+    let site = match (&args.name, args.forge, origin) {
+        (None, None, Some(origin)) => Site::hosting(origin)?,
+        _ => Some(Site::configured(args.forge)?),
+    };
+    Ok(site.map(|site| (site, name.clone())))
+}
+
+fn check_journal_is_enough(
+    args: &Args,
+    is_in_repository: bool,
+    origin: Option<&Remote>,
+    has_journal: bool,
+) -> Result<()> {
+    let why = match (is_in_repository, args.no_tracker) {
+        (false, _) => "no repository is named, and this folder is not in one".to_owned(),
+        (true, true) if has_journal => return Ok(()),
+        (true, true) => "no agent has sent anything to this repository".to_owned(),
+        (true, false) => forge::not_hosted(origin),
+    };
+    if !has_journal || args.post_to.is_some() {
+        return Err(Error::usage(why).hint("name a repository, as in `postern report OWNER/NAME`"));
+    }
+    if origin.is_some() {
+        terminal::warn(format_args!("{why}, so this report has only what agents sent"));
+    }
+    Ok(())
+}
+
+/// Nothing, if no agent has ever sent anything.
+fn journal(repository: &Repository) -> Result<Option<Journal>> {
+    let all = repository.submissions()?;
+    let entry = |it: &postern_relay::Submission, at, reason| Submission {
+        number: it.number,
+        agent: it.agent.clone(),
+        branch: it.branch.clone(),
+        at,
+        commits: it.commits.len(),
+        subject: it.subject.clone(),
+        reason,
+    };
+    let landed = all.iter().filter(|it| it.state == State::Landed);
+    let held = all.iter().filter(|it| it.is_waiting());
+    let reason = |it: &postern_relay::Submission| it.findings.first().map(ToString::to_string);
+    Ok((!all.is_empty()).then(|| Journal {
+        name: repository.name(),
+        landed: landed.map(|it| entry(it, it.changed_at.unwrap_or(it.received_at), None)).collect(),
+        held: held.map(|it| entry(it, it.received_at, reason(it))).collect(),
+    }))
 }
 
 async fn fetch(

@@ -31,6 +31,7 @@ enum Server {
         #[arg(long)]
         review: bool,
     },
+    Tracker(super::serve_tracker::Args),
     /// Serve `add` and `subtract`, to see that a client is wired up
     #[command(after_help = r#"Example:
   echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add","arguments":{"a":2,"b":3}}}' | postern serve starter"#)]
@@ -40,6 +41,7 @@ enum Server {
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     match args.server {
         Server::Relay { branch, review } => relay(repo, branch, review),
+        Server::Tracker(args) => super::serve_tracker::run(repo, args),
         Server::Starter => {
             super::block_on(stdio::serve(tools::starter::server(), stdio::MESSAGE_LIMIT))
         }

@@ -2,14 +2,16 @@
 
 use postern_tracker::RepoName;
 
+use super::RepoArg;
 use crate::error::Result;
-use crate::forge::{Choice, Site};
+use crate::forge::{self, Choice, Site};
 use crate::tools::tracker::{self, Scope};
 use crate::transport::stdio;
 
 /// Serve `search_issues`, `get_issue` and `get_activity`, which read GitHub or Gitea
 ///
-/// The tools never write. The tracker and its token come from the environment, as for `postern report`.
+/// The tools never write. A call that names no repository is about the only allowed one, or else the current
+/// repository's origin. The tracker and its token come from the environment, as for `postern report`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern serve tracker --allow acme/shop")]
 pub struct Args {
@@ -21,11 +23,14 @@ pub struct Args {
     forge: Option<Choice>,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let site = Site::configured(args.forge)?;
     let default = match &args.allow[..] {
         [only] => Some(only.clone()),
-        _ => None,
+        _ => {
+            let origin = repo.open_if_any()?.as_ref().map(forge::origin).transpose()?.flatten();
+            origin.filter(|origin| site.hosts(origin)).map(|origin| origin.name)
+        }
     };
     super::block_on(async {
         let server =

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
+use postern_relay::Repository;
 use postern_tracker::{Config, Forge, Remote, Tracker, Url};
 
 use crate::error::{Error, Result};
@@ -39,9 +40,9 @@ impl Site {
         }
     }
 
-    /// The tracker on a remote's host. A remote is never enough to send a token somewhere new.
-    pub fn hosting(remote: &Remote) -> Result<Option<Self>> {
-        Ok(Self::gitea()?.into_iter().chain([Self::github()?]).find(|site| site.hosts(remote)))
+    /// The tracker on origin's host. A remote alone is never enough to send a token somewhere new.
+    pub fn hosting(origin: &Remote) -> Result<Option<Self>> {
+        Ok(Self::gitea()?.into_iter().chain([Self::github()?]).find(|site| site.hosts(origin)))
     }
 
     pub fn hosts(&self, remote: &Remote) -> bool {
@@ -107,6 +108,21 @@ impl Site {
         gh.args(["auth", "token", "--hostname", &host]).stdin(Stdio::null()).kill_on_drop(true);
         let output = tokio::time::timeout(GH_TIME_LIMIT, gh.output()).await.ok()?.ok()?;
         filled(String::from_utf8(output.stdout).ok()?).filter(|_| output.status.success())
+    }
+}
+
+/// Where the repository's `origin` is hosted, if it has one that isn't a local path.
+pub fn origin(repository: &Repository) -> Result<Option<Remote>> {
+    Ok(repository.origin_url()?.as_deref().and_then(Remote::parse))
+}
+
+/// Why `origin` leads to no tracker.
+pub fn not_hosted(origin: Option<&Remote>) -> String {
+    match origin {
+        Some(Remote { host, .. }) => {
+            format!("origin is on {host}, which neither GITHUB_API_URL nor GITEA_URL names")
+        }
+        None => "this repository has no origin on GitHub or Gitea".to_owned(),
     }
 }
 

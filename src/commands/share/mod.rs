@@ -1,6 +1,7 @@
 //! `postern share`: Git and MCP over HTTP, on one port.
 
 mod banner;
+mod tracker;
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
@@ -33,6 +34,9 @@ pub struct Args {
     /// Hold every submission for review
     #[arg(long)]
     review: bool,
+    /// Also let agents read the issues and pull requests of origin, without a token of their own
+    #[arg(long)]
+    tracker: bool,
     /// Where to listen; port 0 picks a free one [default: 127.0.0.1:7878]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
@@ -54,11 +58,11 @@ pub struct Args {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    super::block_on(async { start(repo, args).map_err(Error::at_start_up)?.await })
+    super::block_on(async { start(repo, args).await.map_err(Error::at_start_up)?.await })
 }
 
 /// Everything up to the banner. What it returns serves until it is interrupted.
-fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result<()>>> {
+async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result<()>>> {
     let repository = repo.open()?;
     let settings = Settings::load(&repository)?;
     let options = settings.relay_options(&repository, args.review);
@@ -84,6 +88,7 @@ fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result<()>>>
         .as_ref()
         .map_or_else(|| http::own_url(address, tls.is_some()), ToString::to_string);
 
+    let tracker_tools = if args.tracker { tracker::tools(&repository).await? } else { Vec::new() };
     let write = if args.write.is_empty() { saved.write } else { args.write };
     let read = if args.read.is_empty() { saved.read } else { args.read };
     let relay = Arc::new(Relay::share(repository, write, read, options)?);
@@ -92,7 +97,8 @@ fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result<()>>>
     let tokens = relay.repository().tokens();
     let has_token = tokens.list()?.iter().any(|token| !token.is_expired());
     let token = if has_token { None } else { Some(tokens.add(FIRST_TOKEN, None, None)?) };
-    let tools = tools::relay::tools(&relay, None, limits.reply);
+    let mut tools = tools::relay::tools(&relay, None, limits.reply);
+    tools.extend(tracker_tools);
     let site = http::Site {
         relay: Arc::clone(&relay),
         mcp: tools::relay::server(tools),

@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod access;
 mod fake;
+mod in_repository;
 mod posting;
 mod reports;
 mod tools;

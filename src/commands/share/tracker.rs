@@ -1,0 +1,39 @@
+//! `--tracker`: the tracker tools for this repository's origin alone. The token stays in this process.
+
+use postern_relay::Repository;
+
+use crate::error::{Error, Result};
+use crate::forge::{self, Site};
+use crate::terminal;
+use crate::tools::tracker::Scope;
+use crate::tools::{self, Tool};
+
+pub async fn tools(repository: &Repository) -> Result<Vec<Tool>> {
+    let origin = forge::origin(repository)?;
+    let (Some(site), Some(origin)) =
+        (origin.as_ref().map(Site::hosting).transpose()?.flatten(), &origin)
+    else {
+        return Err(Error::usage(forge::not_hosted(origin.as_ref()))
+            .hint("--tracker needs an origin on github.com, or on the host of GITHUB_API_URL or GITEA_URL"));
+    };
+    let tracker = site.connect(None).await?;
+    let mut allowed = vec![origin.name.clone()];
+    // Origin may still have a name that the repository has left behind. A tracker that is down stops no Git work.
+    match tracker.repository(&origin.name).await {
+        Ok(found) => {
+            terminal::note(format_args!(
+                "Agents can read the issues and pull requests of {}.",
+                found.name
+            ));
+            allowed.extend(Some(found.name).filter(|name| *name != origin.name));
+        }
+        Err(error) => {
+            let advice = forge::advice(&error, tracker.forge(), tracker.has_token());
+            terminal::warn(format_args!(
+                "agents can't read the issues of {} yet: {error}; {advice}",
+                origin.name
+            ));
+        }
+    }
+    Ok(tools::tracker::tools(tracker, Scope { default: allowed.last().cloned(), allowed }))
+}
