@@ -149,7 +149,14 @@ fn journal(repository: &Repository) -> Result<Option<Journal>> {
     };
     let landed = all.iter().filter(|it| it.state == State::Landed);
     let held = all.iter().filter(|it| it.is_waiting());
-    let reason = |it: &postern_relay::Submission| it.findings.first().map(ToString::to_string);
+    let reason = |it: &postern_relay::Submission| {
+        let more = if it.findings.len() > 1 {
+            format!(" (and {} more)", it.findings.len() - 1)
+        } else {
+            String::new()
+        };
+        it.findings.first().map(|first| format!("{first}{more}"))
+    };
     Ok((!all.is_empty()).then(|| Journal {
         name: repository.name(),
         landed: landed.map(|it| entry(it, it.changed_at.unwrap_or(it.received_at), None)).collect(),

@@ -67,7 +67,7 @@ impl<'a> Report<'a> {
         {
             notes.push(format!(
                 "Reviews, checks and blockers were looked up for only the {} most recently active of \
-                 {look_ups_wanted} open items, so there may be more risks.",
+                 {look_ups_wanted} open items that could have any, so there may be more risks.",
                 look_ups.len()
             ));
         }

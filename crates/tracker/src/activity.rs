@@ -22,7 +22,7 @@ const CONCURRENT_LOOK_UPS: usize = 6;
 
 pub struct Activity {
     pub repository: Repository,
-    /// All that were open at some time in the window or are open now, by number.
+    /// By number. Among them are all that were open at some time in the window, and all that are open now.
     pub items: Vec<Item>,
     pub look_ups: BTreeMap<u64, LookUp>,
     /// How many open items a look-up could have told more about, those in `look_ups` included.

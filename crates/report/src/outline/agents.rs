@@ -23,8 +23,10 @@ pub fn section(agents: &[Agent], window: &Window, limit: usize) -> Section {
             folds: rest.first().map(|_| fold.into()).into_iter().collect(),
         }
     };
-    let held =
-        agents.iter().map(|it| group(format!("Held for review, from {}", it.name), &it.held));
-    let landed = agents.iter().map(|it| group(format!("Landed by {}", it.name), &it.landed));
+    let held = agents
+        .iter()
+        .map(|it| group(format!("Held for review, from agent “{}”", it.name), &it.held));
+    let landed =
+        agents.iter().map(|it| group(format!("Landed by agent “{}”", it.name), &it.landed));
     Section::new("Agents", "Nothing landed, and nothing is held.", held.chain(landed))
 }
