@@ -82,6 +82,12 @@ fn reference_matches_the_binary() {
         .to_owned();
     describe_command(&mut page, &owner.world, &[]);
     describe_tools(&mut page, "Relay tools", owner.relay());
+    let offline = owner
+        .world
+        .clone()
+        .with("GITHUB_API_URL", "http://127.0.0.1:0")
+        .with("GITHUB_TOKEN", "unused");
+    describe_tools(&mut page, "Tracker tools", offline.mcp(&["serve", "tracker"]));
     describe_tools(&mut page, "Starter tools", owner.world.mcp(&["serve", "starter"]));
 
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");

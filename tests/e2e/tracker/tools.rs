@@ -2,9 +2,9 @@ use serde_json::{Value, json};
 
 use super::fake::{Fake, OLD_NAME, REPO, Reply, issue, merged, pull};
 use super::{numbers, report};
-use crate::support::Mcp;
+use crate::support::{Mcp, POSTERN, World};
 
-fn serve(github: &Fake, allowed: &[&str]) -> (Mcp, crate::support::World) {
+fn serve(github: &Fake, allowed: &[&str]) -> (Mcp, World) {
     let flags: Vec<_> = allowed.iter().flat_map(|name| ["--allow", name]).collect();
     let world = github.world();
     (world.mcp(&[&["serve", "tracker"], &flags[..]].concat()), world)
@@ -267,5 +267,15 @@ fn bad_arguments_name_the_cause() {
     ] {
         let failure = mcp.fails(code, tool, arguments);
         assert!(failure["message"].as_str().unwrap().contains(words), "{failure}");
+    }
+}
+
+#[test]
+fn the_tools_pass_the_example_script_and_the_health_check() {
+    let github = Fake::new([issue(1, json!({}))]);
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/tracker.toml");
+    let server = ["--", POSTERN, "serve", "tracker", "--allow", REPO];
+    for command in [&["mcp", "test", script][..], &["mcp", "check"]] {
+        github.world().postern(&[command, &server].concat()).ok();
     }
 }
