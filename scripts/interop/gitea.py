@@ -99,7 +99,8 @@ class Gitea(unittest.TestCase):
             "assignee:owner milestone:v1": [ASSIGNED],
             # Words of the bodies only: Gitea also searches comments, where a posted report repeats the titles.
             "promise": [BLOCKED, BLOCKER],
-            "promise expired": [BLOCKER],
+            "expired promise": [BLOCKER],
+            '"expired promise"': [],
         }.items():
             with self.subTest(query):
                 eventually(lambda: self.assertEqual(numbers(call("search_issues", query=query)["items"]), expected))  # noqa: B023

@@ -28,21 +28,21 @@ impl Tracker {
         offset: usize,
     ) -> Result<Lane> {
         let tests: Vec<_> = query.terms.iter().map(|it| test(it, query)).collect::<Result<_>>()?;
-        let parameters = narrowing(query, kind);
-        let parameters: Vec<_> = parameters.iter().map(|(name, value)| (*name, &**value)).collect();
-        let url = self.http.list_url(&format!("repos/{repo}/issues"), &parameters);
-        let (mut items, mut read) = (Vec::new(), 0);
-        let keep = |page: Vec<wire::Issue>| {
-            read += page.len();
-            let matches = |item: &Item| item.kind == kind && tests.iter().all(|test| test(item));
-            items.extend(page.into_iter().map(Item::from).filter(matches));
-            if read < MAX_READ { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        };
-        let whole = match self.http.walk(url, Reuse::Recent, identity, keep).await {
-            // There is no such author, or the repository has this kind turned off.
-            Err(Error::NotFound(_)) if read == 0 => true,
-            whole => whole?,
-        };
+        let narrowing = narrowing(query, kind);
+        let narrowing: Vec<_> = narrowing.iter().map(|(name, value)| (*name, &**value)).collect();
+        // Gitea reads several words as one phrase, so each is asked for on its own.
+        let words: Vec<_> = query.words().collect();
+        let (mut items, mut whole) =
+            self.list_gitea(repo, &narrowing, words.first().unwrap_or(&"")).await?;
+        items.retain(|item| item.kind == kind && tests.iter().all(|test| test(item)));
+        for word in words.iter().skip(1) {
+            if items.is_empty() {
+                break;
+            }
+            let (others, all) = self.list_gitea(repo, &narrowing, word).await?;
+            items.retain(|item| others.iter().any(|other| other.number == item.number));
+            whole &= all;
+        }
         items.sort_by(|a, b| query.sort.compare(a, b));
         items.dedup_by_key(|item| item.number);
         Ok(Lane {
@@ -51,6 +51,29 @@ impl Tracker {
             rows: items.into_iter().skip(offset).map(Some).collect(),
             partial: (!whole).then_some("only the first 2,000 items of each kind were searched"),
         })
+    }
+
+    /// The first items of a list, and whether those are all.
+    async fn list_gitea(
+        &self,
+        repo: &RepoName,
+        narrowing: &[(&str, &str)],
+        word: &str,
+    ) -> Result<(Vec<Item>, bool)> {
+        let url = self
+            .http
+            .list_url(&format!("repos/{repo}/issues"), &[narrowing, &[("q", word)]].concat());
+        let mut items = Vec::new();
+        let keep = |page: Vec<wire::Issue>| {
+            items.extend(page.into_iter().map(Item::from));
+            if items.len() < MAX_READ { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let whole = match self.http.walk(url, Reuse::Recent, identity, keep).await {
+            // There is no such author, or the repository has this kind turned off.
+            Err(Error::NotFound(_)) if items.is_empty() => true,
+            whole => whole?,
+        };
+        Ok((items, whole))
     }
 }
 
@@ -74,10 +97,7 @@ fn narrowing(query: &Query, kind: Kind) -> Vec<(&'static str, String)> {
             _ => {}
         }
     }
-    let words: Vec<_> = query.words().collect();
-    if !words.is_empty() {
-        parameters.push(("q", words.join(" ")));
-    }
+
     parameters.push(("state", state.into()));
     parameters.push(("type", if kind == Kind::Issue { "issues" } else { "pulls" }.into()));
     parameters
