@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Reports on an invented history of 50,000 items, all of them in the window, and fails at 150 MB of memory.
 
-Usage: POSTERN=target/debug/postern scripts/check-report-memory.py
+Usage: POSTERN=target/debug/postern scripts/report_memory.py
 """
 
 import json

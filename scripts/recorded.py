@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Has Postern parse every recorded response in FOLDER that is of a kind it reads.
 
-Usage: POSTERN=target/debug/postern scripts/check-recorded.py FOLDER
+Usage: POSTERN=target/debug/postern scripts/recorded.py FOLDER
 
 Each response takes its place in an otherwise minimal tracker on loopback, and Postern is made to ask for it.
 """
