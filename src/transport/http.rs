@@ -112,7 +112,7 @@ pub fn load_tls(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
     let secret = PrivateKeyDer::from_pem_file(key)
         .context(format!("cannot read an unencrypted PEM key from {}", key.display()))?;
     let builder = rustls::ServerConfig::builder_with_provider(Arc::new(
-        rustls::crypto::ring::default_provider(),
+        rustls::crypto::aws_lc_rs::default_provider(),
     ));
     let builder = builder.with_safe_default_protocol_versions().context("cannot set up TLS")?;
     let config = builder.with_no_client_auth().with_single_cert(chain, secret);

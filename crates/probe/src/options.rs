@@ -17,7 +17,6 @@ pub(crate) const MODERN_VERSION: &str = "2026-07-28";
 
 pub enum Target {
     Program(Program),
-    /// The caller installs a rustls crypto provider first.
     Endpoint(Endpoint),
 }
 

@@ -67,7 +67,6 @@ pub enum Progress {
 }
 
 impl Tracker {
-    /// The process must have installed a crypto provider for rustls.
     pub fn new(config: Config) -> Result<Self> {
         Ok(Self { forge: config.forge, http: http::Client::new(config)? })
     }

@@ -1,7 +1,8 @@
 // Preloaded into a Node server that would listen on every interface: binds a free loopback port, and prints it.
+const console = require("node:console");
 const { Server } = require("node:net");
 
 const listen = Server.prototype.listen;
 Server.prototype.listen = function () {
-  return listen.call(this, 0, "127.0.0.1", () => console.log(`port ${this.address().port}`));
+  return listen.call(this, 0, "127.0.0.1", () => console.log(`port ${/** @type {import("node:net").AddressInfo} */ (this.address()).port}`));
 };

@@ -291,8 +291,6 @@ mod tests {
     use super::*;
 
     fn client(api: &str) -> Client {
-        #[expect(deprecated, reason = "the provider that the binary installs")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         Client::new(Config {
             forge: Forge::GitHub,
             api: api.parse().unwrap(),
