@@ -12,13 +12,14 @@ use crate::transport::http::PublicUrl;
 use crate::transport::stdio;
 use crate::{submissions, terminal};
 
-const VERSION: u32 = 1;
+const VERSION: i64 = 1;
 const SMALLEST_LIMIT: ByteSize = ByteSize::kib(16);
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    version: Option<u32>,
+    #[serde(rename = "version")]
+    _version: Option<u32>,
     on_submission: Option<String>,
     pub share: Share,
     policy: Policy,
@@ -108,25 +109,22 @@ impl Settings {
             Error::usage(format!("{} is version {version}, for a newer Postern", file.display()))
                 .hint("upgrade Postern")
         };
-        match toml::from_str::<Self>(&text) {
-            Ok(Self { version: Some(version), .. }) if version > VERSION => Err(newer(version)),
-            Ok(settings) => Ok(settings),
-            Err(error) => {
-                let line = text
-                    .bytes()
-                    .take(error.span().map_or(0, |span| span.start))
-                    .filter(|byte| *byte == b'\n')
-                    .count();
-                let (message, hint) = explain(error.message());
-                let quoted = text.lines().nth(line).unwrap_or_default().trim();
-                Err(Error::usage(format!(
-                    "{}, line {}: {message}\n{quoted}",
-                    file.display(),
-                    line + 1
-                ))
-                .hint(hint))
-            }
+        let version =
+            text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
+        if let Some(version) = version.filter(|version| *version > VERSION) {
+            return Err(newer(version));
         }
+        toml::from_str(&text).map_err(|error| {
+            let line = text
+                .bytes()
+                .take(error.span().map_or(0, |span| span.start))
+                .filter(|byte| *byte == b'\n')
+                .count();
+            let (message, hint) = explain(error.message());
+            let quoted = text.lines().nth(line).unwrap_or_default().trim();
+            Error::usage(format!("{}, line {}: {message}\n{quoted}", file.display(), line + 1))
+                .hint(hint)
+        })
     }
 
     pub fn notices(&self, repository: &Repository) -> Option<Notices> {
@@ -165,12 +163,27 @@ impl Settings {
 fn explain(message: &str) -> (String, String) {
     let mut names = message.split('`').skip(1).step_by(2);
     let (true, Some(typed)) = (message.starts_with("unknown "), names.next()) else {
-        return (message.to_owned(), "docs/settings.md shows each setting and its form".to_owned());
+        let message = message.replace("parsable string", "a size, as in \"64 MiB\"");
+        return (message, "docs/settings.md shows each setting and its form".to_owned());
     };
     let known: Vec<&str> = names.collect();
-    let hint = match terminal::nearest(typed, known.iter().copied()) {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => format!("it may belong under another [table]; here there can be {}", list(known)),
+    let hint = match (home_of(typed), terminal::nearest(typed, known.iter().copied())) {
+        (Some(""), _) => "it belongs at the top, before any [table]".to_owned(),
+        (Some(table), _) => format!("it belongs under {table}"),
+        (None, Some(nearest)) => format!("did you mean `{nearest}`?"),
+        (None, None) => format!("here there can be {}", list(known)),
     };
     (format!("`{typed}` is not known here"), hint)
+}
+
+/// The table that knows `key`, found by offering it to each.
+fn home_of(key: &str) -> Option<&'static str> {
+    let knows = |table: &&str| {
+        let outcome = toml::from_str::<Settings>(&format!("{table}\n{key:?} = []"));
+        outcome.err().is_none_or(|error| !error.message().starts_with("unknown "))
+    };
+    ["", "[share]", "[policy]", "[policy.rules]", "[limits]"]
+        .into_iter()
+        .find(knows)
+        .filter(|_| !key.contains(char::is_control))
 }

@@ -68,9 +68,16 @@ fn decide(
         return terminal::print_json(&submissions::as_json(&submission));
     }
     terminal::print(submissions::describe(&submission))?;
-    if let (State::Rejected, Some(tip)) = (submission.state, submission.new) {
+    let is_rewrite =
+        !submission.merged && submission.findings.iter().any(|finding| finding.rule == "rewrites");
+    let dropped = match submission.state {
+        State::Rejected => submission.new,
+        State::Landed if is_rewrite => submission.old,
+        _ => None,
+    };
+    if let Some(tip) = dropped {
         terminal::note(format_args!(
-            "Until Git collects it, `git branch NAME {}` brings it back.",
+            "Until Git collects what this dropped, `git branch NAME {}` brings it back.",
             tip.short()
         ));
     }

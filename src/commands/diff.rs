@@ -10,9 +10,13 @@ use clap::ColorChoice;
 use postern_relay::Repository;
 
 use super::RepoArg;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::submissions;
 use crate::terminal::{self, BOLD, escape_lines};
+
+/// How Git's configuration spells a boolean.
+const YES: [&str; 4] = ["true", "yes", "on", "1"];
+const NO: [&str; 4] = ["false", "no", "off", "0"];
 
 /// Show a submission's commits and their changes
 #[derive(clap::Args)]
@@ -53,7 +57,11 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         .and_then(|()| repository.write_diff(&submission, &mut painter))
         .and_then(|()| Ok(painter.flush()?));
     drop(painter);
-    pager.map(|mut pager| pager.wait()).transpose().context("the pager failed")?;
+    let ended = pager.map(|mut pager| pager.wait()).transpose().context("the pager failed")?;
+    if let Some(status) = ended.filter(|status| status.code().is_some_and(|code| code != 0)) {
+        return Err(Error::failed(format!("the pager failed with {status}"))
+            .hint("check core.pager, or give --no-pager"));
+    }
     match written {
         Err(postern_relay::Error::Stream(error)) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => Ok(written?),
@@ -63,7 +71,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 fn configured_colour(repository: &Repository) -> Result<ColorChoice> {
     Ok(match repository.config("color.diff")?.or(repository.config("color.ui")?).as_deref() {
         Some("always") => ColorChoice::Always,
-        Some("never" | "false" | "off" | "no" | "0") => ColorChoice::Never,
+        Some(value) if value == "never" || NO.contains(&value) => ColorChoice::Never,
         _ => ColorChoice::Auto,
     })
 }
@@ -71,14 +79,14 @@ fn configured_colour(repository: &Repository) -> Result<ColorChoice> {
 /// The pager that Git would choose for a diff.
 fn start_pager(repository: &Repository) -> Result<Option<Child>> {
     let variable = |name| std::env::var(name).ok();
-    let for_diff = repository.config("pager.diff")?.filter(|value| value != "true");
+    let for_diff = repository.config("pager.diff")?.filter(|value| !YES.contains(&value.as_str()));
     let chosen = variable("GIT_PAGER")
         .or(for_diff)
         .or(repository.config("core.pager")?)
         .or(variable("PAGER"));
     let line =
         chosen.unwrap_or("if command -v less >/dev/null; then less; else cat; fi".to_owned());
-    if matches!(line.as_str(), "" | "cat" | "false") {
+    if line.is_empty() || NO.contains(&line.as_str()) {
         return Ok(None);
     }
     let mut pager = terminal::shell(&line);

@@ -40,17 +40,15 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         lines.push("Nothing is being shared. `postern share` starts.".to_owned());
     }
     let current = repository.current_branch()?;
-    let others: Vec<_> =
-        branches.iter().filter(|it| Some(&it.branch) != current.as_ref()).collect();
-    if !others.is_empty() {
+    if !branches.is_empty() {
         lines.push(format!(
             "\n{BOLD}Branches{BOLD:#}, against {}",
             current.map_or("HEAD".to_owned(), |it| escape(it.as_str()))
         ));
         let width =
-            others.iter().map(|it| it.branch.as_str().chars().count()).max().unwrap_or_default();
+            branches.iter().map(|it| it.branch.as_str().chars().count()).max().unwrap_or_default();
         lines.extend(
-            others.iter().map(|it| {
+            branches.iter().map(|it| {
                 format!("  {:width$}  {}", escape(it.branch.as_str()), describe_branch(it))
             }),
         );
@@ -85,7 +83,7 @@ fn describe_share(share: &Share) -> String {
 fn describe_branch(status: &BranchStatus) -> String {
     let merge = format!("git merge {}", quote(status.branch.as_str()));
     match (status.ahead, status.behind) {
-        (0, 0) => "level".to_owned(),
+        (0, 0) => "nothing to merge".to_owned(),
         (0, behind) => format!("nothing to merge, {behind} behind"),
         (ahead, 0) => format!("{} ahead: {merge}", count(ahead, "commit")),
         (ahead, behind) => format!("{} ahead, {behind} behind: {merge}", count(ahead, "commit")),

@@ -149,7 +149,8 @@ struct Text {
     total_lines: usize,
     /// The line that this page starts in.
     start_line: usize,
-    /// Bytes that aren't UTF-8 show as U+FFFD.
+    /// If false, some bytes show as U+FFFD: change the file only by oldText and newText, or they would be lost.
+    utf8: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     content: Option<String>,
 }
@@ -162,6 +163,7 @@ fn read_file(call: &Call, at: At<ReadFile>) -> Result<Paged<Text>> {
         kind: kind_name(file.kind),
         bytes: file.size,
         binary: file.text.is_none(),
+        utf8: file.is_utf8,
         total_lines: file.total_lines,
         start_line: file.first_line,
         content: file.text,

@@ -267,7 +267,7 @@ const GET_BUNDLE: About = About {
     effect: Effect::Reads,
     description: "Bring a clone up to date: get the branch's new commits as a base64 Git bundle. Use it after stale_head, \
         conflict or idsPreserved false. From a script, decode bundleData into FILE and run `git pull --rebase FILE BRANCH`. \
-        With nothing new, there is no bundleData.",
+        With nothing new, there is no bundleData. If Git says that it lacks prerequisite commits, clone again.",
 };
 
 #[derive(Deserialize, JsonSchema)]

@@ -47,7 +47,8 @@ struct Applied {
 
 fn applied(call: &Call, branch: Branch, expected: Option<Id>, receipt: Receipt) -> Applied {
     let resync = format!(
-        "call get_bundle with the commits you have, save it as FILE, and run `git pull --rebase FILE {branch}`"
+        "call get_bundle with the commits you have, save it as FILE, and run `git pull --rebase FILE {branch}`; \
+         unless you sent expectedTree, also check that nothing of yours is missing, as the changes of a merge would be"
     );
     Applied {
         repo_name: call.repo_name(),
@@ -86,10 +87,11 @@ const APPLY_PATCH_SERIES: About = About {
     name: "apply_patch_series",
     title: "Send commits as patches",
     effect: Effect::Adds,
-    description: "Land commits from a clone on the branch, all or none. Pass the unedited output of \
-        `git format-patch --stdout --always BASE..HEAD`, from a script: patch text that was retyped or written by hand is \
-        refused as damaged, so for your own edits use commit_files. A series made on an older commit is merged, or fails \
-        with conflict and the paths. For merges or signed commits use apply_bundle. Sending it again is safe.",
+    description: "Land commits from a clone on the branch, all or none. From a script, pass the unedited output of \
+        `git format-patch --stdout --always --no-relative BASE..HEAD`, and always expectedTree. Patch text that was retyped \
+        or written by hand is refused as damaged, so for your own edits use commit_files. A series made on an older commit \
+        is merged, or fails with conflict and the paths. Patches can't carry merges or signatures: if the range has any, \
+        use apply_bundle. Sending it again is safe.",
 };
 
 #[derive(Deserialize, JsonSchema)]

@@ -81,3 +81,22 @@ fn agent_is_told_to_clone_again_after_the_owner_rewrites_the_branch() {
     agent.commit("Mine", &[("a", "a\n")]);
     relay.fails("stale_head", "apply_bundle", json!({"bundleData": base64(agent.bundle(&base))}));
 }
+
+#[test]
+fn clone_of_depth_one_can_follow_the_merge_of_an_older_fork() {
+    let owner = Repo::shop();
+    let cloned = owner.advance("Ahead", &[("a", "a\n")]);
+    let share = owner.share(&[]);
+    let call = |tool, arguments| share.call(&share.token, tool, arguments).unwrap();
+    let agent = owner.unpack(&unbase64(&call("clone_tar", json!({}))["archiveData"]));
+    owner.git(&["reset", "-q", "--hard", "HEAD~1"]);
+    owner.commit("On main", &[("m", "m\n")]);
+    owner.git(&["switch", "-q", BRANCH]);
+    owner.git(&["merge", "-q", "main"]);
+    agent.write(
+        ".git/new.bundle",
+        unbase64(&call("get_bundle", json!({"have": [cloned]}))["bundleData"]),
+    );
+    agent.git(&["pull", "-q", "--rebase", ".git/new.bundle", BRANCH]);
+    assert_eq!(agent.id("HEAD"), owner.id(BRANCH));
+}

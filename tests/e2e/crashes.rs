@@ -160,14 +160,16 @@ fn killed_half_way_through_the_files_and_again_while_undoing() {
 
 #[test]
 fn what_the_owner_does_after_a_crash_is_kept() {
-    let (stage, edited) = (Stage::new(), "edited after the crash\n");
-    assert!(!stage.submit(stage.with_git(BEFORE_THE_REF_MOVES).relay()));
-    stage.owner.write("stock.txt", edited);
-    stage.owner.postern(&["status"]).ok();
-    assert_eq!(
-        (stage.owner.read("stock.txt"), stage.owner.status()),
-        (edited.to_owned(), "MM README.md\n M stock.txt\n?? untracked".to_owned())
-    );
+    for edited in ["edited after the crash\n", "a\nb\nc\n"] {
+        let stage = Stage::new();
+        assert!(!stage.submit(stage.with_git(BEFORE_THE_REF_MOVES).relay()));
+        stage.owner.write("stock.txt", edited);
+        stage.owner.postern(&["status"]).ok();
+        assert_eq!(
+            [stage.owner.read("stock.txt"), stage.owner.status()],
+            [edited, "MM README.md\n M stock.txt\n?? untracked"]
+        );
+    }
 }
 
 #[test]

@@ -115,6 +115,10 @@ fn nothing_lets_an_agent_write_a_protected_branch_or_a_tag_or_delete() {
     {
         agent.try_git(&["push", "origin", &refspec]).fails(1, why);
     }
+    let many: Vec<_> = (0..70).map(|n| format!("HEAD:refs/tags/v{n}")).collect();
+    let push: Vec<_> =
+        ["push", "origin"].into_iter().chain(many.iter().map(String::as_str)).collect();
+    agent.try_git(&push).fails(1, "at most 64 refs");
     assert_eq!(
         (owner.git(&["for-each-ref"]), owner.states()),
         (before, vec!["refused".to_owned(); 12])

@@ -115,15 +115,86 @@ fn message_that_quotes_a_whole_diff_is_kept_and_not_applied() {
 }
 
 #[test]
-fn amended_commit_keeps_its_id() {
+fn amended_commit_keeps_its_id_and_so_does_anothers_sent_with_from() {
+    assert_arrives(
+        |agent| drop(agent.later().commit("Amended", &[("a", "a\n")])),
+        &[],
+        |patches| patches,
+    );
+    let borrow = |agent: &Repo| {
+        drop(agent.later().git(&[
+            "commit",
+            "-qm",
+            "Borrowed",
+            "--allow-empty",
+            "--author=Bo <bo@example.invalid>",
+        ]))
+    };
+    assert_arrives(borrow, &["--from"], |patches| patches);
+}
+
+#[test]
+fn message_that_quotes_a_whole_mail_is_kept() {
     let work = |agent: &Repo| {
-        let later = Repo {
-            world: agent.world.clone().with("GIT_COMMITTER_DATE", "2026-01-02T07:30:00+01:00"),
-            ..agent.clone()
-        };
-        later.commit("Amended", &[("a", "a\n")]);
+        agent.commit("Inner", &[("inner", "i\n")]);
+        let mail = text(agent.patches("HEAD~1", &[]));
+        agent.git(&["reset", "-q", "--hard", "HEAD~1"]);
+        agent.commit(&format!("Outer\n\n{mail}"), &[("outer", "o\n")]);
     };
     assert_arrives(work, &[], |patches| patches);
+}
+
+#[test]
+fn commit_from_another_shared_branch_is_not_made_again() {
+    let owner = Repo::shop();
+    owner.git(&["commit", "-qm", "On main", "--allow-empty", "--author=Bo <bo@example.invalid>"]);
+    let (share, base) = (owner.share(&["--read", "main"]), owner.id(BRANCH));
+    let agent = share.agent();
+    agent.git(&["merge", "-q", "origin/main"]);
+    let mine = agent.commit("Mine", &[("a", "a\n")]);
+    let call = json!({"expectedHead": base, "patchContent": text(agent.patches(&base, &[]))});
+    assert_eq!(
+        share.call(&share.token, "apply_patch_series", call).unwrap()["appliedCommitIds"],
+        json!([mine])
+    );
+}
+
+#[test]
+fn unchanged_copy_never_takes_the_owners_newer_content() {
+    let owner = Repo::shop();
+    let ((mut relay, agent), base) = (owner.relay_and_agent(), owner.id(BRANCH));
+    agent.later().commit("Copy", &[("copy", &agent.read("stock.txt"))]);
+    agent.later().commit("Nothing changed, really", &[]);
+    let head = owner.advance("Theirs", &[("stock.txt", "newer\n")]);
+    let patches = text(agent.patches(&base, &["--find-copies-harder"]));
+    assert_fails(relay.apply(&patches), "damaged", "which version");
+    relay.call("apply_patch_series", json!({"expectedHead": head, "patchContent": patches, "expectedTree": agent.id("HEAD^{tree}")}));
+    assert_eq!(owner.id(&format!("{BRANCH}:copy")), agent.id("HEAD:copy"));
+}
+
+#[test]
+fn tree_with_an_old_spelling_of_a_mode_can_be_patched() {
+    let owner = Repo::shop();
+    let inner = owner.try_git(&["cat-file", "tree", "HEAD"]).ok().bytes;
+    let id = owner.id("HEAD^{tree}");
+    let raw: Vec<u8> =
+        (0..20).map(|n| u8::from_str_radix(&id[n * 2..][..2], 16).unwrap()).collect();
+    let tree = owner.run(
+        "git",
+        &["hash-object", "-wt", "tree", "--literally", "--stdin"],
+        &[&inner[..], b"040000 zone\0", &raw].concat(),
+    );
+    owner.git(&[
+        "branch",
+        "-f",
+        BRANCH,
+        &owner.git(&["commit-tree", "-p", "HEAD", "-m", "Old", tree.stdout.trim()]),
+    ]);
+    let (mut relay, agent) = owner.relay_and_agent();
+    assert_eq!(
+        relay.send(&agent, "Edit", &[("README.md", "new\n")]).unwrap()["newHead"],
+        agent.id("HEAD")
+    );
 }
 
 #[test]
@@ -156,6 +227,11 @@ fn series_sent_again_or_extended_lands_each_commit_once() {
         relay.call("apply_patch_series", call)
     );
     let two = agent.commit("Two", &[("a", "2\n")]);
+    assert_fails(
+        relay.apply(text(agent.patches(&base, &[])).replacen("+1\n", "+7\n", 1)),
+        "damaged",
+        "index line",
+    );
     assert_eq!(relay.apply(agent.patches(&base, &[])).unwrap()["appliedCommitIds"], json!([two]));
     assert_eq!(owner.states(), ["landed", "landed"]);
 }
@@ -223,6 +299,7 @@ fn conflict_names_its_paths_and_lands_nothing() {
 fn series_that_has_lost_its_merge_is_refused() {
     let owner = Repo::shop();
     let ((mut relay, agent), base) = (owner.relay_and_agent(), owner.id(BRANCH));
+    let agent = agent.later();
     let side = agent.commit("Side", &[("a", "a\n")]);
     agent.git(&["reset", "-q", "--hard", &base]);
     agent.commit("Main", &[("b", "b\n")]);

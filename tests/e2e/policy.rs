@@ -96,7 +96,8 @@ fn held_push_names_rule_path_and_commit_and_never_the_secret() {
     remote:   [environment] .envrc in 0a10992: shells and build tools act on it unasked
     remote:   [secrets] 0a10992: in the message, line 1 holds what looks like a GitHub token (ghp_...)
     remote:   [secrets] .envrc in 0a10992: line 2 holds what looks like a GitHub token (ghp_...)
-    remote: hint: your work is saved, so do not retry; you may build on it, and get_submission shows the owner's decision
+    remote: hint: your work is saved, so do not retry; get_submission shows the owner's decision
+    remote:   you may build on it, as commit 0a10992ca9b1ec438896fa943376d1966c87ddc3
     ");
     share.server.0.kill().unwrap();
     let shown = [
@@ -255,4 +256,78 @@ fn sharing_warns_of_secrets_lfs_files_and_submodules() {
     warning: agents will get a pointer, not the content, of 1 LFS file: model.bin
     warning: agents will get an empty folder, not the content, of 1 submodule: vendor
     ");
+}
+
+#[test]
+fn merge_of_old_commits_cannot_bring_a_guarded_file_back() {
+    let owner = Repo::shop();
+    owner.commit("Old CI", &[(".github/workflows/old.yml", "x\n")]);
+    owner.git(&["rm", "-rq", ".github"]);
+    owner.advance("Drop it", &[]);
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    for parents in [&["-pHEAD~1"][..], &["-pHEAD~1", "-pHEAD~2"]] {
+        let merge = agent.git(
+            &[&["commit-tree", "-mMerge", "-p@{upstream}"], parents, &["HEAD~1^{tree}"]].concat(),
+        );
+        assert_eq!(
+            verdict(&owner, &agent, || drop(agent.git(&["reset", "-q", "--hard", &merge]))),
+            ["ci"]
+        );
+        agent.git(&["reset", "-q", "--hard", "@{upstream}"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn scripts_and_configuration_that_the_owners_git_points_at_are_guarded_from_any_worktree() {
+    let main = Repo::shop();
+    main.run(
+        "sh",
+        &["-c", "mkdir -p .git/hooks && ln -s ../../scripts/not-yet .git/hooks/pre-commit"],
+        b"",
+    )
+    .ok();
+    main.git(&["config", "include.path", "../team.gitconfig"]);
+    main.git(&["worktree", "add", "-q", "--detach", "../linked"]);
+    let owner = Repo { path: main.world.path().join("linked"), ..main };
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    let add = |path| verdict(&owner, &agent, || drop(agent.commit(path, &[(path, "")])));
+    assert_eq!([add("scripts/not-yet"), add("team.gitconfig")], [["hooks"], ["git_files"]]);
+    assert_eq!(add("scripts/other"), [""; 0]);
+}
+
+#[test]
+fn replaced_key_and_secret_moved_out_of_an_exempt_folder_are_new() {
+    let key = |end: &str| {
+        format!("-----BEGIN OPENSSH {} KEY-----\n{}\n{end}\n", "PRIVATE", "b3Bl".repeat(16))
+    };
+    let owner = Repo::shop();
+    owner.advance("More", &[("key", &key("old")), ("fixtures/token", &github_token())]);
+    owner.configure("[policy]\nexempt_paths = ['fixtures']\n");
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    assert_eq!(
+        verdict(&owner, &agent, || drop(agent.commit("Replace", &[("key", &key("new"))]))),
+        ["secrets"]
+    );
+    let rename =
+        || drop((agent.git(&["mv", "fixtures/token", "prod.env"]), agent.commit("Move", &[])));
+    assert_eq!(verdict(&owner, &agent, rename), ["secrets"]);
+}
+
+#[test]
+fn branch_that_the_owner_merged_and_deleted_can_go_on() {
+    let owner = Repo::shop();
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    for turn in ["first", "second"] {
+        agent.commit(turn, &[(turn, "x\n")]);
+        agent.git(&["push", "-q", "origin", "HEAD:refs/heads/agent/topic"]);
+        agent.git(&["fetch", "-q"]);
+        owner.git(&["merge", "-q", "agent/topic"]);
+        owner.git(&["branch", "-d", "agent/topic"]);
+    }
+    assert_eq!(owner.states(), ["landed"; 2]);
 }

@@ -30,6 +30,7 @@ fn status_log_and_diff_show_an_agents_text_as_text() {
 
     Branches, against main
       agent/work  1 commit ahead: git merge agent/work
+      main        nothing to merge
 
     Waiting for you
        2  held        TIME  default  agent/work  6c1c5ee..0ffa27c  Clear\u{1b}[2J it
@@ -96,7 +97,9 @@ fn accept_merges_if_the_branch_has_moved_and_undo_takes_back_only_the_submission
 
     owner.postern(&["undo", "1"]).ok();
     assert_eq!(owner.id(&format!("{BRANCH}^{{tree}}")), owner.id("main^{tree}"));
-    assert_eq!(relay.apply(agent.patches("HEAD~1", &[])).unwrap_err()["code"], "undone");
+    for flags in [&[][..], &["--no-signature"]] {
+        assert_eq!(relay.apply(agent.patches("HEAD~1", flags)).unwrap_err()["code"], "undone");
+    }
     owner.postern(&["undo", "1"]).fails(1, "is undone, not landed");
 }
 
@@ -238,4 +241,86 @@ fn on_submission_gets_each_event_and_cannot_disturb_stdio() {
             ["shop", "rejected", "Held"]
         ])
     );
+}
+
+#[test]
+fn undo_leaves_the_owners_commits_that_the_submission_merged_in() {
+    let owner = Repo::shop();
+    owner.commit("On main", &[("owners", "o\n")]);
+    let share = owner.share(&["--read", "main"]);
+    let agent = share.agent();
+    agent.commit("Mine", &[("agents", "a\n")]);
+    agent.git(&["merge", "-q", "origin/main"]);
+    agent.git(&["push", "-q"]);
+    owner.postern(&["undo", "1"]).ok();
+    assert_eq!(owner.id(&format!("{BRANCH}^{{tree}}")), owner.id("main^{tree}"));
+}
+
+#[test]
+fn accept_brings_back_nothing_that_the_owner_has_rewound_and_rewinds_no_newer_work() {
+    let owner = Repo::shop();
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    let bad = agent.commit("Bad", &[("bad", "b\n")]);
+    agent.git(&["push", "-q"]);
+    agent.commit("Held", &[GUARDED]);
+    agent.try_git(&["push"]).fails(1, "held");
+    owner.git(&["branch", "-f", BRANCH, "main"]);
+    owner.postern(&["accept"]).fails(1, &format!("would bring back {}", &bad[..7]));
+
+    agent.try_git(&["push", "--force", "origin", "HEAD~3:agent/work"]).fails(1, "[rewrites]");
+    owner.advance("Newer", &[]);
+    owner.postern(&["accept"]).fails(1, "only rewinds");
+}
+
+#[test]
+fn patch_whose_parent_is_unknown_never_lands_without_the_held_work_under_it() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    owner.advance("Before", &[("before", "b\n")]);
+    relay.send(&agent, "Library", &[GUARDED, ("lib", "l\n")]).unwrap_err();
+    owner.advance("Between", &[("between", "b\n")]);
+    assert_eq!(relay.send(&agent, "Use it", &[("user", "u\n")]).unwrap_err()["code"], "held");
+    owner.postern(&["accept"]).ok();
+    assert_eq!(
+        owner.git(&["ls-tree", "--name-only", BRANCH]),
+        ".envrc\nREADME.md\nbefore\nbetween\nlib\nstock.txt\nuser"
+    );
+}
+
+#[test]
+fn only_the_same_changes_count_as_including_held_work() {
+    let owner = Repo::shop();
+    let share = owner.share(&["--review"]);
+    let agent = share.agent();
+    let held_refs_after = |files: &[(&str, &str)]| {
+        agent.git(&["fetch", "-q"]);
+        agent.git(&["reset", "-q", "--hard", "@{upstream}"]);
+        agent.commit("Same subject", files);
+        agent.try_git(&["push"]).fails(1, "held");
+        owner.git(&["for-each-ref", "--format=%(refname:lstrip=3)", "refs/postern"])
+    };
+    assert_eq!([held_refs_after(&[("a", "a\n")]), held_refs_after(&[("b", "b\n")])], ["1", "1\n2"]);
+    owner.advance("Moved", &[]);
+    assert_eq!(held_refs_after(&[("b", "b\n")]), "1\n3");
+}
+
+#[test]
+fn held_script_cannot_hide_as_a_binary_file() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "Hide", &[(".envrc", "#\0\nrun this\n")]).unwrap_err();
+    assert!(owner.postern(&["diff"]).ok().stdout.contains("\n+run this\n"));
+}
+
+#[test]
+fn held_refs_outlive_the_journal() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "First", &[GUARDED]).unwrap_err();
+    std::fs::remove_file(owner.path.join(".git/postern/journal.jsonl")).unwrap();
+    agent.commit("Second", &[]);
+    assert_eq!(relay.apply(agent.patches("HEAD~2", &[])).unwrap_err()["number"], 2);
+    owner.postern(&["reject"]).ok();
+    assert_eq!(owner.id("refs/postern/held/1"), agent.id("HEAD~1"));
 }

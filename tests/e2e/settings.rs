@@ -21,11 +21,14 @@ fn misspelt_setting_names_its_line_and_the_nearest_key() {
         ("[polcy]", "line 1", "`policy`"),
         ("[policy.rules]\n\nsecret = 'refuse'", "line 3", "`secrets`"),
         ("[policy.rules]\nci = 'Refuse'", "line 2", "`refuse`"),
-        ("review = true", "line 1", "another [table]"),
+        ("[share]\nreview = true", "line 2", "belongs under [policy]"),
+        ("[limits]\non_submission = 'x'", "line 2", "at the top"),
+        ("[policy.rules]\nci = 'block'", "line 2", "land, hold, refuse"),
+        ("[limits]\npush = 'lots'", "line 2", "64 MiB"),
         ("[policy]\nreview = 'yes'", "line 2", "expected a boolean"),
         ("[policy]\nhold_paths = ['a[']", "line 2", "not a path pattern"),
         ("[limits]\npush = 64", "line 2", "give a unit"),
-        ("version = 2", "version 2", "upgrade"),
+        ("version = 2\nnovelty = 1", "version 2", "upgrade"),
     ];
     for (settings, place, advice) in mistakes {
         start_with(settings).fails(2, place).fails(2, advice);

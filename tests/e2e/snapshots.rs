@@ -89,3 +89,20 @@ fn archive_is_sent_once_in_the_form_that_the_client_reads() {
         assert_eq!(text["suggestedDirectoryName"], "shop");
     }
 }
+
+#[test]
+fn files_that_git_converts_are_not_changed_in_the_clone() {
+    let owner = Repo::shop();
+    let attributes =
+        "*.ps1 text working-tree-encoding=UTF-16LE eol=crlf\n*.bat eol=crlf\n*.c ident\n";
+    owner.advance(
+        "Convert",
+        &[
+            (".gitattributes", attributes),
+            ("a.ps1", "h\0i\0!\0\r\0\n\0"),
+            ("a.bat", "x\r\n"),
+            ("a.c", "$Id$\n"),
+        ],
+    );
+    assert_eq!(owner.relay_and_agent().1.status(), "");
+}

@@ -202,3 +202,31 @@ fn submission_runs_no_hook_filter_monitor_driver_or_signer() {
     assert!(owner.read("../ran").lines().all(|program| program.ends_with("/spy")));
     assert_eq!(owner.read("new.dat"), "new\n");
 }
+
+#[test]
+fn name_too_long_for_the_disk_is_held() {
+    let owner = checked_out();
+    let changes = serde_json::json!([{"path": "README.md", "content": ""}, {"path": format!("new/{}", "x".repeat(300)), "content": ""}]);
+    let call =
+        serde_json::json!({"baseCommit": owner.id(BRANCH), "message": "Long", "changes": changes});
+    assert_held(&owner, "too long", || owner.relay().try_call("commit_files", call));
+}
+
+#[cfg(unix)]
+#[test]
+fn accept_gives_filters_the_owners_environment_and_changes_nothing_if_one_fails() {
+    let owner = checked_out();
+    owner.commit("Attributes", &[(".gitattributes", "*.dat filter=picky\n"), ("a.dat", "old\n")]);
+    for (key, value) in
+        [("clean", "cat"), ("smudge", "test -n \"$NEEDED\" && cat"), ("required", "true")]
+    {
+        owner.git(&["config", &format!("filter.picky.{key}"), value]);
+    }
+    send(&owner, &[("a.dat", "new\n")]).unwrap_err();
+    owner.postern(&["accept"]).fails(1, "picky");
+    assert_eq!(owner.read("a.dat"), "old\n");
+    Repo { world: owner.world.clone().with("NEEDED", "1"), ..owner.clone() }
+        .postern(&["accept"])
+        .ok();
+    assert_eq!(owner.read("a.dat"), "new\n");
+}

@@ -57,6 +57,7 @@ pub struct Advancing {
 pub struct Journal {
     path: PathBuf,
     length: u64,
+    pub first_number: u64,
     pub submissions: BTreeMap<u64, Submission>,
     /// An intent with no outcome yet.
     pub intent: Option<Intent>,
@@ -64,11 +65,11 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, length: 0, submissions: BTreeMap::new(), intent: None }
+        Self { path, length: 0, first_number: 1, submissions: BTreeMap::new(), intent: None }
     }
 
     pub fn next_number(&self) -> u64 {
-        self.submissions.last_key_value().map_or(1, |(number, _)| number + 1)
+        self.submissions.last_key_value().map_or(self.first_number, |(number, _)| number + 1)
     }
 
     /// Reads what other processes have added.

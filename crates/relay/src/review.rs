@@ -1,6 +1,9 @@
 //! The owner's side: seeing submissions, and accepting, rejecting or undoing them. These work while a server runs.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
+
+use bstr::ByteSlice;
 
 use crate::error::{self, Code, Error, Result};
 use crate::git::Merge;
@@ -107,7 +110,7 @@ impl Repository {
                 ));
             }
         };
-        let mut from = submission.old.or(submission.base);
+        let mut from = submission.old.or(submission.foundations.first().copied());
         if submission.is_waiting() {
             from = self.resolve(&waiting(submission)?.0.reference())?.or(from);
         }
@@ -144,6 +147,28 @@ impl Repository {
             "--ignore-submodules=none",
         ];
         log(tip, from, &whole, output)?;
+        // One NUL makes Git call a script binary, and hide just what the submission was held for.
+        let named = submission
+            .findings
+            .iter()
+            .filter(|it| !matches!(&*it.rule, "large_files" | "work_tree" | "mass_deletion"));
+        for path in named.filter_map(|finding| finding.path.as_deref()).collect::<BTreeSet<_>>() {
+            let mut counts = Vec::new();
+            log(
+                tip,
+                from,
+                &["--format=", "--numstat", "--diff-merges=first-parent", "--", path],
+                &mut counts,
+            )?;
+            if counts.contains_str("-\t-\t") {
+                log(
+                    tip,
+                    from,
+                    &[&whole[..], &["--format=%nas text, in %h:", "--text", "--", path]].concat(),
+                    output,
+                )?;
+            }
+        }
         match submission.old.filter(|old| from == Some(*old)) {
             Some(old) if self.git.objects()?.has_commit(old)? => {
                 log(old, Some(tip), &["--format=drops %h %s"], output)
@@ -159,6 +184,7 @@ impl Repository {
         let (branch, tip) = waiting(&held)?;
         let landed = held.becomes(State::Landed);
         let old = self.resolve(&branch.reference())?;
+        self.check_still_fits(&held, (&branch, tip), old)?;
         let new = match old.filter(|_| old != held.old) {
             // The owner has merged it by hand.
             Some(head) if self.git.contains(head, tip)? => {
@@ -191,6 +217,49 @@ impl Repository {
         locked.land_as_owner(&branch, (old, new), landed)
     }
 
+    /// A merge can't help where the owner has since taken back what the submission was built on.
+    fn check_still_fits(
+        &self,
+        held: &Submission,
+        (branch, tip): (&Branch, Id),
+        head: Option<Id>,
+    ) -> Result<()> {
+        let Some(then) = held.old.filter(|then| head != Some(*then)) else { return Ok(()) };
+        let number = held.number;
+        if held.commits.is_empty() && !self.git.contains(tip, then)? {
+            let message =
+                format!("submission {number} only rewinds {branch}, which has moved since");
+            return Err(Code::Conflict
+                .error(message, "nothing was changed; reject it, or rewind the branch yourself"));
+        }
+        let kept = head.map_or_else(
+            || self.branches().map(|it| it.tips.into_values().collect()),
+            |head| Ok(vec![head]),
+        )?;
+        for node in held
+            .foundations
+            .iter()
+            .map(|it| self.git.commits(*it, kept.iter().copied()))
+            .collect::<Result<Vec<_>>>()?
+            .iter()
+            .flatten()
+        {
+            if self.git.contains(then, node.id)? {
+                let (own, reference) = (held.commits.len(), held.held_ref());
+                let message = format!(
+                    "submission {number} would bring back {}, which you have since taken off {branch}",
+                    node.id.short()
+                );
+                let hint = format!(
+                    "nothing was changed; on {branch}, take its own commits with `git cherry-pick {reference}~{own}..{reference}` \
+                     and reject it, or take everything with `git merge {reference}` and accept it"
+                );
+                return Err(Code::Conflict.error(message, hint));
+            }
+        }
+        Ok(())
+    }
+
     pub fn reject(&self, number: Option<u64>, reason: Option<String>) -> Result<Submission> {
         let mut locked = self.lock()?;
         let held = choose(&locked.journal, number)?;
@@ -219,10 +288,7 @@ impl Repository {
                 ));
             }
         };
-        let before = match landed.old.or(landed.base) {
-            Some(commit) => self.git.objects()?.commit(commit)?.tree,
-            None => Id(self.hash.empty_tree()),
-        };
+        let before = self.tree_without(&landed)?;
         let hint = format!(
             "nothing was changed; undo the later work first, or revert by hand on {branch}"
         );
@@ -249,6 +315,27 @@ impl Repository {
             (Some(head), revert),
             Submission { revert: Some(revert), ..landed.becomes(State::Undone) },
         )
+    }
+
+    /// What the branch would have held without the submission's own commits. Shared ones that it merged in stay:
+    /// reverting those would take them off `main` too, once the owner had merged the branch.
+    fn tree_without(&self, landed: &Submission) -> Result<Id> {
+        let mut shared = landed.old.iter().chain(&landed.foundations).copied();
+        let Some(mut merged) = shared.next() else { return Ok(Id(self.hash.empty_tree())) };
+        for commit in shared {
+            if !self.git.contains(merged, commit)? {
+                let subject =
+                    format!("submission {} holds a merge that resolved conflicts", landed.number);
+                let tree = self.merge(
+                    merged,
+                    commit,
+                    &subject,
+                    "nothing was changed; revert its other commits by hand",
+                )?;
+                merged = self.commit(tree, &[merged, commit], "Undo")?;
+            }
+        }
+        Ok(self.git.objects()?.commit(merged)?.tree)
     }
 
     fn merge(&self, ours: Id, theirs: Id, subject: &str, hint: &str) -> Result<Id> {

@@ -77,12 +77,12 @@ pub struct Submission {
     /// Whether it was made on an older base, and merged three ways.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub merged: bool,
-    /// The shared commit that it was built on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) base: Option<Id>,
+    /// The shared commits that it was built on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) foundations: Vec<Id>,
     /// Equal for a submission that is sent again (invariant 8).
     pub(crate) key: String,
-    /// While it waits: a mark for each commit that survives a rebase, to tell whether later work includes it.
+    /// While it waits: a digest of what each commit changes, to tell whether later work includes it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) marks: Vec<String>,
 }
@@ -120,7 +120,10 @@ impl Submission {
             State::Landed => return None,
             State::Held => Code::Held.problem(
                 format!("submission {number} is held for the owner's review{findings}"),
-                "your work is saved, so do not retry; you may build on it, and get_submission shows the owner's decision",
+                format!(
+                    "your work is saved, so do not retry; get_submission shows the owner's decision\n  you may build on it, as commit {}",
+                    self.new.map(String::from).unwrap_or_default()
+                ),
             ),
             State::Refused => Code::Refused.problem(
                 format!("submission {number} was refused{findings}"),

@@ -36,6 +36,14 @@ impl Repo {
         }
     }
 
+    /// The same repository, in which commits are made some hours after they are authored, as by an amend or a rebase.
+    pub fn later(&self) -> Self {
+        Self {
+            world: self.world.clone().with("GIT_COMMITTER_DATE", "2026-01-02T07:30:00+01:00"),
+            ..self.clone()
+        }
+    }
+
     pub fn run(&self, program: &str, args: &[&str], input: &[u8]) -> Output {
         self.world.run(self.world.command(program, args).current_dir(&self.path), input)
     }

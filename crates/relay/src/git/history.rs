@@ -44,6 +44,11 @@ pub fn revisions(
     })
 }
 
+/// Stdin that has `pack-objects` take these commits to have no parents.
+pub fn cut_at(boundaries: &[Id]) -> String {
+    boundaries.iter().map(|id| format!("--shallow {id}\n")).collect()
+}
+
 impl Git {
     /// The commits that `tip` reaches and `known` don't, parents first.
     pub fn commits(&self, tip: Id, known: impl IntoIterator<Item = Id>) -> Result<Vec<Node>> {
@@ -79,9 +84,8 @@ impl Git {
         }
     }
 
-    pub fn merge_bases(&self, commits: &[Id]) -> Result<Vec<Id>> {
-        let command =
-            self.command("merge-base").args(["--all", "--octopus"]).ids(commits.iter().copied());
+    pub fn merge_bases(&self, one: Id, other: Id) -> Result<Vec<Id>> {
+        let command = self.command("merge-base").arg("--all").ids([one, other]);
         Ok(command.attempt()?.answer()?.1.lines().filter_map(Id::from_hex).collect())
     }
 

@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use changes::{Change, Entry};
-pub use history::{Merge, Node, revisions};
+pub use history::{Merge, Node, cut_at, revisions};
 pub use objects::{Commit, Objects};
 pub use process::{Command, Process};
 
@@ -20,9 +20,18 @@ use crate::error::{At, Result};
 #[derive(Clone)]
 pub struct Git {
     folder: PathBuf,
-    reads_owners_config: bool,
+    inherits: Inherits,
     variables: Vec<(&'static str, OsString)>,
     settings: Vec<(String, &'static str)>,
+}
+
+/// What a process gets of Postern's own environment, beyond what Git needs to run at all.
+#[derive(Clone, Copy, PartialEq)]
+enum Inherits {
+    Nothing,
+    Config,
+    /// Also whatever isn't Git's own, which the owner's filters may need: a proxy, or an SSH agent.
+    Surroundings,
 }
 
 impl Git {
@@ -30,7 +39,7 @@ impl Git {
     pub fn owners(folder: &Path) -> Self {
         Self {
             folder: folder.to_owned(),
-            reads_owners_config: true,
+            inherits: Inherits::Config,
             variables: Vec::new(),
             settings: Vec::new(),
         }
@@ -44,7 +53,7 @@ impl Git {
     pub fn private(folder: &Path) -> Self {
         Self {
             folder: folder.to_owned(),
-            reads_owners_config: false,
+            inherits: Inherits::Nothing,
             variables: Vec::new(),
             settings: Vec::new(),
         }
@@ -62,6 +71,11 @@ impl Git {
         fs::write(folder.join("HEAD"), "ref: refs/heads/none\n").at(folder)?;
         fs::write(folder.join("config"), config_file(hash, true)).at(folder)?;
         Ok(Self::private(folder))
+    }
+
+    /// Only for the owner's own acts.
+    pub fn able_to_run_filters(self) -> Self {
+        Self { inherits: Inherits::Surroundings, ..self }
     }
 
     pub fn with_variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {

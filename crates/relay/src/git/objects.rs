@@ -7,7 +7,7 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 use bytesize::ByteSize;
 use gix_object::tree::EntryKind;
-use gix_object::{CommitRef, Kind, Tree, TreeRef};
+use gix_object::{Kind, Tree, TreeRef};
 
 use super::{Entry, Git, Process, revisions};
 use crate::error::{Code, Error, Result};
@@ -25,8 +25,7 @@ pub struct Header {
 
 pub struct Commit {
     pub tree: Id,
-    /// `Name <address> seconds zone`.
-    pub author: BString,
+    pub parents: Vec<Id>,
     pub committed_at: i64,
     pub message: BString,
 }
@@ -45,7 +44,7 @@ pub struct Objects {
 impl Git {
     pub fn objects(&self) -> Result<Objects> {
         Ok(Objects {
-            process: self.command("cat-file").arg("--batch-command").spawn()?,
+            process: self.command("cat-file").arg("--batch-command").long_running().spawn()?,
             trees: HashMap::new(),
         })
     }
@@ -105,21 +104,21 @@ impl Objects {
         })
     }
 
+    /// As forgiving as Git is: old histories have commits that strict parsers refuse.
     pub fn commit(&mut self, id: Id) -> Result<Commit> {
         let data = self.read(id)?;
-        let unreadable = |_| {
-            Code::Damaged.error(
-                format!("commit {} is malformed", id.short()),
-                "make it again with git commit",
-            )
+        let (head, message) = data.split_once_str("\n\n").unwrap_or((&data, b""));
+        let fields = |name: &'static [u8]| {
+            head.split_str("\n").filter_map(move |line| line.strip_prefix(name))
         };
-        let commit = CommitRef::from_bytes(&data, id.0.kind()).map_err(unreadable)?;
-        let committed_at = commit.time().map_or(0, |time| time.seconds);
+        let time = fields(b"committer ")
+            .next()
+            .and_then(|person| person.rsplit_str(" ").nth(1)?.to_str().ok()?.parse().ok());
         Ok(Commit {
-            tree: Id(commit.tree()),
-            author: commit.author.into(),
-            committed_at,
-            message: commit.message.into(),
+            tree: fields(b"tree ").find_map(Id::from_hex).ok_or(Error::unexpected("cat-file"))?,
+            parents: fields(b"parent ").filter_map(Id::from_hex).collect(),
+            committed_at: time.unwrap_or_default(),
+            message: message.into(),
         })
     }
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use bytesize::ByteSize;
 
-use super::Git;
+use super::{Git, Inherits};
 use crate::error::{Code, Error, Result};
 use crate::names::Id;
 
@@ -82,8 +82,15 @@ impl Command {
     pub(super) fn new(git: &Git, name: &'static str) -> Self {
         #[expect(clippy::disallowed_methods, reason = "this is the one constructor")]
         let mut inner = std::process::Command::new(&*PROGRAM);
-        inner.current_dir(&git.folder).arg(name).env_clear().envs(FIXED_VARIABLES);
-        let owners = OWNER_VARIABLES.iter().filter(|_| git.reads_owners_config);
+        inner.current_dir(&git.folder).arg(name).env_clear();
+        if git.inherits == Inherits::Surroundings {
+            inner.envs(
+                std::env::vars_os()
+                    .filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_")),
+            );
+        }
+        inner.envs(FIXED_VARIABLES);
+        let owners = OWNER_VARIABLES.iter().filter(|_| git.inherits != Inherits::Nothing);
         inner.envs(
             SYSTEM_VARIABLES
                 .iter()

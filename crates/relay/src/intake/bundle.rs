@@ -55,7 +55,7 @@ impl Relay {
     ) -> Result<Quarantine> {
         let view = self.mirror.view(&self.repository)?;
         self.mirror.share.authorise(agent, branch, &view.branches)?;
-        let held = held_by(&*self.repository.read_journal()?, agent, branch).cloned();
+        let held = held_by(&*self.repository.read_journal()?, agent, branch.as_str()).cloned();
         let quarantine = self.quarantine_with(&view, held.as_ref())?;
         let mut objects = quarantine.git.objects()?;
         for &commit in prerequisites {

@@ -15,6 +15,8 @@ use crate::error::{self, Code, Result};
 use crate::git::{Change, Entry, Merge, Objects};
 use crate::names::Id;
 use crate::quarantine::{self, Quarantine};
+use crate::share::Agent;
+use crate::submission::now;
 
 const MOST_PENDING: u64 = 16 << 20;
 const DEEPEST_PATH: usize = 200;
@@ -168,6 +170,8 @@ impl<'a> Draft<'a> {
                 oid: it.id.0,
             }));
         }
+        // Old trees spell some modes in ways that a strict fsck refuses. Git too mends them as it rewrites a tree.
+        tree.entries.iter_mut().for_each(|entry| entry.mode = entry.mode.kind().into());
         tree.entries.sort();
         let mut data = Vec::new();
         tree.write_to(&mut data)?;
@@ -198,6 +202,23 @@ impl<'a> Draft<'a> {
             Merge::Clean { tree } => Ok(tree),
             Merge::Conflicts(paths) => Err(error::conflict(subject, paths, hint)),
         }
+    }
+
+    /// A commit made now, in the name of an agent's token.
+    pub fn commit_as(
+        &mut self,
+        agent: &Agent,
+        tree: Id,
+        parents: &[Id],
+        message: &str,
+    ) -> Result<Id> {
+        let person = format!("{0} <{0}@postern.invalid> {1} +0000", agent.name, now().as_second());
+        let text = format!(
+            "{}author {person}\ncommitter {person}\n\n{}\n",
+            commit_start(tree, parents),
+            message.trim()
+        );
+        self.write(Kind::Commit, text.into_bytes())
     }
 
     fn placeholder(&mut self, tree: Id, parents: &[Id]) -> Result<Id> {

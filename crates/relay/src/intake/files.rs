@@ -7,7 +7,7 @@ use gix_object::Kind;
 use gix_object::tree::EntryKind;
 use serde::Serialize;
 
-use super::draft::{Draft, Step, commit_start};
+use super::draft::{Draft, Step};
 use super::{Offer, Receipt, Request, Scene};
 use crate::Relay;
 use crate::error::{Code, Error, Result};
@@ -15,7 +15,7 @@ use crate::git::{Change, Entry};
 use crate::names::{Branch, Id};
 use crate::share::Agent;
 use crate::state;
-use crate::submission::{Via, now};
+use crate::submission::Via;
 
 const START_AGAIN: &str =
     "read those files again at the commit that get_head gives, and send it as baseCommit";
@@ -62,48 +62,36 @@ impl Relay {
         };
         self.submit(&request, None, |scene| {
             let mut draft = Draft::new(scene.quarantine, self.repository.hash, self.limits.push)?;
-            let offer = build(&mut draft, scene, agent, commit)?;
+            let offer = build(&mut draft, scene, commit)?;
             draft.flush()?;
             Ok(offer)
         })
     }
 }
 
-fn build(draft: &mut Draft, scene: &Scene, agent: &Agent, commit: &FileCommit) -> Result<Offer> {
+fn build(draft: &mut Draft, scene: &Scene, commit: &FileCommit) -> Result<Offer> {
     if !draft.objects.has_commit(commit.base)? {
         return Err(Code::StaleHead
             .error(format!("commit {} is not in what is shared", commit.base), START_AGAIN));
     }
     let step = make_step(draft, commit)?;
-    let write = |draft: &mut Draft, tree, parents: &[Id], message: &str| {
-        let person = format!("{0} <{0}@postern.invalid> {1} +0000", agent.name, now().as_second());
-        draft.write(
-            Kind::Commit,
-            format!(
-                "{}author {person}\ncommitter {person}\n\n{}\n",
-                commit_start(tree, parents),
-                message.trim()
-            )
-            .into_bytes(),
-        )
-    };
-    let subject = format!("the changes conflict with {}", commit.branch);
+    let (agent, message) = (scene.request.agent, &commit.message);
     let Some(head) = scene.head.filter(|head| *head != commit.base) else {
-        return Ok(Offer::exactly(write(draft, step.after, &[commit.base], &commit.message)?));
+        return Ok(Offer::exactly(draft.commit_as(agent, step.after, &[commit.base], message)?));
     };
-    let tip = if scene.held == Some(commit.base) {
-        // The held commits must come along, and keep their ids.
-        let on_held = write(draft, step.after, &[commit.base], &commit.message)?;
-        if scene.quarantine.git.contains(commit.base, head)? {
-            return Ok(Offer::exactly(on_held));
-        }
-        let tree = draft.merge((head, on_held), &subject, START_AGAIN)?;
-        write(draft, tree, &[head, on_held], &format!("Merge held work into {}", commit.branch))?
-    } else {
-        let onto = draft.objects.commit(head)?.tree;
-        let tree = draft.replay(&step, onto, &subject, START_AGAIN)?;
-        if tree == onto { head } else { write(draft, tree, &[head], &commit.message)? }
-    };
+    if scene.held_tip() == Some(commit.base) {
+        let on_held = draft.commit_as(agent, step.after, &[commit.base], message)?;
+        let tip = scene.join_head(draft, on_held, START_AGAIN)?;
+        return Ok(Offer { merged: tip != on_held, ..Offer::exactly(tip) });
+    }
+    let onto = draft.objects.commit(head)?.tree;
+    let tree = draft.replay(
+        &step,
+        onto,
+        &format!("the changes conflict with {}", commit.branch),
+        START_AGAIN,
+    )?;
+    let tip = if tree == onto { head } else { draft.commit_as(agent, tree, &[head], message)? };
     Ok(Offer { merged: true, ..Offer::exactly(tip) })
 }
 

@@ -1,14 +1,13 @@
 //! Intake: four ways in, and the one path that they all take from the quarantine to the owner's branch.
 
-mod base;
 mod bundle;
 mod draft;
 mod files;
-mod identity;
 mod push;
 mod series;
 mod verdict;
 
+use draft::Draft;
 pub use files::{Edit, FileChange, FileCommit};
 pub use series::Series;
 
@@ -37,12 +36,40 @@ struct Request<'a> {
 
 /// How things stand, under the lock, when a way in makes its offer.
 struct Scene<'a> {
+    request: &'a Request<'a>,
     quarantine: &'a Quarantine,
     journal: &'a Journal,
     /// The branch's tip; `None` for a new branch.
     head: Option<Id>,
-    /// The tip of the agent's own held submission for the branch.
-    held: Option<Id>,
+    /// The agent's own held submission for the branch, if the quarantine has it.
+    held: Option<&'a Submission>,
+}
+
+impl Scene<'_> {
+    fn held_tip(&self) -> Option<Id> {
+        self.held?.new
+    }
+
+    /// Work on top of held commits must bring them along with their ids, so if the branch has moved it takes a merge.
+    fn join_head(&self, draft: &mut Draft, on_held: Id, hint: &str) -> Result<Id> {
+        let Some(head) = self.head else { return Ok(on_held) };
+        draft.flush()?;
+        if self.quarantine.git.contains(on_held, head)? {
+            return Ok(on_held);
+        }
+        let branch = &self.request.target;
+        let tree = draft.merge(
+            (head, on_held),
+            &format!("this and the held work under it conflict with {branch}"),
+            hint,
+        )?;
+        draft.commit_as(
+            self.request.agent,
+            tree,
+            &[head, on_held],
+            &format!("Merge held work into {branch}"),
+        )
+    }
 }
 
 /// Commits in the quarantine, offered as the branch's new tip.
@@ -104,10 +131,11 @@ fn check_commit_count(count: usize) -> Result<()> {
     Ok(())
 }
 
-fn held_by<'a>(journal: &'a Journal, agent: &Agent, branch: &Branch) -> Option<&'a Submission> {
-    journal.submissions.values().rfind(|it| {
-        it.state == State::Held && it.agent == agent.name && it.branch == branch.as_str()
-    })
+fn held_by<'a>(journal: &'a Journal, agent: &Agent, branch: &str) -> Option<&'a Submission> {
+    journal
+        .submissions
+        .values()
+        .rfind(|it| it.state == State::Held && it.agent == agent.name && it.branch == branch)
 }
 
 impl Relay {
@@ -127,10 +155,15 @@ impl Relay {
     ) -> Result<Receipt> {
         let mut locked = self.repository.lock()?;
         let number = locked.journal.next_number();
+        let held = held_by(&locked.journal, request.agent, &request.target).map(|held| held.number);
         let outcome = self.submit_locked(&mut locked, request, filled, offer);
-        let arrived = locked.journal.submissions.get(&number).cloned();
+        let now = |number| locked.journal.submissions.get(&number).cloned();
+        let events = [held.and_then(now).filter(|it| it.state == State::Superseded), now(number)];
         drop(locked);
-        arrived.inspect(|submission| (self.observer)(Event::Submission(submission)));
+        events
+            .iter()
+            .flatten()
+            .for_each(|submission| (self.observer)(Event::Submission(submission)));
         outcome.map_err(|error| self.note_refusal(request, error))
     }
 
@@ -149,7 +182,7 @@ impl Relay {
         {
             return Receipt::of(earlier);
         }
-        let held = held_by(&locked.journal, request.agent, &branch).cloned();
+        let held = held_by(&locked.journal, request.agent, &request.target).cloned();
         let fresh;
         let quarantine = match filled {
             Some(filled) if filled.store.folder == view.store.folder => filled,
@@ -164,11 +197,15 @@ impl Relay {
                 &fresh
             }
         };
-        let held_tip = match held.as_ref().and_then(|held| held.new) {
-            Some(tip) if quarantine.git.objects()?.has_commit(tip)? => Some(tip),
+        let held = match &held {
+            Some(held @ Submission { new: Some(tip), .. })
+                if quarantine.git.objects()?.has_commit(*tip)? =>
+            {
+                Some(held)
+            }
             _ => None,
         };
-        let offer = offer(&Scene { quarantine, journal: &locked.journal, head, held: held_tip })?;
+        let offer = offer(&Scene { request, quarantine, journal: &locked.journal, head, held })?;
         if let Some(earlier) =
             self.sent_before(&locked.journal, request, head, |it| it.offered() == Some(offer.tip))?
         {
@@ -263,7 +300,7 @@ impl Request<'_> {
             revert: None,
             original_ids: None,
             merged: false,
-            base: None,
+            foundations: Vec::new(),
             key: self.key.clone(),
             marks: Vec::new(),
         }

@@ -54,6 +54,9 @@ impl Relay {
         if updates.is_empty() {
             return Ok(Vec::new());
         }
+        if updates.len() > MOST_REFS {
+            return Ok(report(&updates, &vec![Err(too_many_refs()); updates.len()], has_side_band));
+        }
         let mut pack = None;
         let outcomes: Vec<_> = updates
             .iter()
@@ -116,17 +119,21 @@ impl Relay {
     }
 }
 
+fn too_many_refs() -> Problem {
+    Code::TooLarge.problem(
+        format!("a push may name at most {MOST_REFS} refs"),
+        "push fewer at a time, and no tags",
+    )
+}
+
 /// The updates, and whether the client can show messages.
 fn read_updates(body: &mut dyn Read, hash: gix_hash::Kind) -> Result<(Vec<Update>, bool)> {
     let malformed = || -> Error { Code::Damaged.error("this is not a Git push", "use `git push`") };
     let (mut updates, mut has_side_band, mut size) = (Vec::new(), false, 0);
     while let Some(line) = pkt::read(body).map_err(|_| malformed())? {
         size += line.len() + 4;
-        if updates.len() == MOST_REFS || size > 1 << 20 {
-            return Err(Code::TooLarge.error(
-                format!("a push may name at most {MOST_REFS} refs"),
-                "push fewer at a time",
-            ));
+        if size > 1 << 20 {
+            return Err(too_many_refs().into());
         }
         let (order, capabilities) = line.split_once_str("\0").unwrap_or((&line, b""));
         has_side_band |= capabilities.fields().any(|name| name == b"side-band-64k");
@@ -172,7 +179,10 @@ fn report(
                     "ng {reference} {}: {summary:.400}\n",
                     code.as_str()
                 )));
-                messages += &format!("postern: {message}\nhint: {hint}\n");
+                let told = format!("postern: {message}\nhint: {hint}\n");
+                if !messages.ends_with(&told) {
+                    messages += &told;
+                }
             }
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Offer, Receipt, Request, held_by};
 use crate::Relay;
 use crate::error::{Code, Result};
-use crate::git::{Commit, Node};
+use crate::git::{Change, Commit, Node};
 use crate::journal::Journal;
 use crate::landing::{Actor, Locked};
 use crate::mirror::{Served, View};
@@ -61,6 +61,7 @@ impl Relay {
         let mut objects = git.objects()?;
         let commits: Vec<Commit> =
             nodes.iter().map(|node| objects.commit(node.id)).collect::<Result<_>>()?;
+        let changes = policy::own_changes(git, &nodes)?;
         let submission = Submission {
             old: head,
             new: Some(tip),
@@ -68,22 +69,27 @@ impl Relay {
             subject: policy::redact(&format!("{:.200}", objects.commit(tip)?.subject())),
             original_ids: offer.original_ids,
             merged: offer.merged,
-            base: foundations.first().copied(),
-            marks: commits
-                .iter()
-                .map(|it| state::digest([&it.author[..], it.subject().as_bytes()])[..16].to_owned())
-                .collect(),
+            foundations,
+            marks: commits.iter().zip(&changes).map(mark).collect(),
             ..request.arrival(&locked.journal, State::Landed)
         };
         self.find_returning(&mut findings, &locked.journal, view, &submission, &gained)?;
-        policy::inspect(&mut findings, &self.repository, git, &mut objects, &nodes, &commits)?;
+        policy::inspect(
+            &mut findings,
+            &self.repository,
+            git,
+            &mut objects,
+            &nodes,
+            &commits,
+            &changes,
+        )?;
         let (action, findings) = findings.verdict();
 
         if request.dry_run {
             return dry_run(action, Submission { findings, ..submission });
         }
         let mut submission = Submission { findings, ..submission };
-        let superseded = held_by(&locked.journal, request.agent, &branch)
+        let superseded = held_by(&locked.journal, request.agent, &request.target)
             .map(|held| supersede(held, &submission));
         if action == Action::Refuse {
             return refuse(locked, submission);
@@ -161,10 +167,13 @@ impl Relay {
                 // It landed, yet is new again: it went before the mirror had seen it.
                 (State::Landed | State::Undone, Some(landed)) => {
                     let Ok(branch) = earlier.branch.parse() else { continue };
-                    let is_there = view
+                    let keepers = view
                         .tips
                         .get(&branch)
-                        .map_or(Ok(false), |tip| self.repository.git.contains(*tip, landed))?;
+                        .map_or_else(|| view.branches.tips.values().collect(), |tip| vec![tip]);
+                    let git = &self.repository.git;
+                    let is_there = git.objects()?.has_commit(landed)?
+                        && git.count_commits(landed, keepers.into_iter().copied())? == 0;
                     if !is_there && self.mirror.share.is_readable(&branch, &view.branches) {
                         findings.add(Rule::ReturningCommits, None, Some(id), REWOUND);
                     }
@@ -174,6 +183,18 @@ impl Relay {
         }
         Ok(())
     }
+}
+
+/// The same for a commit that has been rebased, unless that changed the content of its files.
+fn mark((commit, changes): (&Commit, &Vec<Change>)) -> String {
+    let results = changes.iter().map(|change| {
+        format!(
+            "{:?} {:?}",
+            change.path,
+            change.new.map(|new| (new.kind as u16, new.id.to_string()))
+        )
+    });
+    state::digest(results.chain([commit.subject()]))[..16].to_owned()
 }
 
 /// Held work that `later` doesn't include, as it is or rebased, is set aside rather than dropped.

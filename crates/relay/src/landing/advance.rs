@@ -16,22 +16,24 @@ use tempfile::TempPath;
 use super::worktree::{LOCK_MARK, Worktree};
 use super::{Actor, Obstacle, transaction};
 use crate::error::{At, Result};
-use crate::git::{Change, Command, Git};
+use crate::git::{Change, Command, Entry, Git};
 use crate::names::Id;
 use crate::repository::Repository;
 use crate::state;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+const LONGEST_NAME: usize = 255;
+const LONGEST_PATH: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
 
 pub struct Advance<'a> {
-    repository: &'a Repository,
+    pub repository: &'a Repository,
     pub worktree: Worktree,
     /// Git in the worktree, on the copy of its index.
     pub git: Git,
     pub old: Id,
     pub new: Id,
-    /// The owner's filters that may not run.
-    barred_filters: BTreeSet<String>,
+    actor: Actor,
+    filters: BTreeSet<String>,
 }
 
 impl<'a> Advance<'a> {
@@ -41,12 +43,9 @@ impl<'a> Advance<'a> {
         (old, new): (Id, Id),
         actor: Actor,
     ) -> Result<Self> {
-        let (git, barred_filters) = match actor {
-            Actor::Agent => worktree.git_without_filters()?,
-            Actor::Owner => (Git::owners(&worktree.root), BTreeSet::new()),
-        };
+        let (git, filters) = worktree.git(actor)?;
         let git = git.with_variable("GIT_INDEX_FILE", draft_index(repository));
-        Ok(Self { repository, worktree, git, old, new, barred_filters })
+        Ok(Self { repository, worktree, git, old, new, actor, filters })
     }
 
     /// Takes the index's lock, and makes the copy that Git works on.
@@ -89,8 +88,21 @@ impl<'a> Advance<'a> {
         }
         let changes = self.git.changes(self.old, self.new)?;
         let at = |path: &BStr, detail| Ok(Some(Obstacle { path: Some(path.to_string()), detail }));
-        if let Some(path) = self.needing_filter(&changes)? {
-            return at(path, "checking it out would run one of the owner's filters");
+        for change in self.filtered(&changes)? {
+            if self.actor == Actor::Agent {
+                return at(
+                    change.path.as_ref(),
+                    "checking it out would run one of the owner's filters",
+                );
+            }
+            // A filter that failed part-way would fail again in putting the old file back.
+            for entry in
+                [change.old, change.new].into_iter().flatten().filter(|entry| entry.is_file())
+            {
+                let mut process = self.checked_out(change.path.as_ref(), entry).spawn()?;
+                std::io::copy(&mut process.stdout, &mut std::io::sink())?;
+                process.finish()?.success()?;
+            }
         }
         let flags = [
             "--porcelain",
@@ -107,6 +119,11 @@ impl<'a> Advance<'a> {
         for change in &changes {
             if edited.contains(change.path.as_slice()) {
                 return at(change.path.as_ref(), "the owner has uncommitted changes to it");
+            }
+            if change.path.split_str("/").any(|name| name.len() > LONGEST_NAME)
+                || self.on_disk(&change.path).as_os_str().len() > LONGEST_PATH
+            {
+                return at(change.path.as_ref(), "the path is too long to be checked out");
             }
             // `read-tree` would write over ignored files.
             let is_fresh = change.old.is_none_or(|old| {
@@ -152,9 +169,21 @@ impl<'a> Advance<'a> {
             .ids([self.old, self.new])
     }
 
-    fn needing_filter<'c>(&self, changes: &'c [Change]) -> Result<Option<&'c BStr>> {
-        if self.barred_filters.is_empty() {
-            return Ok(None);
+    /// Prints an entry as it would be on disk.
+    pub fn checked_out(&self, path: &BStr, entry: Entry) -> Command {
+        let command = self.git.command("cat-file").long_running();
+        match entry.is_file() {
+            true => {
+                command.args(["--filters", "--path"]).arg(&*path.to_os_str_lossy()).ids([entry.id])
+            }
+            false => command.arg("blob").ids([entry.id]),
+        }
+    }
+
+    /// The changes that one of the owner's filters has a say in.
+    fn filtered<'c>(&self, changes: &'c [Change]) -> Result<Vec<&'c Change>> {
+        if self.filters.is_empty() {
+            return Ok(Vec::new());
         }
         let paths = bstr::join("\0", changes.iter().map(|change| &change.path));
         let answers =
@@ -162,10 +191,10 @@ impl<'a> Advance<'a> {
         let filters = answers.split_str("\0").skip(2).step_by(3);
         // New attributes could ask for a filter, and Git 2.39 can't be asked about them before they are checked out.
         let needs_one = |(change, filter): &(&Change, &[u8])| {
-            self.barred_filters.contains(&*filter.to_str_lossy())
+            self.filters.contains(&*filter.to_str_lossy())
                 || change.path.to_lowercase().ends_with(b".gitattributes")
         };
-        Ok(changes.iter().zip(filters).find(needs_one).map(|(change, _)| change.path.as_ref()))
+        Ok(changes.iter().zip(filters).filter(needs_one).map(|(change, _)| change).collect())
     }
 
     /// Whether something that isn't about to be `removed` stands at `path`, under it, or in place of a folder above it.

@@ -71,6 +71,10 @@ impl Repository {
         let lock = Lock::acquire(&self.state_folder().join("lock"))?.extend_to_children()?;
         let mut locked = Locked { repository: self, journal: self.read_journal()?, _lock: lock };
         locked.settle()?;
+        if locked.journal.submissions.is_empty() {
+            // If a journal has been lost, its held refs keep their numbers.
+            locked.journal.first_number = locked.held_numbers()?.into_iter().max().unwrap_or(0) + 1;
+        }
         Ok(locked)
     }
 
@@ -176,15 +180,22 @@ impl Locked<'_> {
         Ok(())
     }
 
-    fn release_held_refs(&self) -> Result<()> {
-        let git = &self.repository.git;
-        let listing = git
+    fn held_numbers(&self) -> Result<Vec<u64>> {
+        let listing = self
+            .repository
+            .git
             .command("for-each-ref")
             .args(["--format=%(refname:lstrip=3)", "refs/postern/held"])
             .line()?;
-        let known = listing
-            .lines()
-            .filter_map(|number| self.journal.submissions.get(&number.parse().ok()?));
+        Ok(listing.lines().filter_map(|number| number.parse::<u32>().ok()).map(u64::from).collect())
+    }
+
+    fn release_held_refs(&self) -> Result<()> {
+        let git = &self.repository.git;
+        let known = self
+            .held_numbers()?
+            .into_iter()
+            .filter_map(|number| self.journal.submissions.get(&number));
         let orders: String = known
             .filter(|it| !it.is_waiting())
             .map(|it| format!("delete {}\n", it.held_ref()))

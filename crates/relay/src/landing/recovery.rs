@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 use super::advance::Advance;
 use super::worktree::Worktree;
 use super::{Actor, Locked};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::journal::Intent;
 use crate::names::Id;
 use crate::repository::Repository;
@@ -44,7 +44,13 @@ impl Locked<'_> {
                 let advance = Advance::new(repository, worktree, (old, intent.new), actor)?;
                 let rolled_back = advance.lock_index().and_then(|()| advance.roll_back());
                 advance.worktree.unlock_index()?;
-                rolled_back?;
+                rolled_back.map_err(|error| match error {
+                    Error::Problem(_) => error,
+                    error => Error::setup(
+                        format!("the files of a failed landing can't be put back yet: {error}"),
+                        "mend that, or bring back what `git status` shows as deleted with `git restore`; then run `postern status`",
+                    ),
+                })?;
             }
         }
         self.record(if landed { intent.submissions } else { Vec::new() })?;

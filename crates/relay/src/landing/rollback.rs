@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
+use std::io::Read;
 
 use bstr::{BString, ByteSlice};
 use gix_object::tree::EntryKind;
@@ -18,6 +19,13 @@ struct Staged {
     entry: Option<Entry>,
     /// Outside a sparse checkout, so it has no file.
     skipped: bool,
+}
+
+#[derive(PartialEq)]
+enum Likeness {
+    Whole,
+    Start,
+    Other,
 }
 
 impl Advance<'_> {
@@ -35,8 +43,10 @@ impl Advance<'_> {
             !committed_since.contains(&it.path) && [it.old, it.new].contains(&staged(it))
         });
 
+        // Only while this mark exists can a file be part of the old one without the owner having made it so.
+        let restoring = self.repository.state_folder().join("restoring");
         for change in &changes {
-            self.clear_debris(change)?;
+            self.clear_debris(change, restoring.exists())?;
         }
         // Removals go first, to make way for a file that had been replaced by a folder.
         let mut wrongly_staged: Vec<_> = changes.iter().filter(|it| staged(it) != it.old).collect();
@@ -68,12 +78,14 @@ impl Advance<'_> {
             .args(["-z", "--skip-worktree", "--stdin"])
             .input(paths(&skipped))
             .run()?;
+        fs::write(&restoring, "").at(&restoring)?;
         self.git
             .command("checkout-index")
             .args(["-u", "-z", "--stdin"])
             .input(paths(&missing))
             .long_running()
             .run()?;
+        state::remove(&restoring)?;
         self.install_index()
     }
 
@@ -94,50 +106,51 @@ impl Advance<'_> {
     }
 
     /// Removes the file if it is all or part of what Git was writing, and then any folders that this empties.
-    fn clear_debris(&self, change: &Change) -> Result<()> {
+    fn clear_debris(&self, change: &Change, was_restoring: bool) -> Result<()> {
         let file = self.on_disk(&change.path);
         let folders =
             || file.ancestors().skip(1).take_while(|folder| *folder != self.worktree.root);
         if folders().any(|folder| folder.is_symlink()) {
             return Ok(());
         }
-        match state::if_exists(file.symlink_metadata(), &file)? {
-            Some(metadata) if metadata.is_dir() => drop(fs::remove_dir(&file)),
-            Some(metadata) => {
+        match file.symlink_metadata() {
+            Ok(metadata) if metadata.is_dir() => drop(fs::remove_dir(&file)),
+            Ok(metadata) => {
                 let content = match metadata.is_symlink() {
                     true => fs::read_link(&file).at(&file)?.into_os_string().into_encoded_bytes(),
                     false => fs::read(&file).at(&file)?,
                 };
-                // An old file is cleared too: its mode may have changed, or an earlier rollback may have cut it short.
-                if self.starts(change, change.new, &content)?
-                    || self.starts(change, change.old, &content)?
-                {
+                let keeps_mode =
+                    change.old.zip(change.new).is_none_or(|(old, new)| old.kind == new.kind);
+                let is_debris = match self.compare(change, change.old, &content)? {
+                    Likeness::Whole => !keeps_mode,
+                    Likeness::Start if was_restoring => true,
+                    _ => self.compare(change, change.new, &content)? != Likeness::Other,
+                };
+                if is_debris {
                     fs::remove_file(&file).at(&file)?;
                 }
             }
-            None => {}
+            // Missing, or with a name that can't exist here.
+            Err(_) => {}
         }
         let _ = folders()
             .try_for_each(|folder| state::if_exists(fs::remove_dir(folder), folder).map(drop));
         Ok(())
     }
 
-    /// Whether `content` is all or the start of `entry` as it would be checked out.
-    fn starts(&self, change: &Change, entry: Option<Entry>, content: &[u8]) -> Result<bool> {
+    /// How `content` compares with `entry` as it would be checked out.
+    fn compare(&self, change: &Change, entry: Option<Entry>, content: &[u8]) -> Result<Likeness> {
         let Some(entry) = entry.filter(|entry| entry.kind != EntryKind::Commit) else {
-            return Ok(false);
+            return Ok(Likeness::Other);
         };
-        let command = self.git.command("cat-file");
-        let command = match entry.is_file() {
-            true => command.args(["--filters", "--path"]).arg(&*change.path.to_os_str_lossy()),
-            false => command.arg("blob"),
-        };
-        let mut process = command.ids([entry.id]).spawn()?;
-        let mut start = Vec::new();
-        std::io::copy(
-            &mut std::io::Read::take(&mut process.stdout, content.len() as u64),
-            &mut start,
-        )?;
-        Ok(start == content)
+        let (mut process, mut start) =
+            (self.checked_out(change.path.as_ref(), entry).spawn()?, Vec::new());
+        process.stdout.by_ref().take(content.len() as u64 + 1).read_to_end(&mut start)?;
+        Ok(match start.strip_prefix(content) {
+            Some([]) => Likeness::Whole,
+            Some(_) => Likeness::Start,
+            None => Likeness::Other,
+        })
     }
 }

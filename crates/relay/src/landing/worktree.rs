@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::Obstacle;
+use super::{Actor, Obstacle};
 use crate::error::Result;
 use crate::git::Git;
 use crate::names::Branch;
@@ -81,7 +81,7 @@ impl Repository {
             other => return Ok(other.is_ok()),
         };
         let status = worktree
-            .git_without_filters()?
+            .git(Actor::Agent)?
             .0
             .command("status")
             .args(["--porcelain", "--ignore-submodules=dirty"]);
@@ -146,15 +146,18 @@ impl Worktree {
             .map(|name| name.to_string_lossy().into_owned())
     }
 
-    /// Git here with each of the owner's filters switched off, and their names. Merely refreshing an index runs the
-    /// filter of any file that has been touched.
-    pub fn git_without_filters(&self) -> Result<(Git, BTreeSet<String>)> {
+    /// Git here, and the names of the owner's filters. For an agent each is switched off, since merely refreshing an
+    /// index runs the filter of any file that has been touched.
+    pub fn git(&self, actor: Actor) -> Result<(Git, BTreeSet<String>)> {
         let mut git = Git::owners(&self.root);
         let keys = git.config_matching(r"^filter\..*\.(clean|smudge|process)$", &[])?;
         let names: BTreeSet<String> = keys
             .iter()
             .filter_map(|(key, _)| Some(key.split_once('.')?.1.rsplit_once('.')?.0.into()))
             .collect();
+        if actor == Actor::Owner {
+            return Ok((git.able_to_run_filters(), names));
+        }
         for name in &names {
             for (key, value) in
                 [("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")]

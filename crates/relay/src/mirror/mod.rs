@@ -51,7 +51,7 @@ impl View {
             None => self.tip(branch),
             Some(commit) if self.store.git.objects()?.has_commit(commit)? => Ok(commit),
             Some(commit) => {
-                let hint = "the owner may have rewritten the branch; start again from the commit that get_head gives";
+                let hint = "a held commit can be built on but not read, and the owner may have taken others back; get_head gives the head";
                 Err(Code::NotFound.error(format!("commit {commit} is not in what is shared"), hint))
             }
         }
@@ -143,7 +143,13 @@ impl Mirror {
             match tips.get(branch) {
                 Some(&tip) if ancestry.contains(tip, old)? => {}
                 Some(&tip) => served.note_rewind(&repository.git, branch, old, [tip])?,
-                None => served.note_rewind(&repository.git, branch, old, tips.values().copied())?,
+                // A branch that the owner has merged and deleted has lost nothing.
+                None => served.note_rewind(
+                    &repository.git,
+                    branch,
+                    old,
+                    branches.tips.values().copied(),
+                )?,
             }
             served.tips.remove(branch);
         }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Progress;
 use crate::error::{At, Result};
-use crate::git::{Command, Git, revisions};
+use crate::git::{Command, Git, cut_at, revisions};
 use crate::names::{Branch, Id};
 use crate::repository::{Repository, Tips};
 use crate::share::Share;
@@ -117,10 +117,10 @@ impl Store {
             .collect();
         if !missing.is_empty() {
             self.retire()?;
-            let boundaries: String =
-                wanted.boundaries.iter().map(|id| format!("--shallow {id}\n")).collect();
-            let packer = repository
-                .pack_into(&self.folder, boundaries + &revisions(missing, held.values().copied()));
+            let packer = repository.pack_into(
+                &self.folder,
+                cut_at(&wanted.boundaries) + &revisions(missing, held.values().copied()),
+            );
             with_progress(packer, progress).run()?;
             self.write_shallow(wanted.boundaries.iter().chain(&wanted.owners_shallow).copied())?;
         }

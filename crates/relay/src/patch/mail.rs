@@ -26,6 +26,8 @@ pub struct Reading {
     pub author: BString,
     pub committer: BString,
     pub message: BString,
+    /// Worth a search for its time.
+    pub is_likely: bool,
 }
 
 /// The end of a diffstat, and the start of the diff that follows it.
@@ -34,6 +36,8 @@ static DIFFSTAT: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m)^ ([0-9]+) files? changed(?:, ([0-9]+) insertions?\(\+\))?(?:, ([0-9]+) deletions?\(-\))?\n(?: .*\n)*\ndiff --git ",
     )
 });
+static TRACE_OF_DIFF: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?m)^(?:diff --git |@@ -| [0-9]+ files? changed)"));
 const DIFF: &str = "diff --git ";
 
 impl<'a> Patch<'a> {
@@ -53,11 +57,7 @@ impl<'a> Patch<'a> {
             } else {
                 disagreement(stat, &text[dashes..stat.get_match().start()], &patch.files, is_signed)
             };
-        } else if text.lines().any(|line| {
-            line.starts_with(DIFF.as_bytes())
-                || line.starts_with(b"@@ -")
-                || line.contains_str(" changed, ")
-        }) {
+        } else if TRACE_OF_DIFF.is_match(text) {
             patch.doubt =
                 Some("it has no diffstat to show where its message ends and its diff starts");
             if let Some((start, Ok(files))) =
@@ -67,6 +67,10 @@ impl<'a> Patch<'a> {
             }
         } else if !is_signed {
             patch.doubt = Some("it ends before any diff or signature, so it may have been cut");
+        }
+        if super::SEPARATOR.is_match(text) {
+            patch.doubt =
+                Some("it holds the start of another mail, so it may be two patches run together");
         }
         Ok(patch)
     }
@@ -99,12 +103,14 @@ impl<'a> Patch<'a> {
                     body => bstr::join("\n\n", [subject.as_slice(), body]),
                 };
                 let ended = if bare.is_empty() { Vec::new() } else { [&bare, &b"\n"[..]].concat() };
-                let reading = |message: Vec<u8>| Reading {
+                let is_usual = *subject == self.header.subject;
+                let reading = |(message, is_likely): (Vec<u8>, bool)| Reading {
                     author: author.clone(),
                     committer: committer.clone(),
                     message: message.into(),
+                    is_likely,
                 };
-                readings.extend([ended, bare].map(reading));
+                readings.extend([(ended, is_usual), (bare, false)].map(reading));
             }
         }
         readings
@@ -112,7 +118,7 @@ impl<'a> Patch<'a> {
 }
 
 /// Cuts off the signature and `--base`'s lines, and says whether there was a signature.
-fn without_trailers(body: &[u8]) -> (&[u8], bool) {
+pub fn without_trailers(body: &[u8]) -> (&[u8], bool) {
     // In a diff, `-- ` would be followed by another line of the diff. In a message, Git trims its trailing space.
     static SIGNATURE: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(?m)^(?:-- \n[^ +\-@\\\n]|--\n[0-9]+\.[0-9]+\.[0-9]+.*\n+\z)"));

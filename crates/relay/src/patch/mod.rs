@@ -21,10 +21,14 @@ pub use mail::{Patch, Reading};
 
 use crate::error::{Code, Error, Result};
 
+static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?m)^From ([0-9a-f]{40}|[0-9a-f]{64}) Mon Sep 17 00:00:00 2001 *\n[A-Za-z-]+: ")
+});
+
 pub fn damaged(what: impl std::fmt::Display) -> Error {
     Code::Damaged.error(
         what,
-        "nothing landed; send the whole, unedited output of `git format-patch --stdout --always BASE..HEAD`, \
+        "nothing landed; send the whole, unedited output of `git format-patch --stdout --always --no-relative BASE..HEAD`, \
          in base64 if it may be changed on the way, or use apply_bundle",
     )
 }
@@ -64,16 +68,20 @@ pub fn normalise(text: &[u8]) -> Cow<'_, [u8]> {
 
 /// The patches of a [`normalise`]d series, without its cover letter.
 pub fn parse(text: &[u8]) -> Result<Vec<Patch<'_>>> {
-    static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| {
-        regex(r"(?m)^From ([0-9a-f]{40}|[0-9a-f]{64}) Mon Sep 17 00:00:00 2001 *\n[A-Za-z-]+: ")
-    });
-    let starts: Vec<usize> = SEPARATOR.find_iter(text).map(|found| found.start()).collect();
+    let mut starts: Vec<usize> = SEPARATOR.find_iter(text).map(|found| found.start()).collect();
     if text.trim_ascii().is_empty() {
         return Err(damaged("the series is empty"));
     } else if starts.first().is_none_or(|&first| !text[..first].trim_ascii().is_empty()) {
         return Err(damaged(
             "the text does not start as a series does, with `From <commit id> Mon Sep 17 00:00:00 2001`",
         ));
+    }
+    // Where mails are signed, a separator that follows no signature is one that a message quotes.
+    if mail::without_trailers(text).1 {
+        let mut last = None;
+        starts.retain(|&start| {
+            last.replace(start).is_none_or(|last| mail::without_trailers(&text[last..start]).1)
+        });
     }
     let ends = starts.iter().copied().skip(1).chain([text.len()]);
     let in_patch =

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use bstr::{BStr, ByteSlice};
+use bstr::ByteSlice;
 use gix_object::tree::EntryKind;
 
 use super::paths::Guard;
@@ -22,14 +22,13 @@ pub fn inspect(
     objects: &mut Objects,
     nodes: &[Node],
     commits: &[Commit],
+    changes: &[Vec<Change>],
 ) -> Result<()> {
-    let pairs = nodes.iter().flat_map(|node| parents_or_none(node).map(|parent| (parent, node.id)));
-    let mut lists = git.changes_of(&pairs.collect::<Vec<_>>())?.into_iter();
-    let guard = Guard::new(repository)?;
+    let (guard, policy) = (Guard::new(repository)?, findings.policy);
+    let is_exempt =
+        |change: &Change| policy.exempt_paths.matches(&fold(&change.path.to_str_lossy()));
     let mut deletions = Deletions::default();
-    for (node, commit) in nodes.iter().zip(commits) {
-        let by_parent: Vec<_> = lists.by_ref().take(parents_or_none(node).count()).collect();
-        let changes = own_changes(git, node, by_parent)?;
+    for ((node, commit), changes) in nodes.iter().zip(commits).zip(changes) {
         if let Some(secret) = secrets::find(&commit.message).next() {
             findings.add(
                 Rule::Secrets,
@@ -38,17 +37,13 @@ pub fn inspect(
                 format!("in the message, {}", secret.describe()),
             );
         }
+        let inspected = || changes.iter().filter(|change| !is_exempt(change));
         // Content that the commit only moves has been seen before.
-        let moved: HashSet<Id> = changes
-            .iter()
+        let moved: HashSet<Id> = inspected()
             .filter_map(|change| Some(change.old.filter(|old| old.is_file())?.id))
             .collect();
-        for change in &changes {
+        for change in inspected() {
             let folded = fold(&change.path.to_str_lossy());
-            let policy = findings.policy;
-            if policy.exempt_paths.matches(&folded) {
-                continue;
-            }
             let mut found =
                 Vec::from_iter(guard.rule_for(&folded).map(|(rule, why)| (rule, why.to_owned())));
             found.extend(
@@ -71,49 +66,9 @@ pub fn inspect(
                 findings.add(rule, Some(change.path.as_ref()), Some(node.id), detail);
             }
         }
-        deletions.note(node, &changes);
+        deletions.note(node, changes);
     }
     deletions.judge(findings, git)
-}
-
-fn parents_or_none(node: &Node) -> impl Iterator<Item = Option<Id>> {
-    node.parents.iter().copied().map(Some).chain(node.parents.is_empty().then_some(None))
-}
-
-/// What a commit itself did, given how it differs from each parent.
-///
-/// For a merge that is whatever no parent has, and also any change of one parent's that it throws away: otherwise
-/// merging an old commit and taking its side would bring back an old CI file unseen.
-fn own_changes(git: &Git, node: &Node, mut by_parent: Vec<Vec<Change>>) -> Result<Vec<Change>> {
-    if by_parent.len() == 1 {
-        return Ok(by_parent.remove(0));
-    }
-    let bases = git.merge_bases(&node.parents)?;
-    let mut differs_from: HashMap<&BStr, usize> = HashMap::new();
-    for change in by_parent.iter().flatten() {
-        *differs_from.entry(change.path.as_ref()).or_default() += 1;
-    }
-    let (mut own, mut seen) = (Vec::new(), HashSet::new());
-    for (&parent, changes) in node.parents.iter().zip(&by_parent) {
-        let since_base = git
-            .changes_of(&bases.iter().map(|base| (Some(*base), parent)).collect::<Vec<_>>())?
-            .concat();
-        let parents_own: HashSet<_> = since_base.iter().map(|change| &change.path).collect();
-        let is_discarded = |change: &Change| {
-            if bases.is_empty() { change.old.is_some() } else { parents_own.contains(&change.path) }
-        };
-        let is_own = |change: &&Change| {
-            differs_from[change.path.as_bstr()] == node.parents.len() || is_discarded(change)
-        };
-        own.extend(
-            changes
-                .iter()
-                .filter(is_own)
-                .filter(|change| seen.insert(change.path.clone()))
-                .cloned(),
-        );
-    }
-    Ok(own)
 }
 
 fn inspect_entry(

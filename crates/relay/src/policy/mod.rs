@@ -1,5 +1,6 @@
 //! Policy: whether a submission lands, is held or is refused, going by the objects of every new commit.
 
+mod authorship;
 mod commits;
 mod content;
 mod paths;
@@ -12,6 +13,7 @@ use std::fmt;
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use authorship::own_changes;
 pub(crate) use commits::inspect;
 pub use paths::PathPatterns;
 pub(crate) use paths::fold;

@@ -90,7 +90,7 @@ const GUARDED: [(Rule, &str, &[&str]); 7] = [
             ".nvim.lua",
         ],
     ),
-    (Rule::Codeowners, "it decides who must review", &["CODEOWNERS"]),
+    (Rule::Codeowners, "it decides who must review", &[]),
     (
         Rule::AgentInstructions,
         "it steers other agents",
@@ -119,8 +119,10 @@ const GUARDED: [(Rule, &str, &[&str]); 7] = [
     ),
 ];
 
-/// Folders that hold guarded files. As a link or a submodule, each would bring in content that no pattern sees.
-const REDIRECTABLE: [(Rule, &[&str]); 3] = [
+/// Names that are guarded at any depth, but not what is under them. Most are folders that hold guarded files: as a link
+/// or a submodule, each would bring in content that no pattern sees.
+const NAMES: [(Rule, &[&str]); 4] = [
+    (Rule::Codeowners, &["codeowners"]),
     (Rule::Ci, &[".github", ".gitea", ".forgejo", ".gitlab"]),
     (Rule::Environment, &[".cargo"]),
     (Rule::Editor, &[".vscode", ".zed", ".idea"]),
@@ -152,9 +154,9 @@ impl TryFrom<Vec<String>> for PathPatterns {
 
     fn try_from(patterns: Vec<String>) -> Result<Self, String> {
         let glob = |typed: &String| {
-            if typed.trim().is_empty() || typed.starts_with('!') {
+            if typed.trim_matches([' ', '.', '/']).is_empty() || typed.starts_with('!') {
                 return Err(format!(
-                    "`{typed}` is not a path pattern: it can't be empty or start with !"
+                    "`{typed}` is not a path pattern: it must name something, and can't start with !"
                 ));
             }
             let pattern = fold(typed.trim());
@@ -177,26 +179,39 @@ impl PathPatterns {
     }
 }
 
-/// The built-in rules, and the hooks that this owner has set up.
+/// The built-in rules, and the files of the work tree that this owner's Git runs or reads as configuration.
 pub struct Guard {
-    /// Folded paths in the work tree.
-    hooks: Vec<String>,
+    /// With folded paths.
+    configured: Vec<(Rule, String)>,
 }
 
 impl Guard {
     pub fn new(repository: &Repository) -> Result<Self> {
-        let root = repository.root();
-        let configured =
-            repository.git.config_matching(r"^core\.hookspath$", &["--type=path"])?.pop();
-        let folder =
-            configured.map_or(repository.common.join("hooks"), |(_, path)| root.join(path));
-        // A hook is often a link to a script that is checked in.
-        let mut places: Vec<PathBuf> =
-            state::children(&folder)?.iter().filter_map(|hook| hook.canonicalize().ok()).collect();
-        places.extend(folder.canonicalize());
-        places.push(without_dots(&folder));
-        let inside = places.iter().filter_map(|place| place.strip_prefix(root).ok());
-        Ok(Self { hooks: inside.map(|place| fold(&place.to_string_lossy())).collect() })
+        let (root, common) = (repository.root(), &repository.common);
+        let (mut hooks, mut places) = (common.join("hooks"), Vec::new());
+        for (key, path) in repository
+            .git
+            .config_matching(r"^(core\.hookspath|include(if\..*)?\.path)$", &["--type=path"])?
+        {
+            match key.as_str() {
+                "core.hookspath" => hooks = root.join(path),
+                _ => places.push((Rule::GitFiles, common.join(path))),
+            }
+        }
+        places.extend(
+            state::children(&hooks)?.into_iter().chain([hooks]).map(|place| (Rule::Hooks, place)),
+        );
+        // Hooks serve every worktree, and usually point into the main one.
+        let roots = [Some(root), common.parent().filter(|_| common.ends_with(".git"))];
+        let mut configured = Vec::new();
+        for (rule, place) in places {
+            for spelling in spellings(&place) {
+                let inside =
+                    roots.iter().flatten().find_map(|root| spelling.strip_prefix(root).ok());
+                configured.extend(inside.map(|path| (rule, fold(&path.to_string_lossy()))));
+            }
+        }
+        Ok(Self { configured })
     }
 
     /// The rule that guards a folded path, and why.
@@ -215,10 +230,10 @@ impl Guard {
         let is_within = |inner: &str, outer: &str| {
             inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
-        let is_hook = |hook: &String| {
-            is_within(folded, hook)
-                || is_within(hook, folded)
-                || (hook.is_empty() && !folded.contains('/'))
+        let touches = |place: &String| {
+            is_within(folded, place)
+                || is_within(place, folded)
+                || (place.is_empty() && !folded.contains('/'))
         };
         let name = folded.rsplit('/').next().unwrap_or(folded);
         let rule = (GUARDED
@@ -226,15 +241,26 @@ impl Guard {
             .zip(&*PATTERNS)
             .find(|(_, patterns)| patterns.matches(folded))
             .map(|((rule, ..), _)| *rule))
+        .or_else(|| NAMES.iter().find(|(_, names)| names.contains(&name)).map(|(rule, _)| *rule))
         .or_else(|| {
-            REDIRECTABLE.iter().find(|(_, names)| names.contains(&name)).map(|(rule, _)| *rule)
-        })
-        .or_else(|| self.hooks.iter().any(is_hook).then_some(Rule::Hooks))?;
+            self.configured.iter().find(|(_, place)| touches(place)).map(|(rule, _)| *rule)
+        })?;
         GUARDED.iter().find(|(guarded, ..)| *guarded == rule).map(|(_, why, _)| (rule, *why))
     }
 }
 
-/// The hooks folder need not exist yet, so its `..`s are resolved without asking the file system.
+/// A path, and where it leads. A hook is often a link to a script that is checked in, perhaps only on another branch.
+fn spellings(place: &Path) -> Vec<PathBuf> {
+    let follow = |link: &PathBuf| {
+        Some(without_dots(&link.parent()?.canonicalize().ok()?.join(link.read_link().ok()?)))
+    };
+    std::iter::successors(Some(without_dots(place)), follow)
+        .take(8)
+        .chain(place.canonicalize())
+        .collect()
+}
+
+/// Resolves `..` without asking the file system, since the path need not exist yet.
 fn without_dots(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut plain, part| {
         match part {
@@ -250,7 +276,9 @@ mod tests {
     use super::*;
 
     fn rule(path: &str) -> Option<Rule> {
-        Guard { hooks: vec!["tools/hooks".to_owned()] }.rule_for(&fold(path)).map(|(rule, _)| rule)
+        Guard { configured: vec![(Rule::Hooks, "tools/hooks".to_owned())] }
+            .rule_for(&fold(path))
+            .map(|(rule, _)| rule)
     }
 
     #[test]
@@ -275,6 +303,7 @@ mod tests {
             "docs/workflows/a.yml",
             "tools/hooks.md",
             "src/agents.rs",
+            "src/codeowners/parse.go",
             ".vscode/extensions.json",
         ] {
             assert_eq!(rule(path), None, "{path}");

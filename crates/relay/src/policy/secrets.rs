@@ -9,7 +9,7 @@ use regex::bytes::{Captures, Regex};
 const KINDS: [(&str, &str); 12] = [
     (
         "a private key",
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[A-Za-z-]+: .*)*[A-Za-z0-9+/]{20,}",
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[A-Za-z-]+: .*)*[A-Za-z0-9+/]{20,}(?:[A-Za-z0-9+/=\s]|\\[rn])*",
     ),
     ("an AWS access key", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
     ("a GitHub token", r"\bgh[pousr]_[A-Za-z0-9]{36,}|\bgithub_pat_[A-Za-z0-9_]{60,}"),

@@ -56,6 +56,7 @@ pub struct FileText {
     pub size: usize,
     /// `None` for a binary file.
     pub text: Option<String>,
+    pub is_utf8: bool,
     pub first_line: usize,
     pub total_lines: usize,
 }
@@ -177,6 +178,7 @@ impl Relay {
             kind: entry.kind.into(),
             size: data.len(),
             text: None,
+            is_utf8: data.is_utf8(),
             first_line: 1,
             total_lines,
         };
@@ -252,18 +254,12 @@ impl Relay {
         Ok(page)
     }
 
-    /// Newest first; only commits that touch the path, if there is one. Long texts are clipped.
+    /// Newest first; only commits that touch the path, if there is one.
     pub fn history(&self, place: &Place) -> Result<Page<Vec<LogEntry>>> {
         let spot = self.find(place)?;
         let limits = [format!("--skip={}", spot.cursor.offset), format!("--max-count={LOG_BATCH}")];
-        let entries = super::log(&spot.view.store.git, spot.cursor.commit, &limits, spot.path)?
-            .into_iter()
-            .map(|entry| LogEntry {
-                author_name: clip(&entry.author_name, 100),
-                subject: clip(&entry.subject, 200),
-                body: clip(entry.body.trim_end(), 1000),
-                ..entry
-            });
+        let entries =
+            super::log(&spot.view.store.git, spot.cursor.commit, &limits, spot.path)?.into_iter();
         Ok(spot.cursor.take_items(entries, |it| {
             150 + cost(&it.author_name) + cost(&it.subject) + cost(&it.body)
         }))

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use bytesize::ByteSize;
 
 use crate::error::{Code, Result};
-use crate::git::{Command, Git, revisions};
+use crate::git::{Command, Git, Node, cut_at, revisions};
 use crate::names::{Branch, Id};
 use crate::{Relay, pkt};
 
@@ -52,42 +52,58 @@ impl Relay {
             known.extend(objects.has_commit(commit)?.then_some(commit));
         }
         if known.is_empty() && view.store.is_shallow() {
-            let hint = "add the commit that you cloned to `have`; if it is there, the owner has rewritten the branch, so clone again";
+            let hint = "add the commit that you cloned to `have`; if it is there, or you have none, clone again with clone_tar";
             return Err(Code::StaleHead
                 .error("none of the commits that you have is in what is shared", hint));
-        } else if git.count_commits(head, known.iter().copied())? == 0 {
+        }
+        let new = git.commits(head, known.iter().copied())?;
+        if new.is_empty() {
             return Ok((head, None));
         }
-        // The header is written here so that it names this very head, though the mirror may move on meanwhile.
-        let hash = self.repository.hash;
-        let mut header = if hash == gix_hash::Kind::Sha1 {
-            "# v2 git bundle\n".to_owned()
-        } else {
-            format!("# v3 git bundle\n@object-format={hash}\n")
+        let foundations = Node::foundations(&new);
+        let make = |prerequisites: &[Id], boundaries: &[Id]| -> Result<Option<Vec<u8>>> {
+            let mut data = header(self.repository.hash, prerequisites, head, branch).into_bytes();
+            let command = git.command("pack-objects").args([
+                "--revs",
+                "--stdout",
+                "--thin",
+                "--delta-base-offset",
+                "--quiet",
+            ]);
+            let mut process = command
+                .input(cut_at(boundaries) + &revisions([head], prerequisites.iter().copied()))
+                .spawn()?;
+            process.stdout.by_ref().take(limit.0 + 1).read_to_end(&mut data)?;
+            if data.len() as u64 > limit.0 {
+                Ok(None)
+            } else {
+                process.finish()?.success().map(|_| Some(data))
+            }
         };
-        for commit in crate::git::Node::foundations(&git.commits(head, known.iter().copied())?) {
-            header += &format!("-{commit}\n");
+        // The merge of an old fork builds on a commit that a clone of depth 1 lacks, so its history is sent if that fits.
+        let needs_older =
+            !foundations.iter().all(|commit| known.contains(commit)) && !view.store.is_shallow();
+        if needs_older && let bundle @ Some(_) = make(&known, &known)? {
+            return Ok((head, bundle));
         }
-        let mut data = format!("{header}{head} {}\n\n", branch.reference()).into_bytes();
-        let command = git.command("pack-objects").args([
-            "--revs",
-            "--stdout",
-            "--thin",
-            "--delta-base-offset",
-            "--quiet",
-        ]);
-        let mut process = command.input(revisions([head], known)).spawn()?;
-        process.stdout.by_ref().take(limit.0 + 1).read_to_end(&mut data)?;
-        if data.len() as u64 > limit.0 {
-            let hint = "name newer commits in `have`, or start afresh with clone_tar, which can send in parts";
-            return Err(Code::TooLarge.error(
-                format!("the bundle is over {limit}, the most that fits in a reply"),
-                hint,
-            ));
-        }
-        process.finish()?.success()?;
-        Ok((head, Some(data)))
+        let hint =
+            "name newer commits in `have`, or start afresh with clone_tar, which can send in parts";
+        let too_large = || {
+            Code::TooLarge
+                .error(format!("the bundle is over {limit}, the most that fits in a reply"), hint)
+        };
+        Ok((head, Some(make(&foundations, &[])?.ok_or_else(too_large)?)))
     }
+}
+
+/// `git bundle` would name the branch's head as it is by then, which may not be this one.
+fn header(hash: gix_hash::Kind, prerequisites: &[Id], head: Id, branch: &Branch) -> String {
+    let version = match hash {
+        gix_hash::Kind::Sha1 => "# v2 git bundle\n".to_owned(),
+        _ => format!("# v3 git bundle\n@object-format={hash}\n"),
+    };
+    let prerequisites: String = prerequisites.iter().map(|commit| format!("-{commit}\n")).collect();
+    format!("{version}{prerequisites}{head} {}\n\n", branch.reference())
 }
 
 /// Any object of the mirror may be asked for: a tip can move between two requests, and a partial clone wants blobs.

@@ -8,6 +8,7 @@ mod snapshot;
 use bstr::ByteSlice;
 
 pub use browse::{FileKind, FileListing, FileText, LogEntry, Match, Place, Query};
+use page::clip;
 pub use page::{Cursor, Page};
 pub use snapshot::{Compression, Snapshot};
 
@@ -28,6 +29,7 @@ impl Relay {
     }
 }
 
+/// Long texts are clipped.
 fn log(git: &Git, tip: Id, limits: &[String], path: Option<&str>) -> Result<Vec<LogEntry>> {
     let format = [
         "--no-commit-header",
@@ -43,11 +45,11 @@ fn log(git: &Git, tip: Id, limits: &[String], path: Option<&str>) -> Result<Vec<
         Some(LogEntry {
             id: id.parse().ok()?,
             short,
-            author_name,
-            author_email,
+            author_name: clip(&author_name, 200),
+            author_email: clip(&author_email, 200),
             committed_at,
-            subject,
-            body,
+            subject: clip(&subject, 500),
+            body: clip(body.trim_end(), 1000),
         })
     };
     fields

@@ -147,6 +147,8 @@ impl Archive<'_> {
         let texts = [
             ("HEAD", format!("ref: {reference}\n")),
             ("config", git::config_file(commit.0.kind(), false)),
+            // The files are as Git stores them. Read as UTF-16 or the like, they would be committed back garbled.
+            ("info/attributes", "* !working-tree-encoding\n".to_owned()),
             ("shallow", format!("{commit}\n")),
             (&reference, format!("{commit}\n")),
         ];
@@ -184,7 +186,7 @@ impl Archive<'_> {
         command
             .args(flags)
             .arg("objects/pack/pack")
-            .input(format!("--shallow {0}\n{0}\n", self.commit))
+            .input(git::cut_at(&[self.commit]) + &git::revisions([self.commit], []))
             .long_running()
             .spawn()
     }

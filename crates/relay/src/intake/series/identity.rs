@@ -7,7 +7,7 @@ use std::io::Write;
 
 use sha2::Digest;
 
-use super::draft::commit_start;
+use crate::intake::draft::commit_start;
 use crate::names::Id;
 use crate::patch::{Patch, Reading};
 use crate::submission::now;
@@ -104,12 +104,14 @@ pub fn recover(
     if glance.is_some() || effort == Effort::Glance {
         return glance;
     }
-    let (likeliest, latest) = (templates.first()?, now().as_second() + CLOCK_SKEW);
+    let latest = now().as_second() + CLOCK_SKEW;
     let onwards = authored.max(parent_time.min(latest));
     let outwards = (0..DAY)
         .flat_map(|step| [onwards + step, latest - step])
         .filter(|time| *time <= latest.max(authored + CLOCK_SKEW));
+    let mut likely = templates.iter().zip(readings).filter(|(_, reading)| reading.is_likely);
     // A long message makes each try slow, so it gets fewer.
-    let tries = (256 << 20) / likeliest.after.len();
-    Some(found(likeliest, likeliest.find_time(id, outwards.take(tries))?))
+    likely.find_map(|(it, _)| {
+        Some(found(it, it.find_time(id, outwards.clone().take((256 << 20) / it.after.len()))?))
+    })
 }

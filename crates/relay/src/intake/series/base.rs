@@ -1,0 +1,197 @@
+//! Finding the commit that a series was made on, which its text doesn't name.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use bstr::{BStr, BString, ByteSlice};
+use gix_object::Kind;
+
+use super::RESYNC;
+use super::apply::{self, Applied, Point};
+use super::identity::Effort;
+use crate::error::{self, Code, Result};
+use crate::git::{Change, Entry, Git, revisions};
+use crate::intake::draft::Draft;
+use crate::names::Id;
+use crate::patch::{Patch, Side};
+
+/// How many commits back it is looked for.
+const SEARCH_DEPTH: &str = "--max-count=2000";
+/// Of the commits that could be it, how many are tried for the very one.
+pub const MOST_TRIED: usize = 32;
+
+pub struct Base {
+    pub point: Point,
+    /// By the first commit's id, or by the tree that the agent expects.
+    pub is_proven: bool,
+    /// How hard it is still worth trying for the first commit's id.
+    pub effort: Effort,
+}
+
+/// The very commit or, failing proof, the first of `likeliest` and their ancestors to have the files that it starts from.
+pub fn find(
+    draft: &mut Draft,
+    git: &Git,
+    patches: &[Patch],
+    likeliest: &[Id],
+    expected_tree: Option<Id>,
+) -> Result<Base> {
+    let (needs, mut possible) = (Needs::of(patches), Vec::new());
+    let proven = |point| Ok(Base { point, is_proven: true, effort: Effort::Search });
+    let mut try_all = |draft: &mut Draft, commits: &[Id], effort| -> Result<Option<Point>> {
+        for &commit in commits {
+            let point = Point::of(draft, commit)?;
+            if possible.len() == MOST_TRIED {
+                break;
+            } else if needs.unmet(draft, point.tree, 1)?.is_empty() {
+                possible.push(point);
+                if let Some(Applied { exact: Some(_), .. }) =
+                    apply::to_commit(draft, &patches[0], point, effort)?
+                {
+                    return Ok(Some(point));
+                }
+            }
+        }
+        Ok(None)
+    };
+    if let Some(point) = try_all(draft, likeliest, Effort::Search)? {
+        return proven(point);
+    }
+    let history = git
+        .command("rev-list")
+        .args([SEARCH_DEPTH, "--stdin"])
+        .input(revisions(likeliest.iter().copied(), []))
+        .line()?;
+    let older: Vec<Id> = history
+        .lines()
+        .filter_map(|line| line.parse().ok())
+        .filter(|id| !likeliest.contains(id))
+        .collect();
+    if let Some(point) = try_all(draft, &older, Effort::Glance)? {
+        return proven(point);
+    }
+    for &point in possible.iter().filter(|_| expected_tree.is_some()) {
+        if tree_after(draft, patches, point.tree)? == expected_tree {
+            return proven(point);
+        }
+    }
+    check_copies(draft, patches, &possible)?;
+    if let Some(&point) = possible.first() {
+        let effort =
+            if likeliest.contains(&point.commit) { Effort::Glance } else { Effort::Search };
+        return Ok(Base { point, is_proven: false, effort });
+    }
+    // No one commit has all of those files, as when earlier patches were merged and the agent has not caught up.
+    let onto = Point::of(draft, likeliest[0])?;
+    if let Some(tree) = needs.imposed_on(draft, onto.tree)? {
+        return Ok(Base {
+            point: Point { tree, ..onto },
+            is_proven: false,
+            effort: Effort::Glance,
+        });
+    }
+    let paths =
+        needs.unmet(draft, onto.tree, usize::MAX)?.into_iter().map(ToString::to_string).collect();
+    Err(error::conflict(
+        "the series starts from content that the branch has never had",
+        paths,
+        RESYNC,
+    ))
+}
+
+fn tree_after(draft: &mut Draft, patches: &[Patch], mut tree: Id) -> Result<Option<Id>> {
+    for patch in patches {
+        let Some(step) = apply::to_tree(draft, patch, tree)? else { return Ok(None) };
+        tree = step.after;
+    }
+    Ok(Some(tree))
+}
+
+/// An unchanged copy has no hash to say which version of its source it is.
+fn check_copies(draft: &mut Draft, patches: &[Patch], possible: &[Point]) -> Result<()> {
+    let copies = patches.iter().flat_map(|patch| &patch.files).filter(|file| file.is_copy);
+    for source in copies.filter_map(|file| file.old.as_ref()).filter(|source| source.hash.is_none())
+    {
+        let version =
+            |point: &Point| Ok(draft.objects.leaf(point.tree, &source.path)?.map(|entry| entry.id));
+        if possible.iter().map(version).collect::<Result<HashSet<_>>>()?.len() > 1 {
+            let message =
+                format!("the series copies {}, and doesn't say which version of it", source.path);
+            return Err(Code::Damaged
+                .error(message, "send it with expectedTree, or make it with --no-renames"));
+        }
+    }
+    Ok(())
+}
+
+/// For each path that a series reads or creates, what its base must have there: a certain file, or nothing.
+struct Needs(BTreeMap<BString, Option<Side>>);
+
+impl Needs {
+    fn of(patches: &[Patch]) -> Self {
+        let mut needs: BTreeMap<BString, Option<Side>> = BTreeMap::new();
+        // The paths that the series has touched so far. One that it has only moved still stands for its first name.
+        let mut touched: HashMap<&BStr, Option<&BStr>> = HashMap::new();
+        for patch in patches {
+            let mut now_touched = HashMap::new();
+            for file in &patch.files {
+                let origin = file.old.as_ref().and_then(|old| {
+                    touched.get(old.path.as_bstr()).copied().unwrap_or(Some(old.path.as_ref()))
+                });
+                if let (Some(origin), Some(old), None) = (origin, &file.old, patch.doubt) {
+                    let need =
+                        needs.entry(origin.into()).or_default().get_or_insert_with(|| old.clone());
+                    need.hash = need.hash.take().or(old.hash.clone());
+                }
+                if let Some(old) = file.old.as_ref().filter(|_| !file.is_copy) {
+                    now_touched.entry(old.path.as_bstr()).or_insert(None);
+                }
+                if let Some(new) = &file.new {
+                    now_touched.insert(new.path.as_bstr(), origin.filter(|_| new.hash.is_none()));
+                }
+            }
+            for path in now_touched
+                .keys()
+                .filter(|path| !touched.contains_key(*path) && patch.doubt.is_none())
+            {
+                needs.entry(BString::from(*path)).or_default();
+            }
+            touched.extend(now_touched);
+        }
+        Self(needs)
+    }
+
+    /// The first `most` paths at which `tree` has something else.
+    fn unmet(&self, draft: &mut Draft, tree: Id, most: usize) -> Result<Vec<&BString>> {
+        let mut unmet = Vec::new();
+        for (path, need) in &self.0 {
+            match (need, draft.objects.leaf(tree, path)?) {
+                _ if unmet.len() == most => break,
+                (None, None) => {}
+                (Some(need), Some(entry)) if need.admits(entry) => {}
+                _ => unmet.push(path),
+            }
+        }
+        Ok(unmet)
+    }
+
+    /// `tree` with the very blobs that the series names put in, if they are all shared.
+    fn imposed_on(&self, draft: &mut Draft, tree: Id) -> Result<Option<Id>> {
+        let mut changes = Vec::new();
+        for path in self.unmet(draft, tree, usize::MAX)? {
+            let new = match &self.0[path] {
+                None => None,
+                Some(Side { kind: Some(kind), hash: Some(hash), .. }) => {
+                    match draft.objects.header(hash)? {
+                        Some(header) if header.kind == Kind::Blob => {
+                            Some(Entry { kind: *kind, id: header.id })
+                        }
+                        _ => return Ok(None),
+                    }
+                }
+                Some(_) => return Ok(None),
+            };
+            changes.push(Change { path: path.clone(), old: draft.objects.leaf(tree, path)?, new });
+        }
+        draft.edit(tree, &changes)
+    }
+}
