@@ -9,8 +9,9 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,7 @@ class World:
         """A server that is ended with the world. Its stderr goes to `servers.log`."""
         with (self.top / "servers.log").open("ab") as log:
             process = subprocess.Popen(
-                command, cwd=cwd or self.top, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+                command, bufsize=1 << 20, cwd=cwd or self.top, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
             )
         self.servers.append(process)
         return process
@@ -177,6 +178,17 @@ class Share:
     mcp_url: str
     token: str
     address: str
+
+    def call(self, tool: str, arguments: Json) -> Json:
+        headers = {
+            "Authorization": f"Bearer {self.token}",
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+            "MCP-Protocol-Version": "2025-11-25",
+        }
+        with closing(HTTPConnection(self.address, timeout=300)) as connection:
+            connection.request("POST", "/mcp", request("tools/call", {"name": tool, "arguments": arguments}), headers)
+            return dict(json.load(connection.getresponse())["result"]["structuredContent"])
 
 
 def request(method: str, params: Json) -> bytes:

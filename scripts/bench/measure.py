@@ -1,0 +1,28 @@
+"""Timing two ways of doing one thing, in turn."""
+
+import os
+import time
+from collections.abc import Callable
+from statistics import median
+
+HEADING = "| work | baseline | Postern | times as fast | |\n|---|--:|--:|--:|---|"
+
+
+class Race:
+    """The first run of each side warms the caches, and isn't counted."""
+
+    def __init__(self) -> None:
+        self.times: tuple[list[float], list[float]] = ([], [])
+
+    def run(self, baseline: Callable[[], object], postern: Callable[[], object]) -> None:
+        sides = list(zip((baseline, postern), self.times, strict=True))
+        for work, times in sides if len(self.times[0]) % 2 else reversed(sides):
+            # Otherwise the side that syncs to disk would pay for what the other has left unwritten.
+            os.sync()
+            started = time.perf_counter()
+            work()
+            times.append(time.perf_counter() - started)
+
+    def report(self, name: str, note: str = "") -> None:
+        baseline, postern = (median(times[1:]) * 1000 for times in self.times)
+        print(f"| {name} | {baseline:,.1f} ms | {postern:,.1f} ms | {baseline / postern:.2f} | {note} |", flush=True)

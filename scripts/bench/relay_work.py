@@ -1,0 +1,99 @@
+"""The relay against the plain-Git recipe: clone, tar and base64 out; `git am --3way` back."""
+
+import base64
+import json
+import shutil
+from functools import partial
+
+from bench.http_backend import serving
+from bench.measure import Race
+from bench.repositories import add_commits
+from harness import BRANCH, Json, Repo, Stdio, peak_megabytes, request, require
+
+RECIPE = 'git clone -q --depth 1 -b "$1" "file://$0" shop && git -C shop remote remove origin && tar c shop | base64 -w0'
+
+
+def exchange(relay: Stdio, line: bytes, replies: list[bytes]) -> None:
+    relay.send(line)
+    replies.append(relay.receive())
+
+
+def tool_call(tool: str, arguments: Json) -> bytes:
+    return request("tools/call", {"name": tool, "arguments": arguments})
+
+
+def twin(owner: Repo, *flags: str) -> Repo:
+    return owner.world.clone(owner.path, "-b", BRANCH, *flags)
+
+
+def apply(owner: Repo, runs: int) -> None:
+    agent, plain, relay = twin(owner, "--bare"), twin(owner), owner.relay()
+    for count, is_checked_out in ((10, False), (100, False), (10, True)):
+        race = Race()
+        if is_checked_out:
+            owner.git("switch", "-q", BRANCH)
+        for _ in range(runs + 1):
+            old, new = add_commits(agent, count)
+            series = agent.series(old, new)
+            text, line = base64.b64decode(series["patchContent"]), tool_call("apply_patch_series", series)
+            race.run(partial(plain.raw, "am", "-q", "--3way", stdin=text), partial(exchange, relay, line, []))
+            require(owner.id(BRANCH) == new and plain.id("HEAD^{tree}") == agent.id(f"{new}^{{tree}}"), "the results differ")
+        race.report(f"apply {count} commits{', branch checked out' if is_checked_out else ''}", f"{peak_megabytes(relay.process):.0f} MB peak")
+    owner.git("switch", "-q", "-")
+
+
+def snapshot(owner: Repo, runs: int) -> None:
+    world = owner.world
+    cases: list[tuple[str, Json, bool]] = [
+        ("the first `clone_tar`", {}, True),
+        ("`clone_tar` of a new head", {}, False),
+        ("the same with zstd", {"compression": "zstd"}, False),
+    ]
+    for name, arguments, is_first in cases:
+        race, relay = Race(), owner.relay()
+        for _ in range(runs + 1):
+            _, head = add_commits(owner, 1)
+            if is_first:
+                shutil.rmtree(owner.path / ".git/postern/mirrors", ignore_errors=True)
+            folder, replies, archives = world.folder(), list[bytes](), list[bytes]()
+
+            def recipe(folder: str = str(folder), archives: list[bytes] = archives) -> None:
+                archives.append(world.run("sh", "-c", f"cd {folder} && {RECIPE}", owner.path, BRANCH))
+
+            race.run(recipe, partial(exchange, relay, tool_call("clone_tar", arguments), replies))
+            shutil.rmtree(folder)
+        data, agent = json.loads(replies[0])["result"]["structuredContent"]["archiveData"], Repo(world, world.folder() / "shop")
+        world.run("tar", "x", *(["--zstd"] if arguments else []), cwd=agent.path.parent, stdin=base64.b64decode(data))
+        require(agent.id() == head and not agent.git("status", "--porcelain"), "the archive is not a clean clone")
+        shutil.rmtree(agent.path)
+        sizes = f"{len(data) / 1e6:.1f} MB, {len(data) / len(archives[0]):.2f} of the bytes"
+        race.report(name, f"{sizes}; {peak_megabytes(relay.process):.0f} MB peak")
+
+
+def http(owner: Repo, runs: int) -> None:
+    world, plain = owner.world, twin(owner, "--bare", "--single-branch", "--no-tags")
+    share, agent = owner.share(), twin(owner, "--bare")
+    with serving(plain) as plain_url:
+        race = Race()
+        for _ in range(runs + 1):
+            clones = [Repo(world, world.folder()) for _ in range(2)]
+            race.run(*(partial(it.git, "clone", "-q", "--bare", url, ".") for it, url in zip(clones, (plain_url, share.git_url), strict=True)))
+            require(clones[0].id() == clones[1].id(), "the clones differ")
+            for clone in clones:
+                shutil.rmtree(clone.path)
+        race.report("`git clone`", f"{peak_megabytes(share.process):.0f} MB peak")
+        race = Race()
+        for _ in range(runs * 3):
+            _, new = add_commits(agent, 1)
+            race.run(*(partial(agent.git, "push", "-q", url, BRANCH) for url in (plain_url, share.git_url)))
+            require(plain.id(BRANCH) == owner.id(BRANCH) == new, "the pushes differ")
+        race.report("`git push` of one commit")
+
+
+def head(owner: Repo, runs: int) -> None:
+    race, relay, replies = Race(), owner.relay(), list[bytes]()
+    for _ in range(runs * 5):
+        _, new = add_commits(owner, 1)
+        race.run(partial(owner.git, "log", "-1", BRANCH), partial(exchange, relay, tool_call("get_head", {}), replies))
+        require(new.encode() in replies[-1], "the heads differ")
+    race.report("`get_head` of a new head")

@@ -1,0 +1,46 @@
+#!/usr/bin/env python3
+"""Runs Postern and plain Git in turn on the same work, checks that they agree, and prints median wall-time ratios.
+
+With no arguments it makes repositories of 250, 5,000 and 25,000 files. Linux only. docs/performance.md has the method.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from bench import mcp_start, relay_work
+from bench.measure import HEADING
+from bench.repositories import copy_of, invented
+from harness import PROJECT, scratch
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repositories", nargs="*", help="the path of a real repository, or a number of files to invent")
+    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--only", choices=["apply", "snapshot", "http", "head", "start"], action="append")
+    args = parser.parse_args()
+    if "POSTERN" not in os.environ:
+        subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=PROJECT, check=True)
+    works = {"apply": relay_work.apply, "snapshot": relay_work.snapshot, "http": relay_work.http, "head": relay_work.head}
+    chosen = [work for name, work in works.items() if not args.only or name in args.only]
+    for source in (args.repositories or ["250", "5000", "25000"]) if chosen else []:
+        with scratch() as world:
+            owner = invented(world, int(source)) if source.isdigit() else copy_of(world, Path(source))
+            files, commits = len(owner.git("ls-files").splitlines()), int(owner.git("rev-list", "--count", "HEAD"))
+            print(f"\n{'Invented' if source.isdigit() else source}: {files:,} files, {commits:,} commits\n\n{HEADING}")
+            for work in chosen:
+                work(owner, args.runs)
+                world.close_servers()
+    if not args.only or "start" in args.only:
+        print(f"\nStarting up\n\n{HEADING}")
+        with scratch() as world:
+            mcp_start.measure(world, args.runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Lands many submissions, then races that repository against a fresh one, and counts its packs."""
+
+import argparse
+from functools import partial
+
+from bench.measure import HEADING, Race
+from harness import Repo, Stdio, require, scratch
+
+
+class Lander:
+    def __init__(self, owner: Repo) -> None:
+        self.relay: Stdio = owner.relay()
+        self.head, self.turn = self.relay.call("get_head", {})["headCommit"], 0
+
+    def land(self, files: int = 1) -> None:
+        self.turn += 1
+        changes = [{"path": f"{'many' if files > 1 else 'src'}/{n}", "content": f"{self.turn} {n}\n"} for n in range(files)]
+        reply = self.relay.call("commit_files", {"baseCommit": self.head, "message": f"Turn {self.turn}", "changes": changes})
+        require("newHead" in reply, str(reply))
+        self.head = reply["newHead"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--submissions", type=int, default=10_000)
+    args = parser.parse_args()
+    with scratch() as world:
+        (world.top / ".gitconfig").write_text("[user]\nname = Owner\nemail = owner@example.invalid\n")
+        fresh, worn = world.repository({"README.md": "# Shop\n"}), world.repository({"README.md": "# Shop\n"})
+        landers = Lander(fresh), Lander(worn)
+        for turn in range(args.submissions):
+            # One in fifty is large enough to be stored as a pack.
+            landers[1].land(120 if turn % 50 == 0 else 1)
+        print(f"After {args.submissions:,} submissions, with a fresh repository as the baseline\n\n{HEADING}")
+        landing, log = Race(), Race()
+        for _ in range(100):
+            landing.run(landers[0].land, landers[1].land)
+        for _ in range(100):
+            log.run(partial(fresh.postern, "log"), partial(worn.postern, "log"))
+        landing.report("landing")
+        log.report("`postern log`")
+        worn.git("fsck", "--strict")
+        for name, pattern in (("the owner's repository", "objects/pack/*.pack"), ("the mirror", "postern/mirrors/*/objects/pack/*.pack")):
+            print(f"\n{len(list((worn.path / '.git').glob(pattern)))} packs in {name}")
+
+
+if __name__ == "__main__":
+    main()
