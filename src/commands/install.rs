@@ -206,14 +206,26 @@ impl Args {
             let branch = self.branch.as_deref().or((!has_branch).then_some(DEFAULT_BRANCH));
             flags.extend(branch.map(|branch| ("--branch", branch.to_owned())));
         }
+        let words = |wanted: &dyn Fn(&str) -> bool| {
+            let flags = flags.iter().filter(|(flag, _)| wanted(flag));
+            Vec::from_iter(flags.flat_map(|(flag, value)| [*flag, value.as_str()]))
+        };
         let mut arguments = vec!["serve", self.server.name()];
-        arguments.extend(flags.iter().flat_map(|(flag, value)| [*flag, value]));
-        let mut old = old.into_iter();
-        while let Some(word) = old.next() {
-            if flags.iter().all(|(flag, _)| *flag != flag_name(word)) {
+        arguments.extend(words(&|flag| old.iter().all(|word| flag_name(word) != flag)));
+        // A flag that is there already keeps its place, beside any comment on it.
+        let mut rest = old.iter().copied();
+        while let Some(word) = rest.next() {
+            let flag = flag_name(word);
+            let new = words(&|it| it == flag);
+            if new.is_empty() {
                 arguments.push(word);
-            } else if !word.contains('=') {
-                old.next();
+                continue;
+            }
+            if !arguments.contains(&flag) {
+                arguments.extend(new);
+            }
+            if !word.contains('=') {
+                rest.next();
             }
         }
         Ok(arguments.into_iter().map(str::to_owned).collect())

@@ -1,12 +1,14 @@
 //! The two formats, JSON with comments and TOML. An edit keeps every byte that it has no reason to change.
 
+use std::ops::Range;
+
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use postern_probe::Object;
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::Document;
 
-use super::Client;
+use super::{Client, list};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -61,20 +63,7 @@ pub fn set(client: Client, text: &str, name: &str, fields: &Object) -> Option<St
     let body = text.trim_start_matches(BYTE_ORDER_MARK);
     let mark = &text[..text.len() - body.len()];
     let edited = if client == Client::Codex {
-        let mut document: DocumentMut = body.parse().ok()?;
-        let mut section = Table::new();
-        section.set_implicit(true);
-        let servers = document.entry(client.section()).or_insert(section.into());
-        let entry = if servers.is_inline_table() {
-            toml_edit::InlineTable::new().into()
-        } else {
-            toml_edit::table()
-        };
-        set_toml(
-            servers.as_table_like_mut()?.entry(name).or_insert(entry).as_table_like_mut()?,
-            fields,
-        )?;
-        restore_line_ends(body, &document.to_string())
+        set_toml(body, client.section(), name, fields)?
     } else {
         let root = CstRootNode::parse(body, &JSONC).ok()?;
         let servers = root.object_value_or_create()?.object_value_or_create(client.section())?;
@@ -89,6 +78,12 @@ fn set_json(object: &CstObject, fields: &Object) -> Option<()> {
         match (value, object.get(name)) {
             (Value::Object(inner), _) => set_json(&object.object_value_or_create(name)?, inner)?,
             (_, Some(old)) if old.to_serde_value().as_ref() == Some(value) => {}
+            (Value::Array(items), Some(old)) if old.array_value().is_some() => {
+                let edited = edit_json_list(&old.array_value()?, items)?;
+                // A string is the only node that takes text as it is.
+                old.set_value("".into());
+                old.value()?.as_string_lit()?.set_raw_value(edited);
+            }
             (_, Some(old)) => old.set_value(json_input(value)?),
             (_, None) => drop(object.append(name, json_input(value)?)),
         }
@@ -106,49 +101,86 @@ fn json_input(value: &Value) -> Option<CstInputValue> {
     })
 }
 
-fn set_toml(table: &mut dyn TableLike, fields: &Object) -> Option<()> {
-    for (name, value) in fields {
-        let mut new: toml_edit::Value = match value {
-            Value::Array(items) => items.iter().map(Value::as_str).collect::<Option<_>>()?,
-            _ => value.as_str()?.into(),
-        };
-        match table.get_mut(name).and_then(Item::as_value_mut) {
-            Some(old) if strings(old) == strings(&new) => {}
-            Some(old) => {
-                *new.decor_mut() = old.decor().clone();
-                *old = new;
-            }
-            None => drop(table.insert(name, new.into())),
-        }
+fn edit_json_list(array: &CstArray, new: &[Value]) -> Option<String> {
+    let (mut text, mut old) = (String::new(), Vec::new());
+    for node in array.children() {
+        let start = text.len();
+        text += &node.to_string();
+        old.extend(node.to_serde_value().map(|item| (start..text.len(), item)));
     }
-    Some(())
+    list::edit(&text, &old, new)
 }
 
-fn strings(value: &toml_edit::Value) -> Vec<Option<&str>> {
-    value.as_array().map_or_else(
-        || vec![value.as_str()],
-        |items| items.iter().map(|item| item.as_str()).collect(),
-    )
+/// The text is changed in place, since toml_edit's own output regroups dotted keys, respells headers and ends every
+/// line with LF.
+fn set_toml(text: &str, section: &str, name: &str, fields: &Object) -> Option<String> {
+    let document = Document::parse(text).ok()?;
+    let servers = document.get(section);
+    if servers.and_then(|servers| servers.get(name)).is_some() {
+        return fields.iter().try_fold(text.to_owned(), |text, (field, value)| {
+            set_toml_field(&text, [section, name, field], value)
+        });
+    }
+    let pairs =
+        fields.iter().map(|(field, value)| Some(format!("{field} = {}", toml_text(value)?)));
+    let pairs: Vec<_> = pairs.collect::<Option<_>>()?;
+    if let Some(servers) = servers.and_then(|servers| servers.as_inline_table()) {
+        let at = servers.span()?.start + 1;
+        let comma = if servers.is_empty() { "" } else { "," };
+        return Some(splice(text, at..at, &format!(" {name} = {{ {} }}{comma}", pairs.join(", "))));
+    }
+    // Anywhere but at the end, a new header could come between a table and its comments.
+    let gap = if text.is_empty() { "" } else { "\n" };
+    Some(add_lines(text, text.len(), &format!("{gap}[{section}.{name}]\n{}\n", pairs.join("\n"))))
 }
 
-/// toml_edit ends every line with LF. Lines that were there get their own ending back, and new ones the first line's.
-fn restore_line_ends(old: &str, new: &str) -> String {
-    let usual = if old.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) {
-        "\r\n"
-    } else {
-        "\n"
+fn set_toml_field(text: &str, [section, name, field]: [&str; 3], value: &Value) -> Option<String> {
+    let document = Document::parse(text).ok()?;
+    let entry = document.get(section)?.get(name)?;
+    let Some(old) = entry.get(field) else {
+        let pair = format!("{field} = {}", toml_text(value)?);
+        let (key, args) = entry.as_table_like()?.get_key_value("args")?;
+        let (start, end) = (key.span()?.start, args.span()?.end);
+        if entry.is_inline_table() {
+            return Some(splice(text, end..end, &format!(", {pair}")));
+        }
+        // This has the indentation, and the first parts of a dotted key.
+        let lead = text[..start].rsplit('\n').next()?;
+        let next_line = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);
+        return Some(add_lines(text, next_line, &format!("{lead}{pair}\n")));
     };
-    let (plain_old, plain_new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
-    let patch =
-        diffy::DiffOptions::new().set_context_len(old.len()).create_patch(&plain_old, &plain_new);
-    let mut old_lines = old.split_inclusive('\n');
-    let mut text = String::new();
-    for line in patch.hunks().iter().flat_map(diffy::Hunk::lines) {
-        match line {
-            diffy::Line::Context(_) => text.extend(old_lines.next()),
-            diffy::Line::Delete(_) => drop(old_lines.next()),
-            diffy::Line::Insert(line) => text += &line.replace('\n', usual),
+    let place = old.span()?;
+    let new = match (old.as_array(), value) {
+        (Some(old), Value::Array(new)) => {
+            let item = |item: &toml_edit::Value| {
+                let Range { start, end } = item.span()?;
+                Some((start - place.start..end - place.start, item.as_str()?.into()))
+            };
+            let old: Vec<_> = old.iter().map(item).collect::<Option<_>>()?;
+            list::edit(&text[place.clone()], &old, new)?
         }
-    }
-    text + &String::from_iter(old_lines)
+        _ if old.as_str().is_some_and(|old| value == old) => return Some(text.to_owned()),
+        _ => toml_text(value)?,
+    };
+    Some(splice(text, place, &new))
+}
+
+fn toml_text(value: &Value) -> Option<String> {
+    let value: toml_edit::Value = match value {
+        Value::Array(items) => items.iter().map(Value::as_str).collect::<Option<_>>()?,
+        _ => value.as_str()?.into(),
+    };
+    Some(value.to_string())
+}
+
+/// The new lines end as the first line of `text` does.
+fn add_lines(text: &str, at: usize, lines: &str) -> String {
+    let is_crlf = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+    let unended = if at == 0 || text[..at].ends_with('\n') { "" } else { "\n" };
+    let lines = format!("{unended}{lines}").replace('\n', if is_crlf { "\r\n" } else { "\n" });
+    splice(text, at..at, &lines)
+}
+
+fn splice(text: &str, place: Range<usize>, new: &str) -> String {
+    [&text[..place.start], new, &text[place.end..]].concat()
 }

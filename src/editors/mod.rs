@@ -3,6 +3,7 @@
 mod config;
 mod edit;
 mod entry;
+mod list;
 mod variables;
 
 use std::env;

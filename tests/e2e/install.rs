@@ -119,7 +119,57 @@ fn toml_keeps_its_comments_order_and_each_lines_end() {
     let added = format!(
         "\r\n[mcp_servers.starter]\r\ncommand = \"{POSTERN}\"\r\nargs = [\"serve\", \"starter\"]\r\n"
     );
-    assert_eq!(project.read(CODEX), format!("{head}{added}{tail}"));
+    assert_eq!(project.read(CODEX), format!("{head}{tail}{added}"));
+}
+
+#[test]
+fn toml_keeps_scattered_dotted_keys_and_the_spelling_of_headers() {
+    let project = project(World::new());
+    let text = "a.x = 1\nb = 2\na.y = 3\n[c.d]\n[ \"c\" . e ]\n[mcp_servers.z]\n# args = []\n";
+    project.write(CODEX, text);
+    project.postern(&["install", "codex", "starter"]).ok();
+    assert!(project.read(CODEX).starts_with(text));
+}
+
+#[test]
+fn toml_entry_in_any_layout_gains_a_field() {
+    let (args, command) = ("args = ['serve', 'starter']", format!("command = \"{POSTERN}\""));
+    for (head, added, tail) in [
+        (format!("[mcp_servers.starter]\n  {args} # a\n"), format!("  {command}\n"), "[b]\n"),
+        (format!("[mcp_servers]\r\nstarter.{args}"), format!("\r\nstarter.{command}\r\n"), ""),
+        (format!("[mcp_servers]\nstarter = {{ {args}"), format!(", {command}"), " }\n"),
+    ] {
+        let project = project(World::new());
+        project.write(CODEX, format!("{head}{tail}"));
+        project.postern(&["install", "codex", "starter"]).ok();
+        assert_eq!(project.read(CODEX), format!("{head}{added}{tail}"));
+    }
+}
+
+#[test]
+fn changing_a_flag_keeps_the_order_and_comments_of_the_arguments() {
+    let project = project(World::new());
+    project.commit("Start", &[]);
+    project.git(&["branch", "agent/b"]);
+    let args = |mark: &str, repo: &str| {
+        format!(
+            "[\n  \"serve\", \"relay\",\n  {mark} keep this\n  \"--review\",\n  \
+             \"--branch\", \"agent/a\", {mark} mine\n  \"--repo\", \"{repo}\",\n]"
+        )
+    };
+    let json = format!(
+        r#"{{"mcpServers":{{"relay":{{"command":"postern","args":{}}}}}}}"#,
+        args("//", ".")
+    );
+    let toml = format!(
+        "[mcp_servers.relay]\ncommand = '{POSTERN}'\nargs = {}",
+        args("#", project.path.to_str().unwrap())
+    );
+    for (client, file, text) in [("claude-code", ".mcp.json", json), ("codex", CODEX, toml)] {
+        project.write(file, &text);
+        project.postern(&["install", client, "relay", "--branch", "agent/b"]).ok();
+        assert_eq!(project.read(file), text.replace("agent/a", "agent/b"));
+    }
 }
 
 #[test]
