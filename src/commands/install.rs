@@ -5,6 +5,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use postern_probe::{Object, Options};
+use postern_tracker::RepoName;
 use serde_json::{Value, json};
 
 use super::RepoArg;
@@ -43,7 +44,7 @@ pub struct Args {
     branch: Option<String>,
     /// For the tracker: a repository that the agent may read; may be repeated
     #[arg(long, value_name = "OWNER/NAME")]
-    allow: Vec<String>,
+    allow: Vec<RepoName>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -92,7 +93,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     }
 
     // Starting it first means that a mistyped flag never replaces an entry that worked.
-    let target = new.target(name)?;
+    let target = new.trial(name)?;
     let starting = with_connection(&target, Options::default(), async |connection, _| {
         Ok(connection.tools().await?)
     });
@@ -115,9 +116,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         count(tools.len(), "tool")
     ))?;
     if args.server == Server::Tracker && args.client == Client::ClaudeDesktop {
-        terminal::warn(
-            "Claude Desktop cannot forward a token by name; sign in with `gh auth login`, and the tracker uses that",
-        );
+        terminal::warn(desktop_limit(new.entry(name).unwrap_or(&Value::Null), &path));
     }
     terminal::print(format_args!(
         "\n{}, and type:\n  {}",
@@ -195,7 +194,8 @@ impl Args {
             .skip(2)
             .filter_map(Value::as_str)
             .collect();
-        let mut flags: Vec<_> = self.allow.iter().map(|repo| ("--allow", repo.clone())).collect();
+        let mut flags: Vec<_> =
+            self.allow.iter().map(|repo| ("--allow", repo.to_string())).collect();
         if self.server == Server::Relay {
             let repo = match self.client.workspace_reference() {
                 Some(reference) => reference.to_owned(),
@@ -239,9 +239,24 @@ impl Args {
             }
             Server::Tracker => format!(
                 "Which issues are open in {}?",
-                self.allow.first().map_or("OWNER/NAME", String::as_str)
+                self.allow.first().map_or("OWNER/NAME".to_owned(), RepoName::to_string)
             ),
         }
+    }
+}
+
+/// What the tracker lacks in a host that passes on no variable.
+fn desktop_limit(entry: &Value, path: &str) -> String {
+    let is_lost = |name: &&str| {
+        env::var_os(name).is_some_and(|it| !it.is_empty()) && entry["env"].get(name).is_none()
+    };
+    match ["GITEA_URL", "GITHUB_API_URL"].into_iter().find(is_lost) {
+        Some(name) => format!(
+            "Claude Desktop cannot forward {name} or a token, so the tracker will not read that address; \
+             set {name} in the entry's \"env\" in {path}"
+        ),
+        None => "Claude Desktop cannot forward a token by name; sign in with `gh auth login`, and the tracker uses that"
+            .to_owned(),
     }
 }
 

@@ -45,7 +45,20 @@ impl Config {
 
     /// The server as its host would start it.
     pub fn target(&self, name: &str) -> Result<Target> {
-        entry::target(self.entry(name).unwrap_or(&Value::Null), self.place.client, &self.place.workspace).map_err(|fault| {
+        self.read_entry(name, self.entry(name).unwrap_or(&Value::Null))
+    }
+
+    /// As [`Self::target`], without the variables that the editor would ask for. Postern's servers start without them.
+    pub fn trial(&self, name: &str) -> Result<Target> {
+        let mut entry = self.entry(name).cloned().unwrap_or_default();
+        if let Some(Value::Object(env)) = entry.get_mut("env") {
+            env.retain(|_, value| value.as_str().is_none_or(|text| !text.contains("${input:")));
+        }
+        self.read_entry(name, &entry)
+    }
+
+    fn read_entry(&self, name: &str, entry: &Value) -> Result<Target> {
+        entry::target(entry, self.place.client, &self.place.workspace).map_err(|fault| {
             Error::failed(format!("cannot use {name} in {}\n{fault}", self.place.path.display()))
                 .hint("mend the entry or the environment, or give the server as --url URL or -- COMMAND")
         })

@@ -309,6 +309,29 @@ fn token_is_written_in_each_hosts_own_form_and_the_users_choice_stays() {
 }
 
 #[test]
+fn token_that_the_editor_asks_for_does_not_stop_an_update() {
+    let project = project(World::new());
+    let tracker = json!({"args": ["serve", "tracker"], "env": {"GITHUB_TOKEN": "${input:key}"}});
+    project.write(VSCODE, json!({"servers": {"tracker": tracker}}).to_string());
+    project.postern(&["install", "vscode", "tracker", "--allow", "acme/shop"]).ok();
+    assert_eq!(entry(&project, VSCODE, "tracker")["env"]["GITHUB_TOKEN"], "${input:key}");
+}
+
+#[test]
+fn address_that_claude_desktop_cannot_forward_is_named() {
+    let project = project(World::new().with("GITEA_URL", "http://127.0.0.1:1"));
+    let output = project.postern(&["install", "claude-desktop", "tracker"]).ok();
+    assert!(output.stderr.contains("cannot forward GITEA_URL"), "{output}");
+}
+
+#[test]
+fn dry_run_refuses_what_is_no_repository() {
+    project(World::new())
+        .postern(&["install", "vscode", "tracker", "--allow", "shop", "--dry-run"])
+        .fails(2, "owner/name");
+}
+
+#[test]
 fn dry_run_shows_the_diff_and_writes_nothing() {
     let project = project(World::new());
     insta::assert_snapshot!(project.postern(&["install", "vscode", "relay", "--dry-run"]), @r#"
