@@ -160,8 +160,9 @@ impl Connection {
     ) -> Result<Value> {
         let (id, request) = self.compose(method, params);
         let headers = link::for_request(self.version.as_deref(), &request, schema);
-        let mut reply =
-            self.in_time(method, self.exchange(request.to_string(), Some(id), headers)).await?;
+        let mut reply = self
+            .in_time(method, self.exchange(request.to_string(), Some(id.into()), headers))
+            .await?;
         match (reply["error"].take(), reply["result"].take()) {
             (Value::Null, result) if result.is_object() => Ok(result),
             (Value::Null, _) => Err(Error::unusable(method, "its result is not an object")),
@@ -186,8 +187,8 @@ impl Connection {
 
     /// Sends a line as it is, and returns the whole reply.
     pub(crate) async fn raw(&self, line: String) -> Result<Value> {
-        let headers = self.headers_for_line(&line);
-        self.in_time(&excerpt(&line), self.exchange(line, None, headers)).await
+        let (id, headers) = (id_owed(&line), self.headers_for_line(&line));
+        self.in_time(&excerpt(&line), self.exchange(line, id, headers)).await
     }
 
     /// Sends a line as it is, and waits for no reply.
@@ -203,14 +204,14 @@ impl Connection {
         self.in_time(&name, sending).await
     }
 
-    async fn exchange(&self, line: String, id: Option<u64>, headers: HeaderMap) -> Result<Value> {
+    async fn exchange(&self, line: String, id: Option<Value>, headers: HeaderMap) -> Result<Value> {
         match &self.link {
             Link::Stdio(stdio) => {
                 let reply = stdio.reply(id);
                 stdio.send(line).await;
                 reply.await
             }
-            Link::Http(http) => http.exchange(line, headers).await,
+            Link::Http(http) => http.exchange(line, id, headers).await,
         }
     }
 
@@ -228,6 +229,15 @@ impl Connection {
         let outcome = tokio::time::timeout(limit, work).await;
         outcome.map_err(|_| Error::Silent { request: request.to_owned(), limit })?
     }
+}
+
+/// The id that a reply to `line` must have. A server can't be held to the id of a malformed request.
+fn id_owed(line: &str) -> Option<Value> {
+    let message: Value = serde_json::from_str(line).ok()?;
+    let is_request = message["jsonrpc"] == "2.0"
+        && message["method"].is_string()
+        && message.get("params").is_none_or(Value::is_object);
+    message.get("id").filter(|id| is_request && (id.is_string() || id.is_i64())).cloned()
 }
 
 pub(crate) fn initialize_params(version: Option<&str>) -> Object {

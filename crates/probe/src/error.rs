@@ -28,6 +28,8 @@ pub enum Error {
     Refused { method: String, error: Value },
     #[error("the server's answer to {method} is unusable: {reason}")]
     Unusable { method: String, reason: String },
+    #[error("the server's reply {fault}: {reply}")]
+    BadReply { fault: String, reply: String },
     #[error("the server speaks protocol {offered}, not {wanted}")]
     Version { wanted: String, offered: String },
     #[error("the server has no tool named {name}")]

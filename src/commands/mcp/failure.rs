@@ -32,6 +32,9 @@ pub fn hint(cause: &Cause) -> String {
         Cause::Silent { .. } => {
             "a server must write each reply on one line, and flush it; if it is just slow, allow more time with --timeout"
         }
+        Cause::BadReply { .. } => {
+            r#"a reply needs "jsonrpc":"2.0", its request's id, and just one of result and error"#
+        }
         Cause::TooLarge => "ask for less at a time",
         Cause::Version { .. } => "choose another revision with --protocol",
         Cause::WrongType { .. } => "`postern mcp list` shows each parameter's type",

@@ -31,6 +31,11 @@ fn serve(redirect_to: &str) -> Server {
     let routes = Router::new()
         .route("/mcp", post(answer).delete(close))
         .route("/moved", post(Redirect::temporary(redirect_to)))
+        .route("/muddled", post(r#"{"jsonrpc":"2.0","id":77,"result":{}}"#))
+        .route(
+            "/bare",
+            post(([("content-type", "text/event-stream")], "data: {\"id\":1,\"result\":{}}\n\n")),
+        )
         .route("/stuck", post(std::future::pending::<()>));
     runtime.spawn(axum::serve(listener, routes).into_future());
     Server { address, sessions_closed, _runtime: runtime }
@@ -88,6 +93,17 @@ fn refusal_wrong_path_and_silence_each_name_the_next_step() {
             &[],
         )
         .fails(1, words);
+    }
+}
+
+#[test]
+fn reply_that_a_host_would_drop_fails_the_check() {
+    let server = serve("/mcp");
+    for (path, words) in
+        [("muddled", "does not have the request's id"), ("bare", "not JSON-RPC 2.0")]
+    {
+        let url = format!("{}/{path}", server.address);
+        mcp(&World::new(), &["check", "--url", &url], &[]).fails(1, words);
     }
 }
 

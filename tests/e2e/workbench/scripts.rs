@@ -83,6 +83,13 @@ fn death_silence_or_a_misspelt_tool_is_never_the_expected_error() {
 }
 
 #[test]
+fn raw_request_is_not_answered_by_a_reply_with_another_id() {
+    let script =
+        "[[step]]\nraw = '{\"jsonrpc\":\"2.0\",\"id\":5,\"method\":\"ping\"}'\ntimeout = 0.2";
+    fails(script, &home_made("muddled"), "did not answer");
+}
+
+#[test]
 fn contains_sees_quotes_and_line_breaks_inside_a_structured_result() {
     let script =
         "[[step]]\ncall = 'echo'\nargs.text = \"say \\\"a\\\"\\nb\"\ncontains = \"\\\"a\\\"\\nb\"";

@@ -19,7 +19,7 @@ pub const NOISE: Rule = Rule {
     severity: Error,
     problem: "stdout carries lines that are not JSON-RPC 2.0",
     effect: "Claude Desktop and other hosts on the TypeScript SDK report each as a broken message",
-    remedy: r#"log to stderr, and write each message on one line with "jsonrpc":"2.0""#,
+    remedy: r#"log to stderr, and write each message on one line with "jsonrpc":"2.0" and never both result and error"#,
 };
 
 pub const HANDSHAKE: Rule = Rule {

@@ -32,7 +32,7 @@ pub(super) async fn end_of_input(
         let (mut lines, mut replies) = (Vec::new(), Vec::new());
         let mut request = |method, params| {
             let (id, request) = connection.compose(method, params);
-            replies.push(connection.in_time(method, stdio.reply(Some(id))));
+            replies.push(connection.in_time(method, stdio.reply(Some(id.into()))));
             request.to_string()
         };
         if version != MODERN_VERSION {

@@ -9,7 +9,7 @@ use reqwest::{Client, Method, RequestBuilder, Response, Url, redirect};
 use serde_json::Value;
 use sse_stream::SseStream;
 
-use super::{MESSAGE_LIMIT, is_reply, reply_to};
+use super::{MESSAGE_LIMIT, is_json_rpc, is_reply, reply_to};
 use crate::{Endpoint, Error, Event, Options, Result, excerpt};
 
 const SESSION: &str = "mcp-session-id";
@@ -64,20 +64,31 @@ impl Http {
     }
 
     /// Posts a message and returns its reply, which may be a JSON-RPC error.
-    pub async fn exchange(&self, body: String, headers: HeaderMap) -> Result<Value> {
+    pub async fn exchange(
+        &self,
+        body: String,
+        id: Option<Value>,
+        headers: HeaderMap,
+    ) -> Result<Value> {
         let response = self.post(body, headers.clone()).await?;
         let status = response.status();
         let kind = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes);
         if status.is_success() && kind.is_some_and(|kind| kind.starts_with(b"text/event-stream")) {
-            return self.follow(response, headers).await;
+            return checked(self.follow(response, headers).await?, id);
         }
         let body = self.read(response).await?;
         // A refusal of the caller, rather than of the request, is no answer whatever its body looks like.
         let turned_away = matches!(status.as_u16(), 401 | 403);
-        serde_json::from_str(&body)
+        let reply = serde_json::from_str(&body)
             .ok()
             .filter(|message| is_reply(message) && !turned_away)
-            .ok_or_else(|| Error::Status { status, body: excerpt(body.trim()) })
+            .ok_or_else(|| Error::Status { status, body: excerpt(body.trim()) })?;
+        // An HTTP error may come before the request is read, so SDKs make up its id.
+        if !status.is_success() && reply.get("result").is_none() {
+            Ok(reply)
+        } else {
+            checked(reply, id)
+        }
     }
 
     /// Lets the server free its session. It expires anyway, so a failure doesn't matter.
@@ -146,6 +157,16 @@ impl Http {
         }
         Err(Error::Ended(None))
     }
+}
+
+/// One POST has one reply, but hosts still find it by its id, and drop one in the wrong form.
+fn checked(reply: Value, id: Option<Value>) -> Result<Value> {
+    let fault = match id {
+        _ if !is_json_rpc(&reply) => "is not JSON-RPC 2.0".to_owned(),
+        Some(id) if reply["id"] != id => format!("does not have the request's id, {id}"),
+        _ => return Ok(reply),
+    };
+    Err(Error::BadReply { fault, reply: excerpt(&reply.to_string()) })
 }
 
 /// The URL is left out, since its query may hold a key.

@@ -36,6 +36,12 @@ fn is_reply(message: &Value) -> bool {
         && (message.get("result").is_some() || message["error"].is_object())
 }
 
+/// The TypeScript SDK drops a reply with both `result` and `error`, even if one is `null`.
+fn is_json_rpc(message: &Value) -> bool {
+    let has_both = message.get("result").is_some() && message.get("error").is_some();
+    message["jsonrpc"] == "2.0" && !has_both && (is_reply(message) || message["method"].is_string())
+}
+
 /// The reply that is owed, if `message` is a request. This client declares no capabilities, so it serves only `ping`.
 fn reply_to(message: &Value) -> Option<String> {
     let (id, method) = (message.get("id")?, message.get("method")?);

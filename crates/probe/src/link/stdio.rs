@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
 use super::child::{Child, Exit};
-use super::{MESSAGE_LIMIT, Output, is_reply, reply_to};
+use super::{MESSAGE_LIMIT, Output, is_json_rpc, is_reply, reply_to};
 use crate::{Error, Event, Options, Program, Result, excerpt};
 
 const STDERR_KEPT: usize = 8 << 10;
@@ -36,7 +36,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     /// By request id. The waiter under `None` takes a reply that no other wants.
-    waiting: HashMap<Option<u64>, oneshot::Sender<Value>>,
+    waiting: HashMap<Option<Value>, oneshot::Sender<Value>>,
     end: Option<End>,
     output: Output,
 }
@@ -68,7 +68,7 @@ impl Stdio {
     }
 
     /// The reply with this id or, for `None`, the next that nobody else awaits. Call it before sending.
-    pub fn reply(&self, id: Option<u64>) -> impl Future<Output = Result<Value>> {
+    pub fn reply(&self, id: Option<Value>) -> impl Future<Output = Result<Value>> {
         let (sender, reply) = oneshot::channel();
         let mut state = lock(&self.shared.state);
         if state.end.is_none() {
@@ -132,20 +132,20 @@ impl Shared {
 
     fn receive(&self, line: &str, input: &mpsc::WeakSender<String>) {
         if line.trim().is_empty() {
-            return;
+            return keep(&mut lock(&self.state).output.noise, "(a blank line)");
         }
         (self.options.trace)(Event::Received(line));
         // Noise with no newline runs into the message after it. Saving that message turns a time-out into a diagnosis.
         let start = line.find('{').unwrap_or(0);
         let message: Value = serde_json::from_str(&line[start..]).unwrap_or_default();
-        let is_message =
-            message["jsonrpc"] == "2.0" && (is_reply(&message) || message["method"].is_string());
+        let is_message = is_json_rpc(&message);
         let mut state = lock(&self.state);
         if !is_message || !line[..start].trim().is_empty() {
             keep(&mut state.output.noise, if is_message { &line[..start] } else { line });
         }
-        // A reply that only lacks `jsonrpc` is noise, but still answers the request whose id it has.
-        let id = message["id"].as_u64().filter(|id| state.waiting.contains_key(&Some(*id)));
+        // A reply in the wrong form is noise, but still answers the request whose id it has.
+        let id =
+            message.get("id").cloned().filter(|id| state.waiting.contains_key(&Some(id.clone())));
         if is_reply(&message) && (is_message || id.is_some()) {
             match state.waiting.remove(&id) {
                 Some(waiter) => drop(waiter.send(message)),
