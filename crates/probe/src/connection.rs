@@ -129,15 +129,24 @@ impl Connection {
     }
 
     async fn list<T: DeserializeOwned>(&self, method: &str, field: &str) -> Result<Vec<T>> {
-        let (mut items, mut cursors, mut params) = (Vec::new(), HashSet::new(), Object::new());
-        while cursors.len() < MAX_PAGES {
-            let mut page = self.request(method, params).await?;
+        let mut items = Vec::new();
+        for mut page in self.pages(method).await? {
             let more: Vec<T> = serde_json::from_value(page[field].take())
                 .map_err(|error| Error::unusable(method, format!("in `{field}`: {error}")))?;
             items.extend(more);
-            let cursor = page["nextCursor"].take();
+        }
+        Ok(items)
+    }
+
+    /// Each page of a list, as the server wrote it.
+    pub(crate) async fn pages(&self, method: &str) -> Result<Vec<Value>> {
+        let (mut pages, mut cursors, mut params) = (Vec::new(), HashSet::new(), Object::new());
+        while cursors.len() < MAX_PAGES {
+            let page = self.request(method, params).await?;
+            let cursor = page["nextCursor"].clone();
+            pages.push(page);
             if cursor.is_null() || cursor == "" {
-                return Ok(items);
+                return Ok(pages);
             }
             if !cursors.insert(cursor.to_string()) {
                 return Err(Error::unusable(method, "its pages go round in a circle"));

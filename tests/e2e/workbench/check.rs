@@ -12,6 +12,8 @@ fn each_fault_is_found_alone_and_no_tool_is_called() {
         ("noisy", json!(["stdout_noise"]), 1),
         ("blank", json!(["stdout_noise"]), 1),
         ("both", json!(["stdout_noise"]), 1),
+        ("nulls", json!(["null_field"]), 1),
+        ("arrays", json!(["handshake"]), 1),
         ("old", json!(["dies_on_discover"]), 1),
         ("modern", json!(["modern_only"]), 1),
         ("fragile", json!(["malformed_line"]), 0),

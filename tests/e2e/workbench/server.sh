@@ -22,6 +22,8 @@ while IFS= read -r line; do
     modern:*'"server/discover"'*) reply "{\"supportedVersions\":[\"2026-07-28\"],$info}" ;;
     modern:*'"io.modelcontextprotocol/protocolVersion":"2026-07-28"'*) reply "{\"tools\":[$last_tool],\"resources\":[],\"resourceTemplates\":[],\"prompts\":[]}" ;;
     modern:*'"id":'*) refuse ;;
+    nulls:*'"tools/list"'*) reply "{\"tools\":[$last_tool],\"nextCursor\":null}" ;;
+    arrays:*'"initialize"'*) reply "{\"protocolVersion\":\"2025-06-18\",$info,\"capabilities\":{\"tools\":[]}}" ;;
     blank:*'"prompts/list"'*) reply '{"prompts":[]}' && echo ;;
     both:*'"prompts/list"'*) reply '{"prompts":[]},"error":null' ;;
     muddled:*'"ping"'*) id=77 && reply '{}' ;;

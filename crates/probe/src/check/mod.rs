@@ -55,6 +55,10 @@ pub async fn run(target: &Target, options: &Options) -> Result<Report> {
     let listing = async {
         let server = connection.handshake().await?;
         let catalog = connection.catalog(&server).await?;
+        if !catalog.tools.is_empty() {
+            // The catalog doesn't tell a null from a field that is left out.
+            schemas::check_nulls(&connection.pages("tools/list").await?, &mut findings);
+        }
         trials::malformed_line(&connection, &mut findings).await;
         Ok::<_, Error>((server, catalog))
     }
@@ -102,6 +106,14 @@ fn introduction(server: &Server, catalog: &Catalog, protocol: Protocol, findings
         ] {
             if !is_sound {
                 findings.add(&rules::HANDSHAKE, evidence);
+            }
+        }
+        for name in ["tools", "resources", "prompts"] {
+            if let Some(value) = server.capabilities.get(name).filter(|it| !it.is_object()) {
+                findings.add(
+                    &rules::HANDSHAKE,
+                    format!("capabilities.{name} is {value}, not an object"),
+                );
             }
         }
     }

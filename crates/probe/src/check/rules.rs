@@ -134,6 +134,22 @@ pub const NOT_A_SCHEMA: Rule = Rule {
     remedy: "give the property a schema with a type",
 };
 
+pub const KEYWORD: Rule = Rule {
+    code: "schema_keyword",
+    severity: Error,
+    problem: "a schema's properties is not an object, or its required is not an array of names",
+    effect: "hosts on the TypeScript SDK reject the whole tool list",
+    remedy: r#"write them as in "properties": {} and "required": ["a"], or leave them out"#,
+};
+
+pub const NULL_FIELD: Rule = Rule {
+    code: "null_field",
+    severity: Error,
+    problem: "an optional field of the tool list is null",
+    effect: "hosts on the TypeScript SDK reject the whole tool list",
+    remedy: "leave the field out",
+};
+
 pub const PARAMETER_NAME: Rule = Rule {
     code: "parameter_name",
     severity: Error,

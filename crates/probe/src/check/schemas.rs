@@ -12,6 +12,8 @@ use crate::Tool;
 use crate::parameters::{TYPES, elements};
 
 const UNIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+const OPTIONAL_FIELDS: [&str; 6] =
+    ["title", "description", "annotations", "icons", "execution", "_meta"];
 
 pub(super) fn check(tools: &[Tool], findings: &mut Findings) {
     let mut names = HashSet::new();
@@ -37,7 +39,34 @@ pub(super) fn check(tools: &[Tool], findings: &mut Findings) {
     }
 }
 
+pub(super) fn check_nulls(pages: &[Value], findings: &mut Findings) {
+    for page in pages {
+        if page.get("nextCursor").is_some_and(Value::is_null) {
+            findings.add(&rules::NULL_FIELD, "nextCursor");
+        }
+        for tool in elements(&page["tools"]) {
+            let name = tool["name"].as_str().unwrap_or_default();
+            for key in
+                OPTIONAL_FIELDS.iter().filter(|key| tool.get(key).is_some_and(Value::is_null))
+            {
+                findings.add(&rules::NULL_FIELD, format!("{name}: {key}"));
+            }
+        }
+    }
+}
+
+fn check_keywords(schema: &Value, place: &str, findings: &mut Findings) {
+    if schema.get("properties").is_some_and(|it| !it.is_object()) {
+        findings.add(&rules::KEYWORD, format!("{place} (properties)"));
+    }
+    let is_names = |it: &Value| it.is_array() && elements(it).all(Value::is_string);
+    if schema.get("required").is_some_and(|it| !is_names(it)) {
+        findings.add(&rules::KEYWORD, format!("{place} (required)"));
+    }
+}
+
 fn check_root(schema: &Value, place: &str, findings: &mut Findings) {
+    check_keywords(schema, place, findings);
     if schema["type"] != "object" {
         findings.add(&rules::ROOT_TYPE, place);
     }
@@ -176,6 +205,25 @@ mod tests {
         tool["outputSchema"] =
             json!({"type": "object", "properties": {"any": true, "y": {"$ref": "#"}}});
         assert_eq!(codes(json!([tool])), ["schema_root_union", "parameter_name", "boolean_schema"]);
+    }
+
+    #[test]
+    fn keywords_have_their_own_shapes() {
+        for (key, value) in
+            [("properties", json!([])), ("required", json!("x")), ("required", json!(null))]
+        {
+            let mut tool = tool("t", json!({"type": "string"}));
+            tool["inputSchema"][key] = value;
+            assert_eq!(codes(json!([tool])), ["schema_keyword"]);
+        }
+    }
+
+    #[test]
+    fn null_is_not_taken_for_a_field_left_out() {
+        let mut findings = Findings::default();
+        let tools = json!([{"name": "t", "description": null, "custom": null}]);
+        check_nulls(&[json!({"tools": tools, "nextCursor": null})], &mut findings);
+        assert_eq!(findings.0[0].evidence, ["nextCursor", "t: description"]);
     }
 
     #[test]
