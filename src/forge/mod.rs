@@ -46,9 +46,11 @@ impl Site {
     }
 
     pub fn hosts(&self, remote: &Remote) -> bool {
-        // GITHUB_API_URL may be a proxy for github.com.
+        // GITHUB_API_URL may be a proxy for github.com. On an enterprise's own GitHub, the same name is another repository.
+        let is_enterprise = self.api.path().trim_end_matches('/').ends_with("/api/v3")
+            || self.host().ends_with(".ghe.com");
         let github = ["github.com", "www.github.com", "ssh.github.com"].contains(&&*remote.host);
-        remote.host == self.host() || (github && self.forge == Forge::GitHub)
+        remote.host == self.host() || (github && self.forge == Forge::GitHub && !is_enterprise)
     }
 
     fn github() -> Result<Self> {

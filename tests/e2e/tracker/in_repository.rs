@@ -56,6 +56,15 @@ fn an_origin_on_an_unknown_host_is_not_guessed_at() {
 }
 
 #[test]
+fn an_origin_on_github_is_not_looked_for_on_an_enterprise_server() {
+    let github = Fake::new([]);
+    let repo = checkout(&github, Some("git@github.com:acme/shop.git"));
+    let world = repo.world.with("GITHUB_API_URL", format!("{}/api/v3", github.url));
+    world.postern(&["report", "--repo", "shop"]).fails(2, "origin is on github.com");
+    assert_eq!(github.requests(|_, _| true), 0);
+}
+
+#[test]
 fn the_journal_gives_what_landed_and_what_is_held_with_no_tracker() {
     let github = Fake::new([]);
     let repo = checkout(&github, None);
