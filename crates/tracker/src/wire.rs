@@ -252,7 +252,10 @@ impl Check {
     pub fn state(&self) -> CheckState {
         // A finished run has a conclusion, a status on GitHub has a state, and one on Gitea has a status.
         match self.conclusion.as_deref().or(self.state.as_deref()).or(self.status.as_deref()) {
-            Some("failure" | "error" | "timed_out" | "startup_failure") => CheckState::Failing,
+            Some(
+                "failure" | "error" | "timed_out" | "startup_failure" | "cancelled"
+                | "action_required",
+            ) => CheckState::Failing,
             Some("success" | "neutral" | "warning") => CheckState::Passing,
             Some("skipped") => CheckState::None,
             _ => CheckState::Pending,
@@ -309,6 +312,14 @@ mod tests {
     fn a_reopened_item_has_no_closing_date() {
         let item = item(json!({"state": "open", "closed_at": "2026-01-02T00:00:00Z"})).unwrap();
         assert_eq!(item.ended_at(), None);
+    }
+
+    #[test]
+    fn a_run_that_ended_without_passing_is_not_pending() {
+        for conclusion in ["cancelled", "action_required"] {
+            let run = json!({"status": "completed", "conclusion": conclusion});
+            assert_eq!(from_value::<Check>(run).unwrap().state(), CheckState::Failing);
+        }
     }
 
     #[test]
