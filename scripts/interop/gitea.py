@@ -65,6 +65,9 @@ def setUpModule() -> None:
         api("POST", f"{repo}/contents/{branch}.txt", content="eAo=", new_branch=branch)
         head = api("POST", f"{repo}/pulls", title=title, head=branch, base="main")["head"]["sha"]
     api("POST", f"{repo}/statuses/{head}", context="lint", state="failure")
+    # These push the failure to a second page, to which Gitea gives no link.
+    for number in range(CHORES):
+        api("POST", f"{repo}/statuses/{head}", context=f"test {number}", state="success")
     api("POST", f"{repo}/pulls/{TROUBLED}/reviews", "REVIEWER", event="REQUEST_CHANGES", body="No")
     api("PATCH", f"{repo}/pulls/{REJECTED}", state="closed")
     eventually(lambda: api("POST", f"{repo}/pulls/{MERGED}/merge", Do="merge"))

@@ -83,9 +83,9 @@ impl Tracker {
         };
         let mut checks = Checks::default();
         for source in sources {
-            let url = self.http.list_url(&format!("repos/{repo}/commits/{commit}/{source}"), &[]);
+            let path = format!("repos/{repo}/commits/{commit}/{source}");
             let rows = |page: wire::Checks| page.check_runs.unwrap_or_default();
-            match self.http.all_within(url, rows).await {
+            match self.http.all_unlinked(&path, rows).await {
                 Ok(found) => {
                     for check in found {
                         checks.state = checks.state.max(check.state());
@@ -112,8 +112,8 @@ impl Tracker {
             Forge::GitHub => "dependencies/blocked_by",
             Forge::Gitea => "dependencies",
         };
-        let url = self.http.list_url(&format!("repos/{repo}/issues/{}/{path}", item.number), &[]);
-        let found = match self.http.all::<wire::Issue>(url).await {
+        let path = format!("repos/{repo}/issues/{}/{path}", item.number);
+        let found = match self.http.all_unlinked(&path, |page: Vec<wire::Issue>| page).await {
             // The repository has dependencies turned off.
             Err(Error::NotFound(_)) => Vec::new(),
             found => found?,

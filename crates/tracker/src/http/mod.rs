@@ -116,7 +116,7 @@ impl Client {
     }
 
     /// Every row of a list whose pages wrap their rows in an object.
-    pub async fn all_within<P: DeserializeOwned, T>(
+    async fn all_within<P: DeserializeOwned, T>(
         &self,
         url: Url,
         rows: impl Fn(P) -> Vec<T>,
@@ -128,6 +128,28 @@ impl Client {
         };
         self.walk(url, Reuse::Unchanged, rows, keep).await?;
         Ok(all)
+    }
+
+    /// As [`Self::all_within`], for a list that Gitea cuts into pages without a link to the next.
+    pub async fn all_unlinked<P: DeserializeOwned, T>(
+        &self,
+        path: &str,
+        rows: impl Fn(P) -> Vec<T>,
+    ) -> Result<Vec<T>> {
+        if self.config.forge == Forge::GitHub {
+            return self.all_within(self.list_url(path, &[]), rows).await;
+        }
+        let mut all = Vec::new();
+        // A short page isn't the last, since a site may lower the page size.
+        for number in 1..=MAX_PAGES {
+            let url = self.list_url(path, &[("page", &number.to_string())]);
+            let found = rows(self.get(url, Reuse::Unchanged).await?);
+            if found.is_empty() {
+                return Ok(all);
+            }
+            all.extend(found);
+        }
+        Err(Error::Malformed("its pages never end".into()))
     }
 
     /// Hands each page's rows to `take` until it breaks. Returns whether the list was read to its end.
