@@ -35,6 +35,8 @@ enum Command {
     Mcp(commands::mcp::Args),
     Install(commands::install::Args),
     Report(commands::report::Args),
+    Completions(commands::generate::Completions),
+    Man(commands::generate::Man),
 }
 
 impl Cli {
@@ -65,6 +67,8 @@ impl Cli {
             Command::Mcp(args) => commands::mcp::run(args),
             Command::Install(args) => commands::install::run(repo, args),
             Command::Report(args) => commands::report::run(repo, args),
+            Command::Completions(args) => commands::generate::completions(args),
+            Command::Man(args) => commands::generate::man(args),
         }
     }
 }

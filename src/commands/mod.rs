@@ -2,6 +2,7 @@
 
 pub mod decide;
 pub mod diff;
+pub mod generate;
 pub mod install;
 pub mod log;
 pub mod mcp;

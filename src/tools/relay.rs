@@ -1,5 +1,6 @@
 //! The relay's tools for getting code out, and what all of its tools share.
 
+use std::io::Read;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -213,8 +214,18 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<Archive> {
         total_bytes: size,
         sha256: snapshot.sha256.clone(),
         next_offset: Some(offset + call.payload_limit()).filter(|next| *next < size),
-        archive_data: BASE64.encode(snapshot.read(offset, call.payload_limit())?),
+        archive_data: base64_of(snapshot.part(offset, call.payload_limit())?)?,
     })
+}
+
+/// Encodes in blocks, so that the bytes are never held beside their text.
+fn base64_of(mut input: impl Read) -> std::io::Result<String> {
+    let (mut text, mut block) = (String::new(), Vec::new());
+    while input.by_ref().take(3 << 16).read_to_end(&mut block)? > 0 {
+        BASE64.encode_string(&block, &mut text);
+        block.clear();
+    }
+    Ok(text)
 }
 
 const GET_HEAD: About = About {

@@ -142,9 +142,9 @@ fn refuse(id: Value, code: i32, message: String) {
 }
 
 fn write_line(message: &impl Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_vec(message)?;
-    line.push(b'\n');
-    io::stdout().lock().write_all(&line)
+    let mut output = io::BufWriter::with_capacity(64 * 1024, io::stdout().lock());
+    serde_json::to_writer(&mut output, message)?;
+    output.write_all(b"\n").and_then(|()| output.flush())
 }
 
 struct Lines {

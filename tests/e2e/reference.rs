@@ -99,3 +99,11 @@ fn reference_matches_the_binary() {
         "run `UPDATE_REFERENCE=1 cargo test reference`"
     );
 }
+
+#[test]
+fn completions_and_man_pages_know_the_flags() {
+    let owner = Repo::shop();
+    assert!(owner.postern(&["completions", "zsh"]).ok().stdout.contains("--public-url"));
+    owner.postern(&["man", "man/man1"]).ok();
+    assert!(owner.read("man/man1/postern-token-add.1").contains(r"\-\-expires"));
+}

@@ -140,3 +140,23 @@ fn stdio_refuses_to_start_with_the_cure() {
         .postern(&["share", "--listen=127.0.0.1:0"])
         .fails(2, "no commit to share yet");
 }
+
+#[test]
+fn large_submissions_pile_up_no_packs_and_cost_the_owner_no_object() {
+    let owner = Repo::shop();
+    let dangling = owner.run("git", &["hash-object", "-w", "--stdin"], b"only copy").ok().stdout;
+    let mut relay = owner.relay();
+    for turn in 0..30 {
+        let changes: Vec<_> = (0..100)
+            .map(|n| json!({"path": format!("many/{n}"), "content": format!("{turn} {n}")}))
+            .collect();
+        let call = json!({"baseCommit": relay.head(), "message": "Many", "changes": changes});
+        relay.call("commit_files", call);
+    }
+    let files = std::fs::read_dir(owner.path.join(".git/objects/pack")).unwrap();
+    assert!(
+        files.filter(|file| file.as_ref().unwrap().path().extension().unwrap() == "pack").count()
+            < 10
+    );
+    assert_eq!(owner.git(&["cat-file", "blob", dangling.trim()]), "only copy");
+}

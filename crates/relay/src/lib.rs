@@ -12,6 +12,7 @@
 //! A [`Relay`] is what agents reach; a [`Repository`] is what the owner's commands work on. All of it blocks, and none
 //! of it prints. The invariants that comments cite by number are in docs/architecture.md.
 
+mod branches;
 mod error;
 mod git;
 mod intake;
@@ -19,6 +20,7 @@ mod journal;
 mod landing;
 mod mirror;
 mod names;
+mod pack;
 mod patch;
 mod pkt;
 mod policy;

@@ -14,6 +14,7 @@ use tempfile::TempDir;
 use crate::error::{At, Code, Error, Result};
 use crate::git::{Git, revisions};
 use crate::mirror::{Store, View};
+use crate::pack::{self, Fault};
 use crate::repository::Repository;
 use crate::state::{self, Lease};
 use crate::submission::Submission;
@@ -24,6 +25,7 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Quarantine {
     pub git: Git,
     pub store: Arc<Store>,
+    hash: gix_hash::Kind,
     folder: TempDir,
     _lease: Lease,
 }
@@ -51,7 +53,7 @@ impl Quarantine {
         if store.is_shallow() {
             fs::copy(store.folder.join("shallow"), path.join("shallow")).at(path)?;
         }
-        Ok(Self { git, store, folder, _lease: lease })
+        Ok(Self { git, store, hash: repository.hash, folder, _lease: lease })
     }
 
     pub fn path(&self) -> &Path {
@@ -95,14 +97,15 @@ impl Quarantine {
             "--fix-thin",
             "--no-rev-index",
         ]);
-        // A small pack can hold a delta that asks for gigabytes.
-        let command = command.env("GIT_ALLOC_LIMIT", limit.max(ByteSize::mib(64)).0.to_string());
-        let mut process =
-            command.arg(format!("--max-input-size={}", limit.0)).long_running().spawn()?;
-        process.feed(pack).map_err(|_| damaged("the upload broke off"))?;
+        let mut process = command.long_running().spawn()?;
+        let forwarded = pack::forward(pack, &mut process, self.hash, limit.0);
+        if forwarded == Err(Fault::TooLarge) {
+            return Err(too_large(limit));
+        }
         let output = process.finish()?;
-        match output.status {
-            Some(0) => Ok(()),
+        match (output.status, forwarded) {
+            (Some(0), Ok(())) => Ok(()),
+            (Some(0), Err(_)) => Err(damaged()),
             _ => Err(explain(&output.stderr, limit).unwrap_or_else(|| output.failure())),
         }
     }
@@ -110,14 +113,15 @@ impl Quarantine {
 
 pub fn too_large(limit: ByteSize) -> Error {
     Code::TooLarge.error(
-        format!("this submission is over the limit of {limit}"),
+        format!(
+            "this submission is over the limit of {limit}, or would unpack to over four times that"
+        ),
         "send fewer commits at a time, or leave out large files",
     )
 }
 
-fn damaged(why: &str) -> Error {
-    Code::Damaged
-        .error(format!("the pack is damaged: {why}"), "make it again and send it unchanged")
+fn damaged() -> Error {
+    Code::Damaged.error("the pack is cut short or corrupt", "make it again and send it unchanged")
 }
 
 /// What `index-pack` found wrong with the pack itself, in words that are safe to pass on.
@@ -127,7 +131,7 @@ fn explain(stderr: &str, limit: ByteSize) -> Option<Error> {
     let says = |words: &str| stderr.contains(words);
     if stderr.is_empty() || OF_THE_MACHINE.into_iter().any(says) {
         None
-    } else if says("maximum allowed size") || says("over limit") {
+    } else if says("Out of memory") {
         Some(too_large(limit))
     } else if let Some(fault) = stderr.lines().find_map(|line| line.strip_prefix("error: object "))
     {
@@ -137,7 +141,7 @@ fn explain(stderr: &str, limit: ByteSize) -> Option<Error> {
     } else if says("did not receive expected object") || says("unresolved delta") {
         Some(builds_on_the_unknown())
     } else {
-        Some(damaged("it is cut short or corrupt"))
+        Some(damaged())
     }
 }
 

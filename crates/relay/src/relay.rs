@@ -2,11 +2,12 @@
 
 use bytesize::ByteSize;
 
+use crate::branches::{Branches, Tips};
 use crate::error::{Code, Error, Problem, Result};
 use crate::mirror::{Mirror, Progress};
 use crate::names::{Branch, Pattern};
 use crate::policy::Policy;
-use crate::repository::{Branches, Repository, Tips};
+use crate::repository::Repository;
 use crate::share::{Agent, Depth, Share};
 use crate::submission::Submission;
 

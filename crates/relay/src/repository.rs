@@ -1,6 +1,5 @@
 //! The owner's repository: finding it, and reading its branches and configuration.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -13,9 +12,6 @@ use crate::names::{Branch, Id};
 use crate::state;
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
-const ALWAYS_PROTECTED: [&str; 3] = ["main", "master", "dev"];
-
-pub type Tips = BTreeMap<Branch, Id>;
 
 pub struct Repository {
     root: PathBuf,
@@ -25,24 +21,6 @@ pub struct Repository {
     pub(crate) hash: gix_hash::Kind,
     pub(crate) git: Git,
     pub(crate) journal: Mutex<Journal>,
-}
-
-/// The local branches at one moment.
-pub struct Branches {
-    pub tips: Tips,
-    /// Symbolic refs. Sharing or writing one would reach the branch behind it.
-    pub(crate) aliases: Vec<Branch>,
-    /// The branch that `origin/HEAD` names.
-    pub(crate) upstream_default: Option<Branch>,
-}
-
-impl Branches {
-    /// Invariant 2. Case is ignored, as some file systems ignore it.
-    pub fn is_protected(&self, branch: &Branch) -> bool {
-        let mut protected =
-            ALWAYS_PROTECTED.into_iter().chain(self.upstream_default.as_ref().map(Branch::as_str));
-        protected.any(|name| crate::policy::fold(name) == crate::policy::fold(branch.as_str()))
-    }
 }
 
 /// A work tree and its Git directories, as Git finds them from some folder.
@@ -142,45 +120,6 @@ impl Repository {
     /// Where Postern keeps its state and settings: out of the work tree, where an agent could edit them.
     pub fn state_folder(&self) -> PathBuf {
         self.common.join("postern")
-    }
-
-    pub fn branches(&self) -> Result<Branches> {
-        let format = "--format=%(objectname) %(refname) %(symref)";
-        let listing = self.git.command("for-each-ref").args([format, "refs/heads"]).run()?;
-        let mut branches =
-            Branches { tips: Tips::new(), aliases: Vec::new(), upstream_default: None };
-        for line in listing.lines() {
-            let [id, name, target] = line.split_str(" ").collect::<Vec<_>>()[..] else { continue };
-            match (Id::from_hex(id), Branch::from_reference(name)) {
-                (Some(id), Some(branch)) if target.is_empty() => {
-                    branches.tips.insert(branch, id);
-                }
-                (_, branch) => branches.aliases.extend(branch),
-            }
-        }
-        branches.upstream_default = self.upstream_default()?;
-        Ok(branches)
-    }
-
-    /// Read apart from the branches, since `for-each-ref` leaves out a symbolic ref whose target is gone.
-    fn upstream_default(&self) -> Result<Option<Branch>> {
-        const NAME: &str = "refs/remotes/origin/HEAD";
-        let file = self.common.join(NAME);
-        let target = if self.common.join("reftable").exists() || file.is_symlink() {
-            self.git
-                .command("symbolic-ref")
-                .args(["-q", "--no-recurse", NAME])
-                .attempt()?
-                .answer()?
-                .1
-        } else {
-            state::read(&file)?.unwrap_or_default().trim_start_with(|c| c != ' ').to_vec()
-        };
-        let target = target.trim_ascii();
-        let remote = target
-            .strip_prefix(b"refs/remotes/origin/")
-            .and_then(|name| name.to_str().ok()?.parse().ok());
-        Ok(remote.or_else(|| Branch::from_reference(target)))
     }
 
     /// What a full ref name, or `HEAD`, points at.

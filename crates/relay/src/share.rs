@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::branches::{Branches, Tips};
 use crate::error::{Code, Problem};
 use crate::names::{Branch, Pattern, list};
 use crate::policy::fold;
-use crate::repository::{Branches, Tips};
 use crate::state;
 
 /// The branches that agents may write, and any that they may only read.

@@ -92,6 +92,19 @@ impl Git {
         Command::new(self, name)
     }
 
+    /// Once packs have piled up in `git_folder`, merges the small ones. It drops no object, reachable or not.
+    pub fn consolidate(&self, git_folder: &Path) -> Result<()> {
+        const MOST_PACKS: usize = 24;
+        let files = crate::state::children(&git_folder.join("objects/pack"))?;
+        if files.iter().filter(|file| file.extension() == Some("pack".as_ref())).count()
+            > MOST_PACKS
+        {
+            let flags = ["--geometric=2", "-d", "-q", "-n", "--no-write-bitmap-index"];
+            self.command("repack").args(flags).long_running().run()?;
+        }
+        Ok(())
+    }
+
     /// The keys that match a regular expression, with their values. Later ones win.
     pub fn config_matching(&self, pattern: &str, flags: &[&str]) -> Result<Vec<(String, String)>> {
         let (_, listing) = self

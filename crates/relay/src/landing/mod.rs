@@ -100,13 +100,19 @@ impl Locked<'_> {
             return Err(packer.finish()?.failure());
         }
         let git = &self.repository.git;
-        let receiver = match u32::from_be_bytes([header[8], header[9], header[10], header[11]]) {
-            ..UNPACK_LIMIT => git
-                .clone()
+        let is_small =
+            u32::from_be_bytes([header[8], header[9], header[10], header[11]]) < UNPACK_LIMIT;
+        let receiver = if is_small {
+            git.clone()
                 .with_setting("core.fsyncMethod", "batch")
                 .command("unpack-objects")
-                .arg("-q"),
-            _ => git.command("index-pack").arg("--stdin"),
+                .arg("-q")
+        } else {
+            if self.repository.config("gc.auto")?.as_deref() != Some("0") {
+                // Tidying is no reason to fail a landing.
+                let _ = git.consolidate(&self.repository.common);
+            }
+            git.command("index-pack").arg("--stdin")
         };
         let mut receiver = receiver.long_running().spawn()?;
         receiver.feed(&mut header.chain(&mut packer.stdout))?;

@@ -58,6 +58,13 @@ pub fn with_branch(
             }
         }
     }
+    if !linked
+        .iter()
+        .chain([&repository.common])
+        .any(|folder| repository.may_have_checked_out(folder, branch))
+    {
+        return Ok(Ok(None));
+    }
     let listed = list(repository)?;
     let mut holders = listed
         .iter()

@@ -4,21 +4,22 @@
 //! keeps the rest private. It follows the owner's branches on demand. When the owner takes commits back it is
 //! retired and filled afresh under another name, while transfers already under way finish from the old one.
 
+mod ancestry;
 mod served;
 mod store;
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use ancestry::Ancestry;
 pub use served::Served;
 use store::Contents;
 pub use store::Store;
 
+use crate::branches::{Branches, Tips};
 use crate::error::{Code, Result};
-use crate::git::{Git, Node};
 use crate::landing::Locked;
 use crate::names::{Branch, Id, list};
-use crate::repository::{Branches, Repository, Tips};
+use crate::repository::Repository;
 use crate::share::{Depth, Share};
 
 /// Told the phase of a fill, and how many of how many objects are done.
@@ -100,20 +101,24 @@ impl Mirror {
         if let Some(store) = self.store_holding(repository, &tips)? {
             return Ok(View { store, tips, branches });
         }
-        let mut ancestry = Ancestry { git: &repository.git, known: HashMap::new() };
-        let boundaries = self.note_served(repository, &branches, &tips, &mut ancestry)?;
+        let known = self.current.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let found = match known.and_then(|store| Some((store.contents()?, store))) {
+            None => Store::find(repository, &self.share)?
+                .map(|(contents, store)| (contents, Arc::new(store))),
+            found => found,
+        };
+        let mut ancestry = Ancestry::new(&repository.git);
+        let boundaries = self.note_served(
+            repository,
+            (&branches, &tips),
+            found.as_ref().map(|it| &it.0),
+            &mut ancestry,
+        )?;
         let wanted = Contents {
             tips,
             boundaries,
             owners_shallow: repository.shallow_commits()?,
             share: self.share.clone(),
-        };
-
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = match current.take().and_then(|store| Some((store.contents()?, store))) {
-            None => Store::find(repository, &self.share)?
-                .map(|(contents, store)| (contents, Arc::new(store))),
-            found => found,
         };
         let (store, held) = match found {
             Some((held, store)) if ancestry.can_grow(&held, &wanted)? => (store, held.tips),
@@ -123,7 +128,7 @@ impl Mirror {
             }
         };
         store.fill(repository, &held, &wanted, &self.primary, progress)?;
-        *current = Some(Arc::clone(&store));
+        *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&store));
         Ok(View { store, tips: wanted.tips, branches })
     }
 
@@ -131,8 +136,8 @@ impl Mirror {
     fn note_served(
         &self,
         repository: &Repository,
-        branches: &Branches,
-        tips: &Tips,
+        (branches, tips): (&Branches, &Tips),
+        held: Option<&Contents>,
         ancestry: &mut Ancestry,
     ) -> Result<Vec<Id>> {
         let before = Served::load(repository)?;
@@ -158,7 +163,12 @@ impl Mirror {
         for (branch, &tip) in tips.iter().filter(|_| self.share.depth == Depth::Tip) {
             let boundary = served.boundaries.entry(branch.clone()).or_insert(tip);
             // A rebase, a rewind or the merge of an old fork would bring older history in, so cut afresh.
-            if !ancestry.grows_only_from(tip, *boundary)? {
+            let checked = held
+                .filter(|held| held.boundaries.contains(boundary))
+                .and_then(|held| held.tips.get(branch));
+            if !checked.map_or(Ok(false), |old| ancestry.grows_only_from(tip, *old))?
+                && !ancestry.grows_only_from(tip, *boundary)?
+            {
                 *boundary = tip;
             }
             boundaries.push(*boundary);
@@ -167,44 +177,6 @@ impl Mirror {
             served.store(repository)?;
         }
         Ok(boundaries)
-    }
-}
-
-/// Asks the owner's repository about descent, once for each pair.
-struct Ancestry<'a> {
-    git: &'a Git,
-    known: HashMap<(Id, Id), bool>,
-}
-
-impl Ancestry<'_> {
-    fn contains(&mut self, tip: Id, commit: Id) -> Result<bool> {
-        if let Some(&known) = self.known.get(&(tip, commit)) {
-            return Ok(known);
-        }
-        let answer = self.git.contains(tip, commit)?;
-        self.known.insert((tip, commit), answer);
-        Ok(answer)
-    }
-
-    fn grows_only_from(&mut self, tip: Id, boundary: Id) -> Result<bool> {
-        Ok(tip == boundary
-            || (self.contains(tip, boundary)?
-                && Node::foundations(&self.git.commits(tip, [boundary])?) == [boundary]))
-    }
-
-    /// Whether everything that a store holds is still shared.
-    fn can_grow(&mut self, held: &Contents, wanted: &Contents) -> Result<bool> {
-        if (&held.boundaries, &held.owners_shallow) != (&wanted.boundaries, &wanted.owners_shallow)
-        {
-            return Ok(false);
-        }
-        for (branch, &old) in &held.tips {
-            match wanted.tips.get(branch) {
-                Some(&tip) if self.contains(tip, old)? => {}
-                _ => return Ok(false),
-            }
-        }
-        Ok(true)
     }
 }
 

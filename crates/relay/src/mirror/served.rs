@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::branches::Tips;
 use crate::error::Result;
 use crate::git::Git;
 use crate::names::{Branch, Id};
-use crate::repository::{Repository, Tips};
+use crate::repository::Repository;
 use crate::state;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

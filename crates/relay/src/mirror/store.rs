@@ -8,16 +8,16 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Progress;
+use crate::branches::Tips;
 use crate::error::{At, Result};
 use crate::git::{Command, Git, cut_at, revisions};
 use crate::names::{Branch, Id};
-use crate::repository::{Repository, Tips};
+use crate::repository::Repository;
 use crate::share::Share;
 use crate::state::{self, Lease};
 
 /// Says exactly what the store holds. Without it a store is retired, or was cut short, and is never used again.
 const CONTENTS: &str = "contents.json";
-const MOST_PACKS: usize = 24;
 const KEPT_UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Serialize, Deserialize)]
@@ -122,7 +122,11 @@ impl Store {
                 cut_at(&wanted.boundaries) + &revisions(missing, held.values().copied()),
             );
             with_progress(packer, progress).run()?;
-            self.write_shallow(wanted.boundaries.iter().chain(&wanted.owners_shallow).copied())?;
+            if held.is_empty() || !wanted.owners_shallow.is_empty() {
+                self.write_shallow(
+                    wanted.boundaries.iter().chain(&wanted.owners_shallow).copied(),
+                )?;
+            }
         }
         let refs: String = wanted
             .tips
@@ -136,7 +140,7 @@ impl Store {
             .unwrap_or(primary);
         state::replace(&self.folder.join("HEAD"), format!("ref: {}\n", head.reference()))?;
         state::replace(&self.folder.join(CONTENTS), state::encode(wanted)?)?;
-        self.consolidate()
+        self.git.consolidate(&self.folder)
     }
 
     /// Lists only commits that the store has, since Git tells clients of every one.
@@ -157,18 +161,6 @@ impl Store {
         } else {
             state::replace(&self.folder.join("shallow"), present)
         }
-    }
-
-    /// Each fill adds a pack. This merges the small ones and leaves the large alone.
-    fn consolidate(&self) -> Result<()> {
-        let files = state::children(&self.folder.join("objects/pack"))?;
-        if files.iter().filter(|file| file.extension() == Some("pack".as_ref())).count()
-            > MOST_PACKS
-        {
-            let flags = ["--geometric=2", "-d", "-q", "-n", "--no-write-bitmap-index"];
-            self.git.command("repack").args(flags).long_running().run()?;
-        }
-        Ok(())
     }
 }
 

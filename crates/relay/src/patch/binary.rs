@@ -6,14 +6,10 @@ use std::io::Read;
 
 use bstr::ByteSlice;
 
+use crate::pack::{Fault, read_size};
+
 const DIGITS: &[u8; 85] =
     b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
-
-#[derive(Debug, PartialEq)]
-pub enum Fault {
-    Damaged,
-    TooLarge,
-}
 
 /// Applies the first block of `text`. The second only reverses it.
 pub fn apply(text: &[u8], old: &[u8], limit: u64) -> Result<Vec<u8>, Fault> {
@@ -32,7 +28,8 @@ pub fn apply(text: &[u8], old: &[u8], limit: u64) -> Result<Vec<u8>, Fault> {
         "literal" => Ok(data),
         "delta" => {
             let mut delta = data.as_slice();
-            let size = within(take_size(&mut delta).and_then(|_| take_size(&mut delta)), limit)?;
+            read_size(&mut delta)?;
+            let size = within(read_size(&mut delta).ok(), limit)?;
             apply_delta(delta, old, size as usize).ok_or(Fault::Damaged)
         }
         _ => Err(Fault::Damaged),
@@ -56,19 +53,6 @@ fn decode_line(line: &[u8]) -> Option<Vec<u8>> {
     }
     bytes.truncate(length);
     (bytes.len() == length).then_some(bytes)
-}
-
-/// Seven bits a byte, the lowest first.
-fn take_size(delta: &mut &[u8]) -> Option<u64> {
-    let mut size = 0;
-    for shift in (0..63).step_by(7) {
-        let byte = *delta.split_off_first()?;
-        size |= u64::from(byte & 0x7f) << shift;
-        if byte & 0x80 == 0 {
-            return Some(size);
-        }
-    }
-    None
 }
 
 fn apply_delta(mut delta: &[u8], old: &[u8], size: usize) -> Option<Vec<u8>> {

@@ -7,6 +7,7 @@ use gix_object::tree::EntryKind;
 use super::binary;
 use crate::git::Entry;
 use crate::names::Id;
+use crate::pack::Fault;
 
 /// A file before or after. A pure rename says nothing of its mode or content.
 #[derive(Clone)]
@@ -166,7 +167,7 @@ impl<'a> FileDiff<'a> {
         old: &[u8],
         limit: u64,
         is_right: impl Fn(&[u8]) -> bool,
-    ) -> Result<Vec<u8>, binary::Fault> {
+    ) -> Result<Vec<u8>, Fault> {
         let new = match &self.content {
             Content::Unchanged => Some(old.to_vec()),
             Content::Binary(text) => Some(binary::apply(text, old, limit)?),
@@ -176,7 +177,7 @@ impl<'a> FileDiff<'a> {
                 _ => apply_hunks(patch, old, true),
             },
         };
-        new.filter(|new| is_right(new)).ok_or(binary::Fault::Damaged)
+        new.filter(|new| is_right(new)).ok_or(Fault::Damaged)
     }
 }
 

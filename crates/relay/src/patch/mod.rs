@@ -15,7 +15,6 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-pub use binary::Fault;
 pub use diff::{FileDiff, Side};
 pub use mail::{Patch, Reading};
 

@@ -39,11 +39,9 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn read(mut self, offset: u64, length: u64) -> Result<Vec<u8>> {
-        let mut data = Vec::new();
+    pub fn part(mut self, offset: u64, length: u64) -> Result<impl Read> {
         self.file.seek(SeekFrom::Start(offset))?;
-        self.file.take(length).read_to_end(&mut data)?;
-        Ok(data)
+        Ok(self.file.take(length))
     }
 }
 

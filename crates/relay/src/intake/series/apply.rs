@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::git::{Change, Entry};
 use crate::intake::draft::{Draft, Step};
 use crate::names::Id;
-use crate::patch::{Fault, FileDiff, Patch, Side, damaged};
+use crate::pack::Fault;
+use crate::patch::{FileDiff, Patch, Side, damaged};
 use crate::quarantine;
 
 /// A commit to build on.
