@@ -14,6 +14,8 @@
 
 mod branches;
 mod error;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod git;
 mod intake;
 mod journal;

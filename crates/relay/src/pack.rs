@@ -42,7 +42,7 @@ pub fn forward(
     )
 }
 
-fn weigh(pack: &mut impl BufRead, hash: gix_hash::Kind, limit: u64) -> Result<(), Fault> {
+pub fn weigh(pack: &mut impl BufRead, hash: gix_hash::Kind, limit: u64) -> Result<(), Fault> {
     let [b'P', b'A', b'C', b'K', _, _, _, _, count @ ..] = bytes::<12>(pack)? else {
         return Err(Fault::Damaged);
     };

@@ -10,10 +10,10 @@ use crate::quarantine::{self, Quarantine};
 use crate::share::Agent;
 use crate::submission::Via;
 
-struct Bundle<'a> {
+pub struct Bundle<'a> {
     tip: Id,
     prerequisites: Vec<Id>,
-    pack: &'a [u8],
+    pub pack: &'a [u8],
 }
 
 impl Relay {
@@ -75,7 +75,7 @@ fn damaged(why: &str) -> Error {
     )
 }
 
-fn parse<'a>(data: &'a [u8], branch: &Branch) -> Result<Bundle<'a>> {
+pub fn parse<'a>(data: &'a [u8], branch: &Branch) -> Result<Bundle<'a>> {
     let malformed = || damaged("its header is malformed");
     let (header, pack) = data.split_once_str("\n\n").ok_or_else(malformed)?;
     let mut lines = header.lines();

@@ -1,9 +1,9 @@
 //! Intake: four ways in, and the one path that they all take from the quarantine to the owner's branch.
 
-mod bundle;
+pub mod bundle;
 mod draft;
 mod files;
-mod push;
+pub mod push;
 mod series;
 mod verdict;
 

@@ -17,7 +17,7 @@ use crate::{Relay, pkt};
 const MOST_REFS: usize = 64;
 
 /// One ref that the client wants moved.
-struct Update {
+pub struct Update {
     reference: String,
     old: Option<Id>,
     new: Option<Id>,
@@ -127,7 +127,7 @@ fn too_many_refs() -> Problem {
 }
 
 /// The updates, and whether the client can show messages.
-fn read_updates(body: &mut dyn Read, hash: gix_hash::Kind) -> Result<(Vec<Update>, bool)> {
+pub fn read_updates(body: &mut dyn Read, hash: gix_hash::Kind) -> Result<(Vec<Update>, bool)> {
     let malformed = || -> Error { Code::Damaged.error("this is not a Git push", "use `git push`") };
     let (mut updates, mut has_side_band, mut size) = (Vec::new(), false, 0);
     while let Some(line) = pkt::read(body).map_err(|_| malformed())? {
