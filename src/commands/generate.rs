@@ -11,7 +11,9 @@ use crate::terminal;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  postern completions bash > ~/.local/share/bash-completion/completions/postern")]
+#[command(
+    after_help = "Example:\n  postern completions bash > ~/.local/share/bash-completion/completions/postern"
+)]
 pub struct Completions {
     /// The shell
     shell: Shell,
@@ -32,6 +34,7 @@ pub fn completions(args: Completions) -> Result<()> {
 }
 
 pub fn man(Man { folder }: Man) -> Result<()> {
-    let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+    let written = std::fs::create_dir_all(&folder)
+        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
     written.context(format!("cannot write the man pages to {}", folder.display()))
 }

@@ -4,7 +4,7 @@ use postern_relay::{FileKind, Page, Place, Query, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::relay::{Call, Kit, parse};
+use super::kit::{Call, Kit, parse};
 use super::{About, Effect, Tool};
 
 pub fn tools(kit: &Kit) -> [Tool; 5] {

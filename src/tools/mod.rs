@@ -3,6 +3,7 @@
 //! A tool is a function between two types. Their doc comments become its schemas.
 
 mod files;
+mod kit;
 pub mod relay;
 mod schema;
 mod server;

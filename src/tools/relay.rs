@@ -1,24 +1,18 @@
-//! The relay's tools for getting code out, and what all of its tools share.
+//! The relay as an MCP server, and its tools for getting code out.
 
 use std::io::Read;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use bytesize::ByteSize;
-use postern_relay::{Agent, Branch, Code, Id, Problem, Relay, Result};
+use postern_relay::{Agent, Code, Id, Problem, Relay, Result};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
 
-use super::{About, Effect, Failure, Server, Tool};
+use super::kit::{Call, Kit, parse};
+use super::{About, Effect, Server, Tool};
 
-/// Calls at once, for each tool: each starts a few Git processes, and a queue for one tool must not stall the rest.
-const MOST_CONCURRENT_CALLS: usize = 8;
-/// Room in a reply for all but its archive.
-const REPLY_OVERHEAD: u64 = 8 * 1024;
 const MOST_HAVES: usize = 1000;
 
 const INSTRUCTIONS: &str = "This server is a gate to one Git repository on its owner's machine. \
@@ -40,74 +34,6 @@ pub fn tools(relay: &Arc<Relay>, agent: Option<Agent>, reply_limit: ByteSize) ->
         kit.tool(GET_BUNDLE, get_bundle),
     ];
     own.into_iter().chain(super::submit::tools(&kit)).chain(super::files::tools(&kit)).collect()
-}
-
-#[derive(Clone)]
-pub(super) struct Kit {
-    relay: Arc<Relay>,
-    agent: Option<Agent>,
-    reply_limit: ByteSize,
-}
-
-/// One agent's call.
-pub(super) struct Call<'a> {
-    pub relay: &'a Relay,
-    pub agent: &'a Agent,
-    reply_limit: ByteSize,
-}
-
-impl Kit {
-    /// Every error passes through [`Relay::disclose`] here, so that no tool can leak one.
-    pub fn tool<Input, Output>(&self, about: About, run: fn(&Call, Input) -> Result<Output>) -> Tool
-    where
-        Input: DeserializeOwned + JsonSchema + Send + 'static,
-        Output: Serialize + JsonSchema + Send + 'static,
-    {
-        let (kit, turns) = (self.clone(), Arc::new(Semaphore::new(MOST_CONCURRENT_CALLS)));
-        Tool::new(about, move |input, extensions| {
-            let (Kit { relay, agent, reply_limit }, turns) = (kit.clone(), Arc::clone(&turns));
-            async move {
-                let authenticated = extensions
-                    .get::<axum::http::request::Parts>()
-                    .and_then(|parts| parts.extensions.get());
-                let agent = authenticated.cloned().or(agent).ok_or_else(Failure::internal)?;
-                let _turn = turns.acquire().await;
-                let work = move || {
-                    run(&Call { relay: &relay, agent: &agent, reply_limit }, input)
-                        .map_err(|error| relay.disclose(error))
-                };
-                Ok(tokio::task::spawn_blocking(work).await.map_err(|_| Failure::internal())??)
-            }
-        })
-    }
-}
-
-impl From<Problem> for Failure {
-    fn from(Problem { code, message, hint, paths, number }: Problem) -> Self {
-        let failure = Self::new(code.as_str(), message, hint);
-        let failure = if paths.is_empty() { failure } else { failure.with("paths", paths) };
-        number.into_iter().fold(failure, |failure, number| failure.with("number", number))
-    }
-}
-
-impl Call<'_> {
-    pub fn branch(&self, named: Option<String>) -> Result<Branch> {
-        parse(named)?.map_or_else(|| self.relay.default_branch(self.agent), Ok)
-    }
-
-    pub fn repo_name(&self) -> String {
-        self.relay.repository().name()
-    }
-
-    /// The most bytes that fit in a reply once they are in base64.
-    fn payload_limit(&self) -> u64 {
-        (self.reply_limit.0 - REPLY_OVERHEAD) / 4 * 3
-    }
-}
-
-/// Models send an empty string for an argument that they mean to leave out.
-pub(super) fn parse<T: FromStr<Err = Problem>>(text: Option<String>) -> Result<Option<T>> {
-    Ok(text.filter(|text| !text.is_empty()).map(|text| text.parse()).transpose()?)
 }
 
 const CLONE_TAR: About = About {

@@ -6,7 +6,7 @@ use postern_relay::{Branch, Code, Edit, FileChange, FileCommit, Id, Receipt, Res
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::relay::{Call, Kit, parse};
+use super::kit::{Call, Kit, parse};
 use super::{About, Effect, Tool};
 
 pub fn tools(kit: &Kit) -> [Tool; 4] {

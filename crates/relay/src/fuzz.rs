@@ -16,7 +16,8 @@ pub fn series(data: &[u8]) {
 /// A push and a bundle are each a header and then a pack.
 pub fn packs(mut data: &[u8]) {
     let weigh = |mut pack: &[u8]| pack::weigh(&mut pack, gix_hash::Kind::Sha1, 1 << 20).is_ok();
-    if let Ok(Ok(bundle)) = "agent/work".parse().map(|branch| intake::bundle::parse(data, &branch)) {
+    if let Ok(Ok(bundle)) = "agent/work".parse().map(|branch| intake::bundle::parse(data, &branch))
+    {
         weigh(bundle.pack);
     } else if intake::push::read_updates(&mut data, gix_hash::Kind::Sha1).is_ok() {
         weigh(data);
