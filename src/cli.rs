@@ -35,6 +35,7 @@ enum Command {
     Mcp(commands::mcp::Args),
     Install(commands::install::Args),
     Report(commands::report::Args),
+    Ask(commands::ask::Args),
     Completions(commands::generate::Completions),
     Man(commands::generate::Man),
 }
@@ -67,6 +68,7 @@ impl Cli {
             Command::Mcp(args) => commands::mcp::run(args),
             Command::Install(args) => commands::install::run(repo, args),
             Command::Report(args) => commands::report::run(repo, args),
+            Command::Ask(args) => commands::ask::run(repo, args),
             Command::Completions(args) => commands::generate::completions(args),
             Command::Man(args) => commands::generate::man(args),
         }

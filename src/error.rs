@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::terminal::{self, ERROR, HINT, escape_lines};
+use crate::terminal::{self, ERROR, HINT, WARNING, escape_lines};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -44,15 +44,24 @@ impl Error {
 
     /// Prints the error. Any part may quote other people's text, so control characters are escaped.
     pub fn report(&self) -> ExitCode {
+        self.print(format_args!("{ERROR}error:{ERROR:#}"));
+        ExitCode::from(self.exit_code)
+    }
+
+    /// Prints it as something that the command goes on without.
+    pub fn warn(&self) {
+        self.print(format_args!("{WARNING}warning:{WARNING:#}"));
+    }
+
+    fn print(&self, label: std::fmt::Arguments) {
         let indented = |text: &str| escape_lines(text.trim_end()).replace('\n', "\n  ");
-        terminal::note(format_args!("{ERROR}error:{ERROR:#} {}", indented(&self.message)));
+        terminal::note(format_args!("{label} {}", indented(&self.message)));
         for cause in &self.causes {
             terminal::note(format_args!("  {}", indented(cause)));
         }
         if let Some(hint) = &self.hint {
             terminal::note(format_args!("{HINT}hint:{HINT:#} {}", indented(hint)));
         }
-        ExitCode::from(self.exit_code)
     }
 }
 

@@ -8,6 +8,7 @@ mod commands;
 mod editors;
 mod error;
 mod forge;
+mod model;
 mod notice;
 mod settings;
 mod submissions;

@@ -1,5 +1,6 @@
 //! One file a command: its arguments, and a `run` that calls the crates and prints the result.
 
+pub mod ask;
 pub mod decide;
 pub mod diff;
 pub mod generate;

@@ -3,20 +3,22 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use postern_relay::{Repository, State};
-use postern_report::{Journal, PeriodError, Report, Submission, UnknownZone, Window};
+use postern_report::{Journal, Line, PeriodError, Report, Submission, UnknownZone, Window};
 use postern_tracker::{Activity, Remote, RepoName, Tracker};
 
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
 use crate::forge::{self, Choice, Meter, Site, advice};
-use crate::terminal;
+use crate::tools::tracker::bounded_facts;
+use crate::{model, terminal};
 
 /// Write a project update from issues, pull requests and what agents landed
 ///
-/// Every number is counted from the tracker's lists; no model is involved. GitHub is reached at GITHUB_API_URL
+/// Every number is counted from the tracker's lists; no model is involved without --summary. GitHub is reached at GITHUB_API_URL
 /// with GH_TOKEN, GITHUB_TOKEN or `gh auth token`, and Gitea at GITEA_URL with GITEA_TOKEN. A public repository
 /// needs no token.
 #[derive(clap::Args)]
+#[command(mut_group("model_flags", |flags| flags.requires("summary")))]
 #[command(after_help = "Examples:
   postern report
   postern report acme/shop --period 2026-07 --format html > july.html
@@ -48,8 +50,13 @@ pub struct Args {
     #[arg(long)]
     forge: Option<Choice>,
     /// Report only what agents landed and what is held, from the journal
-    #[arg(long, conflicts_with_all = ["name", "post_to", "forge"])]
+    #[arg(long, conflicts_with_all = ["name", "post_to", "forge", "summary"])]
     no_tracker: bool,
+    /// Open with a paragraph by a model, set up and checked as for `postern ask`. If that fails, warn and go on
+    #[arg(long)]
+    summary: bool,
+    #[command(flatten)]
+    model: model::Args,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -87,10 +94,19 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             }
             _ => true,
         });
-        let report = Report::new(activity, journal.as_ref(), window, now);
+        let mut report = Report::new(activity, journal.as_ref(), window, now);
         if args.skip_if_quiet && report.is_quiet() {
             terminal::note("Nothing happened in this period, so there is no report.");
             return Ok(());
+        }
+        if args.summary {
+            match opening(&report, &args.model).await {
+                Ok(opening) => report.opening = Some(opening),
+                Err(error) => {
+                    error.warn();
+                    terminal::note("The report has no summary. The rest of it needs no model.");
+                }
+            }
         }
         if let (Some(number), Some((tracker, activity))) = (args.post_to, &fetched) {
             post(tracker, &activity.repository.name, number, &report).await?;
@@ -101,6 +117,15 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             Format::Html => terminal::print(report.html().context("cannot lay out the page")?),
         }
     })
+}
+
+/// The model is given the report's own facts, so the paragraph and the sections can't be of different moments.
+async fn opening(report: &Report<'_>, args: &model::Args) -> Result<Line> {
+    let (backend, mut ledger) = (args.backend()?, args.ledger());
+    let facts = serde_json::to_value(bounded_facts(report)).context("cannot encode the facts")?;
+    let outcome = backend.summarize(&facts, &mut ledger).await;
+    model::show_usage(&ledger);
+    Ok(outcome.map_err(|cause| model::failure(&cause, &backend))?.paragraph())
 }
 
 /// The tracker, and the repository on it.

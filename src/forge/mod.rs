@@ -132,12 +132,12 @@ fn filled(text: String) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     filled(std::env::var_os(name)?.to_string_lossy().into_owned())
 }
 
 /// The error doesn't quote the value, which may hold a password.
-fn address(name: &str) -> Result<Option<Url>> {
+pub fn address(name: &str) -> Result<Option<Url>> {
     let Some(text) = variable(name) else { return Ok(None) };
     let is_plain = |url: &Url| {
         matches!(url.scheme(), "http" | "https")

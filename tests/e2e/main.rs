@@ -6,6 +6,7 @@
     reason = "test helpers start programs and may panic"
 )]
 
+mod ask;
 mod bundles;
 mod crashes;
 mod crowd;

@@ -7,6 +7,7 @@ use postern_tracker::{Activity, CheckState, Item, Kind, Repository, State};
 use serde::Serialize;
 
 use crate::agents::{self, Agent, Journal};
+use crate::line::Line;
 use crate::risk::{self, Risk};
 use crate::window::Window;
 
@@ -25,6 +26,9 @@ pub struct Report<'a> {
     pub complete: bool,
     /// What a reader should know about how far the report goes.
     pub notes: Vec<String>,
+    /// A model's paragraph, to go above the sections.
+    #[serde(rename = "summary", skip_serializing_if = "Option::is_none")]
+    pub opening: Option<Line>,
     #[serde(flatten)]
     pub lists: Lists<'a>,
     /// Gravest first.
@@ -85,6 +89,7 @@ impl<'a> Report<'a> {
             repository,
             complete: unreadable == 0,
             notes,
+            opening: None,
             lists: Lists::new(activity.map_or(&[], |it| &it.items), &window),
             risks: activity.map(|it| risk::find(it, &window, as_of)).unwrap_or_default(),
             agents: journal.map(|journal| agents::by_agent(journal, &window)),

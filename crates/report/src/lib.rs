@@ -7,7 +7,7 @@ mod agents;
 mod facts;
 mod html;
 mod line;
-mod markdown;
+pub mod markdown;
 mod outline;
 mod period;
 mod risk;
@@ -18,6 +18,7 @@ mod tests;
 
 pub use agents::{Agent, Journal, Submission};
 pub use facts::{Lists, Report};
+pub use line::Line;
 pub use period::PeriodError;
 pub use risk::Risk;
 pub use window::{UnknownZone, Window, time_zone};

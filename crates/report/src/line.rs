@@ -20,12 +20,13 @@ impl Line {
         Self::default()
     }
 
-    pub(crate) fn text(mut self, text: impl AsRef<str>) -> Self {
+    pub fn text(mut self, text: impl AsRef<str>) -> Self {
         let text = text.as_ref();
         // The journal's text hasn't been through the tracker's cleaning.
         let space = |present| if present { " " } else { "" };
-        let (before, after) = (space(text.starts_with(' ')), space(text.ends_with(' ')));
-        let text = format!("{before}{}{after}", excerpt(text, usize::MAX));
+        let words = excerpt(text, usize::MAX);
+        let after = space(text.ends_with(' ') && !words.is_empty());
+        let text = format!("{}{words}{after}", space(text.starts_with(' ')));
         match self.0.last_mut() {
             Some(Span::Text(last)) => last.push_str(&text),
             _ => self.0.push(Span::Text(text)),
@@ -34,7 +35,7 @@ impl Line {
     }
 
     /// `text` must be Postern's own words.
-    pub(crate) fn link(mut self, text: impl Into<String>, url: &str) -> Self {
+    pub fn link(mut self, text: impl Into<String>, url: &str) -> Self {
         self.0.push(Span::Link { text: text.into(), url: url.to_owned() });
         self
     }

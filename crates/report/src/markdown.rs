@@ -87,8 +87,7 @@ impl Markdown {
     }
 
     fn address(&self, url: &str) -> String {
-        let url =
-            url.replace('(', "%28").replace(')', "%29").replace('\\', "%5C").replace('`', "%60");
+        let url = destination(url);
         match url.strip_prefix("https://github.com/") {
             Some(path) if !self.backlinks && !path.contains('?') => {
                 format!("https://redirect.github.com/{path}")
@@ -98,7 +97,13 @@ impl Markdown {
     }
 }
 
-fn escape(text: &str) -> String {
+/// `url` as it can stand between a link's parentheses.
+pub fn destination(url: &str) -> String {
+    url.replace('(', "%28").replace(')', "%29").replace('\\', "%5C").replace('`', "%60")
+}
+
+/// One line of text as Markdown that shows it as typed, and pings nobody.
+pub fn escape(text: &str) -> String {
     let mut characters: Vec<(char, bool)> = Vec::new();
     for (part, code) in code_parts(text) {
         for word in part.split_inclusive(' ') {

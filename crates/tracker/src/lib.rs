@@ -23,6 +23,7 @@ pub use reqwest::Url;
 
 pub use activity::{Activity, LookUp};
 pub use error::{Error, Result};
+pub use http::is_loopback;
 pub use model::{
     Blocker, Blockers, CheckState, Checks, Comment, Forge, Item, Kind, Milestone, PullStatus,
     Repository, Reviews, State,
@@ -31,7 +32,7 @@ pub use name::{BadName, Remote, RepoName};
 pub use post::{COMMENT_LIMIT, Posted};
 pub use read::Issue;
 pub use search::{Found, Position, Query};
-pub use text::excerpt;
+pub use text::{excerpt, visible};
 
 /// One tracker, as one user.
 pub struct Tracker {

@@ -1,7 +1,7 @@
 //! Other people's text, without the characters that a model or a terminal would act on and a reader can't see.
 
 /// `text` as a person sees it. Everything visible, and every line break and tab, is unchanged.
-pub(crate) fn visible(text: &str) -> String {
+pub fn visible(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
     for character in text.chars() {
         let keep = match character {

@@ -143,10 +143,10 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
     let repository = access.repository(&name).await?;
     let activity =
         access.tracker.activity(repository, window.range()).await.map_err(access.failure())?;
-    Ok(bounded(Report::new(Some(&activity), None, window, now)))
+    Ok(bounded(&Report::new(Some(&activity), None, window, now)))
 }
 
-fn bounded(report: Report) -> Output {
+pub fn bounded(report: &Report) -> Output {
     fn each<T>(report: &Report, items: fn(&[&Item]) -> T, risks: fn(&[Risk]) -> T) -> EachList<T> {
         let lists = &report.lists;
         EachList {
@@ -164,16 +164,16 @@ fn bounded(report: Report) -> Output {
         notice: NOTICE,
         as_of: report.as_of.to_string(),
         summary: report.summary(),
-        counts: each(&report, |items| items.len(), |risks| risks.len()),
+        counts: each(report, |items| items.len(), |risks| risks.len()),
         complete: report.complete,
         lists: each(
-            &report,
+            report,
             |items| items.iter().take(MAX_ROWS).map(|item| Row::of(item)).collect(),
             |risks| risks.iter().take(MAX_ROWS).map(Row::of_risk).collect(),
         ),
-        repo: report.repo,
-        window: report.window,
-        notes: report.notes,
+        repo: report.repo.clone(),
+        window: report.window.clone(),
+        notes: report.notes.clone(),
     };
     if size(&output) <= PAGE_BYTES {
         return output;

@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 
 use super::{About, Failure, Server, Tool};
 use crate::forge::advice;
+pub use activity::bounded as bounded_facts;
 
 /// The most JSON in one answer.
 const PAGE_BYTES: usize = 19_000;

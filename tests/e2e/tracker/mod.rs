@@ -2,7 +2,7 @@
 
 #[cfg(unix)]
 mod access;
-mod fake;
+pub mod fake;
 mod in_repository;
 mod posting;
 mod reports;

@@ -46,6 +46,11 @@ pub struct Entry {
 impl Outline {
     pub fn new(report: &Report, limit: usize) -> Self {
         let mut sections = Vec::new();
+        if let Some(opening) = &report.opening {
+            let credit = "A model wrote the paragraph above, and its citations were checked. The rest is computed.";
+            let remarks = vec![opening.clone(), credit.into()];
+            sections.push(Section { title: "Summary", remarks, groups: Vec::new() });
+        }
         if let Some(repository) = report.repository {
             sections.extend(tracker::sections(report, repository, limit));
         }

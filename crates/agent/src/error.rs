@@ -1,0 +1,65 @@
+//! Why there is no answer. Some of the text is a model's or a server's, so escape it for a terminal.
+
+use crate::{Problem, REPLY_LIMIT, SILENCE_LIMIT};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the key or token has a character that HTTP forbids")]
+    BadCredential,
+    #[error("cannot reach the model's server")]
+    Unreachable(#[source] reqwest::Error),
+    #[error("the model's server answered HTTP {status}: {message}")]
+    Status { status: u16, message: String },
+    #[error("the model said nothing for {} minutes", SILENCE_LIMIT.as_secs() / 60)]
+    Silent,
+    #[error("the model's reply is over the limit of {} MiB", REPLY_LIMIT >> 20)]
+    TooLarge,
+    #[error("the model's reply is unusable: {0}")]
+    Malformed(&'static str),
+    #[error("the model's answer was cut off ({0})")]
+    CutOff(String),
+    #[error("the model refused to answer")]
+    Refused,
+    #[error("the model stopped before it had finished ({0})")]
+    Stopped(String),
+    #[error("the model's answer is empty")]
+    Empty,
+    #[error("the model had no answer at the limit of {0} turns")]
+    Turns(u64),
+    #[error("the model had no answer at the limit of {0} tokens")]
+    Tokens(u64),
+    #[error("the model keeps repeating the same call to {0}")]
+    Repeating(String),
+    #[error("the answer makes claims that the tracker doesn't support:{}", lines(.0))]
+    Unsupported(Vec<Problem>),
+    #[error("the tracker server failed")]
+    Tools(#[from] postern_probe::Error),
+    #[error("cannot run `claude`")]
+    Program(#[source] std::io::Error),
+    #[error("Claude Code failed: {0}")]
+    ClaudeCode(String),
+    #[error("Claude Code did not start with exactly Postern's tools: {0}")]
+    NotIsolated(String),
+}
+
+impl Error {
+    /// The failure that a stop reason stands for, in either wire format. One that is unknown is a failure too.
+    pub(crate) fn check_stop(reason: Option<&str>) -> Result<()> {
+        match reason {
+            None
+            | Some("end_turn" | "tool_use" | "pause_turn" | "stop_sequence")
+            | Some("" | "stop" | "tool_calls" | "function_call" | "eos" | "eos_token") => Ok(()),
+            Some(reason @ ("max_tokens" | "model_context_window_exceeded" | "length")) => {
+                Err(Self::CutOff(reason.to_owned()))
+            }
+            Some("refusal" | "content_filter") => Err(Self::Refused),
+            Some(reason) => Err(Self::Stopped(postern_tracker::excerpt(reason, 80))),
+        }
+    }
+}
+
+fn lines(problems: &[Problem]) -> String {
+    problems.iter().map(|problem| format!("\n{problem}")).collect()
+}

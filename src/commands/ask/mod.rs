@@ -1,0 +1,122 @@
+//! `postern ask`: a model's answer from the tracker, with its citations checked.
+
+mod scope;
+
+use jiff::ZonedDateTime;
+use postern_agent::{Answer, Backend, Error as Cause, Ledger, Request};
+use postern_probe::Program;
+use postern_tracker::{Forge, RepoName};
+use serde_json::{Value, json};
+
+use super::RepoArg;
+use super::mcp::{count, until_interrupted};
+use crate::error::{Context, Error, Result};
+use crate::forge::Choice;
+use crate::{model, terminal};
+use scope::Scope;
+
+/// Ask about issues and pull requests in any language, and get an answer whose citations are checked
+///
+/// A model reads the tracker through three read-only tools. Every item, link and marked state in its answer is
+/// compared with what they returned. The request and what the tools return are sent to the model's server: Anthropic's
+/// with ANTHROPIC_API_KEY, or any OpenAI-compatible one at OPENAI_BASE_URL. The tracker is set up as for `postern
+/// report`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  postern ask \"which bugs are open in acme/shop?\"
+  postern ask \"update de acme/shop de octubre 2022\" --backend claude-code")]
+pub struct Args {
+    /// A question, or the report that you want
+    #[arg(required = true)]
+    request: Vec<String>,
+    /// Let the model read this repository, and no others [default: those that the request names, else origin]
+    #[arg(long, value_name = "OWNER/NAME")]
+    allow: Vec<RepoName>,
+    /// The tracker to use [default: as for `postern report`]
+    #[arg(long)]
+    forge: Option<Choice>,
+    /// Print the answer, its citations, the tool calls and the usage as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    model: model::Args,
+}
+
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
+    let text = args.request.join(" ");
+    if text.trim().is_empty() {
+        return Err(Error::usage("the request is empty")
+            .hint("ask something, as in `postern ask \"which bugs are open?\"`"));
+    }
+    let backend = args.model.backend()?;
+    until_interrupted(async {
+        let scope = Scope::find(&text, &args.allow, args.forge, repo).await?;
+        let repos: Vec<_> = scope.repos.iter().map(RepoName::to_string).collect();
+        terminal::note(format_args!("Reading {}", repos.join(", ")));
+        let request = Request {
+            text: &text,
+            now: ZonedDateTime::now(),
+            server: server(&scope)?,
+            repos: &scope.repos,
+        };
+        let mut ledger = args.model.ledger();
+        let outcome = backend.ask(request, &mut ledger).await;
+
+        if args.json {
+            terminal::print_json(&record(&outcome, &repos, &backend, &ledger))?;
+        }
+        if let Ok(answer) = &outcome {
+            if !args.json {
+                terminal::print(answer.markdown())?;
+            }
+            warn_about(answer, &ledger);
+        }
+        model::show_usage(&ledger);
+        outcome.map(drop).map_err(|cause| model::failure(&cause, &backend))
+    })
+}
+
+/// This program, as a tracker server that reads only the scope.
+fn server(scope: &Scope) -> Result<Program> {
+    let forge = match scope.forge {
+        Forge::GitHub => "--forge=github",
+        Forge::Gitea => "--forge=gitea",
+    };
+    let allowed = scope.repos.iter().map(|name| format!("--allow={name}"));
+    let args = ["serve", "tracker", forge].map(str::to_owned).into_iter().chain(allowed);
+    Ok(Program::new(std::env::current_exe().context("cannot find Postern's own path")?, args))
+}
+
+fn warn_about(answer: &Answer, ledger: &Ledger) {
+    if !answer.removed.is_empty() {
+        let addresses = count(answer.removed.len(), "outside link");
+        terminal::warn(format_args!("removed {addresses} from the answer, counting images"));
+    }
+    if !ledger.calls.iter().any(|call| call.succeeded) {
+        terminal::warn("the model read nothing from the tracker, so its answer rests on no data");
+    }
+}
+
+fn record(
+    outcome: &postern_agent::Result<Answer>,
+    repos: &[String],
+    backend: &Backend,
+    ledger: &Ledger,
+) -> Value {
+    let answer = outcome.as_ref().ok();
+    let problems = match outcome {
+        Err(Cause::Unsupported(problems)) => problems.iter().map(ToString::to_string).collect(),
+        _ => Vec::new(),
+    };
+    json!({
+        "answer": answer.map(Answer::markdown),
+        "error": outcome.as_ref().err().map(ToString::to_string),
+        "problems": problems,
+        "citations": answer.map_or(&[][..], |it| &it.citations),
+        "removed": answer.map_or(&[][..], |it| &it.removed),
+        "repos": repos,
+        "model": backend.model(),
+        "calls": ledger.calls,
+        "usage": ledger.usage,
+    })
+}

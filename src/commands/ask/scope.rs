@@ -1,0 +1,145 @@
+//! Which repositories a request may read. It is settled before the model sees anything, and nothing widens it later.
+
+use postern_tracker::{Error as Cause, Forge, Remote, RepoName};
+
+use crate::commands::RepoArg;
+use crate::error::{Error, Result};
+use crate::forge::{self, Choice, Site, advice};
+use crate::terminal;
+
+/// Each costs a request, and a pasted log can hold hundreds of paths.
+const MAX_NAMED: usize = 20;
+const NAME_ONE: &str = "name a repository in the request as owner/name, or pass --allow OWNER/NAME";
+
+pub struct Scope {
+    pub forge: Forge,
+    /// Never empty, since to the tracker server that would mean any.
+    pub repos: Vec<RepoName>,
+}
+
+impl Scope {
+    pub async fn find(
+        request: &str,
+        allowed: &[RepoName],
+        choice: Option<Choice>,
+        repo: &RepoArg,
+    ) -> Result<Self> {
+        let site = Site::configured(choice)?;
+        if !allowed.is_empty() {
+            return Self::confirm(&site, allowed, true).await?;
+        }
+        let names = named(request, |remote| site.hosts(remote));
+        if names.len() > MAX_NAMED {
+            return Err(Error::usage(format!("the request names over {MAX_NAMED} repositories"))
+                .hint("say which to read with --allow OWNER/NAME"));
+        }
+        // "CI/CD" and "y/o" look like names too, so the tracker decides.
+        let missing = match &names[..] {
+            [] => None,
+            names => match Self::confirm(&site, names, false).await? {
+                Ok(scope) => return Ok(scope),
+                Err(missing) => Some(missing),
+            },
+        };
+        let origin = repo.open_if_any()?.as_ref().map(forge::origin).transpose()?.flatten();
+        let site = match (&origin, choice) {
+            (Some(origin), None) => Site::hosting(origin)?,
+            _ => Some(site),
+        };
+        let (Some(site), Some(origin)) = (site, &origin) else {
+            return Err(missing.unwrap_or_else(|| {
+                let here = origin.map_or("there is no origin here".to_owned(), |it| {
+                    forge::not_hosted(Some(&it))
+                });
+                Error::usage(format!("the request names no repository, and {here}")).hint(NAME_ONE)
+            }));
+        };
+        if let Some(missing) = missing {
+            terminal::warn(format_args!("{missing}; reading origin instead"));
+        }
+        Self::confirm(&site, std::slice::from_ref(&origin.name), true).await?
+    }
+
+    /// Those of `names` that exist, each with its new name too if it has one. The inner error is that none does.
+    async fn confirm(site: &Site, names: &[RepoName], needs_all: bool) -> Result<Result<Self>> {
+        let tracker = site.connect(None).await?;
+        let (mut repos, mut missing) = (Vec::new(), None);
+        for name in names {
+            match tracker.repository(name).await {
+                Ok(found) if found.name == *name => repos.push(found.name),
+                Ok(found) => repos.extend([found.name, name.clone()]),
+                Err(cause) => {
+                    let hint = advice(&cause, tracker.forge(), tracker.has_token());
+                    let error = Error::failed(format!("cannot read {name} on {}", site.host()));
+                    let error = error.because(&cause).hint(hint);
+                    if needs_all || !matches!(cause, Cause::NotFound(_)) {
+                        return Err(error);
+                    }
+                    missing.get_or_insert(error);
+                }
+            }
+        }
+        Ok(missing
+            .filter(|_| repos.is_empty())
+            .map_or(Ok(Self { forge: tracker.forge(), repos }), Err))
+    }
+}
+
+/// What looks like a repository: `owner/name`, or an address on a host that `is_tracker`.
+fn named(request: &str, is_tracker: impl Fn(&Remote) -> bool) -> Vec<RepoName> {
+    let mut names = Vec::new();
+    for word in request.split(|it: char| !it.is_ascii_alphanumeric() && !"-_./:".contains(it)) {
+        let word = word.trim_end_matches(['.', ':', '/']);
+        let address = word.split_once("://").map_or(word, |(_, rest)| rest);
+        let parts: Vec<_> = address.split('/').collect();
+        let name = match parts[..] {
+            [owner, name] if address == word => {
+                let is_date = [owner, name].iter().all(|it| !it.contains(char::is_alphabetic));
+                let owner = owner.rsplit(':').next().unwrap_or(owner);
+                format!("{owner}/{}", name.trim_end_matches(".git"))
+                    .parse()
+                    .ok()
+                    .filter(|_| !is_date)
+            }
+            [_, _, _, ..] => {
+                // Gitea may be under a path of its own, so the name is what comes before the page.
+                let pages =
+                    ["issues", "pull", "pulls", "tree", "blob", "src", "milestone", "releases"];
+                let end = (3..parts.len()).find(|at| pages.contains(&parts[*at]));
+                let url = format!("https://{}", parts[..end.unwrap_or(parts.len())].join("/"));
+                Remote::parse(&url).filter(&is_tracker).map(|remote| remote.name)
+            }
+            _ => None,
+        };
+        names.extend(name.filter(|name| !names.contains(name)));
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(request: &str) -> Vec<String> {
+        named(request, |it| it.host == "github.com").iter().map(RepoName::to_string).collect()
+    }
+
+    #[test]
+    fn a_name_is_found_in_any_script_and_in_an_address() {
+        for request in [
+            "¿qué pasó en acme/shop.js?",
+            "acme/shop.jsの10月の進捗",
+            "see acme/shop.js#12, and ACME/shop.js.",
+            "repo:acme/shop.js de 10/2022",
+            "why is https://github.com/acme/shop.js/pull/3/files stuck?",
+            "(github.com/acme/shop.js.git)",
+        ] {
+            assert_eq!(found(request), ["acme/shop.js"], "{request}");
+        }
+    }
+
+    #[test]
+    fn dates_long_paths_and_other_hosts_name_nothing() {
+        assert_eq!(found("01/10/2022 src/a/b.rs https://e.test/a/b https://e.test/a"), [""; 0]);
+    }
+}

@@ -1,0 +1,171 @@
+//! The `claude-code` back end, against a fake program. PATH is the fake's folder alone, so a real one can't be run.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::shop;
+use crate::support::{Output, World};
+use crate::tracker::fake::{Fake, TOKEN};
+
+const TOOLS: [&str; 3] =
+    ["mcp__tracker__get_activity", "mcp__tracker__get_issue", "mcp__tracker__search_issues"];
+
+struct Claude {
+    folder: PathBuf,
+    world: World,
+    _github: Fake,
+}
+
+impl Claude {
+    /// Each reply is the events that follow one message.
+    fn new(replies: &[&[Value]]) -> Self {
+        let github = shop();
+        let world = github.world();
+        let folder = world.folder();
+        let fake = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/ask/claude.sh");
+        std::os::unix::fs::symlink(fake, folder.join("claude")).unwrap();
+        for (at, events) in replies.iter().enumerate() {
+            let lines: String = events.iter().map(|event| format!("{event}\n")).collect();
+            fs::write(folder.join(format!("reply{}", at + 1)), lines).unwrap();
+        }
+        Self { world: world.with("PATH", &folder), folder, _github: github }
+    }
+
+    fn ask(&self) -> Output {
+        self.world.postern(&["ask", "acme/shop @/etc/hosts", "--backend", "claude-code"])
+    }
+
+    fn saw(&self, what: &str) -> String {
+        fs::read_to_string(self.folder.join(what)).unwrap()
+    }
+}
+
+fn init(tools: &[&str]) -> Value {
+    json!({"type": "system", "subtype": "init", "tools": tools})
+}
+
+fn call(number: u64) -> Value {
+    let call = json!({"type": "tool_use", "id": format!("t{number}"), "name": TOOLS[1], "input": {"number": number}});
+    json!({"type": "assistant", "message": {"id": "m", "content": [call]}})
+}
+
+fn returned(number: u64, state: &str) -> Value {
+    let item = json!({"repo": "acme/shop", "number": number, "state": state, "url": format!("https://x.test/{number}")});
+    let content = json!([{"type": "text", "text": item.to_string()}]);
+    let result =
+        json!({"type": "tool_result", "tool_use_id": format!("t{number}"), "content": content});
+    json!({"type": "user", "message": {"content": [result]}})
+}
+
+fn result(text: &str) -> Value {
+    let usage = json!({"input_tokens": 900, "output_tokens": 80});
+    json!({"type": "result", "subtype": "success", "result": text, "num_turns": 2, "total_cost_usd": 0.25, "usage": usage})
+}
+
+fn with(mut event: Value, field: &str, value: impl Into<Value>) -> Value {
+    event[field] = value.into();
+    event
+}
+
+#[test]
+fn a_run_is_isolated_and_its_parallel_calls_are_the_evidence() {
+    let done = result("#1 (merged), #3 (open)");
+    let claude = Claude::new(&[&[
+        init(&TOOLS),
+        call(1),
+        call(3),
+        returned(3, "open"),
+        returned(1, "merged"),
+        done,
+    ]]);
+    insta::assert_snapshot!(claude.ask(), @r#"
+    --- stdout
+    [#1](https://x.test/1) (merged), [#3](https://x.test/3) (open)
+    --- stderr
+    Reading acme/shop
+    > get_issue {"number":1}
+    > get_issue {"number":3}
+    2 turns, 900 tokens in, 80 out, about $0.2500
+    --- exit 0
+    "#);
+    let args = claude.saw("args");
+    let allowed = format!("--allowedTools={}", TOOLS.join(","));
+    for flag in [
+        "--tools=",
+        "--setting-sources=",
+        "--strict-mcp-config",
+        "--permission-mode=dontAsk",
+        "--no-session-persistence",
+        "--max-turns=16",
+        &allowed,
+    ] {
+        assert!(args.lines().any(|arg| arg == flag), "{flag}");
+    }
+    assert!(!args.contains(TOKEN));
+    assert_eq!(claude.saw("place"), "memory off: 1, files: ./*\n");
+    assert!(claude.saw("input").contains(r#""client_composed":true"#));
+}
+
+#[test]
+fn the_server_that_it_is_given_reads_no_other_repository() {
+    let claude = Claude::new(&[&[init(&TOOLS), result("Hello.")]]);
+    claude.ask().ok();
+    let args = claude.saw("args");
+    let config = args.lines().skip_while(|arg| *arg != "--mcp-config").nth(1).unwrap();
+    let server = serde_json::from_str::<Value>(config).unwrap()["mcpServers"]["tracker"].take();
+    let args = Vec::from_iter(server["args"].as_array().unwrap().iter().filter_map(Value::as_str));
+    let mut command = claude.world.command(server["command"].as_str().unwrap(), &args);
+    let mut mcp = crate::support::Mcp::connect(&mut command, "2025-11-25");
+    assert_eq!(mcp.call("get_issue", json!({"number": 3}))["state"], "open");
+    let refused = mcp.try_call("get_issue", json!({"repo": "acme/secrets", "number": 1}));
+    assert_eq!(refused.unwrap_err()["code"], "refused");
+}
+
+#[test]
+fn a_false_claim_gets_one_chance_in_the_same_session() {
+    let first = [init(&TOOLS), call(2), returned(2, "closed"), result("#2 (merged)")];
+    let claude = Claude::new(&[&first, &[init(&TOOLS), result("#2 (closed)")]]);
+    assert_eq!(claude.ask().ok().stdout, "[#2](https://x.test/2) (closed)\n");
+    assert!(claude.saw("input").contains("#2 is called merged, but it is closed"));
+    Claude::new(&[&first, &[result("#999")]]).ask().fails(1, "support:\n  #999 is not among");
+}
+
+#[test]
+fn every_kind_of_failure_is_named_and_prints_no_answer() {
+    let ours = || init(&TOOLS);
+    for (events, words) in [
+        (
+            vec![init(&[TOOLS[0], TOOLS[1], TOOLS[2], "Bash"]), result("Hi.")],
+            "exactly Postern's tools",
+        ),
+        (vec![init(&[]), result("Hi.")], "exactly Postern's tools"),
+        (vec![result("Hi.")], "did not list them"),
+        (vec![ours(), with(result("API Error: 529"), "is_error", true)], "failed: API Error: 529"),
+        (vec![ours(), with(result("In July"), "stop_reason", "max_tokens")], "was cut off"),
+        (vec![ours(), with(result(""), "subtype", "error_max_turns")], "limit of 16 turns"),
+        (vec![ours(), call(1), call(1), call(1), call(1), result("Hi.")], "keeps repeating"),
+    ] {
+        assert_eq!(Claude::new(&[&events]).ask().fails(1, words).stdout, "");
+    }
+    Claude::new(&[]).ask().fails(1, "Not signed in");
+}
+
+#[test]
+fn it_runs_only_when_named_and_installed() {
+    let claude = Claude::new(&[]);
+    claude.world.postern(&["ask", "acme/shop"]).fails(2, "no model is set up");
+    assert!(!claude.folder.join("args").exists());
+    fs::remove_file(claude.folder.join("claude")).unwrap();
+    claude.ask().fails(2, "cannot run `claude`");
+}
+
+#[test]
+fn a_summary_is_written_with_no_tools() {
+    let claude = Claude::new(&[&[init(&[]), result("We shipped #1 (merged).")]]);
+    let args =
+        ["report", "acme/shop", "--period=2026-07", "--json", "--summary", "--backend=claude-code"];
+    assert_eq!(claude.world.postern(&args).json()["summary"], "We shipped #1 (merged).");
+    assert!(claude.saw("args").contains(r#"{"mcpServers":{}}"#));
+}

@@ -1,0 +1,140 @@
+//! A model that follows a script, in either wire format. Like a real server, it refuses a history that was changed.
+
+use std::sync::{Arc, Mutex};
+
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{AppendHeaders, IntoResponse, Response};
+use serde_json::{Value, json};
+
+use crate::support::World;
+
+pub const KEY: &str = "made-up-key-0123";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wire {
+    Anthropic,
+    OpenAi,
+}
+
+#[derive(Clone)]
+pub enum Step {
+    Say(&'static str),
+    /// Arguments that are a string are sent as they are.
+    Calls(Vec<(&'static str, Value)>),
+    /// Some text, and a stop reason for each format.
+    Stop(&'static str, &'static str),
+    Status(u16, Vec<(&'static str, &'static str)>),
+    Raw(Value),
+}
+
+pub struct Model {
+    pub url: String,
+    wire: Wire,
+    requests: Arc<Mutex<Vec<(HeaderMap, Value)>>>,
+    _runtime: tokio::runtime::Runtime,
+}
+
+impl Model {
+    /// The script's last step repeats.
+    pub fn new(wire: Wire, script: impl IntoIterator<Item = Step>) -> Self {
+        let script = Vec::from_iter(script);
+        let requests = Arc::<Mutex<Vec<(HeaderMap, Value)>>>::default();
+        let log = Arc::clone(&requests);
+        let handler = move |uri: Uri, headers: HeaderMap, body: String| async move {
+            let (mut log, body) = (log.lock().unwrap(), serde_json::from_str(&body).unwrap());
+            let path =
+                if wire == Wire::Anthropic { "/v1/messages" } else { "/v1/chat/completions" };
+            if uri.path() != path || log.last().is_some_and(|(_, last)| !extends(last, &body)) {
+                return (StatusCode::BAD_REQUEST, "wrong path, or changed history").into_response();
+            }
+            log.push((headers, body));
+            reply(wire, &script[log.len().min(script.len()) - 1], log.len())
+        };
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        runtime.spawn(axum::serve(listener, axum::Router::new().fallback(handler)).into_future());
+        Self { url, wire, requests, _runtime: runtime }
+    }
+
+    pub fn configure(&self, world: World) -> World {
+        match self.wire {
+            Wire::Anthropic => {
+                world.with("ANTHROPIC_BASE_URL", &self.url).with("ANTHROPIC_API_KEY", KEY)
+            }
+            Wire::OpenAi => world.with("OPENAI_BASE_URL", format!("{}/v1", self.url)),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.requests.lock().unwrap().len()
+    }
+
+    pub fn last(&self) -> (HeaderMap, Value) {
+        self.requests.lock().unwrap().last().unwrap().clone()
+    }
+
+    /// Each tool result that the model has been given: its call's id, its text, and whether it is an error.
+    pub fn results(&self) -> Vec<(String, String, bool)> {
+        let (body, text) = (self.last().1, |value: &Value| value.as_str().unwrap().to_owned());
+        let mut results = Vec::new();
+        for message in body["messages"].as_array().unwrap() {
+            if message["role"] == "tool" {
+                let content = text(&message["content"]);
+                let is_error = content.starts_with("Error: ");
+                results.push((text(&message["tool_call_id"]), content, is_error));
+            }
+            let blocks = message["content"].as_array().into_iter().flatten();
+            for it in blocks.filter(|block| block["type"] == "tool_result") {
+                results.push((
+                    text(&it["tool_use_id"]),
+                    text(&it["content"]),
+                    it["is_error"] == true,
+                ));
+            }
+        }
+        results
+    }
+}
+
+fn extends(earlier: &Value, later: &Value) -> bool {
+    let messages = |body: &Value| body["messages"].as_array().unwrap().clone();
+    messages(later).starts_with(&messages(earlier))
+        && ["system", "tools"].iter().all(|field| earlier[field] == later[field])
+}
+
+fn reply(wire: Wire, step: &Step, turn: usize) -> Response {
+    let (text, calls, stops) = match step {
+        Step::Raw(body) => return body.to_string().into_response(),
+        Step::Status(status, headers) => {
+            let body = json!({"error": {"message": format!("Not now, {KEY}")}}).to_string();
+            let status = StatusCode::from_u16(*status).unwrap();
+            return (status, AppendHeaders(headers.clone()), body).into_response();
+        }
+        Step::Say(text) => (*text, &[][..], ("end_turn", "stop")),
+        Step::Calls(calls) => ("Let me look.", &calls[..], ("tool_use", "tool_calls")),
+        Step::Stop(anthropic, openai) => ("## Done\n\nIn July", &[][..], (*anthropic, *openai)),
+    };
+    let calls = calls.iter().enumerate().map(|(at, call)| (format!("c{turn}-{at}"), call));
+    let body = match wire {
+        Wire::Anthropic => {
+            let calls = calls.map(|(id, (name, input))| json!({"type": "tool_use", "id": id, "name": name, "input": input}));
+            let content =
+                Vec::from_iter([json!({"type": "text", "text": text})].into_iter().chain(calls));
+            let usage =
+                json!({"input_tokens": 600, "cache_read_input_tokens": 400, "output_tokens": 100});
+            json!({"content": content, "stop_reason": stops.0, "usage": usage})
+        }
+        Wire::OpenAi => {
+            let calls = calls.map(|(id, (name, input))| {
+                let arguments = input.as_str().map_or_else(|| input.to_string(), str::to_owned);
+                json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
+            });
+            let message =
+                json!({"role": "assistant", "content": text, "tool_calls": Vec::from_iter(calls)});
+            let usage = json!({"prompt_tokens": 1000, "completion_tokens": 100});
+            json!({"choices": [{"message": message, "finish_reason": stops.1}], "usage": usage})
+        }
+    };
+    body.to_string().into_response()
+}
