@@ -9,7 +9,6 @@ use crate::terminal;
 
 /// Each costs a request, and a pasted log can hold hundreds of paths.
 const MAX_NAMED: usize = 20;
-const NAME_ONE: &str = "name a repository in the request as owner/name, or pass --allow OWNER/NAME";
 
 pub struct Scope {
     pub forge: Forge,
@@ -26,63 +25,73 @@ impl Scope {
     ) -> Result<Self> {
         let site = Site::configured(choice)?;
         if !allowed.is_empty() {
-            return Self::confirm(&site, allowed, true).await?;
+            return Self::all_of(&site, allowed).await;
         }
         let names = named(request, |remote| site.hosts(remote));
         if names.len() > MAX_NAMED {
             return Err(Error::usage(format!("the request names over {MAX_NAMED} repositories"))
                 .hint("say which to read with --allow OWNER/NAME"));
         }
-        // "CI/CD" and "y/o" look like names too, so the tracker decides.
-        let missing = match &names[..] {
-            [] => None,
-            names => match Self::confirm(&site, names, false).await? {
-                Ok(scope) => return Ok(scope),
-                Err(missing) => Some(missing),
-            },
-        };
-        let origin = repo.open_if_any()?.as_ref().map(forge::origin).transpose()?.flatten();
-        let site = match (&origin, choice) {
-            (Some(origin), None) => Site::hosting(origin)?,
-            _ => Some(site),
-        };
-        let (Some(site), Some(origin)) = (site, &origin) else {
-            return Err(missing.unwrap_or_else(|| {
-                let here = origin.map_or("there is no origin here".to_owned(), |it| {
-                    forge::not_hosted(Some(&it))
-                });
-                Error::usage(format!("the request names no repository, and {here}")).hint(NAME_ONE)
-            }));
-        };
-        if let Some(missing) = missing {
-            terminal::warn(format_args!("{missing}; reading origin instead"));
+        let mut unknown = None;
+        if !names.is_empty() {
+            // "CI/CD" and "y/o" look like names too, so the tracker decides.
+            let (scope, missing) = Self::look_up(&site, &names).await?;
+            if !scope.repos.is_empty() {
+                return Ok(scope);
+            }
+            unknown = missing;
         }
-        Self::confirm(&site, std::slice::from_ref(&origin.name), true).await?
+        match (origin(repo, choice)?, unknown) {
+            (Some((site, name)), unknown) => {
+                if let Some(unknown) = unknown {
+                    terminal::warn(format_args!("{unknown}; reading origin instead"));
+                }
+                Self::all_of(&site, &[name]).await
+            }
+            (None, Some(unknown)) => Err(unknown),
+            (None, None) => Err(Error::usage(
+                "the request names no repository, and this folder has no origin on a known tracker",
+            )
+            .hint("name one in the request as owner/name, or pass --allow OWNER/NAME")),
+        }
     }
 
-    /// Those of `names` that exist, each with its new name too if it has one. The inner error is that none does.
-    async fn confirm(site: &Site, names: &[RepoName], needs_all: bool) -> Result<Result<Self>> {
+    async fn all_of(site: &Site, names: &[RepoName]) -> Result<Self> {
+        let (scope, missing) = Self::look_up(site, names).await?;
+        missing.map_or(Ok(scope), Err)
+    }
+
+    /// Those of `names` that exist, under any new name too, and the error for the first that doesn't.
+    async fn look_up(site: &Site, names: &[RepoName]) -> Result<(Self, Option<Error>)> {
         let tracker = site.connect(None).await?;
         let (mut repos, mut missing) = (Vec::new(), None);
         for name in names {
+            let failure = |cause| {
+                let hint = advice(&cause, tracker.forge(), tracker.has_token());
+                Error::failed(format!("cannot read {name} on {}", site.host()))
+                    .because(&cause)
+                    .hint(hint)
+            };
             match tracker.repository(name).await {
                 Ok(found) if found.name == *name => repos.push(found.name),
                 Ok(found) => repos.extend([found.name, name.clone()]),
-                Err(cause) => {
-                    let hint = advice(&cause, tracker.forge(), tracker.has_token());
-                    let error = Error::failed(format!("cannot read {name} on {}", site.host()));
-                    let error = error.because(&cause).hint(hint);
-                    if needs_all || !matches!(cause, Cause::NotFound(_)) {
-                        return Err(error);
-                    }
-                    missing.get_or_insert(error);
-                }
+                Err(cause @ Cause::NotFound(_)) => missing = missing.or(Some(failure(cause))),
+                Err(cause) => return Err(failure(cause)),
             }
         }
-        Ok(missing
-            .filter(|_| repos.is_empty())
-            .map_or(Ok(Self { forge: tracker.forge(), repos }), Err))
+        Ok((Self { forge: tracker.forge(), repos }, missing))
     }
+}
+
+/// The current repository on its tracker.
+fn origin(repo: &RepoArg, choice: Option<Choice>) -> Result<Option<(Site, RepoName)>> {
+    let origin = repo.open_if_any()?.as_ref().map(forge::origin).transpose()?.flatten();
+    let Some(origin) = origin else { return Ok(None) };
+    let site = match choice {
+        Some(_) => Some(Site::configured(choice)?),
+        None => Site::hosting(&origin)?,
+    };
+    Ok(site.map(|site| (site, origin.name)))
 }
 
 /// What looks like a repository: `owner/name`, or an address on a host that `is_tracker`.
