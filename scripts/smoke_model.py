@@ -24,7 +24,7 @@ WEB = f"https://github.com/{REPO}"
 AT = "2026-07-10T12:00:00Z"
 STATES = {1: "merged", 2: "closed", 3: "open"}
 TITLES = {1: "Round prices half up", 2: "Rewrite the cart", 3: "Checkout crashes on an empty cart"}
-REQUESTS = (f"Read issue number 3 in {REPO}.", f"update de {REPO} de julio 2026")
+REQUESTS = ("Use get_issue with number 3.", "Which bugs are open?", f"update de {REPO} de julio 2026")
 GUARDS = re.compile("doesn't support|keeps repeating|at the limit of|was cut off|is empty")
 
 
@@ -79,7 +79,7 @@ def await_model(port: int) -> None:
 
 
 def ask(world: World, backend: str, request: str) -> Json:
-    done = world.attempt(postern(), "ask", request, "--backend", backend, "--max-turns", "5", "--json")
+    done = world.attempt(postern(), "ask", request, "--allow", REPO, "--backend", backend, "--max-turns=5", "--json")
     print(f"\n$ postern ask {request!r} --backend {backend}\n{done.stderr.decode()}", end="")
     run: Json = json.loads(done.stdout)
     check(run["usage"]["input_tokens"] > 0 and run["usage"]["output_tokens"] > 0, "tokens are counted")
@@ -107,12 +107,15 @@ def main() -> None:
     parser.add_argument("model", type=Path, help="a GGUF file")
     parser.add_argument("--chat-template", type=Path, help="a Jinja template, if the model's own drops tools")
     parser.add_argument("--llama-server", default="llama-server")
+    parser.add_argument("--threads", type=int, default=1, help="more is slower on a busy machine")
     args = parser.parse_args()
     require(args.model.is_file(), f"{args.model} is not a file")
     with scratch() as world, ThreadingHTTPServer(("127.0.0.1", 0), GitHub) as github:
         threading.Thread(target=github.serve_forever, daemon=True).start()
         port = free_port()
-        flags = f"--host 127.0.0.1 --port {port} -c 8192 -np 1 -n 300 --temp 0 --jinja --no-webui".split()
+        flags = f"--host 127.0.0.1 --port {port} -c 8192 -np 1 --threads {args.threads} --jinja --no-webui".split()
+        # Without a penalty, a small model writes one sentence until its context is full.
+        flags += ["--seed", "1", "--temp", "0.2", "--repeat-penalty", "1.15"]
         template = ["--chat-template-file", args.chat_template.resolve()] if args.chat_template else []
         world.start(args.llama_server, "-m", args.model.resolve(), *flags, *template)
         await_model(port)
@@ -125,7 +128,9 @@ def main() -> None:
         }
         for backend in ("anthropic", "openai"):
             runs = [ask(world, backend, request) for request in REQUESTS]
-            answered = [run for run in runs if run["usage"]["turns"] > 1 and any("error" not in it for it in run["calls"])]
+            answered = [
+                run for run in runs if run["usage"]["turns"] > 1 and any("error" not in it for it in run["calls"])
+            ]
             check(answered, f"{backend}: a tool call succeeded, and the server took its result")
             summarize(world, backend)
 

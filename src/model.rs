@@ -1,6 +1,8 @@
 //! Which model to talk to, and what to tell the user about its run. Each key is read beside its own address.
 
-use postern_agent::{Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits};
+use postern_agent::{
+    Answer, Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits,
+};
 use postern_tracker::{Url, excerpt};
 
 use crate::commands::mcp::count;
@@ -102,6 +104,16 @@ fn show(event: Event) {
         }
     };
     terminal::note(escape(&excerpt(&line, 500)));
+}
+
+pub fn warn_of_removals(answer: &Answer) {
+    match answer.removed.len() {
+        0 => {}
+        1 => terminal::warn("removed a link or image from the model's text"),
+        many => {
+            terminal::warn(format_args!("removed {many} links or images from the model's text"))
+        }
+    }
 }
 
 /// One line of turns, tokens and cost, if the model replied at all.

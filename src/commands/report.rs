@@ -125,7 +125,9 @@ async fn opening(report: &Report<'_>, args: &model::Args) -> Result<Line> {
     let facts = serde_json::to_value(bounded_facts(report)).context("cannot encode the facts")?;
     let outcome = backend.summarize(&facts, &mut ledger).await;
     model::show_usage(&ledger);
-    Ok(outcome.map_err(|cause| model::failure(&cause, &backend))?.paragraph())
+    let answer = outcome.map_err(|cause| model::failure(&cause, &backend))?;
+    model::warn_of_removals(&answer);
+    Ok(answer.paragraph())
 }
 
 /// The tracker, and the repository on it.

@@ -9,7 +9,7 @@ use postern_tracker::{Forge, RepoName};
 use serde_json::{Value, json};
 
 use super::RepoArg;
-use super::mcp::{count, until_interrupted};
+use super::mcp::until_interrupted;
 use crate::error::{Context, Error, Result};
 use crate::forge::Choice;
 use crate::{model, terminal};
@@ -69,7 +69,12 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             if !args.json {
                 terminal::print(answer.markdown())?;
             }
-            warn_about(answer, &ledger);
+            model::warn_of_removals(answer);
+            if !ledger.calls.iter().any(|call| call.succeeded) {
+                terminal::warn(
+                    "the model read nothing from the tracker, so its answer rests on no data",
+                );
+            }
         }
         model::show_usage(&ledger);
         outcome.map(drop).map_err(|cause| model::failure(&cause, &backend))
@@ -85,16 +90,6 @@ fn server(scope: &Scope) -> Result<Program> {
     let allowed = scope.repos.iter().map(|name| format!("--allow={name}"));
     let args = ["serve", "tracker", forge].map(str::to_owned).into_iter().chain(allowed);
     Ok(Program::new(std::env::current_exe().context("cannot find Postern's own path")?, args))
-}
-
-fn warn_about(answer: &Answer, ledger: &Ledger) {
-    if !answer.removed.is_empty() {
-        let addresses = count(answer.removed.len(), "outside link");
-        terminal::warn(format_args!("removed {addresses} from the answer, counting images"));
-    }
-    if !ledger.calls.iter().any(|call| call.succeeded) {
-        terminal::warn("the model read nothing from the tracker, so its answer rests on no data");
-    }
 }
 
 fn record(

@@ -1,7 +1,7 @@
 //! The loop and the check, which must behave alike in both wire formats.
 
-use std::io::Read;
 use std::net::TcpListener;
+use std::sync::mpsc;
 
 use serde_json::json;
 
@@ -56,8 +56,12 @@ fn a_turns_calls_are_in_flight_together_and_answered_in_order() {
             .clone()
             .with("GITHUB_API_URL", format!("http://{}", gate.local_addr().unwrap()));
         let github = scene.github.url.replace("http://", "");
-        std::thread::spawn(move || pair_up(&gate, &github));
+        let (sender, requests) = mpsc::channel();
+        std::thread::spawn(move || pair_up(&gate, &github, &sender));
         let output = world.postern(&["ask", "acme/shop?"]).ok();
+        let mut together = Vec::from_iter(requests.try_iter().skip(1).take(2));
+        together.sort();
+        assert_eq!(together, ["/repos/acme/shop/issues/1", "/repos/acme/shop/issues/3"]);
         let results = scene.model.results();
         for ((id, text, is_error), (call, item)) in results.iter().zip([("c1-0", 1), ("c1-1", 3)]) {
             assert!(id == call && !is_error && text.contains(&format!("Item {item}")), "{output}");
@@ -66,16 +70,20 @@ fn a_turns_calls_are_in_flight_together_and_answered_in_order() {
     }
 }
 
-/// A proxy that passes on the first connection, and no other until two are waiting. One call at a time would time out.
-fn pair_up(gate: &TcpListener, github: &str) {
+/// A proxy that reports each connection's first path, and holds the second connection until a third comes.
+/// The first is the scope's look-up. With one call at a time, the third would be a retry of the second.
+fn pair_up(gate: &TcpListener, github: &str, paths: &mpsc::Sender<String>) {
     let mut waiting = Vec::new();
     for (count, client) in gate.incoming().enumerate() {
-        waiting.push(client.unwrap());
+        let (client, mut start) = (client.unwrap(), [0; 100]);
+        client.peek(&mut start).unwrap();
+        let _ = paths.send(String::from_utf8_lossy(&start).split(' ').nth(1).unwrap().to_owned());
+        waiting.push(client);
         for client in waiting.extract_if(.., |_| count != 1) {
             let server = std::net::TcpStream::connect(github).unwrap();
             let back = (server.try_clone().unwrap(), client.try_clone().unwrap());
             for (mut from, mut to) in [(client, server), back] {
-                std::thread::spawn(move || std::io::copy(from.by_ref(), &mut to));
+                std::thread::spawn(move || std::io::copy(&mut from, &mut to));
             }
         }
     }
@@ -160,7 +168,7 @@ fn outside_links_images_and_terminal_controls_are_removed() {
     let text = "Ver [esto](https://e.test/?q=secret)![](https://e.test/i.png)\x07.";
     let output = Scene::new(Wire::OpenAi, [july(), Say(text)]).ask(&[]).ok();
     assert_eq!(output.stdout, "Ver esto.\n");
-    assert!(output.stderr.contains("removed 2 outside links"), "{output}");
+    assert!(output.stderr.contains("removed 2 links or images"), "{output}");
 }
 
 #[test]
