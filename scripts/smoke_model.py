@@ -25,6 +25,7 @@ AT = "2026-07-10T12:00:00Z"
 STATES = {1: "merged", 2: "closed", 3: "open"}
 TITLES = {1: "Round prices half up", 2: "Rewrite the cart", 3: "Checkout crashes on an empty cart"}
 REQUESTS = ("Use get_issue with number 3.", "Which bugs are open?", f"update de {REPO} de julio 2026")
+LIMITS = ("--max-turns=5", "--max-reply-tokens=150")
 GUARDS = re.compile("doesn't support|keeps repeating|at the limit of|was cut off|is empty")
 
 
@@ -79,7 +80,7 @@ def await_model(port: int) -> None:
 
 
 def ask(world: World, backend: str, request: str) -> Json:
-    done = world.attempt(postern(), "ask", request, "--allow", REPO, "--backend", backend, "--max-turns=5", "--json")
+    done = world.attempt(postern(), "ask", request, "--allow", REPO, "--backend", backend, *LIMITS, "--json")
     print(f"\n$ postern ask {request!r} --backend {backend}\n{done.stderr.decode()}", end="")
     run: Json = json.loads(done.stdout)
     check(run["usage"]["input_tokens"] > 0 and run["usage"]["output_tokens"] > 0, "tokens are counted")
@@ -94,7 +95,9 @@ def ask(world: World, backend: str, request: str) -> Json:
 
 
 def summarize(world: World, backend: str) -> None:
-    done = world.attempt(postern(), "report", REPO, "--period=2026-07", "--summary", "--backend", backend, "--json")
+    done = world.attempt(
+        postern(), "report", REPO, "--period=2026-07", "--summary", "--backend", backend, *LIMITS, "--json"
+    )
     print(f"\n$ postern report --summary --backend {backend}\n{done.stderr.decode()}", end="")
     report = json.loads(done.stdout)
     print(report.get("summary", "(no summary)"))
@@ -113,11 +116,9 @@ def main() -> None:
     with scratch() as world, ThreadingHTTPServer(("127.0.0.1", 0), GitHub) as github:
         threading.Thread(target=github.serve_forever, daemon=True).start()
         port = free_port()
-        flags = f"--host 127.0.0.1 --port {port} -c 8192 -np 1 --threads {args.threads} --jinja --no-webui".split()
-        # Without a penalty, a small model writes one sentence until its context is full.
-        flags += ["--seed", "1", "--temp", "0.2", "--repeat-penalty", "1.15"]
+        flags = f"--host 127.0.0.1 --port {port} -c 8192 -np 1 -fa off -t {args.threads} --jinja --no-webui".split()
         template = ["--chat-template-file", args.chat_template.resolve()] if args.chat_template else []
-        world.start(args.llama_server, "-m", args.model.resolve(), *flags, *template)
+        world.start(args.llama_server, "-m", args.model.resolve(), *flags, "--temp", "0", *template)
         await_model(port)
         world.env |= {
             "PATH": str(world.folder()),

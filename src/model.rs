@@ -31,6 +31,9 @@ pub struct Args {
     /// Start no further turn once this many tokens are spent, in and out together
     #[arg(long, value_name = "N", default_value_t = 500_000, value_parser = clap::value_parser!(u64).range(1..))]
     max_tokens: u64,
+    /// The most tokens in one reply, except with claude-code [default: 16000 for anthropic, the server's for openai]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    max_reply_tokens: Option<u64>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -59,7 +62,14 @@ impl Args {
 
     /// A record for one run, which shows each step on stderr.
     pub fn ledger(&self) -> Ledger {
-        Ledger::new(Limits { turns: self.max_turns, tokens: self.max_tokens }, show)
+        Ledger::new(
+            Limits {
+                turns: self.max_turns,
+                tokens: self.max_tokens,
+                reply_tokens: self.max_reply_tokens,
+            },
+            show,
+        )
     }
 }
 
@@ -150,7 +160,9 @@ pub fn failure(cause: &Cause, backend: &Backend) -> Error {
         Cause::Status { .. } => &format!("check {base}, and --model or {model}"),
         Cause::Unreachable(_) => &format!("check that the server is running, and {base}"),
         Cause::Malformed(_) | Cause::TooLarge => &format!("check --backend, and {base}"),
-        Cause::CutOff(_) => "ask for less, or give a local server a larger context",
+        Cause::CutOff(_) => {
+            "ask for less, raise --max-reply-tokens, or give a local server a larger context"
+        }
         Cause::Refused | Cause::Stopped(_) | Cause::Empty => {
             "reword the request, or try another --model"
         }

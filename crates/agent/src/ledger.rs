@@ -14,6 +14,8 @@ pub struct Limits {
     pub turns: u64,
     /// Input and output, over all turns.
     pub tokens: u64,
+    /// The output of one turn, in place of the back end's own limit.
+    pub reply_tokens: Option<u64>,
 }
 
 #[derive(Serialize)]

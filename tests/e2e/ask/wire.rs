@@ -63,6 +63,15 @@ fn a_local_server_needs_no_key_and_may_leave_out_ids_content_and_usage() {
 }
 
 #[test]
+fn a_limit_on_one_reply_is_passed_to_the_server() {
+    for wire in WIRES {
+        let scene = Scene::new(wire, [Say("Bien.")]);
+        scene.ask(&["--max-reply-tokens", "300"]).ok();
+        assert_eq!(scene.model.last().1["max_tokens"], 300);
+    }
+}
+
+#[test]
 fn a_busy_server_is_tried_again_but_not_for_ever() {
     let busy = |status| Status(status, vec![("retry-after", "0")]);
     for wire in WIRES {

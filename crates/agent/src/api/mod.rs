@@ -97,6 +97,9 @@ impl<'a> Chat<'a> {
         if let Some(model) = model {
             body["model"] = model.into();
         }
+        if let Some(limit) = ledger.limits.reply_tokens {
+            body["max_tokens"] = limit.into();
+        }
         let reply = self.http.post(&body, ledger).await?;
         let (usage, turn) = match self.api.format {
             Format::Anthropic => (Usage::anthropic(&reply["usage"]), anthropic::turn(&reply)),
