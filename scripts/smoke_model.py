@@ -25,6 +25,7 @@ AT = "2026-07-10T12:00:00Z"
 STATES = {1: "merged", 2: "closed", 3: "open"}
 TITLES = {1: "Round prices half up", 2: "Rewrite the cart", 3: "Checkout crashes on an empty cart"}
 REQUESTS = ("Use get_issue with number 3.", "Which bugs are open?", f"update de {REPO} de julio 2026")
+# A small model can write one sentence until its context is full.
 LIMITS = ("--max-turns=5", "--max-reply-tokens=150")
 GUARDS = re.compile("doesn't support|keeps repeating|at the limit of|was cut off|is empty")
 
