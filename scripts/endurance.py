@@ -15,8 +15,12 @@ class Lander:
 
     def land(self, files: int = 1) -> None:
         self.turn += 1
-        changes = [{"path": f"{'many' if files > 1 else 'src'}/{n}", "content": f"{self.turn} {n}\n"} for n in range(files)]
-        reply = self.relay.call("commit_files", {"baseCommit": self.head, "message": f"Turn {self.turn}", "changes": changes})
+        changes = [
+            {"path": f"{'many' if files > 1 else 'src'}/{n}", "content": f"{self.turn} {n}\n"} for n in range(files)
+        ]
+        reply = self.relay.call(
+            "commit_files", {"baseCommit": self.head, "message": f"Turn {self.turn}", "changes": changes}
+        )
         require("newHead" in reply, str(reply))
         self.head = reply["newHead"]
 
@@ -41,7 +45,10 @@ def main() -> None:
         landing.report("landing")
         log.report("`postern log`")
         worn.git("fsck", "--strict")
-        for name, pattern in (("the owner's repository", "objects/pack/*.pack"), ("the mirror", "postern/mirrors/*/objects/pack/*.pack")):
+        for name, pattern in (
+            ("the owner's repository", "objects/pack/*.pack"),
+            ("the mirror", "postern/mirrors/*/objects/pack/*.pack"),
+        ):
             print(f"\n{len(list((worn.path / '.git').glob(pattern)))} packs in {name}")
 
 

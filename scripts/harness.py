@@ -82,7 +82,13 @@ class World:
         """A server that is ended with the world. Its stderr goes to `servers.log`."""
         with (self.top / "servers.log").open("ab") as log:
             process = subprocess.Popen(
-                command, bufsize=1 << 20, cwd=cwd or self.top, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+                command,
+                bufsize=1 << 20,
+                cwd=cwd or self.top,
+                env=self.env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
             )
         self.servers.append(process)
         return process

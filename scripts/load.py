@@ -38,7 +38,10 @@ def work(owner: Repo, share: Share, number: int, until: float) -> Counter[str]:
             agent.git("pull", "-q", "--rebase")
             target = ["HEAD"] if dice.random() < 0.5 else [f"HEAD:refs/heads/agent/{number}-{tally['clones']}-{turn}"]
             push = world.attempt("git", "push", "-q", "origin", *target, cwd=agent.path)
-            require(push.returncode == 0 or b"stale_head" in push.stderr or b"fetch first" in push.stderr, push.stderr.decode())
+            require(
+                push.returncode == 0 or b"stale_head" in push.stderr or b"fetch first" in push.stderr,
+                push.stderr.decode(),
+            )
             tally["stale heads" if push.returncode else "pushes landed"] += 1
             if time.monotonic() > until:
                 break
@@ -76,7 +79,10 @@ def misbehave(owner: Repo, share: Share) -> None:
         require(children(share.process.pid) == 6, "the stalled clients, and only they, should each have a Git process")
         time.sleep(PATIENCE + 5)
         left = list((owner.path / ".git/postern/quarantine").iterdir())
-        check(children(share.process.pid) == 0 and not left, "6 stalled and 6 vanished clients left no process or quarantine")
+        check(
+            children(share.process.pid) == 0 and not left,
+            "6 stalled and 6 vanished clients left no process or quarantine",
+        )
 
 
 def main() -> None:
@@ -85,7 +91,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=300)
     args = parser.parse_args()
     with scratch() as world, ThreadPoolExecutor(args.agents) as pool:
-        owner = world.repository({"README.md": "# Shop\n"} | {f"src/{n % 10}/{n}": f"line {n}\n" * 200 for n in range(250)})
+        owner = world.repository(
+            {"README.md": "# Shop\n"} | {f"src/{n % 10}/{n}": f"line {n}\n" * 200 for n in range(250)}
+        )
         share, until = owner.share(), time.monotonic() + args.seconds
         agents = [pool.submit(work, owner, share, number, until) for number in range(args.agents)]
         waits, most_children = [], 0
@@ -99,7 +107,10 @@ def main() -> None:
         owner.git("fsck", "--strict")
         log = json.loads(owner.postern("log", "--json"))
         on_branch = {it["new"] for it in log if it["branch"] == BRANCH} <= set(owner.git("rev-list", BRANCH).split())
-        check(len(log) == tally["pushes landed"] and on_branch, f"{args.agents} agents for {args.seconds} s: {dict(tally)}")
+        check(
+            len(log) == tally["pushes landed"] and on_branch,
+            f"{args.agents} agents for {args.seconds} s: {dict(tally)}",
+        )
         print(f"     get_head: median {median(waits):.0f} ms, 99th percentile {quantiles(waits, n=100)[98]:.0f} ms")
         print(f"     at most {most_children} Git processes seen at once; {peak_megabytes(share.process):.0f} MB peak")
         misbehave(owner, share)

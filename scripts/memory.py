@@ -28,10 +28,16 @@ def transfers(world: World) -> None:
     owner.git("branch", "-f", BRANCH)
     share = owner.share()
     agent = world.clone(share.git_url)
-    check(agent.id() == owner.id() and peak_megabytes(share.process) < 64, f"1 GB clone: {peak_megabytes(share.process):.0f} MB")
+    check(
+        agent.id() == owner.id() and peak_megabytes(share.process) < 64,
+        f"1 GB clone: {peak_megabytes(share.process):.0f} MB",
+    )
     add_noise(agent, "more", 20)
     agent.git("-c", "core.compression=0", "-c", "pack.window=0", "push", "-q")
-    check(agent.id() == owner.id(BRANCH) and peak_megabytes(share.process) < 64, f"200 MB push: {peak_megabytes(share.process):.0f} MB")
+    check(
+        agent.id() == owner.id(BRANCH) and peak_megabytes(share.process) < 64,
+        f"200 MB push: {peak_megabytes(share.process):.0f} MB",
+    )
 
 
 def varint(number: int) -> bytes:
@@ -57,7 +63,10 @@ def bundle(head: str, *entries: bytes) -> Json:
 
 def patch(head: str, diff: str) -> Json:
     mail = f"From {head[::-1]} Mon Sep 17 00:00:00 2001\nFrom: A <a@example.invalid>\nDate: Thu, 1 Jan 2026 00:00:00 +0000\n"
-    return {"expectedHead": head, "patchContent": f"{mail}Subject: [PATCH] Grow\n\n---\n a | Bin\n 1 file changed\n\n{diff}\n-- \n2.39.5\n"}
+    return {
+        "expectedHead": head,
+        "patchContent": f"{mail}Subject: [PATCH] Grow\n\n---\n a | Bin\n 1 file changed\n\n{diff}\n-- \n2.39.5\n",
+    }
 
 
 def binary_diff(method: str, size: int, deflated: bytes) -> str:
@@ -65,7 +74,9 @@ def binary_diff(method: str, size: int, deflated: bytes) -> str:
     for start in range(0, len(deflated), 52):
         chunk = deflated[start : start + 52]
         lines += letters[len(chunk) - 1] + base64.b85encode(chunk, pad=True).decode() + "\n"
-    return f"diff --git a/a b/a\nnew file mode 100644\nindex 0000000..1111111\nGIT binary patch\n{method} {size}\n{lines}"
+    return (
+        f"diff --git a/a b/a\nnew file mode 100644\nindex 0000000..1111111\nGIT binary patch\n{method} {size}\n{lines}"
+    )
 
 
 def bombs(world: World) -> None:
@@ -80,15 +91,30 @@ def bombs(world: World) -> None:
     cases = [
         ("a blob of 4 GiB", "apply_bundle", bundle(head, entry(3, 4 * GIBIBYTE, zeros(4 * GIBIBYTE)))),
         ("a delta to 4 GiB", "apply_bundle", bundle(head, blob, delta(4 * GIBIBYTE, 0))),
-        ("1,000 deltas to 100 MiB each", "apply_bundle", bundle(head, blob, *(delta(100 << 20, n) for n in range(1000)))),
-        ("a binary patch of 4 GiB", "apply_patch_series", patch(head, binary_diff("literal", 4 * GIBIBYTE, zeros(4 * GIBIBYTE)))),
-        ("the same, said to be 1 KiB", "apply_patch_series", patch(head, binary_diff("literal", 1024, zeros(4 * GIBIBYTE)))),
+        (
+            "1,000 deltas to 100 MiB each",
+            "apply_bundle",
+            bundle(head, blob, *(delta(100 << 20, n) for n in range(1000))),
+        ),
+        (
+            "a binary patch of 4 GiB",
+            "apply_patch_series",
+            patch(head, binary_diff("literal", 4 * GIBIBYTE, zeros(4 * GIBIBYTE))),
+        ),
+        (
+            "the same, said to be 1 KiB",
+            "apply_patch_series",
+            patch(head, binary_diff("literal", 1024, zeros(4 * GIBIBYTE))),
+        ),
     ]
     relay = Stdio(world.start("prlimit", f"--data={GIBIBYTE // 2}", *owner.relay_command()))
     for name, tool, arguments in cases:
         started = time.monotonic()
         code = relay.call(tool, arguments).get("code")
-        check(code in ("too_large", "damaged"), f"{name}, under a cap of 512 MiB: {code} in {time.monotonic() - started:.2f} s")
+        check(
+            code in ("too_large", "damaged"),
+            f"{name}, under a cap of 512 MiB: {code} in {time.monotonic() - started:.2f} s",
+        )
 
 
 def main() -> None:

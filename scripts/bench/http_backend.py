@@ -35,7 +35,9 @@ def serving(repo: Repo) -> Iterator[str]:
                 "HTTP_CONTENT_ENCODING": self.headers["Content-Encoding"] or "",
                 "GIT_PROTOCOL": self.headers["Git-Protocol"] or "",
             }
-            with subprocess.Popen(["git", "http-backend"], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as git:
+            with subprocess.Popen(
+                ["git", "http-backend"], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            ) as git:
                 assert git.stdin and git.stdout
                 git.stdin.write(body)
                 git.stdin.close()

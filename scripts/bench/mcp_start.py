@@ -37,10 +37,20 @@ def measure(world: World, runs: int) -> None:
         for _ in range(runs * 3):
             race.run(partial(list_tools, world, typescript, theirs), partial(list_tools, world, command, ours))
             world.close_servers()
-        race.report(f"spawn to `tools/list`, {name}", f"{max(ours):.0f} MB peak, {max(ours) / max(theirs):.2f} of the memory")
+        race.report(
+            f"spawn to `tools/list`, {name}", f"{max(ours):.0f} MB peak, {max(ours) / max(theirs):.2f} of the memory"
+        )
 
     race = Race()
-    inspector = [f"{packages}/node_modules/.bin/mcp-inspector", "--cli", *starter, "--method", "tools/call", "--tool-name", "add"]
+    inspector = [
+        f"{packages}/node_modules/.bin/mcp-inspector",
+        "--cli",
+        *starter,
+        "--method",
+        "tools/call",
+        "--tool-name",
+        "add",
+    ]
     for _ in range(runs + 1):
         race.run(
             partial(add, world, *inspector, "--tool-arg", "a=12000", "b=345"),

@@ -10,7 +10,9 @@ from bench.measure import Race
 from bench.repositories import add_commits
 from harness import BRANCH, Json, Repo, Stdio, peak_megabytes, request, require
 
-RECIPE = 'git clone -q --depth 1 -b "$1" "file://$0" shop && git -C shop remote remove origin && tar c shop | base64 -w0'
+RECIPE = (
+    'git clone -q --depth 1 -b "$1" "file://$0" shop && git -C shop remote remove origin && tar c shop | base64 -w0'
+)
 
 
 def exchange(relay: Stdio, line: bytes, replies: list[bytes]) -> None:
@@ -37,8 +39,13 @@ def apply(owner: Repo, runs: int) -> None:
             series = agent.series(old, new)
             text, line = base64.b64decode(series["patchContent"]), tool_call("apply_patch_series", series)
             race.run(partial(plain.raw, "am", "-q", "--3way", stdin=text), partial(exchange, relay, line, []))
-            require(owner.id(BRANCH) == new and plain.id("HEAD^{tree}") == agent.id(f"{new}^{{tree}}"), "the results differ")
-        race.report(f"apply {count} commits{', branch checked out' if is_checked_out else ''}", f"{peak_megabytes(relay.process):.0f} MB peak")
+            require(
+                owner.id(BRANCH) == new and plain.id("HEAD^{tree}") == agent.id(f"{new}^{{tree}}"), "the results differ"
+            )
+        race.report(
+            f"apply {count} commits{', branch checked out' if is_checked_out else ''}",
+            f"{peak_megabytes(relay.process):.0f} MB peak",
+        )
     owner.git("switch", "-q", "-")
 
 
@@ -62,7 +69,10 @@ def snapshot(owner: Repo, runs: int) -> None:
 
             race.run(recipe, partial(exchange, relay, tool_call("clone_tar", arguments), replies))
             shutil.rmtree(folder)
-        data, agent = json.loads(replies[0])["result"]["structuredContent"]["archiveData"], Repo(world, world.folder() / "shop")
+        data, agent = (
+            json.loads(replies[0])["result"]["structuredContent"]["archiveData"],
+            Repo(world, world.folder() / "shop"),
+        )
         world.run("tar", "x", *(["--zstd"] if arguments else []), cwd=agent.path.parent, stdin=base64.b64decode(data))
         require(agent.id() == head and not agent.git("status", "--porcelain"), "the archive is not a clean clone")
         shutil.rmtree(agent.path)
@@ -77,7 +87,12 @@ def http(owner: Repo, runs: int) -> None:
         race = Race()
         for _ in range(runs + 1):
             clones = [Repo(world, world.folder()) for _ in range(2)]
-            race.run(*(partial(it.git, "clone", "-q", "--bare", url, ".") for it, url in zip(clones, (plain_url, share.git_url), strict=True)))
+            race.run(
+                *(
+                    partial(it.git, "clone", "-q", "--bare", url, ".")
+                    for it, url in zip(clones, (plain_url, share.git_url), strict=True)
+                )
+            )
             require(clones[0].id() == clones[1].id(), "the clones differ")
             for clone in clones:
                 shutil.rmtree(clone.path)

@@ -19,7 +19,9 @@ def invented(world: World, files: int) -> Repo:
     paths = [f"pkg{n // 400}/mod{n // 20 % 20}/file{n % 20}.txt" for n in range(files)]
     stream = []
     for turn in range(200):
-        stream.append(f"commit refs/heads/main\ncommitter Owner <owner@example.invalid> {10**9 + turn} +0000\ndata 4\nWork\n")
+        stream.append(
+            f"commit refs/heads/main\ncommitter Owner <owner@example.invalid> {10**9 + turn} +0000\ndata 4\nWork\n"
+        )
         for path in dice.sample(paths, 5) if turn else paths:
             text = source_text(dice, words)
             stream.append(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n")
@@ -45,7 +47,11 @@ def add_commits(repo: Repo, count: int) -> tuple[str, str]:
     for turn in range(count):
         texts[turn % 20] += f"After {old:.7}, {turn}\n"
         text, message = texts[turn % 20], f"Note {turn}\n"
-        stream.append(f"commit refs/heads/{BRANCH}\ncommitter Agent <agent@example.invalid> now\ndata {len(message)}\n{message}")
-        stream.append(f"{'' if turn else f'from {old}'}\nM 100644 inline {EDITED}/{turn % 20}.txt\ndata {len(text)}\n{text}\n".lstrip())
+        stream.append(
+            f"commit refs/heads/{BRANCH}\ncommitter Agent <agent@example.invalid> now\ndata {len(message)}\n{message}"
+        )
+        stream.append(
+            f"{'' if turn else f'from {old}'}\nM 100644 inline {EDITED}/{turn % 20}.txt\ndata {len(text)}\n{text}\n".lstrip()
+        )
     repo.raw("fast-import", "--quiet", "--date-format=now", stdin="".join(stream).encode())
     return old, repo.id(BRANCH)

@@ -26,7 +26,12 @@ def main() -> None:
     args = parser.parse_args()
     if "POSTERN" not in os.environ:
         subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=PROJECT, check=True)
-    works = {"apply": relay_work.apply, "snapshot": relay_work.snapshot, "http": relay_work.http, "head": relay_work.head}
+    works = {
+        "apply": relay_work.apply,
+        "snapshot": relay_work.snapshot,
+        "http": relay_work.http,
+        "head": relay_work.head,
+    }
     chosen = [work for name, work in works.items() if not args.only or name in args.only]
     for source in (args.repositories or ["250", "5000", "25000"]) if chosen else []:
         with scratch() as world:

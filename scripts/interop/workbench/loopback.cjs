@@ -4,5 +4,6 @@ const { Server } = require("node:net");
 
 const listen = Server.prototype.listen;
 Server.prototype.listen = function () {
-  return listen.call(this, 0, "127.0.0.1", () => console.log(`port ${/** @type {import("node:net").AddressInfo} */ (this.address()).port}`));
+  const announce = () => console.log(`port ${/** @type {import("node:net").AddressInfo} */ (this.address()).port}`);
+  return listen.call(this, { port: 0, host: "127.0.0.1" }, announce);
 };
