@@ -53,6 +53,12 @@ impl Site {
         remote.host == self.host() || (github && self.forge == Forge::GitHub && !is_enterprise)
     }
 
+    /// How many segments of a page's path come before the owner's name.
+    pub fn base_depth(&self) -> usize {
+        let base = self.api.path().trim_end_matches('/').strip_suffix("/api/v1");
+        base.filter(|_| self.forge == Forge::Gitea).map_or(0, |base| base.matches('/').count())
+    }
+
     fn github() -> Result<Self> {
         let api = match address("GITHUB_API_URL")? {
             Some(api) => api,

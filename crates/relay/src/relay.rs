@@ -1,5 +1,7 @@
 //! One share being served.
 
+use std::sync::Mutex;
+
 use bytesize::ByteSize;
 
 use crate::branches::{Branches, Tips};
@@ -8,6 +10,7 @@ use crate::mirror::{Mirror, Progress};
 use crate::names::{Branch, Pattern};
 use crate::policy::Policy;
 use crate::repository::Repository;
+use crate::serving::LogEntry;
 use crate::share::{Agent, Depth, Share};
 use crate::submission::Submission;
 
@@ -17,6 +20,8 @@ pub struct Relay {
     pub(crate) policy: Policy,
     pub(crate) limits: Limits,
     pub(crate) observer: Observer,
+    /// Agents poll the head, and it is usually the same.
+    pub(crate) last_head: Mutex<Option<LogEntry>>,
 }
 
 #[derive(Clone, Copy)]
@@ -101,7 +106,14 @@ impl Relay {
         primary: Branch,
         Options { policy, limits, observer }: Options,
     ) -> Self {
-        Self { repository, mirror: Mirror::new(share, primary), policy, limits, observer }
+        Self {
+            repository,
+            mirror: Mirror::new(share, primary),
+            policy,
+            limits,
+            observer,
+            last_head: Mutex::new(None),
+        }
     }
 
     /// Fills the mirror now, rather than at the first request.

@@ -157,8 +157,14 @@ impl Repository {
         // Quoted, since Git would split it at a colon.
         let quoted =
             format!("\"{}\"", own.iter().map(|byte| format!("\\{byte:03o}")).collect::<String>());
-        let flags =
-            ["--revs", "--delta-base-offset", "--window=0", "--non-empty", "--no-use-bitmap-index"];
+        let flags = [
+            "--revs",
+            "--delta-base-offset",
+            "--window=0",
+            "--compression=1",
+            "--non-empty",
+            "--no-use-bitmap-index",
+        ];
         let command =
             self.git.command("pack-objects").args(flags).arg(folder.join("objects/pack/pack"));
         let command = command

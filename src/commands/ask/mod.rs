@@ -87,7 +87,8 @@ fn server(scope: &Scope) -> Result<Program> {
         Forge::GitHub => "--forge=github",
         Forge::Gitea => "--forge=gitea",
     };
-    let allowed = scope.repos.iter().map(|name| format!("--allow={name}"));
+    let allowed =
+        scope.repos.iter().chain(&scope.former_names).map(|name| format!("--allow={name}"));
     let args = ["serve", "tracker", forge].map(str::to_owned).into_iter().chain(allowed);
     Ok(Program::new(std::env::current_exe().context("cannot find Postern's own path")?, args))
 }

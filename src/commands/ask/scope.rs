@@ -14,6 +14,8 @@ pub struct Scope {
     pub forge: Forge,
     /// Never empty, since to the tracker server that would mean any.
     pub repos: Vec<RepoName>,
+    /// Names that they had before. The model may call with one, but is told only the new.
+    pub former_names: Vec<RepoName>,
 }
 
 impl Scope {
@@ -27,7 +29,7 @@ impl Scope {
         if !allowed.is_empty() {
             return Self::all_of(&site, allowed).await;
         }
-        let names = named(request, |remote| site.hosts(remote));
+        let names = named(request, site.base_depth(), |remote| site.hosts(remote));
         if names.len() > MAX_NAMED {
             return Err(Error::usage(format!("the request names over {MAX_NAMED} repositories"))
                 .hint("say which to read with --allow OWNER/NAME"));
@@ -64,7 +66,7 @@ impl Scope {
     /// Those of `names` that exist, under any new name too, and the error for the first that doesn't.
     async fn look_up(site: &Site, names: &[RepoName]) -> Result<(Self, Option<Error>)> {
         let tracker = site.connect(None).await?;
-        let (mut repos, mut missing) = (Vec::new(), None);
+        let (mut repos, mut former_names, mut missing) = (Vec::new(), Vec::new(), None);
         for name in names {
             let failure = |cause| {
                 let hint = advice(&cause, tracker.forge(), tracker.has_token());
@@ -73,13 +75,15 @@ impl Scope {
                     .hint(hint)
             };
             match tracker.repository(name).await {
-                Ok(found) if found.name == *name => repos.push(found.name),
-                Ok(found) => repos.extend([found.name, name.clone()]),
+                Ok(found) => {
+                    former_names.extend((found.name != *name).then(|| name.clone()));
+                    repos.push(found.name);
+                }
                 Err(cause @ Cause::NotFound(_)) => missing = missing.or(Some(failure(cause))),
                 Err(cause) => return Err(failure(cause)),
             }
         }
-        Ok((Self { forge: tracker.forge(), repos }, missing))
+        Ok((Self { forge: tracker.forge(), repos, former_names }, missing))
     }
 }
 
@@ -95,7 +99,7 @@ fn origin(repo: &RepoArg, choice: Option<Choice>) -> Result<Option<(Site, RepoNa
 }
 
 /// What looks like a repository: `owner/name`, or an address on a host that `is_tracker`.
-fn named(request: &str, is_tracker: impl Fn(&Remote) -> bool) -> Vec<RepoName> {
+fn named(request: &str, base_depth: usize, is_tracker: impl Fn(&Remote) -> bool) -> Vec<RepoName> {
     let mut names = Vec::new();
     for word in request.split(|it: char| !it.is_ascii_alphanumeric() && !"-_./:".contains(it)) {
         let word = word.trim_end_matches(['.', ':', '/']);
@@ -111,11 +115,8 @@ fn named(request: &str, is_tracker: impl Fn(&Remote) -> bool) -> Vec<RepoName> {
                     .filter(|_| !is_date)
             }
             [_, _, _, ..] => {
-                // Gitea may be under a path of its own, so the name is what comes before the page.
-                let pages =
-                    ["issues", "pull", "pulls", "tree", "blob", "src", "milestone", "releases"];
-                let end = (3..parts.len()).find(|at| pages.contains(&parts[*at]));
-                let url = format!("https://{}", parts[..end.unwrap_or(parts.len())].join("/"));
+                // What follows the name is a page. Gitea may be under a path of its own, which comes before it.
+                let url = format!("https://{}", parts[..parts.len().min(3 + base_depth)].join("/"));
                 Remote::parse(&url).filter(&is_tracker).map(|remote| remote.name)
             }
             _ => None,
@@ -130,7 +131,7 @@ mod tests {
     use super::*;
 
     fn found(request: &str) -> Vec<String> {
-        named(request, |it| it.host == "github.com").iter().map(RepoName::to_string).collect()
+        named(request, 0, |it| it.host == "github.com").iter().map(RepoName::to_string).collect()
     }
 
     #[test]
@@ -141,6 +142,8 @@ mod tests {
             "see acme/shop.js#12, and ACME/shop.js.",
             "repo:acme/shop.js de 10/2022",
             "why is https://github.com/acme/shop.js/pull/3/files stuck?",
+            "https://github.com/acme/shop.js/commits/other/name",
+            "https://github.com/acme/shop.js/actions",
             "(github.com/acme/shop.js.git)",
         ] {
             assert_eq!(found(request), ["acme/shop.js"], "{request}");

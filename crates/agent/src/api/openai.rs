@@ -73,7 +73,8 @@ fn call(given: &Value, number: usize) -> ToolCall {
 fn without_thinking(text: &str) -> &str {
     match text.trim_start().strip_prefix("<think>") {
         Some(rest) => rest.split_once("</think>").map_or("", |(_, answer)| answer),
-        None => text,
+        // Some chat templates put the opening tag in the prompt.
+        None => text.split_once("</think>").map_or(text, |(_, answer)| answer),
     }
 }
 

@@ -24,8 +24,8 @@ pub(crate) struct Evidence {
     items: BTreeMap<(u64, String), Citation>,
     /// The addresses of comments.
     comments: BTreeSet<String>,
-    /// Numbers in a title or a risk's reason, which an answer must be able to quote.
-    quotable: BTreeSet<u64>,
+    /// Numbers in a title or a risk's reason, which an answer must be able to quote, each with that item's address.
+    quotable: BTreeSet<(u64, String)>,
 }
 
 impl Evidence {
@@ -41,9 +41,9 @@ impl Evidence {
                 continue;
             };
             let item = Citation { repo: repo.to_owned(), number, state: state.to_owned(), url };
-            self.items.insert((number, repo.to_owned()), item);
             let texts = ["title", "reason"].into_iter().filter_map(|name| row[name].as_str());
-            self.quotable.extend(texts.flat_map(scan::numbers));
+            self.quotable.extend(texts.flat_map(scan::numbers).map(|it| (it, item.url.clone())));
+            self.items.insert((number, repo.to_owned()), item);
         }
     }
 
@@ -70,8 +70,8 @@ impl Evidence {
         self.repos.iter().any(|repo| url.contains(&format!("/{}/", repo.to_lowercase())))
     }
 
-    pub fn is_quotable(&self, number: u64) -> bool {
-        self.quotable.contains(&number)
+    pub fn is_quotable(&self, number: u64, from: &Citation) -> bool {
+        self.quotable.contains(&(number, from.url.clone()))
     }
 
     pub fn spans_repos(&self) -> bool {

@@ -35,7 +35,14 @@ pub enum Problem {
 }
 
 pub(crate) fn check(markdown: &str, evidence: &Evidence) -> Result<Answer> {
-    let mut check = Check { evidence, answer: Answer::default(), problems: Vec::new(), last: None };
+    let mut check = Check {
+        evidence,
+        answer: Answer::default(),
+        problems: Vec::new(),
+        last: None,
+        on_line: Vec::new(),
+        unknown: Vec::new(),
+    };
     for part in layout::parts(markdown) {
         match part {
             Part::Line(line) => scan::tokens(&line).into_iter().for_each(|it| check.token(it)),
@@ -43,12 +50,13 @@ pub(crate) fn check(markdown: &str, evidence: &Evidence) -> Result<Answer> {
             Part::Markup(markup) => {
                 // A table's row is one line, so a state may have a cell of its own.
                 if markup.contains('\n') {
-                    check.last = None;
+                    check.end_line();
                 }
                 check.answer.pieces.push(Piece::Markup(markup));
             }
         }
     }
+    check.end_line();
     if !check.problems.is_empty() {
         return Err(Error::Unsupported(check.problems));
     }
@@ -61,6 +69,9 @@ struct Check<'a> {
     problems: Vec<Problem>,
     /// What a state on this line would be about.
     last: Option<Subject<'a>>,
+    on_line: Vec<&'a Citation>,
+    /// Numbers on this line that no tool returned. Each must be from the title of an item on the line.
+    unknown: Vec<u64>,
 }
 
 enum Subject<'a> {
@@ -85,16 +96,36 @@ impl<'a> Check<'a> {
 
     fn number(&mut self, repo: Option<&str>, number: u64) {
         let written = format!("{}#{number}", repo.unwrap_or_default());
-        self.last = None;
         match self.evidence.numbered(repo, number)[..] {
             [item] => self.cite(item, &item.url),
-            [] if self.evidence.is_quotable(number) => {
+            [] if repo.is_none() => {
                 self.answer.push_text(&written);
-                self.last = Some(Subject::Quoted(written));
+                self.unknown.push(number);
+                // After an item's title, a state is still that item's.
+                if !matches!(self.last, Some(Subject::Item(item, _)) if self.evidence.is_quotable(number, item))
+                {
+                    self.last = Some(Subject::Quoted(written));
+                }
             }
-            [] => self.fail(Problem::UnknownItem(written)),
-            _ => self.fail(Problem::Ambiguous(number)),
+            ref found => {
+                self.last = None;
+                self.fail(if found.is_empty() {
+                    Problem::UnknownItem(written)
+                } else {
+                    Problem::Ambiguous(number)
+                });
+            }
         }
+    }
+
+    fn end_line(&mut self) {
+        let items = std::mem::take(&mut self.on_line);
+        for number in std::mem::take(&mut self.unknown) {
+            if !items.iter().any(|item| self.evidence.is_quotable(number, item)) {
+                self.fail(Problem::UnknownItem(format!("#{number}")));
+            }
+        }
+        self.last = None;
     }
 
     fn link(&mut self, url: &str, label: &str) {
@@ -103,12 +134,15 @@ impl<'a> Check<'a> {
                 true => self.fail(Problem::UnknownLink(excerpt(url, 200))),
                 false => self.answer.removed.push(url.to_owned()),
             }
+            self.last = None;
             let label = if label.is_empty() { "…" } else { label };
             return scan::tokens(label).into_iter().for_each(|token| self.token(token));
         };
         let written = scan::numbers(label).next();
         let is_named = scan::numbers(label).any(|number| number == item.number);
-        if let Some(written) = written.filter(|it| !is_named && !self.evidence.is_quotable(*it)) {
+        if let Some(written) =
+            written.filter(|it| !is_named && !self.evidence.is_quotable(*it, item))
+        {
             self.fail(Problem::WrongLink { written, target: self.name(item) });
         }
         for token in scan::tokens(label) {
@@ -124,12 +158,12 @@ impl<'a> Check<'a> {
     }
 
     fn cite(&mut self, item: &'a Citation, url: &str) {
-        let is_first = !self.answer.citations.contains(item);
-        if is_first {
+        self.on_line.push(item);
+        if !self.answer.citations.contains(item) {
             self.answer.citations.push(item.clone());
         }
         self.last = Some(Subject::Item(item, self.answer.pieces.len()));
-        let state = is_first.then(|| item.state.clone());
+        let state = Some(item.state.clone());
         self.answer.pieces.push(Piece::Item { name: self.name(item), url: url.to_owned(), state });
     }
 

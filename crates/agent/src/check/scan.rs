@@ -21,9 +21,10 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
       | (?<bare> (?:[a-z][a-z0-9+]*://|(?-u:\b)www\.) [[!-~]--[<>()\[\]"`]]* [a-z0-9/=_-] )
       | (?: (?<repo>[a-z0-9][a-z0-9_.-]*/[a-z0-9_.-]+)? [\#＃]
           | (?-u:\b) gh-
-          | (?<noun>(?-u:\b) (?:issue|pr|pull\ request) \ ) )
+          | (?<noun>(?-u:\b) (?:issue|pr|pull\ request) [-\ \xA0]? ) )
         (?<stress>[\x01\x02]*) (?<number>[0-9０-９]+) (?<tail>[a-z]*)
-      | [(\[（] [\x01\x02`\ ]* (?<state>merged|closed|open) [\x01\x02`\ ]* (?:[,;:][^()\[\]（）\#\x03/]*)? [)\]）]
+      | [(\[（] [\x01\x02`\ ]* (?<state>merged|closed|open) [\x01\x02`]*
+        (?: [\x01\x02`\ ]* [,;:)\]）] | \ (?:on|in|into|by|at|since|as|with|via)\  | \ +[0-9] )
     "#;
     Regex::new(pattern).expect("the pattern is valid")
 });

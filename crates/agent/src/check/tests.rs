@@ -52,10 +52,10 @@ fn a_true_claim_becomes_a_link_however_it_is_written() {
 }
 
 #[test]
-fn an_unmarked_item_is_given_its_real_state_once() {
+fn an_unmarked_item_is_given_its_real_state_wherever_it_stands() {
     assert_eq!(
         checked("Se fusionó #2. Sí, #2."),
-        "Se fusionó [#2](~/issues/2) (closed). Sí, [#2](~/issues/2)."
+        "Se fusionó [#2](~/issues/2) (closed). Sí, [#2](~/issues/2) (closed)."
     );
 }
 
@@ -69,6 +69,11 @@ fn a_wrong_state_is_found_however_it_is_written() {
         "[#2 (merged)](~/issues/2)",
         "[the fix](~/issues/2) (merged, on Monday)",
         "- #2 Round prices (merged)",
+        "- #2 Revert #70 (merged)",
+        "#2 (merged 2026-08-01)",
+        "#2 (merged on Monday)",
+        "#2 (merged in #1)",
+        "#2 (merged, 03/10/2022)",
         "| a | b |\n|-|-|\n| #2 | (merged) |",
         "```\n#2 (merged)\n```",
     ] {
@@ -87,6 +92,9 @@ fn an_invented_number_is_found_however_it_is_written() {
         "#9\u{200b}9",
         "GH-99",
         "PR 99",
+        "PR99",
+        "PR-99",
+        "issue\u{a0}99",
         "`#99`",
         "<b>#99</b>",
         "# #99",
@@ -110,9 +118,20 @@ fn a_link_must_lead_to_the_returned_item_that_it_names() {
 }
 
 #[test]
-fn a_number_in_a_title_can_be_quoted_but_not_given_a_state() {
-    assert_eq!(checked("Revert #70"), "Revert `#70`");
-    assert!(checked("#70 (merged)").starts_with("! #70 is not among"));
+fn a_number_in_a_title_can_be_quoted_only_beside_its_item_and_with_no_state() {
+    assert_eq!(checked("Revert #70, #1"), "Revert `#70`, [#1](~/issues/1) (merged)");
+    assert_eq!(checked("#1 Revert #70 (merged)"), "[#1](~/issues/1) Revert `#70` (merged)");
+    for text in ["#70 was merged", "- #1\n- #70", "#1 (merged), #70 (merged)", "#1 other/repo#70"] {
+        assert!(checked(text).contains("#70 is not among"), "{text}");
+    }
+}
+
+#[test]
+fn the_state_of_an_outside_link_is_not_taken_for_an_items() {
+    assert_eq!(
+        checked("#3 awaits https://e.test/a (merged)"),
+        "[#3](~/issues/3) (open) awaits … (merged)"
+    );
 }
 
 #[test]

@@ -33,8 +33,9 @@ use crate::repository::Repository;
 use crate::state::{self, Lock};
 use crate::submission::Submission;
 
-/// Fewer objects than this are stored loose, as Git does, so that small landings pile up no packs.
-const UNPACK_LIMIT: u32 = 100;
+/// Fewer objects than this are stored loose, so that small landings make no packs. Git's own limit is 100, but it
+/// doesn't sync each file.
+const UNPACK_LIMIT: u32 = 32;
 
 /// The one lock that orders all Postern processes, with the journal as it stands.
 pub struct Locked<'a> {

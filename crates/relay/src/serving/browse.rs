@@ -73,6 +73,7 @@ pub struct Match {
     pub text: String,
 }
 
+#[derive(Clone)]
 pub struct LogEntry {
     pub id: Id,
     pub short: String,

@@ -5,6 +5,8 @@ mod fetch;
 mod page;
 mod snapshot;
 
+use std::sync::PoisonError;
+
 use bstr::ByteSlice;
 
 pub use browse::{FileKind, FileListing, FileText, LogEntry, Match, Place, Query};
@@ -23,9 +25,12 @@ impl Relay {
     pub fn head(&self, branch: &Branch) -> Result<LogEntry> {
         let tips = self.tips()?;
         let tip = *tips.get(branch).ok_or_else(|| not_shared(branch, &tips))?;
-        log(&self.repository.git, tip, &["--max-count=1".to_owned()], None)?
-            .pop()
-            .ok_or(Error::unexpected("rev-list"))
+        let last = || self.last_head.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = last().clone().filter(|known| known.id == tip) {
+            return Ok(known);
+        }
+        let head = log(&self.repository.git, tip, &["--max-count=1".to_owned()], None)?.pop();
+        Ok(last().insert(head.ok_or(Error::unexpected("rev-list"))?).clone())
     }
 }
 
