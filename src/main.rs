@@ -6,6 +6,7 @@
 mod cli;
 mod commands;
 mod editors;
+mod environment;
 mod error;
 mod forge;
 mod model;

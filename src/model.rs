@@ -3,11 +3,11 @@
 use postern_agent::{
     Answer, Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits,
 };
+use postern_relay::count;
 use postern_tracker::{Url, excerpt};
 
-use crate::commands::mcp::count;
+use crate::environment::{address, variable};
 use crate::error::{Error, Result};
-use crate::forge::{address, variable};
 use crate::terminal::{self, escape};
 
 const DEFAULT_CLAUDE: &str = "claude-sonnet-5-6";

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::notice::Notices;
-use crate::transport::http::PublicUrl;
+use crate::transport::address::PublicUrl;
 use crate::transport::stdio;
 use crate::{submissions, terminal};
 

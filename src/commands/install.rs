@@ -5,11 +5,13 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use postern_probe::{Object, Options};
+use postern_relay::count;
 use postern_tracker::RepoName;
 use serde_json::{Value, json};
 
 use super::RepoArg;
-use super::mcp::{count, until_interrupted, with_connection};
+use super::mcp::with_connection;
+use super::until_interrupted;
 use crate::editors::{Client, Config, Place};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, GOOD, escape, escape_lines};

@@ -20,6 +20,7 @@ use postern_relay::Repository;
 
 use crate::error::{Context, Error, Result};
 use crate::terminal;
+use crate::transport::interrupted;
 
 #[derive(clap::Args)]
 pub struct RepoArg {
@@ -58,4 +59,16 @@ impl RepoArg {
 /// Runs a command's async part, then waits for any blocking work that it started, such as a landing.
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::runtime::Runtime::new().context("cannot start the async runtime")?.block_on(work)
+}
+
+/// As [`block_on`], for work that starts a server. That is in a process group of its own, where Ctrl-C
+/// doesn't reach it, so dropping `work` is what ends it.
+fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    block_on(async {
+        let interrupted = interrupted().context("cannot listen for signals")?;
+        tokio::select! {
+            outcome = work => outcome,
+            () = interrupted => Err(Error::failed("interrupted")),
+        }
+    })
 }

@@ -1,15 +1,13 @@
 //! The HTTP listener: connections, TLS, routes, and stopping without cutting a landing short.
 
-use std::fmt;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::path::Path;
-use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::Request;
-use axum::http::{StatusCode, Uri, header};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
@@ -19,13 +17,15 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use serde::Deserialize;
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::timeout;
+use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
+use tower_http::timeout::TimeoutBody;
 
+use super::address::PublicUrl;
 use crate::error::{Context, Error, Result};
 use crate::settings::Limits;
 use crate::terminal;
@@ -56,53 +56,6 @@ impl Site {
         };
         (status, format!("{problem}\nhint: {}\n", problem.hint)).into_response()
     }
-}
-
-/// The address that agents use, which may have a path that a proxy strips.
-#[derive(Clone, Deserialize)]
-#[serde(try_from = "String")]
-pub struct PublicUrl(Uri);
-
-impl PublicUrl {
-    pub fn host(&self) -> &str {
-        self.0.host().unwrap_or_default()
-    }
-}
-
-impl FromStr for PublicUrl {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        let url = text
-            .parse::<Uri>()
-            .ok()
-            .filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
-        url.filter(|_| !text.contains(['@', '?', '#']))
-            .map(Self)
-            .ok_or("give a plain URL, as in https://postern.example.com")
-    }
-}
-
-impl TryFrom<String> for PublicUrl {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> std::result::Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl fmt::Display for PublicUrl {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.0.to_string().trim_end_matches('/'))
-    }
-}
-
-/// How this machine itself reaches `address`.
-pub fn own_url(mut address: SocketAddr, is_tls: bool) -> String {
-    if address.ip().is_unspecified() {
-        address.set_ip(Ipv4Addr::LOCALHOST.into());
-    }
-    format!("{}://{address}", if is_tls { "https" } else { "http" })
 }
 
 pub fn load_tls(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
@@ -183,9 +136,13 @@ async fn converse(
 ) {
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(PATIENCE));
     // A connection that fails concerns only its client.
     let _ = watcher
-        .watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)))
+        .watch(
+            http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router)),
+        )
         .await;
 }
 
@@ -207,6 +164,7 @@ fn router(site: Arc<Site>, stopping: CancellationToken) -> Router {
     );
     let mcp = move |request: Request| async move {
         let is_declared_too_large = declared_size(&request).is_some_and(|size| size > limit.0);
+        let request = request.map(|body| TimeoutBody::new(PATIENCE, body));
         let response =
             if is_declared_too_large { None } else { Some(service.handle(request).await) };
         response.filter(|it| it.status() != StatusCode::PAYLOAD_TOO_LARGE).map(IntoResponse::into_response).unwrap_or_else(|| {

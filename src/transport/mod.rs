@@ -1,5 +1,6 @@
 //! How requests reach the tools and the relay.
 
+pub mod address;
 mod gate;
 mod git;
 pub mod http;

@@ -10,8 +10,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::error::Result;
-use crate::names::{Branch, Id};
-use crate::policy::fold;
+use crate::names::{Branch, Id, fold};
 use crate::repository::Repository;
 use crate::state;
 

@@ -6,6 +6,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::wording::some_of;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -106,10 +108,7 @@ impl Code {
 
 /// A conflict in `paths`, of which the message names the first few.
 pub(crate) fn conflict(subject: &str, mut paths: Vec<String>, hint: impl ToString) -> Error {
-    let mut named = paths.iter().take(10).cloned().collect::<Vec<_>>().join(", ");
-    if paths.len() > 10 {
-        named += &format!(" and {} more", paths.len() - 10);
-    }
+    let named = some_of(&paths);
     paths.truncate(100);
     Problem { paths, ..Code::Conflict.problem(format!("{subject} in {named}"), hint) }.into()
 }

@@ -35,11 +35,12 @@ mod share;
 mod state;
 mod submission;
 mod tokens;
+mod wording;
 
 pub use error::{Code, Error, Problem, Result};
 pub use intake::{Edit, FileChange, FileCommit, Receipt, Series};
-pub use names::{Branch, Id, Pattern, list};
-pub use policy::{Finding, Policy, Survey, count};
+pub use names::{Branch, Id, Pattern};
+pub use policy::{Finding, Policy, Survey};
 pub use relay::{Event, Limits, Options, Relay};
 pub use repository::Repository;
 pub use review::BranchStatus;
@@ -50,3 +51,4 @@ pub use serving::{
 pub use share::{Agent, Depth, Share};
 pub use submission::{State, Submission, Via};
 pub use tokens::{Token, Tokens};
+pub use wording::{count, list, some_of};

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use gix_hash::ObjectId;
 use globset::{Glob, GlobSet};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Code, Problem};
 
@@ -160,9 +161,20 @@ macro_rules! stored_as_text {
 
 stored_as_text!(Id, Branch, Pattern);
 
-/// Items for a message: `a, b, c`.
-pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+/// A path as the most forgiving file system sees it: without regard to case, composition, the code points that HFS+
+/// ignores, or what Windows drops from a name.
+pub fn fold(path: &str) -> String {
+    let is_ignored = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let name = |name: &str| {
+        let name = name.split("::$").next().unwrap_or(name).trim_end_matches(['.', ' ']);
+        name.chars()
+            .filter(|c| !is_ignored(c))
+            .flat_map(char::to_uppercase)
+            .flat_map(char::to_lowercase)
+            .nfc()
+            .collect::<String>()
+    };
+    path.split(['/', '\\']).map(name).collect::<Vec<_>>().join("/")
 }
 
 #[cfg(test)]

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::branches::{Branches, Tips};
 use crate::error::{Code, Problem};
-use crate::names::{Branch, Pattern, list};
-use crate::policy::fold;
+use crate::names::{Branch, Pattern, fold};
 use crate::state;
+use crate::wording::list;
 
 /// The branches that agents may write, and any that they may only read.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use postern_tracker::{Forge, RepoName};
 use serde_json::{Value, json};
 
 use super::RepoArg;
-use super::mcp::until_interrupted;
+use super::until_interrupted;
 use crate::error::{Context, Error, Result};
 use crate::forge::Choice;
 use crate::{model, terminal};

@@ -1,10 +1,11 @@
 //! `postern mcp check`: a health check with no script.
 
 use postern_probe::check::{self, Finding, Severity};
+use postern_relay::count;
 use serde_json::json;
 
+use super::failure;
 use super::server::{Flags, usage};
-use super::{count, failure};
 use crate::error::{Error, Result};
 use crate::terminal::{self, ERROR, GOOD, WARNING, escape};
 

@@ -11,8 +11,7 @@ mod test;
 use clap::Subcommand;
 use postern_probe::{Connection, Options, Server, Target};
 
-use crate::error::{Context, Error, Result};
-use crate::transport::interrupted;
+use crate::error::Result;
 
 /// List, call, test and check any MCP server
 #[derive(clap::Args)]
@@ -31,23 +30,12 @@ enum Command {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    until_interrupted(async {
+    super::until_interrupted(async {
         match args.command {
             Command::List(args) => list::run(args).await,
             Command::Call(args) => call::run(args).await,
             Command::Test(args) => test::run(args).await,
             Command::Check(args) => check::run(args).await,
-        }
-    })
-}
-
-/// A server is in a process group of its own, where Ctrl-C doesn't reach it. Dropping `work` is what ends it.
-pub fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    super::block_on(async {
-        let interrupted = interrupted().context("cannot listen for signals")?;
-        tokio::select! {
-            outcome = work => outcome,
-            () = interrupted => Err(Error::failed("interrupted")),
         }
     })
 }
@@ -65,9 +53,4 @@ pub async fn with_connection<T>(
     };
     failure::show_output(&connection.close().await, outcome.is_err());
     outcome
-}
-
-/// `1 tool`, `2 tools`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -6,11 +6,12 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use postern_probe::script::{Difference, Failure, Script};
 use postern_probe::{Options, Output, Target, excerpt};
+use postern_relay::count;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::server::{Flags, usage};
-use super::{count, failure, junit};
+use super::{failure, junit};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING, escape, escape_lines};
 use crate::text;

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use postern_relay::{Relay, Survey, count, list};
+use postern_relay::{Relay, Survey, count, list, some_of};
 use serde::Serialize;
 use serde_json::json;
 
@@ -86,14 +86,5 @@ pub fn warn_of(Survey { secrets, lfs_files, submodules }: &Survey) {
             let paths = format!("{}: {}", count(paths.len(), noun), escape(&some_of(paths)));
             terminal::warn(format_args!("agents will get {instead}, not the content, of {paths}"));
         }
-    }
-}
-
-fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let mut items = items.into_iter();
-    let named = list(items.by_ref().take(MOST_NAMED));
-    match items.count() {
-        0 => named,
-        more => format!("{named} and {more} more"),
     }
 }

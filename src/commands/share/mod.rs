@@ -16,7 +16,8 @@ use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
 use crate::terminal;
 use crate::tools;
-use crate::transport::http::{self, PublicUrl};
+use crate::transport::address::{PublicUrl, own_url};
+use crate::transport::http;
 
 const FIRST_TOKEN: &str = "default";
 
@@ -84,9 +85,8 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
     let listener = listen(&args.listen.unwrap_or(saved.listen), is_exposure_meant)?;
     let address = listener.local_addr().context("cannot tell which port was bound")?;
     let public_url = args.public_url.or(saved.public_url);
-    let base_url = public_url
-        .as_ref()
-        .map_or_else(|| http::own_url(address, tls.is_some()), ToString::to_string);
+    let base_url =
+        public_url.as_ref().map_or_else(|| own_url(address, tls.is_some()), ToString::to_string);
 
     let tracker_tools = if args.tracker { tracker::tools(&repository).await? } else { Vec::new() };
     let write = if args.write.is_empty() { saved.write } else { args.write };

@@ -14,6 +14,7 @@ use crate::policy::{self, Action, Finding, Findings, Rule};
 use crate::quarantine::Quarantine;
 use crate::state;
 use crate::submission::{State, Submission, Via};
+use crate::wording::count;
 
 impl Relay {
     pub(super) fn decide(
@@ -53,7 +54,7 @@ impl Relay {
                     Rule::Rewrites,
                     None,
                     Some(tip),
-                    format!("it would take {} off the branch", policy::count(dropped, "commit")),
+                    format!("it would take {} off the branch", count(dropped, "commit")),
                 );
             }
             gained = git.commits(tip, [head])?.into_iter().map(|node| node.id).collect();
@@ -121,7 +122,7 @@ impl Relay {
         {
             let detail = format!(
                 "it would be held, and this agent has {} waiting for the owner, which is the limit",
-                policy::count(waiting, "submission")
+                count(waiting, "submission")
             );
             submission.findings.push(Finding::new("held_limit", None, None, detail));
             return refuse(locked, submission);

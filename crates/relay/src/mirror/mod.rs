@@ -18,9 +18,10 @@ pub use store::Store;
 use crate::branches::{Branches, Tips};
 use crate::error::{Code, Result};
 use crate::landing::Locked;
-use crate::names::{Branch, Id, list};
+use crate::names::{Branch, Id};
 use crate::repository::Repository;
 use crate::share::{Depth, Share};
+use crate::wording::list;
 
 /// Told the phase of a fill, and how many of how many objects are done.
 pub type Progress = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;

@@ -6,11 +6,12 @@ use bstr::ByteSlice;
 use gix_object::tree::EntryKind;
 
 use super::paths::Guard;
-use super::{Findings, Rule, content, count, fold, secrets};
+use super::{Findings, Rule, content, secrets};
 use crate::error::Result;
 use crate::git::{Change, Commit, Entry, Git, Node, Objects};
-use crate::names::Id;
+use crate::names::{Id, fold};
 use crate::repository::Repository;
+use crate::wording::count;
 
 /// Below this, deleting half of a small tree is ordinary work.
 const FEWEST_FOR_HALF: usize = 10;

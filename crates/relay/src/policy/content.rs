@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use super::fold;
 use crate::error::Result;
+use crate::names::fold;
 use crate::repository::Repository;
 
 /// How much of a file is searched for secrets.

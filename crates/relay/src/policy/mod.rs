@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 pub(crate) use authorship::own_changes;
 pub(crate) use commits::inspect;
 pub use paths::PathPatterns;
-pub(crate) use paths::fold;
 pub(crate) use secrets::redact;
 pub use survey::Survey;
 
@@ -181,9 +180,4 @@ impl<'a> Findings<'a> {
             .then(|| Finding::new("review", None, None, "the owner reviews every submission"));
         (action, self.found.into_values().flatten().chain(review).collect())
     }
-}
-
-/// `1 commit`, `2 commits`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

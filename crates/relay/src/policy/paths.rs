@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
-use unicode_normalization::UnicodeNormalization;
 
 use super::Rule;
 use crate::error::Result;
+use crate::names::fold;
 use crate::repository::Repository;
 use crate::state;
 
@@ -127,22 +127,6 @@ const NAMES: [(Rule, &[&str]); 4] = [
     (Rule::Environment, &[".cargo"]),
     (Rule::Editor, &[".vscode", ".zed", ".idea"]),
 ];
-
-/// A path as the most forgiving file system sees it: without regard to case, composition, the code points that HFS+
-/// ignores, or what Windows drops from a name.
-pub fn fold(path: &str) -> String {
-    let is_ignored = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    let name = |name: &str| {
-        let name = name.split("::$").next().unwrap_or(name).trim_end_matches(['.', ' ']);
-        name.chars()
-            .filter(|c| !is_ignored(c))
-            .flat_map(char::to_uppercase)
-            .flat_map(char::to_lowercase)
-            .nfc()
-            .collect::<String>()
-    };
-    path.split(['/', '\\']).map(name).collect::<Vec<_>>().join("/")
-}
 
 /// Patterns as in `.gitignore`, without `!`: one with no slash matches at any depth, and a folder covers its contents.
 #[derive(Clone, Default, Deserialize)]

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::ByteSlice;
 use gix_object::tree::EntryKind;
 
-use super::{content, fold, secrets};
+use super::{content, secrets};
 use crate::Relay;
 use crate::error::Result;
+use crate::names::fold;
 
 /// Paths at the tips of the shared branches.
 #[derive(Default)]

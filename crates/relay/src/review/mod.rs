@@ -10,9 +10,10 @@ use bstr::ByteSlice;
 use crate::error::{Code, Result};
 use crate::journal::Journal;
 use crate::mirror::Served;
-use crate::names::{Branch, Id, list};
+use crate::names::{Branch, Id};
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
+use crate::wording::list;
 
 /// A branch that has been shared, measured against the owner's HEAD.
 pub struct BranchStatus {
