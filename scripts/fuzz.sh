@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Fuzzes the parsers of patches, pushes, bundles and packs with libFuzzer, for this many seconds each (default 180).
-# Seeds are made by real Git. An input that fails is saved in target/fuzz; make it a test.
+# Usage: fuzz.sh [SECONDS [TARGET]...]. Fuzzes Postern's own parsers with libFuzzer, by default each for 180 seconds.
+# The targets are in fuzz/src/bin. An input that fails is saved in target/fuzz; make it a test.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 out=$PWD/target/fuzz
@@ -11,7 +11,14 @@ coverage=(-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-{level=4,inline
 cp Cargo.lock fuzz/
 RUSTFLAGS="--cfg fuzzing ${coverage[*]}" cargo build --quiet --manifest-path fuzz/Cargo.toml --target "$host" --target-dir "$out"
 
-mkdir -p "$out/series" "$out/packs"
+all=(series packs answer period query script)
+seconds=${1:-180} targets=("${@:2}")
+mkdir -p "${all[@]/#/$out/}"
+cp examples/*.toml "$out/script"
+printf '# Done\n- **#1** (merged), [a](https://x.test/acme/shop/pull/2) `b`\n\n|a|\n|-|\n|![c](d)|' >"$out/answer/seed"
+printf '3rd of May 2026 to 2026-W33' >"$out/period/seed"
+printf 'is:pr -label:"a b",c sort:updated-asc word' >"$out/query/seed"
+printf 'git@example.invalid:acme/shop.git' >"$out/query/remote"
 seeds=$(mktemp -d)
 trap 'rm -rf "$seeds"' EXIT
 cd "$seeds"
@@ -32,6 +39,6 @@ order="$(git rev-parse HEAD~2) $(git rev-parse HEAD) refs/heads/agent/work"
     echo HEAD | git pack-objects -q --revs --stdout --delta-base-offset
 } >"$out/packs/push"
 
-for target in series packs; do
-    "$out/$host/debug/$target" -max_total_time="${1:-180}" -timeout=10 -artifact_prefix="$out/" "$out/$target" 2>&1 | tail -n 4
+for target in "${targets[@]:-${all[@]}}"; do
+    "$out/$host/debug/$target" -max_total_time="$seconds" -timeout=10 -artifact_prefix="$out/" "$out/$target" 2>&1 | tail -n 12
 done

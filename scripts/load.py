@@ -14,7 +14,7 @@ from pathlib import Path
 from shutil import rmtree
 from statistics import median, quantiles
 
-from harness import BRANCH, Repo, Share, check, peak_megabytes, require, scratch
+from harness import BRANCH, Repo, Share, check, peak_megabytes, request, require, scratch
 
 PATIENCE = 60
 
@@ -23,6 +23,10 @@ def children(pid: int) -> int:
     with contextlib.suppress(OSError):
         return sum(len(file.read_text().split()) for file in Path(f"/proc/{pid}/task").glob("*/children"))
     return 0
+
+
+def sockets(pid: int) -> int:
+    return sum(os.readlink(file).startswith("socket:") for file in Path(f"/proc/{pid}/fd").iterdir())
 
 
 def work(owner: Repo, share: Share, number: int, until: float) -> Counter[str]:
@@ -49,14 +53,15 @@ def work(owner: Repo, share: Share, number: int, until: float) -> Counter[str]:
     return tally
 
 
-def stall(share: Share, service: str, body: bytes, declared: int) -> socket.socket:
+def stall(share: Share, path: str, body: bytes, declared: int) -> socket.socket:
     """Sends a request, or part of one, and then neither writes nor reads."""
     host, port = share.address.split(":")
     client = socket.socket()
     client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     client.connect((host, int(port)))
-    head = f"POST /shop.git/{service} HTTP/1.1\r\nHost: {host}\r\nAuthorization: Bearer {share.token}\r\nContent-Length: {declared}\r\n\r\n"
-    client.sendall(head.encode() + body)
+    head = [f"POST {path} HTTP/1.1", f"Host: {host}", f"Authorization: Bearer {share.token}", f"Content-Length: {declared}"]
+    head += ["Content-Type: application/json", "Accept: application/json, text/event-stream", "", ""]
+    client.sendall("\r\n".join(head).encode() + body)
     return client
 
 
@@ -69,19 +74,28 @@ def misbehave(owner: Repo, share: Share) -> None:
     owner.git("branch", "agent/large")
     fetch = pkt(f"want {large} side-band-64k\n") + b"0000" + pkt("done\n")
     push = pkt(f"{large} {'1' * 40} refs/heads/agent/large\0report-status") + b"0000PACK\0\0\0\2\0\0\0\1"
+    call = request("tools/call", {"name": "clone_tar", "arguments": {"branch": "agent/large", "offset": 0}})
+    requests = [
+        ("/shop.git/git-upload-pack", fetch, len(fetch)),
+        ("/shop.git/git-receive-pack", push, 10_000),
+        ("/mcp", call, len(call)),
+        ("/mcp", call, 10_000),
+    ]
+    idle = sockets(share.process.pid)
     with contextlib.ExitStack() as stalled:
         for _ in range(3):
-            for service, body, declared in (("git-upload-pack", fetch, len(fetch)), ("git-receive-pack", push, 10_000)):
-                stalled.enter_context(stall(share, service, body, declared))
-                with stall(share, service, body, declared):
+            for path, body, declared in requests:
+                stalled.enter_context(stall(share, path, body, declared))
+                with stall(share, path, body, declared):
                     time.sleep(0.5)
         time.sleep(5)
-        require(children(share.process.pid) == 6, "the stalled clients, and only they, should each have a Git process")
+        require(children(share.process.pid) == 6, "the stalled transfers, and only they, should each have a Git process")
+        require(sockets(share.process.pid) == idle + 12, "the stalled clients, and only they, should be connected")
         time.sleep(PATIENCE + 5)
         left = list((owner.path / ".git/postern/quarantine").iterdir())
         check(
-            children(share.process.pid) == 0 and not left,
-            "6 stalled and 6 vanished clients left no process or quarantine",
+            children(share.process.pid) == 0 and sockets(share.process.pid) == idle and not left,
+            "12 stalled and 12 vanished clients left no process, connection or quarantine",
         )
 
 

@@ -87,12 +87,12 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             None => None,
         };
         let activity = fetched.as_ref().map(|(_, activity)| activity);
-        // This repository's agents have no place in a report on another.
+        // This repository's agents have no place in a report on another, nor in a comment where that isn't known.
         let journal = journal.filter(|_| match (&origin, &source, activity) {
             (Some(origin), Some((_, name)), Some(it)) => {
                 [name, &it.repository.name].contains(&&origin.name)
             }
-            _ => true,
+            _ => args.post_to.is_none(),
         });
         let mut report = Report::new(activity, journal.as_ref(), window, now);
         if args.skip_if_quiet && report.is_quiet() {

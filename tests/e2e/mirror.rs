@@ -1,5 +1,8 @@
 //! Invariant 1: agents reach only what is shared, whatever ids they know.
 
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
 use serde_json::json;
 
 use crate::support::{BRANCH, Repo, Share, base64};
@@ -117,4 +120,24 @@ fn mirror_piles_up_neither_packs_nor_old_fillings() {
             .count()
             < 30
     );
+}
+
+#[test]
+fn mirror_is_cleared_away_once_it_is_old_and_nobody_serves_it() {
+    let owner = Repo::shop();
+    let mirrors = || {
+        let entries = std::fs::read_dir(owner.path.join(".git/postern/mirrors")).unwrap();
+        entries.map(|entry| entry.unwrap().path()).collect::<Vec<_>>()
+    };
+    let (_serving, stopped) = (owner.share(&[]), owner.share(&["--read", "main"]));
+    stopped.interrupt();
+    stopped.wait();
+    let old = mirrors();
+    let left_at_age = |days: u64| {
+        let then = SystemTime::now() - Duration::from_secs(days * 24 * 3600);
+        old.iter().for_each(|folder| File::open(folder).unwrap().set_modified(then).unwrap());
+        owner.relay().call("list_files", json!({}));
+        mirrors().iter().filter(|folder| old.contains(folder)).count()
+    };
+    assert_eq!([left_at_age(29), left_at_age(31)], [2, 1]);
 }

@@ -19,6 +19,8 @@ use postern_tracker::RepoName;
 use serde_json::Value;
 
 pub use api::{Api, Credential, Format};
+#[cfg(fuzzing)]
+pub use check::fuzz;
 pub use check::{Answer, Citation, Problem};
 pub use error::{Error, Result};
 pub use ledger::{Call, Event, Ledger, Limits};

@@ -85,16 +85,18 @@ fn the_journal_gives_what_landed_and_what_is_held_with_no_tracker() {
 
 #[test]
 fn the_journal_joins_a_report_on_this_repository_and_no_other() {
-    let github = Fake::new([]);
+    let github = Fake::new([issue(1, json!({}))]);
     let repo = checkout(&github, Some("https://github.com/acme/store"));
     submit(&repo, "Kept", &[]);
     let has_agents = |args: &[&str]| {
         repo.postern(&[&["report"], args].concat()).ok().stdout.contains("## Agents")
     };
     assert!(has_agents(&["--no-tracker"]) && github.requests(|_, _| true) == 0);
-    assert!(has_agents(&[]));
+    assert!(has_agents(&[]) && has_agents(&["--post-to", "1"]));
     repo.git(&["remote", "set-url", "origin", "https://github.com/acme/private"]);
     assert!(!has_agents(&[REPO]));
+    repo.git(&["remote", "remove", "origin"]);
+    assert!(has_agents(&[REPO]) && !has_agents(&[REPO, "--post-to", "1"]));
 }
 
 #[test]

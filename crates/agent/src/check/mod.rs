@@ -5,6 +5,8 @@
 
 mod answer;
 mod evidence;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod layout;
 mod scan;
 #[cfg(test)]

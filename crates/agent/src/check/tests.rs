@@ -1,27 +1,7 @@
-use pulldown_cmark::{Event, Options, Parser, Tag};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::fuzz::{SHOP, evidence, item};
 use super::*;
-
-const SHOP: &str = "https://x.test/acme/shop";
-
-fn item(repo: &str, number: u64, state: &str) -> Value {
-    let url = format!("https://x.test/{repo}/issues/{number}");
-    json!({"number": number, "state": state, "url": url, "title": "Revert #70"})
-}
-
-/// #1 is merged, #2 closed and #3 open.
-fn evidence() -> Evidence {
-    let mut evidence = Evidence::default();
-    let rows = [item("acme/shop", 1, "merged"), item("acme/shop", 2, "closed")];
-    evidence.learn(&json!({"repo": "acme/shop", "items": rows}));
-    let mut opened = item("acme/shop", 3, "open");
-    opened["repo"] = "acme/shop".into();
-    opened["body"] = format!("See #99 at {SHOP}/issues/99").into();
-    opened["comments"] = json!([{"url": format!("{SHOP}/issues/3#c5")}]);
-    evidence.learn(&opened);
-    evidence
-}
 
 /// The answer, or its problems. `~` stands for the repository's address.
 fn checked_against(evidence: &Evidence, text: &str) -> String {
@@ -170,14 +150,6 @@ proptest::proptest! {
     fn no_text_yields_an_image_a_tag_or_an_outside_link(
         text in r"([\[\]()!<>`*_|\\:a \n\x03-]|\n\n|#1|!\[a\]\(//e\)|\[a\]\(//e\)|<img src=e>|<http://e>|&#96;|&#10;|\n\|-\|\n|```|@a){0,16}"
     ) {
-        let written = check(&text, &evidence()).map(|it| it.markdown()).unwrap_or_default();
-        for event in Parser::new_ext(&written, Options::ENABLE_TABLES) {
-            let is_safe = match &event {
-                Event::Start(Tag::Link { dest_url, .. }) => dest_url.starts_with(SHOP),
-                Event::Start(Tag::Image { .. }) | Event::Html(_) | Event::InlineHtml(_) => false,
-                _ => true,
-            };
-            assert!(is_safe, "{written:?} has {event:?}");
-        }
+        fuzz::answer(&text);
     }
 }
