@@ -15,7 +15,7 @@ all=(series packs answer period query script)
 seconds=${1:-180} targets=("${@:2}")
 mkdir -p "${all[@]/#/$out/}"
 cp examples/*.toml "$out/script"
-printf '# Done\n- **#1** (merged), [a](https://x.test/acme/shop/pull/2) `b`\n\n|a|\n|-|\n|![c](d)|' >"$out/answer/seed"
+printf '# Done\n- **#1** (merged), [a](https://x.test/acme/shop/pull/2) <b>\n\n|a|\n|-|\n|![c](d)|' >"$out/answer/seed"
 printf '3rd of May 2026 to 2026-W33' >"$out/period/seed"
 printf 'is:pr -label:"a b",c sort:updated-asc word' >"$out/query/seed"
 printf 'git@example.invalid:acme/shop.git' >"$out/query/remote"

@@ -59,7 +59,12 @@ def stall(share: Share, path: str, body: bytes, declared: int) -> socket.socket:
     client = socket.socket()
     client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     client.connect((host, int(port)))
-    head = [f"POST {path} HTTP/1.1", f"Host: {host}", f"Authorization: Bearer {share.token}", f"Content-Length: {declared}"]
+    head = [
+        f"POST {path} HTTP/1.1",
+        f"Host: {host}",
+        f"Authorization: Bearer {share.token}",
+        f"Content-Length: {declared}",
+    ]
     head += ["Content-Type: application/json", "Accept: application/json, text/event-stream", "", ""]
     client.sendall("\r\n".join(head).encode() + body)
     return client
@@ -89,7 +94,9 @@ def misbehave(owner: Repo, share: Share) -> None:
                 with stall(share, path, body, declared):
                     time.sleep(0.5)
         time.sleep(5)
-        require(children(share.process.pid) == 6, "the stalled transfers, and only they, should each have a Git process")
+        require(
+            children(share.process.pid) == 6, "the stalled transfers, and only they, should each have a Git process"
+        )
         require(sockets(share.process.pid) == idle + 12, "the stalled clients, and only they, should be connected")
         time.sleep(PATIENCE + 5)
         left = list((owner.path / ".git/postern/quarantine").iterdir())

@@ -111,6 +111,8 @@ def head(owner: Repo, runs: int) -> None:
         race = Race()
         for _ in range(runs * 5):
             new = add_commits(owner, 1)[1] if has_moved else new
-            race.run(partial(owner.git, "log", "-1", BRANCH), partial(exchange, relay, tool_call("get_head", {}), replies))
+            race.run(
+                partial(owner.git, "log", "-1", BRANCH), partial(exchange, relay, tool_call("get_head", {}), replies)
+            )
             require(new.encode() in replies[-1], "the heads differ")
         race.report(f"`get_head` of {'a new' if has_moved else 'the same'} head")
