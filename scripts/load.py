@@ -16,7 +16,8 @@ from statistics import median, quantiles
 
 from harness import BRANCH, Repo, Share, check, peak_megabytes, request, require, scratch
 
-PATIENCE = 60
+# A minute of silence, then the time for which the rest of a failed push is read.
+PATIENCE = 60 + 20
 
 
 def children(pid: int) -> int:

@@ -1,11 +1,34 @@
 """Timing two ways of doing one thing, in turn."""
 
 import os
+import subprocess
 import time
 from collections.abc import Callable
 from statistics import median
 
+from harness import require
+
 HEADING = "| work | baseline | Postern | times as fast | |\n|---|--:|--:|--:|---|"
+
+
+class Line:
+    """A process's next line, in memory that is used again. A fresh buffer would add Python's page faults to the time."""
+
+    def __init__(self) -> None:
+        self.buffer, self.length = bytearray(1 << 20), 0
+
+    def read(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdout
+        self.length = 0
+        while self.buffer[max(0, self.length - 1) : self.length] != b"\n":
+            if self.length == len(self.buffer):
+                self.buffer *= 2
+            count = os.readv(process.stdout.fileno(), [memoryview(self.buffer)[self.length :]])
+            require(count, f"{process.args!r} ended early")
+            self.length += count
+
+    def text(self) -> bytes:
+        return bytes(self.buffer[: self.length])
 
 
 class Race:

@@ -4,20 +4,26 @@ import base64
 import json
 import shutil
 from functools import partial
+from pathlib import Path
 
 from bench.http_backend import serving
-from bench.measure import Race
+from bench.measure import Line, Race
 from bench.repositories import add_commits
 from harness import BRANCH, Json, Repo, Stdio, peak_megabytes, request, require
 
 RECIPE = (
     'git clone -q --depth 1 -b "$1" "file://$0" shop && git -C shop remote remove origin && tar c shop | base64 -w0'
+    " && echo"
 )
 
 
-def exchange(relay: Stdio, line: bytes, replies: list[bytes]) -> None:
-    relay.send(line)
-    replies.append(relay.receive())
+def exchange(relay: Stdio, call: bytes, reply: Line) -> None:
+    relay.send(call)
+    reply.read(relay.process)
+
+
+def recipe(owner: Repo, folder: Path, archive: Line) -> None:
+    archive.read(owner.world.start("sh", "-c", RECIPE, owner.path, BRANCH, cwd=folder))
 
 
 def tool_call(tool: str, arguments: Json) -> bytes:
@@ -29,7 +35,7 @@ def twin(owner: Repo, *flags: str) -> Repo:
 
 
 def apply(owner: Repo, runs: int) -> None:
-    agent, plain, relay = twin(owner, "--bare"), twin(owner), owner.relay()
+    agent, plain, relay, reply = twin(owner, "--bare"), twin(owner), owner.relay(), Line()
     for count, is_checked_out in ((10, False), (100, False), (10, True)):
         race = Race()
         if is_checked_out:
@@ -38,7 +44,7 @@ def apply(owner: Repo, runs: int) -> None:
             old, new = add_commits(agent, count)
             series = agent.series(old, new)
             text, line = base64.b64decode(series["patchContent"]), tool_call("apply_patch_series", series)
-            race.run(partial(plain.raw, "am", "-q", "--3way", stdin=text), partial(exchange, relay, line, []))
+            race.run(partial(plain.raw, "am", "-q", "--3way", stdin=text), partial(exchange, relay, line, reply))
             require(
                 owner.id(BRANCH) == new and plain.id("HEAD^{tree}") == agent.id(f"{new}^{{tree}}"), "the results differ"
             )
@@ -50,7 +56,7 @@ def apply(owner: Repo, runs: int) -> None:
 
 
 def snapshot(owner: Repo, runs: int) -> None:
-    world = owner.world
+    world, archive, reply = owner.world, Line(), Line()
     cases: list[tuple[str, Json, bool]] = [
         ("the first `clone_tar`", {}, True),
         ("`clone_tar` of a new head", {}, False),
@@ -62,21 +68,17 @@ def snapshot(owner: Repo, runs: int) -> None:
             _, head = add_commits(owner, 1)
             if is_first:
                 shutil.rmtree(owner.path / ".git/postern/mirrors", ignore_errors=True)
-            folder, replies, archives = world.folder(), list[bytes](), list[bytes]()
-
-            def recipe(folder: str = str(folder), archives: list[bytes] = archives) -> None:
-                archives.append(world.run("sh", "-c", f"cd {folder} && {RECIPE}", owner.path, BRANCH))
-
-            race.run(recipe, partial(exchange, relay, tool_call("clone_tar", arguments), replies))
+            folder, call = world.folder(), tool_call("clone_tar", arguments)
+            race.run(partial(recipe, owner, folder, archive), partial(exchange, relay, call, reply))
             shutil.rmtree(folder)
         data, agent = (
-            json.loads(replies[0])["result"]["structuredContent"]["archiveData"],
+            json.loads(reply.text())["result"]["structuredContent"]["archiveData"],
             Repo(world, world.folder() / "shop"),
         )
         world.run("tar", "x", *(["--zstd"] if arguments else []), cwd=agent.path.parent, stdin=base64.b64decode(data))
         require(agent.id() == head and not agent.git("status", "--porcelain"), "the archive is not a clean clone")
         shutil.rmtree(agent.path)
-        sizes = f"{len(data) / 1e6:.1f} MB, {len(data) / len(archives[0]):.2f} of the bytes"
+        sizes = f"{len(data) / 1e6:.1f} MB, {len(data) / archive.length:.2f} of the bytes"
         race.report(name, f"{sizes}; {peak_megabytes(relay.process):.0f} MB peak")
 
 
@@ -106,13 +108,13 @@ def http(owner: Repo, runs: int) -> None:
 
 
 def head(owner: Repo, runs: int) -> None:
-    relay, replies, new = owner.relay(), list[bytes](), ""
+    relay, reply, new = owner.relay(), Line(), ""
     for has_moved in (True, False):
         race = Race()
         for _ in range(runs * 5):
             new = add_commits(owner, 1)[1] if has_moved else new
             race.run(
-                partial(owner.git, "log", "-1", BRANCH), partial(exchange, relay, tool_call("get_head", {}), replies)
+                partial(owner.git, "log", "-1", BRANCH), partial(exchange, relay, tool_call("get_head", {}), reply)
             )
-            require(new.encode() in replies[-1], "the heads differ")
+            require(new.encode() in reply.text(), "the heads differ")
         race.report(f"`get_head` of {'a new' if has_moved else 'the same'} head")

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 use postern_relay::{Agent, Branch, Problem, Relay, Result};
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 
-use super::{About, Failure, Tool};
+use super::{About, Failure, Reply, Tool};
 
 /// Calls at once, for each tool: each starts a few Git processes, and a queue for one tool must not stall the rest.
 const MOST_CONCURRENT_CALLS: usize = 8;
@@ -37,7 +36,7 @@ impl Kit {
     pub fn tool<Input, Output>(&self, about: About, run: fn(&Call, Input) -> Result<Output>) -> Tool
     where
         Input: DeserializeOwned + JsonSchema + Send + 'static,
-        Output: Serialize + JsonSchema + Send + 'static,
+        Output: Reply + Send + 'static,
     {
         let (kit, turns) = (self.clone(), Arc::new(Semaphore::new(MOST_CONCURRENT_CALLS)));
         Tool::new(about, move |input, extensions| {

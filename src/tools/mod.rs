@@ -74,6 +74,17 @@ impl Failure {
     }
 }
 
+/// What a tool returns.
+pub trait Reply: JsonSchema {
+    fn into_value(self) -> serde_json::Result<Value>;
+}
+
+impl<T: Serialize + JsonSchema> Reply for T {
+    fn into_value(self) -> serde_json::Result<Value> {
+        serde_json::to_value(self)
+    }
+}
+
 type Handler =
     dyn Fn(JsonObject, Extensions) -> BoxFuture<'static, Result<Value, Failure>> + Send + Sync;
 
@@ -90,7 +101,7 @@ impl Tool {
     ) -> Self
     where
         Input: DeserializeOwned + JsonSchema + Send,
-        Output: Serialize + JsonSchema,
+        Output: Reply,
         Work: Future<Output = Result<Output, Failure>> + Send,
     {
         let annotations = ToolAnnotations::new()
@@ -108,7 +119,7 @@ impl Tool {
             let run = Arc::clone(&run);
             async move {
                 let input = decode(about.name, arguments)?;
-                serde_json::to_value(run(input, extensions).await?).map_err(|_| Failure::internal())
+                run(input, extensions).await?.into_value().map_err(|_| Failure::internal())
             }
             .boxed()
         };

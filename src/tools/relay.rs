@@ -4,14 +4,14 @@ use std::io::Read;
 use std::sync::Arc;
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
 use bytesize::ByteSize;
 use postern_relay::{Agent, Code, Id, Problem, Relay, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::kit::{Call, Kit, parse};
-use super::{About, Effect, Server, Tool};
+use super::{About, Effect, Reply, Server, Tool};
 
 const MOST_HAVES: usize = 1000;
 
@@ -95,7 +95,20 @@ struct Archive {
     archive_data: String,
 }
 
-fn clone_tar(call: &Call, input: CloneTar) -> Result<Archive> {
+/// An archive whose data is moved into the reply. Serializing would copy it.
+#[derive(JsonSchema)]
+struct Moved(Archive);
+
+impl Reply for Moved {
+    fn into_value(mut self) -> serde_json::Result<Value> {
+        let data = std::mem::take(&mut self.0.archive_data);
+        let mut value = self.0.into_value()?;
+        value["archiveData"] = data.into();
+        Ok(value)
+    }
+}
+
+fn clone_tar(call: &Call, input: CloneTar) -> Result<Moved> {
     let (branch, compression) =
         (call.branch(input.branch)?, input.compression.unwrap_or(Compression::None));
     let (method, media_type) = match compression {
@@ -124,7 +137,7 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<Archive> {
         );
         return Err(Code::TooLarge.problem(message, hint).into());
     }
-    Ok(Archive {
+    Ok(Moved(Archive {
         repo_name: call.repo_name(),
         branch: branch.into(),
         head_commit: commit.into(),
@@ -141,14 +154,20 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<Archive> {
         sha256: snapshot.sha256.clone(),
         next_offset: Some(offset + call.payload_limit()).filter(|next| *next < size),
         archive_data: base64_of(snapshot.part(offset, call.payload_limit())?)?,
-    })
+    }))
 }
 
 /// Encodes in blocks, so that the bytes are never held beside their text.
 fn base64_of(mut input: impl Read) -> std::io::Result<String> {
+    let engine = cfg_select! {
+        any(target_arch = "x86_64", target_arch = "aarch64") => {
+            base64::engine::Simd::standard(base64::engine::general_purpose::PAD)
+        }
+        _ => base64::engine::general_purpose::STANDARD,
+    };
     let (mut text, mut block) = (String::new(), Vec::new());
     while input.by_ref().take(3 << 16).read_to_end(&mut block)? > 0 {
-        BASE64.encode_string(&block, &mut text);
+        engine.encode_string(&block, &mut text);
         block.clear();
     }
     Ok(text)
@@ -242,6 +261,6 @@ fn get_bundle(call: &Call, input: GetBundle) -> Result<Bundle> {
         branch: branch.into(),
         head_commit: head.into(),
         up_to_date: bundle.is_none(),
-        bundle_data: bundle.map(|data| BASE64.encode(data)),
+        bundle_data: bundle.map(|data| base64_of(data.as_slice())).transpose()?,
     })
 }

@@ -55,13 +55,18 @@ impl Git {
         ids: &[Id],
         mut visit: impl FnMut(usize, Header, &mut dyn Read) -> Result<()>,
     ) -> Result<()> {
-        let command = self.command("cat-file").args(["--batch", "--buffer"]).long_running();
-        let mut process = command.input(revisions(ids.iter().copied(), [])).spawn()?;
+        // Inflating is most of the work, so two processes take the objects by turns.
+        let start = |first| {
+            let command = self.command("cat-file").args(["--batch", "--buffer"]).long_running();
+            command.input(revisions(ids.iter().copied().skip(first).step_by(2), [])).spawn()
+        };
+        let mut processes = [start(0)?, start(1)?];
         for index in 0..ids.len() {
-            let header = read_header(&mut process)?.ok_or(Error::unexpected("cat-file"))?;
-            read_body(&mut process, header, |body| visit(index, header, body))?;
+            let process = &mut processes[index % 2];
+            let header = read_header(process)?.ok_or(Error::unexpected("cat-file"))?;
+            read_body(process, header, |body| visit(index, header, body))?;
         }
-        process.finish()?.success().map(drop)
+        processes.into_iter().try_for_each(|process| process.finish()?.success().map(drop))
     }
 }
 

@@ -121,7 +121,7 @@ impl Archive<'_> {
         let (git, commit) = (&self.scratch.git, self.commit);
         let packer = self.start_packing(compression)?;
         // This also refuses a tree whose paths would unpack outside its folder. The index needs no stat data.
-        git.command("read-tree").ids([commit]).run()?;
+        let indexer = git.command("read-tree").ids([commit]).spawn()?;
         let time = git.objects()?.commit(commit)?.committed_at.max(0).cast_unsigned();
         let mut tar = Tar { builder: tar::Builder::new(output), top: self.top, time };
 
@@ -158,6 +158,7 @@ impl Archive<'_> {
                 &mut text.as_bytes(),
             )?;
         }
+        indexer.finish()?.success()?;
         let pack = packer.finish()?.success()?;
         let pack = format!("objects/pack/pack-{}", pack.trim_ascii().as_bstr());
         for name in ["index".to_owned(), format!("{pack}.idx"), format!("{pack}.pack")] {
