@@ -57,7 +57,15 @@ impl Args {
             Some(Choice::Openai) => "the openai back end has no key or address",
             _ => "no model is set up",
         };
-        found?.ok_or_else(|| Error::usage(message).hint(SET_UP))
+        let backend = found?.ok_or_else(|| Error::usage(message).hint(SET_UP))?;
+        // With a key left in the environment, private text may be bound for another server than the user thinks.
+        let place = match &backend {
+            Backend::Api(api) => format!("at {}", api.base.host_str().unwrap_or_default()),
+            Backend::ClaudeCode { .. } => "through Claude Code".to_owned(),
+        };
+        let name = escape(backend.model().unwrap_or("the default model"));
+        terminal::note(format_args!("Using {name} {place}"));
+        Ok(backend)
     }
 
     /// A record for one run, which shows each step on stderr.

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use postern_relay::{Id, State, Submission, count};
+use postern_relay::{State, Submission, count};
 use serde_json::{Value, json};
 
 use crate::terminal::{BOLD, ERROR, GOOD, WARNING, escape};
@@ -61,11 +61,10 @@ pub fn one_line(submission: &Submission) -> String {
     };
     let mut parts = vec![local_time(submission.received_at), agent.clone(), escape(branch)];
     if let Some(new) = submission.new {
-        parts.push(format!(
-            "{}..{}",
-            submission.old.map(Id::short).unwrap_or_default(),
-            new.short()
-        ));
+        parts.push(match submission.old {
+            Some(old) => format!("{}..{}", old.short(), new.short()),
+            None => format!("new, at {}", new.short()),
+        });
         parts.extend(
             (submission.commits.len() > 1).then(|| count(submission.commits.len(), "commit")),
         );

@@ -1,5 +1,7 @@
 //! `postern report`: a project update, computed from the tracker and the journal.
 
+use std::io::IsTerminal;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use postern_relay::{Repository, State};
@@ -96,7 +98,10 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         });
         let mut report = Report::new(activity, journal.as_ref(), window, now);
         if args.skip_if_quiet && report.is_quiet() {
-            terminal::note("Nothing happened in this period, so there is no report.");
+            // Cron would mail it.
+            if std::io::stderr().is_terminal() {
+                terminal::note("Nothing happened in this period, so there is no report.");
+            }
             return Ok(());
         }
         if args.summary {
@@ -154,7 +159,10 @@ fn check_journal_is_enough(
         (true, false) => forge::not_hosted(origin),
     };
     if !has_journal || args.post_to.is_some() {
-        return Err(Error::usage(why).hint("name a repository, as in `postern report OWNER/NAME`"));
+        return Err(Error::usage(why).hint(match origin.filter(|_| !args.no_tracker) {
+            Some(_) => "set GITEA_URL to a Gitea's address, or GITHUB_API_URL to https://HOST/api/v3 for Enterprise Server",
+            None => "name a repository, as in `postern report OWNER/NAME`",
+        }));
     }
     if origin.is_some() {
         terminal::warn(format_args!("{why}, so this report has only what agents sent"));

@@ -1,6 +1,6 @@
 //! `postern status`: what is shared, what has landed that the owner hasn't merged, and what is waiting for them.
 
-use postern_relay::{BranchStatus, Depth, Share, Submission, count, list};
+use postern_relay::{BranchStatus, Depth, Running, Submission, count, list};
 use serde_json::json;
 
 use super::RepoArg;
@@ -23,13 +23,17 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     if let Err(error) = Settings::load(&repository) {
         terminal::warn(error);
     }
-    let (shares, branches) = (repository.live_shares()?, repository.branch_statuses()?);
+    let (shares, branches) = (repository.running()?, repository.branch_statuses()?);
     let waiting: Vec<Submission> =
         repository.submissions()?.into_iter().filter(Submission::is_waiting).collect();
     if args.json {
+        let share = |Running { share, review }: &Running| {
+            let history = share.depth == Depth::History;
+            json!({"write": share.write, "read": share.read, "history": history, "review": review})
+        };
         let branch = |it: &BranchStatus| json!({"name": it.branch, "head": it.tip, "ahead": it.ahead, "behind": it.behind});
         return terminal::print_json(&json!({
-            "shares": shares.iter().map(|it| json!({"write": it.write, "read": it.read, "history": it.depth == Depth::History})).collect::<Vec<_>>(),
+            "shares": shares.iter().map(share).collect::<Vec<_>>(),
             "branches": branches.iter().map(branch).collect::<Vec<_>>(),
             "held": waiting.iter().map(submissions::as_json).collect::<Vec<_>>(),
         }));
@@ -65,7 +69,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     terminal::print(lines.join("\n"))
 }
 
-fn describe_share(share: &Share) -> String {
+fn describe_share(Running { share, review }: &Running) -> String {
     let reach = if share.depth == Depth::History {
         "over HTTP, with history"
     } else {
@@ -75,8 +79,9 @@ fn describe_share(share: &Share) -> String {
         .into_iter()
         .filter(|(names, _)| !names.is_empty());
     format!(
-        "{BOLD}Sharing{BOLD:#} {}, {reach}",
-        list(parts.map(|(names, access)| format!("{} to {access}", escape(&names))))
+        "{BOLD}Sharing{BOLD:#} {}, {reach}{}",
+        list(parts.map(|(names, access)| format!("{} to {access}", escape(&names)))),
+        if *review { ", holding everything for review" } else { "" }
     )
 }
 

@@ -149,6 +149,10 @@ fn token_narrows_expires_and_is_revoked_on_a_running_server() {
     let agent = share.clone_with(&night, &[]);
     let commit = agent.commit("Work", &[]);
     agent.try_git(&["push"]).fails(1, "send to a branch that matches agent/night/*");
+    let astray = share.url(&owner.token(&["astray", "--write", "feature/*"]));
+    agent
+        .try_git(&["push", &astray, "HEAD:feature/x"])
+        .fails(1, "both this token's feature/* and the share's agent/*");
     agent.git(&["push", "-q", "origin", "HEAD:refs/heads/agent/night/1"]);
     assert_eq!(share.call(&night, "get_head", json!({})).unwrap()["headCommit"], commit);
     let reader = owner.token(&["reader", "--read-only"]);
@@ -183,6 +187,7 @@ fn token_narrows_expires_and_is_revoked_on_a_running_server() {
     --- stdout
     default  writes what the share allows
     night    writes agent/night/*, expired 2001-01-01 00:00
+    astray   writes feature/*
     --- exit 0
     ");
     owner.postern(&["token", "add", "default"]).fails(1, "already a token");

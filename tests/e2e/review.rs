@@ -324,3 +324,16 @@ fn held_refs_outlive_the_journal() {
     owner.postern(&["reject"]).ok();
     assert_eq!(owner.id("refs/postern/held/1"), agent.id("HEAD~1"));
 }
+
+#[test]
+fn status_lists_a_relay_from_its_start_to_its_end() {
+    let owner = Repo::shop();
+    let shares = || owner.postern(&["status", "--json"]).json()["shares"].take();
+    let relay = owner.world.mcp(&["serve", "relay", "--repo=shop", "--branch", BRANCH, "--review"]);
+    assert_eq!(
+        shares(),
+        json!([{"write": [BRANCH], "read": [], "history": false, "review": true}])
+    );
+    drop(relay);
+    assert_eq!(shares(), json!([]));
+}

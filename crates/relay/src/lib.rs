@@ -20,6 +20,7 @@ mod git;
 mod intake;
 mod journal;
 mod landing;
+mod lock;
 mod mirror;
 mod names;
 mod pack;
@@ -30,6 +31,7 @@ mod quarantine;
 mod relay;
 mod repository;
 mod review;
+mod running;
 mod serving;
 mod share;
 mod state;
@@ -44,6 +46,7 @@ pub use policy::{Finding, Policy, Survey};
 pub use relay::{Event, Limits, Options, Relay};
 pub use repository::Repository;
 pub use review::BranchStatus;
+pub use running::Running;
 pub use serving::{
     Compression, Cursor, FileKind, FileListing, FileText, LogEntry, Match, Page, Place, Query,
     Snapshot,

@@ -6,43 +6,28 @@ use std::fs;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytesize::ByteSize;
-use tempfile::TempDir;
 
 use crate::error::{At, Code, Error, Result};
 use crate::git::{Git, revisions};
+use crate::lock::Scratch;
 use crate::mirror::{Store, View};
 use crate::pack::{self, Fault};
 use crate::repository::Repository;
-use crate::state::{self, Lease};
 use crate::submission::Submission;
-
-/// Long enough for a new quarantine to have taken its lease.
-const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Quarantine {
     pub git: Git,
     pub store: Arc<Store>,
     hash: gix_hash::Kind,
-    folder: TempDir,
-    _lease: Lease,
+    folder: Scratch,
 }
 
 impl Quarantine {
     pub fn new(repository: &Repository, view: &View) -> Result<Self> {
-        let parent = repository.state_folder().join("quarantine");
-        state::create_folder(&parent)?;
-        for abandoned in state::children(&parent)?
-            .iter()
-            .filter(|it| state::age(it).is_some_and(|age| age > GRACE))
-        {
-            Lease::remove_if_free(abandoned);
-        }
-        let folder = TempDir::with_prefix_in("q", &parent).at(&parent)?;
+        let folder = Scratch::new(&repository.state_folder().join("quarantine"))?;
         let (path, store) = (folder.path(), Arc::clone(&view.store));
-        let lease = Lease::take(path)?;
         let git = Git::create_private(path, repository.hash)?.with_setting("core.fsync", "none");
         let mirror = store.folder.file_name().unwrap_or_default().display();
         fs::write(
@@ -53,7 +38,7 @@ impl Quarantine {
         if store.is_shallow() {
             fs::copy(store.folder.join("shallow"), path.join("shallow")).at(path)?;
         }
-        Ok(Self { git, store, hash: repository.hash, folder, _lease: lease })
+        Ok(Self { git, store, hash: repository.hash, folder })
     }
 
     pub fn path(&self) -> &Path {

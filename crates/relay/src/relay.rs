@@ -6,10 +6,12 @@ use bytesize::ByteSize;
 
 use crate::branches::{Branches, Tips};
 use crate::error::{Code, Error, Problem, Result};
+use crate::lock::Scratch;
 use crate::mirror::{Mirror, Progress};
 use crate::names::{Branch, Pattern};
 use crate::policy::Policy;
 use crate::repository::Repository;
+use crate::running::Running;
 use crate::serving::LogEntry;
 use crate::share::{Agent, Depth, Share};
 use crate::submission::Submission;
@@ -22,6 +24,7 @@ pub struct Relay {
     pub(crate) observer: Observer,
     /// Agents poll the head, and it is usually the same.
     pub(crate) last_head: Mutex<Option<LogEntry>>,
+    _running: Scratch,
 }
 
 #[derive(Clone, Copy)]
@@ -86,7 +89,7 @@ impl Relay {
                 .cloned()
                 .ok_or(Error::setup("no branch is shared", "give --write or --read"))?,
         };
-        Ok(Self::new(repository, share, primary, options))
+        Self::new(repository, share, primary, options)
     }
 
     /// Shares one existing branch, from its tip on.
@@ -97,7 +100,7 @@ impl Relay {
         require_local(&branch, &branches)?;
         let share =
             Share { write: vec![branch.as_str().parse()?], read: Vec::new(), depth: Depth::Tip };
-        Ok(Self::new(repository, share, branch, options))
+        Self::new(repository, share, branch, options)
     }
 
     fn new(
@@ -105,15 +108,17 @@ impl Relay {
         share: Share,
         primary: Branch,
         Options { policy, limits, observer }: Options,
-    ) -> Self {
-        Self {
+    ) -> Result<Self> {
+        let running = Running { share: share.clone(), review: policy.review };
+        Ok(Self {
+            _running: repository.announce(&running)?,
             repository,
             mirror: Mirror::new(share, primary),
             policy,
             limits,
             observer,
             last_head: Mutex::new(None),
-        }
+        })
     }
 
     /// Fills the mirror now, rather than at the first request.

@@ -82,11 +82,20 @@ impl Share {
     ) -> Result<(), Problem> {
         let allowed = agent.write.as_deref().unwrap_or(&self.write);
         let refuse = |why: &str| {
-            Err(Code::Refused.problem(
-                format!("{branch} {why}"),
-                format!("send to a branch that matches {}", list(allowed)),
-            ))
+            let mut hint = format!("send to a branch that matches {}", list(allowed));
+            if allowed.iter().any(|own| !any_matches(&self.write, &own.example())) {
+                hint = format!(
+                    "a branch must match both this token's {} and the share's {}; the owner can change either",
+                    list(allowed),
+                    list(&self.write)
+                );
+            }
+            Err(Code::Refused.problem(format!("{branch} {why}"), hint))
         };
+        if self.write.is_empty() {
+            return Err(Code::Refused
+                .problem("this share is read-only", "ask the owner for a branch to write"));
+        }
         if allowed.is_empty() {
             return Err(Code::Refused
                 .problem("this token is read-only", "ask the owner for one that may write"));

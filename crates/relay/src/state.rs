@@ -1,20 +1,18 @@
-//! Files under `postern/`: versioned JSON that is replaced whole, locks, and folders on lease.
+//! Files under `postern/`: versioned JSON that is replaced whole.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::error::{At, Code, Error, Result};
+use crate::error::{At, Error, Result};
 
 /// The version of every format that this release writes.
 const VERSION: u32 = 1;
-const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Serialize)]
 struct Versioned<T> {
@@ -117,69 +115,6 @@ pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
         hasher.chain_update((part.as_ref().len() as u64).to_be_bytes()).chain_update(part)
     });
     hex::encode(hasher.finalize())
-}
-
-fn open_lock_file(path: &Path) -> Result<File> {
-    File::options().create(true).append(true).open(path).at(path)
-}
-
-/// An exclusive lock that the system releases when its holder dies.
-pub struct Lock(File);
-
-impl Lock {
-    pub fn acquire(path: &Path) -> Result<Self> {
-        let file = open_lock_file(path)?;
-        match file.try_lock() {
-            Ok(()) => return Ok(Self(file)),
-            Err(TryLockError::Error(error)) => return Err(error).at(path),
-            Err(TryLockError::WouldBlock) => {}
-        }
-        let (sender, acquired) = mpsc::channel();
-        std::thread::spawn(move || sender.send(file.lock().map(|()| Self(file))));
-        let hint =
-            "try again; if it lasts, the owner should look for a Postern that is stopped or stuck";
-        let busy =
-            |_| Code::Locked.error("another Postern has held the repository for two minutes", hint);
-        acquired.recv_timeout(LOCK_PATIENCE).map_err(busy)?.at(path)
-    }
-
-    /// Git outlives a Postern that is killed. With this it keeps the lock until it has stopped changing things.
-    pub fn extend_to_children(self) -> Result<Self> {
-        #[cfg(unix)]
-        rustix::io::fcntl_setfd(&self.0, rustix::io::FdFlags::empty()).map_err(io::Error::from)?;
-        Ok(self)
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing alone would leave it held by any child that is still running.
-        let _ = self.0.unlock();
-    }
-}
-
-/// Marks a folder as in use by a living process.
-pub struct Lease {
-    _held: File,
-}
-
-impl Lease {
-    pub fn take(folder: &Path) -> Result<Self> {
-        let file = open_lock_file(&folder.join("lease"))?;
-        file.lock_shared().at(folder)?;
-        Ok(Self { _held: file })
-    }
-
-    pub fn is_taken(folder: &Path) -> bool {
-        File::open(folder.join("lease")).is_ok_and(|file| file.try_lock().is_err())
-    }
-
-    /// Removes the folder unless it is in use. What can't be removed now is tried again by the next sweep.
-    pub fn remove_if_free(folder: &Path) {
-        if !Self::is_taken(folder) {
-            let _ = fs::remove_dir_all(folder);
-        }
-    }
 }
 
 /// How long ago a file or folder last changed.

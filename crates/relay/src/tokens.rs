@@ -8,10 +8,11 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::error::{Code, Result};
+use crate::lock::Lock;
 use crate::names::Pattern;
 use crate::repository::Repository;
 use crate::share::Agent;
-use crate::state::{self, Lock};
+use crate::state;
 use crate::submission::now;
 
 /// Lets a secret scanner, Postern's own included, know a token by sight.

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from harness import BRANCH, PROJECT, Repo, World, await_port, check, free_port, scratch
+from harness import BRANCH, PROJECT, Repo, World, await_port, check, free_port, postern, scratch
 
 
 def from_guide(page: str, language: str, containing: str) -> str:
@@ -82,23 +82,8 @@ def main() -> None:
         owner = world.repository({"README.md": "# Shop\n"})
         owner.write({".git/postern/config.toml": "[limits]\nreply = '1 MiB'\n"})
         certificate, key = str(world.top / "cert.pem"), str(world.top / "key.pem")
-        names = "subjectAltName=DNS:postern.example.com,IP:127.0.0.1"
-        world.run(
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-subj",
-            "/CN=test",
-            "-addext",
-            names,
-            "-out",
-            certificate,
-            "-keyout",
-            key,
-        )
+        making = from_guide("remote.md", "sh", "openssl req")
+        world.run("sh", "-c", making.replace("laptop.example.com", "postern.example.com,IP:127.0.0.1"))
         world.env |= {"GIT_SSL_CAINFO": certificate, "CURL_CA_BUNDLE": certificate}
 
         # The public name is resolved by each client's own setting, to loopback.
@@ -117,6 +102,9 @@ def main() -> None:
 
         share = owner.share("--tls-cert", certificate, "--tls-key", key)
         round_trip("Postern's own TLS", owner, share.git_url, share.mcp_url, share.token)
+        listing = [postern(), "mcp", "list", "--url", share.mcp_url, "-H", f"Authorization: Bearer {share.token}"]
+        check(b"SSL_CERT_FILE" in world.attempt(*listing).stderr, "an unknown certificate is refused, with the cure")
+        check(b"get_head" in world.run("env", f"SSL_CERT_FILE={certificate}", *listing), "and then trusted")
         through_ssh(owner)
 
 

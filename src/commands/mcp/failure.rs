@@ -23,6 +23,9 @@ pub fn hint(cause: &Cause) -> String {
             "check that the program exists, and that each of its arguments is a word of its own"
         }
         Cause::Start { .. } => "check that the program is installed, executable and on PATH",
+        Cause::Unreachable(cause) if format!("{cause:?}").contains("InvalidCertificate") => {
+            "to trust a certificate of your own, name it in SSL_CERT_FILE; docs/remote.md shows how to make one"
+        }
         Cause::Unreachable(_) => "check that the server is running, and its address",
         Cause::Status { status, .. } => match status.as_u16() {
             401 | 403 => "send a valid token with --header 'Authorization: Bearer TOKEN'",

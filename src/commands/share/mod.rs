@@ -74,7 +74,11 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
         args.tls_cert.or(in_settings(saved.tls_cert)),
         args.tls_key.or(in_settings(saved.tls_key)),
     ) {
-        (Some(certificate), Some(key)) => Some(http::load_tls(&certificate, &key)?),
+        (Some(certificate), Some(key)) => {
+            Some(http::load_tls(&certificate, &key).map_err(|error| {
+                error.hint("docs/remote.md shows how to make a certificate and its key")
+            })?)
+        }
         (None, None) => None,
         _ => {
             return Err(Error::usage("HTTPS needs both a certificate and its key")

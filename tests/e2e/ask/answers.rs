@@ -23,6 +23,7 @@ fn the_answer_goes_to_stdout_and_the_calls_and_cost_to_stderr() {
 
     - [#3](https://github.com/acme/shop/issues/3) (open)
     --- stderr
+    Using claude-sonnet-5-6 at 127.0.0.1
     Reading acme/shop
     > get_activity {"period":"2026-07"}
     2 turns, 2000 tokens in (800 cached), 200 out, about $0.0046

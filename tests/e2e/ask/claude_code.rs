@@ -84,6 +84,7 @@ fn a_run_is_isolated_and_its_parallel_calls_are_the_evidence() {
     --- stdout
     [#1](https://x.test/1) (merged), [#3](https://x.test/3) (open)
     --- stderr
+    Using the default model through Claude Code
     Reading acme/shop
     > get_issue {"number":1}
     > get_issue {"number":3}

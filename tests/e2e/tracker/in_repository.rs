@@ -46,7 +46,7 @@ fn an_origin_on_an_unknown_host_is_not_guessed_at() {
     insta::assert_snapshot!(repo.postern(&["report"]), @"
     --- stderr
     error: origin is on forge.example, which neither GITHUB_API_URL nor GITEA_URL names
-    hint: name a repository, as in `postern report OWNER/NAME`
+    hint: set GITEA_URL to a Gitea's address, or GITHUB_API_URL to https://HOST/api/v3 for Enterprise Server
     --- exit 2
     ");
     repo.postern(&["share", "--tracker", "--listen", "127.0.0.1:0"])

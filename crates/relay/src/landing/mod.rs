@@ -28,9 +28,10 @@ use transaction::Transaction;
 use crate::error::Result;
 use crate::git::{Git, revisions};
 use crate::journal::{Advancing, Entry, Intent, Journal};
+use crate::lock::Lock;
 use crate::names::{Branch, Id};
 use crate::repository::Repository;
-use crate::state::{self, Lock};
+use crate::state;
 use crate::submission::Submission;
 
 /// Fewer objects than this are stored loose, so that small landings make no packs. Git's own limit is 100, but it

@@ -180,10 +180,3 @@ impl Mirror {
         Ok(boundaries)
     }
 }
-
-impl Repository {
-    /// The shares that a running Postern is serving, as far as their mirrors show.
-    pub fn live_shares(&self) -> Result<Vec<Share>> {
-        Store::live_shares(self)
-    }
-}

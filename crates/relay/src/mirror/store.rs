@@ -11,10 +11,11 @@ use super::Progress;
 use crate::branches::Tips;
 use crate::error::{At, Result};
 use crate::git::{Command, Git, cut_at, revisions};
+use crate::lock::Lease;
 use crate::names::{Branch, Id};
 use crate::repository::Repository;
 use crate::share::Share;
-use crate::state::{self, Lease};
+use crate::state;
 
 /// Says exactly what the store holds. Without it a store is retired, or was cut short, and is never used again.
 const CONTENTS: &str = "contents.json";
@@ -61,13 +62,6 @@ impl Store {
             }
         }
         Ok(found)
-    }
-
-    pub(super) fn live_shares(repository: &Repository) -> Result<Vec<Share>> {
-        let leased = state::children(&parent_folder(repository))?
-            .into_iter()
-            .filter(|folder| Lease::is_taken(folder));
-        Ok(leased.filter_map(|folder| Some(contents_of(&folder)?.share)).collect())
     }
 
     pub(super) fn create(repository: &Repository, share: &Share) -> Result<Self> {

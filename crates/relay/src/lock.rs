@@ -1,0 +1,101 @@
+//! Locks, and folders on lease. The system releases both when their holder dies, so a crash leaves none stuck.
+
+use std::fs::{self, File, TryLockError};
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use crate::error::{At, Code, Result};
+use crate::state;
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(120);
+/// Long enough for a new folder to have taken its lease.
+const GRACE: Duration = Duration::from_secs(10);
+
+fn open_lock_file(path: &Path) -> Result<File> {
+    File::options().create(true).append(true).open(path).at(path)
+}
+
+pub struct Lock(File);
+
+impl Lock {
+    pub fn acquire(path: &Path) -> Result<Self> {
+        let file = open_lock_file(path)?;
+        match file.try_lock() {
+            Ok(()) => return Ok(Self(file)),
+            Err(TryLockError::Error(error)) => return Err(error).at(path),
+            Err(TryLockError::WouldBlock) => {}
+        }
+        let (sender, acquired) = mpsc::channel();
+        std::thread::spawn(move || sender.send(file.lock().map(|()| Self(file))));
+        let hint =
+            "try again; if it lasts, the owner should look for a Postern that is stopped or stuck";
+        let busy =
+            |_| Code::Locked.error("another Postern has held the repository for two minutes", hint);
+        acquired.recv_timeout(LOCK_PATIENCE).map_err(busy)?.at(path)
+    }
+
+    /// Git outlives a Postern that is killed. With this it keeps the lock until it has stopped changing things.
+    pub fn extend_to_children(self) -> Result<Self> {
+        #[cfg(unix)]
+        rustix::io::fcntl_setfd(&self.0, rustix::io::FdFlags::empty())
+            .map_err(std::io::Error::from)?;
+        Ok(self)
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing alone would leave it held by any child that is still running.
+        let _ = self.0.unlock();
+    }
+}
+
+/// Marks a folder as in use by a living process.
+pub struct Lease {
+    _held: File,
+}
+
+impl Lease {
+    pub fn take(folder: &Path) -> Result<Self> {
+        let file = open_lock_file(&folder.join("lease"))?;
+        file.lock_shared().at(folder)?;
+        Ok(Self { _held: file })
+    }
+
+    pub fn is_taken(folder: &Path) -> bool {
+        File::open(folder.join("lease")).is_ok_and(|file| file.try_lock().is_err())
+    }
+
+    /// Removes the folder unless it is in use. What can't be removed now is tried again by the next sweep.
+    pub fn remove_if_free(folder: &Path) {
+        if !Self::is_taken(folder) {
+            let _ = fs::remove_dir_all(folder);
+        }
+    }
+}
+
+/// A leased folder that goes when it is dropped or, after a crash, when the next is made beside it.
+pub struct Scratch {
+    folder: TempDir,
+    _lease: Lease,
+}
+
+impl Scratch {
+    pub fn new(parent: &Path) -> Result<Self> {
+        state::create_folder(parent)?;
+        for other in state::children(parent)? {
+            if state::age(&other).is_some_and(|age| age > GRACE) {
+                Lease::remove_if_free(&other);
+            }
+        }
+        let folder = TempDir::with_prefix_in("", parent).at(parent)?;
+        Ok(Self { _lease: Lease::take(folder.path())?, folder })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
