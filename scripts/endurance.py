@@ -5,7 +5,7 @@ import argparse
 from functools import partial
 
 from bench.measure import HEADING, Race
-from harness import Repo, Stdio, require, scratch
+from harness import Repo, Stdio, check, require, scratch
 
 
 class Lander:
@@ -49,7 +49,8 @@ def main() -> None:
             ("the owner's repository", "objects/pack/*.pack"),
             ("the mirror", "postern/mirrors/*/objects/pack/*.pack"),
         ):
-            print(f"\n{len(list((worn.path / '.git').glob(pattern)))} packs in {name}")
+            packs = len(list((worn.path / ".git").glob(pattern)))
+            check(packs <= 25, f"{packs} packs in {name}")
 
 
 if __name__ == "__main__":

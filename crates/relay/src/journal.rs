@@ -3,7 +3,7 @@
 //! It only grows, and each record holds whole submissions, so the newest can be read from the end without the rest.
 //! A last line without its newline was torn by a crash, and was never acknowledged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::ControlFlow;
@@ -54,6 +54,7 @@ pub struct Advancing {
 }
 
 /// The journal as last read.
+#[derive(Default)]
 pub struct Journal {
     path: PathBuf,
     length: u64,
@@ -61,15 +62,43 @@ pub struct Journal {
     pub submissions: BTreeMap<u64, Submission>,
     /// An intent with no outcome yet.
     pub intent: Option<Intent>,
+    /// Numbers, found three ways, so that a landing never reads through every submission.
+    waiting: BTreeSet<u64>,
+    by_key: HashMap<String, Vec<u64>>,
+    by_commit: HashMap<Id, Vec<u64>>,
 }
 
 impl Journal {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, length: 0, first_number: 1, submissions: BTreeMap::new(), intent: None }
+        Self { path, first_number: 1, ..Self::default() }
     }
 
     pub fn next_number(&self) -> u64 {
         self.submissions.last_key_value().map_or(self.first_number, |(number, _)| number + 1)
+    }
+
+    /// Those that the owner has yet to decide on, oldest first.
+    pub fn waiting(&self) -> impl DoubleEndedIterator<Item = &Submission> {
+        self.numbered(self.waiting.clone())
+    }
+
+    /// Those with this [`Submission::key`], oldest first.
+    pub fn with_key(&self, key: &str) -> impl DoubleEndedIterator<Item = &Submission> {
+        self.numbered(self.by_key.get(key).into_iter().flatten().copied().collect())
+    }
+
+    /// Those that have had any of `ids` as a tip, a commit or an original id, oldest first.
+    pub fn naming(
+        &self,
+        ids: impl IntoIterator<Item = Id>,
+    ) -> impl DoubleEndedIterator<Item = &Submission> {
+        self.numbered(
+            ids.into_iter().filter_map(|id| self.by_commit.get(&id)).flatten().copied().collect(),
+        )
+    }
+
+    fn numbered(&self, numbers: BTreeSet<u64>) -> impl DoubleEndedIterator<Item = &Submission> {
+        numbers.into_iter().filter_map(|number| self.submissions.get(&number))
     }
 
     /// Reads what other processes have added.
@@ -118,11 +147,24 @@ impl Journal {
         self.intent = match entry {
             Entry::Intent(intent) => Some(intent),
             Entry::Outcome(changed) => {
-                self.submissions
-                    .extend(changed.into_iter().map(|submission| (submission.number, submission)));
+                changed.into_iter().for_each(|submission| self.insert(submission));
                 None
             }
         };
+    }
+
+    fn insert(&mut self, submission: Submission) {
+        let Submission { number, key, commits, original_ids, new, .. } = &submission;
+        if submission.is_waiting() {
+            self.waiting.insert(*number);
+        } else {
+            self.waiting.remove(number);
+        }
+        self.by_key.entry(key.clone()).or_default().push(*number);
+        for id in commits.iter().chain(original_ids.iter().flatten()).chain(new) {
+            self.by_commit.entry(*id).or_default().push(*number);
+        }
+        self.submissions.insert(*number, submission);
     }
 
     pub fn ends_in_intent(&self) -> Result<bool> {

@@ -133,8 +133,7 @@ fn check_commit_count(count: usize) -> Result<()> {
 
 fn held_by<'a>(journal: &'a Journal, agent: &Agent, branch: &str) -> Option<&'a Submission> {
     journal
-        .submissions
-        .values()
+        .waiting()
         .rfind(|it| it.state == State::Held && it.agent == agent.name && it.branch == branch)
 }
 
@@ -178,7 +177,7 @@ impl Relay {
         self.mirror.share.authorise(request.agent, &branch, &view.branches)?;
         let head = view.tips.get(&branch).copied();
         if let Some(earlier) =
-            self.sent_before(&locked.journal, request, head, |it| it.key == request.key)?
+            self.sent_before(&locked.journal, request, head, locked.journal.with_key(&request.key))?
         {
             return Receipt::of(earlier);
         }
@@ -206,9 +205,8 @@ impl Relay {
             _ => None,
         };
         let offer = offer(&Scene { request, quarantine, journal: &locked.journal, head, held })?;
-        if let Some(earlier) =
-            self.sent_before(&locked.journal, request, head, |it| it.offered() == Some(offer.tip))?
-        {
+        let alike = locked.journal.naming([offer.tip]).filter(|it| it.offered() == Some(offer.tip));
+        if let Some(earlier) = self.sent_before(&locked.journal, request, head, alike)? {
             return Receipt::of(earlier);
         }
         self.decide(locked, request, quarantine, &view, offer)
@@ -220,12 +218,11 @@ impl Relay {
         journal: &'a Journal,
         request: &Request,
         head: Option<Id>,
-        is_same: impl Fn(&Submission) -> bool,
+        mut alike: impl DoubleEndedIterator<Item = &'a Submission>,
     ) -> Result<Option<&'a Submission>> {
         let is_own =
             |it: &Submission| it.agent == request.agent.name && it.branch == request.target;
-        let Some(earlier) = journal.submissions.values().rfind(|it| is_same(it) && is_own(it))
-        else {
+        let Some(earlier) = alike.rfind(|it| is_own(it)) else {
             return Ok(None);
         };
         let still_holds = match (earlier.state, head.zip(earlier.new)) {
@@ -312,13 +309,13 @@ impl Locked<'_> {
     fn record_refusal(&mut self, refusal: Submission) -> Result<(Submission, bool)> {
         let identity =
             |it: &Submission| (it.state, it.agent.clone(), it.branch.clone(), it.findings.clone());
-        match self
+        let earlier = self
             .journal
-            .submissions
-            .values()
-            .rfind(|it| it.key == refusal.key && identity(it) == identity(&refusal))
-        {
-            Some(earlier) => Ok((earlier.clone(), false)),
+            .with_key(&refusal.key)
+            .rfind(|it| identity(it) == identity(&refusal))
+            .cloned();
+        match earlier {
+            Some(earlier) => Ok((earlier, false)),
             None => self.record(vec![refusal.clone()]).map(|()| (refusal, true)),
         }
     }

@@ -111,12 +111,7 @@ impl Relay {
                 )),
             }
         }
-        let waiting = locked
-            .journal
-            .submissions
-            .values()
-            .filter(|it| it.is_waiting() && it.agent == request.agent.name)
-            .count();
+        let waiting = locked.journal.waiting().filter(|it| it.agent == request.agent.name).count();
         if waiting - usize::from(superseded.as_ref().is_some_and(|it| !it.set_aside))
             >= self.limits.held
         {
@@ -156,7 +151,7 @@ impl Relay {
                 findings.add(Rule::ReturningCommits, None, Some(id), REWOUND);
             }
         }
-        for earlier in journal.submissions.values() {
+        for earlier in journal.naming(new.iter().chain(&gained).map(|id| **id)) {
             let mut ids = earlier.commits.iter().chain(earlier.original_ids.iter().flatten());
             let Some(&id) = ids.find(|id| returns(&earlier.branch, id)) else { continue };
             match (earlier.state, earlier.new) {

@@ -32,8 +32,7 @@ fn choose(journal: &Journal, number: Option<u64>) -> Result<&Submission> {
         };
         return journal.submissions.get(&number).ok_or_else(unknown);
     }
-    match journal.submissions.values().filter(|it| it.state == State::Held).collect::<Vec<_>>()[..]
-    {
+    match journal.waiting().filter(|it| it.state == State::Held).collect::<Vec<_>>()[..] {
         [only] => Ok(only),
         [] => Err(Code::NotFound
             .error("nothing is held", "name a submission by its number; `postern log` lists them")),

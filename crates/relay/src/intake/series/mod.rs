@@ -227,8 +227,7 @@ fn landed_under_other_ids(
     let mut landed = HashSet::new();
     for earlier in scene
         .journal
-        .submissions
-        .values()
+        .naming(sent.iter().copied())
         .filter(|it| matches!(it.state, State::Landed | State::Undone))
     {
         let ids = earlier.original_ids.iter().flatten();
