@@ -16,7 +16,7 @@ class Lander:
     def land(self, files: int = 1) -> None:
         self.turn += 1
         changes = [
-            {"path": f"{'many' if files > 1 else 'src'}/{n}", "content": f"{self.turn} {n}\n"} for n in range(files)
+            {"path": f"{'many' if files > 1 else 'src'}/{n}", "content": f"{self.head} {n}\n"} for n in range(files)
         ]
         reply = self.relay.call(
             "commit_files", {"baseCommit": self.head, "message": f"Turn {self.turn}", "changes": changes}
@@ -37,20 +37,25 @@ def main() -> None:
             # One in fifty is large enough to be stored as a pack.
             landers[1].land(120 if turn % 50 == 0 else 1)
         print(f"After {args.submissions:,} submissions, with a fresh repository as the baseline\n\n{HEADING}")
-        landing, log = Race(), Race()
+        landing, log, status, first = Race(), Race(), Race(), Race()
         for _ in range(100):
             landing.run(landers[0].land, landers[1].land)
         for _ in range(100):
             log.run(partial(fresh.postern, "log"), partial(worn.postern, "log"))
+        for _ in range(20):
+            status.run(partial(fresh.postern, "status"), partial(worn.postern, "status"))
+            first.run(lambda: Lander(fresh).land(), lambda: Lander(worn).land())
         landing.report("landing")
         log.report("`postern log`")
+        status.report("`postern status`")
+        first.report("starting a relay, and its first landing")
         worn.git("fsck", "--strict")
         for name, pattern in (
             ("the owner's repository", "objects/pack/*.pack"),
             ("the mirror", "postern/mirrors/*/objects/pack/*.pack"),
         ):
             packs = len(list((worn.path / ".git").glob(pattern)))
-            check(packs <= 25, f"{packs} packs in {name}")
+            check(1 <= packs <= 25, f"{packs} packs in {name}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import socket
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPResponse
 from pathlib import Path
 from shutil import rmtree
 from statistics import median, quantiles
@@ -99,7 +100,14 @@ def misbehave(owner: Repo, share: Share) -> None:
             children(share.process.pid) == 6, "the stalled transfers, and only they, should each have a Git process"
         )
         require(sockets(share.process.pid) == idle + 12, "the stalled clients, and only they, should be connected")
-        time.sleep(PATIENCE + 5)
+        with stall(share, "/mcp", call, len(call)) as slow:
+            reply = HTTPResponse(slow)
+            reply.begin()
+            for _ in range(PATIENCE + 5):
+                reply.read(8000)
+                time.sleep(1)
+            check(reply.read().endswith(b"}"), "a client that reads 8 KB a second is not cut off")
+        time.sleep(1)
         left = list((owner.path / ".git/postern/quarantine").iterdir())
         check(
             children(share.process.pid) == 0 and sockets(share.process.pid) == idle and not left,

@@ -112,7 +112,7 @@ def bombs(world: World) -> None:
         started = time.monotonic()
         code = relay.call(tool, arguments).get("code")
         check(
-            code in ("too_large", "damaged"),
+            code == ("damaged" if "said to be" in name else "too_large"),
             f"{name}, under a cap of 512 MiB: {code} in {time.monotonic() - started:.2f} s",
         )
 

@@ -12,7 +12,7 @@ trap 'rm -rf "$stage"' EXIT
 
 mkdir -p "$stage/$name/completions" target/dist
 cp -R "$binary" README.md LICENSE docs examples "$stage/$name"
-"$binary" man "$stage/$name/man"
+"$binary" man "$stage/$name/man/man1"
 "$binary" completions bash >"$stage/$name/completions/postern.bash"
 "$binary" completions zsh >"$stage/$name/completions/_postern"
 "$binary" completions fish >"$stage/$name/completions/postern.fish"

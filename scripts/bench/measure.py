@@ -46,6 +46,8 @@ class Race:
             work()
             times.append(time.perf_counter() - started)
 
-    def report(self, name: str, note: str = "") -> None:
+    def report(self, name: str, note: str = "") -> float:
+        """Prints a row, and returns Postern's time."""
         baseline, postern = (median(times[1:]) * 1000 for times in self.times)
         print(f"| {name} | {baseline:,.1f} ms | {postern:,.1f} ms | {baseline / postern:.2f} | {note} |", flush=True)
+        return postern

@@ -34,9 +34,11 @@ def twin(owner: Repo, *flags: str) -> Repo:
     return owner.world.clone(owner.path, "-b", BRANCH, *flags)
 
 
-def apply(owner: Repo, runs: int) -> None:
+def apply(owner: Repo, runs: int) -> dict[str, float]:
+    """Returns Postern's time for each case."""
+    times = {}
     agent, plain, relay, reply = twin(owner, "--bare"), twin(owner), owner.relay(), Line()
-    for count, is_checked_out in ((10, False), (100, False), (10, True)):
+    for count, is_checked_out in ((10, False), (100, False), (10, True), (100, True)):
         race = Race()
         if is_checked_out:
             owner.git("switch", "-q", BRANCH)
@@ -48,11 +50,10 @@ def apply(owner: Repo, runs: int) -> None:
             require(
                 owner.id(BRANCH) == new and plain.id("HEAD^{tree}") == agent.id(f"{new}^{{tree}}"), "the results differ"
             )
-        race.report(
-            f"apply {count} commits{', branch checked out' if is_checked_out else ''}",
-            f"{peak_megabytes(relay.process):.0f} MB peak",
-        )
+        name = f"apply {count} commits{', branch checked out' if is_checked_out else ''}"
+        times[name] = race.report(name, f"{peak_megabytes(relay.process):.0f} MB peak")
     owner.git("switch", "-q", "-")
+    return times
 
 
 def snapshot(owner: Repo, runs: int) -> None:
@@ -84,6 +85,8 @@ def snapshot(owner: Repo, runs: int) -> None:
 
 def http(owner: Repo, runs: int) -> None:
     world, plain = owner.world, twin(owner, "--bare", "--single-branch", "--no-tags")
+    # As a well-kept server has it: one pack, with a bitmap.
+    plain.git("repack", "-adq")
     share, agent = owner.share(), twin(owner, "--bare")
     with serving(plain) as plain_url:
         race = Race()

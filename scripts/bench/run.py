@@ -8,6 +8,7 @@ import argparse
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
@@ -15,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from bench import mcp_start, relay_work
 from bench.measure import HEADING
 from bench.repositories import copy_of, invented
-from harness import PROJECT, scratch
+from harness import PROJECT, Repo, scratch
 
 
 def main() -> None:
@@ -26,21 +27,27 @@ def main() -> None:
     args = parser.parse_args()
     if "POSTERN" not in os.environ:
         subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=PROJECT, check=True)
-    works = {
+    works: dict[str, Callable[[Repo, int], dict[str, float] | None]] = {
         "apply": relay_work.apply,
         "snapshot": relay_work.snapshot,
         "http": relay_work.http,
         "head": relay_work.head,
     }
     chosen = [work for name, work in works.items() if not args.only or name in args.only]
+    by_size: dict[int, dict[str, float]] = {}
     for source in (args.repositories or ["250", "5000", "25000"]) if chosen else []:
         with scratch() as world:
             owner = invented(world, int(source)) if source.isdigit() else copy_of(world, Path(source))
             files, commits = len(owner.git("ls-files").splitlines()), int(owner.git("rev-list", "--count", "HEAD"))
             print(f"\n{'Invented' if source.isdigit() else source}: {files:,} files, {commits:,} commits\n\n{HEADING}")
             for work in chosen:
-                work(owner, args.runs)
+                if times := work(owner, args.runs):
+                    by_size[files] = times
                 world.close_servers()
+    if len(by_size) > 1:
+        print(f"\nPostern's time on {max(by_size):,} files, against its own on {min(by_size):,}\n")
+        for name, time in by_size[max(by_size)].items():
+            print(f"- {name}: {time / by_size[min(by_size)][name]:.2f} times as long")
     if not args.only or "start" in args.only:
         print(f"\nStarting up\n\n{HEADING}")
         with scratch() as world:

@@ -1,6 +1,6 @@
 //! `postern completions` and `postern man`, from the same definitions as `--help`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 use clap_complete::Shell;
@@ -34,7 +34,14 @@ pub fn completions(args: Completions) -> Result<()> {
 }
 
 pub fn man(Man { folder }: Man) -> Result<()> {
-    let written = std::fs::create_dir_all(&folder)
-        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    let written = std::fs::create_dir_all(&folder).and_then(|()| write_pages(&command, &folder));
     written.context(format!("cannot write the man pages to {}", folder.display()))
+}
+
+fn write_pages(command: &clap::Command, folder: &Path) -> std::io::Result<()> {
+    let page = clap_mangen::Man::new(command.clone());
+    page.source(concat!("postern ", env!("CARGO_PKG_VERSION"))).generate_to(folder)?;
+    command.get_subcommands().try_for_each(|inner| write_pages(inner, folder))
 }

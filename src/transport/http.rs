@@ -119,6 +119,9 @@ async fn accept(
             continue;
         };
         let _ = stream.set_nodelay(true);
+        // With megabytes queued, a client that reads slowly would seem for minutes to be reading nothing.
+        #[cfg(target_os = "linux")]
+        let _ = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(256 << 10);
         let (tls, router, watcher) = (tls.clone(), router.clone(), connections.watcher());
         tokio::spawn(async move {
             let Some(tls) = tls else { return converse(stream, router, watcher).await };

@@ -141,3 +141,18 @@ fn mirror_is_cleared_away_once_it_is_old_and_nobody_serves_it() {
     };
     assert_eq!([left_at_age(29), left_at_age(31)], [2, 1]);
 }
+
+#[test]
+fn clones_are_whole_while_the_mirror_outgrows_its_bitmap() {
+    let owner = Repo::shop();
+    let share = owner.share(&[]);
+    let bitmaps =
+        owner.run("find", &[".git/postern/mirrors", "-name", "*.bitmap"], b"").ok().stdout;
+    assert_eq!(bitmaps.lines().count(), 1);
+    for turn in 0..28 {
+        let head = owner.advance("Turn", &[("turn", &turn.to_string())]);
+        let agent = share.agent();
+        agent.git(&["fsck", "--strict"]);
+        assert_eq!(agent.id("HEAD"), head);
+    }
+}

@@ -28,7 +28,9 @@ impl Quarantine {
     pub fn new(repository: &Repository, view: &View) -> Result<Self> {
         let folder = Scratch::new(&repository.state_folder().join("quarantine"))?;
         let (path, store) = (folder.path(), Arc::clone(&view.store));
-        let git = Git::create_private(path, repository.hash)?.with_setting("core.fsync", "none");
+        let git = Git::create_private(path, repository.hash)?
+            .with_setting("core.fsync", "none")
+            .with_setting("pack.useBitmaps", "false");
         let mirror = store.folder.file_name().unwrap_or_default().display();
         fs::write(
             path.join("objects/info/alternates"),

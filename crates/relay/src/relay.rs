@@ -1,6 +1,6 @@
 //! One share being served.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use bytesize::ByteSize;
 
@@ -123,7 +123,10 @@ impl Relay {
 
     /// Fills the mirror now, rather than at the first request.
     pub fn fill(&self, progress: Progress) -> Result<()> {
-        self.mirror.follow(&self.repository.lock()?, Some(progress)).map(drop)
+        let locked = self.repository.lock()?;
+        let view = self.mirror.follow(&locked, Some(Arc::clone(&progress)))?;
+        progress("Indexing history", 0, 1);
+        view.store.write_bitmap()
     }
 
     pub fn repository(&self) -> &Repository {

@@ -137,6 +137,22 @@ impl Store {
         self.git.consolidate(&self.folder)
     }
 
+    /// A bitmap spares each clone a walk through all of history. It takes about as long as that walk to make, so it
+    /// is made when sharing starts and not when agents are waiting. The caller holds the lock.
+    pub fn write_bitmap(&self) -> Result<()> {
+        let index = self.folder.join("objects/pack/multi-pack-index");
+        if !self.is_shallow() && !index.exists() {
+            // A kill may have left it.
+            state::remove(&index.with_extension("lock"))?;
+            self.git
+                .command("multi-pack-index")
+                .args(["write", "--bitmap"])
+                .long_running()
+                .run()?;
+        }
+        Ok(())
+    }
+
     /// Lists only commits that the store has, since Git tells clients of every one.
     fn write_shallow(&self, candidates: impl Iterator<Item = Id>) -> Result<()> {
         let candidates = revisions(candidates, []);

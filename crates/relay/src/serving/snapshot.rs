@@ -120,7 +120,7 @@ impl Archive<'_> {
     fn write_tar<W: Write>(&self, output: W, compression: Compression) -> Result<W> {
         let (git, commit) = (&self.scratch.git, self.commit);
         let packer = self.start_packing(compression)?;
-        // This also refuses a tree whose paths would unpack outside its folder. The index needs no stat data.
+        // This also refuses a tree with a path such as `.git/config`. The index needs no stat data.
         let indexer = git.command("read-tree").ids([commit]).spawn()?;
         let time = git.objects()?.commit(commit)?.committed_at.max(0).cast_unsigned();
         let mut tar = Tar { builder: tar::Builder::new(output), top: self.top, time };
