@@ -36,12 +36,11 @@ def twin(owner: Repo, *flags: str) -> Repo:
 
 def apply(owner: Repo, runs: int) -> dict[str, float]:
     """Returns Postern's time for each case."""
-    times = {}
+    times, own_branch = {}, owner.git("branch", "--show-current")
     agent, plain, relay, reply = twin(owner, "--bare"), twin(owner), owner.relay(), Line()
     for count, is_checked_out in ((10, False), (100, False), (10, True), (100, True)):
         race = Race()
-        if is_checked_out:
-            owner.git("switch", "-q", BRANCH)
+        owner.git("switch", "-q", BRANCH if is_checked_out else own_branch)
         for _ in range(runs + 1):
             old, new = add_commits(agent, count)
             series = agent.series(old, new)
@@ -52,7 +51,7 @@ def apply(owner: Repo, runs: int) -> dict[str, float]:
             )
         name = f"apply {count} commits{', branch checked out' if is_checked_out else ''}"
         times[name] = race.report(name, f"{peak_megabytes(relay.process):.0f} MB peak")
-    owner.git("switch", "-q", "-")
+    owner.git("switch", "-q", own_branch)
     return times
 
 
@@ -69,6 +68,7 @@ def snapshot(owner: Repo, runs: int) -> None:
             _, head = add_commits(owner, 1)
             if is_first:
                 shutil.rmtree(owner.path / ".git/postern/mirrors", ignore_errors=True)
+                (owner.path / ".git/postern/served.json").unlink(missing_ok=True)
             folder, call = world.folder(), tool_call("clone_tar", arguments)
             race.run(partial(recipe, owner, folder, archive), partial(exchange, relay, call, reply))
             shutil.rmtree(folder)
