@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: fuzz.sh [SECONDS [TARGET]...]. Fuzzes Postern's own parsers with libFuzzer, by default each for 180 seconds.
-# The targets are in fuzz/src/bin. An input that fails is saved in target/fuzz; make it a test.
+# The targets are in fuzz/examples. An input that fails is saved in target/fuzz; make it a test.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 out=$PWD/target/fuzz
@@ -9,7 +9,7 @@ host=$(rustc -vV | sed -n 's/^host: //p')
 coverage=(-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-{level=4,inline-8bit-counters,pc-table,trace-compares})
 # Starting from the lock file keeps the versions that Postern itself is built with.
 cp Cargo.lock fuzz/
-RUSTFLAGS="--cfg fuzzing ${coverage[*]}" cargo build --quiet --manifest-path fuzz/Cargo.toml --target "$host" --target-dir "$out"
+RUSTFLAGS="--cfg fuzzing ${coverage[*]}" cargo build --quiet --examples --manifest-path fuzz/Cargo.toml --target "$host" --target-dir "$out"
 
 all=(series packs answer period query script)
 seconds=${1:-180} targets=("${@:2}")
@@ -40,5 +40,5 @@ order="$(git rev-parse HEAD~2) $(git rev-parse HEAD) refs/heads/agent/work"
 } >"$out/packs/push"
 
 for target in "${targets[@]:-${all[@]}}"; do
-    "$out/$host/debug/$target" -max_total_time="$seconds" -timeout=10 -artifact_prefix="$out/" "$out/$target" 2>&1 | tail -n 12
+    "$out/$host/debug/examples/$target" -max_total_time="$seconds" -timeout=10 -artifact_prefix="$out/" "$out/$target" 2>&1 | tail -n 12
 done
