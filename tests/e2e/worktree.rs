@@ -74,6 +74,25 @@ fn edit_in_the_way_holds_the_submission_until_the_owner_clears_it() {
 }
 
 #[test]
+fn edit_is_told_from_a_touch_whatever_the_name_and_however_many_files_change() {
+    let many: Vec<_> = (0..50).map(|n| format!("many/{n:050}")).collect();
+    for (name, others) in [(":!odd", &[][..]), ("--[a]*", &[]), ("dir/plain", &many)] {
+        let owner = Repo::shop();
+        owner.advance("Add", &[(name, "old\n")]);
+        owner.git(&["switch", "-q", BRANCH]);
+        let names = others.iter().map(String::as_str).chain([name]);
+        let files: Vec<_> = names.map(|name| (name, "agent\n")).collect();
+        owner.write(name, "mine\n");
+        assert_held(&owner, "uncommitted changes to it", || send(&owner, &files));
+        owner.write(name, "old\n");
+        let touched = std::fs::File::open(owner.path.join(name)).unwrap();
+        touched.set_modified(std::time::UNIX_EPOCH).unwrap();
+        owner.postern(&["accept"]).ok();
+        assert_eq!((owner.read(name), owner.status()), ("agent\n".to_owned(), String::new()));
+    }
+}
+
+#[test]
 fn ignored_file_is_never_overwritten() {
     for (mine, agents) in [
         ("a.cfg", "a.cfg"),
