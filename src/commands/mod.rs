@@ -20,7 +20,7 @@ use postern_relay::Repository;
 
 use crate::error::{Context, Error, Result};
 use crate::terminal;
-use crate::transport::interrupted;
+use crate::transport::{hung_up, interrupted};
 
 #[derive(clap::Args)]
 pub struct RepoArg {
@@ -66,9 +66,11 @@ fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     block_on(async {
         let interrupted = interrupted().context("cannot listen for signals")?;
+        let hung_up = hung_up().context("cannot listen for signals")?;
         tokio::select! {
             outcome = work => outcome,
             () = interrupted => Err(Error::failed("interrupted")),
+            () = hung_up => Err(Error::failed("the terminal has closed")),
         }
     })
 }

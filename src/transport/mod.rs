@@ -29,6 +29,26 @@ pub fn interrupted() -> std::io::Result<impl Future<Output = ()>> {
     }
 }
 
+/// Resolves when the terminal closes. It listens only if stderr is one, since listening would undo `nohup`.
+pub fn hung_up() -> std::io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    {
+        use std::io::IsTerminal;
+
+        use tokio::signal::unix::{SignalKind, signal};
+        let hangup =
+            std::io::stderr().is_terminal().then(|| signal(SignalKind::hangup())).transpose()?;
+        Ok(async move {
+            match hangup {
+                Some(mut hangup) => hangup.recv().await.unwrap_or_default(),
+                None => std::future::pending().await,
+            }
+        })
+    }
+    #[cfg(not(unix))]
+    Ok(std::future::pending())
+}
+
 fn over_limit(limit: bytesize::ByteSize) -> String {
     format!("this message is over the limit of {limit}; send the work in smaller parts")
 }

@@ -16,8 +16,12 @@ fn exit_code(timeout: &str, rest_of_server: &str, signal: Option<Signal>) -> Opt
     world.run(&mut world.command("mkfifo", &["alive"]), b"").ok();
     let server = format!("{STUBBORN}{rest_of_server}");
     let args = ["mcp", "list", "--timeout", timeout, "--", "sh", "-c", &server, POSTERN];
-    let mut postern = Running(world.command(POSTERN, &args).spawn().unwrap());
+    let (keyboard, terminal) = super::pty::open();
+    let mut postern = Running(world.command(POSTERN, &args).stderr(terminal).spawn().unwrap());
     let mut alive = File::open(world.path().join("alive")).unwrap();
+    if signal == Some(Signal::HUP) {
+        drop(keyboard);
+    }
     if let Some(signal) = signal {
         kill_process(Pid::from_child(&postern.0), signal).unwrap();
     }
@@ -42,8 +46,8 @@ fn silent_server_is_ended() {
 }
 
 #[test]
-fn server_is_ended_on_ctrl_c_and_on_kill() {
-    for signal in [Signal::INT, Signal::TERM] {
+fn server_is_ended_on_ctrl_c_on_kill_and_when_the_terminal_closes() {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
         assert_eq!(exit_code("10m", "wait", Some(signal)), Some(1));
     }
 }

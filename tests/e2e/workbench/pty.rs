@@ -9,15 +9,22 @@ use serde_json::{Value, json};
 
 use crate::support::{POSTERN, Running, World};
 
-#[test]
-fn typed_requests_that_all_have_id_zero_are_answered_one_by_one() {
+/// The end that a person types at, and the end that a program sees.
+pub fn open() -> (File, File) {
     let keyboard = File::from(pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+    rustix::io::fcntl_setfd(&keyboard, rustix::io::FdFlags::CLOEXEC).unwrap();
     pty::grantpt(&keyboard).unwrap();
     pty::unlockpt(&keyboard).unwrap();
     let name = pty::ptsname(&keyboard, Vec::new()).unwrap();
     let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
     let terminal = File::from(rustix::fs::open(name, flags, Mode::empty()).unwrap());
     assert!(terminal.is_terminal());
+    (keyboard, terminal)
+}
+
+#[test]
+fn typed_requests_that_all_have_id_zero_are_answered_one_by_one() {
+    let (keyboard, terminal) = open();
     let world = World::new();
     let mut server = Running(
         world
