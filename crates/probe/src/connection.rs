@@ -267,7 +267,7 @@ fn client_info() -> Value {
 
 fn server(protocol_version: String, server_info: Value, mut result: Value) -> Server {
     let (capabilities, instructions) =
-        (result["capabilities"].take(), result["instructions"].take());
+        (result["capabilities"].take(), result.get("instructions").cloned());
     Server { protocol_version, server_info, capabilities, instructions }
 }
 

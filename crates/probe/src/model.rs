@@ -10,15 +10,15 @@ use crate::{Error, Result};
 
 pub type Object = serde_json::Map<String, Value>;
 
-/// The outcome of a handshake. A part that the server left out is `null`.
+/// The outcome of a handshake. A required part that the server left out is `null`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Server {
     pub protocol_version: String,
     pub server_info: Value,
     pub capabilities: Value,
-    #[serde(skip_serializing_if = "Value::is_null")]
-    pub instructions: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<Value>,
 }
 
 impl std::fmt::Display for Server {

@@ -13,7 +13,6 @@ fn each_fault_is_found_alone_and_no_tool_is_called() {
         ("blank", json!(["stdout_noise"]), 1),
         ("both", json!(["stdout_noise"]), 1),
         ("nulls", json!(["null_field"]), 1),
-        ("arrays", json!(["handshake"]), 1),
         ("old", json!(["dies_on_discover"]), 1),
         ("modern", json!(["modern_only"]), 1),
         ("fragile", json!(["malformed_line"]), 0),
@@ -28,6 +27,23 @@ fn each_fault_is_found_alone_and_no_tool_is_called() {
         assert_eq!((found, output.code), (codes, Some(exit)), "{fault}: {output}");
         assert!(!world.path().join("called").exists());
     }
+}
+
+#[test]
+fn part_of_the_handshake_that_has_the_wrong_shape_is_named() {
+    for (fields, evidence) in [
+        (r#""instructions":null"#, "instructions is not a string"),
+        (r#""serverInfo":{"name":"a","version":"1","title":null}"#, "serverInfo.title is null"),
+        (r#""capabilities":{"tools":[]}"#, "capabilities.tools is [], not an object"),
+        (r#""capabilities":{"tools":{},"logging":null}"#, "capabilities.logging is null"),
+        (r#""capabilities":{"tools":{"listChanged":null}}"#, "tools.listChanged is null"),
+    ] {
+        let output = mcp(&World::new().with("HELLO", fields), &["check"], &home_made("none"));
+        assert!(output.stdout.contains(evidence), "{output}");
+        output.fails(1, "found 1 error and 0 warnings");
+    }
+    let tolerated = r#""capabilities":{"tools":{},"logging":[],"completions":[]}"#;
+    mcp(&World::new().with("HELLO", tolerated), &["check"], &home_made("none")).ok();
 }
 
 #[test]

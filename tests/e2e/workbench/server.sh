@@ -1,5 +1,6 @@
 #!/bin/sh
-# A home-made MCP server. Its argument names a fault to have; TOOLS and RESULT replace its answers.
+# A home-made MCP server. Its argument names a fault to have; TOOLS and RESULT replace its answers,
+# and HELLO adds fields to its answer to initialize.
 fault=${1:-none}
 info='"capabilities":{"tools":{},"resources":{},"prompts":{}},"serverInfo":{"name":"home-made","version":"1"}'
 echo_tool='{"name":"echo","description":"Returns its request.\nMore.","inputSchema":{"type":"object","required":["text"],"properties":{"text":{"type":"string","description":"Any text."},"count":{"type":"integer","default":1},"tags":{"type":"array","items":{"type":"string"}}}}}'
@@ -23,11 +24,10 @@ while IFS= read -r line; do
     modern:*'"io.modelcontextprotocol/protocolVersion":"2026-07-28"'*) reply "{\"tools\":[$last_tool],\"resources\":[],\"resourceTemplates\":[],\"prompts\":[]}" ;;
     modern:*'"id":'*) refuse ;;
     nulls:*'"tools/list"'*) reply "{\"tools\":[$last_tool],\"nextCursor\":null}" ;;
-    arrays:*'"initialize"'*) reply "{\"protocolVersion\":\"2025-06-18\",$info,\"capabilities\":{\"tools\":[]}}" ;;
     blank:*'"prompts/list"'*) reply '{"prompts":[]}' && echo ;;
     both:*'"prompts/list"'*) reply '{"prompts":[]},"error":null' ;;
     muddled:*'"ping"'*) id=77 && reply '{}' ;;
-    *'"initialize"'*) reply "{\"protocolVersion\":\"2025-06-18\",$info}" ;;
+    *'"initialize"'*) reply "{\"protocolVersion\":\"2025-06-18\",$info${HELLO:+,$HELLO}}" ;;
     circular:*'"tools/list"'*) reply '{"tools":[],"nextCursor":"again"}' ;;
     lossy:*'"id":17,'*) ;;
     *'"tools/list"'*'"cursor":"two"'*) reply "{\"tools\":[$last_tool]}" ;;

@@ -25,9 +25,9 @@ pub const NOISE: Rule = Rule {
 pub const HANDSHAKE: Rule = Rule {
     code: "handshake",
     severity: Error,
-    problem: "the answer to initialize is incomplete",
+    problem: "the answer to initialize is incomplete or malformed",
     effect: "hosts on the TypeScript SDK, such as Claude Code and Gemini CLI, refuse to connect",
-    remedy: "answer with a known protocolVersion, capabilities, and serverInfo with a name and a version",
+    remedy: "answer with a known protocolVersion, capabilities, and serverInfo with a name and a version, and leave out what is null",
 };
 
 pub const MODERN_ONLY: Rule = Rule {
@@ -138,7 +138,7 @@ pub const KEYWORD: Rule = Rule {
     code: "schema_keyword",
     severity: Error,
     problem: "a schema's properties is not an object, or its required is not an array of names",
-    effect: "hosts on the TypeScript SDK reject the whole tool list",
+    effect: "Claude Code's model API rejects it, and at the top of a schema so do hosts on the TypeScript SDK",
     remedy: r#"write them as in "properties": {} and "required": ["a"], or leave them out"#,
 };
 

@@ -34,6 +34,7 @@ pub(super) fn check(tools: &[Tool], findings: &mut Findings) {
         if let Some(schema) = tool.rest.get("outputSchema") {
             let place = format!("{name}: outputSchema");
             check_root(schema, &place, findings);
+            check_keywords(schema, &place, findings);
             walk(schema, &place, &mut |schema, place| check_format(schema, place, findings));
         }
     }
@@ -66,7 +67,6 @@ fn check_keywords(schema: &Value, place: &str, findings: &mut Findings) {
 }
 
 fn check_root(schema: &Value, place: &str, findings: &mut Findings) {
-    check_keywords(schema, place, findings);
     if schema["type"] != "object" {
         findings.add(&rules::ROOT_TYPE, place);
     }
@@ -84,6 +84,7 @@ fn check_input(root: &Value, place: &str, findings: &mut Findings) {
         findings.add(&rules::PARAMETER_NAME, format!("{place}.{name}"));
     }
     walk(root, place, &mut |schema, place| {
+        check_keywords(schema, place, findings);
         check_format(schema, place, findings);
         let broken = match &schema["type"] {
             _ if schema.get("$ref").is_some() => Some(&rules::REFERENCE),
@@ -176,6 +177,8 @@ mod tests {
             (json!({"$ref": "#/$defs/x"}), "schema_ref"),
             (json!({"type": ["integer", "null"]}), "type_list"),
             (json!({"type": "int"}), "unknown_type"),
+            (json!({"type": "string", "required": true}), "schema_keyword"),
+            (json!({"type": "object", "properties": []}), "schema_keyword"),
             (json!({"type": "array"}), "array_items"),
             (json!({"type": "array", "items": {"type": "array"}}), "array_items"),
             (json!({"type": "object", "required": ["y"]}), "undefined_required"),
