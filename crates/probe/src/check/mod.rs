@@ -2,15 +2,15 @@
 //!
 //! A program is started up to three times, one after another, because a trial may kill it.
 
+mod handshake;
 mod rules;
 mod schemas;
 mod trials;
 
 use serde::Serialize;
-use serde_json::Value;
 
 use self::rules::Rule;
-use crate::options::{LEGACY_VERSIONS, MODERN_VERSION};
+use crate::options::MODERN_VERSION;
 use crate::{Catalog, Connection, Error, Options, Output, Protocol, Result, Server, Target};
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -93,57 +93,10 @@ pub async fn run(target: &Target, options: &Options) -> Result<Report> {
 }
 
 fn introduction(server: &Server, catalog: &Catalog, protocol: Protocol, findings: &mut Findings) {
-    let version = server.protocol_version.as_str();
-    if version == MODERN_VERSION {
-        if protocol == Protocol::Auto {
-            findings.add(&rules::MODERN_ONLY, format!("it speaks only {version}"));
-        }
-    } else {
-        for (is_sound, evidence) in [
-            (LEGACY_VERSIONS.contains(&version), "protocolVersion is not a known revision"),
-            (server.capabilities.is_object(), "capabilities is missing"),
-            (server.server_info["name"].is_string(), "serverInfo.name is missing"),
-            (server.server_info["version"].is_string(), "serverInfo.version is missing"),
-            (server.instructions.iter().all(Value::is_string), "instructions is not a string"),
-        ] {
-            if !is_sound {
-                findings.add(&rules::HANDSHAKE, evidence);
-            }
-        }
-        for name in ["title", "description", "icons", "websiteUrl"] {
-            if server.server_info.get(name).is_some_and(Value::is_null) {
-                findings.add(&rules::HANDSHAKE, format!("serverInfo.{name} is null"));
-            }
-        }
-        for name in ["tools", "resources", "prompts", "logging", "completions", "experimental"] {
-            // The TypeScript SDK takes an array for these two, which is how PHP writes an empty object.
-            let is_lenient = matches!(name, "logging" | "completions");
-            let is_sound = |it: &Value| it.is_object() || (is_lenient && it.is_array());
-            if let Some(value) = server.capabilities.get(name).filter(|it| !is_sound(it)) {
-                findings.add(
-                    &rules::HANDSHAKE,
-                    format!("capabilities.{name} is {value}, not an object"),
-                );
-            }
-        }
-        for flag in [
-            "tools/listChanged",
-            "resources/listChanged",
-            "resources/subscribe",
-            "prompts/listChanged",
-        ] {
-            if let Some(value) =
-                server.capabilities.pointer(&format!("/{flag}")).filter(|it| !it.is_boolean())
-            {
-                findings.add(
-                    &rules::HANDSHAKE,
-                    format!(
-                        "capabilities.{} is {value}, not true or false",
-                        flag.replace('/', ".")
-                    ),
-                );
-            }
-        }
+    if server.protocol_version != MODERN_VERSION {
+        handshake::check(server, findings);
+    } else if protocol == Protocol::Auto {
+        findings.add(&rules::MODERN_ONLY, format!("it speaks only {MODERN_VERSION}"));
     }
     if !catalog.tools.is_empty() && server.capabilities.get("tools").is_none() {
         findings.add(&rules::UNDECLARED_TOOLS, format!("capabilities is {}", server.capabilities));
