@@ -40,6 +40,7 @@ pub fn man(Man { folder }: Man) -> Result<()> {
     written.context(format!("cannot write the man pages to {}", folder.display()))
 }
 
+/// As `clap_mangen::generate_to`, which has no way to put the version in a subcommand's footer.
 fn write_pages(command: &clap::Command, folder: &Path) -> std::io::Result<()> {
     let page = clap_mangen::Man::new(command.clone());
     page.source(concat!("postern ", env!("CARGO_PKG_VERSION"))).generate_to(folder)?;

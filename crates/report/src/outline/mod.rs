@@ -1,7 +1,7 @@
 //! What a reader is shown, in which order and in which words.
 //!
 //! A heading's count is always the whole list's. Below it come the items that matter most, and the rest fold into a
-//! count and a link, so that a month with 500 merges is no longer to read than a week with 20.
+//! count and a link, so that a month with 500 merges reads as quickly as a week with 20.
 
 mod agents;
 mod theme;
