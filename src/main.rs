@@ -5,18 +5,22 @@
 
 mod cli;
 mod commands;
+mod disturbed;
 mod editors;
 mod environment;
 mod error;
+mod events;
 mod forge;
 mod model;
 mod notice;
 mod settings;
+mod signals;
 mod submissions;
 mod terminal;
 mod text;
 mod tools;
 mod transport;
+mod turns;
 
 use std::process::ExitCode;
 

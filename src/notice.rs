@@ -11,14 +11,14 @@ use std::time::{Duration, Instant};
 
 use postern_relay::{Repository, Submission};
 
-use crate::{submissions, terminal};
+use crate::{signals, submissions, terminal};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
-/// Dropping it waits for the events that are queued.
+/// Dropping it waits for the events that are queued, until a second Ctrl-C.
 pub struct Notices {
     repository_name: String,
-    worker: Option<(mpsc::Sender<String>, JoinHandle<()>)>,
+    worker: Option<(mpsc::Sender<Vec<u8>>, JoinHandle<()>)>,
 }
 
 impl Notices {
@@ -27,9 +27,10 @@ impl Notices {
         let folder: PathBuf = repository.state_folder();
         let (sender, events) = mpsc::channel();
         let worker = thread::spawn(move || {
-            for error in events.into_iter().filter_map(|event| run(&command, &folder, event).err())
-            {
-                terminal::warn(format_args!("on_submission failed: {error}"));
+            for event in events.into_iter().take_while(|_| !signals::has_insisted()) {
+                if let Err(error) = run(&command, &folder, event) {
+                    terminal::warn(format_args!("on_submission failed: {error}"));
+                }
             }
         });
         Self { repository_name: repository.name(), worker: Some((sender, worker)) }
@@ -38,7 +39,11 @@ impl Notices {
     pub fn send(&self, submission: &Submission) {
         let mut event = submissions::as_json(submission);
         event["repository"] = self.repository_name.clone().into();
-        self.worker.iter().for_each(|(sender, _)| drop(sender.send(format!("{event}\n"))));
+        let mut line = Vec::new();
+        if let (Ok(()), Some((sender, _))) = (terminal::write_json(&mut line, &event), &self.worker)
+        {
+            let _ = sender.send(line);
+        }
     }
 }
 
@@ -51,23 +56,31 @@ impl Drop for Notices {
     }
 }
 
-fn run(command: &str, folder: &Path, event: String) -> io::Result<()> {
+fn run(command: &str, folder: &Path, event: Vec<u8>) -> io::Result<()> {
+    let mut shell = terminal::shell(command);
     // Stdout may be carrying MCP.
-    let mut child = terminal::shell(command)
-        .current_dir(folder)
-        .stdin(Stdio::piped())
-        .stdout(io::stderr())
-        .spawn()?;
+    shell.current_dir(folder).stdin(Stdio::piped()).stdout(io::stderr());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut shell, 0);
+    let mut child = shell.spawn()?;
     let stdin = child.stdin.take();
-    thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(event.as_bytes())));
+    thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&event)));
     let started = Instant::now();
-    while started.elapsed() < TIME_LIMIT {
+    while started.elapsed() < TIME_LIMIT && !signals::has_insisted() {
         match child.try_wait()? {
             Some(status) if status.success() => return Ok(()),
             Some(status) => return Err(io::Error::other(status.to_string())),
             None => thread::sleep(Duration::from_millis(10)),
         }
     }
-    child.kill().and_then(|()| child.wait())?;
-    Err(io::Error::other(format!("it was stopped after {} seconds", TIME_LIMIT.as_secs())))
+    // The whole group, since a pipeline outlives its shell.
+    #[cfg(unix)]
+    rustix::process::kill_process_group(
+        rustix::process::Pid::from_child(&child),
+        rustix::process::Signal::KILL,
+    )?;
+    #[cfg(not(unix))]
+    child.kill()?;
+    child.wait()?;
+    Err(io::Error::other(format!("it was stopped after {} seconds", started.elapsed().as_secs())))
 }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::notice::Notices;
 use crate::transport::address::PublicUrl;
 use crate::transport::stdio;
-use crate::{submissions, terminal};
+use crate::{events, terminal};
 
 const VERSION: i64 = 1;
 const SMALLEST_LIMIT: ByteSize = ByteSize::kib(16);
@@ -22,7 +22,7 @@ pub struct Settings {
     _version: Option<u32>,
     on_submission: Option<String>,
     pub share: Share,
-    policy: Policy,
+    pub policy: Policy,
     pub limits: Limits,
 }
 
@@ -134,23 +134,7 @@ impl Settings {
     /// For a relay that tells the owner of each submission on stderr, and through `on_submission`.
     pub fn relay_options(&self, repository: &Repository, review: bool) -> Options {
         let notices = self.notices(repository);
-        let observer = move |event: Event| match event {
-            Event::Submission(submission) => {
-                let rules = submission
-                    .findings
-                    .iter()
-                    .map(|finding| &finding.rule)
-                    .collect::<std::collections::BTreeSet<_>>();
-                let why =
-                    if rules.is_empty() { String::new() } else { format!("  [{}]", list(rules)) };
-                terminal::note(submissions::one_line(submission) + &why);
-                notices.iter().for_each(|notices| notices.send(submission));
-            }
-            Event::Fault(error) => {
-                terminal::warn(format_args!("a request failed: {}", Error::from(error)))
-            }
-            Event::Created(branch) => terminal::note(format_args!("Created {branch} from HEAD.")),
-        };
+        let observer = move |event: Event| events::tell(event, notices.as_ref());
         Options {
             policy: Policy { review: review || self.policy.review, ..self.policy.clone() },
             limits: postern_relay::Limits { push: self.limits.push, held: self.limits.held },

@@ -27,8 +27,13 @@ fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
     }
 }
 
-/// Prints one JSON value on one line. Controls that JSON would leave bare are spelt out too.
+/// Prints one JSON value on one line. It is written as it is encoded, since a report can run to tens of megabytes.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
+    to_stdout(|stdout| write_json(stdout, value))
+}
+
+/// One line of JSON, in which the controls and invisible characters that JSON would leave bare are escaped too.
+pub fn write_json(output: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     struct Spelt;
     impl serde_json::ser::Formatter for Spelt {
         fn write_string_fragment<W: Write + ?Sized>(
@@ -36,16 +41,14 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
             out: &mut W,
             text: &str,
         ) -> io::Result<()> {
-            out.write_all(
-                replace_controls(text, |it| format!("\\u{:04x}", u32::from(it))).as_bytes(),
-            )
+            let spell = |it: char| {
+                it.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+            };
+            out.write_all(replace_controls(text, spell).as_bytes())
         }
     }
-    // Written as it is encoded, since a report can run to tens of megabytes.
-    to_stdout(|stdout| {
-        value.serialize(&mut serde_json::Serializer::with_formatter(&mut *stdout, Spelt))?;
-        writeln!(stdout)
-    })
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *output, Spelt))?;
+    writeln!(output)
 }
 
 /// Prints a line on stderr, which leaves nowhere to report a failure.
@@ -71,18 +74,39 @@ pub fn escape_lines(text: &str) -> String {
 }
 
 fn replace_controls(text: &str, spell: impl Fn(char) -> String) -> String {
-    let mut safe = String::with_capacity(text.len());
+    let (mut safe, mut previous) = (String::with_capacity(text.len()), ' ');
     for character in text.chars() {
-        // Direction overrides can make a line read as something that it isn't.
-        if character.is_control()
-            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
+        let is_hidden = is_invisible(character) && !shapes(character, previous);
+        if character.is_control() || is_hidden {
             safe.push_str(&spell(character));
+            previous = ' ';
         } else {
             safe.push(character);
+            previous = character;
         }
     }
     safe
+}
+
+/// Unicode's default-ignorable code points, with its line separators and annotation marks. They can make a line read as
+/// something that it isn't, or carry words that a model sees and a person doesn't.
+fn is_invisible(character: char) -> bool {
+    matches!(character,
+        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+        | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
+        | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}'
+        | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}'
+    )
+}
+
+/// Whether an invisible character only shapes the emoji or the letter before it, as Persian and Indic scripts need.
+fn shapes(character: char, previous: char) -> bool {
+    let is_visible = !previous.is_ascii() && !is_invisible(previous);
+    match character {
+        '\u{fe0e}' | '\u{fe0f}' | '\u{200c}' => is_visible,
+        '\u{200d}' => is_visible || previous == '\u{fe0f}',
+        _ => false,
+    }
 }
 
 /// A command line of the owner's own, such as their pager, to be run by the shell.
@@ -124,6 +148,26 @@ mod tests {
     fn controls_and_direction_overrides_are_spelt_out() {
         assert_eq!(escape("é\x1b[2J\r\n\u{9b}\u{202e}"), r"é\u{1b}[2J\r\n\u{9b}\u{202e}");
         assert_eq!(escape_lines("a\tb\n\x07"), "a\tb\n\\u{7}");
+    }
+
+    #[test]
+    fn invisible_characters_are_spelt_out_unless_they_shape_what_is_seen() {
+        assert_eq!(
+            escape("a\u{e0041}\u{200b}b\u{200d}\u{fe0f}"),
+            r"a\u{e0041}\u{200b}b\u{200d}\u{fe0f}"
+        );
+        assert_eq!(escape("⚠\u{fe0f}\u{fe0f}"), "⚠\u{fe0f}\\u{fe0f}");
+        for text in ["❤\u{fe0f}\u{200d}🔥", "می\u{200c}شود"] {
+            assert_eq!(escape(text), text);
+        }
+    }
+
+    #[test]
+    fn json_spells_them_out_and_means_the_same() {
+        let (text, mut line) = ("a\u{e0041}\u{202e}", Vec::new());
+        write_json(&mut line, &text).unwrap();
+        assert_eq!(line, b"\"a\\udb40\\udc41\\u202e\"\n");
+        assert_eq!(serde_json::from_slice::<String>(&line).unwrap(), text);
     }
 
     #[test]

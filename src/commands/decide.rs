@@ -3,9 +3,9 @@
 use postern_relay::{Repository, State, Submission};
 
 use super::RepoArg;
-use crate::error::Result;
+use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
-use crate::{submissions, terminal};
+use crate::{signals, submissions, terminal};
 
 /// Land a held submission, with a merge if its branch has moved
 #[derive(clap::Args)]
@@ -44,25 +44,25 @@ pub struct Undo {
 }
 
 pub fn accept(repo: &RepoArg, args: Accept) -> Result<()> {
-    decide(repo, args.json, |repository| repository.accept(args.number))
+    decide(repo, args.json, move |repository| repository.accept(args.number))
 }
 
 pub fn reject(repo: &RepoArg, args: Reject) -> Result<()> {
-    decide(repo, args.json, |repository| repository.reject(args.number, args.reason))
+    decide(repo, args.json, move |repository| repository.reject(args.number, args.reason))
 }
 
 pub fn undo(repo: &RepoArg, args: Undo) -> Result<()> {
-    decide(repo, args.json, |repository| repository.undo(args.number))
+    decide(repo, args.json, move |repository| repository.undo(args.number))
 }
 
 fn decide(
     repo: &RepoArg,
     json: bool,
-    act: impl FnOnce(&Repository) -> postern_relay::Result<Submission>,
+    act: impl FnOnce(&Repository) -> postern_relay::Result<Submission> + Send + 'static,
 ) -> Result<()> {
     let repository = repo.open()?;
     let notices = Settings::load(&repository)?.notices(&repository);
-    let submission = act(&repository)?;
+    let submission = finish_despite_interruption(move || act(&repository))?;
     notices.inspect(|notices| notices.send(&submission));
     if json {
         return terminal::print_json(&submissions::as_json(&submission));
@@ -82,4 +82,24 @@ fn decide(
         ));
     }
     Ok(())
+}
+
+/// Neither Ctrl-C nor a closing terminal cuts a landing short. A second Ctrl-C does, as a crash would.
+fn finish_despite_interruption(
+    act: impl FnOnce() -> postern_relay::Result<Submission> + Send + 'static,
+) -> Result<Submission> {
+    signals::listen()?;
+    let (sender, outcome) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || sender.send(act()));
+    let insisted = async {
+        signals::interrupted().await;
+        terminal::note("Stopping, once this is done. Another Ctrl-C stops at once.");
+        signals::insisted().await;
+    };
+    super::block_on(async {
+        tokio::select! {
+            outcome = outcome => Ok(outcome.context("the decision ended without a result")??),
+            () = insisted => Err(Error::failed("interrupted").hint("`postern status` finishes or undoes what was begun")),
+        }
+    })
 }

@@ -11,6 +11,7 @@ use postern_relay::Repository;
 
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
+use crate::settings::Settings;
 use crate::submissions;
 use crate::terminal::{self, BOLD, escape_lines};
 
@@ -35,6 +36,14 @@ pub struct Args {
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let repository = repo.open()?;
     let submission = repository.submission(args.number)?;
+    // Broken settings must not keep the owner from reading what is held.
+    let policy = Settings::load(&repository).inspect_err(Error::warn).unwrap_or_default().policy;
+    if let Err(error) = repository.note_look(&submission) {
+        let error = Error::from(error);
+        terminal::warn(format_args!(
+            "`postern accept` won't know that you have read this: {error}"
+        ));
+    }
     let is_terminal = io::stdout().is_terminal();
     let is_coloured = match args.color.map_or_else(|| configured_colour(&repository), Ok)? {
         ColorChoice::Auto => {
@@ -54,7 +63,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         if is_coloured { heading } else { anstream::adapter::strip_str(&heading).to_string() };
     let written = writeln!(painter.output, "{heading}\n").map_err(Into::into);
     let written = written
-        .and_then(|()| repository.write_diff(&submission, &mut painter))
+        .and_then(|()| repository.write_diff(&submission, &policy, &mut painter))
         .and_then(|()| Ok(painter.flush()?));
     drop(painter);
     let ended = pager.map(|mut pager| pager.wait()).transpose().context("the pager failed")?;
@@ -113,7 +122,7 @@ impl<W: Write> Painter<W> {
             "@@" => AnsiColor::Cyan.on_default(),
             word if self.in_hunk && word.starts_with('+') => AnsiColor::Green.on_default(),
             word if self.in_hunk && word.starts_with('-') => AnsiColor::Red.on_default(),
-            "commit" => AnsiColor::Yellow.on_default(),
+            "commit" | "in" => AnsiColor::Yellow.on_default(),
             "drops" => AnsiColor::Red.on_default(),
             "diff" | "index" | "---" | "+++" | "new" | "old" | "deleted" | "rename"
             | "similarity" => BOLD,

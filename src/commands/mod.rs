@@ -15,12 +15,13 @@ pub mod status;
 pub mod token;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
-use postern_relay::Repository;
+use postern_relay::{Relay, Repository};
 
 use crate::error::{Context, Error, Result};
-use crate::terminal;
-use crate::transport::{hung_up, interrupted};
+use crate::{signals, terminal};
 
 #[derive(clap::Args)]
 pub struct RepoArg {
@@ -38,21 +39,34 @@ pub struct RepoArg {
 impl RepoArg {
     /// Opens the repository, and settles any landing that a crash cut short.
     pub fn open(&self) -> Result<Repository> {
+        self.find().inspect(recover)
+    }
+
+    /// As [`Self::open`], but it never waits for a landing that is under way.
+    pub fn open_at_once(&self) -> Result<Repository> {
+        self.find().inspect(|repository| {
+            if !repository.is_busy() {
+                recover(repository);
+            }
+        })
+    }
+
+    fn find(&self) -> Result<Repository> {
         let repository = Repository::open(self.path.as_deref().unwrap_or(".".as_ref()));
-        let repository = repository.map_err(|error| Error::from(error).at_start_up())?;
-        // The owner must still be able to look around and revoke tokens. Nothing can land until it is settled.
-        if let Err(error) = repository.recover() {
-            terminal::warn(format_args!(
-                "a landing that was cut short can't be settled yet: {}",
-                Error::from(error)
-            ));
-        }
-        Ok(repository)
+        repository.map_err(|error| Error::from(error).at_start_up())
     }
 
     /// For a command that also works outside a repository, unless one was named.
     pub fn open_if_any(&self) -> Result<Option<Repository>> {
         self.open().map(Some).or_else(|error| self.path.as_ref().map_or(Ok(None), |_| Err(error)))
+    }
+}
+
+/// If it fails, the owner must still be able to look around and revoke tokens. Nothing can land until it succeeds.
+fn recover(repository: &Repository) {
+    if let Err(error) = repository.recover() {
+        let error = Error::from(error);
+        terminal::warn(format_args!("a landing that was cut short can't be settled yet: {error}"));
     }
 }
 
@@ -64,13 +78,28 @@ fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 /// As [`block_on`], for work that starts a server. That is in a process group of its own, where Ctrl-C
 /// doesn't reach it, so dropping `work` is what ends it.
 fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    signals::listen()?;
     block_on(async {
-        let interrupted = interrupted().context("cannot listen for signals")?;
-        let hung_up = hung_up().context("cannot listen for signals")?;
         tokio::select! {
             outcome = work => outcome,
-            () = interrupted => Err(Error::failed("interrupted")),
-            () = hung_up => Err(Error::failed("the terminal has closed")),
+            () = signals::interrupted() => Err(Error::failed("interrupted")),
         }
     })
+}
+
+/// Has the relay look after its landings for as long as `serving` runs, and once more at the end.
+async fn looking_after(relay: Arc<Relay>, serving: impl Future<Output = Result<()>>) -> Result<()> {
+    const INTERVAL: Duration = Duration::from_secs(20);
+    let look_after = || {
+        let relay = Arc::clone(&relay);
+        tokio::task::spawn_blocking(move || relay.look_after())
+    };
+    let mut serving = std::pin::pin!(serving);
+    loop {
+        match tokio::time::timeout(INTERVAL, &mut serving).await {
+            Ok(Ok(())) => break look_after().await.context("cannot look after the landings"),
+            Ok(Err(error)) => break Err(error),
+            Err(_) => drop(look_after()),
+        }
+    }
 }

@@ -52,9 +52,9 @@ pub fn relay(repo: &RepoArg, branch: Branch, review: bool) -> Result<()> {
     let repository = repo.open()?;
     let settings = Settings::load(&repository)?;
     let options = settings.relay_options(&repository, review);
-    let relay = Relay::for_branch(repository, branch, options)
-        .map_err(|error| Error::from(error).at_start_up())?;
-    let tools =
-        tools::relay::tools(&Arc::new(relay), Some(Agent::on_stdio()), settings.limits.reply);
-    super::block_on(stdio::serve(tools::relay::server(tools), settings.limits.message))
+    let relay = Relay::for_branch(repository, branch, options);
+    let relay = Arc::new(relay.map_err(|error| Error::from(error).at_start_up())?);
+    let tools = tools::relay::tools(&relay, Some(Agent::on_stdio()), settings.limits.reply);
+    let serving = stdio::serve(tools::relay::server(tools), settings.limits.message);
+    super::block_on(super::looking_after(relay, serving))
 }

@@ -6,8 +6,8 @@ use serde_json::json;
 use super::RepoArg;
 use crate::error::Result;
 use crate::settings::Settings;
-use crate::submissions;
-use crate::terminal::{self, BOLD, escape, quote};
+use crate::terminal::{self, BOLD, WARNING, escape, quote};
+use crate::{disturbed, submissions};
 
 /// Show what is shared, how far each branch is ahead, and what is held
 #[derive(clap::Args)]
@@ -26,6 +26,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let (shares, branches) = (repository.running()?, repository.branch_statuses()?);
     let waiting: Vec<Submission> =
         repository.submissions()?.into_iter().filter(Submission::is_waiting).collect();
+    let disturbed = repository.disturbed_landings()?;
     if args.json {
         let share = |Running { share, review }: &Running| {
             let history = share.depth == Depth::History;
@@ -36,6 +37,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             "shares": shares.iter().map(share).collect::<Vec<_>>(),
             "branches": branches.iter().map(branch).collect::<Vec<_>>(),
             "held": waiting.iter().map(submissions::as_json).collect::<Vec<_>>(),
+            "disturbed": disturbed.iter().map(disturbed::as_json).collect::<Vec<_>>(),
         }));
     }
 
@@ -55,6 +57,14 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             branches.iter().map(|it| {
                 format!("  {:width$}  {}", escape(it.branch.as_str()), describe_branch(it))
             }),
+        );
+    }
+    if !disturbed.is_empty() {
+        lines.push(format!("\n{WARNING}Landed, then disturbed by a Git command{WARNING:#}"));
+        lines.extend(
+            disturbed
+                .iter()
+                .map(|it| format!("  {}", disturbed::describe(it).replace('\n', "\n  "))),
         );
     }
     match &waiting[..] {

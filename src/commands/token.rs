@@ -61,7 +61,7 @@ fn expiry(typed: &str) -> std::result::Result<Timestamp, &'static str> {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let tokens = repo.open()?.tokens();
+    let tokens = repo.open_at_once()?.tokens();
     match args.action {
         Action::Add { name, write, read_only, expires } => terminal::print(tokens.add(
             &name,

@@ -7,12 +7,12 @@ use bytesize::ByteSize;
 use postern_relay::{Agent, Branch, Problem, Relay, Result};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use tokio::sync::Semaphore;
 
 use super::{About, Failure, Reply, Tool};
+use crate::turns::Turns;
 
 /// Calls at once, for each tool: each starts a few Git processes, and a queue for one tool must not stall the rest.
-const MOST_CONCURRENT_CALLS: usize = 8;
+const MOST_CONCURRENT_CALLS: usize = 16;
 /// Room in a reply for all but its archive.
 const REPLY_OVERHEAD: u64 = 8 * 1024;
 
@@ -38,15 +38,15 @@ impl Kit {
         Input: DeserializeOwned + JsonSchema + Send + 'static,
         Output: Reply + Send + 'static,
     {
-        let (kit, turns) = (self.clone(), Arc::new(Semaphore::new(MOST_CONCURRENT_CALLS)));
+        let (kit, turns) = (self.clone(), Turns::new(MOST_CONCURRENT_CALLS));
         Tool::new(about, move |input, extensions| {
-            let (Kit { relay, agent, reply_limit }, turns) = (kit.clone(), Arc::clone(&turns));
+            let (Kit { relay, agent, reply_limit }, turns) = (kit.clone(), turns.clone());
             async move {
                 let authenticated = extensions
                     .get::<axum::http::request::Parts>()
                     .and_then(|parts| parts.extensions.get());
                 let agent = authenticated.cloned().or(agent).ok_or_else(Failure::internal)?;
-                let _turn = turns.acquire().await;
+                let _turn = turns.take(&agent).await;
                 let work = move || {
                     run(&Call { relay: &relay, agent: &agent, reply_limit }, input)
                         .map_err(|error| relay.disclose(error))

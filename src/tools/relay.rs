@@ -116,8 +116,9 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<Moved> {
         Compression::Zstd => (postern_relay::Compression::Zstd, "application/zstd"),
         Compression::Gzip => (postern_relay::Compression::Gzip, "application/gzip"),
     };
-    let snapshot = call.relay.snapshot(&branch, parse(input.commit)?, method)?;
-    let (offset, size, commit) = (input.offset.unwrap_or(0), snapshot.size, snapshot.commit);
+    let offset = input.offset.unwrap_or(0);
+    let snapshot = call.relay.snapshot(&branch, parse(input.commit)?, method, offset == 0)?;
+    let (size, commit) = (snapshot.size, snapshot.commit);
     if offset >= size {
         return Err(Code::InvalidInput
             .problem(

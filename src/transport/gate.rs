@@ -11,6 +11,7 @@ use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 
+use super::connections::Connection;
 use super::http::Site;
 
 /// Lets the request through with its [`postern_relay::Agent`] attached, or answers it.
@@ -23,9 +24,11 @@ pub async fn admit(State(site): State<Arc<Site>>, mut request: Request, next: Ne
         return (StatusCode::FORBIDDEN, "requests from other sites' pages are not served\n")
             .into_response();
     }
-    let tokens = site.relay.repository().tokens();
-    match secret(headers).map_or(Ok(None), |secret| tokens.authenticate(&secret)) {
+    match secret(headers).map_or(Ok(None), |secret| site.relay.authenticate(&secret)) {
         Ok(Some(agent)) => {
+            if let Some(connection) = request.extensions_mut().remove::<Arc<Connection>>() {
+                connection.note_request(&agent);
+            }
             request.extensions_mut().insert(agent);
             next.run(request).await
         }

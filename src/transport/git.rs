@@ -13,12 +13,13 @@ use axum::{Extension, Router};
 use futures_util::{StreamExt, stream};
 use postern_relay::{Agent, Code, Relay};
 use tokio::runtime::Handle;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::http::{PATIENCE, Site, declared_size};
+use crate::turns::Turns;
 
 /// Each runs one or two Git processes. The rest wait their turn.
 const MOST_TRANSFERS: usize = 32;
@@ -30,7 +31,7 @@ const DRAIN_TIME: Duration = Duration::from_secs(20);
 #[derive(Clone)]
 struct Transfers {
     site: Arc<Site>,
-    turns: Arc<Semaphore>,
+    turns: Turns,
     stopping: CancellationToken,
 }
 
@@ -39,17 +40,17 @@ pub fn router(site: Arc<Site>, stopping: CancellationToken) -> Router {
         .route("/info/refs", get(advertise))
         .route("/git-upload-pack", post(fetch))
         .route("/git-receive-pack", post(push))
-        .with_state(Transfers { site, turns: Arc::new(Semaphore::new(MOST_TRANSFERS)), stopping })
+        .with_state(Transfers { site, turns: Turns::new(MOST_TRANSFERS), stopping })
 }
 
 impl Transfers {
     /// Runs `work` on a thread of its own when its turn comes. It runs to its end even if the client goes away.
     async fn start<T: Send + 'static>(
         &self,
+        agent: &Agent,
         work: impl FnOnce(&Relay) -> T + Send + 'static,
     ) -> JoinHandle<T> {
-        let (turn, relay) =
-            (Arc::clone(&self.turns).acquire_owned().await, Arc::clone(&self.site.relay));
+        let (turn, relay) = (self.turns.take(agent).await, Arc::clone(&self.site.relay));
         tokio::task::spawn_blocking(move || {
             let _turn = turn;
             work(&relay)
@@ -87,6 +88,7 @@ fn inflated<'a>(upload: &'a mut Upload, headers: &HeaderMap) -> Box<dyn Read + '
 
 async fn advertise(
     State(transfers): State<Transfers>,
+    Extension(agent): Extension<Agent>,
     RawQuery(query): RawQuery,
     headers: HeaderMap,
 ) -> Response {
@@ -94,10 +96,12 @@ async fn advertise(
         Some(name @ "git-upload-pack") => (
             name,
             transfers
-                .start(move |relay| relay.advertise_for_fetch(wants_version_2(&headers)))
+                .start(&agent, move |relay| relay.advertise_for_fetch(wants_version_2(&headers)))
                 .await,
         ),
-        Some(name @ "git-receive-pack") => (name, transfers.start(Relay::advertise_for_push).await),
+        Some(name @ "git-receive-pack") => {
+            (name, transfers.start(&agent, Relay::advertise_for_push).await)
+        }
         _ => {
             return (StatusCode::BAD_REQUEST, "only Git's smart protocol is served\n")
                 .into_response();
@@ -110,11 +114,16 @@ async fn advertise(
     }
 }
 
-async fn fetch(State(transfers): State<Transfers>, headers: HeaderMap, body: Body) -> Response {
+async fn fetch(
+    State(transfers): State<Transfers>,
+    Extension(agent): Extension<Agent>,
+    headers: HeaderMap,
+    body: Body,
+) -> Response {
     let (sender, mut chunks) = mpsc::channel(4);
     let (mut upload, mut download) =
         (transfers.upload(body, PATIENCE), Download { sender, wait: transfers.wait(PATIENCE) });
-    let work = transfers.start(move |relay| {
+    let work = transfers.start(&agent, move |relay| {
         let mut request = Vec::new();
         if inflated(&mut upload, &headers)
             .take(LARGEST_FETCH_REQUEST + 1)
@@ -153,8 +162,9 @@ async fn push(
     let is_too_large = size.is_some_and(|size| size > transfers.site.limits.push.0);
     let mut upload =
         transfers.upload(body, if is_too_large { Duration::from_secs(2) } else { PATIENCE });
-    let work = transfers.start(move |relay| {
-        let report = relay.receive_push(&agent, &mut inflated(&mut upload, &parts.headers), size);
+    let pusher = agent.clone();
+    let work = transfers.start(&agent, move |relay| {
+        let report = relay.receive_push(&pusher, &mut inflated(&mut upload, &parts.headers), size);
         (report, upload.chunks)
     });
     match work.await.await {

@@ -5,14 +5,16 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use axum::extract::Request;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Router};
+use hyper::body::Incoming;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
-use postern_relay::{Code, Relay};
+use postern_relay::{Agent, Code, Relay};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rustls::pki_types::pem::PemObject;
@@ -26,15 +28,19 @@ use tokio_util::sync::CancellationToken;
 use tower_http::timeout::TimeoutBody;
 
 use super::address::PublicUrl;
+use super::connections::{Connection, Connections};
 use crate::error::{Context, Error, Result};
 use crate::settings::Limits;
-use crate::terminal;
 use crate::tools::Server;
+use crate::turns::Turns;
+use crate::{signals, terminal};
 
 /// How long a client may keep silent, or leave a reply unread.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 /// How long replies get to reach their clients after Ctrl-C. A landing gets as long as it takes.
 const FAREWELL: Duration = Duration::from_secs(10);
+/// Each may hold a whole message in memory. The rest wait their turn.
+const MOST_MCP_REQUESTS: usize = 64;
 
 pub struct Site {
     pub relay: Arc<Relay>,
@@ -47,8 +53,10 @@ pub struct Site {
 impl Site {
     /// Git shows the text of a failed reply.
     pub fn refusal(&self, error: postern_relay::Error) -> Response {
+        let has_moved = matches!(error, postern_relay::Error::Moved { .. });
         let problem = self.relay.disclose(error);
         let status = match problem.code {
+            _ if has_moved => StatusCode::SERVICE_UNAVAILABLE,
             Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
             Code::Locked => StatusCode::SERVICE_UNAVAILABLE,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
@@ -83,25 +91,26 @@ pub fn serve(
     tls: Option<TlsAcceptor>,
     site: Site,
 ) -> Result<impl Future<Output = Result<()>>> {
-    let interrupted = super::interrupted().context("cannot listen for signals")?;
+    signals::listen()?;
     let listener =
         listener.set_nonblocking(true).and_then(|()| tokio::net::TcpListener::from_std(listener));
     let listener = listener.context("cannot listen")?;
     let stopping = CancellationToken::new();
+    let (connections, tokens) = (Connections::new(), site.relay.repository().tokens());
     let router = router(Arc::new(site), stopping.clone());
     Ok(async move {
-        let connections = GracefulShutdown::new();
+        let shutdown = GracefulShutdown::new();
         tokio::select! {
-            () = accept(&listener, tls, router, &connections) => {}
-            () = interrupted => {}
+            () = accept(&listener, tls, router, &connections, &shutdown) => {}
+            () = connections.end_revoked(tokens) => {}
+            () = signals::interrupted() => {}
         }
         drop(listener);
         terminal::note("Stopping, once anything that is landing has landed.");
         stopping.cancel();
-        let again = super::interrupted().context("cannot listen for signals")?;
         tokio::select! {
-            _ = timeout(FAREWELL, connections.shutdown()) => Ok(()),
-            () = again => Err(Error::failed("interrupted before every reply was sent")),
+            _ = timeout(FAREWELL, shutdown.shutdown()) => Ok(()),
+            () = signals::insisted() => Err(Error::failed("interrupted before every reply was sent")),
         }
     })
 }
@@ -110,7 +119,8 @@ async fn accept(
     listener: &tokio::net::TcpListener,
     tls: Option<TlsAcceptor>,
     router: Router,
-    connections: &GracefulShutdown,
+    connections: &Arc<Connections>,
+    shutdown: &GracefulShutdown,
 ) {
     loop {
         let Ok((stream, _)) = listener.accept().await else {
@@ -122,18 +132,20 @@ async fn accept(
         // With megabytes queued, a client that reads slowly would seem for minutes to be reading nothing.
         #[cfg(target_os = "linux")]
         let _ = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(256 << 10);
-        let (tls, router, watcher) = (tls.clone(), router.clone(), connections.watcher());
-        tokio::spawn(async move {
-            let Some(tls) = tls else { return converse(stream, router, watcher).await };
+        let connection = Arc::new(connections.admit().await);
+        let (tls, router, watcher) = (tls.clone(), router.clone(), shutdown.watcher());
+        tokio::spawn(connection.ended.clone().run_until_cancelled_owned(async move {
+            let Some(tls) = tls else { return converse(stream, connection, router, watcher).await };
             if let Ok(Ok(stream)) = timeout(PATIENCE, tls.accept(stream)).await {
-                converse(stream, router, watcher).await;
+                converse(stream, connection, router, watcher).await;
             }
-        });
+        }));
     }
 }
 
 async fn converse(
     stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    connection: Arc<Connection>,
     router: Router,
     watcher: Watcher,
 ) {
@@ -141,12 +153,13 @@ async fn converse(
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(PATIENCE));
+    let routes = TowerToHyperService::new(router);
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        request.extensions_mut().insert(Arc::clone(&connection));
+        routes.call(request)
+    });
     // A connection that fails concerns only its client.
-    let _ = watcher
-        .watch(
-            http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router)),
-        )
-        .await;
+    let _ = watcher.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service)).await;
 }
 
 fn router(site: Arc<Site>, stopping: CancellationToken) -> Router {
@@ -165,7 +178,9 @@ fn router(site: Arc<Site>, stopping: CancellationToken) -> Router {
         Arc::new(NeverSessionManager::default()),
         config,
     );
-    let mcp = move |request: Request| async move {
+    let turns = Turns::new(MOST_MCP_REQUESTS);
+    let mcp = move |Extension(agent): Extension<Agent>, request: Request| async move {
+        let _turn = turns.take(&agent).await;
         let is_declared_too_large = declared_size(&request).is_some_and(|size| size > limit.0);
         let request = request.map(|body| TimeoutBody::new(PATIENCE, body));
         let response =

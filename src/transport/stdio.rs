@@ -19,6 +19,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 
 use crate::error::{Context, Result};
+use crate::signals;
 use crate::tools::Server;
 
 pub const MESSAGE_LIMIT: ByteSize = ByteSize::mib(32);
@@ -31,7 +32,7 @@ const RIGHT_FORM: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","param
 type Unanswered = Arc<watch::Sender<HashSet<RequestId>>>;
 
 pub async fn serve(server: Server, limit: ByteSize) -> Result<()> {
-    let interrupted = super::interrupted().context("cannot listen for signals")?;
+    signals::listen()?;
     let (sender, messages) = mpsc::channel(1);
     let unanswered = Unanswered::default();
     let reader = Reader { sender, unanswered: Arc::clone(&unanswered), runtime: Handle::current() };
@@ -40,7 +41,7 @@ pub async fn serve(server: Server, limit: ByteSize) -> Result<()> {
     let service = rmcp::service::serve_directly(server, Lines { messages, unanswered }, None);
     tokio::select! {
         ended = service.waiting() => ended.map(drop).context("the MCP server stopped"),
-        () = interrupted => Ok(()),
+        () = signals::interrupted() => Ok(()),
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{BRANCH, Mcp, Repo, base64};
+use crate::support::{BRANCH, Mcp, POSTERN, Repo, Running, base64};
 
 /// An owner on the branch with work of every kind under way, and a commit that adds, changes, deletes and swaps.
 struct Stage {
@@ -39,27 +39,6 @@ impl Stage {
             owner.write(name, "mine\n");
         }
         Self { owner, call: json!({"bundleData": base64(agent.bundle(&old))}), old, new }
-    }
-
-    /// The owner's repository, in a world whose `git` is `script`. There `$GIT` is the real one.
-    fn with_git(&self, script: &str) -> Repo {
-        let (owner, path) = (&self.owner, std::env::var("PATH").unwrap());
-        let real = owner.run("sh", &["-c", "command -v git"], b"").ok().stdout;
-        owner.write_script(
-            "../bin/git",
-            &format!(
-                "GIT={}\nTOP={}\n{script}\nexec $GIT \"$@\"",
-                real.trim(),
-                owner.world.path().display()
-            ),
-        );
-        Repo {
-            world: owner
-                .world
-                .clone()
-                .with("PATH", format!("{}/bin:{path}", owner.world.path().display())),
-            ..owner.clone()
-        }
     }
 
     /// Whether Postern lived to answer.
@@ -114,7 +93,7 @@ fn killed_before_or_after_any_git_process() {
                 "if [ -e $TOP/armed ]; then echo $1 >>$TOP/steps; if [ $(wc -l <$TOP/steps) -eq {step} ]; then\n\
                  case $1 in cat-file|pack-objects) ;; *) {stop} :;; esac; kill -9 $PPID; exit 1; fi; fi"
             );
-            if stage.submit(stage.with_git(&script).relay()) {
+            if stage.submit(stage.owner.with_git(&script).relay()) {
                 break;
             }
             commands.extend(stage.owner.read("../steps").lines().map(str::to_owned));
@@ -124,7 +103,7 @@ fn killed_before_or_after_any_git_process() {
     }
     assert_eq!(outcomes.len(), 2, "some should be finished and some undone");
     assert!(
-        ["index-pack", "unpack-objects", "update-ref", "read-tree"]
+        ["index-pack", "pack-objects", "update-ref", "read-tree"]
             .iter()
             .all(|name| commands.contains(*name))
     );
@@ -137,7 +116,7 @@ const BEFORE_THE_REF_MOVES: &str = "if [ $1 = update-ref ]; then\n\
 #[test]
 fn killed_between_the_index_and_the_ref() {
     let stage = Stage::new();
-    assert!(!stage.submit(stage.with_git(BEFORE_THE_REF_MOVES).relay()));
+    assert!(!stage.submit(stage.owner.with_git(BEFORE_THE_REF_MOVES).relay()));
     assert_eq!(stage.owner.git(&["show", ":stock.txt"]), "all new");
     // As if Git had died too, and left its lock.
     std::fs::File::open(stage.owner.path.join(".git/postern/lock")).unwrap().lock().unwrap();
@@ -151,10 +130,10 @@ fn killed_half_way_through_the_files_and_again_while_undoing() {
     let stage = Stage::new();
     let tear = "if [ $1 = read-tree ] && ! echo \"$@\" | grep -q dry-run; then\n\
         rm -r gone swap; mkdir -p new/deep; printf lo >new/deep/file; : >stock.txt; kill -9 $PPID; exit 1; fi";
-    assert!(!stage.submit(stage.with_git(tear).relay()));
+    assert!(!stage.submit(stage.owner.with_git(tear).relay()));
     let tear_again =
         "if [ $1 = checkout-index ]; then printf 'a\\nb' >stock.txt; kill -9 $PPID; exit 1; fi";
-    assert_eq!(stage.with_git(tear_again).postern(&["status"]).code, None);
+    assert_eq!(stage.owner.with_git(tear_again).postern(&["status"]).code, None);
     assert!(!stage.settle());
 }
 
@@ -162,7 +141,7 @@ fn killed_half_way_through_the_files_and_again_while_undoing() {
 fn what_the_owner_does_after_a_crash_is_kept() {
     for edited in ["edited after the crash\n", "a\nb\nc\n"] {
         let stage = Stage::new();
-        assert!(!stage.submit(stage.with_git(BEFORE_THE_REF_MOVES).relay()));
+        assert!(!stage.submit(stage.owner.with_git(BEFORE_THE_REF_MOVES).relay()));
         stage.owner.write("stock.txt", edited);
         stage.owner.postern(&["status"]).ok();
         assert_eq!(
@@ -174,14 +153,14 @@ fn what_the_owner_does_after_a_crash_is_kept() {
 
 #[test]
 fn write_that_fails_at_any_step_changes_nothing() {
-    for command in ["index-pack", "unpack-objects", "update-ref", "read-tree"] {
+    for command in ["index-pack", "pack-objects", "update-ref", "read-tree"] {
         let stage = Stage::new();
         // The index and the small files still fit in the blocks that `read-tree` is allowed.
         let script = format!(
             "if [ $1 = {command} ]; then trap '' XFSZ; ulimit -f {}; fi",
             if command == "read-tree" { 50 } else { 0 }
         );
-        stage.with_git(&script).relay().fails("internal", "apply_bundle", stage.call.clone());
+        stage.owner.with_git(&script).relay().fails("internal", "apply_bundle", stage.call.clone());
         assert!(!stage.settle(), "{command}");
         stage.assert_lands_when_sent_again();
     }
@@ -202,19 +181,81 @@ fn torn_last_line_of_the_journal_is_passed_over_and_then_replaced() {
     }
 }
 
+/// A `git` that pauses a landing when its files are about to be written, until `go` exists.
+const PAUSING: &str = "if [ $1 = update-ref ]; then : >$TOP/landing; while [ ! -e $TOP/go ]; do sleep 0.05; done; sleep 0.2; fi";
+
 #[test]
-fn ctrl_c_finishes_what_is_landing() {
-    let stage = Stage::new();
-    let slow = "if [ $1 = update-ref ]; then : >$TOP/landing; while [ ! -e $TOP/go ]; do sleep 0.05; done; sleep 0.2; fi";
-    let share = stage.with_git(slow).share(&[]);
-    std::thread::scope(|scope| {
-        let call = scope.spawn(|| share.call(&share.token, "apply_bundle", stage.call.clone()));
-        while !stage.owner.world.path().join("landing").exists() && !call.is_finished() {
-            std::thread::sleep(std::time::Duration::from_millis(10));
-        }
-        share.interrupt();
+fn ctrl_c_and_a_closing_terminal_finish_what_is_landing() {
+    for signals in [&["INT"][..], &["TERM"], &["HUP", "HUP"]] {
+        let stage = Stage::new();
+        let share = stage.owner.with_git(PAUSING).share(&[]);
+        std::thread::scope(|scope| {
+            let call = scope.spawn(|| share.call(&share.token, "apply_bundle", stage.call.clone()));
+            stage.owner.world.await_file("landing");
+            signals.iter().for_each(|signal| stage.owner.world.signal(&share.server, signal));
+            stage.owner.write("../go", "");
+            assert_eq!(call.join().unwrap().unwrap()["newHead"], stage.new);
+        });
+        assert_eq!(share.wait().0, Some(0), "{signals:?}");
+        assert!(!stage.owner.path.join(".git/index.lock").exists() && stage.settle());
+    }
+}
+
+#[test]
+fn they_finish_an_accept_too() {
+    for signal in ["INT", "HUP"] {
+        let stage = Stage::new();
+        stage.owner.configure("policy.review = true");
+        stage.owner.relay().fails("held", "apply_bundle", stage.call.clone());
+        let world = stage.owner.with_git(PAUSING).world;
+        let mut accept =
+            Running(world.command(POSTERN, &["accept", "--repo=shop"]).spawn().unwrap());
+        world.await_file("landing");
+        world.signal(&accept, signal);
         stage.owner.write("../go", "");
-        assert_eq!(call.join().unwrap().unwrap()["newHead"], stage.new);
-    });
-    assert_eq!((share.wait().0, stage.settle()), (Some(0), true));
+        assert!(accept.0.wait().unwrap().success(), "{signal}");
+        assert!(!stage.owner.path.join(".git/index.lock").exists() && stage.settle());
+    }
+}
+
+#[test]
+fn hang_up_is_still_ignored_under_nohup() {
+    let owner = Repo::shop();
+    let command = [POSTERN, "--repo=shop", "--branch", BRANCH];
+    let mut relay = Mcp::connect(&mut owner.world.command("nohup", &command), "2025-11-25");
+    owner.world.signal(&relay.server, "HUP");
+    assert_eq!([relay.head(), relay.head()], [owner.id(BRANCH), owner.id(BRANCH)]);
+}
+
+/// Each of Postern's processes notes whether it was given the lock.
+#[cfg(target_os = "linux")]
+#[test]
+fn only_a_landings_processes_inherit_the_lock() {
+    let stage = Stage::new();
+    let note = "ls -l /proc/$$/fd | grep -q postern/lock && echo $1 >>$TOP/heirs";
+    let mut relay = stage.owner.with_git(note).relay();
+    relay.call("search_code", json!({"query": "a"}));
+    assert!(!stage.owner.world.path().join("heirs").exists());
+    relay.call("apply_bundle", stage.call.clone());
+    let heirs = stage.owner.read("../heirs");
+    let heirs: BTreeSet<_> = heirs.lines().collect();
+    assert_eq!(heirs, BTreeSet::from(["diff-tree", "read-tree", "status", "update-ref"]));
+}
+
+#[test]
+fn damaged_journal_is_named_by_the_line() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    for name in ["a", "b", "c"] {
+        relay.send(&agent, name, &[(name, "x")]).unwrap();
+    }
+    let whole = owner.read(".git/postern/journal.jsonl");
+    for damage in ["not JSON", "{\"version\":1}", "{\"version\":1,"] {
+        let mut lines: Vec<_> = whole.lines().collect();
+        lines[3] = damage;
+        owner.write(".git/postern/journal.jsonl", lines.join("\n") + "\n");
+        for command in ["status", "log"] {
+            owner.postern(&[command]).fails(1, " at line 4 column ");
+        }
+    }
 }

@@ -8,8 +8,11 @@
 
 mod ask;
 mod bundles;
+mod checkouts;
+mod consent;
 mod crashes;
 mod crowd;
+mod fairness;
 mod files;
 mod http;
 mod install;
@@ -25,5 +28,6 @@ mod snapshots;
 mod stdio;
 mod support;
 mod tracker;
+mod upkeep;
 mod workbench;
 mod worktree;

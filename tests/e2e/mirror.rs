@@ -156,3 +156,88 @@ fn clones_are_whole_while_the_mirror_outgrows_its_bitmap() {
         assert_eq!(agent.id("HEAD"), head);
     }
 }
+
+fn mirror_names(owner: &Repo) -> String {
+    owner.run("ls", &[".git/postern/mirrors"], b"").ok().stdout
+}
+
+#[test]
+fn deleting_an_agents_merged_branch_keeps_the_mirror() {
+    let owner = Repo::shop();
+    let share = owner.share(&[]);
+    let (agent, before) = (share.agent(), mirror_names(&owner));
+    let push_new_branch = |name: &str| {
+        let commit = agent.commit(name, &[(name, "x\n")]);
+        agent.git(&["push", "-q", "origin", &format!("HEAD:refs/heads/agent/{name}")]);
+        assert!(can_fetch(&share, &commit));
+        commit
+    };
+    push_new_branch("done");
+    owner.git(&["merge", "-q", "--no-ff", "agent/done"]);
+    owner.git(&["branch", "-d", "agent/done"]);
+    assert!(!can_fetch(&share, &owner.id("main")));
+    assert_eq!(mirror_names(&owner), before);
+
+    let dropped = push_new_branch("dropped");
+    owner.git(&["branch", "-D", "agent/dropped"]);
+    assert!(!can_fetch(&share, &dropped));
+}
+
+#[test]
+fn push_in_flight_fails_only_if_it_needs_what_the_owner_takes_back() {
+    for (start, lands) in [("origin/agent/work", true), ("origin/agent/mistake", false)] {
+        let owner = Repo::shop();
+        owner.commit("Private", &[("plans", "private\n")]);
+        owner.git(&["branch", "agent/mistake"]);
+        let share = owner.share(&[]);
+        let agent = share.agent();
+        // Either way, its pack leaves out what the start has.
+        agent.git(&["reset", "-q", "--hard", start]);
+        let head = agent.commit("Work", &[("a", "a\n")]);
+        let finish = share.begin_push(&agent, start);
+        owner.git(&["branch", "-D", "agent/mistake"]);
+        let reply = finish();
+        assert_eq!(owner.id(BRANCH) == head, lands, "{reply}");
+        assert_eq!(reply.contains("stale_head"), !lands, "{reply}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn damaged_mirror_is_filled_afresh_at_the_start_or_while_it_is_served() {
+    let overwrite = "printf damage | dd of=$f bs=1 seek=40 conv=notrunc";
+    let unnoticeably = format!("touch -r $f time; {overwrite}; touch -r time $f");
+    let damages = [
+        ("objects/pack/*.pack", "rm $f"),
+        ("objects/pack/*.idx", ": >$f"),
+        ("objects/pack/*.pack", overwrite),
+        ("objects/pack/*.bitmap", overwrite),
+        ("packed-refs", ": >$f"),
+        ("HEAD config refs", "rm -r $f"),
+        ("contents.json", ": >$f"),
+    ];
+    let owner = Repo::shop();
+    let damage = |files: &str, how: &str| {
+        let script = format!(
+            "for m in .git/postern/mirrors/*/contents.json; do cd ${{m%/*}}; done; for f in {files}; do chmod u+w $f && {how} || exit; done"
+        );
+        owner.run("sh", &["-c", &script], b"").ok();
+    };
+    for (files, how) in damages {
+        let share = owner.share(&[]);
+        damage(files, how);
+        assert_eq!(share.agent().id("HEAD"), owner.id(BRANCH), "{files}");
+    }
+    for (files, how) in damages.into_iter().chain([("objects/pack/*.pack", &*unnoticeably)]) {
+        owner.share(&[]).stop();
+        damage(files, how);
+        assert_eq!(owner.share(&[]).agent().id("HEAD"), owner.id(BRANCH), "{files}");
+    }
+
+    let share = owner.share(&[]);
+    let archive =
+        || share.call(&share.token, "clone_tar", json!({})).unwrap()["archiveData"].take();
+    let whole = archive();
+    damage("snapshots/*", overwrite);
+    assert_eq!(archive(), whole);
+}

@@ -169,6 +169,42 @@ fn mass_deletion_is_held_across_commits_but_a_mass_move_is_not() {
 }
 
 #[test]
+fn package_that_is_renamed_with_edits_is_not_deleted_and_its_secrets_are_not_new() {
+    let owner = Repo::shop();
+    let write_package = |repo: &Repo, name: &str| {
+        for n in 0..60 {
+            let key = if n == 0 { github_token() } else { String::new() };
+            let class = format!("package com.{name};\n\nclass Item{n} {{ /* {key} */ }}\n");
+            repo.write(&format!("com/{name}/Item{n}.java"), class);
+        }
+        repo.git(&["add", "."]);
+    };
+    write_package(&owner, "store");
+    owner.advance("Package", &[]);
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    let rename = |from: &str, to| {
+        agent.git(&["rm", "-rq", &format!("com/{from}")]);
+        write_package(&agent, to);
+        agent.commit("Rename", &[]);
+    };
+    assert_eq!(verdict(&owner, &agent, || rename("store", "shop")), [""; 0]);
+    let rename_and_delete = || {
+        rename("shop", "gone");
+        agent.git(&["rm", "-rq", "com"]);
+        agent.commit("Delete", &[]);
+    };
+    assert_eq!(verdict(&owner, &agent, rename_and_delete), ["mass_deletion"]);
+    let replace = || {
+        agent.git(&["rm", "-rq", "com"]);
+        (0..60).for_each(|n| agent.write(&format!("org/Item{n}.java"), format!("unrelated {n}")));
+        agent.git(&["add", "."]);
+        agent.commit("Replace", &[]);
+    };
+    assert_eq!(verdict(&owner, &agent, replace), ["mass_deletion"]);
+}
+
+#[test]
 fn rewrite_is_held_and_so_is_a_commit_that_the_owner_rejected_or_rewound() {
     let owner = Repo::shop();
     let mistake = owner.advance("Mistake", &[("oops", "oops\n")]);
@@ -248,11 +284,14 @@ fn sharing_warns_of_secrets_lfs_files_and_submodules() {
         "ab".repeat(32)
     );
     owner.advance("More", &[(".env", &github_token()), ("model.bin", &pointer)]);
+    owner
+        .advance("Settings", &[("web/.env.production", "DB=hunter2\n"), (".env.example", "DB=\n")]);
     let mut share = owner.share(&[]);
     share.server.0.kill().unwrap();
     insta::assert_snapshot!(share.wait().1, @r"
     warning: agents will be able to read likely secrets in 1 file
       .env: line 1 holds what looks like a GitHub token (ghp_...)
+    warning: agents will be able to read 1 environment file that may hold passwords: web/.env.production
     warning: agents will get a pointer, not the content, of 1 LFS file: model.bin
     warning: agents will get an empty folder, not the content, of 1 submodule: vendor
     ");

@@ -181,7 +181,7 @@ fn assert_never_lands_wrong(
     assert_eq!(lands(whole), Some(tree));
     share.server.0.kill().unwrap();
     let said = share.wait().1;
-    assert!(!said.contains("panicked") && !said.contains("warning"), "{said}");
+    assert!(!said.contains("panicked") && !said.contains("a request failed"), "{said}");
 }
 
 #[test]

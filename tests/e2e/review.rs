@@ -89,7 +89,7 @@ fn accept_merges_if_the_branch_has_moved_and_undo_takes_back_only_the_submission
     );
     assert_eq!(
         (
-            owner.git(&["for-each-ref", "refs/postern"]),
+            owner.git(&["for-each-ref", "refs/postern/held"]),
             relay.apply(agent.patches("HEAD~1", &[])).unwrap()["number"].as_u64()
         ),
         (String::new(), Some(1))
@@ -188,7 +188,7 @@ fn every_way_in_can_build_on_held_work_and_supersedes_it() {
     );
     assert_eq!(owner.states(), ["superseded", "superseded", "superseded", "held"]);
     assert_eq!(
-        owner.git(&["for-each-ref", "--format=%(refname)", "refs/postern"]),
+        owner.git(&["for-each-ref", "--format=%(refname)", "refs/postern/held"]),
         "refs/postern/held/4"
     );
     owner.postern(&["accept"]).ok();
@@ -298,7 +298,7 @@ fn only_the_same_changes_count_as_including_held_work() {
         agent.git(&["reset", "-q", "--hard", "@{upstream}"]);
         agent.commit("Same subject", files);
         agent.try_git(&["push"]).fails(1, "held");
-        owner.git(&["for-each-ref", "--format=%(refname:lstrip=3)", "refs/postern"])
+        owner.git(&["for-each-ref", "--format=%(refname:lstrip=3)", "refs/postern/held"])
     };
     assert_eq!([held_refs_after(&[("a", "a\n")]), held_refs_after(&[("b", "b\n")])], ["1", "1\n2"]);
     owner.advance("Moved", &[]);

@@ -38,6 +38,7 @@ impl Branches {
 
 impl Repository {
     pub fn branches(&self) -> Result<Branches> {
+        self.check_in_place()?;
         let mut branches = Branches {
             tips: Tips::new(),
             aliases: Vec::new(),
@@ -77,19 +78,27 @@ impl Repository {
         Some(tips)
     }
 
-    /// False only where the HEAD in `git_folder` is plainly detached, or plainly on some other branch.
-    pub(crate) fn may_have_checked_out(&self, git_folder: &Path, branch: &Branch) -> bool {
-        let Ok(head) = fs::read(git_folder.join("HEAD")) else { return true };
+    /// Whether the HEAD in a worktree's `git_folder` names `branch`, directly or through a symbolic ref.
+    pub(crate) fn has_checked_out(&self, git_folder: &Path, branch: &Branch) -> Result<bool> {
+        let file = git_folder.join("HEAD");
+        let is_plain = |file: &Path| self.has_ref_files() && !file.is_symlink();
         let is_alias = |other: &Branch| {
             let file = self.common.join(other.reference());
-            file.is_symlink() || fs::read(file).is_ok_and(|text| text.starts_with(b"ref:"))
+            !is_plain(&file) || fs::read(file).is_ok_and(|text| text.starts_with(b"ref:"))
         };
-        match head.trim_ascii().strip_prefix(b"ref: ").map(Branch::from_reference) {
-            _ if !self.has_ref_files() || git_folder.join("HEAD").is_symlink() => true,
-            Some(Some(other)) => other == *branch || is_alias(&other),
-            Some(None) => true,
-            None => Id::from_hex(head.trim_ascii()).is_none(),
+        if is_plain(&file) {
+            let head = state::read(&file)?.unwrap_or_default();
+            let Some(target) = head.trim_ascii().strip_prefix(b"ref:") else { return Ok(false) };
+            if let Some(named) = Branch::from_reference(target.trim_ascii())
+                && !is_alias(&named)
+            {
+                return Ok(named == *branch);
+            }
         }
+        // It fails in a worktree that is half made or half removed, which has no branch.
+        let git = self.git.clone().with_variable("GIT_DIR", git_folder);
+        let head = git.command("symbolic-ref").args(["-q", "HEAD"]).attempt()?.stdout;
+        Ok(head.trim_ascii() == branch.reference().as_bytes())
     }
 
     /// Read apart from the branches, since `for-each-ref` leaves out a symbolic ref whose target is gone.

@@ -17,6 +17,8 @@ pub enum Error {
     /// Something that only the owner can mend.
     #[error("{message}")]
     Setup { message: String, hint: String },
+    #[error("the repository at {} has been moved or removed", root.display())]
+    Moved { root: PathBuf },
     #[error("cannot use {}", path.display())]
     File { path: PathBuf, source: io::Error },
     #[error("git {command} failed: {detail}")]
@@ -38,6 +40,7 @@ impl Error {
     pub fn hint(&self) -> Option<&str> {
         match self {
             Self::Problem(Problem { hint, .. }) | Self::Setup { hint, .. } => Some(hint),
+            Self::Moved { .. } => Some("move it back, or start Postern again where it is now"),
             Self::File { .. } | Self::Git { .. } | Self::Stream(_) => None,
         }
     }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{At, Result};
 use crate::names::Id;
 use crate::state;
-use crate::submission::Submission;
+use crate::submission::{LANDED_REFS, State, Submission};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -41,6 +41,14 @@ pub struct Intent {
     pub worktree: Option<Advancing>,
     /// The outcome, should the ref turn out to have moved.
     pub submissions: Vec<Submission>,
+}
+
+impl Intent {
+    /// The landed ref that is made with the move, if a submission lands by it.
+    pub fn landed_ref(&self) -> Option<String> {
+        let landed = self.submissions.last().filter(|it| it.state == State::Landed)?;
+        Some(format!("{LANDED_REFS}/{}", landed.number))
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -113,7 +121,7 @@ impl Journal {
         file.seek(SeekFrom::Start(self.length)).at(&self.path)?;
         let mut line = Vec::new();
         while file.read_until(b'\n', &mut line).at(&self.path)? > 0 && line.ends_with(b"\n") {
-            match self.parse(&line) {
+            match self.parse(&line, self.length) {
                 Ok(entry) => self.apply(entry, line.len()),
                 Err(_) if is_torn(&line) && file.fill_buf().at(&self.path)?.is_empty() => break,
                 Err(error) => return Err(error),
@@ -138,8 +146,15 @@ impl Journal {
         Ok(())
     }
 
-    fn parse(&self, line: &[u8]) -> Result<Entry> {
-        state::decode(line, &self.path).map(|Record { entry }| entry)
+    /// `offset` is where the line starts in the file.
+    fn parse(&self, line: &[u8], offset: u64) -> Result<Entry> {
+        let decode = |json: &[u8]| state::decode(json, &self.path).map(|Record { entry }| entry);
+        decode(line).or_else(|_| {
+            // With as many line breaks before it as the file has, the error names its line in the file.
+            let before = BufReader::new(File::open(&self.path).at(&self.path)?.take(offset));
+            let breaks = vec![b'\n'; before.split(b'\n').count()];
+            decode(&[&breaks, line.trim_ascii_end()].concat())
+        })
     }
 
     fn apply(&mut self, entry: Entry, length: usize) {
@@ -214,7 +229,7 @@ impl Journal {
             }
             let line = unread.split_off(line_start.unwrap_or(0));
             if !(std::mem::take(&mut is_last) && is_torn(&line))
-                && visit(self.parse(&line)?).is_break()
+                && visit(self.parse(&line, start + unread.len() as u64)?).is_break()
             {
                 break;
             }

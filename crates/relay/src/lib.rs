@@ -27,6 +27,7 @@ mod pack;
 mod patch;
 mod pkt;
 mod policy;
+mod primary;
 mod quarantine;
 mod relay;
 mod repository;
@@ -41,17 +42,18 @@ mod wording;
 
 pub use error::{Code, Error, Problem, Result};
 pub use intake::{Edit, FileChange, FileCommit, Receipt, Series};
+pub use landing::{Disturbance, Disturbed};
 pub use names::{Branch, Id, Pattern};
 pub use policy::{Finding, Policy, Survey};
 pub use relay::{Event, Limits, Options, Relay};
 pub use repository::Repository;
 pub use review::BranchStatus;
-pub use running::Running;
+pub use running::{Running, Weakening};
 pub use serving::{
     Compression, Cursor, FileKind, FileListing, FileText, LogEntry, Match, Page, Place, Query,
     Snapshot,
 };
 pub use share::{Agent, Depth, Share};
 pub use submission::{State, Submission, Via};
-pub use tokens::{Token, Tokens};
+pub use tokens::{LiveTokens, Token, Tokens};
 pub use wording::{count, list, some_of};

@@ -2,9 +2,11 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use crate::error::{At, Code, Result};
@@ -18,11 +20,11 @@ fn open_lock_file(path: &Path) -> Result<File> {
     File::options().create(true).append(true).open(path).at(path)
 }
 
-pub struct Lock(File);
+pub struct Lock(Arc<File>);
 
 impl Lock {
     pub fn acquire(path: &Path) -> Result<Self> {
-        let file = open_lock_file(path)?;
+        let file = Arc::new(open_lock_file(path)?);
         match file.try_lock() {
             Ok(()) => return Ok(Self(file)),
             Err(TryLockError::Error(error)) => return Err(error).at(path),
@@ -37,12 +39,13 @@ impl Lock {
         acquired.recv_timeout(LOCK_PATIENCE).map_err(busy)?.at(path)
     }
 
-    /// Git outlives a Postern that is killed. With this it keeps the lock until it has stopped changing things.
-    pub fn extend_to_children(self) -> Result<Self> {
-        #[cfg(unix)]
-        rustix::io::fcntl_setfd(&self.0, rustix::io::FdFlags::empty())
-            .map_err(std::io::Error::from)?;
-        Ok(self)
+    pub fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| file.try_lock().is_err())
+    }
+
+    /// The locked file. A process that inherits it keeps the lock if Postern is killed.
+    pub fn file(&self) -> Arc<File> {
+        Arc::clone(&self.0)
     }
 }
 
@@ -51,6 +54,23 @@ impl Drop for Lock {
         // Closing alone would leave it held by any child that is still running.
         let _ = self.0.unlock();
     }
+}
+
+/// Changes a file of the state under a lock of its own, so that the change never waits for a landing.
+pub fn update<T: Default + Serialize + DeserializeOwned, Answer>(
+    file: &Path,
+    change: impl FnOnce(&mut T) -> Result<Answer>,
+) -> Result<Answer> {
+    file.parent().map(state::create_folder).transpose()?;
+    let name = file.file_stem().unwrap_or_default().display();
+    let _lock = Lock::acquire(&file.with_file_name(format!("{name}-lock")))?;
+    let mut content: T = state::load(file)?.unwrap_or_default();
+    let before = state::encode(&content)?;
+    let answer = change(&mut content)?;
+    if state::encode(&content)? != before {
+        state::store(file, &content)?;
+    }
+    Ok(answer)
 }
 
 /// Marks a folder as in use by a living process.
@@ -66,7 +86,7 @@ impl Lease {
     }
 
     pub fn is_taken(folder: &Path) -> bool {
-        File::open(folder.join("lease")).is_ok_and(|file| file.try_lock().is_err())
+        Lock::is_held(&folder.join("lease"))
     }
 
     /// Removes the folder unless it is in use. What can't be removed now is tried again by the next sweep.

@@ -106,6 +106,11 @@ impl Pattern {
         self.matcher.is_match(branch.as_str())
     }
 
+    /// Whether every branch that `other` matches is one that this does.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.matcher.is_match(&other.text)
+    }
+
     /// A branch that matches: `agent/work` for `agent/*`.
     pub fn example(&self) -> Branch {
         Branch(self.text.replace('*', "work"))

@@ -13,34 +13,50 @@ use crate::error::{At, Code, Error, Result};
 use crate::git::{Git, revisions};
 use crate::lock::Scratch;
 use crate::mirror::{Store, View};
+use crate::names::Id;
 use crate::pack::{self, Fault};
 use crate::repository::Repository;
+use crate::state;
 use crate::submission::Submission;
 
 pub struct Quarantine {
     pub git: Git,
-    pub store: Arc<Store>,
+    /// The store that it was made on.
+    store: Arc<Store>,
     hash: gix_hash::Kind,
     folder: Scratch,
 }
 
 impl Quarantine {
     pub fn new(repository: &Repository, view: &View) -> Result<Self> {
-        let folder = Scratch::new(&repository.state_folder().join("quarantine"))?;
-        let (path, store) = (folder.path(), Arc::clone(&view.store));
-        let git = Git::create_private(path, repository.hash)?
-            .with_setting("core.fsync", "none")
-            .with_setting("pack.useBitmaps", "false");
-        let mirror = store.folder.file_name().unwrap_or_default().display();
-        fs::write(
-            path.join("objects/info/alternates"),
-            format!("../../../mirrors/{mirror}/objects\n"),
-        )
-        .at(path)?;
-        if store.is_shallow() {
-            fs::copy(store.folder.join("shallow"), path.join("shallow")).at(path)?;
+        let (folder, git) = repository.scratch()?;
+        let store = Arc::clone(&view.store);
+        let quarantine = Self { git, store, hash: repository.hash, folder };
+        quarantine.look_into(&view.store).map(|()| quarantine)
+    }
+
+    fn look_into(&self, store: &Store) -> Result<()> {
+        let (path, mirror) = (self.path(), store.folder.file_name().unwrap_or_default().display());
+        let alternates = format!("../../../mirrors/{mirror}/objects\n");
+        fs::write(path.join("objects/info/alternates"), alternates).at(path)?;
+        match store.is_shallow() {
+            true => fs::copy(store.folder.join("shallow"), path.join("shallow")).map(drop).at(path),
+            false => state::remove(&path.join("shallow")),
         }
-        Ok(Self { git, store, hash: repository.hash, folder })
+    }
+
+    /// If the mirror has been filled afresh since the pack arrived, moves on top of the new one. That fails only where
+    /// `tip` needs something that the owner has taken back.
+    pub fn catch_up(&self, view: &View, tip: Id) -> Result<()> {
+        if self.store.folder == view.store.folder {
+            return Ok(());
+        }
+        self.look_into(&view.store)?;
+        let walk = self.git.command("rev-list").args(["--objects", "--quiet", "--stdin"]);
+        match walk.input(revisions([tip], view.tips.values().copied())).attempt()?.status {
+            Some(0) => Ok(()),
+            _ => Err(builds_on_the_unknown()),
+        }
     }
 
     pub fn path(&self) -> &Path {

@@ -1,17 +1,21 @@
 //! One share being served.
 
-use std::sync::{Arc, Mutex};
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bytesize::ByteSize;
 
 use crate::branches::{Branches, Tips};
 use crate::error::{Code, Error, Problem, Result};
+use crate::landing::Disturbed;
 use crate::lock::Scratch;
 use crate::mirror::{Mirror, Progress};
 use crate::names::{Branch, Pattern};
 use crate::policy::Policy;
+use crate::primary;
 use crate::repository::Repository;
-use crate::running::Running;
+use crate::running::{Running, Weakening};
 use crate::serving::LogEntry;
 use crate::share::{Agent, Depth, Share};
 use crate::submission::Submission;
@@ -24,6 +28,9 @@ pub struct Relay {
     pub(crate) observer: Observer,
     /// Agents poll the head, and it is usually the same.
     pub(crate) last_head: Mutex<Option<LogEntry>>,
+    /// What the owner has been told already, since they need to hear it only once.
+    told_of_move: AtomicBool,
+    told_disturbed: Mutex<HashSet<u64>>,
     _running: Scratch,
 }
 
@@ -41,7 +48,12 @@ pub enum Event<'a> {
     /// Something went wrong that the agent was told nothing about.
     Fault(Error),
     /// A branch was made to give agents somewhere to start.
-    Created(&'a Branch),
+    Created {
+        branch: &'a Branch,
+        origin: &'a str,
+    },
+    Weakened(Weakening),
+    Disturbed(&'a Disturbed),
 }
 
 pub type Observer = Box<dyn Fn(Event) + Send + Sync>;
@@ -53,7 +65,7 @@ pub struct Options {
 }
 
 impl Relay {
-    /// Shares branches with their history. If none matches `write`, one is made from HEAD.
+    /// Shares branches with their history. If none matches `write`, one is made.
     pub fn share(
         repository: Repository,
         write: Vec<Pattern>,
@@ -68,27 +80,10 @@ impl Relay {
             .filter_map(Pattern::literal)
             .try_for_each(|branch| require_unprotected(&branch, &branches))?;
         let share = Share { write, read, depth: Depth::History };
-        let examples: Vec<Branch> = share.write.iter().map(Pattern::example).collect();
-        let existing = examples
-            .iter()
-            .filter(|branch| branches.tips.contains_key(branch))
-            .chain(branches.tips.keys());
-        let primary = match (
-            existing.into_iter().find(|branch| share.is_writable(branch, &branches)),
-            examples.first(),
-        ) {
-            (Some(existing), _) => existing.clone(),
-            (None, Some(first)) => {
-                create_from_head(&repository, &share, first, &branches)?;
-                (options.observer)(Event::Created(first));
-                first.clone()
-            }
-            (None, None) => share
-                .read
-                .first()
-                .cloned()
-                .ok_or(Error::setup("no branch is shared", "give --write or --read"))?,
-        };
+        let (primary, origin) = primary::choose(&repository, &share, &branches)?;
+        if let Some(origin) = origin {
+            (options.observer)(Event::Created { branch: &primary, origin: &origin });
+        }
         Self::new(repository, share, primary, options)
     }
 
@@ -110,6 +105,9 @@ impl Relay {
         Options { policy, limits, observer }: Options,
     ) -> Result<Self> {
         let running = Running { share: share.clone(), review: policy.review };
+        if let Some(weakening) = repository.note_start(&running)? {
+            observer(Event::Weakened(weakening));
+        }
         Ok(Self {
             _running: repository.announce(&running)?,
             repository,
@@ -118,6 +116,8 @@ impl Relay {
             limits,
             observer,
             last_head: Mutex::new(None),
+            told_of_move: AtomicBool::new(false),
+            told_disturbed: Mutex::default(),
         })
     }
 
@@ -127,6 +127,28 @@ impl Relay {
         let view = self.mirror.follow(&locked, Some(Arc::clone(&progress)))?;
         progress("Indexing history", 0, 1);
         view.store.write_bitmap()
+    }
+
+    /// Work to do now and then: lets go of the landings that have stayed, and tells the owner of those that haven't.
+    pub fn look_after(&self) {
+        match self.repository.release_landed_refs() {
+            Ok(disturbed) => {
+                self.told_of_move.store(false, Ordering::Relaxed);
+                let mut told = self.told_disturbed.lock().unwrap_or_else(PoisonError::into_inner);
+                for landing in disturbed.iter().filter(|it| told.insert(it.submission.number)) {
+                    (self.observer)(Event::Disturbed(landing));
+                }
+            }
+            Err(error @ Error::Moved { .. }) => drop(self.disclose(error)),
+            // Most likely a command of the owner's was in the way. It will be tried again.
+            Err(_) => {}
+        }
+    }
+
+    /// The agent that holds `secret`, if it is a live token.
+    pub fn authenticate(&self, secret: &str) -> Result<Option<Agent>> {
+        self.repository.check_in_place()?;
+        self.repository.tokens().authenticate(secret)
     }
 
     pub fn repository(&self) -> &Repository {
@@ -190,6 +212,13 @@ impl Relay {
     pub fn disclose(&self, error: Error) -> Problem {
         match error {
             Error::Problem(problem) => problem,
+            Error::Moved { .. } => {
+                if !self.told_of_move.swap(true, Ordering::Relaxed) {
+                    (self.observer)(Event::Fault(error));
+                }
+                let hint = "keep your work, and ask the owner to start Postern again";
+                Code::Internal.problem("the repository has been moved or removed", hint)
+            }
             error => {
                 (self.observer)(Event::Fault(error));
                 let hint =
@@ -218,30 +247,4 @@ fn require_unprotected(branch: &Branch, branches: &Branches) -> Result<()> {
         "give them a branch of their own, and merge it yourself: git branch agent/work {branch}"
     );
     Err(Error::setup(format!("{branch} is protected, so agents can't be given it to write"), hint))
-}
-
-fn create_from_head(
-    repository: &Repository,
-    share: &Share,
-    branch: &Branch,
-    branches: &Branches,
-) -> Result<()> {
-    let no_commit =
-        || Error::setup("there is no commit to share yet", "make the first one with `git commit`");
-    let head = repository.resolve("HEAD")?.ok_or_else(no_commit)?;
-    let unusable = |problem: Problem| {
-        Error::setup(problem, "choose other branches with --write, such as --write 'bots/*'")
-    };
-    share.authorise(&Agent::on_stdio(), branch, branches).map_err(unusable)?;
-    let _locked = repository.lock()?;
-    if repository.resolve(&branch.reference())?.is_none() {
-        let order = format!("create {} {head}\n", branch.reference());
-        repository
-            .git
-            .command("update-ref")
-            .args(["-m", "postern: created from HEAD", "--stdin"])
-            .input(order)
-            .run()?;
-    }
-    Ok(())
 }

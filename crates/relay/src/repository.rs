@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use bstr::ByteSlice;
+use same_file::Handle;
 
 use crate::error::{At, Error, Result};
 use crate::git::{Command, Git};
 use crate::journal::Journal;
+use crate::lock::Scratch;
 use crate::names::{Branch, Id};
 use crate::state;
 
@@ -21,6 +23,8 @@ pub struct Repository {
     pub(crate) hash: gix_hash::Kind,
     pub(crate) git: Git,
     pub(crate) journal: Mutex<Journal>,
+    /// The common Git directory, held open so that no other folder can pass for it.
+    identity: Handle,
 }
 
 /// A work tree and its Git directories, as Git finds them from some folder.
@@ -76,7 +80,17 @@ impl Repository {
                 error => error,
             })?;
         let journal = Mutex::new(Journal::new(common.join("postern/journal.jsonl")));
-        Ok(Self { git: Git::owners(&root), root, git_folder, common, hash, journal })
+        let identity = Handle::from_path(&common).at(&common)?;
+        Ok(Self { git: Git::owners(&root), root, git_folder, common, hash, journal, identity })
+    }
+
+    /// Fails if the repository has been moved, removed or replaced since it was opened.
+    pub(crate) fn check_in_place(&self) -> Result<()> {
+        let found = state::if_exists(Handle::from_path(&self.common), &self.common)?;
+        if found.as_ref() == Some(&self.identity) && self.root.is_dir() {
+            return Ok(());
+        }
+        Err(Error::Moved { root: self.root.clone() })
     }
 
     /// Checks what sharing needs beyond a work tree.
@@ -150,13 +164,21 @@ impl Repository {
         Ok(found.then(|| value.trim_ascii().to_str_lossy().into_owned()))
     }
 
-    /// `pack-objects`, writing a pack and its index into the bare repository `folder`. It reuses what is packed
-    /// already, which makes it several times as fast as a fetch, and even its temporary files stay out of this one.
-    pub(crate) fn pack_into(&self, folder: &Path, revisions: String) -> Command {
+    /// Git in this repository, but writing any new object into the bare repository `folder`.
+    pub(crate) fn git_writing_to(&self, folder: &Path) -> Git {
         let own = self.common.join("objects").into_os_string().into_encoded_bytes();
         // Quoted, since Git would split it at a colon.
         let quoted =
             format!("\"{}\"", own.iter().map(|byte| format!("\\{byte:03o}")).collect::<String>());
+        self.git
+            .clone()
+            .with_variable("GIT_OBJECT_DIRECTORY", folder.join("objects"))
+            .with_variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted)
+    }
+
+    /// `pack-objects`, writing a pack and its index into the bare repository `folder`. It reuses what is packed
+    /// already, which makes it several times as fast as a fetch, and even its temporary files stay out of this one.
+    pub(crate) fn pack_into(&self, folder: &Path, revisions: String) -> Command {
         let flags = [
             "--revs",
             "--delta-base-offset",
@@ -165,12 +187,17 @@ impl Repository {
             "--non-empty",
             "--no-use-bitmap-index",
         ];
-        let command =
-            self.git.command("pack-objects").args(flags).arg(folder.join("objects/pack/pack"));
-        let command = command
-            .env("GIT_OBJECT_DIRECTORY", folder.join("objects"))
-            .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted);
-        command.input(revisions).long_running()
+        let command = self.git_writing_to(folder).command("pack-objects").args(flags);
+        command.arg(folder.join("objects/pack/pack")).input(revisions).long_running()
+    }
+
+    /// An empty bare repository among the quarantines, which goes when it is dropped.
+    pub(crate) fn scratch(&self) -> Result<(Scratch, Git)> {
+        let folder = Scratch::new(&self.state_folder().join("quarantine"))?;
+        let git = Git::create_private(folder.path(), self.hash)?
+            .with_setting("core.fsync", "none")
+            .with_setting("pack.useBitmaps", "false");
+        Ok((folder, git))
     }
 
     /// The commits at which a shallow clone's history stops.

@@ -1,24 +1,82 @@
-//! Which shares are being served, by any process, so that the owner can see who may be writing.
+//! Which shares are being served, by any process, so that the owner can see who may be writing, and how each
+//! kind of share was last started, so that they hear of a flag that they have forgotten.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::lock::{Lease, Scratch};
+use crate::lock::{self, Lease, Scratch};
+use crate::names::{Branch, Pattern};
 use crate::repository::Repository;
-use crate::share::Share;
+use crate::share::{Depth, Share};
 use crate::state;
+use crate::wording::list;
 
 const FOLDER: &str = "running";
 const FILE: &str = "share.json";
+const LAST_STARTS: &str = "started.json";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Running {
     pub share: Share,
     /// Whether every submission is held.
     pub review: bool,
 }
 
+/// How a share guards less than it did when it was last started.
+pub struct Weakening {
+    pub drops_review: bool,
+    /// Branches that were read-only, and now are not shared or can be written.
+    pub dropped_read: Vec<Branch>,
+    /// Patterns that reach beyond last time's, which are in `last_write`.
+    pub wider_write: Vec<Pattern>,
+    pub last_write: Vec<Pattern>,
+}
+
+impl Running {
+    /// There is one share over HTTP, and one on stdio for each branch.
+    fn kind(&self) -> String {
+        match self.share.depth {
+            Depth::History => "share".to_owned(),
+            Depth::Tip => format!("relay {}", list(&self.share.write)),
+        }
+    }
+
+    fn weakening_from(&self, Running { share: last, review }: Running) -> Option<Weakening> {
+        let drops_review = review && !self.review;
+        let dropped_read: Vec<_> =
+            last.read.into_iter().filter(|it| !self.share.read.contains(it)).collect();
+        let is_wider = |now: &&Pattern| !last.write.iter().any(|then| then.covers(now));
+        let wider_write: Vec<_> = self.share.write.iter().filter(is_wider).cloned().collect();
+        (drops_review || !dropped_read.is_empty() || !wider_write.is_empty()).then_some(Weakening {
+            drops_review,
+            dropped_read,
+            wider_write,
+            last_write: last.write,
+        })
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct LastStarts {
+    /// By [`Running::kind`].
+    shares: BTreeMap<String, Running>,
+}
+
 impl Repository {
+    pub(crate) fn has_been_started(&self) -> bool {
+        self.state_folder().join(LAST_STARTS).exists()
+    }
+
+    /// Records how a share is being started, and compares that with last time.
+    pub(crate) fn note_start(&self, running: &Running) -> Result<Option<Weakening>> {
+        lock::update(&self.state_folder().join(LAST_STARTS), |last: &mut LastStarts| {
+            let last = last.shares.insert(running.kind(), running.clone());
+            Ok(last.and_then(|last| running.weakening_from(last)))
+        })
+    }
+
     /// Lists a share as running until the result is dropped.
     pub(crate) fn announce(&self, running: &Running) -> Result<Scratch> {
         let folder = Scratch::new(&self.state_folder().join(FOLDER))?;

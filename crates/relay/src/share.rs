@@ -31,6 +31,8 @@ pub struct Agent {
     pub name: String,
     /// Narrows what the share lets agents write. `None` narrows nothing.
     pub write: Option<Vec<Pattern>>,
+    /// The hash of the token that it came with. A new token of the same name is another one.
+    pub(crate) token: Option<String>,
 }
 
 impl Agent {
@@ -38,7 +40,7 @@ impl Agent {
 
     /// Whoever started the process, who needs no token.
     pub fn on_stdio() -> Self {
-        Self { name: Self::STDIO.to_owned(), write: None }
+        Self { name: Self::STDIO.to_owned(), write: None, token: None }
     }
 }
 

@@ -117,6 +117,13 @@ pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     hex::encode(hasher.finalize())
 }
 
+/// That many random bytes, in hex.
+pub fn random_hex(count: usize) -> Result<String> {
+    let mut bytes = vec![0; count];
+    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(hex::encode(bytes))
+}
+
 /// How long ago a file or folder last changed.
 pub fn age(path: &Path) -> Option<Duration> {
     path.metadata().and_then(|metadata| metadata.modified()).ok()?.elapsed().ok()

@@ -9,6 +9,11 @@ use crate::error::{Code, Problem};
 use crate::names::Id;
 use crate::policy::Finding;
 
+/// Where each waiting submission has a ref, named by its number.
+pub(crate) const HELD_REFS: &str = "refs/postern/held";
+/// Where each submission that has just landed has one, until it is seen to have stayed on its branch.
+pub(crate) const LANDED_REFS: &str = "refs/postern/landed";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
@@ -94,7 +99,7 @@ impl Submission {
     }
 
     pub fn held_ref(&self) -> String {
-        format!("refs/postern/held/{}", self.number)
+        format!("{HELD_REFS}/{}", self.number)
     }
 
     /// The tip as the agent offered it, which differs from `new` once the owner has accepted it with a merge.

@@ -1,5 +1,6 @@
 //! Tokens: random, stored hashed, and read afresh for each request, so that a change takes effect at once.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -8,12 +9,11 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::error::{Code, Result};
-use crate::lock::Lock;
 use crate::names::Pattern;
 use crate::repository::Repository;
 use crate::share::Agent;
-use crate::state;
 use crate::submission::now;
+use crate::{lock, state};
 
 /// Lets a secret scanner, Postern's own included, know a token by sight.
 const PREFIX: &str = "pstn_";
@@ -37,6 +37,16 @@ impl Token {
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {
     tokens: Vec<Token>,
+}
+
+/// Their hashes.
+pub struct LiveTokens(HashSet<String>);
+
+impl LiveTokens {
+    /// Whether the token that `agent` came with is among them.
+    pub fn admits(&self, agent: &Agent) -> bool {
+        agent.token.as_ref().is_some_and(|hash| self.0.contains(hash))
+    }
 }
 
 pub struct Tokens {
@@ -67,9 +77,7 @@ impl Tokens {
                 "use up to 40 letters, digits, dots, dashes and underscores, and not `stdio`";
             return Err(Code::InvalidInput.error(format!("`{name:.80}` can't name a token"), hint));
         }
-        let mut random = [0; 24];
-        getrandom::fill(&mut random).map_err(|error| std::io::Error::other(error.to_string()))?;
-        let secret = format!("{PREFIX}{}", hex::encode(random));
+        let secret = format!("{PREFIX}{}", state::random_hex(24)?);
         self.update(|tokens| {
             tokens.retain(|token| token.name != name || !token.is_expired());
             if tokens.iter().any(|token| token.name == name) {
@@ -102,29 +110,39 @@ impl Tokens {
         })
     }
 
-    /// The agent that holds `secret`, if it is a live token.
-    pub fn authenticate(&self, secret: &str) -> Result<Option<Agent>> {
+    pub(crate) fn authenticate(&self, secret: &str) -> Result<Option<Agent>> {
         let offered = hash(secret);
         let token = self
             .list()?
             .into_iter()
             .find(|token| token.sha256.as_bytes().ct_eq(offered.as_bytes()).into());
-        Ok(token
-            .filter(|token| !token.is_expired())
-            .map(|token| Agent { name: token.name, write: token.write }))
+        Ok(token.filter(|token| !token.is_expired()).map(|token| Agent {
+            name: token.name,
+            write: token.write,
+            token: Some(token.sha256),
+        }))
+    }
+
+    /// The tokens that are neither revoked nor expired.
+    pub fn live(&self) -> Result<LiveTokens> {
+        let live = self.list()?.into_iter().filter(|token| !token.is_expired());
+        Ok(LiveTokens(live.map(|token| token.sha256).collect()))
+    }
+
+    pub(crate) fn check_live(&self, agent: &Agent) -> Result<()> {
+        if agent.token.is_none() || self.live()?.admits(agent) {
+            return Ok(());
+        }
+        Err(Code::Refused
+            .error("the token has been revoked, or has expired", "ask the owner for a new one"))
     }
 
     fn file(&self) -> PathBuf {
         self.folder.join("tokens.json")
     }
 
-    /// Tokens have a lock of their own, so that revoking one never waits for a landing.
     fn update(&self, change: impl FnOnce(&mut Vec<Token>) -> Result<()>) -> Result<()> {
-        state::create_folder(&self.folder)?;
-        let _lock = Lock::acquire(&self.folder.join("tokens-lock"))?;
-        let mut tokens = self.list()?;
-        change(&mut tokens)?;
-        state::store(&self.file(), &Stored { tokens })
+        lock::update(&self.file(), |stored: &mut Stored| change(&mut stored.tokens))
     }
 }
 

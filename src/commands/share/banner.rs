@@ -67,7 +67,7 @@ pub fn print(relay: &Relay, entrance: &Entrance, is_reviewed: bool) -> Result<()
     terminal::print(lines.join("\n"))
 }
 
-pub fn warn_of(Survey { secrets, lfs_files, submodules }: &Survey) {
+pub fn warn_of(Survey { secrets, env_files, lfs_files, submodules }: &Survey) {
     if !secrets.is_empty() {
         let places: String = secrets
             .iter()
@@ -77,6 +77,13 @@ pub fn warn_of(Survey { secrets, lfs_files, submodules }: &Survey) {
         terminal::warn(format_args!(
             "agents will be able to read likely secrets in {}{places}",
             count(secrets.len(), "file")
+        ));
+    }
+    if !env_files.is_empty() {
+        terminal::warn(format_args!(
+            "agents will be able to read {} that may hold passwords: {}",
+            count(env_files.len(), "environment file"),
+            escape(&some_of(env_files))
         ));
     }
     for (paths, noun, instead) in

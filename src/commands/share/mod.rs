@@ -123,7 +123,7 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
     } else {
         banner::print(&relay, &entrance, is_reviewed)
     }?;
-    Ok(serving)
+    Ok(super::looking_after(relay, serving))
 }
 
 fn listen(typed: &str, is_exposure_meant: bool) -> Result<TcpListener> {

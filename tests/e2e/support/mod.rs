@@ -11,6 +11,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -86,6 +87,19 @@ impl World {
         }
     }
 
+    /// Waits for a file at the top of the world.
+    #[track_caller]
+    pub fn await_file(&self, name: &str) {
+        wait_until(|| self.path().join(name).exists());
+    }
+
+    /// `name` is as `kill` takes it, such as `INT`.
+    #[cfg(unix)]
+    pub fn signal(&self, process: &Running, name: &str) {
+        let arguments = ["-c", "kill -$0 $1", name, &process.0.id().to_string()];
+        self.run(&mut self.command("sh", &arguments), b"").ok();
+    }
+
     /// Starts `postern` with these arguments as a stdio server, and shakes hands.
     pub fn mcp(&self, args: &[&str]) -> Mcp {
         Mcp::connect(&mut self.command(POSTERN, args), "2025-11-25")
@@ -143,5 +157,15 @@ impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
+    }
+}
+
+/// The limit is only there so that a broken test ends.
+#[track_caller]
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use super::{Mcp, POSTERN, Repo, Running, World};
+use super::{Mcp, POSTERN, Repo, Running, World, wait_until};
 
 pub const BRANCH: &str = "agent/work";
 
@@ -51,6 +51,16 @@ impl Repo {
         self.run("sh", &["-c", script, name], format!("#!/bin/sh\n{body}\n").as_bytes()).ok();
     }
 
+    /// This repository, in a world whose `git` runs `script` first. There `$GIT` is the real one, and `$TOP` the world.
+    #[cfg(unix)]
+    pub fn with_git(&self, script: &str) -> Self {
+        let (top, path) = (self.world.path().display(), std::env::var("PATH").unwrap());
+        let real = self.run("sh", &["-c", "command -v git"], b"").ok().stdout;
+        let script = format!("GIT={}\nTOP={top}\n{script}\nexec $GIT \"$@\"", real.trim());
+        self.write_script("../bin/git", &script);
+        Self { world: self.world.clone().with("PATH", format!("{top}/bin:{path}")), ..self.clone() }
+    }
+
     pub fn relay(&self) -> Mcp {
         self.world.mcp(&["--repo", self.path.to_str().unwrap(), "--branch", BRANCH])
     }
@@ -72,9 +82,16 @@ impl Repo {
     }
 
     pub fn share(&self, flags: &[&str]) -> Share {
-        let args = [&["share", "--listen", "127.0.0.1:0", "--json"], flags].concat();
-        let mut server =
-            Running(self.world.command(POSTERN, &args).current_dir(&self.path).spawn().unwrap());
+        self.share_under(&[], flags)
+    }
+
+    /// `wrapper` is a command that ends by running its arguments.
+    pub fn share_under(&self, wrapper: &[&str], flags: &[&str]) -> Share {
+        let words =
+            [wrapper, &[POSTERN, "share", "--listen", "127.0.0.1:0", "--json"], flags].concat();
+        let mut server = Running(
+            self.world.command(words[0], &words[1..]).current_dir(&self.path).spawn().unwrap(),
+        );
         let (mut line, mut stderr) = (String::new(), server.0.stderr.take().unwrap());
         let stderr = std::thread::spawn(move || std::io::read_to_string(&mut stderr).unwrap());
         BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
@@ -211,13 +228,45 @@ impl Share {
     /// Sends Ctrl-C's signal.
     #[cfg(unix)]
     pub fn interrupt(&self) {
-        self.world
-            .run(
-                &mut self
-                    .world
-                    .command("sh", &["-c", "kill -INT $0", &self.server.0.id().to_string()]),
-                b"",
-            )
-            .ok();
+        self.world.signal(&self.server, "INT");
+    }
+
+    /// Stops the server as its owner would, and returns all that it said on stderr.
+    #[cfg(unix)]
+    pub fn stop(self) -> String {
+        self.interrupt();
+        self.wait().1
+    }
+
+    /// Sends the head of a request to one of Git's routes, and the start of its body.
+    pub fn begin(&self, token: &str, service: &str, length: usize, start: &[u8]) -> TcpStream {
+        let mut stream = TcpStream::connect(self.entrance["listen"].as_str().unwrap()).unwrap();
+        let head = format!(
+            "POST /shop.git/{service} HTTP/1.0\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nContent-Length: {length}\r\n\r\n"
+        );
+        stream.write_all(&[head.as_bytes(), start].concat()).unwrap();
+        stream
+    }
+
+    /// Pushes what HEAD has beyond `start` to [`BRANCH`], but for the last bytes, until the server is reading the pack.
+    /// What it returns sends the rest, and gives the reply.
+    pub fn begin_push(&self, agent: &Repo, start: &str) -> impl FnOnce() -> String + use<> {
+        let (old, new) = (agent.id("@{upstream}"), agent.id("HEAD"));
+        let order = format!("{old} {new} refs/heads/{BRANCH}\0report-status");
+        let revisions = format!("{new}\n^{start}\n");
+        let pack = agent.run("git", &["pack-objects", "--revs", "--stdout"], revisions.as_bytes());
+        let mut body =
+            [format!("{:04x}{order}0000", order.len() + 4).into_bytes(), pack.bytes].concat();
+        let rest = body.split_off(body.len() - 30);
+        let mut stream = self.begin(&self.token, "git-receive-pack", body.len() + 30, &body);
+        let quarantines = self.world.path().join("shop/.git/postern/quarantine");
+        let is_ready =
+            |entry: std::fs::DirEntry| entry.path().join("objects/info/alternates").exists();
+        wait_until(|| std::fs::read_dir(&quarantines).is_ok_and(|all| all.flatten().any(is_ready)));
+        move || {
+            let mut reply = Vec::new();
+            let _ = stream.write_all(&rest).and_then(|()| stream.read_to_end(&mut reply));
+            String::from_utf8_lossy(&reply).into_owned()
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::names::Id;
 
 /// What a path in a tree stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Entry {
     pub kind: EntryKind,
     pub id: Id,
@@ -28,11 +28,17 @@ impl Entry {
 }
 
 /// One path's difference. A rename is two changes, so that both of its ends are seen.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Change {
     pub path: BString,
     pub old: Option<Entry>,
     pub new: Option<Entry>,
+}
+
+impl Change {
+    pub fn reversed(&self) -> Self {
+        Self { path: self.path.clone(), old: self.new, new: self.old }
+    }
 }
 
 pub struct Listed {
@@ -72,6 +78,34 @@ impl Git {
             .ok_or(Error::unexpected("diff-tree"))
     }
 
+    /// For each `(parent, commit)`, the files that were renamed and kept at least 30% of their content, as `(from, to)`.
+    pub fn renames_of(&self, pairs: &[(Id, Id)]) -> Result<Vec<Vec<(BString, BString)>>> {
+        let flags = [
+            "--stdin",
+            "-r",
+            "-z",
+            "--always",
+            "--name-status",
+            "--diff-filter=R",
+            "-M30%",
+            "-l1000",
+        ];
+        let input: String =
+            pairs.iter().map(|(parent, commit)| format!("{commit} {parent}\n")).collect();
+        let output = self.command("diff-tree").args(flags).input(input).run()?;
+        parse_renames(&output)
+            .filter(|lists| lists.len() == pairs.len())
+            .ok_or(Error::unexpected("diff-tree"))
+    }
+
+    /// The changes from a commit to the index.
+    pub fn staged_changes(&self, commit: Id) -> Result<Vec<Change>> {
+        let flags = ["--cached", "-z", "--raw", "--no-renames", "--ignore-submodules=none"];
+        let output = self.command("diff-index").args(flags).ids([commit]).arg("--").run()?;
+        let lists = parse_changes(&[b"index\0", &output[..]].concat());
+        lists.map(|lists| lists.concat()).ok_or(Error::unexpected("diff-index"))
+    }
+
     /// Everything in a commit but the folders, in Git's order.
     pub fn files(&self, commit: Id) -> Result<Vec<Listed>> {
         let listed = |record: &[u8]| {
@@ -104,6 +138,19 @@ fn parse_changes(output: &[u8]) -> Option<Vec<Vec<Change>>> {
         };
         let (old, new) = (Entry::parse(old_mode, old)?, Entry::parse(new_mode, new)?);
         lists.last_mut()?.push(Change { path: records.next()?.into(), old, new });
+    }
+    Some(lists)
+}
+
+/// Each list is a commit's id, then `RSCORE` and two paths for each rename.
+fn parse_renames(output: &[u8]) -> Option<Vec<Vec<(BString, BString)>>> {
+    let mut lists: Vec<Vec<_>> = Vec::new();
+    let mut records = output.split_str("\0");
+    while let Some(record) = records.next().filter(|record| !record.is_empty()) {
+        match record.starts_with(b"R") {
+            true => lists.last_mut()?.push((records.next()?.into(), records.next()?.into())),
+            false => lists.push(Vec::new()),
+        }
     }
     Some(lists)
 }

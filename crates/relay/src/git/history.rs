@@ -52,6 +52,15 @@ pub fn cut_at(boundaries: &[Id]) -> String {
 impl Git {
     /// The commits that `tip` reaches and `known` don't, parents first.
     pub fn commits(&self, tip: Id, known: impl IntoIterator<Item = Id>) -> Result<Vec<Node>> {
+        self.commits_of([tip], known)
+    }
+
+    /// As [`Self::commits`], for several tips.
+    pub fn commits_of(
+        &self,
+        tips: impl IntoIterator<Item = Id>,
+        known: impl IntoIterator<Item = Id>,
+    ) -> Result<Vec<Node>> {
         let command =
             self.command("rev-list").args(["--parents", "--topo-order", "--reverse", "--stdin"]);
         let node = |line: &[u8]| {
@@ -59,7 +68,7 @@ impl Git {
             Some(Node { id: ids.next()??, parents: ids.collect::<Option<_>>()? })
         };
         let nodes: Option<_> =
-            command.input(revisions([tip], known)).run()?.lines().map(node).collect();
+            command.input(revisions(tips, known)).run()?.lines().map(node).collect();
         nodes.ok_or(Error::unexpected("rev-list"))
     }
 

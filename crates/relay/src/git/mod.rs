@@ -6,8 +6,9 @@ mod objects;
 mod process;
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use changes::{Change, Entry};
 pub use history::{Merge, Node, cut_at, revisions};
@@ -23,6 +24,7 @@ pub struct Git {
     inherits: Inherits,
     variables: Vec<(&'static str, OsString)>,
     settings: Vec<(String, &'static str)>,
+    lock: Option<Arc<File>>,
 }
 
 /// What a process gets of Postern's own environment, beyond what Git needs to run at all.
@@ -42,6 +44,7 @@ impl Git {
             inherits: Inherits::Config,
             variables: Vec::new(),
             settings: Vec::new(),
+            lock: None,
         }
         .with_setting("core.fsync", "all")
         .with_setting("core.fsyncMethod", "fsync")
@@ -56,6 +59,7 @@ impl Git {
             inherits: Inherits::Nothing,
             variables: Vec::new(),
             settings: Vec::new(),
+            lock: None,
         }
         .with_variable("GIT_DIR", ".")
         .with_variable("GIT_CONFIG_NOSYSTEM", "1")
@@ -78,6 +82,11 @@ impl Git {
         Self { inherits: Inherits::Surroundings, ..self }
     }
 
+    /// Git outlives a Postern that is killed. With this it keeps `lock` until it has stopped changing things.
+    pub fn holding(self, lock: Arc<File>) -> Self {
+        Self { lock: Some(lock), ..self }
+    }
+
     pub fn with_variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
         self.variables.push((name, value.into()));
         self
@@ -90,19 +99,6 @@ impl Git {
 
     pub fn command(&self, name: &'static str) -> Command {
         Command::new(self, name)
-    }
-
-    /// Once packs have piled up in `git_folder`, merges the small ones. It drops no object, reachable or not.
-    pub fn consolidate(&self, git_folder: &Path) -> Result<()> {
-        const MOST_PACKS: usize = 24;
-        let files = crate::state::children(&git_folder.join("objects/pack"))?;
-        if files.iter().filter(|file| file.extension() == Some("pack".as_ref())).count()
-            > MOST_PACKS
-        {
-            let flags = ["--geometric=2", "-d", "-q", "-n", "--no-write-bitmap-index"];
-            self.command("repack").args(flags).long_running().run()?;
-        }
-        Ok(())
     }
 
     /// The keys that match a regular expression, with their values. Later ones win.

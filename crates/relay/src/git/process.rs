@@ -1,6 +1,7 @@
 //! The one constructor for `git` (invariant 9): a scrubbed environment, a time limit and an output cap.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
@@ -76,6 +77,7 @@ pub struct Command {
     input: Option<Vec<u8>>,
     time_limit: Duration,
     listener: Option<Listener>,
+    lock: Option<Arc<File>>,
 }
 
 impl Command {
@@ -111,7 +113,8 @@ impl Command {
         // Ctrl-C reaches the terminal's whole process group, and must not cut a landing short.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut inner, 0);
-        Self { name, inner, input: None, time_limit: TIME_LIMIT, listener: None }
+        let lock = git.lock.clone();
+        Self { name, inner, input: None, time_limit: TIME_LIMIT, listener: None, lock }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -170,6 +173,11 @@ impl Command {
     pub fn spawn(mut self) -> Result<Process> {
         if PROGRAM.as_os_str().is_empty() {
             return Err(Error::setup("git is not on the PATH", "install Git 2.39 or later"));
+        }
+        #[cfg(unix)]
+        if let Some(lock) = &self.lock {
+            use command_fds::CommandFdExt;
+            self.inner.preserved_fds(vec![lock.try_clone()?.into()]);
         }
         let name = self.name;
         let mut child = self
@@ -233,17 +241,6 @@ struct Minders {
 impl Process {
     pub fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(bytes)
-    }
-
-    /// Copies `input` to Git. Git may stop reading early, so only a failure to read `input` is an error.
-    pub fn feed(&mut self, input: &mut dyn Read) -> io::Result<()> {
-        let mut buffer = vec![0; 64 * 1024];
-        loop {
-            let length = input.read(&mut buffer)?;
-            if length == 0 || self.send(&buffer[..length]).is_err() {
-                return Ok(());
-            }
-        }
     }
 
     /// Closes stdin, takes what is left of stdout, and waits.

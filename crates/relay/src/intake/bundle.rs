@@ -38,7 +38,7 @@ impl Relay {
         let quarantine = self
             .unbundle(agent, branch, bundle.pack, &bundle.prerequisites)
             .map_err(|error| self.note_refusal(&request, error))?;
-        self.submit(&request, Some(&quarantine), |_| {
+        self.submit(&request, Some((&quarantine, bundle.tip)), |_| {
             match quarantine.git.objects()?.has_commit(bundle.tip)? {
                 true => Ok(Offer::exactly(bundle.tip)),
                 false => Err(damaged("its tip is not a commit that it holds")),

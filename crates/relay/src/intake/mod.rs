@@ -7,11 +7,13 @@ pub mod push;
 mod series;
 mod verdict;
 
+use bytesize::ByteSize;
 use draft::Draft;
 pub use files::{Edit, FileChange, FileCommit};
 pub use series::Series;
 
 use crate::error::{Code, Error, Problem, Result};
+use crate::git::{Commit, Node, Objects};
 use crate::journal::Journal;
 use crate::landing::Locked;
 use crate::mirror::View;
@@ -23,6 +25,9 @@ use crate::submission::{State, Submission, Via, now};
 use crate::{Event, Relay};
 
 const MOST_COMMITS: usize = 10_000;
+/// The size of a commit's message with its headers, and of all of those in a submission.
+const LARGEST_COMMIT: ByteSize = ByteSize::mib(1);
+const LARGEST_COMMITS: ByteSize = ByteSize::mib(64);
 
 struct Request<'a> {
     agent: &'a Agent,
@@ -131,6 +136,28 @@ fn check_commit_count(count: usize) -> Result<()> {
     Ok(())
 }
 
+fn read_commits(objects: &mut Objects, nodes: &[Node]) -> Result<Vec<Commit>> {
+    let too_large =
+        |message| Code::TooLarge.error(message, "put long text in a file, and shorten the message");
+    let (mut commits, mut total) = (Vec::new(), 0);
+    for Node { id, .. } in nodes {
+        let size = objects.header(id)?.map_or(0, |header| header.size);
+        total += size;
+        if size > LARGEST_COMMIT.0 {
+            let (id, size) = (id.short(), ByteSize(size));
+            return Err(too_large(format!(
+                "commit {id} has {size} of message and headers, and the limit is {LARGEST_COMMIT}"
+            )));
+        } else if total > LARGEST_COMMITS.0 {
+            return Err(too_large(format!(
+                "the messages of this submission come to over {LARGEST_COMMITS}"
+            )));
+        }
+        commits.push(objects.commit(*id)?);
+    }
+    Ok(commits)
+}
+
 fn held_by<'a>(journal: &'a Journal, agent: &Agent, branch: &str) -> Option<&'a Submission> {
     journal
         .waiting()
@@ -145,11 +172,12 @@ impl Relay {
         Ok(quarantine)
     }
 
-    /// The one path. A way in that has received a pack, before the lock is taken, brings its `filled` quarantine.
+    /// The one path. A way in that has received a pack, before the lock is taken, brings its `filled` quarantine
+    /// and the tip that it names.
     fn submit(
         &self,
         request: &Request,
-        filled: Option<&Quarantine>,
+        filled: Option<(&Quarantine, Id)>,
         offer: impl FnOnce(&Scene) -> Result<Offer>,
     ) -> Result<Receipt> {
         let mut locked = self.repository.lock()?;
@@ -170,7 +198,7 @@ impl Relay {
         &self,
         locked: &mut Locked,
         request: &Request,
-        filled: Option<&Quarantine>,
+        filled: Option<(&Quarantine, Id)>,
         offer: impl FnOnce(&Scene) -> Result<Offer>,
     ) -> Result<Receipt> {
         let (branch, view) = (request.branch()?, self.mirror.follow(locked, None)?);
@@ -184,13 +212,7 @@ impl Relay {
         let held = held_by(&locked.journal, request.agent, &request.target).cloned();
         let fresh;
         let quarantine = match filled {
-            Some(filled) if filled.store.folder == view.store.folder => filled,
-            Some(_) => {
-                return Err(Code::StaleHead.error(
-                    "the owner rewrote a shared branch just now",
-                    "fetch, rebase, and send again",
-                ));
-            }
+            Some((filled, tip)) => filled.catch_up(&view, tip).map(|()| filled)?,
             None => {
                 fresh = self.quarantine_with(&view, held.as_ref())?;
                 &fresh

@@ -106,7 +106,7 @@ impl Relay {
         };
         let (branch, new, quarantine) =
             admit().map_err(|error| self.note_refusal(&request, error))?;
-        let receipt = self.submit(&request, Some(quarantine), |scene| match scene.head {
+        let receipt = self.submit(&request, Some((quarantine, new)), |scene| match scene.head {
             Some(head) if update.old != Some(head) && new != head => {
                 Err(super::stale(&branch, update.old, head))
             }

@@ -7,7 +7,7 @@ use crate::Relay;
 use crate::error::{Code, Result};
 use crate::git::{Change, Commit, Node};
 use crate::journal::Journal;
-use crate::landing::{Actor, Locked};
+use crate::landing::{Actor, Import, Landing, Locked};
 use crate::mirror::{Served, View};
 use crate::names::Id;
 use crate::policy::{self, Action, Finding, Findings, Rule};
@@ -60,8 +60,7 @@ impl Relay {
             gained = git.commits(tip, [head])?.into_iter().map(|node| node.id).collect();
         }
         let mut objects = git.objects()?;
-        let commits: Vec<Commit> =
-            nodes.iter().map(|node| objects.commit(node.id)).collect::<Result<_>>()?;
+        let commits = super::read_commits(&mut objects, &nodes)?;
         let changes = policy::own_changes(git, &nodes)?;
         let submission = Submission {
             old: head,
@@ -98,10 +97,23 @@ impl Relay {
         let with_superseded = |submission: &Submission| {
             superseded.iter().chain([submission]).cloned().collect::<Vec<_>>()
         };
+        let check_allowed = || self.repository.tokens().check_live(request.agent);
+        let copy_in = || {
+            check_allowed()?;
+            Import::new(&self.repository, (git, quarantine.path()), tip, view.tips.clone())
+        };
+        let mut import = None;
         if action == Action::Land {
-            locked.import(git, tip, view.tips.values().copied())?;
             let landed = Submission { marks: Vec::new(), ..submission.clone() };
-            match locked.land(&branch, (head, tip), &with_superseded(&landed), Actor::Agent)? {
+            let landing = Landing {
+                branch: &branch,
+                old: head,
+                submissions: &with_superseded(&landed),
+                actor: Actor::Agent,
+                check_allowed: &check_allowed,
+            };
+            let import = import.insert(copy_in()?);
+            match locked.land(&landing, import)? {
                 Ok(()) => return Receipt::of(&landed),
                 Err(obstacle) => submission.findings.push(Finding::new(
                     "work_tree",
@@ -121,11 +133,10 @@ impl Relay {
             );
             submission.findings.push(Finding::new("held_limit", None, None, detail));
             return refuse(locked, submission);
-        } else if action == Action::Hold {
-            locked.import(git, tip, view.tips.values().copied())?;
         }
+        let mut import = import.map_or_else(copy_in, Ok)?;
         submission.state = State::Held;
-        locked.hold(tip, &with_superseded(&submission))?;
+        locked.hold(&mut import, &with_superseded(&submission))?;
         Receipt::of(&submission)
     }
 

@@ -14,7 +14,7 @@ use gix_object::tree::EntryKind;
 use tempfile::TempPath;
 
 use super::worktree::{LOCK_MARK, Worktree};
-use super::{Actor, Obstacle, transaction};
+use super::{Actor, Locked, Obstacle, transaction};
 use crate::error::{At, Result};
 use crate::git::{Change, Command, Entry, Git};
 use crate::names::Id;
@@ -38,13 +38,13 @@ pub struct Advance<'a> {
 
 impl<'a> Advance<'a> {
     pub fn new(
-        repository: &'a Repository,
+        locked: &Locked<'a>,
         worktree: Worktree,
         (old, new): (Id, Id),
         actor: Actor,
     ) -> Result<Self> {
-        let (git, filters) = worktree.git(actor)?;
-        let git = git.with_variable("GIT_INDEX_FILE", draft_index(repository));
+        let (repository, (git, filters)) = (locked.repository, worktree.git(actor)?);
+        let git = locked.lend_to(git).with_variable("GIT_INDEX_FILE", draft_index(repository));
         Ok(Self { repository, worktree, git, old, new, actor, filters })
     }
 
@@ -77,10 +77,8 @@ impl<'a> Advance<'a> {
         Ok(())
     }
 
-    pub fn find_obstacle(&self, reference: &str) -> Result<Option<Obstacle>> {
-        let (_, head) =
-            self.git.command("symbolic-ref").args(["-q", "HEAD"]).attempt()?.answer()?;
-        if self.worktree.is_mid_operation() || head.trim_ascii() != reference.as_bytes() {
+    pub fn find_obstacle(&self) -> Result<Option<Obstacle>> {
+        if self.worktree.is_mid_operation() {
             return Ok(Some(Obstacle {
                 path: None,
                 detail: "the owner is in the middle of a Git operation on the branch",

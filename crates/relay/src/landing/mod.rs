@@ -2,47 +2,64 @@
 //!
 //! The steps, in order:
 //!
-//! 1. Copy the objects in. Until a ref names them they are harmless.
-//! 2. Journal the intent.
+//! 1. Copy the objects in, as a pack that the owner's upkeep leaves alone.
+//! 2. Wait for any checkout of the owner's, and journal the intent.
 //! 3. If a worktree has the branch, lock its index and check that the paths to change are clean.
-//! 4. Lock the ref, checking its old value.
+//! 4. Lock the ref, checking its old value and that the same worktree has it.
 //! 5. Journal that files are about to change, and advance the files, then the index.
-//! 6. Move the ref. This is the moment of landing.
-//! 7. Unlock the index and journal the outcome.
+//! 6. Move the ref, make the landed ref, and unlock the index.
+//! 7. Wait for any command that may have read the old value. If it acted on that, undo the move and go back to 2.
+//! 8. Journal the outcome.
 //!
-//! A failure and a crash take the same way out, in [`recovery`].
+//! A failure and a crash take the same way out, in [`recovery`]. What slips past step 7 is found by [`landed`].
 
+mod activity;
 mod advance;
+mod attempt;
+mod import;
+mod landed;
+mod packs;
 mod recovery;
 mod rollback;
 mod transaction;
 mod worktree;
 
 use std::fmt;
-use std::io::Read;
 use std::sync::{MutexGuard, PoisonError};
 
-use advance::Advance;
+use attempt::Setback;
+pub use import::Import;
+pub use landed::{Disturbance, Disturbed};
 use transaction::Transaction;
 
 use crate::error::Result;
-use crate::git::{Git, revisions};
-use crate::journal::{Advancing, Entry, Intent, Journal};
+use crate::git::Git;
+use crate::journal::{Entry, Intent, Journal};
 use crate::lock::Lock;
 use crate::names::{Branch, Id};
 use crate::repository::Repository;
 use crate::state;
-use crate::submission::Submission;
+use crate::submission::{HELD_REFS, LANDED_REFS, Submission};
 
-/// Fewer objects than this are stored loose, so that small landings make no packs. Git's own limit is 100, but it
-/// doesn't sync each file.
-const UNPACK_LIMIT: u32 = 32;
+const LOCK_FILE: &str = "lock";
 
 /// The one lock that orders all Postern processes, with the journal as it stands.
 pub struct Locked<'a> {
     pub repository: &'a Repository,
     pub journal: MutexGuard<'a, Journal>,
-    _lock: Lock,
+    lock: Lock,
+}
+
+/// A move of a branch.
+pub struct Landing<'a> {
+    pub branch: &'a Branch,
+    /// Where it must be now; `None` for a new branch.
+    pub old: Option<Id>,
+    /// What to journal once it has moved.
+    pub submissions: &'a [Submission],
+    pub actor: Actor,
+    /// Asked at the last moment, since a landing may have had to wait.
+    pub check_allowed: &'a dyn Fn() -> Result<()>,
 }
 
 /// Whose act a landing is. Only the owner's may run their filters.
@@ -69,15 +86,22 @@ impl fmt::Display for Obstacle {
 
 impl Repository {
     pub(crate) fn lock(&self) -> Result<Locked<'_>> {
+        self.check_in_place()?;
         state::create_folder(&self.state_folder())?;
-        let lock = Lock::acquire(&self.state_folder().join("lock"))?.extend_to_children()?;
-        let mut locked = Locked { repository: self, journal: self.read_journal()?, _lock: lock };
+        let lock = Lock::acquire(&self.state_folder().join(LOCK_FILE))?;
+        let mut locked = Locked { repository: self, journal: self.read_journal()?, lock };
         locked.settle()?;
         if locked.journal.submissions.is_empty() {
-            // If a journal has been lost, its held refs keep their numbers.
-            locked.journal.first_number = locked.held_numbers()?.into_iter().max().unwrap_or(0) + 1;
+            // If a journal has been lost, its refs keep their numbers.
+            let numbers = self.numbered_refs(&[HELD_REFS, LANDED_REFS])?.into_iter();
+            locked.journal.first_number = numbers.map(|(number, _)| number).max().unwrap_or(0) + 1;
         }
         Ok(locked)
+    }
+
+    /// Whether a landing, or other work under the lock, is going on just now.
+    pub fn is_busy(&self) -> bool {
+        Lock::is_held(&self.state_folder().join(LOCK_FILE))
     }
 
     pub(crate) fn read_journal(&self) -> Result<MutexGuard<'_, Journal>> {
@@ -85,93 +109,45 @@ impl Repository {
         journal.catch_up()?;
         Ok(journal)
     }
+
+    /// The submissions that have a ref under one of `prefixes`, with its commit.
+    fn numbered_refs(&self, prefixes: &[&str]) -> Result<Vec<(u64, Id)>> {
+        let format = "--format=%(refname:lstrip=3) %(objectname)";
+        let listing = self.git.command("for-each-ref").arg(format).args(prefixes).line()?;
+        let parse = |line: &str| {
+            let (number, id) = line.split_once(' ')?;
+            Some((number.parse::<u32>().ok()?.into(), id.parse().ok()?))
+        };
+        Ok(listing.lines().filter_map(parse).collect())
+    }
 }
 
 impl Locked<'_> {
-    /// Copies what `tip` reaches, and `known` don't, into the owner's repository.
-    pub fn import(&self, from: &Git, tip: Id, known: impl IntoIterator<Item = Id>) -> Result<()> {
-        let flags = ["--revs", "--stdout", "--quiet", "--delta-base-offset", "--window=0"];
-        let mut packer = from
-            .command("pack-objects")
-            .args(flags)
-            .input(revisions([tip], known))
-            .long_running()
-            .spawn()?;
-        let mut header = [0; 12];
-        if packer.stdout.read_exact(&mut header).is_err() {
-            return Err(packer.finish()?.failure());
-        }
-        let git = &self.repository.git;
-        let is_small =
-            u32::from_be_bytes([header[8], header[9], header[10], header[11]]) < UNPACK_LIMIT;
-        let receiver = if is_small {
-            git.clone()
-                .with_setting("core.fsyncMethod", "batch")
-                .command("unpack-objects")
-                .arg("-q")
-        } else {
-            if self.repository.config("gc.auto")?.as_deref() != Some("0") {
-                // Tidying is no reason to fail a landing.
-                let _ = git.consolidate(&self.repository.common);
-            }
-            git.command("index-pack").arg("--stdin")
-        };
-        let mut receiver = receiver.long_running().spawn()?;
-        receiver.feed(&mut header.chain(&mut packer.stdout))?;
-        receiver.finish()?.success()?;
-        packer.finish()?.success().map(drop)
+    /// Only the processes that change the owner's repository inherit the lock, so that recovery waits just for them.
+    fn lend_to(&self, git: Git) -> Git {
+        git.holding(self.lock.file())
     }
 
-    /// Moves `branch` from `old` to `new` and journals `submissions`, or changes nothing.
-    pub fn land(
-        &mut self,
-        branch: &Branch,
-        (old, new): (Option<Id>, Id),
-        submissions: &[Submission],
-        actor: Actor,
-    ) -> Result<Result<(), Obstacle>> {
-        let worktree = match worktree::with_branch(self.repository, branch)? {
-            Ok(worktree) => worktree,
-            Err(obstacle) => return Ok(Err(obstacle)),
-        };
-        let advance = match (worktree, old) {
-            (None, _) => None,
-            (Some(worktree), Some(old)) => {
-                Some(Advance::new(self.repository, worktree, (old, new), actor)?)
-            }
-            (Some(_), None) => {
-                return Ok(Err(Obstacle {
-                    path: None,
-                    detail: "the branch is checked out, with no commit yet",
-                }));
-            }
-        };
-        let worktree = advance.as_ref().map(|it| Advancing {
-            name: it.worktree.name(),
-            filters: actor == Actor::Owner,
-            writing: false,
-        });
-        let intent = Intent {
-            reference: branch.reference(),
-            old,
-            new,
-            worktree,
-            submissions: submissions.to_vec(),
-        };
-        self.carry_out(intent, advance.as_ref())
+    fn git(&self) -> Git {
+        self.lend_to(self.repository.git.clone())
     }
 
-    /// Gives the last of `submissions` its held ref, and journals them all.
-    pub fn hold(&mut self, tip: Id, submissions: &[Submission]) -> Result<()> {
-        let reference = submissions.last().map(Submission::held_ref).unwrap_or_default();
+    /// Gives the last of `submissions` its held ref, at the imported commit, and journals them all.
+    pub fn hold(&mut self, import: &mut Import, submissions: &[Submission]) -> Result<()> {
+        let repository = self.repository;
         let intent = Intent {
-            reference,
+            reference: submissions.last().map(Submission::held_ref).unwrap_or_default(),
             old: None,
-            new: tip,
+            new: import.tip,
             worktree: None,
             submissions: submissions.to_vec(),
         };
-        self.carry_out(intent, None).map(drop)
+        let make_ref = |locked: &mut Self, intent: &Intent| {
+            import.complete(&repository.branches()?.tips)?;
+            Transaction::prepare(repository, &locked.git(), intent)?.commit()?;
+            import.complete(&repository.branches()?.tips).map(Ok)
+        };
+        self.carry_out(intent, make_ref).map(drop)
     }
 
     /// Journals new states, and drops the held refs of those that have stopped waiting.
@@ -188,63 +164,39 @@ impl Locked<'_> {
         Ok(())
     }
 
-    fn held_numbers(&self) -> Result<Vec<u64>> {
-        let listing = self
-            .repository
-            .git
-            .command("for-each-ref")
-            .args(["--format=%(refname:lstrip=3)", "refs/postern/held"])
-            .line()?;
-        Ok(listing.lines().filter_map(|number| number.parse::<u32>().ok()).map(u64::from).collect())
-    }
-
     fn release_held_refs(&self) -> Result<()> {
-        let git = &self.repository.git;
-        let known = self
-            .held_numbers()?
-            .into_iter()
-            .filter_map(|number| self.journal.submissions.get(&number));
-        let orders: String = known
-            .filter(|it| !it.is_waiting())
-            .map(|it| format!("delete {}\n", it.held_ref()))
-            .collect();
-        git.command("update-ref").args(["--no-deref", "--stdin"]).input(orders).run().map(drop)
+        let held = self.repository.numbered_refs(&[HELD_REFS])?;
+        let known = held.iter().filter_map(|(number, _)| self.journal.submissions.get(number));
+        self.delete_refs(known.filter(|it| !it.is_waiting()).map(Submission::held_ref))
     }
 
+    fn delete_refs(&self, references: impl Iterator<Item = String>) -> Result<()> {
+        let orders: String = references.map(|reference| format!("delete {reference}\n")).collect();
+        self.git()
+            .command("update-ref")
+            .args(["--no-deref", "--stdin"])
+            .input(orders)
+            .run()
+            .map(drop)
+    }
+
+    /// Runs `move_ref` between the journal's intent and its outcome.
     fn carry_out(
         &mut self,
         intent: Intent,
-        advance: Option<&Advance>,
-    ) -> Result<Result<(), Obstacle>> {
+        move_ref: impl FnOnce(&mut Self, &Intent) -> Result<Result<(), Setback>>,
+    ) -> Result<Result<(), Setback>> {
         self.journal.append(Entry::Intent(intent.clone()))?;
-        match self.move_ref(intent.clone(), advance) {
+        match move_ref(self, &intent) {
             Ok(Ok(())) => self.record(intent.submissions).map(Ok),
-            Ok(Err(obstacle)) => self.settle().map(|_| Err(obstacle)),
+            Ok(Err(setback)) => {
+                self.settle().map(|landed| if landed { Ok(()) } else { Err(setback) })
+            }
             Err(error) => match self.settle() {
                 Ok(true) => Ok(Ok(())),
                 // If it can't be settled now, the intent stays for the next command.
                 Ok(false) | Err(_) => Err(error),
             },
         }
-    }
-
-    fn move_ref(
-        &mut self,
-        mut intent: Intent,
-        advance: Option<&Advance>,
-    ) -> Result<Result<(), Obstacle>> {
-        let Some(advance) = advance else {
-            return Transaction::prepare(self.repository, &intent)?.commit().map(Ok);
-        };
-        advance.lock_index()?;
-        if let Some(obstacle) = advance.find_obstacle(&intent.reference)? {
-            return Ok(Err(obstacle));
-        }
-        let transaction = Transaction::prepare(self.repository, &intent)?;
-        intent.worktree.iter_mut().for_each(|worktree| worktree.writing = true);
-        self.journal.append(Entry::Intent(intent))?;
-        advance.write()?;
-        transaction.commit()?;
-        advance.worktree.unlock_index().map(Ok)
     }
 }

@@ -35,13 +35,16 @@ impl Locked<'_> {
         {
             state::remove(&lock)?;
         }
+        if let Some(landed_ref) = intent.landed_ref() {
+            state::remove(&repository.common.join(format!("{landed_ref}.lock")))?;
+        }
         if let Some(advancing) = &intent.worktree
             && let Some(worktree) = Worktree::named(repository, &advancing.name)?
         {
             worktree.unlock_index()?;
             if let (Some(old), true) = (intent.old, advancing.writing && !landed) {
                 let actor = if advancing.filters { Actor::Owner } else { Actor::Agent };
-                let advance = Advance::new(repository, worktree, (old, intent.new), actor)?;
+                let advance = Advance::new(self, worktree, (old, intent.new), actor)?;
                 let rolled_back = advance.lock_index().and_then(|()| advance.roll_back());
                 advance.worktree.unlock_index()?;
                 rolled_back.map_err(|error| match error {
@@ -58,10 +61,16 @@ impl Locked<'_> {
     }
 }
 
-/// The owner may have committed on top since.
+/// The owner may have committed since: on top of the new value or, if it hasn't moved, of the old.
 fn has_moved(repository: &Repository, intent: &Intent) -> Result<bool> {
-    match repository.resolve(&intent.reference)? {
-        Some(tip) if Some(tip) != intent.old => repository.git.contains(tip, intent.new),
-        _ => Ok(false),
+    let git = &repository.git;
+    match (repository.resolve(&intent.reference)?, intent.old) {
+        (tip, old) if tip == old => Ok(false),
+        (Some(tip), Some(old)) if git.contains(old, intent.new).unwrap_or(false) => {
+            // A rewind: the old value has the new one in its history too.
+            Ok(git.contains(tip, intent.new)? && !git.contains(tip, old)?)
+        }
+        (Some(tip), _) => git.contains(tip, intent.new),
+        (None, _) => Ok(false),
     }
 }

@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use crate::error::{Code, Error, Result};
-use crate::git::Process;
+use crate::git::{Git, Process};
 use crate::journal::Intent;
 use crate::repository::Repository;
 
@@ -11,9 +11,13 @@ use crate::repository::Repository;
 pub struct Transaction(Process);
 
 impl Transaction {
-    pub fn prepare(repository: &Repository, intent: &Intent) -> Result<Self> {
+    /// Locks the ref and checks its old value. Where `git` runs in a worktree that has the branch, HEAD is locked too.
+    pub fn prepare(repository: &Repository, git: &Git, intent: &Intent) -> Result<Self> {
         let Intent { reference, new, .. } = intent;
-        let order = match intent.old {
+        // The landed ref comes first, so that no crash moves the branch without it.
+        let mut order =
+            intent.landed_ref().map_or(String::new(), |landed| format!("update {landed} {new}\n"));
+        order += &match intent.old {
             Some(old) => format!("update {reference} {new} {old}"),
             None => format!("create {reference} {new}"),
         };
@@ -21,7 +25,7 @@ impl Transaction {
             .submissions
             .last()
             .map(|it| format!("postern: submission {} {}", it.number, it.state));
-        let command = repository.git.command("update-ref").args(["--no-deref", "--stdin", "-m"]);
+        let command = git.command("update-ref").args(["--no-deref", "--stdin", "-m"]);
         let mut process = command.arg(note.unwrap_or_default()).long_running().spawn()?;
         let _ = process.send(format!("start\n{order}\nprepare\n").as_bytes());
         if (&mut process.stdout).lines().map_while(Result::ok).any(|reply| reply == "prepare: ok") {
@@ -35,13 +39,16 @@ impl Transaction {
                 "fetch it, and send again",
             ));
         }
+        let git_folder = match intent.worktree.as_ref().and_then(|it| it.name.as_ref()) {
+            Some(name) => repository.common.join("worktrees").join(name),
+            None => repository.common.clone(),
+        };
         let locks = [
             repository.common.join(format!("{reference}.lock")),
-            repository.git_folder.join("HEAD.lock"),
+            git_folder.join("HEAD.lock"),
+            repository.common.join("reftable/tables.list.lock"),
         ];
-        let mut locks =
-            locks.into_iter().chain([repository.common.join("reftable/tables.list.lock")]);
-        match locks.find(|lock| lock.exists()) {
+        match locks.into_iter().find(|lock| lock.exists()) {
             Some(lock) => Err(locked(repository, &lock)),
             None if output.stderr.contains("cannot lock references")
                 || output.stderr.contains("File exists") =>

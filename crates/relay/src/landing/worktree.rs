@@ -7,8 +7,8 @@ use bstr::ByteSlice;
 
 use super::{Actor, Obstacle};
 use crate::error::Result;
-use crate::git::Git;
-use crate::names::Branch;
+use crate::git::{Change, Git};
+use crate::names::{Branch, Id};
 use crate::repository::{Location, Repository};
 use crate::state;
 
@@ -39,6 +39,24 @@ pub struct Worktree {
     is_main: bool,
 }
 
+/// The Git directory of every worktree.
+pub fn git_folders(repository: &Repository) -> Result<Vec<PathBuf>> {
+    let mut folders = state::children(&repository.common.join("worktrees"))?;
+    folders.push(repository.common.clone());
+    Ok(folders)
+}
+
+/// The Git directories whose HEAD names `branch`. Where refs are plain files, this starts no process.
+pub fn holders(repository: &Repository, branch: &Branch) -> Result<BTreeSet<PathBuf>> {
+    let mut holders = BTreeSet::new();
+    for folder in git_folders(repository)? {
+        if repository.has_checked_out(&folder, branch)? {
+            holders.insert(folder);
+        }
+    }
+    Ok(holders)
+}
+
 /// The worktree that has `branch` checked out, if any, or why the branch must stay put.
 pub fn with_branch(
     repository: &Repository,
@@ -46,8 +64,7 @@ pub fn with_branch(
 ) -> Result<Result<Option<Worktree>, Obstacle>> {
     let obstacle = |detail| Ok(Err(Obstacle { path: None, detail }));
     let reference = branch.reference();
-    let linked = state::children(&repository.common.join("worktrees"))?;
-    for folder in linked.iter().chain([&repository.common]) {
+    for folder in git_folders(repository)? {
         for note in BRANCH_NOTES {
             let text = state::read(&folder.join(note))?.unwrap_or_default();
             if text
@@ -58,12 +75,13 @@ pub fn with_branch(
             }
         }
     }
-    if !linked
-        .iter()
-        .chain([&repository.common])
-        .any(|folder| repository.may_have_checked_out(folder, branch))
-    {
-        return Ok(Ok(None));
+    match Vec::from_iter(holders(repository, branch)?).as_slice() {
+        [] => return Ok(Ok(None)),
+        [only] if *only == repository.git_folder => {
+            return Worktree::open(repository, repository.root(), *only == repository.common)
+                .map(Ok);
+        }
+        _ => {}
     }
     let listed = list(repository)?;
     let mut holders = listed
@@ -173,6 +191,11 @@ impl Worktree {
             }
         }
         Ok((git, names))
+    }
+
+    /// What is staged: how the index differs from `head`.
+    pub fn staged(&self, head: Id) -> Result<Vec<Change>> {
+        self.git(Actor::Agent)?.0.staged_changes(head)
     }
 
     pub fn is_mid_operation(&self) -> bool {

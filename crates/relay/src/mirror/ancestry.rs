@@ -1,11 +1,14 @@
 //! How the owner's branches have moved since they were last served.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::store::Contents;
+use crate::branches::Tips;
 use crate::error::Result;
 use crate::git::{Git, Node};
+use crate::journal::Journal;
 use crate::names::Id;
+use crate::submission::State;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Descent {
@@ -50,14 +53,47 @@ impl<'a> Ancestry<'a> {
         Ok(self.descent(tip, old)? == Descent::Only)
     }
 
-    /// Whether everything that a store holds is still shared.
-    pub fn can_grow(&mut self, held: &Contents, wanted: &Contents) -> Result<bool> {
+    /// Whether a store may keep all that it holds: it is still shared, or is agents' own work that the owner has merged.
+    pub fn can_grow(
+        &mut self,
+        (held, wanted): (&Contents, &Contents),
+        branches: &Tips,
+        journal: &Journal,
+    ) -> Result<bool> {
+        if (&held.boundaries, &held.owners_shallow) != (&wanted.boundaries, &wanted.owners_shallow)
+        {
+            return Ok(false);
+        }
+        let mut deleted = Vec::new();
         for (branch, &old) in &held.tips {
             match wanted.tips.get(branch) {
                 Some(&tip) if self.contains(tip, old)? => {}
-                _ => return Ok(false),
+                Some(_) => return Ok(false),
+                None => deleted.push(old),
             }
         }
-        Ok((&held.boundaries, &held.owners_shallow) == (&wanted.boundaries, &wanted.owners_shallow))
+        // Asking fails where Git has collected the commits already.
+        Ok(deleted.is_empty()
+            || self.may_stay(&deleted, &wanted.tips, branches, journal).unwrap_or(false))
+    }
+
+    fn may_stay(
+        &self,
+        deleted: &[Id],
+        shared: &Tips,
+        branches: &Tips,
+        journal: &Journal,
+    ) -> Result<bool> {
+        let beyond =
+            |tips: &Tips| self.git.commits_of(deleted.iter().copied(), tips.values().copied());
+        let unshared = beyond(shared)?;
+        let from_agents: HashSet<&Id> = journal
+            .naming(unshared.iter().map(|node| node.id))
+            .filter(|it| it.state == State::Landed)
+            .flat_map(|it| &it.commits)
+            .collect();
+        Ok(unshared.is_empty()
+            || (unshared.iter().all(|node| from_agents.contains(&node.id))
+                && beyond(branches)?.is_empty()))
     }
 }

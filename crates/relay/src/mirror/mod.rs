@@ -1,16 +1,18 @@
 //! The mirror: a bare repository that holds a share's objects and no others (invariant 1).
 //!
 //! Git hands out any object in a store to whoever knows its id, whatever refs are hidden, so only a separate store
-//! keeps the rest private. It follows the owner's branches on demand. When the owner takes commits back it is
-//! retired and filled afresh under another name, while transfers already under way finish from the old one.
+//! keeps the rest private. It follows the owner's branches on demand. When the owner takes commits back, or its
+//! files are damaged, it is retired and filled afresh under another name. Transfers under way finish from the old one.
 
 mod ancestry;
+mod inventory;
 mod served;
 mod store;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ancestry::Ancestry;
+use inventory::Inventory;
 pub use served::Served;
 use store::Contents;
 pub use store::Store;
@@ -96,8 +98,27 @@ impl Mirror {
     }
 
     pub fn follow(&self, locked: &Locked, progress: Option<Progress>) -> Result<View> {
+        let mut attempts_left = 3;
+        loop {
+            let branches = locked.repository.branches()?;
+            let tips = branches.tips.clone();
+            match self.follow_to(locked, branches, progress.clone()) {
+                // The owner may have deleted a branch meanwhile, and collected its commits.
+                Err(_) if attempts_left > 1 && locked.repository.branches()?.tips != tips => {
+                    attempts_left -= 1
+                }
+                view => return view,
+            }
+        }
+    }
+
+    fn follow_to(
+        &self,
+        locked: &Locked,
+        branches: Branches,
+        progress: Option<Progress>,
+    ) -> Result<View> {
         let repository = locked.repository;
-        let branches = repository.branches()?;
         let tips = self.share.tips(&branches);
         if let Some(store) = self.store_holding(repository, &tips)? {
             return Ok(View { store, tips, branches });
@@ -115,20 +136,25 @@ impl Mirror {
             found.as_ref().map(|it| &it.0),
             &mut ancestry,
         )?;
-        let wanted = Contents {
+        let mut wanted = Contents {
             tips,
             boundaries,
             owners_shallow: repository.shallow_commits()?,
             share: self.share.clone(),
+            files: Inventory::default(),
         };
         let (store, held) = match found {
-            Some((held, store)) if ancestry.can_grow(&held, &wanted)? => (store, held.tips),
+            Some((held, store))
+                if ancestry.can_grow((&held, &wanted), &branches.tips, &locked.journal)? =>
+            {
+                (store, Some(held))
+            }
             outdated => {
                 outdated.map(|(_, store)| store.retire()).transpose()?;
-                (Arc::new(Store::create(repository, &self.share)?), Tips::new())
+                (Arc::new(Store::create(repository, &self.share)?), None)
             }
         };
-        store.fill(repository, &held, &wanted, &self.primary, progress)?;
+        store.fill(repository, held, &mut wanted, &self.primary, progress)?;
         *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&store));
         Ok(View { store, tips: wanted.tips, branches })
     }

@@ -27,6 +27,11 @@ impl Served {
         repository.state_folder().join("served.json")
     }
 
+    /// Whether anything has ever been served.
+    pub fn exists(repository: &Repository) -> bool {
+        Self::file(repository).exists()
+    }
+
     pub fn load(repository: &Repository) -> Result<Self> {
         Ok(state::load(&Self::file(repository))?.unwrap_or_default())
     }

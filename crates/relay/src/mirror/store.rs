@@ -1,5 +1,6 @@
 //! One filling of a mirror, on disk.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -8,6 +9,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Progress;
+use super::inventory::{Check, Inventory};
 use crate::branches::Tips;
 use crate::error::{At, Result};
 use crate::git::{Command, Git, cut_at, revisions};
@@ -19,6 +21,7 @@ use crate::state;
 
 /// Says exactly what the store holds. Without it a store is retired, or was cut short, and is never used again.
 const CONTENTS: &str = "contents.json";
+const MOST_PACKS: usize = 24;
 const KEPT_UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Serialize, Deserialize)]
@@ -27,6 +30,7 @@ pub struct Contents {
     pub tips: Tips,
     pub boundaries: Vec<Id>,
     pub owners_shallow: Vec<Id>,
+    pub files: Inventory,
 }
 
 pub struct Store {
@@ -49,13 +53,17 @@ impl Store {
         Ok(Self { git: Git::private(&folder), _lease: Lease::take(&folder)?, folder })
     }
 
-    /// The share's store, if it has one. Stores that nobody uses are cleared away meanwhile.
+    /// The share's store, if it has one that is undamaged. Stores that nobody uses are cleared away meanwhile.
     pub(super) fn find(repository: &Repository, share: &Share) -> Result<Option<(Contents, Self)>> {
         let mut found = None;
         for folder in state::children(&parent_folder(repository))? {
             match contents_of(&folder) {
                 Some(contents) if contents.share.key() == share.key() => {
-                    found = Some((contents, Self::open(folder)?))
+                    if contents.files.is_intact(&folder, Check::Everything) {
+                        found = Some((contents, Self::open(folder)?));
+                    } else {
+                        state::remove(&folder.join(CONTENTS))?;
+                    }
                 }
                 Some(_) if state::age(&folder).is_none_or(|age| age < KEPT_UNUSED_FOR) => {}
                 _ => Lease::remove_if_free(&folder),
@@ -81,8 +89,9 @@ impl Store {
         Self::open(folder)
     }
 
+    /// `None` if the store is retired or damaged.
     pub(super) fn contents(&self) -> Option<Contents> {
-        contents_of(&self.folder)
+        contents_of(&self.folder).filter(|it| it.files.is_intact(&self.folder, Check::Changed))
     }
 
     pub(super) fn retire(&self) -> Result<()> {
@@ -94,27 +103,23 @@ impl Store {
         self.folder.join("shallow").exists()
     }
 
-    /// Adds what `wanted` has beyond the tips that are `held`.
+    /// Adds what `wanted` has beyond what is `held`.
     pub(super) fn fill(
         &self,
         repository: &Repository,
-        held: &Tips,
-        wanted: &Contents,
+        held: Option<Contents>,
+        wanted: &mut Contents,
         primary: &Branch,
         progress: Option<Progress>,
     ) -> Result<()> {
-        let missing: Vec<Id> = wanted
-            .tips
-            .values()
-            .copied()
-            .filter(|tip| !held.values().any(|it| it == tip))
-            .collect();
+        let (held, files) = held.map(|held| (held.tips, held.files)).unwrap_or_default();
+        let known: HashSet<Id> = held.values().copied().collect();
+        let missing: Vec<Id> =
+            wanted.tips.values().copied().filter(|tip| !known.contains(tip)).collect();
+        self.retire()?;
         if !missing.is_empty() {
-            self.retire()?;
-            let packer = repository.pack_into(
-                &self.folder,
-                cut_at(&wanted.boundaries) + &revisions(missing, held.values().copied()),
-            );
+            let packer = repository
+                .pack_into(&self.folder, cut_at(&wanted.boundaries) + &revisions(missing, known));
             with_progress(packer, progress).run()?;
             if held.is_empty() || !wanted.owners_shallow.is_empty() {
                 self.write_shallow(
@@ -133,8 +138,27 @@ impl Store {
             .or(wanted.tips.keys().next())
             .unwrap_or(primary);
         state::replace(&self.folder.join("HEAD"), format!("ref: {}\n", head.reference()))?;
-        state::replace(&self.folder.join(CONTENTS), state::encode(wanted)?)?;
-        self.git.consolidate(&self.folder)
+        self.consolidate()?;
+        wanted.files = files;
+        self.describe(wanted)
+    }
+
+    /// Records that the store has these contents, in the files that it has now.
+    fn describe(&self, contents: &mut Contents) -> Result<()> {
+        contents.files = contents.files.retaken(&self.folder)?;
+        state::replace(&self.folder.join(CONTENTS), state::encode(contents)?)
+    }
+
+    /// Once packs have piled up, merges the small ones.
+    fn consolidate(&self) -> Result<()> {
+        let files = state::children(&self.folder.join("objects/pack"))?;
+        if files.iter().filter(|file| file.extension() == Some("pack".as_ref())).count()
+            > MOST_PACKS
+        {
+            let flags = ["--geometric=2", "-d", "-q", "-n", "--no-write-bitmap-index"];
+            self.git.command("repack").args(flags).long_running().run()?;
+        }
+        Ok(())
     }
 
     /// A bitmap spares each clone a walk through all of history. It takes about as long as that walk to make, so it
@@ -149,6 +173,7 @@ impl Store {
                 .args(["write", "--bitmap"])
                 .long_running()
                 .run()?;
+            self.contents().map(|mut contents| self.describe(&mut contents)).transpose()?;
         }
         Ok(())
     }

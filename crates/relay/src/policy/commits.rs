@@ -1,20 +1,16 @@
 //! Running the rules over each new commit. A change that a later commit takes back is still in the history.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use bstr::ByteSlice;
 use gix_object::tree::EntryKind;
 
 use super::paths::Guard;
-use super::{Findings, Rule, content, secrets};
+use super::{Findings, Rule, content, deletions, secrets};
 use crate::error::Result;
 use crate::git::{Change, Commit, Entry, Git, Node, Objects};
 use crate::names::{Id, fold};
 use crate::repository::Repository;
-use crate::wording::count;
-
-/// Below this, deleting half of a small tree is ordinary work.
-const FEWEST_FOR_HALF: usize = 10;
 
 pub fn inspect(
     findings: &mut Findings,
@@ -28,7 +24,6 @@ pub fn inspect(
     let (guard, policy) = (Guard::new(repository)?, findings.policy);
     let is_exempt =
         |change: &Change| policy.exempt_paths.matches(&fold(&change.path.to_str_lossy()));
-    let mut deletions = Deletions::default();
     for ((node, commit), changes) in nodes.iter().zip(commits).zip(changes) {
         if let Some(secret) = secrets::find(&commit.message).next() {
             findings.add(
@@ -43,6 +38,8 @@ pub fn inspect(
         let moved: HashSet<Id> = inspected()
             .filter_map(|change| Some(change.old.filter(|old| old.is_file())?.id))
             .collect();
+        let files = inspected().filter(|it| it.new.is_none()).filter_map(|it| it.old).collect();
+        let mut removed = Removed { files, secrets: None };
         for change in inspected() {
             let folded = fold(&change.path.to_str_lossy());
             let mut found =
@@ -61,15 +58,15 @@ pub fn inspect(
                     change,
                     new,
                     policy.max_file_size,
+                    &mut removed,
                 )?);
             }
             for (rule, detail) in found {
                 findings.add(rule, Some(change.path.as_ref()), Some(node.id), detail);
             }
         }
-        deletions.note(node, changes);
     }
-    deletions.judge(findings, git)
+    deletions::judge(findings, git, nodes, changes)
 }
 
 fn inspect_entry(
@@ -78,6 +75,7 @@ fn inspect_entry(
     change: &Change,
     new: Entry,
     max_size: bytesize::ByteSize,
+    removed: &mut Removed,
 ) -> Result<Vec<(Rule, String)>> {
     if new.kind == EntryKind::Commit {
         return Ok(vec![(
@@ -108,75 +106,41 @@ fn inspect_entry(
     }
     let mut hits = secrets::find(&data).peekable();
     if hits.peek().is_some() {
-        let old = change
-            .old
-            .filter(|old| old.is_file())
-            .map(|old| objects.stream(old.id, |_, body| content::read_start(body)));
-        let old = old.transpose()?.unwrap_or_default();
-        let known: HashSet<&[u8]> = secrets::find(&old).map(|secret| secret.text).collect();
+        let (before, removed) =
+            (secrets_in(objects, change.old.into_iter())?, removed.secrets(objects)?);
         found.extend(
-            hits.find(|secret| !known.contains(secret.text))
+            hits.find(|secret| !before.contains(secret.text) && !removed.contains(secret.text))
                 .map(|secret| (Rule::Secrets, secret.describe())),
         );
     }
     Ok(found)
 }
 
-/// Files deleted anywhere in a submission, other than by a plain move or after it had added them itself.
-#[derive(Default)]
-struct Deletions {
-    added_paths: HashSet<bstr::BString>,
-    total: usize,
-    /// The first: its path, its commit, and that commit's parent.
-    first: Option<(bstr::BString, Id, Option<Id>)>,
+/// The files that one commit removes. A secret that moves with one of them isn't new, even if the file is edited too.
+struct Removed {
+    files: Vec<Entry>,
+    secrets: Option<HashSet<Vec<u8>>>,
 }
 
-impl Deletions {
-    fn note(&mut self, node: &Node, changes: &[Change]) {
-        let added = || changes.iter().filter(|change| change.old.is_none());
-        let mut arrivals: HashMap<Id, usize> = HashMap::new();
-        added()
-            .filter_map(|change| change.new)
-            .for_each(|new| *arrivals.entry(new.id).or_default() += 1);
-        for change in changes
-            .iter()
-            .filter(|change| change.new.is_none() && !self.added_paths.contains(&change.path))
-        {
-            match change.old.and_then(|old| arrivals.get_mut(&old.id)) {
-                Some(left @ 1..) => *left -= 1,
-                _ => {
-                    self.total += 1;
-                    self.first.get_or_insert_with(|| {
-                        (change.path.clone(), node.id, node.parents.first().copied())
-                    });
-                }
-            }
-        }
-        // A file that was moved here is not the submission's own to delete.
-        let moved: HashSet<Id> = changes
-            .iter()
-            .filter(|it| it.new.is_none())
-            .filter_map(|it| Some(it.old?.id))
-            .collect();
-        self.added_paths.extend(
-            added()
-                .filter(|it| it.new.is_some_and(|new| !moved.contains(&new.id)))
-                .map(|it| it.path.clone()),
-        );
+impl Removed {
+    fn secrets(&mut self, objects: &mut Objects) -> Result<&HashSet<Vec<u8>>> {
+        let known = self
+            .secrets
+            .take()
+            .map_or_else(|| secrets_in(objects, self.files.iter().copied()), Ok)?;
+        Ok(self.secrets.insert(known))
     }
+}
 
-    fn judge(self, findings: &mut Findings, git: &Git) -> Result<()> {
-        let Some((path, commit, Some(parent))) = self.first else { return Ok(()) };
-        if self.total > findings.policy.max_deleted_files
-            || (self.total >= FEWEST_FOR_HALF && self.total * 2 > git.files(parent)?.len())
-        {
-            findings.add(
-                Rule::MassDeletion,
-                Some(path.as_ref()),
-                Some(commit),
-                format!("it is the first of {} deleted", count(self.total, "file")),
-            );
-        }
-        Ok(())
+/// The secrets that `entries` hold.
+fn secrets_in(
+    objects: &mut Objects,
+    entries: impl Iterator<Item = Entry>,
+) -> Result<HashSet<Vec<u8>>> {
+    let mut found = HashSet::new();
+    for entry in entries.filter(|entry| entry.is_file()) {
+        let data = objects.stream(entry.id, |_, body| content::read_start(body))?;
+        found.extend(secrets::find(&data).map(|secret| secret.text.to_vec()));
     }
+    Ok(found)
 }

@@ -3,13 +3,16 @@
 mod authorship;
 mod commits;
 mod content;
+mod deletions;
+mod guarded;
 mod paths;
 mod secrets;
 mod survey;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use bstr::{BStr, BString};
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
@@ -130,11 +133,13 @@ pub(crate) struct Findings<'a> {
     policy: &'a Policy,
     found: BTreeMap<Rule, Vec<Finding>>,
     left_out: BTreeMap<Rule, usize>,
+    /// Every path that has met a rule, whatever the rule does.
+    paths: BTreeSet<(Rule, BString)>,
 }
 
 impl<'a> Findings<'a> {
     pub fn new(policy: &'a Policy) -> Self {
-        Self { policy, found: BTreeMap::new(), left_out: BTreeMap::new() }
+        Self { policy, found: BTreeMap::new(), left_out: BTreeMap::new(), paths: BTreeSet::new() }
     }
 
     fn action(&self, rule: Rule) -> Action {
@@ -144,10 +149,11 @@ impl<'a> Findings<'a> {
     pub fn add(
         &mut self,
         rule: Rule,
-        path: Option<&bstr::BStr>,
+        path: Option<&BStr>,
         commit: Option<Id>,
         detail: impl ToString,
     ) {
+        self.paths.extend(path.map(|path| (rule, path.to_owned())));
         if self.action(rule) == Action::Land {
             return;
         }
@@ -161,6 +167,10 @@ impl<'a> Findings<'a> {
         } else {
             *self.left_out.entry(rule).or_default() += 1;
         }
+    }
+
+    pub fn into_paths(self) -> BTreeSet<(Rule, BString)> {
+        self.paths
     }
 
     pub fn verdict(mut self) -> (Action, Vec<Finding>) {

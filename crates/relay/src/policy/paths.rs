@@ -7,126 +7,11 @@ use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 
 use super::Rule;
+use super::guarded::{GUARDED, rule_for_name};
 use crate::error::Result;
 use crate::names::fold;
 use crate::repository::Repository;
 use crate::state;
-
-/// Patterns as in `.gitignore`. A folder's own name counts too, since a link of that name would redirect it.
-const GUARDED: [(Rule, &str, &[&str]); 7] = [
-    (
-        Rule::Ci,
-        "it defines what CI runs",
-        &[
-            "/.github/workflows",
-            "/.github/actions",
-            "/.github/dependabot.y*ml",
-            "/.gitea/workflows",
-            "/.forgejo/workflows",
-            ".gitlab-ci.y*ml",
-            "/.gitlab/ci",
-            "/.circleci",
-            "/.buildkite",
-            "/.ci",
-            "/.travis.yml",
-            "/.drone.y*ml",
-            "/.woodpecker*",
-            "/.cirrus.*",
-            "/.semaphore",
-            "/.teamcity",
-            "/.tekton",
-            "/.builds",
-            "Jenkinsfile*",
-            "azure-pipelines*.y*ml",
-            "/.azure-pipelines",
-            "/bitbucket-pipelines.yml",
-            "/appveyor.yml",
-            "/.appveyor.yml",
-            "/cloudbuild.y*ml",
-            "/buildspec.y*ml",
-        ],
-    ),
-    (
-        Rule::Hooks,
-        "Git runs it as a hook",
-        &[
-            ".husky",
-            ".githooks",
-            "/.pre-commit-config.y*ml",
-            "/lefthook*.{yml,yaml,toml,json}",
-            "/.lefthook*",
-            ".lintstagedrc*",
-        ],
-    ),
-    (
-        Rule::GitFiles,
-        "it changes what Git runs or fetches",
-        &[".gitattributes", ".gitmodules", ".lfsconfig"],
-    ),
-    (
-        Rule::Environment,
-        "shells and build tools act on it unasked",
-        &[
-            ".envrc",
-            "**/.cargo/config",
-            "**/.cargo/config.toml",
-            "mise.toml",
-            ".mise.toml",
-            ".devcontainer",
-            ".devcontainer.json",
-        ],
-    ),
-    (
-        Rule::Editor,
-        "editors run the tasks and servers that it names",
-        &[
-            "**/.vscode/{tasks,launch,settings,mcp}.json",
-            "*.code-workspace",
-            ".mcp.json",
-            "**/.zed/{tasks,settings}.json",
-            "**/.idea/{runConfigurations,workspace.xml,tools}",
-            ".dir-locals.el",
-            ".exrc",
-            ".nvim.lua",
-        ],
-    ),
-    (Rule::Codeowners, "it decides who must review", &[]),
-    (
-        Rule::AgentInstructions,
-        "it steers other agents",
-        &[
-            "AGENTS.md",
-            "AGENTS.*.md",
-            "AGENT.md",
-            "CLAUDE.md",
-            "CLAUDE.local.md",
-            "GEMINI.md",
-            ".agents",
-            ".claude",
-            ".codex",
-            ".cursor",
-            ".cursorrules",
-            ".gemini",
-            ".windsurf",
-            ".windsurfrules",
-            ".clinerules",
-            ".roo",
-            ".continue",
-            ".aider*",
-            "/.github/copilot-instructions.md",
-            "/.github/{instructions,prompts,agents,chatmodes,skills,hooks}",
-        ],
-    ),
-];
-
-/// Names that are guarded at any depth, but not what is under them. Most are folders that hold guarded files: as a link
-/// or a submodule, each would bring in content that no pattern sees.
-const NAMES: [(Rule, &[&str]); 4] = [
-    (Rule::Codeowners, &["codeowners"]),
-    (Rule::Ci, &[".github", ".gitea", ".forgejo", ".gitlab"]),
-    (Rule::Environment, &[".cargo"]),
-    (Rule::Editor, &[".vscode", ".zed", ".idea"]),
-];
 
 /// Patterns as in `.gitignore`, without `!`: one with no slash matches at any depth, and a folder covers its contents.
 #[derive(Clone, Default, Deserialize)]
@@ -225,7 +110,7 @@ impl Guard {
             .zip(&*PATTERNS)
             .find(|(_, patterns)| patterns.matches(folded))
             .map(|((rule, ..), _)| *rule))
-        .or_else(|| NAMES.iter().find(|(_, names)| names.contains(&name)).map(|(rule, _)| *rule))
+        .or_else(|| rule_for_name(name))
         .or_else(|| {
             self.configured.iter().find(|(_, place)| touches(place)).map(|(rule, _)| *rule)
         })?;
@@ -281,6 +166,37 @@ mod tests {
     }
 
     #[test]
+    fn each_tool_is_guarded_under_all_of_its_names() {
+        let names = [
+            (
+                Rule::Ci,
+                "Jenkinsfile ci/Jenkinsfile.release JenkinsfileNightly Jenkinsfile.groovy a.Jenkinsfile",
+            ),
+            (
+                Rule::Hooks,
+                "lefthook.jsonc lefthook-local.yml .lefthook.toml .config/lefthook-local.yaml",
+            ),
+            (
+                Rule::Environment,
+                "mise.toml a/mise.local.toml .mise.ci.local.toml mise/config.toml a/mise/config.ci.toml \
+                 .mise/config.toml .config/mise.toml .config/mise/conf.d/a.toml .miserc.toml .rtx.local.toml \
+                 mise-tasks/build mise/tasks/build .tool-versions mise.lock .config",
+            ),
+            (Rule::Editor, ".zed/debug.json a/.zed/tasks.json .run/App.run.xml"),
+            (
+                Rule::AgentInstructions,
+                "opencode.json a/opencode.jsonc .opencode/plugins/a.ts .kiro/hooks/a.kiro.hook .kiroignore \
+                 .junie/guidelines.md .aiignore .rules .roomodes a/CLAUDE.md .clinerules/a.md",
+            ),
+        ];
+        for (expected, paths) in names {
+            for path in paths.split(' ') {
+                assert_eq!(rule(path), Some(expected), "{path}");
+            }
+        }
+    }
+
+    #[test]
     fn neighbours_of_guarded_paths_are_not() {
         for path in [
             ".github/ISSUE_TEMPLATE/bug.md",
@@ -289,6 +205,13 @@ mod tests {
             "src/agents.rs",
             "src/codeowners/parse.go",
             ".vscode/extensions.json",
+            "src/JenkinsfileParser.java",
+            "io/jenkins/jenkinsfile/runner/App.java",
+            "docs/jenkinsfile.md",
+            "src/mise/main.rs",
+            "promise.toml",
+            ".config/nextest.toml",
+            "udev/99-usb.rules",
         ] {
             assert_eq!(rule(path), None, "{path}");
         }

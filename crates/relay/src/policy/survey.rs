@@ -15,6 +15,8 @@ use crate::names::fold;
 pub struct Survey {
     /// Each with what it seems to hold.
     pub secrets: BTreeMap<String, String>,
+    /// Files named like `.env.production`, in which nothing was recognised. They often hold passwords.
+    pub env_files: BTreeSet<String>,
     pub lfs_files: BTreeSet<String>,
     pub submodules: BTreeSet<String>,
 }
@@ -34,16 +36,52 @@ impl Relay {
         let (ids, paths): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         view.store.git.each_object(&ids, |index, _, body| {
             let (path, data) = (paths[index].to_str_lossy(), content::read_start(body)?);
+            let is_exempt = || self.policy.exempt_paths.matches(&fold(&path));
             if content::lfs_pointer(&data).is_some() {
                 survey.lfs_files.insert(path.into_owned());
-            } else if let Some(secret) = secrets::find(&data)
-                .next()
-                .filter(|_| !self.policy.exempt_paths.matches(&fold(&path)))
-            {
+            } else if let Some(secret) = secrets::find(&data).next().filter(|_| !is_exempt()) {
                 survey.secrets.insert(path.into_owned(), secret.describe());
+            } else if is_env_file(&path) && !data.is_empty() && !is_exempt() {
+                survey.env_files.insert(path.into_owned());
             }
             Ok(())
         })?;
         Ok(survey)
+    }
+}
+
+/// `.env`, `.env.production`, `.env-prod` or `production.env`, but no template for one, and no code that reads one.
+fn is_env_file(path: &str) -> bool {
+    const HARMLESS: [&str; 12] = [
+        "example", "sample", "template", "tpl", "dist", "default", "defaults", "schema", "md",
+        "js", "ts", "py",
+    ];
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let is_named =
+        name.ends_with(".env") || [".env.", ".env-", ".env_"].iter().any(|it| name.starts_with(it));
+    is_named && !name.split(['.', '-', '_']).any(|part| HARMLESS.contains(&part))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn env_files_are_told_from_their_templates() {
+        for path in
+            [".env", "web/.env.production", ".env.prod.local", ".ENV-staging", "deploy/prod.env"]
+        {
+            assert!(is_env_file(path), "{path}");
+        }
+        for path in [
+            ".env.example",
+            ".env.production.sample",
+            "example.env",
+            ".envrc",
+            "src/env.rs",
+            ".env.d.ts",
+        ] {
+            assert!(!is_env_file(path), "{path}");
+        }
     }
 }

@@ -1,9 +1,8 @@
 //! The owner's decisions: accepting, rejecting and undoing.
 
+use super::workspace::Workspace;
 use super::{choose, waiting};
-use crate::error::{self, Code, Error, Result};
-use crate::git::Merge;
-use crate::landing::{Actor, Locked};
+use crate::error::{Code, Result};
 use crate::names::{Branch, Id};
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
@@ -16,7 +15,9 @@ impl Repository {
         let (branch, tip) = waiting(&held)?;
         let landed = held.becomes(State::Landed);
         let old = self.resolve(&branch.reference())?;
+        self.check_read(&locked.journal, &held, number.is_some())?;
         self.check_still_fits(&held, (&branch, tip), old)?;
+        let workspace = Workspace::new(self)?;
         let new = match old.filter(|_| old != held.old) {
             // The owner has merged it by hand.
             Some(head) if self.git.contains(head, tip)? => {
@@ -27,13 +28,13 @@ impl Repository {
                     "nothing was changed; on {branch}, run `git merge {}`, then accept it again",
                     held.held_ref()
                 );
-                let tree = self.merge(
+                let tree = workspace.merge(
                     head,
                     tip,
                     &format!("submission {} conflicts with {branch}", held.number),
                     &hint,
                 )?;
-                self.commit(
+                workspace.commit(
                     tree,
                     &[head, tip],
                     &format!(
@@ -46,7 +47,7 @@ impl Repository {
         };
         let landed =
             Submission { old, new: Some(new), merged: held.merged || new != tip, ..landed };
-        locked.land_as_owner(&branch, (old, new), landed)
+        workspace.land(&mut locked, &branch, (old, new), landed)
     }
 
     /// A merge can't help where the owner has since taken back what the submission was built on.
@@ -120,13 +121,14 @@ impl Repository {
                 ));
             }
         };
-        let before = self.tree_without(&landed)?;
+        let workspace = Workspace::new(self)?;
+        let before = self.tree_without(&workspace, &landed)?;
         let hint = format!(
             "nothing was changed; undo the later work first, or revert by hand on {branch}"
         );
-        let tree = self.merge(
+        let tree = workspace.merge(
             head,
-            self.commit(before, &[new], "Undo")?,
+            workspace.commit(before, &[new], "Undo")?,
             &format!("undoing submission {number} conflicts with later work"),
             &hint,
         )?;
@@ -137,12 +139,13 @@ impl Repository {
             .take(100)
             .map(|id| format!("\nThis reverts commit {id}."))
             .collect();
-        let revert = self.commit(
+        let revert = workspace.commit(
             tree,
             &[head],
             &format!("Revert submission {number} from {}\n{reverted}", landed.agent),
         )?;
-        locked.land_as_owner(
+        workspace.land(
+            &mut locked,
             &branch,
             (Some(head), revert),
             Submission { revert: Some(revert), ..landed.becomes(State::Undone) },
@@ -151,63 +154,22 @@ impl Repository {
 
     /// What the branch would have held without the submission's own commits. Shared ones that it merged in stay:
     /// reverting those would take them off `main` too, once the owner had merged the branch.
-    fn tree_without(&self, landed: &Submission) -> Result<Id> {
+    fn tree_without(&self, workspace: &Workspace, landed: &Submission) -> Result<Id> {
         let mut shared = landed.old.iter().chain(&landed.foundations).copied();
         let Some(mut merged) = shared.next() else { return Ok(Id(self.hash.empty_tree())) };
         for commit in shared {
-            if !self.git.contains(merged, commit)? {
+            if !workspace.git.contains(merged, commit)? {
                 let subject =
                     format!("submission {} holds a merge that resolved conflicts", landed.number);
-                let tree = self.merge(
+                let tree = workspace.merge(
                     merged,
                     commit,
                     &subject,
                     "nothing was changed; revert its other commits by hand",
                 )?;
-                merged = self.commit(tree, &[merged, commit], "Undo")?;
+                merged = workspace.commit(tree, &[merged, commit], "Undo")?;
             }
         }
-        Ok(self.git.objects()?.commit(merged)?.tree)
-    }
-
-    fn merge(&self, ours: Id, theirs: Id, subject: &str, hint: &str) -> Result<Id> {
-        match self.git.merge(ours, theirs)? {
-            Merge::Clean { tree } => Ok(tree),
-            Merge::Conflicts(paths) => Err(error::conflict(subject, paths, hint)),
-        }
-    }
-
-    /// A commit in the owner's name or, where they have set none, in Postern's.
-    fn commit(&self, tree: Id, parents: &[Id], message: &str) -> Result<Id> {
-        let mut git = self.git.clone().with_setting("user.useConfigOnly", "true");
-        for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
-            if git.command("var").arg(role).run().is_err() {
-                git = git
-                    .with_setting("user.name", "Postern")
-                    .with_setting("user.email", "postern@postern.invalid");
-            }
-        }
-        let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
-        git.command("commit-tree")
-            .args(parents)
-            .ids([tree])
-            .input(format!("{}\n", message.trim_end()))
-            .id()
-    }
-}
-
-impl Locked<'_> {
-    fn land_as_owner(
-        &mut self,
-        branch: &Branch,
-        ids: (Option<Id>, Id),
-        outcome: Submission,
-    ) -> Result<Submission> {
-        let blocked = |obstacle| {
-            let hint = "nothing was changed; commit, stash or move what is in the way, or switch to another branch, and try again";
-            Error::setup(format!("{branch} can't move now\n{obstacle}"), hint)
-        };
-        self.land(branch, ids, std::slice::from_ref(&outcome), Actor::Owner)?.map_err(blocked)?;
-        Ok(outcome)
+        Ok(workspace.git.objects()?.commit(merged)?.tree)
     }
 }

@@ -1,11 +1,9 @@
 //! The owner's side: seeing submissions and branches. All of it works while a server runs.
 
 mod decide;
-
-use std::collections::BTreeSet;
-use std::io::{self, Write};
-
-use bstr::ByteSlice;
+mod diff;
+mod looks;
+mod workspace;
 
 use crate::error::{Code, Result};
 use crate::journal::Journal;
@@ -94,86 +92,5 @@ impl Repository {
             Ok(BranchStatus { branch, tip, ahead: self.git.count_commits(tip, head)?, behind })
         };
         shared.map(status).collect()
-    }
-
-    /// Writes each commit with its diff, oldest first: for a waiting submission, all that accepting it would bring.
-    /// A rewrite ends with the commits that it would drop.
-    pub fn write_diff(&self, submission: &Submission, output: &mut dyn Write) -> Result<()> {
-        let number = submission.number;
-        let mut objects = self.git.objects()?;
-        let tip = match submission.offered() {
-            Some(tip) if objects.has_commit(tip)? => tip,
-            _ => {
-                return Err(Code::NotFound.error(
-                    format!("the commits of submission {number} are not kept"),
-                    "`postern log` says what became of it",
-                ));
-            }
-        };
-        let mut from = submission.old.or(submission.foundations.first().copied());
-        if submission.is_waiting() {
-            from = self.resolve(&waiting(submission)?.0.reference())?.or(from);
-        }
-        let mut log =
-            |tip: Id, known: Option<Id>, flags: &[&str], output: &mut dyn Write| -> Result<()> {
-                let known = known.filter(|known| objects.has_commit(*known).unwrap_or_default());
-                let plain = [
-                    "--no-color",
-                    "--no-ext-diff",
-                    "--no-textconv",
-                    "--no-show-signature",
-                    "--no-decorate",
-                    "--no-notes",
-                    "--stdin",
-                ];
-                let command = self
-                    .git
-                    .command("log")
-                    .args(plain)
-                    .args(flags)
-                    .input(crate::git::revisions([tip], known));
-                let mut process = command.long_running().spawn()?;
-                io::copy(&mut process.stdout, output)?;
-                process.finish()?.success().map(drop)
-            };
-        let whole = [
-            "--pretty=medium",
-            "--reverse",
-            "--topo-order",
-            "--root",
-            "--stat",
-            "--patch",
-            "--diff-merges=first-parent",
-            "--ignore-submodules=none",
-        ];
-        log(tip, from, &whole, output)?;
-        // One NUL makes Git call a script binary, and hide just what the submission was held for.
-        let named = submission
-            .findings
-            .iter()
-            .filter(|it| !matches!(&*it.rule, "large_files" | "work_tree" | "mass_deletion"));
-        for path in named.filter_map(|finding| finding.path.as_deref()).collect::<BTreeSet<_>>() {
-            let mut counts = Vec::new();
-            log(
-                tip,
-                from,
-                &["--format=", "--numstat", "--diff-merges=first-parent", "--", path],
-                &mut counts,
-            )?;
-            if counts.contains_str("-\t-\t") {
-                log(
-                    tip,
-                    from,
-                    &[&whole[..], &["--format=%nas text, in %h:", "--text", "--", path]].concat(),
-                    output,
-                )?;
-            }
-        }
-        match submission.old.filter(|old| from == Some(*old)) {
-            Some(old) if self.git.objects()?.has_commit(old)? => {
-                log(old, Some(tip), &["--format=drops %h %s"], output)
-            }
-            _ => Ok(()),
-        }
     }
 }

@@ -5,6 +5,7 @@ mod fetch;
 mod page;
 mod snapshot;
 
+use std::io::{BufRead, Read};
 use std::sync::PoisonError;
 
 use bstr::ByteSlice;
@@ -19,6 +20,9 @@ use crate::error::{Error, Result};
 use crate::git::Git;
 use crate::mirror::not_shared;
 use crate::names::{Branch, Id};
+
+/// More bytes than any field of a [`LogEntry`] keeps.
+const LONGEST_FIELD: u64 = 8 * 1024;
 
 impl Relay {
     /// A shared branch's newest commit. It gives away no objects, so it doesn't wait for the mirror.
@@ -41,10 +45,23 @@ fn log(git: &Git, tip: Id, limits: &[String], path: Option<&str>) -> Result<Vec<
         "--encoding=UTF-8",
         "--format=%H%x00%h%x00%an%x00%ae%x00%cI%x00%s%x00%b%x00",
     ];
-    let output =
-        git.command("rev-list").args(format).args(limits).ids([tip]).arg("--").args(path).run()?;
-    let fields: Vec<String> =
-        output.split_str("\0").map(|field| field.to_str_lossy().into_owned()).collect();
+    let mut process = git
+        .command("rev-list")
+        .args(format)
+        .args(limits)
+        .ids([tip])
+        .arg("--")
+        .args(path)
+        .spawn()?;
+    // The owner's own commits can have a message of any size.
+    let (mut fields, mut field) = (Vec::new(), Vec::new());
+    while process.stdout.by_ref().take(LONGEST_FIELD).read_until(0, &mut field)? > 0 {
+        if field.pop_if(|last| *last == 0).is_none() {
+            process.stdout.skip_until(0)?;
+        }
+        fields.push(std::mem::take(&mut field).to_str_lossy().into_owned());
+    }
+    process.finish()?.success()?;
     let entry = |[id, short, author_name, author_email, committed_at, subject, body]: [String;
                      7]| {
         Some(LogEntry {

@@ -46,12 +46,14 @@ impl Snapshot {
 }
 
 impl Relay {
-    /// A snapshot of `commit`, or of the branch's head.
+    /// A snapshot of `commit`, or of the branch's head. One that has been kept is checked for damage when a download
+    /// of it begins, and not again for each later part.
     pub fn snapshot(
         &self,
         branch: &Branch,
         commit: Option<Id>,
         compression: Compression,
+        is_first_part: bool,
     ) -> Result<Snapshot> {
         let view = self.mirror.view(&self.repository)?;
         let (commit, folder_name) = (view.commit_or_tip(commit, branch)?, self.slug());
@@ -61,7 +63,8 @@ impl Relay {
         let open = |path: &PathBuf| {
             let sha256 =
                 path.file_name()?.to_str()?.strip_prefix(&key)?.strip_prefix('-')?.to_owned();
-            Some((File::open(path).ok()?, sha256))
+            let mut file = File::open(path).ok()?;
+            (!is_first_part || sha256_of(&mut file).ok()? == sha256).then_some((file, sha256))
         };
         let mut kept = state::children(&shelf)?;
         let (file, sha256) = match kept.iter().find_map(open) {
@@ -244,9 +247,15 @@ impl<W: Write> Tar<'_, W> {
     }
 }
 
-struct Hashing(File, Sha256);
+fn sha256_of(file: &mut File) -> io::Result<String> {
+    let mut hashing = Hashing(io::sink(), Sha256::new());
+    io::copy(&mut io::BufReader::with_capacity(256 * 1024, file), &mut hashing)?;
+    Ok(hex::encode(hashing.1.finalize()))
+}
 
-impl Write for Hashing {
+struct Hashing<W>(W, Sha256);
+
+impl<W: Write> Write for Hashing<W> {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
         self.0.write(data).inspect(|&length| self.1.update(&data[..length]))
     }

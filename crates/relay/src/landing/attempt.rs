@@ -1,0 +1,164 @@
+//! One attempt to move a branch, beside whatever Git command the owner is running.
+//!
+//! Git's locks don't keep the owner from checking a branch out as it moves. So which worktrees have it is asked three
+//! times: at the start, under the ref's lock, and after the move. An attempt that the owner has crossed is undone.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+
+use super::advance::Advance;
+use super::transaction::Transaction;
+use super::{Actor, Import, Landing, Locked, Obstacle, activity, worktree};
+use crate::error::{Code, Result};
+use crate::journal::{Advancing, Entry, Intent};
+use crate::names::Id;
+
+const MOST_ATTEMPTS: usize = 6;
+/// In these first attempts, a checkout of any branch is reason enough to start again. The later ones let an agent get
+/// past an owner who never pauses.
+const CAUTIOUS_ATTEMPTS: usize = 2;
+
+/// Why the ref isn't at its new value.
+pub(super) enum Setback {
+    Blocked(Obstacle),
+    /// A command of the owner's got in between.
+    Crossed,
+}
+
+/// The state of the worktrees that an attempt is planned for.
+struct Plan<'a> {
+    holders: &'a BTreeSet<PathBuf>,
+    advance: Option<Advance<'a>>,
+    is_cautious: bool,
+}
+
+impl Locked<'_> {
+    /// Moves the branch to the imported commit and journals the submissions, or changes nothing.
+    pub fn land(&mut self, landing: &Landing, import: &mut Import) -> Result<Result<(), Obstacle>> {
+        for attempt in 0..MOST_ATTEMPTS {
+            activity::await_running_commands(self.repository)?;
+            let holders = worktree::holders(self.repository, landing.branch)?;
+            let outcome = self.attempt(landing, import, &holders, attempt < CAUTIOUS_ATTEMPTS);
+            // A worktree that is being added or removed can fail an attempt in any number of ways.
+            let has_changed_hands = || {
+                worktree::holders(self.repository, landing.branch).is_ok_and(|now| now != holders)
+            };
+            match outcome {
+                Ok(Ok(())) => return Ok(Ok(())),
+                Ok(Err(Setback::Crossed)) => {}
+                _ if self.journal.intent.is_none() && has_changed_hands() => {}
+                Ok(Err(Setback::Blocked(obstacle))) => return Ok(Err(obstacle)),
+                Err(error) => return Err(error),
+            }
+        }
+        let message = format!("the owner's Git commands keep taking up {}", landing.branch);
+        Err(Code::Locked.error(message, "nothing was changed; try again soon"))
+    }
+
+    fn attempt(
+        &mut self,
+        landing: &Landing,
+        import: &mut Import,
+        holders: &BTreeSet<PathBuf>,
+        is_cautious: bool,
+    ) -> Result<Result<(), Setback>> {
+        let &Landing { branch, old, actor, .. } = landing;
+        let advance = match (worktree::with_branch(self.repository, branch)?, old) {
+            (Ok(None), _) => None,
+            (Ok(Some(worktree)), Some(old)) => {
+                Some(Advance::new(self, worktree, (old, import.tip), actor)?)
+            }
+            (Ok(Some(_)), None) => {
+                let detail = "the branch is checked out, with no commit yet";
+                return Ok(Err(Setback::Blocked(Obstacle { path: None, detail })));
+            }
+            (Err(obstacle), _) => return Ok(Err(Setback::Blocked(obstacle))),
+        };
+        let intent = Intent {
+            reference: branch.reference(),
+            old,
+            new: import.tip,
+            worktree: advance.as_ref().map(|it| Advancing {
+                name: it.worktree.name(),
+                filters: actor == Actor::Owner,
+                writing: false,
+            }),
+            submissions: landing.submissions.to_vec(),
+        };
+        let plan = Plan { holders, advance, is_cautious };
+        self.carry_out(intent, |locked, intent| {
+            if let Err(setback) = locked.move_branch(landing, &plan, intent.clone(), import)? {
+                return Ok(Err(setback));
+            }
+            locked.confirm(landing, &plan, import)
+        })
+    }
+
+    fn move_branch(
+        &mut self,
+        landing: &Landing,
+        plan: &Plan,
+        mut intent: Intent,
+        import: &mut Import,
+    ) -> Result<Result<(), Setback>> {
+        let (repository, advance) = (self.repository, plan.advance.as_ref());
+        let has_changed_hands =
+            || worktree::holders(repository, landing.branch).map(|now| now != *plan.holders);
+        import.complete(&repository.branches()?.tips)?;
+        if let Some(advance) = advance {
+            advance.lock_index()?;
+            activity::await_previous_command(&advance.worktree.git_folder);
+            if has_changed_hands()? {
+                return Ok(Err(Setback::Crossed));
+            } else if let Some(obstacle) = advance.find_obstacle()? {
+                return Ok(Err(Setback::Blocked(obstacle)));
+            }
+        }
+        let git = advance.map_or_else(|| self.git(), |advance| advance.git.clone());
+        let transaction = Transaction::prepare(repository, &git, &intent)?;
+        let own = advance.map(|advance| &advance.worktree.git_folder);
+        if has_changed_hands()? || (plan.is_cautious && activity::is_under_way(repository, own)?) {
+            return Ok(Err(Setback::Crossed));
+        }
+        (landing.check_allowed)()?;
+        let Some(advance) = advance else { return transaction.commit().map(Ok) };
+        intent.worktree.iter_mut().for_each(|worktree| worktree.writing = true);
+        self.journal.append(Entry::Intent(intent))?;
+        advance.write()?;
+        transaction.commit()?;
+        advance.worktree.unlock_index().map(Ok)
+    }
+
+    /// Lets the commands that may have read the branch's old value finish, and looks at what they did with it.
+    fn confirm(
+        &self,
+        landing: &Landing,
+        plan: &Plan,
+        import: &mut Import,
+    ) -> Result<Result<(), Setback>> {
+        let (repository, branch, new) = (self.repository, landing.branch, import.tip);
+        import.complete(&repository.branches()?.tips)?;
+        let Some(old) = landing.old else { return Ok(Ok(())) };
+        activity::await_running_commands(repository)?;
+        if repository.branches()?.tips.get(branch) == Some(&old) {
+            return Ok(Err(Setback::Crossed));
+        }
+        if worktree::holders(repository, branch)?.is_subset(plan.holders)
+            || !self.has_stale_checkout(landing, (old, new))?
+        {
+            return Ok(Ok(()));
+        }
+        let command = self.git().command("update-ref").args(["--no-deref", "-m"]);
+        let command = command.arg("postern: back to what was just checked out");
+        command.arg(branch.reference()).ids([old, new]).run().map(|_| Err(Setback::Crossed))
+    }
+
+    /// Whether the worktree that has just taken the branch was filled from `old`.
+    fn has_stale_checkout(&self, landing: &Landing, (old, new): (Id, Id)) -> Result<bool> {
+        let Ok(Some(worktree)) = worktree::with_branch(self.repository, landing.branch)? else {
+            return Ok(false);
+        };
+        let staged: HashSet<_> = worktree.staged(new)?.into_iter().collect();
+        Ok(self.repository.git.changes(old, new)?.iter().any(|it| staged.contains(&it.reversed())))
+    }
+}

@@ -1,0 +1,162 @@
+//! The packs that Postern puts in the owner's repository.
+//!
+//! Objects always go in as a pack with a `.keep` file, since nothing else is safe from upkeep before a ref names it:
+//! `git repack -ad` deletes a pack that isn't kept, and `git prune` deletes loose objects. Each pack gets a random name.
+//! Under Git's name, its checksum, a pack that is sent twice could be one that a repack has already listed for deletion.
+//!
+//! The names share a prefix, so that Postern can merge its own packs and never touch the owner's.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+
+use crate::error::{At, Result};
+use crate::repository::Repository;
+use crate::state;
+
+/// "postern" in hex. Some Git tools read only packs that are named like Git's own.
+const PREFIX: &str = "pack-706f737465726e";
+/// Merging fewer isn't worth a process.
+const FEWEST_TO_MERGE: usize = 8;
+/// After this long, Git too takes the lock of a `git gc` to be left over from a crash.
+const LONGEST_UPKEEP: Duration = Duration::from_secs(12 * 3600);
+
+/// A pack that upkeep leaves alone until this is dropped. The pack itself stays, since a repack may have left its
+/// objects out of the pack that replaces all others.
+pub struct Kept(PathBuf);
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        // The next landing removes one that stays.
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+fn pack_folder(repository: &Repository) -> PathBuf {
+    repository.common.join("objects/pack")
+}
+
+fn has_extension(file: &Path, extension: &str) -> bool {
+    file.extension().is_some_and(|it| it == extension)
+}
+
+/// Copies every pack in `source` into the owner's repository, durably.
+pub fn install(repository: &Repository, source: &Path) -> Result<Vec<Kept>> {
+    let (folder, mut installed) = (pack_folder(repository), Vec::new());
+    fs::create_dir_all(&folder).at(&folder)?;
+    for pack in state::children(source)?.iter().filter(|file| has_extension(file, "pack")) {
+        let length = "pack-".len() + repository.hash.len_in_hex() - PREFIX.len();
+        let name = folder.join(PREFIX.to_owned() + &state::random_hex(length / 2)?);
+        let (keep, index) = (name.with_extension("keep"), name.with_extension("idx"));
+        fs::write(&keep, "Postern is landing a submission.\n").at(&keep)?;
+        installed.push(Kept(keep));
+        // Git finds a pack by its index, so that must appear last, and whole.
+        let draft = name.with_extension("new");
+        copy(pack, &name.with_extension("pack"))?;
+        copy(&pack.with_extension("idx"), &draft)?;
+        fs::rename(&draft, &index).at(&index)?;
+        state::sync_folder_of(&index)?;
+    }
+    Ok(installed)
+}
+
+/// The copy can be read by whoever can read its folder, as `core.sharedRepository` may require.
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    let copy = || {
+        let mut file = File::create_new(to)?;
+        std::io::copy(&mut File::open(from)?, &mut file)?;
+        #[cfg(unix)]
+        if let Some(folder) = to.parent() {
+            use std::os::unix::fs::PermissionsExt;
+            let mode = folder.metadata()?.permissions().mode() & 0o444;
+            file.set_permissions(fs::Permissions::from_mode(mode))?;
+        }
+        file.sync_all()
+    };
+    copy().inspect_err(|_| drop(fs::remove_file(to))).at(to)
+}
+
+/// Clears away what a crash left of an [`install`], and merges small packs. The caller holds the lock, and no [`Kept`].
+pub fn tidy(repository: &Repository) -> Result<()> {
+    let folder = pack_folder(repository);
+    // Deleting a pack that this index lists would damage it. The upkeep that wrote it merges those.
+    let indexed = state::read(&folder.join("multi-pack-index"))?.unwrap_or_default();
+    let mut packs = Vec::new();
+    for file in state::children(&folder)? {
+        let name = file.file_stem().unwrap_or_default().as_encoded_bytes();
+        if !name.starts_with(PREFIX.as_bytes()) {
+            continue;
+        }
+        if has_extension(&file, "keep") || !file.with_extension("idx").exists() {
+            state::remove(&file)?;
+        } else if has_extension(&file, "pack") && !indexed.contains_str(name) {
+            packs.push((file.metadata().at(&file)?.len(), file));
+        }
+    }
+    packs.sort();
+    let (sizes, mut packs): (Vec<_>, Vec<_>) = packs.into_iter().unzip();
+    packs.truncate(worth_merging(&sizes));
+    if packs.len() < FEWEST_TO_MERGE || is_upkeep_running(repository) {
+        return Ok(());
+    }
+    merge(repository, &packs)
+}
+
+/// How many of the smallest packs to merge. One that is over twice the size of all smaller ones together can stay, so
+/// that an object is rewritten only a few times in its life.
+fn worth_merging(ascending_sizes: &[u64]) -> usize {
+    let (mut count, mut total) = (0, 0);
+    for (index, &size) in ascending_sizes.iter().enumerate() {
+        if size <= 2 * total {
+            count = index + 1;
+        }
+        total += size;
+    }
+    count
+}
+
+fn merge(repository: &Repository, packs: &[PathBuf]) -> Result<()> {
+    let (scratch, git) = repository.scratch()?;
+    let mut names = String::new();
+    for file in packs.iter().flat_map(|pack| [pack.clone(), pack.with_extension("idx")]) {
+        let name = file.file_name().unwrap_or_default();
+        fs::copy(&file, scratch.path().join("objects/pack").join(name)).at(&file)?;
+        if has_extension(&file, "pack") {
+            names += &format!("{}\n", name.display());
+        }
+    }
+    let merged = scratch.path().join("merged");
+    state::create_folder(&merged)?;
+    git.with_setting("core.bigFileThreshold", "16m")
+        .command("pack-objects")
+        .args(["--stdin-packs", "--delta-base-offset", "--quiet", "merged/pack"])
+        .input(names)
+        .long_running()
+        .run()?;
+    if install(repository, &merged)?.is_empty() || is_upkeep_running(repository) {
+        return Ok(());
+    }
+    let files = packs.iter().flat_map(|pack| [pack.with_extension("idx"), pack.clone()]);
+    files.into_iter().try_for_each(|file| state::remove(&file))
+}
+
+/// Packs that vanish could make the owner's `git gc` or `git maintenance` fail.
+fn is_upkeep_running(repository: &Repository) -> bool {
+    let ages = ["gc.pid", "objects/maintenance.lock"]
+        .map(|lock| state::age(&repository.common.join(lock)));
+    ages.into_iter().flatten().any(|age| age < LONGEST_UPKEEP)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packs_that_dwarf_all_smaller_ones_are_left_alone() {
+        assert_eq!(worth_merging(&[10, 10, 12, 100, 1000]), 3);
+        assert_eq!(worth_merging(&[1, 10, 100]), 0);
+        assert_eq!(worth_merging(&[1, 100, 100]), 3);
+    }
+}

@@ -1,0 +1,77 @@
+//! The files of a store as Postern left them, by which damage is noticed.
+//!
+//! Git can't be relied on to notice: it sends a client the bytes of a pack without reading them.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::SystemTime;
+
+use flate2::CrcReader;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{At, Result};
+use crate::state;
+
+/// By path within the store.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Inventory(BTreeMap<String, Stamp>);
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Stamp {
+    size: u64,
+    modified: SystemTime,
+    checksum: u32,
+}
+
+/// How closely to look.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Check {
+    /// Read only the files whose size or time has changed. It is cheap enough for every request.
+    Changed,
+    Everything,
+}
+
+impl Stamp {
+    fn of(file: &Path) -> io::Result<Self> {
+        let mut reader = CrcReader::new(File::open(file)?);
+        let modified = reader.get_ref().metadata()?.modified()?;
+        let size =
+            io::copy(&mut io::BufReader::with_capacity(1 << 18, &mut reader), &mut io::sink())?;
+        Ok(Self { size, modified, checksum: reader.crc().sum() })
+    }
+
+    fn is_current(&self, file: &Path) -> bool {
+        file.metadata()
+            .is_ok_and(|it| it.len() == self.size && it.modified().ok() == Some(self.modified))
+    }
+}
+
+impl Inventory {
+    /// The files as they are now. A pack that `self` has, and that hasn't changed, isn't read again.
+    pub fn retaken(&self, store: &Path) -> Result<Self> {
+        let mut stamps = BTreeMap::new();
+        for file in state::children(&store.join("objects/pack"))? {
+            let name = format!("objects/pack/{}", file.file_name().unwrap_or_default().display());
+            let known = self.0.get(&name).filter(|stamp| stamp.is_current(&file));
+            stamps.insert(name, known.map_or_else(|| Stamp::of(&file), |it| Ok(*it)).at(&file)?);
+        }
+        for name in ["HEAD", "config", "packed-refs", "shallow"] {
+            let file = store.join(name);
+            stamps
+                .extend(state::if_exists(Stamp::of(&file), &file)?.map(|it| (name.to_owned(), it)));
+        }
+        Ok(Self(stamps))
+    }
+
+    pub fn is_intact(&self, store: &Path, check: Check) -> bool {
+        let is_intact = |(name, stamp): (&String, &Stamp)| {
+            let file = store.join(name);
+            (check == Check::Changed && stamp.is_current(&file))
+                || Stamp::of(&file)
+                    .is_ok_and(|now| (now.size, now.checksum) == (stamp.size, stamp.checksum))
+        };
+        store.join("refs").is_dir() && self.0.iter().all(is_intact)
+    }
+}

@@ -1,0 +1,57 @@
+//! What a running relay tells the owner, on stderr and through `on_submission`.
+
+use std::collections::BTreeSet;
+
+use postern_relay::{Event, Weakening, list};
+
+use crate::error::Error;
+use crate::notice::Notices;
+use crate::terminal::{self, escape, quote};
+use crate::{disturbed, submissions};
+
+pub fn tell(event: Event, notices: Option<&Notices>) {
+    match event {
+        Event::Submission(submission) => {
+            let rules: BTreeSet<_> =
+                submission.findings.iter().map(|finding| &finding.rule).collect();
+            let why = if rules.is_empty() { String::new() } else { format!("  [{}]", list(rules)) };
+            terminal::note(submissions::one_line(submission) + &why);
+            notices.inspect(|notices| notices.send(submission));
+        }
+        Event::Fault(error @ postern_relay::Error::Moved { .. }) => Error::from(error).warn(),
+        Event::Fault(error) => {
+            terminal::warn(format_args!("a request failed: {}", Error::from(error)))
+        }
+        Event::Created { branch, origin } => {
+            terminal::note(escape(&format!("Created {branch} from {origin}.")));
+        }
+        Event::Weakened(weakening) => warn_of(&weakening),
+        Event::Disturbed(landing) => terminal::warn(disturbed::describe(landing)),
+    }
+}
+
+fn warn_of(Weakening { drops_review, dropped_read, wider_write, last_write }: &Weakening) {
+    let (mut message, mut flags) =
+        ("this share's flags are weaker than last time's".to_owned(), Vec::new());
+    if *drops_review {
+        message += "\nwithout --review, submissions land unread";
+        flags.push("--review".to_owned());
+    }
+    if !dropped_read.is_empty() {
+        message +=
+            &format!("\nwithout --read, agents aren't given {} as read-only", list(dropped_read));
+        flags
+            .extend(dropped_read.iter().map(|branch| format!("--read {}", quote(branch.as_str()))));
+    }
+    if !wider_write.is_empty() {
+        message += &format!("\nagents may now write {}", list(wider_write));
+        flags.extend(
+            last_write.iter().map(|pattern| format!("--write {}", quote(&pattern.to_string()))),
+        );
+    }
+    let mut hint = "docs/settings.md shows how to make flags last".to_owned();
+    if !flags.is_empty() {
+        hint = format!("if you didn't mean that, start again with {}\n{hint}", flags.join(" "));
+    }
+    Error::failed(message).hint(hint).warn();
+}

@@ -1,0 +1,115 @@
+//! Requests to stop: Ctrl-C, a polite `kill`, and a terminal that closes.
+//!
+//! The first asks Postern to finish what it is doing. A second Ctrl-C or `kill` asks it to wait for nothing more.
+
+use std::io;
+use std::sync::LazyLock;
+
+use tokio::sync::watch;
+
+use crate::error::{Context, Result};
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Urgency {
+    None,
+    Finish,
+    Now,
+}
+
+static URGENCY: LazyLock<watch::Sender<Urgency>> =
+    LazyLock::new(|| watch::Sender::new(Urgency::None));
+
+/// From now on, these signals don't end the process. They are heard on a thread that outlives any command's runtime.
+/// Call it once.
+pub fn listen() -> Result<()> {
+    let start = || -> io::Result<()> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+        let mut signals = {
+            let _context = runtime.enter();
+            Signals::new()?
+        };
+        std::thread::spawn(move || {
+            loop {
+                let can_insist = runtime.block_on(signals.next());
+                URGENCY.send_modify(|urgency| match *urgency {
+                    Urgency::None => *urgency = Urgency::Finish,
+                    Urgency::Finish if can_insist => *urgency = Urgency::Now,
+                    Urgency::Finish | Urgency::Now => {}
+                });
+            }
+        });
+        Ok(())
+    };
+    start().context("cannot listen for signals")
+}
+
+/// Resolves at the first request.
+pub async fn interrupted() {
+    let _ = URGENCY.subscribe().wait_for(|urgency| *urgency >= Urgency::Finish).await;
+}
+
+/// Resolves at the second.
+pub async fn insisted() {
+    let _ = URGENCY.subscribe().wait_for(|urgency| *urgency == Urgency::Now).await;
+}
+
+pub fn has_insisted() -> bool {
+    *URGENCY.borrow() == Urgency::Now
+}
+
+#[cfg(unix)]
+struct Signals {
+    interrupt: tokio::signal::unix::Signal,
+    terminate: tokio::signal::unix::Signal,
+    hangup: Option<tokio::signal::unix::Signal>,
+}
+
+#[cfg(unix)]
+impl Signals {
+    fn new() -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Self {
+            interrupt: signal(SignalKind::interrupt())?,
+            terminate: signal(SignalKind::terminate())?,
+            hangup: (!is_under_nohup()).then(|| signal(SignalKind::hangup())).transpose()?,
+        })
+    }
+
+    /// False for a hang-up, which a closing terminal and its shell may each send.
+    async fn next(&mut self) -> bool {
+        let hangup = async { self.hangup.as_mut()?.recv().await };
+        tokio::select! {
+            _ = self.interrupt.recv() => true,
+            _ = self.terminate.recv() => true,
+            Some(()) = hangup => false,
+        }
+    }
+}
+
+/// Listening for a hang-up would undo `nohup`. Linux says which signals are ignored. Elsewhere, it shows in that `nohup`
+/// takes the output away from the terminal.
+#[cfg(unix)]
+fn is_under_nohup() -> bool {
+    use std::io::IsTerminal;
+
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    match ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()) {
+        Some(mask) => mask & 1 == 1,
+        None => !io::stdout().is_terminal() && !io::stderr().is_terminal(),
+    }
+}
+
+#[cfg(not(unix))]
+struct Signals(tokio::signal::windows::CtrlC);
+
+#[cfg(not(unix))]
+impl Signals {
+    fn new() -> io::Result<Self> {
+        tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    async fn next(&mut self) -> bool {
+        self.0.recv().await.is_some()
+    }
+}

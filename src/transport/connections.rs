@@ -1,0 +1,127 @@
+//! The open connections: how many there may be, and ending those whose token has been revoked.
+//!
+//! When the table is full, room is made at the cost of whoever has the most connections. All of those that have shown
+//! no token count as one party, so they can't crowd out an agent, and one agent can't crowd out another.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use postern_relay::{Agent, Tokens};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_util::sync::CancellationToken;
+
+const MOST_CONNECTIONS: u64 = 1024;
+/// Enough for that many connections, and for the pipes and files of all the work that can run at once.
+#[cfg(unix)]
+const DESCRIPTORS_WANTED: u64 = 8192;
+const TOKEN_CHECK_INTERVAL: Duration = Duration::from_millis(250);
+
+pub struct Connections {
+    places: Arc<Semaphore>,
+    table: Mutex<Table>,
+}
+
+#[derive(Default)]
+struct Table {
+    next_key: u64,
+    entries: BTreeMap<u64, Entry>,
+}
+
+struct Entry {
+    /// Who sent the latest request that had a live token.
+    agent: Option<Agent>,
+    used_at: Instant,
+    ended: CancellationToken,
+}
+
+/// One connection's place in the table, until it is dropped.
+pub struct Connection {
+    connections: Arc<Connections>,
+    key: u64,
+    pub ended: CancellationToken,
+    _place: Option<OwnedSemaphorePermit>,
+}
+
+impl Connections {
+    /// Raises the process's limit on descriptors as far as is needed and allowed, and leaves half of them for work.
+    pub fn new() -> Arc<Self> {
+        let places = (raise_descriptor_limit() / 2).clamp(1, MOST_CONNECTIONS) as usize;
+        Arc::new(Self { places: Arc::new(Semaphore::new(places)), table: Mutex::default() })
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub async fn admit(self: &Arc<Self>) -> Connection {
+        if self.places.available_permits() == 0 {
+            self.table().make_room();
+        }
+        let place = Arc::clone(&self.places).acquire_owned().await.ok();
+        let (mut table, ended) = (self.table(), CancellationToken::new());
+        table.next_key += 1;
+        let key = table.next_key;
+        table
+            .entries
+            .insert(key, Entry { agent: None, used_at: Instant::now(), ended: ended.clone() });
+        Connection { connections: Arc::clone(self), key, ended, _place: place }
+    }
+
+    /// Runs for as long as it is polled. Revoking is another process's act, so the tokens' file is read again and again.
+    pub async fn end_revoked(&self, tokens: Tokens) {
+        loop {
+            tokio::time::sleep(TOKEN_CHECK_INTERVAL).await;
+            let users = |entry: &Entry| Some((entry.agent.clone()?, entry.ended.clone()));
+            let users: Vec<_> = self.table().entries.values().filter_map(users).collect();
+            let Some(Ok(live)) = (!users.is_empty()).then(|| tokens.live()) else { continue };
+            users
+                .iter()
+                .filter(|(agent, _)| !live.admits(agent))
+                .for_each(|(_, ended)| ended.cancel());
+        }
+    }
+}
+
+impl Table {
+    /// Ends the longest unused connection of whoever has the most.
+    fn make_room(&self) {
+        let mut parties: HashMap<Option<&str>, Vec<&Entry>> = HashMap::new();
+        for entry in self.entries.values() {
+            parties.entry(entry.agent.as_ref().map(|it| it.name.as_str())).or_default().push(entry);
+        }
+        let largest =
+            parties.into_iter().max_by_key(|(name, entries)| (entries.len(), name.is_none()));
+        let entries = largest.into_iter().flat_map(|(_, entries)| entries);
+        entries.min_by_key(|entry| entry.used_at).inspect(|entry| entry.ended.cancel());
+    }
+}
+
+impl Connection {
+    pub fn note_request(&self, agent: &Agent) {
+        if let Some(entry) = self.connections.table().entries.get_mut(&self.key) {
+            (entry.agent, entry.used_at) = (Some(agent.clone()), Instant::now());
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.connections.table().entries.remove(&self.key);
+    }
+}
+
+/// Returns the limit that is in force afterwards.
+fn raise_descriptor_limit() -> u64 {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+        let (current, wanted) =
+            (current.unwrap_or(u64::MAX), DESCRIPTORS_WANTED.min(maximum.unwrap_or(u64::MAX)));
+        let raise = || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+        if current < wanted && raise().is_ok() { wanted } else { current }
+    }
+    #[cfg(not(unix))]
+    u64::MAX
+}
