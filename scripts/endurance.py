@@ -34,7 +34,6 @@ def main() -> None:
         fresh, worn = world.repository({"README.md": "# Shop\n"}), world.repository({"README.md": "# Shop\n"})
         landers = Lander(fresh), Lander(worn)
         for turn in range(args.submissions):
-            # One in fifty is large enough to be stored as a pack.
             landers[1].land(120 if turn % 50 == 0 else 1)
         print(f"After {args.submissions:,} submissions, with a fresh repository as the baseline\n\n{HEADING}")
         landing, log, status, first = Race(), Race(), Race(), Race()

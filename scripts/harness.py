@@ -132,6 +132,9 @@ class Repo:
     def raw(self, *args: str, stdin: bytes = b"") -> bytes:
         return self.world.run("git", *args, cwd=self.path, stdin=stdin)
 
+    def attempt(self, *args: str) -> subprocess.CompletedProcess[bytes]:
+        return self.world.attempt("git", *args, cwd=self.path)
+
     def git(self, *args: str) -> str:
         return self.raw(*args).decode(errors="replace").rstrip()
 
@@ -163,8 +166,8 @@ class Repo:
     def relay(self) -> "Stdio":
         return Stdio(self.world.start(*self.relay_command()))
 
-    def share(self, *flags: str) -> "Share":
-        process = self.world.start(postern(), "share", "--listen", "127.0.0.1:0", "--json", *flags, cwd=self.path)
+    def share(self, *flags: str, listen: str = "127.0.0.1:0") -> "Share":
+        process = self.world.start(postern(), "share", "--listen", listen, "--json", *flags, cwd=self.path)
         assert process.stdout
         entrance = json.loads(process.stdout.readline())
         token = entrance.get("token") or self.postern("token", "add", f"t{process.pid}")

@@ -142,7 +142,7 @@ pub const GUARDED: [(Rule, &str, &[&str]); 7] = [
 const NAMES: [(Rule, &[&str]); 5] = [
     (Rule::Codeowners, &["codeowners"]),
     (Rule::Ci, &[".github", ".gitea", ".forgejo", ".gitlab"]),
-    (Rule::Environment, &[".cargo", ".config"]),
+    (Rule::Environment, &[".cargo", ".config", "mise"]),
     (Rule::Editor, &[".vscode", ".zed", ".idea"]),
     (Rule::AgentInstructions, &[".ai"]),
 ];
