@@ -90,7 +90,7 @@ fn finish_despite_interruption(
 ) -> Result<Submission> {
     signals::listen()?;
     let (sender, outcome) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || sender.send(act()));
+    std::thread::spawn(move || drop(sender.send(act())));
     let insisted = async {
         signals::interrupted().await;
         terminal::note("Stopping, once this is done. Another Ctrl-C stops at once.");

@@ -55,21 +55,31 @@ fn example_in_the_manual_is_valid() {
     start_with(manual.split("```toml").nth(1).unwrap().split("```").next().unwrap()).ok();
 }
 
-/// These files were written by the first release, and must open in every later one.
+/// These files are as the first release of each format wrote them, and must open in every later one.
 #[test]
 fn version_1_state_opens_whole() {
     let owner = Repo::shop();
     owner.write(".git/postern/journal.jsonl", include_str!("stored/v1/journal.jsonl"));
     owner.write(".git/postern/tokens.json", include_str!("stored/v1/tokens.json"));
     owner.write(".git/postern/served.json", include_str!("stored/v1/served.json"));
+    owner.write(".git/postern/looks.json", include_str!("stored/v1/looks.json"));
+    owner.write(".git/postern/started.json", include_str!("stored/v1/started.json"));
     assert_eq!(owner.states(), ["undone", "superseded", "rejected", "refused", "held", "landed"]);
     assert_eq!(owner.log()[3]["reason"], "Leave CI alone");
-    let share = owner.share(&[]);
+    let mut share = owner.share(&[]);
     share
         .clone_with(&format!("pstn_{}", "0".repeat(48)), &[])
         .try_git(&["push", "origin", "HEAD:refs/heads/agent/x"])
         .fails(1, "read-only");
     assert_eq!(owner.log()[0]["number"], 7);
+
+    let agent = share.clone_with(&owner.token(&["other"]), &[]);
+    agent.commit("Held", &[(".envrc", "x\n")]);
+    agent.try_git(&["push"]).fails(1, "submission 8 is held");
+    owner.postern(&["diff", "8"]).ok();
+    assert!(owner.read(".git/postern/looks.json").contains(r#"{"number":5,"#));
+    share.server.0.kill().unwrap();
+    assert!(share.wait().1.contains("start again with --review --read main"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use crate::mirror::Served;
 use crate::names::{Branch, Id, Pattern};
 use crate::repository::Repository;
 use crate::share::{Agent, Share};
+use crate::wording::list;
 
 /// The branch and, if it has just been made, what from.
 pub fn choose(
@@ -76,7 +77,7 @@ fn already_shared(share: &Share, wanted: &Branch, branches: &Branches) -> Result
         let example = branches.tips.keys().find(|branch| branches.is_protected(branch));
         let example = example.map_or("BRANCH", Branch::as_str);
         Error::setup(
-            format!("no branch matches {}, so agents have nothing to start from", crate::list(&share.write)),
+            format!("no branch matches {}, so agents have nothing to start from", list(&share.write)),
             format!(
                 "make one from the branch whose history they may read: git branch {wanted} {example}\n\
                  or let them follow that branch, and start from it: postern share --read {example}"

@@ -89,7 +89,7 @@ pub fn tidy(repository: &Repository) -> Result<()> {
         if !name.starts_with(PREFIX.as_bytes()) {
             continue;
         }
-        if has_extension(&file, "keep") || !file.with_extension("idx").exists() {
+        if has_extension(&file, "keep") || !file.with_extension("idx").try_exists().at(&file)? {
             state::remove(&file)?;
         } else if has_extension(&file, "pack") && !indexed.contains_str(name) {
             packs.push((file.metadata().at(&file)?.len(), file));

@@ -28,7 +28,9 @@ struct Stamp {
 /// How closely to look.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Check {
-    /// Read only the files whose size or time has changed. It is cheap enough for every request.
+    /// Read nothing, and fail on any change of size or time. It is cheap enough for every request.
+    Untouched,
+    /// Read the files whose size or time has changed. Git itself touches a pack when it reuses an object.
     Changed,
     Everything,
 }
@@ -68,9 +70,9 @@ impl Inventory {
     pub fn is_intact(&self, store: &Path, check: Check) -> bool {
         let is_intact = |(name, stamp): (&String, &Stamp)| {
             let file = store.join(name);
-            (check == Check::Changed && stamp.is_current(&file))
-                || Stamp::of(&file)
-                    .is_ok_and(|now| (now.size, now.checksum) == (stamp.size, stamp.checksum))
+            let is_same = |now: Stamp| (now.size, now.checksum) == (stamp.size, stamp.checksum);
+            (check != Check::Everything && stamp.is_current(&file))
+                || (check != Check::Untouched && Stamp::of(&file).is_ok_and(is_same))
         };
         store.join("refs").is_dir() && self.0.iter().all(is_intact)
     }

@@ -12,7 +12,7 @@ mod store;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ancestry::Ancestry;
-use inventory::Inventory;
+use inventory::{Check, Inventory};
 pub use served::Served;
 use store::Contents;
 pub use store::Store;
@@ -92,7 +92,7 @@ impl Mirror {
         };
         let owners_shallow = repository.shallow_commits()?;
         Ok(store
-            .contents()
+            .contents(Check::Untouched)
             .is_some_and(|it| it.tips == *tips && it.owners_shallow == owners_shallow)
             .then_some(store))
     }
@@ -124,7 +124,7 @@ impl Mirror {
             return Ok(View { store, tips, branches });
         }
         let known = self.current.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let found = match known.and_then(|store| Some((store.contents()?, store))) {
+        let found = match known.and_then(|store| Some((store.contents(Check::Changed)?, store))) {
             None => Store::find(repository, &self.share)?
                 .map(|(contents, store)| (contents, Arc::new(store))),
             found => found,

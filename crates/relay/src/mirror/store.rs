@@ -90,8 +90,8 @@ impl Store {
     }
 
     /// `None` if the store is retired or damaged.
-    pub(super) fn contents(&self) -> Option<Contents> {
-        contents_of(&self.folder).filter(|it| it.files.is_intact(&self.folder, Check::Changed))
+    pub(super) fn contents(&self, check: Check) -> Option<Contents> {
+        contents_of(&self.folder).filter(|it| it.files.is_intact(&self.folder, check))
     }
 
     pub(super) fn retire(&self) -> Result<()> {
@@ -173,7 +173,9 @@ impl Store {
                 .args(["write", "--bitmap"])
                 .long_running()
                 .run()?;
-            self.contents().map(|mut contents| self.describe(&mut contents)).transpose()?;
+            self.contents(Check::Changed)
+                .map(|mut contents| self.describe(&mut contents))
+                .transpose()?;
         }
         Ok(())
     }
