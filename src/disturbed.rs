@@ -11,8 +11,8 @@ fn remedy(Disturbed { submission, reference, disturbance }: &Disturbed) -> Strin
         Disturbance::BranchDeleted => {
             format!("git branch {} {reference}", quote(&submission.branch))
         }
-        Disturbance::ReverseStaged { root, old, new } => {
-            format!("git -C {} read-tree -um {old} {new}", quote(&root.to_string_lossy()))
+        Disturbance::ReverseStaged { root, old, head } => {
+            format!("git -C {} read-tree -um {old} {head}", quote(&root.to_string_lossy()))
         }
     }
 }

@@ -38,8 +38,10 @@ fn warn_of(Weakening { drops_review, dropped_read, wider_write, last_write }: &W
         flags.push("--review".to_owned());
     }
     if !dropped_read.is_empty() {
-        message +=
-            &format!("\nwithout --read, agents aren't given {} as read-only", list(dropped_read));
+        message += &format!(
+            "\nwithout --read, {} will be unshared, or writable if --write matches it",
+            list(dropped_read)
+        );
         flags
             .extend(dropped_read.iter().map(|branch| format!("--read {}", quote(branch.as_str()))));
     }

@@ -1,7 +1,7 @@
 //! Turns at limited work, shared out so that no token can keep another waiting.
 //!
-//! A token gets a turn while it has fewer than are free. So one alone can have half of them, a second half of the rest,
-//! and so on. A token that has none always gets one.
+//! One token alone can have half of the turns, a second token half of the rest, and so on: a token gets another while
+//! more are free than it holds. A token that holds none always gets one.
 
 use std::collections::HashMap;
 use std::sync::Arc;

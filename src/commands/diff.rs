@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
-use postern_relay::Repository;
+use postern_relay::{Policy, Repository, Submission};
 
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
@@ -38,32 +38,47 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let submission = repository.submission(args.number)?;
     // Broken settings must not keep the owner from reading what is held.
     let policy = Settings::load(&repository).inspect_err(Error::warn).unwrap_or_default().policy;
-    if let Err(error) = repository.note_look(&submission) {
+    // The look is recorded first, since the owner may accept from another terminal while the pager is open.
+    let is_first_look = repository.note_look(&submission).unwrap_or_else(|error| {
         let error = Error::from(error);
         terminal::warn(format_args!(
             "`postern accept` won't know that you have read this: {error}"
         ));
+        false
+    });
+    let shown = show(&repository, &submission, &policy, &args);
+    if shown.is_err() && is_first_look {
+        repository.forget_look(&submission)?;
     }
+    shown
+}
+
+fn show(
+    repository: &Repository,
+    submission: &Submission,
+    policy: &Policy,
+    args: &Args,
+) -> Result<()> {
     let is_terminal = io::stdout().is_terminal();
-    let is_coloured = match args.color.map_or_else(|| configured_colour(&repository), Ok)? {
+    let is_coloured = match args.color.map_or_else(|| configured_colour(repository), Ok)? {
         ColorChoice::Auto => {
             anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
         }
         choice => choice == ColorChoice::Always,
     };
-    let mut pager = if is_terminal && !args.no_pager { start_pager(&repository)? } else { None };
+    let mut pager = if is_terminal && !args.no_pager { start_pager(repository)? } else { None };
     let output: Box<dyn Write> = match pager.as_mut().and_then(|pager| pager.stdin.take()) {
         Some(pipe) => Box::new(pipe),
         None => Box::new(io::stdout().lock()),
     };
     let mut painter =
         Painter { output: BufWriter::new(output), line: Vec::new(), is_coloured, in_hunk: false };
-    let heading = submissions::describe(&submission);
+    let heading = submissions::describe(submission);
     let heading =
         if is_coloured { heading } else { anstream::adapter::strip_str(&heading).to_string() };
     let written = writeln!(painter.output, "{heading}\n").map_err(Into::into);
     let written = written
-        .and_then(|()| repository.write_diff(&submission, &policy, &mut painter))
+        .and_then(|()| repository.write_diff(submission, policy, &mut painter))
         .and_then(|()| Ok(painter.flush()?));
     drop(painter);
     let ended = pager.map(|mut pager| pager.wait()).transpose().context("the pager failed")?;

@@ -26,7 +26,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let (shares, branches) = (repository.running()?, repository.branch_statuses()?);
     let waiting: Vec<Submission> =
         repository.submissions()?.into_iter().filter(Submission::is_waiting).collect();
-    let disturbed = repository.disturbed_landings()?;
+    let disturbed = repository.check_landings()?;
     if args.json {
         let share = |Running { share, review }: &Running| {
             let history = share.depth == Depth::History;

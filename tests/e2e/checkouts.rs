@@ -140,6 +140,37 @@ fn what_slips_through_is_kept_and_status_has_the_cure() {
     }
 }
 
+/// Two landings that change the same file, and one that adds another.
+fn land_three(owner: &Repo) -> String {
+    let mut relay = owner.relay();
+    for (path, content) in [("README.md", "two"), ("README.md", "three"), ("new", "new")] {
+        let changes = json!([{"path": path, "content": content}]);
+        let call = json!({"baseCommit": relay.head(), "message": "Edit", "changes": changes});
+        relay.call("commit_files", call);
+    }
+    relay.head()
+}
+
+#[test]
+fn one_command_mends_a_checkout_that_missed_several_landings() {
+    let owner = Repo::shop();
+    let head = land_three(&owner);
+    owner.git(&["symbolic-ref", "HEAD", "refs/heads/agent/work"]);
+    let found = disturbed(&owner);
+    assert_eq!(found.as_array().unwrap().len(), 1);
+    owner.run("sh", &["-c", found[0]["remedy"].as_str().unwrap()], b"").ok();
+    assert_eq!((owner.id("HEAD"), owner.status()), (head, String::new()));
+}
+
+#[test]
+fn one_command_lets_go_of_several_landings_that_were_dropped_on_purpose() {
+    let owner = Repo::shop();
+    land_three(&owner);
+    owner.git(&["branch", "-D", BRANCH]);
+    owner.git(&["update-ref", "-d", disturbed(&owner)[0]["ref"].as_str().unwrap()]);
+    assert_eq!(disturbed(&owner), json!([]));
+}
+
 #[test]
 fn landed_ref_goes_after_a_minute_unless_it_is_needed() {
     let owner = Repo::shop();

@@ -38,7 +38,7 @@ fn restart_with_weaker_flags_says_so_once() {
     insta::assert_snapshot!(owner.share(&[]).stop(), @r"
     warning: this share's flags are weaker than last time's
       without --review, submissions land unread
-      without --read, agents aren't given main as read-only
+      without --read, main will be unshared, or writable if --write matches it
       agents may now write agent/*
     hint: if you didn't mean that, start again with --review --read main --write agent/work
       docs/settings.md shows how to make flags last
@@ -67,6 +67,7 @@ fn accept_stops_at_commits_that_came_after_the_owner_looked() {
     hint: nothing was changed; read it with `postern diff 3`, then accept it
     --- exit 1
     ");
+    owner.with_git("[ $1 = log ] && exit 1").postern(&["diff"]).fails(1, "git log failed");
     owner.postern(&["accept", "3"]).fails(1, "haven't read");
     owner.postern(&["diff", "3"]).ok();
     owner.postern(&["accept"]).ok();
@@ -104,12 +105,15 @@ fn diff_shows_every_guarded_file_however_git_would_hide_it() {
         agent.write(&format!("{number}.sql"), format!("QUERY{number}\n"));
     }
     agent.write(".husky/z\nline", "echo NEWLINE\n#\0\n");
+    agent.write("called.sh", "#!/bin/sh\necho CALLED\n#\0\n");
     agent.write("logo.png", "PICTURE\0\u{1}\u{2}");
     agent.git(&["mv", "tool.sh", ".husky/z-tool"]);
     agent.git(&["add", "."]);
     hold(&agent, BRANCH, &[]);
     let diff = owner.postern(&["diff"]).ok().stdout;
-    for line in ["+echo HOOK0", "+echo HOOK6", "+QUERY6", "+echo NEWLINE", "+echo RENAMED"] {
+    for line in
+        ["+echo HOOK0", "+echo HOOK6", "+QUERY6", "+echo NEWLINE", "+echo RENAMED", "+echo CALLED"]
+    {
         assert!(diff.contains(line), "{line}\n{diff}");
     }
     assert!(!diff.contains("PICTURE"));
@@ -131,7 +135,8 @@ fn diff_shows_what_a_merge_throws_away() {
 fn under_review_no_script_can_pass_for_a_binary_file() {
     let owner = Repo::shop();
     let share = owner.share(&["--review"]);
-    let files = [("build.sh", "echo BUILDING it\n#\0\n"), ("logo.png", "PICTURE\0\u{1}\u{2}")];
+    let padded = format!("echo BUILDING\n#{}\n", "\0".repeat(400));
+    let files = [("build.sh", &*padded), ("logo.png", "PICTURE\0\u{1}\u{2}")];
     hold(&share.agent(), BRANCH, &files);
     let diff = owner.postern(&["diff"]).ok().stdout;
     assert!(diff.contains("+echo BUILDING") && !diff.contains("PICTURE"), "{diff}");

@@ -57,7 +57,7 @@ fn commit_message_has_a_limit_however_it_is_sent() {
     let (base, share) = (owner.id(BRANCH), owner.share(&[]));
     let (agent, message) = (share.agent(), "x".repeat(1 << 20));
     agent.run("git", &["commit", "-q", "--allow-empty", "-F-"], message.as_bytes()).ok();
-    agent.try_git(&["push"]).fails(1, "of message and headers, and the limit is 1.0 MiB");
+    agent.try_git(&["push"]).fails(1, "is over the limit of 1.0 MiB");
     let call =
         json!({"baseCommit": base, "message": message, "changes": [{"path": "a", "content": ""}]});
     assert_eq!(share.call(&share.token, "commit_files", call).unwrap_err()["code"], "too_large");

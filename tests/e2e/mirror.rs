@@ -214,6 +214,7 @@ fn damaged_mirror_is_filled_afresh_at_the_start_or_while_it_is_served() {
         ("objects/pack/*.bitmap", overwrite),
         ("packed-refs", ": >$f"),
         ("HEAD config refs", "rm -r $f"),
+        ("refs", "mkdir -p $f/heads/agent; echo junk >$f/heads/agent/work"),
         ("contents.json", ": >$f"),
     ];
     let owner = Repo::shop();
@@ -235,6 +236,10 @@ fn damaged_mirror_is_filled_afresh_at_the_start_or_while_it_is_served() {
     }
 
     let share = owner.share(&[]);
+    damage("objects/pack/*.pack", &unnoticeably);
+    share.call(&share.token, "get_log", json!({})).unwrap_err();
+    assert_eq!(share.agent().id("HEAD"), owner.id(BRANCH));
+
     let archive =
         || share.call(&share.token, "clone_tar", json!({})).unwrap()["archiveData"].take();
     let whole = archive();

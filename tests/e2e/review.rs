@@ -306,6 +306,16 @@ fn only_the_same_changes_count_as_including_held_work() {
 }
 
 #[test]
+fn work_on_a_held_commit_that_the_owner_took_by_hand_includes_it() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "Held", &[GUARDED]).unwrap_err();
+    owner.git(&["branch", "-f", BRANCH, "refs/postern/held/1"]);
+    relay.send(&agent, "More", &[("a", "a\n")]).unwrap();
+    assert_eq!(owner.postern(&["status", "--json"]).json()["held"], json!([]));
+}
+
+#[test]
 fn held_script_cannot_hide_as_a_binary_file() {
     let owner = Repo::shop();
     let (mut relay, agent) = owner.relay_and_agent();

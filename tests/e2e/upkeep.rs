@@ -125,10 +125,22 @@ fn packs_that_the_owners_upkeep_is_using_are_not_merged() {
     land_many(&owner, 10);
     assert_eq!(pack_files(&owner, "pack"), 10);
     std::fs::remove_file(owner.path.join(".git/gc.pid")).unwrap();
-    owner.git(&["multi-pack-index", "write"]);
-    land_many(&owner, 10);
-    assert!(pack_files(&owner, "pack") < 20);
-    owner.git(&["multi-pack-index", "verify"]);
+    land_many(&owner, 1);
+    assert!(pack_files(&owner, "pack") < 10);
+}
+
+#[test]
+fn packs_that_a_multi_pack_index_lists_are_not_merged() {
+    for flag in ["--no-progress", "--incremental"] {
+        let owner = Repo::shop();
+        land_many(&owner, 5);
+        // Git before 2.47 has no incremental index.
+        if owner.try_git(&["multi-pack-index", "write", flag]).code != Some(129) {
+            land_many(&owner, 10);
+            assert!(pack_files(&owner, "pack") < 15);
+            owner.git(&["fsck", "--no-dangling"]);
+        }
+    }
 }
 
 #[test]

@@ -131,7 +131,7 @@ impl Relay {
 
     /// Work to do now and then: lets go of the landings that have stayed, and tells the owner of those that haven't.
     pub fn look_after(&self) {
-        match self.repository.release_landed_refs() {
+        match self.repository.check_landings() {
             Ok(disturbed) => {
                 self.told_of_move.store(false, Ordering::Relaxed);
                 let mut told = self.told_disturbed.lock().unwrap_or_else(PoisonError::into_inner);
@@ -220,6 +220,7 @@ impl Relay {
                 Code::Internal.problem("the repository has been moved or removed", hint)
             }
             error => {
+                self.mirror.doubt();
                 (self.observer)(Event::Fault(error));
                 let hint =
                     "the owner's terminal has the cause; it is safe to send the same request again";

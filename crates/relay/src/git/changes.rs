@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::names::Id;
 
 /// What a path in a tree stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub kind: EntryKind,
     pub id: Id,
@@ -28,17 +28,11 @@ impl Entry {
 }
 
 /// One path's difference. A rename is two changes, so that both of its ends are seen.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Change {
     pub path: BString,
     pub old: Option<Entry>,
     pub new: Option<Entry>,
-}
-
-impl Change {
-    pub fn reversed(&self) -> Self {
-        Self { path: self.path.clone(), old: self.new, new: self.old }
-    }
 }
 
 pub struct Listed {

@@ -144,9 +144,9 @@ fn read_commits(objects: &mut Objects, nodes: &[Node]) -> Result<Vec<Commit>> {
         let size = objects.header(id)?.map_or(0, |header| header.size);
         total += size;
         if size > LARGEST_COMMIT.0 {
-            let (id, size) = (id.short(), ByteSize(size));
             return Err(too_large(format!(
-                "commit {id} has {size} of message and headers, and the limit is {LARGEST_COMMIT}"
+                "the message of commit {} is over the limit of {LARGEST_COMMIT}, with its headers",
+                id.short()
             )));
         } else if total > LARGEST_COMMITS.0 {
             return Err(too_large(format!(

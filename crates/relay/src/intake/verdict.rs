@@ -207,7 +207,8 @@ fn mark((commit, changes): (&Commit, &Vec<Change>)) -> String {
 /// Held work that `later` doesn't include, as it is or rebased, is set aside rather than dropped.
 fn supersede(held: &Submission, later: &Submission) -> Submission {
     let marks: HashSet<&String> = later.marks.iter().collect();
-    let set_aside = !held.marks.iter().all(|mark| marks.contains(mark));
+    let is_built_on = held.new.is_some_and(|tip| later.foundations.contains(&tip));
+    let set_aside = !is_built_on && !held.marks.iter().all(|mark| marks.contains(mark));
     Submission { superseded_by: Some(later.number), set_aside, ..held.becomes(State::Superseded) }
 }
 

@@ -17,7 +17,7 @@ use crate::state;
 /// The longest that a landing waits for a checkout.
 const CHECKOUT_TIME: Duration = Duration::from_secs(10);
 /// How long a command is given to go from writing the index to writing HEAD or the branch.
-const FINISHING_TIME: Duration = Duration::from_millis(250);
+pub const FINISHING_TIME: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy)]
 enum Sign {
@@ -40,7 +40,13 @@ impl Sign {
             |name, limit| state::age(&git_folder.join(name)).is_some_and(|age| age < limit);
         let metadata = |name| git_folder.join(name).metadata().ok();
         match self {
-            Self::Adding => is_newer("locked", CHECKOUT_TIME),
+            // The owner can lock a worktree too. Git's own reason is recognised only in English.
+            Self::Adding => {
+                let is_gits = || {
+                    std::fs::read(git_folder.join("locked")).is_ok_and(|it| it == b"initializing\n")
+                };
+                is_newer("locked", CHECKOUT_TIME) && (metadata("index").is_none() || is_gits())
+            }
             // A checkout writes into its lock last of all. `git commit` does so first, then waits for the editor.
             Self::IndexLocked => match metadata("index.lock").is_some_and(|lock| lock.len() == 0) {
                 true => is_newer("index.lock", CHECKOUT_TIME),
@@ -82,7 +88,7 @@ pub fn await_previous_command(git_folder: &Path) {
     Sign::IndexWritten.await_end(git_folder, Instant::now());
 }
 
-/// Whether a checkout or a rename is under way. It isn't meant for a worktree whose index Postern has locked.
+/// Whether a checkout or a rename is under way. `except` is a worktree whose index Postern has locked.
 pub fn is_under_way(repository: &Repository, except: Option<&PathBuf>) -> Result<bool> {
     let folders = worktree::git_folders(repository)?;
     let is_checking_out = |folder: &PathBuf| {

@@ -1,9 +1,9 @@
 //! One attempt to move a branch, beside whatever Git command the owner is running.
 //!
 //! Git's locks don't keep the owner from checking a branch out as it moves. So which worktrees have it is asked three
-//! times: at the start, under the ref's lock, and after the move. An attempt that the owner has crossed is undone.
+//! times: at the start, under the ref's lock, and after the move. If the answer changes, the attempt is undone.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::advance::Advance;
@@ -22,7 +22,7 @@ const CAUTIOUS_ATTEMPTS: usize = 2;
 pub(super) enum Setback {
     Blocked(Obstacle),
     /// A command of the owner's got in between.
-    Crossed,
+    Interrupted,
 }
 
 /// The state of the worktrees that an attempt is planned for.
@@ -45,13 +45,16 @@ impl Locked<'_> {
             };
             match outcome {
                 Ok(Ok(())) => return Ok(Ok(())),
-                Ok(Err(Setback::Crossed)) => {}
+                Ok(Err(Setback::Interrupted)) => {}
                 _ if self.journal.intent.is_none() && has_changed_hands() => {}
                 Ok(Err(Setback::Blocked(obstacle))) => return Ok(Err(obstacle)),
                 Err(error) => return Err(error),
             }
         }
-        let message = format!("the owner's Git commands keep taking up {}", landing.branch);
+        let message = format!(
+            "the owner kept checking out or changing {} as this was landing",
+            landing.branch
+        );
         Err(Code::Locked.error(message, "nothing was changed; try again soon"))
     }
 
@@ -67,6 +70,11 @@ impl Locked<'_> {
             (Ok(None), _) => None,
             (Ok(Some(worktree)), Some(old)) => {
                 Some(Advance::new(self, worktree, (old, import.tip), actor)?)
+            }
+            // A rename of the branch, or the removal of its worktree, looks like this for a moment.
+            _ if is_cautious => {
+                std::thread::sleep(activity::FINISHING_TIME);
+                return Ok(Err(Setback::Interrupted));
             }
             (Ok(Some(_)), None) => {
                 let detail = "the branch is checked out, with no commit yet";
@@ -109,7 +117,7 @@ impl Locked<'_> {
             advance.lock_index()?;
             activity::await_previous_command(&advance.worktree.git_folder);
             if has_changed_hands()? {
-                return Ok(Err(Setback::Crossed));
+                return Ok(Err(Setback::Interrupted));
             } else if let Some(obstacle) = advance.find_obstacle()? {
                 return Ok(Err(Setback::Blocked(obstacle)));
             }
@@ -118,7 +126,7 @@ impl Locked<'_> {
         let transaction = Transaction::prepare(repository, &git, &intent)?;
         let own = advance.map(|advance| &advance.worktree.git_folder);
         if has_changed_hands()? || (plan.is_cautious && activity::is_under_way(repository, own)?) {
-            return Ok(Err(Setback::Crossed));
+            return Ok(Err(Setback::Interrupted));
         }
         (landing.check_allowed)()?;
         let Some(advance) = advance else { return transaction.commit().map(Ok) };
@@ -141,7 +149,7 @@ impl Locked<'_> {
         let Some(old) = landing.old else { return Ok(Ok(())) };
         activity::await_running_commands(repository)?;
         if repository.branches()?.tips.get(branch) == Some(&old) {
-            return Ok(Err(Setback::Crossed));
+            return Ok(Err(Setback::Interrupted));
         }
         if worktree::holders(repository, branch)?.is_subset(plan.holders)
             || !self.has_stale_checkout(landing, (old, new))?
@@ -150,7 +158,7 @@ impl Locked<'_> {
         }
         let command = self.git().command("update-ref").args(["--no-deref", "-m"]);
         let command = command.arg("postern: back to what was just checked out");
-        command.arg(branch.reference()).ids([old, new]).run().map(|_| Err(Setback::Crossed))
+        command.arg(branch.reference()).ids([old, new]).run().map(|_| Err(Setback::Interrupted))
     }
 
     /// Whether the worktree that has just taken the branch was filled from `old`.
@@ -158,7 +166,6 @@ impl Locked<'_> {
         let Ok(Some(worktree)) = worktree::with_branch(self.repository, landing.branch)? else {
             return Ok(false);
         };
-        let staged: HashSet<_> = worktree.staged(new)?.into_iter().collect();
-        Ok(self.repository.git.changes(old, new)?.iter().any(|it| staged.contains(&it.reversed())))
+        Ok(worktree.staged(new)?.takes_back_any(&self.repository.git.changes(old, new)?))
     }
 }

@@ -4,7 +4,7 @@
 //! branch, reflog and all. So each landing also gets a ref of its own, which goes once the landing is seen to have
 //! stayed. Until then its commits can't be lost, and the owner is told if they are not where the agent was told.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -36,7 +36,7 @@ pub enum Disturbance {
     /// Its branch was deleted, and no other has its commits.
     BranchDeleted,
     /// It is on the branch, but the worktree at `root` was filled from `old`. A commit there would revert it.
-    ReverseStaged { root: PathBuf, old: Id, new: Id },
+    ReverseStaged { root: PathBuf, old: Id, head: Id },
 }
 
 /// Every landed ref, sorted by what has become of its submission.
@@ -48,46 +48,42 @@ struct Inspection {
 }
 
 impl Repository {
-    /// Oldest first.
-    pub fn disturbed_landings(&self) -> Result<Vec<Disturbed>> {
-        Ok(inspect(self)?.disturbed)
-    }
-
-    /// Deletes the landed refs that have done their job, and returns the landings that need the owner.
-    pub(crate) fn release_landed_refs(&self) -> Result<Vec<Disturbed>> {
+    /// Deletes the landed refs that have done their job, and returns the landings that need the owner, oldest first.
+    pub fn check_landings(&self) -> Result<Vec<Disturbed>> {
         self.check_in_place()?;
-        let ages = worktree::git_folders(self)?.into_iter();
-        let is_checking_out = ages
-            .filter_map(|folder| state::age(&folder.join("index.lock")))
-            .any(|age| age < LONGEST_CHECKOUT);
+        let locks = worktree::git_folders(self)?.into_iter().map(|it| it.join("index.lock"));
+        let is_checking_out =
+            locks.filter_map(|it| state::age(&it)).any(|age| age < LONGEST_CHECKOUT);
         let Inspection { disturbed, spent } = inspect(self)?;
         if !spent.is_empty() && !is_checking_out {
-            let locked = self.lock()?;
-            // A held submission that was accepted just now has a new landed ref under its old number.
-            let is_spent = |number: &&u64| {
-                locked.journal.submissions.get(number).is_none_or(|it| !is_watched(it))
-            };
-            let spent = spent.iter().filter(is_spent);
-            locked.delete_refs(spent.map(|number| format!("{LANDED_REFS}/{number}")))?;
+            // A ref that can't be deleted now goes next time.
+            let _ = release(self, spent);
         }
         Ok(disturbed)
     }
 }
 
+fn release(repository: &Repository, mut numbers: Vec<u64>) -> Result<()> {
+    let locked = repository.lock()?;
+    // A held submission that was accepted just now has a new landed ref under its old number.
+    numbers.retain(|number| !locked.journal.submissions.get(number).is_some_and(is_watched));
+    locked.delete_refs(numbers.iter().map(|number| format!("{LANDED_REFS}/{number}")))
+}
+
+/// Orders landings by when they happened. A held submission lands long after it gets its number.
+fn moment(landing: &Submission) -> (Timestamp, u64) {
+    (landing.changed_at.unwrap_or(landing.received_at), landing.number)
+}
+
 fn is_watched(submission: &Submission) -> bool {
-    let landed_at = submission.changed_at.unwrap_or(submission.received_at);
-    submission.state == State::Landed && Timestamp::now().duration_since(landed_at) < WATCHED_FOR
+    submission.state == State::Landed
+        && Timestamp::now().duration_since(moment(submission).0) < WATCHED_FOR
 }
 
 fn inspect(repository: &Repository) -> Result<Inspection> {
-    let (mut inspection, mut refs) =
-        (Inspection::default(), repository.numbered_refs(&[LANDED_REFS])?);
-    if refs.is_empty() {
-        return Ok(inspection);
-    }
-    refs.sort();
-    let mut landings = Vec::new();
-    let journal = repository.read_journal()?;
+    let (mut inspection, refs) = (Inspection::default(), repository.numbered_refs(&[LANDED_REFS])?);
+    let Some(&(oldest, _)) = refs.iter().min() else { return Ok(inspection) };
+    let (journal, mut landings) = (repository.read_journal()?, Vec::new());
     for (number, id) in refs {
         match journal.submissions.get(&number) {
             Some(it) if it.state == State::Landed && it.new == Some(id) => {
@@ -99,28 +95,43 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
             None => {}
         }
     }
+    landings.sort_by_key(moment);
+    let since = journal
+        .submissions
+        .range(oldest..)
+        .map(|(_, it)| it)
+        .filter(|it| it.state == State::Landed);
+    let last_built_on: HashMap<Id, _> =
+        since.filter_map(|it| Some((it.old?, moment(it)))).collect();
     drop(journal);
 
     let tips = repository.branches()?.tips;
     let on_no_branch = repository
         .git
         .commits_of(landings.iter().filter_map(|it| it.new), tips.values().copied())?;
-    // One that the next landing started from was still there then. That landing holds it, or was allowed to drop it.
-    let built_on: HashSet<Id> = landings.iter().filter_map(|it| it.old).collect();
-    let lost: HashSet<Id> =
-        on_no_branch.iter().map(|it| it.id).filter(|id| !built_on.contains(id)).collect();
+    let on_no_branch: HashSet<Id> = on_no_branch.iter().map(|node| node.id).collect();
+    // One that a later landing started from was still there then. That landing holds it, or was allowed to drop it.
+    let is_lost = |landing: &Submission| {
+        landing.new.is_some_and(|id| {
+            on_no_branch.contains(&id)
+                && last_built_on.get(&id).is_none_or(|then| *then < moment(landing))
+        })
+    };
     let mut by_branch: BTreeMap<Branch, Vec<Submission>> = BTreeMap::new();
     for landing in landings {
         by_branch.entry(landing.branch.parse()?).or_default().push(landing);
     }
     for (branch, landings) in by_branch {
         let head = tips.get(&branch).copied();
-        let mut reversed = reverse_staged(repository, &branch, head, &landings)?;
+        let mut missed =
+            head.map_or(Ok(None), |head| first_missed(repository, &branch, head, &landings))?;
         for submission in landings {
-            let disturbance = match (submission.new.is_some_and(|id| lost.contains(&id)), head) {
+            let disturbance = match (is_lost(&submission), head) {
                 (true, Some(_)) => Some(Disturbance::SetBack),
                 (true, None) => Some(Disturbance::BranchDeleted),
-                (false, _) => reversed.remove(&submission.number),
+                (false, _) => {
+                    missed.take_if(|(number, _)| *number == submission.number).map(|it| it.1)
+                }
             };
             let reference = format!("{LANDED_REFS}/{}", submission.number);
             match disturbance {
@@ -136,20 +147,17 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
     Ok(inspection)
 }
 
-/// Those of `landings` that the index of the branch's worktree would take back, by number.
-fn reverse_staged(
+/// The number of the first of `landings` that the branch's worktree has missed. It has missed the later ones too.
+fn first_missed(
     repository: &Repository,
     branch: &Branch,
-    head: Option<Id>,
+    head: Id,
     landings: &[Submission],
-) -> Result<BTreeMap<u64, Disturbance>> {
-    let (Some(head), Ok(Some(worktree))) = (head, worktree::with_branch(repository, branch)?)
-    else {
-        return Ok(BTreeMap::new());
-    };
-    let staged: HashSet<_> = worktree.staged(head)?.into_iter().collect();
+) -> Result<Option<(u64, Disturbance)>> {
+    let Ok(Some(worktree)) = worktree::with_branch(repository, branch)? else { return Ok(None) };
+    let staged = worktree.staged(head)?;
     if staged.is_empty() || worktree.index_lock().exists() {
-        return Ok(BTreeMap::new());
+        return Ok(None);
     }
     // After a rewrite, Git may have collected the old tip.
     let mut objects = repository.git.objects()?;
@@ -157,12 +165,9 @@ fn reverse_staged(
     let moves: Vec<_> =
         moves.filter(|(_, old, _)| objects.has_commit(*old).unwrap_or_default()).collect();
     let pairs: Vec<_> = moves.iter().map(|&(_, old, new)| (Some(old), new)).collect();
-    let reversed = moves
-        .into_iter()
-        .zip(repository.git.changes_of(&pairs)?)
-        .filter(|(_, changes)| changes.iter().any(|it| staged.contains(&it.reversed())))
-        .map(|((number, old, new), _)| {
-            (number, Disturbance::ReverseStaged { root: worktree.root.clone(), old, new })
-        });
-    Ok(reversed.collect())
+    let mut changes = moves.into_iter().zip(repository.git.changes_of(&pairs)?);
+    let missed = changes.find(|(_, changes)| staged.takes_back_any(changes));
+    Ok(missed.map(|((number, old, _), _)| {
+        (number, Disturbance::ReverseStaged { root: worktree.root, old, head })
+    }))
 }

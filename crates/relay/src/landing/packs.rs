@@ -7,6 +7,7 @@
 //! The names share a prefix, so that Postern can merge its own packs and never touch the owner's.
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -81,8 +82,7 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
 /// Clears away what a crash left of an [`install`], and merges small packs. The caller holds the lock, and no [`Kept`].
 pub fn tidy(repository: &Repository) -> Result<()> {
     let folder = pack_folder(repository);
-    // Deleting a pack that this index lists would damage it. The upkeep that wrote it merges those.
-    let indexed = state::read(&folder.join("multi-pack-index"))?.unwrap_or_default();
+    let indexed = multi_pack_indexes(&folder)?;
     let mut packs = Vec::new();
     for file in state::children(&folder)? {
         let name = file.file_stem().unwrap_or_default().as_encoded_bytes();
@@ -91,7 +91,7 @@ pub fn tidy(repository: &Repository) -> Result<()> {
         }
         if has_extension(&file, "keep") || !file.with_extension("idx").try_exists().at(&file)? {
             state::remove(&file)?;
-        } else if has_extension(&file, "pack") && !indexed.contains_str(name) {
+        } else if has_extension(&file, "pack") && !is_listed(&file, &indexed) {
             packs.push((file.metadata().at(&file)?.len(), file));
         }
     }
@@ -135,11 +135,30 @@ fn merge(repository: &Repository, packs: &[PathBuf]) -> Result<()> {
         .input(names)
         .long_running()
         .run()?;
-    if install(repository, &merged)?.is_empty() || is_upkeep_running(repository) {
+    if install(repository, &merged)?.is_empty() {
+        return Ok(());
+    }
+    let indexed = multi_pack_indexes(&pack_folder(repository))?;
+    if is_upkeep_running(repository) || packs.iter().any(|pack| is_listed(pack, &indexed)) {
         return Ok(());
     }
     let files = packs.iter().flat_map(|pack| [pack.with_extension("idx"), pack.clone()]);
     files.into_iter().try_for_each(|file| state::remove(&file))
+}
+
+/// The start of each multi-pack index, which is where it lists its packs. Deleting one of those would damage it.
+fn multi_pack_indexes(folder: &Path) -> Result<Vec<u8>> {
+    let (layers, mut starts) = (state::children(&folder.join("multi-pack-index.d"))?, Vec::new());
+    for index in layers.into_iter().chain([folder.join("multi-pack-index")]) {
+        if let Some(file) = state::if_exists(File::open(&index), &index)? {
+            file.take(1 << 20).read_to_end(&mut starts).at(&index)?;
+        }
+    }
+    Ok(starts)
+}
+
+fn is_listed(pack: &Path, indexes: &[u8]) -> bool {
+    indexes.contains_str(pack.file_stem().unwrap_or_default().as_encoded_bytes())
 }
 
 /// Packs that vanish could make the owner's `git gc` or `git maintenance` fail.

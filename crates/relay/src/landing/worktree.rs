@@ -1,13 +1,13 @@
 //! Which worktree has a branch, and whether the owner is in the middle of something with it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 use super::{Actor, Obstacle};
 use crate::error::Result;
-use crate::git::{Change, Git};
+use crate::git::{Change, Entry, Git};
 use crate::names::{Branch, Id};
 use crate::repository::{Location, Repository};
 use crate::state;
@@ -37,6 +37,20 @@ pub struct Worktree {
     pub root: PathBuf,
     pub git_folder: PathBuf,
     is_main: bool,
+}
+
+/// What the index has, at each path where it differs from HEAD.
+pub struct Staged(HashMap<BString, Option<Entry>>);
+
+impl Staged {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether some file is staged as it was before `changes`.
+    pub fn takes_back_any(&self, changes: &[Change]) -> bool {
+        changes.iter().any(|change| self.0.get(&change.path) == Some(&change.old))
+    }
 }
 
 /// The Git directory of every worktree.
@@ -193,9 +207,9 @@ impl Worktree {
         Ok((git, names))
     }
 
-    /// What is staged: how the index differs from `head`.
-    pub fn staged(&self, head: Id) -> Result<Vec<Change>> {
-        self.git(Actor::Agent)?.0.staged_changes(head)
+    pub fn staged(&self, head: Id) -> Result<Staged> {
+        let changes = self.git(Actor::Agent)?.0.staged_changes(head)?;
+        Ok(Staged(changes.into_iter().map(|change| (change.path, change.new)).collect()))
     }
 
     pub fn is_mid_operation(&self) -> bool {

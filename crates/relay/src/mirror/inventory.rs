@@ -74,6 +74,9 @@ impl Inventory {
             (check != Check::Everything && stamp.is_current(&file))
                 || (check != Check::Untouched && Stamp::of(&file).is_ok_and(is_same))
         };
-        store.join("refs").is_dir() && self.0.iter().all(is_intact)
+        // A loose ref would override `packed-refs`, and without the folder Git sees no repository.
+        let has_no_loose_refs =
+            store.join("refs").read_dir().is_ok_and(|mut refs| refs.next().is_none());
+        has_no_loose_refs && self.0.iter().all(is_intact)
     }
 }

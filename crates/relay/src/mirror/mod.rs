@@ -10,6 +10,7 @@ mod served;
 mod store;
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use ancestry::Ancestry;
 use inventory::{Check, Inventory};
@@ -33,6 +34,7 @@ pub struct Mirror {
     /// The branch that a clone checks out. It is fixed at the start, so that no new branch can displace it.
     pub primary: Branch,
     current: Mutex<Option<Arc<Store>>>,
+    last_doubted: Mutex<Option<Instant>>,
 }
 
 /// The mirror, level with the owner's branches at one moment.
@@ -72,7 +74,17 @@ pub fn not_shared(branch: &Branch, tips: &Tips) -> crate::Error {
 
 impl Mirror {
     pub fn new(share: Share, primary: Branch) -> Self {
-        Self { share, primary, current: Mutex::new(None) }
+        Self { share, primary, current: Mutex::new(None), last_doubted: Mutex::new(None) }
+    }
+
+    /// After a failure that damage could explain, has the next request read every file of the store, as the first does.
+    /// An agent can make Git fail at will, so this works only once a minute.
+    pub fn doubt(&self) {
+        let mut last = self.last_doubted.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.is_none_or(|then| then.elapsed() > Duration::from_secs(60)) {
+            *last = Some(Instant::now());
+            *self.current.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        }
     }
 
     /// Takes the lock only when the owner's branches have moved.

@@ -10,7 +10,7 @@ const PRIVATE_KEY: &str = "a private key";
 /// What each is called, and its pattern. A private key's is only its first line.
 const KINDS: [(&str, &str); 12] = [
     (PRIVATE_KEY, r"-----BEGIN[^\n-]{0,40}PRIVATE[^\n-]{1,8}KEY(?: BLOCK)?-----"),
-    ("an AWS access key", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    ("an AWS access key", r"(?:AKIA|ASIA)[A-Z0-9]{16}(?:\b|_)"),
     ("a GitHub token", r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_[A-Za-z0-9_]{60,}"),
     ("a GitLab token", r"glpat-[A-Za-z0-9_-]{20,}"),
     ("a Slack token", r"xox[abprs]-[0-9]{8,}-[A-Za-z0-9-]{10,}"),
@@ -95,12 +95,23 @@ fn ends_a_word(before: &[u8]) -> bool {
 
 /// A token from a manual, or one that somebody made up: in words, or mostly as `xxxx` or `1234`.
 fn is_placeholder(token: &[u8]) -> bool {
+    let parts = || token.split(|byte| b"-_".contains(byte));
+    let is_word = |part: &[u8]| {
+        let letters = part.trim_end_with(|c| c.is_ascii_digit());
+        let is_one_case = letters.iter().all(u8::is_ascii_uppercase)
+            || letters.iter().skip(1).all(u8::is_ascii_lowercase);
+        part.len() <= 14 && is_one_case
+    };
+    let longest = parts().max_by_key(|part| part.len()).unwrap_or_default();
     let says = |word: &&str| {
         let capitalised = word[..1].to_uppercase() + &word[1..];
-        [word.to_string(), word.to_uppercase(), capitalised].iter().any(|it| token.contains_str(it))
+        [word.to_string(), word.to_uppercase(), capitalised]
+            .iter()
+            .any(|it| longest.contains_str(it))
     };
     let predictable = token.windows(2).filter(|pair| pair[1].wrapping_sub(pair[0]) <= 1).count();
     predictable * 2 > token.len()
+        || parts().all(is_word)
         || PLACEHOLDER_WORDS.iter().any(says)
         || DOCUMENTED_EXAMPLES.iter().any(|end| token.ends_with_str(end))
 }
@@ -113,7 +124,10 @@ fn key_length(rest: &[u8]) -> Option<usize> {
     const LONGEST_GAP: usize = 100;
     /// The shortest keys have 43 characters of secret.
     const SHORTEST_KEY: usize = 40;
-    static BASE64: LazyLock<Regex> = LazyLock::new(|| compile("[A-Za-z0-9+/]{16,}"));
+    static BASE64: LazyLock<Regex> = LazyLock::new(|| {
+        // JSON, URLs and HTML each have their own spelling of `+` and `/`.
+        compile(r"(?:[A-Za-z0-9+/]|\\+/|\\u002[BbFf]|%2[BbFf]|&#(?:43|47|x2[BbFf]);){16,}")
+    });
 
     let block = &rest[..rest.find("-----").unwrap_or(rest.len())];
     let (mut end, mut material) = (0, 0);
@@ -201,6 +215,9 @@ mod tests {
             ("AKIA", "XXXXXXXXXXXXXXXX"),
             ("glpat-", "XXXXXXXXXXX-XXXXXXXX"),
             ("sk-ant-", "api03-your-key-goes-in-this-place-here"),
+            ("glpat-", "REPLACE_WITH_REAL_TOKEN"),
+            ("xoxb-", "83920174650-token-goes-here"),
+            ("ghp_", "YourPersonalAccessTokenGoesRightHere"),
             ("xoxb-17653672481-", DOCUMENTED_EXAMPLES[2]),
             ("AIzaSy", DOCUMENTED_EXAMPLES[3]),
         ] {
@@ -208,6 +225,7 @@ mod tests {
             assert!(ANY.is_match(format!("{prefix}{rest}").as_bytes()), "{prefix}{rest}");
         }
         assert_eq!(count(&format!("xoxb-123456789012-1234567890123-{}", &RANDOM[..24])), 1);
+        assert_eq!(count(&format!("glpat-{}-example", &RANDOM[..20])), 1);
     }
 
     fn header() -> String {
@@ -236,6 +254,14 @@ mod tests {
         let settings = "\r\nProc-Type: 4,ENCRYPTED\r\nDEK-Info: AES-128-CBC,0F1E2D3C4B5A69788796A5B4C3D2E1F0\r\n\r\n";
         assert_eq!(count(&format!("{}{settings}{RANDOM}{RANDOM}", header())), 1);
         assert_eq!(redact(&format!("a {} b", lines.join("\n"))), "a -----BEGIN...-----END b");
+    }
+
+    #[test]
+    fn the_one_line_of_a_short_key_is_found_with_its_symbols_escaped() {
+        for symbol in ["/", r"\/", r"\u002B", "%2B", "&#x2F;"] {
+            let line = format!("MC4CAQAwBQYDK2VwBCIEI{}", ["aaBBccDDeeFFgg"; 3].join(symbol));
+            assert_eq!(count(&format!("{}%0A{line}%0A-----END", header())), 1, "{symbol}");
+        }
     }
 
     #[test]

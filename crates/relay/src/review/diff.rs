@@ -103,7 +103,7 @@ impl Repository {
         process.finish()?.success().map(drop)
     }
 
-    /// The paths that the submission is held for, and that the usual diff doesn't show whole.
+    /// The paths that the usual diff doesn't show whole, and that the submission is held for or that may be code.
     fn out_of_sight(
         &self,
         submission: &Submission,
@@ -137,15 +137,18 @@ impl Repository {
         let (shown, mut hidden) = (self.shown_as_text(range)?, BTreeSet::new());
         for (Node { id, parents }, changes) in nodes.iter().zip(&changes) {
             for Change { path, new, .. } in changes {
-                let in_sight = shown.text.contains(&(*id, path.clone()));
-                let is_hidden = if held_for.contains(path) {
-                    !in_sight || (parents.len() > 1)
-                } else if let Some(new) = new.filter(|new| is_all_reviewed && new.is_file()) {
-                    !in_sight
-                        && !shown.moved.contains(&(*id, path.clone()))
-                        && objects.stream(new.id, |_, body| is_mostly_text(body))?
-                } else {
-                    false
+                let key = (*id, path.clone());
+                let is_hidden = match new.filter(|new| new.is_file()) {
+                    _ if held_for.contains(path) => !shown.text.contains(&key) || parents.len() > 1,
+                    Some(new) if !shown.text.contains(&key) && !shown.moved.contains(&key) => {
+                        objects.stream(new.id, |header, body| {
+                            // A file that is over the limit has a finding of its own.
+                            let may_be_code =
+                                header.size <= policy.max_file_size.0 && !is_named_as_data(path);
+                            Ok((is_all_reviewed && may_be_code) || is_mostly_text(body)?)
+                        })?
+                    }
+                    _ => false,
                 };
                 if is_hidden {
                     hidden.insert(path.to_os_str_lossy().into_owned());
@@ -191,6 +194,14 @@ impl Shown {
         }
         shown
     }
+}
+
+/// Pictures, fonts, sound, film, documents and archives, which nothing runs for their name.
+fn is_named_as_data(path: &[u8]) -> bool {
+    const ENDINGS: &str = "avif bmp gif ico icns jpeg jpg png tiff webp eot otf ttf woff woff2 flac mp3 ogg wav mov mp4 \
+        webm docx pdf pptx xlsx 7z bz2 gz tar xz zip zst";
+    let ending = path.rsplit_once_str(".").map_or(&[][..], |(_, ending)| ending);
+    ENDINGS.split(' ').any(|it| ending.eq_ignore_ascii_case(it.as_bytes()))
 }
 
 /// A script with a NUL in it is, and an image isn't.

@@ -10,6 +10,8 @@ use crate::submission::{State, Submission};
 use crate::{lock, state};
 
 const FILE: &str = "looks.json";
+/// A look at work that an agent then withdraws is never decided on, so they could pile up.
+const MOST_KEPT: usize = 1000;
 
 /// The oldest first.
 #[derive(Default, Serialize, Deserialize)]
@@ -32,6 +34,9 @@ impl Look {
     /// The submission, until the owner has decided on it or on the work that has superseded it.
     fn undecided<'a>(&self, journal: &'a Journal) -> Option<&'a Submission> {
         let seen = journal.submissions.get(&self.number).filter(|it| Self::at(it) == *self)?;
+        if seen.is_waiting() {
+            return Some(seen);
+        }
         let mut succession =
             std::iter::successors(Some(seen), |it| journal.submissions.get(&it.superseded_by?));
         let is_decided = |it: &Submission| {
@@ -43,21 +48,25 @@ impl Look {
 }
 
 impl Repository {
-    /// Records that the owner is reading this submission.
-    pub fn note_look(&self, submission: &Submission) -> Result<()> {
+    /// Records that the owner is reading this submission, and says whether that is news.
+    pub fn note_look(&self, submission: &Submission) -> Result<bool> {
         if !matches!(submission.state, State::Held | State::Superseded) {
-            return Ok(());
+            return Ok(false);
         }
         let (journal, look) = (self.read_journal()?, Look::at(submission));
         lock::update(&self.state_folder().join(FILE), |Looks { looks }| {
-            let still_matters = |it: &Look| {
-                let is_waiting =
-                    journal.submissions.get(&it.number).is_some_and(Submission::is_waiting);
-                is_waiting
-                    || it.undecided(&journal).is_some_and(|seen| !is_same_work(seen, submission))
-            };
-            looks.retain(|it| *it != look && still_matters(it));
+            let is_first = !looks.contains(&look);
+            looks.retain(|it| *it != look && it.undecided(&journal).is_some());
             looks.push(look);
+            looks.drain(..looks.len().saturating_sub(MOST_KEPT));
+            Ok(is_first)
+        })
+    }
+
+    /// Takes [`Self::note_look`] back, where the diff could not be shown after all.
+    pub fn forget_look(&self, submission: &Submission) -> Result<()> {
+        lock::update(&self.state_folder().join(FILE), |Looks { looks }| {
+            looks.retain(|it| *it != Look::at(submission));
             Ok(())
         })
     }

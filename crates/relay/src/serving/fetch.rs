@@ -33,9 +33,13 @@ impl Relay {
             .input(request)
             .long_running()
             .spawn()?;
-        io::copy(&mut process.stdout, reply)?;
-        // Git has told the client of a bad request itself.
-        process.finish().map(drop)
+        // A client that is sent a damaged pack hangs up.
+        io::copy(&mut process.stdout, reply).inspect_err(|_| self.mirror.doubt())?;
+        // Git has told the client what went wrong.
+        if process.finish()?.status != Some(0) {
+            self.mirror.doubt();
+        }
+        Ok(())
     }
 
     /// The branch's head, and a bundle of what it has beyond `have`: `None` if that is nothing.
