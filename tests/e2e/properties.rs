@@ -181,7 +181,9 @@ fn assert_never_lands_wrong(
     assert_eq!(lands(whole), Some(tree));
     share.server.0.kill().unwrap();
     let said = share.wait().1;
-    assert!(!said.contains("panicked") && !said.contains("a request failed"), "{said}");
+    // This test sets the branch back after each landing, and is rightly warned of that.
+    let is_fault = |line: &str| line.contains("warning") && !line.ends_with("was then set back");
+    assert!(!said.contains("panicked") && !said.lines().any(is_fault), "{said}");
 }
 
 #[test]

@@ -112,7 +112,7 @@ impl Locked<'_> {
         let (repository, advance) = (self.repository, plan.advance.as_ref());
         let has_changed_hands =
             || worktree::holders(repository, landing.branch).map(|now| now != *plan.holders);
-        import.complete(&repository.branches()?.tips)?;
+        import.complete()?;
         if let Some(advance) = advance {
             advance.lock_index()?;
             activity::await_previous_command(&advance.worktree.git_folder);
@@ -145,7 +145,7 @@ impl Locked<'_> {
         import: &mut Import,
     ) -> Result<Result<(), Setback>> {
         let (repository, branch, new) = (self.repository, landing.branch, import.tip);
-        import.complete(&repository.branches()?.tips)?;
+        import.complete()?;
         let Some(old) = landing.old else { return Ok(Ok(())) };
         activity::await_running_commands(repository)?;
         if repository.branches()?.tips.get(branch) == Some(&old) {

@@ -37,8 +37,9 @@ impl<'a> Import<'a> {
         import.copy().map(|()| import)
     }
 
-    /// Copies more, if a branch that was relied on has lost commits. `branches` are the owner's as they are now.
-    pub fn complete(&mut self, branches: &Tips) -> Result<()> {
+    /// Copies more, if a branch that was relied on has lost commits.
+    pub fn complete(&mut self) -> Result<()> {
+        let branches = self.repository.branches()?.tips;
         let (git, count) = (&self.repository.git, self.relied_on.len());
         self.relied_on.retain(|branch, then| {
             let still_has = |now| now == self.tip || git.contains(now, *then).unwrap_or(false);

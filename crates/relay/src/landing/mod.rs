@@ -143,9 +143,9 @@ impl Locked<'_> {
             submissions: submissions.to_vec(),
         };
         let make_ref = |locked: &mut Self, intent: &Intent| {
-            import.complete(&repository.branches()?.tips)?;
+            import.complete()?;
             Transaction::prepare(repository, &locked.git(), intent)?.commit()?;
-            import.complete(&repository.branches()?.tips).map(Ok)
+            import.complete().map(Ok)
         };
         self.carry_out(intent, make_ref).map(drop)
     }
