@@ -1,6 +1,6 @@
 //! Postern: a guarded gate between a Git repository and AI agents.
 //!
-//! This crate is the only one that knows the terminal, the environment and MCP serving.
+//! This crate is the only one that knows the terminal, signals, the environment and the settings.
 //! docs/architecture.md has the map.
 
 mod cli;
@@ -18,9 +18,6 @@ mod signals;
 mod submissions;
 mod terminal;
 mod text;
-mod tools;
-mod transport;
-mod turns;
 
 use std::process::ExitCode;
 

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use postern_relay::{Branch, Event, Options, Pattern, Policy, Repository, list};
+use postern_server::transport::http::PublicUrl;
+use postern_server::transport::stdio;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
+use crate::events;
 use crate::notice::Notices;
-use crate::transport::address::PublicUrl;
-use crate::transport::stdio;
-use crate::{events, terminal};
 
 const VERSION: i64 = 1;
 const SMALLEST_LIMIT: ByteSize = ByteSize::kib(16);
@@ -151,7 +151,7 @@ fn explain(message: &str) -> (String, String) {
         return (message, "docs/settings.md shows each setting and its form".to_owned());
     };
     let known: Vec<&str> = names.collect();
-    let hint = match (home_of(typed), terminal::nearest(typed, known.iter().copied())) {
+    let hint = match (home_of(typed), postern_text::nearest(typed, known.iter().copied())) {
         (Some(""), _) => "it belongs at the top, before any [table]".to_owned(),
         (Some(table), _) => format!("it belongs under {table}"),
         (None, Some(nearest)) => format!("did you mean `{nearest}`?"),

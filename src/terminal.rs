@@ -128,18 +128,6 @@ pub fn quote(word: &str) -> String {
     if is_plain { word.to_owned() } else { format!("'{}'", escape(word).replace('\'', r"'\''")) }
 }
 
-/// The candidate that `typed` most resembles, if any is close enough to suggest.
-pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
-    let scored = candidates
-        .into_iter()
-        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
-    scored
-        .filter(|(score, _)| *score > 0.7)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| name)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -168,11 +156,5 @@ mod tests {
         write_json(&mut line, &text).unwrap();
         assert_eq!(line, b"\"a\\udb40\\udc41\\u202e\"\n");
         assert_eq!(serde_json::from_slice::<String>(&line).unwrap(), text);
-    }
-
-    #[test]
-    fn only_a_close_name_is_suggested() {
-        assert_eq!(nearest("substract", ["add", "subtract"]), Some("subtract"));
-        assert_eq!(nearest("xyz", ["add", "subtract"]), None);
     }
 }

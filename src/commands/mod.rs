@@ -18,7 +18,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytesize::ByteSize;
 use postern_relay::{Relay, Repository};
+use postern_server::tools::Server;
+use postern_server::transport::stdio;
 
 use crate::error::{Context, Error, Result};
 use crate::{signals, terminal};
@@ -85,6 +88,13 @@ fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
             () = signals::interrupted() => Err(Error::failed("interrupted")),
         }
     })
+}
+
+/// Serves MCP on stdio until stdin ends or a signal asks Postern to stop.
+async fn serve_stdio(server: Server, message_limit: ByteSize) -> Result<()> {
+    signals::listen()?;
+    let served = stdio::serve(server, message_limit, signals::interrupted()).await;
+    served.context("the MCP server stopped")
 }
 
 /// Has the relay look after its landings for as long as `serving` runs, and once more at the end.

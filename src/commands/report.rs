@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use postern_relay::{Repository, State};
 use postern_report::{Journal, Line, PeriodError, Report, Submission, UnknownZone, Window};
+use postern_server::tools::tracker::bounded_facts;
 use postern_tracker::{Activity, Remote, RepoName, Tracker};
 
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
 use crate::forge::{self, Choice, Meter, Site, advice};
-use crate::tools::tracker::bounded_facts;
 use crate::{model, terminal};
 
 /// Write a project update from issues, pull requests and what agents landed

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use clap::Subcommand;
 use postern_relay::{Agent, Branch, Relay};
+use postern_server::tools;
+use postern_server::transport::stdio;
 
 use super::RepoArg;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
-use crate::tools;
-use crate::transport::stdio;
 
 /// Run an MCP server on stdio, for an editor or a proxy to start
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         Server::Relay { branch, review } => relay(repo, branch, review),
         Server::Tracker(args) => super::serve_tracker::run(repo, args),
         Server::Starter => {
-            super::block_on(stdio::serve(tools::starter::server(), stdio::MESSAGE_LIMIT))
+            super::block_on(super::serve_stdio(tools::starter::server(), stdio::MESSAGE_LIMIT))
         }
     }
 }
@@ -55,6 +55,6 @@ pub fn relay(repo: &RepoArg, branch: Branch, review: bool) -> Result<()> {
     let relay = Relay::for_branch(repository, branch, options);
     let relay = Arc::new(relay.map_err(|error| Error::from(error).at_start_up())?);
     let tools = tools::relay::tools(&relay, Some(Agent::on_stdio()), settings.limits.reply);
-    let serving = stdio::serve(tools::relay::server(tools), settings.limits.message);
+    let serving = super::serve_stdio(tools::relay::server(tools), settings.limits.message);
     super::block_on(super::looking_after(relay, serving))
 }

@@ -1,12 +1,12 @@
 //! `postern serve tracker`: the tracker tools on stdio.
 
+use postern_server::tools::tracker::{self, Scope};
+use postern_server::transport::stdio;
 use postern_tracker::RepoName;
 
 use super::RepoArg;
 use crate::error::Result;
 use crate::forge::{self, Choice, Site};
-use crate::tools::tracker::{self, Scope};
-use crate::transport::stdio;
 
 /// Serve `search_issues`, `get_issue` and `get_activity`, which read GitHub or Gitea
 ///
@@ -33,8 +33,8 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         }
     };
     super::block_on(async {
-        let server =
-            tracker::server(site.connect(None).await?, Scope { allowed: args.allow, default });
-        stdio::serve(server, stdio::MESSAGE_LIMIT).await
+        let scope = Scope { allowed: args.allow, default };
+        let server = tracker::server(site.connect(None).await?, scope, forge::advice);
+        super::serve_stdio(server, stdio::MESSAGE_LIMIT).await
     })
 }

@@ -1,23 +1,23 @@
 //! `postern share`: Git and MCP over HTTP, on one port.
 
 mod banner;
+mod listener;
 mod tracker;
 
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use postern_relay::{Branch, Pattern, Relay, Survey};
+use postern_server::tools;
+use postern_server::transport::http::{Hosts, HttpServer, PublicUrl, SharedRepository, own_url};
+use tokio::net::TcpListener;
 
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
-use crate::terminal;
-use crate::tools;
-use crate::transport::address::{PublicUrl, own_url};
-use crate::transport::http;
+use crate::{signals, terminal};
 
 const FIRST_TOKEN: &str = "default";
 
@@ -74,11 +74,7 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
         args.tls_cert.or(in_settings(saved.tls_cert)),
         args.tls_key.or(in_settings(saved.tls_key)),
     ) {
-        (Some(certificate), Some(key)) => {
-            Some(http::load_tls(&certificate, &key).map_err(|error| {
-                error.hint("docs/remote.md shows how to make a certificate and its key")
-            })?)
-        }
+        (Some(certificate), Some(key)) => Some(listener::load_tls(&certificate, &key)?),
         (None, None) => None,
         _ => {
             return Err(Error::usage("HTTPS needs both a certificate and its key")
@@ -86,7 +82,7 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
         }
     };
     let is_exposure_meant = tls.is_some() || args.allow_plain_http || saved.allow_plain_http;
-    let listener = listen(&args.listen.unwrap_or(saved.listen), is_exposure_meant)?;
+    let listener = listener::bind(&args.listen.unwrap_or(saved.listen), is_exposure_meant)?;
     let address = listener.local_addr().context("cannot tell which port was bound")?;
     let public_url = args.public_url.or(saved.public_url);
     let base_url =
@@ -103,14 +99,15 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
     let token = if has_token { None } else { Some(tokens.add(FIRST_TOKEN, None, None)?) };
     let mut tools = tools::relay::tools(&relay, None, limits.reply);
     tools.extend(tracker_tools);
-    let site = http::Site {
+    let shared = SharedRepository {
         relay: Arc::clone(&relay),
         mcp: tools::relay::server(tools),
-        limits,
-        address,
-        public_url,
+        push_limit: limits.push,
+        message_limit: limits.message,
     };
-    let serving = http::serve(listener, tls, site)?;
+    let hosts = Hosts { bound: Some(address.ip()), public_url };
+    let server = HttpServer::new(vec![shared], hosts, tls).context("cannot start the server")?;
+    signals::listen()?;
 
     let entrance = banner::Entrance {
         git_url: format!("{base_url}/{}.git", relay.slug()),
@@ -123,29 +120,20 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
     } else {
         banner::print(&relay, &entrance, is_reviewed)
     }?;
-    Ok(super::looking_after(relay, serving))
+    Ok(super::looking_after(relay, serve(server, listener)))
 }
 
-fn listen(typed: &str, is_exposure_meant: bool) -> Result<TcpListener> {
-    let unreadable = || {
-        Error::usage(format!("`{typed}` is not an address to listen on"))
-            .hint("give a host and a port, as in 127.0.0.1:7878")
-    };
-    let address: SocketAddr =
-        typed.to_socket_addrs().ok().and_then(Iterator::min).ok_or_else(unreadable)?;
-    if !address.ip().is_loopback() && !is_exposure_meant {
-        return Err(Error::usage(format!(
-            "on {address}, plain HTTP would show the token and the code to the network"
-        ))
-        .hint(
-            "give --tls-cert and --tls-key, or stay on loopback behind `ssh -R` or a proxy;\n\
-             on a network that you trust, give --allow-plain-http",
-        ));
+/// Serves until the first Ctrl-C, and then lets the replies go out unless there is a second.
+async fn serve(server: HttpServer, listener: TcpListener) -> Result<()> {
+    tokio::select! {
+        () = server.serve_listener(listener) => {}
+        () = signals::interrupted() => {}
     }
-    let bound = TcpListener::bind(address).context(format!("cannot listen on {address}"));
-    bound.map_err(|error| {
-        error.hint("another `postern share` may be running; choose another port with --listen")
-    })
+    terminal::note("Stopping, once anything that is landing has landed.");
+    tokio::select! {
+        () = server.stop() => Ok(()),
+        () = signals::insisted() => Err(Error::failed("interrupted before every reply was sent")),
+    }
 }
 
 /// Fills the mirror and looks over the shared tips, with a progress bar on a terminal.

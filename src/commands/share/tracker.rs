@@ -1,12 +1,12 @@
 //! `--tracker`: the tracker tools for this repository's origin alone. The token stays in this process.
 
 use postern_relay::Repository;
+use postern_server::tools::tracker::Scope;
+use postern_server::tools::{self, Tool};
 
 use crate::error::{Error, Result};
 use crate::forge::{self, Site};
 use crate::terminal;
-use crate::tools::tracker::Scope;
-use crate::tools::{self, Tool};
 
 pub async fn tools(repository: &Repository) -> Result<Vec<Tool>> {
     let origin = forge::origin(repository)?;
@@ -35,5 +35,6 @@ pub async fn tools(repository: &Repository) -> Result<Vec<Tool>> {
             ));
         }
     }
-    Ok(tools::tracker::tools(tracker, Scope { default: allowed.last().cloned(), allowed }))
+    let scope = Scope { default: allowed.last().cloned(), allowed };
+    Ok(tools::tracker::tools(tracker, scope, forge::advice))
 }

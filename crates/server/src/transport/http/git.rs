@@ -1,46 +1,52 @@
-//! Git's smart HTTP routes. The relay speaks the protocol; this streams bodies to and from its blocking code.
+//! Git's smart HTTP routes. The relay speaks the protocol, and these pass the bodies to and from its blocking code.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, BodyDataStream, Bytes};
+use axum::body::Body;
 use axum::extract::{RawQuery, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
+use bytesize::ByteSize;
 use futures_util::{StreamExt, stream};
 use postern_relay::{Agent, Code, Relay};
-use tokio::runtime::Handle;
-use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::http::{PATIENCE, Site, declared_size};
+use super::limits::{IDLE_LIMIT, declared_size};
+use super::refusal::refusal;
+use super::streams::{Download, Upload, Waiter};
 use crate::turns::Turns;
 
-/// Each runs one or two Git processes. The rest wait their turn.
+/// How many transfers run at once, since each may start Git processes. The rest wait their turn.
 const MOST_TRANSFERS: usize = 32;
-/// Enough to name 100,000 commits that a client wants or has.
+/// This is enough to name 100,000 commits that a client wants or has.
 const LARGEST_FETCH_REQUEST: u64 = 8 << 20;
-/// A client that is cut off while sending doesn't show the reply, so the rest of a refused push is read for a while.
+/// How long the rest of a refused push is read and thrown away. Git doesn't show the reply if it is cut off while it
+/// is still sending.
 const DRAIN_TIME: Duration = Duration::from_secs(20);
+/// A push that declares too large a size is read only as far as its refs, so that it can be refused in a report that
+/// Git understands. This is how long its client may keep silent.
+const OVERSIZED_IDLE_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 struct Transfers {
-    site: Arc<Site>,
+    relay: Arc<Relay>,
+    push_limit: ByteSize,
     turns: Turns,
     stopping: CancellationToken,
 }
 
-pub fn router(site: Arc<Site>, stopping: CancellationToken) -> Router {
+pub fn router(relay: Arc<Relay>, push_limit: ByteSize, stopping: CancellationToken) -> Router {
     Router::new()
         .route("/info/refs", get(advertise))
         .route("/git-upload-pack", post(fetch))
         .route("/git-receive-pack", post(push))
-        .with_state(Transfers { site, turns: Turns::new(MOST_TRANSFERS), stopping })
+        .with_state(Transfers { relay, push_limit, turns: Turns::new(MOST_TRANSFERS), stopping })
 }
 
 impl Transfers {
@@ -50,19 +56,11 @@ impl Transfers {
         agent: &Agent,
         work: impl FnOnce(&Relay) -> T + Send + 'static,
     ) -> JoinHandle<T> {
-        let (turn, relay) = (self.turns.take(agent).await, Arc::clone(&self.site.relay));
+        let (turn, relay) = (self.turns.take(agent).await, Arc::clone(&self.relay));
         tokio::task::spawn_blocking(move || {
             let _turn = turn;
             work(&relay)
         })
-    }
-
-    fn upload(&self, body: Body, patience: Duration) -> Upload {
-        Upload { chunks: body.into_data_stream(), chunk: Bytes::new(), wait: self.wait(patience) }
-    }
-
-    fn wait(&self, patience: Duration) -> Wait {
-        Wait { runtime: Handle::current(), stopping: self.stopping.clone(), patience }
     }
 }
 
@@ -109,7 +107,7 @@ async fn advertise(
     };
     match work.await {
         Ok(Ok(refs)) => reply(format!("application/x-{service}-advertisement"), refs),
-        Ok(Err(error)) => transfers.site.refusal(error),
+        Ok(Err(error)) => refusal(&transfers.relay, error),
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     }
 }
@@ -120,9 +118,9 @@ async fn fetch(
     headers: HeaderMap,
     body: Body,
 ) -> Response {
-    let (sender, mut chunks) = mpsc::channel(4);
-    let (mut upload, mut download) =
-        (transfers.upload(body, PATIENCE), Download { sender, wait: transfers.wait(PATIENCE) });
+    let waiter = || Waiter::new(&transfers.stopping, IDLE_LIMIT);
+    let mut upload = Upload::new(body, waiter());
+    let (mut download, mut chunks) = Download::new(waiter());
     let work = transfers.start(&agent, move |relay| {
         let mut request = Vec::new();
         if inflated(&mut upload, &headers)
@@ -137,12 +135,12 @@ async fn fetch(
         relay.answer_fetch(wants_version_2(&headers), request, &mut download)
     });
     let work = work.await;
-    // Until the first chunk, a failure can still have a status of its own. After it, Git sees a reply that is cut short.
+    // A failure before the first chunk can still set the HTTP status. A later one can only cut the reply short.
     let first = chunks.recv().await;
     if first.is_none()
         && let Ok(Err(error)) = work.await
     {
-        return transfers.site.refusal(error);
+        return refusal(&transfers.relay, error);
     }
     let body = stream::iter(first).chain(stream::poll_fn(move |context| chunks.poll_recv(context)));
     reply(
@@ -158,14 +156,13 @@ async fn push(
 ) -> Response {
     let size = declared_size(&request);
     let (parts, body) = request.into_parts();
-    // One that is too large is read only for its refs, to refuse it in Git's own terms.
-    let is_too_large = size.is_some_and(|size| size > transfers.site.limits.push.0);
-    let mut upload =
-        transfers.upload(body, if is_too_large { Duration::from_secs(2) } else { PATIENCE });
+    let is_too_large = size.is_some_and(|size| size > transfers.push_limit.0);
+    let idle_limit = if is_too_large { OVERSIZED_IDLE_LIMIT } else { IDLE_LIMIT };
+    let mut upload = Upload::new(body, Waiter::new(&transfers.stopping, idle_limit));
     let pusher = agent.clone();
     let work = transfers.start(&agent, move |relay| {
         let report = relay.receive_push(&pusher, &mut inflated(&mut upload, &parts.headers), size);
-        (report, upload.chunks)
+        (report, upload.into_rest())
     });
     match work.await.await {
         Ok((Ok(report), rest)) => {
@@ -177,57 +174,7 @@ async fn push(
             let body = stream::iter([report]).chain(stream::once(drained)).map(io::Result::Ok);
             reply("application/x-git-receive-pack-result".to_owned(), Body::from_stream(body))
         }
-        Ok((Err(error), _)) => transfers.site.refusal(error),
+        Ok((Err(error), _)) => refusal(&transfers.relay, error),
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
-    }
-}
-
-/// Blocks on the network, but not for a client that has stalled, nor once Postern is stopping.
-struct Wait {
-    runtime: Handle,
-    stopping: CancellationToken,
-    patience: Duration,
-}
-
-impl Wait {
-    fn on<T>(&self, event: impl Future<Output = T>) -> io::Result<T> {
-        let outcome = self.runtime.block_on(
-            self.stopping.run_until_cancelled(async { timeout(self.patience, event).await }),
-        );
-        Ok(outcome.ok_or(io::ErrorKind::ConnectionAborted)??)
-    }
-}
-
-struct Upload {
-    chunks: BodyDataStream,
-    chunk: Bytes,
-    wait: Wait,
-}
-
-impl Read for Upload {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.chunk.is_empty() {
-            let Some(chunk) = self.wait.on(self.chunks.next())? else { return Ok(0) };
-            self.chunk = chunk.map_err(io::Error::other)?;
-        }
-        let taken = self.chunk.split_to(buffer.len().min(self.chunk.len()));
-        buffer[..taken.len()].copy_from_slice(&taken);
-        Ok(taken.len())
-    }
-}
-
-struct Download {
-    sender: mpsc::Sender<Vec<u8>>,
-    wait: Wait,
-}
-
-impl Write for Download {
-    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        self.wait.on(self.sender.send(data.to_vec()))?.map_err(|_| io::ErrorKind::BrokenPipe)?;
-        Ok(data.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -1,21 +1,20 @@
 //! The open connections: how many there may be, and ending those whose token has been revoked.
 //!
-//! When the table is full, room is made at the cost of whoever has the most connections. All of those that have shown
-//! no token count as one party, so they can't crowd out an agent, and one agent can't crowd out another.
+//! When the table is full, whoever has the most connections loses one. All connections that have shown no token count
+//! as one party, so strangers can't crowd out an agent, and one agent can't crowd out another.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use postern_relay::{Agent, Tokens};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 const MOST_CONNECTIONS: u64 = 1024;
-/// Enough for that many connections, and for the pipes and files of all the work that can run at once.
+/// This is enough for that many connections, and for the pipes and files of all the work that can run at once.
 #[cfg(unix)]
 const DESCRIPTORS_WANTED: u64 = 8192;
-const TOKEN_CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Connections {
     places: Arc<Semaphore>,
@@ -30,9 +29,15 @@ struct Table {
 
 struct Entry {
     /// Who sent the latest request that had a live token.
-    agent: Option<Agent>,
+    caller: Option<Caller>,
     used_at: Instant,
     ended: CancellationToken,
+}
+
+/// Two repositories may each have a token of the same name, so an agent is known by its repository too.
+struct Caller {
+    repository: String,
+    agent: Agent,
 }
 
 /// One connection's place in the table, until it is dropped.
@@ -54,6 +59,7 @@ impl Connections {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Waits for a place, which it frees by ending another connection if the table is full.
     pub async fn admit(self: &Arc<Self>) -> Connection {
         if self.places.available_permits() == 0 {
             self.table().make_room();
@@ -64,21 +70,24 @@ impl Connections {
         let key = table.next_key;
         table
             .entries
-            .insert(key, Entry { agent: None, used_at: Instant::now(), ended: ended.clone() });
+            .insert(key, Entry { caller: None, used_at: Instant::now(), ended: ended.clone() });
         Connection { connections: Arc::clone(self), key, ended, _place: place }
     }
 
-    /// Runs for as long as it is polled. Revoking is another process's act, so the tokens' file is read again and again.
-    pub async fn end_revoked(&self, tokens: Tokens) {
-        loop {
-            tokio::time::sleep(TOKEN_CHECK_INTERVAL).await;
-            let users = |entry: &Entry| Some((entry.agent.clone()?, entry.ended.clone()));
-            let users: Vec<_> = self.table().entries.values().filter_map(users).collect();
-            let Some(Ok(live)) = (!users.is_empty()).then(|| tokens.live()) else { continue };
-            users
-                .iter()
-                .filter(|(agent, _)| !live.admits(agent))
-                .for_each(|(_, ended)| ended.cancel());
+    /// Ends the connections to `repository` whose token has been revoked or has expired.
+    pub fn end_revoked(&self, repository: &str, tokens: &Tokens) {
+        let user = |entry: &Entry| {
+            let caller = entry.caller.as_ref().filter(|it| it.repository == repository)?;
+            Some((caller.agent.clone(), entry.ended.clone()))
+        };
+        let users: Vec<_> = self.table().entries.values().filter_map(user).collect();
+        if users.is_empty() {
+            return;
+        }
+        // While the tokens can't be read, the gate refuses new requests, and those under way may finish.
+        let Ok(live) = tokens.live() else { return };
+        for (_, ended) in users.iter().filter(|(agent, _)| !live.admits(agent)) {
+            ended.cancel();
         }
     }
 }
@@ -86,9 +95,10 @@ impl Connections {
 impl Table {
     /// Ends the longest unused connection of whoever has the most.
     fn make_room(&self) {
-        let mut parties: HashMap<Option<&str>, Vec<&Entry>> = HashMap::new();
+        let mut parties: HashMap<Option<(&str, &str)>, Vec<&Entry>> = HashMap::new();
         for entry in self.entries.values() {
-            parties.entry(entry.agent.as_ref().map(|it| it.name.as_str())).or_default().push(entry);
+            let party = entry.caller.as_ref().map(|it| (&*it.repository, &*it.agent.name));
+            parties.entry(party).or_default().push(entry);
         }
         let largest =
             parties.into_iter().max_by_key(|(name, entries)| (entries.len(), name.is_none()));
@@ -98,9 +108,10 @@ impl Table {
 }
 
 impl Connection {
-    pub fn note_request(&self, agent: &Agent) {
+    pub fn note_request(&self, repository: &str, agent: &Agent) {
+        let caller = Caller { repository: repository.to_owned(), agent: agent.clone() };
         if let Some(entry) = self.connections.table().entries.get_mut(&self.key) {
-            (entry.agent, entry.used_at) = (Some(agent.clone()), Instant::now());
+            (entry.caller, entry.used_at) = (Some(caller), Instant::now());
         }
     }
 }

@@ -17,9 +17,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
+use tokio::task::JoinError;
 
-use crate::error::{Context, Result};
-use crate::signals;
 use crate::tools::Server;
 
 pub const MESSAGE_LIMIT: ByteSize = ByteSize::mib(32);
@@ -31,8 +30,12 @@ const RIGHT_FORM: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","param
 /// The ids of the requests that have no reply yet.
 type Unanswered = Arc<watch::Sender<HashSet<RequestId>>>;
 
-pub async fn serve(server: Server, limit: ByteSize) -> Result<()> {
-    signals::listen()?;
+/// Serves until `stop` resolves, or until stdin has ended and every request has been answered.
+pub async fn serve(
+    server: Server,
+    limit: ByteSize,
+    stop: impl Future<Output = ()>,
+) -> Result<(), JoinError> {
     let (sender, messages) = mpsc::channel(1);
     let unanswered = Unanswered::default();
     let reader = Reader { sender, unanswered: Arc::clone(&unanswered), runtime: Handle::current() };
@@ -40,8 +43,8 @@ pub async fn serve(server: Server, limit: ByteSize) -> Result<()> {
     std::thread::spawn(move || reader.run(limit));
     let service = rmcp::service::serve_directly(server, Lines { messages, unanswered }, None);
     tokio::select! {
-        ended = service.waiting() => ended.map(drop).context("the MCP server stopped"),
-        () = signals::interrupted() => Ok(()),
+        ended = service.waiting() => ended.map(drop),
+        () = stop => Ok(()),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use postern_text::nearest;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
@@ -11,7 +12,6 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
 use super::{Failure, Tool};
-use crate::terminal::nearest;
 
 /// Fields so large that they are sent once, rather than in both forms of a result.
 const BULK_FIELDS: [&str; 2] = ["archiveData", "bundleData"];

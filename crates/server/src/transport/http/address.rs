@@ -1,0 +1,81 @@
+//! The addresses by which a server is reached: its own, or a public one in front of it.
+
+use std::fmt;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::str::FromStr;
+
+use axum::http::Uri;
+use serde::Deserialize;
+
+/// The hosts that a server answers to besides loopback, to which it always answers.
+#[derive(Default)]
+pub struct Hosts {
+    /// The address that the listener is bound to, if there is a listener.
+    pub bound: Option<IpAddr>,
+    pub public_url: Option<PublicUrl>,
+}
+
+impl Hosts {
+    /// Whether a web page from `host` may send requests.
+    pub(super) fn allows_origin(&self, host: &str) -> bool {
+        let public_host = self.public_url.as_ref().and_then(|url| url.0.host());
+        public_host.is_some_and(|public| public.eq_ignore_ascii_case(host))
+            || host.eq_ignore_ascii_case("localhost")
+            || ip_address(host).is_some_and(|address| address.is_loopback())
+    }
+
+    /// Whether a request may name `host` in its Host header.
+    ///
+    /// A hostile page can reach a local port by pointing its own domain name at it (DNS rebinding). That attack needs
+    /// a name, so the IP address that the listener is bound to is safe to allow.
+    pub(super) fn allows_host(&self, host: &str) -> bool {
+        let is_bound =
+            |(address, bound): (IpAddr, IpAddr)| address == bound || bound.is_unspecified();
+        self.allows_origin(host) || ip_address(host).zip(self.bound).is_some_and(is_bound)
+    }
+}
+
+fn ip_address(host: &str) -> Option<IpAddr> {
+    host.trim_matches(['[', ']']).parse().ok()
+}
+
+/// The address that agents use, which may have a path that a proxy strips.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct PublicUrl(Uri);
+
+impl FromStr for PublicUrl {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let url = text
+            .parse::<Uri>()
+            .ok()
+            .filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
+        url.filter(|_| !text.contains(['@', '?', '#']))
+            .map(Self)
+            .ok_or("give a plain URL, as in https://postern.example.com")
+    }
+}
+
+impl TryFrom<String> for PublicUrl {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for PublicUrl {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.0.to_string().trim_end_matches('/'))
+    }
+}
+
+/// How this machine itself reaches `address`.
+pub fn own_url(mut address: SocketAddr, is_tls: bool) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    format!("{}://{address}", if is_tls { "https" } else { "http" })
+}

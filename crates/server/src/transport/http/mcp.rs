@@ -1,0 +1,55 @@
+//! The MCP route: Streamable HTTP, without sessions.
+
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, any};
+use bytesize::ByteSize;
+use postern_relay::Agent;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::json;
+use tower_http::timeout::TimeoutBody;
+
+use super::limits::{IDLE_LIMIT, declared_size};
+use crate::tools::Server;
+use crate::transport::over_limit;
+use crate::turns::Turns;
+
+/// How many requests are handled at once, since each may hold a whole message in memory. The rest wait their turn.
+const MOST_REQUESTS: usize = 64;
+
+pub fn route(server: Server, message_limit: ByteSize) -> MethodRouter {
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        // Python's client fails on a large server-sent event, so replies are plain JSON.
+        .with_json_response(true)
+        // The gate has already checked Host and Origin.
+        .disable_allowed_hosts()
+        .disable_allowed_origins()
+        .with_max_request_body_bytes(message_limit.0 as usize);
+    let sessions = Arc::new(NeverSessionManager::default());
+    let service = StreamableHttpService::new(move || Ok(server.clone()), sessions, config);
+    let turns = Turns::new(MOST_REQUESTS);
+    any(move |Extension(agent): Extension<Agent>, request: Request| async move {
+        let _turn = turns.take(&agent).await;
+        if declared_size(&request).is_some_and(|size| size > message_limit.0) {
+            return too_large(message_limit);
+        }
+        let response = service.handle(request.map(|body| TimeoutBody::new(IDLE_LIMIT, body))).await;
+        match response.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => too_large(message_limit),
+            _ => response.into_response(),
+        }
+    })
+}
+
+fn too_large(limit: ByteSize) -> Response {
+    let error = json!({"code": -32600, "message": over_limit(limit)});
+    let body = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
+    (StatusCode::PAYLOAD_TOO_LARGE, [(header::CONTENT_TYPE, "application/json")], body)
+        .into_response()
+}

@@ -1,0 +1,21 @@
+//! Git and MCP over HTTP, for any number of repositories and on any byte stream.
+//!
+//! A connection takes a place in `connections`. Each of its requests passes the `gate`, which finds the repository that
+//! the token opens, and then goes to that repository's own `routes`. No route can reach another repository.
+
+mod address;
+mod connections;
+mod gate;
+mod git;
+mod limits;
+mod mcp;
+mod refusal;
+mod routes;
+mod server;
+mod streams;
+mod tls;
+
+pub use address::{Hosts, PublicUrl, own_url};
+pub use routes::SharedRepository;
+pub use server::{HttpServer, NameClash};
+pub use tls::{Tls, TlsError};

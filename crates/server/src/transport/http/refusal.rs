@@ -1,0 +1,19 @@
+//! A relay's error as an HTTP reply.
+
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use postern_relay::{Code, Error, Relay};
+
+/// The body is plain text, which Git shows to its user. It holds only what an agent may be told.
+pub fn refusal(relay: &Relay, error: Error) -> Response {
+    let has_moved = matches!(error, Error::Moved { .. });
+    let problem = relay.disclose(error);
+    let status = match problem.code {
+        _ if has_moved => StatusCode::SERVICE_UNAVAILABLE,
+        Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        Code::Locked => StatusCode::SERVICE_UNAVAILABLE,
+        Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        _ => StatusCode::BAD_REQUEST,
+    };
+    (status, format!("{problem}\nhint: {}\n", problem.hint)).into_response()
+}

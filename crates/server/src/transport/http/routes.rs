@@ -1,0 +1,49 @@
+//! One repository's routes: Git at `/NAME.git`, and MCP at `/mcp`.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::StatusCode;
+use bytesize::ByteSize;
+use postern_relay::Relay;
+use tokio_util::sync::CancellationToken;
+
+use super::{git, mcp};
+use crate::tools::Server;
+
+/// A repository to serve, with the tools and the limits that go with it.
+pub struct SharedRepository {
+    pub relay: Arc<Relay>,
+    pub mcp: Server,
+    /// The size of one push.
+    pub push_limit: ByteSize,
+    /// The size of one MCP request.
+    pub message_limit: ByteSize,
+}
+
+/// Each repository has its own turns at limited work, so one that is stuck keeps no other waiting.
+pub struct Routes {
+    pub relay: Arc<Relay>,
+    /// `/NAME.git`, which no other repository of the server has.
+    pub git_path: String,
+    /// It expects each request to carry the [`postern_relay::Agent`] that the gate found.
+    pub router: Router,
+}
+
+impl Routes {
+    pub fn new(repository: SharedRepository, stopping: CancellationToken) -> Self {
+        let SharedRepository { relay, mcp, push_limit, message_limit } = repository;
+        let git_path = format!("/{}.git", relay.slug());
+        let directions = format!("Git is at {git_path}, and MCP at /mcp\n");
+        let router = Router::new()
+            .route("/mcp", mcp::route(mcp, message_limit))
+            .nest(&git_path, git::router(Arc::clone(&relay), push_limit, stopping))
+            .fallback(async move || (StatusCode::NOT_FOUND, directions));
+        Self { relay, git_path, router }
+    }
+
+    pub fn is_named_by(&self, path: &str) -> bool {
+        path.strip_prefix(&self.git_path)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+}

@@ -1,0 +1,157 @@
+//! The HTTP server: it takes connections from a listener or from anywhere else, and stops without cutting a landing
+//! short.
+
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use hyper::body::Incoming;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::{GracefulShutdown, Watcher};
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
+use tokio::time::timeout;
+use tokio_io_timeout::TimeoutWriter;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::address::Hosts;
+use super::connections::{Connection, Connections};
+use super::gate::Gate;
+use super::limits::IDLE_LIMIT;
+use super::routes::{Routes, SharedRepository};
+use super::tls::Tls;
+
+/// How long replies get to reach their clients once the server is stopping.
+const GRACE_PERIOD: Duration = Duration::from_secs(10);
+/// Another process revokes tokens, so the server learns of it only by reading their file this often.
+const TOKEN_CHECK_INTERVAL: Duration = Duration::from_millis(250);
+
+pub struct HttpServer {
+    gate: Arc<Gate>,
+    tls: Option<Tls>,
+    connections: Arc<Connections>,
+    stopping: CancellationToken,
+    shutdown: GracefulShutdown,
+    _token_checks: AbortOnDropHandle<()>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("two repositories would both be at {git_path}")]
+pub struct NameClash {
+    pub git_path: String,
+}
+
+impl HttpServer {
+    /// Call it within a Tokio runtime, where it starts the task that ends the connections of revoked tokens.
+    pub fn new(
+        repositories: Vec<SharedRepository>,
+        hosts: Hosts,
+        tls: Option<Tls>,
+    ) -> Result<Self, NameClash> {
+        let stopping = CancellationToken::new();
+        let repositories: Vec<_> =
+            repositories.into_iter().map(|it| Routes::new(it, stopping.clone())).collect();
+        let mut paths = HashSet::new();
+        if let Some(repeated) = repositories.iter().find(|it| !paths.insert(&it.git_path)) {
+            return Err(NameClash { git_path: repeated.git_path.clone() });
+        }
+        let (gate, connections) = (Arc::new(Gate { hosts, repositories }), Connections::new());
+        let token_checks = tokio::spawn(check_tokens(Arc::clone(&gate), Arc::clone(&connections)));
+        Ok(Self {
+            gate,
+            tls,
+            connections,
+            stopping,
+            shutdown: GracefulShutdown::new(),
+            _token_checks: AbortOnDropHandle::new(token_checks),
+        })
+    }
+
+    /// Serves each connection that `listener` accepts. It never returns: drop the future to close the listener.
+    pub async fn serve_listener(&self, listener: TcpListener) {
+        loop {
+            let Ok((stream, _)) = listener.accept().await else {
+                // Most likely the process has run out of file descriptors, and some will soon be free.
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            };
+            let _ = stream.set_nodelay(true);
+            // If the kernel queued megabytes, a slow reader would look idle for minutes and be cut off.
+            #[cfg(target_os = "linux")]
+            let _ = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(256 << 10);
+            self.serve_connection(stream).await;
+        }
+    }
+
+    /// Serves one connection on a task of its own, inside TLS if the server has a certificate.
+    ///
+    /// It returns as soon as there is room for the connection, so a caller that awaits it before taking the next one
+    /// stays within the limit on open connections.
+    pub async fn serve_connection(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    ) {
+        let connection = self.connections.admit().await;
+        let (gate, tls, watcher) =
+            (Arc::clone(&self.gate), self.tls.clone(), self.shutdown.watcher());
+        tokio::spawn(connection.ended.clone().run_until_cancelled_owned(async move {
+            let Some(Tls(acceptor)) = tls else {
+                return answer_requests(stream, &connection, &gate, watcher).await;
+            };
+            if let Ok(Ok(stream)) = timeout(IDLE_LIMIT, acceptor.accept(stream)).await {
+                answer_requests(stream, &connection, &gate, watcher).await;
+            }
+        }));
+    }
+
+    /// Breaks off the transfers that are waiting for a client, and gives the other requests a while to be answered.
+    /// A landing that has begun runs to its end on a blocking thread, however long that takes.
+    pub async fn stop(self) {
+        self.stopping.cancel();
+        let _ = timeout(GRACE_PERIOD, self.shutdown.shutdown()).await;
+    }
+}
+
+async fn check_tokens(gate: Arc<Gate>, connections: Arc<Connections>) {
+    loop {
+        tokio::time::sleep(TOKEN_CHECK_INTERVAL).await;
+        for routes in &gate.repositories {
+            connections.end_revoked(&routes.git_path, &routes.relay.repository().tokens());
+        }
+    }
+}
+
+async fn answer_requests(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    connection: &Connection,
+    gate: &Gate,
+    watcher: Watcher,
+) {
+    let mut http = hyper::server::conn::http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT);
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(IDLE_LIMIT));
+    let service = service_fn(|request| answer(request, connection, gate));
+    // A connection that fails concerns only its client.
+    let _ = watcher.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service)).await;
+}
+
+async fn answer(
+    mut request: Request<Incoming>,
+    connection: &Connection,
+    gate: &Gate,
+) -> Result<Response, Infallible> {
+    let (routes, agent) = match gate.admit(request.uri().path(), request.headers()) {
+        Ok(admitted) => admitted,
+        Err(denial) => return Ok(denial.into_response()),
+    };
+    connection.note_request(&routes.git_path, &agent);
+    request.extensions_mut().insert(agent);
+    TowerToHyperService::new(routes.router.clone()).call(request).await
+}

@@ -1,0 +1,86 @@
+//! HTTP bodies as the blocking readers and writers that the relay takes.
+
+use std::io::{self, Read, Write};
+use std::time::Duration;
+
+use axum::body::{Body, BodyDataStream, Bytes};
+use futures_util::StreamExt;
+use tokio::runtime::Handle;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+/// Lets a blocking thread wait for the network. It gives up when the client stalls or the server is stopping.
+pub struct Waiter {
+    runtime: Handle,
+    stopping: CancellationToken,
+    idle_limit: Duration,
+}
+
+impl Waiter {
+    pub fn new(stopping: &CancellationToken, idle_limit: Duration) -> Self {
+        Self { runtime: Handle::current(), stopping: stopping.clone(), idle_limit }
+    }
+
+    fn wait_for<T>(&self, event: impl Future<Output = T>) -> io::Result<T> {
+        let in_time = async { timeout(self.idle_limit, event).await };
+        let outcome = self.runtime.block_on(self.stopping.run_until_cancelled(in_time));
+        Ok(outcome.ok_or(io::ErrorKind::ConnectionAborted)??)
+    }
+}
+
+/// The body of a request.
+pub struct Upload {
+    chunks: BodyDataStream,
+    chunk: Bytes,
+    waiter: Waiter,
+}
+
+impl Upload {
+    pub fn new(body: Body, waiter: Waiter) -> Self {
+        Self { chunks: body.into_data_stream(), chunk: Bytes::new(), waiter }
+    }
+
+    /// The chunks that have not been received yet.
+    pub fn into_rest(self) -> BodyDataStream {
+        self.chunks
+    }
+}
+
+impl Read for Upload {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.chunk.is_empty() {
+            let Some(chunk) = self.waiter.wait_for(self.chunks.next())? else { return Ok(0) };
+            self.chunk = chunk.map_err(io::Error::other)?;
+        }
+        let taken = self.chunk.split_to(buffer.len().min(self.chunk.len()));
+        buffer[..taken.len()].copy_from_slice(&taken);
+        Ok(taken.len())
+    }
+}
+
+/// The body of a reply.
+pub struct Download {
+    sender: mpsc::Sender<Vec<u8>>,
+    waiter: Waiter,
+}
+
+impl Download {
+    /// What is written comes out of the receiver. Only a few chunks are queued, so a slow client slows the writer.
+    pub fn new(waiter: Waiter) -> (Self, mpsc::Receiver<Vec<u8>>) {
+        let (sender, chunks) = mpsc::channel(4);
+        (Self { sender, waiter }, chunks)
+    }
+}
+
+impl Write for Download {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        let sent = self.waiter.wait_for(self.sender.send(data.to_vec()))?;
+        sent.map_err(|_| io::ErrorKind::BrokenPipe)?;
+        Ok(data.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
