@@ -1,7 +1,8 @@
-//! Turns at limited work, shared out so that no token can keep another waiting.
+//! A limit on how much work runs at once, shared out so that no token can keep another waiting. A turn is the right
+//! to run one piece of work.
 //!
-//! One token alone can have half of the turns, a second token half of the rest, and so on: a token gets another while
-//! more are free than it holds. A token that holds none always gets one.
+//! One token alone can have half of the turns, a second token half of the rest, and so on. The rule is that a token
+//! gets another turn while more are free than it holds. A token that holds none always gets one.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,11 +13,11 @@ use tokio::sync::{Mutex, watch};
 #[derive(Clone)]
 pub struct Turns {
     total: usize,
-    tokens: Arc<watch::Sender<HashMap<String, Account>>>,
+    tokens: Arc<watch::Sender<HashMap<String, Usage>>>,
 }
 
 #[derive(Default)]
-struct Account {
+struct Usage {
     taken: usize,
     /// Keeps one token's requests in order.
     queue: Arc<Mutex<()>>,
@@ -41,23 +42,23 @@ impl Turns {
         });
         let _first_in_line = queue.lock().await;
         let mut changes = self.tokens.subscribe();
-        while !self.tokens.send_if_modified(|tokens| self.take_if_due(tokens, name)) {
+        while !self.tokens.send_if_modified(|tokens| self.take_if_allowed(tokens, name)) {
             let _ = changes.changed().await;
         }
         Turn { turns: self.clone(), name: name.clone() }
     }
 
-    fn take_if_due(&self, tokens: &mut HashMap<String, Account>, name: &str) -> bool {
+    fn take_if_allowed(&self, tokens: &mut HashMap<String, Usage>, name: &str) -> bool {
         let free = self.total.saturating_sub(tokens.values().map(|it| it.taken).sum());
-        let due = tokens.get_mut(name).filter(|it| it.taken < free.max(1));
-        due.map(|account| account.taken += 1).is_some()
+        let allowed = tokens.get_mut(name).filter(|it| it.taken < free.max(1));
+        allowed.map(|usage| usage.taken += 1).is_some()
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
         self.turns.tokens.send_modify(|tokens| {
-            tokens.entry(self.name.clone()).and_modify(|account| account.taken -= 1);
+            tokens.entry(self.name.clone()).and_modify(|usage| usage.taken -= 1);
         });
     }
 }

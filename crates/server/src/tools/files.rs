@@ -4,23 +4,23 @@ use postern_relay::{FileKind, Page, Place, Query, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::kit::{Call, Kit, parse};
-use super::{About, Effect, Tool};
+use super::context::{Call, RelayContext, parse};
+use super::tool::{About, Effect, Tool};
 
-pub fn tools(kit: &Kit) -> [Tool; 5] {
+pub fn tools(context: &RelayContext) -> [Tool; 5] {
     [
-        kit.tool(LIST_FILES, list_files),
-        kit.tool(READ_FILE, read_file),
-        kit.tool(SEARCH_CODE, search_code),
-        kit.tool(GET_LOG, get_log),
-        kit.tool(GET_DIFF, get_diff),
+        context.tool(LIST_FILES, list_files),
+        context.tool(READ_FILE, read_file),
+        context.tool(SEARCH_CODE, search_code),
+        context.tool(GET_LOG, get_log),
+        context.tool(GET_DIFF, get_diff),
     ]
 }
 
-/// A tool's own arguments, and those that all five take.
+/// A tool's own arguments, and those that every tool in this file takes.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct At<Own> {
+struct ReadRequest<Own> {
     #[serde(flatten)]
     own: Own,
     /// The full id of a commit. Leave it out for the branch's head.
@@ -31,7 +31,7 @@ struct At<Own> {
     cursor: Option<String>,
 }
 
-impl<Own> At<Own> {
+impl<Own> ReadRequest<Own> {
     fn place(&self, call: &Call, path: Option<&str>) -> Result<Place> {
         Ok(Place {
             branch: call.branch(self.branch.clone())?,
@@ -107,10 +107,11 @@ struct File {
     kind: &'static str,
 }
 
-fn list_files(call: &Call, at: At<ListFiles>) -> Result<Paged<Files>> {
-    let page = call
-        .relay
-        .list_files(&at.place(call, at.own.path.as_deref())?, at.own.recursive.unwrap_or(true))?;
+fn list_files(call: &Call, input: ReadRequest<ListFiles>) -> Result<Paged<Files>> {
+    let page = call.relay.list_files(
+        &input.place(call, input.own.path.as_deref())?,
+        input.own.recursive.unwrap_or(true),
+    )?;
     Ok(paged(page, |found| Files {
         files: found
             .into_iter()
@@ -155,10 +156,11 @@ struct Text {
     content: Option<String>,
 }
 
-fn read_file(call: &Call, at: At<ReadFile>) -> Result<Paged<Text>> {
-    let page = call
-        .relay
-        .read_file(&at.place(call, Some(&at.own.path))?, (at.own.start_line, at.own.end_line))?;
+fn read_file(call: &Call, input: ReadRequest<ReadFile>) -> Result<Paged<Text>> {
+    let page = call.relay.read_file(
+        &input.place(call, Some(&input.own.path))?,
+        (input.own.start_line, input.own.end_line),
+    )?;
     Ok(paged(page, |file| Text {
         kind: kind_name(file.kind),
         bytes: file.size,
@@ -206,11 +208,15 @@ struct Match {
     text: String,
 }
 
-fn search_code(call: &Call, at: At<SearchCode>) -> Result<Paged<Matches>> {
-    let place = at.place(call, at.own.path.as_deref())?;
+fn search_code(call: &Call, input: ReadRequest<SearchCode>) -> Result<Paged<Matches>> {
+    let place = input.place(call, input.own.path.as_deref())?;
     let page = call.relay.search(
         &place,
-        &Query { text: at.own.query, is_regex: at.own.regex, ignore_case: at.own.ignore_case },
+        &Query {
+            text: input.own.query,
+            is_regex: input.own.regex,
+            ignore_case: input.own.ignore_case,
+        },
     )?;
     Ok(paged(page, |found| Matches {
         matches: found
@@ -250,7 +256,7 @@ struct Commit {
     body: String,
 }
 
-fn get_log(call: &Call, at: At<GetLog>) -> Result<Paged<Commits>> {
+fn get_log(call: &Call, input: ReadRequest<GetLog>) -> Result<Paged<Commits>> {
     let commit = |it: postern_relay::LogEntry| Commit {
         id: it.id.into(),
         author_name: it.author_name,
@@ -258,7 +264,7 @@ fn get_log(call: &Call, at: At<GetLog>) -> Result<Paged<Commits>> {
         subject: it.subject,
         body: it.body,
     };
-    let page = call.relay.history(&at.place(call, at.own.path.as_deref())?)?;
+    let page = call.relay.history(&input.place(call, input.own.path.as_deref())?)?;
     Ok(paged(page, |found| Commits { commits: found.into_iter().map(commit).collect() }))
 }
 
@@ -284,7 +290,7 @@ struct Diff {
     diff: String,
 }
 
-fn get_diff(call: &Call, at: At<GetDiff>) -> Result<Paged<Diff>> {
-    let place = at.place(call, at.own.path.as_deref())?;
-    Ok(paged(call.relay.diff(&place, parse(at.own.base_commit)?)?, |diff| Diff { diff }))
+fn get_diff(call: &Call, input: ReadRequest<GetDiff>) -> Result<Paged<Diff>> {
+    let place = input.place(call, input.own.path.as_deref())?;
+    Ok(paged(call.relay.diff(&place, parse(input.own.base_commit)?)?, |diff| Diff { diff }))
 }

@@ -10,8 +10,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::kit::{Call, Kit, parse};
-use super::{About, Effect, Reply, Server, Tool};
+use super::context::{Call, RelayContext, parse};
+use super::server::McpServer;
+use super::tool::{About, Effect, Reply, Tool};
 
 const MOST_HAVES: usize = 1000;
 
@@ -21,19 +22,22 @@ const INSTRUCTIONS: &str = "This server is a gate to one Git repository on its o
     apply_bundle. A submission lands whole, or not at all. One that fails with the code `held` is saved and waits for \
     the owner: do not send it again.";
 
-pub fn server(tools: Vec<Tool>) -> Server {
-    Server::new("postern", INSTRUCTIONS, tools)
+pub fn server(tools: Vec<Tool>) -> McpServer {
+    McpServer::new("postern", INSTRUCTIONS, tools)
 }
 
-/// `agent` is who calls when the transport doesn't say.
+/// `agent` is the caller on stdio. Pass `None` for HTTP, where each request's token names its caller.
 pub fn tools(relay: &Arc<Relay>, agent: Option<Agent>, reply_limit: ByteSize) -> Vec<Tool> {
-    let kit = Kit { relay: Arc::clone(relay), agent, reply_limit };
+    let context = RelayContext { relay: Arc::clone(relay), agent, reply_limit };
     let own = [
-        kit.tool(CLONE_TAR, clone_tar),
-        kit.tool(GET_HEAD, get_head),
-        kit.tool(GET_BUNDLE, get_bundle),
+        context.tool(CLONE_TAR, clone_tar),
+        context.tool(GET_HEAD, get_head),
+        context.tool(GET_BUNDLE, get_bundle),
     ];
-    own.into_iter().chain(super::submit::tools(&kit)).chain(super::files::tools(&kit)).collect()
+    own.into_iter()
+        .chain(super::submit::tools(&context))
+        .chain(super::files::tools(&context))
+        .collect()
 }
 
 const CLONE_TAR: About = About {
@@ -95,11 +99,11 @@ struct Archive {
     archive_data: String,
 }
 
-/// An archive whose data is moved into the reply. Serializing would copy it.
+/// An archive whose data is moved into the reply, because serializing it would make a copy of many megabytes.
 #[derive(JsonSchema)]
-struct Moved(Archive);
+struct ArchiveReply(Archive);
 
-impl Reply for Moved {
+impl Reply for ArchiveReply {
     fn into_value(mut self) -> serde_json::Result<Value> {
         let data = std::mem::take(&mut self.0.archive_data);
         let mut value = self.0.into_value()?;
@@ -108,7 +112,7 @@ impl Reply for Moved {
     }
 }
 
-fn clone_tar(call: &Call, input: CloneTar) -> Result<Moved> {
+fn clone_tar(call: &Call, input: CloneTar) -> Result<ArchiveReply> {
     let (branch, compression) =
         (call.branch(input.branch)?, input.compression.unwrap_or(Compression::None));
     let (method, media_type) = match compression {
@@ -138,7 +142,7 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<Moved> {
         );
         return Err(Code::TooLarge.problem(message, hint).into());
     }
-    Ok(Moved(Archive {
+    Ok(ArchiveReply(Archive {
         repo_name: call.repo_name(),
         branch: branch.into(),
         head_commit: commit.into(),
@@ -158,7 +162,7 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<Moved> {
     }))
 }
 
-/// Encodes in blocks, so that the bytes are never held beside their text.
+/// Encodes block by block, so that the whole input and its base64 are never in memory together.
 fn base64_of(mut input: impl Read) -> std::io::Result<String> {
     let engine = cfg_select! {
         any(target_arch = "x86_64", target_arch = "aarch64") => {

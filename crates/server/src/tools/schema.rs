@@ -1,4 +1,5 @@
-//! JSON schemas in the narrow dialect that every host accepts: inline objects, one `type` a field, no formats.
+//! JSON schemas in the subset that every MCP host accepts: objects are inline, each field has a single `type`, and
+//! there is no `format`.
 
 use rmcp::model::JsonObject;
 use schemars::generate::SchemaSettings;
@@ -6,7 +7,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-use super::Failure;
+use super::failure::Failure;
 
 pub fn input<T: JsonSchema>() -> JsonObject {
     let mut schema = generate::<T>(SchemaSettings::draft2020_12());
@@ -14,7 +15,7 @@ pub fn input<T: JsonSchema>() -> JsonObject {
     schema
 }
 
-/// Some clients hold a failure to the output schema too, so the schema admits both and requires no field.
+/// Some clients check failures against the output schema too, so the schema admits both and requires no field.
 /// It never admits `null`: leave an absent field out with `skip_serializing_if`.
 pub fn output<T: JsonSchema>() -> JsonObject {
     let settings = SchemaSettings::draft2020_12().for_serialize();

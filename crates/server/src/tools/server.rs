@@ -1,4 +1,6 @@
-//! A set of tools as an MCP server, in both protocol eras and on either transport.
+//! A set of tools as an MCP server, for either transport.
+//!
+//! It serves MCP revision 2026-07-28, and the older revisions that begin with `initialize`.
 
 use std::sync::Arc;
 
@@ -11,20 +13,21 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
-use super::{Failure, Tool};
+use super::failure::Failure;
+use super::tool::Tool;
 
-/// Fields so large that they are sent once, rather than in both forms of a result.
+/// A result is sent both as text and as structured content. These fields are so large that they go in only one.
 const BULK_FIELDS: [&str; 2] = ["archiveData", "bundleData"];
 
 #[derive(Clone)]
-pub struct Server {
+pub struct McpServer {
     name: &'static str,
     instructions: &'static str,
-    pub tools: Arc<[Tool]>,
+    tools: Arc<[Tool]>,
 }
 
-impl Server {
-    pub fn new(name: &'static str, instructions: &'static str, tools: Vec<Tool>) -> Self {
+impl McpServer {
+    pub(super) fn new(name: &'static str, instructions: &'static str, tools: Vec<Tool>) -> Self {
         Self { name, instructions, tools: tools.into() }
     }
 
@@ -39,7 +42,7 @@ impl Server {
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new(self.name, env!("CARGO_PKG_VERSION")))
@@ -72,7 +75,7 @@ impl ServerHandler for Server {
             request.arguments.unwrap_or_default(),
             context.extensions,
         );
-        // On a task of its own, a tool that panics still gets its caller a reply.
+        // The call runs on a task of its own, so that its caller gets a reply even if it panics.
         let outcome = tokio::spawn(call).await.unwrap_or_else(|_| Err(Failure::internal()));
         Ok(match outcome {
             Ok(result) => encode(result, text_only),
@@ -82,6 +85,7 @@ impl ServerHandler for Server {
     }
 }
 
+/// `text_only` is for a client whose revision has no structured content, and which needs the bulk field in the text.
 fn encode(mut whole: Value, text_only: bool) -> CallToolResult {
     let bulk =
         BULK_FIELDS.into_iter().find_map(|name| whole.as_object_mut()?.shift_remove_entry(name));

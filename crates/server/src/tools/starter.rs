@@ -1,9 +1,11 @@
-//! `add` and `subtract`: the least that shows a client to be wired up.
+//! `add` and `subtract`: two trivial tools that show whether a client can reach a server.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{About, Effect, Failure, Server, Tool};
+use super::failure::Failure;
+use super::server::McpServer;
+use super::tool::{About, Effect, Tool};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -20,7 +22,7 @@ struct Answer {
     result: i64,
 }
 
-pub fn server() -> Server {
+pub fn server() -> McpServer {
     let tools = vec![
         arithmetic(
             "add",
@@ -35,7 +37,7 @@ pub fn server() -> Server {
             i64::checked_sub,
         ),
     ];
-    Server::new(
+    McpServer::new(
         "postern-starter",
         "Two arithmetic tools that show this client can reach an MCP server.",
         tools,

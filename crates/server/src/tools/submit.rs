@@ -6,15 +6,15 @@ use postern_relay::{Branch, Code, Edit, FileChange, FileCommit, Id, Receipt, Res
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::kit::{Call, Kit, parse};
-use super::{About, Effect, Tool};
+use super::context::{Call, RelayContext, parse};
+use super::tool::{About, Effect, Tool};
 
-pub fn tools(kit: &Kit) -> [Tool; 4] {
+pub fn tools(context: &RelayContext) -> [Tool; 4] {
     [
-        kit.tool(APPLY_PATCH_SERIES, apply_patch_series),
-        kit.tool(APPLY_BUNDLE, apply_bundle),
-        kit.tool(COMMIT_FILES, commit_files),
-        kit.tool(GET_SUBMISSION, get_submission),
+        context.tool(APPLY_PATCH_SERIES, apply_patch_series),
+        context.tool(APPLY_BUNDLE, apply_bundle),
+        context.tool(COMMIT_FILES, commit_files),
+        context.tool(GET_SUBMISSION, get_submission),
     ]
 }
 

@@ -19,35 +19,37 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinError;
 
-use crate::tools::Server;
+use crate::tools::McpServer;
 
 pub const MESSAGE_LIMIT: ByteSize = ByteSize::mib(32);
 const MAX_CONCURRENT_CALLS: usize = 16;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
-const RIGHT_FORM: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"TOOL","arguments":{"NAME":"VALUE"}}}"#;
+const EXAMPLE_REQUEST: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"TOOL","arguments":{"NAME":"VALUE"}}}"#;
 
 /// The ids of the requests that have no reply yet.
 type Unanswered = Arc<watch::Sender<HashSet<RequestId>>>;
 
 /// Serves until `stop` resolves, or until stdin has ended and every request has been answered.
 pub async fn serve(
-    server: Server,
+    server: McpServer,
     limit: ByteSize,
     stop: impl Future<Output = ()>,
 ) -> Result<(), JoinError> {
     let (sender, messages) = mpsc::channel(1);
     let unanswered = Unanswered::default();
     let reader = Reader { sender, unanswered: Arc::clone(&unanswered), runtime: Handle::current() };
-    // A plain thread, since the runtime would wait at exit for a read that may never end.
+    // This is a plain thread, since the runtime would wait at exit for a read that may never end.
     std::thread::spawn(move || reader.run(limit));
-    let service = rmcp::service::serve_directly(server, Lines { messages, unanswered }, None);
+    let service =
+        rmcp::service::serve_directly(server, StdioTransport { messages, unanswered }, None);
     tokio::select! {
         ended = service.waiting() => ended.map(drop),
         () = stop => Ok(()),
     }
 }
 
+/// Reads stdin on its own thread, and holds a request back until it may run.
 struct Reader {
     sender: mpsc::Sender<ClientJsonRpcMessage>,
     unanswered: Unanswered,
@@ -78,7 +80,8 @@ impl Reader {
         match &message {
             JsonRpcMessage::Request(request) => {
                 let id = request.id.clone();
-                // Only tool calls overlap. The rest is instant, and a handshake must be over before what follows it.
+                // Only tool calls run concurrently. Other requests are answered at once, and a handshake has to
+                // finish before the next request starts.
                 let overlaps = matches!(request.request, ClientRequest::CallToolRequest(_));
                 self.wait_until(|ids| {
                     !ids.contains(&id) && (!overlaps || ids.len() < MAX_CONCURRENT_CALLS)
@@ -88,7 +91,8 @@ impl Reader {
                     self.wait_until(|ids| !ids.contains(&id));
                 }
             }
-            // Work that has begun can't be called off, and rmcp would drop the reply that says how it ended.
+            // Cancellations are ignored. Work that has begun can't be called off, and rmcp would drop the reply that
+            // says how it ended.
             JsonRpcMessage::Notification(it)
                 if matches!(it.notification, ClientNotification::CancelledNotification(_)) => {}
             _ => drop(self.sender.blocking_send(message)),
@@ -111,7 +115,7 @@ fn parse(line: &[u8]) -> Option<ClientJsonRpcMessage> {
             refuse(
                 Value::Null,
                 PARSE_ERROR,
-                format!("this line is not JSON ({error}); send {RIGHT_FORM}"),
+                format!("this line is not JSON ({error}); send {EXAMPLE_REQUEST}"),
             )
         })
         .ok()?;
@@ -125,12 +129,12 @@ fn parse(line: &[u8]) -> Option<ClientJsonRpcMessage> {
     refuse(
         id.unwrap_or_default(),
         INVALID_REQUEST,
-        format!("this is not a JSON-RPC 2.0 request; send {RIGHT_FORM}"),
+        format!("this is not a JSON-RPC 2.0 request; send {EXAMPLE_REQUEST}"),
     );
     None
 }
 
-/// The id of a message of which only the start was kept, if it comes before the parameters.
+/// Finds the id in the start of a message that was too large to keep. This works if the id comes before `params`.
 fn leading_id(start: &[u8]) -> Value {
     let text = String::from_utf8_lossy(&start[..start.len().min(1024)]);
     let head = text.split_once(r#""params""#).map(|(head, _)| format!(r#"{head}"params":null}}"#));
@@ -151,12 +155,13 @@ fn write_line(message: &impl Serialize) -> io::Result<()> {
     output.write_all(b"\n").and_then(|()| output.flush())
 }
 
-struct Lines {
+/// Gives rmcp the messages that the reader passed on, and writes its replies to stdout.
+struct StdioTransport {
     messages: mpsc::Receiver<ClientJsonRpcMessage>,
     unanswered: Unanswered,
 }
 
-impl rmcp::transport::Transport<RoleServer> for Lines {
+impl rmcp::transport::Transport<RoleServer> for StdioTransport {
     type Error = io::Error;
 
     fn send(

@@ -1,4 +1,4 @@
-//! `get_activity`: a report's facts. The counts are always whole, and the lists are as long as fits.
+//! `get_activity`: a report's facts. The counts are always exact, and the lists are cut short to fit.
 
 use std::ops::Not;
 use std::sync::Arc;
@@ -9,8 +9,10 @@ use postern_tracker::{Item, Kind, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Access, NOTICE, PAGE_BYTES, size};
-use crate::tools::{About, Effect, Failure};
+use super::access::Access;
+use super::page::{NOTICE, PAGE_BYTES, size};
+use crate::tools::failure::Failure;
+use crate::tools::tool::{About, Effect};
 
 pub const ABOUT: About = About {
     name: "get_activity",
@@ -21,7 +23,7 @@ pub const ABOUT: About = About {
         exact: a long list is cut short.",
 };
 
-/// More than would fit in an answer.
+/// More rows than this would never fit in an answer, so no more are built.
 const MAX_ROWS: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
@@ -146,6 +148,7 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
     Ok(bounded(&Report::new(Some(&activity), None, window, now)))
 }
 
+/// The facts of a report, with the lists cut short until they fit in one answer.
 pub fn bounded(report: &Report) -> Output {
     fn each<T>(report: &Report, items: fn(&[&Item]) -> T, risks: fn(&[Risk]) -> T) -> EachList<T> {
         let lists = &report.lists;
@@ -186,7 +189,7 @@ pub fn bounded(report: &Report) -> Output {
     ));
     let mut excess = size(&output).saturating_sub(PAGE_BYTES);
     let lists = &mut output.lists;
-    // Each list's share of the room: what was finished is the news, and the backlog is the least of it.
+    // The lists share the room by these weights. Finished work matters most to a reader, and the backlog least.
     let mut shares = [
         (&mut lists.pulls_merged, 6),
         (&mut lists.issues_closed, 6),
@@ -200,7 +203,7 @@ pub fn bounded(report: &Report) -> Output {
     while excess > 0 {
         let longest = shares.iter_mut().max_by_key(|(rows, share)| rows.len() * 6 / share);
         let Some(row) = longest.and_then(|(rows, _)| rows.pop()) else { break };
-        // The last row of a list has no comma to give back.
+        // `size` counts a comma, which the only row of a list doesn't have.
         excess = excess.saturating_sub(size(&row) - 1);
     }
     output

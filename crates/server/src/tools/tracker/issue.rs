@@ -9,8 +9,10 @@ use postern_tracker::{Comment, Item, Kind, PullStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Access, NOTICE, PAGE_BYTES, bad_cursor, size};
-use crate::tools::{About, Effect, Failure};
+use super::access::Access;
+use super::page::{NOTICE, PAGE_BYTES, bad_cursor, size};
+use crate::tools::failure::Failure;
+use crate::tools::tool::{About, Effect};
 
 pub const ABOUT: About = About {
     name: "get_issue",
@@ -22,7 +24,7 @@ pub const ABOUT: About = About {
 
 /// Room for the fields that end a page that isn't the last.
 const ENDING_BYTES: usize = 250;
-/// Room for text however much the labels take, so that every page gets further.
+/// A page has this much room for text even if the labels fill it, so that every page makes progress.
 const MIN_ROOM: usize = 4000;
 const MAX_FAILING_CHECKS: usize = 30;
 
@@ -63,10 +65,10 @@ pub struct Output {
     next_cursor: Option<String>,
 }
 
-/// Where a page starts. It goes by a comment's id, so deleting an earlier one skips nothing.
+/// Where a page starts. It names a comment by its id, so nothing is skipped if an earlier one is deleted.
 #[derive(Clone, Copy, Default)]
 struct Cursor {
-    /// Nothing for the body.
+    /// `None` stands for the body.
     comment: Option<u64>,
     byte: usize,
 }

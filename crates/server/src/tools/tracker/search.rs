@@ -1,4 +1,4 @@
-//! `search_issues`.
+//! `search_issues`: one page of the issues and pull requests that match a query.
 
 use std::sync::Arc;
 
@@ -6,8 +6,10 @@ use postern_tracker::{Item, Position, Query};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Access, NOTICE, PAGE_BYTES, bad_cursor, size};
-use crate::tools::{About, Effect, Failure};
+use super::access::Access;
+use super::page::{NOTICE, PAGE_BYTES, bad_cursor, size};
+use crate::tools::failure::Failure;
+use crate::tools::tool::{About, Effect};
 
 pub const ABOUT: About = About {
     name: "search_issues",

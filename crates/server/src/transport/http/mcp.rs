@@ -15,14 +15,14 @@ use serde_json::json;
 use tower_http::timeout::TimeoutBody;
 
 use super::limits::{IDLE_LIMIT, declared_size};
-use crate::tools::Server;
+use crate::tools::McpServer;
 use crate::transport::over_limit;
 use crate::turns::Turns;
 
 /// How many requests are handled at once, since each may hold a whole message in memory. The rest wait their turn.
 const MOST_REQUESTS: usize = 64;
 
-pub fn route(server: Server, message_limit: ByteSize) -> MethodRouter {
+pub fn route(server: McpServer, message_limit: ByteSize) -> MethodRouter {
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         // Python's client fails on a large server-sent event, so replies are plain JSON.

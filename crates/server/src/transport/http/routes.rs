@@ -9,12 +9,12 @@ use postern_relay::Relay;
 use tokio_util::sync::CancellationToken;
 
 use super::{git, mcp};
-use crate::tools::Server;
+use crate::tools::McpServer;
 
 /// A repository to serve, with the tools and the limits that go with it.
 pub struct SharedRepository {
     pub relay: Arc<Relay>,
-    pub mcp: Server,
+    pub mcp: McpServer,
     /// The size of one push.
     pub push_limit: ByteSize,
     /// The size of one MCP request.

@@ -8,18 +8,20 @@ use postern_relay::{Agent, Branch, Problem, Relay, Result};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{About, Failure, Reply, Tool};
+use super::failure::Failure;
+use super::tool::{About, Reply, Tool};
 use crate::turns::Turns;
 
-/// Calls at once, for each tool: each starts a few Git processes, and a queue for one tool must not stall the rest.
+/// How many calls of one tool run at once. Each tool has its own queue, so that a slow tool doesn't stall the others.
 const MOST_CONCURRENT_CALLS: usize = 16;
-/// Room in a reply for all but its archive.
+/// The bytes of a reply that are kept for the fields other than its archive or bundle.
 const REPLY_OVERHEAD: u64 = 8 * 1024;
 
+/// Makes tools that work on one relay.
 #[derive(Clone)]
-pub struct Kit {
+pub struct RelayContext {
     pub relay: Arc<Relay>,
-    /// Who calls when the transport doesn't say.
+    /// The caller on stdio, where there are no tokens. Over HTTP each request brings its own.
     pub agent: Option<Agent>,
     pub reply_limit: ByteSize,
 }
@@ -31,16 +33,17 @@ pub struct Call<'a> {
     pub reply_limit: ByteSize,
 }
 
-impl Kit {
+impl RelayContext {
     /// Every error passes through [`Relay::disclose`] here, so that no tool can leak one.
     pub fn tool<Input, Output>(&self, about: About, run: fn(&Call, Input) -> Result<Output>) -> Tool
     where
         Input: DeserializeOwned + JsonSchema + Send + 'static,
         Output: Reply + Send + 'static,
     {
-        let (kit, turns) = (self.clone(), Turns::new(MOST_CONCURRENT_CALLS));
+        let (context, turns) = (self.clone(), Turns::new(MOST_CONCURRENT_CALLS));
         Tool::new(about, move |input, extensions| {
-            let (Kit { relay, agent, reply_limit }, turns) = (kit.clone(), turns.clone());
+            let (RelayContext { relay, agent, reply_limit }, turns) =
+                (context.clone(), turns.clone());
             async move {
                 let authenticated = extensions
                     .get::<axum::http::request::Parts>()
@@ -57,15 +60,8 @@ impl Kit {
     }
 }
 
-impl From<Problem> for Failure {
-    fn from(Problem { code, message, hint, paths, number }: Problem) -> Self {
-        let failure = Self::new(code.as_str(), message, hint);
-        let failure = if paths.is_empty() { failure } else { failure.with("paths", paths) };
-        number.into_iter().fold(failure, |failure, number| failure.with("number", number))
-    }
-}
-
 impl Call<'_> {
+    /// The branch that the call names, or else the agent's default one.
     pub fn branch(&self, named: Option<String>) -> Result<Branch> {
         parse(named)?.map_or_else(|| self.relay.default_branch(self.agent), Ok)
     }
@@ -76,11 +72,11 @@ impl Call<'_> {
 
     /// The most bytes that fit in a reply once they are in base64.
     pub fn payload_limit(&self) -> u64 {
-        (self.reply_limit.0 - REPLY_OVERHEAD) / 4 * 3
+        self.reply_limit.0.saturating_sub(REPLY_OVERHEAD) / 4 * 3
     }
 }
 
-/// Models send an empty string for an argument that they mean to leave out.
+/// Parses an optional argument. Models send an empty string for an argument that they mean to leave out.
 pub fn parse<T: FromStr<Err = Problem>>(text: Option<String>) -> Result<Option<T>> {
     Ok(text.filter(|text| !text.is_empty()).map(|text| text.parse()).transpose()?)
 }

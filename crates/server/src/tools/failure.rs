@@ -1,0 +1,48 @@
+//! A tool's failure, as its caller receives it.
+
+use postern_relay::Problem;
+use rmcp::model::JsonObject;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+/// Why a call failed, in a form that a program and a model can both act on.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Failure {
+    /// On failure: the kind of failure.
+    code: &'static str,
+    /// On failure: what went wrong.
+    message: String,
+    /// On failure: what to do next.
+    hint: String,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    details: Box<JsonObject>,
+}
+
+impl Failure {
+    pub fn new(code: &'static str, message: impl ToString, hint: impl ToString) -> Self {
+        Self { code, message: message.to_string(), hint: hint.to_string(), details: Box::default() }
+    }
+
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.details.insert(name.to_owned(), value.into());
+        self
+    }
+
+    pub fn internal() -> Self {
+        Self::new(
+            "internal",
+            "Postern failed while handling this call",
+            "tell the owner: their terminal has the cause",
+        )
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(Problem { code, message, hint, paths, number }: Problem) -> Self {
+        let failure = Self::new(code.as_str(), message, hint);
+        let failure = if paths.is_empty() { failure } else { failure.with("paths", paths) };
+        number.into_iter().fold(failure, |failure, number| failure.with("number", number))
+    }
+}
