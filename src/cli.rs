@@ -1,6 +1,6 @@
 //! The command line. Help and docs/reference.md both come from these definitions.
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use postern_relay::Branch;
 
 use crate::commands::{self, RepoArg};
@@ -69,8 +69,8 @@ impl Cli {
             Command::Install(args) => commands::install::run(repo, args),
             Command::Report(args) => commands::report::run(repo, args),
             Command::Ask(args) => commands::ask::run(repo, args),
-            Command::Completions(args) => commands::generate::completions(args),
-            Command::Man(args) => commands::generate::man(args),
+            Command::Completions(args) => commands::generate::completions(Self::command(), args),
+            Command::Man(args) => commands::generate::man(Self::command(), args),
         }
     }
 }

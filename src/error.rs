@@ -1,17 +1,13 @@
 //! The one error at the edge: an exit code, a message, its causes, and a hint that names the next step.
 
-use std::process::ExitCode;
-
-use crate::terminal::{self, ERROR, HINT, WARNING, escape_lines};
-
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug)]
 pub struct Error {
-    exit_code: u8,
-    message: String,
-    causes: Vec<String>,
-    hint: Option<String>,
+    pub exit_code: u8,
+    pub message: String,
+    pub causes: Vec<String>,
+    pub hint: Option<String>,
 }
 
 impl Error {
@@ -40,28 +36,6 @@ impl Error {
 
     pub fn hint(self, hint: impl ToString) -> Self {
         Self { hint: Some(hint.to_string()), ..self }
-    }
-
-    /// Prints the error. Any part may quote other people's text, so control characters are escaped.
-    pub fn report(&self) -> ExitCode {
-        self.print(format_args!("{ERROR}error:{ERROR:#}"));
-        ExitCode::from(self.exit_code)
-    }
-
-    /// Prints it as something that the command goes on without.
-    pub fn warn(&self) {
-        self.print(format_args!("{WARNING}warning:{WARNING:#}"));
-    }
-
-    fn print(&self, label: std::fmt::Arguments) {
-        let indented = |text: &str| escape_lines(text.trim_end()).replace('\n', "\n  ");
-        terminal::note(format_args!("{label} {}", indented(&self.message)));
-        for cause in &self.causes {
-            terminal::note(format_args!("  {}", indented(cause)));
-        }
-        if let Some(hint) = &self.hint {
-            terminal::note(format_args!("{HINT}hint:{HINT:#} {}", indented(hint)));
-        }
     }
 }
 

@@ -18,7 +18,9 @@ pub fn tell(event: Event, notices: Option<&Notices>) {
             terminal::note(submissions::one_line(submission) + &why);
             notices.inspect(|notices| notices.send(submission));
         }
-        Event::Fault(error @ postern_relay::Error::Moved { .. }) => Error::from(error).warn(),
+        Event::Fault(error @ postern_relay::Error::Moved { .. }) => {
+            terminal::report_as_warning(&error.into())
+        }
         Event::Fault(error) => {
             terminal::warn(format_args!("a request failed: {}", Error::from(error)))
         }
@@ -55,5 +57,5 @@ fn warn_of(Weakening { drops_review, dropped_read, wider_write, last_write }: &W
     if !flags.is_empty() {
         hint = format!("if you didn't mean that, start again with {}\n{hint}", flags.join(" "));
     }
-    Error::failed(message).hint(hint).warn();
+    terminal::report_as_warning(&Error::failed(message).hint(hint));
 }

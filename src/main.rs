@@ -26,6 +26,9 @@ use clap::Parser;
 fn main() -> ExitCode {
     match cli::Cli::parse().run() {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) => error.report(),
+        Err(error) => {
+            terminal::report(&error);
+            ExitCode::from(error.exit_code)
+        }
     }
 }

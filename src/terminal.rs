@@ -6,12 +6,12 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub const HINT: Style = AnsiColor::Cyan.on_default().bold();
+const HINT: Style = AnsiColor::Cyan.on_default().bold();
 pub const BOLD: Style = Style::new().bold();
 
 /// Prints a result and a newline. A reader that has gone away is not an error.
@@ -58,6 +58,28 @@ pub fn note(text: impl Display) {
 
 pub fn warn(text: impl Display) {
     note(format_args!("{WARNING}warning:{WARNING:#} {}", escape_lines(&text.to_string())));
+}
+
+/// Prints the error that ended a command.
+pub fn report(error: &Error) {
+    note_error(format_args!("{ERROR}error:{ERROR:#}"), error);
+}
+
+/// Prints an error that the command goes on in spite of.
+pub fn report_as_warning(error: &Error) {
+    note_error(format_args!("{WARNING}warning:{WARNING:#}"), error);
+}
+
+/// Any part of an error may quote other people's text, so control characters are escaped.
+fn note_error(label: impl Display, error: &Error) {
+    let indented = |text: &str| escape_lines(text.trim_end()).replace('\n', "\n  ");
+    note(format_args!("{label} {}", indented(&error.message)));
+    for cause in &error.causes {
+        note(format_args!("  {}", indented(cause)));
+    }
+    if let Some(hint) = &error.hint {
+        note(format_args!("{HINT}hint:{HINT:#} {}", indented(hint)));
+    }
 }
 
 /// Makes other people's text safe to show on one line of a terminal.

@@ -37,7 +37,10 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let repository = repo.open()?;
     let submission = repository.submission(args.number)?;
     // Broken settings must not keep the owner from reading what is held.
-    let policy = Settings::load(&repository).inspect_err(Error::warn).unwrap_or_default().policy;
+    let policy = Settings::load(&repository)
+        .inspect_err(terminal::report_as_warning)
+        .unwrap_or_default()
+        .policy;
     // The look is recorded first, since the owner may accept from another terminal while the pager is open.
     let is_first_look = repository.note_look(&submission).unwrap_or_else(|error| {
         let error = Error::from(error);

@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::Cli;
 use crate::error::{Context, Result};
 use crate::terminal;
 
@@ -27,14 +25,14 @@ pub struct Man {
     folder: PathBuf,
 }
 
-pub fn completions(args: Completions) -> Result<()> {
+pub fn completions(mut command: clap::Command, args: Completions) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "postern", &mut script);
+    clap_complete::generate(args.shell, &mut command, "postern", &mut script);
     terminal::print(String::from_utf8_lossy(&script).trim_end())
 }
 
-pub fn man(Man { folder }: Man) -> Result<()> {
-    let mut command = Cli::command().disable_help_subcommand(true);
+pub fn man(command: clap::Command, Man { folder }: Man) -> Result<()> {
+    let mut command = command.disable_help_subcommand(true);
     command.build();
     let written = std::fs::create_dir_all(&folder).and_then(|()| write_pages(&command, &folder));
     written.context(format!("cannot write the man pages to {}", folder.display()))

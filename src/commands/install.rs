@@ -10,7 +10,7 @@ use postern_tracker::RepoName;
 use serde_json::{Value, json};
 
 use super::RepoArg;
-use super::mcp::with_connection;
+use super::mcp::connection::with_connection;
 use super::until_interrupted;
 use crate::editors::{Client, Config, Place};
 use crate::error::{Context, Error, Result};

@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use postern_relay::{Relay, Repository};
-use postern_server::tools::Server;
+use postern_server::tools::McpServer;
 use postern_server::transport::stdio;
 
 use crate::error::{Context, Error, Result};
@@ -91,7 +91,7 @@ fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 }
 
 /// Serves MCP on stdio until stdin ends or a signal asks Postern to stop.
-async fn serve_stdio(server: Server, message_limit: ByteSize) -> Result<()> {
+async fn serve_stdio(server: McpServer, message_limit: ByteSize) -> Result<()> {
     signals::listen()?;
     let served = stdio::serve(server, message_limit, signals::interrupted()).await;
     served.context("the MCP server stopped")

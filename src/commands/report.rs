@@ -108,7 +108,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             match opening(&report, &args.model).await {
                 Ok(opening) => report.opening = Some(opening),
                 Err(error) => {
-                    error.warn();
+                    terminal::report_as_warning(&error);
                     terminal::note("The report has no summary. The rest of it needs no model.");
                 }
             }

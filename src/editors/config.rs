@@ -8,7 +8,8 @@ use bytesize::ByteSize;
 use postern_probe::{Object, Target};
 use serde_json::Value;
 
-use super::{Place, edit, entry};
+use super::place::Place;
+use super::{edit, entry};
 use crate::error::{Context, Error, Result};
 use crate::text;
 

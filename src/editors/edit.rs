@@ -8,7 +8,8 @@ use postern_probe::Object;
 use serde_json::Value;
 use toml_edit::Document;
 
-use super::{Client, list};
+use super::client::Client;
+use super::list;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 

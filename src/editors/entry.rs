@@ -8,7 +8,8 @@ use postern_probe::{Endpoint, Program, Target};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Client, variables};
+use super::client::Client;
+use super::variables;
 use crate::terminal;
 
 /// What a host that starts servers in a bare environment still passes on.

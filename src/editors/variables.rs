@@ -2,7 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
-use super::Client;
+use super::client::Client;
 
 impl Client {
     /// How to pass on an environment variable by name, where the host has a way to write that in a value.

@@ -7,6 +7,7 @@ use bytesize::ByteSize;
 use postern_probe::{Object, Tool, ToolResult, find_tool};
 use tokio::sync::oneshot;
 
+use super::connection::with_connection;
 use super::server::{Flags, usage};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, escape_lines};
@@ -39,7 +40,7 @@ pub async fn run(args: Args) -> Result<()> {
     let (target, options) = (args.server.target()?, args.server.options());
     let limit = options.time_limit;
     let pairs = read_pairs(&args.arguments, limit).await.map_err(Error::at_start_up)?;
-    super::with_connection(&target, options, async |connection, _| {
+    with_connection(&target, options, async |connection, _| {
         let tools = connection.tools().await?;
         let tool = find_tool(&tools, &args.tool)?;
         let piped = if args.wants_json_for(tool) {

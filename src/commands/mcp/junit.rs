@@ -1,6 +1,6 @@
 //! Test results as the JUnit XML that CI systems show: a suite for each script, and a case for each step.
 
-use super::test::{Case, Suite, Verdict};
+use super::suite::{Case, Suite, Verdict};
 use crate::terminal::escape_lines;
 
 pub fn render(suites: &[Suite]) -> String {

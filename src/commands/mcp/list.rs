@@ -3,6 +3,7 @@
 use postern_probe::{Catalog, Parameter, Server};
 use serde::Serialize;
 
+use super::connection::with_connection;
 use super::server::{Flags, usage};
 use crate::error::Result;
 use crate::terminal::{self, BOLD, escape};
@@ -28,18 +29,10 @@ struct Listing {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    super::with_connection(
-        &args.server.target()?,
-        args.server.options(),
-        async |connection, server| {
-            let listing = Listing { catalog: connection.catalog(&server).await?, server };
-            if args.json {
-                terminal::print_json(&listing)
-            } else {
-                terminal::print(describe(&listing))
-            }
-        },
-    )
+    with_connection(&args.server.target()?, args.server.options(), async |connection, server| {
+        let listing = Listing { catalog: connection.catalog(&server).await?, server };
+        if args.json { terminal::print_json(&listing) } else { terminal::print(describe(&listing)) }
+    })
     .await
 }
 

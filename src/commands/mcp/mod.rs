@@ -2,14 +2,15 @@
 
 mod call;
 mod check;
+pub mod connection;
 mod failure;
 mod junit;
 mod list;
 mod server;
+mod suite;
 mod test;
 
 use clap::Subcommand;
-use postern_probe::{Connection, Options, Server, Target};
 
 use crate::error::Result;
 
@@ -38,19 +39,4 @@ pub fn run(args: Args) -> Result<()> {
             Command::Check(args) => check::run(args).await,
         }
     })
-}
-
-/// Does `work` on a new connection. If that fails, the server's stderr is shown.
-pub async fn with_connection<T>(
-    target: &Target,
-    options: Options,
-    work: impl AsyncFnOnce(&Connection, Server) -> Result<T>,
-) -> Result<T> {
-    let mut connection = Connection::start(target, options)?;
-    let outcome = match connection.handshake().await {
-        Ok(server) => work(&connection, server).await,
-        Err(error) => Err(error.into()),
-    };
-    failure::show_output(&connection.close().await, outcome.is_err());
-    outcome
 }

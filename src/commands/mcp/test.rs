@@ -7,10 +7,10 @@ use bytesize::ByteSize;
 use postern_probe::script::{Difference, Failure, Script};
 use postern_probe::{Options, Output, Target, excerpt};
 use postern_relay::count;
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::server::{Flags, usage};
+use super::suite::{Case, Suite, Verdict};
 use super::{failure, junit};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING, escape, escape_lines};
@@ -47,31 +47,6 @@ pub struct Args {
     server: Flags,
 }
 
-#[derive(Serialize)]
-pub struct Suite {
-    pub file: String,
-    pub steps: Vec<Case>,
-    #[serde(flatten)]
-    pub output: Output,
-}
-
-#[derive(Serialize)]
-pub struct Case {
-    pub name: String,
-    pub line: usize,
-    pub seconds: f64,
-    #[serde(flatten)]
-    pub verdict: Verdict,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "status", content = "reason", rename_all = "lowercase")]
-pub enum Verdict {
-    Passed,
-    Failed(String),
-    Skipped,
-}
-
 pub async fn run(args: Args) -> Result<()> {
     let (target, options) = (args.server.target()?, args.server.options());
     // `--junit *.toml`, with the report's name forgotten, would overwrite a script.
@@ -106,12 +81,6 @@ pub async fn run(args: Args) -> Result<()> {
     match failed {
         0 => Ok(()),
         _ => Err(Error::failed(format!("{failed} of {} failed", count(suites.len(), "script")))),
-    }
-}
-
-impl Suite {
-    pub fn failures(&self) -> usize {
-        self.steps.iter().filter(|case| matches!(case.verdict, Verdict::Failed(_))).count()
     }
 }
 
