@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Url;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderName};
 
 /// The revisions that open with `initialize`, newest first.
 pub(crate) const LEGACY_VERSIONS: [&str; 4] =
@@ -57,9 +57,8 @@ impl Endpoint {
     pub fn set_header(&mut self, name: &str, value: &str) -> Result<(), String> {
         let name = HeaderName::from_str(name.trim())
             .map_err(|_| "a header's name has a character that HTTP forbids")?;
-        let mut value = HeaderValue::from_str(value.trim())
+        let value = postern_net::secret_header(value.trim())
             .map_err(|_| format!("the {name} header has a character that HTTP forbids"))?;
-        value.set_sensitive(true);
         self.headers.insert(name, value);
         Ok(())
     }

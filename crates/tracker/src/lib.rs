@@ -23,7 +23,6 @@ pub use reqwest::Url;
 
 pub use activity::{Activity, LookUp};
 pub use error::{Error, Result};
-pub use http::is_loopback;
 pub use model::{
     Blocker, Blockers, CheckState, Checks, Comment, Forge, Item, Kind, Milestone, PullStatus,
     Repository, Reviews, State,

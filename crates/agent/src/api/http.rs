@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use postern_tracker::{excerpt, is_loopback};
+use postern_net::{BodyError, ClientOptions, Redirects, read_body, retry, secret_header};
+use postern_tracker::excerpt;
 use reqwest::header::{HeaderMap, HeaderValue};
-use reqwest::{Response, Url, redirect};
+use reqwest::{Response, Url};
 use serde_json::Value;
 
 use super::{Api, Credential, Format, anthropic};
@@ -28,9 +29,7 @@ impl<'a> Client<'a> {
                 Credential::Key(key) => ("x-api-key", key.clone()),
                 Credential::Bearer(token) => ("authorization", format!("Bearer {token}")),
             };
-            let mut value = HeaderValue::try_from(value).map_err(|_| Error::BadCredential)?;
-            value.set_sensitive(true);
-            headers.insert(name, value);
+            headers.insert(name, secret_header(&value).map_err(|_| Error::BadCredential)?);
         }
         let (mut url, root) = (api.base.clone(), api.base.path().trim_end_matches('/'));
         match api.format {
@@ -40,40 +39,33 @@ impl<'a> Client<'a> {
             }
             Format::OpenAi => url.set_path(&format!("{root}/chat/completions")),
         }
-        // A redirect would carry `x-api-key` to wherever it points.
-        let http = reqwest::Client::builder().redirect(redirect::Policy::none());
-        let http = if is_loopback(&url) { http.no_proxy() } else { http };
-        let http = http.default_headers(headers).timeout(SILENCE_LIMIT).build().map_err(lost)?;
+        let options =
+            ClientOptions { headers, redirects: Redirects::Never, time_limit: Some(SILENCE_LIMIT) };
+        let http = postern_net::client(&url, options).map_err(lost)?;
         Ok(Self { http, url, credentials: &api.credentials })
     }
 
     pub async fn post(&self, body: &Value, ledger: &Ledger) -> Result<Value> {
-        let mut backoff = BACKOFF_MILLIS.map(Duration::from_millis).into_iter();
-        loop {
-            let (outcome, advice) = match self.http.post(self.url.clone()).json(body).send().await {
-                Ok(response) => {
-                    let advice = response.headers().clone();
-                    (self.read(response).await, advice)
-                }
-                Err(error) => (Err(lost(error)), HeaderMap::new()),
-            };
-            let Err(cause) = outcome else { return outcome };
-            let Some(pause) = backoff.next().and_then(|usual| pause(&cause, &advice, usual)) else {
-                return Err(cause);
-            };
-            ledger.tell(Event::Retrying { cause: &cause, pause });
-            tokio::time::sleep(pause).await;
-        }
+        // A failure carries the reply's headers, in which the server may say whether and when to try again.
+        let attempt = || async {
+            let sent = self.http.post(self.url.clone()).json(body).send().await;
+            let mut response = sent.map_err(|error| (lost(error), HeaderMap::new()))?;
+            self.read(&mut response).await.map_err(|cause| (cause, response.headers().clone()))
+        };
+        let choose_pause = |(cause, advice): &(Error, HeaderMap), usual| {
+            pause(cause, advice, usual)
+                .inspect(|&pause| ledger.tell(Event::Retrying { cause, pause }))
+        };
+        let pauses = BACKOFF_MILLIS.map(Duration::from_millis);
+        retry(&pauses, attempt, choose_pause).await.map_err(|(cause, _)| cause)
     }
 
-    async fn read(&self, mut response: Response) -> Result<Value> {
-        let (status, mut body) = (response.status(), Vec::new());
-        while let Some(chunk) = response.chunk().await.map_err(lost)? {
-            body.extend(chunk);
-            if body.len() > REPLY_LIMIT {
-                return Err(Error::TooLarge);
-            }
-        }
+    async fn read(&self, response: &mut Response) -> Result<Value> {
+        let status = response.status();
+        let body = read_body(response, REPLY_LIMIT).await.map_err(|error| match error {
+            BodyError::TooLarge => Error::TooLarge,
+            BodyError::Transfer(error) => lost(error),
+        })?;
         let reply = serde_json::from_slice::<Value>(&body).unwrap_or_default();
         if status.is_success() && reply["error"].is_null() {
             return Some(reply).filter(Value::is_object).ok_or(Error::Malformed("it is not JSON"));

@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt};
+use postern_net::{BodyError, ClientOptions, Redirects, read_body};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Client, Method, RequestBuilder, Response, Url, redirect};
+use reqwest::{Client, Method, RequestBuilder, Response, Url};
 use serde_json::Value;
 use sse_stream::SseStream;
 
@@ -13,7 +14,6 @@ use super::{MESSAGE_LIMIT, is_json_rpc, is_reply, reply_to};
 use crate::{Endpoint, Error, Event, Options, Result, excerpt};
 
 const SESSION: &str = "mcp-session-id";
-const MAX_REDIRECTS: usize = 3;
 const GOODBYE_LIMIT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Http {
@@ -26,32 +26,12 @@ pub(crate) struct Http {
 impl Http {
     pub fn new(endpoint: &Endpoint, options: Options) -> Result<Self> {
         let url = endpoint.url.clone();
-        let origin = url.origin();
-        // The user's headers hold tokens, which must not follow a redirect to someone else.
-        let redirects = redirect::Policy::custom(move |attempt| {
-            if attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS {
-                attempt.follow()
-            } else {
-                attempt.stop()
-            }
-        });
-        let mut client = Client::builder()
-            .user_agent(concat!("postern/", env!("CARGO_PKG_VERSION")))
-            .default_headers(endpoint.headers.clone())
-            .redirect(redirects);
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            client = client.no_proxy();
-        }
-        if url.scheme() == "http" {
-            // Loading the system's certificates would take longer than the call.
-            client = client.tls_certs_only([]);
-        }
-        Ok(Self {
-            client: client.build().map_err(unreachable)?,
-            url,
-            session: OnceLock::new(),
-            options,
-        })
+        let headers = endpoint.headers.clone();
+        // The connection keeps the time limit, for this transport and for stdio alike.
+        let client_options =
+            ClientOptions { headers, redirects: Redirects::WithinOrigin, time_limit: None };
+        let client = postern_net::client(&url, client_options).map_err(unreachable)?;
+        Ok(Self { client, url, session: OnceLock::new(), options })
     }
 
     /// Posts a message that needs no reply.
@@ -121,13 +101,10 @@ impl Http {
     }
 
     async fn read(&self, mut response: Response) -> Result<String> {
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-            if body.len() + chunk.len() > MESSAGE_LIMIT {
-                return Err(Error::TooLarge);
-            }
-            body.extend_from_slice(&chunk);
-        }
+        let body = read_body(&mut response, MESSAGE_LIMIT).await.map_err(|error| match error {
+            BodyError::TooLarge => Error::TooLarge,
+            BodyError::Transfer(error) => unreachable(error),
+        })?;
         let body = String::from_utf8_lossy(&body).into_owned();
         (self.options.trace)(Event::Received(&body));
         Ok(body)

@@ -6,13 +6,13 @@
 mod reply;
 
 use std::collections::HashSet;
-use std::net::IpAddr;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use postern_net::{BodyError, ClientOptions, Redirects, read_body, retry, secret_header};
 use reqwest::header::{self, HeaderMap, HeaderValue};
-use reqwest::{Method, RequestBuilder, StatusCode, Url, redirect};
+use reqwest::{Method, RequestBuilder, StatusCode, Url};
 use serde::de::DeserializeOwned;
 
 use crate::cache::{Disk, Page, Recent};
@@ -49,23 +49,15 @@ impl Client {
             headers.insert("x-github-api-version", HeaderValue::from_static("2022-11-28"));
         }
         if let Some(token) = &config.token {
-            let mut bearer =
-                HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| Error::BadToken)?;
-            bearer.set_sensitive(true);
+            let bearer = secret_header(&format!("Bearer {token}")).map_err(|_| Error::BadToken)?;
             headers.insert(header::AUTHORIZATION, bearer);
         }
-        let mut http = reqwest::Client::builder();
-        // A proxy's loopback is another machine's, and it would see the token.
-        if is_loopback(&config.api) {
-            http = http.no_proxy();
-        }
-        let http = http
-            .user_agent(concat!("postern/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers)
-            .redirect(redirect::Policy::none())
-            .timeout(config.time_limit)
-            .build()
-            .map_err(Error::Unreachable)?;
+        let options = ClientOptions {
+            headers,
+            redirects: Redirects::Never,
+            time_limit: Some(config.time_limit),
+        };
+        let http = postern_net::client(&config.api, options).map_err(Error::Unreachable)?;
         let disk = config.cache.as_ref().map(|folder| Disk::new(folder, config.token.as_deref()));
         Ok(Self { http, config, disk, recent: Recent::default() })
     }
@@ -241,32 +233,26 @@ impl Client {
 
     /// Tries again after a failure that may pass, and after a rate limit that ends soon.
     async fn get_patiently(&self, url: &Url, etag: Option<&str>) -> Result<Reply> {
-        let mut backoff = BACKOFF.into_iter();
-        let mut patience = self.config.patience;
-        loop {
+        let attempt = || {
             let mut request = self.http.get(url.clone());
             if let Some(etag) = etag {
                 request = request.header(header::IF_NONE_MATCH, etag);
             }
-            let error = match self.exchange(request).await {
-                Ok(reply) => return Ok(reply),
-                Err(error) => error,
-            };
-            let pause = match (&error, backoff.next()) {
-                (Error::Server(_) | Error::Unreachable(_) | Error::TimedOut(_), Some(pause)) => {
-                    pause
-                }
-                (Error::RateLimited { until }, Some(least)) => {
-                    let left = Timestamp::now().duration_until(*until);
-                    let pause = Duration::try_from(left).unwrap_or_default().max(least);
-                    patience = patience.checked_sub(pause).ok_or(error)?;
-                    self.tell(Progress::Waiting(pause));
-                    pause
-                }
-                _ => return Err(error),
-            };
-            tokio::time::sleep(pause).await;
-        }
+            self.exchange(request)
+        };
+        let mut patience = self.config.patience;
+        let choose_pause = |error: &Error, usual| match error {
+            Error::Server(_) | Error::Unreachable(_) | Error::TimedOut(_) => Some(usual),
+            Error::RateLimited { until } => {
+                let left = Timestamp::now().duration_until(*until);
+                let pause = Duration::try_from(left).unwrap_or_default().max(usual);
+                patience = patience.checked_sub(pause)?;
+                self.tell(Progress::Waiting(pause));
+                Some(pause)
+            }
+            _ => None,
+        };
+        retry(&BACKOFF, attempt, choose_pause).await
     }
 
     /// One request and its whole answer, which is a success or a redirection.
@@ -276,13 +262,10 @@ impl Client {
             false => Error::Unreachable(error.without_url()),
         };
         let mut response = request.send().await.map_err(failed)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            if body.len() + chunk.len() > MAX_BODY {
-                return Err(Error::Malformed(format!("it is over {} MiB", MAX_BODY >> 20)));
-            }
-            body.extend_from_slice(&chunk);
-        }
+        let body = read_body(&mut response, MAX_BODY).await.map_err(|error| match error {
+            BodyError::TooLarge => Error::Malformed(format!("it is over {} MiB", MAX_BODY >> 20)),
+            BodyError::Transfer(error) => failed(error),
+        })?;
         let reply = Reply { status: response.status(), headers: response.headers().clone(), body };
         if reply.status.is_success() || reply.status.is_redirection() {
             return Ok(reply);
@@ -291,11 +274,6 @@ impl Client {
         let what = path.strip_prefix(self.root()).unwrap_or(path);
         Err(reply.error(what, self.config.token.as_deref(), Timestamp::now()))
     }
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 /// Serde's own message would quote the value, which is other people's text of any length.
