@@ -5,19 +5,32 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use bytesize::ByteSize;
+use postern_text::decode_marked;
 
 use crate::error::{Context, Result};
 
-pub fn read(path: &Path, limit: ByteSize) -> Result<String> {
+/// What to do about a byte order mark.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    /// Remove it, and read UTF-16 if it says so. This suits text that is only parsed.
+    Decode,
+    /// Keep it, and take only UTF-8. This suits text that is passed on or written back.
+    Keep,
+}
+
+pub fn read(path: &Path, limit: ByteSize, mark: Mark) -> Result<String> {
     File::open(path)
-        .and_then(|file| read_from(file, limit))
+        .and_then(|file| read_from(file, limit, mark))
         .context(format!("cannot read {}", path.display()))
 }
 
-pub fn read_from(source: impl Read, limit: ByteSize) -> io::Result<String> {
+pub fn read_from(source: impl Read, limit: ByteSize, mark: Mark) -> io::Result<String> {
     let mut bytes = Vec::new();
     if source.take(limit.0 + 1).read_to_end(&mut bytes)? as u64 > limit.0 {
         return Err(io::Error::other(format!("it is over the limit of {limit}")));
+    }
+    if let Mark::Decode = mark {
+        bytes = decode_marked(&bytes).into_owned();
     }
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

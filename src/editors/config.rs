@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::place::Place;
 use super::{edit, entry};
 use crate::error::{Context, Error, Result};
-use crate::text;
+use crate::text::{self, Mark};
 
 const SIZE_LIMIT: ByteSize = ByteSize::mib(16);
 
@@ -102,7 +102,7 @@ fn read_if_present(path: &Path) -> Result<String> {
     if path.try_exists().is_ok_and(|exists| !exists) {
         Ok(String::new())
     } else {
-        text::read(path, SIZE_LIMIT)
+        text::read(path, SIZE_LIMIT, Mark::Keep)
     }
 }
 

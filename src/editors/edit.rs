@@ -5,13 +5,12 @@ use std::ops::Range;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use postern_probe::Object;
+use postern_text::decode_marked;
 use serde_json::Value;
 use toml_edit::Document;
 
 use super::client::Client;
 use super::list;
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Comments and trailing commas, as editors allow, but none of JSON5: a host would refuse that.
 const JSONC: ParseOptions = ParseOptions {
@@ -29,7 +28,7 @@ const JSONC: ParseOptions = ParseOptions {
 
 /// The servers that a file lists. A fault has the line's number but not its text, which may hold a key.
 pub fn servers(client: Client, text: &str) -> Result<Object, String> {
-    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    let (_, text) = split_mark(text);
     let line_at =
         |offset: usize| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
     let root: Option<Value> = if client == Client::Codex {
@@ -61,8 +60,7 @@ pub fn servers(client: Client, text: &str) -> Result<Object, String> {
 
 /// Sets `fields` in the entry `name`, and keeps its other fields. `None` if the text has no place for them.
 pub fn set(client: Client, text: &str, name: &str, fields: &Object) -> Option<String> {
-    let body = text.trim_start_matches(BYTE_ORDER_MARK);
-    let mark = &text[..text.len() - body.len()];
+    let (mark, body) = split_mark(text);
     let edited = if client == Client::Codex {
         set_toml(body, client.section(), name, fields)?
     } else {
@@ -72,6 +70,11 @@ pub fn set(client: Client, text: &str, name: &str, fields: &Object) -> Option<St
         root.to_string()
     };
     Some(format!("{mark}{edited}"))
+}
+
+/// The byte order mark, which is empty if there is none, and the rest. The text is UTF-8, so decoding only shortens it.
+fn split_mark(text: &str) -> (&str, &str) {
+    text.split_at(text.len() - decode_marked(text.as_bytes()).len())
 }
 
 fn set_json(object: &CstObject, fields: &Object) -> Option<()> {

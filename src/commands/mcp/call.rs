@@ -11,7 +11,7 @@ use super::connection::with_connection;
 use super::server::{Flags, usage};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, escape_lines};
-use crate::text;
+use crate::text::{self, Mark};
 
 const INPUT_LIMIT: ByteSize = ByteSize::mib(64);
 const STDIN: &str = "-";
@@ -80,8 +80,8 @@ async fn read_pairs(arguments: &[String], limit: Duration) -> Result<Vec<(String
         };
         let text = match value.strip_prefix('@') {
             Some(text) if text.starts_with('@') => text.to_owned(),
-            Some(STDIN) => read_stdin(limit).await?,
-            Some(path) => text::read(path.as_ref(), INPUT_LIMIT).map_err(|error| {
+            Some(STDIN) => read_stdin(limit, Mark::Keep).await?,
+            Some(path) => text::read(path.as_ref(), INPUT_LIMIT, Mark::Keep).map_err(|error| {
                 error.hint(format!(
                     "name a text file, or write {name}=@@{path} for the text @{path}"
                 ))
@@ -94,7 +94,7 @@ async fn read_pairs(arguments: &[String], limit: Duration) -> Result<Vec<(String
 }
 
 async fn read_json(limit: Duration) -> Result<Object> {
-    match read_stdin(limit).await?.trim_start_matches('\u{feff}').trim() {
+    match read_stdin(limit, Mark::Decode).await?.trim() {
         "" => Ok(Object::new()),
         text => serde_json::from_str(text)
             .context("stdin is not a JSON object")
@@ -102,10 +102,10 @@ async fn read_json(limit: Duration) -> Result<Object> {
     }
 }
 
-async fn read_stdin(limit: Duration) -> Result<String> {
+async fn read_stdin(limit: Duration, mark: Mark) -> Result<String> {
     let (sender, text) = oneshot::channel();
     // A plain thread, since the runtime would wait at exit for a read that may never end.
-    std::thread::spawn(move || sender.send(text::read_from(io::stdin().lock(), INPUT_LIMIT)));
+    std::thread::spawn(move || sender.send(text::read_from(io::stdin().lock(), INPUT_LIMIT, mark)));
     // A person may take their time, but a pipe that was only inherited may never close.
     let limit = if io::stdin().is_terminal() { Duration::MAX } else { limit };
     match tokio::time::timeout(limit, text).await {

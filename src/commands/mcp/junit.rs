@@ -1,53 +1,51 @@
 //! Test results as the JUnit XML that CI systems show: a suite for each script, and a case for each step.
 
+use std::time::Duration;
+
+use quick_junit::{
+    NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite, XmlString,
+};
+
 use super::suite::{Case, Suite, Verdict};
 use crate::terminal::escape_lines;
 
-pub fn render(suites: &[Suite]) -> String {
-    let tests: usize = suites.iter().map(|suite| suite.steps.len()).sum();
-    let failures: usize = suites.iter().map(Suite::failures).sum();
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites tests=\"{tests}\" failures=\"{failures}\">\n{}</testsuites>\n",
-        String::from_iter(suites.iter().map(suite))
-    )
+pub fn render(suites: &[Suite]) -> Result<String, SerializeError> {
+    Report::unnamed().add_test_suites(suites.iter().map(test_suite)).to_string()
 }
 
-fn suite(suite: &Suite) -> String {
-    let file = xml(&suite.file);
-    let mut text = format!(
-        "  <testsuite name=\"{file}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{:.3}\">\n",
-        suite.steps.len(),
-        suite.failures(),
-        suite.steps.iter().filter(|case| matches!(case.verdict, Verdict::Skipped)).count(),
-        suite.steps.iter().map(|case| case.seconds).sum::<f64>(),
+fn test_suite(suite: &Suite) -> TestSuite {
+    let mut element = TestSuite::new(visible(&suite.file));
+    element.set_time(Duration::from_secs_f64(suite.steps.iter().map(|case| case.seconds).sum()));
+    element.add_test_cases(
+        (1..).zip(&suite.steps).map(|(number, case)| test_case(&suite.file, number, case)),
     );
-    // CI systems merge cases of the same name, and a script often calls one tool twice.
-    for (number, Case { name, line, seconds, verdict }) in (1..).zip(&suite.steps) {
-        let body = match verdict {
-            Verdict::Passed => String::new(),
-            Verdict::Skipped => "<skipped/>".to_owned(),
-            Verdict::Failed(reason) => {
-                let headline = reason.lines().next().unwrap_or_default();
-                format!("<failure message=\"{}\">{}</failure>", xml(headline), xml(reason))
-            }
-        };
-        text += &format!(
-            "    <testcase name=\"{number}. {}\" classname=\"{file}\" file=\"{file}\" line=\"{line}\" time=\"{seconds:.3}\">{body}</testcase>\n",
-            xml(name)
-        );
-    }
     if suite.failures() > 0 && !suite.output.stderr.is_empty() {
-        text += &format!("    <system-err>{}</system-err>\n", xml(&suite.output.stderr));
+        element.set_system_err(visible(&suite.output.stderr));
     }
-    text + "  </testsuite>\n"
+    element
 }
 
-/// XML has no way to write most control characters, so they are spelt out as for a terminal.
-fn xml(text: &str) -> String {
-    escape_lines(text)
-        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
+fn test_case(file: &str, number: usize, case: &Case) -> TestCase {
+    let status = match &case.verdict {
+        Verdict::Passed => TestCaseStatus::success(),
+        Verdict::Skipped => TestCaseStatus::skipped(),
+        Verdict::Failed(reason) => {
+            let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+            let headline = reason.lines().next().unwrap_or_default();
+            status.set_message(visible(headline)).set_description(visible(reason));
+            status
+        }
+    };
+    // CI systems merge cases of the same name, and a script often calls one tool twice, so each name is numbered.
+    let mut element = TestCase::new(visible(&format!("{number}. {}", case.name)), status);
+    element.set_classname(visible(file)).set_time(Duration::from_secs_f64(case.seconds));
+    element.extra.insert("file".into(), visible(file));
+    element.extra.insert("line".into(), case.line.to_string().into());
+    element
+}
+
+/// quick-junit drops control characters, tabs included, and one of them may be why a step failed. They are spelt out
+/// as for a terminal instead. It also lets through two code points that XML forbids.
+fn visible(text: &str) -> XmlString {
+    escape_lines(text).replace('\t', "\\t").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}").into()
 }

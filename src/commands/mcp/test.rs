@@ -14,7 +14,7 @@ use super::suite::{Case, Suite, Verdict};
 use super::{failure, junit};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING, escape, escape_lines};
-use crate::text;
+use crate::text::{self, Mark};
 
 const SCRIPT_LIMIT: ByteSize = ByteSize::mib(16);
 const DIFFERENCES_SHOWN: usize = 20;
@@ -56,7 +56,8 @@ pub async fn run(args: Args) -> Result<()> {
         return Err(Error::usage(format!("--junit would overwrite {}", path.display()))
             .hint("name the report first, as in --junit report.xml"));
     }
-    let read = |path: &PathBuf| text::read(path, SCRIPT_LIMIT).map_err(Error::at_start_up);
+    let read =
+        |path: &PathBuf| text::read(path, SCRIPT_LIMIT, Mark::Decode).map_err(Error::at_start_up);
     let scripts = args.files.iter().map(read).collect::<Result<Vec<_>>>()?;
     let mut suites = Vec::new();
     for (path, script) in args.files.iter().zip(scripts) {
@@ -68,8 +69,8 @@ pub async fn run(args: Args) -> Result<()> {
         suites.push(suite);
     }
     if let Some(path) = &args.junit {
-        std::fs::write(path, junit::render(&suites))
-            .context(format!("cannot write {}", path.display()))?;
+        let report = junit::render(&suites).context("cannot make the JUnit report")?;
+        std::fs::write(path, report).context(format!("cannot write {}", path.display()))?;
     }
     let failed = suites.iter().filter(|suite| suite.failures() > 0).count();
     if args.json {

@@ -169,3 +169,10 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(10));
     }
 }
+
+/// `text` after a byte order mark, in UTF-8 and in both byte orders of UTF-16.
+pub fn marked_forms(text: &str) -> [Vec<u8>; 3] {
+    let marked = format!("\u{feff}{text}");
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
+    [marked.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+}

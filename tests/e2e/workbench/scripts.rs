@@ -1,7 +1,7 @@
 //! `postern mcp test`.
 
 use super::{STARTER, example, home_made, mcp};
-use crate::support::{Output, World};
+use crate::support::{Output, World, marked_forms};
 
 const ADD: &str = "[[step]]\ncall = 'add'\nargs = { a = 1, b = 3 }\n";
 
@@ -106,6 +106,15 @@ fn script_saved_on_windows_is_read() {
 }
 
 #[test]
+fn script_saved_as_utf16_is_read() {
+    let world = World::new();
+    for saved in marked_forms(&format!("{ADD}expect.result = 4\n")) {
+        std::fs::write(world.path().join("a.toml"), saved).unwrap();
+        mcp(&world, &["test", "a.toml"], STARTER).ok();
+    }
+}
+
+#[test]
 fn junit_has_a_case_for_each_step_and_keeps_text_as_text() {
     let world = World::new();
     let script = format!("{ADD}name = \"<a & \\\"b\\\">\\u0007\"\n{ADD}contains = ']]>'\n{ADD}");
@@ -114,13 +123,17 @@ fn junit_has_a_case_for_each_step_and_keeps_text_as_text() {
     let report = regex::Regex::new(r#" time="[0-9.]+""#).unwrap().replace_all(&report, "");
     insta::assert_snapshot!(report, @r#"
     <?xml version="1.0" encoding="UTF-8"?>
-    <testsuites tests="3" failures="1">
-      <testsuite name="a.toml" tests="3" failures="1" errors="0" skipped="1">
-        <testcase name="1. &lt;a &amp; &quot;b&quot;&gt;\u{7}" classname="a.toml" file="a.toml" line="1"></testcase>
-        <testcase name="2. add" classname="a.toml" file="a.toml" line="5"><failure message="the answer does not contain &quot;]]&gt;&quot;">the answer does not contain &quot;]]&gt;&quot;
-    answer: {&quot;result&quot;:4}</failure></testcase>
-        <testcase name="3. add" classname="a.toml" file="a.toml" line="9"><skipped/></testcase>
-      </testsuite>
+    <testsuites tests="3" skipped="1" failures="1" errors="0">
+        <testsuite name="a.toml" tests="3" skipped="1" errors="0" failures="1">
+            <testcase name="1. &lt;a &amp; &quot;b&quot;&gt;\u{7}" classname="a.toml" file="a.toml" line="1"/>
+            <testcase name="2. add" classname="a.toml" file="a.toml" line="5">
+                <failure message="the answer does not contain &quot;]]&gt;&quot;">the answer does not contain &quot;]]&gt;&quot;
+    answer: {&quot;result&quot;:4}</failure>
+            </testcase>
+            <testcase name="3. add" classname="a.toml" file="a.toml" line="9">
+                <skipped/>
+            </testcase>
+        </testsuite>
     </testsuites>
     "#);
     run(&world, ADD, &["--junit", "a.toml"], STARTER).fails(2, "would overwrite a.toml");

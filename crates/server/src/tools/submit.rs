@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use postern_relay::{Branch, Code, Edit, FileChange, FileCommit, Id, Receipt, Result, Series};
+use postern_text::decode_marked;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -71,16 +72,16 @@ fn applied(call: &Call, branch: Branch, expected: Option<Id>, receipt: Receipt) 
     }
 }
 
-/// `base64` and its like wrap their lines.
+/// Decodes base64 as programs write it, which may be in wrapped lines and after a byte order mark.
 fn decode(name: &str, mut text: String) -> Result<Vec<u8>> {
-    text.retain(|c| !c.is_ascii_whitespace() && c != '\u{feff}');
+    text.retain(|c| !c.is_ascii_whitespace());
     let damaged = |error| {
         Code::Damaged.problem(
             format!("{name} is not base64: {error}"),
             "encode it again, and send all of it",
         )
     };
-    Ok(BASE64.decode(text).map_err(damaged)?)
+    Ok(BASE64.decode(decode_marked(text.as_bytes())).map_err(damaged)?)
 }
 
 const APPLY_PATCH_SERIES: About = About {
@@ -129,7 +130,7 @@ fn apply_patch_series(call: &Call, input: ApplyPatchSeries) -> Result<Applied> {
     let series = Series {
         branch: branch.clone(),
         expected_head,
-        text: &text,
+        text: &decode_marked(&text),
         expected_tree: parse(input.expected_tree)?,
         dry_run: input.dry_run,
     };

@@ -8,6 +8,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;
 
 use bytesize::ByteSize;
+use postern_text::decode_marked;
 use rmcp::RoleServer;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId,
@@ -106,7 +107,8 @@ impl Reader {
 
 /// Decodes a line, or answers it with what is wrong.
 fn parse(line: &[u8]) -> Option<ClientJsonRpcMessage> {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+    let line = decode_marked(line);
+    let line = line.trim_ascii();
     if line.is_empty() {
         return None;
     }
