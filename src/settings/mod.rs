@@ -1,9 +1,13 @@
 //! `config.toml`, in the state folder. Anything that isn't understood is an error, never a weaker policy.
 
+mod diagnosis;
+mod mistake;
+
+use std::fs::File;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use postern_relay::{Branch, Event, Options, Pattern, Policy, Repository, list};
+use postern_relay::{Branch, Event, Options, Pattern, Policy, Repository};
 use postern_server::transport::http::PublicUrl;
 use postern_server::transport::stdio;
 use serde::Deserialize;
@@ -11,8 +15,12 @@ use serde::Deserialize;
 use crate::error::{Error, Result};
 use crate::events;
 use crate::notice::Notices;
+use crate::text::{self, Mark};
 
 const VERSION: i64 = 1;
+const FILE_LIMIT: ByteSize = ByteSize::mib(16);
+/// Every table of the settings, as the keys that lead to it.
+const TABLES: [&[&str]; 5] = [&[], &["share"], &["policy"], &["policy", "rules"], &["limits"]];
 const SMALLEST_LIMIT: ByteSize = ByteSize::kib(16);
 
 #[derive(Default, Deserialize)]
@@ -94,17 +102,18 @@ fn size_limit<'de, D: serde::Deserializer<'de>>(
 impl Settings {
     pub fn load(repository: &Repository) -> Result<Self> {
         let file = repository.state_folder().join("config.toml");
-        let text = match std::fs::read_to_string(&file) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                return Ok(Self::default());
-            }
-            Err(error) => {
-                return Err(Error::usage(format!("cannot read {}", file.display()))
-                    .because(&error)
-                    .hint("it should be a TOML file, saved as UTF-8"));
-            }
-            Ok(text) => text,
-        };
+        let text =
+            match File::open(&file).and_then(|it| text::read_from(it, FILE_LIMIT, Mark::Decode)) {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                    return Ok(Self::default());
+                }
+                Err(error) => {
+                    return Err(Error::usage(format!("cannot read {}", file.display()))
+                        .because(&error)
+                        .hint("it should be a TOML file, saved as UTF-8"));
+                }
+                Ok(text) => text,
+            };
         let newer = |version| {
             Error::usage(format!("{} is version {version}, for a newer Postern", file.display()))
                 .hint("upgrade Postern")
@@ -120,7 +129,7 @@ impl Settings {
                 .take(error.span().map_or(0, |span| span.start))
                 .filter(|byte| *byte == b'\n')
                 .count();
-            let (message, hint) = explain(error.message());
+            let (message, hint) = diagnosis::explain::<Self>(&text, &error, &TABLES);
             let quoted = text.lines().nth(line).unwrap_or_default().trim();
             Error::usage(format!("{}, line {}: {message}\n{quoted}", file.display(), line + 1))
                 .hint(hint)
@@ -141,33 +150,4 @@ impl Settings {
             observer: Box::new(observer),
         }
     }
-}
-
-/// Serde's "unknown field `x`, expected one of `a`, `b`" becomes a message and the nearest name.
-fn explain(message: &str) -> (String, String) {
-    let mut names = message.split('`').skip(1).step_by(2);
-    let (true, Some(typed)) = (message.starts_with("unknown "), names.next()) else {
-        let message = message.replace("parsable string", "a size, as in \"64 MiB\"");
-        return (message, "docs/settings.md shows each setting and its form".to_owned());
-    };
-    let known: Vec<&str> = names.collect();
-    let hint = match (home_of(typed), postern_text::nearest(typed, known.iter().copied())) {
-        (Some(""), _) => "it belongs at the top, before any [table]".to_owned(),
-        (Some(table), _) => format!("it belongs under {table}"),
-        (None, Some(nearest)) => format!("did you mean `{nearest}`?"),
-        (None, None) => format!("here there can be {}", list(known)),
-    };
-    (format!("`{typed}` is not known here"), hint)
-}
-
-/// The table that knows `key`, found by offering it to each.
-fn home_of(key: &str) -> Option<&'static str> {
-    let knows = |table: &&str| {
-        let outcome = toml::from_str::<Settings>(&format!("{table}\n{key:?} = []"));
-        outcome.err().is_none_or(|error| !error.message().starts_with("unknown "))
-    };
-    ["", "[share]", "[policy]", "[policy.rules]", "[limits]"]
-        .into_iter()
-        .find(knows)
-        .filter(|_| !key.contains(char::is_control))
 }

@@ -1,6 +1,6 @@
 //! `config.toml`, and the stored formats.
 
-use crate::support::{BRANCH, Output, Repo};
+use crate::support::{BRANCH, Output, Repo, marked_forms};
 
 fn start_with(settings: &str) -> Output {
     let owner = Repo::shop();
@@ -25,6 +25,9 @@ fn misspelt_setting_names_its_line_and_the_nearest_key() {
         ("[limits]\non_submission = 'x'", "line 2", "at the top"),
         ("[policy.rules]\nci = 'block'", "line 2", "land, hold, refuse"),
         ("[limits]\npush = 'lots'", "line 2", "64 MiB"),
+        ("[policy]\nmax_file_size = 'lots'", "line 2", "64 MiB"),
+        ("[policy]\nsecrets = 'refuse'", "line 2", "belongs under [policy.rules]"),
+        ("[policy]\n'a`b' = 1", "line 2", "`a`b` is not known"),
         ("[policy]\nreview = 'yes'", "line 2", "expected a boolean"),
         ("[policy]\nhold_paths = ['a[']", "line 2", "not a path pattern"),
         ("[limits]\npush = 64", "line 2", "give a unit"),
@@ -47,6 +50,17 @@ fn settings_saved_on_windows_are_read_and_flags_win() {
         branches.contains("main") && branches.contains(BRANCH) && !branches.contains("bots"),
         "{branches}"
     );
+}
+
+#[test]
+fn settings_saved_with_a_mark_or_as_utf16_read_as_clean_ones_do() {
+    let (owner, clean) = (Repo::shop(), "reveiw = 'é'\n");
+    owner.configure(clean);
+    let expected = owner.postern(&["--branch", BRANCH]).to_string();
+    for saved in marked_forms(clean) {
+        std::fs::write(owner.path.join(".git/postern/config.toml"), saved).unwrap();
+        assert_eq!(owner.postern(&["--branch", BRANCH]).to_string(), expected);
+    }
 }
 
 #[test]
