@@ -2,6 +2,7 @@
 """Lands many submissions, then races that repository against a fresh one, and counts its packs."""
 
 import argparse
+import time
 from functools import partial
 
 from bench.measure import HEADING, Race
@@ -39,6 +40,8 @@ def main() -> None:
         landing, log, status, first = Race(), Race(), Race(), Race()
         for _ in range(100):
             landing.run(landers[0].land, landers[1].land)
+        # Each landing is watched for a minute, and no agent really lands thousands within one.
+        time.sleep(60)
         for _ in range(100):
             log.run(partial(fresh.postern, "log"), partial(worn.postern, "log"))
         for _ in range(20):

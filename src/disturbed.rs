@@ -9,7 +9,7 @@ fn remedy(Disturbed { submission, reference, disturbance }: &Disturbed) -> Strin
     match disturbance {
         Disturbance::SetBack => format!("git merge {reference}"),
         Disturbance::BranchDeleted => {
-            format!("git branch {} {reference}", quote(&submission.branch))
+            format!("git branch {} {reference}", quote(submission.target.as_str()))
         }
         Disturbance::ReverseStaged { root, old, head } => {
             format!("git -C {} read-tree -um {old} {head}", quote(&root.to_string_lossy()))
@@ -18,7 +18,7 @@ fn remedy(Disturbed { submission, reference, disturbance }: &Disturbed) -> Strin
 }
 
 pub fn describe(landing: &Disturbed) -> String {
-    let (number, branch) = (landing.submission.number, escape(&landing.submission.branch));
+    let (number, branch) = (landing.submission.number, escape(landing.submission.target.as_str()));
     let (what, cure) = match landing.disturbance {
         Disturbance::SetBack => {
             ("was then set back".to_owned(), format!("to bring it back, on {branch}"))
@@ -46,7 +46,7 @@ pub fn as_json(landing: &Disturbed) -> Value {
     };
     json!({
         "number": landing.submission.number,
-        "branch": landing.submission.branch,
+        "branch": landing.submission.target.as_str(),
         "kind": kind,
         "ref": landing.reference,
         "remedy": remedy(landing),

@@ -13,7 +13,7 @@ pub fn tell(event: Event, notices: Option<&Notices>) {
     match event {
         Event::Submission(submission) => {
             let rules: BTreeSet<_> =
-                submission.findings.iter().map(|finding| &finding.rule).collect();
+                submission.findings.iter().map(|finding| finding.cause.to_string()).collect();
             let why = if rules.is_empty() { String::new() } else { format!("  [{}]", list(rules)) };
             terminal::note(submissions::one_line(submission) + &why);
             notices.inspect(|notices| notices.send(submission));

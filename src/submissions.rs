@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use postern_relay::{State, Submission, count};
+use postern_relay::{Finding, State, Submission, count};
 use serde_json::{Value, json};
 
 use crate::terminal::{BOLD, ERROR, GOOD, WARNING, escape};
@@ -12,7 +12,7 @@ pub fn as_json(submission: &Submission) -> Value {
     json!({
         "number": submission.number,
         "state": submission.state,
-        "branch": submission.branch,
+        "branch": submission.target.as_str(),
         "agent": submission.agent,
         "old": submission.old,
         "new": submission.new,
@@ -21,12 +21,23 @@ pub fn as_json(submission: &Submission) -> Value {
         "changedAt": submission.changed_at,
         "subject": submission.subject,
         "commits": submission.commits,
-        "findings": submission.findings,
+        "findings": submission.findings.iter().map(finding_as_json).collect::<Vec<_>>(),
         "reason": submission.reason,
         "supersededBy": submission.superseded_by,
         "heldRef": submission.is_waiting().then(|| submission.held_ref()),
         "revert": submission.revert,
     })
+}
+
+/// A path or a commit that the finding lacks is left out.
+fn finding_as_json(Finding { cause, path, commit, detail }: &Finding) -> Value {
+    let fields = [
+        ("rule", json!(cause)),
+        ("path", json!(path)),
+        ("commit", json!(commit)),
+        ("detail", json!(detail)),
+    ];
+    fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
 }
 
 pub fn local_time(time: Timestamp) -> String {
@@ -52,14 +63,15 @@ pub fn describe(submission: &Submission) -> String {
 }
 
 pub fn one_line(submission: &Submission) -> String {
-    let Submission { number, state, branch, agent, subject, .. } = submission;
+    let Submission { number, state, target, agent, subject, .. } = submission;
     let style = match state {
         State::Landed => GOOD,
         State::Held => WARNING,
         State::Refused => ERROR,
         State::Rejected | State::Superseded | State::Undone => BOLD,
     };
-    let mut parts = vec![local_time(submission.received_at), agent.clone(), escape(branch)];
+    let mut parts =
+        vec![local_time(submission.received_at), agent.clone(), escape(target.as_str())];
     if let Some(new) = submission.new {
         parts.push(match submission.old {
             Some(old) => format!("{}..{}", old.short(), new.short()),

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| postern_relay::fuzz::packs(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| postern_git::fuzz::packs(data));

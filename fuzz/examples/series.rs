@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| postern_relay::fuzz::series(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| postern_git::fuzz::series(data));

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench.http_backend import serving
 from bench.measure import Line, Race
-from bench.repositories import add_commits
+from bench.repositories import EDITED, add_commits
 from harness import BRANCH, Json, Repo, Stdio, peak_megabytes, request, require
 
 RECIPE = (
@@ -121,3 +121,22 @@ def head(owner: Repo, runs: int) -> None:
             )
             require(new.encode() in reply.text(), "the heads differ")
         race.report(f"`get_head` of {'a new' if has_moved else 'the same'} head")
+
+
+def read(owner: Repo, runs: int) -> None:
+    relay, reply, path, race = owner.relay(), Line(), f"{EDITED}/0.txt", Race()
+    for _ in range(runs * 5):
+        call = tool_call("read_file", {"path": path})
+        race.run(partial(owner.git, "show", f"{BRANCH}:{path}"), partial(exchange, relay, call, reply))
+    content = json.loads(reply.text())["result"]["structuredContent"]["content"]
+    require(content.encode() == owner.raw("show", f"{BRANCH}:{path}"), "the files differ")
+    race.report("`read_file`")
+    # Both have few matches, so that every file is read.
+    for name, flag, query in (("text", "-F", "Note 19"), ("a pattern", "-E", "^Note (17|19)$")):
+        race, grep = Race(), partial(owner.git, "grep", "-In", flag, query, BRANCH)
+        call = tool_call("search_code", {"query": query, "regex": flag == "-E"})
+        for _ in range(runs + 1):
+            race.run(grep, partial(exchange, relay, call, reply))
+        matches = json.loads(reply.text())["result"]["structuredContent"]["matches"]
+        require(len(matches) == len(grep().splitlines()), "the matches differ")
+        race.report(f"`search_code` for {name}", f"{peak_megabytes(relay.process):.0f} MB peak")

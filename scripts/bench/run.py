@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from bench import mcp_start, relay_work
+from bench import growth, mcp_start, relay_work
 from bench.measure import HEADING
 from bench.repositories import copy_of, invented
 from harness import PROJECT, Repo, scratch
@@ -23,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="*", help="the path of a real repository, or a number of files to invent")
     parser.add_argument("--runs", type=int, default=7)
-    parser.add_argument("--only", choices=["apply", "snapshot", "http", "head", "start"], action="append")
+    parser.add_argument("--only", choices=["apply", "snapshot", "http", "head", "read", "growth", "start"], action="append")
     args = parser.parse_args()
     if "POSTERN" not in os.environ:
         subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=PROJECT, check=True)
@@ -32,6 +32,7 @@ def main() -> None:
         "snapshot": relay_work.snapshot,
         "http": relay_work.http,
         "head": relay_work.head,
+        "read": relay_work.read,
     }
     chosen = [work for name, work in works.items() if not args.only or name in args.only]
     by_size: dict[int, dict[str, float]] = {}
@@ -48,6 +49,10 @@ def main() -> None:
         print(f"\nPostern's time on {max(by_size):,} files, against its own on {min(by_size):,}\n")
         for name, time in by_size[max(by_size)].items():
             print(f"- {name}: {time / by_size[min(by_size)][name]:.2f} times as long")
+    if not args.only or "growth" in args.only:
+        print(f"\nAt unusual sizes\n\n{HEADING}")
+        with scratch() as world:
+            growth.measure(world, args.runs)
     if not args.only or "start" in args.only:
         print(f"\nStarting up\n\n{HEADING}")
         with scratch() as world:

@@ -1,6 +1,6 @@
 //! `postern accept`, `reject` and `undo`: the owner's decisions.
 
-use postern_relay::{Repository, State, Submission};
+use postern_relay::{Cause, Owner, Rule, State, Submission};
 
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
@@ -44,32 +44,32 @@ pub struct Undo {
 }
 
 pub fn accept(repo: &RepoArg, args: Accept) -> Result<()> {
-    decide(repo, args.json, move |repository| repository.accept(args.number))
+    decide(repo, args.json, move |owner| owner.accept(args.number))
 }
 
 pub fn reject(repo: &RepoArg, args: Reject) -> Result<()> {
-    decide(repo, args.json, move |repository| repository.reject(args.number, args.reason))
+    decide(repo, args.json, move |owner| owner.reject(args.number, args.reason))
 }
 
 pub fn undo(repo: &RepoArg, args: Undo) -> Result<()> {
-    decide(repo, args.json, move |repository| repository.undo(args.number))
+    decide(repo, args.json, move |owner| owner.undo(args.number))
 }
 
 fn decide(
     repo: &RepoArg,
     json: bool,
-    act: impl FnOnce(&Repository) -> postern_relay::Result<Submission> + Send + 'static,
+    act: impl FnOnce(Owner) -> postern_relay::Result<Submission> + Send + 'static,
 ) -> Result<()> {
     let repository = repo.open()?;
     let notices = Settings::load(&repository)?.notices(&repository);
-    let submission = finish_despite_interruption(move || act(&repository))?;
+    let submission = finish_despite_interruption(move || act(Owner::of(&repository)))?;
     notices.inspect(|notices| notices.send(&submission));
     if json {
         return terminal::print_json(&submissions::as_json(&submission));
     }
     terminal::print(submissions::describe(&submission))?;
-    let is_rewrite =
-        !submission.merged && submission.findings.iter().any(|finding| finding.rule == "rewrites");
+    let is_rewrite = !submission.merged
+        && submission.findings.iter().any(|finding| finding.cause == Cause::Rule(Rule::Rewrites));
     let dropped = match submission.state {
         State::Rejected => submission.new,
         State::Landed if is_rewrite => submission.old,

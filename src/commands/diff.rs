@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
-use postern_relay::{Policy, Repository, Submission};
+use postern_relay::{Owner, Policy, Repository, Submission};
 
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
@@ -35,14 +35,15 @@ pub struct Args {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let repository = repo.open()?;
-    let submission = repository.submission(args.number)?;
+    let owner = Owner::of(&repository);
+    let submission = owner.submission(args.number)?;
     // Broken settings must not keep the owner from reading what is held.
     let policy = Settings::load(&repository)
         .inspect_err(terminal::report_as_warning)
         .unwrap_or_default()
         .policy;
     // The look is recorded first, since the owner may accept from another terminal while the pager is open.
-    let is_first_look = repository.note_look(&submission).unwrap_or_else(|error| {
+    let is_first_look = owner.note_look(&submission).unwrap_or_else(|error| {
         let error = Error::from(error);
         terminal::warn(format_args!(
             "`postern accept` won't know that you have read this: {error}"
@@ -51,7 +52,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     });
     let shown = show(&repository, &submission, &policy, &args);
     if shown.is_err() && is_first_look {
-        repository.forget_look(&submission)?;
+        owner.forget_look(&submission)?;
     }
     shown
 }
@@ -81,7 +82,7 @@ fn show(
         if is_coloured { heading } else { anstream::adapter::strip_str(&heading).to_string() };
     let written = writeln!(painter.output, "{heading}\n").map_err(Into::into);
     let written = written
-        .and_then(|()| repository.write_diff(submission, policy, &mut painter))
+        .and_then(|()| Owner::of(repository).write_diff(submission, policy, &mut painter))
         .and_then(|()| Ok(painter.flush()?));
     drop(painter);
     let ended = pager.map(|mut pager| pager.wait()).transpose().context("the pager failed")?;

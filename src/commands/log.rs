@@ -1,5 +1,7 @@
 //! `postern log`: the journal, newest first.
 
+use postern_relay::Owner;
+
 use super::RepoArg;
 use crate::error::Result;
 use crate::{submissions, terminal};
@@ -20,7 +22,7 @@ pub struct Args {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let limit = args.limit.unwrap_or(if args.json { usize::MAX } else { SHOWN_BY_DEFAULT });
-    let newest = repo.open()?.newest_submissions(limit)?;
+    let newest = Owner::of(&repo.open()?).newest_submissions(limit)?;
     if args.json {
         return terminal::print_json(&newest.iter().map(submissions::as_json).collect::<Vec<_>>());
     }

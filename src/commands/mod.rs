@@ -19,7 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use postern_relay::{Relay, Repository};
+use postern_relay::{Owner, Relay, Repository};
 use postern_server::tools::McpServer;
 use postern_server::transport::stdio;
 
@@ -48,7 +48,7 @@ impl RepoArg {
     /// As [`Self::open`], but it never waits for a landing that is under way.
     pub fn open_at_once(&self) -> Result<Repository> {
         self.find().inspect(|repository| {
-            if !repository.is_busy() {
+            if !Owner::of(repository).is_busy() {
                 recover(repository);
             }
         })
@@ -67,7 +67,7 @@ impl RepoArg {
 
 /// If it fails, the owner must still be able to look around and revoke tokens. Nothing can land until it succeeds.
 fn recover(repository: &Repository) {
-    if let Err(error) = repository.recover() {
+    if let Err(error) = Owner::of(repository).recover() {
         let error = Error::from(error);
         terminal::warn(format_args!("a landing that was cut short can't be settled yet: {error}"));
     }

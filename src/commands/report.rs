@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use postern_relay::{Repository, State};
+use postern_relay::{Owner, Repository, State};
 use postern_report::{Journal, Line, PeriodError, Report, Submission, UnknownZone, Window};
 use postern_server::tools::tracker::bounded_facts;
 use postern_tracker::{Activity, Remote, RepoName, Tracker};
@@ -172,11 +172,11 @@ fn check_journal_is_enough(
 
 /// Nothing, if no agent has ever sent anything.
 fn journal(repository: &Repository) -> Result<Option<Journal>> {
-    let all = repository.submissions()?;
+    let all = Owner::of(repository).submissions()?;
     let entry = |it: &postern_relay::Submission, at, reason| Submission {
         number: it.number,
         agent: it.agent.clone(),
-        branch: it.branch.clone(),
+        branch: it.target.as_str().to_owned(),
         at,
         commits: it.commits.len(),
         subject: it.subject.clone(),

@@ -1,6 +1,6 @@
 //! `postern status`: what is shared, what has landed that the owner hasn't merged, and what is waiting for them.
 
-use postern_relay::{BranchStatus, Depth, Running, Submission, count, list};
+use postern_relay::{BranchStatus, Depth, Owner, Running, Status, count, list};
 use serde_json::json;
 
 use super::RepoArg;
@@ -23,10 +23,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     if let Err(error) = Settings::load(&repository) {
         terminal::warn(error);
     }
-    let (shares, branches) = (repository.running()?, repository.branch_statuses()?);
-    let waiting: Vec<Submission> =
-        repository.submissions()?.into_iter().filter(Submission::is_waiting).collect();
-    let disturbed = repository.check_landings()?;
+    let Status { shares, branches, waiting, disturbed } = Owner::of(&repository).status()?;
     if args.json {
         let share = |Running { share, review }: &Running| {
             let history = share.depth == Depth::History;

@@ -18,18 +18,25 @@ struct Stage {
 }
 
 impl Stage {
+    /// The bundle leaves out a file that has only moved, so Git has to make the pack that lands.
     fn new() -> Self {
+        Self::with_moved_file("i\n")
+    }
+
+    fn with_moved_file(content: &str) -> Self {
         let owner = Repo::shop();
         let old = owner
             .advance("More", &[(".gitignore", "*.cfg\n"), ("gone", "g\n"), ("swap/inner", "i\n")]);
         owner.git(&["switch", "-q", BRANCH]);
         let (_, agent) = owner.relay_and_agent();
+        agent.git(&["config", "pack.useSparse", "false"]);
         agent.git(&["rm", "-rq", "gone", "swap"]);
         let new = agent.commit(
             "Change",
             &[
                 ("stock.txt", "all new\n"),
                 ("new/deep/file", &"long\n".repeat(40_000)),
+                ("new/inner", content),
                 ("swap", "s\n"),
             ],
         );
@@ -85,9 +92,12 @@ impl Stage {
 #[test]
 fn killed_before_or_after_any_git_process() {
     let (mut outcomes, mut commands) = (BTreeSet::new(), BTreeSet::new());
-    for stop in ["", "$GIT \"$@\";"] {
+    let afterwards = "$GIT \"$@\";";
+    for (stop, moved) in
+        [("", "i\n"), (afterwards, "i\n"), (afterwards, "edited, so it is in the bundle\n")]
+    {
         for step in 1.. {
-            let stage = Stage::new();
+            let stage = Stage::with_moved_file(moved);
             // Those that Postern converses with can't be run to their end first.
             let script = format!(
                 "if [ -e $TOP/armed ]; then echo $1 >>$TOP/steps; if [ $(wc -l <$TOP/steps) -eq {step} ]; then\n\
@@ -239,7 +249,7 @@ fn only_a_landings_processes_inherit_the_lock() {
     relay.call("apply_bundle", stage.call.clone());
     let heirs = stage.owner.read("../heirs");
     let heirs: BTreeSet<_> = heirs.lines().collect();
-    assert_eq!(heirs, BTreeSet::from(["diff-tree", "read-tree", "status", "update-ref"]));
+    assert_eq!(heirs, BTreeSet::from(["read-tree", "status", "update-ref"]));
 }
 
 #[test]

@@ -96,7 +96,7 @@ fn held_push_names_rule_path_and_commit_and_never_the_secret() {
     remote:   [environment] .envrc in 0a10992: shells and build tools act on it unasked
     remote:   [secrets] 0a10992: in the message, line 1 holds what looks like a GitHub token (ghp_...)
     remote:   [secrets] .envrc in 0a10992: line 2 holds what looks like a GitHub token (ghp_...)
-    remote: hint: your work is saved, so do not retry; get_submission shows the owner's decision
+    remote: hint: your work is saved, so do not retry; later, the same push shows the owner's decision
     remote:   you may build on it, as commit 0a10992ca9b1ec438896fa943376d1966c87ddc3
     ");
     share.server.0.kill().unwrap();

@@ -4,7 +4,10 @@
 //! so agents never see one (invariant 7).
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use postern_git::BadName;
 
 use crate::wording::some_of;
 
@@ -19,10 +22,8 @@ pub enum Error {
     Setup { message: String, hint: String },
     #[error("the repository at {} has been moved or removed", root.display())]
     Moved { root: PathBuf },
-    #[error("cannot use {}", path.display())]
-    File { path: PathBuf, source: io::Error },
-    #[error("git {command} failed: {detail}")]
-    Git { command: &'static str, detail: String },
+    #[error(transparent)]
+    Git(postern_git::Error),
     #[error("a transfer broke off")]
     Stream(#[from] io::Error),
 }
@@ -32,17 +33,39 @@ impl Error {
         Self::Setup { message: message.to_string(), hint: hint.to_string() }
     }
 
-    pub(crate) fn unexpected(command: &'static str) -> Self {
-        Self::Git { command, detail: "its output is not what Postern expects".to_owned() }
-    }
-
-    /// The next step, where one is known.
+    /// The next step for the owner, where one is known.
     pub fn hint(&self) -> Option<&str> {
         match self {
-            Self::Problem(Problem { hint, .. }) | Self::Setup { hint, .. } => Some(hint),
+            Self::Problem(Problem { hint: Hint::Text(hint), .. }) | Self::Setup { hint, .. } => {
+                Some(hint)
+            }
             Self::Moved { .. } => Some("move it back, or start Postern again where it is now"),
-            Self::File { .. } | Self::Git { .. } | Self::Stream(_) => None,
+            Self::Problem(_) | Self::Git(_) | Self::Stream(_) => None,
         }
+    }
+}
+
+impl From<postern_git::Error> for Error {
+    fn from(error: postern_git::Error) -> Self {
+        use postern_git::Error as Git;
+        match error {
+            Git::NotInstalled => Self::setup(error, "install Git 2.39 or later"),
+            Git::Stream(error) => Self::Stream(error),
+            Git::Collision => Code::Refused.error(error, "leave it out"),
+            Git::ObjectTooLarge { .. } => {
+                Code::TooLarge.error(error, "use git fetch and git push for files of this size")
+            }
+            Git::TooMuch { .. } => Code::TooLarge.error(error, "do it in smaller parts"),
+            Git::Failed { .. } | Git::File { .. } | Git::Missing(_) | Git::Unreadable(_) => {
+                Self::Git(error)
+            }
+        }
+    }
+}
+
+impl From<BadName> for Error {
+    fn from(BadName { message, hint }: BadName) -> Self {
+        Code::InvalidInput.error(message, hint)
     }
 }
 
@@ -51,11 +74,41 @@ impl Error {
 pub struct Problem {
     pub code: Code,
     pub message: String,
-    pub hint: String,
+    pub hint: Hint,
     /// The paths in conflict.
     pub paths: Vec<String>,
     /// The submission that this is about, if it has a number.
     pub number: Option<u64>,
+}
+
+/// The next step. Where it depends on whether the agent has Git or tools, it is a variant that the server words.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hint {
+    /// It holds for any reader.
+    Text(String),
+    /// Get the branch's new commits, rebase onto them, and send again.
+    Rebase,
+    /// Read the files at the branch's head, and make the changes there.
+    ReadFilesAgain,
+    FindPath,
+    ListFolder,
+    /// Ask for the branch's head, in place of a commit that isn't shared.
+    ReadHead,
+    /// Say which shared commit the clone started from, or clone again.
+    NameClonedCommit,
+    /// Say which newer commits the clone has, or clone again.
+    NameNewerCommits,
+    SendWholeSeries,
+    /// The commits hold a merge, which patches can't carry.
+    SendAsBundle,
+    /// Say which tree the series should give.
+    NameExpectedTree,
+}
+
+impl<Text: Into<String>> From<Text> for Hint {
+    fn from(text: Text) -> Self {
+        Self::Text(text.into())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,35 +147,40 @@ impl Code {
         }
     }
 
-    pub fn problem(self, message: impl ToString, hint: impl ToString) -> Problem {
+    pub fn problem(self, message: impl ToString, hint: impl Into<Hint>) -> Problem {
         Problem {
             code: self,
             message: message.to_string(),
-            hint: hint.to_string(),
+            hint: hint.into(),
             paths: Vec::new(),
             number: None,
         }
     }
 
-    pub(crate) fn error(self, message: impl ToString, hint: impl ToString) -> Error {
+    pub fn error(self, message: impl ToString, hint: impl Into<Hint>) -> Error {
         self.problem(message, hint).into()
     }
 }
 
 /// A conflict in `paths`, of which the message names the first few.
-pub(crate) fn conflict(subject: &str, mut paths: Vec<String>, hint: impl ToString) -> Error {
+pub(crate) fn conflict(subject: &str, mut paths: Vec<String>, hint: impl Into<Hint>) -> Error {
     let named = some_of(&paths);
     paths.truncate(100);
     Problem { paths, ..Code::Conflict.problem(format!("{subject} in {named}"), hint) }.into()
 }
 
-pub(crate) trait At<T> {
-    /// Names the file that an I/O error is about.
-    fn at(self, path: &Path) -> Result<T>;
+pub fn too_large(limit: ByteSize) -> Error {
+    Code::TooLarge.error(
+        format!(
+            "this submission is over the limit of {limit}, or would unpack to over four times that"
+        ),
+        "send fewer commits at a time, or leave out large files",
+    )
 }
 
-impl<T> At<T> for io::Result<T> {
-    fn at(self, path: &Path) -> Result<T> {
-        self.map_err(|source| Error::File { path: path.to_owned(), source })
-    }
+pub fn builds_on_the_unknown() -> Error {
+    Code::StaleHead.error(
+        "this submission builds on objects that are neither in it nor shared",
+        "the owner may have rewritten the branch; fetch or clone again, rebase your commits onto its head, and send them",
+    )
 }

@@ -1,4 +1,4 @@
-//! The relay: Postern's Git side.
+//! The relay: the gate between the owner's repository and agents.
 //!
 //! ```text
 //! owner's repository --follow--> mirror --> serving (fetch, snapshot, bundle, browse)
@@ -9,51 +9,58 @@
 //!      journal, held refs
 //! ```
 //!
-//! A [`Relay`] is what agents reach; a [`Repository`] is what the owner's commands work on. All of it blocks, and none
-//! of it prints. The invariants that comments cite by number are in docs/architecture.md.
+//! A [`Relay`] is what agents reach, and an [`Owner`] is what the owner's commands use. All of it blocks, and none of
+//! it prints. The modules stand on four floors, and none imports from a floor above its own. docs/architecture.md has
+//! the glossary, and the invariants that comments cite by number.
 
+// The two handles.
+mod owner;
+mod relay;
+
+// What they do.
+mod intake;
+mod review;
+mod serving;
+
+// What that is done with.
+mod landing;
+mod mirror;
+mod policy;
+
+// The repository, the journal with its lock, and the plain types.
 mod branches;
 mod error;
-#[cfg(fuzzing)]
-pub mod fuzz;
-mod git;
-mod intake;
+mod finding;
+mod fold;
 mod journal;
-mod landing;
 mod lock;
-mod mirror;
-mod names;
-mod pack;
-mod patch;
-mod pkt;
-mod policy;
-mod primary;
+mod pattern;
 mod quarantine;
-mod relay;
 mod repository;
-mod review;
 mod running;
-mod serving;
 mod share;
 mod state;
 mod submission;
 mod tokens;
 mod wording;
 
-pub use error::{Code, Error, Problem, Result};
-pub use intake::{Edit, FileChange, FileCommit, Receipt, Series};
+pub use error::{Code, Error, Hint, Problem, Result};
+pub use finding::{Cause, Finding, Rule};
+pub use intake::{Edit, FileChange, FileCommit, Outcome, Series};
 pub use landing::{Disturbance, Disturbed};
-pub use names::{Branch, Id, Pattern};
-pub use policy::{Finding, Policy, Survey};
-pub use relay::{Event, Limits, Options, Relay};
+pub use owner::Owner;
+pub use pattern::Pattern;
+pub use policy::Policy;
+pub use postern_git::{Branch, Id, LogEntry};
+pub use relay::{Event, Options, Relay};
 pub use repository::Repository;
-pub use review::BranchStatus;
+pub use review::{BranchStatus, Status};
 pub use running::{Running, Weakening};
 pub use serving::{
-    Compression, Cursor, FileKind, FileListing, FileText, LogEntry, Match, Page, Place, Query,
-    Snapshot,
+    Compression, Cursor, FileKind, FileListing, FileText, Match, Page, Place, Query, Serving,
+    Snapshot, Survey,
 };
-pub use share::{Agent, Depth, Share};
-pub use submission::{State, Submission, Via};
+pub use share::{Agent, Depth, Limits, Share};
+pub use submission::{State, Submission, Target, Via};
 pub use tokens::{LiveTokens, Token, Tokens};
 pub use wording::{count, list, some_of};

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use postern_git::files::{self, At};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use crate::error::{At, Code, Result};
+use crate::error::{Code, Result};
 use crate::state;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
@@ -17,7 +18,7 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 const GRACE: Duration = Duration::from_secs(10);
 
 fn open_lock_file(path: &Path) -> Result<File> {
-    File::options().create(true).append(true).open(path).at(path)
+    Ok(File::options().create(true).append(true).open(path).at(path)?)
 }
 
 pub struct Lock(Arc<File>);
@@ -27,7 +28,7 @@ impl Lock {
         let file = Arc::new(open_lock_file(path)?);
         match file.try_lock() {
             Ok(()) => return Ok(Self(file)),
-            Err(TryLockError::Error(error)) => return Err(error).at(path),
+            Err(TryLockError::Error(error)) => Err(error).at(path)?,
             Err(TryLockError::WouldBlock) => {}
         }
         let (sender, acquired) = mpsc::channel();
@@ -36,7 +37,7 @@ impl Lock {
             "try again; if it lasts, the owner should look for a Postern that is stopped or stuck";
         let busy =
             |_| Code::Locked.error("another Postern has held the repository for two minutes", hint);
-        acquired.recv_timeout(LOCK_PATIENCE).map_err(busy)?.at(path)
+        Ok(acquired.recv_timeout(LOCK_PATIENCE).map_err(busy)?.at(path)?)
     }
 
     pub fn is_held(path: &Path) -> bool {
@@ -106,8 +107,8 @@ pub struct Scratch {
 impl Scratch {
     pub fn new(parent: &Path) -> Result<Self> {
         state::create_folder(parent)?;
-        for other in state::children(parent)? {
-            if state::age(&other).is_some_and(|age| age > GRACE) {
+        for other in files::children(parent)? {
+            if files::age(&other).is_some_and(|age| age > GRACE) {
                 Lease::remove_if_free(&other);
             }
         }

@@ -1,156 +1,123 @@
-//! A quarantine: a throwaway repository on top of the mirror, where a submission's objects wait for their verdict.
+//! A quarantine: a throwaway object folder on top of a repository, where new objects wait until they land.
 //!
-//! It sees the mirror and nothing else, so a submission can't name an object that isn't shared (invariant 1).
+//! A submission's is on top of the mirror, so it can't name an object that isn't shared (invariant 1). The owner's own
+//! merges are made in one on top of their repository, where a `git prune` would delete them before they had landed.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::Read;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use bytesize::ByteSize;
+use postern_git::files::{self, At};
+use postern_git::{Git, Id, Merge, ObjectStore, Objects, PackRefusal, Revisions, ids_in_pack};
 
-use crate::error::{At, Code, Error, Result};
-use crate::git::{Git, revisions};
+use crate::error::{self, Code, Hint, Result, builds_on_the_unknown, too_large};
 use crate::lock::Scratch;
-use crate::mirror::{Store, View};
-use crate::names::Id;
-use crate::pack::{self, Fault};
 use crate::repository::Repository;
-use crate::state;
-use crate::submission::Submission;
 
 pub struct Quarantine {
-    pub git: Git,
-    /// The store that it was made on.
-    store: Arc<Store>,
-    hash: gix_hash::Kind,
-    folder: Scratch,
+    /// Its own objects, and those underneath.
+    pub objects: Objects,
+    underneath: ObjectStore,
+    folder: Rc<Scratch>,
 }
 
 impl Quarantine {
-    pub fn new(repository: &Repository, view: &View) -> Result<Self> {
-        let (folder, git) = repository.scratch()?;
-        let store = Arc::clone(&view.store);
-        let quarantine = Self { git, store, hash: repository.hash, folder };
-        quarantine.look_into(&view.store).map(|()| quarantine)
+    pub fn new(repository: &Repository, underneath: &ObjectStore) -> Result<Self> {
+        let folder = Scratch::new(&repository.state_folder().join("quarantine"))?;
+        fs::create_dir(folder.path().join("pack")).at(folder.path())?;
+        Ok(Self::with_folder(Rc::new(folder), underneath))
     }
 
-    fn look_into(&self, store: &Store) -> Result<()> {
-        let (path, mirror) = (self.path(), store.folder.file_name().unwrap_or_default().display());
-        let alternates = format!("../../../mirrors/{mirror}/objects\n");
-        fs::write(path.join("objects/info/alternates"), alternates).at(path)?;
-        match store.is_shallow() {
-            true => fs::copy(store.folder.join("shallow"), path.join("shallow")).map(drop).at(path),
-            false => state::remove(&path.join("shallow")),
-        }
+    fn with_folder(folder: Rc<Scratch>, underneath: &ObjectStore) -> Self {
+        let objects = Objects::new(underneath.with_overlay(folder.path()));
+        Self { objects, underneath: underneath.clone(), folder }
     }
 
-    /// If the mirror has been filled afresh since the pack arrived, moves on top of the new one. That fails only where
-    /// `tip` needs something that the owner has taken back.
-    pub fn catch_up(&self, view: &View, tip: Id) -> Result<()> {
-        if self.store.folder == view.store.folder {
-            return Ok(());
+    /// The same objects on top of the mirror as it is now. If that has been filled afresh since they arrived, this
+    /// fails where `tip` needs something that the owner has taken back.
+    pub fn moved_onto(&self, mirror: &ObjectStore, shared: &[Id], tip: Id) -> Result<Self> {
+        let moved = Self::with_folder(Rc::clone(&self.folder), mirror);
+        let revisions = Revisions { wanted: &[tip], known: shared, boundaries: &[] };
+        if mirror.git_folder() == self.underneath.git_folder()
+            || moved.git().is_complete(revisions)?
+        {
+            return Ok(moved);
         }
-        self.look_into(&view.store)?;
-        let walk = self.git.command("rev-list").args(["--objects", "--quiet", "--stdin"]);
-        match walk.input(revisions([tip], view.tips.values().copied())).attempt()?.status {
-            Some(0) => Ok(()),
-            _ => Err(builds_on_the_unknown()),
-        }
+        Err(builds_on_the_unknown())
     }
 
+    pub fn git(&self) -> &Git {
+        self.objects.git()
+    }
+
+    /// The object folder. Other files may be kept in it too.
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
 
-    /// Lets an agent build on its own held submission.
-    pub fn borrow_held(
-        &self,
-        repository: &Repository,
-        view: &View,
-        held: &Submission,
-    ) -> Result<()> {
-        let Some(tip) = held
-            .new
-            .filter(|tip| repository.resolve(&held.held_ref()).is_ok_and(|it| it == Some(*tip)))
-        else {
-            return Ok(());
-        };
-        // If the owner has rewound what it was built on, it would bring back commits that are not the agent's.
-        if !repository
-            .git
-            .commits(tip, view.tips.values().copied())?
-            .iter()
-            .all(|node| held.commits.contains(&node.id))
-        {
-            return Ok(());
-        }
-        repository
-            .pack_into(self.path(), revisions([tip], view.tips.values().copied()))
-            .arg("--quiet")
-            .run()
-            .map(drop)
+    pub fn pack_folder(&self) -> PathBuf {
+        self.path().join("pack")
     }
 
-    /// Stores a pack, if every object in it passes a strict fsck and everything that they name is here or shared.
+    /// Stores a pack, if every object in it passes a strict fsck and everything that they name is here or underneath.
     pub fn receive(&self, pack: &mut dyn Read, limit: ByteSize) -> Result<()> {
-        let command = self.git.command("index-pack").args([
-            "--stdin",
-            "--strict",
-            "--fix-thin",
-            "--no-rev-index",
-        ]);
-        let mut process = command.long_running().spawn()?;
-        let forwarded = pack::forward(pack, &mut process, self.hash, limit.0);
-        if forwarded == Err(Fault::TooLarge) {
-            return Err(too_large(limit));
-        }
-        let output = process.finish()?;
-        match (output.status, forwarded) {
-            (Some(0), Ok(())) => Ok(()),
-            (Some(0), Err(_)) => Err(damaged()),
-            _ => Err(explain(&output.stderr, limit).unwrap_or_else(|| output.failure())),
+        self.git().receive_pack(pack, self.objects.hash(), limit.0)?.map_err(|refusal| match refusal {
+            PackRefusal::TooLarge => too_large(limit),
+            PackRefusal::Incomplete => builds_on_the_unknown(),
+            PackRefusal::Damaged => Code::Damaged
+                .error("the pack is cut short or corrupt", "make it again and send it unchanged"),
+            PackRefusal::Unsafe(fault) => Code::Refused.error(
+                format!("strict fsck failed on object {fault:.300}"),
+                "Git itself calls this object unsafe or malformed; make the commit again without it",
+            ),
+        })
+    }
+
+    /// The tree that merges two commits. `subject` starts the message of a conflict.
+    pub fn merge(&self, ours: Id, theirs: Id, subject: &str, hint: impl Into<Hint>) -> Result<Id> {
+        match self.git().merge(ours, theirs)? {
+            Merge::Clean { tree } => Ok(tree),
+            Merge::Conflicts(paths) => Err(error::conflict(subject, paths, hint)),
         }
     }
-}
 
-pub fn too_large(limit: ByteSize) -> Error {
-    Code::TooLarge.error(
-        format!(
-            "this submission is over the limit of {limit}, or would unpack to over four times that"
-        ),
-        "send fewer commits at a time, or leave out large files",
-    )
-}
-
-fn damaged() -> Error {
-    Code::Damaged.error("the pack is cut short or corrupt", "make it again and send it unchanged")
-}
-
-/// What `index-pack` found wrong with the pack itself, in words that are safe to pass on.
-fn explain(stderr: &str, limit: ByteSize) -> Option<Error> {
-    const OF_THE_MACHINE: [&str; 6] =
-        ["No space", "quota", "File too large", "write error", "unable to create", "time limit"];
-    let says = |words: &str| stderr.contains(words);
-    if stderr.is_empty() || OF_THE_MACHINE.into_iter().any(says) {
-        None
-    } else if says("Out of memory") {
-        Some(too_large(limit))
-    } else if let Some(fault) = stderr.lines().find_map(|line| line.strip_prefix("error: object "))
-    {
-        let hint =
-            "Git itself calls this object unsafe or malformed; make the commit again without it";
-        Some(Code::Refused.error(format!("strict fsck failed on object {fault:.300}"), hint))
-    } else if says("did not receive expected object") || says("unresolved delta") {
-        Some(builds_on_the_unknown())
-    } else {
-        Some(damaged())
+    /// Packs with everything that `tip` reaches and `known` don't, and nothing that is foreign to both. Usually the
+    /// packs that were received are just that. Otherwise Git makes new ones.
+    pub fn packs_of(&self, tip: Id, known: &[Id]) -> Result<Vec<PathBuf>> {
+        let commits = self.objects.commits([tip], known.iter().copied())?;
+        if commits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let received = files::packs(&self.pack_folder())?;
+        if !received.is_empty()
+            && self.hold_just(&received, self.objects.introduced_by(&commits)?)?
+        {
+            return Ok(received);
+        }
+        let folder = tempfile::tempdir_in(self.path()).at(self.path())?.keep();
+        self.git().write_packs(
+            Revisions { wanted: &[tip], known, boundaries: &[] },
+            &folder,
+            None,
+        )?;
+        Ok(files::packs(&folder)?)
     }
-}
 
-pub fn builds_on_the_unknown() -> Error {
-    Code::StaleHead.error(
-        "this submission builds on objects that are neither in it nor shared",
-        "the owner may have rewritten the branch; fetch or clone again, rebase your commits onto its head, and send them",
-    )
+    /// A pack may also have objects from underneath: Git adds those that its deltas were made from.
+    fn hold_just(&self, packs: &[PathBuf], needed: HashSet<Id>) -> Result<bool> {
+        let mut held = HashSet::new();
+        for pack in packs {
+            held.extend(ids_in_pack(pack, self.objects.hash())?);
+        }
+        let underneath = Objects::new(self.underneath.clone());
+        for id in held.difference(&needed) {
+            if underneath.header(*id)?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(held.is_superset(&needed))
+    }
 }

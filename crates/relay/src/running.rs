@@ -3,15 +3,15 @@
 
 use std::collections::BTreeMap;
 
+use postern_git::{Branch, files};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::lock::{self, Lease, Scratch};
-use crate::names::{Branch, Pattern};
+use crate::pattern::Pattern;
 use crate::repository::Repository;
 use crate::share::{Depth, Share};
-use crate::state;
-use crate::wording::list;
+use crate::{state, wording};
 
 const FOLDER: &str = "running";
 const FILE: &str = "share.json";
@@ -39,7 +39,7 @@ impl Running {
     fn kind(&self) -> String {
         match self.share.depth {
             Depth::History => "share".to_owned(),
-            Depth::Tip => format!("relay {}", list(&self.share.write)),
+            Depth::Tip => format!("relay {}", wording::list(&self.share.write)),
         }
     }
 
@@ -64,29 +64,27 @@ struct LastStarts {
     shares: BTreeMap<String, Running>,
 }
 
-impl Repository {
-    pub(crate) fn has_been_started(&self) -> bool {
-        self.state_folder().join(LAST_STARTS).exists()
-    }
+pub fn has_been_started(repository: &Repository) -> bool {
+    repository.state_folder().join(LAST_STARTS).exists()
+}
 
-    /// Records how a share is being started, and compares that with last time.
-    pub(crate) fn note_start(&self, running: &Running) -> Result<Option<Weakening>> {
-        lock::update(&self.state_folder().join(LAST_STARTS), |last: &mut LastStarts| {
-            let last = last.shares.insert(running.kind(), running.clone());
-            Ok(last.and_then(|last| running.weakening_from(last)))
-        })
-    }
+/// Records how a share is being started, and compares that with last time.
+pub fn note_start(repository: &Repository, running: &Running) -> Result<Option<Weakening>> {
+    lock::update(&repository.state_folder().join(LAST_STARTS), |last: &mut LastStarts| {
+        let last = last.shares.insert(running.kind(), running.clone());
+        Ok(last.and_then(|last| running.weakening_from(last)))
+    })
+}
 
-    /// Lists a share as running until the result is dropped.
-    pub(crate) fn announce(&self, running: &Running) -> Result<Scratch> {
-        let folder = Scratch::new(&self.state_folder().join(FOLDER))?;
-        state::replace(&folder.path().join(FILE), state::encode(running)?)?;
-        Ok(folder)
-    }
+/// Lists a share as running until the result is dropped.
+pub fn announce(repository: &Repository, running: &Running) -> Result<Scratch> {
+    let folder = Scratch::new(&repository.state_folder().join(FOLDER))?;
+    state::replace(&folder.path().join(FILE), state::encode(running)?)?;
+    Ok(folder)
+}
 
-    pub fn running(&self) -> Result<Vec<Running>> {
-        let folders = state::children(&self.state_folder().join(FOLDER))?;
-        let leased = folders.iter().filter(|folder| Lease::is_taken(folder));
-        leased.filter_map(|folder| state::load(&folder.join(FILE)).transpose()).collect()
-    }
+pub fn list(repository: &Repository) -> Result<Vec<Running>> {
+    let folders = files::children(&repository.state_folder().join(FOLDER))?;
+    let leased = folders.iter().filter(|folder| Lease::is_taken(folder));
+    leased.filter_map(|folder| state::load(&folder.join(FILE)).transpose()).collect()
 }

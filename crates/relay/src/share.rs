@@ -1,10 +1,13 @@
 //! What is shared, and who may write where (invariants 1 and 2).
 
+use bytesize::ByteSize;
+use postern_git::Branch;
 use serde::{Deserialize, Serialize};
 
 use crate::branches::{Branches, Tips};
-use crate::error::{Code, Problem};
-use crate::names::{Branch, Pattern, fold};
+use crate::error::{Code, Error, Problem, too_large};
+use crate::fold::fold;
+use crate::pattern::Pattern;
 use crate::state;
 use crate::wording::list;
 
@@ -23,6 +26,21 @@ pub enum Depth {
     History,
     /// Nothing older than the tip as it was when first served.
     Tip,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// The size of one submission.
+    pub push: ByteSize,
+    /// How many submissions one agent may have waiting for the owner.
+    pub held: usize,
+}
+
+impl Limits {
+    /// Refuses a request that says that it is too large, before any of it is read.
+    pub fn check_declared_size(self, size: Option<u64>) -> Result<(), Error> {
+        if size.is_some_and(|size| size > self.push.0) { Err(too_large(self.push)) } else { Ok(()) }
+    }
 }
 
 /// Who is asking.

@@ -1,15 +1,15 @@
 //! Files under `postern/`: versioned JSON that is replaced whole.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
+use postern_git::files::{self, At};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::error::{At, Error, Result};
+use crate::error::{Error, Result};
 
 /// The version of every format that this release writes.
 const VERSION: u32 = 1;
@@ -50,31 +50,23 @@ pub fn decode<T: DeserializeOwned>(json: &[u8], path: &Path) -> Result<T> {
     serde_json::from_slice(json).map_err(damaged)
 }
 
-/// `None` where the file doesn't exist.
-pub fn if_exists<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
-    match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
-        result => result.map(Some).at(path),
-    }
-}
-
-pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    if_exists(fs::read(path), path)
-}
-
-pub fn remove(path: &Path) -> Result<()> {
-    if_exists(fs::remove_file(path), path).map(drop)
-}
-
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    read(path)?.map(|json| decode(&json, path)).transpose()
+    files::read(path)?.map(|json| decode(&json, path)).transpose()
+}
+
+/// A cache that can't be read is as good as none.
+pub fn load_cache<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    load(path).ok()?
+}
+
+/// A cache that can't be written only makes the next reader slower.
+pub fn store_cache(path: &Path, content: &impl Serialize) {
+    let _ = encode(content).and_then(|json| replace(path, json));
 }
 
 /// Replaces the file durably. The caller holds a lock that covers it.
 pub fn store(path: &Path, content: &impl Serialize) -> Result<()> {
-    let draft = path.with_extension("new");
+    let draft = draft_of(path);
     let mut file = File::create(&draft).at(&draft)?;
     file.write_all(&encode(content)?).and_then(|()| file.sync_data()).at(&draft)?;
     fs::rename(&draft, path).at(path)?;
@@ -83,14 +75,19 @@ pub fn store(path: &Path, content: &impl Serialize) -> Result<()> {
 
 /// Replaces a file of the cache, so that a reader sees all of the old or all of the new.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let draft = path.with_extension("new");
-    fs::write(&draft, content).and_then(|()| fs::rename(&draft, path)).at(path)
+    let draft = draft_of(path);
+    Ok(fs::write(&draft, content).and_then(|()| fs::rename(&draft, path)).at(path)?)
+}
+
+/// Where a file's next version is written before it takes the file's place.
+pub fn draft_of(path: &Path) -> PathBuf {
+    path.with_extension("new")
 }
 
 pub fn sync_folder_of(path: &Path) -> Result<()> {
     match path.parent() {
         Some(folder) if cfg!(unix) => {
-            File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
+            Ok(File::open(folder).and_then(|folder| folder.sync_all()).at(folder)?)
         }
         _ => Ok(()),
     }
@@ -101,12 +98,7 @@ pub fn create_folder(path: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).at(path)
-}
-
-pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = if_exists(fs::read_dir(folder), folder)?.into_iter().flatten();
-    entries.map(|entry| Ok(entry.at(folder)?.path())).collect()
+    Ok(builder.recursive(true).create(path).at(path)?)
 }
 
 /// A name for some content: its SHA-256 in hex.
@@ -122,9 +114,4 @@ pub fn random_hex(count: usize) -> Result<String> {
     let mut bytes = vec![0; count];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(hex::encode(bytes))
-}
-
-/// How long ago a file or folder last changed.
-pub fn age(path: &Path) -> Option<Duration> {
-    path.metadata().and_then(|metadata| metadata.modified()).ok()?.elapsed().ok()
 }

@@ -3,16 +3,15 @@
 use std::fmt;
 
 use jiff::Timestamp;
+use postern_git::{Branch, Id, RefName};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Code, Problem};
-use crate::names::Id;
-use crate::policy::Finding;
+use crate::finding::Finding;
 
 /// Where each waiting submission has a ref, named by its number.
-pub(crate) const HELD_REFS: &str = "refs/postern/held";
+pub const HELD_REFS: &str = "refs/postern/held";
 /// Where each submission that has just landed has one, until it is seen to have stayed on its branch.
-pub(crate) const LANDED_REFS: &str = "refs/postern/landed";
+pub const LANDED_REFS: &str = "refs/postern/landed";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -41,18 +40,45 @@ pub enum Via {
     Files,
 }
 
-/// This is the journal's format: add to it only fields that have a default.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The ref that a submission asked to move.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Branch(Branch),
+    /// Anything else that a push can name, such as a tag. It is always refused.
+    Other(String),
+}
+
+impl Target {
+    pub fn branch(&self) -> Option<&Branch> {
+        match self {
+            Self::Branch(branch) => Some(branch),
+            Self::Other(_) => None,
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Branch(branch) => branch.as_str(),
+            Self::Other(name) => name,
+        }
+    }
+}
+
+impl From<String> for Target {
+    fn from(name: String) -> Self {
+        name.parse().map_or(Self::Other(name), Self::Branch)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Submission {
     pub number: u64,
     pub state: State,
-    /// The branch; for a refusal, whatever ref was asked for.
-    pub branch: String,
+    pub target: Target,
     pub agent: String,
     pub via: Via,
     pub received_at: Timestamp,
     /// When its state last changed, if it has.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changed_at: Option<Timestamp>,
     /// Where the branch was; `None` for a new branch.
     pub old: Option<Id>,
@@ -63,43 +89,71 @@ pub struct Submission {
     /// The subject of the newest.
     pub subject: String,
     /// Why it was held or refused.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
     /// The owner's reason for rejecting it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<u64>,
-    /// Superseded by work that doesn't include it, so it still has its held ref and can be accepted.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    /// It is superseded by work that doesn't include it, so it still has its held ref and can be accepted.
     pub set_aside: bool,
     /// The commit that undid it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revert: Option<Id>,
     /// The ids that the agent's own commits have, where they couldn't be kept.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub original_ids: Option<Vec<Id>>,
     /// Whether it was made on an older base, and merged three ways.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub merged: bool,
     /// The shared commits that it was built on.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) foundations: Vec<Id>,
+    pub(crate) base_commits: Vec<Id>,
     /// Equal for a submission that is sent again (invariant 8).
     pub(crate) key: String,
-    /// While it waits: a digest of what each commit changes, to tell whether later work includes it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) marks: Vec<String>,
+    /// While it waits: a digest of what each commit changes, which tells whether later work includes it.
+    pub(crate) change_digests: Vec<String>,
 }
 
 impl Submission {
+    /// One that has just arrived, with no number yet and nothing known of its commits.
+    pub(crate) fn new(state: State, target: Target, agent: &str, via: Via, key: &str) -> Self {
+        Self {
+            number: 0,
+            state,
+            target,
+            agent: agent.to_owned(),
+            via,
+            received_at: now(),
+            changed_at: None,
+            old: None,
+            new: None,
+            commits: Vec::new(),
+            subject: String::new(),
+            findings: Vec::new(),
+            reason: None,
+            superseded_by: None,
+            set_aside: false,
+            revert: None,
+            original_ids: None,
+            merged: false,
+            base_commits: Vec::new(),
+            key: key.to_owned(),
+            change_digests: Vec::new(),
+        }
+    }
+
     /// Whether it has a held ref, and the owner can accept or reject it.
     pub fn is_waiting(&self) -> bool {
         self.state == State::Held || self.set_aside
     }
 
-    pub fn held_ref(&self) -> String {
-        format!("{HELD_REFS}/{}", self.number)
+    pub fn held_ref(&self) -> RefName {
+        RefName::numbered(HELD_REFS, self.number)
+    }
+
+    pub(crate) fn landed_ref(&self) -> RefName {
+        RefName::numbered(LANDED_REFS, self.number)
+    }
+
+    /// Whether the owner has accepted, rejected or undone it.
+    pub(crate) fn is_decided(&self) -> bool {
+        self.changed_at.is_some()
+            && matches!(self.state, State::Landed | State::Rejected | State::Undone)
     }
 
     /// The tip as the agent offered it, which differs from `new` once the owner has accepted it with a merge.
@@ -107,52 +161,28 @@ impl Submission {
         self.commits.last().copied().or(self.new)
     }
 
+    /// Its commits, under the ids that they have here and those that they had in the agent's clone.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &Id> {
+        self.commits.iter().chain(self.original_ids.iter().flatten())
+    }
+
     /// A copy that has just entered `state`.
     pub(crate) fn becomes(&self, state: State) -> Self {
-        Self { state, changed_at: Some(now()), set_aside: false, marks: Vec::new(), ..self.clone() }
+        let changed_at = Some(now());
+        Self { state, changed_at, set_aside: false, change_digests: Vec::new(), ..self.clone() }
     }
 
-    /// Each finding on a new, indented line.
-    pub(crate) fn findings_text(&self) -> String {
-        self.findings.iter().map(|finding| format!("\n  {finding}")).collect()
-    }
-
-    /// What to tell the agent, unless it has landed.
-    pub fn problem(&self) -> Option<Problem> {
-        let number = self.number;
-        let findings = self.findings_text();
-        let problem = match self.state {
-            State::Landed => return None,
-            State::Held => Code::Held.problem(
-                format!("submission {number} is held for the owner's review{findings}"),
-                format!(
-                    "your work is saved, so do not retry; get_submission shows the owner's decision\n  you may build on it, as commit {}",
-                    self.new.map(String::from).unwrap_or_default()
-                ),
-            ),
-            State::Refused => Code::Refused.problem(
-                format!("submission {number} was refused{findings}"),
-                "nothing was saved; take out what is named here, and send the rest",
-            ),
-            State::Rejected => Code::Rejected.problem(
-                format!("the owner rejected submission {number}: {}", self.reason.as_deref().unwrap_or("no reason given")),
-                "do not send these commits again; start from the branch's head",
-            ),
-            State::Superseded => Code::Superseded.problem(
-                format!("submission {number} was superseded by submission {}", self.superseded_by.unwrap_or_default()),
-                "do not retry; get_submission shows what became of the later one",
-            ),
-            State::Undone => Code::Undone.problem(
-                format!("submission {number} landed, and the owner has undone it with a revert"),
-                "do not send these commits again; fetch the branch and go on from its head",
-            ),
-        };
-        Some(Problem { number: Some(number), ..problem })
+    #[cfg(test)]
+    pub(crate) fn example(number: u64, state: State) -> Self {
+        let (target, key) = (Target::from("agent/work".to_owned()), format!("key {number}"));
+        let tip = format!("{number:040}").parse().ok();
+        let submission = Self::new(state, target, "agent", Via::Push, &key);
+        Self { number, new: tip, commits: Vec::from_iter(tip), ..submission }
     }
 }
 
 /// The time, to the second.
-pub(crate) fn now() -> Timestamp {
+pub fn now() -> Timestamp {
     let now = Timestamp::now();
     Timestamp::from_second(now.as_second()).unwrap_or(now)
 }

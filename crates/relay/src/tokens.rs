@@ -9,8 +9,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::error::{Code, Result};
-use crate::names::Pattern;
-use crate::repository::Repository;
+use crate::pattern::Pattern;
 use crate::share::Agent;
 use crate::submission::now;
 use crate::{lock, state};
@@ -53,13 +52,11 @@ pub struct Tokens {
     folder: PathBuf,
 }
 
-impl Repository {
-    pub fn tokens(&self) -> Tokens {
-        Tokens { folder: self.state_folder() }
-    }
-}
-
 impl Tokens {
+    pub(crate) fn new(state_folder: PathBuf) -> Self {
+        Self { folder: state_folder }
+    }
+
     pub fn list(&self) -> Result<Vec<Token>> {
         Ok(state::load::<Stored>(&self.file())?.unwrap_or_default().tokens)
     }

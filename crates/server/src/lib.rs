@@ -3,6 +3,7 @@
 //! This crate knows nothing of the terminal, signals or settings. Its caller passes plain options, says when to stop,
 //! and words the errors.
 
+mod messages;
 pub mod tools;
 pub mod transport;
 mod turns;

@@ -102,7 +102,6 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
     let shared = SharedRepository {
         relay: Arc::clone(&relay),
         mcp: tools::relay::server(tools),
-        push_limit: limits.push,
         message_limit: limits.message,
     };
     let hosts = Hosts { bound: Some(address.ip()), public_url };
@@ -110,7 +109,7 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
     signals::listen()?;
 
     let entrance = banner::Entrance {
-        git_url: format!("{base_url}/{}.git", relay.slug()),
+        git_url: format!("{base_url}/{}.git", relay.repository().slug()),
         mcp_url: format!("{base_url}/mcp"),
         token,
         listen: address,

@@ -260,8 +260,7 @@ impl Share {
         let rest = body.split_off(body.len() - 30);
         let mut stream = self.begin(&self.token, "git-receive-pack", body.len() + 30, &body);
         let quarantines = self.world.path().join("shop/.git/postern/quarantine");
-        let is_ready =
-            |entry: std::fs::DirEntry| entry.path().join("objects/info/alternates").exists();
+        let is_ready = |entry: std::fs::DirEntry| entry.path().join("pack").exists();
         wait_until(|| std::fs::read_dir(&quarantines).is_ok_and(|all| all.flatten().any(is_ready)));
         move || {
             let mut reply = Vec::new();

@@ -3,23 +3,14 @@
 use std::collections::BTreeMap;
 
 use bstr::{BString, ByteSlice};
-use gix_object::Kind;
-use gix_object::tree::EntryKind;
+use postern_git::{Branch, Change, Entry, EntryKind, Id, ObjectKind};
 use serde::Serialize;
 
 use super::draft::{Draft, Step};
-use super::{Offer, Receipt, Request, Scene};
-use crate::Relay;
-use crate::error::{Code, Error, Result};
-use crate::git::{Change, Entry};
-use crate::names::{Branch, Id};
-use crate::share::Agent;
-use crate::state;
-use crate::submission::Via;
+use super::offer::Offer;
+use crate::error::{Code, Error, Hint, Result};
 
-const START_AGAIN: &str =
-    "read those files again at the commit that get_head gives, and send it as baseCommit";
-
+/// Its JSON is hashed into the key that the journal keeps, so its fields must not be renamed.
 #[derive(Serialize)]
 pub struct FileCommit {
     pub branch: Branch,
@@ -46,62 +37,37 @@ pub enum Edit {
     Delete,
 }
 
-impl Relay {
-    pub fn commit_files(&self, agent: &Agent, commit: &FileCommit) -> Result<Receipt> {
-        if commit.message.trim().is_empty() || commit.message.contains('\0') {
-            return Err(Code::InvalidInput
-                .error("the message is empty, or holds a NUL", "say what the commit does"));
+pub fn offer(draft: Draft, commit: &FileCommit) -> Result<Offer> {
+    let FileCommit { branch, base, message, .. } = commit;
+    if !draft.objects().has_commit(*base)? {
+        let message = format!("commit {base} is not in what is shared");
+        return Err(Code::StaleHead.error(message, Hint::ReadFilesAgain));
+    }
+    let step = make_step(&draft, commit)?;
+    let (tip, merged) = match draft.situation.head.filter(|head| head != base) {
+        None => (draft.commit(step.after, &[*base], message)?, false),
+        Some(_) if draft.held_tip() == Some(*base) => {
+            let on_held = draft.commit(step.after, &[*base], message)?;
+            let tip = draft.join_head(on_held, Hint::ReadFilesAgain)?;
+            (tip, tip != on_held)
         }
-        let key = state::digest([state::encode(commit)?]);
-        let request = Request {
-            agent,
-            target: commit.branch.to_string(),
-            via: Via::Files,
-            key,
-            dry_run: commit.dry_run,
-        };
-        self.submit(&request, None, |scene| {
-            let mut draft = Draft::new(scene.quarantine, self.repository.hash, self.limits.push)?;
-            let offer = build(&mut draft, scene, commit)?;
-            draft.flush()?;
-            Ok(offer)
-        })
-    }
-}
-
-fn build(draft: &mut Draft, scene: &Scene, commit: &FileCommit) -> Result<Offer> {
-    if !draft.objects.has_commit(commit.base)? {
-        return Err(Code::StaleHead
-            .error(format!("commit {} is not in what is shared", commit.base), START_AGAIN));
-    }
-    let step = make_step(draft, commit)?;
-    let (agent, message) = (scene.request.agent, &commit.message);
-    let Some(head) = scene.head.filter(|head| *head != commit.base) else {
-        return Ok(Offer::exactly(draft.commit_as(agent, step.after, &[commit.base], message)?));
+        Some(head) => {
+            let onto = draft.objects().commit(head)?.tree;
+            let subject = format!("the changes conflict with {branch}");
+            let tree = draft.replay(&step, onto, &subject, Hint::ReadFilesAgain)?;
+            (if tree == onto { head } else { draft.commit(tree, &[head], message)? }, true)
+        }
     };
-    if scene.held_tip() == Some(commit.base) {
-        let on_held = draft.commit_as(agent, step.after, &[commit.base], message)?;
-        let tip = scene.join_head(draft, on_held, START_AGAIN)?;
-        return Ok(Offer { merged: tip != on_held, ..Offer::exactly(tip) });
-    }
-    let onto = draft.objects.commit(head)?.tree;
-    let tree = draft.replay(
-        &step,
-        onto,
-        &format!("the changes conflict with {}", commit.branch),
-        START_AGAIN,
-    )?;
-    let tip = if tree == onto { head } else { draft.commit_as(agent, tree, &[head], message)? };
-    Ok(Offer { merged: true, ..Offer::exactly(tip) })
+    Ok(Offer { merged, ..draft.into_offer(tip)? })
 }
 
 /// Later changes to a path see the earlier ones.
-fn make_step(draft: &mut Draft, commit: &FileCommit) -> Result<Step> {
-    let before = draft.objects.commit(commit.base)?.tree;
+fn make_step(draft: &Draft, commit: &FileCommit) -> Result<Step> {
+    let before = draft.objects().commit(commit.base)?.tree;
     let mut changes: BTreeMap<&str, Change> = BTreeMap::new();
     for wish in &commit.changes {
         let path = wish.path.trim_start_matches("./");
-        let old = draft.objects.leaf(before, path.as_bytes())?;
+        let old = draft.objects().leaf(before, path.as_bytes())?;
         let change =
             changes.entry(path).or_insert(Change { path: BString::from(path), old, new: old });
         change.new = edit(draft, change.new, wish)?;
@@ -120,32 +86,34 @@ fn make_step(draft: &mut Draft, commit: &FileCommit) -> Result<Step> {
     Ok(Step { before, after: draft.edit(before, &changes)?.ok_or_else(clash)?, changes })
 }
 
-fn edit(draft: &mut Draft, current: Option<Entry>, wish: &FileChange) -> Result<Option<Entry>> {
-    let invalid = |why: &str, hint: &str| -> Error {
+fn edit(draft: &Draft, current: Option<Entry>, wish: &FileChange) -> Result<Option<Entry>> {
+    let invalid = |why: &str, hint: Hint| -> Error {
         Code::InvalidInput.error(format!("{:.200}: {why}", wish.path), hint)
     };
-    let absent =
-        || invalid("there is no such file at baseCommit", "check the path with list_files");
+    let absent = || invalid("there is no such file in the base commit", Hint::FindPath);
     let content = match (&wish.edit, current) {
         (Edit::Delete, current) => return current.map(|_| None).ok_or_else(absent),
         (_, Some(entry)) if !entry.is_file() => {
             return Err(invalid(
                 "it is a link or a submodule",
-                "edit what it points to, or delete it first",
+                "edit what it points to, or delete it first".into(),
             ));
         }
         (Edit::Write(text), None) => text.clone().into_bytes(),
-        (Edit::Write(text), Some(entry)) => with_line_ends_of(&draft.read(entry.id)?, text),
+        (Edit::Write(text), Some(entry)) => {
+            with_line_ends_of(&draft.objects().read(entry.id)?, text)
+        }
         (Edit::Replace { .. }, None) => return Err(absent()),
         (Edit::Replace { old, new }, Some(entry)) => {
-            replace(&draft.read(entry.id)?, old, new).map_err(|(why, hint)| invalid(why, hint))?
+            replace(&draft.objects().read(entry.id)?, old, new)
+                .map_err(|(why, hint)| invalid(why, hint.into()))?
         }
     };
     let is_executable = wish
         .executable
         .unwrap_or(current.is_some_and(|entry| entry.kind == EntryKind::BlobExecutable));
     let kind = if is_executable { EntryKind::BlobExecutable } else { EntryKind::Blob };
-    Ok(Some(Entry { kind, id: draft.write(Kind::Blob, content)? }))
+    Ok(Some(Entry { kind, id: draft.write(ObjectKind::Blob, content)? }))
 }
 
 /// Models write LF. Where most of `model`'s lines end in CRLF, so does the result.
@@ -166,13 +134,13 @@ fn replace(content: &[u8], old: &str, new: &str) -> Result<Vec<u8>, (&'static st
         .find_map(|old| Some((content.find(old)?, old)));
     let Some((at, old)) = found.filter(|_| !old.is_empty()) else {
         return Err((
-            "oldText is not in the file",
-            "copy it exactly from read_file, white space included",
+            "the old text is not in the file",
+            "copy it exactly as it was read, white space included",
         ));
     };
     if content[at + 1..].contains_str(old) {
         return Err((
-            "oldText is in the file more than once",
+            "the old text is in the file more than once",
             "add lines around it until it is unique",
         ));
     }

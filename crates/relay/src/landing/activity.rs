@@ -9,10 +9,11 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use postern_git::files;
+
 use super::worktree;
 use crate::error::Result;
 use crate::repository::Repository;
-use crate::state;
 
 /// The longest that a landing waits for a checkout.
 const CHECKOUT_TIME: Duration = Duration::from_secs(10);
@@ -37,7 +38,7 @@ impl Sign {
 
     fn shows_in(self, git_folder: &Path) -> bool {
         let is_newer =
-            |name, limit| state::age(&git_folder.join(name)).is_some_and(|age| age < limit);
+            |name, limit| files::age(&git_folder.join(name)).is_some_and(|age| age < limit);
         let metadata = |name| git_folder.join(name).metadata().ok();
         match self {
             // The owner can lock a worktree too. Git's own reason is recognised only in English.

@@ -10,16 +10,16 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use bstr::{BStr, ByteSlice};
-use gix_object::tree::EntryKind;
+use postern_git::files::{self, At};
+use postern_git::{Change, EntryKind, Git, Id};
 use tempfile::TempPath;
 
+use super::request::Obstacle;
+use super::transaction;
 use super::worktree::{LOCK_MARK, Worktree};
-use super::{Actor, Locked, Obstacle, transaction};
-use crate::error::{At, Result};
-use crate::git::{Change, Command, Entry, Git};
-use crate::names::Id;
+use crate::error::Result;
+use crate::lock::Lock;
 use crate::repository::Repository;
-use crate::state;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 const LONGEST_NAME: usize = 255;
@@ -32,20 +32,25 @@ pub struct Advance<'a> {
     pub git: Git,
     pub old: Id,
     pub new: Id,
-    actor: Actor,
+    may_run_filters: bool,
+    /// The names of the owner's filters.
     filters: BTreeSet<String>,
 }
 
 impl<'a> Advance<'a> {
     pub fn new(
-        locked: &Locked<'a>,
+        repository: &'a Repository,
+        lock: &Lock,
         worktree: Worktree,
         (old, new): (Id, Id),
-        actor: Actor,
+        may_run_filters: bool,
     ) -> Result<Self> {
-        let (repository, (git, filters)) = (locked.repository, worktree.git(actor)?);
-        let git = locked.lend_to(git).with_variable("GIT_INDEX_FILE", draft_index(repository));
-        Ok(Self { repository, worktree, git, old, new, actor, filters })
+        let git = Git::owners(&worktree.root);
+        let filters = git.filter_names()?;
+        let git =
+            if may_run_filters { git.able_to_run_filters() } else { git.without_filters(&filters) };
+        let git = git.holding(lock.file()).with_index(&draft_index(repository));
+        Ok(Self { repository, worktree, git, old, new, may_run_filters, filters })
     }
 
     /// Takes the index's lock, and makes the copy that Git works on.
@@ -56,7 +61,7 @@ impl<'a> Advance<'a> {
         let (mut mark, started) = (TempPath::try_from_path(&mark).at(&mark)?, Instant::now());
         while let Err(refusal) = mark.persist_noclobber(&lock) {
             if refusal.error.kind() != ErrorKind::AlreadyExists {
-                return Err(refusal.error).at(&lock);
+                return Ok(Err(refusal.error).at(&lock)?);
             } else if started.elapsed() > LOCK_PATIENCE {
                 return Err(transaction::locked(self.repository, &lock));
             }
@@ -64,9 +69,9 @@ impl<'a> Advance<'a> {
             mark = refusal.path;
         }
         let (index, draft) = (self.worktree.git_folder.join("index"), draft_index(self.repository));
-        state::remove(&draft.with_extension("lock"))?;
-        state::remove(&draft)?;
-        if let Some(metadata) = state::if_exists(index.metadata(), &index)? {
+        files::remove(&draft.with_extension("lock"))?;
+        files::remove(&draft)?;
+        if let Some(metadata) = files::if_exists(index.metadata(), &index)? {
             // Git goes by the index's own time to tell which files may have changed unnoticed.
             fs::copy(&index, &draft)
                 .and_then(|_| {
@@ -84,38 +89,28 @@ impl<'a> Advance<'a> {
                 detail: "the owner is in the middle of a Git operation on the branch",
             }));
         }
-        let changes = self.git.changes(self.old, self.new)?;
+        let changes = self.repository.objects().changes(self.old, self.new)?;
+        let paths: Vec<&BStr> = changes.iter().map(|change| change.path.as_ref()).collect();
         let at = |path: &BStr, detail| Ok(Some(Obstacle { path: Some(path.to_string()), detail }));
-        for change in self.filtered(&changes)? {
-            if self.actor == Actor::Agent {
-                return at(
-                    change.path.as_ref(),
-                    "checking it out would run one of the owner's filters",
-                );
-            }
-            // A filter that failed part-way would fail again in putting the old file back.
-            for entry in
-                [change.old, change.new].into_iter().flatten().filter(|entry| entry.is_file())
-            {
-                let mut process = self.checked_out(change.path.as_ref(), entry).spawn()?;
-                std::io::copy(&mut process.stdout, &mut std::io::sink())?;
-                process.finish()?.success()?;
-            }
+        let filtered = self.filtered(&changes, &paths)?;
+        if let Some(change) = filtered.first().filter(|_| !self.may_run_filters) {
+            return at(
+                change.path.as_ref(),
+                "checking it out would run one of the owner's filters",
+            );
         }
-        let flags = [
-            "--porcelain",
-            "-z",
-            "--untracked-files=no",
-            "--no-renames",
-            "--ignore-submodules=dirty",
-        ];
-        let status = self.git.command("status").args(flags).run()?;
-        let edited: HashSet<&[u8]> =
-            status.split_str("\0").filter_map(|record| record.get(3..)).collect();
+        // A filter that failed part-way would fail again in putting the old file back, so each is tried first.
+        let versions =
+            filtered.iter().flat_map(|it| [it.old, it.new].map(|entry| (it.path.as_ref(), entry)));
+        let blobs =
+            versions.filter_map(|(path, entry)| Some((path, entry.filter(|it| it.is_file())?.id)));
+        self.git.each_as_checked_out(&blobs.collect::<Vec<_>>(), |_, _| Ok(()))?;
+
+        let edited = self.git.edited_files(&paths)?;
         let removed: HashSet<&BStr> =
             changes.iter().filter(|it| it.new.is_none()).map(|it| it.path.as_ref()).collect();
         for change in &changes {
-            if edited.contains(change.path.as_slice()) {
+            if edited.contains(&change.path) {
                 return at(change.path.as_ref(), "the owner has uncommitted changes to it");
             }
             if change.path.split_str("/").any(|name| name.len() > LONGEST_NAME)
@@ -134,63 +129,32 @@ impl<'a> Advance<'a> {
                 );
             }
         }
-        let rehearsal = self.read_tree().arg("--dry-run").attempt()?;
-        Ok((rehearsal.status != Some(0)).then_some(Obstacle {
-            path: None,
-            detail: "the owner has uncommitted changes in the way",
-        }))
+        Ok(None)
     }
 
     pub fn write(&self) -> Result<()> {
-        let output = self.read_tree().long_running().attempt()?;
-        // Git only warns of a file that it could not remove.
-        if output.stderr.contains("unable to unlink") {
-            return Err(output.failure());
-        }
-        output.success()?;
+        self.git.switch_files(self.old, self.new)?;
         self.install_index()
     }
 
     pub fn install_index(&self) -> Result<()> {
         let index = self.worktree.git_folder.join("index");
-        fs::rename(draft_index(self.repository), &index).at(&index)
+        Ok(fs::rename(draft_index(self.repository), &index).at(&index)?)
     }
 
     pub fn on_disk(&self, path: &[u8]) -> PathBuf {
         self.worktree.root.join(path.to_path_lossy())
     }
 
-    fn read_tree(&self) -> Command {
-        self.git
-            .command("read-tree")
-            .args(["-u", "-m", "--no-recurse-submodules"])
-            .ids([self.old, self.new])
-    }
-
-    /// Prints an entry as it would be on disk.
-    pub fn checked_out(&self, path: &BStr, entry: Entry) -> Command {
-        let command = self.git.command("cat-file").long_running();
-        match entry.is_file() {
-            true => {
-                command.args(["--filters", "--path"]).arg(&*path.to_os_str_lossy()).ids([entry.id])
-            }
-            false => command.arg("blob").ids([entry.id]),
-        }
-    }
-
     /// The changes that one of the owner's filters has a say in.
-    fn filtered<'c>(&self, changes: &'c [Change]) -> Result<Vec<&'c Change>> {
+    fn filtered<'c>(&self, changes: &'c [Change], paths: &[&BStr]) -> Result<Vec<&'c Change>> {
         if self.filters.is_empty() {
             return Ok(Vec::new());
         }
-        let paths = bstr::join("\0", changes.iter().map(|change| &change.path));
-        let answers =
-            self.git.command("check-attr").args(["-z", "--stdin", "filter"]).input(paths).run()?;
-        let filters = answers.split_str("\0").skip(2).step_by(3);
+        let filters = self.git.filters_of(paths)?;
         // New attributes could ask for a filter, and Git 2.39 can't be asked about them before they are checked out.
-        let needs_one = |(change, filter): &(&Change, &[u8])| {
-            self.filters.contains(&*filter.to_str_lossy())
-                || change.path.to_lowercase().ends_with(b".gitattributes")
+        let needs_one = |(change, filter): &(&Change, String)| {
+            self.filters.contains(filter) || change.path.to_lowercase().ends_with(b".gitattributes")
         };
         Ok(changes.iter().zip(filters).filter(needs_one).map(|(change, _)| change).collect())
     }
@@ -205,7 +169,7 @@ impl<'a> Advance<'a> {
                 Ok(_) => {}
             }
         }
-        for child in state::children(&self.on_disk(path))? {
+        for child in files::children(&self.on_disk(path))? {
             let name = child.file_name().unwrap_or_default().as_encoded_bytes();
             if self.is_occupied(bstr::join("/", [path.as_bytes(), name]).as_bstr(), removed)? {
                 return Ok(true);

@@ -6,24 +6,20 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use postern_git::{Id, RefMove};
+
 use super::advance::Advance;
-use super::transaction::Transaction;
-use super::{Actor, Import, Landing, Locked, Obstacle, activity, worktree};
+use super::import::Import;
+use super::locked::Locked;
+use super::request::{Actor, Landing, Obstacle, Setback};
+use super::{activity, transaction, worktree};
 use crate::error::{Code, Result};
 use crate::journal::{Advancing, Entry, Intent};
-use crate::names::Id;
 
 const MOST_ATTEMPTS: usize = 6;
 /// In these first attempts, a checkout of any branch is reason enough to start again. The later ones let an agent get
 /// past an owner who never pauses.
 const CAUTIOUS_ATTEMPTS: usize = 2;
-
-/// Why the ref isn't at its new value.
-pub(super) enum Setback {
-    Blocked(Obstacle),
-    /// A command of the owner's got in between.
-    Interrupted,
-}
 
 /// The state of the worktrees that an attempt is planned for.
 struct Plan<'a> {
@@ -34,7 +30,7 @@ struct Plan<'a> {
 
 impl Locked<'_> {
     /// Moves the branch to the imported commit and journals the submissions, or changes nothing.
-    pub fn land(&mut self, landing: &Landing, import: &mut Import) -> Result<Result<(), Obstacle>> {
+    pub fn land(&self, landing: &Landing, import: &mut Import) -> Result<Result<(), Obstacle>> {
         for attempt in 0..MOST_ATTEMPTS {
             activity::await_running_commands(self.repository)?;
             let holders = worktree::holders(self.repository, landing.branch)?;
@@ -43,10 +39,11 @@ impl Locked<'_> {
             let has_changed_hands = || {
                 worktree::holders(self.repository, landing.branch).is_ok_and(|now| now != holders)
             };
+            let is_closed = || self.repository.journal.read().is_ok_and(|it| it.intent.is_none());
             match outcome {
                 Ok(Ok(())) => return Ok(Ok(())),
                 Ok(Err(Setback::Interrupted)) => {}
-                _ if self.journal.intent.is_none() && has_changed_hands() => {}
+                _ if is_closed() && has_changed_hands() => {}
                 Ok(Err(Setback::Blocked(obstacle))) => return Ok(Err(obstacle)),
                 Err(error) => return Err(error),
             }
@@ -59,18 +56,23 @@ impl Locked<'_> {
     }
 
     fn attempt(
-        &mut self,
+        &self,
         landing: &Landing,
         import: &mut Import,
         holders: &BTreeSet<PathBuf>,
         is_cautious: bool,
     ) -> Result<Result<(), Setback>> {
         let &Landing { branch, old, actor, .. } = landing;
+        let may_run_filters = matches!(actor, Actor::Owner);
         let advance = match (worktree::with_branch(self.repository, branch)?, old) {
             (Ok(None), _) => None,
-            (Ok(Some(worktree)), Some(old)) => {
-                Some(Advance::new(self, worktree, (old, import.tip), actor)?)
-            }
+            (Ok(Some(worktree)), Some(old)) => Some(Advance::new(
+                self.repository,
+                &self.lock,
+                worktree,
+                (old, import.tip),
+                may_run_filters,
+            )?),
             // A rename of the branch, or the removal of its worktree, looks like this for a moment.
             _ if is_cautious => {
                 std::thread::sleep(activity::FINISHING_TIME);
@@ -88,22 +90,22 @@ impl Locked<'_> {
             new: import.tip,
             worktree: advance.as_ref().map(|it| Advancing {
                 name: it.worktree.name(),
-                filters: actor == Actor::Owner,
-                writing: false,
+                may_run_filters,
+                is_writing: false,
             }),
             submissions: landing.submissions.to_vec(),
         };
         let plan = Plan { holders, advance, is_cautious };
-        self.carry_out(intent, |locked, intent| {
-            if let Err(setback) = locked.move_branch(landing, &plan, intent.clone(), import)? {
+        self.carry_out(intent, |intent| {
+            if let Err(setback) = self.move_branch(landing, &plan, intent.clone(), import)? {
                 return Ok(Err(setback));
             }
-            locked.confirm(landing, &plan, import)
+            self.confirm(landing, &plan, import)
         })
     }
 
     fn move_branch(
-        &mut self,
+        &self,
         landing: &Landing,
         plan: &Plan,
         mut intent: Intent,
@@ -122,16 +124,26 @@ impl Locked<'_> {
                 return Ok(Err(Setback::Blocked(obstacle)));
             }
         }
+        // Git's own objections are asked for while the ref is being locked, since each takes a process.
+        let rehearsal =
+            advance.map(|it| it.git.start_rehearsing_switch(it.old, it.new)).transpose()?;
         let git = advance.map_or_else(|| self.git(), |advance| advance.git.clone());
-        let transaction = Transaction::prepare(repository, &git, &intent)?;
+        let transaction = transaction::prepare(repository, &git, &intent);
+        if rehearsal.is_some_and(|rehearsal| rehearsal.wait().is_err()) {
+            let detail = "the owner has uncommitted changes in the way";
+            return Ok(Err(Setback::Blocked(Obstacle { path: None, detail })));
+        }
+        let transaction = transaction?;
         let own = advance.map(|advance| &advance.worktree.git_folder);
         if has_changed_hands()? || (plan.is_cautious && activity::is_under_way(repository, own)?) {
             return Ok(Err(Setback::Interrupted));
         }
-        (landing.check_allowed)()?;
-        let Some(advance) = advance else { return transaction.commit().map(Ok) };
-        intent.worktree.iter_mut().for_each(|worktree| worktree.writing = true);
-        self.journal.append(Entry::Intent(intent))?;
+        if let Actor::Agent(agent) = landing.actor {
+            repository.tokens().check_live(agent)?;
+        }
+        let Some(advance) = advance else { return Ok(Ok(transaction.commit()?)) };
+        intent.worktree.iter_mut().for_each(|worktree| worktree.is_writing = true);
+        self.append(Entry::Intent(intent))?;
         advance.write()?;
         transaction.commit()?;
         advance.worktree.unlock_index().map(Ok)
@@ -156,9 +168,10 @@ impl Locked<'_> {
         {
             return Ok(Ok(()));
         }
-        let command = self.git().command("update-ref").args(["--no-deref", "-m"]);
-        let command = command.arg("postern: back to what was just checked out");
-        command.arg(branch.reference()).ids([old, new]).run().map(|_| Err(Setback::Interrupted))
+        let (reference, note) = (&branch.reference(), "postern: back to what was just checked out");
+        let back = RefMove { reference, old: Some(new), new: old, companion: None, note };
+        self.git().prepare(&back)?.commit()?;
+        Ok(Err(Setback::Interrupted))
     }
 
     /// Whether the worktree that has just taken the branch was filled from `old`.
@@ -166,6 +179,6 @@ impl Locked<'_> {
         let Ok(Some(worktree)) = worktree::with_branch(self.repository, landing.branch)? else {
             return Ok(false);
         };
-        Ok(worktree.staged(new)?.takes_back_any(&self.repository.git.changes(old, new)?))
+        Ok(worktree.staged(new)?.takes_back_any(&self.repository.objects().changes(old, new)?))
     }
 }

@@ -3,61 +3,64 @@
 //! Only what the owner's branches lack is copied. That relies on those branches: if the owner deletes or rewinds one
 //! meanwhile, a `git gc` may take its objects too. So they are checked on both sides of the ref's move.
 
-use std::path::Path;
+use std::path::PathBuf;
+
+use postern_git::Id;
 
 use super::packs::{self, Kept};
 use crate::branches::Tips;
-use crate::error::{At, Result};
-use crate::git::{Git, revisions};
-use crate::names::Id;
+use crate::error::Result;
+use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 
 /// Drop it only after the ref has moved.
 pub struct Import<'a> {
     repository: &'a Repository,
-    /// Git in a scratch repository that has all of `tip`, and that repository's folder.
-    source: (&'a Git, &'a Path),
+    /// It has all of `tip`.
+    source: &'a Quarantine,
     pub tip: Id,
     /// The branches whose objects were left out.
     relied_on: Tips,
-    packs: Vec<Kept>,
+    /// The packs in the quarantine that were copied last.
+    copied: Vec<PathBuf>,
+    kept: Vec<Kept>,
 }
 
 impl<'a> Import<'a> {
     /// The caller holds the lock.
     pub fn new(
         repository: &'a Repository,
-        source: (&'a Git, &'a Path),
+        source: &'a Quarantine,
         tip: Id,
         relied_on: Tips,
     ) -> Result<Self> {
         // Tidying is no reason to fail a landing.
         let _ = packs::tidy(repository);
-        let mut import = Self { repository, source, tip, relied_on, packs: Vec::new() };
+        let (copied, kept) = (Vec::new(), Vec::new());
+        let mut import = Self { repository, source, tip, relied_on, copied, kept };
         import.copy().map(|()| import)
     }
 
     /// Copies more, if a branch that was relied on has lost commits.
     pub fn complete(&mut self) -> Result<()> {
         let branches = self.repository.branches()?.tips;
-        let (git, count) = (&self.repository.git, self.relied_on.len());
+        let (objects, count) = (self.repository.objects(), self.relied_on.len());
         self.relied_on.retain(|branch, then| {
-            let still_has = |now| now == self.tip || git.contains(now, *then).unwrap_or(false);
+            let still_has = |now| now == self.tip || objects.contains(now, *then).unwrap_or(false);
             branches.get(branch).copied().is_some_and(still_has)
         });
         if self.relied_on.len() < count { self.copy() } else { Ok(()) }
     }
 
+    /// The quarantine's packs that hold what the branches lacked.
+    pub fn into_packs(self) -> Vec<PathBuf> {
+        self.copied
+    }
+
     fn copy(&mut self) -> Result<()> {
-        let (git, folder) = self.source;
-        let output = tempfile::tempdir_in(folder).at(folder)?;
-        git.command("pack-objects")
-            .args(["--revs", "--quiet", "--non-empty", "--delta-base-offset", "--window=0"])
-            .arg(output.path().join("pack"))
-            .input(revisions([self.tip], self.relied_on.values().copied()))
-            .long_running()
-            .run()?;
-        self.packs.extend(packs::install(self.repository, output.path())?);
+        let known: Vec<Id> = self.relied_on.values().copied().collect();
+        self.copied = self.source.packs_of(self.tip, &known)?;
+        self.kept.extend(packs::install(self.repository, &self.copied)?);
         Ok(())
     }
 }

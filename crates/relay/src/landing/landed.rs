@@ -9,12 +9,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use postern_git::{Branch, Id, Objects, RefName, files};
 
+use super::locked::Locked;
 use super::worktree;
 use crate::error::Result;
-use crate::names::{Branch, Id};
 use crate::repository::Repository;
-use crate::state;
 use crate::submission::{LANDED_REFS, State, Submission};
 
 /// What the owner does to a landing after this long, they do knowing of it.
@@ -26,7 +26,7 @@ const LONGEST_CHECKOUT: Duration = Duration::from_secs(3600);
 pub struct Disturbed {
     pub submission: Submission,
     /// The ref that keeps its commits.
-    pub reference: String,
+    pub reference: RefName,
     pub disturbance: Disturbance,
 }
 
@@ -47,27 +47,27 @@ struct Inspection {
     spent: Vec<u64>,
 }
 
-impl Repository {
-    /// Deletes the landed refs that have done their job, and returns the landings that need the owner, oldest first.
-    pub fn check_landings(&self) -> Result<Vec<Disturbed>> {
-        self.check_in_place()?;
-        let locks = worktree::git_folders(self)?.into_iter().map(|it| it.join("index.lock"));
-        let is_checking_out =
-            locks.filter_map(|it| state::age(&it)).any(|age| age < LONGEST_CHECKOUT);
-        let Inspection { disturbed, spent } = inspect(self)?;
-        if !spent.is_empty() && !is_checking_out {
-            // A ref that can't be deleted now goes next time.
-            let _ = release(self, spent);
-        }
-        Ok(disturbed)
+/// Deletes the landed refs that have done their job, and returns the landings that need the owner, oldest first.
+pub fn check_landings(repository: &Repository) -> Result<Vec<Disturbed>> {
+    repository.check_in_place()?;
+    let locks = worktree::git_folders(repository)?.into_iter().map(|it| it.join("index.lock"));
+    let is_checking_out = locks.filter_map(|it| files::age(&it)).any(|age| age < LONGEST_CHECKOUT);
+    let Inspection { disturbed, spent } = inspect(repository)?;
+    if !spent.is_empty() && !is_checking_out {
+        // A ref that can't be deleted now goes next time.
+        let _ = release(repository, spent);
     }
+    Ok(disturbed)
 }
 
 fn release(repository: &Repository, mut numbers: Vec<u64>) -> Result<()> {
-    let locked = repository.lock()?;
+    let (locked, journal) = (Locked::acquire(repository)?, repository.journal.read()?);
     // A held submission that was accepted just now has a new landed ref under its old number.
-    numbers.retain(|number| !locked.journal.submissions.get(number).is_some_and(is_watched));
-    locked.delete_refs(numbers.iter().map(|number| format!("{LANDED_REFS}/{number}")))
+    numbers.retain(|number| !journal.submissions.get(number).is_some_and(is_watched));
+    drop(journal);
+    Ok(locked
+        .git()
+        .delete_refs(numbers.into_iter().map(|it| RefName::numbered(LANDED_REFS, it)))?)
 }
 
 /// Orders landings by when they happened. A held submission lands long after it gets its number.
@@ -81,11 +81,14 @@ fn is_watched(submission: &Submission) -> bool {
 }
 
 fn inspect(repository: &Repository) -> Result<Inspection> {
-    let (mut inspection, refs) = (Inspection::default(), repository.numbered_refs(&[LANDED_REFS])?);
-    let Some(&(oldest, _)) = refs.iter().min() else { return Ok(inspection) };
-    let (journal, mut landings) = (repository.read_journal()?, Vec::new());
+    let (mut inspection, refs) = (Inspection::default(), repository.numbered_refs(LANDED_REFS)?);
+    if refs.is_empty() {
+        return Ok(inspection);
+    }
+    let recent = repository.journal.since(refs.iter().map(|(number, _)| *number).collect())?;
+    let mut landings = Vec::new();
     for (number, id) in refs {
-        match journal.submissions.get(&number) {
+        match recent.get(&number) {
             Some(it) if it.state == State::Landed && it.new == Some(id) => {
                 landings.push(it.clone())
             }
@@ -96,19 +99,13 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
         }
     }
     landings.sort_by_key(moment);
-    let since = journal
-        .submissions
-        .range(oldest..)
-        .map(|(_, it)| it)
-        .filter(|it| it.state == State::Landed);
+    let since = recent.values().filter(|it| it.state == State::Landed);
     let last_built_on: HashMap<Id, _> =
         since.filter_map(|it| Some((it.old?, moment(it)))).collect();
-    drop(journal);
 
-    let tips = repository.branches()?.tips;
-    let on_no_branch = repository
-        .git
-        .commits_of(landings.iter().filter_map(|it| it.new), tips.values().copied())?;
+    let (objects, tips) = (repository.objects(), repository.branches()?.tips);
+    let on_no_branch =
+        objects.commits(landings.iter().filter_map(|it| it.new), tips.values().copied())?;
     let on_no_branch: HashSet<Id> = on_no_branch.iter().map(|node| node.id).collect();
     // One that a later landing started from was still there then. That landing holds it, or was allowed to drop it.
     let is_lost = |landing: &Submission| {
@@ -119,12 +116,20 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
     };
     let mut by_branch: BTreeMap<Branch, Vec<Submission>> = BTreeMap::new();
     for landing in landings {
-        by_branch.entry(landing.branch.parse()?).or_default().push(landing);
+        if let Some(branch) = landing.target.branch() {
+            by_branch.entry(branch.clone()).or_default().push(landing);
+        }
+    }
+    let mut checked_out = HashSet::new();
+    for folder in worktree::git_folders(repository)? {
+        checked_out.extend(repository.refs.checked_out(&folder)?);
     }
     for (branch, landings) in by_branch {
         let head = tips.get(&branch).copied();
-        let mut missed =
-            head.map_or(Ok(None), |head| first_missed(repository, &branch, head, &landings))?;
+        let mut missed = match head.filter(|_| checked_out.contains(&branch)) {
+            Some(head) => first_missed(repository, &objects, (&branch, head), &landings)?,
+            None => None,
+        };
         for submission in landings {
             let disturbance = match (is_lost(&submission), head) {
                 (true, Some(_)) => Some(Disturbance::SetBack),
@@ -133,7 +138,7 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
                     missed.take_if(|(number, _)| *number == submission.number).map(|it| it.1)
                 }
             };
-            let reference = format!("{LANDED_REFS}/{}", submission.number);
+            let reference = submission.landed_ref();
             match disturbance {
                 Some(disturbance) => {
                     inspection.disturbed.push(Disturbed { submission, reference, disturbance })
@@ -150,8 +155,8 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
 /// The number of the first of `landings` that the branch's worktree has missed. It has missed the later ones too.
 fn first_missed(
     repository: &Repository,
-    branch: &Branch,
-    head: Id,
+    objects: &Objects,
+    (branch, head): (&Branch, Id),
     landings: &[Submission],
 ) -> Result<Option<(u64, Disturbance)>> {
     let Ok(Some(worktree)) = worktree::with_branch(repository, branch)? else { return Ok(None) };
@@ -159,15 +164,14 @@ fn first_missed(
     if staged.is_empty() || worktree.index_lock().exists() {
         return Ok(None);
     }
-    // After a rewrite, Git may have collected the old tip.
-    let mut objects = repository.git.objects()?;
-    let moves = landings.iter().filter_map(|it| Some((it.number, it.old?, it.new?)));
-    let moves: Vec<_> =
-        moves.filter(|(_, old, _)| objects.has_commit(*old).unwrap_or_default()).collect();
-    let pairs: Vec<_> = moves.iter().map(|&(_, old, new)| (Some(old), new)).collect();
-    let mut changes = moves.into_iter().zip(repository.git.changes_of(&pairs)?);
-    let missed = changes.find(|(_, changes)| staged.takes_back_any(changes));
-    Ok(missed.map(|((number, old, _), _)| {
-        (number, Disturbance::ReverseStaged { root: worktree.root, old, head })
-    }))
+    for (number, old, new) in landings.iter().filter_map(|it| Some((it.number, it.old?, it.new?))) {
+        // After a rewrite, Git may have collected the old tip.
+        if objects.has_commit(old)? && staged.takes_back_any(&objects.changes(old, new)?) {
+            return Ok(Some((
+                number,
+                Disturbance::ReverseStaged { root: worktree.root, old, head },
+            )));
+        }
+    }
+    Ok(None)
 }

@@ -12,8 +12,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
+use postern_git::Git;
+use postern_git::files::{self, At};
 
-use crate::error::{At, Result};
+use crate::error::Result;
+use crate::lock::Scratch;
 use crate::repository::Repository;
 use crate::state;
 
@@ -43,11 +46,11 @@ fn has_extension(file: &Path, extension: &str) -> bool {
     file.extension().is_some_and(|it| it == extension)
 }
 
-/// Copies every pack in `source` into the owner's repository, durably.
-pub fn install(repository: &Repository, source: &Path) -> Result<Vec<Kept>> {
+/// Copies packs, with their indexes, into the owner's repository, durably.
+pub fn install(repository: &Repository, packs: &[PathBuf]) -> Result<Vec<Kept>> {
     let (folder, mut installed) = (pack_folder(repository), Vec::new());
     fs::create_dir_all(&folder).at(&folder)?;
-    for pack in state::children(source)?.iter().filter(|file| has_extension(file, "pack")) {
+    for pack in packs {
         let length = "pack-".len() + repository.hash.len_in_hex() - PREFIX.len();
         let name = folder.join(PREFIX.to_owned() + &state::random_hex(length / 2)?);
         let (keep, index) = (name.with_extension("keep"), name.with_extension("idx"));
@@ -76,7 +79,7 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
         }
         file.sync_all()
     };
-    copy().inspect_err(|_| drop(fs::remove_file(to))).at(to)
+    Ok(copy().inspect_err(|_| drop(fs::remove_file(to))).at(to)?)
 }
 
 /// Clears away what a crash left of an [`install`], and merges small packs. The caller holds the lock, and no [`Kept`].
@@ -84,13 +87,13 @@ pub fn tidy(repository: &Repository) -> Result<()> {
     let folder = pack_folder(repository);
     let indexed = multi_pack_indexes(&folder)?;
     let mut packs = Vec::new();
-    for file in state::children(&folder)? {
+    for file in files::children(&folder)? {
         let name = file.file_stem().unwrap_or_default().as_encoded_bytes();
         if !name.starts_with(PREFIX.as_bytes()) {
             continue;
         }
         if has_extension(&file, "keep") || !file.with_extension("idx").try_exists().at(&file)? {
-            state::remove(&file)?;
+            files::remove(&file)?;
         } else if has_extension(&file, "pack") && !is_listed(&file, &indexed) {
             packs.push((file.metadata().at(&file)?.len(), file));
         }
@@ -118,39 +121,28 @@ fn worth_merging(ascending_sizes: &[u64]) -> usize {
 }
 
 fn merge(repository: &Repository, packs: &[PathBuf]) -> Result<()> {
-    let (scratch, git) = repository.scratch()?;
-    let mut names = String::new();
+    let scratch = Scratch::new(&repository.state_folder().join("quarantine"))?;
+    let git = Git::create_private(scratch.path(), repository.hash)?;
     for file in packs.iter().flat_map(|pack| [pack.clone(), pack.with_extension("idx")]) {
         let name = file.file_name().unwrap_or_default();
         fs::copy(&file, scratch.path().join("objects/pack").join(name)).at(&file)?;
-        if has_extension(&file, "pack") {
-            names += &format!("{}\n", name.display());
-        }
     }
-    let merged = scratch.path().join("merged");
-    state::create_folder(&merged)?;
-    git.with_setting("core.bigFileThreshold", "16m")
-        .command("pack-objects")
-        .args(["--stdin-packs", "--delta-base-offset", "--quiet", "merged/pack"])
-        .input(names)
-        .long_running()
-        .run()?;
-    if install(repository, &merged)?.is_empty() {
+    if install(repository, &git.merge_packs(packs, scratch.path())?)?.is_empty() {
         return Ok(());
     }
     let indexed = multi_pack_indexes(&pack_folder(repository))?;
     if is_upkeep_running(repository) || packs.iter().any(|pack| is_listed(pack, &indexed)) {
         return Ok(());
     }
-    let files = packs.iter().flat_map(|pack| [pack.with_extension("idx"), pack.clone()]);
-    files.into_iter().try_for_each(|file| state::remove(&file))
+    let mut merged = packs.iter().flat_map(|pack| [pack.with_extension("idx"), pack.clone()]);
+    Ok(merged.try_for_each(|file| files::remove(&file))?)
 }
 
 /// The start of each multi-pack index, which is where it lists its packs. Deleting one of those would damage it.
 fn multi_pack_indexes(folder: &Path) -> Result<Vec<u8>> {
-    let (layers, mut starts) = (state::children(&folder.join("multi-pack-index.d"))?, Vec::new());
+    let (layers, mut starts) = (files::children(&folder.join("multi-pack-index.d"))?, Vec::new());
     for index in layers.into_iter().chain([folder.join("multi-pack-index")]) {
-        if let Some(file) = state::if_exists(File::open(&index), &index)? {
+        if let Some(file) = files::if_exists(File::open(&index), &index)? {
             file.take(1 << 20).read_to_end(&mut starts).at(&index)?;
         }
     }
@@ -164,7 +156,7 @@ fn is_listed(pack: &Path, indexes: &[u8]) -> bool {
 /// Packs that vanish could make the owner's `git gc` or `git maintenance` fail.
 fn is_upkeep_running(repository: &Repository) -> bool {
     let ages = ["gc.pid", "objects/maintenance.lock"]
-        .map(|lock| state::age(&repository.common.join(lock)));
+        .map(|lock| files::age(&repository.common.join(lock)));
     ages.into_iter().flatten().any(|age| age < LONGEST_UPKEEP)
 }
 

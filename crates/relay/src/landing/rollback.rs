@@ -3,154 +3,135 @@
 //! Each path that was to change had been found clean, and is now old, new, missing, or a prefix of new. Anything else
 //! is the owner's work since the crash, and is left alone.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
-use std::io::Read;
+use std::io::ErrorKind;
+use std::path::Path;
 
-use bstr::{BString, ByteSlice};
-use gix_object::tree::EntryKind;
+use bstr::{BStr, BString};
+use postern_git::files::{self, At};
+use postern_git::{Change, Entry, EntryKind, RefName};
 
 use super::advance::Advance;
-use crate::error::{At, Result};
-use crate::git::{Change, Entry};
-use crate::state;
+use crate::error::Result;
 
-struct Staged {
-    entry: Option<Entry>,
-    /// Outside a sparse checkout, so it has no file.
-    skipped: bool,
-}
-
-#[derive(PartialEq)]
+/// How a file on disk compares with one version of it.
+#[derive(Clone, Copy, PartialEq)]
 enum Likeness {
     Whole,
     Start,
     Other,
 }
 
-impl Advance<'_> {
-    /// The caller has locked the index. It is safe to run again if it is itself cut short.
-    pub fn roll_back(&self) -> Result<()> {
-        let head = self.git.command("rev-parse").args(["--verify", "HEAD"]).id()?;
-        let committed_since: HashSet<BString> =
-            self.git.changes(self.old, head)?.into_iter().map(|it| it.path).collect();
-        let index = self.read_index()?;
-        let staged = |change: &Change| index.get(&change.path).and_then(|staged| staged.entry);
-        let is_skipped =
-            |change: &Change| index.get(&change.path).is_some_and(|staged| staged.skipped);
-        let mut changes = self.git.changes(self.old, self.new)?;
-        changes.retain(|it| {
-            !committed_since.contains(&it.path) && [it.old, it.new].contains(&staged(it))
-        });
+/// The caller has locked the index. It is safe to run again if it is itself cut short.
+pub fn roll_back(advance: &Advance) -> Result<()> {
+    let (git, objects) = (&advance.git, advance.repository.objects());
+    let head = git.resolve(&RefName::head())?.unwrap_or(advance.old);
+    let committed_since: HashSet<BString> =
+        objects.changes(advance.old, head)?.into_iter().map(|it| it.path).collect();
+    let index = git.index_entries()?;
+    let staged = |change: &Change| index.get(&change.path).and_then(|staged| staged.entry);
+    let mut changes = objects.changes(advance.old, advance.new)?;
+    changes
+        .retain(|it| !committed_since.contains(&it.path) && [it.old, it.new].contains(&staged(it)));
 
-        // Only while this mark exists can a file be part of the old one without the owner having made it so.
-        let restoring = self.repository.state_folder().join("restoring");
-        for change in &changes {
-            self.clear_debris(change, restoring.exists())?;
+    // Only while this file exists can a file be part of the old one without the owner having made it so.
+    let restoring = advance.repository.state_folder().join("restoring");
+    clear_debris(advance, &changes, restoring.exists())?;
+
+    // Removals go first, to make way for a file that had been replaced by a folder.
+    let mut wrongly_staged: Vec<_> = changes.iter().filter(|it| staged(it) != it.old).collect();
+    wrongly_staged.sort_by_key(|it| it.old.is_some());
+    git.stage(wrongly_staged.iter().map(|it| (it.path.as_ref(), it.old)), objects.hash())?;
+
+    let (skipped, mut missing): (Vec<&BStr>, Vec<&BStr>) = changes
+        .iter()
+        .filter(|it| it.old.is_some())
+        .map(|it| BStr::new(&it.path))
+        .partition(|path| index.get(*path).is_some_and(|staged| staged.is_skipped));
+    missing.retain(|path| {
+        advance.on_disk(path).symlink_metadata().is_err_and(|it| it.kind() == ErrorKind::NotFound)
+    });
+    git.skip_files(skipped.into_iter())?;
+    fs::write(&restoring, "").at(&restoring)?;
+    git.restore_files(missing.into_iter())?;
+    files::remove(&restoring)?;
+    advance.install_index()
+}
+
+/// Removes each file that is all or part of what Git was writing, and then any folders that this empties.
+fn clear_debris(advance: &Advance, changes: &[Change], was_restoring: bool) -> Result<()> {
+    let like_old = compare(advance, changes, |change| change.old)?;
+    let like_new = compare(advance, changes, |change| change.new)?;
+    for (index, change) in changes.iter().enumerate() {
+        let file = advance.on_disk(&change.path);
+        if is_behind_a_link(advance, &file) {
+            continue;
         }
-        // Removals go first, to make way for a file that had been replaced by a folder.
-        let mut wrongly_staged: Vec<_> = changes.iter().filter(|it| staged(it) != it.old).collect();
-        wrongly_staged.sort_by_key(|it| it.old.is_some());
-        let orders = wrongly_staged.iter().map(|change| {
-            let fields = match change.old {
-                Some(old) => format!("{} {}\t", old.kind.as_octal_str(), old.id),
-                None => format!("0 {}\t", self.old.0.kind().null()),
-            };
-            [fields.as_bytes(), &change.path, b"\0"].concat()
-        });
-        self.git
-            .command("update-index")
-            .args(["-z", "--index-info"])
-            .input(bstr::concat(orders))
-            .run()?;
-
-        let (skipped, mut missing): (Vec<_>, Vec<_>) =
-            changes.iter().filter(|it| it.old.is_some()).partition(|it| is_skipped(it));
-        missing.retain(|it| {
-            self.on_disk(&it.path)
-                .symlink_metadata()
-                .is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
-        });
-        let paths =
-            |changes: &[&Change]| bstr::join("\0", changes.iter().map(|change| &change.path));
-        self.git
-            .command("update-index")
-            .args(["-z", "--skip-worktree", "--stdin"])
-            .input(paths(&skipped))
-            .run()?;
-        fs::write(&restoring, "").at(&restoring)?;
-        self.git
-            .command("checkout-index")
-            .args(["-u", "-z", "--stdin"])
-            .input(paths(&missing))
-            .long_running()
-            .run()?;
-        state::remove(&restoring)?;
-        self.install_index()
-    }
-
-    fn read_index(&self) -> Result<HashMap<BString, Staged>> {
-        let staged = |record: &[u8]| {
-            let (fields, path) = record.split_once_str("\t")?;
-            let [tag, mode, id, _] = fields.fields().collect::<Vec<_>>()[..] else { return None };
-            Some((path.into(), Staged { entry: Entry::parse(mode, id)?, skipped: tag == b"S" }))
+        let keeps_mode = change.old.zip(change.new).is_none_or(|(old, new)| old.kind == new.kind);
+        let is_debris = match like_old[index] {
+            Likeness::Whole => !keeps_mode,
+            Likeness::Start if was_restoring => true,
+            _ => like_new[index] != Likeness::Other,
         };
-        Ok(self
-            .git
-            .command("ls-files")
-            .args(["-z", "-t", "--stage"])
-            .run()?
-            .split_str("\0")
-            .filter_map(staged)
-            .collect())
-    }
-
-    /// Removes the file if it is all or part of what Git was writing, and then any folders that this empties.
-    fn clear_debris(&self, change: &Change, was_restoring: bool) -> Result<()> {
-        let file = self.on_disk(&change.path);
-        let folders =
-            || file.ancestors().skip(1).take_while(|folder| *folder != self.worktree.root);
-        if folders().any(|folder| folder.is_symlink()) {
-            return Ok(());
+        if is_debris {
+            files::remove(&file)?;
         }
-        match file.symlink_metadata() {
-            Ok(metadata) if metadata.is_dir() => drop(fs::remove_dir(&file)),
-            Ok(metadata) => {
-                let content = match metadata.is_symlink() {
-                    true => fs::read_link(&file).at(&file)?.into_os_string().into_encoded_bytes(),
-                    false => fs::read(&file).at(&file)?,
-                };
-                let keeps_mode =
-                    change.old.zip(change.new).is_none_or(|(old, new)| old.kind == new.kind);
-                let is_debris = match self.compare(change, change.old, &content)? {
-                    Likeness::Whole => !keeps_mode,
-                    Likeness::Start if was_restoring => true,
-                    _ => self.compare(change, change.new, &content)? != Likeness::Other,
-                };
-                if is_debris {
-                    fs::remove_file(&file).at(&file)?;
-                }
-            }
-            // Missing, or with a name that can't exist here.
-            Err(_) => {}
-        }
-        let _ = folders()
-            .try_for_each(|folder| state::if_exists(fs::remove_dir(folder), folder).map(drop));
-        Ok(())
+        // Removing a folder fails, as it should, unless it is empty.
+        let _ = fs::remove_dir(&file);
+        let _ = folders_above(advance, &file)
+            .try_for_each(|folder| files::if_exists(fs::remove_dir(folder), folder).map(drop));
     }
+    Ok(())
+}
 
-    /// How `content` compares with `entry` as it would be checked out.
-    fn compare(&self, change: &Change, entry: Option<Entry>, content: &[u8]) -> Result<Likeness> {
-        let Some(entry) = entry.filter(|entry| entry.kind != EntryKind::Commit) else {
-            return Ok(Likeness::Other);
-        };
-        let (mut process, mut start) =
-            (self.checked_out(change.path.as_ref(), entry).spawn()?, Vec::new());
-        process.stdout.by_ref().take(content.len() as u64 + 1).read_to_end(&mut start)?;
-        Ok(match start.strip_prefix(content) {
+/// How each change's file compares with one `version` of it, as that would be checked out.
+fn compare(
+    advance: &Advance,
+    changes: &[Change],
+    version: fn(&Change) -> Option<Entry>,
+) -> Result<Vec<Likeness>> {
+    let likeness = |change: &Change, whole: &[u8]| -> postern_git::Result<Likeness> {
+        Ok(match whole.strip_prefix(&*read_file_or_link(&advance.on_disk(&change.path))?) {
             Some([]) => Likeness::Whole,
             Some(_) => Likeness::Start,
             None => Likeness::Other,
         })
+    };
+    let (objects, mut found) = (advance.repository.objects(), vec![Likeness::Other; changes.len()]);
+    let (mut places, mut blobs) = (Vec::new(), Vec::new());
+    for (index, change) in changes.iter().enumerate() {
+        let file = advance.on_disk(&change.path);
+        let is_there = !is_behind_a_link(advance, &file)
+            && file.symlink_metadata().is_ok_and(|it| !it.is_dir());
+        match version(change).filter(|_| is_there) {
+            Some(link) if link.kind == EntryKind::Link => {
+                found[index] = likeness(change, &objects.read(link.id)?)?;
+            }
+            Some(entry) if entry.is_file() => {
+                places.push(index);
+                blobs.push((change.path.as_ref(), entry.id));
+            }
+            _ => {}
+        }
     }
+    advance.git.each_as_checked_out(&blobs, |place, whole| {
+        likeness(&changes[places[place]], whole).map(|it| found[places[place]] = it)
+    })?;
+    Ok(found)
+}
+
+fn read_file_or_link(file: &Path) -> postern_git::Result<Vec<u8>> {
+    match file.is_symlink() {
+        true => Ok(fs::read_link(file).at(file)?.into_os_string().into_encoded_bytes()),
+        false => fs::read(file).at(file),
+    }
+}
+
+fn folders_above<'a>(advance: &'a Advance, file: &'a Path) -> impl Iterator<Item = &'a Path> {
+    file.ancestors().skip(1).take_while(|folder| *folder != advance.worktree.root)
+}
+
+fn is_behind_a_link(advance: &Advance, file: &Path) -> bool {
+    folders_above(advance, file).any(Path::is_symlink)
 }

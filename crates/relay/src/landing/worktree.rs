@@ -4,13 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
+use postern_git::files::{self, At};
+use postern_git::{Branch, Change, Entry, Git, Id};
 
-use super::{Actor, Obstacle};
+use super::request::Obstacle;
 use crate::error::Result;
-use crate::git::{Change, Entry, Git};
-use crate::names::{Branch, Id};
-use crate::repository::{Location, Repository};
-use crate::state;
+use crate::repository::Repository;
 
 /// What Postern writes into an `index.lock`, which proves the lock to be its own.
 pub const LOCK_MARK: &str =
@@ -55,7 +54,7 @@ impl Staged {
 
 /// The Git directory of every worktree.
 pub fn git_folders(repository: &Repository) -> Result<Vec<PathBuf>> {
-    let mut folders = state::children(&repository.common.join("worktrees"))?;
+    let mut folders = files::children(&repository.common.join("worktrees"))?;
     folders.push(repository.common.clone());
     Ok(folders)
 }
@@ -64,7 +63,7 @@ pub fn git_folders(repository: &Repository) -> Result<Vec<PathBuf>> {
 pub fn holders(repository: &Repository, branch: &Branch) -> Result<BTreeSet<PathBuf>> {
     let mut holders = BTreeSet::new();
     for folder in git_folders(repository)? {
-        if repository.has_checked_out(&folder, branch)? {
+        if repository.refs.checked_out(&folder)?.as_ref() == Some(branch) {
             holders.insert(folder);
         }
     }
@@ -80,11 +79,10 @@ pub fn with_branch(
     let reference = branch.reference();
     for folder in git_folders(repository)? {
         for note in BRANCH_NOTES {
-            let text = state::read(&folder.join(note))?.unwrap_or_default();
-            if text
-                .lines()
-                .any(|line| line == reference.as_bytes() || line == branch.as_str().as_bytes())
-            {
+            let text = files::read(&folder.join(note))?.unwrap_or_default();
+            if text.lines().any(|line| {
+                line == reference.as_str().as_bytes() || line == branch.as_str().as_bytes()
+            }) {
                 return obstacle("the owner is rebasing or bisecting the branch");
             }
         }
@@ -97,7 +95,7 @@ pub fn with_branch(
         }
         _ => {}
     }
-    let listed = list(repository)?;
+    let listed = repository.git.worktrees()?;
     let mut holders = listed
         .iter()
         .enumerate()
@@ -112,47 +110,18 @@ pub fn with_branch(
     }
 }
 
-impl Repository {
-    /// True too where no worktree has the branch.
-    pub fn is_worktree_clean(&self, branch: &Branch) -> Result<bool> {
-        let worktree = match with_branch(self, branch)? {
-            Ok(Some(worktree)) => worktree,
-            other => return Ok(other.is_ok()),
-        };
-        let status = worktree
-            .git(Actor::Agent)?
-            .0
-            .command("status")
-            .args(["--porcelain", "--ignore-submodules=dirty"]);
-        Ok(status.env("GIT_OPTIONAL_LOCKS", "0").run()?.is_empty())
+/// True too where no worktree has the branch.
+pub fn is_worktree_clean(repository: &Repository, branch: &Branch) -> Result<bool> {
+    match with_branch(repository, branch)? {
+        Ok(Some(worktree)) => Ok(worktree.git_without_filters()?.is_clean()?),
+        other => Ok(other.is_ok()),
     }
-}
-
-/// Each worktree's folder and branch, the main one first.
-fn list(repository: &Repository) -> Result<Vec<(PathBuf, Option<Branch>)>> {
-    let mut listed = Vec::new();
-    for field in repository
-        .git
-        .command("worktree")
-        .args(["list", "--porcelain", "-z"])
-        .run()?
-        .split_str("\0")
-    {
-        if let Some(root) = field.strip_prefix(b"worktree ") {
-            listed.push((root.to_path_lossy().into_owned(), None));
-        } else if let (Some(reference), Some(last)) =
-            (field.strip_prefix(b"branch "), listed.last_mut())
-        {
-            last.1 = Branch::from_reference(reference);
-        }
-    }
-    Ok(listed)
 }
 
 impl Worktree {
     /// The worktree whose [`Self::name`] this is, if it can still be reached.
     pub fn named(repository: &Repository, name: &Option<String>) -> Result<Option<Self>> {
-        for (index, (root, _)) in list(repository)?.iter().enumerate() {
+        for (index, (root, _)) in repository.git.worktrees()?.iter().enumerate() {
             if let Some(worktree) =
                 Self::open(repository, root, index == 0)?.filter(|it| it.name() == *name)
             {
@@ -171,9 +140,11 @@ impl Worktree {
                 is_main,
             }));
         }
-        let Ok(found) = Location::find(root) else { return Ok(None) };
+        let Ok(found) = Git::owners(root).locate() else { return Ok(None) };
         // From what is left of a removed worktree, Git would find the one around it.
-        let is_it = repository.is_same_as(&found)? && (is_main || root.join(".git").exists());
+        let real = |folder: &Path| folder.canonicalize().at(folder);
+        let is_it = real(&repository.common)? == real(&found.common)?
+            && (is_main || root.join(".git").exists());
         Ok(is_it.then_some(Self { root: found.root, git_folder: found.git_folder, is_main }))
     }
 
@@ -185,31 +156,15 @@ impl Worktree {
             .map(|name| name.to_string_lossy().into_owned())
     }
 
-    /// Git here, and the names of the owner's filters. For an agent each is switched off, since merely refreshing an
-    /// index runs the filter of any file that has been touched.
-    pub fn git(&self, actor: Actor) -> Result<(Git, BTreeSet<String>)> {
-        let mut git = Git::owners(&self.root);
-        let keys = git.config_matching(r"^filter\..*\.(clean|smudge|process)$", &[])?;
-        let names: BTreeSet<String> = keys
-            .iter()
-            .filter_map(|(key, _)| Some(key.split_once('.')?.1.rsplit_once('.')?.0.into()))
-            .collect();
-        if actor == Actor::Owner {
-            return Ok((git.able_to_run_filters(), names));
-        }
-        for name in &names {
-            for (key, value) in
-                [("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")]
-            {
-                git = git.with_setting(format!("filter.{name}.{key}"), value);
-            }
-        }
-        Ok((git, names))
+    /// Merely refreshing an index runs the filter of any file that has been touched.
+    fn git_without_filters(&self) -> Result<Git> {
+        let git = Git::owners(&self.root);
+        let names = git.filter_names()?;
+        Ok(git.without_filters(&names))
     }
 
     pub fn staged(&self, head: Id) -> Result<Staged> {
-        let changes = self.git(Actor::Agent)?.0.staged_changes(head)?;
-        Ok(Staged(changes.into_iter().map(|change| (change.path, change.new)).collect()))
+        Ok(Staged(self.git_without_filters()?.staged(head)?))
     }
 
     pub fn is_mid_operation(&self) -> bool {
@@ -223,10 +178,9 @@ impl Worktree {
     /// Removes the index's lock if it is Postern's.
     pub fn unlock_index(&self) -> Result<()> {
         let lock = self.index_lock();
-        if state::read(&lock)?.is_some_and(|content| content == LOCK_MARK.as_bytes()) {
-            state::remove(&lock)
-        } else {
-            Ok(())
+        if files::read(&lock)?.is_some_and(|content| content == LOCK_MARK.as_bytes()) {
+            files::remove(&lock)?;
         }
+        Ok(())
     }
 }

@@ -9,10 +9,10 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use flate2::CrcReader;
+use postern_git::files::{self, At};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{At, Result};
-use crate::state;
+use crate::error::Result;
 
 /// By path within the store.
 #[derive(Default, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ impl Inventory {
     /// The files as they are now. A pack that `self` has, and that hasn't changed, isn't read again.
     pub fn retaken(&self, store: &Path) -> Result<Self> {
         let mut stamps = BTreeMap::new();
-        for file in state::children(&store.join("objects/pack"))? {
+        for file in files::children(&store.join("objects/pack"))? {
             let name = format!("objects/pack/{}", file.file_name().unwrap_or_default().display());
             let known = self.0.get(&name).filter(|stamp| stamp.is_current(&file));
             stamps.insert(name, known.map_or_else(|| Stamp::of(&file), |it| Ok(*it)).at(&file)?);
@@ -62,7 +62,7 @@ impl Inventory {
         for name in ["HEAD", "config", "packed-refs", "shallow"] {
             let file = store.join(name);
             stamps
-                .extend(state::if_exists(Stamp::of(&file), &file)?.map(|it| (name.to_owned(), it)));
+                .extend(files::if_exists(Stamp::of(&file), &file)?.map(|it| (name.to_owned(), it)));
         }
         Ok(Self(stamps))
     }

@@ -12,22 +12,18 @@ mod store;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use ancestry::Ancestry;
 use inventory::{Check, Inventory};
+use postern_git::{Branch, Id, Objects, Progress};
 pub use served::Served;
 use store::Contents;
-pub use store::Store;
+pub use store::{Arrival, Store};
 
 use crate::branches::{Branches, Tips};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Hint, Result};
 use crate::landing::Locked;
-use crate::names::{Branch, Id};
 use crate::repository::Repository;
 use crate::share::{Depth, Share};
 use crate::wording::list;
-
-/// Told the phase of a fill, and how many of how many objects are done.
-pub type Progress = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 
 pub struct Mirror {
     pub share: Share,
@@ -47,6 +43,10 @@ pub struct View {
 }
 
 impl View {
+    pub fn objects(&self) -> Objects {
+        Objects::new(self.store.objects.clone())
+    }
+
     pub fn tip(&self, branch: &Branch) -> Result<Id> {
         self.tips.get(branch).copied().ok_or_else(|| not_shared(branch, &self.tips))
     }
@@ -55,16 +55,14 @@ impl View {
     pub fn commit_or_tip(&self, commit: Option<Id>, branch: &Branch) -> Result<Id> {
         match commit {
             None => self.tip(branch),
-            Some(commit) if self.store.git.objects()?.has_commit(commit)? => Ok(commit),
-            Some(commit) => {
-                let hint = "a held commit can be built on but not read, and the owner may have taken others back; get_head gives the head";
-                Err(Code::NotFound.error(format!("commit {commit} is not in what is shared"), hint))
-            }
+            Some(commit) if self.objects().has_commit(commit)? => Ok(commit),
+            Some(commit) => Err(Code::NotFound
+                .error(format!("commit {commit} is not in what is shared"), Hint::ReadHead)),
         }
     }
 }
 
-pub fn not_shared(branch: &Branch, tips: &Tips) -> crate::Error {
+pub fn not_shared(branch: &Branch, tips: &Tips) -> Error {
     let hint = match tips.is_empty() {
         true => "nothing is shared just now; ask the owner".to_owned(),
         false => format!("use one of: {}", list(tips.keys().take(50))),
@@ -93,7 +91,7 @@ impl Mirror {
         let tips = self.share.tips(&branches);
         match self.store_holding(repository, &tips)? {
             Some(store) => Ok(View { store, tips, branches }),
-            None => self.follow(&repository.lock()?, None),
+            None => self.follow(&Locked::acquire(repository)?, None),
         }
     }
 
@@ -102,11 +100,20 @@ impl Mirror {
         else {
             return Ok(None);
         };
-        let owners_shallow = repository.shallow_commits()?;
+        let owners_shallow = repository.object_store().shallow_commits()?;
         Ok(store
             .contents(Check::Untouched)
             .is_some_and(|it| it.tips == *tips && it.owners_shallow == owners_shallow)
             .then_some(store))
+    }
+
+    /// Takes over the packs of a submission that has just landed, which spares copying its objects back.
+    pub fn keep(&self, locked: &Locked, arrival: Arrival) {
+        // The landing stands whatever happens here. After a failure, the next request fills the mirror.
+        let _ = locked
+            .repository
+            .branches()
+            .and_then(|now| self.follow_to(locked, now, Some(arrival), None));
     }
 
     pub fn follow(&self, locked: &Locked, progress: Option<Progress>) -> Result<View> {
@@ -114,7 +121,7 @@ impl Mirror {
         loop {
             let branches = locked.repository.branches()?;
             let tips = branches.tips.clone();
-            match self.follow_to(locked, branches, progress.clone()) {
+            match self.follow_to(locked, branches, None, progress.clone()) {
                 // The owner may have deleted a branch meanwhile, and collected its commits.
                 Err(_) if attempts_left > 1 && locked.repository.branches()?.tips != tips => {
                     attempts_left -= 1
@@ -128,6 +135,7 @@ impl Mirror {
         &self,
         locked: &Locked,
         branches: Branches,
+        arrival: Option<Arrival>,
         progress: Option<Progress>,
     ) -> Result<View> {
         let repository = locked.repository;
@@ -141,23 +149,28 @@ impl Mirror {
                 .map(|(contents, store)| (contents, Arc::new(store))),
             found => found,
         };
-        let mut ancestry = Ancestry::new(&repository.git);
+        let objects = repository.objects();
         let boundaries = self.note_served(
             repository,
             (&branches, &tips),
             found.as_ref().map(|it| &it.0),
-            &mut ancestry,
+            &objects,
         )?;
         let mut wanted = Contents {
             tips,
             boundaries,
-            owners_shallow: repository.shallow_commits()?,
+            owners_shallow: repository.object_store().shallow_commits()?,
             share: self.share.clone(),
             files: Inventory::default(),
         };
         let (store, held) = match found {
             Some((held, store))
-                if ancestry.can_grow((&held, &wanted), &branches.tips, &locked.journal)? =>
+                if ancestry::can_grow(
+                    &objects,
+                    (&held, &wanted),
+                    &branches.tips,
+                    &repository.journal,
+                )? =>
             {
                 (store, Some(held))
             }
@@ -166,7 +179,7 @@ impl Mirror {
                 (Arc::new(Store::create(repository, &self.share)?), None)
             }
         };
-        store.fill(repository, held, &mut wanted, &self.primary, progress)?;
+        store.fill(repository, (held, &mut wanted), &self.primary, arrival, progress)?;
         *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&store));
         Ok(View { store, tips: wanted.tips, branches })
     }
@@ -177,26 +190,22 @@ impl Mirror {
         repository: &Repository,
         (branches, tips): (&Branches, &Tips),
         held: Option<&Contents>,
-        ancestry: &mut Ancestry,
+        objects: &Objects,
     ) -> Result<Vec<Id>> {
         let before = Served::load(repository)?;
-        let mut served = before.clone();
+        let (mut served, mut deleted) = (before.clone(), Vec::new());
         for (branch, &old) in
             before.tips.iter().filter(|(branch, _)| self.share.is_readable(branch, branches))
         {
             match tips.get(branch) {
-                Some(&tip) if ancestry.contains(tip, old)? => {}
-                Some(&tip) => served.note_rewind(&repository.git, branch, old, [tip])?,
-                // A branch that the owner has merged and deleted has lost nothing.
-                None => served.note_rewind(
-                    &repository.git,
-                    branch,
-                    old,
-                    branches.tips.values().copied(),
-                )?,
+                Some(&tip) if objects.contains(tip, old)? => {}
+                Some(&tip) => served.note_rewinds(objects, &[(branch, old)], [tip])?,
+                None => deleted.push((branch, old)),
             }
             served.tips.remove(branch);
         }
+        // A branch that the owner has merged and deleted has lost nothing.
+        served.note_rewinds(objects, &deleted, branches.tips.values().copied())?;
         served.tips.extend(tips.clone());
         let mut boundaries = Vec::new();
         for (branch, &tip) in tips.iter().filter(|_| self.share.depth == Depth::Tip) {
@@ -205,8 +214,8 @@ impl Mirror {
             let checked = held
                 .filter(|held| held.boundaries.contains(boundary))
                 .and_then(|held| held.tips.get(branch));
-            if !checked.map_or(Ok(false), |old| ancestry.grows_only_from(tip, *old))?
-                && !ancestry.grows_only_from(tip, *boundary)?
+            if !checked.map_or(Ok(false), |old| ancestry::grows_only_from(objects, tip, *old))?
+                && !ancestry::grows_only_from(objects, tip, *boundary)?
             {
                 *boundary = tip;
             }

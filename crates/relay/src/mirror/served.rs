@@ -1,14 +1,13 @@
 //! What agents have been served, kept outside the mirror so that deleting the mirror loses nothing.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
+use postern_git::{Branch, Id, Objects};
 use serde::{Deserialize, Serialize};
 
 use crate::branches::Tips;
 use crate::error::Result;
-use crate::git::Git;
-use crate::names::{Branch, Id};
 use crate::repository::Repository;
 use crate::state;
 
@@ -40,27 +39,39 @@ impl Served {
         state::store(&Self::file(repository), self)
     }
 
-    /// Notes what `old` reaches and `kept` don't as taken off `branch`.
-    pub fn note_rewind(
+    /// For each branch and its old tip, notes what that reaches and `kept` don't as taken off the branch.
+    pub fn note_rewinds(
         &mut self,
-        git: &Git,
-        branch: &Branch,
-        old: Id,
+        objects: &Objects,
+        old_tips: &[(&Branch, Id)],
         kept: impl IntoIterator<Item = Id>,
     ) -> Result<()> {
-        let rewound = self.rewound.entry(branch.clone()).or_default();
-        if !git.objects()?.has_commit(old)? {
-            rewound.insert(old);
+        let mut present = Vec::new();
+        for &(branch, old) in old_tips {
+            match objects.has_commit(old)? {
+                true => present.push((branch, old)),
+                false => _ = self.rewound.entry(branch.clone()).or_default().insert(old),
+            }
+        }
+        if present.is_empty() {
             return Ok(());
         }
-        let dropped = git.commits(old, kept)?;
-        let ids: HashSet<Id> = dropped.iter().map(|node| node.id).collect();
-        rewound.extend(
-            dropped
-                .iter()
-                .filter(|node| !node.parents.iter().any(|it| ids.contains(it)))
-                .map(|node| node.id),
-        );
+        // One walk serves all of the branches.
+        let dropped = objects.commits(present.iter().map(|(_, old)| *old), kept)?;
+        let parents: HashMap<Id, &[Id]> =
+            dropped.iter().map(|it| (it.id, &it.parents[..])).collect();
+        for (branch, old) in present.into_iter().filter(|(_, old)| parents.contains_key(old)) {
+            let rewound = self.rewound.entry(branch.clone()).or_default();
+            let (mut unvisited, mut seen) = (vec![old], HashSet::new());
+            while let Some(id) = unvisited.pop() {
+                let mut older =
+                    parents[&id].iter().filter(|it| parents.contains_key(it)).peekable();
+                if older.peek().is_none() {
+                    rewound.insert(id);
+                }
+                unvisited.extend(older.filter(|it| seen.insert(**it)));
+            }
+        }
         Ok(())
     }
 }

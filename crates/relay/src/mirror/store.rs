@@ -1,20 +1,18 @@
 //! One filling of a mirror, on disk.
 
 use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use regex::Regex;
+use postern_git::files::{self, At};
+use postern_git::{Branch, Git, Id, ObjectStore, Objects, Progress, Revisions};
 use serde::{Deserialize, Serialize};
 
-use super::Progress;
 use super::inventory::{Check, Inventory};
 use crate::branches::Tips;
-use crate::error::{At, Result};
-use crate::git::{Command, Git, cut_at, revisions};
+use crate::error::Result;
 use crate::lock::Lease;
-use crate::names::{Branch, Id};
 use crate::repository::Repository;
 use crate::share::Share;
 use crate::state;
@@ -35,37 +33,45 @@ pub struct Contents {
 
 pub struct Store {
     pub folder: PathBuf,
-    pub git: Git,
+    pub objects: ObjectStore,
     _lease: Lease,
+}
+
+/// The packs of a submission that has just landed. They hold all that `tip` has beyond what is in `store`.
+#[derive(Clone, Copy)]
+pub struct Arrival<'a> {
+    pub store: &'a Store,
+    pub tip: Id,
+    pub packs: &'a [PathBuf],
 }
 
 fn parent_folder(repository: &Repository) -> PathBuf {
     repository.state_folder().join("mirrors")
 }
 
-/// It is a cache, so contents that can't be read are as good as none.
 fn contents_of(folder: &Path) -> Option<Contents> {
-    state::load(&folder.join(CONTENTS)).ok()?
+    state::load_cache(&folder.join(CONTENTS))
 }
 
 impl Store {
-    fn open(folder: PathBuf) -> Result<Self> {
-        Ok(Self { git: Git::private(&folder), _lease: Lease::take(&folder)?, folder })
+    fn open(repository: &Repository, folder: PathBuf) -> Result<Self> {
+        let objects = ObjectStore::private(&folder, repository.hash);
+        Ok(Self { objects, _lease: Lease::take(&folder)?, folder })
     }
 
     /// The share's store, if it has one that is undamaged. Stores that nobody uses are cleared away meanwhile.
     pub(super) fn find(repository: &Repository, share: &Share) -> Result<Option<(Contents, Self)>> {
         let mut found = None;
-        for folder in state::children(&parent_folder(repository))? {
+        for folder in files::children(&parent_folder(repository))? {
             match contents_of(&folder) {
                 Some(contents) if contents.share.key() == share.key() => {
                     if contents.files.is_intact(&folder, Check::Everything) {
-                        found = Some((contents, Self::open(folder)?));
+                        found = Some((contents, Self::open(repository, folder)?));
                     } else {
-                        state::remove(&folder.join(CONTENTS))?;
+                        files::remove(&folder.join(CONTENTS))?;
                     }
                 }
-                Some(_) if state::age(&folder).is_none_or(|age| age < KEPT_UNUSED_FOR) => {}
+                Some(_) if files::age(&folder).is_none_or(|age| age < KEPT_UNUSED_FOR) => {}
                 _ => Lease::remove_if_free(&folder),
             }
         }
@@ -76,7 +82,7 @@ impl Store {
         let parent = parent_folder(repository);
         state::create_folder(&parent)?;
         for retired in
-            state::children(&parent)?.iter().filter(|folder| contents_of(folder).is_none())
+            files::children(&parent)?.iter().filter(|folder| contents_of(folder).is_none())
         {
             Lease::remove_if_free(retired);
         }
@@ -86,7 +92,7 @@ impl Store {
             .at(&parent)?
             .keep();
         Git::create_private(&folder, repository.hash)?;
-        Self::open(folder)
+        Self::open(repository, folder)
     }
 
     /// `None` if the store is retired or damaged.
@@ -94,8 +100,10 @@ impl Store {
         contents_of(&self.folder).filter(|it| it.files.is_intact(&self.folder, check))
     }
 
+    /// The file is moved to where its next version will be written, which is cheaper than making a new one.
     pub(super) fn retire(&self) -> Result<()> {
-        state::remove(&self.folder.join(CONTENTS))
+        let file = self.folder.join(CONTENTS);
+        Ok(files::if_exists(fs::rename(&file, state::draft_of(&file)), &file).map(drop)?)
     }
 
     /// Whether the store's history stops short of the first commit.
@@ -103,28 +111,35 @@ impl Store {
         self.folder.join("shallow").exists()
     }
 
-    /// Adds what `wanted` has beyond what is `held`.
+    /// Adds what `wanted` has beyond what is `held`: from `arrival` as far as it can, and else from the repository.
     pub(super) fn fill(
         &self,
         repository: &Repository,
-        held: Option<Contents>,
-        wanted: &mut Contents,
+        (held, wanted): (Option<Contents>, &mut Contents),
         primary: &Branch,
+        arrival: Option<Arrival>,
         progress: Option<Progress>,
     ) -> Result<()> {
         let (held, files) = held.map(|held| (held.tips, held.files)).unwrap_or_default();
-        let known: HashSet<Id> = held.values().copied().collect();
+        let mut known: HashSet<Id> = held.values().copied().collect();
+        self.retire()?;
+        let is_wanted = |it: &Arrival| {
+            it.store.folder == self.folder && wanted.tips.values().any(|tip| *tip == it.tip)
+        };
+        if let Some(arrival) = arrival.filter(is_wanted) {
+            arrival.packs.iter().try_for_each(|pack| self.move_in(pack))?;
+            known.insert(arrival.tip);
+        }
         let missing: Vec<Id> =
             wanted.tips.values().copied().filter(|tip| !known.contains(tip)).collect();
-        self.retire()?;
         if !missing.is_empty() {
-            let packer = repository
-                .pack_into(&self.folder, cut_at(&wanted.boundaries) + &revisions(missing, known));
-            with_progress(packer, progress).run()?;
+            // Even Git's temporary files stay out of the owner's repository.
+            let git = repository.object_store().with_overlay(&self.folder.join("objects")).git;
+            let (known, boundaries) = (&Vec::from_iter(known), &wanted.boundaries);
+            let revisions = Revisions { wanted: &missing, known, boundaries };
+            git.write_packs(revisions, &self.pack_folder(), progress)?;
             if held.is_empty() || !wanted.owners_shallow.is_empty() {
-                self.write_shallow(
-                    wanted.boundaries.iter().chain(&wanted.owners_shallow).copied(),
-                )?;
+                self.write_shallow(wanted.boundaries.iter().chain(&wanted.owners_shallow))?;
             }
         }
         let refs: String = wanted
@@ -137,8 +152,13 @@ impl Store {
             .filter(|it| wanted.tips.contains_key(it))
             .or(wanted.tips.keys().next())
             .unwrap_or(primary);
-        state::replace(&self.folder.join("HEAD"), format!("ref: {}\n", head.reference()))?;
-        self.consolidate()?;
+        let (file, head) = (self.folder.join("HEAD"), format!("ref: {}\n", head.reference()));
+        if files::read(&file)?.is_none_or(|it| it != head.as_bytes()) {
+            state::replace(&file, head)?;
+        }
+        if files::packs(&self.pack_folder())?.len() > MOST_PACKS {
+            self.objects.git.consolidate_packs()?;
+        }
         wanted.files = files;
         self.describe(wanted)
     }
@@ -149,14 +169,15 @@ impl Store {
         state::replace(&self.folder.join(CONTENTS), state::encode(contents)?)
     }
 
-    /// Once packs have piled up, merges the small ones.
-    fn consolidate(&self) -> Result<()> {
-        let files = state::children(&self.folder.join("objects/pack"))?;
-        if files.iter().filter(|file| file.extension() == Some("pack".as_ref())).count()
-            > MOST_PACKS
-        {
-            let flags = ["--geometric=2", "-d", "-q", "-n", "--no-write-bitmap-index"];
-            self.git.command("repack").args(flags).long_running().run()?;
+    fn pack_folder(&self) -> PathBuf {
+        self.folder.join("objects/pack")
+    }
+
+    /// Git finds a pack by its index, so that goes last.
+    fn move_in(&self, pack: &Path) -> Result<()> {
+        for file in [pack.to_owned(), pack.with_extension("idx")] {
+            fs::rename(&file, self.pack_folder().join(file.file_name().unwrap_or_default()))
+                .at(&file)?;
         }
         Ok(())
     }
@@ -164,15 +185,11 @@ impl Store {
     /// A bitmap spares each clone a walk through all of history. It takes about as long as that walk to make, so it
     /// is made when sharing starts and not when agents are waiting. The caller holds the lock.
     pub fn write_bitmap(&self) -> Result<()> {
-        let index = self.folder.join("objects/pack/multi-pack-index");
+        let index = self.pack_folder().join("multi-pack-index");
         if !self.is_shallow() && !index.exists() {
             // A kill may have left it.
-            state::remove(&index.with_extension("lock"))?;
-            self.git
-                .command("multi-pack-index")
-                .args(["write", "--bitmap"])
-                .long_running()
-                .run()?;
+            files::remove(&index.with_extension("lock"))?;
+            self.objects.git.write_bitmap()?;
             self.contents(Check::Changed)
                 .map(|mut contents| self.describe(&mut contents))
                 .transpose()?;
@@ -181,35 +198,15 @@ impl Store {
     }
 
     /// Lists only commits that the store has, since Git tells clients of every one.
-    fn write_shallow(&self, candidates: impl Iterator<Item = Id>) -> Result<()> {
-        let candidates = revisions(candidates, []);
-        if candidates.is_empty() {
-            return Ok(());
+    fn write_shallow<'a>(&self, candidates: impl Iterator<Item = &'a Id>) -> Result<()> {
+        let (objects, mut present) = (Objects::new(self.objects.clone()), String::new());
+        for &commit in candidates {
+            present.extend(objects.has_commit(commit)?.then(|| format!("{commit}\n")));
         }
-        let answers = self
-            .git
-            .command("cat-file")
-            .arg("--batch-check=%(objectname)")
-            .input(candidates)
-            .line()?;
-        let present = revisions(answers.lines().filter_map(|line| line.parse().ok()), []);
         if present.is_empty() {
             Ok(())
         } else {
             state::replace(&self.folder.join("shallow"), present)
         }
     }
-}
-
-fn with_progress(packer: Command, progress: Option<Progress>) -> Command {
-    static COUNTS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^([A-Za-z ]+): +[0-9]+% \(([0-9]+)/([0-9]+)\)").expect("the pattern is valid")
-    });
-    let Some(progress) = progress else { return packer.arg("--quiet") };
-    packer.arg("--all-progress").progress(Arc::new(move |line| {
-        if let Some((_, [phase, done, total])) = COUNTS.captures(line).map(|found| found.extract())
-        {
-            progress(phase, done.parse().unwrap_or_default(), total.parse().unwrap_or_default());
-        }
-    }))
 }

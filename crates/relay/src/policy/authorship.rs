@@ -3,62 +3,77 @@
 use std::collections::{HashMap, HashSet};
 
 use bstr::BString;
+use postern_git::{Change, Commit, Differ, Id, Node, Objects};
 
 use crate::error::Result;
-use crate::git::{Change, Git, Node};
-use crate::names::Id;
 
-/// Each pair of parents costs two processes. Past this many, a merge answers for every difference from any of them.
+/// Each pair of parents costs a walk through history. Past this many, a merge answers for every difference from any.
 const MOST_PARENTS_COMPARED: usize = 4;
 
-pub fn own_changes(git: &Git, nodes: &[Node]) -> Result<Vec<Vec<Change>>> {
-    let parents_or_none = |node: &Node| match &node.parents[..] {
-        [] => vec![(None, node.id)],
-        parents => parents.iter().map(|parent| (Some(*parent), node.id)).collect(),
+/// A commit that the share doesn't have yet.
+pub struct NewCommit {
+    pub node: Node,
+    pub commit: Commit,
+    /// Its own changes.
+    pub changes: Vec<Change>,
+}
+
+pub fn read_commits(objects: &Objects, nodes: Vec<Node>) -> Result<Vec<NewCommit>> {
+    let mut differ = objects.differ();
+    let read = |node: Node| {
+        let commit = objects.commit(node.id)?;
+        let changes = match node.parents[..] {
+            [] => differ.changes(Id::empty_tree(objects.hash()), commit.tree)?,
+            [parent] => differ.changes(objects.commit(parent)?.tree, commit.tree)?,
+            _ => of_merge(objects, &mut differ, &node.parents, commit.tree)?,
+        };
+        Ok(NewCommit { node, commit, changes })
     };
-    let mut lists =
-        git.changes_of(&nodes.iter().flat_map(parents_or_none).collect::<Vec<_>>())?.into_iter();
-    let own = |node: &Node| match node.parents.len() {
-        0 | 1 => Ok(lists.next().unwrap_or_default()),
-        count => of_merge(git, &node.parents, lists.by_ref().take(count).collect()),
-    };
-    nodes.iter().map(own).collect()
+    nodes.into_iter().map(read).collect()
 }
 
 /// Whatever no parent has, and any change of one parent's that the merge throws away: otherwise merging an old commit
 /// and taking its side would bring back an old CI file unseen.
-fn of_merge(git: &Git, parents: &[Id], by_parent: Vec<Vec<Change>>) -> Result<Vec<Change>> {
+fn of_merge(
+    objects: &Objects,
+    differ: &mut Differ,
+    parents: &[Id],
+    tree: Id,
+) -> Result<Vec<Change>> {
+    let mut by_parent = Vec::new();
+    for &parent in parents {
+        by_parent.push(differ.changes(objects.commit(parent)?.tree, tree)?);
+    }
     let mut differs_from: HashMap<BString, usize> = HashMap::new();
     for change in by_parent.iter().flatten() {
         *differs_from.entry(change.path.clone()).or_default() += 1;
     }
     let (mut own, mut seen) = (Vec::new(), HashSet::new());
-    for (&parent, changes) in parents.iter().zip(by_parent) {
-        let contributed = (parents.len() <= MOST_PARENTS_COMPARED)
-            .then(|| contribution(git, parent, parents))
-            .transpose()?;
-        let is_own = |change: &Change| {
-            differs_from[&change.path] == parents.len()
-                || contributed.as_ref().is_none_or(|paths| paths.contains(&change.path))
-        };
-        own.extend(
-            changes.into_iter().filter(|change| is_own(change) && seen.insert(change.path.clone())),
-        );
+    for (&parent, changes) in parents.iter().zip(by_parent).filter(|(_, it)| !it.is_empty()) {
+        let is_compared = parents.len() <= MOST_PARENTS_COMPARED;
+        let forks = if is_compared { fork_trees(objects, parent, parents)? } else { Vec::new() };
+        for change in changes {
+            let mut is_own = !is_compared || differs_from[&change.path] == parents.len();
+            for &fork in &forks {
+                is_own = is_own || objects.leaf(fork, &change.path)? != change.old;
+            }
+            if is_own && seen.insert(change.path.clone()) {
+                own.push(change);
+            }
+        }
     }
     Ok(own)
 }
 
-/// The paths that `parent` has changed since it parted from any of the others.
-fn contribution(git: &Git, parent: Id, parents: &[Id]) -> Result<HashSet<BString>> {
-    let mut paths = HashSet::new();
+/// The trees at which `parent` parted from each of the others. For an unrelated one, that is the empty tree.
+fn fork_trees(objects: &Objects, parent: Id, parents: &[Id]) -> Result<Vec<Id>> {
+    let mut trees = Vec::new();
     for &other in parents.iter().filter(|other| **other != parent) {
-        let since: Vec<_> =
-            git.merge_bases(parent, other)?.into_iter().map(|base| (Some(base), parent)).collect();
-        match since.is_empty() {
-            true => paths.extend(git.files(parent)?.into_iter().map(|file| file.path)),
-            false => paths
-                .extend(git.changes_of(&since)?.into_iter().flatten().map(|change| change.path)),
+        let bases = objects.merge_bases(parent, other)?;
+        trees.extend(bases.is_empty().then(|| Id::empty_tree(objects.hash())));
+        for base in bases {
+            trees.push(objects.commit(base)?.tree);
         }
     }
-    Ok(paths)
+    Ok(trees)
 }

@@ -1,37 +1,36 @@
 //! Running the rules over each new commit. A change that a later commit takes back is still in the history.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use bstr::ByteSlice;
-use gix_object::tree::EntryKind;
+use bytesize::ByteSize;
+use postern_git::{Change, ConfiguredPaths, Entry, EntryKind, Id, Objects};
 
+use super::authorship::NewCommit;
 use super::paths::Guard;
-use super::{Findings, Rule, content, deletions, secrets};
+use super::verdict::Findings;
+use super::{content, deletions, secrets};
 use crate::error::Result;
-use crate::git::{Change, Commit, Entry, Git, Node, Objects};
-use crate::names::{Id, fold};
+use crate::finding::Rule;
+use crate::fold::fold;
 use crate::repository::Repository;
 
 pub fn inspect(
     findings: &mut Findings,
     repository: &Repository,
-    git: &Git,
-    objects: &mut Objects,
-    nodes: &[Node],
-    commits: &[Commit],
-    changes: &[Vec<Change>],
+    configured: ConfiguredPaths,
+    objects: &Objects,
+    commits: &[NewCommit],
 ) -> Result<()> {
-    let (guard, policy) = (Guard::new(repository)?, findings.policy);
+    let (guard, policy) = (Guard::new(repository, &configured)?, findings.policy);
+    let lfs_storage = repository.common.join(configured.lfs_storage.unwrap_or("lfs".into()));
     let is_exempt =
         |change: &Change| policy.exempt_paths.matches(&fold(&change.path.to_str_lossy()));
-    for ((node, commit), changes) in nodes.iter().zip(commits).zip(changes) {
+    for NewCommit { node, commit, changes } in commits {
         if let Some(secret) = secrets::find(&commit.message).next() {
-            findings.add(
-                Rule::Secrets,
-                None,
-                Some(node.id),
-                format!("in the message, {}", secret.describe()),
-            );
+            let detail = format!("in the message, {}", secret.describe());
+            findings.add(Rule::Secrets, None, node.id, &detail);
         }
         let inspected = || changes.iter().filter(|change| !is_exempt(change));
         // Content that the commit only moves has been seen before.
@@ -53,7 +52,7 @@ pub fn inspect(
             if let Some(new) = change.new.filter(|new| !(new.is_file() && moved.contains(&new.id)))
             {
                 found.extend(inspect_entry(
-                    repository,
+                    &lfs_storage,
                     objects,
                     change,
                     new,
@@ -62,19 +61,19 @@ pub fn inspect(
                 )?);
             }
             for (rule, detail) in found {
-                findings.add(rule, Some(change.path.as_ref()), Some(node.id), detail);
+                findings.add(rule, Some(change.path.as_ref()), node.id, &detail);
             }
         }
     }
-    deletions::judge(findings, git, nodes, changes)
+    deletions::judge(findings, objects, commits)
 }
 
 fn inspect_entry(
-    repository: &Repository,
-    objects: &mut Objects,
+    lfs_storage: &Path,
+    objects: &Objects,
     change: &Change,
     new: Entry,
-    max_size: bytesize::ByteSize,
+    max_size: ByteSize,
     removed: &mut Removed,
 ) -> Result<Vec<(Rule, String)>> {
     if new.kind == EntryKind::Commit {
@@ -83,9 +82,8 @@ fn inspect_entry(
             format!("it points a submodule at {}, which can't be checked here", new.id.short()),
         )]);
     }
-    let (size, data) = objects.stream(new.id, |header, body| {
-        Ok((bytesize::ByteSize(header.size), content::read_start(body)?))
-    })?;
+    let (size, data) =
+        objects.stream(new.id, |size, body| Ok((ByteSize(size), content::read_start(body)?)))?;
     let mut found = Vec::new();
     if new.kind == EntryKind::Link && content::leaves_the_tree(&change.path, &data) {
         found.push((
@@ -97,7 +95,7 @@ fn inspect_entry(
         found.push((Rule::LargeFiles, format!("it is {size}, and the limit is {max_size}")));
     }
     if let Some(id) = content::lfs_pointer(&data)
-        && !content::lfs_file(repository, id)?.exists()
+        && !content::lfs_file(lfs_storage, id).exists()
     {
         found.push((
             Rule::Lfs,
@@ -123,7 +121,7 @@ struct Removed {
 }
 
 impl Removed {
-    fn secrets(&mut self, objects: &mut Objects) -> Result<&HashSet<Vec<u8>>> {
+    fn secrets(&mut self, objects: &Objects) -> Result<&HashSet<Vec<u8>>> {
         let known = self
             .secrets
             .take()
@@ -133,13 +131,10 @@ impl Removed {
 }
 
 /// The secrets that `entries` hold.
-fn secrets_in(
-    objects: &mut Objects,
-    entries: impl Iterator<Item = Entry>,
-) -> Result<HashSet<Vec<u8>>> {
+fn secrets_in(objects: &Objects, entries: impl Iterator<Item = Entry>) -> Result<HashSet<Vec<u8>>> {
     let mut found = HashSet::new();
     for entry in entries.filter(|entry| entry.is_file()) {
-        let data = objects.stream(entry.id, |_, body| content::read_start(body))?;
+        let data = objects.stream(entry.id, |_, body| Ok(content::read_start(body)?))?;
         found.extend(secrets::find(&data).map(|secret| secret.text.to_vec()));
     }
     Ok(found)

@@ -1,18 +1,16 @@
 //! What a file's content says about it.
 
-use std::io::Read;
-use std::path::PathBuf;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::error::Result;
-use crate::names::fold;
-use crate::repository::Repository;
+use crate::fold::fold;
 
 /// How much of a file is searched for secrets.
 const SCANNED: u64 = 16 << 20;
 
-pub fn read_start(body: &mut dyn Read) -> Result<Vec<u8>> {
+pub fn read_start(body: impl Read) -> io::Result<Vec<u8>> {
     let mut content = Vec::new();
     body.take(SCANNED).read_to_end(&mut content)?;
     Ok(content)
@@ -45,10 +43,8 @@ pub fn lfs_pointer(content: &[u8]) -> Option<&str> {
 }
 
 /// Where Git LFS would keep that content.
-pub fn lfs_file(repository: &Repository, id: &str) -> Result<PathBuf> {
-    let storage =
-        repository.common.join(repository.config("lfs.storage")?.as_deref().unwrap_or("lfs"));
-    Ok(storage.join("objects").join(&id[..2]).join(&id[2..4]).join(id))
+pub fn lfs_file(storage: &Path, id: &str) -> PathBuf {
+    storage.join("objects").join(&id[..2]).join(&id[2..4]).join(id)
 }
 
 #[cfg(test)]

@@ -3,33 +3,31 @@
 use std::collections::{HashMap, HashSet};
 
 use bstr::BString;
+use postern_git::{Node, Objects};
 
-use super::{Findings, Rule};
+use super::authorship::NewCommit;
+use super::verdict::Findings;
 use crate::error::Result;
-use crate::git::{Change, Git, Node};
+use crate::finding::Rule;
 use crate::wording::count;
 
 /// Below this, deleting half of a small tree is ordinary work.
 const FEWEST_FOR_HALF: usize = 10;
 
-pub fn judge(
-    findings: &mut Findings,
-    git: &Git,
-    nodes: &[Node],
-    changes: &[Vec<Change>],
-) -> Result<()> {
+pub fn judge(findings: &mut Findings, objects: &Objects, commits: &[NewCommit]) -> Result<()> {
     let most = findings.policy.max_deleted_files;
-    let removed = changes.iter().flatten().filter(|change| change.new.is_none()).count();
+    let removed =
+        commits.iter().flat_map(|it| &it.changes).filter(|change| change.new.is_none()).count();
     if removed <= most && removed < FEWEST_FOR_HALF {
         return Ok(());
     }
     let pairs: Vec<_> =
-        nodes.iter().filter_map(|node| Some((*node.parents.first()?, node.id))).collect();
+        commits.iter().filter_map(|it| Some((*it.node.parents.first()?, it.node.id))).collect();
     let renames: HashMap<_, _> =
-        pairs.iter().map(|(_, id)| *id).zip(git.renames_of(&pairs)?).collect();
+        pairs.iter().map(|(_, id)| *id).zip(objects.git().renames_of(&pairs)?).collect();
 
     let (mut own_files, mut deleted) = (HashSet::<&BString>::new(), Vec::new());
-    for (node, changes) in nodes.iter().zip(changes) {
+    for NewCommit { node, changes, .. } in commits {
         let renames = renames.get(&node.id).into_iter().flatten();
         let renamed: HashSet<&BString> = renames.flat_map(|(from, to)| [from, to]).collect();
         for change in changes.iter().filter(|change| !renamed.contains(&change.path)) {
@@ -40,14 +38,15 @@ pub fn judge(
             }
         }
     }
-    let Some((path, Node { id, parents })) = deleted.first() else { return Ok(()) };
+    let Some((path, Node { id, parents, .. })) = deleted.first() else { return Ok(()) };
     let total = deleted.len();
-    let is_over_half = |parent| git.files(parent).map(|files| total * 2 > files.len());
+    let is_over_half =
+        |parent| objects.files(objects.commit(parent)?.tree).map(|files| total * 2 > files.len());
     if total > most
         || (total >= FEWEST_FOR_HALF && parents.first().copied().map_or(Ok(false), is_over_half)?)
     {
         let detail = format!("it is the first of {} deleted", count(total, "file"));
-        findings.add(Rule::MassDeletion, Some(path.as_ref()), Some(*id), detail);
+        findings.add(Rule::MassDeletion, Some(path.as_ref()), *id, &detail);
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The names of the files that other tools run or obey.
 
-use super::Rule;
+use crate::finding::Rule;
 
 /// Patterns as in `.gitignore`. A folder's own name counts too, since a link of that name would redirect it.
 pub const GUARDED: [(Rule, &str, &[&str]); 7] = [

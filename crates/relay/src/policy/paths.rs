@@ -4,14 +4,14 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobSet};
+use postern_git::{ConfiguredPaths, files};
 use serde::Deserialize;
 
-use super::Rule;
 use super::guarded::{GUARDED, rule_for_name};
 use crate::error::Result;
-use crate::names::fold;
+use crate::finding::Rule;
+use crate::fold::fold;
 use crate::repository::Repository;
-use crate::state;
 
 /// Patterns as in `.gitignore`, without `!`: one with no slash matches at any depth, and a folder covers its contents.
 #[derive(Clone, Default, Deserialize)]
@@ -42,7 +42,7 @@ impl TryFrom<Vec<String>> for PathPatterns {
 }
 
 impl PathPatterns {
-    pub(super) fn matches(&self, folded: &str) -> bool {
+    pub(crate) fn matches(&self, folded: &str) -> bool {
         self.0.is_match(folded)
             || folded.match_indices('/').any(|(slash, _)| self.0.is_match(&folded[..slash]))
     }
@@ -55,21 +55,13 @@ pub struct Guard {
 }
 
 impl Guard {
-    pub fn new(repository: &Repository) -> Result<Self> {
+    pub fn new(repository: &Repository, paths: &ConfiguredPaths) -> Result<Self> {
         let (root, common) = (repository.root(), &repository.common);
-        let (mut hooks, mut places) = (common.join("hooks"), Vec::new());
-        for (key, path) in repository
-            .git
-            .config_matching(r"^(core\.hookspath|include(if\..*)?\.path)$", &["--type=path"])?
-        {
-            match key.as_str() {
-                "core.hookspath" => hooks = root.join(path),
-                _ => places.push((Rule::GitFiles, common.join(path))),
-            }
-        }
-        places.extend(
-            state::children(&hooks)?.into_iter().chain([hooks]).map(|place| (Rule::Hooks, place)),
-        );
+        let hooks = paths.hooks.as_ref().map_or(common.join("hooks"), |hooks| root.join(hooks));
+        let mut places: Vec<_> =
+            paths.includes.iter().map(|file| (Rule::GitFiles, common.join(file))).collect();
+        let links = files::children(&hooks)?.into_iter().filter(|hook| hook.is_symlink());
+        places.extend(links.chain([hooks]).map(|place| (Rule::Hooks, place)));
         // Hooks serve every worktree, and usually point into the main one.
         let roots = [Some(root), common.parent().filter(|_| common.ends_with(".git"))];
         let mut configured = Vec::new();

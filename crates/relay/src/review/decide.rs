@@ -1,175 +1,161 @@
 //! The owner's decisions: accepting, rejecting and undoing.
+//!
+//! Their merges and reverts are made under the owner's configuration, in a quarantine on top of their repository.
 
-use super::workspace::Workspace;
-use super::{choose, waiting};
-use crate::error::{Code, Result};
-use crate::names::{Branch, Id};
+use std::collections::HashSet;
+
+use postern_git::{Branch, Id, Objects};
+
+use super::choice::{choose, require_waiting};
+use super::looks;
+use crate::error::{Code, Error, Result};
+use crate::landing::{Actor, Import, Landing, Locked};
+use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
 
-impl Repository {
-    /// Lands a held submission. If the branch has moved since, that takes a merge.
-    pub fn accept(&self, number: Option<u64>) -> Result<Submission> {
-        let mut locked = self.lock()?;
-        let held = choose(&locked.journal, number)?.clone();
-        let (branch, tip) = waiting(&held)?;
-        let landed = held.becomes(State::Landed);
-        let old = self.resolve(&branch.reference())?;
-        self.check_read(&locked.journal, &held, number.is_some())?;
-        self.check_still_fits(&held, (&branch, tip), old)?;
-        let workspace = Workspace::new(self)?;
-        let new = match old.filter(|_| old != held.old) {
-            // The owner has merged it by hand.
-            Some(head) if self.git.contains(head, tip)? => {
-                return locked.record(vec![landed.clone()]).map(|()| landed);
-            }
-            Some(head) if !self.git.contains(tip, head)? => {
-                let hint = format!(
-                    "nothing was changed; on {branch}, run `git merge {}`, then accept it again",
-                    held.held_ref()
-                );
-                let tree = workspace.merge(
-                    head,
-                    tip,
-                    &format!("submission {} conflicts with {branch}", held.number),
-                    &hint,
-                )?;
-                workspace.commit(
-                    tree,
-                    &[head, tip],
-                    &format!(
-                        "Merge submission {} from {}\n\n{}",
-                        held.number, held.agent, held.subject
-                    ),
-                )?
-            }
-            _ => tip,
-        };
-        let landed =
-            Submission { old, new: Some(new), merged: held.merged || new != tip, ..landed };
-        workspace.land(&mut locked, &branch, (old, new), landed)
-    }
-
-    /// A merge can't help where the owner has since taken back what the submission was built on.
-    fn check_still_fits(
-        &self,
-        held: &Submission,
-        (branch, tip): (&Branch, Id),
-        head: Option<Id>,
-    ) -> Result<()> {
-        let Some(then) = held.old.filter(|then| head != Some(*then)) else { return Ok(()) };
-        let number = held.number;
-        if held.commits.is_empty() && !self.git.contains(tip, then)? {
-            let message =
-                format!("submission {number} only rewinds {branch}, which has moved since");
-            return Err(Code::Conflict
-                .error(message, "nothing was changed; reject it, or rewind the branch yourself"));
+pub fn accept(locked: &Locked, number: Option<u64>) -> Result<Submission> {
+    let repository = locked.repository;
+    let held = choose(repository, number)?;
+    let ((branch, tip), landed) = (require_waiting(&held)?, held.becomes(State::Landed));
+    let old = repository.git.resolve(&branch.reference())?;
+    looks::check_read(repository, &held, number.is_some())?;
+    let quarantine = Quarantine::new(repository, &repository.object_store())?;
+    check_still_fits(repository, &quarantine.objects, &held, old)?;
+    let new = match old.filter(|_| old != held.old) {
+        // The owner has merged it by hand.
+        Some(head) if quarantine.objects.contains(head, tip)? => {
+            return locked.record(vec![landed.clone()]).map(|()| landed);
         }
-        let kept = head.map_or_else(
-            || self.branches().map(|it| it.tips.into_values().collect()),
-            |head| Ok(vec![head]),
-        )?;
-        for node in held
-            .foundations
-            .iter()
-            .map(|it| self.git.commits(*it, kept.iter().copied()))
-            .collect::<Result<Vec<_>>>()?
-            .iter()
-            .flatten()
-        {
-            if self.git.contains(then, node.id)? {
-                let (own, reference) = (held.commits.len(), held.held_ref());
-                let message = format!(
-                    "submission {number} would bring back {}, which you have since taken off {branch}",
-                    node.id.short()
-                );
-                let hint = format!(
-                    "nothing was changed; on {branch}, take its own commits with `git cherry-pick {reference}~{own}..{reference}` \
-                     and reject it, or take everything with `git merge {reference}` and accept it"
-                );
-                return Err(Code::Conflict.error(message, hint));
-            }
+        Some(head) if !quarantine.objects.contains(tip, head)? => {
+            let Submission { number, agent, subject, .. } = &held;
+            let hint = format!(
+                "nothing was changed; on {branch}, run `git merge {}`, then accept it again",
+                held.held_ref()
+            );
+            let conflict = format!("submission {number} conflicts with {branch}");
+            let tree = quarantine.merge(head, tip, &conflict, hint)?;
+            let message = format!("Merge submission {number} from {agent}\n\n{subject}");
+            quarantine.git().commit(tree, &[head, tip], &message)?
         }
-        Ok(())
-    }
+        _ => tip,
+    };
+    let landed = Submission { old, new: Some(new), merged: held.merged || new != tip, ..landed };
+    land(locked, &quarantine, branch, (old, new), landed)
+}
 
-    pub fn reject(&self, number: Option<u64>, reason: Option<String>) -> Result<Submission> {
-        let mut locked = self.lock()?;
-        let held = choose(&locked.journal, number)?;
-        waiting(held)?;
-        let rejected = Submission { reason, ..held.becomes(State::Rejected) };
-        locked.record(vec![rejected.clone()]).map(|()| rejected)
+/// A merge can't help where the owner has since taken back what the submission was built on.
+fn check_still_fits(
+    repository: &Repository,
+    objects: &Objects,
+    held: &Submission,
+    head: Option<Id>,
+) -> Result<()> {
+    let Some(then) = held.old.filter(|then| head != Some(*then)) else { return Ok(()) };
+    let ((branch, tip), number) = (require_waiting(held)?, held.number);
+    if held.commits.is_empty() && !objects.contains(tip, then)? {
+        let message = format!("submission {number} only rewinds {branch}, which has moved since");
+        return Err(Code::Conflict
+            .error(message, "nothing was changed; reject it, or rewind the branch yourself"));
     }
-
-    /// Adds one commit that reverts a landed submission. Rewinding instead would strand every clone.
-    pub fn undo(&self, number: u64) -> Result<Submission> {
-        let mut locked = self.lock()?;
-        let landed = choose(&locked.journal, Some(number))?.clone();
-        let (State::Landed, Some(new)) = (landed.state, landed.new) else {
-            return Err(Code::Conflict.error(
-                format!("submission {number} is {}, not landed", landed.state),
-                "only what has landed can be undone",
-            ));
-        };
-        let branch: Branch = landed.branch.parse()?;
-        let head = match self.resolve(&branch.reference())? {
-            Some(head) if self.git.contains(head, new)? => head,
-            _ => {
-                return Err(Code::Conflict.error(
-                    format!("submission {number} is not on {branch} any more"),
-                    "there is nothing to undo",
-                ));
-            }
-        };
-        let workspace = Workspace::new(self)?;
-        let before = self.tree_without(&workspace, &landed)?;
-        let hint = format!(
-            "nothing was changed; undo the later work first, or revert by hand on {branch}"
-        );
-        let tree = workspace.merge(
-            head,
-            workspace.commit(before, &[new], "Undo")?,
-            &format!("undoing submission {number} conflicts with later work"),
-            &hint,
-        )?;
-        let reverted: String = landed
-            .commits
-            .iter()
-            .rev()
-            .take(100)
-            .map(|id| format!("\nThis reverts commit {id}."))
-            .collect();
-        let revert = workspace.commit(
-            tree,
-            &[head],
-            &format!("Revert submission {number} from {}\n{reverted}", landed.agent),
-        )?;
-        workspace.land(
-            &mut locked,
-            &branch,
-            (Some(head), revert),
-            Submission { revert: Some(revert), ..landed.becomes(State::Undone) },
-        )
+    let kept: Vec<Id> = match head {
+        Some(head) => vec![head],
+        None => repository.branches()?.tips.into_values().collect(),
+    };
+    let brought = objects.commits(held.base_commits.iter().copied(), kept.iter().copied())?;
+    if brought.is_empty() {
+        return Ok(());
     }
+    let taken_off: HashSet<Id> = objects.commits([then], kept)?.iter().map(|it| it.id).collect();
+    let Some(node) = brought.iter().find(|node| taken_off.contains(&node.id)) else {
+        return Ok(());
+    };
+    let (own, reference) = (held.commits.len(), held.held_ref());
+    let message = format!(
+        "submission {number} would bring back {}, which you have since taken off {branch}",
+        node.id.short()
+    );
+    let hint = format!(
+        "nothing was changed; on {branch}, take its own commits with `git cherry-pick {reference}~{own}..{reference}` \
+         and reject it, or take everything with `git merge {reference}` and accept it"
+    );
+    Err(Code::Conflict.error(message, hint))
+}
 
-    /// What the branch would have held without the submission's own commits. Shared ones that it merged in stay:
-    /// reverting those would take them off `main` too, once the owner had merged the branch.
-    fn tree_without(&self, workspace: &Workspace, landed: &Submission) -> Result<Id> {
-        let mut shared = landed.old.iter().chain(&landed.foundations).copied();
-        let Some(mut merged) = shared.next() else { return Ok(Id(self.hash.empty_tree())) };
-        for commit in shared {
-            if !workspace.git.contains(merged, commit)? {
-                let subject =
-                    format!("submission {} holds a merge that resolved conflicts", landed.number);
-                let tree = workspace.merge(
-                    merged,
-                    commit,
-                    &subject,
-                    "nothing was changed; revert its other commits by hand",
-                )?;
-                merged = workspace.commit(tree, &[merged, commit], "Undo")?;
-            }
+pub fn reject(locked: &Locked, number: Option<u64>, reason: Option<String>) -> Result<Submission> {
+    let held = choose(locked.repository, number)?;
+    require_waiting(&held)?;
+    let rejected = Submission { reason, ..held.becomes(State::Rejected) };
+    locked.record(vec![rejected.clone()]).map(|()| rejected)
+}
+
+pub fn undo(locked: &Locked, number: u64) -> Result<Submission> {
+    let repository = locked.repository;
+    let landed = choose(repository, Some(number))?;
+    let (State::Landed, Some(branch), Some(new)) =
+        (landed.state, landed.target.branch(), landed.new)
+    else {
+        return Err(Code::Conflict.error(
+            format!("submission {number} is {}, not landed", landed.state),
+            "only what has landed can be undone",
+        ));
+    };
+    let quarantine = Quarantine::new(repository, &repository.object_store())?;
+    let head = match repository.git.resolve(&branch.reference())? {
+        Some(head) if quarantine.objects.contains(head, new)? => head,
+        _ => {
+            let message = format!("submission {number} is not on {branch} any more");
+            return Err(Code::Conflict.error(message, "there is nothing to undo"));
         }
-        Ok(workspace.git.objects()?.commit(merged)?.tree)
+    };
+    let undone = quarantine.git().commit(tree_without(&quarantine, &landed)?, &[new], "Undo")?;
+    let conflict = format!("undoing submission {number} conflicts with later work");
+    let hint =
+        format!("nothing was changed; undo the later work first, or revert by hand on {branch}");
+    let tree = quarantine.merge(head, undone, &conflict, hint)?;
+    let newest = landed.commits.iter().rev().take(100);
+    let reverted: String = newest.map(|id| format!("\nThis reverts commit {id}.")).collect();
+    let message = format!("Revert submission {number} from {}\n{reverted}", landed.agent);
+    let revert = quarantine.git().commit(tree, &[head], &message)?;
+    let outcome = Submission { revert: Some(revert), ..landed.becomes(State::Undone) };
+    land(locked, &quarantine, branch, (Some(head), revert), outcome)
+}
+
+/// What the branch would have held without the submission's own commits. Shared ones that it merged in stay:
+/// reverting those would take them off `main` too, once the owner had merged the branch.
+fn tree_without(quarantine: &Quarantine, landed: &Submission) -> Result<Id> {
+    let objects = &quarantine.objects;
+    // The newest come first, so that one merge brings in all that were merged from the same branch.
+    let mut shared = landed.old.iter().chain(landed.base_commits.iter().rev()).copied();
+    let Some(mut merged) = shared.next() else { return Ok(Id::empty_tree(objects.hash())) };
+    for commit in shared {
+        if !objects.contains(merged, commit)? {
+            let conflict =
+                format!("submission {} holds a merge that resolved conflicts", landed.number);
+            let hint = "nothing was changed; revert its other commits by hand";
+            let tree = quarantine.merge(merged, commit, &conflict, hint)?;
+            merged = quarantine.git().commit(tree, &[merged, commit], "Undo")?;
+        }
     }
+    Ok(objects.commit(merged)?.tree)
+}
+
+/// Moves `branch` as the owner's own act, and journals `outcome`.
+fn land(
+    locked: &Locked,
+    quarantine: &Quarantine,
+    branch: &Branch,
+    (old, new): (Option<Id>, Id),
+    outcome: Submission,
+) -> Result<Submission> {
+    let blocked = |obstacle| {
+        let hint = "nothing was changed; commit, stash or move what is in the way, or switch to another branch, and try again";
+        Error::setup(format!("{branch} can't move now\n{obstacle}"), hint)
+    };
+    let repository = locked.repository;
+    let mut import = Import::new(repository, quarantine, new, repository.branches()?.tips)?;
+    let landing =
+        Landing { branch, old, submissions: std::slice::from_ref(&outcome), actor: Actor::Owner };
+    locked.land(&landing, &mut import)?.map_err(blocked)?;
+    Ok(outcome)
 }

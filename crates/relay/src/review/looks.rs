@@ -1,15 +1,16 @@
 //! Which held submissions the owner has looked at, so that `accept` never takes work that came after (invariant 10).
 
+use std::path::PathBuf;
+
+use postern_git::Id;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Result};
-use crate::journal::Journal;
-use crate::names::Id;
+use crate::journal::Index;
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
 use crate::{lock, state};
 
-const FILE: &str = "looks.json";
 /// A look at work that an agent then withdraws is never decided on, so they could pile up.
 const MOST_KEPT: usize = 1000;
 
@@ -32,68 +33,56 @@ impl Look {
     }
 
     /// The submission, until the owner has decided on it or on the work that has superseded it.
-    fn undecided<'a>(&self, journal: &'a Journal) -> Option<&'a Submission> {
+    fn undecided<'a>(&self, journal: &'a Index) -> Option<&'a Submission> {
         let seen = journal.submissions.get(&self.number).filter(|it| Self::at(it) == *self)?;
-        if seen.is_waiting() {
-            return Some(seen);
-        }
-        let mut succession =
-            std::iter::successors(Some(seen), |it| journal.submissions.get(&it.superseded_by?));
-        let is_decided = |it: &Submission| {
-            it.changed_at.is_some()
-                && matches!(it.state, State::Landed | State::Rejected | State::Undone)
-        };
-        (!succession.any(is_decided)).then_some(seen)
+        (seen.is_waiting() || !journal.succession(seen).any(Submission::is_decided)).then_some(seen)
     }
 }
 
-impl Repository {
-    /// Records that the owner is reading this submission, and says whether that is news.
-    pub fn note_look(&self, submission: &Submission) -> Result<bool> {
-        if !matches!(submission.state, State::Held | State::Superseded) {
-            return Ok(false);
-        }
-        let (journal, look) = (self.read_journal()?, Look::at(submission));
-        lock::update(&self.state_folder().join(FILE), |Looks { looks }| {
-            let is_first = !looks.contains(&look);
-            looks.retain(|it| *it != look && it.undecided(&journal).is_some());
-            looks.push(look);
-            looks.drain(..looks.len().saturating_sub(MOST_KEPT));
-            Ok(is_first)
-        })
-    }
+fn file(repository: &Repository) -> PathBuf {
+    repository.state_folder().join("looks.json")
+}
 
-    /// Takes [`Self::note_look`] back, where the diff could not be shown after all.
-    pub fn forget_look(&self, submission: &Submission) -> Result<()> {
-        lock::update(&self.state_folder().join(FILE), |Looks { looks }| {
-            looks.retain(|it| *it != Look::at(submission));
-            Ok(())
-        })
+/// Says whether it is the first look.
+pub fn note_look(repository: &Repository, submission: &Submission) -> Result<bool> {
+    if !matches!(submission.state, State::Held | State::Superseded) {
+        return Ok(false);
     }
+    lock::update(&file(repository), |Looks { looks }| {
+        let (journal, look) = (repository.journal.read()?, Look::at(submission));
+        let is_first = !looks.contains(&look);
+        looks.retain(|it| *it != look && it.undecided(&journal).is_some());
+        looks.push(look);
+        looks.drain(..looks.len().saturating_sub(MOST_KEPT));
+        Ok(is_first)
+    })
+}
 
-    /// Fails if `held` isn't what the owner read. Where they didn't name it, they mean whatever they read last.
-    pub(super) fn check_read(
-        &self,
-        journal: &Journal,
-        held: &Submission,
-        is_named: bool,
-    ) -> Result<()> {
-        let Looks { looks } = state::load(&self.state_folder().join(FILE))?.unwrap_or_default();
-        if looks.contains(&Look::at(held)) {
-            return Ok(());
-        }
-        let mut undecided = looks.iter().rev().filter_map(|look| look.undecided(journal));
-        let earlier = undecided.find(|seen| is_same_work(seen, held) && seen.number < held.number);
-        let last = looks.last().filter(|_| !is_named).and_then(|look| look.undecided(journal));
-        let Some(seen) = earlier.or(last) else { return Ok(()) };
-        let number = held.number;
-        Err(Code::Conflict.error(
-            format!("you read submission {}, but this would accept submission {number}, which you haven't read", seen.number),
-            format!("nothing was changed; read it with `postern diff {number}`, then accept it"),
-        ))
+pub fn forget_look(repository: &Repository, submission: &Submission) -> Result<()> {
+    lock::update(&file(repository), |Looks { looks }| {
+        looks.retain(|it| *it != Look::at(submission));
+        Ok(())
+    })
+}
+
+/// Fails if `held` isn't what the owner read. Where they didn't name it, they mean whatever they read last.
+pub fn check_read(repository: &Repository, held: &Submission, is_named: bool) -> Result<()> {
+    let Looks { looks } = state::load(&file(repository))?.unwrap_or_default();
+    if looks.contains(&Look::at(held)) {
+        return Ok(());
     }
+    let journal = repository.journal.read()?;
+    let mut undecided = looks.iter().rev().filter_map(|look| look.undecided(&journal));
+    let earlier = undecided.find(|seen| is_same_work(seen, held) && seen.number < held.number);
+    let last = looks.last().filter(|_| !is_named).and_then(|look| look.undecided(&journal));
+    let Some(seen) = earlier.or(last) else { return Ok(()) };
+    let number = held.number;
+    Err(Code::Conflict.error(
+        format!("you read submission {}, but this would accept submission {number}, which you haven't read", seen.number),
+        format!("nothing was changed; read it with `postern diff {number}`, then accept it"),
+    ))
 }
 
 fn is_same_work(one: &Submission, other: &Submission) -> bool {
-    (&one.agent, &one.branch) == (&other.agent, &other.branch)
+    (&one.agent, &one.target) == (&other.agent, &other.target)
 }

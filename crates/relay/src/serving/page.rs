@@ -4,14 +4,16 @@ use std::fmt;
 use std::str::FromStr;
 
 use bstr::ByteSlice;
+use postern_git::Id;
 
 use crate::error::{Code, Problem, Result};
-use crate::names::Id;
 
 /// In bytes of JSON. It leaves room under 20 KB for the rest of a reply.
 pub const BUDGET: usize = 16_000;
 /// What the field names around one item cost.
 const ITEM_OVERHEAD: usize = 48;
+/// No page has more.
+pub const MOST_ITEMS: usize = BUDGET / ITEM_OVERHEAD;
 
 #[derive(Clone, Copy)]
 pub struct Cursor {
@@ -31,10 +33,8 @@ impl FromStr for Cursor {
             })
         };
         let invalid = || {
-            Code::InvalidInput.problem(
-                "that is not a cursor",
-                "pass nextCursor exactly as it came, or leave it out",
-            )
+            Code::InvalidInput
+                .problem("that is not a cursor", "pass it exactly as it came, or leave it out")
         };
         text.split_once(':').and_then(parse).ok_or_else(invalid)
     }

@@ -8,14 +8,13 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use gix_object::tree::EntryKind;
+use postern_git::files::{self, At};
+use postern_git::{Branch, Commit, EntryKind, Id, minimal_config};
 use sha2::{Digest, Sha256};
 use tar::EntryType;
 
-use crate::Relay;
-use crate::error::{At, Result};
-use crate::git::{self, Process};
-use crate::names::{Branch, Id};
+use super::handle::Serving;
+use crate::error::Result;
 use crate::quarantine::Quarantine;
 use crate::state;
 
@@ -45,7 +44,7 @@ impl Snapshot {
     }
 }
 
-impl Relay {
+impl Serving<'_> {
     /// A snapshot of `commit`, or of the branch's head. One that has been kept is checked for damage when a download
     /// of it begins, and not again for each later part.
     pub fn snapshot(
@@ -55,8 +54,8 @@ impl Relay {
         compression: Compression,
         is_first_part: bool,
     ) -> Result<Snapshot> {
-        let view = self.mirror.view(&self.repository)?;
-        let (commit, folder_name) = (view.commit_or_tip(commit, branch)?, self.slug());
+        let view = self.view()?;
+        let (commit, folder_name) = (view.commit_or_tip(commit, branch)?, self.repository.slug());
         let shelf = view.store.folder.join("snapshots");
         let key = state::digest([format!("{commit} {branch} {folder_name} {compression:?}")]);
         // Each is named KEY-SHA256.
@@ -66,17 +65,17 @@ impl Relay {
             let mut file = File::open(path).ok()?;
             (!is_first_part || sha256_of(&mut file).ok()? == sha256).then_some((file, sha256))
         };
-        let mut kept = state::children(&shelf)?;
+        let mut kept = files::children(&shelf)?;
         let (file, sha256) = match kept.iter().find_map(open) {
             Some(found) => found,
             None => {
-                let scratch = Quarantine::new(&self.repository, &view)?;
+                let scratch = Quarantine::new(self.repository, &view.store.objects)?;
                 let draft = scratch.path().join("archive");
                 let sha256 =
                     Archive { scratch: &scratch, commit, branch, top: Path::new(&folder_name) }
                         .write(&draft, compression)?;
-                kept.sort_by_key(|path| state::age(path));
-                kept.iter().skip(MOST_KEPT - 1).try_for_each(|old| state::remove(old))?;
+                kept.sort_by_key(|path| files::age(path));
+                kept.iter().skip(MOST_KEPT - 1).try_for_each(|old| files::remove(old))?;
                 let file = File::open(&draft).at(&draft)?;
                 state::create_folder(&shelf)?;
                 fs::rename(&draft, shelf.join(format!("{key}-{sha256}"))).at(&shelf)?;
@@ -121,37 +120,42 @@ impl Archive<'_> {
     }
 
     fn write_tar<W: Write>(&self, output: W, compression: Compression) -> Result<W> {
-        let (git, commit) = (&self.scratch.git, self.commit);
-        let packer = self.start_packing(compression)?;
-        // This also refuses a tree with a path such as `.git/config`. The index needs no stat data.
-        let indexer = git.command("read-tree").ids([commit]).spawn()?;
-        let time = git.objects()?.commit(commit)?.committed_at.max(0).cast_unsigned();
+        let (git, objects, commit) = (self.scratch.git(), &self.scratch.objects, self.commit);
+        // Every file is in the tar twice. Left uncompressed in the pack, its second copy costs zstd almost nothing.
+        let is_compressed = compression != Compression::Zstd;
+        let packer =
+            git.start_packing_commit(commit, &self.scratch.pack_folder(), is_compressed)?;
+        // The index needs no stat data.
+        let index = self.scratch.path().join("index");
+        let indexer = git.clone().with_index(&index).start_filling_index(commit)?;
+        let Commit { tree, committed_at, .. } = objects.commit(commit)?;
+        let time = committed_at.max(0).cast_unsigned();
         let mut tar = Tar { builder: tar::Builder::new(output), top: self.top, time };
 
         tar.folder("")?;
         let (submodules, files): (Vec<_>, Vec<_>) =
-            git.files(commit)?.into_iter().partition(|it| it.entry.kind == EntryKind::Commit);
+            objects.files(tree)?.into_iter().partition(|it| it.entry.kind == EntryKind::Commit);
         submodules.iter().try_for_each(|submodule| tar.folder(submodule.path.to_path_lossy()))?;
         git.each_object(
             &files.iter().map(|file| file.entry.id).collect::<Vec<_>>(),
-            |index, header, body| {
+            |index, size, body| {
                 let path = files[index].path.to_path_lossy();
-                Ok(match files[index].entry.kind {
+                match files[index].entry.kind {
                     EntryKind::Link => tar.link(&path, body),
-                    EntryKind::BlobExecutable => tar.file(&path, 0o755, header.size, body),
-                    _ => tar.file(&path, 0o644, header.size, body),
-                }?)
+                    EntryKind::BlobExecutable => tar.file(&path, 0o755, size, body),
+                    _ => tar.file(&path, 0o644, size, body),
+                }
             },
         )?;
 
         let reference = self.branch.reference();
         let texts = [
             ("HEAD", format!("ref: {reference}\n")),
-            ("config", git::config_file(commit.0.kind(), false)),
+            ("config", minimal_config(commit.hash(), false)),
             // The files are as Git stores them. Read as UTF-16 or the like, they would be committed back garbled.
             ("info/attributes", "* !working-tree-encoding\n".to_owned()),
             ("shallow", format!("{commit}\n")),
-            (&reference, format!("{commit}\n")),
+            (reference.as_str(), format!("{commit}\n")),
         ];
         for (name, text) in texts {
             tar.file(
@@ -161,36 +165,15 @@ impl Archive<'_> {
                 &mut text.as_bytes(),
             )?;
         }
-        indexer.finish()?.success()?;
-        let pack = packer.finish()?.success()?;
-        let pack = format!("objects/pack/pack-{}", pack.trim_ascii().as_bstr());
-        for name in ["index".to_owned(), format!("{pack}.idx"), format!("{pack}.pack")] {
-            let source = self.scratch.path().join(&name);
+        indexer.wait()?;
+        let pack = format!("pack/pack-{}", packer.wait()?.trim_ascii().as_bstr());
+        let packed = |name: String| (self.scratch.path().join(&name), format!("objects/{name}"));
+        let [pack_index, pack] = ["idx", "pack"].map(|ending| packed(format!("{pack}.{ending}")));
+        for (source, name) in [(index, "index".to_owned()), pack_index, pack] {
             let mut file = File::open(&source).at(&source)?;
             tar.file(&Path::new(".git").join(name), 0o644, file.metadata()?.len(), &mut file)?;
         }
         Ok(tar.builder.into_inner()?)
-    }
-
-    /// Every file is in the tar twice. Left uncompressed in the pack, its second copy costs zstd almost nothing.
-    fn start_packing(&self, compression: Compression) -> Result<Process> {
-        let flags: &[&str] = if compression == Compression::Zstd {
-            &["--no-reuse-object", "--compression=0"]
-        } else {
-            &["--compression=1"]
-        };
-        let command = self.scratch.git.command("pack-objects").args([
-            "--revs",
-            "--quiet",
-            "--window=0",
-            "--delta-base-offset",
-        ]);
-        command
-            .args(flags)
-            .arg("objects/pack/pack")
-            .input(git::cut_at(&[self.commit]) + &git::revisions([self.commit], []))
-            .long_running()
-            .spawn()
     }
 }
 

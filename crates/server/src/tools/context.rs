@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
-use postern_relay::{Agent, Branch, Problem, Relay, Result};
+use postern_relay::{Agent, Branch, Error, Relay, Result};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -77,6 +77,6 @@ impl Call<'_> {
 }
 
 /// Parses an optional argument. Models send an empty string for an argument that they mean to leave out.
-pub fn parse<T: FromStr<Err = Problem>>(text: Option<String>) -> Result<Option<T>> {
-    Ok(text.filter(|text| !text.is_empty()).map(|text| text.parse()).transpose()?)
+pub fn parse<T: FromStr<Err: Into<Error>>>(text: Option<String>) -> Result<Option<T>> {
+    text.filter(|text| !text.is_empty()).map(|text| text.parse().map_err(Into::into)).transpose()
 }

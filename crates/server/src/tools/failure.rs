@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::messages::{self, Reader};
+
 /// Why a call failed, in a form that a program and a model can both act on.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Failure {
@@ -41,7 +43,7 @@ impl Failure {
 
 impl From<Problem> for Failure {
     fn from(Problem { code, message, hint, paths, number }: Problem) -> Self {
-        let failure = Self::new(code.as_str(), message, hint);
+        let failure = Self::new(code.as_str(), message, messages::hint(&hint, Reader::Tools));
         let failure = if paths.is_empty() { failure } else { failure.with("paths", paths) };
         number.into_iter().fold(failure, |failure, number| failure.with("number", number))
     }

@@ -108,7 +108,7 @@ struct File {
 }
 
 fn list_files(call: &Call, input: ReadRequest<ListFiles>) -> Result<Paged<Files>> {
-    let page = call.relay.list_files(
+    let page = call.relay.serving().list_files(
         &input.place(call, input.own.path.as_deref())?,
         input.own.recursive.unwrap_or(true),
     )?;
@@ -157,7 +157,7 @@ struct Text {
 }
 
 fn read_file(call: &Call, input: ReadRequest<ReadFile>) -> Result<Paged<Text>> {
-    let page = call.relay.read_file(
+    let page = call.relay.serving().read_file(
         &input.place(call, Some(&input.own.path))?,
         (input.own.start_line, input.own.end_line),
     )?;
@@ -187,7 +187,7 @@ struct SearchCode {
     query: String,
     /// Search only this file or folder.
     path: Option<String>,
-    /// Read the query as a POSIX extended regular expression.
+    /// Read the query as a POSIX extended regular expression, in which \d is a digit too.
     #[serde(default)]
     regex: bool,
     /// Match upper and lower case alike.
@@ -204,13 +204,13 @@ struct Matches {
 struct Match {
     path: String,
     line: u64,
-    /// The line, clipped if it is long.
+    /// The line or, if it is long, the part of it around the match.
     text: String,
 }
 
 fn search_code(call: &Call, input: ReadRequest<SearchCode>) -> Result<Paged<Matches>> {
     let place = input.place(call, input.own.path.as_deref())?;
-    let page = call.relay.search(
+    let page = call.relay.serving().search(
         &place,
         &Query {
             text: input.own.query,
@@ -264,7 +264,7 @@ fn get_log(call: &Call, input: ReadRequest<GetLog>) -> Result<Paged<Commits>> {
         subject: it.subject,
         body: it.body,
     };
-    let page = call.relay.history(&input.place(call, input.own.path.as_deref())?)?;
+    let page = call.relay.serving().history(&input.place(call, input.own.path.as_deref())?)?;
     Ok(paged(page, |found| Commits { commits: found.into_iter().map(commit).collect() }))
 }
 
@@ -292,5 +292,7 @@ struct Diff {
 
 fn get_diff(call: &Call, input: ReadRequest<GetDiff>) -> Result<Paged<Diff>> {
     let place = input.place(call, input.own.path.as_deref())?;
-    Ok(paged(call.relay.diff(&place, parse(input.own.base_commit)?)?, |diff| Diff { diff }))
+    Ok(paged(call.relay.serving().diff(&place, parse(input.own.base_commit)?)?, |diff| Diff {
+        diff,
+    }))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use bytesize::ByteSize;
-use postern_relay::{Agent, Code, Id, Problem, Relay, Result};
+use postern_relay::{Agent, Code, Id, Relay, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -121,7 +121,8 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<ArchiveReply> {
         Compression::Gzip => (postern_relay::Compression::Gzip, "application/gzip"),
     };
     let offset = input.offset.unwrap_or(0);
-    let snapshot = call.relay.snapshot(&branch, parse(input.commit)?, method, offset == 0)?;
+    let snapshot =
+        call.relay.serving().snapshot(&branch, parse(input.commit)?, method, offset == 0)?;
     let (size, commit) = (snapshot.size, snapshot.commit);
     if offset >= size {
         return Err(Code::InvalidInput
@@ -209,7 +210,7 @@ struct Head {
 
 fn get_head(call: &Call, input: GetHead) -> Result<Head> {
     let branch = call.branch(input.branch)?;
-    let head = call.relay.head(&branch)?;
+    let head = call.relay.serving().head(&branch)?;
     Ok(Head {
         repo_name: call.repo_name(),
         branch: branch.into(),
@@ -259,9 +260,10 @@ fn get_bundle(call: &Call, input: GetBundle) -> Result<Bundle> {
             .problem(format!("`have` is limited to {MOST_HAVES} commits"), "name only the newest")
             .into());
     }
-    let have: Vec<Id> = input.have.iter().map(|id| id.parse()).collect::<Result<_, Problem>>()?;
+    let have: Vec<Id> = input.have.iter().map(|id| id.parse()).collect::<Result<_, _>>()?;
     let branch = call.branch(input.branch)?;
-    let (head, bundle) = call.relay.bundle(&branch, &have, ByteSize(call.payload_limit()))?;
+    let (head, bundle) =
+        call.relay.serving().bundle(&branch, &have, ByteSize(call.payload_limit()))?;
     Ok(Bundle {
         branch: branch.into(),
         head_commit: head.into(),

@@ -2,13 +2,14 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use postern_relay::{Branch, Code, Edit, FileChange, FileCommit, Id, Receipt, Result, Series};
+use postern_relay::{Branch, Code, Edit, FileChange, FileCommit, Id, Outcome, Result, Series};
 use postern_text::decode_marked;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::context::{Call, RelayContext, parse};
 use super::tool::{About, Effect, Tool};
+use crate::messages::{self, Reader};
 
 pub fn tools(context: &RelayContext) -> [Tool; 4] {
     [
@@ -46,19 +47,16 @@ struct Applied {
     number: Option<u64>,
 }
 
-fn applied(call: &Call, branch: Branch, expected: Option<Id>, receipt: Receipt) -> Applied {
+fn applied(call: &Call, branch: Branch, expected: Option<Id>, outcome: Outcome) -> Result<Applied> {
+    let receipt = messages::receipt(outcome, Reader::Tools)?;
     let resync = format!(
         "call get_bundle with the commits you have, save it as FILE, and run `git pull --rebase FILE {branch}`; \
          unless you sent expectedTree, also check that nothing of yours is missing, as the changes of a merge would be"
     );
-    Applied {
+    Ok(Applied {
         repo_name: call.repo_name(),
         // The commits have landed, so failing to look must not fail the call.
-        working_tree_clean_after_apply: call
-            .relay
-            .repository()
-            .is_worktree_clean(&branch)
-            .unwrap_or(false),
+        working_tree_clean_after_apply: call.relay.is_worktree_clean(&branch).unwrap_or(false),
         branch: branch.into(),
         previous_head: receipt.previous_head.map(Into::into),
         expected_head: expected.or(receipt.previous_head).map(Into::into),
@@ -69,7 +67,7 @@ fn applied(call: &Call, branch: Branch, expected: Option<Id>, receipt: Receipt) 
         ids_preserved: receipt.ids_preserved,
         resync: (!receipt.ids_preserved).then_some(resync),
         number: receipt.number,
-    }
+    })
 }
 
 /// Decodes base64 as programs write it, which may be in wrapped lines and after a byte order mark.
@@ -134,7 +132,7 @@ fn apply_patch_series(call: &Call, input: ApplyPatchSeries) -> Result<Applied> {
         expected_tree: parse(input.expected_tree)?,
         dry_run: input.dry_run,
     };
-    Ok(applied(call, branch, Some(expected_head), call.relay.apply_series(call.agent, series)?))
+    applied(call, branch, Some(expected_head), call.relay.apply_series(call.agent, &series)?)
 }
 
 const APPLY_BUNDLE: About = About {
@@ -160,13 +158,13 @@ struct ApplyBundle {
 
 fn apply_bundle(call: &Call, input: ApplyBundle) -> Result<Applied> {
     let branch = call.branch(input.branch)?;
-    let receipt = call.relay.apply_bundle(
+    let outcome = call.relay.apply_bundle(
         call.agent,
         &branch,
         &decode("bundleData", input.bundle_data)?,
         input.dry_run,
     )?;
-    Ok(applied(call, branch, None, receipt))
+    applied(call, branch, None, outcome)
 }
 
 const COMMIT_FILES: About = About {
@@ -234,8 +232,8 @@ fn commit_files(call: &Call, input: CommitFiles) -> Result<Applied> {
         changes: input.changes.into_iter().map(change).collect::<Result<_>>()?,
         dry_run: input.dry_run,
     };
-    let receipt = call.relay.commit_files(call.agent, &commit)?;
-    Ok(applied(call, commit.branch, Some(commit.base), receipt))
+    let outcome = call.relay.commit_files(call.agent, &commit)?;
+    applied(call, commit.branch, Some(commit.base), outcome)
 }
 
 const GET_SUBMISSION: About = About {
@@ -258,7 +256,7 @@ struct GetSubmission {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Outcome {
+struct SubmissionState {
     number: u64,
     /// landed, held, refused, rejected, superseded or undone.
     state: String,
@@ -278,13 +276,14 @@ struct Outcome {
     hint: Option<String>,
 }
 
-fn get_submission(call: &Call, input: GetSubmission) -> Result<Outcome> {
+fn get_submission(call: &Call, input: GetSubmission) -> Result<SubmissionState> {
     let submission = call.relay.submission(call.agent, input.number)?;
-    Ok(Outcome {
-        hint: submission.problem().map(|problem| problem.hint),
+    let problem = messages::problem(&submission, Reader::Tools);
+    Ok(SubmissionState {
+        hint: problem.map(|problem| messages::hint(&problem.hint, Reader::Tools).to_owned()),
         number: submission.number,
         state: submission.state.to_string(),
-        branch: submission.branch,
+        branch: submission.target.as_str().to_owned(),
         commit: submission.new.map(Into::into),
         findings: submission.findings.iter().map(ToString::to_string).collect(),
         reason: submission.reason,

@@ -70,7 +70,6 @@ pub fn serve(projects: &[&Project]) -> Result<HttpServer, NameClash> {
     let shared = projects.iter().map(|project| SharedRepository {
         relay: Arc::clone(&project.relay),
         mcp: tools::relay::server(tools::relay::tools(&project.relay, None, LIMIT)),
-        push_limit: LIMIT,
         message_limit: LIMIT,
     });
     HttpServer::new(shared.collect(), Hosts::default(), None)

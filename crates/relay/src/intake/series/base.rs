@@ -3,19 +3,16 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use bstr::{BStr, BString, ByteSlice};
-use gix_object::Kind;
+use postern_git::patch::{Patch, Side};
+use postern_git::{Change, Entry, Id, ObjectKind};
 
-use super::RESYNC;
 use super::apply::{self, Applied, Point};
 use super::identity::Effort;
-use crate::error::{self, Code, Result};
-use crate::git::{Change, Entry, Git, revisions};
+use crate::error::{self, Code, Hint, Result};
 use crate::intake::draft::Draft;
-use crate::names::Id;
-use crate::patch::{Patch, Side};
 
 /// How many commits back it is looked for.
-const SEARCH_DEPTH: &str = "--max-count=2000";
+const SEARCH_DEPTH: usize = 2000;
 /// Of the commits that could be it, how many are tried for the very one.
 pub const MOST_TRIED: usize = 32;
 
@@ -29,15 +26,14 @@ pub struct Base {
 
 /// The very commit or, failing proof, the first of `likeliest` and their ancestors to have the files that it starts from.
 pub fn find(
-    draft: &mut Draft,
-    git: &Git,
+    draft: &Draft,
     patches: &[Patch],
     likeliest: &[Id],
     expected_tree: Option<Id>,
 ) -> Result<Base> {
     let (needs, mut possible) = (Needs::of(patches), Vec::new());
     let proven = |point| Ok(Base { point, is_proven: true, effort: Effort::Search });
-    let mut try_all = |draft: &mut Draft, commits: &[Id], effort| -> Result<Option<Point>> {
+    let mut try_all = |commits: &[Id], effort| -> Result<Option<Point>> {
         for &commit in commits {
             let point = Point::of(draft, commit)?;
             if possible.len() == MOST_TRIED {
@@ -53,20 +49,12 @@ pub fn find(
         }
         Ok(None)
     };
-    if let Some(point) = try_all(draft, likeliest, Effort::Search)? {
+    if let Some(point) = try_all(likeliest, Effort::Search)? {
         return proven(point);
     }
-    let history = git
-        .command("rev-list")
-        .args([SEARCH_DEPTH, "--stdin"])
-        .input(revisions(likeliest.iter().copied(), []))
-        .line()?;
-    let older: Vec<Id> = history
-        .lines()
-        .filter_map(|line| line.parse().ok())
-        .filter(|id| !likeliest.contains(id))
-        .collect();
-    if let Some(point) = try_all(draft, &older, Effort::Glance)? {
+    let mut older = draft.objects().newest_commits(likeliest, SEARCH_DEPTH)?;
+    older.retain(|id| !likeliest.contains(id));
+    if let Some(point) = try_all(&older, Effort::Glance)? {
         return proven(point);
     }
     for &point in possible.iter().filter(|_| expected_tree.is_some()) {
@@ -94,11 +82,11 @@ pub fn find(
     Err(error::conflict(
         "the series starts from content that the branch has never had",
         paths,
-        RESYNC,
+        Hint::Rebase,
     ))
 }
 
-fn tree_after(draft: &mut Draft, patches: &[Patch], mut tree: Id) -> Result<Option<Id>> {
+fn tree_after(draft: &Draft, patches: &[Patch], mut tree: Id) -> Result<Option<Id>> {
     for patch in patches {
         let Some(step) = apply::to_tree(draft, patch, tree)? else { return Ok(None) };
         tree = step.after;
@@ -107,17 +95,17 @@ fn tree_after(draft: &mut Draft, patches: &[Patch], mut tree: Id) -> Result<Opti
 }
 
 /// An unchanged copy has no hash to say which version of its source it is.
-fn check_copies(draft: &mut Draft, patches: &[Patch], possible: &[Point]) -> Result<()> {
+fn check_copies(draft: &Draft, patches: &[Patch], possible: &[Point]) -> Result<()> {
     let copies = patches.iter().flat_map(|patch| &patch.files).filter(|file| file.is_copy);
     for source in copies.filter_map(|file| file.old.as_ref()).filter(|source| source.hash.is_none())
     {
-        let version =
-            |point: &Point| Ok(draft.objects.leaf(point.tree, &source.path)?.map(|entry| entry.id));
+        let version = |point: &Point| {
+            Ok(draft.objects().leaf(point.tree, &source.path)?.map(|entry| entry.id))
+        };
         if possible.iter().map(version).collect::<Result<HashSet<_>>>()?.len() > 1 {
             let message =
                 format!("the series copies {}, and doesn't say which version of it", source.path);
-            return Err(Code::Damaged
-                .error(message, "send it with expectedTree, or make it with --no-renames"));
+            return Err(Code::Damaged.error(message, Hint::NameExpectedTree));
         }
     }
     Ok(())
@@ -161,10 +149,10 @@ impl Needs {
     }
 
     /// The first `most` paths at which `tree` has something else.
-    fn unmet(&self, draft: &mut Draft, tree: Id, most: usize) -> Result<Vec<&BString>> {
+    fn unmet(&self, draft: &Draft, tree: Id, most: usize) -> Result<Vec<&BString>> {
         let mut unmet = Vec::new();
         for (path, need) in &self.0 {
-            match (need, draft.objects.leaf(tree, path)?) {
+            match (need, draft.objects().leaf(tree, path)?) {
                 _ if unmet.len() == most => break,
                 (None, None) => {}
                 (Some(need), Some(entry)) if need.admits(entry) => {}
@@ -175,22 +163,28 @@ impl Needs {
     }
 
     /// `tree` with the very blobs that the series names put in, if they are all shared.
-    fn imposed_on(&self, draft: &mut Draft, tree: Id) -> Result<Option<Id>> {
+    fn imposed_on(&self, draft: &Draft, tree: Id) -> Result<Option<Id>> {
         let mut changes = Vec::new();
         for path in self.unmet(draft, tree, usize::MAX)? {
             let new = match &self.0[path] {
                 None => None,
                 Some(Side { kind: Some(kind), hash: Some(hash), .. }) => {
-                    match draft.objects.header(hash)? {
-                        Some(header) if header.kind == Kind::Blob => {
-                            Some(Entry { kind: *kind, id: header.id })
-                        }
-                        _ => return Ok(None),
+                    let [id] = Vec::from_iter(draft.objects().store().ids_starting_with(hash)?)[..]
+                    else {
+                        return Ok(None);
+                    };
+                    if draft.objects().header(id)?.is_none_or(|it| it.kind != ObjectKind::Blob) {
+                        return Ok(None);
                     }
+                    Some(Entry { kind: *kind, id })
                 }
                 Some(_) => return Ok(None),
             };
-            changes.push(Change { path: path.clone(), old: draft.objects.leaf(tree, path)?, new });
+            changes.push(Change {
+                path: path.clone(),
+                old: draft.objects().leaf(tree, path)?,
+                new,
+            });
         }
         draft.edit(tree, &changes)
     }

@@ -5,11 +5,11 @@
 
 use std::io::Write;
 
+use postern_git::patch::{Patch, Reading};
+use postern_git::{HashKind, Id};
 use sha2::Digest;
 
 use crate::intake::draft::commit_start;
-use crate::names::Id;
-use crate::patch::{Patch, Reading};
 use crate::submission::now;
 
 const DAY: i64 = 24 * 3600;
@@ -58,8 +58,8 @@ impl Template {
     }
 
     fn find_time(&self, id: Id, times: impl Iterator<Item = i64>) -> Option<i64> {
-        match id.0.kind() {
-            gix_hash::Kind::Sha1 => self.find_time_with::<sha1::Sha1>(id, times),
+        match id.hash() {
+            HashKind::Sha1 => self.find_time_with::<sha1::Sha1>(id, times),
             _ => self.find_time_with::<sha2::Sha256>(id, times),
         }
     }
@@ -81,7 +81,7 @@ impl Template {
                     .chain_update(&self.before);
             }
             *start.clone().chain_update(&digits).chain_update(&self.after).finalize()
-                == *id.0.as_slice()
+                == *id.as_bytes()
         })
     }
 }

@@ -7,23 +7,19 @@ mod identity;
 
 use std::collections::HashSet;
 
+pub use apply::damaged;
 use apply::{Applied, Point};
 use base::Base;
-use gix_object::Kind;
 use identity::{Effort, Template};
+use postern_git::patch::Patch;
+use postern_git::{Branch, Id, ObjectKind};
 
 use super::draft::{Draft, Step};
-use super::{Offer, Receipt, Request, Scene};
-use crate::Relay;
-use crate::error::{Code, Error, Result};
-use crate::names::{Branch, Id};
-use crate::patch::{self, Patch, damaged};
-use crate::share::Agent;
-use crate::state;
-use crate::submission::{State, Submission, Via};
-
-const RESYNC: &str =
-    "call get_bundle with the commits you have, rebase onto the head, and send again";
+use super::offer::Offer;
+use super::request::stale;
+use crate::error::{self, Code, Error, Hint, Result};
+use crate::journal::Journal;
+use crate::submission::{State, Submission};
 
 pub struct Series<'a> {
     pub branch: Branch,
@@ -34,65 +30,39 @@ pub struct Series<'a> {
     pub dry_run: bool,
 }
 
-impl Relay {
-    pub fn apply_series(&self, agent: &Agent, series: Series) -> Result<Receipt> {
-        let text = patch::normalise(series.text);
-        let patches = patch::parse(&text)?;
-        super::check_commit_count(patches.len())?;
-        let key = state::digest([text.trim_ascii()]);
-        let request = Request {
-            agent,
-            target: series.branch.to_string(),
-            via: Via::Patches,
-            key,
-            dry_run: series.dry_run,
-        };
-        self.submit(&request, None, |scene| {
-            let mut draft = Draft::new(scene.quarantine, self.repository.hash, self.limits.push)?;
-            let offer = build(&mut draft, scene, &series, &patches)?;
-            draft.flush()?;
-            Ok(offer)
-        })
-    }
-}
-
-fn build(draft: &mut Draft, scene: &Scene, series: &Series, patches: &[Patch]) -> Result<Offer> {
+pub fn offer(draft: Draft, series: &Series, patches: &[Patch], journal: &Journal) -> Result<Offer> {
     let expected = series.expected_head;
-    match scene.head {
-        Some(head) if head != expected && scene.held_tip() != Some(expected) => {
-            return Err(super::stale(&series.branch, Some(expected), head));
+    match draft.situation.head {
+        Some(head) if head != expected && draft.held_tip() != Some(expected) => {
+            return Err(stale(&series.branch, Some(expected), head));
         }
-        _ if !draft.objects.has_commit(expected)? => {
-            return Err(crate::quarantine::builds_on_the_unknown());
-        }
+        _ if !draft.objects().has_commit(expected)? => return Err(error::builds_on_the_unknown()),
         _ => {}
     }
-    let (there, patches) = patches.split_at(count_already_there(draft, scene, patches, expected)?);
+    let (there, patches) = patches.split_at(count_already_there(&draft, patches, expected)?);
     if patches.is_empty() {
-        return Ok(Offer::exactly(
-            there.last().and_then(|last| last.header.id).unwrap_or(expected),
-        ));
+        return draft.into_offer(there.last().and_then(|last| last.header.id).unwrap_or(expected));
     }
     // Unless it is shown otherwise, new work builds on the agent's held work, and must not land without it.
-    let assumed = scene
+    let assumed = draft
         .held
         .filter(|held| !reworks(held, patches))
         .and_then(|held| held.new)
         .unwrap_or(expected);
     let mut likeliest = vec![assumed];
     likeliest.extend(
-        [Some(expected), scene.held_tip()].into_iter().flatten().filter(|it| *it != assumed),
+        [Some(expected), draft.held_tip()].into_iter().flatten().filter(|it| *it != assumed),
     );
-    let base = base::find(draft, &scene.quarantine.git, patches, &likeliest, series.expected_tree)?;
-    let is_held = |commit: Id| scene.held.is_some_and(|held| held.commits.contains(&commit));
+    let base = base::find(&draft, patches, &likeliest, series.expected_tree)?;
+    let is_held = |commit: Id| draft.held.is_some_and(|held| held.commits.contains(&commit));
     let onto = match base.is_proven {
         true if is_held(base.point.commit) => base.point,
-        true => Point::of(draft, expected)?,
-        false => Point::of(draft, assumed)?,
+        true => Point::of(&draft, expected)?,
+        false => Point::of(&draft, assumed)?,
     };
-    let (steps, rebuilt) = rebuild(draft, patches, &base)?;
+    let (steps, rebuilt) = rebuild(&draft, patches, &base)?;
 
-    let landed = landed_under_other_ids(scene, series, patches)?;
+    let landed = landed_under_other_ids(&draft, journal, expected, patches)?;
     let is_new = |patch: &Patch| patch.header.id.is_none_or(|id| !landed.contains(&id));
     let merged = base.point != onto || !patches.iter().all(is_new);
     let mut tip = if merged { onto } else { rebuilt };
@@ -102,10 +72,10 @@ fn build(draft: &mut Draft, scene: &Scene, series: &Series, patches: &[Patch]) -
             patch.header.subject.to_string(),
             series.branch
         );
-        let tree = draft.replay(step, tip.tree, &subject, RESYNC)?;
+        let tree = draft.replay(step, tip.tree, &subject, Hint::Rebase)?;
         // A change that the branch has already would become an empty commit.
         if tree != tip.tree || step.before == step.after {
-            tip = commit_anew(draft, patch, tree, tip)?;
+            tip = commit_anew(&draft, patch, tree, tip)?;
         }
     }
     if let Some(tree) = series.expected_tree.filter(|tree| ![rebuilt.tree, tip.tree].contains(tree))
@@ -119,27 +89,22 @@ fn build(draft: &mut Draft, scene: &Scene, series: &Series, patches: &[Patch]) -
     let original_ids =
         (!is_exact).then(|| patches.iter().filter_map(|patch| patch.header.id).collect());
     let joined =
-        if is_held(onto.commit) { scene.join_head(draft, tip.commit, RESYNC)? } else { tip.commit };
-    Ok(Offer { tip: joined, original_ids, merged: merged || joined != tip.commit })
+        if is_held(onto.commit) { draft.join_head(tip.commit, Hint::Rebase)? } else { tip.commit };
+    Ok(Offer { original_ids, merged: merged || joined != tip.commit, ..draft.into_offer(joined)? })
 }
 
 /// How many of the first patches are commits that `head` has already.
-fn count_already_there(
-    draft: &mut Draft,
-    scene: &Scene,
-    patches: &[Patch],
-    head: Id,
-) -> Result<usize> {
+fn count_already_there(draft: &Draft, patches: &[Patch], head: Id) -> Result<usize> {
     for (index, patch) in patches.iter().enumerate() {
         let Some(id) = patch.header.id else { return Ok(index) };
-        if !draft.objects.has_commit(id)? || !scene.quarantine.git.contains(head, id)? {
+        if !draft.objects().contains(head, id)? {
             return Ok(index);
         }
-        let known = draft.objects.commit(id)?;
+        let known = draft.objects().commit(id)?;
         if let ([parent], None) = (&known.parents[..], patch.doubt)
-            && draft.objects.has_commit(*parent)?
+            && draft.objects().has_commit(*parent)?
         {
-            let before = draft.objects.commit(*parent)?.tree;
+            let before = draft.objects().commit(*parent)?.tree;
             if apply::to_tree(draft, patch, before)?.is_none_or(|step| step.after != known.tree) {
                 return Err(fault_in(patch, "it differs from the commit whose id it bears"));
             }
@@ -150,16 +115,14 @@ fn count_already_there(
 
 /// Whether the series is the held work over again, as it was or amended.
 fn reworks(held: &Submission, patches: &[Patch]) -> bool {
-    let is_held = |id: Id| {
-        held.commits.iter().chain(held.original_ids.iter().flatten()).any(|held| *held == id)
-    };
+    let is_held = |id: Id| held.ids().any(|held| *held == id);
     patches
         .iter()
         .any(|patch| patch.header.id.is_some_and(is_held) || patch.header.subject == held.subject)
 }
 
 /// The agent's commits on `base`: what each did, and the last of them.
-fn rebuild(draft: &mut Draft, patches: &[Patch], base: &Base) -> Result<(Vec<Step>, Point)> {
+fn rebuild(draft: &Draft, patches: &[Patch], base: &Base) -> Result<(Vec<Step>, Point)> {
     let (mut steps, mut line, mut tip, mut effort) =
         (Vec::new(), Vec::new(), base.point, base.effort);
     for patch in patches {
@@ -185,7 +148,7 @@ fn rebuild(draft: &mut Draft, patches: &[Patch], base: &Base) -> Result<(Vec<Ste
 }
 
 /// `format-patch` leaves merges out, and with them whatever they changed. It shows as a patch on an earlier parent.
-fn check_straight(draft: &mut Draft, patch: &Patch, earlier: &[Point]) -> Result<()> {
+fn check_straight(draft: &Draft, patch: &Patch, earlier: &[Point]) -> Result<()> {
     let base = earlier.first().map(|base| (base, Effort::Search));
     for (&point, effort) in base
         .into_iter()
@@ -193,11 +156,8 @@ fn check_straight(draft: &mut Draft, patch: &Patch, earlier: &[Point]) -> Result
     {
         if let Some(Applied { exact: Some(_), .. }) = apply::to_commit(draft, patch, point, effort)?
         {
-            let hint = "patches can't carry a merge: send these commits with apply_bundle, or rebase them first";
-            return Err(Code::Damaged.error(
-                "the series has two lines of work, and lacks the merge that joins them",
-                hint,
-            ));
+            let message = "the series has two lines of work, and lacks the merge that joins them";
+            return Err(Code::Damaged.error(message, Hint::SendAsBundle));
         }
     }
     Ok(())
@@ -211,28 +171,26 @@ fn fault_in(patch: &Patch, fault: &str) -> Error {
 }
 
 /// The commit with a new id. Its time never runs backwards, and is the same whenever it is made.
-fn commit_anew(draft: &mut Draft, patch: &Patch, tree: Id, parent: Point) -> Result<Point> {
+fn commit_anew(draft: &Draft, patch: &Patch, tree: Id, parent: Point) -> Result<Point> {
     let time = patch.header.seconds.max(parent.time);
     let commit = Template::new(patch, &patch.readings()[0], tree, parent.commit).at(time);
-    Ok(Point { commit: draft.write(Kind::Commit, commit)?, tree, time })
+    Ok(Point { commit: draft.write(ObjectKind::Commit, commit)?, tree, time })
 }
 
 /// Those of the series' commits that an earlier submission put on the branch with new ids.
 fn landed_under_other_ids(
-    scene: &Scene,
-    series: &Series,
+    draft: &Draft,
+    journal: &Journal,
+    head: Id,
     patches: &[Patch],
 ) -> Result<HashSet<Id>> {
     let sent: HashSet<Id> = patches.iter().filter_map(|patch| patch.header.id).collect();
+    let earlier: Vec<Submission> = journal.read()?.naming(sent.iter().copied()).cloned().collect();
     let mut landed = HashSet::new();
-    for earlier in scene
-        .journal
-        .naming(sent.iter().copied())
-        .filter(|it| matches!(it.state, State::Landed | State::Undone))
-    {
+    for earlier in earlier.iter().filter(|it| matches!(it.state, State::Landed | State::Undone)) {
         let ids = earlier.original_ids.iter().flatten();
         if let Some(new) = earlier.new.filter(|_| ids.clone().any(|id| sent.contains(id)))
-            && scene.quarantine.git.contains(series.expected_head, new)?
+            && draft.objects().contains(head, new)?
         {
             landed.extend(ids);
         }

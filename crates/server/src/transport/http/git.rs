@@ -1,4 +1,4 @@
-//! Git's smart HTTP routes. The relay speaks the protocol, and these pass the bodies to and from its blocking code.
+//! Git's smart HTTP routes. They pass the bodies to and from the relay's blocking code.
 
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -10,7 +10,6 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
-use bytesize::ByteSize;
 use futures_util::{StreamExt, stream};
 use postern_relay::{Agent, Code, Relay};
 use tokio::task::JoinHandle;
@@ -18,6 +17,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::limits::{IDLE_LIMIT, declared_size};
+use super::push;
 use super::refusal::refusal;
 use super::streams::{Download, Upload, Waiter};
 use crate::turns::Turns;
@@ -36,17 +36,16 @@ const OVERSIZED_IDLE_LIMIT: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 struct Transfers {
     relay: Arc<Relay>,
-    push_limit: ByteSize,
     turns: Turns,
     stopping: CancellationToken,
 }
 
-pub fn router(relay: Arc<Relay>, push_limit: ByteSize, stopping: CancellationToken) -> Router {
+pub fn router(relay: Arc<Relay>, stopping: CancellationToken) -> Router {
     Router::new()
         .route("/info/refs", get(advertise))
         .route("/git-upload-pack", post(fetch))
         .route("/git-receive-pack", post(push))
-        .with_state(Transfers { relay, push_limit, turns: Turns::new(MOST_TRANSFERS), stopping })
+        .with_state(Transfers { relay, turns: Turns::new(MOST_TRANSFERS), stopping })
 }
 
 impl Transfers {
@@ -94,12 +93,12 @@ async fn advertise(
         Some(name @ "git-upload-pack") => (
             name,
             transfers
-                .start(&agent, move |relay| relay.advertise_for_fetch(wants_version_2(&headers)))
+                .start(&agent, move |relay| {
+                    relay.serving().advertise_for_fetch(wants_version_2(&headers))
+                })
                 .await,
         ),
-        Some(name @ "git-receive-pack") => {
-            (name, transfers.start(&agent, Relay::advertise_for_push).await)
-        }
+        Some(name @ "git-receive-pack") => (name, transfers.start(&agent, push::advertise).await),
         _ => {
             return (StatusCode::BAD_REQUEST, "only Git's smart protocol is served\n")
                 .into_response();
@@ -132,7 +131,7 @@ async fn fetch(
                 .problem("a fetch request is limited to 8 MiB", "fetch fewer objects at a time")
                 .into());
         }
-        relay.answer_fetch(wants_version_2(&headers), request, &mut download)
+        relay.serving().answer_fetch(wants_version_2(&headers), request, &mut download)
     });
     let work = work.await;
     // A failure before the first chunk can still set the HTTP status. A later one can only cut the reply short.
@@ -156,12 +155,13 @@ async fn push(
 ) -> Response {
     let size = declared_size(&request);
     let (parts, body) = request.into_parts();
-    let is_too_large = size.is_some_and(|size| size > transfers.push_limit.0);
+    let is_too_large = transfers.relay.limits().check_declared_size(size).is_err();
     let idle_limit = if is_too_large { OVERSIZED_IDLE_LIMIT } else { IDLE_LIMIT };
     let mut upload = Upload::new(body, Waiter::new(&transfers.stopping, idle_limit));
     let pusher = agent.clone();
     let work = transfers.start(&agent, move |relay| {
-        let report = relay.receive_push(&pusher, &mut inflated(&mut upload, &parts.headers), size);
+        let report =
+            push::receive(relay, &pusher, &mut inflated(&mut upload, &parts.headers), size);
         (report, upload.into_rest())
     });
     match work.await.await {

@@ -9,6 +9,7 @@ mod gate;
 mod git;
 mod limits;
 mod mcp;
+mod push;
 mod refusal;
 mod routes;
 mod server;

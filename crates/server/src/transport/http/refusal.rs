@@ -4,6 +4,8 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use postern_relay::{Code, Error, Relay};
 
+use crate::messages::{self, Reader};
+
 /// The body is plain text, which Git shows to its user. It holds only what an agent may be told.
 pub fn refusal(relay: &Relay, error: Error) -> Response {
     let has_moved = matches!(error, Error::Moved { .. });
@@ -15,5 +17,6 @@ pub fn refusal(relay: &Relay, error: Error) -> Response {
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         _ => StatusCode::BAD_REQUEST,
     };
-    (status, format!("{problem}\nhint: {}\n", problem.hint)).into_response()
+    (status, format!("{problem}\nhint: {}\n", messages::hint(&problem.hint, Reader::Git)))
+        .into_response()
 }

@@ -15,8 +15,6 @@ use crate::tools::McpServer;
 pub struct SharedRepository {
     pub relay: Arc<Relay>,
     pub mcp: McpServer,
-    /// The size of one push.
-    pub push_limit: ByteSize,
     /// The size of one MCP request.
     pub message_limit: ByteSize,
 }
@@ -32,12 +30,12 @@ pub struct Routes {
 
 impl Routes {
     pub fn new(repository: SharedRepository, stopping: CancellationToken) -> Self {
-        let SharedRepository { relay, mcp, push_limit, message_limit } = repository;
-        let git_path = format!("/{}.git", relay.slug());
+        let SharedRepository { relay, mcp, message_limit } = repository;
+        let git_path = format!("/{}.git", relay.repository().slug());
         let directions = format!("Git is at {git_path}, and MCP at /mcp\n");
         let router = Router::new()
             .route("/mcp", mcp::route(mcp, message_limit))
-            .nest(&git_path, git::router(Arc::clone(&relay), push_limit, stopping))
+            .nest(&git_path, git::router(Arc::clone(&relay), stopping))
             .fallback(async move || (StatusCode::NOT_FOUND, directions));
         Self { relay, git_path, router }
     }

@@ -1,0 +1,35 @@
+//! Git, for the rest of Postern. This crate knows nothing of shares, submissions or agents.
+//!
+//! [`Objects`] and [`Refs`] read a repository in this process, with gitoxide, since starting a program costs more than
+//! most reads. [`Git`] runs the program for the rest: whatever writes to a repository or a work tree, the strict check
+//! of a pack, and what gitoxide can't read. It has one method for each operation and its command constructor is
+//! private, so no other crate can spell an argument (invariant 9).
+
+pub mod bundle;
+mod entry;
+mod error;
+pub mod files;
+#[cfg(fuzzing)]
+pub mod fuzz;
+mod names;
+mod objects;
+mod pack;
+pub mod patch;
+mod program;
+pub mod protocol;
+mod refs;
+
+pub use entry::{Change, Entry, TreeFile};
+pub use error::{Error, Result};
+pub use gix_hash::Kind as HashKind;
+pub use gix_object::Kind as ObjectKind;
+pub use gix_object::tree::EntryKind;
+pub use names::{BadName, Branch, Id, RefName, is_safe_path};
+pub use objects::{Commit, Differ, Node, ObjectStore, Objects, base_commits};
+pub use pack::{PackFault, ids_in_pack};
+pub use program::{
+    ConfiguredPaths, DiffStyle, Git, IndexEntry, Location, LogEntry, LogStyle, Merge, PackRefusal,
+    PartialClone, Process, Progress, Range, ReadingPaths, RefMove, Revisions, ShownAsText,
+    Transaction, minimal_config,
+};
+pub use refs::{RefTarget, Refs};

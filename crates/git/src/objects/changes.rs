@@ -1,0 +1,191 @@
+//! How trees differ, and making a tree that differs in a given way.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+
+use bstr::{BStr, ByteSlice};
+use bytesize::ByteSize;
+use gix_diff::tree::{Recorder, State, Visit, recorder, visit};
+use gix_object::tree::{Editor, EntryKind, EntryMode};
+use gix_object::{FindExt, Kind, WriteTo};
+
+use super::Objects;
+use super::history::Node;
+use super::tree::Trees;
+use crate::entry::{Change, Entry, TreeFile};
+use crate::error::{Error, Result};
+use crate::names::Id;
+
+/// A few small trees that name each other many times can stand for billions of paths.
+const MOST_LISTED: ByteSize = ByteSize::mib(64);
+/// What a change is taken to cost beyond its path.
+const CHANGE_OVERHEAD: u64 = 48;
+
+/// Compares trees, up to a limit on all of its results together.
+pub struct Differ<'a> {
+    objects: &'a Objects,
+    listed: u64,
+}
+
+impl Differ<'_> {
+    /// The changes from one tree to another, sorted by path. Folders are not listed themselves.
+    pub fn changes(&mut self, old: Id, new: Id) -> Result<Vec<Change>> {
+        let (objects, listed) = (self.objects, &mut self.listed);
+        let (old, new) = (objects.tree(old)?, objects.tree(new)?);
+        let mut visitor = Limited { recorder: Recorder::default(), listed };
+        match gix_diff::tree(old.raw(), new.raw(), State::default(), Trees(objects), &mut visitor) {
+            Ok(()) => {}
+            Err(gix_diff::tree::Error::Cancelled) => {
+                return Err(Error::TooMuch { what: "paths".to_owned(), limit: MOST_LISTED });
+            }
+            Err(gix_diff::tree::Error::Failure(error)) => return Err(Error::unreadable(error)),
+        }
+        let mut changes: Vec<_> = visitor.recorder.records.into_iter().map(of_files).collect();
+        changes.retain(|change| change.old != change.new);
+        changes.sort_by(|one, other| one.path.cmp(&other.path));
+        Ok(changes)
+    }
+}
+
+/// The change with any folder in it taken as nothing.
+fn of_files(change: recorder::Change) -> Change {
+    let entry =
+        |mode: EntryMode, id| mode.is_no_tree().then(|| Entry { kind: mode.kind(), id: Id(id) });
+    match change {
+        recorder::Change::Addition { entry_mode, oid, path, .. } => {
+            Change { path, old: None, new: entry(entry_mode, oid) }
+        }
+        recorder::Change::Deletion { entry_mode, oid, path, .. } => {
+            Change { path, old: entry(entry_mode, oid), new: None }
+        }
+        recorder::Change::Modification {
+            previous_entry_mode,
+            previous_oid,
+            entry_mode,
+            oid,
+            path,
+        } => Change {
+            path,
+            old: entry(previous_entry_mode, previous_oid),
+            new: entry(entry_mode, oid),
+        },
+    }
+}
+
+/// Records changes until they come to [`MOST_LISTED`].
+struct Limited<'a> {
+    recorder: Recorder,
+    listed: &'a mut u64,
+}
+
+impl Visit for Limited<'_> {
+    fn pop_front_tracked_path_and_set_current(&mut self) {
+        self.recorder.pop_front_tracked_path_and_set_current();
+    }
+
+    fn push_back_tracked_path_component(&mut self, component: &BStr) {
+        self.recorder.push_back_tracked_path_component(component);
+    }
+
+    fn push_path_component(&mut self, component: &BStr) {
+        self.recorder.push_path_component(component);
+    }
+
+    fn pop_path_component(&mut self) {
+        self.recorder.pop_path_component();
+    }
+
+    fn visit(&mut self, change: visit::Change) -> visit::Action {
+        *self.listed += self.recorder.path().len() as u64 + CHANGE_OVERHEAD;
+        if *self.listed > MOST_LISTED.0 {
+            ControlFlow::Break(())
+        } else {
+            self.recorder.visit(change)
+        }
+    }
+}
+
+impl Objects {
+    pub fn differ(&self) -> Differ<'_> {
+        Differ { objects: self, listed: 0 }
+    }
+
+    /// The changes from one commit to another, sorted by path.
+    pub fn changes(&self, old: Id, new: Id) -> Result<Vec<Change>> {
+        self.differ().changes(self.commit(old)?.tree, self.commit(new)?.tree)
+    }
+
+    /// Everything under a tree but the folders, sorted by path.
+    pub fn files(&self, tree: Id) -> Result<Vec<TreeFile>> {
+        let added = self.differ().changes(Id::empty_tree(self.hash()), tree)?.into_iter();
+        Ok(added.filter_map(|it| Some(TreeFile { entry: it.new?, path: it.path })).collect())
+    }
+
+    /// Adds `tree` with each path given its new entry. `None` if that would put a file where a folder is, or the reverse.
+    pub fn edit(&self, tree: Id, changes: &[Change]) -> Result<Option<Id>> {
+        let trees = Trees(self);
+        let root = trees.find_tree(&tree.0, &mut Vec::new()).map_err(Error::unreadable)?.into();
+        let mut editor = Editor::new(root, &trees, self.hash());
+        // Removals go first, so that a file can take the place of a folder that they empty.
+        let (removed, written): (Vec<_>, Vec<_>) = changes.iter().partition(|it| it.new.is_none());
+        for change in removed.into_iter().chain(written) {
+            let path = change.path.split_str("/").map(ByteSlice::as_bstr);
+            let edited = match change.new {
+                Some(entry) => editor.upsert(path, entry.kind, entry.id.0),
+                None => editor.remove_if_leaf(path),
+            };
+            edited.map_err(Error::unreadable)?;
+        }
+        let edited = Id(editor.write(|tree| {
+            let mut data = Vec::new();
+            tree.write_to(&mut data)?;
+            self.add(Kind::Tree, data).map(|id| id.0)
+        })?);
+
+        // The editor makes room for a file by dropping whatever is in its way.
+        let asked: HashSet<_> = changes.iter().map(|change| &change.path).collect();
+        let mut is_as_asked =
+            self.differ().changes(tree, edited)?.iter().all(|it| asked.contains(&it.path));
+        for change in changes {
+            is_as_asked &= self.leaf(edited, &change.path)? == change.new;
+        }
+        Ok(is_as_asked.then_some(edited))
+    }
+
+    /// These commits, and all of their trees and blobs that their other ancestors may lack. An object is left out
+    /// only if a parent has it in the same folder, so a file that has moved to another folder is listed.
+    pub fn introduced_by(&self, commits: &[Node]) -> Result<HashSet<Id>> {
+        let mut introduced = HashSet::new();
+        for node in commits {
+            introduced.insert(node.id);
+            let tree_of = |commit: &Id| self.commit(*commit).map(|it| it.tree);
+            let before: Vec<Id> = node.parents.iter().map(tree_of).collect::<Result<_>>()?;
+            let mut folders = vec![(tree_of(&node.id)?, before)];
+            while let Some((folder, before)) = folders.pop() {
+                if before.contains(&folder) || !introduced.insert(folder) {
+                    continue;
+                }
+                let before: Vec<_> =
+                    before.iter().map(|it| self.tree(*it)).collect::<Result<_>>()?;
+                // A submodule's commit is in another repository.
+                let is_object = |(_, entry): &(&BStr, Entry)| entry.kind != EntryKind::Commit;
+                let known = before.iter().flat_map(|tree| tree.entries()).filter(is_object);
+                let known: HashSet<Id> = known.map(|(_, entry)| entry.id).collect();
+                for (name, entry) in self.tree(folder)?.entries().filter(is_object) {
+                    if known.contains(&entry.id) {
+                        continue;
+                    } else if !entry.is_folder() {
+                        introduced.insert(entry.id);
+                        continue;
+                    }
+                    let same_name = before.iter().filter_map(|tree| tree.get(name));
+                    folders.push((
+                        entry.id,
+                        same_name.filter(|it| it.is_folder()).map(|it| it.id).collect(),
+                    ));
+                }
+            }
+        }
+        Ok(introduced)
+    }
+}

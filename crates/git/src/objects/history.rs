@@ -1,0 +1,245 @@
+//! Questions about commits: what is new, and what descends from what.
+//!
+//! Both walks go newest first, as Git's do, so that they can stop soon after the histories meet.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::rc::Rc;
+
+use super::Objects;
+use crate::error::Result;
+use crate::names::Id;
+
+/// How many more known commits a walk looks at when their dates say that it is done, in case a clock was wrong.
+const EXTRA_STEPS: usize = 5;
+
+/// A commit's place in history.
+#[derive(Clone)]
+pub struct Node {
+    pub id: Id,
+    /// Empty where a shallow repository's history stops.
+    pub parents: Vec<Id>,
+    committed_at: i64,
+}
+
+/// The parents of `nodes` that are not among them: the commits that they build on.
+pub fn base_commits(nodes: &[Node]) -> Vec<Id> {
+    let mut seen: HashSet<Id> = nodes.iter().map(|node| node.id).collect();
+    let parents = nodes.iter().flat_map(|node| &node.parents);
+    parents.copied().filter(|parent| seen.insert(*parent)).collect()
+}
+
+/// Commits to visit: the newest first and, of those with one date, the first that was added.
+#[derive(Default)]
+struct Queue {
+    heap: BinaryHeap<(i64, Reverse<usize>, Id)>,
+    added: usize,
+}
+
+impl Queue {
+    fn push(&mut self, node: &Node) {
+        self.added += 1;
+        self.heap.push((node.committed_at, Reverse(self.added), node.id));
+    }
+
+    fn pop(&mut self) -> Option<Id> {
+        self.heap.pop().map(|(.., id)| id)
+    }
+}
+
+/// A walk that tells new commits from known ones.
+struct NewCommits<'a> {
+    objects: &'a Objects,
+    queue: Queue,
+    seen: HashMap<Id, Seen>,
+    new_in_queue: usize,
+}
+
+struct Seen {
+    node: Rc<Node>,
+    is_known: bool,
+    is_queued: bool,
+}
+
+impl NewCommits<'_> {
+    /// A commit that turns out to be known after it was visited passes that on to its ancestors at once.
+    fn reach(&mut self, id: Id, is_known: bool) -> Result<()> {
+        let mut reached = vec![id];
+        while let Some(id) = reached.pop() {
+            match self.seen.get_mut(&id) {
+                None => {
+                    let node = self.objects.node(id)?;
+                    self.queue.push(&node);
+                    self.new_in_queue += usize::from(!is_known);
+                    self.seen.insert(id, Seen { node, is_known, is_queued: true });
+                }
+                Some(seen) if is_known && !seen.is_known => {
+                    seen.is_known = true;
+                    match seen.is_queued {
+                        true => self.new_in_queue -= 1,
+                        false => reached.extend(&seen.node.parents),
+                    }
+                }
+                Some(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let (mut oldest_new, mut steps_left) = (i64::MAX, EXTRA_STEPS);
+        while steps_left > 0
+            && let Some(seen) = self.queue.pop().and_then(|id| self.seen.get_mut(&id))
+        {
+            seen.is_queued = false;
+            let (node, is_known) = (Rc::clone(&seen.node), seen.is_known);
+            if !is_known {
+                self.new_in_queue -= 1;
+                oldest_new = oldest_new.min(node.committed_at);
+            }
+            node.parents.iter().try_for_each(|parent| self.reach(*parent, is_known))?;
+            let may_reach_new =
+                self.queue.heap.peek().is_some_and(|(time, ..)| *time >= oldest_new);
+            let is_done = is_known && self.new_in_queue == 0 && !may_reach_new;
+            steps_left = if is_done { steps_left - 1 } else { EXTRA_STEPS };
+        }
+        Ok(())
+    }
+}
+
+/// Which of two commits reach a third.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Reached {
+    from_one: bool,
+    from_other: bool,
+    /// It is an ancestor of a commit that both reach.
+    is_below_common: bool,
+}
+
+impl Reached {
+    fn or(self, more: Self) -> Self {
+        Self {
+            from_one: self.from_one || more.from_one,
+            from_other: self.from_other || more.from_other,
+            is_below_common: self.is_below_common || more.is_below_common,
+        }
+    }
+}
+
+impl Objects {
+    fn node(&self, id: Id) -> Result<Rc<Node>> {
+        if let Some(node) = self.nodes.borrow().get(&id) {
+            return Ok(Rc::clone(node));
+        }
+        let shallow = match self.shallow.get() {
+            Some(shallow) => shallow,
+            None => {
+                let listed = self.store.shallow_commits()?;
+                self.shallow.get_or_init(|| listed.into_iter().collect())
+            }
+        };
+        let commit = self.commit(id)?;
+        let parents = if shallow.contains(&id) { Vec::new() } else { commit.parents };
+        let node = Rc::new(Node { id, parents, committed_at: commit.committed_at });
+        self.nodes.borrow_mut().insert(id, Rc::clone(&node));
+        Ok(node)
+    }
+
+    /// The commits that `tips` reach and `known` don't, parents first. Like `git rev-list`, it may take a known commit
+    /// for a new one where dates run backwards, but it never leaves a new one out.
+    pub fn commits(
+        &self,
+        tips: impl IntoIterator<Item = Id>,
+        known: impl IntoIterator<Item = Id>,
+    ) -> Result<Vec<Node>> {
+        let tips: Vec<Id> = tips.into_iter().collect();
+        let (queue, seen) = (Queue::default(), HashMap::new());
+        let mut walk = NewCommits { objects: self, queue, seen, new_in_queue: 0 };
+        known.into_iter().try_for_each(|id| walk.reach(id, true))?;
+        tips.iter().try_for_each(|id| walk.reach(*id, false))?;
+        walk.run()?;
+
+        enum Step {
+            Enter(Id),
+            Leave(Rc<Node>),
+        }
+        let mut steps: Vec<_> = tips.into_iter().rev().map(Step::Enter).collect();
+        let mut ordered = Vec::new();
+        while let Some(step) = steps.pop() {
+            match step {
+                Step::Leave(node) => ordered.push(Node::clone(&node)),
+                Step::Enter(id) => {
+                    if let Some(Seen { node, is_known: false, .. }) = walk.seen.remove(&id) {
+                        steps.push(Step::Leave(Rc::clone(&node)));
+                        steps.extend(node.parents.iter().rev().copied().map(Step::Enter));
+                    }
+                }
+            }
+        }
+        Ok(ordered)
+    }
+
+    /// The first `most` of `tips` and their ancestors, newest first.
+    pub fn newest_commits(&self, tips: &[Id], most: usize) -> Result<Vec<Id>> {
+        let (mut queue, mut seen, mut newest) = (Queue::default(), HashSet::new(), Vec::new());
+        let mut reached = tips.to_vec();
+        while newest.len() < most {
+            for id in reached.into_iter().filter(|id| seen.insert(*id)) {
+                queue.push(&*self.node(id)?);
+            }
+            let Some(id) = queue.pop() else { break };
+            newest.push(id);
+            reached = self.node(id)?.parents.clone();
+        }
+        Ok(newest)
+    }
+
+    /// Whether `tip` is `commit` or descends from it. A commit that isn't in the repository is in no history.
+    pub fn contains(&self, tip: Id, commit: Id) -> Result<bool> {
+        Ok(tip == commit
+            || (self.has_commit(commit)? && self.common_ancestors(tip, commit)?.contains(&commit)))
+    }
+
+    /// The common ancestors that no other common ancestor descends from.
+    pub fn merge_bases(&self, one: Id, other: Id) -> Result<Vec<Id>> {
+        let mut bases: Vec<Id> = Vec::new();
+        let common = self.common_ancestors(one, other)?;
+        for &commit in &common {
+            let mut is_best = true;
+            for &rival in common.iter().filter(|rival| **rival != commit) {
+                is_best = is_best && !self.contains(rival, commit)?;
+            }
+            bases.extend(is_best.then_some(commit));
+        }
+        Ok(bases)
+    }
+
+    /// Every merge base, whatever the dates say, and perhaps some of their ancestors.
+    fn common_ancestors(&self, one: Id, other: Id) -> Result<Vec<Id>> {
+        let (mut queue, mut common) = (Queue::default(), Vec::new());
+        let mut marked: HashMap<Id, Reached> = HashMap::new();
+        let mut arrivals = vec![
+            (one, Reached { from_one: true, ..Reached::default() }),
+            (other, Reached { from_other: true, ..Reached::default() }),
+        ];
+        loop {
+            for (id, more) in arrivals.drain(..) {
+                let reached = marked.entry(id).or_default();
+                if reached.or(more) != *reached {
+                    *reached = reached.or(more);
+                    queue.push(&*self.node(id)?);
+                }
+            }
+            let is_open = queue.heap.iter().any(|(.., id)| !marked[id].is_below_common);
+            let Some(id) = queue.pop().filter(|_| is_open) else { break };
+            let mut reached = marked[&id];
+            if reached.from_one && reached.from_other && !reached.is_below_common {
+                common.extend((!common.contains(&id)).then_some(id));
+                reached.is_below_common = true;
+            }
+            arrivals.extend(self.node(id)?.parents.iter().map(|parent| (*parent, reached)));
+        }
+        common.retain(|id| !marked[id].is_below_common);
+        Ok(common)
+    }
+}

@@ -1,0 +1,154 @@
+//! Finding a repository, and reading its configuration.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use super::Git;
+use super::process::{Inherits, Process};
+use crate::error::{Error, Result};
+
+/// A work tree and its Git directories.
+pub struct Location {
+    pub root: PathBuf,
+    pub git_folder: PathBuf,
+    /// The Git directory that all of the repository's worktrees share.
+    pub common: PathBuf,
+    pub hash: gix_hash::Kind,
+}
+
+/// The places that the configuration names, as they are written there but with `~` expanded.
+#[derive(Default)]
+pub struct ConfiguredPaths {
+    pub hooks: Option<PathBuf>,
+    /// Other files of configuration.
+    pub includes: Vec<PathBuf>,
+    pub lfs_storage: Option<PathBuf>,
+}
+
+pub struct ReadingPaths(Process);
+
+impl ReadingPaths {
+    pub fn wait(self) -> Result<ConfiguredPaths> {
+        let mut paths = ConfiguredPaths::default();
+        for (key, path) in matches(self.0)? {
+            match key.as_str() {
+                "core.hookspath" => paths.hooks = Some(path.into()),
+                "lfs.storage" => paths.lfs_storage = Some(path.into()),
+                _ => paths.includes.push(path.into()),
+            }
+        }
+        Ok(paths)
+    }
+}
+
+/// What makes a repository a partial clone.
+pub struct PartialClone {
+    /// The remote that has promised the missing objects.
+    pub remote: String,
+    /// The key of the configuration that says so.
+    pub key: String,
+}
+
+impl Git {
+    pub fn locate(&self) -> Result<Location> {
+        let questions =
+            ["--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format"];
+        let ask = |questions: &[&str]| {
+            self.command("rev-parse").arg("--path-format=absolute").args(questions).run()
+        };
+        let mut answers: Vec<Vec<u8>> = ask(&questions)?.split_str("\n").map(Vec::from).collect();
+        answers.pop();
+        if answers.len() != questions.len() {
+            // A folder's name holds a newline.
+            let alone = |question| {
+                ask(&[question]).map(|line| line.strip_suffix(b"\n").unwrap_or(&line).to_vec())
+            };
+            answers = questions.into_iter().map(alone).collect::<Result<_>>()?;
+        }
+        let path = |index: usize| answers[index].to_path_lossy().into_owned();
+        let hash = answers[3].to_str_lossy().parse().map_err(|_| Error::unexpected("rev-parse"))?;
+        Ok(Location { root: path(0), git_folder: path(1), common: path(2), hash })
+    }
+
+    /// The first two numbers of Git's version, if it gives any.
+    pub fn version(&self) -> Result<Option<(u32, u32)>> {
+        let version = self.command("version").line()?;
+        let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse().ok());
+        Ok(numbers.next().zip(numbers.next()))
+    }
+
+    /// The value in force for a key.
+    pub fn config(&self, key: &'static str) -> Result<Option<String>> {
+        let (found, value) = self.command("config").args(["--get", key]).attempt()?.answer()?;
+        Ok(found.then(|| value.trim_ascii().to_str_lossy().into_owned()))
+    }
+
+    pub fn origin_url(&self) -> Result<Option<String>> {
+        let found = self.command("remote").args(["get-url", "origin"]).attempt()?;
+        Ok((found.status == Some(0)).then(|| found.stdout.trim_ascii().to_str_lossy().into_owned()))
+    }
+
+    /// Other work can go on while Git reads them.
+    pub fn start_reading_paths(&self) -> Result<ReadingPaths> {
+        let keys = r"^(core\.hookspath|include(if\..*)?\.path|lfs\.storage)$";
+        self.start_matching(keys, &["--type=path"]).map(ReadingPaths)
+    }
+
+    pub fn partial_clone(&self) -> Result<Option<PartialClone>> {
+        let keys = r"^(remote\..*\.promisor|extensions\.partialclone)$";
+        Ok(matches(self.start_matching(keys, &[])?)?.into_iter().find_map(|(key, value)| {
+            let remote =
+                match key.strip_prefix("remote.").and_then(|key| key.strip_suffix(".promisor")) {
+                    Some(_) if value == "false" => return None,
+                    Some(remote) => remote.to_owned(),
+                    None => value,
+                };
+            Some(PartialClone { remote, key })
+        }))
+    }
+
+    /// The filters that have a command.
+    pub fn filter_names(&self) -> Result<BTreeSet<String>> {
+        let keys = matches(self.start_matching(r"^filter\..*\.(clean|smudge|process)$", &[])?)?;
+        let name = |key: &str| Some(key.split_once('.')?.1.rsplit_once('.')?.0.to_owned());
+        Ok(keys.iter().filter_map(|(key, _)| name(key)).collect())
+    }
+
+    pub fn without_filters(mut self, names: &BTreeSet<String>) -> Self {
+        for name in names {
+            for (key, value) in
+                [("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")]
+            {
+                self = self.with_setting(format!("filter.{name}.{key}"), value);
+            }
+        }
+        self
+    }
+
+    /// Passes on the environment that filters may need. It is only for the owner's own acts.
+    pub fn able_to_run_filters(mut self) -> Self {
+        self.0.inherits = Inherits::AllButGits;
+        self
+    }
+
+    /// Lists the keys that match a regular expression. The answer may not be wanted until a pack has been received.
+    fn start_matching(&self, pattern: &str, flags: &[&str]) -> Result<Process> {
+        self.command("config")
+            .args(flags)
+            .args(["-z", "--get-regexp", pattern])
+            .long_running()
+            .spawn()
+    }
+}
+
+/// Each key with its value. Later ones win.
+fn matches(listing: Process) -> Result<Vec<(String, String)>> {
+    let (_, listing) = listing.finish()?.answer()?;
+    let pair = |record: &str| {
+        let (key, value) = record.split_once('\n').unwrap_or((record, "true"));
+        (key.to_owned(), value.to_owned())
+    };
+    Ok(String::from_utf8_lossy(&listing).split_terminator('\0').map(pair).collect())
+}

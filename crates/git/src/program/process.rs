@@ -1,0 +1,373 @@
+//! The one constructor for `git` (invariant 9): a scrubbed environment, a time limit and an output cap.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use bytesize::ByteSize;
+
+use crate::error::{Error, Result};
+use crate::names::Id;
+
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+const TRANSFER_TIME_LIMIT: Duration = Duration::from_secs(3600);
+const OUTPUT_CAP: ByteSize = ByteSize::mib(64);
+const STDERR_CAP: u64 = 16 * 1024;
+/// Input this small fits in any pipe, so writing it can't block.
+const PIPE_BUFFER: usize = 4096;
+
+/// What Git needs to run at all.
+const SYSTEM_VARIABLES: [&str; 4] = ["PATH", "TMPDIR", "SYSTEMROOT", "DEVELOPER_DIR"];
+/// Where Git finds the owner's configuration and identity.
+const OWNER_VARIABLES: [&str; 12] = [
+    "HOME",
+    "USERPROFILE",
+    "XDG_CONFIG_HOME",
+    "TZ",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_CEILING_DIRECTORIES",
+    "GIT_AUTHOR_NAME",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_COMMITTER_NAME",
+    "GIT_COMMITTER_EMAIL",
+];
+const FIXED_VARIABLES: [(&str, &str); 7] = [
+    ("LC_ALL", "C"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_LITERAL_PATHSPECS", "1"),
+    ("GIT_NO_REPLACE_OBJECTS", "1"),
+    ("GIT_GRAFT_FILE", "/dev/null"),
+    ("GIT_NO_LAZY_FETCH", "1"),
+    ("GIT_ALLOW_PROTOCOL", "none"),
+];
+/// Even plumbing runs hooks, monitors and clean-ups unless it is told not to (invariant 5).
+const FIXED_SETTINGS: [(&str, &str); 6] = [
+    ("core.hooksPath", "/dev/null"),
+    ("core.fsmonitor", "false"),
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+    ("submodule.recurse", "false"),
+    ("advice.graftFileDeprecated", "false"),
+];
+
+/// Found once: with a full path, the standard library can spawn without forking.
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let name = format!("git{}", std::env::consts::EXE_SUFFIX);
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    // A relative entry would find a `git` that an agent had put in the work tree.
+    let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
+    folders.map(|folder| folder.join(&name)).find(|file| file.is_file()).unwrap_or_default()
+});
+
+type Listener = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// Where Git runs, and under whose configuration.
+#[derive(Clone)]
+pub(super) struct Environment {
+    pub folder: PathBuf,
+    pub inherits: Inherits,
+    pub variables: Vec<(&'static str, OsString)>,
+    pub settings: Vec<(String, &'static str)>,
+    /// A locked file that the process keeps open.
+    pub lock: Option<Arc<File>>,
+}
+
+/// What a process gets of Postern's own environment, beyond what Git needs to run at all.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Inherits {
+    Nothing,
+    /// The variables by which Git finds the owner's configuration.
+    Config,
+    /// Also whatever isn't Git's own, which the owner's filters may need: a proxy, or an SSH agent.
+    AllButGits,
+}
+
+pub(super) struct Command {
+    name: &'static str,
+    inner: std::process::Command,
+    input: Option<Vec<u8>>,
+    time_limit: Duration,
+    listener: Option<Listener>,
+    lock: Option<Arc<File>>,
+}
+
+impl Command {
+    pub fn new(git: &Environment, name: &'static str) -> Self {
+        #[expect(clippy::disallowed_methods, reason = "this is the one constructor")]
+        let mut inner = std::process::Command::new(&*PROGRAM);
+        inner.current_dir(&git.folder).arg(name).env_clear();
+        if git.inherits == Inherits::AllButGits {
+            inner.envs(
+                std::env::vars_os()
+                    .filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_")),
+            );
+        }
+        inner.envs(FIXED_VARIABLES);
+        let owners = OWNER_VARIABLES.iter().filter(|_| git.inherits != Inherits::Nothing);
+        inner.envs(
+            SYSTEM_VARIABLES
+                .iter()
+                .chain(owners)
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
+        );
+        inner.envs(git.variables.iter().cloned());
+        let own = git.settings.iter().map(|(key, value)| (key.as_str(), *value));
+        // Reading the configuration must show the owner's values, not these.
+        let fixed = FIXED_SETTINGS.into_iter().filter(|_| name != "config");
+        for (index, (key, value)) in fixed.chain(own).enumerate() {
+            inner
+                .env(format!("GIT_CONFIG_KEY_{index}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
+            inner.env("GIT_CONFIG_COUNT", (index + 1).to_string());
+        }
+        inner.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Ctrl-C reaches the terminal's whole process group, and must not cut a landing short.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut inner, 0);
+        let lock = git.lock.clone();
+        Self { name, inner, input: None, time_limit: TIME_LIMIT, listener: None, lock }
+    }
+
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.inner.arg(argument);
+        self
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.inner.args(arguments);
+        self
+    }
+
+    pub fn ids(self, ids: impl IntoIterator<Item = Id>) -> Self {
+        self.args(ids.into_iter().map(String::from))
+    }
+
+    pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.inner.env(name, value.into());
+        self
+    }
+
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Self { input: Some(input.into()), ..self }
+    }
+
+    /// For work that grows with the repository, or waits on a network.
+    pub fn long_running(self) -> Self {
+        Self { time_limit: TRANSFER_TIME_LIMIT, ..self }
+    }
+
+    /// Passes on each of Git's progress lines.
+    pub fn progress(self, listener: Listener) -> Self {
+        Self { listener: Some(listener), ..self }
+    }
+
+    /// Stdout, if Git succeeds.
+    pub fn run(self) -> Result<Vec<u8>> {
+        self.attempt()?.success()
+    }
+
+    /// Stdout without its last newline, if Git succeeds.
+    pub fn line(self) -> Result<String> {
+        Ok(self.run()?.to_str_lossy().trim_end_matches('\n').to_owned())
+    }
+
+    pub fn id(self) -> Result<Id> {
+        let name = self.name;
+        Id::from_hex(self.run()?.trim_ascii()).ok_or(Error::unexpected(name))
+    }
+
+    /// Runs to the end, leaving the exit status to the caller.
+    pub fn attempt(self) -> Result<Output> {
+        self.spawn()?.finish()
+    }
+
+    pub fn spawn(mut self) -> Result<Process> {
+        if PROGRAM.as_os_str().is_empty() {
+            return Err(Error::NotInstalled);
+        }
+        #[cfg(unix)]
+        if let Some(lock) = &self.lock {
+            use command_fds::CommandFdExt;
+            self.inner.preserved_fds(vec![lock.try_clone()?.into()]);
+        }
+        let name = self.name;
+        let mut child = self
+            .inner
+            .spawn()
+            .map_err(|error| Error::Failed { command: name, detail: error.to_string() })?;
+        let (Some(mut stdin), Some(stdout), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            unreachable!("all three streams are piped");
+        };
+        // A write fails only when Git has given up, which its exit status then reports.
+        let stdin = match self.input {
+            None => Some(stdin),
+            Some(input) if input.len() <= PIPE_BUFFER => {
+                let _ = stdin.write_all(&input);
+                None
+            }
+            Some(input) => {
+                thread::spawn(move || stdin.write_all(&input));
+                None
+            }
+        };
+        let child = Arc::new(Mutex::new(child));
+        let (alive, ended) = mpsc::channel::<()>();
+        let watched = Arc::clone(&child);
+        let watchdog = thread::spawn(move || {
+            let late = ended.recv_timeout(self.time_limit) == Err(RecvTimeoutError::Timeout);
+            if late {
+                terminate(&watched);
+            }
+            late
+        });
+        let stderr = thread::spawn(move || collect(stderr, self.listener));
+        let watchers = Some(Watchers { stderr, watchdog, alive });
+        Ok(Process {
+            name,
+            child,
+            stdin,
+            stdout: BufReader::with_capacity(64 * 1024, stdout),
+            watchers,
+        })
+    }
+}
+
+/// A running `git`, whose output can be read. Dropping it ends it.
+pub struct Process {
+    name: &'static str,
+    child: Arc<Mutex<Child>>,
+    pub(super) stdin: Option<ChildStdin>,
+    pub(super) stdout: BufReader<ChildStdout>,
+    watchers: Option<Watchers>,
+}
+
+/// The threads that collect a process's stderr and enforce its time limit.
+struct Watchers {
+    stderr: JoinHandle<String>,
+    watchdog: JoinHandle<bool>,
+    alive: mpsc::Sender<()>,
+}
+
+impl Read for Process {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.stdout.read(buffer)
+    }
+}
+
+impl Process {
+    /// Waits for the end, and fails if Git did. Returns the output that has not been read.
+    pub fn wait(self) -> Result<Vec<u8>> {
+        self.finish()?.success()
+    }
+
+    pub(super) fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(bytes)
+    }
+
+    /// Closes stdin, takes what is left of stdout, and waits.
+    pub(super) fn finish(mut self) -> Result<Output> {
+        self.stdin = None;
+        let mut stdout = Vec::new();
+        if self.stdout.by_ref().take(OUTPUT_CAP.0 + 1).read_to_end(&mut stdout)? as u64
+            > OUTPUT_CAP.0
+        {
+            let what = format!("output from git {}", self.name);
+            return Err(Error::TooMuch { what, limit: OUTPUT_CAP });
+        }
+        let (status, stderr) = self.reap();
+        Ok(Output { name: self.name, status, stdout, stderr })
+    }
+
+    fn reap(&mut self) -> (Option<i32>, String) {
+        let Some(Watchers { stderr, watchdog, alive }) = self.watchers.take() else {
+            return (None, String::new());
+        };
+        let stderr = stderr.join().unwrap_or_default();
+        // The watchdog goes first, so that it can't signal a process id that has been reused.
+        drop(alive);
+        let late = watchdog.join().unwrap_or_default();
+        let status = self.child.lock().ok().and_then(|mut child| child.wait().ok()?.code());
+        if late { (None, "it ran past its time limit".to_owned()) } else { (status, stderr) }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if self.watchers.is_some() {
+            self.stdin = None;
+            terminate(&self.child);
+            self.reap();
+        }
+    }
+}
+
+/// Ends Git and its own children, with a signal that lets them remove their lock files.
+fn terminate(child: &Mutex<Child>) {
+    #[cfg(unix)]
+    let _ = child.lock().map(|child| {
+        rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&child),
+            rustix::process::Signal::TERM,
+        )
+    });
+    #[cfg(not(unix))]
+    let _ = child.lock().map(|mut child| child.kill());
+}
+
+fn collect(stderr: impl Read, listener: Option<Listener>) -> String {
+    let mut stderr = BufReader::new(stderr);
+    let mut kept = Vec::new();
+    if let Some(listener) = listener {
+        // Progress lines end in a carriage return, and whatever went wrong comes after the last of them.
+        for line in stderr.split(b'\r').map_while(Result::ok) {
+            line.to_str_lossy().lines().for_each(&*listener);
+            kept = line;
+        }
+    } else {
+        let _ = stderr.by_ref().take(STDERR_CAP).read_to_end(&mut kept);
+        let _ = io::copy(&mut stderr, &mut io::sink());
+    }
+    kept.trim_ascii().to_str_lossy().into_owned()
+}
+
+pub(super) struct Output {
+    name: &'static str,
+    /// `None` if Git was killed.
+    pub status: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn success(self) -> Result<Vec<u8>> {
+        if self.status == Some(0) { Ok(self.stdout) } else { Err(self.failure()) }
+    }
+
+    /// For the commands that say "no" by exiting with 1.
+    pub fn answer(self) -> Result<(bool, Vec<u8>)> {
+        match self.status {
+            Some(status @ (0 | 1)) => Ok((status == 0, self.stdout)),
+            _ => Err(self.failure()),
+        }
+    }
+
+    pub fn failure(self) -> Error {
+        let detail = if self.stderr.is_empty() {
+            "it stopped without saying why".to_owned()
+        } else {
+            self.stderr
+        };
+        Error::Failed { command: self.name, detail }
+    }
+}

@@ -1,0 +1,109 @@
+//! Moving refs, and reading those that only Git can.
+
+use std::fmt::Write;
+use std::io::BufRead;
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+
+use super::Git;
+use super::process::{Command, Process};
+use crate::error::{Error, Result};
+use crate::names::{Branch, Id, RefName};
+
+/// One compare-and-swap of a ref.
+pub struct RefMove<'a> {
+    pub reference: &'a RefName,
+    /// Where it must be now; `None` if it must not exist.
+    pub old: Option<Id>,
+    pub new: Id,
+    /// A second ref, which is set to `new` first, whatever it was.
+    pub companion: Option<RefName>,
+    /// The reflog's message.
+    pub note: &'a str,
+}
+
+/// A move whose refs are locked and checked. Dropping it leaves them as they were.
+pub struct Transaction(Process);
+
+impl Transaction {
+    pub fn commit(mut self) -> Result<()> {
+        let _ = self.0.send(b"commit\n");
+        let output = self.0.finish()?;
+        // Git also exits with 0 when its input ends and it aborts.
+        if output.stdout.starts_with(b"commit: ok") { Ok(()) } else { Err(output.failure()) }
+    }
+}
+
+impl Error {
+    /// Whether Git failed because another process had locked a ref.
+    pub fn is_about_a_lock(&self) -> bool {
+        matches!(self, Self::Failed { detail, .. }
+            if detail.contains("cannot lock references") || detail.contains("File exists"))
+    }
+}
+
+impl Git {
+    /// Locks the ref and checks its old value. Where this runs in a worktree that has the branch, HEAD is locked too.
+    pub fn prepare(&self, change: &RefMove) -> Result<Transaction> {
+        let RefMove { reference, old, new, companion, note } = change;
+        let mut orders = "start\n".to_owned();
+        if let Some(companion) = companion {
+            let _ = writeln!(orders, "update {companion} {new}");
+        }
+        let _ = match old {
+            Some(old) => writeln!(orders, "update {reference} {new} {old}\nprepare"),
+            None => writeln!(orders, "create {reference} {new}\nprepare"),
+        };
+        let mut process = self.update_ref().args(["-m", note]).long_running().spawn()?;
+        let _ = process.send(orders.as_bytes());
+        if (&mut process.stdout).lines().map_while(Result::ok).any(|reply| reply == "prepare: ok") {
+            return Ok(Transaction(process));
+        }
+        Err(process.finish()?.failure())
+    }
+
+    pub fn delete_refs(&self, references: impl Iterator<Item = RefName>) -> Result<()> {
+        let orders: String = references.map(|reference| format!("delete {reference}\n")).collect();
+        self.update_ref().input(orders).run().map(drop)
+    }
+
+    fn update_ref(&self) -> Command {
+        self.command("update-ref").args(["--no-deref", "--stdin"])
+    }
+
+    pub fn resolve(&self, reference: &RefName) -> Result<Option<Id>> {
+        let command = self.command("show-ref").args(["--verify", "--hash", "--"]);
+        let found = command.arg(reference.as_str()).attempt()?;
+        match found.status {
+            Some(128) if found.stderr.contains("not a valid ref") => Ok(None),
+            _ => Ok(Id::from_hex(found.success()?.trim_ascii())),
+        }
+    }
+
+    /// The full names of the refs under `folder`, each with its id unless it is symbolic.
+    pub(crate) fn list_refs(&self, folder: &'static str) -> Result<Vec<(BString, Option<Id>)>> {
+        let format = "--format=%(objectname) %(refname) %(symref)";
+        let parse = |line: &[u8]| {
+            let [id, name, target] = line.split_str(" ").collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            Some((name.into(), Id::from_hex(id).filter(|_| target.is_empty())))
+        };
+        let listing = self.command("for-each-ref").args([format, folder]).run()?;
+        Ok(listing.split_str("\n").filter_map(parse).collect())
+    }
+
+    /// The name that a symbolic ref holds. It is empty for any other ref.
+    pub(crate) fn symbolic_target(&self, name: &'static str) -> Result<BString> {
+        let command = self.command("symbolic-ref").args(["-q", "--no-recurse", name]);
+        Ok(command.attempt()?.answer()?.1.trim_ascii().into())
+    }
+
+    pub(crate) fn branch_of_worktree(&self, git_folder: &Path) -> Result<Option<Branch>> {
+        let git = self.clone().with_variable("GIT_DIR", git_folder);
+        // It fails in a worktree that is half made or half removed, which has no branch.
+        let head = git.command("symbolic-ref").args(["-q", "HEAD"]).attempt()?.stdout;
+        Ok(Branch::from_reference(head.trim_ascii()))
+    }
+}

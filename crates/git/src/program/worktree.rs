@@ -1,0 +1,192 @@
+//! A work tree and its index.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, BufRead, Read};
+use std::path::PathBuf;
+
+use bstr::{BStr, BString, ByteSlice};
+
+use super::Git;
+use super::process::{Command, Process};
+use crate::entry::Entry;
+use crate::error::{Error, Result};
+use crate::names::{Branch, Id};
+
+/// Git compares every path that it is given with every file, so past this many it is quicker to look at them all.
+const MOST_PATHS_NAMED: usize = 100;
+/// That many paths of this length fit on any system's command line.
+const LONGEST_PATH_NAMED: usize = 300;
+
+pub struct IndexEntry {
+    pub entry: Option<Entry>,
+    /// It is outside a sparse checkout, so it has no file.
+    pub is_skipped: bool,
+}
+
+fn nul_separated<'a>(paths: impl IntoIterator<Item = &'a BStr>) -> Vec<u8> {
+    bstr::join("\0", paths)
+}
+
+impl Git {
+    /// Each worktree's folder and branch, the main one first.
+    pub fn worktrees(&self) -> Result<Vec<(PathBuf, Option<Branch>)>> {
+        let listing = self.command("worktree").args(["list", "--porcelain", "-z"]).run()?;
+        let mut listed = Vec::new();
+        for field in listing.split_str("\0") {
+            if let Some(root) = field.strip_prefix(b"worktree ") {
+                listed.push((root.to_path_lossy().into_owned(), None));
+            } else if let (Some(reference), Some(last)) =
+                (field.strip_prefix(b"branch "), listed.last_mut())
+            {
+                last.1 = Branch::from_reference(reference);
+            }
+        }
+        Ok(listed)
+    }
+
+    /// Whether nothing is edited, staged or untracked. It takes no lock, and writes nothing.
+    pub fn is_clean(&self) -> Result<bool> {
+        Ok(self.status().env("GIT_OPTIONAL_LOCKS", "0").run()?.is_empty())
+    }
+
+    /// Tracked files with uncommitted changes: at least those among `paths`. It refreshes their part of the index,
+    /// without syncing it.
+    pub fn edited_files(&self, paths: &[&BStr]) -> Result<HashSet<BString>> {
+        let can_be_named = paths.len() <= MOST_PATHS_NAMED
+            && paths.iter().all(|path| path.len() <= LONGEST_PATH_NAMED && path.is_ascii());
+        let named = paths.iter().filter(|_| can_be_named).map(|path| path.to_os_str_lossy());
+        let flags = ["-z", "--untracked-files=no", "--no-renames", "--"];
+        let status = self
+            .clone()
+            .with_setting("core.fsync", "none")
+            .status()
+            .args(flags)
+            .args(named)
+            .run()?;
+        Ok(status.split_str("\0").filter_map(|record| Some(record.get(3..)?.into())).collect())
+    }
+
+    fn status(&self) -> Command {
+        self.command("status").args(["--porcelain", "--ignore-submodules=dirty"])
+    }
+
+    /// What the index has, at each path where it differs from `commit`.
+    pub fn staged(&self, commit: Id) -> Result<HashMap<BString, Option<Entry>>> {
+        let flags = ["--cached", "-z", "--raw", "--no-renames", "--ignore-submodules=none"];
+        let output = self.command("diff-index").args(flags).ids([commit]).arg("--").run()?;
+        // Each change is `:MODE MODE ID ID STATUS`, then its path.
+        let staged = |[fields, path]: &[&[u8]; 2]| {
+            let [_, mode, _, id, _] = fields.fields().collect::<Vec<_>>()[..] else { return None };
+            Some((BString::from(*path), Entry::parse(mode, id)?))
+        };
+        let records: Vec<_> = output.split_str("\0").collect();
+        let staged: Option<_> = records.as_chunks().0.iter().map(staged).collect();
+        staged.ok_or(Error::unexpected("diff-index"))
+    }
+
+    pub fn index_entries(&self) -> Result<HashMap<BString, IndexEntry>> {
+        let parse = |record: &[u8]| {
+            let (fields, path) = record.split_once_str("\t")?;
+            let [tag, mode, id, _] = fields.fields().collect::<Vec<_>>()[..] else { return None };
+            Some((
+                path.into(),
+                IndexEntry { entry: Entry::parse(mode, id)?, is_skipped: tag == b"S" },
+            ))
+        };
+        let listing = self.command("ls-files").args(["-z", "-t", "--stage"]).run()?;
+        Ok(listing.split_str("\0").filter_map(parse).collect())
+    }
+
+    /// The value of the `filter` attribute for each of `paths`.
+    pub fn filters_of(&self, paths: &[&BStr]) -> Result<Vec<String>> {
+        let command = self.command("check-attr").args(["-z", "--stdin", "filter"]);
+        let answers = command.input(nul_separated(paths.iter().copied())).run()?;
+        Ok(answers.split_str("\0").skip(2).step_by(3).map(|it| it.to_str_lossy().into()).collect())
+    }
+
+    /// Starts a dry run of [`Self::switch_files`], which fails if that would refuse to begin.
+    pub fn start_rehearsing_switch(&self, old: Id, new: Id) -> Result<Process> {
+        self.read_tree(old, new).arg("--dry-run").spawn()
+    }
+
+    /// Takes the files and the index from one commit to another. It keeps other edits, but overwrites ignored files.
+    pub fn switch_files(&self, old: Id, new: Id) -> Result<()> {
+        let output = self.read_tree(old, new).long_running().attempt()?;
+        // Git only warns of a file that it could not remove.
+        if output.stderr.contains("unable to unlink") {
+            return Err(output.failure());
+        }
+        output.success().map(drop)
+    }
+
+    fn read_tree(&self, old: Id, new: Id) -> Command {
+        self.command("read-tree").args(["-u", "-m", "--no-recurse-submodules"]).ids([old, new])
+    }
+
+    /// Starts filling the index from `commit`. That fails for a tree with a path such as `.git/config`.
+    pub fn start_filling_index(&self, commit: Id) -> Result<Process> {
+        self.command("read-tree").ids([commit]).spawn()
+    }
+
+    /// Gives each path its entry in the index, in order, or removes it.
+    pub fn stage<'a>(
+        &self,
+        entries: impl Iterator<Item = (&'a BStr, Option<Entry>)>,
+        hash: gix_hash::Kind,
+    ) -> Result<()> {
+        let orders = entries.map(|(path, entry)| {
+            let fields = match entry {
+                Some(entry) => format!("{} {}\t", entry.kind.as_octal_str(), entry.id),
+                None => format!("0 {}\t", hash.null()),
+            };
+            [fields.as_bytes(), path, b"\0"].concat()
+        });
+        let command = self.command("update-index").args(["-z", "--index-info"]);
+        command.input(bstr::concat(orders)).run().map(drop)
+    }
+
+    /// Marks paths as outside the sparse checkout.
+    pub fn skip_files<'a>(&self, paths: impl Iterator<Item = &'a BStr>) -> Result<()> {
+        let command = self.command("update-index").args(["-z", "--skip-worktree", "--stdin"]);
+        command.input(nul_separated(paths)).run().map(drop)
+    }
+
+    /// Writes missing files from the index.
+    pub fn restore_files<'a>(&self, paths: impl Iterator<Item = &'a BStr>) -> Result<()> {
+        let command = self.command("checkout-index").args(["-u", "-z", "--stdin"]);
+        command.input(nul_separated(paths)).long_running().run().map(drop)
+    }
+
+    /// Gives `visit` each blob's place in `files`, and its content as it would be checked out at its path.
+    pub fn each_as_checked_out(
+        &self,
+        files: &[(&BStr, Id)],
+        mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        // Git would give each blob's size before filtering, so a line that no content can hold parts them instead.
+        let mut random = [0; 16];
+        getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
+        let separator = hex::encode(random);
+        let order = |(path, id): &(&BStr, Id)| [format!("{id} ").as_bytes(), path, b"\0"].concat();
+        let command = self.command("cat-file").arg(format!("--batch={separator}"));
+        let command = command.args(["--filters", "-z"]).long_running();
+        let mut process = command.input(bstr::concat(files.iter().map(order))).spawn()?;
+        let (ending, mut content) = (format!("\n{separator}\n"), Vec::new());
+        process.stdout.skip_until(b'\n')?;
+        for index in 0..files.len() - 1 {
+            while !content.ends_with(ending.as_bytes()) {
+                if process.stdout.read_until(b'\n', &mut content)? == 0 {
+                    return Err(process.finish()?.failure());
+                }
+            }
+            visit(index, &content[..content.len() - ending.len()])?;
+            content.clear();
+        }
+        process.read_to_end(&mut content)?;
+        process.wait()?;
+        visit(files.len() - 1, content.strip_suffix(b"\n").ok_or(Error::unexpected("cat-file"))?)
+    }
+}

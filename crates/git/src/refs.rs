@@ -1,0 +1,114 @@
+//! Reading refs, which every request starts with.
+//!
+//! Where refs are plain files they are read in this process. For reftable, and whenever the files can't be read
+//! plainly, Git is asked.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use bstr::{BString, ByteSlice};
+use gix_ref::file::{Store, loose};
+
+use crate::error::Result;
+use crate::files;
+use crate::names::{Branch, Id};
+use crate::program::Git;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RefTarget {
+    Object(Id),
+    /// It stands for another ref.
+    Symbolic,
+}
+
+pub struct Refs {
+    git: Git,
+    /// The Git directory that all of the repository's worktrees share.
+    common: PathBuf,
+    hash: gix_hash::Kind,
+}
+
+impl Refs {
+    pub fn new(git: Git, common: PathBuf, hash: gix_hash::Kind) -> Self {
+        Self { git, common, hash }
+    }
+
+    /// The refs under `folder`, such as `refs/heads`, by their full names.
+    pub fn list(&self, folder: &'static str) -> Result<BTreeMap<BString, RefTarget>> {
+        if let Some(refs) = self.list_files(&format!("{folder}/")) {
+            return Ok(refs);
+        }
+        let listed = self.git.list_refs(folder)?.into_iter();
+        Ok(listed
+            .map(|(name, id)| (name, id.map_or(RefTarget::Symbolic, RefTarget::Object)))
+            .collect())
+    }
+
+    /// `None` on anything unusual: a file that went as it was read, or a name that the file system may have respelt.
+    ///
+    /// Loose refs are read first, as Git does, because packing a ref writes the packed one before it removes the
+    /// loose one. gitoxide's combined listing reads them the other way round, and so could see neither.
+    fn list_files(&self, prefix: &str) -> Option<BTreeMap<BString, RefTarget>> {
+        let store = self.are_files().then(|| Store::at(self.common.clone(), self.hash))?;
+        let mut refs = BTreeMap::new();
+        for found in store.loose_iter_prefixed(prefix.try_into().ok()?).ok()? {
+            let found = found.ok().filter(|it| it.name.as_bstr().is_ascii())?;
+            let target = match found.target {
+                gix_ref::Target::Object(id) => RefTarget::Object(Id(id).unless_null()?),
+                gix_ref::Target::Symbolic(_) => RefTarget::Symbolic,
+            };
+            refs.insert(found.name.into_inner(), target);
+        }
+        if let Some(packed) = store.open_packed_buffer().ok()? {
+            for found in packed.iter_prefixed(prefix.into()).ok()? {
+                let found = found.ok()?;
+                let target = RefTarget::Object(Id(found.target()));
+                refs.entry(found.name.as_bstr().to_owned()).or_insert(target);
+            }
+        }
+        Some(refs)
+    }
+
+    /// The branch that the HEAD in a worktree's `git_folder` names, directly or through other symbolic refs.
+    pub fn checked_out(&self, git_folder: &Path) -> Result<Option<Branch>> {
+        let is_direct = |name: &BString| {
+            matches!(self.symbolic_file(&self.common.join(name.to_path_lossy())), Ok(Some(None)))
+        };
+        match self.symbolic_file(&git_folder.join("HEAD"))? {
+            Some(None) => Ok(None),
+            Some(Some(name)) if is_direct(&name) => Ok(Branch::from_reference(&name)),
+            _ => self.git.branch_of_worktree(git_folder),
+        }
+    }
+
+    /// The branch that `origin/HEAD` names. It need not exist.
+    pub fn upstream_default(&self) -> Result<Option<Branch>> {
+        const NAME: &str = "refs/remotes/origin/HEAD";
+        let target = match self.symbolic_file(&self.common.join(NAME))? {
+            Some(target) => target.unwrap_or_default(),
+            None => self.git.symbolic_target(NAME)?,
+        };
+        let remote = target
+            .strip_prefix(b"refs/remotes/origin/")
+            .and_then(|name| name.to_str().ok()?.parse().ok());
+        Ok(remote.or_else(|| Branch::from_reference(&target)))
+    }
+
+    fn are_files(&self) -> bool {
+        !self.common.join("reftable").exists()
+    }
+
+    /// What the ref in `file` stands for, if it is symbolic. The outer `None` says that only Git can tell.
+    fn symbolic_file(&self, file: &Path) -> Result<Option<Option<BString>>> {
+        if !self.are_files() || file.is_symlink() {
+            return Ok(None);
+        }
+        let Some(content) = files::read(file)? else { return Ok(Some(None)) };
+        // Decoding needs a name, and makes no use of it.
+        let found = "HEAD"
+            .try_into()
+            .ok()
+            .and_then(|name| loose::Reference::try_from_path(name, &content, self.hash).ok());
+        Ok(found.map(|it| it.target.try_name().map(|name| name.as_bstr().to_owned())))
+    }
+}

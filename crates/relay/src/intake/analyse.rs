@@ -1,0 +1,109 @@
+//! From an offer to a candidate: which of its commits are new, what each changes, and what the branch would lose.
+
+use bytesize::ByteSize;
+use postern_git::{Id, Node, Objects, base_commits};
+
+use super::offer::Offer;
+use super::request::{Request, Situation, stale};
+use crate::error::{Code, Result};
+use crate::policy::{self, NewCommit, secrets};
+use crate::state;
+use crate::submission::{State, Submission, Via};
+
+const MOST_COMMITS: usize = 10_000;
+/// The size of a commit's message with its headers, and of all of those in a submission.
+const LARGEST_COMMIT: ByteSize = ByteSize::mib(1);
+const LARGEST_COMMITS: ByteSize = ByteSize::mib(64);
+
+/// An offer that would change the branch.
+pub struct Candidate {
+    pub offer: Offer,
+    /// The commits that the share doesn't have, parents first.
+    pub commits: Vec<NewCommit>,
+    /// Every commit that the branch would gain, if some of them come from elsewhere in the share.
+    pub gained: Vec<Id>,
+    /// How many commits it would take off the branch.
+    pub dropped: usize,
+    /// What to journal, once it has a number, a state and its findings.
+    pub submission: Submission,
+}
+
+/// `None` if the branch has the offered commits already.
+pub fn analyse(
+    offer: Offer,
+    request: &Request,
+    situation: &Situation,
+) -> Result<Option<Candidate>> {
+    let (objects, tip) = (&offer.quarantine.objects, offer.tip);
+    let nodes = objects.commits([tip], situation.shared_tips())?;
+    check_commit_count(nodes.len())?;
+    let bases = if nodes.is_empty() { vec![tip] } else { base_commits(&nodes) };
+
+    let (mut gained, mut dropped) = (Vec::new(), 0);
+    if let Some(head) = situation.head.filter(|head| nodes.is_empty() || bases != [*head]) {
+        // Only a push can ask for the branch to go back, or to be rewritten.
+        let is_push = request.via == Via::Push;
+        if tip == head || (!is_push && objects.contains(head, tip)?) {
+            return Ok(None);
+        } else if !objects.contains(tip, head)? {
+            if !is_push {
+                return Err(stale(&situation.branch, bases.first().copied(), head));
+            }
+            dropped = objects.commits([head], [tip])?.len();
+        }
+        gained = objects.commits([tip], [head])?.iter().map(|node| node.id).collect();
+    }
+    check_commit_sizes(objects, &nodes)?;
+    let commits = policy::read_commits(objects, nodes)?;
+    let submission = Submission {
+        old: situation.head,
+        new: Some(tip),
+        commits: commits.iter().map(|it| it.node.id).collect(),
+        subject: secrets::redact(&format!("{:.200}", objects.commit(tip)?.subject())),
+        original_ids: offer.original_ids.clone(),
+        merged: offer.merged,
+        base_commits: bases,
+        change_digests: commits.iter().map(change_digest).collect(),
+        ..request.submission(State::Held)
+    };
+    Ok(Some(Candidate { offer, commits, gained, dropped, submission }))
+}
+
+pub fn check_commit_count(count: usize) -> Result<()> {
+    if count > MOST_COMMITS {
+        let message = format!("this submission has over {MOST_COMMITS} commits");
+        return Err(Code::TooLarge.error(message, "send it in parts"));
+    }
+    Ok(())
+}
+
+fn check_commit_sizes(objects: &Objects, nodes: &[Node]) -> Result<()> {
+    let too_large =
+        |message| Code::TooLarge.error(message, "put long text in a file, and shorten the message");
+    let mut total = 0;
+    for Node { id, .. } in nodes {
+        let size = objects.header(*id)?.map_or(0, |header| header.size);
+        total += size;
+        if size > LARGEST_COMMIT.0 {
+            return Err(too_large(format!(
+                "the message of commit {} is over the limit of {LARGEST_COMMIT}, with its headers",
+                id.short()
+            )));
+        } else if total > LARGEST_COMMITS.0 {
+            return Err(too_large(format!(
+                "the messages of this submission come to over {LARGEST_COMMITS}"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// It is the same for a commit that has been rebased, unless that changed the content of its files. The journal keeps
+/// these for held work, so the text that is hashed must not change.
+fn change_digest(NewCommit { commit, changes, .. }: &NewCommit) -> String {
+    let results = changes.iter().map(|change| {
+        let result = change.new.map(|new| (new.kind as u16, new.id.to_string()));
+        format!("{:?} {result:?}", change.path)
+    });
+    state::digest(results.chain([commit.subject()]))[..16].to_owned()
+}

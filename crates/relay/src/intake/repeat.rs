@@ -1,0 +1,42 @@
+//! Sending the same submission again changes nothing, and reports its current state (invariant 8).
+
+use postern_git::Id;
+
+use super::request::{Request, Situation};
+use crate::error::Result;
+use crate::journal::Index;
+use crate::repository::Repository;
+use crate::submission::{State, Submission, Via};
+
+/// The submission that this one repeats, if what was said of it still holds. It is known by the `tip` that it offers
+/// or, before there is one, by the request's key.
+pub fn sent_before(
+    repository: &Repository,
+    request: &Request,
+    situation: &Situation,
+    tip: Option<Id>,
+) -> Result<Option<Submission>> {
+    let journal = repository.journal.read()?;
+    let earlier = match tip {
+        None => journal.with_key(&request.key).rfind(|it| request.continues(it)),
+        Some(_) => journal.naming(tip).rfind(|it| it.offered() == tip && request.continues(it)),
+    };
+    let Some(earlier) = earlier.cloned() else { return Ok(None) };
+    let is_free_again = is_free_again(&journal, &earlier);
+    drop(journal);
+    let still_holds = match (earlier.state, situation.head.zip(earlier.new)) {
+        (State::Held | State::Rejected, _) => true,
+        (State::Superseded, _) => !is_free_again,
+        // A push of an older commit asks for the branch to go back to it.
+        (State::Landed | State::Undone, Some((head, new))) => {
+            request.via != Via::Push && repository.objects().contains(head, new)?
+        }
+        (State::Landed | State::Undone, None) | (State::Refused, _) => false,
+    };
+    Ok(still_holds.then_some(earlier))
+}
+
+/// Once the later work that took it in has been turned down, superseded work may be offered by itself.
+fn is_free_again(journal: &Index, superseded: &Submission) -> bool {
+    !superseded.set_aside && journal.succession(superseded).any(|it| it.state == State::Rejected)
+}

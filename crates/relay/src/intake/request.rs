@@ -1,0 +1,90 @@
+//! What an agent asks for, and how things stand when it does.
+
+use postern_git::{Branch, Id};
+
+use crate::error::{Code, Error, Hint, Result};
+use crate::journal::Index;
+use crate::mirror::View;
+use crate::repository::Repository;
+use crate::share::{Agent, Share};
+use crate::submission::{State, Submission, Target, Via};
+
+pub struct Request<'a> {
+    pub agent: &'a Agent,
+    pub target: Target,
+    pub via: Via,
+    /// Equal for a submission that is sent again.
+    pub key: String,
+    pub dry_run: bool,
+}
+
+impl Request<'_> {
+    /// A submission for this request, with nothing yet known of its commits.
+    pub fn submission(&self, state: State) -> Submission {
+        Submission::new(state, self.target.clone(), &self.agent.name, self.via, &self.key)
+    }
+
+    /// Whether `submission` came from the same agent, for the same branch.
+    pub fn continues(&self, submission: &Submission) -> bool {
+        submission.agent == self.agent.name && submission.target == self.target
+    }
+
+    fn held<'a>(&self, journal: &'a Index) -> Option<&'a Submission> {
+        journal.waiting().rfind(|it| it.state == State::Held && self.continues(it))
+    }
+}
+
+/// The share and the journal at one moment, as far as they bear on a request that the agent may make.
+pub struct Situation {
+    pub view: View,
+    pub branch: Branch,
+    /// The branch's tip; `None` for a new branch.
+    pub head: Option<Id>,
+    /// The agent's own held submission for the branch.
+    pub held: Option<Submission>,
+    decisions: usize,
+}
+
+impl Situation {
+    /// Fails if the agent may not write the branch.
+    pub fn read(
+        repository: &Repository,
+        share: &Share,
+        view: View,
+        request: &Request,
+    ) -> Result<Self> {
+        let branch = request.target.branch().cloned().ok_or_else(|| {
+            let hint = "agents can write only branches: no tags, notes or other refs";
+            Code::Refused.error(format!("{} is not a branch", request.target.as_str()), hint)
+        })?;
+        share.authorise(request.agent, &branch, &view.branches)?;
+        let (head, journal) = (view.tips.get(&branch).copied(), repository.journal.read()?);
+        Ok(Self {
+            view,
+            branch,
+            head,
+            held: request.held(&journal).cloned(),
+            decisions: journal.decisions,
+        })
+    }
+
+    /// Whether a verdict that was reached in `earlier` still stands. Other branches may have grown meanwhile, which
+    /// can only make fewer of the commits new. If one has lost commits, the mirror has a new store.
+    pub fn is_like(&self, earlier: &Self) -> bool {
+        self.view.store.folder == earlier.view.store.folder
+            && (self.head, &self.held, self.decisions)
+                == (earlier.head, &earlier.held, earlier.decisions)
+    }
+
+    pub fn shared_tips(&self) -> Vec<Id> {
+        self.view.tips.values().copied().collect()
+    }
+}
+
+pub fn stale(branch: &Branch, expected: Option<Id>, found: Id) -> Error {
+    let expected = expected.map(|id| format!("expected {}, ", id.short())).unwrap_or_default();
+    Code::StaleHead.error(
+        format!("{branch} has moved since you read its head\n  {expected}found {}", found.short()),
+        Hint::Rebase,
+    )
+}

@@ -1,0 +1,110 @@
+//! The journal's file: one line of JSON for each entry.
+//!
+//! It only grows, and each entry holds whole submissions, so the newest can be read from the end without the rest.
+//! A last line that isn't whole was torn by a crash, and was never acknowledged.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::{ControlFlow, Range};
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use postern_git::files::{self, At};
+
+use super::entry::Entry;
+use super::stored::Record;
+use crate::error::Result;
+use crate::state;
+
+pub struct JournalFile {
+    pub path: PathBuf,
+}
+
+impl JournalFile {
+    fn open(&self) -> Result<Option<File>> {
+        Ok(files::if_exists(File::open(&self.path), &self.path)?)
+    }
+
+    pub fn length(&self) -> Result<u64> {
+        Ok(files::if_exists(self.path.metadata(), &self.path)?.map_or(0, |it| it.len()))
+    }
+
+    /// As much of `range` as the file has.
+    pub fn bytes(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        if let Some(mut file) = self.open()? {
+            file.seek(SeekFrom::Start(range.start)).at(&self.path)?;
+            file.take(range.end - range.start).read_to_end(&mut bytes).at(&self.path)?;
+        }
+        Ok(bytes)
+    }
+
+    /// Gives `visit` each entry from `offset` on, with the offset of its end.
+    pub fn read_from(&self, mut offset: u64, mut visit: impl FnMut(Entry, u64)) -> Result<()> {
+        let Some(mut file) = self.open()?.map(BufReader::new) else { return Ok(()) };
+        file.seek(SeekFrom::Start(offset)).at(&self.path)?;
+        let mut line = Vec::new();
+        while file.read_until(b'\n', &mut line).at(&self.path)? > 0 && line.ends_with(b"\n") {
+            let entry = match self.parse(&line, offset) {
+                Err(_) if is_torn(&line) && file.fill_buf().at(&self.path)?.is_empty() => break,
+                entry => entry?,
+            };
+            offset += line.len() as u64;
+            visit(entry, offset);
+            line.clear();
+        }
+        Ok(())
+    }
+
+    /// Gives `visit` the entries, newest first, until it breaks.
+    pub fn read_backwards(&self, mut visit: impl FnMut(Entry) -> ControlFlow<()>) -> Result<()> {
+        const BLOCK: u64 = 16 * 1024;
+        let (mut start, mut unread, mut is_last) = (self.length()?, Vec::new(), true);
+        while start > 0 || !unread.is_empty() {
+            let newline = unread[..unread.len().saturating_sub(1)].rfind_byte(b'\n');
+            if newline.is_none() && start > 0 {
+                // A long line is read in ever larger steps.
+                let block = start.saturating_sub(BLOCK.max(unread.len() as u64))..start;
+                start = block.start;
+                unread.splice(..0, self.bytes(block)?);
+                continue;
+            }
+            let line = unread.split_off(newline.map_or(0, |at| at + 1));
+            if !(std::mem::take(&mut is_last) && is_torn(&line))
+                && visit(self.parse(&line, start + unread.len() as u64)?).is_break()
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes an entry durably at `offset`, over any torn line, and returns the offset of its end.
+    pub fn append(&self, offset: u64, entry: Entry) -> Result<u64> {
+        let line = state::encode(&Record::from(entry))?;
+        let mut file = File::options().create(true).append(true).open(&self.path).at(&self.path)?;
+        if file.metadata().at(&self.path)?.len() > offset {
+            file.set_len(offset).at(&self.path)?;
+        }
+        file.write_all(&line).and_then(|()| file.sync_data()).at(&self.path)?;
+        if offset == 0 {
+            state::sync_folder_of(&self.path)?;
+        }
+        Ok(offset + line.len() as u64)
+    }
+
+    /// `offset` is where the line starts in the file.
+    fn parse(&self, line: &[u8], offset: u64) -> Result<Entry> {
+        let decode = |json: &[u8]| state::decode::<Record>(json, &self.path).map(Entry::from);
+        decode(line).or_else(|_| {
+            // With as many line breaks before it as the file has, the error names its line in the file.
+            let breaks = vec![b'\n'; self.bytes(0..offset)?.find_iter("\n").count()];
+            decode(&[&breaks, line.trim_ascii_end()].concat())
+        })
+    }
+}
+
+/// A power cut can also keep the end of a write and lose its middle.
+fn is_torn(line: &[u8]) -> bool {
+    !line.ends_with(b"\n") || serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err()
+}

@@ -1,0 +1,81 @@
+//! The whole journal in memory, arranged so that a landing never reads through every submission.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use postern_git::Id;
+
+use super::entry::{Entry, Intent};
+use crate::submission::Submission;
+
+#[derive(Default)]
+pub struct Index {
+    /// How much of the file has been read.
+    pub(super) length: u64,
+    /// The latest state of each.
+    pub submissions: BTreeMap<u64, Submission>,
+    /// An intent with no outcome yet.
+    pub intent: Option<Intent>,
+    /// How many times the owner has accepted, rejected or undone something.
+    pub decisions: usize,
+    waiting: BTreeSet<u64>,
+    by_key: HashMap<String, Vec<u64>>,
+    by_commit: HashMap<Id, Vec<u64>>,
+}
+
+impl Index {
+    /// Those that the owner has yet to decide on, oldest first.
+    pub fn waiting(&self) -> impl DoubleEndedIterator<Item = &Submission> {
+        self.numbered(self.waiting.clone())
+    }
+
+    /// Those with this [`Submission::key`], oldest first.
+    pub fn with_key(&self, key: &str) -> impl DoubleEndedIterator<Item = &Submission> {
+        self.numbered(self.by_key.get(key).into_iter().flatten().copied().collect())
+    }
+
+    /// Those that have had any of `ids` as a tip, a commit or an original id, oldest first.
+    pub fn naming(
+        &self,
+        ids: impl IntoIterator<Item = Id>,
+    ) -> impl DoubleEndedIterator<Item = &Submission> {
+        self.numbered(
+            ids.into_iter().filter_map(|id| self.by_commit.get(&id)).flatten().copied().collect(),
+        )
+    }
+
+    /// `first`, then the submission that superseded it, and so on.
+    pub fn succession<'a>(&'a self, first: &'a Submission) -> impl Iterator<Item = &'a Submission> {
+        std::iter::successors(Some(first), |it| self.submissions.get(&it.superseded_by?))
+    }
+
+    fn numbered(&self, numbers: BTreeSet<u64>) -> impl DoubleEndedIterator<Item = &Submission> {
+        numbers.into_iter().filter_map(|number| self.submissions.get(&number))
+    }
+
+    /// Takes in an entry that ends at `length` in the file.
+    pub(super) fn apply(&mut self, entry: Entry, length: u64) {
+        self.length = length;
+        self.intent = match entry {
+            Entry::Intent(intent) => Some(intent),
+            Entry::Outcome(changed) => {
+                changed.into_iter().for_each(|submission| self.insert(submission));
+                None
+            }
+        };
+    }
+
+    fn insert(&mut self, submission: Submission) {
+        let number = submission.number;
+        if submission.is_waiting() {
+            self.waiting.insert(number);
+        } else {
+            self.waiting.remove(&number);
+        }
+        self.decisions += usize::from(submission.is_decided());
+        self.by_key.entry(submission.key.clone()).or_default().push(number);
+        for id in submission.ids().chain(&submission.new) {
+            self.by_commit.entry(*id).or_default().push(number);
+        }
+        self.submissions.insert(number, submission);
+    }
+}

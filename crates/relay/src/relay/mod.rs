@@ -1,0 +1,296 @@
+//! One share being served: the handle through which agents read and submit.
+
+mod primary;
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use postern_git::protocol::Update;
+use postern_git::{Branch, Progress};
+
+use crate::branches::{Branches, Tips};
+use crate::error::{Code, Error, Problem, Result};
+use crate::intake::{FileCommit, Intake, Outcome, PushedPack, Series};
+use crate::landing::{self, Disturbed, Locked};
+use crate::lock::Scratch;
+use crate::mirror::Mirror;
+use crate::pattern::Pattern;
+use crate::policy::Policy;
+use crate::repository::Repository;
+use crate::running::{self, Running, Weakening};
+use crate::serving::{Memo, Serving, Survey};
+use crate::share::{Agent, Depth, Limits, Share};
+use crate::submission::Submission;
+
+pub struct Relay {
+    repository: Repository,
+    mirror: Mirror,
+    policy: Policy,
+    limits: Limits,
+    observer: Observer,
+    memo: Memo,
+    /// What the owner has been told already, since they need to hear it only once.
+    told_of_move: AtomicBool,
+    told_disturbed: Mutex<HashSet<u64>>,
+    _running: Scratch,
+}
+
+/// What the owner should hear of.
+pub enum Event<'a> {
+    Submission(&'a Submission),
+    /// Something went wrong that the agent was told nothing about.
+    Fault(Error),
+    /// A branch was made to give agents somewhere to start.
+    Created {
+        branch: &'a Branch,
+        origin: &'a str,
+    },
+    Weakened(Weakening),
+    Disturbed(&'a Disturbed),
+}
+
+pub type Observer = Box<dyn Fn(Event) + Send + Sync>;
+
+pub struct Options {
+    pub policy: Policy,
+    pub limits: Limits,
+    pub observer: Observer,
+}
+
+impl Relay {
+    /// Shares branches with their history. If none matches `write`, one is made.
+    pub fn share(
+        repository: Repository,
+        write: Vec<Pattern>,
+        read: Vec<Branch>,
+        options: Options,
+    ) -> Result<Self> {
+        repository.check_shareable()?;
+        let branches = repository.branches()?;
+        read.iter().try_for_each(|branch| require_local(branch, &branches))?;
+        write
+            .iter()
+            .filter_map(Pattern::literal)
+            .try_for_each(|branch| require_unprotected(&branch, &branches))?;
+        let share = Share { write, read, depth: Depth::History };
+        let (primary, origin) = primary::choose(&repository, &share, &branches)?;
+        if let Some(origin) = origin {
+            (options.observer)(Event::Created { branch: &primary, origin: &origin });
+        }
+        Self::new(repository, share, primary, options)
+    }
+
+    /// Shares one existing branch, from its tip on.
+    pub fn for_branch(repository: Repository, branch: Branch, options: Options) -> Result<Self> {
+        repository.check_shareable()?;
+        let branches = repository.branches()?;
+        require_unprotected(&branch, &branches)?;
+        require_local(&branch, &branches)?;
+        let share =
+            Share { write: vec![branch.as_str().parse()?], read: Vec::new(), depth: Depth::Tip };
+        Self::new(repository, share, branch, options)
+    }
+
+    fn new(
+        repository: Repository,
+        share: Share,
+        primary: Branch,
+        Options { policy, limits, observer }: Options,
+    ) -> Result<Self> {
+        let running = Running { share: share.clone(), review: policy.review };
+        if let Some(weakening) = running::note_start(&repository, &running)? {
+            observer(Event::Weakened(weakening));
+        }
+        Ok(Self {
+            _running: running::announce(&repository, &running)?,
+            repository,
+            mirror: Mirror::new(share, primary),
+            policy,
+            limits,
+            observer,
+            memo: Memo::default(),
+            told_of_move: AtomicBool::new(false),
+            told_disturbed: Mutex::default(),
+        })
+    }
+
+    /// Fills the mirror now, rather than at the first request.
+    pub fn fill(&self, progress: Progress) -> Result<()> {
+        let locked = Locked::acquire(&self.repository)?;
+        let view = self.mirror.follow(&locked, Some(Arc::clone(&progress)))?;
+        progress("Indexing history", 0, 1);
+        view.store.write_bitmap()
+    }
+
+    /// Work to do now and then: lets go of the landings that have stayed, and tells the owner of those that haven't.
+    pub fn look_after(&self) {
+        match landing::check_landings(&self.repository) {
+            Ok(disturbed) => {
+                self.told_of_move.store(false, Ordering::Relaxed);
+                let mut told = self.told_disturbed.lock().unwrap_or_else(PoisonError::into_inner);
+                for landing in disturbed.iter().filter(|it| told.insert(it.submission.number)) {
+                    (self.observer)(Event::Disturbed(landing));
+                }
+            }
+            Err(error @ Error::Moved { .. }) => drop(self.disclose(error)),
+            // Most likely a command of the owner's was in the way. It will be tried again.
+            Err(_) => {}
+        }
+    }
+
+    /// The agent that holds `secret`, if it is a live token.
+    pub fn authenticate(&self, secret: &str) -> Result<Option<Agent>> {
+        self.repository.check_in_place()?;
+        self.repository.tokens().authenticate(secret)
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.repository
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    pub fn scope(&self) -> &Share {
+        &self.mirror.share
+    }
+
+    /// The shared branches, as they are now.
+    pub fn tips(&self) -> Result<Tips> {
+        Ok(self.mirror.share.tips(&self.repository.branches()?))
+    }
+
+    pub fn survey(&self) -> Result<Survey> {
+        self.serving().survey(&self.policy)
+    }
+
+    /// The ways out.
+    pub fn serving(&self) -> Serving<'_> {
+        Serving { repository: &self.repository, mirror: &self.mirror, memo: &self.memo }
+    }
+
+    /// Each ref of a push is a submission of its own. `pack` is the rest of the request, and may be left partly unread.
+    pub fn push(
+        &self,
+        agent: &Agent,
+        updates: &[Update],
+        pack: &mut dyn Read,
+        declared_size: Option<u64>,
+    ) -> Vec<Result<Outcome>> {
+        let mut pack = PushedPack::new(pack, declared_size);
+        updates
+            .iter()
+            .map(|update| self.announce(self.intake().push(agent, update, &mut pack)))
+            .collect()
+    }
+
+    pub fn apply_bundle(
+        &self,
+        agent: &Agent,
+        branch: &Branch,
+        data: &[u8],
+        dry_run: bool,
+    ) -> Result<Outcome> {
+        self.announce(self.intake().bundle(agent, branch, data, dry_run))
+    }
+
+    pub fn apply_series(&self, agent: &Agent, series: &Series) -> Result<Outcome> {
+        self.announce(self.intake().series(agent, series))
+    }
+
+    pub fn commit_files(&self, agent: &Agent, commit: &FileCommit) -> Result<Outcome> {
+        self.announce(self.intake().files(agent, commit))
+    }
+
+    fn intake(&self) -> Intake<'_> {
+        let Self { repository, mirror, policy, limits, .. } = self;
+        Intake { repository, mirror, policy, limits: *limits }
+    }
+
+    /// Tells the owner what an outcome has added to the journal.
+    fn announce(&self, outcome: Result<Outcome>) -> Result<Outcome> {
+        outcome.inspect(|it| it.news().into_iter().map(Event::Submission).for_each(&self.observer))
+    }
+
+    /// True too where no worktree has the branch.
+    pub fn is_worktree_clean(&self, branch: &Branch) -> Result<bool> {
+        landing::is_worktree_clean(&self.repository, branch)
+    }
+
+    /// The branch that an agent means when it names none: the one that a clone checks out, if it may write that.
+    pub fn default_branch(&self, agent: &Agent) -> Result<Branch> {
+        let primary = &self.mirror.primary;
+        let Some(own) =
+            agent.write.as_ref().filter(|own| !own.iter().any(|pattern| pattern.matches(primary)))
+        else {
+            return Ok(primary.clone());
+        };
+        Ok(self
+            .tips()?
+            .into_keys()
+            .find(|branch| own.iter().any(|pattern| pattern.matches(branch)))
+            .unwrap_or(primary.clone()))
+    }
+
+    /// One of the agent's own submissions.
+    pub fn submission(&self, agent: &Agent, number: u64) -> Result<Submission> {
+        let own = self
+            .repository
+            .journal
+            .read()?
+            .submissions
+            .get(&number)
+            .filter(|it| it.agent == agent.name)
+            .cloned();
+        own.ok_or_else(|| {
+            Code::NotFound.error(
+                format!("you have no submission {number}"),
+                "use the number from the reply to a submission",
+            )
+        })
+    }
+
+    /// What an agent may be told of an error (invariant 7). The owner is told the rest.
+    pub fn disclose(&self, error: Error) -> Problem {
+        match error {
+            Error::Problem(problem) => problem,
+            Error::Moved { .. } => {
+                if !self.told_of_move.swap(true, Ordering::Relaxed) {
+                    (self.observer)(Event::Fault(error));
+                }
+                let hint = "keep your work, and ask the owner to start Postern again";
+                Code::Internal.problem("the repository has been moved or removed", hint)
+            }
+            error => {
+                self.mirror.doubt();
+                (self.observer)(Event::Fault(error));
+                let hint =
+                    "the owner's terminal has the cause; it is safe to send the same request again";
+                Code::Internal.problem("something went wrong on the owner's machine", hint)
+            }
+        }
+    }
+}
+
+fn require_local(branch: &Branch, branches: &Branches) -> Result<()> {
+    if branches.tips.contains_key(branch) {
+        return Ok(());
+    }
+    Err(Error::setup(
+        format!("there is no local branch named {branch}"),
+        format!("check the name, or make it: git branch {branch}"),
+    ))
+}
+
+fn require_unprotected(branch: &Branch, branches: &Branches) -> Result<()> {
+    if !branches.is_protected(branch) {
+        return Ok(());
+    }
+    let hint = format!(
+        "give them a branch of their own, and merge it yourself: git branch agent/work {branch}"
+    );
+    Err(Error::setup(format!("{branch} is protected, so agents can't be given it to write"), hint))
+}

@@ -1,0 +1,88 @@
+//! A share's primary branch: the one that a clone checks out. It is made if no branch matches.
+
+use postern_git::{Branch, Id, RefMove, RefName};
+
+use crate::branches::Branches;
+use crate::error::{Error, Problem, Result};
+use crate::landing::Locked;
+use crate::mirror::Served;
+use crate::pattern::Pattern;
+use crate::repository::Repository;
+use crate::running;
+use crate::share::{Agent, Share};
+use crate::wording::list;
+
+/// The branch and, if it has just been made, what from.
+pub fn choose(
+    repository: &Repository,
+    share: &Share,
+    branches: &Branches,
+) -> Result<(Branch, Option<String>)> {
+    let examples: Vec<Branch> = share.write.iter().map(Pattern::example).collect();
+    let mut existing = examples
+        .iter()
+        .filter(|branch| branches.tips.contains_key(branch))
+        .chain(branches.tips.keys());
+    match (existing.find(|branch| share.is_writable(branch, branches)), examples.first()) {
+        (Some(existing), _) => Ok((existing.clone(), None)),
+        (None, Some(first)) => {
+            Ok((first.clone(), Some(create(repository, share, first, branches)?)))
+        }
+        (None, None) => match share.read.first() {
+            Some(first) => Ok((first.clone(), None)),
+            None => Err(Error::setup("no branch is shared", "give --write or --read")),
+        },
+    }
+}
+
+/// Returns the name of what it was made from.
+fn create(
+    repository: &Repository,
+    share: &Share,
+    branch: &Branch,
+    branches: &Branches,
+) -> Result<String> {
+    let unusable = |problem: Problem| {
+        Error::setup(problem, "choose other branches with --write, such as --write 'bots/*'")
+    };
+    share.authorise(&Agent::on_stdio(), branch, branches).map_err(unusable)?;
+    let _locked = Locked::acquire(repository)?;
+    let is_first_share = !running::has_been_started(repository)
+        && !Served::exists(repository)
+        && repository.journal.read()?.submissions.is_empty();
+    let (origin, start) = match is_first_share {
+        true => head(repository)?,
+        false => already_shared(share, branch, branches)?,
+    };
+    let (reference, note) = (&branch.reference(), &format!("postern: created from {origin}"));
+    if repository.git.resolve(reference)?.is_none() {
+        let creation = RefMove { reference, old: None, new: start, companion: None, note };
+        repository.git.prepare(&creation)?.commit()?;
+    }
+    Ok(origin)
+}
+
+fn head(repository: &Repository) -> Result<(String, Id)> {
+    let no_commit =
+        || Error::setup("there is no commit to share yet", "make the first one with `git commit`");
+    let head = repository.git.resolve(&RefName::head())?.ok_or_else(no_commit)?;
+    let detached = || format!("commit {}", head.short());
+    Ok((repository.current_branch()?.map_or_else(detached, String::from), head))
+}
+
+/// After the first share, HEAD is just whatever the owner is working on, and old tokens would get to read it.
+fn already_shared(share: &Share, wanted: &Branch, branches: &Branches) -> Result<(String, Id)> {
+    let tip = |branch: &Branch| Some((branch.to_string(), *branches.tips.get(branch)?));
+    let mut defaults = share.read.iter().filter(|branch| branches.is_protected(branch));
+    defaults.next().or(share.read.first()).and_then(tip).ok_or_else(|| {
+        let example = branches.tips.keys().find(|branch| branches.is_protected(branch));
+        let example = example.map_or("BRANCH", Branch::as_str);
+        Error::setup(
+            format!("no branch matches {}, so agents have nothing to start from", list(&share.write)),
+            format!(
+                "make one from the branch whose history they may read: git branch {wanted} {example}\n\
+                 or let them follow that branch, and start from it: postern share --read {example}"
+            ),
+        )
+    })
+}

@@ -1,0 +1,43 @@
+//! Which submission the owner means.
+
+use postern_git::{Branch, Id};
+
+use crate::error::{Code, Result};
+use crate::repository::Repository;
+use crate::submission::{State, Submission};
+use crate::wording::list;
+
+/// The submission with this number or, with none, the only held one.
+pub fn choose(repository: &Repository, number: Option<u64>) -> Result<Submission> {
+    let journal = repository.journal.read()?;
+    if let Some(number) = number {
+        let unknown = || {
+            Code::NotFound
+                .error(format!("there is no submission {number}"), "`postern log` lists them")
+        };
+        return journal.submissions.get(&number).cloned().ok_or_else(unknown);
+    }
+    match journal.waiting().filter(|it| it.state == State::Held).collect::<Vec<_>>()[..] {
+        [only] => Ok(only.clone()),
+        [] => Err(Code::NotFound
+            .error("nothing is held", "name a submission by its number; `postern log` lists them")),
+        ref several => {
+            let numbers = list(several.iter().map(|it| it.number));
+            Err(Code::InvalidInput.error(
+                format!("several submissions are held: {numbers}"),
+                "name one by its number",
+            ))
+        }
+    }
+}
+
+/// Its branch and tip, if it is waiting for the owner.
+pub fn require_waiting(submission: &Submission) -> Result<(&Branch, Id)> {
+    let Submission { number, state, target, new, .. } = submission;
+    target.branch().zip(*new).filter(|_| submission.is_waiting()).ok_or_else(|| {
+        Code::Conflict.error(
+            format!("submission {number} is {state}, not held"),
+            "`postern status` shows what is held",
+        )
+    })
+}

@@ -1,0 +1,33 @@
+//! What the ways out work with.
+
+use std::sync::{Mutex, OnceLock};
+
+use postern_git::{LogEntry, LogStyle};
+
+use crate::error::Result;
+use crate::mirror::{Mirror, View};
+use crate::repository::Repository;
+
+/// Reads a share for agents. Its methods are all in this folder.
+#[derive(Clone, Copy)]
+pub struct Serving<'a> {
+    pub(crate) repository: &'a Repository,
+    pub(crate) mirror: &'a Mirror,
+    pub(crate) memo: &'a Memo,
+}
+
+/// Answers that are asked for again and again.
+#[derive(Default)]
+pub struct Memo {
+    /// Agents poll the head, and it is usually the same.
+    pub(super) last_head: Mutex<Option<LogEntry>>,
+    pub(super) log_style: OnceLock<LogStyle>,
+    /// What `upload-pack` can do, which is all that it advertises in version 2 of Git's protocol.
+    pub(super) capabilities: OnceLock<Vec<u8>>,
+}
+
+impl Serving<'_> {
+    pub(super) fn view(&self) -> Result<View> {
+        self.mirror.view(self.repository)
+    }
+}

@@ -1,0 +1,72 @@
+//! Where an agent wants to look. It gives ids and paths: never a revision or an option.
+
+use postern_git::{Branch, Entry, EntryKind, Id, Objects, TreeFile};
+
+use super::page::Cursor;
+use crate::error::{Code, Hint, Result};
+use crate::mirror::View;
+
+pub struct Place {
+    pub branch: Branch,
+    /// `None` for the branch's head.
+    pub commit: Option<Id>,
+    /// A file or folder; empty for the top.
+    pub path: String,
+    pub cursor: Option<Cursor>,
+}
+
+/// A place whose path is well formed, and whose commit is in the mirror.
+pub struct FoundPlace<'a> {
+    pub view: View,
+    pub objects: Objects,
+    pub cursor: Cursor,
+    /// `None` for the top.
+    pub path: Option<&'a str>,
+}
+
+impl Place {
+    pub(super) fn find(&self, view: View) -> Result<FoundPlace<'_>> {
+        let path = Some(self.path.trim_start_matches("./").trim_matches('/'))
+            .filter(|path| !matches!(*path, "" | "."));
+        if path.is_some_and(|path| {
+            path.len() > 4096
+                || path.contains('\0')
+                || path.split('/').any(|part| matches!(part, "" | "." | ".."))
+        }) {
+            return Err(Code::InvalidInput.error(
+                "that is not a path in the repository",
+                "give it from the top, with no `.` or `..`",
+            ));
+        }
+        let named = self.cursor.map(|cursor| cursor.commit).or(self.commit);
+        let commit = view.commit_or_tip(named, &self.branch)?;
+        let cursor = self.cursor.unwrap_or(Cursor { commit, offset: 0 });
+        Ok(FoundPlace { objects: view.objects(), view, cursor, path })
+    }
+}
+
+impl FoundPlace<'_> {
+    pub fn entry(&self) -> Result<Entry> {
+        let tree = self.objects.commit(self.cursor.commit)?.tree;
+        let Some(path) = self.path else { return Ok(Entry { kind: EntryKind::Tree, id: tree }) };
+        let missing =
+            || Code::NotFound.error(format!("there is nothing at {path:.200}"), Hint::FindPath);
+        self.objects.entry(tree, path.as_bytes())?.ok_or_else(missing)
+    }
+
+    /// What is in the folder, with paths from the top; or the file by itself.
+    pub fn listing(&self, is_recursive: bool) -> Result<Vec<TreeFile>> {
+        let entry = self.entry()?;
+        let mut files = match entry.kind {
+            EntryKind::Tree if is_recursive => self.objects.files(entry.id)?,
+            EntryKind::Tree => self.objects.children(entry.id)?,
+            _ => return Ok(vec![TreeFile { path: self.path.unwrap_or_default().into(), entry }]),
+        };
+        if let Some(folder) = self.path {
+            for file in &mut files {
+                file.path = bstr::join("/", [folder.as_bytes(), &file.path]).into();
+            }
+        }
+        Ok(files)
+    }
+}
