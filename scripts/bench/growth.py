@@ -52,7 +52,8 @@ def merges(world: World, count: int, runs: int) -> None:
             marks = [owner.id(BRANCH), *(f":{mark}" for mark in range(1, 2 * count))]
             pairs = ([marks[n], *([marks[n + 1]] * is_merge)] for n in range(0, 2 * count, 2) for is_merge in (0, 1))
             import_commits(agent, ((BRANCH, parents, "work") for parents in pairs))
-            race.run(*(partial(agent.git, "push", "-q", url, BRANCH) for url in (plain_url, share.git_url)))
+            # The plain server can't take a request that comes in chunks.
+            race.run(*(partial(agent.git, "-c", "http.postBuffer=64m", "push", "-q", url, BRANCH) for url in (plain_url, share.git_url)))
             require(owner.id(BRANCH) == plain.id(BRANCH), "the pushes differ")
     race.report(f"`git push` of {count:,} merges")
 

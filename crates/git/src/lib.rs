@@ -25,7 +25,7 @@ pub use gix_hash::Kind as HashKind;
 pub use gix_object::Kind as ObjectKind;
 pub use gix_object::tree::EntryKind;
 pub use names::{BadName, Branch, Id, RefName, is_safe_path};
-pub use objects::{Commit, Differ, Node, ObjectStore, Objects, base_commits};
+pub use objects::{Commit, Differ, Node, ObjectStore, Objects, Order, base_commits};
 pub use pack::{PackFault, ids_in_pack};
 pub use program::{
     ConfiguredPaths, DiffStyle, Git, IndexEntry, Location, LogEntry, LogStyle, Merge, PackRefusal,

@@ -4,40 +4,32 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use bstr::{BStr, ByteSlice};
-use bytesize::ByteSize;
 use gix_diff::tree::{Recorder, State, Visit, recorder, visit};
 use gix_object::tree::{Editor, EntryKind, EntryMode};
 use gix_object::{FindExt, Kind, WriteTo};
 
 use super::Objects;
 use super::history::Node;
-use super::tree::Trees;
-use crate::entry::{Change, Entry, TreeFile};
+use super::tree::{Allowance, Trees};
+use crate::entry::{Change, Entry};
 use crate::error::{Error, Result};
 use crate::names::Id;
-
-/// A few small trees that name each other many times can stand for billions of paths.
-const MOST_LISTED: ByteSize = ByteSize::mib(64);
-/// What a change is taken to cost beyond its path.
-const CHANGE_OVERHEAD: u64 = 48;
 
 /// Compares trees, up to a limit on all of its results together.
 pub struct Differ<'a> {
     objects: &'a Objects,
-    listed: u64,
+    allowance: Allowance,
 }
 
 impl Differ<'_> {
     /// The changes from one tree to another, sorted by path. Folders are not listed themselves.
     pub fn changes(&mut self, old: Id, new: Id) -> Result<Vec<Change>> {
-        let (objects, listed) = (self.objects, &mut self.listed);
+        let (objects, allowance) = (self.objects, &mut self.allowance);
         let (old, new) = (objects.tree(old)?, objects.tree(new)?);
-        let mut visitor = Limited { recorder: Recorder::default(), listed };
+        let mut visitor = Limited { recorder: Recorder::default(), allowance };
         match gix_diff::tree(old.raw(), new.raw(), State::default(), Trees(objects), &mut visitor) {
             Ok(()) => {}
-            Err(gix_diff::tree::Error::Cancelled) => {
-                return Err(Error::TooMuch { what: "paths".to_owned(), limit: MOST_LISTED });
-            }
+            Err(gix_diff::tree::Error::Cancelled) => return Err(Allowance::exceeded()),
             Err(gix_diff::tree::Error::Failure(error)) => return Err(Error::unreadable(error)),
         }
         let mut changes: Vec<_> = visitor.recorder.records.into_iter().map(of_files).collect();
@@ -72,10 +64,10 @@ fn of_files(change: recorder::Change) -> Change {
     }
 }
 
-/// Records changes until they come to [`MOST_LISTED`].
+/// Records changes for as long as the allowance lasts.
 struct Limited<'a> {
     recorder: Recorder,
-    listed: &'a mut u64,
+    allowance: &'a mut Allowance,
 }
 
 impl Visit for Limited<'_> {
@@ -96,29 +88,21 @@ impl Visit for Limited<'_> {
     }
 
     fn visit(&mut self, change: visit::Change) -> visit::Action {
-        *self.listed += self.recorder.path().len() as u64 + CHANGE_OVERHEAD;
-        if *self.listed > MOST_LISTED.0 {
-            ControlFlow::Break(())
-        } else {
-            self.recorder.visit(change)
+        match self.allowance.spend_on(self.recorder.path()) {
+            true => self.recorder.visit(change),
+            false => ControlFlow::Break(()),
         }
     }
 }
 
 impl Objects {
     pub fn differ(&self) -> Differ<'_> {
-        Differ { objects: self, listed: 0 }
+        Differ { objects: self, allowance: Allowance::default() }
     }
 
     /// The changes from one commit to another, sorted by path.
     pub fn changes(&self, old: Id, new: Id) -> Result<Vec<Change>> {
         self.differ().changes(self.commit(old)?.tree, self.commit(new)?.tree)
-    }
-
-    /// Everything under a tree but the folders, sorted by path.
-    pub fn files(&self, tree: Id) -> Result<Vec<TreeFile>> {
-        let added = self.differ().changes(Id::empty_tree(self.hash()), tree)?.into_iter();
-        Ok(added.filter_map(|it| Some(TreeFile { entry: it.new?, path: it.path })).collect())
     }
 
     /// Adds `tree` with each path given its new entry. `None` if that would put a file where a folder is, or the reverse.
@@ -158,9 +142,9 @@ impl Objects {
         let mut introduced = HashSet::new();
         for node in commits {
             introduced.insert(node.id);
-            let tree_of = |commit: &Id| self.commit(*commit).map(|it| it.tree);
-            let before: Vec<Id> = node.parents.iter().map(tree_of).collect::<Result<_>>()?;
-            let mut folders = vec![(tree_of(&node.id)?, before)];
+            let before: Vec<Id> =
+                node.parents.iter().map(|it| self.tree_of(*it)).collect::<Result<_>>()?;
+            let mut folders = vec![(node.tree, before)];
             while let Some((folder, before)) = folders.pop() {
                 if before.contains(&folder) || !introduced.insert(folder) {
                     continue;

@@ -27,7 +27,9 @@ const READ_OVERHEAD: usize = 8 << 10;
 
 pub struct Folder {
     pub path: PathBuf,
-    loose: loose::Store,
+    hash: gix_hash::Kind,
+    /// `None` where nothing is ever written loose, which spares looking there for each object that is elsewhere.
+    loose: Option<loose::Store>,
     listed: Mutex<Listed>,
 }
 
@@ -52,11 +54,11 @@ pub struct Unpacker {
 }
 
 impl Folder {
-    pub fn new(path: PathBuf, hash: gix_hash::Kind) -> Arc<Self> {
+    pub fn new(path: PathBuf, hash: gix_hash::Kind, may_have_loose: bool) -> Arc<Self> {
         let options =
             loose::Options { alloc_limit_bytes: Some(LARGEST_OBJECT), ..Default::default() };
-        let loose = loose::Store::at_opts(&path, hash, options);
-        Arc::new(Self { path, loose, listed: Mutex::default() })
+        let loose = may_have_loose.then(|| loose::Store::at_opts(&path, hash, options));
+        Arc::new(Self { path, hash, loose, listed: Mutex::default() })
     }
 
     pub fn header(&self, id: &oid, unpacker: &mut Unpacker) -> Result<Option<Header>> {
@@ -67,9 +69,11 @@ impl Folder {
             let found = data.decode_header(found, &mut unpacker.inflate, &base)?;
             Ok(Some(Header { kind: found.kind, size: found.object_size }))
         };
-        match self.find_in_packs(in_pack)? {
-            None => Ok(self.loose.try_header(id)?.map(|(size, kind)| Header { kind, size })),
-            found => Ok(found),
+        match (self.find_in_packs(in_pack)?, &self.loose) {
+            (None, Some(loose)) => {
+                Ok(loose.try_header(id)?.map(|(size, kind)| Header { kind, size }))
+            }
+            (found, _) => Ok(found),
         }
     }
 
@@ -83,9 +87,11 @@ impl Folder {
             let Unpacker { inflate, delta_bases } = unpacker;
             data.decode_entry(found, &mut content, inflate, &base, delta_bases).map(Some)
         };
-        if self.find_in_packs(in_pack)?.is_none()
-            && self.loose.try_find(id, &mut content)?.is_none()
-        {
+        let is_found = match (self.find_in_packs(in_pack)?, &self.loose) {
+            (None, Some(loose)) => loose.try_find(id, &mut content)?.is_some(),
+            (found, _) => found.is_some(),
+        };
+        if !is_found {
             return Ok(None);
         }
         let mut listed = self.listed();
@@ -103,7 +109,8 @@ impl Folder {
             index.lookup_prefix(prefix, Some(&mut places));
             ids.extend(places.map(|place| index.oid_at_index(place).to_owned()));
         }
-        self.loose.lookup_prefix(prefix, Some(ids)).map(drop).map_err(gix_error::Error::from_error)
+        let Some(loose) = &self.loose else { return Ok(()) };
+        loose.lookup_prefix(prefix, Some(ids)).map(drop).map_err(gix_error::Error::from_error)
     }
 
     pub fn count_packed(&self) -> Result<u64> {
@@ -139,7 +146,7 @@ impl Folder {
         let known: HashMap<_, _> = known.iter().map(|pack| (pack.path.as_os_str(), pack)).collect();
         let pack = |path: PathBuf| {
             known.get(path.as_os_str()).copied().cloned().unwrap_or_else(|| {
-                let hash = self.loose.object_hash();
+                let hash = self.hash;
                 Arc::new(Pack { path, hash, index: OnceLock::new(), data: OnceLock::new() })
             })
         };

@@ -19,6 +19,7 @@ pub struct Node {
     pub id: Id,
     /// Empty where a shallow repository's history stops.
     pub parents: Vec<Id>,
+    pub tree: Id,
     committed_at: i64,
 }
 
@@ -29,17 +30,33 @@ pub fn base_commits(nodes: &[Node]) -> Vec<Id> {
     parents.copied().filter(|parent| seen.insert(*parent)).collect()
 }
 
-/// Commits to visit: the newest first and, of those with one date, the first that was added.
+/// The places of some commits in a list that has parents first. Dates alone are a poor guide to that order where many
+/// commits were made in one second, and a walk may then go through all of them.
+#[derive(Default)]
+pub struct Order(HashMap<Id, usize>);
+
+impl Order {
+    pub fn of(nodes: &[Node]) -> Self {
+        Self(nodes.iter().map(|node| node.id).zip(1..).collect())
+    }
+}
+
+/// Commits to visit, the newest first: by their place in an [`Order`], then by date, then as they were added.
 #[derive(Default)]
 struct Queue {
-    heap: BinaryHeap<(i64, Reverse<usize>, Id)>,
+    heap: BinaryHeap<(usize, i64, Reverse<usize>, Id)>,
     added: usize,
 }
 
 impl Queue {
     fn push(&mut self, node: &Node) {
+        self.push_in(&Order::default(), node);
+    }
+
+    fn push_in(&mut self, order: &Order, node: &Node) {
         self.added += 1;
-        self.heap.push((node.committed_at, Reverse(self.added), node.id));
+        let place = order.0.get(&node.id).copied().unwrap_or_default();
+        self.heap.push((place, node.committed_at, Reverse(self.added), node.id));
     }
 
     fn pop(&mut self) -> Option<Id> {
@@ -99,7 +116,7 @@ impl NewCommits<'_> {
             }
             node.parents.iter().try_for_each(|parent| self.reach(*parent, is_known))?;
             let may_reach_new =
-                self.queue.heap.peek().is_some_and(|(time, ..)| *time >= oldest_new);
+                self.queue.heap.peek().is_some_and(|(_, time, ..)| *time >= oldest_new);
             let is_done = is_known && self.new_in_queue == 0 && !may_reach_new;
             steps_left = if is_done { steps_left - 1 } else { EXTRA_STEPS };
         }
@@ -140,9 +157,15 @@ impl Objects {
         };
         let commit = self.commit(id)?;
         let parents = if shallow.contains(&id) { Vec::new() } else { commit.parents };
-        let node = Rc::new(Node { id, parents, committed_at: commit.committed_at });
+        let node =
+            Rc::new(Node { id, parents, tree: commit.tree, committed_at: commit.committed_at });
         self.nodes.borrow_mut().insert(id, Rc::clone(&node));
         Ok(node)
+    }
+
+    /// A commit's tree. It is quicker than [`Self::commit`] for one that a walk has passed.
+    pub fn tree_of(&self, commit: Id) -> Result<Id> {
+        Ok(self.node(commit)?.tree)
     }
 
     /// The commits that `tips` reach and `known` don't, parents first. Like `git rev-list`, it may take a known commit
@@ -196,18 +219,19 @@ impl Objects {
 
     /// Whether `tip` is `commit` or descends from it. A commit that isn't in the repository is in no history.
     pub fn contains(&self, tip: Id, commit: Id) -> Result<bool> {
-        Ok(tip == commit
-            || (self.has_commit(commit)? && self.common_ancestors(tip, commit)?.contains(&commit)))
+        let common = || self.common_ancestors(tip, commit, &Order::default());
+        Ok(tip == commit || (self.has_commit(commit)? && common()?.contains(&commit)))
     }
 
-    /// The common ancestors that no other common ancestor descends from.
-    pub fn merge_bases(&self, one: Id, other: Id) -> Result<Vec<Id>> {
+    /// The common ancestors that no other common ancestor descends from. `order` only makes it quicker.
+    pub fn merge_bases(&self, one: Id, other: Id, order: &Order) -> Result<Vec<Id>> {
         let mut bases: Vec<Id> = Vec::new();
-        let common = self.common_ancestors(one, other)?;
+        let common = self.common_ancestors(one, other, order)?;
         for &commit in &common {
             let mut is_best = true;
             for &rival in common.iter().filter(|rival| **rival != commit) {
-                is_best = is_best && !self.contains(rival, commit)?;
+                is_best =
+                    is_best && !self.common_ancestors(rival, commit, order)?.contains(&commit);
             }
             bases.extend(is_best.then_some(commit));
         }
@@ -215,7 +239,7 @@ impl Objects {
     }
 
     /// Every merge base, whatever the dates say, and perhaps some of their ancestors.
-    fn common_ancestors(&self, one: Id, other: Id) -> Result<Vec<Id>> {
+    fn common_ancestors(&self, one: Id, other: Id, order: &Order) -> Result<Vec<Id>> {
         let (mut queue, mut common) = (Queue::default(), Vec::new());
         let mut marked: HashMap<Id, Reached> = HashMap::new();
         let mut arrivals = vec![
@@ -227,7 +251,7 @@ impl Objects {
                 let reached = marked.entry(id).or_default();
                 if reached.or(more) != *reached {
                     *reached = reached.or(more);
-                    queue.push(&*self.node(id)?);
+                    queue.push_in(order, &*self.node(id)?);
                 }
             }
             let is_open = queue.heap.iter().any(|(.., id)| !marked[id].is_below_common);

@@ -22,8 +22,8 @@ pub use changes::Differ;
 pub use commit::Commit;
 use folder::{Folder, Unpacker};
 use gix_object::{Header, Kind};
-use gix_pack::cache::lru::StaticLinkedList;
-pub use history::{Node, base_commits};
+use gix_pack::cache::lru::MemoryCappedHashmap;
+pub use history::{Node, Order, base_commits};
 pub use store::ObjectStore;
 
 use crate::error::{Error, Result};
@@ -34,7 +34,7 @@ use crate::program::{CatFile, Git};
 /// The most that Postern reads whole.
 const LARGEST_OBJECT: ByteSize = ByteSize::mib(128);
 /// The memory for the unpacked bases of deltas.
-const DELTA_CACHE: usize = 4 << 20;
+const DELTA_CACHE: usize = 16 << 20;
 
 /// One thread's reader of an [`ObjectStore`]. It can also hold new objects, until they are taken as a pack.
 pub struct Objects {
@@ -164,7 +164,7 @@ impl Objects {
             return Ok(Lookup::Missing);
         }
         let unpacker = self.unpacker.get_or_init(|| {
-            let delta_bases = Box::new(StaticLinkedList::<64>::new(DELTA_CACHE));
+            let delta_bases = Box::new(MemoryCappedHashmap::new(DELTA_CACHE));
             RefCell::new(Unpacker { inflate: Default::default(), delta_bases })
         });
         let search = |folder: &Folder| find(folder, &id.0, &mut unpacker.borrow_mut());

@@ -11,7 +11,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
 
-use super::{ObjectStore, Objects};
+use super::{ObjectStore, Objects, Order};
 use crate::entry::{Change, Entry};
 use crate::error::Error;
 use crate::names::Id;
@@ -25,11 +25,17 @@ struct Repository {
     objects: Objects,
 }
 
+/// The same folder serves as the overlay, which may have loose objects. No miss is then passed on to Git.
+fn open(folder: &TempDir) -> Objects {
+    let store = ObjectStore::private(folder.path(), gix_hash::Kind::Sha1);
+    Objects::new(store.with_overlay(&folder.path().join("objects")))
+}
+
 impl Repository {
     fn new() -> Self {
         let folder = TempDir::new().unwrap();
         Git::create_private(folder.path(), gix_hash::Kind::Sha1).unwrap();
-        let objects = Objects::new(ObjectStore::private(folder.path(), gix_hash::Kind::Sha1));
+        let objects = open(&folder);
         Self { folder, objects }
     }
 
@@ -130,8 +136,10 @@ proptest! {
             let new = repository.objects.commits([one], [other]).unwrap();
             prop_assert!(new.iter().map(|it| it.id).collect::<BTreeSet<_>>().is_superset(&(&ours - &theirs)));
             prop_assert_eq!(repository.objects.contains(one, other).unwrap(), ours.contains(&other));
-            let bases = BTreeSet::from_iter(repository.objects.merge_bases(one, other).unwrap());
-            prop_assert_eq!(bases, repository.ids(&format!("merge-base --all {one} {other}")));
+            for order in [Order::default(), Order::of(&new)] {
+                let bases = BTreeSet::from_iter(repository.objects.merge_bases(one, other, &order).unwrap());
+                prop_assert_eq!(bases, repository.ids(&format!("merge-base --all {one} {other}")));
+            }
         }
     }
 
@@ -149,6 +157,8 @@ proptest! {
             let changes = objects.changes(old, new).unwrap();
             prop_assert_eq!(&changes, &listing.lines().map(parse).collect::<Vec<_>>());
             let [old, new] = [old, new].map(|commit| objects.commit(commit).unwrap().tree);
+            let paths: String = objects.files(new, b"").map(|it| format!("{}\n", it.unwrap().path)).collect();
+            prop_assert_eq!(paths, repository.git(&format!("ls-tree -r --name-only {new}"), b""));
             prop_assert_eq!(objects.edit(old, &changes).unwrap(), Some(new));
         }
     }
@@ -205,7 +215,9 @@ fn trees_that_stand_for_billions_of_paths_are_refused() {
         let entry = |name| [format!("40000 {name:0200}\0").as_bytes(), tree.as_bytes()].concat();
         tree = repository.objects.add(Kind::Tree, (0..10).flat_map(entry).collect()).unwrap();
     }
-    assert!(matches!(repository.objects.files(tree), Err(Error::TooMuch { .. })));
+    let (objects, empty) = (&repository.objects, Id::empty_tree(gix_hash::Kind::Sha1));
+    assert!(matches!(objects.files(tree, b"").next(), Some(Err(Error::TooMuch { .. }))));
+    assert!(matches!(objects.differ().changes(empty, tree), Err(Error::TooMuch { .. })));
 }
 
 #[test]
@@ -214,8 +226,7 @@ fn objects_of_any_size_are_read_whether_loose_or_packed() {
     let contents = [vec![], vec![b'a'; 100], vec![b'b'; 5 << 20], vec![b'b'; (5 << 20) + 1]];
     let ids = contents.each_ref().map(|content| repository.store("blob", content));
     let read_all = || {
-        let objects =
-            Objects::new(ObjectStore::private(repository.folder.path(), gix_hash::Kind::Sha1));
+        let objects = open(&repository.folder);
         ids.map(|id| {
             (objects.header(id).unwrap().unwrap().size as usize, objects.read(id).unwrap())
         })

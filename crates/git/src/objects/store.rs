@@ -34,20 +34,22 @@ impl ObjectStore {
         let borrowed =
             borrows.then(|| gix_odb::alternate::resolve(own.clone(), common).ok()).flatten();
         let paths = [own].into_iter().chain(borrowed.into_iter().flatten());
-        let folders = paths.map(|path| Folder::new(path, hash)).collect();
+        let folders = paths.map(|path| Folder::new(path, hash, true)).collect();
         Self { git, hash, folders, is_owners: true, git_folder: common.to_owned() }
     }
 
-    /// A bare repository of Postern's.
+    /// A bare repository of Postern's, into which only packs are written.
     pub fn private(folder: &Path, hash: gix_hash::Kind) -> Self {
-        Self { is_owners: false, ..Self::owners(Git::private(folder), folder, hash) }
+        let (git, folders) =
+            (Git::private(folder), vec![Folder::new(folder.join("objects"), hash, false)]);
+        Self { git, hash, folders, is_owners: false, git_folder: folder.to_owned() }
     }
 
     /// The repository's objects and those in the object folder `new`, which is where Git then writes.
     pub fn with_overlay(&self, new: &Path) -> Self {
         Self {
             git: self.git.clone().writing_objects_to(new, &self.folders[0].path),
-            folders: [&self.folders[..], &[Folder::new(new.to_owned(), self.hash)]].concat(),
+            folders: [&self.folders[..], &[Folder::new(new.to_owned(), self.hash, true)]].concat(),
             ..self.clone()
         }
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use bstr::{BStr, ByteSlice};
+use bytesize::ByteSize;
 use gix_object::tree::{EntryKind, name_order};
 use gix_object::{Data, Find, Kind, TreeRef, TreeRefIter};
 
@@ -28,6 +29,28 @@ pub struct Tree {
 pub struct Cache {
     trees: HashMap<Id, Rc<Tree>>,
     size: usize,
+}
+
+/// How many more paths may be listed. A few small trees that name each other many times can stand for billions.
+#[derive(Default)]
+pub struct Allowance {
+    spent: u64,
+}
+
+impl Allowance {
+    const LIMIT: ByteSize = ByteSize::mib(64);
+    /// What a path is taken to cost beyond its length.
+    const OVERHEAD: u64 = 48;
+
+    /// False once it is used up.
+    pub fn spend_on(&mut self, path: &[u8]) -> bool {
+        self.spent += path.len() as u64 + Self::OVERHEAD;
+        self.spent <= Self::LIMIT.0
+    }
+
+    pub fn exceeded() -> Error {
+        Error::TooMuch { what: "paths".to_owned(), limit: Self::LIMIT }
+    }
 }
 
 impl Tree {
@@ -87,10 +110,41 @@ impl Objects {
         Ok(tree)
     }
 
-    /// What is directly in `tree`, folders included.
-    pub fn children(&self, tree: Id) -> Result<Vec<TreeFile>> {
-        let listed = |(name, entry): (&BStr, Entry)| TreeFile { path: name.into(), entry };
+    /// What is directly in `tree`, folders included. Each path starts with `prefix`.
+    pub fn children(&self, tree: Id, prefix: &[u8]) -> Result<Vec<TreeFile>> {
+        let listed = |(name, entry): (&BStr, Entry)| TreeFile {
+            path: [prefix, name].concat().into(),
+            entry,
+        };
         Ok(self.tree(tree)?.entries().map(listed).collect())
+    }
+
+    /// Everything under `tree` but the folders, sorted by path. Each folder is read only when it is reached.
+    pub fn files(
+        &self,
+        tree: Id,
+        prefix: &[u8],
+    ) -> impl Iterator<Item = Result<TreeFile>> + use<'_> {
+        let mut open = vec![self.children(tree, prefix).map(Vec::into_iter)];
+        let mut allowance = Allowance::default();
+        std::iter::from_fn(move || {
+            loop {
+                let mut folder = match open.pop()? {
+                    Ok(folder) => folder,
+                    Err(error) => return Some(Err(error)),
+                };
+                let Some(child) = folder.next() else { continue };
+                if !allowance.spend_on(&child.path) {
+                    return Some(Err(Allowance::exceeded()));
+                }
+                open.push(Ok(folder));
+                if !child.entry.is_folder() {
+                    return Some(Ok(child));
+                }
+                let prefix = [&child.path, &b"/"[..]].concat();
+                open.push(self.children(child.entry.id, &prefix).map(Vec::into_iter));
+            }
+        })
     }
 
     /// What `path` stands for in `tree`, folders included.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use bstr::BString;
-use postern_git::{Change, Commit, Differ, Id, Node, Objects};
+use postern_git::{Change, Commit, Differ, Id, Node, Objects, Order};
 
 use crate::error::Result;
 
@@ -19,13 +19,13 @@ pub struct NewCommit {
 }
 
 pub fn read_commits(objects: &Objects, nodes: Vec<Node>) -> Result<Vec<NewCommit>> {
-    let mut differ = objects.differ();
+    let (mut differ, order) = (objects.differ(), Order::of(&nodes));
     let read = |node: Node| {
         let commit = objects.commit(node.id)?;
         let changes = match node.parents[..] {
             [] => differ.changes(Id::empty_tree(objects.hash()), commit.tree)?,
-            [parent] => differ.changes(objects.commit(parent)?.tree, commit.tree)?,
-            _ => of_merge(objects, &mut differ, &node.parents, commit.tree)?,
+            [parent] => differ.changes(objects.tree_of(parent)?, commit.tree)?,
+            _ => of_merge(objects, &mut differ, &order, &node.parents, commit.tree)?,
         };
         Ok(NewCommit { node, commit, changes })
     };
@@ -37,12 +37,13 @@ pub fn read_commits(objects: &Objects, nodes: Vec<Node>) -> Result<Vec<NewCommit
 fn of_merge(
     objects: &Objects,
     differ: &mut Differ,
+    order: &Order,
     parents: &[Id],
     tree: Id,
 ) -> Result<Vec<Change>> {
     let mut by_parent = Vec::new();
     for &parent in parents {
-        by_parent.push(differ.changes(objects.commit(parent)?.tree, tree)?);
+        by_parent.push(differ.changes(objects.tree_of(parent)?, tree)?);
     }
     let mut differs_from: HashMap<BString, usize> = HashMap::new();
     for change in by_parent.iter().flatten() {
@@ -51,7 +52,8 @@ fn of_merge(
     let (mut own, mut seen) = (Vec::new(), HashSet::new());
     for (&parent, changes) in parents.iter().zip(by_parent).filter(|(_, it)| !it.is_empty()) {
         let is_compared = parents.len() <= MOST_PARENTS_COMPARED;
-        let forks = if is_compared { fork_trees(objects, parent, parents)? } else { Vec::new() };
+        let forks =
+            if is_compared { fork_trees(objects, order, parent, parents)? } else { Vec::new() };
         for change in changes {
             let mut is_own = !is_compared || differs_from[&change.path] == parents.len();
             for &fork in &forks {
@@ -66,13 +68,13 @@ fn of_merge(
 }
 
 /// The trees at which `parent` parted from each of the others. For an unrelated one, that is the empty tree.
-fn fork_trees(objects: &Objects, parent: Id, parents: &[Id]) -> Result<Vec<Id>> {
+fn fork_trees(objects: &Objects, order: &Order, parent: Id, parents: &[Id]) -> Result<Vec<Id>> {
     let mut trees = Vec::new();
     for &other in parents.iter().filter(|other| **other != parent) {
-        let bases = objects.merge_bases(parent, other)?;
+        let bases = objects.merge_bases(parent, other, order)?;
         trees.extend(bases.is_empty().then(|| Id::empty_tree(objects.hash())));
         for base in bases {
-            trees.push(objects.commit(base)?.tree);
+            trees.push(objects.tree_of(base)?);
         }
     }
     Ok(trees)

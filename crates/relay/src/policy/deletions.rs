@@ -40,8 +40,10 @@ pub fn judge(findings: &mut Findings, objects: &Objects, commits: &[NewCommit]) 
     }
     let Some((path, Node { id, parents, .. })) = deleted.first() else { return Ok(()) };
     let total = deleted.len();
-    let is_over_half =
-        |parent| objects.files(objects.commit(parent)?.tree).map(|files| total * 2 > files.len());
+    let is_over_half = |parent| -> Result<bool> {
+        let files = objects.files(objects.tree_of(parent)?, b"").take(total * 2);
+        Ok(files.collect::<Result<Vec<_>, _>>()?.len() < total * 2)
+    };
     if total > most
         || (total >= FEWEST_FOR_HALF && parents.first().copied().map_or(Ok(false), is_over_half)?)
     {

@@ -3,10 +3,10 @@
 use std::io::{self, Read};
 
 use bstr::ByteSlice;
-use postern_git::{EntryKind, Id};
+use postern_git::{EntryKind, Id, TreeFile};
 
 use super::handle::Serving;
-use super::page::{self, Cursor, Page, cost};
+use super::page::{self, Cursor, MOST_ITEMS, Page, cost};
 use super::place::Place;
 use crate::error::{Code, Hint, Result};
 
@@ -49,10 +49,16 @@ pub struct FileText {
 impl Serving<'_> {
     pub fn list_files(&self, place: &Place, recursive: bool) -> Result<Page<Vec<FileListing>>> {
         let found = place.find(self.view()?)?;
-        let rest = found.listing(recursive)?.into_iter().skip(found.cursor.offset);
-        let listed =
-            rest.map(|it| FileListing { path: it.path.to_string(), kind: it.entry.kind.into() });
-        Ok(found.cursor.take_items(listed, |file| cost(&file.path)))
+        let mut listed = Vec::new();
+        for (index, file) in
+            found.listing(recursive)?.enumerate().take(found.cursor.offset + MOST_ITEMS + 1)
+        {
+            let TreeFile { path, entry } = file?;
+            if index >= found.cursor.offset {
+                listed.push(FileListing { path: path.to_string(), kind: entry.kind.into() });
+            }
+        }
+        Ok(found.cursor.take_items(listed.into_iter(), |file| cost(&file.path)))
     }
 
     /// Lines count from 1, and both ends are included.

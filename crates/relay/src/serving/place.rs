@@ -24,6 +24,8 @@ pub struct FoundPlace<'a> {
     pub path: Option<&'a str>,
 }
 
+pub type Listing<'a> = Box<dyn Iterator<Item = postern_git::Result<TreeFile>> + 'a>;
+
 impl Place {
     pub(super) fn find(&self, view: View) -> Result<FoundPlace<'_>> {
         let path = Some(self.path.trim_start_matches("./").trim_matches('/'))
@@ -55,18 +57,16 @@ impl FoundPlace<'_> {
     }
 
     /// What is in the folder, with paths from the top; or the file by itself.
-    pub fn listing(&self, is_recursive: bool) -> Result<Vec<TreeFile>> {
-        let entry = self.entry()?;
-        let mut files = match entry.kind {
-            EntryKind::Tree if is_recursive => self.objects.files(entry.id)?,
-            EntryKind::Tree => self.objects.children(entry.id)?,
-            _ => return Ok(vec![TreeFile { path: self.path.unwrap_or_default().into(), entry }]),
-        };
-        if let Some(folder) = self.path {
-            for file in &mut files {
-                file.path = bstr::join("/", [folder.as_bytes(), &file.path]).into();
+    pub fn listing(&self, is_recursive: bool) -> Result<Listing<'_>> {
+        let (entry, prefix) =
+            (self.entry()?, self.path.map(|it| format!("{it}/")).unwrap_or_default());
+        let files = match entry.kind {
+            EntryKind::Tree if is_recursive => {
+                return Ok(Box::new(self.objects.files(entry.id, prefix.as_bytes())));
             }
-        }
-        Ok(files)
+            EntryKind::Tree => self.objects.children(entry.id, prefix.as_bytes())?,
+            _ => vec![TreeFile { path: self.path.unwrap_or_default().into(), entry }],
+        };
+        Ok(Box::new(files.into_iter().map(Ok)))
     }
 }

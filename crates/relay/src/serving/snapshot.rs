@@ -133,8 +133,11 @@ impl Archive<'_> {
         let mut tar = Tar { builder: tar::Builder::new(output), top: self.top, time };
 
         tar.folder("")?;
-        let (submodules, files): (Vec<_>, Vec<_>) =
-            objects.files(tree)?.into_iter().partition(|it| it.entry.kind == EntryKind::Commit);
+        let (submodules, files): (Vec<_>, Vec<_>) = objects
+            .files(tree, b"")
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .partition(|it| it.entry.kind == EntryKind::Commit);
         submodules.iter().try_for_each(|submodule| tar.folder(submodule.path.to_path_lossy()))?;
         git.each_object(
             &files.iter().map(|file| file.entry.id).collect::<Vec<_>>(),

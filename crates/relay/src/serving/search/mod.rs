@@ -6,8 +6,12 @@
 mod matcher;
 mod posix;
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, Mutex};
+use std::{iter, panic, thread};
 
 use bstr::ByteSlice;
 pub use matcher::Query;
@@ -16,10 +20,12 @@ use postern_git::{ObjectStore, Objects, TreeFile};
 
 use super::handle::Serving;
 use super::page::{MOST_ITEMS, Page, clip, cost};
-use super::place::Place;
+use super::place::{Listing, Place};
 use crate::error::Result;
 
 const MOST_THREADS: usize = 4;
+/// How many files a thread takes at once.
+const BATCH: usize = 32;
 /// How many characters of a line are shown, and how many of those come before a match that is far into it.
 const SHOWN: usize = 300;
 const SHOWN_BEFORE: usize = 100;
@@ -33,16 +39,14 @@ pub struct Match {
 impl Serving<'_> {
     pub fn search(&self, place: &Place, query: &Query) -> Result<Page<Vec<Match>>> {
         let (matcher, found) = (Matcher::new(query)?, place.find(self.view()?)?);
-        let mut files = found.listing(true)?;
-        files.retain(|file| file.entry.is_file());
         let (mut to_skip, mut matches) = (found.cursor.offset, Vec::new());
-        let counts =
-            count_matches(found.objects.store(), &files, &matcher, to_skip + MOST_ITEMS + 1)?;
+        let enough = to_skip + MOST_ITEMS + 1;
+        let counts = count_matches(found.objects.store(), found.listing(true)?, &matcher, enough)?;
         for (file, count) in counts {
             if count <= to_skip {
                 to_skip -= count;
             } else if matches.len() <= MOST_ITEMS {
-                search_file(&found.objects, file, &matcher, |line| {
+                search_file(&found.objects, &file, &matcher, |line| {
                     match to_skip.checked_sub(1) {
                         Some(fewer) => to_skip = fewer,
                         None => matches.push(Match {
@@ -60,42 +64,76 @@ impl Serving<'_> {
 }
 
 /// The first files that have matches, in order and each with their number, until they come to `enough`.
-fn count_matches<'a>(
+fn count_matches(
     store: &ObjectStore,
-    files: &'a [TreeFile],
+    files: Listing,
     matcher: &Matcher,
     enough: usize,
-) -> Result<Vec<(&'a TreeFile, usize)>> {
-    // Files are handed out in order and each that is begun is finished, so none before the last is left out.
-    let (next, total) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let work = || -> Result<Vec<(usize, usize)>> {
-        let (objects, matcher, mut counts) =
-            (Objects::new(store.clone()), matcher.clone(), Vec::new());
-        while total.load(Ordering::Relaxed) < enough {
-            let (index, mut count) = (next.fetch_add(1, Ordering::Relaxed), 0);
-            let Some(file) = files.get(index) else { break };
-            let searched = search_file(&objects, file, &matcher, |_| {
-                count += 1;
-                count < enough
-            });
-            // A failure stops the other threads too.
-            total.fetch_add(if searched.is_ok() { count } else { enough }, Ordering::Relaxed);
-            searched?;
-            counts.extend((count > 0).then_some((index, count)));
+) -> Result<Vec<(TreeFile, usize)>> {
+    let (sender, batches) = mpsc::sync_channel(MOST_THREADS);
+    let (batches, total) = (Arc::new(Mutex::new(batches)), &AtomicUsize::new(0));
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let counts = thread::scope(|scope| {
+        let start = |batches: Arc<Mutex<Receiver<_>>>| {
+            // Batches are taken in order and each is finished, so no file before the last one counted is left out.
+            let next_batch = move || {
+                let batches = batches.lock().ok()?;
+                (total.load(Ordering::Relaxed) < enough).then(|| batches.recv().ok())?
+            };
+            scope.spawn(move || {
+                let counts =
+                    count_batches(store, iter::from_fn(next_batch), matcher, (total, enough));
+                // A failure stops the other threads too.
+                counts.inspect_err(|_| total.store(enough, Ordering::Relaxed))
+            })
+        };
+        let workers: Vec<_> = iter::repeat_n(batches, threads).map(start).collect();
+        let sent = send_batches(files, sender);
+        let joined =
+            workers.into_iter().map(|it| it.join().unwrap_or_else(|it| panic::resume_unwind(it)));
+        sent.and(joined.collect::<Result<Vec<_>>>())
+    })?;
+    let mut counts: Vec<_> = counts.into_iter().flatten().collect();
+    counts.sort_by(|(one, _), (other, _)| one.path.cmp(&other.path));
+    Ok(counts)
+}
+
+/// It stops early when every thread has, since nobody is then left to receive.
+fn send_batches(mut files: Listing, sender: SyncSender<Vec<TreeFile>>) -> Result<()> {
+    loop {
+        let batch: Vec<_> = files.by_ref().take(BATCH).collect::<Result<_, _>>()?;
+        if batch.is_empty() || sender.send(batch).is_err() {
+            return Ok(());
         }
-        Ok(counts)
-    };
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let mut counts = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        let joined = workers
-            .into_iter()
-            .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        joined.collect::<Result<Vec<_>>>()
-    })?
-    .concat();
-    counts.sort_unstable();
-    Ok(counts.into_iter().map(|(index, count)| (&files[index], count)).collect())
+    }
+}
+
+/// One thread's part. It adds what it finds to the `total` of all threads.
+fn count_batches(
+    store: &ObjectStore,
+    batches: impl Iterator<Item = Vec<TreeFile>>,
+    matcher: &Matcher,
+    (total, enough): (&AtomicUsize, usize),
+) -> Result<Vec<(TreeFile, usize)>> {
+    let (objects, matcher, mut counts) = (Objects::new(store.clone()), matcher.clone(), Vec::new());
+    // A repository often has the same content at many paths.
+    let mut without_match = HashSet::new();
+    for file in batches.flatten().filter(|file| file.entry.is_file()) {
+        if without_match.contains(&file.entry.id) {
+            continue;
+        }
+        let mut count = 0;
+        search_file(&objects, &file, &matcher, |_| {
+            count += 1;
+            count < enough
+        })?;
+        total.fetch_add(count, Ordering::Relaxed);
+        match count {
+            0 => _ = without_match.insert(file.entry.id),
+            _ => counts.push((file, count)),
+        }
+    }
+    Ok(counts)
 }
 
 /// `visit` says whether it wants more.
