@@ -100,7 +100,8 @@ fn killed_before_or_after_any_git_process() {
             let stage = Stage::with_moved_file(moved);
             // Those that Postern converses with can't be run to their end first.
             let script = format!(
-                "if [ -e $TOP/armed ]; then echo $1 >>$TOP/steps; if [ $(wc -l <$TOP/steps) -eq {step} ]; then\n\
+                "if [ -e $TOP/armed ]; then echo $1 >>$TOP/steps; n=1; until mkdir $TOP/step$n 2>/dev/null; do n=$((n+1)); done\n\
+                 if [ $n -eq {step} ]; then\n\
                  case $1 in cat-file|pack-objects) ;; *) {stop} :;; esac; kill -9 $PPID; exit 1; fi; fi"
             );
             if stage.submit(stage.owner.with_git(&script).relay()) {

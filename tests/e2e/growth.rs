@@ -8,11 +8,15 @@ use crate::support::{BRANCH, Repo, base64};
 /// The variable tells Postern's processes from an agent's.
 const COUNTING: &str = "[ -n \"$GIT_NO_LAZY_FETCH\" ] && echo $1 >>$TOP/started";
 
-/// The Git commands that a Postern which runs under [`COUNTING`] starts during `work`.
+/// The Git commands that a Postern which runs under [`COUNTING`] starts during `work`, sorted. `config` counts once,
+/// since a submission reads it again when the machine is slow.
 fn started<T>(owner: &Repo, work: impl FnOnce() -> T) -> Vec<String> {
     owner.write("../started", "");
     work();
-    owner.read("../started").lines().map(str::to_owned).collect()
+    let mut commands: Vec<String> = owner.read("../started").lines().map(str::to_owned).collect();
+    commands.sort();
+    commands.dedup_by(|a, b| a == b && a == "config");
+    commands
 }
 
 /// Each commit has its branch, its parents as `git fast-import` names them, and one file that it writes.
@@ -39,8 +43,7 @@ fn push_starts_three_processes_and_reading_what_it_landed_starts_none() {
     let agent = share.agent();
     share.call(&share.token, "get_head", json!({})).unwrap();
     agent.commit("Work", &[("a", "needle\n")]);
-    let mut for_push = started(&owner, || agent.git(&["push", "-q"]));
-    for_push.sort();
+    let for_push = started(&owner, || agent.git(&["push", "-q"]));
     assert_eq!(for_push, ["config", "index-pack", "update-ref"]);
     for (tool, arguments) in [
         ("get_head", json!({})),

@@ -129,3 +129,29 @@ fn each_ref_of_one_push_gets_just_its_own_objects() {
     owner.git(&["fsck", "--no-dangling"]);
     share.agent().git(&["fsck", "--no-dangling"]);
 }
+
+#[test]
+fn commit_that_lands_elsewhere_during_the_upload_is_neither_new_nor_returning() {
+    let owner = Repo::shop();
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    let (_, tip) = (agent.commit("Both", &[("a", "a\n")]), agent.commit("Own", &[("b", "b\n")]));
+    let finish = share.begin_push(&agent, "HEAD~2");
+    agent.git(&["push", "-q", "origin", "HEAD~1:refs/heads/agent/other"]);
+    finish();
+    assert_eq!(owner.id(BRANCH), tip);
+    assert_eq!(owner.log()[0]["commits"], json!([tip]));
+}
+
+#[test]
+fn hooks_that_the_owner_sets_up_during_the_upload_are_guarded() {
+    let owner = Repo::shop();
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    agent.commit("Hook", &[("tools/pre-commit", "x\n")]);
+    let finish = share.begin_push(&agent, "HEAD~1");
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    owner.git(&["config", "core.hooksPath", "tools"]);
+    finish();
+    assert_eq!(owner.log()[0]["findings"][0]["rule"], "hooks");
+}

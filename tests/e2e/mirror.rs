@@ -246,3 +246,38 @@ fn damaged_mirror_is_filled_afresh_at_the_start_or_while_it_is_served() {
     damage("snapshots/*", overwrite);
     assert_eq!(archive(), whole);
 }
+
+#[cfg(unix)]
+#[test]
+fn index_whose_offsets_are_damaged_unnoticeably_fails_one_request() {
+    let owner = Repo::shop();
+    let share = owner.share(&[]);
+    let found = owner.run("find", &[".git/postern/mirrors", "-name", "*.idx"], b"").ok().stdout;
+    let (path, read) =
+        (owner.path.join(found.trim()), || share.call(&share.token, "list_files", json!({})));
+    read().unwrap();
+    let (mut index, time) =
+        (std::fs::read(&path).unwrap(), path.metadata().unwrap().modified().unwrap());
+    // Each object has 28 bytes, and its offset is in the last table. Two checksums follow.
+    let (end, objects) = (index.len() - 40, (index.len() - 1072) / 28);
+    index[end - 4 * objects..end].fill(0xff);
+    owner.run("chmod", &["u+w", found.trim()], b"").ok();
+    let mut file = File::options().write(true).open(path).unwrap();
+    std::io::Write::write_all(&mut file, &index).and_then(|()| file.set_modified(time)).unwrap();
+    assert_eq!(read().unwrap_err()["code"], "internal");
+    read().unwrap();
+}
+
+#[test]
+fn branch_that_points_at_a_tag_stands_for_its_commit() {
+    let owner = Repo::shop();
+    owner.git(&["tag", "-am", "Tag", "v1"]);
+    owner.write(".git/refs/heads/tagged", owner.id("v1") + "\n");
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    agent.commit("Work", &[("a", "a\n")]);
+    agent.git(&["push", "-q", "origin", "HEAD", "HEAD:agent/other"]);
+    owner.git(&["branch", "-D", "agent/other"]);
+    agent.git(&["fetch", "-q"]);
+    assert_eq!(owner.postern(&["status", "--json"]).json()["branches"][0]["ahead"], 1);
+}

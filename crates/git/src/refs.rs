@@ -21,6 +21,16 @@ pub enum RefTarget {
     Symbolic,
 }
 
+/// What one ref's file says of it.
+#[derive(PartialEq)]
+enum RefFile {
+    /// It is symbolic, and stands for the ref of this name.
+    Names(BString),
+    /// It holds an id, or there is no such file.
+    NotSymbolic,
+    AskGit,
+}
+
 pub struct Refs {
     git: Git,
     /// The Git directory that all of the repository's worktrees share.
@@ -71,12 +81,14 @@ impl Refs {
 
     /// The branch that the HEAD in a worktree's `git_folder` names, directly or through other symbolic refs.
     pub fn checked_out(&self, git_folder: &Path) -> Result<Option<Branch>> {
-        let is_direct = |name: &BString| {
-            matches!(self.symbolic_file(&self.common.join(name.to_path_lossy())), Ok(Some(None)))
-        };
-        match self.symbolic_file(&git_folder.join("HEAD"))? {
-            Some(None) => Ok(None),
-            Some(Some(name)) if is_direct(&name) => Ok(Branch::from_reference(&name)),
+        match self.read_file(&git_folder.join("HEAD"))? {
+            RefFile::NotSymbolic => Ok(None),
+            RefFile::Names(name)
+                if self.read_file(&self.common.join(name.to_path_lossy())).ok()
+                    == Some(RefFile::NotSymbolic) =>
+            {
+                Ok(Branch::from_reference(&name))
+            }
             _ => self.git.branch_of_worktree(git_folder),
         }
     }
@@ -84,9 +96,10 @@ impl Refs {
     /// The branch that `origin/HEAD` names. It need not exist.
     pub fn upstream_default(&self) -> Result<Option<Branch>> {
         const NAME: &str = "refs/remotes/origin/HEAD";
-        let target = match self.symbolic_file(&self.common.join(NAME))? {
-            Some(target) => target.unwrap_or_default(),
-            None => self.git.symbolic_target(NAME)?,
+        let target = match self.read_file(&self.common.join(NAME))? {
+            RefFile::Names(target) => target,
+            RefFile::NotSymbolic => return Ok(None),
+            RefFile::AskGit => self.git.symbolic_target(NAME)?,
         };
         let remote = target
             .strip_prefix(b"refs/remotes/origin/")
@@ -98,17 +111,20 @@ impl Refs {
         !self.common.join("reftable").exists()
     }
 
-    /// What the ref in `file` stands for, if it is symbolic. The outer `None` says that only Git can tell.
-    fn symbolic_file(&self, file: &Path) -> Result<Option<Option<BString>>> {
+    fn read_file(&self, file: &Path) -> Result<RefFile> {
         if !self.are_files() || file.is_symlink() {
-            return Ok(None);
+            return Ok(RefFile::AskGit);
         }
-        let Some(content) = files::read(file)? else { return Ok(Some(None)) };
+        let Some(content) = files::read(file)? else { return Ok(RefFile::NotSymbolic) };
         // Decoding needs a name, and makes no use of it.
         let found = "HEAD"
             .try_into()
             .ok()
             .and_then(|name| loose::Reference::try_from_path(name, &content, self.hash).ok());
-        Ok(found.map(|it| it.target.try_name().map(|name| name.as_bstr().to_owned())))
+        Ok(match found.map(|it| it.target) {
+            Some(gix_ref::Target::Symbolic(name)) => RefFile::Names(name.into_inner()),
+            Some(gix_ref::Target::Object(_)) => RefFile::NotSymbolic,
+            None => RefFile::AskGit,
+        })
     }
 }

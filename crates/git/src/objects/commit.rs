@@ -50,18 +50,29 @@ impl<'a> Text<'a> {
 
 impl Objects {
     pub fn commit(&self, id: Id) -> Result<Commit> {
-        let data = self.read(id)?;
+        self.peel_to_commit(id).map(|(_, commit)| commit)
+    }
+
+    /// The commit that `id` is or that it tags, with its own id.
+    pub(super) fn peel_to_commit(&self, mut id: Id) -> Result<(Id, Commit)> {
+        let mut data = self.read(id)?;
+        while let Some(tagged) =
+            data.lines().next().and_then(|it| Id::from_hex(it.strip_prefix(b"object ")?))
+        {
+            (id, data) = (tagged, self.read(tagged)?);
+        }
         let text = Text::of(&data);
         let mut lines = text.headers.split_str("\n");
         let tree = lines.next().and_then(|line| Id::from_hex(line.strip_prefix(b"tree ")?));
         let time = |person: &[u8]| person.rsplit_str(" ").nth(1)?.to_str().ok()?.parse().ok();
-        Ok(Commit {
+        let commit = Commit {
             tree: tree.ok_or_else(|| Error::unreadable(format!("{id} is not a commit")))?,
             // To Git, a line of this form anywhere further down is no parent.
             parents: lines.map_while(|line| Id::from_hex(line.strip_prefix(b"parent ")?)).collect(),
             committed_at: text.header("committer ").and_then(time).unwrap_or_default(),
             message: text.message.into(),
-        })
+        };
+        Ok((id, commit))
     }
 
     /// One commit as [`crate::Git::log`] gives it. Git is started only for an unusual one.

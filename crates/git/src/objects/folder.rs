@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use gix_error::Result;
@@ -172,7 +173,11 @@ impl Pack {
             self.index()?.and_then(|index| Some(index.pack_offset_at_index(index.lookup(id)?)));
         let Some(offset) = offset else { return Ok(None) };
         let open = |index: &Path| {
-            let data = data::File::at(index.with_extension("pack"), self.hash)?;
+            static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+            let mut data = data::File::at(index.with_extension("pack"), self.hash)?;
+            // Unpacked objects are cached under this id. By default it is a checksum of the pack's path, and an agent
+            // could send two packs that have the same.
+            data.id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
             Ok(data.with_alloc_limit_bytes(Some(LARGEST_OBJECT)))
         };
         open_once(&self.data, &self.path, open)?

@@ -144,6 +144,7 @@ impl Reached {
 }
 
 impl Objects {
+    /// A branch can be made to point at a tag, which then stands for its commit.
     fn node(&self, id: Id) -> Result<Rc<Node>> {
         if let Some(node) = self.nodes.borrow().get(&id) {
             return Ok(Rc::clone(node));
@@ -155,10 +156,14 @@ impl Objects {
                 self.shallow.get_or_init(|| listed.into_iter().collect())
             }
         };
-        let commit = self.commit(id)?;
-        let parents = if shallow.contains(&id) { Vec::new() } else { commit.parents };
-        let node =
-            Rc::new(Node { id, parents, tree: commit.tree, committed_at: commit.committed_at });
+        let (commit_id, commit) = self.peel_to_commit(id)?;
+        let parents = if shallow.contains(&commit_id) { Vec::new() } else { commit.parents };
+        let node = Rc::new(Node {
+            id: commit_id,
+            parents,
+            tree: commit.tree,
+            committed_at: commit.committed_at,
+        });
         self.nodes.borrow_mut().insert(id, Rc::clone(&node));
         Ok(node)
     }
@@ -175,10 +180,11 @@ impl Objects {
         tips: impl IntoIterator<Item = Id>,
         known: impl IntoIterator<Item = Id>,
     ) -> Result<Vec<Node>> {
-        let tips: Vec<Id> = tips.into_iter().collect();
+        let commit = |id| self.node(id).map(|node| node.id);
+        let tips: Vec<Id> = tips.into_iter().map(commit).collect::<Result<_>>()?;
         let (queue, seen) = (Queue::default(), HashMap::new());
         let mut walk = NewCommits { objects: self, queue, seen, new_in_queue: 0 };
-        known.into_iter().try_for_each(|id| walk.reach(id, true))?;
+        known.into_iter().try_for_each(|id| walk.reach(commit(id)?, true))?;
         tips.iter().try_for_each(|id| walk.reach(*id, false))?;
         walk.run()?;
 
@@ -243,8 +249,8 @@ impl Objects {
         let (mut queue, mut common) = (Queue::default(), Vec::new());
         let mut marked: HashMap<Id, Reached> = HashMap::new();
         let mut arrivals = vec![
-            (one, Reached { from_one: true, ..Reached::default() }),
-            (other, Reached { from_other: true, ..Reached::default() }),
+            (self.node(one)?.id, Reached { from_one: true, ..Reached::default() }),
+            (self.node(other)?.id, Reached { from_other: true, ..Reached::default() }),
         ];
         loop {
             for (id, more) in arrivals.drain(..) {

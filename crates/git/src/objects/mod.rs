@@ -14,7 +14,8 @@ mod tree;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::BufRead;
+use std::io::{self, BufRead};
+use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 
 use bytesize::ByteSize;
@@ -167,7 +168,15 @@ impl Objects {
             let delta_bases = Box::new(MemoryCappedHashmap::new(DELTA_CACHE));
             RefCell::new(Unpacker { inflate: Default::default(), delta_bases })
         });
-        let search = |folder: &Folder| find(folder, &id.0, &mut unpacker.borrow_mut());
+        // gitoxide trusts an index's offsets, and panics if damage has made one point outside the file.
+        let search = |folder: &Folder| {
+            panic::catch_unwind(AssertUnwindSafe(|| {
+                find(folder, &id.0, &mut unpacker.borrow_mut())
+            }))
+            .unwrap_or_else(|_| {
+                Err(gix_error::Error::from_error(io::Error::other("a pack is damaged")))
+            })
+        };
         let search_again = |folder: &Folder| folder.list_again().and_then(|()| search(folder));
         let folders = || self.store.folders.iter();
         let found = folders().find_map(|folder| search(folder).transpose());

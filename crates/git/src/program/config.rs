@@ -19,7 +19,7 @@ pub struct Location {
 }
 
 /// The places that the configuration names, as they are written there but with `~` expanded.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct ConfiguredPaths {
     pub hooks: Option<PathBuf>,
     /// Other files of configuration.

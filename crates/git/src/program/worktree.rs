@@ -157,10 +157,12 @@ impl Git {
         command.input(nul_separated(paths)).long_running().run().map(drop)
     }
 
-    /// Gives `visit` each blob's place in `files`, and its content as it would be checked out at its path.
+    /// Gives `visit` each blob's place in `files`, and its content as it would be checked out at its path: all of it,
+    /// or the first `most` bytes.
     pub fn each_as_checked_out(
         &self,
         files: &[(&BStr, Id)],
+        most: usize,
         mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
     ) -> Result<()> {
         if files.is_empty() {
@@ -174,19 +176,48 @@ impl Git {
         let command = self.command("cat-file").arg(format!("--batch={separator}"));
         let command = command.args(["--filters", "-z"]).long_running();
         let mut process = command.input(bstr::concat(files.iter().map(order))).spawn()?;
-        let (ending, mut content) = (format!("\n{separator}\n"), Vec::new());
-        process.stdout.skip_until(b'\n')?;
-        for index in 0..files.len() - 1 {
-            while !content.ends_with(ending.as_bytes()) {
-                if process.stdout.read_until(b'\n', &mut content)? == 0 {
-                    return Err(process.finish()?.failure());
-                }
-            }
-            visit(index, &content[..content.len() - ending.len()])?;
-            content.clear();
+        // The last blob has no separator after it, so one is added.
+        let ending = format!("\n{separator}\n");
+        let mut output = process.stdout.by_ref().chain(&ending.as_bytes()[1..]);
+        output.skip_until(b'\n')?;
+        let mut visited = 0;
+        while let Some(start) = read_start(&mut output, ending.as_bytes(), most)? {
+            visit(visited, &start)?;
+            visited += 1;
         }
-        process.read_to_end(&mut content)?;
         process.wait()?;
-        visit(files.len() - 1, content.strip_suffix(b"\n").ok_or(Error::unexpected("cat-file"))?)
+        if visited == files.len() { Ok(()) } else { Err(Error::unexpected("cat-file")) }
+    }
+}
+
+/// Reads past `ending`, which ends in a newline, and returns the first `most` bytes of what came before it. `None` if
+/// it never comes.
+fn read_start(input: &mut impl BufRead, ending: &[u8], most: usize) -> io::Result<Option<Vec<u8>>> {
+    let mut kept = Vec::new();
+    while !kept.ends_with(ending) {
+        // Beyond the start, only enough is kept to recognise the ending.
+        if kept.len().saturating_sub(ending.len()) > most {
+            kept.drain(most..kept.len() - ending.len());
+        }
+        if input.take(64 << 10).read_until(b'\n', &mut kept)? == 0 {
+            return Ok(None);
+        }
+    }
+    kept.truncate(most.min(kept.len() - ending.len()));
+    Ok(Some(kept))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_start_is_read_whatever_the_length_of_the_rest() {
+        let long = "x".repeat((64 << 10) - 2);
+        let text = format!("\nEND\nab\nEND\nabc\n\nEND\n{long}\nEND\n{long}{long}\nEND\ncut");
+        let mut input = text.as_bytes();
+        let starts: Vec<_> =
+            std::iter::from_fn(|| read_start(&mut input, b"\nEND\n", 3).unwrap()).collect();
+        assert_eq!(starts, ["", "ab", "abc", "xxx", "xxx"].map(str::as_bytes));
     }
 }

@@ -28,6 +28,21 @@ pub struct Candidate {
     pub submission: Submission,
 }
 
+impl Candidate {
+    /// Whether analysing the same delivery `now` would give this candidate, as it did `before`.
+    pub fn still_stands(&self, before: &Situation, now: &Situation) -> Result<bool> {
+        // If any branch has lost commits, the mirror has a new store.
+        if before.view.store.folder != now.view.store.folder
+            || (before.head, &before.held) != (now.head, &now.held)
+        {
+            return Ok(false);
+        }
+        // Some of its commits may have landed on another branch, and so be new no longer.
+        let new_now = || self.offer.quarantine.objects.commits([self.offer.tip], now.shared_tips());
+        Ok(before.view.tips == now.view.tips || new_now()?.len() == self.commits.len())
+    }
+}
+
 /// `None` if the branch has the offered commits already.
 pub fn analyse(
     offer: Offer,

@@ -1,8 +1,12 @@
-//! From a candidate to a verdict: the policy's rules, and those that need the journal. Nothing here changes anything.
+//! From a candidate to a verdict, in two parts. Nothing here changes anything.
+//!
+//! The rules about content take most of the time, and are run before the lock is taken. The rule about returning
+//! commits is quick, and compares the journal with the branches, which agree only under the lock.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
-use postern_git::{ConfiguredPaths, Id};
+use postern_git::{ConfiguredPaths, Id, ReadingPaths};
 
 use super::analyse::Candidate;
 use crate::error::Result;
@@ -15,36 +19,75 @@ use crate::submission::{State, Submission};
 use crate::wording::count;
 
 const REWOUND: &str = "the owner took this commit off a shared branch";
+/// The owner's configuration is read again if it is older than this, as after a slow upload or a wait for the lock.
+const CONFIGURATION_LASTS: Duration = Duration::from_millis(250);
 
-pub fn judge(
-    candidate: &Candidate,
-    (policy, configured): (&Policy, ConfiguredPaths),
-    repository: &Repository,
-    (share, view): (&Share, &View),
-) -> Result<Verdict> {
-    let (offer, mut findings) = (&candidate.offer, Findings::new(policy));
-    if candidate.dropped > 0 {
-        let detail = format!("it would take {} off the branch", count(candidate.dropped, "commit"));
-        findings.add(Rule::Rewrites, None, offer.tip, &detail);
+/// Reads the owner's configuration while an offer is being made.
+pub struct Judge<'a> {
+    repository: &'a Repository,
+    policy: &'a Policy,
+    configured: ReadingPaths,
+    started: Instant,
+}
+
+/// A candidate with all of its findings but those about returning commits.
+pub struct Inspected<'a> {
+    pub candidate: Candidate,
+    repository: &'a Repository,
+    findings: Findings<'a>,
+    configured: ConfiguredPaths,
+    configured_at: Instant,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(repository: &'a Repository, policy: &'a Policy) -> Result<Self> {
+        Ok(Self {
+            repository,
+            policy,
+            started: Instant::now(),
+            configured: repository.git.start_reading_paths()?,
+        })
     }
-    for (commit, detail) in returning_commits(candidate, repository, (share, view))? {
-        findings.add(Rule::ReturningCommits, None, commit, &detail);
+
+    pub fn inspect(self, candidate: Candidate) -> Result<Inspected<'a>> {
+        let (repository, configured) = (self.repository, self.configured.wait()?);
+        let (offer, mut findings) = (&candidate.offer, Findings::new(self.policy));
+        if candidate.dropped > 0 {
+            let detail =
+                format!("it would take {} off the branch", count(candidate.dropped, "commit"));
+            findings.add(Rule::Rewrites, None, offer.tip, &detail);
+        }
+        policy::inspect(
+            &mut findings,
+            repository,
+            &configured,
+            &offer.quarantine.objects,
+            &candidate.commits,
+        )?;
+        Ok(Inspected { candidate, repository, findings, configured, configured_at: self.started })
     }
-    policy::inspect(
-        &mut findings,
-        repository,
-        configured,
-        &offer.quarantine.objects,
-        &candidate.commits,
-    )?;
-    Ok(findings.verdict())
+}
+
+impl Inspected<'_> {
+    pub fn is_configuration_current(&self) -> Result<bool> {
+        Ok(self.configured_at.elapsed() < CONFIGURATION_LASTS
+            || self.repository.git.start_reading_paths()?.wait()? == self.configured)
+    }
+
+    pub fn conclude(mut self, share: &Share, view: &View) -> Result<(Candidate, Verdict)> {
+        for (commit, detail) in returning_commits(&self.candidate, self.repository, share, view)? {
+            self.findings.add(Rule::ReturningCommits, None, commit, &detail);
+        }
+        Ok((self.candidate, self.findings.verdict()))
+    }
 }
 
 /// The commits that the owner has turned down or taken back before, each with what happened to it.
 fn returning_commits(
     Candidate { submission, gained, .. }: &Candidate,
     repository: &Repository,
-    (share, view): (&Share, &View),
+    share: &Share,
+    view: &View,
 ) -> Result<Vec<(Id, String)>> {
     let new: HashSet<&Id> = submission.ids().collect();
     let gained: HashSet<&Id> = gained.iter().collect();

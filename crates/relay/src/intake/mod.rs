@@ -4,8 +4,8 @@
 //! Offer -> analyse -> Candidate -> judge -> Verdict -> settle -> Outcome
 //! ```
 //!
-//! Only the last step changes anything, so the others run before the lock is taken. If the branch, the mirror or the
-//! owner's decisions turn out to have changed meanwhile, they are run once more under it.
+//! Only the last step changes anything, so nearly all of the work comes before the lock is taken. If what it relied on
+//! turns out to have changed meanwhile, it is done once more under the lock.
 
 mod analyse;
 mod draft;
@@ -21,9 +21,9 @@ mod settle;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use analyse::Candidate;
 use draft::Draft;
 pub use files::{Edit, FileChange, FileCommit};
+use judge::{Inspected, Judge};
 use offer::Offer;
 pub use outcome::Outcome;
 pub use packs::PushedPack;
@@ -37,7 +37,7 @@ pub use series::Series;
 use crate::error::{Code, Error, Problem, Result};
 use crate::landing::Locked;
 use crate::mirror::Mirror;
-use crate::policy::{Policy, Verdict};
+use crate::policy::Policy;
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 use crate::share::{Agent, Limits};
@@ -117,35 +117,44 @@ impl Intake<'_> {
     }
 
     fn take_every_step(&self, request: &Request, delivery: &mut Delivery) -> Result<Outcome> {
-        let situation = |view| Situation::read(self.repository, &self.mirror.share, view, request);
+        let share = &self.mirror.share;
+        let situation = |view| Situation::read(self.repository, share, view, request);
         let before = situation(self.mirror.view(self.repository)?)?;
-        let mut judged = match self.reach_verdict(request, delivery, &before)? {
+        let mut inspected = match self.inspect(request, delivery, &before)? {
             Break(outcome) => return Ok(outcome),
-            Continue(judged) => judged,
+            Continue(inspected) => inspected,
         };
+        if request.dry_run {
+            let (candidate, verdict) = inspected.conclude(share, &before.view)?;
+            return Ok(settle::rehearse(candidate, verdict));
+        }
+
         let locked = Locked::acquire(self.repository)?;
         let now = situation(self.mirror.follow(&locked, None)?)?;
-        if !now.is_like(&before) {
-            judged = match self.reach_verdict(request, delivery, &now)? {
+        if !inspected.candidate.still_stands(&before, &now)?
+            || !inspected.is_configuration_current()?
+        {
+            inspected = match self.inspect(request, delivery, &now)? {
                 Break(outcome) => return Ok(outcome),
-                Continue(judged) => judged,
+                Continue(inspected) => inspected,
             };
         }
-        settle::settle(&locked, (request, &now), judged, self.mirror, self.limits.held)
+        let (candidate, verdict) = inspected.conclude(share, &now.view)?;
+        settle::settle(&locked, self.mirror, request, &now, candidate, verdict, self.limits.held)
     }
 
-    /// Every step but the last. It breaks off with the outcome where there is nothing to settle.
-    fn reach_verdict(
+    /// The steps that don't need the lock. They break off with the outcome where there is nothing to judge.
+    fn inspect(
         &self,
         request: &Request,
         delivery: &mut Delivery,
         situation: &Situation,
-    ) -> Result<ControlFlow<Outcome, (Candidate, Verdict)>> {
+    ) -> Result<ControlFlow<Outcome, Inspected<'_>>> {
         let sent_before = |tip| repeat::sent_before(self.repository, request, situation, tip);
         if let Some(earlier) = sent_before(None)? {
             return Ok(Break(Outcome::Repeated(earlier)));
         }
-        let configured = self.repository.git.start_reading_paths()?;
+        let judge = Judge::new(self.repository, self.policy)?;
         let offer = self.offer(request, delivery, situation)?;
         if let Some(earlier) = sent_before(Some(offer.tip))? {
             return Ok(Break(Outcome::Repeated(earlier)));
@@ -155,13 +164,7 @@ impl Intake<'_> {
         let Some(candidate) = analyse::analyse(offer, request, situation)? else {
             return Ok(Break(Outcome::AlreadyThere { head, ids_preserved }));
         };
-        let (rules, shared) =
-            ((self.policy, configured.wait()?), (&self.mirror.share, &situation.view));
-        let verdict = judge::judge(&candidate, rules, self.repository, shared)?;
-        Ok(match request.dry_run {
-            true => Break(settle::rehearse(candidate, verdict)),
-            false => Continue((candidate, verdict)),
-        })
+        judge.inspect(candidate).map(Continue)
     }
 
     /// A pack is received the first time, which is before the lock is taken, so a slow client holds nobody up.

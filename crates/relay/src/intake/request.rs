@@ -42,7 +42,6 @@ pub struct Situation {
     pub head: Option<Id>,
     /// The agent's own held submission for the branch.
     pub held: Option<Submission>,
-    decisions: usize,
 }
 
 impl Situation {
@@ -59,21 +58,7 @@ impl Situation {
         })?;
         share.authorise(request.agent, &branch, &view.branches)?;
         let (head, journal) = (view.tips.get(&branch).copied(), repository.journal.read()?);
-        Ok(Self {
-            view,
-            branch,
-            head,
-            held: request.held(&journal).cloned(),
-            decisions: journal.decisions,
-        })
-    }
-
-    /// Whether a verdict that was reached in `earlier` still stands. Other branches may have grown meanwhile, which
-    /// can only make fewer of the commits new. If one has lost commits, the mirror has a new store.
-    pub fn is_like(&self, earlier: &Self) -> bool {
-        self.view.store.folder == earlier.view.store.folder
-            && (self.head, &self.held, self.decisions)
-                == (earlier.head, &earlier.held, earlier.decisions)
+        Ok(Self { view, branch, head, held: request.held(&journal).cloned() })
     }
 
     pub fn shared_tips(&self) -> Vec<Id> {

@@ -15,9 +15,11 @@ use crate::wording::count;
 
 pub fn settle(
     locked: &Locked,
-    (request, situation): (&Request, &Situation),
-    (Candidate { offer, submission, .. }, verdict): (Candidate, Verdict),
     mirror: &Mirror,
+    request: &Request,
+    situation: &Situation,
+    Candidate { offer, submission, .. }: Candidate,
+    verdict: Verdict,
     most_held: usize,
 ) -> Result<Outcome> {
     let repository = locked.repository;

@@ -15,8 +15,6 @@ pub struct Index {
     pub submissions: BTreeMap<u64, Submission>,
     /// An intent with no outcome yet.
     pub intent: Option<Intent>,
-    /// How many times the owner has accepted, rejected or undone something.
-    pub decisions: usize,
     waiting: BTreeSet<u64>,
     by_key: HashMap<String, Vec<u64>>,
     by_commit: HashMap<Id, Vec<u64>>,
@@ -71,7 +69,6 @@ impl Index {
         } else {
             self.waiting.remove(&number);
         }
-        self.decisions += usize::from(submission.is_decided());
         self.by_key.entry(submission.key.clone()).or_default().push(number);
         for id in submission.ids().chain(&submission.new) {
             self.by_commit.entry(*id).or_default().push(number);

@@ -110,7 +110,7 @@ fn a_reader_sees_what_another_process_adds_and_the_latest_state_counts() {
     assert_eq!(numbers(reader.read().unwrap().waiting()), [1, 2]);
     folder.record([held(1).becomes(State::Rejected)]);
     let index = reader.read().unwrap();
-    assert_eq!((numbers(index.waiting()), index.decisions), (vec![2], 1));
+    assert_eq!(numbers(index.waiting()), [2]);
     assert_eq!(index.with_key("key 1").next().unwrap().state, State::Rejected);
     assert_eq!(numbers(index.naming(held(2).new)), [2]);
 }

@@ -104,7 +104,7 @@ impl<'a> Advance<'a> {
             filtered.iter().flat_map(|it| [it.old, it.new].map(|entry| (it.path.as_ref(), entry)));
         let blobs =
             versions.filter_map(|(path, entry)| Some((path, entry.filter(|it| it.is_file())?.id)));
-        self.git.each_as_checked_out(&blobs.collect::<Vec<_>>(), |_, _| Ok(()))?;
+        self.git.each_as_checked_out(&blobs.collect::<Vec<_>>(), 0, |_, _| Ok(()))?;
 
         let edited = self.git.edited_files(&paths)?;
         let removed: HashSet<&BStr> =

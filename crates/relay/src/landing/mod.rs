@@ -1,4 +1,4 @@
-//! Landing: the only code that changes the owner's repository (invariants 3, 4 and 5).
+//! Landing: moving a branch in the owner's repository (invariants 3, 4 and 5).
 //!
 //! The steps, in order:
 //!

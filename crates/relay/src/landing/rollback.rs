@@ -99,12 +99,16 @@ fn compare(
         })
     };
     let (objects, mut found) = (advance.repository.objects(), vec![Likeness::Other; changes.len()]);
-    let (mut places, mut blobs) = (Vec::new(), Vec::new());
+    let (mut places, mut blobs, mut longest) = (Vec::new(), Vec::new(), 0);
     for (index, change) in changes.iter().enumerate() {
         let file = advance.on_disk(&change.path);
-        let is_there = !is_behind_a_link(advance, &file)
-            && file.symlink_metadata().is_ok_and(|it| !it.is_dir());
-        match version(change).filter(|_| is_there) {
+        let on_disk = file
+            .symlink_metadata()
+            .ok()
+            .filter(|it| !it.is_dir() && !is_behind_a_link(advance, &file));
+        let Some(on_disk) = on_disk else { continue };
+        longest = longest.max(on_disk.len() as usize);
+        match version(change) {
             Some(link) if link.kind == EntryKind::Link => {
                 found[index] = likeness(change, &objects.read(link.id)?)?;
             }
@@ -115,7 +119,7 @@ fn compare(
             _ => {}
         }
     }
-    advance.git.each_as_checked_out(&blobs, |place, whole| {
+    advance.git.each_as_checked_out(&blobs, longest + 1, |place, whole| {
         likeness(&changes[places[place]], whole).map(|it| found[places[place]] = it)
     })?;
     Ok(found)

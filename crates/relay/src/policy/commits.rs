@@ -19,12 +19,13 @@ use crate::repository::Repository;
 pub fn inspect(
     findings: &mut Findings,
     repository: &Repository,
-    configured: ConfiguredPaths,
+    configured: &ConfiguredPaths,
     objects: &Objects,
     commits: &[NewCommit],
 ) -> Result<()> {
-    let (guard, policy) = (Guard::new(repository, &configured)?, findings.policy);
-    let lfs_storage = repository.common.join(configured.lfs_storage.unwrap_or("lfs".into()));
+    let (guard, policy) = (Guard::new(repository, configured)?, findings.policy);
+    let lfs_storage =
+        repository.common.join(configured.lfs_storage.as_deref().unwrap_or("lfs".as_ref()));
     let is_exempt =
         |change: &Change| policy.exempt_paths.matches(&fold(&change.path.to_str_lossy()));
     for NewCommit { node, commit, changes } in commits {

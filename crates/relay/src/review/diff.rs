@@ -61,7 +61,7 @@ fn out_of_sight(
     nodes.retain(|node| own.contains(&node.id));
     let (commits, mut findings) = (policy::read_commits(objects, nodes)?, Findings::new(policy));
     let configured = repository.git.start_reading_paths()?.wait()?;
-    policy::inspect(&mut findings, repository, configured, objects, &commits)?;
+    policy::inspect(&mut findings, repository, &configured, objects, &commits)?;
 
     let named =
         submission.findings.iter().filter_map(|it| Some((it.cause, it.path.clone()?.into())));

@@ -16,6 +16,8 @@ use crate::error::{Code, Error, Result};
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const MOST_POSITIONS: u64 = 5000;
+/// A class such as `\w` covers every script, and takes about 50 KB each time that it is written out.
+const LARGEST_COMPILED: usize = 32 << 20;
 /// For one call of the engine. It is a few seconds' work.
 const MOST_STEPS: u64 = 500_000_000;
 const LONGEST_LINE: u64 = 128 << 20;
@@ -55,7 +57,11 @@ impl Matcher {
             false => (regex::escape(&query.text), 1),
         };
         let mut builder = RegexBuilder::new(&pattern);
-        let regex = builder.case_insensitive(query.ignore_case).multi_line(true).build();
+        let regex = builder
+            .case_insensitive(query.ignore_case)
+            .multi_line(true)
+            .size_limit(LARGEST_COMPILED)
+            .build();
         Ok(Self {
             regex: regex.map_err(|_| too_costly())?,
             longest_line: LONGEST_LINE.min(MOST_STEPS / positions.max(1)),
@@ -72,6 +78,7 @@ impl Matcher {
     ) -> Result<()> {
         let (mut piece, mut lines_before) = (Vec::new(), 0);
         while file.take(PIECE).read_to_end(&mut piece)? > 0 {
+            self.check_time()?;
             if lines_before == 0 && piece[..piece.len().min(8000)].contains(&0) {
                 break;
             }
@@ -85,7 +92,6 @@ impl Matcher {
                 return Err(Code::TooLarge
                     .error(message, "search under a path without it, or for plain text"));
             }
-            self.check_time()?;
             // A match in the whole piece may run over the end of a line, so each line is then tried by itself.
             let lines = if self.regex.is_match(&piece) { &piece[..] } else { &[] };
             for (number, text) in (lines_before + 1..).zip(lines.lines_with_terminator()) {
@@ -205,6 +211,11 @@ mod tests {
     }
 
     #[test]
+    fn a_word_of_a_few_hundred_letters_can_be_asked_for() {
+        assert_eq!(search(r"^\w{20,500}$", &format!("short\n{}", "é".repeat(300))), Ok(vec![2]));
+    }
+
+    #[test]
     fn the_longest_line_depends_on_the_pattern() {
         let line = "a".repeat(1 << 20);
         assert_eq!(search("a{0,4000}x", &line), Err(Code::TooLarge));
@@ -222,7 +233,8 @@ mod tests {
     fn a_search_stops_at_its_deadline() {
         let query = Query { text: "a".to_owned(), is_regex: false, ignore_case: false };
         let late = Matcher { deadline: Instant::now(), ..Matcher::new(&query).unwrap() };
-        let error = late.search(b"file", &mut &b"b"[..], |_| ControlFlow::Break(())).unwrap_err();
+        let error =
+            late.search(b"file", &mut &b"binary\0"[..], |_| ControlFlow::Break(())).unwrap_err();
         assert_eq!(error.to_string(), "the search was stopped after 20 seconds");
     }
 }
