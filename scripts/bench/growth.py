@@ -53,7 +53,12 @@ def merges(world: World, count: int, runs: int) -> None:
             pairs = ([marks[n], *([marks[n + 1]] * is_merge)] for n in range(0, 2 * count, 2) for is_merge in (0, 1))
             import_commits(agent, ((BRANCH, parents, "work") for parents in pairs))
             # The plain server can't take a request that comes in chunks.
-            race.run(*(partial(agent.git, "-c", "http.postBuffer=64m", "push", "-q", url, BRANCH) for url in (plain_url, share.git_url)))
+            race.run(
+                *(
+                    partial(agent.git, "-c", "http.postBuffer=64m", "push", "-q", url, BRANCH)
+                    for url in (plain_url, share.git_url)
+                )
+            )
             require(owner.id(BRANCH) == plain.id(BRANCH), "the pushes differ")
     race.report(f"`git push` of {count:,} merges")
 
@@ -69,7 +74,9 @@ def recovery(world: World, count: int, runs: int) -> None:
     # A `git` that kills Postern once the files have been written.
     crashing = Repo(world, world.folder())
     crashing.write(
-        {"git": f'#!/bin/sh\n{shutil.which("git")} "$@" || exit\ncase "$*" in *dry-run*) ;; read-tree*) kill -9 $PPID; esac\n'}
+        {
+            "git": f'#!/bin/sh\n{shutil.which("git")} "$@" || exit\ncase "$*" in *dry-run*) ;; read-tree*) kill -9 $PPID; esac\n'
+        }
     )
     (crashing.path / "git").chmod(0o755)
     for _ in range(runs + 1):

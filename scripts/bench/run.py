@@ -23,7 +23,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="*", help="the path of a real repository, or a number of files to invent")
     parser.add_argument("--runs", type=int, default=7)
-    parser.add_argument("--only", choices=["apply", "snapshot", "http", "head", "read", "growth", "start"], action="append")
+    parser.add_argument(
+        "--only", choices=["apply", "snapshot", "http", "head", "read", "growth", "start"], action="append"
+    )
     args = parser.parse_args()
     if "POSTERN" not in os.environ:
         subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=PROJECT, check=True)

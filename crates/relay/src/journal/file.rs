@@ -95,12 +95,15 @@ impl JournalFile {
 
     /// `offset` is where the line starts in the file.
     fn parse(&self, line: &[u8], offset: u64) -> Result<Entry> {
-        let decode = |json: &[u8]| state::decode::<Record>(json, &self.path).map(Entry::from);
-        decode(line).or_else(|_| {
-            // With as many line breaks before it as the file has, the error names its line in the file.
-            let breaks = vec![b'\n'; self.bytes(0..offset)?.find_iter("\n").count()];
-            decode(&[&breaks, line.trim_ascii_end()].concat())
-        })
+        let record = match serde_json::from_slice::<Record>(line) {
+            Ok(record) if record.version <= state::VERSION => record,
+            _ => {
+                // This says what is wrong. With as many line breaks before it as the file has, it names the right line.
+                let breaks = vec![b'\n'; self.bytes(0..offset)?.find_iter("\n").count()];
+                state::decode(&[&breaks, line.trim_ascii_end()].concat(), &self.path)?
+            }
+        };
+        Ok(record.into())
     }
 }
 

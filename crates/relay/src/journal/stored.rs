@@ -6,11 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{Advancing, Entry, Intent};
 use crate::finding::{Cause, Finding};
+use crate::state;
 use crate::submission::{State, Submission, Via};
 
 /// One line.
 #[derive(Serialize, Deserialize)]
 pub struct Record {
+    /// [`state::encode`] writes it.
+    #[serde(skip_serializing)]
+    pub version: u32,
     entry: StoredEntry,
 }
 
@@ -98,7 +102,7 @@ impl From<Entry> for Record {
             }
             Entry::Outcome(submissions) => StoredEntry::Outcome(convert(submissions)),
         };
-        Self { entry }
+        Self { version: state::VERSION, entry }
     }
 }
 
