@@ -77,6 +77,31 @@ fn commit_that_the_owner_rejects_meanwhile_does_not_land() {
 }
 
 #[test]
+fn submission_whose_twin_is_held_and_rejected_meanwhile_is_a_repeat() {
+    let (owner, share) = pausing_share();
+    let agent = share.agent();
+    agent.commit("CI", &[(".github/workflows/test.yml", "x\n")]);
+    let reject_twin = || {
+        agent.try_git(&["push"]).fails(1, "held");
+        owner.postern(&["reject", "--reason", "not now"]).ok();
+    };
+    crossing(&owner, || agent.try_git(&["push"]), reject_twin).fails(1, "submission 1: not now");
+    assert_eq!(owner.states(), ["rejected"]);
+}
+
+#[test]
+fn dry_run_does_not_take_a_commit_that_lands_elsewhere_meanwhile_for_a_returning_one() {
+    let (owner, share) = pausing_share();
+    let (base, agent) = (owner.id(BRANCH), share.agent());
+    agent.commit("Both", &[("a", "a\n")]);
+    agent.commit("Own", &[("b", "b\n")]);
+    let call = json!({"bundleData": base64(agent.bundle(&base)), "dryRun": true});
+    let land_first = || drop(agent.git(&["push", "-q", "origin", "HEAD~1:refs/heads/agent/other"]));
+    crossing(&owner, || share.call(&share.token, "apply_bundle", call), land_first).unwrap();
+    assert_eq!(owner.id(BRANCH), base);
+}
+
+#[test]
 fn commit_that_the_owner_takes_back_meanwhile_does_not_land() {
     let owner = Repo::shop();
     let base = owner.id(BRANCH);

@@ -124,10 +124,6 @@ impl Intake<'_> {
             Break(outcome) => return Ok(outcome),
             Continue(inspected) => inspected,
         };
-        if request.dry_run {
-            let (candidate, verdict) = inspected.conclude(share, &before.view)?;
-            return Ok(settle::rehearse(candidate, verdict));
-        }
 
         let locked = Locked::acquire(self.repository)?;
         let now = situation(self.mirror.follow(&locked, None)?)?;
@@ -139,7 +135,14 @@ impl Intake<'_> {
                 Continue(inspected) => inspected,
             };
         }
+        let tip = Some(inspected.candidate.offer.tip);
+        if let Some(earlier) = repeat::sent_before(self.repository, request, &now, tip)? {
+            return Ok(Outcome::Repeated(earlier));
+        }
         let (candidate, verdict) = inspected.conclude(share, &now.view)?;
+        if request.dry_run {
+            return Ok(settle::rehearse(candidate, verdict));
+        }
         settle::settle(&locked, self.mirror, request, &now, candidate, verdict, self.limits.held)
     }
 

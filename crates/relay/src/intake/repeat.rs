@@ -8,8 +8,8 @@ use crate::journal::Index;
 use crate::repository::Repository;
 use crate::submission::{State, Submission, Via};
 
-/// The submission that this one repeats, if what was said of it still holds. It is known by the `tip` that it offers
-/// or, before there is one, by the request's key.
+/// The submission that this one repeats, if what was said of it still holds. It is known by the request's key or, once
+/// there is one, by the `tip` that it offers.
 pub fn sent_before(
     repository: &Repository,
     request: &Request,
@@ -17,23 +17,25 @@ pub fn sent_before(
     tip: Option<Id>,
 ) -> Result<Option<Submission>> {
     let journal = repository.journal.read()?;
-    let earlier = match tip {
-        None => journal.with_key(&request.key).rfind(|it| request.continues(it)),
-        Some(_) => journal.naming(tip).rfind(|it| it.offered() == tip && request.continues(it)),
-    };
-    let Some(earlier) = earlier.cloned() else { return Ok(None) };
-    let is_free_again = is_free_again(&journal, &earlier);
+    let by_key = journal.with_key(&request.key).rfind(|it| request.continues(it));
+    let by_tip = journal.naming(tip).rfind(|it| it.offered() == tip && request.continues(it));
+    let found = [by_key, by_tip].map(|it| it.map(|it| (it.clone(), is_free_again(&journal, it))));
     drop(journal);
-    let still_holds = match (earlier.state, situation.head.zip(earlier.new)) {
-        (State::Held | State::Rejected, _) => true,
-        (State::Superseded, _) => !is_free_again,
-        // A push of an older commit asks for the branch to go back to it.
-        (State::Landed | State::Undone, Some((head, new))) => {
-            request.via != Via::Push && repository.objects().contains(head, new)?
+    for (earlier, is_free_again) in found.into_iter().flatten() {
+        let still_holds = match (earlier.state, situation.head.zip(earlier.new)) {
+            (State::Held | State::Rejected, _) => true,
+            (State::Superseded, _) => !is_free_again,
+            // A push of an older commit asks for the branch to go back to it.
+            (State::Landed | State::Undone, Some((head, new))) => {
+                request.via != Via::Push && repository.objects().contains(head, new)?
+            }
+            (State::Landed | State::Undone, None) | (State::Refused, _) => false,
+        };
+        if still_holds {
+            return Ok(Some(earlier));
         }
-        (State::Landed | State::Undone, None) | (State::Refused, _) => false,
-    };
-    Ok(still_holds.then_some(earlier))
+    }
+    Ok(None)
 }
 
 /// Once the later work that took it in has been turned down, superseded work may be offered by itself.
