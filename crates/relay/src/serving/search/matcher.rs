@@ -5,7 +5,9 @@
 
 use std::io::{BufRead, Read};
 use std::ops::ControlFlow;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+use std::{panic, thread};
 
 use bstr::ByteSlice;
 use regex::bytes::{Regex, RegexBuilder};
@@ -18,11 +20,16 @@ const TIME_LIMIT: Duration = Duration::from_secs(20);
 const MOST_POSITIONS: u64 = 5000;
 /// A class such as `\w` covers every script, and takes about 50 KB each time that it is written out.
 const LARGEST_COMPILED: usize = 32 << 20;
+/// A pattern that compiles to more than this is large. Compiling takes about three times the memory of its result.
+const LARGEST_USUAL: usize = 1 << 20;
 /// For one call of the engine. It is a few seconds' work.
 const MOST_STEPS: u64 = 500_000_000;
 const LONGEST_LINE: u64 = 128 << 20;
 /// A file is searched in pieces of this size, each extended to the end of a line.
 const PIECE: u64 = 64 << 10;
+
+/// Large patterns are searched for one at a time, so that their memory doesn't add up.
+static LARGE_SEARCH: Mutex<()> = Mutex::new(());
 
 pub struct Query {
     pub text: String,
@@ -30,12 +37,12 @@ pub struct Query {
     pub ignore_case: bool,
 }
 
-/// One search. Each thread needs a clone of its own, or they would contend for the engine's scratch space.
-#[derive(Clone)]
+/// One search.
 pub struct Matcher {
     regex: Regex,
     longest_line: u64,
     deadline: Instant,
+    _large_search: Option<MutexGuard<'static, ()>>,
 }
 
 pub struct Line<'a> {
@@ -56,17 +63,26 @@ impl Matcher {
             true => read_pattern(&query.text)?,
             false => (regex::escape(&query.text), 1),
         };
-        let mut builder = RegexBuilder::new(&pattern);
-        let regex = builder
-            .case_insensitive(query.ignore_case)
-            .multi_line(true)
-            .size_limit(LARGEST_COMPILED)
-            .build();
-        Ok(Self {
-            regex: regex.map_err(|_| too_costly())?,
-            longest_line: LONGEST_LINE.min(MOST_STEPS / positions.max(1)),
-            deadline: Instant::now() + TIME_LIMIT,
-        })
+        let (mut builder, deadline) = (RegexBuilder::new(&pattern), Instant::now() + TIME_LIMIT);
+        builder.case_insensitive(query.ignore_case).multi_line(true);
+        let (regex, _large_search) = match builder.size_limit(LARGEST_USUAL).build() {
+            Ok(regex) => (regex, None),
+            Err(_) => {
+                let alone = LARGE_SEARCH.lock().unwrap_or_else(PoisonError::into_inner);
+                builder.size_limit(LARGEST_COMPILED);
+                // glibc keeps what a thread has freed for that thread, or for a new one once it has ended.
+                let compiled = thread::scope(|scope| scope.spawn(|| builder.build()).join());
+                let regex = compiled.unwrap_or_else(|it| panic::resume_unwind(it));
+                (regex.map_err(|_| too_costly())?, Some(alone))
+            }
+        };
+        let longest_line = LONGEST_LINE.min(MOST_STEPS / positions.max(1));
+        Ok(Self { regex, longest_line, deadline, _large_search })
+    }
+
+    /// Threads that used the same matcher would contend for the engine's scratch space.
+    pub fn for_another_thread(&self) -> Self {
+        Self { regex: self.regex.clone(), _large_search: None, ..*self }
     }
 
     /// Gives `visit` each line that matches, until it breaks. As for Git, a file with a NUL near its start has none.
@@ -213,6 +229,14 @@ mod tests {
     #[test]
     fn a_word_of_a_few_hundred_letters_can_be_asked_for() {
         assert_eq!(search(r"^\w{20,500}$", &format!("short\n{}", "é".repeat(300))), Ok(vec![2]));
+    }
+
+    #[test]
+    fn a_large_pattern_keeps_out_other_large_ones_and_no_usual_one() {
+        let query = Query { text: r"\w{100}".to_owned(), is_regex: true, ignore_case: false };
+        let _large = Matcher::new(&query).unwrap();
+        assert!(LARGE_SEARCH.try_lock().is_err());
+        assert_eq!(search(r"\w+ \w{2,8}\(", "fn price()"), Ok(vec![1]));
     }
 
     #[test]

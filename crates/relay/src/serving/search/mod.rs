@@ -115,7 +115,8 @@ fn count_batches(
     matcher: &Matcher,
     (total, enough): (&AtomicUsize, usize),
 ) -> Result<Vec<(TreeFile, usize)>> {
-    let (objects, matcher, mut counts) = (Objects::new(store.clone()), matcher.clone(), Vec::new());
+    let (objects, matcher, mut counts) =
+        (Objects::new(store.clone()), matcher.for_another_thread(), Vec::new());
     // A repository often has the same content at many paths.
     let mut without_match = HashSet::new();
     for file in batches.flatten().filter(|file| file.entry.is_file()) {
