@@ -21,10 +21,14 @@ from harness import BRANCH, Repo, Share, check, peak_megabytes, request, require
 PATIENCE = 60 + 20
 
 
-def children(pid: int) -> int:
-    with contextlib.suppress(OSError):
-        return sum(len(file.read_text().split()) for file in Path(f"/proc/{pid}/task").glob("*/children"))
-    return 0
+def children(pid: int) -> list[str]:
+    """The command line of each process that `pid` has started."""
+    commands = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(OSError):  # The thread or the process has ended.
+            for child in (thread / "children").read_text().split():
+                commands.append(Path(f"/proc/{child}/cmdline").read_text().replace("\0", " "))
+    return commands
 
 
 def sockets(pid: int) -> int:
@@ -96,9 +100,8 @@ def misbehave(owner: Repo, share: Share) -> None:
                 with stall(share, path, body, declared):
                     time.sleep(0.5)
         time.sleep(5)
-        require(
-            children(share.process.pid) == 6, "the stalled transfers, and only they, should each have a Git process"
-        )
+        running = children(share.process.pid)
+        require(len(running) == 6, f"the stalled transfers, and only they, should each have a Git process: {running}")
         require(sockets(share.process.pid) == idle + 12, "the stalled clients, and only they, should be connected")
         with stall(share, "/mcp", call, len(call)) as slow:
             reply = HTTPResponse(slow)
@@ -110,7 +113,7 @@ def misbehave(owner: Repo, share: Share) -> None:
         time.sleep(1)
         left = list((owner.path / ".git/postern/quarantine").iterdir())
         check(
-            children(share.process.pid) == 0 and sockets(share.process.pid) == idle and not left,
+            not children(share.process.pid) and sockets(share.process.pid) == idle and not left,
             "12 stalled and 12 vanished clients left no process, connection or quarantine",
         )
 
@@ -131,7 +134,7 @@ def main() -> None:
             started = time.perf_counter()
             require("headCommit" in share.call("get_head", {}), "get_head failed")
             waits.append((time.perf_counter() - started) * 1000)
-            most_children = max(most_children, children(share.process.pid))
+            most_children = max(most_children, len(children(share.process.pid)))
             time.sleep(0.2)
         tally = sum((agent.result() for agent in agents), Counter[str]())
         owner.git("fsck", "--strict")
