@@ -22,7 +22,7 @@ PATIENCE = 60 + 20
 
 
 def children(pid: int) -> list[str]:
-    """The command line of each process that `pid` has started."""
+    """The command line of each process that `pid` has started. It is empty if only the exit status is left."""
     commands = []
     for thread in Path(f"/proc/{pid}/task").iterdir():
         with contextlib.suppress(OSError):  # The thread or the process has ended.
@@ -100,7 +100,8 @@ def misbehave(owner: Repo, share: Share) -> None:
                 with stall(share, path, body, declared):
                     time.sleep(0.5)
         time.sleep(5)
-        running = children(share.process.pid)
+        # A push reads Git's settings while its pack arrives, and collects that process afterwards.
+        running = [command for command in children(share.process.pid) if command]
         require(len(running) == 6, f"the stalled transfers, and only they, should each have a Git process: {running}")
         require(sockets(share.process.pid) == idle + 12, "the stalled clients, and only they, should be connected")
         with stall(share, "/mcp", call, len(call)) as slow:
