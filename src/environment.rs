@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use postern_relay::Repository;
 use postern_tracker::Url;
 
 use crate::error::{Error, Result};
@@ -26,6 +27,12 @@ pub fn address(name: &str) -> Result<Option<Url>> {
         Error::usage(format!("{name} is not a plain web address"))
             .hint("start it with https://, and leave out any user name, password or query")
     })
+}
+
+/// Where checks get their throwaway checkouts. It is outside the repository, since build tools look for settings in the
+/// folders above them.
+pub fn checks_folder(repository: &Repository) -> PathBuf {
+    cache_folder().unwrap_or_else(|| repository.state_folder()).join("checks")
 }
 
 pub fn cache_folder() -> Option<PathBuf> {

@@ -54,6 +54,12 @@ impl From<postern_relay::Error> for Error {
     }
 }
 
+impl From<postern_tasks::Error> for Error {
+    fn from(error: postern_tasks::Error) -> Self {
+        postern_relay::Error::from(error).into()
+    }
+}
+
 pub trait Context<T> {
     /// Fails with `message`, keeping the original error as its cause.
     fn context(self, message: impl ToString) -> Result<T>;

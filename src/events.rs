@@ -1,13 +1,17 @@
-//! What a running relay tells the owner, on stderr and through `on_submission`.
+//! What a running relay tells the owner, on stderr and through `on_submission` and `on_task`.
 
 use std::collections::BTreeSet;
 
 use postern_relay::{Event, Weakening, list};
+use postern_server::tasks::json::Comment;
+use postern_tasks::{Entry, Kind, Task};
+use postern_text::escape;
+use serde_json::json;
 
 use crate::error::Error;
 use crate::notice::Notices;
-use crate::terminal::{self, escape, quote};
-use crate::{disturbed, submissions};
+use crate::terminal::{self, GOOD, WARNING, quote};
+use crate::{disturbed, submissions, tasks};
 
 pub fn tell(event: Event, notices: Option<&Notices>) {
     match event {
@@ -16,7 +20,7 @@ pub fn tell(event: Event, notices: Option<&Notices>) {
                 submission.findings.iter().map(|finding| finding.cause.to_string()).collect();
             let why = if rules.is_empty() { String::new() } else { format!("  [{}]", list(rules)) };
             terminal::note(submissions::one_line(submission) + &why);
-            notices.inspect(|notices| notices.send(submission));
+            notices.inspect(|notices| notices.send(submissions::as_json(submission)));
         }
         Event::Fault(error @ postern_relay::Error::Moved { .. }) => {
             terminal::report_as_warning(&error.into())
@@ -29,6 +33,27 @@ pub fn tell(event: Event, notices: Option<&Notices>) {
         }
         Event::Weakened(weakening) => warn_of(&weakening),
         Event::Disturbed(landing) => terminal::warn(disturbed::describe(landing)),
+    }
+}
+
+/// An agent has written a comment, or marked its task ready.
+pub fn tell_of_task(task: &Task, entry: &Entry, notices: Option<&Notices>) {
+    let (time, name) = (submissions::local_time(entry.at), escape(task.name()));
+    let (style, words) = match entry.kind {
+        Kind::Ready => (GOOD, task.title()),
+        _ => (WARNING, &*entry.text),
+    };
+    let (kind, words) = (entry.kind.to_string(), escape(&format!("{words:.200}")));
+    terminal::note(format_args!(
+        "      {style}{kind:10}{style:#}  {time}  {}  task {name}  {words}",
+        entry.author
+    ));
+    if let Some(notices) = notices {
+        let mut event = tasks::as_json(task);
+        event["event"] = kind.into();
+        event["agent"] = entry.author.to_string().into();
+        event["comment"] = json!((entry.kind == Kind::Comment).then(|| Comment::of(entry)));
+        notices.send(event);
     }
 }
 

@@ -3,6 +3,7 @@
 //! This crate is the only one that knows the terminal, signals, the environment and the settings.
 //! docs/architecture.md has the map.
 
+mod auto_checks;
 mod cli;
 mod commands;
 mod disturbed;
@@ -11,11 +12,14 @@ mod environment;
 mod error;
 mod events;
 mod forge;
+mod invitation;
 mod model;
 mod notice;
+mod pager;
 mod settings;
 mod signals;
 mod submissions;
+mod tasks;
 mod terminal;
 mod text;
 

@@ -4,11 +4,12 @@ use postern_agent::{
     Answer, Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits,
 };
 use postern_relay::count;
+use postern_text::escape;
 use postern_tracker::{Url, excerpt};
 
 use crate::environment::{address, variable};
 use crate::error::{Error, Result};
-use crate::terminal::{self, escape};
+use crate::terminal;
 
 const DEFAULT_CLAUDE: &str = "claude-sonnet-5-6";
 const SET_UP: &str = "set ANTHROPIC_API_KEY; or OPENAI_BASE_URL and OPENAI_MODEL for a server such as Ollama \

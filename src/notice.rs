@@ -1,4 +1,4 @@
-//! The owner's `on_submission` command, run once for each event with its JSON on stdin.
+//! The owner's `on_submission` or `on_task` command, run once for each event with its JSON on stdin.
 //!
 //! Events queue for one worker, so they arrive in order and no agent waits for them.
 
@@ -9,9 +9,10 @@ use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use postern_relay::{Repository, Submission};
+use postern_relay::Repository;
+use serde_json::Value;
 
-use crate::{signals, submissions, terminal};
+use crate::{signals, terminal};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
@@ -22,22 +23,22 @@ pub struct Notices {
 }
 
 impl Notices {
-    pub fn start(command: String, repository: &Repository) -> Self {
+    /// `setting` names the command in warnings.
+    pub fn start(setting: &'static str, command: String, repository: &Repository) -> Self {
         // Not the work tree, where a relative path could name a script that an agent wrote.
         let folder: PathBuf = repository.state_folder();
         let (sender, events) = mpsc::channel();
         let worker = thread::spawn(move || {
             for event in events.into_iter().take_while(|_| !signals::has_insisted()) {
                 if let Err(error) = run(&command, &folder, event) {
-                    terminal::warn(format_args!("on_submission failed: {error}"));
+                    terminal::warn(format_args!("{setting} failed: {error}"));
                 }
             }
         });
         Self { repository_name: repository.name(), worker: Some((sender, worker)) }
     }
 
-    pub fn send(&self, submission: &Submission) {
-        let mut event = submissions::as_json(submission);
+    pub fn send(&self, mut event: Value) {
         event["repository"] = self.repository_name.clone().into();
         let mut line = Vec::new();
         if let (Ok(()), Some((sender, _))) = (terminal::write_json(&mut line, &event), &self.worker)

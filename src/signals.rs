@@ -53,6 +53,10 @@ pub async fn insisted() {
     let _ = URGENCY.subscribe().wait_for(|urgency| *urgency == Urgency::Now).await;
 }
 
+pub fn has_interrupted() -> bool {
+    *URGENCY.borrow() >= Urgency::Finish
+}
+
 pub fn has_insisted() -> bool {
     *URGENCY.borrow() == Urgency::Now
 }

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use postern_relay::{Finding, State, Submission, count};
+use postern_text::escape;
 use serde_json::{Value, json};
 
-use crate::terminal::{BOLD, ERROR, GOOD, WARNING, escape};
+use crate::terminal::{BOLD, ERROR, GOOD, WARNING};
 
 /// Spelt out field by field, so that the journal's format and this one can change apart.
 pub fn as_json(submission: &Submission) -> Value {

@@ -24,6 +24,14 @@ pub fn read(path: &Path, limit: ByteSize, mark: Mark) -> Result<String> {
         .context(format!("cannot read {}", path.display()))
 }
 
+/// Text that the owner wrote for an agent or a commit: from a file or, for `-`, from stdin.
+pub fn read_typed(path: &Path, limit: ByteSize) -> Result<String> {
+    match path == Path::new("-") {
+        true => read_from(io::stdin(), limit, Mark::Decode).context("cannot read stdin"),
+        false => read(path, limit, Mark::Decode),
+    }
+}
+
 pub fn read_from(source: impl Read, limit: ByteSize, mark: Mark) -> io::Result<String> {
     let mut bytes = Vec::new();
     if source.take(limit.0 + 1).read_to_end(&mut bytes)? as u64 > limit.0 {

@@ -3,9 +3,9 @@
 use postern_relay::{Cause, Owner, Rule, State, Submission};
 
 use super::RepoArg;
-use crate::error::{Context, Error, Result};
+use crate::error::Result;
 use crate::settings::Settings;
-use crate::{signals, submissions, terminal};
+use crate::{submissions, terminal};
 
 /// Land a held submission, with a merge if its branch has moved
 #[derive(clap::Args)]
@@ -34,10 +34,13 @@ pub struct Reject {
 
 /// Take back a landed submission by adding a revert, so that clones can follow
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  postern undo 7")]
+#[command(after_help = "Example:\n  postern undo 7 --reason 'It broke the build'")]
 pub struct Undo {
     /// The submission
     number: u64,
+    /// Why, for the agent to read
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
     /// Print the submission as JSON
     #[arg(long)]
     json: bool,
@@ -52,7 +55,7 @@ pub fn reject(repo: &RepoArg, args: Reject) -> Result<()> {
 }
 
 pub fn undo(repo: &RepoArg, args: Undo) -> Result<()> {
-    decide(repo, args.json, move |owner| owner.undo(args.number))
+    decide(repo, args.json, move |owner| owner.undo(args.number, args.reason))
 }
 
 fn decide(
@@ -62,8 +65,8 @@ fn decide(
 ) -> Result<()> {
     let repository = repo.open()?;
     let notices = Settings::load(&repository)?.notices(&repository);
-    let submission = finish_despite_interruption(move || act(Owner::of(&repository)))?;
-    notices.inspect(|notices| notices.send(&submission));
+    let submission = super::finish_despite_interruption(move || Ok(act(Owner::of(&repository))?))?;
+    notices.inspect(|notices| notices.send(submissions::as_json(&submission)));
     if json {
         return terminal::print_json(&submissions::as_json(&submission));
     }
@@ -82,24 +85,4 @@ fn decide(
         ));
     }
     Ok(())
-}
-
-/// Neither Ctrl-C nor a closing terminal cuts a landing short. A second Ctrl-C does, as a crash would.
-fn finish_despite_interruption(
-    act: impl FnOnce() -> postern_relay::Result<Submission> + Send + 'static,
-) -> Result<Submission> {
-    signals::listen()?;
-    let (sender, outcome) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || drop(sender.send(act())));
-    let insisted = async {
-        signals::interrupted().await;
-        terminal::note("Stopping, once this is done. Another Ctrl-C stops at once.");
-        signals::insisted().await;
-    };
-    super::block_on(async {
-        tokio::select! {
-            outcome = outcome => Ok(outcome.context("the decision ended without a result")??),
-            () = insisted => Err(Error::failed("interrupted").hint("`postern status` finishes or undoes what was begun")),
-        }
-    })
 }

@@ -1,168 +1,201 @@
-//! `postern diff`: a submission's commits, in colour and through a pager.
-//!
-//! Postern colours the lines itself. In Git's colours, an agent's escape sequences couldn't be told from Git's own.
+//! `postern diff`: a task's net change, or a submission's commits.
 
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::process::{Child, Stdio};
+use std::io::Write;
 
-use anstyle::{AnsiColor, Style};
-use clap::ColorChoice;
-use postern_relay::{Owner, Policy, Repository, Submission};
+use postern_relay::{Context, Owner, Policy, Repository, Submission, count};
+use postern_tasks::{Baseline, Look, NetChange, Rewrite, State, Task, Tasks};
+use postern_text::escape;
 
 use super::RepoArg;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
+use crate::pager::{self, Painter};
 use crate::settings::Settings;
-use crate::submissions;
-use crate::terminal::{self, BOLD, escape_lines};
+use crate::{submissions, tasks, terminal};
 
-/// How Git's configuration spells a boolean.
-const YES: [&str; 4] = ["true", "yes", "on", "1"];
-const NO: [&str; 4] = ["false", "no", "off", "0"];
-
-/// Show a submission's commits and their changes
+/// Show a task's net change against its base, or a submission's commits
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  postern diff 7")]
+#[command(after_help = "Examples:\n  postern diff fix\n  postern diff fix --new\n  postern diff 7")]
 pub struct Args {
-    /// The submission [default: the only held one]
-    number: Option<u64>,
-    /// When to use colour [default: as Git's color.diff and color.ui say]
-    #[arg(long, value_name = "WHEN", num_args = 0..=1, require_equals = true, default_missing_value = "always")]
-    color: Option<ColorChoice>,
-    /// Print straight to the terminal
+    /// A task, or a submission's number [default: the only held submission]
+    #[arg(value_name = "NAME|NUMBER")]
+    subject: Option<String>,
+    /// For a task: list only the files, with how much each changes
     #[arg(long)]
-    no_pager: bool,
+    stat: bool,
+    /// For a task: only what has changed since you last read it, leaving out what came from the base
+    #[arg(long)]
+    new: bool,
+    #[command(flatten)]
+    paging: pager::Args,
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let repository = repo.open()?;
-    let owner = Owner::of(&repository);
-    let submission = owner.submission(args.number)?;
-    // Broken settings must not keep the owner from reading what is held.
-    let policy = Settings::load(&repository)
-        .inspect_err(terminal::report_as_warning)
-        .unwrap_or_default()
-        .policy;
-    // The look is recorded first, since the owner may accept from another terminal while the pager is open.
-    let is_first_look = owner.note_look(&submission).unwrap_or_else(|error| {
-        let error = Error::from(error);
-        terminal::warn(format_args!(
-            "`postern accept` won't know that you have read this: {error}"
-        ));
-        false
-    });
-    let shown = show(&repository, &submission, &policy, &args);
-    if shown.is_err() && is_first_look {
-        owner.forget_look(&submission)?;
+    let settings = Settings::load_or_warn(&repository);
+    let mut reader = Reader {
+        repository: &repository,
+        policy: &settings.policy,
+        looks: Vec::new(),
+        first_looks: Vec::new(),
+    };
+    let tasks = settings.tasks(&repository);
+    let (shown, tasks) =
+        match args.subject.as_deref().map(|it| it.parse().map_err(|_| it)).transpose() {
+            Err(name) => {
+                let tasks = tasks?;
+                (reader.show_task(&tasks, name, &args), Some(tasks))
+            }
+            Ok(_) if args.stat || args.new => {
+                return Err(Error::usage("--stat and --new are for a task")
+                    .hint("name one, as in `postern diff fix --new`"));
+            }
+            // Held work can be read whatever has become of the tasks.
+            Ok(number) => {
+                let tasks = tasks.inspect_err(terminal::report_as_warning).ok();
+                (reader.show_submission(tasks.as_ref(), number, &args), tasks)
+            }
+        };
+    if shown.is_err() {
+        reader.forget_looks(tasks.as_ref())?;
     }
     shown
 }
 
-fn show(
-    repository: &Repository,
-    submission: &Submission,
-    policy: &Policy,
-    args: &Args,
-) -> Result<()> {
-    let is_terminal = io::stdout().is_terminal();
-    let is_coloured = match args.color.map_or_else(|| configured_colour(repository), Ok)? {
-        ColorChoice::Auto => {
-            anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+/// Each look is recorded before anything is shown, since the owner may accept or merge from another terminal while
+/// the pager is open. If showing fails, they are taken back.
+struct Reader<'a> {
+    repository: &'a Repository,
+    policy: &'a Policy,
+    looks: Vec<i64>,
+    /// The waiting submissions that had not been looked at before.
+    first_looks: Vec<Submission>,
+}
+
+/// A submission, with what its task says of it.
+struct Prepared {
+    submission: Submission,
+    context: Context,
+    heading: String,
+}
+
+impl Reader<'_> {
+    fn show_submission(
+        &mut self,
+        tasks: Option<&Tasks>,
+        number: Option<u64>,
+        args: &Args,
+    ) -> Result<()> {
+        let submission = Owner::of(self.repository).submission(number)?;
+        let task = tasks
+            .zip(submission.target.branch())
+            .and_then(|(tasks, branch)| Some((tasks, tasks.on(branch).ok()?)));
+        let prepared =
+            self.prepare(submission, task.as_ref().map(|(tasks, task)| (*tasks, task)))?;
+        pager::show(self.repository, &args.paging, |painter| self.write(&prepared, painter))
+    }
+
+    fn show_task(&mut self, tasks: &Tasks, name: &str, args: &Args) -> Result<()> {
+        let task = tasks.on(&tasks.branch_named(name)?)?;
+        let is_all_held = task.tip.is_none() && !task.held.is_empty() && !args.stat;
+        let change = (!is_all_held).then(|| tasks.net_change(&task, args.new)).transpose()?;
+        if let Some(change) = &change {
+            let kind = if args.stat { Look::Summary } else { Look::Whole };
+            self.looks.push(tasks.note_look(&task.branch, kind, change.tip)?);
         }
-        choice => choice == ColorChoice::Always,
-    };
-    let mut pager = if is_terminal && !args.no_pager { start_pager(repository)? } else { None };
-    let output: Box<dyn Write> = match pager.as_mut().and_then(|pager| pager.stdin.take()) {
-        Some(pipe) => Box::new(pipe),
-        None => Box::new(io::stdout().lock()),
-    };
-    let mut painter =
-        Painter { output: BufWriter::new(output), line: Vec::new(), is_coloured, in_hunk: false };
-    let heading = submissions::describe(submission);
-    let heading =
-        if is_coloured { heading } else { anstream::adapter::strip_str(&heading).to_string() };
-    let written = writeln!(painter.output, "{heading}\n").map_err(Into::into);
-    let written = written
-        .and_then(|()| Owner::of(repository).write_diff(submission, policy, &mut painter))
-        .and_then(|()| Ok(painter.flush()?));
-    drop(painter);
-    let ended = pager.map(|mut pager| pager.wait()).transpose().context("the pager failed")?;
-    if let Some(status) = ended.filter(|status| status.code().is_some_and(|code| code != 0)) {
-        return Err(Error::failed(format!("the pager failed with {status}"))
-            .hint("check core.pager, or give --no-pager"));
+        let mut held = Vec::new();
+        for submission in task.held.iter().filter(|_| !args.stat) {
+            held.push(self.prepare(submission.clone(), Some((tasks, &task)))?);
+        }
+        held.retain(|it| !args.new || self.first_looks.contains(&it.submission));
+        pager::show(self.repository, &args.paging, |painter| {
+            let account =
+                change.iter().map(|change| format!("\n{}", account_of(&task, change, args.new)));
+            painter.heading(&(tasks::describe(&task) + &account.collect::<String>()))?;
+            change.iter().try_for_each(|change| change.write(args.stat, painter))?;
+            held.iter().try_for_each(|held| {
+                writeln!(painter)?;
+                painter.heading("Held, and not part of the task until you accept it:")?;
+                self.write(held, painter)
+            })
+        })
     }
-    match written {
-        Err(postern_relay::Error::Stream(error)) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => Ok(written?),
-    }
-}
 
-fn configured_colour(repository: &Repository) -> Result<ColorChoice> {
-    Ok(match repository.config("color.diff")?.or(repository.config("color.ui")?).as_deref() {
-        Some("always") => ColorChoice::Always,
-        Some(value) if value == "never" || NO.contains(&value) => ColorChoice::Never,
-        _ => ColorChoice::Auto,
-    })
-}
-
-/// The pager that Git would choose for a diff.
-fn start_pager(repository: &Repository) -> Result<Option<Child>> {
-    let variable = |name| std::env::var(name).ok();
-    let for_diff = repository.config("pager.diff")?.filter(|value| !YES.contains(&value.as_str()));
-    let chosen = variable("GIT_PAGER")
-        .or(for_diff)
-        .or(repository.config("core.pager")?)
-        .or(variable("PAGER"));
-    let line =
-        chosen.unwrap_or("if command -v less >/dev/null; then less; else cat; fi".to_owned());
-    if line.is_empty() || NO.contains(&line.as_str()) {
-        return Ok(None);
-    }
-    let mut pager = terminal::shell(&line);
-    pager.env("LESS", variable("LESS").unwrap_or("FRX".to_owned())).stdin(Stdio::piped());
-    pager.spawn().map(Some).context(format!("cannot start the pager `{line}`"))
-}
-
-/// Escapes and colours Git's output, a line at a time.
-struct Painter<W: Write> {
-    output: W,
-    line: Vec<u8>,
-    is_coloured: bool,
-    in_hunk: bool,
-}
-
-impl<W: Write> Painter<W> {
-    fn paint_line(&mut self) -> io::Result<()> {
-        let line = escape_lines(String::from_utf8_lossy(&self.line).trim_end_matches('\n'));
-        self.line.clear();
-        self.in_hunk =
-            line.starts_with("@@") || (self.in_hunk && line.starts_with([' ', '+', '-', '\\']));
-        let style = match line.split(' ').next().unwrap_or_default() {
-            _ if !self.is_coloured => Style::new(),
-            "@@" => AnsiColor::Cyan.on_default(),
-            word if self.in_hunk && word.starts_with('+') => AnsiColor::Green.on_default(),
-            word if self.in_hunk && word.starts_with('-') => AnsiColor::Red.on_default(),
-            "commit" | "in" => AnsiColor::Yellow.on_default(),
-            "drops" => AnsiColor::Red.on_default(),
-            "diff" | "index" | "---" | "+++" | "new" | "old" | "deleted" | "rename"
-            | "similarity" => BOLD,
-            _ => Style::new(),
+    fn prepare(
+        &mut self,
+        submission: Submission,
+        task: Option<(&Tasks, &Task)>,
+    ) -> Result<Prepared> {
+        match Owner::of(self.repository).note_look(&submission) {
+            Ok(is_first) => self.first_looks.extend(is_first.then(|| submission.clone())),
+            Err(error) => terminal::warn(format_args!(
+                "`postern accept` won't know that you have read this: {}",
+                Error::from(error)
+            )),
+        }
+        let mut heading = submissions::describe(&submission);
+        let Some(((tasks, task), tip)) = task.zip(submission.offered()) else {
+            return Ok(Prepared { submission, context: Context::default(), heading });
         };
-        writeln!(self.output, "{style}{line}{style:#}")
+        match tasks.note_look(&task.branch, Look::Submission, tip) {
+            Ok(look) => self.looks.push(look),
+            Err(error) => terminal::warn(format_args!(
+                "`postern merge` won't know that you have read this: {}",
+                Error::from(error)
+            )),
+        }
+        let (context, rewrite) = tasks.context_of(task, &submission)?;
+        heading += &match rewrite {
+            None => String::new(),
+            Some(Rewrite { newer_commits: 0 }) => {
+                "\n\nIt rewrites commits. In the files, nothing changed.".to_owned()
+            }
+            Some(Rewrite { newer_commits }) => {
+                format!(
+                    "\n\nIt is a rebase over {} of the base. In the task's own work, nothing changed.",
+                    count(newer_commits, "commit")
+                )
+            }
+        };
+        Ok(Prepared { submission, context, heading })
+    }
+
+    fn write(&self, it: &Prepared, painter: &mut Painter) -> postern_relay::Result<()> {
+        painter.heading(&it.heading)?;
+        Owner::of(self.repository).write_diff(&it.submission, it.context, self.policy, painter)
+    }
+
+    fn forget_looks(self, tasks: Option<&Tasks>) -> Result<()> {
+        self.first_looks.iter().try_for_each(|it| Owner::of(self.repository).forget_look(it))?;
+        Ok(self
+            .looks
+            .iter()
+            .try_for_each(|look| tasks.map_or(Ok(()), |tasks| tasks.forget_look(*look)))?)
     }
 }
 
-impl<W: Write> Write for Painter<W> {
-    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        for piece in data.split_inclusive(|byte| *byte == b'\n') {
-            self.line.extend_from_slice(piece);
-            if piece.ends_with(b"\n") {
-                self.paint_line()?;
-            }
+/// A sentence on what the diff is measured from.
+fn account_of(task: &Task, change: &NetChange, only_new: bool) -> String {
+    let base = escape(task.base.as_ref().map_or("", |base| base.as_str()));
+    match (change.baseline, change.is_empty()) {
+        (Baseline::LastLook { commit, .. }, true) => {
+            format!("\nNothing changed since you read {}.", commit.short())
         }
-        Ok(data.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.output.flush()
+        (Baseline::LastLook { commit, has_conflicts }, false) => format!(
+            "\nSince you read {}, leaving out what came from {base}{}:",
+            commit.short(),
+            if has_conflicts {
+                ". That work conflicted with it, so markers show what was resolved"
+            } else {
+                ""
+            }
+        ),
+        (Baseline::Base, true) if task.state() == State::Merged => {
+            format!("\n{base} has all of it.")
+        }
+        (Baseline::Base, true) => format!("\nIt changes nothing against {base}."),
+        (Baseline::Base, false) if only_new => format!(
+            "\nThere is no earlier look to compare with, so this is all of it, against {base}:"
+        ),
+        (Baseline::Base, false) => format!("\nAgainst {base}:"),
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use clap::ValueEnum;
 use postern_probe::{Object, Options};
 use postern_relay::count;
+use postern_text::{escape, escape_lines};
 use postern_tracker::RepoName;
 use serde_json::{Value, json};
 
@@ -14,7 +15,7 @@ use super::mcp::connection::with_connection;
 use super::until_interrupted;
 use crate::editors::{Client, Config, Place};
 use crate::error::{Context, Error, Result};
-use crate::terminal::{self, GOOD, escape, escape_lines};
+use crate::terminal::{self, GOOD};
 use crate::text;
 
 const DEFAULT_BRANCH: &str = "agent/work";

@@ -1,17 +1,22 @@
 //! One file a command: its arguments, and a `run` that calls the crates and prints the result.
 
 pub mod ask;
+pub mod check;
+pub mod comment;
 pub mod decide;
 pub mod diff;
 pub mod generate;
 pub mod install;
 pub mod log;
 pub mod mcp;
+pub mod merge;
+pub mod prune;
 pub mod report;
 pub mod serve;
 mod serve_tracker;
 pub mod share;
 pub mod status;
+pub mod task;
 pub mod token;
 
 use std::path::PathBuf;
@@ -20,11 +25,16 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use postern_relay::{Owner, Relay, Repository};
+use postern_server::tasks::TaskService;
 use postern_server::tools::McpServer;
 use postern_server::transport::stdio;
+use postern_tasks::{Entry, Kind, Task};
 
+use crate::auto_checks::AutoChecks;
 use crate::error::{Context, Error, Result};
-use crate::{signals, terminal};
+use crate::notice::Notices;
+use crate::settings::Settings;
+use crate::{events, signals, terminal};
 
 #[derive(clap::Args)]
 pub struct RepoArg {
@@ -88,6 +98,42 @@ fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
             () = signals::interrupted() => Err(Error::failed("interrupted")),
         }
     })
+}
+
+/// Neither Ctrl-C nor a closing terminal cuts a landing short. A second Ctrl-C does, as a crash would.
+fn finish_despite_interruption<T: Send + 'static>(
+    act: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    signals::listen()?;
+    let (sender, outcome) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || drop(sender.send(act())));
+    let insisted = async {
+        signals::interrupted().await;
+        terminal::note("Stopping, once this is done. Another Ctrl-C stops at once.");
+        signals::insisted().await;
+    };
+    block_on(async {
+        tokio::select! {
+            outcome = outcome => outcome.context("the decision ended without a result")?,
+            () = insisted => Err(Error::failed("interrupted").hint("`postern status` finishes or undoes what was begun")),
+        }
+    })
+}
+
+/// The relay's tasks. What agents write in them reaches the owner's terminal and their `on_task` command.
+fn task_service(relay: &Arc<Relay>, on_task: Option<String>) -> Arc<TaskService> {
+    let notices = on_task.map(|command| Notices::start("on_task", command, relay.repository()));
+    let auto_checks = AutoChecks::start(relay.repository());
+    let observer = move |task: &Task, entry: &Entry| {
+        events::tell_of_task(task, entry, notices.as_ref());
+        if entry.kind == Kind::Ready {
+            auto_checks.queue(&task.branch);
+        }
+    };
+    let shared = Arc::clone(relay);
+    // While the settings are broken, agents are shown no checks. The owner's own commands say what is wrong.
+    let settings = move || Settings::load(shared.repository()).unwrap_or_default().for_tasks();
+    Arc::new(TaskService::new(Arc::clone(relay), settings, Box::new(observer)))
 }
 
 /// Serves MCP on stdio until stdin ends or a signal asks Postern to stop.

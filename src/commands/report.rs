@@ -5,13 +5,14 @@ use std::io::IsTerminal;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use postern_relay::{Owner, Repository, State};
-use postern_report::{Journal, Line, PeriodError, Report, Submission, UnknownZone, Window};
+use postern_report::{Journal, Line, PeriodError, Report, Submission, Task, UnknownZone, Window};
 use postern_server::tools::tracker::bounded_facts;
 use postern_tracker::{Activity, Remote, RepoName, Tracker};
 
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
 use crate::forge::{self, Choice, Meter, Site, advice};
+use crate::settings::Settings;
 use crate::{model, terminal};
 
 /// Write a project update from issues, pull requests and what agents landed
@@ -192,11 +193,37 @@ fn journal(repository: &Repository) -> Result<Option<Journal>> {
         };
         it.findings.first().map(|first| format!("{first}{more}"))
     };
-    Ok((!all.is_empty()).then(|| Journal {
+    if all.is_empty() {
+        return Ok(None);
+    }
+    let (merged_tasks, waiting_tasks) =
+        tasks(repository).inspect_err(terminal::report_as_warning).unwrap_or_default();
+    Ok(Some(Journal {
+        merged_tasks,
+        waiting_tasks,
         name: repository.name(),
         landed: landed.map(|it| entry(it, it.changed_at.unwrap_or(it.received_at), None)).collect(),
         held: held.map(|it| entry(it, it.received_at, reason(it))).collect(),
     }))
+}
+
+/// The agents' tasks that are merged, and those that wait for the owner.
+fn tasks(repository: &Repository) -> Result<(Vec<Task>, Vec<Task>)> {
+    let tasks = Settings::load_or_warn(repository).tasks(repository)?;
+    let listed = tasks.list()?;
+    let entry = |it: &postern_tasks::Task, at: Option<Timestamp>| {
+        Some(Task {
+            name: it.name().to_owned(),
+            title: it.title().to_owned(),
+            agent: it.agent()?.to_owned(),
+            at: at?,
+        })
+    };
+    let gone = tasks.merged_and_gone(&listed)?;
+    let merged = listed.iter().chain(&gone).filter_map(|it| entry(it, it.merged_at()));
+    let waiting =
+        listed.iter().filter(|it| it.needs_owner()).filter_map(|it| entry(it, it.active_at()));
+    Ok((merged.collect(), waiting.collect()))
 }
 
 async fn fetch(

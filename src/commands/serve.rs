@@ -54,7 +54,8 @@ pub fn relay(repo: &RepoArg, branch: Branch, review: bool) -> Result<()> {
     let options = settings.relay_options(&repository, review);
     let relay = Relay::for_branch(repository, branch, options);
     let relay = Arc::new(relay.map_err(|error| Error::from(error).at_start_up())?);
-    let tools = tools::relay::tools(&relay, Some(Agent::on_stdio()), settings.limits.reply);
+    let tasks = super::task_service(&relay, settings.on_task);
+    let tools = tools::relay::tools(&tasks, Some(Agent::on_stdio()), settings.limits.reply);
     let serving = super::serve_stdio(tools::relay::server(tools), settings.limits.message);
     super::block_on(super::looking_after(relay, serving))
 }

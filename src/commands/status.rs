@@ -1,15 +1,22 @@
-//! `postern status`: what is shared, what has landed that the owner hasn't merged, and what is waiting for them.
+//! `postern status`: the morning view. What needs the owner comes first, then what is in progress, then what is done.
 
-use postern_relay::{BranchStatus, Depth, Owner, Running, Status, count, list};
-use serde_json::json;
+use std::collections::HashSet;
+
+use anstyle::Style;
+use postern_relay::{
+    BranchStatus, Depth, Owner, Repository, Running, Status, Submission, count, list, some_of,
+};
+use postern_tasks::{State, Task};
+use postern_text::escape;
+use serde_json::{Value, json};
 
 use super::RepoArg;
 use crate::error::Result;
 use crate::settings::Settings;
-use crate::terminal::{self, BOLD, WARNING, escape, quote};
-use crate::{disturbed, submissions};
+use crate::terminal::{self, BOLD, WARNING, quote};
+use crate::{disturbed, invitation, submissions, tasks};
 
-/// Show what is shared, how far each branch is ahead, and what is held
+/// Show what needs you, how each task stands, and what is shared
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern status")]
 pub struct Args {
@@ -20,67 +27,133 @@ pub struct Args {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let repository = repo.open()?;
-    if let Err(error) = Settings::load(&repository) {
-        terminal::warn(error);
-    }
-    let Status { shares, branches, waiting, disturbed } = Owner::of(&repository).status()?;
+    let settings =
+        Settings::load(&repository).inspect_err(|error| terminal::warn(error)).unwrap_or_default();
+    let status = Owner::of(&repository).status()?;
+    // What is held must show whatever has become of the tasks.
+    let tasks = list_tasks(&repository, &settings)
+        .inspect_err(terminal::report_as_warning)
+        .unwrap_or_default();
     if args.json {
-        let share = |Running { share, review }: &Running| {
-            let history = share.depth == Depth::History;
-            json!({"write": share.write, "read": share.read, "history": history, "review": review})
-        };
-        let branch = |it: &BranchStatus| json!({"name": it.branch, "head": it.tip, "ahead": it.ahead, "behind": it.behind});
-        return terminal::print_json(&json!({
-            "shares": shares.iter().map(share).collect::<Vec<_>>(),
-            "branches": branches.iter().map(branch).collect::<Vec<_>>(),
-            "held": waiting.iter().map(submissions::as_json).collect::<Vec<_>>(),
-            "disturbed": disturbed.iter().map(disturbed::as_json).collect::<Vec<_>>(),
-        }));
+        return terminal::print_json(&as_json(&repository, &status, &tasks));
     }
 
-    let mut lines: Vec<String> = shares.iter().map(describe_share).collect();
-    if shares.is_empty() {
-        lines.push("Nothing is being shared. `postern share` starts.".to_owned());
-    }
-    let current = repository.current_branch()?;
-    if !branches.is_empty() {
-        lines.push(format!(
-            "\n{BOLD}Branches{BOLD:#}, against {}",
-            current.map_or("HEAD".to_owned(), |it| escape(it.as_str()))
-        ));
-        let width =
-            branches.iter().map(|it| it.branch.as_str().chars().count()).max().unwrap_or_default();
-        lines.extend(
-            branches.iter().map(|it| {
-                format!("  {:width$}  {}", escape(it.branch.as_str()), describe_branch(it))
-            }),
+    let has_news =
+        |task: &&Task| task.is_begun() || task.comparison.as_ref().is_some_and(|it| it.commits > 0);
+    let (urgent, rest): (Vec<_>, Vec<_>) =
+        tasks.iter().filter(has_news).partition(|task| task.needs_owner());
+    let in_state = |state| rest.iter().copied().filter(move |task| task.state() == state);
+    let mut sections = Vec::new();
+    let mut add = |style: Style, heading: &str, items: Vec<String>| {
+        sections.extend(
+            (!items.is_empty()).then(|| format!("{style}{heading}{style:#}\n{}", items.join("\n"))),
         );
+    };
+    let disturbances = status.disturbed.iter().map(|it| indented(&disturbed::describe(it)));
+    add(WARNING, "Landed, then disturbed by a Git command", disturbances.collect());
+    add(BOLD, "Waiting for you", describe_waiting(&status.waiting));
+    let with_step =
+        |task: &&Task| indented(&format!("{}{}", tasks::describe(task), next_step(task)));
+    add(BOLD, "Tasks that need you", urgent.iter().map(with_step).collect());
+    add(
+        BOLD,
+        "In progress",
+        in_state(State::Open).map(|task| indented(&tasks::describe(task))).collect(),
+    );
+    let done = [
+        (State::Merged, "`postern prune` clears them away"),
+        (State::Closed, "`postern task list` shows them"),
+    ];
+    let done = done.into_iter().filter(|(state, _)| in_state(*state).next().is_some()).map(
+        |(state, step)| {
+            format!("  {state}: {}; {step}", escape(&some_of(in_state(state).map(Task::name))))
+        },
+    );
+    add(BOLD, "Done", done.collect());
+
+    let shown: HashSet<_> = urgent.iter().chain(&rest).map(|task| &task.branch).collect();
+    let others: Vec<_> = status.branches.iter().filter(|it| !shown.contains(&it.branch)).collect();
+    let current = repository.current_branch()?.map_or("HEAD".to_owned(), |it| escape(it.as_str()));
+    let width =
+        others.iter().map(|it| it.branch.as_str().chars().count()).max().unwrap_or_default();
+    let line = |it: &&BranchStatus| {
+        format!("  {:width$}  {}", escape(it.branch.as_str()), describe_branch(it))
+    };
+    add(BOLD, &format!("Other branches, against {current}"), others.iter().map(line).collect());
+
+    if status.waiting.is_empty() && status.disturbed.is_empty() && urgent.is_empty() {
+        sections.insert(0, "Nothing is held, and no task needs you.".to_owned());
     }
-    if !disturbed.is_empty() {
-        lines.push(format!("\n{WARNING}Landed, then disturbed by a Git command{WARNING:#}"));
-        lines.extend(
-            disturbed
-                .iter()
-                .map(|it| format!("  {}", disturbed::describe(it).replace('\n', "\n  "))),
-        );
-    }
-    match &waiting[..] {
-        [] => lines.push("\nNothing is held.".to_owned()),
-        [first, ..] => {
-            lines.push(format!("\n{BOLD}Waiting for you{BOLD:#}"));
-            lines.extend(waiting.iter().map(submissions::describe));
-            let number = if waiting.len() == 1 { first.number.to_string() } else { "N".to_owned() };
-            lines.push(format!("\nRead with `postern diff {number}`, then `postern accept {number}` or `postern reject {number} --reason TEXT`."));
-        }
-    }
-    terminal::print(lines.join("\n"))
+    let shares: Vec<_> = status.shares.iter().map(|it| describe_share(&repository, it)).collect();
+    sections.push(if shares.is_empty() {
+        "Nothing is being shared. `postern share` starts.".to_owned()
+    } else {
+        shares.join("\n")
+    });
+    terminal::print(sections.join("\n\n"))
 }
 
-fn describe_share(Running { share, review }: &Running) -> String {
-    let reach = if share.depth == Depth::History {
-        "over HTTP, with history"
-    } else {
-        "on stdio, from the tip on"
+/// A look at a repository that Postern has never been used in leaves nothing behind.
+fn list_tasks(repository: &Repository, settings: &Settings) -> Result<Vec<Task>> {
+    if !repository.state_folder().exists() {
+        return Ok(Vec::new());
+    }
+    Ok(settings.tasks(repository)?.list()?)
+}
+
+fn as_json(repository: &Repository, status: &Status, tasks: &[Task]) -> Value {
+    let share = |Running { share, review, address }: &Running| {
+        json!({
+            "write": share.write,
+            "read": share.read,
+            "history": share.depth == Depth::History,
+            "review": review,
+            "gitUrl": address.as_ref().map(|it| invitation::git_url(it, repository)),
+            "mcpUrl": address.as_deref().map(invitation::mcp_url),
+        })
+    };
+    let branch = |it: &BranchStatus| json!({"name": it.branch, "head": it.tip, "ahead": it.ahead, "behind": it.behind});
+    Value::from_iter([
+        ("shares", Value::from_iter(status.shares.iter().map(share))),
+        ("branches", status.branches.iter().map(branch).collect()),
+        ("held", status.waiting.iter().map(submissions::as_json).collect()),
+        ("disturbed", status.disturbed.iter().map(disturbed::as_json).collect()),
+        ("tasks", tasks.iter().map(tasks::as_json).collect()),
+    ])
+}
+
+fn indented(text: &str) -> String {
+    format!("  {}", text.replace('\n', "\n  "))
+}
+
+fn describe_waiting(waiting: &[Submission]) -> Vec<String> {
+    let number = match waiting {
+        [] => return Vec::new(),
+        [only] => only.number.to_string(),
+        _ => "N".to_owned(),
+    };
+    let advice = format!(
+        "\nRead with `postern diff {number}`, then `postern accept {number}` or `postern reject {number} --reason TEXT`."
+    );
+    waiting.iter().map(submissions::describe).chain([advice]).collect()
+}
+
+fn next_step(task: &Task) -> String {
+    let name = quote(task.name());
+    let read = (task.unread > 0).then(|| format!("`postern task show {name}`"));
+    let review = (task.state() == State::Ready && task.held.is_empty())
+        .then(|| format!("`postern diff {name}`, then comment or merge"));
+    let steps = list(read.into_iter().chain(review));
+    if steps.is_empty() { steps } else { format!("\n    {steps}") }
+}
+
+fn describe_share(repository: &Repository, Running { share, review, address }: &Running) -> String {
+    let reach = match (share.depth, address) {
+        (Depth::Tip, _) => "on stdio, from the tip on".to_owned(),
+        (Depth::History, None) => "over HTTP, with history".to_owned(),
+        (Depth::History, Some(address)) => {
+            format!("with history, at {}", invitation::git_url(address, repository))
+        }
     };
     let parts = [(list(&share.write), "write"), (list(&share.read), "read")]
         .into_iter()

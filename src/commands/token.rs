@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::RepoArg;
 use crate::error::Result;
+use crate::settings::Settings;
 use crate::submissions::local_time;
-use crate::terminal;
+use crate::{invitation, terminal};
 
 /// Make, list and revoke the tokens that agents present to `postern share`
 #[derive(clap::Args)]
@@ -61,13 +62,22 @@ fn expiry(typed: &str) -> std::result::Result<Timestamp, &'static str> {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let tokens = repo.open_at_once()?.tokens();
+    let repository = repo.open_at_once()?;
+    let tokens = repository.tokens();
     match args.action {
-        Action::Add { name, write, read_only, expires } => terminal::print(tokens.add(
-            &name,
-            (read_only || !write.is_empty()).then_some(write),
-            expires,
-        )?),
+        Action::Add { name, write, read_only, expires } => {
+            terminal::print(tokens.add(
+                &name,
+                (read_only || !write.is_empty()).then(|| write.clone()),
+                expires,
+            )?)?;
+            if write.is_empty() {
+                return Ok(());
+            }
+            let expected =
+                invitation::expected_share(&repository, &Settings::load_or_warn(&repository))?;
+            invitation::warn_if_useless(&repository, &expected.share, [(&*name, &write[..])])
+        }
         Action::List { json: true } => {
             terminal::print_json(&tokens.list()?.iter().map(as_json).collect::<Vec<_>>())
         }

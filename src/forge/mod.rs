@@ -124,6 +124,15 @@ pub fn origin(repository: &Repository) -> Result<Option<Remote>> {
     Ok(repository.origin_url()?.as_deref().and_then(Remote::parse))
 }
 
+/// The tracker that hosts `origin`, for a `flag` that needs one.
+pub fn of_origin(repository: &Repository, flag: &str) -> Result<(Site, Remote)> {
+    let origin = origin(repository)?;
+    let unhosted = Error::usage(not_hosted(origin.as_ref())).hint(format!(
+        "{flag} needs an origin on github.com, or on the host of GITHUB_API_URL or GITEA_URL"
+    ));
+    origin.as_ref().map(Site::hosting).transpose()?.flatten().zip(origin).ok_or(unhosted)
+}
+
 /// Why `origin` leads to no tracker.
 pub fn not_hosted(origin: Option<&Remote>) -> String {
     match origin {

@@ -3,6 +3,7 @@
 mod diagnosis;
 mod mistake;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -10,12 +11,13 @@ use bytesize::ByteSize;
 use postern_relay::{Branch, Event, Options, Pattern, Policy, Repository};
 use postern_server::transport::http::PublicUrl;
 use postern_server::transport::stdio;
+use postern_tasks::{Check, Tasks};
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::events;
 use crate::notice::Notices;
 use crate::text::{self, Mark};
+use crate::{events, terminal};
 
 const VERSION: i64 = 1;
 const FILE_LIMIT: ByteSize = ByteSize::mib(16);
@@ -29,6 +31,9 @@ pub struct Settings {
     #[serde(rename = "version")]
     _version: Option<u32>,
     on_submission: Option<String>,
+    pub on_task: Option<String>,
+    #[serde(rename = "check", deserialize_with = "checks")]
+    pub checks: Vec<Check>,
     pub share: Share,
     pub policy: Policy,
     pub limits: Limits,
@@ -99,7 +104,25 @@ fn size_limit<'de, D: serde::Deserializer<'de>>(
         .ok_or_else(too_small)
 }
 
+/// Results are kept by name, so no two checks may share one.
+fn checks<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Vec<Check>, D::Error> {
+    let (checks, mut names) = (Vec::<Check>::deserialize(deserializer)?, HashSet::new());
+    match checks.iter().find(|check| !names.insert(check.name.clone())) {
+        Some(check) => {
+            Err(serde::de::Error::custom(format!("two checks are named `{}`", check.name)))
+        }
+        None => Ok(checks),
+    }
+}
+
 impl Settings {
+    /// For a command that only shows things. Broken settings must not keep the owner from reading.
+    pub fn load_or_warn(repository: &Repository) -> Self {
+        Self::load(repository).inspect_err(terminal::report_as_warning).unwrap_or_default()
+    }
+
     pub fn load(repository: &Repository) -> Result<Self> {
         let file = repository.state_folder().join("config.toml");
         let text =
@@ -136,8 +159,19 @@ impl Settings {
         })
     }
 
+    pub fn for_tasks(&self) -> postern_tasks::Settings {
+        let (write, read) = (self.share.write.clone(), self.share.read.clone());
+        postern_tasks::Settings { write, read, checks: self.checks.clone() }
+    }
+
+    pub fn tasks<'a>(&self, repository: &'a Repository) -> Result<Tasks<'a>> {
+        Ok(Tasks::open(repository, self.for_tasks())?)
+    }
+
     pub fn notices(&self, repository: &Repository) -> Option<Notices> {
-        self.on_submission.clone().map(|command| Notices::start(command, repository))
+        self.on_submission
+            .clone()
+            .map(|command| Notices::start("on_submission", command, repository))
     }
 
     /// For a relay that tells the owner of each submission on stderr, and through `on_submission`.
@@ -147,6 +181,8 @@ impl Settings {
         Options {
             policy: Policy { review: review || self.policy.review, ..self.policy.clone() },
             limits: postern_relay::Limits { push: self.limits.push, held: self.limits.held },
+            standing_of: postern_tasks::standing,
+            address: None,
             observer: Box::new(observer),
         }
     }

@@ -28,8 +28,8 @@ pub use names::{BadName, Branch, Id, RefName, is_safe_path};
 pub use objects::{Commit, Differ, Node, ObjectStore, Objects, Order, base_commits};
 pub use pack::{PackFault, ids_in_pack};
 pub use program::{
-    ConfiguredPaths, DiffStyle, Git, IndexEntry, Location, LogEntry, LogStyle, Merge, PackRefusal,
-    PartialClone, Process, Progress, Range, ReadingPaths, RefMove, Revisions, ShownAsText,
-    Transaction, minimal_config,
+    Author, Committer, ConfiguredPaths, DiffSize, DiffStyle, Git, IndexEntry, Location, LogEntry,
+    LogStyle, Merge, PackRefusal, PartialClone, Process, Progress, Range, ReadingPaths, RefMove,
+    Revisions, ShownAsText, Transaction, TreeDiff, minimal_config,
 };
 pub use refs::{RefTarget, Refs};

@@ -10,7 +10,7 @@ use gix_packetline::{Channel, PacketLineRef};
 
 use crate::names::{Branch, Id};
 
-/// The most that the list of refs at the start of a push may come to.
+/// The most that the refs and options at the start of a push may come to.
 const LARGEST_LIST: usize = 1 << 20;
 /// A side band's line holds this much beside its length and its channel.
 const BAND_SIZE: usize = 65_515;
@@ -18,6 +18,8 @@ const BAND_SIZE: usize = 65_515;
 /// What a client asks for before it sends its pack.
 pub struct Push {
     pub updates: Vec<Update>,
+    /// What `git push -o` was given.
+    pub options: Vec<String>,
     can_show_messages: bool,
 }
 
@@ -50,8 +52,9 @@ pub fn advertise_for_push<'a>(
 ) -> io::Result<Vec<u8>> {
     let mut refs = tips.into_iter().map(|(branch, id)| format!("{id} {}", branch.reference()));
     let first = refs.next().unwrap_or_else(|| format!("{} capabilities^{{}}", hash.null()));
-    let first =
-        format!("{first}\0report-status delete-refs side-band-64k ofs-delta object-format={hash}");
+    let first = format!(
+        "{first}\0report-status delete-refs side-band-64k ofs-delta push-options object-format={hash}"
+    );
     let mut reply = service_header("git-receive-pack")?;
     for line in [first].into_iter().chain(refs) {
         encode::text_to_write(line.as_bytes(), &mut reply)?;
@@ -62,20 +65,20 @@ pub fn advertise_for_push<'a>(
 impl Push {
     /// Reads up to the pack, which stays in `body`.
     pub fn read(body: &mut dyn Read, hash: gix_hash::Kind) -> Result<Self, PushFault> {
-        let mut lines = StreamingPeekableIter::new(body, &[PacketLineRef::Flush], false);
-        let (mut push, mut size) = (Self { updates: Vec::new(), can_show_messages: false }, 0);
-        while let Some(line) = lines.read_line() {
-            let Ok(Ok(PacketLineRef::Data(line))) = line else { return Err(PushFault::Malformed) };
-            size += line.len() + 4;
-            if size > LARGEST_LIST {
-                return Err(PushFault::TooManyRefs);
-            }
-            let (order, capabilities) = line.split_once_str("\0").unwrap_or((line, b""));
+        let (mut size, mut has_options) = (0, false);
+        let mut push = Self { updates: Vec::new(), options: Vec::new(), can_show_messages: false };
+        for line in read_section(body, &mut size)? {
+            let (order, capabilities) = line.split_once_str("\0").unwrap_or((&line, b""));
             push.can_show_messages |= capabilities.fields().any(|name| name == b"side-band-64k");
+            has_options |= capabilities.fields().any(|name| name == b"push-options");
             // Where the client's history stops doesn't matter: the receiver must have all of it.
             if !order.starts_with(b"shallow ") {
                 push.updates.push(Update::parse(order, hash).ok_or(PushFault::Malformed)?);
             }
+        }
+        if has_options {
+            let options = read_section(body, &mut size)?;
+            push.options = options.iter().map(|it| it.trim_end().to_str_lossy().into()).collect();
         }
         Ok(push)
     }
@@ -105,6 +108,21 @@ impl Push {
         }
         encode::flush_to_write(&mut reply).map(|_| reply)
     }
+}
+
+/// The lines up to a flush. `size` counts the bytes of all sections.
+fn read_section(body: &mut dyn Read, size: &mut usize) -> Result<Vec<Vec<u8>>, PushFault> {
+    let mut lines = StreamingPeekableIter::new(body, &[PacketLineRef::Flush], false);
+    let mut section = Vec::new();
+    while let Some(line) = lines.read_line() {
+        let Ok(Ok(PacketLineRef::Data(line))) = line else { return Err(PushFault::Malformed) };
+        *size += line.len() + 4;
+        if *size > LARGEST_LIST {
+            return Err(PushFault::TooManyRefs);
+        }
+        section.push(line.to_vec());
+    }
+    Ok(section)
 }
 
 impl Update {

@@ -19,6 +19,12 @@ pub struct Branches {
 }
 
 impl Branches {
+    /// The one that `origin/HEAD` names, or else the first of the usual names that exists.
+    pub fn default_branch(&self) -> Option<Branch> {
+        let usual = ALWAYS_PROTECTED.iter().filter_map(|name| name.parse().ok());
+        self.upstream_default.iter().cloned().chain(usual).find(|it| self.tips.contains_key(it))
+    }
+
     /// Invariant 2. Case is ignored, as some file systems ignore it.
     pub fn is_protected(&self, branch: &Branch) -> bool {
         let name = fold(branch.as_str());

@@ -29,7 +29,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn setup(message: impl ToString, hint: impl ToString) -> Self {
+    pub fn setup(message: impl ToString, hint: impl ToString) -> Self {
         Self::Setup { message: message.to_string(), hint: hint.to_string() }
     }
 
@@ -90,6 +90,8 @@ pub enum Hint {
     Rebase,
     /// Read the files at the branch's head, and make the changes there.
     ReadFilesAgain,
+    /// Make the lines in conflict as the base has them, merge it, and then change them again.
+    MatchBase,
     FindPath,
     ListFolder,
     /// Ask for the branch's head, in place of a commit that isn't shared.
@@ -163,7 +165,7 @@ impl Code {
 }
 
 /// A conflict in `paths`, of which the message names the first few.
-pub(crate) fn conflict(subject: &str, mut paths: Vec<String>, hint: impl Into<Hint>) -> Error {
+pub fn conflict(subject: &str, mut paths: Vec<String>, hint: impl Into<Hint>) -> Error {
     let named = some_of(&paths);
     paths.truncate(100);
     Problem { paths, ..Code::Conflict.problem(format!("{subject} in {named}"), hint) }.into()

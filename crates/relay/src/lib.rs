@@ -34,33 +34,42 @@ mod finding;
 mod fold;
 mod journal;
 mod lock;
+mod merged;
 mod pattern;
 mod quarantine;
 mod repository;
 mod running;
 mod share;
+mod standing;
 mod state;
 mod submission;
 mod tokens;
 mod wording;
 
-pub use error::{Code, Error, Hint, Problem, Result};
+pub use branches::Branches;
+pub use error::{Code, Error, Hint, Problem, Result, conflict};
 pub use finding::{Cause, Finding, Rule};
 pub use intake::{Edit, FileChange, FileCommit, Outcome, Series};
+pub use journal::Position;
 pub use landing::{Disturbance, Disturbed};
+pub use lock::{Lease, Scratch};
+pub use merged::squashed_into;
 pub use owner::Owner;
 pub use pattern::Pattern;
 pub use policy::Policy;
+pub use policy::secrets::redact;
 pub use postern_git::{Branch, Id, LogEntry};
+pub use quarantine::Quarantine;
 pub use relay::{Event, Options, Relay};
 pub use repository::Repository;
-pub use review::{BranchStatus, Status};
+pub use review::{BranchStatus, Context, Status, write_net_diff};
 pub use running::{Running, Weakening};
 pub use serving::{
     Compression, Cursor, FileKind, FileListing, FileText, Match, Page, Place, Query, Serving,
     Snapshot, Survey,
 };
 pub use share::{Agent, Depth, Limits, Share};
-pub use submission::{State, Submission, Target, Via};
+pub use standing::{Standing, StandingOf};
+pub use submission::{State, Submission, Target, Via, now};
 pub use tokens::{LiveTokens, Token, Tokens};
 pub use wording::{count, list, some_of};

@@ -1,12 +1,20 @@
 //! The owner's handle on a repository: seeing submissions and deciding on them. All of it works while a server runs.
 
 use std::io::Write;
+use std::time::SystemTime;
 
-use crate::error::Result;
+use postern_git::{Branch, Id};
+
+use crate::branches::Branches;
+use crate::error::{Code, Error, Result};
+use crate::journal::Position;
 use crate::landing::{self, Locked};
 use crate::policy::Policy;
+use crate::quarantine::Quarantine;
 use crate::repository::Repository;
-use crate::review::{self, Status};
+use crate::review::{self, Context, Status};
+use crate::running::{self, Running};
+use crate::share::{Agent, Depth, Share};
 use crate::submission::Submission;
 
 #[derive(Clone, Copy)]
@@ -31,6 +39,29 @@ impl<'a> Owner<'a> {
         review::status(self.0)
     }
 
+    /// The submissions that the owner has yet to decide on, oldest first.
+    pub fn waiting(self) -> Result<Vec<Submission>> {
+        Ok(self.0.journal.overview()?.waiting)
+    }
+
+    pub fn running_shares(self) -> Result<Vec<Running>> {
+        running::list(self.0)
+    }
+
+    /// The shares that are running, and then each kind of share as it was last started.
+    pub fn known_shares(self) -> Result<Vec<Running>> {
+        Ok([running::list(self.0)?, running::last_started(self.0)?].concat())
+    }
+
+    /// Each state that a submission has entered since `position`, in order, and the position after them.
+    pub fn news_since(self, position: &Position) -> Result<(Vec<Submission>, Position)> {
+        self.0.journal.news_since(position)
+    }
+
+    pub fn journal_changed_at(self) -> Option<SystemTime> {
+        self.0.journal.changed_at()
+    }
+
     /// Every submission, oldest first.
     pub fn submissions(self) -> Result<Vec<Submission>> {
         Ok(self.0.journal.read()?.submissions.values().cloned().collect())
@@ -51,10 +82,11 @@ impl<'a> Owner<'a> {
     pub fn write_diff(
         self,
         submission: &Submission,
+        context: Context,
         policy: &Policy,
         output: &mut dyn Write,
     ) -> Result<()> {
-        review::write_diff(self.0, submission, policy, output)
+        review::write_diff(self.0, submission, context, policy, output)
     }
 
     /// Records that the owner is reading this submission, and says whether that is news.
@@ -77,7 +109,49 @@ impl<'a> Owner<'a> {
     }
 
     /// Adds one commit that reverts a landed submission. Rewinding instead would strand every clone.
-    pub fn undo(self, number: u64) -> Result<Submission> {
-        review::undo(&Locked::acquire(self.0)?, number)
+    pub fn undo(self, number: u64, reason: Option<String>) -> Result<Submission> {
+        review::undo(&Locked::acquire(self.0)?, number, reason)
+    }
+
+    /// The branches at a moment when nothing is landing, so that the journal has all that is on them.
+    pub fn branches_at_rest(self) -> Result<Branches> {
+        Locked::acquire(self.0)?.repository.branches()
+    }
+
+    /// Makes a branch for agents to write.
+    pub fn create_branch(self, branch: &Branch, start: Id) -> Result<()> {
+        let locked = Locked::acquire(self.0)?;
+        let share =
+            Share { write: vec![branch.clone().into()], read: Vec::new(), depth: Depth::History };
+        let unusable = |problem| Error::setup(problem, "choose another name");
+        share.authorise(&Agent::on_stdio(), branch, &self.0.branches()?).map_err(unusable)?;
+        review::land(&locked, &Quarantine::for_owner(self.0)?, branch, (None, start), &[])
+    }
+
+    /// Lands a commit that the owner has made in `quarantine`, if `branch` is still at `old`.
+    pub fn move_branch(
+        self,
+        quarantine: &Quarantine,
+        branch: &Branch,
+        (old, new): (Id, Id),
+    ) -> Result<()> {
+        let locked = Locked::acquire(self.0)?;
+        if self.0.git.resolve(&branch.reference())? != Some(old) {
+            return Err(Code::StaleHead
+                .error(format!("{branch} moved meanwhile"), "nothing was changed; try again"));
+        }
+        review::land(&locked, quarantine, branch, (Some(old), new), &[])
+    }
+
+    /// Deletes a branch, if it has a `tip` and is still there, and then the refs that Postern has kept for it.
+    pub fn prune_branch(self, branch: &Branch, tip: Option<Id>) -> Result<()> {
+        let locked = Locked::acquire(self.0)?;
+        let is_held = self.0.journal.read()?.waiting().any(|it| it.target.branch() == Some(branch));
+        if is_held || self.0.git.resolve(&branch.reference())? != tip {
+            return Err(Code::Conflict
+                .error(format!("{branch} has just got more work"), "`postern status` shows it"));
+        }
+        tip.map_or(Ok(()), |tip| locked.delete_branch(branch, tip))?;
+        locked.release_refs_of(branch)
     }
 }

@@ -24,6 +24,18 @@ impl Pattern {
         self.matches_text(&other.text)
     }
 
+    /// Whether some branch matches both.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        fn ends(pattern: &Pattern) -> Option<(&str, &str)> {
+            Some((pattern.text.split_once('*')?.0, pattern.text.rsplit_once('*')?.1))
+        }
+        let (Some((start, end)), Some((other_start, other_end))) = (ends(self), ends(other)) else {
+            return self.covers(other) || other.covers(self);
+        };
+        (start.starts_with(other_start) || other_start.starts_with(start))
+            && (end.ends_with(other_end) || other_end.ends_with(end))
+    }
+
     /// A branch that matches: `agent/work` for `agent/*`.
     pub fn example(&self) -> Branch {
         self.example.clone()
@@ -53,6 +65,12 @@ impl FromStr for Pattern {
         let example = text.replace('*', "work").parse();
         let example = example.map_err(|_| BadName::new(text, "a branch pattern", hint))?;
         Ok(Self { text: text.to_owned(), example })
+    }
+}
+
+impl From<Branch> for Pattern {
+    fn from(branch: Branch) -> Self {
+        Self { text: branch.to_string(), example: branch }
     }
 }
 

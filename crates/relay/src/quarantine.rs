@@ -11,11 +11,15 @@ use std::rc::Rc;
 
 use bytesize::ByteSize;
 use postern_git::files::{self, At};
-use postern_git::{Git, Id, Merge, ObjectStore, Objects, PackRefusal, Revisions, ids_in_pack};
+use postern_git::{
+    Git, Id, Merge, ObjectKind, ObjectStore, Objects, PackRefusal, Revisions, ids_in_pack,
+};
 
 use crate::error::{self, Code, Hint, Result, builds_on_the_unknown, too_large};
 use crate::lock::Scratch;
 use crate::repository::Repository;
+
+const NOBODY: &str = "Postern <postern@postern.invalid> 0 +0000";
 
 pub struct Quarantine {
     /// Its own objects, and those underneath.
@@ -25,10 +29,22 @@ pub struct Quarantine {
 }
 
 impl Quarantine {
-    pub fn new(repository: &Repository, underneath: &ObjectStore) -> Result<Self> {
+    pub(crate) fn new(repository: &Repository, underneath: &ObjectStore) -> Result<Self> {
         let folder = Scratch::new(&repository.state_folder().join("quarantine"))?;
         fs::create_dir(folder.path().join("pack")).at(folder.path())?;
         Ok(Self::with_folder(Rc::new(folder), underneath))
+    }
+
+    /// For the owner's own acts, which may run their merge drivers.
+    pub fn for_owner(repository: &Repository) -> Result<Self> {
+        Self::new(repository, &repository.object_store())
+    }
+
+    /// For merges that nobody has asked to keep. They run no program of the owner's (invariant 5).
+    pub fn for_previews(repository: &Repository) -> Result<Self> {
+        let mut store = repository.object_store();
+        store.git = store.git.without_merge_drivers()?;
+        Self::new(repository, &store)
     }
 
     fn with_folder(folder: Rc<Scratch>, underneath: &ObjectStore) -> Self {
@@ -38,7 +54,7 @@ impl Quarantine {
 
     /// The same objects on top of the mirror as it is now. If that has been filled afresh since they arrived, this
     /// fails where `tip` needs something that the owner has taken back.
-    pub fn moved_onto(&self, mirror: &ObjectStore, shared: &[Id], tip: Id) -> Result<Self> {
+    pub(crate) fn moved_onto(&self, mirror: &ObjectStore, shared: &[Id], tip: Id) -> Result<Self> {
         let moved = Self::with_folder(Rc::clone(&self.folder), mirror);
         let revisions = Revisions { wanted: &[tip], known: shared, boundaries: &[] };
         if mirror.git_folder() == self.underneath.git_folder()
@@ -54,16 +70,16 @@ impl Quarantine {
     }
 
     /// The object folder. Other files may be kept in it too.
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         self.folder.path()
     }
 
-    pub fn pack_folder(&self) -> PathBuf {
+    pub(crate) fn pack_folder(&self) -> PathBuf {
         self.path().join("pack")
     }
 
     /// Stores a pack, if every object in it passes a strict fsck and everything that they name is here or underneath.
-    pub fn receive(&self, pack: &mut dyn Read, limit: ByteSize) -> Result<()> {
+    pub(crate) fn receive(&self, pack: &mut dyn Read, limit: ByteSize) -> Result<()> {
         self.git().receive_pack(pack, self.objects.hash(), limit.0)?.map_err(|refusal| match refusal {
             PackRefusal::TooLarge => too_large(limit),
             PackRefusal::Incomplete => builds_on_the_unknown(),
@@ -79,14 +95,52 @@ impl Quarantine {
     /// The tree that merges two commits. `subject` starts the message of a conflict.
     pub fn merge(&self, ours: Id, theirs: Id, subject: &str, hint: impl Into<Hint>) -> Result<Id> {
         match self.git().merge(ours, theirs)? {
-            Merge::Clean { tree } => Ok(tree),
-            Merge::Conflicts(paths) => Err(error::conflict(subject, paths, hint)),
+            Merge { tree, is_clean: true, .. } => Ok(tree),
+            Merge { conflicts, .. } => Err(error::conflict(subject, conflicts, hint)),
         }
+    }
+
+    /// The tree `onto` with the change from the tree `before` to the tree `after` made on it too.
+    pub fn replay(&self, (before, after): (Id, Id), onto: Id) -> Result<Merge> {
+        if before == onto {
+            return Ok(Merge { tree: after, is_clean: true, conflicts: Vec::new() });
+        }
+        let (ours, theirs) = self.commits_to_replay((before, after), onto)?;
+        self.store_added(ByteSize::mib(1))?;
+        Ok(self.git().merge(ours, theirs)?)
+    }
+
+    /// Git 2.39 can't be told a merge base, so it is given a history that has the right one. These are its two tips.
+    pub(crate) fn commits_to_replay(
+        &self,
+        (before, after): (Id, Id),
+        onto: Id,
+    ) -> Result<(Id, Id)> {
+        let base = self.add_placeholder(before, None)?;
+        Ok((self.add_placeholder(onto, Some(base))?, self.add_placeholder(after, Some(base))?))
+    }
+
+    fn add_placeholder(&self, tree: Id, parent: Option<Id>) -> Result<Id> {
+        let parent = parent.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
+        let text = format!("tree {tree}\n{parent}author {NOBODY}\ncommitter {NOBODY}\n\n");
+        Ok(self.objects.add(ObjectKind::Commit, text.into_bytes())?)
+    }
+
+    /// Moves the objects that are in memory to the folder, where Git can read them too.
+    pub(crate) fn store_added(&self, limit: ByteSize) -> Result<()> {
+        self.objects.take_pack()?.map_or(Ok(()), |pack| self.receive(&mut pack.as_slice(), limit))
+    }
+
+    /// Fills `folder` with the files of `tree`, and a repository of its own that has one commit and nothing else.
+    pub fn check_out(&self, tree: Id, folder: &Path) -> Result<()> {
+        let commit = self.add_placeholder(tree, None)?;
+        self.store_added(ByteSize::mib(1))?;
+        Ok(Git::create_checkout(folder, &self.write_packs(commit, &[])?, commit)?)
     }
 
     /// Packs with everything that `tip` reaches and `known` don't, and nothing that is foreign to both. Usually the
     /// packs that were received are just that. Otherwise Git makes new ones.
-    pub fn packs_of(&self, tip: Id, known: &[Id]) -> Result<Vec<PathBuf>> {
+    pub(crate) fn packs_of(&self, tip: Id, known: &[Id]) -> Result<Vec<PathBuf>> {
         let commits = self.objects.commits([tip], known.iter().copied())?;
         if commits.is_empty() {
             return Ok(Vec::new());
@@ -97,6 +151,10 @@ impl Quarantine {
         {
             return Ok(received);
         }
+        self.write_packs(tip, known)
+    }
+
+    fn write_packs(&self, tip: Id, known: &[Id]) -> Result<Vec<PathBuf>> {
         let folder = tempfile::tempdir_in(self.path()).at(self.path())?.keep();
         self.git().write_packs(
             Revisions { wanted: &[tip], known, boundaries: &[] },

@@ -12,6 +12,7 @@ use same_file::Handle;
 use crate::branches::{Branches, Tips};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
+use crate::state;
 use crate::tokens::Tokens;
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
@@ -113,6 +114,12 @@ impl Repository {
         self.common.join("postern")
     }
 
+    /// Makes that folder, if there is none yet.
+    pub fn create_state_folder(&self) -> Result<()> {
+        self.check_in_place()?;
+        state::create_folder(&self.state_folder())
+    }
+
     pub fn tokens(&self) -> Tokens {
         Tokens::new(self.state_folder())
     }
@@ -158,7 +165,7 @@ impl Repository {
         ObjectStore::owners(self.git.clone(), &self.common, self.hash)
     }
 
-    pub(crate) fn objects(&self) -> Objects {
+    pub fn objects(&self) -> Objects {
         Objects::new(self.object_store())
     }
 }

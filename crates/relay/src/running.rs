@@ -22,6 +22,9 @@ pub struct Running {
     pub share: Share,
     /// Whether every submission is held.
     pub review: bool,
+    /// Where agents reach it over HTTP, with no path of Postern's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
 }
 
 /// How a share guards less than it did when it was last started.
@@ -43,7 +46,7 @@ impl Running {
         }
     }
 
-    fn weakening_from(&self, Running { share: last, review }: Running) -> Option<Weakening> {
+    fn weakening_from(&self, Running { share: last, review, .. }: Running) -> Option<Weakening> {
         let drops_review = review && !self.review;
         let dropped_read: Vec<_> =
             last.read.into_iter().filter(|it| !self.share.read.contains(it)).collect();
@@ -66,6 +69,12 @@ struct LastStarts {
 
 pub fn has_been_started(repository: &Repository) -> bool {
     repository.state_folder().join(LAST_STARTS).exists()
+}
+
+/// Each kind of share, as it was last started.
+pub fn last_started(repository: &Repository) -> Result<Vec<Running>> {
+    let last: Option<LastStarts> = state::load(&repository.state_folder().join(LAST_STARTS))?;
+    Ok(last.unwrap_or_default().shares.into_values().collect())
 }
 
 /// Records how a share is being started, and compares that with last time.

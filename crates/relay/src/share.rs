@@ -84,6 +84,20 @@ impl Share {
             && !branches.is_protected(branch)
     }
 
+    /// Whether the share and the agent's token both allow it.
+    pub fn lets_write(&self, agent: &Agent, branch: &Branch, branches: &Branches) -> bool {
+        self.is_writable(branch, branches)
+            && agent.write.as_deref().is_none_or(|own| any_matches(own, branch))
+    }
+
+    /// Whether a token that is limited to `pattern` could write any branch at all.
+    pub fn has_room_for(&self, pattern: &Pattern, branches: &Branches) -> bool {
+        match pattern.literal() {
+            Some(branch) => self.is_writable(&branch, branches),
+            None => self.write.iter().any(|shared| shared.overlaps(pattern)),
+        }
+    }
+
     /// A pattern never exposes a protected branch: only naming it does.
     pub(crate) fn is_readable(&self, branch: &Branch, branches: &Branches) -> bool {
         self.read.contains(branch) || self.is_writable(branch, branches)
@@ -123,10 +137,7 @@ impl Share {
         if branches.is_protected(branch) {
             return refuse("is protected: no agent may write it");
         }
-        if !self.is_writable(branch, branches)
-            || !any_matches(allowed, branch)
-            || branches.aliases.contains(branch)
-        {
+        if !self.lets_write(agent, branch, branches) || branches.aliases.contains(branch) {
             return refuse("is not a branch that you may write");
         }
         if branches.tips.contains_key(branch) {

@@ -12,6 +12,8 @@ use crate::finding::Finding;
 pub const HELD_REFS: &str = "refs/postern/held";
 /// Where each submission that has just landed has one, until it is seen to have stayed on its branch.
 pub const LANDED_REFS: &str = "refs/postern/landed";
+/// Where each submission by which an agent rewrote its own task has one, at the tip that it replaced.
+pub const REPLACED_REFS: &str = "refs/postern/replaced";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -90,7 +92,7 @@ pub struct Submission {
     pub subject: String,
     /// Why it was held or refused.
     pub findings: Vec<Finding>,
-    /// The owner's reason for rejecting it.
+    /// The owner's reason for rejecting or undoing it.
     pub reason: Option<String>,
     pub superseded_by: Option<u64>,
     /// It is superseded by work that doesn't include it, so it still has its held ref and can be accepted.
@@ -156,8 +158,13 @@ impl Submission {
             && matches!(self.state, State::Landed | State::Rejected | State::Undone)
     }
 
+    /// Whether it landed as it arrived, with no decision of the owner's.
+    pub(crate) fn landed_by_itself(&self) -> bool {
+        self.state == State::Landed && self.changed_at.is_none()
+    }
+
     /// The tip as the agent offered it, which differs from `new` once the owner has accepted it with a merge.
-    pub(crate) fn offered(&self) -> Option<Id> {
+    pub fn offered(&self) -> Option<Id> {
         self.commits.last().copied().or(self.new)
     }
 

@@ -1,4 +1,4 @@
-//! What agents sent through the relay, by agent.
+//! What agents sent through the relay, by agent, and how their tasks stand.
 
 use std::collections::BTreeMap;
 
@@ -15,6 +15,38 @@ pub struct Journal {
     /// Landed at any time, and not undone.
     pub landed: Vec<Submission>,
     pub held: Vec<Submission>,
+    /// Merged at any time.
+    pub merged_tasks: Vec<Task>,
+    /// Those whose next step is the owner's.
+    pub waiting_tasks: Vec<Task>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Task {
+    pub name: String,
+    pub title: String,
+    pub agent: String,
+    /// When it was merged, or last active.
+    pub at: Timestamp,
+}
+
+/// Each list is newest first.
+#[derive(Serialize)]
+pub struct Tasks<'a> {
+    /// In the window.
+    pub merged: Vec<&'a Task>,
+    /// Now.
+    pub waiting: Vec<&'a Task>,
+}
+
+pub(crate) fn tasks<'a>(journal: &'a Journal, window: &Window) -> Tasks<'a> {
+    let mut merged: Vec<_> =
+        journal.merged_tasks.iter().filter(|it| window.contains(it.at)).collect();
+    let mut waiting: Vec<_> = journal.waiting_tasks.iter().collect();
+    for list in [&mut merged, &mut waiting] {
+        list.sort_by_key(|it| std::cmp::Reverse(it.at));
+    }
+    Tasks { merged, waiting }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use postern_tracker::{Activity, CheckState, Item, Kind, Repository, State};
 use serde::Serialize;
 
-use crate::agents::{self, Agent, Journal};
+use crate::agents::{self, Agent, Journal, Tasks};
 use crate::line::Line;
 use crate::risk::{self, Risk};
 use crate::window::Window;
@@ -35,6 +35,8 @@ pub struct Report<'a> {
     pub risks: Vec<Risk<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agents: Option<Vec<Agent<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tasks: Option<Tasks<'a>>,
 }
 
 /// Each list is newest first.
@@ -93,6 +95,7 @@ impl<'a> Report<'a> {
             lists: Lists::new(activity.map_or(&[], |it| &it.items), &window),
             risks: activity.map(|it| risk::find(it, &window, as_of)).unwrap_or_default(),
             agents: journal.map(|journal| agents::by_agent(journal, &window)),
+            tasks: journal.map(|journal| agents::tasks(journal, &window)),
             window,
             as_of: Timestamp::from_second(as_of.as_second()).unwrap_or(as_of),
         }
@@ -113,6 +116,7 @@ impl<'a> Report<'a> {
         let mut submissions =
             self.agents.iter().flatten().flat_map(|it| it.landed.iter().chain(&it.held));
         lists.iter().all(|list| list.is_empty())
+            && self.tasks.as_ref().is_none_or(|tasks| tasks.merged.is_empty())
             && !submissions.any(|it| self.window.contains(it.at))
     }
 }

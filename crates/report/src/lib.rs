@@ -16,7 +16,7 @@ mod window;
 #[cfg(test)]
 mod tests;
 
-pub use agents::{Agent, Journal, Submission};
+pub use agents::{Agent, Journal, Submission, Task, Tasks};
 pub use facts::{Lists, Report};
 pub use line::Line;
 pub use period::PeriodError;

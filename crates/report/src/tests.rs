@@ -190,6 +190,8 @@ fn agents_are_reported_with_no_tracker() {
         reason: None,
     };
     let journal = Journal {
+        merged_tasks: Vec::new(),
+        waiting_tasks: Vec::new(),
         name: "shop".into(),
         landed: vec![
             sent(1, "coder", "06-30"),

@@ -4,6 +4,8 @@
 //! and words the errors.
 
 mod messages;
+pub mod tasks;
 pub mod tools;
 pub mod transport;
 mod turns;
+mod waiting;

@@ -1,6 +1,7 @@
 //! What agents are told. The relay says what happened, and the next step is worded here, for whoever will read it.
 
 use postern_relay::{Code, Hint, Id, Outcome, Problem, State, Submission};
+use postern_tasks::{CheckState, Conversation};
 
 /// How an agent reaches Postern, and so what it can be asked to do.
 #[derive(Clone, Copy, PartialEq)]
@@ -98,7 +99,10 @@ pub fn problem(submission: &Submission, reader: Reader) -> Option<Problem> {
             )
         }
         State::Undone => Code::Undone.problem(
-            format!("submission {number} landed, and the owner has undone it with a revert"),
+            format!(
+                "submission {number} landed, and the owner has undone it with a revert{}",
+                submission.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default()
+            ),
             "do not send these commits again; fetch the branch and go on from its head",
         ),
     };
@@ -131,6 +135,10 @@ pub fn hint(hint: &Hint, reader: Reader) -> &str {
         Hint::ReadFilesAgain => {
             "read those files again at the commit that get_head gives, and send it as baseCommit"
         }
+        Hint::MatchBase => {
+            "nothing was saved; read those files on the base branch, use commit_files to make the lines in conflict the same \
+             as there, call this again, and then redo your change"
+        }
         Hint::FindPath => "find the path with list_files or search_code",
         Hint::ListFolder => "list a folder with list_files; a submodule's content isn't shared",
         Hint::ReadHead => {
@@ -150,5 +158,27 @@ pub fn hint(hint: &Hint, reader: Reader) -> &str {
             "patches can't carry a merge: send these commits with apply_bundle, or rebase them first"
         }
         Hint::NameExpectedTree => "send it with expectedTree, or make it with --no-renames",
+    }
+}
+
+/// What an agent should do about its task, whichever way it reads it.
+pub fn next_step(Conversation { task, has_more, .. }: &Conversation) -> &'static str {
+    use postern_tasks::State::{Closed, Merged, Open, Ready};
+    match task.state() {
+        _ if *has_more => "There is more. Read on from the cursor before you act.",
+        Merged => "The owner has merged your work. The task is done, so stop.",
+        Closed => "The owner has dropped the task. Stop working on it.",
+        _ if task.would_conflict() => {
+            "The branch conflicts with its base. Bring the base in, then mark the task ready."
+        }
+        _ if !task.checks_in(CheckState::Failed).is_empty() => {
+            "A check has failed. Mend that, then mark the task ready."
+        }
+        Ready => {
+            "The owner has been asked to review it. Wait from the cursor, and wait again while nothing is new."
+        }
+        Open => {
+            "Do the work, and answer the owner's comments. Then mark the task ready, and wait from the cursor."
+        }
     }
 }

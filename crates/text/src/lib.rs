@@ -1,7 +1,10 @@
-//! Allowances for text that people type and save. The command line and the server make the same ones.
+//! Allowances for text that people type and save, and care with text that others wrote. The command line and the server
+//! share them.
 
 mod encoding;
+mod escaping;
 mod spelling;
 
 pub use encoding::decode_marked;
+pub use escaping::{escape, escape_lines, replace_controls};
 pub use spelling::nearest;

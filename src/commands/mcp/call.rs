@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use postern_probe::{Object, Tool, ToolResult, find_tool};
+use postern_text::escape_lines;
 use tokio::sync::oneshot;
 
 use super::connection::with_connection;
 use super::server::{Flags, usage};
 use crate::error::{Context, Error, Result};
-use crate::terminal::{self, escape_lines};
+use crate::terminal;
 use crate::text::{self, Mark};
 
 const INPUT_LIMIT: ByteSize = ByteSize::mib(64);

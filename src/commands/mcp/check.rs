@@ -2,12 +2,13 @@
 
 use postern_probe::check::{self, Finding, Severity};
 use postern_relay::count;
+use postern_text::escape;
 use serde_json::json;
 
 use super::failure;
 use super::server::{Flags, usage};
 use crate::error::{Error, Result};
-use crate::terminal::{self, ERROR, GOOD, WARNING, escape};
+use crate::terminal::{self, ERROR, GOOD, WARNING};
 
 const PLACES_SHOWN: usize = 5;
 

@@ -1,10 +1,10 @@
 //! What to tell the user when a server fails: the cause, the server's own words, and the next step.
 
 use postern_probe::{Error as Cause, Output};
-use postern_text::nearest;
+use postern_text::{escape, escape_lines, nearest};
 
 use crate::error::Error;
-use crate::terminal::{self, BOLD, escape, escape_lines};
+use crate::terminal::{self, BOLD};
 
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use postern_text::escape_lines;
 use quick_junit::{
     NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite, XmlString,
 };
 
 use super::suite::{Case, Suite, Verdict};
-use crate::terminal::escape_lines;
 
 pub fn render(suites: &[Suite]) -> Result<String, SerializeError> {
     Report::unnamed().add_test_suites(suites.iter().map(test_suite)).to_string()

@@ -1,12 +1,13 @@
 //! `postern mcp list`: what a server offers.
 
 use postern_probe::{Catalog, Parameter, Server};
+use postern_text::escape;
 use serde::Serialize;
 
 use super::connection::with_connection;
 use super::server::{Flags, usage};
 use crate::error::Result;
-use crate::terminal::{self, BOLD, escape};
+use crate::terminal::{self, BOLD};
 
 /// Show a server's tools, resources and prompts, with their parameters
 #[derive(clap::Args)]

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use postern_probe::{Endpoint, Event, Options, Program, Protocol, Target, parse_time_limit};
+use postern_text::escape;
 
 use super::failure::suggest;
 use crate::editors::{Client, Config, Place};
 use crate::error::{Error, Result};
-use crate::terminal::{self, escape};
+use crate::terminal;
 
 /// Clap's own usage line leaves out the `--`, and puts the server's command before the other operands.
 pub fn usage(command: &str) -> String {

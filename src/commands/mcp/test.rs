@@ -7,13 +7,14 @@ use bytesize::ByteSize;
 use postern_probe::script::{Difference, Failure, Script};
 use postern_probe::{Options, Output, Target, excerpt};
 use postern_relay::count;
+use postern_text::{escape, escape_lines};
 use serde_json::{Value, json};
 
 use super::server::{Flags, usage};
 use super::suite::{Case, Suite, Verdict};
 use super::{failure, junit};
 use crate::error::{Context, Error, Result};
-use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING, escape, escape_lines};
+use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING};
 use crate::text::{self, Mark};
 
 const SCRIPT_LIMIT: ByteSize = ByteSize::mib(16);

@@ -3,11 +3,12 @@
 use std::net::SocketAddr;
 
 use postern_relay::{Relay, Survey, count, list, some_of};
+use postern_text::escape;
 use serde::Serialize;
-use serde_json::json;
 
 use crate::error::Result;
-use crate::terminal::{self, BOLD, escape, quote};
+use crate::invitation;
+use crate::terminal::{self, BOLD, quote};
 
 const MOST_NAMED: usize = 10;
 
@@ -52,16 +53,13 @@ pub fn print(relay: &Relay, entrance: &Entrance, is_reviewed: bool) -> Result<()
         lines.push("Every submission is held for your review.".to_owned());
     }
 
-    let token = entrance.token.as_deref().unwrap_or("$POSTERN_TOKEN");
-    let bearer = format!("Bearer {}", entrance.token.as_deref().unwrap_or("${POSTERN_TOKEN}"));
-    let entry = json!({"mcpServers": {"postern": {"type": "http", "url": entrance.mcp_url, "headers": {"Authorization": bearer}}}});
     lines.extend([
-        format!("\n{BOLD}Clone{BOLD:#}\n  git clone {}", entrance.git_url.replacen("://", &format!("://agent:{token}@"), 1)),
-        format!("{BOLD}MCP entry{BOLD:#}\n  {entry}\n"),
+        format!("\n{}\n", invitation::ways_in(&entrance.git_url, &entrance.mcp_url, entrance.token.as_deref())),
         match entrance.token {
             Some(_) => "The token is shown only this once. `postern token add NAME` makes another.".to_owned(),
             None => "Set POSTERN_TOKEN to a token that you have, or make one with `postern token add NAME`.".to_owned(),
         },
+        "`postern task add NAME TITLE` hands out a task, with a branch and a token of its own.".to_owned(),
         "Waiting for submissions. Ctrl-C stops.".to_owned(),
     ]);
     terminal::print(lines.join("\n"))

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use postern_relay::{Branch, Pattern, Relay, Survey};
+use postern_relay::{Branch, Options, Pattern, Relay, Survey};
 use postern_server::tools;
 use postern_server::transport::http::{Hosts, HttpServer, PublicUrl, SharedRepository, own_url};
 use tokio::net::TcpListener;
@@ -17,7 +17,7 @@ use tokio::net::TcpListener;
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
-use crate::{signals, terminal};
+use crate::{invitation, signals, terminal};
 
 const FIRST_TOKEN: &str = "default";
 
@@ -91,26 +91,28 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
     let tracker_tools = if args.tracker { tracker::tools(&repository).await? } else { Vec::new() };
     let write = if args.write.is_empty() { saved.write } else { args.write };
     let read = if args.read.is_empty() { saved.read } else { args.read };
+    let options = Options { address: Some(base_url.clone()), ..options };
     let relay = Arc::new(Relay::share(repository, write, read, options)?);
     banner::warn_of(&prepare(&relay)?);
 
     let tokens = relay.repository().tokens();
-    let has_token = tokens.list()?.iter().any(|token| !token.is_expired());
-    let token = if has_token { None } else { Some(tokens.add(FIRST_TOKEN, None, None)?) };
-    let mut tools = tools::relay::tools(&relay, None, limits.reply);
+    let mut live = tokens.list()?;
+    live.retain(|token| !token.is_expired());
+    let narrowed = live.iter().filter_map(|token| Some((&*token.name, token.write.as_deref()?)));
+    invitation::warn_if_useless(relay.repository(), relay.scope(), narrowed)?;
+    let token = live.is_empty().then(|| tokens.add(FIRST_TOKEN, None, None)).transpose()?;
+    let tasks = super::task_service(&relay, settings.on_task);
+    let mut tools = tools::relay::tools(&tasks, None, limits.reply);
     tools.extend(tracker_tools);
-    let shared = SharedRepository {
-        relay: Arc::clone(&relay),
-        mcp: tools::relay::server(tools),
-        message_limit: limits.message,
-    };
+    let shared =
+        SharedRepository { tasks, mcp: tools::relay::server(tools), message_limit: limits.message };
     let hosts = Hosts { bound: Some(address.ip()), public_url };
     let server = HttpServer::new(vec![shared], hosts, tls).context("cannot start the server")?;
     signals::listen()?;
 
     let entrance = banner::Entrance {
-        git_url: format!("{base_url}/{}.git", relay.repository().slug()),
-        mcp_url: format!("{base_url}/mcp"),
+        git_url: invitation::git_url(&base_url, relay.repository()),
+        mcp_url: invitation::mcp_url(&base_url),
         token,
         listen: address,
     };

@@ -4,18 +4,12 @@ use postern_relay::Repository;
 use postern_server::tools::tracker::Scope;
 use postern_server::tools::{self, Tool};
 
-use crate::error::{Error, Result};
-use crate::forge::{self, Site};
+use crate::error::Result;
+use crate::forge;
 use crate::terminal;
 
 pub async fn tools(repository: &Repository) -> Result<Vec<Tool>> {
-    let origin = forge::origin(repository)?;
-    let (Some(site), Some(origin)) =
-        (origin.as_ref().map(Site::hosting).transpose()?.flatten(), &origin)
-    else {
-        return Err(Error::usage(forge::not_hosted(origin.as_ref()))
-            .hint("--tracker needs an origin on github.com, or on the host of GITHUB_API_URL or GITEA_URL"));
-    };
+    let (site, origin) = forge::of_origin(repository, "--tracker")?;
     let tracker = site.connect(None).await?;
     let mut allowed = vec![origin.name.clone()];
     // Origin may still have a name that the repository has left behind. A tracker that is down stops no Git work.

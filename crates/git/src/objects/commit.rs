@@ -6,7 +6,7 @@ use gix_actor::SignatureRef;
 use super::Objects;
 use crate::error::{Error, Result};
 use crate::names::Id;
-use crate::program::{LogEntry, LogStyle};
+use crate::program::{Author, LogEntry, LogStyle};
 
 /// A larger commit is left to Git, which streams its message.
 const LARGEST_DESCRIBED: usize = 8 * 1024;
@@ -73,6 +73,17 @@ impl Objects {
             message: text.message.into(),
         };
         Ok((id, commit))
+    }
+
+    /// A commit's author, and the encoding of its message.
+    pub fn authorship(&self, id: Id) -> Result<(Author, String)> {
+        let data = self.read(id)?;
+        let text = Text::of(&data);
+        let nameless = || Error::unreadable(format!("commit {id} has no author"));
+        let SignatureRef { name, email, time } = text.person("author ").ok_or_else(nameless)?;
+        let (name, email, date) = (name.to_string(), email.to_string(), Some(time.to_owned()));
+        let encoding = text.header("encoding ").unwrap_or(b"UTF-8").to_str_lossy().into_owned();
+        Ok((Author { name, email, date }, encoding))
     }
 
     /// One commit as [`crate::Git::log`] gives it. Git is started only for an unusual one.

@@ -127,6 +127,13 @@ impl Git {
         self
     }
 
+    /// Merges every file as text, where the configuration would run a driver or a filter.
+    pub fn without_merge_drivers(self) -> Result<Self> {
+        let drivers = matches(self.start_matching(r"^merge\..*\.driver$", &[])?)?.into_iter();
+        let git = self.with_setting("merge.renormalize", "false");
+        Ok(drivers.fold(git, |git, (key, _)| git.with_setting(key, "git merge-file -q %A %O %B")))
+    }
+
     /// Passes on the environment that filters may need. It is only for the owner's own acts.
     pub fn able_to_run_filters(mut self) -> Self {
         self.0.inherits = Inherits::AllButGits;

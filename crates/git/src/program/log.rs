@@ -14,20 +14,12 @@ use crate::names::Id;
 /// No field of a [`LogEntry`] has more bytes than this. A commit can have a message of any size.
 const LONGEST_FIELD: u64 = 8 * 1024;
 /// Whatever the owner's configuration says, nothing is run and nothing is left out.
-const PLAIN: [&str; 10] = [
-    "--no-color",
-    "--no-ext-diff",
-    "--no-textconv",
-    "--no-show-signature",
-    "--no-decorate",
-    "--no-notes",
-    "--no-follow",
-    "--ignore-submodules=none",
-    "--root",
-    "--stdin",
-];
+pub(super) const PLAIN_DIFF: [&str; 4] =
+    ["--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
+const PLAIN_LOG: [&str; 6] =
+    ["--no-show-signature", "--no-decorate", "--no-notes", "--no-follow", "--root", "--stdin"];
 /// Few enough for any system's command line.
-const PATHS_AT_ONCE: usize = 100;
+pub(super) const PATHS_AT_ONCE: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LogEntry {
@@ -49,11 +41,11 @@ pub struct LogStyle {
     pub(crate) writes_utc_as_z: bool,
 }
 
-/// The commits that `tip` has and `known` hasn't.
+/// The commits that `tip` has and `known` haven't.
 #[derive(Clone, Copy)]
-pub struct Range {
+pub struct Range<'a> {
     pub tip: Id,
-    pub known: Option<Id>,
+    pub known: &'a [Id],
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +54,8 @@ pub enum DiffStyle<'a> {
     Usual,
     /// Only these paths, as text whatever they hold, with no renames, and against every parent.
     InFull(&'a [BString]),
+    /// Each commit with its message alone, oldest first.
+    Messages,
     /// A line for each commit, which says that it is dropped.
     Dropped,
 }
@@ -138,6 +132,9 @@ impl Git {
                 let mut batches = paths.chunks(PATHS_AT_ONCE);
                 batches.try_for_each(|paths| self.run_log(range, &flags, paths, output))
             }
+            DiffStyle::Messages => {
+                self.run_log(range, &["--reverse", "--topo-order", "--pretty=medium"], &[], output)
+            }
             DiffStyle::Dropped => self.run_log(range, &["--format=drops %h %s"], &[], output),
         }
     }
@@ -156,9 +153,10 @@ impl Git {
         paths: &[BString],
         output: &mut dyn Write,
     ) -> Result<()> {
-        let revisions = Revisions { wanted: &[tip], known: known.as_slice(), boundaries: &[] };
+        let revisions = Revisions { wanted: &[tip], known, boundaries: &[] };
         let paths = paths.iter().map(|path| path.to_os_str_lossy());
-        let command = self.command("log").args(PLAIN).args(flags).arg("--").args(paths);
+        let command = self.command("log").args(PLAIN_DIFF).args(PLAIN_LOG);
+        let command = command.args(flags).arg("--").args(paths);
         let mut process = command.input(revisions.input()).long_running().spawn()?;
         io::copy(&mut process.stdout, output)?;
         process.wait().map(drop)

@@ -3,7 +3,9 @@
 mod cat_file;
 mod commits;
 mod config;
+mod diffs;
 mod log;
+mod merges;
 mod packs;
 mod process;
 mod refs;
@@ -11,13 +13,15 @@ mod worktree;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use cat_file::CatFile;
-pub use commits::Merge;
+pub use commits::{Author, Committer};
 pub use config::{ConfiguredPaths, Location, PartialClone, ReadingPaths};
+pub use diffs::{DiffSize, TreeDiff};
 pub use log::{DiffStyle, LogEntry, LogStyle, Range, ShownAsText};
+pub use merges::Merge;
 pub use packs::{PackRefusal, Progress, Revisions};
 pub use process::Process;
 use process::{Command, Environment, Inherits};
@@ -26,6 +30,7 @@ pub use worktree::IndexEntry;
 
 use crate::error::Result;
 use crate::files::At;
+use crate::names::Id;
 
 /// The `git` program in one repository.
 #[derive(Clone)]
@@ -65,6 +70,21 @@ impl Git {
         Ok(Self::private(folder))
     }
 
+    /// Makes `folder` a work tree with a repository of its own, which holds `packs` and has `commit` checked out. It
+    /// knows nothing of the owner's configuration, so no filter runs.
+    pub fn create_checkout(folder: &Path, packs: &[PathBuf], commit: Id) -> Result<()> {
+        let git_folder = folder.join(".git");
+        let git = Self::create_private(&git_folder, commit.hash())?;
+        for file in packs.iter().flat_map(|pack| [pack.clone(), pack.with_extension("idx")]) {
+            let name = file.file_name().unwrap_or_default();
+            fs::copy(&file, git_folder.join("objects/pack").join(name)).at(folder)?;
+        }
+        fs::write(git_folder.join("HEAD"), format!("{commit}\n")).at(folder)?;
+        fs::write(git_folder.join("config"), minimal_config(commit.hash(), false)).at(folder)?;
+        let command = git.with_variable("GIT_WORK_TREE", "..").command("read-tree");
+        command.args(["-u", "--reset"]).ids([commit]).long_running().run().map(drop)
+    }
+
     /// Git outlives a Postern that is killed. With this it keeps `lock` until it has stopped changing things.
     pub fn holding(mut self, lock: Arc<File>) -> Self {
         self.0.lock = Some(lock);
@@ -91,8 +111,8 @@ impl Git {
         self
     }
 
-    fn with_setting(mut self, key: impl Into<String>, value: &'static str) -> Self {
-        self.0.settings.push((key.into(), value));
+    fn with_setting(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.0.settings.push((key.into(), value.into()));
         self
     }
 

@@ -76,7 +76,7 @@ pub(super) struct Environment {
     pub folder: PathBuf,
     pub inherits: Inherits,
     pub variables: Vec<(&'static str, OsString)>,
-    pub settings: Vec<(String, &'static str)>,
+    pub settings: Vec<(String, String)>,
     /// A locked file that the process keeps open.
     pub lock: Option<Arc<File>>,
 }
@@ -89,6 +89,8 @@ pub(super) enum Inherits {
     Config,
     /// Also whatever isn't Git's own, which the owner's filters may need: a proxy, or an SSH agent.
     AllButGits,
+    /// Also the terminal, where a signer may ask for a passphrase. Ctrl-C reaches such a process.
+    Terminal,
 }
 
 pub(super) struct Command {
@@ -105,7 +107,7 @@ impl Command {
         #[expect(clippy::disallowed_methods, reason = "this is the one constructor")]
         let mut inner = std::process::Command::new(&*PROGRAM);
         inner.current_dir(&git.folder).arg(name).env_clear();
-        if git.inherits == Inherits::AllButGits {
+        if matches!(git.inherits, Inherits::AllButGits | Inherits::Terminal) {
             inner.envs(
                 std::env::vars_os()
                     .filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_")),
@@ -120,7 +122,7 @@ impl Command {
                 .filter_map(|name| Some((name, std::env::var_os(name)?))),
         );
         inner.envs(git.variables.iter().cloned());
-        let own = git.settings.iter().map(|(key, value)| (key.as_str(), *value));
+        let own = git.settings.iter().map(|(key, value)| (key.as_str(), value.as_str()));
         // Reading the configuration must show the owner's values, not these.
         let fixed = FIXED_SETTINGS.into_iter().filter(|_| name != "config");
         for (index, (key, value)) in fixed.chain(own).enumerate() {
@@ -132,7 +134,9 @@ impl Command {
         inner.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Ctrl-C reaches the terminal's whole process group, and must not cut a landing short.
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut inner, 0);
+        if git.inherits != Inherits::Terminal {
+            std::os::unix::process::CommandExt::process_group(&mut inner, 0);
+        }
         let lock = git.lock.clone();
         Self { name, inner, input: None, time_limit: TIME_LIMIT, listener: None, lock }
     }
@@ -316,10 +320,10 @@ impl Drop for Process {
 fn terminate(child: &Mutex<Child>) {
     #[cfg(unix)]
     let _ = child.lock().map(|child| {
-        rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&child),
-            rustix::process::Signal::TERM,
-        )
+        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+        let pid = Pid::from_child(&child);
+        // One that shares the terminal has no group of its own.
+        kill_process_group(pid, Signal::TERM).or_else(|_| kill_process(pid, Signal::TERM))
     });
     #[cfg(not(unix))]
     let _ = child.lock().map(|mut child| child.kill());

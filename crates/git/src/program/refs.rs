@@ -47,16 +47,25 @@ impl Git {
     /// Locks the ref and checks its old value. Where this runs in a worktree that has the branch, HEAD is locked too.
     pub fn prepare(&self, change: &RefMove) -> Result<Transaction> {
         let RefMove { reference, old, new, companion, note } = change;
-        let mut orders = "start\n".to_owned();
+        let mut orders = String::new();
         if let Some(companion) = companion {
             let _ = writeln!(orders, "update {companion} {new}");
         }
         let _ = match old {
-            Some(old) => writeln!(orders, "update {reference} {new} {old}\nprepare"),
-            None => writeln!(orders, "create {reference} {new}\nprepare"),
+            Some(old) => writeln!(orders, "update {reference} {new} {old}"),
+            None => writeln!(orders, "create {reference} {new}"),
         };
+        self.prepare_orders(&orders, note)
+    }
+
+    /// As [`Self::prepare`], to delete a ref that must be at `old`.
+    pub fn prepare_deletion(&self, reference: &RefName, old: Id) -> Result<Transaction> {
+        self.prepare_orders(&format!("delete {reference} {old}\n"), "postern: deleted")
+    }
+
+    fn prepare_orders(&self, orders: &str, note: &str) -> Result<Transaction> {
         let mut process = self.update_ref().args(["-m", note]).long_running().spawn()?;
-        let _ = process.send(orders.as_bytes());
+        let _ = process.send(format!("start\n{orders}prepare\n").as_bytes());
         if (&mut process.stdout).lines().map_while(Result::ok).any(|reply| reply == "prepare: ok") {
             return Ok(Transaction(process));
         }

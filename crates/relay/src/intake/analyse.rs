@@ -22,8 +22,8 @@ pub struct Candidate {
     pub commits: Vec<NewCommit>,
     /// Every commit that the branch would gain, if some of them come from elsewhere in the share.
     pub gained: Vec<Id>,
-    /// How many commits it would take off the branch.
-    pub dropped: usize,
+    /// The commits that it would take off the branch.
+    pub dropped: Vec<Id>,
     /// What to journal, once it has a number, a state and its findings.
     pub submission: Submission,
 }
@@ -31,15 +31,17 @@ pub struct Candidate {
 impl Candidate {
     /// Whether analysing the same delivery `now` would give this candidate, as it did `before`.
     pub fn still_stands(&self, before: &Situation, now: &Situation) -> Result<bool> {
-        // If any branch has lost commits, the mirror has a new store.
+        // If the owner has taken commits off any branch, the mirror has a new store.
         if before.view.store.folder != now.view.store.folder
-            || (before.head, &before.held) != (now.head, &now.held)
+            || (before.head, &before.held, before.standing) != (now.head, &now.held, now.standing)
         {
             return Ok(false);
         }
         // Some of its commits may have landed on another branch, and so be new no longer.
         let new_now = || self.offer.quarantine.objects.commits([self.offer.tip], now.shared_tips());
-        Ok(before.view.tips == now.view.tips || new_now()?.len() == self.commits.len())
+        let new_before = self.submission.commits.iter();
+        Ok(before.view.tips == now.view.tips
+            || new_now()?.iter().map(|node| &node.id).eq(new_before))
     }
 }
 
@@ -54,7 +56,7 @@ pub fn analyse(
     check_commit_count(nodes.len())?;
     let bases = if nodes.is_empty() { vec![tip] } else { base_commits(&nodes) };
 
-    let (mut gained, mut dropped) = (Vec::new(), 0);
+    let (mut gained, mut dropped) = (Vec::new(), Vec::new());
     if let Some(head) = situation.head.filter(|head| nodes.is_empty() || bases != [*head]) {
         // Only a push can ask for the branch to go back, or to be rewritten.
         let is_push = request.via == Via::Push;
@@ -64,7 +66,7 @@ pub fn analyse(
             if !is_push {
                 return Err(stale(&situation.branch, bases.first().copied(), head));
             }
-            dropped = objects.commits([head], [tip])?.len();
+            dropped = objects.commits([head], [tip])?.iter().map(|node| node.id).collect();
         }
         gained = objects.commits([tip], [head])?.iter().map(|node| node.id).collect();
     }

@@ -17,7 +17,6 @@ use crate::submission::{Submission, now};
 
 /// When the objects in memory come to this many bytes, they are stored.
 const MOST_IN_MEMORY: u64 = 16 << 20;
-const NOBODY: &str = "Postern <postern@postern.invalid> 0 +0000";
 
 /// An offer in the making.
 pub struct Draft<'a> {
@@ -98,10 +97,12 @@ impl<'a> Draft<'a> {
         if is_undisturbed && let Some(tree) = self.edit(onto, &step.changes)? {
             return Ok(tree);
         }
-        // Git 2.39 can't be told a merge base, so it is given a history that has the right one.
-        let base = self.commit_by(NOBODY, step.before, &[], "")?;
-        let ours = self.commit_by(NOBODY, onto, &[base], "")?;
-        let theirs = self.commit_by(NOBODY, step.after, &[base], "")?;
+        let (ours, theirs) = self.quarantine.commits_to_replay((step.before, step.after), onto)?;
+        self.merge(ours, theirs, subject, hint)
+    }
+
+    /// The tree that merges two commits. `subject` starts the message of a conflict.
+    pub fn merge(&self, ours: Id, theirs: Id, subject: &str, hint: Hint) -> Result<Id> {
         self.store()?;
         self.quarantine.merge(ours, theirs, subject, hint)
     }
@@ -112,9 +113,8 @@ impl<'a> Draft<'a> {
         if self.objects().contains(on_held, *head)? {
             return Ok(on_held);
         }
-        self.store()?;
         let subject = format!("this and the held work under it conflict with {branch}");
-        let tree = self.quarantine.merge(*head, on_held, &subject, hint)?;
+        let tree = self.merge(*head, on_held, &subject, hint)?;
         self.commit(tree, &[*head, on_held], &format!("Merge held work into {branch}"))
     }
 
@@ -122,14 +122,8 @@ impl<'a> Draft<'a> {
     pub fn commit(&self, tree: Id, parents: &[Id], message: &str) -> Result<Id> {
         let person =
             format!("{0} <{0}@postern.invalid> {1} +0000", self.agent.name, now().as_second());
-        self.commit_by(&person, tree, parents, &format!("{}\n", message.trim()))
-    }
-
-    fn commit_by(&self, person: &str, tree: Id, parents: &[Id], message: &str) -> Result<Id> {
-        let text = format!(
-            "{}author {person}\ncommitter {person}\n\n{message}",
-            commit_start(tree, parents)
-        );
+        let (start, message) = (commit_start(tree, parents), message.trim());
+        let text = format!("{start}author {person}\ncommitter {person}\n\n{message}\n");
         self.write(ObjectKind::Commit, text.into_bytes())
     }
 
@@ -144,9 +138,6 @@ impl<'a> Draft<'a> {
     /// Moves the objects that are in memory to the quarantine, where Git can read them too.
     fn store(&self) -> Result<()> {
         self.stored_size.update(|size| size + self.objects().added_size());
-        match self.objects().take_pack()? {
-            Some(pack) => self.quarantine.receive(&mut pack.as_slice(), self.limit),
-            None => Ok(()),
-        }
+        self.quarantine.store_added(self.limit)
     }
 }

@@ -9,16 +9,18 @@ use std::time::{Duration, Instant};
 use postern_git::{ConfiguredPaths, Id, ReadingPaths};
 
 use super::analyse::Candidate;
+use super::request::Situation;
+use super::returning::returning_commits;
 use crate::error::Result;
 use crate::finding::Rule;
-use crate::mirror::{Served, View};
-use crate::policy::{self, Findings, Policy, Verdict};
+use crate::mirror::View;
+use crate::policy::{self, Action, Findings, Policy, Verdict};
 use crate::repository::Repository;
 use crate::share::Share;
-use crate::submission::{State, Submission};
+use crate::standing::Standing;
+use crate::submission::State;
 use crate::wording::count;
 
-const REWOUND: &str = "the owner took this commit off a shared branch";
 /// The owner's configuration is read again if it is older than this, as after a slow upload or a wait for the lock.
 const CONFIGURATION_LASTS: Duration = Duration::from_millis(250);
 
@@ -49,12 +51,19 @@ impl<'a> Judge<'a> {
         })
     }
 
-    pub fn inspect(self, candidate: Candidate) -> Result<Inspected<'a>> {
+    pub fn inspect(self, candidate: Candidate, situation: &Situation) -> Result<Inspected<'a>> {
         let (repository, configured) = (self.repository, self.configured.wait()?);
         let (offer, mut findings) = (&candidate.offer, Findings::new(self.policy));
-        if candidate.dropped > 0 {
-            let detail =
-                format!("it would take {} off the branch", count(candidate.dropped, "commit"));
+        let may_rewrite = || -> Result<bool> {
+            Ok(situation.standing == Standing::Assigned
+                && self.policy.rules.get(&Rule::Rewrites) != Some(&Action::Refuse)
+                && drops_only_own(&candidate, repository)?)
+        };
+        if !candidate.dropped.is_empty() && !may_rewrite()? {
+            let detail = format!(
+                "it would take {} off the branch",
+                count(candidate.dropped.len(), "commit")
+            );
             findings.add(Rule::Rewrites, None, offer.tip, &detail);
         }
         policy::inspect(
@@ -82,51 +91,15 @@ impl Inspected<'_> {
     }
 }
 
-/// The commits that the owner has turned down or taken back before, each with what happened to it.
-fn returning_commits(
-    Candidate { submission, gained, .. }: &Candidate,
+/// Whether every commit that the branch would lose was landed on it by the same agent.
+fn drops_only_own(
+    Candidate { dropped, submission, .. }: &Candidate,
     repository: &Repository,
-    share: &Share,
-    view: &View,
-) -> Result<Vec<(Id, String)>> {
-    let new: HashSet<&Id> = submission.ids().collect();
-    let gained: HashSet<&Id> = gained.iter().collect();
-    let returns = |branch, id: &Id| {
-        new.contains(id) || (submission.target.branch() == Some(branch) && gained.contains(id))
-    };
-    let (rewound, mut found) = (Served::load(repository)?.rewound, Vec::new());
-    for (branch, ids) in &rewound {
-        let returning = ids.iter().filter(|id| returns(branch, id));
-        found.extend(returning.map(|id| (*id, REWOUND.to_owned())));
-    }
-
-    let named = new.iter().chain(&gained).map(|id| **id);
-    let earlier: Vec<Submission> = repository.journal.read()?.naming(named).cloned().collect();
-    let objects = repository.objects();
-    for earlier in &earlier {
-        let Some(branch) = earlier.target.branch() else { continue };
-        let Some(&id) = earlier.ids().find(|id| returns(branch, id)) else { continue };
-        match (earlier.state, earlier.new) {
-            (State::Rejected, _) => {
-                found.push((
-                    id,
-                    format!("the owner rejected this commit in submission {}", earlier.number),
-                ));
-            }
-            // The owner removed this commit before the mirror copied it, so it looks new although it landed earlier.
-            (State::Landed | State::Undone, Some(landed))
-                if share.is_readable(branch, &view.branches) =>
-            {
-                let keepers = match view.tips.get(branch) {
-                    Some(tip) => vec![*tip],
-                    None => view.branches.tips.values().copied().collect(),
-                };
-                if !objects.has_commit(landed)? || !objects.commits([landed], keepers)?.is_empty() {
-                    found.push((id, REWOUND.to_owned()));
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(found)
+) -> Result<bool> {
+    let journal = repository.journal.read()?;
+    let landings = journal.naming(dropped.iter().copied()).filter(|it| {
+        (it.state, &it.agent, &it.target) == (State::Landed, &submission.agent, &submission.target)
+    });
+    let own: HashSet<&Id> = landings.flat_map(|it| &it.commits).collect();
+    Ok(dropped.iter().all(|id| own.contains(id)))
 }

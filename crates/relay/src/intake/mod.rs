@@ -1,4 +1,4 @@
-//! Intake: four ways in, and the one path that they all take to the owner's branch.
+//! Intake: five ways in, and the one path that they all take to the owner's branch.
 //!
 //! ```text
 //! Offer -> analyse -> Candidate -> judge -> Verdict -> settle -> Outcome
@@ -8,6 +8,7 @@
 //! turns out to have changed meanwhile, it is done once more under the lock.
 
 mod analyse;
+mod catch_up;
 mod draft;
 mod files;
 mod judge;
@@ -16,6 +17,7 @@ mod outcome;
 mod packs;
 mod repeat;
 mod request;
+mod returning;
 mod series;
 mod settle;
 
@@ -27,10 +29,10 @@ use judge::{Inspected, Judge};
 use offer::Offer;
 pub use outcome::Outcome;
 pub use packs::PushedPack;
-use postern_git::Branch;
 use postern_git::bundle::{self, Bundle};
 use postern_git::patch::{self, Patch};
 use postern_git::protocol::Update;
+use postern_git::{Branch, Id};
 use request::{Request, Situation};
 pub use series::Series;
 
@@ -41,6 +43,7 @@ use crate::policy::Policy;
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 use crate::share::{Agent, Limits};
+use crate::standing::StandingOf;
 use crate::state;
 use crate::submission::{Target, Via};
 
@@ -49,6 +52,7 @@ pub struct Intake<'a> {
     pub mirror: &'a Mirror,
     pub policy: &'a Policy,
     pub limits: Limits,
+    pub standing_of: StandingOf,
 }
 
 /// What an agent has sent.
@@ -58,6 +62,8 @@ enum Delivery<'a, 'body> {
     Bundle(Bundle<'a>, Option<Box<Quarantine>>),
     Series(&'a Series<'a>, Vec<Patch<'a>>),
     Files(&'a FileCommit),
+    /// A shared branch to merge, and its tip.
+    Base(&'a Branch, Id),
 }
 
 impl Intake<'_> {
@@ -104,6 +110,22 @@ impl Intake<'_> {
         self.submit(&request, Delivery::Files(commit))
     }
 
+    pub fn catch_up(
+        &self,
+        agent: &Agent,
+        branch: &Branch,
+        base: &Branch,
+        dry_run: bool,
+    ) -> Result<Outcome> {
+        let view = self.mirror.view(self.repository)?;
+        let (base_tip, head) = (view.tip(base)?, view.tip(branch)?);
+        let held = self.repository.journal.read()?.held(&agent.name, branch).and_then(|it| it.new);
+        let key = state::digest([base_tip, head].iter().chain(&held).map(Id::as_bytes));
+        let target = Target::Branch(branch.clone());
+        let request = Request { agent, target, via: Via::Files, key, dry_run };
+        self.submit(&request, Delivery::Base(base, base_tip))
+    }
+
     /// A refusal from any step is an outcome too, and the owner sees it in the journal.
     fn submit(&self, request: &Request, mut delivery: Delivery) -> Result<Outcome> {
         match self.take_every_step(request, &mut delivery) {
@@ -118,7 +140,8 @@ impl Intake<'_> {
 
     fn take_every_step(&self, request: &Request, delivery: &mut Delivery) -> Result<Outcome> {
         let share = &self.mirror.share;
-        let situation = |view| Situation::read(self.repository, share, view, request);
+        let situation =
+            |view| Situation::read(self.repository, share, self.standing_of, view, request);
         let before = situation(self.mirror.view(self.repository)?)?;
         let mut inspected = match self.inspect(request, delivery, &before)? {
             Break(outcome) => return Ok(outcome),
@@ -167,7 +190,7 @@ impl Intake<'_> {
         let Some(candidate) = analyse::analyse(offer, request, situation)? else {
             return Ok(Break(Outcome::AlreadyThere { head, ids_preserved }));
         };
-        judge.inspect(candidate).map(Continue)
+        judge.inspect(candidate, situation).map(Continue)
     }
 
     /// A pack is received the first time, which is before the lock is taken, so a slow client holds nobody up.
@@ -191,6 +214,7 @@ impl Intake<'_> {
                 series::offer(draft()?, series, patches, &repository.journal)
             }
             Delivery::Files(commit) => files::offer(draft()?, commit),
+            Delivery::Base(base, tip) => catch_up::offer(draft()?, base, *tip),
         }
     }
 }

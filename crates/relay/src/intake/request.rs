@@ -3,10 +3,10 @@
 use postern_git::{Branch, Id};
 
 use crate::error::{Code, Error, Hint, Result};
-use crate::journal::Index;
 use crate::mirror::View;
 use crate::repository::Repository;
 use crate::share::{Agent, Share};
+use crate::standing::{Standing, StandingOf};
 use crate::submission::{State, Submission, Target, Via};
 
 pub struct Request<'a> {
@@ -28,10 +28,6 @@ impl Request<'_> {
     pub fn continues(&self, submission: &Submission) -> bool {
         submission.agent == self.agent.name && submission.target == self.target
     }
-
-    fn held<'a>(&self, journal: &'a Index) -> Option<&'a Submission> {
-        journal.waiting().rfind(|it| it.state == State::Held && self.continues(it))
-    }
 }
 
 /// The share and the journal at one moment, as far as they bear on a request that the agent may make.
@@ -42,6 +38,7 @@ pub struct Situation {
     pub head: Option<Id>,
     /// The agent's own held submission for the branch.
     pub held: Option<Submission>,
+    pub standing: Standing,
 }
 
 impl Situation {
@@ -49,6 +46,7 @@ impl Situation {
     pub fn read(
         repository: &Repository,
         share: &Share,
+        standing_of: StandingOf,
         view: View,
         request: &Request,
     ) -> Result<Self> {
@@ -57,8 +55,10 @@ impl Situation {
             Code::Refused.error(format!("{} is not a branch", request.target.as_str()), hint)
         })?;
         share.authorise(request.agent, &branch, &view.branches)?;
-        let (head, journal) = (view.tips.get(&branch).copied(), repository.journal.read()?);
-        Ok(Self { view, branch, head, held: request.held(&journal).cloned() })
+        let standing = standing_of(repository, &branch)?;
+        standing.check_writable(&branch)?;
+        let held = repository.journal.read()?.held(&request.agent.name, &branch).cloned();
+        Ok(Self { head: view.tips.get(&branch).copied(), view, branch, held, standing })
     }
 
     pub fn shared_tips(&self) -> Vec<Id> {

@@ -10,6 +10,7 @@ use crate::finding::{Cause, Finding};
 use crate::landing::{Actor, Import, Landing, Locked};
 use crate::mirror::{Arrival, Mirror};
 use crate::policy::{Action, Verdict, finding};
+use crate::standing::Standing;
 use crate::submission::{State, Submission};
 use crate::wording::count;
 
@@ -18,7 +19,7 @@ pub fn settle(
     mirror: &Mirror,
     request: &Request,
     situation: &Situation,
-    Candidate { offer, submission, .. }: Candidate,
+    Candidate { offer, submission, dropped, .. }: Candidate,
     verdict: Verdict,
     most_held: usize,
 ) -> Result<Outcome> {
@@ -46,6 +47,10 @@ pub fn settle(
             submissions: &superseded.iter().chain([&landed]).cloned().collect::<Vec<_>>(),
             actor: Actor::Agent(request.agent),
         };
+        let is_own_rewrite = situation.standing == Standing::Assigned && !dropped.is_empty();
+        if let Some(replaced) = situation.head.filter(|_| is_own_rewrite) {
+            locked.keep_replaced(landed.number, replaced)?;
+        }
         let mut import = copy_in()?;
         let Err(obstacle) = locked.land(&landing, &mut import)? else {
             let (store, packs) = (&situation.view.store, &import.into_packs());

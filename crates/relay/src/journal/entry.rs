@@ -8,7 +8,7 @@ use crate::submission::{State, Submission};
 pub enum Entry {
     /// A ref is about to move.
     Intent(Intent),
-    /// The new state of these submissions. With none, it says that the last intent was undone.
+    /// The new state of these submissions. With none, it only closes the last intent.
     Outcome(Vec<Submission>),
 }
 

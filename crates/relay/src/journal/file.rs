@@ -10,6 +10,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use postern_git::files::{self, At};
+use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
 use super::stored::Record;
@@ -20,7 +21,24 @@ pub struct JournalFile {
     pub path: PathBuf,
 }
 
+/// How far a reader has come.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub length: u64,
+    /// A digest of the end of what was read, which shows if the journal has been replaced.
+    pub ending: String,
+}
+
 impl JournalFile {
+    pub fn position(&self, length: u64) -> Result<Position> {
+        let ending = state::digest([self.bytes(length.saturating_sub(4096)..length)?]);
+        Ok(Position { length, ending })
+    }
+
+    pub fn still_has(&self, position: &Position) -> bool {
+        self.position(position.length).is_ok_and(|now| now == *position)
+    }
+
     fn open(&self) -> Result<Option<File>> {
         Ok(files::if_exists(File::open(&self.path), &self.path)?)
     }

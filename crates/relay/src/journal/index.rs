@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use postern_git::Id;
+use postern_git::{Branch, Id};
 
 use super::entry::{Entry, Intent};
-use crate::submission::Submission;
+use crate::submission::{State, Submission};
 
 #[derive(Default)]
 pub struct Index {
@@ -18,12 +18,29 @@ pub struct Index {
     waiting: BTreeSet<u64>,
     by_key: HashMap<String, Vec<u64>>,
     by_commit: HashMap<Id, Vec<u64>>,
+    landed: HashMap<Branch, BTreeSet<u64>>,
 }
 
 impl Index {
     /// Those that the owner has yet to decide on, oldest first.
     pub fn waiting(&self) -> impl DoubleEndedIterator<Item = &Submission> {
         self.numbered(self.waiting.clone())
+    }
+
+    /// The one that is held of an agent's for a branch.
+    pub fn held(&self, agent: &str, branch: &Branch) -> Option<&Submission> {
+        self.waiting().rfind(|it| {
+            it.state == State::Held && it.agent == agent && it.target.branch() == Some(branch)
+        })
+    }
+
+    /// Those that have landed on a branch, even if they were then undone, oldest first.
+    pub fn landed_on(&self, branch: &Branch) -> impl DoubleEndedIterator<Item = &Submission> {
+        self.landed
+            .get(branch)
+            .into_iter()
+            .flatten()
+            .filter_map(|number| self.submissions.get(number))
     }
 
     /// Those with this [`Submission::key`], oldest first.
@@ -68,6 +85,11 @@ impl Index {
             self.waiting.insert(number);
         } else {
             self.waiting.remove(&number);
+        }
+        if let Some(branch) =
+            submission.target.branch().filter(|_| submission.state == State::Landed)
+        {
+            self.landed.entry(branch.clone()).or_default().insert(number);
         }
         self.by_key.entry(submission.key.clone()).or_default().push(number);
         for id in submission.ids().chain(&submission.new) {

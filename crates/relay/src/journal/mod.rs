@@ -12,9 +12,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 pub use entry::{Advancing, Entry, Intent};
 use file::JournalFile;
+pub use file::Position;
 pub use index::Index;
 pub use overview::Overview;
 
@@ -56,6 +58,24 @@ impl Journal {
 
     pub fn overview(&self) -> Result<Overview> {
         overview::read(&self.file)
+    }
+
+    /// Each state that a submission has entered since `position`, in order, and the position after them. If the
+    /// journal has been replaced, it starts from the top.
+    pub fn news_since(&self, position: &Position) -> Result<(Vec<Submission>, Position)> {
+        let mut length = if self.file.still_has(position) { position.length } else { 0 };
+        let mut news = Vec::new();
+        self.file.read_from(length, |entry, end| {
+            if let Entry::Outcome(changed) = entry {
+                news.extend(changed);
+                length = end;
+            }
+        })?;
+        Ok((news, self.file.position(length)?))
+    }
+
+    pub fn changed_at(&self) -> Option<SystemTime> {
+        self.file.path.metadata().ok()?.modified().ok()
     }
 
     pub fn ends_in_intent(&self) -> Result<bool> {

@@ -6,7 +6,7 @@ use postern_git::Branch;
 use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
-use super::file::JournalFile;
+use super::file::{JournalFile, Position};
 use super::stored::StoredSubmission;
 use crate::error::Result;
 use crate::state;
@@ -26,23 +26,18 @@ pub struct Overview {
 #[derive(Default, Serialize, Deserialize)]
 struct Cache {
     /// How much of the journal it covers.
-    length: u64,
-    /// A digest of the end of that part, which shows if the journal has been replaced.
-    ending: String,
+    position: Position,
     waiting: BTreeMap<u64, StoredSubmission>,
     written: BTreeSet<Branch>,
 }
 
 pub fn read(journal: &JournalFile) -> Result<Overview> {
     let path = journal.path.with_file_name(FILE);
-    let ending = |length: u64| {
-        journal.bytes(length.saturating_sub(4096)..length).map(|it| state::digest([it]))
-    };
-    let is_current = |cache: &Cache| ending(cache.length).is_ok_and(|it| it == cache.ending);
+    let is_current = |cache: &Cache| journal.still_has(&cache.position);
     let mut cache = state::load_cache(&path).filter(is_current).unwrap_or_default();
-    let cached_length = cache.length;
+    let (cached_length, mut length) = (cache.position.length, cache.position.length);
     journal.read_from(cached_length, |entry, end| {
-        cache.length = end;
+        length = end;
         let Entry::Outcome(changed) = entry else { return };
         for submission in changed {
             let landed_on =
@@ -54,8 +49,8 @@ pub fn read(journal: &JournalFile) -> Result<Overview> {
             };
         }
     })?;
-    if cache.length - cached_length >= WORTH_CACHING {
-        cache.ending = ending(cache.length)?;
+    if length - cached_length >= WORTH_CACHING {
+        cache.position = journal.position(length)?;
         state::store_cache(&path, &cache);
     }
     let waiting = cache.waiting.into_values().map(Submission::from).collect();

@@ -14,6 +14,7 @@ use postern_git::{Branch, Id, Objects, RefName, files};
 use super::locked::Locked;
 use super::worktree;
 use crate::error::Result;
+use crate::merged::squashed_anywhere;
 use crate::repository::Repository;
 use crate::submission::{LANDED_REFS, State, Submission};
 
@@ -33,7 +34,7 @@ pub struct Disturbed {
 pub enum Disturbance {
     /// Its branch was set back, and no other has its commits.
     SetBack,
-    /// Its branch was deleted, and no other has its commits.
+    /// Its branch was deleted, and no other has its commits or their changes.
     BranchDeleted,
     /// It is on the branch, but the worktree at `root` was filled from `old`. A commit there would revert it.
     ReverseStaged { root: PathBuf, old: Id, head: Id },
@@ -103,7 +104,8 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
     let last_built_on: HashMap<Id, _> =
         since.filter_map(|it| Some((it.old?, moment(it)))).collect();
 
-    let (objects, tips) = (repository.objects(), repository.branches()?.tips);
+    let (objects, branches) = (repository.objects(), repository.branches()?);
+    let tips = &branches.tips;
     let on_no_branch =
         objects.commits(landings.iter().filter_map(|it| it.new), tips.values().copied())?;
     let on_no_branch: HashSet<Id> = on_no_branch.iter().map(|node| node.id).collect();
@@ -114,6 +116,10 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
                 && last_built_on.get(&id).is_none_or(|then| *then < moment(landing))
         })
     };
+    let is_deleted = |it: &&Submission| it.target.branch().is_some_and(|it| !tips.contains_key(it));
+    let deleted =
+        landings.iter().filter(is_deleted).filter(|it| is_lost(it)).filter_map(|it| it.new);
+    let squashed = squashed_anywhere(repository, &branches, &deleted.collect::<Vec<_>>());
     let mut by_branch: BTreeMap<Branch, Vec<Submission>> = BTreeMap::new();
     for landing in landings {
         if let Some(branch) = landing.target.branch() {
@@ -133,6 +139,7 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
         for submission in landings {
             let disturbance = match (is_lost(&submission), head) {
                 (true, Some(_)) => Some(Disturbance::SetBack),
+                (true, None) if submission.new.is_some_and(|it| squashed.contains(&it)) => None,
                 (true, None) => Some(Disturbance::BranchDeleted),
                 (false, _) => {
                     missed.take_if(|(number, _)| *number == submission.number).map(|it| it.1)

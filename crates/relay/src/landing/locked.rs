@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::journal::{Entry, Intent};
 use crate::lock::Lock;
 use crate::repository::Repository;
-use crate::state;
 use crate::submission::{HELD_REFS, LANDED_REFS, Submission};
 
 const LOCK_FILE: &str = "lock";
@@ -26,8 +25,7 @@ pub fn is_locked(repository: &Repository) -> bool {
 impl<'a> Locked<'a> {
     /// Waits for the lock, and then finishes or undoes any landing that a crash cut short.
     pub fn acquire(repository: &'a Repository) -> Result<Self> {
-        repository.check_in_place()?;
-        state::create_folder(&repository.state_folder())?;
+        repository.create_state_folder()?;
         let lock = Lock::acquire(&repository.state_folder().join(LOCK_FILE))?;
         let locked = Self { repository, lock };
         locked.close_intent().map(|_| locked)

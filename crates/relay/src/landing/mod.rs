@@ -21,6 +21,7 @@ mod landed;
 mod locked;
 mod packs;
 mod recovery;
+mod removal;
 mod request;
 mod rollback;
 mod transaction;

@@ -13,7 +13,8 @@ pub fn prepare(repository: &Repository, git: &Git, intent: &Intent) -> Result<Tr
     let &Intent { ref reference, old, new, .. } = intent;
     let last = intent.submissions.last();
     let note = last.map(|it| format!("postern: submission {} {}", it.number, it.state));
-    let (companion, note) = (intent.landed_ref(), &note.unwrap_or_default());
+    let owners_act = if old.is_some() { "postern: merge" } else { "postern: created for a task" };
+    let (companion, note) = (intent.landed_ref(), note.as_deref().unwrap_or(owners_act));
     let error = match git.prepare(&RefMove { reference, old, new, companion, note }) {
         Ok(transaction) => return Ok(transaction),
         Err(error) => error,

@@ -9,6 +9,7 @@ mod inventory;
 mod served;
 mod store;
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -21,13 +22,14 @@ pub use store::{Arrival, Store};
 use crate::branches::{Branches, Tips};
 use crate::error::{Code, Error, Hint, Result};
 use crate::landing::Locked;
+use crate::merged::squashed_anywhere;
 use crate::repository::Repository;
 use crate::share::{Depth, Share};
 use crate::wording::list;
 
 pub struct Mirror {
     pub share: Share,
-    /// The branch that a clone checks out. It is fixed at the start, so that no new branch can displace it.
+    /// Where a token that isn't narrowed starts. It is fixed at the start, so that no new branch can displace it.
     pub primary: Branch,
     current: Mutex<Option<Arc<Store>>>,
     last_doubted: Mutex<Option<Instant>>,
@@ -150,7 +152,7 @@ impl Mirror {
             found => found,
         };
         let objects = repository.objects();
-        let boundaries = self.note_served(
+        let (boundaries, excused) = self.note_served(
             repository,
             (&branches, &tips),
             found.as_ref().map(|it| &it.0),
@@ -168,7 +170,7 @@ impl Mirror {
                 if ancestry::can_grow(
                     &objects,
                     (&held, &wanted),
-                    &branches.tips,
+                    (&branches.tips, &excused),
                     &repository.journal,
                 )? =>
             {
@@ -179,32 +181,41 @@ impl Mirror {
                 (Arc::new(Store::create(repository, &self.share)?), None)
             }
         };
-        store.fill(repository, (held, &mut wanted), &self.primary, arrival, progress)?;
+        store.fill(repository, (held, &mut wanted), arrival, progress)?;
         *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&store));
         Ok(View { store, tips: wanted.tips, branches })
     }
 
-    /// Records the tips about to be served and what the owner has taken back. Returns the boundaries to cut at.
+    /// Records the tips about to be served and what the owner has taken back. Returns the boundaries to cut at,
+    /// and the old tips that an agent has rewritten or the owner has squashed into another branch.
     fn note_served(
         &self,
         repository: &Repository,
         (branches, tips): (&Branches, &Tips),
         held: Option<&Contents>,
         objects: &Objects,
-    ) -> Result<Vec<Id>> {
+    ) -> Result<(Vec<Id>, HashSet<Id>)> {
         let before = Served::load(repository)?;
-        let (mut served, mut deleted) = (before.clone(), Vec::new());
+        let (mut served, mut deleted, mut excused) = (before.clone(), Vec::new(), HashSet::new());
         for (branch, &old) in
             before.tips.iter().filter(|(branch, _)| self.share.is_readable(branch, branches))
         {
             match tips.get(branch) {
                 Some(&tip) if objects.contains(tip, old)? => {}
+                Some(&tip)
+                    if ancestry::was_moved_by_agent(&repository.journal, branch, (old, tip))? =>
+                {
+                    excused.insert(old);
+                }
                 Some(&tip) => served.note_rewinds(objects, &[(branch, old)], [tip])?,
                 None => deleted.push((branch, old)),
             }
             served.tips.remove(branch);
         }
         // A branch that the owner has merged and deleted has lost nothing.
+        let old_tips: Vec<Id> = deleted.iter().map(|(_, old)| *old).collect();
+        excused.extend(squashed_anywhere(repository, branches, &old_tips));
+        deleted.retain(|(_, old)| !excused.contains(old));
         served.note_rewinds(objects, &deleted, branches.tips.values().copied())?;
         served.tips.extend(tips.clone());
         let mut boundaries = Vec::new();
@@ -224,6 +235,6 @@ impl Mirror {
         if served != before {
             served.store(repository)?;
         }
-        Ok(boundaries)
+        Ok((boundaries, excused))
     }
 }

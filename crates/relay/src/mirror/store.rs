@@ -111,12 +111,27 @@ impl Store {
         self.folder.join("shallow").exists()
     }
 
+    /// Git that sees this store with `branch` as its HEAD, as a linked worktree would. A clone checks that branch out.
+    pub fn with_head(&self, branch: &Branch) -> Result<Git> {
+        let folder = self.folder.join("heads").join(state::digest([branch.as_str()]));
+        let head = format!("ref: {}\n", branch.reference());
+        for (name, content) in [("commondir", "../..\n"), ("HEAD", &head)] {
+            let file = folder.join(name);
+            if files::read(&file)?.is_none_or(|found| found != content.as_bytes()) {
+                // Requests do this side by side, with no lock.
+                state::create_folder(&folder)?;
+                let draft = tempfile::NamedTempFile::new_in(&folder).at(&folder)?;
+                fs::write(&draft, content).and_then(|()| fs::rename(&draft, &file)).at(&file)?;
+            }
+        }
+        Ok(Git::private(&folder))
+    }
+
     /// Adds what `wanted` has beyond what is `held`: from `arrival` as far as it can, and else from the repository.
     pub(super) fn fill(
         &self,
         repository: &Repository,
         (held, wanted): (Option<Contents>, &mut Contents),
-        primary: &Branch,
         arrival: Option<Arrival>,
         progress: Option<Progress>,
     ) -> Result<()> {
@@ -148,14 +163,6 @@ impl Store {
             .map(|(branch, id)| format!("{id} {}\n", branch.reference()))
             .collect();
         state::replace(&self.folder.join("packed-refs"), refs)?;
-        let head = Some(primary)
-            .filter(|it| wanted.tips.contains_key(it))
-            .or(wanted.tips.keys().next())
-            .unwrap_or(primary);
-        let (file, head) = (self.folder.join("HEAD"), format!("ref: {}\n", head.reference()));
-        if files::read(&file)?.is_none_or(|it| it != head.as_bytes()) {
-            state::replace(&file, head)?;
-        }
         if files::packs(&self.pack_folder())?.len() > MOST_PACKS {
             self.objects.git.consolidate_packs()?;
         }

@@ -22,6 +22,7 @@ use crate::repository::Repository;
 use crate::running::{self, Running, Weakening};
 use crate::serving::{Memo, Serving, Survey};
 use crate::share::{Agent, Depth, Limits, Share};
+use crate::standing::StandingOf;
 use crate::submission::Submission;
 
 pub struct Relay {
@@ -29,6 +30,7 @@ pub struct Relay {
     mirror: Mirror,
     policy: Policy,
     limits: Limits,
+    standing_of: StandingOf,
     observer: Observer,
     memo: Memo,
     /// What the owner has been told already, since they need to hear it only once.
@@ -56,6 +58,9 @@ pub type Observer = Box<dyn Fn(Event) + Send + Sync>;
 pub struct Options {
     pub policy: Policy,
     pub limits: Limits,
+    pub standing_of: StandingOf,
+    /// Where agents reach it over HTTP, for the owner's commands to show.
+    pub address: Option<String>,
     pub observer: Observer,
 }
 
@@ -89,7 +94,7 @@ impl Relay {
         require_unprotected(&branch, &branches)?;
         require_local(&branch, &branches)?;
         let share =
-            Share { write: vec![branch.as_str().parse()?], read: Vec::new(), depth: Depth::Tip };
+            Share { write: vec![branch.clone().into()], read: Vec::new(), depth: Depth::Tip };
         Self::new(repository, share, branch, options)
     }
 
@@ -97,9 +102,9 @@ impl Relay {
         repository: Repository,
         share: Share,
         primary: Branch,
-        Options { policy, limits, observer }: Options,
+        Options { policy, limits, standing_of, address, observer }: Options,
     ) -> Result<Self> {
-        let running = Running { share: share.clone(), review: policy.review };
+        let running = Running { share: share.clone(), review: policy.review, address };
         if let Some(weakening) = running::note_start(&repository, &running)? {
             observer(Event::Weakened(weakening));
         }
@@ -109,6 +114,7 @@ impl Relay {
             mirror: Mirror::new(share, primary),
             policy,
             limits,
+            standing_of,
             observer,
             memo: Memo::default(),
             told_of_move: AtomicBool::new(false),
@@ -205,9 +211,20 @@ impl Relay {
         self.announce(self.intake().files(agent, commit))
     }
 
+    /// Merges `base`, which must be shared, into `branch`.
+    pub fn catch_up(
+        &self,
+        agent: &Agent,
+        branch: &Branch,
+        base: &Branch,
+        dry_run: bool,
+    ) -> Result<Outcome> {
+        self.announce(self.intake().catch_up(agent, branch, base, dry_run))
+    }
+
     fn intake(&self) -> Intake<'_> {
         let Self { repository, mirror, policy, limits, .. } = self;
-        Intake { repository, mirror, policy, limits: *limits }
+        Intake { repository, mirror, policy, limits: *limits, standing_of: self.standing_of }
     }
 
     /// Tells the owner what an outcome has added to the journal.
@@ -218,21 +235,6 @@ impl Relay {
     /// True too where no worktree has the branch.
     pub fn is_worktree_clean(&self, branch: &Branch) -> Result<bool> {
         landing::is_worktree_clean(&self.repository, branch)
-    }
-
-    /// The branch that an agent means when it names none: the one that a clone checks out, if it may write that.
-    pub fn default_branch(&self, agent: &Agent) -> Result<Branch> {
-        let primary = &self.mirror.primary;
-        let Some(own) =
-            agent.write.as_ref().filter(|own| !own.iter().any(|pattern| pattern.matches(primary)))
-        else {
-            return Ok(primary.clone());
-        };
-        Ok(self
-            .tips()?
-            .into_keys()
-            .find(|branch| own.iter().any(|pattern| pattern.matches(branch)))
-            .unwrap_or(primary.clone()))
     }
 
     /// One of the agent's own submissions.

@@ -1,4 +1,4 @@
-//! A share's primary branch: the one that a clone checks out. It is made if no branch matches.
+//! A share's primary branch: where a token that isn't narrowed starts. It is made if no branch matches.
 
 use postern_git::{Branch, Id, RefMove, RefName};
 

@@ -3,6 +3,7 @@
 //! Their merges and reverts are made under the owner's configuration, in a quarantine on top of their repository.
 
 use std::collections::HashSet;
+use std::slice;
 
 use postern_git::{Branch, Id, Objects};
 
@@ -20,7 +21,7 @@ pub fn accept(locked: &Locked, number: Option<u64>) -> Result<Submission> {
     let ((branch, tip), landed) = (require_waiting(&held)?, held.becomes(State::Landed));
     let old = repository.git.resolve(&branch.reference())?;
     looks::check_read(repository, &held, number.is_some())?;
-    let quarantine = Quarantine::new(repository, &repository.object_store())?;
+    let quarantine = Quarantine::for_owner(repository)?;
     check_still_fits(repository, &quarantine.objects, &held, old)?;
     let new = match old.filter(|_| old != held.old) {
         // The owner has merged it by hand.
@@ -41,7 +42,7 @@ pub fn accept(locked: &Locked, number: Option<u64>) -> Result<Submission> {
         _ => tip,
     };
     let landed = Submission { old, new: Some(new), merged: held.merged || new != tip, ..landed };
-    land(locked, &quarantine, branch, (old, new), landed)
+    land(locked, &quarantine, branch, (old, new), slice::from_ref(&landed)).map(|()| landed)
 }
 
 /// A merge can't help where the owner has since taken back what the submission was built on.
@@ -89,7 +90,7 @@ pub fn reject(locked: &Locked, number: Option<u64>, reason: Option<String>) -> R
     locked.record(vec![rejected.clone()]).map(|()| rejected)
 }
 
-pub fn undo(locked: &Locked, number: u64) -> Result<Submission> {
+pub fn undo(locked: &Locked, number: u64, reason: Option<String>) -> Result<Submission> {
     let repository = locked.repository;
     let landed = choose(repository, Some(number))?;
     let (State::Landed, Some(branch), Some(new)) =
@@ -100,7 +101,7 @@ pub fn undo(locked: &Locked, number: u64) -> Result<Submission> {
             "only what has landed can be undone",
         ));
     };
-    let quarantine = Quarantine::new(repository, &repository.object_store())?;
+    let quarantine = Quarantine::for_owner(repository)?;
     let head = match repository.git.resolve(&branch.reference())? {
         Some(head) if quarantine.objects.contains(head, new)? => head,
         _ => {
@@ -117,8 +118,9 @@ pub fn undo(locked: &Locked, number: u64) -> Result<Submission> {
     let reverted: String = newest.map(|id| format!("\nThis reverts commit {id}.")).collect();
     let message = format!("Revert submission {number} from {}\n{reverted}", landed.agent);
     let revert = quarantine.git().commit(tree, &[head], &message)?;
-    let outcome = Submission { revert: Some(revert), ..landed.becomes(State::Undone) };
-    land(locked, &quarantine, branch, (Some(head), revert), outcome)
+    let outcome = Submission { revert: Some(revert), reason, ..landed.becomes(State::Undone) };
+    land(locked, &quarantine, branch, (Some(head), revert), slice::from_ref(&outcome))
+        .map(|()| outcome)
 }
 
 /// What the branch would have held without the submission's own commits. Shared ones that it merged in stay:
@@ -140,22 +142,20 @@ fn tree_without(quarantine: &Quarantine, landed: &Submission) -> Result<Id> {
     Ok(objects.commit(merged)?.tree)
 }
 
-/// Moves `branch` as the owner's own act, and journals `outcome`.
-fn land(
+/// Moves `branch` as the owner's own act, and journals `submissions`.
+pub fn land(
     locked: &Locked,
     quarantine: &Quarantine,
     branch: &Branch,
     (old, new): (Option<Id>, Id),
-    outcome: Submission,
-) -> Result<Submission> {
+    submissions: &[Submission],
+) -> Result<()> {
     let blocked = |obstacle| {
         let hint = "nothing was changed; commit, stash or move what is in the way, or switch to another branch, and try again";
         Error::setup(format!("{branch} can't move now\n{obstacle}"), hint)
     };
     let repository = locked.repository;
     let mut import = Import::new(repository, quarantine, new, repository.branches()?.tips)?;
-    let landing =
-        Landing { branch, old, submissions: std::slice::from_ref(&outcome), actor: Actor::Owner };
-    locked.land(&landing, &mut import)?.map_err(blocked)?;
-    Ok(outcome)
+    let landing = Landing { branch, old, submissions, actor: Actor::Owner };
+    locked.land(&landing, &mut import)?.map_err(blocked)
 }

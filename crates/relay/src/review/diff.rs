@@ -7,18 +7,28 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Read, Write};
 
 use bstr::{BString, ByteSlice};
-use postern_git::{Change, DiffStyle, Id, Objects, Range};
+use postern_git::{Change, DiffStyle, Id, Objects, Order, Range, TreeDiff};
 
 use super::choice::require_waiting;
 use crate::error::{Code, Result};
-use crate::finding::{Cause, Rule};
+use crate::finding::{Cause, Finding, Rule};
 use crate::policy::{self, Findings, NewCommit, Policy};
 use crate::repository::Repository;
 use crate::submission::Submission;
 
+/// What is known of a submission from its task.
+#[derive(Clone, Copy, Default)]
+pub struct Context {
+    /// The tip of the task's base. Its commits are the owner's, so they aren't shown.
+    pub base: Option<Id>,
+    /// Each commit makes the same change as one that it replaces.
+    pub is_only_rebased: bool,
+}
+
 pub fn write_diff(
     repository: &Repository,
     submission: &Submission,
+    context: Context,
     policy: &Policy,
     output: &mut dyn Write,
 ) -> Result<()> {
@@ -34,14 +44,54 @@ pub fn write_diff(
     if let Ok((branch, _)) = require_waiting(submission) {
         from = git.resolve(&branch.reference())?.or(from);
     }
-    let range = Range { tip, known: if_kept(from) };
-    git.write_log(range, DiffStyle::Usual, output)?;
-    let hidden = out_of_sight(repository, &objects, submission, policy, range)?;
-    git.write_log(range, DiffStyle::InFull(&hidden), output)?;
-    if let Some(old) = range.known.filter(|known| submission.old == Some(*known)) {
-        git.write_log(Range { tip: old, known: Some(tip) }, DiffStyle::Dropped, output)?;
+    let known: Vec<Id> =
+        if_kept(from).into_iter().chain(earlier_base(&objects, submission, context)?).collect();
+    let range = Range { tip, known: &known };
+    let is_about_order =
+        |it: &Finding| matches!(it.cause, Cause::Review | Cause::Rule(Rule::Rewrites));
+    if context.is_only_rebased
+        && submission.findings.iter().all(is_about_order)
+        && from == submission.old
+    {
+        git.write_log(range, DiffStyle::Messages, output)?;
+    } else {
+        git.write_log(range, DiffStyle::Usual, output)?;
+        let hidden = out_of_sight(repository, &objects, submission, policy, range)?;
+        git.write_log(range, DiffStyle::InFull(&hidden), output)?;
+    }
+    if let Some(old) = if_kept(from).filter(|from| submission.old == Some(*from)) {
+        git.write_log(Range { tip: old, known: &[tip] }, DiffStyle::Dropped, output)?;
     }
     Ok(())
+}
+
+/// The base's commits that the submission was built on. The base itself may have the submission by now.
+fn earlier_base(objects: &Objects, submission: &Submission, context: Context) -> Result<Vec<Id>> {
+    let (Some(base), mut forks) = (context.base, Vec::new()) else { return Ok(Vec::new()) };
+    for &commit in &submission.base_commits {
+        if objects.has_commit(commit)? {
+            forks.extend(objects.merge_bases(base, commit, &Order::default())?);
+        }
+    }
+    Ok(forks)
+}
+
+/// The change from one tree to another. A "binary" file that is mostly text is shown again, in full.
+pub fn write_net_diff(objects: &Objects, trees: (Id, Id), output: &mut dyn Write) -> Result<()> {
+    let (git, mut hidden) = (objects.git(), Vec::new());
+    git.write_diff(trees, TreeDiff::Usual, output)?;
+    let binary = git.shown_as_binary(trees)?;
+    for Change { path, new, .. } in objects.differ().changes(trees.0, trees.1)? {
+        if let Some(new) = new.filter(|new| new.is_file() && binary.contains(&path))
+            && objects.stream(new.id, |_, body| Ok(is_mostly_text(body)?))?
+        {
+            hidden.push(path);
+        }
+    }
+    if !hidden.is_empty() {
+        writeln!(output, "\nin full:")?;
+    }
+    Ok(git.write_diff(trees, TreeDiff::InFull(&hidden), output)?)
 }
 
 /// The paths that the usual diff doesn't show whole, and that the submission is held for or that may be code.
@@ -57,7 +107,7 @@ fn out_of_sight(
     }
     // The journal names only the first few paths of each rule, so the rules are asked again.
     let own: HashSet<&Id> = submission.commits.iter().collect();
-    let mut nodes = objects.commits([range.tip], range.known)?;
+    let mut nodes = objects.commits([range.tip], range.known.iter().copied())?;
     nodes.retain(|node| own.contains(&node.id));
     let (commits, mut findings) = (policy::read_commits(objects, nodes)?, Findings::new(policy));
     let configured = repository.git.start_reading_paths()?.wait()?;

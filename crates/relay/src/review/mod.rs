@@ -7,7 +7,7 @@ mod looks;
 mod status;
 
 pub use choice::choose;
-pub use decide::{accept, reject, undo};
-pub use diff::write_diff;
+pub use decide::{accept, land, reject, undo};
+pub use diff::{Context, write_diff, write_net_diff};
 pub use looks::{forget_look, note_look};
 pub use status::{BranchStatus, Status, status};

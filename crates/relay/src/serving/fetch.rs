@@ -3,35 +3,42 @@
 use std::io::{Read, Write};
 
 use bytesize::ByteSize;
-use postern_git::{Branch, Id, Revisions, base_commits, bundle};
+use postern_git::{Branch, Git, Id, Revisions, base_commits, bundle};
 
 use super::handle::Serving;
 use crate::error::{Code, Hint, Result};
+use crate::mirror::View;
+use crate::share::Agent;
 
 impl Serving<'_> {
-    pub fn advertise_for_fetch(&self, version_2: bool) -> Result<Vec<u8>> {
+    pub fn advertise_for_fetch(&self, agent: &Agent, version_2: bool) -> Result<Vec<u8>> {
         let view = self.view()?;
         if let Some(capabilities) = self.memo.capabilities.get().filter(|_| version_2) {
             return Ok(capabilities.clone());
         }
-        let reply = view.store.objects.git.advertise_for_fetch(version_2)?;
+        let reply = self.git_for(agent, &view)?.advertise_for_fetch(version_2)?;
         Ok(if version_2 { self.memo.capabilities.get_or_init(|| reply).clone() } else { reply })
     }
 
     /// One round of a fetch. The pack streams to `reply` as Git makes it.
     pub fn answer_fetch(
         &self,
+        agent: &Agent,
         version_2: bool,
         request: Vec<u8>,
         reply: &mut dyn Write,
     ) -> Result<()> {
         let view = self.view()?;
-        let has_succeeded = view.store.objects.git.answer_fetch(version_2, request, reply);
+        let has_succeeded = self.git_for(agent, &view)?.answer_fetch(version_2, request, reply);
         // A client that is sent a damaged pack hangs up.
         if !matches!(has_succeeded, Ok(true)) {
             self.mirror.doubt();
         }
         Ok(has_succeeded.map(drop)?)
+    }
+
+    fn git_for(&self, agent: &Agent, view: &View) -> Result<Git> {
+        view.store.with_head(&self.start_among(agent, &view.branches)?)
     }
 
     /// The branch's head, and a bundle of what it has beyond `have`: `None` if that is nothing.

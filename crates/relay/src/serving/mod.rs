@@ -8,6 +8,7 @@ mod page;
 mod place;
 mod search;
 mod snapshot;
+mod start;
 mod survey;
 
 pub use browse::{FileKind, FileListing, FileText};

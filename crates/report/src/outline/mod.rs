@@ -54,7 +54,10 @@ impl Outline {
         if let Some(repository) = report.repository {
             sections.extend(tracker::sections(report, repository, limit));
         }
-        sections.extend(report.agents.iter().map(|it| agents::section(it, &report.window, limit)));
+        let journal = report.agents.as_ref().zip(report.tasks.as_ref());
+        sections.extend(
+            journal.map(|(agents, tasks)| agents::section(agents, tasks, &report.window, limit)),
+        );
         if !report.notes.is_empty() {
             let remarks = report.notes.iter().map(Line::from).collect();
             sections.push(Section { title: "Notes", remarks, groups: Vec::new() });
@@ -121,6 +124,12 @@ impl Report<'_> {
             let landed = agents.iter().map(|it| it.landed.len()).sum();
             let held: usize = agents.iter().map(|it| it.held.len()).sum();
             parts.push(format!("{} landed by agents, {held} held", count(landed, "submission")));
+        }
+        if let Some(tasks) = &self.tasks {
+            parts.extend(clause(
+                "task",
+                &[(tasks.merged.len(), "merged"), (tasks.waiting.len(), "waiting")],
+            ));
         }
         parts.join("; ") + "."
     }

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 use postern_relay::{Agent, Branch, Error, Relay, Result};
+use rmcp::model::Extensions;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::failure::Failure;
 use super::tool::{About, Reply, Tool};
+use crate::tasks::TaskService;
 use crate::turns::Turns;
 
 /// How many calls of one tool run at once. Each tool has its own queue, so that a slow tool doesn't stall the others.
@@ -20,7 +22,7 @@ const REPLY_OVERHEAD: u64 = 8 * 1024;
 /// Makes tools that work on one relay.
 #[derive(Clone)]
 pub struct RelayContext {
-    pub relay: Arc<Relay>,
+    pub tasks: Arc<TaskService>,
     /// The caller on stdio, where there are no tokens. Over HTTP each request brings its own.
     pub agent: Option<Agent>,
     pub reply_limit: ByteSize,
@@ -29,6 +31,7 @@ pub struct RelayContext {
 /// One agent's call.
 pub struct Call<'a> {
     pub relay: &'a Relay,
+    pub tasks: &'a TaskService,
     pub agent: &'a Agent,
     pub reply_limit: ByteSize,
 }
@@ -42,28 +45,41 @@ impl RelayContext {
     {
         let (context, turns) = (self.clone(), Turns::new(MOST_CONCURRENT_CALLS));
         Tool::new(about, move |input, extensions| {
-            let (RelayContext { relay, agent, reply_limit }, turns) =
-                (context.clone(), turns.clone());
+            let (agent, tasks) = (context.caller(&extensions), Arc::clone(&context.tasks));
+            let (reply_limit, turns) = (context.reply_limit, turns.clone());
             async move {
-                let authenticated = extensions
-                    .get::<axum::http::request::Parts>()
-                    .and_then(|parts| parts.extensions.get());
-                let agent = authenticated.cloned().or(agent).ok_or_else(Failure::internal)?;
+                let agent = agent?;
                 let _turn = turns.take(&agent).await;
                 let work = move || {
-                    run(&Call { relay: &relay, agent: &agent, reply_limit }, input)
+                    let relay = &tasks.relay;
+                    run(&Call { relay, tasks: &tasks, agent: &agent, reply_limit }, input)
                         .map_err(|error| relay.disclose(error))
                 };
                 Ok(tokio::task::spawn_blocking(work).await.map_err(|_| Failure::internal())??)
             }
         })
     }
+
+    pub fn caller(&self, extensions: &Extensions) -> Result<Agent, Failure> {
+        attached(extensions).or_else(|| self.agent.clone()).ok_or_else(Failure::internal)
+    }
+}
+
+/// Something that the transport has attached to the call: on stdio to the message, and over HTTP to its request.
+pub fn attached<T: Clone + Send + Sync + 'static>(extensions: &Extensions) -> Option<T> {
+    let over_http = || extensions.get::<axum::http::request::Parts>()?.extensions.get();
+    extensions.get().or_else(over_http).cloned()
 }
 
 impl Call<'_> {
-    /// The branch that the call names, or else the agent's default one.
+    /// The branch to read: the one that the call names, or else the one that the agent starts on.
     pub fn branch(&self, named: Option<String>) -> Result<Branch> {
-        parse(named)?.map_or_else(|| self.relay.default_branch(self.agent), Ok)
+        parse(named)?.map_or_else(|| self.relay.serving().starting_branch(self.agent), Ok)
+    }
+
+    /// The branch to write: the one that the call names, or else the agent's own.
+    pub fn target(&self, named: Option<String>) -> Result<Branch> {
+        parse(named)?.map_or_else(|| self.relay.serving().own_branch(self.agent), Ok)
     }
 
     pub fn repo_name(&self) -> String {

@@ -25,7 +25,7 @@ struct ReadRequest<Own> {
     own: Own,
     /// The full id of a commit. Leave it out for the branch's head.
     commit: Option<String>,
-    /// The branch. Leave it out for the shared one.
+    /// The branch. Leave it out for your own.
     branch: Option<String>,
     /// The nextCursor of the page before. Keep the other arguments the same.
     cursor: Option<String>,

@@ -10,6 +10,7 @@ mod schema;
 mod server;
 pub mod starter;
 mod submit;
+mod tasks;
 mod tool;
 pub mod tracker;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use bytesize::ByteSize;
-use postern_relay::{Agent, Code, Id, Relay, Result};
+use postern_relay::{Agent, Code, Id, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,11 +13,13 @@ use serde_json::Value;
 use super::context::{Call, RelayContext, parse};
 use super::server::McpServer;
 use super::tool::{About, Effect, Reply, Tool};
+use crate::tasks::TaskService;
 
 const MOST_HAVES: usize = 1000;
 
 const INSTRUCTIONS: &str = "This server is a gate to one Git repository on its owner's machine. \
-    To read and change code from here, use list_files, read_file and search_code, then commit_files. \
+    Start with get_task. When your commits are sent, mark the task ready with update_task, and wait for the owner's \
+    answer with get_task. To read and change code from here, use list_files, read_file and search_code, then commit_files. \
     From a script with a shell, use clone_tar, commit in the clone, and send the commits with apply_patch_series or \
     apply_bundle. A submission lands whole, or not at all. One that fails with the code `held` is saved and waits for \
     the owner: do not send it again.";
@@ -27,8 +29,8 @@ pub fn server(tools: Vec<Tool>) -> McpServer {
 }
 
 /// `agent` is the caller on stdio. Pass `None` for HTTP, where each request's token names its caller.
-pub fn tools(relay: &Arc<Relay>, agent: Option<Agent>, reply_limit: ByteSize) -> Vec<Tool> {
-    let context = RelayContext { relay: Arc::clone(relay), agent, reply_limit };
+pub fn tools(tasks: &Arc<TaskService>, agent: Option<Agent>, reply_limit: ByteSize) -> Vec<Tool> {
+    let context = RelayContext { tasks: Arc::clone(tasks), agent, reply_limit };
     let own = [
         context.tool(CLONE_TAR, clone_tar),
         context.tool(GET_HEAD, get_head),
@@ -37,6 +39,7 @@ pub fn tools(relay: &Arc<Relay>, agent: Option<Agent>, reply_limit: ByteSize) ->
     own.into_iter()
         .chain(super::submit::tools(&context))
         .chain(super::files::tools(&context))
+        .chain(super::tasks::tools(&context))
         .collect()
 }
 
@@ -53,7 +56,7 @@ const CLONE_TAR: About = About {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct CloneTar {
-    /// The branch. Leave it out for the shared one.
+    /// The branch. Leave it out for your own.
     branch: Option<String>,
     /// Compress the tar. zstd is much the smaller.
     compression: Option<Compression>,
@@ -190,7 +193,7 @@ const GET_HEAD: About = About {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct GetHead {
-    /// The branch. Leave it out for the shared one.
+    /// The branch. Leave it out for your own.
     branch: Option<String>,
 }
 
@@ -238,7 +241,7 @@ struct GetBundle {
     /// Full ids of commits that the clone has, such as `git rev-list -100 HEAD`. Ones that aren't shared are ignored.
     #[serde(default)]
     have: Vec<String>,
-    /// The branch. Leave it out for the shared one.
+    /// The branch. Leave it out for your own.
     branch: Option<String>,
 }
 

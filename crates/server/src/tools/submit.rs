@@ -22,7 +22,7 @@ pub fn tools(context: &RelayContext) -> [Tool; 4] {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Applied {
+pub struct Applied {
     repo_name: String,
     branch: String,
     /// Absent for a new branch.
@@ -47,7 +47,12 @@ struct Applied {
     number: Option<u64>,
 }
 
-fn applied(call: &Call, branch: Branch, expected: Option<Id>, outcome: Outcome) -> Result<Applied> {
+pub fn applied(
+    call: &Call,
+    branch: Branch,
+    expected: Option<Id>,
+    outcome: Outcome,
+) -> Result<Applied> {
     let receipt = messages::receipt(outcome, Reader::Tools)?;
     let resync = format!(
         "call get_bundle with the commits you have, save it as FILE, and run `git pull --rebase FILE {branch}`; \
@@ -107,7 +112,7 @@ struct ApplyPatchSeries {
     /// Check everything and save nothing.
     #[serde(default)]
     dry_run: bool,
-    /// The branch. Leave it out for the shared one.
+    /// The branch. Leave it out for your own.
     branch: Option<String>,
 }
 
@@ -120,7 +125,7 @@ enum PatchEncoding {
 }
 
 fn apply_patch_series(call: &Call, input: ApplyPatchSeries) -> Result<Applied> {
-    let (branch, expected_head) = (call.branch(input.branch)?, input.expected_head.parse()?);
+    let (branch, expected_head) = (call.target(input.branch)?, input.expected_head.parse()?);
     let text = match input.patch_encoding {
         Some(PatchEncoding::Base64) => decode("patchContent", input.patch_content)?,
         Some(PatchEncoding::Utf8) | None => input.patch_content.into_bytes(),
@@ -152,12 +157,12 @@ struct ApplyBundle {
     /// Check everything and save nothing.
     #[serde(default)]
     dry_run: bool,
-    /// The branch. Leave it out for the shared one.
+    /// The branch. Leave it out for your own.
     branch: Option<String>,
 }
 
 fn apply_bundle(call: &Call, input: ApplyBundle) -> Result<Applied> {
-    let branch = call.branch(input.branch)?;
+    let branch = call.target(input.branch)?;
     let outcome = call.relay.apply_bundle(
         call.agent,
         &branch,
@@ -189,7 +194,7 @@ struct CommitFiles {
     /// Check everything and save nothing.
     #[serde(default)]
     dry_run: bool,
-    /// The branch. Leave it out for the shared one.
+    /// The branch. Leave it out for your own.
     branch: Option<String>,
 }
 
@@ -226,7 +231,7 @@ fn commit_files(call: &Call, input: CommitFiles) -> Result<Applied> {
         Ok(FileChange { path, edit, executable })
     };
     let commit = FileCommit {
-        branch: call.branch(input.branch)?,
+        branch: call.target(input.branch)?,
         base: input.base_commit.parse()?,
         message: input.message,
         changes: input.changes.into_iter().map(change).collect::<Result<_>>()?,
@@ -241,7 +246,7 @@ const GET_SUBMISSION: About = About {
     title: "See what became of a submission",
     effect: Effect::Reads,
     description: "Get the state of one of your submissions, and the owner's reason if they rejected it. Use it to learn \
-        the decision on a held one. The owner may take hours, so go on with other work rather than polling.",
+        the decision on a held one. The owner may take hours, so go on with other work, or wait with get_task, rather than polling.",
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -266,7 +271,7 @@ struct SubmissionState {
     commit: Option<String>,
     /// Why it was held or refused: each names a rule, a path and a commit.
     findings: Vec<String>,
-    /// The owner's reason for rejecting it.
+    /// The owner's reason for rejecting or undoing it.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

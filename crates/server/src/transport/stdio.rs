@@ -3,7 +3,7 @@
 //! People drive this by hand and by pipe, so it is more forgiving than rmcp's own framing: ids may repeat, the
 //! handshake may be left out, a bad line gets an error, and every request is answered before the process exits.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;
 
@@ -11,25 +11,29 @@ use bytesize::ByteSize;
 use postern_text::decode_marked;
 use rmcp::RoleServer;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId,
-    ServerJsonRpcMessage,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, GetExtensions, JsonRpcMessage,
+    RequestId, ServerJsonRpcMessage,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinError;
+use tokio_util::sync::CancellationToken;
 
 use crate::tools::McpServer;
+use crate::waiting::Waiting;
 
 pub const MESSAGE_LIMIT: ByteSize = ByteSize::mib(32);
 const MAX_CONCURRENT_CALLS: usize = 16;
+/// With those that are only waiting.
+const MAX_UNANSWERED: usize = 256;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 const EXAMPLE_REQUEST: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"TOOL","arguments":{"NAME":"VALUE"}}}"#;
 
-/// The ids of the requests that have no reply yet.
-type Unanswered = Arc<watch::Sender<HashSet<RequestId>>>;
+/// The requests that have no reply yet, each with whether it is at work rather than waiting.
+type Unanswered = Arc<watch::Sender<HashMap<RequestId, bool>>>;
 
 /// Serves until `stop` resolves, or until stdin has ended and every request has been answered.
 pub async fn serve(
@@ -74,22 +78,25 @@ impl Reader {
                 self.pass_on(message);
             }
         }
-        self.wait_until(HashSet::is_empty);
+        self.wait_until(HashMap::is_empty);
     }
 
-    fn pass_on(&self, message: ClientJsonRpcMessage) {
-        match &message {
+    fn pass_on(&self, mut message: ClientJsonRpcMessage) {
+        match &mut message {
             JsonRpcMessage::Request(request) => {
                 let id = request.id.clone();
                 // Only tool calls run concurrently. Other requests are answered at once, and a handshake has to
                 // finish before the next request starts.
                 let overlaps = matches!(request.request, ClientRequest::CallToolRequest(_));
                 self.wait_until(|ids| {
-                    !ids.contains(&id) && (!overlaps || ids.len() < MAX_CONCURRENT_CALLS)
+                    let at_work = ids.values().filter(|is_at_work| **is_at_work).count();
+                    let has_room = at_work < MAX_CONCURRENT_CALLS && ids.len() < MAX_UNANSWERED;
+                    !ids.contains_key(&id) && (!overlaps || has_room)
                 });
-                self.unanswered.send_if_modified(|ids| ids.insert(id.clone()));
+                self.unanswered.send_modify(|ids| _ = ids.insert(id.clone(), true));
+                request.request.extensions_mut().insert(self.waiting(id.clone()));
                 if self.sender.blocking_send(message).is_ok() && !overlaps {
-                    self.wait_until(|ids| !ids.contains(&id));
+                    self.wait_until(|ids| !ids.contains_key(&id));
                 }
             }
             // Cancellations are ignored. Work that has begun can't be called off, and rmcp would drop the reply that
@@ -100,7 +107,15 @@ impl Reader {
         }
     }
 
-    fn wait_until(&self, condition: impl FnMut(&HashSet<RequestId>) -> bool) {
+    fn waiting(&self, id: RequestId) -> Waiting {
+        let unanswered = Arc::clone(&self.unanswered);
+        let step_aside = move || {
+            _ = unanswered.send_if_modified(|ids| ids.get_mut(&id).is_some_and(std::mem::take))
+        };
+        Waiting { step_aside: Arc::new(step_aside), ended: CancellationToken::new() }
+    }
+
+    fn wait_until(&self, condition: impl FnMut(&HashMap<RequestId, bool>) -> bool) {
         let _ = self.runtime.block_on(self.unanswered.subscribe().wait_for(condition));
     }
 }
@@ -178,7 +193,7 @@ impl rmcp::transport::Transport<RoleServer> for StdioTransport {
                 JsonRpcMessage::Error(error) => error.id.as_ref(),
                 _ => None,
             };
-            unanswered.send_if_modified(|ids| answered.is_some_and(|id| ids.remove(id)));
+            unanswered.send_if_modified(|ids| answered.is_some_and(|id| ids.remove(id).is_some()));
             written
         });
         async { writing.await? }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use postern_relay::{Limits, Options, Policy, Relay, Repository};
+use postern_server::tasks::TaskService;
 use postern_server::tools;
 use postern_server::transport::http::{Hosts, HttpServer, NameClash, SharedRepository};
 use serde_json::{Value, json};
@@ -34,6 +35,8 @@ impl Project {
         let options = Options {
             policy: Policy::default(),
             limits: Limits { push: LIMIT, held: 1 },
+            standing_of: postern_tasks::standing,
+            address: None,
             observer: Box::new(|_| ()),
         };
         let write = vec!["agent/*".parse().unwrap()];
@@ -67,10 +70,14 @@ fn git(folder: &std::path::Path, arguments: &[&str]) -> String {
 }
 
 pub fn serve(projects: &[&Project]) -> Result<HttpServer, NameClash> {
-    let shared = projects.iter().map(|project| SharedRepository {
-        relay: Arc::clone(&project.relay),
-        mcp: tools::relay::server(tools::relay::tools(&project.relay, None, LIMIT)),
-        message_limit: LIMIT,
+    let shared = projects.iter().map(|project| {
+        let tasks = Arc::new(TaskService::new(
+            Arc::clone(&project.relay),
+            Default::default,
+            Box::new(|_, _| ()),
+        ));
+        let mcp = tools::relay::server(tools::relay::tools(&tasks, None, LIMIT));
+        SharedRepository { tasks, mcp, message_limit: LIMIT }
     });
     HttpServer::new(shared.collect(), Hosts::default(), None)
 }

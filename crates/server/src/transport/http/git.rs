@@ -20,6 +20,7 @@ use super::limits::{IDLE_LIMIT, declared_size};
 use super::push;
 use super::refusal::refusal;
 use super::streams::{Download, Upload, Waiter};
+use crate::tasks::TaskService;
 use crate::turns::Turns;
 
 /// How many transfers run at once, since each may start Git processes. The rest wait their turn.
@@ -36,16 +37,18 @@ const OVERSIZED_IDLE_LIMIT: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 struct Transfers {
     relay: Arc<Relay>,
+    tasks: Arc<TaskService>,
     turns: Turns,
     stopping: CancellationToken,
 }
 
-pub fn router(relay: Arc<Relay>, stopping: CancellationToken) -> Router {
+pub fn router(tasks: Arc<TaskService>, stopping: CancellationToken) -> Router {
+    let relay = Arc::clone(&tasks.relay);
     Router::new()
         .route("/info/refs", get(advertise))
         .route("/git-upload-pack", post(fetch))
         .route("/git-receive-pack", post(push))
-        .with_state(Transfers { relay, turns: Turns::new(MOST_TRANSFERS), stopping })
+        .with_state(Transfers { relay, tasks, turns: Turns::new(MOST_TRANSFERS), stopping })
 }
 
 impl Transfers {
@@ -89,12 +92,13 @@ async fn advertise(
     RawQuery(query): RawQuery,
     headers: HeaderMap,
 ) -> Response {
+    let fetcher = agent.clone();
     let (service, work) = match query.as_deref().and_then(|query| query.strip_prefix("service=")) {
         Some(name @ "git-upload-pack") => (
             name,
             transfers
                 .start(&agent, move |relay| {
-                    relay.serving().advertise_for_fetch(wants_version_2(&headers))
+                    relay.serving().advertise_for_fetch(&fetcher, wants_version_2(&headers))
                 })
                 .await,
         ),
@@ -120,6 +124,7 @@ async fn fetch(
     let waiter = || Waiter::new(&transfers.stopping, IDLE_LIMIT);
     let mut upload = Upload::new(body, waiter());
     let (mut download, mut chunks) = Download::new(waiter());
+    let fetcher = agent.clone();
     let work = transfers.start(&agent, move |relay| {
         let mut request = Vec::new();
         if inflated(&mut upload, &headers)
@@ -131,7 +136,7 @@ async fn fetch(
                 .problem("a fetch request is limited to 8 MiB", "fetch fewer objects at a time")
                 .into());
         }
-        relay.serving().answer_fetch(wants_version_2(&headers), request, &mut download)
+        relay.serving().answer_fetch(&fetcher, wants_version_2(&headers), request, &mut download)
     });
     let work = work.await;
     // A failure before the first chunk can still set the HTTP status. A later one can only cut the reply short.
@@ -158,10 +163,10 @@ async fn push(
     let is_too_large = transfers.relay.limits().check_declared_size(size).is_err();
     let idle_limit = if is_too_large { OVERSIZED_IDLE_LIMIT } else { IDLE_LIMIT };
     let mut upload = Upload::new(body, Waiter::new(&transfers.stopping, idle_limit));
-    let pusher = agent.clone();
-    let work = transfers.start(&agent, move |relay| {
+    let (pusher, tasks) = (agent.clone(), Arc::clone(&transfers.tasks));
+    let work = transfers.start(&agent, move |_| {
         let report =
-            push::receive(relay, &pusher, &mut inflated(&mut upload, &parts.headers), size);
+            push::receive(&tasks, &pusher, &mut inflated(&mut upload, &parts.headers), size);
         (report, upload.into_rest())
     });
     match work.await.await {

@@ -1,6 +1,6 @@
 //! The MCP route: Streamable HTTP, without sessions.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use axum::Extension;
 use axum::extract::Request;
@@ -12,17 +12,25 @@ use postern_relay::Agent;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 use tower_http::timeout::TimeoutBody;
 
 use super::limits::{IDLE_LIMIT, declared_size};
 use crate::tools::McpServer;
 use crate::transport::over_limit;
 use crate::turns::Turns;
+use crate::waiting::Waiting;
 
 /// How many requests are handled at once, since each may hold a whole message in memory. The rest wait their turn.
 const MOST_REQUESTS: usize = 64;
+/// A larger request keeps its turn while it waits, since it keeps its memory.
+const LARGEST_WAITING: u64 = 16 << 10;
 
-pub fn route(server: McpServer, message_limit: ByteSize) -> MethodRouter {
+pub fn route(
+    server: McpServer,
+    message_limit: ByteSize,
+    stopping: CancellationToken,
+) -> MethodRouter {
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         // Python's client fails on a large server-sent event, so replies are plain JSON.
@@ -34,11 +42,22 @@ pub fn route(server: McpServer, message_limit: ByteSize) -> MethodRouter {
     let sessions = Arc::new(NeverSessionManager::default());
     let service = StreamableHttpService::new(move || Ok(server.clone()), sessions, config);
     let turns = Turns::new(MOST_REQUESTS);
-    any(move |Extension(agent): Extension<Agent>, request: Request| async move {
-        let _turn = turns.take(&agent).await;
-        if declared_size(&request).is_some_and(|size| size > message_limit.0) {
+    any(move |Extension(agent): Extension<Agent>, mut request: Request| async move {
+        let (turn, size) =
+            (Arc::new(Mutex::new(Some(turns.take(&agent).await))), declared_size(&request));
+        if size.is_some_and(|size| size > message_limit.0) {
             return too_large(message_limit);
         }
+        let (is_small, held) =
+            (size.is_some_and(|size| size <= LARGEST_WAITING), Arc::downgrade(&turn));
+        let step_aside = move || {
+            if let Some(turn) = held.upgrade().filter(|_| is_small) {
+                let _ = turn.lock().map(|mut turn| turn.take());
+            }
+        };
+        let ended = stopping.child_token();
+        let _ends_with_the_request = ended.clone().drop_guard();
+        request.extensions_mut().insert(Waiting { step_aside: Arc::new(step_aside), ended });
         let response = service.handle(request.map(|body| TimeoutBody::new(IDLE_LIMIT, body))).await;
         match response.status() {
             StatusCode::PAYLOAD_TOO_LARGE => too_large(message_limit),

@@ -14,6 +14,7 @@ mod refusal;
 mod routes;
 mod server;
 mod streams;
+mod task;
 mod tls;
 
 pub use address::{Hosts, PublicUrl, own_url};

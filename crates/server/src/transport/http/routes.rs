@@ -1,4 +1,4 @@
-//! One repository's routes: Git at `/NAME.git`, and MCP at `/mcp`.
+//! One repository's routes: Git at `/NAME.git`, a task at `/NAME.git/task`, and MCP at `/mcp`.
 
 use std::sync::Arc;
 
@@ -8,12 +8,14 @@ use bytesize::ByteSize;
 use postern_relay::Relay;
 use tokio_util::sync::CancellationToken;
 
-use super::{git, mcp};
+use super::{git, mcp, task};
+use crate::tasks::TaskService;
 use crate::tools::McpServer;
 
 /// A repository to serve, with the tools and the limits that go with it.
 pub struct SharedRepository {
-    pub relay: Arc<Relay>,
+    /// It has the relay too.
+    pub tasks: Arc<TaskService>,
     pub mcp: McpServer,
     /// The size of one MCP request.
     pub message_limit: ByteSize,
@@ -30,12 +32,15 @@ pub struct Routes {
 
 impl Routes {
     pub fn new(repository: SharedRepository, stopping: CancellationToken) -> Self {
-        let SharedRepository { relay, mcp, message_limit } = repository;
+        let SharedRepository { tasks, mcp, message_limit } = repository;
+        let relay = Arc::clone(&tasks.relay);
         let git_path = format!("/{}.git", relay.repository().slug());
-        let directions = format!("Git is at {git_path}, and MCP at /mcp\n");
+        let directions =
+            format!("Git is at {git_path}, your task at {git_path}/task, and MCP at /mcp\n");
         let router = Router::new()
-            .route("/mcp", mcp::route(mcp, message_limit))
-            .nest(&git_path, git::router(Arc::clone(&relay), stopping))
+            .route("/mcp", mcp::route(mcp, message_limit, stopping.clone()))
+            .route(&format!("{git_path}/task"), task::route(Arc::clone(&tasks), stopping.clone()))
+            .nest(&git_path, git::router(tasks, stopping))
             .fallback(async move || (StatusCode::NOT_FOUND, directions));
         Self { relay, git_path, router }
     }

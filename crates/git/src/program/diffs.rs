@@ -1,0 +1,129 @@
+//! How two commits or trees differ, where that takes comparing the content of files.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use super::Git;
+use super::log::{PATHS_AT_ONCE, PLAIN_DIFF};
+use super::process::Command;
+use crate::error::{Error, Result};
+use crate::names::Id;
+
+/// The size of a change, in files and lines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DiffSize {
+    pub files: u64,
+    pub additions: u64,
+    pub deletions: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum TreeDiff<'a> {
+    /// A line for each file.
+    Summary,
+    /// The summary, and then the patch.
+    Usual,
+    /// Only these paths, as text whatever they hold.
+    InFull(&'a [BString]),
+}
+
+impl Git {
+    /// For each `(parent, commit)`, the files that were renamed and kept at least 30% of their content, as `(from, to)`.
+    pub fn renames_of(&self, pairs: &[(Id, Id)]) -> Result<Vec<Vec<(BString, BString)>>> {
+        let flags = ["-z", "--name-status", "--diff-filter=R", "-M30%", "-l1000"];
+        parse_renames(&self.compare_each(pairs).args(flags).run()?)
+            .filter(|lists| lists.len() == pairs.len())
+            .ok_or(Error::unexpected("diff-tree"))
+    }
+
+    /// For each `(parent, commit)`, the size of the change.
+    pub fn sizes_of(&self, pairs: &[(Id, Id)]) -> Result<Vec<DiffSize>> {
+        if pairs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let output = self.compare_each(pairs).args(["--shortstat", "-M"]).long_running().run()?;
+        parse_sizes(&output.to_str_lossy())
+            .filter(|sizes| sizes.len() == pairs.len())
+            .ok_or(Error::unexpected("diff-tree"))
+    }
+
+    /// It prints each commit's id, and then how it differs.
+    fn compare_each(&self, pairs: &[(Id, Id)]) -> Command {
+        let input: String =
+            pairs.iter().map(|(parent, commit)| format!("{commit} {parent}\n")).collect();
+        self.command("diff-tree").args(["--stdin", "-r", "--always"]).input(input)
+    }
+
+    pub fn write_diff(
+        &self,
+        trees: (Id, Id),
+        style: TreeDiff,
+        output: &mut dyn Write,
+    ) -> Result<()> {
+        match style {
+            TreeDiff::Summary => self.run_diff(trees, &["--stat", "--summary"], &[], output),
+            TreeDiff::Usual => self.run_diff(trees, &["--stat", "--patch"], &[], output),
+            TreeDiff::InFull(paths) => paths
+                .chunks(PATHS_AT_ONCE)
+                .try_for_each(|paths| self.run_diff(trees, &["--text"], paths, output)),
+        }
+    }
+
+    /// The paths that [`TreeDiff::Usual`] calls binary.
+    pub fn shown_as_binary(&self, trees: (Id, Id)) -> Result<HashSet<BString>> {
+        let mut listing = Vec::new();
+        self.run_diff(trees, &["--numstat", "--no-renames", "-z"], &[], &mut listing)?;
+        let paths = listing.split_str("\0").filter_map(|record| record.strip_prefix(b"-\t-\t"));
+        Ok(paths.map(BString::from).collect())
+    }
+
+    fn run_diff(
+        &self,
+        (old, new): (Id, Id),
+        flags: &[&str],
+        paths: &[BString],
+        output: &mut dyn Write,
+    ) -> Result<()> {
+        let command = self.command("diff").args(PLAIN_DIFF).arg("-M").args(flags).ids([old, new]);
+        let paths = paths.iter().map(|path| path.to_os_str_lossy());
+        let mut process = command.arg("--").args(paths).long_running().spawn()?;
+        io::copy(&mut process.stdout, output)?;
+        process.wait().map(drop)
+    }
+}
+
+/// Each list is a commit's id, then `RSCORE` and two paths for each rename.
+fn parse_renames(output: &[u8]) -> Option<Vec<Vec<(BString, BString)>>> {
+    let mut lists: Vec<Vec<_>> = Vec::new();
+    let mut records = output.split_str("\0");
+    while let Some(record) = records.next().filter(|record| !record.is_empty()) {
+        match record.starts_with(b"R") {
+            true => lists.last_mut()?.push((records.next()?.into(), records.next()?.into())),
+            false => lists.push(Vec::new()),
+        }
+    }
+    Some(lists)
+}
+
+/// Each is a commit's id and, unless nothing changed, a line such as ` 2 files changed, 1 deletion(-)`.
+fn parse_sizes(output: &str) -> Option<Vec<DiffSize>> {
+    let mut sizes: Vec<DiffSize> = Vec::new();
+    for line in output.lines().filter(|line| !line.is_empty()) {
+        if !line.starts_with(' ') {
+            sizes.push(DiffSize::default());
+            continue;
+        }
+        for part in line.split(',') {
+            let (size, (number, noun)) = (sizes.last_mut()?, part.trim().split_once(' ')?);
+            *match noun {
+                _ if noun.starts_with("file") => &mut size.files,
+                _ if noun.starts_with("insertion") => &mut size.additions,
+                _ => &mut size.deletions,
+            } = number.parse().ok()?;
+        }
+    }
+    Some(sizes)
+}

@@ -1,0 +1,28 @@
+//! The way in that brings nothing new: merging a shared branch into the agent's own.
+
+use postern_git::{Branch, Id};
+
+use super::draft::Draft;
+use super::offer::Offer;
+use crate::error::{Hint, Result};
+
+/// The merge is made on top of the agent's held work, if it has any.
+pub fn offer(draft: Draft, base: &Branch, base_tip: Id) -> Result<Offer> {
+    let branch = &draft.situation.branch;
+    let own = match draft.held_tip() {
+        Some(held) => Some(draft.join_head(held, Hint::MatchBase)?),
+        None => draft.situation.head,
+    };
+    let tip = match own {
+        Some(own) if draft.objects().contains(own, base_tip)? => own,
+        Some(own) if !draft.objects().contains(base_tip, own)? => {
+            let subject = format!("{base} conflicts with {branch}");
+            let tree = draft.merge(own, base_tip, &subject, Hint::MatchBase)?;
+            let merge =
+                draft.commit(tree, &[own, base_tip], &format!("Merge {base} into {branch}"))?;
+            return Ok(Offer { merged: true, ..draft.into_offer(merge)? });
+        }
+        _ => base_tip,
+    };
+    draft.into_offer(tip)
+}

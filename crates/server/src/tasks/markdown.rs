@@ -1,0 +1,105 @@
+//! A task as Markdown, for an agent that has only Git and curl.
+//!
+//! Whatever anyone wrote is in an indented block or a code span. So it is never markup, and none of it starts a line,
+//! where it could pass for a heading with the owner's name.
+
+use postern_tasks::Entry;
+use postern_text::{escape, escape_lines};
+
+use super::service::{LONGEST_WAIT, Reading};
+use crate::messages::next_step;
+
+/// How many comments one push shows.
+const MOST_IN_A_PUSH: usize = 10;
+
+fn block(text: &str) -> String {
+    escape_lines(text).split('\n').map(|line| format!("    {line}\n")).collect()
+}
+
+fn span(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    format!("{fence}{gap}{}{gap}{fence}", escape(text))
+}
+
+/// The parts of an entry after its heading: paragraphs and blocks, each ending in a newline.
+fn content(entry: &Entry) -> Vec<String> {
+    let mut parts = Vec::new();
+    if let Some(place) = &entry.place {
+        let since = if place.is_outdated { " (outdated: it has changed since)" } else { "" };
+        let heading = format!("On {}{since}:\n", span(&place.lines.to_string()));
+        parts.extend([heading, block(&place.quote), "The comment:\n".to_owned()]);
+    }
+    parts.extend((!entry.text.is_empty()).then(|| block(&entry.text)));
+    parts
+}
+
+pub fn page(Reading { conversation, details }: &Reading, is_continued: bool) -> String {
+    let (task, cursor) = (&details.summary, conversation.cursor);
+    let mut facts = format!("- Branch: {}\n- State: {}\n", span(&task.branch), task.state);
+    if let Some(base) = &task.base {
+        facts += &format!(
+            "- Base: {}{}\n",
+            span(base),
+            if task.conflicts { ", with which it conflicts" } else { "" }
+        );
+    }
+    facts.extend(
+        task.held.iter().map(|number| format!("- Held for the owner: submission {number}\n")),
+    );
+    facts.extend(
+        details.checks.iter().map(|it| format!("- Check {}: {}\n", span(&it.name), it.state)),
+    );
+    facts += &format!("- Cursor: {cursor}\n");
+
+    let mut parts = vec![format!("# Task: {}\n", span(&task.title)), facts];
+    if !details.body.is_empty() && !is_continued {
+        parts.extend(["## Description\n".to_owned(), block(&details.body)]);
+    }
+    parts.push("## Conversation\n".to_owned());
+    for entry in &conversation.entries {
+        parts.push(format!("### {} {}\n", span(&entry.author.to_string()), entry.action()));
+        parts.extend(content(entry));
+    }
+    if conversation.entries.is_empty() {
+        parts.push(if is_continued { "Nothing is new.\n" } else { "Nothing yet.\n" }.to_owned());
+    }
+    for check in &details.checks {
+        if let Some(output) = check.output.as_ref().filter(|it| !it.is_empty()) {
+            parts.extend([
+                format!("## Output of {}\n", span(&check.name)),
+                block(output.trim_end()),
+            ]);
+        }
+    }
+    parts.push(format!(
+        "## What to do\n\n{}\n\n\
+         - Ask for review as you push: `git push -o ready -o comment='What I did'`\n\
+         - Or with no push, POST to this address: `-d ready=true -d replyTo=ID --data-urlencode comment=TEXT`\n\
+         - Read on, waiting if nothing is new: GET this address with `?after={cursor}&wait={}`\n",
+        next_step(conversation),
+        LONGEST_WAIT.as_secs()
+    ));
+    parts.join("\n")
+}
+
+/// The newest of these comments, as lines of a push's output.
+pub fn for_push(comments: &[Entry]) -> String {
+    let (earlier, shown) = comments.split_at(comments.len().saturating_sub(MOST_IN_A_PUSH));
+    let mut text = String::new();
+    if !earlier.is_empty() {
+        text += &format!(
+            "postern: {} earlier new comments are left out; GET this remote's address with /task\n",
+            earlier.len()
+        );
+    }
+    for comment in shown {
+        text += &format!(
+            "postern: {} {}\n{}",
+            comment.author,
+            comment.action(),
+            content(comment).concat()
+        );
+    }
+    text.replace('\t', "    ")
+}

@@ -1,0 +1,200 @@
+//! One share's tasks. A token opens only the conversations of the branches that it may write (invariant 12).
+
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use postern_relay::{Agent, Branch, Code, Depth, Error, Relay, Result, list};
+use postern_tasks::{Author, Conversation, Entry, Settings, Task, Tasks, Update};
+
+use super::json::{Details, Summary};
+use crate::turns::Turns;
+use crate::waiting::Waiting;
+
+/// Clients commonly give up on a call after a minute.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(50);
+/// Another process writes the comments, so a wait looks at the times of two files this often.
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// A merge with plain Git touches neither file, so a wait also reads the task this often.
+const REREAD_INTERVAL: Duration = Duration::from_secs(3);
+/// Some file systems keep times no finer than this.
+const CLOCK_STEP: Duration = Duration::from_secs(2);
+/// About how much of a conversation one reply holds.
+const PAGE_SIZE: usize = 256 << 10;
+/// How much of the end of a check's log an agent is shown.
+const LOG_TAIL: usize = 8 << 10;
+const MOST_READS: usize = 16;
+
+/// Told of each comment and each `ready` of an agent's.
+type Observer = Box<dyn Fn(&Task, &Entry) + Send + Sync>;
+
+pub struct TaskService {
+    pub(crate) relay: Arc<Relay>,
+    settings: Box<dyn Fn() -> Settings + Send + Sync>,
+    observer: Observer,
+    turns: Turns,
+}
+
+/// A task as an agent may see it.
+pub struct Reading {
+    pub conversation: Conversation,
+    pub details: Details,
+}
+
+/// Whether the value that comes with `ready`, in a form or a push, asks for review. An empty one does.
+pub fn is_yes(value: &str) -> bool {
+    !["false", "no", "off", "0"].iter().any(|no| value.trim().eq_ignore_ascii_case(no))
+}
+
+/// No cursor stands for the start.
+pub fn parse_cursor(text: Option<&str>) -> Result<u64> {
+    let bad = |_| {
+        Code::InvalidInput
+            .error("that is not a cursor", "give the cursor of an earlier reply, or none")
+    };
+    text.map(str::trim).filter(|text| !text.is_empty()).map_or(Ok(0), str::parse).map_err(bad)
+}
+
+impl TaskService {
+    /// `settings` is asked at each request, so that agents see the same checks as the owner.
+    pub fn new(
+        relay: Arc<Relay>,
+        settings: impl Fn() -> Settings + Send + Sync + 'static,
+        observer: Observer,
+    ) -> Self {
+        Self { relay, settings: Box::new(settings), observer, turns: Turns::new(MOST_READS) }
+    }
+
+    fn open(&self) -> Result<Tasks<'_>> {
+        Ok(Tasks::open(self.relay.repository(), (self.settings)())?)
+    }
+
+    pub(crate) fn summary(&self, task: &Task) -> Summary {
+        match self.relay.scope().depth {
+            Depth::History => Summary::of(task),
+            Depth::Tip => Summary { title: task.stored_title().to_owned(), ..Summary::of(task) },
+        }
+    }
+
+    /// The branch that a request names, or else the agent's own. The error is the same whether or not it exists.
+    fn branch(&self, agent: &Agent, named: Option<Branch>) -> Result<Branch> {
+        let (share, branches) = (self.relay.scope(), self.relay.repository().branches()?);
+        let branch = named.map_or_else(|| self.relay.serving().own_branch(agent), Ok)?;
+        if share.lets_write(agent, &branch, &branches) {
+            return Ok(branch);
+        }
+        let hint = match agent.write.as_deref().unwrap_or(&share.write) {
+            [] => "this token may write no branch, so it has no tasks".to_owned(),
+            own => format!("your tasks are on the branches that match {}", list(own)),
+        };
+        Err(Code::NotFound.error(format!("you have no task on {branch}"), hint))
+    }
+
+    pub(crate) fn list(&self, agent: &Agent) -> Result<Vec<Task>> {
+        let share = self.relay.scope();
+        Ok(self.open()?.list_where(|branch, branches| share.lets_write(agent, branch, branches))?)
+    }
+
+    pub(crate) fn task(&self, agent: &Agent, named: Option<Branch>) -> Result<Task> {
+        Ok(self.open()?.on(&self.branch(agent, named)?)?)
+    }
+
+    /// Returns the task, and the entries that were added.
+    pub(crate) fn update(
+        &self,
+        agent: &Agent,
+        named: Option<Branch>,
+        update: &Update,
+    ) -> Result<(Task, Vec<Entry>)> {
+        let (branch, author) = (self.branch(agent, named)?, Author::Agent(agent.name.clone()));
+        let (task, added) = self.open()?.update(&branch, &author, update)?;
+        added.iter().for_each(|entry| (self.observer)(&task, entry));
+        Ok((task, added))
+    }
+
+    /// The comments that no push has shown to the agent yet.
+    pub(crate) fn take_for_push(&self, agent: &Agent, branch: Branch) -> Result<Vec<Entry>> {
+        if !Tasks::are_stored(self.relay.repository()) {
+            return Ok(Vec::new());
+        }
+        // It reads no check, and so needs no settings.
+        let tasks = Tasks::open(self.relay.repository(), Settings::default())?;
+        let own = self.branch(agent, Some(branch));
+        own.map_or(Ok(Vec::new()), |branch| Ok(tasks.take_for_push(&branch, &agent.name)?))
+    }
+
+    fn read(&self, agent: &Agent, named: Option<Branch>, after: u64) -> Result<Reading> {
+        let (branch, tasks) = (self.branch(agent, named)?, self.open()?);
+        let conversation = tasks.read(&branch, after, PAGE_SIZE)?;
+        let mut details =
+            Details { summary: self.summary(&conversation.task), ..Details::of(&conversation) };
+        for (shown, result) in details.checks.iter_mut().zip(&conversation.task.checks) {
+            if result.check.show_output {
+                let tail = |log: String| {
+                    log[log.ceil_char_boundary(log.len().saturating_sub(LOG_TAIL))..].to_owned()
+                };
+                shown.output = tasks.log_of(result)?.map(tail);
+            }
+        }
+        Ok(Reading { conversation, details })
+    }
+
+    /// Reads the task after a cursor. If only the agent itself has added to it, this first waits up to `seconds` for
+    /// someone else to. It holds no thread and no turn meanwhile.
+    pub(crate) async fn wait(
+        self: &Arc<Self>,
+        agent: &Agent,
+        (named, after): (Option<Branch>, u64),
+        seconds: f64,
+        waiting: &Waiting,
+    ) -> Result<Reading> {
+        let patience = Duration::try_from_secs_f64(seconds.min(LONGEST_WAIT.as_secs_f64()))
+            .unwrap_or_default();
+        let deadline = Instant::now() + patience;
+        loop {
+            let (read_at, next_read) =
+                (SystemTime::now(), deadline.min(Instant::now() + REREAD_INTERVAL));
+            let named = named.clone();
+            let reading = self
+                .in_turn(agent, move |service, agent| service.read(agent, named, after))
+                .await?;
+            let Conversation { entries, has_more, .. } = &reading.conversation;
+            let has_news =
+                *has_more || entries.iter().any(|it| it.author.agent() != Some(&agent.name));
+            if has_news || Instant::now() >= deadline {
+                return Ok(reading);
+            }
+            (waiting.step_aside)();
+            loop {
+                if waiting
+                    .ended
+                    .run_until_cancelled(tokio::time::sleep(POLL_INTERVAL))
+                    .await
+                    .is_none()
+                {
+                    return Ok(reading);
+                }
+                let changed_at = Tasks::changed_at(self.relay.repository());
+                if Instant::now() >= next_read
+                    || changed_at.is_some_and(|it| it + CLOCK_STEP > read_at)
+                {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Runs `work` on a thread that may block.
+    pub(crate) async fn in_turn<T: Send + 'static>(
+        self: &Arc<Self>,
+        agent: &Agent,
+        work: impl FnOnce(&Self, &Agent) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (turn, service, agent) =
+            (self.turns.take(agent).await, Arc::clone(self), agent.clone());
+        let work = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work(&service, &agent)
+        });
+        work.await.map_err(|error| Error::Stream(error.into()))?
+    }
+}

@@ -1,0 +1,176 @@
+//! The tools for tasks. Their descriptions teach the loop: read, work, mark ready, wait, revise.
+
+use std::sync::Arc;
+
+use postern_relay::{Code, Result};
+use postern_tasks::{Kind, Update};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::context::{Call, RelayContext, attached, parse};
+use super::failure::Failure;
+use super::submit::{Applied, applied};
+use super::tool::{About, Effect, Tool};
+use crate::messages::next_step;
+use crate::tasks::json::{Details, Summary};
+use crate::tasks::{Reading, parse_cursor};
+
+pub fn tools(context: &RelayContext) -> [Tool; 4] {
+    [
+        context.tool(LIST_TASKS, list_tasks),
+        get_task(context.clone()),
+        context.tool(UPDATE_TASK, update_task),
+        context.tool(MERGE_BASE_BRANCH, merge_base_branch),
+    ]
+}
+
+const LIST_TASKS: About = About {
+    name: "list_tasks",
+    title: "List your tasks",
+    effect: Effect::Reads,
+    description: "List the tasks on the branches that you may write. If you were given one task, skip this and call get_task.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListTasks {
+    /// Only the task on this branch.
+    branch: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct TaskList {
+    tasks: Vec<Summary>,
+}
+
+fn list_tasks(call: &Call, input: ListTasks) -> Result<TaskList> {
+    let only: Option<postern_relay::Branch> = parse(input.branch)?;
+    let mut tasks = call.tasks.list(call.agent)?;
+    tasks.retain(|task| only.as_ref().is_none_or(|only| *only == task.branch));
+    Ok(TaskList { tasks: tasks.iter().map(|task| call.tasks.summary(task)).collect() })
+}
+
+const GET_TASK: About = About {
+    name: "get_task",
+    title: "Read your task, or wait for the owner",
+    effect: Effect::Reads,
+    description: "Call this first. It gives what to do, the owner's comments with the lines that they are on, checks, and \
+        all that has happened. Do the work, commit it, and call update_task with ready. Then call this with the last \
+        cursor as after, and wait 50: it returns as soon as the owner acts. If nothing is new, call it again. Revise, reply \
+        and mark ready again, until the state is merged or closed. Reading uses nothing up.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct GetTask {
+    /// The cursor of an earlier reply, to get only the comments and events since. Leave it out for all of them.
+    after: Option<String>,
+    /// If nobody else has added anything, wait this many seconds for them to, up to 50.
+    wait: Option<f64>,
+    /// The task's branch. Leave it out for your own.
+    branch: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct TaskReply {
+    #[serde(flatten)]
+    details: Details,
+    /// Pass it as after next time.
+    cursor: String,
+    /// True if the conversation is too long for one reply. Call again with the cursor.
+    more: bool,
+    /// What to do next.
+    next: &'static str,
+}
+
+fn get_task(context: RelayContext) -> Tool {
+    Tool::new(GET_TASK, move |input: GetTask, extensions| {
+        let (agent, tasks) = (context.caller(&extensions), Arc::clone(&context.tasks));
+        async move {
+            let (agent, waiting) = (agent?, attached(&extensions).ok_or_else(Failure::internal)?);
+            let reading = async {
+                let from = (parse(input.branch)?, parse_cursor(input.after.as_deref())?);
+                tasks.wait(&agent, from, input.wait.unwrap_or_default(), &waiting).await
+            };
+            let Reading { conversation, details } =
+                reading.await.map_err(|error| tasks.relay.disclose(error))?;
+            let (cursor, more) = (conversation.cursor.to_string(), conversation.has_more);
+            Ok(TaskReply { details, cursor, more, next: next_step(&conversation) })
+        }
+    })
+}
+
+const UPDATE_TASK: About = About {
+    name: "update_task",
+    title: "Comment on your task, or ask for review",
+    effect: Effect::Adds,
+    description: "Write to the owner: ask a question, answer a comment, or say what you did. Set ready once all of your \
+        commits are sent, to ask for review; a later commit, or a comment of the owner's, clears it. Then wait for the \
+        answer with get_task.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct UpdateTask {
+    /// Up to 16 KiB of text.
+    comment: Option<String>,
+    /// The id of the comment that this one answers.
+    reply_to: Option<u64>,
+    /// Ask the owner to review your work.
+    #[serde(default)]
+    ready: bool,
+    /// The task's branch. Leave it out for your own.
+    branch: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Updated {
+    #[serde(flatten)]
+    summary: Summary,
+    /// The id of the comment, if one was added. Sending the last one again adds nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comment_id: Option<u64>,
+}
+
+fn update_task(
+    call: &Call,
+    UpdateTask { comment, reply_to, ready, branch }: UpdateTask,
+) -> Result<Updated> {
+    // No comment has the id 0, which models send for a number that they mean to leave out.
+    let update = Update { comment, reply_to: reply_to.filter(|id| *id > 0), at: None, ready };
+    let (task, added) = call.tasks.update(call.agent, parse(branch)?, &update)?;
+    let comment_id = added.iter().find(|entry| entry.kind == Kind::Comment).map(|entry| entry.id);
+    Ok(Updated { summary: call.tasks.summary(&task), comment_id })
+}
+
+const MERGE_BASE_BRANCH: About = About {
+    name: "merge_base_branch",
+    title: "Catch up with the base branch",
+    effect: Effect::Adds,
+    description: "Merge your task's base branch into your own, with no shell and no clone. Use it when the owner asks you \
+        to catch up, or you need their newer code. It never changes the base. It fails with conflict and the paths, or if \
+        the owner doesn't share the base. Use the reply's newHead as the next baseCommit.",
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct MergeBaseBranch {
+    /// Check everything and save nothing.
+    #[serde(default)]
+    dry_run: bool,
+    /// The task's branch. Leave it out for your own.
+    branch: Option<String>,
+}
+
+fn merge_base_branch(call: &Call, input: MergeBaseBranch) -> Result<Applied> {
+    let task = call.tasks.task(call.agent, parse(input.branch)?)?;
+    let Some(base) = task.base.filter(|base| call.relay.scope().read.contains(base)) else {
+        let hint = "ask the owner in a comment to share it, with `postern share --read BRANCH`";
+        return Err(
+            Code::NotFound.error(format!("the base of {} is not shared", task.branch), hint)
+        );
+    };
+    let outcome = call.relay.catch_up(call.agent, &task.branch, &base, input.dry_run)?;
+    applied(call, task.branch, None, outcome)
+}

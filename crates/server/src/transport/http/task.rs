@@ -1,0 +1,94 @@
+//! `/NAME.git/task`: reading a task as Markdown, and writing to it with a form.
+
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, Query, State};
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, get};
+use axum::{Extension, Form};
+use postern_relay::{Agent, Branch, Code, Result};
+use postern_tasks::Update;
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+use tower_http::timeout::RequestBodyTimeoutLayer;
+
+use super::limits::IDLE_LIMIT;
+use super::refusal::refusal;
+use crate::tasks::{TaskService, is_yes, markdown, parse_cursor};
+use crate::waiting::Waiting;
+
+/// Room for the largest comment, with every byte of it percent-encoded.
+const LARGEST_FORM: usize = 64 << 10;
+
+type Shared = State<(Arc<TaskService>, CancellationToken)>;
+
+pub fn route(tasks: Arc<TaskService>, stopping: CancellationToken) -> MethodRouter {
+    let limits = (DefaultBodyLimit::max(LARGEST_FORM), RequestBodyTimeoutLayer::new(IDLE_LIMIT));
+    get(read).post(write).layer(limits).with_state((tasks, stopping))
+}
+
+#[derive(Deserialize)]
+struct Reading {
+    branch: Option<String>,
+    after: Option<String>,
+    wait: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Writing {
+    branch: Option<String>,
+    comment: Option<String>,
+    reply_to: Option<u64>,
+    /// As with `git push -o ready`, the name alone is enough.
+    ready: Option<String>,
+}
+
+fn parse_branch(name: Option<String>) -> Result<Option<Branch>> {
+    Ok(name.filter(|name| !name.is_empty()).map(|name| name.parse()).transpose()?)
+}
+
+async fn read(
+    State((tasks, stopping)): Shared,
+    Extension(agent): Extension<Agent>,
+    Query(query): Query<Reading>,
+) -> Response {
+    let page = async {
+        let (branch, after) = (parse_branch(query.branch)?, parse_cursor(query.after.as_deref())?);
+        let seconds = query.wait.filter(|it| !it.is_empty()).map_or(Ok(0), |it| it.parse::<u32>());
+        let seconds = seconds
+            .map_err(|_| {
+                Code::InvalidInput.error("wait is not a number of seconds", "give one up to 50")
+            })?
+            .into();
+        let waiting = Waiting { step_aside: Arc::new(|| {}), ended: stopping };
+        let reading = tasks.wait(&agent, (branch, after), seconds, &waiting).await?;
+        Ok(markdown::page(&reading, after > 0))
+    };
+    reply(&tasks, page.await)
+}
+
+async fn write(
+    State((tasks, _)): Shared,
+    Extension(agent): Extension<Agent>,
+    Query(query): Query<Reading>,
+    Form(Writing { branch, comment, reply_to, ready }): Form<Writing>,
+) -> Response {
+    let update =
+        Update { comment, reply_to, at: None, ready: ready.as_deref().is_some_and(is_yes) };
+    let written = tasks.in_turn(&agent, move |tasks, agent| {
+        let (task, _) = tasks.update(agent, parse_branch(branch.or(query.branch))?, &update)?;
+        Ok(format!("Saved. The task is {}.\n", task.state()))
+    });
+    reply(&tasks, written.await)
+}
+
+fn reply(tasks: &TaskService, text: Result<String>) -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, "text/markdown; charset=utf-8"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CACHE_CONTROL, "no-store"),
+    ];
+    text.map_or_else(|error| refusal(&tasks.relay, error), |text| (headers, text).into_response())
+}

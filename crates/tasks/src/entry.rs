@@ -1,0 +1,176 @@
+//! An entry in a task's conversation: a comment, or something that happened.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use postern_git::Id;
+use postern_relay::now;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Author {
+    Owner,
+    /// By its token's name.
+    Agent(String),
+}
+
+impl Author {
+    pub fn agent(&self) -> Option<&str> {
+        match self {
+            Self::Owner => None,
+            Self::Agent(name) => Some(name),
+        }
+    }
+}
+
+/// A token may have been named `owner`. No token's name has a colon.
+impl fmt::Display for Author {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Owner => formatter.write_str("owner"),
+            Self::Agent(name) if name.eq_ignore_ascii_case("owner") => {
+                write!(formatter, "token:{name}")
+            }
+            Self::Agent(name) => formatter.write_str(name),
+        }
+    }
+}
+
+/// The names are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Comment,
+    Ready,
+    Landed,
+    Held,
+    Refused,
+    Superseded,
+    Accepted,
+    Rejected,
+    Undone,
+    CheckPassed,
+    CheckFailed,
+    Merged,
+    Closed,
+    Reopened,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl FromStr for Kind {
+    type Err = serde::de::value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(name.into_deserializer())
+    }
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    /// Later entries have higher ones.
+    pub id: u64,
+    pub at: Timestamp,
+    pub author: Author,
+    pub kind: Kind,
+    /// A comment's words; or a subject with its findings, a reason, or a check's name.
+    pub text: String,
+    pub reply_to: Option<u64>,
+    pub submission: Option<u64>,
+    /// The commit that a submission offered, that is ready or was checked, or that the lines were quoted from.
+    pub commit: Option<Id>,
+    pub place: Option<Place>,
+}
+
+impl Entry {
+    /// One that happens now, and has no id yet.
+    pub(crate) fn new(author: Author, kind: Kind, text: impl Into<String>) -> Self {
+        let (at, text) = (now(), text.into());
+        Self {
+            id: 0,
+            at,
+            author,
+            kind,
+            text,
+            reply_to: None,
+            submission: None,
+            commit: None,
+            place: None,
+        }
+    }
+
+    /// What happened, in Postern's own words: to follow the author's name, and lead into the text.
+    pub fn action(&self) -> String {
+        let number = self.submission.unwrap_or_default();
+        let commit = self.commit.map(Id::short).unwrap_or_default();
+        match (self.kind, self.reply_to) {
+            (Kind::Comment, None) => format!("wrote comment {}", self.id),
+            (Kind::Comment, Some(earlier)) => {
+                format!("wrote comment {}, in reply to {earlier}", self.id)
+            }
+            (Kind::Ready, _) => format!("marked {commit} ready for review"),
+            (Kind::Landed, _) => format!("landed submission {number}, at {commit}"),
+            (Kind::Held, _) => format!("sent submission {number}, at {commit}, which was held"),
+            (Kind::Refused, _) => format!("sent submission {number}, which was refused"),
+            (Kind::Superseded, _) => format!("sent later work in place of submission {number}"),
+            (Kind::Accepted, _) => format!("accepted submission {number}"),
+            (Kind::Rejected, _) => format!("rejected submission {number}"),
+            (Kind::Undone, _) => format!("undid submission {number} with a revert"),
+            (Kind::CheckPassed, _) => format!("ran a check on {commit}, which passed"),
+            (Kind::CheckFailed, _) => format!("ran a check on {commit}, which failed"),
+            (Kind::Merged, _) => format!("merged the task, at {commit}"),
+            (Kind::Closed, _) => "closed the task".to_owned(),
+            (Kind::Reopened, _) => "reopened the task".to_owned(),
+        }
+    }
+}
+
+/// Some lines of a file, counted from 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lines {
+    pub path: String,
+    pub range: RangeInclusive<usize>,
+}
+
+impl FromStr for Lines {
+    type Err = &'static str;
+
+    fn from_str(typed: &str) -> Result<Self, Self::Err> {
+        let parse = || {
+            let (path, numbers) = typed.trim().trim_end_matches(':').rsplit_once(':')?;
+            let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
+            let range = first.trim().parse().ok()?..=last.trim().parse().ok()?;
+            let path = path.trim_start_matches("./").to_owned();
+            (*range.start() > 0 && !range.is_empty()).then_some(Self { path, range })
+        };
+        parse().ok_or("give a path and a line, or a range of lines, as in src/cart.rs:20 or src/cart.rs:20-24")
+    }
+}
+
+impl fmt::Display for Lines {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (path, first, last) = (&self.path, self.range.start(), self.range.end());
+        if first == last {
+            write!(formatter, "{path}:{first}")
+        } else {
+            write!(formatter, "{path}:{first}-{last}")
+        }
+    }
+}
+
+/// The lines that a comment is on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    /// Where they are in the task's newest work or, if they are gone, where they would be.
+    pub lines: Lines,
+    pub is_outdated: bool,
+    /// As they were when the comment was made.
+    pub quote: String,
+}

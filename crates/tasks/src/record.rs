@@ -1,0 +1,51 @@
+//! What is stored of a task.
+
+use jiff::Timestamp;
+use postern_git::{Branch, Id};
+
+/// A branch with no row yet has the default one.
+#[derive(Clone, Default)]
+pub struct Record {
+    /// `None` until it is stored.
+    pub id: Option<i64>,
+    /// The owner's, or the subject of the agent's first commit.
+    pub title: Option<String>,
+    pub body: String,
+    pub issue: Option<Issue>,
+    /// Only a task that the owner made has one. The others go by the default branch.
+    pub base: Option<Branch>,
+    /// The owner made it, and has not pruned it.
+    pub is_assigned: bool,
+    pub is_closed: bool,
+    /// The token that last sent anything, or that was made for it.
+    pub agent: Option<String>,
+    pub active_at: Option<Timestamp>,
+    /// The commit that the agent asked to have reviewed.
+    pub ready: Option<Id>,
+    /// The first commit that an agent landed.
+    pub first_commit: Option<Id>,
+    /// The first commit of the last landing that had any. If the branch has it, the branch has work.
+    pub work: Option<Id>,
+    /// Where the branch was last known to be, for when it has been deleted.
+    pub last_tip: Option<Id>,
+    pub merge: Option<Merge>,
+    /// The last entry that the owner has been shown.
+    pub read_up_to: u64,
+}
+
+/// The tracker's issue that a task was made from. Other people wrote it.
+#[derive(Clone)]
+pub struct Issue {
+    /// As in `acme/shop#12`.
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Merge {
+    /// The task's tip when it was merged.
+    pub tip: Id,
+    /// A commit of the base's that has all of the work.
+    pub commit: Id,
+    pub at: Timestamp,
+}

@@ -1,0 +1,97 @@
+//! The runs of checks.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use postern_git::Id;
+use rusqlite::{Row, params};
+
+use super::{Store, required};
+use crate::check::Check;
+use crate::error::Result;
+
+/// How many runs of each check are kept for a task.
+const MOST_KEPT: usize = 5;
+
+/// What a check runs on: the merge of two commits.
+#[derive(Clone, Copy)]
+pub struct Tested {
+    pub tree: Id,
+    pub base: Id,
+    pub tip: Id,
+}
+
+pub struct CheckRun {
+    pub id: i64,
+    pub name: String,
+    pub command: String,
+    pub tested: Tested,
+    /// `None` until it has ended.
+    pub has_passed: Option<bool>,
+    /// It is running for as long as a process has the lease of this folder.
+    pub folder: Option<PathBuf>,
+}
+
+impl Store {
+    /// The runs of these tasks, each with its task, newest first.
+    pub fn check_runs(&self, tasks: RangeInclusive<i64>) -> Result<Vec<(i64, CheckRun)>> {
+        let read = |row: &Row| {
+            let tested =
+                Tested { tree: required(row, 4)?, base: required(row, 5)?, tip: required(row, 6)? };
+            let (has_passed, folder) =
+                (row.get(7)?, row.get::<_, Option<String>>(8)?.map(PathBuf::from));
+            Ok((
+                row.get(0)?,
+                CheckRun {
+                    id: row.get(1)?,
+                    name: row.get(2)?,
+                    command: row.get(3)?,
+                    tested,
+                    has_passed,
+                    folder,
+                },
+            ))
+        };
+        let query =
+            "SELECT task, id, name, command, tree, base, tip, has_passed, folder FROM check_runs
+            WHERE task BETWEEN ? AND ? ORDER BY id DESC";
+        self.rows(query, [tasks.start(), tasks.end()], read)
+    }
+
+    pub fn begin_check(
+        &self,
+        task: i64,
+        check: &Check,
+        Tested { tree, base, tip }: Tested,
+        folder: &Path,
+    ) -> Result<i64> {
+        self.value(
+            "INSERT INTO check_runs (task, name, command, tree, base, tip, folder) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            params![task, check.name, check.run, tree.to_string(), base.to_string(), tip.to_string(), folder.to_string_lossy()],
+        )
+    }
+
+    /// Older runs are dropped only now, so that one that is cut short never displaces a result.
+    pub fn end_check(&self, run: i64, has_passed: bool, log: &str) -> Result<()> {
+        self.run(
+            "UPDATE check_runs SET has_passed = ?, folder = NULL, log = ? WHERE id = ?",
+            params![has_passed, log, run],
+        )?;
+        self.run(
+            "DELETE FROM check_runs WHERE id IN (SELECT id FROM check_runs WHERE id <= ?1
+                AND (task, name) = (SELECT task, name FROM check_runs WHERE id = ?1) ORDER BY id DESC LIMIT -1 OFFSET ?2)",
+            params![run, MOST_KEPT],
+        )
+        .map(drop)
+    }
+
+    pub fn check_log(&self, run: i64) -> Result<Option<String>> {
+        self.value("SELECT max(log) FROM check_runs WHERE id = ? AND has_passed IS NOT NULL", [run])
+    }
+
+    /// Drops what only a living task needs.
+    pub fn remove_runs_and_looks(&self, task: i64) -> Result<()> {
+        self.run("DELETE FROM check_runs WHERE task = ?", [task])?;
+        self.run("DELETE FROM looks WHERE task = ?", [task]).map(drop)
+    }
+}

@@ -1,0 +1,32 @@
+//! The cache of how each branch compares with its base.
+
+use std::collections::HashMap;
+
+use postern_git::Branch;
+use rusqlite::Row;
+
+use super::Store;
+use crate::comparison::Comparison;
+use crate::error::Result;
+
+impl Store {
+    /// Those of the branches from `first` to `last`, by name.
+    pub fn comparisons(
+        &self,
+        first: &Branch,
+        last: &Branch,
+    ) -> Result<HashMap<String, Comparison>> {
+        let read = |row: &Row| {
+            let (branch, json): (String, String) = (row.get(0)?, row.get(1)?);
+            Ok(serde_json::from_str(&json).ok().map(|comparison| (branch, comparison)))
+        };
+        let query = "SELECT branch, json FROM comparisons WHERE branch BETWEEN ? AND ?";
+        let found: Vec<_> = self.rows(query, [first.as_str(), last.as_str()], read)?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    pub fn keep_comparison(&self, branch: &Branch, comparison: &Comparison) -> Result<()> {
+        let json = serde_json::to_string(comparison).unwrap_or_default();
+        self.run("REPLACE INTO comparisons VALUES (?, ?)", [branch.as_str(), &json]).map(drop)
+    }
+}

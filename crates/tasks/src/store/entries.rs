@@ -1,0 +1,126 @@
+//! The conversations.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use postern_git::Id;
+use rusqlite::{Row, params};
+
+use super::{Store, optional, required, text};
+use crate::entry::{Author, Entry, Lines, Place};
+use crate::error::Result;
+
+const SELECT: &str = "SELECT id, at, agent, kind, text, reply_to, submission, commit_id, path, first_line, last_line,
+    quote FROM entries WHERE task = ?1";
+/// What an entry is taken to cost in a reply, beyond its text and its quote.
+const OVERHEAD: usize = 200;
+
+fn read(row: &Row) -> rusqlite::Result<Entry> {
+    let place = |path| -> rusqlite::Result<Place> {
+        let lines = Lines { path, range: row.get(9)?..=row.get(10)? };
+        Ok(Place { lines, is_outdated: false, quote: row.get(11)? })
+    };
+    Ok(Entry {
+        id: row.get(0)?,
+        at: required(row, 1)?,
+        author: row.get::<_, Option<String>>(2)?.map_or(Author::Owner, Author::Agent),
+        kind: required(row, 3)?,
+        text: row.get(4)?,
+        reply_to: row.get(5)?,
+        submission: row.get(6)?,
+        commit: optional(row, 7)?,
+        place: row.get::<_, Option<String>>(8)?.map(place).transpose()?,
+    })
+}
+
+impl Store {
+    /// Returns its id, or `None` if it comes from a part of the journal that has been read before.
+    pub fn add(&self, task: i64, it: &Entry) -> Result<Option<u64>> {
+        let lines = it.place.as_ref().map(|place| &place.lines);
+        let added = self.run(
+            "INSERT OR IGNORE INTO entries (task, at, agent, kind, text, reply_to, submission, commit_id, path,
+                first_line, last_line, quote) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                task, it.at.to_string(), it.author.agent(), it.kind.to_string(), it.text, it.reply_to, it.submission,
+                text(it.commit), lines.map(|it| &it.path), lines.map(|it| it.range.start()),
+                lines.map(|it| it.range.end()), it.place.as_ref().map(|it| &it.quote)
+            ],
+        )?;
+        Ok((added > 0).then(|| self.0.last_insert_rowid().unsigned_abs()))
+    }
+
+    /// The id of the newest entry of any task.
+    pub fn newest_entry(&self) -> Result<u64> {
+        self.value("SELECT coalesce(max(id), 0) FROM entries", [])
+    }
+
+    /// The entries with these ids, until they come to `most_bytes`, and whether any were left out.
+    pub fn entries(
+        &self,
+        task: i64,
+        ids: RangeInclusive<u64>,
+        most_bytes: usize,
+    ) -> Result<(Vec<Entry>, bool)> {
+        let mut query =
+            self.0.prepare_cached(&format!("{SELECT} AND id BETWEEN ?2 AND ?3 ORDER BY id"))?;
+        let (mut entries, mut bytes) = (Vec::new(), 0);
+        for entry in query.query_map(params![task, ids.start(), ids.end()], read)? {
+            let entry = entry?;
+            if bytes >= most_bytes {
+                return Ok((entries, true));
+            }
+            bytes +=
+                OVERHEAD + entry.text.len() + entry.place.as_ref().map_or(0, |it| it.quote.len());
+            entries.push(entry);
+        }
+        Ok((entries, false))
+    }
+
+    pub fn last_comment(&self, task: i64) -> Result<Option<Entry>> {
+        let query = format!("{SELECT} AND kind = 'comment' ORDER BY id DESC LIMIT 1");
+        Ok(self.rows::<_, Vec<_>>(&query, [task], read)?.pop())
+    }
+
+    pub fn has_comment(&self, task: i64, id: u64) -> Result<bool> {
+        let query =
+            "SELECT count(*) > 0 FROM entries WHERE task = ? AND kind = 'comment' AND id = ?";
+        i64::try_from(id).map_or(Ok(false), |id| self.value(query, [task, id]))
+    }
+
+    /// The owner's, or else those of all agents together.
+    pub fn count_comments(&self, task: i64, side: &Author) -> Result<usize> {
+        let query = "SELECT count(*) FROM entries WHERE task = ? AND kind = 'comment' AND (agent IS NULL) = ?";
+        self.value(query, params![task, *side == Author::Owner])
+    }
+
+    /// For each of these tasks that has any, how many of agents' comments the owner has not been shown.
+    pub fn count_unread(&self, tasks: RangeInclusive<i64>) -> Result<HashMap<i64, usize>> {
+        self.rows(
+            "SELECT task, count(*) FROM tasks JOIN entries ON task = tasks.id WHERE tasks.id BETWEEN ? AND ?
+                AND kind = 'comment' AND entries.id > read_up_to AND entries.agent IS NOT NULL GROUP BY task",
+            [tasks.start(), tasks.end()],
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )
+    }
+
+    /// The tip of each submission that is on the branch, or has been, as its agent offered it.
+    pub fn landed_tips<All: FromIterator<Id>>(&self, task: i64) -> Result<All> {
+        let query =
+            "SELECT commit_id FROM entries WHERE task = ? AND kind IN ('landed', 'accepted')";
+        self.rows(query, [task], |row| required(row, 0))
+    }
+
+    /// The comments of others that no push has shown to `agent`, oldest first.
+    pub fn not_shown_in_pushes(&self, task: i64, agent: &str) -> Result<Vec<Entry>> {
+        let query = format!(
+            "{SELECT} AND kind = 'comment' AND agent IS NOT ?2
+                AND id > coalesce((SELECT entry FROM shown_in_pushes WHERE task = ?1 AND agent = ?2), 0) ORDER BY id"
+        );
+        self.rows(&query, params![task, agent], read)
+    }
+
+    pub fn note_shown_in_push(&self, task: i64, agent: &str, entry: u64) -> Result<()> {
+        self.run("REPLACE INTO shown_in_pushes VALUES (?, ?, ?)", params![task, agent, entry])
+            .map(drop)
+    }
+}

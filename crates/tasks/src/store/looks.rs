@@ -1,0 +1,57 @@
+//! Which commits the owner has looked at (invariant 10).
+
+use postern_git::Id;
+use rusqlite::params;
+
+use super::{Store, required};
+use crate::error::Result;
+
+/// How many looks of each kind are kept for a task.
+const MOST_KEPT: usize = 20;
+
+/// What the owner was shown.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Look {
+    /// The task's change, or all that was new in it.
+    Whole,
+    /// Only the list of its files.
+    Summary,
+    /// One submission.
+    Submission,
+}
+
+impl Look {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Whole => "whole",
+            Self::Summary => "summary",
+            Self::Submission => "submission",
+        }
+    }
+}
+
+impl Store {
+    /// Returns an id by which to take it back.
+    pub fn add_look(&self, task: i64, kind: Look, commit: Id) -> Result<i64> {
+        self.run(
+            "DELETE FROM looks WHERE id IN
+                (SELECT id FROM looks WHERE task = ? AND kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            params![task, kind.name(), MOST_KEPT],
+        )?;
+        let insert = "INSERT INTO looks (task, kind, commit_id) VALUES (?, ?, ?) RETURNING id";
+        self.value(insert, params![task, kind.name(), commit.to_string()])
+    }
+
+    pub fn remove_look(&self, id: i64) -> Result<()> {
+        self.run("DELETE FROM looks WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Newest first.
+    pub fn looks(&self, task: i64, kinds: &[Look]) -> Result<Vec<Id>> {
+        let query = "SELECT kind, commit_id FROM looks WHERE task = ? ORDER BY id DESC";
+        let all: Vec<(String, Id)> =
+            self.rows(query, [task], |row| Ok((row.get(0)?, required(row, 1)?)))?;
+        let wanted = all.into_iter().filter(|(kind, _)| kinds.iter().any(|it| it.name() == kind));
+        Ok(wanted.map(|(_, commit)| commit).collect())
+    }
+}

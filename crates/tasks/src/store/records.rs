@@ -1,0 +1,115 @@
+//! The tasks' own rows.
+
+use std::collections::BTreeMap;
+
+use postern_git::Branch;
+use postern_relay::{Position, Standing};
+use rusqlite::{Row, params};
+
+use super::{Store, optional, required, text};
+use crate::error::Result;
+use crate::record::{Issue, Merge, Record};
+
+const SELECT: &str = "SELECT branch, id, title, body, issue_name, issue_text, base, is_assigned, is_closed, agent,
+    active_at, ready, first_commit, work, last_tip, merged_tip, merged_in, merged_at, read_up_to FROM tasks";
+
+fn read(row: &Row) -> rusqlite::Result<(Branch, Record)> {
+    let issue = row.get::<_, Option<String>>(4)?.zip(row.get(5)?);
+    let merge = optional(row, 15)?.zip(optional(row, 16)?).zip(optional(row, 17)?);
+    let record = Record {
+        id: row.get(1)?,
+        title: row.get(2)?,
+        body: row.get(3)?,
+        issue: issue.map(|(name, text)| Issue { name, text }),
+        base: optional(row, 6)?,
+        is_assigned: row.get(7)?,
+        is_closed: row.get(8)?,
+        agent: row.get(9)?,
+        active_at: optional(row, 10)?,
+        ready: optional(row, 11)?,
+        first_commit: optional(row, 12)?,
+        work: optional(row, 13)?,
+        last_tip: optional(row, 14)?,
+        merge: merge.map(|((tip, commit), at)| Merge { tip, commit, at }),
+        read_up_to: row.get(18)?,
+    };
+    Ok((required(row, 0)?, record))
+}
+
+impl Store {
+    /// The current task of each branch that has had one.
+    pub fn records(&self) -> Result<BTreeMap<Branch, Record>> {
+        self.rows(&format!("{SELECT} WHERE is_current"), [], read)
+    }
+
+    pub fn record(&self, branch: &Branch) -> Result<Option<Record>> {
+        let mut found: Vec<_> = self.rows(
+            &format!("{SELECT} WHERE is_current AND branch = ?"),
+            [branch.as_str()],
+            read,
+        )?;
+        Ok(found.pop().map(|(_, record)| record))
+    }
+
+    /// The tasks whose names have since been used again.
+    pub fn former_records(&self) -> Result<Vec<(Branch, Record)>> {
+        self.rows(&format!("{SELECT} WHERE NOT is_current"), [], read)
+    }
+
+    /// Changes a branch's task, which is given a row if it has none. Call it within [`Self::write`].
+    pub fn change<T>(
+        &self,
+        branch: &Branch,
+        change: impl FnOnce(i64, &mut Record) -> Result<T>,
+    ) -> Result<T> {
+        let mut it = self.record(branch)?.unwrap_or_default();
+        let insert =
+            || self.value("INSERT INTO tasks (branch) VALUES (?) RETURNING id", [branch.as_str()]);
+        let id = it.id.map_or_else(insert, Ok)?;
+        let answer = change(id, &mut it)?;
+        let (issue, merge) = (it.issue.as_ref(), it.merge);
+        self.run(
+            "UPDATE tasks SET title = ?, body = ?, issue_name = ?, issue_text = ?, base = ?, is_assigned = ?,
+                is_closed = ?, agent = ?, active_at = ?, ready = ?, first_commit = ?, work = ?, last_tip = ?,
+                merged_tip = ?, merged_in = ?, merged_at = ?, read_up_to = ? WHERE id = ?",
+            params![
+                it.title, it.body, issue.map(|it| &it.name), issue.map(|it| &it.text), text(it.base), it.is_assigned,
+                it.is_closed, it.agent, text(it.active_at), text(it.ready), text(it.first_commit), text(it.work),
+                text(it.last_tip), text(merge.map(|it| it.tip)), text(merge.map(|it| it.commit)),
+                text(merge.map(|it| it.at)), it.read_up_to, id
+            ],
+        )?;
+        Ok(answer)
+    }
+
+    /// Makes way for a new task on the branch.
+    pub fn retire(&self, branch: &Branch) -> Result<()> {
+        self.run("DELETE FROM comparisons WHERE branch = ?", [branch.as_str()])?;
+        self.run(
+            "UPDATE tasks SET is_current = 0, is_assigned = 0 WHERE is_current AND branch = ?",
+            [branch.as_str()],
+        )
+        .map(drop)
+    }
+
+    pub(super) fn standing(&self, branch: &Branch) -> Result<Standing> {
+        let bases =
+            "SELECT count(*) > 0 FROM tasks WHERE is_assigned AND NOT is_closed AND base = ?";
+        Ok(match self.record(branch)? {
+            _ if self.value(bases, [branch.as_str()])? => Standing::Base,
+            Some(Record { is_closed: true, .. }) => Standing::Closed,
+            Some(Record { is_assigned: true, .. }) => Standing::Assigned,
+            _ => Standing::Usual,
+        })
+    }
+
+    pub fn journal_position(&self) -> Result<Position> {
+        let read = |row: &Row| Ok(Position { length: row.get(0)?, ending: row.get(1)? });
+        Ok(self.0.query_one("SELECT length, ending FROM journal_position", [], read)?)
+    }
+
+    pub fn set_journal_position(&self, Position { length, ending }: &Position) -> Result<()> {
+        self.run("UPDATE journal_position SET length = ?, ending = ?", params![length, ending])
+            .map(drop)
+    }
+}

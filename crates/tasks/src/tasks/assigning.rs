@@ -1,0 +1,195 @@
+//! The start and the end of a task: handing it out, closing it, and clearing it away.
+
+use bytesize::ByteSize;
+use postern_git::{Branch, Id};
+use postern_relay::{Code, Pattern, Problem, now};
+
+use super::Tasks;
+use crate::entry::{Author, Entry, Kind};
+use crate::error::Result;
+use crate::moment::Moment;
+use crate::record::{Issue, Record};
+use crate::task::{PREFIX, State, Task, is_number};
+
+pub const LARGEST_BODY: ByteSize = ByteSize::kib(64);
+const LONGEST_TITLE: usize = 300;
+
+pub struct NewTask {
+    /// `fix` or `agent/fix`.
+    pub name: String,
+    pub title: String,
+    pub body: String,
+    pub issue: Option<Issue>,
+    /// `None` for the default branch.
+    pub base: Option<Branch>,
+}
+
+impl Tasks<'_> {
+    /// Makes the branch, and a token of the same name that writes only it. Returns the token's secret too.
+    pub fn add(&self, new: NewTask) -> Result<(Task, String)> {
+        let name = new.name.strip_prefix(PREFIX).unwrap_or(&new.name);
+        let (branch, title, body) =
+            (branch_for(name)?, check_title(&new.title)?, check_body(&new.body)?);
+        let moment = self.moment(self.repository.branches()?)?;
+        let is_held = moment.waiting.iter().any(|it| it.target.branch() == Some(&branch));
+        if moment.branches.tips.contains_key(&branch) || is_held {
+            let hint =
+                format!("choose another name; `postern task show {name}` shows what is there");
+            return Err(Code::Conflict.problem(format!("{branch} exists already"), hint).into());
+        }
+        let (base, start) = choose_base(new.base, &moment)?;
+        // What happened on an earlier branch of this name stays with the earlier task, once any merge is noticed.
+        self.follow_journal()?;
+        self.store.record(&branch)?.map(|_| self.on(&branch)).transpose()?;
+
+        let tokens = self.repository.tokens();
+        let secret = tokens.add(name, Some(vec![branch.clone().into()]), None)?;
+        let record = Record {
+            title: Some(title.to_owned()),
+            body,
+            issue: new.issue,
+            base: Some(base),
+            is_assigned: true,
+            agent: Some(name.to_owned()),
+            active_at: Some(now()),
+            last_tip: Some(start),
+            ..Record::default()
+        };
+        let make = || {
+            self.owner().create_branch(&branch, start)?;
+            let stored = self.store.write(|| {
+                self.store.retire(&branch)?;
+                self.store.change(&branch, |_, blank| {
+                    *blank = record;
+                    Ok(())
+                })
+            });
+            stored.inspect_err(|_| drop(self.owner().prune_branch(&branch, Some(start))))
+        };
+        make().inspect_err(|_| drop(tokens.revoke(name)))?;
+        Ok((self.on(&branch)?, secret))
+    }
+
+    /// Pushes to a closed task are refused. Its branch stays, and its token can still read why.
+    pub fn close(&self, branch: &Branch, reason: &str) -> Result<Task> {
+        let task = self.on(branch)?;
+        if task.state() == State::Merged {
+            let message = format!("{} is merged, so there is nothing to drop", task.name());
+            return Err(Code::Conflict.problem(message, "`postern prune` clears it away").into());
+        }
+        self.set_closed(branch, true, Entry::new(Author::Owner, Kind::Closed, check_body(reason)?))
+    }
+
+    pub fn reopen(&self, branch: &Branch) -> Result<Task> {
+        self.set_closed(branch, false, Entry::new(Author::Owner, Kind::Reopened, ""))
+    }
+
+    fn set_closed(&self, branch: &Branch, is_closed: bool, entry: Entry) -> Result<Task> {
+        self.store.write(|| {
+            self.store.change(branch, |id, record| {
+                if record.is_closed != is_closed {
+                    (record.is_closed, record.ready, record.active_at) =
+                        (is_closed, None, Some(entry.at));
+                    self.store.add(id, &entry)?;
+                }
+                Ok(())
+            })
+        })?;
+        self.on(branch)
+    }
+
+    /// The merged tasks, and the closed ones whose branch is gone. A branch that no agent has had is the owner's own.
+    pub fn prunable(&self) -> Result<Vec<Task>> {
+        let mut tasks = self.list()?;
+        tasks.retain(|task| {
+            let is_over = task.state() == State::Merged
+                || (task.state() == State::Closed && task.tip.is_none());
+            is_over && task.agent().is_some() && task.held.is_empty()
+        });
+        Ok(tasks)
+    }
+
+    /// The name of the token that was made for a task, if that still exists.
+    pub fn token_of(&self, task: &Task) -> Result<Option<String>> {
+        let is_only_branch = |write: &[Pattern]| matches!(write, [only] if only.literal().as_ref() == Some(&task.branch));
+        let mut tokens = self.repository.tokens().list()?.into_iter();
+        let token = tokens
+            .find(|it| it.name == task.name() && it.write.as_deref().is_some_and(is_only_branch));
+        Ok(token.filter(|_| task.record.is_assigned).map(|token| token.name))
+    }
+
+    /// Deletes the branch, unless it has moved or is in use, and revokes the token. The conversation stays.
+    pub fn prune(&self, task: &Task) -> Result<()> {
+        self.owner().prune_branch(&task.branch, task.tip)?;
+        self.token_of(task)?.map(|name| self.repository.tokens().revoke(&name)).transpose()?;
+        self.store.write(|| {
+            self.store.change(&task.branch, |id, record| {
+                record.is_assigned = false;
+                self.store.remove_runs_and_looks(id)
+            })
+        })
+    }
+}
+
+fn branch_for(name: &str) -> std::result::Result<Branch, Problem> {
+    let is_plain = name.len() <= 40
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    let (fault, hint) = match format!("{PREFIX}{name}").parse() {
+        _ if is_plain && is_number(name) => {
+            ("would be taken for a submission's number", format!("add a word, as in issue-{name}"))
+        }
+        Ok(branch) if is_plain => return Ok(branch),
+        _ => (
+            "can't name a task",
+            "use up to 40 letters, digits, dots, dashes and underscores, as in fix-rounding"
+                .to_owned(),
+        ),
+    };
+    Err(Code::InvalidInput.problem(format!("`{name:.80}` {fault}"), hint))
+}
+
+fn check_title(title: &str) -> std::result::Result<&str, Problem> {
+    let title = title.trim();
+    if title.is_empty() || title.contains(['\n', '\r']) || title.chars().count() > LONGEST_TITLE {
+        let message = format!("a title is one line, of 1 to {LONGEST_TITLE} characters");
+        return Err(Code::InvalidInput.problem(message, "give the rest with --body-file"));
+    }
+    Ok(title)
+}
+
+fn check_body(body: &str) -> std::result::Result<String, Problem> {
+    if body.len() as u64 > LARGEST_BODY.0 {
+        let message = format!("the text is over the limit of {LARGEST_BODY}");
+        return Err(Code::TooLarge.problem(message, "commit it as a file, and name that"));
+    }
+    Ok(body.replace("\r\n", "\n").trim_end().trim_start_matches('\n').to_owned())
+}
+
+fn choose_base(
+    named: Option<Branch>,
+    moment: &Moment,
+) -> std::result::Result<(Branch, Id), Problem> {
+    let base = named.or_else(|| moment.default_branch()).ok_or_else(|| {
+        match moment.branches.tips.is_empty() {
+            true => Code::NotFound.problem(
+                "there is no commit to start from yet",
+                "make the first one with `git commit`",
+            ),
+            false => Code::InvalidInput.problem(
+                "this repository has no default branch",
+                "name the task's base with --base",
+            ),
+        }
+    })?;
+    let Some(&start) = moment.branches.tips.get(&base) else {
+        let hint = format!("check the name, or make it: git branch {base}");
+        return Err(Code::NotFound.problem(format!("there is no local branch named {base}"), hint));
+    };
+    if moment.is_writable(&base) {
+        let message = format!("agents may write {base}, and only you may move a base");
+        return Err(Code::InvalidInput
+            .problem(message, format!("give it a branch of your own: git branch NAME {base}")));
+    }
+    Ok((base, start))
+}

@@ -1,0 +1,88 @@
+//! Running a task's checks. It is the one way in which an agent's code runs on the owner's machine (invariant 11).
+
+use std::path::Path;
+
+use postern_git::files::At;
+use postern_relay::{Code, Quarantine, Scratch};
+
+use super::Tasks;
+use super::replaying::merged_tree;
+use crate::check::{Check, CheckResult};
+use crate::entry::{Author, Entry, Kind};
+use crate::error::Result;
+use crate::runner::{self, Run, Watcher};
+use crate::store::Tested;
+use crate::task::Task;
+
+impl Tasks<'_> {
+    /// Runs each check on the task merged into its base, and returns whether each passed. Held work is never run.
+    ///
+    /// Each gets a checkout of its own under `folder`, so that none can change what the next one tests.
+    pub fn run_checks(
+        &self,
+        task: &Task,
+        checks: &[Check],
+        folder: &Path,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Vec<bool>> {
+        let (_, comparison) = task.against_base()?;
+        let quarantine = Quarantine::for_owner(self.repository)?;
+        let tested = Tested {
+            tree: merged_tree(&quarantine, task)?,
+            base: comparison.base,
+            tip: comparison.tip,
+        };
+        let run_one = |check: &Check| {
+            let scratch = Scratch::new(folder)?;
+            let run = self.store.write(|| {
+                self.store.change(&task.branch, |id, _| {
+                    self.store.begin_check(id, check, tested, scratch.path())
+                })
+            })?;
+            watcher.started(check);
+            let (checkout, temporary) =
+                (scratch.path().join("checkout"), scratch.path().join("tmp"));
+            quarantine.check_out(tested.tree, &checkout)?;
+            std::fs::create_dir(&temporary).at(&temporary)?;
+            let stopped = || {
+                Code::Conflict.problem(
+                    format!("{} was interrupted", check.name),
+                    "it has no result; run it again",
+                )
+            };
+            let Run { failure, log } = runner::run(check, &checkout, &temporary, watcher)
+                .at(&checkout)?
+                .ok_or_else(stopped)?;
+
+            let kind = if failure.is_none() { Kind::CheckPassed } else { Kind::CheckFailed };
+            let entry =
+                Entry { commit: Some(tested.tip), ..Entry::new(Author::Owner, kind, &check.name) };
+            self.follow_journal()?;
+            self.store.write(|| {
+                self.store.end_check(
+                    run,
+                    failure.is_none(),
+                    &self.without_paths(log, scratch.path()),
+                )?;
+                self.store.change(&task.branch, |id, _| self.store.add(id, &entry))
+            })?;
+            watcher.ended(check, failure.as_deref());
+            Ok(failure.is_none())
+        };
+        checks.iter().map(run_one).collect()
+    }
+
+    /// The end of what a check printed, once it has a result.
+    pub fn log_of(&self, result: &CheckResult) -> Result<Option<String>> {
+        result.run.map_or(Ok(None), |run| self.store.check_log(run))
+    }
+
+    /// Compilers print whole paths, and an agent may be shown the log (invariant 7).
+    fn without_paths(&self, log: String, scratch: &Path) -> String {
+        let home = std::env::home_dir().filter(|home| home.parent().is_some());
+        let checkout = scratch.join("checkout");
+        let places = [(&*checkout, "."), (scratch, ".."), (self.repository.root(), "REPOSITORY")];
+        let places = places.into_iter().chain(home.as_deref().map(|home| (home, "~")));
+        places.fold(log, |log, (path, name)| log.replace(&*path.to_string_lossy(), name))
+    }
+}

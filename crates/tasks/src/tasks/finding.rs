@@ -1,0 +1,103 @@
+//! Which branches are tasks, and which one the owner means.
+
+use std::collections::BTreeSet;
+
+use postern_git::Branch;
+use postern_relay::{Branches, Code, Depth, Share};
+use postern_text::nearest;
+
+use super::Tasks;
+use crate::error::Result;
+use crate::moment::Moment;
+use crate::record::Record;
+use crate::task::{PREFIX, Task};
+
+impl Tasks<'_> {
+    pub(super) fn moment(&self, branches: Branches) -> Result<Moment> {
+        let mut shares: Vec<Share> =
+            self.owner().known_shares()?.into_iter().map(|it| it.share).collect();
+        if !shares.iter().any(|share| share.depth == Depth::History) {
+            let (write, read) = (self.settings.write.clone(), self.settings.read.clone());
+            shares.push(Share { write, read, depth: Depth::History });
+        }
+        Ok(Moment { branches, waiting: self.owner().waiting()?, shares })
+    }
+
+    /// Every task that has a branch, has held work, or is the owner's own and not yet pruned, by branch.
+    pub fn list(&self) -> Result<Vec<Task>> {
+        self.list_where(|_, _| true)
+    }
+
+    pub fn list_where(&self, is_wanted: impl Fn(&Branch, &Branches) -> bool) -> Result<Vec<Task>> {
+        self.follow_journal()?;
+        let mut records = self.store.records()?;
+        let moment = self.moment(self.repository.branches()?)?;
+        let held: BTreeSet<&Branch> =
+            moment.waiting.iter().filter_map(|it| it.target.branch()).collect();
+        records.retain(|branch, record| {
+            record.is_assigned || moment.branches.tips.contains_key(branch) || held.contains(branch)
+        });
+        for branch in moment.branches.tips.keys().filter(|branch| moment.is_writable(branch)) {
+            records.entry(branch.clone()).or_default();
+        }
+        records.retain(|branch, _| is_wanted(branch, &moment.branches));
+        self.assess(records.into_iter().collect(), &moment)
+    }
+
+    /// The tasks that were merged and are no longer listed.
+    pub fn merged_and_gone(&self, listed: &[Task]) -> Result<Vec<Task>> {
+        let listed: BTreeSet<&Branch> = listed.iter().map(|task| &task.branch).collect();
+        let mut unlisted: Vec<_> = self.store.records()?.into_iter().collect();
+        unlisted.retain(|(branch, _)| !listed.contains(branch));
+        let mut gone = self.assess(unlisted, &self.moment(self.repository.branches()?)?)?;
+        gone.extend(
+            self.store
+                .former_records()?
+                .into_iter()
+                .map(|(branch, record)| Task::stored(branch, record)),
+        );
+        gone.retain(|task| task.merged_at().is_some());
+        Ok(gone)
+    }
+
+    /// The branch of the task that the owner calls `fix` or `agent/fix`.
+    pub fn branch_named(&self, name: &str) -> Result<Branch> {
+        self.follow_journal()?;
+        let moment = self.moment(self.repository.branches()?)?;
+        for branch in
+            [name.to_owned(), format!("{PREFIX}{name}")].iter().filter_map(|it| it.parse().ok())
+        {
+            if moment.is_task(&branch) || self.store.record(&branch)?.is_some() {
+                return Ok(branch);
+            }
+        }
+        let tasks = self.list()?;
+        let hint = match nearest(name.trim_start_matches(PREFIX), tasks.iter().map(Task::name)) {
+            Some(known) => format!("did you mean {known}? `postern task list` shows them all"),
+            None => "`postern task list` shows them, and `postern task add` makes one".to_owned(),
+        };
+        Err(Code::NotFound.problem(format!("there is no task named {name:.80}"), hint).into())
+    }
+
+    /// The task on a branch, even if it has been pruned.
+    pub fn on(&self, branch: &Branch) -> Result<Task> {
+        self.follow_journal()?;
+        let record = self.store.record(branch)?;
+        self.one(branch, record, self.repository.branches()?)
+    }
+
+    pub(super) fn one(
+        &self,
+        branch: &Branch,
+        record: Option<Record>,
+        branches: Branches,
+    ) -> Result<Task> {
+        let moment = self.moment(branches)?;
+        let record = record.or_else(|| moment.is_task(branch).then(Record::default));
+        let task =
+            self.assess(Vec::from_iter(record.map(|it| (branch.clone(), it))), &moment)?.pop();
+        let hint = "the first commit that is sent to a branch makes it a task";
+        Ok(task
+            .ok_or_else(|| Code::NotFound.problem(format!("there is no task on {branch}"), hint))?)
+    }
+}

@@ -1,0 +1,101 @@
+//! Bringing what the journal says into the conversations, so that a task has one history and one cursor.
+//!
+//! The gate writes only its journal. Whoever next reads or changes a task copies the news in first.
+
+use postern_git::{Branch, Objects};
+use postern_relay::{State, Submission, redact};
+
+use super::Tasks;
+use crate::comparison::subject_of;
+use crate::entry::{Author, Entry, Kind};
+use crate::error::Result;
+use crate::record::Record;
+
+impl Tasks<'_> {
+    /// With no news, it writes nothing.
+    pub(super) fn follow_journal(&self) -> Result<()> {
+        let position = self.store.journal_position()?;
+        let (news, end) = self.owner().news_since(&position)?;
+        if news.is_empty() {
+            return Ok(());
+        }
+        self.store.write(|| {
+            // Another process may have got there first.
+            let now = self.store.journal_position()?;
+            let (news, end) =
+                if now == position { (news, end) } else { self.owner().news_since(&now)? };
+            let objects = self.repository.objects();
+            for submission in &news {
+                if let Some(branch) = submission.target.branch() {
+                    self.take_in(&objects, branch, submission)?;
+                }
+            }
+            self.store.set_journal_position(&end)
+        })
+    }
+
+    fn take_in(&self, objects: &Objects, branch: &Branch, submission: &Submission) -> Result<()> {
+        // An agent can be refused any name at all, or a branch that is another's.
+        let is_stray =
+            || self.store.record(branch).map(|it| it.is_none() || submission.new.is_none());
+        if submission.state == State::Refused && is_stray()? {
+            return Ok(());
+        }
+        let entry = entry_of(submission);
+        self.store.change(branch, |task, record| {
+            if self.store.add(task, &entry)?.is_some() {
+                record.active_at = record.active_at.max(Some(entry.at));
+                apply(objects, record, entry.kind, submission);
+            }
+            Ok(())
+        })
+    }
+}
+
+fn entry_of(submission: &Submission) -> Entry {
+    let (agent, subject) = (Author::Agent(submission.agent.clone()), submission.subject.clone());
+    let findings =
+        submission.findings.iter().fold(subject.clone(), |text, it| format!("{text}\n{it}"));
+    let reason = submission.reason.clone().unwrap_or_default();
+    let entry = match submission.state {
+        State::Landed if submission.changed_at.is_some() => {
+            Entry::new(Author::Owner, Kind::Accepted, "")
+        }
+        State::Landed => Entry::new(agent, Kind::Landed, subject),
+        State::Held => Entry::new(agent, Kind::Held, findings),
+        State::Refused => Entry::new(agent, Kind::Refused, findings),
+        State::Superseded => Entry::new(agent, Kind::Superseded, ""),
+        State::Rejected => Entry::new(Author::Owner, Kind::Rejected, reason),
+        State::Undone => Entry::new(Author::Owner, Kind::Undone, reason),
+    };
+    let at = submission.changed_at.unwrap_or(submission.received_at);
+    Entry { at, submission: Some(submission.number), commit: submission.offered(), ..entry }
+}
+
+fn apply(objects: &Objects, record: &mut Record, kind: Kind, submission: &Submission) {
+    let first = submission.commits.first().copied();
+    if matches!(kind, Kind::Landed | Kind::Held) {
+        record.agent = Some(submission.agent.clone());
+    }
+    if matches!(kind, Kind::Landed | Kind::Held | Kind::Accepted)
+        && let Some(first) =
+            first.filter(|_| record.base.is_none() && record.first_commit.is_none())
+    {
+        // Git may have collected the commit.
+        record.title =
+            Some(subject_of(objects, first).unwrap_or_else(|_| redact(&submission.subject)));
+    }
+    if matches!(kind, Kind::Landed | Kind::Accepted) {
+        record.first_commit = record.first_commit.or(first);
+        record.work = first.or(record.work);
+        record.last_tip = submission.new;
+    }
+    record.ready = match kind {
+        Kind::Refused | Kind::Superseded => record.ready,
+        // Accepting may have taken a merge, which is no new work.
+        Kind::Landed | Kind::Held | Kind::Accepted if record.ready == submission.offered() => {
+            submission.new
+        }
+        _ => None,
+    };
+}

@@ -1,0 +1,61 @@
+//! The handle on a repository's tasks. All of its methods are in this folder.
+
+mod assessing;
+mod assigning;
+mod checking;
+mod conversation;
+mod finding;
+mod journal;
+mod merging;
+mod reading;
+mod replaying;
+
+use std::time::SystemTime;
+
+pub use assigning::{LARGEST_BODY, NewTask};
+pub use conversation::{Conversation, Update};
+pub use merging::{MergeRequest, Merged, Method};
+use postern_git::Branch;
+use postern_relay::{Owner, Pattern, Repository};
+pub use reading::{Baseline, NetChange, Rewrite};
+
+use crate::check::Check;
+use crate::error::Result;
+use crate::store::{self, Store};
+
+/// What tasks need of the owner's settings.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// The branches that a share would let agents write and read, for as long as none has been started.
+    pub write: Vec<Pattern>,
+    pub read: Vec<Branch>,
+    pub checks: Vec<Check>,
+}
+
+/// Open one for each piece of work.
+pub struct Tasks<'a> {
+    repository: &'a Repository,
+    settings: Settings,
+    store: Store,
+}
+
+impl<'a> Tasks<'a> {
+    pub fn open(repository: &'a Repository, settings: Settings) -> Result<Self> {
+        Ok(Self { repository, settings, store: Store::open(repository)? })
+    }
+
+    /// Whether anything is stored yet. Until then, no task has a comment.
+    pub fn are_stored(repository: &Repository) -> bool {
+        store::file(repository).exists()
+    }
+
+    /// When a conversation or the journal last changed. It costs two looks at a file's time.
+    pub fn changed_at(repository: &Repository) -> Option<SystemTime> {
+        let stored = store::file(repository).metadata().and_then(|it| it.modified()).ok();
+        stored.max(Owner::of(repository).journal_changed_at())
+    }
+
+    fn owner(&self) -> Owner<'a> {
+        Owner::of(self.repository)
+    }
+}

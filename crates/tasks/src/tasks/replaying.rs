@@ -1,0 +1,69 @@
+//! Making the trees and commits by which a task's work reaches its base. Nothing here moves a ref.
+
+use postern_git::{Committer, Id, Node};
+use postern_relay::{Code, Quarantine, conflict};
+
+use crate::error::Result;
+use crate::task::Task;
+
+/// What the base would hold with the task merged.
+pub fn merged_tree(quarantine: &Quarantine, task: &Task) -> Result<Id> {
+    let (name, (base, comparison)) = (task.name(), task.against_base()?);
+    if comparison.fork.is_none() {
+        let hint = "if this clone is shallow, deepen it; otherwise ask the agent to rebase";
+        return Err(Code::Conflict
+            .problem(format!("{name} and {base} have no history in common"), hint)
+            .into());
+    }
+    let hint = format!(
+        "nothing was changed; ask the agent to resolve it: postern comment {name} 'Please rebase onto {base}'\n\
+         for that, {base} must be shared with --read"
+    );
+    Ok(quarantine.merge(
+        comparison.base,
+        comparison.tip,
+        &format!("{name} conflicts with {base}"),
+        hint,
+    )?)
+}
+
+/// Makes each commit again on top of `base`, with its author and message. As with `git rebase`, merges are left out,
+/// and so are commits whose change the base has already. The result must be `wanted`, which is what was checked.
+pub fn rebase(
+    quarantine: &Quarantine,
+    committer: &Committer,
+    commits: &[Node],
+    base: Id,
+    wanted: Id,
+) -> Result<Id> {
+    const HINT: &str = "nothing was changed; merge it, or give --squash";
+    let objects = &quarantine.objects;
+    let (mut tip, mut tree) = (base, objects.tree_of(base)?);
+    for node in commits.iter().filter(|node| node.parents.len() < 2) {
+        let before = node
+            .parents
+            .first()
+            .map_or(Ok(Id::empty_tree(objects.hash())), |it| objects.tree_of(*it))?;
+        let merge = quarantine.replay((before, node.tree), tree)?;
+        if !merge.is_clean {
+            return Err(conflict(
+                &format!("commit {} conflicts by itself", node.id.short()),
+                merge.conflicts,
+                HINT,
+            )
+            .into());
+        } else if merge.tree == tree && before != node.tree {
+            continue;
+        }
+        let (author, encoding) = objects.authorship(node.id)?;
+        let committer = committer.on_behalf_of(&author).with_encoding(&encoding);
+        (tip, tree) =
+            (committer.commit(merge.tree, &[tip], &objects.commit(node.id)?.message)?, merge.tree);
+    }
+    if tree != wanted {
+        return Err(Code::Conflict
+            .problem("a merge among its commits makes changes that a rebase would lose", HINT)
+            .into());
+    }
+    Ok(tip)
+}

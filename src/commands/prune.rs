@@ -1,0 +1,61 @@
+//! `postern prune`: clearing away the tasks that are over.
+
+use postern_relay::{count, list};
+use postern_text::escape;
+use serde_json::json;
+
+use super::RepoArg;
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::{signals, terminal};
+
+/// Delete the branches of merged tasks, and revoke the tokens that were made for them
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  postern prune --dry-run")]
+pub struct Args {
+    /// Say what would go, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print a JSON array: each task's name, branch, head and token
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
+    let repository = repo.open()?;
+    let tasks = Settings::load(&repository)?.tasks(&repository)?;
+    let (over, mut pruned) = (tasks.prunable()?, Vec::new());
+    signals::listen()?;
+    for task in over.iter().take_while(|_| !signals::has_interrupted()) {
+        let token = tasks.token_of(task)?;
+        if !args.dry_run
+            && let Err(error) = tasks.prune(task)
+        {
+            terminal::report_as_warning(&error.into());
+            continue;
+        }
+        pruned.push(
+            json!({"name": task.name(), "branch": task.branch, "head": task.tip, "token": token}),
+        );
+        if !args.json {
+            let branch = task
+                .tip
+                .map(|tip| format!("branch {} (at {})", escape(task.branch.as_str()), tip.short()));
+            let parts = list(branch.into_iter().chain(token.map(|name| format!("token {name}"))));
+            let verb = if args.dry_run { "Would prune" } else { "Pruned" };
+            terminal::print(
+                format!("{verb} {}: {parts}", escape(task.name())).trim_end_matches(": "),
+            )?;
+        }
+    }
+    if args.json {
+        terminal::print_json(&pruned)?;
+    } else if over.is_empty() {
+        terminal::note("There is nothing to prune.");
+    }
+    match over.len() - pruned.len() {
+        0 => Ok(()),
+        left => Err(Error::failed(format!("{} could not be pruned", count(left, "task")))
+            .hint("run this again later")),
+    }
+}

@@ -1,0 +1,134 @@
+//! `postern task add`: a branch, a token, and all that the agent needs to be given.
+
+use std::path::{Path, PathBuf};
+
+use postern_relay::{Branch, Repository};
+use postern_tasks::{Issue, LARGEST_BODY, NewTask, Task, Tasks};
+use postern_text::escape;
+
+use crate::error::{Error, Result};
+use crate::forge::{self, Meter};
+use crate::invitation::{self, Expected};
+use crate::settings::Settings;
+use crate::terminal::{self, BOLD, quote};
+use crate::{tasks, text};
+
+/// Make a branch and a token for a task, and print what to give the agent
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  postern task add fix 'Round prices half up'\n  \
+    postern task add port 'Port the parser' --body-file plan.md --base release\n  postern task add crash --issue 42")]
+pub struct Args {
+    /// Its branch will be agent/NAME, and its token NAME
+    name: String,
+    /// What is to be done, in one line [default with --issue: the issue's title]
+    #[arg(required_unless_present = "issue")]
+    title: Option<String>,
+    /// A file with a longer description, or - for stdin
+    #[arg(long, value_name = "FILE")]
+    body_file: Option<PathBuf>,
+    /// Take the title and text of this issue of origin's. They are marked as other people's
+    #[arg(long, value_name = "N", value_parser = issue_number)]
+    issue: Option<u64>,
+    /// The branch to start from and merge into [default: the repository's default branch]
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<Branch>,
+}
+
+fn issue_number(typed: &str) -> std::result::Result<u64, &'static str> {
+    typed.trim_start_matches('#').parse().map_err(|_| "give the issue's number, as in 42")
+}
+
+pub fn run(
+    repository: &Repository,
+    settings: &Settings,
+    tasks: &Tasks,
+    args: Args,
+    json: bool,
+) -> Result<()> {
+    let read = |file: &Path| text::read_typed(file, LARGEST_BODY);
+    let body = args.body_file.as_deref().map(read).transpose()?.unwrap_or_default();
+    let (issue_title, issue) =
+        args.issue.map(|number| fetch_issue(repository, number)).transpose()?.unzip();
+    let expected = invitation::expected_share(repository, settings)?;
+    let title = args.title.or(issue_title).unwrap_or_default();
+    let (task, token) =
+        tasks.add(NewTask { name: args.name, title, body, issue, base: args.base })?;
+
+    let (git_url, mcp_url) = (
+        invitation::git_url(&expected.address, repository),
+        invitation::mcp_url(&expected.address),
+    );
+    let address = invitation::with_token(&git_url, &token);
+    let prompt = format!(
+        "Your task is on the branch {}. Read it with the get_task tool, or with `curl {address}/task`. \
+         Follow what it says there until the task is merged or closed.",
+        task.branch
+    );
+    if json {
+        let mut value = tasks::as_json(&task);
+        (value["token"], value["prompt"]) = (token.into(), prompt.into());
+        (value["gitUrl"], value["mcpUrl"]) = (git_url.into(), mcp_url.into());
+        terminal::print_json(&value)?;
+        terminal::note(exposure(&task, &expected));
+    } else {
+        terminal::print(format_args!(
+            "{}\n\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.",
+            exposure(&task, &expected),
+            invitation::ways_in(&git_url, &mcp_url, Some(&token))
+        ))?;
+    }
+    invitation::warn_if_useless(
+        repository,
+        &expected.share,
+        [(task.name(), &[task.branch.clone().into()][..])],
+    )
+}
+
+/// What the new branch lets agents read, and how to let them follow its base.
+fn exposure(task: &Task, Expected { share, is_running, .. }: &Expected) -> String {
+    let (base, start) = (
+        task.base.as_ref().map_or("", Branch::as_str),
+        task.tip.map(|it| it.short()).unwrap_or_default(),
+    );
+    let (flag, base) = (format!("--read {}", quote(base)), escape(base));
+    let is_followed = task.base.as_ref().is_some_and(|base| share.read.contains(base));
+    let advice = match (is_running, is_followed) {
+        (true, true) => format!("The agent can follow {base}, which is shared."),
+        (true, false) => format!(
+            "To let the agent follow {base} from here on, start the share again with `{flag}`."
+        ),
+        (false, true) => format!(
+            "Nothing is being shared yet. `postern share` starts, and lets the agent follow {base}."
+        ),
+        (false, false) => format!(
+            "Nothing is being shared yet. `postern share {flag}` starts, and lets the agent follow {base}."
+        ),
+    };
+    format!(
+        "Made {BOLD}{}{BOLD:#} from {base}, and a token that writes only it.\n\
+         Every token of the share can read it, with the whole history of {base} up to {start}.\n{advice}",
+        task.branch
+    )
+}
+
+/// Its title, and its text cut to what a task may hold.
+fn fetch_issue(repository: &Repository, number: u64) -> Result<(String, Issue)> {
+    let (site, origin) = forge::of_origin(repository, "--issue")?;
+    let found = crate::commands::block_on(async {
+        let meter = Meter::new();
+        let tracker = site.connect(Some(meter.clone())).await?;
+        meter.during(tracker.issue(&origin.name, number)).await.map_err(|error| {
+            let advice = forge::advice(&error, tracker.forge(), tracker.has_token());
+            Error::failed(format!("cannot read issue {number} of {}", origin.name))
+                .because(&error)
+                .hint(advice)
+        })
+    })?;
+    let title = found.item.title.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut text = format!("{title}\n\n{}", found.body).trim_end().to_owned();
+    if text.len() as u64 > LARGEST_BODY.0 {
+        text.truncate(text.floor_char_boundary(LARGEST_BODY.0 as usize));
+        text += "\n[the rest is left out]";
+    }
+    Ok((format!("{title:.300}"), Issue { name: format!("{}#{number}", found.repo), text }))
+}

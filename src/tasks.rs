@@ -1,0 +1,113 @@
+//! A task as the owner sees it: on a terminal, and as JSON.
+
+use jiff::Timestamp;
+use postern_relay::{count, list, some_of};
+use postern_server::tasks::json::{self, Summary};
+use postern_tasks::{Check, CheckState, State, Task};
+use postern_text::{escape, escape_lines};
+use serde_json::{Value, json};
+
+use crate::terminal::{BOLD, ERROR, GOOD, WARNING};
+
+/// What agents are given, and what only the owner may know.
+pub fn as_json(task: &Task) -> Value {
+    let (mut value, comparison) = (json!(Summary::of(task)), task.comparison.as_ref());
+    value["base"] = json!(task.base);
+    value["head"] = json!(task.tip);
+    value["agent"] = json!(task.agent());
+    value["activeAt"] = json!(task.active_at());
+    value["commits"] = json!(comparison.map_or(0, |it| it.commits));
+    value["size"] = json!(comparison.map(|it| it.size).unwrap_or_default());
+    value["conflictingPaths"] =
+        json!(comparison.and_then(|it| it.conflicts.as_deref()).unwrap_or_default());
+    value["unread"] = task.unread.into();
+    value["checks"] = json!(task.checks.iter().map(json::Check::of).collect::<Vec<_>>());
+    value
+}
+
+/// Its name, state and title, and under them a line of facts.
+pub fn describe(task: &Task) -> String {
+    let style = match task.state() {
+        State::Ready => WARNING,
+        State::Merged => GOOD,
+        State::Open | State::Closed => BOLD,
+    };
+    let (name, title) = (escape(task.name()), escape(task.title()));
+    format!(
+        "{BOLD}{name}{BOLD:#}  {style}{}{style:#}  {title}\n    {}",
+        task.state(),
+        facts(task).join("; ")
+    )
+}
+
+fn facts(task: &Task) -> Vec<String> {
+    let who = task.agent().map(|agent| format!("agent {agent}"));
+    let mut facts = vec![list(who.into_iter().chain(task.active_at().map(age)))];
+    if task.state() == State::Merged {
+        facts.extend(task.base.iter().map(|base| format!("in {}", escape(base.as_str()))));
+    } else if task.tip.is_none() && task.held.is_empty() {
+        facts.push("its branch has been deleted".to_owned());
+    } else if let Some(it) = task.comparison.as_ref().filter(|it| it.commits > 0) {
+        let (commits, files) = (count(it.commits, "commit"), count(it.size.files as usize, "file"));
+        facts.push(format!("{commits}, {files}, +{} -{}", it.size.additions, it.size.deletions));
+        facts.extend(checks(task));
+        facts.extend(
+            it.conflicts.iter().map(|paths| {
+                format!("{ERROR}would conflict{ERROR:#} in {}", escape(&some_of(paths)))
+            }),
+        );
+    } else if task.comparison.is_some() {
+        facts.push("no commits yet".to_owned());
+    }
+    facts.extend(
+        task.held
+            .iter()
+            .map(|held| format!("{WARNING}submission {} is held{WARNING:#}", held.number)),
+    );
+    facts.extend(
+        (task.unread > 0)
+            .then(|| format!("{WARNING}{}{WARNING:#}", count(task.unread, "unread comment"))),
+    );
+    facts.retain(|fact| !fact.is_empty());
+    facts
+}
+
+fn checks(task: &Task) -> impl Iterator<Item = String> {
+    let states = [
+        (CheckState::Failed, ERROR, "failed"),
+        (CheckState::Running, WARNING, "running"),
+        (CheckState::NotRun, BOLD, "not run"),
+        (CheckState::Passed, GOOD, "passed"),
+    ];
+    states.into_iter().filter_map(|(state, style, word)| {
+        let names = task.checks_in(state);
+        (!names.is_empty()).then(|| format!("{} {style}{word}{style:#}", escape(&list(names))))
+    })
+}
+
+fn age(time: Timestamp) -> String {
+    let minutes =
+        usize::try_from(Timestamp::now().duration_since(time).as_mins()).unwrap_or_default();
+    match minutes {
+        0 => "just now".to_owned(),
+        1..120 => format!("{} ago", count(minutes, "minute")),
+        120..2880 => format!("{} ago", count(minutes / 60, "hour")),
+        _ => format!("{} ago", count(minutes / 1440, "day")),
+    }
+}
+
+/// Anyone's words, with a mark before each line so that none can pass for a line of Postern's.
+pub fn set_apart(mark: char, text: &str) -> String {
+    escape_lines(text)
+        .split('\n')
+        .map(|line| format!("  {mark} {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+pub fn check_verdict(check: &Check, failure: Option<&str>) -> String {
+    match failure {
+        None => format!("{} {GOOD}passed{GOOD:#}", escape(&check.name)),
+        Some(failure) => format!("{} {ERROR}failed{ERROR:#} ({failure})", escape(&check.name)),
+    }
+}
