@@ -160,6 +160,15 @@ class Repo:
     def postern(self, *args: str) -> str:
         return self.world.run(postern(), *args, cwd=self.path).decode().strip()
 
+    def try_postern(self, *args: str) -> subprocess.CompletedProcess[bytes]:
+        return self.world.attempt(postern(), *args, cwd=self.path)
+
+    def add_task(self, name: str, title: str) -> Json:
+        return dict(json.loads(self.postern("task", "add", name, title, "--json")))
+
+    def task(self, name: str) -> Json:
+        return dict(json.loads(self.postern("task", "show", name, "--json")))
+
     def relay_command(self) -> Sequence[str]:
         return [postern(), "--repo", str(self.path), "--branch", BRANCH]
 

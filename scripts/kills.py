@@ -1,101 +1,150 @@
 #!/usr/bin/env python3
-"""Kills Postern at random moments of a landing on a checked-out branch, and checks what the next command leaves.
+"""Kills Postern at random moments of a landing on a checked-out branch, a merge and a comment, and checks what is left.
 
 Half of the kills take Postern alone, and half its Git processes too, as a power cut would. Linux only.
 """
 
 import argparse
-import contextlib
 import json
-import os
 import random
-import signal
 import time
 from collections import Counter
-from pathlib import Path
+from collections.abc import Iterator
 
-from harness import BRANCH, Repo, request, require, scratch
-
-OWNERS_WORK = "MM README.md\n?? notes.txt\n!! local.cfg"
-
-
-def freeze(pid: int) -> list[int]:
-    """Stops a process and its descendants, and returns their ids."""
-    found = [pid]
-    with contextlib.suppress(OSError):
-        os.kill(pid, signal.SIGSTOP)
-        for children in list(Path(f"/proc/{pid}/task").glob("*/children")):
-            for child in children.read_text().split():
-                found += freeze(int(child))
-    return found
+from harness import BRANCH, World, postern, request, require, scratch
+from killing import FIRST_FILES, begin_own_work, has_only_own_work, kill, next_work, require_own_work
 
 
-def next_work(agent: Repo, turn: int) -> str:
-    for step in range(3):
-        agent.git("rm", "-rq", "--ignore-unmatch", f"only-{turn - 1}-{step}")
-        files = {f"dir{step}/file{n}": f"turn {turn}\n" * 2000 for n in range(10)}
-        agent.commit(f"Turn {turn}.{step}", files | {f"only-{turn}-{step}/file": "x\n"})
-    return agent.id()
+def landings(world: World, dice: random.Random, kills: int) -> Iterator[str]:
+    owner, duration = world.repository(FIRST_FILES), 0.2
+    owner.git("switch", "-q", BRANCH)
+    agent = world.clone(owner.path)
+    begin_own_work(owner)
+    for turn in range(kills):
+        old, new = owner.id(), next_work(agent, turn)
+        series, relay = agent.series(old), owner.relay()
+        relay.call("get_head", {})
+        relay.send(request("tools/call", {"name": "apply_patch_series", "arguments": series}))
+        time.sleep(dice.uniform(0, duration * 1.3))
+        kill(relay.process, with_descendants=turn % 2 == 1)
+        was_acknowledged = b'"newHead"' in relay.receive()
+        if not has_only_own_work(owner):
+            yield "cut short with files half written"
+
+        log = json.loads(owner.postern("log", "--json", "-n1"))
+        has_landed = owner.id() == new
+        require(has_landed or owner.id() == old, f"turn {turn}: half-landed")
+        require(has_landed or not was_acknowledged, f"turn {turn}: acknowledged and lost")
+        require(has_landed == any(it["new"] == new for it in log), f"turn {turn}: the journal disagrees")
+        require_own_work(owner, turn)
+        yield "acknowledged" if was_acknowledged else "finished" if has_landed else "undone or not begun"
+
+        relay = owner.relay()
+        while True:
+            started = time.monotonic()
+            reply = relay.call("apply_patch_series", series)
+            if reply.get("code") != "locked":
+                break
+            yield "left a Git lock, which was named"
+            (owner.path / ".git" / reply["message"].split()[0]).unlink()
+        require(reply.get("newHead") == new, f"turn {turn}: sent again, {reply}")
+        duration = duration if has_landed else time.monotonic() - started
+        world.close_servers()
+    owner.git("fsck", "--strict")
+
+
+def merges(world: World, dice: random.Random, kills: int) -> Iterator[str]:
+    owner, duration = world.repository(FIRST_FILES), 0.2
+    share = owner.share("--read", "main")
+    agent = world.clone(share.git_url)
+    begin_own_work(owner)
+    for turn in range(kills):
+        name, method = f"turn-{turn}", dice.choice(["--no-edit", "--squash", "--rebase"])
+        branch = owner.add_task(name, "Work")["branch"]
+        agent.git("fetch", "-q")
+        agent.git("switch", "-q", branch)
+        next_work(agent, turn)
+        agent.git("push", "-q")
+        owner.git("commit", "-q", "--allow-empty", "--only", "-m", "Go on")
+        old, merging = owner.id(), world.start(postern(), "merge", name, method, cwd=owner.path)
+        time.sleep(dice.uniform(0, duration * 1.3))
+        kill(merging, with_descendants=turn % 2 == 1)
+        was_acknowledged = merging.returncode == 0
+        if not has_only_own_work(owner):
+            yield "cut short with files half written"
+
+        owner.postern("status")
+        is_merged = owner.id("HEAD^{tree}") == agent.id("HEAD^{tree}")
+        require(is_merged or owner.id() == old, f"turn {turn}: half merged")
+        require(is_merged or not was_acknowledged, f"turn {turn}: acknowledged and lost")
+        require(is_merged == (owner.task(name)["state"] == "merged"), f"turn {turn}: the task disagrees")
+        require_own_work(owner, turn)
+        yield "acknowledged" if was_acknowledged else "finished" if is_merged else "undone or not begun"
+
+        started = time.monotonic()
+        while (again := owner.try_postern("merge", name, method)).returncode != 0:
+            require(b"exists in the Git directory" in again.stderr, f"turn {turn}: merged again, {again.stderr!r}")
+            yield "left a Git lock, which was named"
+            (owner.path / ".git" / again.stderr.decode().split()[1]).unlink()
+            started = time.monotonic()
+        duration = duration if is_merged else time.monotonic() - started
+        kinds = [event["kind"] for event in owner.task(name)["events"]]
+        require(kinds == ["landed", "merged"], f"turn {turn}: the task has {kinds}")
+        if (lock := owner.path / ".git/HEAD.lock").exists():
+            yield "left HEAD.lock, for the owner's next commit to name"
+            lock.unlink()
+        owner.postern("prune")
+    owner.git("fsck", "--strict")
+
+
+def comments(world: World, dice: random.Random, kills: int) -> Iterator[str]:
+    """The owner's comments take turns with an agent's, which also mark the task ready."""
+    owner, durations, kept = world.repository(FIRST_FILES), [0.0, 0.0], list[str]()
+    for turn in range(-2, kills):
+        text, is_agent = f"Turn {turn}: " + "x" * 10_000, turn % 2
+        if len(kept) > 400:
+            owner, kept = world.repository(FIRST_FILES), []
+        if is_agent:
+            relay = owner.relay()
+            owner.postern("comment", BRANCH, f"Not ready {turn}")
+            kept.append(f"Not ready {turn}")
+            relay.call("get_head", {})
+            relay.send(request("tools/call", {"name": "update_task", "arguments": {"comment": text, "ready": True}}))
+        process = relay.process if is_agent else world.start(postern(), "comment", BRANCH, text, cwd=owner.path)
+        assert process.stdout
+        started = time.monotonic()
+        # The first of each kind runs to its end, to show how long that takes.
+        if turn >= 0:
+            time.sleep(dice.uniform(0, durations[is_agent] * 1.3))
+            kill(process, with_descendants=False)
+        was_acknowledged = (b"commentId" if is_agent else b"wrote comment") in process.stdout.readline()
+        durations[is_agent] = durations[is_agent] or time.monotonic() - started
+        if (owner.path / ".git/postern/tasks.sqlite-journal").exists():
+            yield "cut short within a transaction"
+
+        task = owner.task(BRANCH)
+        texts = [comment["text"] for comment in task["comments"]]
+        is_saved = texts == [*kept, text]
+        require(is_saved or texts == kept, f"turn {turn}: the comments have changed")
+        require(is_saved or not was_acknowledged, f"turn {turn}: acknowledged and lost")
+        require(not is_agent or is_saved == (task["state"] == "ready"), f"turn {turn}: half of the update was made")
+        kept = texts
+        if turn >= 0:
+            yield "acknowledged" if was_acknowledged else "saved" if is_saved else "not saved"
+        world.close_servers()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=500)
+    parser.add_argument("--kills", type=int, default=500, help="of each kind")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
-    dice, tally, duration = random.Random(args.seed), Counter[str](), 0.2
-    with scratch() as world:
-        owner = world.repository({"README.md": "# Shop\n", ".gitignore": "*.cfg\n"})
-        owner.git("switch", "-q", BRANCH)
-        agent = world.clone(owner.path)
-        owner.write({"README.md": "staged\n"})
-        owner.git("add", "README.md")
-        owner.write(dict.fromkeys(["README.md", "notes.txt", "local.cfg"], "mine\n"))
-        for turn in range(args.kills):
-            old, new = owner.id(), next_work(agent, turn)
-            series, relay = agent.series(old), owner.relay()
-            relay.call("get_head", {})
-            relay.send(request("tools/call", {"name": "apply_patch_series", "arguments": series}))
-            time.sleep(dice.uniform(0, duration * 1.3))
-            for pid in freeze(relay.process.pid) if turn % 2 else [relay.process.pid]:
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
-            relay.process.wait()
-            was_acknowledged = b'"newHead"' in relay.receive()
-            tally["cut short with files half written"] += (
-                owner.git("--no-optional-locks", "status", "--porcelain", "--ignored") != OWNERS_WORK
-            )
-
-            log = json.loads(owner.postern("log", "--json", "-n1"))
-            has_landed = owner.id() == new
-            require(has_landed or owner.id() == old, f"turn {turn}: half-landed")
-            require(has_landed or not was_acknowledged, f"turn {turn}: acknowledged and lost")
-            require(has_landed == any(it["new"] == new for it in log), f"turn {turn}: the journal disagrees")
-            require(
-                owner.git("status", "--porcelain", "--ignored") == OWNERS_WORK,
-                f"turn {turn}: the work tree is not the owner's",
-            )
-            require(
-                (owner.path / "README.md").read_text() + owner.git("show", ":README.md") == "mine\nstaged",
-                f"turn {turn}: edits lost",
-            )
-            tally["acknowledged" if was_acknowledged else "finished" if has_landed else "undone or not begun"] += 1
-
-            relay = owner.relay()
-            while True:
-                started = time.monotonic()
-                reply = relay.call("apply_patch_series", series)
-                if reply.get("code") != "locked":
-                    break
-                tally["left a Git lock, which was named"] += 1
-                (owner.path / ".git" / reply["message"].split()[0]).unlink()
-            require(reply.get("newHead") == new, f"turn {turn}: sent again, {reply}")
-            duration = duration if has_landed else time.monotonic() - started
-            world.close_servers()
-        owner.git("fsck", "--strict")
-    print(f"{args.kills} kills: 0 half-landed, 0 acknowledged and lost")
-    for outcome, count in sorted(tally.items()):
-        print(f"{count:6} {outcome}")
+    for trial in (landings, merges, comments):
+        with scratch() as world:
+            tally = Counter(trial(world, random.Random(args.seed), args.kills))
+        print(f"{args.kills} kills of {trial.__name__}: 0 half done, 0 acknowledged and lost")
+        for outcome, count in sorted(tally.items()):
+            print(f"{count:6} {outcome}")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from bench import growth, mcp_start, relay_work
+from bench import growth, mcp_start, relay_work, tasks
 from bench.measure import HEADING
 from bench.repositories import copy_of, invented
 from harness import PROJECT, Repo, scratch
@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="*", help="the path of a real repository, or a number of files to invent")
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument(
-        "--only", choices=["apply", "snapshot", "http", "head", "read", "growth", "start"], action="append"
+        "--only", choices=["apply", "snapshot", "http", "head", "read", "growth", "tasks", "start"], action="append"
     )
     args = parser.parse_args()
     if "POSTERN" not in os.environ:
@@ -55,6 +55,10 @@ def main() -> None:
         print(f"\nAt unusual sizes\n\n{HEADING}")
         with scratch() as world:
             growth.measure(world, args.runs)
+    if not args.only or "tasks" in args.only:
+        print(f"\nWith many tasks\n\n{HEADING}")
+        with scratch() as world:
+            tasks.measure(world, args.runs)
     if not args.only or "start" in args.only:
         print(f"\nStarting up\n\n{HEADING}")
         with scratch() as world:

@@ -11,4 +11,5 @@ install "$INTEROP_TOOLS/relay/python" mcp==2.4.1
 
 export PYTHONPATH="$here/.."
 "$INTEROP_TOOLS/relay/python/bin/python" "$here/relay/clients.py"
+"$INTEROP_TOOLS/relay/python/bin/python" "$here/relay/task_lives.py"
 python3 "$here/relay/remote.py"

@@ -221,8 +221,9 @@ fn tasks(repository: &Repository) -> Result<(Vec<Task>, Vec<Task>)> {
     };
     let gone = tasks.merged_and_gone(&listed)?;
     let merged = listed.iter().chain(&gone).filter_map(|it| entry(it, it.merged_at()));
+    // Held work has a list of its own.
     let waiting =
-        listed.iter().filter(|it| it.needs_owner()).filter_map(|it| entry(it, it.active_at()));
+        listed.iter().filter(|it| it.awaits_answer()).filter_map(|it| entry(it, it.active_at()));
     Ok((merged.collect(), waiting.collect()))
 }
 

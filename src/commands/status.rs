@@ -40,8 +40,10 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 
     let has_news =
         |task: &&Task| task.is_begun() || task.comparison.as_ref().is_some_and(|it| it.commits > 0);
-    let (urgent, rest): (Vec<_>, Vec<_>) =
-        tasks.iter().filter(has_news).partition(|task| task.needs_owner());
+    let (urgent, rest): (Vec<_>, Vec<_>) = tasks
+        .iter()
+        .filter(has_news)
+        .partition(|task| task.awaits_answer() || !task.held.is_empty());
     let in_state = |state| rest.iter().copied().filter(move |task| task.state() == state);
     let mut sections = Vec::new();
     let mut add = |style: Style, heading: &str, items: Vec<String>| {

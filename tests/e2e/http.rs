@@ -43,6 +43,7 @@ fn banner_says_what_is_exposed_and_its_clone_command_works() {
       {"mcpServers":{"postern":{"type":"http","url":"http://ADDRESS/mcp","headers":{"Authorization":"Bearer TOKEN"}}}}
 
     The token is shown only this once. `postern token add NAME` makes another.
+    `postern task add NAME TITLE` hands out a task, with a branch and a token of its own.
     "#);
     owner.git(&["clone", "-q", url, "../copy"]);
     assert_eq!(owner.git(&["-C", "../copy", "branch", "--show-current"]), BRANCH);

@@ -30,6 +30,8 @@ mod settings;
 mod snapshots;
 mod stdio;
 mod support;
+#[cfg(unix)]
+mod tasks;
 mod tracker;
 mod upkeep;
 mod workbench;

@@ -2,18 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::{BRANCH, Output, Repo, base64};
+use crate::support::{BRANCH, Repo, base64};
 
 const GUARDED: (&str, &str) = (".envrc", "export A=1\n");
-
-/// The output with the minute of each submission left out.
-fn timeless(output: Output, owner: &Repo) -> String {
-    let minutes = owner
-        .log()
-        .into_iter()
-        .map(|it| it["receivedAt"].as_str().unwrap()[..16].replace('T', " "));
-    minutes.fold(output.to_string(), |text, minute| text.replace(&minute, "TIME"))
-}
 
 #[test]
 fn status_log_and_diff_show_an_agents_text_as_text() {
@@ -24,29 +15,32 @@ fn status_log_and_diff_show_an_agents_text_as_text() {
     agent.git(&["push", "-q"]);
     agent.commit("Clear\x1b[2J it", &[(".envrc", "one\rtwo\x1b]0;title\x07\n")]);
     agent.try_git(&["push"]).fails(1, "held");
-    insta::assert_snapshot!(timeless(owner.postern(&["status"]), &owner), @r"
+    insta::assert_snapshot!(owner.postern(&["status"]).steady(), @r"
     --- stdout
-    Sharing agent/* to write, main to read, over HTTP, with history
-
-    Branches, against main
-      agent/work  1 commit ahead: git merge agent/work
-      main        nothing to merge
-
     Waiting for you
        2  held        TIME  default  agent/work  6c1c5ee..0ffa27c  Clear\u{1b}[2J it
           [environment] .envrc in 0ffa27c: shells and build tools act on it unasked
 
     Read with `postern diff 2`, then `postern accept 2` or `postern reject 2 --reason TEXT`.
+
+    Tasks that need you
+      work  open  Plain
+          agent default, AGE; 1 commit, 1 file, +1 -0; submission 2 is held
+
+    Other branches, against main
+      main  nothing to merge
+
+    Sharing agent/* to write, main to read, with history, at http://ADDRESS/shop.git
     --- exit 0
     ");
-    insta::assert_snapshot!(timeless(owner.postern(&["log"]), &owner), @r"
+    insta::assert_snapshot!(owner.postern(&["log"]).steady(), @r"
     --- stdout
        2  held        TIME  default  agent/work  6c1c5ee..0ffa27c  Clear\u{1b}[2J it
           [environment] .envrc in 0ffa27c: shells and build tools act on it unasked
        1  landed      TIME  default  agent/work  2debe16..6c1c5ee  Plain
     --- exit 0
     ");
-    insta::assert_snapshot!(timeless(owner.postern(&["diff"]), &owner), @r"
+    insta::assert_snapshot!(owner.postern(&["diff"]).steady(), @r"
     --- stdout
        2  held        TIME  default  agent/work  6c1c5ee..0ffa27c  Clear\u{1b}[2J it
           [environment] .envrc in 0ffa27c: shells and build tools act on it unasked
@@ -342,7 +336,7 @@ fn status_lists_a_relay_from_its_start_to_its_end() {
     let relay = owner.world.mcp(&["serve", "relay", "--repo=shop", "--branch", BRANCH, "--review"]);
     assert_eq!(
         shares(),
-        json!([{"write": [BRANCH], "read": [], "history": false, "review": true}])
+        json!([{"write": [BRANCH], "read": [], "history": false, "review": true, "gitUrl": null, "mcpUrl": null}])
     );
     drop(relay);
     assert_eq!(shares(), json!([]));

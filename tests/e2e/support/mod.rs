@@ -133,6 +133,19 @@ impl Output {
         self
     }
 
+    /// As it is displayed, with a word in place of each time, age, address and token.
+    pub fn steady(&self) -> String {
+        let patterns = [
+            (r"\d{4}-\d\d-\d\d \d\d:\d\d", "TIME"),
+            (r"just now|\d+ minutes? ago", "AGE"),
+            (r"127\.0\.0\.1:\d+", "ADDRESS"),
+            (r"pstn_[0-9a-f]{48}", "TOKEN"),
+        ];
+        patterns.into_iter().fold(self.to_string(), |text, (pattern, word)| {
+            regex::Regex::new(pattern).unwrap().replace_all(&text, word).into_owned()
+        })
+    }
+
     #[track_caller]
     pub fn json(self) -> Value {
         serde_json::from_str(&self.ok().stdout).unwrap()

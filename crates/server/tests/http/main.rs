@@ -52,7 +52,7 @@ async fn token_opens_no_other_repository_even_on_a_connection_that_has() {
 async fn directions_name_only_the_repository_of_the_token() {
     let (_shop, blog, server) = shop_and_blog();
     let reply = Client::connect(&server).await.get("/", &blog.token).await;
-    assert_eq!(reply.body, "Git is at /blog.git, and MCP at /mcp\n");
+    assert_eq!(reply.body, "Git is at /blog.git, your task at /blog.git/task, and MCP at /mcp\n");
 }
 
 #[tokio::test]

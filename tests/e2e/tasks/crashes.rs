@@ -1,0 +1,80 @@
+//! A merge that is killed, or that meets the owner's own Git commands, is whole or absent.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{OnTask, add, each};
+use crate::support::wait_until;
+
+#[test]
+fn merge_killed_after_any_git_process_is_finished_or_undone() {
+    let mut outcomes = BTreeSet::new();
+    for step in 1.. {
+        let it = OnTask::new();
+        it.send(&[("stock.txt", "all new\n"), ("new/file", "n\n")], &[]);
+        let (owner, old) = (&it.owner, it.owner.commit("Go on", &[("b", "b\n")]));
+        owner.write("README.md", "unsaved\n");
+        let script = format!(
+            "n=1; until mkdir $TOP/step$n 2>/dev/null; do n=$((n+1)); done\n\
+             if [ $n -eq {step} ]; then case $1 in cat-file) ;; *) $GIT \"$@\";; esac; kill -9 $PPID; exit 1; fi"
+        );
+        if owner.with_git(&script).postern(&["merge", "fix", "--squash"]).code == Some(0) {
+            break;
+        }
+        it.own(&["status"]).ok();
+        let is_merged = owner.id("main") != old;
+        assert_eq!(it.task()["state"] == "merged", is_merged, "step {step}");
+        assert_eq!(
+            (owner.status(), owner.path.join("new").exists()),
+            (" M README.md".to_owned(), is_merged),
+            "step {step}"
+        );
+        it.own(&["merge", "fix", "--squash"]).ok();
+        assert_eq!(owner.id("main^"), old);
+        assert_eq!(each(&it.task()["events"], "kind"), ["landed", "merged"]);
+        outcomes.insert(is_merged);
+    }
+    assert_eq!(outcomes.len(), 2);
+}
+
+#[test]
+fn merges_beside_the_owners_commits_and_upkeep_lose_nothing_of_either() {
+    let (it, is_done) = (OnTask::new(), AtomicBool::new(false));
+    let owner = &it.owner;
+    let committed = std::thread::scope(|scope| {
+        let working = scope.spawn(|| {
+            let mut committed = Vec::new();
+            for name in (0..)
+                .map(|number| format!("own-{number}"))
+                .take_while(|_| !is_done.load(Ordering::Relaxed))
+            {
+                owner.write(&name, "o\n");
+                // Either may meet a lock, and then changes nothing.
+                let is_committed = owner.try_git(&["add", &name]).code == Some(0)
+                    && owner.try_git(&["commit", "-qm", &name]).code == Some(0);
+                committed.extend(is_committed.then_some(name));
+                owner.try_git(&["repack", "-adq"]);
+                std::thread::sleep(std::time::Duration::from_millis(700));
+            }
+            committed
+        });
+        let merging = scope.spawn(|| {
+            for (name, method) in [("a", "--no-edit"), ("b", "--squash"), ("c", "--rebase")] {
+                let agent = it.share.clone_with(&add(owner, name), &[]);
+                agent.commit("Work", &[(name, "agent\n")]);
+                agent.git(&["push", "-q"]);
+                wait_until(|| it.own(&["merge", name, method]).code == Some(0));
+                it.own(&["prune"]).ok();
+            }
+        });
+        let merged = merging.join();
+        is_done.store(true, Ordering::Relaxed);
+        merged.unwrap();
+        working.join().unwrap()
+    });
+    for name in committed.iter().map(String::as_str).chain(["a", "b", "c"]) {
+        owner.id(&format!("main:{name}"));
+    }
+    assert!(owner.status().lines().all(|line| line.contains("own-")), "{}", owner.status());
+    owner.git(&["fsck", "--strict"]);
+}

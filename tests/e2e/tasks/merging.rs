@@ -1,0 +1,143 @@
+//! `postern merge` (invariant 10).
+
+use super::{FIX, OnTask, cart};
+
+/// The agent has sent two commits, and the owner has made one since the task began.
+fn diverged() -> OnTask {
+    let it = OnTask::new();
+    it.agent.commit("Round", &[("cart.txt", &cart(&[(20, "rounding")]))]);
+    it.send(&[("a", "a\n")], &[]);
+    it.owner.commit("Go on", &[("cart.txt", &cart(&[(2, "owner")]))]);
+    it
+}
+
+#[test]
+fn each_method_keeps_uncommitted_work_runs_no_hook_and_names_the_right_people() {
+    let methods: [(&[&str], &str); 3] = [
+        (&[], "Owner Owner Merge agent/fix: Round prices half up\nOwner Owner Go on"),
+        (&["--squash"], "Agent Owner Round prices half up\nOwner Owner Go on"),
+        (&["--rebase"], "Agent Owner Work\nAgent Owner Round"),
+    ];
+    for (flags, log) in methods {
+        let it = diverged();
+        let owner = &it.owner;
+        for hook in
+            ["pre-merge-commit", "commit-msg", "post-merge", "post-commit", "reference-transaction"]
+        {
+            owner.write_script(&format!(".git/hooks/{hook}"), "touch ~/hooked");
+        }
+        owner.write("README.md", "staged\n");
+        owner.git(&["add", "README.md"]);
+        owner.write("stock.txt", "unsaved\n");
+        it.own(&[&["merge", "fix"], flags].concat()).ok();
+        assert_eq!(owner.git(&["log", "-2", "--first-parent", "--format=%an %cn %s"]), log);
+        assert_eq!(owner.read("cart.txt"), cart(&[(2, "owner"), (20, "rounding")]));
+        assert_eq!(owner.status(), "M  README.md\n M stock.txt");
+        assert!(!owner.world.path().join("home/hooked").exists());
+        assert_eq!(it.told()["state"], "merged");
+        assert!(it.own(&["merge", "fix"]).ok().stdout.contains("already"));
+        owner.git(&["fsck", "--strict"]);
+    }
+}
+
+#[test]
+fn merge_is_a_fast_forward_where_it_can_be_and_needs_no_checkout() {
+    let it = OnTask::new();
+    it.own(&["merge", "fix"]).fails(1, "has nothing that main lacks");
+    it.send(&[("a", "a\n")], &[]);
+    it.owner.git(&["switch", "-qc", "elsewhere"]);
+    it.own(&["merge", "fix"]).ok();
+    assert_eq!(it.owner.id("main"), it.agent.id("HEAD"));
+    assert!(!it.owner.path.join("a").exists());
+}
+
+#[test]
+fn conflict_or_work_in_the_way_changes_nothing_even_with_force() {
+    let it = diverged();
+    it.owner.write("a", "untracked\n");
+    it.own(&["merge", "fix", "--force"]).fails(1, "untracked or ignored file");
+    let before = it.owner.commit("Clash", &[("cart.txt", &cart(&[(20, "owner")]))]);
+    for method in ["--force", "--squash", "--rebase"] {
+        it.own(&["merge", "fix", method]).fails(1, "fix conflicts with main in cart.txt");
+    }
+    assert_eq!((it.owner.id("main"), it.owner.read("a")), (before, "untracked\n".to_owned()));
+}
+
+#[test]
+fn merge_takes_nothing_that_an_agent_did_after_the_last_look() {
+    let looks: [&[&str]; 3] = [&["diff", "fix"], &["diff", "fix", "--stat"], &["diff", "1"]];
+    for look in looks {
+        let it = diverged();
+        it.own(look).ok();
+        it.send(&[("b", "unread\n")], &[]);
+        it.own(&["merge", "fix"]).fails(1, "postern diff fix --new");
+        it.own(&["diff", "fix", "--new"]).ok();
+        it.agent.git(&["push", "-qf", "origin", &format!("HEAD~2:{FIX}")]);
+        it.own(&["merge", "fix"]).fails(1, "has changed since you last looked");
+        it.own(&["merge", "fix", "--force"]).ok();
+    }
+}
+
+#[test]
+fn owners_own_decisions_are_not_unread_commits() {
+    let it = diverged();
+    it.send(&[("b", "b\n")], &[]);
+    it.send_held(&[(".envrc", "x\n")], &[]);
+    for command in [&["diff", "fix"][..], &["undo", "2"], &["accept"], &["merge", "fix"]] {
+        it.own(command).ok();
+    }
+}
+
+#[test]
+fn squash_message_comes_from_the_task_and_can_be_edited() {
+    let it = diverged();
+    let mut owner = it.owner.clone();
+    owner.world = owner.world.with("GIT_EDITOR", "cp /dev/null");
+    owner.postern(&["merge", "fix", "--squash", "--edit"]).fails(1, "message is empty");
+    owner.write_script("../editor", "{ echo '# Prices'; cat \"$1\"; } > ~/new && mv ~/new \"$1\"");
+    owner.world = owner.world.with("GIT_EDITOR", "../editor");
+    owner.postern(&["merge", "fix", "--squash", "--edit"]).ok();
+    assert_eq!(
+        owner.git(&["log", "-1", "--format=%B"]),
+        "# Prices\nRound prices half up\n\n* Round\n* Work"
+    );
+}
+
+#[test]
+fn push_while_the_message_is_being_edited_stops_the_merge_and_keeps_the_message() {
+    let it = diverged();
+    it.agent.commit("Late", &[("late", "l\n")]);
+    let mut owner = it.owner.clone();
+    owner.world =
+        owner.world.with("GIT_EDITOR", format!("git -C {} push -q; true", it.agent.path.display()));
+    owner.postern(&["merge", "fix", "--squash", "--edit"]).fails(1, "Your message is kept");
+    assert_eq!(it.task()["state"], "open");
+}
+
+#[test]
+fn commits_are_signed_as_the_owners_configuration_says() {
+    for method in ["--no-edit", "--squash", "--rebase"] {
+        let it = diverged();
+        let before = it.owner.id("main");
+        it.owner.git(&["config", "commit.gpgSign", "yes"]);
+        it.owner.git(&["config", "gpg.program", "false"]);
+        it.own(&["merge", "fix", method]).fails(1, "sign");
+        assert_eq!(it.owner.id("main"), before);
+        let signer =
+            "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo \"$SIGNER_KEY\"";
+        it.owner.write_script("../signer", signer);
+        it.owner.git(&["config", "gpg.program", "../signer"]);
+        let mut owner = it.owner.clone();
+        owner.world = owner.world.with("SIGNER_KEY", "by the owner");
+        owner.postern(&["merge", "fix", method]).ok();
+        assert!(owner.git(&["cat-file", "commit", "main"]).contains("gpgsig by the owner"));
+    }
+}
+
+#[test]
+fn rebase_stops_where_it_would_lose_what_a_merge_commit_did() {
+    let it = diverged();
+    it.agent.git(&["pull", "-q", "--no-rebase", "--no-commit", "origin", "main"]);
+    it.send(&[("only-in-the-merge", "m\n")], &[]);
+    it.own(&["merge", "fix", "--rebase"]).fails(1, "a rebase would lose");
+}

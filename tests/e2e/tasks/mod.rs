@@ -1,0 +1,114 @@
+//! A task's whole life: handed out, discussed, read, checked, merged and pruned.
+
+mod checks;
+mod conversation;
+mod crashes;
+mod handing_out;
+mod merging;
+mod reading;
+mod recognition;
+mod stored;
+mod waiting;
+
+use serde_json::{Value, json};
+
+use crate::support::{Output, Repo, Share};
+
+const FIX: &str = "agent/fix";
+
+/// The owner is on main and sharing it, and an agent has cloned with the token of the task `fix`.
+struct OnTask {
+    owner: Repo,
+    share: Share,
+    token: String,
+    agent: Repo,
+}
+
+/// Thirty lines, with some replaced.
+fn cart(changes: &[(usize, &str)]) -> String {
+    let line = |number| match changes.iter().find(|(at, _)| *at == number) {
+        Some((_, text)) => format!("{text}\n"),
+        None => format!("line {number}\n"),
+    };
+    (1..=30).map(line).collect()
+}
+
+/// One field of each item.
+fn each<'a>(items: &'a Value, field: &str) -> Vec<&'a Value> {
+    items.as_array().unwrap().iter().map(|item| &item[field]).collect()
+}
+
+impl OnTask {
+    fn new() -> Self {
+        Self::with("", &["--read", "main"])
+    }
+
+    fn with(settings: &str, flags: &[&str]) -> Self {
+        let owner = Repo::shop();
+        owner.commit("Add the cart", &[("cart.txt", &cart(&[]))]);
+        owner.configure(settings);
+        let share = owner.share(flags);
+        let token = add(&owner, "fix");
+        Self { agent: share.clone_with(&token, &[]), owner, share, token }
+    }
+
+    fn own(&self, args: &[&str]) -> Output {
+        self.owner.postern(args)
+    }
+
+    fn task(&self) -> Value {
+        self.own(&["task", "show", "fix", "--json"]).json()
+    }
+
+    #[track_caller]
+    fn tool(&self, name: &str, arguments: Value) -> Value {
+        self.share.call(&self.token, name, arguments).unwrap()
+    }
+
+    #[track_caller]
+    fn tool_fails(&self, code: &str, name: &str, arguments: Value) -> Value {
+        let failure = self.share.call(&self.token, name, arguments).unwrap_err();
+        assert_eq!(failure["code"], code, "{failure}");
+        failure
+    }
+
+    /// The task as its agent is given it.
+    fn told(&self) -> Value {
+        self.tool("get_task", json!({}))
+    }
+
+    /// Commits and pushes, and returns what the push printed.
+    #[track_caller]
+    fn send(&self, files: &[(&str, &str)], flags: &[&str]) -> String {
+        self.agent.commit("Work", files);
+        self.agent.try_git(&[&["push"], flags].concat()).ok().stderr
+    }
+
+    #[track_caller]
+    fn send_held(&self, files: &[(&str, &str)], flags: &[&str]) -> String {
+        self.agent.commit("Guarded work", files);
+        self.agent.try_git(&[&["push"], flags].concat()).fails(1, "is held").stderr
+    }
+
+    #[track_caller]
+    fn rebase(&self) {
+        self.agent.git(&["fetch", "-q"]);
+        self.agent.git(&["rebase", "-q", "origin/main"]);
+        self.agent.git(&["push", "-q", "--force-with-lease"]);
+    }
+
+    /// A request to the task's own route. `rest` follows its path.
+    fn curl(&self, method: &str, rest: &str, form: &str) -> (u16, String) {
+        let bearer = format!("Bearer {}", self.token);
+        let headers =
+            [("Authorization", &*bearer), ("Content-Type", "application/x-www-form-urlencoded")];
+        self.share.http(&format!("{method} /shop.git/task{rest}"), &headers, form.as_bytes())
+    }
+}
+
+/// Returns the task's token.
+#[track_caller]
+fn add(owner: &Repo, name: &str) -> String {
+    let added = owner.postern(&["task", "add", name, "Round prices half up", "--json"]).json();
+    added["token"].as_str().unwrap().to_owned()
+}

@@ -1,0 +1,74 @@
+//! `tasks.sqlite`: its sample, and what happens without it.
+
+use serde_json::json;
+
+use super::{OnTask, each};
+use crate::support::{BRANCH, Repo};
+
+const FILE: &str = ".git/postern/tasks.sqlite";
+/// Where SQLite's header has the version of the schema.
+const VERSION_BYTE: usize = 63;
+
+/// The file is as the first release of its format wrote it, and must open in every later one.
+#[test]
+fn version_1_opens_whole() {
+    let owner = Repo::shop();
+    owner.write(FILE, include_bytes!("../stored/v1/tasks.sqlite"));
+    owner.configure("[[check]]\nname = 'tests'\nrun = 'echo broken; false'");
+    owner.git(&["switch", "-qc", "agent/fix"]);
+    Repo::at(&owner.world, owner.path.clone(), "Agent").commit("Work", &[("a", "one\ntwo\n")]);
+    insta::assert_snapshot!(owner.postern(&["task", "show", "fix"]).steady().lines().skip(3).collect::<Vec<_>>().join("\n"), @r"
+      | Keep the cents.
+
+    TIME  agent fix landed submission 1, at 5b551b8: Work
+
+    TIME  you wrote comment 3, on a:1-2
+      > one
+      > two
+      | Name these
+
+    TIME  you ran a check on 5b551b8, which failed: tests
+
+    TIME  agent fix wrote comment 5, in reply to 3
+      | They are prices
+
+    TIME  agent fix marked 5b551b8 ready for review
+
+    The end of what tests printed
+      | broken
+    --- exit 0
+    ");
+    let tasks = owner.postern(&["task", "list", "--json"]).json();
+    assert_eq!(each(&tasks, "state"), ["closed", "ready", "open"]);
+}
+
+#[test]
+fn journal_from_before_tasks_gives_its_branches_their_history() {
+    let owner = Repo::shop();
+    owner.write(".git/postern/journal.jsonl", include_str!("../stored/v1/journal.jsonl"));
+    let task = owner.postern(&["task", "show", BRANCH, "--json"]).json();
+    assert!(each(&task["events"], "text").contains(&&json!("Leave CI alone")), "{task}");
+    assert_eq!(owner.postern(&["task", "show", BRANCH, "--json"]).json(), task);
+}
+
+#[test]
+fn newer_or_damaged_file_is_left_alone_and_held_work_can_still_be_decided() {
+    let it = OnTask::new();
+    it.send_held(&[(".envrc", "x\n")], &[]);
+    let mut newer = std::fs::read(it.owner.path.join(FILE)).unwrap();
+    newer[VERSION_BYTE] = 2;
+    for (content, words) in [(newer, "newer Postern"), (vec![b'x'; 8192], "move it aside")] {
+        it.owner.write(FILE, &content);
+        it.own(&["task", "list"]).fails(1, words);
+        assert!(it.own(&["status"]).fails(0, words).stdout.contains("held"));
+        assert!(it.own(&["diff"]).ok().stdout.contains("+x"));
+        it.tool_fails("internal", "get_task", json!({}));
+        assert_eq!(std::fs::read(it.owner.path.join(FILE)).unwrap(), content);
+    }
+    it.own(&["accept"]).ok();
+    std::fs::remove_file(it.owner.path.join(FILE)).unwrap();
+    assert_eq!(
+        each(&it.tool("get_task", json!({"after": "99"}))["events"], "kind"),
+        ["held", "accepted"]
+    );
+}
