@@ -1,18 +1,17 @@
 //! What an agent is given to get in, and whether its token would be of any use.
 
-use postern_relay::{Depth, Owner, Pattern, Repository, Running, Share, list};
+use postern_relay::{Address, Depth, Owner, Pattern, Repository, Running, Share, list};
 use serde_json::json;
 
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::terminal::{self, BOLD, quote};
 
-pub fn git_url(address: &str, repository: &Repository) -> String {
-    format!("{address}/{}.git", repository.slug())
-}
-
-pub fn mcp_url(address: &str) -> String {
-    format!("{address}/mcp")
+pub fn address(base_url: &str, repository: &Repository) -> Address {
+    Address {
+        git_url: format!("{base_url}/{}.git", repository.slug()),
+        mcp_url: format!("{base_url}/mcp"),
+    }
 }
 
 /// The URL with a token in it, as Git and curl take it.
@@ -31,7 +30,7 @@ pub fn ways_in(git_url: &str, mcp_url: &str, token: Option<&str>) -> String {
 /// The share that a new token will meet.
 pub struct Expected {
     pub share: Share,
-    pub address: String,
+    pub address: Address,
     pub is_running: bool,
 }
 
@@ -44,17 +43,18 @@ pub fn expected_share(repository: &Repository, settings: &Settings) -> Result<Ex
         return Ok(Expected { share, address, is_running: true });
     }
     let saved = &settings.share;
-    let scheme = if saved.tls_cert.is_some() { "https" } else { "http" };
+    let own_url =
+        format!("{}://{}", if saved.tls_cert.is_some() { "https" } else { "http" }, saved.listen);
     Ok(Expected {
         share: Share {
             write: saved.write.clone(),
             read: saved.read.clone(),
             depth: Depth::History,
         },
-        address: saved
-            .public_url
-            .as_ref()
-            .map_or_else(|| format!("{scheme}://{}", saved.listen), ToString::to_string),
+        address: address(
+            &saved.public_url.as_ref().map_or(own_url, ToString::to_string),
+            repository,
+        ),
         is_running: false,
     })
 }

@@ -51,19 +51,27 @@ fn facts(task: &Task) -> Vec<String> {
         let (commits, files) = (count(it.commits, "commit"), count(it.size.files as usize, "file"));
         facts.push(format!("{commits}, {files}, +{} -{}", it.size.additions, it.size.deletions));
         facts.extend(checks(task));
+        let failed_before = task.checks.iter().filter(|it| it.failed_on_older_base);
+        facts.extend(failed_before.map(|it| {
+            format!("{} {ERROR}failed before the base moved{ERROR:#}", escape(&it.check.name))
+        }));
         facts.extend(
             it.conflicts.iter().map(|paths| {
                 format!("{ERROR}would conflict{ERROR:#} in {}", escape(&some_of(paths)))
             }),
         );
-    } else if task.comparison.is_some() {
+    } else if task.tip.is_some() && task.comparison.is_none() {
+        facts.push(format!("{ERROR}it has no base{ERROR:#}: `postern task retarget` gives it one"));
+    } else if task.held.is_empty() {
         facts.push("no commits yet".to_owned());
     }
-    facts.extend(
-        task.held
-            .iter()
-            .map(|held| format!("{WARNING}submission {} is held{WARNING:#}", held.number)),
-    );
+    facts.extend(task.held.iter().map(|held| {
+        format!(
+            "{WARNING}submission {} is held{WARNING:#}, with {}",
+            held.number,
+            count(held.commits.len(), "commit")
+        )
+    }));
     facts.extend(
         (task.unread > 0)
             .then(|| format!("{WARNING}{}{WARNING:#}", count(task.unread, "unread comment"))),

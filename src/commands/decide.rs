@@ -1,6 +1,7 @@
 //! `postern accept`, `reject` and `undo`: the owner's decisions.
 
-use postern_relay::{Cause, Owner, Rule, State, Submission};
+use postern_relay::{Branch, Cause, Owner, Repository, Rule, State, Submission};
+use postern_tasks::Tasks;
 
 use super::RepoArg;
 use crate::error::Result;
@@ -47,25 +48,34 @@ pub struct Undo {
 }
 
 pub fn accept(repo: &RepoArg, args: Accept) -> Result<()> {
-    decide(repo, args.json, move |owner| owner.accept(args.number))
+    decide(repo, args.json, move |repository| {
+        // Held work can be decided on whatever has become of the tasks.
+        let has_read_task = |branch: &Branch| {
+            let ask = || Tasks::open(repository, Default::default())?.has_been_read(branch);
+            Tasks::are_stored(repository) && ask().unwrap_or(false)
+        };
+        Owner::of(repository).accept(args.number, &has_read_task)
+    })
 }
 
 pub fn reject(repo: &RepoArg, args: Reject) -> Result<()> {
-    decide(repo, args.json, move |owner| owner.reject(args.number, args.reason))
+    decide(repo, args.json, move |repository| {
+        Owner::of(repository).reject(args.number, args.reason)
+    })
 }
 
 pub fn undo(repo: &RepoArg, args: Undo) -> Result<()> {
-    decide(repo, args.json, move |owner| owner.undo(args.number, args.reason))
+    decide(repo, args.json, move |repository| Owner::of(repository).undo(args.number, args.reason))
 }
 
 fn decide(
     repo: &RepoArg,
     json: bool,
-    act: impl FnOnce(Owner) -> postern_relay::Result<Submission> + Send + 'static,
+    act: impl FnOnce(&Repository) -> postern_relay::Result<Submission> + Send + 'static,
 ) -> Result<()> {
     let repository = repo.open()?;
     let notices = Settings::load(&repository)?.notices(&repository);
-    let submission = super::finish_despite_interruption(move || Ok(act(Owner::of(&repository))?))?;
+    let submission = super::finish_despite_interruption(move || Ok(act(&repository)?))?;
     notices.inspect(|notices| notices.send(submissions::as_json(&submission)));
     if json {
         return terminal::print_json(&submissions::as_json(&submission));

@@ -89,8 +89,12 @@ impl Reader<'_> {
         let task = tasks
             .zip(submission.target.branch())
             .and_then(|(tasks, branch)| Some((tasks, tasks.on(branch).ok()?)));
-        let prepared =
-            self.prepare(submission, task.as_ref().map(|(tasks, task)| (*tasks, task)))?;
+        let prepared = self.prepare(
+            submission,
+            task.as_ref().map(|(tasks, task)| (*tasks, task)),
+            Look::Submission,
+            false,
+        )?;
         pager::show(self.repository, &args.paging, |painter| self.write(&prepared, painter))
     }
 
@@ -99,12 +103,19 @@ impl Reader<'_> {
         let is_all_held = task.tip.is_none() && !task.held.is_empty() && !args.stat;
         let change = (!is_all_held).then(|| tasks.net_change(&task, args.new)).transpose()?;
         if let Some(change) = &change {
-            let kind = if args.stat { Look::Summary } else { Look::Whole };
-            self.looks.push(tasks.note_look(&task.branch, kind, change.tip)?);
+            // A summary shows no code, so it can't make unread work read.
+            let (kind, after) =
+                if args.stat { (Look::Summary, Some(change.tip)) } else { (Look::Whole, None) };
+            self.looks.extend(tasks.note_look(&task, kind, change.tip, after)?);
         }
         let mut held = Vec::new();
         for submission in task.held.iter().filter(|_| !args.stat) {
-            held.push(self.prepare(submission.clone(), Some((tasks, &task)))?);
+            held.push(self.prepare(
+                submission.clone(),
+                Some((tasks, &task)),
+                Look::Held,
+                args.new,
+            )?);
         }
         held.retain(|it| !args.new || self.first_looks.contains(&it.submission));
         pager::show(self.repository, &args.paging, |painter| {
@@ -124,6 +135,8 @@ impl Reader<'_> {
         &mut self,
         submission: Submission,
         task: Option<(&Tasks, &Task)>,
+        kind: Look,
+        only_new: bool,
     ) -> Result<Prepared> {
         match Owner::of(self.repository).note_look(&submission) {
             Ok(is_first) => self.first_looks.extend(is_first.then(|| submission.clone())),
@@ -136,14 +149,18 @@ impl Reader<'_> {
         let Some(((tasks, task), tip)) = task.zip(submission.offered()) else {
             return Ok(Prepared { submission, context: Context::default(), heading });
         };
-        match tasks.note_look(&task.branch, Look::Submission, tip) {
-            Ok(look) => self.looks.push(look),
+        let (context, rewrite) = tasks.context_of(task, &submission, only_new)?;
+        match tasks.note_look(task, kind, tip, submission.old.filter(|_| kind == Look::Submission))
+        {
+            Ok(look) => self.looks.extend(look),
             Err(error) => terminal::warn(format_args!(
                 "`postern merge` won't know that you have read this: {}",
                 Error::from(error)
             )),
         }
-        let (context, rewrite) = tasks.context_of(task, &submission)?;
+        heading.extend(context.read.map(|read| {
+            format!("\n\nYou have read it up to {}, so that is left out.", read.short())
+        }));
         heading += &match rewrite {
             None => String::new(),
             Some(Rewrite { newer_commits: 0 }) => {
@@ -178,7 +195,8 @@ fn account_of(task: &Task, change: &NetChange, only_new: bool) -> String {
     let base = escape(task.base.as_ref().map_or("", |base| base.as_str()));
     match (change.baseline, change.is_empty()) {
         (Baseline::LastLook { commit, .. }, true) => {
-            format!("\nNothing changed since you read {}.", commit.short())
+            let place = if task.held.is_empty() { "" } else { " on the branch" };
+            format!("\nNothing changed{place} since you read {}.", commit.short())
         }
         (Baseline::LastLook { commit, has_conflicts }, false) => format!(
             "\nSince you read {}, leaving out what came from {base}{}:",
@@ -192,7 +210,7 @@ fn account_of(task: &Task, change: &NetChange, only_new: bool) -> String {
         (Baseline::Base, true) if task.state() == State::Merged => {
             format!("\n{base} has all of it.")
         }
-        (Baseline::Base, true) => format!("\nIt changes nothing against {base}."),
+        (Baseline::Base, true) => format!("\nThe branch changes nothing against {base}."),
         (Baseline::Base, false) if only_new => format!(
             "\nThere is no earlier look to compare with, so this is all of it, against {base}:"
         ),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use postern_relay::{Repository, list};
-use postern_tasks::{CheckState, MergeRequest, Merged, Method, State};
+use postern_tasks::{CheckState, MergeRequest, Merged, Method};
 use postern_text::escape;
 
 use super::RepoArg;
@@ -93,7 +93,8 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         Method::Squash => format!("Squashed {name} into {base}: {range}."),
         Method::Rebase => format!("Rebased {name} onto {base}: {range}."),
     };
-    terminal::print(format_args!("{done} `postern prune` clears its branch away."))
+    let next = if task.held.is_empty() { " `postern prune` clears its branch away." } else { "" };
+    terminal::print(done + next)
 }
 
 /// The request, and the file of any message that the owner has edited.
@@ -118,7 +119,7 @@ fn prepare(
         return Ok((request, None));
     }
     let task = tasks.mergeable(&request)?;
-    if task.state() == State::Merged {
+    if task.is_branch_merged() {
         return Ok((request, None));
     }
     let message = request.message.clone().map_or_else(|| tasks.message_for(&task, method), Ok)?;

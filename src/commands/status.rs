@@ -14,7 +14,7 @@ use super::RepoArg;
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::terminal::{self, BOLD, WARNING, quote};
-use crate::{disturbed, invitation, submissions, tasks};
+use crate::{disturbed, submissions, tasks};
 
 /// Show what needs you, how each task stands, and what is shared
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         .inspect_err(terminal::report_as_warning)
         .unwrap_or_default();
     if args.json {
-        return terminal::print_json(&as_json(&repository, &status, &tasks));
+        return terminal::print_json(&as_json(&status, &tasks));
     }
 
     let has_news =
@@ -74,7 +74,8 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     add(BOLD, "Done", done.collect());
 
     let shown: HashSet<_> = urgent.iter().chain(&rest).map(|task| &task.branch).collect();
-    let others: Vec<_> = status.branches.iter().filter(|it| !shown.contains(&it.branch)).collect();
+    let others: Vec<_> =
+        status.branches.iter().filter(|it| it.ahead > 0 && !shown.contains(&it.branch)).collect();
     let current = repository.current_branch()?.map_or("HEAD".to_owned(), |it| escape(it.as_str()));
     let width =
         others.iter().map(|it| it.branch.as_str().chars().count()).max().unwrap_or_default();
@@ -86,7 +87,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     if status.waiting.is_empty() && status.disturbed.is_empty() && urgent.is_empty() {
         sections.insert(0, "Nothing is held, and no task needs you.".to_owned());
     }
-    let shares: Vec<_> = status.shares.iter().map(|it| describe_share(&repository, it)).collect();
+    let shares: Vec<_> = status.shares.iter().map(describe_share).collect();
     sections.push(if shares.is_empty() {
         "Nothing is being shared. `postern share` starts.".to_owned()
     } else {
@@ -103,15 +104,15 @@ fn list_tasks(repository: &Repository, settings: &Settings) -> Result<Vec<Task>>
     Ok(settings.tasks(repository)?.list()?)
 }
 
-fn as_json(repository: &Repository, status: &Status, tasks: &[Task]) -> Value {
+fn as_json(status: &Status, tasks: &[Task]) -> Value {
     let share = |Running { share, review, address }: &Running| {
         json!({
             "write": share.write,
             "read": share.read,
             "history": share.depth == Depth::History,
             "review": review,
-            "gitUrl": address.as_ref().map(|it| invitation::git_url(it, repository)),
-            "mcpUrl": address.as_deref().map(invitation::mcp_url),
+            "gitUrl": address.as_ref().map(|it| &it.git_url),
+            "mcpUrl": address.as_ref().map(|it| &it.mcp_url),
         })
     };
     let branch = |it: &BranchStatus| json!({"name": it.branch, "head": it.tip, "ahead": it.ahead, "behind": it.behind});
@@ -149,12 +150,12 @@ fn next_step(task: &Task) -> String {
     if steps.is_empty() { steps } else { format!("\n    {steps}") }
 }
 
-fn describe_share(repository: &Repository, Running { share, review, address }: &Running) -> String {
+fn describe_share(Running { share, review, address }: &Running) -> String {
     let reach = match (share.depth, address) {
         (Depth::Tip, _) => "on stdio, from the tip on".to_owned(),
         (Depth::History, None) => "over HTTP, with history".to_owned(),
         (Depth::History, Some(address)) => {
-            format!("with history, at {}", invitation::git_url(address, repository))
+            format!("with history, at {}", address.git_url)
         }
     };
     let parts = [(list(&share.write), "write"), (list(&share.read), "read")]
@@ -169,10 +170,7 @@ fn describe_share(repository: &Repository, Running { share, review, address }: &
 
 fn describe_branch(status: &BranchStatus) -> String {
     let merge = format!("git merge {}", quote(status.branch.as_str()));
-    match (status.ahead, status.behind) {
-        (0, 0) => "nothing to merge".to_owned(),
-        (0, behind) => format!("nothing to merge, {behind} behind"),
-        (ahead, 0) => format!("{} ahead: {merge}", count(ahead, "commit")),
-        (ahead, behind) => format!("{} ahead, {behind} behind: {merge}", count(ahead, "commit")),
-    }
+    let behind =
+        if status.behind > 0 { format!(", {} behind", status.behind) } else { String::new() };
+    format!("{} ahead{behind}: {merge}", count(status.ahead, "commit"))
 }

@@ -25,10 +25,7 @@ fn status_log_and_diff_show_an_agents_text_as_text() {
 
     Tasks that need you
       work  open  Plain
-          agent default, AGE; 1 commit, 1 file, +1 -0; submission 2 is held
-
-    Other branches, against main
-      main  nothing to merge
+          agent default, AGE; 1 commit, 1 file, +1 -0; submission 2 is held, with 1 commit
 
     Sharing agent/* to write, main to read, with history, at http://ADDRESS/shop.git
     --- exit 0

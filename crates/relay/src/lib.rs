@@ -49,11 +49,11 @@ mod wording;
 pub use branches::Branches;
 pub use error::{Code, Error, Hint, Problem, Result, conflict};
 pub use finding::{Cause, Finding, Rule};
-pub use intake::{Edit, FileChange, FileCommit, Outcome, Series};
+pub use intake::{CatchUp, Edit, FileChange, FileCommit, Outcome, Series};
 pub use journal::Position;
 pub use landing::{Disturbance, Disturbed};
 pub use lock::{Lease, Scratch};
-pub use merged::squashed_into;
+pub use merged::{Sought, squashed_into};
 pub use owner::Owner;
 pub use pattern::Pattern;
 pub use policy::Policy;
@@ -63,7 +63,7 @@ pub use quarantine::Quarantine;
 pub use relay::{Event, Options, Relay};
 pub use repository::Repository;
 pub use review::{BranchStatus, Context, Status, write_net_diff};
-pub use running::{Running, Weakening};
+pub use running::{Address, Running, Weakening};
 pub use serving::{
     Compression, Cursor, FileKind, FileListing, FileText, Match, Page, Place, Query, Serving,
     Snapshot, Survey,

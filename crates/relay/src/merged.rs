@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use postern_git::{Change, Id, Objects, Order};
+use postern_git::{Change, Commit, Id, Objects, Order};
 
 use crate::branches::Branches;
 use crate::error::Result;
@@ -18,16 +18,25 @@ const MOST_TRIED: usize = 8;
 /// How many branches, beside the protected ones, are searched for the work of a deleted branch.
 const MOST_OTHER_BASES: usize = 4;
 
-/// For each `(base, tip)`, a commit of the base's that has all that the tip changes, although not its commits.
-pub fn squashed_into(repository: &Repository, pairs: &[(Id, Id)]) -> Result<Vec<Option<Id>>> {
-    let (objects, mut found) = (repository.objects(), vec![None; pairs.len()]);
+/// Where to look for a branch's work.
+#[derive(Clone, Copy)]
+pub struct Sought {
+    pub base: Id,
+    pub tip: Id,
+    /// An earlier tip of the base. It came before the work, or has been searched already, and so has its history.
+    pub since: Option<Id>,
+}
+
+/// For each, a commit of the base's that has all that the tip changes, although not its commits.
+pub fn squashed_into(repository: &Repository, all: &[Sought]) -> Result<Vec<Option<Id>>> {
+    let (objects, mut found) = (repository.objects(), vec![None; all.len()]);
     let (mut places, mut trials) = (Vec::new(), Vec::new());
-    for (index, &(base, tip)) in pairs.iter().enumerate() {
-        match search(&objects, base, tip)? {
+    for (index, &sought) in all.iter().enumerate() {
+        match search(&objects, sought)? {
             Search::Found(commit) => found[index] = Some(commit),
             Search::Try(commits) => {
                 places.extend(commits.iter().map(|_| index));
-                trials.extend(commits.into_iter().map(|commit| (commit, tip)));
+                trials.extend(commits.into_iter().map(|commit| (commit, sought.tip)));
             }
         }
     }
@@ -50,7 +59,7 @@ enum Search {
     Try(Vec<Id>),
 }
 
-fn search(objects: &Objects, base: Id, tip: Id) -> Result<Search> {
+fn search(objects: &Objects, Sought { base, tip, since }: Sought) -> Result<Search> {
     let forks = objects.merge_bases(base, tip, &Order::default())?;
     let Some(&fork) = forks.first().filter(|fork| ![base, tip].contains(fork)) else {
         return Ok(Search::Try(Vec::new()));
@@ -67,18 +76,27 @@ fn search(objects: &Objects, base: Id, tip: Id) -> Result<Search> {
     if has_all(objects.tree_of(base)?, &|change, entry| Ok(entry == change.old))? {
         return Ok(Search::Try(Vec::new()));
     }
-    let mut likely = Vec::new();
-    for node in objects.commits([base], [tip])? {
-        if !has_all(node.tree, &|change, entry| Ok(entry != change.old))? {
+    let (since, mut likely) =
+        (since.filter(|it| objects.has_commit(*it).unwrap_or(false)), Vec::new());
+    let mut commits: Vec<Id> =
+        objects.commits([base], since.into_iter().chain([tip]))?.iter().map(|it| it.id).collect();
+    commits.extend(commits.is_empty().then_some(base));
+    let written_at = objects.commit(tip)?.committed_at;
+    for id in commits {
+        let Commit { tree, parents, committed_at, .. } = objects.commit(id)?;
+        // A base that had the same content before the work was written, and has changed since, lacks it.
+        if (committed_at < written_at && id != base)
+            || !has_all(tree, &|change, entry| Ok(entry != change.old))?
+        {
             continue;
-        } else if has_all(node.tree, &|change, entry| Ok(entry == change.new))? {
-            return Ok(Search::Found(node.id));
+        } else if has_all(tree, &|change, entry| Ok(entry == change.new))? {
+            return Ok(Search::Found(id));
         }
-        let before = objects.tree_of(node.parents.first().copied().unwrap_or(fork))?;
-        let is_as_before =
-            |change: &Change, entry| Ok(entry == objects.leaf(before, &change.path)?);
-        if node.id == base || !has_all(node.tree, &is_as_before)? {
-            likely.push(node.id);
+        let before = || objects.tree_of(parents.first().copied().unwrap_or(fork));
+        if id == base
+            || !has_all(tree, &|change, entry| Ok(entry == objects.leaf(before()?, &change.path)?))?
+        {
+            likely.push(id);
         }
     }
     Ok(Search::Try(likely.split_off(likely.len().saturating_sub(MOST_TRIED))))
@@ -95,10 +113,12 @@ pub fn squashed_anywhere(repository: &Repository, branches: &Branches, tips: &[I
             return Ok(HashSet::new());
         }
         let bases = likely_bases(repository, &objects, branches)?;
-        let pairs = kept.iter().flat_map(|tip| bases.iter().map(|base| (*base, *tip)));
+        let pairs = kept
+            .iter()
+            .flat_map(|tip| bases.iter().map(|&base| Sought { base, tip: *tip, since: None }));
         let pairs: Vec<_> = pairs.collect();
         let found = pairs.iter().zip(squashed_into(repository, &pairs)?);
-        Ok(found.filter_map(|((_, tip), commit)| commit.map(|_| *tip)).collect())
+        Ok(found.filter_map(|(sought, commit)| commit.map(|_| sought.tip)).collect())
     };
     find().unwrap_or_default()
 }

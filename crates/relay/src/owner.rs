@@ -100,8 +100,14 @@ impl<'a> Owner<'a> {
     }
 
     /// Lands a held submission. If the branch has moved since, that takes a merge.
-    pub fn accept(self, number: Option<u64>) -> Result<Submission> {
-        review::accept(&Locked::acquire(self.0)?, number)
+    ///
+    /// `has_read_task` says whether the owner has read the task on a branch, and so expects to see what is sent to it.
+    pub fn accept(
+        self,
+        number: Option<u64>,
+        has_read_task: &dyn Fn(&Branch) -> bool,
+    ) -> Result<Submission> {
+        review::accept(&Locked::acquire(self.0)?, number, has_read_task)
     }
 
     pub fn reject(self, number: Option<u64>, reason: Option<String>) -> Result<Submission> {

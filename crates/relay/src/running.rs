@@ -22,9 +22,16 @@ pub struct Running {
     pub share: Share,
     /// Whether every submission is held.
     pub review: bool,
-    /// Where agents reach it over HTTP, with no path of Postern's.
+    /// `None` on stdio.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub address: Option<String>,
+    pub address: Option<Address>,
+}
+
+/// Where agents reach a share over HTTP.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Address {
+    pub git_url: String,
+    pub mcp_url: String,
 }
 
 /// How a share guards less than it did when it was last started.

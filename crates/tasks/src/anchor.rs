@@ -56,8 +56,9 @@ pub fn quote(objects: &Objects, commits: &[Id], lines: Lines) -> Result<(Id, Pla
         let quote = file.get(range).ok_or_else(too_short)?.join("\n");
         return Ok((commit, Place { lines, is_outdated: false, quote }));
     }
-    let message = format!("the task has no file at {path:.200}, or it is over {LARGEST_FILE}");
-    let hint = "give the path from the top of the repository, or comment on the task as a whole";
+    let message = format!("the task has no file at {path:.200}");
+    let hint =
+        format!("give the path from the top of the repository, of a file under {LARGEST_FILE}");
     Err(Code::NotFound.problem(message, hint).into())
 }
 

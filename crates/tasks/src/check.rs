@@ -66,6 +66,8 @@ impl fmt::Display for CheckState {
 pub struct CheckResult {
     pub check: Check,
     pub state: CheckState,
+    /// It has no result now, but the same work failed it before the base moved.
+    pub failed_on_older_base: bool,
     /// The stored run that it comes from.
     pub(crate) run: Option<i64>,
 }

@@ -1,10 +1,11 @@
 //! How a task's branch compares with its base. The result depends only on the two tips, so it is cached.
 //!
-//! However many tasks there are, Git is started a fixed number of times.
+//! However many tasks there are, Git is started a fixed number of times, and twice more for each that has gone on
+//! from a squash.
 
 use jiff::Timestamp;
-use postern_git::{DiffSize, Id, Objects, Order};
-use postern_relay::{Quarantine, Repository, redact, squashed_into};
+use postern_git::{DiffSize, Id, Merge, Node, Objects, Order};
+use postern_relay::{Quarantine, Repository, Sought, redact, squashed_into};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -18,6 +19,9 @@ pub struct Comparison {
     pub tip: Id,
     /// Where the two part. `None` if they have no history in common.
     pub fork: Option<Id>,
+    /// An earlier tip that was squashed or rebased into the base, which the task has gone on from. It is then the
+    /// fork too: from Git's own, later work would conflict with its own beginning, and a removal would be lost.
+    pub squashed: Option<Id>,
     /// How many commits the base lacks.
     pub commits: usize,
     /// The size of the net change, from the fork to the tip.
@@ -30,6 +34,27 @@ pub struct Comparison {
     pub(crate) merged_in: Option<Id>,
     pub(crate) first_subject: Option<String>,
     pub(crate) committed_at: Timestamp,
+}
+
+impl Comparison {
+    /// The commits that the base lacks, parents first.
+    pub(crate) fn own_commits(&self, objects: &Objects) -> Result<Vec<Node>> {
+        Ok(objects.commits([self.tip], self.squashed.into_iter().chain([self.base]))?)
+    }
+
+    pub(crate) fn merge_in(&self, quarantine: &Quarantine) -> Result<Merge> {
+        let tree = |commit| quarantine.objects.tree_of(commit);
+        Ok(match self.squashed {
+            Some(fork) => quarantine.replay((tree(fork)?, tree(self.tip)?), tree(self.base)?)?,
+            None => quarantine.git().merge(self.base, self.tip)?,
+        })
+    }
+
+    fn note(&mut self, mut merge: Merge) {
+        merge.conflicts.truncate(MOST_CONFLICTS_NAMED);
+        self.tree = merge.is_clean.then_some(merge.tree);
+        self.conflicts = (!merge.is_clean).then_some(merge.conflicts);
+    }
 }
 
 /// Two tips to compare, with what was known of the task before.
@@ -61,38 +86,66 @@ pub fn compare_all(repository: &Repository, questions: &[Question]) -> Result<Ve
         comparison.size = size;
     }
 
-    let tips =
-        |list: &[&mut Comparison]| -> Vec<_> { list.iter().map(|it| (it.base, it.tip)).collect() };
-    let mut diverged: Vec<_> =
-        all.iter_mut().filter(|it| it.tree.is_none() && it.merged_in.is_none()).collect();
-    for (index, commit) in squashed_into(repository, &tips(&diverged))?.into_iter().enumerate() {
-        diverged[index].merged_in = commit;
+    let is_undecided = |it: &Comparison| it.tree.is_none() && it.merged_in.is_none();
+    let (sought, searched): (Vec<_>, Vec<_>) = all
+        .iter_mut()
+        .zip(questions)
+        .filter(|(it, _)| is_undecided(it) && it.squashed.is_none())
+        .map(|(it, question)| {
+            (Sought { base: it.base, tip: it.tip, since: question.last.map(|last| last.base) }, it)
+        })
+        .unzip();
+    for (comparison, commit) in searched.into_iter().zip(squashed_into(repository, &sought)?) {
+        comparison.merged_in = commit;
     }
-    diverged.retain(|it| it.merged_in.is_none());
-    if !diverged.is_empty() {
-        let merges = Quarantine::for_previews(repository)?.git().merge_all(&tips(&diverged))?;
-        for (comparison, mut merge) in diverged.into_iter().zip(merges) {
-            merge.conflicts.truncate(MOST_CONFLICTS_NAMED);
-            comparison.tree = merge.is_clean.then_some(merge.tree);
-            comparison.conflicts = (!merge.is_clean).then_some(merge.conflicts);
-        }
+    if all.iter().any(is_undecided) {
+        try_merges(repository, all.iter_mut().filter(|it| is_undecided(it)))?;
     }
     Ok(all)
 }
 
+fn try_merges<'a>(
+    repository: &Repository,
+    all: impl Iterator<Item = &'a mut Comparison>,
+) -> Result<()> {
+    let quarantine = Quarantine::for_previews(repository)?;
+    let (continued, usual): (Vec<_>, Vec<_>) = all.partition(|it| it.squashed.is_some());
+    let pairs: Vec<_> = usual.iter().map(|it| (it.base, it.tip)).collect();
+    usual
+        .into_iter()
+        .zip(quarantine.git().merge_all(&pairs)?)
+        .for_each(|(it, merge)| it.note(merge));
+    for comparison in continued {
+        comparison.note(comparison.merge_in(&quarantine)?);
+        let is_in_base = comparison.tree == Some(quarantine.objects.tree_of(comparison.base)?);
+        comparison.merged_in = is_in_base.then_some(comparison.base);
+    }
+    Ok(())
+}
+
 /// All that the history alone can say.
 fn walk(objects: &Objects, &Question { base, tip, record, last }: &Question) -> Result<Comparison> {
-    let fork = objects.merge_bases(base, tip, &Order::default())?.first().copied();
+    let mut fork = objects.merge_bases(base, tip, &Order::default())?.first().copied();
+    // The owner may have taken a merge back.
+    let merge = record.merge.filter(|merge| objects.contains(base, merge.commit).unwrap_or(false));
+    let mut squashed = None;
+    if let Some(merge) = merge
+        && objects.contains(tip, merge.tip)?
+        && !objects.contains(tip, merge.commit)?
+        && !objects.contains(base, merge.tip)?
+        && merge.tip != tip
+    {
+        (fork, squashed) = (Some(merge.tip), Some(merge.tip));
+    }
     let (is_in_base, tip_tree) = (fork == Some(tip), objects.tree_of(tip)?);
-    let nodes = if is_in_base { Vec::new() } else { objects.commits([tip], [base])? };
+    let known = squashed.into_iter().chain([base]);
+    let nodes = if is_in_base { Vec::new() } else { objects.commits([tip], known)? };
     let changes_nothing = fork.map(|fork| objects.tree_of(fork)).transpose()? == Some(tip_tree);
 
     let had_work = last.is_some_and(|last| last.tip == tip && last.size.files > 0);
-    let merged_in = match record.merge {
+    let merged_in = match merge {
         // An agent that only catches up with the base does not reopen its task.
-        Some(merge)
-            if (merge.tip == tip || changes_nothing) && objects.contains(base, merge.commit)? =>
-        {
+        Some(merge) if merge.tip == tip || (changes_nothing && record.is_merged) => {
             Some(merge.commit)
         }
         _ if is_in_base
@@ -116,6 +169,7 @@ fn walk(objects: &Objects, &Question { base, tip, record, last }: &Question) -> 
         base,
         tip,
         fork,
+        squashed,
         commits: nodes.len(),
         size: DiffSize::default(),
         conflicts: None,

@@ -132,6 +132,11 @@ impl Entry {
     }
 }
 
+/// Typed text as it is stored: with one kind of line end, and no empty lines around it.
+pub fn tidy(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n").trim_end().trim_start_matches('\n').to_owned()
+}
+
 /// Some lines of a file, counted from 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lines {

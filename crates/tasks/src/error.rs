@@ -32,7 +32,7 @@ impl From<Error> for postern_relay::Error {
         let hint = match error.sqlite_error_code() {
             Some(DatabaseBusy) => "close any program that has it open, and try again",
             Some(DatabaseCorrupt | NotADatabase) | None => {
-                "mend it or move it aside; it holds the conversations, and no commit or branch depends on it"
+                "mend it or move it aside: until then, agents can send nothing. It holds the conversations, and no commits"
             }
             Some(_) => "check that the disk has room, and that you may write the file",
         };

@@ -12,11 +12,13 @@ pub struct Record {
     pub title: Option<String>,
     pub body: String,
     pub issue: Option<Issue>,
-    /// Only a task that the owner made has one. The others go by the default branch.
+    /// `None` stands for the default branch.
     pub base: Option<Branch>,
     /// The owner made it, and has not pruned it.
     pub is_assigned: bool,
     pub is_closed: bool,
+    /// Its branch has been cleared away. One that is made again under that name is a new task.
+    pub is_pruned: bool,
     /// The token that last sent anything, or that was made for it.
     pub agent: Option<String>,
     pub active_at: Option<Timestamp>,
@@ -28,7 +30,10 @@ pub struct Record {
     pub work: Option<Id>,
     /// Where the branch was last known to be, for when it has been deleted.
     pub last_tip: Option<Id>,
+    /// The last time that it was merged.
     pub merge: Option<Merge>,
+    /// Whether nothing has been seen to reopen it since.
+    pub is_merged: bool,
     /// The last entry that the owner has been shown.
     pub read_up_to: u64,
 }

@@ -72,12 +72,14 @@ impl Task {
     /// What the owner types for it.
     pub fn name(&self) -> &str {
         let branch = self.branch.as_str();
-        branch.strip_prefix(PREFIX).filter(|name| !is_number(name)).unwrap_or(branch)
+        let is_misleading =
+            |name: &&str| is_number(name) || name.starts_with('-') || name.starts_with(PREFIX);
+        branch.strip_prefix(PREFIX).filter(|name| !is_misleading(name)).unwrap_or(branch)
     }
 
     pub fn title(&self) -> &str {
         let from_history = self.comparison.as_ref().and_then(|it| it.first_subject.as_deref());
-        from_history.filter(|_| self.record.base.is_none()).unwrap_or(self.stored_title())
+        from_history.filter(|_| !self.record.is_assigned).unwrap_or(self.stored_title())
     }
 
     /// As [`Self::title`], but never from a commit that no agent sent, which may be older than what is shared.
@@ -100,11 +102,19 @@ impl Task {
 
     pub fn state(&self) -> State {
         match &self.record {
-            Record { merge: Some(_), .. } => State::Merged,
+            _ if self.is_branch_merged() && self.held.is_empty() => State::Merged,
             Record { is_closed: true, .. } => State::Closed,
             Record { ready: ready @ Some(_), .. } if *ready == self.newest_work() => State::Ready,
             _ => State::Open,
         }
+    }
+
+    /// Whether the base has all that is on the branch. With nothing to compare, what was last known stands for as
+    /// long as the branch hasn't moved.
+    pub fn is_branch_merged(&self) -> bool {
+        let has_not_moved =
+            self.record.merge.map(|merge| merge.tip) == self.tip.or(self.record.last_tip);
+        self.record.is_merged && (self.comparison.is_some() || has_not_moved)
     }
 
     /// The tip of its held work, or else of its branch.
@@ -122,7 +132,7 @@ impl Task {
     }
 
     pub fn merged_at(&self) -> Option<Timestamp> {
-        self.record.merge.map(|merge| merge.at)
+        self.record.merge.filter(|_| self.is_branch_merged()).map(|merge| merge.at)
     }
 
     /// Whether the owner made it, or anyone has done anything in it. Otherwise it is only a branch that agents may write.
@@ -158,14 +168,12 @@ impl Task {
                 format!("`postern task show {name}` still has its conversation"),
             )),
             (_, _, Some(base), None) => Err(Code::NotFound.problem(
-                format!("{base}, the base of {name}, has been deleted"),
-                format!(
-                    "make it again with `git branch {base} COMMIT`, or merge {branch} with Git"
-                ),
+                format!("{base}, the base of {name}, has been deleted or renamed"),
+                format!("give it another: postern task retarget {name} BRANCH"),
             )),
             (_, _, None, _) => Err(Code::NotFound.problem(
                 format!("{name} has no base, since this repository has no default branch"),
-                "name one: git symbolic-ref refs/remotes/origin/HEAD refs/heads/BRANCH",
+                format!("give it one: postern task retarget {name} BRANCH"),
             )),
         }
     }

@@ -91,7 +91,8 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
     let tracker_tools = if args.tracker { tracker::tools(&repository).await? } else { Vec::new() };
     let write = if args.write.is_empty() { saved.write } else { args.write };
     let read = if args.read.is_empty() { saved.read } else { args.read };
-    let options = Options { address: Some(base_url.clone()), ..options };
+    let urls = invitation::address(&base_url, &repository);
+    let options = Options { address: Some(urls.clone()), ..options };
     let relay = Arc::new(Relay::share(repository, write, read, options)?);
     banner::warn_of(&prepare(&relay)?);
 
@@ -110,12 +111,8 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
     let server = HttpServer::new(vec![shared], hosts, tls).context("cannot start the server")?;
     signals::listen()?;
 
-    let entrance = banner::Entrance {
-        git_url: invitation::git_url(&base_url, relay.repository()),
-        mcp_url: invitation::mcp_url(&base_url),
-        token,
-        listen: address,
-    };
+    let entrance =
+        banner::Entrance { git_url: urls.git_url, mcp_url: urls.mcp_url, token, listen: address };
     if args.json {
         terminal::print_json(&entrance)
     } else {

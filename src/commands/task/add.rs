@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use postern_relay::{Branch, Repository};
+use postern_relay::{Address, Branch, Repository};
 use postern_tasks::{Issue, LARGEST_BODY, NewTask, Task, Tasks};
 use postern_text::escape;
 
@@ -54,10 +54,7 @@ pub fn run(
     let (task, token) =
         tasks.add(NewTask { name: args.name, title, body, issue, base: args.base })?;
 
-    let (git_url, mcp_url) = (
-        invitation::git_url(&expected.address, repository),
-        invitation::mcp_url(&expected.address),
-    );
+    let Address { git_url, mcp_url } = expected.address.clone();
     let address = invitation::with_token(&git_url, &token);
     let prompt = format!(
         "Your task is on the branch {}. Read it with the get_task tool, or with `curl {address}/task`. \

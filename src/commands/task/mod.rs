@@ -4,6 +4,7 @@ mod add;
 pub(super) mod show;
 
 use clap::Subcommand;
+use postern_relay::Branch;
 use postern_tasks::Task;
 
 use super::RepoArg;
@@ -43,6 +44,14 @@ enum Action {
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
     },
+    /// Give a task another base, as when its own has been renamed
+    #[command(after_help = "Example:\n  postern task retarget fix develop")]
+    Retarget {
+        /// The task
+        name: String,
+        /// The branch to merge it into
+        base: Branch,
+    },
     /// Let a closed task be worked on again
     #[command(after_help = "Example:\n  postern task reopen fix")]
     Reopen {
@@ -74,6 +83,9 @@ pub fn run(repo: &RepoArg, Args { action, json }: Args) -> Result<()> {
         Action::Show { name } => show::run(&tasks, &name, json),
         Action::Close { name, reason } => {
             print(&tasks.close(&tasks.branch_named(&name)?, &reason.unwrap_or_default())?)
+        }
+        Action::Retarget { name, base } => {
+            print(&tasks.retarget(&tasks.branch_named(&name)?, base)?)
         }
         Action::Reopen { name } => print(&tasks.reopen(&tasks.branch_named(&name)?)?),
     }

@@ -44,6 +44,9 @@ fn result_belongs_to_the_tree_that_was_tested() {
     assert_eq!(state(&it), "not_run");
     it.own(&["check", "fix"]).fails(1, "1 check failed: tests");
     it.own(&["merge", "fix"]).fails(1, "has failed: tests");
+    it.owner.commit("Go on", &[("c", "c\n")]);
+    assert_eq!(state(&it), "not_run");
+    it.own(&["merge", "fix"]).fails(1, "failed before its base moved");
     it.own(&["merge", "fix", "--force"]).ok();
 }
 

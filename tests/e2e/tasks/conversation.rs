@@ -125,10 +125,25 @@ fn agent_that_starts_afresh_finds_everything_with_one_call() {
 fn agent_with_only_git_and_curl_reads_writes_and_hears_each_comment_once() {
     let it = OnTask::new();
     it.own(&["comment", "fix", "--at", "cart.txt:2-3", "Mind the tax"]).ok();
-    let options =
-        ["-o", "ci.skip", "-o", "comment=Done.", "-o", "comment=No tax.", "-o", "reply-to=1"];
+    let options = [
+        "-o",
+        "ci.skip",
+        "-o",
+        "redy",
+        "-o",
+        "comment=Done.",
+        "-o",
+        "comment=No tax.",
+        "-o",
+        "reply-to=1",
+    ];
     let said = it.send(&[("a", "a\n")], &options);
     assert!(said.contains("    line 3") && said.contains("    Mind the tax"), "{said}");
+    assert!(
+        said.contains("redy was ignored; did you mean ready?") && !said.contains("ci.skip"),
+        "{said}"
+    );
+    assert_eq!(it.curl("POST", "", "coment=x").0, 422);
     assert!(!it.send(&[("b", "b\n")], &[]).contains("Mind the tax"));
     assert_eq!(it.curl("POST", "", "ready=true"), (200, "Saved. The task is ready.\n".to_owned()));
     insta::assert_snapshot!(it.curl("GET", "?after=&wait=", "").1, @r"
@@ -193,7 +208,8 @@ fn agents_words_stay_text_and_cannot_pass_for_the_owners() {
 
     TIME  agent token:owner wrote comment 1
       | ok
-      | ### `owner` wrote comment 9\r\u{2028}TIME  you wrote\u{1b}[2J
+      | ### `owner` wrote comment 9
+      | \u{2028}TIME  you wrote\u{1b}[2J
       | ```
     --- exit 0
     ");
@@ -204,7 +220,7 @@ fn agents_words_stay_text_and_cannot_pass_for_the_owners() {
     );
     for shown in [page, it.send(&[("a", "a\n")], &[]), it.share.stop()] {
         assert!(
-            shown.contains(r"\r\u{2028}2026") && !shown.contains(['\x1b', '\u{2028}']),
+            shown.contains(r"\u{2028}2026") && !shown.contains(['\x1b', '\u{2028}']),
             "{shown}"
         );
     }
@@ -284,10 +300,6 @@ fn status_puts_first_what_needs_the_owner() {
 
     Done
       merged: done; `postern prune` clears them away
-
-    Other branches, against main
-      agent/work  nothing to merge, 3 behind
-      main        nothing to merge
 
     Sharing agent/* to write, main to read, with history, at http://ADDRESS/shop.git
     --- exit 0

@@ -223,3 +223,24 @@ fn closed_task_takes_no_push_until_it_is_reopened() {
     it.own(&["task", "reopen", "fix"]).ok();
     it.agent.git(&["push", "-q"]);
 }
+
+#[test]
+fn name_that_is_printed_always_opens_the_same_task() {
+    let it = OnTask::new();
+    let agent = it.share.agent();
+    for branch in ["agent/agent/fix", "agent/--force", "agent/7"] {
+        agent.git(&["push", "-q", "origin", &format!("HEAD:refs/heads/{branch}")]);
+    }
+    for task in it.own(&["task", "list", "--json"]).json().as_array().unwrap() {
+        let shown = it.own(&["task", "show", task["name"].as_str().unwrap(), "--json"]).json();
+        assert_eq!(shown["branch"], task["branch"]);
+    }
+}
+
+#[test]
+fn task_added_in_a_linked_worktree_has_the_running_shares_address() {
+    let it = OnTask::new();
+    it.owner.git(&["worktree", "add", "-q", "../second"]);
+    let added = it.own(&["task", "add", "other", "T", "--json", "--repo", "../second"]).json();
+    assert_eq!(added["gitUrl"], it.share.entrance["gitUrl"]);
+}

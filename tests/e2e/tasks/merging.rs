@@ -1,5 +1,7 @@
 //! `postern merge` (invariant 10).
 
+use serde_json::json;
+
 use super::{FIX, OnTask, cart};
 
 /// The agent has sent two commits, and the owner has made one since the task began.
@@ -140,4 +142,63 @@ fn rebase_stops_where_it_would_lose_what_a_merge_commit_did() {
     it.agent.git(&["pull", "-q", "--no-rebase", "--no-commit", "origin", "main"]);
     it.send(&[("only-in-the-merge", "m\n")], &[]);
     it.own(&["merge", "fix", "--rebase"]).fails(1, "a rebase would lose");
+}
+
+#[test]
+fn look_at_a_summary_or_a_later_submission_does_not_cover_what_was_skipped() {
+    let it = diverged();
+    it.own(&["diff", "fix"]).ok();
+    it.send(&[("b", "skipped\n")], &[]);
+    it.send(&[("c", "harmless\n")], &[]);
+    for look in [&["diff", "3"][..], &["diff", "fix", "--stat"], &["diff", "2"]] {
+        it.own(look).ok();
+        it.own(&["merge", "fix"]).fails(1, "has changed since you last looked");
+    }
+    it.own(&["diff", "3"]).ok();
+    it.own(&["merge", "fix"]).ok();
+}
+
+#[test]
+fn accept_takes_nothing_that_came_after_a_look_at_the_task() {
+    let it = diverged();
+    it.own(&["diff", "fix"]).ok();
+    it.send_held(&[(".envrc", "x\n")], &[]);
+    it.own(&["accept"]).fails(1, "you read agent/fix, but this would accept submission 2");
+    it.own(&["diff", "fix", "--new"]).ok();
+    it.own(&["accept"]).ok();
+    assert!(it.own(&["diff", "fix", "--new"]).ok().stdout.contains("Nothing changed"));
+}
+
+#[test]
+fn task_with_held_work_is_not_done_when_the_rest_is_merged() {
+    let it = diverged();
+    it.send_held(&[(".envrc", "x\n")], &["-o", "ready"]);
+    it.own(&["merge", "fix", "--squash"]).fails(0, "submission 2 is held");
+    assert_eq!(it.told()["state"], "ready");
+    it.own(&["accept"]).ok();
+    it.own(&["merge", "fix", "--squash"]).ok();
+    assert_eq!(it.told()["state"], "merged");
+}
+
+#[test]
+fn work_that_goes_on_from_a_squash_is_merged_from_there_removals_included() {
+    for (method, catches_up) in
+        [("--no-edit", false), ("--squash", false), ("--rebase", false), ("--squash", true)]
+    {
+        let it = diverged();
+        it.own(&["merge", "fix", "--squash"]).ok();
+        it.agent.git(&["rm", "-q", "a"]);
+        it.send(&[], &[]);
+        assert_eq!(it.task()["state"], "open");
+        it.send(&[("cart.txt", &cart(&[(20, "rounding once")]))], &[]);
+        let task = it.task();
+        assert_eq!((&task["commits"], &task["conflicts"]), (&json!(2), &json!(false)));
+        if catches_up {
+            it.tool("merge_base_branch", json!({}));
+        }
+        assert!(it.own(&["diff", "fix"]).ok().stdout.contains("-rounding\n+rounding once\n"));
+        it.own(&["merge", "fix", method]).ok();
+        assert_eq!(it.owner.read("cart.txt"), cart(&[(2, "owner"), (20, "rounding once")]));
+        assert!(!it.owner.path.join("a").exists());
+    }
 }

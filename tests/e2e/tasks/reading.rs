@@ -158,3 +158,14 @@ fn agent_with_no_shell_catches_up_with_a_shared_base() {
     );
     OnTask::with("", &[]).tool_fails("not_found", "merge_base_branch", json!({}));
 }
+
+#[test]
+fn new_leaves_out_the_held_work_that_was_read_before() {
+    let it = OnTask::with("", &["--review"]);
+    it.send_held(&[("a", "first\n")], &[]);
+    it.own(&["diff", "fix"]).ok();
+    it.send_held(&[("b", "second\n")], &[]);
+    let shown = it.own(&["diff", "fix", "--new"]).ok().stdout;
+    assert!(shown.contains("+second") && !shown.contains("+first"), "{shown}");
+    assert!(it.own(&["diff", "fix"]).ok().stdout.contains("+first"));
+}

@@ -98,3 +98,48 @@ fn branch_that_the_owner_checks_out_as_it_is_being_pruned_comes_back() {
     it.owner.with_git(script).postern(&["prune"]).fails(1, "is checked out");
     assert_eq!(it.owner.id("HEAD"), it.agent.id("HEAD"));
 }
+
+#[test]
+fn content_that_the_base_had_before_the_work_came_is_not_a_merge() {
+    for is_seen_between in [true, false] {
+        let it = OnTask::new();
+        it.owner.commit("Try", &[("a", "30\n")]);
+        it.owner.commit("Settle", &[("a", "20\n")]);
+        let agent = if is_seen_between { it.agent.clone() } else { it.agent.later() };
+        is_seen_between.then(|| it.task());
+        agent.commit("Work", &[("a", "30\n")]);
+        agent.git(&["push", "-q"]);
+        assert_eq!(it.task()["state"], "open");
+    }
+}
+
+#[test]
+fn task_whose_base_has_gone_is_pruned_only_if_its_work_is_still_somewhere() {
+    let it = merged_by(BY_HAND[1]);
+    assert_eq!(it.task()["state"], "merged");
+    it.owner.git(&["branch", "-m", "main", "develop"]);
+    let prunable = || each(&it.own(&["prune", "--dry-run", "--json"]).json(), "name").len();
+    assert_eq!(prunable(), 1);
+    it.owner.git(&["reset", "-q", "--hard", "HEAD~"]);
+    assert_eq!(prunable(), 0);
+    it.owner.git(&["reset", "-q", "--hard", "ORIG_HEAD"]);
+
+    it.send(&[("b", "b\n")], &[]);
+    assert_eq!((&it.task()["state"], prunable()), (&json!("open"), 0));
+    it.own(&["merge", "fix"]).fails(1, "postern task retarget fix");
+    it.own(&["task", "retarget", "fix", "develop"]).ok();
+    it.own(&["merge", "fix"]).ok();
+    assert_eq!(it.owner.read("b"), "b\n");
+}
+
+#[test]
+fn branch_that_is_made_again_after_pruning_is_a_new_task() {
+    let it = merged_by(BY_HAND[1]);
+    it.own(&["comment", "fix", "Meant for the first agent"]).ok();
+    it.own(&["prune"]).ok();
+    let other = it.share.agent();
+    other.commit("Something else", &[("b", "b\n")]);
+    let pushed = other.try_git(&["push", "origin", "HEAD:refs/heads/agent/fix"]).ok();
+    assert!(!pushed.stderr.contains("first agent"), "{pushed}");
+    assert_eq!([&it.task()["title"], &it.task()["state"]], ["Something else", "open"]);
+}

@@ -17,7 +17,7 @@ fn version_1_opens_whole() {
     owner.configure("[[check]]\nname = 'tests'\nrun = 'echo broken; false'");
     owner.git(&["switch", "-qc", "agent/fix"]);
     Repo::at(&owner.world, owner.path.clone(), "Agent").commit("Work", &[("a", "one\ntwo\n")]);
-    insta::assert_snapshot!(owner.postern(&["task", "show", "fix"]).steady().lines().skip(3).collect::<Vec<_>>().join("\n"), @r"
+    insta::assert_snapshot!(owner.postern(&["task", "show", "fix"]).steady().lines().skip(4).collect::<Vec<_>>().join("\n"), @r"
       | Keep the cents.
 
     TIME  agent fix landed submission 1, at 5b551b8: Work

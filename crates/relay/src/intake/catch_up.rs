@@ -2,12 +2,26 @@
 
 use postern_git::{Branch, Id};
 
-use super::draft::Draft;
+use super::draft::{Draft, Step};
 use super::offer::Offer;
 use crate::error::{Hint, Result};
 
+/// What an agent asks for when it catches up.
+pub struct CatchUp<'a> {
+    pub branch: &'a Branch,
+    /// It must be shared.
+    pub base: &'a Branch,
+    /// A commit of the branch whose work the base has under other ids. The merge starts from there.
+    pub squashed: Option<Id>,
+    pub dry_run: bool,
+}
+
 /// The merge is made on top of the agent's held work, if it has any.
-pub fn offer(draft: Draft, base: &Branch, base_tip: Id) -> Result<Offer> {
+pub fn offer(
+    draft: Draft,
+    &CatchUp { base, squashed, .. }: &CatchUp,
+    base_tip: Id,
+) -> Result<Offer> {
     let branch = &draft.situation.branch;
     let own = match draft.held_tip() {
         Some(held) => Some(draft.join_head(held, Hint::MatchBase)?),
@@ -17,7 +31,16 @@ pub fn offer(draft: Draft, base: &Branch, base_tip: Id) -> Result<Offer> {
         Some(own) if draft.objects().contains(own, base_tip)? => own,
         Some(own) if !draft.objects().contains(base_tip, own)? => {
             let subject = format!("{base} conflicts with {branch}");
-            let tree = draft.merge(own, base_tip, &subject, Hint::MatchBase)?;
+            let tree = match squashed {
+                Some(fork) if draft.objects().contains(own, fork)? => {
+                    let tree = |commit| draft.objects().tree_of(commit);
+                    let (before, after) = (tree(fork)?, tree(base_tip)?);
+                    let step =
+                        Step { before, after, changes: draft.objects().changes(fork, base_tip)? };
+                    draft.replay(&step, tree(own)?, &subject, Hint::MatchBase)?
+                }
+                _ => draft.merge(own, base_tip, &subject, Hint::MatchBase)?,
+            };
             let merge =
                 draft.commit(tree, &[own, base_tip], &format!("Merge {base} into {branch}"))?;
             return Ok(Offer { merged: true, ..draft.into_offer(merge)? });

@@ -23,6 +23,7 @@ mod settle;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
+pub use catch_up::CatchUp;
 use draft::Draft;
 pub use files::{Edit, FileChange, FileCommit};
 use judge::{Inspected, Judge};
@@ -62,8 +63,8 @@ enum Delivery<'a, 'body> {
     Bundle(Bundle<'a>, Option<Box<Quarantine>>),
     Series(&'a Series<'a>, Vec<Patch<'a>>),
     Files(&'a FileCommit),
-    /// A shared branch to merge, and its tip.
-    Base(&'a Branch, Id),
+    /// With the tip of the base.
+    Base(&'a CatchUp<'a>, Id),
 }
 
 impl Intake<'_> {
@@ -110,20 +111,15 @@ impl Intake<'_> {
         self.submit(&request, Delivery::Files(commit))
     }
 
-    pub fn catch_up(
-        &self,
-        agent: &Agent,
-        branch: &Branch,
-        base: &Branch,
-        dry_run: bool,
-    ) -> Result<Outcome> {
+    pub fn catch_up(&self, agent: &Agent, catch_up: &CatchUp) -> Result<Outcome> {
+        let &CatchUp { branch, base, dry_run, .. } = catch_up;
         let view = self.mirror.view(self.repository)?;
         let (base_tip, head) = (view.tip(base)?, view.tip(branch)?);
         let held = self.repository.journal.read()?.held(&agent.name, branch).and_then(|it| it.new);
         let key = state::digest([base_tip, head].iter().chain(&held).map(Id::as_bytes));
         let target = Target::Branch(branch.clone());
         let request = Request { agent, target, via: Via::Files, key, dry_run };
-        self.submit(&request, Delivery::Base(base, base_tip))
+        self.submit(&request, Delivery::Base(catch_up, base_tip))
     }
 
     /// A refusal from any step is an outcome too, and the owner sees it in the journal.
@@ -214,7 +210,7 @@ impl Intake<'_> {
                 series::offer(draft()?, series, patches, &repository.journal)
             }
             Delivery::Files(commit) => files::offer(draft()?, commit),
-            Delivery::Base(base, tip) => catch_up::offer(draft()?, base, *tip),
+            Delivery::Base(request, tip) => catch_up::offer(draft()?, request, *tip),
         }
     }
 }

@@ -12,14 +12,14 @@ use postern_git::{Branch, Progress};
 
 use crate::branches::{Branches, Tips};
 use crate::error::{Code, Error, Problem, Result};
-use crate::intake::{FileCommit, Intake, Outcome, PushedPack, Series};
+use crate::intake::{CatchUp, FileCommit, Intake, Outcome, PushedPack, Series};
 use crate::landing::{self, Disturbed, Locked};
 use crate::lock::Scratch;
 use crate::mirror::Mirror;
 use crate::pattern::Pattern;
 use crate::policy::Policy;
 use crate::repository::Repository;
-use crate::running::{self, Running, Weakening};
+use crate::running::{self, Address, Running, Weakening};
 use crate::serving::{Memo, Serving, Survey};
 use crate::share::{Agent, Depth, Limits, Share};
 use crate::standing::StandingOf;
@@ -59,8 +59,8 @@ pub struct Options {
     pub policy: Policy,
     pub limits: Limits,
     pub standing_of: StandingOf,
-    /// Where agents reach it over HTTP, for the owner's commands to show.
-    pub address: Option<String>,
+    /// For the owner's commands to show.
+    pub address: Option<Address>,
     pub observer: Observer,
 }
 
@@ -211,15 +211,8 @@ impl Relay {
         self.announce(self.intake().files(agent, commit))
     }
 
-    /// Merges `base`, which must be shared, into `branch`.
-    pub fn catch_up(
-        &self,
-        agent: &Agent,
-        branch: &Branch,
-        base: &Branch,
-        dry_run: bool,
-    ) -> Result<Outcome> {
-        self.announce(self.intake().catch_up(agent, branch, base, dry_run))
+    pub fn catch_up(&self, agent: &Agent, catch_up: &CatchUp) -> Result<Outcome> {
+        self.announce(self.intake().catch_up(agent, catch_up))
     }
 
     fn intake(&self) -> Intake<'_> {

@@ -15,12 +15,16 @@ use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
 
-pub fn accept(locked: &Locked, number: Option<u64>) -> Result<Submission> {
+pub fn accept(
+    locked: &Locked,
+    number: Option<u64>,
+    has_read_task: &dyn Fn(&Branch) -> bool,
+) -> Result<Submission> {
     let repository = locked.repository;
     let held = choose(repository, number)?;
     let ((branch, tip), landed) = (require_waiting(&held)?, held.becomes(State::Landed));
     let old = repository.git.resolve(&branch.reference())?;
-    looks::check_read(repository, &held, number.is_some())?;
+    looks::check_read(repository, &held, number.is_some(), has_read_task(branch))?;
     let quarantine = Quarantine::for_owner(repository)?;
     check_still_fits(repository, &quarantine.objects, &held, old)?;
     let new = match old.filter(|_| old != held.old) {

@@ -21,6 +21,8 @@ use crate::submission::Submission;
 pub struct Context {
     /// The tip of the task's base. Its commits are the owner's, so they aren't shown.
     pub base: Option<Id>,
+    /// Earlier work that it builds on, and that the owner has read.
+    pub read: Option<Id>,
     /// Each commit makes the same change as one that it replaces.
     pub is_only_rebased: bool,
 }
@@ -44,8 +46,11 @@ pub fn write_diff(
     if let Ok((branch, _)) = require_waiting(submission) {
         from = git.resolve(&branch.reference())?.or(from);
     }
-    let known: Vec<Id> =
-        if_kept(from).into_iter().chain(earlier_base(&objects, submission, context)?).collect();
+    let known: Vec<Id> = if_kept(from)
+        .into_iter()
+        .chain(context.read)
+        .chain(earlier_base(&objects, submission, context)?)
+        .collect();
     let range = Range { tip, known: &known };
     let is_about_order =
         |it: &Finding| matches!(it.cause, Cause::Review | Cause::Rule(Rule::Rewrites));

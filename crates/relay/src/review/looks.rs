@@ -66,7 +66,13 @@ pub fn forget_look(repository: &Repository, submission: &Submission) -> Result<(
 }
 
 /// Fails if `held` isn't what the owner read. Where they didn't name it, they mean whatever they read last.
-pub fn check_read(repository: &Repository, held: &Submission, is_named: bool) -> Result<()> {
+/// `has_read_task` says that they have read the rest of its branch, which this then came after.
+pub fn check_read(
+    repository: &Repository,
+    held: &Submission,
+    is_named: bool,
+    has_read_task: bool,
+) -> Result<()> {
     let Looks { looks } = state::load(&file(repository))?.unwrap_or_default();
     if looks.contains(&Look::at(held)) {
         return Ok(());
@@ -75,10 +81,16 @@ pub fn check_read(repository: &Repository, held: &Submission, is_named: bool) ->
     let mut undecided = looks.iter().rev().filter_map(|look| look.undecided(&journal));
     let earlier = undecided.find(|seen| is_same_work(seen, held) && seen.number < held.number);
     let last = looks.last().filter(|_| !is_named).and_then(|look| look.undecided(&journal));
-    let Some(seen) = earlier.or(last) else { return Ok(()) };
+    let seen = match earlier.or(last) {
+        Some(seen) => format!("submission {}", seen.number),
+        None if has_read_task => held.target.as_str().to_owned(),
+        None => return Ok(()),
+    };
     let number = held.number;
     Err(Code::Conflict.error(
-        format!("you read submission {}, but this would accept submission {number}, which you haven't read", seen.number),
+        format!(
+            "you read {seen}, but this would accept submission {number}, which you haven't read"
+        ),
         format!("nothing was changed; read it with `postern diff {number}`, then accept it"),
     ))
 }

@@ -3,7 +3,7 @@
 //! Whatever anyone wrote is in an indented block or a code span. So it is never markup, and none of it starts a line,
 //! where it could pass for a heading with the owner's name.
 
-use postern_tasks::Entry;
+use postern_tasks::{Entry, State};
 use postern_text::{escape, escape_lines};
 
 use super::service::{LONGEST_WAIT, Reading};
@@ -72,12 +72,15 @@ pub fn page(Reading { conversation, details }: &Reading, is_continued: bool) -> 
             ]);
         }
     }
+    parts.push(format!("## What to do\n\n{}\n", next_step(conversation)));
+    if matches!(conversation.task.state(), State::Merged | State::Closed) && !conversation.has_more
+    {
+        return parts.join("\n");
+    }
     parts.push(format!(
-        "## What to do\n\n{}\n\n\
-         - Ask for review as you push: `git push -o ready -o comment='What I did'`\n\
+        "- Ask for review as you push: `git push -o ready -o comment='What I did'`\n\
          - Or with no push, POST to this address: `-d ready=true -d replyTo=ID --data-urlencode comment=TEXT`\n\
          - Read on, waiting if nothing is new: GET this address with `?after={cursor}&wait={}`\n",
-        next_step(conversation),
         LONGEST_WAIT.as_secs()
     ));
     parts.join("\n")

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use postern_relay::{Code, Result};
+use postern_relay::{Branch, CatchUp, Code, Result};
 use postern_tasks::{Kind, Update};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,7 +44,7 @@ struct TaskList {
 }
 
 fn list_tasks(call: &Call, input: ListTasks) -> Result<TaskList> {
-    let only: Option<postern_relay::Branch> = parse(input.branch)?;
+    let only: Option<Branch> = parse(input.branch)?;
     let mut tasks = call.tasks.list(call.agent)?;
     tasks.retain(|task| only.as_ref().is_none_or(|only| *only == task.branch));
     Ok(TaskList { tasks: tasks.iter().map(|task| call.tasks.summary(task)).collect() })
@@ -171,6 +171,8 @@ fn merge_base_branch(call: &Call, input: MergeBaseBranch) -> Result<Applied> {
             Code::NotFound.error(format!("the base of {} is not shared", task.branch), hint)
         );
     };
-    let outcome = call.relay.catch_up(call.agent, &task.branch, &base, input.dry_run)?;
+    let squashed = task.comparison.and_then(|it| it.squashed);
+    let catch_up = CatchUp { branch: &task.branch, base: &base, squashed, dry_run: input.dry_run };
+    let outcome = call.relay.catch_up(call.agent, &catch_up)?;
     applied(call, task.branch, None, outcome)
 }

@@ -13,6 +13,8 @@ CREATE TABLE tasks (
     base TEXT,
     is_assigned INTEGER NOT NULL DEFAULT 0,
     is_closed INTEGER NOT NULL DEFAULT 0,
+    is_pruned INTEGER NOT NULL DEFAULT 0,
+    is_merged INTEGER NOT NULL DEFAULT 0,
     agent TEXT,
     active_at TEXT,
     ready TEXT,
@@ -59,7 +61,7 @@ CREATE TABLE shown_in_pushes (
     PRIMARY KEY (task, agent)
 ) STRICT;
 
--- The commits that the owner has looked at. `kind` is whole, summary or submission.
+-- The commits that the owner has looked at. `kind` is whole, held, summary or submission.
 CREATE TABLE looks (
     id INTEGER PRIMARY KEY,
     task INTEGER NOT NULL REFERENCES tasks,

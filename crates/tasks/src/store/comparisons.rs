@@ -25,6 +25,10 @@ impl Store {
         Ok(found.into_iter().flatten().collect())
     }
 
+    pub fn forget_comparison(&self, branch: &Branch) -> Result<()> {
+        self.run("DELETE FROM comparisons WHERE branch = ?", [branch.as_str()]).map(drop)
+    }
+
     pub fn keep_comparison(&self, branch: &Branch, comparison: &Comparison) -> Result<()> {
         let json = serde_json::to_string(comparison).unwrap_or_default();
         self.run("REPLACE INTO comparisons VALUES (?, ?)", [branch.as_str(), &json]).map(drop)

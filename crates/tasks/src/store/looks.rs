@@ -1,7 +1,7 @@
 //! Which commits the owner has looked at (invariant 10).
 
 use postern_git::Id;
-use rusqlite::params;
+use rusqlite::{Row, params};
 
 use super::{Store, required};
 use crate::error::Result;
@@ -14,6 +14,8 @@ const MOST_KEPT: usize = 20;
 pub enum Look {
     /// The task's change, or all that was new in it.
     Whole,
+    /// Held work, shown after the whole of the rest.
+    Held,
     /// Only the list of its files.
     Summary,
     /// One submission.
@@ -24,6 +26,7 @@ impl Look {
     fn name(self) -> &'static str {
         match self {
             Self::Whole => "whole",
+            Self::Held => "held",
             Self::Summary => "summary",
             Self::Submission => "submission",
         }
@@ -47,11 +50,14 @@ impl Store {
     }
 
     /// Newest first.
-    pub fn looks(&self, task: i64, kinds: &[Look]) -> Result<Vec<Id>> {
-        let query = "SELECT kind, commit_id FROM looks WHERE task = ? ORDER BY id DESC";
-        let all: Vec<(String, Id)> =
-            self.rows(query, [task], |row| Ok((row.get(0)?, required(row, 1)?)))?;
-        let wanted = all.into_iter().filter(|(kind, _)| kinds.iter().any(|it| it.name() == kind));
-        Ok(wanted.map(|(_, commit)| commit).collect())
+    pub fn looks(&self, task: i64) -> Result<Vec<(Look, Id)>> {
+        let read = |row: &Row| {
+            let name: String = row.get(0)?;
+            let kind = [Look::Whole, Look::Held, Look::Submission]
+                .into_iter()
+                .find(|it| it.name() == name);
+            Ok((kind.unwrap_or(Look::Summary), required(row, 1)?))
+        };
+        self.rows("SELECT kind, commit_id FROM looks WHERE task = ? ORDER BY id DESC", [task], read)
     }
 }

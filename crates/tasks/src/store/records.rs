@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::record::{Issue, Merge, Record};
 
 const SELECT: &str = "SELECT branch, id, title, body, issue_name, issue_text, base, is_assigned, is_closed, agent,
-    active_at, ready, first_commit, work, last_tip, merged_tip, merged_in, merged_at, read_up_to FROM tasks";
+    active_at, ready, first_commit, work, last_tip, merged_tip, merged_in, merged_at, read_up_to, is_pruned,
+    is_merged FROM tasks";
 
 fn read(row: &Row) -> rusqlite::Result<(Branch, Record)> {
     let issue = row.get::<_, Option<String>>(4)?.zip(row.get(5)?);
@@ -32,6 +33,8 @@ fn read(row: &Row) -> rusqlite::Result<(Branch, Record)> {
         last_tip: optional(row, 14)?,
         merge: merge.map(|((tip, commit), at)| Merge { tip, commit, at }),
         read_up_to: row.get(18)?,
+        is_pruned: row.get(19)?,
+        is_merged: row.get(20)?,
     };
     Ok((required(row, 0)?, record))
 }
@@ -71,12 +74,13 @@ impl Store {
         self.run(
             "UPDATE tasks SET title = ?, body = ?, issue_name = ?, issue_text = ?, base = ?, is_assigned = ?,
                 is_closed = ?, agent = ?, active_at = ?, ready = ?, first_commit = ?, work = ?, last_tip = ?,
-                merged_tip = ?, merged_in = ?, merged_at = ?, read_up_to = ? WHERE id = ?",
+                merged_tip = ?, merged_in = ?, merged_at = ?, read_up_to = ?, is_pruned = ?, is_merged = ?
+                WHERE id = ?",
             params![
                 it.title, it.body, issue.map(|it| &it.name), issue.map(|it| &it.text), text(it.base), it.is_assigned,
                 it.is_closed, it.agent, text(it.active_at), text(it.ready), text(it.first_commit), text(it.work),
                 text(it.last_tip), text(merge.map(|it| it.tip)), text(merge.map(|it| it.commit)),
-                text(merge.map(|it| it.at)), it.read_up_to, id
+                text(merge.map(|it| it.at)), it.read_up_to, it.is_pruned, it.is_merged, id
             ],
         )?;
         Ok(answer)
@@ -84,7 +88,7 @@ impl Store {
 
     /// Makes way for a new task on the branch.
     pub fn retire(&self, branch: &Branch) -> Result<()> {
-        self.run("DELETE FROM comparisons WHERE branch = ?", [branch.as_str()])?;
+        self.forget_comparison(branch)?;
         self.run(
             "UPDATE tasks SET is_current = 0, is_assigned = 0 WHERE is_current AND branch = ?",
             [branch.as_str()],
@@ -97,7 +101,7 @@ impl Store {
             "SELECT count(*) > 0 FROM tasks WHERE is_assigned AND NOT is_closed AND base = ?";
         Ok(match self.record(branch)? {
             _ if self.value(bases, [branch.as_str()])? => Standing::Base,
-            Some(Record { is_closed: true, .. }) => Standing::Closed,
+            Some(Record { is_closed: true, is_pruned: false, .. }) => Standing::Closed,
             Some(Record { is_assigned: true, .. }) => Standing::Assigned,
             _ => Standing::Usual,
         })

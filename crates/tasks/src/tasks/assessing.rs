@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use postern_git::{Branch, Id};
+use postern_git::Branch;
 use postern_relay::{Lease, State, now};
 
 use super::Tasks;
@@ -61,7 +61,7 @@ impl Tasks<'_> {
             let last = cache.remove(task.branch.as_str());
             let base = task.base.as_ref().and_then(|base| moment.branches.tips.get(base).copied());
             // What is known of a deleted branch's merge stands, whatever Git collects.
-            let before_deletion = task.record.last_tip.filter(|_| task.record.merge.is_none());
+            let before_deletion = task.record.last_tip.filter(|_| !task.is_branch_merged());
             let Some((base, tip)) = base.zip(task.tip.or(before_deletion)) else { continue };
             match last {
                 Some(last) if (last.base, last.tip) == (base, tip) => task.comparison = Some(last),
@@ -82,9 +82,9 @@ impl Tasks<'_> {
         let merge_of =
             |comparison: &Comparison| comparison.merged_in.map(|commit| (comparison.tip, commit));
         let has_changed = |task: &Task| {
-            task.comparison
-                .as_ref()
-                .is_some_and(|it| merge_of(it) != task.record.merge.map(|it| (it.tip, it.commit)))
+            let recorded =
+                task.record.merge.filter(|_| task.record.is_merged).map(|it| (it.tip, it.commit));
+            task.comparison.as_ref().is_some_and(|it| merge_of(it) != recorded)
         };
         if stale.is_empty() && !tasks.iter().any(has_changed) {
             return Ok(());
@@ -110,22 +110,22 @@ impl Tasks<'_> {
     }
 
     /// Records that a task is merged, or that it no longer is. Call it within a write.
-    pub(super) fn note_merge(&self, branch: &Branch, mut merge: Option<Merge>) -> Result<Record> {
+    pub(super) fn note_merge(&self, branch: &Branch, merge: Option<Merge>) -> Result<Record> {
         self.store.change(branch, |id, record| {
-            match (&mut merge, record.merge) {
-                (Some(Merge { tip, at, .. }), None) => {
-                    let entry = Entry {
-                        at: *at,
-                        commit: Some(*tip),
-                        ..Entry::new(Author::Owner, Kind::Merged, "")
-                    };
-                    self.store.add(id, &entry)?;
-                    (record.ready, record.active_at) = (None, record.active_at.map(|_| *at));
+            if let Some(Merge { tip, commit, mut at }) = merge {
+                match record.merge.filter(|_| record.is_merged) {
+                    Some(earlier) => at = earlier.at,
+                    None => {
+                        let entry = Entry::new(Author::Owner, Kind::Merged, "");
+                        self.store.add(id, &Entry { at, commit: Some(tip), ..entry })?;
+                        record.active_at = record.active_at.map(|_| at);
+                    }
                 }
-                (Some(merge), Some(earlier)) => merge.at = earlier.at,
-                (None, _) => {}
+                // Held work on top of it may still be ready.
+                record.ready.take_if(|ready| *ready == tip);
+                (record.merge, record.last_tip) = (Some(Merge { tip, commit, at }), Some(tip));
             }
-            (record.id, record.merge) = (Some(id), merge);
+            (record.id, record.is_merged) = (Some(id), merge.is_some());
             Ok(record.clone())
         })
     }
@@ -134,15 +134,14 @@ impl Tasks<'_> {
 /// A result belongs to the tree that was tested. The two commits stand for it too, since only a check's own merge
 /// may run the owner's drivers.
 fn result_of(check: &Check, runs: &[CheckRun], task: &Task) -> CheckResult {
-    let is_current = |run: &&CheckRun| {
-        let tested: (Id, Id) = (run.tested.base, run.tested.tip);
-        (&run.name, &run.command) == (&check.name, &check.run)
-            && task
-                .comparison
-                .as_ref()
-                .is_some_and(|it| it.tree == Some(run.tested.tree) || (it.base, it.tip) == tested)
+    let runs = || runs.iter().filter(|run| (&run.name, &run.command) == (&check.name, &check.run));
+    let is_current = |CheckRun { tested, .. }: &&CheckRun| {
+        let is_same = |it: &Comparison| {
+            it.tree == Some(tested.tree) || (it.base, it.tip) == (tested.base, tested.tip)
+        };
+        task.comparison.as_ref().is_some_and(is_same)
     };
-    let found = runs.iter().filter(is_current).find_map(|run| match run.has_passed {
+    let found = runs().filter(is_current).find_map(|run| match run.has_passed {
         Some(true) => Some((run.id, CheckState::Passed)),
         Some(false) => Some((run.id, CheckState::Failed)),
         None => run
@@ -152,5 +151,13 @@ fn result_of(check: &Check, runs: &[CheckRun], task: &Task) -> CheckResult {
             .then_some((run.id, CheckState::Running)),
     });
     let state = found.map_or(CheckState::NotRun, |(_, state)| state);
-    CheckResult { check: check.clone(), state, run: found.map(|(run, _)| run) }
+    let last_result =
+        || runs().filter(|run| Some(run.tested.tip) == task.tip).find_map(|run| run.has_passed);
+    let failed_on_older_base = found.is_none() && last_result() == Some(false);
+    CheckResult {
+        check: check.clone(),
+        state,
+        failed_on_older_base,
+        run: found.map(|(run, _)| run),
+    }
 }

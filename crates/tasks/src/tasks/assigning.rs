@@ -5,7 +5,7 @@ use postern_git::{Branch, Id};
 use postern_relay::{Code, Pattern, Problem, now};
 
 use super::Tasks;
-use crate::entry::{Author, Entry, Kind};
+use crate::entry::{Author, Entry, Kind, tidy};
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::record::{Issue, Record};
@@ -36,6 +36,13 @@ impl Tasks<'_> {
             let hint =
                 format!("choose another name; `postern task show {name}` shows what is there");
             return Err(Code::Conflict.problem(format!("{branch} exists already"), hint).into());
+        } else if self.store.record(&branch)?.is_some_and(|record| record.is_assigned) {
+            let hint = format!(
+                "run `postern prune`, after `postern task close {name}` if it wasn't merged"
+            );
+            return Err(Code::Conflict
+                .problem(format!("there is still a task named {name}"), hint)
+                .into());
         }
         let (base, start) = choose_base(new.base, &moment)?;
         // What happened on an earlier branch of this name stays with the earlier task, once any merge is noticed.
@@ -80,7 +87,27 @@ impl Tasks<'_> {
         self.set_closed(branch, true, Entry::new(Author::Owner, Kind::Closed, check_body(reason)?))
     }
 
+    /// Gives the task another base. Its branch stays as it is.
+    pub fn retarget(&self, branch: &Branch, base: Branch) -> Result<Task> {
+        let (base, _) = choose_base(Some(base), &self.moment(self.repository.branches()?)?)?;
+        self.store.write(|| {
+            self.store.forget_comparison(branch)?;
+            self.store.change(branch, |_, record| {
+                record.base = Some(base);
+                Ok(())
+            })
+        })?;
+        self.on(branch)
+    }
+
     pub fn reopen(&self, branch: &Branch) -> Result<Task> {
+        let task = self.on(branch)?;
+        if task.state() == State::Merged && !task.record.is_closed {
+            let message = format!("{} is merged, not closed", task.name());
+            return Err(Code::Conflict
+                .problem(message, "a new commit reopens it, or hand out a new task")
+                .into());
+        }
         self.set_closed(branch, false, Entry::new(Author::Owner, Kind::Reopened, ""))
     }
 
@@ -100,10 +127,23 @@ impl Tasks<'_> {
 
     /// The merged tasks, and the closed ones whose branch is gone. A branch that no agent has had is the owner's own.
     pub fn prunable(&self) -> Result<Vec<Task>> {
-        let mut tasks = self.list()?;
+        let (mut tasks, objects, tips) =
+            (self.list()?, self.repository.objects(), self.repository.branches()?.tips);
+        // The base may have been deleted since, with or without having been merged in its turn.
+        let is_kept = |task: &Task| {
+            let others =
+                tips.iter().filter(|(branch, _)| **branch != task.branch).map(|(_, tip)| *tip);
+            let lost = || objects.commits(task.record.merge.map(|merge| merge.commit), others);
+            task.tip.is_none()
+                || task.comparison.is_some()
+                || lost().is_ok_and(|lost| lost.is_empty())
+        };
         tasks.retain(|task| {
-            let is_over = task.state() == State::Merged
-                || (task.state() == State::Closed && task.tip.is_none());
+            let is_over = match task.state() {
+                State::Merged => is_kept(task),
+                State::Closed => task.tip.is_none(),
+                State::Open | State::Ready => false,
+            };
             is_over && task.agent().is_some() && task.held.is_empty()
         });
         Ok(tasks)
@@ -124,7 +164,7 @@ impl Tasks<'_> {
         self.token_of(task)?.map(|name| self.repository.tokens().revoke(&name)).transpose()?;
         self.store.write(|| {
             self.store.change(&task.branch, |id, record| {
-                record.is_assigned = false;
+                (record.is_assigned, record.is_pruned) = (false, true);
                 self.store.remove_runs_and_looks(id)
             })
         })
@@ -163,7 +203,7 @@ fn check_body(body: &str) -> std::result::Result<String, Problem> {
         let message = format!("the text is over the limit of {LARGEST_BODY}");
         return Err(Code::TooLarge.problem(message, "commit it as a file, and name that"));
     }
-    Ok(body.replace("\r\n", "\n").trim_end().trim_start_matches('\n').to_owned())
+    Ok(tidy(body))
 }
 
 fn choose_base(
@@ -183,7 +223,7 @@ fn choose_base(
         }
     })?;
     let Some(&start) = moment.branches.tips.get(&base) else {
-        let hint = format!("check the name, or make it: git branch {base}");
+        let hint = "`git branch` lists them; a remote's branch needs a local one that follows it";
         return Err(Code::NotFound.problem(format!("there is no local branch named {base}"), hint));
     };
     if moment.is_writable(&base) {

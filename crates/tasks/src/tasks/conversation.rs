@@ -6,7 +6,7 @@ use postern_relay::{Code, Problem};
 
 use super::Tasks;
 use crate::anchor::{self, Follower};
-use crate::entry::{Author, Entry, Kind, Lines};
+use crate::entry::{Author, Entry, Kind, Lines, tidy};
 use crate::error::Result;
 use crate::task::{State, Task};
 
@@ -36,16 +36,17 @@ pub struct Update {
 
 impl Update {
     /// The comment as it is stored, if there is one.
-    pub fn checked_comment(&self) -> std::result::Result<Option<String>, Problem> {
+    fn checked_comment(&self) -> std::result::Result<Option<String>, Problem> {
         let text = self.comment.as_deref().unwrap_or_default();
         if text.len() as u64 > LARGEST_COMMENT.0 {
             let message = format!("the comment is over the limit of {LARGEST_COMMENT}");
             return Err(Code::TooLarge
                 .problem(message, "nothing was saved; shorten it, or send it in parts"));
         }
-        let text = text.replace("\r\n", "\n").trim_end().trim_start_matches('\n').to_owned();
+        let text = tidy(text);
         if text.is_empty() && !self.ready {
-            return Err(Code::InvalidInput.problem("the comment is empty", "give its text"));
+            return Err(Code::InvalidInput
+                .problem("there is nothing to add: the comment is empty", "give its text"));
         }
         Ok(Some(text).filter(|text| !text.is_empty()))
     }
@@ -97,7 +98,9 @@ impl Tasks<'_> {
 
     /// The comments of others that no push has shown to `agent` yet. The next push won't show them again.
     pub fn take_for_push(&self, branch: &Branch, agent: &str) -> Result<Vec<Entry>> {
-        let Some(id) = self.store.record(branch)?.and_then(|record| record.id) else {
+        // A pruned task's conversation is not that of the branch which has just been made in its place.
+        let Some(id) = self.store.record(branch)?.filter(|it| !it.is_pruned).and_then(|it| it.id)
+        else {
             return Ok(Vec::new());
         };
         let mut comments = self.store.not_shown_in_pushes(id, agent)?;

@@ -64,12 +64,23 @@ impl Tasks<'_> {
     pub fn branch_named(&self, name: &str) -> Result<Branch> {
         self.follow_journal()?;
         let moment = self.moment(self.repository.branches()?)?;
+        let (exact, mut found) = (name.trim_start_matches("refs/heads/"), Vec::<Branch>::new());
+        let short_for =
+            (exact == name && !name.starts_with(PREFIX)).then(|| format!("{PREFIX}{name}"));
         for branch in
-            [name.to_owned(), format!("{PREFIX}{name}")].iter().filter_map(|it| it.parse().ok())
+            [exact].into_iter().chain(short_for.as_deref()).filter_map(|it| it.parse().ok())
         {
-            if moment.is_task(&branch) || self.store.record(&branch)?.is_some() {
-                return Ok(branch);
-            }
+            let is_task = moment.is_task(&branch) || self.store.record(&branch)?.is_some();
+            found.extend(is_task.then_some(branch));
+        }
+        if let [one, other] = &found[..] {
+            let (message, hint) = (
+                format!("both {one} and {other} are tasks"),
+                format!("write refs/heads/{one} or {other}"),
+            );
+            return Err(Code::InvalidInput.problem(message, hint).into());
+        } else if let Some(branch) = found.pop() {
+            return Ok(branch);
         }
         let tasks = self.list()?;
         let hint = match nearest(name.trim_start_matches(PREFIX), tasks.iter().map(Task::name)) {

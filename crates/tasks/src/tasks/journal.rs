@@ -42,6 +42,10 @@ impl Tasks<'_> {
             return Ok(());
         }
         let entry = entry_of(submission);
+        let is_over = |record: Record| record.is_pruned && record.active_at <= Some(entry.at);
+        if submission.old.is_none() && self.store.record(branch)?.is_some_and(is_over) {
+            self.store.retire(branch)?;
+        }
         self.store.change(branch, |task, record| {
             if self.store.add(task, &entry)?.is_some() {
                 record.active_at = record.active_at.max(Some(entry.at));
@@ -78,8 +82,7 @@ fn apply(objects: &Objects, record: &mut Record, kind: Kind, submission: &Submis
         record.agent = Some(submission.agent.clone());
     }
     if matches!(kind, Kind::Landed | Kind::Held | Kind::Accepted)
-        && let Some(first) =
-            first.filter(|_| record.base.is_none() && record.first_commit.is_none())
+        && let Some(first) = first.filter(|_| !record.is_assigned && record.first_commit.is_none())
     {
         // Git may have collected the commit.
         record.title =

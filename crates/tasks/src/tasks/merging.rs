@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use postern_git::{Author, Branch, Id, Node, Objects};
 use postern_relay::{Code, Problem, Quarantine, count, list, now};
-use postern_text::escape;
+use postern_text::{escape, escape_lines};
 
 use super::Tasks;
 use super::replaying::{merged_tree, rebase};
@@ -58,7 +58,7 @@ impl Tasks<'_> {
         let stop =
             |message: String, hint: String| Err(Code::Conflict.problem(message, hint).into());
         let anyway = "nothing was changed; give --force to merge it anyway";
-        if task.state() == State::Merged {
+        if task.is_branch_merged() {
             return Ok(task);
         } else if task.state() == State::Closed {
             return stop(
@@ -68,25 +68,23 @@ impl Tasks<'_> {
         } else if comparison.commits == 0 {
             return Err(nothing_to_merge(&task, base).into());
         } else if request.expected_tip.is_some_and(|tip| tip != comparison.tip)
-            || (!request.force
-                && self.has_unread_work(
-                    &self.repository.objects(),
-                    &task,
-                    (comparison.base, comparison.tip),
-                )?)
+            || (!request.force && self.has_unread_work(&task, comparison.tip)?)
         {
             let hint = format!(
                 "nothing was changed; read what is new with `postern diff {name} --new`, then merge it"
             );
             return stop(format!("{name} has changed since you last looked at it"), hint);
         }
-        for (state, fault) in
-            [(CheckState::Failed, "has failed"), (CheckState::Running, "is still running")]
-        {
-            if let names @ [_, ..] = &task.checks_in(state)[..]
-                && !request.force
-            {
-                let hint = format!("{anyway}\n`postern task show {name}` has the checks");
+        let failed_before =
+            task.checks.iter().filter(|it| it.failed_on_older_base).map(|it| &*it.check.name);
+        let doubts = [
+            (task.checks_in(CheckState::Failed), "has failed"),
+            (task.checks_in(CheckState::Running), "is still running"),
+            (failed_before.collect(), "failed before its base moved"),
+        ];
+        for (names, fault) in doubts {
+            if !names.is_empty() && !request.force {
+                let hint = format!("{anyway}\n`postern check {name}` runs the checks again");
                 return stop(format!("a check of {name} {fault}: {}", list(names)), hint);
             }
         }
@@ -95,13 +93,14 @@ impl Tasks<'_> {
 
     pub fn merge(&self, request: &MergeRequest) -> Result<Merged> {
         let task = self.mergeable(request)?;
-        let (base, &Comparison { base: old, tip, fork, .. }) = task.against_base()?;
-        if task.state() == State::Merged {
+        let (base, comparison) = task.against_base()?;
+        let &Comparison { base: old, tip, fork, .. } = comparison;
+        if task.is_branch_merged() {
             return Ok(Merged { task, old, new: old });
         }
         let quarantine = Quarantine::for_owner(self.repository)?;
         let (tree, commits) =
-            (merged_tree(&quarantine, &task)?, quarantine.objects.commits([tip], [old])?);
+            (merged_tree(&quarantine, &task)?, comparison.own_commits(&quarantine.objects)?);
         let committer = || quarantine.git().committer().signing_as_configured();
         let message =
             || request.message.clone().map_or_else(|| self.message_for(&task, request.method), Ok);
@@ -136,7 +135,7 @@ impl Tasks<'_> {
             return Ok(format!("Merge {}: {title}", task.branch));
         }
         let objects = self.repository.objects();
-        let commits = objects.commits([comparison.tip], [comparison.base])?;
+        let commits = comparison.own_commits(&objects)?;
         let own: Vec<&Node> = commits.iter().filter(|node| node.parents.len() < 2).collect();
         let subject =
             |node: &&Node| subject_of(&objects, node.id).map(|it| format!("* {}", escape(&it)));
@@ -153,7 +152,7 @@ impl Tasks<'_> {
         let issue = task.record.issue.iter().map(|issue| format!("Issue: {}", issue.name));
         let parts = [
             title,
-            task.record.body.clone(),
+            escape_lines(&task.record.body),
             subjects.join("\n"),
             issue.chain(trailers).collect::<Vec<_>>().join("\n"),
         ];

@@ -6,6 +6,7 @@ mod checking;
 mod conversation;
 mod finding;
 mod journal;
+mod looks;
 mod merging;
 mod reading;
 mod replaying;

@@ -1,15 +1,13 @@
-//! What the owner is shown of a task's code, and remembering that they have seen it (invariant 10).
+//! What the owner is shown of a task's code: its net change, and submissions without the base's commits.
 
-use std::collections::HashSet;
 use std::io::Write;
 
-use postern_git::{Branch, Id, Node, Objects, Order, TreeDiff};
+use postern_git::{Id, Node, Order, TreeDiff};
 use postern_relay::{Context, Quarantine, Submission, write_net_diff};
 
 use super::Tasks;
 use crate::comparison::Comparison;
 use crate::error::Result;
-use crate::store::Look;
 use crate::task::Task;
 
 /// A longer rewrite is not compared commit by commit, since each takes a merge.
@@ -55,19 +53,22 @@ pub struct Rewrite {
 impl Tasks<'_> {
     /// With `only_new`, since the owner last read it, if they have and Git still has that commit.
     pub fn net_change(&self, task: &Task, only_new: bool) -> Result<NetChange> {
-        let (_, &Comparison { base, tip, .. }) = task.against_base()?;
+        let (_, &Comparison { base, tip, squashed, .. }) = task.against_base()?;
         let quarantine = Quarantine::for_previews(self.repository)?;
         let objects = &quarantine.objects;
         let fork_tree = |tip| -> Result<Option<Id>> {
+            if let Some(fork) = squashed
+                && objects.contains(tip, fork)?
+            {
+                return Ok(Some(objects.tree_of(fork)?));
+            }
             Ok(match objects.merge_bases(base, tip, &Order::default())?[..] {
                 [] => Some(Id::empty_tree(objects.hash())),
                 [fork] => Some(objects.tree_of(fork)?),
                 _ => None,
             })
         };
-        let looked = self.looks(task, &[Look::Whole])?.into_iter().next();
-        let looked =
-            looked.filter(|commit| only_new && objects.has_commit(*commit).unwrap_or(false));
+        let looked = self.last_read(objects, task, tip)?.filter(|_| only_new);
         let then = looked.map(fork_tree).transpose()?.flatten();
         let (trees, baseline) = match (fork_tree(tip)?, looked.zip(then)) {
             (Some(now), Some((commit, then))) => {
@@ -86,15 +87,19 @@ impl Tasks<'_> {
         Ok(NetChange { tip, baseline, trees, quarantine })
     }
 
-    /// How to show a submission of the task's without what only came from the base.
+    /// How to show a submission of the task's without what only came from the base and, with `only_new`, without
+    /// the earlier held work that it builds on and the owner has read.
     pub fn context_of(
         &self,
         task: &Task,
         submission: &Submission,
+        only_new: bool,
     ) -> Result<(Context, Option<Rewrite>)> {
         let (objects, branches) = (self.repository.objects(), self.repository.branches()?);
         let base = task.base.as_ref().and_then(|base| branches.tips.get(base).copied());
-        let plain = (Context { base, is_only_rebased: false }, None);
+        let read = self.last_held_read(task, submission)?.filter(|_| only_new);
+        let context = Context { base, read, is_only_rebased: false };
+        let plain = (context, None);
         let (Some(old), Some(tip), Some(&first)) =
             (submission.old, submission.offered(), submission.commits.first())
         else {
@@ -131,44 +136,6 @@ impl Tasks<'_> {
                     .map_or(Ok(false), |(before, after)| is_same_change(before, after))?;
         }
         let rewrite = Rewrite { newer_commits: objects.commits([onto], [old])?.len() };
-        Ok((Context { base, is_only_rebased }, Some(rewrite)))
-    }
-
-    /// Returns an id for [`Self::forget_look`].
-    pub fn note_look(&self, branch: &Branch, kind: Look, commit: Id) -> Result<i64> {
-        self.store
-            .write(|| self.store.change(branch, |task, _| self.store.add_look(task, kind, commit)))
-    }
-
-    /// Takes a look back, where the change could not be shown after all.
-    pub fn forget_look(&self, look: i64) -> Result<()> {
-        self.store.remove_look(look)
-    }
-
-    fn looks(&self, task: &Task, kinds: &[Look]) -> Result<Vec<Id>> {
-        task.record.id.map_or(Ok(Vec::new()), |id| self.store.looks(id, kinds))
-    }
-
-    /// Whether agents have changed the branch since the owner last looked. If they never have, it is false.
-    pub(super) fn has_unread_work(
-        &self,
-        objects: &Objects,
-        task: &Task,
-        (base, tip): (Id, Id),
-    ) -> Result<bool> {
-        let mut seen = self.looks(task, &[Look::Whole, Look::Summary, Look::Submission])?;
-        let Some(id) = task.record.id.filter(|_| !seen.is_empty() && !seen.contains(&tip)) else {
-            return Ok(false);
-        };
-        // Taking a commit off the branch changes it too.
-        if let Some(&last) = self.looks(task, &[Look::Whole, Look::Summary])?.first()
-            && !objects.contains(tip, last)?
-        {
-            return Ok(true);
-        }
-        seen.retain(|commit| objects.has_commit(*commit).unwrap_or(false));
-        let landed: HashSet<Id> = self.store.landed_tips(id)?;
-        let since = objects.commits([tip], seen.into_iter().chain([base]))?;
-        Ok(since.iter().any(|node| landed.contains(&node.id)))
+        Ok((Context { is_only_rebased, ..context }, Some(rewrite)))
     }
 }

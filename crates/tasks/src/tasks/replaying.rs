@@ -15,16 +15,14 @@ pub fn merged_tree(quarantine: &Quarantine, task: &Task) -> Result<Id> {
             .problem(format!("{name} and {base} have no history in common"), hint)
             .into());
     }
+    let merge = comparison.merge_in(quarantine)?;
+    if merge.is_clean {
+        return Ok(merge.tree);
+    }
     let hint = format!(
-        "nothing was changed; ask the agent to resolve it: postern comment {name} 'Please rebase onto {base}'\n\
-         for that, {base} must be shared with --read"
+        "nothing was changed; if {base} is shared, the agent can resolve it: postern comment {name} 'Please rebase onto {base}'"
     );
-    Ok(quarantine.merge(
-        comparison.base,
-        comparison.tip,
-        &format!("{name} conflicts with {base}"),
-        hint,
-    )?)
+    Err(conflict(&format!("{name} conflicts with {base}"), merge.conflicts, hint).into())
 }
 
 /// Makes each commit again on top of `base`, with its author and message. As with `git rebase`, merges are left out,

@@ -5,6 +5,7 @@ use std::io::Read;
 use postern_git::protocol::{self, Push, PushFault};
 use postern_relay::{Agent, Branch, Code, Problem, Relay, Result};
 use postern_tasks::Update;
+use postern_text::nearest;
 
 use crate::messages::{self, Reader};
 use crate::tasks::{TaskService, is_yes, markdown};
@@ -56,7 +57,15 @@ pub fn receive(
             about_tasks += &converse(tasks, agent, branch, &push.options, is_saved);
         }
     }
+    about_tasks.extend(push.options.iter().filter_map(|option| misspelt(option)));
     report(&push, &numbers, &about_tasks)
+}
+
+/// A line about an option that is ignored, if it looks like one of Postern's.
+fn misspelt(option: &str) -> Option<String> {
+    let name = option.split('=').next().filter(|name| *name != "replyTo")?;
+    let meant = nearest(name, ["ready", "comment", "reply-to"]).filter(|meant| *meant != name)?;
+    Some(format!("postern: the option {name:.40} was ignored; did you mean {meant}?\n"))
 }
 
 /// What `git push -o` asks of the task, if anything. Options that are meant for other servers are ignored.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::extract::rejection::FormRejection;
 use axum::extract::{DefaultBodyLimit, Query, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
@@ -9,6 +10,7 @@ use axum::routing::{MethodRouter, get};
 use axum::{Extension, Form};
 use postern_relay::{Agent, Branch, Code, Result};
 use postern_tasks::Update;
+use postern_text::escape;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use tower_http::timeout::RequestBodyTimeoutLayer;
@@ -40,6 +42,7 @@ struct Reading {
 struct Writing {
     branch: Option<String>,
     comment: Option<String>,
+    #[serde(alias = "reply-to")]
     reply_to: Option<u64>,
     /// As with `git push -o ready`, the name alone is enough.
     ready: Option<String>,
@@ -73,8 +76,20 @@ async fn write(
     State((tasks, _)): Shared,
     Extension(agent): Extension<Agent>,
     Query(query): Query<Reading>,
-    Form(Writing { branch, comment, reply_to, ready }): Form<Writing>,
+    form: Result<Form<Writing>, FormRejection>,
 ) -> Response {
+    let Form(Writing { branch, comment, reply_to, ready }) = match form {
+        Ok(form) => form,
+        Err(fault) => {
+            let hint =
+                "send a form, as curl's -d does, with comment (up to 16 KiB), replyTo or ready";
+            return (
+                fault.status(),
+                format!("{:.300}\nhint: {hint}\n", escape(&fault.body_text())),
+            )
+                .into_response();
+        }
+    };
     let update =
         Update { comment, reply_to, at: None, ready: ready.as_deref().is_some_and(is_yes) };
     let written = tasks.in_turn(&agent, move |tasks, agent| {
