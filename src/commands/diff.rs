@@ -103,7 +103,7 @@ impl Reader<'_> {
         let is_all_held = task.tip.is_none() && !task.held.is_empty() && !args.stat;
         let change = (!is_all_held).then(|| tasks.net_change(&task, args.new)).transpose()?;
         if let Some(change) = &change {
-            // A summary shows no code, so it can't make unread work read.
+            // A summary shows no code, so it can't make up for work that came after an earlier look.
             let (kind, after) =
                 if args.stat { (Look::Summary, Some(change.tip)) } else { (Look::Whole, None) };
             self.looks.extend(tasks.note_look(&task, kind, change.tip, after)?);

@@ -56,6 +56,6 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     match over.len() - pruned.len() {
         0 => Ok(()),
         left => Err(Error::failed(format!("{} could not be pruned", count(left, "task")))
-            .hint("run this again later")),
+            .hint("see to what is named above, and run this again")),
     }
 }

@@ -53,7 +53,7 @@ pub use intake::{CatchUp, Edit, FileChange, FileCommit, Outcome, Series};
 pub use journal::Position;
 pub use landing::{Disturbance, Disturbed};
 pub use lock::{Lease, Scratch};
-pub use merged::{Sought, squashed_into};
+pub use merged::{Sought, Squash, squashed_into};
 pub use owner::Owner;
 pub use pattern::Pattern;
 pub use policy::Policy;

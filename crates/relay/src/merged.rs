@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use postern_git::{Change, Commit, Id, Objects, Order};
+use serde::{Deserialize, Serialize};
 
 use crate::branches::Branches;
 use crate::error::Result;
@@ -18,6 +19,15 @@ const MOST_TRIED: usize = 8;
 /// How many branches, beside the protected ones, are searched for the work of a deleted branch.
 const MOST_OTHER_BASES: usize = 4;
 
+/// Work that a base has under other ids.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Squash {
+    /// The tip of the work.
+    pub tip: Id,
+    /// The commit of the base that has it.
+    pub commit: Id,
+}
+
 /// Where to look for a branch's work.
 #[derive(Clone, Copy)]
 pub struct Sought {
@@ -25,6 +35,8 @@ pub struct Sought {
     pub tip: Id,
     /// An earlier tip of the base. It came before the work, or has been searched already, and so has its history.
     pub since: Option<Id>,
+    /// A squash that the tip has gone on from. Only what it has changed since then is looked for.
+    pub after: Option<Squash>,
 }
 
 /// For each, a commit of the base's that has all that the tip changes, although not its commits.
@@ -36,14 +48,22 @@ pub fn squashed_into(repository: &Repository, all: &[Sought]) -> Result<Vec<Opti
             Search::Found(commit) => found[index] = Some(commit),
             Search::Try(commits) => {
                 places.extend(commits.iter().map(|_| index));
-                trials.extend(commits.into_iter().map(|commit| (commit, sought.tip)));
+                trials.extend(commits.into_iter().map(|commit| (commit, sought)));
             }
         }
     }
     if trials.is_empty() {
         return Ok(found);
     }
-    let merges = Quarantine::for_previews(repository)?.git().merge_all(&trials)?;
+    let (quarantine, mut pairs) = (Quarantine::for_previews(repository)?, Vec::new());
+    for &(commit, Sought { tip, after, .. }) in &trials {
+        pairs.push((
+            after.map_or(Ok(commit), |after| quarantine.as_if_merged(commit, after.tip))?,
+            tip,
+        ));
+    }
+    quarantine.store_placeholders()?;
+    let merges = quarantine.git().merge_all(&pairs)?;
     for ((index, (commit, _)), merge) in places.into_iter().zip(trials).zip(merges) {
         if merge.is_clean && merge.tree == objects.tree_of(commit)? {
             found[index].get_or_insert(commit);
@@ -59,11 +79,12 @@ enum Search {
     Try(Vec<Id>),
 }
 
-fn search(objects: &Objects, Sought { base, tip, since }: Sought) -> Result<Search> {
+fn search(objects: &Objects, Sought { base, tip, since, after }: Sought) -> Result<Search> {
     let forks = objects.merge_bases(base, tip, &Order::default())?;
     let Some(&fork) = forks.first().filter(|fork| ![base, tip].contains(fork)) else {
         return Ok(Search::Try(Vec::new()));
     };
+    let fork = after.map_or(fork, |after| after.tip);
     let changes = objects.changes(fork, tip)?;
     let has_all = |tree: Id, wanted: &dyn Fn(&Change, _) -> Result<bool>| -> Result<bool> {
         for change in &changes {
@@ -76,11 +97,10 @@ fn search(objects: &Objects, Sought { base, tip, since }: Sought) -> Result<Sear
     if has_all(objects.tree_of(base)?, &|change, entry| Ok(entry == change.old))? {
         return Ok(Search::Try(Vec::new()));
     }
-    let (since, mut likely) =
-        (since.filter(|it| objects.has_commit(*it).unwrap_or(false)), Vec::new());
-    let mut commits: Vec<Id> =
-        objects.commits([base], since.into_iter().chain([tip]))?.iter().map(|it| it.id).collect();
-    commits.extend(commits.is_empty().then_some(base));
+    let (squash, mut likely) = (after.map(|after| after.commit), Vec::new());
+    let later = objects.commits([base], since.into_iter().chain(squash).chain([tip]))?;
+    let mut commits: Vec<Id> = squash.into_iter().chain(later.iter().map(|node| node.id)).collect();
+    commits.extend((commits.last() != Some(&base)).then_some(base));
     let written_at = objects.commit(tip)?.committed_at;
     for id in commits {
         let Commit { tree, parents, committed_at, .. } = objects.commit(id)?;
@@ -113,9 +133,9 @@ pub fn squashed_anywhere(repository: &Repository, branches: &Branches, tips: &[I
             return Ok(HashSet::new());
         }
         let bases = likely_bases(repository, &objects, branches)?;
-        let pairs = kept
-            .iter()
-            .flat_map(|tip| bases.iter().map(|&base| Sought { base, tip: *tip, since: None }));
+        let pairs = kept.iter().flat_map(|tip| {
+            bases.iter().map(|&base| Sought { base, tip: *tip, since: None, after: None })
+        });
         let pairs: Vec<_> = pairs.collect();
         let found = pairs.iter().zip(squashed_into(repository, &pairs)?);
         Ok(found.filter_map(|(sought, commit)| commit.map(|_| sought.tip)).collect())

@@ -152,8 +152,16 @@ impl<'a> Owner<'a> {
     /// Deletes a branch, if it has a `tip` and is still there, and then the refs that Postern has kept for it.
     pub fn prune_branch(self, branch: &Branch, tip: Option<Id>) -> Result<()> {
         let locked = Locked::acquire(self.0)?;
-        let is_held = self.0.journal.read()?.waiting().any(|it| it.target.branch() == Some(branch));
-        if is_held || self.0.git.resolve(&branch.reference())? != tip {
+        let journal = self.0.journal.read()?;
+        if let Some(Submission { number, .. }) =
+            journal.waiting().find(|it| it.target.branch() == Some(branch))
+        {
+            let hint = format!("accept it, or drop it with `postern reject {number}`");
+            return Err(Code::Conflict
+                .error(format!("submission {number} for {branch} is waiting for you"), hint));
+        }
+        drop(journal);
+        if self.0.git.resolve(&branch.reference())? != tip {
             return Err(Code::Conflict
                 .error(format!("{branch} has just got more work"), "`postern status` shows it"));
         }

@@ -106,7 +106,7 @@ impl Quarantine {
             return Ok(Merge { tree: after, is_clean: true, conflicts: Vec::new() });
         }
         let (ours, theirs) = self.commits_to_replay((before, after), onto)?;
-        self.store_added(ByteSize::mib(1))?;
+        self.store_placeholders()?;
         Ok(self.git().merge(ours, theirs)?)
     }
 
@@ -116,14 +116,31 @@ impl Quarantine {
         (before, after): (Id, Id),
         onto: Id,
     ) -> Result<(Id, Id)> {
-        let base = self.add_placeholder(before, None)?;
-        Ok((self.add_placeholder(onto, Some(base))?, self.add_placeholder(after, Some(base))?))
+        let base = self.add_placeholder(before, &[])?;
+        Ok((self.add_placeholder(onto, &[base])?, self.add_placeholder(after, &[base])?))
     }
 
-    fn add_placeholder(&self, tree: Id, parent: Option<Id>) -> Result<Id> {
-        let parent = parent.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
-        let text = format!("tree {tree}\n{parent}author {NOBODY}\ncommitter {NOBODY}\n\n");
+    /// Merges `tip` into `base`, which has the work of its earlier commit `squashed` under other ids.
+    pub fn merge_after_squash(&self, base: Id, squashed: Id, tip: Id) -> Result<Merge> {
+        let base = self.as_if_merged(base, squashed)?;
+        self.store_placeholders()?;
+        Ok(self.git().merge(base, tip)?)
+    }
+
+    /// A commit with the files of `base`, and the history that a merge of `squashed` would have given it.
+    pub(crate) fn as_if_merged(&self, base: Id, squashed: Id) -> Result<Id> {
+        self.add_placeholder(self.objects.tree_of(base)?, &[base, squashed])
+    }
+
+    fn add_placeholder(&self, tree: Id, parents: &[Id]) -> Result<Id> {
+        let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
+        let text = format!("tree {tree}\n{parents}author {NOBODY}\ncommitter {NOBODY}\n\n");
         Ok(self.objects.add(ObjectKind::Commit, text.into_bytes())?)
+    }
+
+    /// They are Postern's own and tiny, so no limit of the owner's applies.
+    pub(crate) fn store_placeholders(&self) -> Result<()> {
+        self.store_added(ByteSize::gib(1))
     }
 
     /// Moves the objects that are in memory to the folder, where Git can read them too.
@@ -133,8 +150,8 @@ impl Quarantine {
 
     /// Fills `folder` with the files of `tree`, and a repository of its own that has one commit and nothing else.
     pub fn check_out(&self, tree: Id, folder: &Path) -> Result<()> {
-        let commit = self.add_placeholder(tree, None)?;
-        self.store_added(ByteSize::mib(1))?;
+        let commit = self.add_placeholder(tree, &[])?;
+        self.store_placeholders()?;
         Ok(Git::create_checkout(folder, &self.write_packs(commit, &[])?, commit)?)
     }
 

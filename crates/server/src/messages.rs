@@ -1,7 +1,6 @@
 //! What agents are told. The relay says what happened, and the next step is worded here, for whoever will read it.
 
 use postern_relay::{Code, Hint, Id, Outcome, Problem, State, Submission};
-use postern_tasks::{CheckState, Conversation};
 
 /// How an agent reaches Postern, and so what it can be asked to do.
 #[derive(Clone, Copy, PartialEq)]
@@ -158,27 +157,5 @@ pub fn hint(hint: &Hint, reader: Reader) -> &str {
             "patches can't carry a merge: send these commits with apply_bundle, or rebase them first"
         }
         Hint::NameExpectedTree => "send it with expectedTree, or make it with --no-renames",
-    }
-}
-
-/// What an agent should do about its task, whichever way it reads it.
-pub fn next_step(Conversation { task, has_more, .. }: &Conversation) -> &'static str {
-    use postern_tasks::State::{Closed, Merged, Open, Ready};
-    match task.state() {
-        _ if *has_more => "There is more. Read on from the cursor before you act.",
-        Merged => "The owner has merged your work. The task is done, so stop.",
-        Closed => "The owner has dropped the task. Stop working on it.",
-        _ if task.would_conflict() => {
-            "The branch conflicts with its base. Bring the base in, then mark the task ready."
-        }
-        _ if !task.checks_in(CheckState::Failed).is_empty() => {
-            "A check has failed. Mend that, then mark the task ready."
-        }
-        Ready => {
-            "The owner has been asked to review it. Wait from the cursor, and wait again while nothing is new."
-        }
-        Open => {
-            "Do the work, and answer the owner's comments. Then mark the task ready, and wait from the cursor."
-        }
     }
 }

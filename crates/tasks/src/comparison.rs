@@ -1,15 +1,16 @@
-//! How a task's branch compares with its base. The result depends only on the two tips, so it is cached.
+//! How a task's branch compares with its base. It is worked out again only when either has moved.
 //!
 //! However many tasks there are, Git is started a fixed number of times, and twice more for each that has gone on
 //! from a squash.
 
 use jiff::Timestamp;
 use postern_git::{DiffSize, Id, Merge, Node, Objects, Order};
-use postern_relay::{Quarantine, Repository, Sought, redact, squashed_into};
+use postern_relay::{Quarantine, Repository, Sought, Squash, redact, squashed_into};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::record::Record;
+use crate::squash::{Trail, newest_squashes};
 
 const MOST_CONFLICTS_NAMED: usize = 100;
 
@@ -19,9 +20,8 @@ pub struct Comparison {
     pub tip: Id,
     /// Where the two part. `None` if they have no history in common.
     pub fork: Option<Id>,
-    /// An earlier tip that was squashed or rebased into the base, which the task has gone on from. It is then the
-    /// fork too: from Git's own, later work would conflict with its own beginning, and a removal would be lost.
-    pub squashed: Option<Id>,
+    /// The squash that the task has gone on from. Its tip is then the fork.
+    pub(crate) squash: Option<Squash>,
     /// How many commits the base lacks.
     pub commits: usize,
     /// The size of the net change, from the fork to the tip.
@@ -37,15 +37,19 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// An earlier tip, whose work the base has under other ids.
+    pub fn squashed(&self) -> Option<Id> {
+        self.squash.map(|squash| squash.tip)
+    }
+
     /// The commits that the base lacks, parents first.
     pub(crate) fn own_commits(&self, objects: &Objects) -> Result<Vec<Node>> {
-        Ok(objects.commits([self.tip], self.squashed.into_iter().chain([self.base]))?)
+        Ok(objects.commits([self.tip], self.squashed().into_iter().chain([self.base]))?)
     }
 
     pub(crate) fn merge_in(&self, quarantine: &Quarantine) -> Result<Merge> {
-        let tree = |commit| quarantine.objects.tree_of(commit);
-        Ok(match self.squashed {
-            Some(fork) => quarantine.replay((tree(fork)?, tree(self.tip)?), tree(self.base)?)?,
+        Ok(match self.squashed() {
+            Some(squashed) => quarantine.merge_after_squash(self.base, squashed, self.tip)?,
             None => quarantine.git().merge(self.base, self.tip)?,
         })
     }
@@ -63,11 +67,45 @@ pub struct Question<'a> {
     pub tip: Id,
     pub record: &'a Record,
     pub last: Option<&'a Comparison>,
+    /// The tips that agents have landed, oldest first.
+    pub landed: Vec<Id>,
+}
+
+impl Question<'_> {
+    fn trail(&self, objects: &Objects) -> Result<Trail> {
+        let since = self
+            .last
+            .map(|last| last.base)
+            .filter(|it| objects.contains(self.base, *it).unwrap_or(false));
+        let merged = self.record.merge.map(|merge| Squash { tip: merge.tip, commit: merge.commit });
+        let known: Vec<_> =
+            merged.into_iter().chain(self.last.and_then(|last| last.squash)).collect();
+        Trail::new(
+            objects,
+            Sought { base: self.base, tip: self.tip, since, after: None },
+            &known,
+            &self.landed,
+        )
+    }
 }
 
 pub fn compare_all(repository: &Repository, questions: &[Question]) -> Result<Vec<Comparison>> {
     let objects = repository.objects();
-    let mut all: Vec<_> = questions.iter().map(|it| walk(&objects, it)).collect::<Result<_>>()?;
+    let trails = questions.iter().map(|it| it.trail(&objects)).collect::<Result<_>>()?;
+    let mut all = Vec::new();
+    for (question, mut squash) in
+        questions.iter().zip(newest_squashes(repository, &objects, trails)?)
+    {
+        let whole = squash.take_if(|it| it.tip == question.tip);
+        let mut comparison = walk(&objects, question, squash)?;
+        if let Some(whole) = whole
+            && comparison.merged_in.is_none()
+            && !takes_back_merged_work(repository, &objects, question)?
+        {
+            comparison.merged_in = Some(whole.commit);
+        }
+        all.push(comparison);
+    }
 
     let mut unmeasured = Vec::new();
     for (comparison, question) in all.iter_mut().zip(questions).filter(|(it, _)| it.commits > 0) {
@@ -87,21 +125,28 @@ pub fn compare_all(repository: &Repository, questions: &[Question]) -> Result<Ve
     }
 
     let is_undecided = |it: &Comparison| it.tree.is_none() && it.merged_in.is_none();
-    let (sought, searched): (Vec<_>, Vec<_>) = all
-        .iter_mut()
-        .zip(questions)
-        .filter(|(it, _)| is_undecided(it) && it.squashed.is_none())
-        .map(|(it, question)| {
-            (Sought { base: it.base, tip: it.tip, since: question.last.map(|last| last.base) }, it)
-        })
-        .unzip();
-    for (comparison, commit) in searched.into_iter().zip(squashed_into(repository, &sought)?) {
-        comparison.merged_in = commit;
-    }
     if all.iter().any(is_undecided) {
         try_merges(repository, all.iter_mut().filter(|it| is_undecided(it)))?;
     }
     Ok(all)
+}
+
+/// Whether the agent has rewritten merged work so as to leave some of it out. The base has all that is left, but
+/// not what the agent now means.
+fn takes_back_merged_work(
+    repository: &Repository,
+    objects: &Objects,
+    &Question { base, tip, record, .. }: &Question,
+) -> Result<bool> {
+    let Some(merge) = record.merge else { return Ok(false) };
+    if objects.contains(tip, merge.tip)?
+        || !objects.contains(base, merge.commit)?
+        || objects.tree_of(merge.tip).ok() == Some(objects.tree_of(tip)?)
+    {
+        return Ok(false);
+    }
+    let in_that_merge = Sought { base: merge.commit, tip, since: Some(merge.commit), after: None };
+    Ok(squashed_into(repository, &[in_that_merge])?.iter().any(Option::is_some))
 }
 
 fn try_merges<'a>(
@@ -109,7 +154,7 @@ fn try_merges<'a>(
     all: impl Iterator<Item = &'a mut Comparison>,
 ) -> Result<()> {
     let quarantine = Quarantine::for_previews(repository)?;
-    let (continued, usual): (Vec<_>, Vec<_>) = all.partition(|it| it.squashed.is_some());
+    let (continued, usual): (Vec<_>, Vec<_>) = all.partition(|it| it.squash.is_some());
     let pairs: Vec<_> = usual.iter().map(|it| (it.base, it.tip)).collect();
     usual
         .into_iter()
@@ -117,26 +162,20 @@ fn try_merges<'a>(
         .for_each(|(it, merge)| it.note(merge));
     for comparison in continued {
         comparison.note(comparison.merge_in(&quarantine)?);
-        let is_in_base = comparison.tree == Some(quarantine.objects.tree_of(comparison.base)?);
-        comparison.merged_in = is_in_base.then_some(comparison.base);
     }
     Ok(())
 }
 
 /// All that the history alone can say.
-fn walk(objects: &Objects, &Question { base, tip, record, last }: &Question) -> Result<Comparison> {
-    let mut fork = objects.merge_bases(base, tip, &Order::default())?.first().copied();
+fn walk(
+    objects: &Objects,
+    &Question { base, tip, record, last, .. }: &Question,
+    squash: Option<Squash>,
+) -> Result<Comparison> {
+    let squashed = squash.map(|squash| squash.tip);
+    let fork = squashed.or(objects.merge_bases(base, tip, &Order::default())?.first().copied());
     // The owner may have taken a merge back.
     let merge = record.merge.filter(|merge| objects.contains(base, merge.commit).unwrap_or(false));
-    let mut squashed = None;
-    if let Some(merge) = merge
-        && objects.contains(tip, merge.tip)?
-        && !objects.contains(tip, merge.commit)?
-        && !objects.contains(base, merge.tip)?
-        && merge.tip != tip
-    {
-        (fork, squashed) = (Some(merge.tip), Some(merge.tip));
-    }
     let (is_in_base, tip_tree) = (fork == Some(tip), objects.tree_of(tip)?);
     let known = squashed.into_iter().chain([base]);
     let nodes = if is_in_base { Vec::new() } else { objects.commits([tip], known)? };
@@ -169,7 +208,7 @@ fn walk(objects: &Objects, &Question { base, tip, record, last }: &Question) -> 
         base,
         tip,
         fork,
-        squashed,
+        squash,
         commits: nodes.len(),
         size: DiffSize::default(),
         conflicts: None,

@@ -11,6 +11,7 @@ mod tasks;
 mod anchor;
 mod comparison;
 mod runner;
+mod squash;
 mod store;
 
 // The plain types.

@@ -1,40 +1,42 @@
 //! A merge that is killed, or that meets the owner's own Git commands, is whole or absent.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{OnTask, add, each};
 use crate::support::wait_until;
 
+/// Kills a merge after the Git process for which `condition` holds, in which `$n` counts them. Returns whether the
+/// task was then merged, or `None` if there was no such process.
+fn kill_merge_when(condition: &str) -> Option<bool> {
+    let it = OnTask::new();
+    it.send(&[("stock.txt", "all new\n"), ("new/file", "n\n")], &[]);
+    let (owner, old) = (&it.owner, it.owner.commit("Go on", &[("b", "b\n")]));
+    owner.write("README.md", "unsaved\n");
+    let script = format!(
+        "n=1; until mkdir $TOP/step$n 2>/dev/null; do n=$((n+1)); done\n\
+         if [ {condition} ]; then case $1 in cat-file) ;; *) $GIT \"$@\";; esac; kill -9 $PPID; exit 1; fi"
+    );
+    if owner.with_git(&script).postern(&["merge", "fix", "--squash"]).code == Some(0) {
+        return None;
+    }
+    it.own(&["status"]).ok();
+    let is_merged = owner.id("main") != old;
+    assert_eq!(it.task()["state"] == "merged", is_merged, "{condition}");
+    assert_eq!(owner.status(), " M README.md", "{condition}");
+    assert_eq!(owner.path.join("new").exists(), is_merged, "{condition}");
+    it.own(&["merge", "fix", "--squash"]).ok();
+    assert_eq!(owner.id("main^"), old);
+    assert_eq!(each(&it.task()["events"], "kind"), ["landed", "merged"]);
+    Some(is_merged)
+}
+
 #[test]
 fn merge_killed_after_any_git_process_is_finished_or_undone() {
-    let mut outcomes = BTreeSet::new();
-    for step in 1.. {
-        let it = OnTask::new();
-        it.send(&[("stock.txt", "all new\n"), ("new/file", "n\n")], &[]);
-        let (owner, old) = (&it.owner, it.owner.commit("Go on", &[("b", "b\n")]));
-        owner.write("README.md", "unsaved\n");
-        let script = format!(
-            "n=1; until mkdir $TOP/step$n 2>/dev/null; do n=$((n+1)); done\n\
-             if [ $n -eq {step} ]; then case $1 in cat-file) ;; *) $GIT \"$@\";; esac; kill -9 $PPID; exit 1; fi"
-        );
-        if owner.with_git(&script).postern(&["merge", "fix", "--squash"]).code == Some(0) {
-            break;
-        }
-        it.own(&["status"]).ok();
-        let is_merged = owner.id("main") != old;
-        assert_eq!(it.task()["state"] == "merged", is_merged, "step {step}");
-        assert_eq!(
-            (owner.status(), owner.path.join("new").exists()),
-            (" M README.md".to_owned(), is_merged),
-            "step {step}"
-        );
-        it.own(&["merge", "fix", "--squash"]).ok();
-        assert_eq!(owner.id("main^"), old);
-        assert_eq!(each(&it.task()["events"], "kind"), ["landed", "merged"]);
-        outcomes.insert(is_merged);
-    }
-    assert_eq!(outcomes.len(), 2);
+    let outcomes: Vec<bool> =
+        (1..).map_while(|step| kill_merge_when(&format!("$n -eq {step}"))).collect();
+    assert!(outcomes.len() > 10, "{outcomes:?}");
+    // This one starts beside another, so its number varies.
+    assert_eq!(kill_merge_when("$1 = update-ref"), Some(true));
 }
 
 #[test]

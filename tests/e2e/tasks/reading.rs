@@ -156,7 +156,11 @@ fn agent_with_no_shell_catches_up_with_a_shared_base() {
         it.tool_fails("conflict", "merge_base_branch", json!({}))["paths"],
         json!(["cart.txt"])
     );
-    OnTask::with("", &[]).tool_fails("not_found", "merge_base_branch", json!({}));
+    assert_eq!(it.told()["conflicts"], true);
+
+    let unshared = OnTask::with("", &[]);
+    unshared.tool_fails("not_found", "merge_base_branch", json!({}));
+    assert_eq!(unshared.told().get("conflicts"), None);
 }
 
 #[test]

@@ -143,3 +143,47 @@ fn branch_that_is_made_again_after_pruning_is_a_new_task() {
     assert!(!pushed.stderr.contains("first agent"), "{pushed}");
     assert_eq!([&it.task()["title"], &it.task()["state"]], ["Something else", "open"]);
 }
+
+#[test]
+fn removal_after_a_squash_is_merged_however_the_squash_was_noticed() {
+    let squash_again: &[&str] = &["merge", "fix", "--squash"];
+    let cases = [
+        (false, None, &["status"][..]),
+        (true, None, &["commit", "-q", "--amend", "-m", "Reworded"]),
+        (true, Some(squash_again), &["reset", "-q", "--hard", "HEAD~"]),
+    ];
+    for (is_noticed, postern, git) in cases {
+        let it = merged_by(BY_HAND[1]);
+        is_noticed.then(|| it.task());
+        it.agent.git(&["rm", "-q", "a"]);
+        it.send(&[], &[]);
+        postern.map(|args| it.own(args).ok());
+        it.owner.git(git);
+        assert_eq!(it.own(&["prune", "--json"]).json(), json!([]));
+        it.own(&["merge", "fix"]).ok();
+        assert!(!it.owner.path.join("a").exists());
+    }
+}
+
+#[test]
+fn amend_that_leaves_out_squashed_work_reopens_the_task() {
+    let it = merged_by(BY_HAND[1]);
+    assert_eq!(it.task()["state"], "merged");
+    it.agent.git(&["rm", "-q", "a"]);
+    it.agent.git(&["commit", "-q", "--amend", "--no-edit"]);
+    it.agent.git(&["push", "-qf"]);
+    assert_eq!(it.task()["state"], "open");
+}
+
+#[test]
+fn going_on_from_a_squash_does_not_bring_back_what_the_owner_reverted() {
+    let it = merged_by(&[]);
+    it.owner.commit("Try", &[("x", "x\n")]);
+    it.agent.git(&["pull", "-q", "--no-rebase", "origin", "main"]);
+    it.owner.git(&["revert", "--no-edit", "HEAD"]);
+    it.own(&["merge", "fix", "--squash"]).ok();
+    it.send(&[("c", "c\n")], &[]);
+    assert!(it.own(&["diff", "fix"]).ok().stdout.contains("1 file changed"));
+    it.own(&["merge", "fix"]).ok();
+    assert_eq!([it.owner.path.join("c").exists(), it.owner.path.join("x").exists()], [true, false]);
+}

@@ -2,7 +2,7 @@
 
 use postern_git::{Branch, Id};
 
-use super::draft::{Draft, Step};
+use super::draft::Draft;
 use super::offer::Offer;
 use crate::error::{Hint, Result};
 
@@ -11,7 +11,7 @@ pub struct CatchUp<'a> {
     pub branch: &'a Branch,
     /// It must be shared.
     pub base: &'a Branch,
-    /// A commit of the branch whose work the base has under other ids. The merge starts from there.
+    /// A commit of the branch whose work the base has under other ids.
     pub squashed: Option<Id>,
     pub dry_run: bool,
 }
@@ -31,16 +31,13 @@ pub fn offer(
         Some(own) if draft.objects().contains(own, base_tip)? => own,
         Some(own) if !draft.objects().contains(base_tip, own)? => {
             let subject = format!("{base} conflicts with {branch}");
-            let tree = match squashed {
-                Some(fork) if draft.objects().contains(own, fork)? => {
-                    let tree = |commit| draft.objects().tree_of(commit);
-                    let (before, after) = (tree(fork)?, tree(base_tip)?);
-                    let step =
-                        Step { before, after, changes: draft.objects().changes(fork, base_tip)? };
-                    draft.replay(&step, tree(own)?, &subject, Hint::MatchBase)?
+            let theirs = match squashed {
+                Some(squashed) if draft.objects().contains(own, squashed)? => {
+                    draft.as_if_merged(base_tip, squashed)?
                 }
-                _ => draft.merge(own, base_tip, &subject, Hint::MatchBase)?,
+                _ => base_tip,
             };
+            let tree = draft.merge(own, theirs, &subject, Hint::MatchBase)?;
             let merge =
                 draft.commit(tree, &[own, base_tip], &format!("Merge {base} into {branch}"))?;
             return Ok(Offer { merged: true, ..draft.into_offer(merge)? });

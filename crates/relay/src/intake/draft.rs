@@ -107,6 +107,11 @@ impl<'a> Draft<'a> {
         self.quarantine.merge(ours, theirs, subject, hint)
     }
 
+    /// See [`Quarantine::as_if_merged`].
+    pub fn as_if_merged(&self, base: Id, squashed: Id) -> Result<Id> {
+        self.quarantine.as_if_merged(base, squashed)
+    }
+
     /// Work on top of held commits must bring them along with their ids, so if the branch has moved it takes a merge.
     pub fn join_head(&self, on_held: Id, hint: Hint) -> Result<Id> {
         let Situation { branch, head: Some(head), .. } = self.situation else { return Ok(on_held) };

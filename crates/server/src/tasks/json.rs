@@ -19,8 +19,9 @@ pub struct Summary {
     pub head: Option<String>,
     /// The numbers of its submissions that are held for the owner.
     pub held: Vec<u64>,
-    /// Whether merging it into the base would conflict.
-    pub conflicts: bool,
+    /// Whether merging it into the base would conflict. Absent if the base isn't shared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conflicts: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -99,7 +100,7 @@ impl Summary {
             state: task.state().to_string(),
             head: task.tip.map(Into::into),
             held: task.held.iter().map(|held| held.number).collect(),
-            conflicts: task.would_conflict(),
+            conflicts: Some(task.would_conflict()),
         }
     }
 }

@@ -6,8 +6,8 @@
 use postern_tasks::{Entry, State};
 use postern_text::{escape, escape_lines};
 
-use super::service::{LONGEST_WAIT, Reading};
-use crate::messages::next_step;
+use super::reading::Reading;
+use super::service::LONGEST_WAIT;
 
 /// How many comments one push shows.
 const MOST_IN_A_PUSH: usize = 10;
@@ -34,14 +34,15 @@ fn content(entry: &Entry) -> Vec<String> {
     parts
 }
 
-pub fn page(Reading { conversation, details }: &Reading, is_continued: bool) -> String {
+pub fn page(reading: &Reading, is_continued: bool) -> String {
+    let Reading { conversation, details } = reading;
     let (task, cursor) = (&details.summary, conversation.cursor);
     let mut facts = format!("- Branch: {}\n- State: {}\n", span(&task.branch), task.state);
     if let Some(base) = &task.base {
         facts += &format!(
             "- Base: {}{}\n",
             span(base),
-            if task.conflicts { ", with which it conflicts" } else { "" }
+            if task.conflicts == Some(true) { ", with which it conflicts" } else { "" }
         );
     }
     facts.extend(
@@ -72,7 +73,7 @@ pub fn page(Reading { conversation, details }: &Reading, is_continued: bool) -> 
             ]);
         }
     }
-    parts.push(format!("## What to do\n\n{}\n", next_step(conversation)));
+    parts.push(format!("## What to do\n\n{}\n", reading.next_step()));
     if matches!(conversation.task.state(), State::Merged | State::Closed) && !conversation.has_more
     {
         return parts.join("\n");

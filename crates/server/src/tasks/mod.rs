@@ -2,7 +2,8 @@
 
 pub mod json;
 pub(crate) mod markdown;
+mod reading;
 mod service;
 
 pub use service::TaskService;
-pub(crate) use service::{Reading, is_yes, parse_cursor};
+pub(crate) use service::{is_yes, parse_cursor};

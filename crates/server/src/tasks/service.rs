@@ -7,6 +7,7 @@ use postern_relay::{Agent, Branch, Code, Depth, Error, Relay, Result, list};
 use postern_tasks::{Author, Conversation, Entry, Settings, Task, Tasks, Update};
 
 use super::json::{Details, Summary};
+use super::reading::Reading;
 use crate::turns::Turns;
 use crate::waiting::Waiting;
 
@@ -32,12 +33,6 @@ pub struct TaskService {
     settings: Box<dyn Fn() -> Settings + Send + Sync>,
     observer: Observer,
     turns: Turns,
-}
-
-/// A task as an agent may see it.
-pub struct Reading {
-    pub conversation: Conversation,
-    pub details: Details,
 }
 
 /// Whether the value that comes with `ready`, in a form or a push, asks for review. An empty one does.
@@ -69,10 +64,15 @@ impl TaskService {
     }
 
     pub(crate) fn summary(&self, task: &Task) -> Summary {
-        match self.relay.scope().depth {
-            Depth::History => Summary::of(task),
-            Depth::Tip => Summary { title: task.stored_title().to_owned(), ..Summary::of(task) },
+        let (share, mut summary) = (self.relay.scope(), Summary::of(task));
+        if share.depth == Depth::Tip {
+            summary.title = task.stored_title().to_owned();
         }
+        // An agent could learn the paths of an unshared base by trying them.
+        summary
+            .conflicts
+            .take_if(|_| !task.base.as_ref().is_some_and(|base| share.read.contains(base)));
+        summary
     }
 
     /// The branch that a request names, or else the agent's own. The error is the same whether or not it exists.

@@ -11,9 +11,8 @@ use super::context::{Call, RelayContext, attached, parse};
 use super::failure::Failure;
 use super::submit::{Applied, applied};
 use super::tool::{About, Effect, Tool};
-use crate::messages::next_step;
 use crate::tasks::json::{Details, Summary};
-use crate::tasks::{Reading, parse_cursor};
+use crate::tasks::parse_cursor;
 
 pub fn tools(context: &RelayContext) -> [Tool; 4] {
     [
@@ -92,10 +91,10 @@ fn get_task(context: RelayContext) -> Tool {
                 let from = (parse(input.branch)?, parse_cursor(input.after.as_deref())?);
                 tasks.wait(&agent, from, input.wait.unwrap_or_default(), &waiting).await
             };
-            let Reading { conversation, details } =
-                reading.await.map_err(|error| tasks.relay.disclose(error))?;
-            let (cursor, more) = (conversation.cursor.to_string(), conversation.has_more);
-            Ok(TaskReply { details, cursor, more, next: next_step(&conversation) })
+            let reading = reading.await.map_err(|error| tasks.relay.disclose(error))?;
+            let (cursor, more) =
+                (reading.conversation.cursor.to_string(), reading.conversation.has_more);
+            Ok(TaskReply { next: reading.next_step(), details: reading.details, cursor, more })
         }
     })
 }
@@ -171,7 +170,7 @@ fn merge_base_branch(call: &Call, input: MergeBaseBranch) -> Result<Applied> {
             Code::NotFound.error(format!("the base of {} is not shared", task.branch), hint)
         );
     };
-    let squashed = task.comparison.and_then(|it| it.squashed);
+    let squashed = task.comparison.and_then(|it| it.squashed());
     let catch_up = CatchUp { branch: &task.branch, base: &base, squashed, dry_run: input.dry_run };
     let outcome = call.relay.catch_up(call.agent, &catch_up)?;
     applied(call, task.branch, None, outcome)

@@ -103,10 +103,9 @@ impl Store {
         )
     }
 
-    /// The tip of each submission that is on the branch, or has been, as its agent offered it.
+    /// The tip of each submission that is on the branch, or has been, as its agent offered it, oldest first.
     pub fn landed_tips<All: FromIterator<Id>>(&self, task: i64) -> Result<All> {
-        let query =
-            "SELECT commit_id FROM entries WHERE task = ? AND kind IN ('landed', 'accepted')";
+        let query = "SELECT commit_id FROM entries WHERE task = ? AND kind IN ('landed', 'accepted') ORDER BY id";
         self.rows(query, [task], |row| required(row, 0))
     }
 

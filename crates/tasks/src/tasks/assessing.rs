@@ -1,4 +1,4 @@
-//! From stored records to tasks as they stand. A fixed number of queries serves any number of tasks.
+//! From stored records to tasks as they stand. While nothing moves, a fixed number of queries serves them all.
 
 use std::collections::HashMap;
 
@@ -69,13 +69,13 @@ impl Tasks<'_> {
                 last => stale.push((index, base, tip, last)),
             }
         }
-        let questions = stale.iter().map(|(index, base, tip, last)| Question {
-            base: *base,
-            tip: *tip,
-            record: &tasks[*index].record,
-            last: last.as_ref(),
-        });
-        let fresh = compare_all(self.repository, &questions.collect::<Vec<_>>())?;
+        let mut questions = Vec::new();
+        for &(index, base, tip, ref last) in &stale {
+            let (record, last) = (&tasks[index].record, last.as_ref());
+            let landed = record.id.map_or(Ok(Vec::new()), |id| self.store.landed_tips(id))?;
+            questions.push(Question { base, tip, record, last, landed });
+        }
+        let fresh = compare_all(self.repository, &questions)?;
         for ((index, ..), comparison) in stale.iter().zip(fresh) {
             tasks[*index].comparison = Some(comparison);
         }

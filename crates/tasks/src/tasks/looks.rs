@@ -35,10 +35,10 @@ impl Tasks<'_> {
         self.store.remove_look(look)
     }
 
-    /// Whether the owner has ever read the whole of the task on a branch.
+    /// Whether the owner has ever looked at the task on a branch, rather than only at submissions.
     pub fn has_been_read(&self, branch: &Branch) -> Result<bool> {
         let id = self.store.record(branch)?.and_then(|record| record.id);
-        Ok(self.looks(id)?.iter().any(|(kind, _)| *kind == Look::Whole))
+        Ok(self.looks(id)?.iter().any(|(kind, _)| *kind != Look::Submission))
     }
 
     fn looks(&self, task: Option<i64>) -> Result<Vec<(Look, Id)>> {

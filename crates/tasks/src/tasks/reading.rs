@@ -53,16 +53,19 @@ pub struct Rewrite {
 impl Tasks<'_> {
     /// With `only_new`, since the owner last read it, if they have and Git still has that commit.
     pub fn net_change(&self, task: &Task, only_new: bool) -> Result<NetChange> {
-        let (_, &Comparison { base, tip, squashed, .. }) = task.against_base()?;
+        let (_, comparison) = task.against_base()?;
+        let &Comparison { base, tip, .. } = comparison;
         let quarantine = Quarantine::for_previews(self.repository)?;
         let objects = &quarantine.objects;
         let fork_tree = |tip| -> Result<Option<Id>> {
-            if let Some(fork) = squashed
-                && objects.contains(tip, fork)?
+            let mut forks = objects.merge_bases(base, tip, &Order::default())?;
+            if let Some(squashed) = comparison.squashed()
+                && objects.contains(tip, squashed)?
             {
-                return Ok(Some(objects.tree_of(fork)?));
+                forks.retain(|fork| !objects.contains(squashed, *fork).unwrap_or(false));
+                forks.push(squashed);
             }
-            Ok(match objects.merge_bases(base, tip, &Order::default())?[..] {
+            Ok(match forks[..] {
                 [] => Some(Id::empty_tree(objects.hash())),
                 [fork] => Some(objects.tree_of(fork)?),
                 _ => None,
@@ -81,7 +84,7 @@ impl Tasks<'_> {
             (Some(now), None) => ((now, objects.tree_of(tip)?), Baseline::Base),
             // With several forks, the diff from any one of them can hide what a merge would bring.
             (None, _) => {
-                ((objects.tree_of(base)?, quarantine.git().merge(base, tip)?.tree), Baseline::Base)
+                ((objects.tree_of(base)?, comparison.merge_in(&quarantine)?.tree), Baseline::Base)
             }
         };
         Ok(NetChange { tip, baseline, trees, quarantine })

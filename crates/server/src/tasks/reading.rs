@@ -1,0 +1,35 @@
+//! One read of a task by an agent.
+
+use postern_tasks::{CheckState, Conversation, State};
+
+use super::json::Details;
+
+/// A task as an agent may see it.
+pub struct Reading {
+    pub conversation: Conversation,
+    pub details: Details,
+}
+
+impl Reading {
+    /// What an agent should do about its task, whichever way it reads it.
+    pub fn next_step(&self) -> &'static str {
+        let Conversation { task, has_more, .. } = &self.conversation;
+        match task.state() {
+            _ if *has_more => "There is more. Read on from the cursor before you act.",
+            State::Merged => "The owner has merged your work. The task is done, so stop.",
+            State::Closed => "The owner has dropped the task. Stop working on it.",
+            _ if self.details.summary.conflicts == Some(true) => {
+                "The branch conflicts with its base. Bring the base in, then mark the task ready."
+            }
+            _ if !task.checks_in(CheckState::Failed).is_empty() => {
+                "A check has failed. Mend that, then mark the task ready."
+            }
+            State::Ready => {
+                "The owner has been asked to review it. Wait from the cursor, and wait again while nothing is new."
+            }
+            State::Open => {
+                "Do the work, and answer the owner's comments. Then mark the task ready, and wait from the cursor."
+            }
+        }
+    }
+}
