@@ -13,6 +13,7 @@ use crate::branches::Branches;
 use crate::error::Result;
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
+use crate::running;
 
 /// How many of a base's earlier commits are tried with a real merge: the newest that might have the work.
 const MOST_TRIED: usize = 8;
@@ -143,18 +144,22 @@ pub fn squashed_anywhere(repository: &Repository, branches: &Branches, tips: &[I
     find().unwrap_or_default()
 }
 
-/// The tips of the protected branches, and the newest of the others that no agent has written.
+/// The tips of the protected branches, and the newest of the others that aren't for agents.
 fn likely_bases(
     repository: &Repository,
     objects: &Objects,
     branches: &Branches,
 ) -> Result<HashSet<Id>> {
-    let (written, mut bases, mut others) =
-        (repository.journal.overview()?.written, HashSet::new(), Vec::new());
+    let (written, shares) =
+        (repository.journal.overview()?.written, running::last_started(repository)?);
+    let is_agents = |branch| {
+        written.contains(branch) || shares.iter().any(|it| it.share.is_writable(branch, branches))
+    };
+    let (mut bases, mut others) = (HashSet::new(), Vec::new());
     for (branch, &tip) in &branches.tips {
         if branches.is_protected(branch) {
             bases.insert(tip);
-        } else if !written.contains(branch) {
+        } else if !is_agents(branch) {
             others.push((Reverse(objects.commit(tip)?.committed_at), tip));
         }
     }

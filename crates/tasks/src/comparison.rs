@@ -125,6 +125,9 @@ pub fn compare_all(repository: &Repository, questions: &[Question]) -> Result<Ve
     }
 
     let is_undecided = |it: &Comparison| it.tree.is_none() && it.merged_in.is_none();
+    for comparison in all.iter_mut().filter(|it| is_undecided(it) && it.squash.is_none()) {
+        comparison.tree = plain_merge(&objects, comparison)?;
+    }
     if all.iter().any(is_undecided) {
         try_merges(repository, all.iter_mut().filter(|it| is_undecided(it)))?;
     }
@@ -147,6 +150,17 @@ fn takes_back_merged_work(
     }
     let in_that_merge = Sought { base: merge.commit, tip, since: Some(merge.commit), after: None };
     Ok(squashed_into(repository, &[in_that_merge])?.iter().any(Option::is_some))
+}
+
+/// Most tasks change no file that their base has changed, and so are merged without Git.
+fn plain_merge(
+    objects: &Objects,
+    &Comparison { base, tip, .. }: &Comparison,
+) -> Result<Option<Id>> {
+    let [fork] = objects.merge_bases(base, tip, &Order::default())?[..] else { return Ok(None) };
+    let tree = objects.edit_undisturbed(objects.tree_of(base)?, &objects.changes(fork, tip)?)?;
+    objects.discard_added();
+    Ok(tree)
 }
 
 fn try_merges<'a>(

@@ -136,6 +136,16 @@ impl Objects {
         Ok(is_as_asked.then_some(edited))
     }
 
+    /// As [`Self::edit`], but `None` too if any of the paths isn't as the changes found it. That takes a real merge.
+    pub fn edit_undisturbed(&self, tree: Id, changes: &[Change]) -> Result<Option<Id>> {
+        for change in changes {
+            if self.leaf(tree, &change.path)? != change.old {
+                return Ok(None);
+            }
+        }
+        self.edit(tree, changes)
+    }
+
     /// These commits, and all of their trees and blobs that their other ancestors may lack. An object is left out
     /// only if a parent has it in the same folder, so a file that has moved to another folder is listed.
     pub fn introduced_by(&self, commits: &[Node]) -> Result<HashSet<Id>> {

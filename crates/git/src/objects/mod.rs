@@ -136,6 +136,12 @@ impl Objects {
         self.unstored_size.get()
     }
 
+    /// Drops what has been added, where only its ids were wanted.
+    pub fn discard_added(&self) {
+        self.unstored.take();
+        self.unstored_size.take();
+    }
+
     /// A pack of what has been added, if anything has. Those objects can be read again once Git has stored it.
     pub fn take_pack(&self) -> Result<Option<Vec<u8>>> {
         let (added, _) = (self.unstored.take(), self.unstored_size.take());
