@@ -9,13 +9,14 @@ mod tasks;
 
 // What that is done with.
 mod anchor;
-mod comparison;
+mod compare;
 mod runner;
 mod squash;
 mod store;
 
 // The plain types.
 mod check;
+mod comparison;
 mod entry;
 mod error;
 mod moment;

@@ -10,7 +10,7 @@ use postern_relay::{Repository, Sought, Squash, squashed_into};
 use crate::error::Result;
 
 /// How many of a task's earlier tips are looked for in its base: the newest.
-const MOST_TIPS_SOUGHT: usize = 10;
+pub const MOST_TIPS_SOUGHT: usize = 10;
 
 /// One task's search.
 pub struct Trail {
@@ -21,7 +21,7 @@ pub struct Trail {
 }
 
 impl Trail {
-    /// `known` are squashes that were noticed before, and may have been taken back. `landed` is oldest first.
+    /// `known` are squashes that were noticed before, and may have been taken back.
     pub fn new(objects: &Objects, sought: Sought, known: &[Squash], landed: &[Id]) -> Result<Self> {
         let Sought { base, tip, .. } = sought;
         let own = objects.commits([tip], [base])?;
@@ -30,7 +30,7 @@ impl Trail {
             place(it.tip).is_some() && objects.contains(base, it.commit).unwrap_or(false)
         };
         let newest = known.iter().filter(stands).max_by_key(|it| place(it.tip)).copied();
-        let mut ahead = [&landed[landed.len().saturating_sub(MOST_TIPS_SOUGHT)..], &[tip]].concat();
+        let mut ahead = [landed, &[tip]].concat();
         ahead.retain(|it| place(*it) > newest.and_then(|newest| place(newest.tip)));
         ahead.sort_by_key(|it| place(*it));
         ahead.dedup();

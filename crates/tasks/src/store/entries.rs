@@ -1,6 +1,6 @@
 //! The conversations.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use postern_git::Id;
@@ -12,6 +12,8 @@ use crate::error::Result;
 
 const SELECT: &str = "SELECT id, at, agent, kind, text, reply_to, submission, commit_id, path, first_line, last_line,
     quote FROM entries WHERE task = ?1";
+const LANDED_TIPS: &str =
+    "SELECT commit_id FROM entries WHERE task = ? AND kind IN ('landed', 'accepted')";
 /// What an entry is taken to cost in a reply, beyond its text and its quote.
 const OVERHEAD: usize = 200;
 
@@ -103,10 +105,15 @@ impl Store {
         )
     }
 
-    /// The tip of each submission that is on the branch, or has been, as its agent offered it, oldest first.
-    pub fn landed_tips<All: FromIterator<Id>>(&self, task: i64) -> Result<All> {
-        let query = "SELECT commit_id FROM entries WHERE task = ? AND kind IN ('landed', 'accepted') ORDER BY id";
-        self.rows(query, [task], |row| required(row, 0))
+    /// The tip of each submission that is on the branch, or has been, as its agent offered it.
+    pub fn landed_tips(&self, task: i64) -> Result<HashSet<Id>> {
+        self.rows(LANDED_TIPS, [task], |row| required(row, 0))
+    }
+
+    pub fn last_landed_tips(&self, task: i64, count: usize) -> Result<Vec<Id>> {
+        self.rows(&format!("{LANDED_TIPS} ORDER BY id DESC LIMIT ?"), params![task, count], |row| {
+            required(row, 0)
+        })
     }
 
     /// The comments of others that no push has shown to `agent`, oldest first.

@@ -7,11 +7,13 @@ use postern_relay::{Lease, State, now};
 
 use super::Tasks;
 use crate::check::{Check, CheckResult, CheckState};
-use crate::comparison::{Comparison, Question, committed_at, compare_all};
+use crate::compare::{Question, committed_at, compare_all};
+use crate::comparison::Comparison;
 use crate::entry::{Author, Entry, Kind};
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::record::{Merge, Record};
+use crate::squash::MOST_TIPS_SOUGHT;
 use crate::store::CheckRun;
 use crate::task::Task;
 
@@ -72,7 +74,9 @@ impl Tasks<'_> {
         let mut questions = Vec::new();
         for &(index, base, tip, ref last) in &stale {
             let (record, last) = (&tasks[index].record, last.as_ref());
-            let landed = record.id.map_or(Ok(Vec::new()), |id| self.store.landed_tips(id))?;
+            let landed = record
+                .id
+                .map_or(Ok(Vec::new()), |id| self.store.last_landed_tips(id, MOST_TIPS_SOUGHT))?;
             questions.push(Question { base, tip, record, last, landed });
         }
         let fresh = compare_all(self.repository, &questions)?;

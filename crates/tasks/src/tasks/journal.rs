@@ -6,7 +6,7 @@ use postern_git::{Branch, Objects};
 use postern_relay::{State, Submission, redact};
 
 use super::Tasks;
-use crate::comparison::subject_of;
+use crate::compare::subject_of;
 use crate::entry::{Author, Entry, Kind};
 use crate::error::Result;
 use crate::record::Record;

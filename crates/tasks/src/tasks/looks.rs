@@ -3,8 +3,6 @@
 //! Each look stands for its commit and all before it. So a look at only a part is kept only if it leaves no gap, or if
 //! it is the first: from then on, the owner is someone who reads.
 
-use std::collections::HashSet;
-
 use postern_git::{Branch, Id, Objects};
 use postern_relay::Submission;
 
@@ -80,7 +78,7 @@ impl Tasks<'_> {
             return Ok(true);
         }
         // Taking a commit off the branch changes it too. What is held, or was rejected, has never been on it.
-        let landed: HashSet<Id> = self.store.landed_tips(id)?;
+        let landed = self.store.landed_tips(id)?;
         let on_branch = |(kind, commit): &&(Look, Id)| {
             matches!(kind, Look::Whole | Look::Summary) || landed.contains(commit)
         };
