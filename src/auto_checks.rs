@@ -4,8 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use postern_relay::{Branch, Repository};
@@ -14,31 +13,23 @@ use postern_text::escape;
 
 use crate::error::Result;
 use crate::settings::Settings;
+use crate::worker::Worker;
 use crate::{environment, signals, tasks, terminal};
 
 /// How often a ready task with held work is looked at again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Dropping it waits for the checks that are queued, unless Postern has been asked to stop.
-pub struct AutoChecks(Option<(mpsc::Sender<Branch>, JoinHandle<()>)>);
+pub struct AutoChecks(Worker<Branch>);
 
 impl AutoChecks {
     pub fn start(repository: &Repository) -> Self {
-        let (root, (sender, ready)) = (repository.root().to_owned(), mpsc::channel());
-        Self(Some((sender, thread::spawn(move || work(root, ready)))))
+        let root = repository.root().to_owned();
+        Self(Worker::start(move |ready| work(root, ready)))
     }
 
     pub fn queue(&self, branch: &Branch) {
-        let _ = self.0.as_ref().map(|(sender, _)| sender.send(branch.clone()));
-    }
-}
-
-impl Drop for AutoChecks {
-    fn drop(&mut self) {
-        if let Some((sender, worker)) = self.0.take() {
-            drop(sender);
-            let _ = worker.join();
-        }
+        self.0.send(branch.clone());
     }
 }
 

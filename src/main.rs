@@ -22,6 +22,7 @@ mod submissions;
 mod tasks;
 mod terminal;
 mod text;
+mod worker;
 
 use std::process::ExitCode;
 

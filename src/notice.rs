@@ -5,13 +5,13 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use postern_relay::Repository;
 use serde_json::Value;
 
+use crate::worker::Worker;
 use crate::{signals, terminal};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -19,7 +19,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// Dropping it waits for the events that are queued, until a second Ctrl-C.
 pub struct Notices {
     repository_name: String,
-    worker: Option<(mpsc::Sender<Vec<u8>>, JoinHandle<()>)>,
+    worker: Worker<Vec<u8>>,
 }
 
 impl Notices {
@@ -27,32 +27,21 @@ impl Notices {
     pub fn start(setting: &'static str, command: String, repository: &Repository) -> Self {
         // Not the work tree, where a relative path could name a script that an agent wrote.
         let folder: PathBuf = repository.state_folder();
-        let (sender, events) = mpsc::channel();
-        let worker = thread::spawn(move || {
+        let worker = Worker::start(move |events| {
             for event in events.into_iter().take_while(|_| !signals::has_insisted()) {
                 if let Err(error) = run(&command, &folder, event) {
                     terminal::warn(format_args!("{setting} failed: {error}"));
                 }
             }
         });
-        Self { repository_name: repository.name(), worker: Some((sender, worker)) }
+        Self { repository_name: repository.name(), worker }
     }
 
     pub fn send(&self, mut event: Value) {
         event["repository"] = self.repository_name.clone().into();
         let mut line = Vec::new();
-        if let (Ok(()), Some((sender, _))) = (terminal::write_json(&mut line, &event), &self.worker)
-        {
-            let _ = sender.send(line);
-        }
-    }
-}
-
-impl Drop for Notices {
-    fn drop(&mut self) {
-        if let Some((sender, worker)) = self.worker.take() {
-            drop(sender);
-            let _ = worker.join();
+        if terminal::write_json(&mut line, &event).is_ok() {
+            self.worker.send(line);
         }
     }
 }

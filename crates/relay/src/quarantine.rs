@@ -21,6 +21,13 @@ use crate::repository::Repository;
 
 const NOBODY: &str = "Postern <postern@postern.invalid> 0 +0000";
 
+/// The lines of a commit that come before its author.
+pub fn commit_start(tree: Id, parents: &[Id]) -> String {
+    parents
+        .iter()
+        .fold(format!("tree {tree}\n"), |text, parent| text + &format!("parent {parent}\n"))
+}
+
 pub struct Quarantine {
     /// Its own objects, and those underneath.
     pub objects: Objects,
@@ -133,8 +140,8 @@ impl Quarantine {
     }
 
     fn add_placeholder(&self, tree: Id, parents: &[Id]) -> Result<Id> {
-        let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
-        let text = format!("tree {tree}\n{parents}author {NOBODY}\ncommitter {NOBODY}\n\n");
+        let text =
+            format!("{}author {NOBODY}\ncommitter {NOBODY}\n\n", commit_start(tree, parents));
         Ok(self.objects.add(ObjectKind::Commit, text.into_bytes())?)
     }
 

@@ -4,7 +4,7 @@
 //! from a squash.
 
 use jiff::Timestamp;
-use postern_git::{DiffSize, Id, Objects, Order, base_commits};
+use postern_git::{DiffSize, Id, Objects, Order};
 use postern_relay::{Quarantine, Repository, Sought, Squash, redact, squashed_into};
 
 use crate::comparison::Comparison;
@@ -143,10 +143,8 @@ fn grown(objects: &Objects, &Question { base, tip, last, .. }: &Question) -> Opt
     let last =
         last.filter(|last| last.base == base && last.commits > 0 && last.merged_in.is_none())?;
     // This fails if Git has collected the old tip.
-    let added = objects.commits([tip], [last.tip]).ok()?;
-    let is_growth =
-        base_commits(&added) == [last.tip] && added.iter().all(|it| !it.parents.is_empty());
-    let tree = added.last().filter(|_| is_growth)?.tree;
+    let added = objects.added_on(last.tip, tip).ok()??;
+    let tree = added.last()?.tree;
     Some(Comparison {
         tip,
         commits: last.commits + added.len(),

@@ -136,14 +136,19 @@ impl Objects {
         Ok(is_as_asked.then_some(edited))
     }
 
-    /// As [`Self::edit`], but `None` too if any of the paths isn't as the changes found it. That takes a real merge.
-    pub fn edit_undisturbed(&self, tree: Id, changes: &[Change]) -> Result<Option<Id>> {
+    /// Whether each of the paths is in `tree` as the changes found it. If one isn't, making them takes a real merge.
+    pub fn is_undisturbed(&self, tree: Id, changes: &[Change]) -> Result<bool> {
         for change in changes {
             if self.leaf(tree, &change.path)? != change.old {
-                return Ok(None);
+                return Ok(false);
             }
         }
-        self.edit(tree, changes)
+        Ok(true)
+    }
+
+    /// As [`Self::edit`], but `None` too unless [`Self::is_undisturbed`].
+    pub fn edit_undisturbed(&self, tree: Id, changes: &[Change]) -> Result<Option<Id>> {
+        if self.is_undisturbed(tree, changes)? { self.edit(tree, changes) } else { Ok(None) }
     }
 
     /// These commits, and all of their trees and blobs that their other ancestors may lack. An object is left out

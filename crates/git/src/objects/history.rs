@@ -208,6 +208,14 @@ impl Objects {
         Ok(ordered)
     }
 
+    /// The commits that lead from `old` to `tip`, parents first. `None` unless they build on `old` and nothing else.
+    pub fn added_on(&self, old: Id, tip: Id) -> Result<Option<Vec<Node>>> {
+        let added = self.commits([tip], [old])?;
+        let is_growth =
+            base_commits(&added) == [old] && added.iter().all(|it| !it.parents.is_empty());
+        Ok(is_growth.then_some(added))
+    }
+
     /// The first `most` of `tips` and their ancestors, newest first.
     pub fn newest_commits(&self, tips: &[Id], most: usize) -> Result<Vec<Id>> {
         let (mut queue, mut seen, mut newest) = (Queue::default(), HashSet::new(), Vec::new());

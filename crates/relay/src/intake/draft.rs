@@ -10,7 +10,7 @@ use postern_git::{Change, Id, ObjectKind, Objects, is_safe_path};
 use super::offer::{Offer, quarantine_with_held};
 use super::request::Situation;
 use crate::error::{self, Code, Hint, Result};
-use crate::quarantine::Quarantine;
+use crate::quarantine::{Quarantine, commit_start};
 use crate::repository::Repository;
 use crate::share::Agent;
 use crate::submission::{Submission, now};
@@ -34,13 +34,6 @@ pub struct Step {
     pub before: Id,
     pub after: Id,
     pub changes: Vec<Change>,
-}
-
-/// The lines of a commit that come before its author.
-pub fn commit_start(tree: Id, parents: &[Id]) -> String {
-    parents
-        .iter()
-        .fold(format!("tree {tree}\n"), |text, parent| text + &format!("parent {parent}\n"))
 }
 
 impl<'a> Draft<'a> {
@@ -90,11 +83,9 @@ impl<'a> Draft<'a> {
 
     /// The tree `onto` with `step` made on it too. `subject` starts the message of a conflict.
     pub fn replay(&self, step: &Step, onto: Id, subject: &str, hint: Hint) -> Result<Id> {
-        let mut is_undisturbed = true;
-        for change in &step.changes {
-            is_undisturbed &= self.objects().leaf(onto, &change.path)? == change.old;
-        }
-        if is_undisturbed && let Some(tree) = self.edit(onto, &step.changes)? {
+        if self.objects().is_undisturbed(onto, &step.changes)?
+            && let Some(tree) = self.edit(onto, &step.changes)?
+        {
             return Ok(tree);
         }
         let (ours, theirs) = self.quarantine.commits_to_replay((step.before, step.after), onto)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use postern_git::{Branch, Id, Objects, RefName, base_commits};
+use postern_git::{Branch, Id, Objects, RefName};
 use serde::{Deserialize, Serialize};
 
 use crate::branches::Tips;
@@ -85,12 +85,6 @@ fn grown(objects: &Objects, last: &BranchStatus, tip: Id) -> Option<BranchStatus
         return Some(last.clone());
     }
     // This fails if Git has collected the old tip.
-    let added = objects.commits([tip], [last.tip]).ok()?;
-    let is_growth =
-        base_commits(&added) == [last.tip] && added.iter().all(|it| !it.parents.is_empty());
-    (last.ahead > 0 && is_growth).then(|| BranchStatus {
-        tip,
-        ahead: last.ahead + added.len(),
-        ..last.clone()
-    })
+    let added = objects.added_on(last.tip, tip).ok()??;
+    (last.ahead > 0).then(|| BranchStatus { tip, ahead: last.ahead + added.len(), ..last.clone() })
 }

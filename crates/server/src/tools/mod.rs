@@ -14,5 +14,6 @@ mod tasks;
 mod tool;
 pub mod tracker;
 
+pub(crate) use context::parse;
 pub use server::McpServer;
 pub use tool::Tool;

@@ -9,7 +9,7 @@ use postern_git::patch::{Patch, Reading};
 use postern_git::{HashKind, Id};
 use sha2::Digest;
 
-use crate::intake::draft::commit_start;
+use crate::quarantine::commit_start;
 use crate::submission::now;
 
 const DAY: i64 = 24 * 3600;

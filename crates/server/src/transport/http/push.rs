@@ -7,6 +7,7 @@ use postern_relay::{Agent, Branch, Code, Problem, Relay, Result};
 use postern_tasks::Update;
 use postern_text::nearest;
 
+use super::refusal::with_hint;
 use crate::messages::{self, Reader};
 use crate::tasks::{TaskService, is_yes, markdown};
 
@@ -113,10 +114,6 @@ fn converse(
     let comments = tasks.take_for_push(agent, branch).map(|comments| markdown::for_push(&comments));
     updated.unwrap_or_else(|error| word("the task was not updated", error))
         + &comments.unwrap_or_else(|error| word("new comments can't be shown", error))
-}
-
-fn with_hint(Problem { message, hint, .. }: &Problem) -> String {
-    format!("{message}\nhint: {}\n", messages::hint(hint, Reader::Git))
 }
 
 /// Each ref has the number of the submission that landed, if one did, or its problem.

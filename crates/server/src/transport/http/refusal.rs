@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use postern_relay::{Code, Error, Relay};
+use postern_relay::{Code, Error, Problem, Relay};
 
 use crate::messages::{self, Reader};
 
@@ -18,6 +18,10 @@ pub fn refusal(relay: &Relay, error: Error) -> Response {
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         _ => StatusCode::BAD_REQUEST,
     };
-    (status, format!("{problem}\nhint: {}\n", messages::hint(&problem.hint, Reader::Git)))
-        .into_response()
+    (status, with_hint(&problem)).into_response()
+}
+
+/// A problem as a user of Git reads it.
+pub fn with_hint(problem: &Problem) -> String {
+    format!("{problem}\nhint: {}\n", messages::hint(&problem.hint, Reader::Git))
 }

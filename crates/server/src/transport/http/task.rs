@@ -8,7 +8,7 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
 use axum::{Extension, Form};
-use postern_relay::{Agent, Branch, Code, Result};
+use postern_relay::{Agent, Code, Result};
 use postern_tasks::Update;
 use postern_text::escape;
 use serde::Deserialize;
@@ -18,6 +18,7 @@ use tower_http::timeout::RequestBodyTimeoutLayer;
 use super::limits::IDLE_LIMIT;
 use super::refusal::refusal;
 use crate::tasks::{TaskService, is_yes, markdown, parse_cursor};
+use crate::tools::parse;
 use crate::waiting::Waiting;
 
 /// Room for the largest comment, with every byte of it percent-encoded.
@@ -48,17 +49,13 @@ struct Writing {
     ready: Option<String>,
 }
 
-fn parse_branch(name: Option<String>) -> Result<Option<Branch>> {
-    Ok(name.filter(|name| !name.is_empty()).map(|name| name.parse()).transpose()?)
-}
-
 async fn read(
     State((tasks, stopping)): Shared,
     Extension(agent): Extension<Agent>,
     Query(query): Query<Reading>,
 ) -> Response {
     let page = async {
-        let (branch, after) = (parse_branch(query.branch)?, parse_cursor(query.after.as_deref())?);
+        let (branch, after) = (parse(query.branch)?, parse_cursor(query.after.as_deref())?);
         let seconds = query.wait.filter(|it| !it.is_empty()).map_or(Ok(0), |it| it.parse::<u32>());
         let seconds = seconds
             .map_err(|_| {
@@ -93,7 +90,7 @@ async fn write(
     let update =
         Update { comment, reply_to, at: None, ready: ready.as_deref().is_some_and(is_yes) };
     let written = tasks.in_turn(&agent, move |tasks, agent| {
-        let (task, _) = tasks.update(agent, parse_branch(branch.or(query.branch))?, &update)?;
+        let (task, _) = tasks.update(agent, parse(branch.or(query.branch))?, &update)?;
         Ok(format!("Saved. The task is {}.\n", task.state()))
     });
     reply(&tasks, written.await)
