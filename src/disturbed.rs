@@ -1,10 +1,8 @@
 //! A landing that a Git command of the owner's has worked against: what happened, and the command that mends it.
 
 use postern_relay::{Disturbance, Disturbed};
-use postern_text::escape;
+use postern_text::{escape, quote};
 use serde_json::{Value, json};
-
-use crate::terminal::quote;
 
 fn remedy(Disturbed { submission, reference, disturbance }: &Disturbed) -> String {
     match disturbance {

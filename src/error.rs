@@ -78,3 +78,15 @@ impl std::fmt::Display for Error {
         self.causes.iter().try_for_each(|cause| write!(formatter, ": {cause}"))
     }
 }
+
+impl From<Error> for postern_web::Failure {
+    fn from(error: Error) -> Self {
+        Self::new(&error, error.hint.as_deref())
+    }
+}
+
+impl From<postern_web::Failure> for Error {
+    fn from(failure: postern_web::Failure) -> Self {
+        Self::failed(failure)
+    }
+}

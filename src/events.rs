@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use postern_relay::{Event, Weakening, list};
 use postern_server::tasks::json::Comment;
 use postern_tasks::{Entry, Kind, Task};
-use postern_text::escape;
+use postern_text::{escape, quote};
 use serde_json::json;
 
 use crate::error::Error;
 use crate::notice::Notices;
-use crate::terminal::{self, GOOD, WARNING, quote};
+use crate::terminal::{self, GOOD, WARNING};
 use crate::{disturbed, submissions, tasks};
 
 pub fn tell(event: Event, notices: Option<&Notices>) {

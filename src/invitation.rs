@@ -1,11 +1,13 @@
 //! What an agent is given to get in, and whether its token would be of any use.
 
-use postern_relay::{Address, Depth, Owner, Pattern, Repository, Running, Share, list};
+use postern_relay::{Address, Branch, Depth, Owner, Pattern, Repository, Running, Share, list};
+use postern_tasks::Task;
+use postern_text::{escape, quote};
 use serde_json::json;
 
 use crate::error::{Error, Result};
 use crate::settings::Settings;
-use crate::terminal::{self, BOLD, quote};
+use crate::terminal::{self, BOLD};
 
 pub fn address(base_url: &str, repository: &Repository) -> Address {
     Address {
@@ -15,16 +17,23 @@ pub fn address(base_url: &str, repository: &Repository) -> Address {
 }
 
 /// The URL with a token in it, as Git and curl take it.
-pub fn with_token(url: &str, token: &str) -> String {
+fn with_token(url: &str, token: &str) -> String {
     url.replacen("://", &format!("://agent:{token}@"), 1)
 }
 
 /// A clone command and an MCP entry. With no token, they read it from the environment.
 pub fn ways_in(git_url: &str, mcp_url: &str, token: Option<&str>) -> String {
+    let (clone, entry) = (clone_command(git_url, token), mcp_entry(mcp_url, token));
+    format!("{BOLD}Clone{BOLD:#}\n  {clone}\n{BOLD}MCP entry{BOLD:#}\n  {entry}")
+}
+
+pub fn clone_command(git_url: &str, token: Option<&str>) -> String {
+    format!("git clone {}", with_token(git_url, token.unwrap_or("$POSTERN_TOKEN")))
+}
+
+pub fn mcp_entry(mcp_url: &str, token: Option<&str>) -> String {
     let bearer = format!("Bearer {}", token.unwrap_or("${POSTERN_TOKEN}"));
-    let entry = json!({"mcpServers": {"postern": {"type": "http", "url": mcp_url, "headers": {"Authorization": bearer}}}});
-    let url = with_token(git_url, token.unwrap_or("$POSTERN_TOKEN"));
-    format!("{BOLD}Clone{BOLD:#}\n  git clone {url}\n{BOLD}MCP entry{BOLD:#}\n  {entry}")
+    json!({"mcpServers": {"postern": {"type": "http", "url": mcp_url, "headers": {"Authorization": bearer}}}}).to_string()
 }
 
 /// The share that a new token will meet.
@@ -32,6 +41,46 @@ pub struct Expected {
     pub share: Share,
     pub address: Address,
     pub is_running: bool,
+}
+
+impl Expected {
+    /// What the new branch lets agents read, and how to let them follow its base.
+    pub fn exposure(&self, task: &Task) -> String {
+        let Self { share, is_running, .. } = self;
+        let (base, start) = (
+            task.base.as_ref().map_or("", Branch::as_str),
+            task.tip.map(|it| it.short()).unwrap_or_default(),
+        );
+        let (flag, base) = (format!("--read {}", quote(base)), escape(base));
+        let is_followed = task.base.as_ref().is_some_and(|base| share.read.contains(base));
+        let advice = match (is_running, is_followed) {
+            (true, true) => format!("The agent can follow {base}, which is shared."),
+            (true, false) => format!(
+                "To let the agent follow {base} from here on, start the share again with `{flag}`."
+            ),
+            (false, true) => format!(
+                "Nothing is being shared yet. `postern share` starts, and lets the agent follow {base}."
+            ),
+            (false, false) => format!(
+                "Nothing is being shared yet. `postern share {flag}` starts, and lets the agent follow {base}."
+            ),
+        };
+        format!(
+            "Made {} from {base}, and a token that writes only it.\n\
+         Every token of the share can read it, with the whole history of {base} up to {start}.\n{advice}",
+            task.branch
+        )
+    }
+
+    /// What to tell the task's agent.
+    pub fn prompt(&self, task: &Task, token: &str) -> String {
+        format!(
+            "Your task is on the branch {}. Read it with the get_task tool, or with `curl {}/task`. \
+             Follow what it says there until the task is merged or closed.",
+            task.branch,
+            with_token(&self.address.git_url, token)
+        )
+    }
 }
 
 /// The one that is running or, if none is, the one that `postern share` would start.
@@ -65,7 +114,17 @@ pub fn warn_if_useless<'a>(
     share: &Share,
     tokens: impl IntoIterator<Item = (&'a str, &'a [Pattern])>,
 ) -> Result<()> {
-    let branches = repository.branches()?;
+    useless(repository, share, tokens)?.iter().for_each(terminal::report_as_warning);
+    Ok(())
+}
+
+/// The warnings of [`warn_if_useless`].
+pub fn useless<'a>(
+    repository: &Repository,
+    share: &Share,
+    tokens: impl IntoIterator<Item = (&'a str, &'a [Pattern])>,
+) -> Result<Vec<Error>> {
+    let (branches, mut warnings) = (repository.branches()?, Vec::new());
     let patterns =
         tokens.into_iter().flat_map(|(name, write)| write.iter().map(move |it| (name, it)));
     for (name, pattern) in patterns.filter(|(_, pattern)| !share.has_room_for(pattern, &branches)) {
@@ -82,10 +141,8 @@ pub fn warn_if_useless<'a>(
                 list(&share.write)
             ),
         };
-        terminal::report_as_warning(
-            &Error::failed(format!("token {name} can write nothing that matches {pattern}"))
-                .hint(hint),
-        );
+        let message = format!("token {name} can write nothing that matches {pattern}");
+        warnings.push(Error::failed(message).hint(hint));
     }
-    Ok(())
+    Ok(warnings)
 }

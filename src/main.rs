@@ -13,6 +13,7 @@ mod error;
 mod events;
 mod forge;
 mod invitation;
+mod listener;
 mod model;
 mod notice;
 mod pager;

@@ -1,7 +1,6 @@
 //! A task as the owner sees it: on a terminal, and as JSON.
 
-use jiff::Timestamp;
-use postern_relay::{count, list, some_of};
+use postern_relay::{age, count, list, some_of};
 use postern_server::tasks::json::{self, Summary};
 use postern_tasks::{Check, CheckState, State, Task};
 use postern_text::{escape, escape_lines};
@@ -91,17 +90,6 @@ fn checks(task: &Task) -> impl Iterator<Item = String> {
         let names = task.checks_in(state);
         (!names.is_empty()).then(|| format!("{} {style}{word}{style:#}", escape(&list(names))))
     })
-}
-
-fn age(time: Timestamp) -> String {
-    let minutes =
-        usize::try_from(Timestamp::now().duration_since(time).as_mins()).unwrap_or_default();
-    match minutes {
-        0 => "just now".to_owned(),
-        1..120 => format!("{} ago", count(minutes, "minute")),
-        120..2880 => format!("{} ago", count(minutes / 60, "hour")),
-        _ => format!("{} ago", count(minutes / 1440, "day")),
-    }
 }
 
 /// Anyone's words, with a mark before each line so that none can pass for a line of Postern's.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
-use postern_text::{escape, escape_lines, replace_controls};
+use postern_text::{escape_lines, replace_controls};
 use serde::Serialize;
 
 use crate::error::{Context, Error, Result};
@@ -98,13 +98,6 @@ pub fn shell(line: &str) -> std::process::Command {
     let mut command = std::process::Command::new(shell);
     command.args([flag, line]);
     command
-}
-
-/// A word as it must be typed into a shell.
-pub fn quote(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+@:,=%".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", escape(word).replace('\'', r"'\''")) }
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! `postern comment`: writing to a task's agent.
 
 use postern_server::tasks::json::Comment;
-use postern_tasks::{Author, LARGEST_BODY, Lines, State, Update};
+use postern_tasks::{Anchor, Author, LARGEST_BODY, Lines, State, Update};
 
 use super::RepoArg;
 use crate::error::Result;
@@ -34,6 +34,7 @@ pub fn run(repo: &RepoArg, Args { name, text, at, reply_to, json }: Args) -> Res
     let tasks = Settings::load_or_warn(&repository).tasks(&repository)?;
     let branch = tasks.branch_named(&name)?;
     let text = if text == "-" { text::read_typed(text.as_ref(), LARGEST_BODY)? } else { text };
+    let at = at.map(|lines| Anchor { lines, commit: None, is_removed: false });
     let (task, added) = tasks.update(
         &branch,
         &Author::Owner,

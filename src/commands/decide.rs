@@ -1,6 +1,6 @@
 //! `postern accept`, `reject` and `undo`: the owner's decisions.
 
-use postern_relay::{Branch, Cause, Owner, Repository, Rule, State, Submission};
+use postern_relay::{Cause, Owner, Repository, Rule, State, Submission};
 use postern_tasks::Tasks;
 
 use super::RepoArg;
@@ -48,14 +48,7 @@ pub struct Undo {
 }
 
 pub fn accept(repo: &RepoArg, args: Accept) -> Result<()> {
-    decide(repo, args.json, move |repository| {
-        // Held work can be decided on whatever has become of the tasks.
-        let has_read_task = |branch: &Branch| {
-            let ask = || Tasks::open(repository, Default::default())?.has_been_read(branch);
-            Tasks::are_stored(repository) && ask().unwrap_or(false)
-        };
-        Owner::of(repository).accept(args.number, &has_read_task)
-    })
+    decide(repo, args.json, move |repository| Tasks::accept(repository, args.number))
 }
 
 pub fn reject(repo: &RepoArg, args: Reject) -> Result<()> {

@@ -194,11 +194,11 @@ impl Reader<'_> {
 fn account_of(task: &Task, change: &NetChange, only_new: bool) -> String {
     let base = escape(task.base.as_ref().map_or("", |base| base.as_str()));
     match (change.baseline, change.is_empty()) {
-        (Baseline::LastLook { commit, .. }, true) => {
+        (Baseline::Earlier { commit, .. }, true) => {
             let place = if task.held.is_empty() { "" } else { " on the branch" };
             format!("\nNothing changed{place} since you read {}.", commit.short())
         }
-        (Baseline::LastLook { commit, has_conflicts }, false) => format!(
+        (Baseline::Earlier { commit, has_conflicts }, false) => format!(
             "\nSince you read {}, leaving out what came from {base}{}:",
             commit.short(),
             if has_conflicts {

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use postern_relay::{Repository, list};
 use postern_tasks::{CheckState, MergeRequest, Merged, Method};
-use postern_text::escape;
+use postern_text::{escape, quote};
 
 use super::RepoArg;
 use crate::environment::variable;
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
-use crate::terminal::{self, quote};
+use crate::terminal;
 use crate::{tasks, text};
 
 const LARGEST_MESSAGE: ByteSize = ByteSize::mib(1);
@@ -62,7 +62,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         // It is merged, so failing to look must not fail the command.
         Ok((tasks.on(&request.branch).ok(), merged))
     });
-    let (now, Merged { task, old, new }) = merging.inspect_err(|_| {
+    let (now, merged) = merging.inspect_err(|_| {
         if let Some(draft) = &draft {
             terminal::note(format_args!(
                 "Your message is kept: give -F {} to use it.",
@@ -70,6 +70,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             ));
         }
     })?;
+    let Merged { task, old, new } = &merged;
     if let names @ [_, ..] = &task.checks_in(CheckState::NotRun)[..]
         && old != new
     {
@@ -79,22 +80,12 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         terminal::warn(format_args!("submission {} is held, so it was not merged", held.number));
     }
     if args.json {
-        let mut value = tasks::as_json(now.as_ref().unwrap_or(&task));
+        let mut value = tasks::as_json(now.as_ref().unwrap_or(task));
         (value["old"], value["new"]) = (old.to_string().into(), new.to_string().into());
         return terminal::print_json(&value);
     }
-    let (name, base) =
-        (escape(task.name()), escape(task.base.as_ref().map_or("", |it| it.as_str())));
-    let range = format!("{}..{}", old.short(), new.short());
-    let done = match method {
-        _ if old == new => format!("{base} has all of {name} already."),
-        _ if Some(new) == task.tip => format!("Fast-forwarded {base} to {name}: {range}."),
-        Method::Merge => format!("Merged {name} into {base}: {range}."),
-        Method::Squash => format!("Squashed {name} into {base}: {range}."),
-        Method::Rebase => format!("Rebased {name} onto {base}: {range}."),
-    };
     let next = if task.held.is_empty() { " `postern prune` clears its branch away." } else { "" };
-    terminal::print(done + next)
+    terminal::print(escape(&merged.describe(method)) + next)
 }
 
 /// The request, and the file of any message that the owner has edited.
@@ -113,7 +104,14 @@ fn prepare(
         args.file.as_deref().map(|file| text::read_typed(file, LARGEST_MESSAGE)).transpose()?;
     let message = args.message.clone().or(from_file).map(tidy).transpose()?;
     let branch = tasks.branch_named(&args.name)?;
-    let request = MergeRequest { branch, method, message, expected_tip: None, force: args.force };
+    let request = MergeRequest {
+        branch,
+        method,
+        message,
+        expected_tip: None,
+        ignores_checks: args.force,
+        ignores_unread: args.force,
+    };
     let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
     if !(args.edit || args.squash && is_attended && !args.no_edit && request.message.is_none()) {
         return Ok((request, None));

@@ -12,6 +12,7 @@ pub mod mcp;
 pub mod merge;
 pub mod prune;
 pub mod report;
+pub mod review;
 pub mod serve;
 mod serve_tracker;
 pub mod share;

@@ -7,13 +7,13 @@ use postern_relay::{
     BranchStatus, Depth, Owner, Repository, Running, Status, Submission, count, list, some_of,
 };
 use postern_tasks::{State, Task};
-use postern_text::escape;
+use postern_text::{escape, quote};
 use serde_json::{Value, json};
 
 use super::RepoArg;
 use crate::error::Result;
 use crate::settings::Settings;
-use crate::terminal::{self, BOLD, WARNING, quote};
+use crate::terminal::{self, BOLD, WARNING};
 use crate::{disturbed, submissions, tasks};
 
 /// Show what needs you, how each task stands, and what is shared
@@ -38,11 +38,9 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         return terminal::print_json(&as_json(&status, &tasks));
     }
 
-    let has_news =
-        |task: &&Task| task.is_begun() || task.comparison.as_ref().is_some_and(|it| it.commits > 0);
     let (urgent, rest): (Vec<_>, Vec<_>) = tasks
         .iter()
-        .filter(has_news)
+        .filter(|task| task.has_news())
         .partition(|task| task.awaits_answer() || !task.held.is_empty());
     let in_state = |state| rest.iter().copied().filter(move |task| task.state() == state);
     let mut sections = Vec::new();

@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use jiff::{Span, Timestamp, ZonedDateTime};
-use postern_relay::{Pattern, Token, list};
+use postern_relay::{Pattern, Token};
 use serde_json::{Value, json};
 
 use super::RepoArg;
@@ -106,11 +106,7 @@ fn as_json(token: &Token) -> Value {
 }
 
 fn describe(token: &Token) -> String {
-    let access = match token.write.as_deref() {
-        None => "writes what the share allows".to_owned(),
-        Some([]) => "read-only".to_owned(),
-        Some(patterns) => format!("writes {}", list(patterns)),
-    };
+    let access = token.access();
     match token.expires_at {
         None => access,
         Some(time) => format!(

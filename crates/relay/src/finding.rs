@@ -43,6 +43,13 @@ pub enum Cause {
     Rule(Rule),
 }
 
+impl Cause {
+    /// Whether the owner must read the file to judge it.
+    pub fn is_about_content(self) -> bool {
+        !matches!(self, Self::WorkTree | Self::Rule(Rule::LargeFiles | Rule::MassDeletion))
+    }
+}
+
 impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)

@@ -62,7 +62,7 @@ pub use postern_git::{Branch, Id, LogEntry};
 pub use quarantine::Quarantine;
 pub use relay::{Event, Options, Relay};
 pub use repository::Repository;
-pub use review::{BranchStatus, Context, Status, write_net_diff};
+pub use review::{BranchStatus, Context, Extent, Status, is_mostly_text, write_net_diff};
 pub use running::{Address, Running, Weakening};
 pub use serving::{
     Compression, Cursor, FileKind, FileListing, FileText, Match, Page, Place, Query, Serving,
@@ -70,6 +70,7 @@ pub use serving::{
 };
 pub use share::{Agent, Depth, Limits, Share};
 pub use standing::{Standing, StandingOf};
+pub use state::random_hex;
 pub use submission::{State, Submission, Target, Via, now};
 pub use tokens::{LiveTokens, Token, Tokens};
-pub use wording::{count, list, some_of};
+pub use wording::{age, count, list, some_of};

@@ -8,11 +8,11 @@ use postern_git::{Branch, Id};
 use crate::branches::Branches;
 use crate::error::{Code, Error, Result};
 use crate::journal::Position;
-use crate::landing::{self, Locked};
+use crate::landing::{self, Disturbed, Locked};
 use crate::policy::Policy;
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
-use crate::review::{self, Context, Status};
+use crate::review::{self, Context, Extent, Status};
 use crate::running::{self, Running};
 use crate::share::{Agent, Depth, Share};
 use crate::submission::Submission;
@@ -37,6 +37,11 @@ impl<'a> Owner<'a> {
 
     pub fn status(self) -> Result<Status> {
         review::status(self.0)
+    }
+
+    /// The landings that a command of the owner's has since worked against, oldest first.
+    pub fn disturbed(self) -> Result<Vec<Disturbed>> {
+        landing::check_landings(self.0)
     }
 
     /// The submissions that the owner has yet to decide on, oldest first.
@@ -87,6 +92,15 @@ impl<'a> Owner<'a> {
         output: &mut dyn Write,
     ) -> Result<()> {
         review::write_diff(self.0, submission, context, policy, output)
+    }
+
+    pub fn extent(
+        self,
+        submission: &Submission,
+        context: Context,
+        policy: &Policy,
+    ) -> Result<Extent> {
+        review::extent(self.0, submission, context, policy)
     }
 
     /// Records that the owner is reading this submission, and says whether that is news.

@@ -12,6 +12,7 @@ use crate::error::{Code, Result};
 use crate::pattern::Pattern;
 use crate::share::Agent;
 use crate::submission::now;
+use crate::wording::list;
 use crate::{lock, state};
 
 /// Lets a secret scanner, Postern's own included, know a token by sight.
@@ -30,6 +31,15 @@ pub struct Token {
 impl Token {
     pub fn is_expired(&self) -> bool {
         self.expires_at.is_some_and(|expiry| expiry <= Timestamp::now())
+    }
+
+    /// What it may do, in a few words.
+    pub fn access(&self) -> String {
+        match self.write.as_deref() {
+            None => "writes what the share allows".to_owned(),
+            Some([]) => "read-only".to_owned(),
+            Some(patterns) => format!("writes {}", list(patterns)),
+        }
     }
 }
 

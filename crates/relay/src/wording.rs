@@ -1,4 +1,6 @@
-//! Counts and lists, as messages write them.
+//! Counts, lists and ages, as messages write them.
+
+use jiff::Timestamp;
 
 /// `1 commit`, `2 commits`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -17,5 +19,17 @@ pub fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
     match items.count() {
         0 => named,
         more => format!("{named} and {more} more"),
+    }
+}
+
+/// `just now`, `5 minutes ago`.
+pub fn age(time: Timestamp) -> String {
+    let minutes =
+        usize::try_from(Timestamp::now().duration_since(time).as_mins()).unwrap_or_default();
+    match minutes {
+        0 => "just now".to_owned(),
+        1..120 => format!("{} ago", count(minutes, "minute")),
+        120..2880 => format!("{} ago", count(minutes / 60, "hour")),
+        _ => format!("{} ago", count(minutes / 1440, "day")),
     }
 }

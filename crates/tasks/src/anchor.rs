@@ -12,7 +12,7 @@ use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 use postern_git::{EntryKind, Id, Objects};
 use postern_relay::{Code, count};
 
-use crate::entry::{Lines, Place};
+use crate::entry::{Anchor, Entry, Lines, Place};
 use crate::error::Result;
 
 const LARGEST_FILE: ByteSize = ByteSize::mib(8);
@@ -40,7 +40,8 @@ fn read(objects: &Objects, commit: Id, path: &str) -> Result<Option<Vec<String>>
 }
 
 /// Quotes the lines from the first of `commits` that has the file.
-pub fn quote(objects: &Objects, commits: &[Id], lines: Lines) -> Result<(Id, Place)> {
+pub fn quote(objects: &Objects, commits: &[Id], anchor: Anchor) -> Result<(Id, Place)> {
+    let Anchor { lines, is_removed, .. } = anchor;
     let (path, range) = (&lines.path, lines.range.start() - 1..*lines.range.end());
     if range.len() > MOST_LINES {
         let message = format!("a comment can be on {MOST_LINES} lines at most");
@@ -54,12 +55,24 @@ pub fn quote(objects: &Objects, commits: &[Id], lines: Lines) -> Result<(Id, Pla
             Code::NotFound.problem(message, "count the lines of the file as the agent has it now")
         };
         let quote = file.get(range).ok_or_else(too_short)?.join("\n");
-        return Ok((commit, Place { lines, is_outdated: false, quote }));
+        return Ok((commit, Place { lines, is_outdated: false, quote, is_removed }));
     }
     let message = format!("the task has no file at {path:.200}");
     let hint =
         format!("give the path from the top of the repository, of a file under {LARGEST_FILE}");
     Err(Code::NotFound.problem(message, hint).into())
+}
+
+/// Moves each comment on lines to where those are in `target`.
+pub fn follow<'a>(
+    objects: &Objects,
+    entries: impl Iterator<Item = &'a mut Entry>,
+    target: Id,
+) -> Result<()> {
+    let mut places: Vec<_> = entries.filter_map(|it| it.commit.zip(it.place.as_mut())).collect();
+    places.sort_by_cached_key(|(commit, place)| (*commit, place.lines.path.clone()));
+    let mut follower = Follower::new(objects, target);
+    places.into_iter().try_for_each(|(commit, place)| follower.follow(commit, place))
 }
 
 /// A file as it is now, and how it has changed since some commit.
@@ -71,7 +84,7 @@ struct Version {
 }
 
 /// Finds where the lines of comments are in one commit. Each file is compared once, however many comments it has.
-pub struct Follower<'a> {
+struct Follower<'a> {
     objects: &'a Objects,
     target: Id,
     renames: HashMap<Id, HashMap<BString, BString>>,
@@ -82,12 +95,12 @@ pub struct Follower<'a> {
 }
 
 impl<'a> Follower<'a> {
-    pub fn new(objects: &'a Objects, target: Id) -> Self {
+    fn new(objects: &'a Objects, target: Id) -> Self {
         Self { objects, target, renames: HashMap::new(), compared: None, version: None }
     }
 
     /// Moves `place` from where it was in `commit`.
-    pub fn follow(&mut self, commit: Id, place: &mut Place) -> Result<()> {
+    fn follow(&mut self, commit: Id, place: &mut Place) -> Result<()> {
         if commit == self.target {
             return Ok(());
         }
@@ -203,6 +216,7 @@ mod tests {
             lines: Lines { path: path.clone(), range: line..=line },
             is_outdated: false,
             quote,
+            is_removed: false,
         };
         Version { path, hunks: Some(hunks(&before, &lines)), lines }.find(&mut place);
         (*place.lines.range.start(), place.is_outdated)

@@ -45,10 +45,7 @@ impl Comparison {
     }
 
     pub(crate) fn merge_in(&self, quarantine: &Quarantine) -> Result<Merge> {
-        Ok(match self.squashed() {
-            Some(squashed) => quarantine.merge_after_squash(self.base, squashed, self.tip)?,
-            None => quarantine.git().merge(self.base, self.tip)?,
-        })
+        merge(quarantine, self.base, self.squashed(), self.tip)
     }
 
     pub(crate) fn note_merge(&mut self, mut merge: Merge) {
@@ -56,4 +53,12 @@ impl Comparison {
         self.tree = merge.is_clean.then_some(merge.tree);
         self.conflicts = (!merge.is_clean).then_some(merge.conflicts);
     }
+}
+
+/// A task that goes on from a squash is merged as if the squash had been a merge.
+pub fn merge(quarantine: &Quarantine, base: Id, squashed: Option<Id>, tip: Id) -> Result<Merge> {
+    Ok(match squashed {
+        Some(squashed) => quarantine.merge_after_squash(base, squashed, tip)?,
+        None => quarantine.git().merge(base, tip)?,
+    })
 }

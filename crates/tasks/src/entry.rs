@@ -87,6 +87,8 @@ pub struct Entry {
     /// The commit that a submission offered, that is ready or was checked, or that the lines were quoted from.
     pub commit: Option<Id>,
     pub place: Option<Place>,
+    /// The owner is done with this comment.
+    pub is_resolved: bool,
 }
 
 impl Entry {
@@ -103,7 +105,12 @@ impl Entry {
             submission: None,
             commit: None,
             place: None,
+            is_resolved: false,
         }
+    }
+
+    pub fn is_on_removed_lines(&self) -> bool {
+        self.place.as_ref().is_some_and(|place| place.is_removed)
     }
 
     /// What happened, in Postern's own words: to follow the author's name, and lead into the text.
@@ -178,4 +185,16 @@ pub struct Place {
     pub is_outdated: bool,
     /// As they were when the comment was made.
     pub quote: String,
+    /// They are lines that the task removes.
+    pub is_removed: bool,
+}
+
+/// The lines that a new comment is to be on.
+#[derive(Clone)]
+pub struct Anchor {
+    pub lines: Lines,
+    /// The commit in which they are counted. `None` for the task's newest work.
+    pub commit: Option<Id>,
+    /// That commit is from before the task's work, which removes them.
+    pub is_removed: bool,
 }

@@ -11,6 +11,7 @@ mod tasks;
 mod anchor;
 mod compare;
 mod runner;
+mod span;
 mod squash;
 mod store;
 
@@ -25,13 +26,14 @@ mod task;
 
 pub use check::{Check, CheckResult, CheckState};
 pub use comparison::Comparison;
-pub use entry::{Author, Entry, Kind, Lines, Place};
+pub use entry::{Anchor, Author, Entry, Kind, Lines, Place};
 pub use error::{Error, Result};
 pub use record::Issue;
 pub use runner::Watcher;
+pub use span::{Baseline, NetChange, Span};
 pub use store::{Look, standing};
 pub use task::{State, Task};
 pub use tasks::{
-    Baseline, Conversation, LARGEST_BODY, MergeRequest, Merged, Method, NetChange, NewTask,
-    Rewrite, Settings, Tasks, Update,
+    Conversation, LARGEST_BODY, MergeRequest, Merged, Method, NewTask, Review, Rewrite, Settings,
+    Sides, Tasks, Update,
 };

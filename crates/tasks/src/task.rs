@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::check::{CheckResult, CheckState};
 use crate::comparison::Comparison;
 use crate::record::Record;
+use crate::span::Span;
 
 /// What the branches of the owner's tasks start with.
 pub const PREFIX: &str = "agent/";
@@ -135,6 +136,11 @@ impl Task {
         self.record.merge.filter(|_| self.is_branch_merged()).map(|merge| merge.at)
     }
 
+    /// Whether there is anything to say of it.
+    pub fn has_news(&self) -> bool {
+        self.is_begun() || self.comparison.as_ref().is_some_and(|it| it.commits > 0)
+    }
+
     /// Whether the owner made it, or anyone has done anything in it. Otherwise it is only a branch that agents may write.
     pub fn is_begun(&self) -> bool {
         self.record.active_at.is_some()
@@ -152,6 +158,17 @@ impl Task {
     /// Whether its agent has asked for review, or written something that the owner hasn't read.
     pub fn awaits_answer(&self) -> bool {
         self.unread > 0 || self.state() == State::Ready
+    }
+
+    /// All of its work, against its base.
+    pub(crate) fn span(&self) -> Result<Span, Problem> {
+        let (_, it) = self.against_base()?;
+        Ok(Span { tip: it.tip, base: Some(it.base), squashed: it.squashed(), since: None })
+    }
+
+    /// The last entry of its conversation that the owner has been shown.
+    pub fn read_up_to(&self) -> u64 {
+        self.record.read_up_to
     }
 
     /// Its base, and how the two branches compare, for work that needs both.

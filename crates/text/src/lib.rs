@@ -6,5 +6,5 @@ mod escaping;
 mod spelling;
 
 pub use encoding::decode_marked;
-pub use escaping::{escape, escape_lines, replace_controls};
+pub use escaping::{escape, escape_lines, quote, replace_controls};
 pub use spelling::nearest;

@@ -3,12 +3,12 @@
 use std::net::SocketAddr;
 
 use postern_relay::{Relay, Survey, count, list, some_of};
-use postern_text::escape;
+use postern_text::{escape, quote};
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::invitation;
-use crate::terminal::{self, BOLD, quote};
+use crate::terminal::{self, BOLD};
 
 const MOST_NAMED: usize = 10;
 

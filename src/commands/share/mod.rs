@@ -1,7 +1,6 @@
 //! `postern share`: Git and MCP over HTTP, on one port.
 
 mod banner;
-mod listener;
 mod tracker;
 
 use std::path::PathBuf;
@@ -17,7 +16,7 @@ use tokio::net::TcpListener;
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
-use crate::{invitation, signals, terminal};
+use crate::{invitation, listener, signals, terminal};
 
 const FIRST_TOKEN: &str = "default";
 
@@ -82,7 +81,17 @@ async fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result
         }
     };
     let is_exposure_meant = tls.is_some() || args.allow_plain_http || saved.allow_plain_http;
-    let listener = listener::bind(&args.listen.unwrap_or(saved.listen), is_exposure_meant)?;
+    let address = listener::resolve(&args.listen.unwrap_or(saved.listen))?;
+    if !address.ip().is_loopback() && !is_exposure_meant {
+        return Err(Error::usage(format!(
+            "on {address}, plain HTTP would show the token and the code to the network"
+        ))
+        .hint(
+            "give --tls-cert and --tls-key, or stay on loopback behind `ssh -R` or a proxy;\n\
+             on a network that you trust, give --allow-plain-http",
+        ));
+    }
+    let listener = listener::bind(address, "share")?;
     let address = listener.local_addr().context("cannot tell which port was bound")?;
     let public_url = args.public_url.or(saved.public_url);
     let base_url =

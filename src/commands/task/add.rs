@@ -3,15 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use postern_relay::{Address, Branch, Repository};
-use postern_tasks::{Issue, LARGEST_BODY, NewTask, Task, Tasks};
-use postern_text::escape;
+use postern_tasks::{Issue, LARGEST_BODY, NewTask, Tasks};
 
 use crate::error::{Error, Result};
 use crate::forge::{self, Meter};
-use crate::invitation::{self, Expected};
 use crate::settings::Settings;
-use crate::terminal::{self, BOLD, quote};
-use crate::{tasks, text};
+use crate::terminal::{self, BOLD};
+use crate::{invitation, tasks, text};
 
 /// Make a branch and a token for a task, and print what to give the agent
 #[derive(clap::Args)]
@@ -55,22 +53,17 @@ pub fn run(
         tasks.add(NewTask { name: args.name, title, body, issue, base: args.base })?;
 
     let Address { git_url, mcp_url } = expected.address.clone();
-    let address = invitation::with_token(&git_url, &token);
-    let prompt = format!(
-        "Your task is on the branch {}. Read it with the get_task tool, or with `curl {address}/task`. \
-         Follow what it says there until the task is merged or closed.",
-        task.branch
-    );
+    let prompt = expected.prompt(&task, &token);
     if json {
         let mut value = tasks::as_json(&task);
         (value["token"], value["prompt"]) = (token.into(), prompt.into());
         (value["gitUrl"], value["mcpUrl"]) = (git_url.into(), mcp_url.into());
         terminal::print_json(&value)?;
-        terminal::note(exposure(&task, &expected));
+        terminal::note(expected.exposure(&task));
     } else {
         terminal::print(format_args!(
             "{}\n\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.",
-            exposure(&task, &expected),
+            expected.exposure(&task),
             invitation::ways_in(&git_url, &mcp_url, Some(&token))
         ))?;
     }
@@ -78,33 +71,6 @@ pub fn run(
         repository,
         &expected.share,
         [(task.name(), &[task.branch.clone().into()][..])],
-    )
-}
-
-/// What the new branch lets agents read, and how to let them follow its base.
-fn exposure(task: &Task, Expected { share, is_running, .. }: &Expected) -> String {
-    let (base, start) = (
-        task.base.as_ref().map_or("", Branch::as_str),
-        task.tip.map(|it| it.short()).unwrap_or_default(),
-    );
-    let (flag, base) = (format!("--read {}", quote(base)), escape(base));
-    let is_followed = task.base.as_ref().is_some_and(|base| share.read.contains(base));
-    let advice = match (is_running, is_followed) {
-        (true, true) => format!("The agent can follow {base}, which is shared."),
-        (true, false) => format!(
-            "To let the agent follow {base} from here on, start the share again with `{flag}`."
-        ),
-        (false, true) => format!(
-            "Nothing is being shared yet. `postern share` starts, and lets the agent follow {base}."
-        ),
-        (false, false) => format!(
-            "Nothing is being shared yet. `postern share {flag}` starts, and lets the agent follow {base}."
-        ),
-    };
-    format!(
-        "Made {BOLD}{}{BOLD:#} from {base}, and a token that writes only it.\n\
-         Every token of the share can read it, with the whole history of {base} up to {start}.\n{advice}",
-        task.branch
     )
 }
 

@@ -43,7 +43,7 @@ pub fn run(tasks: &Tasks, name: &str, json: bool) -> Result<()> {
         }
     }
     terminal::print(parts.join("\n\n"))?;
-    Ok(tasks.mark_read(&conversation)?)
+    Ok(tasks.mark_read(task, conversation.cursor)?)
 }
 
 pub fn describe(entry: &Entry) -> String {
@@ -52,12 +52,16 @@ pub fn describe(entry: &Entry) -> String {
         agent => format!("{WARNING}agent {agent}{WARNING:#}"),
     };
     let mut text = format!("{}  {author} {}", local_time(entry.at), entry.action());
+    if entry.is_resolved {
+        text += " (resolved)";
+    }
     if let Some(place) = &entry.place {
-        text += &format!(
-            ", on {}{}",
-            escape(&place.lines.to_string()),
-            if place.is_outdated { " (outdated)" } else { "" }
-        );
+        let remark = match (place.is_removed, place.is_outdated) {
+            (true, _) => " (lines that the task removes)",
+            (false, true) => " (outdated)",
+            (false, false) => "",
+        };
+        text += &format!(", on {}{remark}", escape(&place.lines.to_string()));
         text += &format!("\n{}", set_apart('>', &place.quote));
     }
     match entry.kind {

@@ -56,7 +56,7 @@ fn newer_or_damaged_file_is_left_alone_and_held_work_can_still_be_decided() {
     let it = OnTask::new();
     it.send_held(&[(".envrc", "x\n")], &[]);
     let mut newer = std::fs::read(it.owner.path.join(FILE)).unwrap();
-    newer[VERSION_BYTE] = 2;
+    newer[VERSION_BYTE] += 1;
     for (content, words) in [(newer, "newer Postern"), (vec![b'x'; 8192], "move it aside")] {
         it.owner.write(FILE, &content);
         it.own(&["task", "list"]).fails(1, words);

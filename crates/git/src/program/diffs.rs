@@ -12,6 +12,8 @@ use super::process::Command;
 use crate::error::{Error, Result};
 use crate::names::Id;
 
+type Renames = Vec<(BString, BString)>;
+
 /// The size of a change, in files and lines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DiffSize {
@@ -32,10 +34,19 @@ pub enum TreeDiff<'a> {
 
 impl Git {
     /// For each `(parent, commit)`, the files that were renamed and kept at least 30% of their content, as `(from, to)`.
-    pub fn renames_of(&self, pairs: &[(Id, Id)]) -> Result<Vec<Vec<(BString, BString)>>> {
+    pub fn renames_of(&self, pairs: &[(Id, Id)]) -> Result<Vec<Renames>> {
         let flags = ["-z", "--name-status", "--diff-filter=R", "-M30%", "-l1000"];
-        parse_renames(&self.compare_each(pairs).args(flags).run()?)
+        parse_renames(&self.compare_each(pairs).args(flags).run()?, Vec::new())
             .filter(|lists| lists.len() == pairs.len())
+            .ok_or(Error::unexpected("diff-tree"))
+    }
+
+    /// The files that a diff of two trees calls renamed, as `(from, to)`.
+    pub fn renames_between(&self, (old, new): (Id, Id)) -> Result<Renames> {
+        let flags = ["-r", "-z", "--name-status", "--diff-filter=R", "-M", "-l1000"];
+        let output = self.command("diff-tree").args(flags).ids([old, new]).run()?;
+        parse_renames(&output, vec![Vec::new()])
+            .and_then(|mut lists| lists.pop())
             .ok_or(Error::unexpected("diff-tree"))
     }
 
@@ -95,9 +106,8 @@ impl Git {
     }
 }
 
-/// Each list is a commit's id, then `RSCORE` and two paths for each rename.
-fn parse_renames(output: &[u8]) -> Option<Vec<Vec<(BString, BString)>>> {
-    let mut lists: Vec<Vec<_>> = Vec::new();
+/// A commit's id starts a list. `RSCORE` and two paths add a rename to the last one.
+fn parse_renames(output: &[u8], mut lists: Vec<Renames>) -> Option<Vec<Renames>> {
     let mut records = output.split_str("\0");
     while let Some(record) = records.next().filter(|record| !record.is_empty()) {
         match record.starts_with(b"R") {

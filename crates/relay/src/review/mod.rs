@@ -3,11 +3,13 @@
 mod choice;
 mod decide;
 mod diff;
+mod extent;
 mod looks;
 mod status;
 
 pub use choice::choose;
 pub use decide::{accept, land, reject, undo};
-pub use diff::{Context, write_diff, write_net_diff};
+pub use diff::{is_mostly_text, write_diff, write_net_diff};
+pub use extent::{Context, Extent, extent};
 pub use looks::{forget_look, note_look};
 pub use status::{BranchStatus, Status, status};

@@ -62,6 +62,12 @@ pub struct Comment {
     /// The lines, as they were when the comment was made.
     #[serde(skip_serializing_if = "Option::is_none")]
     quote: Option<String>,
+    /// True if it is on lines that your work removes. `line` is then where they were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    removed: Option<bool>,
+    /// True once the owner is done with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resolved: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -136,6 +142,8 @@ impl Comment {
                 .map(|it| *it.range.end()),
             outdated: place.map(|it| it.is_outdated),
             quote: place.map(|it| it.quote.clone()),
+            removed: entry.is_on_removed_lines().then_some(true),
+            resolved: entry.is_resolved.then_some(true),
         }
     }
 }

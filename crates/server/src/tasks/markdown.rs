@@ -26,7 +26,11 @@ fn span(text: &str) -> String {
 fn content(entry: &Entry) -> Vec<String> {
     let mut parts = Vec::new();
     if let Some(place) = &entry.place {
-        let since = if place.is_outdated { " (outdated: it has changed since)" } else { "" };
+        let since = match (place.is_removed, place.is_outdated) {
+            (true, _) => " (where these lines were, which your work removes)",
+            (false, true) => " (outdated: it has changed since)",
+            (false, false) => "",
+        };
         let heading = format!("On {}{since}:\n", span(&place.lines.to_string()));
         parts.extend([heading, block(&place.quote), "The comment:\n".to_owned()]);
     }
@@ -59,7 +63,9 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
     }
     parts.push("## Conversation\n".to_owned());
     for entry in &conversation.entries {
-        parts.push(format!("### {} {}\n", span(&entry.author.to_string()), entry.action()));
+        let (author, action) = (span(&entry.author.to_string()), entry.action());
+        let remark = if entry.is_resolved { " (resolved by the owner)" } else { "" };
+        parts.push(format!("### {author} {action}{remark}\n"));
         parts.extend(content(entry));
     }
     if conversation.entries.is_empty() {

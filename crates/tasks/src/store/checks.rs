@@ -92,6 +92,7 @@ impl Store {
     /// Drops what only a living task needs.
     pub fn remove_runs_and_looks(&self, task: i64) -> Result<()> {
         self.run("DELETE FROM check_runs WHERE task = ?", [task])?;
+        self.run("DELETE FROM viewed_files WHERE task = ?", [task])?;
         self.run("DELETE FROM looks WHERE task = ?", [task]).map(drop)
     }
 }

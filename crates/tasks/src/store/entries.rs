@@ -11,16 +11,16 @@ use crate::entry::{Author, Entry, Lines, Place};
 use crate::error::Result;
 
 const SELECT: &str = "SELECT id, at, agent, kind, text, reply_to, submission, commit_id, path, first_line, last_line,
-    quote FROM entries WHERE task = ?1";
+    quote, is_removed, is_resolved FROM entries WHERE task = ?1";
 const LANDED_TIPS: &str =
     "SELECT commit_id FROM entries WHERE task = ? AND kind IN ('landed', 'accepted')";
 /// What an entry is taken to cost in a reply, beyond its text and its quote.
 const OVERHEAD: usize = 200;
 
-fn read(row: &Row) -> rusqlite::Result<Entry> {
+pub(super) fn read(row: &Row) -> rusqlite::Result<Entry> {
     let place = |path| -> rusqlite::Result<Place> {
         let lines = Lines { path, range: row.get(9)?..=row.get(10)? };
-        Ok(Place { lines, is_outdated: false, quote: row.get(11)? })
+        Ok(Place { lines, is_outdated: false, quote: row.get(11)?, is_removed: row.get(12)? })
     };
     Ok(Entry {
         id: row.get(0)?,
@@ -32,6 +32,7 @@ fn read(row: &Row) -> rusqlite::Result<Entry> {
         submission: row.get(6)?,
         commit: optional(row, 7)?,
         place: row.get::<_, Option<String>>(8)?.map(place).transpose()?,
+        is_resolved: row.get(13)?,
     })
 }
 
@@ -41,11 +42,11 @@ impl Store {
         let lines = it.place.as_ref().map(|place| &place.lines);
         let added = self.run(
             "INSERT OR IGNORE INTO entries (task, at, agent, kind, text, reply_to, submission, commit_id, path,
-                first_line, last_line, quote) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                first_line, last_line, quote, is_removed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 task, it.at.to_string(), it.author.agent(), it.kind.to_string(), it.text, it.reply_to, it.submission,
                 text(it.commit), lines.map(|it| &it.path), lines.map(|it| it.range.start()),
-                lines.map(|it| it.range.end()), it.place.as_ref().map(|it| &it.quote)
+                lines.map(|it| it.range.end()), it.place.as_ref().map(|it| &it.quote), it.is_on_removed_lines()
             ],
         )?;
         Ok((added > 0).then(|| self.0.last_insert_rowid().unsigned_abs()))
@@ -89,6 +90,19 @@ impl Store {
         i64::try_from(id).map_or(Ok(false), |id| self.value(query, [task, id]))
     }
 
+    /// For the first of these comments, and those of the others that answer it or each other on no lines of their own.
+    pub fn set_resolved(
+        &self,
+        task: i64,
+        ids: RangeInclusive<u64>,
+        is_resolved: bool,
+    ) -> Result<()> {
+        let statement = "WITH RECURSIVE thread (id) AS (VALUES (?2) UNION SELECT entries.id FROM entries, thread
+                WHERE task = ?1 AND reply_to = thread.id AND path IS NULL AND entries.id <= ?3)
+            UPDATE entries SET is_resolved = ?4 WHERE id IN thread";
+        self.run(statement, params![task, ids.start(), ids.end(), is_resolved]).map(drop)
+    }
+
     /// The owner's, or else those of all agents together.
     pub fn count_comments(&self, task: i64, side: &Author) -> Result<usize> {
         let query = "SELECT count(*) FROM entries WHERE task = ? AND kind = 'comment' AND (agent IS NULL) = ?";
@@ -99,7 +113,8 @@ impl Store {
     pub fn count_unread(&self, tasks: RangeInclusive<i64>) -> Result<HashMap<i64, usize>> {
         self.rows(
             "SELECT task, count(*) FROM tasks JOIN entries ON task = tasks.id WHERE tasks.id BETWEEN ? AND ?
-                AND kind = 'comment' AND entries.id > read_up_to AND entries.agent IS NOT NULL GROUP BY task",
+                AND kind = 'comment' AND entries.id > read_up_to AND entries.agent IS NOT NULL AND NOT is_resolved
+                GROUP BY task",
             [tasks.start(), tasks.end()],
             |row| Ok((row.get(0)?, row.get(1)?)),
         )

@@ -1,4 +1,6 @@
-//! Which commits the owner has looked at (invariant 10).
+//! Which commits the owner has looked at (invariant 10), and which files they have marked as viewed.
+
+use std::collections::HashSet;
 
 use postern_git::Id;
 use rusqlite::{Row, params};
@@ -47,6 +49,18 @@ impl Store {
 
     pub fn remove_look(&self, id: i64) -> Result<()> {
         self.run("DELETE FROM looks WHERE id = ?", [id]).map(drop)
+    }
+
+    pub fn viewed(&self, task: i64) -> Result<HashSet<String>> {
+        self.rows("SELECT change FROM viewed_files WHERE task = ?", [task], |row| row.get(0))
+    }
+
+    pub fn set_viewed(&self, task: i64, change: &str, is_viewed: bool) -> Result<()> {
+        let statement = match is_viewed {
+            true => "REPLACE INTO viewed_files VALUES (?, ?)",
+            false => "DELETE FROM viewed_files WHERE task = ? AND change = ?",
+        };
+        self.run(statement, params![task, change]).map(drop)
     }
 
     /// Newest first.

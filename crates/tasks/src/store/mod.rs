@@ -7,6 +7,7 @@ mod checks;
 mod comparisons;
 mod entries;
 mod looks;
+mod pending;
 mod records;
 
 use std::path::PathBuf;
@@ -23,7 +24,7 @@ use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 
 use crate::error::Result;
 
-const VERSIONS: &[M] = &[M::up(include_str!("1.sql"))];
+const VERSIONS: &[M] = &[M::up(include_str!("1.sql")), M::up(include_str!("2.sql"))];
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Store(Connection);

@@ -77,6 +77,15 @@ impl Tasks<'_> {
         Ok((self.on(&branch)?, secret))
     }
 
+    /// The branches that a task may have as its base, with the default one first.
+    pub fn bases(&self) -> Result<Vec<Branch>> {
+        let moment = self.moment(self.repository.branches()?)?;
+        let (default, all) = (moment.default_branch(), moment.branches.tips.keys());
+        let mut bases: Vec<_> = all.filter(|it| !moment.is_writable(it)).cloned().collect();
+        bases.sort_by_key(|it| Some(it) != default.as_ref());
+        Ok(bases)
+    }
+
     /// Pushes to a closed task are refused. Its branch stays, and its token can still read why.
     pub fn close(&self, branch: &Branch, reason: &str) -> Result<Task> {
         let task = self.on(branch)?;

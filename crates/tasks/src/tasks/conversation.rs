@@ -5,14 +5,15 @@ use postern_git::Branch;
 use postern_relay::{Code, Problem};
 
 use super::Tasks;
-use crate::anchor::{self, Follower};
-use crate::entry::{Author, Entry, Kind, Lines, tidy};
+use crate::anchor;
+use crate::entry::{Anchor, Author, Entry, Kind, tidy};
 use crate::error::Result;
+use crate::record::Record;
 use crate::task::{State, Task};
 
 const LARGEST_COMMENT: ByteSize = ByteSize::kib(16);
 /// For one task. The owner and the agents each have this many, so that neither can silence the other.
-const MOST_COMMENTS: usize = 500;
+pub(super) const MOST_COMMENTS: usize = 500;
 
 /// A task, with some of its entries.
 pub struct Conversation {
@@ -29,14 +30,14 @@ pub struct Conversation {
 pub struct Update {
     pub comment: Option<String>,
     pub reply_to: Option<u64>,
-    pub at: Option<Lines>,
+    pub at: Option<Anchor>,
     /// Ask for review of the newest work.
     pub ready: bool,
 }
 
 impl Update {
     /// The comment as it is stored, if there is one.
-    fn checked_comment(&self) -> std::result::Result<Option<String>, Problem> {
+    pub(super) fn checked_comment(&self) -> std::result::Result<Option<String>, Problem> {
         let text = self.comment.as_deref().unwrap_or_default();
         if text.len() as u64 > LARGEST_COMMENT.0 {
             let message = format!("the comment is over the limit of {LARGEST_COMMENT}");
@@ -73,24 +74,24 @@ impl Tasks<'_> {
     }
 
     /// Moves each comment on lines to where those are in the task's newest work.
-    fn place(&self, task: &Task, entries: &mut [Entry]) -> Result<()> {
+    pub(super) fn place(&self, task: &Task, entries: &mut [Entry]) -> Result<()> {
         let Some(target) = task.newest_work() else { return Ok(()) };
-        let mut places: Vec<_> =
-            entries.iter_mut().filter_map(|it| it.commit.zip(it.place.as_mut())).collect();
-        places.sort_by_cached_key(|(commit, place)| (*commit, place.lines.path.clone()));
-        let objects = self.repository.objects();
-        let mut follower = Follower::new(&objects, target);
-        places.into_iter().try_for_each(|(commit, place)| follower.follow(commit, place))
+        anchor::follow(&self.repository.objects(), entries.iter_mut(), target)?;
+        // The lines were gone from the start, which is what the comment is about.
+        for place in entries.iter_mut().filter_map(|it| it.place.as_mut()) {
+            place.is_outdated &= !place.is_removed;
+        }
+        Ok(())
     }
 
-    /// Records that the owner has been shown these entries.
-    pub fn mark_read(&self, Conversation { task, cursor, .. }: &Conversation) -> Result<()> {
+    /// Records that the owner has been shown the entries up to `cursor`.
+    pub fn mark_read(&self, task: &Task, cursor: u64) -> Result<()> {
         if task.unread == 0 {
             return Ok(());
         }
         self.store.write(|| {
             self.store.change(&task.branch, |_, record| {
-                record.read_up_to = record.read_up_to.max(*cursor);
+                record.read_up_to = record.read_up_to.max(cursor);
                 Ok(())
             })
         })
@@ -120,15 +121,7 @@ impl Tasks<'_> {
         update: &Update,
     ) -> Result<(Task, Vec<Entry>)> {
         let (text, task) = (update.checked_comment()?, self.on(branch)?);
-        let mut comment = text.map(|text| Entry {
-            reply_to: update.reply_to,
-            ..Entry::new(author.clone(), Kind::Comment, text)
-        });
-        if let Some((comment, lines)) = comment.as_mut().zip(update.at.clone()) {
-            let commits: Vec<_> = task.newest_work().into_iter().chain(task.tip).collect();
-            let (commit, place) = anchor::quote(&self.repository.objects(), &commits, lines)?;
-            (comment.commit, comment.place) = (Some(commit), Some(place));
-        }
+        let comment = text.map(|text| self.compose(&task, author, text, update)).transpose()?;
         if update.ready && task.state() == State::Closed {
             let hint = "nothing was saved; stop working on it, or ask about it in a comment";
             return Err(Code::Refused
@@ -139,44 +132,77 @@ impl Tasks<'_> {
 
         let added = self.store.write(|| {
             self.store.change(branch, |id, record| {
-                let mut added = Vec::from_iter(
-                    comment.map(|it| self.unless_repeated(id, it)).transpose()?.flatten(),
-                );
-                if *author == Author::Owner {
-                    record.ready = None;
-                    record.read_up_to = record.read_up_to.max(update.reply_to.unwrap_or_default());
-                } else if ready.is_some() && std::mem::replace(&mut record.ready, ready) != ready {
-                    added.push(Entry {
+                let mut entries = Vec::from_iter(comment);
+                if ready.is_some() && std::mem::replace(&mut record.ready, ready) != ready {
+                    entries.push(Entry {
                         commit: ready,
                         ..Entry::new(author.clone(), Kind::Ready, "")
                     });
                 }
-                for entry in &mut added {
-                    entry.id = self.store.add(id, entry)?.unwrap_or_default();
-                    record.active_at = Some(entry.at);
-                }
-                Ok(added)
+                self.add_entries(id, record, entries)
             })
         })?;
         Ok((self.on(branch)?, added))
     }
 
-    /// Fails if the comment may not be added. An agent whose reply was lost may send the same one again.
-    fn unless_repeated(&self, task: i64, comment: Entry) -> Result<Option<Entry>> {
-        if let Some(id) = comment.reply_to
-            && !self.store.has_comment(task, id)?
-        {
-            let hint = "nothing was saved; reply to the id of a comment that the task shows";
-            return Err(Code::NotFound
-                .problem(format!("the task has no comment {id}"), hint)
-                .into());
+    /// The comment, with a quote of any lines that it is on.
+    pub(super) fn compose(
+        &self,
+        task: &Task,
+        author: &Author,
+        text: String,
+        update: &Update,
+    ) -> Result<Entry> {
+        let mut comment =
+            Entry { reply_to: update.reply_to, ..Entry::new(author.clone(), Kind::Comment, text) };
+        if let Some(at) = update.at.clone() {
+            let newest = || task.newest_work().into_iter().chain(task.tip).collect();
+            let commits = at.commit.map_or_else(newest, |commit| vec![commit]);
+            let (commit, place) = anchor::quote(&self.repository.objects(), &commits, at)?;
+            (comment.commit, comment.place) = (Some(commit), Some(place));
         }
+        Ok(comment)
+    }
+
+    /// Returns those that were added, with their ids. Call it within a write.
+    pub(super) fn add_entries(
+        &self,
+        task: i64,
+        record: &mut Record,
+        entries: Vec<Entry>,
+    ) -> Result<Vec<Entry>> {
+        let mut added = Vec::new();
+        for mut entry in entries {
+            if entry.kind == Kind::Comment && !self.is_news(task, &entry)? {
+                continue;
+            } else if entry.author == Author::Owner {
+                record.ready = None;
+                record.read_up_to = record.read_up_to.max(entry.reply_to.unwrap_or_default());
+            }
+            entry.id = self.store.add(task, &entry)?.unwrap_or_default();
+            record.active_at = Some(entry.at);
+            added.push(entry);
+        }
+        Ok(added)
+    }
+
+    pub(super) fn require_comment(&self, task: i64, id: u64) -> Result<()> {
+        if self.store.has_comment(task, id)? {
+            return Ok(());
+        }
+        let hint = "nothing was saved; reply to the id of a comment that the task shows";
+        Err(Code::NotFound.problem(format!("the task has no comment {id}"), hint).into())
+    }
+
+    /// Fails if the comment may not be added. An agent whose reply was lost may send the same one again.
+    fn is_news(&self, task: i64, comment: &Entry) -> Result<bool> {
+        comment.reply_to.map_or(Ok(()), |id| self.require_comment(task, id))?;
         let is_same = |last: Entry| {
             (&last.author, &last.text, last.reply_to)
                 == (&comment.author, &comment.text, comment.reply_to)
         };
         if comment.author != Author::Owner && self.store.last_comment(task)?.is_some_and(is_same) {
-            return Ok(None);
+            return Ok(false);
         }
         if self.store.count_comments(task, &comment.author)? >= MOST_COMMENTS {
             let message =
@@ -185,6 +211,6 @@ impl Tasks<'_> {
                 .problem(message, "nothing was saved; go on in a new task")
                 .into());
         }
-        Ok(Some(comment))
+        Ok(true)
     }
 }

@@ -3,8 +3,10 @@
 //! Each look stands for its commit and all before it. So a look at only a part is kept only if it leaves no gap, or if
 //! it is the first: from then on, the owner is someone who reads.
 
-use postern_git::{Branch, Id, Objects};
-use postern_relay::Submission;
+use std::collections::HashSet;
+
+use postern_git::{Branch, Id};
+use postern_relay::{Owner, Repository, Submission};
 
 use super::Tasks;
 use crate::error::Result;
@@ -34,9 +36,22 @@ impl Tasks<'_> {
     }
 
     /// Whether the owner has ever looked at the task on a branch, rather than only at submissions.
-    pub fn has_been_read(&self, branch: &Branch) -> Result<bool> {
+    fn has_been_read(&self, branch: &Branch) -> Result<bool> {
         let id = self.store.record(branch)?.and_then(|record| record.id);
         Ok(self.looks(id)?.iter().any(|(kind, _)| *kind != Look::Submission))
+    }
+
+    /// Lands a held submission. An owner who has read its task expects to see what is sent to it, so it must have been
+    /// read too. Held work can be decided on whatever has become of the tasks.
+    pub fn accept(
+        repository: &Repository,
+        number: Option<u64>,
+    ) -> postern_relay::Result<Submission> {
+        let has_read_task = |branch: &Branch| {
+            let ask = || Tasks::open(repository, Default::default())?.has_been_read(branch);
+            Tasks::are_stored(repository) && ask().unwrap_or(false)
+        };
+        Owner::of(repository).accept(number, &has_read_task)
     }
 
     fn looks(&self, task: Option<i64>) -> Result<Vec<(Look, Id)>> {
@@ -44,9 +59,10 @@ impl Tasks<'_> {
     }
 
     /// The last commit up to which the owner has read everything, if Git still has it. Held work counts once `tip`
-    /// has it.
-    pub(super) fn last_read(&self, objects: &Objects, task: &Task, tip: Id) -> Result<Option<Id>> {
-        for (kind, commit) in self.looks(task.record.id)? {
+    /// has it. Looks at `except` are passed over.
+    pub fn last_read(&self, task: &Task, tip: Id, except: Option<Id>) -> Result<Option<Id>> {
+        let (objects, looks) = (self.repository.objects(), self.looks(task.record.id)?);
+        for (kind, commit) in looks.into_iter().filter(|(_, commit)| Some(*commit) != except) {
             match kind {
                 Look::Whole => return Ok(objects.has_commit(commit)?.then_some(commit)),
                 Look::Held if objects.contains(tip, commit)? => return Ok(Some(commit)),
@@ -54,6 +70,17 @@ impl Tasks<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// The files that the owner has marked as viewed, each by the name that [`Self::set_viewed`] was given.
+    pub fn viewed(&self, task: &Task) -> Result<HashSet<String>> {
+        task.record.id.map_or(Ok(HashSet::new()), |id| self.store.viewed(id))
+    }
+
+    /// `change` names a file with both of its versions, so that the mark ends when either changes.
+    pub fn set_viewed(&self, task: &Task, change: &str, is_viewed: bool) -> Result<()> {
+        let set = |id, _: &mut _| self.store.set_viewed(id, change, is_viewed);
+        self.store.write(|| self.store.change(&task.branch, set))
     }
 
     /// The last of a submission's earlier commits that the owner has read as held work.
@@ -70,7 +97,7 @@ impl Tasks<'_> {
     }
 
     /// Whether agents have taken the branch to `tip` since the owner last looked. If they never have, it is false.
-    pub(super) fn has_unread_work(&self, task: &Task, tip: Id) -> Result<bool> {
+    pub fn has_unread_work(&self, task: &Task, tip: Id) -> Result<bool> {
         let (objects, mut looks) = (self.repository.objects(), self.looks(task.record.id)?);
         let is_seen = looks.is_empty() || looks.iter().any(|(_, commit)| *commit == tip);
         let Some(id) = task.record.id.filter(|_| !is_seen) else { return Ok(false) };

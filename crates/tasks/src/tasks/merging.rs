@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use postern_git::{Author, Branch, Id, Node, Objects};
 use postern_relay::{Code, Problem, Quarantine, count, list, now};
 use postern_text::{escape, escape_lines};
+use serde::Deserialize;
 
 use super::Tasks;
 use super::replaying::{merged_tree, rebase};
@@ -21,7 +22,8 @@ use crate::task::{State, Task};
 /// How many subjects, and how many other authors, a squash's message lists.
 const MOST_LISTED: usize = 50;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Method {
     /// A fast-forward where it can be, and else a merge commit.
     Merge,
@@ -36,8 +38,10 @@ pub struct MergeRequest {
     pub message: Option<String>,
     /// The tip that the owner was shown. If the branch is elsewhere, nothing is merged.
     pub expected_tip: Option<Id>,
-    /// Go on in spite of a failed check or unread commits.
-    pub force: bool,
+    /// Go on in spite of a check that has failed or is running.
+    pub ignores_checks: bool,
+    /// Go on in spite of commits that came after the owner's last look.
+    pub ignores_unread: bool,
 }
 
 pub struct Merged {
@@ -46,6 +50,22 @@ pub struct Merged {
     /// Where the base was, and where it is.
     pub old: Id,
     pub new: Id,
+}
+
+impl Merged {
+    /// What was done, as a sentence.
+    pub fn describe(&self, method: Method) -> String {
+        let Self { task, old, new } = self;
+        let (name, base) = (task.name(), task.base.as_ref().map_or("", Branch::as_str));
+        let range = format!("{}..{}", old.short(), new.short());
+        match method {
+            _ if old == new => format!("{base} has all of {name} already."),
+            _ if Some(*new) == task.tip => format!("Fast-forwarded {base} to {name}: {range}."),
+            Method::Merge => format!("Merged {name} into {base}: {range}."),
+            Method::Squash => format!("Squashed {name} into {base}: {range}."),
+            Method::Rebase => format!("Rebased {name} onto {base}: {range}."),
+        }
+    }
 }
 
 impl Tasks<'_> {
@@ -69,7 +89,7 @@ impl Tasks<'_> {
         } else if comparison.commits == 0 {
             return Err(nothing_to_merge(&task, base).into());
         } else if request.expected_tip.is_some_and(|tip| tip != comparison.tip)
-            || (!request.force && self.has_unread_work(&task, comparison.tip)?)
+            || (!request.ignores_unread && self.has_unread_work(&task, comparison.tip)?)
         {
             let hint = format!(
                 "nothing was changed; read what is new with `postern diff {name} --new`, then merge it"
@@ -84,7 +104,7 @@ impl Tasks<'_> {
             (failed_before.collect(), "failed before its base moved"),
         ];
         for (names, fault) in doubts {
-            if !names.is_empty() && !request.force {
+            if !names.is_empty() && !request.ignores_checks {
                 let hint = format!("{anyway}\n`postern check {name}` runs the checks again");
                 return stop(format!("a check of {name} {fault}: {}", list(names)), hint);
             }

@@ -10,6 +10,7 @@ mod looks;
 mod merging;
 mod reading;
 mod replaying;
+mod reviewing;
 
 use std::time::SystemTime;
 
@@ -18,7 +19,8 @@ pub use conversation::{Conversation, Update};
 pub use merging::{MergeRequest, Merged, Method};
 use postern_git::Branch;
 use postern_relay::{Owner, Pattern, Repository};
-pub use reading::{Baseline, NetChange, Rewrite};
+pub use reading::Rewrite;
+pub use reviewing::{Review, Sides};
 
 use crate::check::Check;
 use crate::error::Result;

@@ -1,48 +1,15 @@
 //! What the owner is shown of a task's code: its net change, and submissions without the base's commits.
 
-use std::io::Write;
-
-use postern_git::{Id, Node, Order, TreeDiff};
-use postern_relay::{Context, Quarantine, Submission, write_net_diff};
+use postern_git::{Id, Node, Order};
+use postern_relay::{Context, Quarantine, Submission};
 
 use super::Tasks;
-use crate::comparison::Comparison;
 use crate::error::Result;
+use crate::span::{NetChange, Span};
 use crate::task::Task;
 
 /// A longer rewrite is not compared commit by commit, since each takes a merge.
 const MOST_COMMITS_PAIRED: usize = 50;
-
-/// What a net change is measured from.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Baseline {
-    /// The base, as the task last caught up with it.
-    Base,
-    /// The work at the owner's last look, moved onto the same commit of the base. Where that conflicts, the change
-    /// shows how the agent resolved it.
-    LastLook { commit: Id, has_conflicts: bool },
-}
-
-pub struct NetChange {
-    pub tip: Id,
-    pub baseline: Baseline,
-    trees: (Id, Id),
-    /// It has any tree that was made for the comparison.
-    quarantine: Quarantine,
-}
-
-impl NetChange {
-    pub fn is_empty(&self) -> bool {
-        self.trees.0 == self.trees.1
-    }
-
-    pub fn write(&self, is_summary: bool, output: &mut dyn Write) -> postern_relay::Result<()> {
-        match is_summary {
-            true => Ok(self.quarantine.git().write_diff(self.trees, TreeDiff::Summary, output)?),
-            false => write_net_diff(&self.quarantine.objects, self.trees, output),
-        }
-    }
-}
 
 /// A submission that replaces commits and changes nothing by it.
 pub struct Rewrite {
@@ -53,41 +20,37 @@ pub struct Rewrite {
 impl Tasks<'_> {
     /// With `only_new`, since the owner last read it, if they have and Git still has that commit.
     pub fn net_change(&self, task: &Task, only_new: bool) -> Result<NetChange> {
-        let (_, comparison) = task.against_base()?;
-        let &Comparison { base, tip, .. } = comparison;
-        let quarantine = Quarantine::for_previews(self.repository)?;
-        let objects = &quarantine.objects;
-        let fork_tree = |tip| -> Result<Option<Id>> {
-            let mut forks = objects.merge_bases(base, tip, &Order::default())?;
-            if let Some(squashed) = comparison.squashed()
-                && objects.contains(tip, squashed)?
+        let mut span = task.span()?;
+        if only_new {
+            span.since = self.last_read(task, span.tip, None)?;
+        }
+        span.net_change(self.repository)
+    }
+
+    /// All of its work. For a task that is merged, that is against the base as it was before, where that can be told.
+    pub fn span_before_merge(&self, task: &Task) -> Result<Span> {
+        let (span, objects) = (task.span()?, self.repository.objects());
+        let Some(merge) = task.record.merge.filter(|_| task.is_branch_merged()) else {
+            return Ok(span);
+        };
+        let parent = |commit| objects.commit(commit).map(|it| it.parents.first().copied());
+        let mut base = parent(merge.commit)?;
+        if objects.contains(span.tip, merge.commit)? {
+            // A fast-forward leaves no trace of where the base was. It was below the task's own commits.
+            let first = task
+                .record
+                .first_commit
+                .filter(|it| objects.contains(span.tip, *it).unwrap_or(false));
+            base = first.map(parent).transpose()?.flatten();
+            if objects
+                .commits([span.tip], base.or(span.base))?
+                .iter()
+                .any(|it| it.parents.len() > 1)
             {
-                forks.retain(|fork| !objects.contains(squashed, *fork).unwrap_or(false));
-                forks.push(squashed);
+                base = None;
             }
-            Ok(match forks[..] {
-                [] => Some(Id::empty_tree(objects.hash())),
-                [fork] => Some(objects.tree_of(fork)?),
-                _ => None,
-            })
-        };
-        let looked = self.last_read(objects, task, tip)?.filter(|_| only_new);
-        let then = looked.map(fork_tree).transpose()?.flatten();
-        let (trees, baseline) = match (fork_tree(tip)?, looked.zip(then)) {
-            (Some(now), Some((commit, then))) => {
-                let moved = quarantine.replay((then, objects.tree_of(commit)?), now)?;
-                (
-                    (moved.tree, objects.tree_of(tip)?),
-                    Baseline::LastLook { commit, has_conflicts: !moved.is_clean },
-                )
-            }
-            (Some(now), None) => ((now, objects.tree_of(tip)?), Baseline::Base),
-            // With several forks, the diff from any one of them can hide what a merge would bring.
-            (None, _) => {
-                ((objects.tree_of(base)?, comparison.merge_in(&quarantine)?.tree), Baseline::Base)
-            }
-        };
-        Ok(NetChange { tip, baseline, trees, quarantine })
+        }
+        Ok(base.map_or(span, |base| Span { base: Some(base), squashed: None, ..span }))
     }
 
     /// How to show a submission of the task's without what only came from the base and, with `only_new`, without

@@ -34,7 +34,7 @@ pub fn rebase(
     base: Id,
     wanted: Id,
 ) -> Result<Id> {
-    const HINT: &str = "nothing was changed; merge it, or give --squash";
+    const HINT: &str = "nothing was changed; merge it, or squash it";
     let objects = &quarantine.objects;
     let (mut tip, mut tree) = (base, objects.tree_of(base)?);
     for node in commits.iter().filter(|node| node.parents.len() < 2) {

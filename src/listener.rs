@@ -1,4 +1,4 @@
-//! The port that `postern share` listens on, and its certificate.
+//! The port that a server listens on, and any certificate.
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::Path;
@@ -8,25 +8,21 @@ use tokio::net::TcpListener;
 
 use crate::error::{Context, Error, Result};
 
-pub fn bind(typed: &str, is_exposure_meant: bool) -> Result<TcpListener> {
+pub fn resolve(typed: &str) -> Result<SocketAddr> {
     let unreadable = || {
         Error::usage(format!("`{typed}` is not an address to listen on"))
             .hint("give a host and a port, as in 127.0.0.1:7878")
     };
-    let address: SocketAddr =
-        typed.to_socket_addrs().ok().and_then(Iterator::min).ok_or_else(unreadable)?;
-    if !address.ip().is_loopback() && !is_exposure_meant {
-        return Err(Error::usage(format!(
-            "on {address}, plain HTTP would show the token and the code to the network"
-        ))
-        .hint(
-            "give --tls-cert and --tls-key, or stay on loopback behind `ssh -R` or a proxy;\n\
-             on a network that you trust, give --allow-plain-http",
-        ));
-    }
+    typed.to_socket_addrs().ok().and_then(Iterator::min).ok_or_else(unreadable)
+}
+
+/// `command` is the one that listens.
+pub fn bind(address: SocketAddr, command: &str) -> Result<TcpListener> {
     let bound = std::net::TcpListener::bind(address).context(format!("cannot listen on {address}"));
     let bound = bound.map_err(|error| {
-        error.hint("another `postern share` may be running; choose another port with --listen")
+        error.hint(format!(
+            "another `postern {command}` may be running; choose another port with --listen"
+        ))
     })?;
     bound.set_nonblocking(true).and_then(|()| TcpListener::from_std(bound)).context("cannot listen")
 }

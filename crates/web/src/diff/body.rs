@@ -1,0 +1,147 @@
+//! What is shown of one file: its lines, its pictures, or the reason why neither is.
+
+use std::time::Instant;
+
+use bstr::ByteSlice;
+use bytesize::ByteSize;
+use postern_git::{Id, Objects};
+use postern_relay::is_mostly_text;
+use serde::{Deserialize, Serialize};
+
+use super::blocks::{Blocks, Text};
+use super::stretches::{Expansion, Gap};
+use crate::failure::{Failure, Result};
+
+/// A file with more bytes or lines, on either side, isn't compared.
+pub const LARGEST_FILE: ByteSize = ByteSize::mib(8);
+const MOST_LINES: usize = 200_000;
+/// A change with more lines or bytes starts folded.
+const MOST_LINES_UNFOLDED: usize = 600;
+const MOST_BYTES_UNFOLDED: usize = 64 << 10;
+/// Git takes a file for binary if it has a NUL this near its start.
+const BINARY_TEST_SIZE: usize = 8000;
+const LOCK_FILES: [&str; 7] =
+    [".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", "npm-shrinkwrap.json", "go.sum"];
+
+/// A file's two blobs.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Versions {
+    pub path: String,
+    pub old: Option<Id>,
+    pub new: Option<Id>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Body {
+    Lines {
+        added: usize,
+        removed: usize,
+        is_crlf: bool,
+        #[serde(flatten)]
+        blocks: Blocks,
+    },
+    Folded {
+        added: usize,
+        removed: usize,
+        is_lock_file: bool,
+    },
+    Image {
+        sizes: [Option<u64>; 2],
+    },
+    Binary {
+        sizes: [Option<u64>; 2],
+    },
+    TooLarge {
+        sizes: [Option<u64>; 2],
+    },
+    /// Both sides have the same content, or one is missing and the other empty.
+    Unchanged,
+}
+
+impl Body {
+    /// Roughly how many lines of the screen it takes.
+    pub fn height(&self) -> usize {
+        const AROUND: usize = 8;
+        match self {
+            Self::Lines { added, removed, .. } => AROUND + added + removed,
+            _ => AROUND,
+        }
+    }
+}
+
+/// The media type of a kind of picture that can't hold a script.
+pub fn image_type(path: &str) -> Option<&'static str> {
+    Some(match &*path.rsplit_once('.')?.1.to_ascii_lowercase() {
+        "avif" => "image/avif",
+        "bmp" => "image/bmp",
+        "gif" => "image/gif",
+        "ico" => "image/x-icon",
+        "jpeg" | "jpg" => "image/jpeg",
+        "png" => "image/png",
+        "webp" => "image/webp",
+        _ => return None,
+    })
+}
+
+impl Versions {
+    /// With `unfolded`, lines are shown however many there are, and even if the file is binary.
+    pub fn body(&self, objects: &Objects, unfolded: bool, deadline: Instant) -> Result<Body> {
+        if self.old == self.new {
+            return Ok(Body::Unchanged);
+        }
+        let sizes = [size(objects, self.old)?, size(objects, self.new)?];
+        let Some([old, new]) = self.read(objects)? else { return Ok(Body::TooLarge { sizes }) };
+        // One NUL must not hide a script.
+        let is_binary = |content: &[u8]| {
+            content.iter().take(BINARY_TEST_SIZE).any(|byte| *byte == 0)
+                && !is_mostly_text(content).unwrap_or(true)
+        };
+        if !unfolded && is_binary(if self.new.is_some() { &new } else { &old }) {
+            let is_image = image_type(&self.path).is_some();
+            return Ok(if is_image { Body::Image { sizes } } else { Body::Binary { sizes } });
+        }
+        let text = Text::new(&self.path, &old, &new);
+        let hunks = text.hunks();
+        let removed = hunks.iter().map(|(removed, _)| removed.len()).sum();
+        let added = hunks.iter().map(|(_, added)| added.len()).sum();
+        let is_lock_file = LOCK_FILES.iter().any(|ending| self.path.ends_with(ending));
+        let is_large =
+            added + removed > MOST_LINES_UNFOLDED || text.size_of(&hunks) > MOST_BYTES_UNFOLDED;
+        Ok(if hunks.is_empty() {
+            Body::Unchanged
+        } else if !unfolded && (is_lock_file || is_large) {
+            Body::Folded { added, removed, is_lock_file }
+        } else {
+            let (is_crlf, blocks) = (text.is_crlf, text.changes(&hunks, deadline));
+            Body::Lines { added, removed, is_crlf, blocks }
+        })
+    }
+
+    pub fn expand(
+        &self,
+        objects: &Objects,
+        (gap, expansion): (Gap, Expansion),
+        deadline: Instant,
+    ) -> Result<Blocks> {
+        let expand = |[old, new]: [Vec<u8>; 2]| {
+            Text::new(&self.path, &old, &new).expand(gap, expansion, deadline)
+        };
+        self.read(objects)?.and_then(expand).ok_or_else(|| Failure::bad_request("no such lines"))
+    }
+
+    /// `None` if either is too large.
+    fn read(&self, objects: &Objects) -> Result<Option<[Vec<u8>; 2]>> {
+        if size(objects, self.old)?.max(size(objects, self.new)?) > Some(LARGEST_FILE.0) {
+            return Ok(None);
+        }
+        let read = |blob: Option<Id>| blob.map_or(Ok(Vec::new()), |blob| objects.read(blob));
+        let contents = [read(self.old)?, read(self.new)?];
+        Ok(contents.iter().all(|it| it.lines().nth(MOST_LINES).is_none()).then_some(contents))
+    }
+}
+
+fn size(objects: &Objects, blob: Option<Id>) -> Result<Option<u64>> {
+    let Some(blob) = blob else { return Ok(None) };
+    Ok(Some(objects.header(blob)?.ok_or(postern_git::Error::Missing(blob))?.size))
+}

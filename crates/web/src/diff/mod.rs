@@ -1,0 +1,18 @@
+//! A change laid out for reading: which files, and in each which lines, words and colours.
+//!
+//! The lines are compared here and not by Git, so no attribute or diff driver can hide any of them.
+
+mod blocks;
+mod body;
+mod colours;
+mod line;
+mod listing;
+mod pen;
+mod stretches;
+mod tree;
+mod words;
+
+pub use body::{Body, LARGEST_FILE, Versions, image_type};
+pub use listing::{File, list};
+pub use stretches::{Expansion, Gap};
+pub use tree::tree;

@@ -1,0 +1,76 @@
+//! The page's one error: a sentence, and the next step.
+
+use axum::http::StatusCode;
+use postern_relay::{Code, Error};
+use serde::Serialize;
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+const USUAL_HINT: &str = "try again; if it fails again, see what `postern status` says";
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Failure {
+    message: String,
+    hint: String,
+    #[serde(skip)]
+    pub(crate) status: StatusCode,
+}
+
+impl Failure {
+    pub fn new(message: impl ToString, hint: Option<&str>) -> Self {
+        let (message, hint) = (message.to_string(), hint.unwrap_or(USUAL_HINT).to_owned());
+        Self { message, hint, status: StatusCode::INTERNAL_SERVER_ERROR }
+    }
+
+    pub(crate) fn bad_request(cause: impl std::fmt::Display) -> Self {
+        let message =
+            format!("this is not something that the page asks for: {:.200}", cause.to_string());
+        Code::InvalidInput.error(message, "go on from the inbox").into()
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match &error {
+            Error::Problem(problem) if problem.code == Code::NotFound => StatusCode::NOT_FOUND,
+            Error::Problem(problem) if problem.code == Code::InvalidInput => {
+                StatusCode::BAD_REQUEST
+            }
+            Error::Problem(_) | Error::Setup { .. } => StatusCode::CONFLICT,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
+        Self { status, ..Self::new(format!("{error}{}", cause.unwrap_or_default()), error.hint()) }
+    }
+}
+
+impl From<postern_relay::Problem> for Failure {
+    fn from(problem: postern_relay::Problem) -> Self {
+        Error::from(problem).into()
+    }
+}
+
+impl From<postern_tasks::Error> for Failure {
+    fn from(error: postern_tasks::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<postern_git::Error> for Failure {
+    fn from(error: postern_git::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<minijinja::Error> for Failure {
+    fn from(error: minijinja::Error) -> Self {
+        let hint = "this is a fault in Postern; its commands can still do all of this";
+        Self::new(format!("the page can't be drawn: {error}"), Some(hint))
+    }
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}

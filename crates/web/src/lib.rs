@@ -1,0 +1,33 @@
+//! The owner's review page: the inbox, a task's conversation and change, held work, and the log.
+//!
+//! It calls the same functions as the commands, and keeps nothing of its own but the output of running checks. Pages
+//! come from the templates in `templates/`. The scripts in `assets/` load files as they near the screen, send the
+//! forms, and fetch a page again when there is news.
+//!
+//! A GET changes nothing. Even a look is recorded by a POST, which the page sends once it is on the screen.
+
+// The server: who may enter, and which function answers.
+mod access;
+mod routes;
+mod server;
+
+// What answers.
+mod actions;
+mod assets;
+mod news;
+mod pages;
+
+// What that is done with.
+mod checks;
+mod diff;
+mod failure;
+mod host;
+mod html;
+mod markdown;
+mod site;
+mod templates;
+mod views;
+
+pub use failure::Failure;
+pub use host::{Host, Invitation, Settings};
+pub use server::ReviewServer;

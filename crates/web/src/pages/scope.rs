@@ -1,0 +1,148 @@
+//! Which part of a task or a submission is being read: all of it, what is new, or one commit.
+
+use minijinja::value::Serde;
+use minijinja::{Value, context};
+use postern_git::{Id, Node, Objects};
+use postern_relay::{Code, Context, Extent, Finding, Submission};
+use postern_tasks::{Span, Task, Tasks};
+
+use crate::failure::Result;
+use crate::site::Site;
+use crate::views::files::Findings;
+
+/// How many commits can be chosen from.
+const MOST_COMMITS: usize = 250;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    All,
+    New,
+    Commit(Id),
+}
+
+/// All that there is to read of a task or a submission.
+pub struct Work {
+    span: Span,
+    /// Parents first.
+    commits: Vec<Node>,
+    /// The commits that it would take off its branch.
+    dropped: Vec<Node>,
+    /// The last other tip up to which the owner has read it.
+    last_read: Option<Id>,
+    pub findings: Findings,
+}
+
+impl Work {
+    pub fn of_task(site: &Site, tasks: &Tasks, task: &Task) -> Result<Self> {
+        let span = tasks.span_before_merge(task)?;
+        Ok(Self {
+            commits: span.commits(&site.repository.objects())?,
+            dropped: Vec::new(),
+            // Opening the page is a look, and a reload must not change what is new.
+            last_read: tasks.last_read(task, span.tip, Some(span.tip))?,
+            findings: Findings::new(),
+            span,
+        })
+    }
+
+    pub fn of_submission(
+        site: &Site,
+        submission: &Submission,
+        task: Option<&Task>,
+    ) -> Result<Self> {
+        let tips = site.repository.branches()?.tips;
+        let base = task.and_then(|task| tips.get(task.base.as_ref()?).copied());
+        let policy = site.host.settings(&site.repository).unwrap_or_default().policy;
+        let context = Context { base, ..Context::default() };
+        let Extent { tip, commits, dropped, fork, flagged } =
+            site.owner().extent(submission, context, &policy)?;
+
+        let objects = site.repository.objects();
+        let is_in_base = base.map_or(Ok(false), |base| objects.contains(base, tip))?;
+        let start = || commits.first()?.parents.first().copied().filter(|_| base.is_none());
+        let old = submission.old.filter(|old| objects.has_commit(*old).unwrap_or(false));
+        let span = Span {
+            tip,
+            base: if is_in_base { fork } else { base },
+            squashed: None,
+            since: old.or_else(start),
+        };
+
+        let mut findings = Findings::new();
+        for finding in &submission.findings {
+            if let Some(path) = &finding.path {
+                findings.entry(path.as_str().into()).or_default().push(finding.clone());
+            }
+        }
+        for (cause, path) in flagged {
+            if submission.findings.iter().any(|it| it.cause == cause) {
+                let (named, detail) =
+                    (Some(path.to_string()), "this file meets the same rule".to_owned());
+                let of_path = findings.entry(path).or_default();
+                if of_path.iter().all(|it| it.cause != cause) {
+                    of_path.push(Finding { cause, path: named, commit: None, detail });
+                }
+            }
+        }
+        Ok(Self { span, commits, dropped, last_read: None, findings })
+    }
+
+    pub fn span_of(&self, part: Part) -> Result<Span> {
+        match part {
+            Part::All => Ok(self.span),
+            Part::New => Ok(Span { since: self.last_read.or(self.span.since), ..self.span }),
+            Part::Commit(id) => {
+                let node = self.commits.iter().find(|node| node.id == id).ok_or_else(|| {
+                    let message =
+                        format!("commit {} is not part of this work any more", id.short());
+                    Code::NotFound.problem(message, "choose all changes, or another commit")
+                })?;
+                Ok(self.span.of_commit(node))
+            }
+        }
+    }
+
+    /// The choices above the files.
+    pub fn view(&self, objects: &Objects, part: Part) -> Result<Value> {
+        let line = |node: &Node| -> Result<Value> {
+            let subject = format!("{:.200}", objects.commit(node.id)?.subject());
+            Ok(context! { id => Serde(node.id), subject })
+        };
+        let newest = |nodes: &[Node]| -> Result<Value> {
+            nodes[nodes.len().saturating_sub(MOST_COMMITS)..].iter().map(line).collect()
+        };
+        let chosen = self.commits.iter().position(|node| part == Part::Commit(node.id));
+        Ok(context! {
+            part => match part {
+                Part::Commit(_) => "commit",
+                Part::New if self.last_read.is_some() => "new",
+                Part::New | Part::All => "all",
+            },
+            last_read => Serde(self.last_read),
+            commit_count => self.commits.len(),
+            commits => newest(&self.commits)?,
+            dropped_count => self.dropped.len(),
+            dropped => newest(&self.dropped)?,
+            commit => chosen.map(|index| self.commit(objects, index)).transpose()?,
+        })
+    }
+
+    fn commit(&self, objects: &Objects, index: usize) -> Result<Value> {
+        let id_at =
+            |index: Option<usize>| Serde(index.and_then(|it| self.commits.get(it)).map(|it| it.id));
+        let Node { id, parents, .. } = &self.commits[index];
+        let (message, (author, _)) =
+            (objects.commit(*id)?.message.to_string(), objects.authorship(*id)?);
+        let (subject, body) = message.split_once('\n').unwrap_or((&message, ""));
+        Ok(context! {
+            id => Serde(id),
+            subject => format!("{subject:.1000}"),
+            body => format!("{:.50000}", body.trim_matches('\n')),
+            author => format!("{:.200} <{:.200}>", author.name, author.email),
+            is_merge => parents.len() > 1,
+            place => index + 1,
+            previous => id_at(index.checked_sub(1)),
+            next => id_at(Some(index + 1)),
+        })
+    }
+}
