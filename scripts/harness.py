@@ -100,7 +100,7 @@ class World:
             with suppress(BrokenPipeError), process:
                 pass
 
-    def repository(self, files: Mapping[str, str], path: Path | None = None) -> "Repo":
+    def repository(self, files: Mapping[str, str | bytes], path: Path | None = None) -> "Repo":
         """One commit on `main`, which is checked out, and BRANCH at it."""
         repo = Repo(self, path or self.folder() / "shop")
         self.run("git", "init", "-q", "-b", "main", repo.path)
@@ -141,12 +141,12 @@ class Repo:
     def id(self, revision: str = "HEAD") -> str:
         return self.git("rev-parse", revision)
 
-    def write(self, files: Mapping[str, str]) -> None:
+    def write(self, files: Mapping[str, str | bytes]) -> None:
         for name, content in files.items():
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.path / name).write_text(content)
+            (self.path / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
-    def commit(self, message: str, files: Mapping[str, str]) -> str:
+    def commit(self, message: str, files: Mapping[str, str | bytes]) -> str:
         self.write(files)
         self.raw("update-index", "--add", "-z", "--stdin", stdin="".join(f"{name}\0" for name in files).encode())
         self.git("commit", "-q", "--allow-empty", "-m", message)
@@ -163,8 +163,8 @@ class Repo:
     def try_postern(self, *args: str) -> subprocess.CompletedProcess[bytes]:
         return self.world.attempt(postern(), *args, cwd=self.path)
 
-    def add_task(self, name: str, title: str) -> Json:
-        return dict(json.loads(self.postern("task", "add", name, title, "--json")))
+    def add_task(self, name: str, title: str, *flags: str) -> Json:
+        return dict(json.loads(self.postern("task", "add", name, title, "--json", *flags)))
 
     def task(self, name: str) -> Json:
         return dict(json.loads(self.postern("task", "show", name, "--json")))

@@ -9,6 +9,7 @@ from statistics import median
 from harness import require
 
 HEADING = "| work | baseline | Postern | times as fast | |\n|---|--:|--:|--:|---|"
+Work = Callable[[], object]
 
 
 class Line:
@@ -37,14 +38,17 @@ class Race:
     def __init__(self) -> None:
         self.times: tuple[list[float], list[float]] = ([], [])
 
-    def run(self, baseline: Callable[[], object], postern: Callable[[], object]) -> None:
-        sides = list(zip((baseline, postern), self.times, strict=True))
-        for work, times in sides if len(self.times[0]) % 2 else reversed(sides):
+    def run(self, baseline: Work, postern: Work, untimed: tuple[Work | None, Work | None] = (None, None)) -> None:
+        """`untimed` has what follows each side's work."""
+        sides = list(zip((baseline, postern), untimed, self.times, strict=True))
+        for work, afterwards, times in sides if len(self.times[0]) % 2 else reversed(sides):
             # Otherwise the side that syncs to disk would pay for what the other has left unwritten.
             os.sync()
             started = time.perf_counter()
             work()
             times.append(time.perf_counter() - started)
+            if afterwards:
+                afterwards()
 
     def report(self, name: str, note: str = "") -> float:
         """Prints a row, and returns Postern's time."""

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use super::{Mcp, POSTERN, Repo, Running, World, wait_until};
+use super::{Mcp, POSTERN, Repo, Running, World, exchange, wait_until};
 
 pub const BRANCH: &str = "agent/work";
 
@@ -186,25 +186,14 @@ impl Share {
     /// One request, as `METHOD /path`. Later headers replace the usual ones of the same name.
     pub fn http(&self, request: &str, headers: &[(&str, &str)], body: &[u8]) -> (u16, String) {
         let address = self.entrance["listen"].as_str().unwrap();
-        let (bearer, length) = (format!("Bearer {}", self.token), body.len().to_string());
+        let bearer = format!("Bearer {}", self.token);
         let usual = [
-            ("Host", address),
-            ("Authorization", &bearer),
-            ("Content-Length", &length),
+            ("Authorization", &*bearer),
             ("Content-Type", "application/json"),
             ("Accept", "application/json, text/event-stream"),
         ];
-        let headers: std::collections::BTreeMap<_, _> =
-            usual.into_iter().chain(headers.iter().copied()).collect();
-        let head: String =
-            headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        let (mut stream, mut reply) = (TcpStream::connect(address).unwrap(), Vec::new());
-        // The server may answer and hang up before it has read everything.
-        let _ = stream
-            .write_all(&[format!("{request} HTTP/1.0\r\n{head}\r\n").as_bytes(), body].concat());
-        let _ = stream.read_to_end(&mut reply);
-        let reply = String::from_utf8_lossy(&reply);
-        (reply[9..12].parse().unwrap(), reply.split_once("\r\n\r\n").unwrap().1.to_owned())
+        let reply = exchange(address, request, &[&usual, headers].concat(), body);
+        (reply.status, reply.body)
     }
 
     /// The structured result, or the structured failure.

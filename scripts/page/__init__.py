@@ -1,0 +1,1 @@
+"""The review page in a real browser: its tests, and screenshots of it."""

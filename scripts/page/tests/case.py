@@ -1,0 +1,94 @@
+"""What each test starts with: a running share, an agent's clone of the task `fix`, and a signed-in tab."""
+
+import json
+import re
+import unittest
+from collections.abc import Mapping
+from typing import ClassVar
+from urllib.parse import urljoin
+
+from playwright.sync_api import Browser, Locator, Page, expect
+
+from harness import Json, scratch
+from page.browser import chromium, review
+from page.shop import hand_out
+
+TITLE = "Round prices half up"
+CONVERSATION, CHANGES = "task?branch=agent/fix", "changes?branch=agent/fix"
+# Only there so that a broken test ends.
+expect.set_options(timeout=30_000)
+
+
+def cart(changes: Mapping[int, str] | None = None) -> str:
+    """A hundred lines, with some replaced."""
+    return "".join((changes or {}).get(number, f"line {number}") + "\n" for number in range(1, 101))
+
+
+class Case(unittest.TestCase):
+    browser: ClassVar[Browser]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.browser = cls.enterClassContext(chromium())
+
+    def setUp(self) -> None:
+        self.world = self.enterContext(scratch())
+        self.owner = self.world.repository({"cart.txt": cart()})
+        self.share = self.owner.share("--read", "main")
+        self.agent = hand_out(self.owner, "fix", TITLE, "Keep the **cents**.")
+        self.server = review(self.owner)
+        self.context = self.enterContext(self.browser.new_context(viewport={"width": 1280, "height": 900}))
+        self.errors: list[str] = []
+        self.context.on("console", lambda it: self.errors.append(it.text) if it.type == "error" else None)
+        self.context.on("weberror", lambda it: self.errors.append(str(it.error)))
+        self.page = self.context.new_page()
+        self.page.goto(self.server.url)
+        self.inbox = self.page.url
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.errors, [])
+
+    def open(self, address: str, page: Page | None = None) -> None:
+        """Opens a screen, and waits until Postern has been told that it was seen."""
+        page = page or self.page
+        page.goto(urljoin(self.inbox, address))
+        expect(page.locator("#page[data-seen]")).to_have_count(0)
+
+    def configure(self, settings: str) -> None:
+        self.owner.write({".git/postern/config.toml": settings})
+
+    def push(self, files: Mapping[str, str | bytes], *options: str, message: str = "Work") -> str:
+        commit = self.agent.commit(message, files)
+        self.agent.git("push", *(word for option in options for word in ("-o", option)))
+        return commit
+
+    def push_held(self, files: Mapping[str, str | bytes]) -> str:
+        commit = self.agent.commit("Guarded work", files)
+        self.assertIn(b"is held", self.agent.attempt("push").stderr)
+        return commit
+
+    def told(self) -> Json:
+        """The task, as an agent is given it."""
+        return self.share.call("get_task", {"branch": "agent/fix"})
+
+    def write(self, comment: str, **more: object) -> None:
+        self.share.call("update_task", {"branch": "agent/fix", "comment": comment, **more})
+
+    def states(self) -> list[str]:
+        return [it["state"] for it in reversed(json.loads(self.owner.postern("log", "--json")))]
+
+    def button(self, name: str, within: Locator | None = None) -> Locator:
+        return (within or self.page).get_by_role("button", name=re.compile(f"^{re.escape(name)}( |$)"))
+
+    def file(self, path: str) -> Locator:
+        return self.page.get_by_role("region", name=path, exact=True)
+
+    def dialog(self) -> Locator:
+        return self.page.get_by_role("dialog")
+
+    def comment(self, lines: str, text: str, button: str = "Send now") -> None:
+        """`lines` is as in "added line 5"."""
+        self.button(f"Comment on {lines}").click()
+        self.page.keyboard.type(text)
+        self.button(button, self.page.locator(".composer")).click()
+        expect(self.page.locator(".thread", has_text=text)).to_be_visible()

@@ -1,0 +1,206 @@
+//! The review page's server, with no browser: who may enter, and what its buttons may do.
+//!
+//! `scripts/page/tests` has what an owner sees and does in it.
+
+use std::io::{BufRead, BufReader};
+
+use serde_json::{Value, json};
+
+use super::{OnTask, cart, each};
+use crate::support::{POSTERN, Reply, Repo, Running, exchange};
+
+/// A running `postern review`, signed in to.
+pub struct Page {
+    server: Running,
+    address: String,
+    key: String,
+    root: String,
+    cookie: String,
+}
+
+impl Page {
+    pub fn start(owner: &Repo, flags: &[&str]) -> Self {
+        let mut command = owner.world.command(POSTERN, &[&["review", "--json"], flags].concat());
+        let (mut server, mut line) =
+            (Running(command.current_dir(&owner.path).spawn().unwrap()), String::new());
+        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        let printed: Value = serde_json::from_str(&line).unwrap();
+        let (address, key) =
+            printed["url"].as_str().unwrap()["http://".len()..].split_once("/?key=").unwrap();
+        let entry = exchange(address, &format!("GET /?key={key}"), &[], b"");
+        let root = entry.header("location").strip_suffix("/inbox").unwrap().to_owned();
+        let cookie = entry.header("set-cookie").split(';').next().unwrap().to_owned();
+        Self { server, address: address.to_owned(), key: key.to_owned(), root, cookie }
+    }
+
+    /// As the page itself would ask, but for `headers`.
+    fn ask(&self, method: &str, rest: &str, headers: &[(&str, &str)]) -> Reply {
+        let origin = format!("http://{}", self.address);
+        let usual = [("Cookie", &*self.cookie), ("Origin", &origin)];
+        let request = format!("{method} {}/{rest}", self.root);
+        exchange(&self.address, &request, &[&usual, headers].concat(), b"")
+    }
+
+    #[track_caller]
+    pub fn get(&self, rest: &str) -> String {
+        let reply = self.ask("GET", rest, &[]);
+        assert_eq!(reply.status, 200, "{}", reply.body);
+        reply.body
+    }
+
+    /// Does `action` to the task `fix`, and returns what the page is told to do next.
+    pub fn post(&self, action: &str, fields: &str) -> Value {
+        let reply = self.ask("POST", &format!("{action}?branch=agent/fix&{fields}"), &[]);
+        serde_json::from_str(&reply.body).expect(&reply.body)
+    }
+}
+
+fn with_page() -> (OnTask, Page) {
+    let it = OnTask::new();
+    let page = Page::start(&it.owner, &["--no-open"]);
+    (it, page)
+}
+
+#[test]
+fn page_refuses_to_listen_beyond_loopback() {
+    Repo::shop().postern(&["review", "--no-open", "--listen", "0.0.0.0:0"]).fails(2, "ssh -L");
+}
+
+#[test]
+fn only_the_key_opens_the_page() {
+    let (it, page) = with_page();
+    assert!(page.get("inbox").contains("Round prices half up"));
+    let (bearer, planted) =
+        (format!("Bearer {}", it.token), format!("postern_review={}", it.token));
+    for cookie in ["", "postern_review=", &planted] {
+        for rest in ["inbox", "news", "assets/main.js", "nowhere"] {
+            let reply = page.ask("GET", rest, &[("Cookie", cookie), ("Authorization", &bearer)]);
+            assert_eq!(reply.status, 403, "{rest} with {cookie:?}");
+        }
+    }
+    for key in ["", &it.token, &page.key[1..]] {
+        let reply = exchange(&page.address, &format!("GET /?key={key}"), &[], b"");
+        assert_eq!(reply.status, 403);
+        assert!(!(reply.head + &reply.body).contains(&page.root));
+    }
+}
+
+#[test]
+fn key_opens_nothing_on_the_agents_port() {
+    let (it, page) = with_page();
+    let bearer = format!("Bearer {}", page.key);
+    assert_eq!(it.share.http("GET /shop.git/task", &[("Authorization", &bearer)], b"").0, 401);
+    let inbox = format!("GET {}/inbox", page.root);
+    assert_eq!(it.share.http(&inbox, &[("Cookie", &page.cookie)], b"").0, 404);
+}
+
+#[test]
+fn another_host_or_origin_is_refused_even_with_the_key() {
+    let (it, page) = with_page();
+    let port = page.address.rsplit(':').next().unwrap();
+    let status = |host: &str| page.ask("GET", "inbox", &[("Host", host)]).status;
+    assert_eq!(status(&format!("localhost:{port}")), 200);
+    assert_eq!(status(&format!("rebound.example:{port}")), 403);
+    assert_eq!(status("localhost:1"), 403);
+    for origin in ["null", "", "http://127.0.0.1:1"] {
+        assert_eq!(page.ask("POST", "close?branch=agent/fix", &[("Origin", origin)]).status, 403);
+    }
+    assert_eq!(page.ask("GET", "close?branch=agent/fix", &[]).status, 405);
+    assert_eq!(it.told()["state"], "open");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn browser_is_started_with_an_address_that_works_once() {
+    let mut owner = Repo::shop();
+    let top = owner.world.path().display().to_string();
+    owner.write_script(
+        "../bin/xdg-open",
+        &format!("echo \"$1\" >{top}/part && mv {top}/part {top}/opened"),
+    );
+    owner.world = owner.world.with("PATH", format!("{top}/bin:{}", std::env::var("PATH").unwrap()));
+    let page = Page::start(&owner, &[]);
+    owner.world.await_file("opened");
+    let opened = owner.read("../opened");
+    assert!(!opened.contains(&page.key));
+    let request = opened.trim().replace(&format!("http://{}", page.address), "GET ");
+    let statuses = [(); 2].map(|()| exchange(&page.address, &request, &[], b"").status);
+    assert_eq!(statuses, [303, 403]);
+}
+
+#[test]
+fn merge_takes_only_the_commit_that_was_shown() {
+    let (it, page) = with_page();
+    it.send(&[("a", "read\n")], &[]);
+    let (shown, main) = (it.agent.id("HEAD"), it.owner.id("main"));
+    it.send(&[("b", "unread\n")], &[]);
+    for method in ["merge", "squash", "rebase"] {
+        let reply =
+            page.post("merge", &format!("method={method}&shown={shown}&ignores_checks=true"));
+        assert!(page.get(reply["with"].as_str().unwrap()).contains("Nothing was merged"));
+        assert_eq!(it.owner.id("main"), main);
+    }
+    page.post("merge", &format!("method=merge&shown={}", it.agent.id("HEAD")));
+    assert_eq!(it.owner.id("main"), it.agent.id("HEAD"));
+}
+
+#[test]
+fn fetching_a_page_is_not_a_look() {
+    let (it, page) = with_page();
+    it.send(&[("a", "read\n")], &[]);
+    it.own(&["diff", "fix"]).ok();
+    it.send(&[("b", "unread\n")], &["-o", "comment=Done"]);
+    page.get("changes?branch=agent/fix");
+    page.get("task?branch=agent/fix");
+    assert_eq!(it.task()["unread"], 1);
+    it.own(&["merge", "fix"]).fails(1, "postern diff");
+    page.post("looked", &format!("whole=true&tip={}", it.agent.id("HEAD")));
+    it.own(&["merge", "fix"]).ok();
+}
+
+#[test]
+fn pending_comments_outlive_the_server_and_reach_the_agent_together() {
+    let (it, page) = with_page();
+    it.send(&[("cart.txt", &cart(&[(5, "five")]))], &[]);
+    let place = format!("pending=true&commit={}&path=cart.txt", it.agent.id("HEAD"));
+    page.post("comment", &format!("{place}&first=5&last=5&text=Why"));
+    page.post("comment", &format!("{place}&first=8&last=9&text=And+these"));
+    assert_eq!(it.told()["comments"], json!([]));
+    drop(page);
+    Page::start(&it.owner, &["--no-open"]).post("send-review", "text=Two+things");
+    assert_eq!(each(&it.told()["comments"], "text"), ["Why", "And these", "Two things"]);
+}
+
+#[test]
+fn wrong_address_gets_a_sentence_and_a_next_step() {
+    let (_it, page) = with_page();
+    let missing = "1".repeat(40);
+    let wrong = [
+        "nowhere",
+        "task",
+        "task?branch=agent/none",
+        "task?branch=..",
+        "changes?number=99",
+        "changes?number=-1",
+        &format!("file?path=a&new={missing}"),
+    ];
+    for rest in wrong {
+        let reply = page.ask("GET", rest, &[]);
+        assert!((400..500).contains(&reply.status), "{rest}: {}", reply.status);
+        assert!(reply.body.contains(r#"class="failure"#), "{rest}: {}", reply.body);
+        assert!(reply.header("content-security-policy").starts_with("default-src 'none'"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_the_page_and_its_running_check() {
+    let it = OnTask::with("[[check]]\nname = 'slow'\nrun = 'touch ~/../begun; sleep 600'", &[]);
+    let mut page = Page::start(&it.owner, &["--no-open"]);
+    it.send(&[("a", "1\n")], &[]);
+    page.post("check", &format!("shown={}", it.agent.id("HEAD")));
+    it.owner.world.await_file("begun");
+    it.owner.world.signal(&page.server, "INT");
+    assert_eq!(page.server.0.wait().unwrap().code(), Some(0));
+    assert_eq!(each(&it.task()["checks"], "state"), ["not_run"]);
+}
