@@ -56,9 +56,11 @@ def main() -> None:
                 with browser.new_page(viewport={"width": width, "height": height}, color_scheme=scheme) as page:
                     page.goto(empty if name == "welcome" else url)
                     shoot(page, address, keys, folder / f"{name}-{size}-{scheme}.png")
-        with browser.new_page(viewport={"width": 1200, "height": 900}, device_scale_factor=1.5) as page:
+        with browser.new_page(viewport={"width": 1200, "height": 1000}, device_scale_factor=1.5) as page:
             page.goto(url)
-            shoot(page, "changes?branch=agent/rounding", "vvnnv", folder / "page.png")
+            reach(page, "changes?branch=agent/rounding", "vvv")
+            expect(page.locator("#viewed-count")).to_have_text("3")
+            shoot(page, "changes?branch=agent/rounding", "", folder / "page.png")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-//! `tasks.sqlite`: its sample, and what happens without it.
+//! `tasks.sqlite`: its samples, and what happens without it.
 
 use serde_json::json;
 
+use super::page::Page;
 use super::{OnTask, each};
 use crate::support::{BRANCH, Repo};
 
@@ -40,6 +41,22 @@ fn version_1_opens_whole() {
     ");
     let tasks = owner.postern(&["task", "list", "--json"]).json();
     assert_eq!(each(&tasks, "state"), ["closed", "ready", "open"]);
+}
+
+#[test]
+fn version_2_opens_whole() {
+    let owner = Repo::shop();
+    owner.write(FILE, include_bytes!("../stored/v2/tasks.sqlite"));
+    owner.git(&["switch", "-qc", "agent/fix"]);
+    owner.commit("Work", &[("stock.txt", "a\nB\nc\n")]);
+    let page = Page::start(&owner, &["--no-open"]);
+    assert!(page.get("changes?branch=agent/fix").contains(" checked>Viewed"));
+    page.post("send-review", "text=");
+    let comments = &owner.postern(&["task", "show", "fix", "--json"]).json()["comments"];
+    assert_eq!(each(comments, "text"), ["Why drop these", "Lower case"]);
+    assert_eq!(each(comments, "quote"), ["d\ne", "B"]);
+    assert_eq!(each(comments, "removed"), [&json!(true), &json!(null)]);
+    assert_eq!(each(comments, "resolved"), [&json!(true), &json!(null)]);
 }
 
 #[test]
