@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use postern_relay::{Event, Weakening, list};
+use postern_relay::{Event, Weakening, list, local_time};
 use postern_server::tasks::json::Comment;
 use postern_tasks::{Entry, Kind, Task};
 use postern_text::{escape, quote};
@@ -38,7 +38,7 @@ pub fn tell(event: Event, notices: Option<&Notices>) {
 
 /// An agent has written a comment, or marked its task ready.
 pub fn tell_of_task(task: &Task, entry: &Entry, notices: Option<&Notices>) {
-    let (time, name) = (submissions::local_time(entry.at), escape(task.name()));
+    let (time, name) = (local_time(entry.at), escape(task.name()));
     let (style, words) = match entry.kind {
         Kind::Ready => (GOOD, task.title()),
         _ => (WARNING, &*entry.text),

@@ -1,8 +1,6 @@
 //! A submission as the owner sees it: on a terminal, and as JSON.
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-use postern_relay::{Finding, State, Submission, count};
+use postern_relay::{Finding, State, Submission, count, local_time};
 use postern_text::escape;
 use serde_json::{Value, json};
 
@@ -39,10 +37,6 @@ fn finding_as_json(Finding { cause, path, commit, detail }: &Finding) -> Value {
         ("detail", json!(detail)),
     ];
     fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
-}
-
-pub fn local_time(time: Timestamp) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 /// One line, and under it whatever needs explaining.

@@ -2,13 +2,12 @@
 
 use clap::Subcommand;
 use jiff::{Span, Timestamp, ZonedDateTime};
-use postern_relay::{Pattern, Token};
+use postern_relay::{Pattern, Token, local_time};
 use serde_json::{Value, json};
 
 use super::RepoArg;
 use crate::error::Result;
 use crate::settings::Settings;
-use crate::submissions::local_time;
 use crate::{invitation, terminal};
 
 /// Make, list and revoke the tokens that agents present to `postern share`

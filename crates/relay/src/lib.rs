@@ -73,4 +73,4 @@ pub use standing::{Standing, StandingOf};
 pub use state::random_hex;
 pub use submission::{State, Submission, Target, Via, now};
 pub use tokens::{LiveTokens, Token, Tokens};
-pub use wording::{age, count, list, some_of};
+pub use wording::{age, count, list, local_time, some_of};

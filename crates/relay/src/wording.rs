@@ -1,6 +1,7 @@
-//! Counts, lists and ages, as messages write them.
+//! Counts, lists and times, as messages write them.
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 /// `1 commit`, `2 commits`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -20,6 +21,11 @@ pub fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
         0 => named,
         more => format!("{named} and {more} more"),
     }
+}
+
+/// `2026-07-01 14:30`, by this machine's time zone.
+pub fn local_time(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 /// `just now`, `5 minutes ago`.

@@ -1,7 +1,7 @@
 //! How a task's branch compares with its base.
 
 use jiff::Timestamp;
-use postern_git::{DiffSize, Id, Merge, Node, Objects};
+use postern_git::{DiffSize, Id, Merge};
 use postern_relay::{Quarantine, Squash};
 use serde::{Deserialize, Serialize};
 
@@ -37,11 +37,6 @@ impl Comparison {
     /// An earlier tip, whose work the base has under other ids.
     pub fn squashed(&self) -> Option<Id> {
         self.squash.map(|squash| squash.tip)
-    }
-
-    /// The commits that the base lacks, parents first.
-    pub(crate) fn own_commits(&self, objects: &Objects) -> Result<Vec<Node>> {
-        Ok(objects.commits([self.tip], self.squashed().into_iter().chain([self.base]))?)
     }
 
     pub(crate) fn merge_in(&self, quarantine: &Quarantine) -> Result<Merge> {

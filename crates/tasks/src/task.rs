@@ -142,7 +142,7 @@ impl Task {
     }
 
     /// Whether the owner made it, or anyone has done anything in it. Otherwise it is only a branch that agents may write.
-    pub fn is_begun(&self) -> bool {
+    fn is_begun(&self) -> bool {
         self.record.active_at.is_some()
     }
 

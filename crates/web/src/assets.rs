@@ -5,11 +5,15 @@ use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 
+/// The names and contents of files in one of this crate's folders.
 macro_rules! embedded {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../assets/", $name)))),*] };
+    ($folder:literal: $($name:literal),*) => {
+        [$(($name, include_str!(concat!("../", $folder, "/", $name)))),*]
+    };
 }
+pub(crate) use embedded;
 
-pub const FILES: &[(&str, &str)] = embedded![
+pub const FILES: &[(&str, &str)] = &embedded!("assets":
     "base.css",
     "controls.css",
     "lists.css",
@@ -27,7 +31,7 @@ pub const FILES: &[(&str, &str)] = embedded![
     "morph.js",
     "requests.js",
     "tree.js"
-];
+);
 
 pub async fn serve(Path(name): Path<String>) -> Response {
     if name == "licences.txt" {

@@ -1,19 +1,14 @@
 //! The templates, and the filters that they use. Every value is escaped unless a filter has made it safe.
 
 use bytesize::ByteSize;
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value, escape_formatter};
-use postern_relay::{age, count};
+use postern_relay::{age, count, local_time};
 use postern_text::{escape_lines, quote};
 
+use crate::assets::embedded;
 use crate::failure::Result;
 use crate::{assets, html, markdown};
-
-macro_rules! embedded {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../templates/", $name)))),*] };
-}
 
 /// `root` is the path that every page is under.
 pub fn load(root: &str, repository: &str) -> Result<Environment<'static>> {
@@ -42,7 +37,7 @@ pub fn load(root: &str, repository: &str) -> Result<Environment<'static>> {
     it.add_filter("age", |time: &str| time.parse().map(age).unwrap_or_default());
     it.add_filter("local_time", |time: &str| time.parse().map(local_time).unwrap_or_default());
 
-    let templates = embedded![
+    let templates = embedded!("templates":
         "activity.html",
         "blocks.html",
         "body.html",
@@ -63,7 +58,7 @@ pub fn load(root: &str, repository: &str) -> Result<Environment<'static>> {
         "parts.html",
         "scope.html",
         "thread.html"
-    ];
+    );
     for (name, source) in templates {
         it.add_template(name, source)?;
     }
@@ -82,8 +77,4 @@ fn number(value: usize) -> String {
         0..1000 => value.to_string(),
         _ => format!("{},{:03}", number(value / 1000), value % 1000),
     }
-}
-
-fn local_time(time: Timestamp) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }

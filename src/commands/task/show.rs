@@ -1,12 +1,12 @@
 //! `postern task show`: the description, then all that has been said and done, then the checks.
 
+use postern_relay::local_time;
 use postern_server::tasks::json::Details;
 use postern_tasks::{Author, CheckState, Conversation, Entry, Kind, Tasks};
 use postern_text::escape;
 use serde_json::json;
 
 use crate::error::Result;
-use crate::submissions::local_time;
 use crate::tasks::{self, set_apart};
 use crate::terminal::{self, BOLD, WARNING};
 

@@ -121,7 +121,7 @@ impl Tasks<'_> {
         }
         let quarantine = Quarantine::for_owner(self.repository)?;
         let (tree, commits) =
-            (merged_tree(&quarantine, &task)?, comparison.own_commits(&quarantine.objects)?);
+            (merged_tree(&quarantine, &task)?, task.span()?.commits(&quarantine.objects)?);
         let committer = || quarantine.git().committer().signing_as_configured();
         let message =
             || request.message.clone().map_or_else(|| self.message_for(&task, request.method), Ok);
@@ -151,12 +151,12 @@ impl Tasks<'_> {
 
     /// The message of a squash or a merge commit. An issue's text stays out of it, since other people wrote that.
     pub fn message_for(&self, task: &Task, method: Method) -> Result<String> {
-        let (title, (_, comparison)) = (escape(task.title()), task.against_base()?);
+        let title = escape(task.title());
         if method != Method::Squash {
             return Ok(format!("Merge {}: {title}", task.branch));
         }
         let objects = self.repository.objects();
-        let commits = comparison.own_commits(&objects)?;
+        let commits = task.span()?.commits(&objects)?;
         let own: Vec<&Node> = commits.iter().filter(|node| node.parents.len() < 2).collect();
         let subject =
             |node: &&Node| subject_of(&objects, node.id).map(|it| format!("* {}", escape(&it)));
