@@ -38,7 +38,7 @@ class Race:
     def __init__(self) -> None:
         self.times: tuple[list[float], list[float]] = ([], [])
 
-    def run(self, baseline: Work, postern: Work, untimed: tuple[Work | None, Work | None] = (None, None)) -> None:
+    def run(self, baseline: Work, postern: Work, *, untimed: tuple[Work | None, Work | None] = (None, None)) -> None:
         """`untimed` has what follows each side's work."""
         sides = list(zip((baseline, postern), untimed, self.times, strict=True))
         for work, afterwards, times in sides if len(self.times[0]) % 2 else reversed(sides):
