@@ -143,7 +143,7 @@ fn hunks(before: &[String], after: &[String]) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.update_before(before.iter().map(|line| line.trim()));
     input.update_after(after.iter().map(|line| line.trim()));
-    Diff::compute(Algorithm::Histogram, &input).hunks().collect()
+    Diff::compute(Algorithm::Myers, &input).hunks().collect()
 }
 
 fn widen(range: &Range<u32>) -> Range<usize> {

@@ -47,7 +47,14 @@ export function discard(form) {
   document.dispatchEvent(new Event("discarded"));
 }
 
+/** Whether a pending comment has been edited, and the edit not saved. */
+export const hasUnsavedEdit = () => fields(document).some((field) => around(field, ".comment") && field.value !== field.defaultValue);
+
 export function startDrafts() {
+  // Another tab has typed. Without this, one key here would replace its draft with an older one.
+  addEventListener("storage", ({ key, newValue }) => {
+    for (const field of fields(document)) if (key === PREFIX + field.id) field.value = newValue ?? field.defaultValue;
+  });
   on("input", "[data-draft]", (field) => keepDraft(/** @type {HTMLInputElement} */ (field)));
   on("click", "[data-discards]", (button) => discard(/** @type {HTMLFormElement} */ (button.closest("form"))));
   restoreDrafts();

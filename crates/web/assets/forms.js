@@ -1,7 +1,7 @@
 // Sending forms, and the dialogs and buttons around them.
 
-import { all, around, on, one, parse, prefer, preference } from "./dom.js";
-import { discard, keepDraft } from "./drafts.js";
+import { all, around, make, on, one, parse, prefer, preference } from "./dom.js";
+import { discard, hasUnsavedEdit, keepDraft } from "./drafts.js";
 import { settled, update } from "./live.js";
 import { post, report, say } from "./requests.js";
 
@@ -13,6 +13,10 @@ const busy = new WeakSet();
  */
 async function send(form, button) {
   if (busy.has(form)) return;
+  if (form.id === "review-form" && hasUnsavedEdit()) {
+    const words = "Your edit of a pending comment isn't saved. Save or cancel it, then send the review.";
+    return one(".form-failure", form)?.replaceChildren(make("p", "failure", words));
+  }
   // Read now, so that an update which is under way can't change what the owner pressed.
   const address = form.getAttribute("action") ?? "";
   const fields = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
@@ -86,6 +90,8 @@ export function startForms() {
     event.preventDefault();
     send(/** @type {HTMLFormElement} */ (form), event.submitter);
   });
+  // A form is emptied once it has been sent, so it takes no more words meanwhile.
+  on("beforeinput", "form", (form, event) => busy.has(form) && event.preventDefault());
   on("click", "[data-opens]", openDialog);
   on("click", "[data-closes]", (button) => button.closest("dialog")?.close());
   on("click", "[data-copies]", copy);

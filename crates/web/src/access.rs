@@ -6,6 +6,7 @@
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use axum::extract::{Request, State};
 use axum::http::header::{CACHE_CONTROL, COOKIE, HOST, ORIGIN, SET_COOKIE};
@@ -18,6 +19,8 @@ use subtle::ConstantTimeEq;
 use crate::failure::Result;
 
 const COOKIE_START: &str = "postern_review=";
+/// Long enough for a browser to start.
+const TICKET_LIFE: Duration = Duration::from_secs(60);
 const HEADERS: [(&str, &str); 5] = [
     (
         "content-security-policy",
@@ -35,8 +38,8 @@ pub struct Access {
     /// The path that every page is under.
     pub root: String,
     key: String,
-    /// It stands for the key, once.
-    ticket: Mutex<Option<String>>,
+    /// It stands for the key, once, until the time that goes with it.
+    ticket: Mutex<Option<(String, Instant)>>,
 }
 
 impl Access {
@@ -51,7 +54,7 @@ impl Access {
 
     pub fn url_for_one_use(&self) -> Result<String> {
         let mut ticket = self.ticket.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(self.url_with(ticket.insert(random_hex(24)?)))
+        Ok(self.url_with(&ticket.insert((random_hex(24)?, Instant::now() + TICKET_LIFE)).0))
     }
 
     fn url_with(&self, key: &str) -> String {
@@ -98,7 +101,8 @@ impl Access {
     /// Whether this is the key or the ticket. The ticket is used up by it.
     fn take(&self, offered: &str) -> bool {
         let mut ticket = self.ticket.lock().unwrap_or_else(PoisonError::into_inner);
-        is_same(offered, &self.key) || ticket.take_if(|it| is_same(offered, it)).is_some()
+        let fits = |(it, end): &mut (String, _)| is_same(offered, it) && Instant::now() < *end;
+        is_same(offered, &self.key) || ticket.take_if(fits).is_some()
     }
 
     /// Other servers on this host may have set cookies too, under any name and with any bytes.
@@ -127,4 +131,18 @@ pub async fn guard(State(access): State<Arc<Access>>, request: Request, next: Ne
     }
     headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ticket_that_no_browser_has_used_in_time_opens_nothing() {
+        let Ok(access) = Access::new(([127, 0, 0, 1], 1).into()) else { panic!() };
+        for (life, opens) in [(Duration::ZERO, false), (TICKET_LIFE, true)] {
+            *access.ticket.lock().unwrap() = Some(("ticket".to_owned(), Instant::now() + life));
+            assert_eq!(access.take("ticket"), opens);
+        }
+    }
 }

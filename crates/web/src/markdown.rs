@@ -10,13 +10,56 @@ use crate::html;
 
 /// Anything that is nested deeper keeps only its text.
 const DEEPEST: usize = 24;
+/// A link's address is written out at each use, and a table's short rows are filled up, so a little Markdown can make
+/// a lot of HTML. A text that would grow by more than this factor is shown as it was typed.
+const MOST_GROWTH: usize = 30;
+/// A longer word after a code fence is no language's name.
+const LONGEST_LANGUAGE: usize = 12;
+const OPTIONS: Options =
+    Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
 
 pub fn render(source: &str) -> String {
-    let options =
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let as_typed = || format!(r#"<p class="lines">{}</p>"#, html::text(source));
+    let widest_row = source.split(['\n', '\r']).map(|line| line.matches('|').count()).max();
+    let most_cells = widest_row.unwrap_or(0) * source.split(['\n', '\r']).count();
+    let limit = source.len() * MOST_GROWTH;
+    let has_room = most_cells * "<td></td>".len() <= limit;
+    match has_room.then(|| lay_out(source)).filter(|it| it.len() <= limit) {
+        None => as_typed(),
+        Some(output) if hides_words(source) => {
+            let summary =
+                "<summary>Markdown hides some of these words. Show them as typed</summary>";
+            format!(r#"{output}<details class="as-typed">{summary}{}</details>"#, as_typed())
+        }
+        Some(output) => output,
+    }
+}
+
+/// An agent reads the source, so it would see what the owner doesn't: a link's title, a definition, a surplus cell.
+fn hides_words(source: &str) -> bool {
+    let mut unshown = source.as_bytes().to_vec();
+    for (event, range) in Parser::new_ext(source, OPTIONS).into_offset_iter() {
+        let part = |at: usize, text: &str| range.start + at..range.start + at + text.len();
+        let shown = match &event {
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                source[range.clone()].rfind(&**dest_url).map(|at| part(at, dest_url))
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => source[range.clone()]
+                .find(&**language)
+                .filter(|_| language.len() <= LONGEST_LANGUAGE && !language.contains(' '))
+                .map(|at| part(at, language)),
+            Event::Start(_) | Event::End(_) => None,
+            _ => Some(range.clone()),
+        };
+        unshown[shown.unwrap_or_default()].fill(b' ');
+    }
+    unshown.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+}
+
+fn lay_out(source: &str) -> String {
     // What ends each element that is open.
     let mut endings = Vec::new();
-    let events = Parser::new_ext(source, options).map(|event| match event {
+    let events = Parser::new_ext(source, OPTIONS).map(|event| match event {
         Event::Start(tag) => {
             let (start, end) = if endings.len() < DEEPEST { element(tag) } else { pair("", "") };
             endings.push(end);
@@ -111,6 +154,31 @@ mod tests {
         assert!(shown.contains("words"));
     }
 
+    #[test]
+    fn words_that_markdown_drops_can_be_shown() {
+        let hiding = [
+            "[x]: http://a \"UNSEEN\"",
+            "[a](http://a 'UNSEEN')",
+            "```sh UNSEEN\na\n```",
+            "|a|\n|-|\n|b|UNSEEN|",
+        ];
+        for source in hiding {
+            assert!(render(source).contains("UNSEEN"), "{source}");
+        }
+        let ordinary =
+            "1. [é](https://a/b) <https://c> &amp; `d`\n- [x] e\n\n```rust\nf\n```\n|g|\n|:-|\n|h|";
+        assert_eq!(render(ordinary), lay_out(ordinary));
+    }
+
+    #[test]
+    fn text_that_would_grow_out_of_proportion_is_shown_as_typed() {
+        let table = format!("{}\n{}\n{}", "|a".repeat(500), "|-".repeat(500), "|b\n".repeat(500));
+        let links = format!("{}\n\n[a]: http://{}", "[a]".repeat(300), "b".repeat(300));
+        for source in [table, links] {
+            assert_eq!(render(&source), format!(r#"<p class="lines">{}</p>"#, html::text(&source)));
+        }
+    }
+
     const PIECES: &[&str] = &[
         "<script>",
         "<img src=x onerror=y>",
@@ -141,7 +209,7 @@ mod tests {
         ">",
         "&lt;",
     ];
-    const TAGS: &str = "p,p class=\"lines\",br /,hr /,ul,li,em,strong,code,pre,blockquote,table,thead,tbody,tr,th,td,h3,h4,h5,h6";
+    const TAGS: &str = "details class=\"as-typed\",summary,p,p class=\"lines\",br /,hr /,ul,li,em,strong,code,pre,blockquote,table,thead,tbody,tr,th,td,h3,h4,h5,h6";
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(13), failure_persistence: None, cases: 2000, ..Default::default() })]

@@ -29,6 +29,27 @@ class Comments(Case):
         sent = [(it["text"], it.get("line")) for it in self.told()["comments"]]
         self.assertEqual(sent, [("First", 5), ("Second", 8), ("Nearly", None)])
 
+    def test_nothing_pending_is_left_behind_without_a_word(self) -> None:
+        self.comment("added line 5", "Frist", "Add to review")
+        self.page.get_by_text("Edit", exact=True).click()
+        self.page.get_by_label("Edit the comment").fill("First")
+        self.button("Send review").click()
+        self.button("Send 1 comment").click()
+        expect(self.dialog()).to_contain_text("isn't saved")
+        self.assertEqual(self.told()["comments"], [])
+        self.page.keyboard.press("Escape")
+        self.button("Merge").click()
+        expect(self.dialog()).to_contain_text("1 pending comment")
+
+    def test_draft_is_the_same_in_two_tabs(self) -> None:
+        other = self.context.new_page()
+        for page in (self.page, other):
+            self.open(CONVERSATION, page)
+        self.page.get_by_label("Write to the agent").fill("A long thought")
+        expect(other.get_by_label("Write to the agent")).to_have_value("A long thought")
+        self.button("Comment").click()
+        expect(other.get_by_label("Write to the agent")).to_have_value("")
+
     def test_range_is_chosen_by_dragging_or_with_shift(self) -> None:
         self.button("Comment on line 3").drag_to(self.button("Comment on added line 6"))
         expect(self.page.locator(".composer")).to_contain_text("On lines 3–6")

@@ -180,6 +180,18 @@ class Held(Case):
         expect(self.file("key")).to_contain_text(SECRET)
         expect(self.button("Accept")).to_have_count(0)
 
+    def test_it_is_compared_with_the_branch_as_it_is_now(self) -> None:
+        first = self.agent.commit("Ask for a password", {"auth": "check\n"})
+        self.agent.git("rm", "-q", "auth")
+        self.push_held({".envrc": "one\n"})
+        self.open("changes?number=1")
+        expect(self.page.locator(".fold")).to_have_text([".envrc"])
+        self.agent.git("push", "origin", f"{first}:agent/fix")
+        expect(self.button("Accept")).to_have_count(0)
+        self.page.get_by_role("link", name="Compare again").click()
+        expect(self.file("auth")).to_contain_text("deleted")
+        expect(self.button("Accept")).to_be_visible()
+
     def test_rewrite_names_the_commits_that_it_drops(self) -> None:
         self.owner.git("switch", "-q", "agent/fix")
         self.owner.commit("The owner's own", {"mine": "mine\n"})

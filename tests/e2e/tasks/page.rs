@@ -145,6 +145,17 @@ fn merge_takes_only_the_commit_that_was_shown() {
 }
 
 #[test]
+fn checks_run_no_commit_that_came_after_the_last_look() {
+    let it = OnTask::with("[[check]]\nname = 'tests'\nrun = 'true'", &[]);
+    let page = Page::start(&it.owner, &["--no-open"]);
+    it.send(&[("a", "read\n")], &[]);
+    it.own(&["diff", "fix"]).ok();
+    it.send(&[("b", "unread\n")], &[]);
+    let reply = page.post("check", &format!("shown={}", it.agent.id("HEAD")));
+    assert!(reply.to_string().contains("nothing was run"), "{reply}");
+}
+
+#[test]
 fn fetching_a_page_is_not_a_look() {
     let (it, page) = with_page();
     it.send(&[("a", "read\n")], &[]);

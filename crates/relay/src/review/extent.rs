@@ -30,6 +30,8 @@ pub struct Extent {
     pub commits: Vec<Node>,
     /// The commits that it takes off the branch.
     pub dropped: Vec<Node>,
+    /// Where the branch is now, if the submission is waiting and the branch has moved since it was sent.
+    pub moved_head: Option<Id>,
     /// The commit of the base's that it was built on.
     pub fork: Option<Id>,
     /// Every path that has met a rule, of which its findings name only the first few.
@@ -57,9 +59,9 @@ pub fn extent(
             fork = Some(other);
         }
     }
-    let Bounds { tip, known, replaced } = bounds;
+    let Bounds { tip, known, replaced, moved_head } = bounds;
     let (commits, dropped) = (objects.commits([tip], known)?, objects.commits(replaced, [tip])?);
-    Ok(Extent { tip, commits, dropped, fork, flagged })
+    Ok(Extent { tip, commits, dropped, moved_head, fork, flagged })
 }
 
 /// Where a submission's commits end and begin.
@@ -68,6 +70,7 @@ pub(super) struct Bounds {
     known: Vec<Id>,
     /// The branch's head, if the submission takes its place rather than being merged with it.
     pub replaced: Option<Id>,
+    moved_head: Option<Id>,
 }
 
 impl Bounds {
@@ -84,14 +87,19 @@ impl Bounds {
                 "`postern log` says what became of it",
             ));
         };
-        let mut from = submission.old.or(submission.base_commits.first().copied());
-        if let Ok((branch, _)) = require_waiting(submission) {
-            from = repository.git.resolve(&branch.reference())?.or(from);
-        }
-        let from = if_kept(from);
+        let head = match require_waiting(submission) {
+            Ok((branch, _)) => repository.git.resolve(&branch.reference())?,
+            Err(_) => None,
+        };
+        let from = if_kept(head.or(submission.old).or(submission.base_commits.first().copied()));
         let known =
             from.into_iter().chain(context.read).chain(earlier_base(objects, submission, context)?);
-        Ok(Self { tip, known: known.collect(), replaced: from.filter(|_| from == submission.old) })
+        Ok(Self {
+            tip,
+            known: known.collect(),
+            replaced: from.filter(|_| from == submission.old),
+            moved_head: head.filter(|_| head != submission.old),
+        })
     }
 
     pub fn range(&self) -> Range<'_> {

@@ -40,9 +40,10 @@ pub struct Shown {
 /// It runs only the commit that the page showed (invariant 11). The reply does not wait for the results.
 pub fn check(site: &Arc<Site>, Shown { branch, shown }: Shown) -> Result<Done> {
     let settings = site.host.settings(&site.repository)?.tasks;
-    let task = Tasks::open(&site.repository, settings.clone())?.on(&branch)?;
-    if task.tip != Some(shown) {
-        let message = format!("{} has changed since this page showed it", task.name());
+    let tasks = Tasks::open(&site.repository, settings.clone())?;
+    let task = tasks.on(&branch)?;
+    if task.tip != Some(shown) || tasks.has_unread_work(&task, shown)? {
+        let message = format!("{} has changed since you last looked at it", task.name());
         return Err(Code::StaleHead
             .error(message, "nothing was run; read what is new first")
             .into());

@@ -65,7 +65,8 @@ impl<'a> Text<'a> {
         let mut input = InternedInput::default();
         input.update_before(self.old.iter().copied());
         input.update_after(self.new.iter().copied());
-        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        // The histogram algorithm takes quadratic time where every other line has changed.
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
         diff.postprocess_lines(&input);
         let widen = |range: Range<u32>| range.start as usize..range.end as usize;
         diff.hunks().map(|hunk| (widen(hunk.before), widen(hunk.after))).collect()
@@ -107,16 +108,16 @@ impl<'a> Text<'a> {
         let mut pen = Pen::new(self.is_crlf);
         let mut blocks = Vec::new();
         for stretch in stretches {
-            if pen.is_spent() {
-                break;
-            }
-            blocks.push(match stretch {
-                Stretch::Same(Gap { length: 0, .. }) => continue,
-                Stretch::Hidden(gap) => self.gap(*gap),
+            match stretch {
+                Stretch::Same(Gap { length: 0, .. }) => {}
+                Stretch::Hidden(gap) => blocks.push(self.gap(*gap)),
                 Stretch::Same(gap) => {
                     let range = gap.new_start..gap.new_start + gap.length;
                     let numbers = |at| (Some(at - gap.new_start + gap.old_start), Some(at));
-                    Block::Same { lines: pen.draw(&self.new, range, &new, &[], numbers) }
+                    let lines = pen.draw(&self.new, range, &new, &[], numbers);
+                    let (_, rest) = gap.split_at(lines.len());
+                    blocks.push(Block::Same { lines });
+                    blocks.extend((rest.length > 0).then(|| self.gap(rest)));
                 }
                 Stretch::Changed(before, after) => {
                     let marks = words::changed(&self.old[before.clone()], &self.new[after.clone()]);
@@ -124,9 +125,12 @@ impl<'a> Text<'a> {
                         pen.draw(&self.old, before.clone(), &old, &marks[0], |at| (Some(at), None));
                     let added =
                         pen.draw(&self.new, after.clone(), &new, &marks[1], |at| (None, Some(at)));
-                    Block::Changed { removed, added }
+                    blocks.push(Block::Changed { removed, added });
+                    if pen.is_spent() {
+                        break;
+                    }
                 }
-            });
+            }
         }
         let lacks_colours = old.is_unfinished || new.is_unfinished;
         Blocks { blocks, is_cut: pen.has_cut(), lacks_colours }
@@ -192,6 +196,19 @@ mod tests {
         let long = "a\n".repeat(50_000);
         let text = Text::new("a", b"", long.as_bytes());
         assert!(text.changes(&text.hunks(), Instant::now()).is_cut);
+    }
+
+    #[test]
+    fn context_that_is_too_much_for_one_click_leaves_a_gap() {
+        let same = format!("{}\n", "<".repeat(4000)).repeat(400);
+        assert_eq!(shown(&same, &format!("{same}end\n"), Expansion::All).len(), 401);
+    }
+
+    #[test]
+    fn long_text_with_every_other_line_changed_is_compared() {
+        let [old, new] = ["a", "b"]
+            .map(|mark| String::from_iter((0..100_000).map(|it| format!("{it}\n{it}{mark}\n"))));
+        assert_eq!(Text::new("a", old.as_bytes(), new.as_bytes()).hunks().len(), 100_000);
     }
 
     proptest! {

@@ -65,7 +65,7 @@ impl Gap {
         }
     }
 
-    fn split_at(self, count: usize) -> (Self, Self) {
+    pub fn split_at(self, count: usize) -> (Self, Self) {
         let (Self { old_start, new_start, length }, count) = (self, count.min(self.length));
         let rest = Self {
             old_start: old_start + count,

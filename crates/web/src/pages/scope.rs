@@ -54,19 +54,19 @@ impl Work {
         let base = task.and_then(|task| tips.get(task.base.as_ref()?).copied());
         let policy = site.host.settings(&site.repository).unwrap_or_default().policy;
         let context = Context { base, ..Context::default() };
-        let Extent { tip, commits, dropped, fork, flagged } =
+        let Extent { tip, commits, dropped, moved_head, fork, flagged } =
             site.owner().extent(submission, context, &policy)?;
 
         let objects = site.repository.objects();
         let is_in_base = base.map_or(Ok(false), |base| objects.contains(base, tip))?;
         let start = || commits.first()?.parents.first().copied().filter(|_| base.is_none());
         let old = submission.old.filter(|old| objects.has_commit(*old).unwrap_or(false));
-        let span = Span {
-            tip,
-            base: if is_in_base { fork } else { base },
-            squashed: None,
-            since: old.or_else(start),
+        // Accepting merges it into a branch that has moved, which can undo what has landed there meanwhile.
+        let (base, since) = match moved_head {
+            Some(head) => (Some(head), None),
+            None => (if is_in_base { fork } else { base }, old.or_else(start)),
         };
+        let span = Span { tip, base, squashed: None, since };
 
         let mut findings = Findings::new();
         for finding in &submission.findings {
