@@ -35,7 +35,8 @@ function morphChildren(parent, fresh) {
     while (next && isSpare(next)) {
       const spare = next;
       next = next.nextSibling;
-      spare.remove();
+      // The owner may be typing in it. If what it would send has become impossible, Postern says so then.
+      if (!(spare instanceof HTMLDialogElement && spare.open)) spare.remove();
     }
   };
   for (const child of [...fresh.childNodes]) {

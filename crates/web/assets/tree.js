@@ -51,6 +51,7 @@ function filter(words) {
     link.hidden = file.hidden = !one(".fold", file)?.textContent?.toLowerCase().includes(sought);
   }
   for (const item of all("#tree li")) item.hidden = !one("a:not([hidden])", item);
+  one("#no-match")?.toggleAttribute("hidden", shownFiles().length > 0);
 }
 
 export function startTree() {

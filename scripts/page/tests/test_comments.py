@@ -62,8 +62,11 @@ class Comments(Case):
     def test_comment_on_a_removed_line_quotes_it(self) -> None:
         self.comment("removed line 6", "Why drop this?")
         expect(self.page.locator('.removed[data-old="6"] .thread')).to_be_visible()
+        self.push({"cart.txt": "new\n" + cart({5: "five", 6: "six"})})
         [it] = self.told()["comments"]
-        self.assertEqual((it["quote"], it["removed"], it["outdated"]), ("line 6", True, False))
+        self.assertEqual((it["quote"], it["line"], it["removed"], it["outdated"]), ("line 6", 6, True, False))
+        self.open(f"{CHANGES}&new=true")
+        expect(self.page.locator(".thread")).not_to_contain_text("outdated")
 
     def test_comment_is_on_the_line_that_was_shown_though_the_agent_has_pushed_since(self) -> None:
         self.push({"cart.txt": "new\nlines\n" + cart({5: "five", 6: "six"})})

@@ -13,7 +13,7 @@ class Merging(Case):
     def merge(self, method: str = "Merge") -> None:
         self.button("Merge").click()
         self.dialog().get_by_role("radio", name=re.compile(f"^{method}")).check()
-        self.button("Merge", self.dialog()).click()
+        self.button(method, self.dialog()).click()
 
     def test_merge_squash_and_rebase_keep_the_owners_uncommitted_work(self) -> None:
         self.push({"a": "1\n"}, message="First")
@@ -40,7 +40,11 @@ class Merging(Case):
         self.button("Merge").click()
         self.dialog().get_by_role("radio", name="Squash").check()
         self.page.get_by_label("Message of the squash").fill("Mine\n\nWith a body")
-        self.button("Merge", self.dialog()).click()
+        self.push({"b": "1\n"})
+        self.dialog().get_by_role("link", name="Show what is new").click()
+        self.merge("Squash")
+        expect(self.page.locator(".state")).to_have_text("Merged")
+        self.open(CONVERSATION)
         self.button("Clear it away").click()
         self.button("Delete the branch").click()
         expect(self.page).to_have_url(self.inbox)
@@ -120,6 +124,16 @@ class Merging(Case):
         self.button("Merge", self.dialog()).click()
         expect(self.page.locator(".state")).to_have_text("Merged")
 
+    def test_task_whose_token_is_revoked_names_a_command_that_makes_another(self) -> None:
+        self.push({"a": "1\n"})
+        self.open(CONVERSATION)
+        advice = self.page.locator("#standing p", has_text="has been revoked")
+        expect(advice).to_have_count(0)
+        self.owner.postern("token", "revoke", "fix")
+        self.page.reload()
+        self.owner.postern(*advice.locator("code").inner_text().split()[1:])
+        self.assertIn("agent/fix", self.owner.postern("token", "list"))
+
     def test_closed_task_refuses_pushes_until_it_is_reopened(self) -> None:
         self.open(CONVERSATION)
         self.button("Close the task").click()
@@ -154,12 +168,15 @@ class Held(Case):
         self.button("Send 1 comment").click()
         expect(self.page.locator("#toast")).to_contain_text("Sent")
         self.assertEqual((self.told()["comments"][0]["quote"], self.states()), ("one", ["held"]))
+        self.button("Reject").click()
+        self.page.keyboard.type("Leave it")
         self.push_held({".envrc": "two\n"})
         expect(self.page.locator("#decision")).to_contain_text("was superseded")
+        self.page.keyboard.type(" alone")
+        self.page.keyboard.press("Escape")
         expect(self.button("Accept")).to_have_count(0)
         self.page.get_by_role("link", name="Show submission 2").click()
         self.button("Reject").click()
-        self.page.keyboard.type("Leave it alone")
         self.button("Reject it").click()
         expect(self.page.locator("#decision")).to_contain_text("Submission 2 was rejected")
         self.assertEqual(self.told()["events"][-1]["text"], "Leave it alone")

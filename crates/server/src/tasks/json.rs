@@ -62,7 +62,7 @@ pub struct Comment {
     /// The lines, as they were when the comment was made.
     #[serde(skip_serializing_if = "Option::is_none")]
     quote: Option<String>,
-    /// True if it is on lines that your work removes. `line` is then where they were.
+    /// True if it is on lines that your work removes. `line` then counts the file as it was before.
     #[serde(skip_serializing_if = "Option::is_none")]
     removed: Option<bool>,
     /// True once the owner is done with it.

@@ -73,15 +73,11 @@ impl Tasks<'_> {
         Ok(Conversation { task, entries, cursor, has_more })
     }
 
-    /// Moves each comment on lines to where those are in the task's newest work.
+    /// Moves each comment on lines to where those are in the task's newest work. Removed lines have no place there.
     pub(super) fn place(&self, task: &Task, entries: &mut [Entry]) -> Result<()> {
         let Some(target) = task.newest_work() else { return Ok(()) };
-        anchor::follow(&self.repository.objects(), entries.iter_mut(), target)?;
-        // The lines were gone from the start, which is what the comment is about.
-        for place in entries.iter_mut().filter_map(|it| it.place.as_mut()) {
-            place.is_outdated &= !place.is_removed;
-        }
-        Ok(())
+        let on_kept_lines = entries.iter_mut().filter(|it| !it.is_on_removed_lines());
+        anchor::follow(&self.repository.objects(), on_kept_lines, target)
     }
 
     /// Records that the owner has been shown the entries up to `cursor`.

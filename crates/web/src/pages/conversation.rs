@@ -38,6 +38,9 @@ pub fn page(site: &Site, query: Query) -> Result<Html<String>> {
         Ok(context! { output, ..views::task::check(result) })
     };
     let review = tasks.review(&task, None)?;
+    // Only the token that was made with a task has the task's name.
+    let is_cut_off = task.agent() == Some(task.name())
+        && site.repository.tokens().list()?.iter().all(|token| token.name != task.name());
     let values = context! {
         task => views::task::frame(site, &tasks, &task, shown, review.pending.len())?,
         description => task.body(),
@@ -48,6 +51,7 @@ pub fn page(site: &Site, query: Query) -> Result<Html<String>> {
             Some(Run::Broken(failure)) => Some(failure),
             _ => None,
         }),
+        is_cut_off,
         read_up_to,
         stamp,
     };
