@@ -44,7 +44,7 @@ class Change:
     def finish(self) -> None:
         """Lets the rest load, so that it counts towards the memory and doesn't slow the other side."""
         self.page.wait_for_selector("#more:empty", state="attached")
-        self.page.locator(".file").last.scroll_into_view_if_needed()
+        self.page.locator("#tree a").last.click()
         self.page.wait_for_selector(".file:last-child .body > *")
         self.page.goto("about:blank")
 

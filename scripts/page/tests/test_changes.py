@@ -134,3 +134,10 @@ class Changes(Case):
         self.assertEqual([(it["line"], it["endLine"]) for it in self.told()["comments"]], [(2, 3)])
         press("t")
         expect(self.page).to_have_url(re.compile(re.escape(CONVERSATION)))
+
+    def test_last_file_stays_on_the_screen_while_those_above_it_load(self) -> None:
+        self.push({f"{number:03}": cart() for number in range(200)})
+        self.open(CHANGES)
+        self.page.get_by_role("link", name="199").click()
+        expect(self.file("198").locator(".line")).to_have_count(100)
+        expect(self.file("199").locator(".line").first).to_be_in_viewport()
