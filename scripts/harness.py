@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -46,6 +46,13 @@ def await_port(port: int) -> None:
                 return
         time.sleep(0.1)
     raise SystemExit(f"FAIL nothing listens on port {port}")
+
+
+def wait_until(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + 120
+    while not condition():
+        require(time.monotonic() < deadline, what)
+        time.sleep(0.05)
 
 
 class World:
@@ -92,6 +99,9 @@ class World:
             )
         self.servers.append(process)
         return process
+
+    def log(self) -> str:
+        return (self.top / "servers.log").read_text(errors="replace")
 
     def close_servers(self) -> None:
         while self.servers:
@@ -188,6 +198,14 @@ class Repo:
             entrance["listen"],
         )
 
+    def connect(self, task: str, *way_in: str, flags: Sequence[str] = ()) -> tuple[subprocess.Popen[bytes], Json]:
+        """The process, and what it printed once the clone was ready."""
+        process = self.world.start(postern(), "connect", task, "--port", "0", "--json", *flags, "--", *way_in, cwd=self.path)
+        assert process.stdout
+        line = process.stdout.readline()
+        require(line, f"connect ended:\n{self.world.log()}")
+        return process, dict(json.loads(line))
+
 
 @dataclass
 class Share:
@@ -232,6 +250,7 @@ class Stdio:
         return dict(json.loads(self.receive())["result"]["structuredContent"])
 
 
-def peak_megabytes(process: subprocess.Popen[bytes]) -> float:
+def peak_megabytes(process: subprocess.Popen[bytes] | int) -> float:
     """The most that a living process has had resident, without its children. Linux only."""
-    return int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    pid = process if isinstance(process, int) else process.pid
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6

@@ -12,9 +12,10 @@ use postern_tasks::{Check, CheckState, State, Watcher};
 use postern_text::escape;
 
 use crate::error::Result;
+use crate::label::Label;
 use crate::settings::Settings;
 use crate::worker::Worker;
-use crate::{environment, signals, tasks, terminal};
+use crate::{environment, signals, tasks};
 
 /// How often a ready task with held work is looked at again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
@@ -23,9 +24,9 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 pub struct AutoChecks(Worker<Branch>);
 
 impl AutoChecks {
-    pub fn start(repository: &Repository) -> Self {
-        let root = repository.root().to_owned();
-        Self(Worker::start(move |ready| work(root, ready)))
+    pub fn start(repository: &Repository, label: &Label) -> Self {
+        let (root, label) = (repository.root().to_owned(), label.clone());
+        Self(Worker::start(move |ready| work(root, &label, ready)))
     }
 
     pub fn queue(&self, branch: &Branch) {
@@ -33,7 +34,7 @@ impl AutoChecks {
     }
 }
 
-fn work(root: PathBuf, ready: Receiver<Branch>) {
+fn work(root: PathBuf, label: &Label, ready: Receiver<Branch>) {
     let mut pending = BTreeSet::new();
     loop {
         match ready.recv_timeout(if pending.is_empty() { Duration::MAX } else { RETRY_INTERVAL }) {
@@ -42,15 +43,15 @@ fn work(root: PathBuf, ready: Receiver<Branch>) {
             Err(RecvTimeoutError::Disconnected) => return,
         }
         pending.retain(|branch| {
-            let warn =
-                |error: &_| terminal::warn(format_args!("{branch} can't be checked: {error}"));
-            !signals::has_interrupted() && !check(&root, branch).inspect_err(warn).unwrap_or(true)
+            let warn = |error: &_| label.warn(format_args!("{branch} can't be checked: {error}"));
+            !signals::has_interrupted()
+                && !check(&root, branch, label).inspect_err(warn).unwrap_or(true)
         });
     }
 }
 
 /// False if it must be tried again: the task has held work, which is never run.
-fn check(root: &Path, branch: &Branch) -> Result<bool> {
+fn check(root: &Path, branch: &Branch, label: &Label) -> Result<bool> {
     let repository = Repository::open(root)?;
     let tasks = Settings::load(&repository)?.tasks(&repository)?;
     let task = tasks.on(branch)?;
@@ -65,19 +66,22 @@ fn check(root: &Path, branch: &Branch) -> Result<bool> {
         &task,
         &due,
         &environment::checks_folder(&repository),
-        &mut Quiet(task.name()),
+        &mut Quiet { task: task.name(), label },
     )?;
     Ok(true)
 }
 
 /// It shows only the results, since the terminal is the log of every agent's work.
-struct Quiet<'a>(&'a str);
+struct Quiet<'a> {
+    task: &'a str,
+    label: &'a Label,
+}
 
 impl Watcher for Quiet<'_> {
     fn ended(&mut self, check: &Check, failure: Option<&str>) {
-        terminal::note(format_args!(
+        self.label.note(format_args!(
             "      task {}: {}",
-            escape(self.0),
+            escape(self.task),
             tasks::check_verdict(check, failure)
         ));
     }

@@ -24,6 +24,8 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Share(commands::share::Args),
+    Connect(commands::connect::Args),
+    Service(commands::service::Args),
     Serve(commands::serve::Args),
     Task(commands::task::Args),
     Token(commands::token::Args),
@@ -63,6 +65,8 @@ impl Cli {
         };
         match command {
             Command::Share(args) => commands::share::run(repo, args),
+            Command::Connect(args) => commands::connect::run(repo, args),
+            Command::Service(args) => commands::service::run(args),
             Command::Serve(args) => commands::serve::run(repo, args),
             Command::Task(args) => commands::task::run(repo, args),
             Command::Token(args) => commands::token::run(repo, args),

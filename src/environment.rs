@@ -1,18 +1,19 @@
-//! Reading environment variables. One that is blank counts as unset.
+//! Reading environment variables, and finding the folders that they name. One that is blank counts as unset.
 
+use std::env;
 use std::path::PathBuf;
 
 use postern_relay::Repository;
 use postern_tracker::Url;
 
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 
 pub fn filled(text: String) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 pub fn variable(name: &str) -> Option<String> {
-    filled(std::env::var_os(name)?.to_string_lossy().into_owned())
+    filled(env::var_os(name)?.to_string_lossy().into_owned())
 }
 
 /// The error doesn't quote the value, which may hold a password.
@@ -36,7 +37,32 @@ pub fn checks_folder(repository: &Repository) -> PathBuf {
 }
 
 pub fn cache_folder() -> Option<PathBuf> {
-    let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
+    let folder = |name| env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
     let base = folder("XDG_CACHE_HOME").or_else(|| folder("LOCALAPPDATA"));
     Some(base.or_else(|| Some(folder("HOME")?.join(".cache")))?.join("postern"))
+}
+
+pub fn home() -> Result<PathBuf> {
+    env::home_dir().ok_or_else(|| Error::failed("cannot find the home folder").hint("set HOME"))
+}
+
+/// The folder that `variable` names, or else its usual place in the home folder.
+pub fn folder(variable: &str, under_home: &str) -> Result<PathBuf> {
+    match env::var_os(variable).filter(|path| !path.is_empty()) {
+        Some(path) => Ok(path.into()),
+        None => Ok(home()?.join(under_home)),
+    }
+}
+
+/// This program's path, and whether `postern` on the PATH finds it. If so the path is that one, since a package
+/// manager's link outlives the version that it points to.
+pub fn this_program() -> Result<(PathBuf, bool)> {
+    let this = env::current_exe()
+        .and_then(|path| path.canonicalize())
+        .context("cannot find this program's path")?;
+    let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .map(|folder| folder.join(format!("postern{}", env::consts::EXE_SUFFIX)))
+        .find(|path| path.is_file())
+        .filter(|path| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == this));
+    Ok(on_path.map_or((this, false), |path| (path, true)))
 }

@@ -9,42 +9,41 @@ use postern_text::{escape, quote};
 use serde_json::json;
 
 use crate::error::Error;
+use crate::label::Label;
 use crate::notice::Notices;
-use crate::terminal::{self, GOOD, WARNING};
+use crate::terminal::{GOOD, WARNING};
 use crate::{disturbed, submissions, tasks};
 
-pub fn tell(event: Event, notices: Option<&Notices>) {
+pub fn tell(event: Event, label: &Label, notices: Option<&Notices>) {
     match event {
         Event::Submission(submission) => {
             let rules: BTreeSet<_> =
                 submission.findings.iter().map(|finding| finding.cause.to_string()).collect();
             let why = if rules.is_empty() { String::new() } else { format!("  [{}]", list(rules)) };
-            terminal::note(submissions::one_line(submission) + &why);
+            label.note(submissions::one_line(submission) + &why);
             notices.inspect(|notices| notices.send(submissions::as_json(submission)));
         }
         Event::Fault(error @ postern_relay::Error::Moved { .. }) => {
-            terminal::report_as_warning(&error.into())
+            label.report_as_warning(error.into())
         }
-        Event::Fault(error) => {
-            terminal::warn(format_args!("a request failed: {}", Error::from(error)))
-        }
+        Event::Fault(error) => label.warn(format_args!("a request failed: {}", Error::from(error))),
         Event::Created { branch, origin } => {
-            terminal::note(escape(&format!("Created {branch} from {origin}.")));
+            label.note(escape(&format!("Created {branch} from {origin}.")));
         }
-        Event::Weakened(weakening) => warn_of(&weakening),
-        Event::Disturbed(landing) => terminal::warn(disturbed::describe(landing)),
+        Event::Weakened(weakening) => label.report_as_warning(warning_of(&weakening)),
+        Event::Disturbed(landing) => label.warn(disturbed::describe(landing)),
     }
 }
 
 /// An agent has written a comment, or marked its task ready.
-pub fn tell_of_task(task: &Task, entry: &Entry, notices: Option<&Notices>) {
+pub fn tell_of_task(task: &Task, entry: &Entry, label: &Label, notices: Option<&Notices>) {
     let (time, name) = (local_time(entry.at), escape(task.name()));
     let (style, words) = match entry.kind {
         Kind::Ready => (GOOD, task.title()),
         _ => (WARNING, &*entry.text),
     };
     let (kind, words) = (entry.kind.to_string(), escape(&format!("{words:.200}")));
-    terminal::note(format_args!(
+    label.note(format_args!(
         "      {style}{kind:10}{style:#}  {time}  {}  task {name}  {words}",
         entry.author
     ));
@@ -57,7 +56,9 @@ pub fn tell_of_task(task: &Task, entry: &Entry, notices: Option<&Notices>) {
     }
 }
 
-fn warn_of(Weakening { drops_review, dropped_read, wider_write, last_write }: &Weakening) {
+fn warning_of(
+    Weakening { drops_review, dropped_read, wider_write, last_write }: &Weakening,
+) -> Error {
     let (mut message, mut flags) =
         ("this share's flags are weaker than last time's".to_owned(), Vec::new());
     if *drops_review {
@@ -78,9 +79,9 @@ fn warn_of(Weakening { drops_review, dropped_read, wider_write, last_write }: &W
             last_write.iter().map(|pattern| format!("--write {}", quote(&pattern.to_string()))),
         );
     }
-    let mut hint = "docs/settings.md shows how to make flags last".to_owned();
+    let mut hint = "`postern share --save` makes flags last".to_owned();
     if !flags.is_empty() {
         hint = format!("if you didn't mean that, start again with {}\n{hint}", flags.join(" "));
     }
-    terminal::report_as_warning(&Error::failed(message).hint(hint));
+    Error::failed(message).hint(hint)
 }

@@ -1,19 +1,29 @@
 //! What an agent is given to get in, and whether its token would be of any use.
 
-use postern_relay::{Address, Branch, Depth, Owner, Pattern, Repository, Running, Share, list};
+use postern_relay::{Address, Branch, Depth, Owner, Pattern, Repository, Share, list};
 use postern_tasks::Task;
 use postern_text::{escape, quote};
 use serde_json::json;
 
 use crate::error::{Error, Result};
-use crate::settings::Settings;
+use crate::settings::{Settings, saved};
 use crate::terminal::{self, BOLD};
 
-pub fn address(base_url: &str, repository: &Repository) -> Address {
-    Address {
-        git_url: format!("{base_url}/{}.git", repository.slug()),
-        mcp_url: format!("{base_url}/mcp"),
-    }
+pub fn address(base_url: &str, name: &str) -> Address {
+    Address { git_url: format!("{base_url}/{name}.git"), mcp_url: format!("{base_url}/mcp") }
+}
+
+/// With a place to fill in, since only the owner knows the sandbox.
+pub fn connect_command(task: &Task) -> String {
+    format!("postern connect {} -- ssh HOST", quote(task.name()))
+}
+
+/// What to tell a task's agent. `curl` is the command that reads the task.
+pub fn prompt(branch: &Branch, curl: &str) -> String {
+    format!(
+        "Your task is on the branch {branch}. Read it with the get_task tool, or with `{curl}`. \
+         Follow what it says there until the task is merged or closed."
+    )
 }
 
 /// The URL with a token in it, as Git and curl take it.
@@ -74,36 +84,21 @@ impl Expected {
 
     /// What to tell the task's agent.
     pub fn prompt(&self, task: &Task, token: &str) -> String {
-        format!(
-            "Your task is on the branch {}. Read it with the get_task tool, or with `curl {}/task`. \
-             Follow what it says there until the task is merged or closed.",
-            task.branch,
-            with_token(&self.address.git_url, token)
-        )
+        prompt(&task.branch, &format!("curl {}/task", with_token(&self.address.git_url, token)))
     }
 }
 
 /// The one that is running or, if none is, the one that `postern share` would start.
 pub fn expected_share(repository: &Repository, settings: &Settings) -> Result<Expected> {
     let mut running = Owner::of(repository).running_shares()?.into_iter();
-    if let Some(Running { share, address: Some(address), .. }) =
-        running.find(|it| it.address.is_some())
-    {
+    if let Some((address, share)) = running.find_map(|it| Some((it.reach.address?, it.share))) {
         return Ok(Expected { share, address, is_running: true });
     }
-    let saved = &settings.share;
-    let own_url =
-        format!("{}://{}", if saved.tls_cert.is_some() { "https" } else { "http" }, saved.listen);
+    let (write, read) = (settings.share.write.clone(), settings.share.read.clone());
+    let base_url = settings.share.endpoint(repository).expected_url();
     Ok(Expected {
-        share: Share {
-            write: saved.write.clone(),
-            read: saved.read.clone(),
-            depth: Depth::History,
-        },
-        address: address(
-            &saved.public_url.as_ref().map_or(own_url, ToString::to_string),
-            repository,
-        ),
+        share: Share { write, read, depth: Depth::History },
+        address: address(&base_url, &saved::name_of(repository)),
         is_running: false,
     })
 }

@@ -3,7 +3,7 @@
 //! Events queue for one worker, so they arrive in order and no agent waits for them.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use postern_relay::Repository;
 use serde_json::Value;
 
+use crate::label::Label;
 use crate::worker::Worker;
 use crate::{signals, terminal};
 
@@ -24,13 +25,18 @@ pub struct Notices {
 
 impl Notices {
     /// `setting` names the command in warnings.
-    pub fn start(setting: &'static str, command: String, repository: &Repository) -> Self {
+    pub fn start(
+        setting: &'static str,
+        command: String,
+        repository: &Repository,
+        label: &Label,
+    ) -> Self {
         // Not the work tree, where a relative path could name a script that an agent wrote.
-        let folder: PathBuf = repository.state_folder();
+        let (folder, label) = (repository.state_folder(), label.clone());
         let worker = Worker::start(move |events| {
             for event in events.into_iter().take_while(|_| !signals::has_insisted()) {
                 if let Err(error) = run(&command, &folder, event) {
-                    terminal::warn(format_args!("{setting} failed: {error}"));
+                    label.warn(format_args!("{setting} failed: {error}"));
                 }
             }
         });

@@ -1,13 +1,13 @@
-//! Text files that people write: reading them within a limit, and showing how two differ.
+//! Text files that people write: reading them within a limit, replacing them, and showing how two differ.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use bytesize::ByteSize;
 use postern_text::decode_marked;
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 
 /// What to do about a byte order mark.
 #[derive(Clone, Copy)]
@@ -44,6 +44,42 @@ pub fn read_from(source: impl Read, limit: ByteSize, mark: Mark) -> io::Result<S
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.split(|byte| *byte == b'\n').count();
         io::Error::other(format!("line {line} is not UTF-8; save it in that encoding"))
+    })
+}
+
+/// Replaces the file in one step, or makes it and its folder.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    write_atomically(path, text).context(format!("cannot write {}", path.display()))
+}
+
+fn write_atomically(path: &Path, text: &str) -> io::Result<()> {
+    // A link into a dotfiles repository must stay a link.
+    let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".postern")
+        .make_in(folder, |path| fs::File::create_new(path))?;
+    if let Ok(old) = path.metadata() {
+        if old.permissions().readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
+        // Before any text goes in, since the file may hold other servers' keys.
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// A path that is to be written into such a file.
+pub fn of_path(path: &Path) -> Result<String> {
+    path.to_str().map(str::to_owned).ok_or_else(|| {
+        Error::failed(format!(
+            "{} is not UTF-8, so no file of settings can name it",
+            path.display()
+        ))
+        .hint("rename it")
     })
 }
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from bench import growth, mcp_start, relay_work, tasks
+from bench import growth, mcp_start, reach, relay_work, tasks
 from bench.measure import HEADING
 from bench.repositories import copy_of, invented
 from harness import PROJECT, Repo, scratch
@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="*", help="the path of a real repository, or a number of files to invent")
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument(
-        "--only", choices=["apply", "snapshot", "http", "head", "read", "growth", "tasks", "start"], action="append"
+        "--only", choices=["apply", "snapshot", "http", "head", "read", "connect", "reach", "growth", "tasks", "start"], action="append"
     )
     args = parser.parse_args()
     if "POSTERN" not in os.environ:
@@ -35,6 +35,7 @@ def main() -> None:
         "http": relay_work.http,
         "head": relay_work.head,
         "read": relay_work.read,
+        "connect": reach.clone,
     }
     chosen = [work for name, work in works.items() if not args.only or name in args.only]
     by_size: dict[int, dict[str, float]] = {}
@@ -51,6 +52,12 @@ def main() -> None:
         print(f"\nPostern's time on {max(by_size):,} files, against its own on {min(by_size):,}\n")
         for name, time in by_size[max(by_size)].items():
             print(f"- {name}: {time / by_size[min(by_size)][name]:.2f} times as long")
+    if not args.only or "reach" in args.only:
+        print(f"\nA large clone, and many repositories\n\n{HEADING}")
+        with scratch() as world:
+            reach.large_clone(world, args.runs)
+        with scratch() as world:
+            reach.idle(world)
     if not args.only or "growth" in args.only:
         print(f"\nAt unusual sizes\n\n{HEADING}")
         with scratch() as world:

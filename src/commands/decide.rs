@@ -5,6 +5,7 @@ use postern_tasks::Tasks;
 
 use super::RepoArg;
 use crate::error::Result;
+use crate::label::Label;
 use crate::settings::Settings;
 use crate::{submissions, terminal};
 
@@ -67,7 +68,7 @@ fn decide(
     act: impl FnOnce(&Repository) -> postern_relay::Result<Submission> + Send + 'static,
 ) -> Result<()> {
     let repository = repo.open()?;
-    let notices = Settings::load(&repository)?.notices(&repository);
+    let notices = Settings::load(&repository)?.notices(&repository, &Label::default());
     let submission = super::finish_despite_interruption(move || Ok(act(&repository)?))?;
     notices.inspect(|notices| notices.send(submissions::as_json(&submission)));
     if json {

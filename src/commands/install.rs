@@ -14,9 +14,9 @@ use super::RepoArg;
 use super::mcp::connection::with_connection;
 use super::until_interrupted;
 use crate::editors::{Client, Config, Place};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::terminal::{self, GOOD};
-use crate::text;
+use crate::{environment, text};
 
 const DEFAULT_BRANCH: &str = "agent/work";
 const TOKEN: &str = "GITHUB_TOKEN";
@@ -164,17 +164,9 @@ impl Args {
 
     /// A project's file is often committed, so it gets the bare name where that finds this very program.
     fn command(&self) -> Result<String> {
-        let this = env::current_exe()
-            .and_then(|path| path.canonicalize())
-            .context("cannot find this program's path")?;
-        let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
-            .map(|folder| folder.join(format!("postern{}", env::consts::EXE_SUFFIX)))
-            .find(|path| path.is_file())
-            .filter(|path| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == this));
-        match on_path {
-            Some(_) if !self.client.is_global() => Ok("postern".to_owned()),
-            // A package manager's link outlives the version that it points to.
-            _ => unicode(&on_path.unwrap_or(this)),
+        match environment::this_program()? {
+            (_, true) if !self.client.is_global() => Ok("postern".to_owned()),
+            (path, _) => text::of_path(&path),
         }
     }
 
@@ -202,7 +194,7 @@ impl Args {
         if self.server == Server::Relay {
             let repo = match self.client.workspace_reference() {
                 Some(reference) => reference.to_owned(),
-                None => unicode(workspace)?,
+                None => text::of_path(workspace)?,
             };
             flags.push(("--repo", repo));
             let has_branch = old.iter().any(|word| flag_name(word) == "--branch");
@@ -281,13 +273,6 @@ fn next_step(client: Client, name: &str) -> String {
         Client::Codex => "Start `codex`".to_owned(),
         Client::Gemini => "Start `gemini` in this project".to_owned(),
     }
-}
-
-fn unicode(path: &Path) -> Result<String> {
-    path.to_str().map(str::to_owned).ok_or_else(|| {
-        Error::failed(format!("{} is not UTF-8, so no editor's file can name it", path.display()))
-            .hint("rename it")
-    })
 }
 
 /// Hosts make the name part of each tool's name.

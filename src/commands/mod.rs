@@ -3,6 +3,7 @@
 pub mod ask;
 pub mod check;
 pub mod comment;
+pub mod connect;
 pub mod decide;
 pub mod diff;
 pub mod generate;
@@ -15,27 +16,21 @@ pub mod report;
 pub mod review;
 pub mod serve;
 mod serve_tracker;
+pub mod service;
 pub mod share;
 pub mod status;
 pub mod task;
 pub mod token;
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
 
 use bytesize::ByteSize;
-use postern_relay::{Owner, Relay, Repository};
-use postern_server::tasks::TaskService;
+use postern_relay::{Owner, Repository};
 use postern_server::tools::McpServer;
 use postern_server::transport::stdio;
-use postern_tasks::{Entry, Kind, Task};
 
-use crate::auto_checks::AutoChecks;
 use crate::error::{Context, Error, Result};
-use crate::notice::Notices;
-use crate::settings::Settings;
-use crate::{events, signals, terminal};
+use crate::{signals, terminal};
 
 #[derive(clap::Args)]
 pub struct RepoArg {
@@ -68,6 +63,15 @@ impl RepoArg {
     fn find(&self) -> Result<Repository> {
         let repository = Repository::open(self.path.as_deref().unwrap_or(".".as_ref()));
         repository.map_err(|error| Error::from(error).at_start_up())
+    }
+
+    /// For a command that was given `--all`.
+    pub fn refuse_with_all(&self) -> Result<()> {
+        let both = || {
+            Error::usage("--all is for every saved repository, and --repo for one")
+                .hint("give only one of them")
+        };
+        self.path.as_ref().map_or(Ok(()), |_| Err(both()))
     }
 
     /// For a command that also works outside a repository, unless one was named.
@@ -121,42 +125,9 @@ fn finish_despite_interruption<T: Send + 'static>(
     })
 }
 
-/// The relay's tasks. What agents write in them reaches the owner's terminal and their `on_task` command.
-fn task_service(relay: &Arc<Relay>, on_task: Option<String>) -> Arc<TaskService> {
-    let notices = on_task.map(|command| Notices::start("on_task", command, relay.repository()));
-    let auto_checks = AutoChecks::start(relay.repository());
-    let observer = move |task: &Task, entry: &Entry| {
-        events::tell_of_task(task, entry, notices.as_ref());
-        if entry.kind == Kind::Ready {
-            auto_checks.queue(&task.branch);
-        }
-    };
-    let shared = Arc::clone(relay);
-    // While the settings are broken, agents are shown no checks. The owner's own commands say what is wrong.
-    let settings = move || Settings::load(shared.repository()).unwrap_or_default().for_tasks();
-    Arc::new(TaskService::new(Arc::clone(relay), settings, Box::new(observer)))
-}
-
 /// Serves MCP on stdio until stdin ends or a signal asks Postern to stop.
 async fn serve_stdio(server: McpServer, message_limit: ByteSize) -> Result<()> {
     signals::listen()?;
     let served = stdio::serve(server, message_limit, signals::interrupted()).await;
     served.context("the MCP server stopped")
-}
-
-/// Has the relay look after its landings for as long as `serving` runs, and once more at the end.
-async fn looking_after(relay: Arc<Relay>, serving: impl Future<Output = Result<()>>) -> Result<()> {
-    const INTERVAL: Duration = Duration::from_secs(20);
-    let look_after = || {
-        let relay = Arc::clone(&relay);
-        tokio::task::spawn_blocking(move || relay.look_after())
-    };
-    let mut serving = std::pin::pin!(serving);
-    loop {
-        match tokio::time::timeout(INTERVAL, &mut serving).await {
-            Ok(Ok(())) => break look_after().await.context("cannot look after the landings"),
-            Ok(Err(error)) => break Err(error),
-            Err(_) => drop(look_after()),
-        }
-    }
 }

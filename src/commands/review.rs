@@ -1,24 +1,30 @@
 //! `postern review`: the owner's page, on a loopback port of its own.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use postern_relay::{Disturbed, Repository, Submission};
 use postern_tasks::Task;
-use postern_web::{Failure, Host, Invitation, ReviewServer};
+use postern_web::{Failure, Host, Invitation, ReviewServer, Subject};
 use serde_json::json;
 
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
+use crate::label::Label;
 use crate::settings::Settings;
+use crate::settings::saved::{List, Saved};
 use crate::terminal::{self, BOLD};
 use crate::{disturbed, environment, invitation, listener, signals, submissions};
 
 /// Read, comment on, check and merge tasks in your browser
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  postern review\n  postern review --listen 127.0.0.1:7879 --no-open"
+    after_help = "Examples:\n  postern review\n  postern review --all\n  postern review --listen 127.0.0.1:7879 --no-open"
 )]
 pub struct Args {
+    /// Cover every repository that `postern share --save` has saved
+    #[arg(long)]
+    all: bool,
     /// Where to listen, on loopback only; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
     listen: String,
@@ -41,10 +47,10 @@ fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result<()>> 
         return Err(Error::usage(format!("the review page acts as you, so it won't listen on {address}"))
             .hint("give an address on 127.0.0.1; from another machine, reach it with `ssh -L PORT:127.0.0.1:PORT`"));
     }
-    let (repository, listener) = (repo.open()?, listener::bind(address, "review")?);
-    let (name, address) =
-        (repository.name(), listener.local_addr().context("cannot tell which port was bound")?);
-    let server = ReviewServer::new(repository, Box::new(Program), address)?;
+    let ((name, subject), listener) =
+        (subject(repo, args.all)?, listener::bind(address, "review")?);
+    let address = listener.local_addr().context("cannot tell which port was bound")?;
+    let server = ReviewServer::new(subject, Arc::new(Program), address)?;
     signals::listen()?;
     match args.json {
         true => terminal::print_json(&json!({"url": server.url()})),
@@ -67,6 +73,21 @@ fn start(repo: &RepoArg, args: Args) -> Result<impl Future<Output = Result<()>> 
         server.serve(listener, signals::interrupted()).await;
         Ok(())
     })
+}
+
+/// What is to be reviewed, and what to call it.
+fn subject(repo: &RepoArg, is_all: bool) -> Result<(String, Subject)> {
+    if !is_all {
+        let repository = repo.open()?;
+        return Ok((repository.name(), Subject::One(Box::new(repository))));
+    }
+    repo.refuse_with_all()?;
+    let open = |saved: Saved| {
+        let opened = saved.open().inspect_err(|error| Label::of(&saved.name).warn(error));
+        (saved.name, opened.map_err(Failure::from))
+    };
+    let repositories = List::load()?.at_least_one()?.into_iter().map(open).collect();
+    Ok(("every saved repository".to_owned(), Subject::Several(repositories)))
 }
 
 /// What the page asks of the command line's side.
@@ -104,6 +125,7 @@ impl Host for Program {
         let address = &expected.address;
         Ok(Invitation {
             notes: expected.exposure(task) + &warnings.collect::<String>(),
+            connect_command: invitation::connect_command(task),
             clone_command: invitation::clone_command(&address.git_url, Some(token)),
             mcp_entry: invitation::mcp_entry(&address.mcp_url, Some(token)),
             prompt: expected.prompt(task, token),
@@ -115,7 +137,7 @@ impl Host for Program {
     }
 
     fn decided(&self, repository: &Repository, submission: &Submission) {
-        let notices = Settings::load_or_warn(repository).notices(repository);
+        let notices = Settings::load_or_warn(repository).notices(repository, &Label::default());
         notices.inspect(|notices| notices.send(submissions::as_json(submission)));
     }
 }

@@ -9,7 +9,9 @@ use postern_server::transport::stdio;
 
 use super::RepoArg;
 use crate::error::{Error, Result};
+use crate::label::Label;
 use crate::settings::Settings;
+use crate::sharing;
 
 /// Run an MCP server on stdio, for an editor or a proxy to start
 #[derive(clap::Args)]
@@ -50,12 +52,13 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 
 pub fn relay(repo: &RepoArg, branch: Branch, review: bool) -> Result<()> {
     let repository = repo.open()?;
-    let settings = Settings::load(&repository)?;
-    let options = settings.relay_options(&repository, review);
+    let (mut settings, label) = (Settings::load(&repository)?, Label::default());
+    settings.policy.review |= review;
+    let options = settings.relay_options(&repository, &label);
     let relay = Relay::for_branch(repository, branch, options);
     let relay = Arc::new(relay.map_err(|error| Error::from(error).at_start_up())?);
-    let tasks = super::task_service(&relay, settings.on_task);
+    let tasks = sharing::task_service(&relay, settings.on_task, &label);
     let tools = tools::relay::tools(&tasks, Some(Agent::on_stdio()), settings.limits.reply);
     let serving = super::serve_stdio(tools::relay::server(tools), settings.limits.message);
-    super::block_on(super::looking_after(relay, serving))
+    super::block_on(sharing::looking_after(relay, serving))
 }

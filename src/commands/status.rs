@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use anstyle::Style;
 use postern_relay::{
-    BranchStatus, Depth, Owner, Repository, Running, Status, Submission, count, list, some_of,
+    BranchStatus, Depth, Owner, Reach, Repository, Running, Status, Submission, count, list,
+    some_of,
 };
 use postern_tasks::{State, Task};
 use postern_text::{escape, quote};
@@ -12,32 +13,78 @@ use serde_json::{Value, json};
 
 use super::RepoArg;
 use crate::error::Result;
+use crate::label::Label;
 use crate::settings::Settings;
+use crate::settings::saved::List;
 use crate::terminal::{self, BOLD, WARNING};
 use crate::{disturbed, submissions, tasks};
 
 /// Show what needs you, how each task stands, and what is shared
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  postern status")]
+#[command(after_help = "Examples:\n  postern status\n  postern status --all")]
 pub struct Args {
+    /// Cover every repository that `postern share --save` has saved
+    #[arg(long)]
+    all: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let repository = repo.open()?;
-    let settings =
-        Settings::load(&repository).inspect_err(|error| terminal::warn(error)).unwrap_or_default();
-    let status = Owner::of(&repository).status()?;
-    // What is held must show whatever has become of the tasks.
-    let tasks = list_tasks(&repository, &settings)
-        .inspect_err(terminal::report_as_warning)
-        .unwrap_or_default();
-    if args.json {
-        return terminal::print_json(&as_json(&status, &tasks));
+    if args.all {
+        repo.refuse_with_all()?;
+        return show_all(args.json);
     }
+    let repository = repo.open()?;
+    let (status, tasks) = read(&repository, &Label::default())?;
+    match args.json {
+        true => terminal::print_json(&as_json(&status, &tasks)),
+        false => terminal::print(sections(&repository, &status, &tasks)?.join("\n\n")),
+    }
+}
 
+/// A repository that can't be read is reported, and the rest are still shown.
+fn show_all(json: bool) -> Result<()> {
+    let (mut values, mut texts) = (Vec::new(), Vec::new());
+    for saved in List::load()?.at_least_one()? {
+        let (label, path) = (Label::of(&saved.name), saved.path.to_string_lossy());
+        let shown = saved.open().and_then(|repository| {
+            let (status, tasks) = read(&repository, &label)?;
+            let mut sections = sections(&repository, &status, &tasks)?;
+            if Owner::of(&repository).is_busy() {
+                sections.push("It is busy just now: another Postern has its lock.".to_owned());
+            }
+            Ok((as_json(&status, &tasks), sections.join("\n")))
+        });
+        let (mut value, text) = shown.unwrap_or_else(|error| {
+            let value = json!({"error": error.to_string()});
+            label.report_as_warning(error);
+            (value, "It can't be read: see the warning.".to_owned())
+        });
+        (value["name"], value["path"]) = (json!(saved.name), json!(path));
+        values.push(value);
+        texts.push(format!("{BOLD}{}{BOLD:#}  {}\n{}", saved.name, escape(&path), indented(&text)));
+    }
+    match json {
+        true => terminal::print_json(&json!({"repositories": values})),
+        false => terminal::print(format_args!(
+            "{}\n\nRun a command in its repository, or give it --repo.",
+            texts.join("\n\n")
+        )),
+    }
+}
+
+fn read(repository: &Repository, label: &Label) -> Result<(Status, Vec<Task>)> {
+    let settings =
+        Settings::load(repository).inspect_err(|error| label.warn(error)).unwrap_or_default();
+    let status = Owner::of(repository).status()?;
+    // What is held must show whatever has become of the tasks.
+    let tasks = list_tasks(repository, &settings).map_err(|error| label.report_as_warning(error));
+    Ok((status, tasks.unwrap_or_default()))
+}
+
+fn sections(repository: &Repository, status: &Status, tasks: &[Task]) -> Result<Vec<String>> {
     let (urgent, rest): (Vec<_>, Vec<_>) = tasks
         .iter()
         .filter(|task| task.has_news())
@@ -91,7 +138,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     } else {
         shares.join("\n")
     });
-    terminal::print(sections.join("\n\n"))
+    Ok(sections)
 }
 
 /// A look at a repository that Postern has never been used in leaves nothing behind.
@@ -103,7 +150,7 @@ fn list_tasks(repository: &Repository, settings: &Settings) -> Result<Vec<Task>>
 }
 
 fn as_json(status: &Status, tasks: &[Task]) -> Value {
-    let share = |Running { share, review, address }: &Running| {
+    let share = |Running { share, review, reach: Reach { address, tunnel_for } }: &Running| {
         json!({
             "write": share.write,
             "read": share.read,
@@ -111,6 +158,7 @@ fn as_json(status: &Status, tasks: &[Task]) -> Value {
             "review": review,
             "gitUrl": address.as_ref().map(|it| &it.git_url),
             "mcpUrl": address.as_ref().map(|it| &it.mcp_url),
+            "connected": tunnel_for,
         })
     };
     let branch = |it: &BranchStatus| json!({"name": it.branch, "head": it.tip, "ahead": it.ahead, "behind": it.behind});
@@ -148,8 +196,15 @@ fn next_step(task: &Task) -> String {
     if steps.is_empty() { steps } else { format!("\n    {steps}") }
 }
 
-fn describe_share(Running { share, review, address }: &Running) -> String {
-    let reach = match (share.depth, address) {
+fn describe_share(Running { share, review, reach }: &Running) -> String {
+    let review = if *review { ", holding everything for review" } else { "" };
+    if let Some(branch) = &reach.tunnel_for {
+        return format!(
+            "{BOLD}Serving{BOLD:#} {} in a sandbox, through `postern connect`{review}",
+            escape(branch.as_str())
+        );
+    }
+    let reach = match (share.depth, &reach.address) {
         (Depth::Tip, _) => "on stdio, from the tip on".to_owned(),
         (Depth::History, None) => "over HTTP, with history".to_owned(),
         (Depth::History, Some(address)) => {
@@ -160,9 +215,8 @@ fn describe_share(Running { share, review, address }: &Running) -> String {
         .into_iter()
         .filter(|(names, _)| !names.is_empty());
     format!(
-        "{BOLD}Sharing{BOLD:#} {}, {reach}{}",
+        "{BOLD}Sharing{BOLD:#} {}, {reach}{review}",
         list(parts.map(|(names, access)| format!("{} to {access}", escape(&names)))),
-        if *review { ", holding everything for review" } else { "" }
     )
 }
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use crate::error::{Error, Result};
+use crate::environment::{folder, home};
+use crate::error::Result;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Client {
@@ -69,16 +70,5 @@ impl Client {
             Self::Codex => "mcp_servers",
             _ => "mcpServers",
         }
-    }
-}
-
-fn home() -> Result<PathBuf> {
-    env::home_dir().ok_or_else(|| Error::failed("cannot find the home folder").hint("set HOME"))
-}
-
-fn folder(variable: &str, under_home: &str) -> Result<PathBuf> {
-    match env::var_os(variable).filter(|path| !path.is_empty()) {
-        Some(path) => Ok(path.into()),
-        None => Ok(home()?.join(under_home)),
     }
 }

@@ -1,7 +1,5 @@
 //! One host's configuration file: read, changed in memory, and replaced in one step.
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
 
 use bytesize::ByteSize;
@@ -10,7 +8,7 @@ use serde_json::Value;
 
 use super::place::Place;
 use super::{edit, entry};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::text::{self, Mark};
 
 const SIZE_LIMIT: ByteSize = ByteSize::mib(16);
@@ -94,7 +92,7 @@ impl Config {
                 Error::failed(format!("{path} was changed meanwhile")).hint("run this again")
             );
         }
-        write_atomically(&self.place.path, &self.text).context(format!("cannot write {path}"))
+        text::write(&self.place.path, &self.text)
     }
 }
 
@@ -116,24 +114,4 @@ fn merge(value: &mut Value, fields: &Object) {
             _ => value[name] = field.clone(),
         }
     }
-}
-
-fn write_atomically(path: &Path, text: &str) -> io::Result<()> {
-    // A link into a dotfiles repository must stay a link.
-    let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
-    let folder = path.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new()
-        .prefix(".postern")
-        .make_in(folder, |path| fs::File::create_new(path))?;
-    if let Ok(old) = path.metadata() {
-        if old.permissions().readonly() {
-            return Err(io::Error::other("it is read-only"));
-        }
-        // Before any text goes in, since the file may hold other servers' keys.
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
 }

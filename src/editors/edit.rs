@@ -1,16 +1,13 @@
 //! The two formats, JSON with comments and TOML. An edit keeps every byte that it has no reason to change.
 
-use std::ops::Range;
-
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use postern_probe::Object;
 use postern_text::decode_marked;
 use serde_json::Value;
-use toml_edit::Document;
 
 use super::client::Client;
-use super::list;
+use crate::lossless::{self, list};
 
 /// Comments and trailing commas, as editors allow, but none of JSON5: a host would refuse that.
 const JSONC: ParseOptions = ParseOptions {
@@ -62,7 +59,7 @@ pub fn servers(client: Client, text: &str) -> Result<Object, String> {
 pub fn set(client: Client, text: &str, name: &str, fields: &Object) -> Option<String> {
     let (mark, body) = split_mark(text);
     let edited = if client == Client::Codex {
-        set_toml(body, client.section(), name, fields)?
+        lossless::set(body, &[client.section(), name], fields)?
     } else {
         let root = CstRootNode::parse(body, &JSONC).ok()?;
         let servers = root.object_value_or_create()?.object_value_or_create(client.section())?;
@@ -113,78 +110,4 @@ fn edit_json_list(array: &CstArray, new: &[Value]) -> Option<String> {
         old.extend(node.to_serde_value().map(|item| (start..text.len(), item)));
     }
     list::edit(&text, &old, new)
-}
-
-/// The text is changed in place, since toml_edit's own output regroups dotted keys, respells headers and ends every
-/// line with LF.
-fn set_toml(text: &str, section: &str, name: &str, fields: &Object) -> Option<String> {
-    let document = Document::parse(text).ok()?;
-    let servers = document.get(section);
-    if servers.and_then(|servers| servers.get(name)).is_some() {
-        return fields.iter().try_fold(text.to_owned(), |text, (field, value)| {
-            set_toml_field(&text, [section, name, field], value)
-        });
-    }
-    let pairs =
-        fields.iter().map(|(field, value)| Some(format!("{field} = {}", toml_text(value)?)));
-    let pairs: Vec<_> = pairs.collect::<Option<_>>()?;
-    if let Some(servers) = servers.and_then(|servers| servers.as_inline_table()) {
-        let at = servers.span()?.start + 1;
-        let comma = if servers.is_empty() { "" } else { "," };
-        return Some(splice(text, at..at, &format!(" {name} = {{ {} }}{comma}", pairs.join(", "))));
-    }
-    // Anywhere but at the end, a new header could come between a table and its comments.
-    let gap = if text.is_empty() { "" } else { "\n" };
-    Some(add_lines(text, text.len(), &format!("{gap}[{section}.{name}]\n{}\n", pairs.join("\n"))))
-}
-
-fn set_toml_field(text: &str, [section, name, field]: [&str; 3], value: &Value) -> Option<String> {
-    let document = Document::parse(text).ok()?;
-    let entry = document.get(section)?.get(name)?;
-    let Some(old) = entry.get(field) else {
-        let pair = format!("{field} = {}", toml_text(value)?);
-        let (key, args) = entry.as_table_like()?.get_key_value("args")?;
-        let (start, end) = (key.span()?.start, args.span()?.end);
-        if entry.is_inline_table() {
-            return Some(splice(text, end..end, &format!(", {pair}")));
-        }
-        // This has the indentation, and the first parts of a dotted key.
-        let lead = text[..start].rsplit('\n').next()?;
-        let next_line = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);
-        return Some(add_lines(text, next_line, &format!("{lead}{pair}\n")));
-    };
-    let place = old.span()?;
-    let new = match (old.as_array(), value) {
-        (Some(old), Value::Array(new)) => {
-            let item = |item: &toml_edit::Value| {
-                let Range { start, end } = item.span()?;
-                Some((start - place.start..end - place.start, item.as_str()?.into()))
-            };
-            let old: Vec<_> = old.iter().map(item).collect::<Option<_>>()?;
-            list::edit(&text[place.clone()], &old, new)?
-        }
-        _ if old.as_str().is_some_and(|old| value == old) => return Some(text.to_owned()),
-        _ => toml_text(value)?,
-    };
-    Some(splice(text, place, &new))
-}
-
-fn toml_text(value: &Value) -> Option<String> {
-    let value: toml_edit::Value = match value {
-        Value::Array(items) => items.iter().map(Value::as_str).collect::<Option<_>>()?,
-        _ => value.as_str()?.into(),
-    };
-    Some(value.to_string())
-}
-
-/// The new lines end as the first line of `text` does.
-fn add_lines(text: &str, at: usize, lines: &str) -> String {
-    let is_crlf = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-    let unended = if at == 0 || text[..at].ends_with('\n') { "" } else { "\n" };
-    let lines = format!("{unended}{lines}").replace('\n', if is_crlf { "\r\n" } else { "\n" });
-    splice(text, at..at, &lines)
-}
-
-fn splice(text: &str, place: Range<usize>, new: &str) -> String {
-    [&text[..place.start], new, &text[place.end..]].concat()
 }

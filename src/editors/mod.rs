@@ -4,7 +4,6 @@ mod client;
 mod config;
 mod edit;
 mod entry;
-mod list;
 mod place;
 mod variables;
 

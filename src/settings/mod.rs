@@ -1,26 +1,28 @@
 //! `config.toml`, in the state folder. Anything that isn't understood is an error, never a weaker policy.
 
 mod diagnosis;
+mod file;
 mod mistake;
+pub mod saved;
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use postern_relay::{Branch, Event, Options, Pattern, Policy, Repository};
+use postern_relay::{Branch, Event, Options, Pattern, Policy, Reach, Repository};
 use postern_server::transport::http::PublicUrl;
 use postern_server::transport::stdio;
 use postern_tasks::{Check, Tasks};
 use serde::Deserialize;
+use serde_json::Value;
 
-use crate::error::{Error, Result};
+use self::file::SettingsFile;
+use crate::endpoint::Endpoint;
+use crate::error::Result;
+use crate::label::Label;
 use crate::notice::Notices;
-use crate::text::{self, Mark};
 use crate::{events, terminal};
 
-const VERSION: i64 = 1;
-const FILE_LIMIT: ByteSize = ByteSize::mib(16);
 /// Every table of the settings, as the keys that lead to it.
 const TABLES: [&[&str]; 5] = [&[], &["share"], &["policy"], &["policy", "rules"], &["limits"]];
 const SMALLEST_LIMIT: ByteSize = ByteSize::kib(16);
@@ -40,16 +42,17 @@ pub struct Settings {
 }
 
 /// Defaults for the flags of `postern share`.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Share {
     pub write: Vec<Pattern>,
     pub read: Vec<Branch>,
-    pub listen: String,
-    pub public_url: Option<PublicUrl>,
-    pub tls_cert: Option<PathBuf>,
-    pub tls_key: Option<PathBuf>,
-    pub allow_plain_http: bool,
+    pub tracker: bool,
+    listen: Option<String>,
+    public_url: Option<PublicUrl>,
+    tls_cert: Option<PathBuf>,
+    tls_key: Option<PathBuf>,
+    allow_plain_http: bool,
 }
 
 impl Default for Share {
@@ -57,12 +60,21 @@ impl Default for Share {
         Self {
             write: Vec::from_iter("agent/*".parse().ok()),
             read: Vec::new(),
-            listen: "127.0.0.1:7878".to_owned(),
+            tracker: false,
+            listen: None,
             public_url: None,
             tls_cert: None,
             tls_key: None,
             allow_plain_http: false,
         }
+    }
+}
+
+impl Share {
+    pub fn endpoint(&self, repository: &Repository) -> Endpoint {
+        let Self { listen, public_url, tls_cert, tls_key, allow_plain_http, .. } = self.clone();
+        Endpoint { listen, public_url, tls_cert, tls_key, allow_plain_http }
+            .relative_to(&repository.state_folder())
     }
 }
 
@@ -124,39 +136,18 @@ impl Settings {
     }
 
     pub fn load(repository: &Repository) -> Result<Self> {
-        let file = repository.state_folder().join("config.toml");
-        let text =
-            match File::open(&file).and_then(|it| text::read_from(it, FILE_LIMIT, Mark::Decode)) {
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                    return Ok(Self::default());
-                }
-                Err(error) => {
-                    return Err(Error::usage(format!("cannot read {}", file.display()))
-                        .because(&error)
-                        .hint("it should be a TOML file, saved as UTF-8"));
-                }
-                Ok(text) => text,
-            };
-        let newer = |version| {
-            Error::usage(format!("{} is version {version}, for a newer Postern", file.display()))
-                .hint("upgrade Postern")
-        };
-        let version =
-            text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
-        if let Some(version) = version.filter(|version| *version > VERSION) {
-            return Err(newer(version));
-        }
-        toml::from_str(&text).map_err(|error| {
-            let line = text
-                .bytes()
-                .take(error.span().map_or(0, |span| span.start))
-                .filter(|byte| *byte == b'\n')
-                .count();
-            let (message, hint) = diagnosis::explain::<Self>(&text, &error, &TABLES);
-            let quoted = text.lines().nth(line).unwrap_or_default().trim();
-            Error::usage(format!("{}, line {}: {message}\n{quoted}", file.display(), line + 1))
-                .hint(hint)
-        })
+        SettingsFile::read(Self::path(repository), &TABLES)?.parse()
+    }
+
+    pub fn path(repository: &Repository) -> PathBuf {
+        repository.state_folder().join("config.toml")
+    }
+
+    /// Stores the flags that were given, each table's as an object. The file is made even if there are none.
+    pub fn save(repository: &Repository, tables: &[(&str, Value)]) -> Result<()> {
+        let mut file = SettingsFile::read(Self::path(repository), &TABLES)?;
+        tables.iter().try_for_each(|(table, fields)| file.set(table, fields))?;
+        file.write::<Self>()
     }
 
     pub fn for_tasks(&self) -> postern_tasks::Settings {
@@ -168,21 +159,21 @@ impl Settings {
         Ok(Tasks::open(repository, self.for_tasks())?)
     }
 
-    pub fn notices(&self, repository: &Repository) -> Option<Notices> {
+    pub fn notices(&self, repository: &Repository, label: &Label) -> Option<Notices> {
         self.on_submission
             .clone()
-            .map(|command| Notices::start("on_submission", command, repository))
+            .map(|command| Notices::start("on_submission", command, repository, label))
     }
 
     /// For a relay that tells the owner of each submission on stderr, and through `on_submission`.
-    pub fn relay_options(&self, repository: &Repository, review: bool) -> Options {
-        let notices = self.notices(repository);
-        let observer = move |event: Event| events::tell(event, notices.as_ref());
+    pub fn relay_options(&self, repository: &Repository, label: &Label) -> Options {
+        let (notices, label) = (self.notices(repository, label), label.clone());
+        let observer = move |event: Event| events::tell(event, &label, notices.as_ref());
         Options {
-            policy: Policy { review: review || self.policy.review, ..self.policy.clone() },
+            policy: self.policy.clone(),
             limits: postern_relay::Limits { push: self.limits.push, held: self.limits.held },
             standing_of: postern_tasks::standing,
-            address: None,
+            reach: Reach::default(),
             observer: Box::new(observer),
         }
     }

@@ -63,7 +63,7 @@ pub use quarantine::Quarantine;
 pub use relay::{Event, Options, Relay};
 pub use repository::Repository;
 pub use review::{BranchStatus, Context, Extent, Status, is_mostly_text, write_net_diff};
-pub use running::{Address, Running, Weakening};
+pub use running::{Address, Reach, Running, Weakening};
 pub use serving::{
     Compression, Cursor, FileKind, FileListing, FileText, Match, Page, Place, Query, Serving,
     Snapshot, Survey,
@@ -72,5 +72,5 @@ pub use share::{Agent, Depth, Limits, Share};
 pub use standing::{Standing, StandingOf};
 pub use state::random_hex;
 pub use submission::{State, Submission, Target, Via, now};
-pub use tokens::{LiveTokens, Token, Tokens};
-pub use wording::{age, count, list, local_time, some_of};
+pub use tokens::{LiveTokens, Secret, StandIn, Token, Tokens};
+pub use wording::{age, count, list, local_time, slug, some_of};

@@ -7,7 +7,7 @@ use postern_git::{BadName, Branch};
 use serde::{Deserialize, Serialize};
 
 /// A branch name in which `*` stands for any text, slashes included, as in a refspec.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern {
     text: String,

@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::journal::Journal;
 use crate::state;
 use crate::tokens::Tokens;
+use crate::wording::slug;
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
 
@@ -62,7 +63,7 @@ impl Repository {
     }
 
     /// Fails if the repository has been moved, removed or replaced since it was opened.
-    pub(crate) fn check_in_place(&self) -> Result<()> {
+    pub fn check_in_place(&self) -> Result<()> {
         let found = files::if_exists(Handle::from_path(&self.common), &self.common)?;
         if found.as_ref() == Some(&self.identity) && self.root.is_dir() {
             return Ok(());
@@ -97,12 +98,20 @@ impl Repository {
             .map_or("repository".into(), |name| name.to_string_lossy().into_owned())
     }
 
-    /// The name, made safe for a URL, a folder and a shell.
     pub fn slug(&self) -> String {
-        let name =
-            self.name().replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
-        let slug = name.trim_matches(['.', '-']);
-        if slug.is_empty() { "repository" } else { slug }.to_owned()
+        slug(&self.name())
+    }
+
+    /// The top of each of its work trees that can be found, with links resolved.
+    pub fn worktree_roots(&self) -> Vec<PathBuf> {
+        let linked = files::children(&self.common.join("worktrees")).unwrap_or_default();
+        let dot_gits = linked.into_iter().filter_map(|folder| {
+            let named = files::read(&folder.join("gitdir")).ok()??;
+            Some(folder.join(named.trim_end().to_path().ok()?))
+        });
+        let main = self.common.ends_with(".git").then(|| self.common.clone());
+        let roots = dot_gits.chain(main).filter_map(|it| Some(it.parent()?.to_owned()));
+        roots.chain([self.root.clone()]).filter_map(|it| it.canonicalize().ok()).collect()
     }
 
     pub fn hash(&self) -> HashKind {

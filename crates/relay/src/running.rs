@@ -22,9 +22,18 @@ pub struct Running {
     pub share: Share,
     /// Whether every submission is held.
     pub review: bool,
-    /// `None` on stdio.
+    #[serde(flatten)]
+    pub reach: Reach,
+}
+
+/// How agents reach a share. On stdio it has neither field.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reach {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<Address>,
+    /// The one task that it serves, through a tunnel into a sandbox.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tunnel_for: Option<Branch>,
 }
 
 /// Where agents reach a share over HTTP.
@@ -84,10 +93,14 @@ pub fn last_started(repository: &Repository) -> Result<Vec<Running>> {
     Ok(last.unwrap_or_default().shares.into_values().collect())
 }
 
-/// Records how a share is being started, and compares that with last time.
+/// Records how a share is being started, and compares that with last time. A tunnel is compared with the share over
+/// HTTP, and leaves that share's record as it is.
 pub fn note_start(repository: &Repository, running: &Running) -> Result<Option<Weakening>> {
     lock::update(&repository.state_folder().join(LAST_STARTS), |last: &mut LastStarts| {
-        let last = last.shares.insert(running.kind(), running.clone());
+        let last = match running.reach.tunnel_for {
+            Some(_) => last.shares.get(&running.kind()).cloned(),
+            None => last.shares.insert(running.kind(), running.clone()),
+        };
         Ok(last.and_then(|last| running.weakening_from(last)))
     })
 }

@@ -12,7 +12,7 @@ use crate::state;
 use crate::wording::list;
 
 /// The branches that agents may write, and any that they may only read.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Share {
     pub write: Vec<Pattern>,
     pub read: Vec<Branch>,

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use postern_git::Branch;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
@@ -17,6 +18,8 @@ use crate::{lock, state};
 
 /// Lets a secret scanner, Postern's own included, know a token by sight.
 const PREFIX: &str = "pstn_";
+const SECRET_BYTES: usize = 24;
+const LONGEST_NAME: usize = 40;
 
 #[derive(Serialize, Deserialize)]
 pub struct Token {
@@ -31,6 +34,14 @@ pub struct Token {
 impl Token {
     pub fn is_expired(&self) -> bool {
         self.expires_at.is_some_and(|expiry| expiry <= Timestamp::now())
+    }
+
+    pub fn writes_only(&self, branch: &Branch) -> bool {
+        matches!(self.write.as_deref(), Some([only]) if only.literal().as_ref() == Some(branch))
+    }
+
+    fn into_agent(self) -> Agent {
+        Agent { name: self.name, write: self.write, token: Some(self.sha256) }
     }
 
     /// What it may do, in a few words.
@@ -58,6 +69,38 @@ impl LiveTokens {
     }
 }
 
+/// A token's secret, which has the right form but need not open anything.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn random() -> Result<Self> {
+        Ok(Self(format!("{PREFIX}{}", state::random_hex(SECRET_BYTES)?)))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Secret {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let bytes = text.strip_prefix(PREFIX).and_then(|digits| hex::decode(digits).ok());
+        bytes.filter(|it| it.len() == SECRET_BYTES).map(|_| Self(text)).ok_or("not a token")
+    }
+}
+
+/// The one agent that a tunnel lets in. Only the hash of its token is stored, so the sandbox has a secret of its own that
+/// stands in for that token. It opens nothing anywhere else, and nothing once the token is revoked.
+#[derive(Clone)]
+pub struct StandIn {
+    pub agent: Agent,
+    pub secret: Secret,
+}
+
 pub struct Tokens {
     folder: PathBuf,
 }
@@ -78,13 +121,13 @@ impl Tokens {
         write: Option<Vec<Pattern>>,
         expires_at: Option<Timestamp>,
     ) -> Result<String> {
-        let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-        if !plain || !(1..=40).contains(&name.len()) || name == Agent::STDIO {
+        let is_name = name.chars().all(is_plain) && (1..=LONGEST_NAME).contains(&name.len());
+        if !is_name || name == Agent::STDIO {
             let hint =
                 "use up to 40 letters, digits, dots, dashes and underscores, and not `stdio`";
             return Err(Code::InvalidInput.error(format!("`{name:.80}` can't name a token"), hint));
         }
-        let secret = format!("{PREFIX}{}", state::random_hex(24)?);
+        let Secret(secret) = Secret::random()?;
         self.update(|tokens| {
             tokens.retain(|token| token.name != name || !token.is_expired());
             if tokens.iter().any(|token| token.name == name) {
@@ -117,17 +160,46 @@ impl Tokens {
         })
     }
 
-    pub(crate) fn authenticate(&self, secret: &str) -> Result<Option<Agent>> {
+    /// The agent of a live token that writes only `branch`: the one called `name`, if there are several.
+    pub fn agent_confined_to(&self, branch: &Branch, name: &str) -> Result<Option<Agent>> {
+        let confined =
+            self.list()?.into_iter().filter(|it| it.writes_only(branch) && !it.is_expired());
+        Ok(confined.min_by_key(|it| it.name != name).map(Token::into_agent))
+    }
+
+    /// Makes a token that writes only `branch`, with a name as near to `name` as is free. Nobody learns its secret, so
+    /// only a [`StandIn`] can use it.
+    pub fn add_confined_to(&self, branch: &Branch, name: &str) -> Result<Agent> {
+        let (taken, name) = (self.list()?, name.replace(|c| !is_plain(c), "-"));
+        let is_taken = |name: &str| name == Agent::STDIO || taken.iter().any(|it| it.name == name);
+        let (mut free, mut number) = (format!("{name:.LONGEST_NAME$}"), 1);
+        while is_taken(&free) {
+            number += 1;
+            let suffix = format!("-{number}");
+            free = format!("{name:.0$}{suffix}", LONGEST_NAME - suffix.len());
+        }
+        let write = Some(vec![branch.clone().into()]);
+        let secret = self.add(&free, write.clone(), None)?;
+        Ok(Agent { name: free, write, token: Some(hash(&secret)) })
+    }
+
+    /// With a `stand_in`, only its secret and its agent's own are known.
+    pub(crate) fn authenticate(
+        &self,
+        secret: &str,
+        stand_in: Option<&StandIn>,
+    ) -> Result<Option<Agent>> {
         let offered = hash(secret);
-        let token = self
-            .list()?
-            .into_iter()
-            .find(|token| token.sha256.as_bytes().ct_eq(offered.as_bytes()).into());
-        Ok(token.filter(|token| !token.is_expired()).map(|token| Agent {
-            name: token.name,
-            write: token.write,
-            token: Some(token.sha256),
-        }))
+        let is_offered = |known: &str| bool::from(known.as_bytes().ct_eq(offered.as_bytes()));
+        let is_opened = |token: &Token| match stand_in {
+            None => is_offered(&token.sha256),
+            Some(StandIn { agent, secret }) => {
+                agent.token.as_ref() == Some(&token.sha256)
+                    && (is_offered(&hash(secret.as_str())) || is_offered(&token.sha256))
+            }
+        };
+        let token = self.list()?.into_iter().find(is_opened);
+        Ok(token.filter(|token| !token.is_expired()).map(Token::into_agent))
     }
 
     /// The tokens that are neither revoked nor expired.
@@ -155,4 +227,8 @@ impl Tokens {
 
 fn hash(secret: &str) -> String {
     hex::encode(Sha256::digest(secret))
+}
+
+fn is_plain(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "._-".contains(character)
 }

@@ -39,3 +39,10 @@ pub fn age(time: Timestamp) -> String {
         _ => format!("{} ago", count(minutes / 1440, "day")),
     }
 }
+
+/// A repository's name, made safe for a URL, a folder and a shell.
+pub fn slug(name: &str) -> String {
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
+    let slug = name.trim_matches(['.', '-']);
+    if slug.is_empty() { "repository" } else { slug }.to_owned()
+}

@@ -7,12 +7,15 @@ import { restoreDrafts } from "./drafts.js";
 import { morph } from "./morph.js";
 import { Failure, get, post, report } from "./requests.js";
 
-/** @typedef {{ stamp: string, waiting: number }} News `null` in its place means that Postern didn't answer. */
+/** @typedef {{ stamp: string, waiting: number }} Standing */
+/** @typedef {Standing & { sites: Record<string, Standing> }} News Of all repositories, and of each. `null` in its place means that Postern didn't answer. */
 
 const RETRY_MILLISECONDS = 2000;
 const page = /** @type {HTMLElement} */ (one("#page"));
 const title = document.title;
+const { top, root = "" } = document.body.dataset;
 let newestStamp = page.dataset.stamp;
+let stampOfAll = "";
 /** Updates run one after another, so that an older copy never follows a newer one. */
 let queue = Promise.resolve();
 let isQueued = false;
@@ -82,10 +85,11 @@ function catchUp() {
 /** @param {News | null} news */
 function hear(news) {
   if (!news) return showTrouble(new Failure());
+  const { stamp, waiting } = news.sites[root] ?? news;
   const count = /** @type {HTMLElement} */ (one("#waiting"));
-  Object.assign(count, { textContent: news.waiting, hidden: !news.waiting, ariaLabel: `${news.waiting} waiting` });
-  document.title = news.waiting ? `(${news.waiting}) ${title}` : title;
-  newestStamp = news.stamp;
+  Object.assign(count, { textContent: waiting, hidden: !waiting, ariaLabel: `${waiting} waiting` });
+  document.title = waiting ? `(${waiting}) ${title}` : title;
+  [newestStamp, stampOfAll] = [stamp, news.stamp];
   catchUp();
 }
 
@@ -93,10 +97,10 @@ function hear(news) {
  * @param {string} [after] The stamp that is no news.
  * @returns {Promise<News | null>}
  */
-const ask = (after) => get(after ? `news?${after}` : "news").then(JSON.parse, () => null);
+const ask = (after) => get(after ? `${top}/news?${after}` : `${top}/news`).then(JSON.parse, () => null);
 
 export function startLive() {
-  const name = `news ${document.body.dataset.root}`;
+  const name = `news ${top}`;
   const channel = new BroadcastChannel(name);
   channel.onmessage = (message) => hear(message.data);
   document.addEventListener("visibilitychange", catchUp);
@@ -106,7 +110,7 @@ export function startLive() {
     hear(first);
     navigator.locks.request(name, async () => {
       for (;;) {
-        const news = await ask(newestStamp);
+        const news = await ask(stampOfAll);
         channel.postMessage(news);
         hear(news);
         if (!news) await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));

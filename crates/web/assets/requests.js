@@ -20,13 +20,13 @@ export class Failure extends Error {
 }
 
 /**
- * @param {string} address
+ * @param {string} address Relative to this repository's pages.
  * @param {RequestInit} [options]
  */
 export async function get(address, options) {
   let response, text;
   try {
-    response = await fetch(`${document.body.dataset.root}/${address}`, options);
+    response = await fetch(new URL(address, `${location.origin}${document.body.dataset.root}/`), options);
     text = await response.text();
   } catch {
     throw new Failure();

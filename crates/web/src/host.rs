@@ -19,6 +19,7 @@ pub struct Settings {
 pub struct Invitation {
     /// What the task lets agents read, and what is still to be done before one can start.
     pub notes: String,
+    pub connect_command: String,
     pub clone_command: String,
     pub mcp_entry: String,
     pub prompt: String,

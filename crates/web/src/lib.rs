@@ -25,9 +25,12 @@ mod host;
 mod html;
 mod markdown;
 mod site;
+mod sites;
+mod stamp;
 mod templates;
 mod views;
 
 pub use failure::Failure;
 pub use host::{Host, Invitation, Settings};
 pub use server::ReviewServer;
+pub use sites::Subject;

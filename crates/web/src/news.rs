@@ -1,57 +1,83 @@
-//! Telling an open page that something has changed, whichever process changed it.
+//! Telling open pages that something has changed, whichever process changed it.
+//!
+//! One request waits for all repositories, since a browser opens only six connections to a server.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use postern_relay::now;
-use postern_tasks::Tasks;
 use serde::Serialize;
 
-use crate::failure::Result;
-use crate::pages::inbox;
-use crate::site::Site;
+use crate::pages::inbox::Inbox;
+use crate::site::{Site, blocking};
+use crate::sites::Sites;
+use crate::stamp;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
 const INTERVAL: Duration = Duration::from_millis(250);
 
-#[derive(Default, Serialize)]
-pub struct News {
+#[derive(Clone, Default, Serialize)]
+struct Standing {
     stamp: String,
     /// How many things need the owner.
     waiting: usize,
 }
 
-/// A value that changes whenever a page might. Take it before reading what the page shows.
-pub fn stamp(site: &Site) -> String {
-    let (repository, mut hasher) = (&site.repository, DefaultHasher::new());
-    Tasks::changed_at(repository).hash(&mut hasher);
-    repository.branches().ok().map(|branches| branches.tips).hash(&mut hasher);
-    for name in ["config.toml", "tokens.json"] {
-        let file = repository.state_folder().join(name);
-        file.metadata().and_then(|it| it.modified()).ok().hash(&mut hasher);
-    }
-    site.runs.changes().hash(&mut hasher);
-    // Ages move on, and a check that was killed leaves no other trace.
-    (now().as_second() / 60).hash(&mut hasher);
-    format!("{:x}", hasher.finish())
+#[derive(Clone, Default, Serialize)]
+pub struct News {
+    #[serde(flatten)]
+    of_all: Standing,
+    /// Each repository's own, by the path that its pages are under.
+    sites: BTreeMap<String, Standing>,
 }
 
-/// Waits until the stamp is no longer `after`, or a while has passed.
-pub async fn wait(site: &Arc<Site>, after: Option<String>) -> News {
-    let started = Instant::now();
-    while after.is_some() && started.elapsed() < LONGEST_WAIT && !site.stopping.is_cancelled() {
-        let asked = Instant::now();
-        let is_same = site.run(|site| Ok(stamp(site))).await.ok() == after;
-        // With very many branches a look takes a while, so the looks are made rarer.
-        tokio::time::sleep(if is_same { INTERVAL.max(asked.elapsed() * 20) } else { INTERVAL / 5 })
-            .await;
-        if !is_same {
-            break;
-        }
+pub struct Watcher {
+    sites: Arc<Sites>,
+    /// A change in one repository needs no new count of the others.
+    last: Mutex<News>,
+}
+
+impl Watcher {
+    pub fn new(sites: &Arc<Sites>) -> Self {
+        Self { sites: Arc::clone(sites), last: Mutex::default() }
     }
-    let news = |site: &Arc<Site>| -> Result<News> {
-        Ok(News { stamp: stamp(site), waiting: inbox::count_waiting(site).unwrap_or_default() })
-    };
-    site.run(news).await.unwrap_or_default()
+
+    /// Waits until the stamp of all repositories is no longer `after`, or a while has passed.
+    pub async fn wait(self: Arc<Self>, after: Option<String>) -> News {
+        let started = Instant::now();
+        while after.is_some()
+            && started.elapsed() < LONGEST_WAIT
+            && !self.sites.stopping.is_cancelled()
+        {
+            let (asked, sites) = (Instant::now(), Arc::clone(&self.sites));
+            let is_same = blocking(move || Ok(stamp::of_all(&sites))).await.ok() == after;
+            // With very many branches a look takes a while, so the looks are made rarer.
+            tokio::time::sleep(if is_same {
+                INTERVAL.max(asked.elapsed() * 20)
+            } else {
+                INTERVAL / 5
+            })
+            .await;
+            if !is_same {
+                break;
+            }
+        }
+        blocking(move || Ok(self.read())).await.unwrap_or_default()
+    }
+
+    fn read(&self) -> News {
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let standing = |site: &Arc<Site>| {
+            let stamp = stamp::of(site);
+            let known =
+                last.sites.get(&site.root).filter(|it| it.stamp == stamp).map(|it| it.waiting);
+            let waiting = known.unwrap_or_else(|| Inbox::read(site).map_or(0, |it| it.waiting()));
+            (site.root.clone(), Standing { stamp, waiting })
+        };
+        let sites: Vec<_> = self.sites.open().map(standing).collect();
+        let stamp = stamp::combined(sites.iter().map(|(_, it)| it.stamp.clone()));
+        let waiting = sites.iter().map(|(_, it)| it.waiting).sum();
+        *last = News { of_all: Standing { stamp, waiting }, sites: sites.into_iter().collect() };
+        last.clone()
+    }
 }

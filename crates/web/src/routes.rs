@@ -7,18 +7,34 @@ use axum::extract::rejection::StringRejection;
 use axum::extract::{RawQuery, State};
 use axum::response::{Html, IntoResponse, Json, Response};
 use axum::routing::{MethodRouter, get, post};
-use minijinja::context;
 use minijinja::value::Serde;
+use minijinja::{Environment, context};
 use postern_relay::Code;
 use serde::de::DeserializeOwned;
 
 use crate::actions::{Done, comments, decisions, marks, tasks};
+use crate::assets;
 use crate::failure::{Failure, Result};
-use crate::pages::{activity, changes, conversation, file, inbox};
-use crate::site::Site;
-use crate::{assets, news};
+use crate::news::Watcher;
+use crate::pages::{activity, changes, conversation, file, inbox, overview};
+use crate::site::{Site, blocking};
+use crate::sites::Sites;
 
-pub fn all() -> Router<Arc<Site>> {
+/// `top` is the path that every page is under.
+pub fn all(sites: &Arc<Sites>, top: &str) -> Router {
+    let mut router = Router::new()
+        .route(&format!("{top}/news"), get(wait_for_news).with_state(Arc::new(Watcher::new(sites))))
+        .route(&format!("{top}/assets/{{name}}"), get(assets::serve));
+    if sites.has_overview {
+        router = router.route(&format!("{top}/inbox"), get(show_overview));
+    }
+    let nest = |router: Router<_>, site: &Arc<Site>| {
+        router.nest(&site.root, of_site().with_state(Arc::clone(site)))
+    };
+    sites.open().fold(router, nest).fallback(unknown).with_state(Arc::clone(sites))
+}
+
+fn of_site() -> Router<Arc<Site>> {
     Router::new()
         .route("/inbox", view(inbox::page))
         .route("/task", view(conversation::page))
@@ -28,8 +44,6 @@ pub fn all() -> Router<Arc<Site>> {
         .route("/file", view(file::lines))
         .route("/content", view(file::content))
         .route("/activity", view(activity::page))
-        .route("/news", get(wait_for_news))
-        .route("/assets/{name}", get(assets::serve))
         .route("/add", action(tasks::add))
         .route("/check", action(tasks::check))
         .route("/stop-checks", action(tasks::stop_checks))
@@ -51,9 +65,17 @@ pub fn all() -> Router<Arc<Site>> {
         .route("/revoke", action(decisions::revoke))
 }
 
-pub async fn unknown(State(site): State<Arc<Site>>) -> Response {
+async fn unknown(State(sites): State<Arc<Sites>>) -> Response {
     let problem = Code::NotFound.problem("there is no such page", "go on from the inbox");
-    failure_page(&site, problem.into())
+    let only = sites.open().next().filter(|_| !sites.has_overview);
+    failure_page(only.map_or(&sites.templates, |site| &site.templates), problem.into())
+}
+
+async fn show_overview(State(sites): State<Arc<Sites>>) -> Response {
+    let shown = Arc::clone(&sites);
+    let reply = blocking(move || overview::page(&shown)).await;
+    reply
+        .map_or_else(|failure| failure_page(&sites.templates, failure), IntoResponse::into_response)
 }
 
 fn parse<Fields: DeserializeOwned>(encoded: &str) -> Result<Fields> {
@@ -65,12 +87,15 @@ fn view<Query: DeserializeOwned + 'static, Reply: IntoResponse + Send + 'static>
 ) -> MethodRouter<Arc<Site>> {
     get(move |State(site): State<Arc<Site>>, RawQuery(query): RawQuery| async move {
         let reply = site.run(move |site| answer(site, parse(&query.unwrap_or_default())?)).await;
-        reply.map_or_else(|failure| failure_page(&site, failure), IntoResponse::into_response)
+        reply.map_or_else(
+            |failure| failure_page(&site.templates, failure),
+            IntoResponse::into_response,
+        )
     })
 }
 
-async fn wait_for_news(State(site): State<Arc<Site>>, RawQuery(after): RawQuery) -> Response {
-    Json(news::wait(&site, after).await).into_response()
+async fn wait_for_news(State(watcher): State<Arc<Watcher>>, RawQuery(after): RawQuery) -> Response {
+    Json(watcher.wait(after).await).into_response()
 }
 
 /// An action's fields may be in its address or in its form. Being turned down is an outcome, which the form shows.
@@ -85,19 +110,20 @@ fn action<Fields: DeserializeOwned + 'static>(
                 form.map_err(|_| Code::TooLarge.problem("that is too long to send", hint))?;
             act(site, parse(&format!("{}&{form}", query.unwrap_or_default()))?)
         });
-        Json(
-            done.await
-                .unwrap_or_else(|failure| Done::Failure(describe(&site, "failure.html", failure))),
-        )
+        Json(done.await.unwrap_or_else(|failure| {
+            Done::Failure(describe(&site.templates, "failure.html", failure))
+        }))
     })
 }
 
-fn failure_page(site: &Site, failure: Failure) -> Response {
-    (failure.status, Html(describe(site, "failed.html", failure))).into_response()
+fn failure_page(templates: &Environment, failure: Failure) -> Response {
+    (failure.status, Html(describe(templates, "failed.html", failure))).into_response()
 }
 
-fn describe(site: &Site, template: &str, failure: Failure) -> String {
-    let described = site.render(template, context! { failure => Serde(failure) });
+fn describe(templates: &Environment, template: &str, failure: Failure) -> String {
+    let described = templates
+        .get_template(template)
+        .and_then(|it| it.render(context! { failure => Serde(failure) }));
     described
         .unwrap_or_else(|_| "Postern failed, and can't say why. Try `postern status`.".to_owned())
 }

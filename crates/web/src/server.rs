@@ -4,30 +4,29 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::{Router, middleware};
-use postern_relay::Repository;
+use axum::middleware;
 use tokio::net::TcpListener;
 
 use crate::access::{self, Access};
 use crate::failure::Result;
 use crate::host::Host;
 use crate::routes;
-use crate::site::Site;
+use crate::sites::{Sites, Subject};
 
 /// How long replies get to reach the browser once the server is stopping.
 const GRACE_PERIOD: Duration = Duration::from_secs(5);
 
 pub struct ReviewServer {
     access: Arc<Access>,
-    site: Arc<Site>,
+    sites: Arc<Sites>,
 }
 
 impl ReviewServer {
     /// `address` is that of the listener that it will be given.
-    pub fn new(repository: Repository, host: Box<dyn Host>, address: SocketAddr) -> Result<Self> {
+    pub fn new(subject: Subject, host: Arc<dyn Host>, address: SocketAddr) -> Result<Self> {
         let access = Access::new(address)?;
-        let site = Site::new(repository, host, &access.root)?;
-        Ok(Self { access: Arc::new(access), site: Arc::new(site) })
+        let sites = Sites::new(subject, host, &access.root)?;
+        Ok(Self { access: Arc::new(access), sites: Arc::new(sites) })
     }
 
     /// The address that signs a browser in.
@@ -43,11 +42,8 @@ impl ReviewServer {
     /// Serves until `stop` resolves, and then ends any running check. A landing that has begun runs to its end on a
     /// blocking thread, however long that takes.
     pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
-        let stopping = self.site.stopping.clone();
-        let router = Router::new()
-            .nest(&self.access.root, routes::all())
-            .fallback(routes::unknown)
-            .with_state(self.site)
+        let stopping = self.sites.stopping.clone();
+        let router = routes::all(&self.sites, &self.access.root)
             .layer(middleware::from_fn_with_state(self.access, access::guard));
         let serving = axum::serve(listener, router)
             .with_graceful_shutdown(stopping.clone().cancelled_owned());

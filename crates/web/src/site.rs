@@ -1,4 +1,4 @@
-//! What every request shares.
+//! What all requests about one repository share.
 
 use std::sync::Arc;
 
@@ -12,23 +12,18 @@ use tokio_util::sync::CancellationToken;
 use crate::checks::Runs;
 use crate::failure::{Failure, Result};
 use crate::host::Host;
-use crate::templates;
 
 pub struct Site {
     pub repository: Repository,
-    pub host: Box<dyn Host>,
+    pub host: Arc<dyn Host>,
     pub runs: Runs,
     pub stopping: CancellationToken,
-    templates: Environment<'static>,
+    pub templates: Environment<'static>,
+    /// The path that its pages are under.
+    pub root: String,
 }
 
 impl Site {
-    pub fn new(repository: Repository, host: Box<dyn Host>, root: &str) -> Result<Self> {
-        let templates = templates::load(root, &repository.name())?;
-        let (runs, stopping) = (Runs::default(), CancellationToken::new());
-        Ok(Self { repository, host, runs, stopping, templates })
-    }
-
     pub fn owner(&self) -> Owner<'_> {
         Owner::of(&self.repository)
     }
@@ -61,7 +56,13 @@ impl Site {
         work: impl FnOnce(&Arc<Self>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let site = Arc::clone(self);
-        let outcome = tokio::task::spawn_blocking(move || work(&site)).await;
-        outcome.map_err(|error| Failure::new(format!("Postern broke off: {error}"), None))?
+        blocking(move || work(&site)).await
     }
+}
+
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let outcome = tokio::task::spawn_blocking(work).await;
+    outcome.map_err(|error| Failure::new(format!("Postern broke off: {error}"), None))?
 }

@@ -10,8 +10,8 @@ use crate::assets::embedded;
 use crate::failure::Result;
 use crate::{assets, html, markdown};
 
-/// `root` is the path that every page is under.
-pub fn load(root: &str, repository: &str) -> Result<Environment<'static>> {
+/// `top` is the path that every page is under. As they come, they are for the overview of several repositories.
+pub fn load(top: &str) -> Result<Environment<'static>> {
     let mut it = Environment::new();
     it.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     it.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
@@ -20,8 +20,10 @@ pub fn load(root: &str, repository: &str) -> Result<Environment<'static>> {
         Some(text) => escape_formatter(output, state, &escape_lines(text).into()),
         None => escape_formatter(output, state, value),
     });
-    it.add_global("root", root);
-    it.add_global("repository", repository);
+    it.add_global("top", top);
+    it.add_global("root", top);
+    it.add_global("repository", "All repositories");
+    it.add_global("has_activity", false);
     it.add_global("assets", Value::from_iter(assets::FILES.iter().map(|(name, _)| *name)));
 
     it.add_filter("text", |text: &str| Value::from_safe_string(html::text(text)));
@@ -55,7 +57,9 @@ pub fn load(root: &str, repository: &str) -> Result<Environment<'static>> {
         "layout.html",
         "merge.html",
         "more-files.html",
+        "overview.html",
         "parts.html",
+        "rows.html",
         "scope.html",
         "thread.html"
     );
@@ -63,6 +67,15 @@ pub fn load(root: &str, repository: &str) -> Result<Environment<'static>> {
         it.add_template(name, source)?;
     }
     Ok(it)
+}
+
+/// The same templates, for the pages of one repository, which are under `root`.
+pub fn for_repository(all: &Environment<'static>, root: &str, name: &str) -> Environment<'static> {
+    let mut it = all.clone();
+    it.add_global("root", root);
+    it.add_global("repository", name);
+    it.add_global("has_activity", true);
+    it
 }
 
 /// A full stop after several lines could be taken for part of a command.

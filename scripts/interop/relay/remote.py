@@ -1,10 +1,9 @@
 """Reaching a share as the guides describe: behind nginx, over its own TLS, through `ssh -R`, and with curl alone."""
 
-import getpass
 import os
 import re
-from pathlib import Path
 
+import openssh
 from harness import BRANCH, PROJECT, Repo, World, await_port, check, free_port, postern, scratch
 
 
@@ -43,37 +42,9 @@ def round_trip(name: str, owner: Repo, git_url: str, mcp_url: str, token: str) -
 
 
 def through_ssh(owner: Repo) -> None:
-    world, share = owner.world, owner.share()
-    keys, port, far_port = world.folder(), free_port(), free_port()
-    for key in ("host", "user"):
-        world.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", keys / key)
-    if os.geteuid() == 0:
-        Path("/run/sshd").mkdir(exist_ok=True)
-    options = [
-        f"ListenAddress=127.0.0.1:{port}",
-        f"AuthorizedKeysFile={keys}/user.pub",
-        "StrictModes=no",
-        "PidFile=none",
-        "UsePAM=yes",
-    ]
-    world.start(
-        "/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", "-h", keys / "host", *(f"-o{option}" for option in options)
-    )
-    await_port(port)
-    (keys / "known").write_text(f"[127.0.0.1]:{port} {(keys / 'host.pub').read_text()}")
-    login = [
-        "-F",
-        "/dev/null",
-        "-i",
-        f"{keys}/user",
-        f"-oUserKnownHostsFile={keys}/known",
-        "-oBatchMode=yes",
-        "-p",
-        str(port),
-    ]
-    world.start("ssh", *login, "-N", "-R", f"{far_port}:{share.address}", f"{getpass.getuser()}@127.0.0.1")
-    await_port(far_port)
-    git_url, mcp_url = (url.replace(share.address, f"127.0.0.1:{far_port}") for url in (share.git_url, share.mcp_url))
+    share = owner.share()
+    far_address = openssh.start(owner.world).forward(share.address)
+    git_url, mcp_url = (url.replace(share.address, far_address) for url in (share.git_url, share.mcp_url))
     round_trip("ssh -R", owner, git_url, mcp_url, share.token)
 
 

@@ -2,15 +2,13 @@
 
 use std::net::SocketAddr;
 
-use postern_relay::{Relay, Survey, count, list, some_of};
+use postern_relay::{Relay, list, some_of};
 use postern_text::{escape, quote};
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::invitation;
 use crate::terminal::{self, BOLD};
-
-const MOST_NAMED: usize = 10;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,16 +18,22 @@ pub struct Entrance {
     /// Known only when it has just been made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
-    pub listen: SocketAddr,
+    /// `None` if another process is serving it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listen: Option<SocketAddr>,
 }
 
-pub fn print(relay: &Relay, entrance: &Entrance, is_reviewed: bool) -> Result<()> {
+pub fn print(relay: &Relay, entrance: &Entrance) -> Result<()> {
     let (share, tips, branches) = (relay.scope(), relay.tips()?, relay.repository().branches()?);
-    let mut lines = vec![format!(
-        "{BOLD}Sharing {}{BOLD:#} on {}",
-        escape(&relay.repository().name()),
-        entrance.listen
-    )];
+    let (place, last_line) = match entrance.listen {
+        Some(address) => (format!("on {address}"), "Waiting for submissions. Ctrl-C stops."),
+        None => (
+            "through `postern share --all`".to_owned(),
+            "That is running already, and prints the submissions.",
+        ),
+    };
+    let name = escape(&relay.repository().name());
+    let mut lines = vec![format!("{BOLD}Sharing {name}{BOLD:#} {place}")];
     if !share.write.is_empty() {
         let writable = tips.keys().filter(|branch| share.is_writable(branch, &branches));
         lines.push(format!("  write  {} (now {})", list(&share.write), escape(&some_of(writable))));
@@ -49,7 +53,7 @@ pub fn print(relay: &Relay, entrance: &Entrance, is_reviewed: bool) -> Result<()
         lines
             .push(format!("To let them follow {0} too, add `--read {0}`.", quote(branch.as_str())));
     }
-    if is_reviewed {
+    if relay.holds_everything() {
         lines.push("Every submission is held for your review.".to_owned());
     }
 
@@ -60,36 +64,7 @@ pub fn print(relay: &Relay, entrance: &Entrance, is_reviewed: bool) -> Result<()
             None => "Set POSTERN_TOKEN to a token that you have, or make one with `postern token add NAME`.".to_owned(),
         },
         "`postern task add NAME TITLE` hands out a task, with a branch and a token of its own.".to_owned(),
-        "Waiting for submissions. Ctrl-C stops.".to_owned(),
+        last_line.to_owned(),
     ]);
     terminal::print(lines.join("\n"))
-}
-
-pub fn warn_of(Survey { secrets, env_files, lfs_files, submodules }: &Survey) {
-    if !secrets.is_empty() {
-        let places: String = secrets
-            .iter()
-            .take(MOST_NAMED)
-            .map(|(path, what)| format!("\n  {}: {what}", escape(path)))
-            .collect();
-        terminal::warn(format_args!(
-            "agents will be able to read likely secrets in {}{places}",
-            count(secrets.len(), "file")
-        ));
-    }
-    if !env_files.is_empty() {
-        terminal::warn(format_args!(
-            "agents will be able to read {} that may hold passwords: {}",
-            count(env_files.len(), "environment file"),
-            escape(&some_of(env_files))
-        ));
-    }
-    for (paths, noun, instead) in
-        [(lfs_files, "LFS file", "a pointer"), (submodules, "submodule", "an empty folder")]
-    {
-        if !paths.is_empty() {
-            let paths = format!("{}: {}", count(paths.len(), noun), escape(&some_of(paths)));
-            terminal::warn(format_args!("agents will get {instead}, not the content, of {paths}"));
-        }
-    }
 }

@@ -62,9 +62,11 @@ pub fn run(
         terminal::note(expected.exposure(&task));
     } else {
         terminal::print(format_args!(
-            "{}\n\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.",
+            "{}\n\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.\n\
+             Or have it all set up in a sandbox, with no share: `{}`",
             expected.exposure(&task),
-            invitation::ways_in(&git_url, &mcp_url, Some(&token))
+            invitation::ways_in(&git_url, &mcp_url, Some(&token)),
+            invitation::connect_command(&task)
         ))?;
     }
     invitation::warn_if_useless(

@@ -11,7 +11,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use postern_git::{Branch, Id, Objects, RefName, files};
 
-use super::locked::Locked;
+use super::locked::{Locked, is_locked};
 use super::worktree;
 use crate::error::Result;
 use crate::merged::squashed_anywhere;
@@ -54,7 +54,7 @@ pub fn check_landings(repository: &Repository) -> Result<Vec<Disturbed>> {
     let locks = worktree::git_folders(repository)?.into_iter().map(|it| it.join("index.lock"));
     let is_checking_out = locks.filter_map(|it| files::age(&it)).any(|age| age < LONGEST_CHECKOUT);
     let Inspection { disturbed, spent } = inspect(repository)?;
-    if !spent.is_empty() && !is_checking_out {
+    if !spent.is_empty() && !is_checking_out && !is_locked(repository) {
         // A ref that can't be deleted now goes next time.
         let _ = release(repository, spent);
     }

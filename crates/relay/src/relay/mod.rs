@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use std::io::Read;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use postern_git::protocol::Update;
 use postern_git::{Branch, Progress};
@@ -19,11 +20,12 @@ use crate::mirror::Mirror;
 use crate::pattern::Pattern;
 use crate::policy::Policy;
 use crate::repository::Repository;
-use crate::running::{self, Address, Running, Weakening};
+use crate::running::{self, Reach, Running, Weakening};
 use crate::serving::{Memo, Serving, Survey};
 use crate::share::{Agent, Depth, Limits, Share};
 use crate::standing::StandingOf;
-use crate::submission::Submission;
+use crate::submission::{LANDED_REFS, Submission};
+use crate::tokens::StandIn;
 
 pub struct Relay {
     repository: Repository,
@@ -36,6 +38,8 @@ pub struct Relay {
     /// What the owner has been told already, since they need to hear it only once.
     told_of_move: AtomicBool,
     told_disturbed: Mutex<HashSet<u64>>,
+    /// When the journal had last changed, as of the last time that no landing was left to watch.
+    settled_at: Mutex<Option<Option<SystemTime>>>,
     _running: Scratch,
 }
 
@@ -60,7 +64,7 @@ pub struct Options {
     pub limits: Limits,
     pub standing_of: StandingOf,
     /// For the owner's commands to show.
-    pub address: Option<Address>,
+    pub reach: Reach,
     pub observer: Observer,
 }
 
@@ -102,9 +106,9 @@ impl Relay {
         repository: Repository,
         share: Share,
         primary: Branch,
-        Options { policy, limits, standing_of, address, observer }: Options,
+        Options { policy, limits, standing_of, reach, observer }: Options,
     ) -> Result<Self> {
-        let running = Running { share: share.clone(), review: policy.review, address };
+        let running = Running { share: share.clone(), review: policy.review, reach };
         if let Some(weakening) = running::note_start(&repository, &running)? {
             observer(Event::Weakened(weakening));
         }
@@ -119,6 +123,7 @@ impl Relay {
             memo: Memo::default(),
             told_of_move: AtomicBool::new(false),
             told_disturbed: Mutex::default(),
+            settled_at: Mutex::default(),
         })
     }
 
@@ -132,7 +137,7 @@ impl Relay {
 
     /// Work to do now and then: lets go of the landings that have stayed, and tells the owner of those that haven't.
     pub fn look_after(&self) {
-        match landing::check_landings(&self.repository) {
+        match self.check_landings() {
             Ok(disturbed) => {
                 self.told_of_move.store(false, Ordering::Relaxed);
                 let mut told = self.told_disturbed.lock().unwrap_or_else(PoisonError::into_inner);
@@ -146,10 +151,26 @@ impl Relay {
         }
     }
 
-    /// The agent that holds `secret`, if it is a live token.
-    pub fn authenticate(&self, secret: &str) -> Result<Option<Agent>> {
+    /// An idle repository costs only a look at the time of its journal, since every landing changes that.
+    fn check_landings(&self) -> Result<Vec<Disturbed>> {
         self.repository.check_in_place()?;
-        self.repository.tokens().authenticate(secret)
+        let changed_at = self.repository.journal.changed_at();
+        let mut settled_at = self.settled_at.lock().unwrap_or_else(PoisonError::into_inner);
+        if *settled_at == Some(changed_at) {
+            return Ok(Vec::new());
+        }
+        if self.repository.numbered_refs(LANDED_REFS)?.is_empty() {
+            *settled_at = Some(changed_at);
+            return Ok(Vec::new());
+        }
+        drop(settled_at);
+        landing::check_landings(&self.repository)
+    }
+
+    /// The agent that holds `secret`, if it is a live token.
+    pub fn authenticate(&self, secret: &str, stand_in: Option<&StandIn>) -> Result<Option<Agent>> {
+        self.repository.check_in_place()?;
+        self.repository.tokens().authenticate(secret, stand_in)
     }
 
     pub fn repository(&self) -> &Repository {
@@ -158,6 +179,11 @@ impl Relay {
 
     pub fn limits(&self) -> Limits {
         self.limits
+    }
+
+    /// Whether every submission is held for review.
+    pub fn holds_everything(&self) -> bool {
+        self.policy.review
     }
 
     pub fn scope(&self) -> &Share {

@@ -29,7 +29,7 @@ const MOST_READS: usize = 16;
 type Observer = Box<dyn Fn(&Task, &Entry) + Send + Sync>;
 
 pub struct TaskService {
-    pub(crate) relay: Arc<Relay>,
+    pub relay: Arc<Relay>,
     settings: Box<dyn Fn() -> Settings + Send + Sync>,
     observer: Observer,
     turns: Turns,

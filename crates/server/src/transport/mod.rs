@@ -2,6 +2,7 @@
 
 pub mod http;
 pub mod stdio;
+pub mod tunnel;
 
 /// What either transport says of an MCP message that is too large.
 fn over_limit(limit: bytesize::ByteSize) -> String {

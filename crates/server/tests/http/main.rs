@@ -13,7 +13,7 @@ use self::support::{Client, Project, serve};
 
 fn shop_and_blog() -> (Project, Project, HttpServer) {
     let (shop, blog) = (Project::new("shop"), Project::new("blog"));
-    let server = serve(&[&shop, &blog]).unwrap();
+    let server = serve(&[&shop, &blog]);
     (shop, blog, server)
 }
 
@@ -104,7 +104,7 @@ async fn revoking_a_token_spares_its_namesake_in_another_repository() {
 #[tokio::test]
 async fn stopping_closes_an_idle_stream() {
     let shop = Project::new("shop");
-    let server = serve(&[&shop]).unwrap();
+    let server = serve(&[&shop]);
     let mut client = Client::connect(&server).await;
     assert_eq!(client.get_head(&shop.token).await.status, 200);
     server.stop().await;
@@ -112,7 +112,13 @@ async fn stopping_closes_an_idle_stream() {
 }
 
 #[tokio::test]
-async fn two_repositories_of_one_name_are_refused() {
-    let clash = serve(&[&Project::new("shop"), &Project::new("shop")]).err().unwrap();
-    assert_eq!(clash.git_path, "/shop.git");
+async fn removing_a_repository_ends_its_connections_and_no_others() {
+    let (shop, blog, server) = shop_and_blog();
+    let (mut ended, mut spared) = (Client::connect(&server).await, Client::connect(&server).await);
+    ended.get_head(&shop.token).await;
+    spared.get_head(&blog.token).await;
+    server.roster().remove("shop");
+    assert!(ended.is_closed_soon().await);
+    assert_eq!(spared.get_head(&blog.token).await.status, 200);
+    assert_eq!(spared.get_head(&shop.token).await.status, 401);
 }

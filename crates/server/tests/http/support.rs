@@ -10,7 +10,7 @@ use bytesize::ByteSize;
 use postern_relay::{Limits, Options, Policy, Relay, Repository};
 use postern_server::tasks::TaskService;
 use postern_server::tools;
-use postern_server::transport::http::{Hosts, HttpServer, NameClash, SharedRepository};
+use postern_server::transport::http::{Hosts, HttpServer, SharedRepository};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
@@ -36,7 +36,7 @@ impl Project {
             policy: Policy::default(),
             limits: Limits { push: LIMIT, held: 1 },
             standing_of: postern_tasks::standing,
-            address: None,
+            reach: Default::default(),
             observer: Box::new(|_| ()),
         };
         let write = vec!["agent/*".parse().unwrap()];
@@ -44,6 +44,14 @@ impl Project {
             Relay::share(Repository::open(&path).unwrap(), write, Vec::new(), options).unwrap();
         let token = relay.repository().tokens().add("default", None, None).unwrap();
         Self { path, relay: Arc::new(relay), token, folder }
+    }
+
+    pub fn shared(&self) -> SharedRepository {
+        let tasks =
+            TaskService::new(Arc::clone(&self.relay), Default::default, Box::new(|_, _| ()));
+        let tasks = Arc::new(tasks);
+        let mcp = tools::relay::server(tools::relay::tools(&tasks, None, LIMIT));
+        SharedRepository { name: self.relay.repository().slug(), tasks, mcp, message_limit: LIMIT }
     }
 
     pub fn head(&self) -> String {
@@ -69,17 +77,10 @@ fn git(folder: &std::path::Path, arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
 
-pub fn serve(projects: &[&Project]) -> Result<HttpServer, NameClash> {
-    let shared = projects.iter().map(|project| {
-        let tasks = Arc::new(TaskService::new(
-            Arc::clone(&project.relay),
-            Default::default,
-            Box::new(|_, _| ()),
-        ));
-        let mcp = tools::relay::server(tools::relay::tools(&tasks, None, LIMIT));
-        SharedRepository { tasks, mcp, message_limit: LIMIT }
-    });
-    HttpServer::new(shared.collect(), Hosts::default(), None)
+pub fn serve(projects: &[&Project]) -> HttpServer {
+    let server = HttpServer::new(Hosts::default(), None);
+    projects.iter().for_each(|project| server.roster().add(project.shared()));
+    server
 }
 
 pub struct Reply {

@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use postern_git::{Branch, Id};
-use postern_relay::{Code, Pattern, Problem, now};
+use postern_relay::{Code, Problem, now};
 
 use super::Tasks;
 use crate::entry::{Author, Entry, Kind, tidy};
@@ -160,10 +160,8 @@ impl Tasks<'_> {
 
     /// The name of the token that was made for a task, if that still exists.
     pub fn token_of(&self, task: &Task) -> Result<Option<String>> {
-        let is_only_branch = |write: &[Pattern]| matches!(write, [only] if only.literal().as_ref() == Some(&task.branch));
         let mut tokens = self.repository.tokens().list()?.into_iter();
-        let token = tokens
-            .find(|it| it.name == task.name() && it.write.as_deref().is_some_and(is_only_branch));
+        let token = tokens.find(|it| it.name == task.name() && it.writes_only(&task.branch));
         Ok(token.filter(|_| task.record.is_assigned).map(|token| token.name))
     }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::failure::Result;
 use crate::site::Site;
-use crate::{news, views};
+use crate::{stamp, views};
 
 const ROWS: usize = 50;
 
@@ -20,7 +20,7 @@ pub struct Query {
 }
 
 pub fn page(site: &Site, Query { skip }: Query) -> Result<Html<String>> {
-    let stamp = news::stamp(site);
+    let stamp = stamp::of(site);
     let newest = site.owner().newest_submissions(skip.saturating_add(ROWS + 1))?;
     let token = |token: &Token| {
         let (created_at, expires_at) = (Serde(token.created_at), Serde(token.expires_at));

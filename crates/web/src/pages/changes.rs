@@ -17,7 +17,7 @@ use super::scope::{Part, Work};
 use crate::failure::Result;
 use crate::site::Site;
 use crate::views::files::{FIRST_FILES, Files, Findings, MOST_FILES};
-use crate::{news, views};
+use crate::{stamp, views};
 
 enum Subject {
     Task(Task),
@@ -53,7 +53,7 @@ pub struct Query {
 }
 
 pub fn page(site: &Site, query: Query) -> Result<Html<String>> {
-    let (stamp, reader) = (news::stamp(site), Reader::open(site, query.branch, query.number)?);
+    let (stamp, reader) = (stamp::of(site), Reader::open(site, query.branch, query.number)?);
     let part = query.commit.map_or(if query.new { Part::New } else { Part::All }, Part::Commit);
     let work = reader.work();
     let scope =
@@ -86,7 +86,7 @@ pub struct Opened {
 }
 
 pub fn surroundings(site: &Site, it: Opened) -> Result<Html<String>> {
-    let (stamp, reader) = (news::stamp(site), Reader::open(site, it.branch, it.number)?);
+    let (stamp, reader) = (stamp::of(site), Reader::open(site, it.branch, it.number)?);
     let sides = it.new.map(|new| Sides { old: it.old, new });
     let values =
         context! { stamp, is_whole => it.is_whole, ..reader.surroundings(it.shown, sides)? };

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::checks::Run;
 use crate::failure::Result;
 use crate::site::Site;
-use crate::{news, views};
+use crate::{stamp, views};
 
 /// An open page asks for itself again with the last two fields, so that it keeps what it began with.
 #[derive(Deserialize)]
@@ -21,7 +21,7 @@ pub struct Query {
 }
 
 pub fn page(site: &Site, query: Query) -> Result<Html<String>> {
-    let stamp = news::stamp(site);
+    let stamp = stamp::of(site);
     let ((tasks, task), run) = (site.task(&query.branch)?, site.runs.of(&query.branch));
     let (shown, read_up_to) = match query.read_up_to {
         Some(read_up_to) => (query.shown, read_up_to),

@@ -13,14 +13,14 @@ use serde::de::IgnoredAny;
 
 use crate::failure::Result;
 use crate::site::Site;
-use crate::{news, views};
+use crate::{stamp, views};
 
 const MOST_ROWS_OF_A_GROUP: usize = 200;
 
 /// In the order of the page.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Group {
+pub enum Group {
     Held,
     Questions,
     Ready,
@@ -30,7 +30,7 @@ enum Group {
 }
 
 impl Group {
-    const ALL: [Self; 6] =
+    pub const ALL: [Self; 6] =
         [Self::Held, Self::Questions, Self::Ready, Self::Failed, Self::InProgress, Self::Done];
 
     fn of(task: &Task) -> Self {
@@ -45,16 +45,17 @@ impl Group {
     }
 }
 
-struct Inbox {
+pub struct Inbox {
     /// The most recently active first.
     tasks: Vec<Task>,
     /// Waiting submissions that no task's row stands for, such as those that are set aside.
     others: Vec<Submission>,
-    disturbed: Vec<String>,
+    pub disturbed: Vec<String>,
 }
 
 impl Inbox {
-    fn read(site: &Site, mut tasks: Vec<Task>) -> Result<Self> {
+    pub fn read(site: &Site) -> Result<Self> {
+        let mut tasks = site.tasks()?.list()?;
         tasks.retain(Task::has_news);
         tasks.sort_by_key(|task| Reverse(task.active_at()));
         let in_rows: HashSet<u64> =
@@ -69,12 +70,17 @@ impl Inbox {
         })
     }
 
-    fn waiting(&self) -> usize {
+    pub fn waiting(&self) -> usize {
         let tasks = self.tasks.iter().filter(|task| Group::of(task) < Group::InProgress);
         tasks.count() + self.others.len() + self.disturbed.len()
     }
 
-    fn group(&self, group: Group) -> Value {
+    pub fn size_of(&self, group: Group) -> usize {
+        let others = if group == Group::Held { self.others.len() } else { 0 };
+        others + self.tasks.iter().filter(|task| Group::of(task) == group).count()
+    }
+
+    pub fn group(&self, group: Group) -> Value {
         let row = |task: &Task| {
             let reasons = task.held.last().map(views::submission::summary);
             context! { submission => reasons, ..views::task::summary(task) }
@@ -83,17 +89,13 @@ impl Inbox {
         let rows: Value = tasks.by_ref().take(MOST_ROWS_OF_A_GROUP).map(row).collect();
         let others =
             self.others.iter().filter(|_| group == Group::Held).map(views::submission::summary);
-        context! { name => Serde(group), tasks => rows, more => tasks.count(), submissions => Value::from_iter(others) }
+        context! { name => Serde(group), count => self.size_of(group), tasks => rows, more => tasks.count(), submissions => Value::from_iter(others) }
     }
 }
 
-pub fn count_waiting(site: &Site) -> Result<usize> {
-    Ok(Inbox::read(site, site.tasks()?.list()?)?.waiting())
-}
-
 pub fn page(site: &Site, _: IgnoredAny) -> Result<Html<String>> {
-    let (stamp, tasks) = (news::stamp(site), site.tasks()?);
-    let (inbox, shares) = (Inbox::read(site, tasks.list()?)?, site.owner().running_shares()?);
+    let (stamp, tasks) = (stamp::of(site), site.tasks()?);
+    let (inbox, shares) = (Inbox::read(site)?, site.owner().running_shares()?);
     let values = context! {
         groups => Value::from_iter(Group::ALL.map(|group| inbox.group(group))),
         waiting => inbox.waiting(),

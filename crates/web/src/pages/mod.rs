@@ -5,4 +5,5 @@ pub mod changes;
 pub mod conversation;
 pub mod file;
 pub mod inbox;
+pub mod overview;
 mod scope;

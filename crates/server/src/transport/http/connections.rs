@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use postern_relay::{Agent, Tokens};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 const MOST_CONNECTIONS: u64 = 1024;
@@ -19,6 +19,7 @@ const DESCRIPTORS_WANTED: u64 = 8192;
 pub struct Connections {
     places: Arc<Semaphore>,
     table: Mutex<Table>,
+    opened: Notify,
 }
 
 #[derive(Default)]
@@ -52,7 +53,11 @@ impl Connections {
     /// Raises the process's limit on descriptors as far as is needed and allowed, and leaves half of them for work.
     pub fn new() -> Arc<Self> {
         let places = (raise_descriptor_limit() / 2).clamp(1, MOST_CONNECTIONS) as usize;
-        Arc::new(Self { places: Arc::new(Semaphore::new(places)), table: Mutex::default() })
+        Arc::new(Self {
+            places: Arc::new(Semaphore::new(places)),
+            table: Mutex::default(),
+            opened: Notify::new(),
+        })
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
@@ -71,16 +76,32 @@ impl Connections {
         table
             .entries
             .insert(key, Entry { caller: None, used_at: Instant::now(), ended: ended.clone() });
+        self.opened.notify_one();
         Connection { connections: Arc::clone(self), key, ended, _place: place }
     }
 
-    /// Ends the connections to `repository` whose token has been revoked or has expired.
-    pub fn end_revoked(&self, repository: &str, tokens: &Tokens) {
+    pub async fn until_any_is_open(&self) {
+        while self.table().entries.is_empty() {
+            self.opened.notified().await;
+        }
+    }
+
+    /// Who is connected to `repository`, each with what ends the connection.
+    fn users_of(&self, repository: &str) -> Vec<(Agent, CancellationToken)> {
         let user = |entry: &Entry| {
             let caller = entry.caller.as_ref().filter(|it| it.repository == repository)?;
             Some((caller.agent.clone(), entry.ended.clone()))
         };
-        let users: Vec<_> = self.table().entries.values().filter_map(user).collect();
+        self.table().entries.values().filter_map(user).collect()
+    }
+
+    pub fn end_all(&self, repository: &str) {
+        self.users_of(repository).iter().for_each(|(_, ended)| ended.cancel());
+    }
+
+    /// Ends the connections to `repository` whose token has been revoked or has expired.
+    pub fn end_revoked(&self, repository: &str, tokens: &Tokens) {
+        let users = self.users_of(repository);
         if users.is_empty() {
             return;
         }

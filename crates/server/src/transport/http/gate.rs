@@ -1,22 +1,24 @@
 //! What every HTTP request passes first. The gate checks its Host and Origin, and finds the repository that its token
 //! opens.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use postern_relay::{Agent, Relay};
+use postern_relay::{Agent, Relay, StandIn};
 
 use super::address::Hosts;
 use super::refusal::refusal;
 use super::routes::Routes;
 
 pub struct Gate {
-    pub hosts: Hosts,
-    pub repositories: Vec<Routes>,
+    hosts: Hosts,
+    /// Behind a tunnel, no other token is known.
+    stand_in: Option<StandIn>,
+    repositories: RwLock<Vec<Arc<Routes>>>,
 }
 
 /// Why a request was not let through.
@@ -31,18 +33,52 @@ pub enum Denial {
 }
 
 impl Gate {
+    pub fn new(hosts: Hosts, stand_in: Option<StandIn>) -> Self {
+        Self { hosts, stand_in, repositories: RwLock::default() }
+    }
+
+    pub fn repositories(&self) -> Vec<Arc<Routes>> {
+        self.repositories.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Puts `new` in the place of whatever is at `git_path`, and returns that.
+    pub fn replace(&self, git_path: &str, new: Option<Routes>) -> Option<Arc<Routes>> {
+        let mut all = self.repositories.write().unwrap_or_else(PoisonError::into_inner);
+        let old = all.iter().position(|it| it.git_path == git_path).map(|at| all.remove(at));
+        all.extend(new.map(Arc::new));
+        old
+    }
+
     /// The repository that may answer a request, and the agent who sent it.
-    pub fn admit(&self, path: &str, headers: &HeaderMap) -> Result<(&Routes, Agent), Denial> {
+    pub fn admit(&self, path: &str, headers: &HeaderMap) -> Result<(Arc<Routes>, Agent), Denial> {
         if !self.allows_host(headers) {
             return Err(Denial::ForeignHost);
         } else if !self.allows_origins(headers) {
             return Err(Denial::ForeignOrigin);
         }
         let secret = secret(headers).ok_or(Denial::NoLiveToken)?;
-        match self.repositories.iter().find(|routes| routes.is_named_by(path)) {
-            Some(named) => authenticate(std::slice::from_ref(named), &secret),
-            None => authenticate(&self.repositories, &secret),
+        let all = self.repositories();
+        let named = all.iter().find(|routes| routes.is_named_by(path));
+        self.authenticate(named.map_or(&all, std::slice::from_ref), &secret)
+    }
+
+    /// Finds the one candidate that knows `secret`. A candidate that has moved or is broken matters only when no other
+    /// knows the secret, because the token may then be one of its own.
+    fn authenticate(
+        &self,
+        candidates: &[Arc<Routes>],
+        secret: &str,
+    ) -> Result<(Arc<Routes>, Agent), Denial> {
+        let (mut opened, mut denial) = (None, Denial::NoLiveToken);
+        for routes in candidates {
+            match routes.relay.authenticate(secret, self.stand_in.as_ref()) {
+                Ok(Some(_)) if opened.is_some() => return Err(Denial::AmbiguousToken),
+                Ok(Some(agent)) => opened = Some((Arc::clone(routes), agent)),
+                Ok(None) => {}
+                Err(error) => denial = Denial::Unavailable(Arc::clone(&routes.relay), error),
+            }
         }
+        opened.ok_or(denial)
     }
 
     fn allows_host(&self, headers: &HeaderMap) -> bool {
@@ -61,21 +97,6 @@ impl Gate {
             .iter()
             .all(|origin| Uri::try_from(origin.as_bytes()).is_ok_and(is_allowed))
     }
-}
-
-/// Finds the one candidate that knows `secret`. A candidate that has moved or is broken matters only when no other
-/// knows the secret, because the token may then be one of its own.
-fn authenticate<'a>(candidates: &'a [Routes], secret: &str) -> Result<(&'a Routes, Agent), Denial> {
-    let (mut opened, mut denial) = (None, Denial::NoLiveToken);
-    for routes in candidates {
-        match routes.relay.authenticate(secret) {
-            Ok(Some(_)) if opened.is_some() => return Err(Denial::AmbiguousToken),
-            Ok(Some(agent)) => opened = Some((routes, agent)),
-            Ok(None) => {}
-            Err(error) => denial = Denial::Unavailable(Arc::clone(&routes.relay), error),
-        }
-    }
-    opened.ok_or(denial)
 }
 
 impl IntoResponse for Denial {

@@ -11,6 +11,7 @@ mod limits;
 mod mcp;
 mod push;
 mod refusal;
+mod roster;
 mod routes;
 mod server;
 mod streams;
@@ -18,6 +19,7 @@ mod task;
 mod tls;
 
 pub use address::{Hosts, PublicUrl, own_url};
+pub use roster::Roster;
 pub use routes::SharedRepository;
-pub use server::{HttpServer, NameClash};
+pub use server::HttpServer;
 pub use tls::{Tls, TlsError};

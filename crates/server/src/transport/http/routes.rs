@@ -13,7 +13,10 @@ use crate::tasks::TaskService;
 use crate::tools::McpServer;
 
 /// A repository to serve, with the tools and the limits that go with it.
+#[derive(Clone)]
 pub struct SharedRepository {
+    /// Git is at `/NAME.git`. It has only letters, digits, dots, dashes and underscores.
+    pub name: String,
     /// It has the relay too.
     pub tasks: Arc<TaskService>,
     pub mcp: McpServer,
@@ -28,21 +31,27 @@ pub struct Routes {
     pub git_path: String,
     /// It expects each request to carry the [`postern_relay::Agent`] that the gate found.
     pub router: Router,
+    /// It breaks off the requests that are waiting.
+    pub stopping: CancellationToken,
+}
+
+pub fn git_path(name: &str) -> String {
+    format!("/{name}.git")
 }
 
 impl Routes {
     pub fn new(repository: SharedRepository, stopping: CancellationToken) -> Self {
-        let SharedRepository { tasks, mcp, message_limit } = repository;
+        let SharedRepository { name, tasks, mcp, message_limit } = repository;
         let relay = Arc::clone(&tasks.relay);
-        let git_path = format!("/{}.git", relay.repository().slug());
+        let git_path = git_path(&name);
         let directions =
             format!("Git is at {git_path}, your task at {git_path}/task, and MCP at /mcp\n");
         let router = Router::new()
             .route("/mcp", mcp::route(mcp, message_limit, stopping.clone()))
             .route(&format!("{git_path}/task"), task::route(Arc::clone(&tasks), stopping.clone()))
-            .nest(&git_path, git::router(tasks, stopping))
+            .nest(&git_path, git::router(tasks, stopping.clone()))
             .fallback(async move || (StatusCode::NOT_FOUND, directions));
-        Self { relay, git_path, router }
+        Self { relay, git_path, router, stopping }
     }
 
     pub fn is_named_by(&self, path: &str) -> bool {

@@ -1,7 +1,6 @@
 //! The HTTP server: it takes connections from a listener or from anywhere else, and stops without cutting a landing
 //! short.
 
-use std::collections::HashSet;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +12,7 @@ use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
+use postern_relay::StandIn;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::time::timeout;
@@ -24,7 +24,7 @@ use super::address::Hosts;
 use super::connections::{Connection, Connections};
 use super::gate::Gate;
 use super::limits::IDLE_LIMIT;
-use super::routes::{Routes, SharedRepository};
+use super::roster::Roster;
 use super::tls::Tls;
 
 /// How long replies get to reach their clients once the server is stopping.
@@ -33,44 +33,37 @@ const GRACE_PERIOD: Duration = Duration::from_secs(10);
 const TOKEN_CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct HttpServer {
-    gate: Arc<Gate>,
+    roster: Roster,
     tls: Option<Tls>,
-    connections: Arc<Connections>,
-    stopping: CancellationToken,
     shutdown: GracefulShutdown,
     _token_checks: AbortOnDropHandle<()>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("two repositories would both be at {git_path}")]
-pub struct NameClash {
-    pub git_path: String,
-}
-
 impl HttpServer {
-    /// Call it within a Tokio runtime, where it starts the task that ends the connections of revoked tokens.
-    pub fn new(
-        repositories: Vec<SharedRepository>,
-        hosts: Hosts,
-        tls: Option<Tls>,
-    ) -> Result<Self, NameClash> {
-        let stopping = CancellationToken::new();
-        let repositories: Vec<_> =
-            repositories.into_iter().map(|it| Routes::new(it, stopping.clone())).collect();
-        let mut paths = HashSet::new();
-        if let Some(repeated) = repositories.iter().find(|it| !paths.insert(&it.git_path)) {
-            return Err(NameClash { git_path: repeated.git_path.clone() });
-        }
-        let (gate, connections) = (Arc::new(Gate { hosts, repositories }), Connections::new());
+    /// It has no repository yet. Call it within a Tokio runtime, where it starts the task that ends the connections of
+    /// revoked tokens.
+    pub fn new(hosts: Hosts, tls: Option<Tls>) -> Self {
+        Self::behind(Gate::new(hosts, None), tls)
+    }
+
+    /// As [`Self::new`], for connections that come through a tunnel, and so for one agent alone.
+    pub fn for_tunnel(stand_in: StandIn) -> Self {
+        Self::behind(Gate::new(Hosts::default(), Some(stand_in)), None)
+    }
+
+    fn behind(gate: Gate, tls: Option<Tls>) -> Self {
+        let (gate, connections) = (Arc::new(gate), Connections::new());
         let token_checks = tokio::spawn(check_tokens(Arc::clone(&gate), Arc::clone(&connections)));
-        Ok(Self {
-            gate,
+        Self {
+            roster: Roster { gate, connections, stopping: CancellationToken::new() },
             tls,
-            connections,
-            stopping,
             shutdown: GracefulShutdown::new(),
             _token_checks: AbortOnDropHandle::new(token_checks),
-        })
+        }
+    }
+
+    pub fn roster(&self) -> Roster {
+        self.roster.clone()
     }
 
     /// Serves each connection that `listener` accepts. It never returns: drop the future to close the listener.
@@ -97,9 +90,9 @@ impl HttpServer {
         &self,
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     ) {
-        let connection = self.connections.admit().await;
+        let connection = self.roster.connections.admit().await;
         let (gate, tls, watcher) =
-            (Arc::clone(&self.gate), self.tls.clone(), self.shutdown.watcher());
+            (Arc::clone(&self.roster.gate), self.tls.clone(), self.shutdown.watcher());
         tokio::spawn(connection.ended.clone().run_until_cancelled_owned(async move {
             let Some(Tls(acceptor)) = tls else {
                 return answer_requests(stream, &connection, &gate, watcher).await;
@@ -113,15 +106,16 @@ impl HttpServer {
     /// Breaks off the transfers that are waiting for a client, and gives the other requests a while to be answered.
     /// A landing that has begun runs to its end on a blocking thread, however long that takes.
     pub async fn stop(self) {
-        self.stopping.cancel();
+        self.roster.stopping.cancel();
         let _ = timeout(GRACE_PERIOD, self.shutdown.shutdown()).await;
     }
 }
 
 async fn check_tokens(gate: Arc<Gate>, connections: Arc<Connections>) {
     loop {
+        connections.until_any_is_open().await;
         tokio::time::sleep(TOKEN_CHECK_INTERVAL).await;
-        for routes in &gate.repositories {
+        for routes in gate.repositories() {
             connections.end_revoked(&routes.git_path, &routes.relay.repository().tokens());
         }
     }

@@ -6,16 +6,16 @@ use postern_server::tools::{self, Tool};
 
 use crate::error::Result;
 use crate::forge;
-use crate::terminal;
+use crate::label::Label;
 
-pub async fn tools(repository: &Repository) -> Result<Vec<Tool>> {
+pub async fn tools(repository: &Repository, label: &Label) -> Result<Vec<Tool>> {
     let (site, origin) = forge::of_origin(repository, "--tracker")?;
     let tracker = site.connect(None).await?;
     let mut allowed = vec![origin.name.clone()];
     // Origin may still have a name that the repository has left behind. A tracker that is down stops no Git work.
     match tracker.repository(&origin.name).await {
         Ok(found) => {
-            terminal::note(format_args!(
+            label.note(format_args!(
                 "Agents can read the issues and pull requests of {}.",
                 found.name
             ));
@@ -23,7 +23,7 @@ pub async fn tools(repository: &Repository) -> Result<Vec<Tool>> {
         }
         Err(error) => {
             let advice = forge::advice(&error, tracker.forge(), tracker.has_token());
-            terminal::warn(format_args!(
+            label.warn(format_args!(
                 "agents can't read the issues of {} yet: {error}; {advice}",
                 origin.name
             ));

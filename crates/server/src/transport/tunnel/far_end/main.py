@@ -1,0 +1,117 @@
+"""The far end of `postern connect`. It listens on loopback, prepares the clone, and ends when the link does."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Callable
+
+from clone import Clone, Trouble
+from entrance import Entrance, last_used
+from link import Link, Stream
+from wire import Wire, say
+
+USUAL_PORT = 7878
+MOST_CONNECTIONS = 64
+# These are in seconds.
+HEARTBEAT_INTERVAL, SILENCE_LIMIT, PORT_PATIENCE, CLEAN_UP_PATIENCE = 3, 20, 1, 30
+
+
+def main() -> None:
+    order, probe = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.readline()
+    folder = Path(os.path.abspath(os.path.expanduser(order["folder"])))
+    last = last_used(folder)
+    try:
+        listener = listen(order["port"], last.port if last else None)
+    except Trouble as trouble:
+        return say(trouble.message)
+    entrance = Entrance(listener.getsockname()[1], last.token if last else order["token"])
+    say({"Ok": entrance._asdict()})
+
+    wire, clone = Wire(probe), Clone(folder, order["name"], order["branch"], entrance)
+    link = Link(wire)
+    report = link.open()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    receiving, preparing = start(link.receive), start(prepare, clone, folder, order, report)
+    with suppress(KeyboardInterrupt):
+        start(accept, listener, link)
+        start(beat, report)
+        while receiving.is_alive() and time.monotonic() - wire.heard_at < SILENCE_LIMIT:
+            receiving.join(1)
+    # The port is kept until the folder is at rest, so that the next far end waits for this one.
+    clone.abandon()
+    preparing.join(CLEAN_UP_PATIENCE)
+    # Python's own exit would wait for the thread that is reading stdin.
+    os._exit(0)
+
+
+def start(work: Callable[..., object], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def listen(chosen: int | None, last: int | None) -> socket.socket:
+    """A port that was in use before is waited for a moment, since the last far end may be just leaving it."""
+    port = (last or USUAL_PORT) if chosen is None else chosen
+    deadline = time.monotonic() + (PORT_PATIENCE if chosen or last else 0)
+    while True:
+        try:
+            return socket.create_server(("127.0.0.1", port), backlog=1024)
+        except OSError as error:
+            if time.monotonic() < deadline:
+                time.sleep(0.05)
+            elif chosen is None and port != 0:
+                port = 0
+            else:
+                raise Trouble("cannot_listen", port=port, cause=os.strerror(error.errno or 0)) from None
+
+
+def prepare(clone: Clone, folder: Path, order: dict[str, Any], report: Stream) -> None:
+    message: object
+    try:
+        message = {"Ok": {"folder": str(folder), "kept": clone.prepare(order["agent"], order["is_resuming"])}}
+    except Trouble as trouble:
+        message = trouble.message
+    except Exception as error:  # noqa: BLE001 - whatever it is, the near end must not be left waiting.
+        message = Trouble("failed", cause=str(error)).message
+    # On a thread, so that a dead link can't hold up the exit.
+    start(report.write, json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n")
+
+
+def beat(report: Stream) -> None:
+    """The near end's heartbeats are all that comes on this stream."""
+    start(lambda: all(iter(report.read, b"")))
+    while True:
+        time.sleep(HEARTBEAT_INTERVAL)
+        report.show_life()
+
+
+def accept(listener: socket.socket, link: Link) -> None:
+    """Connections past the limit wait in the listener's queue."""
+    places = threading.Semaphore(MOST_CONNECTIONS)
+
+    def carry(client: socket.socket) -> None:
+        try:
+            with client:
+                link.open().carry(client)
+        finally:
+            places.release()
+
+    while places.acquire():
+        try:
+            client, _ = listener.accept()
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            start(carry, client)
+        except (OSError, RuntimeError):
+            # The sandbox has run out of descriptors or threads for now.
+            places.release()
+            time.sleep(0.1)

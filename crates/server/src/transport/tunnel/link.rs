@@ -1,0 +1,77 @@
+//! A link that is up: the far end's streams, each served as an HTTP connection.
+
+use std::convert::Infallible;
+use std::future::{pending, poll_fn};
+use std::time::Duration;
+
+use tokio::io::{AsyncWrite, AsyncWriteExt, BufReader, Join, ReadHalf, WriteHalf};
+use tokio_util::compat::{Compat, FuturesAsyncReadCompatExt, TokioAsyncReadCompatExt};
+
+use super::failure::Failure;
+use super::fragments::FragmentLimit;
+use super::messages::{self, Ready};
+use super::wire::{CHUNK, Wire};
+use crate::transport::http::HttpServer;
+
+/// The far end carries 64 connections at once. The rest of these are for its report, and for streams that are closing.
+const MOST_STREAMS: usize = 80;
+/// What may wait to be read, in all streams together. Each has 256 KiB of it, and a fast one may borrow what is left.
+const RECEIVE_WINDOW: usize = 24 << 20;
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(3);
+
+type Frames = Join<FragmentLimit<ReadHalf<Box<dyn Wire>>>, WriteHalf<Box<dyn Wire>>>;
+
+/// Dropping it closes the pipes, which ends the far end.
+pub struct Link(yamux::Connection<Compat<Frames>>);
+
+impl Link {
+    pub(super) fn over(wire: Box<dyn Wire>) -> Self {
+        let mut config = yamux::Config::default();
+        config.set_max_num_streams(MOST_STREAMS);
+        config.set_max_connection_receive_window(Some(RECEIVE_WINDOW));
+        config.set_split_send_size(CHUNK);
+        let (input, output) = tokio::io::split(wire);
+        let frames = tokio::io::join(FragmentLimit::new(input), output);
+        Self(yamux::Connection::new(frames.compat(), config, yamux::Mode::Server))
+    }
+
+    /// Serves until the link fails. `on_ready` is called once the clone can be used.
+    pub async fn serve(
+        mut self,
+        server: &HttpServer,
+        on_ready: impl FnOnce(Ready),
+    ) -> Result<Infallible, Failure> {
+        let (report, heartbeats) = tokio::io::split(self.next_stream().await?);
+        let listening = async {
+            let mut report = BufReader::new(report);
+            // If the link has failed, the other task knows why.
+            if let Ok(line) = messages::read_line(&mut report).await {
+                on_ready(messages::decode(&line)?);
+            }
+            pending().await
+        };
+        let carrying = async {
+            loop {
+                server.serve_connection(self.next_stream().await?).await;
+            }
+        };
+        tokio::select! {
+            failure = listening => failure,
+            failure = carrying => failure,
+            never = beat(heartbeats) => match never {},
+        }
+    }
+
+    /// No stream's bytes move unless this is being awaited.
+    async fn next_stream(&mut self) -> Result<Compat<yamux::Stream>, Failure> {
+        let stream = poll_fn(|context| self.0.poll_next_inbound(context)).await;
+        Ok(stream.ok_or(Failure::Closed)??.compat())
+    }
+}
+
+async fn beat(mut stream: impl AsyncWrite + Unpin) -> Infallible {
+    loop {
+        tokio::time::sleep(HEARTBEAT_INTERVAL).await;
+        let _ = stream.write_all(b"\n").await;
+    }
+}

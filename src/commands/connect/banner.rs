@@ -1,0 +1,94 @@
+//! What `postern connect` says once the clone is ready.
+
+use postern_relay::{Address, Relay, count, list};
+use postern_server::transport::tunnel::{Kept, Listening, Order, Ready};
+use postern_tasks::Task;
+use postern_text::{escape, quote};
+use serde_json::json;
+
+use crate::error::Result;
+use crate::invitation;
+use crate::terminal::{self, BOLD};
+
+const LONGEST_PATH: usize = 4096;
+
+pub struct Banner {
+    urls: Address,
+    token: String,
+    folder: String,
+    prompt: String,
+    kept: Option<Kept>,
+}
+
+impl Banner {
+    pub fn new(order: &Order, listening: &Listening, Ready { folder, kept }: Ready) -> Self {
+        let urls =
+            invitation::address(&format!("http://127.0.0.1:{}", listening.port), &order.name);
+        let folder = format!("{folder:.LONGEST_PATH$}");
+        let curl = format!("curl -K .git/postern/curlrc {}/task", urls.git_url);
+        let prompt = format!(
+            "Work in {}. {} If that address doesn't answer, keep your work and try again in a minute.",
+            quote(&folder),
+            invitation::prompt(&order.branch, &curl)
+        );
+        Self { urls, token: listening.token.as_str().to_owned(), folder, prompt, kept }
+    }
+
+    pub fn print_json(&self) -> Result<()> {
+        let Self { urls: Address { git_url, mcp_url }, token, folder, prompt, .. } = self;
+        terminal::print_json(
+            &json!({"gitUrl": git_url, "mcpUrl": mcp_url, "dir": folder, "token": token, "prompt": prompt}),
+        )
+    }
+
+    pub fn print(&self, relay: &Relay, task: &Task) -> Result<()> {
+        let (share, folder, branch) =
+            (relay.scope(), escape(&self.folder), escape(task.branch.as_str()));
+        let mut lines = vec![
+            format!("{BOLD}Connected {}{BOLD:#}", escape(task.name())),
+            match &self.kept {
+                None => format!("Cloned {branch} into {folder}."),
+                Some(kept) => format!("Kept the clone in {folder}, {}.", describe(kept, &branch)),
+            },
+        ];
+        let readable = share
+            .write
+            .iter()
+            .map(ToString::to_string)
+            .chain(share.read.iter().map(ToString::to_string));
+        lines.push(escape(&format!(
+            "The agent can write only {}, and read {} with their history.",
+            task.branch,
+            list(readable)
+        )));
+        if let Some(base) = task.base.as_ref().filter(|base| !share.read.contains(base)) {
+            lines
+                .push(format!("To let it follow {0} too, add `--read {0}`.", quote(base.as_str())));
+        }
+        if relay.holds_everything() {
+            lines.push("Every submission is held for your review.".to_owned());
+        }
+        terminal::print(format_args!(
+            "{}\n\n{BOLD}MCP entry{BOLD:#}, which is also in the clone's .git/postern/mcp.json\n  {}\n\
+             {BOLD}Tell the agent{BOLD:#}\n  {}\n\nWaiting for submissions. Ctrl-C stops, and leaves the clone.",
+            lines.join("\n"),
+            invitation::mcp_entry(&self.urls.mcp_url, Some(&self.token)),
+            self.prompt
+        ))
+    }
+}
+
+fn describe(Kept { is_on_branch, uncommitted, ahead, behind }: &Kept, branch: &str) -> String {
+    let facts = [
+        (*uncommitted, "uncommitted file", ""),
+        (*ahead, "commit", " to push"),
+        (*behind, "commit", " to pull"),
+    ];
+    let facts = facts.iter().filter(|(number, ..)| *number > 0);
+    let facts = list(facts.map(|(number, noun, rest)| count(*number, noun) + rest));
+    let place = if *is_on_branch { "" } else { "not " };
+    format!(
+        "which is {place}on {branch} and has {}",
+        if facts.is_empty() { "nothing to push or pull" } else { &facts }
+    )
+}

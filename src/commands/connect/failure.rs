@@ -1,0 +1,88 @@
+//! Wording why a link could not be made, or has ended.
+
+use std::process::ExitStatus;
+
+use postern_relay::list;
+use postern_server::transport::tunnel::{Failure, Trouble};
+use postern_text::escape;
+
+use crate::error::Error;
+use crate::tasks::set_apart;
+
+/// Whether it may go away by itself, once a link has been up.
+pub fn may_pass(failure: &Failure) -> bool {
+    match failure {
+        Failure::Reported(trouble) => {
+            matches!(trouble, Trouble::CannotListen { .. } | Trouble::Failed { .. })
+        }
+        Failure::Closed | Failure::Silent | Failure::Garbled(_) => true,
+    }
+}
+
+/// `status` is how the way in ended, if it did so by itself.
+pub fn describe(failure: &Failure, program: &str, status: Option<ExitStatus>) -> Error {
+    let try_it = "see that the same command, followed by `sh`, gives you a shell in the sandbox";
+    match (failure, status) {
+        (Failure::Reported(trouble), _) => describe_trouble(trouble),
+        (Failure::Closed, Some(status)) if !status.success() => {
+            Error::failed(format!("`{program}` failed ({status})")).hint(match status.code() {
+                Some(126 | 127) => "the sandbox needs `sh`, and the command must be able to run it",
+                _ => try_it,
+            })
+        }
+        (Failure::Closed, _) => Error::failed(format!("`{program}` closed the link"))
+            .hint("it must pass stdin on: `docker exec` and `kubectl exec` need -i, and `ssh` must not have -n"),
+        (Failure::Silent, _) => Error::failed("the sandbox isn't answering").hint(try_it),
+        (Failure::Garbled(cause), _) => Error::failed(format!("what came from the sandbox makes no sense: {}", escape(cause)))
+            .hint("see that nothing else there writes to the shell's stdout"),
+    }
+}
+
+fn describe_trouble(trouble: &Trouble) -> Error {
+    let theirs = |text: &str| escape(&format!("{text:.500}"));
+    let another_folder = "nothing there was changed; choose another folder with --dir";
+    let (message, hint) = match trouble {
+        Trouble::Missing { git, python } => {
+            let names = [(git, "no Git"), (python, "no Python 3.8 or later")].into_iter();
+            let missing = list(names.filter(|(is_missing, _)| **is_missing).map(|(_, name)| name));
+            let hint = "install that there, on the PATH of a shell that isn't interactive; Debian's packages are git and python3";
+            (format!("the sandbox has {missing}"), hint)
+        }
+        Trouble::Terminal {} => (
+            "the command gives the shell a terminal, which would garble the link".to_owned(),
+            "leave out -t; for `ssh`, -T turns it off",
+        ),
+        Trouble::CannotListen { port, cause } => (
+            format!("cannot listen on port {port} of the sandbox's loopback: {}", theirs(cause)),
+            "choose another with --port; 0 picks a free one",
+        ),
+        Trouble::Occupied { folder } => (
+            format!("{} in the sandbox is neither empty nor a clone from Postern", theirs(folder)),
+            another_folder,
+        ),
+        Trouble::Unrelated { folder } => (
+            format!("the clone in {} shares no history with this task", theirs(folder)),
+            another_folder,
+        ),
+        Trouble::InUse { folder, branch } => (
+            format!(
+                "the clone in {} is for {}, which is connected or has uncommitted work there",
+                theirs(folder),
+                theirs(branch)
+            ),
+            another_folder,
+        ),
+        Trouble::CutShort { folder } => (
+            format!("the clone in {} was cut short before it had any files", theirs(folder)),
+            "remove that folder in the sandbox, or choose another with --dir",
+        ),
+        Trouble::Failed { cause } => (
+            format!(
+                "cannot prepare the clone in the sandbox\n{}",
+                set_apart('|', &format!("{cause:.2000}"))
+            ),
+            "mend that there, or choose another folder with --dir",
+        ),
+    };
+    Error::failed(message).hint(hint)
+}

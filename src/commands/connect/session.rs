@@ -1,0 +1,153 @@
+//! Keeping a task connected: making the link, and making it again whenever it drops.
+
+use std::convert::Infallible;
+use std::time::{Duration, Instant};
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use postern_relay::{Agent, StandIn};
+use postern_server::transport::http::{HttpServer, SharedRepository};
+use postern_server::transport::tunnel::{self, Failure, Order};
+use postern_tasks::Task;
+use tokio::process::{ChildStdin, ChildStdout};
+
+use super::banner::Banner;
+use super::failure;
+use super::output::Output;
+use super::way_in::WayIn;
+use crate::error::Result;
+use crate::{signals, terminal};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// A link that has lasted this long starts the pauses afresh. One that hasn't may be failing the same way each time.
+const STEADY_AFTER: Duration = Duration::from_secs(10);
+/// How often it is tried again before the clone has ever been ready. That outlasts a far end that hasn't heard of the drop.
+const MOST_EARLY_RETRIES: usize = 6;
+const TOKEN_CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Session {
+    pub way_in: WayIn,
+    pub shared: SharedRepository,
+    pub task: Task,
+    pub agent: Agent,
+    pub order: Order,
+    pub json: bool,
+}
+
+/// How far one attempt has got.
+#[derive(Default)]
+struct Progress {
+    has_listened: bool,
+    ready_at: Option<Instant>,
+}
+
+impl Session {
+    /// It ends well when the owner stops it, or revokes its token.
+    pub async fn run(mut self) -> Result<()> {
+        let pauses =
+            ExponentialBuilder::new().with_min_delay(SHORTEST_PAUSE).with_max_delay(LONGEST_PAUSE);
+        let mut next_pauses = pauses.without_max_times().build();
+        let mut stop = std::pin::pin!(self.until_stopped());
+        let (program, mut retries) = (self.way_in.program(), 0);
+        loop {
+            let (output, mut progress) = (Output::default(), Progress::default());
+            let (process, stdout, stdin) = self.way_in.start(&output)?;
+            let failure = tokio::select! {
+                Err(failure) = self.link(stdout, stdin, &output, &mut progress) => Some(failure),
+                () = &mut stop => None,
+            };
+            let status = process.end().await;
+            // Ctrl-C reaches the way in too, which may end before Postern has heard it.
+            let Some(failure) = failure.filter(|_| !signals::has_interrupted()) else {
+                return Ok(());
+            };
+            if progress.ready_at.is_none() && !matches!(failure, Failure::Reported(_)) {
+                output.show_kept();
+            }
+            let error = failure::describe(&failure, &program, status);
+            let is_dropped =
+                progress.has_listened && matches!(failure, Failure::Closed | Failure::Silent);
+            let is_worth_retrying = match (self.order.is_resuming, retries) {
+                (true, _) => failure::may_pass(&failure),
+                (false, 0) => is_dropped,
+                (false, _) => failure::may_pass(&failure) && retries < MOST_EARLY_RETRIES,
+            };
+            if !is_worth_retrying {
+                return Err(error);
+            }
+            if progress.ready_at.is_some_and(|it| it.elapsed() > STEADY_AFTER) {
+                next_pauses = pauses.without_max_times().build();
+            }
+            let pause = next_pauses.next().unwrap_or(LONGEST_PAUSE);
+            retries += 1;
+            terminal::warn(format_args!(
+                "the link is down, and will be tried again in {pause:?}: {error}"
+            ));
+            if tokio::time::timeout(pause, &mut stop).await.is_ok() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// One link, from its handshake until it fails.
+    async fn link(
+        &mut self,
+        stdout: ChildStdout,
+        stdin: ChildStdin,
+        output: &Output,
+        progress: &mut Progress,
+    ) -> std::result::Result<Infallible, Failure> {
+        let (link, listening) =
+            tunnel::open(stdout, stdin, &self.order, |line| output.keep(line)).await?;
+        progress.has_listened = true;
+        let has_other_token = self.order.token != listening.token;
+        // From now on the agent may have this address and token, so a later link keeps them.
+        (self.order.port, self.order.token) = (Some(listening.port), listening.token.clone());
+        if !self.order.is_resuming && !self.json {
+            terminal::note("Reached the sandbox. Preparing the clone.");
+        }
+        let server = HttpServer::for_tunnel(StandIn {
+            agent: self.agent.clone(),
+            secret: listening.token.clone(),
+        });
+        server.roster().add(self.shared.clone());
+        let on_ready = |ready| {
+            progress.ready_at = Some(Instant::now());
+            let banner = Banner::new(&self.order, &listening, ready);
+            let printed = match std::mem::replace(&mut self.order.is_resuming, true) {
+                true if has_other_token => {
+                    return terminal::warn(
+                        "reconnected, with another token: the clone's .git/postern/mcp.json has it",
+                    );
+                }
+                true => return terminal::note("Reconnected."),
+                false if self.json => banner.print_json(),
+                false => banner.print(&self.shared.tasks.relay, &self.task),
+            };
+            let _ = printed.inspect_err(terminal::report_as_warning);
+        };
+        link.serve(&server, on_ready).await
+    }
+
+    fn until_stopped(&self) -> impl Future<Output = ()> + use<> {
+        let (relay, agent) = (self.shared.tasks.relay.clone(), self.agent.clone());
+        // A repository that has moved seems to have no tokens, and may come back.
+        let is_revoked = move |agent: &Agent| {
+            let repository = relay.repository();
+            repository.tokens().live().is_ok_and(|live| !live.admits(agent))
+                && repository.check_in_place().is_ok()
+        };
+        async move {
+            while tokio::time::timeout(TOKEN_CHECK_INTERVAL, signals::interrupted()).await.is_err()
+            {
+                if is_revoked(&agent) {
+                    return terminal::note(format_args!(
+                        "The token {} has been revoked or has expired, so the connection ends.",
+                        agent.name
+                    ));
+                }
+            }
+            terminal::note("Stopping, once anything that is landing has landed.");
+        }
+    }
+}

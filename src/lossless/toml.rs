@@ -1,0 +1,124 @@
+//! Setting and removing keys in TOML.
+//!
+//! The text is changed in place, since toml_edit's own output regroups dotted keys, respells headers and ends every line
+//! with LF. An unusual layout may come out wrong, so a caller reads the result back before it writes it.
+
+use std::ops::Range;
+
+use serde_json::{Map, Value};
+use toml_edit::{Document, Item, Key};
+
+use super::list;
+
+/// Sets `fields` in the table that the keys in `table` lead to. `None` if the text has no place for them.
+pub fn set(text: &str, table: &[&str], fields: &Map<String, Value>) -> Option<String> {
+    let document = Document::parse(text).ok()?;
+    // A table that only the headers of its own tables mention has no lines to add to.
+    let is_written = |it: &Item| it.as_table().is_none_or(|it| it.is_dotted() || !it.is_implicit());
+    if fields.is_empty() || find(&document, table).is_some_and(is_written) {
+        let set_one =
+            |text: String, (key, value): (&String, _)| set_field(&text, table, key, value);
+        return fields.iter().try_fold(text.to_owned(), set_one);
+    }
+    let pairs: Vec<_> =
+        fields.iter().map(|(key, value)| pair(key, value)).collect::<Option<_>>()?;
+    let (name, above) = table.split_last()?;
+    if let Some(parent) = find(&document, above).and_then(Item::as_inline_table) {
+        let at = parent.span()?.start + 1;
+        let comma = if parent.is_empty() { "" } else { "," };
+        return Some(splice(text, at..at, &format!(" {name} = {{ {} }}{comma}", pairs.join(", "))));
+    }
+    // Anywhere but at the end, a new header could come between a table and its comments.
+    let gap = if text.is_empty() { "" } else { "\n" };
+    Some(add_lines(
+        text,
+        text.len(),
+        &format!("{gap}[{}]\n{}\n", table.join("."), pairs.join("\n")),
+    ))
+}
+
+/// Removes a key that has a line of its own. A comment beside it stays.
+pub fn remove(text: &str, table: &[&str], key: &str) -> Option<String> {
+    let document = Document::parse(text).ok()?;
+    let (key, value) = find(&document, table)?.as_table()?.get_key_value(key)?;
+    let (start, end) = (line_start(text, key.span()?.start), value.span()?.end);
+    let next = next_line(text, end);
+    Some(splice(text, start..next, text[end..next].trim_start()))
+}
+
+fn find<'a>(document: &'a Document<&str>, table: &[&str]) -> Option<&'a Item> {
+    table.iter().try_fold(document.as_item(), |item, key| item.get(key))
+}
+
+fn set_field(text: &str, table: &[&str], key: &str, value: &Value) -> Option<String> {
+    let document = Document::parse(text).ok()?;
+    let table = find(&document, table)?;
+    let Some(old) = table.get(key) else { return add_pair(text, table, &pair(key, value)?) };
+    let place = old.span()?;
+    let new = match (old.as_array(), value) {
+        (Some(old), Value::Array(new)) => {
+            let item = |item: &toml_edit::Value| {
+                let Range { start, end } = item.span()?;
+                Some((start - place.start..end - place.start, item.as_str()?.into()))
+            };
+            let old: Vec<_> = old.iter().map(item).collect::<Option<_>>()?;
+            list::edit(&text[place.clone()], &old, new)?
+        }
+        _ if old.as_str().is_some_and(|old| value == old) => return Some(text.to_owned()),
+        _ => toml_text(value)?,
+    };
+    Some(splice(text, place, &new))
+}
+
+/// It goes after the table's last plain value, or else at its start.
+fn add_pair(text: &str, table: &Item, pair: &str) -> Option<String> {
+    let entries = table.as_table_like()?;
+    let last = entries.iter().filter(|(_, item)| !item.is_table_like()).last();
+    let Some((key, value)) = last.and_then(|(key, _)| entries.get_key_value(key)) else {
+        let (at, comma) = (table.span()?.start + 1, if entries.is_empty() { "" } else { "," });
+        return Some(match table.is_inline_table() {
+            true => splice(text, at..at, &format!(" {pair}{comma}")),
+            false => add_lines(text, next_line(text, at), &format!("{pair}\n")),
+        });
+    };
+    let (start, end) = (key.span()?.start, value.span()?.end);
+    if table.is_inline_table() {
+        return Some(splice(text, end..end, &format!(", {pair}")));
+    }
+    // This has the indentation, and the first parts of a dotted key.
+    let lead = &text[line_start(text, start)..start];
+    Some(add_lines(text, next_line(text, end), &format!("{lead}{pair}\n")))
+}
+
+fn pair(key: &str, value: &Value) -> Option<String> {
+    Some(format!("{} = {}", Key::new(key), toml_text(value)?))
+}
+
+fn toml_text(value: &Value) -> Option<String> {
+    let value: toml_edit::Value = match value {
+        Value::Array(items) => items.iter().map(Value::as_str).collect::<Option<_>>()?,
+        Value::Bool(it) => (*it).into(),
+        _ => value.as_str()?.into(),
+    };
+    Some(value.to_string())
+}
+
+fn line_start(text: &str, at: usize) -> usize {
+    text[..at].rfind('\n').map_or(0, |end| end + 1)
+}
+
+fn next_line(text: &str, at: usize) -> usize {
+    text[at..].find('\n').map_or(text.len(), |length| at + length + 1)
+}
+
+/// The new lines end as the first line of `text` does.
+fn add_lines(text: &str, at: usize, lines: &str) -> String {
+    let is_crlf = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+    let unended = if at == 0 || text[..at].ends_with('\n') { "" } else { "\n" };
+    let lines = format!("{unended}{lines}").replace('\n', if is_crlf { "\r\n" } else { "\n" });
+    splice(text, at..at, &lines)
+}
+
+fn splice(text: &str, place: Range<usize>, new: &str) -> String {
+    [&text[..place.start], new, &text[place.end..]].concat()
+}

@@ -1,0 +1,66 @@
+//! What is done before agents are let in: filling the mirror, and warning of what they will and won't get.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use postern_relay::{Relay, Survey, count, some_of};
+use postern_text::escape;
+
+use crate::error::{Context, Result};
+use crate::terminal;
+
+const MOST_NAMED: usize = 10;
+
+pub fn run(relay: &Relay) -> Result<()> {
+    prepare(relay).map(|survey| warn_of(&survey))
+}
+
+/// Fills the mirror and looks over the shared tips, with a progress bar on a terminal.
+fn prepare(relay: &Relay) -> Result<Survey> {
+    let style = ProgressStyle::with_template("{spinner} {msg} {bar:30} {pos}/{len}")
+        .context("cannot draw progress")?;
+    let bar = ProgressBar::new_spinner()
+        .with_message("Filling the mirror")
+        .with_finish(indicatif::ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    let shown = bar.clone();
+    relay.fill(Arc::new(move |phase, done, total| {
+        shown.set_style(style.clone());
+        shown.set_message(format!("Filling the mirror: {}", phase.to_lowercase()));
+        shown.set_length(total);
+        shown.set_position(done);
+    }))?;
+    bar.set_style(ProgressStyle::default_spinner());
+    bar.set_message("Looking for secrets");
+    Ok(relay.survey()?)
+}
+
+fn warn_of(Survey { secrets, env_files, lfs_files, submodules }: &Survey) {
+    if !secrets.is_empty() {
+        let places: String = secrets
+            .iter()
+            .take(MOST_NAMED)
+            .map(|(path, what)| format!("\n  {}: {what}", escape(path)))
+            .collect();
+        terminal::warn(format_args!(
+            "agents will be able to read likely secrets in {}{places}",
+            count(secrets.len(), "file")
+        ));
+    }
+    if !env_files.is_empty() {
+        terminal::warn(format_args!(
+            "agents will be able to read {} that may hold passwords: {}",
+            count(env_files.len(), "environment file"),
+            escape(&some_of(env_files))
+        ));
+    }
+    for (paths, noun, instead) in
+        [(lfs_files, "LFS file", "a pointer"), (submodules, "submodule", "an empty folder")]
+    {
+        if !paths.is_empty() {
+            let paths = format!("{}: {}", count(paths.len(), noun), escape(&some_of(paths)));
+            terminal::warn(format_args!("agents will get {instead}, not the content, of {paths}"));
+        }
+    }
+}
