@@ -21,8 +21,8 @@ class Review:
     url: str
 
 
-def review(owner: Repo) -> Review:
-    process = owner.world.start(postern(), "review", "--no-open", "--json", cwd=owner.path)
+def review(owner: Repo, *flags: str) -> Review:
+    process = owner.world.start(postern(), "review", "--no-open", "--json", *flags, cwd=owner.path)
     assert process.stdout
     return Review(process, json.loads(process.stdout.readline())["url"])
 

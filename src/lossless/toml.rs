@@ -72,22 +72,26 @@ fn set_field(text: &str, table: &[&str], key: &str, value: &Value) -> Option<Str
 
 /// It goes after the table's last plain value, or else at its start.
 fn add_pair(text: &str, table: &Item, pair: &str) -> Option<String> {
-    let entries = table.as_table_like()?;
-    let last = entries.iter().filter(|(_, item)| !item.is_table_like()).last();
-    let Some((key, value)) = last.and_then(|(key, _)| entries.get_key_value(key)) else {
-        let (at, comma) = (table.span()?.start + 1, if entries.is_empty() { "" } else { "," });
-        return Some(match table.is_inline_table() {
-            true => splice(text, at..at, &format!(" {pair}{comma}")),
-            false => add_lines(text, next_line(text, at), &format!("{pair}\n")),
+    let (entries, is_inline) = (table.as_table_like()?, table.is_inline_table());
+    let start_of = |key: &str| Some(entries.key(key)?.span()?.start);
+    // What comes before a key on its line is the indentation, and the first parts of a dotted key.
+    let line_like = |start: usize| format!("{}{pair}\n", &text[line_start(text, start)..start]);
+    if let Some((key, value)) = entries.iter().filter(|(_, item)| !item.is_table_like()).last() {
+        let end = value.span()?.end;
+        return Some(match is_inline {
+            true => splice(text, end..end, &format!(", {pair}")),
+            false => add_lines(text, next_line(text, end), &line_like(start_of(key)?)),
         });
-    };
-    let (start, end) = (key.span()?.start, value.span()?.end);
-    if table.is_inline_table() {
-        return Some(splice(text, end..end, &format!(", {pair}")));
     }
-    // This has the indentation, and the first parts of a dotted key.
-    let lead = &text[line_start(text, start)..start];
-    Some(add_lines(text, next_line(text, end), &format!("{lead}{pair}\n")))
+    if entries.is_dotted() {
+        let start = start_of(entries.iter().next()?.0)?;
+        return Some(add_lines(text, line_start(text, start), &line_like(start)));
+    }
+    let (at, comma) = (table.span()?.start + 1, if entries.is_empty() { "" } else { "," });
+    Some(match is_inline {
+        true => splice(text, at..at, &format!(" {pair}{comma}")),
+        false => add_lines(text, next_line(text, at), &format!("{pair}\n")),
+    })
 }
 
 fn pair(key: &str, value: &Value) -> Option<String> {

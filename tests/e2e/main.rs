@@ -22,6 +22,8 @@ mod mirror;
 mod patches;
 mod policy;
 mod properties;
+#[cfg(unix)]
+mod reach;
 mod reference;
 mod repositories;
 mod review;

@@ -53,6 +53,11 @@ impl World {
         self
     }
 
+    pub fn without(mut self, name: &str) -> Self {
+        self.env.remove(name);
+        self
+    }
+
     pub fn path(&self) -> &Path {
         self.folder.path()
     }

@@ -5,7 +5,7 @@ mod conversation;
 mod crashes;
 mod handing_out;
 mod merging;
-mod page;
+pub mod page;
 mod reading;
 mod recognition;
 mod stored;
