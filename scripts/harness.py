@@ -200,7 +200,9 @@ class Repo:
 
     def connect(self, task: str, *way_in: str, flags: Sequence[str] = ()) -> tuple[subprocess.Popen[bytes], Json]:
         """The process, and what it printed once the clone was ready."""
-        process = self.world.start(postern(), "connect", task, "--port", "0", "--json", *flags, "--", *way_in, cwd=self.path)
+        process = self.world.start(
+            postern(), "connect", task, "--port", "0", "--json", *flags, "--", *way_in, cwd=self.path
+        )
         assert process.stdout
         line = process.stdout.readline()
         require(line, f"connect ended:\n{self.world.log()}")

@@ -47,6 +47,8 @@ def start(world: World, *options: str, before_command: str = "") -> Sshd:
         f"SetEnv=HOME={world.top}",
         f"ForceCommand=cd {world.top} && exec env -i {variables} {before_command} $SSH_ORIGINAL_COMMAND",
     ]
-    world.start("/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", "-h", keys / "host", *(f"-o{it}" for it in [*usual, *options]))
+    world.start(
+        "/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", "-h", keys / "host", *(f"-o{it}" for it in [*usual, *options])
+    )
     await_port(port)
     return Sshd(world, keys, port)

@@ -37,7 +37,9 @@ def clone(owner: Repo, runs: int, name: str = "`git clone`") -> None:
         shutil.rmtree(copy.path)
 
     # With no checkout, which is the same work on both sides and would hide a difference.
-    sides = [partial(world.run, "git", "clone", "-q", "--no-checkout", url, copy.path) for url in (forwarded, connected)]
+    sides = [
+        partial(world.run, "git", "clone", "-q", "--no-checkout", url, copy.path) for url in (forwarded, connected)
+    ]
     for _ in range(runs + 1):
         race.run(sides[0], sides[1], untimed=(clear, clear))
     memory = f"near end {peak_megabytes(near_end):.0f} MB, far end {peak_megabytes(far_end(world)):.0f} MB"

@@ -24,7 +24,9 @@ def main() -> None:
     parser.add_argument("repositories", nargs="*", help="the path of a real repository, or a number of files to invent")
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument(
-        "--only", choices=["apply", "snapshot", "http", "head", "read", "connect", "reach", "growth", "tasks", "start"], action="append"
+        "--only",
+        choices=["apply", "snapshot", "http", "head", "read", "connect", "reach", "growth", "tasks", "start"],
+        action="append",
     )
     args = parser.parse_args()
     if "POSTERN" not in os.environ:

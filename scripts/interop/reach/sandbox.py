@@ -122,7 +122,9 @@ def main() -> None:
         require("| Authorised use only" in world.log() and "\x1b" not in world.log(), "the banners do no harm")
         require("pstn_" not in "".join(sandbox.processes()), "the token is on no command line")
         curl = re.findall(r"`(curl .*?)`", inside["prompt"])[0]
-        check("Round prices half up" in sandbox.shell(curl), "through OpenSSH and into a namespace, curl reads the task")
+        check(
+            "Round prices half up" in sandbox.shell(curl), "through OpenSSH and into a namespace, curl reads the task"
+        )
         lose_a_push(owner, sandbox, cable, "cut")
         lose_a_push(owner, sandbox, cable, "freeze")
         with_the_sdk(owner, sandbox)
@@ -136,7 +138,9 @@ def main() -> None:
         process, _ = owner.connect("fix", *sandbox.enter)
         sandbox.shell("git pull -q")
         owner.postern("merge", "fix", "--squash")
-        require("State: merged" in sandbox.shell("curl -K .git/postern/curlrc $(git remote get-url origin)/task"), "merged")
+        require(
+            "State: merged" in sandbox.shell("curl -K .git/postern/curlrc $(git remote get-url origin)/task"), "merged"
+        )
         owner.postern("prune")
         check(process.wait() == 0 and not sandbox.processes(), "through nsenter alone, pruning the task ends both ends")
 

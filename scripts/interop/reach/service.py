@@ -23,7 +23,10 @@ def main() -> None:
         unit = world.top / ".config/systemd/user/postern.service"
         verify = ["env", f"XDG_RUNTIME_DIR={world.folder()}", "systemd-analyze", "--user", "verify", str(unit)]
         verdict = world.attempt(*verify)
-        check((verdict.returncode, verdict.stderr) == (0, b""), f"systemd-analyze accepts the unit {verdict.stderr.decode()}")
+        check(
+            (verdict.returncode, verdict.stderr) == (0, b""),
+            f"systemd-analyze accepts the unit {verdict.stderr.decode()}",
+        )
 
         world.run(program, "service", "install", "--manager", "launchd")
         agent = plistlib.loads((world.top / "Library/LaunchAgents/local.postern.plist").read_bytes())

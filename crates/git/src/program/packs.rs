@@ -161,7 +161,8 @@ impl Git {
     ) -> Result<bool> {
         let mut process =
             self.upload_pack(version_2).arg(".").input(request).long_running().spawn()?;
-        io::copy(&mut process.stdout, reply)?;
+        // Each part becomes a chunk of the reply, and a frame of a tunnel, so it takes all that the pipe holds.
+        io::copy(&mut io::BufReader::with_capacity(64 << 10, &mut process.stdout), reply)?;
         Ok(process.finish()?.status == Some(0))
     }
 
