@@ -58,11 +58,11 @@ pub fn folder(variable: &str, under_home: &str) -> Result<PathBuf> {
 /// manager's link outlives the version that it points to.
 pub fn this_program() -> Result<(PathBuf, bool)> {
     let this = env::current_exe()
-        .and_then(|path| path.canonicalize())
+        .and_then(dunce::canonicalize)
         .context("cannot find this program's path")?;
     let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .map(|folder| folder.join(format!("postern{}", env::consts::EXE_SUFFIX)))
         .find(|path| path.is_file())
-        .filter(|path| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == this));
+        .filter(|path| path.is_absolute() && dunce::canonicalize(path).is_ok_and(|it| it == this));
     Ok(on_path.map_or((this, false), |path| (path, true)))
 }

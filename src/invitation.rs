@@ -1,6 +1,6 @@
 //! What an agent is given to get in, and whether its token would be of any use.
 
-use postern_relay::{Address, Branch, Depth, Owner, Pattern, Repository, Share, list};
+use postern_relay::{Address, Branch, Id, LfsUse, Owner, Pattern, Repository, Share, list};
 use postern_tasks::Task;
 use postern_text::{escape, quote};
 use serde_json::json;
@@ -32,13 +32,29 @@ fn with_token(url: &str, token: &str) -> String {
 }
 
 /// A clone command and an MCP entry. With no token, they read it from the environment.
-pub fn ways_in(git_url: &str, mcp_url: &str, token: Option<&str>) -> String {
-    let (clone, entry) = (clone_command(git_url, token), mcp_entry(mcp_url, token));
+pub fn ways_in(Address { git_url, mcp_url }: &Address, token: Option<&str>, lfs: LfsUse) -> String {
+    let (clone, entry) = (clone_command(git_url, token, lfs), mcp_entry(mcp_url, token));
     format!("{BOLD}Clone{BOLD:#}\n  {clone}\n{BOLD}MCP entry{BOLD:#}\n  {entry}")
 }
 
-pub fn clone_command(git_url: &str, token: Option<&str>) -> String {
-    format!("git clone {}", with_token(git_url, token.unwrap_or("$POSTERN_TOKEN")))
+/// Without these settings, one LFS file that the owner lacks would fail the clone, as would another server in `.lfsconfig`.
+pub fn clone_command(git_url: &str, token: Option<&str>, lfs: LfsUse) -> String {
+    let url = with_token(git_url, token.unwrap_or("$POSTERN_TOKEN"));
+    let mut settings =
+        Vec::from_iter((lfs >= LfsUse::Plain).then(|| "lfs.skipdownloaderrors=true".to_owned()));
+    if lfs == LfsUse::WithOwnSettings {
+        settings.extend(["url", "pushurl"].map(|key| format!("lfs.{key}={url}/info/lfs")));
+    }
+    format!("git clone {}{url}", settings.iter().map(|it| format!("-c {it} ")).collect::<String>())
+}
+
+/// How a clone that starts at one of these commits uses LFS. If that can't be read, the plain command is given.
+pub fn lfs_use(repository: &Repository, commits: impl IntoIterator<Item = Id>) -> LfsUse {
+    commits
+        .into_iter()
+        .filter_map(|commit| repository.lfs_use(commit).ok())
+        .max()
+        .unwrap_or_default()
 }
 
 pub fn mcp_entry(mcp_url: &str, token: Option<&str>) -> String {
@@ -94,10 +110,9 @@ pub fn expected_share(repository: &Repository, settings: &Settings) -> Result<Ex
     if let Some((address, share)) = running.find_map(|it| Some((it.reach.address?, it.share))) {
         return Ok(Expected { share, address, is_running: true });
     }
-    let (write, read) = (settings.share.write.clone(), settings.share.read.clone());
     let base_url = settings.share.endpoint(repository).expected_url();
     Ok(Expected {
-        share: Share { write, read, depth: Depth::History },
+        share: settings.share.scope(),
         address: address(&base_url, &saved::name_of(repository)),
         is_running: false,
     })

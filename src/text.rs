@@ -54,7 +54,7 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
 
 fn write_atomically(path: &Path, text: &str) -> io::Result<()> {
     // A link into a dotfiles repository must stay a link.
-    let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+    let path = if path.is_symlink() { dunce::canonicalize(path)? } else { path.to_owned() };
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new()

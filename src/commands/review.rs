@@ -126,7 +126,11 @@ impl Host for Program {
         Ok(Invitation {
             notes: expected.exposure(task) + &warnings.collect::<String>(),
             connect_command: invitation::connect_command(task),
-            clone_command: invitation::clone_command(&address.git_url, Some(token)),
+            clone_command: invitation::clone_command(
+                &address.git_url,
+                Some(token),
+                invitation::lfs_use(repository, task.tip),
+            ),
             mcp_entry: invitation::mcp_entry(&address.mcp_url, Some(token)),
             prompt: expected.prompt(task, token),
         })

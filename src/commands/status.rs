@@ -155,6 +155,7 @@ fn as_json(status: &Status, tasks: &[Task]) -> Value {
             "write": share.write,
             "read": share.read,
             "history": share.depth == Depth::History,
+            "tags": share.tags,
             "review": review,
             "gitUrl": address.as_ref().map(|it| &it.git_url),
             "mcpUrl": address.as_ref().map(|it| &it.mcp_url),

@@ -50,8 +50,8 @@ impl Place {
 /// The given folder or the current one, and the top of its work tree. Outside one, they are the same.
 fn folders(given: Option<&Path>) -> Result<(PathBuf, PathBuf)> {
     let given = given.unwrap_or(Path::new("."));
-    let here =
-        given.canonicalize().context(format!("cannot find the folder {}", given.display()))?;
+    let here = dunce::canonicalize(given)
+        .context(format!("cannot find the folder {}", given.display()))?;
     let top =
         here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned();
     Ok((here, top))

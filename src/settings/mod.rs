@@ -47,6 +47,8 @@ pub struct Settings {
 pub struct Share {
     pub write: Vec<Pattern>,
     pub read: Vec<Branch>,
+    pub tags: bool,
+    lfs: bool,
     pub tracker: bool,
     listen: Option<String>,
     public_url: Option<PublicUrl>,
@@ -60,6 +62,8 @@ impl Default for Share {
         Self {
             write: Vec::from_iter("agent/*".parse().ok()),
             read: Vec::new(),
+            tags: false,
+            lfs: true,
             tracker: false,
             listen: None,
             public_url: None,
@@ -71,6 +75,13 @@ impl Default for Share {
 }
 
 impl Share {
+    pub fn scope(&self) -> postern_relay::Share {
+        postern_relay::Share {
+            tags: self.tags,
+            ..postern_relay::Share::of(self.write.clone(), self.read.clone())
+        }
+    }
+
     pub fn endpoint(&self, repository: &Repository) -> Endpoint {
         let Self { listen, public_url, tls_cert, tls_key, allow_plain_http, .. } = self.clone();
         Endpoint { listen, public_url, tls_cert, tls_key, allow_plain_http }
@@ -89,6 +100,8 @@ pub struct Limits {
     #[serde(deserialize_with = "size_limit")]
     pub reply: ByteSize,
     held: usize,
+    #[serde(deserialize_with = "size_limit")]
+    lfs: ByteSize,
 }
 
 impl Default for Limits {
@@ -98,6 +111,7 @@ impl Default for Limits {
             message: stdio::MESSAGE_LIMIT,
             reply: ByteSize::mib(9),
             held: 20,
+            lfs: ByteSize::gib(4),
         }
     }
 }
@@ -171,7 +185,11 @@ impl Settings {
         let observer = move |event: Event| events::tell(event, &label, notices.as_ref());
         Options {
             policy: self.policy.clone(),
-            limits: postern_relay::Limits { push: self.limits.push, held: self.limits.held },
+            limits: postern_relay::Limits {
+                push: self.limits.push,
+                held: self.limits.held,
+                lfs: self.share.lfs.then_some(self.limits.lfs),
+            },
             standing_of: postern_tasks::standing,
             reach: Reach::default(),
             observer: Box::new(observer),

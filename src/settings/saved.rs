@@ -61,7 +61,7 @@ impl Saved {
             ))
         };
         // Without its own `.git`, the folder would be taken for part of any repository above it.
-        let root = self.path.canonicalize().ok().filter(|it| it.join(".git").exists());
+        let root = dunce::canonicalize(&self.path).ok().filter(|it| it.join(".git").exists());
         let root = root.filter(|_| self.path.is_absolute()).ok_or_else(gone)?;
         let repository = Repository::open(&root).map_err(|error| {
             Error::from(error).hint(format!("mend it, or take it off the list with {forget}"))
@@ -71,7 +71,7 @@ impl Saved {
             let _ = Owner::of(&repository).recover();
         }
         Some(repository)
-            .filter(|it| it.root().canonicalize().is_ok_and(|it| it == root))
+            .filter(|it| dunce::canonicalize(it.root()).is_ok_and(|it| it == root))
             .ok_or_else(gone)
     }
 }
@@ -109,7 +109,8 @@ impl List {
     /// The entry for this repository, even if that is for another of its worktrees.
     fn entry_for(&self, repository: &Repository) -> Option<Saved> {
         let worktrees = repository.worktree_roots();
-        let is_it = |it: &Saved| it.path.canonicalize().is_ok_and(|path| worktrees.contains(&path));
+        let is_it =
+            |it: &Saved| dunce::canonicalize(&it.path).is_ok_and(|path| worktrees.contains(&path));
         self.repositories().into_iter().find(is_it)
     }
 

@@ -32,6 +32,9 @@ pub struct Access {
     /// A branch that agents may only read, with its history
     #[arg(long, value_name = "BRANCH")]
     read: Vec<Branch>,
+    /// Also share the tags that point into shared history, as `git describe` needs
+    #[arg(long)]
+    tags: bool,
     /// Hold every submission for review
     #[arg(long)]
     review: bool,
@@ -42,9 +45,9 @@ pub struct Access {
 
 impl Access {
     pub fn as_settings(&self) -> [(&'static str, Value); 2] {
-        let Self { write, read, review, tracker } = self;
+        let Self { write, read, tags, review, tracker } = self;
         [
-            ("share", json!({"write": write, "read": read, "tracker": tracker})),
+            ("share", json!({"write": write, "read": read, "tags": tags, "tracker": tracker})),
             ("policy", json!({"review": review})),
         ]
     }
@@ -57,6 +60,7 @@ impl Access {
         if !self.read.is_empty() {
             settings.share.read.clone_from(&self.read);
         }
+        settings.share.tags |= self.tags;
         settings.share.tracker |= self.tracker;
         settings.policy.review |= self.review;
     }
@@ -74,7 +78,7 @@ pub async fn open(
     let Settings { share, limits, on_task, .. } = settings;
     let tracker_tools =
         if share.tracker { tracker::tools(&repository, label).await? } else { Vec::new() };
-    let relay = Arc::new(Relay::share(repository, share.write, share.read, options)?);
+    let relay = Arc::new(Relay::share(repository, share.scope(), options)?);
     let tasks = task_service(&relay, on_task, label);
     let mut tools = tools::relay::tools(&tasks, None, limits.reply);
     tools.extend(tracker_tools);

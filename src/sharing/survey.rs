@@ -1,5 +1,6 @@
 //! What is done before agents are let in: filling the mirror, and warning of what they will and won't get.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use postern_relay::{Relay, Survey, count, some_of};
 use postern_text::escape;
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::terminal;
 
 const MOST_NAMED: usize = 10;
@@ -36,7 +37,7 @@ fn prepare(relay: &Relay) -> Result<Survey> {
     Ok(relay.survey()?)
 }
 
-fn warn_of(Survey { secrets, env_files, lfs_files, submodules }: &Survey) {
+fn warn_of(Survey { secrets, env_files, lfs_pointers, is_lfs_served, submodules }: &Survey) {
     if !secrets.is_empty() {
         let places: String = secrets
             .iter()
@@ -55,12 +56,21 @@ fn warn_of(Survey { secrets, env_files, lfs_files, submodules }: &Survey) {
             escape(&some_of(env_files))
         ));
     }
-    for (paths, noun, instead) in
-        [(lfs_files, "LFS file", "a pointer"), (submodules, "submodule", "an empty folder")]
-    {
-        if !paths.is_empty() {
-            let paths = format!("{}: {}", count(paths.len(), noun), escape(&some_of(paths)));
-            terminal::warn(format_args!("agents will get {instead}, not the content, of {paths}"));
-        }
+    let cure = match is_lfs_served {
+        true => "this machine doesn't have that content; `git lfs fetch --all` gets it",
+        false => "`lfs` is turned off under [share] in the settings",
+    };
+    warn_of_lack(lfs_pointers, "LFS file", "a pointer", cure);
+    let cure = "agents should clone without --recurse-submodules, which fails for a relative or a private URL.\n\
+        If they need one, share its repository too, and have them run `git config submodule.NAME.url URL`\n\
+        with that share's URL and token, and then `git submodule update`";
+    warn_of_lack(submodules, "submodule", "an empty folder", cure);
+}
+
+fn warn_of_lack(paths: &BTreeSet<String>, noun: &str, instead: &str, cure: &str) {
+    if !paths.is_empty() {
+        let paths = format!("{}: {}", count(paths.len(), noun), escape(&some_of(paths)));
+        let message = format!("agents will get {instead}, not the content, of {paths}");
+        terminal::report_as_warning(&Error::failed(message).hint(cure));
     }
 }

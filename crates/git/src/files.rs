@@ -36,6 +36,17 @@ pub fn remove(path: &Path) -> Result<()> {
     if_exists(fs::remove_file(path), path).map(drop)
 }
 
+/// Gives `source` a second name, or a synced copy where the file system can't. It makes the folder too.
+pub fn link_or_copy(source: &Path, target: &Path) -> Result<()> {
+    target.parent().map_or(Ok(()), fs::create_dir_all).at(target)?;
+    remove(target)?;
+    let copy = |_| {
+        fs::copy(source, target)
+            .and_then(|_| fs::File::options().write(true).open(target)?.sync_all())
+    };
+    fs::hard_link(source, target).or_else(copy).at(source)
+}
+
 pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = if_exists(fs::read_dir(folder), folder)?.into_iter().flatten();
     entries.map(|entry| Ok(entry.at(folder)?.path())).collect()

@@ -5,12 +5,14 @@
 //! of a pack, and what gitoxide can't read. It has one method for each operation and its command constructor is
 //! private, so no other crate can spell an argument (invariant 9).
 
+mod attributes;
 pub mod bundle;
 mod entry;
 mod error;
 pub mod files;
 #[cfg(fuzzing)]
 pub mod fuzz;
+pub mod lfs;
 mod names;
 mod objects;
 mod pack;
@@ -19,13 +21,14 @@ mod program;
 pub mod protocol;
 mod refs;
 
+pub use attributes::{Attributes, Conversion};
 pub use entry::{Change, Entry, TreeFile};
 pub use error::{Error, Result};
 pub use gix_hash::Kind as HashKind;
 pub use gix_object::Kind as ObjectKind;
 pub use gix_object::tree::EntryKind;
 pub use names::{BadName, Branch, Id, RefName, is_safe_path};
-pub use objects::{Commit, Differ, Node, ObjectStore, Objects, Order, base_commits};
+pub use objects::{Commit, Differ, Node, ObjectStore, Objects, Order, Speller, base_commits};
 pub use pack::{PackFault, ids_in_pack};
 pub use program::{
     Author, Committer, ConfiguredPaths, DiffSize, DiffStyle, Git, IndexEntry, Location, LogEntry,

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use gix_packetline::blocking_io::{StreamingPeekableIter, encode};
 use gix_packetline::{Channel, PacketLineRef};
 
-use crate::names::{Branch, Id};
+use crate::names::Id;
 
 /// The most that the refs and options at the start of a push may come to.
 const LARGEST_LIST: usize = 1 << 20;
@@ -45,15 +45,20 @@ pub(crate) fn service_header(service: &str) -> io::Result<Vec<u8>> {
     encode::flush_to_write(&mut reply).map(|_| reply)
 }
 
+/// Each of `refs` is a full name with its id. The client leaves out of its pack whatever these reach, or `also_known`.
+///
 /// Deletion is offered only so that the client sends it, and can be told why it is refused.
-pub fn advertise_for_push<'a>(
+pub fn advertise_for_push(
     hash: gix_hash::Kind,
-    tips: impl IntoIterator<Item = (&'a Branch, &'a Id)>,
+    refs: &[(String, Id)],
+    also_known: &[Id],
 ) -> io::Result<Vec<u8>> {
-    let mut refs = tips.into_iter().map(|(branch, id)| format!("{id} {}", branch.reference()));
+    let named = refs.iter().map(|(name, id)| format!("{id} {name}"));
+    let mut refs = named.chain(also_known.iter().map(|id| format!("{id} .have")));
     let first = refs.next().unwrap_or_else(|| format!("{} capabilities^{{}}", hash.null()));
+    // libgit2 1.9 can't push if `object-format` comes last.
     let first = format!(
-        "{first}\0report-status delete-refs side-band-64k ofs-delta push-options object-format={hash}"
+        "{first}\0object-format={hash} report-status delete-refs side-band-64k ofs-delta push-options agent=postern"
     );
     let mut reply = service_header("git-receive-pack")?;
     for line in [first].into_iter().chain(refs) {

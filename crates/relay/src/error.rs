@@ -180,6 +180,13 @@ pub fn too_large(limit: ByteSize) -> Error {
     )
 }
 
+pub fn lfs_is_off() -> Error {
+    Code::NotFound.error(
+        "the owner has turned Git LFS off",
+        "set GIT_LFS_SKIP_SMUDGE=1 to work with only the pointers, and leave those files as they are",
+    )
+}
+
 pub fn builds_on_the_unknown() -> Error {
     Code::StaleHead.error(
         "this submission builds on objects that are neither in it nor shared",

@@ -33,6 +33,7 @@ mod error;
 mod finding;
 mod fold;
 mod journal;
+mod lfs;
 mod lock;
 mod merged;
 mod pattern;
@@ -49,7 +50,7 @@ mod wording;
 pub use branches::Branches;
 pub use error::{Code, Error, Hint, Problem, Result, conflict};
 pub use finding::{Cause, Finding, Rule};
-pub use intake::{CatchUp, Edit, FileChange, FileCommit, Outcome, Series};
+pub use intake::{CatchUp, Edit, FileChange, FileCommit, LineEnds, Outcome, Receiving, Series};
 pub use journal::Position;
 pub use landing::{Disturbance, Disturbed};
 pub use lock::{Lease, Scratch};
@@ -61,12 +62,12 @@ pub use policy::secrets::redact;
 pub use postern_git::{Branch, Id, LogEntry};
 pub use quarantine::Quarantine;
 pub use relay::{Event, Options, Relay};
-pub use repository::Repository;
+pub use repository::{LfsUse, Repository};
 pub use review::{BranchStatus, Context, Extent, Status, is_mostly_text, write_net_diff};
 pub use running::{Address, Reach, Running, Weakening};
 pub use serving::{
-    Compression, Cursor, FileKind, FileListing, FileText, Match, Page, Place, Query, Serving,
-    Snapshot, Survey,
+    Compression, Cursor, Download, FileKind, FileListing, FileText, Match, Page, Place, Query,
+    Serving, Snapshot, Survey,
 };
 pub use share::{Agent, Depth, Limits, Share};
 pub use standing::{Standing, StandingOf};

@@ -18,7 +18,8 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 const GRACE: Duration = Duration::from_secs(10);
 
 fn open_lock_file(path: &Path) -> Result<File> {
-    Ok(File::options().create(true).append(true).open(path).at(path)?)
+    // Windows can't lock a file that is open only for appending.
+    Ok(File::options().create(true).truncate(false).write(true).open(path).at(path)?)
 }
 
 pub struct Lock(Arc<File>);

@@ -14,7 +14,7 @@ use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 use crate::review::{self, Context, Extent, Status};
 use crate::running::{self, Running};
-use crate::share::{Agent, Depth, Share};
+use crate::share::{Agent, Share};
 use crate::submission::Submission;
 
 #[derive(Clone, Copy)]
@@ -141,8 +141,7 @@ impl<'a> Owner<'a> {
     /// Makes a branch for agents to write.
     pub fn create_branch(self, branch: &Branch, start: Id) -> Result<()> {
         let locked = Locked::acquire(self.0)?;
-        let share =
-            Share { write: vec![branch.clone().into()], read: Vec::new(), depth: Depth::History };
+        let share = Share::of(vec![branch.clone().into()], Vec::new());
         let unusable = |problem| Error::setup(problem, "choose another name");
         share.authorise(&Agent::on_stdio(), branch, &self.0.branches()?).map_err(unusable)?;
         review::land(&locked, &Quarantine::for_owner(self.0)?, branch, (None, start), &[])

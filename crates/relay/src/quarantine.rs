@@ -4,13 +4,13 @@
 //! merges are made in one on top of their repository, where a `git prune` would delete them before they had landed.
 
 use std::collections::HashSet;
-use std::fs;
-use std::io::Read;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bytesize::ByteSize;
-use postern_git::files::{self, At};
+use postern_git::files::{self, At, link_or_copy};
 use postern_git::{
     Git, Id, Merge, ObjectKind, ObjectStore, Objects, PackRefusal, Revisions, ids_in_pack,
 };
@@ -85,9 +85,17 @@ impl Quarantine {
         self.path().join("pack")
     }
 
-    /// Stores a pack, if every object in it passes a strict fsck and everything that they name is here or underneath.
+    /// Stores a pack, if every new object in it passes a strict fsck and everything that they name is here or underneath.
     pub(crate) fn receive(&self, pack: &mut dyn Read, limit: ByteSize) -> Result<()> {
-        self.git().receive_pack(pack, self.objects.hash(), limit.0)?.map_err(|refusal| match refusal {
+        let mut copy = tempfile::tempfile_in(self.path()).at(self.path())?;
+        let outcome =
+            match self.git().receive_pack(pack, &mut copy, self.objects.hash(), limit.0)? {
+                Err(PackRefusal::Unsafe(fault)) if self.is_about_an_old_object(&fault)? => {
+                    self.receive_only_new(copy, limit)?
+                }
+                outcome => outcome,
+            };
+        outcome.map_err(|refusal| match refusal {
             PackRefusal::TooLarge => too_large(limit),
             PackRefusal::Incomplete => builds_on_the_unknown(),
             PackRefusal::Damaged => Code::Damaged
@@ -97,6 +105,40 @@ impl Quarantine {
                 "Git itself calls this object unsafe or malformed; make the commit again without it",
             ),
         })
+    }
+
+    fn is_about_an_old_object(&self, fault: &str) -> Result<bool> {
+        let id = fault.split(':').next().and_then(|hex| hex.parse().ok());
+        Ok(id
+            .map(|id| Objects::new(self.underneath.clone()).header(id))
+            .transpose()?
+            .flatten()
+            .is_some())
+    }
+
+    /// A client that knows none of the tips sends history again, and old histories have objects that fail today's fsck.
+    /// So the pack is opened to one side, and what is new in it is received as a pack of its own.
+    fn receive_only_new(&self, mut pack: File, limit: ByteSize) -> Result<Result<(), PackRefusal>> {
+        let aside = tempfile::tempdir_in(self.path()).at(self.path())?;
+        let (packs, hash) = (aside.path().join("pack"), self.objects.hash());
+        fs::create_dir(&packs).and_then(|()| pack.rewind()).at(&packs)?;
+        // Its deltas may be made from the agent's held work.
+        let held =
+            files::children(&self.pack_folder())?.into_iter().filter(|it| it.extension().is_some());
+        for file in held {
+            link_or_copy(&file, &packs.join(file.file_name().unwrap_or_default()))?;
+        }
+        let git = self.underneath.with_overlay(aside.path()).git;
+        if let refused @ Err(_) = git.store_unchecked(&mut pack)? {
+            return Ok(refused);
+        }
+        let mut new = Vec::new();
+        for pack in files::packs(&packs)? {
+            for id in ids_in_pack(&pack, hash)? {
+                new.extend(self.objects.header(id)?.is_none().then_some(id));
+            }
+        }
+        Ok(self.git().receive_pack(&mut git.pack_of(&new)?, &mut io::sink(), hash, limit.0)?)
     }
 
     /// The tree that merges two commits. `subject` starts the message of a conflict.

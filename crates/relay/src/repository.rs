@@ -1,11 +1,14 @@
 //! The owner's repository: finding it, and reading its refs, objects and configuration.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use postern_git::files::{self, At};
+use postern_git::lfs::Storage;
 use postern_git::{
-    Branch, Git, HashKind, Id, Location, ObjectStore, Objects, PartialClone, RefTarget, Refs,
+    Branch, ConfiguredPaths, Git, HashKind, Id, Location, ObjectStore, Objects, PartialClone,
+    RefTarget, Refs, TreeFile,
 };
 use same_file::Handle;
 
@@ -17,6 +20,15 @@ use crate::tokens::Tokens;
 use crate::wording::slug;
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LfsUse {
+    #[default]
+    None,
+    Plain,
+    /// It has an `.lfsconfig`, which may name another server.
+    WithOwnSettings,
+}
 
 pub struct Repository {
     root: PathBuf,
@@ -111,7 +123,7 @@ impl Repository {
         });
         let main = self.common.ends_with(".git").then(|| self.common.clone());
         let roots = dot_gits.chain(main).filter_map(|it| Some(it.parent()?.to_owned()));
-        roots.chain([self.root.clone()]).filter_map(|it| it.canonicalize().ok()).collect()
+        roots.chain([self.root.clone()]).filter_map(|it| dunce::canonicalize(it).ok()).collect()
     }
 
     pub fn hash(&self) -> HashKind {
@@ -143,6 +155,43 @@ impl Repository {
             }
         }
         Ok(Branches { tips, aliases, upstream_default: self.refs.upstream_default()? })
+    }
+
+    /// By full name. One whose name isn't UTF-8, and a symbolic one, are left out.
+    pub(crate) fn tags(&self) -> Result<BTreeMap<String, Id>> {
+        let plain = |(name, target): (bstr::BString, RefTarget)| match target {
+            RefTarget::Object(id) => Some((name.to_str().ok()?.to_owned(), id)),
+            RefTarget::Symbolic => None,
+        };
+        Ok(self.refs.list("refs/tags")?.into_iter().filter_map(plain).collect())
+    }
+
+    pub(crate) fn lfs_storage(&self) -> Result<Storage> {
+        Ok(self.lfs_storage_in(&self.git.start_reading_paths()?.wait()?))
+    }
+
+    pub(crate) fn lfs_storage_in(&self, configured: &ConfiguredPaths) -> Storage {
+        Storage::new(&self.common, configured.lfs_storage.as_deref())
+    }
+
+    /// What a clone of this commit needs to be told about LFS, going by its `.gitattributes` and `.lfsconfig`.
+    pub fn lfs_use(&self, commit: Id) -> Result<LfsUse> {
+        let objects = self.objects();
+        let (tree, mut found) = (objects.tree_of(commit)?, LfsUse::None);
+        if objects.leaf(tree, b".lfsconfig")?.is_some() {
+            return Ok(LfsUse::WithOwnSettings);
+        }
+        for file in objects.files(tree, b"") {
+            let TreeFile { path, entry } = file?;
+            if path.ends_with(b".gitattributes")
+                && entry.is_file()
+                && objects.read(entry.id)?.contains_str("filter=lfs")
+            {
+                found = LfsUse::Plain;
+                break;
+            }
+        }
+        Ok(found)
     }
 
     /// The refs in one of Postern's own folders, by the number of their submission.

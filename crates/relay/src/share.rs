@@ -17,6 +17,9 @@ pub struct Share {
     pub write: Vec<Pattern>,
     pub read: Vec<Branch>,
     pub depth: Depth,
+    /// Whether the tags that point into its history are shared too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tags: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +37,8 @@ pub struct Limits {
     pub push: ByteSize,
     /// How many submissions one agent may have waiting for the owner.
     pub held: usize,
+    /// How much LFS content one agent may have uploaded ahead of its commits. `None` if LFS isn't served.
+    pub lfs: Option<ByteSize>,
 }
 
 impl Limits {
@@ -67,12 +72,18 @@ fn any_matches(patterns: &[Pattern], branch: &Branch) -> bool {
 }
 
 impl Share {
+    /// These branches with their history, and no tags.
+    pub fn of(write: Vec<Pattern>, read: Vec<Branch>) -> Self {
+        Self { write, read, depth: Depth::History, tags: false }
+    }
+
     /// Names the share's mirror.
     pub(crate) fn key(&self) -> String {
         let mut parts: Vec<_> =
             self.write.iter().map(|pattern| format!("write {pattern}")).collect();
         parts.extend(self.read.iter().map(|branch| format!("read {branch}")));
         parts.push(format!("depth {}", u8::from(self.depth == Depth::Tip)));
+        parts.extend(self.tags.then(|| "tags".to_owned()));
         parts.sort();
         parts.dedup();
         state::digest(parts)[..16].to_owned()

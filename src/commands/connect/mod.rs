@@ -9,7 +9,7 @@ mod way_in;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use postern_relay::{Agent, Depth, Reach, Repository, Secret, Share, list, slug};
+use postern_relay::{Agent, Reach, Repository, Secret, list, slug};
 use postern_server::transport::tunnel::Order;
 use postern_tasks::{State, Task};
 use postern_text::quote;
@@ -83,8 +83,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 fn find_task(repository: &Repository, settings: &Settings, name: &str) -> Result<Task> {
     let tasks = settings.tasks(repository)?;
     let task = tasks.on(&tasks.branch_named(name)?)?;
-    let (write, read) = (settings.share.write.clone(), settings.share.read.clone());
-    let (share, branch) = (Share { write, read, depth: Depth::History }, &task.branch);
+    let (share, branch) = (settings.share.scope(), &task.branch);
     if task.state() == State::Closed {
         let hint = format!("`postern task reopen {}` opens it again", quote(task.name()));
         Err(Error::failed(format!("{} is closed", task.name())).hint(hint))

@@ -2,13 +2,16 @@
 
 use std::net::SocketAddr;
 
-use postern_relay::{Relay, list, some_of};
+use postern_relay::{Address, Relay, list, some_of};
 use postern_text::{escape, quote};
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::invitation;
 use crate::terminal::{self, BOLD};
+
+/// Branches seldom differ in whether they use LFS.
+const MOST_TIPS_READ: usize = 5;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +44,9 @@ pub fn print(relay: &Relay, entrance: &Entrance) -> Result<()> {
     if !share.read.is_empty() {
         lines.push(format!("  read   {}", list(&share.read)));
     }
+    if share.tags {
+        lines.push("  tags   those that point into their history".to_owned());
+    }
     lines.push(
         "Agents can read these branches and their whole history, and nothing else.".to_owned(),
     );
@@ -57,8 +63,10 @@ pub fn print(relay: &Relay, entrance: &Entrance) -> Result<()> {
         lines.push("Every submission is held for your review.".to_owned());
     }
 
+    let urls = Address { git_url: entrance.git_url.clone(), mcp_url: entrance.mcp_url.clone() };
+    let lfs = invitation::lfs_use(relay.repository(), tips.values().copied().take(MOST_TIPS_READ));
     lines.extend([
-        format!("\n{}\n", invitation::ways_in(&entrance.git_url, &entrance.mcp_url, entrance.token.as_deref())),
+        format!("\n{}\n", invitation::ways_in(&urls, entrance.token.as_deref(), lfs)),
         match entrance.token {
             Some(_) => "The token is shown only this once. `postern token add NAME` makes another.".to_owned(),
             None => "Set POSTERN_TOKEN to a token that you have, or make one with `postern token add NAME`.".to_owned(),

@@ -65,7 +65,11 @@ pub fn run(
             "{}\n\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.\n\
              Or have it all set up in a sandbox, with no share: `{}`",
             expected.exposure(&task),
-            invitation::ways_in(&git_url, &mcp_url, Some(&token)),
+            invitation::ways_in(
+                &expected.address,
+                Some(&token),
+                invitation::lfs_use(repository, task.tip)
+            ),
             invitation::connect_command(&task)
         ))?;
     }

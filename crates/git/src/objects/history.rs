@@ -6,6 +6,8 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::rc::Rc;
 
+use gix_object::{Kind, TagRefIter};
+
 use super::Objects;
 use crate::error::Result;
 use crate::names::Id;
@@ -166,6 +168,22 @@ impl Objects {
         });
         self.nodes.borrow_mut().insert(id, Rc::clone(&node));
         Ok(node)
+    }
+
+    /// The commit that a tag names, through any other tags. `None` if it names something else.
+    pub fn tagged_commit(&self, mut id: Id) -> Result<Option<Id>> {
+        loop {
+            match self.header(id)?.map(|header| header.kind) {
+                Some(Kind::Commit) => return Ok(Some(id)),
+                Some(Kind::Tag) => {
+                    match TagRefIter::from_bytes(&self.read(id)?, self.hash()).target_id() {
+                        Ok(target) => id = Id(target),
+                        Err(_) => return Ok(None),
+                    }
+                }
+                _ => return Ok(None),
+            }
+        }
     }
 
     /// A commit's tree. It is quicker than [`Self::commit`] for one that a walk has passed.

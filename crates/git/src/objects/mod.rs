@@ -9,6 +9,7 @@ mod folder;
 mod history;
 #[cfg(test)]
 mod oracle;
+mod spelling;
 mod store;
 mod tree;
 
@@ -25,6 +26,7 @@ use folder::{Folder, Unpacker};
 use gix_object::{Header, Kind};
 use gix_pack::cache::lru::MemoryCappedHashmap;
 pub use history::{Node, Order, base_commits};
+pub use spelling::Speller;
 pub use store::ObjectStore;
 
 use crate::error::{Error, Result};

@@ -53,24 +53,47 @@ pub enum PackRefusal {
 impl Git {
     /// Stores a pack, if every object in it passes a strict fsck and everything that they name is there. `limit` is
     /// for the pack as sent and for each object; together they may unpack to four times that.
+    ///
+    /// `copy` gets all of the pack, even if Git refuses it partway.
     pub fn receive_pack(
         &self,
         pack: &mut dyn Read,
+        copy: &mut dyn Write,
         hash: gix_hash::Kind,
         limit: u64,
     ) -> Result<Result<(), PackRefusal>> {
-        let flags = ["--stdin", "--strict", "--fix-thin", "--no-rev-index"];
-        let mut process = self.command("index-pack").args(flags).long_running().spawn()?;
-        let stdin = process.stdin.as_mut().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
-        let forwarded = pack::forward(pack, stdin, hash, limit);
-        if forwarded == Err(PackFault::TooLarge) {
+        let mut process = self.index_pack().arg("--strict").spawn()?;
+        let git = process.stdin.as_mut().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
+        let mut both = Both { git: Some(git), copy, fault: None };
+        let forwarded = pack::forward(pack, &mut both, hash, limit);
+        if let Some(fault) = both.fault {
+            return Err(fault.into());
+        } else if forwarded == Err(PackFault::TooLarge) {
             return Ok(Err(PackRefusal::TooLarge));
         }
-        let output = process.finish()?;
-        match output.status {
-            Some(0) => Ok(forwarded.map_err(|_| PackRefusal::Damaged)),
-            _ => refusal_in(&output.stderr).map(Err).ok_or_else(|| output.failure()),
-        }
+        let outcome = outcome_of(process)?;
+        Ok(if forwarded.is_ok() { outcome } else { Err(PackRefusal::Damaged) })
+    }
+
+    /// Stores a pack that [`Self::receive_pack`] has weighed, and checks nothing but its hashes.
+    pub fn store_unchecked(&self, pack: &mut dyn Read) -> Result<Result<(), PackRefusal>> {
+        let mut process = self.index_pack().spawn()?;
+        // If Git stops reading, it says why.
+        let _ = process.stdin.as_mut().map(|stdin| io::copy(pack, stdin));
+        outcome_of(process)
+    }
+
+    fn index_pack(&self) -> Command {
+        self.command("index-pack").args(["--stdin", "--fix-thin", "--no-rev-index"]).long_running()
+    }
+
+    /// Streams a pack of just these objects.
+    pub fn pack_of(&self, ids: &[Id]) -> Result<Process> {
+        let (flags, ids) = (
+            ["--stdout", "--quiet", "--window=0"],
+            Revisions { wanted: ids, ..Revisions::default() },
+        );
+        self.command("pack-objects").args(flags).input(ids.input()).long_running().spawn()
     }
 
     /// Whether every object that these revisions reach is there.
@@ -174,6 +197,34 @@ impl Git {
             .command("upload-pack")
             .arg("--stateless-rpc")
             .env("GIT_PROTOCOL", if version_2 { "version=2" } else { "version=0" })
+    }
+}
+
+/// Writes to Git for as long as that reads, and all of it to the copy.
+struct Both<'a, Stdin> {
+    git: Option<Stdin>,
+    copy: &'a mut dyn Write,
+    /// It is the machine's, and must not pass for damage to the pack.
+    fault: Option<io::Error>,
+}
+
+impl<Stdin: Write> Write for Both<'_, Stdin> {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.git.take_if(|git| git.write_all(data).is_err());
+        self.copy.write_all(data).map_err(|fault| self.fault.insert(fault).kind())?;
+        Ok(data.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn outcome_of(index_pack: Process) -> Result<Result<(), PackRefusal>> {
+    let output = index_pack.finish()?;
+    match output.status {
+        Some(0) => Ok(Ok(())),
+        _ => refusal_in(&output.stderr).map(Err).ok_or_else(|| output.failure()),
     }
 }
 

@@ -10,7 +10,7 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use crate::{Error, Program, Result};
+use crate::{Error, Program, Result, locate};
 
 /// How long a server gets to leave by itself, and then again once it has been told to.
 const GRACE: Duration = Duration::from_secs(1);
@@ -34,7 +34,7 @@ impl Exit {
 
 impl Child {
     pub fn start(program: &Program) -> Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
-        let mut command = Command::new(&program.path);
+        let mut command = Command::new(locate(program.path.as_ref()));
         if !program.inherits_env {
             command.env_clear();
         }

@@ -9,14 +9,16 @@ use std::time::{Duration, Instant};
 use postern_git::{ConfiguredPaths, Id, ReadingPaths};
 
 use super::analyse::Candidate;
+use super::pointers::{self, Content, Sources};
 use super::request::Situation;
 use super::returning::returning_commits;
 use crate::error::Result;
 use crate::finding::Rule;
+use crate::lfs::Uploads;
 use crate::mirror::View;
 use crate::policy::{self, Action, Findings, Policy, Verdict};
 use crate::repository::Repository;
-use crate::share::Share;
+use crate::share::{Agent, Share};
 use crate::standing::Standing;
 use crate::submission::State;
 use crate::wording::count;
@@ -28,6 +30,7 @@ const CONFIGURATION_LASTS: Duration = Duration::from_millis(250);
 pub struct Judge<'a> {
     repository: &'a Repository,
     policy: &'a Policy,
+    uploads: Option<&'a Uploads>,
     configured: ReadingPaths,
     started: Instant,
 }
@@ -35,23 +38,40 @@ pub struct Judge<'a> {
 /// A candidate with all of its findings but those about returning commits.
 pub struct Inspected<'a> {
     pub candidate: Candidate,
+    pub content: Content,
     repository: &'a Repository,
     findings: Findings<'a>,
     configured: ConfiguredPaths,
     configured_at: Instant,
 }
 
+pub struct Judged {
+    pub candidate: Candidate,
+    pub verdict: Verdict,
+    pub content: Content,
+}
+
 impl<'a> Judge<'a> {
-    pub fn new(repository: &'a Repository, policy: &'a Policy) -> Result<Self> {
+    pub fn new(
+        repository: &'a Repository,
+        policy: &'a Policy,
+        uploads: Option<&'a Uploads>,
+    ) -> Result<Self> {
         Ok(Self {
             repository,
             policy,
+            uploads,
             started: Instant::now(),
             configured: repository.git.start_reading_paths()?,
         })
     }
 
-    pub fn inspect(self, candidate: Candidate, situation: &Situation) -> Result<Inspected<'a>> {
+    pub fn inspect(
+        self,
+        candidate: Candidate,
+        agent: &Agent,
+        situation: &Situation,
+    ) -> Result<Inspected<'a>> {
         let (repository, configured) = (self.repository, self.configured.wait()?);
         let (offer, mut findings) = (&candidate.offer, Findings::new(self.policy));
         let may_rewrite = || -> Result<bool> {
@@ -66,14 +86,24 @@ impl<'a> Judge<'a> {
             );
             findings.add(Rule::Rewrites, None, offer.tip, &detail);
         }
-        policy::inspect(
+        let new_pointers = policy::inspect(
             &mut findings,
             repository,
             &configured,
             &offer.quarantine.objects,
             &candidate.commits,
         )?;
-        Ok(Inspected { candidate, repository, findings, configured, configured_at: self.started })
+        let (mirror, storage) = (&*situation.view.store, repository.lfs_storage_in(&configured));
+        let sources = Sources { repository, agent, uploads: self.uploads, mirror, storage };
+        let content = pointers::judge(&mut findings, &new_pointers, &sources)?;
+        Ok(Inspected {
+            candidate,
+            content,
+            repository,
+            findings,
+            configured,
+            configured_at: self.started,
+        })
     }
 }
 
@@ -83,11 +113,15 @@ impl Inspected<'_> {
             || self.repository.git.start_reading_paths()?.wait()? == self.configured)
     }
 
-    pub fn conclude(mut self, share: &Share, view: &View) -> Result<(Candidate, Verdict)> {
+    pub fn conclude(mut self, share: &Share, view: &View) -> Result<Judged> {
         for (commit, detail) in returning_commits(&self.candidate, self.repository, share, view)? {
             self.findings.add(Rule::ReturningCommits, None, commit, &detail);
         }
-        Ok((self.candidate, self.findings.verdict()))
+        Ok(Judged {
+            candidate: self.candidate,
+            verdict: self.findings.verdict(),
+            content: self.content,
+        })
     }
 }
 

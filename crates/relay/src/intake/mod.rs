@@ -10,11 +10,15 @@
 mod analyse;
 mod catch_up;
 mod draft;
+mod editing;
 mod files;
+mod filters;
 mod judge;
 mod offer;
 mod outcome;
 mod packs;
+mod pointers;
+mod receiving;
 mod repeat;
 mod request;
 mod returning;
@@ -25,7 +29,9 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 pub use catch_up::CatchUp;
 use draft::Draft;
-pub use files::{Edit, FileChange, FileCommit};
+pub use editing::{Edit, LineEnds};
+pub use files::{FileChange, FileCommit};
+use filters::Filters;
 use judge::{Inspected, Judge};
 use offer::Offer;
 pub use outcome::Outcome;
@@ -34,11 +40,13 @@ use postern_git::bundle::{self, Bundle};
 use postern_git::patch::{self, Patch};
 use postern_git::protocol::Update;
 use postern_git::{Branch, Id};
+pub use receiving::Receiving;
 use request::{Request, Situation};
 pub use series::Series;
 
 use crate::error::{Code, Error, Problem, Result};
 use crate::landing::Locked;
+use crate::lfs::Uploads;
 use crate::mirror::Mirror;
 use crate::policy::Policy;
 use crate::quarantine::Quarantine;
@@ -52,6 +60,8 @@ pub struct Intake<'a> {
     pub repository: &'a Repository,
     pub mirror: &'a Mirror,
     pub policy: &'a Policy,
+    /// `None` if LFS isn't served.
+    pub uploads: Option<&'a Uploads>,
     pub limits: Limits,
     pub standing_of: StandingOf,
 }
@@ -148,6 +158,7 @@ impl Intake<'_> {
         let now = situation(self.mirror.follow(&locked, None)?)?;
         if !inspected.candidate.still_stands(&before, &now)?
             || !inspected.is_configuration_current()?
+            || !inspected.content.is_still_there()
         {
             inspected = match self.inspect(request, delivery, &now)? {
                 Break(outcome) => return Ok(outcome),
@@ -158,11 +169,11 @@ impl Intake<'_> {
         if let Some(earlier) = repeat::sent_before(self.repository, request, &now, tip)? {
             return Ok(Outcome::Repeated(earlier));
         }
-        let (candidate, verdict) = inspected.conclude(share, &now.view)?;
+        let judged = inspected.conclude(share, &now.view)?;
         if request.dry_run {
-            return Ok(settle::rehearse(candidate, verdict));
+            return Ok(settle::rehearse(judged));
         }
-        settle::settle(&locked, self.mirror, request, &now, candidate, verdict, self.limits.held)
+        settle::settle(&locked, self.mirror, self.uploads, request, &now, judged, self.limits.held)
     }
 
     /// The steps that don't need the lock. They break off with the outcome where there is nothing to judge.
@@ -176,7 +187,7 @@ impl Intake<'_> {
         if let Some(earlier) = sent_before(None)? {
             return Ok(Break(Outcome::Repeated(earlier)));
         }
-        let judge = Judge::new(self.repository, self.policy)?;
+        let judge = Judge::new(self.repository, self.policy, self.uploads)?;
         let offer = self.offer(request, delivery, situation)?;
         if let Some(earlier) = sent_before(Some(offer.tip))? {
             return Ok(Break(Outcome::Repeated(earlier)));
@@ -186,7 +197,7 @@ impl Intake<'_> {
         let Some(candidate) = analyse::analyse(offer, request, situation)? else {
             return Ok(Break(Outcome::AlreadyThere { head, ids_preserved }));
         };
-        judge.inspect(candidate, situation).map(Continue)
+        judge.inspect(candidate, request.agent, situation).map(Continue)
     }
 
     /// A pack is received the first time, which is before the lock is taken, so a slow client holds nobody up.
@@ -209,7 +220,10 @@ impl Intake<'_> {
             Delivery::Series(series, patches) => {
                 series::offer(draft()?, series, patches, &repository.journal)
             }
-            Delivery::Files(commit) => files::offer(draft()?, commit),
+            Delivery::Files(commit) => {
+                let filters = Filters { repository, uploads: self.uploads, agent: request.agent };
+                files::offer(draft()?, commit, &filters)
+            }
             Delivery::Base(request, tip) => catch_up::offer(draft()?, request, *tip),
         }
     }

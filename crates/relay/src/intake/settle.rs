@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 
 use super::analyse::Candidate;
+use super::judge::Judged;
 use super::outcome::Outcome;
 use super::request::{Request, Situation};
 use crate::error::{Problem, Result};
 use crate::finding::{Cause, Finding};
 use crate::landing::{Actor, Import, Landing, Locked};
+use crate::lfs::Uploads;
 use crate::mirror::{Arrival, Mirror};
 use crate::policy::{Action, Verdict, finding};
 use crate::standing::Standing;
@@ -17,10 +19,10 @@ use crate::wording::count;
 pub fn settle(
     locked: &Locked,
     mirror: &Mirror,
+    uploads: Option<&Uploads>,
     request: &Request,
     situation: &Situation,
-    Candidate { offer, submission, dropped, .. }: Candidate,
-    verdict: Verdict,
+    Judged { candidate: Candidate { offer, submission, dropped, .. }, verdict, content }: Judged,
     most_held: usize,
 ) -> Result<Outcome> {
     let repository = locked.repository;
@@ -30,10 +32,14 @@ pub fn settle(
         return refuse(locked, held);
     }
     let superseded = situation.held.as_ref().map(|earlier| supersede(earlier, &held));
-    let recorded =
-        |submission| Outcome::Recorded { submission, superseded: superseded.clone().map(Box::new) };
+    let recorded = |submission| {
+        uploads.inspect(|uploads| content.clear_from(uploads, request.agent));
+        Outcome::Recorded { submission, superseded: superseded.clone().map(Box::new) }
+    };
+    let number = held.number;
     let copy_in = || {
         repository.tokens().check_live(request.agent)?;
+        content.take_in(repository, number)?;
         Import::new(repository, &offer.quarantine, offer.tip, situation.view.tips.clone())
     };
 
@@ -76,7 +82,9 @@ pub fn settle(
 }
 
 /// What [`settle`] would do, but for the owner's work tree and the limit on held work.
-pub fn rehearse(candidate: Candidate, Verdict { action, findings }: Verdict) -> Outcome {
+pub fn rehearse(
+    Judged { candidate, verdict: Verdict { action, findings }, .. }: Judged,
+) -> Outcome {
     let state = match action {
         Action::Land => State::Landed,
         Action::Hold => State::Held,

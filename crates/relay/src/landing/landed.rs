@@ -14,6 +14,7 @@ use postern_git::{Branch, Id, Objects, RefName, files};
 use super::locked::{Locked, is_locked};
 use super::worktree;
 use crate::error::Result;
+use crate::lfs::kept;
 use crate::merged::squashed_anywhere;
 use crate::repository::Repository;
 use crate::submission::{LANDED_REFS, State, Submission};
@@ -66,9 +67,8 @@ fn release(repository: &Repository, mut numbers: Vec<u64>) -> Result<()> {
     // A held submission that was accepted just now has a new landed ref under its old number.
     numbers.retain(|number| !journal.submissions.get(number).is_some_and(is_watched));
     drop(journal);
-    Ok(locked
-        .git()
-        .delete_refs(numbers.into_iter().map(|it| RefName::numbered(LANDED_REFS, it)))?)
+    locked.git().delete_refs(numbers.into_iter().map(|it| RefName::numbered(LANDED_REFS, it)))?;
+    kept::release(repository)
 }
 
 /// Orders landings by when they happened. A held submission lands long after it gets its number.

@@ -7,6 +7,7 @@ use super::request::Setback;
 use super::{recovery, transaction};
 use crate::error::Result;
 use crate::journal::{Entry, Intent};
+use crate::lfs::kept;
 use crate::lock::Lock;
 use crate::repository::Repository;
 use crate::submission::{HELD_REFS, LANDED_REFS, Submission};
@@ -98,7 +99,8 @@ impl<'a> Locked<'a> {
         let spent: Vec<RefName> =
             known.filter(|it| !it.is_waiting()).map(Submission::held_ref).collect();
         drop(journal);
-        Ok(self.git().delete_refs(spent.into_iter())?)
+        self.git().delete_refs(spent.into_iter())?;
+        kept::release(self.repository)
     }
 
     /// Runs `move_ref` between the journal's intent and its outcome.

@@ -142,7 +142,7 @@ impl Worktree {
         }
         let Ok(found) = Git::owners(root).locate() else { return Ok(None) };
         // From what is left of a removed worktree, Git would find the one around it.
-        let real = |folder: &Path| folder.canonicalize().at(folder);
+        let real = |folder: &Path| dunce::canonicalize(folder).at(folder);
         let is_it = real(&repository.common)? == real(&found.common)?
             && (is_main || root.join(".git").exists());
         Ok(is_it.then_some(Self { root: found.root, git_folder: found.git_folder, is_main }))

@@ -6,8 +6,10 @@
 
 mod ancestry;
 mod inventory;
+mod pointers;
 mod served;
 mod store;
+mod tags;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,6 +20,7 @@ use postern_git::{Branch, Id, Objects, Progress};
 pub use served::Served;
 use store::Contents;
 pub use store::{Arrival, Store};
+use tags::Tags;
 
 use crate::branches::{Branches, Tips};
 use crate::error::{Code, Error, Hint, Result};
@@ -40,6 +43,8 @@ pub struct View {
     pub store: Arc<Store>,
     /// The shared branches.
     pub tips: Tips,
+    /// The shared tags, by their full names.
+    pub tags: Tags,
     /// All of the owner's, for deciding what may be written. Never shown to agents.
     pub branches: Branches,
 }
@@ -91,22 +96,34 @@ impl Mirror {
     pub fn view(&self, repository: &Repository) -> Result<View> {
         let branches = repository.branches()?;
         let tips = self.share.tips(&branches);
-        match self.store_holding(repository, &tips)? {
-            Some(store) => Ok(View { store, tips, branches }),
+        match self.store_holding(repository, &tips, &self.owners_tags(repository)?)? {
+            Some((store, tags)) => Ok(View { store, tips, tags, branches }),
             None => self.follow(&Locked::acquire(repository)?, None),
         }
     }
 
-    fn store_holding(&self, repository: &Repository, tips: &Tips) -> Result<Option<Arc<Store>>> {
+    /// With none for a share that has no tags.
+    fn owners_tags(&self, repository: &Repository) -> Result<Tags> {
+        if self.share.tags { repository.tags() } else { Ok(Tags::new()) }
+    }
+
+    /// The store with the tags that it shares, if it is level with these.
+    fn store_holding(
+        &self,
+        repository: &Repository,
+        tips: &Tips,
+        owners_tags: &Tags,
+    ) -> Result<Option<(Arc<Store>, Tags)>> {
         let Some(store) = self.current.lock().unwrap_or_else(PoisonError::into_inner).clone()
         else {
             return Ok(None);
         };
         let owners_shallow = repository.object_store().shallow_commits()?;
-        Ok(store
-            .contents(Check::Untouched)
-            .is_some_and(|it| it.tips == *tips && it.owners_shallow == owners_shallow)
-            .then_some(store))
+        let wanted = (tips, &owners_shallow, &tags::digest(owners_tags));
+        let contents = store.contents(Check::Untouched);
+        Ok(contents
+            .filter(|it| (&it.tips, &it.owners_shallow, &it.owners_tags) == wanted)
+            .map(|it| (store, it.tags)))
     }
 
     /// Takes over the packs of a submission that has just landed, which spares copying its objects back.
@@ -141,9 +158,9 @@ impl Mirror {
         progress: Option<Progress>,
     ) -> Result<View> {
         let repository = locked.repository;
-        let tips = self.share.tips(&branches);
-        if let Some(store) = self.store_holding(repository, &tips)? {
-            return Ok(View { store, tips, branches });
+        let (tips, owners_tags) = (self.share.tips(&branches), self.owners_tags(repository)?);
+        if let Some((store, tags)) = self.store_holding(repository, &tips, &owners_tags)? {
+            return Ok(View { store, tips, tags, branches });
         }
         let known = self.current.lock().unwrap_or_else(PoisonError::into_inner).take();
         let found = match known.and_then(|store| Some((store.contents(Check::Changed)?, store))) {
@@ -162,6 +179,8 @@ impl Mirror {
             tips,
             boundaries,
             owners_shallow: repository.object_store().shallow_commits()?,
+            owners_tags: tags::digest(&owners_tags),
+            tags: Tags::new(),
             share: self.share.clone(),
             files: Inventory::default(),
         };
@@ -181,9 +200,9 @@ impl Mirror {
                 (Arc::new(Store::create(repository, &self.share)?), None)
             }
         };
-        store.fill(repository, (held, &mut wanted), arrival, progress)?;
+        store.fill(repository, (held, &mut wanted), &owners_tags, arrival, progress)?;
         *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&store));
-        Ok(View { store, tips: wanted.tips, branches })
+        Ok(View { store, tips: wanted.tips, tags: wanted.tags, branches })
     }
 
     /// Records the tips about to be served and what the owner has taken back. Returns the boundaries to cut at,

@@ -10,8 +10,11 @@ use postern_git::{Branch, Git, Id, ObjectStore, Objects, Progress, Revisions};
 use serde::{Deserialize, Serialize};
 
 use super::inventory::{Check, Inventory};
+use super::pointers::{self, Given};
+use super::tags::{self, Tags};
 use crate::branches::Tips;
 use crate::error::Result;
+use crate::lfs::withheld;
 use crate::lock::Lease;
 use crate::repository::Repository;
 use crate::share::Share;
@@ -28,12 +31,18 @@ pub struct Contents {
     pub tips: Tips,
     pub boundaries: Vec<Id>,
     pub owners_shallow: Vec<Id>,
+    /// The digest of all of the owner's tags, and those of them that are shared.
+    #[serde(default)]
+    pub owners_tags: String,
+    #[serde(default)]
+    pub tags: Tags,
     pub files: Inventory,
 }
 
 pub struct Store {
     pub folder: PathBuf,
     pub objects: ObjectStore,
+    pointers: pointers::Index,
     _lease: Lease,
 }
 
@@ -56,7 +65,12 @@ fn contents_of(folder: &Path) -> Option<Contents> {
 impl Store {
     fn open(repository: &Repository, folder: PathBuf) -> Result<Self> {
         let objects = ObjectStore::private(&folder, repository.hash);
-        Ok(Self { objects, _lease: Lease::take(&folder)?, folder })
+        Ok(Self {
+            objects,
+            pointers: pointers::Index::default(),
+            _lease: Lease::take(&folder)?,
+            folder,
+        })
     }
 
     /// The share's store, if it has one that is undamaged. Stores that nobody uses are cleared away meanwhile.
@@ -132,10 +146,12 @@ impl Store {
         &self,
         repository: &Repository,
         (held, wanted): (Option<Contents>, &mut Contents),
+        owners_tags: &Tags,
         arrival: Option<Arrival>,
         progress: Option<Progress>,
     ) -> Result<()> {
-        let (held, files) = held.map(|held| (held.tips, held.files)).unwrap_or_default();
+        let (held, held_tags, files) =
+            held.map(|held| (held.tips, held.tags, held.files)).unwrap_or_default();
         let mut known: HashSet<Id> = held.values().copied().collect();
         self.retire()?;
         let is_wanted = |it: &Arrival| {
@@ -157,17 +173,58 @@ impl Store {
                 self.write_shallow(wanted.boundaries.iter().chain(&wanted.owners_shallow))?;
             }
         }
-        let refs: String = wanted
-            .tips
-            .iter()
-            .map(|(branch, id)| format!("{id} {}\n", branch.reference()))
-            .collect();
+        if !owners_tags.is_empty() {
+            wanted.tags =
+                self.add_tags(repository, owners_tags, (&held, held_tags), &wanted.tips)?;
+        }
+        let branches =
+            wanted.tips.iter().map(|(branch, id)| format!("{id} {}\n", branch.reference()));
+        let refs: String =
+            branches.chain(wanted.tags.iter().map(|(name, id)| format!("{id} {name}\n"))).collect();
         state::replace(&self.folder.join("packed-refs"), refs)?;
         if files::packs(&self.pack_folder())?.len() > MOST_PACKS {
             self.objects.git.consolidate_packs()?;
         }
         wanted.files = files;
         self.describe(wanted)
+    }
+
+    /// Copies the tags that point into the history of `tips`, and returns them.
+    fn add_tags(
+        &self,
+        repository: &Repository,
+        all: &Tags,
+        (held, mut before): (&Tips, Tags),
+        tips: &Tips,
+    ) -> Result<Tags> {
+        let objects = Objects::new(self.objects.clone());
+        // If a branch has lost commits, each tag is looked at afresh.
+        for (branch, &old) in held {
+            if !tips.get(branch).map_or(Ok(false), |tip| objects.contains(*tip, old))? {
+                before.clear();
+            }
+        }
+        let (shared, commits) =
+            tags::choose((&repository.objects(), &objects), all, tips, &before)?;
+        let mut missing = Vec::new();
+        for (_, &id) in shared.iter().filter(|(name, id)| before.get(*name) != Some(id)) {
+            missing.extend(objects.header(id)?.is_none().then_some(id));
+        }
+        if !missing.is_empty() {
+            let git = repository.object_store().with_overlay(&self.folder.join("objects")).git;
+            git.write_packs(
+                Revisions { wanted: &missing, known: &commits, boundaries: &[] },
+                &self.pack_folder(),
+                None,
+            )?;
+        }
+        Ok(shared)
+    }
+
+    /// The LFS content that agents may have.
+    pub fn given(&self, repository: &Repository) -> Result<Given<'_>> {
+        let (objects, withheld) = (Objects::new(self.objects.clone()), withheld::load(repository)?);
+        Ok(Given { objects, pack_folder: self.pack_folder(), index: &self.pointers, withheld })
     }
 
     /// Records that the store has these contents, in the files that it has now.

@@ -1,10 +1,10 @@
 //! Running the rules over each new commit. A change that a later commit takes back is still in the history.
 
 use std::collections::HashSet;
-use std::path::Path;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use bytesize::ByteSize;
+use postern_git::lfs::{LONGEST_POINTER, Pointer};
 use postern_git::{Change, ConfiguredPaths, Entry, EntryKind, Id, Objects};
 
 use super::authorship::NewCommit;
@@ -16,16 +16,24 @@ use crate::finding::Rule;
 use crate::fold::fold;
 use crate::repository::Repository;
 
+/// An LFS pointer that a commit adds.
+pub struct NewPointer {
+    pub pointer: Pointer,
+    pub path: BString,
+    pub commit: Id,
+    pub is_exempt: bool,
+}
+
+/// Returns the new LFS pointers, since judging those takes more than their commits.
 pub fn inspect(
     findings: &mut Findings,
     repository: &Repository,
     configured: &ConfiguredPaths,
     objects: &Objects,
     commits: &[NewCommit],
-) -> Result<()> {
+) -> Result<Vec<NewPointer>> {
     let (guard, policy) = (Guard::new(repository, configured)?, findings.policy);
-    let lfs_storage =
-        repository.common.join(configured.lfs_storage.as_deref().unwrap_or("lfs".as_ref()));
+    let mut pointers = Vec::new();
     let is_exempt =
         |change: &Change| policy.exempt_paths.matches(&fold(&change.path.to_str_lossy()));
     for NewCommit { node, commit, changes } in commits {
@@ -40,6 +48,22 @@ pub fn inspect(
             .collect();
         let files = inspected().filter(|it| it.new.is_none()).filter_map(|it| it.old).collect();
         let mut removed = Removed { files, secrets: None };
+        let mut note = |change: &Change, pointer: Option<Pointer>, is_exempt| {
+            let found = |pointer| NewPointer {
+                pointer,
+                path: change.path.clone(),
+                commit: node.id,
+                is_exempt,
+            };
+            pointers.extend(pointer.map(found));
+        };
+        for change in changes.iter().filter(|change| is_exempt(change)) {
+            note(
+                change,
+                change.new.map(|new| pointer_in(objects, new)).transpose()?.flatten(),
+                true,
+            );
+        }
         for change in inspected() {
             let folded = fold(&change.path.to_str_lossy());
             let mut found =
@@ -52,36 +76,40 @@ pub fn inspect(
             );
             if let Some(new) = change.new.filter(|new| !(new.is_file() && moved.contains(&new.id)))
             {
-                found.extend(inspect_entry(
-                    &lfs_storage,
-                    objects,
-                    change,
-                    new,
-                    policy.max_file_size,
-                    &mut removed,
-                )?);
+                let (more, pointer) =
+                    inspect_entry(objects, change, new, policy.max_file_size, &mut removed)?;
+                found.extend(more);
+                note(change, pointer, false);
             }
             for (rule, detail) in found {
                 findings.add(rule, Some(change.path.as_ref()), node.id, &detail);
             }
         }
     }
-    deletions::judge(findings, objects, commits)
+    deletions::judge(findings, objects, commits).map(|()| pointers)
 }
 
+fn pointer_in(objects: &Objects, entry: Entry) -> Result<Option<Pointer>> {
+    let is_blob = entry.kind != EntryKind::Commit;
+    let is_small =
+        is_blob && objects.header(entry.id)?.is_some_and(|it| it.size <= LONGEST_POINTER as u64);
+    Ok(if is_small { Pointer::parse(&objects.read(entry.id)?) } else { None })
+}
+
+/// The rules that an entry meets, each with why.
+type Met = Vec<(Rule, String)>;
+
 fn inspect_entry(
-    lfs_storage: &Path,
     objects: &Objects,
     change: &Change,
     new: Entry,
     max_size: ByteSize,
     removed: &mut Removed,
-) -> Result<Vec<(Rule, String)>> {
+) -> Result<(Met, Option<Pointer>)> {
     if new.kind == EntryKind::Commit {
-        return Ok(vec![(
-            Rule::Submodules,
-            format!("it points a submodule at {}, which can't be checked here", new.id.short()),
-        )]);
+        let detail =
+            format!("it points a submodule at {}, which can't be checked here", new.id.short());
+        return Ok((vec![(Rule::Submodules, detail)], None));
     }
     let (size, data) =
         objects.stream(new.id, |size, body| Ok((ByteSize(size), content::read_start(body)?)))?;
@@ -95,14 +123,6 @@ fn inspect_entry(
     if size > max_size {
         found.push((Rule::LargeFiles, format!("it is {size}, and the limit is {max_size}")));
     }
-    if let Some(id) = content::lfs_pointer(&data)
-        && !content::lfs_file(lfs_storage, id).exists()
-    {
-        found.push((
-            Rule::Lfs,
-            "it is an LFS pointer to content that the owner doesn't have".to_owned(),
-        ));
-    }
     let mut hits = secrets::find(&data).peekable();
     if hits.peek().is_some() {
         let (before, removed) =
@@ -112,7 +132,7 @@ fn inspect_entry(
                 .map(|secret| (Rule::Secrets, secret.describe())),
         );
     }
-    Ok(found)
+    Ok((found, Pointer::parse(&data)))
 }
 
 /// The files that one commit removes. A secret that moves with one of them isn't new, even if the file is edited too.

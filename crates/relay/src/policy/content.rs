@@ -1,7 +1,6 @@
 //! What a file's content says about it.
 
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -30,21 +29,6 @@ pub fn leaves_the_tree(path: &[u8], target: &[u8]) -> bool {
         || parts[climbs..]
             .iter()
             .any(|part| *part == ".." || matches!(&*fold(part), ".git" | "git~1"))
-}
-
-/// The id of the content that a Git LFS pointer stands for.
-pub fn lfs_pointer(content: &[u8]) -> Option<&str> {
-    let is_pointer = content.len() <= 1024 && content.starts_with(b"version https://");
-    let id = content
-        .lines()
-        .filter(|_| is_pointer)
-        .find_map(|line| line.strip_prefix(b"oid sha256:"))?;
-    id.to_str().ok().filter(|id| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
-}
-
-/// Where Git LFS would keep that content.
-pub fn lfs_file(storage: &Path, id: &str) -> PathBuf {
-    storage.join("objects").join(&id[..2]).join(&id[2..4]).join(id)
 }
 
 #[cfg(test)]

@@ -113,11 +113,11 @@ impl Guard {
 /// A path, and where it leads. A hook is often a link to a script that is checked in, perhaps only on another branch.
 fn spellings(place: &Path) -> Vec<PathBuf> {
     let follow = |link: &PathBuf| {
-        Some(without_dots(&link.parent()?.canonicalize().ok()?.join(link.read_link().ok()?)))
+        Some(without_dots(&dunce::canonicalize(link.parent()?).ok()?.join(link.read_link().ok()?)))
     };
     std::iter::successors(Some(without_dots(place)), follow)
         .take(8)
-        .chain(place.canonicalize())
+        .chain(dunce::canonicalize(place))
         .collect()
 }
 

@@ -37,7 +37,7 @@ impl<'a> Findings<'a> {
         Self { policy, found: BTreeMap::new(), left_out: BTreeMap::new(), paths: BTreeSet::new() }
     }
 
-    fn action(&self, rule: Rule) -> Action {
+    pub fn action(&self, rule: Rule) -> Action {
         self.policy.rules.get(&rule).copied().unwrap_or(Action::Hold)
     }
 

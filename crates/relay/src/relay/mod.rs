@@ -13,8 +13,9 @@ use postern_git::{Branch, Progress};
 
 use crate::branches::{Branches, Tips};
 use crate::error::{Code, Error, Problem, Result};
-use crate::intake::{CatchUp, FileCommit, Intake, Outcome, PushedPack, Series};
+use crate::intake::{CatchUp, FileCommit, Intake, Outcome, PushedPack, Receiving, Series};
 use crate::landing::{self, Disturbed, Locked};
+use crate::lfs::Uploads;
 use crate::lock::Scratch;
 use crate::mirror::Mirror;
 use crate::pattern::Pattern;
@@ -32,6 +33,8 @@ pub struct Relay {
     mirror: Mirror,
     policy: Policy,
     limits: Limits,
+    /// `None` if LFS isn't served.
+    uploads: Option<Uploads>,
     standing_of: StandingOf,
     observer: Observer,
     memo: Memo,
@@ -70,20 +73,12 @@ pub struct Options {
 
 impl Relay {
     /// Shares branches with their history. If none matches `write`, one is made.
-    pub fn share(
-        repository: Repository,
-        write: Vec<Pattern>,
-        read: Vec<Branch>,
-        options: Options,
-    ) -> Result<Self> {
+    pub fn share(repository: Repository, share: Share, options: Options) -> Result<Self> {
         repository.check_shareable()?;
         let branches = repository.branches()?;
-        read.iter().try_for_each(|branch| require_local(branch, &branches))?;
-        write
-            .iter()
-            .filter_map(Pattern::literal)
-            .try_for_each(|branch| require_unprotected(&branch, &branches))?;
-        let share = Share { write, read, depth: Depth::History };
+        share.read.iter().try_for_each(|branch| require_local(branch, &branches))?;
+        let mut named = share.write.iter().filter_map(Pattern::literal);
+        named.try_for_each(|branch| require_unprotected(&branch, &branches))?;
         let (primary, origin) = primary::choose(&repository, &share, &branches)?;
         if let Some(origin) = origin {
             (options.observer)(Event::Created { branch: &primary, origin: &origin });
@@ -98,7 +93,7 @@ impl Relay {
         require_unprotected(&branch, &branches)?;
         require_local(&branch, &branches)?;
         let share =
-            Share { write: vec![branch.clone().into()], read: Vec::new(), depth: Depth::Tip };
+            Share { depth: Depth::Tip, ..Share::of(vec![branch.clone().into()], Vec::new()) };
         Self::new(repository, share, branch, options)
     }
 
@@ -114,6 +109,7 @@ impl Relay {
         }
         Ok(Self {
             _running: running::announce(&repository, &running)?,
+            uploads: limits.lfs.map(|limit| Uploads::open(&repository, limit)).transpose()?,
             repository,
             mirror: Mirror::new(share, primary),
             policy,
@@ -201,7 +197,13 @@ impl Relay {
 
     /// The ways out.
     pub fn serving(&self) -> Serving<'_> {
-        Serving { repository: &self.repository, mirror: &self.mirror, memo: &self.memo }
+        let Self { repository, mirror, memo, uploads, .. } = self;
+        Serving { repository, mirror, memo, uploads: uploads.as_ref() }
+    }
+
+    /// The way in for an agent's LFS content, if it may send any.
+    pub fn receiving<'a>(&'a self, agent: &'a Agent) -> Result<Receiving<'a>> {
+        Receiving::new(&self.repository, &self.mirror, self.uploads.as_ref(), agent)
     }
 
     /// Each ref of a push is a submission of its own. `pack` is the rest of the request, and may be left partly unread.
@@ -242,8 +244,15 @@ impl Relay {
     }
 
     fn intake(&self) -> Intake<'_> {
-        let Self { repository, mirror, policy, limits, .. } = self;
-        Intake { repository, mirror, policy, limits: *limits, standing_of: self.standing_of }
+        let Self { repository, mirror, policy, limits, uploads, .. } = self;
+        Intake {
+            repository,
+            mirror,
+            policy,
+            uploads: uploads.as_ref(),
+            limits: *limits,
+            standing_of: self.standing_of,
+        }
     }
 
     /// Tells the owner what an outcome has added to the journal.

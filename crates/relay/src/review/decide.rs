@@ -11,6 +11,7 @@ use super::choice::{choose, require_waiting};
 use super::looks;
 use crate::error::{Code, Error, Result};
 use crate::landing::{Actor, Import, Landing, Locked};
+use crate::lfs::kept;
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
@@ -27,6 +28,7 @@ pub fn accept(
     looks::check_read(repository, &held, number.is_some(), has_read_task(branch))?;
     let quarantine = Quarantine::for_owner(repository)?;
     check_still_fits(repository, &quarantine.objects, &held, old)?;
+    kept::install(repository, held.number)?;
     let new = match old.filter(|_| old != held.old) {
         // The owner has merged it by hand.
         Some(head) if quarantine.objects.contains(head, tip)? => {

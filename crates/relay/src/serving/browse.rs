@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use bstr::ByteSlice;
+use postern_git::lfs::Pointer;
 use postern_git::{EntryKind, Id, TreeFile};
 
 use super::handle::Serving;
@@ -42,6 +43,8 @@ pub struct FileText {
     /// `None` for a binary file.
     pub text: Option<String>,
     pub is_utf8: bool,
+    /// The size of its content, if the file is only an LFS pointer.
+    pub lfs_size: Option<u64>,
     pub first_line: usize,
     pub total_lines: usize,
 }
@@ -80,6 +83,7 @@ impl Serving<'_> {
             size: data.len(),
             text: None,
             is_utf8: data.is_utf8(),
+            lfs_size: Pointer::parse(&data).map(|pointer| pointer.size),
             first_line: 1,
             total_lines,
         };
@@ -108,7 +112,8 @@ impl Serving<'_> {
         let found = place.find(self.view()?)?;
         let base =
             base.map(|base| found.view.commit_or_tip(Some(base), &place.branch)).transpose()?;
-        let mut diff = found.objects.git().diff(base, found.cursor.commit, found.path)?;
+        let mut diff =
+            found.objects.git().diff(base, found.cursor.commit, found.path.as_deref())?;
         io::copy(&mut diff.by_ref().take(found.cursor.offset as u64), &mut io::sink())?;
         let mut text = Vec::new();
         diff.by_ref().take(page::BUDGET as u64 + 8).read_to_end(&mut text)?;

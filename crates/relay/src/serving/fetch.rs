@@ -3,12 +3,14 @@
 use std::io::{Read, Write};
 
 use bytesize::ByteSize;
-use postern_git::{Branch, Git, Id, Revisions, base_commits, bundle};
+use postern_git::{Branch, Git, Id, Revisions, base_commits, bundle, protocol};
 
 use super::handle::Serving;
 use crate::error::{Code, Hint, Result};
 use crate::mirror::View;
 use crate::share::Agent;
+
+const RECENT_COMMITS: usize = 64;
 
 impl Serving<'_> {
     pub fn advertise_for_fetch(&self, agent: &Agent, version_2: bool) -> Result<Vec<u8>> {
@@ -18,6 +20,21 @@ impl Serving<'_> {
         }
         let reply = self.git_for(agent, &view)?.advertise_for_fetch(version_2)?;
         Ok(if version_2 { self.memo.capabilities.get_or_init(|| reply).clone() } else { reply })
+    }
+
+    /// The refs that a push starts from. Tags are among them, or `git push --tags` would try to make each one.
+    ///
+    /// A client that knows none of the tips would send all of history, so some of their recent ancestors are named too.
+    pub fn advertise_for_push(&self) -> Result<Vec<u8>> {
+        let view = self.view()?;
+        let tips: Vec<Id> = view.tips.values().copied().collect();
+        let recent =
+            view.objects().newest_commits(&tips, RECENT_COMMITS)?.into_iter().zip(1_usize..);
+        let sample: Vec<Id> =
+            recent.filter(|(_, place)| place.is_power_of_two()).map(|(id, _)| id).collect();
+        let branches = view.tips.iter().map(|(branch, id)| (branch.reference().to_string(), *id));
+        let refs: Vec<_> = branches.chain(view.tags).collect();
+        Ok(protocol::advertise_for_push(self.repository.hash, &refs, &sample)?)
     }
 
     /// One round of a fetch. The pack streams to `reply` as Git makes it.

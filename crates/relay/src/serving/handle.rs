@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock};
 use postern_git::{LogEntry, LogStyle};
 
 use crate::error::Result;
+use crate::lfs::Uploads;
 use crate::mirror::{Mirror, View};
 use crate::repository::Repository;
 
@@ -14,6 +15,8 @@ pub struct Serving<'a> {
     pub(crate) repository: &'a Repository,
     pub(crate) mirror: &'a Mirror,
     pub(crate) memo: &'a Memo,
+    /// `None` if LFS isn't served.
+    pub(crate) uploads: Option<&'a Uploads>,
 }
 
 /// Answers that are asked for again and again.

@@ -33,8 +33,11 @@ impl Serving<'_> {
     pub fn history(&self, place: &Place) -> Result<Page<Vec<LogEntry>>> {
         let found = place.find(self.view()?)?;
         let (git, cursor) = (found.objects.git(), found.cursor);
-        let entries =
-            git.log(cursor.commit, cursor.offset..cursor.offset + LOG_BATCH, found.path)?;
+        let entries = git.log(
+            cursor.commit,
+            cursor.offset..cursor.offset + LOG_BATCH,
+            found.path.as_deref(),
+        )?;
         Ok(cursor.take_items(entries.into_iter().map(clipped), |it| {
             150 + cost(&it.author_name) + cost(&it.subject) + cost(&it.body)
         }))

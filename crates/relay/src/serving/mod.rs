@@ -4,6 +4,7 @@ mod browse;
 mod fetch;
 mod handle;
 mod head;
+mod lfs;
 mod page;
 mod place;
 mod search;
@@ -13,6 +14,7 @@ mod survey;
 
 pub use browse::{FileKind, FileListing, FileText};
 pub use handle::{Memo, Serving};
+pub use lfs::Download;
 pub use page::{Cursor, Page};
 pub use place::Place;
 pub use search::{Match, Query};

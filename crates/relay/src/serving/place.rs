@@ -16,18 +16,18 @@ pub struct Place {
 }
 
 /// A place whose path is well formed, and whose commit is in the mirror.
-pub struct FoundPlace<'a> {
+pub struct FoundPlace {
     pub view: View,
     pub objects: Objects,
     pub cursor: Cursor,
-    /// `None` for the top.
-    pub path: Option<&'a str>,
+    /// As the commit spells it. `None` for the top.
+    pub path: Option<String>,
 }
 
 pub type Listing<'a> = Box<dyn Iterator<Item = postern_git::Result<TreeFile>> + 'a>;
 
 impl Place {
-    pub(super) fn find(&self, view: View) -> Result<FoundPlace<'_>> {
+    pub(super) fn find(&self, view: View) -> Result<FoundPlace> {
         let path = Some(self.path.trim_start_matches("./").trim_matches('/'))
             .filter(|path| !matches!(*path, "" | "."));
         if path.is_some_and(|path| {
@@ -43,14 +43,17 @@ impl Place {
         let named = self.cursor.map(|cursor| cursor.commit).or(self.commit);
         let commit = view.commit_or_tip(named, &self.branch)?;
         let cursor = self.cursor.unwrap_or(Cursor { commit, offset: 0 });
-        Ok(FoundPlace { objects: view.objects(), view, cursor, path })
+        let objects = view.objects();
+        let mut speller = objects.speller(objects.tree_of(commit)?);
+        let path = path.map(|path| speller.spell(path)).transpose()?;
+        Ok(FoundPlace { objects, view, cursor, path })
     }
 }
 
-impl FoundPlace<'_> {
+impl FoundPlace {
     pub fn entry(&self) -> Result<Entry> {
         let tree = self.objects.commit(self.cursor.commit)?.tree;
-        let Some(path) = self.path else { return Ok(Entry { kind: EntryKind::Tree, id: tree }) };
+        let Some(path) = &self.path else { return Ok(Entry { kind: EntryKind::Tree, id: tree }) };
         let missing =
             || Code::NotFound.error(format!("there is nothing at {path:.200}"), Hint::FindPath);
         self.objects.entry(tree, path.as_bytes())?.ok_or_else(missing)
@@ -59,13 +62,13 @@ impl FoundPlace<'_> {
     /// What is in the folder, with paths from the top; or the file by itself.
     pub fn listing(&self, is_recursive: bool) -> Result<Listing<'_>> {
         let (entry, prefix) =
-            (self.entry()?, self.path.map(|it| format!("{it}/")).unwrap_or_default());
+            (self.entry()?, self.path.as_ref().map(|it| format!("{it}/")).unwrap_or_default());
         let files = match entry.kind {
             EntryKind::Tree if is_recursive => {
                 return Ok(Box::new(self.objects.files(entry.id, prefix.as_bytes())));
             }
             EntryKind::Tree => self.objects.children(entry.id, prefix.as_bytes())?,
-            _ => vec![TreeFile { path: self.path.unwrap_or_default().into(), entry }],
+            _ => vec![TreeFile { path: self.path.clone().unwrap_or_default().into(), entry }],
         };
         Ok(Box::new(files.into_iter().map(Ok)))
     }

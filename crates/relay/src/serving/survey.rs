@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
+use postern_git::lfs::Pointer;
 use postern_git::{EntryKind, Id};
 
 use super::handle::Serving;
@@ -17,7 +18,9 @@ pub struct Survey {
     pub secrets: BTreeMap<String, String>,
     /// Files named like `.env.production`, in which nothing was recognised. They often hold passwords.
     pub env_files: BTreeSet<String>,
-    pub lfs_files: BTreeSet<String>,
+    /// The LFS files of which agents get only the pointer: those whose content the owner lacks, or all if LFS is off.
+    pub lfs_pointers: BTreeSet<String>,
+    pub is_lfs_served: bool,
     pub submodules: BTreeSet<String>,
 }
 
@@ -39,11 +42,12 @@ impl Serving<'_> {
             }
         }
         let (ids, paths): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+        let mut pointers = Vec::new();
         objects.git().each_object(&ids, |index, _, body| {
             let (path, data) = (paths[index].to_str_lossy(), content::read_start(body)?);
             let is_exempt = || policy.exempt_paths.matches(&fold(&path));
-            if content::lfs_pointer(&data).is_some() {
-                survey.lfs_files.insert(path.into_owned());
+            if let Some(pointer) = Pointer::parse(&data) {
+                pointers.push((path.into_owned(), pointer));
             } else if let Some(secret) = secrets::find(&data).next().filter(|_| !is_exempt()) {
                 survey.secrets.insert(path.into_owned(), secret.describe());
             } else if is_env_file(&path) && !data.is_empty() && !is_exempt() {
@@ -51,6 +55,12 @@ impl Serving<'_> {
             }
             Ok(())
         })?;
+        survey.is_lfs_served = self.uploads.is_some();
+        if survey.is_lfs_served && !pointers.is_empty() {
+            let storage = self.repository.lfs_storage()?;
+            pointers.retain(|(_, pointer)| !storage.has(pointer));
+        }
+        survey.lfs_pointers.extend(pointers.into_iter().map(|(path, _)| path));
         Ok(survey)
     }
 }

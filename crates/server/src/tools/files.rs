@@ -134,8 +134,10 @@ struct ReadFile {
     /// From the top of the repository.
     path: String,
     /// The first line to read, counting from 1.
+    #[schemars(range(min = 1))]
     start_line: Option<usize>,
     /// The last line to read.
+    #[schemars(range(min = 1))]
     end_line: Option<usize>,
 }
 
@@ -150,8 +152,11 @@ struct Text {
     total_lines: usize,
     /// The line that this page starts in.
     start_line: usize,
-    /// If false, some bytes show as U+FFFD: change the file only by oldText and newText, or they would be lost.
+    /// If false, some bytes show as U+FFFD: change the file only by oldText and newText that are ASCII.
     utf8: bool,
+    /// Present if the file is in Git LFS, and so content is only its pointer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lfs: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     content: Option<String>,
 }
@@ -161,14 +166,19 @@ fn read_file(call: &Call, input: ReadRequest<ReadFile>) -> Result<Paged<Text>> {
         &input.place(call, Some(&input.own.path))?,
         (input.own.start_line, input.own.end_line),
     )?;
-    Ok(paged(page, |file| Text {
+    Ok(paged(page, |file| {
+        Text {
         kind: kind_name(file.kind),
         bytes: file.size,
         binary: file.text.is_none(),
         utf8: file.is_utf8,
+        lfs: file.lfs_size.map(|size| {
+            format!("this file is in Git LFS, and this is only its pointer; a clone with git-lfs gets its {size} bytes")
+        }),
         total_lines: file.total_lines,
         start_line: file.first_line,
         content: file.text,
+    }
     }))
 }
 

@@ -2,6 +2,8 @@
 //!
 //! A tool is a function from one type to another, and the doc comments of those types become its schemas.
 
+mod arguments;
+mod commit;
 mod context;
 mod failure;
 mod files;

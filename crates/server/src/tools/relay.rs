@@ -38,6 +38,7 @@ pub fn tools(tasks: &Arc<TaskService>, agent: Option<Agent>, reply_limit: ByteSi
     ];
     own.into_iter()
         .chain(super::submit::tools(&context))
+        .chain([super::commit::tool(&context)])
         .chain(super::files::tools(&context))
         .chain(super::tasks::tools(&context))
         .collect()

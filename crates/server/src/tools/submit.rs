@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use postern_relay::{Branch, Code, Edit, FileChange, FileCommit, Id, Outcome, Result, Series};
+use postern_relay::{Branch, Code, Id, Outcome, Result, Series};
 use postern_text::decode_marked;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,11 +11,10 @@ use super::context::{Call, RelayContext, parse};
 use super::tool::{About, Effect, Tool};
 use crate::messages::{self, Reader};
 
-pub fn tools(context: &RelayContext) -> [Tool; 4] {
+pub fn tools(context: &RelayContext) -> [Tool; 3] {
     [
         context.tool(APPLY_PATCH_SERIES, apply_patch_series),
         context.tool(APPLY_BUNDLE, apply_bundle),
-        context.tool(COMMIT_FILES, commit_files),
         context.tool(GET_SUBMISSION, get_submission),
     ]
 }
@@ -170,75 +169,6 @@ fn apply_bundle(call: &Call, input: ApplyBundle) -> Result<Applied> {
         input.dry_run,
     )?;
     applied(call, branch, None, outcome)
-}
-
-const COMMIT_FILES: About = About {
-    name: "commit_files",
-    title: "Commit changes to files",
-    effect: Effect::Adds,
-    description: "Make one commit on the branch, with no shell and no clone. Read the files first, and pass the commit that \
-        read_file named as baseCommit. Each change writes a whole file (content), replaces one piece of it (oldText and \
-        newText) or deletes it (delete). Line ends are kept. If the branch has moved, the changes are merged, or the call \
-        fails with conflict and the paths. Use the reply's newHead as the next baseCommit.",
-};
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct CommitFiles {
-    /// The full id of the commit at which you read the files.
-    base_commit: String,
-    /// The commit message: a short subject, then a blank line and why.
-    message: String,
-    /// The changes, made in order.
-    changes: Vec<Change>,
-    /// Check everything and save nothing.
-    #[serde(default)]
-    dry_run: bool,
-    /// The branch. Leave it out for your own.
-    branch: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Change {
-    /// From the top of the repository.
-    path: String,
-    /// The whole new content.
-    content: Option<String>,
-    /// Text that is in the file exactly once.
-    old_text: Option<String>,
-    /// What replaces oldText.
-    new_text: Option<String>,
-    /// Delete the file.
-    delete: Option<bool>,
-    /// Set or clear the executable bit. Leave it out to keep the mode.
-    executable: Option<bool>,
-}
-
-fn commit_files(call: &Call, input: CommitFiles) -> Result<Applied> {
-    let change = |Change { path, content, old_text, new_text, delete, executable }| {
-        let edit = match (content, old_text, new_text, delete.unwrap_or_default()) {
-            (Some(content), None, None, false) => Edit::Write(content),
-            (None, Some(old), Some(new), false) => Edit::Replace { old, new },
-            (None, None, None, true) => Edit::Delete,
-            _ => {
-                let hint = "give exactly one of: content; oldText with newText; delete: true";
-                return Err(Code::InvalidInput
-                    .problem(format!("the change to {path:.200} is unclear"), hint)
-                    .into());
-            }
-        };
-        Ok(FileChange { path, edit, executable })
-    };
-    let commit = FileCommit {
-        branch: call.target(input.branch)?,
-        base: input.base_commit.parse()?,
-        message: input.message,
-        changes: input.changes.into_iter().map(change).collect::<Result<_>>()?,
-        dry_run: input.dry_run,
-    };
-    let outcome = call.relay.commit_files(call.agent, &commit)?;
-    applied(call, commit.branch, Some(commit.base), outcome)
 }
 
 const GET_SUBMISSION: About = About {

@@ -114,6 +114,7 @@ struct UpdateTask {
     /// Up to 16 KiB of text.
     comment: Option<String>,
     /// The id of the comment that this one answers.
+    #[schemars(range(min = 1))]
     reply_to: Option<u64>,
     /// Ask the owner to review your work.
     #[serde(default)]

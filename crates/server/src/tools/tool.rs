@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::failure::Failure;
-use super::schema;
+use super::{arguments, schema};
 
 /// What a model and its host are told about a tool.
 pub struct About {
@@ -71,32 +71,15 @@ impl Tool {
                 .with_title(about.title)
                 .with_raw_output_schema(Arc::new(schema::output::<Output>()))
                 .with_annotations(annotations);
-        let run = Arc::new(run);
+        let (run, input_schema) = (Arc::new(run), Arc::clone(&definition.input_schema));
         let handler = move |arguments, extensions| {
-            let run = Arc::clone(&run);
+            let (run, input_schema) = (Arc::clone(&run), Arc::clone(&input_schema));
             async move {
-                let input = decode(about.name, arguments)?;
+                let input = arguments::decode(about.name, &input_schema, arguments)?;
                 run(input, extensions).await?.into_value().map_err(|_| Failure::internal())
             }
             .boxed()
         };
         Self { definition, handler: Box::new(handler) }
     }
-}
-
-/// Models often send `null` for an argument that they mean to leave out.
-fn decode<Input: DeserializeOwned>(
-    tool: &str,
-    mut arguments: JsonObject,
-) -> Result<Input, Failure> {
-    arguments.retain(|_, value| !value.is_null());
-    serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| {
-        // The error quotes the value, which may be a whole patch.
-        let message: String = error.to_string().chars().take(400).collect();
-        Failure::new(
-            "invalid_input",
-            message,
-            format!("check the arguments against the input schema of {tool}"),
-        )
-    })
 }

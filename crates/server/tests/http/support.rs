@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use postern_relay::{Limits, Options, Policy, Relay, Repository};
+use postern_relay::{Limits, Options, Policy, Relay, Repository, Share};
 use postern_server::tasks::TaskService;
 use postern_server::tools;
 use postern_server::transport::http::{Hosts, HttpServer, SharedRepository};
@@ -34,14 +34,15 @@ impl Project {
         git(&path, &["commit", "--allow-empty", "--message", name]);
         let options = Options {
             policy: Policy::default(),
-            limits: Limits { push: LIMIT, held: 1 },
+            limits: Limits { push: LIMIT, held: 1, lfs: None },
             standing_of: postern_tasks::standing,
             reach: Default::default(),
             observer: Box::new(|_| ()),
         };
         let write = vec!["agent/*".parse().unwrap()];
         let relay =
-            Relay::share(Repository::open(&path).unwrap(), write, Vec::new(), options).unwrap();
+            Relay::share(Repository::open(&path).unwrap(), Share::of(write, Vec::new()), options)
+                .unwrap();
         let token = relay.repository().tokens().add("default", None, None).unwrap();
         Self { path, relay: Arc::new(relay), token, folder }
     }

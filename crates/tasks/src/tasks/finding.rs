@@ -17,8 +17,7 @@ impl Tasks<'_> {
         let mut shares: Vec<Share> =
             self.owner().known_shares()?.into_iter().map(|it| it.share).collect();
         if !shares.iter().any(|share| share.depth == Depth::History) {
-            let (write, read) = (self.settings.write.clone(), self.settings.read.clone());
-            shares.push(Share { write, read, depth: Depth::History });
+            shares.push(Share::of(self.settings.write.clone(), self.settings.read.clone()));
         }
         Ok(Moment { branches, waiting: self.owner().waiting()?, shares })
     }

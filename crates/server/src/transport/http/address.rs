@@ -15,7 +15,17 @@ pub struct Hosts {
     pub public_url: Option<PublicUrl>,
 }
 
+/// What the URLs in a reply start with. It is attached to each request.
+#[derive(Clone)]
+pub(super) struct BaseUrl(pub String);
+
 impl Hosts {
+    /// With no public address, the request's own `host` is the way that works, through any forwarded port.
+    pub(super) fn base_url(&self, host: &str, is_tls: bool) -> BaseUrl {
+        let own = || format!("{}://{host}", if is_tls { "https" } else { "http" });
+        BaseUrl(self.public_url.as_ref().map_or_else(own, ToString::to_string))
+    }
+
     /// Whether a web page from `host` may send requests.
     pub(super) fn allows_origin(&self, host: &str) -> bool {
         let public_host = self.public_url.as_ref().and_then(|url| url.0.host());

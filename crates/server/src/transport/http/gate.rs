@@ -15,7 +15,7 @@ use super::refusal::refusal;
 use super::routes::Routes;
 
 pub struct Gate {
-    hosts: Hosts,
+    pub hosts: Hosts,
     /// Behind a tunnel, no other token is known.
     stand_in: Option<StandIn>,
     repositories: RwLock<Vec<Arc<Routes>>>,

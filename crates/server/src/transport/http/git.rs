@@ -11,59 +11,26 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use futures_util::{StreamExt, stream};
-use postern_relay::{Agent, Code, Relay};
-use tokio::task::JoinHandle;
-use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
+use postern_relay::{Agent, Code};
 
 use super::limits::{IDLE_LIMIT, declared_size};
 use super::push;
 use super::refusal::refusal;
 use super::streams::{Download, Upload, Waiter};
-use crate::tasks::TaskService;
-use crate::turns::Turns;
+use super::transfers::Transfers;
 
-/// How many transfers run at once, since each may start Git processes. The rest wait their turn.
-const MOST_TRANSFERS: usize = 32;
 /// This is enough to name 100,000 commits that a client wants or has.
 const LARGEST_FETCH_REQUEST: u64 = 8 << 20;
-/// How long the rest of a refused push is read and thrown away. Git doesn't show the reply if it is cut off while it
-/// is still sending.
-const DRAIN_TIME: Duration = Duration::from_secs(20);
 /// A push that declares too large a size is read only as far as its refs, so that it can be refused in a report that
 /// Git understands. This is how long its client may keep silent.
 const OVERSIZED_IDLE_LIMIT: Duration = Duration::from_secs(2);
 
-#[derive(Clone)]
-struct Transfers {
-    relay: Arc<Relay>,
-    tasks: Arc<TaskService>,
-    turns: Turns,
-    stopping: CancellationToken,
-}
-
-pub fn router(tasks: Arc<TaskService>, stopping: CancellationToken) -> Router {
-    let relay = Arc::clone(&tasks.relay);
+pub fn router(transfers: Transfers) -> Router {
     Router::new()
         .route("/info/refs", get(advertise))
         .route("/git-upload-pack", post(fetch))
         .route("/git-receive-pack", post(push))
-        .with_state(Transfers { relay, tasks, turns: Turns::new(MOST_TRANSFERS), stopping })
-}
-
-impl Transfers {
-    /// Runs `work` on a thread of its own when its turn comes. It runs to its end even if the client goes away.
-    async fn start<T: Send + 'static>(
-        &self,
-        agent: &Agent,
-        work: impl FnOnce(&Relay) -> T + Send + 'static,
-    ) -> JoinHandle<T> {
-        let (turn, relay) = (self.turns.take(agent).await, Arc::clone(&self.relay));
-        tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            work(&relay)
-        })
-    }
+        .with_state(transfers)
 }
 
 fn reply(content_type: String, body: impl Into<Body>) -> Response {
@@ -102,7 +69,9 @@ async fn advertise(
                 })
                 .await,
         ),
-        Some(name @ "git-receive-pack") => (name, transfers.start(&agent, push::advertise).await),
+        Some(name @ "git-receive-pack") => {
+            (name, transfers.start(&agent, |relay| relay.serving().advertise_for_push()).await)
+        }
         _ => {
             return (StatusCode::BAD_REQUEST, "only Git's smart protocol is served\n")
                 .into_response();
@@ -167,18 +136,13 @@ async fn push(
     let work = transfers.start(&agent, move |_| {
         let report =
             push::receive(&tasks, &pusher, &mut inflated(&mut upload, &parts.headers), size);
-        (report, upload.into_rest())
+        (report, upload)
     });
     match work.await.await {
-        Ok((Ok(report), rest)) => {
-            let drained = async move {
-                let draining = rest.take_while(|chunk| std::future::ready(chunk.is_ok())).count();
-                transfers.stopping.run_until_cancelled(timeout(DRAIN_TIME, draining)).await;
-                Vec::new()
-            };
-            let body = stream::iter([report]).chain(stream::once(drained)).map(io::Result::Ok);
-            reply("application/x-git-receive-pack-result".to_owned(), Body::from_stream(body))
-        }
+        Ok((Ok(report), upload)) => reply(
+            "application/x-git-receive-pack-result".to_owned(),
+            upload.reply_and_drain(report),
+        ),
         Ok((Err(error), _)) => refusal(&transfers.relay, error),
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     }

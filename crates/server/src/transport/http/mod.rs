@@ -7,6 +7,7 @@ mod address;
 mod connections;
 mod gate;
 mod git;
+mod lfs;
 mod limits;
 mod mcp;
 mod push;
@@ -17,6 +18,7 @@ mod server;
 mod streams;
 mod task;
 mod tls;
+mod transfers;
 
 pub use address::{Hosts, PublicUrl, own_url};
 pub use roster::Roster;

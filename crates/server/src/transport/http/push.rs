@@ -2,8 +2,8 @@
 
 use std::io::Read;
 
-use postern_git::protocol::{self, Push, PushFault};
-use postern_relay::{Agent, Branch, Code, Problem, Relay, Result};
+use postern_git::protocol::{Push, PushFault};
+use postern_relay::{Agent, Branch, Code, Problem, Result};
 use postern_tasks::Update;
 use postern_text::nearest;
 
@@ -12,10 +12,6 @@ use crate::messages::{self, Reader};
 use crate::tasks::{TaskService, is_yes, markdown};
 
 const MOST_REFS: usize = 64;
-
-pub fn advertise(relay: &Relay) -> Result<Vec<u8>> {
-    Ok(protocol::advertise_for_push(relay.repository().hash(), &relay.tips()?)?)
-}
 
 /// Returns Git's report. `body` may be left partly unread.
 pub fn receive(

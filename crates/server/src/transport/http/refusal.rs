@@ -8,6 +8,11 @@ use crate::messages::{self, Reader};
 
 /// The body is plain text, which Git shows to its user. It holds only what an agent may be told.
 pub fn refusal(relay: &Relay, error: Error) -> Response {
+    let (status, problem) = disclose(relay, error);
+    (status, with_hint(&problem)).into_response()
+}
+
+pub fn disclose(relay: &Relay, error: Error) -> (StatusCode, Problem) {
     let has_moved = matches!(error, Error::Moved { .. });
     let problem = relay.disclose(error);
     let status = match problem.code {
@@ -16,9 +21,10 @@ pub fn refusal(relay: &Relay, error: Error) -> Response {
         Code::Locked => StatusCode::SERVICE_UNAVAILABLE,
         Code::NotFound => StatusCode::NOT_FOUND,
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        Code::Refused => StatusCode::FORBIDDEN,
         _ => StatusCode::BAD_REQUEST,
     };
-    (status, with_hint(&problem)).into_response()
+    (status, problem)
 }
 
 /// A problem as a user of Git reads it.

@@ -1,4 +1,4 @@
-//! One repository's routes: Git at `/NAME.git`, a task at `/NAME.git/task`, and MCP at `/mcp`.
+//! One repository's routes: Git and LFS at `/NAME.git`, a task at `/NAME.git/task`, and MCP at `/mcp`.
 
 use std::sync::Arc;
 
@@ -8,7 +8,8 @@ use bytesize::ByteSize;
 use postern_relay::Relay;
 use tokio_util::sync::CancellationToken;
 
-use super::{git, mcp, task};
+use super::transfers::Transfers;
+use super::{git, lfs, mcp, task};
 use crate::tasks::TaskService;
 use crate::tools::McpServer;
 
@@ -46,10 +47,12 @@ impl Routes {
         let git_path = git_path(&name);
         let directions =
             format!("Git is at {git_path}, your task at {git_path}/task, and MCP at /mcp\n");
+        let transfers = Transfers::new(Arc::clone(&tasks), stopping.clone());
         let router = Router::new()
             .route("/mcp", mcp::route(mcp, message_limit, stopping.clone()))
-            .route(&format!("{git_path}/task"), task::route(Arc::clone(&tasks), stopping.clone()))
-            .nest(&git_path, git::router(tasks, stopping.clone()))
+            .route(&format!("{git_path}/task"), task::route(tasks, stopping.clone()))
+            .nest(&format!("{git_path}/info/lfs"), lfs::router(transfers.clone()))
+            .nest(&git_path, git::router(transfers))
             .fallback(async move || (StatusCode::NOT_FOUND, directions));
         Self { relay, git_path, router, stopping }
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::Request;
+use axum::http::header::HOST;
 use axum::response::{IntoResponse, Response};
 use hyper::body::Incoming;
 use hyper::service::{Service, service_fn};
@@ -95,10 +96,10 @@ impl HttpServer {
             (Arc::clone(&self.roster.gate), self.tls.clone(), self.shutdown.watcher());
         tokio::spawn(connection.ended.clone().run_until_cancelled_owned(async move {
             let Some(Tls(acceptor)) = tls else {
-                return answer_requests(stream, &connection, &gate, watcher).await;
+                return answer_requests(stream, &connection, &gate, watcher, false).await;
             };
             if let Ok(Ok(stream)) = timeout(IDLE_LIMIT, acceptor.accept(stream)).await {
-                answer_requests(stream, &connection, &gate, watcher).await;
+                answer_requests(stream, &connection, &gate, watcher, true).await;
             }
         }));
     }
@@ -126,12 +127,13 @@ async fn answer_requests(
     connection: &Connection,
     gate: &Gate,
     watcher: Watcher,
+    is_tls: bool,
 ) {
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT);
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(IDLE_LIMIT));
-    let service = service_fn(|request| answer(request, connection, gate));
+    let service = service_fn(|request| answer(request, connection, gate, is_tls));
     // A connection that fails concerns only its client.
     let _ = watcher.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service)).await;
 }
@@ -140,12 +142,16 @@ async fn answer(
     mut request: Request<Incoming>,
     connection: &Connection,
     gate: &Gate,
+    is_tls: bool,
 ) -> Result<Response, Infallible> {
     let (routes, agent) = match gate.admit(request.uri().path(), request.headers()) {
         Ok(admitted) => admitted,
         Err(denial) => return Ok(denial.into_response()),
     };
     connection.note_request(&routes.git_path, &agent);
+    let host = request.headers().get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    let base_url = gate.hosts.base_url(host, is_tls);
+    request.extensions_mut().insert(base_url);
     request.extensions_mut().insert(agent);
     TowerToHyperService::new(routes.router.clone()).call(request).await
 }

@@ -4,11 +4,13 @@ use std::io::{self, Read, Write};
 use std::time::Duration;
 
 use axum::body::{Body, BodyDataStream, Bytes};
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+
+const DRAIN_TIME: Duration = Duration::from_secs(20);
 
 /// Lets a blocking thread wait for the network. It gives up when the client stalls or the server is stopping.
 pub struct Waiter {
@@ -41,9 +43,16 @@ impl Upload {
         Self { chunks: body.into_data_stream(), chunk: Bytes::new(), waiter }
     }
 
-    /// The chunks that have not been received yet.
-    pub fn into_rest(self) -> BodyDataStream {
-        self.chunks
+    /// A reply, after which the rest of this body is read and thrown away. Git and Git LFS don't show a reply if they
+    /// are cut off while they are still sending.
+    pub fn reply_and_drain(self, reply: Vec<u8>) -> Body {
+        let drained = async move {
+            let draining =
+                self.chunks.take_while(|chunk| std::future::ready(chunk.is_ok())).count();
+            self.waiter.stopping.run_until_cancelled(timeout(DRAIN_TIME, draining)).await;
+            Vec::new()
+        };
+        Body::from_stream(stream::iter([reply]).chain(stream::once(drained)).map(io::Result::Ok))
     }
 }
 

@@ -43,7 +43,7 @@ class Clone:
         if last_task not in ("", self._branch) and (is_resuming or (last and self._is_served_at(last))):
             raise Trouble("in_use", folder=str(self._folder), branch=last_task)
         kept = None if is_new or (is_resuming and last_task) else self._take_up(last_task)
-        self._entrance.store(self._folder)
+        self._entrance.store(self._folder, self._url)
         self._set("remote.origin.url", self._url)
         self._set("postern.branch", self._branch)
         if GIT_SETTINGS not in self._setting("include.path").splitlines():
@@ -118,10 +118,10 @@ class Clone:
     def _git(self, *arguments: str, may_fail: bool = False) -> str:
         """`may_fail` allows for exit code 1, by which Git says that there is no such thing."""
         environment = {name: value for name, value in os.environ.items() if name not in HIDDEN_VARIABLES}
-        environment.update(GIT_TERMINAL_PROMPT="0", GIT_LFS_SKIP_SMUDGE="1", POSTERN_TOKEN=self._entrance.token)
+        environment.update(GIT_TERMINAL_PROMPT="0", POSTERN_TOKEN=self._entrance.token)
         command = ["git"]
-        for section, key, value in self._entrance.git_settings('echo "$POSTERN_TOKEN"'):
-            command += ["-c", f"{section}.{self._entrance.site}.{key}={value}"]
+        for key, value in self._entrance.git_settings(self._url, 'echo "$POSTERN_TOKEN"'):
+            command += ["-c", f"{key}={value}"]
         with self._starting:
             if self._is_abandoned:
                 raise Trouble("failed", cause="the link has ended")

@@ -23,21 +23,30 @@ class Entrance(NamedTuple):
     def site(self) -> str:
         return f"http://127.0.0.1:{self.port}"
 
-    def git_settings(self, print_token: str) -> list[tuple[str, str, str]]:
-        """Each is a section, a key and a value, and holds only for this site. `print_token` is a shell command."""
+    def git_settings(self, git_url: str, print_token: str) -> list[tuple[str, str]]:
+        """Keys with their values. `print_token` is a shell command."""
         helper = f'!f() {{ test "$1" != get || {{ echo username=agent; echo "password=$({print_token})"; }}; }}; f'
-        # An empty helper turns off the others, which might store the token. A proxy could not reach this loopback.
-        return [("credential", "helper", ""), ("credential", "helper", helper), ("http", "proxy", "")]
+        return [
+            # An empty helper turns off the others, which might store the token.
+            (f"credential.{self.site}.helper", ""),
+            (f"credential.{self.site}.helper", helper),
+            # A proxy could not reach this loopback.
+            (f"http.{self.site}.proxy", ""),
+            # These win over a committed `.lfsconfig`. Content that the owner lacks stays a pointer, and fails no checkout.
+            ("lfs.url", f"{git_url}/info/lfs"),
+            ("lfs.pushurl", f"{git_url}/info/lfs"),
+            ("lfs.skipdownloaderrors", "true"),
+        ]
 
-    def store(self, clone: Path) -> None:
+    def store(self, clone: Path, git_url: str) -> None:
         folder = clone / ".git/postern"
         folder.mkdir(mode=0o700, exist_ok=True)
-        settings = self.git_settings('cat "$(git rev-parse --git-common-dir)/postern/token"')
+        settings = self.git_settings(git_url, 'cat "$(git rev-parse --git-common-dir)/postern/token"')
         server = {"type": "http", "url": f"{self.site}/mcp", "headers": {"Authorization": f"Bearer {self.token}"}}
         files = {
             "token": f"{self.token}\n",
             "port": f"{self.port}\n",
-            "gitconfig": "".join(f'[{part} "{self.site}"]\n{key} = {json.dumps(it)}\n' for part, key, it in settings),
+            "gitconfig": "".join(as_lines(key, value) for key, value in settings),
             "curlrc": f'user = "agent:{self.token}"\nnoproxy = "127.0.0.1"\n',
             "mcp.json": json.dumps({"mcpServers": {"postern": server}}) + "\n",
         }
@@ -45,6 +54,14 @@ class Entrance(NamedTuple):
             with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
                 draft.write(text)
             Path(draft.name).replace(folder / name)
+
+
+def as_lines(key: str, value: str) -> str:
+    """One setting, as a file of Git's has it."""
+    path, name = key.rsplit(".", 1)
+    section, _, subsection = path.partition(".")
+    header = f'{section} "{subsection}"' if subsection else section
+    return f"[{header}]\n{name} = {json.dumps(value)}\n"
 
 
 def last_used(clone: Path) -> Entrance | None:

@@ -1,0 +1,57 @@
+//! Which of the owner's tags point into shared history. No other is ever copied into the mirror, or named there.
+
+use std::collections::{BTreeMap, HashSet};
+
+use postern_git::{Id, Objects};
+
+use crate::branches::Tips;
+use crate::error::Result;
+use crate::state;
+
+/// By full name.
+pub type Tags = BTreeMap<String, Id>;
+
+/// It changes whenever a tag does. With none it is empty.
+pub fn digest(tags: &Tags) -> String {
+    let lines = tags.iter().map(|(name, id)| format!("{id} {name}"));
+    if tags.is_empty() { String::new() } else { state::digest(lines) }
+}
+
+/// Those of `all` that are to be shared, and the commits of the ones that are new. The tags
+/// in `before` are known to be in the history of `tips`.
+pub fn choose(
+    (owners, mirror): (&Objects, &Objects),
+    all: &Tags,
+    tips: &Tips,
+    before: &Tags,
+) -> Result<(Tags, Vec<Id>)> {
+    let (mut shared, mut candidates) = (Tags::new(), Vec::new());
+    for (name, &id) in all {
+        if before.get(name) == Some(&id) {
+            shared.insert(name.clone(), id);
+        } else if let Some(commit) = owners.tagged_commit(id)?
+            && mirror.has_commit(commit)?
+        {
+            candidates.push((name, id, commit));
+        }
+    }
+    if candidates.is_empty() {
+        return Ok((shared, Vec::new()));
+    }
+    // The mirror may still have commits of agents' that are on no shared branch any more.
+    let outside = mirror.commits(candidates.iter().map(|it| it.2), tips.values().copied())?;
+    let (outside, mut commits) =
+        (HashSet::<Id>::from_iter(outside.iter().map(|it| it.id)), Vec::new());
+    for (name, id, commit) in candidates {
+        let mut is_inside = !outside.contains(&commit);
+        // That walk can be misled by commits' dates, and this one can't.
+        for &tip in tips.values() {
+            is_inside = is_inside || mirror.contains(tip, commit)?;
+        }
+        if is_inside {
+            shared.insert(name.clone(), id);
+            commits.push(commit);
+        }
+    }
+    Ok((shared, commits))
+}

@@ -1,0 +1,40 @@
+//! The turns that one repository's Git and LFS transfers share, and the threads that they run on.
+
+use std::sync::Arc;
+
+use postern_relay::{Agent, Relay};
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use crate::tasks::TaskService;
+use crate::turns::Turns;
+
+/// How many transfers run at once, since each may start Git processes. The rest wait their turn.
+const MOST_TRANSFERS: usize = 32;
+
+#[derive(Clone)]
+pub struct Transfers {
+    pub relay: Arc<Relay>,
+    pub tasks: Arc<TaskService>,
+    pub stopping: CancellationToken,
+    turns: Turns,
+}
+
+impl Transfers {
+    pub fn new(tasks: Arc<TaskService>, stopping: CancellationToken) -> Self {
+        Self { relay: Arc::clone(&tasks.relay), tasks, stopping, turns: Turns::new(MOST_TRANSFERS) }
+    }
+
+    /// Runs `work` on a thread of its own when its turn comes. It runs to its end even if the client goes away.
+    pub async fn start<T: Send + 'static>(
+        &self,
+        agent: &Agent,
+        work: impl FnOnce(&Relay) -> T + Send + 'static,
+    ) -> JoinHandle<T> {
+        let (turn, relay) = (self.turns.take(agent).await, Arc::clone(&self.relay));
+        tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work(&relay)
+        })
+    }
+}
