@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Postern's own memory during a 1 GB clone and a 200 MB push, and small input that inflates under a cap. Linux only."""
+"""Postern's own memory during a 1 GB clone, a 200 MB push and 1 GB of LFS each way, and small input that inflates under a cap.
+
+Linux only. It needs git-lfs.
+"""
 
 import base64
 import hashlib
@@ -8,7 +11,7 @@ import struct
 import time
 import zlib
 
-from harness import BRANCH, Json, Repo, Stdio, World, check, peak_megabytes, scratch
+from harness import BRANCH, Json, Repo, Stdio, World, check, peak_megabytes, scratch, wait_until
 
 MEGABYTE = 10**6
 GIBIBYTE = 1 << 30
@@ -38,6 +41,25 @@ def transfers(world: World) -> None:
         agent.id() == owner.id(BRANCH) and peak_megabytes(share.process) < 64,
         f"200 MB push: {peak_megabytes(share.process):.0f} MB",
     )
+
+
+def large_file(world: World) -> None:
+    """The first upload is killed halfway."""
+    world.run("git", "lfs", "install", "--skip-repo")
+    owner = world.repository({".gitattributes": "*.bin filter=lfs -text\n"})
+    share, state = owner.share(), owner.path / ".git"
+    agent = world.clone(share.git_url)
+    world.run("sh", "-c", f"head -c {1000 * MEGABYTE} /dev/urandom >model.bin && git add .", cwd=agent.path)
+    agent.commit("Train", {})
+    pushing = world.start("git", "-c", "lfs.transfer.maxretries=1", "push", cwd=agent.path)
+    wait_until(lambda: any(it.stat().st_blocks > MEGABYTE for it in state.rglob("partial-*")), "the upload begins")
+    share.process.kill()
+    is_untouched = pushing.wait() != 0 and not any(it.is_file() for it in state.glob("lfs/**/*"))
+    share = owner.share()
+    check(is_untouched and not any(state.rglob("partial-*")), "a kill during an upload leaves nothing")
+    agent.git("push", "-q", share.git_url, BRANCH)
+    world.run("cmp", agent.path / "model.bin", world.clone(share.git_url).path / "model.bin")
+    check(peak_megabytes(share.process) < 64, f"1 GB of LFS each way: {peak_megabytes(share.process):.0f} MB")
 
 
 def varint(number: int) -> bytes:
@@ -118,7 +140,7 @@ def bombs(world: World) -> None:
 
 
 def main() -> None:
-    for trial in (bombs, transfers):
+    for trial in (bombs, transfers, large_file):
         with scratch() as world:
             trial(world)
 

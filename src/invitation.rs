@@ -14,8 +14,10 @@ pub fn address(base_url: &str, name: &str) -> Address {
 }
 
 /// With a place to fill in, since only the owner knows the sandbox.
-pub fn connect_command(task: &Task) -> String {
-    format!("postern connect {} -- ssh HOST", quote(task.name()))
+pub fn connect_command(task: &Task, share: &Share) -> String {
+    let unshared_base = task.base.as_ref().filter(|base| !share.read.contains(base));
+    let follow = unshared_base.map(|base| format!(" --read {}", quote(base.as_str())));
+    format!("postern connect {}{} -- ssh HOST", quote(task.name()), follow.unwrap_or_default())
 }
 
 /// What to tell a task's agent. `curl` is the command that reads the task.

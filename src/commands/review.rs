@@ -125,7 +125,7 @@ impl Host for Program {
         let address = &expected.address;
         Ok(Invitation {
             notes: expected.exposure(task) + &warnings.collect::<String>(),
-            connect_command: invitation::connect_command(task),
+            connect_command: invitation::connect_command(task, &expected.share),
             clone_command: invitation::clone_command(
                 &address.git_url,
                 Some(token),

@@ -55,7 +55,10 @@ fn show_all(json: bool) -> Result<()> {
             if Owner::of(&repository).is_busy() {
                 sections.push("It is busy just now: another Postern has its lock.".to_owned());
             }
-            Ok((as_json(&status, &tasks), sections.join("\n")))
+            if Settings::load(&repository).is_err() {
+                sections.push("Its settings can't be used, so `postern share --all` leaves it out: see the warning.".to_owned());
+            }
+            Ok((as_json(&status, &tasks), sections.join("\n").replace("\n\n", "\n")))
         });
         let (mut value, text) = shown.unwrap_or_else(|error| {
             let value = json!({"error": error.to_string()});
@@ -69,15 +72,16 @@ fn show_all(json: bool) -> Result<()> {
     match json {
         true => terminal::print_json(&json!({"repositories": values})),
         false => terminal::print(format_args!(
-            "{}\n\nRun a command in its repository, or give it --repo.",
+            "{}\n\nRun a command in its repository, or give it that path with --repo.",
             texts.join("\n\n")
         )),
     }
 }
 
 fn read(repository: &Repository, label: &Label) -> Result<(Status, Vec<Task>)> {
-    let settings =
-        Settings::load(repository).inspect_err(|error| label.warn(error)).unwrap_or_default();
+    let settings = Settings::load(repository)
+        .map_err(|error| label.report_as_warning(error))
+        .unwrap_or_default();
     let status = Owner::of(repository).status()?;
     // What is held must show whatever has become of the tasks.
     let tasks = list_tasks(repository, &settings).map_err(|error| label.report_as_warning(error));
@@ -151,16 +155,21 @@ fn list_tasks(repository: &Repository, settings: &Settings) -> Result<Vec<Task>>
 
 fn as_json(status: &Status, tasks: &[Task]) -> Value {
     let share = |Running { share, review, reach: Reach { address, tunnel_for } }: &Running| {
-        json!({
+        let mut value = json!({
             "write": share.write,
             "read": share.read,
             "history": share.depth == Depth::History,
-            "tags": share.tags,
             "review": review,
             "gitUrl": address.as_ref().map(|it| &it.git_url),
             "mcpUrl": address.as_ref().map(|it| &it.mcp_url),
-            "connected": tunnel_for,
-        })
+        });
+        if share.tags {
+            value["tags"] = true.into();
+        }
+        if let Some(branch) = tunnel_for {
+            value["connected"] = json!(branch);
+        }
+        value
     };
     let branch = |it: &BranchStatus| json!({"name": it.branch, "head": it.tip, "ahead": it.ahead, "behind": it.behind});
     Value::from_iter([

@@ -16,7 +16,7 @@ pub fn edit(text: &str, old: &[(Range<usize>, Value)], new: &[Value]) -> Option<
     let changes: Vec<_> = changes.collect();
     let is_kept = |line: &Line<str>| matches!(line, Line::Context(_));
 
-    let (mut edited, mut at) = (String::from("["), 1);
+    let (mut edited, mut at, mut has_items) = (String::from("["), 1, false);
     let mut places = old.iter().map(|(place, _)| place);
     for run in changes.chunk_by(|a, b| !is_kept(a) && !is_kept(b)) {
         let mut added = run.iter().filter_map(|line| match line {
@@ -26,14 +26,19 @@ pub fn edit(text: &str, old: &[(Range<usize>, Value)], new: &[Value]) -> Option<
         for line in run.iter().filter(|line| !matches!(line, Line::Insert(_))) {
             let place = places.next()?;
             let gap = &text[at..place.start];
-            match if is_kept(line) { Some(&text[place.clone()]) } else { added.next() } {
-                Some(item) => edited.extend([gap, item]),
-                None => edited += &without_comma(gap)?,
+            let item = if is_kept(line) { Some(&text[place.clone()]) } else { added.next() };
+            // Only the text before the first of the old items has no comma.
+            match (at > 1, has_items && item.is_some()) {
+                (true, false) => edited += &without_comma(gap)?,
+                (false, true) => edited.extend([if gap.is_empty() { ", " } else { "," }, gap]),
+                _ => edited += gap,
             }
-            at = place.end;
+            edited.extend(item);
+            (at, has_items) = (place.end, has_items || item.is_some());
         }
         for item in added {
-            edited.extend([if edited == "[" { "" } else { ", " }, item]);
+            edited.extend([if has_items { ", " } else { "" }, item]);
+            has_items = true;
         }
     }
     Some(edited + &text[at..])
@@ -66,6 +71,10 @@ mod tests {
     #[test]
     fn only_the_items_that_differ_are_touched() {
         for (text, new, expected) in [
+            ("['A', 'B']", "B", "['B']"),
+            ("['A', 'B']", "B A", r#"["B", 'A']"#),
+            ("['B']", "A B", r#"["A", 'B']"#),
+            ("[ # x\n 'A', # y\n 'B',\n]", "B", "[ # x\n  # y\n 'B',\n]"),
             ("[ ]", "A B", r#"["A", "B" ]"#),
             ("['A', # x\n 'B',\n]", "A C", "['A', # x\n \"C\",\n]"),
             ("['A', # x\n 'B' ]", "A C B D", "['A', \"C\", # x\n 'B', \"D\" ]"),

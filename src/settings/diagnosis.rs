@@ -11,14 +11,22 @@ use toml::{Table, Value};
 use super::mistake::{self, Mistake};
 
 const EXAMPLE_SIZE: &str = "64 MiB";
-const SEE_THE_MANUAL: &str = "docs/settings.md shows each setting and its form";
 
-/// The message and the hint for the `error` that came of reading `text` as a `T`, whose tables are `tables`.
+/// What a hint needs to know about one kind of file.
+pub struct Format {
+    /// Every table that it may have, as the keys that lead to it.
+    pub tables: &'static [&'static [&'static str]],
+    /// The page of the manual that describes it.
+    pub manual: &'static str,
+}
+
+/// The message and the hint for the `error` that came of reading `text` as a `T`.
 pub fn explain<T: DeserializeOwned>(
     text: &str,
     error: &toml::de::Error,
-    tables: &[&[&str]],
+    Format { tables, manual }: &Format,
 ) -> (String, String) {
+    let see_the_manual = format!("{manual} shows each setting and its form");
     let document = text.parse().ok().map(Value::Table);
     match document.and_then(mistake::find::<T>) {
         Some((Mistake::UnknownName { typed, known }, _)) => {
@@ -34,9 +42,9 @@ pub fn explain<T: DeserializeOwned>(
         Some((Mistake::UnreadableString(typed), keys)) if takes_size::<T>(&keys) => {
             let message =
                 format!("invalid value: string {typed:?}, expected a size, as in {EXAMPLE_SIZE:?}");
-            (message, SEE_THE_MANUAL.to_owned())
+            (message, see_the_manual)
         }
-        _ => (error.message().to_owned(), SEE_THE_MANUAL.to_owned()),
+        _ => (error.message().to_owned(), see_the_manual),
     }
 }
 

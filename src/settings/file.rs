@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::diagnosis;
+use super::diagnosis::{self, Format};
 use crate::error::{Error, Result};
 use crate::lossless;
 use crate::text::{self, Mark};
@@ -19,13 +19,12 @@ const FILE_LIMIT: ByteSize = ByteSize::mib(16);
 pub struct SettingsFile {
     path: PathBuf,
     text: String,
-    /// Every table that it may have, as the keys that lead to it.
-    tables: &'static [&'static [&'static str]],
+    format: &'static Format,
 }
 
 impl SettingsFile {
     /// If there is no file, it has only its version.
-    pub fn read(path: PathBuf, tables: &'static [&'static [&'static str]]) -> Result<Self> {
+    pub fn read(path: PathBuf, format: &'static Format) -> Result<Self> {
         let text = match File::open(&path)
             .and_then(|it| text::read_from(it, FILE_LIMIT, Mark::Decode))
         {
@@ -37,7 +36,7 @@ impl SettingsFile {
                     .hint("it should be a TOML file, saved as UTF-8"));
             }
         };
-        Ok(Self { path, text, tables })
+        Ok(Self { path, text, format })
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -54,7 +53,7 @@ impl SettingsFile {
                 .take(error.span().map_or(0, |span| span.start))
                 .filter(|byte| *byte == b'\n')
                 .count();
-            let (message, hint) = diagnosis::explain::<T>(text, &error, self.tables);
+            let (message, hint) = diagnosis::explain::<T>(text, &error, self.format);
             let quoted = text.lines().nth(line).unwrap_or_default().trim();
             Error::usage(format!("{path}, line {}: {message}\n{quoted}", line + 1)).hint(hint)
         })

@@ -16,6 +16,7 @@ use postern_tasks::{Check, Tasks};
 use serde::Deserialize;
 use serde_json::Value;
 
+use self::diagnosis::Format;
 use self::file::SettingsFile;
 use crate::endpoint::Endpoint;
 use crate::error::Result;
@@ -23,8 +24,10 @@ use crate::label::Label;
 use crate::notice::Notices;
 use crate::{events, terminal};
 
-/// Every table of the settings, as the keys that lead to it.
-const TABLES: [&[&str]; 5] = [&[], &["share"], &["policy"], &["policy", "rules"], &["limits"]];
+const FORMAT: Format = Format {
+    tables: &[&[], &["share"], &["policy"], &["policy", "rules"], &["limits"]],
+    manual: "docs/settings.md",
+};
 const SMALLEST_LIMIT: ByteSize = ByteSize::kib(16);
 
 #[derive(Default, Deserialize)]
@@ -150,7 +153,7 @@ impl Settings {
     }
 
     pub fn load(repository: &Repository) -> Result<Self> {
-        SettingsFile::read(Self::path(repository), &TABLES)?.parse()
+        SettingsFile::read(Self::path(repository), &FORMAT)?.parse()
     }
 
     pub fn path(repository: &Repository) -> PathBuf {
@@ -159,7 +162,7 @@ impl Settings {
 
     /// Stores the flags that were given, each table's as an object. The file is made even if there are none.
     pub fn save(repository: &Repository, tables: &[(&str, Value)]) -> Result<()> {
-        let mut file = SettingsFile::read(Self::path(repository), &TABLES)?;
+        let mut file = SettingsFile::read(Self::path(repository), &FORMAT)?;
         tables.iter().try_for_each(|(table, fields)| file.set(table, fields))?;
         file.write::<Self>()
     }

@@ -11,12 +11,13 @@ use postern_text::{nearest, quote};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::diagnosis::Format;
 use super::file::SettingsFile;
 use crate::endpoint::Endpoint;
 use crate::error::{Context, Error, Result};
 use crate::{environment, text};
 
-const TABLES: [&[&str]; 2] = [&[], &["share"]];
+const FORMAT: Format = Format { tables: &[&[], &["share"]], manual: "docs/saving.md" };
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -82,7 +83,7 @@ impl List {
     }
 
     pub fn load() -> Result<Self> {
-        SettingsFile::read(Self::path()?, &TABLES)?.parse()
+        SettingsFile::read(Self::path()?, &FORMAT)?.parse()
     }
 
     pub fn repositories(&self) -> Vec<Saved> {
@@ -211,7 +212,7 @@ fn change<T>(edit: impl FnOnce(&List, &mut SettingsFile) -> Result<T>) -> Result
     let _lock = lock
         .and_then(|it| it.lock().map(|()| it))
         .context(format!("cannot write in {}", folder.display()))?;
-    let mut file = SettingsFile::read(List::path()?, &TABLES)?;
+    let mut file = SettingsFile::read(List::path()?, &FORMAT)?;
     let answer = edit(&file.parse()?, &mut file)?;
     file.write::<List>().map(|()| answer)
 }

@@ -41,7 +41,7 @@ fn restart_with_weaker_flags_says_so_once() {
       without --read, main will be unshared, or writable if --write matches it
       agents may now write agent/*
     hint: if you didn't mean that, start again with --review --read main --write agent/work
-      docs/settings.md shows how to make flags last
+      `postern share --save` makes flags last
     Stopping, once anything that is landing has landed.
     ");
     for flags in [&[][..], &["--review", "--write", "agent/w*"]] {

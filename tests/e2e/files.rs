@@ -168,7 +168,7 @@ fn commit_files_merges_from_an_older_base_or_says_what_is_wrong() {
         (replace("z"), "is not in the file"),
         (call(json!({"path": "stock.txt/a", "content": ""})), "both a file and a folder"),
         (call(json!({"path": "gone", "delete": true})), "no such file"),
-        (call(json!({"path": "a", "content": "", "delete": true})), "unclear"),
+        (call(json!({"path": "a", "content": "x", "delete": true})), "unclear"),
         (call(json!({"path": "README.md", "content": "# Shop\n"})), "as it is"),
     ];
     for (call, words) in mistakes {

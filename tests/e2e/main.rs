@@ -6,6 +6,7 @@
     reason = "test helpers start programs and may panic"
 )]
 
+mod arguments;
 mod ask;
 mod bundles;
 mod checkouts;
@@ -18,7 +19,10 @@ mod growth;
 mod http;
 mod install;
 mod intake;
+#[cfg(unix)]
+mod lfs;
 mod mirror;
+mod old_objects;
 mod patches;
 mod policy;
 mod properties;
@@ -31,7 +35,9 @@ mod search;
 mod settings;
 mod snapshots;
 mod stdio;
+mod storing;
 mod support;
+mod tags;
 #[cfg(unix)]
 mod tasks;
 mod tracker;

@@ -72,11 +72,9 @@ fn each_default_rule_holds() {
         };
         assert_eq!(verdict(&owner, &agent, work), [rule], "{path}");
     }
-    owner.write(&format!(".git/lfs/objects/ab/ab/{}", "ab".repeat(32)), "x");
     let harmless = || {
         stage(&agent, "120000", "a/inside", "../README.md");
-        agent
-            .commit("Harmless", &[("model.bin", &pointer), (".github/ISSUE_TEMPLATE/bug.md", "x")]);
+        agent.commit("Harmless", &[(".github/ISSUE_TEMPLATE/bug.md", "x")]);
     };
     assert_eq!(verdict(&owner, &agent, harmless), [""; 0]);
 }
@@ -293,7 +291,11 @@ fn sharing_warns_of_secrets_lfs_files_and_submodules() {
       .env: line 1 holds what looks like a GitHub token (ghp_...)
     warning: agents will be able to read 1 environment file that may hold passwords: web/.env.production
     warning: agents will get a pointer, not the content, of 1 LFS file: model.bin
+    hint: this machine doesn't have that content; `git lfs fetch --all` gets it
     warning: agents will get an empty folder, not the content, of 1 submodule: vendor
+    hint: agents should clone without --recurse-submodules, which fails for a relative or a private URL.
+      If they need one, share its repository too, and have them run `git config submodule.NAME.url URL`
+      with that share's URL and token, and then `git submodule update`
     ");
 }
 

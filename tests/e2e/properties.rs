@@ -222,3 +222,87 @@ fn damaged_pushes_never_land_wrong() {
         assert!(share.http("POST /shop.git/git-receive-pack", &[], &body).0 < 500)
     });
 }
+
+fn attributes() -> impl Strategy<Value = String> {
+    let patterns =
+        ["*", "*.txt", "/a.txt", "d/*", "**/b.sh", "\"c d\"", "d/", "*.TXT", "[attr]mine", "# *"];
+    let settings = [
+        "text",
+        "-text",
+        "!text",
+        "text=auto",
+        "text=auto",
+        "text=input",
+        "text=odd",
+        "eol=lf",
+        "eol=crlf",
+        "eol=odd",
+        "crlf",
+        "-crlf",
+        "crlf=input",
+        "binary",
+        "ident",
+        "-ident",
+        "mine",
+        "filter=none",
+    ];
+    let line = (select(patterns.to_vec()), vec(select(settings.to_vec()), 1..3));
+    let line = line.prop_map(|(pattern, settings)| format!("{pattern} {}", settings.join(" ")));
+    (vec(line, 1..6), select(&["\n", "\r\n"][..])).prop_map(|(lines, end)| lines.join(end))
+}
+
+/// Pieces that bear on how Git converts a file.
+fn convertible() -> impl Strategy<Value = String> {
+    let usual =
+        select(&["\r\n", "\r\n", "\n", "word", "価格", "\t", "$Id$", "$Id: x $", "$Id:", "$"][..])
+            .prop_map(String::from);
+    let rare = select(&["\r", "\0", "\x01", "\x1a", "\x7f", "\x1b"][..]).prop_map(String::from);
+    vec(prop_oneof![12 => usual, 1 => rare, 1 => Just("long ".repeat(30))], 0..10)
+        .prop_map(|it| it.concat())
+}
+
+/// Each file is there before the attributes are, and has a piece replaced. Another beside it is new.
+#[test]
+fn commit_files_stores_the_blob_that_git_add_does() {
+    const NAMES: [&str; 5] = ["a.txt", "c d", "d/a.txt", "d/b.sh", "d/e/b.sh"];
+    let owner = Repo::shop();
+    owner.configure("[policy.rules]\ngit_files = 'land'\n");
+    let (relay, start) = (RefCell::new(owner.relay()), owner.id("HEAD"));
+    check(
+        60,
+        (attributes(), attributes(), vec((convertible(), convertible()), NAMES.len())),
+        |(top, inner, contents)| {
+            owner.git(&["reset", "-q", "--hard", &start]);
+            NAMES
+                .iter()
+                .zip(&contents)
+                .for_each(|(name, (old, _))| owner.write(name, format!("OLD{old}")));
+            owner.git(&["add", "."]);
+            let base = owner.advance("Before", &[]);
+            let mut changes = Vec::new();
+            let mut write = |path: &str, content: &str| {
+                owner.write(path, content);
+                changes.push(json!({"path": path, "content": content}));
+            };
+            write(".gitattributes", &top);
+            write("d/.gitattributes", &inner);
+            NAMES.iter().zip(&contents).for_each(|(name, (_, new))| {
+                write(
+                    &name.replace("a.", "new.").replace("b.sh", "n/b.sh").replace("c d", "n/c d"),
+                    new,
+                )
+            });
+            for (name, (old, _)) in NAMES.iter().zip(&contents) {
+                owner.write(name, format!("FRESH{old}"));
+                changes.push(json!({"path": name, "oldText": "OLD", "newText": "FRESH"}));
+            }
+            owner.git(&["add", "."]);
+            relay.borrow_mut().call(
+                "commit_files",
+                json!({"baseCommit": base, "message": "Edit", "changes": changes}),
+            );
+            prop_assert_eq!(owner.git(&["diff", "--cached", "--raw", BRANCH]), "");
+            Ok(())
+        },
+    );
+}

@@ -160,3 +160,24 @@ fn large_submissions_pile_up_no_packs_and_cost_the_owner_no_object() {
     );
     assert_eq!(owner.git(&["cat-file", "blob", dangling.trim()]), "only copy");
 }
+
+#[test]
+fn submodule_can_be_had_as_the_start_up_hint_says() {
+    let owner = Repo::shop();
+    let library = Repo::init(&owner.world, "library", &[]).stocked();
+    owner.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "-q",
+        "../library",
+        "vendor",
+    ]);
+    owner.advance("Add the library", &[]);
+    let (share, its_share) = (owner.share(&[]), library.share(&[]));
+    let agent = share.agent();
+    agent.git(&["config", "submodule.vendor.url", &its_share.url(&its_share.token)]);
+    agent.git(&["submodule", "update"]);
+    assert_eq!(agent.read("vendor/README.md"), "# Shop\n");
+}

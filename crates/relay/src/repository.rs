@@ -11,13 +11,14 @@ use postern_git::{
     RefTarget, Refs, TreeFile,
 };
 use same_file::Handle;
+use serde::{Deserialize, Serialize};
 
 use crate::branches::{Branches, Tips};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
-use crate::state;
 use crate::tokens::Tokens;
 use crate::wording::slug;
+use crate::{lock, state};
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
 
@@ -139,6 +140,18 @@ impl Repository {
     pub fn create_state_folder(&self) -> Result<()> {
         self.check_in_place()?;
         state::create_folder(&self.state_folder())
+    }
+
+    /// A random name, by which a sandbox tells this repository from its clones. It stays when the repository is moved.
+    pub fn lasting_id(&self) -> Result<String> {
+        #[derive(Default, Serialize, Deserialize)]
+        struct Stored {
+            id: Option<String>,
+        }
+        let fresh = state::random_hex(16)?;
+        lock::update(&self.state_folder().join("id.json"), |it: &mut Stored| {
+            Ok(it.id.get_or_insert(fresh).clone())
+        })
     }
 
     pub fn tokens(&self) -> Tokens {

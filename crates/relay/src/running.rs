@@ -15,6 +15,7 @@ use crate::{state, wording};
 
 const FOLDER: &str = "running";
 const FILE: &str = "share.json";
+const OVER_HTTP: &str = "share";
 const LAST_STARTS: &str = "started.json";
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -54,11 +55,12 @@ pub struct Weakening {
 }
 
 impl Running {
-    /// There is one share over HTTP, and one on stdio for each branch.
+    /// There is one share over HTTP, and for each branch one on stdio and one through a tunnel.
     fn kind(&self) -> String {
-        match self.share.depth {
-            Depth::History => "share".to_owned(),
-            Depth::Tip => format!("relay {}", wording::list(&self.share.write)),
+        match (self.share.depth, &self.reach.tunnel_for) {
+            (Depth::History, None) => OVER_HTTP.to_owned(),
+            (Depth::History, Some(branch)) => format!("tunnel {branch}"),
+            (Depth::Tip, _) => format!("relay {}", wording::list(&self.share.write)),
         }
     }
 
@@ -87,20 +89,28 @@ pub fn has_been_started(repository: &Repository) -> bool {
     repository.state_folder().join(LAST_STARTS).exists()
 }
 
-/// Each kind of share, as it was last started.
+/// Each kind of share, as it was last started. A tunnel says nothing of which branches are tasks, and is left out.
 pub fn last_started(repository: &Repository) -> Result<Vec<Running>> {
     let last: Option<LastStarts> = state::load(&repository.state_folder().join(LAST_STARTS))?;
-    Ok(last.unwrap_or_default().shares.into_values().collect())
+    Ok(last
+        .unwrap_or_default()
+        .shares
+        .into_values()
+        .filter(|it| it.reach.tunnel_for.is_none())
+        .collect())
 }
 
-/// Records how a share is being started, and compares that with last time. A tunnel is compared with the share over
-/// HTTP, and leaves that share's record as it is.
+/// Records how a share is being started, and compares that with last time. A task's first tunnel is compared with the
+/// share over HTTP.
 pub fn note_start(repository: &Repository, running: &Running) -> Result<Option<Weakening>> {
-    lock::update(&repository.state_folder().join(LAST_STARTS), |last: &mut LastStarts| {
-        let last = match running.reach.tunnel_for {
-            Some(_) => last.shares.get(&running.kind()).cloned(),
-            None => last.shares.insert(running.kind(), running.clone()),
-        };
+    let tips = repository.branches()?.tips;
+    lock::update(&repository.state_folder().join(LAST_STARTS), |LastStarts { shares }| {
+        shares.retain(|_, it| {
+            it.reach.tunnel_for.as_ref().is_none_or(|branch| tips.contains_key(branch))
+        });
+        let last = shares.insert(running.kind(), running.clone());
+        let last =
+            last.or_else(|| running.reach.tunnel_for.as_ref().and(shares.get(OVER_HTTP).cloned()));
         Ok(last.and_then(|last| running.weakening_from(last)))
     })
 }

@@ -61,6 +61,11 @@ pub struct Agent {
 impl Agent {
     pub(crate) const STDIO: &str = "stdio";
 
+    /// It differs from token to token, even under one name, and gives nothing away.
+    pub fn token_id(&self) -> String {
+        state::digest(&self.token)[..32].to_owned()
+    }
+
     /// Whoever started the process, who needs no token.
     pub fn on_stdio() -> Self {
         Self { name: Self::STDIO.to_owned(), write: None, token: None }

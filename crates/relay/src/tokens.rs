@@ -28,6 +28,9 @@ pub struct Token {
     pub write: Option<Vec<Pattern>>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
+    /// Nobody was given its secret, so only a [`StandIn`] can use it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_for_tunnels: bool,
     sha256: String,
 }
 
@@ -121,6 +124,16 @@ impl Tokens {
         write: Option<Vec<Pattern>>,
         expires_at: Option<Timestamp>,
     ) -> Result<String> {
+        self.insert(name, write, expires_at, false)
+    }
+
+    fn insert(
+        &self,
+        name: &str,
+        write: Option<Vec<Pattern>>,
+        expires_at: Option<Timestamp>,
+        is_for_tunnels: bool,
+    ) -> Result<String> {
         let is_name = name.chars().all(is_plain) && (1..=LONGEST_NAME).contains(&name.len());
         if !is_name || name == Agent::STDIO {
             let hint =
@@ -142,6 +155,7 @@ impl Tokens {
                 write,
                 created_at: now(),
                 expires_at,
+                is_for_tunnels,
                 sha256: hash(&secret),
             });
             Ok(())
@@ -167,8 +181,7 @@ impl Tokens {
         Ok(confined.min_by_key(|it| it.name != name).map(Token::into_agent))
     }
 
-    /// Makes a token that writes only `branch`, with a name as near to `name` as is free. Nobody learns its secret, so
-    /// only a [`StandIn`] can use it.
+    /// Makes a token for tunnels that writes only `branch`, with a name as near to `name` as is free.
     pub fn add_confined_to(&self, branch: &Branch, name: &str) -> Result<Agent> {
         let (taken, name) = (self.list()?, name.replace(|c| !is_plain(c), "-"));
         let is_taken = |name: &str| name == Agent::STDIO || taken.iter().any(|it| it.name == name);
@@ -179,7 +192,7 @@ impl Tokens {
             free = format!("{name:.0$}{suffix}", LONGEST_NAME - suffix.len());
         }
         let write = Some(vec![branch.clone().into()]);
-        let secret = self.add(&free, write.clone(), None)?;
+        let secret = self.insert(&free, write.clone(), None, true)?;
         Ok(Agent { name: free, write, token: Some(hash(&secret)) })
     }
 

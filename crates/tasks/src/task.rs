@@ -70,6 +70,11 @@ impl Task {
         }
     }
 
+    /// It tells this task from an earlier one on the same branch. `None` until anything is stored of it.
+    pub fn serial(&self) -> Option<i64> {
+        self.record.id
+    }
+
     /// What the owner types for it.
     pub fn name(&self) -> &str {
         let branch = self.branch.as_str();

@@ -133,6 +133,8 @@ def main() -> None:
 
         failed = owner.try_postern("connect", "fix", "--", *sshd.ssh("-tt"))
         check(b"leave out -t" in failed.stderr, "ssh -tt is refused, with the cure")
+        failed = owner.try_postern("connect", "fix", "--dir", str(world.folder()), "--", "unshare", "--net")
+        check(b"loopback is down" in failed.stderr, "a namespace whose loopback is down is refused, with the cure")
         at_a_prompt(owner, sshd, sandbox)
 
         process, _ = owner.connect("fix", *sandbox.enter)

@@ -4,7 +4,7 @@ import os
 import re
 
 import openssh
-from harness import BRANCH, PROJECT, Repo, World, await_port, check, free_port, postern, scratch
+from harness import BRANCH, PROJECT, Repo, World, await_port, check, free_port, postern, require, scratch
 
 
 def from_guide(page: str, language: str, containing: str) -> str:
@@ -25,11 +25,12 @@ def nginx(world: World, server: str, port: int) -> None:
 
 
 def round_trip(name: str, owner: Repo, git_url: str, mcp_url: str, token: str) -> None:
-    """A clone, a push too large for Git to send in one piece, a held push, and the guide's download script."""
+    """A clone, a push too large for Git to send in one piece, a file that may be in LFS, a held push, and the guide's download script."""
     world = owner.world
     agent = world.clone(git_url)
-    commit = agent.commit(f"Through {name}", {"noise.txt": os.urandom(2_000_000).hex()})
+    commit = agent.commit(f"Through {name}", {"noise.txt": os.urandom(2_000_000).hex(), "model.bin": name})
     agent.git("push", "-q")
+    require((world.clone(git_url).path / "model.bin").read_text() == name, f"model.bin through {name}")
     agent.commit("Guarded", {".envrc": name})
     held = world.attempt("git", "push", cwd=agent.path)
     folder = world.folder()
@@ -48,9 +49,11 @@ def through_ssh(owner: Repo) -> None:
     round_trip("ssh -R", owner, git_url, mcp_url, share.token)
 
 
-def main() -> None:
+def by_each_way(public_name: str, has_lfs: bool) -> None:
     with scratch() as world:
-        owner = world.repository({"README.md": "# Shop\n"})
+        if has_lfs:
+            world.run("git", "lfs", "install", "--skip-repo")
+        owner = world.repository({".gitattributes": "*.bin filter=lfs -text\n"})
         owner.write({".git/postern/config.toml": "[limits]\nreply = '1 MiB'\n"})
         certificate, key = str(world.top / "cert.pem"), str(world.top / "key.pem")
         making = from_guide("remote.md", "sh", "openssl req")
@@ -62,7 +65,7 @@ def main() -> None:
         resolution = f"postern.example.com:{port}:127.0.0.1"
         world.run("git", "config", "--global", "http.curloptResolve", resolution)
         (world.top / ".curlrc").write_text(f"resolve = {resolution}\n")
-        share = owner.share("--public-url", f"https://postern.example.com:{port}")
+        share = owner.share("--public-url", f"https://{public_name}:{port}")
         location = from_guide("remote.md", "nginx", "proxy_pass").replace("127.0.0.1:7878", share.address)
         nginx(
             world,
@@ -77,6 +80,13 @@ def main() -> None:
         check(b"SSL_CERT_FILE" in world.attempt(*listing).stderr, "an unknown certificate is refused, with the cure")
         check(b"get_head" in world.run("env", f"SSL_CERT_FILE={certificate}", *listing), "and then trusted")
         through_ssh(owner)
+
+
+def main() -> None:
+    by_each_way("postern.example.com", has_lfs=False)
+    # Git LFS has no setting that resolves a name to loopback.
+    print("-- again, with Git LFS")
+    by_each_way("127.0.0.1", has_lfs=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 //! What `postern connect` says once the clone is ready.
 
 use postern_relay::{Address, Relay, count, list};
-use postern_server::transport::tunnel::{Kept, Listening, Order, Ready};
+use postern_server::transport::tunnel::{Found, Kept, Listening, Order, Ready};
 use postern_tasks::Task;
 use postern_text::{escape, quote};
 use serde_json::json;
@@ -17,21 +17,43 @@ pub struct Banner {
     token: String,
     folder: String,
     prompt: String,
-    kept: Option<Kept>,
+    found: Found,
 }
 
 impl Banner {
-    pub fn new(order: &Order, listening: &Listening, Ready { folder, kept }: Ready) -> Self {
+    pub fn new(
+        order: &Order,
+        listening: &Listening,
+        Ready { folder, clone: found }: Ready,
+    ) -> Self {
         let urls =
             invitation::address(&format!("http://127.0.0.1:{}", listening.port), &order.name);
         let folder = format!("{folder:.LONGEST_PATH$}");
-        let curl = format!("curl -K .git/postern/curlrc {}/task", urls.git_url);
+        let curl = format!(
+            "curl -K {} {}/task",
+            quote(&format!("{folder}/.git/postern/curlrc")),
+            urls.git_url
+        );
         let prompt = format!(
             "Work in {}. {} If that address doesn't answer, keep your work and try again in a minute.",
             quote(&folder),
-            invitation::prompt(&order.branch, &curl)
+            invitation::prompt(&order.purpose.branch, &curl)
         );
-        Self { urls, token: listening.token.as_str().to_owned(), folder, prompt, kept }
+        Self { urls, token: listening.token.as_str().to_owned(), folder, prompt, found }
+    }
+
+    /// For a link after the first. `has_moved` if its port or its token is not the last one's.
+    pub fn note_return(&self, has_moved: bool) {
+        terminal::note(match self.found {
+            Found::Cloned => "Reconnected. The clone was gone, and has been made again.",
+            _ => "Reconnected.",
+        });
+        if has_moved {
+            terminal::warn(format_args!(
+                "the agent's MCP entry has changed; it is at {} now, and the clone's .git/postern/mcp.json has all of it",
+                self.urls.mcp_url
+            ));
+        }
     }
 
     pub fn print_json(&self) -> Result<()> {
@@ -46,9 +68,11 @@ impl Banner {
             (relay.scope(), escape(&self.folder), escape(task.branch.as_str()));
         let mut lines = vec![
             format!("{BOLD}Connected {}{BOLD:#}", escape(task.name())),
-            match &self.kept {
-                None => format!("Cloned {branch} into {folder}."),
-                Some(kept) => format!("Kept the clone in {folder}, {}.", describe(kept, &branch)),
+            match &self.found {
+                Found::Kept(kept) => {
+                    format!("Kept the clone in {folder}, {}.", describe(kept, &branch))
+                }
+                Found::Cloned | Found::LeftAlone => format!("Cloned {branch} into {folder}."),
             },
         ];
         let readable = share
@@ -78,7 +102,10 @@ impl Banner {
     }
 }
 
-fn describe(Kept { is_on_branch, uncommitted, ahead, behind }: &Kept, branch: &str) -> String {
+fn describe(
+    Kept { switched_from, is_on_branch, uncommitted, ahead, behind }: &Kept,
+    branch: &str,
+) -> String {
     let facts = [
         (*uncommitted, "uncommitted file", ""),
         (*ahead, "commit", " to push"),
@@ -86,9 +113,15 @@ fn describe(Kept { is_on_branch, uncommitted, ahead, behind }: &Kept, branch: &s
     ];
     let facts = facts.iter().filter(|(number, ..)| *number > 0);
     let facts = list(facts.map(|(number, noun, rest)| count(*number, noun) + rest));
-    let place = if *is_on_branch { "" } else { "not " };
-    format!(
-        "which is {place}on {branch} and has {}",
-        if facts.is_empty() { "nothing to push or pull" } else { &facts }
-    )
+    let facts = if facts.is_empty() { "nothing to push or pull" } else { &facts };
+    match (switched_from, is_on_branch) {
+        (Some(earlier), _) => {
+            let earlier = escape(&format!("{earlier:.240}"));
+            format!(
+                "and switched it to {branch}, which has {facts}. Its earlier work is on {earlier}"
+            )
+        }
+        (None, true) => format!("which is on {branch} and has {facts}"),
+        (None, false) => format!("which is not on {branch} and has {facts}"),
+    }
 }

@@ -6,6 +6,7 @@ use postern_relay::list;
 use postern_server::transport::tunnel::{Failure, Trouble};
 use postern_text::escape;
 
+use super::way_in::WayIn;
 use crate::error::Error;
 use crate::tasks::set_apart;
 
@@ -13,22 +14,30 @@ use crate::tasks::set_apart;
 pub fn may_pass(failure: &Failure) -> bool {
     match failure {
         Failure::Reported(trouble) => {
-            matches!(trouble, Trouble::CannotListen { .. } | Trouble::Failed { .. })
+            matches!(
+                trouble,
+                Trouble::CannotListen { .. }
+                    | Trouble::Connected { .. }
+                    | Trouble::NoLoopback {}
+                    | Trouble::Failed { .. }
+            )
         }
         Failure::Closed | Failure::Silent | Failure::Garbled(_) => true,
     }
 }
 
 /// `status` is how the way in ended, if it did so by itself.
-pub fn describe(failure: &Failure, program: &str, status: Option<ExitStatus>) -> Error {
+pub fn describe(failure: &Failure, way_in: &WayIn, status: Option<ExitStatus>) -> Error {
+    let program = way_in.program();
     let try_it = "see that the same command, followed by `sh`, gives you a shell in the sandbox";
     match (failure, status) {
         (Failure::Reported(trouble), _) => describe_trouble(trouble),
         (Failure::Closed, Some(status)) if !status.success() => {
-            Error::failed(format!("`{program}` failed ({status})")).hint(match status.code() {
+            let by_status = match status.code() {
                 Some(126 | 127) => "the sandbox needs `sh`, and the command must be able to run it",
                 _ => try_it,
-            })
+            };
+            Error::failed(format!("`{program}` failed ({status})")).hint(way_in.likely_mistake().unwrap_or(by_status))
         }
         (Failure::Closed, _) => Error::failed(format!("`{program}` closed the link"))
             .hint("it must pass stdin on: `docker exec` and `kubectl exec` need -i, and `ssh` must not have -n"),
@@ -60,17 +69,23 @@ fn describe_trouble(trouble: &Trouble) -> Error {
             format!("{} in the sandbox is neither empty nor a clone from Postern", theirs(folder)),
             another_folder,
         ),
-        Trouble::Unrelated { folder } => (
-            format!("the clone in {} shares no history with this task", theirs(folder)),
-            another_folder,
+        Trouble::NoLoopback {} => (
+            "the sandbox's loopback is down, so nothing there could reach Postern".to_owned(),
+            "bring it up there, as with `ip link set lo up`",
         ),
-        Trouble::InUse { folder, branch } => (
+        Trouble::Unrelated { folder } => {
+            (format!("the clone in {} is of another repository", theirs(folder)), another_folder)
+        }
+        Trouble::Connected { folder } => (
+            format!("the clone in {} is connected already", theirs(folder)),
+            "stop the other `postern connect`, or choose another folder with --dir; a link that has dropped lets go within 20 seconds",
+        ),
+        Trouble::InUse { folder } => (
             format!(
-                "the clone in {} is for {}, which is connected or has uncommitted work there",
-                theirs(folder),
-                theirs(branch)
+                "the clone in {} is for another task, and may have unfinished work",
+                theirs(folder)
             ),
-            another_folder,
+            "nothing there was changed; commit that work on a branch, or choose another folder with --dir",
         ),
         Trouble::CutShort { folder } => (
             format!("the clone in {} was cut short before it had any files", theirs(folder)),

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use postern_relay::{Agent, Reach, Repository, Secret, list, slug};
-use postern_server::transport::tunnel::Order;
+use postern_server::transport::tunnel::{Order, Purpose};
 use postern_tasks::{State, Task};
 use postern_text::quote;
 
@@ -23,7 +23,7 @@ use crate::settings::{Settings, saved};
 use crate::sharing::{self, Access, survey};
 use crate::{signals, terminal};
 
-/// Clone a task into a sandbox and serve it there, through any command that runs a shell
+/// Clone a task into a sandbox and serve it there, through a command such as `ssh box`
 ///
 /// It runs COMMAND with `sh` added. It needs no share and no open port, and the sandbox needs only sh, Git and Python 3.8.
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub struct Args {
     /// Once the clone is ready, print gitUrl, mcpUrl, dir, token and prompt as one line of JSON
     #[arg(long)]
     json: bool,
-    /// The way in, such as `ssh box`
+    /// The way in, such as `ssh box`. Postern's own flags come before the --
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
@@ -54,7 +54,8 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     args.access.apply(&mut settings);
     let task = find_task(&repository, &settings, &args.name)?;
     let name = saved::name_of(&repository);
-    let folder = args.dir.unwrap_or_else(|| slug(&format!("{name}-{}", task.name())));
+    let folder =
+        args.dir.unwrap_or_else(|| slug(&format!("{}-{}", repository.slug(), task.name())));
     let reach = Reach { address: None, tunnel_for: Some(task.branch.clone()) };
     super::block_on(async {
         let opened =
@@ -65,10 +66,16 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         let agent = agent_for(relay.repository(), &task)?;
         let order = Order {
             name,
-            branch: task.branch.clone(),
+            purpose: Purpose {
+                repository_id: relay.repository().lasting_id()?,
+                branch: task.branch.clone(),
+                task_serial: task.serial(),
+                token_id: agent.token_id(),
+            },
             agent: agent.name.clone(),
             folder,
             port: args.port,
+            is_port_fixed: args.port.is_some(),
             token: Secret::random()?,
             is_resuming: false,
         };
@@ -87,6 +94,9 @@ fn find_task(repository: &Repository, settings: &Settings, name: &str) -> Result
     if task.state() == State::Closed {
         let hint = format!("`postern task reopen {}` opens it again", quote(task.name()));
         Err(Error::failed(format!("{} is closed", task.name())).hint(hint))
+    } else if task.tip.is_none() && task.state() == State::Merged {
+        Err(Error::failed(format!("{} was merged, and its branch is gone", task.name()))
+            .hint("`postern task add` hands out a new task"))
     } else if task.tip.is_none() {
         let hint =
             "accept its held work if it has any, or hand out a new task with `postern task add`";

@@ -1,6 +1,6 @@
 //! Keeping a task connected: making the link, and making it again whenever it drops.
 
-use std::convert::Infallible;
+use std::pin::Pin;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
@@ -48,23 +48,22 @@ impl Session {
             ExponentialBuilder::new().with_min_delay(SHORTEST_PAUSE).with_max_delay(LONGEST_PAUSE);
         let mut next_pauses = pauses.without_max_times().build();
         let mut stop = std::pin::pin!(self.until_stopped());
-        let (program, mut retries) = (self.way_in.program(), 0);
+        let (mut retries, is_port_chosen) = (0, self.order.port.is_some_and(|port| port != 0));
         loop {
             let (output, mut progress) = (Output::default(), Progress::default());
             let (process, stdout, stdin) = self.way_in.start(&output)?;
-            let failure = tokio::select! {
-                Err(failure) = self.link(stdout, stdin, &output, &mut progress) => Some(failure),
-                () = &mut stop => None,
-            };
+            let ending = self.link((stdout, stdin), &output, &mut progress, stop.as_mut()).await;
             let status = process.end().await;
             // Ctrl-C reaches the way in too, which may end before Postern has heard it.
-            let Some(failure) = failure.filter(|_| !signals::has_interrupted()) else {
+            let Some(failure) = ending.err().filter(|_| !signals::has_interrupted()) else {
                 return Ok(());
             };
+            // Until there is a clone to lock, its port is all that keeps the next far end from working beside this one.
+            self.order.is_port_fixed = is_port_chosen || !self.order.is_resuming;
             if progress.ready_at.is_none() && !matches!(failure, Failure::Reported(_)) {
                 output.show_kept();
             }
-            let error = failure::describe(&failure, &program, status);
+            let error = failure::describe(&failure, &self.way_in, status);
             let is_dropped =
                 progress.has_listened && matches!(failure, Failure::Closed | Failure::Silent);
             let is_worth_retrying = match (self.order.is_resuming, retries) {
@@ -89,19 +88,22 @@ impl Session {
         }
     }
 
-    /// One link, from its handshake until it fails.
+    /// One link, from its handshake until it fails or `stop` resolves.
     async fn link(
         &mut self,
-        stdout: ChildStdout,
-        stdin: ChildStdin,
+        (stdout, stdin): (ChildStdout, ChildStdin),
         output: &Output,
         progress: &mut Progress,
-    ) -> std::result::Result<Infallible, Failure> {
-        let (link, listening) =
-            tunnel::open(stdout, stdin, &self.order, |line| output.keep(line)).await?;
+        mut stop: Pin<&mut impl Future<Output = ()>>,
+    ) -> std::result::Result<(), Failure> {
+        let (link, listening) = tokio::select! {
+            opened = tunnel::open(stdout, stdin, &self.order, |line| output.keep(line)) => opened?,
+            () = &mut stop => return Ok(()),
+        };
         progress.has_listened = true;
-        let has_other_token = self.order.token != listening.token;
-        // From now on the agent may have this address and token, so a later link keeps them.
+        let has_moved =
+            (self.order.port, &self.order.token) != (Some(listening.port), &listening.token);
+        // From now on the agent may have this address and token, so a later link asks for the same.
         (self.order.port, self.order.token) = (Some(listening.port), listening.token.clone());
         if !self.order.is_resuming && !self.json {
             terminal::note("Reached the sandbox. Preparing the clone.");
@@ -115,18 +117,13 @@ impl Session {
             progress.ready_at = Some(Instant::now());
             let banner = Banner::new(&self.order, &listening, ready);
             let printed = match std::mem::replace(&mut self.order.is_resuming, true) {
-                true if has_other_token => {
-                    return terminal::warn(
-                        "reconnected, with another token: the clone's .git/postern/mcp.json has it",
-                    );
-                }
-                true => return terminal::note("Reconnected."),
+                true => return banner.note_return(has_moved),
                 false if self.json => banner.print_json(),
                 false => banner.print(&self.shared.tasks.relay, &self.task),
             };
             let _ = printed.inspect_err(terminal::report_as_warning);
         };
-        link.serve(&server, on_ready).await
+        link.serve(server, on_ready, stop).await
     }
 
     fn until_stopped(&self) -> impl Future<Output = ()> + use<> {

@@ -1,9 +1,12 @@
 //! The owner's command that reaches a shell in the sandbox, and its process.
 //!
-//! The process stays in Postern's own process group, since only there may `ssh` ask for a password on the terminal.
+//! On a terminal the process stays in Postern's own process group, since only there may `ssh` ask for a password. With none,
+//! it gets a group of its own, so that whatever it has started can be ended with it.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -23,12 +26,31 @@ pub struct WayIn(pub Vec<OsString>);
 pub struct Process {
     child: Child,
     showing_stderr: JoinHandle<()>,
+    id: Option<u32>,
+    has_own_group: bool,
 }
 
 impl WayIn {
     /// Messages name only the program, since an argument may be a key.
     pub fn program(&self) -> String {
         self.0.first().map(|it| it.display().to_string()).unwrap_or_default()
+    }
+
+    /// A likely reason for the command to fail, going by its words alone.
+    pub fn likely_mistake(&self) -> Option<&'static str> {
+        const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "ash"];
+        const OWN_FLAGS: [&str; 7] =
+            ["--read", "--write", "--review", "--tags", "--tracker", "--dir", "--json"];
+        let last = self.0.last().and_then(|it| Path::new(it).file_name()).unwrap_or_default();
+        if SHELLS.iter().any(|shell| last == *shell) {
+            return Some(
+                "leave the shell off the end of the command, since Postern adds `sh` itself",
+            );
+        }
+        self.0
+            .iter()
+            .any(|word| OWN_FLAGS.iter().any(|flag| word == flag))
+            .then_some("Postern's own flags go before the `--`")
     }
 
     pub fn start(&self, output: &Output) -> Result<(Process, ChildStdout, ChildStdin)> {
@@ -38,6 +60,11 @@ impl WayIn {
         // `ssh` joins its arguments for a shell and `docker exec` doesn't, so only one plain word means the same to both.
         command.args(words).arg("sh").kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let has_own_group = cfg!(unix) && File::open("/dev/tty").is_err();
+        #[cfg(unix)]
+        if has_own_group {
+            command.process_group(0);
+        }
         let mut child = command.spawn().map_err(|cause| {
             let hint = match cause.kind() {
                 ErrorKind::NotFound if self.program().contains(' ') => {
@@ -54,7 +81,7 @@ impl WayIn {
             unreachable!("all three are piped")
         };
         let showing_stderr = tokio::spawn(output.clone().show(stderr));
-        Ok((Process { child, showing_stderr }, stdout, stdin))
+        Ok((Process { id: child.id(), child, showing_stderr, has_own_group }, stdout, stdin))
     }
 }
 
@@ -62,20 +89,27 @@ impl Process {
     /// Call it once the pipes are closed. `None` if it didn't end by itself.
     pub async fn end(mut self) -> Option<ExitStatus> {
         let status = timeout(PATIENCE, self.child.wait()).await.ok().and_then(|it| it.ok());
-        if status.is_none() {
-            // Asked politely, `ssh` ends its proxy command and puts the terminal back as it was.
-            #[cfg(unix)]
-            if let Some(id) =
-                self.child.id().and_then(|id| rustix::process::Pid::from_raw(id as i32))
-            {
-                let _ = rustix::process::kill_process(id, rustix::process::Signal::TERM);
-                let _ = timeout(PATIENCE, self.child.wait()).await;
-            }
+        if status.is_none() || self.has_own_group {
+            self.ask_to_end();
+            let _ = timeout(PATIENCE, self.child.wait()).await;
             let _ = self.child.kill().await;
         }
         // A process that it left behind, such as a shared connection of `ssh`'s, may keep stderr open.
         let _ = timeout(Duration::from_millis(200), &mut self.showing_stderr).await;
         self.showing_stderr.abort();
         status
+    }
+
+    /// Asked politely, `ssh` ends its proxy command and puts the terminal back as it was.
+    fn ask_to_end(&self) {
+        #[cfg(unix)]
+        if let Some(id) = self.id.and_then(|id| rustix::process::Pid::from_raw(id as i32)) {
+            use rustix::process::{Signal, kill_process, kill_process_group};
+            let _ = if self.has_own_group {
+                kill_process_group(id, Signal::TERM)
+            } else {
+                kill_process(id, Signal::TERM)
+            };
+        }
     }
 }

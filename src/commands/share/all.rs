@@ -118,8 +118,9 @@ async fn follow_list(
         let Ok(list) = List::load().inspect_err(terminal::report_as_warning) else { continue };
         let mut wanted = list.repositories();
         for keeper in keepers.extract_if(.., |it| !wanted.contains(&it.saved)) {
-            Label::of(&keeper.saved.name).note("it is off the list, and no longer shared");
+            let label = Label::of(&keeper.saved.name);
             keeper.withdraw();
+            label.note("it is off the list, and no longer shared");
         }
         keepers.iter().for_each(Keeper::wake);
         wanted.retain(|saved| keepers.iter().all(|it| it.saved != *saved));

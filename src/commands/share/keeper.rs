@@ -84,7 +84,7 @@ struct Keeping {
     label: Label,
     runtime: Handle,
     served: Option<Served>,
-    /// Those that requests may still be using. They are dropped here, since that waits for any check that is running.
+    /// Those that requests may still be using. Dropping one waits for any check that it is running, so that gets a thread.
     replaced: Vec<Served>,
     /// The last one that was reported.
     problem: Option<String>,
@@ -101,7 +101,9 @@ impl Keeping {
         loop {
             self.keep_served(first_outcome.is_some());
             first_outcome.take().map(|it| it.send((self.saved.name.clone(), self.problem.clone())));
-            self.replaced.retain(|it| Arc::strong_count(&it.tasks) > 1);
+            for unused in self.replaced.extract_if(.., |it| Arc::strong_count(&it.tasks) == 1) {
+                std::thread::spawn(|| drop(unused));
+            }
             let is_over =
                 woken.recv_timeout(UPKEEP_INTERVAL) == Err(RecvTimeoutError::Disconnected);
             self.served.iter().for_each(|it| it.tasks.relay.look_after());

@@ -32,7 +32,7 @@ pub struct Args {
     /// Share every saved repository, each under its own settings
     #[arg(long, conflicts_with = "Access")]
     all: bool,
-    /// Take a repository off the saved list, and share nothing [default: this one]
+    /// Take a repository off the saved list, by its name or its path, and share nothing [default: this one]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["Access", "Endpoint", "save", "all", "json"])]
     forget: Option<Option<String>>,
     /// Print gitUrl, mcpUrl and any new token as one line of JSON; with --all, mcpUrl and repositories
@@ -60,6 +60,9 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 
 fn take_off_the_list(repo: &RepoArg, name: Option<String>) -> Result<()> {
     let entry = match name {
+        Some(path) if path.contains('/') || path == "." => {
+            saved::remove_repository(&RepoArg { path: Some(path.into()) }.open_at_once()?)
+        }
         Some(name) => saved::remove_named(&name),
         None => saved::remove_repository(&repo.open_at_once()?),
     }?;

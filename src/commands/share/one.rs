@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use postern_relay::{Address, Owner, Reach, Relay, Repository, Running};
+use postern_relay::{Address, Depth, Owner, Reach, Relay, Repository, Running};
 use postern_server::transport::http::SharedRepository;
 
 use super::{banner, serving};
@@ -39,6 +39,7 @@ pub async fn start(
     // Only now, so that flags which can't start a share are never saved.
     if is_saving {
         shared.name = save(relay.repository(), access, &endpoint)?;
+        warn_of_stragglers(&relay, |_| false)?;
     }
     let urls = invitation::address(&base_url, &shared.name);
     server.roster().add(shared);
@@ -59,9 +60,10 @@ pub async fn hand_over(repository: Repository, access: &Access, json: bool) -> R
         |it: &Running| it.share == *relay.scope() && it.review == relay.holds_everything();
     let started = Instant::now();
     while started.elapsed() < HAND_OVER_PATIENCE {
-        let mut running =
-            Owner::of(relay.repository()).running_shares()?.into_iter().filter(is_as_saved);
-        if let Some(urls) = running.find_map(|it| it.reach.address) {
+        let running = Owner::of(relay.repository()).running_shares()?;
+        if let Some(urls) = running.into_iter().filter(is_as_saved).find_map(|it| it.reach.address)
+        {
+            warn_of_stragglers(relay, |other| other.git_url == urls.git_url)?;
             return invite(relay, urls, None, json);
         }
         tokio::time::sleep(Duration::from_millis(50)).await;
@@ -96,6 +98,25 @@ fn save(repository: &Repository, access: &Access, endpoint: &Endpoint) -> Result
         ));
     }
     Ok(name)
+}
+
+/// Only `share --all` follows the settings, so the owner is told of whatever else is running without the saved flags.
+fn warn_of_stragglers(relay: &Relay, is_followed: impl Fn(&Address) -> bool) -> Result<()> {
+    for Running { share, review, reach } in Owner::of(relay.repository()).running_shares()? {
+        let is_stale = review != relay.holds_everything()
+            || (share.depth == Depth::History && share != *relay.scope());
+        let what = match reach {
+            _ if !is_stale => continue,
+            Reach { tunnel_for: Some(branch), .. } => format!("`postern connect` for {branch}"),
+            Reach { address: Some(address), .. } if is_followed(&address) => continue,
+            Reach { address: Some(address), .. } => format!("the share at {}", address.git_url),
+            Reach { .. } => "a relay on stdio".to_owned(),
+        };
+        terminal::warn(format_args!(
+            "{what} is running without the saved flags; start it again to give it them"
+        ));
+    }
+    Ok(())
 }
 
 /// Makes a token if there is none, and says how agents get in.

@@ -62,15 +62,15 @@ pub fn run(
         terminal::note(expected.exposure(&task));
     } else {
         terminal::print(format_args!(
-            "{}\n\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.\n\
-             Or have it all set up in a sandbox, with no share: `{}`",
+            "{}\n\n{BOLD}Set up a sandbox{BOLD:#}, which needs no share and none of what follows\n  {}\n\n\
+             Or, for an agent that comes to the share:\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.",
             expected.exposure(&task),
+            invitation::connect_command(&task, &expected.share),
             invitation::ways_in(
                 &expected.address,
                 Some(&token),
                 invitation::lfs_use(repository, task.tip)
-            ),
-            invitation::connect_command(&task)
+            )
         ))?;
     }
     invitation::warn_if_useless(

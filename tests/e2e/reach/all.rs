@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use serde_json::Value;
 
 use super::Server;
-use crate::support::{BRANCH, Repo, World, wait_until};
+use crate::support::{BRANCH, Repo, World, exchange, wait_until};
 use crate::tasks::page::Page;
 
 struct Saved {
@@ -113,6 +113,44 @@ fn repository_that_hangs_as_it_opens_holds_up_neither_the_start_nor_the_stop() {
 }
 
 #[test]
+fn repository_that_hangs_while_it_is_served_holds_up_no_other() {
+    let world = World::new();
+    let (sound, hung) = (save(&world, "sound", &[]), save(&world, "hung", &[]));
+    let all = share_all(&world);
+    hung.owner.run("sh", &["-c", "rm $0 && mkfifo $0", ".git/postern/tokens.json"], b"").ok();
+    for _ in 0..10 {
+        assert_eq!(all.call(&sound.token, "get_head")["repoName"], "sound");
+    }
+    assert_eq!(all.get("/mcp", &hung.token).status, 503);
+    assert!(sound.push(&all, "Work"));
+    all.stop();
+}
+
+#[test]
+fn running_check_does_not_keep_new_settings_from_applying() {
+    let world = World::new();
+    let shop = save(&world, "shop", &[]);
+    let top = world.path().display();
+    shop.owner.configure(&format!(
+        "[[check]]\nname = 'slow'\nauto = true\nrun = 'touch {top}/checking; sleep 600'\n"
+    ));
+    let all = share_all(&world);
+    assert!(shop.push(&all, "First"));
+    let (bearer, form) = (format!("Bearer {}", shop.token), "application/x-www-form-urlencoded");
+    exchange(
+        all.address(),
+        "POST /shop.git/task",
+        &[("Authorization", &bearer), ("Content-Type", form)],
+        b"ready=true",
+    );
+    world.await_file("checking");
+    shop.owner.postern(&["share", "--save", "--read", "main"]).ok();
+    shop.owner.postern(&["share", "--save", "--review"]).ok();
+    assert!(!shop.push(&all, "Second"));
+    all.stop();
+}
+
+#[test]
 fn repository_that_comes_back_is_served_and_one_whose_settings_break_is_not() {
     let world = World::new();
     let (away, edited) = (save(&world, "away", &[]), save(&world, "edited", &[]));
@@ -120,7 +158,9 @@ fn repository_that_comes_back_is_served_and_one_whose_settings_break_is_not() {
     let all = share_all(&world);
     fs::rename(world.path().join("unmounted"), &away.owner.path).unwrap();
     edited.owner.configure("[policy]\nreveiw = true\n");
-    wait_until(|| (away.status(&all), edited.status(&all)) == (200, 401));
+    all.await_words("edited: it is not being shared");
+    assert_eq!(edited.status(&all), 401);
+    wait_until(|| away.status(&all) == 200);
 }
 
 #[test]
@@ -136,8 +176,8 @@ fn saving_and_forgetting_take_effect_on_the_running_share() {
     blog.owner.postern(&["share", "--save", "--review"]).ok();
     assert!(!blog.push(&all, "Second"));
     world.postern(&["share", "--forget", "blog"]).ok();
-    wait_until(|| blog.status(&all) == 401);
-    assert_eq!(shop.status(&all), 200);
+    all.await_words("no longer shared");
+    assert_eq!([blog.status(&all), shop.status(&all)], [401, 200]);
 }
 
 #[test]

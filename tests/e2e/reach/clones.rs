@@ -1,6 +1,7 @@
 //! The clone that `connect` makes or takes up, and what its token opens.
 
 use std::fs;
+use std::net::TcpListener;
 
 use super::{FIX, Sandbox};
 use crate::support::Repo;
@@ -82,13 +83,19 @@ fn repositorys_settings_and_policy_hold() {
 
 #[test]
 #[ignore = "needs Python"]
-fn connecting_with_less_review_than_the_share_had_warns_each_time() {
+fn connecting_with_less_review_than_the_share_or_the_last_connect_warns() {
     let it = Sandbox::new();
     it.owner.share(&["--review"]).stop();
-    for _ in 0..2 {
-        assert!(it.connect().0.stop().contains("without --review"));
-    }
+    assert!(it.connect().0.stop().contains("without --review"));
     assert!(!it.connect_with("fix", &["--review"], "").stop().contains("weaker"));
+    let (server, _) = it.connect();
+    assert!(server.said().contains("without --review"));
+    assert!(
+        it.owner
+            .share(&["--save", "--review"])
+            .stop()
+            .contains("`postern connect` for agent/fix is running without")
+    );
 }
 
 #[test]
@@ -99,15 +106,48 @@ fn connecting_again_keeps_the_work_and_the_token_and_mends_the_address() {
     let (commit, token) =
         (agent.commit("Work", &[("a.txt", "a\n")]), first.printed["token"].clone());
     agent.git(&["switch", "-qc", "experiment"]);
+    agent.git(&["remote", "rename", "origin", "owner"]);
     agent.write("a.txt", "unsaved\n");
-    // The first still has its port, so the second gets another.
-    let (second, _) = it.connect();
+    it.try_connect("fix", &[], "").fails(1, "is connected already");
+    let address = first.address().to_owned();
     first.stop();
+    let _taken = TcpListener::bind(address);
+    let (second, _) = it.connect();
     assert_eq!(second.printed["token"], token);
-    assert_eq!(agent.git(&["remote", "get-url", "origin"]), second.field("gitUrl"));
+    assert_eq!(agent.git(&["remote", "get-url", "owner"]), second.field("gitUrl"));
     assert_eq!(agent.git(&["status", "--short", "--branch"]), "## experiment\n M a.txt");
-    agent.git(&["push", "origin", FIX]);
+    agent.git(&["push", "owner", FIX]);
     assert_eq!(it.owner.id(FIX), commit);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn name_that_is_used_again_gets_a_fresh_branch_and_a_fresh_secret() {
+    let it = Sandbox::new();
+    let (mut first, agent) = it.connect();
+    let commit = agent.commit("Work", &[("a.txt", "a\n")]);
+    agent.git(&["push"]);
+    it.owner.postern(&["merge", "fix", "--squash"]).ok();
+    it.owner.postern(&["prune"]).ok();
+    assert_eq!(first.exit_code(), Some(0));
+    it.try_connect("fix", &[], "").fails(1, "was merged");
+    it.owner.postern(&["task", "add", "fix", "Another"]).ok();
+    let (second, _) = it.connect();
+    assert_eq!(second.get("/shop.git/task", first.field("token")).status, 401);
+    assert_eq!(agent.git(&["status", "--short", "--branch"]), "## agent/fix...origin/agent/fix");
+    assert_eq!([agent.id("HEAD"), agent.id("agent/fix-earlier-1")], [it.owner.id("main"), commit]);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn copy_of_the_repository_cannot_take_the_clone_over() {
+    let it = Sandbox::new();
+    it.connect().0.stop();
+    it.owner.git(&["clone", "-q", ".", "../copy/shop"]);
+    let copy = Repo::at(&it.owner.world, it.owner.world.path().join("copy/shop"), "Owner");
+    Sandbox { home: it.home, ..Sandbox::of(copy) }
+        .try_connect("fix", &[], "")
+        .fails(1, "is of another repository");
 }
 
 #[test]
@@ -126,13 +166,22 @@ fn clone_made_by_hand_is_taken_up_and_loses_the_token_in_its_url() {
 #[ignore = "needs Python"]
 fn clone_moves_to_another_task_only_when_nobody_is_using_it() {
     let (it, folder) = (Sandbox::new(), ["--dir", "~/shop-fix"]);
+    it.owner.commit("Later", &[("local.txt", "tracked\n")]);
     it.owner.postern(&["task", "add", "next", "Next"]).ok();
     let (server, agent) = it.connect();
-    it.try_connect("next", &folder, "").fails(1, "is for agent/fix");
+    let refused = |words| it.try_connect("next", &folder, "").fails(1, words);
+    refused("is connected already");
     agent.write("draft.txt", "unsaved\n");
     server.stop();
-    it.try_connect("next", &folder, "").fails(1, "is for agent/fix");
+    refused("is for another task");
+    agent.git(&["switch", "-q", "--detach"]);
     let commit = agent.commit("Work", &[("draft.txt", "saved\n")]);
+    refused("is for another task");
+    agent.git(&["switch", "-qC", FIX]);
+    agent.write(".git/info/exclude", "local.txt\n");
+    agent.write("local.txt", "ignored\n");
+    refused("would be overwritten");
+    fs::remove_file(agent.path.join("local.txt")).unwrap();
     let _server = it.connect_with("next", &folder, "");
     assert_eq!(agent.git(&["status", "--short", "--branch"]), "## agent/next...origin/agent/next");
     assert_eq!(agent.id(FIX), commit);
@@ -153,7 +202,7 @@ fn folder_that_holds_something_else_is_left_as_it_is() {
     other.git(&["remote", "add", "origin", "https://example.invalid/shop.git"]);
     refused("neither empty nor a clone");
     other.git(&["remote", "set-url", "origin", "http://127.0.0.1:7878/shop.git"]);
-    refused("shares no history");
+    refused("is of another repository");
     fs::remove_file(other.path.join(".git/index")).unwrap();
     refused("was cut short");
     it.try_connect("fix", &["--dir", "pid/below"], "").fails(1, "Not a directory");
@@ -165,9 +214,36 @@ fn branch_with_no_token_of_its_own_gets_one() {
     let it = Sandbox::new();
     it.owner.git(&["branch", "agent/night/shift"]);
     it.owner.token(&["night-shift", "--read-only"]);
-    let server = it.connect_with("night/shift", &["--dir", "a b/é"], "");
+    let mut server = it.connect_with("night/shift", &["--dir", "a b/é"], "");
     let agent = it.clone_of(&server);
     agent.commit("Work", &[("a.txt", "a\n")]);
     agent.git(&["push"]);
     assert_eq!(it.owner.log()[0]["agent"], "night-shift-2");
+    it.owner.postern(&["merge", "night/shift"]).ok();
+    it.owner.postern(&["prune"]).ok();
+    assert_eq!(server.exit_code(), Some(0));
+}
+
+#[test]
+#[ignore = "needs Python and git-lfs"]
+fn lfs_goes_both_ways_past_a_proxy_and_a_committed_address() {
+    let owner = Repo::shop();
+    owner.git(&["lfs", "install", "--skip-repo"]);
+    let settings = [
+        (".gitattributes", "*.bin filter=lfs -text\n"),
+        (".lfsconfig", "[lfs]\nurl = http://127.0.0.1:9/lfs\n"),
+    ];
+    owner.commit("Add the model", &[settings[0], settings[1], ("model.bin", "weights")]);
+    let it = Sandbox::of(owner);
+    let server = it.connect_with(
+        "fix",
+        &[],
+        "git lfs install --skip-repo; git config --global http.proxy http://127.0.0.1:9",
+    );
+    let agent = it.clone_of(&server);
+    assert_eq!(agent.read("model.bin"), "weights");
+    agent.commit("Train", &[("model.bin", "better")]);
+    agent.git(&["push"]);
+    it.owner.postern(&["merge", "fix"]).ok();
+    assert_eq!(it.owner.read("model.bin"), "better");
 }

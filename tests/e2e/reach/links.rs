@@ -144,3 +144,17 @@ fn sandbox_with_python_and_no_git_is_told_of_git_alone() {
     let script = r#"mkdir bin; ln -s /bin/sh "$(python3 -c 'import sys; print(sys.executable)')" bin; PATH=$PWD/bin"#;
     Sandbox::new().try_connect("fix", &[], script).fails(1, "the sandbox has no Git\n");
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn port_that_is_taken_while_the_link_is_down_gives_way_to_another() {
+    let it = Sandbox::new();
+    let server = it.connect_with("fix", &[], "[ ! -e offline ] || exit 255");
+    std::fs::write(it.home.join("offline"), "").unwrap();
+    it.signal("KILL", &it.way_in());
+    server.await_words("link is down");
+    let _taken = TcpListener::bind(server.address());
+    std::fs::remove_file(it.home.join("offline")).unwrap();
+    server.await_words("MCP entry has changed");
+    it.clone_of(&server).git(&["fetch"]);
+}

@@ -24,7 +24,7 @@ fn report(message: Value) -> Vec<u8> {
 }
 
 fn ready() -> Vec<u8> {
-    report(json!({"Ok": {"folder": "/work", "kept": null}}))
+    report(json!({"Ok": {"folder": "/work", "clone": "cloned"}}))
 }
 
 fn playing(token: &str, frames: &[Vec<u8>]) -> Sandbox {

@@ -33,6 +33,8 @@ fn command_that_passes_no_input_on_is_told_of_the_flag() {
 fn command_that_cannot_be_started_or_is_not_given_is_refused() {
     let owner = Sandbox::new().owner;
     owner.postern(&["connect", "fix", "--", "no-such-program box"]).fails(1, "as separate words");
+    owner.postern(&["connect", "fix", "--", "env", "sh"]).fails(1, "leave the shell off");
+    owner.postern(&["connect", "fix", "--", "false", "--read", "main"]).fails(1, "before the `--`");
     owner.postern(&["connect", "fix"]).fails(2, "-- <COMMAND>");
 }
 

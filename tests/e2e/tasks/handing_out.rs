@@ -16,6 +16,10 @@ fn task_add_prints_all_that_the_agent_needs_and_what_it_exposes() {
     Every token of the share can read it, with the whole history of main up to 2debe16.
     To let the agent follow main from here on, start the share again with `--read main`.
 
+    Set up a sandbox, which needs no share and none of what follows
+      postern connect fix --read main -- ssh HOST
+
+    Or, for an agent that comes to the share:
     Clone
       git clone http://agent:TOKEN@ADDRESS/shop.git
     MCP entry

@@ -24,13 +24,14 @@ mod request;
 mod returning;
 mod series;
 mod settle;
+mod storing;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
 pub use catch_up::CatchUp;
 use draft::Draft;
 pub use editing::{Edit, LineEnds};
-pub use files::{FileChange, FileCommit};
+pub use files::FileCommit;
 use filters::Filters;
 use judge::{Inspected, Judge};
 use offer::Offer;
@@ -43,6 +44,7 @@ use postern_git::{Branch, Id};
 pub use receiving::Receiving;
 use request::{Request, Situation};
 pub use series::Series;
+pub use storing::FileChange;
 
 use crate::error::{Code, Error, Problem, Result};
 use crate::landing::Locked;

@@ -51,19 +51,20 @@ fn stands_for_nothing(value: &Value, schema: &Value) -> bool {
 
 fn mend(value: &mut Value, schema: &Value) {
     let kind = schema["type"].as_str().unwrap_or("string");
-    if let Some(parsed) =
-        value.as_str().filter(|_| kind != "string").and_then(|text| serde_json::from_str(text).ok())
-    {
-        let is_plain = match (kind, &parsed) {
-            ("array", Value::Array(_) | Value::Object(_)) | ("object", Value::Object(_)) => true,
-            ("integer" | "number", Value::Number(_))
-            | ("boolean", Value::Bool(_))
-            | (_, Value::Null) => true,
-            _ => false,
-        };
-        if is_plain {
-            *value = parsed;
-        }
+    let is_of_the_kind = |parsed: &Value| match parsed {
+        Value::Null => true,
+        Value::Bool(_) => kind == "boolean",
+        Value::Number(_) => matches!(kind, "integer" | "number"),
+        Value::String(_) => false,
+        Value::Array(_) => kind == "array",
+        Value::Object(_) => matches!(kind, "object" | "array"),
+    };
+    let parsed = value
+        .as_str()
+        .filter(|_| kind != "string")
+        .and_then(|text| serde_json::from_str(text).ok());
+    if let Some(parsed) = parsed.filter(is_of_the_kind) {
+        *value = parsed;
     }
     // One item, where a list of them belongs.
     let is_item = value.is_object()

@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use postern_git::{Branch, Id};
-use postern_relay::{Code, Problem, now};
+use postern_relay::{Code, Problem, Token, now};
 
 use super::Tasks;
 use crate::entry::{Author, Entry, Kind, tidy};
@@ -158,11 +158,12 @@ impl Tasks<'_> {
         Ok(tasks)
     }
 
-    /// The name of the token that was made for a task, if that still exists.
+    /// The name of the token that was made for a task, by `task add` or by `connect`, if that still exists.
     pub fn token_of(&self, task: &Task) -> Result<Option<String>> {
+        let is_its_own =
+            |it: &Token| it.is_for_tunnels || (it.name == task.name() && task.record.is_assigned);
         let mut tokens = self.repository.tokens().list()?.into_iter();
-        let token = tokens.find(|it| it.name == task.name() && it.writes_only(&task.branch));
-        Ok(token.filter(|_| task.record.is_assigned).map(|token| token.name))
+        Ok(tokens.find(|it| is_its_own(it) && it.writes_only(&task.branch)).map(|token| token.name))
     }
 
     /// Deletes the branch, unless it has moved or is in use, and revokes the token. The conversation stays.

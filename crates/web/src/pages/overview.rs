@@ -38,6 +38,7 @@ pub fn page(sites: &Sites) -> Result<Html<String>> {
 fn read(site: &Site) -> Result<(Inbox, Value)> {
     let inbox = Inbox::read(site)?;
     let facts = context! {
+        path => site.repository.root().to_string_lossy(),
         waiting => inbox.waiting(),
         is_disturbed => !inbox.disturbed.is_empty(),
         is_shared => !site.owner().running_shares()?.is_empty(),

@@ -95,6 +95,10 @@ impl Connections {
         self.table().entries.values().filter_map(user).collect()
     }
 
+    pub fn is_any_to(&self, repository: &str) -> bool {
+        !self.users_of(repository).is_empty()
+    }
+
     pub fn end_all(&self, repository: &str) {
         self.users_of(repository).iter().for_each(|(_, ended)| ended.cancel());
     }
@@ -102,9 +106,6 @@ impl Connections {
     /// Ends the connections to `repository` whose token has been revoked or has expired.
     pub fn end_revoked(&self, repository: &str, tokens: &Tokens) {
         let users = self.users_of(repository);
-        if users.is_empty() {
-            return;
-        }
         // While the tokens can't be read, the gate refuses new requests, and those under way may finish.
         let Ok(live) = tokens.live() else { return };
         for (_, ended) in users.iter().filter(|(agent, _)| !live.admits(agent)) {

@@ -1,24 +1,38 @@
 //! What every HTTP request passes first. The gate checks its Host and Origin, and finds the repository that its token
 //! opens.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use postern_relay::{Agent, Relay, StandIn};
+use futures_util::future::join_all;
+use postern_relay::{Agent, Code, Relay, StandIn};
+use tokio::time::timeout;
 
 use super::address::Hosts;
 use super::refusal::refusal;
 use super::routes::Routes;
 
+/// How long the search for a token's repository waits for one that doesn't answer.
+const SEARCH_PATIENCE: Duration = Duration::from_secs(2);
+
 pub struct Gate {
     pub hosts: Hosts,
     /// Behind a tunnel, no other token is known.
     stand_in: Option<StandIn>,
-    repositories: RwLock<Vec<Arc<Routes>>>,
+    table: Mutex<Table>,
+}
+
+#[derive(Default)]
+struct Table {
+    repositories: Vec<Arc<Routes>>,
+    /// The repository that each secret has been found to open, so that its next request reads no other.
+    opened_by: HashMap<String, Arc<Routes>>,
 }
 
 /// Why a request was not let through.
@@ -34,51 +48,85 @@ pub enum Denial {
 
 impl Gate {
     pub fn new(hosts: Hosts, stand_in: Option<StandIn>) -> Self {
-        Self { hosts, stand_in, repositories: RwLock::default() }
+        Self { hosts, stand_in, table: Mutex::default() }
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn repositories(&self) -> Vec<Arc<Routes>> {
-        self.repositories.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.table().repositories.clone()
     }
 
     /// Puts `new` in the place of whatever is at `git_path`, and returns that.
     pub fn replace(&self, git_path: &str, new: Option<Routes>) -> Option<Arc<Routes>> {
-        let mut all = self.repositories.write().unwrap_or_else(PoisonError::into_inner);
-        let old = all.iter().position(|it| it.git_path == git_path).map(|at| all.remove(at));
-        all.extend(new.map(Arc::new));
+        let Table { repositories, opened_by } = &mut *self.table();
+        let old = repositories
+            .iter()
+            .position(|it| it.git_path == git_path)
+            .map(|at| repositories.remove(at));
+        repositories.extend(new.map(Arc::new));
+        opened_by.clear();
         old
     }
 
     /// The repository that may answer a request, and the agent who sent it.
-    pub fn admit(&self, path: &str, headers: &HeaderMap) -> Result<(Arc<Routes>, Agent), Denial> {
+    pub async fn admit(
+        &self,
+        path: &str,
+        headers: &HeaderMap,
+    ) -> Result<(Arc<Routes>, Agent), Denial> {
         if !self.allows_host(headers) {
             return Err(Denial::ForeignHost);
         } else if !self.allows_origins(headers) {
             return Err(Denial::ForeignOrigin);
         }
-        let secret = secret(headers).ok_or(Denial::NoLiveToken)?;
-        let all = self.repositories();
-        let named = all.iter().find(|routes| routes.is_named_by(path));
-        self.authenticate(named.map_or(&all, std::slice::from_ref), &secret)
+        let (secret, all) = (secret(headers).ok_or(Denial::NoLiveToken)?, self.repositories());
+        let named = all.iter().find(|routes| routes.is_named_by(path)).cloned();
+        let routes =
+            match (&all[..], named.or_else(|| self.table().opened_by.get(&secret).cloned())) {
+                ([only], _) => {
+                    return verdict(only, only.relay.authenticate(&secret, self.stand_in.as_ref()));
+                }
+                (_, Some(routes)) => routes,
+                (_, None) => return self.search(&all, secret).await,
+            };
+        verdict(&routes, self.ask(&routes, &secret).await)
     }
 
-    /// Finds the one candidate that knows `secret`. A candidate that has moved or is broken matters only when no other
+    async fn ask(&self, routes: &Routes, secret: &str) -> postern_relay::Result<Option<Agent>> {
+        let (secret, stand_in) = (secret.to_owned(), self.stand_in.clone());
+        routes.read_apart(move |relay| relay.authenticate(&secret, stand_in.as_ref())).await?
+    }
+
+    /// Finds the one repository that knows `secret`. One that has moved, is broken or hangs matters only when no other
     /// knows the secret, because the token may then be one of its own.
-    fn authenticate(
+    async fn search(
         &self,
-        candidates: &[Arc<Routes>],
-        secret: &str,
+        all: &[Arc<Routes>],
+        secret: String,
     ) -> Result<(Arc<Routes>, Agent), Denial> {
+        let hung = |_| Err(Code::Locked.error("a repository isn't answering", "try again soon"));
+        let answers =
+            join_all(all.iter().map(|routes| timeout(SEARCH_PATIENCE, self.ask(routes, &secret))))
+                .await;
         let (mut opened, mut denial) = (None, Denial::NoLiveToken);
-        for routes in candidates {
-            match routes.relay.authenticate(secret, self.stand_in.as_ref()) {
-                Ok(Some(_)) if opened.is_some() => return Err(Denial::AmbiguousToken),
-                Ok(Some(agent)) => opened = Some((Arc::clone(routes), agent)),
-                Ok(None) => {}
-                Err(error) => denial = Denial::Unavailable(Arc::clone(&routes.relay), error),
+        for (routes, answer) in all.iter().zip(answers) {
+            match verdict(routes, answer.unwrap_or_else(hung)) {
+                Ok(_) if opened.is_some() => return Err(Denial::AmbiguousToken),
+                Ok(found) => opened = Some(found),
+                Err(Denial::NoLiveToken) => {}
+                Err(unavailable) => denial = unavailable,
             }
         }
-        opened.ok_or(denial)
+        let (routes, agent) = opened.ok_or(denial)?;
+        let Table { repositories, opened_by } = &mut *self.table();
+        // It may have been replaced or removed meanwhile.
+        if repositories.iter().any(|it| Arc::ptr_eq(it, &routes)) {
+            opened_by.insert(secret, Arc::clone(&routes));
+        }
+        Ok((routes, agent))
     }
 
     fn allows_host(&self, headers: &HeaderMap) -> bool {
@@ -97,6 +145,14 @@ impl Gate {
             .iter()
             .all(|origin| Uri::try_from(origin.as_bytes()).is_ok_and(is_allowed))
     }
+}
+
+fn verdict(
+    routes: &Arc<Routes>,
+    answer: postern_relay::Result<Option<Agent>>,
+) -> Result<(Arc<Routes>, Agent), Denial> {
+    let agent = answer.map_err(|error| Denial::Unavailable(Arc::clone(&routes.relay), error))?;
+    Ok((Arc::clone(routes), agent.ok_or(Denial::NoLiveToken)?))
 }
 
 impl IntoResponse for Denial {

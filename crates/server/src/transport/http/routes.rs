@@ -1,17 +1,22 @@
 //! One repository's routes: Git and LFS at `/NAME.git`, a task at `/NAME.git/task`, and MCP at `/mcp`.
 
+use std::io;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::http::StatusCode;
 use bytesize::ByteSize;
 use postern_relay::Relay;
+use tokio::sync::{Semaphore, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use super::transfers::Transfers;
 use super::{git, lfs, mcp, task};
 use crate::tasks::TaskService;
 use crate::tools::McpServer;
+
+/// How many threads one repository that hangs can keep.
+const MOST_READERS: usize = 4;
 
 /// A repository to serve, with the tools and the limits that go with it.
 #[derive(Clone)]
@@ -34,6 +39,7 @@ pub struct Routes {
     pub router: Router,
     /// It breaks off the requests that are waiting.
     pub stopping: CancellationToken,
+    readers: Arc<Semaphore>,
 }
 
 pub fn git_path(name: &str) -> String {
@@ -54,7 +60,19 @@ impl Routes {
             .nest(&format!("{git_path}/info/lfs"), lfs::router(transfers.clone()))
             .nest(&git_path, git::router(transfers))
             .fallback(async move || (StatusCode::NOT_FOUND, directions));
-        Self { relay, git_path, router, stopping }
+        Self { relay, git_path, router, stopping, readers: Arc::new(Semaphore::new(MOST_READERS)) }
+    }
+
+    /// Runs a quick read of the repository's files on a thread of its own. If their disk hangs, that holds up neither the
+    /// other repositories nor the end of the process.
+    pub async fn read_apart<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Relay) -> T + Send + 'static,
+    ) -> io::Result<T> {
+        let place = Arc::clone(&self.readers).acquire_owned().await;
+        let (relay, (sender, answer)) = (Arc::clone(&self.relay), oneshot::channel());
+        std::thread::Builder::new().spawn(move || drop((sender.send(read(&relay)), place)))?;
+        answer.await.map_err(io::Error::other)
     }
 
     pub fn is_named_by(&self, path: &str) -> bool {

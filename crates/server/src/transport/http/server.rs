@@ -8,12 +8,13 @@ use std::time::Duration;
 use axum::extract::Request;
 use axum::http::header::HOST;
 use axum::response::{IntoResponse, Response};
+use futures_util::future::join_all;
 use hyper::body::Incoming;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
-use postern_relay::StandIn;
+use postern_relay::{Relay, StandIn};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::time::timeout;
@@ -116,9 +117,15 @@ async fn check_tokens(gate: Arc<Gate>, connections: Arc<Connections>) {
     loop {
         connections.until_any_is_open().await;
         tokio::time::sleep(TOKEN_CHECK_INTERVAL).await;
-        for routes in gate.repositories() {
-            connections.end_revoked(&routes.git_path, &routes.relay.repository().tokens());
-        }
+        let (all, connections) = (gate.repositories(), &connections);
+        let in_use = all.iter().filter(|routes| connections.is_any_to(&routes.git_path));
+        let checks = in_use.map(async |routes| {
+            let (connections, path) = (Arc::clone(connections), routes.git_path.clone());
+            let check =
+                move |relay: &Relay| connections.end_revoked(&path, &relay.repository().tokens());
+            let _ = timeout(TOKEN_CHECK_INTERVAL, routes.read_apart(check)).await;
+        });
+        join_all(checks.collect::<Vec<_>>()).await;
     }
 }
 
@@ -144,7 +151,7 @@ async fn answer(
     gate: &Gate,
     is_tls: bool,
 ) -> Result<Response, Infallible> {
-    let (routes, agent) = match gate.admit(request.uri().path(), request.headers()) {
+    let (routes, agent) = match gate.admit(request.uri().path(), request.headers()).await {
         Ok(admitted) => admitted,
         Err(denial) => return Ok(denial.into_response()),
     };

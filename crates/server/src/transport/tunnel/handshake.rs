@@ -14,10 +14,12 @@ use super::wire::{self, Encoding};
 
 const START: &str = include_str!("far_end/start.sh");
 /// Each imports only those before it.
-const MODULES: [(&str, &str); 5] = [
+const MODULES: [(&str, &str); 7] = [
     ("wire", include_str!("far_end/wire.py")),
     ("link", include_str!("far_end/link.py")),
+    ("trouble", include_str!("far_end/trouble.py")),
     ("entrance", include_str!("far_end/entrance.py")),
+    ("git", include_str!("far_end/git.py")),
     ("clone", include_str!("far_end/clone.py")),
     ("main", include_str!("far_end/main.py")),
 ];

@@ -18,6 +18,8 @@ const MOST_STREAMS: usize = 80;
 /// What may wait to be read, in all streams together. Each has 256 KiB of it, and a fast one may borrow what is left.
 const RECEIVE_WINDOW: usize = 24 << 20;
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(3);
+/// For the last replies to pass through the far end, before it is told to leave.
+const FLUSH_TIME: Duration = Duration::from_millis(100);
 
 type Frames = Join<FragmentLimit<ReadHalf<Box<dyn Wire>>>, WriteHalf<Box<dyn Wire>>>;
 
@@ -35,9 +37,30 @@ impl Link {
         Self(yamux::Connection::new(frames.compat(), config, yamux::Mode::Server))
     }
 
-    /// Serves until the link fails. `on_ready` is called once the clone can be used.
+    /// Serves until the link fails, or until `stop` resolves and the replies that are under way have gone out.
+    /// `on_ready` is called once the clone can be used.
     pub async fn serve(
         mut self,
+        server: HttpServer,
+        on_ready: impl FnOnce(Ready),
+        stop: impl Future<Output = ()>,
+    ) -> Result<(), Failure> {
+        tokio::select! {
+            Err(failure) = self.carry(&server, on_ready) => return Err(failure),
+            () = stop => {}
+        }
+        let stopped = async {
+            server.stop().await;
+            tokio::time::sleep(FLUSH_TIME).await;
+        };
+        tokio::select! {
+            () = async { while self.next_stream().await.is_ok() {} } => Ok(()),
+            () = stopped => Ok(()),
+        }
+    }
+
+    async fn carry(
+        &mut self,
         server: &HttpServer,
         on_ready: impl FnOnce(Ready),
     ) -> Result<Infallible, Failure> {

@@ -14,16 +14,28 @@ pub const LONGEST_LINE: u64 = 64 << 10;
 pub struct Order {
     /// Git is at `/NAME.git`.
     pub name: String,
-    pub branch: Branch,
+    pub purpose: Purpose,
     /// The clone's identity, if it has none.
     pub agent: String,
     pub folder: String,
-    /// `None` for the one that the clone last used, or else the usual one, or else any.
+    /// `None` for the one that the clone last used, or else the usual one.
     pub port: Option<u16>,
-    /// For a clone that has none yet. One that has keeps it, so that its agent's MCP entry goes on working.
+    /// Whether no other port will do.
+    pub is_port_fixed: bool,
+    /// A clone that has one for the same `token_id` keeps that, so that its agent's MCP entry goes on working.
     pub token: Secret,
     /// An agent may be at work in the clone, so it is to be left alone.
     pub is_resuming: bool,
+}
+
+/// What a clone is for. It keeps this, and compares it with the next order's.
+#[derive(Clone, Serialize)]
+pub struct Purpose {
+    pub repository_id: String,
+    pub branch: Branch,
+    /// It differs when a task's name has been used again.
+    pub task_serial: Option<i64>,
+    pub token_id: String,
 }
 
 #[derive(Deserialize)]
@@ -36,13 +48,22 @@ pub struct Listening {
 pub struct Ready {
     /// The clone's whole path.
     pub folder: String,
-    /// `None` if it has just been cloned, or was left alone.
-    pub kept: Option<Kept>,
+    pub clone: Found,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Found {
+    Cloned,
+    LeftAlone,
+    Kept(Kept),
 }
 
 /// How a clone that was there already stands.
 #[derive(Deserialize)]
 pub struct Kept {
+    /// The branch that has the clone's earlier work, if it has just been switched to the task's.
+    pub switched_from: Option<String>,
     pub is_on_branch: bool,
     pub uncommitted: usize,
     /// Its commits that the owner's branch lacks, and the other way round.
@@ -67,18 +88,22 @@ pub enum Trouble {
     Occupied {
         folder: String,
     },
-    /// It is a clone that shares no history with the task.
+    /// It is a clone of another repository.
     Unrelated {
         folder: String,
     },
     CutShort {
         folder: String,
     },
-    /// The clone is another task's, which is still connected or has uncommitted work there.
+    /// Another far end is serving the clone.
+    Connected {
+        folder: String,
+    },
+    /// The clone is another task's, and switching it could lose work.
     InUse {
         folder: String,
-        branch: String,
     },
+    NoLoopback {},
     /// Git or the system has failed, in these words.
     Failed {
         cause: String,

@@ -17,4 +17,4 @@ mod wire;
 pub use failure::Failure;
 pub use handshake::open;
 pub use link::Link;
-pub use messages::{Kept, Listening, Order, Ready, Trouble};
+pub use messages::{Found, Kept, Listening, Order, Purpose, Ready, Trouble};

@@ -5,25 +5,43 @@ Git, curl and MCP clients each read the token from a file there, so that it is o
 
 from __future__ import annotations
 
+import errno
+import fcntl
 import json
+import os
 import re
 import tempfile
+import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Dict, NamedTuple
 
+from trouble import Trouble
+
+FOLDER = ".git/postern"
 # Relative to `.git`, as Git's `include.path` is.
 GIT_SETTINGS = "postern/gitconfig"
+VERSION = 1
+# In seconds. The last far end may be just leaving.
+LOCK_PATIENCE = 3
+# What a clone is for, as messages.rs has it.
+Purpose = Dict[str, Any]
 
 
 class Entrance(NamedTuple):
     port: int
+    name: str
     token: str
+    purpose: Purpose
 
     @property
     def site(self) -> str:
         return f"http://127.0.0.1:{self.port}"
 
-    def git_settings(self, git_url: str, print_token: str) -> list[tuple[str, str]]:
+    @property
+    def git_url(self) -> str:
+        return f"{self.site}/{self.name}.git"
+
+    def git_settings(self, print_token: str) -> list[tuple[str, str]]:
         """Keys with their values. `print_token` is a shell command."""
         helper = f'!f() {{ test "$1" != get || {{ echo username=agent; echo "password=$({print_token})"; }}; }}; f'
         return [
@@ -33,22 +51,21 @@ class Entrance(NamedTuple):
             # A proxy could not reach this loopback.
             (f"http.{self.site}.proxy", ""),
             # These win over a committed `.lfsconfig`. Content that the owner lacks stays a pointer, and fails no checkout.
-            ("lfs.url", f"{git_url}/info/lfs"),
-            ("lfs.pushurl", f"{git_url}/info/lfs"),
+            ("lfs.url", f"{self.git_url}/info/lfs"),
+            ("lfs.pushurl", f"{self.git_url}/info/lfs"),
             ("lfs.skipdownloaderrors", "true"),
         ]
 
-    def store(self, clone: Path, git_url: str) -> None:
-        folder = clone / ".git/postern"
-        folder.mkdir(mode=0o700, exist_ok=True)
-        settings = self.git_settings(git_url, 'cat "$(git rev-parse --git-common-dir)/postern/token"')
+    def store(self, clone: Path) -> None:
+        folder = clone / FOLDER
+        settings = self.git_settings('cat "$(git rev-parse --git-common-dir)/postern/token"')
         server = {"type": "http", "url": f"{self.site}/mcp", "headers": {"Authorization": f"Bearer {self.token}"}}
         files = {
             "token": f"{self.token}\n",
-            "port": f"{self.port}\n",
             "gitconfig": "".join(as_lines(key, value) for key, value in settings),
             "curlrc": f'user = "agent:{self.token}"\nnoproxy = "127.0.0.1"\n',
             "mcp.json": json.dumps({"mcpServers": {"postern": server}}) + "\n",
+            "link.json": json.dumps({"version": VERSION, "entrance": self._asdict()}) + "\n",
         }
         for name, text in files.items():
             with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
@@ -65,9 +82,26 @@ def as_lines(key: str, value: str) -> str:
 
 
 def last_used(clone: Path) -> Entrance | None:
+    """One that can't be read is as good as none: the clone is then taken for one that was made by hand."""
     try:
-        port, token = ((clone / ".git/postern" / name).read_text().strip() for name in ("port", "token"))
-        is_sound = 0 < int(port) < 1 << 16 and re.fullmatch("pstn_[0-9a-f]{48}", token)
-    except (OSError, ValueError):
+        last = Entrance(**json.loads((clone / FOLDER / "link.json").read_text())["entrance"])
+        is_sound = 0 < last.port < 1 << 16 and re.fullmatch("pstn_[0-9a-f]{48}", last.token) and last.purpose["branch"]
+    except (OSError, ValueError, TypeError, KeyError):
         return None
-    return Entrance(int(port), token) if is_sound else None
+    return last if is_sound else None
+
+
+def claim(clone: Path) -> None:
+    """Makes this process the clone's only far end, until it exits."""
+    (clone / FOLDER).mkdir(mode=0o700, exist_ok=True)
+    lock, deadline = os.open(clone / FOLDER / "lock", os.O_RDWR | os.O_CREAT), time.monotonic() + LOCK_PATIENCE
+    while True:
+        try:
+            return fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            # Any other error is from a file system that has no locks.
+            if error.errno not in (errno.EACCES, errno.EAGAIN):
+                return
+            if time.monotonic() > deadline:
+                raise Trouble("connected", folder=str(clone)) from None
+            time.sleep(0.05)

@@ -9,13 +9,13 @@ import socket
 import sys
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable
 
-from clone import Clone, Trouble
-from entrance import Entrance, last_used
+from clone import Clone
+from entrance import FOLDER, Entrance, claim, last_used
 from link import Link, Stream
+from trouble import Trouble
 from wire import Wire, say
 
 USUAL_PORT = 7878
@@ -27,27 +27,36 @@ HEARTBEAT_INTERVAL, SILENCE_LIMIT, PORT_PATIENCE, CLEAN_UP_PATIENCE = 3, 20, 1, 
 def main() -> None:
     order, probe = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.readline()
     folder = Path(os.path.abspath(os.path.expanduser(order["folder"])))
-    last = last_used(folder)
     try:
-        listener = listen(order["port"], last.port if last else None)
+        if (folder / FOLDER).is_dir():
+            claim(folder)
+        last = last_used(folder)
+        listener = listen(order["port"], last.port if last else None, order["is_port_fixed"])
     except Trouble as trouble:
         return say(trouble.message)
-    entrance = Entrance(listener.getsockname()[1], last.token if last else order["token"])
-    say({"Ok": entrance._asdict()})
+    except OSError as error:
+        return say(Trouble("failed", cause=str(error)).message)
+    is_same_token = last and last.purpose.get("token_id") == order["purpose"]["token_id"]
+    token = last.token if last and is_same_token else order["token"]
+    entrance = Entrance(listener.getsockname()[1], order["name"], token, order["purpose"])
+    say({"Ok": {"port": entrance.port, "token": token}})
 
-    wire, clone = Wire(probe), Clone(folder, order["name"], order["branch"], entrance)
+    wire, clone = Wire(probe), Clone(folder, entrance, last)
+    # start.sh set this alarm, in case the link should die before it had heartbeats.
+    signal.alarm(0)
     link = Link(wire)
     report = link.open()
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
-    receiving, preparing = start(link.receive), start(prepare, clone, folder, order, report)
-    with suppress(KeyboardInterrupt):
-        start(accept, listener, link)
-        start(beat, report)
-        while receiving.is_alive() and time.monotonic() - wire.heard_at < SILENCE_LIMIT:
-            receiving.join(1)
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    start(receive, link, stopping)
+    start(accept, listener, link)
+    start(beat, report)
+    preparing = start(prepare, clone, folder, order, report)
+    while not stopping.wait(1) and time.monotonic() - wire.heard_at < SILENCE_LIMIT:
+        pass
     # The port is kept until the folder is at rest, so that the next far end waits for this one.
-    clone.abandon()
+    clone.git.abandon()
     preparing.join(CLEAN_UP_PATIENCE)
     # Python's own exit would wait for the thread that is reading stdin.
     os._exit(0)
@@ -59,8 +68,16 @@ def start(work: Callable[..., object], *arguments: object) -> threading.Thread:
     return thread
 
 
-def listen(chosen: int | None, last: int | None) -> socket.socket:
+def receive(link: Link, stopping: threading.Event) -> None:
+    try:
+        link.receive()
+    finally:
+        stopping.set()
+
+
+def listen(chosen: int | None, last: int | None, is_fixed: bool) -> socket.socket:
     """A port that was in use before is waited for a moment, since the last far end may be just leaving it."""
+    check_loopback()
     port = (last or USUAL_PORT) if chosen is None else chosen
     deadline = time.monotonic() + (PORT_PATIENCE if chosen or last else 0)
     while True:
@@ -69,22 +86,32 @@ def listen(chosen: int | None, last: int | None) -> socket.socket:
         except OSError as error:
             if time.monotonic() < deadline:
                 time.sleep(0.05)
-            elif chosen is None and port != 0:
+            elif not is_fixed and port != 0:
                 port = 0
             else:
                 raise Trouble("cannot_listen", port=port, cause=os.strerror(error.errno or 0)) from None
 
 
+def check_loopback() -> None:
+    """In a new network namespace it is down, and then listening works but connecting doesn't."""
+    try:
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            socket.create_connection(server.getsockname(), timeout=5).close()
+    except OSError:
+        raise Trouble("no_loopback") from None
+
+
 def prepare(clone: Clone, folder: Path, order: dict[str, Any], report: Stream) -> None:
     message: object
     try:
-        message = {"Ok": {"folder": str(folder), "kept": clone.prepare(order["agent"], order["is_resuming"])}}
+        message = {"Ok": {"folder": str(folder), "clone": clone.prepare(order["agent"], order["is_resuming"])}}
     except Trouble as trouble:
         message = trouble.message
     except Exception as error:  # noqa: BLE001 - whatever it is, the near end must not be left waiting.
         message = Trouble("failed", cause=str(error)).message
     # On a thread, so that a dead link can't hold up the exit.
-    start(report.write, json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n")
+    if not clone.git.is_abandoned:
+        start(report.write, json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n")
 
 
 def beat(report: Stream) -> None:

@@ -19,7 +19,8 @@
     fi
     say '{"Ok": null}'
     exec "$python" -I -B -c '# The far end of postern connect
-import json, sys, types
+import json, signal, sys, types
+signal.alarm(20)
 for name, source in json.loads(sys.stdin.buffer.readline()):
     module = sys.modules[name] = types.ModuleType(name)
     exec(compile(source, name + ".py", "exec"), vars(module))
