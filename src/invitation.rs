@@ -14,8 +14,8 @@ pub fn address(base_url: &str, name: &str) -> Address {
 }
 
 /// With a place to fill in, since only the owner knows the sandbox.
-pub fn connect_command(task: &Task, share: &Share) -> String {
-    let unshared_base = task.base.as_ref().filter(|base| !share.read.contains(base));
+pub fn connect_command(task: &Task, settings: &Settings) -> String {
+    let unshared_base = task.base.as_ref().filter(|base| !settings.share.read.contains(base));
     let follow = unshared_base.map(|base| format!(" --read {}", quote(base.as_str())));
     format!("postern connect {}{} -- ssh HOST", quote(task.name()), follow.unwrap_or_default())
 }

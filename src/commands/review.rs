@@ -112,10 +112,8 @@ impl Host for Program {
         task: &Task,
         token: &str,
     ) -> std::result::Result<Invitation, Failure> {
-        let expected = invitation::expected_share(
-            repository,
-            &Settings::load(repository).unwrap_or_default(),
-        )?;
+        let settings = Settings::load(repository).unwrap_or_default();
+        let expected = invitation::expected_share(repository, &settings)?;
         let branch = [task.branch.clone().into()];
         let useless =
             invitation::useless(repository, &expected.share, [(task.name(), &branch[..])])?;
@@ -125,7 +123,7 @@ impl Host for Program {
         let address = &expected.address;
         Ok(Invitation {
             notes: expected.exposure(task) + &warnings.collect::<String>(),
-            connect_command: invitation::connect_command(task, &expected.share),
+            connect_command: invitation::connect_command(task, &settings),
             clone_command: invitation::clone_command(
                 &address.git_url,
                 Some(token),

@@ -37,7 +37,9 @@ fn prepare(relay: &Relay) -> Result<Survey> {
     Ok(relay.survey()?)
 }
 
-fn warn_of(Survey { secrets, env_files, lfs_pointers, is_lfs_served, submodules }: &Survey) {
+fn warn_of(
+    Survey { secrets, env_files, lfs_pointers, is_lfs_served, lfs_withheld, submodules }: &Survey,
+) {
     if !secrets.is_empty() {
         let places: String = secrets
             .iter()
@@ -61,9 +63,11 @@ fn warn_of(Survey { secrets, env_files, lfs_pointers, is_lfs_served, submodules 
         false => "`lfs` is turned off under [share] in the settings",
     };
     warn_of_lack(lfs_pointers, "LFS file", "a pointer", cure);
+    let cure = "an agent named that content without having it; to share it, take its hash out of postern/lfs/withheld.json in the Git directory";
+    warn_of_lack(lfs_withheld, "LFS file", "a pointer", cure);
     let cure = "agents should clone without --recurse-submodules, which fails for a relative or a private URL.\n\
         If they need one, share its repository too, and have them run `git config submodule.NAME.url URL`\n\
-        with that share's URL and token, and then `git submodule update`";
+        with its name in .gitmodules and that share's URL and token, and then `git submodule update`";
     warn_of_lack(submodules, "submodule", "an empty folder", cure);
 }
 

@@ -71,7 +71,15 @@ fn change_with_every_field_filled_does_the_one_thing_that_it_can_mean() {
     assert_eq!(send(json!({"content": "one two", "executable": true})), "100755 one two");
     assert_eq!(send(json!({"oldText": "two", "newText": "three"})), "100755 one three");
     assert_eq!(send(json!({"oldText": " three"})), "100755 one");
-    assert_eq!(send(json!({"executable": true})), "unclear");
+    assert_eq!(send(json!({"content": null, "oldText": "one", "newText": "one!"})), "100755 one!");
+    assert_eq!(send(json!({"content": "one", "oldText": null, "newText": null})), "100755 one");
+    for only in [
+        json!({}),
+        json!({"executable": true}),
+        json!({"newText": null, "executable": null, "lineEnds": "lf"}),
+    ] {
+        assert_eq!(send(only), "unclear");
+    }
     assert_eq!(send(json!({"content": "a", "oldText": "one", "newText": "b"})), "unclear");
     assert_eq!(send(json!({"content": "a", "delete": true})), "unclear");
     assert_eq!(send(json!({"content": null, "newText": null})), "100644 one");

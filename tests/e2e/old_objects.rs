@@ -68,3 +68,33 @@ fn client_that_knows_no_tip_sends_little_after_a_few_commits_and_still_lands_aft
         owner.git(&["branch", "-D", &branch]);
     }
 }
+
+const UNSAFE_SUBMODULE: &str = "[submodule \"../x\"]\npath = x\nurl = -x\n";
+
+#[test]
+fn old_content_is_judged_afresh_when_it_becomes_gitmodules() {
+    let owner = Repo::shop();
+    owner.configure("[policy.rules]\ngit_files = 'land'\n");
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    agent.commit(
+        "Harmless",
+        &[("notes.txt", UNSAFE_SUBMODULE), (".gitattributes", UNSAFE_SUBMODULE)],
+    );
+    agent.git(&["push"]);
+    agent.commit("Not any more", &[(".gitmodules", UNSAFE_SUBMODULE)]);
+    agent.try_git(&["push"]).fails(1, "strict fsck failed");
+}
+
+#[test]
+fn owners_own_unsafe_gitmodules_fails_no_work_on_other_files() {
+    let owner = Repo::shop();
+    owner.advance("Old", &[(".gitmodules", UNSAFE_SUBMODULE)]);
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    let commit = agent.commit("One line", &[("b.txt", "b\n")]);
+    agent.git(&["push"]);
+    let change = json!({"baseCommit": commit, "message": "Edit", "changes": [{"path": "c.txt", "content": "c\n"}]});
+    share.call(&share.token, "commit_files", change).unwrap();
+    assert_eq!(owner.states(), ["landed", "landed"]);
+}

@@ -295,7 +295,7 @@ fn sharing_warns_of_secrets_lfs_files_and_submodules() {
     warning: agents will get an empty folder, not the content, of 1 submodule: vendor
     hint: agents should clone without --recurse-submodules, which fails for a relative or a private URL.
       If they need one, share its repository too, and have them run `git config submodule.NAME.url URL`
-      with that share's URL and token, and then `git submodule update`
+      with its name in .gitmodules and that share's URL and token, and then `git submodule update`
     ");
 }
 

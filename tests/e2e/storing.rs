@@ -98,11 +98,14 @@ fn file_in_another_encoding_takes_only_edits_that_leave_the_rest_intact() {
 fn what_a_checkout_could_not_reproduce_is_refused() {
     let mut it = Editor::with(&[(
         ".gitattributes",
-        b"*.jp working-tree-encoding=SHIFT-JIS\n*.key filter=crypt\n*.nb filter=unset\n",
+        b"*.jp working-tree-encoding=SHIFT-JIS\n*.fr working-tree-encoding=ISO-8859-1\n*.dos working-tree-encoding=CP437\n*.key filter=crypt\n*.nb filter=unset\n",
     )]);
     it.owner.git(&["config", "filter.crypt.clean", "false"]);
     it.stores(json!({"path": "a.jp", "content": "価格\n"}), "価格\n".as_bytes());
-    it.refuses(json!({"path": "a.jp", "content": "🙂\n"}), "Shift_JIS");
+    it.refuses(json!({"path": "a.jp", "content": "🙂\n"}), "SHIFT-JIS");
+    it.stores(json!({"path": "a.fr", "content": "thé\n"}), "thé\n".as_bytes());
+    it.refuses(json!({"path": "a.fr", "content": "5 €\n"}), "ISO-8859-1");
+    it.refuses(json!({"path": "a.dos", "content": "日本\n"}), "CP437");
     it.refuses(json!({"path": "a.key", "content": "plain\n"}), "the filter crypt");
     it.stores(json!({"path": "a.nb", "content": "plain\n"}), b"plain\n");
 }

@@ -33,7 +33,7 @@ pub struct Conversion {
     /// The name of a program's filter, such as `lfs`, which is for the caller to deal with.
     pub filter: Option<String>,
     /// That of the file in a work tree. It is stored as UTF-8.
-    encoding: Option<&'static Encoding>,
+    encoding: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -95,7 +95,7 @@ impl Attributes {
             line_ends: line_ends(&text).or(line_ends(&crlf)).unwrap_or(by_eol),
             has_ident: ident == State::Set,
             filter: value(&filter),
-            encoding: value(&encoding).and_then(|label| Encoding::for_label(label.as_bytes())),
+            encoding: value(&encoding).filter(|label| !label.is_empty()),
         }
     }
 }
@@ -119,9 +119,24 @@ impl Conversion {
         }
     }
 
-    /// The work tree's encoding, if it can't hold `content`, so that checking the file out would fail.
-    pub fn encoding_that_lacks(&self, content: &[u8]) -> Option<&'static str> {
-        self.encoding.filter(|it| it.encode(&content.to_str_lossy()).2).map(Encoding::name)
+    /// The work tree's encoding, unless that is known to hold all of `content`. If it doesn't, checking the file out fails.
+    pub fn encoding_that_may_lack(&self, content: &[u8]) -> Option<&str> {
+        let label = self.encoding.as_deref()?;
+        let lower = label.to_lowercase();
+        let holds_all = |encoding: &'static Encoding| {
+            let text = content.to_str_lossy();
+            let (bytes, _, is_lossy) = encoding.encode(&text);
+            // encoding_rs reads these labels as browsers do, as the Windows code pages that add to them.
+            let is_widened = encoding.name().starts_with("windows-")
+                && !["windows", "cp125", "cp874"].iter().any(|it| lower.starts_with(it));
+            let uses_additions = is_widened
+                && (lower.contains("ascii") || bytes.iter().any(|it| (0x80..0xa0).contains(it)));
+            !is_lossy && !uses_additions
+        };
+        let is_safe = content.is_ascii()
+            || lower.starts_with("utf")
+            || Encoding::for_label(label.as_bytes()).is_some_and(holds_all);
+        (!is_safe).then_some(label)
     }
 }
 

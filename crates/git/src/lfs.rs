@@ -57,8 +57,17 @@ impl fmt::Display for Oid {
     }
 }
 
+/// The ids on those lines of `content` that could be a pointer's. A merge can make a pointer out of such a line.
+pub fn oids_in(content: &[u8]) -> impl Iterator<Item = Oid> {
+    const START: &str = "oid sha256:";
+    content.find_iter(START).filter_map(|at| {
+        let is_line = at == 0 || content[at - 1] == b'\n';
+        content[at + START.len()..].get(..64).filter(|_| is_line)?.to_str().ok()?.parse().ok()
+    })
+}
+
 impl Pointer {
-    /// It takes all that Git LFS does: older versions, extensions, CRLF and blank lines.
+    /// It takes at least all that Git LFS does: older versions, extensions, CRLF and blank lines.
     pub fn parse(content: &[u8]) -> Option<Self> {
         let text = content[..content.len().min(LONGEST_POINTER)].trim();
         let value = |key: &str| {

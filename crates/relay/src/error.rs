@@ -183,7 +183,7 @@ pub fn too_large(limit: ByteSize) -> Error {
 pub fn lfs_is_off() -> Error {
     Code::NotFound.error(
         "the owner has turned Git LFS off",
-        "set GIT_LFS_SKIP_SMUDGE=1 to work with only the pointers, and leave those files as they are",
+        "leave LFS files out of your commits; to check out only their pointers, set GIT_LFS_SKIP_SMUDGE=1",
     )
 }
 

@@ -32,6 +32,7 @@ mod branches;
 mod error;
 mod finding;
 mod fold;
+mod fsck;
 mod journal;
 mod lfs;
 mod lock;

@@ -4,18 +4,19 @@
 //! merges are made in one on top of their repository, where a `git prune` would delete them before they had landed.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read, Seek};
+use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bytesize::ByteSize;
-use postern_git::files::{self, At, link_or_copy};
+use postern_git::files::{self, At};
 use postern_git::{
     Git, Id, Merge, ObjectKind, ObjectStore, Objects, PackRefusal, Revisions, ids_in_pack,
 };
 
 use crate::error::{self, Code, Hint, Result, builds_on_the_unknown, too_large};
+use crate::fsck::Check;
 use crate::lock::Scratch;
 use crate::repository::Repository;
 
@@ -32,10 +33,21 @@ pub struct Quarantine {
     /// Its own objects, and those underneath.
     pub objects: Objects,
     underneath: ObjectStore,
+    /// Empty unless it is on top of the mirror.
+    shared_tips: Vec<Id>,
     folder: Rc<Scratch>,
 }
 
 impl Quarantine {
+    /// For a submission.
+    pub(crate) fn on_mirror(
+        repository: &Repository,
+        mirror: &ObjectStore,
+        shared_tips: Vec<Id>,
+    ) -> Result<Self> {
+        Ok(Self { shared_tips, ..Self::new(repository, mirror)? })
+    }
+
     pub(crate) fn new(repository: &Repository, underneath: &ObjectStore) -> Result<Self> {
         let folder = Scratch::new(&repository.state_folder().join("quarantine"))?;
         fs::create_dir(folder.path().join("pack")).at(folder.path())?;
@@ -56,7 +68,7 @@ impl Quarantine {
 
     fn with_folder(folder: Rc<Scratch>, underneath: &ObjectStore) -> Self {
         let objects = Objects::new(underneath.with_overlay(folder.path()));
-        Self { objects, underneath: underneath.clone(), folder }
+        Self { objects, underneath: underneath.clone(), shared_tips: Vec::new(), folder }
     }
 
     /// The same objects on top of the mirror as it is now. If that has been filled afresh since they arrived, this
@@ -87,14 +99,9 @@ impl Quarantine {
 
     /// Stores a pack, if every new object in it passes a strict fsck and everything that they name is here or underneath.
     pub(crate) fn receive(&self, pack: &mut dyn Read, limit: ByteSize) -> Result<()> {
-        let mut copy = tempfile::tempfile_in(self.path()).at(self.path())?;
+        let Self { objects, underneath, shared_tips, .. } = self;
         let outcome =
-            match self.git().receive_pack(pack, &mut copy, self.objects.hash(), limit.0)? {
-                Err(PackRefusal::Unsafe(fault)) if self.is_about_an_old_object(&fault)? => {
-                    self.receive_only_new(copy, limit)?
-                }
-                outcome => outcome,
-            };
+            Check { objects, underneath, shared_tips, folder: self.path(), limit }.receive(pack)?;
         outcome.map_err(|refusal| match refusal {
             PackRefusal::TooLarge => too_large(limit),
             PackRefusal::Incomplete => builds_on_the_unknown(),
@@ -105,40 +112,6 @@ impl Quarantine {
                 "Git itself calls this object unsafe or malformed; make the commit again without it",
             ),
         })
-    }
-
-    fn is_about_an_old_object(&self, fault: &str) -> Result<bool> {
-        let id = fault.split(':').next().and_then(|hex| hex.parse().ok());
-        Ok(id
-            .map(|id| Objects::new(self.underneath.clone()).header(id))
-            .transpose()?
-            .flatten()
-            .is_some())
-    }
-
-    /// A client that knows none of the tips sends history again, and old histories have objects that fail today's fsck.
-    /// So the pack is opened to one side, and what is new in it is received as a pack of its own.
-    fn receive_only_new(&self, mut pack: File, limit: ByteSize) -> Result<Result<(), PackRefusal>> {
-        let aside = tempfile::tempdir_in(self.path()).at(self.path())?;
-        let (packs, hash) = (aside.path().join("pack"), self.objects.hash());
-        fs::create_dir(&packs).and_then(|()| pack.rewind()).at(&packs)?;
-        // Its deltas may be made from the agent's held work.
-        let held =
-            files::children(&self.pack_folder())?.into_iter().filter(|it| it.extension().is_some());
-        for file in held {
-            link_or_copy(&file, &packs.join(file.file_name().unwrap_or_default()))?;
-        }
-        let git = self.underneath.with_overlay(aside.path()).git;
-        if let refused @ Err(_) = git.store_unchecked(&mut pack)? {
-            return Ok(refused);
-        }
-        let mut new = Vec::new();
-        for pack in files::packs(&packs)? {
-            for id in ids_in_pack(&pack, hash)? {
-                new.extend(self.objects.header(id)?.is_none().then_some(id));
-            }
-        }
-        Ok(self.git().receive_pack(&mut git.pack_of(&new)?, &mut io::sink(), hash, limit.0)?)
     }
 
     /// The tree that merges two commits. `subject` starts the message of a conflict.

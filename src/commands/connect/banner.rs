@@ -89,6 +89,9 @@ impl Banner {
             lines
                 .push(format!("To let it follow {0} too, add `--read {0}`.", quote(base.as_str())));
         }
+        if share.tags {
+            lines.push("It also has the tags that point into that history.".to_owned());
+        }
         if relay.holds_everything() {
             lines.push("Every submission is held for your review.".to_owned());
         }

@@ -65,7 +65,7 @@ pub fn run(
             "{}\n\n{BOLD}Set up a sandbox{BOLD:#}, which needs no share and none of what follows\n  {}\n\n\
              Or, for an agent that comes to the share:\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.",
             expected.exposure(&task),
-            invitation::connect_command(&task, &expected.share),
+            invitation::connect_command(&task, settings),
             invitation::ways_in(
                 &expected.address,
                 Some(&token),

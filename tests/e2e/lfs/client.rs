@@ -80,3 +80,20 @@ fn content_over_the_limit_stops_the_push_with_the_reason() {
     agent.try_git(&["push"]).fails(1, "over the limit of 16.0 KiB");
     assert_eq!(owner.states(), [""; 0]);
 }
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn task_that_replaces_or_renames_content_which_the_owner_lacks_merges() {
+    let owner = owner();
+    owner.advance("More", &[("a.bin", &pointer("lost")), ("b.bin", &pointer("lost too"))]);
+    let share = owner.share(&[]);
+    let agent = share.clone_with(&share.token, &["-c", "lfs.skipdownloaderrors=true"]);
+    agent.git(&["mv", "b.bin", "c.bin"]);
+    agent.commit("Replace", &[("a.bin", "new")]);
+    agent.git(&["push"]);
+    owner.postern(&["merge", "work"]).ok();
+    assert_eq!(
+        [owner.read("a.bin"), owner.read("c.bin"), owner.status()],
+        ["new", &pointer("lost too"), ""]
+    );
+}

@@ -74,6 +74,24 @@ fn setting_that_lets_a_pointer_land_does_not_unlock_its_content() {
             &[("a.bin", &pointer("private")), ("b.bin", &pointer("later")), ("c.bin", &wrong_size)],
         );
         agent.git(&["push"]);
+        let wrongly_sized = |content: &str| {
+            agent.commit(
+                "Ask",
+                &[(
+                    "e.bin",
+                    &pointer(content).replace(&format!("size {}", content.len()), "size 1"),
+                )],
+            );
+            agent.git(&["push"]);
+            let batch =
+                json!({"operation": "download", "objects": [{"oid": oid(content), "size": 1}]});
+            share
+                .http(&format!("POST {ROUTES}/batch"), &[], batch.to_string().as_bytes())
+                .1
+                .contains("is not shared")
+        };
+        owner.write(&stored("hidden"), "hidden");
+        assert_eq!(["hidden", "nobody's"].map(wrongly_sized), [true, true]);
         owner.write(&stored("later"), "later");
         assert_eq!(
             ["private", "later", "weights"].map(|it| can_download(&share, it)),
@@ -90,7 +108,42 @@ fn setting_that_lets_a_pointer_land_does_not_unlock_its_content() {
 fn content_of_version_1_that_is_withheld_stays_so() {
     let owner = owner_with_content();
     owner.write(".git/postern/lfs/withheld.json", include_str!("../stored/v1/withheld.json"));
-    assert!(!can_download(&owner.share(&[]), "weights"));
+    let share = owner.share(&[]);
+    assert!(!can_download(&share, "weights"));
+    assert!(share.stop().contains("withheld.json"));
+}
+
+#[test]
+fn pointer_that_a_merge_puts_together_unlocks_nothing() {
+    let owner = owner_with_content();
+    let share = owner.share(&[]);
+    let (agent, whole) = (share.agent(), pointer("private"));
+    let lacks_size = whole.replace("size 7", "size unknown");
+    let start = agent.commit("No pointer", &[("notes", &format!("# Note\n{lacks_size}"))]);
+    agent.commit("Nor this", &[("notes", &lacks_size)]);
+    agent.git(&["push", "origin", "HEAD:agent/one"]);
+    agent.git(&["reset", "-q", "--hard", &start]);
+    agent.commit("Nor this", &[("notes", &format!("# Note\n{whole}"))]);
+    agent.git(&["push"]);
+    owner.git(&["switch", "-q", BRANCH]);
+    owner.git(&["merge", "-q", "agent/one"]);
+    assert_eq!(owner.read("notes"), whole);
+    assert!(!can_download(&share, "private"));
+}
+
+#[test]
+fn held_work_has_content_withheld_only_if_it_is_accepted() {
+    for (decision, is_served_later) in [("accept", false), ("reject", true)] {
+        let owner = owner_with_content();
+        owner.configure("[policy]\nreview = true\nexempt_paths = ['*.bin']\n");
+        let share = owner.share(&[]);
+        let agent = share.agent();
+        agent.commit("Point", &[("a.bin", &pointer("private"))]);
+        agent.try_git(&["push"]).fails(1, "is held");
+        owner.postern(&[decision]).ok();
+        owner.git(&["branch", "agent/later", "main"]);
+        assert_eq!(can_download(&share, "private"), is_served_later);
+    }
 }
 
 #[test]

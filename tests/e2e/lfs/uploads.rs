@@ -127,6 +127,11 @@ fn file_tools_know_what_is_in_lfs() {
     let refusal =
         send(json!({"path": "model.bin", "oldText": "size 7", "newText": "size 8"})).unwrap_err();
     assert!(refusal["message"].as_str().unwrap().contains("Git LFS"));
+    send(json!({"path": "model.bin", "content": pointer("weights") + "one more row\n"}))
+        .unwrap_err();
+    let changes = json!([{"path": "trial.bin", "content": "trial"}]);
+    owner.relay().call("commit_files", json!({"baseCommit": owner.id(BRANCH), "message": "Try", "changes": changes, "dryRun": true}));
+    assert_eq!(files_in(&owner, ""), "");
     send(json!({"path": "rows.bin", "content": "a,b\r\n"})).unwrap();
     assert_eq!(owner.try_git(&["show", "agent/work:rows.bin"]).stdout, pointer("a,b\r\n"));
     assert!(has(&owner, "a,b\r\n"));

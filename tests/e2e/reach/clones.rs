@@ -112,7 +112,9 @@ fn connecting_again_keeps_the_work_and_the_token_and_mends_the_address() {
     let address = first.address().to_owned();
     first.stop();
     let _taken = TcpListener::bind(address);
-    let (second, _) = it.connect();
+    it.owner.git(&["tag", "v1"]);
+    let second = it.connect_with("fix", &["--tags"], "");
+    assert_eq!(agent.git(&["tag"]), "v1");
     assert_eq!(second.printed["token"], token);
     assert_eq!(agent.git(&["remote", "get-url", "owner"]), second.field("gitUrl"));
     assert_eq!(agent.git(&["status", "--short", "--branch"]), "## experiment\n M a.txt");

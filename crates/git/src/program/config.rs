@@ -135,9 +135,11 @@ impl Git {
     }
 
     /// Passes on the environment that filters may need. It is only for the owner's own acts.
+    ///
+    /// An LFS file whose content can't be had stays a pointer, so that it stops no merge and no recovery.
     pub fn able_to_run_filters(mut self) -> Self {
         self.0.inherits = Inherits::AllButGits;
-        self
+        self.with_setting("lfs.skipdownloaderrors", "true")
     }
 
     /// Lists the keys that match a regular expression. The answer may not be wanted until a pack has been received.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
+use tempfile::NamedTempFile;
 
 use super::Git;
 use super::process::{Command, Process};
@@ -51,18 +52,24 @@ pub enum PackRefusal {
 }
 
 impl Git {
-    /// Stores a pack, if every object in it passes a strict fsck and everything that they name is there. `limit` is
+    /// Stores a pack, if every object in it but the `excused` passes a strict fsck and everything that they name is there. `limit` is
     /// for the pack as sent and for each object; together they may unpack to four times that.
     ///
-    /// `copy` gets all of the pack, even if Git refuses it partway.
+    /// `copy` gets all of the pack, even if Git refuses it partway. Git may leave a pack that it has refused in the folder.
     pub fn receive_pack(
         &self,
         pack: &mut dyn Read,
         copy: &mut dyn Write,
         hash: gix_hash::Kind,
         limit: u64,
+        excused: &[Id],
     ) -> Result<Result<(), PackRefusal>> {
-        let mut process = self.index_pack().arg("--strict").spawn()?;
+        // It goes where Git runs, since its name in the flag may hold no space or comma.
+        let list = (!excused.is_empty()).then(|| self.list_file(excused)).transpose()?;
+        let name = list.as_ref().and_then(|it| it.path().file_name());
+        let strict =
+            name.map_or("--strict".to_owned(), |it| format!("--strict=skiplist={}", it.display()));
+        let mut process = self.index_pack().arg(strict).spawn()?;
         let git = process.stdin.as_mut().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
         let mut both = Both { git: Some(git), copy, fault: None };
         let forwarded = pack::forward(pack, &mut both, hash, limit);
@@ -81,6 +88,11 @@ impl Git {
         // If Git stops reading, it says why.
         let _ = process.stdin.as_mut().map(|stdin| io::copy(pack, stdin));
         outcome_of(process)
+    }
+
+    fn list_file(&self, ids: &[Id]) -> io::Result<NamedTempFile> {
+        let mut file = NamedTempFile::new_in(&self.0.folder)?;
+        ids.iter().try_for_each(|id| writeln!(file, "{id}")).map(|()| file)
     }
 
     fn index_pack(&self) -> Command {

@@ -86,7 +86,7 @@ impl<'a> Judge<'a> {
             );
             findings.add(Rule::Rewrites, None, offer.tip, &detail);
         }
-        let new_pointers = policy::inspect(
+        let mentions = policy::inspect(
             &mut findings,
             repository,
             &configured,
@@ -95,7 +95,7 @@ impl<'a> Judge<'a> {
         )?;
         let (mirror, storage) = (&*situation.view.store, repository.lfs_storage_in(&configured));
         let sources = Sources { repository, agent, uploads: self.uploads, mirror, storage };
-        let content = pointers::judge(&mut findings, &new_pointers, &sources)?;
+        let content = pointers::judge(&mut findings, &mentions, &sources)?;
         Ok(Inspected {
             candidate,
             content,

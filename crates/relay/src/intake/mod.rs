@@ -26,6 +26,7 @@ mod series;
 mod settle;
 mod storing;
 
+use std::cell::OnceCell;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 pub use catch_up::CatchUp;
@@ -173,6 +174,9 @@ impl Intake<'_> {
         }
         let judged = inspected.conclude(share, &now.view)?;
         if request.dry_run {
+            // Only `commit_files` uploads as part of a submission.
+            let own_uploads = self.uploads.filter(|_| request.via == Via::Files);
+            own_uploads.inspect(|uploads| judged.content.clear_from(uploads, request.agent));
             return Ok(settle::rehearse(judged));
         }
         settle::settle(&locked, self.mirror, self.uploads, request, &now, judged, self.limits.held)
@@ -223,7 +227,12 @@ impl Intake<'_> {
                 series::offer(draft()?, series, patches, &repository.journal)
             }
             Delivery::Files(commit) => {
-                let filters = Filters { repository, uploads: self.uploads, agent: request.agent };
+                let filters = Filters {
+                    repository,
+                    uploads: self.uploads,
+                    agent: request.agent,
+                    configured: OnceCell::new(),
+                };
                 files::offer(draft()?, commit, &filters)
             }
             Delivery::Base(request, tip) => catch_up::offer(draft()?, request, *tip),

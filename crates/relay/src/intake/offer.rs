@@ -27,7 +27,8 @@ impl Offer {
 
 /// A quarantine that starts with the objects of the agent's held submission, so that the agent can build on it.
 pub fn quarantine_with_held(repository: &Repository, situation: &Situation) -> Result<Quarantine> {
-    let quarantine = Quarantine::new(repository, &situation.view.store.objects)?;
+    let quarantine =
+        Quarantine::on_mirror(repository, &situation.view.store.objects, situation.shared_tips())?;
     let Some((held, tip)) = situation.held.as_ref().and_then(|it| Some((it, it.new?))) else {
         return Ok(quarantine);
     };

@@ -56,7 +56,11 @@ impl<'a> PushedPack<'a> {
         let received = match self.received.take() {
             Some(received) => received,
             None => {
-                let quarantine = Quarantine::new(repository, &situation.view.store.objects)?;
+                let quarantine = Quarantine::on_mirror(
+                    repository,
+                    &situation.view.store.objects,
+                    situation.shared_tips(),
+                )?;
                 match quarantine.receive(self.body, limits.push) {
                     Ok(()) => Ok(quarantine),
                     Err(Error::Problem(problem)) => Err(problem),

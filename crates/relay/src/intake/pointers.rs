@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use postern_git::lfs::{Oid, Storage};
+use postern_git::lfs::{Oid, Pointer, Storage};
 
 use crate::error::Result;
 use crate::finding::Rule;
-use crate::lfs::{Uploads, kept, withheld};
+use crate::lfs::{Uploads, kept};
 use crate::mirror::Store;
-use crate::policy::{Action, Findings, NewPointer};
+use crate::policy::{Action, Findings, LfsMentions, NewPointer};
 use crate::repository::Repository;
 use crate::share::Agent;
 
@@ -23,7 +23,7 @@ const LACKING: &str = "it is an LFS pointer to content that the owner doesn't ha
 pub struct Content {
     /// The files that the agent has uploaded for it.
     uploaded: BTreeMap<Oid, PathBuf>,
-    /// What it points to with no right, where the settings raise no finding.
+    /// What it names with no right, and with no finding to tell the owner so.
     to_withhold: Vec<Oid>,
 }
 
@@ -37,28 +37,32 @@ pub struct Sources<'a> {
 
 pub fn judge(
     findings: &mut Findings,
-    pointers: &[NewPointer],
+    mentions: &LfsMentions,
     sources: &Sources,
 ) -> Result<Content> {
     let (Sources { repository, agent, uploads, mirror, storage }, mut content) =
         (sources, Content::default());
-    if pointers.is_empty() {
+    if mentions.pointers.is_empty() && mentions.others.is_empty() {
         return Ok(content);
     }
-    let given = mirror.given(repository)?;
-    for NewPointer { pointer, path, commit, is_exempt } in pointers {
-        let uploaded =
-            uploads.map(|it| it.find(repository, agent, pointer.oid)).transpose()?.flatten();
-        if let Some(file) = uploaded.filter(|file| pointer.fits(file)) {
-            content.uploaded.insert(pointer.oid, file);
+    let (given, mut unjudged) = (mirror.given(repository)?, mentions.others.clone());
+    let mut is_uploaded = |pointer: &Pointer| -> Result<bool> {
+        let file = uploads.map(|it| it.find(repository, agent, pointer.oid)).transpose()?.flatten();
+        Ok(file
+            .filter(|it| pointer.fits(it))
+            .map(|it| content.uploaded.insert(pointer.oid, it))
+            .is_some())
+    };
+    for pointer in &mentions.exempt {
+        is_uploaded(pointer)?;
+    }
+    for NewPointer { pointer, path, commit } in &mentions.pointers {
+        if is_uploaded(pointer)? {
             continue;
         }
-        let (is_given, is_let_through) =
-            (given.has(pointer)?, *is_exempt || findings.action(Rule::Lfs) == Action::Land);
-        if is_let_through {
-            // With a wrong size, a pointer unlocks nothing, and must not lock up content that is shared.
-            let unlocks = storage.has(pointer) || !storage.file(pointer.oid).exists();
-            content.to_withhold.extend((!is_given && unlocks).then_some(pointer.oid));
+        let is_given = given.has(pointer)?;
+        if findings.action(Rule::Lfs) == Action::Land {
+            unjudged.extend((!is_given).then_some(pointer.oid));
         } else if !is_given || !storage.has(pointer) {
             findings.add(
                 Rule::Lfs,
@@ -68,19 +72,18 @@ pub fn judge(
             );
         }
     }
+    // The owner's store has no say here, or the outcome would show what is in it.
+    for oid in unjudged.into_iter().filter(|oid| !content.uploaded.contains_key(oid)) {
+        content.to_withhold.extend((!given.has_any_size(oid)?).then_some(oid));
+    }
     Ok(content)
 }
 
 impl Content {
     /// Puts it into the owner's store. That comes before any ref names it. The caller holds the lock.
     pub fn take_in(&self, repository: &Repository, number: u64) -> Result<()> {
-        let uploaded = Vec::from_iter(self.uploaded.keys().copied());
-        withheld::update(repository, &self.to_withhold, &uploaded)?;
-        kept::keep(
-            repository,
-            number,
-            self.uploaded.iter().map(|(oid, file)| (*oid, file.as_path())),
-        )?;
+        let sources = self.uploaded.iter().map(|(oid, file)| (*oid, file.as_path()));
+        kept::keep(repository, number, sources, &self.to_withhold)?;
         kept::install(repository, number)
     }
 

@@ -9,7 +9,7 @@ use super::request::{Request, Situation};
 use crate::error::{Problem, Result};
 use crate::finding::{Cause, Finding};
 use crate::landing::{Actor, Import, Landing, Locked};
-use crate::lfs::Uploads;
+use crate::lfs::{Uploads, kept};
 use crate::mirror::{Arrival, Mirror};
 use crate::policy::{Action, Verdict, finding};
 use crate::standing::Standing;
@@ -58,6 +58,7 @@ pub fn settle(
             locked.keep_replaced(landed.number, replaced)?;
         }
         let mut import = copy_in()?;
+        kept::update_withheld(repository, number)?;
         let Err(obstacle) = locked.land(&landing, &mut import)? else {
             let (store, packs) = (&situation.view.store, &import.into_packs());
             mirror.keep(locked, Arrival { store, tip: offer.tip, packs });

@@ -76,6 +76,16 @@ impl<'a> Storing<'a> {
                 (Edit::Write(_), None) => (Vec::new(), EntryKind::Blob, true),
                 (_, None) => return Err(absent()),
             };
+            let changes_mode = executable.is_some_and(|it| it || kind == EntryKind::BlobExecutable);
+            let empties =
+                matches!(edit, Edit::Write(text) if text.is_empty()) && !content.is_empty();
+            if empties && (changes_mode || line_ends.is_some()) {
+                let hint = "to empty it, give only content; to change only its mode or line ends, leave content out";
+                return Err(invalid(
+                    "it is unclear whether the empty content is meant",
+                    hint.into(),
+                ));
+            }
             let content = editing::apply(edit, content, *line_ends, reading)
                 .map_err(|(why, hint)| invalid(why, hint.into()))?;
             let kind = executable
@@ -97,12 +107,13 @@ impl<'a> Storing<'a> {
         };
         let conversion = self.last_folder.insert(attributes).1.conversion(path);
         let content = self.filters.clean(path, conversion.filter.as_deref(), content)?;
-        if let Some(encoding) = conversion.encoding_that_lacks(&content) {
+        if let Some(encoding) = conversion.encoding_that_may_lack(&content) {
             let message = format!(
-                "{path:.200}: it is checked out as {encoding}, which lacks a character of this text"
+                "{path:.200}: it is checked out as {encoding:.40}, which may lack a character of this text"
             );
-            return Err(Code::InvalidInput
-                .error(message, "leave that character out, or write it as an escape"));
+            return Err(
+                Code::InvalidInput.error(message, "keep to ASCII, or make this change in a clone")
+            );
         }
         Ok(conversion.to_blob(content, stored))
     }

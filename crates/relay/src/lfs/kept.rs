@@ -9,10 +9,13 @@ use std::path::{Path, PathBuf};
 use postern_git::files::{self, At, link_or_copy};
 use postern_git::lfs::{Oid, Pointer};
 
+use super::withheld;
 use crate::error::Result;
 use crate::repository::Repository;
 use crate::state;
 use crate::submission::{LANDED_REFS, State};
+
+const TO_WITHHOLD: &str = "withhold-";
 
 fn parent_folder(repository: &Repository) -> PathBuf {
     repository.state_folder().join("lfs/kept")
@@ -26,17 +29,24 @@ pub fn file(repository: &Repository, number: u64, oid: Oid) -> PathBuf {
     folder(repository, number).join(oid.to_string())
 }
 
-/// Keeps the content that is in these files for a new submission.
+/// Keeps the content that is in these files for a new submission, and an empty file for each id that is to be withheld
+/// if it lands.
 pub fn keep<'a>(
     repository: &Repository,
     number: u64,
     sources: impl Iterator<Item = (Oid, &'a Path)>,
+    to_withhold: &[Oid],
 ) -> Result<()> {
     // A submission that a crash undid may have had this number.
     remove(&folder(repository, number))?;
     let mut last = None;
     for (oid, source) in sources {
         link_or_copy(source, last.insert(file(repository, number, oid)))?;
+    }
+    for oid in to_withhold {
+        let marker = last.insert(folder(repository, number).join(format!("{TO_WITHHOLD}{oid}")));
+        state::create_folder(&folder(repository, number))?;
+        fs::write(&marker, "").at(marker)?;
     }
     last.map_or(Ok(()), |file| state::sync_folder_of(&file))
 }
@@ -55,6 +65,18 @@ pub fn install(repository: &Repository, number: u64) -> Result<()> {
         storage.add(&Pointer { oid, size: file.metadata().at(&file)?.len() }, &file)?;
     }
     Ok(())
+}
+
+/// Brings the list of withheld content up to date, for a submission that is about to land.
+pub fn update_withheld(repository: &Repository, number: u64) -> Result<()> {
+    let files = files::children(&folder(repository, number))?;
+    let named = |prefix: &str| -> Vec<Oid> {
+        files
+            .iter()
+            .filter_map(|it| it.file_name()?.to_str()?.strip_prefix(prefix)?.parse().ok())
+            .collect()
+    };
+    withheld::update(repository, &named(TO_WITHHOLD), &named(""))
 }
 
 /// Lets go of what needs keeping no longer. A landing's content is first put back, in case a prune has raced with it.

@@ -1,7 +1,7 @@
 //! Which LFS content a store points to.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
@@ -13,9 +13,12 @@ use crate::error::Result;
 /// No pointer is shorter, with its version and its hash.
 const SHORTEST_POINTER: u64 = 100;
 
+/// The sizes that pointers give for each id. More than one means that some are wrong.
+type Sizes = HashMap<Oid, Vec<u64>>;
+
 /// The pointers in each pack of a store that has been searched.
 #[derive(Default)]
-pub struct Index(Mutex<HashMap<PathBuf, HashSet<Pointer>>>);
+pub struct Index(Mutex<HashMap<PathBuf, Sizes>>);
 
 /// The content that agents have been given: what the store points to, unless that is withheld.
 pub struct Given<'a> {
@@ -28,7 +31,11 @@ pub struct Given<'a> {
 impl Given<'_> {
     pub fn has(&self, pointer: &Pointer) -> Result<bool> {
         Ok(self.has_as_usually_written(pointer)?
-            || (!self.withheld.contains(&pointer.oid) && self.search(pointer)?))
+            || self.search(pointer.oid)?.contains(&pointer.size))
+    }
+
+    pub fn has_any_size(&self, oid: Oid) -> Result<bool> {
+        Ok(!self.search(oid)?.is_empty())
     }
 
     /// Nearly every pointer is written in the one way, so its blob can be looked up by its id.
@@ -39,7 +46,10 @@ impl Given<'_> {
     }
 
     /// Any other is found only by reading all small blobs, which is done once for each pack.
-    fn search(&self, pointer: &Pointer) -> Result<bool> {
+    fn search(&self, oid: Oid) -> Result<Vec<u64>> {
+        if self.withheld.contains(&oid) {
+            return Ok(Vec::new());
+        }
         let mut index = self.index.0.lock().unwrap_or_else(PoisonError::into_inner);
         let packs = files::packs(&self.pack_folder)?;
         index.retain(|pack, _| packs.contains(pack));
@@ -48,18 +58,19 @@ impl Given<'_> {
                 place.insert(self.pointers_among(ids_in_pack(&pack, self.objects.hash())?)?);
             }
         }
-        Ok(index.values().any(|pointers| pointers.contains(pointer)))
+        Ok(index.values().filter_map(|sizes| sizes.get(&oid)).flatten().copied().collect())
     }
 
-    fn pointers_among(&self, ids: Vec<Id>) -> Result<HashSet<Pointer>> {
-        let (sizes, mut pointers) = (SHORTEST_POINTER..=LONGEST_POINTER as u64, HashSet::new());
+    fn pointers_among(&self, ids: Vec<Id>) -> Result<Sizes> {
+        let (sizes, mut pointers) = (SHORTEST_POINTER..=LONGEST_POINTER as u64, Sizes::new());
         for id in ids {
             if self
                 .objects
                 .header(id)?
                 .is_some_and(|it| it.kind == ObjectKind::Blob && sizes.contains(&it.size))
+                && let Some(Pointer { oid, size }) = Pointer::parse(&self.objects.read(id)?)
             {
-                pointers.extend(Pointer::parse(&self.objects.read(id)?));
+                pointers.entry(oid).or_default().push(size);
             }
         }
         Ok(pointers)

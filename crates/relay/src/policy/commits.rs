@@ -1,10 +1,10 @@
 //! Running the rules over each new commit. A change that a later commit takes back is still in the history.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use bstr::{BString, ByteSlice};
 use bytesize::ByteSize;
-use postern_git::lfs::{LONGEST_POINTER, Pointer};
+use postern_git::lfs::{self, Oid, Pointer};
 use postern_git::{Change, ConfiguredPaths, Entry, EntryKind, Id, Objects};
 
 use super::authorship::NewCommit;
@@ -16,24 +16,31 @@ use crate::finding::Rule;
 use crate::fold::fold;
 use crate::repository::Repository;
 
-/// An LFS pointer that a commit adds.
+/// What the new commits' files say of LFS content. Judging that takes more than the commits.
+#[derive(Default)]
+pub struct LfsMentions {
+    pub pointers: Vec<NewPointer>,
+    /// Each id that is in an exempt file, or on a line like a pointer's in a file that isn't one.
+    pub others: BTreeSet<Oid>,
+    /// The pointers among the exempt files.
+    pub exempt: Vec<Pointer>,
+}
+
 pub struct NewPointer {
     pub pointer: Pointer,
     pub path: BString,
     pub commit: Id,
-    pub is_exempt: bool,
 }
 
-/// Returns the new LFS pointers, since judging those takes more than their commits.
 pub fn inspect(
     findings: &mut Findings,
     repository: &Repository,
     configured: &ConfiguredPaths,
     objects: &Objects,
     commits: &[NewCommit],
-) -> Result<Vec<NewPointer>> {
+) -> Result<LfsMentions> {
     let (guard, policy) = (Guard::new(repository, configured)?, findings.policy);
-    let mut pointers = Vec::new();
+    let mut mentions = LfsMentions::default();
     let is_exempt =
         |change: &Change| policy.exempt_paths.matches(&fold(&change.path.to_str_lossy()));
     for NewCommit { node, commit, changes } in commits {
@@ -48,21 +55,11 @@ pub fn inspect(
             .collect();
         let files = inspected().filter(|it| it.new.is_none()).filter_map(|it| it.old).collect();
         let mut removed = Removed { files, secrets: None };
-        let mut note = |change: &Change, pointer: Option<Pointer>, is_exempt| {
-            let found = |pointer| NewPointer {
-                pointer,
-                path: change.path.clone(),
-                commit: node.id,
-                is_exempt,
-            };
-            pointers.extend(pointer.map(found));
-        };
-        for change in changes.iter().filter(|change| is_exempt(change)) {
-            note(
-                change,
-                change.new.map(|new| pointer_in(objects, new)).transpose()?.flatten(),
-                true,
-            );
+        let exempt = changes.iter().filter(|change| is_exempt(change)).filter_map(|it| it.new);
+        for new in exempt.filter(|it| it.kind != EntryKind::Commit) {
+            let data = objects.stream(new.id, |_, body| Ok(content::read_start(body)?))?;
+            mentions.exempt.extend(Pointer::parse(&data));
+            mentions.others.extend(lfs::oids_in(&data));
         }
         for change in inspected() {
             let folded = fold(&change.path.to_str_lossy());
@@ -76,40 +73,42 @@ pub fn inspect(
             );
             if let Some(new) = change.new.filter(|new| !(new.is_file() && moved.contains(&new.id)))
             {
-                let (more, pointer) =
+                let (more, data) =
                     inspect_entry(objects, change, new, policy.max_file_size, &mut removed)?;
                 found.extend(more);
-                note(change, pointer, false);
+                let pointer = Pointer::parse(&data);
+                mentions.others.extend(
+                    lfs::oids_in(&data).filter(|oid| pointer.is_none_or(|it| it.oid != *oid)),
+                );
+                mentions.pointers.extend(pointer.map(|pointer| NewPointer {
+                    pointer,
+                    path: change.path.clone(),
+                    commit: node.id,
+                }));
             }
             for (rule, detail) in found {
                 findings.add(rule, Some(change.path.as_ref()), node.id, &detail);
             }
         }
     }
-    deletions::judge(findings, objects, commits).map(|()| pointers)
-}
-
-fn pointer_in(objects: &Objects, entry: Entry) -> Result<Option<Pointer>> {
-    let is_blob = entry.kind != EntryKind::Commit;
-    let is_small =
-        is_blob && objects.header(entry.id)?.is_some_and(|it| it.size <= LONGEST_POINTER as u64);
-    Ok(if is_small { Pointer::parse(&objects.read(entry.id)?) } else { None })
+    deletions::judge(findings, objects, commits).map(|()| mentions)
 }
 
 /// The rules that an entry meets, each with why.
 type Met = Vec<(Rule, String)>;
 
+/// With them comes the start of its content.
 fn inspect_entry(
     objects: &Objects,
     change: &Change,
     new: Entry,
     max_size: ByteSize,
     removed: &mut Removed,
-) -> Result<(Met, Option<Pointer>)> {
+) -> Result<(Met, Vec<u8>)> {
     if new.kind == EntryKind::Commit {
         let detail =
             format!("it points a submodule at {}, which can't be checked here", new.id.short());
-        return Ok((vec![(Rule::Submodules, detail)], None));
+        return Ok((vec![(Rule::Submodules, detail)], Vec::new()));
     }
     let (size, data) =
         objects.stream(new.id, |size, body| Ok((ByteSize(size), content::read_start(body)?)))?;
@@ -123,16 +122,16 @@ fn inspect_entry(
     if size > max_size {
         found.push((Rule::LargeFiles, format!("it is {size}, and the limit is {max_size}")));
     }
-    let mut hits = secrets::find(&data).peekable();
-    if hits.peek().is_some() {
+    if secrets::find(&data).next().is_some() {
         let (before, removed) =
             (secrets_in(objects, change.old.into_iter())?, removed.secrets(objects)?);
         found.extend(
-            hits.find(|secret| !before.contains(secret.text) && !removed.contains(secret.text))
+            secrets::find(&data)
+                .find(|secret| !before.contains(secret.text) && !removed.contains(secret.text))
                 .map(|secret| (Rule::Secrets, secret.describe())),
         );
     }
-    Ok((found, Pointer::parse(&data)))
+    Ok((found, data))
 }
 
 /// The files that one commit removes. A secret that moves with one of them isn't new, even if the file is edited too.

@@ -11,6 +11,6 @@ mod settings;
 mod verdict;
 
 pub use authorship::{NewCommit, read_commits};
-pub use commits::{NewPointer, inspect};
+pub use commits::{LfsMentions, NewPointer, inspect};
 pub use settings::{Action, Policy};
 pub use verdict::{Findings, Verdict, finding};

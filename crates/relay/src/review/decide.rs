@@ -29,6 +29,7 @@ pub fn accept(
     let quarantine = Quarantine::for_owner(repository)?;
     check_still_fits(repository, &quarantine.objects, &held, old)?;
     kept::install(repository, held.number)?;
+    kept::update_withheld(repository, held.number)?;
     let new = match old.filter(|_| old != held.old) {
         // The owner has merged it by hand.
         Some(head) if quarantine.objects.contains(head, tip)? => {

@@ -9,6 +9,7 @@ use postern_git::{EntryKind, Id};
 use super::handle::Serving;
 use crate::error::Result;
 use crate::fold::fold;
+use crate::lfs::withheld;
 use crate::policy::{Policy, content, secrets};
 
 /// Paths at the tips of the shared branches.
@@ -21,6 +22,8 @@ pub struct Survey {
     /// The LFS files of which agents get only the pointer: those whose content the owner lacks, or all if LFS is off.
     pub lfs_pointers: BTreeSet<String>,
     pub is_lfs_served: bool,
+    /// Those whose content is withheld.
+    pub lfs_withheld: BTreeSet<String>,
     pub submodules: BTreeSet<String>,
 }
 
@@ -58,6 +61,10 @@ impl Serving<'_> {
         survey.is_lfs_served = self.uploads.is_some();
         if survey.is_lfs_served && !pointers.is_empty() {
             let storage = self.repository.lfs_storage()?;
+            let withheld = withheld::load(self.repository)?;
+            survey.lfs_withheld.extend(
+                pointers.extract_if(.., |(_, it)| withheld.contains(&it.oid)).map(|(path, _)| path),
+            );
             pointers.retain(|(_, pointer)| !storage.has(pointer));
         }
         survey.lfs_pointers.extend(pointers.into_iter().map(|(path, _)| path));

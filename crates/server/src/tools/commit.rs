@@ -18,7 +18,7 @@ const COMMIT_FILES: About = About {
     effect: Effect::Adds,
     description: "Make one commit on the branch, with no shell and no clone. Read the files first, and pass the commit that \
         read_file named as baseCommit. Each change writes a whole file (content), replaces one piece of it (oldText and \
-        newText) or deletes it (delete). Line ends and a byte order mark are kept, and .gitattributes applies. If the branch has moved, the changes are merged, or the call \
+        newText) or deletes it (delete). Line ends and a byte order mark are kept, unless line ends are all that the call changes, and .gitattributes applies. If the branch has moved, the changes are merged, or the call \
         fails with conflict and the paths. Use the reply's newHead as the next baseCommit.",
 };
 
@@ -53,7 +53,7 @@ struct Change {
     new_text: Option<String>,
     /// Delete the file.
     delete: Option<bool>,
-    /// Set or clear the executable bit. Leave it out to keep the mode.
+    /// Set or clear the executable bit. Leave it out to keep the mode. To clear it, make that a change of its own.
     executable: Option<bool>,
     /// Give every line of the file this ending. Leave it out to keep those that it has.
     line_ends: Option<LineEndsChoice>,
@@ -76,24 +76,20 @@ impl Change {
             Some(LineEndsChoice::Crlf) => Some(LineEnds::Crlf),
             Some(LineEndsChoice::Keep) | None => None,
         };
-        let is_every_field_filled = content.is_some() && new_text.is_some();
-        let executable = executable.filter(|it| *it || !is_every_field_filled);
-        let changes_something_else = executable.is_some() || line_ends.is_some();
         let is_blank = |text: &Option<String>| text.as_ref().is_none_or(String::is_empty);
+        // Beside an edit and other fields that were filled for no reason, `false` doesn't ask for a change of mode.
+        let is_every_field_filled =
+            delete == Some(false) || (content.is_some() && new_text.is_some());
+        let has_edit = old_text.is_some() || !is_blank(&content);
+        let executable = executable.filter(|it| *it || !(is_every_field_filled && has_edit));
         let edit = match (old_text, delete.unwrap_or_default()) {
             (Some(old), false) if is_blank(&content) => {
                 new_text.map(|new| Edit::Replace { old, new })
             }
             (None, true) if is_blank(&content) && is_blank(&new_text) => Some(Edit::Delete),
             (None, false) if is_blank(&new_text) => match content {
-                // This could ask for an empty file, or for only the other change.
-                Some(text)
-                    if text.is_empty() && is_every_field_filled && changes_something_else =>
-                {
-                    None
-                }
                 Some(text) => Some(Edit::Write(text)),
-                None => changes_something_else.then_some(Edit::Keep),
+                None => (executable.is_some() || line_ends.is_some()).then_some(Edit::Keep),
             },
             _ => None,
         };

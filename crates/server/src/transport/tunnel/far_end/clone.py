@@ -91,6 +91,15 @@ class Clone:
         tip = git.run("rev-parse", "FETCH_HEAD")
         if not self._last and not git.run("merge-base", tip, "HEAD", may_fail=True):
             raise self._trouble("unrelated")
+        # One that the clone has under the same name stays as it is.
+        git.run(
+            "fetch",
+            "--quiet",
+            "--no-recurse-submodules",
+            self._entrance.git_url,
+            "refs/tags/*:refs/tags/*",
+            may_fail=True,
+        )
         current = git.run("symbolic-ref", "--quiet", "HEAD", may_fail=True)[len("refs/heads/") :]
         uncommitted = len(git.run("--no-optional-locks", "status", "--porcelain").splitlines())
         switched_from = None

@@ -97,7 +97,8 @@ def claim(clone: Path) -> None:
     lock, deadline = os.open(clone / FOLDER / "lock", os.O_RDWR | os.O_CREAT), time.monotonic() + LOCK_PATIENCE
     while True:
         try:
-            return fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
         except OSError as error:
             # Any other error is from a file system that has no locks.
             if error.errno not in (errno.EACCES, errno.EAGAIN):
