@@ -94,7 +94,7 @@ def last_used(clone: Path) -> Entrance | None:
 def claim(clone: Path) -> None:
     """Makes this process the clone's only far end, until it exits."""
     (clone / FOLDER).mkdir(mode=0o700, exist_ok=True)
-    lock, deadline = os.open(clone / FOLDER / "lock", os.O_RDWR | os.O_CREAT), time.monotonic() + LOCK_PATIENCE
+    lock, deadline = os.open(clone / FOLDER / "link.lock", os.O_RDWR | os.O_CREAT), time.monotonic() + LOCK_PATIENCE
     while True:
         try:
             fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

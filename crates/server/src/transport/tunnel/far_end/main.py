@@ -9,7 +9,9 @@ import socket
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, Callable
 
 from clone import Clone
@@ -46,15 +48,18 @@ def main() -> None:
     signal.alarm(0)
     link = Link(wire)
     report = link.open()
-    stopping = threading.Event()
+    # A signal handler may put into this queue, where setting an event could deadlock.
+    stopping: SimpleQueue[None] = SimpleQueue()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
+        signal.signal(number, lambda *_: stopping.put(None))
     start(receive, link, stopping)
     start(accept, listener, link)
     start(beat, report)
     preparing = start(prepare, clone, folder, order, report)
-    while not stopping.wait(1) and time.monotonic() - wire.heard_at < SILENCE_LIMIT:
-        pass
+    while time.monotonic() - wire.heard_at < SILENCE_LIMIT:
+        with suppress(Empty):
+            stopping.get(timeout=1)
+            break
     # The port is kept until the folder is at rest, so that the next far end waits for this one.
     clone.git.abandon()
     preparing.join(CLEAN_UP_PATIENCE)
@@ -68,11 +73,11 @@ def start(work: Callable[..., object], *arguments: object) -> threading.Thread:
     return thread
 
 
-def receive(link: Link, stopping: threading.Event) -> None:
+def receive(link: Link, stopping: SimpleQueue[None]) -> None:
     try:
         link.receive()
     finally:
-        stopping.set()
+        stopping.put(None)
 
 
 def listen(chosen: int | None, last: int | None, is_fixed: bool) -> socket.socket:
