@@ -52,8 +52,9 @@ impl Access {
         ]
     }
 
-    /// Puts these flags in the place of the settings that they win over.
-    pub fn apply(&self, settings: &mut Settings) {
+    /// The repository's settings, with these flags in the place of those that they win over.
+    pub fn settings(&self, repository: &Repository) -> Result<Settings> {
+        let mut settings = Settings::load(repository)?;
         if !self.write.is_empty() {
             settings.share.write.clone_from(&self.write);
         }
@@ -63,6 +64,7 @@ impl Access {
         settings.share.tags |= self.tags;
         settings.share.tracker |= self.tracker;
         settings.policy.review |= self.review;
+        Ok(settings)
     }
 }
 

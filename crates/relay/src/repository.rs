@@ -190,7 +190,7 @@ impl Repository {
     /// What a clone of this commit needs to be told about LFS, going by its `.gitattributes` and `.lfsconfig`.
     pub fn lfs_use(&self, commit: Id) -> Result<LfsUse> {
         let objects = self.objects();
-        let (tree, mut found) = (objects.tree_of(commit)?, LfsUse::None);
+        let tree = objects.tree_of(commit)?;
         if objects.leaf(tree, b".lfsconfig")?.is_some() {
             return Ok(LfsUse::WithOwnSettings);
         }
@@ -200,11 +200,10 @@ impl Repository {
                 && entry.is_file()
                 && objects.read(entry.id)?.contains_str("filter=lfs")
             {
-                found = LfsUse::Plain;
-                break;
+                return Ok(LfsUse::Plain);
             }
         }
-        Ok(found)
+        Ok(LfsUse::None)
     }
 
     /// The refs in one of Postern's own folders, by the number of their submission.

@@ -103,11 +103,13 @@ pub fn last_started(repository: &Repository) -> Result<Vec<Running>> {
 /// Records how a share is being started, and compares that with last time. A task's first tunnel is compared with the
 /// share over HTTP.
 pub fn note_start(repository: &Repository, running: &Running) -> Result<Option<Weakening>> {
-    let tips = repository.branches()?.tips;
     lock::update(&repository.state_folder().join(LAST_STARTS), |LastStarts { shares }| {
-        shares.retain(|_, it| {
-            it.reach.tunnel_for.as_ref().is_none_or(|branch| tips.contains_key(branch))
-        });
+        if shares.values().any(|it| it.reach.tunnel_for.is_some()) {
+            let tips = repository.branches()?.tips;
+            shares.retain(|_, it| {
+                it.reach.tunnel_for.as_ref().is_none_or(|branch| tips.contains_key(branch))
+            });
+        }
         let last = shares.insert(running.kind(), running.clone());
         let last =
             last.or_else(|| running.reach.tunnel_for.as_ref().and(shares.get(OVER_HTTP).cloned()));

@@ -13,7 +13,7 @@ use crate::error::{Code, Result};
 use crate::pattern::Pattern;
 use crate::share::Agent;
 use crate::submission::now;
-use crate::wording::list;
+use crate::wording::{is_plain, list};
 use crate::{lock, state};
 
 /// Lets a secret scanner, Postern's own included, know a token by sight.
@@ -240,8 +240,4 @@ impl Tokens {
 
 fn hash(secret: &str) -> String {
     hex::encode(Sha256::digest(secret))
-}
-
-fn is_plain(character: char) -> bool {
-    character.is_ascii_alphanumeric() || "._-".contains(character)
 }

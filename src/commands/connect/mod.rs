@@ -50,8 +50,7 @@ pub struct Args {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let repository = repo.open()?;
-    let mut settings = Settings::load(&repository)?;
-    args.access.apply(&mut settings);
+    let settings = args.access.settings(&repository)?;
     let task = find_task(&repository, &settings, &args.name)?;
     let name = saved::name_of(&repository);
     let folder =

@@ -27,8 +27,7 @@ pub async fn start(
     is_saving: bool,
     json: bool,
 ) -> Result<impl Future<Output = Result<()>> + use<>> {
-    let mut settings = Settings::load(&repository)?;
-    access.apply(&mut settings);
+    let settings = access.settings(&repository)?;
     let Bound { server, listener, address, base_url } =
         endpoint.clone().or(settings.share.endpoint(&repository)).bind()?;
     let name = if is_saving { saved::name_for(&repository)? } else { saved::name_of(&repository) };
@@ -50,8 +49,7 @@ pub async fn start(
 
 /// Saves the repository, and leaves the serving to the `share --all` that is running.
 pub async fn hand_over(repository: Repository, access: &Access, json: bool) -> Result<()> {
-    let mut settings = Settings::load(&repository)?;
-    access.apply(&mut settings);
+    let settings = access.settings(&repository)?;
     let name = saved::name_for(&repository)?;
     let shared = open(repository, settings, name, Reach::default()).await?;
     let relay = &shared.tasks.relay;

@@ -25,10 +25,14 @@ impl Offer {
     }
 }
 
+/// A quarantine for a submission, with nothing in it yet.
+pub fn empty_quarantine(repository: &Repository, situation: &Situation) -> Result<Quarantine> {
+    Quarantine::on_mirror(repository, &situation.view.store.objects, situation.shared_tips())
+}
+
 /// A quarantine that starts with the objects of the agent's held submission, so that the agent can build on it.
 pub fn quarantine_with_held(repository: &Repository, situation: &Situation) -> Result<Quarantine> {
-    let quarantine =
-        Quarantine::on_mirror(repository, &situation.view.store.objects, situation.shared_tips())?;
+    let quarantine = empty_quarantine(repository, situation)?;
     let Some((held, tip)) = situation.held.as_ref().and_then(|it| Some((it, it.new?))) else {
         return Ok(quarantine);
     };

@@ -6,7 +6,7 @@ use postern_git::Id;
 use postern_git::bundle::Bundle;
 use postern_git::protocol::Update;
 
-use super::offer::{Offer, quarantine_with_held};
+use super::offer::{Offer, empty_quarantine, quarantine_with_held};
 use super::request::{Situation, stale};
 use crate::error::{self, Code, Error, Problem, Result};
 use crate::quarantine::Quarantine;
@@ -56,11 +56,7 @@ impl<'a> PushedPack<'a> {
         let received = match self.received.take() {
             Some(received) => received,
             None => {
-                let quarantine = Quarantine::on_mirror(
-                    repository,
-                    &situation.view.store.objects,
-                    situation.shared_tips(),
-                )?;
+                let quarantine = empty_quarantine(repository, situation)?;
                 match quarantine.receive(self.body, limits.push) {
                     Ok(()) => Ok(quarantine),
                     Err(Error::Problem(problem)) => Err(problem),

@@ -1,7 +1,7 @@
 //! Content that is never served, although the mirror may point to it.
 //!
 //! The settings can let an agent's pointer land unheld, and a merge can make a pointer out of lines that were none.
-//! Neither must unlock what it points to (invariant 13).
+//! Neither may unlock what it points to (invariant 13).
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

@@ -122,16 +122,25 @@ fn inspect_entry(
     if size > max_size {
         found.push((Rule::LargeFiles, format!("it is {size}, and the limit is {max_size}")));
     }
-    if secrets::find(&data).next().is_some() {
-        let (before, removed) =
-            (secrets_in(objects, change.old.into_iter())?, removed.secrets(objects)?);
-        found.extend(
-            secrets::find(&data)
-                .find(|secret| !before.contains(secret.text) && !removed.contains(secret.text))
-                .map(|secret| (Rule::Secrets, secret.describe())),
-        );
-    }
+    found.extend(new_secret(objects, change, &data, removed)?.map(|it| (Rule::Secrets, it)));
     Ok((found, data))
+}
+
+/// Describes the first secret in `data` that was neither in the file before nor in a file that the commit removes.
+fn new_secret(
+    objects: &Objects,
+    change: &Change,
+    data: &[u8],
+    removed: &mut Removed,
+) -> Result<Option<String>> {
+    let mut hits = secrets::find(data).peekable();
+    if hits.peek().is_none() {
+        return Ok(None);
+    }
+    let (before, removed) =
+        (secrets_in(objects, change.old.into_iter())?, removed.secrets(objects)?);
+    let new = hits.find(|secret| !before.contains(secret.text) && !removed.contains(secret.text));
+    Ok(new.map(|secret| secret.describe()))
 }
 
 /// The files that one commit removes. A secret that moves with one of them isn't new, even if the file is edited too.

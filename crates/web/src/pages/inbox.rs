@@ -55,7 +55,10 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn read(site: &Site) -> Result<Self> {
-        let mut tasks = site.tasks()?.list()?;
+        Self::of(site, site.tasks()?.list()?)
+    }
+
+    fn of(site: &Site, mut tasks: Vec<Task>) -> Result<Self> {
         tasks.retain(Task::has_news);
         tasks.sort_by_key(|task| Reverse(task.active_at()));
         let in_rows: HashSet<u64> =
@@ -95,7 +98,7 @@ impl Inbox {
 
 pub fn page(site: &Site, _: IgnoredAny) -> Result<Html<String>> {
     let (stamp, tasks) = (stamp::of(site), site.tasks()?);
-    let (inbox, shares) = (Inbox::read(site)?, site.owner().running_shares()?);
+    let (inbox, shares) = (Inbox::of(site, tasks.list()?)?, site.owner().running_shares()?);
     let values = context! {
         groups => Value::from_iter(Group::ALL.map(|group| inbox.group(group))),
         waiting => inbox.waiting(),
