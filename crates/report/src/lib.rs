@@ -6,6 +6,7 @@
 mod agents;
 mod facts;
 mod html;
+mod language;
 mod line;
 pub mod markdown;
 mod outline;
@@ -18,6 +19,7 @@ mod tests;
 
 pub use agents::{Agent, Journal, Submission, Task, Tasks};
 pub use facts::{Lists, Report};
+pub use language::{Language, UnknownLanguage};
 pub use line::Line;
 pub use period::PeriodError;
 pub use risk::Risk;

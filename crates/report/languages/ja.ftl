@@ -1,0 +1,174 @@
+### A report's words in Japanese. A model translated them from en.ftl, which says what each is for.
+
+english-name = Japanese
+
+comma = 、
+semicolon = 。
+colon = ：
+sentence = { $words }。
+and-more = { $shown } ほか{ $count }件
+
+months = 1月, 2月, 3月, 4月, 5月, 6月, 7月, 8月, 9月, 10月, 11月, 12月
+short-months = 1月, 2月, 3月, 4月, 5月, 6月, 7月, 8月, 9月, 10月, 11月, 12月
+one-day = { $year }年{ $month }{ $day }日
+one-month = { $year }年{ $month }
+one-quarter = { $year }年第{ $quarter }四半期
+one-year = { $year }年
+days-of-month = { $year }年{ $month }{ $day }日〜{ $last-day }日
+days-of-year = { $year }年{ $month }{ $day }日〜{ $last-month }{ $last-day }日
+days = { $year }年{ $month }{ $day }日〜{ $last-year }年{ $last-month }{ $last-day }日
+chart-day = { $month }{ $day }日
+
+state-open = オープン
+state-closed = クローズ済み
+state-merged = マージ済み
+
+title = { $repositories }：{ $period }
+title-filtered = { $title }（{ $filter }）
+only-label = ラベル「{ $name }」
+only-milestone = マイルストーン「{ $name }」
+only-author = 作成者 { $names }
+window = 期間は { $first } から { $last } まで（両日を含む、タイムゾーン { $zone }）。{ $now } 時点。
+milestone-progress = マイルストーン「{ $name }」の現在の進捗：{ $total }件中{ $closed }件がクローズ済み（{ $percent }%）
+milestone-due = 期限は { $day }
+compared = 前の期間（{ $period }）との比較：{ $changes }。
+compared-pulls = プルリクエストのマージ { $merged }、新規 { $opened }
+compared-issues = Issue のクローズ { $closed }、新規 { $opened }
+compared-open = 進行中 { $active }、未着手 { $pending }
+
+pulls-merged = プルリクエストはマージ{ $count }件
+pulls-unmerged = プルリクエストは未マージでクローズ{ $count }件
+pulls-unmerged-too = 未マージでクローズ{ $count }件
+pulls-opened = プルリクエストは新規{ $count }件
+pulls-opened-too = 新規{ $count }件
+issues-closed = Issue はクローズ{ $count }件
+not-completed = { $closed }（うち未完了{ $count }件）
+issues-opened = Issue は新規{ $count }件
+issues-opened-too = 新規{ $count }件
+nothing-happened = マージ、クローズ、新規作成はありませんでした
+still-open = 進行中{ $active }件、未着手{ $pending }件
+at-risk = リスクあり{ $count }件
+submissions-landed = エージェントの提出は反映{ $count }件
+submissions-held = 保留{ $count }件
+tasks-merged = タスクはマージ{ $count }件
+tasks-waiting = タスクは対応待ち{ $count }件
+tasks-waiting-too = 対応待ち{ $count }件
+
+summary = 概要
+summary-credit = 上の段落はモデルが書いたものです。番号、状態、作成者、数値はトラッカーと照合済みですが、評価の妥当性は確認していません。それ以外は集計結果です。
+done = 完了
+done-nothing = マージまたは完了したものはありません。
+new = 新規
+in-progress = 進行中
+in-progress-nothing = オープンなプルリクエストや担当者のいる Issue はありませんでした。
+pending = 未着手
+pending-nothing = 担当者のいないオープンな Issue はありませんでした。
+risks = リスクとブロッカー
+risks-today = 現在のリスクとブロッカー
+risks-today-remark = 対象期間ではなく、現時点の状況です。
+risks-nothing = 見つかりませんでした。
+attention = 要対応
+attention-today = 現時点で要対応
+not-done = 未完了でクローズ
+agents = エージェント
+agents-nothing = 反映されたものも、保留中のものもありません。
+notes = 注記
+
+group-merged = マージされたプルリクエスト
+group-critical = マージ済み：破壊的変更とセキュリティ
+group-feature = マージ済み：新機能
+group-fix = マージ済み：修正
+group-other = マージ済み：その他の変更
+group-upkeep = マージ済み：ドキュメント、テスト、保守
+group-completed = 完了した Issue
+group-new-pulls = 新しいプルリクエスト
+group-older-pulls = 以前からのプルリクエスト
+group-assigned = 担当者のいる Issue
+group-new-issues = 新しい Issue
+group-older-issues = 以前からの Issue
+group-blocked = ブロック中
+group-failing = チェック失敗
+group-changes-requested = 変更依頼あり
+group-overdue = 期限超過
+group-awaiting-review = レビュー待ち
+group-unmerged = マージされずにクローズされたプルリクエスト
+group-not-completed = 完了しなかった Issue
+group-tasks-merged = マージされたタスク
+group-tasks-waiting = オーナーの対応待ちのタスク
+group-held = レビューのため保留中（エージェント「{ $agent }」）
+group-landed = 反映済み（エージェント「{ $agent }」）
+tally-authors = 作成者別のマージ数：{ $names }。
+tally-labels = ラベル別のマージ数：{ $names }。
+and-others = { $shown }、ほか{ $count }件
+
+more = ほか{ $count }件
+more-in-json = ほか{ $count }件は JSON 形式のレポートを参照
+more-in-log = ほか{ $count }件は `postern log` を参照
+by-bots = ボットによる{ $count }件
+
+by = 作成：{ $name }
+assigned-to = 担当：{ $names }
+pull-request-by = { $name } のプルリクエスト
+issue-by = { $name } の Issue
+draft = ドラフト
+merged-since = その後マージ
+closed-since = その後クローズ
+not-planned = 対応予定なし
+duplicate = 重複
+latest-comment = 最新のコメント
+comment = { $link }（{ $name }、{ $day }）：{ $text }
+submission = 提出 { $number }：
+submission-about = { $branch } へのコミット{ $count }件、{ $day }
+task = タスク { $name }：
+task-about = エージェント「{ $agent }」、{ $day }
+task-waits = オーナーの対応待ち
+
+blocked-by = { $items } によりブロック中
+blocked-by-unnamed = 未解決の{ $count }件によりブロック中
+labelled = ラベル「{ $label }」あり
+failing-checks = 失敗しているチェック：{ $names }
+changes-requested = { $names } から変更依頼あり
+no-review = 作成から{ $count }日間レビューなし
+overdue = マイルストーン「{ $name }」の期限（{ $day }）を超過
+
+not-begun = この期間はまだ始まっていません。
+not-ended = この期間はまだ終わっていません。
+few-looked-up = レビュー、チェック、ブロッカーを調べたのは、対象となる{ $total }件のうち最近更新された{ $count }件だけです。ほかにもリスクがある可能性があります。
+unreadable-checks = トークンの権限が足りず、プルリクエスト{ $count }件のチェックの一部を読めませんでした。失敗しているものがある可能性があります。
+only-workflows = トークンにチェック実行を読む権限がないため、GitHub Actions とコミットステータスだけを確認しました。
+
+chart-by-day = 日別の動き
+chart-by-week = 週別の動き
+chart-by-month = 月別の動き
+chart-by-year = 年別の動き
+chart-merged = マージされたプルリクエスト
+chart-closed = クローズされた Issue
+chart-landed = エージェントによる反映
+chart-opened = 新しい Issue とプルリクエスト
+chart-nothing = この期間に表示するデータはありません。
+
+typed-today = 今日, 本日, 現在
+typed-yesterday = 昨日
+typed-this = 今
+typed-last = 先, 前, 昨, 去, 過去, 直近, 最近
+typed-since = {""}
+typed-until = から, 以降, 以来
+typed-day = 日, 日間
+typed-week = 週, 週間
+typed-month = 月, か月, ヶ月, ケ月, カ月, ヵ月
+typed-quarter = 四半期
+typed-year = 年, 年間
+typed-filler = の, まで, 間
+typed-numbers = 一, 二, 三, 四, 五, 六, 七, 八, 九, 十, 十一, 十二
+typed-ordinals = {""}
+typed-before-ordinal = 第
+typed-after-ordinal = 日
+typed-after-month = 月
+typed-after-year = 年
+
+label-blocked = ブロック, ブロック中, ブロッカー, 保留, 保留中
+label-critical = セキュリティ, 脆弱性, 破壊的変更
+label-feature = 機能, 新機能, 機能追加, 機能改善, 改善
+label-fix = バグ, バグ修正, 不具合, 修正
+label-upkeep = ドキュメント, テスト, リファクタリング, 保守, 依存関係
+label-negation = 非

@@ -1,0 +1,174 @@
+### A report's words in Simplified Chinese. A model translated them from en.ftl, which says what each is for.
+
+english-name = Simplified Chinese
+
+comma = ，
+semicolon = ；
+colon = ：
+sentence = { $words }。
+and-more = { $shown } 及另外 { $count } 个
+
+months = 1月, 2月, 3月, 4月, 5月, 6月, 7月, 8月, 9月, 10月, 11月, 12月
+short-months = 1月, 2月, 3月, 4月, 5月, 6月, 7月, 8月, 9月, 10月, 11月, 12月
+one-day = { $year }年{ $month }{ $day }日
+one-month = { $year }年{ $month }
+one-quarter = { $year }年第{ $quarter }季度
+one-year = { $year }年
+days-of-month = { $year }年{ $month }{ $day }日至{ $last-day }日
+days-of-year = { $year }年{ $month }{ $day }日至{ $last-month }{ $last-day }日
+days = { $year }年{ $month }{ $day }日至{ $last-year }年{ $last-month }{ $last-day }日
+chart-day = { $month }{ $day }日
+
+state-open = 未关闭
+state-closed = 已关闭
+state-merged = 已合并
+
+title = { $repositories }：{ $period }
+title-filtered = { $title }（{ $filter }）
+only-label = 标签“{ $name }”
+only-milestone = 里程碑“{ $name }”
+only-author = 作者 { $names }
+window = 统计范围为 { $first } 至 { $last }（含首尾两天），时区 { $zone }。数据截至 { $now }。
+milestone-progress = 里程碑“{ $name }”当前进度：共 { $total } 项，已关闭 { $closed } 项（{ $percent }%）
+milestone-due = 截止日期为 { $day }
+compared = 与上一期（{ $period }）相比：{ $changes }。
+compared-pulls = 合并拉取请求 { $merged }，新建 { $opened }
+compared-issues = 关闭议题 { $closed }，新建 { $opened }
+compared-open = 进行中 { $active }，待处理 { $pending }
+
+pulls-merged = 合并了 { $count } 个拉取请求
+pulls-unmerged = { $count } 个拉取请求未合并即关闭
+pulls-unmerged-too = { $count } 个未合并即关闭
+pulls-opened = 新建了 { $count } 个拉取请求
+pulls-opened-too = 新建 { $count } 个
+issues-closed = 关闭了 { $count } 个议题
+not-completed = { $closed }（其中 { $count } 个未完成）
+issues-opened = 新建了 { $count } 个议题
+issues-opened-too = 新建 { $count } 个
+nothing-happened = 没有任何合并、关闭或新建
+still-open = { $active } 项进行中，{ $pending } 项待处理
+at-risk = { $count } 项有风险
+submissions-landed = 已合入智能体的 { $count } 次提交
+submissions-held = { $count } 次被暂扣
+tasks-merged = 合并了 { $count } 个任务
+tasks-waiting = { $count } 个任务等待处理
+tasks-waiting-too = { $count } 个等待处理
+
+summary = 摘要
+summary-credit = 上面这段话由模型撰写。其中的编号、状态、作者和数字已与跟踪系统核对，其判断未经核对。其余内容均由程序统计得出。
+done = 已完成
+done-nothing = 没有合并或完成任何事项。
+new = 新增
+in-progress = 进行中
+in-progress-nothing = 没有未关闭的拉取请求或已指派的议题。
+pending = 待处理
+pending-nothing = 没有未指派且未关闭的议题。
+risks = 风险与阻塞
+risks-today = 当前的风险与阻塞
+risks-today-remark = 以下是目前的情况，而不是报告期内的情况。
+risks-nothing = 未发现。
+attention = 需要关注
+attention-today = 目前需要关注
+not-done = 已关闭但未完成
+agents = 智能体
+agents-nothing = 没有合入任何内容，也没有暂扣的提交。
+notes = 说明
+
+group-merged = 已合并的拉取请求
+group-critical = 已合并：破坏性变更与安全
+group-feature = 已合并：新功能
+group-fix = 已合并：修复
+group-other = 已合并：其他变更
+group-upkeep = 已合并：文档、测试与维护
+group-completed = 已完成的议题
+group-new-pulls = 新的拉取请求
+group-older-pulls = 较早的拉取请求
+group-assigned = 已指派的议题
+group-new-issues = 新的议题
+group-older-issues = 较早的议题
+group-blocked = 被阻塞
+group-failing = 检查未通过
+group-changes-requested = 被要求修改
+group-overdue = 已逾期
+group-awaiting-review = 等待评审
+group-unmerged = 未合并即关闭的拉取请求
+group-not-completed = 未完成的议题
+group-tasks-merged = 已合并的任务
+group-tasks-waiting = 等待所有者处理的任务
+group-held = 暂扣待审，来自智能体“{ $agent }”
+group-landed = 已合入，来自智能体“{ $agent }”
+tally-authors = 按作者统计的合并数：{ $names }。
+tally-labels = 按标签统计的合并数：{ $names }。
+and-others = { $shown }，以及另外 { $count } 个
+
+more = 另有 { $count } 项
+more-in-json = 另有 { $count } 项，见 JSON 格式的报告
+more-in-log = 另有 { $count } 项，见 `postern log`
+by-bots = { $count } 项来自机器人
+
+by = 作者：{ $name }
+assigned-to = 负责人：{ $names }
+pull-request-by = { $name } 的拉取请求
+issue-by = { $name } 的议题
+draft = 草稿
+merged-since = 此后已合并
+closed-since = 此后已关闭
+not-planned = 不予处理
+duplicate = 重复
+latest-comment = 最新评论
+comment = { $link }（{ $name }，{ $day }）：{ $text }
+submission = 提交 { $number }：
+submission-about = { $count } 个 commit，目标分支 { $branch }，{ $day }
+task = 任务 { $name }：
+task-about = 智能体“{ $agent }”，{ $day }
+task-waits = 等待所有者处理
+
+blocked-by = 被 { $items } 阻塞
+blocked-by-unnamed = 被 { $count } 个未关闭的事项阻塞
+labelled = 带有标签“{ $label }”
+failing-checks = 未通过的检查：{ $names }
+changes-requested = { $names } 要求修改
+no-review = 创建 { $count } 天以来无人评审
+overdue = 里程碑“{ $name }”已于 { $day } 到期
+
+not-begun = 该时间段尚未开始。
+not-ended = 该时间段尚未结束。
+few-looked-up = 在 { $total } 个可能相关的未关闭事项中，只查询了最近活跃的 { $count } 个的评审、检查和阻塞情况，因此可能还有其他风险。
+unreadable-checks = 令牌无权读取 { $count } 个拉取请求的全部检查，其中可能有未通过的。
+only-workflows = 令牌无权读取检查运行，因此只查看了 GitHub Actions 和提交状态。
+
+chart-by-day = 每日动态
+chart-by-week = 每周动态
+chart-by-month = 每月动态
+chart-by-year = 每年动态
+chart-merged = 合并的拉取请求
+chart-closed = 关闭的议题
+chart-landed = 智能体合入
+chart-opened = 新建的议题和拉取请求
+chart-nothing = 该时间段没有可显示的数据。
+
+typed-today = 今天, 现在
+typed-yesterday = 昨天
+typed-this = 本, 这, 這, 今
+typed-last = 上, 去, 过去, 最近, 近
+typed-since = 自, 从, 從, 自从
+typed-until = 至, 到, 起, 以来, 至今
+typed-day = 天, 日
+typed-week = 周, 星期
+typed-month = 月, 个月, 個月
+typed-quarter = 季度, 季
+typed-year = 年
+typed-filler = 的, 个, 個, 份
+typed-numbers = 一, 二 两, 三, 四, 五, 六, 七, 八, 九, 十, 十一, 十二
+typed-ordinals = {""}
+typed-before-ordinal = 第
+typed-after-ordinal = 日, 号, 號
+typed-after-month = 月
+typed-after-year = 年
+
+label-blocked = 阻塞, 已阻塞, 被阻塞, 阻塞中, 受阻, 搁置, 暂停
+label-critical = 安全, 安全问题, 漏洞, 破坏性变更
+label-feature = 功能, 新功能, 特性, 新特性, 增强, 改进
+label-fix = 缺陷, 错误, 修复, 故障
+label-upkeep = 文档, 测试, 重构, 维护, 依赖
+label-negation = 非, 未, 无
