@@ -41,6 +41,7 @@ KINDS: dict[str, tuple[str, Any, Any]] = {
     "pull-request-simple-items": ("GET REPO/pulls", [PULL], None),
     "pull-request": (r"GET REPO/pulls/\d+", PULL, GET_ISSUE),
     "pull-request-review-items": (r"GET REPO/pulls/\d+/reviews", [], GET_ISSUE),
+    "review-comment-items": (r"GET REPO/pulls/\d+/comments", [], GET_ISSUE),
     "check-run-paginated": (r"GET REPO/commits/\w+/check-runs", {}, GET_ISSUE),
     "combined-commit-status": (r"GET REPO/commits/\w+/status", {}, GET_ISSUE),
     "issue-search-result-item-paginated": ("GET /search/issues", None, SEARCH),

@@ -51,10 +51,12 @@ def setUpModule() -> None:
     repo = f"repos/{REPO}"
     api("PUT", f"{repo}/collaborators/reviewer", permission="write")
     bug = api("POST", f"{repo}/labels", name="bug", color="#cc0000")["id"]
-    milestone = api("POST", f"{repo}/milestones", title="v1", due_on="2020-01-02T12:00:00Z")["id"]
+    api("POST", f"{repo}/labels", name="unused", color="#cccccc")
+    # As the web form stores it: the day's last second in the server's zone, which gitea.sh puts west of Greenwich.
+    milestone = api("POST", f"{repo}/milestones", title="v1", due_on="2020-01-02T23:59:59-08:00")["id"]
     for number in range(1, CHORES + 1):
         api("POST", f"{repo}/issues", title=f"Chore {number}")
-    api("PATCH", f"{repo}/issues/1", state="closed")
+    api("PATCH", f"{repo}/issues/1", state="closed", milestone=milestone)
     api("POST", f"{repo}/issues", title="Refunds fail twice", body="Promise<string> if a<b", labels=[bug])
     api("POST", f"{repo}/issues", title="Renew the certificate", body="A promise has expired")
     api("POST", f"{repo}/issues", title="Move the database", assignees=["owner"], milestone=milestone)
@@ -68,7 +70,8 @@ def setUpModule() -> None:
     # These push the failure to a second page, to which Gitea gives no link.
     for number in range(CHORES):
         api("POST", f"{repo}/statuses/{head}", context=f"test {number}", state="success")
-    api("POST", f"{repo}/pulls/{TROUBLED}/reviews", "REVIEWER", event="REQUEST_CHANGES", body="No")
+    on_line = {"path": "troubled.txt", "new_position": 1, "body": "Why x?"}
+    api("POST", f"{repo}/pulls/{TROUBLED}/reviews", "REVIEWER", event="REQUEST_CHANGES", body="No", comments=[on_line])
     api("PATCH", f"{repo}/pulls/{REJECTED}", state="closed")
     eventually(lambda: api("POST", f"{repo}/pulls/{MERGED}/merge", Do="merge"))
 
@@ -125,6 +128,35 @@ class Gitea(unittest.TestCase):
         self.assertEqual(pull["reviews"]["changes_requested_by"], ["reviewer"])
         self.assertEqual(pull["checks"], {"state": "failing", "failing": ["lint"]})
         self.assertEqual(call("get_issue", number=MERGED)["checks"]["state"], "none")
+
+    def test_a_pull_request_comes_with_what_its_reviewer_wrote(self) -> None:
+        written = call("get_issue", number=TROUBLED)["review_comments"]
+        found = {it["body"]: (it["author"], it.get("verdict"), it.get("path"), it.get("line")) for it in written}
+        expected = {"No": ("reviewer", "changes_requested", None, None), "Why x?": ("reviewer", None, "troubled.txt", 1)}
+        self.assertEqual(found, expected)
+
+    def test_a_deadline_west_of_greenwich_keeps_its_day(self) -> None:
+        self.assertEqual(call("get_issue", number=ASSIGNED)["milestone"]["due_on"], "2020-01-02T23:59:59-08:00")
+        page = postern("report", f"{URL}/{REPO}/milestones", "--milestone", "V1", "--tz", "UTC").stdout
+        self.assertIn("1 of 2 closed (50%); due 2020-01-02.", page)
+        self.assertIn("overdue since 2020-01-02", page)
+
+    def test_a_hidden_blocker_is_counted(self) -> None:
+        for name in ("open", "secret"):
+            api("POST", "user/repos", name=name, private=name == "secret")
+            api("POST", f"repos/owner/{name}/issues", title=f"The {name} plan")
+        api("POST", "repos/owner/open/issues/1/dependencies", owner="owner", repo="secret", index=1)
+        self.assertEqual(api("GET", "repos/owner/open/issues/1/dependencies", "REVIEWER")[0]["title"], "HIDDEN")
+        done = postern("report", "owner/open", "--json", who="REVIEWER")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual([risk["reason"] for risk in json.loads(done.stdout)["risks"]], ["blocked by 1 open item"])
+
+    def test_a_report_is_narrowed_only_by_names_that_exist(self) -> None:
+        for flags, expected in {("--label", "BUG"): [BLOCKED], ("--label", "unused"): []}.items():
+            self.assertEqual(numbers(json.loads(postern("report", REPO, "--json", *flags).stdout)["pending"]), expected)
+        for flag, typed, nearest in (("label", "unusd", "unused"), ("author", "onwer", "owner"), ("milestone", "v11", "v1")):
+            done = postern("report", REPO, f"--{flag}", typed)
+            self.assertEqual((done.returncode, done.stderr.splitlines()[-1]), (2, f'hint: did you mean "{nearest}"?'))
 
     def test_activity_has_exact_counts(self) -> None:
         pulls = {"pulls_merged": 1, "pulls_closed_unmerged": 1, "pulls_opened": 3, "in_progress": 2}

@@ -25,7 +25,7 @@ if [ "$(id -u)" = 0 ]; then
     user=nobody
     as_user=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)
 fi
-gitea=("${as_user[@]}" env -i PATH=/usr/local/bin:/usr/bin:/bin HOME="$top" USER="$user"
+gitea=("${as_user[@]}" env -i PATH=/usr/local/bin:/usr/bin:/bin HOME="$top" USER="$user" TZ=America/Los_Angeles
     "$top/gitea" --work-path "$top" --config "$top/app.ini")
 
 port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')

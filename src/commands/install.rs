@@ -21,8 +21,14 @@ use crate::{environment, text};
 const DEFAULT_BRANCH: &str = "agent/work";
 const TOKEN: &str = "GITHUB_TOKEN";
 /// Forwarded only if set, since some hosts pass on the text `$NAME` for a variable that is not.
-const OTHER_TRACKER_VARIABLES: [&str; 4] =
-    ["GH_TOKEN", "GITHUB_API_URL", "GITEA_URL", "GITEA_TOKEN"];
+const OTHER_TRACKER_VARIABLES: [&str; 6] = [
+    "GH_TOKEN",
+    "GITHUB_API_URL",
+    "GITEA_URL",
+    "GITEA_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
+];
 
 /// Add one of Postern's servers to an editor, and see that it starts
 ///

@@ -7,6 +7,7 @@ use postern_tracker::RepoName;
 use super::RepoArg;
 use crate::error::Result;
 use crate::forge::{self, Choice, Site};
+use crate::settings::Settings;
 
 /// Serve `search_issues`, `get_issue` and `get_activity`, which read GitHub or Gitea
 ///
@@ -25,16 +26,22 @@ pub struct Args {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let site = Site::configured(args.forge)?;
+    // With one allowed repository the tools need nothing of the folder that they are started in, so it may be broken.
+    let here = match &args.allow[..] {
+        [_] => repo.open_if_any().ok().flatten(),
+        _ => repo.open_if_any()?,
+    };
+    let labels = here.as_ref().map(Settings::load_or_warn).unwrap_or_default().labels();
     let default = match &args.allow[..] {
         [only] => Some(only.clone()),
         _ => {
-            let origin = repo.open_if_any()?.as_ref().map(forge::origin).transpose()?.flatten();
+            let origin = here.as_ref().map(forge::origin).transpose()?.flatten();
             origin.filter(|origin| site.hosts(origin)).map(|origin| origin.name)
         }
     };
     super::block_on(async {
         let scope = Scope { allowed: args.allow, default };
-        let server = tracker::server(site.connect(None).await?, scope, forge::advice);
+        let server = tracker::server(site.connect(None).await?, scope, labels, forge::advice);
         super::serve_stdio(server, stdio::MESSAGE_LIMIT).await
     })
 }

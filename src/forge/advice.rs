@@ -6,7 +6,7 @@ pub fn advice(error: &Error, forge: Forge, has_token: bool) -> String {
     let (address, token, sign_in, rights) = match forge {
         Forge::GitHub => (
             "GITHUB_API_URL (https://HOST/api/v3 for Enterprise Server)",
-            "GH_TOKEN or GITHUB_TOKEN",
+            "GH_TOKEN or GITHUB_TOKEN (GH_ENTERPRISE_TOKEN for Enterprise Server)",
             "set GITHUB_TOKEN, or run `gh auth login`",
             "read access to issues and pull requests, and write access to them to post",
         ),

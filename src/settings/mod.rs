@@ -4,12 +4,14 @@ mod diagnosis;
 mod file;
 mod mistake;
 pub mod saved;
+mod user;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use postern_relay::{Branch, Event, Options, Pattern, Policy, Reach, Repository};
+use postern_report::Labels;
 use postern_server::transport::http::PublicUrl;
 use postern_server::transport::stdio;
 use postern_tasks::{Check, Tasks};
@@ -25,7 +27,7 @@ use crate::notice::Notices;
 use crate::{events, terminal};
 
 const FORMAT: Format = Format {
-    tables: &[&[], &["share"], &["policy"], &["policy", "rules"], &["limits"]],
+    tables: &[&[], &["share"], &["policy"], &["policy", "rules"], &["limits"], &["labels"]],
     manual: "docs/settings.md",
 };
 const SMALLEST_LIMIT: ByteSize = ByteSize::kib(16);
@@ -42,6 +44,7 @@ pub struct Settings {
     pub share: Share,
     pub policy: Policy,
     pub limits: Limits,
+    labels: Labels,
 }
 
 /// Defaults for the flags of `postern share`.
@@ -154,6 +157,12 @@ impl Settings {
 
     pub fn load(repository: &Repository) -> Result<Self> {
         SettingsFile::read(Self::path(repository), &FORMAT)?.parse()
+    }
+
+    /// These `[labels]`, and for the rest the user's own. They only order and warn, so a mistake in them stops nothing.
+    pub fn labels(&self) -> Labels {
+        let users = user::labels().inspect_err(terminal::report_as_warning).unwrap_or_default();
+        self.labels.clone().or(users)
     }
 
     pub fn path(repository: &Repository) -> PathBuf {

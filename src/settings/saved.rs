@@ -13,6 +13,7 @@ use serde_json::json;
 
 use super::diagnosis::Format;
 use super::file::SettingsFile;
+use super::user::folder;
 use crate::endpoint::Endpoint;
 use crate::error::{Context, Error, Result};
 use crate::{environment, text};
@@ -199,10 +200,6 @@ pub fn mark_as_served() -> Option<Lease> {
 
 pub fn is_being_served() -> bool {
     folder().is_ok_and(|folder| Lease::is_taken(&folder))
-}
-
-fn folder() -> Result<PathBuf> {
-    Ok(environment::folder("XDG_CONFIG_HOME", ".config")?.join("postern"))
 }
 
 /// Under a lock, so that no other command's change is lost.

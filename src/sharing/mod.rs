@@ -77,9 +77,11 @@ pub async fn open(
     label: &Label,
 ) -> Result<SharedRepository> {
     let options = Options { reach, ..settings.relay_options(&repository, label) };
+    let tracker_tools = match settings.share.tracker {
+        true => tracker::tools(&repository, &settings, label).await?,
+        false => Vec::new(),
+    };
     let Settings { share, limits, on_task, .. } = settings;
-    let tracker_tools =
-        if share.tracker { tracker::tools(&repository, label).await? } else { Vec::new() };
     let relay = Arc::new(Relay::share(repository, share.scope(), options)?);
     let tasks = task_service(&relay, on_task, label);
     let mut tools = tools::relay::tools(&tasks, None, limits.reply);

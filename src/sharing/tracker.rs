@@ -7,8 +7,13 @@ use postern_server::tools::{self, Tool};
 use crate::error::Result;
 use crate::forge;
 use crate::label::Label;
+use crate::settings::Settings;
 
-pub async fn tools(repository: &Repository, label: &Label) -> Result<Vec<Tool>> {
+pub async fn tools(
+    repository: &Repository,
+    settings: &Settings,
+    label: &Label,
+) -> Result<Vec<Tool>> {
     let (site, origin) = forge::of_origin(repository, "--tracker")?;
     let tracker = site.connect(None).await?;
     let mut allowed = vec![origin.name.clone()];
@@ -30,5 +35,5 @@ pub async fn tools(repository: &Repository, label: &Label) -> Result<Vec<Tool>> 
         }
     }
     let scope = Scope { default: allowed.last().cloned(), allowed };
-    Ok(tools::tracker::tools(tracker, scope, forge::advice))
+    Ok(tools::tracker::tools(tracker, scope, settings.labels(), forge::advice))
 }

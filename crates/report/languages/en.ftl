@@ -6,7 +6,7 @@ english-name = English
 
 comma = ,{" "}
 semicolon = ;{" "}
-colon = :{" "}
+between-sentences = {" "}
 sentence = { $words }.
 and-more = { $shown } and { $count } more
 
@@ -22,6 +22,7 @@ days-of-month = { $day } to { $last-day } { $month } { $year }
 days-of-year = { $day } { $month } to { $last-day } { $last-month } { $year }
 days = { $day } { $month } { $year } to { $last-day } { $last-month } { $last-year }
 chart-day = { $day } { $month }
+chart-month = { $month } { $year }
 
 ## An item's state
 
@@ -153,7 +154,6 @@ by-bots = { $bots ->
 
 by = by { $name }
 assigned-to = assigned to { $names }
-pull-request-by = pull request by { $name }
 issue-by = issue by { $name }
 draft = draft
 merged-since = merged since

@@ -4,7 +4,7 @@ english-name = Spanish
 
 comma = ,{" "}
 semicolon = ;{" "}
-colon = :{" "}
+between-sentences = {" "}
 sentence = { $words }.
 and-more = { $shown } y { $count } más
 
@@ -18,6 +18,7 @@ days-of-month = del { $day } al { $last-day } de { $month } de { $year }
 days-of-year = del { $day } de { $month } al { $last-day } de { $last-month } de { $year }
 days = del { $day } de { $month } de { $year } al { $last-day } de { $last-month } de { $last-year }
 chart-day = { $day } { $month }
+chart-month = { $month } { $year }
 
 state-open = abierto
 state-closed = cerrado
@@ -32,8 +33,8 @@ window = Del { $first } al { $last }, ambos incluidos, en la zona horaria { $zon
 milestone-progress = El hito «{ $name }», hoy: { $closed } de { $total } cerrados ({ $percent } %)
 milestone-due = fecha límite: { $day }
 compared = Frente al período anterior ({ $period }): { $changes }.
-compared-pulls = pull requests fusionados { $merged }, abiertos { $opened }
-compared-issues = incidencias cerradas { $closed }, abiertas { $opened }
+compared-pulls = pull requests fusionados { $merged }, nuevos { $opened }
+compared-issues = incidencias cerradas { $closed }, nuevas { $opened }
 compared-open = en curso { $active }, pendientes { $pending }
 
 pulls-merged = { $count ->
@@ -150,7 +151,6 @@ by-bots = { $bots ->
 
 by = de { $name }
 assigned-to = asignada a { $names }
-pull-request-by = pull request de { $name }
 issue-by = incidencia de { $name }
 draft = borrador
 merged-since = se fusionó después

@@ -4,7 +4,7 @@ english-name = Japanese
 
 comma = 、
 semicolon = 。
-colon = ：
+between-sentences = {""}
 sentence = { $words }。
 and-more = { $shown } ほか{ $count }件
 
@@ -18,6 +18,7 @@ days-of-month = { $year }年{ $month }{ $day }日〜{ $last-day }日
 days-of-year = { $year }年{ $month }{ $day }日〜{ $last-month }{ $last-day }日
 days = { $year }年{ $month }{ $day }日〜{ $last-year }年{ $last-month }{ $last-day }日
 chart-day = { $month }{ $day }日
+chart-month = { $year }年{ $month }
 
 state-open = オープン
 state-closed = クローズ済み
@@ -108,7 +109,6 @@ by-bots = ボットによる{ $count }件
 
 by = 作成：{ $name }
 assigned-to = 担当：{ $names }
-pull-request-by = { $name } のプルリクエスト
 issue-by = { $name } の Issue
 draft = ドラフト
 merged-since = その後マージ

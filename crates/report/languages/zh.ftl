@@ -4,7 +4,7 @@ english-name = Simplified Chinese
 
 comma = ，
 semicolon = ；
-colon = ：
+between-sentences = {""}
 sentence = { $words }。
 and-more = { $shown } 及另外 { $count } 个
 
@@ -18,6 +18,7 @@ days-of-month = { $year }年{ $month }{ $day }日至{ $last-day }日
 days-of-year = { $year }年{ $month }{ $day }日至{ $last-month }{ $last-day }日
 days = { $year }年{ $month }{ $day }日至{ $last-year }年{ $last-month }{ $last-day }日
 chart-day = { $month }{ $day }日
+chart-month = { $year }年{ $month }
 
 state-open = 未关闭
 state-closed = 已关闭
@@ -108,7 +109,6 @@ by-bots = { $count } 项来自机器人
 
 by = 作者：{ $name }
 assigned-to = 负责人：{ $names }
-pull-request-by = { $name } 的拉取请求
 issue-by = { $name } 的议题
 draft = 草稿
 merged-since = 此后已合并

@@ -3,11 +3,14 @@
 use std::cmp::Reverse;
 
 use jiff::Timestamp;
-use postern_tracker::{Activity, CheckState, Item, Kind, Repository, State};
+use postern_tracker::{Activity, CheckState, Completion, Item, Kind, Milestone, Repository, State};
 use serde::Serialize;
 
 use crate::agents::{self, Agent, Journal, Tasks};
+use crate::filter::Filter;
+use crate::language::{Language, say};
 use crate::line::Line;
+use crate::request::Request;
 use crate::risk::{self, Risk};
 use crate::window::Window;
 
@@ -20,17 +23,32 @@ pub struct Report<'a> {
     pub repo: String,
     #[serde(skip)]
     pub(crate) repository: Option<&'a Repository>,
-    pub window: Window,
+    #[serde(skip)]
+    pub(crate) request: &'a Request,
+    pub window: &'a Window,
+    #[serde(skip_serializing_if = "Filter::is_empty")]
+    filter: &'a Filter,
     pub as_of: Timestamp,
     /// False if the tracker would not show something that the report looks at. `notes` says what.
     pub complete: bool,
     /// What a reader should know about how far the report goes.
     pub notes: Vec<String>,
+    /// Those of the notes that are about risks which may have been missed.
+    #[serde(skip)]
+    pub(crate) caveats: Vec<Line>,
     /// A model's paragraph, to go above the sections.
     #[serde(rename = "summary", skip_serializing_if = "Option::is_none")]
     pub opening: Option<Line>,
     #[serde(flatten)]
-    pub lists: Lists<'a>,
+    pub lists: Lists<Vec<&'a Item>>,
+    /// The length of each list for the window before, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<Lists<usize>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    previous_window: Option<&'a Window>,
+    /// For a report on one milestone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub milestone: Option<MilestoneProgress>,
     /// Gravest first.
     pub risks: Vec<Risk<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,65 +57,61 @@ pub struct Report<'a> {
     pub tasks: Option<Tasks<'a>>,
 }
 
-/// Each list is newest first.
+#[derive(Clone, Serialize)]
+pub struct MilestoneProgress {
+    #[serde(flatten)]
+    pub milestone: Milestone,
+    #[serde(flatten)]
+    pub completion: Completion,
+}
+
+/// Lists of items, each newest first, or their lengths.
 #[derive(Serialize)]
-pub struct Lists<'a> {
-    pub pulls_merged: Vec<&'a Item>,
-    pub pulls_closed_unmerged: Vec<&'a Item>,
-    pub pulls_opened: Vec<&'a Item>,
-    pub issues_opened: Vec<&'a Item>,
+pub struct Lists<T> {
+    pub pulls_merged: T,
+    pub pulls_closed_unmerged: T,
+    pub pulls_opened: T,
+    pub issues_opened: T,
     /// Completed or not.
-    pub issues_closed: Vec<&'a Item>,
+    pub issues_closed: T,
     /// Pull requests and assigned issues that were open at the window's end.
-    pub in_progress: Vec<&'a Item>,
+    pub in_progress: T,
     /// The other issues that were.
-    pub pending: Vec<&'a Item>,
+    pub pending: T,
 }
 
 impl<'a> Report<'a> {
     pub fn new(
         activity: Option<&'a Activity>,
         journal: Option<&'a Journal>,
-        window: Window,
-        as_of: Timestamp,
+        request: &'a Request,
     ) -> Self {
+        let Request { window, previous, language, now, .. } = request;
         let repository = activity.map(|it| &it.repository);
         let repo = repository.map(|it| it.name.to_string()).or(journal.map(|it| it.name.clone()));
-        let mut notes = Vec::new();
-        if as_of < window.end {
-            let stage = if as_of < window.start { "begun" } else { "ended" };
-            notes.push(format!("The period has not {stage} yet."));
-        }
-        if let Some(Activity { look_ups, look_ups_wanted, .. }) = activity
-            && look_ups.len() < *look_ups_wanted
-        {
-            notes.push(format!(
-                "Reviews, checks and blockers were looked up for only the {} most recently active of \
-                 {look_ups_wanted} open items that could have any, so there may be more risks.",
-                look_ups.len()
-            ));
-        }
-        let pulls = activity.iter().flat_map(|it| it.look_ups.values()).flat_map(|it| &it.pull);
-        let unreadable = pulls.filter(|pull| pull.checks.state == CheckState::Unreadable).count();
-        if unreadable > 0 {
-            let pulls = crate::line::count(unreadable, "pull request");
-            notes.push(format!(
-                "The token may not read all the checks of {pulls}, so some may be failing."
-            ));
-        }
+        let items = activity.map_or(&[][..], |it| &it.items);
+        let stage = if request.has_begun() { "not-ended" } else { "not-begun" };
+        let stage = (!request.has_ended()).then(|| say!(language, stage));
+        let caveats = activity.map(|it| caveats(it, *language)).unwrap_or_default();
         Self {
             version: VERSION,
             repo: repo.unwrap_or_default(),
             repository,
-            complete: unreadable == 0,
-            notes,
-            opening: None,
-            lists: Lists::new(activity.map_or(&[], |it| &it.items), &window),
-            risks: activity.map(|it| risk::find(it, &window, as_of)).unwrap_or_default(),
-            agents: journal.map(|journal| agents::by_agent(journal, &window)),
-            tasks: journal.map(|journal| agents::tasks(journal, &window)),
+            request,
             window,
-            as_of: Timestamp::from_second(as_of.as_second()).unwrap_or(as_of),
+            filter: &request.filter,
+            as_of: Timestamp::from_second(now.as_second()).unwrap_or(*now),
+            complete: activity.is_none_or(|it| unreadable(it) == 0),
+            notes: stage.iter().chain(&caveats).map(Line::to_string).collect(),
+            caveats,
+            opening: None,
+            lists: Lists::new(items, window),
+            previous: previous.as_ref().map(|window| Lists::new(items, window).lengths()),
+            previous_window: previous.as_ref(),
+            milestone: None,
+            risks: activity.map(|it| risk::find(it, request)).unwrap_or_default(),
+            agents: journal.map(|journal| agents::by_agent(journal, window)),
+            tasks: journal.map(|journal| agents::tasks(journal, window)),
         }
     }
 
@@ -121,7 +135,40 @@ impl<'a> Report<'a> {
     }
 }
 
-impl<'a> Lists<'a> {
+/// How many pull requests have checks that the token may not read.
+fn unreadable(activity: &Activity) -> usize {
+    let pulls = activity.look_ups.values().flat_map(|it| &it.pull);
+    pulls.filter(|pull| pull.checks.state == CheckState::Unreadable).count()
+}
+
+fn caveats(activity: &Activity, language: Language) -> Vec<Line> {
+    let (count, total, mut caveats) =
+        (activity.look_ups.len(), activity.look_ups_wanted, Vec::new());
+    if count < total {
+        caveats.push(say!(language, "few-looked-up", "count" = count, "total" = total));
+    }
+    if let count @ 1.. = unreadable(activity) {
+        caveats.push(say!(language, "unreadable-checks", "count" = count));
+    }
+    if activity.look_ups.values().flat_map(|it| &it.pull).any(|it| it.checks.only_workflows) {
+        caveats.push(say!(language, "only-workflows"));
+    }
+    caveats
+}
+
+impl<'a> Lists<Vec<&'a Item>> {
+    pub(crate) fn lengths(&self) -> Lists<usize> {
+        Lists {
+            pulls_merged: self.pulls_merged.len(),
+            pulls_closed_unmerged: self.pulls_closed_unmerged.len(),
+            pulls_opened: self.pulls_opened.len(),
+            issues_opened: self.issues_opened.len(),
+            issues_closed: self.issues_closed.len(),
+            in_progress: self.in_progress.len(),
+            pending: self.pending.len(),
+        }
+    }
+
     fn new(items: &'a [Item], window: &Window) -> Self {
         let newest_first = |date: &dyn Fn(&Item) -> Option<Timestamp>| {
             let mut list: Vec<_> = items.iter().filter(|item| date(item).is_some()).collect();

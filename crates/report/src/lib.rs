@@ -1,26 +1,36 @@
 //! Items in, facts and pages out. Nothing here reads a clock, a file or the network.
 //!
-//! A [`Window`] and a tracker's activity make a [`Report`], which is also the JSON output. An outline decides what
-//! a reader is shown and in which words; Markdown and HTML only lay that out, so the two always agree.
+//! A [`Request`] and a tracker's activity make a [`Report`], which is also the JSON output. A [`Document`] is one or more
+//! reports for people to read. An outline decides what it shows and in which words; each format only lays that out, so
+//! they all agree.
 
 mod agents;
+mod document;
 mod facts;
-mod html;
+mod filter;
+mod formats;
+mod labels;
 mod language;
 mod line;
-pub mod markdown;
 mod outline;
 mod period;
+mod request;
 mod risk;
+mod spelling;
 mod window;
 
 #[cfg(test)]
 mod tests;
 
 pub use agents::{Agent, Journal, Submission, Task, Tasks};
-pub use facts::{Lists, Report};
+pub use document::Document;
+pub use facts::{Lists, MilestoneProgress, Report};
+pub use filter::{Filter, same_name};
+pub use formats::markdown;
+pub use labels::Labels;
 pub use language::{Language, UnknownLanguage};
 pub use line::Line;
 pub use period::PeriodError;
+pub use request::Request;
 pub use risk::Risk;
 pub use window::{UnknownZone, Window, time_zone};

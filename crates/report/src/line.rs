@@ -77,18 +77,3 @@ pub(crate) fn code_parts(text: &str) -> Vec<(&str, bool)> {
     }
     pieces.into_iter().zip([false, true].into_iter().cycle()).collect()
 }
-
-/// "1 issue", "2 issues".
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// The first few names, and how many others there are.
-pub(crate) fn few(names: &[String]) -> String {
-    const SHOWN: usize = 3;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| excerpt(name, 80)).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}

@@ -2,15 +2,14 @@
 
 use std::cmp::Reverse;
 
-use jiff::Timestamp;
-use jiff::tz::Offset;
 use postern_tracker::{Activity, Comment, Item, LookUp, State, excerpt};
 use serde::Serialize;
 
-use crate::Window;
-use crate::line::{Line, count, few};
+use crate::language::say;
+use crate::line::Line;
+use crate::request::Request;
 
-const LONG_WAIT_DAYS: i64 = 7;
+const LONG_WAIT_DAYS: usize = 7;
 const QUOTE_LIMIT: usize = 280;
 
 #[derive(Serialize)]
@@ -38,18 +37,17 @@ pub(crate) enum Sign {
     AwaitingReview,
 }
 
-pub(crate) fn find<'a>(activity: &'a Activity, window: &Window, now: Timestamp) -> Vec<Risk<'a>> {
+pub(crate) fn find<'a>(activity: &'a Activity, request: &Request) -> Vec<Risk<'a>> {
     let nothing = LookUp::default();
     let open = activity.items.iter().filter(|item| item.state == State::Open);
     let mut risks: Vec<_> = open
         .filter_map(|item| {
             let look_up = activity.look_ups.get(&item.number).unwrap_or(&nothing);
             let (signs, lines): (Vec<_>, Vec<_>) =
-                evidence(item, look_up, window, now).into_iter().unzip();
-            let reason = lines.into_iter().reduce(|all, line| all.text("; ").append(line))?;
-            Some(Risk {
+                evidence(item, look_up, request).into_iter().unzip();
+            (!signs.is_empty()).then(|| Risk {
                 item,
-                reason,
+                reason: request.language.join("semicolon", lines),
                 signs,
                 latest_comment: look_up.latest_comment.as_ref().map(quote),
             })
@@ -61,47 +59,44 @@ pub(crate) fn find<'a>(activity: &'a Activity, window: &Window, now: Timestamp) 
     risks
 }
 
-fn evidence(item: &Item, look_up: &LookUp, window: &Window, now: Timestamp) -> Vec<(Sign, Line)> {
-    let mut found = Vec::new();
+fn evidence(item: &Item, look_up: &LookUp, request: &Request) -> Vec<(Sign, Line)> {
+    let (language, now, mut found) = (request.language, request.now, Vec::new());
     let blockers = item.open_blockers.max(look_up.blockers.count()) as usize;
     if blockers > 0 {
         let named = &look_up.blockers.here[..look_up.blockers.here.len().min(5)];
         let links = named.iter().map(|it| Line::new().link(format!("#{}", it.number), &it.url));
-        let line = match (links.reduce(|all, it| all.text(", ").append(it)), blockers - named.len())
-        {
-            (None, all) => Line::from(count(all, "open item")),
-            (Some(links), 0) => links,
-            (Some(links), more) => links.text(format!(" and {more} more")),
+        let items = language.and_more(language.join("comma", links), blockers - named.len());
+        let line = match named {
+            [] => say!(language, "blocked-by-unnamed", "count" = blockers),
+            _ => say!(language, "blocked-by", "items" = items),
         };
-        found.push((Sign::OpenBlocker, Line::from("blocked by ").append(line)));
+        found.push((Sign::OpenBlocker, line));
     }
-    let mut say = |sign, text: String| found.push((sign, Line::from(text)));
-    if let Some(label) = item.blocking_label() {
-        say(Sign::BlockingLabel, format!("labelled “{label}”"));
+    if let Some(label) = request.labels.blocking(item) {
+        found.push((Sign::BlockingLabel, say!(language, "labelled", "label" = Line::from(label))));
     }
     if let Some(pull) = &look_up.pull {
-        if !pull.checks.failing.is_empty() {
-            say(Sign::FailingChecks, format!("failing checks: {}", few(&pull.checks.failing)));
+        for (sign, id, names) in [
+            (Sign::FailingChecks, "failing-checks", &pull.checks.failing),
+            (Sign::ChangesRequested, "changes-requested", &pull.reviews.changes_requested_by),
+        ] {
+            if !names.is_empty() {
+                found.push((sign, say!(language, id, "names" = language.few(names))));
+            }
         }
-        if !pull.reviews.changes_requested_by.is_empty() {
-            let reviewers = few(&pull.reviews.changes_requested_by);
-            say(Sign::ChangesRequested, format!("changes requested by {reviewers}"));
-        }
-        let days = now.duration_since(item.created_at).as_hours() / 24;
+        let days =
+            usize::try_from(now.duration_since(item.created_at).as_hours() / 24).unwrap_or(0);
         if pull.reviews.submitted == 0 && days >= LONG_WAIT_DAYS {
-            say(Sign::AwaitingReview, format!("no review in the {days} days since it was opened"));
+            found.push((Sign::AwaitingReview, say!(language, "no-review", "count" = days)));
         }
     }
     if let Some(milestone) = &item.milestone
-        && let Some(due) = milestone.due_on.filter(|due| *due < now)
-        // A deadline is a day, which the trackers store as some instant of it.
-        && let due = Offset::UTC.to_datetime(due).date()
-        && due < window.day(now)
+        && let Some(due) = milestone.due_on
+        && due.at < now
+        && due.day() < request.window.day(now)
     {
-        say(
-            Sign::OverdueMilestone,
-            format!("milestone “{}” is overdue since {due}", milestone.title),
-        );
+        let line = say!(language, "overdue", "name" = &milestone.title, "day" = due.day());
+        found.push((Sign::OverdueMilestone, line));
     }
     found.sort_by_key(|(sign, _)| *sign);
     found

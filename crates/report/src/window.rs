@@ -10,6 +10,8 @@ use postern_tracker::excerpt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::language::{Language, say};
+use crate::line::Line;
 use crate::period::{self, PeriodError};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -49,7 +51,20 @@ pub fn time_zone(name: &str) -> Result<TimeZone, UnknownZone> {
 
 impl Window {
     pub fn new(period: &str, zone: TimeZone, now: Timestamp) -> Result<Self, PeriodError> {
-        let days = period::parse(period, zone.to_datetime(now).date())?;
+        Self::of_days(period::parse(period, zone.to_datetime(now).date())?, zone)
+    }
+
+    /// The window just before: as many whole months if this is made of them, and otherwise as many days.
+    pub fn previous(&self) -> Result<Self, PeriodError> {
+        let (first, last) = self.days();
+        let length = match self.whole_months() {
+            Some(months) => months.months(),
+            None => (last.duration_since(first).as_hours() / 24 + 1).days(),
+        };
+        Self::of_days(first.saturating_sub(length)..first, self.zone.clone())
+    }
+
+    fn of_days(days: Range<Date>, zone: TimeZone) -> Result<Self, PeriodError> {
         let midnight = |day: Date| {
             zone.to_timestamp(day.into()).map_err(|_| PeriodError::NoSuchDate(day.to_string()))
         };
@@ -92,24 +107,38 @@ impl Window {
         (self.day(self.start), self.day(self.last_second()))
     }
 
-    /// Its name in a title.
-    pub(crate) fn label(&self) -> String {
+    /// How many months it is, if it starts and ends with one.
+    fn whole_months(&self) -> Option<i16> {
         let (first, last) = self.days();
-        let whole_months = first.day() == 1 && last == last.last_of_month();
-        let months = (first.year() == last.year()).then(|| last.month() - first.month() + 1);
-        let between =
-            |start| format!("{} to {}", first.strftime(start), last.strftime("%-d %B %Y"));
-        match months {
-            _ if first == last => first.strftime("%-d %B %Y").to_string(),
-            Some(1) if whole_months => first.strftime("%B %Y").to_string(),
-            Some(3) if whole_months && first.month() % 3 == 1 => {
-                first.strftime("Q%q %Y").to_string()
-            }
-            Some(12) if whole_months => first.year().to_string(),
-            Some(1) => between("%-d"),
-            Some(_) => between("%-d %B"),
-            None => between("%-d %B %Y"),
-        }
+        let months =
+            (last.year() - first.year()) * 12 + i16::from(last.month() - first.month()) + 1;
+        (first.day() == 1 && last == last.last_of_month()).then_some(months)
+    }
+
+    /// Its name in a title.
+    pub(crate) fn label(&self, language: Language) -> Line {
+        let (first, last) = self.days();
+        let id = match self.whole_months() {
+            _ if first == last => "one-day",
+            Some(1) => "one-month",
+            Some(3) if first.month() % 3 == 1 => "one-quarter",
+            Some(12) if first.month() == 1 => "one-year",
+            _ if first.first_of_month() == last.first_of_month() => "days-of-month",
+            _ if first.year() == last.year() => "days-of-year",
+            _ => "days",
+        };
+        let part = |day: Date, format| Line::from(day.strftime(format).to_string());
+        say!(
+            language,
+            id,
+            "day" = part(first, "%-d"),
+            "month" = language.month("months", first),
+            "quarter" = part(first, "%q"),
+            "year" = part(first, "%Y"),
+            "last-day" = part(last, "%-d"),
+            "last-month" = language.month("months", last),
+            "last-year" = part(last, "%Y"),
+        )
     }
 }
 
@@ -148,9 +177,41 @@ mod tests {
     }
 
     #[test]
+    fn the_previous_window_has_as_many_months_or_else_as_many_days() {
+        let labels =
+            ["2026-03", "2026-Q1", "2024", "2025-12..2026-01", "2026-W14", "1-15 March 2026"].map(
+                |period| {
+                    let previous =
+                        window(period, "Europe/Madrid", "2026-08-17T00:00:00Z").previous().unwrap();
+                    previous.label(Language::default()).to_string()
+                },
+            );
+        assert_eq!(
+            labels.join("; "),
+            "February 2026; Q4 2025; 2023; 1 October to 30 November 2025; 23 to 29 March 2026; 14 to 28 February 2026"
+        );
+    }
+
+    #[test]
+    fn a_label_in_any_language_can_be_typed_as_its_period() {
+        for period in ["2026-07", "2026-Q2", "2025", "2026-W33", "2026-W31", "2026-W01", "today"] {
+            let first = window(period, "UTC", "2026-08-17T00:00:00Z");
+            for label in Language::all().map(|language| first.label(language).to_string()) {
+                assert_eq!(
+                    window(&label, "UTC", "2030-01-01T00:00:00Z").range(),
+                    first.range(),
+                    "{label}"
+                );
+            }
+        }
+    }
+
+    #[test]
     fn a_label_is_as_short_as_the_days_allow() {
         let labels = ["2026-07", "2026-Q2", "2025", "2026-W33", "2026-W31", "2026-W01", "today"]
-            .map(|period| window(period, "UTC", "2026-08-17T00:00:00Z").label());
+            .map(|period| {
+                window(period, "UTC", "2026-08-17T00:00:00Z").label(Language::default()).to_string()
+            });
         assert_eq!(
             labels.join("; "),
             "July 2026; Q2 2026; 2025; 10 to 16 August 2026; 27 July to 2 August 2026; \

@@ -22,7 +22,6 @@ const CONCURRENT_LOOK_UPS: usize = 6;
 
 pub struct Activity {
     pub repository: Repository,
-    /// By number. Among them are all that were open at some time in the window, and all that are open now.
     pub items: Vec<Item>,
     pub look_ups: BTreeMap<u64, LookUp>,
     /// How many open items a look-up could have told more about, those in `look_ups` included.
@@ -40,14 +39,18 @@ pub struct LookUp {
 }
 
 impl Tracker {
+    /// Adds look-ups to some or all of [`Self::items`]. `is_marked_blocked` says which have a label to that effect.
     pub async fn activity(
         &self,
         repository: Repository,
-        window: Range<Timestamp>,
+        items: Vec<Item>,
+        is_marked_blocked: impl Fn(&Item) -> bool,
     ) -> Result<Activity> {
         let repo = &repository.name;
-        let items = self.items(repo, window).await?;
-        let mut wanted: Vec<_> = items.iter().filter(|item| self.wants_look_up(item)).collect();
+        let mut wanted: Vec<_> = (items.iter())
+            .filter(|item| item.state == State::Open)
+            .filter(|item| self.may_have_more(item) || is_marked_blocked(item))
+            .collect();
         wanted.sort_by_key(|item| Reverse((item.updated_at, item.number)));
         let look_ups_wanted = wanted.len();
         let thrifty = self.forge == Forge::GitHub && !self.has_token();
@@ -57,7 +60,8 @@ impl Tracker {
             true => self.recent_heads(repo).await?,
             false => HashMap::new(),
         };
-        let work: Vec<_> = wanted.iter().map(|item| self.look_up(repo, item, &heads)).collect();
+        let work: Vec<_> =
+            wanted.iter().map(|it| self.look_up(repo, it, is_marked_blocked(it), &heads)).collect();
         let mut work = stream::iter(work).buffer_unordered(CONCURRENT_LOOK_UPS);
         let mut look_ups = BTreeMap::new();
         while let Some((number, look_up)) = work.try_next().await? {
@@ -68,7 +72,8 @@ impl Tracker {
         Ok(Activity { repository, items, look_ups, look_ups_wanted })
     }
 
-    async fn items(&self, repo: &RepoName, window: Range<Timestamp>) -> Result<Vec<Item>> {
+    /// By number, all that were open at some time in the window, and all that are open now.
+    pub async fn items(&self, repo: &RepoName, window: Range<Timestamp>) -> Result<Vec<Item>> {
         // `since` means "updated after". Nothing bounds it above: an item is often touched long after its merge.
         let since = window.start.checked_sub(SignedDuration::from_secs(1)).unwrap_or(window.start);
         let since = since.max(Timestamp::UNIX_EPOCH).to_string();
@@ -95,11 +100,9 @@ impl Tracker {
         Ok(items)
     }
 
-    fn wants_look_up(&self, item: &Item) -> bool {
+    fn may_have_more(&self, item: &Item) -> bool {
         // Only a look-up shows whether an item on Gitea has blockers.
-        let may_be_blocked = self.forge == Forge::Gitea || item.open_blockers > 0;
-        item.state == State::Open
-            && (may_be_blocked || item.blocking_label().is_some() || is_ready_pull(item))
+        self.forge == Forge::Gitea || item.open_blockers > 0 || is_ready_pull(item)
     }
 
     /// The head commits of the pull requests most likely to be looked up, for one request in place of one each.
@@ -115,6 +118,7 @@ impl Tracker {
         &self,
         repo: &RepoName,
         item: &Item,
+        is_marked_blocked: bool,
         heads: &HashMap<u64, String>,
     ) -> Result<(u64, LookUp)> {
         let pull = match heads.get(&item.number) {
@@ -123,7 +127,7 @@ impl Tracker {
             None => Some(self.pull_status(repo, item).await?),
         };
         let blockers = self.blockers(repo, item).await?;
-        let blocked = item.open_blockers + blockers.count() > 0 || item.blocking_label().is_some();
+        let blocked = item.open_blockers + blockers.count() > 0 || is_marked_blocked;
         let latest_comment = match blocked && item.comment_count > 0 {
             true => self.comments(repo, item.number).await?.pop(),
             false => None,

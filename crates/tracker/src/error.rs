@@ -37,3 +37,11 @@ pub enum Error {
     #[error("the token holds characters that cannot be sent")]
     BadToken,
 }
+
+/// A list that isn't there has no rows. A repository can have dependencies, issues or pull requests turned off.
+pub(crate) fn or_none<T>(rows: Result<Vec<T>>) -> Result<Vec<T>> {
+    match rows {
+        Err(Error::NotFound(_)) => Ok(Vec::new()),
+        rows => rows,
+    }
+}

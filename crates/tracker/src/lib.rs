@@ -6,6 +6,8 @@
 
 mod activity;
 mod cache;
+mod catalogue;
+mod checks;
 mod error;
 mod http;
 mod model;
@@ -22,10 +24,11 @@ use std::time::Duration;
 pub use reqwest::Url;
 
 pub use activity::{Activity, LookUp};
+pub use catalogue::Completion;
 pub use error::{Error, Result};
 pub use model::{
-    Blocker, Blockers, CheckState, Checks, Comment, Forge, Item, Kind, Milestone, PullStatus,
-    Repository, Reviews, State,
+    Blocker, Blockers, CheckState, Checks, Comment, Deadline, Forge, Item, Kind, Milestone,
+    PullStatus, Repository, Reviews, State,
 };
 pub use name::{BadName, Remote, RepoName};
 pub use post::{COMMENT_LIMIT, Posted};

@@ -1,10 +1,14 @@
 //! What both trackers have in common. Field names and doc comments here are also the JSON output and its schema.
 
 use std::ops::Not;
+use std::str::FromStr;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::RepoName;
 
@@ -109,26 +113,51 @@ impl Item {
             (_, state) => state == State::Merged,
         }
     }
+}
 
-    /// The first label that says the item is blocked, or blocks something.
-    pub fn blocking_label(&self) -> Option<&str> {
-        self.labels.iter().map(String::as_str).find(|label| {
-            let label = label.to_lowercase();
-            let words: Vec<_> = label.split(|it: char| !it.is_alphanumeric()).collect();
-            let has = |any: &[&str]| words.iter().any(|word| any.contains(word));
-            has(&["blocked", "blocker", "blocking", "hold"]) && !has(&["no", "non", "not"])
-        })
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Milestone {
+    /// What the tracker's lists know it by.
+    #[serde(skip)]
+    pub id: u64,
+    /// Its title.
+    pub title: String,
+    /// When it is due, while it is open. The date as it is written here is the day of the deadline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub due_on: Option<Deadline>,
+}
+
+/// A deadline is a day, which the trackers store as some instant of it. Gitea's is the day's last second in the server's
+/// zone, and so west of Greenwich it is on the next day in UTC.
+#[derive(Clone, Copy, Debug)]
+pub struct Deadline {
+    pub at: Timestamp,
+    offset: Offset,
+}
+
+impl Deadline {
+    pub fn day(self) -> Date {
+        self.offset.to_datetime(self.at).date()
     }
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Milestone {
-    /// Its title.
-    pub title: String,
-    /// When it is due, while it is open.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<String>")]
-    pub due_on: Option<Timestamp>,
+impl FromStr for Deadline {
+    type Err = jiff::Error;
+
+    fn from_str(text: &str) -> Result<Self, jiff::Error> {
+        let offset = Pieces::parse(text)?.to_numeric_offset().unwrap_or(Offset::UTC);
+        Ok(Self { at: text.parse()?, offset })
+    }
+}
+
+impl Serialize for Deadline {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.offset {
+            Offset::UTC => serializer.collect_str(&self.at),
+            offset => serializer.collect_str(&self.at.display_with_offset(offset)),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -146,6 +175,15 @@ pub struct Comment {
     /// Its place on the web.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    /// For a review: `approved`, `changes_requested`, `commented` or `dismissed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<&'static str>,
+    /// For a comment on the diff: the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// For a comment on the diff: the line, in the version that was reviewed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
     /// Its text.
     pub body: String,
 }
@@ -174,6 +212,9 @@ pub struct Checks {
     pub state: CheckState,
     /// The names of those that failed.
     pub failing: Vec<String>,
+    /// True if the token may not read check runs, so that these are only GitHub Actions' workflows and commit statuses.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub only_workflows: bool,
 }
 
 /// In the order in which one check's state outweighs another's.
@@ -192,7 +233,8 @@ pub enum CheckState {
 #[derive(Clone, Debug, Default)]
 pub struct Blockers {
     pub here: Vec<Blocker>,
-    /// Those in other repositories are only counted: a reader of this one may have no right to see them.
+    /// Those in other repositories, and those that the token may not see, are only counted: a reader of this
+    /// repository may have no right to them.
     pub elsewhere: u64,
 }
 
@@ -213,15 +255,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_label_blocks_by_its_words_and_not_by_its_letters() {
-        let blocks = |label: &str| {
-            Item { labels: vec![label.to_owned()], ..Item::default() }.blocking_label().is_some()
-        };
-        for label in ["blocked", "Status: Blocked", "S-blocked", "release-blocker", "on hold"] {
-            assert!(blocks(label), "{label}");
-        }
-        for label in ["unblocked", "non-blocking", "not a blocker", "blockchain", "threshold"] {
-            assert!(!blocks(label), "{label}");
+    fn a_deadline_keeps_the_date_that_it_was_sent_with() {
+        for text in
+            ["2026-03-10T23:59:59-08:00", "2026-03-10T00:00:00+09:00", "2026-03-10T07:00:00Z"]
+        {
+            let deadline: Deadline = text.parse().unwrap();
+            assert_eq!(deadline.day().to_string(), "2026-03-10");
+            assert_eq!(serde_json::json!(deadline), text);
         }
     }
 }

@@ -52,11 +52,13 @@ impl fmt::Display for RepoName {
     }
 }
 
-/// Where a Git remote is hosted. Credentials in its URL are left behind.
-#[derive(Debug, PartialEq)]
+/// Where a repository is hosted. Credentials in its address are left behind.
+#[derive(Clone, Debug)]
 pub struct Remote {
     pub host: String,
     pub name: RepoName,
+    /// For an address that goes through SSH, the host as it is written. It may be an alias, in which case matters.
+    pub ssh_host: Option<String>,
 }
 
 impl Remote {
@@ -68,11 +70,20 @@ impl Remote {
             (host, path) => Url::parse(&format!("ssh://{host}/{path}")),
         }
         .ok()?;
-        let path = url.path().trim_end_matches('/');
+        let (host, path) = (url.host_str()?, url.path().trim_end_matches('/'));
         Some(Self {
-            host: url.host_str()?.to_ascii_lowercase(),
+            host: host.to_ascii_lowercase(),
             name: RepoName::ending(path.strip_suffix(".git").unwrap_or(path))?,
+            ssh_host: url.scheme().contains("ssh").then(|| host.to_owned()),
         })
+    }
+
+    /// Reads the address of any of a repository's pages, with its `https://` or without. The tracker may be under a path
+    /// of its own, of `base_depth` segments.
+    pub fn of_page(address: &str, base_depth: usize) -> Option<Self> {
+        let address = address.split_once("://").map_or(address, |(_, rest)| rest);
+        let parts: Vec<_> = address.split('/').take(3 + base_depth).collect();
+        Self::parse(&format!("https://{}", parts.join("/")))
     }
 }
 
@@ -96,15 +107,16 @@ mod tests {
             "forge.example:/acme/shop.js",
             "ssh://git@forge.example:2222/acme/shop.js.git",
         ] {
-            let name = "acme/shop.js".parse().unwrap();
-            assert_eq!(Remote::parse(url), Some(Remote { host: "forge.example".into(), name }));
+            let Remote { host, name, ssh_host } = Remote::parse(url).unwrap();
+            assert_eq!((&*host, name), ("forge.example", "acme/shop.js".parse().unwrap()));
+            assert_eq!(ssh_host.is_none(), url.starts_with("https"), "{url}");
         }
     }
 
     #[test]
     fn a_local_remote_is_hosted_nowhere() {
         for path in ["/srv/acme/shop", "../a:b/c", "file:///srv/acme/shop", "C:/acme/shop"] {
-            assert_eq!(Remote::parse(path), None, "{path}");
+            assert!(Remote::parse(path).is_none(), "{path}");
         }
     }
 }

@@ -1,9 +1,10 @@
-//! Reading one thing: a repository, an item, its comments, its reviews and checks, its blockers.
+//! Reading one thing: a repository, an item, its comments, its reviews, its blockers.
 
 use futures_util::try_join;
 
+use crate::error::or_none;
 use crate::http::Reuse;
-use crate::model::{Blocker, Blockers, CheckState, Checks, Comment, Item, PullStatus, State};
+use crate::model::{Blocker, Blockers, Comment, Item, PullStatus, State};
 use crate::text::visible;
 use crate::{Error, Forge, RepoName, Repository, Result, Tracker, wire};
 
@@ -67,43 +68,36 @@ impl Tracker {
         pull: &Item,
         head: &str,
     ) -> Result<PullStatus> {
-        let url = self.http.list_url(&format!("repos/{repo}/pulls/{}/reviews", pull.number), &[]);
-        let (reviews, checks) = try_join!(self.http.all(url), self.checks(repo, head))?;
+        let (reviews, checks) =
+            try_join!(self.reviews(repo, pull.number), self.checks(repo, head))?;
         Ok(PullStatus { reviews: wire::verdicts(reviews, &pull.author), checks })
     }
 
-    async fn checks(&self, repo: &RepoName, commit: &str) -> Result<Checks> {
-        // Gitea gives no head for a pull request whose branch is lost.
-        if commit.is_empty() || !commit.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-            return Ok(Checks::default());
-        }
-        let sources: &[&str] = match self.forge {
-            Forge::GitHub => &["check-runs", "status"],
-            Forge::Gitea => &["status"],
+    /// What reviewers wrote with their verdicts and on lines of the diff, oldest first.
+    pub async fn review_comments(&self, repo: &RepoName, number: u64) -> Result<Vec<Comment>> {
+        let pull = format!("repos/{repo}/pulls/{number}");
+        let reviews = self.reviews(repo, number).await?;
+        let paths = match self.forge {
+            Forge::GitHub => vec![format!("{pull}/comments")],
+            Forge::Gitea => (reviews.iter())
+                .filter(|review| review.comments_count > 0 && review.verdict().is_some())
+                .map(|review| format!("{pull}/reviews/{}/comments", review.id))
+                .collect(),
         };
-        let mut checks = Checks::default();
-        for source in sources {
-            let path = format!("repos/{repo}/commits/{commit}/{source}");
-            let rows = |page: wire::Checks| page.check_runs.unwrap_or_default();
-            match self.http.all_unlinked(&path, rows).await {
-                Ok(found) => {
-                    for check in found {
-                        checks.state = checks.state.max(check.state());
-                        if check.state() == CheckState::Failing {
-                            checks.failing.push(check.name.0);
-                        }
-                    }
-                }
-                // Checks need a permission of their own, which many tokens that can read issues lack.
-                Err(Error::Forbidden(_) | Error::NotFound(_)) => {
-                    checks.state = checks.state.max(CheckState::Unreadable);
-                }
-                Err(error) => return Err(error),
-            }
+        let mut comments: Vec<_> =
+            reviews.into_iter().filter_map(wire::Review::into_comment).collect();
+        for path in paths {
+            let found = self.http.all::<wire::DiffComment>(self.http.list_url(&path, &[])).await;
+            comments.extend(or_none(found)?.into_iter().map(|it| it.into_comment(self.forge)));
         }
-        checks.failing.sort();
-        checks.failing.dedup();
-        Ok(checks)
+        comments.sort_by_key(|comment| (comment.created_at.as_second(), comment.id));
+        Ok(comments)
+    }
+
+    async fn reviews(&self, repo: &RepoName, number: u64) -> Result<Vec<wire::Review>> {
+        self.http
+            .all(self.http.list_url(&format!("repos/{repo}/pulls/{number}/reviews"), &[]))
+            .await
     }
 
     pub(crate) async fn blockers(&self, repo: &RepoName, item: &Item) -> Result<Blockers> {
@@ -113,20 +107,18 @@ impl Tracker {
             Forge::Gitea => "dependencies",
         };
         let path = format!("repos/{repo}/issues/{}/{path}", item.number);
-        let found = match self.http.all_unlinked(&path, |page: Vec<wire::Issue>| page).await {
-            // The repository has dependencies turned off.
-            Err(Error::NotFound(_)) => Vec::new(),
-            found => found?,
-        };
+        let found = self.http.all_unlinked(&path, &[], |page: Vec<wire::Blocker>| page).await;
         let mut blockers = Blockers::default();
-        for issue in found {
-            let here = issue.home().as_ref() == Some(repo);
-            match Item::from(issue) {
-                Item { state: State::Open, number, url, .. } if here => {
-                    blockers.here.push(Blocker { number, url });
+        for blocker in or_none(found)? {
+            match blocker {
+                wire::Blocker::Shown(issue) if issue.home().as_ref() == Some(repo) => {
+                    let Item { state, number, url, .. } = Item::from(*issue);
+                    blockers.here.extend((state == State::Open).then_some(Blocker { number, url }));
                 }
-                Item { state: State::Open, .. } => blockers.elsewhere += 1,
-                _ => {}
+                wire::Blocker::Shown(issue) => {
+                    blockers.elsewhere += u64::from(Item::from(*issue).state == State::Open);
+                }
+                wire::Blocker::Hidden {} => blockers.elsewhere += 1,
             }
         }
         Ok(blockers)

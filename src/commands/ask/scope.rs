@@ -115,9 +115,7 @@ fn named(request: &str, base_depth: usize, is_tracker: impl Fn(&Remote) -> bool)
                     .filter(|_| !is_date)
             }
             [_, _, _, ..] => {
-                // What follows the name is a page. Gitea may be under a path of its own, which comes before it.
-                let url = format!("https://{}", parts[..parts.len().min(3 + base_depth)].join("/"));
-                Remote::parse(&url).filter(&is_tracker).map(|remote| remote.name)
+                Remote::of_page(word, base_depth).filter(&is_tracker).map(|remote| remote.name)
             }
             _ => None,
         };

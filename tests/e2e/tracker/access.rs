@@ -6,15 +6,18 @@ use serde_json::json;
 
 use super::fake::{Fake, Reply, TOKEN, issue, pull};
 use super::{facts, numbers, report};
-use crate::support::World;
+use crate::support::{Repo, World};
 
 /// A world with no token, whose `gh` is this shell script.
 fn signed_out(github: &Fake, gh: &str) -> World {
-    let world = github.world().with("GITHUB_TOKEN", "");
+    with_program(github.world().with("GITHUB_TOKEN", ""), "gh", gh)
+}
+
+fn with_program(world: World, name: &str, script: &str) -> World {
     let folder = world.folder();
     // A child writes it: a file that this process had open for writing could be busy when it is run.
-    let write = ["-c", r#"cat > "$0/gh" && chmod +x "$0/gh""#, folder.to_str().unwrap()];
-    world.run(&mut world.command("sh", &write), format!("#!/bin/sh\n{gh}\n").as_bytes()).ok();
+    let write = ["-c", r#"cat > "$0/$1" && chmod +x "$0/$1""#, folder.to_str().unwrap(), name];
+    world.run(&mut world.command("sh", &write), format!("#!/bin/sh\n{script}\n").as_bytes()).ok();
     world.with("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
 }
 
@@ -37,6 +40,31 @@ fn the_token_comes_from_the_environment_or_else_from_gh_for_that_host() {
     assert_eq!(sent(gh.clone()), format!("Bearer auth token --hostname {}", &github.url[7..]));
     assert_eq!(sent(gh.clone().with("GITHUB_TOKEN", "two\n")), "Bearer two");
     assert_eq!(sent(gh.with("GITHUB_TOKEN", "two").with("GH_TOKEN", "one")), "Bearer one");
+}
+
+#[test]
+fn an_enterprise_server_gets_its_own_token_and_github_never_does() {
+    let github = Fake::new([]);
+    let sent = |world: World| credentials(&github, &world).remove(0).unwrap();
+    let world = github.world().with("GH_TOKEN", "public").with("GITHUB_ENTERPRISE_TOKEN", "two");
+    assert_eq!(sent(world.clone()), "Bearer public");
+    let server = world.with("GITHUB_API_URL", format!("{}/api/v3", github.url));
+    assert_eq!(sent(server.clone()), "Bearer two");
+    assert_eq!(sent(server.clone().with("GH_ENTERPRISE_TOKEN", "one")), "Bearer one");
+    assert_eq!(sent(server.with("GITHUB_ENTERPRISE_TOKEN", "")), "Bearer public");
+}
+
+#[test]
+fn a_remote_behind_an_ssh_alias_is_on_the_host_that_ssh_names() {
+    let github = Fake::new([]);
+    let ssh =
+        r#"case "$*" in "-G -- Work_Hub") echo hostname GitHub.com;; *) echo hostname "$3";; esac"#;
+    let repo = Repo::init(&with_program(github.world(), "ssh", ssh), "shop", &[]);
+    repo.git(&["remote", "add", "origin", "git@Work_Hub:acme/shop.git"]);
+    assert_eq!(repo.postern(&["report", "--json"]).json()["repo"], "acme/shop");
+    repo.postern(&["report", "ssh://git@Work_Hub/acme/shop"]).ok();
+    repo.postern(&["report", "https://Work_Hub/acme/shop"]).fails(2, "is on work_hub");
+    repo.postern(&["report", "git@other:acme/shop"]).fails(2, "is on other");
 }
 
 #[test]

@@ -210,6 +210,7 @@ impl Data {
             ("GET", ["issues", _], Some(item)) => Reply::ok(item.clone()),
             ("GET", ["pulls", _], Some(item)) => Reply::ok(head(item)),
             ("GET", ["pulls", _, "reviews"], Some(_)) => Reply::ok(json!([])),
+            ("GET", ["pulls", _, "comments"], Some(_)) => Reply::ok(json!([])),
             ("GET", ["commits", _, "check-runs"], _) => Reply::ok(json!({"check_runs": []})),
             ("GET", ["commits", _, "status"], _) => {
                 Reply::ok(json!({"state": "pending", "statuses": []}))

@@ -4,8 +4,12 @@
 mod access;
 pub mod fake;
 mod in_repository;
+mod narrowing;
 mod posting;
 mod reports;
+mod reviews;
+mod settings;
+mod shapes;
 mod tools;
 
 use serde_json::Value;

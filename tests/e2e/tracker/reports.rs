@@ -184,13 +184,17 @@ fn checks_that_the_token_may_not_read_make_the_report_incomplete() {
 }
 
 #[test]
-fn bots_are_marked_in_json_and_counted_in_markdown() {
-    let mut item = merged(1, JULY);
-    item["user"] = json!({"login": "Helper", "type": "Bot"});
-    let github = Fake::new([item]);
+fn a_bots_bump_is_only_counted_and_a_coding_agents_work_is_listed() {
+    let by = |number, login| {
+        let mut item = merged(number, JULY);
+        item["user"] = json!({"login": login, "type": "Bot"});
+        item
+    };
+    let github = Fake::new([by(1, "dependabot[bot]"), by(2, "Helper")]);
     assert_eq!(facts(&github.world())["pulls_merged"][0]["bot"], true);
     let page = report(&github.world(), &[]).ok().stdout;
     assert!(page.contains("[1 by a bot]") && !page.contains("Item 1"), "{page}");
+    assert!(page.contains("Item 2 (by Helper)"), "{page}");
 }
 
 #[test]
@@ -206,7 +210,7 @@ fn bad_usage_is_refused_before_any_request() {
     insta::assert_snapshot!(world.postern(&["report", REPO, "--period", "03/04/2026"]), @r#"
     --- stderr
     error: "03/04/2026" is ambiguous: it could be 2026-04-03 or 2026-03-04
-    hint: write a period as 7d, last-week, last-month, 2026-07, 2026-W33, 2026-Q2, "October 2022" or 2026-07-01..2026-07-15
+    hint: write a period as 7d, last-week, last-month, 2026-07, 2026-W33, 2026-Q2, "October 2022", "since 2026-07-01" or 2026-07-01..2026-07-15
     --- exit 2
     "#);
     report(&world, &["--tz", "Mars/Olympus"]).fails(2, "is not a time zone");

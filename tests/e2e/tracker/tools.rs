@@ -279,3 +279,34 @@ fn the_tools_pass_the_example_script_and_the_health_check() {
         github.world().postern(&[command, &server].concat()).ok();
     }
 }
+
+#[test]
+fn activity_has_each_items_dates_and_assignees() {
+    let at = "2026-07-10T00:00:00Z";
+    let github = Fake::new([merged(1, at), issue(2, json!({"assignees": [{"login": "ops"}]}))]);
+    let activity = github
+        .world()
+        .mcp(&["serve", "tracker", "--allow", REPO])
+        .call("get_activity", json!({"period": "2026-07"}));
+    assert_eq!(activity["pulls_merged"][0]["merged_at"], at);
+    assert_eq!(activity["in_progress"][0]["assignees"], json!(["ops"]));
+    assert_eq!(activity["in_progress"][0]["created_at"], "2026-07-02T00:00:00Z");
+}
+
+#[test]
+fn is_blocked_is_asked_for_properly_and_a_tracker_that_ignores_it_is_noticed() {
+    let github = Fake::new([issue(1, json!({"issue_dependencies_summary": {"blocked_by": 1}}))]);
+    let search = || {
+        github
+            .world()
+            .mcp(&["serve", "tracker", "--allow", REPO])
+            .call("search_issues", json!({"query": "is:issue is:blocked"}))
+    };
+    assert_eq!(search()["complete"], true);
+    assert_eq!(
+        github.requests(|it, _| it.query.get("advanced_search").is_some_and(|it| it == "true")),
+        1
+    );
+    github.data().items.push(issue(2, json!({})));
+    assert!(search()["note"].as_str().unwrap().contains("ignore is:blocked"));
+}

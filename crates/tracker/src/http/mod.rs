@@ -126,15 +126,16 @@ impl Client {
     pub async fn all_unlinked<P: DeserializeOwned, T>(
         &self,
         path: &str,
+        query: &[(&str, &str)],
         rows: impl Fn(P) -> Vec<T>,
     ) -> Result<Vec<T>> {
         if self.config.forge == Forge::GitHub {
-            return self.all_within(self.list_url(path, &[]), rows).await;
+            return self.all_within(self.list_url(path, query), rows).await;
         }
         let mut all = Vec::new();
         // A short page isn't the last, since a site may lower the page size.
         for number in 1..=MAX_PAGES {
-            let url = self.list_url(path, &[("page", &number.to_string())]);
+            let url = self.list_url(path, &[query, &[("page", &number.to_string())]].concat());
             let found = rows(self.get(url, Reuse::Unchanged).await?);
             if found.is_empty() {
                 return Ok(all);

@@ -124,8 +124,14 @@ impl Tracker {
         let mut start = offset.min(GITHUB_MAX_RESULTS - 1) / GITHUB_PAGE * GITHUB_PAGE;
         loop {
             let number = (start / GITHUB_PAGE + 1).to_string();
-            let parameters =
-                [("q", &*text), ("sort", query.sort.by), ("order", order), ("page", &number)];
+            let parameters = [
+                ("q", &*text),
+                // Without this, `is:blocked` and the other new qualifiers are passed over in silence.
+                ("advanced_search", "true"),
+                ("sort", query.sort.by),
+                ("order", order),
+                ("page", &number),
+            ];
             let url = self.http.list_url("search/issues", &parameters);
             let page: wire::Search = self.http.get(url, Reuse::Recent).await?;
             let end = start + page.items.len();
@@ -145,7 +151,13 @@ impl Tracker {
                     lane.partial =
                         Some("total_count includes matches from elsewhere, left out here");
                 }
-                lane.rows.push_back(here.then(|| issue.into()));
+                let item = here.then(|| Item::from(issue));
+                if item.as_ref().is_some_and(|item| !query.agrees_on_blockers(item)) {
+                    lane.partial = Some(
+                        "the tracker seems to ignore is:blocked, so these may not match; get_activity lists what is blocked",
+                    );
+                }
+                lane.rows.push_back(item);
             }
             if lane.rows.len() >= limit || end >= lane.reachable {
                 return Ok(lane);

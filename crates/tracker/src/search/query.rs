@@ -16,6 +16,8 @@ const QUALIFIERS: &str = "archived assignee author base closed commenter comment
     in interactions involves is label language linked mentions merged milestone no project reactions reason \
     review review-requested reviewed-by state status team team-review-requested type updated \
     user-review-requested";
+/// What `is:` can say besides the kind. GitHub passes over any other value in silence.
+const QUALITIES: &str = "archived blocked blocking closed draft locked merged open private public queued unlocked unmerged";
 /// GitHub's limit on a query's words.
 const MAX_TEXT: usize = 256;
 const MAX_QUERY: usize = 2000;
@@ -90,6 +92,13 @@ impl Query {
         self.terms.iter().filter(|term| term.key.is_none()).map(|term| &*term.values[0])
     }
 
+    /// False if `item` is blocked and the query asks for those that aren't, or the other way round.
+    pub(super) fn agrees_on_blockers(&self, item: &Item) -> bool {
+        let mut terms =
+            self.terms.iter().filter(|it| it.key == Some("is") && it.values == ["blocked"]);
+        terms.all(|term| term.negated == (item.open_blockers == 0))
+    }
+
     fn add(&mut self, token: &str) -> Result<()> {
         let bare = token.strip_prefix('-').unwrap_or(token);
         let negated = bare.len() < token.len();
@@ -110,6 +119,10 @@ impl Query {
             }
             ("is", "merged" | "unmerged" | "draft") | ("merged" | "review", _) if !negated => {
                 only(Kind::PullRequest);
+            }
+            ("is", quality) if !QUALITIES.split(' ').any(|known| known == quality) => {
+                let known = QUALITIES.replace(' ', ", ");
+                return refuse(token, &format!("is not known: is: takes issue, pr, {known}"));
             }
             ("sort", order) => {
                 let (by, direction) = order.split_once('-').unwrap_or((order, "desc"));
@@ -265,5 +278,7 @@ mod tests {
     fn a_mistyped_qualifier_is_not_searched_for_as_text() {
         let error = "lable:bug".parse::<Query>().unwrap_err().to_string();
         assert!(error.contains("\"lable:bug\" is not a known qualifier"), "{error}");
+        let error = "is:stuck".parse::<Query>().unwrap_err().to_string();
+        assert!(error.contains("\"is:stuck\" is not known"), "{error}");
     }
 }

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use postern_report::Labels;
 use postern_tracker::{Error, Forge, RepoName, Repository, Tracker};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -30,6 +31,7 @@ pub type Advice = fn(&Error, Forge, bool) -> String;
 pub struct Access {
     pub tracker: Tracker,
     pub scope: Scope,
+    pub labels: Labels,
     pub advice: Advice,
 }
 

@@ -4,7 +4,7 @@ use std::ops::Not;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use postern_report::{PeriodError, Report, Risk, UnknownZone, Window};
+use postern_report::{PeriodError, Report, Request, Risk, UnknownZone, Window};
 use postern_tracker::{Item, Kind, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -76,7 +76,7 @@ struct EachList<T> {
     in_progress: T,
     /// The other issues that were open at the period's end.
     pending: T,
-    /// Items that are open and in trouble now, gravest first.
+    /// Items that are open and in trouble today, whatever the period, gravest first.
     risks: T,
 }
 
@@ -103,6 +103,20 @@ struct Row {
     /// The names of its labels.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     labels: Vec<String>,
+    /// Who it is assigned to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    assignees: Vec<String>,
+    /// When it was opened.
+    #[schemars(with = "String")]
+    created_at: Timestamp,
+    /// When it was closed without being merged. That may be after the period.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    closed_at: Option<Timestamp>,
+    /// When it was merged. That may be after the period.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    merged_at: Option<Timestamp>,
     /// For a risk: the evidence.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
@@ -123,6 +137,10 @@ impl Row {
             author: item.author.clone(),
             bot: item.bot,
             labels: item.labels.clone(),
+            assignees: item.assignees.clone(),
+            created_at: item.created_at,
+            closed_at: item.closed_at.filter(|_| item.merged_at.is_none()),
+            merged_at: item.merged_at,
             reason: None,
             latest_comment: None,
         }
@@ -143,9 +161,13 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
     let window = Window::new(input.period.as_deref().unwrap_or("7d"), zone, now)
         .map_err(|error| Failure::new("invalid_input", error, PeriodError::HINT))?;
     let repository = access.repository(&name).await?;
-    let activity =
-        access.tracker.activity(repository, window.range()).await.map_err(access.failure())?;
-    Ok(bounded(&Report::new(Some(&activity), None, window, now)))
+    let request = Request { labels: access.labels.clone(), ..Request::new(window, now) };
+    let (tracker, labels) = (&access.tracker, &access.labels);
+    let items =
+        tracker.items(&repository.name, request.window.range()).await.map_err(access.failure())?;
+    let activity = tracker.activity(repository, items, |item| labels.blocking(item).is_some());
+    let activity = activity.await.map_err(access.failure())?;
+    Ok(bounded(&Report::new(Some(&activity), None, &request)))
 }
 
 /// The facts of a report, with the lists cut short until they fit in one answer.

@@ -1,4 +1,4 @@
-//! `get_issue`: a body and its comments, as one text cut into pages.
+//! `get_issue`: a body, its comments and then its review comments, as one text cut into pages.
 //!
 //! A page ends between comments. Only a text too long for a page of its own is cut, and goes on in the next.
 
@@ -19,11 +19,11 @@ pub const ABOUT: About = About {
     title: "Read an issue or pull request",
     effect: Effect::ReadsOutside,
     description: "Read one issue or pull request: its body, its comments from oldest to newest and, for a \
-        pull request, the state of its reviews and checks. While a result has next_cursor, there is more.",
+        pull request, what its reviewers wrote and the state of its reviews and checks. While a result has next_cursor, there is more.",
 };
 
-/// Room for the fields that end a page that isn't the last.
-const ENDING_BYTES: usize = 250;
+/// Room for the name of `review_comments`, and for the fields that end a page that isn't the last.
+const ENDING_BYTES: usize = 300;
 /// A page has this much room for text even if the labels fill it, so that every page makes progress.
 const MIN_ROOM: usize = 4000;
 const MAX_FAILING_CHECKS: usize = 30;
@@ -54,6 +54,9 @@ pub struct Output {
     body: String,
     /// This page's comments, oldest first.
     comments: Vec<Comment>,
+    /// For a pull request: this page's reviews and comments on the diff, oldest first. They follow the last comment.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    review_comments: Vec<Comment>,
     /// True if this page's last text is cut, and the next page's first text is the rest of it.
     #[serde(skip_serializing_if = "Not::not")]
     continues: bool,
@@ -65,23 +68,47 @@ pub struct Output {
     next_cursor: Option<String>,
 }
 
-/// Where a page starts. It names a comment by its id, so nothing is skipped if an earlier one is deleted.
+/// Where a page starts.
 #[derive(Clone, Copy, Default)]
 struct Cursor {
-    /// `None` stands for the body.
-    comment: Option<u64>,
+    place: Place,
     byte: usize,
+}
+
+/// One of the texts, in their order. None is named by its position, so nothing is skipped if an earlier one is deleted.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+enum Place {
+    #[default]
+    Body,
+    Comment {
+        id: u64,
+    },
+    /// Reviews and comments on the diff are numbered apart, so an id alone doesn't order them.
+    Review {
+        second: i64,
+        id: u64,
+    },
 }
 
 impl Cursor {
     fn parse(text: &str) -> Option<Self> {
         let (place, byte) = text.split_once('+')?;
-        let comment = if place == "body" { None } else { Some(place.parse().ok()?) };
-        Some(Self { comment, byte: byte.parse().ok()? })
+        let place = match place.split_once('r') {
+            _ if place == "body" => Place::Body,
+            Some((second, id)) => {
+                Place::Review { second: second.parse().ok()?, id: id.parse().ok()? }
+            }
+            None => Place::Comment { id: place.parse().ok()? },
+        };
+        Some(Self { place, byte: byte.parse().ok()? })
     }
 
     fn text(self) -> String {
-        format!("{}+{}", self.comment.map_or("body".to_owned(), |id| id.to_string()), self.byte)
+        match self.place {
+            Place::Body => format!("body+{}", self.byte),
+            Place::Comment { id } => format!("{id}+{}", self.byte),
+            Place::Review { second, id } => format!("{second}r{id}+{}", self.byte),
+        }
     }
 }
 
@@ -96,6 +123,14 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
     })?;
     let comments =
         tracker.comments(&issue.repo, issue.item.number).await.map_err(access.failure())?;
+    let mut comments: Vec<_> =
+        comments.into_iter().map(|it| (Place::Comment { id: it.id }, it)).collect();
+    if issue.item.kind == Kind::PullRequest {
+        let reviews = tracker.review_comments(&issue.repo, issue.item.number).await;
+        let placed =
+            |it: Comment| (Place::Review { second: it.created_at.as_second(), id: it.id }, it);
+        comments.extend(reviews.map_err(access.failure())?.into_iter().map(placed));
+    }
     let mut pull = None;
     if issue.item.kind == Kind::PullRequest && from.is_none() {
         let mut status =
@@ -115,12 +150,13 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
         pull,
         body: String::new(),
         comments: Vec::new(),
+        review_comments: Vec::new(),
         continues: false,
         note: None,
         next_cursor: None,
     };
     if let Some((next, left)) = output.fill(&issue.body, &comments, from.unwrap_or_default()) {
-        let body = if next.comment.is_none() { "the rest of the body and " } else { "" };
+        let body = if next.place == Place::Body { "the rest of the body and " } else { "" };
         output.note = Some(format!(
             "For {body}{left} more comments, call again with cursor set to next_cursor."
         ));
@@ -132,36 +168,44 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
 
 impl Output {
     /// Adds what fits. Returns where the next page starts, and how many comments are left.
-    fn fill(&mut self, body: &str, comments: &[Comment], from: Cursor) -> Option<(Cursor, usize)> {
+    fn fill(
+        &mut self,
+        body: &str,
+        comments: &[(Place, Comment)],
+        from: Cursor,
+    ) -> Option<(Cursor, usize)> {
         let page = PAGE_BYTES.saturating_sub(size(self) + ENDING_BYTES).max(MIN_ROOM);
         let mut room = page;
-        let first = match from.comment {
-            Some(id) => {
-                let later = || comments.iter().position(|comment| comment.id > id);
-                comments.iter().position(|comment| comment.id == id).or_else(later)?
+        let first = match from.place {
+            Place::Comment { .. } | Place::Review { .. } => {
+                let later = || comments.iter().position(|(place, _)| *place > from.place);
+                comments.iter().position(|(place, _)| *place == from.place).or_else(later)?
             }
-            None => {
+            Place::Body => {
                 let (part, rest) = cut(body, from.byte, room);
                 self.body = part.to_owned();
                 room = room.saturating_sub(size(part));
                 if let Some(byte) = rest {
-                    return Some((Cursor { comment: None, byte }, comments.len()));
+                    return Some((Cursor { place: Place::Body, byte }, comments.len()));
                 }
                 0
             }
         };
-        for (index, comment) in comments.iter().enumerate().skip(first) {
-            let start = if from.comment == Some(comment.id) { from.byte } else { 0 };
-            let resume =
-                |byte| Some((Cursor { comment: Some(comment.id), byte }, comments.len() - index));
+        for (index, &(place, ref comment)) in comments.iter().enumerate().skip(first) {
+            let start = if from.place == place { from.byte } else { 0 };
+            let resume = |byte| Some((Cursor { place, byte }, comments.len() - index));
             let frame = Comment { body: String::new(), ..comment.clone() };
             let (part, rest) = cut(&comment.body, start, page.saturating_sub(size(&frame)));
             let needed = size(&frame) + size(part);
-            if needed > room && (index > first || from.comment.is_none()) {
+            if needed > room && (index > first || from.place == Place::Body) {
                 return resume(start);
             }
             room = room.saturating_sub(needed);
-            self.comments.push(Comment { body: part.to_owned(), ..frame });
+            let list = match place {
+                Place::Review { .. } => &mut self.review_comments,
+                _ => &mut self.comments,
+            };
+            list.push(Comment { body: part.to_owned(), ..frame });
             if let Some(byte) = rest {
                 return resume(byte);
             }

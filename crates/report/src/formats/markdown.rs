@@ -4,79 +4,19 @@
 //! `@name` into a notification and `#12` into a cross-reference. Those words go into code spans, which both
 //! trackers leave alone.
 
-use std::fmt::{self, Display, Formatter};
+use super::lines::{Heading, Style};
+use super::live::{is_live, runs};
+use crate::line::{Line, Span};
 
-use postern_tracker::COMMENT_LIMIT;
-
-use crate::Report;
-use crate::line::{Line, Span, code_parts};
-use crate::outline::{Entry, LIST_LIMIT, Outline};
-
-impl Report<'_> {
-    pub fn markdown(&self) -> String {
-        Markdown { outline: Outline::new(self, LIST_LIMIT), backlinks: true }.to_string()
-    }
-
-    /// The Markdown for a comment: folded until it fits, with links that leave no trace on GitHub's items.
-    pub fn comment(&self) -> String {
-        let folded =
-            |limit| Markdown { outline: Outline::new(self, limit), backlinks: false }.to_string();
-        let fits = |text: &String| text.chars().count() <= COMMENT_LIMIT;
-        (1..=LIST_LIMIT).rev().map(folded).find(fits).unwrap_or_else(|| folded(0))
-    }
+pub(crate) struct Markdown {
+    pub backlinks: bool,
 }
 
-struct Markdown {
-    outline: Outline,
-    backlinks: bool,
-}
-
-impl Display for Markdown {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let Outline { title, summary, window, sections } = &self.outline;
-        write!(
-            out,
-            "# {}\n\n**{}**\n\n{}",
-            self.line(title),
-            self.line(summary),
-            self.line(window)
-        )?;
-        for section in sections {
-            write!(out, "\n\n## {}", section.title)?;
-            for remark in &section.remarks {
-                write!(out, "\n\n{}", self.line(remark))?;
-            }
-            for group in &section.groups {
-                write!(out, "\n\n### {} ({})\n", self.line(&group.title), group.count)?;
-                for entry in &group.entries {
-                    self.entry(out, entry)?;
-                }
-                for fold in &group.folds {
-                    write!(out, "\n- {}", self.line(fold))?;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Markdown {
-    fn entry(&self, out: &mut Formatter<'_>, entry: &Entry) -> fmt::Result {
-        write!(
-            out,
-            "\n- {} {} ({})",
-            self.line(&entry.name),
-            self.line(&entry.title),
-            self.line(&entry.about)
-        )?;
-        if let Some(reason) = &entry.reason {
-            write!(out, "\n  - {}", self.line(reason))?;
-        }
-        if let Some(quote) = &entry.quote {
-            write!(out, "\n    > {}", self.line(quote))?;
-        }
-        Ok(())
-    }
+impl Style for Markdown {
+    const BULLET: &str = "- ";
+    const REASON: &str = "  - ";
+    const QUOTE: &str = "    > ";
+    const IS_SPACED: bool = true;
 
     fn line(&self, line: &Line) -> String {
         let span = |span: &Span| match span {
@@ -86,6 +26,16 @@ impl Markdown {
         line.0.iter().map(span).collect()
     }
 
+    fn heading(&self, heading: Heading, depth: usize, text: &str) -> String {
+        format!("{} {text}", "#".repeat(1 + heading as usize + depth))
+    }
+
+    fn strong(&self, text: &str) -> String {
+        format!("**{text}**")
+    }
+}
+
+impl Markdown {
     fn address(&self, url: &str) -> String {
         let url = destination(url);
         match url.strip_prefix("https://github.com/") {
@@ -104,22 +54,9 @@ pub fn destination(url: &str) -> String {
 
 /// One line of text as Markdown that shows it as typed, and pings nobody.
 pub fn escape(text: &str) -> String {
-    let mut characters: Vec<(char, bool)> = Vec::new();
-    for (part, code) in code_parts(text) {
-        for word in part.split_inclusive(' ') {
-            let core = word.trim_start_matches(['(', '"', '“']);
-            let start = word.len() - core.len();
-            let core = core.trim_end_matches([' ', ')', '"', '”', ',', '.', ';']);
-            let live = if is_live(core) { start..start + core.len() } else { 0..0 };
-            let mark = |(at, it)| (it, it != '`' && (code || live.contains(&at)));
-            characters.extend(word.char_indices().map(mark));
-        }
-    }
     let mut escaped = String::new();
-    // Code spans that touch are written as one, since two backticks in a row would mean something else.
-    for run in characters.chunk_by(|a, b| a.1 == b.1) {
-        let text: Vec<char> = run.iter().map(|(character, _)| *character).collect();
-        if run[0].1 {
+    for (text, is_code) in runs(text, is_live) {
+        if is_code {
             escaped.extend(['`'].iter().chain(&text).chain(&['`']));
             continue;
         }
@@ -142,29 +79,12 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
-/// Whether a tracker would make a mention, a reference, a link or an emoji of `word`.
-fn is_live(word: &str) -> bool {
-    let word = word.to_lowercase();
-    let before = |mark: &str, next: fn(char) -> bool| {
-        word.split(mark).skip(1).any(|it| it.starts_with(next))
-    };
-    let colons: Vec<_> = word.split(':').collect();
-    let is_emoji = |name: &&str| {
-        name.contains(|it: char| it.is_ascii_alphanumeric())
-            && name.chars().all(|it| it.is_ascii_alphanumeric() || "_+-".contains(it))
-    };
-    before("@", |it| !it.is_whitespace())
-        || ["#", "!", "gh-"].iter().any(|mark| before(mark, |it| it.is_ascii_digit()))
-        || word.contains("://")
-        || word.contains("www.")
-        || (!word.contains("::") && colons.windows(3).any(|parts| is_emoji(&parts[1])))
-}
-
 #[cfg(test)]
 mod tests {
     use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
     use super::*;
+    use crate::line::code_parts;
 
     /// What a reader sees of `text` in a list item, and the part of that which isn't code.
     fn rendered(text: &str) -> (String, String) {

@@ -3,13 +3,18 @@
 //! One set of structs reads both trackers. They are lenient about all but what a count depends on: a deleted user
 //! or a new `state_reason` never fails a page, and a missing date or number always does.
 
+mod checks;
+mod reviews;
+
 use jiff::Timestamp;
 use reqwest::Url;
 use serde::{Deserialize, Deserializer, de};
 
-use crate::model::{self, CheckState, Item, Kind, State};
+use crate::model::{self, Item, Kind, State};
 use crate::name::RepoName;
 use crate::text::{excerpt, visible};
+pub use checks::{Check, Checks};
+pub use reviews::{DiffComment, Review, verdicts};
 
 /// Longer than any title that either tracker accepts.
 const LINE_LIMIT: usize = 1024;
@@ -28,12 +33,17 @@ impl From<Option<String>> for Line {
 /// An address that is safe to link to.
 pub struct Link(pub String);
 
+impl Link {
+    pub fn parse(text: &str) -> Option<Self> {
+        let url = Url::parse(text).ok()?;
+        matches!(url.scheme(), "http" | "https").then(|| Self(url.into()))
+    }
+}
+
 impl<'de> Deserialize<'de> for Link {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Url::parse(&String::deserialize(deserializer)?) {
-            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self(url.into())),
-            _ => Err(de::Error::custom("a link is not a web address")),
-        }
+        let link = Self::parse(&String::deserialize(deserializer)?);
+        link.ok_or_else(|| de::Error::custom("a link is not a web address"))
     }
 }
 
@@ -81,17 +91,37 @@ pub struct Issue {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Label {
+pub enum Label {
     Named { name: Line },
     Bare(Line),
 }
 
+impl From<Label> for String {
+    fn from((Label::Named { name } | Label::Bare(name)): Label) -> Self {
+        name.0
+    }
+}
+
 #[derive(Deserialize)]
-struct Milestone {
+pub struct Milestone {
+    /// GitHub's lists know a milestone by its number, and Gitea's by its id.
+    number: Option<u64>,
+    id: Option<u64>,
     title: Line,
     state: Option<String>,
     /// Text, since Gitea's "no deadline" can be a date beyond any calendar library.
     due_on: Option<String>,
+}
+
+impl From<Milestone> for model::Milestone {
+    fn from(Milestone { number, id, title, state, due_on }: Milestone) -> Self {
+        let due_on = due_on.filter(|_| state.as_deref() != Some("closed"));
+        Self {
+            id: number.or(id).unwrap_or_default(),
+            title: title.0,
+            due_on: due_on.and_then(|it| it.parse().ok()),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -137,12 +167,9 @@ impl From<Issue> for Item {
             author,
             bot,
             draft: issue.draft.or(pull.and_then(|mark| mark.draft)).unwrap_or(false),
-            labels: labels.map(|(Label::Named { name } | Label::Bare(name))| name.0).collect(),
+            labels: labels.map(String::from).collect(),
             assignees: assignees.map(|user| user.login.0).collect(),
-            milestone: issue.milestone.map(|Milestone { title, state, due_on }| {
-                let due_on = due_on.filter(|_| state.as_deref() != Some("closed"));
-                model::Milestone { title: title.0, due_on: due_on.and_then(|it| it.parse().ok()) }
-            }),
+            milestone: issue.milestone.map(Into::into),
             comment_count: issue.comments.unwrap_or(0),
             open_blockers: issue
                 .issue_dependencies_summary
@@ -154,6 +181,15 @@ impl From<Issue> for Item {
             merged_at,
         }
     }
+}
+
+/// An item that blocks another.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Blocker {
+    Shown(Box<Issue>),
+    /// Gitea gives one that the token may not see with an empty address, and always as open.
+    Hidden {},
 }
 
 #[derive(Deserialize)]
@@ -175,6 +211,7 @@ impl From<Comment> for model::Comment {
             created_at: comment.created_at,
             url: comment.html_url.map(|link| link.0),
             body: visible(&comment.body.unwrap_or_default()),
+            ..Self::default()
         }
     }
 }
@@ -196,71 +233,6 @@ pub struct Pull {
 #[derive(Deserialize)]
 pub struct Head {
     pub sha: String,
-}
-
-#[derive(Deserialize)]
-pub struct Review {
-    user: Option<User>,
-    state: Option<String>,
-    /// Gitea keeps a dismissed review's state, where GitHub replaces it.
-    dismissed: Option<bool>,
-}
-
-/// Each reviewer's latest verdict, from reviews in the order they were given. A comment changes no verdict.
-pub fn verdicts(reviews: Vec<Review>, pull_author: &str) -> model::Reviews {
-    let mut verdicts = model::Reviews::default();
-    for review in reviews {
-        let (name, _) = author(review.user);
-        let state = review.state.unwrap_or_default();
-        if name == pull_author || matches!(&*state, "" | "PENDING" | "REQUEST_REVIEW") {
-            continue;
-        }
-        verdicts.submitted += 1;
-        if matches!(&*state, "COMMENTED" | "COMMENT") {
-            continue;
-        }
-        verdicts.approved_by.retain(|it| *it != name);
-        verdicts.changes_requested_by.retain(|it| *it != name);
-        match &*state {
-            _ if review.dismissed == Some(true) => {}
-            "APPROVED" => verdicts.approved_by.push(name),
-            "CHANGES_REQUESTED" | "REQUEST_CHANGES" => verdicts.changes_requested_by.push(name),
-            _ => {}
-        }
-    }
-    verdicts
-}
-
-/// A page of check runs or of commit statuses. The combined `state` beside them is of no use: it says `pending`
-/// when there are none.
-#[derive(Deserialize)]
-pub struct Checks {
-    #[serde(alias = "statuses")]
-    pub check_runs: Option<Vec<Check>>,
-}
-
-#[derive(Deserialize)]
-pub struct Check {
-    #[serde(default, alias = "context")]
-    pub name: Line,
-    conclusion: Option<String>,
-    state: Option<String>,
-    status: Option<String>,
-}
-
-impl Check {
-    pub fn state(&self) -> CheckState {
-        // A finished run has a conclusion, a status on GitHub has a state, and one on Gitea has a status.
-        match self.conclusion.as_deref().or(self.state.as_deref()).or(self.status.as_deref()) {
-            Some(
-                "failure" | "error" | "timed_out" | "startup_failure" | "cancelled"
-                | "action_required",
-            ) => CheckState::Failing,
-            Some("success" | "neutral" | "warning") => CheckState::Passing,
-            Some("skipped") => CheckState::None,
-            _ => CheckState::Pending,
-        }
-    }
 }
 
 #[derive(Default, Deserialize)]
@@ -312,29 +284,5 @@ mod tests {
     fn a_reopened_item_has_no_closing_date() {
         let item = item(json!({"state": "open", "closed_at": "2026-01-02T00:00:00Z"})).unwrap();
         assert_eq!(item.ended_at(), None);
-    }
-
-    #[test]
-    fn a_run_that_ended_without_passing_is_not_pending() {
-        for conclusion in ["cancelled", "action_required"] {
-            let run = json!({"status": "completed", "conclusion": conclusion});
-            assert_eq!(from_value::<Check>(run).unwrap().state(), CheckState::Failing);
-        }
-    }
-
-    #[test]
-    fn each_reviewers_latest_verdict_stands() {
-        let by = |name, state| json!({"user": {"login": name}, "state": state});
-        let reviews = json!([
-            by("a", "CHANGES_REQUESTED"), by("a", "APPROVED"),
-            by("b", "REQUEST_CHANGES"), by("b", "COMMENTED"),
-            by("c", "APPROVED"), by("c", "DISMISSED"),
-            {"user": {"login": "d"}, "state": "REQUEST_CHANGES", "dismissed": true},
-            by("e", "REQUEST_REVIEW"), by("author", "COMMENTED"),
-        ]);
-        let verdicts = verdicts(from_value(reviews).unwrap(), "author");
-        assert_eq!(verdicts.approved_by, ["a"]);
-        assert_eq!(verdicts.changes_requested_by, ["b"]);
-        assert_eq!(verdicts.submitted, 7);
     }
 }

@@ -1,0 +1,10 @@
+//! Laying an outline out. Other people's text stays text in each format, and pings nobody.
+
+pub mod html;
+mod lines;
+mod live;
+pub mod markdown;
+pub mod slack;
+pub mod text;
+
+pub use lines::lay_out;

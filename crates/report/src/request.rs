@@ -1,0 +1,35 @@
+//! What a report is asked to be.
+
+use jiff::Timestamp;
+
+use crate::filter::Filter;
+use crate::labels::Labels;
+use crate::language::Language;
+use crate::window::Window;
+
+pub struct Request {
+    pub window: Window,
+    /// The window to compare with, if any.
+    pub previous: Option<Window>,
+    pub now: Timestamp,
+    pub language: Language,
+    pub labels: Labels,
+    /// What the items have been narrowed to.
+    pub filter: Filter,
+}
+
+impl Request {
+    /// For everything in the window, in English.
+    pub fn new(window: Window, now: Timestamp) -> Self {
+        let (language, labels, filter) = Default::default();
+        Self { window, previous: None, now, language, labels, filter }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.window.start <= self.now
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.window.end <= self.now
+    }
+}

@@ -1,0 +1,178 @@
+//! Invented items, and the reports that are made of them.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use postern_tracker::{
+    Activity, Blocker, Blockers, Comment, Completion, Forge, Item, Kind, LookUp, Milestone,
+    PullStatus, Repository, State,
+};
+
+use crate::{
+    Document, Filter, Journal, Language, Line, MilestoneProgress, Report, Request, Submission,
+    Task, Window, time_zone,
+};
+
+const NOW: &str = "08-03T09:00:00";
+
+/// A time in 2026, in UTC.
+pub fn at(time: &str) -> Timestamp {
+    format!("2026-{time}{}Z", if time.contains('T') { "" } else { "T12:00:00" }).parse().unwrap()
+}
+
+pub fn issue(number: u64, title: &str, opened: &str) -> Item {
+    Item {
+        number,
+        title: title.into(),
+        url: format!("https://github.com/acme/shop/issues/{number}"),
+        author: "dev".into(),
+        created_at: at(opened),
+        updated_at: at(opened),
+        ..Item::default()
+    }
+}
+
+pub fn pull(number: u64, title: &str, opened: &str) -> Item {
+    Item { kind: Kind::PullRequest, ..issue(number, title, opened) }
+}
+
+pub fn closed(item: Item, time: &str) -> Item {
+    Item { state: State::Closed, closed_at: Some(at(time)), ..item }
+}
+
+pub fn merged(item: Item, time: &str) -> Item {
+    Item { state: State::Merged, merged_at: Some(at(time)), ..closed(item, time) }
+}
+
+pub fn activity(items: impl IntoIterator<Item = Item>) -> Activity {
+    let (name, url) = ("acme/shop".parse().unwrap(), "https://github.com/acme/shop".into());
+    let repository = Repository { name, url, forge: Forge::GitHub };
+    Activity {
+        repository,
+        items: items.into_iter().collect(),
+        look_ups: BTreeMap::new(),
+        look_ups_wanted: 0,
+    }
+}
+
+pub fn request(period: &str) -> Request {
+    Request::new(Window::new(period, time_zone("UTC").unwrap(), at(NOW)).unwrap(), at(NOW))
+}
+
+pub fn report<'a>(activity: &'a Activity, period: &str) -> Report<'a> {
+    Report::new(Some(activity), None, Box::leak(Box::new(request(period))))
+}
+
+pub fn full<'a>(report: &'a Report) -> Document<'a> {
+    Document { request: report.request, reports: std::slice::from_ref(report), is_brief: false }
+}
+
+pub fn brief<'a>(report: &'a Report) -> Document<'a> {
+    Document { is_brief: true, ..full(report) }
+}
+
+pub fn milestone(title: &str, due: &str) -> Option<Milestone> {
+    Some(Milestone { id: 1, title: title.into(), due_on: due.parse().ok() })
+}
+
+pub fn numbers(items: &[&Item]) -> Vec<u64> {
+    items.iter().map(|item| item.number).collect()
+}
+
+/// Last week, with something in every list.
+pub fn busy_week() -> Activity {
+    let milestone = milestone("v2", "2026-07-20T12:00:00Z");
+    let mut activity = activity([
+        merged(pull(1, "Round totals in `Cart`", "07-20"), "07-28"),
+        merged(
+            Item { bot: true, author: "updater[bot]".into(), ..pull(2, "Bump", "07-28") },
+            "07-28",
+        ),
+        closed(pull(3, "Try a rewrite", "07-01"), "07-29"),
+        closed(issue(4, "Totals are off", "07-01"), "07-28"),
+        closed(
+            Item { state_reason: Some("not_planned".into()), ..issue(5, "Add fax", "07-01") },
+            "07-30",
+        ),
+        Item { assignees: vec!["ops".into()], milestone, ..issue(6, "Move the database", "07-02") },
+        Item { labels: vec!["blocked".into()], open_blockers: 2, ..issue(7, "Refunds", "07-27") },
+        pull(8, "Retry payments", "07-29"),
+        pull(9, "Translate receipts", "07-10"),
+        merged(pull(10, "Cache prices", "08-02"), "08-03T08:00:00"),
+    ]);
+    let body = "> Any news?\r\n\r\nWaiting on @bank".into();
+    let blocker = Blocker { number: 6, url: activity.items[5].url.clone() };
+    let mut failing = PullStatus::default();
+    failing.checks.failing.push("lint".into());
+    failing.reviews.changes_requested_by.push("lead".into());
+    activity.look_ups = BTreeMap::from([
+        (
+            7,
+            LookUp {
+                blockers: Blockers { here: vec![blocker], elsewhere: 1 },
+                latest_comment: Some(Comment {
+                    author: "ops".into(),
+                    created_at: at("08-01"),
+                    body,
+                    ..Comment::default()
+                }),
+                pull: None,
+            },
+        ),
+        (8, LookUp { pull: Some(failing), ..LookUp::default() }),
+        (9, LookUp { pull: Some(PullStatus::default()), ..LookUp::default() }),
+    ]);
+    activity
+}
+
+pub fn journal() -> Journal {
+    let sent = |number, agent: &str, day| Submission {
+        number,
+        agent: agent.into(),
+        branch: "agent/work".into(),
+        at: at(day),
+        commits: number as usize,
+        subject: "Ask @owner\x1b\n# about <b>".into(),
+        reason: None,
+    };
+    Journal {
+        name: "shop".into(),
+        landed: vec![
+            sent(1, "coder", "06-30"),
+            sent(2, "coder", "07-01"),
+            sent(3, "tester", "07-09"),
+        ],
+        held: vec![Submission { reason: Some("changes CI".into()), ..sent(4, "coder", "08-02") }],
+        ..Journal::default()
+    }
+}
+
+/// With every line that a report can have above its lists.
+pub fn with_everything<T>(
+    language: Language,
+    activity: &Activity,
+    read: impl Fn(&Report) -> T,
+) -> T {
+    let filter = Filter {
+        labels: vec!["cart".into()],
+        milestone: Some("v2".into()),
+        authors: vec!["dev".into()],
+    };
+    let plain = request("2026-07");
+    let request = Request { language, filter, previous: plain.window.previous().ok(), ..plain };
+    let task = Task {
+        name: "tax".into(),
+        title: "Add tax".into(),
+        agent: "coder".into(),
+        at: at("07-30"),
+    };
+    let journal =
+        Journal { merged_tasks: vec![task.clone()], waiting_tasks: vec![task], ..journal() };
+    let mut report = Report::new(Some(activity), Some(&journal), &request);
+    report.opening = Some(Line::from("…"));
+    report.milestone = milestone("v2", "2026-07-20T12:00:00Z").map(|milestone| MilestoneProgress {
+        milestone,
+        completion: Completion { closed: 2, total: 3 },
+    });
+    read(&report)
+}

@@ -1,0 +1,130 @@
+//! Which tracker to talk to, and as whom. Each tracker's token is read beside its address, so they never mix.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use postern_tracker::{Config, Forge, Remote, Tracker, Url};
+
+use super::advice::advice;
+use super::progress::Meter;
+use crate::environment::{address, cache_folder, filled, variable};
+use crate::error::{Error, Result};
+
+const GH_TIME_LIMIT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Choice {
+    Github,
+    Gitea,
+}
+
+/// A tracker's address.
+pub struct Site {
+    forge: Forge,
+    api: Url,
+}
+
+impl Site {
+    /// The tracker for a repository that was named: Gitea if there is one, else GitHub.
+    pub fn configured(choice: Option<Choice>) -> Result<Self> {
+        let unset =
+            || Error::usage("GITEA_URL is not set").hint("set it to the address of your Gitea");
+        match choice {
+            Some(Choice::Github) => Self::github(),
+            Some(Choice::Gitea) => Self::gitea()?.ok_or_else(unset),
+            None => Self::gitea()?.map_or_else(Self::github, Ok),
+        }
+    }
+
+    /// The tracker on origin's host. A remote alone is never enough to send a token somewhere new.
+    pub fn hosting(origin: &Remote) -> Result<Option<Self>> {
+        Ok(Self::all()?.find(|site| site.hosts(origin)))
+    }
+
+    pub fn all() -> Result<impl Iterator<Item = Self>> {
+        Ok(Self::gitea()?.into_iter().chain([Self::github()?]))
+    }
+
+    pub fn hosts(&self, remote: &Remote) -> bool {
+        // GITHUB_API_URL may be a proxy for github.com. On an enterprise's own GitHub, the same name is another repository.
+        let is_enterprise = self.is_enterprise_server() || self.host().ends_with(".ghe.com");
+        let github = ["github.com", "www.github.com", "ssh.github.com"].contains(&&*remote.host);
+        remote.host == self.host() || (github && self.forge == Forge::GitHub && !is_enterprise)
+    }
+
+    fn is_enterprise_server(&self) -> bool {
+        self.api.path().trim_end_matches('/').ends_with("/api/v3")
+    }
+
+    /// How many segments of a page's path come before the owner's name.
+    pub fn base_depth(&self) -> usize {
+        let base = self.api.path().trim_end_matches('/').strip_suffix("/api/v1");
+        base.filter(|_| self.forge == Forge::Gitea).map_or(0, |base| base.matches('/').count())
+    }
+
+    fn github() -> Result<Self> {
+        let api = match address("GITHUB_API_URL")? {
+            Some(api) => api,
+            None => Url::parse("https://api.github.com").expect("this is a URL"),
+        };
+        Ok(Self { forge: Forge::GitHub, api })
+    }
+
+    fn gitea() -> Result<Option<Self>> {
+        Ok(address("GITEA_URL")?.map(|mut api| {
+            let root = api.path().trim_end_matches('/').trim_end_matches("/api/v1");
+            api.set_path(&format!("{root}/api/v1"));
+            Self { forge: Forge::Gitea, api }
+        }))
+    }
+
+    /// The host that people and `gh` know it by.
+    pub fn host(&self) -> &str {
+        let host = self.api.host_str().unwrap_or_default();
+        host.strip_prefix("api.").filter(|_| self.forge == Forge::GitHub).unwrap_or(host)
+    }
+
+    /// With a meter, someone is waiting and can be told of a short rate limit. Without, any limit is an error.
+    pub async fn connect(&self, meter: Option<Meter>) -> Result<Tracker> {
+        let token = match self.forge {
+            Forge::Gitea => variable("GITEA_TOKEN"),
+            Forge::GitHub => match self.github_variables().into_iter().find_map(variable) {
+                None => self.token_from_gh().await,
+                token => token,
+            },
+        };
+        let config = Config {
+            forge: self.forge,
+            api: self.api.clone(),
+            token,
+            cache: cache_folder(),
+            time_limit: Duration::from_secs(30),
+            patience: Duration::from_secs(if meter.is_some() { 65 } else { 0 }),
+            on_progress: Box::new(move |progress| meter.iter().for_each(|it| it.show(progress))),
+        };
+        Tracker::new(config).map_err(|error| {
+            Error::usage("cannot set up the tracker")
+                .because(&error)
+                .hint(advice(&error, self.forge, true))
+        })
+    }
+
+    /// In their order. To `gh` the last two are github.com's, but a job on an Enterprise Server gets its token in them.
+    fn github_variables(&self) -> Vec<&'static str> {
+        let own = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+        let own = own.into_iter().filter(|_| self.is_enterprise_server());
+        own.chain(["GH_TOKEN", "GITHUB_TOKEN"]).collect()
+    }
+
+    /// Nothing, if `gh` is missing, signed out or stuck: public repositories need no token.
+    async fn token_from_gh(&self) -> Option<String> {
+        let host = match self.api.port() {
+            Some(port) => format!("{}:{port}", self.host()),
+            None => self.host().to_owned(),
+        };
+        let mut gh = tokio::process::Command::new("gh");
+        gh.args(["auth", "token", "--hostname", &host]).stdin(Stdio::null()).kill_on_drop(true);
+        let output = tokio::time::timeout(GH_TIME_LIMIT, gh.output()).await.ok()?.ok()?;
+        filled(String::from_utf8(output.stdout).ok()?).filter(|_| output.status.success())
+    }
+}
