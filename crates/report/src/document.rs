@@ -3,6 +3,7 @@
 use postern_tracker::COMMENT_LIMIT;
 
 use crate::facts::Report;
+use crate::formats::html::Chart;
 use crate::formats::markdown::Markdown;
 use crate::formats::slack::Slack;
 use crate::formats::text::Text;
@@ -39,7 +40,9 @@ impl Document<'_> {
 
     /// Fails only if the template is wrong.
     pub fn html(&self) -> Result<String, minijinja::Error> {
-        html::page(&self.outline(LIST_LIMIT), self.request, self.reports)
+        let has_chart = !self.is_brief && self.request.has_begun();
+        let chart = has_chart.then(|| Chart::new(self.request, self.reports));
+        html::page(&self.outline(LIST_LIMIT), self.request.language, chart)
     }
 
     fn outline(&self, limit: usize) -> Outline {

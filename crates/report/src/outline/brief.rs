@@ -8,10 +8,13 @@ use super::model::{Entry, Group, Section};
 use super::{entries, headline};
 use crate::facts::Report;
 use crate::language::say;
+use crate::risk::Sign;
 
 /// The lines of one report in Markdown. Several share them, as far as each keeps the fewest rows.
 const LINES: usize = 28;
 const FEWEST_ROWS: usize = 2;
+/// Most projects have a long queue of pull requests that wait for review, which is no news.
+const AWAITING_REVIEW: usize = 2;
 /// The title, the headline and the blank line between them.
 const LINES_OF_TITLE: usize = 3;
 /// A heading, with a blank line on each side.
@@ -154,12 +157,17 @@ fn attention(report: &Report) -> List {
     };
     let held = report.agents.iter().flatten().flat_map(|it| &it.held);
     let waiting = report.tasks.iter().flat_map(|it| &it.waiting);
+    let in_trouble = report.risks.partition_point(|it| it.signs[0] != Sign::AwaitingReview);
+    let (risks, queue) =
+        report.risks.split_at(report.risks.len().min(in_trouble + AWAITING_REVIEW));
     let all =
         (held.map(|it| why(entries::submission(request, it))))
             .chain(waiting.map(|it| Entry {
                 about: say!(language, "task-waits"),
                 ..entries::task(request, it)
             }))
-            .chain(report.risks.iter().map(|it| why(entries::risk(request, it))));
-    List::new(if request.has_ended() { "attention-today" } else { "attention" }, 3, Vec::new(), all)
+            .chain(risks.iter().map(|it| why(entries::risk(request, it))));
+    let title = if request.has_ended() { "attention-today" } else { "attention" };
+    let list = List::new(title, 3, Vec::new(), all);
+    List { total: list.total + queue.len(), ..list }
 }

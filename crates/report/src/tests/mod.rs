@@ -2,7 +2,7 @@
 
 mod samples;
 
-use postern_tracker::{Activity, COMMENT_LIMIT, Item};
+use postern_tracker::{Activity, COMMENT_LIMIT, Item, LookUp};
 
 use self::samples::*;
 use crate::{Document, Language, Report, Request};
@@ -202,4 +202,13 @@ fn a_longer_period_gets_wider_bars() {
         assert_eq!(page.matches(r#"class="bar""#).count(), bars, "{period}");
         assert_eq!(page.matches("pull requests merged 1,").count(), 1, "{period}");
     }
+}
+
+#[test]
+fn a_brief_report_lists_two_of_those_that_only_wait_for_review() {
+    let mut activity = activity((1..=6).map(|n| pull(n, "Waiting", "06-01")));
+    let unreviewed = |n| (n, LookUp { pull: Some(Default::default()), ..LookUp::default() });
+    activity.look_ups = (1..=6).map(unreviewed).collect();
+    let text = brief(&report(&activity, "7d")).text();
+    assert!(text.matches("no review in").count() == 2 && text.ends_with("- 4 more"), "{text}");
 }

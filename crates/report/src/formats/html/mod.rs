@@ -6,21 +6,20 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
-use self::chart::Chart;
-use crate::facts::Report;
+pub use self::chart::Chart;
+use crate::language::Language;
 use crate::line::{Line, Span, code_parts};
 use crate::outline::{Entry, Group, Outline, Section};
-use crate::request::Request;
 
 pub fn page(
     whole: &Outline,
-    request: &Request,
-    reports: &[Report],
+    language: Language,
+    chart: Option<Chart>,
 ) -> Result<String, minijinja::Error> {
     let page = context! {
-        language => request.language.tag(),
+        language => language.tag(),
         whole => outline(whole),
-        chart => Serde(request.has_begun().then(|| Chart::new(request, reports))),
+        chart => Serde(chart),
         style => Value::from_safe_string(include_str!("page.css").to_owned()),
     };
     let mut templates = Environment::new();
