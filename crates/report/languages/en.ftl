@@ -1,6 +1,7 @@
 ### A report's words in English, in Fluent's syntax. docs/reports.md says how to add a language.
 
 english-name = English
+own-name = English
 
 ## Joining words
 
@@ -215,13 +216,18 @@ typed-yesterday = yesterday
 typed-this = this
 typed-last = last, past, previous
 typed-since = since
-typed-until = to, until, till, through, and
+typed-until = to, until, till, through
+# As in "between X and Y".
+typed-between = between
+typed-and = and
+# What follows the end of a range.
+typed-after-range = {""}
 typed-day = d, day, days
 typed-week = w, week, weeks
 typed-month = m, mo, month, months
 typed-quarter = q, quarter
 typed-year = y, year, years
-typed-filler = of, the, from, in, between
+typed-filler = of, the, from, in
 # In order, from one on. Spaces part the forms of one number.
 typed-numbers = one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve
 typed-ordinals = first, second, third, fourth

@@ -1,6 +1,7 @@
 ### A report's words in Spanish. A model translated them from en.ftl, which says what each is for.
 
 english-name = Spanish
+own-name = español
 
 comma = ,{" "}
 semicolon = ;{" "}
@@ -202,10 +203,13 @@ typed-today = hoy, ahora
 typed-yesterday = ayer
 typed-this = este, esta, actual
 typed-last = pasado, pasada, anterior, último, última, últimos, últimas
-typed-since = desde
+typed-since = desde, partir
 typed-until = a, al, hasta
+typed-between = entre
+typed-and = y
+typed-after-range = {""}
 typed-day = día, días
-typed-week = s, semana, semanas
+typed-week = semana, semanas
 typed-month = mes, meses
 typed-quarter = t, trimestre
 typed-year = año, años

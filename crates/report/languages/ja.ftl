@@ -1,6 +1,7 @@
 ### A report's words in Japanese. A model translated them from en.ftl, which says what each is for.
 
 english-name = Japanese
+own-name = 日本語
 
 comma = 、
 semicolon = 。
@@ -37,22 +38,22 @@ compared-pulls = プルリクエストのマージ { $merged }、新規 { $opene
 compared-issues = Issue のクローズ { $closed }、新規 { $opened }
 compared-open = 進行中 { $active }、未着手 { $pending }
 
-pulls-merged = プルリクエストはマージ{ $count }件
-pulls-unmerged = プルリクエストは未マージでクローズ{ $count }件
+pulls-merged = プルリクエスト：マージ{ $count }件
+pulls-unmerged = プルリクエスト：未マージでクローズ{ $count }件
 pulls-unmerged-too = 未マージでクローズ{ $count }件
-pulls-opened = プルリクエストは新規{ $count }件
+pulls-opened = プルリクエスト：新規{ $count }件
 pulls-opened-too = 新規{ $count }件
-issues-closed = Issue はクローズ{ $count }件
+issues-closed = Issue：クローズ{ $count }件
 not-completed = { $closed }（うち未完了{ $count }件）
-issues-opened = Issue は新規{ $count }件
+issues-opened = Issue：新規{ $count }件
 issues-opened-too = 新規{ $count }件
 nothing-happened = マージ、クローズ、新規作成はありませんでした
 still-open = 進行中{ $active }件、未着手{ $pending }件
 at-risk = リスクあり{ $count }件
-submissions-landed = エージェントの提出は反映{ $count }件
+submissions-landed = エージェントの提出：反映{ $count }件
 submissions-held = 保留{ $count }件
-tasks-merged = タスクはマージ{ $count }件
-tasks-waiting = タスクは対応待ち{ $count }件
+tasks-merged = タスク：マージ{ $count }件
+tasks-waiting = タスク：対応待ち{ $count }件
 tasks-waiting-too = 対応待ち{ $count }件
 
 summary = 概要
@@ -150,25 +151,28 @@ chart-nothing = この期間に表示するデータはありません。
 typed-today = 今日, 本日, 現在
 typed-yesterday = 昨日
 typed-this = 今
-typed-last = 先, 前, 昨, 去, 過去, 直近, 最近
+typed-last = 先, 昨, 去, 過去, 直近, 最近
 typed-since = {""}
 typed-until = から, 以降, 以来
+typed-between = {""}
+typed-and = {""}
+typed-after-range = まで
 typed-day = 日, 日間
 typed-week = 週, 週間
 typed-month = 月, か月, ヶ月, ケ月, カ月, ヵ月
 typed-quarter = 四半期
 typed-year = 年, 年間
-typed-filler = の, まで, 間
-typed-numbers = 一, 二, 三, 四, 五, 六, 七, 八, 九, 十, 十一, 十二
+typed-filler = の, 間
+typed-numbers = 一, 二, 三, 四, 五, 六, 七, 八, 九, 十, 十一, 十二, 十三, 十四, 十五, 十六, 十七, 十八, 十九, 二十, 二十一, 二十二, 二十三, 二十四, 二十五, 二十六, 二十七, 二十八, 二十九, 三十, 三十一
 typed-ordinals = {""}
 typed-before-ordinal = 第
 typed-after-ordinal = 日
 typed-after-month = 月
 typed-after-year = 年
 
-label-blocked = ブロック, ブロック中, ブロッカー, 保留, 保留中
+label-blocked = ブロック, ブロッカー, 保留
 label-critical = セキュリティ, 脆弱性, 破壊的変更
-label-feature = 機能, 新機能, 機能追加, 機能改善, 改善
-label-fix = バグ, バグ修正, 不具合, 修正
+label-feature = 機能, 改善
+label-fix = バグ, 不具合, 修正
 label-upkeep = ドキュメント, テスト, リファクタリング, 保守, 依存関係
-label-negation = 非
+label-negation = 非, 解除

@@ -1,6 +1,7 @@
 ### A report's words in Simplified Chinese. A model translated them from en.ftl, which says what each is for.
 
 english-name = Simplified Chinese
+own-name = 中文
 
 comma = ，
 semicolon = ；
@@ -149,26 +150,29 @@ chart-nothing = 该时间段没有可显示的数据。
 
 typed-today = 今天, 现在
 typed-yesterday = 昨天
-typed-this = 本, 这, 這, 今
-typed-last = 上, 去, 过去, 最近, 近
+typed-this = 本, 这, 這, 这个, 這個, 今
+typed-last = 上, 上个, 上個, 去, 过去, 最近, 近
 typed-since = 自, 从, 從, 自从
 typed-until = 至, 到, 起, 以来, 至今
+typed-between = {""}
+typed-and = {""}
+typed-after-range = 为止, 止
 typed-day = 天, 日
-typed-week = 周, 星期
+typed-week = 周, 星期, 个星期
 typed-month = 月, 个月, 個月
 typed-quarter = 季度, 季
 typed-year = 年
-typed-filler = 的, 个, 個, 份
-typed-numbers = 一, 二 两, 三, 四, 五, 六, 七, 八, 九, 十, 十一, 十二
+typed-filler = 的, 份
+typed-numbers = 一, 二 两, 三, 四, 五, 六, 七, 八, 九, 十, 十一, 十二, 十三, 十四, 十五, 十六, 十七, 十八, 十九, 二十, 二十一, 二十二, 二十三, 二十四, 二十五, 二十六, 二十七, 二十八, 二十九, 三十, 三十一
 typed-ordinals = {""}
 typed-before-ordinal = 第
 typed-after-ordinal = 日, 号, 號
 typed-after-month = 月
 typed-after-year = 年
 
-label-blocked = 阻塞, 已阻塞, 被阻塞, 阻塞中, 受阻, 搁置, 暂停
-label-critical = 安全, 安全问题, 漏洞, 破坏性变更
-label-feature = 功能, 新功能, 特性, 新特性, 增强, 改进
+label-blocked = 阻塞, 受阻, 搁置, 暂停
+label-critical = 安全, 漏洞, 破坏性
+label-feature = 功能, 特性, 增强, 改进
 label-fix = 缺陷, 错误, 修复, 故障
 label-upkeep = 文档, 测试, 重构, 维护, 依赖
-label-negation = 非, 未, 无
+label-negation = 非, 未, 无, 不, 解除

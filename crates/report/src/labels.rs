@@ -12,8 +12,6 @@ use crate::spelling::{folded, words};
 /// Accounts whose pull requests are all routine. Any other bot may be a coding agent.
 const ROUTINE_BOTS: &str = "allcontributors crowdin dependabot depfu greenkeeper imgbot pre-commit-ci pyup \
     release-please renovate scala-steward snyk transifex-integration weblate";
-/// What marks another bot's pull request as routine, in a label or at the start of its title.
-const ROUTINE_WORDS: [&str; 5] = ["bump", "dependencies", "dependency", "deps", "lockfile"];
 
 /// The `[labels]` settings. A list that is given takes the place of its default.
 #[derive(Clone, Default, Deserialize)]
@@ -60,19 +58,34 @@ impl Phrase {
         Self { whole: folded(text.trim()), words: words(text) }
     }
 
-    /// Whether `label` has these words in a row, and doesn't deny them as "non-blocking" and "breaking: no" do.
+    /// Whether `label` has these words in a row, or their plurals, and doesn't deny them as "non-blocking" and "breaking: no" do.
     fn is_in(&self, label: &Self) -> bool {
-        // An emoji is no word.
-        if self.words.is_empty() {
-            return label.whole.contains(&self.whole);
+        let mut negations = NEGATIONS.iter().map(|it| &it.whole);
+        // An emoji is no word, and Chinese and Japanese put no space between theirs.
+        if self.words.is_empty() || self.whole.contains(is_unspaced) {
+            let Some((before, after)) = label.whole.split_once(&self.whole) else { return false };
+            // A longer word in katakana is another word: a block is not a blockchain.
+            let goes_on = self.whole.ends_with(is_katakana) && after.starts_with(is_katakana);
+            return !goes_on && !negations.any(|it| before.ends_with(it) || after == it);
         }
-        let is_negation = |word: &String| NEGATIONS.iter().any(|it| it.whole == *word);
-        let start = label.words.windows(self.words.len()).position(|run| run == self.words);
-        start.is_some_and(|start| {
+        let is_form_of = |(word, sought): (&String, &String)| {
+            matches!(word.strip_prefix(sought), Some("" | "s" | "es"))
+        };
+        let mut runs = label.words.windows(self.words.len());
+        runs.position(|run| run.iter().zip(&self.words).all(is_form_of)).is_some_and(|start| {
             let (before, after) = (&label.words[..start], &label.words[start + self.words.len()..]);
-            !before.iter().chain(after.last()).any(is_negation)
+            !negations.any(|it| before.contains(it) || after.last() == Some(it))
         })
     }
+}
+
+/// Kana and Chinese characters.
+fn is_unspaced(character: char) -> bool {
+    ('\u{3040}'..='\u{9fff}').contains(&character)
+}
+
+fn is_katakana(character: char) -> bool {
+    ('\u{30a1}'..='\u{30fa}').contains(&character)
 }
 
 /// What a change is about, in the order of a reader's interest.
@@ -126,19 +139,14 @@ impl Labels {
         item.labels.iter().filter_map(of_label).chain(of_prefix).min().unwrap_or(Theme::Other)
     }
 
-    /// Whether a reader needs only a count of such items: a bot's issue, or its dependency bump that isn't about security.
+    /// Whether a reader needs only a count of such items: a bot's issue or dependency bump, unless it is marked as
+    /// blocked or is about security.
     pub(crate) fn is_routine(&self, item: &Item) -> bool {
         let name = item.author.to_lowercase();
         let name = name.trim_end_matches("[bot]").trim_end_matches("-bot");
-        let is_bump = || {
-            let scope = Prefix::of(&item.title).map_or("", |it| it.scope);
-            let opening = words(&item.title).into_iter().take(2);
-            let hints = item.labels.iter().map(String::as_str).chain([scope]).flat_map(words);
-            hints.chain(opening).any(|word| ROUTINE_WORDS.contains(&&*word))
-        };
         let is_routine = ROUTINE_BOTS.split(' ').any(|bot| bot == name)
-            || (item.bot && (item.kind == Kind::Issue || is_bump()));
-        is_routine && self.theme(item) != Theme::Critical
+            || (item.bot && (item.kind == Kind::Issue || is_bump(&item.title)));
+        is_routine && self.theme(item) != Theme::Critical && self.blocking(item).is_none()
     }
 
     fn list(&self, theme: Theme) -> Option<&Vec<Phrase>> {
@@ -156,6 +164,13 @@ impl Labels {
         let has_label = |list: &Vec<Phrase>| list.iter().any(|phrase| phrase.is_in(label));
         Theme::ALL.into_iter().filter(move |theme| self.list(*theme).is_some_and(has_label))
     }
+}
+
+fn is_bump(title: &str) -> bool {
+    let title = title.to_lowercase();
+    let is_about_deps = |it: Prefix| it.kind == "deps" || it.scope.starts_with("deps");
+    ["bump", "update dependenc"].iter().any(|start| title.starts_with(start))
+        || Prefix::of(&title).is_some_and(is_about_deps)
 }
 
 /// The start of a title such as "feat(api, cli)!: drop the old route".
@@ -197,12 +212,12 @@ mod tests {
     fn a_label_blocks_by_its_words_and_not_by_its_letters() {
         let blocks = |label| Labels::default().blocking(&item("", &[label])).is_some();
         let blocking = "blocked|Status: Blocked|S-blocked|release-blocker|on hold|blocked: no repro|\
-            Estado/BLOQUEADO|en espera|状態：ブロック中|保留|状态: 已阻塞";
+            Estado/BLOQUEADO|en espera|状態：ブロック中|保留|状态: 已阻塞|bloqueados|ブロックされた";
         for label in blocking.split('|') {
             assert!(blocks(label), "{label}");
         }
         let others = "unblocked|non-blocking|not a blocker|blocker: no|blockchain|threshold|desbloqueado|\
-            no bloqueante|ブロックチェーン|非阻塞";
+            no bloqueante|ブロックチェーン|非阻塞|ブロック解除";
         for label in others.split('|') {
             assert!(!blocks(label), "{label}");
         }
@@ -210,7 +225,7 @@ mod tests {
 
     #[test]
     fn the_most_notable_label_or_prefix_decides() {
-        let cases: [(_, &[_], _); 13] = [
+        let cases: [(_, &[_], _); 15] = [
             ("fix(cart)!: round totals", &[], Theme::Critical),
             ("feat(api, cli)!: drop v1", &[], Theme::Critical),
             ("feat (api: v1) !: drop it", &[], Theme::Critical),
@@ -224,6 +239,8 @@ mod tests {
             ("Fix it (at last)!", &[], Theme::Other),
             ("修复：金额", &[], Theme::Fix),
             ("", &["correccion"], Theme::Fix),
+            ("", &["安全漏洞"], Theme::Critical),
+            ("", &["errores"], Theme::Fix),
         ];
         for (title, labels, theme) in cases {
             assert_eq!(Labels::default().theme(&item(title, labels)), theme, "{title} {labels:?}");
@@ -262,7 +279,8 @@ mod tests {
         assert!(is_routine("updater[bot]", "Bump serde from 1 to 2", &[]));
         assert!(is_routine("updater[bot]", "chore(deps-dev): serde", &[]));
         assert!(!is_routine("dependabot[bot]", "Bump serde", &["dependencies", "security"]));
-        assert!(!is_routine("Copilot", "Add refunds", &[]));
+        assert!(!is_routine("Copilot", "Fix dependency injection", &["dependencies"]));
+        assert!(!is_routine("renovate[bot]", "Update serde", &["blocked"]));
         assert!(!is_routine("helper[bot]", "docs: explain refunds", &[]));
         assert!(!is_routine("dev", "Bump serde", &["dependencies"]));
     }

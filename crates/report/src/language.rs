@@ -9,6 +9,7 @@ use jiff::civil::Date;
 use postern_tracker::{State, excerpt};
 
 use crate::line::Line;
+use crate::spelling::folded;
 
 /// Each language's tag and its messages. The first is the default.
 const FILES: &[(&str, &str)] = &[
@@ -79,13 +80,13 @@ pub struct UnknownLanguage(String);
 impl FromStr for Language {
     type Err = UnknownLanguage;
 
-    /// Takes a tag or a locale, as in `es`, `es-MX` or `ja_JP.UTF-8`, or the language's name in English.
+    /// Takes a tag or a locale, as in `es`, `es-MX` or `ja_JP.UTF-8`, or the language's name.
     fn from_str(text: &str) -> Result<Self, UnknownLanguage> {
         let typed = text.trim().split(['-', '_', '.']).next().unwrap_or_default();
         let is_named = |it: &Self| {
-            let name = it.english_name();
-            let names = [it.tag(), &name, name.rsplit(' ').next().unwrap_or_default()];
-            names.iter().any(|name| name.eq_ignore_ascii_case(typed))
+            let (name, own) = (it.english_name(), it.format("own-name", None));
+            let names = [it.tag(), &own, &name, name.rsplit(' ').next().unwrap_or_default()];
+            names.iter().any(|name| folded(name) == folded(typed))
         };
         Self::all().find(is_named).ok_or_else(|| UnknownLanguage(excerpt(text, 40)))
     }
@@ -213,9 +214,9 @@ mod tests {
     }
 
     #[test]
-    fn a_language_is_named_by_its_tag_its_locale_or_in_english() {
+    fn a_language_is_named_by_its_tag_its_locale_or_its_name() {
         let tag = |text: &str| text.parse().map(Language::tag).ok();
-        let tags = ["ES", "es-MX", "ja_JP.UTF-8", "chinese", "Spanish"].map(|it| tag(it).unwrap());
+        let tags = ["ES", "es-MX", "ja_JP.UTF-8", "chinese", "Español"].map(|it| tag(it).unwrap());
         assert_eq!(tags, ["es", "es", "ja", "zh", "es"]);
         assert_eq!((tag("fr"), tag("")), (None, None));
     }

@@ -1,6 +1,7 @@
 //! What a report is asked to be.
 
 use jiff::Timestamp;
+use postern_tracker::Item;
 
 use crate::filter::Filter;
 use crate::labels::Labels;
@@ -27,6 +28,13 @@ impl Request {
 
     pub fn has_begun(&self) -> bool {
         self.window.start <= self.now
+    }
+
+    /// Whether `item` is only counted. Whoever asks for a label or an author wants to see those items, a bot's too.
+    pub(crate) fn is_routine(&self, item: &Item) -> bool {
+        self.filter.labels.is_empty()
+            && self.filter.authors.is_empty()
+            && self.labels.is_routine(item)
     }
 
     pub(crate) fn has_ended(&self) -> bool {

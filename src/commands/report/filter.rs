@@ -53,6 +53,10 @@ impl Args {
                 .authors
                 .push(Kind::Author.resolve(author.trim_start_matches('@'), sources).await?);
         }
+        for names in [&mut filter.labels, &mut filter.authors] {
+            names.sort();
+            names.dedup();
+        }
         Ok(filter)
     }
 }

@@ -47,7 +47,7 @@ fn names_match_in_any_case_and_an_item_needs_every_label_but_any_author() {
 
 #[test]
 fn the_title_and_the_json_say_what_a_report_is_narrowed_to() {
-    let (github, flags) = (github(), ["--label", "bug", "--author", "ana"]);
+    let (github, flags) = (github(), ["--label", "bug", "--label", "BUG", "--author", "ana"]);
     assert_eq!(narrowed(&github, &flags)["filter"], json!({"labels": ["Bug"], "authors": ["Ana"]}));
     let page = report(&github.world(), &flags).ok().stdout;
     assert_eq!(page.lines().next(), Some("# acme/shop: July 2026 (label “Bug”, by Ana)"));

@@ -56,7 +56,7 @@ impl List {
     }
 }
 
-pub fn sections(report: &Report, among: usize) -> Vec<Section> {
+pub fn sections(report: &Report, repositories: usize) -> Vec<Section> {
     let language = report.request.language;
     let mut lists = vec![done(report), new(report), attention(report)];
     lists.retain(|list| list.total > 0);
@@ -71,7 +71,7 @@ pub fn sections(report: &Report, among: usize) -> Vec<Section> {
     let fixed = LINES_OF_TITLE
         + lists.len() * LINES_OF_HEADING
         + (paragraphs + summary.iter().len()) * LINES_OF_PARAGRAPH;
-    share(&mut lists, (LINES / among).saturating_sub(fixed));
+    share(&mut lists, (LINES / repositories).saturating_sub(fixed));
 
     let section = |List { title, total, mut entries, routine, rows, .. }: List| {
         entries.truncate(if rows < total { rows - 1 } else { rows });
@@ -97,11 +97,12 @@ pub fn sections(report: &Report, among: usize) -> Vec<Section> {
     sections
 }
 
+/// Gives each row to the list that has the fewest for its weight.
 fn share(lists: &mut [List], rows: usize) {
     lists.iter_mut().for_each(|list| list.rows = list.wanted_rows().min(FEWEST_ROWS));
     for _ in lists.iter().map(|list| list.rows).sum()..rows {
         let wanting = lists.iter_mut().filter(|list| list.rows < list.wanted_rows());
-        if let Some(list) = wanting.min_by_key(|list| list.rows * 12 / list.weight) {
+        if let Some(list) = wanting.min_by(|a, b| (a.rows * b.weight).cmp(&(b.rows * a.weight))) {
             list.rows += 1;
         }
     }
@@ -114,7 +115,7 @@ fn of_items<'a>(
 ) -> (impl Iterator<Item = Entry>, Vec<String>) {
     let request = report.request;
     let (routine, others): (Vec<_>, Vec<_>) =
-        items.into_iter().partition(|it| request.labels.is_routine(it));
+        items.into_iter().partition(|it| request.is_routine(it));
     (
         others.into_iter().map(move |it| entries::item_among_pulls(request, it)),
         routine.iter().map(|it| it.author.clone()).collect(),
@@ -157,9 +158,10 @@ fn attention(report: &Report) -> List {
     };
     let held = report.agents.iter().flatten().flat_map(|it| &it.held);
     let waiting = report.tasks.iter().flat_map(|it| &it.waiting);
-    let in_trouble = report.risks.partition_point(|it| it.signs[0] != Sign::AwaitingReview);
-    let (risks, queue) =
-        report.risks.split_at(report.risks.len().min(in_trouble + AWAITING_REVIEW));
+    let (routine, mut risks): (Vec<_>, Vec<_>) =
+        report.risks.iter().partition(|it| request.is_routine(it.item));
+    let in_trouble = risks.partition_point(|it| it.signs[0] != Sign::AwaitingReview);
+    let queue = risks.split_off(risks.len().min(in_trouble + AWAITING_REVIEW));
     let all =
         (held.map(|it| why(entries::submission(request, it))))
             .chain(waiting.map(|it| Entry {
@@ -168,6 +170,6 @@ fn attention(report: &Report) -> List {
             }))
             .chain(risks.iter().map(|it| why(entries::risk(request, it))));
     let title = if request.has_ended() { "attention-today" } else { "attention" };
-    let list = List::new(title, 3, Vec::new(), all);
+    let list = List::new(title, 3, routine.iter().map(|it| it.item.author.clone()).collect(), all);
     List { total: list.total + queue.len(), ..list }
 }

@@ -74,7 +74,7 @@ fn sections(report: &Report, limit: usize) -> Vec<Section> {
 
 impl Report<'_> {
     /// The counts, on one line.
-    pub fn summary(&self) -> String {
+    pub fn headline(&self) -> String {
         headline::counts(self.request, slice::from_ref(self)).to_string()
     }
 }

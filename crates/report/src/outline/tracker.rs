@@ -42,7 +42,7 @@ impl Writer<'_> {
         let (language, labels) = (self.language, &self.request.labels);
         let merged = entries::most_notable_first(self.request, &lists.pulls_merged, |_| true);
         let more = self.more(Kind::PullRequest, "closed", &format!("is:merged merged:{dates}"));
-        let work: Vec<_> = merged.iter().filter(|it| !labels.is_routine(it)).collect();
+        let work: Vec<_> = merged.iter().filter(|it| !self.request.is_routine(it)).collect();
         // What was done is the news, so it is given whole for longer than any other list.
         let whole = self.limit * 5;
         let is_long = work.len() > whole;
@@ -183,7 +183,7 @@ impl Writer<'_> {
     ) -> Group {
         let language = self.language;
         let (routine, others): (Vec<_>, Vec<_>) =
-            rows.iter().partition(|(item, _)| self.request.labels.is_routine(item));
+            rows.iter().partition(|(item, _)| self.request.is_routine(item));
         let (entries, rest) = others.split_at(shown(others.len(), limit));
         let link = |words: Line| Line::new().link(words.to_string(), more);
         let mut folds = Vec::new();

@@ -66,10 +66,12 @@ fn typed(days: Range<Date>) -> String {
 
 fn days(text: &str, today: Date) -> Days {
     let mut whole = tokens(&text.replace("..", " to ").replace(['~', '〜'], " to "));
-    if whole.first() == Some(&Token::Since) {
-        whole.remove(0);
-        whole.extend((!whole.contains(&Token::Until)).then_some(Token::Until));
+    // "a partir de" starts with the word for "to".
+    if let [Token::Since, rest @ ..] | [Token::Until, Token::Since, rest @ ..] = &whole[..] {
+        let open_end = (!rest.contains(&Token::Until)).then_some(Token::Until);
+        whole = rest.iter().copied().chain(open_end).collect();
     }
+    whole.retain(|token| *token != Token::Between);
     if let Some(joint) = whole.iter().position(|token| *token == Token::Until) {
         return range(&whole[..joint], &whole[joint + 1..], today);
     }
@@ -101,7 +103,11 @@ fn single(tokens: &[Token], today: Date) -> Days {
 
 /// Both ends have day and month in the same order, so one end can settle it for the other.
 fn range(from: &[Token], to: &[Token], today: Date) -> Days {
-    use Token::{Month, Number, Ordinal, Year};
+    use Token::{Month, Number, NumberedMonth, Ordinal, Year};
+    let from = match (from, to) {
+        (&[Number(month)], [NumberedMonth(_)]) => &[Month(month)],
+        _ => from,
+    };
     let to = match (from, to) {
         (_, []) => vec![Token::Today],
         // "July 1-15, 2026"
@@ -119,6 +125,9 @@ fn range(from: &[Token], to: &[Token], today: Date) -> Days {
         between(Part::read(from, first, today)?, Part::read(&to, second, today)?, today)
     };
     let (days, months) = (Order::DayFirst, Order::MonthFirst);
+    if matches!(from, [Year(_), ..]) && is_in_digits(&to) {
+        return read(months, months);
+    }
     match one_of(read(days, days), read(months, months)) {
         Err(Fault::NoSuchDate) => one_of(read(days, months), read(months, days)),
         found => found,
@@ -138,30 +147,33 @@ fn one_of(one: Days, other: Days) -> Days {
 /// month: "15 July to 1 July" is a mistake, and not most of a year.
 fn between(from: Part, to: Part, today: Date) -> Days {
     use Part::{DayOfMonth, Fixed, Yearless};
-    let on_day = |days: &Range<Date>, day| {
-        let month = days.start.month().into();
-        let is_one_day = days.start.tomorrow()? == days.end;
-        if is_one_day {
-            Place::Day { month, day }.in_year(days.start.year())
-        } else {
-            Err(Fault::Unknown)
+    let on_day = |days: &Range<Date>, day| match days.start.tomorrow()? == days.end {
+        true => Place::Day { month: days.start.month().into(), day }.in_year(days.start.year()),
+        false => Err(Fault::Unknown),
+    };
+    let join = |first: Range<Date>, last: Range<Date>| {
+        Some(first.start..last.end).filter(|days| !days.is_empty()).ok_or(Fault::Backwards)
+    };
+    match (from, to) {
+        (Fixed(first), Fixed(last)) => join(first, last),
+        (Fixed(first), Yearless(place)) => {
+            join(first.clone(), place.earliest(first.start.first_of_month())?)
         }
-    };
-    let first = match (from, &to) {
-        (Fixed(days), _) => days,
-        (Yearless(place), Fixed(last)) if last.end == today.tomorrow()? => place.latest(today)?,
-        (Yearless(place), Fixed(last)) => place.latest(last.end.yesterday()?.last_of_month())?,
-        (Yearless(place), _) => place.latest(today)?,
-        (DayOfMonth(day), Fixed(last)) => on_day(last, day)?,
-        (DayOfMonth(day), &Yearless(Place::Day { month, .. })) => {
-            Place::Day { month, day }.latest(today)?
+        (Fixed(first), DayOfMonth(day)) => join(first.clone(), on_day(&first, day)?),
+        (DayOfMonth(day), Fixed(last)) => join(on_day(&last, day)?, last),
+        (Yearless(place), Fixed(last)) if last.start == today => join(place.latest(today)?, last),
+        (Yearless(place), Fixed(last)) => {
+            join(place.latest(last.end.yesterday()?.last_of_month())?, last)
         }
-        (DayOfMonth(_), _) => return Err(Fault::Unknown),
-    };
-    let last = match to {
-        Fixed(days) => days,
-        Yearless(place) => place.earliest(first.start.first_of_month())?,
-        DayOfMonth(day) => on_day(&first, day)?,
-    };
-    Some(first.start..last.end).filter(|days| !days.is_empty()).ok_or(Fault::Backwards)
+        (Yearless(place), to @ DayOfMonth(_)) => between(Fixed(place.latest(today)?), to, today),
+        // With no year at all, it is the latest such range that has begun, and doesn't end in a month to come.
+        (from, Yearless(place)) => {
+            let ending_by = |limit| between(from.clone(), Fixed(place.latest(limit)?), today);
+            match ending_by(today.last_of_month())? {
+                days if days.start <= today => Ok(days),
+                _ => ending_by(today),
+            }
+        }
+        (DayOfMonth(_), DayOfMonth(_)) => Err(Fault::Unknown),
+    }
 }

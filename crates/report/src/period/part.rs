@@ -33,6 +33,7 @@ pub enum Order {
     MonthFirst,
 }
 
+#[derive(Clone)]
 pub enum Part {
     /// Days that depend on nothing else, such as July 2026 or last week.
     Fixed(Range<Date>),
@@ -51,7 +52,7 @@ pub enum Place {
 
 impl Part {
     pub fn read(tokens: &[Token], order: Order, today: Date) -> Result<Self, Fault> {
-        use Token::{Last, Month, Number, Ordinal, This, Today, Year, Yesterday};
+        use Token::{Last, Month, Number, NumberedMonth, Ordinal, This, Today, Year, Yesterday};
         let fixed = |days: Days| days.map(Self::Fixed);
         let (rest, year) = match *tokens {
             [Today] => return fixed(lasting(today, 1.day())),
@@ -73,12 +74,15 @@ impl Part {
             }
             [Number(day) | Ordinal(day)] => return Ok(Self::DayOfMonth(day)),
             // After a year, the month comes first everywhere.
-            [Year(year), Number(month), Number(day)] => {
+            [Year(year), Number(month), Number(day) | Ordinal(day)] => {
                 return fixed(Place::Day { month, day }.in_year(year));
             }
             [Year(year), ref rest @ ..] | [ref rest @ .., Year(year)] => (rest, Some(year)),
-            [This, Token::Unit(Unit::Year), ref rest @ ..] => (rest, Some(today.year())),
-            [Last, Token::Unit(Unit::Year), ref rest @ ..] => (rest, Some(today.year() - 1)),
+            [This, Token::Unit(Unit::Year), ref rest @ ..]
+            | [ref rest @ .., This, Token::Unit(Unit::Year)] => (rest, Some(today.year())),
+            [Last, Token::Unit(Unit::Year), ref rest @ ..]
+            | [ref rest @ .., Last, Token::Unit(Unit::Year)]
+            | [ref rest @ .., Token::Unit(Unit::Year), Last] => (rest, Some(today.year() - 1)),
             _ => (tokens, None),
         };
         let place = match (rest, order) {
@@ -88,8 +92,9 @@ impl Part {
             }
             (&[Token::Unit(Unit::Week), Number(number)], _)
             | (&[Ordinal(number), Token::Unit(Unit::Week)], _) => Place::Week(number),
-            (&[Month(month) | Number(month)], _) => Place::Month(month),
-            (&[Month(month), Number(day) | Ordinal(day)], _)
+            (&[Month(month) | NumberedMonth(month) | Number(month)], _) => Place::Month(month),
+            (&[Month(month) | NumberedMonth(month), Number(day) | Ordinal(day)], _)
+            | (&[Ordinal(day), Number(month)] | &[Number(month), Ordinal(day)], _)
             | (&[Number(day) | Ordinal(day), Month(month)], _)
             | (&[Number(day), Number(month)], Order::DayFirst)
             | (&[Number(month), Number(day)], Order::MonthFirst) => Place::Day { month, day },

@@ -114,6 +114,21 @@ fn case_spaces_and_separators_do_not_matter() {
         ("2025-11-01 2026-02-28", &["November to February", "Nov-Feb 2026", "nov 2025 to feb"]),
         ("2026-01-01 2026-06-30", &["Q1-Q2", "Q1..Q2 2026"]),
         ("2026-07-04 2026-07-04", &["July 4", "4 de julio", "7月4日"]),
+        ("2026-04-01 2026-06-30", &["2026年4-6月", "4-6月", "4〜6月", "2026年4月到6月为止"]),
+        ("2025-07-01 2026-05-31", &["July to May"]),
+        ("2025-08-25 2025-08-31", &["25-31 August"]),
+        (
+            "2026-07-01 2026-08-05",
+            &[
+                "2026-07-01..08-05",
+                "2026/7/1〜8/5",
+                "between July 1 and August 5",
+                "entre el 1 de julio y el 5 de agosto",
+            ],
+        ),
+        ("2026-07-01 2026-08-19", &["a partir de julio"]),
+        ("2025-07-01 2025-07-31", &["julio del año pasado", "July last year"]),
+        ("2026-07-15 2026-07-15", &["七月十五日", "15th 07 2026", "2026-07-15th"]),
         ("2024-02-01 2024-02-29", &["2024-02"]),
         ("2025-01-01 2025-12-31", &["2025", "last-year"]),
     ];
@@ -182,10 +197,25 @@ fn impossible_periods_are_told_apart_from_unknown_ones() {
         "days ago",
         "a day",
         "15 to July",
+        "7、9月",
+        "周五",
+        "周一到周五",
+        "S1 2026",
+        "7月15日まで",
+        "until July",
+        "前年",
+        "两个季度",
+        "Q1 and Q3",
     ] {
         assert!(matches!(parse(text, TODAY), Err(PeriodError::Unknown(_))), "{text}");
     }
-    for text in ["2026-07..2026-06", "15-1 July 2026", "15 July to 1 July", "since 2027"] {
+    for text in [
+        "2026-07..2026-06",
+        "2026-07-15..07-01",
+        "15-1 July 2026",
+        "15 July to 1 July",
+        "since 2027",
+    ] {
         assert!(matches!(parse(text, TODAY), Err(PeriodError::Backwards(_))), "{text}");
     }
 }

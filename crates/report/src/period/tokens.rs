@@ -16,12 +16,15 @@ pub enum Token {
     /// A number that can't be a year, a month or a length, as in "15th" or "15日".
     Ordinal(i16),
     Month(i16),
+    /// As in "9月". No language that writes months so puts the day before them, so "7-9月" is three months.
+    NumberedMonth(i16),
     Unit(Unit),
     Today,
     Yesterday,
     This,
     Last,
     Since,
+    Between,
     Until,
     Unknown,
 }
@@ -44,6 +47,11 @@ struct Meaning {
     /// What it makes of a number before it.
     after_number: Option<fn(i16) -> Token>,
     is_after_year: bool,
+    /// After "between", it joins the two ends.
+    is_and: bool,
+    is_after_range: bool,
+    /// A number in words never names a week: "周五", which is "week five", is Friday.
+    is_spelt_out: bool,
 }
 
 static WORDS: LazyLock<HashMap<String, Meaning>> = LazyLock::new(|| {
@@ -62,6 +70,7 @@ static WORDS: LazyLock<HashMap<String, Meaning>> = LazyLock::new(|| {
             ("typed-this", Token::This),
             ("typed-last", Token::Last),
             ("typed-since", Token::Since),
+            ("typed-between", Token::Between),
             ("typed-until", Token::Until),
             ("typed-day", Token::Unit(Unit::Day)),
             ("typed-week", Token::Unit(Unit::Week)),
@@ -72,12 +81,16 @@ static WORDS: LazyLock<HashMap<String, Meaning>> = LazyLock::new(|| {
             learn(id, &|it, _| it.alone = Some(token));
         }
         learn("months", &|it, number| it.alone = Some(Token::Month(number)));
-        learn("typed-numbers", &|it, number| it.alone = Some(Token::Number(number)));
+        learn("typed-numbers", &|it, number| {
+            (it.alone, it.is_spelt_out) = (Some(Token::Number(number)), true)
+        });
+        learn("typed-and", &|it, _| it.is_and = true);
+        learn("typed-after-range", &|it, _| it.is_after_range = true);
         learn("typed-ordinals", &|it, number| it.alone = Some(Token::Ordinal(number)));
         learn("typed-filler", &|_, _| {});
         learn("typed-before-ordinal", &|it, _| it.makes_next_ordinal = true);
         learn("typed-after-ordinal", &|it, _| it.after_number = Some(Token::Ordinal));
-        learn("typed-after-month", &|it, _| it.after_number = Some(Token::Month));
+        learn("typed-after-month", &|it, _| it.after_number = Some(Token::NumberedMonth));
         learn("typed-after-year", &|it, _| it.is_after_year = true);
     }
     words
@@ -89,7 +102,17 @@ pub fn tokens(text: &str) -> Vec<Token> {
     for meaning in runs(text).flat_map(meanings) {
         // In "last 3 months" the number is a length, whatever follows it.
         let is_length = matches!(tokens[..], [.., Token::Last, _]);
+        let (is_range, is_between) =
+            (tokens.contains(&Token::Until), tokens.contains(&Token::Between));
         match (tokens.last_mut(), meaning.after_number) {
+            _ if meaning.is_and && is_between => tokens.push(Token::Until),
+            _ if meaning.is_after_range && is_range => {}
+            _ if meaning.is_after_range || (meaning.is_and && meaning.alone.is_none()) => {
+                tokens.push(Token::Unknown)
+            }
+            (Some(Token::Unit(Unit::Week)), _) if meaning.is_spelt_out => {
+                tokens.push(Token::Unknown)
+            }
             (Some(last @ &mut Token::Number(number)), Some(make)) if !is_length => {
                 *last = make(number)
             }

@@ -5,7 +5,7 @@ mod samples;
 use postern_tracker::{Activity, COMMENT_LIMIT, Item, LookUp};
 
 use self::samples::*;
-use crate::{Document, Language, Report, Request};
+use crate::{Document, Filter, Language, Report, Request};
 
 #[test]
 fn a_window_has_its_first_instant_and_not_its_last() {
@@ -48,7 +48,7 @@ fn a_brief_report_has_the_news_and_then_what_needs_attention() {
 #[test]
 fn risks_are_in_the_headline_only_while_the_period_lasts() {
     let activity = busy_week();
-    let summaries = ["7d", "last-week"].map(|period| report(&activity, period).summary());
+    let summaries = ["7d", "last-week"].map(|period| report(&activity, period).headline());
     assert_eq!(summaries.map(|it| it.contains("4 at risk")), [true, false]);
 }
 
@@ -211,4 +211,21 @@ fn a_brief_report_lists_two_of_those_that_only_wait_for_review() {
     activity.look_ups = (1..=6).map(unreviewed).collect();
     let text = brief(&report(&activity, "7d")).text();
     assert!(text.matches("no review in").count() == 2 && text.ends_with("- 4 more"), "{text}");
+}
+
+#[test]
+fn bots_bumps_at_risk_are_only_counted_unless_they_are_asked_for() {
+    let bump = |n| Item {
+        author: "dependabot[bot]".into(),
+        milestone: milestone("v1", "2026-01-01T00:00:00Z"),
+        ..pull(n, "Bump", "06-01")
+    };
+    let activity = activity((1..=3).map(bump));
+    assert!(brief(&report(&activity, "7d")).text().ends_with("Needs attention\n  - 3 by a bot"));
+    let filter = Filter { authors: vec!["dependabot[bot]".into()], ..Filter::default() };
+    let request = Request { filter, ..request("7d") };
+    assert_eq!(
+        brief(&Report::new(Some(&activity), None, &request)).text().matches("Bump").count(),
+        3
+    );
 }

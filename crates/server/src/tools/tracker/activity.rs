@@ -188,7 +188,7 @@ pub fn bounded(report: &Report) -> Output {
     let mut output = Output {
         notice: NOTICE,
         as_of: report.as_of.to_string(),
-        summary: report.summary(),
+        summary: report.headline(),
         counts: each(report, |items| items.len(), |risks| risks.len()),
         complete: report.complete,
         lists: each(
