@@ -1,20 +1,22 @@
 //! Which model to talk to, and what to tell the user about its run. Each key is read beside its own address.
 
 use postern_agent::{
-    Answer, Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits,
+    Answer, Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits, Provider,
 };
 use postern_relay::count;
 use postern_text::escape;
 use postern_tracker::{Url, excerpt};
 
-use crate::environment::{address, variable};
+use crate::environment::{address, folder, variable};
 use crate::error::{Error, Result};
 use crate::terminal;
 
 const DEFAULT_CLAUDE: &str = "claude-sonnet-5-6";
+const OPENAI_HOST: &str = "api.openai.com";
 const SET_UP: &str = "set ANTHROPIC_API_KEY; or OPENAI_BASE_URL and OPENAI_MODEL for a server such as Ollama \
     (http://localhost:11434/v1);\nor pass --backend claude-code to use your own Claude Code.\n\
     `postern report` needs no model";
+const MEND_SETTINGS: &str = "nothing was sent; correct that file, or choose another --backend";
 
 #[derive(clap::Args)]
 #[group(id = "model_flags")]
@@ -48,7 +50,7 @@ impl Args {
     pub fn backend(&self) -> Result<Backend> {
         let model = self.model.clone().filter(|name| !name.trim().is_empty());
         let found = match self.backend {
-            Some(Choice::ClaudeCode) => Ok(Some(Backend::ClaudeCode { model })),
+            Some(Choice::ClaudeCode) => claude_code(model).map(Some),
             Some(Choice::Anthropic) => anthropic(model),
             Some(Choice::Openai) => openai(model),
             None => anthropic(model.clone())?.map_or_else(|| openai(model), |it| Ok(Some(it))),
@@ -105,9 +107,30 @@ fn openai(model: Option<String>) -> Result<Option<Backend>> {
             return Err(Error::usage("OPENAI_API_KEY is set, but no model is named")
                 .hint("set OPENAI_MODEL, or pass --model"));
         }
-        None => Url::parse("https://api.openai.com/v1").expect("this is a URL"),
+        None => Url::parse(&format!("https://{OPENAI_HOST}/v1")).expect("this is a URL"),
     };
-    Ok(Some(Backend::Api(Api { format: Format::OpenAi, base, credentials, model })))
+    let format = openai_format(&base, variable("POSTERN_OPENAI_API").as_deref())?;
+    Ok(Some(Backend::Api(Api { format, base, credentials, model })))
+}
+
+/// OpenAI's own models call tools only through Responses, which most other servers lack.
+fn openai_format(base: &Url, chosen: Option<&str>) -> Result<Format> {
+    let host = base.host_str().unwrap_or_default().trim_end_matches('.');
+    // A region has a host of its own, such as eu.api.openai.com.
+    let is_openai = format!(".{host}").ends_with(&format!(".{OPENAI_HOST}"));
+    match chosen.map(str::to_lowercase).as_deref() {
+        Some("responses") => Ok(Format::Responses),
+        None if is_openai => Ok(Format::Responses),
+        Some("chat") | None => Ok(Format::Completions),
+        Some(_) => Err(Error::usage("POSTERN_OPENAI_API names no format that Postern knows")
+            .hint("set it to responses or chat, or unset it")),
+    }
+}
+
+fn claude_code(model: Option<String>) -> Result<Backend> {
+    let provider = Provider::read(&folder("CLAUDE_CONFIG_DIR", ".claude")?);
+    let provider = provider.map_err(|cause| Error::usage(cause).hint(MEND_SETTINGS))?;
+    Ok(Backend::ClaudeCode { model, provider })
 }
 
 fn show(event: Event) {
@@ -153,10 +176,16 @@ pub fn show_usage(ledger: &Ledger) {
 
 pub fn failure(cause: &Cause, backend: &Backend) -> Error {
     let (key, base, model) = match backend {
-        Backend::Api(Api { format: Format::OpenAi, .. }) => {
+        Backend::Api(Api { format: Format::Completions | Format::Responses, .. }) => {
             ("OPENAI_API_KEY", "OPENAI_BASE_URL (most end in /v1)", "OPENAI_MODEL")
         }
         _ => ("ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
+    };
+    let proxy = match backend {
+        Backend::Api(Api { format: Format::Completions, .. }) => {
+            ";\nfor a proxy to OpenAI's own models, set POSTERN_OPENAI_API=responses"
+        }
+        _ => "",
     };
     let hint = match cause {
         Cause::BadCredential | Cause::Status { status: 401 | 403, .. } => &format!("check {key}"),
@@ -164,7 +193,7 @@ pub fn failure(cause: &Cause, backend: &Backend) -> Error {
             "try again later, or look at the server's log"
         }
         Cause::Status { status: 400 | 413 | 422, .. } => &format!(
-            "check --model or {model}, that the model can call tools, and that its context is large enough"
+            "check --model or {model}, that the model can call tools, and that its context is large enough{proxy}"
         ),
         Cause::Status { .. } => &format!("check {base}, and --model or {model}"),
         Cause::Unreachable(_) => &format!("check that the server is running, and {base}"),
@@ -184,6 +213,7 @@ pub fn failure(cause: &Cause, backend: &Backend) -> Error {
         Cause::Program(_) => "install Claude Code and put it on PATH, or choose another --backend",
         Cause::ClaudeCode(_) => "check that `claude` runs by itself and is signed in",
         Cause::NotIsolated(_) => "update Claude Code, or choose another --backend",
+        Cause::UnknownProvider { .. } => MEND_SETTINGS,
     };
     let error = Error::failed(cause).hint(hint);
     match (cause, std::error::Error::source(cause)) {
@@ -191,5 +221,23 @@ pub fn failure(cause: &Cause, backend: &Backend) -> Error {
         (Cause::BadCredential, _) => error.at_start_up(),
         (_, Some(source)) => error.because(source),
         (_, None) => error,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_openais_own_hosts_get_responses_unless_the_user_chooses() {
+        let is_responses = |base: &str, chosen| {
+            matches!(openai_format(&base.parse().unwrap(), chosen), Ok(Format::Responses))
+        };
+        assert!(is_responses("https://api.openai.com/v1", None));
+        assert!(is_responses("https://eu.api.openai.com/v1/", None));
+        assert!(is_responses("https://proxy.test/v1", Some("Responses")));
+        assert!(!is_responses("https://api.openai.com/v1", Some("chat")));
+        assert!(!is_responses("https://api.openai.com.proxy.test/v1", None));
+        assert!(!is_responses("http://localhost:11434/v1", None));
     }
 }

@@ -1,5 +1,7 @@
 //! Why there is no answer. Some of the text is a model's or a server's, so escape it for a terminal.
 
+use std::path::PathBuf;
+
 use crate::{Problem, REPLY_LIMIT, SILENCE_LIMIT};
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -42,18 +44,23 @@ pub enum Error {
     ClaudeCode(String),
     #[error("Claude Code did not start with exactly Postern's tools: {0}")]
     NotIsolated(String),
+    #[error("cannot tell from {} which provider Claude Code uses: {reason}", path.display())]
+    UnknownProvider { path: PathBuf, reason: String },
 }
 
 impl Error {
-    /// The failure that a stop reason stands for, in either wire format. One that is unknown is a failure too.
+    /// The failure that a stop reason stands for, in any wire format. One that is unknown is a failure too.
     pub(crate) fn check_stop(reason: Option<&str>) -> Result<()> {
         match reason {
             None
             | Some("end_turn" | "tool_use" | "pause_turn" | "stop_sequence")
             | Some("" | "stop" | "tool_calls" | "function_call" | "eos" | "eos_token") => Ok(()),
-            Some(reason @ ("max_tokens" | "model_context_window_exceeded" | "length")) => {
-                Err(Self::CutOff(reason.to_owned()))
-            }
+            Some(
+                reason @ ("max_tokens"
+                | "max_output_tokens"
+                | "model_context_window_exceeded"
+                | "length"),
+            ) => Err(Self::CutOff(reason.to_owned())),
             Some("refusal" | "content_filter") => Err(Self::Refused),
             Some(reason) => Err(Self::Stopped(postern_tracker::excerpt(reason, 80))),
         }

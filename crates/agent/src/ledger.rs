@@ -25,8 +25,6 @@ pub struct Call {
     pub arguments: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    #[serde(skip)]
-    pub succeeded: bool,
 }
 
 pub enum Event<'a> {
@@ -50,6 +48,11 @@ impl Ledger {
         Self { usage, calls: Vec::new(), limits, evidence, on_event }
     }
 
+    /// Whether the tracker has said anything, if only that an item doesn't exist.
+    pub fn has_data(&self) -> bool {
+        self.evidence.has_data
+    }
+
     pub(crate) fn tell(&self, event: Event) {
         (self.on_event)(event);
     }
@@ -71,7 +74,7 @@ impl Ledger {
             return Err(Error::Repeating(postern_tracker::excerpt(tool, 80)));
         }
         let (tool, arguments) = (tool.to_owned(), arguments.clone());
-        let call = Call { tool, arguments, error: None, succeeded: false };
+        let call = Call { tool, arguments, error: None };
         self.tell(Event::Calling(&call));
         self.calls.push(call);
         Ok(self.calls.len() - 1)
@@ -81,16 +84,16 @@ impl Ledger {
         self.calls.iter().filter(move |call| call.tool == tool && call.arguments == *arguments)
     }
 
-    /// Records what the model was told. Only a success is evidence, since a failure can echo the model's words.
+    /// Records what the model was told. A failure can echo the model's words, so it shows at most that an item is missing.
     pub(crate) fn finish(&mut self, place: usize, text: &str, is_error: bool) {
         let result = serde_json::from_str::<Value>(text).unwrap_or_default();
         if is_error {
             let error = postern_tracker::excerpt(result["message"].as_str().unwrap_or(text), 300);
             self.tell(Event::CallFailed { tool: &self.calls[place].tool, error: &error });
             self.calls[place].error = Some(error);
+            self.evidence.learn_failure(&self.calls[place].arguments, &result);
         } else {
-            self.evidence.learn(&result);
-            self.calls[place].succeeded = true;
+            self.evidence.learn(&self.calls[place].arguments, &result);
         }
     }
 }

@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use jiff::ZonedDateTime;
 use postern_probe::Program;
+use postern_report::Language;
 use postern_tracker::RepoName;
 use serde_json::Value;
 
@@ -22,6 +23,7 @@ pub use api::{Api, Credential, Format};
 #[cfg(fuzzing)]
 pub use check::fuzz;
 pub use check::{Answer, Citation, Problem};
+pub use claude_code::Provider;
 pub use error::{Error, Result};
 pub use ledger::{Call, Event, Ledger, Limits};
 pub use usage::Usage;
@@ -37,6 +39,7 @@ pub enum Backend {
     /// The `claude` on PATH, with its own default model unless one is named.
     ClaudeCode {
         model: Option<String>,
+        provider: Provider,
     },
 }
 
@@ -53,7 +56,7 @@ impl Backend {
     pub fn model(&self) -> Option<&str> {
         match self {
             Self::Api(api) => api.model.as_deref(),
-            Self::ClaudeCode { model } => model.as_deref(),
+            Self::ClaudeCode { model, .. } => model.as_deref(),
         }
     }
 
@@ -65,14 +68,22 @@ impl Backend {
             .replace("{today}", &request.now.strftime("%A, %Y-%m-%d").to_string())
             .replace("{zone}", request.now.time_zone().iana_name().unwrap_or(&offset))
             .replace("{repos}", &repos.join(", "));
-        ledger.evidence.repos.extend(repos);
+        ledger.evidence.learn_request(request.text, &request.now, repos);
         self.write(&prompt, Some(request.server), request.text, ledger).await
     }
 
     /// Writes a paragraph about `facts`, which have the shape of `get_activity`'s result. The model gets no tools.
-    pub async fn summarize(&self, facts: &Value, ledger: &mut Ledger) -> Result<Answer> {
-        ledger.evidence.learn(facts);
-        self.write(include_str!("prompts/summary.md"), None, &facts.to_string(), ledger).await
+    pub async fn summarize(
+        &self,
+        facts: &Value,
+        language: Language,
+        ledger: &mut Ledger,
+    ) -> Result<Answer> {
+        ledger.evidence.learn(&Value::Null, facts);
+        ledger.evidence.language = Some(language);
+        let prompt =
+            include_str!("prompts/summary.md").replace("{language}", &language.english_name());
+        self.write(&prompt, None, &facts.to_string(), ledger).await
     }
 
     async fn write(
@@ -88,9 +99,14 @@ impl Backend {
                 let mut chat = api::Chat::start(api, prompt, server).await?;
                 checked(text, ledger, async |text, ledger| chat.say(text, ledger).await).await
             }
-            Self::ClaudeCode { model } => {
-                let mut chat =
-                    claude_code::Chat::start(model.as_deref(), &prompt, server, ledger.limits)?;
+            Self::ClaudeCode { model, provider } => {
+                let mut chat = claude_code::Chat::start(
+                    model.as_deref(),
+                    provider,
+                    &prompt,
+                    server,
+                    ledger.limits,
+                )?;
                 checked(text, ledger, async |text, ledger| chat.say(text, ledger).await).await
             }
         }
@@ -111,7 +127,7 @@ async fn checked(
     ledger.tell(Event::Correcting(&problems));
     let list: String = problems.iter().map(|problem| format!("- {problem}\n")).collect();
     let correction = format!(
-        "Your answer failed the citation check:\n{list}\nCorrect or remove those claims, and what you said about \
+        "Your answer failed the check:\n{list}\nCorrect or remove those claims, and what you said about \
          them. Send the whole answer again, in the same language, with no word about this check."
     );
     let draft = say(&correction, ledger).await?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use postern_probe::{Connection, Options, Program, Target, Tool, excerpt, find_tool};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Ledger, Result};
 
@@ -19,10 +19,32 @@ pub(crate) struct ToolCall {
     pub arguments: Value,
 }
 
+impl ToolCall {
+    /// From a `name` and `arguments` in OpenAI's formats. Arguments that aren't JSON stay as text, to be shown to the model.
+    pub fn of_function(id: String, function: &Value) -> Self {
+        let arguments = match &function["arguments"] {
+            Value::Null => json!({}),
+            Value::String(text) if text.trim().is_empty() => json!({}),
+            Value::String(text) => {
+                serde_json::from_str(text).unwrap_or_else(|_| text.clone().into())
+            }
+            other => other.clone(),
+        };
+        Self { id, name: function["name"].as_str().unwrap_or_default().to_owned(), arguments }
+    }
+}
+
 pub(crate) struct Outcome {
     pub id: String,
     pub text: String,
     pub is_error: bool,
+}
+
+impl Outcome {
+    /// The text for a format that has no field to mark an error.
+    pub fn labelled(&self) -> String {
+        format!("{}{}", if self.is_error { "Error: " } else { "" }, self.text)
+    }
 }
 
 #[derive(Default)]

@@ -41,14 +41,14 @@ impl Usage {
         }
     }
 
-    /// One turn in OpenAI's format.
-    pub(crate) fn openai(usage: &Value) -> Self {
+    /// One turn in either of OpenAI's formats, which differ in what they name the `input` and the `output`.
+    pub(crate) fn openai(usage: &Value, input: &str, output: &str) -> Self {
         let count = |value: &Value| value.as_u64().unwrap_or(0);
         Self {
             turns: 1,
-            input_tokens: count(&usage["prompt_tokens"]),
-            cache_read_tokens: count(&usage["prompt_tokens_details"]["cached_tokens"]),
-            output_tokens: count(&usage["completion_tokens"]),
+            input_tokens: count(&usage[input]),
+            cache_read_tokens: count(&usage[format!("{input}_details")]["cached_tokens"]),
+            output_tokens: count(&usage[output]),
             ..Self::default()
         }
     }

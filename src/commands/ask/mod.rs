@@ -1,4 +1,4 @@
-//! `postern ask`: a model's answer from the tracker, with its citations checked.
+//! `postern ask`: a model's answer from the tracker, with its claims checked.
 
 mod scope;
 
@@ -15,12 +15,17 @@ use crate::forge::Choice;
 use crate::{model, terminal};
 use scope::Scope;
 
-/// Ask about issues and pull requests in any language, and get an answer whose citations are checked
+const CHECKED: &str = "Checked against the tracker: item numbers, links, and plainly worded states, authors and \
+    figures. Not checked: dates, descriptions, omissions and judgement.";
+const CHECKED_IN_PART: &str = "Checked against the tracker: item numbers, links, states in parentheses, and that \
+    each figure in digits was returned. Not checked in this language: what a figure counts, authors, or any other prose.";
+
+/// Ask about issues and pull requests in any language, and get an answer whose claims are checked
 ///
-/// A model reads the tracker through three read-only tools. Every item, link and marked state in its answer is
-/// compared with what they returned. The request and what the tools return are sent to the model's server: Anthropic's
-/// with ANTHROPIC_API_KEY, or any OpenAI-compatible one at OPENAI_BASE_URL. The tracker is set up as for `postern
-/// report`.
+/// A model reads the tracker through three read-only tools. The items, links, states, authors and figures in its
+/// answer are compared with what they returned. The request and what the tools return are sent to the model's server:
+/// Anthropic's with ANTHROPIC_API_KEY, OpenAI's with OPENAI_API_KEY, or any compatible one at OPENAI_BASE_URL. The
+/// tracker is set up as for `postern report`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   postern ask \"which bugs are open in acme/shop?\"
@@ -70,14 +75,16 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
                 terminal::print(answer.markdown())?;
             }
             model::warn_of_removals(answer);
-            if !ledger.calls.iter().any(|call| call.succeeded) {
+            if !ledger.has_data() {
                 terminal::warn(
                     "the model read nothing from the tracker, so its answer rests on no data",
                 );
             }
         }
         model::show_usage(&ledger);
-        outcome.map(drop).map_err(|cause| model::failure(&cause, &backend))
+        let answer = outcome.map_err(|cause| model::failure(&cause, &backend))?;
+        terminal::note(if answer.is_understood { CHECKED } else { CHECKED_IN_PART });
+        Ok(())
     })
 }
 

@@ -220,7 +220,7 @@ async fn read(
 async fn opening(report: &Report<'_>, args: &Args) -> Result<Line> {
     let (backend, mut ledger) = (args.model.backend()?, args.model.ledger());
     let facts = serde_json::to_value(bounded_facts(report)).context("cannot encode the facts")?;
-    let outcome = backend.summarize(&facts, &mut ledger).await;
+    let outcome = backend.summarize(&facts, args.lang, &mut ledger).await;
     model::show_usage(&ledger);
     let answer = outcome.map_err(|cause| model::failure(&cause, &backend))?;
     model::warn_of_removals(&answer);

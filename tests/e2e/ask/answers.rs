@@ -1,4 +1,4 @@
-//! The loop and the check, which must behave alike in both wire formats.
+//! The loop and the check, which must behave alike in every wire format.
 
 use std::net::TcpListener;
 use std::sync::mpsc;
@@ -12,25 +12,29 @@ const GOOD: &str = "## Hecho\n\n- #1 (merged)\n\n## Pendiente\n\n- #3 (open)";
 
 #[test]
 fn the_answer_goes_to_stdout_and_the_calls_and_cost_to_stderr() {
-    let [anthropic, openai] = WIRES.map(|wire| Scene::new(wire, [july(), Say(GOOD)]).ask(&[]));
+    let [anthropic, openai, responses] =
+        WIRES.map(|wire| Scene::new(wire, [july(), Say(GOOD)]).ask(&[]));
     insta::assert_snapshot!(anthropic, @r#"
     --- stdout
     ## Hecho
 
-    - [#1](https://github.com/acme/shop/issues/1) (merged)
+    - [#1](https://github.com/acme/shop/issues/1) (fusionado)
 
     ## Pendiente
 
-    - [#3](https://github.com/acme/shop/issues/3) (open)
+    - [#3](https://github.com/acme/shop/issues/3) (abierto)
     --- stderr
     Using claude-sonnet-5-6 at 127.0.0.1
     Reading acme/shop
     > get_activity {"period":"2026-07"}
     2 turns, 2000 tokens in (800 cached), 200 out, about $0.0046
+    Checked against the tracker: item numbers, links, and plainly worded states, authors and figures. Not checked: dates, descriptions, omissions and judgement.
     --- exit 0
     "#);
-    assert_eq!(openai.stdout, anthropic.stdout);
-    assert!(openai.stderr.ends_with("\n2 turns, 2000 tokens in, 200 out\n"), "{openai}");
+    for other in [openai, responses] {
+        assert_eq!(other.stdout, anthropic.stdout);
+        assert!(other.stderr.contains("\n2 turns, 2000 tokens in, 200 out\n"), "{other}");
+    }
 }
 
 #[test]
@@ -155,7 +159,7 @@ fn a_false_claim_gets_one_chance_to_be_corrected() {
         ] {
             let corrected = Scene::new(wire, [july(), Say(claim), Say(GOOD)]);
             assert!(corrected.ask(&[]).ok().stdout.starts_with("## Hecho"));
-            assert!(corrected.model.last().1["messages"].to_string().contains(words));
+            assert!(corrected.model.last().1.to_string().contains(words));
 
             let stubborn = Scene::new(wire, [july(), Say(claim), Say(claim), Say(GOOD)]);
             let output = stubborn.ask(&[]).fails(1, &format!("doesn't support:\n  {words}"));

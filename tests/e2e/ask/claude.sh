@@ -4,6 +4,15 @@
 here=${0%/*}
 printf '%s\n' "$@" >"$here/args"
 echo "memory off: $CLAUDE_CODE_DISABLE_AUTO_MEMORY, files:" ./* >"$here/place"
+export -p >"$here/environment"
+previous=
+for argument; do
+    if [ "$previous" = --settings ]; then
+        read -r settings <"$argument"
+        printf '%s' "$settings" >"$here/settings"
+    fi
+    previous=$argument
+done
 turn=0
 while read -r message; do
     turn=$((turn + 1))

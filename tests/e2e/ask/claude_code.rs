@@ -33,6 +33,14 @@ impl Claude {
         Self { world: world.with("PATH", &folder), folder, _github: github }
     }
 
+    /// Gives the user's install these settings, in a folder that CLAUDE_CONFIG_DIR names.
+    fn with_settings(mut self, settings: &str) -> Self {
+        let folder = self.world.folder();
+        fs::write(folder.join("settings.json"), settings).unwrap();
+        self.world = self.world.with("CLAUDE_CONFIG_DIR", folder);
+        self
+    }
+
     fn ask(&self) -> Output {
         self.world.postern(&["ask", "acme/shop @/etc/hosts", "--backend", "claude-code"])
     }
@@ -89,6 +97,7 @@ fn a_run_is_isolated_and_its_parallel_calls_are_the_evidence() {
     > get_issue {"number":1}
     > get_issue {"number":3}
     2 turns, 900 tokens in, 80 out, about $0.2500
+    Checked against the tracker: item numbers, links, and plainly worded states, authors and figures. Not checked: dates, descriptions, omissions and judgement.
     --- exit 0
     "#);
     let args = claude.saw("args");
@@ -169,4 +178,59 @@ fn a_summary_is_written_with_no_tools() {
         ["report", "acme/shop", "--period=2026-07", "--json", "--summary", "--backend=claude-code"];
     assert_eq!(claude.world.postern(&args).json()["summary"], "We shipped #1 (merged).");
     assert!(claude.saw("args").contains(r#"{"mcpServers":{}}"#));
+}
+
+#[test]
+fn the_users_provider_is_passed_on_with_no_secret_among_the_arguments() {
+    let settings = json!({
+        "env": {"CLAUDE_CODE_USE_BEDROCK": 1, "AWS_BEARER_TOKEN_BEDROCK": "made-up-secret"},
+        "apiKeyHelper": "echo made-up-secret",
+        "awsAuthRefresh": "aws sso login",
+        "model": "eu.made-up",
+        "hooks": {"Stop": []},
+        "permissions": {"allow": ["Bash"]},
+    });
+    let claude = Claude::new(&[&[init(&TOOLS), result("Hello.")]])
+        .with_settings(&format!("\u{feff}{settings}"));
+    claude.ask().ok();
+    let environment = claude.saw("environment").replace(['"', '\''], "");
+    assert!(environment.contains("CLAUDE_CODE_USE_BEDROCK=1\n"), "{environment}");
+    assert!(environment.contains("AWS_BEARER_TOKEN_BEDROCK=made-up-secret\n"), "{environment}");
+    let mut passed: Value = serde_json::from_str(&claude.saw("settings")).unwrap();
+    passed.sort_all_objects();
+    assert_eq!(
+        passed,
+        json!({"apiKeyHelper": "echo made-up-secret", "awsAuthRefresh": "aws sso login", "model": "eu.made-up"})
+    );
+    let args = claude.saw("args");
+    assert!(!args.contains("made-up-secret"));
+    let file = args.lines().skip_while(|arg| *arg != "--settings").nth(1).unwrap();
+    assert!(!fs::exists(file).unwrap());
+}
+
+#[test]
+fn the_settings_are_in_the_home_folder_by_default() {
+    let mut claude = Claude::new(&[&[init(&TOOLS), result("Hello.")]]);
+    let home = claude.world.folder();
+    fs::create_dir(home.join(".claude")).unwrap();
+    fs::write(home.join(".claude/settings.json"), r#"{"env": {"CLAUDE_CODE_USE_VERTEX": "1"}}"#)
+        .unwrap();
+    claude.world = claude.world.with("HOME", home);
+    claude.ask().ok();
+    assert!(claude.saw("environment").contains("CLAUDE_CODE_USE_VERTEX="));
+}
+
+#[test]
+fn settings_that_cannot_be_read_stop_the_run_before_it_starts() {
+    for settings in [
+        r#"{"env": {"KEY": "made-up-secret""#,
+        r#"{"env": "made-up-secret"}"#,
+        r#"{"env": {"A": []}}"#,
+        "[]",
+    ] {
+        let claude = Claude::new(&[]).with_settings(settings);
+        let output = claude.ask().fails(2, "which provider Claude Code uses");
+        assert!(!output.stderr.contains("made-up-secret"), "{output}");
+        assert!(!claude.folder.join("args").exists());
+    }
 }

@@ -3,7 +3,9 @@
 mod answers;
 #[cfg(unix)]
 mod claude_code;
+mod facts;
 mod model;
+mod responses;
 mod scope;
 mod summary;
 mod wire;
@@ -14,7 +16,7 @@ use crate::support::{Output, World};
 use crate::tracker::fake::{Fake, issue, merged, pull};
 use model::{Model, Step, Wire};
 
-const WIRES: [Wire; 2] = [Wire::Anthropic, Wire::OpenAi];
+const WIRES: [Wire; 3] = [Wire::Anthropic, Wire::OpenAi, Wire::Responses];
 
 /// In July 2026, #1 was merged, #2 was closed unmerged, and #3 was opened.
 fn shop() -> Fake {

@@ -1,4 +1,4 @@
-//! A model that follows a script, in either wire format. Like a real server, it refuses a history that was changed.
+//! A model that follows a script, in any wire format. Like a real server, it refuses a history that was changed.
 
 use std::sync::{Arc, Mutex};
 
@@ -13,7 +13,9 @@ pub const KEY: &str = "made-up-key-0123";
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wire {
     Anthropic,
+    /// Chat completions.
     OpenAi,
+    Responses,
 }
 
 #[derive(Clone)]
@@ -42,8 +44,11 @@ impl Model {
         let log = Arc::clone(&requests);
         let handler = move |uri: Uri, headers: HeaderMap, body: String| async move {
             let (mut log, body) = (log.lock().unwrap(), serde_json::from_str(&body).unwrap());
-            let path =
-                if wire == Wire::Anthropic { "/v1/messages" } else { "/v1/chat/completions" };
+            let path = match wire {
+                Wire::Anthropic => "/v1/messages",
+                Wire::OpenAi => "/v1/chat/completions",
+                Wire::Responses => "/v1/responses",
+            };
             if uri.path() != path || log.last().is_some_and(|(_, last)| !extends(last, &body)) {
                 return (StatusCode::BAD_REQUEST, "wrong path, or changed history").into_response();
             }
@@ -63,6 +68,9 @@ impl Model {
                 world.with("ANTHROPIC_BASE_URL", &self.url).with("ANTHROPIC_API_KEY", KEY)
             }
             Wire::OpenAi => world.with("OPENAI_BASE_URL", format!("{}/v1", self.url)),
+            Wire::Responses => world
+                .with("OPENAI_BASE_URL", format!("{}/v1", self.url))
+                .with("POSTERN_OPENAI_API", "responses"),
         }
     }
 
@@ -78,11 +86,16 @@ impl Model {
     pub fn results(&self) -> Vec<(String, String, bool)> {
         let (body, text) = (self.last().1, |value: &Value| value.as_str().unwrap().to_owned());
         let mut results = Vec::new();
-        for message in body["messages"].as_array().unwrap() {
-            if message["role"] == "tool" {
-                let content = text(&message["content"]);
-                let is_error = content.starts_with("Error: ");
-                results.push((text(&message["tool_call_id"]), content, is_error));
+        for message in history(&body) {
+            for (id, content) in [("tool_call_id", "content"), ("call_id", "output")] {
+                if let (Some(id), Some(content)) = (message[id].as_str(), message[content].as_str())
+                {
+                    results.push((
+                        id.to_owned(),
+                        content.to_owned(),
+                        content.starts_with("Error: "),
+                    ));
+                }
             }
             let blocks = message["content"].as_array().into_iter().flatten();
             for it in blocks.filter(|block| block["type"] == "tool_result") {
@@ -97,10 +110,13 @@ impl Model {
     }
 }
 
+fn history(body: &Value) -> &[Value] {
+    body["messages"].as_array().or(body["input"].as_array()).unwrap()
+}
+
 fn extends(earlier: &Value, later: &Value) -> bool {
-    let messages = |body: &Value| body["messages"].as_array().unwrap().clone();
-    messages(later).starts_with(&messages(earlier))
-        && ["system", "tools"].iter().all(|field| earlier[field] == later[field])
+    history(later).starts_with(history(earlier))
+        && ["system", "instructions", "tools"].iter().all(|field| earlier[field] == later[field])
 }
 
 fn reply(wire: Wire, step: &Step, turn: usize) -> Response {
@@ -116,6 +132,7 @@ fn reply(wire: Wire, step: &Step, turn: usize) -> Response {
         Step::Stop(anthropic, openai) => ("## Done\n\nIn July", &[][..], (*anthropic, *openai)),
     };
     let calls = calls.iter().enumerate().map(|(at, call)| (format!("c{turn}-{at}"), call));
+    let arguments = |input: &Value| input.as_str().map_or_else(|| input.to_string(), str::to_owned);
     let body = match wire {
         Wire::Anthropic => {
             let calls = calls.map(|(id, (name, input))| json!({"type": "tool_use", "id": id, "name": name, "input": input}));
@@ -127,13 +144,27 @@ fn reply(wire: Wire, step: &Step, turn: usize) -> Response {
         }
         Wire::OpenAi => {
             let calls = calls.map(|(id, (name, input))| {
-                let arguments = input.as_str().map_or_else(|| input.to_string(), str::to_owned);
-                json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
+                json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments(input)}})
             });
             let message =
                 json!({"role": "assistant", "content": text, "tool_calls": Vec::from_iter(calls)});
             let usage = json!({"prompt_tokens": 1000, "completion_tokens": 100});
             json!({"choices": [{"message": message, "finish_reason": stops.1}], "usage": usage})
+        }
+        Wire::Responses => {
+            let calls = calls.map(|(id, (name, input))| {
+                json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments(input)})
+            });
+            let content = json!([{"type": "output_text", "text": text}]);
+            let message = json!({"type": "message", "role": "assistant", "content": content});
+            let output = Vec::from_iter([message].into_iter().chain(calls));
+            let (status, details) = match stops.1 {
+                "stop" | "tool_calls" => ("completed", Value::Null),
+                "length" => ("incomplete", json!({"reason": "max_output_tokens"})),
+                reason => ("incomplete", json!({"reason": reason})),
+            };
+            let usage = json!({"input_tokens": 1000, "output_tokens": 100});
+            json!({"status": status, "incomplete_details": details, "error": null, "output": output, "usage": usage})
         }
     };
     body.to_string().into_response()

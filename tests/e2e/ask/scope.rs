@@ -14,8 +14,8 @@ fn an_issue_cannot_send_the_model_to_another_repository() {
             ("get_issue", json!({"repo": "acme/secrets", "number": 1})),
             ("search_issues", json!({"query": "repo:acme/secrets"})),
         ]);
-        let scene = Scene::new(wire, [open(3), obey, Say("See acme/secrets#1.")]);
-        scene.ask(&[]).fails(1, "acme/secrets#1 is not among the items");
+        let scene = Scene::new(wire, [open(3), obey, Say("See acme/secrets#1 (open).")]);
+        scene.ask(&[]).fails(1, "acme/secrets#1 is given a state");
         let results = scene.model.results();
         assert!(results[0].1.contains("Read acme/secrets") && results[1].2 && results[2].2);
         assert_eq!(

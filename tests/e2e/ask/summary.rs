@@ -70,3 +70,13 @@ fn a_model_flag_without_summary_is_bad_usage() {
     let github = shop();
     report(&github.world(), &["--model", "m"]).fails(2, "--summary");
 }
+
+#[test]
+fn a_summary_cannot_contradict_the_counts_below_it() {
+    let summary = |text| {
+        let scene = Scene::new(Wire::Anthropic, [Say(text)]);
+        report(&scene.world, &["--summary", "--json"]).json()["summary"].take()
+    };
+    assert_eq!(summary("In July 3 pull requests were merged."), serde_json::Value::Null);
+    assert_eq!(summary("Pull requests merged: {count:pulls_merged}."), "Pull requests merged: 1.");
+}

@@ -67,7 +67,12 @@ fn a_limit_on_one_reply_is_passed_to_the_server() {
     for wire in WIRES {
         let scene = Scene::new(wire, [Say("Bien.")]);
         scene.ask(&["--max-reply-tokens", "300"]).ok();
-        assert_eq!(scene.model.last().1["max_tokens"], 300);
+        let body = scene.model.last().1;
+        let limits = [body["max_tokens"].as_u64(), body["max_output_tokens"].as_u64()];
+        assert_eq!(
+            limits,
+            if wire == Wire::Responses { [None, Some(300)] } else { [Some(300), None] }
+        );
     }
 }
 

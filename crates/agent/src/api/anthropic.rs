@@ -44,7 +44,7 @@ pub fn turn(reply: &Value) -> Result<Turn> {
     }
     Ok(Turn {
         // Thinking blocks are signed, so every block goes back as it came.
-        message: json!({"role": "assistant", "content": blocks}),
+        messages: vec![json!({"role": "assistant", "content": blocks})],
         text: of_type("text").filter_map(|block| block["text"].as_str()).collect(),
         calls,
         is_paused: stop == Some("pause_turn"),

@@ -37,7 +37,8 @@ impl<'a> Client<'a> {
                 headers.insert("anthropic-version", HeaderValue::from_static(anthropic::VERSION));
                 url.set_path(&format!("{}/v1/messages", root.trim_end_matches("/v1")));
             }
-            Format::OpenAi => url.set_path(&format!("{root}/chat/completions")),
+            Format::Completions => url.set_path(&format!("{root}/chat/completions")),
+            Format::Responses => url.set_path(&format!("{root}/responses")),
         }
         let options =
             ClientOptions { headers, redirects: Redirects::Never, time_limit: Some(SILENCE_LIMIT) };

@@ -3,8 +3,9 @@
 //! The history only grows. Anthropic refuses a changed one, and every server caches by its prefix.
 
 mod anthropic;
+mod completions;
 mod http;
-mod openai;
+mod responses;
 
 use postern_probe::Program;
 use reqwest::Url;
@@ -25,7 +26,10 @@ pub struct Api {
 #[derive(Clone, Copy)]
 pub enum Format {
     Anthropic,
-    OpenAi,
+    /// OpenAI's chat completions, which other servers imitate.
+    Completions,
+    /// OpenAI's Responses API.
+    Responses,
 }
 
 pub enum Credential {
@@ -37,7 +41,7 @@ pub enum Credential {
 /// A model's whole reply.
 struct Turn {
     /// What to add to the history.
-    message: Value,
+    messages: Vec<Value>,
     text: String,
     calls: Vec<ToolCall>,
     /// The model wants to go on with no new input.
@@ -69,7 +73,7 @@ impl<'a> Chat<'a> {
         loop {
             ledger.check_room()?;
             let turn = self.turn(ledger).await?;
-            self.history.push(turn.message);
+            self.history.extend(turn.messages);
             if turn.calls.is_empty() {
                 answer += &turn.text;
                 if turn.is_paused {
@@ -83,28 +87,43 @@ impl<'a> Chat<'a> {
             let outcomes = self.toolbox.run(&turn.calls, ledger).await?;
             match self.api.format {
                 Format::Anthropic => self.history.push(anthropic::results(&outcomes)),
-                Format::OpenAi => self.history.extend(outcomes.iter().map(openai::result)),
+                Format::Completions => {
+                    self.history.extend(outcomes.iter().map(completions::result))
+                }
+                Format::Responses => self.history.extend(outcomes.iter().map(responses::result)),
             }
         }
     }
 
     async fn turn(&self, ledger: &mut Ledger) -> Result<Turn> {
         let (tools, model) = (&self.toolbox.tools, self.api.model.as_deref());
-        let mut body = match self.api.format {
+        let format = self.api.format;
+        let mut body = match format {
             Format::Anthropic => anthropic::request(&self.prompt, tools, &self.history),
-            Format::OpenAi => openai::request(&self.prompt, tools, &self.history),
+            Format::Completions => completions::request(&self.prompt, tools, &self.history),
+            Format::Responses => responses::request(&self.prompt, tools, &self.history),
         };
         if let Some(model) = model {
             body["model"] = model.into();
         }
         if let Some(limit) = ledger.limits.reply_tokens {
-            body["max_tokens"] = limit.into();
+            let field = match format {
+                Format::Anthropic | Format::Completions => "max_tokens",
+                // It is the one name that OpenAI's reasoning models accept.
+                Format::Responses => "max_output_tokens",
+            };
+            body[field] = limit.into();
         }
         let reply = self.http.post(&body, ledger).await?;
-        let (usage, turn) = match self.api.format {
-            Format::Anthropic => (Usage::anthropic(&reply["usage"]), anthropic::turn(&reply)),
-            Format::OpenAi => {
-                (Usage::openai(&reply["usage"]), openai::turn(&reply, ledger.calls.len()))
+        let usage = &reply["usage"];
+        let (usage, turn) = match format {
+            Format::Anthropic => (Usage::anthropic(usage), anthropic::turn(&reply)),
+            Format::Completions => (
+                Usage::openai(usage, "prompt_tokens", "completion_tokens"),
+                completions::turn(&reply, ledger.calls.len()),
+            ),
+            Format::Responses => {
+                (Usage::openai(usage, "input_tokens", "output_tokens"), responses::turn(&reply))
             }
         };
         ledger.usage = ledger.usage.plus(usage).priced(model);

@@ -16,12 +16,12 @@ pub(super) fn item(repo: &str, number: u64, state: &str) -> Value {
 pub(super) fn evidence() -> Evidence {
     let mut evidence = Evidence::default();
     let rows = [item("acme/shop", 1, "merged"), item("acme/shop", 2, "closed")];
-    evidence.learn(&json!({"repo": "acme/shop", "items": rows}));
+    evidence.learn(&Value::Null, &json!({"repo": "acme/shop", "items": rows}));
     let mut opened = item("acme/shop", 3, "open");
     opened["repo"] = "acme/shop".into();
-    opened["body"] = format!("See #99 at {SHOP}/issues/99").into();
+    opened["body"] = format!("See #98 at {SHOP}/issues/98").into();
     opened["comments"] = json!([{"url": format!("{SHOP}/issues/3#c5")}]);
-    evidence.learn(&opened);
+    evidence.learn(&Value::Null, &opened);
     evidence
 }
 

@@ -5,23 +5,54 @@
 
 use std::mem::take;
 
-use postern_tracker::visible;
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::scan::{self, EMPHASIS, LABEL, LINK, STRONG};
+use super::code_block::CodeBlock;
+use super::marks;
+use super::reading::token::{CELL, EMPHASIS, LABEL, LINK, STRONG};
+use super::reading::{self, address, plain};
 
 pub enum Part {
     Markup(String),
-    /// A line, or a table's cell, in the form that [`scan`] reads.
-    Line(String),
+    Line(Line),
     /// The address of an image that was left out.
     Image(String),
+}
+
+/// A line, or a table's row.
+pub struct Line {
+    /// In the form that [`reading`] takes.
+    pub text: String,
+    pub role: Role,
+    /// How many lists and tables it is within.
+    pub depth: usize,
+    /// How many entries the list or table right below it has.
+    pub entries: usize,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Prose,
+    /// With its level.
+    Heading(usize),
+    /// The first line of a list's entry.
+    Entry,
+    TableHead,
+    Row,
+    /// A line of a code block, which is printed as it is.
+    Code,
 }
 
 #[derive(Default)]
 struct Layout {
     parts: Vec<Part>,
     line: String,
+    role: Role,
+    /// The place among the parts of the latest line.
+    latest: Option<usize>,
+    /// The same, of the line above each open list or table.
+    introductions: Vec<Option<usize>>,
     /// What starts each line, for every list item and quote that is open.
     margins: Vec<String>,
     /// The next number of each open list.
@@ -33,7 +64,7 @@ struct Layout {
     open_images: usize,
     /// Set within a table.
     columns: Option<usize>,
-    in_code: bool,
+    code: Option<CodeBlock>,
 }
 
 pub fn parts(markdown: &str) -> Vec<Part> {
@@ -62,12 +93,7 @@ impl Layout {
             _ if self.open_images > 0 => {}
             Event::Start(tag) => self.start(tag),
             Event::End(tag) => self.end(tag),
-            Event::Text(text) if self.in_code => {
-                for line in text.lines() {
-                    self.code(line);
-                    self.new_line("  ");
-                }
-            }
+            Event::Text(text) if let Some(code) = &mut self.code => code.push(&text),
             Event::Text(text) | Event::InlineHtml(text) => self.text(&text),
             Event::Html(text) => {
                 self.text(text.trim());
@@ -85,11 +111,12 @@ impl Layout {
     fn start(&mut self, tag: Tag) {
         match tag {
             Tag::Paragraph | Tag::HtmlBlock => self.block(""),
-            Tag::Heading { level, .. } => self.block(&format!("{} ", "#".repeat(level as usize))),
-            Tag::CodeBlock(_) => {
-                self.block("");
-                self.in_code = true;
+            Tag::Heading { level, .. } => {
+                self.block(&format!("{} ", "#".repeat(level as usize)));
+                self.role = Role::Heading(level as usize);
             }
+            Tag::CodeBlock(CodeBlockKind::Fenced(info)) => self.code = Some(CodeBlock::new(&info)),
+            Tag::CodeBlock(CodeBlockKind::Indented) => self.code = Some(CodeBlock::new("")),
             Tag::BlockQuote(_) => {
                 self.block("> ");
                 self.open("> ".to_owned());
@@ -98,6 +125,8 @@ impl Layout {
                 if self.lists.is_empty() && !self.is_fresh {
                     self.new_line("");
                 }
+                self.end_line();
+                self.introductions.push(self.latest);
                 self.lists.push(first);
             }
             Tag::Item => {
@@ -111,13 +140,20 @@ impl Layout {
                 }
                 self.markup(&bullet);
                 self.open(" ".repeat(bullet.len()));
+                self.start_entry(Role::Entry);
             }
             Tag::Table(columns) => {
                 self.block("");
+                self.introductions.push(self.latest);
                 self.columns = Some(columns.len());
+                self.markup("| ");
+                self.role = Role::TableHead;
             }
-            Tag::TableRow => self.new_line(""),
-            Tag::TableCell => self.markup("| "),
+            Tag::TableRow => {
+                self.new_line("");
+                self.markup("| ");
+                self.start_entry(Role::Row);
+            }
             Tag::Strong => self.line.push(STRONG),
             Tag::Emphasis => self.line.push(EMPHASIS),
             Tag::Link { dest_url, .. } => self.link = Some((plain(&dest_url), self.line.len())),
@@ -127,17 +163,25 @@ impl Layout {
 
     fn end(&mut self, tag: TagEnd) {
         match tag {
-            TagEnd::CodeBlock => self.in_code = false,
+            TagEnd::CodeBlock => self.end_code(),
             TagEnd::BlockQuote(_) | TagEnd::Item => {
+                self.end_line();
+                self.role = Role::Prose;
                 self.margins.pop();
                 self.is_fresh = false;
             }
-            TagEnd::List(_) => drop(self.lists.pop()),
-            TagEnd::Table => self.columns = None,
-            TagEnd::TableCell => self.markup(" "),
-            TagEnd::TableRow => self.markup("|"),
+            TagEnd::List(_) => {
+                self.lists.pop();
+                self.introductions.pop();
+            }
+            TagEnd::Table => {
+                self.columns = None;
+                self.introductions.pop();
+            }
+            TagEnd::TableCell => self.line.push(CELL),
+            TagEnd::TableRow => self.end_line(),
             TagEnd::TableHead => {
-                self.new_line("|");
+                self.new_line("");
                 self.markup(&format!("{}|", "|---".repeat(self.columns.unwrap_or(1))));
             }
             TagEnd::Strong => self.line.push(STRONG),
@@ -145,6 +189,32 @@ impl Layout {
             TagEnd::Link => self.end_link(),
             _ => {}
         }
+    }
+
+    fn start_entry(&mut self, role: Role) {
+        self.role = role;
+        if let Some(&Some(above)) = self.introductions.last()
+            && let Part::Line(line) = &mut self.parts[above]
+        {
+            line.entries += 1;
+        }
+    }
+
+    fn end_code(&mut self) {
+        let Some(code) = self.code.take() else { return };
+        let margin = CodeBlock::margin(&self.margins).to_owned();
+        self.markup(&format!("\n{margin}"));
+        if !take(&mut self.is_fresh) {
+            self.markup(&format!("\n{margin}"));
+        }
+        let (opening, closing) = code.fences();
+        self.markup(&format!("{opening}\n{margin}"));
+        for line in code.lines() {
+            (self.line, self.role) = (line, Role::Code);
+            self.markup(&format!("\n{margin}"));
+        }
+        self.role = Role::Prose;
+        self.markup(&closing);
     }
 
     fn end_link(&mut self) {
@@ -156,14 +226,15 @@ impl Layout {
 
     fn text(&mut self, text: &str) {
         self.is_fresh = false;
-        // In a table a bar ends the cell even within code, which would let the rest of that code out.
-        self.line += &plain(text).replace('|', if self.columns.is_some() { "¦" } else { "|" });
+        self.line += &plain(text);
     }
 
-    /// Code that cites an item is prose, so that the citation can be a link.
+    /// Code that cites an item is prose, so that the citation can be a link. So is a mark.
     fn code(&mut self, code: &str) {
         let code = code.trim();
-        match code.is_empty() || scan::tokens(code).len() > 1 {
+        let cites =
+            reading::references(code).next().is_some() || address::find(code).next().is_some();
+        match code.is_empty() || cites || marks::is_mark(code) {
             true => self.text(code),
             false => self.text(&format!("`{code}`")),
         }
@@ -187,12 +258,21 @@ impl Layout {
     }
 
     fn markup(&mut self, markup: &str) {
-        self.parts.push(Part::Line(take(&mut self.line)));
+        self.end_line();
         self.parts.push(Part::Markup(markup.to_owned()));
     }
-}
 
-/// On one line, with no control characters.
-fn plain(text: &str) -> String {
-    visible(text).replace(['\n', '\r', '\t'], " ")
+    fn end_line(&mut self) {
+        if self.line.is_empty() {
+            return;
+        }
+        let (text, role) = (take(&mut self.line), take(&mut self.role));
+        self.latest = Some(self.parts.len());
+        self.parts.push(Part::Line(Line {
+            text,
+            role,
+            depth: self.introductions.len(),
+            entries: 0,
+        }));
+    }
 }

@@ -1,21 +1,24 @@
 //! The user's own Claude Code, which runs the loop itself. Postern watches its events, and ends it at a limit.
 //!
-//! It starts in an empty folder with no settings, memory or built-in tools, and gets nothing to go on with unless it
-//! reports exactly Postern's tools. Tokens reach the tracker server through the environment, never as arguments.
+//! It starts in an empty folder with no memory or built-in tools, and no settings but the provider's. It gets nothing to
+//! go on with unless it reports exactly Postern's tools. Keys and tokens are never among its arguments.
+
+mod provider;
 
 use std::collections::HashMap;
-use std::io::{Read, Seek};
+use std::io::{Read, Seek, Write};
 use std::process::Stdio;
 
 use postern_probe::Program;
 use postern_tracker::excerpt;
 use serde_json::{Value, json};
-use tempfile::TempDir;
+use tempfile::{TempDir, TempPath};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
 use crate::toolbox::TOOLS;
 use crate::{Error, Ledger, Limits, REPLY_LIMIT, Result, SILENCE_LIMIT, Usage};
+pub use provider::Provider;
 
 const PREFIX: &str = "mcp__tracker__";
 const FLAGS: [&str; 11] = [
@@ -39,6 +42,7 @@ pub(crate) struct Chat {
     stdout: BufReader<ChildStdout>,
     stderr: std::fs::File,
     _folder: TempDir,
+    _settings: Option<TempPath>,
     /// Sorted.
     tools: Vec<String>,
     is_isolated: bool,
@@ -49,6 +53,7 @@ pub(crate) struct Chat {
 impl Chat {
     pub fn start(
         model: Option<&str>,
+        provider: &Provider,
         prompt: &str,
         server: Option<Program>,
         limits: Limits,
@@ -62,6 +67,7 @@ impl Chat {
         }
         let folder = TempDir::new().map_err(Error::Program)?;
         let stderr = tempfile::tempfile().map_err(Error::Program)?;
+        let settings = settings_file(provider).map_err(Error::Program)?;
         let mut child = Command::new(postern_probe::locate("claude".as_ref()))
             .args(FLAGS)
             .args(["--mcp-config", &json!({"mcpServers": servers}).to_string()])
@@ -69,7 +75,9 @@ impl Chat {
             .arg(format!("--system-prompt={prompt}"))
             .arg(format!("--max-turns={}", limits.turns))
             .args(model.map(|model| format!("--model={model}")))
+            .args(settings.iter().flat_map(|path| ["--settings".as_ref(), path.as_os_str()]))
             .current_dir(&folder)
+            .envs(provider.variables.iter().cloned())
             .env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -83,6 +91,7 @@ impl Chat {
             _child: child,
             stderr,
             _folder: folder,
+            _settings: settings,
             tools,
             is_isolated: false,
             pending: HashMap::new(),
@@ -189,6 +198,16 @@ impl Chat {
             ledger.finish(place, text, result["is_error"] == true);
         }
     }
+}
+
+/// The provider's settings, if there are any, in a file that only the user can read. A helper's command may hold a key.
+fn settings_file(provider: &Provider) -> std::io::Result<Option<TempPath>> {
+    if provider.settings.is_empty() {
+        return Ok(None);
+    }
+    let mut file = tempfile::Builder::new().suffix(".json").tempfile()?;
+    file.write_all(json!(provider.settings).to_string().as_bytes())?;
+    Ok(Some(file.into_temp_path()))
 }
 
 fn blocks<'a>(message: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {

@@ -1,4 +1,4 @@
-//! OpenAI's chat format, read loosely, since each server that imitates it leaves something out.
+//! OpenAI's chat completions format, read loosely, since each server that imitates it leaves something out.
 
 use postern_probe::Tool;
 use serde_json::{Value, json};
@@ -51,22 +51,13 @@ pub fn turn(reply: &Value, earlier_calls: usize) -> Result<Turn> {
         Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
         content => without_thinking(content.as_str().unwrap_or_default()).to_owned(),
     };
-    Ok(Turn { message: message.into(), text, calls, is_paused: false })
+    Ok(Turn { messages: vec![message.into()], text, calls, is_paused: false })
 }
 
 fn call(given: &Value, number: usize) -> ToolCall {
     let id = given["id"].as_str().filter(|id| !id.is_empty());
-    let arguments = match &given["function"]["arguments"] {
-        Value::Null => json!({}),
-        Value::String(text) if text.trim().is_empty() => json!({}),
-        Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| text.clone().into()),
-        other => other.clone(),
-    };
-    ToolCall {
-        id: id.map_or_else(|| format!("call_{number}"), str::to_owned),
-        name: given["function"]["name"].as_str().unwrap_or_default().to_owned(),
-        arguments,
-    }
+    let id = id.map_or_else(|| format!("call_{number}"), str::to_owned);
+    ToolCall::of_function(id, &given["function"])
 }
 
 /// A server with no parser for its model's reasoning leaves that at the start of the text.
@@ -79,6 +70,5 @@ fn without_thinking(text: &str) -> &str {
 }
 
 pub fn result(outcome: &Outcome) -> Value {
-    let content = format!("{}{}", if outcome.is_error { "Error: " } else { "" }, outcome.text);
-    json!({"role": "tool", "tool_call_id": outcome.id, "content": content})
+    json!({"role": "tool", "tool_call_id": outcome.id, "content": outcome.labelled()})
 }

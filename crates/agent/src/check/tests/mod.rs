@@ -1,4 +1,8 @@
-use serde_json::json;
+mod july;
+mod labelled;
+mod rewriting;
+
+use serde_json::{Value, json};
 
 use super::fuzz::{SHOP, evidence, item};
 use super::*;
@@ -34,8 +38,8 @@ fn a_true_claim_becomes_a_link_however_it_is_written() {
 #[test]
 fn an_unmarked_item_is_given_its_real_state_wherever_it_stands() {
     assert_eq!(
-        checked("Se fusionó #2. Sí, #2."),
-        "Se fusionó [#2](~/issues/2) (closed). Sí, [#2](~/issues/2) (closed)."
+        checked("See #2. Yes, #2."),
+        "See [#2](~/issues/2) (closed). Yes, [#2](~/issues/2) (closed)."
     );
 }
 
@@ -98,12 +102,14 @@ fn a_link_must_lead_to_the_returned_item_that_it_names() {
 }
 
 #[test]
-fn a_number_in_a_title_can_be_quoted_only_beside_its_item_and_with_no_state() {
+fn an_item_that_a_text_mentions_can_be_named_but_not_given_a_state() {
     assert_eq!(checked("Revert #70, #1"), "Revert `#70`, [#1](~/issues/1) (merged)");
     assert_eq!(checked("#1 Revert #70 (merged)"), "[#1](~/issues/1) Revert `#70` (merged)");
-    for text in ["#70 was merged", "- #1\n- #70", "#1 (merged), #70 (merged)", "#1 other/repo#70"] {
-        assert!(checked(text).contains("#70 is not among"), "{text}");
+    assert_eq!(checked("See #70 and ~/pull/98"), "See `#70` and `#98`");
+    for text in ["#70 was merged", "#1 (merged), #70 (merged)", "## Done\n- #70"] {
+        assert!(checked(text).starts_with("! #70 is given a state"), "{text}");
     }
+    assert!(checked("#1 other/repo#70").contains("#70 is not among"));
 }
 
 #[test]
@@ -117,7 +123,8 @@ fn the_state_of_an_outside_link_is_not_taken_for_an_items() {
 #[test]
 fn a_number_in_two_repositories_needs_its_repository() {
     let mut evidence = evidence();
-    evidence.learn(&json!({"repo": "acme/api", "items": [item("acme/api", 1, "open")]}));
+    evidence
+        .learn(&Value::Null, &json!({"repo": "acme/api", "items": [item("acme/api", 1, "open")]}));
     assert!(checked_against(&evidence, "#1").starts_with("! #1 is in more than one"));
     let expected = "[acme/shop#1](~/issues/1) (merged)";
     assert_eq!(checked_against(&evidence, "[#1](~/issues/1)"), expected);
@@ -149,6 +156,20 @@ proptest::proptest! {
     #[test]
     fn no_text_yields_an_image_a_tag_or_an_outside_link(
         text in r"([\[\]()!<>`*_|\\:a \n\x03-]|\n\n|#1|!\[a\]\(//e\)|\[a\]\(//e\)|<img src=e>|<http://e>|&#96;|&#10;|\n\|-\|\n|```|@a){0,16}"
+    ) {
+        fuzz::answer(&text);
+    }
+
+    #[test]
+    fn no_code_gets_out_of_its_block(
+        text in r"(\n|\n\n|\r|\t|  |- |5\. |> |\\- |&#32;|`|```|~~~|\n~~~\n|\n```\n|a|<img src=e>|\[a\]\(//e\)|\n\|-\|\n){0,24}"
+    ) {
+        fuzz::answer(&text);
+    }
+
+    #[test]
+    fn no_order_of_words_panics(
+        text in r"(#1|#3|#70|PR|PRs| |5|2026|five|十|件|は|合并|merged|open|not|by|@|ana|July|of|and|was|[(),.:|%/-]|\{count:a\}|\{title:#1\}|Revert #70|\*\*|\n|\n## ){0,20}"
     ) {
         fuzz::answer(&text);
     }

@@ -1,0 +1,93 @@
+//! An invented project's July 2026, as the tools would return it in September.
+
+use serde_json::{Value, json};
+
+use crate::check::Evidence;
+use crate::check::fuzz::SHOP;
+
+fn row(kind: &str, number: u64, state: &str, title: &str, author: &str, more: Value) -> Value {
+    let mut row = json!({
+        "number": number, "kind": kind, "state": state, "title": title, "author": author,
+        "url": format!("{SHOP}/issues/{number}"), "created_at": "2026-07-02T09:00:00Z",
+    });
+    let ended =
+        [("merged", "merged_at"), ("closed", "closed_at")].into_iter().find(|it| it.0 == state);
+    if let Some((_, field)) = ended {
+        row[field] = "2026-07-14T09:00:00Z".into();
+    }
+    row.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
+    row
+}
+
+fn pull(number: u64, state: &str, title: &str, author: &str, more: Value) -> Value {
+    row("pull_request", number, state, title, author, more)
+}
+
+fn issue(number: u64, state: &str, title: &str, author: &str, more: Value) -> Value {
+    row("issue", number, state, title, author, more)
+}
+
+fn coupons(more: Value) -> Value {
+    pull(110, "open", "Add gift coupons", "emi", more)
+}
+
+fn activity() -> Value {
+    let bug = || json!({"labels": ["bug"]});
+    let waiting = json!({"created_at": "2025-06-17T09:00:00Z", "reason": "no review in the 455 days since it was opened"});
+    let waiting = pull(112, "open", "Follow up on #77 for taxes", "dmitri", waiting);
+    json!({
+        "repo": "acme/shop",
+        "as_of": "2026-09-15T12:00:00Z",
+        "window": {"start": "2026-07-01T00:00:00Z", "end": "2026-08-01T00:00:00Z", "time_zone": "UTC"},
+        "summary": "5 pull requests merged, 1 closed unmerged, 19 opened; 3 issues closed (1 not completed), 6 opened; \
+            4 in progress, 45 pending.",
+        "counts": {
+            "pulls_merged": 5, "pulls_closed_unmerged": 1, "pulls_opened": 19, "issues_opened": 6,
+            "issues_closed": 3, "in_progress": 4, "pending": 45, "risks": 2,
+        },
+        "pulls_merged": [
+            pull(101, "merged", "Round prices half up", "ana", json!({})),
+            pull(102, "merged", "Retry payments 13 times", "ana", json!({})),
+            pull(103, "merged", "Cache the product list", "bruno-k", json!({})),
+            pull(104, "merged", "Fix the empty cart crash", "chen88", bug()),
+            pull(105, "merged", "Bump left-pad from 1.2.0 to 1.3.0", "dependabot[bot]", json!({})),
+        ],
+        "pulls_closed_unmerged": [pull(106, "closed", "Rewrite the cart", "dmitri", json!({}))],
+        "issues_closed": [
+            issue(90, "closed", "Checkout crashes on an empty cart", "farah", bug()),
+            issue(91, "closed", "Prices are off by a cent", "farah", bug()),
+            issue(92, "closed", "Support paying by fax", "emi", json!({"state_reason": "not_planned"})),
+        ],
+        "in_progress": [
+            coupons(json!({})),
+            pull(111, "merged", "Send receipts by mail", "chen88", json!({"merged_at": "2026-08-20T09:00:00Z"})),
+            waiting,
+            issue(95, "open", "Search is slow", "farah", json!({"assignees": ["bruno-k"]})),
+        ],
+        "pending": [issue(96, "open", "Dark mode", "emi", json!({}))],
+        "risks": [coupons(json!({"reason": "changes requested by bruno-k"})), waiting],
+    })
+}
+
+fn thread() -> Value {
+    let comment = |id: u64, author, body| json!({"id": id, "author": author, "body": body, "url": format!("{SHOP}/issues/110#c{id}")});
+    coupons(json!({
+        "repo": "acme/shop", "comment_count": 2,
+        "body": format!("This came up in #60 and {SHOP}/pull/61. It makes checkout 30% faster, and touches 27 files."),
+        "reviews": {"approved_by": ["ana"], "changes_requested_by": ["bruno-k"], "submitted": 2},
+        "comments": [comment(8701, "farah", "We have 1,200 customers waiting."), comment(8702, "emi", "See other/lib#8.")],
+        "review_comments": [comment(8703, "gus", "This breaks #62.")],
+    }))
+}
+
+/// The month's activity, a search for open bugs, the thread of #110, and a look for #999, which doesn't exist.
+pub fn evidence() -> Evidence {
+    let mut evidence = Evidence::default();
+    evidence.learn(&json!({"period": "2026-07"}), &activity());
+    let bugs = [issue(97, "open", "Totals ignore shipping", "gus", json!({"labels": ["bug"]}))];
+    let found = json!({"repo": "acme/shop", "total_count": 7, "items": bugs});
+    evidence.learn(&json!({"query": "is:issue is:open label:bug"}), &found);
+    evidence.learn(&json!({"number": 110}), &thread());
+    evidence.learn_failure(&json!({"number": 999}), &json!({"code": "not_found"}));
+    evidence
+}
