@@ -26,7 +26,10 @@ impl Question<'_> {
             // With some of its items left out, a list of both kinds can't be split, so its total stands for either.
             let fits_kind = self.kind.is_none()
                 || tally.kind == self.kind
-                || tally.kind.is_none() && !tally.is_whole() && tally.source != Source::Sum;
+                || tally.kind.is_none()
+                    && !tally.is_whole()
+                    && tally.source != Source::Sum
+                    && (!self.events.is_empty() || matches!(tally.source, Source::Search(_)));
             if self.names(tally) && fits_kind && allows_total {
                 counts.insert(tally.total);
             }

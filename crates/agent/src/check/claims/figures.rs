@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use postern_tracker::excerpt;
 
 use super::counts::Question;
+use super::implied;
+use super::people::could_be_name;
 use crate::check::evidence::{Evidence, Item, Text, login};
 use crate::check::passage::Passage;
 use crate::check::problem::{Findings, Problem};
-use crate::check::reading::quantity::{Quantity, label_events, label_unit, quantities};
+use crate::check::reading::quantity::{Quantity, quantities};
 use crate::check::reading::token::{Around, REACH, Token};
 use crate::check::reading::vocabulary::Meaning::{self, *};
 
@@ -50,49 +52,18 @@ struct Claim<'a> {
 
 impl<'a> Claim<'a> {
     fn new(passage: &'a Passage, all: &[Quantity], place: usize) -> Self {
-        let (mut quantity, tokens) = (all[place].clone(), &passage.tokens);
-        let (sentence, column) = (tokens.sentence(quantity.at), passage.column(quantity.at));
-        let row = if column.is_empty() { &[][..] } else { &tokens[sentence.start..quantity.at] };
-        let is_beside = |it: &&Quantity| sentence.contains(&it.at) && column.is_empty();
-        let earlier = || all[..place].iter().rev().take_while(is_beside);
-        let later = all[place + 1..].iter().take_while(is_beside);
-
-        if quantity.noun.is_none() {
-            quantity.unit =
-                quantity.unit.or_else(|| label_unit(column)).or_else(|| label_unit(row));
-        }
+        let mut quantity = all[place].clone();
+        let sentence = passage.tokens.sentence(quantity.at);
         let follows_item = passage.subjects.range(sentence.start..quantity.at).next().is_some();
+        implied::unit_from_table(passage, &mut quantity);
         let is_about_item = follows_item && quantity.unit.is_none() && quantity.events.is_empty();
-        if quantity.events.is_empty() && !is_about_item {
-            quantity.events = Some(label_events(column))
-                .filter(|it| !it.is_empty())
-                .unwrap_or_else(|| label_events(row));
+        if !is_about_item {
+            implied::events_from_table(passage, &mut quantity);
         }
         let is_total =
             !quantity.events.is_empty() && !quantity.is_partial && quantity.counts_items();
-        // "20 PRs and 6 issues were opened" has one verb for both.
-        let named = |it: &Quantity| Some(it.events.clone()).filter(|it| !it.is_empty());
-        let phrase = &tokens[quantity.phrase.clone()];
-        if quantity.events.is_empty() && !phrase.iter().any(Token::is_word) {
-            let nearest = [earlier().find_map(named), later.clone().find_map(named)];
-            quantity.events = nearest.into_iter().flatten().flatten().collect();
-            if quantity.events.is_empty() && !is_about_item {
-                quantity.events = passage.context.section().to_vec();
-            }
-        } else if quantity.is_partial
-            && !quantity.events.is_empty()
-            && phrase.iter().any(|it| it.is(Of))
-        {
-            // "5 were merged, 2 of them opened by ana" counts a part of the first list.
-            quantity.events.extend(earlier().find_map(named).into_iter().flatten());
-        }
-        // "4 issues closed, 6 opened" has one noun for both.
-        if quantity.unit.is_none()
-            && quantity.noun.is_none()
-            && quantity.events.iter().any(|it| matches!(it, Closed | Opened))
-        {
-            quantity.unit =
-                earlier().find_map(|it| it.unit).filter(|it| matches!(it, Pulls | Issues));
+        if !is_about_item {
+            implied::from_neighbours(passage, &all[..place], &all[place + 1..], &mut quantity);
         }
         let in_sentence = passage.items_in(sentence);
         Self { passage, evidence: passage.evidence, quantity, is_total, is_about_item, in_sentence }
@@ -111,19 +82,20 @@ impl<'a> Claim<'a> {
         let words: Vec<_> = BTreeSet::from_iter(words.filter(|it| is_person(it) || is_label(it)))
             .into_iter()
             .collect();
+        let is_named = |at: &usize| {
+            let follows_by = tokens.has(tokens.before(*at, |it| it.is_sign("@")), |it| it.is(By));
+            tokens[*at].is_word() && is_person(&names(&tokens[*at]))
+                || follows_by && could_be_name(tokens, *at)
+        };
         let question = Question {
             kind: quantity.unit.filter(|it| matches!(it, Pulls | Issues)),
             events: &quantity.events,
             words: &words,
-            person: tokens[quantity.phrase.clone()]
-                .iter()
-                .filter(|it| it.is_word())
-                .map(names)
-                .find(is_person),
+            person: quantity.phrase.clone().find(is_named).map(|at| names(&tokens[at])),
         };
-        // "15 improvements were merged" counts items by another name, and so may any noun of an unknown language.
-        let may_count_items =
-            quantity.unit.is_none() && (!quantity.events.is_empty() || !is_understood);
+        // "15 improvements were merged" and "4 came from ana" count items, and so may any noun of an unknown language.
+        let may_count_items = quantity.unit.is_none()
+            && (!quantity.events.is_empty() || question.person.is_some() || !is_understood);
         match quantity.unit {
             Some(People) => question.author_counts(self.evidence),
             _ if self.is_about_item && is_understood => BTreeSet::new(),

@@ -6,5 +6,6 @@
 mod counts;
 pub mod done;
 pub mod figures;
+mod implied;
 pub mod people;
 pub mod states;

@@ -135,7 +135,12 @@ fn cue_after(tokens: &[Token], start: usize, name: usize) -> Option<Cue> {
     match role(word) {
         Some(role) if word.is_unspaced() => cue(role, role == Role::Author),
         Some(role) if object.is_some() && at == name + 1 => cue(role, starts_clause),
-        None if object.is_some() && word.is(Possessive) => cue(Role::Author, false),
+        None if object.is_some() && word.is(Possessive) => {
+            cue(Role::Author, starts_clause && !word.is_unspaced())
+        }
+        None if object.is_some() && word.is(Merged) && at == name + 1 => {
+            cue(Role::Participant, starts_clause)
+        }
         _ if tokens[name + 1].is(Honorific) => {
             Some(Cue { role: Role::Participant, start, object: None, is_strong: true })
         }
@@ -166,11 +171,15 @@ fn alone(passage: &Passage, start: usize, name: usize) -> Option<Cue> {
 }
 
 /// Leaves out "by rounding", "by CI" and "por falta de tiempo".
-fn could_be_name(tokens: &[Token], at: usize) -> bool {
+pub fn could_be_name(tokens: &[Token], at: usize) -> bool {
     let text = tokens[at].text;
     let is_acronym = text.len() <= 4 && text.chars().all(|it| it.is_ascii_uppercase());
     let has_complement = tokens.has(Some(at + 1), |it| it.is(Of) || it.is_sign("/"));
-    tokens[at].is_word() && !text.ends_with("ing") && !is_acronym && !has_complement
+    tokens[at].is_word()
+        && !tokens[at].is_unspaced()
+        && !text.ends_with("ing")
+        && !is_acronym
+        && !has_complement
 }
 
 fn subject<'a>(passage: &Passage<'a, '_>, cue: &Cue) -> Option<Subject<'a>> {

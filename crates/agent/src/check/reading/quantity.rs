@@ -140,7 +140,9 @@ fn event(tokens: &[Token], figure: usize, phrase: &Range<usize>) -> Option<usize
 }
 
 fn events_at(tokens: &[Token], at: usize) -> Vec<Meaning> {
-    let is_denied = is_denied(tokens, at);
+    // The two negatives of "no se cerró ninguna" are one.
+    let is_zero = |it: &Token| it.figure().is_some_and(|it| it.value == 0.0);
+    let is_denied = is_denied(tokens, at) && !tokens.has(Some(at + 1), is_zero);
     let events = tokens[at].meanings().iter().filter(|it| EVENTS.contains(it));
     let plain = |it: &Meaning| match (it, is_denied) {
         (Unmerged, _) | (Merged | Done, true) => vec![Dropped, Open],

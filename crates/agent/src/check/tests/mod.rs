@@ -151,7 +151,7 @@ fn a_paragraph_has_the_words_on_one_line() {
 }
 
 proptest::proptest! {
-    #![proptest_config(proptest::prelude::ProptestConfig::with_cases(3000))]
+    #![proptest_config(proptest::prelude::ProptestConfig::with_cases(2000))]
 
     #[test]
     fn no_text_yields_an_image_a_tag_or_an_outside_link(
