@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Runs `postern ask` and `report --summary` against a real model in llama.cpp, through both wire formats.
+"""Runs `postern ask` and `report --summary` against a real model in llama.cpp, through each wire format.
 
-It asserts structure and never wording. A small model may well fail the citation check or repeat itself: that passes,
+It asserts structure and never wording. A small model may well fail the check or repeat itself: that passes,
 as long as Postern stops it. A failure of the wire does not.
 """
 
@@ -128,12 +128,13 @@ def main() -> None:
             "ANTHROPIC_MODEL": "local",
             "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1",
         }
-        for backend in ("anthropic", "openai"):
+        for backend, api in (("anthropic", ""), ("openai", "chat"), ("openai", "responses")):
+            world.env["POSTERN_OPENAI_API"] = api
             runs = [ask(world, backend, request) for request in REQUESTS]
             answered = [
                 run for run in runs if run["usage"]["turns"] > 1 and any("error" not in it for it in run["calls"])
             ]
-            check(answered, f"{backend}: a tool call succeeded, and the server took its result")
+            check(answered, f"{backend} {api}: a tool call succeeded, and the server took its result")
             summarize(world, backend)
 
 

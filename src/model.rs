@@ -16,7 +16,8 @@ const OPENAI_HOST: &str = "api.openai.com";
 const SET_UP: &str = "set ANTHROPIC_API_KEY; or OPENAI_BASE_URL and OPENAI_MODEL for a server such as Ollama \
     (http://localhost:11434/v1);\nor pass --backend claude-code to use your own Claude Code.\n\
     `postern report` needs no model";
-const MEND_SETTINGS: &str = "nothing was sent; correct that file, or choose another --backend";
+const MEND_SETTINGS: &str = "nothing was sent; correct that file, set a project's variables in your environment too, \
+    or choose another --backend";
 
 #[derive(clap::Args)]
 #[group(id = "model_flags")]
@@ -128,7 +129,8 @@ fn openai_format(base: &Url, chosen: Option<&str>) -> Result<Format> {
 }
 
 fn claude_code(model: Option<String>) -> Result<Backend> {
-    let provider = Provider::read(&folder("CLAUDE_CONFIG_DIR", ".claude")?);
+    let here = std::env::current_dir().unwrap_or_default();
+    let provider = Provider::read(&folder("CLAUDE_CONFIG_DIR", ".claude")?, &here, variable);
     let provider = provider.map_err(|cause| Error::usage(cause).hint(MEND_SETTINGS))?;
     Ok(Backend::ClaudeCode { model, provider })
 }

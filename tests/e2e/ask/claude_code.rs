@@ -234,3 +234,19 @@ fn settings_that_cannot_be_read_stop_the_run_before_it_starts() {
         assert!(!claude.folder.join("args").exists());
     }
 }
+
+#[test]
+fn a_provider_that_only_the_project_chooses_stops_the_run() {
+    let claude = Claude::new(&[&[init(&TOOLS), result("Hello.")]]);
+    let project = claude.world.folder();
+    fs::create_dir(project.join(".claude")).unwrap();
+    let settings = r#"{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}"#;
+    fs::write(project.join(".claude/settings.local.json"), settings).unwrap();
+    let ask = |world: &World| {
+        let args = ["ask", "acme/shop", "--backend", "claude-code"];
+        world.run(world.command(env!("CARGO_BIN_EXE_postern"), &args).current_dir(&project), b"")
+    };
+    ask(&claude.world).fails(2, "it sets CLAUDE_CODE_USE_BEDROCK");
+    assert!(!claude.folder.join("args").exists());
+    ask(&claude.world.clone().with("CLAUDE_CODE_USE_BEDROCK", "1")).ok();
+}

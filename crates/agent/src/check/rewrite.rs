@@ -1,7 +1,7 @@
 //! Writes a checked line out again: each item as a link, with its state said once, in the answer's language.
 
+use jiff::civil::Date;
 use postern_report::Language;
-use postern_tracker::State;
 
 use super::answer::{Answer, Piece};
 use super::claims::states::{self, Stated};
@@ -64,14 +64,12 @@ fn add_state(
     answer: &mut Answer,
 ) -> usize {
     let tokens = &passage.tokens[..];
-    let own = at + 1..tokens.stretch(at, |it| it.is_sign(".") || it.is_item()).end;
-    let has_date = tokens[own.clone()].iter().any(Token::is_date);
-    let day = passage.evidence.ended_outside(item).filter(|_| !has_date);
+    let day = missing_day(passage, at, item);
     let says_it =
         |it: &Token| states::state(it) == Some(item.citation.state) && !it.is(Meaning::Unmerged);
     let is_said = match stated.get(&at) {
         Some(word) => day.is_none() || is_bare(tokens, *word) && *word > at,
-        None => day.is_none() && tokens[own].iter().any(says_it),
+        None => day.is_none() && words_about(tokens, at).iter().any(says_it),
     };
     if is_said {
         return 0;
@@ -80,36 +78,39 @@ fn add_state(
     // One parenthesis reads better than two in a row.
     let rest = &passage.line.text[tokens[at].span.end..];
     let opening = [" (", "（"].into_iter().find(|it| rest.starts_with(it));
-    match opening.filter(|_| tokens.has(Some(at + 1), |it| it.is_sign("("))) {
-        Some(opening) => answer.push_text(&format!("{opening}{state}; ")),
-        None => answer.push_text(&format!(" ({state})")),
-    }
-    opening.filter(|_| tokens.has(Some(at + 1), |it| it.is_sign("("))).map_or(0, str::len)
+    let opening = opening.filter(|_| tokens.has(Some(at + 1), |it| it.is_sign("(")));
+    answer.push_text(&opening.map_or_else(|| format!(" ({state})"), |it| format!("{it}{state}; ")));
+    opening.map_or(0, str::len)
 }
 
-/// A state that the model gave, if it has to be translated or dated.
+/// A state that the model gave, translated and dated as far as it has to be.
 fn reworded(passage: &Passage, at: usize, stated: &Stated, language: Language) -> Option<String> {
     let (tokens, word) = (&passage.tokens[..], &passage.tokens[at]);
-    let (Kind::Term(term), state): (_, State) = (word.kind, states::state(word)?) else {
-        return None;
-    };
-    let item = passage.item_before(at).filter(|it| stated.get(it) == Some(&at));
-    let item = item
-        .and_then(|it| passage.subjects.get(&it)?.item())
-        .filter(|it| it.citation.state == state);
-    if !is_bare(tokens, at) && !(item.is_some() && states::is_mark(tokens, at))
-        || word.is(Meaning::Unmerged)
-    {
-        return None;
-    }
-    let is_foreign = !term.languages.contains(&language.tag());
-    let has_date = tokens[at..tokens.stretch(at, |it| it.is_sign(".") || it.is_item()).end]
-        .iter()
-        .any(Token::is_date);
-    let day = item
-        .and_then(|it| passage.evidence.ended_outside(it))
-        .filter(|_| is_bare(tokens, at) && !has_date);
-    Some(dated(if is_foreign { language.state(state) } else { word.text.to_owned() }, day))
+    let state = states::state(word).filter(|_| !word.is(Meaning::Unmerged))?;
+    let place = passage.item_before(at).filter(|it| stated.get(it) == Some(&at));
+    let is_bare = is_bare(tokens, at);
+    let is_mark = is_bare || place.is_some() && states::is_mark(tokens, at);
+    let is_foreign =
+        matches!(word.kind, Kind::Term(term) if !term.languages.contains(&language.tag()));
+    let day = place
+        .filter(|_| is_bare)
+        .and_then(|it| missing_day(passage, it, passage.subjects.get(&it)?.item()?));
+    is_mark
+        .then(|| dated(if is_foreign { language.state(state) } else { word.text.to_owned() }, day))
+}
+
+/// The day on which an item ended, if that was outside the period and the model hasn't given it. Without it, the item
+/// could pass for the period's work.
+fn missing_day(passage: &Passage, at: usize, item: &Item) -> Option<Date> {
+    let day = passage.evidence.ended_outside(item)?;
+    let dates = words_about(&passage.tokens, at).iter().filter(|it| it.is_date());
+    let mut numbers = dates.flat_map(|it| it.text.split(|it: char| !it.is_ascii_digit()));
+    (!numbers.any(|it| it.parse() == Ok(day.day()))).then_some(day)
+}
+
+/// What follows an item, up to the next one or the end of the sentence.
+fn words_about<'t, 'a>(tokens: &'t [Token<'a>], item: usize) -> &'t [Token<'a>] {
+    &tokens[item + 1..tokens.stretch(item, |it| it.is_sign(".") || it.is_item()).end]
 }
 
 /// Whether the word stands alone between signs, as in "(merged)" or a table's cell.
@@ -118,7 +119,6 @@ fn is_bare(tokens: &[Token], at: usize) -> bool {
         && tokens.get(at + 1).is_none_or(|it| it.is_sign("),;-|."))
 }
 
-/// An item that ended outside the period has its day beside it, so that it can't pass for the period's work.
-fn dated(state: String, day: Option<jiff::civil::Date>) -> String {
+fn dated(state: String, day: Option<Date>) -> String {
     day.map_or_else(|| state.clone(), |day| format!("{state} {day}"))
 }

@@ -4,7 +4,7 @@
 //! run on other people's text. With nothing passed on, it would send that text to its default provider.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
@@ -39,11 +39,42 @@ pub struct Provider {
 
 impl Provider {
     /// Reads `settings.json` in Claude Code's configuration folder. An install with no such file has the default provider.
-    pub fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join("settings.json");
+    ///
+    /// The settings of the project around `here` are never passed on, since an agent may have written them. If they
+    /// choose another provider than the user's settings or the `environment` do, that is an error.
+    pub fn read(
+        folder: &Path,
+        here: &Path,
+        environment: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self> {
+        let users = Self::read_file(folder.join("settings.json"))?;
+        let in_effect = |name: &str| {
+            let own = users.variables.iter().find(|it| it.0 == name);
+            own.map(|it| it.1.clone()).or_else(|| environment(name)).unwrap_or_default()
+        };
+        let project = here.ancestors().find(|it| it.join(".git").exists()).unwrap_or(here);
+        for file in ["settings.json", "settings.local.json"] {
+            let path = project.join(".claude").join(file);
+            let variables = Self::read_file(path.clone())?.variables;
+            let differs = |(name, value): &(String, String)| {
+                chooses_provider(name) && in_effect(name) != *value
+            };
+            if let Some((name, _)) = variables.into_iter().find(differs) {
+                let reason = format!("it sets {name}, but a project's settings are not passed on");
+                return Err(Error::UnknownProvider { path, reason });
+            }
+        }
+        Ok(users)
+    }
+
+    fn read_file(path: PathBuf) -> Result<Self> {
         let found = match std::fs::read(&path) {
             Ok(bytes) => Self::parse(&postern_text::decode_marked(&bytes)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Ok(Self::default())
+            }
             Err(error) => Err(error.to_string()),
         };
         found.map_err(|reason| Error::UnknownProvider { path, reason })
@@ -68,6 +99,11 @@ impl Provider {
         settings.retain(|name, _| NAME_PARTS.iter().any(|part| name.to_lowercase().contains(part)));
         Ok(Self { variables, settings })
     }
+}
+
+fn chooses_provider(variable: &str) -> bool {
+    variable.starts_with("CLAUDE_CODE_USE_") && !variable.ends_with("_TOOL")
+        || variable.starts_with("ANTHROPIC_") && variable.ends_with("BASE_URL")
 }
 
 fn variable((name, value): (String, Value)) -> std::result::Result<(String, String), String> {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use postern_tracker::excerpt;
 
 use super::counts::Question;
+use super::credits::could_be_name;
 use super::implied;
-use super::people::could_be_name;
 use crate::check::evidence::{Evidence, Item, Text, login};
 use crate::check::passage::Passage;
 use crate::check::problem::{Findings, Problem};

@@ -4,6 +4,7 @@
 //! whole answer.
 
 mod counts;
+mod credits;
 pub mod done;
 pub mod figures;
 mod implied;

@@ -1,31 +1,11 @@
 //! People, where a line says that one wrote, reviewed or is assigned an item.
 
+use super::credits::{self, Cue, Role, could_be_name};
 use crate::check::evidence::{Item, login};
 use crate::check::passage::{Passage, Subject};
 use crate::check::problem::{Findings, Problem};
-use crate::check::reading::token::{Around, Kind, Token};
+use crate::check::reading::token::{Around, Kind};
 use crate::check::reading::vocabulary::Meaning::*;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Author,
-    Assignee,
-    Approver,
-    Reviewer,
-    /// Any of those. It is all that can be asked of "merged by", since the tools don't say who merged.
-    Participant,
-}
-
-/// The words around a name that give it a role.
-struct Cue {
-    role: Role,
-    /// Where they start, or the name's own place if they follow it.
-    start: usize,
-    /// The item that they lead to, as in "ana opened #12".
-    object: Option<usize>,
-    /// Hardly anything but a name is written there.
-    is_strong: bool,
-}
 
 pub fn judge(passage: &Passage, findings: &mut Findings) {
     let (tokens, evidence) = (&passage.tokens[..], passage.evidence);
@@ -39,9 +19,9 @@ pub fn judge(passage: &Passage, findings: &mut Findings) {
             || token.is_word() && evidence.people.contains(&name)
             || tokens.has(Some(at + 1), |it| it.is(Honorific));
         let start = at - usize::from(has_at);
-        let cue = cue_before(tokens, start, at).or_else(|| cue_after(tokens, start, at));
-        let Some(cue) = cue.or_else(|| alone(passage, start, at)) else { continue };
-        if !is_sure && !(cue.is_strong && could_be_name(tokens, at)) {
+        let Some(cue) = credits::cue(passage, start, at) else { continue };
+        let is_name = is_sure || cue.is_strong && could_be_name(tokens, at);
+        if !is_name {
             continue;
         }
         let (item, actual) = match subject(passage, &cue) {
@@ -70,116 +50,6 @@ pub fn judge(passage: &Passage, findings: &mut Findings) {
             actual,
         });
     }
-}
-
-fn role(word: &Token) -> Option<Role> {
-    let roles = [
-        (Assignee, Role::Assignee),
-        (Author, Role::Author),
-        (Wrote, Role::Author),
-        (Approved, Role::Approver),
-        (Reviewed, Role::Reviewer),
-    ];
-    roles.into_iter().find(|(meaning, _)| word.is(*meaning)).map(|(_, role)| role)
-}
-
-/// "by ana", "approved by ana", "author: ana", "由 ana 提交". The name, with any `@`, is from `start` to `name`.
-fn cue_before(tokens: &[Token], start: usize, name: usize) -> Option<Cue> {
-    let at = tokens.before(start, |it| it.is_sign(":") || it.is_unspaced() && it.is_filler())?;
-    let word = &tokens[at];
-    let cue = |role, start, is_strong| Some(Cue { role, start, object: None, is_strong });
-    if word.is_any(&[Author, Assignee]) || word.is(Reviewed) && at + 1 < start {
-        return cue(
-            role(word)?,
-            at,
-            at + 1 < start || word.is(By) || word.is_unspaced() || word.text.contains(' '),
-        );
-    }
-    if !word.is_any(&[By, From]) {
-        return None;
-    }
-    if word.is_unspaced() {
-        let verb = tokens
-            .after(name, |it| it.is_filler() || it.is_date())
-            .and_then(|it| role(&tokens[it]));
-        let object = object(tokens, name + 1);
-        return Some(Cue {
-            role: verb.unwrap_or(Role::Participant),
-            start: at,
-            object,
-            is_strong: true,
-        });
-    }
-    let verb = tokens.before(at, |it| it.is_date() || it.is(Preposition) || it.is(Filler));
-    match verb.map(|verb| (verb, &tokens[verb])) {
-        None => cue(Role::Author, at, word.is(By)),
-        Some((_, it)) if it.is_item() || it.is_title() || it.is_sign("(),-:|.") => {
-            cue(Role::Author, at, word.is(By))
-        }
-        Some(_) if word.is(From) => None,
-        Some((verb, it)) => match role(it) {
-            Some(role) => cue(role, verb, true),
-            None => cue(Role::Participant, at, it.is(Merged)),
-        },
-    }
-}
-
-/// "ana opened #12", "ana's #12", "ana さんが作成".
-fn cue_after(tokens: &[Token], start: usize, name: usize) -> Option<Cue> {
-    let at = tokens.after(name, |it| it.is(Honorific) || it.is_filler())?;
-    let (word, object) = (&tokens[at], object(tokens, at));
-    let starts_clause = tokens
-        .before(start, Token::is_date)
-        .is_none_or(|it| !tokens[it].is_word() && !tokens[it].is_filler());
-    let cue = |role, is_strong| Some(Cue { role, start, object, is_strong });
-    match role(word) {
-        Some(role) if word.is_unspaced() => cue(role, role == Role::Author),
-        Some(role) if object.is_some() && at == name + 1 => cue(role, starts_clause),
-        None if object.is_some() && word.is(Possessive) => {
-            cue(Role::Author, starts_clause && !word.is_unspaced())
-        }
-        None if object.is_some() && word.is(Merged) && at == name + 1 => {
-            cue(Role::Participant, starts_clause)
-        }
-        _ if tokens[name + 1].is(Honorific) => {
-            Some(Cue { role: Role::Participant, start, object: None, is_strong: true })
-        }
-        _ => None,
-    }
-}
-
-fn object(tokens: &[Token], verb: usize) -> Option<usize> {
-    tokens
-        .after(verb, |it| it.is(Filler) || it.is_noun() || it.is(Possessive))
-        .filter(|it| tokens[*it].is_item())
-}
-
-/// A name with no words beside it, as in "#12 (ana)" or in a table's cell.
-fn alone(passage: &Passage, start: usize, name: usize) -> Option<Cue> {
-    let tokens = &passage.tokens;
-    let opens = tokens
-        .has(start.checked_sub(1), |it| it.is_sign("(),&-:;|") || it.is_item() || it.is_title());
-    let closes = tokens.get(name + 1).is_none_or(|it| it.is_sign("(),&-.;|"));
-    let column = passage.column(name).iter().find(|it| it.is_any(&[Author, Assignee, By]));
-    let role = column.map(|it| role(it).unwrap_or(Role::Author));
-    (opens && closes).then_some(Cue {
-        role: role.unwrap_or(Role::Participant),
-        start,
-        object: None,
-        is_strong: role.is_some(),
-    })
-}
-
-/// Leaves out "by rounding", "by CI" and "por falta de tiempo".
-pub fn could_be_name(tokens: &[Token], at: usize) -> bool {
-    let text = tokens[at].text;
-    let is_acronym = text.len() <= 4 && text.chars().all(|it| it.is_ascii_uppercase());
-    let has_complement = tokens.has(Some(at + 1), |it| it.is(Of) || it.is_sign("/"));
-    tokens[at].is_word()
-        && !tokens[at].is_unspaced()
-        && !text.ends_with("ing")
-        && !is_acronym
-        && !has_complement
 }
 
 fn subject<'a>(passage: &Passage<'a, '_>, cue: &Cue) -> Option<Subject<'a>> {

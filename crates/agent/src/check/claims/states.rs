@@ -22,9 +22,11 @@ pub fn judge(passage: &Passage, findings: &mut Findings) -> Stated {
         let denied = word.is(Unmerged) || is_denied(tokens, at);
         let is_mark = is_mark(tokens, at);
         let items = if is_mark {
-            Vec::from_iter(
-                passage.item_before(at).filter(|it| !stated.contains_key(it) || stated[it] < *it),
-            )
+            // A second mark, with words before it, is about something that those words name.
+            let is_own = |it: &usize| {
+                stated.get(it).is_none_or(|word| word < it) || at < past_details(tokens, *it)
+            };
+            Vec::from_iter(passage.item_before(at).filter(is_own))
         } else if is_claim(tokens, at) {
             objects(tokens, at).or_else(|| subjects(passage, at, &stated)).unwrap_or_default()
         } else {

@@ -88,6 +88,7 @@ impl Item {
             (Meaning::Comments, comments.zip(on_lines).map(|(a, b)| a.saturating_add(b))),
             (Meaning::Reviews, row["reviews"]["submitted"].as_u64()),
             (Meaning::Reviews, length(&row["reviews"]["approved_by"])),
+            (Meaning::Approvals, length(&row["reviews"]["approved_by"])),
             (Meaning::Reviews, length(&row["reviews"]["changes_requested_by"])),
             (Meaning::Checks, length(&row["checks"]["failing"])),
             (Meaning::People, length(&row["assignees"])),

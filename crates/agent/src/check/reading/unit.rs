@@ -6,8 +6,10 @@ use super::vocabulary::Meaning::{self, *};
 /// The words that name a list of items.
 pub const EVENTS: [Meaning; 11] =
     [Merged, Closed, Open, Unmerged, Opened, New, Done, Dropped, InProgress, Pending, AtRisk];
-const UNITS: [Meaning; 12] =
-    [Pulls, Issues, Comments, Reviews, Checks, People, Days, Weeks, Months, Years, Percent, Items];
+const UNITS: [Meaning; 13] = [
+    Pulls, Issues, Comments, Reviews, Approvals, Checks, People, Days, Weeks, Months, Years,
+    Percent, Items,
+];
 
 #[derive(Clone, Copy)]
 pub struct Unit {

@@ -43,6 +43,7 @@ pub enum Meaning {
     Items,
     Comments,
     Reviews,
+    Approvals,
     Checks,
     People,
     Days,

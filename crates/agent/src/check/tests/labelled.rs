@@ -30,3 +30,8 @@ fn assert_each_is_filed_by_its_outcome(file: &str) {
 fn the_answers_that_the_check_was_tuned_on_have_their_recorded_outcomes() {
     assert_each_is_filed_by_its_outcome(include_str!("tuning.toml"));
 }
+
+#[test]
+fn the_answers_that_were_written_afterwards_have_their_recorded_outcomes() {
+    assert_each_is_filed_by_its_outcome(include_str!("fresh.toml"));
+}

@@ -56,6 +56,7 @@ fn a_wrong_state_is_found_however_it_is_written() {
         "- #2 Revert #70 (merged)",
         "#2 (merged 2026-08-01)",
         "#2 (merged on Monday)",
+        "#2 (closed) (merged)",
         "#2 (merged in #1)",
         "#2 (merged, 03/10/2022)",
         "| a | b |\n|-|-|\n| #2 | (merged) |",

@@ -76,7 +76,7 @@ fn a_language_with_no_messages_gets_english_states() {
 #[test]
 fn an_item_that_ended_after_the_period_has_its_day_beside_it() {
     assert_eq!(written("We shipped #111 (merged)."), "We shipped #111 (merged 2026-08-20).");
-    assert_eq!(written("We shipped #111."), "We shipped #111 (merged 2026-08-20).");
+    assert_eq!(written("We shipped #111 in July."), "We shipped #111 (merged 2026-08-20) in July.");
     assert_eq!(written("#111 (merged on 20 August)"), "#111 (merged on 20 August)");
     let expected = "! #111 is listed as done, but it was merged on 2026-08-20, outside the period";
     assert_eq!(written("## Done\n\n### Mail\n\n- #111 (merged)"), expected);
