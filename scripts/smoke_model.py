@@ -134,7 +134,7 @@ def main() -> None:
             answered = [
                 run for run in runs if run["usage"]["turns"] > 1 and any("error" not in it for it in run["calls"])
             ]
-            check(answered, f"{backend} {api}: a tool call succeeded, and the server took its result")
+            check(answered, f"{api or backend}: a tool call succeeded, and the server took its result")
             summarize(world, backend)
 
 

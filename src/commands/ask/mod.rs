@@ -83,7 +83,11 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         }
         model::show_usage(&ledger);
         let answer = outcome.map_err(|cause| model::failure(&cause, &backend))?;
-        terminal::note(if answer.is_understood { CHECKED } else { CHECKED_IN_PART });
+        terminal::note(match (ledger.has_data(), answer.is_understood) {
+            (true, true) => CHECKED,
+            (true, false) => CHECKED_IN_PART,
+            (false, _) => "Nothing in this answer was checked against the tracker.",
+        });
         Ok(())
     })
 }

@@ -178,5 +178,8 @@ fn outside_links_images_and_terminal_controls_are_removed() {
 
 #[test]
 fn an_answer_with_no_look_up_behind_it_has_a_warning() {
-    Scene::new(Wire::OpenAi, [Say("No bugs.")]).ask(&[]).fails(0, "rests on no data");
+    Scene::new(Wire::OpenAi, [Say("No bugs.")])
+        .ask(&[])
+        .fails(0, "rests on no data")
+        .fails(0, "Nothing in this answer was checked");
 }

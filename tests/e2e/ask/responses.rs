@@ -76,3 +76,9 @@ fn an_unknown_format_is_bad_usage() {
     scene.ask(&[]).fails(2, "set it to responses or chat");
     assert_eq!(scene.model.count(), 0);
 }
+
+#[test]
+fn a_reply_that_fills_its_limit_is_cut_off_whatever_its_status() {
+    let scene = Scene::new(Wire::Responses, [Say("In July")]);
+    assert_eq!(scene.ask(&["--max-reply-tokens", "100"]).fails(1, "was cut off").stdout, "");
+}

@@ -122,9 +122,10 @@ impl<'a> Chat<'a> {
                 Usage::openai(usage, "prompt_tokens", "completion_tokens"),
                 completions::turn(&reply, ledger.calls.len()),
             ),
-            Format::Responses => {
-                (Usage::openai(usage, "input_tokens", "output_tokens"), responses::turn(&reply))
-            }
+            Format::Responses => (
+                Usage::openai(usage, "input_tokens", "output_tokens"),
+                responses::turn(&reply, ledger.limits.reply_tokens),
+            ),
         };
         ledger.usage = ledger.usage.plus(usage).priced(model);
         turn

@@ -29,9 +29,14 @@ pub fn request(prompt: &str, tools: &[Tool], history: &[Value]) -> Value {
     body
 }
 
-pub fn turn(reply: &Value) -> Result<Turn> {
+/// `limit` is the `max_output_tokens` that was sent, if any.
+pub fn turn(reply: &Value, limit: Option<u64>) -> Result<Turn> {
     let status = reply["status"].as_str().filter(|it| *it != "completed");
     Error::check_stop(reply["incomplete_details"]["reason"].as_str().or(status))?;
+    // llama.cpp calls a reply completed even when the limit ended it.
+    if limit.is_some() && reply["usage"]["output_tokens"].as_u64() >= limit {
+        return Err(Error::CutOff("max_output_tokens".to_owned()));
+    }
     let items = reply["output"].as_array().ok_or(Error::Malformed("it has no `output` array"))?;
     let of_type = |kind| items.iter().filter(move |item| item["type"] == kind);
     let call = |item: &Value| {
