@@ -93,7 +93,7 @@ tasks-waiting-too = { $count } waiting
 ## Sections
 
 summary = Summary
-summary-credit = A model wrote the paragraph above. Its item numbers, states, authors and figures were checked against the tracker; its judgement was not. The rest is computed.
+summary-credit = A model wrote the paragraph above. Its item numbers and its plainly worded states, authors and figures were checked against the tracker; its dates, descriptions and judgement were not. The rest is computed.
 done = Done
 done-nothing = Nothing was merged or completed.
 new = New

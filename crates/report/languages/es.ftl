@@ -96,7 +96,7 @@ tasks-waiting = { $count ->
 tasks-waiting-too = { $count } en espera
 
 summary = Resumen
-summary-credit = El párrafo anterior lo escribió un modelo. Se comprobaron sus referencias, estados, autores y cifras, pero no sus valoraciones. El resto está calculado.
+summary-credit = El párrafo anterior lo escribió un modelo. Se comprobaron sus referencias y los estados, autores y cifras que expresa con claridad, pero no sus fechas, descripciones ni valoraciones. El resto está calculado.
 done = Hecho
 done-nothing = No se fusionó ni se completó nada.
 new = Nuevo

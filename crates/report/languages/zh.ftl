@@ -57,7 +57,7 @@ tasks-waiting = { $count } 个任务等待处理
 tasks-waiting-too = { $count } 个等待处理
 
 summary = 摘要
-summary-credit = 上面这段话由模型撰写。其中的编号、状态、作者和数字已与跟踪系统核对，其判断未经核对。其余内容均由程序统计得出。
+summary-credit = 上面这段话由模型撰写。其中的编号以及明确写出的状态、作者和数字已与跟踪系统核对，日期、描述和判断未经核对。其余内容均由程序统计得出。
 done = 已完成
 done-nothing = 没有合并或完成任何事项。
 new = 新增

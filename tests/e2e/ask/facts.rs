@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::Step::{Calls, Say};
 use super::{Scene, Wire, july, open};
+use crate::tracker::fake::merged;
 
 #[test]
 fn a_false_figure_or_author_is_refused() {
@@ -53,4 +54,12 @@ fn the_closing_line_says_when_the_language_kept_the_check_from_reading_all() {
     Scene::new(Wire::Anthropic, [july(), Say(german)])
         .ask(&[])
         .fails(0, "Not checked in this language");
+}
+
+#[test]
+fn what_was_merged_after_the_period_is_not_done_in_it() {
+    let scene =
+        Scene::new(Wire::Anthropic, [july(), Say("## Done\n\n- #1 (merged)\n- #4 (merged)")]);
+    scene.github.data().items.push(merged(4, "2026-08-20T00:00:00Z"));
+    scene.ask(&[]).fails(1, "2026-08-20");
 }

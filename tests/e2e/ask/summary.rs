@@ -80,3 +80,11 @@ fn a_summary_cannot_contradict_the_counts_below_it() {
     assert_eq!(summary("In July 3 pull requests were merged."), serde_json::Value::Null);
     assert_eq!(summary("Pull requests merged: {count:pulls_merged}."), "Pull requests merged: 1.");
 }
+
+#[test]
+fn the_summary_is_asked_for_and_printed_in_the_reports_language() {
+    let scene = Scene::new(Wire::Anthropic, [Say("Lo principal es #1 (merged).")]);
+    let page = report(&scene.world, &["--summary", "--lang", "es", "--format", "text"]).ok().stdout;
+    assert!(page.contains("Resumen\nLo principal es #1 (fusionado).\n"), "{page}");
+    assert!(scene.model.last().1["system"].as_str().unwrap().contains("in Spanish"));
+}
