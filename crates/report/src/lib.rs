@@ -32,5 +32,5 @@ pub use language::{Language, UnknownLanguage};
 pub use line::Line;
 pub use period::PeriodError;
 pub use request::Request;
-pub use risk::Risk;
+pub use risk::{Risk, Sign};
 pub use window::{UnknownZone, Window, time_zone};

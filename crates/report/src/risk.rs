@@ -19,7 +19,7 @@ pub struct Risk<'a> {
     /// The evidence, in words.
     pub reason: Line,
     /// Its kinds, gravest first.
-    pub(crate) signs: Vec<Sign>,
+    pub signs: Vec<Sign>,
     /// For a blocked item, with its body cut to an excerpt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latest_comment: Option<Box<Comment>>,
@@ -28,7 +28,7 @@ pub struct Risk<'a> {
 /// Gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Sign {
+pub enum Sign {
     OpenBlocker,
     BlockingLabel,
     FailingChecks,

@@ -238,9 +238,12 @@ fn settings_that_cannot_be_read_stop_the_run_before_it_starts() {
 #[test]
 fn a_provider_that_only_the_project_chooses_stops_the_run() {
     let claude = Claude::new(&[&[init(&TOOLS), result("Hello.")]]);
-    let project = claude.world.folder();
-    fs::create_dir(project.join(".claude")).unwrap();
-    let settings = r#"{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}"#;
+    let root = claude.world.folder();
+    let project = root.join("part");
+    for folder in [root.join(".git"), project.join(".claude")] {
+        fs::create_dir_all(folder).unwrap();
+    }
+    let settings = r#"{"env": {"CLAUDE_CODE_USE_BEDROCK": "true", "CLAUDE_CODE_USE_VERTEX": "0"}}"#;
     fs::write(project.join(".claude/settings.local.json"), settings).unwrap();
     let ask = |world: &World| {
         let args = ["ask", "acme/shop", "--backend", "claude-code"];

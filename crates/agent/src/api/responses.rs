@@ -46,16 +46,21 @@ pub fn turn(reply: &Value, limit: Option<u64>) -> Result<Turn> {
     // Commentary is what the model says on the way to its answer.
     let (commentary, answers): (Vec<_>, Vec<_>) =
         of_type("message").partition(|item| item["phase"] == "commentary");
-    let parts = || answers.iter().filter_map(|item| item["content"].as_array()).flatten();
-    if parts().any(|part| part["type"] == "refusal") {
+    let mut parts = answers.iter().filter_map(|item| item["content"].as_array()).flatten();
+    if parts.any(|part| part["type"] == "refusal") {
         return Err(Error::Refused);
     }
     Ok(Turn {
         messages: items.clone(),
-        text: parts().filter_map(|part| part["text"].as_str()).collect(),
+        text: Vec::from_iter(answers.iter().map(|item| text(item))).join("\n\n"),
         calls: of_type("function_call").map(call).collect::<Result<_>>()?,
         is_paused: answers.is_empty() && !commentary.is_empty(),
     })
+}
+
+fn text(message: &Value) -> String {
+    let parts = message["content"].as_array().into_iter().flatten();
+    parts.filter_map(|part| part["text"].as_str()).collect()
 }
 
 pub fn result(outcome: &Outcome) -> Value {

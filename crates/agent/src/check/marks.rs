@@ -13,8 +13,9 @@ use super::problem::{Findings, Problem};
 use super::reading;
 
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern =
-        r"\{\{? *(count|title|author|assignees|opened|merged|closed) *:([^{}\x03\x04\x05]*)\}\}?";
+    // A name that the model has made up is caught by what follows it.
+    let pattern = r"(?x)
+        \{\{? \ * (?: (counts?|title|author|assignees|opened|merged|closed) \ * : ([^{}\x03\x04\x05]*) | [a-z_]+ : \#[0-9]+ ) \}\}?";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -30,9 +31,10 @@ pub fn fill<'a>(
 ) -> (String, Vec<&'a Item>) {
     let mut items = Vec::new();
     let filled = MARK.replace_all(line, |mark: &Captures| {
-        let value = match &mark[1] {
-            "count" => count(&mark[2], evidence),
-            field => item(&mark[2], evidence).and_then(|item| {
+        let value = match mark.get(1).map(|name| name.as_str()) {
+            None => Err("there is no such mark"),
+            Some("count" | "counts") => count(&mark[2], evidence),
+            Some(field) => item(&mark[2], evidence).and_then(|item| {
                 items.push(item);
                 fact(field, item, evidence)
                     .ok_or("the tracker returned no such value for that item")

@@ -53,11 +53,13 @@ impl Provider {
             own.map(|it| it.1.clone()).or_else(|| environment(name)).unwrap_or_default()
         };
         let project = here.ancestors().find(|it| it.join(".git").exists()).unwrap_or(here);
-        for file in ["settings.json", "settings.local.json"] {
-            let path = project.join(".claude").join(file);
+        let files = |folder: &Path| {
+            ["settings.json", "settings.local.json"].map(|it| folder.join(".claude").join(it))
+        };
+        for path in here.ancestors().take_while(|it| it.starts_with(project)).flat_map(files) {
             let variables = Self::read_file(path.clone())?.variables;
             let differs = |(name, value): &(String, String)| {
-                chooses_provider(name) && in_effect(name) != *value
+                chooses_provider(name) && meaning(&in_effect(name)) != meaning(value)
             };
             if let Some((name, _)) = variables.into_iter().find(differs) {
                 let reason = format!("it sets {name}, but a project's settings are not passed on");
@@ -98,6 +100,15 @@ impl Provider {
         };
         settings.retain(|name, _| NAME_PARTS.iter().any(|part| name.to_lowercase().contains(part)));
         Ok(Self { variables, settings })
+    }
+}
+
+/// A switch can be written in several ways.
+fn meaning(value: &str) -> &str {
+    match value {
+        "0" | "false" => "",
+        "true" => "1",
+        other => other,
     }
 }
 

@@ -36,11 +36,14 @@ impl Question<'_> {
             let Some(rows) = self.rows(tally, evidence) else { continue };
             counts.extend(allows_total.then_some(rows.len() as u64));
             for word in self.words {
-                let is_theirs = |it: &&&Item| login(&it.author) == *word || it.is_assigned_to(word);
+                let count =
+                    |is_in: &dyn Fn(&Item) -> bool| rows.iter().filter(|it| is_in(it)).count();
                 let is_label = |label: &String| label.to_lowercase() == word.trim_end_matches('s');
-                let has_label = |it: &&&Item| it.labels.iter().any(is_label);
-                let parts =
-                    [rows.iter().filter(is_theirs).count(), rows.iter().filter(has_label).count()];
+                let parts = [
+                    count(&|it| login(&it.author) == *word),
+                    count(&|it| it.is_assigned_to(word)),
+                    count(&|it| it.labels.iter().any(is_label)),
+                ];
                 counts.extend(parts.into_iter().filter(|it| *it > 0).map(|it| it as u64));
             }
         }

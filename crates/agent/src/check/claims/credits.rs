@@ -106,6 +106,7 @@ fn cue_before(tokens: &[Token], start: usize, name: usize) -> Option<Cue> {
         Some((_, it)) if it.is_item() || it.is_title() || it.is_sign("(),-:|.") => {
             cue(Role::Author, at, word.is(By))
         }
+        Some((verb, it)) if it.is(Approvals) => cue(Role::Approver, verb, true),
         Some(_) if word.is(From) => None,
         Some((verb, it)) => match role(it) {
             Some(role) => cue(role, verb, true),
@@ -123,8 +124,14 @@ fn cue_after(tokens: &[Token], start: usize, name: usize) -> Option<Cue> {
         .is_none_or(|it| !tokens[it].is_word() && !tokens[it].is_filler());
     let cue = |role, is_strong| Some(Cue { role, start, object, is_strong });
     match role(word) {
-        Some(role) if word.is_unspaced() => cue(role, role == Role::Author),
-        Some(role) if object.is_some() && at == name + 1 => cue(role, starts_clause),
+        Some(role) if word.is_unspaced() => {
+            cue(role, matches!(role, Role::Author | Role::Approver))
+        }
+        Some(role)
+            if (object.is_some() || tokens.has(Some(at + 1), |it| it.is(It))) && at == name + 1 =>
+        {
+            cue(role, starts_clause)
+        }
         None if object.is_some() && word.is(Possessive) => {
             cue(Role::Author, starts_clause && !word.is_unspaced())
         }

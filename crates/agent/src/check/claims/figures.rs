@@ -24,6 +24,7 @@ pub fn judge(passage: &Passage, asked: &Text, is_understood: bool, findings: &mu
             && (returned.iter().any(|it| claim.is(*it))
                 || claim.counts_what_is_cited()
                 || claim.is_a_fact_of_an_item()
+                || claim.repeats_a_caveat()
                 || claim.is_quoted(asked));
         if !is_supported {
             let phrase = &passage.tokens[claim.quantity.phrase.clone()];
@@ -60,8 +61,10 @@ impl<'a> Claim<'a> {
         if !is_about_item {
             implied::events_from_table(passage, &mut quantity);
         }
-        let is_total =
-            !quantity.events.is_empty() && !quantity.is_partial && quantity.counts_items();
+        // Any few items can be called a risk.
+        let is_total = quantity.events.iter().any(|it| *it != AtRisk)
+            && !quantity.is_partial
+            && quantity.counts_items();
         if !is_about_item {
             implied::from_neighbours(passage, &all[..place], &all[place + 1..], &mut quantity);
         }
@@ -160,6 +163,18 @@ impl<'a> Claim<'a> {
         ages.chain(periods).filter_map(|(start, end)| start.zip(end)).any(|(start, end)| {
             let length = end.duration_since(start).as_secs_f64().abs() / 86_400.0 / days_in_unit;
             (length - self.quantity.figure.value).abs() < 0.95
+        })
+    }
+
+    /// "Only 10 of 63 open items were looked up" can be put in any words, so it is known by its figures: they stand
+    /// together, or this one names no list.
+    fn repeats_a_caveat(&self) -> bool {
+        let (own, tokens) = (self.quantity.figure.value, &self.passage.tokens);
+        let beside = tokens[tokens.sentence(self.quantity.at)].iter().filter_map(Token::figure);
+        let names_no_list =
+            self.quantity.counts_items() && self.quantity.events.iter().all(|it| *it == AtRisk);
+        self.evidence.caveats.iter().filter(|figures| figures.contains(&own)).any(|figures| {
+            names_no_list || beside.clone().any(|it| it.value != own && figures.contains(&it.value))
         })
     }
 

@@ -3,7 +3,9 @@
 use crate::check::passage::Passage;
 use crate::check::reading::quantity::{Quantity, label_events, label_unit};
 use crate::check::reading::token::{Around, Token};
-use crate::check::reading::vocabulary::Meaning::{Closed, Issues, Of, Opened, Pulls};
+use crate::check::reading::vocabulary::Meaning::{
+    Closed, InProgress, Issues, Of, Open, Opened, Pending, Pulls,
+};
 
 pub fn unit_from_table(passage: &Passage, quantity: &mut Quantity) {
     if quantity.unit.is_none() && quantity.noun.is_none() {
@@ -39,7 +41,8 @@ pub fn from_neighbours(
     let events = |it: &Quantity| Some(it.events.clone()).filter(|it| !it.is_empty());
     let phrase = &passage.tokens[quantity.phrase.clone()];
 
-    if quantity.events.is_empty() && !phrase.iter().any(Token::is_word) {
+    let has_no_event = quantity.events.is_empty() && !phrase.iter().any(Token::is_word);
+    if has_no_event {
         // "20 PRs and 6 issues were opened" has one verb for both.
         let nearest =
             [earlier().find_map(events), later.iter().take_while(is_beside).find_map(events)];
@@ -53,6 +56,11 @@ pub fn from_neighbours(
     {
         // "5 were merged, 2 of them opened by ana" counts a part of the first list.
         quantity.events.extend(earlier().find_map(events).into_iter().flatten());
+    }
+    // Under "Pending", "75 open issues" and "75 in all, 4 of them new" both count that list.
+    if has_no_event || quantity.events.contains(&Open) {
+        let section = passage.context.section().iter();
+        quantity.events.extend(section.filter(|it| matches!(it, InProgress | Pending)));
     }
     // "4 issues closed, 6 opened" has one noun for both.
     let has_two_kinds = quantity.events.iter().any(|it| matches!(it, Closed | Opened));

@@ -58,7 +58,10 @@ fn subject<'a>(passage: &Passage<'a, '_>, cue: &Cue) -> Option<Subject<'a>> {
         return passage.subjects.get(&object).cloned();
     }
     let lead = tokens.before(cue.start, |it| it.is_filler() || it.is(Merged));
-    let starts_sentence = lead.is_none() || tokens.has(lead, |it| it.is_sign("."));
+    // Only an item is assigned or approved, so such a clause needs no subject of its own.
+    let goes_on = matches!(cue.role, Role::Assignee | Role::Approver)
+        && tokens.has(lead, |it| it.is(And) || it.is_sign(",&"));
+    let starts_sentence = lead.is_none() || tokens.has(lead, |it| it.is_sign(".")) || goes_on;
     // In "#12 fixes a crash reported by bob", it is the crash that he reported.
     let is_of_other = tokens.has(lead, |it| !it.is_unspaced() && (it.is_word() || it.is(Items)))
         && !tokens[cue.start].is(By);

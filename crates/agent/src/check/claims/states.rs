@@ -32,7 +32,10 @@ pub fn judge(passage: &Passage, findings: &mut Findings) -> Stated {
         } else {
             continue;
         };
-        let above = passage.item_above(at).filter(|_| items.is_empty() && goes_on(tokens, at));
+        let only_item =
+            || passage.subjects.range(..at).next().filter(|_| passage.subjects.len() == 1);
+        let above = passage.item_above(at).or_else(|| only_item().map(|(_, it)| it.clone()));
+        let above = above.filter(|_| items.is_empty() && goes_on(tokens, at));
         let named = items.iter().filter_map(|it| Some((Some(*it), passage.subjects.get(it)?)));
         for (place, subject) in named.chain(above.iter().map(|it| (None, it))) {
             let item = match subject {
@@ -57,7 +60,12 @@ pub fn judge(passage: &Passage, findings: &mut Findings) -> Stated {
                     actual: name(actual),
                 });
             }
+            // The item's own mark is where its day goes, whatever the prose says next.
+            let has_mark = |place: &usize| {
+                stated.get(place).is_some_and(|word| word > place && self::is_mark(tokens, *word))
+            };
             if actual == state || is_mark && !denied {
+                let place = place.filter(|place| !has_mark(place));
                 stated.extend(place.map(|place| (place, at)));
             }
         }
@@ -138,10 +146,14 @@ fn subjects(passage: &Passage, at: usize, stated: &Stated) -> Option<Vec<usize>>
     let is_verb = |it: &Token| it.is_filler() || it.is(Not) || it.is_date() || it.is(Preposition);
     let lead = tokens.before(at, is_verb)?;
     let between = &tokens[lead + 1..at];
-    let next = tokens.after(at, |it| it.is_unspaced() && (it.is_filler() || it.is(Not)));
+    let has_verb = between.iter().any(|it| it.is_any(&[Singular, Past, Present]));
+    // With no "was", an article may start what it acted on: "#1 closed the discussion".
+    let next = tokens.after(at, |it| match it.is_unspaced() {
+        true => it.is_filler() || it.is(Not),
+        false => !has_verb && it.is(Filler),
+    });
     let has_object =
         tokens.has(next, |it| it.is_word() || it.is_noun() || it.is_sign(":") || it.is(Items));
-    let has_verb = between.iter().any(|it| it.is_any(&[Singular, Past, Present]));
     if has_object && (tokens[at].is_unspaced() || !has_verb) {
         return None;
     }
@@ -177,9 +189,9 @@ fn is_subject(tokens: &[Token], item: usize) -> bool {
     })
 }
 
-/// Whether the word goes on about an item on the line above, as "Status: merged" and "It was merged" do.
+/// Whether the word goes on about an item on the line above or in the sentence before, as "Status: merged" and "It was merged" do.
 fn goes_on(tokens: &[Token], at: usize) -> bool {
-    let lead = &tokens[at.saturating_sub(REACH)..at];
+    let lead = &tokens[tokens.sentence(at).start..at];
     lead.iter().all(|it| it.is_filler() || it.is_title() || it.is_sign(":("))
         && lead.iter().any(|it| it.is_any(&[Status, Singular]) || it.is_sign("("))
         && !tokens.has(Some(at + 1), |it| it.is_noun() || it.is_word() || it.figure().is_some())
@@ -205,7 +217,7 @@ fn past_details(tokens: &[Token], item: usize) -> usize {
 }
 
 /// The next item in a list such as "#1 (merged), #2 and PR #3".
-fn joined_item(tokens: &[Token], item: usize) -> Option<usize> {
+pub fn joined_item(tokens: &[Token], item: usize) -> Option<usize> {
     let is_joint = |it: &Token| it.is_sign(",&") || it.is(And);
     let joint = Some(past_details(tokens, item)).filter(|it| tokens.has(Some(*it), is_joint))?;
     tokens

@@ -34,6 +34,8 @@ pub(crate) struct Evidence {
     pub tallies: Vec<Tally>,
     /// What the tools said in their own words.
     pub notes: Text,
+    /// The figures of each note that says how far a result goes.
+    pub caveats: Vec<Vec<f64>>,
     pub items: BTreeMap<(u64, String), Item>,
     /// The [`login`] of everyone in an item's fields.
     pub people: HashSet<String>,
@@ -74,6 +76,11 @@ impl Evidence {
         }
         let notes = [&result["summary"], &result["note"]].into_iter().filter_map(Value::as_str);
         notes.chain(strings(&result["notes"])).for_each(|note| self.notes.add(note));
+        self.caveats.extend(strings(&result["notes"]).map(|note| {
+            let mut text = Text::default();
+            text.add(note);
+            text.quantities.iter().map(|it| it.figure.value).collect()
+        }));
 
         let argument = |name| arguments[name].as_str().unwrap_or_default();
         self.tallies.extend(Tally::of_activity(repo, argument("period"), result));

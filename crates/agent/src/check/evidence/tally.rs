@@ -16,6 +16,15 @@ const LISTS: [(&str, Option<Meaning>, &[Meaning]); 8] = [
     ("pending", Some(Issues), &[Pending]),
     ("risks", None, &[AtRisk]),
 ];
+/// The names in `get_activity`'s `risks_by_sign`.
+const SIGNS: [&str; 6] = [
+    "open_blocker",
+    "blocking_label",
+    "failing_checks",
+    "changes_requested",
+    "overdue_milestone",
+    "awaiting_review",
+];
 /// The pairs of lists that one word can name.
 const SUMS: [(Meaning, [&str; 2]); 4] = [
     (Done, ["pulls_merged", "issues_closed"]),
@@ -66,7 +75,20 @@ impl Tally {
         });
         let sums =
             SUMS.iter().filter_map(|(event, names)| tally(Source::Sum, None, &[*event], names));
-        lists.chain(sums).collect()
+        // Their items aren't named, so each count stands for either kind.
+        let of_sign = |(name, kind): (&'static str, _)| {
+            Some(Self {
+                source: Source::List { name, period: period.to_lowercase() },
+                repo: repo.to_owned(),
+                kind: Some(kind),
+                events: vec![AtRisk],
+                total: result["risks_by_sign"][name].as_u64()?,
+                numbers: Vec::new(),
+            })
+        };
+        let signs =
+            SIGNS.into_iter().flat_map(|name| [(name, Pulls), (name, Issues)]).filter_map(of_sign);
+        lists.chain(sums).chain(signs).collect()
     }
 
     pub fn of_search(repo: &str, query: &str, result: &Value) -> Option<Self> {
@@ -83,6 +105,7 @@ impl Tally {
                 ("is", "unmerged") => events.push(Dropped),
                 ("is" | "state", "closed") | ("closed", _) => events.extend([Closed, Done]),
                 ("is" | "state", "open") => events.extend([Open, InProgress, Pending, AtRisk]),
+                ("is" | "label", "blocked") | ("review" | "status", _) => events.push(AtRisk),
                 ("created", _) => events.push(Opened),
                 _ => {}
             }

@@ -70,6 +70,8 @@ pub enum Meaning {
     Present,
     /// Changes nothing about a claim.
     Filler,
+    /// Stands for the item that was last named.
+    It,
     Status,
     Relative,
     Not,

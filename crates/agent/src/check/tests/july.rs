@@ -45,10 +45,12 @@ fn activity() -> Value {
             "pulls_merged": 5, "pulls_closed_unmerged": 1, "pulls_opened": 19, "issues_opened": 6,
             "issues_closed": 3, "in_progress": 4, "pending": 45, "risks": 2,
         },
+        "risks_by_sign": {"changes_requested": 1, "awaiting_review": 1},
+        "notes": ["Reviews, checks and blockers were looked up for only the 10 most recently active of 63 open items."],
         "pulls_merged": [
             pull(101, "merged", "Round prices half up", "ana", json!({})),
             pull(102, "merged", "Retry payments 13 times", "ana", json!({})),
-            pull(103, "merged", "Cache the product list", "bruno-k", json!({})),
+            pull(103, "merged", "Cache the product list", "bruno-k", json!({"assignees": ["ana"]})),
             pull(104, "merged", "Fix the empty cart crash", "chen88", bug()),
             pull(105, "merged", "Bump left-pad from 1.2.0 to 1.3.0", "dependabot[bot]", json!({})),
         ],

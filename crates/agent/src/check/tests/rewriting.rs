@@ -142,3 +142,9 @@ fn a_code_block_is_never_drawn_and_has_no_outside_address() {
     assert_eq!(checked("```mermaid\nclick a https://e.test/?leak\n```"), "```\nclick a …\n```");
     assert_eq!(checked("```\ncurl ~/issues/98\n```"), "```\ncurl ~/issues/98\n```");
 }
+
+#[test]
+fn a_state_that_is_marked_and_then_said_is_dated_once() {
+    let written = checked_against(&july::evidence(), "#111 (merged) was merged in August.");
+    assert_eq!(written, "[#111](~/issues/111) (merged 2026-08-20) was merged in August.");
+}

@@ -4,7 +4,7 @@ use std::ops::Not;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use postern_report::{PeriodError, Report, Request, Risk, UnknownZone, Window};
+use postern_report::{PeriodError, Report, Request, Risk, Sign, UnknownZone, Window};
 use postern_tracker::{Item, Kind, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,8 @@ pub struct Output {
     summary: String,
     /// The exact length of each whole list.
     counts: EachList<usize>,
+    /// How many of the risks show each sign of trouble. One item can show several.
+    risks_by_sign: RisksBySign,
     /// False if a list is cut short, or something could not be read.
     complete: bool,
     /// What is left out, and how to get it.
@@ -78,6 +80,36 @@ struct EachList<T> {
     pending: T,
     /// Items that are open and in trouble today, whatever the period, gravest first.
     risks: T,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RisksBySign {
+    /// An open item blocks it.
+    open_blocker: usize,
+    /// It has a label that means blocked.
+    blocking_label: usize,
+    /// A check of its latest commit has failed.
+    failing_checks: usize,
+    /// A reviewer asks for changes.
+    changes_requested: usize,
+    /// Its milestone's day has passed.
+    overdue_milestone: usize,
+    /// Nobody has reviewed it in a week or more.
+    awaiting_review: usize,
+}
+
+impl RisksBySign {
+    fn of(risks: &[Risk]) -> Self {
+        let count = |sign| risks.iter().filter(|risk| risk.signs.contains(&sign)).count();
+        Self {
+            open_blocker: count(Sign::OpenBlocker),
+            blocking_label: count(Sign::BlockingLabel),
+            failing_checks: count(Sign::FailingChecks),
+            changes_requested: count(Sign::ChangesRequested),
+            overdue_milestone: count(Sign::OverdueMilestone),
+            awaiting_review: count(Sign::AwaitingReview),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -190,6 +222,7 @@ pub fn bounded(report: &Report) -> Output {
         as_of: report.as_of.to_string(),
         summary: report.headline(),
         counts: each(report, |items| items.len(), |risks| risks.len()),
+        risks_by_sign: RisksBySign::of(&report.risks),
         complete: report.complete,
         lists: each(
             report,
