@@ -7,10 +7,11 @@ use crate::line::code_parts;
 pub fn runs(text: &str, needs_code: impl Fn(&str) -> bool) -> Vec<(Vec<char>, bool)> {
     let mut characters: Vec<(char, bool)> = Vec::new();
     for (part, code) in code_parts(text) {
-        for word in part.split_inclusive(' ') {
+        for word in part.split_inclusive(ends_word) {
             let core = word.trim_start_matches(['(', '"', '“']);
             let start = word.len() - core.len();
-            let core = core.trim_end_matches([' ', ')', '"', '”', ',', '.', ';']);
+            let core =
+                core.trim_end_matches(ends_word).trim_end_matches([')', '"', '”', ',', '.', ';']);
             let live = if needs_code(core) { start..start + core.len() } else { 0..0 };
             let mark = |(at, it)| (it, it != '`' && (code || live.contains(&at)));
             characters.extend(word.char_indices().map(mark));
@@ -19,6 +20,11 @@ pub fn runs(text: &str, needs_code: impl Fn(&str) -> bool) -> Vec<(Vec<char>, bo
     let run =
         |run: &[(char, bool)]| (run.iter().map(|(character, _)| *character).collect(), run[0].1);
     characters.chunk_by(|a, b| a.1 == b.1).map(run).collect()
+}
+
+/// Chinese and Japanese put no space around a name or a number.
+fn ends_word(character: char) -> bool {
+    matches!(character, ' ' | '\u{3001}'..='\u{9fff}' | '\u{ff01}'..='\u{ff1f}')
 }
 
 /// Whether a tracker would make a mention, a reference, a link or an emoji of `word`.

@@ -113,6 +113,7 @@ mod tests {
             escape("see https://x.example :tada: GH-1"),
             "see `https://x.example` `:tada:` `GH-1`"
         );
+        assert_eq!(escape("#1 で導入され、#2で@anaが修正"), "`#1` で導入され、`#2`で`@ana`が修正");
     }
 
     proptest::proptest! {
@@ -120,7 +121,7 @@ mod tests {
 
         #[test]
         fn any_text_is_shown_as_typed_and_pings_nobody(
-            text in r#"([ -~]|[`_*\\ ]|@a|#1|&amp;|</b>|\[a\]\(b\)|é){0,12}"#
+            text in r#"([ -~]|[`_*\\ ]|@a|#1|&amp;|</b>|\[a\]\(b\)|é|日){0,12}"#
         ) {
             let (seen, prose) = rendered(&text);
             let typed: String = code_parts(&text).into_iter().map(|(part, _)| part).collect();

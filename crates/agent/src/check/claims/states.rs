@@ -161,7 +161,9 @@ fn subjects(passage: &Passage, at: usize, stated: &Stated) -> Option<Vec<usize>>
         let is_relative = between.first().is_some_and(|it| it.is(Relative));
         let is_apart = tokens[lead].is_sign(",:;-|")
             || tokens[lead].is_any(&[And, Break]) && is_subject(tokens, item);
-        return (is_apart && (is_relative || !stated.contains_key(&item))).then(|| vec![item]);
+        let is_its_cell = passage.column(at).iter().any(|it| it.is(Status));
+        return (is_apart && (is_relative || is_its_cell || !stated.contains_key(&item)))
+            .then(|| vec![item]);
     }
     let mut items = vec![item];
     if !between.iter().any(|it| it.is(Singular)) {
@@ -193,7 +195,9 @@ fn is_subject(tokens: &[Token], item: usize) -> bool {
 fn goes_on(tokens: &[Token], at: usize) -> bool {
     let lead = &tokens[tokens.sentence(at).start..at];
     lead.iter().all(|it| it.is_filler() || it.is_title() || it.is_sign(":("))
-        && lead.iter().any(|it| it.is_any(&[Status, Singular]) || it.is_sign("("))
+        && (lead.iter().any(|it| it.is_any(&[Status, Singular]) || it.is_sign("("))
+            // Japanese leaves the subject out, and puts the verb last.
+            || tokens[at].is_unspaced() && tokens.has(Some(at + 1), |it| it.is(Present)))
         && !tokens.has(Some(at + 1), |it| it.is_noun() || it.is_word() || it.figure().is_some())
 }
 

@@ -50,9 +50,9 @@ fn activity() -> Value {
         "pulls_merged": [
             pull(101, "merged", "Round prices half up", "ana", json!({})),
             pull(102, "merged", "Retry payments 13 times", "ana", json!({})),
-            pull(103, "merged", "Cache the product list", "bruno-k", json!({"assignees": ["ana"]})),
+            pull(103, "merged", "Cache the product list", "bruno-k", json!({})),
             pull(104, "merged", "Fix the empty cart crash", "chen88", bug()),
-            pull(105, "merged", "Bump left-pad from 1.2.0 to 1.3.0", "dependabot[bot]", json!({})),
+            pull(105, "merged", "Bump left-pad from 1.2.0 to 1.3.0", "dependabot[bot]", json!({"assignees": ["ana"]})),
         ],
         "pulls_closed_unmerged": [pull(106, "closed", "Rewrite the cart", "dmitri", json!({}))],
         "issues_closed": [
