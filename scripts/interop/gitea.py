@@ -132,7 +132,10 @@ class Gitea(unittest.TestCase):
     def test_a_pull_request_comes_with_what_its_reviewer_wrote(self) -> None:
         written = call("get_issue", number=TROUBLED)["review_comments"]
         found = {it["body"]: (it["author"], it.get("verdict"), it.get("path"), it.get("line")) for it in written}
-        expected = {"No": ("reviewer", "changes_requested", None, None), "Why x?": ("reviewer", None, "troubled.txt", 1)}
+        expected = {
+            "No": ("reviewer", "changes_requested", None, None),
+            "Why x?": ("reviewer", None, "troubled.txt", 1),
+        }
         self.assertEqual(found, expected)
 
     def test_a_deadline_west_of_greenwich_keeps_its_day(self) -> None:
@@ -154,7 +157,11 @@ class Gitea(unittest.TestCase):
     def test_a_report_is_narrowed_only_by_names_that_exist(self) -> None:
         for flags, expected in {("--label", "BUG"): [BLOCKED], ("--label", "unused"): []}.items():
             self.assertEqual(numbers(json.loads(postern("report", REPO, "--json", *flags).stdout)["pending"]), expected)
-        for flag, typed, nearest in (("label", "unusd", "unused"), ("author", "onwer", "owner"), ("milestone", "v11", "v1")):
+        for flag, typed, nearest in (
+            ("label", "unusd", "unused"),
+            ("author", "onwer", "owner"),
+            ("milestone", "v11", "v1"),
+        ):
             done = postern("report", REPO, f"--{flag}", typed)
             self.assertEqual((done.returncode, done.stderr.splitlines()[-1]), (2, f'hint: did you mean "{nearest}"?'))
 
