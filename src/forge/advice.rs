@@ -1,6 +1,14 @@
 //! The next step after each failure of a tracker. These name settings and never their values, so an agent may see them.
 
-use postern_tracker::{Error, Forge};
+use postern_tracker::{Error, Forge, Tracker};
+
+/// Makes a failure of `tracker` the cause of `message`, with the next step as its hint.
+pub fn failure(tracker: &Tracker, message: String) -> impl FnOnce(Error) -> crate::error::Error {
+    |cause| {
+        let hint = advice(&cause, tracker.forge(), tracker.has_token());
+        crate::error::Error::failed(message).because(&cause).hint(hint)
+    }
+}
 
 pub fn advice(error: &Error, forge: Forge, has_token: bool) -> String {
     let (address, token, sign_in, rights) = match forge {

@@ -5,7 +5,7 @@ mod progress;
 mod remote;
 mod site;
 
-pub use advice::advice;
+pub use advice::{advice, failure};
 pub use progress::Meter;
 pub use remote::{HOW_TO_NAME_A_HOST, named, not_hosted, of_origin, origin};
 pub use site::{Choice, Site};

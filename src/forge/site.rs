@@ -3,9 +3,9 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use postern_tracker::{Config, Forge, Remote, Tracker, Url};
+use postern_tracker::{Config, Forge, Remote, RepoName, Tracker, Url};
 
-use super::advice::advice;
+use super::advice::{advice, failure};
 use super::progress::Meter;
 use crate::environment::{address, cache_folder, filled, variable};
 use crate::error::{Error, Result};
@@ -39,6 +39,14 @@ impl Site {
     /// The tracker on origin's host. A remote alone is never enough to send a token somewhere new.
     pub fn hosting(origin: &Remote) -> Result<Option<Self>> {
         Ok(Self::all()?.find(|site| site.hosts(origin)))
+    }
+
+    /// The tracker that was chosen, or else the one on origin's host.
+    pub fn chosen_or_hosting(choice: Option<Choice>, origin: &Remote) -> Result<Option<Self>> {
+        match choice {
+            Some(_) => Self::configured(choice).map(Some),
+            None => Self::hosting(origin),
+        }
     }
 
     pub fn all() -> Result<impl Iterator<Item = Self>> {
@@ -82,6 +90,15 @@ impl Site {
     pub fn host(&self) -> &str {
         let host = self.api.host_str().unwrap_or_default();
         host.strip_prefix("api.").filter(|_| self.forge == Forge::GitHub).unwrap_or(host)
+    }
+
+    /// The error for a failure to read `name` here.
+    pub fn unreadable(
+        &self,
+        tracker: &Tracker,
+        name: &RepoName,
+    ) -> impl FnOnce(postern_tracker::Error) -> Error {
+        failure(tracker, format!("cannot read {name} on {}", self.host()))
     }
 
     /// With a meter, someone is waiting and can be told of a short rate limit. Without, any limit is an error.

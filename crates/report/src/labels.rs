@@ -188,9 +188,10 @@ impl<'a> Prefix<'a> {
             None => ("", rest),
         };
         let (kind, rest) = (kind.trim(), rest.trim_start());
-        let is_breaking = rest.starts_with('!') || kind.eq_ignore_ascii_case("breaking change");
+        let says_breaking = kind.eq_ignore_ascii_case("breaking change");
+        let is_breaking = rest.starts_with('!') || says_breaking;
         let is_prefix = rest.trim_start_matches(['!', ' ']).starts_with([':', '：'])
-            && (!kind.contains(' ') || kind.eq_ignore_ascii_case("breaking change"));
+            && (!kind.contains(' ') || says_breaking);
         is_prefix.then_some(Self { kind, scope, is_breaking })
     }
 }

@@ -4,7 +4,7 @@ use postern_tracker::{Error as Cause, Forge, Remote, RepoName};
 
 use crate::commands::RepoArg;
 use crate::error::{Error, Result};
-use crate::forge::{self, Choice, Site, advice};
+use crate::forge::{self, Choice, Site};
 use crate::terminal;
 
 /// Each costs a request, and a pasted log can hold hundreds of paths.
@@ -68,12 +68,7 @@ impl Scope {
         let tracker = site.connect(None).await?;
         let (mut repos, mut former_names, mut missing) = (Vec::new(), Vec::new(), None);
         for name in names {
-            let failure = |cause| {
-                let hint = advice(&cause, tracker.forge(), tracker.has_token());
-                Error::failed(format!("cannot read {name} on {}", site.host()))
-                    .because(&cause)
-                    .hint(hint)
-            };
+            let failure = site.unreadable(&tracker, name);
             match tracker.repository(name).await {
                 Ok(found) => {
                     former_names.extend((found.name != *name).then(|| name.clone()));
@@ -91,10 +86,7 @@ impl Scope {
 fn origin(repo: &RepoArg, choice: Option<Choice>) -> Result<Option<(Site, RepoName)>> {
     let origin = repo.open_if_any()?.as_ref().map(forge::origin).transpose()?.flatten();
     let Some(origin) = origin else { return Ok(None) };
-    let site = match choice {
-        Some(_) => Some(Site::configured(choice)?),
-        None => Site::hosting(&origin)?,
-    };
+    let site = Site::chosen_or_hosting(choice, &origin)?;
     Ok(site.map(|site| (site, origin.name)))
 }
 

@@ -232,10 +232,7 @@ fn wanted(args: &Args, origin: Option<&Remote>) -> Result<Vec<(Site, RepoName)>>
     let Some(origin) = origin.filter(|_| args.names.is_empty() && !args.no_tracker) else {
         return args.names.iter().map(|name| forge::named(name, args.forge)).collect();
     };
-    let site = match args.forge {
-        None => Site::hosting(origin)?,
-        Some(_) => Some(Site::configured(args.forge)?),
-    };
+    let site = Site::chosen_or_hosting(args.forge, origin)?;
     Ok(Vec::from_iter(site.map(|site| (site, origin.name.clone()))))
 }
 

@@ -7,11 +7,11 @@ use postern_report::{Document, MilestoneProgress, Request, same_name};
 use postern_tracker::{Activity, Item, RepoName, Repository, Tracker};
 
 use crate::error::{Error, Result};
-use crate::forge::{Meter, Site, advice};
+use crate::forge::{Meter, Site, failure};
 use crate::terminal;
 
 pub struct Source {
-    pub site: Site,
+    site: Site,
     /// The name that it was asked for by, which may be a former one.
     pub asked: RepoName,
     pub tracker: Tracker,
@@ -33,7 +33,7 @@ impl Source {
             ));
         }
         let repository = tracker.repository(&asked).await;
-        let repository = repository.map_err(unreadable(&site, &tracker, &asked))?;
+        let repository = repository.map_err(site.unreadable(&tracker, &asked))?;
         Ok(Self { site, asked, tracker, repository, items: Vec::new() })
     }
 
@@ -42,7 +42,7 @@ impl Source {
     }
 
     pub fn failure(&self) -> impl FnOnce(postern_tracker::Error) -> Error {
-        unreadable(&self.site, &self.tracker, &self.asked)
+        self.site.unreadable(&self.tracker, &self.asked)
     }
 
     pub async fn read_items(&mut self, time: Range<Timestamp>) -> Result<()> {
@@ -99,22 +99,4 @@ fn key(Document { request, reports, .. }: &Document) -> String {
     terms.sort_unstable();
     let terms = serde_urlencoded::to_string(terms).unwrap_or_default();
     format!("postern report v1 {} {} {terms}", window.start, window.end).trim_end().to_owned()
-}
-
-fn unreadable(
-    site: &Site,
-    tracker: &Tracker,
-    name: &RepoName,
-) -> impl FnOnce(postern_tracker::Error) -> Error {
-    failure(tracker, format!("cannot read {name} on {}", site.host()))
-}
-
-fn failure(tracker: &Tracker, message: String) -> impl FnOnce(postern_tracker::Error) -> Error {
-    |error| {
-        Error::failed(message).because(&error).hint(advice(
-            &error,
-            tracker.forge(),
-            tracker.has_token(),
-        ))
-    }
 }

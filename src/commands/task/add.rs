@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use postern_relay::{Address, Branch, Repository};
 use postern_tasks::{Issue, LARGEST_BODY, NewTask, Tasks};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::forge::{self, Meter};
 use crate::settings::Settings;
 use crate::terminal::{self, BOLD};
@@ -86,12 +86,9 @@ fn fetch_issue(repository: &Repository, number: u64) -> Result<(String, Issue)> 
     let found = crate::commands::block_on(async {
         let meter = Meter::new();
         let tracker = site.connect(Some(meter.clone())).await?;
-        meter.during(tracker.issue(&origin.name, number)).await.map_err(|error| {
-            let advice = forge::advice(&error, tracker.forge(), tracker.has_token());
-            Error::failed(format!("cannot read issue {number} of {}", origin.name))
-                .because(&error)
-                .hint(advice)
-        })
+        let failure =
+            forge::failure(&tracker, format!("cannot read issue {number} of {}", origin.name));
+        meter.during(tracker.issue(&origin.name, number)).await.map_err(failure)
     })?;
     let title = found.item.title.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut text = format!("{title}\n\n{}", found.body).trim_end().to_owned();

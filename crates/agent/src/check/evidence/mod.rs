@@ -75,12 +75,13 @@ impl Evidence {
                 window["time_zone"].as_str().and_then(|it| postern_report::time_zone(it).ok());
         }
         let notes = [&result["summary"], &result["note"]].into_iter().filter_map(Value::as_str);
-        notes.chain(strings(&result["notes"])).for_each(|note| self.notes.add(note));
-        self.caveats.extend(strings(&result["notes"]).map(|note| {
-            let mut text = Text::default();
-            text.add(note);
-            text.quantities.iter().map(|it| it.figure.value).collect()
-        }));
+        notes.for_each(|note| self.notes.add(note));
+        for caveat in strings(&result["notes"]) {
+            let earlier = self.notes.quantities.len();
+            self.notes.add(caveat);
+            self.caveats
+                .push(self.notes.quantities[earlier..].iter().map(|it| it.figure.value).collect());
+        }
 
         let argument = |name| arguments[name].as_str().unwrap_or_default();
         self.tallies.extend(Tally::of_activity(repo, argument("period"), result));
