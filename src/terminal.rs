@@ -20,6 +20,11 @@ pub fn print(text: impl Display) -> Result<()> {
     to_stdout(|stdout| writeln!(stdout, "{text}"))
 }
 
+/// Prints somebody else's text as lines, with control characters spelt out.
+pub fn print_text(text: &str) -> Result<()> {
+    print(escape_lines(text.replace("\r\n", "\n").trim_end_matches('\n')))
+}
+
 fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut stdout = BufWriter::new(anstream::stdout().lock());
     match write(&mut stdout).and_then(|()| stdout.flush()) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs `postern mcp` against servers that other people wrote. Needs POSTERN, INTEROP_TOOLS, Node 22 and Python 3.11.
+# Runs `postern mcp` against servers that other people wrote. Needs POSTERN, INTEROP_TOOLS, Node 22, Python 3.11 and jq.
 set -euo pipefail
 
 fixtures=$(cd "$(dirname "$0")/workbench" && pwd)
@@ -9,7 +9,7 @@ tools=$(cd "$INTEROP_TOOLS/workbench" && pwd)
 
 # shellcheck source=scripts/interop/install.sh
 source "$fixtures/../install.sh"
-install "$tools/node" @modelcontextprotocol/server-everything@2026.8.31
+install "$tools/node" @modelcontextprotocol/{server-everything@2026.8.31,sdk@1.32.3,conformance@0.2.0-alpha.12}
 install "$tools/git" mcp-server-git==2026.10.19 mcp==2.4.1
 install "$tools/fastmcp" mcp==1.30.0
 
@@ -24,7 +24,7 @@ clean_up() {
 }
 trap clean_up EXIT
 cd "$scratch"
-isolated=(env -i "PATH=$PATH" "HOME=$scratch")
+isolated=(env -i "PATH=$PATH" "HOME=$scratch" PAINTER=Ada)
 
 # says TEXT ARGUMENT...: `postern mcp ARGUMENT...` must succeed, and print TEXT.
 says() {
@@ -35,6 +35,18 @@ says() {
         exit 1
     fi
     echo "ok   $subject: $1 says $text"
+}
+
+# typed INPUT TEXT ARGUMENT...: the same at a terminal, at which INPUT is typed.
+typed() {
+    local input=$1 text=$2 output
+    shift 2
+    output=$(printf '%b' "$input" | "${isolated[@]}" script -qec "$(printf '%q ' "$postern" mcp "$@")" /dev/null) || true
+    if [[ $output != *"$text"* ]]; then
+        printf 'FAIL postern mcp %s at a terminal\nexpected: %s\n%s\n' "$*" "$text" "$output" >&2
+        exit 1
+    fi
+    echo "ok   $subject: $2 at a terminal says $text"
 }
 
 # listen COMMAND...: starts a server that prints "port N", and sets `url`.
@@ -82,14 +94,55 @@ says '{"result":6}' call add a=2 b=4 --json "${server[@]}"
 says '2 steps passed' test "$fixtures/arithmetic.toml" "${server[@]}"
 says 'replies are lost when input ends' check "${server[@]}"
 
-modern() {
-    says 'protocol 2026-07-28' list --protocol modern "$@"
-    says 'Hello, 007' call greet name=007 --protocol modern "$@"
-    says 'Hello, 007' call greet name=007 --protocol 2024-11-05 "$@"
-    says 'ok: ' check --protocol modern "$@"
+studio() {
+    says '          width: number' list "$@"
+    says '6 steps passed' test "$fixtures/studio.toml" "$@"
+    says '[progress] 1 of 2  coat 1' call dry "$@"
+    says 'the autumn palette' read studio://palettes/autumn "$@"
+    says 'Criticise 007' prompt critique subject=007 "$@"
+    says '/attic' call store --root attic "$@"
+    typed 'y\nGrace\nmany\n3\n' '3 signed by Grace' call sign "$@"
+    typed 'Dawn\n' 'titled Dawn' call title "$@"
+    typed 'cellar\n\n' '/cellar' call store "$@"
+    # The check passes with warnings, and none of them is about the tool that follows their advice.
+    "${isolated[@]}" "$postern" mcp check --json "$@" >check.json
+    jq -e '[.findings[].evidence[]] | any(startswith("canvas.make")) and all(startswith("cured") | not)' check.json >/dev/null
+    echo "ok   $subject: check only warns, and its cures work"
 }
-subject="mcp 2 on stdio"
-modern -- "$tools/git/bin/python" "$fixtures/modern.py"
-subject="mcp 2 on HTTP"
-listen "$tools/git/bin/python" "$fixtures/modern.py" http
-modern --url "$url"
+python=("$tools/git/bin/python" "$fixtures/studio.py")
+listen "${python[@]}" http
+for protocol in 2025-11-25 2026-07-28; do
+    subject="mcp 2 on stdio, $protocol"
+    studio --protocol "$protocol" -- "${python[@]}"
+    subject="mcp 2 on HTTP, $protocol"
+    studio --protocol "$protocol" --url "$url"
+done
+subject="mcp 2 on stdio, 2024-11-05"
+says Grace call painter -e PAINTER=Grace --protocol 2024-11-05 -- "${python[@]}"
+
+# Beside the packages, so that its imports resolve.
+cp "$fixtures/studio.mjs" "$tools/node"
+typescript=(node "$tools/node/studio.mjs")
+subject="TypeScript SDK on stdio"
+studio -- "${typescript[@]}"
+says Grace call painter -e PAINTER=Grace -- "${typescript[@]}"
+subject="TypeScript SDK on HTTP"
+listen "${typescript[@]}" http
+studio --url "$url"
+says resumed call pause --url "$url"
+
+# Each of the suite's client scenarios that needs no OAuth, in each revision that it lists.
+conformance=(node --require "$fixtures/loopback.cjs" "$tools/node/node_modules/@modelcontextprotocol/conformance/dist/index.js")
+"${conformance[@]}" list --client | sed -n 's/^  - \([^/ ]*\) \[\(.*\)\]$/\1 \2/p' >scenarios
+[ -s scenarios ]
+while read -r scenario revisions; do
+    revisions=${revisions/extension/2026-07-28}
+    for revision in ${revisions//,/ }; do
+        results=$scratch/$scenario-$revision
+        "${isolated[@]}" "POSTERN=$postern" "${conformance[@]}" client --scenario "$scenario" --spec-version "$revision" --force \
+            --command "python3 $fixtures/conformance_client.py" --output-dir "$results" >log 2>&1 </dev/null &&
+            jq -e 'map(.status) | any(. == "SUCCESS") and all(. != "FAILURE" and . != "WARNING")' "$results"/*/checks.json >/dev/null ||
+            { cat log >&2 && exit 1; }
+        echo "ok   conformance $revision $scenario"
+    done
+done <scenarios

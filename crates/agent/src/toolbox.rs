@@ -103,7 +103,7 @@ impl Toolbox {
             return failed(objection);
         }
         match connection.call(tool, arguments.clone()).await {
-            Ok(it) => Ok(Outcome { id: call.id.clone(), text: it.text(), is_error: it.is_error }),
+            Ok(it) => Ok(Outcome { id: call.id.clone(), text: it.text(), is_error: it.is_error() }),
             Err(refusal @ postern_probe::Error::Refused { .. }) => failed(refusal.to_string()),
             Err(error) => Err(error.into()),
         }

@@ -2,51 +2,102 @@
 
 use serde_json::Value;
 
+use crate::json::elements;
 use crate::parameters::{TYPES, type_of};
-use crate::{Error, Object, Parameter, Result, Tool, excerpt};
+use crate::{Error, Object, Parameter, Prompt, Result, Tool, excerpt};
+
+/// How many misspelt names are reported for one call.
+const UNKNOWN_KEPT: usize = 10;
 
 impl Tool {
     /// Adds `pairs` to `arguments`, which are JSON already. An array's key may repeat, an item each time.
     pub fn arguments(&self, mut arguments: Object, pairs: &[(String, String)]) -> Result<Object> {
         let parameters = self.parameters();
-        let mut typed = Object::new();
-        for (name, text) in pairs {
-            let parameter = parameters.iter().find(|parameter| parameter.name == name);
-            let value = match parameter {
-                Some(parameter) => parameter.read(text)?,
-                None => guess(text),
-            };
-            match (typed.get_mut(name), value) {
-                (Some(Value::Array(items)), Value::Array(more)) => items.extend(more),
-                (Some(_), _) => return Err(wrong_type(name, "only one value", text)),
-                (None, value) => drop(typed.insert(name.clone(), value)),
-            }
+        arguments.extend(typed(&parameters, pairs)?);
+        if !self.takes_any_name() {
+            only_known(&self.name, &parameters, &arguments)?;
         }
-        arguments.extend(typed);
-        let is_known = |name: &str| parameters.iter().any(|parameter| parameter.name == name);
-        match arguments.keys().find(|name| !is_known(name)) {
-            Some(name) if !self.takes_any_name() => Err(Error::UnknownParameter {
-                tool: self.name.clone(),
-                name: name.clone(),
-                known: parameters.iter().map(|parameter| parameter.name.to_owned()).collect(),
-            }),
-            _ => Ok(arguments),
-        }
+        Ok(arguments)
     }
 
-    /// JSON Schema allows unlisted names by default, but most servers then ignore them, and a typo goes unseen.
-    pub fn takes_any_name(&self) -> bool {
-        let schema = &self.input_schema;
-        schema.get("patternProperties").is_some()
-            || match schema.get("additionalProperties") {
-                Some(others) => *others != false,
-                None => schema.get("properties").is_none() && self.parameters().is_empty(),
-            }
+    /// The names in `arguments`, at any depth, that the tool's schema doesn't have.
+    pub(crate) fn unknown_names(&self, arguments: &Object) -> Vec<Error> {
+        let mut unknown = Vec::new();
+        find_unknown(
+            &self.name,
+            &self.parameters(),
+            self.takes_any_name(),
+            arguments,
+            &mut unknown,
+        );
+        unknown
     }
 }
 
+impl Prompt {
+    pub fn arguments(&self, pairs: &[(String, String)]) -> Result<Object> {
+        let parameters = self.parameters();
+        let arguments = typed(&parameters, pairs)?;
+        only_known(&self.name, &parameters, &arguments)?;
+        match parameters.iter().find(|it| it.required && !arguments.contains_key(it.name)) {
+            Some(missing) => {
+                Err(Error::MissingArgument { prompt: self.name.clone(), name: missing.name.into() })
+            }
+            None => Ok(arguments),
+        }
+    }
+}
+
+fn typed(parameters: &[Parameter], pairs: &[(String, String)]) -> Result<Object> {
+    let mut typed = Object::new();
+    for (name, text) in pairs {
+        let value = match parameters.iter().find(|parameter| parameter.name == name) {
+            Some(parameter) => parameter.read(text)?,
+            None => guess(text),
+        };
+        match (typed.get_mut(name), value) {
+            (Some(Value::Array(items)), Value::Array(more)) => items.extend(more),
+            (Some(_), _) => return Err(wrong_type(name, "only one value", text)),
+            (None, value) => drop(typed.insert(name.clone(), value)),
+        }
+    }
+    Ok(typed)
+}
+
+pub(crate) fn only_known(owner: &str, parameters: &[Parameter], arguments: &Object) -> Result<()> {
+    let is_known = |name: &str| parameters.iter().any(|parameter| parameter.name == name);
+    let unknown = arguments.keys().find(|name| !is_known(name));
+    unknown.map_or(Ok(()), |name| Err(unknown_parameter(owner, name, parameters)))
+}
+
+fn find_unknown(
+    owner: &str,
+    parameters: &[Parameter],
+    takes_any_name: bool,
+    arguments: &Object,
+    unknown: &mut Vec<Error>,
+) {
+    for (name, value) in arguments {
+        let Some(parameter) = parameters.iter().find(|parameter| parameter.name == name) else {
+            if !takes_any_name && unknown.len() < UNKNOWN_KEPT {
+                unknown.push(unknown_parameter(owner, name, parameters));
+            }
+            continue;
+        };
+        let (owner, fields) = (format!("{owner}.{name}"), parameter.fields());
+        for inner in elements(value).chain([value]).filter_map(Value::as_object) {
+            find_unknown(&owner, &fields, parameter.takes_any_name(), inner, unknown);
+        }
+    }
+}
+
+fn unknown_parameter(owner: &str, name: &str, parameters: &[Parameter]) -> Error {
+    let known = parameters.iter().map(|parameter| parameter.name.to_owned()).collect();
+    Error::UnknownParameter { owner: owner.to_owned(), name: name.to_owned(), known }
+}
+
 impl Parameter<'_> {
-    fn read(&self, text: &str) -> Result<Value> {
+    pub(crate) fn read(&self, text: &str) -> Result<Value> {
         // Broken JSON must not pass for one item.
         let may_be_item = self.types.contains(&"array") && !text.trim_start().starts_with('[');
         convert(text, &self.types)

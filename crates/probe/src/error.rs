@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::link::MESSAGE_LIMIT;
+use crate::Feature;
+
+/// The most that one message from a server may be, in bytes.
+pub(crate) const MESSAGE_LIMIT: usize = 256 << 20;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -19,6 +22,8 @@ pub enum Error {
     Status { status: reqwest::StatusCode, body: String },
     #[error("the server ended without answering{}", .0.map(|it| format!(" ({it})")).unwrap_or_default())]
     Ended(Option<ExitStatus>),
+    #[error("the server ended its stream without answering, and would not resume it (HTTP {0})")]
+    NotResumed(reqwest::StatusCode),
     #[error("the server did not answer {request} within {limit:?}")]
     Silent { request: String, limit: Duration },
     #[error("the server sent a message over the limit of {} MiB", MESSAGE_LIMIT >> 20)]
@@ -32,10 +37,25 @@ pub enum Error {
     BadReply { fault: String, reply: String },
     #[error("the server speaks protocol {offered}, not {wanted}")]
     Version { wanted: String, offered: String },
-    #[error("the server has no tool named {name}")]
-    UnknownTool { name: String, known: Vec<String> },
-    #[error("{tool} has no parameter named {name}")]
-    UnknownParameter { tool: String, name: String, known: Vec<String> },
+    /// A result that Postern could read, with each of its faults.
+    #[error("clients reject this result:\n{}", .0.join("\n"))]
+    Rejected(Vec<String>),
+    #[error("the server asked for {}, and got no answer", .0.name())]
+    Unanswered(Feature),
+    #[error("the server asked for {0}, which is not something that MCP lets it ask")]
+    UnknownQuestion(String),
+    #[error("clients must not call {tool} over HTTP: {reason}")]
+    BadHeaderAnnotation { tool: String, reason: String },
+    #[error("the server has no {kind} named {name}")]
+    Unlisted { kind: &'static str, name: String, known: Vec<String> },
+    /// `owner` is a tool, a prompt or a form, or a parameter that has fields.
+    #[error("{owner} has no parameter named {name}")]
+    UnknownParameter { owner: String, name: String, known: Vec<String> },
+    #[error("{prompt} needs a value for {name}")]
+    MissingArgument { prompt: String, name: String },
+    /// A value that its schema forbids.
+    #[error("{0}")]
+    Invalid(String),
     #[error("{name} takes {expected}, but was given {given:?}")]
     WrongType { name: String, expected: String, given: String },
 }

@@ -21,21 +21,34 @@
 mod arguments;
 pub mod check;
 mod connection;
+mod content;
 mod error;
+mod events;
+mod faults;
+mod inbox;
+mod json;
 mod link;
 mod locate;
 mod model;
 mod options;
 mod parameters;
+mod questions;
 pub mod script;
+mod skills;
+mod validation;
 
 pub use connection::Connection;
+pub use content::{PromptResult, ReadResult, ToolResult};
 pub use error::{Error, Result};
+pub use events::{Event, LogLevel, Progress};
+pub use json::Object;
 pub use link::Output;
 pub use locate::locate;
-pub use model::{Catalog, Object, Prompt, Resource, Server, Tool, ToolResult, find_tool};
-pub use options::{Endpoint, Event, Options, Program, Protocol, Target, parse_time_limit};
+pub use model::{Catalog, Prompt, Resource, Server, Tool, find_prompt, find_tool};
+pub use options::{Endpoint, Options, Program, Protocol, Target, parse_time_limit};
 pub use parameters::Parameter;
+pub use questions::{Answer, Feature, Form, Question, Responder, Root, Sampling};
+pub use skills::Skill;
 
 /// The start of a text that may be very long, for quoting in a message.
 pub fn excerpt(text: &str) -> String {

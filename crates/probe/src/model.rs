@@ -1,14 +1,12 @@
-//! What a server says about itself, and what its tools return.
+//! What a server says about itself, and what it lists.
 //!
 //! These types ask for as little as they can, so that a faulty server can still be listed and checked.
 //! Fields that they don't name are kept, so that JSON output loses nothing.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{Error, Result};
-
-pub type Object = serde_json::Map<String, Value>;
+use crate::{Error, Object, Result};
 
 /// The outcome of a handshake. A required part that the server left out is `null`.
 #[derive(Serialize)]
@@ -19,6 +17,12 @@ pub struct Server {
     pub capabilities: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instructions: Option<Value>,
+}
+
+impl Server {
+    pub(crate) fn declares(&self, capability: &str) -> bool {
+        self.capabilities.get(capability).is_some()
+    }
 }
 
 impl std::fmt::Display for Server {
@@ -38,6 +42,9 @@ pub struct Catalog {
     pub resources: Vec<Resource>,
     pub resource_templates: Vec<Resource>,
     pub prompts: Vec<Prompt>,
+    /// The methods whose list was `null`, which counts as empty.
+    #[serde(skip)]
+    pub null_lists: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -52,11 +59,14 @@ pub struct Tool {
     pub rest: Object,
 }
 
+impl Tool {
+    pub(crate) fn output_schema(&self) -> Option<&Value> {
+        self.rest.get("outputSchema").filter(|schema| !schema.is_null())
+    }
+}
+
 pub fn find_tool<'a>(tools: &'a [Tool], name: &str) -> Result<&'a Tool> {
-    tools.iter().find(|tool| tool.name == name).ok_or_else(|| Error::UnknownTool {
-        name: name.to_owned(),
-        known: tools.iter().map(|tool| tool.name.clone()).collect(),
-    })
+    find("tool", tools, name, |tool| &tool.name)
 }
 
 /// A resource, or a template for some.
@@ -85,57 +95,19 @@ pub struct Prompt {
     rest: Object,
 }
 
-#[derive(Debug)]
-pub struct ToolResult {
-    pub is_error: bool,
-    pub content: Vec<Value>,
-    pub structured: Option<Value>,
+pub fn find_prompt<'a>(prompts: &'a [Prompt], name: &str) -> Result<&'a Prompt> {
+    find("prompt", prompts, name, |prompt| &prompt.name)
 }
 
-impl ToolResult {
-    pub(crate) fn new(mut result: Value) -> Result<Self> {
-        let unusable = |reason| Err(Error::unusable("tools/call", reason));
-        if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
-            return unusable(
-                "it asks for more input or starts a task, which needs an interactive host",
-            );
-        }
-        let structured = Some(result["structuredContent"].take()).filter(|it| !it.is_null());
-        let content = match result["content"].take() {
-            Value::Array(content) => content,
-            Value::Null if structured.is_some() => Vec::new(),
-            _ => return unusable("it has no `content` array"),
-        };
-        Ok(Self { is_error: result["isError"] == true, content, structured })
-    }
-
-    /// The content as text, a block a line. A block with no text is named in brackets.
-    /// With no content, it is the structured result.
-    pub fn text(&self) -> String {
-        if let (Some(structured), []) = (&self.structured, self.content.as_slice()) {
-            return structured.to_string();
-        }
-        let blocks = self.content.iter().map(|block| {
-            let inner = block.get("resource").unwrap_or(block);
-            inner["text"].as_str().map_or_else(
-                || {
-                    let labels = [&block["type"], &inner["mimeType"], &inner["uri"]];
-                    format!(
-                        "[{}]",
-                        Vec::from_iter(labels.into_iter().filter_map(Value::as_str)).join(" ")
-                    )
-                },
-                str::to_owned,
-            )
-        });
-        blocks.collect::<Vec<_>>().join("\n")
-    }
-
-    /// The structured result. Failing that, the text if it is JSON, else `{"content": [...]}`.
-    pub fn into_value(mut self) -> Value {
-        let structured = self.structured.take();
-        structured
-            .or_else(|| serde_json::from_str(&self.text()).ok())
-            .unwrap_or_else(|| json!({"content": self.content}))
-    }
+fn find<'a, T>(
+    kind: &'static str,
+    all: &'a [T],
+    name: &str,
+    name_of: fn(&T) -> &String,
+) -> Result<&'a T> {
+    all.iter().find(|it| name_of(it) == name).ok_or_else(|| Error::Unlisted {
+        kind,
+        name: name.to_owned(),
+        known: all.iter().map(name_of).cloned().collect(),
+    })
 }

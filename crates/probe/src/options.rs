@@ -9,6 +9,8 @@ use std::time::Duration;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName};
 
+use crate::{Event, Feature, LogLevel, Responder, Root};
+
 /// The revisions that open with `initialize`, newest first.
 pub(crate) const LEGACY_VERSIONS: [&str; 4] =
     ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -92,19 +94,19 @@ impl FromStr for Protocol {
     }
 }
 
-/// A line that crossed the wire, or that the server logged.
-pub enum Event<'a> {
-    Sent(&'a str),
-    Received(&'a str),
-    Stderr(&'a str),
-}
-
 #[derive(Clone)]
 pub struct Options {
     pub protocol: Protocol,
-    /// How long each answer may take. The first includes the server's start.
+    /// How long each answer may take. The first includes the server's start. Time spent in the `responder` isn't counted.
     pub time_limit: Duration,
-    pub trace: Arc<dyn Fn(Event) + Send + Sync>,
+    pub observer: Arc<dyn Fn(Event) + Send + Sync>,
+    /// With a level, the server is asked for log messages, progress and other notifications.
+    pub log_level: Option<LogLevel>,
+    /// What the server is told that it may ask for. Some servers list a tool only for a client that can answer it.
+    pub features: Vec<Feature>,
+    /// If there are any, the server is told so, and gets these without the `responder` being asked.
+    pub roots: Vec<Root>,
+    pub responder: Responder,
 }
 
 impl Default for Options {
@@ -112,7 +114,11 @@ impl Default for Options {
         Self {
             protocol: Protocol::Auto,
             time_limit: Duration::from_secs(30),
-            trace: Arc::new(|_| ()),
+            observer: Arc::new(|_| ()),
+            log_level: None,
+            features: Vec::new(),
+            roots: Vec::new(),
+            responder: Arc::new(|_| Box::pin(async { None })),
         }
     }
 }

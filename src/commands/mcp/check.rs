@@ -1,12 +1,13 @@
 //! `postern mcp check`: a health check with no script.
 
-use postern_probe::check::{self, Finding, Severity};
+use postern_probe::check::{self, Criteria, Finding, Host, RULES, Severity};
 use postern_relay::count;
 use postern_text::escape;
 use serde_json::json;
 
 use super::failure;
 use super::server::{Flags, usage};
+use crate::editors::Client;
 use crate::error::{Error, Result};
 use crate::terminal::{self, ERROR, GOOD, WARNING};
 
@@ -15,11 +16,17 @@ const PLACES_SHOWN: usize = 5;
 /// Look for faults that break hosts, without calling any tool
 ///
 /// It finds noise on stdout, replies lost when input ends, death on a malformed line, and tool names and schemas that
-/// hosts reject. What breaks a host is an error, and makes the exit code 1. The rest are warnings.
+/// hosts reject. What breaks the specification or most hosts is an error, and makes the exit code 1. The rest are warnings.
 #[derive(clap::Args)]
 #[command(override_usage = usage("check"))]
 #[command(after_help = "Example:\n  postern mcp check -- postern serve starter")]
 pub struct Args {
+    /// Judge for this host alone: what breaks it is an error, and what it doesn't mind is left out
+    #[arg(long)]
+    host: Option<Client>,
+    /// Leave out a rule, such as no_description; may be repeated, or hold several with commas
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_code)]
+    ignore: Vec<&'static str>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -31,9 +38,10 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
+    let criteria = Criteria { host: args.host.map(host), ignored: args.ignore };
     let check::Report { listing, findings, output } =
-        check::run(&args.server.target()?, &args.server.options()).await?;
-    let errors = findings.iter().filter(|it| it.rule.severity == Severity::Error).count();
+        check::run(&args.server.target()?, &args.server.options(), criteria).await?;
+    let errors = findings.iter().filter(|it| it.severity == Severity::Error).count();
     let warnings = findings.len() - errors;
     let passed = listing.is_ok() && errors == 0 && !(args.strict && warnings > 0);
     if args.json {
@@ -69,8 +77,29 @@ pub async fn run(args: Args) -> Result<()> {
     }
 }
 
-fn describe(Finding { rule, evidence }: &Finding) -> String {
-    let (style, label) = match rule.severity {
+fn rule_code(typed: &str) -> std::result::Result<&'static str, String> {
+    let codes = || RULES.iter().map(|rule| rule.code);
+    codes().find(|code| *code == typed).ok_or_else(|| {
+        format!(
+            "there is no such rule; {}",
+            failure::suggest(typed, &Vec::from_iter(codes().map(str::to_owned)))
+        )
+    })
+}
+
+fn host(client: Client) -> Host {
+    match client {
+        Client::Vscode => Host::VsCode,
+        Client::ClaudeCode => Host::ClaudeCode,
+        Client::ClaudeDesktop => Host::ClaudeDesktop,
+        Client::Cursor => Host::Cursor,
+        Client::Codex => Host::Codex,
+        Client::Gemini => Host::Gemini,
+    }
+}
+
+fn describe(Finding { rule, severity, evidence }: &Finding) -> String {
+    let (style, label) = match severity {
         Severity::Error => (ERROR, "error"),
         Severity::Warning => (WARNING, "warning"),
     };
@@ -81,5 +110,7 @@ fn describe(Finding { rule, evidence }: &Finding) -> String {
     if evidence.len() > PLACES_SHOWN {
         text += &format!("\n    and {} more, which --json lists", evidence.len() - PLACES_SHOWN);
     }
-    format!("{text}\n  effect: {}\n  fix: {}\n", rule.effect, rule.remedy)
+    text += &format!("\n  effect: {}\n  fix: {}\n", rule.effect, rule.remedy);
+    text.extend(rule.cures.iter().map(|cure| format!("    in {}: {}\n", cure.sdk, cure.remedy)));
+    text
 }

@@ -6,6 +6,10 @@ use postern_text::{escape, escape_lines, nearest};
 use crate::error::Error;
 use crate::terminal::{self, BOLD};
 
+/// The error code for a request that needs a feature which the client didn't offer.
+const MISSING_CAPABILITY: i32 = -32021;
+const ANSWERING: &str = "answer at a terminal, or in a script for `postern mcp test`, with its `elicitation`, `sampling` or `roots`";
+
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {
         let mut error = Self::failed(&cause).hint(hint(&cause));
@@ -18,7 +22,7 @@ impl From<Cause> for Error {
 
 pub fn hint(cause: &Cause) -> String {
     let hint = match cause {
-        Cause::UnknownTool { name, known } => return suggest(name, known),
+        Cause::Unlisted { name, known, .. } => return suggest(name, known),
         Cause::UnknownParameter { name, known, .. } => return suggest(name, known),
         Cause::Start { program, .. } if program.contains(' ') => {
             "check that the program exists, and that each of its arguments is a word of its own"
@@ -42,7 +46,18 @@ pub fn hint(cause: &Cause) -> String {
         Cause::TooLarge => "ask for less at a time",
         Cause::Version { .. } => "choose another revision with --protocol",
         Cause::WrongType { .. } => "`postern mcp list` shows each parameter's type",
-        Cause::Refused { .. } | Cause::Unusable { .. } => "add --trace to see the messages",
+        Cause::MissingArgument { name, .. } => return format!("add {name}=VALUE"),
+        Cause::Rejected(_) => "mend the server's result, which --trace shows whole",
+        Cause::BadHeaderAnnotation { .. } => "`postern mcp check` says how to mend it",
+        Cause::NotResumed(_) => {
+            "a server that gives its events ids must answer a GET that has Last-Event-ID"
+        }
+        Cause::Unanswered(_) => ANSWERING,
+        Cause::Refused { error, .. } if error["code"] == MISSING_CAPABILITY => ANSWERING,
+        Cause::Refused { .. }
+        | Cause::Unusable { .. }
+        | Cause::UnknownQuestion(_)
+        | Cause::Invalid(_) => "add --trace to see the messages",
     };
     hint.to_owned()
 }

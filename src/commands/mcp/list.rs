@@ -1,13 +1,17 @@
 //! `postern mcp list`: what a server offers.
 
-use postern_probe::{Catalog, Parameter, Server};
+use postern_probe::{Catalog, Feature, Options, Parameter, Server};
 use postern_text::escape;
 use serde::Serialize;
 
 use super::connection::with_connection;
 use super::server::{Flags, usage};
+use super::signature::{self, summary};
 use crate::error::Result;
 use crate::terminal::{self, BOLD};
+
+/// How many lines one entry may have before no more fields are opened. References can multiply them without end.
+const NESTING_STOPS_AT: usize = 200;
 
 /// Show a server's tools, resources and prompts, with their parameters
 #[derive(clap::Args)]
@@ -30,8 +34,15 @@ struct Listing {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    with_connection(&args.server.target()?, args.server.options(), async |connection, server| {
+    // As a host would, so that the tools which ask questions are listed too.
+    let options = Options { features: Feature::ALL.into(), ..args.server.options() };
+    with_connection(&args.server.target()?, options, async |connection, server| {
         let listing = Listing { catalog: connection.catalog(&server).await?, server };
+        for method in &listing.catalog.null_lists {
+            terminal::warn(format_args!(
+                "the server answered {method} with null, where an empty list is []"
+            ));
+        }
         if args.json { terminal::print_json(&listing) } else { terminal::print(describe(&listing)) }
     })
     .await
@@ -64,35 +75,25 @@ fn describe(Listing { server, catalog }: &Listing) -> String {
 fn entry(name: &str, description: Option<&str>, parameters: &[Parameter]) -> String {
     let mut text =
         format!("\n  {BOLD}{}{BOLD:#}{}", escape(name), summary(description.unwrap_or_default()));
+    let mut lines = Vec::new();
     for parameter in parameters {
-        text +=
-            &format!("\n      {}{}", escape(&signature(parameter)), summary(parameter.description));
+        outline(parameter, &[], &mut lines);
     }
+    text.extend(lines.iter().map(|line| format!("\n      {line}")));
     text
 }
 
-/// Such as `limit?: integer = 10`, where `?` marks what may be left out.
-fn signature(parameter: &Parameter) -> String {
-    let forms: Vec<_> = if parameter.choices.is_empty() {
-        let forms =
-            parameter.types.iter().map(|kind| match (*kind, parameter.item_types.as_slice()) {
-                ("array", [item]) => format!("{item}[]"),
-                _ => (*kind).to_owned(),
-            });
-        forms.collect()
+/// Adds a line for the parameter, and indented ones for its fields.
+fn outline(parameter: &Parameter, ancestors: &[&Parameter], lines: &mut Vec<String>) {
+    let indent = "    ".repeat(ancestors.len());
+    lines.push(format!("{indent}{}", signature::describe(parameter)));
+    let fields = parameter.fields();
+    if let Some(same) = ancestors.iter().find(|it| parameter.shares_fields_with(it)) {
+        lines.push(format!("{indent}    (the fields of {})", escape(same.name)));
+    } else if !fields.is_empty() && lines.len() >= NESTING_STOPS_AT {
+        lines.push(format!("{indent}    (more fields, which --json has)"));
     } else {
-        parameter.choices.iter().map(ToString::to_string).collect()
-    };
-    format!(
-        "{}{}: {}{}",
-        parameter.name,
-        if parameter.required { "" } else { "?" },
-        if forms.is_empty() { "any".to_owned() } else { forms.join(" | ") },
-        parameter.default.map(|value| format!(" = {value}")).unwrap_or_default(),
-    )
-}
-
-/// The first line of a description, set off from what comes before it.
-fn summary(description: &str) -> String {
-    description.trim().lines().next().map(|line| format!("  {}", escape(line))).unwrap_or_default()
+        let ancestors = [ancestors, &[parameter]].concat();
+        fields.iter().for_each(|field| outline(field, &ancestors, lines));
+    }
 }

@@ -1,12 +1,19 @@
 //! `postern mcp`: a client and test runner for any MCP server.
 
+mod arguments;
 mod call;
 mod check;
 pub mod connection;
 mod failure;
 mod junit;
 mod list;
+mod live;
+mod prompt;
+mod questions;
+mod read;
 mod server;
+mod session;
+mod signature;
 mod suite;
 mod test;
 
@@ -26,6 +33,8 @@ pub struct Args {
 enum Command {
     List(list::Args),
     Call(call::Args),
+    Read(read::Args),
+    Prompt(prompt::Args),
     Test(test::Args),
     Check(check::Args),
 }
@@ -35,6 +44,8 @@ pub fn run(args: Args) -> Result<()> {
         match args.command {
             Command::List(args) => list::run(args).await,
             Command::Call(args) => call::run(args).await,
+            Command::Read(args) => read::run(args).await,
+            Command::Prompt(args) => prompt::run(args).await,
             Command::Test(args) => test::run(args).await,
             Command::Check(args) => check::run(args).await,
         }

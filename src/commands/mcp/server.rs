@@ -28,6 +28,9 @@ pub struct Flags {
     /// Send a header with every HTTP request; may be repeated
     #[arg(long, short = 'H', value_name = "NAME: VALUE", conflicts_with = "command")]
     header: Vec<String>,
+    /// Set a variable in the environment of a server on stdio; may be repeated
+    #[arg(long, short, value_name = "KEY=VALUE", conflicts_with = "url")]
+    env: Vec<String>,
     /// Use the server of this name in an editor's configuration
     #[arg(long, value_name = "NAME", group = "target")]
     server: Option<String>,
@@ -75,13 +78,28 @@ impl Flags {
                 },
             )?;
         }
+        for setting in &self.env {
+            let Target::Program(program) = &mut target else {
+                return Err(Error::usage(
+                    "this server is reached over HTTP, so Postern doesn't start it",
+                )
+                .hint("leave out --env"));
+            };
+            // The error doesn't quote it, since it may be a secret.
+            let (name, value) =
+                setting.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or_else(|| {
+                    Error::usage("a variable is not KEY=VALUE")
+                        .hint(r#"write it as -e KEY=VALUE, or -e KEY="$KEY" to pass on your own"#)
+                })?;
+            program.env.push((name.into(), value.into()));
+        }
         Ok(target)
     }
 
     pub fn options(&self) -> Options {
         let options =
             Options { protocol: self.protocol, time_limit: self.timeout, ..Options::default() };
-        if self.trace { Options { trace: Arc::new(trace), ..options } } else { options }
+        if self.trace { Options { observer: Arc::new(trace), ..options } } else { options }
     }
 }
 
@@ -119,6 +137,7 @@ fn trace(event: Event) {
         Event::Sent(line) => ('>', line),
         Event::Received(line) => ('<', line),
         Event::Stderr(line) => ('|', line),
+        _ => return,
     };
     terminal::note(format_args!("{mark} {}", escape(line)));
 }

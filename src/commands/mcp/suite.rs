@@ -18,6 +18,8 @@ pub struct Case {
     pub seconds: f64,
     #[serde(flatten)]
     pub verdict: Verdict,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]

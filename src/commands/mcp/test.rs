@@ -1,10 +1,9 @@
 //! `postern mcp test`: runs scripts, and says how each step went.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use bytesize::ByteSize;
-use postern_probe::script::{Difference, Failure, Script};
+use postern_probe::script::{Difference, Failure, Outcome, Script};
 use postern_probe::{Options, Output, Target, excerpt};
 use postern_relay::count;
 use postern_text::{escape, escape_lines};
@@ -12,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::server::{Flags, usage};
 use super::suite::{Case, Suite, Verdict};
-use super::{failure, junit};
+use super::{failure, junit, session};
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING};
 use crate::text::{self, Mark};
@@ -45,11 +44,13 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    session: session::Flags,
+    #[command(flatten)]
     server: Flags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let (target, options) = (args.server.target()?, args.server.options());
+    let (target, options) = (args.server.target()?, args.session.watched(args.server.options()));
     // `--junit *.toml`, with the report's name forgotten, would overwrite a script.
     if let Some(path) =
         args.junit.as_ref().filter(|path| path.extension().is_some_and(|it| it == "toml"))
@@ -65,6 +66,11 @@ pub async fn run(args: Args) -> Result<()> {
         let suite = run_script(path, &script, &target, &options).await;
         if !args.json {
             terminal::print(describe(&suite))?;
+        }
+        for case in &suite.steps {
+            for warning in &case.warnings {
+                terminal::warn(format_args!("{}:{}: {warning}", suite.file, case.line));
+            }
         }
         failure::show_output(&suite.output, suite.failures() > 0);
         suites.push(suite);
@@ -89,7 +95,9 @@ pub async fn run(args: Args) -> Result<()> {
 /// A script that can't be parsed is a failed test, so that a report shows it.
 async fn run_script(path: &Path, text: &str, target: &Target, options: &Options) -> Suite {
     let file = path.display().to_string();
-    let script: Script = match text.parse() {
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let script = match Script::parse(text, variables) {
         Ok(script) => script,
         Err(postern_probe::script::ParseError { line, message }) => {
             let case = Case {
@@ -97,6 +105,7 @@ async fn run_script(path: &Path, text: &str, target: &Target, options: &Options)
                 line,
                 seconds: 0.0,
                 verdict: Verdict::Failed(message),
+                warnings: Vec::new(),
             };
             return Suite { file, steps: vec![case], output: Output::default() };
         }
@@ -104,14 +113,20 @@ async fn run_script(path: &Path, text: &str, target: &Target, options: &Options)
     let run = script.run(target, options).await;
     let mut outcomes = run.outcomes.into_iter();
     let cases = script.steps.into_iter().map(|step| {
-        let (elapsed, verdict) =
-            outcomes.next().map_or((Duration::ZERO, Verdict::Skipped), |outcome| {
-                (
-                    outcome.elapsed,
-                    outcome.failure.map_or(Verdict::Passed, |it| Verdict::Failed(explain(&it))),
-                )
-            });
-        Case { name: step.name, line: step.line, seconds: elapsed.as_secs_f64(), verdict }
+        let mut case = Case {
+            name: step.name,
+            line: step.line,
+            seconds: 0.0,
+            verdict: Verdict::Skipped,
+            warnings: Vec::new(),
+        };
+        if let Some(Outcome { elapsed, failure, warnings }) = outcomes.next() {
+            case.seconds = elapsed.as_secs_f64();
+            case.verdict = failure.map_or(Verdict::Passed, |it| Verdict::Failed(explain(&it)));
+            case.warnings =
+                warnings.iter().map(|it| format!("{it}; {}", failure::hint(it))).collect();
+        }
+        case
     });
     Suite { file, steps: cases.collect(), output: run.output }
 }
@@ -142,9 +157,13 @@ fn explain(failure: &Failure) -> String {
             lines.extend(causes.map(ToString::to_string));
             lines.push(format!("hint: {}", failure::hint(error)));
         }
-        Failure::Template(_) => {}
+        Failure::Template(_) | Failure::Unanswered { .. } | Failure::NotAsked(_) => {}
+        Failure::NotNotified { others, .. } => {
+            lines.extend(others.iter().map(|other| format!("came instead: {other}")));
+        }
         Failure::UnexpectedError { text }
         | Failure::UnexpectedSuccess { text }
+        | Failure::Unmatched { text, .. }
         | Failure::Lacks { text, .. } => {
             lines.push(format!("answer: {}", excerpt(text)));
         }

@@ -16,6 +16,7 @@ fn each_fault_is_found_alone_and_no_tool_is_called() {
         ("old", json!(["dies_on_discover"]), 1),
         ("modern", json!(["modern_only"]), 1),
         ("fragile", json!(["malformed_line"]), 0),
+        ("grumbling", json!([]), 0),
         ("lossy", json!(["lost_replies"]), 0),
         ("lingering", json!(["lingers"]), 0),
     ] {
@@ -51,23 +52,40 @@ fn finding_says_where_which_host_and_how_to_mend_it() {
     let schema = json!({"type": "object", "properties": {"n": {"type": ["integer", "null"]}}});
     let world =
         World::new().with("TOOLS", json!({"name": "count", "inputSchema": schema}).to_string());
-    insta::assert_snapshot!(mcp(&world, &["check"], &home_made("none")), @r#"
-    --- stdout
-    home-made 1, protocol 2025-06-18: 2 tools
-    error[type_list]: a type is a list, as in ["integer","null"]
-        count: inputSchema.n
-      effect: it fails in Gemini CLI
-      fix: give one type, and leave an optional field out of required
+    insta::assert_snapshot!(mcp(&world, &["check", "--host", "gemini"], &home_made("none")), @"");
+}
 
-    warning[no_description]: a tool has no description
-        count
-      effect: VS Code warns, and a model has to guess when to use it
-      fix: say what it does and when to use it
+#[test]
+fn severity_is_for_most_hosts_or_for_the_one_named_and_a_rule_can_be_ignored() {
+    let fields = json!({"colour": {"$ref": "#/$defs/colour"}, "n": {"type": ["integer", "null"]}});
+    let schema =
+        json!({"type": "object", "properties": fields, "$defs": {"colour": {"type": "string"}}});
+    let tool = json!({"name": "admin.paint", "description": "Paints.", "inputSchema": schema});
+    let world = World::new().with("TOOLS", tool.to_string());
+    for (flags, expected, exit) in [
+        (&[][..], "warning dotted_name, warning schema_ref, warning type_list", 0),
+        (&["--host", "gemini"], "error type_list, warning dotted_name, warning schema_ref", 1),
+        (&["--host", "claude-desktop"], "error dotted_name, warning schema_ref", 1),
+        (&["--host", "codex"], "warning dotted_name", 0),
+        (&["--strict", "--ignore", "dotted_name,schema_ref", "--ignore", "type_list"], "", 0),
+    ] {
+        let output = mcp(&world, &[&["check", "--json"], flags].concat(), &home_made("none"));
+        let report: Value = serde_json::from_str(&output.stdout).unwrap();
+        let found = report["findings"].as_array().unwrap().iter();
+        let found = Vec::from_iter(
+            found.map(|it| format!("{} {}", it["severity"], it["code"]).replace('"', "")),
+        );
+        assert_eq!((found.join(", ").as_str(), output.code), (expected, Some(exit)), "{flags:?}");
+    }
+    mcp(&world, &["check", "--ignore", "shema_ref"], &home_made("none"))
+        .fails(2, "did you mean schema_ref?");
+}
 
-    --- stderr
-    error: the check found 1 error and 1 warning
-    --- exit 1
-    "#);
+#[test]
+fn complaints_about_the_malformed_lines_are_not_shown_with_another_failure() {
+    let world = World::new().with("HELLO", r#""instructions":null"#);
+    let output = mcp(&world, &["check"], &home_made("grumbling"));
+    assert_eq!(output.stderr, "error: the check found 1 error and 0 warnings\n");
 }
 
 #[test]
@@ -79,8 +97,9 @@ fn proper_answers_to_malformed_lines_are_not_held_against_a_server() {
 
 #[test]
 fn strict_fails_on_a_warning() {
-    mcp(&World::new(), &["check", "--strict"], &home_made("fragile"))
-        .fails(1, "Traceback: bad JSON");
+    let output = mcp(&World::new(), &["check", "--strict"], &home_made("fragile"));
+    assert!(output.stdout.contains("its stderr ends: Traceback: bad JSON"), "{output}");
+    output.fails(1, "0 errors and 1 warning");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `postern mcp list`, and how a connection opens.
 
+use serde_json::json;
+
 use super::{STARTER, home_made, mcp};
 use crate::support::World;
 
@@ -24,6 +26,34 @@ fn every_page_and_every_kind_is_listed_with_its_parameters() {
           who: string
     --- exit 0
     ");
+}
+
+#[test]
+fn nested_fields_are_listed_and_a_recursive_one_only_once() {
+    let children = json!({"type": "array", "items": {"$ref": "#/$defs/node"}});
+    let kinds = json!({"type": "array", "items": {"enum": ["leaf", "twig"]}});
+    let node = json!({"type": "object", "properties": {"kinds": kinds, "children": children}, "required": ["kinds"]});
+    let tree =
+        json!({"anyOf": [{"$ref": "#/$defs/node"}, {"type": "null"}], "description": "The top."});
+    let schema = json!({"properties": {"tree": tree}, "$defs": {"node": node}});
+    let world =
+        World::new().with("TOOLS", json!({"name": "plant", "inputSchema": schema}).to_string());
+    let listed = mcp(&world, &["list"], &home_made("none")).ok().stdout;
+    insta::assert_snapshot!(listed[listed.find("Tools").unwrap()..listed.find("  last").unwrap()], @"");
+}
+
+#[test]
+fn references_that_multiply_are_cut_short() {
+    let level = |n: u32| {
+        let next = json!({"$ref": format!("#/$defs/{}", n + 1)});
+        (n.to_string(), json!({"properties": {"a": next, "b": next}}))
+    };
+    let schema =
+        json!({"$ref": "#/$defs/0", "$defs": serde_json::Value::from_iter((0..60).map(level))});
+    let world =
+        World::new().with("TOOLS", json!({"name": "grow", "inputSchema": schema}).to_string());
+    let listed = mcp(&world, &["list"], &home_made("none")).ok().stdout;
+    assert!(listed.lines().count() < 400 && listed.contains("more fields"), "{listed}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod call;
 mod check;
+mod expectations;
 mod http;
 mod list;
 mod own;
@@ -9,7 +10,11 @@ mod own;
 mod processes;
 #[cfg(unix)]
 mod pty;
+mod questions;
+mod reading;
 mod scripts;
+mod streams;
+mod verdicts;
 
 use crate::support::{Output, POSTERN, World};
 
@@ -25,4 +30,16 @@ fn example(name: &str) -> String {
 
 fn mcp(world: &World, args: &[&str], server: &[&str]) -> Output {
     world.postern(&[&["mcp"], args, server].concat())
+}
+
+/// Runs `text` as the script `a.toml`.
+fn script(world: &World, text: &str, flags: &[&str], server: &[&str]) -> Output {
+    std::fs::write(world.path().join("a.toml"), text).unwrap();
+    mcp(world, &[&["test", "a.toml"], flags].concat(), server)
+}
+
+#[track_caller]
+fn step_fails(output: Output, words: &str) {
+    let output = output.fails(1, "1 of 1 script failed");
+    assert!(output.stdout.contains(words), "{output}");
 }

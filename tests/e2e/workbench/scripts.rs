@@ -1,19 +1,13 @@
 //! `postern mcp test`.
 
-use super::{STARTER, example, home_made, mcp};
-use crate::support::{Output, World, marked_forms};
+use super::{STARTER, example, home_made, mcp, script as run, step_fails};
+use crate::support::{World, marked_forms};
 
 const ADD: &str = "[[step]]\ncall = 'add'\nargs = { a = 1, b = 3 }\n";
 
-fn run(world: &World, script: &str, flags: &[&str], server: &[&str]) -> Output {
-    std::fs::write(world.path().join("a.toml"), script).unwrap();
-    mcp(world, &[&["test", "a.toml"], flags].concat(), server)
-}
-
 #[track_caller]
 fn fails(script: &str, server: &[&str], words: &str) {
-    let output = run(&World::new(), script, &[], server).fails(1, "1 of 1 script failed");
-    assert!(output.stdout.contains(words), "{output}");
+    step_fails(run(&World::new(), script, &[], server), words);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Findings;
+use super::findings::Findings;
 use super::rules::HANDSHAKE;
 use crate::Server;
 use crate::options::LEGACY_VERSIONS;

@@ -7,23 +7,24 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Findings, rules};
+use super::findings::Findings;
+use super::rules;
 use crate::Tool;
-use crate::parameters::{TYPES, elements};
+use crate::json::{elements, fields};
+use crate::link::annotation_fault;
+use crate::parameters::{TYPES, UNIONS};
+use crate::validation::{compile, unresolved_reference};
 
-const UNIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+/// The longest name of a tool or a parameter that every model API takes.
+const MODEL_NAME_LIMIT: usize = 64;
 const OPTIONAL_FIELDS: [&str; 6] =
     ["title", "description", "annotations", "icons", "execution", "_meta"];
 
-pub(super) fn check(tools: &[Tool], findings: &mut Findings) {
+pub(super) fn check(tools: &[Tool], is_modern: bool, findings: &mut Findings) {
     let mut names = HashSet::new();
     for tool in tools {
         let name = &tool.name;
-        if !is_name(name, "_-") {
-            findings.add(&rules::BAD_NAME, format!("{name:?}"));
-        } else if name.contains(|it: char| it.is_ascii_uppercase() || it == '-') {
-            findings.add(&rules::UNUSUAL_NAME, name);
-        }
+        check_name(name, findings);
         if !names.insert(name) {
             findings.add(&rules::DUPLICATE_NAME, name);
         }
@@ -31,12 +32,43 @@ pub(super) fn check(tools: &[Tool], findings: &mut Findings) {
             findings.add(&rules::NO_DESCRIPTION, name);
         }
         check_input(&tool.input_schema, &format!("{name}: inputSchema"), findings);
-        if let Some(schema) = tool.rest.get("outputSchema") {
-            let place = format!("{name}: outputSchema");
-            check_root(schema, &place, findings);
-            check_keywords(schema, &place, findings);
-            walk(schema, &place, &mut |schema, place| check_format(schema, place, findings));
+        if let Some(fault) = annotation_fault(&tool.input_schema) {
+            findings.add(&rules::HEADER_ANNOTATION, format!("{name}: {fault}"));
         }
+        if let Some(schema) = tool.rest.get("outputSchema") {
+            check_output(schema, &format!("{name}: outputSchema"), is_modern, findings);
+        }
+    }
+}
+
+fn check_name(name: &str, findings: &mut Findings) {
+    if !is_name(name, 128) {
+        return findings.add(&rules::BAD_NAME, format!("{name:?}"));
+    }
+    for (is_broken, rule) in [
+        (name.contains('.'), &rules::DOTTED_NAME),
+        (name.len() > MODEL_NAME_LIMIT, &rules::LONG_NAME),
+        (name.contains(|it: char| it.is_ascii_uppercase() || it == '-'), &rules::UNUSUAL_NAME),
+    ] {
+        if is_broken {
+            findings.add(rule, name);
+        }
+    }
+}
+
+fn check_output(schema: &Value, place: &str, is_modern: bool, findings: &mut Findings) {
+    // The modern revision lets a result be any JSON value.
+    if !is_modern || !schema.is_object() {
+        check_root(schema, place, findings);
+    }
+    walk(schema, place, &mut |schema, place| check_format(schema, place, findings));
+    if let Some(reference) = unresolved_reference(schema) {
+        findings.add(&rules::BROKEN_REFERENCE, format!("{place}: {reference}"));
+    } else if check_keywords(schema, place, findings)
+        && schema.is_object()
+        && let Err(reason) = compile(schema)
+    {
+        findings.add(&rules::INVALID_OUTPUT, format!("{place}: {reason}"));
     }
 }
 
@@ -56,14 +88,17 @@ pub(super) fn check_nulls(pages: &[Value], findings: &mut Findings) {
     }
 }
 
-fn check_keywords(schema: &Value, place: &str, findings: &mut Findings) {
-    if schema.get("properties").is_some_and(|it| !it.is_object()) {
-        findings.add(&rules::KEYWORD, format!("{place} (properties)"));
-    }
+/// Returns whether they are sound.
+fn check_keywords(schema: &Value, place: &str, findings: &mut Findings) -> bool {
     let is_names = |it: &Value| it.is_array() && elements(it).all(Value::is_string);
-    if schema.get("required").is_some_and(|it| !is_names(it)) {
-        findings.add(&rules::KEYWORD, format!("{place} (required)"));
+    let verdicts = [
+        ("properties", schema.get("properties").is_none_or(Value::is_object)),
+        ("required", schema.get("required").is_none_or(is_names)),
+    ];
+    for (keyword, _) in verdicts.iter().filter(|(_, is_sound)| !is_sound) {
+        findings.add(&rules::KEYWORD, format!("{place} ({keyword})"));
     }
+    verdicts.iter().all(|(_, is_sound)| *is_sound)
 }
 
 fn check_root(schema: &Value, place: &str, findings: &mut Findings) {
@@ -80,18 +115,24 @@ fn check_input(root: &Value, place: &str, findings: &mut Findings) {
     if UNIONS.iter().any(|key| root.get(key).is_some()) {
         findings.add(&rules::ROOT_UNION, place);
     }
-    for (name, _) in fields(&root["properties"]).filter(|(name, _)| !is_name(name, "_.-")) {
+    for (name, _) in
+        fields(&root["properties"]).filter(|(name, _)| !is_name(name, MODEL_NAME_LIMIT))
+    {
         findings.add(&rules::PARAMETER_NAME, format!("{place}.{name}"));
+    }
+    let unresolved = unresolved_reference(root);
+    if let Some(reference) = &unresolved {
+        findings.add(&rules::BROKEN_REFERENCE, format!("{place}: {reference}"));
     }
     walk(root, place, &mut |schema, place| {
         check_keywords(schema, place, findings);
         check_format(schema, place, findings);
         let broken = match &schema["type"] {
-            _ if schema.get("$ref").is_some() => Some(&rules::REFERENCE),
+            _ if schema.get("$ref").is_some() => unresolved.is_none().then_some(&rules::REFERENCE),
             Value::Null if std::ptr::eq(schema, root) => None,
             Value::Null => Some(&rules::NO_SINGLE_TYPE),
-            Value::Array(_) => Some(&rules::TYPE_LIST),
-            kind if !TYPES.iter().any(|known| kind == known) => Some(&rules::UNKNOWN_TYPE),
+            Value::Array(kinds) if kinds.iter().all(is_type) => Some(&rules::TYPE_LIST),
+            kind if !is_type(kind) => Some(&rules::UNKNOWN_TYPE),
             kind if kind == "array" && schema.get("items").is_none() => Some(&rules::NO_ITEMS),
             _ => None,
         };
@@ -144,13 +185,13 @@ fn walk(schema: &Value, place: &str, visit: &mut impl FnMut(&Value, &str)) {
     }
 }
 
-fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten()
+fn is_type(kind: &Value) -> bool {
+    TYPES.iter().any(|known| kind == known)
 }
 
-fn is_name(name: &str, punctuation: &str) -> bool {
-    (1..=64).contains(&name.len())
-        && name.chars().all(|it| it.is_ascii_alphanumeric() || punctuation.contains(it))
+fn is_name(name: &str, longest: usize) -> bool {
+    (1..=longest).contains(&name.len())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "_.-".contains(it))
 }
 
 #[cfg(test)]
@@ -161,8 +202,8 @@ mod tests {
 
     fn codes(tools: Value) -> Vec<&'static str> {
         let mut findings = Findings::default();
-        check(&serde_json::from_value::<Vec<Tool>>(tools).unwrap(), &mut findings);
-        findings.0.iter().map(|finding| finding.rule.code).collect()
+        check(&serde_json::from_value::<Vec<Tool>>(tools).unwrap(), false, &mut findings);
+        findings.all.iter().map(|finding| finding.rule.code).collect()
     }
 
     fn tool(name: &str, field: Value) -> Value {
@@ -174,7 +215,11 @@ mod tests {
     fn each_faulty_field_breaks_its_rule_and_no_other() {
         for (field, code) in [
             (json!(true), "boolean_schema"),
-            (json!({"$ref": "#/$defs/x"}), "schema_ref"),
+            (json!({"$ref": "#"}), "schema_ref"),
+            (json!({"$ref": "#/$defs/x"}), "unresolved_ref"),
+            (json!({"$ref": "https://example.invalid/x.json"}), "unresolved_ref"),
+            (json!({"type": "number", "x-mcp-header": "X"}), "header_annotation"),
+            (json!({"type": ["int", "null"]}), "unknown_type"),
             (json!({"type": ["integer", "null"]}), "type_list"),
             (json!({"type": "int"}), "unknown_type"),
             (json!({"type": "string", "required": true}), "schema_keyword"),
@@ -192,9 +237,11 @@ mod tests {
     #[test]
     fn names_are_held_to_what_model_apis_take() {
         let named = |name: &str| tool(name, json!({"type": "string"}));
-        for name in ["a b", "files.read", "", "é", &"x".repeat(65)] {
+        for name in ["a b", "", "é", &"x".repeat(129)] {
             assert_eq!(codes(json!([named(name)])), ["tool_name"]);
         }
+        assert_eq!(codes(json!([named("files.read")])), ["dotted_name"]);
+        assert_eq!(codes(json!([named(&"x".repeat(65))])), ["long_name"]);
         assert_eq!(codes(json!([named("get-sum")])), ["tool_name_style"]);
         assert_eq!(codes(json!([named("a"), named("a")])), ["duplicate_tool"]);
     }
@@ -208,6 +255,13 @@ mod tests {
         tool["outputSchema"] =
             json!({"type": "object", "properties": {"any": true, "y": {"$ref": "#"}}});
         assert_eq!(codes(json!([tool])), ["schema_root_union", "parameter_name", "boolean_schema"]);
+    }
+
+    #[test]
+    fn output_schema_must_be_one_that_a_client_can_apply() {
+        let mut tool = tool("t", json!({"type": "string"}));
+        tool["outputSchema"] = json!({"type": "object", "properties": {"n": {"type": "int"}}});
+        assert_eq!(codes(json!([tool])), ["invalid_output_schema"]);
     }
 
     #[test]
@@ -226,7 +280,7 @@ mod tests {
         let mut findings = Findings::default();
         let tools = json!([{"name": "t", "description": null, "custom": null}]);
         check_nulls(&[json!({"tools": tools, "nextCursor": null})], &mut findings);
-        assert_eq!(findings.0[0].evidence, ["nextCursor", "t: description"]);
+        assert_eq!(findings.all[0].evidence, ["nextCursor", "t: description"]);
     }
 
     #[test]

@@ -2,23 +2,32 @@
 
 use futures_util::future::join_all;
 
-use super::{Findings, rules};
-use crate::connection::{initialize_params, initialized};
+use super::findings::Findings;
+use super::rules;
+use crate::connection::initialized;
 use crate::link::Link;
 use crate::options::MODERN_VERSION;
-use crate::{Connection, Error, Object, Output, Result};
+use crate::{Connection, Error, Object, Output, Result, excerpt};
 
 /// A server that drops its work at the end of input may still finish the first few requests.
 const PIPED_REQUESTS: usize = 16;
 
-pub(super) async fn malformed_line(connection: &Connection, findings: &mut Findings) {
+pub(super) async fn malformed_line(
+    mut connection: Connection,
+    findings: &mut Findings,
+) -> Result<()> {
+    connection.handshake().await?;
     for line in ["this line is not JSON", r#"{"this":"is not JSON-RPC"}"#, "[]"] {
         // Over HTTP a refusal is the right answer. What counts is the request after it.
         let _ = connection.send(line.to_owned()).await;
         if let Some(error) = unanswered(connection.request("tools/list", Object::new()).await) {
-            return findings.add(&rules::MALFORMED_LINE, format!("after `{line}`, {error}"));
+            let last_words = last_words(&connection.close().await);
+            findings.add(&rules::MALFORMED_LINE, format!("after `{line}`, {error}{last_words}"));
+            return Ok(());
         }
     }
+    connection.close().await;
+    Ok(())
 }
 
 /// Does what `cat requests | server` does.
@@ -36,7 +45,8 @@ pub(super) async fn end_of_input(
             request.to_string()
         };
         if version != MODERN_VERSION {
-            lines.extend([request("initialize", initialize_params(Some(version))), initialized()]);
+            let params = connection.initialize_params(Some(version));
+            lines.extend([request("initialize", params), initialized()]);
         }
         lines.extend((0..PIPED_REQUESTS).map(|_| request("tools/list", Object::new())));
         for line in lines {
@@ -58,22 +68,25 @@ pub(super) async fn end_of_input(
     connection.close().await
 }
 
-/// Opens as a modern client does, and falls back as one would. Returns the server's stderr if that killed it.
-pub(super) async fn discovery(
-    mut connection: Connection,
-    findings: &mut Findings,
-) -> Option<String> {
+/// Opens as a modern client does, and falls back as one would.
+pub(super) async fn discovery(mut connection: Connection, findings: &mut Findings) {
     connection.version = Some(MODERN_VERSION.to_owned());
     let (_, discover) = connection.compose("server/discover", Object::new());
     connection.version = None;
     let opening = async {
         connection.send(discover.to_string()).await?;
-        connection.request("initialize", initialize_params(None)).await
+        connection.request("initialize", connection.initialize_params(None)).await
     };
     let error = unanswered(opening.await);
-    let output = connection.close().await;
-    findings.add(&rules::DISCOVERY, format!("after server/discover, {}", error?));
-    Some(output.stderr)
+    let last_words = last_words(&connection.close().await);
+    if let Some(error) = error {
+        findings.add(&rules::DISCOVERY, format!("after server/discover, {error}{last_words}"));
+    }
+}
+
+fn last_words(output: &Output) -> String {
+    let line = output.stderr.trim_end().lines().next_back();
+    line.map(|line| format!("; its stderr ends: {}", excerpt(line.trim()))).unwrap_or_default()
 }
 
 fn unanswered<T>(outcome: Result<T>) -> Option<Error> {

@@ -1,10 +1,16 @@
 //! The HTTP headers that repeat parts of a request, so that a proxy can route it without reading the body.
 
+use std::collections::HashSet;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
+use crate::json::{elements, fields};
 use crate::options::MODERN_VERSION;
+
+/// On a property, it names the header that repeats that argument.
+const ANNOTATION: &str = "x-mcp-header";
 
 /// `version` is `None` before a handshake. `schema` is the input schema, if the request calls a tool.
 pub(crate) fn for_request(version: Option<&str>, request: &Value, schema: &Value) -> HeaderMap {
@@ -20,12 +26,36 @@ pub(crate) fn for_request(version: Option<&str>, request: &Value, schema: &Value
 }
 
 fn insert_marked_arguments(headers: &mut HeaderMap, schema: &Value, arguments: &Value) {
-    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        if let Some(header) = property["x-mcp-header"].as_str() {
+    for (name, property) in fields(&schema["properties"]) {
+        if let Some(header) = property[ANNOTATION].as_str() {
             insert(headers, &format!("mcp-param-{header}"), &arguments[name]);
         }
         insert_marked_arguments(headers, property, &arguments[name]);
     }
+}
+
+/// Why an input schema's annotations can't be followed. A client must not call such a tool over HTTP.
+pub(crate) fn annotation_fault(schema: &Value) -> Option<String> {
+    fault_within(schema, &mut HashSet::new())
+}
+
+fn fault_within(schema: &Value, taken: &mut HashSet<HeaderName>) -> Option<String> {
+    fields(&schema["properties"]).find_map(|(name, property)| {
+        let Some(annotation) = property.get(ANNOTATION) else {
+            return fault_within(property, taken);
+        };
+        let kinds =
+            elements(&property["type"]).chain([&property["type"]]).filter_map(Value::as_str);
+        let kinds = Vec::from_iter(kinds.filter(|kind| *kind != "null"));
+        let fault = match annotation.as_str().and_then(|text| HeaderName::try_from(text).ok()) {
+            None => "is not a header's name",
+            Some(_) if !matches!(kinds[..], ["string" | "integer" | "boolean"]) => {
+                "is on something other than a string, an integer or a boolean"
+            }
+            Some(header) => (!taken.insert(header)).then_some("is used twice")?,
+        };
+        Some(format!("the {ANNOTATION} of {name} {fault}"))
+    })
 }
 
 fn insert(headers: &mut HeaderMap, name: &str, value: &Value) {
@@ -64,5 +94,20 @@ mod tests {
         assert_eq!(headers["mcp-param-city"], "=?base64?S8O2bG4=?=");
         assert_eq!(for_request(Some("2025-11-25"), &request, &schema).len(), 1);
         assert!(for_request(None, &request, &schema).is_empty());
+    }
+
+    #[test]
+    fn annotation_needs_a_plain_type_and_a_header_name_of_its_own() {
+        let fault = |kind: &str, header: &str| {
+            let first = json!({"type": "string", ANNOTATION: "City"});
+            let second = json!({"properties": {"b": {"type": kind, ANNOTATION: header}}});
+            annotation_fault(&json!({"properties": {"a": first, "inner": second}}))
+        };
+        assert_eq!(fault("integer", "Days"), None);
+        for (kind, header) in
+            [("number", "Days"), ("string", ""), ("string", "A B"), ("string", "city")]
+        {
+            assert!(fault(kind, header).is_some(), "{kind} {header}");
+        }
     }
 }

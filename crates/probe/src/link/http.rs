@@ -1,6 +1,7 @@
 //! Streamable HTTP: one POST a message, answered with JSON or with a stream of events.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt};
@@ -8,30 +9,44 @@ use postern_net::{BodyError, ClientOptions, Redirects, read_body};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder, Response, Url};
 use serde_json::Value;
-use sse_stream::SseStream;
+use sse_stream::SseByteStream;
+use tokio::sync::oneshot;
 
-use super::{MESSAGE_LIMIT, is_json_rpc, is_reply, reply_to};
-use crate::{Endpoint, Error, Event, Options, Result, excerpt};
+use super::{is_json_rpc, is_reply};
+use crate::error::MESSAGE_LIMIT;
+use crate::inbox::Inbox;
+use crate::{Endpoint, Error, Event, Result, excerpt, json};
 
 const SESSION: &str = "mcp-session-id";
+const EVENT_STREAM: &str = "text/event-stream";
 const GOODBYE_LIMIT: Duration = Duration::from_secs(1);
+/// The wait before a stream is resumed, unless the server has named one, and the least that it may name.
+const USUAL_RETRY: Duration = Duration::from_millis(250);
+const SHORTEST_RETRY: Duration = Duration::from_millis(10);
 
+#[derive(Clone)]
 pub(crate) struct Http {
     client: Client,
     url: Url,
-    session: OnceLock<HeaderValue>,
-    options: Options,
+    session: Arc<OnceLock<HeaderValue>>,
+    inbox: Arc<Inbox>,
+}
+
+/// How far a stream of events has been read. A server that gives its events ids may end the stream at any time.
+struct Position {
+    last_id: Option<HeaderValue>,
+    retry: Duration,
 }
 
 impl Http {
-    pub fn new(endpoint: &Endpoint, options: Options) -> Result<Self> {
+    pub fn new(endpoint: &Endpoint, inbox: Arc<Inbox>) -> Result<Self> {
         let url = endpoint.url.clone();
         let headers = endpoint.headers.clone();
         // The connection keeps the time limit, for this transport and for stdio alike.
         let client_options =
             ClientOptions { headers, redirects: Redirects::WithinOrigin, time_limit: None };
         let client = postern_net::client(&url, client_options).map_err(unreachable)?;
-        Ok(Self { client, url, session: OnceLock::new(), options })
+        Ok(Self { client, url, session: Arc::default(), inbox })
     }
 
     /// Posts a message that needs no reply.
@@ -52,15 +67,13 @@ impl Http {
     ) -> Result<Value> {
         let response = self.post(body, headers.clone()).await?;
         let status = response.status();
-        let kind = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes);
-        if status.is_success() && kind.is_some_and(|kind| kind.starts_with(b"text/event-stream")) {
+        if is_event_stream(&response) {
             return checked(self.follow(response, headers).await?, id);
         }
         let body = self.read(response).await?;
         // A refusal of the caller, rather than of the request, is no answer whatever its body looks like.
         let turned_away = matches!(status.as_u16(), 401 | 403);
-        let reply = serde_json::from_str(&body)
-            .ok()
+        let reply = json::parse(&body)
             .filter(|message| is_reply(message) && !turned_away)
             .ok_or_else(|| Error::Status { status, body: excerpt(body.trim()) })?;
         // An HTTP error may come before the request is read, so SDKs make up its id.
@@ -68,6 +81,16 @@ impl Http {
             Ok(reply)
         } else {
             checked(reply, id)
+        }
+    }
+
+    /// Reads the stream on which an older server sends what belongs to no request, if it has one.
+    /// `opening` is dropped once the server has said whether it has.
+    pub async fn listen(self, headers: HeaderMap, opening: oneshot::Sender<()>) {
+        let stream = self.open_stream(headers.clone(), None).await;
+        drop(opening);
+        if let Ok(stream) = stream {
+            let _ = self.follow(stream, headers).await;
         }
     }
 
@@ -86,7 +109,7 @@ impl Http {
     }
 
     async fn post(&self, body: String, headers: HeaderMap) -> Result<Response> {
-        (self.options.trace)(Event::Sent(&body));
+        self.inbox.observe(Event::Sent(&body));
         let request = self
             .request(Method::POST, headers)
             .header(CONTENT_TYPE, "application/json")
@@ -106,34 +129,86 @@ impl Http {
             BodyError::Transfer(error) => unreachable(error),
         })?;
         let body = String::from_utf8_lossy(&body).into_owned();
-        (self.options.trace)(Event::Received(&body));
+        self.inbox.observe(Event::Received(&body));
         Ok(body)
     }
 
-    /// Reads events until the reply comes, answering the server's own requests on the way.
-    async fn follow(&self, response: Response, headers: HeaderMap) -> Result<Value> {
-        let mut size = 0;
-        let chunks = response.bytes_stream().map(move |chunk| {
+    async fn open_stream(
+        &self,
+        mut headers: HeaderMap,
+        after: Option<HeaderValue>,
+    ) -> Result<Response> {
+        if let Some(id) = after {
+            headers.insert("last-event-id", id);
+        }
+        let request = self.request(Method::GET, headers).header(ACCEPT, EVENT_STREAM);
+        let response = request.send().await.map_err(unreachable)?;
+        if is_event_stream(&response) {
+            Ok(response)
+        } else {
+            Err(Error::NotResumed(response.status()))
+        }
+    }
+
+    /// Reads events until a reply comes, and resumes the stream each time that it ends early.
+    async fn follow(&self, mut stream: Response, headers: HeaderMap) -> Result<Value> {
+        let mut position = Position { last_id: None, retry: USUAL_RETRY };
+        loop {
+            match self.read_events(stream, &headers, &mut position).await {
+                Err(Error::Ended(_) | Error::Unreachable(_)) if position.last_id.is_some() => {}
+                outcome => return outcome,
+            }
+            tokio::time::sleep(position.retry).await;
+            stream = self.open_stream(headers.clone(), position.last_id.clone()).await?;
+        }
+    }
+
+    /// Reads one stream as far as a reply, answering the server's own requests on the way.
+    async fn read_events(
+        &self,
+        stream: Response,
+        headers: &HeaderMap,
+        position: &mut Position,
+    ) -> Result<Value> {
+        let event_size = AtomicUsize::new(0);
+        let is_too_large = || event_size.load(Ordering::Relaxed) > MESSAGE_LIMIT;
+        let chunks = stream.bytes_stream().map(|chunk| {
             let chunk = chunk.map_err(unreachable)?;
-            size += chunk.len();
-            if size > MESSAGE_LIMIT { Err(Error::TooLarge) } else { Ok(chunk) }
+            event_size.fetch_add(chunk.len(), Ordering::Relaxed);
+            if is_too_large() { Err(Error::TooLarge) } else { Ok(chunk) }
         });
-        let mut events = std::pin::pin!(SseStream::from_bytes_stream(chunks));
-        while let Some(event) =
-            events.try_next().await.map_err(|it| Error::Unreachable(it.into()))?
-        {
+        let mut events = std::pin::pin!(SseByteStream::new(chunks));
+        let broken = |error: sse_stream::Error| {
+            if is_too_large() { Error::TooLarge } else { Error::Unreachable(error.into()) }
+        };
+        while let Some(event) = events.try_next().await.map_err(broken)? {
+            event_size.store(0, Ordering::Relaxed);
+            if let Some(id) = event.id {
+                position.last_id = HeaderValue::try_from(id).ok().filter(|id| !id.is_empty());
+            }
+            if let Some(millis) = event.retry {
+                position.retry = Duration::from_millis(millis).max(SHORTEST_RETRY);
+            }
             let Some(data) = event.data.filter(|data| !data.is_empty()) else { continue };
-            (self.options.trace)(Event::Received(&data));
-            let message = serde_json::from_str(&data).unwrap_or_default();
+            self.inbox.observe(Event::Received(&data));
+            let message = json::parse(&data).unwrap_or_default();
             if is_reply(&message) {
                 return Ok(message);
             }
-            if let Some(reply) = reply_to(&message) {
-                self.send(reply, headers.clone()).await?;
+            if is_json_rpc(&message)
+                && let Some(request) = self.inbox.receive(message)
+            {
+                self.send(self.inbox.reply_to(request).await, headers.clone()).await?;
             }
         }
         Err(Error::Ended(None))
     }
+}
+
+fn is_event_stream(response: &Response) -> bool {
+    let kind = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes);
+    response.status().is_success()
+        && kind.is_some_and(|kind| kind.starts_with(EVENT_STREAM.as_bytes()))
 }
 
 /// One POST has one reply, but hosts still find it by its id, and drop one in the wrong form.

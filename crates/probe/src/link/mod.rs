@@ -6,14 +6,11 @@ mod http;
 mod stdio;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-pub(crate) use self::headers::for_request;
+pub(crate) use self::headers::{annotation_fault, for_request};
 pub(crate) use self::http::Http;
 pub(crate) use self::stdio::Stdio;
-
-pub(crate) const MESSAGE_LIMIT: usize = 256 << 20;
-pub(crate) const METHOD_NOT_FOUND: i32 = -32601;
 
 pub(crate) enum Link {
     Stdio(Stdio),
@@ -40,16 +37,4 @@ fn is_reply(message: &Value) -> bool {
 fn is_json_rpc(message: &Value) -> bool {
     let has_both = message.get("result").is_some() && message.get("error").is_some();
     message["jsonrpc"] == "2.0" && !has_both && (is_reply(message) || message["method"].is_string())
-}
-
-/// The reply that is owed, if `message` is a request. This client declares no capabilities, so it serves only `ping`.
-fn reply_to(message: &Value) -> Option<String> {
-    let (id, method) = (message.get("id")?, message.get("method")?);
-    let reply = if method == "ping" {
-        json!({"jsonrpc": "2.0", "id": id, "result": {}})
-    } else {
-        let error = json!({"code": METHOD_NOT_FOUND, "message": "this client serves only ping"});
-        json!({"jsonrpc": "2.0", "id": id, "error": error})
-    };
-    Some(reply.to_string())
 }

@@ -5,6 +5,7 @@ use std::process::ExitStatus;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
@@ -12,8 +13,10 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
 use super::child::{Child, Exit};
-use super::{MESSAGE_LIMIT, Output, is_json_rpc, is_reply, reply_to};
-use crate::{Error, Event, Options, Program, Result, excerpt};
+use super::{Output, is_json_rpc, is_reply};
+use crate::error::MESSAGE_LIMIT;
+use crate::inbox::Inbox;
+use crate::{Error, Event, Program, Result, excerpt, json};
 
 const STDERR_KEPT: usize = 8 << 10;
 const ODD_LINES_KEPT: usize = 5;
@@ -29,7 +32,7 @@ pub(crate) struct Stdio {
 }
 
 struct Shared {
-    options: Options,
+    inbox: Arc<Inbox>,
     state: Mutex<State>,
 }
 
@@ -48,13 +51,15 @@ enum End {
 }
 
 impl Stdio {
-    pub fn start(program: &Program, options: Options) -> Result<Self> {
+    pub fn start(program: &Program, inbox: Arc<Inbox>) -> Result<Self> {
         let (child, stdin, stdout, stderr) = Child::start(program)?;
-        let shared = Arc::new(Shared { options, state: Mutex::default() });
+        let shared = Arc::new(Shared { inbox, state: Mutex::default() });
         let (input, lines) = mpsc::channel(QUEUED_LINES);
+        let (asked, requests) = mpsc::channel(QUEUED_LINES);
         let mut pipes = JoinSet::new();
         pipes.spawn(Arc::clone(&shared).write(stdin, lines));
-        pipes.spawn(Arc::clone(&shared).read(stdout, input.downgrade(), child.exit.clone()));
+        pipes.spawn(Arc::clone(&shared).read(stdout, asked, child.exit.clone()));
+        pipes.spawn(Arc::clone(&shared).answer(requests, input.downgrade()));
         pipes.spawn(Arc::clone(&shared).log(stderr));
         Ok(Self { child, input: Mutex::new(Some(input)), shared, pipes })
     }
@@ -103,7 +108,7 @@ impl Stdio {
 impl Shared {
     async fn write(self: Arc<Self>, mut stdin: ChildStdin, mut lines: mpsc::Receiver<String>) {
         while let Some(mut line) = lines.recv().await {
-            (self.options.trace)(Event::Sent(&line));
+            self.inbox.observe(Event::Sent(&line));
             line.push('\n');
             if stdin.write_all(line.as_bytes()).await.is_err() || stdin.flush().await.is_err() {
                 break;
@@ -111,18 +116,13 @@ impl Shared {
         }
     }
 
-    async fn read(
-        self: Arc<Self>,
-        stdout: ChildStdout,
-        input: mpsc::WeakSender<String>,
-        exit: Exit,
-    ) {
+    async fn read(self: Arc<Self>, stdout: ChildStdout, asked: mpsc::Sender<Value>, exit: Exit) {
         let mut stdout = BufReader::with_capacity(64 << 10, stdout);
         let end = loop {
             match read_line(&mut stdout, MESSAGE_LIMIT + 1).await {
                 None => break End::Closed(exit.soon().await),
                 Some(line) if line.len() > MESSAGE_LIMIT => break End::TooLarge,
-                Some(line) => self.receive(&line, &input),
+                Some(line) => self.receive(&line, &asked),
             }
         };
         let mut state = lock(&self.state);
@@ -130,14 +130,14 @@ impl Shared {
         state.waiting.clear();
     }
 
-    fn receive(&self, line: &str, input: &mpsc::WeakSender<String>) {
+    fn receive(&self, line: &str, asked: &mpsc::Sender<Value>) {
         if line.trim().is_empty() {
             return keep(&mut lock(&self.state).output.noise, "(a blank line)");
         }
-        (self.options.trace)(Event::Received(line));
+        self.inbox.observe(Event::Received(line));
         // Noise with no newline runs into the message after it. Saving that message turns a time-out into a diagnosis.
         let start = line.find('{').unwrap_or(0);
-        let message: Value = serde_json::from_str(&line[start..]).unwrap_or_default();
+        let message = json::parse(&line[start..]).unwrap_or_default();
         let is_message = is_json_rpc(&message);
         let mut state = lock(&self.state);
         if !is_message || !line[..start].trim().is_empty() {
@@ -151,18 +151,32 @@ impl Shared {
                 Some(waiter) => drop(waiter.send(message)),
                 None => keep(&mut state.output.strays, line),
             }
-        } else if is_message
-            && let (Some(reply), Some(input)) = (reply_to(&message), input.upgrade())
-        {
+        } else if is_message && let Some(request) = self.inbox.receive(message) {
             // A server that asks without reading must not stop this side from reading.
-            let _ = input.try_send(reply);
+            let _ = asked.try_send(request);
         }
+    }
+
+    /// Replies to the server's requests, several at a time, so that a ping needn't wait for a person.
+    async fn answer(
+        self: Arc<Self>,
+        mut requests: mpsc::Receiver<Value>,
+        input: mpsc::WeakSender<String>,
+    ) {
+        let requests = futures_util::stream::poll_fn(|context| requests.poll_recv(context));
+        let reply = |request| async {
+            let reply = self.inbox.reply_to(request).await;
+            if let Some(input) = input.upgrade() {
+                let _ = input.send(reply).await;
+            }
+        };
+        requests.for_each_concurrent(QUEUED_LINES, reply).await;
     }
 
     async fn log(self: Arc<Self>, stderr: ChildStderr) {
         let mut stderr = BufReader::new(stderr);
         while let Some(line) = read_line(&mut stderr, STDERR_KEPT).await {
-            (self.options.trace)(Event::Stderr(&line));
+            self.inbox.observe(Event::Stderr(&line));
             let kept = &mut lock(&self.state).output.stderr;
             kept.extend([&line, "\n"]);
             kept.drain(..kept.ceil_char_boundary(kept.len().saturating_sub(STDERR_KEPT)));

@@ -3,8 +3,12 @@
 //! A script must not pass by accident. So an unknown key is an error, a step fails on any error that it doesn't
 //! expect, and an expected error has to come from the server's answer, never from its death or silence.
 
+mod answers;
+mod failure;
 mod matching;
+mod notifications;
 mod parse;
+mod reply;
 mod run;
 mod saved;
 
@@ -13,13 +17,18 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub use self::failure::Failure;
 pub use self::matching::Difference;
 pub use self::parse::ParseError;
-pub use self::run::{Failure, Outcome, Run};
+pub use self::run::{Outcome, Run};
+use self::saved::Saved;
+use crate::Root;
 
 pub struct Script {
     pub steps: Vec<Step>,
     handshake: bool,
+    roots: Option<Vec<Root>>,
+    variables: Saved,
     time_limit: Option<Duration>,
 }
 
@@ -32,6 +41,11 @@ pub struct Step {
     arguments: Value,
     expect: Option<Value>,
     contains: Vec<String>,
+    matches: Vec<String>,
+    notifications: Vec<Value>,
+    /// Answers to the server's questions of each kind, in order.
+    elicitation: Vec<Value>,
+    sampling: Vec<Value>,
     expects_error: bool,
     /// Names, each with a path into the result.
     save: BTreeMap<String, String>,

@@ -1,13 +1,15 @@
 //! Reads a script, and finds every mistake that can be found before a server is started.
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use toml::Spanned;
 
+use super::answers::Answers;
+use super::matching::{Expected, NULL, pattern};
+use super::notifications::Awaited;
 use super::saved::Saved;
 use super::{Action, Script, Step};
 use crate::{excerpt, parse_time_limit};
@@ -25,6 +27,7 @@ struct ScriptTable {
     #[serde(default)]
     step: Vec<Spanned<StepTable>>,
     handshake: Option<bool>,
+    roots: Option<Spanned<Texts>>,
     #[serde(default, deserialize_with = "time_limit")]
     timeout: Option<Duration>,
 }
@@ -39,6 +42,10 @@ struct StepTable {
     args: Option<toml::Table>,
     expect: Option<toml::Value>,
     contains: Option<Texts>,
+    matches: Option<Texts>,
+    notification: Option<toml::Value>,
+    elicitation: Option<toml::Value>,
+    sampling: Option<toml::Value>,
     #[serde(default)]
     error: bool,
     #[serde(default)]
@@ -48,16 +55,27 @@ struct StepTable {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "`contains` takes a string or an array of strings")]
+#[serde(untagged, expecting = "this key takes a string or an array of strings")]
 enum Texts {
     One(String),
     Many(Vec<String>),
 }
 
-impl FromStr for Script {
-    type Err = ParseError;
+impl Texts {
+    fn into_vec(self) -> Vec<String> {
+        match self {
+            Self::One(text) => vec![text],
+            Self::Many(texts) => texts,
+        }
+    }
+}
 
-    fn from_str(text: &str) -> Result<Self, ParseError> {
+impl Script {
+    /// `variables` are the environment's.
+    pub fn parse(
+        text: &str,
+        variables: impl IntoIterator<Item = (String, String)>,
+    ) -> Result<Self, ParseError> {
         let breaks: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let line_at = |offset| breaks.partition_point(|it| *it < offset) + 1;
         let table: ScriptTable = toml::from_str(text).map_err(|error| ParseError {
@@ -65,22 +83,35 @@ impl FromStr for Script {
             message: error.message().to_owned(),
         })?;
         let mut steps = Vec::new();
-        let mut saved = Saved::default();
+        let variables = Saved::new(variables);
+        let roots = table.roots.map(|roots| {
+            let line = line_at(roots.span().start);
+            let roots = roots
+                .into_inner()
+                .into_vec()
+                .into_iter()
+                .map(|it| variables.fill_text(&it)?.parse());
+            roots.collect::<Result<_, _>>().map_err(|message| ParseError { line, message })
+        });
+        let roots = roots.transpose()?;
+        let mut saved = variables.clone();
         for table in table.step {
             let line = line_at(table.span().start);
-            let step = table.into_inner().into_step(line).and_then(|step| step.check_names(&saved));
+            let step = table.into_inner().into_step(line).and_then(|step| step.rehearse(&saved));
             let step = step.map_err(|message| ParseError { line, message })?;
             saved.0.extend(step.save.keys().map(|name| (name.clone(), Value::Null)));
             steps.push(step);
         }
         let (line, message) = match steps.last() {
             None => (1, "the script has no steps; start one with [[step]]"),
-            Some(Step { action: Action::Notify(_), line, .. }) => {
+            Some(Step { action: Action::Notify(_), line, notifications, .. })
+                if notifications.is_empty() =>
+            {
                 (*line, "a notification gets no reply; follow it with a step that shows its effect")
             }
             Some(_) => {
                 let handshake = table.handshake.unwrap_or(true);
-                return Ok(Self { steps, handshake, time_limit: table.timeout });
+                return Ok(Self { steps, handshake, roots, variables, time_limit: table.timeout });
             }
         };
         Err(ParseError { line, message: message.to_owned() })
@@ -98,16 +129,11 @@ impl StepTable {
             (None, None, Some(line)) => raw_action(line.trim_end_matches(['\r', '\n']))?,
             _ => return Err("a step needs exactly one of `call`, `request` and `raw`".into()),
         };
-        let contains = match self.contains {
-            None => Vec::new(),
-            Some(Texts::One(text)) if !text.is_empty() => vec![text],
-            Some(Texts::Many(texts)) if !texts.is_empty() && !texts.contains(&String::new()) => {
-                texts
-            }
-            Some(_) => return Err("an empty `contains` matches anything; give it some text".into()),
-        };
+        let (contains, matches) =
+            (texts("contains", self.contains)?, texts("matches", self.matches)?);
+        let reads_text = !contains.is_empty() || !matches.is_empty();
         let reads_reply =
-            self.expect.is_some() || !contains.is_empty() || self.error || !self.save.is_empty();
+            self.expect.is_some() || reads_text || self.error || !self.save.is_empty();
         if reads_reply && matches!(action, Action::Notify(_)) {
             return Err("a notification gets no reply to look at; give the line an id".into());
         }
@@ -119,9 +145,16 @@ impl StepTable {
             name: self.name.unwrap_or_else(|| excerpt(subject)),
             line,
             action,
-            arguments: to_json(self.args.unwrap_or_default().into())?,
+            arguments: with_nulls(to_json(self.args.unwrap_or_default().into())?),
             expect: self.expect.map(to_json).transpose()?,
             contains,
+            matches,
+            notifications: one_or_more("notification", self.notification)?,
+            elicitation: one_or_more("elicitation", self.elicitation)?
+                .into_iter()
+                .map(with_nulls)
+                .collect(),
+            sampling: one_or_more("sampling", self.sampling)?,
             expects_error: self.error,
             save: self.save,
             time_limit: self.timeout,
@@ -130,10 +163,16 @@ impl StepTable {
 }
 
 impl Step {
-    /// Checks that each `${name}` is saved by an earlier step.
-    fn check_names(self, saved: &Saved) -> Result<Self, String> {
-        for value in self.expect.iter().chain([&self.arguments]) {
-            saved.fill(value)?;
+    /// Builds all that the step will need, to find a bad pattern, or a `${name}` that no earlier step saves.
+    fn rehearse(self, saved: &Saved) -> Result<Self, String> {
+        saved.fill(&self.arguments)?;
+        Answers::new(&self, saved)?;
+        Awaited::new(&self.notifications, saved)?;
+        if let Some(written) = &self.expect {
+            Expected::new(written, saved)?;
+        }
+        for template in &self.matches {
+            pattern(template, saved)?;
         }
         for text in &self.contains {
             saved.fill_text(text)?;
@@ -142,6 +181,41 @@ impl Step {
             saved.fill_text(line)?;
         }
         Ok(self)
+    }
+}
+
+fn texts(key: &str, written: Option<Texts>) -> Result<Vec<String>, String> {
+    match written.map(Texts::into_vec) {
+        Some(texts) if texts.is_empty() || texts.contains(&String::new()) => {
+            Err(format!("an empty `{key}` matches anything; give it some text"))
+        }
+        texts => Ok(texts.unwrap_or_default()),
+    }
+}
+
+fn one_or_more(key: &str, written: Option<toml::Value>) -> Result<Vec<Value>, String> {
+    match written.map(to_json).transpose()? {
+        Some(Value::Array(items)) if items.is_empty() => {
+            Err(format!("`{key}` is empty; fill it in, or leave it out"))
+        }
+        Some(Value::Array(items)) => Ok(items),
+        one => Ok(one.into_iter().collect()),
+    }
+}
+
+/// TOML has no null, so a script sends one as `{ "$null" = true }`.
+fn with_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(fields)
+            if fields.len() == 1 && fields.get(NULL) == Some(&Value::Bool(true)) =>
+        {
+            Value::Null
+        }
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, it)| (name, with_nulls(it))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(with_nulls).collect(),
+        plain => plain,
     }
 }
 
@@ -198,19 +272,30 @@ mod tests {
                 3,
                 "no earlier step saves `y`",
             ),
+            ("call = 'a'\nargs.key = '${env:KEY}'", 3, "variable KEY is not set"),
+            ("call = 'a'\nmatches = '('", 3, "unclosed group"),
+            ("call = 'a'\nexpect.x.'$matches' = ''", 3, "matches anything"),
+            ("call = 'a'\nexpect.x.'$near' = 1", 3, "write a matcher as"),
+            ("call = 'a'\nexpect.x = { '$has' = 1, y = 2 }", 3, "write a matcher as"),
+            ("call = 'a'\nnotification = { level = 'info' }", 3, "takes a method"),
+            ("call = 'a'\nnotification = []", 3, "is empty"),
+            ("call = 'a'\nelicitation = 'yes'", 3, "takes a table"),
+            ("call = 'a'\nsampling = 4", 3, "as a string"),
             ("raw = \"a\\nb\"", 3, "one line"),
             (notify, 3, "follow it with a step"),
             (&format!("{notify}\nerror = true"), 3, "give the line an id"),
         ] {
-            let error =
-                format!("[[step]]\ncall = 'a'\n[[step]]\n{step}").parse::<Script>().err().unwrap();
+            let error = Script::parse(&format!("[[step]]\ncall = 'a'\n[[step]]\n{step}"), [])
+                .err()
+                .unwrap();
             assert!(error.line == line && error.message.contains(words), "{step}: {error}");
         }
     }
 
     #[test]
     fn date_is_sent_as_its_text() {
-        let script: Script = "[[step]]\ncall = 'a'\nargs = { day = 2026-07-01 }".parse().unwrap();
+        let script =
+            Script::parse("[[step]]\ncall = 'a'\nargs = { day = 2026-07-01 }", []).unwrap();
         assert_eq!(script.steps[0].arguments["day"], "2026-07-01");
     }
 }

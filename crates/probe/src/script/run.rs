@@ -1,13 +1,18 @@
 //! Runs a script. It stops at the first failure, since later steps build on earlier ones and may change things.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use tokio::sync::watch;
 
-use super::matching::{Difference, differences};
-use super::saved::{Saved, find};
-use super::{Action, Script, Step};
-use crate::{Connection, Error, Object, Options, Output, Target, Tool, find_tool};
+use super::answers::Answers;
+use super::notifications::Awaited;
+use super::reply::Reply;
+use super::saved::Saved;
+use super::{Action, Failure, Script, Step};
+use crate::faults::Faults;
+use crate::{Connection, Error, Event, Feature, Object, Options, Output, Target, Tool, find_tool};
 
 pub struct Run {
     /// One for each step that was tried. Only the last can be a failure.
@@ -18,56 +23,40 @@ pub struct Run {
 pub struct Outcome {
     pub elapsed: Duration,
     pub failure: Option<Failure>,
+    /// Names that the step sent and the server doesn't know. That may be what it is testing.
+    pub warnings: Vec<Error>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Failure {
-    #[error(transparent)]
-    Connection(#[from] Error),
-    #[error("{0}")]
-    Template(String),
-    #[error("the answer is an error, and the step has no `error = true`")]
-    UnexpectedError { text: String },
-    #[error("the step expects an error, but the answer is not one")]
-    UnexpectedSuccess { text: String },
-    #[error("the result is not as expected")]
-    Differs { differences: Vec<Difference>, result: Value },
-    #[error("the answer does not contain {wanted:?}")]
-    Lacks { wanted: String, text: String },
-    #[error("the result has no `{path}` to save")]
-    NothingToSave { path: String, result: Value },
-}
-
-/// What came back, in the forms that a step can look at.
-struct Answer {
-    is_error: bool,
-    text: String,
-    value: Value,
-    /// Whether `value` is the server's own, rather than made out of `text`.
-    is_structured: bool,
-}
-
-impl Answer {
-    fn json(is_error: bool, value: Value) -> Self {
-        Self { is_error, text: value.to_string(), value, is_structured: true }
-    }
+/// What the step under way will answer, and what it waits for. The connection works on both as messages arrive.
+#[derive(Default)]
+struct Exchange {
+    answers: Answers,
+    awaited: Awaited,
 }
 
 struct Session {
-    connection: Connection,
+    exchange: watch::Sender<Exchange>,
     tools: Vec<Tool>,
     saved: Saved,
+    warnings: Vec<Error>,
 }
 
 impl Script {
     /// A server that can't be started, or fails the handshake, fails the first step.
     pub async fn run(&self, target: &Target, options: &Options) -> Run {
-        let time_limit = self.time_limit.unwrap_or(options.time_limit);
-        let mut session = match Connection::start(target, Options { time_limit, ..options.clone() })
-        {
-            Ok(connection) => Session { connection, tools: Vec::new(), saved: Saved::default() },
+        let mut session = Session {
+            exchange: watch::Sender::default(),
+            tools: Vec::new(),
+            saved: self.variables.clone(),
+            warnings: Vec::new(),
+        };
+        let options = self.options(options, &session.exchange);
+        let time_limit = options.time_limit;
+        let mut connection = match Connection::start(target, options) {
+            Ok(connection) => connection,
             Err(error) => {
-                let outcome = Outcome { elapsed: Duration::ZERO, failure: Some(error.into()) };
+                let failure = Some(error.into());
+                let outcome = Outcome { elapsed: Duration::ZERO, failure, warnings: Vec::new() };
                 return Run { outcomes: vec![outcome], output: Output::default() };
             }
         };
@@ -75,111 +64,133 @@ impl Script {
         for step in &self.steps {
             let start = Instant::now();
             let attempt = async {
+                session.prepare(step)?;
                 if self.handshake && outcomes.is_empty() {
-                    session.connection.handshake().await?;
+                    connection.handshake().await?;
                 }
-                session.connection.options.time_limit = step.time_limit.unwrap_or(time_limit);
-                session.take(step).await
+                connection.time_limit = step.time_limit.unwrap_or(time_limit);
+                session.take(&connection, step).await
             };
             let failure = attempt.await.err();
             let failed = failure.is_some();
-            outcomes.push(Outcome { elapsed: start.elapsed(), failure });
+            let warnings = std::mem::take(&mut session.warnings);
+            outcomes.push(Outcome { elapsed: start.elapsed(), failure, warnings });
             if failed {
                 break;
             }
         }
-        Run { outcomes, output: session.connection.close().await }
+        Run { outcomes, output: connection.close().await }
+    }
+
+    /// The server is offered only what some step answers, so a script can also test a client that offers nothing.
+    fn options(&self, given: &Options, exchange: &watch::Sender<Exchange>) -> Options {
+        let any = |test: fn(&Step) -> bool| self.steps.iter().any(test);
+        let features = [
+            any(|step| !step.elicitation.is_empty()).then_some(Feature::Elicitation),
+            any(|step| !step.sampling.is_empty()).then_some(Feature::Sampling),
+            self.roots.is_some().then_some(Feature::Roots),
+        ];
+        let (observer, notified, asked) =
+            (Arc::clone(&given.observer), exchange.clone(), exchange.clone());
+        Options {
+            time_limit: self.time_limit.unwrap_or(given.time_limit),
+            features: features.into_iter().flatten().collect(),
+            roots: self.roots.as_ref().unwrap_or(&given.roots).clone(),
+            observer: Arc::new(move |event| {
+                if let Event::Notification(notification) = event {
+                    notified.send_modify(|it| it.awaited.receive(notification));
+                }
+                observer(event);
+            }),
+            responder: Arc::new(move |question| {
+                let mut answer = None;
+                asked.send_modify(|it| answer = it.answers.answer(&question));
+                Box::pin(async { answer })
+            }),
+            ..given.clone()
+        }
     }
 }
 
 impl Session {
-    async fn take(&mut self, step: &Step) -> Result<(), Failure> {
+    fn prepare(&self, step: &Step) -> Result<(), Failure> {
+        let answers = Answers::new(step, &self.saved).map_err(Failure::Template)?;
+        let awaited = Awaited::new(&step.notifications, &self.saved).map_err(Failure::Template)?;
+        self.exchange.send_replace(Exchange { answers, awaited });
+        Ok(())
+    }
+
+    async fn take(&mut self, connection: &Connection, step: &Step) -> Result<(), Failure> {
+        let wanted = self.exchange.borrow().awaited.written();
+        let work = async {
+            if let Some(reply) = self.send(connection, step).await? {
+                reply.judge(step, &mut self.saved)?;
+            }
+            let mut exchange = self.exchange.subscribe();
+            let all_came = exchange.wait_for(|it| it.awaited.failure().is_none());
+            drop(tokio::time::timeout(connection.time_limit, all_came).await);
+            Ok(())
+        };
+        let outcome: Result<(), Failure> = connection.subscribed(&wanted, work).await?;
+        let Exchange { mut answers, awaited } = self.exchange.send_replace(Exchange::default());
+        self.warnings.append(&mut answers.warnings);
+        let failure =
+            answers.unanswered().or(outcome.err()).or(answers.unused()).or(awaited.failure());
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// `None` if no reply is owed.
+    async fn send(
+        &mut self,
+        connection: &Connection,
+        step: &Step,
+    ) -> Result<Option<Reply>, Failure> {
         let arguments = match self.saved.fill(&step.arguments).map_err(Failure::Template)? {
             Value::Object(arguments) => arguments,
             _ => Object::new(),
         };
-        let answer = match &step.action {
-            Action::Call(tool) => self.call(tool, arguments).await,
+        let fill = |line| self.saved.fill_text(line).map_err(Failure::Template);
+        let reply = match &step.action {
+            Action::Call(tool) => self.call(connection, tool, arguments).await,
             Action::Request(method) => {
-                let result = self.connection.request(method, arguments).await;
-                result.map(|result| Answer::json(result["isError"] == true, result))
+                connection.request(method, arguments).await.and_then(|result| {
+                    Faults::in_result(method, &result, connection.is_modern()).verdict()?;
+                    Ok(Reply::json(result["isError"] == true, result))
+                })
             }
-            Action::Raw(line) => self.connection.raw(self.fill(line)?).await.map(|reply| {
-                Answer::json(
-                    reply["error"].is_object() || reply["result"]["isError"] == true,
-                    reply,
-                )
+            Action::Raw(line) => connection.raw(fill(line)?).await.map(|reply| {
+                Reply::json(reply["error"].is_object() || reply["result"]["isError"] == true, reply)
             }),
-            Action::Notify(line) => return Ok(self.connection.send(self.fill(line)?).await?),
+            Action::Notify(line) => {
+                return Ok(connection.send(fill(line)?).await.map(|()| None)?);
+            }
         };
-        let answer = match (answer, &step.action) {
+        match (reply, &step.action) {
             // A refusal of the listing that comes before a call is not the tool's answer.
             (Err(Error::Refused { method, error }), action)
                 if method == "tools/call" || matches!(action, Action::Request(_)) =>
             {
-                Answer::json(true, error)
+                Ok(Some(Reply::json(true, error)))
             }
-            (answer, _) => answer?,
-        };
-        self.judge(step, answer)
+            (reply, _) => Ok(Some(reply?)),
+        }
     }
 
     /// The tool must be listed, or a misspelt name would pass for the error that a step expects.
-    async fn call(&mut self, name: &str, arguments: Object) -> crate::Result<Answer> {
+    async fn call(
+        &mut self,
+        connection: &Connection,
+        name: &str,
+        arguments: Object,
+    ) -> crate::Result<Reply> {
         // An earlier call may have added it.
         if !self.tools.iter().any(|tool| tool.name == name) {
-            self.tools = self.connection.tools().await?;
+            self.tools = connection.tools().await?;
         }
-        let result = self.connection.call(find_tool(&self.tools, name)?, arguments).await?;
-        let is_structured = result.structured.is_some();
-        Ok(Answer {
-            is_error: result.is_error,
-            text: result.text(),
-            is_structured,
-            value: result.into_value(),
-        })
-    }
-
-    fn judge(&mut self, step: &Step, answer: Answer) -> Result<(), Failure> {
-        let Answer { is_error, text, value: result, is_structured } = answer;
-        match (is_error, step.expects_error) {
-            (true, false) => return Err(Failure::UnexpectedError { text }),
-            (false, true) => return Err(Failure::UnexpectedSuccess { text }),
-            _ => {}
-        }
-        if let Some(expected) = &step.expect {
-            let expected = self.saved.fill(expected).map_err(Failure::Template)?;
-            let differences = differences(&expected, &result);
-            if !differences.is_empty() {
-                return Err(Failure::Differs { differences, result });
-            }
-        }
-        for wanted in &step.contains {
-            let wanted = self.fill(wanted)?;
-            if !(text.contains(&wanted) || is_structured && mentions(&result, &wanted)) {
-                return Err(Failure::Lacks { wanted, text });
-            }
-        }
-        for (name, path) in &step.save {
-            let Some(value) = find(&result, path) else {
-                return Err(Failure::NothingToSave { path: path.clone(), result });
-            };
-            self.saved.0.insert(name.clone(), value.clone());
-        }
-        Ok(())
-    }
-
-    fn fill(&self, text: &str) -> Result<String, Failure> {
-        self.saved.fill_text(text).map_err(Failure::Template)
-    }
-}
-
-/// Looks inside a result's strings, whose quotes and line breaks are escaped in its text.
-fn mentions(value: &Value, wanted: &str) -> bool {
-    match value {
-        Value::String(text) => text.contains(wanted),
-        Value::Array(items) => items.iter().any(|item| mentions(item, wanted)),
-        Value::Object(fields) => fields.values().any(|field| mentions(field, wanted)),
-        _ => false,
+        let tool = find_tool(&self.tools, name)?;
+        self.warnings.extend(tool.unknown_names(&arguments));
+        let result = connection.call(tool, arguments).await?;
+        result.verdict(tool)?;
+        Ok(Reply::of_tool(result))
     }
 }

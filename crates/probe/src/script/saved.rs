@@ -1,13 +1,24 @@
-//! Values that a step saves, and that later steps use as `${name}`.
+//! Values that a step saves, and that later steps use as `${name}`. Environment variables are there too, as `${env:NAME}`.
 
 use std::collections::HashMap;
 
 use serde_json::Value;
 
-#[derive(Default)]
+const VARIABLE: &str = "env:";
+
+#[derive(Clone)]
 pub(super) struct Saved(pub HashMap<String, Value>);
 
 impl Saved {
+    pub fn new(variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self(
+            variables
+                .into_iter()
+                .map(|(name, value)| (format!("{VARIABLE}{name}"), value.into()))
+                .collect(),
+        )
+    }
+
     /// Fills in every string. One that is just `${name}` becomes the value itself, whatever its type.
     pub fn fill(&self, template: &Value) -> Result<Value, String> {
         Ok(match template {
@@ -30,8 +41,16 @@ impl Saved {
         })
     }
 
+    pub fn fill_text(&self, template: &str) -> Result<String, String> {
+        self.fill_with(template, str::to_owned)
+    }
+
     /// `$${` stands for a literal `${`. What is filled in is not read again, so a server's text stays text.
-    pub fn fill_text(&self, mut template: &str) -> Result<String, String> {
+    pub fn fill_with(
+        &self,
+        mut template: &str,
+        quote: fn(&str) -> String,
+    ) -> Result<String, String> {
         let mut text = String::new();
         while let Some((before, after)) = template.split_once("${") {
             text += before;
@@ -44,12 +63,15 @@ impl Saved {
                 .split_once('}')
                 .ok_or("a `${` has no `}`; write `$${` for the text itself")?;
             match self.0.get(name) {
-                Some(Value::String(value)) => text += value,
-                Some(value) => text += &value.to_string(),
+                Some(Value::String(value)) => text += &quote(value),
+                Some(value) => text += &quote(&value.to_string()),
                 None => {
-                    return Err(format!(
-                        "no earlier step saves `{name}`; write `$${{` for the text itself"
-                    ));
+                    return Err(match name.strip_prefix(VARIABLE) {
+                        Some(name) => format!("the environment variable {name} is not set"),
+                        None => format!(
+                            "no earlier step saves `{name}`; write `${{env:{name}}}` for an environment variable, or `$${{` for the text itself"
+                        ),
+                    });
                 }
             }
             template = rest;

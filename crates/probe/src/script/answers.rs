@@ -1,0 +1,97 @@
+//! A step's answers to what the server asks. Each must be used, and each question must have one.
+
+use std::collections::VecDeque;
+
+use serde_json::Value;
+
+use super::saved::Saved;
+use super::{Failure, Step};
+use crate::arguments::only_known;
+use crate::{Answer, Error, Feature, Question, excerpt};
+
+#[derive(Default)]
+pub(super) struct Answers {
+    elicitation: VecDeque<Value>,
+    sampling: VecDeque<Value>,
+    /// The first question that found no answer.
+    unanswered: Option<Failure>,
+    /// Names in the answers that the forms don't have.
+    pub warnings: Vec<Error>,
+}
+
+impl Answers {
+    pub fn new(step: &Step, saved: &Saved) -> Result<Self, String> {
+        let is_action = |it: &Value| it == "accept" || it == "decline" || it == "cancel";
+        if !step.elicitation.iter().all(|it| it.is_object() || is_action(it)) {
+            return Err(r#"`elicitation` takes a table of the form's fields, or "accept", "decline" or "cancel""#.into());
+        }
+        if !step.sampling.iter().all(|it| it.is_object() || it.is_string()) {
+            return Err(
+                "`sampling` takes the model's reply as a string, or a table of the result's fields"
+                    .into(),
+            );
+        }
+        let fill =
+            |answers: &[Value]| answers.iter().map(|it| saved.fill(it)).collect::<Result<_, _>>();
+        Ok(Self {
+            elicitation: fill(&step.elicitation)?,
+            sampling: fill(&step.sampling)?,
+            ..Self::default()
+        })
+    }
+
+    pub fn answer(&mut self, question: &Question) -> Option<Answer> {
+        let answer = match question {
+            // A script that has roots never gets here.
+            Question::Roots => return Some(Answer::roots(&[])),
+            Question::Sampling(_) => self.sampling.pop_front().map(|reply| match reply {
+                Value::Object(fields) => Answer::reply_with(fields),
+                Value::String(text) => Answer::reply(&text),
+                other => Answer::reply(&other.to_string()),
+            }),
+            Question::Form(_) | Question::Page { .. } => {
+                self.elicitation.pop_front().map(|given| match (given, question) {
+                    (given, _) if given == "decline" => Answer::decline(),
+                    (given, _) if given == "cancel" => Answer::cancel(),
+                    (given, Question::Form(form)) => {
+                        let values = given.as_object().cloned().unwrap_or_default();
+                        self.warnings.extend(only_known("the form", &form.fields(), &values).err());
+                        form.accept(values)
+                    }
+                    _ => Answer::agree(),
+                })
+            }
+        };
+        if answer.is_none() {
+            self.unanswered.get_or_insert_with(|| Failure::Unanswered {
+                feature: question.feature(),
+                asked: gist(question),
+            });
+        }
+        answer
+    }
+
+    /// The server's failure is then only its reaction to that.
+    pub fn unanswered(&mut self) -> Option<Failure> {
+        self.unanswered.take()
+    }
+
+    pub fn unused(&self) -> Option<Failure> {
+        let left = [(Feature::Elicitation, &self.elicitation), (Feature::Sampling, &self.sampling)];
+        left.into_iter()
+            .find(|(_, answers)| !answers.is_empty())
+            .map(|(feature, _)| Failure::NotAsked(feature))
+    }
+}
+
+fn gist(question: &Question) -> String {
+    excerpt(&match question {
+        Question::Form(form) => {
+            let names = Vec::from_iter(form.fields().iter().map(|field| field.name));
+            format!("{} (fields: {})", form.message, names.join(", "))
+        }
+        Question::Page { message, url } => format!("{message} ({url})"),
+        Question::Sampling(sampling) => sampling.conversation().pop().unwrap_or_default().1,
+        Question::Roots => String::new(),
+    })
+}

@@ -1,0 +1,56 @@
+//! `postern mcp prompt`: one prompt, filled in.
+
+use postern_probe::find_prompt;
+use postern_text::escape;
+
+use super::arguments::{STDIN, read_pairs};
+use super::connection::with_connection;
+use super::server::{Flags, usage};
+use super::session;
+use crate::error::{Error, Result};
+use crate::terminal::{self, BOLD};
+
+/// Fill in one prompt, and print its messages
+#[derive(clap::Args)]
+#[command(override_usage = usage("prompt <NAME> [KEY=VALUE]..."))]
+#[command(after_help = "Example:\n  postern mcp prompt review code=@main.py -- python server.py")]
+pub struct Args {
+    /// The prompt's name
+    name: String,
+    /// Its arguments. KEY=@FILE takes a file's text, KEY=@- takes stdin, and @@ is a plain @
+    #[arg(value_name = "KEY=VALUE")]
+    arguments: Vec<String>,
+    /// Print the whole result, as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    session: session::Flags,
+    #[command(flatten)]
+    server: Flags,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let (target, options) = (args.server.target()?, args.session.attended(args.server.options()));
+    if args.arguments.iter().any(|argument| argument == STDIN) {
+        return Err(Error::usage("a prompt's arguments are texts, not JSON")
+            .hint("write KEY=@- to take one from stdin"));
+    }
+    let pairs =
+        read_pairs(&args.arguments, options.time_limit).await.map_err(Error::at_start_up)?;
+    with_connection(&target, options, async |connection, _| {
+        let prompts = connection.prompts().await?;
+        let prompt = find_prompt(&prompts, &args.name)?;
+        let result = connection.prompt(prompt, prompt.arguments(&pairs)?).await?;
+        if args.json {
+            terminal::print_json(&result)?;
+        } else {
+            for (index, (role, text)) in result.conversation().iter().enumerate() {
+                let gap = if index == 0 { "" } else { "\n" };
+                terminal::print(format_args!("{gap}{BOLD}{}:{BOLD:#}", escape(role)))?;
+                terminal::print_text(text)?;
+            }
+        }
+        Ok(result.verdict()?)
+    })
+    .await
+}

@@ -1,0 +1,49 @@
+//! The flags of the commands that set a server to work, during which it may report and ask.
+
+use std::sync::Arc;
+
+use postern_probe::{Feature, LogLevel, Options, Root};
+
+use super::live::Display;
+use super::questions;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// Tell the server that it may work in this folder; may be repeated
+    #[arg(long = "root", value_name = "FOLDER")]
+    roots: Vec<Root>,
+    /// Show the server's log messages from this level up: debug, info, notice, warning, error, critical, alert or emergency
+    #[arg(long, value_name = "LEVEL", default_value = "debug")]
+    log_level: LogLevel,
+}
+
+impl Flags {
+    /// Progress and log messages are shown.
+    pub fn watched(&self, options: Options) -> Options {
+        self.shown_on(Display::default(), options)
+    }
+
+    /// As [`Self::watched`], and questions are asked if there is a terminal to ask them at.
+    pub fn attended(&self, options: Options) -> Options {
+        let display = Display::default();
+        let options = self.shown_on(display.clone(), options);
+        match questions::at_terminal(display) {
+            Some(responder) => Options { features: Feature::ALL.into(), responder, ..options },
+            None => options,
+        }
+    }
+
+    fn shown_on(&self, display: Display, options: Options) -> Options {
+        let trace = options.observer;
+        Options {
+            observer: Arc::new(move |event| {
+                display.show(&event);
+                trace(event);
+            }),
+            log_level: Some(self.log_level),
+            roots: self.roots.clone(),
+            ..options
+        }
+    }
+}
