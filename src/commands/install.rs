@@ -1,7 +1,6 @@
 //! `postern install`: adds one of Postern's servers to an editor's configuration.
 
 use std::env;
-use std::path::Path;
 
 use clap::ValueEnum;
 use postern_probe::{Object, Options};
@@ -48,6 +47,9 @@ pub struct Args {
     /// The entry's name [default: the server's]
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
+    /// Write the project's file; for Codex, the default is your own
+    #[arg(long)]
+    project: bool,
     /// For the relay: the existing branch that the agent may write [default: agent/work]
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
@@ -78,10 +80,10 @@ impl Server {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let name = args.name.as_deref().unwrap_or(args.server.name());
-    let old = Place::for_install(args.client, repo.path.as_deref())
+    let old = Place::for_install(args.client, repo.path.as_deref(), args.project)
         .and_then(Config::read)
         .map_err(Error::at_start_up)?;
-    let Place { path, workspace, .. } = &old.place;
+    let path = &old.place.path;
     let path = path.strip_prefix(env::current_dir().unwrap_or_default()).unwrap_or(path);
     let path = escape(&path.display().to_string());
     let entry = old.entry(name);
@@ -89,10 +91,13 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         return Err(Error::failed(format!("{path} has another server named {name}"))
             .hint(format!("choose a name for this one, as in --name postern-{name}")));
     }
-    let new = old.with(name, &args.fields(workspace, entry.unwrap_or(&Value::Null))?)?;
+    let new = old.with(name, &args.fields(&old.place, entry.unwrap_or(&Value::Null))?)?;
     let diff =
         || escape_lines(&text::diff((&path, &old.text), (&path, &new.text)).replace('\r', ""));
     let is_current = new.text == old.text;
+    new.misplaced().for_each(|(warning, _)| terminal::report_as_warning(&warning));
+    let obstacle = new.host_fault().or_else(|| overriding_entry(&new.place, name));
+    obstacle.iter().for_each(terminal::report_as_warning);
     if args.dry_run {
         return terminal::print(if is_current {
             format!("{path} needs no change.")
@@ -120,6 +125,11 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             None => format!("Added {name} to {path}."),
         })?;
     }
+    if obstacle.is_some() {
+        return terminal::print(
+            "The server answers, but its host may not load it: see the warning.",
+        );
+    }
     terminal::print(format_args!(
         "{GOOD}It works:{GOOD:#} the server starts, and offers {}.",
         count(tools.len(), "tool")
@@ -134,15 +144,27 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     ))
 }
 
+/// Codex prefers a project's entry to the one in the user's file.
+fn overriding_entry(place: &Place, name: &str) -> Option<Error> {
+    let project = Place::of_project(place.client, &place.workspace);
+    let project = Config::read(project.filter(|it| it.path != place.path)?).ok()?;
+    project.entry(name)?;
+    let path = project.place.path.display();
+    Some(
+        Error::failed(format!("{path} also has {name}, which comes first in this project"))
+            .hint("add --project to change that entry, or choose another --name"),
+    )
+}
+
 impl Args {
     /// The fields to set in `entry`, which is `null` if it is new.
-    fn fields(&self, workspace: &Path, entry: &Value) -> Result<Object> {
+    fn fields(&self, place: &Place, entry: &Value) -> Result<Object> {
         let mut fields = Object::new();
         if self.client == Client::Vscode {
             fields.insert("type".into(), "stdio".into());
         }
-        fields.insert("command".into(), self.command()?.into());
-        fields.insert("args".into(), self.arguments(workspace, entry)?.into());
+        fields.insert("command".into(), Self::command(place)?.into());
+        fields.insert("args".into(), self.arguments(place, entry)?.into());
         if self.server != Server::Tracker {
             return Ok(fields);
         }
@@ -155,9 +177,8 @@ impl Args {
             std::iter::once(TOKEN).chain(in_use).filter(|name| entry["env"].get(name).is_none());
         if self.client == Client::Codex {
             let mut forwarded = entry["env_vars"].as_array().cloned().unwrap_or_default();
-            forwarded.extend(Vec::from_iter(
-                names.map(Value::from).filter(|it| !forwarded.contains(it)),
-            ));
+            let is_new = |name: &&str| forwarded.iter().all(|it| it != name && it["name"] != *name);
+            forwarded.extend(Vec::from_iter(names.filter(is_new).map(Value::from)));
             fields.insert("env_vars".into(), forwarded.into());
         } else {
             let references: Object = names
@@ -169,15 +190,15 @@ impl Args {
     }
 
     /// A project's file is often committed, so it gets the bare name where that finds this very program.
-    fn command(&self) -> Result<String> {
+    fn command(place: &Place) -> Result<String> {
         match environment::this_program()? {
-            (_, true) if !self.client.is_global() => Ok("postern".to_owned()),
+            (_, true) if place.is_project => Ok("postern".to_owned()),
             (path, _) => text::of_path(&path),
         }
     }
 
     /// Flags that the entry has and this run doesn't set stay: losing `--review` or `--allow` would loosen a guard.
-    fn arguments(&self, workspace: &Path, entry: &Value) -> Result<Vec<String>> {
+    fn arguments(&self, place: &Place, entry: &Value) -> Result<Vec<String>> {
         let misplaced = [
             ("--branch", self.branch.is_some(), Server::Relay),
             ("--allow", !self.allow.is_empty(), Server::Tracker),
@@ -198,9 +219,9 @@ impl Args {
         let mut flags: Vec<_> =
             self.allow.iter().map(|repo| ("--allow", repo.to_string())).collect();
         if self.server == Server::Relay {
-            let repo = match self.client.workspace_reference() {
+            let repo = match place.workspace_reference() {
                 Some(reference) => reference.to_owned(),
-                None => text::of_path(workspace)?,
+                None => text::of_path(&place.workspace)?,
             };
             flags.push(("--repo", repo));
             let has_branch = old.iter().any(|word| flag_name(word) == "--branch");

@@ -30,9 +30,9 @@ impl Client {
         }
     }
 
-    /// Whether it knows no projects, and starts servers in a bare environment.
-    pub fn is_global(self) -> bool {
-        self.project_file().is_none()
+    /// Whether a server gets the host's whole environment, and not only a few basic variables.
+    pub(super) fn passes_environment(self) -> bool {
+        !matches!(self, Self::ClaudeDesktop | Self::Codex)
     }
 
     /// The file that applies to one project.
@@ -42,7 +42,8 @@ impl Client {
             Self::ClaudeCode => Some(".mcp.json"),
             Self::Cursor => Some(".cursor/mcp.json"),
             Self::Gemini => Some(".gemini/settings.json"),
-            Self::ClaudeDesktop | Self::Codex => None,
+            Self::Codex => Some(".codex/config.toml"),
+            Self::ClaudeDesktop => None,
         }
     }
 
@@ -55,7 +56,7 @@ impl Client {
         };
         Ok(match self {
             Self::Vscode => settings()?.join("Code/User/mcp.json"),
-            Self::ClaudeCode => home()?.join(".claude.json"),
+            Self::ClaudeCode => folder("CLAUDE_CONFIG_DIR", "")?.join(".claude.json"),
             Self::ClaudeDesktop => settings()?.join("Claude/claude_desktop_config.json"),
             Self::Cursor => home()?.join(".cursor/mcp.json"),
             Self::Codex => folder("CODEX_HOME", ".codex")?.join("config.toml"),

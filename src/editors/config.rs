@@ -4,20 +4,26 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 use postern_probe::{Object, Target};
+use postern_relay::some_of;
 use serde_json::Value;
 
+use super::client::Client;
 use super::place::Place;
 use super::{edit, entry};
 use crate::error::{Error, Result};
 use crate::text::{self, Mark};
 
 const SIZE_LIMIT: ByteSize = ByteSize::mib(16);
+/// Where the hosts keep their servers, and the usual slips. A dot leads into a table.
+const SECTIONS: [&str; 5] = ["servers", "mcpServers", "mcp_servers", "mcp-servers", "mcp.servers"];
 
 pub struct Config {
     pub place: Place,
     /// Empty if there is no file yet.
     pub text: String,
     servers: Object,
+    /// The entries under each key that the host does not read.
+    misplaced: Vec<(&'static str, Object)>,
 }
 
 impl Config {
@@ -27,11 +33,50 @@ impl Config {
     }
 
     fn parse(place: Place, text: String) -> Result<Self> {
-        let servers = edit::servers(place.client, &text).map_err(|fault| {
+        let root = edit::parse(place.client, &text).map_err(|fault| {
             Error::failed(format!("cannot parse {}\n{fault}", place.path.display()))
                 .hint("mend that line, and try again; the file was not changed")
         })?;
-        Ok(Self { place, text, servers })
+        let root = Value::Object(root);
+        let under = |section: &str| section.split('.').fold(&root, |it, key| &it[key]).as_object();
+        let servers = under(place.client.section()).cloned().unwrap_or_default();
+        let misplaced = SECTIONS
+            .into_iter()
+            .filter(|section| *section != place.client.section())
+            .filter_map(|section| Some((section, under(section)?.clone())))
+            .filter(|(_, entries)| !entries.is_empty())
+            .collect();
+        Ok(Self { place, text, servers, misplaced })
+    }
+
+    /// Why the host would refuse this file, although Postern can read it.
+    pub fn host_fault(&self) -> Option<Error> {
+        let Place { client, path, .. } = &self.place;
+        let fault = edit::host_fault(*client, &self.text)?;
+        let form = match client {
+            Client::Gemini => "JSON, with or without comments",
+            _ => "plain JSON",
+        };
+        let (title, path) = (client.title(), path.display());
+        Some(
+            Error::failed(format!("{title} expects {form}, and {path} is not that\n{fault}"))
+                .hint(format!("remove that, or {title} may load none of the file's servers")),
+        )
+    }
+
+    /// A message for each key that holds servers where the host doesn't look, with those servers.
+    pub fn misplaced(&self) -> impl Iterator<Item = (Error, &Object)> {
+        let Place { client, path, .. } = &self.place;
+        let (title, right, path) = (client.title(), client.section(), path.display());
+        self.misplaced.iter().map(move |(wrong, entries)| {
+            let names = some_of(entries.keys());
+            let message =
+                format!("{path} has {names} under `{wrong}`, but {title} reads only `{right}`");
+            (
+                Error::failed(message).hint(format!("move what `{wrong}` holds to `{right}`")),
+                entries,
+            )
+        })
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {

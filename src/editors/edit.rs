@@ -2,6 +2,7 @@
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::errors::ParseError;
 use postern_probe::Object;
 use postern_text::decode_marked;
 use serde_json::Value;
@@ -23,8 +24,8 @@ const JSONC: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// The servers that a file lists. A fault has the line's number but not its text, which may hold a key.
-pub fn servers(client: Client, text: &str) -> Result<Object, String> {
+/// The file's top level. A fault has the line's number but not its text, which may hold a key.
+pub fn parse(client: Client, text: &str) -> Result<Object, String> {
     let (_, text) = split_mark(text);
     let line_at =
         |offset: usize| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
@@ -37,22 +38,47 @@ pub fn servers(client: Client, text: &str) -> Result<Object, String> {
             )
         })?
     } else {
-        let root = CstRootNode::parse(text, &JSONC);
-        root.map_err(|error| format!("line {}: {}", error.line_display(), error.kind()))?
-            .to_serde_value()
+        CstRootNode::parse(text, &JSONC).map_err(describe)?.to_serde_value()
+    };
+    let Value::Object(root) = root.unwrap_or(Object::new().into()) else {
+        return Err("line 1: the file must be a JSON object".to_owned());
     };
     let section = client.section();
-    match root.unwrap_or(Object::new().into()) {
-        Value::Object(mut root) => match root.remove(section) {
-            None => Ok(Object::new()),
-            Some(Value::Object(servers)) => Ok(servers),
-            Some(_) => {
-                let line = line_at(text.find(section).unwrap_or(0));
-                Err(format!("line {line}: `{section}` must map each server's name to its entry"))
-            }
-        },
-        _ => Err("line 1: the file must be a JSON object".to_owned()),
+    if root.get(section).is_some_and(|servers| !servers.is_object()) {
+        let line = line_at(text.find(section).unwrap_or(0));
+        return Err(format!("line {line}: `{section}` must map each server's name to its entry"));
     }
+    Ok(root)
+}
+
+/// The first thing in `text` that [`parse`] allows and its host does not.
+pub fn host_fault(client: Client, text: &str) -> Option<String> {
+    let allow_comments = match client {
+        Client::Vscode | Client::Codex => return None,
+        Client::Gemini => true,
+        Client::ClaudeCode | Client::ClaudeDesktop | Client::Cursor => false,
+    };
+    if !split_mark(text).0.is_empty() {
+        return Some(
+            "line 1: The file starts with a byte order mark, which is invisible".to_owned(),
+        );
+    }
+    let options = ParseOptions { allow_comments, allow_trailing_commas: false, ..JSONC };
+    jsonc_parser::parse_to_value(text, &options).err().map(describe).or_else(|| {
+        // Even at its strictest, that parser takes any Unicode space, and a tab inside a string.
+        let error = serde_json::from_str::<Value>(text).err().filter(|it| !it.is_eof())?;
+        (!allow_comments).then(|| {
+            format!(
+                "line {}: JSON forbids the character in column {}",
+                error.line(),
+                error.column()
+            )
+        })
+    })
+}
+
+fn describe(error: ParseError) -> String {
+    format!("line {}: {}", error.line_display(), error.kind())
 }
 
 /// Sets `fields` in the entry `name`, and keeps its other fields. `None` if the text has no place for them.

@@ -4,9 +4,12 @@ mod client;
 mod config;
 mod edit;
 mod entry;
+mod env_file;
+mod find;
 mod place;
 mod variables;
 
 pub use client::Client;
 pub use config::Config;
+pub use find::find;
 pub use place::Place;

@@ -15,16 +15,6 @@ impl Client {
             Self::ClaudeDesktop | Self::Codex => None,
         }
     }
-
-    /// How to name the project's folder so that the file works in any clone.
-    pub fn workspace_reference(self) -> Option<&'static str> {
-        match self {
-            Self::Vscode | Self::Cursor => Some("${workspaceFolder}"),
-            // These start a server in the folder that holds their file.
-            Self::ClaudeCode | Self::Gemini => Some("."),
-            Self::ClaudeDesktop | Self::Codex => None,
-        }
-    }
 }
 
 /// Replaces the variables that `client` knows. A value is never read again for more.
@@ -32,7 +22,7 @@ pub fn expand(
     mut text: &str,
     client: Client,
     workspace: &Path,
-    environment: impl Fn(&str) -> Option<String>,
+    mut environment: impl FnMut(&str) -> Option<String>,
 ) -> Result<String, String> {
     let mut expanded = String::new();
     while let Some((before, after)) = text.split_once('$') {
@@ -40,7 +30,7 @@ pub fn expand(
         let (name, rest) = split_name(after, client).unwrap_or(("", after));
         let value = match client {
             _ if name.is_empty() => None,
-            Client::Vscode | Client::Cursor => editor_variable(name, workspace, &environment)?,
+            Client::Vscode | Client::Cursor => editor_variable(name, workspace, &mut environment)?,
             Client::ClaudeCode | Client::Gemini => match (name.split_once(":-"), environment(name))
             {
                 (Some((name, default)), _) => {
@@ -49,7 +39,7 @@ pub fn expand(
                 (None, None) if client == Client::ClaudeCode => {
                     return Err(format!("{name} is not set"));
                 }
-                (None, value) => Some(value.unwrap_or_default()),
+                (None, value) => value,
             },
             Client::ClaudeDesktop | Client::Codex => None,
         };
@@ -75,7 +65,7 @@ fn split_name(text: &str, client: Client) -> Option<(&str, &str)> {
 fn editor_variable(
     name: &str,
     workspace: &Path,
-    environment: impl Fn(&str) -> Option<String>,
+    mut environment: impl FnMut(&str) -> Option<String>,
 ) -> Result<Option<String>, String> {
     Ok(match name.split_once(':').unwrap_or((name, "")) {
         ("env", variable) => Some(environment(variable).unwrap_or_default()),
@@ -108,7 +98,7 @@ mod tests {
             (Client::Vscode, "${workspaceFolder}/${env:SET}${env:UNSET}", "/top/app/${SET}é"),
             (Client::Cursor, "${workspaceFolderBasename} $SET ${SET} ${ $", "app $SET ${SET} ${ $"),
             (Client::ClaudeCode, "${SET} ${UNSET:-a} ${SET:-a} $SET", "${SET}é a ${SET}é $SET"),
-            (Client::Gemini, "$SET/${SET}/$UNSET/$", "${SET}é/${SET}é//$"),
+            (Client::Gemini, "$SET/${SET}/$UNSET/$", "${SET}é/${SET}é/$UNSET/$"),
             (Client::ClaudeDesktop, "${SET} $SET", "${SET} $SET"),
             (Client::Codex, "${env:SET}", "${env:SET}"),
         ] {

@@ -5,7 +5,9 @@
 
 use std::ops::Range;
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
+use toml::de::ValueDeserializer;
 use toml_edit::{Document, Item, Key};
 
 use super::list;
@@ -59,7 +61,8 @@ fn set_field(text: &str, table: &[&str], key: &str, value: &Value) -> Option<Str
         (Some(old), Value::Array(new)) => {
             let item = |item: &toml_edit::Value| {
                 let Range { start, end } = item.span()?;
-                Some((start - place.start..end - place.start, item.as_str()?.into()))
+                let value = Value::deserialize(ValueDeserializer::parse(&text[start..end]).ok()?);
+                Some((start - place.start..end - place.start, value.ok()?))
             };
             let old: Vec<_> = old.iter().map(item).collect::<Option<_>>()?;
             list::edit(&text[place.clone()], &old, new)?

@@ -1,16 +1,14 @@
 //! The flags that say which server to reach, and how.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use postern_probe::{Endpoint, Event, Options, Program, Protocol, Target, parse_time_limit};
 use postern_text::escape;
 
-use super::failure::suggest;
-use crate::editors::{Client, Config, Place};
+use crate::editors::{Client, find};
 use crate::error::{Error, Result};
 use crate::terminal;
 
@@ -101,35 +99,6 @@ impl Flags {
             Options { protocol: self.protocol, time_limit: self.timeout, ..Options::default() };
         if self.trace { Options { observer: Arc::new(trace), ..options } } else { options }
     }
-}
-
-fn find(name: &str, only: Option<Client>, repo: Option<&Path>) -> Result<Target> {
-    let (mut known, mut unreadable) = (BTreeSet::new(), None);
-    for place in
-        Place::all(repo)?.into_iter().filter(|it| only.is_none_or(|only| only == it.client))
-    {
-        match Config::read(place) {
-            Ok(config) if config.entry(name).is_some() => {
-                terminal::note(escape(&format!(
-                    "Using {name} from {}",
-                    config.place.path.display()
-                )));
-                return config.target(name);
-            }
-            Ok(config) => known.extend(config.names()),
-            // Another editor's broken file matters only if the server may be in it.
-            Err(error) => unreadable = unreadable.or(Some(error)),
-        }
-    }
-    let hint = if known.is_empty() {
-        "add one with `postern install`, or give the server as -- COMMAND".to_owned()
-    } else {
-        suggest(name, &Vec::from_iter(known))
-    };
-    let whose = only.map_or("any editor", Client::title);
-    Err(unreadable.unwrap_or(
-        Error::failed(format!("no server named {name} is set up for {whose} here")).hint(hint),
-    ))
 }
 
 fn trace(event: Event) {
