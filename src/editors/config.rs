@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::client::Client;
 use super::place::Place;
 use super::{edit, entry};
+use crate::environment;
 use crate::error::{Error, Result};
 use crate::text::{self, Mark};
 
@@ -92,13 +93,19 @@ impl Config {
         self.read_entry(name, self.entry(name).unwrap_or(&Value::Null))
     }
 
-    /// As [`Self::target`], without the variables that the editor would ask for. Postern's servers start without them.
+    /// As [`Self::target`], without the variables that the editor would ask for, since most servers start without them.
     pub fn trial(&self, name: &str) -> Result<Target> {
         let mut entry = self.entry(name).cloned().unwrap_or_default();
         if let Some(Value::Object(env)) = entry.get_mut("env") {
             env.retain(|_, value| value.as_str().is_none_or(|text| !text.contains("${input:")));
         }
-        self.read_entry(name, &entry)
+        let mut target = self.read_entry(name, &entry)?;
+        if let (Target::Program(program), Client::ClaudeDesktop) = (&mut target, self.place.client)
+        {
+            // It knows no project, so a server that starts only in this one must not pass.
+            program.folder = Some(environment::home()?);
+        }
+        Ok(target)
     }
 
     fn read_entry(&self, name: &str, entry: &Value) -> Result<Target> {
@@ -108,15 +115,16 @@ impl Config {
         })
     }
 
-    /// This configuration with `fields` set in the entry `name`. The file is not touched.
-    pub fn with(&self, name: &str, fields: &Object) -> Result<Self> {
-        let mut expected = self.servers.clone();
-        merge(expected.entry(name).or_insert(Value::Null), fields);
-        let text = if expected == self.servers {
+    /// This configuration with `entry` as the server `name`. The file is not touched.
+    pub fn with(&self, name: &str, entry: Object) -> Result<Self> {
+        let old = self.entry(name).and_then(Value::as_object);
+        let text = if old == Some(&entry) {
             Some(self.text.clone())
         } else {
-            edit::set(self.place.client, &self.text, name, fields)
+            edit::set(self.place.client, &self.text, name, old.unwrap_or(&Object::new()), &entry)
         };
+        let mut expected = self.servers.clone();
+        expected.insert(name.to_owned(), entry.into());
         // Reading it back catches any layout that the edit gets wrong, such as a key that appears twice.
         text.and_then(|text| Self::parse(self.place.clone(), text).ok())
             .filter(|changed| changed.servers == expected)
@@ -137,8 +145,21 @@ impl Config {
                 Error::failed(format!("{path} was changed meanwhile")).hint("run this again")
             );
         }
+        #[cfg(unix)]
+        if !self.place.is_project && self.place.path.symlink_metadata().is_err() {
+            create_private(&self.place.path)
+                .map_err(|cause| Error::failed(format!("cannot write {path}")).because(&cause))?;
+        }
         text::write(&self.place.path, &self.text)
     }
+}
+
+/// The user's own file is where secrets go when a host can't forward them.
+#[cfg(unix)]
+fn create_private(path: &Path) -> std::io::Result<()> {
+    use std::os::unix::fs::OpenOptionsExt;
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    std::fs::File::options().write(true).create_new(true).mode(0o600).open(path).map(drop)
 }
 
 fn read_if_present(path: &Path) -> Result<String> {
@@ -146,17 +167,5 @@ fn read_if_present(path: &Path) -> Result<String> {
         Ok(String::new())
     } else {
         text::read(path, SIZE_LIMIT, Mark::Keep)
-    }
-}
-
-fn merge(value: &mut Value, fields: &Object) {
-    if !value.is_object() {
-        *value = Object::new().into();
-    }
-    for (name, field) in fields {
-        match field {
-            Value::Object(inner) => merge(&mut value[name], inner),
-            _ => value[name] = field.clone(),
-        }
     }
 }

@@ -81,15 +81,15 @@ fn describe(error: ParseError) -> String {
     format!("line {}: {}", error.line_display(), error.kind())
 }
 
-/// Sets `fields` in the entry `name`, and keeps its other fields. `None` if the text has no place for them.
-pub fn set(client: Client, text: &str, name: &str, fields: &Object) -> Option<String> {
+/// Changes the entry `name` from `old` to `new`. `None` if the text has no place for it.
+pub fn set(client: Client, text: &str, name: &str, old: &Object, new: &Object) -> Option<String> {
     let (mark, body) = split_mark(text);
     let edited = if client == Client::Codex {
-        lossless::set(body, &[client.section(), name], fields)?
+        set_toml(body, &[client.section(), name], old, new)?
     } else {
         let root = CstRootNode::parse(body, &JSONC).ok()?;
         let servers = root.object_value_or_create()?.object_value_or_create(client.section())?;
-        set_json(&servers.object_value_or_create(name)?, fields)?;
+        set_json(&servers.object_value_or_create(name)?, new)?;
         root.to_string()
     };
     Some(format!("{mark}{edited}"))
@@ -100,11 +100,32 @@ fn split_mark(text: &str) -> (&str, &str) {
     text.split_at(text.len() - decode_marked(text.as_bytes()).len())
 }
 
+fn set_toml(text: &str, table: &[&str], old: &Object, new: &Object) -> Option<String> {
+    let (mut text, mut changed) = (text.to_owned(), Object::new());
+    for (key, value) in new.iter().filter(|(key, value)| old.get(*key) != Some(value)) {
+        match (old.get(key), value) {
+            (Some(Value::Object(old)), Value::Object(new)) => {
+                text = set_toml(&text, &[table, &[key]].concat(), old, new)?;
+            }
+            _ => drop(changed.insert(key.clone(), value.clone())),
+        }
+    }
+    let mut gone = old.keys().filter(|key| !new.contains_key(*key));
+    gone.try_fold(lossless::set(&text, table, &changed)?, |text, key| {
+        lossless::remove(&text, table, key)
+    })
+}
+
 fn set_json(object: &CstObject, fields: &Object) -> Option<()> {
+    for property in object.properties() {
+        if !fields.contains_key(&property.name()?.decoded_value().ok()?) {
+            property.remove();
+        }
+    }
     for (name, value) in fields {
         match (value, object.get(name)) {
-            (Value::Object(inner), _) => set_json(&object.object_value_or_create(name)?, inner)?,
             (_, Some(old)) if old.to_serde_value().as_ref() == Some(value) => {}
+            (Value::Object(inner), _) => set_json(&object.object_value_or_set(name), inner)?,
             (Value::Array(items), Some(old)) if old.array_value().is_some() => {
                 let edited = edit_json_list(&old.array_value()?, items)?;
                 // A string is the only node that takes text as it is.
@@ -118,7 +139,7 @@ fn set_json(object: &CstObject, fields: &Object) -> Option<()> {
     Some(())
 }
 
-/// An entry holds only strings and arrays of them.
+/// Postern sets only strings and arrays of them.
 fn json_input(value: &Value) -> Option<CstInputValue> {
     Some(match value {
         Value::Array(items) => {

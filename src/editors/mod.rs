@@ -2,6 +2,7 @@
 
 mod client;
 mod config;
+mod draft;
 mod edit;
 mod entry;
 mod env_file;
@@ -11,5 +12,7 @@ mod variables;
 
 pub use client::Client;
 pub use config::Config;
+pub use draft::Draft;
 pub use find::find;
 pub use place::Place;
+pub use variables::{is_variable_name, mentions};

@@ -6,7 +6,7 @@ use super::client::Client;
 
 impl Client {
     /// How to pass on an environment variable by name, where the host has a way to write that in a value.
-    pub fn reference(self, variable: &str) -> Option<String> {
+    pub(super) fn reference(self, variable: &str) -> Option<String> {
         match self {
             Self::Vscode | Self::Cursor => Some(format!("${{env:{variable}}}")),
             // With no default, Claude Code refuses the whole file when the variable is unset.
@@ -15,6 +15,39 @@ impl Client {
             Self::ClaudeDesktop | Self::Codex => None,
         }
     }
+
+    /// `text` with each of its [`mentions`] in the host's form. `None` if it has one, and the host has no such form.
+    pub(super) fn translate(self, text: &str) -> Option<String> {
+        mentions(text).try_fold(text.to_owned(), |text, (written, name)| {
+            let reference = match self {
+                // Without braces, a letter that follows would become part of the name.
+                Self::Gemini => format!("${{{name}}}"),
+                _ => self.reference(name)?,
+            };
+            Some(text.replace(written, &reference))
+        })
+    }
+
+    /// Whether the host would replace some part of `text`.
+    pub fn expands(self, text: &str) -> bool {
+        expand(text, self, Path::new("/folder"), |_| Some(String::new())).as_deref() != Ok(text)
+    }
+}
+
+/// Each `${NAME}` or `${env:NAME}` in a value from the command line: as it is written, and its name.
+pub fn mentions(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.match_indices("${").filter_map(|(start, _)| {
+        let written = &text[start..=start + text[start..].find('}')?];
+        let inside = &written[2..written.len() - 1];
+        let name = inside.strip_prefix("env:").unwrap_or(inside);
+        let is_the_editors = Client::Vscode.expands(written) && name == inside;
+        (is_variable_name(name) && !is_the_editors).then_some((written, name))
+    })
+}
+
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|it: char| !it.is_ascii_digit())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
 }
 
 /// Replaces the variables that `client` knows. A value is never read again for more.

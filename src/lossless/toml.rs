@@ -39,13 +39,35 @@ pub fn set(text: &str, table: &[&str], fields: &Map<String, Value>) -> Option<St
     ))
 }
 
-/// Removes a key that has a line of its own. A comment beside it stays.
-pub fn remove(text: &str, table: &[&str], key: &str) -> Option<String> {
+/// Removes a key, or a table with all that it holds. A comment beside a value stays.
+pub fn remove(text: &str, table: &[&str], name: &str) -> Option<String> {
     let document = Document::parse(text).ok()?;
-    let (key, value) = find(&document, table)?.as_table()?.get_key_value(key)?;
-    let (start, end) = (line_start(text, key.span()?.start), value.span()?.end);
-    let next = next_line(text, end);
-    Some(splice(text, start..next, text[end..next].trim_start()))
+    let parent = find(&document, table)?;
+    let (key, item) = parent.as_table_like()?.get_key_value(name)?;
+    if let Some(inner) = item.as_table() {
+        let path = [table, &[name]].concat();
+        let text =
+            inner.iter().try_fold(text.to_owned(), |text, (key, _)| remove(&text, &path, key))?;
+        // Only a header is left, if the table had one.
+        let header = find(&Document::parse(text.as_str()).ok()?, &path).and_then(Item::span);
+        return Some(header.map(|place| remove_lines(&text, place)).unwrap_or(text));
+    }
+    let place = key.span()?.start..item.span()?.end;
+    if !parent.is_inline_table() {
+        return Some(remove_lines(text, place));
+    }
+    let (before, after) = (&text[..place.start], &text[place.end..]);
+    Some(match (after.trim_start().strip_prefix(','), before.trim_end().strip_suffix(',')) {
+        (Some(rest), _) => [before, rest.trim_start_matches(' ')].concat(),
+        (None, Some(start)) => [start, after].concat(),
+        (None, None) => [before, after].concat(),
+    })
+}
+
+/// Removes the lines that `place` is on, but for a comment after it.
+fn remove_lines(text: &str, place: Range<usize>) -> String {
+    let next = next_line(text, place.end);
+    splice(text, line_start(text, place.start)..next, text[place.end..next].trim_start())
 }
 
 fn find<'a>(document: &'a Document<&str>, table: &[&str]) -> Option<&'a Item> {
@@ -104,6 +126,10 @@ fn pair(key: &str, value: &Value) -> Option<String> {
 fn toml_text(value: &Value) -> Option<String> {
     let value: toml_edit::Value = match value {
         Value::Array(items) => items.iter().map(Value::as_str).collect::<Option<_>>()?,
+        Value::Object(fields) => {
+            let pairs = fields.iter().map(|(key, value)| Some((key, value.as_str()?)));
+            pairs.collect::<Option<_>>()?
+        }
         Value::Bool(it) => (*it).into(),
         _ => value.as_str()?.into(),
     };

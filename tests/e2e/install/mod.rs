@@ -1,6 +1,7 @@
 //! `postern install`, and `postern mcp --server`, which reads the same files.
 
 mod builtin;
+mod custom;
 mod editing;
 mod finding;
 

@@ -1,0 +1,255 @@
+//! Installing any server, by its command or its URL.
+
+use serde_json::json;
+
+use super::{CODEX, DESKTOP, HOSTS, VSCODE, entry, project};
+use crate::support::{Output, POSTERN, Repo, World};
+
+/// Only for entries that are never tried.
+const URL: &str = "http://127.0.0.1:1/mcp";
+
+/// `postern install CLIENT --name mine`, and `rest`.
+fn install(project: &Repo, client: &str, rest: &[&str]) -> Output {
+    project.postern(&[&["install", client, "--name", "mine"], rest].concat())
+}
+
+fn hosts_with_urls() -> impl Iterator<Item = (&'static str, &'static str)> {
+    HOSTS.into_iter().filter(|(_, file)| *file != DESKTOP)
+}
+
+fn with_variable(project: &Repo, name: &str, value: &str) -> Repo {
+    Repo { world: project.world.clone().with(name, value), path: project.path.clone() }
+}
+
+#[test]
+fn command_works_in_every_host_and_a_second_run_changes_nothing() {
+    for (client, _) in HOSTS {
+        let project = project(World::new());
+        let words = ["-e", "A=a b", "--", "postern", "serve", "starter"];
+        assert!(install(&project, client, &words).ok().stdout.contains("It works"));
+        assert!(install(&project, client, &words).ok().stdout.contains("already has mine"));
+        let sum =
+            project.postern(&["mcp", "call", "add", "a=2", "b=3", "--json", "--server", "mine"]);
+        assert_eq!(sum.json(), json!({"result": 5}));
+    }
+}
+
+#[test]
+fn tasks_server_is_reached_with_a_token_that_no_file_holds() {
+    let owner = Repo::shop();
+    let task = owner.postern(&["task", "add", "fix", "Round prices", "--json"]).json();
+    let (share, token) = (owner.share(&[]), task["token"].as_str().unwrap());
+    let url = share.entrance["mcpUrl"].as_str().unwrap();
+    let project = with_variable(&owner, "T", token);
+    let bearer = |reference: &str| json!({"Authorization": format!("Bearer {reference}")});
+    for (client, file) in hosts_with_urls() {
+        install(&project, client, &["--url", url, "--token-env", "T"]).ok();
+        let expected = match client {
+            "vscode" => json!({"type": "http", "url": url, "headers": bearer("${env:T}")}),
+            "claude-code" => json!({"type": "http", "url": url, "headers": bearer("${T:-}")}),
+            "cursor" => json!({"url": url, "headers": bearer("${env:T}")}),
+            "gemini" => json!({"httpUrl": url, "headers": bearer("${T}")}),
+            _ => json!({"url": url, "bearer_token_env_var": "T"}),
+        };
+        assert_eq!(entry(&project, file, "mine"), expected);
+        let call = ["mcp", "call", "list_tasks", "--server", "mine", "--client", client];
+        assert!(project.postern(&call).ok().stdout.contains("Round prices"));
+        owner.postern(&call).fails(if file == CODEX { 2 } else { 1 }, "T is not set");
+    }
+}
+
+#[test]
+fn url_that_cannot_be_tried_is_written_only_on_request() {
+    let project = Repo::shop();
+    let share = project.share(&[]);
+    let url = share.entrance["mcpUrl"].as_str().unwrap().to_owned();
+    let flags = ["--url", &url, "--token-env", "T"];
+    install(&project, "vscode", &flags).fails(2, "export T");
+    let project = with_variable(&project, "T", "wrong");
+    install(&project, "vscode", &flags).fails(1, "401");
+    share.stop();
+    install(&project, "vscode", &flags).fails(1, "--no-check");
+    assert!(!project.path.join(VSCODE).exists());
+    let output = install(&project, "vscode", &[&flags[..], &["--no-check"]].concat()).ok();
+    assert!(output.stdout.contains("It was not tried"), "{output}");
+    assert_eq!(entry(&project, VSCODE, "mine")["url"], url);
+}
+
+#[test]
+fn headers_and_variables_take_each_hosts_form() {
+    let headers = ["--no-check", "--url", URL, "-H", "X-Key: ${K}", "-H", "X-Team:a"];
+    let variables = ["--no-check", "-e", "K", "-e", "TEAM=a", "--", "server"];
+    for (client, file, flags, expected) in [
+        (
+            "cursor",
+            ".cursor/mcp.json",
+            &headers,
+            json!({"url": URL, "headers": {"X-Key": "${env:K}", "X-Team": "a"}}),
+        ),
+        (
+            "codex",
+            CODEX,
+            &headers,
+            json!({"url": URL, "env_http_headers": {"X-Key": "K"}, "http_headers": {"X-Team": "a"}}),
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            &variables,
+            json!({"command": "server", "args": [], "env": {"K": "$K", "TEAM": "a"}}),
+        ),
+        (
+            "codex",
+            CODEX,
+            &variables,
+            json!({"command": "server", "args": [], "env_vars": ["K"], "env": {"TEAM": "a"}}),
+        ),
+    ] {
+        let project = project(World::new());
+        install(&project, client, flags).ok();
+        assert_eq!(entry(&project, file, "mine"), expected);
+    }
+}
+
+#[test]
+fn what_a_host_cannot_do_and_what_is_mistyped_are_refused() {
+    let project = project(World::new());
+    for (client, flags, words) in [
+        ("claude-desktop", &["--url", URL][..], "Connectors"),
+        ("claude-desktop", &["-e", "K", "--", "server"], "cannot forward K"),
+        ("codex", &["--url", URL, "-H", "X-Key: key ${K}"], "within the X-Key header"),
+        ("vscode", &["--url", "localhost:1/mcp"], "not an http://"),
+        ("vscode", &["--url", URL, "-H", "X-Team"], "a colon"),
+        ("vscode", &["--url", URL, "--token-env", "$T"], "not its value"),
+        ("vscode", &["--url", URL, "-e", "A"], "cannot be used with"),
+        ("vscode", &["-e", "=a", "--", "server"], "before the `=`"),
+        ("vscode", &["--", ""], "the command is empty"),
+    ] {
+        install(&project, client, flags).fails(2, words);
+    }
+    project.postern(&["install", "vscode", "--", "server"]).fails(2, "add --name");
+    assert!(!project.path.join(VSCODE).exists());
+}
+
+#[test]
+fn secret_is_neither_written_nor_printed() {
+    let project = project(World::new().with("T", "sesame"));
+    for flags in [
+        &["--url", URL, "-H", "Authorization: Bearer sesame"][..],
+        &["--url", URL, "-H", "X-Team: a", "-H", "x-api-key: sesame"],
+        &["--url", "http://me:sesame@127.0.0.1:1/mcp"],
+        &["--url", "http://sesame@127.0.0.1:1/mcp"],
+        &["--url", "http://127.0.0.1:1/mcp?key=sesame"],
+        &["--url", URL, "--token-env", "sesame"],
+        &["-e", "API_KEY=sesame", "--", "server"],
+        &["-e", "DATABASE=postgres://me:sesame@db/shop", "--", "server"],
+        &["--", "server", "--token", "sesame"],
+        &["--", "server", "--password=sesame"],
+        &["--", "server", "--header", "Authorization: Bearer sesame"],
+    ] {
+        let output =
+            install(&project, "vscode", &[&["--no-check"], flags].concat()).fails(2, "hint");
+        assert!(!output.to_string().contains("sesame"), "{output}");
+        assert!(!project.path.join(VSCODE).exists());
+    }
+    let harmless = ["--no-check", "-e", "MAX_TOKENS=9", "--", "sh", "-c", "server --token=$T"];
+    install(&project, "vscode", &harmless).ok();
+}
+
+#[test]
+fn secret_is_written_on_request_unless_it_is_a_postern_token() {
+    let project = Repo::shop();
+    let with_key = |key: &str| {
+        let variable = format!("API_KEY={key}");
+        let words = ["--write-secret", "-e", &variable, "--", POSTERN, "serve", "starter"];
+        install(&project, "claude-desktop", &words)
+    };
+    with_key(&project.token(&["box"])).fails(2, "never written");
+    with_key("sesame").ok();
+    assert_eq!(entry(&project, DESKTOP, "mine")["env"]["API_KEY"], "sesame");
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        assert_eq!(project.path.join(DESKTOP).metadata().unwrap().permissions().mode() & 0o077, 0);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn relative_paths_work_from_the_folder_where_the_host_starts() {
+    for (client, file) in HOSTS {
+        let project = project(World::new());
+        project.write("tools/start.sh", "exec postern \"$@\"");
+        project.write("tools/serve/unrelated", "");
+        std::os::unix::fs::symlink("/bin/sh", project.path.join("sh")).unwrap();
+        let inside = Repo { path: project.path.join("tools"), world: project.world.clone() };
+        install(&inside, client, &["--", "../sh", "start.sh", "serve", "starter"]).ok();
+        let top = match client {
+            "vscode" | "cursor" => "${workspaceFolder}",
+            "claude-code" | "gemini" => ".",
+            _ => project.path.to_str().unwrap(),
+        };
+        let entry = entry(&project, file, "mine");
+        assert_eq!(entry["command"], format!("{top}/sh"));
+        assert_eq!(entry["args"], json!([format!("{top}/tools/start.sh"), "serve", "starter"]));
+    }
+}
+
+#[test]
+fn dollar_that_a_host_may_read_otherwise_than_meant_brings_a_warning() {
+    let project = project(World::new());
+    let warning =
+        |client, word| install(&project, client, &["--dry-run", "--", "a", word]).ok().stderr;
+    assert!(warning("gemini", "$PRICE").contains("replaces it"));
+    assert!(warning("claude-code", "${PRICE}").contains("replaces it"));
+    assert!(warning("vscode", "${PRICE}").contains("as written"));
+    assert_eq!(warning("vscode", "${workspaceFolder}/$PRICE"), "");
+}
+
+#[test]
+fn installing_again_changes_only_what_is_given() {
+    let project = project(World::new());
+    let head = format!("[mcp_servers.mine]\nurl = '{URL}' # mine\n");
+    let headers = "http_headers = { authorization = 'old', A = 'a' }\n";
+    project.write(CODEX, format!("{head}{headers}"));
+    install(&project, "codex", &["--no-check", "--url", URL, "--token-env", "T", "-H", "B: b"])
+        .ok();
+    assert_eq!(
+        project.read(CODEX),
+        format!("{head}bearer_token_env_var = \"T\"\nhttp_headers = {{ A = 'a', B = \"b\" }}\n")
+    );
+}
+
+#[test]
+fn another_server_takes_a_name_only_on_request_and_gets_none_of_its_credentials() {
+    for (client, file) in hosts_with_urls() {
+        let (project, fresh) = (project(World::new()), project(World::new()));
+        let command = ["-e", "K", "-e", "A=a", "--", "server", "a"];
+        let url = ["--url", URL, "--token-env", "T", "-H", "A: a"];
+        install(&project, client, &["--no-check", "--", "first"]).ok();
+        for flags in [&command[..], &url, &["--url", "http://127.0.0.1:2/mcp"], &["--", "last"]] {
+            let (before, flags) =
+                (project.read(file), [&["--replace", "--no-check"], flags].concat());
+            install(&project, client, &flags[1..]).fails(1, "--replace");
+            assert_eq!(project.read(file), before);
+            install(&project, client, &flags).ok();
+            fresh.write(file, "");
+            install(&fresh, client, &flags).ok();
+            assert_eq!(entry(&project, file, "mine"), entry(&fresh, file, "mine"));
+        }
+    }
+}
+
+#[test]
+fn replaced_toml_entry_keeps_its_other_fields_in_any_layout() {
+    for text in [
+        "[mcp_servers.mine]\ncommand = 'a'\nrequired = true\n\n[mcp_servers.mine.env]\nA = 'a'\nB = 'b'\n[z]\n",
+        "[mcp_servers]\nmine.command = 'a'\nmine.env.A = 'a'\nmine.required = true\n",
+        "mcp_servers = { mine = { command = 'a', required = true, env = { A = 'a' } } }\n",
+    ] {
+        let project = project(World::new());
+        project.write(CODEX, text);
+        install(&project, "codex", &["--replace", "--no-check", "--url", URL]).ok();
+        assert_eq!(entry(&project, CODEX, "mine"), json!({"url": URL, "required": true}));
+    }
+}
