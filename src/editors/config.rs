@@ -103,7 +103,7 @@ impl Config {
         if let (Target::Program(program), Client::ClaudeDesktop) = (&mut target, self.place.client)
         {
             // It knows no project, so a server that starts only in this one must not pass.
-            program.folder = Some(environment::home()?);
+            program.folder = environment::home().ok().filter(|home| home.is_dir());
         }
         Ok(target)
     }

@@ -172,9 +172,7 @@ impl Args {
         });
         let remedy = match (self.server, self.custom.is_url()) {
             (Some(_), _) => "mend what the server reports",
-            (None, true) => {
-                "see that the server is running at that URL, and that --token-env names any token that it needs"
-            }
+            (None, true) => "see that the server is running, give any token with --token-env",
             (None, false) => "see that the command starts an MCP server by itself",
         };
         until_interrupted(listing).map_err(|error| unchanged(error, remedy))
