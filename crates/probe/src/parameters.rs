@@ -146,6 +146,7 @@ fn types<'a>(schemas: &[&'a Value]) -> Vec<&'a str> {
             }
         }
     }
+    types.sort_by_key(|name| *name == "null");
     types
 }
 

@@ -11,7 +11,7 @@
 //!
 //! A [`Relay`] is what agents reach, and an [`Owner`] is what the owner's commands use. All of it blocks, and none of
 //! it prints. The modules stand on four floors, and none imports from a floor above its own. docs/architecture.md has
-//! the glossary, and the invariants that comments cite by number.
+//! the terms, and the invariants that comments cite by number.
 
 // The two handles.
 mod owner;

@@ -6,7 +6,7 @@ use postern_probe::{Object, Tool, ToolResult, find_tool};
 
 use super::arguments::{STDIN, read_json, read_pairs};
 use super::connection::with_connection;
-use super::server::{Flags, usage};
+use super::server::usage;
 use super::session;
 use crate::error::{Error, Result};
 use crate::terminal;
@@ -29,12 +29,10 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     session: session::Flags,
-    #[command(flatten)]
-    server: Flags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let (target, options) = (args.server.target()?, args.session.attended(args.server.options()));
+    let (target, options) = (args.session.target()?, args.session.attended());
     let limit = options.time_limit;
     let pairs = read_pairs(&args.arguments, limit).await.map_err(Error::at_start_up)?;
     with_connection(&target, options, async |connection, _| {

@@ -5,7 +5,7 @@ use postern_text::escape;
 
 use super::arguments::{STDIN, read_pairs};
 use super::connection::with_connection;
-use super::server::{Flags, usage};
+use super::server::usage;
 use super::session;
 use crate::error::{Error, Result};
 use crate::terminal::{self, BOLD};
@@ -25,12 +25,10 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     session: session::Flags,
-    #[command(flatten)]
-    server: Flags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let (target, options) = (args.server.target()?, args.session.attended(args.server.options()));
+    let (target, options) = (args.session.target()?, args.session.attended());
     if args.arguments.iter().any(|argument| argument == STDIN) {
         return Err(Error::usage("a prompt's arguments are texts, not JSON")
             .hint("write KEY=@- to take one from stdin"));

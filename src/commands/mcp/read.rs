@@ -7,7 +7,7 @@ use postern_text::escape;
 
 use super::connection::with_connection;
 use super::failure::suggest;
-use super::server::{Flags, usage};
+use super::server::usage;
 use super::session;
 use crate::error::{Context, Error, Result};
 use crate::terminal::{self, BOLD};
@@ -27,13 +27,11 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     session: session::Flags,
-    #[command(flatten)]
-    server: Flags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let options = args.session.attended(args.server.options());
-    with_connection(&args.server.target()?, options, async |connection, server| {
+    let options = args.session.attended();
+    with_connection(&args.session.target()?, options, async |connection, server| {
         let skills = connection.skills(&server).await?;
         let result = read(connection, &args.uri).await?;
         let verdict = result

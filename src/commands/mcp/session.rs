@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use postern_probe::{Feature, LogLevel, Options, Root};
+use postern_probe::{Feature, LogLevel, Options, Root, Target};
 
 use super::live::Display;
-use super::questions;
+use super::{questions, server};
+use crate::error::Result;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -16,25 +17,32 @@ pub struct Flags {
     /// Show the server's log messages from this level up: debug, info, notice, warning, error, critical, alert or emergency
     #[arg(long, value_name = "LEVEL", default_value = "debug")]
     log_level: LogLevel,
+    #[command(flatten)]
+    server: server::Flags,
 }
 
 impl Flags {
+    pub fn target(&self) -> Result<Target> {
+        self.server.target()
+    }
+
     /// Progress and log messages are shown.
-    pub fn watched(&self, options: Options) -> Options {
-        self.shown_on(Display::default(), options)
+    pub fn watched(&self) -> Options {
+        self.shown_on(Display::default())
     }
 
     /// As [`Self::watched`], and questions are asked if there is a terminal to ask them at.
-    pub fn attended(&self, options: Options) -> Options {
+    pub fn attended(&self) -> Options {
         let display = Display::default();
-        let options = self.shown_on(display.clone(), options);
+        let options = self.shown_on(display.clone());
         match questions::at_terminal(display) {
             Some(responder) => Options { features: Feature::ALL.into(), responder, ..options },
             None => options,
         }
     }
 
-    fn shown_on(&self, display: Display, options: Options) -> Options {
+    fn shown_on(&self, display: Display) -> Options {
+        let options = self.server.options();
         let trace = options.observer;
         Options {
             observer: Arc::new(move |event| {

@@ -9,7 +9,7 @@ use postern_relay::count;
 use postern_text::{escape, escape_lines};
 use serde_json::{Value, json};
 
-use super::server::{Flags, usage};
+use super::server::usage;
 use super::suite::{Case, Suite, Verdict};
 use super::{failure, junit, session};
 use crate::error::{Context, Error, Result};
@@ -45,12 +45,10 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     session: session::Flags,
-    #[command(flatten)]
-    server: Flags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let (target, options) = (args.server.target()?, args.session.watched(args.server.options()));
+    let (target, options) = (args.session.target()?, args.session.watched());
     // `--junit *.toml`, with the report's name forgotten, would overwrite a script.
     if let Some(path) =
         args.junit.as_ref().filter(|path| path.extension().is_some_and(|it| it == "toml"))

@@ -52,7 +52,26 @@ fn finding_says_where_which_host_and_how_to_mend_it() {
     let schema = json!({"type": "object", "properties": {"n": {"type": ["integer", "null"]}}});
     let world =
         World::new().with("TOOLS", json!({"name": "count", "inputSchema": schema}).to_string());
-    insta::assert_snapshot!(mcp(&world, &["check", "--host", "gemini"], &home_made("none")), @"");
+    insta::assert_snapshot!(mcp(&world, &["check", "--host", "gemini"], &home_made("none")), @r#"
+    --- stdout
+    home-made 1, protocol 2025-06-18: 2 tools
+    error[type_list]: a type is a list, as in ["integer","null"]
+        count: inputSchema.n
+      effect: it fails in Gemini CLI
+      fix: give one type, and leave an optional field out of required
+        in Python: write `int | SkipJsonSchema[None] = None`, from pydantic.json_schema, or use a default that is not None
+        in TypeScript: use zod's .optional(), not .nullable() or .nullish()
+        in Rust: put #[serde(default, skip_serializing_if = "Option::is_none")] and #[schemars(with = "i64")] on an Option<i64>
+
+    warning[no_description]: a tool has no description
+        count
+      effect: VS Code warns, and a model has to guess when to use it
+      fix: say what it does and when to use it
+
+    --- stderr
+    error: the check found 1 error and 1 warning
+    --- exit 1
+    "#);
 }
 
 #[test]

@@ -34,7 +34,28 @@ fn matchers_pass_together_and_each_failure_shows_its_own() {
         .replace("true", "false")
         .replace("\"y\"", "\"z\"")
         .replace("0.3", "0.31");
-    insta::assert_snapshot!(script(&world, &format!("{LAST}{wrong}"), &[], &home_made("none")), @"");
+    insta::assert_snapshot!(script(&world, &format!("{LAST}{wrong}"), &[], &home_made("none")), @r#"
+    --- stdout
+    a.toml
+      FAIL  last (a.toml:1)
+            the result is not as expected
+            at area
+              - expected {"$near":0.31,"$within":1e-9}
+              + found    0.30000000000000004
+            at id
+              - expected {"$matches":"^b-\\d+$"}
+              + found    "a-17"
+            at owner
+              - expected {"$null":false}
+              + found    null
+            at tags
+              - expected {"$has":"z"}
+              + found    ["x","y"]
+            result: {"id":"a-17","owner":null,"tags":["x","y"],"area":0.30000000000000004}
+    --- stderr
+    error: 1 of 1 script failed
+    --- exit 1
+    "#);
     let unmatched = script(&world, &format!("{LAST}matches = '^17'"), &[], &home_made("none"));
     step_fails(unmatched, "does not match the pattern ^17");
 }
@@ -54,14 +75,26 @@ fn misspelt_argument_is_sent_with_a_warning_at_any_depth() {
     let world = World::new()
         .with("TOOLS", json!({"name": "draw", "inputSchema": {"properties": fields}}).to_string());
     let text = "[[step]]\ncall = 'draw'\nargs = { any.x = 1, sizes = [{ widht = 1 }], titel = 'a' }\ncontains = 'titel'";
-    insta::assert_snapshot!(script(&world, text, &[], &home_made("none")).stderr, @"");
+    insta::assert_snapshot!(script(&world, text, &[], &home_made("none")).stderr, @r#"
+    warning: a.toml:1: draw.sizes has no parameter named widht; did you mean width?
+    warning: a.toml:1: draw has no parameter named titel; did you mean title?
+    "#);
     let report = script(&world, text, &["--json"], &home_made("none")).json();
     assert_eq!(report["scripts"][0]["steps"][0]["warnings"].as_array().unwrap().len(), 2);
 }
 
 #[test]
 fn log_and_progress_go_to_stderr_as_text() {
-    insta::assert_snapshot!(mcp(&notifying(), &["call", "last", "--json"], &home_made("none")), @"");
+    insta::assert_snapshot!(mcp(&notifying(), &["call", "last", "--json"], &home_made("none")), @r#"
+    --- stdout
+    {"content":[]}
+    --- stderr
+    [debug] db: {"rows":2}
+    [progress] 1 of 4  one
+    [error] db: slow
+      error: \u{1b}[2J
+    --- exit 0
+    "#);
     let quiet = mcp(&notifying(), &["call", "last", "--log-level", "error"], &home_made("none"));
     assert!(!quiet.stderr.contains("rows") && quiet.stderr.contains("slow"), "{quiet}");
 }

@@ -39,7 +39,14 @@ fn nested_fields_are_listed_and_a_recursive_one_only_once() {
     let world =
         World::new().with("TOOLS", json!({"name": "plant", "inputSchema": schema}).to_string());
     let listed = mcp(&world, &["list"], &home_made("none")).ok().stdout;
-    insta::assert_snapshot!(listed[listed.find("Tools").unwrap()..listed.find("  last").unwrap()], @"");
+    insta::assert_snapshot!(listed[listed.find("Tools").unwrap()..listed.find("  last").unwrap()], @r#"
+    Tools
+      plant
+          tree?: object | null  The top.
+              kinds: ("leaf" | "twig")[]
+              children?: object[]
+                  (the fields of tree)
+    "#);
 }
 
 #[test]

@@ -131,12 +131,13 @@ mod at_a_terminal {
             .stderr(terminal)
             .spawn()
             .unwrap();
-        let (mut screen, mut shown) = (BufReader::new(&keyboard), String::new());
-        screen.read_line(&mut shown).unwrap();
+        let (mut screen, mut shown) = (BufReader::new(&keyboard), Vec::new());
+        screen.read_until(b'\n', &mut shown).unwrap();
         std::thread::sleep(delay);
         (&keyboard).write_all(typed.as_bytes()).unwrap();
         // A terminal that every program has closed gives an error rather than an end.
-        let _ = screen.read_to_string(&mut shown);
+        let _ = screen.read_to_end(&mut shown);
+        let shown = String::from_utf8(shown).unwrap();
         let output = child.wait_with_output().unwrap();
         assert!(output.status.success(), "{shown}");
         (serde_json::from_slice::<Value>(&output.stdout).unwrap()["result"].take(), shown)

@@ -40,7 +40,15 @@ fn call_and_test_fail_a_result_that_clients_reject() {
 #[test]
 fn rejected_result_is_still_shown() {
     let world = counting(&json!({"content": [], "structuredContent": {"count": "three"}}));
-    insta::assert_snapshot!(mcp(&world, &["call", "count", "--json"], &home_made("none")), @"");
+    insta::assert_snapshot!(mcp(&world, &["call", "count", "--json"], &home_made("none")), @r#"
+    --- stdout
+    {"count":"three"}
+    --- stderr
+    error: clients reject this result:
+      structuredContent breaks the output schema: count: "three" is not of type "integer"
+    hint: mend the server's result, which --trace shows whole
+    --- exit 1
+    "#);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
@@ -68,7 +69,7 @@ impl Connection {
         let (headers, acknowledged) =
             (self.headers_for_line(&line), self.inbox.acknowledged.notified());
         let work = async {
-            self.in_time(LISTEN, async { Ok(acknowledged.await) }).await?;
+            self.in_time(LISTEN, acknowledged.map(Ok)).await?;
             Ok(work.await)
         };
         let outcome = tokio::select! {
