@@ -139,10 +139,13 @@ while read -r scenario revisions; do
     revisions=${revisions/extension/2026-07-28}
     for revision in ${revisions//,/ }; do
         results=$scratch/$scenario-$revision
-        "${isolated[@]}" "POSTERN=$postern" "${conformance[@]}" client --scenario "$scenario" --spec-version "$revision" --force \
-            --command "python3 $fixtures/conformance_client.py" --output-dir "$results" >log 2>&1 </dev/null &&
-            jq -e 'map(.status) | any(. == "SUCCESS") and all(. != "FAILURE" and . != "WARNING")' "$results"/*/checks.json >/dev/null ||
-            { cat log >&2 && exit 1; }
+        # Some check must have passed, since the suite is content when it has skipped them all.
+        if ! "${isolated[@]}" "POSTERN=$postern" "${conformance[@]}" client --scenario "$scenario" --spec-version "$revision" \
+            --force --command "python3 $fixtures/conformance_client.py" --output-dir "$results" >log 2>&1 </dev/null ||
+            ! jq -e 'map(.status) | any(. == "SUCCESS") and all(. != "FAILURE" and . != "WARNING")' "$results"/*/checks.json >/dev/null; then
+            cat log >&2
+            exit 1
+        fi
         echo "ok   conformance $revision $scenario"
     done
 done <scenarios

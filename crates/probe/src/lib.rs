@@ -25,6 +25,7 @@ mod content;
 mod error;
 mod events;
 mod faults;
+mod feature;
 mod inbox;
 mod json;
 mod link;
@@ -41,13 +42,14 @@ pub use connection::Connection;
 pub use content::{PromptResult, ReadResult, ToolResult};
 pub use error::{Error, Result};
 pub use events::{Event, LogLevel, Progress};
+pub use feature::Feature;
 pub use json::Object;
 pub use link::Output;
 pub use locate::locate;
 pub use model::{Catalog, Prompt, Resource, Server, Tool, find_prompt, find_tool};
 pub use options::{Endpoint, Options, Program, Protocol, Target, parse_time_limit};
 pub use parameters::Parameter;
-pub use questions::{Answer, Feature, Form, Question, Responder, Root, Sampling};
+pub use questions::{Answer, Form, Question, Responder, Root, Sampling};
 pub use skills::Skill;
 
 /// The start of a text that may be very long, for quoting in a message.

@@ -13,39 +13,11 @@ use serde_json::{Value, json};
 use crate::content::conversation;
 use crate::json::{elements, object};
 use crate::validation::violations;
-use crate::{Error, Object, Parameter, Result};
+use crate::{Error, Feature, Object, Parameter, Result};
 
 /// Answers a question, or gives `None` if it can't.
 pub type Responder =
     Arc<dyn Fn(Question) -> Pin<Box<dyn Future<Output = Option<Answer>> + Send>> + Send + Sync>;
-
-/// A kind of question.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Feature {
-    /// Input from the user.
-    Elicitation,
-    /// A reply from a model.
-    Sampling,
-    /// The folders that the server may work in.
-    Roots,
-}
-
-impl Feature {
-    pub const ALL: [Self; 3] = [Self::Elicitation, Self::Sampling, Self::Roots];
-
-    /// Its name as a client's capability, and as a key in a script.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Elicitation => "elicitation",
-            Self::Sampling => "sampling",
-            Self::Roots => "roots",
-        }
-    }
-
-    pub(crate) fn capability(self) -> Value {
-        if self == Self::Elicitation { json!({"form": {}, "url": {}}) } else { json!({}) }
-    }
-}
 
 pub enum Question {
     Form(Form),
