@@ -34,7 +34,20 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    match cli::Cli::parse().run() {
+    let cli = match cli::Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            // Clap quotes a word that it doesn't expect, which may be a token whose quotes were forgotten.
+            let message = error.to_string();
+            let redacted = postern_relay::redact(&message);
+            if redacted == message || !error.use_stderr() {
+                error.exit();
+            }
+            terminal::note(redacted.trim_end());
+            return ExitCode::from(2);
+        }
+    };
+    match cli.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::report(&error);

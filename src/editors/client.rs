@@ -31,7 +31,7 @@ impl Client {
     }
 
     /// Whether a server gets the host's whole environment, and not only a few basic variables.
-    pub(super) fn passes_environment(self) -> bool {
+    pub fn passes_environment(self) -> bool {
         !matches!(self, Self::ClaudeDesktop | Self::Codex)
     }
 

@@ -22,6 +22,8 @@ pub struct Config {
     pub place: Place,
     /// Empty if there is no file yet.
     pub text: String,
+    /// The whole file, parsed.
+    pub root: Value,
     servers: Object,
     /// The entries under each key that the host does not read.
     misplaced: Vec<(&'static str, Object)>,
@@ -47,7 +49,7 @@ impl Config {
             .filter_map(|section| Some((section, under(section)?.clone())))
             .filter(|(_, entries)| !entries.is_empty())
             .collect();
-        Ok(Self { place, text, servers, misplaced })
+        Ok(Self { place, text, root, servers, misplaced })
     }
 
     /// Why the host would refuse this file, although Postern can read it.
@@ -62,6 +64,25 @@ impl Config {
         Some(
             Error::failed(format!("{title} expects {form}, and {path} is not that\n{fault}"))
                 .hint(format!("remove that, or {title} may load none of the file's servers")),
+        )
+    }
+
+    /// An entry of the wrong shape. The editors skip such an entry, but the other hosts check the file as a whole.
+    pub fn malformed_entry(&self) -> Option<Error> {
+        let Place { client, path, .. } = &self.place;
+        let mut entries =
+            self.servers.iter().filter(|_| !matches!(client, Client::Vscode | Client::Cursor));
+        let (name, field) =
+            entries.find_map(|(name, it)| Some((name, entry::malformed_field(it)?)))?;
+        let message = format!(
+            "the entry {name} in {} has the wrong type of value at `{field}`",
+            path.display()
+        );
+        Some(
+            Error::failed(message).hint(format!(
+                "mend that, or {} may load none of the file's servers",
+                client.title()
+            )),
         )
     }
 

@@ -68,6 +68,11 @@ pub fn target(entry: &Value, client: Client, workspace: &Path) -> Result<Target,
     }
 }
 
+/// The path to the first field of the wrong type. Its value is left out, since it may be a secret.
+pub fn malformed_field(entry: &Value) -> Option<String> {
+    serde_path_to_error::deserialize::<_, Entry>(entry).err().map(|error| error.path().to_string())
+}
+
 impl Entry {
     fn program(&self, command: &str, client: Client, workspace: &Path) -> Result<Program, String> {
         let expand =

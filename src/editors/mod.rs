@@ -2,17 +2,17 @@
 
 mod client;
 mod config;
-mod draft;
 mod edit;
 mod entry;
 mod env_file;
 mod find;
+mod new_entry;
 mod place;
 mod variables;
 
 pub use client::Client;
 pub use config::Config;
-pub use draft::Draft;
 pub use find::find;
+pub use new_entry::NewEntry;
 pub use place::Place;
-pub use variables::{is_variable_name, mentions};
+pub use variables::{is_variable_name, references};

@@ -16,9 +16,9 @@ impl Client {
         }
     }
 
-    /// `text` with each of its [`mentions`] in the host's form. `None` if it has one, and the host has no such form.
+    /// `text` with each of its [`references`] in the host's form. `None` if it has one, and the host has no such form.
     pub(super) fn translate(self, text: &str) -> Option<String> {
-        mentions(text).try_fold(text.to_owned(), |text, (written, name)| {
+        references(text).try_fold(text.to_owned(), |text, (written, name)| {
             let reference = match self {
                 // Without braces, a letter that follows would become part of the name.
                 Self::Gemini => format!("${{{name}}}"),
@@ -35,13 +35,13 @@ impl Client {
 }
 
 /// Each `${NAME}` or `${env:NAME}` in a value from the command line: as it is written, and its name.
-pub fn mentions(text: &str) -> impl Iterator<Item = (&str, &str)> {
+pub fn references(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.match_indices("${").filter_map(|(start, _)| {
         let written = &text[start..=start + text[start..].find('}')?];
         let inside = &written[2..written.len() - 1];
         let name = inside.strip_prefix("env:").unwrap_or(inside);
-        let is_the_editors = Client::Vscode.expands(written) && name == inside;
-        (is_variable_name(name) && !is_the_editors).then_some((written, name))
+        let is_built_in = Client::Vscode.expands(written) && name == inside;
+        (is_variable_name(name) && !is_built_in).then_some((written, name))
     })
 }
 

@@ -7,8 +7,18 @@ use crate::editors::{Client, Config, Place};
 use crate::error::Error;
 
 /// Why the host may not load the entry `name`, even if its server works.
-pub fn obstacle(config: &Config, name: &str) -> Option<Error> {
-    config.host_fault().or_else(|| overriding_entry(&config.place, name))
+pub fn why_host_may_not_load(config: &Config, name: &str) -> Option<Error> {
+    let fault = config.host_fault().or_else(|| config.malformed_entry());
+    fault.or_else(|| turned_off(config, name)).or_else(|| overriding_entry(&config.place, name))
+}
+
+fn turned_off(config: &Config, name: &str) -> Option<Error> {
+    let entry = config.entry(name)?;
+    let (field, _) = [("enabled", false), ("disabled", true)]
+        .into_iter()
+        .find(|(field, off)| entry[field] == *off)?;
+    let message = format!("{name} is turned off in {}", config.place.path.display());
+    Some(Error::failed(message).hint(format!("remove `{field}` from its entry")))
 }
 
 /// Codex prefers a project's entry to the one in the user's file.

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use postern_tracker::RepoName;
 use serde_json::Value;
 
-use crate::editors::{Client, Draft, Place};
+use crate::editors::{Client, NewEntry, Place};
 use crate::error::{Error, Result};
 use crate::{environment, text};
 
@@ -60,7 +60,7 @@ impl Server {
 }
 
 impl Flags {
-    pub fn fill(&self, server: Server, place: &Place, draft: &mut Draft) -> Result<()> {
+    pub fn fill(&self, server: Server, place: &Place, entry: &mut NewEntry) -> Result<()> {
         let misplaced = [
             ("--branch", self.branch.is_some(), Server::Relay),
             ("--allow", !self.allow.is_empty(), Server::Tracker),
@@ -76,7 +76,7 @@ impl Flags {
             (_, true) if place.is_project => "postern".to_owned(),
             (path, _) => text::of_path(&path)?,
         };
-        draft.set_command(command, self.arguments(server, place, draft.field("args"))?);
+        entry.set_command(command, self.arguments(server, place, entry.field("args"))?);
         if server != Server::Tracker || place.client == Client::ClaudeDesktop {
             return Ok(());
         }
@@ -86,8 +86,8 @@ impl Flags {
             .filter(|name| place.client == Client::Codex || env::var_os(name).is_some());
         for name in std::iter::once(TOKEN).chain(in_use) {
             // A value that the user gave a variable stays.
-            if draft.field("env").get(name).is_none() {
-                draft.forward(name)?;
+            if entry.field("env").get(name).is_none() {
+                entry.forward(name)?;
             }
         }
         Ok(())

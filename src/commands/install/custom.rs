@@ -6,9 +6,12 @@ use std::env;
 use postern_tracker::Url;
 
 use super::{paths, secrets};
-use crate::editors::{Client, Draft, Place, is_variable_name, mentions};
+use crate::editors::{Client, NewEntry, Place, is_variable_name, references};
 use crate::error::{Error, Result};
 use crate::terminal;
+
+/// Flags that are more likely to be meant for `install` than for a server. Missing one has effects that weren't wanted.
+const OWN_FLAGS: [&str; 4] = ["--dry-run", "--no-check", "--replace", "--write-secret"];
 
 /// These are checked here and not by clap, whose errors would quote a token that was given by mistake.
 #[derive(clap::Args)]
@@ -30,6 +33,9 @@ pub struct Flags {
     /// Write a value into the file even though it looks like a secret
     #[arg(long)]
     write_secret: bool,
+    /// Write the command exactly as it is typed, with no path rewritten
+    #[arg(long, conflicts_with_all = ["server", "url"])]
+    verbatim: bool,
     /// After `--`: the command that starts the server on stdio
     #[arg(last = true, group = "target")]
     command: Vec<String>,
@@ -43,7 +49,7 @@ impl Flags {
     /// The variables that these flags take from the host's environment.
     pub fn variables(&self) -> Vec<&str> {
         let texts = self.url.iter().chain(&self.header).chain(&self.env);
-        let mentioned = texts.flat_map(|text| mentions(text)).map(|(_, name)| name);
+        let mentioned = texts.flat_map(|text| references(text)).map(|(_, name)| name);
         let names = BTreeSet::from_iter(self.named_variables().chain(mentioned));
         names.into_iter().collect()
     }
@@ -64,7 +70,9 @@ impl Flags {
                 .hint("write the name with no `$`, as in --token-env POSTERN_TOKEN"));
         }
         let advice = match (place.client, self.is_url()) {
-            (Client::ClaudeDesktop, _) => "Claude Desktop cannot forward a variable by name",
+            (Client::ClaudeDesktop, _) => {
+                "Claude Desktop cannot forward a variable, so have a script of your own set it and start the server"
+            }
             (_, true) => "export it, and name the variable: --token-env VAR, or -H 'NAME: ${VAR}'",
             (_, false) => "export it, and forward the variable by name: -e VAR",
         };
@@ -93,46 +101,90 @@ impl Flags {
         .hint(format!("{advice}\nto write it all the same, add --write-secret")))
     }
 
-    /// Sets the URL or the command, and returns whether the entry had that already.
-    pub fn set_address(&self, place: &Place, draft: &mut Draft) -> Result<bool> {
+    /// Whether the entry has this URL, or this command as it is typed or as it would be written.
+    pub fn is_reached_by(&self, entry: &NewEntry, place: &Place) -> Result<bool> {
         if let Some(url) = &self.url {
-            check_url(url)?;
-            warn_of_dollars(place.client, "the URL", &without_mentions(url, ""));
-            return draft.set_url(url);
+            return Ok(entry.has_url(url));
         }
-        let (program, args) = self
-            .command
-            .split_first()
-            .filter(|(program, _)| !program.is_empty())
-            .ok_or_else(|| Error::usage("the command is empty").hint("give it after `--`"))?;
-        for (number, word) in (1..).zip(&self.command) {
-            warn_of_dollars(place.client, &format!("word {number} of the command"), word);
-        }
-        let args = args.iter().map(|arg| paths::argument(arg, place)).collect::<Result<_>>()?;
-        Ok(draft.set_command(paths::program(program, place)?, args))
+        let has = |words: &[String]| {
+            words.split_first().is_some_and(|(program, args)| entry.has_command(program, args))
+        };
+        Ok(has(&self.command) || has(&self.command_for(place)?))
     }
 
-    /// Sets the headers and the variables.
-    pub fn set_values(&self, client: Client, draft: &mut Draft) -> Result<()> {
+    /// Sets the URL or the command.
+    pub fn set_address(&self, place: &Place, entry: &mut NewEntry) -> Result<()> {
+        if let Some(url) = &self.url {
+            check_url(url)?;
+            warn_of_dollars(place.client, "the URL", &without_references(url, ""));
+            return entry.set_url(url);
+        }
+        let mut words = self.command_for(place)?;
+        for (number, (typed, written)) in (1..).zip(self.command.iter().zip(&words)) {
+            warn_of_dollars(place.client, &format!("word {number} of the command"), typed);
+            if typed == written && !place.is_project && paths::is_plainly_relative(typed) {
+                terminal::warn(format_args!(
+                    "word {number} of the command is a relative path, and the host may start the server in another folder"
+                ));
+            }
+        }
+        for name in paths::container_variables(&self.command) {
+            if !place.client.passes_environment()
+                && !self.env.iter().any(|it| it.split('=').next() == Some(name))
+            {
+                terminal::warn(format_args!(
+                    "{} does not pass on {name}, which the container wants; add -e {name} before the `--`",
+                    place.client.title()
+                ));
+            }
+        }
+        entry.set_command(words.remove(0), words);
+        Ok(())
+    }
+
+    /// The command as it is to be written. It is never empty.
+    fn command_for(&self, place: &Place) -> Result<Vec<String>> {
+        if self.command.first().is_none_or(String::is_empty) {
+            return Err(Error::usage("the command is empty").hint("give it after `--`"));
+        }
+        if self.verbatim {
+            return Ok(self.command.clone());
+        }
+        match self.command.iter().find(|word| OWN_FLAGS.contains(&word.as_str())) {
+            Some(flag) => Err(Error::usage(format!(
+                "{flag} comes after the `--`, so it would go to the server"
+            ))
+            .hint("put it before the `--`, or add --verbatim there if it is the server's")),
+            None => paths::command(&self.command, place),
+        }
+    }
+
+    /// Sets the headers and the variables, which Postern's own servers may have too.
+    pub fn set_values(&self, place: &Place, entry: &mut NewEntry) -> Result<()> {
+        let client = place.client;
         for header in &self.header {
             let (name, value) = split_header(header)?;
             if self.token_env.is_some() && name.eq_ignore_ascii_case("authorization") {
                 return Err(Error::usage("--token-env sets the Authorization header too")
                     .hint("give only one of them"));
             }
-            warn_of_dollars(client, &format!("the {name} header"), &without_mentions(value, ""));
-            draft.set_header(name, value)?;
+            warn_of_dollars(client, &format!("the {name} header"), &without_references(value, ""));
+            entry.set_header(name, value)?;
         }
         if let Some(variable) = &self.token_env {
-            draft.set_header("Authorization", &format!("Bearer ${{env:{variable}}}"))?;
+            entry.set_header("Authorization", &format!("Bearer ${{env:{variable}}}"))?;
         }
         for variable in &self.env {
             match variable.split_once('=') {
-                None => draft.forward(variable)?,
+                None => entry.forward(variable)?,
                 Some((name, value)) if is_variable_name(name) => {
                     let what = format!("the value of {name}");
-                    warn_of_dollars(client, &what, &without_mentions(value, ""));
-                    draft.set_variable(name, value)?;
+                    warn_of_dollars(client, &what, &without_references(value, ""));
+                    let value = match paths::is_plainly_relative(value) && !self.verbatim {
+                        true => paths::argument(value, place)?,
+                        false => value.to_owned(),
+                    };
+                    entry.set_variable(name, &value)?;
                 }
                 Some(_) => {
                     return Err(Error::usage("-e needs a variable's name before the `=`")
@@ -150,7 +202,7 @@ fn check_url(url: &str) -> Result<()> {
         return Ok(());
     }
     // A digit is valid anywhere in a URL, even as its port.
-    let parsed = Url::parse(&without_mentions(url, "1")).ok();
+    let parsed = Url::parse(&without_references(url, "1")).ok();
     match parsed.filter(|url| matches!(url.scheme(), "http" | "https")) {
         None => Err(Error::usage("--url is not an http:// or https:// URL")
             .hint("write it as --url http://127.0.0.1:7878/mcp")),
@@ -175,8 +227,8 @@ fn split_header(header: &str) -> Result<(&str, &str)> {
     })
 }
 
-fn without_mentions(text: &str, filler: &str) -> String {
-    mentions(text).fold(text.to_owned(), |text, (written, _)| text.replace(written, filler))
+fn without_references(text: &str, filler: &str) -> String {
+    references(text).fold(text.to_owned(), |text, (written, _)| text.replace(written, filler))
 }
 
 /// `text` is written as it was typed, and no host has a way to escape a `$`.

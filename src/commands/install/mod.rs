@@ -8,15 +8,16 @@ mod secrets;
 
 use std::env;
 
-use postern_probe::{Options, Tool};
-use postern_relay::{count, redact};
+use clap::ValueEnum;
+use postern_probe::{Options, Program, Target, Tool};
+use postern_relay::count;
 use postern_text::{escape, escape_lines};
 use serde_json::Value;
 
 use self::builtin::Server;
 use super::mcp::connection::with_connection;
 use super::{RepoArg, until_interrupted};
-use crate::editors::{Client, Config, Draft, Place};
+use crate::editors::{Client, Config, NewEntry, Place};
 use crate::error::{Error, Result};
 use crate::terminal::{self, GOOD};
 use crate::{environment, text};
@@ -72,14 +73,14 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let path = &old.place.path;
     let path = path.strip_prefix(env::current_dir().unwrap_or_default()).unwrap_or(path);
     let path = escape(&path.display().to_string());
-    let new = old.with(name, args.draft(&old, name, &path)?.finish())?;
+    let new = old.with(name, args.entry(&old, name, &path)?.finish())?;
     new.misplaced().for_each(|(warning, _)| terminal::report_as_warning(&warning));
-    let obstacle = advice::obstacle(&new, name);
+    let obstacle = advice::why_host_may_not_load(&new, name);
     obstacle.iter().for_each(terminal::report_as_warning);
 
     let is_current = new.text == old.text;
     let diff = text::diff((&path, &old.text), (&path, &new.text));
-    let diff = escape_lines(&redact(&diff).replace('\r', ""));
+    let diff = escape_lines(&secrets::hide(&diff, [&old.root, &new.root]).replace('\r', ""));
     if args.dry_run {
         return terminal::print(if is_current { format!("{path} needs no change.") } else { diff });
     }
@@ -95,7 +96,13 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         })?;
     }
     terminal::print(match &tools {
-        None => format!("It was not tried. `postern mcp list --server {name}` tries it."),
+        None => {
+            let client = args.client.to_possible_value().unwrap_or_default();
+            format!(
+                "It was not tried. `postern mcp list --server {name} --client {}` tries it.",
+                client.get_name()
+            )
+        }
         Some(_) if obstacle.is_some() => {
             "The server answers, but its host may not load it: see the warning.".to_owned()
         }
@@ -118,15 +125,15 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 
 impl Args {
     /// The entry as it should be. An entry for the same server keeps whatever this run doesn't set.
-    fn draft(&self, old: &Config, name: &str, path: &str) -> Result<Draft> {
+    fn entry(&self, old: &Config, name: &str, path: &str) -> Result<NewEntry> {
         self.custom.refuse_secrets(&old.place)?;
-        let mut draft = Draft::new(self.client, old.entry(name));
+        let mut entry = NewEntry::new(self.client, old.entry(name));
         if self.replace {
-            draft.forget_server();
+            entry.forget_server();
         }
         let is_same = match self.server {
-            Some(server) => server.is_run_by(draft.field("args")),
-            None => self.custom.set_address(&old.place, &mut draft)?,
+            Some(server) => server.is_run_by(entry.field("args")),
+            None => self.custom.is_reached_by(&entry, &old.place)?,
         };
         if old.entry(name).is_some() && !is_same && !self.replace {
             let other = match self.server {
@@ -134,14 +141,15 @@ impl Args {
                 None => format!("{name}-2"),
             };
             return Err(Error::failed(format!("{path} has another server named {name}")).hint(
-                format!("choose a name for this one, as in --name {other}, or add --replace to put it in that one's place"),
+                format!("choose a name for this one, as in --name {other}\nor add --replace to put it in that one's place, which drops that one's variables and headers"),
             ));
         }
-        if let Some(server) = self.server {
-            self.builtin.fill(server, &old.place, &mut draft)?;
+        match self.server {
+            Some(server) => self.builtin.fill(server, &old.place, &mut entry)?,
+            None => self.custom.set_address(&old.place, &mut entry)?,
         }
-        self.custom.set_values(self.client, &mut draft)?;
-        Ok(draft)
+        self.custom.set_values(&old.place, &mut entry)?;
+        Ok(entry)
     }
 
     /// Reaches the server as its host would, and lists its tools.
@@ -170,12 +178,20 @@ impl Args {
         let listing = with_connection(&target, Options::default(), async |connection, _| {
             Ok(connection.tools().await?)
         });
-        let remedy = match (self.server, self.custom.is_url()) {
-            (Some(_), _) => "mend what the server reports",
-            (None, true) => "see that the server is running, give any token with --token-env",
-            (None, false) => "see that the command starts an MCP server by itself",
+        let remedy = match (self.server, &target) {
+            (Some(_), _) => "mend what the server reports".to_owned(),
+            (None, Target::Program(Program { folder: Some(folder), .. })) => {
+                format!(
+                    "see that the command starts an MCP server when it is run in {}",
+                    folder.display()
+                )
+            }
+            (None, Target::Program(_)) => "see that the command starts an MCP server".to_owned(),
+            (None, Target::Endpoint(_)) => {
+                "see that the server is running, give any token with --token-env".to_owned()
+            }
         };
-        until_interrupted(listing).map_err(|error| unchanged(error, remedy))
+        until_interrupted(listing).map_err(|error| unchanged(error, &remedy))
     }
 }
 

@@ -145,6 +145,10 @@ fn secret_is_neither_written_nor_printed() {
         &["-e", "DATABASE=postgres://me:sesame@db/shop", "--", "server"],
         &["--", "server", "--token", "sesame"],
         &["--", "server", "--password=sesame"],
+        &["--", "docker", "run", "--env=API_KEY=sesame", "image"],
+        &["--", "server", "--header=Authorization: Bearer sesame"],
+        &["--", "server", "--config", r#"{"a":1,"apiKey":"sesame"}"#],
+        &["-e", r#"HEADERS={"Authorization": "Bearer sesame"}"#, "--", "server"],
         &["--", "server", "--header", "Authorization: Bearer sesame"],
     ] {
         let output =
@@ -251,5 +255,95 @@ fn replaced_toml_entry_keeps_its_other_fields_in_any_layout() {
         project.write(CODEX, text);
         install(&project, "codex", &["--replace", "--no-check", "--url", URL]).ok();
         assert_eq!(entry(&project, CODEX, "mine"), json!({"url": URL, "required": true}));
+    }
+}
+
+#[test]
+fn diff_hides_the_secrets_that_the_file_already_holds() {
+    let project = project(World::new());
+    let mine = json!({"command": "a", "args": ["--token", "sesame1"], "env": {"API_KEY": "sesame\"2", "DB": "pg://me:sesame3@db"}});
+    project.write(".mcp.json", json!({"mcpServers": {"mine": mine}}).to_string());
+    let output = install(&project, "claude-code", &["--replace", "--dry-run", "--", "b"]).ok();
+    assert!(
+        output.stdout.contains(r#""API_KEY":"[hidden]""#) && !output.stdout.contains("sesame"),
+        "{output}"
+    );
+}
+
+#[test]
+fn token_whose_quotes_were_forgotten_is_not_echoed() {
+    let project = Repo::shop();
+    let token = project.token(&["box"]);
+    let output = install(&project, "vscode", &["--url", URL, "-H", "Authorization:", &token])
+        .fails(2, "error");
+    assert!(!output.stderr.contains(&token), "{output}");
+}
+
+#[test]
+fn flag_of_install_after_the_command_starts_and_writes_nothing_unless_it_is_the_servers() {
+    let project = project(World::new());
+    install(&project, "vscode", &["--", "touch", "started", "--dry-run"])
+        .fails(2, "put it before the `--`");
+    assert!(!project.path.join("started").exists() && !project.path.join(VSCODE).exists());
+    install(&project, "vscode", &["--verbatim", "--no-check", "--", "./a", "--dry-run"]).ok();
+    assert_eq!(
+        entry(&project, VSCODE, "mine"),
+        json!({"type": "stdio", "command": "./a", "args": ["--dry-run"]})
+    );
+}
+
+#[test]
+fn paths_are_rewritten_within_flags_and_variables_but_not_for_a_container() {
+    let project = project(World::new());
+    project.write("server.py", "");
+    let here = |name: &str| format!("{}/{name}", project.path.display());
+    install(
+        &project,
+        "codex",
+        &["--no-check", "-e", "DB=./new.db", "--", "a", "--in=server.py", "./new.db"],
+    )
+    .ok();
+    let args = [format!("--in={}", here("server.py")), here("new.db")];
+    assert_eq!(
+        entry(&project, CODEX, "mine"),
+        json!({"command": "a", "args": args, "env": {"DB": here("new.db")}})
+    );
+    let args = ["run", "-e", "TEAM", "-v", "./:/data", "image", "server.py"];
+    let output = install(
+        &project,
+        "codex",
+        &[&["--no-check", "--replace", "--", "docker"], &args[..]].concat(),
+    )
+    .ok();
+    assert_eq!(entry(&project, CODEX, "mine")["args"], json!(args));
+    assert!(
+        output.stderr.contains("word 6 of the command is a relative path")
+            && output.stderr.contains("add -e TEAM"),
+        "{output}"
+    );
+}
+
+#[test]
+fn entry_that_was_written_by_hand_is_the_same_server() {
+    let project = project(World::new());
+    project.write("server.py", "");
+    let mine = json!({"command": "python", "args": ["server.py"], "env": {"A": "a"}});
+    project.write(".mcp.json", json!({"mcpServers": {"mine": mine}}).to_string());
+    install(&project, "claude-code", &["--no-check", "-e", "B=b", "--", "python", "server.py"])
+        .ok();
+    assert_eq!(entry(&project, ".mcp.json", "mine")["env"], json!({"A": "a", "B": "b"}));
+}
+
+#[test]
+fn entry_that_is_turned_off_or_beside_a_malformed_one_is_not_said_to_work() {
+    for (text, words) in [
+        ("[mcp_servers.mine]\ncommand = 'a'\nenabled = false\n", "remove `enabled`"),
+        ("[mcp_servers.other]\ncommand = 'a'\nargs = 'b'\n", "wrong type of value at `args`"),
+    ] {
+        let project = project(World::new());
+        project.write(CODEX, text);
+        let output =
+            install(&project, "codex", &["--replace", "--", "postern", "serve", "starter"]).ok();
+        assert!(output.stderr.contains(words) && !output.stdout.contains("It works"), "{output}");
     }
 }

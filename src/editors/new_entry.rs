@@ -4,7 +4,7 @@ use postern_probe::Object;
 use serde_json::Value;
 
 use super::client::Client;
-use super::variables::mentions;
+use super::variables::references;
 use crate::error::{Error, Result};
 
 /// The fields, of any host, that say which server is reached and what it is given.
@@ -30,12 +30,12 @@ const SERVER_FIELDS: [&str; 19] = [
     "scopes",
 ];
 
-pub struct Draft {
+pub struct NewEntry {
     client: Client,
     fields: Object,
 }
 
-impl Draft {
+impl NewEntry {
     pub fn new(client: Client, old: Option<&Value>) -> Self {
         Self { client, fields: old.and_then(Value::as_object).cloned().unwrap_or_default() }
     }
@@ -54,20 +54,25 @@ impl Draft {
         self.fields.retain(|name, _| !SERVER_FIELDS.contains(&name.as_str()));
     }
 
-    /// Returns whether the entry had this command already.
-    pub fn set_command(&mut self, command: String, args: Vec<String>) -> bool {
+    pub fn has_command(&self, command: &str, args: &[String]) -> bool {
         let old_args = self.field("args").as_array().map_or(&[][..], Vec::as_slice);
-        let is_same = *self.field("command") == command && old_args == args;
+        self.field("command") == command && old_args == args
+    }
+
+    pub fn has_url(&self, url: &str) -> bool {
+        let url = self.client.translate(url);
+        url.is_some_and(|url| ["url", "httpUrl"].into_iter().any(|field| *self.field(field) == url))
+    }
+
+    pub fn set_command(&mut self, command: String, args: Vec<String>) {
         if self.client == Client::Vscode {
             self.set("type", "stdio");
         }
         self.set("command", command);
         self.set("args", args);
-        is_same
     }
 
-    /// Returns whether the entry had this URL already.
-    pub fn set_url(&mut self, url: &str) -> Result<bool> {
+    pub fn set_url(&mut self, url: &str) -> Result<()> {
         if self.client == Client::ClaudeDesktop {
             return Err(Error::usage("Claude Desktop's file takes only commands, not URLs").hint(
                 "add a public server in the app, under Settings > Connectors\n\
@@ -75,7 +80,6 @@ impl Draft {
             ));
         }
         let url = self.translate(url, "the URL")?;
-        let is_same = ["url", "httpUrl"].into_iter().any(|field| *self.field(field) == url);
         if matches!(self.client, Client::Vscode | Client::ClaudeCode) {
             self.set("type", "http");
         }
@@ -83,7 +87,7 @@ impl Draft {
         let field = if self.client == Client::Gemini { "httpUrl" } else { "url" };
         self.fields.retain(|name, _| name != "url" || name == field);
         self.set(field, url);
-        Ok(is_same)
+        Ok(())
     }
 
     /// Has the host pass on the variable `name` from its own environment.
@@ -179,5 +183,5 @@ impl Draft {
 
 /// The variable's name, if `text` is one variable and nothing else.
 fn only_variable(text: &str) -> Option<&str> {
-    mentions(text).find(|(written, _)| *written == text).map(|(_, name)| name)
+    references(text).find(|(written, _)| *written == text).map(|(_, name)| name)
 }
