@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::json::elements;
-use crate::parameters::{TYPES, type_of};
+use crate::parameters::{ANY_KEY, TYPES, type_of};
 use crate::{Error, Object, Parameter, Prompt, Result, Tool, excerpt};
 
 /// How many misspelt names are reported for one call.
@@ -78,7 +78,8 @@ fn find_unknown(
     unknown: &mut Vec<Error>,
 ) {
     for (name, value) in arguments {
-        let Some(parameter) = parameters.iter().find(|parameter| parameter.name == name) else {
+        let named = |name: &str| parameters.iter().find(|parameter| parameter.name == name);
+        let Some(parameter) = named(name).or_else(|| named(ANY_KEY)) else {
             if !takes_any_name && unknown.len() < UNKNOWN_KEPT {
                 unknown.push(unknown_parameter(owner, name, parameters));
             }

@@ -3,13 +3,12 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::Result;
 use crate::faults::{Faults, decode};
 use crate::json::{self, elements};
-use crate::{Result, Tool};
 
 pub struct ToolResult {
     pub(crate) result: Value,
-    pub(crate) is_modern: bool,
 }
 
 impl ToolResult {
@@ -19,12 +18,6 @@ impl ToolResult {
 
     pub fn structured(&self) -> Option<&Value> {
         self.result.get("structuredContent").filter(|it| !it.is_null())
-    }
-
-    /// Fails if the official clients would reject this as a result of `tool`.
-    pub fn verdict(&self, tool: &Tool) -> Result<()> {
-        let faults = Faults::in_result("tools/call", &self.result, self.is_modern);
-        faults.against_schema(tool, &self.result).verdict()
     }
 
     /// The content as text, a block a line. With no content, it is the structured result.

@@ -1,11 +1,13 @@
 //! What makes the official clients reject a result. Postern reads such a result anyway, so that it can be shown.
 
+use std::time::Duration;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use serde_json::Value;
 
 use crate::json::elements;
-use crate::validation::violations;
+use crate::validation::{compile, violations_within};
 use crate::{Error, Result, Tool};
 
 const FAULTS_KEPT: usize = 10;
@@ -25,23 +27,26 @@ impl Faults {
                 faults.optional(result, "", "description", Value::is_string, "a string");
                 faults.each(result, "messages", Self::message);
             }
-            _ => {}
+            _ => return faults,
         }
+        faults.optional(result, "", "_meta", Value::is_object, "an object");
         faults
     }
 
     /// Adds the ways in which a result breaks its tool's output schema. An error needs no structured content, but the
     /// TypeScript SDK holds any that it has to the schema.
-    pub fn against_schema(mut self, tool: &Tool, result: &Value) -> Self {
+    pub async fn against_schema(mut self, tool: &Tool, result: &Value, limit: Duration) -> Self {
         let Some(schema) = tool.output_schema() else { return self };
-        match result.get("structuredContent").map(|value| violations(schema, value)) {
+        match result.get("structuredContent").map(|value| (value, compile(schema))) {
             None if result["isError"] == true => {}
             None => self.add(
                 "the tool has an output schema, but the result has no structuredContent".into(),
             ),
-            Some(Err(reason)) => self.add(format!("the tool's output schema is invalid: {reason}")),
-            Some(Ok(violations)) => {
-                for violation in violations {
+            Some((_, Err(reason))) => {
+                self.add(format!("the tool's output schema is invalid: {reason}"))
+            }
+            Some((value, Ok(validator))) => {
+                for violation in violations_within(limit, validator, value.clone()).await {
                     self.add(format!("structuredContent breaks the output schema: {violation}"));
                 }
             }
@@ -60,10 +65,7 @@ impl Faults {
     }
 
     fn tool_result(&mut self, result: &Value, is_modern: bool) {
-        // The TypeScript SDK takes structured content alone.
-        if result.get("content").is_some() || result.get("structuredContent").is_none() {
-            self.each(result, "content", Self::block);
-        }
+        self.each(result, "content", Self::block);
         self.optional(result, "", "isError", Value::is_boolean, "true or false");
         if !is_modern {
             self.optional(result, "", "structuredContent", Value::is_object, "an object");
@@ -80,7 +82,7 @@ impl Faults {
     }
 
     fn message(&mut self, message: &Value, place: &str) {
-        if message["role"] != "user" && message["role"] != "assistant" {
+        if !is_role(&message["role"]) {
             self.add(format!("{place}.role is not user or assistant"));
         }
         self.block(&message["content"], &format!("{place}.content"));
@@ -93,12 +95,37 @@ impl Faults {
                 self.strings(block, place, &["mimeType"]);
                 self.base64(block, place, "data");
             }
-            Some("resource_link") => self.strings(block, place, &["uri", "name"]),
+            Some("resource_link") => {
+                self.strings(block, place, &["uri", "name"]);
+                for name in ["title", "description", "mimeType"] {
+                    self.optional(block, place, name, Value::is_string, "a string");
+                }
+                self.optional(block, place, "size", Value::is_number, "a number");
+            }
             Some("resource") => self.resource(&block["resource"], &format!("{place}.resource")),
             Some(_) => self.add(format!("{place}.type is not {BLOCK_TYPES}")),
             None => self.add(format!("{place} has no type, which must be {BLOCK_TYPES}")),
         }
-        self.optional(block, place, "annotations", Value::is_object, "an object");
+        for name in ["annotations", "_meta"] {
+            self.optional(block, place, name, Value::is_object, "an object");
+        }
+        self.annotations(&block["annotations"], &format!("{place}.annotations"));
+    }
+
+    fn annotations(&mut self, annotations: &Value, place: &str) {
+        let is_roles = |it: &Value| it.is_array() && elements(it).all(is_role);
+        let is_fraction = |it: &Value| it.as_f64().is_some_and(|it| (0.0..=1.0).contains(&it));
+        let is_time =
+            |it: &Value| it.as_str().is_some_and(|it| it.parse::<jiff::Timestamp>().is_ok());
+        self.optional(annotations, place, "audience", is_roles, "an array of user and assistant");
+        self.optional(annotations, place, "priority", is_fraction, "a number from 0 to 1");
+        self.optional(
+            annotations,
+            place,
+            "lastModified",
+            is_time,
+            "a date and time with an offset",
+        );
     }
 
     fn resource(&mut self, contents: &Value, place: &str) {
@@ -138,6 +165,10 @@ impl Faults {
     }
 }
 
+fn is_role(value: &Value) -> bool {
+    value == "user" || value == "assistant"
+}
+
 /// Base64 as JavaScript reads it: it may be wrapped into lines, and its padding is optional.
 pub(crate) fn decode(value: &Value) -> Option<Vec<u8>> {
     STANDARD_PAD_INDIFFERENT
@@ -161,6 +192,11 @@ mod tests {
             (
                 json!({"type": "text", "text": "", "annotations": null}),
                 "annotations must be an object",
+            ),
+            (json!({"type": "text", "text": "", "annotations": {"priority": 5}}), "from 0 to 1"),
+            (
+                json!({"type": "resource_link", "uri": "a:b", "name": "b", "size": "1"}),
+                "size must be a number",
             ),
             (json!({"type": "image", "data": "AA=="}), "content[0].mimeType is missing"),
             (json!({"type": "audio", "mimeType": "a/b", "data": "data:a"}), "is not base64"),

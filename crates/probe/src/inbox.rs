@@ -1,10 +1,13 @@
 //! What a server sends of its own accord: notifications, which are passed on, and requests, which are answered.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use futures_util::{StreamExt, TryStreamExt};
 use serde_json::{Value, json};
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout};
 
 use crate::{Answer, Error, Event, Feature, Options, Question, Result};
@@ -12,12 +15,22 @@ use crate::{Answer, Error, Event, Feature, Options, Question, Result};
 pub(crate) const METHOD_NOT_FOUND: i32 = -32601;
 /// What the specification has a client answer when its user turns a request down.
 const REJECTED: i32 = -1;
+const QUEUED_REQUESTS: usize = 10_000;
+const REQUESTS_AT_ONCE: usize = 64;
+
+/// A request of the server's.
+pub(crate) struct Request {
+    message: Value,
+    withdrawn: oneshot::Receiver<()>,
+}
 
 pub(crate) struct Inbox {
     pub options: Options,
     /// Rings when the server confirms a subscription.
     pub acknowledged: Notify,
     calls: AtomicUsize,
+    /// By the id of each request of the server's that has no reply yet. Dropping one withdraws the request.
+    unreplied: Mutex<HashMap<Value, oneshot::Sender<()>>>,
     open_questions: watch::Sender<usize>,
 }
 
@@ -27,6 +40,7 @@ impl Inbox {
             options,
             acknowledged: Notify::new(),
             calls: AtomicUsize::new(0),
+            unreplied: Mutex::default(),
             open_questions: watch::Sender::new(0),
         }
     }
@@ -43,10 +57,20 @@ impl Inbox {
         offered.map(|feature| (feature.name(), feature.capability())).collect()
     }
 
-    /// Takes a message that has a method. A request is handed back, for [`Self::reply_to`].
-    pub fn receive(&self, message: Value) -> Option<Value> {
-        if message.get("id").is_some() {
-            return Some(message);
+    /// Takes a message that has a method. A request is handed back, for the [`Self::queue`].
+    pub fn receive(&self, message: Value) -> Option<Request> {
+        if let Some(id) = message.get("id") {
+            let (sender, withdrawn) = oneshot::channel();
+            let mut unreplied = self.unreplied();
+            // A server that asks without reading must neither stop this side from reading nor fill its memory.
+            if unreplied.len() >= QUEUED_REQUESTS {
+                return None;
+            }
+            unreplied.insert(id.clone(), sender);
+            return Some(Request { message, withdrawn });
+        }
+        if message["method"] == "notifications/cancelled" {
+            self.unreplied().remove(&message["params"]["requestId"]);
         }
         if message["method"] == "notifications/subscriptions/acknowledged" {
             self.acknowledged.notify_waiters();
@@ -58,9 +82,38 @@ impl Inbox {
         None
     }
 
-    pub async fn reply_to(&self, request: Value) -> String {
-        let outcome =
-            if request["method"] == "ping" { Ok(json!({})) } else { self.answer(&request).await };
+    /// Requests wait here for [`Self::reply_to_all`].
+    pub fn queue() -> (mpsc::Sender<Request>, mpsc::Receiver<Request>) {
+        mpsc::channel(QUEUED_REQUESTS)
+    }
+
+    /// Replies to several requests at a time, so that a ping needn't wait for a person.
+    pub async fn reply_to_all<Sending: Future<Output = Result<()>>>(
+        &self,
+        mut requests: mpsc::Receiver<Request>,
+        send: impl Fn(String) -> Sending,
+    ) -> Result<()> {
+        let requests = futures_util::stream::poll_fn(|context| requests.poll_recv(context));
+        let reply = |request| async {
+            match self.reply_to(request).await {
+                Some(reply) => send(reply).await,
+                None => Ok(()),
+            }
+        };
+        requests.map(Ok).try_for_each_concurrent(REQUESTS_AT_ONCE, reply).await
+    }
+
+    /// `None` if the server withdraws the request first.
+    async fn reply_to(&self, Request { message: request, withdrawn }: Request) -> Option<String> {
+        let answering = async {
+            if request["method"] == "ping" { Ok(json!({})) } else { self.answer(&request).await }
+        };
+        let outcome = tokio::select! {
+            biased;
+            outcome = answering => outcome,
+            _ = withdrawn => return None,
+        };
+        self.unreplied().remove(&request["id"]);
         let reply = match outcome {
             Ok(result) => json!({"jsonrpc": "2.0", "id": request["id"], "result": result}),
             Err(error) => {
@@ -73,7 +126,11 @@ impl Inbox {
                 json!({"jsonrpc": "2.0", "id": request["id"], "error": {"code": code, "message": message}})
             }
         };
-        reply.to_string()
+        Some(reply.to_string())
+    }
+
+    fn unreplied(&self) -> MutexGuard<'_, HashMap<Value, oneshot::Sender<()>>> {
+        self.unreplied.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub async fn answer(&self, request: &Value) -> Result<Value> {

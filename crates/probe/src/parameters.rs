@@ -1,13 +1,15 @@
 //! A tool's or a prompt's parameters, read out of their JSON Schema.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::json::{elements, fields};
 use crate::{Prompt, Tool};
 
 pub(crate) const UNIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+pub(crate) const ANY_KEY: &str = "*";
 /// How many schemas are followed for one parameter. References may form a cycle.
 const SHAPES_LIMIT: usize = 256;
 
@@ -35,13 +37,31 @@ impl<'a> Parameter<'a> {
     }
 
     /// The fields of this object, or of this array's items. A field may lead back to its own parent.
+    /// The values of a map are a field named `*`.
     pub fn fields(&self) -> Vec<Self> {
-        properties(self.root, &self.shapes)
+        let values = self.shapes.iter().map(|shape| &shape["additionalProperties"]);
+        let values = Vec::from_iter(values.filter(|it| fields(it).next().is_some()));
+        let any_key = (!values.is_empty()).then(|| Self::new(ANY_KEY, true, &values, self.root));
+        properties(self.root, &self.shapes).into_iter().chain(any_key).collect()
+    }
+
+    /// Those of its choices, or its items' choices, that have a title for a person to read.
+    pub fn titled_choices(&self) -> Vec<(&'a Value, &'a str)> {
+        let titled = self.shapes.iter().flat_map(|&shape| {
+            let listed = elements(&shape["enum"]).zip(elements(&shape["enumNames"]));
+            listed.chain(shape.get("const").zip(shape.get("title")))
+        });
+        titled.filter_map(|(choice, title)| Some((choice, title.as_str()?))).collect()
     }
 
     /// Whether both get their fields from the same place, as a tree's node and its children do.
     pub fn shares_fields_with(&self, other: &Self) -> bool {
-        let mut objects = self.shapes.iter().filter(|shape| shape.get("properties").is_some());
+        let mut objects = self.shapes.iter().filter(|shape| {
+            shape
+                .get("properties")
+                .or(shape.get("additionalProperties"))
+                .is_some_and(Value::is_object)
+        });
         objects.any(|mine| other.shapes.iter().any(|theirs| std::ptr::eq(*mine, *theirs)))
     }
 
@@ -49,8 +69,9 @@ impl<'a> Parameter<'a> {
         takes_any_name(&self.shapes)
     }
 
-    fn new(name: &'a str, required: bool, schema: &'a Value, root: &'a Value) -> Self {
-        let forms = alternatives(root, schema);
+    fn new(name: &'a str, required: bool, schemas: &[&'a Value], root: &'a Value) -> Self {
+        let forms =
+            Vec::from_iter(schemas.iter().flat_map(|it| alternatives(root, it)).take(SHAPES_LIMIT));
         let lists = forms.iter().filter_map(|form| form.get("items"));
         let items =
             Vec::from_iter(lists.flat_map(|items| alternatives(root, items)).take(SHAPES_LIMIT));
@@ -62,7 +83,7 @@ impl<'a> Parameter<'a> {
             item_types: types(&items),
             choices: choices(&forms),
             item_choices: choices(&items),
-            default: schema.get("default").filter(|it| !it.is_null()),
+            default: schemas.iter().find_map(|it| it.get("default")).filter(|it| !it.is_null()),
             root,
             shapes: [forms, items].concat(),
         }
@@ -83,24 +104,39 @@ impl Prompt {
     pub fn parameters(&self) -> Vec<Parameter<'_>> {
         let parameters = self.arguments.iter().flatten().map(|argument| {
             let name = argument["name"].as_str().unwrap_or_default();
-            let parameter = Parameter::new(name, argument["required"] == true, argument, argument);
+            let parameter =
+                Parameter::new(name, argument["required"] == true, &[argument], argument);
             Parameter { types: vec!["string"], ..parameter }
         });
         parameters.collect()
     }
 }
 
-fn properties<'a>(root: &'a Value, objects: &[&'a Value]) -> Vec<Parameter<'a>> {
-    let (mut parameters, mut names) = (Vec::new(), HashSet::new());
-    for object in objects {
-        let required: HashSet<_> =
-            elements(&object["required"]).filter_map(Value::as_str).collect();
-        for (name, schema) in fields(&object["properties"]).filter(|(name, _)| names.insert(*name))
-        {
-            parameters.push(Parameter::new(name, required.contains(name.as_str()), schema, root));
-        }
+/// The properties of all the shapes. Where they are alternatives, a property is required only if each requires it.
+fn properties<'a>(root: &'a Value, shapes: &[&'a Value]) -> Vec<Parameter<'a>> {
+    let has_choice = shapes.iter().any(|shape| shape.get("anyOf").or(shape.get("oneOf")).is_some());
+    let objects = Vec::from_iter(shapes.iter().filter(|shape| shape["properties"].is_object()));
+    let required = Vec::from_iter(objects.iter().map(|object| {
+        HashSet::<&str>::from_iter(elements(&object["required"]).filter_map(Value::as_str))
+    }));
+    let (mut names, mut schemas) = (Vec::new(), HashMap::<&str, Vec<&Value>>::new());
+    for (name, schema) in objects.iter().flat_map(|object| fields(&object["properties"])) {
+        let known = schemas.entry(name).or_default();
+        names.extend(known.is_empty().then_some(name.as_str()));
+        known.push(schema);
     }
-    parameters
+    let first_is_common = objects.first().is_some_and(|first| std::ptr::eq(**first, shapes[0]));
+    let parameter = |name| {
+        let is_required = match has_choice {
+            true => {
+                required.iter().all(|it| it.contains(name))
+                    || first_is_common && required[0].contains(name)
+            }
+            false => required.iter().any(|it| it.contains(name)),
+        };
+        Parameter::new(name, is_required, &schemas[name], root)
+    };
+    names.into_iter().map(parameter).collect()
 }
 
 /// JSON Schema allows unlisted names by default, but most servers then ignore them, and a typo goes unseen.
@@ -119,7 +155,9 @@ fn choices<'a>(schemas: &[&'a Value]) -> Vec<&'a Value> {
         let defers = UNIONS.iter().chain(&["$ref"]).any(|key| schema.get(key).is_some());
         !defers && schema["type"] != "null" && schema.get("enum").or(schema.get("const")).is_none()
     };
-    if schemas.iter().any(is_free) { Vec::new() } else { schemas.iter().flat_map(listed).collect() }
+    let mut seen = HashSet::new();
+    let choices = schemas.iter().flat_map(listed).filter(|choice| seen.insert(*choice));
+    if schemas.iter().any(is_free) { Vec::new() } else { choices.collect() }
 }
 
 /// A schema, and all that it points to or combines.
@@ -127,7 +165,10 @@ fn alternatives<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
     let mut found = vec![schema];
     let mut next = 0;
     while let Some(&schema) = found.get(next).filter(|_| found.len() < SHAPES_LIMIT) {
-        found.extend(schema["$ref"].as_str().and_then(|it| root.pointer(it.strip_prefix('#')?)));
+        let pointer = schema["$ref"].as_str().and_then(|it| it.strip_prefix('#'));
+        found.extend(
+            pointer.and_then(|it| root.pointer(&percent_decode_str(it).decode_utf8_lossy())),
+        );
         found.extend(UNIONS.into_iter().flat_map(|key| elements(&schema[key])));
         next += 1;
     }

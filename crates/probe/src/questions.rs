@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::content::conversation;
 use crate::json::{elements, object};
-use crate::validation::violations;
+use crate::validation::{compile, violations};
 use crate::{Error, Feature, Object, Parameter, Result};
 
 /// Answers a question, or gives `None` if it can't.
@@ -82,10 +82,16 @@ impl Form {
         } else {
             field.read(text)?
         };
+        let choices = [field.choices.as_slice(), &field.item_choices].concat();
+        let given = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+        if let Some(wrong) = given.iter().find(|it| !choices.is_empty() && !choices.contains(it)) {
+            return Err(Error::Invalid(format!("{wrong} is not one of the choices")));
+        }
         let mut schema = self.schema.clone();
         schema["required"] = json!([]);
         // What can't be checked here is left to the server.
-        match violations(&schema, &json!({field.name: value})).unwrap_or_default().pop() {
+        let validator = compile(&schema).ok();
+        match validator.and_then(|it| violations(&it, &json!({field.name: value})).pop()) {
             Some(violation) => Err(Error::Invalid(violation)),
             None => Ok(value),
         }

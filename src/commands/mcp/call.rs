@@ -43,7 +43,13 @@ pub async fn run(args: Args) -> Result<()> {
         } else {
             Object::new()
         };
-        show(tool, connection.call(tool, tool.arguments(piped, &pairs)?).await?, args.json)
+        let result = connection.call(tool, tool.arguments(piped, &pairs)?).await?;
+        let verdict = connection.verdict(tool, &result).await;
+        match (show(tool, result, args.json), verdict) {
+            (Err(failure), Err(rejection)) => Err(failure.because(&rejection)),
+            (Ok(()), verdict) => Ok(verdict?),
+            (failure, Ok(())) => failure,
+        }
     })
     .await
 }
@@ -65,7 +71,6 @@ fn show(tool: &Tool, result: ToolResult, json: bool) -> Result<()> {
         }
         _ => text,
     };
-    let verdict = result.verdict(tool);
     let failure = result.is_error().then(|| {
         let field = |name| result.structured()?.get(name)?.as_str();
         let error =
@@ -77,9 +82,5 @@ fn show(tool: &Tool, result: ToolResult, json: bool) -> Result<()> {
     } else if failure.is_none() {
         terminal::print_text(&text)?;
     }
-    match (failure, verdict) {
-        (None, verdict) => Ok(verdict?),
-        (Some(failure), Ok(())) => Err(failure),
-        (Some(failure), Err(rejection)) => Err(failure.because(&rejection)),
-    }
+    failure.map_or(Ok(()), Err)
 }

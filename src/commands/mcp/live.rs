@@ -37,7 +37,10 @@ impl Display {
                 }
             }
             Event::Progress(progress) => self.state().advance(progress),
-            Event::Finished => self.state().clear(),
+            Event::Finished => {
+                self.state().clear();
+                self.withdraw_question();
+            }
             _ => {}
         }
     }
@@ -47,6 +50,13 @@ impl Display {
         let mut state = self.state();
         state.clear();
         state.is_asking = is_asking;
+    }
+
+    /// Ends the line of a question that is still on the screen.
+    pub fn withdraw_question(&self) {
+        if std::mem::take(&mut self.state().is_asking) {
+            terminal::note("\n(The question needs no answer any more.)");
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -6,6 +6,7 @@ mod check;
 pub mod connection;
 mod failure;
 mod junit;
+mod keyboard;
 mod list;
 mod live;
 mod prompt;

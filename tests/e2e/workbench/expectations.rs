@@ -123,3 +123,16 @@ fn env_flag_sets_a_variable_for_the_server() {
         mcp(&world, &["list", "-e", "sesame"], &home_made("none")).fails(2, "not KEY=VALUE");
     assert!(!output.stderr.contains("sesame"), "{output}");
 }
+
+#[test]
+fn what_a_server_sends_as_it_starts_is_not_the_first_steps() {
+    let text =
+        "[[step]]\nrequest = 'prompts/list'\ntimeout = 1\nnotification = 'notifications/progress'";
+    step_fails(script(&notifying(), text, &[], &home_made("eager")), "no such notification came");
+}
+
+#[test]
+fn text_of_several_lines_means_the_same_with_windows_line_ends() {
+    let text = "[[step]]\r\ncall = 'echo'\r\nargs.text = '''a\r\nb'''\r\nexpect.params.arguments.text = \"a\\nb\"";
+    script(&World::new(), text, &[], &home_made("none")).ok();
+}

@@ -50,6 +50,27 @@ fn nested_fields_are_listed_and_a_recursive_one_only_once() {
 }
 
 #[test]
+fn fields_of_alternatives_are_merged_and_a_maps_values_are_shown() {
+    let pet = |kind, own: &str| json!({"type": "object", "properties": {"kind": {"const": kind}, own: {"type": "integer"}}, "required": ["kind", own]});
+    let pets = json!({"type": "object", "additionalProperties": {"oneOf": [pet("cat", "lives"), pet("dog", "tricks")]}});
+    let tool = json!({"name": "keep", "inputSchema": {"properties": {"pets": pets}}});
+    let listed = mcp(&World::new().with("TOOLS", tool.to_string()), &["list"], &home_made("none"))
+        .ok()
+        .stdout;
+    let lines = Vec::from_iter(listed.lines().skip(4).take(5).map(str::trim));
+    assert_eq!(
+        lines,
+        [
+            "pets?: object",
+            "*: object",
+            r#"kind: "cat" | "dog""#,
+            "lives?: integer",
+            "tricks?: integer"
+        ]
+    );
+}
+
+#[test]
 fn references_that_multiply_are_cut_short() {
     let level = |n: u32| {
         let next = json!({"$ref": format!("#/$defs/{}", n + 1)});

@@ -83,6 +83,14 @@ fn question_without_an_answer_fails_even_a_step_that_expects_an_error() {
 }
 
 #[test]
+fn fields_of_a_form_are_no_answer_to_a_page() {
+    step_fails(
+        script(&page(), &format!("{ASK}elicitation.name = 'Ada'"), &[], &SERVER),
+        "it wants https://",
+    );
+}
+
+#[test]
 fn answer_without_a_question_fails_and_a_misspelt_field_is_a_warning() {
     let output =
         script(&form(), &format!("{ASK}elicitation.nmae = 'Ada'\nsampling = 'Dusk'"), &[], &SERVER);
@@ -121,8 +129,14 @@ mod at_a_terminal {
     use crate::support::POSTERN;
     use crate::workbench::pty;
 
-    /// The answer that the server got, and the screen. The typing starts `delay` after the question has been shown.
-    fn answer(world: &World, flags: &[&str], delay: Duration, typed: &str) -> (Value, String) {
+    /// The answer that the server got, and the screen. The typing starts `delay` after `cue` has been shown.
+    fn answer(
+        world: &World,
+        flags: &[&str],
+        cue: &str,
+        delay: Duration,
+        typed: &str,
+    ) -> (Value, String) {
         let (keyboard, terminal) = pty::open();
         let args = [&["mcp", "call", "ask", "--json"], flags, &SERVER].concat();
         let child = world
@@ -132,7 +146,9 @@ mod at_a_terminal {
             .spawn()
             .unwrap();
         let (mut screen, mut shown) = (BufReader::new(&keyboard), Vec::new());
-        screen.read_until(b'\n', &mut shown).unwrap();
+        while !String::from_utf8_lossy(&shown).contains(cue) {
+            screen.read_until(b'\n', &mut shown).unwrap();
+        }
         std::thread::sleep(delay);
         (&keyboard).write_all(typed.as_bytes()).unwrap();
         // A terminal that every program has closed gives an error rather than an end.
@@ -147,13 +163,19 @@ mod at_a_terminal {
     fn form_is_asked_field_by_field_until_each_fits() {
         for era in ERAS {
             let typed = "\r\rA\rAda\r\ryes\rred, green\rred, blue\r";
-            let (result, screen) = answer(&form(), &["--protocol", era], Duration::ZERO, typed);
+            let (result, screen) =
+                answer(&form(), &["--protocol", era], "server asks", Duration::ZERO, typed);
             let content =
                 json!({"name": "Ada", "copies": 1, "framed": true, "colours": ["red", "blue"]});
             assert_eq!(result, json!({"action": "accept", "content": content}));
-            for words in
-                [r"Who\u{1b}?", "is required", "shorter than 2", r#"colours?: ("red" | "blue")[]"#]
-            {
+            for words in [
+                r"Who\u{1b}?",
+                "is required",
+                "shorter than 2",
+                r#""red"  Red"#,
+                r#""green" is not one of the choices"#,
+                r#"colours?: ("red" | "blue")[]"#,
+            ] {
                 assert!(screen.contains(words), "{words}: {screen}");
             }
         }
@@ -169,15 +191,29 @@ mod at_a_terminal {
             (sampling(), "Dusk\r", "/content/text", "Dusk"),
             (roots(), "/srv/a\r/srv/b\r\r", "/roots/1/uri", "file:///srv/b"),
         ] {
-            let (result, screen) = answer(&world, &[], Duration::ZERO, typed);
+            let (result, screen) = answer(&world, &[], "server asks", Duration::ZERO, typed);
             assert_eq!(result.pointer(pointer).unwrap(), expected, "{screen}");
         }
     }
 
     #[test]
+    fn withdrawn_question_gives_way_to_the_next() {
+        let world = sampling().with("WITHDRAWN", r#""method":"roots/list""#);
+        let (result, screen) =
+            answer(&world, &[], "An empty line refuses", Duration::ZERO, "Dusk\r");
+        assert_eq!(result["content"]["text"], "Dusk");
+        assert!(screen.contains("needs no answer any more"), "{screen}");
+    }
+
+    #[test]
     fn time_limit_waits_for_the_person() {
-        let (result, _) =
-            answer(&sampling(), &["--timeout", "2s"], Duration::from_millis(2500), "Dusk\r");
+        let (result, _) = answer(
+            &sampling(),
+            &["--timeout", "2s"],
+            "server asks",
+            Duration::from_millis(2500),
+            "Dusk\r",
+        );
         assert_eq!(result["content"]["text"], "Dusk");
     }
 }

@@ -29,6 +29,7 @@ while IFS= read -r line; do
     blank:*'"prompts/list"'*) reply '{"prompts":[]}' && echo ;;
     both:*'"prompts/list"'*) reply '{"prompts":[]},"error":null' ;;
     muddled:*'"ping"'*) id=77 && reply '{}' ;;
+    eager:*'"notifications/initialized"'*) printf '%s\n' "$NOTICES" ;;
     *'"initialize"'*) reply "{\"protocolVersion\":\"2025-06-18\",$info${HELLO:+,$HELLO}}" ;;
     circular:*'"tools/list"'*) reply '{"tools":[],"nextCursor":"again"}' ;;
     unnamed:*'"tools/list"'*'"cursor":""'*) reply "{\"tools\":[$last_tool]}" ;;

@@ -51,6 +51,12 @@ fn unknown_repeated_and_bare_fields_are_passed_over() {
 }
 
 #[test]
+fn only_an_event_named_message_is_one() {
+    call("event: ping\ndata: {\"error\":{}}\n\nevent: message\ndata: REPLY\n\n", &[]).ok();
+    call("event: result\ndata: REPLY\n\n", &[]).fails(1, "ended without answering");
+}
+
+#[test]
 fn stream_is_resumed_after_its_last_whole_event_as_often_as_it_ends() {
     let later = &[("a", "id: b\ndata:\n\nid: cut\ndata: {"), ("b", "data: REPLY\n\n")];
     assert_eq!(call("id: a\nretry: 20\ndata:\n\n", later).ok().stdout, "Hello\n");

@@ -33,7 +33,9 @@ fn call_and_test_fail_a_result_that_clients_reject() {
     ] {
         let world = counting(&result);
         mcp(&world, &["call", "count"], &home_made("none")).fails(1, words);
-        step_fails(script(&world, CALL, &[], &home_made("none")), words);
+        for step in [CALL, "[[step]]\nrequest = 'tools/call'\nargs.name = 'count'"] {
+            step_fails(script(&world, step, &[], &home_made("none")), words);
+        }
     }
 }
 
@@ -106,4 +108,15 @@ fn null_list_is_a_warning_that_hides_nothing_else() {
     assert!(listed.stderr.contains("answered resources/list with null"), "{listed}");
     let checked = mcp(&world, &["check"], &home_made("old")).fails(1, "1 error and 1 warning");
     assert!(checked.stdout.contains("warning[null_list]"), "{checked}");
+}
+
+#[test]
+fn result_whose_faults_multiply_with_its_depth_still_gets_a_verdict() {
+    let branch = |kind| json!({"properties": {"next": {"$ref": "#"}, "kind": {"const": kind}}, "required": ["kind"]});
+    let schema = json!({"type": "object", "anyOf": [branch("a"), branch("b"), branch("c")]});
+    let deep = (0..40).fold(json!({}), |next, _| json!({"next": next, "kind": "c"}));
+    let world = counting(&json!({"content": [], "structuredContent": deep}))
+        .with("TOOLS", json!({"name": "count", "outputSchema": schema}).to_string());
+    mcp(&world, &["call", "count", "--timeout", "2s"], &home_made("none"))
+        .fails(1, "clients reject this result");
 }

@@ -338,7 +338,7 @@ pub const NO_ITEMS: Rule = Rule {
     problem: "an array has no items",
     effect: "it fails in Copilot in VS Code, and in Gemini CLI",
     remedy: r#"add items, as in "items": {"type":"string"}"#,
-    cures: &[],
+    cures: &[Cure { sdk: "Python", remedy: "use list[int], or a model, in place of a tuple" }],
 };
 
 pub const UNDEFINED_REQUIRED: Rule = Rule {

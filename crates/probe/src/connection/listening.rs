@@ -11,7 +11,8 @@ use crate::json::object;
 use crate::link::Link;
 use crate::{Error, Object, Result, Server};
 
-/// Some servers send a stream's headers only with its first event.
+/// The wait for each step of asking. Some servers send a stream's headers only with its first event, and some that
+/// declare logging never answer a request for a level.
 const OPENING_LIMIT: Duration = Duration::from_millis(500);
 const LISTEN: &str = "subscriptions/listen";
 const RESOURCE_UPDATED: &str = "notifications/resources/updated";
@@ -32,8 +33,9 @@ impl Connection {
             let _ = tokio::time::timeout(OPENING_LIMIT, opened).await;
         }
         if server.declares("logging") {
-            let _ =
-                self.request("logging/setLevel", object([("level", level.name().into())])).await;
+            let request =
+                self.request("logging/setLevel", object([("level", level.name().into())]));
+            let _ = tokio::time::timeout(OPENING_LIMIT, request).await;
         }
     }
 

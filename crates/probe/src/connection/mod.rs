@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
 pub(crate) use self::handshake::initialized;
+use crate::faults::Faults;
 use crate::inbox::Inbox;
 use crate::json::{fields, object};
 use crate::link::{self, Http, Link, Stdio};
@@ -54,15 +55,21 @@ impl Connection {
 
     /// Calls a tool. A tool that fails is `Ok`, and its result says so.
     pub async fn call(&self, tool: &Tool, arguments: Object) -> Result<ToolResult> {
-        let (schema, is_modern) = (&tool.input_schema, self.is_modern());
-        if is_modern
+        let schema = &tool.input_schema;
+        if self.is_modern()
             && matches!(self.link, Link::Http(_))
             && let Some(reason) = link::annotation_fault(schema)
         {
             return Err(Error::BadHeaderAnnotation { tool: tool.name.clone(), reason });
         }
         let params = object([("name", tool.name.clone().into()), ("arguments", arguments.into())]);
-        Ok(ToolResult { result: self.complete("tools/call", params, schema).await?, is_modern })
+        Ok(ToolResult { result: self.complete("tools/call", params, schema).await? })
+    }
+
+    /// Fails if the official clients would reject this as a result of `tool`.
+    pub async fn verdict(&self, tool: &Tool, result: &ToolResult) -> Result<()> {
+        let faults = Faults::in_result("tools/call", &result.result, self.is_modern());
+        faults.against_schema(tool, &result.result, self.time_limit).await.verdict()
     }
 
     pub async fn read(&self, uri: &str) -> Result<ReadResult> {

@@ -10,11 +10,12 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder, Response, Url};
 use serde_json::Value;
 use sse_stream::SseByteStream;
+use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
 use super::{is_json_rpc, is_reply};
 use crate::error::MESSAGE_LIMIT;
-use crate::inbox::Inbox;
+use crate::inbox::{Inbox, Request};
 use crate::{Endpoint, Error, Event, Result, excerpt, json};
 
 const SESSION: &str = "mcp-session-id";
@@ -23,6 +24,7 @@ const GOODBYE_LIMIT: Duration = Duration::from_secs(1);
 /// The wait before a stream is resumed, unless the server has named one, and the least that it may name.
 const USUAL_RETRY: Duration = Duration::from_millis(250);
 const SHORTEST_RETRY: Duration = Duration::from_millis(10);
+const RESUMING_TRIES: usize = 3;
 
 #[derive(Clone)]
 pub(crate) struct Http {
@@ -150,24 +152,46 @@ impl Http {
         }
     }
 
-    /// Reads events until a reply comes, and resumes the stream each time that it ends early.
-    async fn follow(&self, mut stream: Response, headers: HeaderMap) -> Result<Value> {
-        let mut position = Position { last_id: None, retry: USUAL_RETRY };
-        loop {
-            match self.read_events(stream, &headers, &mut position).await {
-                Err(Error::Ended(_) | Error::Unreachable(_)) if position.last_id.is_some() => {}
-                outcome => return outcome,
-            }
-            tokio::time::sleep(position.retry).await;
-            stream = self.open_stream(headers.clone(), position.last_id.clone()).await?;
+    /// Reads events until a reply comes. Meanwhile it answers the server's requests, which the server may give up on.
+    async fn follow(&self, stream: Response, headers: HeaderMap) -> Result<Value> {
+        let (asked, requests) = Inbox::queue();
+        let answering =
+            self.inbox.reply_to_all(requests, |reply| self.send(reply, headers.clone()));
+        tokio::select! {
+            outcome = self.read_resuming(stream, &headers, &asked) => outcome,
+            Err(error) = answering => Err(error),
         }
     }
 
-    /// Reads one stream as far as a reply, answering the server's own requests on the way.
+    /// Reads as far as a reply, and resumes the stream each time that it ends early.
+    async fn read_resuming(
+        &self,
+        mut stream: Response,
+        headers: &HeaderMap,
+        asked: &Sender<Request>,
+    ) -> Result<Value> {
+        let mut position = Position { last_id: None, retry: USUAL_RETRY };
+        loop {
+            match self.read_events(stream, asked, &mut position).await {
+                Err(Error::Ended(_) | Error::Unreachable(_)) if position.last_id.is_some() => {}
+                outcome => return outcome,
+            }
+            let mut tries = 0;
+            stream = loop {
+                tokio::time::sleep(position.retry).await;
+                tries += 1;
+                match self.open_stream(headers.clone(), position.last_id.clone()).await {
+                    Err(_) if tries < RESUMING_TRIES => {}
+                    outcome => break outcome?,
+                }
+            };
+        }
+    }
+
     async fn read_events(
         &self,
         stream: Response,
-        headers: &HeaderMap,
+        asked: &Sender<Request>,
         position: &mut Position,
     ) -> Result<Value> {
         let event_size = AtomicUsize::new(0);
@@ -178,8 +202,12 @@ impl Http {
             if is_too_large() { Err(Error::TooLarge) } else { Ok(chunk) }
         });
         let mut events = std::pin::pin!(SseByteStream::new(chunks));
-        let broken = |error: sse_stream::Error| {
-            if is_too_large() { Error::TooLarge } else { Error::Unreachable(error.into()) }
+        let broken = |error| match error {
+            _ if is_too_large() => Error::TooLarge,
+            sse_stream::Error::Utf8Parse(cause) => {
+                Error::unusable("a request", format!("its event stream is not UTF-8: {cause}"))
+            }
+            other => Error::Unreachable(other.into()),
         };
         while let Some(event) = events.try_next().await.map_err(broken)? {
             event_size.store(0, Ordering::Relaxed);
@@ -189,7 +217,12 @@ impl Http {
             if let Some(millis) = event.retry {
                 position.retry = Duration::from_millis(millis).max(SHORTEST_RETRY);
             }
-            let Some(data) = event.data.filter(|data| !data.is_empty()) else { continue };
+            // Clients pass over an event of any other name.
+            let is_message =
+                event.event.as_deref().is_none_or(|name| matches!(name, "" | "message"));
+            let Some(data) = event.data.filter(|data| is_message && !data.is_empty()) else {
+                continue;
+            };
             self.inbox.observe(Event::Received(&data));
             let message = json::parse(&data).unwrap_or_default();
             if is_reply(&message) {
@@ -198,7 +231,7 @@ impl Http {
             if is_json_rpc(&message)
                 && let Some(request) = self.inbox.receive(message)
             {
-                self.send(self.inbox.reply_to(request).await, headers.clone()).await?;
+                let _ = asked.try_send(request);
             }
         }
         Err(Error::Ended(None))

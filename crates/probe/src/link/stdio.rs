@@ -5,7 +5,6 @@ use std::process::ExitStatus;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures_util::StreamExt;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
@@ -15,7 +14,7 @@ use tokio::task::JoinSet;
 use super::child::{Child, Exit};
 use super::{Output, is_json_rpc, is_reply};
 use crate::error::MESSAGE_LIMIT;
-use crate::inbox::Inbox;
+use crate::inbox::{Inbox, Request};
 use crate::{Error, Event, Program, Result, excerpt, json};
 
 const STDERR_KEPT: usize = 8 << 10;
@@ -55,7 +54,7 @@ impl Stdio {
         let (child, stdin, stdout, stderr) = Child::start(program)?;
         let shared = Arc::new(Shared { inbox, state: Mutex::default() });
         let (input, lines) = mpsc::channel(QUEUED_LINES);
-        let (asked, requests) = mpsc::channel(QUEUED_LINES);
+        let (asked, requests) = Inbox::queue();
         let mut pipes = JoinSet::new();
         pipes.spawn(Arc::clone(&shared).write(stdin, lines));
         pipes.spawn(Arc::clone(&shared).read(stdout, asked, child.exit.clone()));
@@ -116,7 +115,7 @@ impl Shared {
         }
     }
 
-    async fn read(self: Arc<Self>, stdout: ChildStdout, asked: mpsc::Sender<Value>, exit: Exit) {
+    async fn read(self: Arc<Self>, stdout: ChildStdout, asked: mpsc::Sender<Request>, exit: Exit) {
         let mut stdout = BufReader::with_capacity(64 << 10, stdout);
         let end = loop {
             match read_line(&mut stdout, MESSAGE_LIMIT + 1).await {
@@ -130,7 +129,7 @@ impl Shared {
         state.waiting.clear();
     }
 
-    fn receive(&self, line: &str, asked: &mpsc::Sender<Value>) {
+    fn receive(&self, line: &str, asked: &mpsc::Sender<Request>) {
         if line.trim().is_empty() {
             return keep(&mut lock(&self.state).output.noise, "(a blank line)");
         }
@@ -152,25 +151,22 @@ impl Shared {
                 None => keep(&mut state.output.strays, line),
             }
         } else if is_message && let Some(request) = self.inbox.receive(message) {
-            // A server that asks without reading must not stop this side from reading.
             let _ = asked.try_send(request);
         }
     }
 
-    /// Replies to the server's requests, several at a time, so that a ping needn't wait for a person.
     async fn answer(
         self: Arc<Self>,
-        mut requests: mpsc::Receiver<Value>,
+        requests: mpsc::Receiver<Request>,
         input: mpsc::WeakSender<String>,
     ) {
-        let requests = futures_util::stream::poll_fn(|context| requests.poll_recv(context));
-        let reply = |request| async {
-            let reply = self.inbox.reply_to(request).await;
+        let send = |reply| async {
             if let Some(input) = input.upgrade() {
                 let _ = input.send(reply).await;
             }
+            Ok(())
         };
-        requests.for_each_concurrent(QUEUED_LINES, reply).await;
+        let _ = self.inbox.reply_to_all(requests, send).await;
     }
 
     async fn log(self: Arc<Self>, stderr: ChildStderr) {

@@ -25,9 +25,9 @@ impl Answers {
         if !step.elicitation.iter().all(|it| it.is_object() || is_action(it)) {
             return Err(r#"`elicitation` takes a table of the form's fields, or "accept", "decline" or "cancel""#.into());
         }
-        if !step.sampling.iter().all(|it| it.is_object() || it.is_string()) {
+        if !step.sampling.iter().all(|it| it.get("content").is_some() || it.is_string()) {
             return Err(
-                "`sampling` takes the model's reply as a string, or a table of the result's fields"
+                "`sampling` takes the model's reply as a string, or the result as a table with a `content`"
                     .into(),
             );
         }
@@ -49,6 +49,8 @@ impl Answers {
                 Value::String(text) => Answer::reply(&text),
                 other => Answer::reply(&other.to_string()),
             }),
+            // A page has no fields to take.
+            Question::Page { .. } if self.elicitation.front().is_some_and(Value::is_object) => None,
             Question::Form(_) | Question::Page { .. } => {
                 self.elicitation.pop_front().map(|given| match (given, question) {
                     (given, _) if given == "decline" => Answer::decline(),
@@ -90,7 +92,7 @@ fn gist(question: &Question) -> String {
             let names = Vec::from_iter(form.fields().iter().map(|field| field.name));
             format!("{} (fields: {})", form.message, names.join(", "))
         }
-        Question::Page { message, url } => format!("{message} ({url})"),
+        Question::Page { message, url } => format!("{message} (it wants {url} opened)"),
         Question::Sampling(sampling) => sampling.conversation().pop().unwrap_or_default().1,
         Question::Roots => String::new(),
     })

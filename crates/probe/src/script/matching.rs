@@ -45,10 +45,7 @@ pub struct Difference {
 
 /// A regular expression that may match any part of a text. What is filled in matches only itself.
 pub(super) fn pattern(template: &str, saved: &Saved) -> Result<Regex, String> {
-    if template.is_empty() {
-        return Err("an empty pattern matches anything; give it some text".into());
-    }
-    Regex::new(&saved.fill_with(template, regex::escape)?).map_err(|error| error.to_string())
+    Regex::new(&saved.fill_wanted(template, regex::escape)?).map_err(|error| error.to_string())
 }
 
 impl Expected {
@@ -94,7 +91,16 @@ impl Expected {
             ([(MATCHES, Value::String(text))], None) => Self::Pattern(pattern(text, saved)?),
             ([(HAS, item)], None) => Self::Has(Box::new(Self::new(item, saved)?)),
             ([(NEAR, number @ (Value::Number(_) | Value::String(_)))], Some(Some(within))) => {
-                Self::Near { number: saved.fill(number)?, within }
+                // A saved value is null until the script runs, and a variable is text.
+                let number = match saved.fill(number)? {
+                    Value::String(text) => text
+                        .trim()
+                        .parse()
+                        .map(Value::Number)
+                        .map_err(|_| format!("`{NEAR}` takes a number"))?,
+                    other => other,
+                };
+                Self::Near { number, within }
             }
             _ => return Err(MATCHER_FORMS.into()),
         })

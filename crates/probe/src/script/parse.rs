@@ -76,6 +76,8 @@ impl Script {
         text: &str,
         variables: impl IntoIterator<Item = (String, String)>,
     ) -> Result<Self, ParseError> {
+        // A text of several lines must mean the same after a checkout on Windows.
+        let text = &text.replace("\r\n", "\n");
         let breaks: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let line_at = |offset| breaks.partition_point(|it| *it < offset) + 1;
         let table: ScriptTable = toml::from_str(text).map_err(|error| ParseError {
@@ -175,7 +177,7 @@ impl Step {
             pattern(template, saved)?;
         }
         for text in &self.contains {
-            saved.fill_text(text)?;
+            saved.fill_wanted(text, str::to_owned)?;
         }
         if let Action::Raw(line) | Action::Notify(line) = &self.action {
             saved.fill_text(line)?;
@@ -280,14 +282,20 @@ mod tests {
             ("call = 'a'\nnotification = { level = 'info' }", 3, "takes a method"),
             ("call = 'a'\nnotification = []", 3, "is empty"),
             ("call = 'a'\nelicitation = 'yes'", 3, "takes a table"),
+            ("call = 'a'\nsampling.txt = 'a'", 3, "with a `content`"),
+            ("call = 'a'\ncontains = '${env:EMPTY}'", 3, "matches anything"),
+            ("call = 'a'\nexpect = { '$near' = 'a', '$within' = 1 }", 3, "takes a number"),
             ("call = 'a'\nsampling = 4", 3, "as a string"),
             ("raw = \"a\\nb\"", 3, "one line"),
             (notify, 3, "follow it with a step"),
             (&format!("{notify}\nerror = true"), 3, "give the line an id"),
         ] {
-            let error = Script::parse(&format!("[[step]]\ncall = 'a'\n[[step]]\n{step}"), [])
-                .err()
-                .unwrap();
+            let error = Script::parse(
+                &format!("[[step]]\ncall = 'a'\n[[step]]\n{step}"),
+                [("EMPTY".into(), String::new())],
+            )
+            .err()
+            .unwrap();
             assert!(error.line == line && error.message.contains(words), "{step}: {error}");
         }
     }

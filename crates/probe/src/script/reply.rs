@@ -43,7 +43,7 @@ impl Reply {
         let holds =
             |test: &dyn Fn(&str) -> bool| test(&text) || is_structured && any_string(&result, test);
         for wanted in &step.contains {
-            let wanted = saved.fill_text(wanted).map_err(Failure::Template)?;
+            let wanted = saved.fill_wanted(wanted, str::to_owned).map_err(Failure::Template)?;
             if !holds(&|text| text.contains(&wanted)) {
                 return Err(Failure::Lacks { wanted, text });
             }

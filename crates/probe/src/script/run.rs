@@ -64,9 +64,12 @@ impl Script {
         for step in &self.steps {
             let start = Instant::now();
             let attempt = async {
-                session.prepare(step)?;
                 if self.handshake && outcomes.is_empty() {
                     connection.handshake().await?;
+                    if !step.notifications.is_empty() {
+                        // What a server sends as it starts must arrive before the step can take it for its own.
+                        session.tools = connection.tools().await.unwrap_or_default();
+                    }
                 }
                 connection.time_limit = step.time_limit.unwrap_or(time_limit);
                 session.take(&connection, step).await
@@ -113,15 +116,11 @@ impl Script {
 }
 
 impl Session {
-    fn prepare(&self, step: &Step) -> Result<(), Failure> {
+    async fn take(&mut self, connection: &Connection, step: &Step) -> Result<(), Failure> {
         let answers = Answers::new(step, &self.saved).map_err(Failure::Template)?;
         let awaited = Awaited::new(&step.notifications, &self.saved).map_err(Failure::Template)?;
+        let wanted = awaited.written();
         self.exchange.send_replace(Exchange { answers, awaited });
-        Ok(())
-    }
-
-    async fn take(&mut self, connection: &Connection, step: &Step) -> Result<(), Failure> {
-        let wanted = self.exchange.borrow().awaited.written();
         let work = async {
             if let Some(reply) = self.send(connection, step).await? {
                 reply.judge(step, &mut self.saved)?;
@@ -152,12 +151,7 @@ impl Session {
         let fill = |line| self.saved.fill_text(line).map_err(Failure::Template);
         let reply = match &step.action {
             Action::Call(tool) => self.call(connection, tool, arguments).await,
-            Action::Request(method) => {
-                connection.request(method, arguments).await.and_then(|result| {
-                    Faults::in_result(method, &result, connection.is_modern()).verdict()?;
-                    Ok(Reply::json(result["isError"] == true, result))
-                })
-            }
+            Action::Request(method) => self.request(connection, method, arguments).await,
             Action::Raw(line) => connection.raw(fill(line)?).await.map(|reply| {
                 Reply::json(reply["error"].is_object() || reply["result"]["isError"] == true, reply)
             }),
@@ -183,14 +177,41 @@ impl Session {
         name: &str,
         arguments: Object,
     ) -> crate::Result<Reply> {
+        let tool = self.tool(connection, name).await?.clone();
+        self.warnings.extend(tool.unknown_names(&arguments));
+        let result = connection.call(&tool, arguments).await?;
+        connection.verdict(&tool, &result).await?;
+        Ok(Reply::of_tool(result))
+    }
+
+    async fn request(
+        &mut self,
+        connection: &Connection,
+        method: &str,
+        params: Object,
+    ) -> crate::Result<Reply> {
+        let called = params
+            .get("name")
+            .filter(|_| method == "tools/call")
+            .and_then(Value::as_str)
+            .map(str::to_owned);
+        let result = connection.request(method, params).await?;
+        let mut faults = Faults::in_result(method, &result, connection.is_modern());
+        // Unlike `call`, this may name a tool that isn't listed.
+        if let Some(name) = called
+            && let Ok(tool) = self.tool(connection, &name).await
+        {
+            faults = faults.against_schema(tool, &result, connection.time_limit).await;
+        }
+        faults.verdict()?;
+        Ok(Reply::json(result["isError"] == true, result))
+    }
+
+    async fn tool(&mut self, connection: &Connection, name: &str) -> crate::Result<&Tool> {
         // An earlier call may have added it.
         if !self.tools.iter().any(|tool| tool.name == name) {
             self.tools = connection.tools().await?;
         }
-        let tool = find_tool(&self.tools, name)?;
-        self.warnings.extend(tool.unknown_names(&arguments));
-        let result = connection.call(tool, arguments).await?;
-        result.verdict(tool)?;
-        Ok(Reply::of_tool(result))
+        find_tool(&self.tools, name)
     }
 }

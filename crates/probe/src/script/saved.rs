@@ -45,12 +45,14 @@ impl Saved {
         self.fill_with(template, str::to_owned)
     }
 
+    /// For a text that is looked for, which would be found anywhere if it were empty.
+    pub fn fill_wanted(&self, template: &str, quote: fn(&str) -> String) -> Result<String, String> {
+        let text = Some(self.fill_with(template, quote)?).filter(|text| !text.is_empty());
+        text.ok_or_else(|| format!("{template:?} is empty, so it matches anything"))
+    }
+
     /// `$${` stands for a literal `${`. What is filled in is not read again, so a server's text stays text.
-    pub fn fill_with(
-        &self,
-        mut template: &str,
-        quote: fn(&str) -> String,
-    ) -> Result<String, String> {
+    fn fill_with(&self, mut template: &str, quote: fn(&str) -> String) -> Result<String, String> {
         let mut text = String::new();
         while let Some((before, after)) = template.split_once("${") {
             text += before;
