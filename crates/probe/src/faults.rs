@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
+use base64::engine::GeneralPurpose;
+use base64::engine::general_purpose::PAD_INDIFFERENT;
 use serde_json::Value;
 
 use crate::json::elements;
@@ -171,9 +172,12 @@ fn is_role(value: &Value) -> bool {
 
 /// Base64 as JavaScript reads it: it may be wrapped into lines, and its padding is optional.
 pub(crate) fn decode(value: &Value) -> Option<Vec<u8>> {
-    STANDARD_PAD_INDIFFERENT
-        .decode(String::from_iter(value.as_str()?.split_ascii_whitespace()))
-        .ok()
+    GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        PAD_INDIFFERENT.with_decode_allow_trailing_bits(true),
+    )
+    .decode(String::from_iter(value.as_str()?.split_ascii_whitespace()))
+    .ok()
 }
 
 #[cfg(test)]
@@ -219,5 +223,6 @@ mod tests {
     #[test]
     fn base64_may_be_wrapped_and_unpadded() {
         assert_eq!(decode(&json!("aGVs\r\nbG8")).unwrap(), b"hello");
+        assert_eq!(decode(&json!("QR==")).unwrap(), b"A");
     }
 }

@@ -16,7 +16,7 @@ use crate::excerpt;
 const VIOLATIONS_KEPT: usize = 10;
 /// Explaining why no branch of a recursive `anyOf` fits takes time and memory that multiply with each level.
 const EXPLAINING_LIMIT: Duration = Duration::from_secs(1);
-/// What SDKs leave bare in a `$ref`, as in `#/$defs/Page<Item>`, although a URI may not hold it.
+/// What SDKs leave bare in a `$ref` or an `$id`, as in `#/$defs/Page<Item>`, although a URI may not hold it.
 const NOT_IN_A_URI: &AsciiSet = &CONTROLS
     .add(b' ')
     .add(b'"')
@@ -110,8 +110,10 @@ fn build(schema: &Value) -> Result<Validator, ValidationError<'static>> {
 }
 
 fn encode_references(schema: &mut Value) {
-    if let Some(Value::String(reference)) = schema.get_mut("$ref") {
-        *reference = utf8_percent_encode(reference, NOT_IN_A_URI).to_string();
+    for key in ["$ref", "$id"] {
+        if let Some(Value::String(uri)) = schema.get_mut(key) {
+            *uri = utf8_percent_encode(uri, NOT_IN_A_URI).to_string();
+        }
     }
     match schema {
         Value::Object(fields) => fields.values_mut().for_each(encode_references),
@@ -156,8 +158,7 @@ mod tests {
         for (name, written) in
             [("Page<Größe>[]", "Page<Größe>[]"), ("a b", "a b"), ("a b", "a%20b")]
         {
-            let schema =
-                json!({"$ref": format!("#/$defs/{written}"), "$defs": {name: {"type": "string"}}});
+            let schema = json!({"$id": "A Page", "$ref": format!("#/$defs/{written}"), "$defs": {name: {"type": "string"}}});
             assert!(!compile(&schema).unwrap().is_valid(&json!(1)), "{written}");
         }
     }

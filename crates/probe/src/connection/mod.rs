@@ -119,6 +119,8 @@ impl Connection {
                 additions = match result["resultType"].as_str() {
                     None | Some("complete") => return Ok(result),
                     Some("input_required") => self.inputs_for(&result).await?,
+                    // The field means nothing to an older revision.
+                    Some(_) if !self.is_modern() => return Ok(result),
                     Some(kind) => {
                         let reason = format!(
                             "its resultType is {kind:?}, which this client did not offer to take"
