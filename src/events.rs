@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use postern_relay::{Event, Weakening, list, local_time};
+use postern_relay::{Event, Weakening};
 use postern_server::tasks::json::Comment;
 use postern_tasks::{Entry, Kind, Task};
-use postern_text::{escape, quote};
+use postern_text::{escape, list, local_time, quote};
 use serde_json::json;
 
 use crate::error::Error;

@@ -1,8 +1,8 @@
 //! What an agent is given to get in, and whether its token would be of any use.
 
-use postern_relay::{Address, Branch, Id, LfsUse, Owner, Pattern, Repository, Share, list};
+use postern_relay::{Address, Branch, Id, LfsUse, Owner, Pattern, Repository, Share};
 use postern_tasks::Task;
-use postern_text::{escape, quote};
+use postern_text::{escape, list, quote};
 use serde_json::json;
 
 use crate::error::{Error, Result};

@@ -3,8 +3,7 @@
 use postern_agent::{
     Answer, Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits, Provider,
 };
-use postern_relay::count;
-use postern_text::escape;
+use postern_text::{count, escape};
 use postern_tracker::{Url, excerpt};
 
 use crate::environment::{address, folder, variable};

@@ -1,7 +1,7 @@
 //! A submission as the owner sees it: on a terminal, and as JSON.
 
-use postern_relay::{Finding, State, Submission, count, local_time};
-use postern_text::escape;
+use postern_relay::{Finding, State, Submission};
+use postern_text::{count, escape, local_time};
 use serde_json::{Value, json};
 
 use crate::terminal::{BOLD, ERROR, GOOD, WARNING};

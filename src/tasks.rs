@@ -1,9 +1,8 @@
 //! A task as the owner sees it: on a terminal, and as JSON.
 
-use postern_relay::{age, count, list, some_of};
 use postern_server::tasks::json::{self, Summary};
 use postern_tasks::{Check, CheckState, State, Task};
-use postern_text::{escape, escape_lines};
+use postern_text::{age, count, escape, escape_lines, list, some_of};
 use serde_json::{Value, json};
 
 use crate::terminal::{BOLD, ERROR, GOOD, WARNING};

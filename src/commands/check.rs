@@ -1,8 +1,7 @@
 //! `postern check`: running the owner's checks on a task, with their output as it comes.
 
-use postern_relay::{count, list};
 use postern_tasks::{Check, Watcher};
-use postern_text::{escape, escape_lines};
+use postern_text::{count, escape, escape_lines, list};
 use serde_json::json;
 
 use super::RepoArg;

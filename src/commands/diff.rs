@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use postern_relay::{Context, Owner, Policy, Repository, Submission, count};
+use postern_relay::{Context, Owner, Policy, Repository, Submission};
 use postern_tasks::{Baseline, Look, NetChange, Rewrite, State, Task, Tasks};
-use postern_text::escape;
+use postern_text::{count, escape};
 
 use super::RepoArg;
 use crate::error::{Error, Result};

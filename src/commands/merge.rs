@@ -4,9 +4,9 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use postern_relay::{Repository, list};
+use postern_relay::Repository;
 use postern_tasks::{CheckState, MergeRequest, Merged, Method};
-use postern_text::{escape, quote};
+use postern_text::{escape, list, quote};
 
 use super::RepoArg;
 use crate::environment::variable;

@@ -1,7 +1,6 @@
 //! `postern prune`: clearing away the tasks that are over.
 
-use postern_relay::{count, list};
-use postern_text::escape;
+use postern_text::{count, escape, list};
 use serde_json::json;
 
 use super::RepoArg;

@@ -3,12 +3,9 @@
 use std::collections::HashSet;
 
 use anstyle::Style;
-use postern_relay::{
-    BranchStatus, Depth, Owner, Reach, Repository, Running, Status, Submission, count, list,
-    some_of,
-};
+use postern_relay::{BranchStatus, Depth, Owner, Reach, Repository, Running, Status, Submission};
 use postern_tasks::{State, Task};
-use postern_text::{escape, quote};
+use postern_text::{count, escape, list, quote, some_of};
 use serde_json::{Value, json};
 
 use super::RepoArg;

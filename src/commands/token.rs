@@ -2,7 +2,8 @@
 
 use clap::Subcommand;
 use jiff::{Span, Timestamp, ZonedDateTime};
-use postern_relay::{Pattern, Token, local_time};
+use postern_relay::{Pattern, Token};
+use postern_text::local_time;
 use serde_json::{Value, json};
 
 use super::RepoArg;

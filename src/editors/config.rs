@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 use postern_probe::{Object, Target};
-use postern_relay::some_of;
+use postern_text::some_of;
 use serde_json::Value;
 
 use super::client::Client;

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use postern_probe::Target;
-use postern_relay::some_of;
-use postern_text::{escape, nearest};
+use postern_text::{escape, nearest, some_of};
 
 use super::{Client, Config, Place};
 use crate::error::{Error, Result};

@@ -3,8 +3,7 @@
 //! Nothing here lists the keys. To learn whether a table takes a key, it offers the settings' type a document that has
 //! only that key, so a new setting needs no change here.
 
-use postern_relay::list;
-use postern_text::nearest;
+use postern_text::{list, nearest};
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 

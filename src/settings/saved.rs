@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use postern_relay::{Lease, Owner, Repository, list, slug};
-use postern_text::{nearest, quote};
+use postern_relay::{Lease, Owner, Repository, slug};
+use postern_text::{list, nearest, quote};
 use serde::Deserialize;
 use serde_json::json;
 

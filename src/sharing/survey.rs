@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use postern_relay::{Relay, Survey, count, some_of};
-use postern_text::escape;
+use postern_relay::{Relay, Survey};
+use postern_text::{count, escape, some_of};
 
 use crate::error::{Context, Error, Result};
 use crate::terminal;

@@ -8,8 +8,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use postern_git::BadName;
-
-use crate::wording::some_of;
+use postern_text::some_of;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -42,11 +42,11 @@ mod quarantine;
 mod repository;
 mod running;
 mod share;
+mod slug;
 mod standing;
 mod state;
 mod submission;
 mod tokens;
-mod wording;
 
 pub use branches::Branches;
 pub use error::{Code, Error, Hint, Problem, Result, conflict};
@@ -71,8 +71,8 @@ pub use serving::{
     Serving, Snapshot, Survey,
 };
 pub use share::{Agent, Depth, Limits, Share};
+pub use slug::slug;
 pub use standing::{Standing, StandingOf};
 pub use state::random_hex;
 pub use submission::{State, Submission, Target, Via, now};
 pub use tokens::{LiveTokens, Secret, StandIn, Token, Tokens};
-pub use wording::{age, count, list, local_time, slug, some_of};

@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use crate::branches::{Branches, Tips};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
+use crate::slug::slug;
 use crate::tokens::Tokens;
-use crate::wording::slug;
 use crate::{lock, state};
 
 const OLDEST_GIT: (u32, u32) = (2, 39);

@@ -11,7 +11,7 @@ use crate::lock::{self, Lease, Scratch};
 use crate::pattern::Pattern;
 use crate::repository::Repository;
 use crate::share::{Depth, Share};
-use crate::{state, wording};
+use crate::state;
 
 const FOLDER: &str = "running";
 const FILE: &str = "share.json";
@@ -60,7 +60,7 @@ impl Running {
         match (self.share.depth, &self.reach.tunnel_for) {
             (Depth::History, None) => OVER_HTTP.to_owned(),
             (Depth::History, Some(branch)) => format!("tunnel {branch}"),
-            (Depth::Tip, _) => format!("relay {}", wording::list(&self.share.write)),
+            (Depth::Tip, _) => format!("relay {}", postern_text::list(&self.share.write)),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use bytesize::ByteSize;
 use postern_git::Branch;
+use postern_text::list;
 use serde::{Deserialize, Serialize};
 
 use crate::branches::{Branches, Tips};
@@ -9,7 +10,6 @@ use crate::error::{Code, Error, Problem, too_large};
 use crate::fold::fold;
 use crate::pattern::Pattern;
 use crate::state;
-use crate::wording::list;
 
 /// The branches that agents may write, and any that they may only read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

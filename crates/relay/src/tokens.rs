@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use postern_git::Branch;
+use postern_text::list;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
@@ -12,8 +13,8 @@ use subtle::ConstantTimeEq;
 use crate::error::{Code, Result};
 use crate::pattern::Pattern;
 use crate::share::Agent;
+use crate::slug::is_plain;
 use crate::submission::now;
-use crate::wording::{is_plain, list};
 use crate::{lock, state};
 
 /// Lets a secret scanner, Postern's own included, know a token by sight.

@@ -10,7 +10,8 @@ use bstr::{BString, ByteSlice};
 use bytesize::ByteSize;
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 use postern_git::{EntryKind, Id, Objects};
-use postern_relay::{Code, count};
+use postern_relay::Code;
+use postern_text::count;
 
 use crate::entry::{Anchor, Entry, Lines, Place};
 use crate::error::Result;

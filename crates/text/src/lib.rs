@@ -1,10 +1,12 @@
-//! Allowances for text that people type and save, and care with text that others wrote. The command line and the server
-//! share them.
+//! Small functions on text that several crates share: allowances for what people type and save, the wording of counts
+//! and times, and care with what others wrote. It uses no other crate of Postern's.
 
 mod encoding;
 mod escaping;
 mod spelling;
+mod wording;
 
 pub use encoding::decode_marked;
 pub use escaping::{escape, escape_lines, quote, replace_controls};
 pub use spelling::nearest;
+pub use wording::{age, count, list, local_time, some_of};

@@ -3,8 +3,7 @@
 use bytesize::ByteSize;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value, escape_formatter};
-use postern_relay::{age, count, local_time};
-use postern_text::{escape_lines, quote};
+use postern_text::{age, count, escape_lines, local_time, quote};
 
 use crate::assets::embedded;
 use crate::failure::Result;

@@ -1,9 +1,9 @@
 //! What `postern connect` says once the clone is ready.
 
-use postern_relay::{Address, Relay, count, list};
+use postern_relay::{Address, Relay};
 use postern_server::transport::tunnel::{Found, Kept, Listening, Order, Ready};
 use postern_tasks::Task;
-use postern_text::{escape, quote};
+use postern_text::{count, escape, list, quote};
 use serde_json::json;
 
 use crate::error::Result;

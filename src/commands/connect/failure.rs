@@ -2,9 +2,8 @@
 
 use std::process::ExitStatus;
 
-use postern_relay::list;
 use postern_server::transport::tunnel::{Failure, Trouble};
-use postern_text::escape;
+use postern_text::{escape, list};
 
 use super::way_in::WayIn;
 use crate::error::Error;

@@ -9,10 +9,10 @@ mod way_in;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use postern_relay::{Agent, Reach, Repository, Secret, list, slug};
+use postern_relay::{Agent, Reach, Repository, Secret, slug};
 use postern_server::transport::tunnel::{Order, Purpose};
 use postern_tasks::{State, Task};
-use postern_text::quote;
+use postern_text::{list, quote};
 
 use self::session::Session;
 use self::way_in::WayIn;

@@ -1,7 +1,7 @@
 //! What to tell the user besides the change itself: what stands in the host's way, and what to do next.
 
 use postern_probe::Tool;
-use postern_relay::list;
+use postern_text::list;
 
 use crate::editors::{Client, Config, Place};
 use crate::error::Error;

@@ -10,8 +10,7 @@ use std::env;
 
 use clap::ValueEnum;
 use postern_probe::{Options, Program, Target, Tool};
-use postern_relay::count;
-use postern_text::{escape, escape_lines};
+use postern_text::{count, escape, escape_lines};
 use serde_json::Value;
 
 use self::builtin::Server;

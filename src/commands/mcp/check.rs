@@ -1,8 +1,7 @@
 //! `postern mcp check`: a health check with no script.
 
 use postern_probe::check::{self, Criteria, Finding, Host, RULES, Severity};
-use postern_relay::count;
-use postern_text::escape;
+use postern_text::{count, escape};
 use serde_json::json;
 
 use super::failure;

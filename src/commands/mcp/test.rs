@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use postern_probe::script::{Difference, Failure, Outcome, Script};
 use postern_probe::{Options, Output, Target, excerpt};
-use postern_relay::count;
-use postern_text::{escape, escape_lines};
+use postern_text::{count, escape, escape_lines};
 use serde_json::{Value, json};
 
 use super::server::usage;

@@ -2,8 +2,8 @@
 
 use std::net::SocketAddr;
 
-use postern_relay::{Address, Relay, list, some_of};
-use postern_text::{escape, quote};
+use postern_relay::{Address, Relay};
+use postern_text::{escape, list, quote, some_of};
 use serde::Serialize;
 
 use crate::error::Result;

@@ -1,9 +1,8 @@
 //! `postern task show`: the description, then all that has been said and done, then the checks.
 
-use postern_relay::local_time;
 use postern_server::tasks::json::Details;
 use postern_tasks::{Author, CheckState, Conversation, Entry, Kind, Tasks};
-use postern_text::escape;
+use postern_text::{escape, local_time};
 use serde_json::json;
 
 use crate::error::Result;

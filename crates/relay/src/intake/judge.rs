@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use postern_git::{ConfiguredPaths, Id, ReadingPaths};
+use postern_text::count;
 
 use super::analyse::Candidate;
 use super::pointers::{self, Content, Sources};
@@ -21,7 +22,6 @@ use crate::repository::Repository;
 use crate::share::{Agent, Share};
 use crate::standing::Standing;
 use crate::submission::State;
-use crate::wording::count;
 
 /// The owner's configuration is read again if it is older than this, as after a slow upload or a wait for the lock.
 const CONFIGURATION_LASTS: Duration = Duration::from_millis(250);

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use postern_text::count;
+
 use super::analyse::Candidate;
 use super::judge::Judged;
 use super::outcome::Outcome;
@@ -14,7 +16,6 @@ use crate::mirror::{Arrival, Mirror};
 use crate::policy::{Action, Verdict, finding};
 use crate::standing::Standing;
 use crate::submission::{State, Submission};
-use crate::wording::count;
 
 pub fn settle(
     locked: &Locked,

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use inventory::{Check, Inventory};
 use postern_git::{Branch, Id, Objects, Progress};
+use postern_text::list;
 pub use served::Served;
 use store::Contents;
 pub use store::{Arrival, Store};
@@ -28,7 +29,6 @@ use crate::landing::Locked;
 use crate::merged::squashed_anywhere;
 use crate::repository::Repository;
 use crate::share::{Depth, Share};
-use crate::wording::list;
 
 pub struct Mirror {
     pub share: Share,

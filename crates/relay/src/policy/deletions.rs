@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use bstr::BString;
 use postern_git::{Node, Objects};
+use postern_text::count;
 
 use super::authorship::NewCommit;
 use super::verdict::Findings;
 use crate::error::Result;
 use crate::finding::Rule;
-use crate::wording::count;
 
 /// Below this, deleting half of a small tree is ordinary work.
 const FEWEST_FOR_HALF: usize = 10;

@@ -1,6 +1,7 @@
 //! A share's primary branch: where a token that isn't narrowed starts. It is made if no branch matches.
 
 use postern_git::{Branch, Id, RefMove, RefName};
+use postern_text::list;
 
 use crate::branches::Branches;
 use crate::error::{Error, Problem, Result};
@@ -10,7 +11,6 @@ use crate::pattern::Pattern;
 use crate::repository::Repository;
 use crate::running;
 use crate::share::{Agent, Share};
-use crate::wording::list;
 
 /// The branch and, if it has just been made, what from.
 pub fn choose(

@@ -1,11 +1,11 @@
 //! Which submission the owner means.
 
 use postern_git::{Branch, Id};
+use postern_text::list;
 
 use crate::error::{Code, Result};
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
-use crate::wording::list;
 
 /// The submission with this number or, with none, the only held one.
 pub fn choose(repository: &Repository, number: Option<u64>) -> Result<Submission> {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use postern_relay::{Agent, Branch, Code, Depth, Error, Relay, Result, list};
+use postern_relay::{Agent, Branch, Code, Depth, Error, Relay, Result};
 use postern_tasks::{Author, Conversation, Entry, Settings, Task, Tasks, Update};
+use postern_text::list;
 
 use super::json::{Details, Summary};
 use super::reading::Reading;

@@ -6,8 +6,8 @@
 use std::collections::HashSet;
 
 use postern_git::{Author, Branch, Id, Node, Objects};
-use postern_relay::{Code, Problem, Quarantine, count, list, now};
-use postern_text::{escape, escape_lines};
+use postern_relay::{Code, Problem, Quarantine, now};
+use postern_text::{count, escape, escape_lines, list};
 use serde::Deserialize;
 
 use super::Tasks;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use postern_report::Labels;
+use postern_text::list;
 use postern_tracker::{Error, Forge, RepoName, Repository, Tracker};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -80,9 +81,7 @@ impl Access {
         if allowed.is_empty() || allowed.contains(name) {
             return Ok(());
         }
-        let names: Vec<_> = allowed.iter().map(RepoName::to_string).collect();
-        let hint =
-            format!("this server reads only {}; its owner can change that", names.join(", "));
+        let hint = format!("this server reads only {}; its owner can change that", list(allowed));
         Err(Failure::new("refused", message(), hint))
     }
 
