@@ -3,8 +3,8 @@
 use postern_agent::{
     Answer, Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits, Provider,
 };
-use postern_text::{count, escape};
-use postern_tracker::{Url, excerpt};
+use postern_text::{count, escape, excerpt};
+use postern_tracker::Url;
 
 use crate::environment::{address, folder, variable};
 use crate::error::{Error, Result};

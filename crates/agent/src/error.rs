@@ -62,7 +62,7 @@ impl Error {
                 | "length"),
             ) => Err(Self::CutOff(reason.to_owned())),
             Some("refusal" | "content_filter") => Err(Self::Refused),
-            Some(reason) => Err(Self::Stopped(postern_tracker::excerpt(reason, 80))),
+            Some(reason) => Err(Self::Stopped(postern_text::excerpt(reason, 80))),
         }
     }
 }

@@ -71,7 +71,7 @@ impl Ledger {
     /// Records a call, and returns its place.
     pub(crate) fn begin(&mut self, tool: &str, arguments: &Value) -> Result<usize> {
         if self.earlier(tool, arguments).count() > MAX_REPEATS {
-            return Err(Error::Repeating(postern_tracker::excerpt(tool, 80)));
+            return Err(Error::Repeating(postern_text::excerpt(tool, 80)));
         }
         let (tool, arguments) = (tool.to_owned(), arguments.clone());
         let call = Call { tool, arguments, error: None };
@@ -88,7 +88,7 @@ impl Ledger {
     pub(crate) fn finish(&mut self, place: usize, text: &str, is_error: bool) {
         let result = serde_json::from_str::<Value>(text).unwrap_or_default();
         if is_error {
-            let error = postern_tracker::excerpt(result["message"].as_str().unwrap_or(text), 300);
+            let error = postern_text::excerpt(result["message"].as_str().unwrap_or(text), 300);
             self.tell(Event::CallFailed { tool: &self.calls[place].tool, error: &error });
             self.calls[place].error = Some(error);
             self.evidence.learn_failure(&self.calls[place].arguments, &result);

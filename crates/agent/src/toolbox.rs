@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
-use postern_probe::{Connection, Options, Program, Target, Tool, excerpt, find_tool};
+use postern_probe::{Connection, Options, Program, Target, Tool, find_tool};
+use postern_text::excerpt;
 use serde_json::{Value, json};
 
 use crate::{Ledger, Result};
@@ -96,7 +97,7 @@ impl Toolbox {
             return failed(format!("there is no such tool; use {}", TOOLS.join(", ")));
         };
         let Value::Object(arguments) = &call.arguments else {
-            let given = excerpt(&call.arguments.to_string());
+            let given = excerpt(&call.arguments.to_string(), 300);
             return failed(format!("the arguments must be one JSON object, but were {given}"));
         };
         if let Some(objection) = objection {

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource};
 use jiff::civil::Date;
-use postern_tracker::{State, excerpt};
+use postern_text::{excerpt, list};
+use postern_tracker::State;
 
 use crate::line::Line;
 use crate::spelling::folded;
@@ -74,7 +75,7 @@ impl From<Date> for Value {
 pub struct Language(usize);
 
 #[derive(Debug, thiserror::Error)]
-#[error("there are no reports in {0:?}; choose {tags}", tags = Vec::from_iter(Language::all().map(Language::tag)).join(", "))]
+#[error("there are no reports in {0:?}; choose {tags}", tags = list(Language::all().map(Language::tag)))]
 pub struct UnknownLanguage(String);
 
 impl FromStr for Language {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use postern_tracker::excerpt;
+use postern_text::excerpt;
 use serde::{Serialize, Serializer};
 
 /// Serializes as plain text.

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use postern_tracker::{Activity, Comment, Item, LookUp, State, excerpt};
+use postern_text::excerpt;
+use postern_tracker::{Activity, Comment, Item, LookUp, State};
 use serde::Serialize;
 
 use crate::language::say;

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
-use postern_tracker::excerpt;
+use postern_text::excerpt;
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -38,7 +38,7 @@ pub fn replace_controls(text: &str, spell: impl Fn(char) -> String) -> String {
 
 /// Unicode's default-ignorable code points, with its line separators and annotation marks. They can make a line read as
 /// something that it isn't, or carry words that a model sees and a person doesn't.
-fn is_invisible(character: char) -> bool {
+pub(crate) fn is_invisible(character: char) -> bool {
     matches!(character,
         '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
         | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'

@@ -4,9 +4,11 @@
 mod encoding;
 mod escaping;
 mod spelling;
+mod visible;
 mod wording;
 
 pub use encoding::decode_marked;
 pub use escaping::{escape, escape_lines, quote, replace_controls};
 pub use spelling::nearest;
+pub use visible::{excerpt, visible};
 pub use wording::{age, count, list, local_time, some_of};

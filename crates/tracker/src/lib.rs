@@ -15,7 +15,6 @@ mod name;
 mod post;
 mod read;
 mod search;
-mod text;
 mod wire;
 
 use std::path::PathBuf;
@@ -34,7 +33,6 @@ pub use name::{BadName, Remote, RepoName};
 pub use post::{COMMENT_LIMIT, Posted};
 pub use read::Issue;
 pub use search::{Found, Position, Query};
-pub use text::{excerpt, visible};
 
 /// One tracker, as one user.
 pub struct Tracker {

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use postern_text::excerpt;
 use reqwest::Url;
-
-use crate::text::excerpt;
 
 /// `owner/name`. Case doesn't tell two names apart, on either tracker.
 #[derive(Clone, Debug, Eq)]

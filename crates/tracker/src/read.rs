@@ -1,11 +1,11 @@
 //! Reading one thing: a repository, an item, its comments, its reviews, its blockers.
 
 use futures_util::try_join;
+use postern_text::visible;
 
 use crate::error::or_none;
 use crate::http::Reuse;
 use crate::model::{Blocker, Blockers, Comment, Item, PullStatus, State};
-use crate::text::visible;
 use crate::{Error, Forge, RepoName, Repository, Result, Tracker, wire};
 
 /// An item with its text.

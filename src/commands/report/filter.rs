@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use postern_report::{Filter, same_name};
-use postern_text::nearest;
-use postern_tracker::{Item, excerpt};
+use postern_text::{excerpt, list, nearest};
+use postern_tracker::Item;
 
 use super::source::Source;
 use crate::error::{Error, Result};
@@ -105,12 +105,11 @@ impl Kind {
         };
         let repos =
             Vec::from_iter(sources.iter().map(|it| it.repository.name.to_string())).join(" or ");
-        let some =
-            Vec::from_iter(known.iter().take(NAMES_IN_A_HINT).map(|name| format!("{name:?}")));
+        let some = known.iter().take(NAMES_IN_A_HINT).map(|name| format!("{name:?}"));
         let hint = match nearest(typed, known.iter().map(String::as_str)) {
             Some(name) => format!("did you mean {name:?}?"),
             None if known.is_empty() => format!("leave --{noun} out"),
-            None => format!("choose one such as {}", some.join(", ")),
+            None => format!("choose one such as {}", list(some)),
         };
         Error::usage(format!("there is no {noun} {:?} in {repos}", excerpt(typed, 80))).hint(hint)
     }

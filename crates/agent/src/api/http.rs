@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use postern_net::{BodyError, ClientOptions, Redirects, read_body, retry, secret_header};
-use postern_tracker::excerpt;
+use postern_text::excerpt;
 use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Response, Url};
 use serde_json::Value;

@@ -2,7 +2,7 @@
 //!
 //! Code is the one text that isn't escaped, so its fence must hold however a reader's parser takes the lines above.
 
-use postern_tracker::visible;
+use postern_text::visible;
 
 /// Trackers draw these in place of showing their text, and a drawing can have links.
 const DRAWN: [&str; 6] = ["geojson", "math", "mermaid", "stl", "suggestion", "topojson"];

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use postern_report::Language;
-use postern_tracker::excerpt;
+use postern_text::excerpt;
 use regex::{Captures, Regex};
 
 use super::evidence::{Evidence, Item};

@@ -5,7 +5,8 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use postern_tracker::{State, excerpt};
+use postern_text::excerpt;
+use postern_tracker::State;
 use regex::{Captures, Regex};
 
 use super::evidence::{Evidence, Item};

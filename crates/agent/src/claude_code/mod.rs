@@ -10,7 +10,7 @@ use std::io::{Read, Seek, Write};
 use std::process::Stdio;
 
 use postern_probe::Program;
-use postern_tracker::excerpt;
+use postern_text::excerpt;
 use serde_json::{Value, json};
 use tempfile::{TempDir, TempPath};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};

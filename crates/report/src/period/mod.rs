@@ -8,7 +8,7 @@ mod tokens;
 use std::ops::Range;
 
 use jiff::civil::Date;
-use postern_tracker::excerpt;
+use postern_text::excerpt;
 
 use self::part::{Days, Fault, Order, Part, Place};
 use self::tokens::{Token, tokens};

@@ -2,10 +2,10 @@
 
 use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::{SignedDuration, Timestamp};
+use postern_text::{excerpt, visible};
 use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, LINK};
 
-use crate::text::{excerpt, visible};
 use crate::{Error, wire};
 
 pub struct Reply {

@@ -7,7 +7,8 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
-use crate::text::{excerpt, visible};
+use postern_text::{excerpt, visible};
+
 use crate::{Error, Item, Kind, Result};
 
 const SCOPES: [&str; 4] = ["repo", "org", "user", "owner"];

@@ -7,12 +7,12 @@ mod checks;
 mod reviews;
 
 use jiff::Timestamp;
+use postern_text::{excerpt, visible};
 use reqwest::Url;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::model::{self, Item, Kind, State};
 use crate::name::RepoName;
-use crate::text::{excerpt, visible};
 pub use checks::{Check, Checks};
 pub use reviews::{DiffComment, Review, verdicts};
 

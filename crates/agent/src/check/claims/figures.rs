@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use postern_tracker::excerpt;
+use postern_text::excerpt;
 
 use super::counts::Question;
 use super::credits::could_be_name;

@@ -45,7 +45,7 @@ pub fn judge(passage: &Passage, findings: &mut Findings) {
         };
         findings.fail(Problem::WrongPerson {
             item,
-            name: postern_tracker::excerpt(token.text, 60),
+            name: postern_text::excerpt(token.text, 60),
             role,
             actual,
         });

@@ -35,7 +35,7 @@ pub fn references(text: &str) -> impl Iterator<Item = (Option<&str>, u64)> {
 
 /// On one line, with no control characters.
 pub fn plain(text: &str) -> String {
-    postern_tracker::visible(text).replace(['\n', '\r', '\t'], " ")
+    postern_text::visible(text).replace(['\n', '\r', '\t'], " ")
 }
 
 /// Makes a token of each phrase of the vocabulary, taking the longest.

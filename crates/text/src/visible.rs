@@ -1,11 +1,13 @@
 //! Other people's text, without the characters that a model or a terminal would act on and a reader can't see.
 
+use crate::escaping::is_invisible;
+
 /// `text` as a person sees it. Everything visible, and every line break and tab, is unchanged.
 pub fn visible(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
     for character in text.chars() {
         let keep = match character {
-            '\n' | '\r' | '\t' => true,
+            '\n' | '\r' | '\t' | '\u{2028}' | '\u{2029}' => true,
             // Emoji and several scripts need these, but only right after a character to shape.
             '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}' => {
                 kept.chars().next_back().is_some_and(|last| can_shape(character, last))
@@ -27,15 +29,6 @@ fn can_shape(shaper: char, last: char) -> bool {
     }
 }
 
-/// Unicode's default-ignorable code points, and the annotation marks.
-fn is_invisible(character: char) -> bool {
-    matches!(character,
-        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
-        | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}'
-        | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}'
-        | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
-}
-
 /// The visible part of `text` on one line, cut with an ellipsis after `limit` characters.
 pub fn excerpt(text: &str, limit: usize) -> String {
     let mut line = visible(text).split_whitespace().collect::<Vec<_>>().join(" ");
@@ -53,6 +46,7 @@ mod tests {
     #[test]
     fn code_emoji_and_joined_scripts_are_unchanged() {
         for text in [
+            "line\u{2028}paragraph\u{2029}",
             "Promise<string> if a<b &amp;\r\n\tc",
             "👩\u{200d}💻 🏳\u{fe0f}\u{200d}🌈",
             "می\u{200c}روم",
