@@ -3,6 +3,7 @@
 
 use std::sync::LazyLock;
 
+use postern_text::is_unspaced;
 use postern_tracker::{Item, Kind};
 use serde::Deserialize;
 
@@ -77,11 +78,6 @@ impl Phrase {
             !negations.any(|it| before.contains(it) || after.last() == Some(it))
         })
     }
-}
-
-/// Kana and Chinese characters.
-fn is_unspaced(character: char) -> bool {
-    ('\u{3040}'..='\u{9fff}').contains(&character)
 }
 
 fn is_katakana(character: char) -> bool {

@@ -3,12 +3,14 @@
 
 mod encoding;
 mod escaping;
+mod scripts;
 mod spelling;
 mod visible;
 mod wording;
 
 pub use encoding::decode_marked;
 pub use escaping::{escape, escape_lines, quote, replace_controls};
+pub use scripts::is_unspaced;
 pub use spelling::nearest;
 pub use visible::{excerpt, visible};
 pub use wording::{age, count, list, local_time, some_of};

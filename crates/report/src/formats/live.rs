@@ -22,7 +22,8 @@ pub fn runs(text: &str, needs_code: impl Fn(&str) -> bool) -> Vec<(Vec<char>, bo
     characters.chunk_by(|a, b| a.1 == b.1).map(run).collect()
 }
 
-/// Chinese and Japanese put no space around a name or a number.
+/// Chinese and Japanese put no space around a name or a number. Their punctuation and symbols end one too, so this is wider
+/// than [`postern_text::is_unspaced`].
 fn ends_word(character: char) -> bool {
     matches!(character, ' ' | '\u{3001}'..='\u{9fff}' | '\u{ff01}'..='\u{ff1f}')
 }

@@ -5,7 +5,9 @@
 
 use std::ops::Range;
 
-use super::vocabulary::{Meaning, Term, is_unspaced};
+use postern_text::is_unspaced;
+
+use super::vocabulary::{Meaning, Term};
 
 pub const STRONG: char = '\x01';
 pub const EMPHASIS: char = '\x02';

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use postern_report::Language;
+use postern_text::is_unspaced;
 use postern_tracker::State;
 use serde::Deserialize;
 
@@ -161,9 +162,4 @@ pub fn key(phrase: &str) -> String {
         }
     }
     spaced.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Whether it is of a script that puts no space between words.
-pub fn is_unspaced(character: char) -> bool {
-    matches!(character, '々' | '〇' | 'ぁ'..='ヺ' | 'ー' | '\u{3400}'..='\u{9fff}')
 }
