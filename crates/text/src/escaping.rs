@@ -13,13 +13,6 @@ pub fn escape_lines(text: &str) -> String {
     })
 }
 
-/// A word as it must be typed into a shell.
-pub fn quote(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+@:,=%".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", escape(word).replace('\'', r"'\''")) }
-}
-
 /// Puts `spell` of each control or invisible character in its place.
 pub fn replace_controls(text: &str, spell: impl Fn(char) -> String) -> String {
     let (mut safe, mut previous) = (String::with_capacity(text.len()), ' ');

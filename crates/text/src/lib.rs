@@ -4,13 +4,15 @@
 mod encoding;
 mod escaping;
 mod scripts;
+mod shell;
 mod spelling;
 mod visible;
 mod wording;
 
 pub use encoding::decode_marked;
-pub use escaping::{escape, escape_lines, quote, replace_controls};
+pub use escaping::{escape, escape_lines, replace_controls};
 pub use scripts::is_unspaced;
+pub use shell::{locate, quote};
 pub use spelling::nearest;
 pub use visible::{excerpt, visible};
 pub use wording::{age, count, list, local_time, some_of};

@@ -56,7 +56,7 @@ impl WayIn {
     pub fn start(&self, output: &Output) -> Result<(Process, ChildStdout, ChildStdin)> {
         let mut words = self.0.iter();
         let mut command =
-            Command::new(postern_probe::locate(words.next().cloned().unwrap_or_default().as_ref()));
+            Command::new(postern_text::locate(words.next().cloned().unwrap_or_default().as_ref()));
         // `ssh` joins its arguments for a shell and `docker exec` doesn't, so only one plain word means the same to both.
         command.args(words).arg("sh").kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -68,7 +68,7 @@ impl Chat {
         let folder = TempDir::new().map_err(Error::Program)?;
         let stderr = tempfile::tempfile().map_err(Error::Program)?;
         let settings = settings_file(provider).map_err(Error::Program)?;
-        let mut child = Command::new(postern_probe::locate("claude".as_ref()))
+        let mut child = Command::new(postern_text::locate("claude".as_ref()))
             .args(FLAGS)
             .args(["--mcp-config", &json!({"mcpServers": servers}).to_string()])
             .arg(format!("--allowedTools={}", tools.join(",")))

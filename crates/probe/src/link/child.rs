@@ -6,11 +6,12 @@
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use postern_text::locate;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use crate::{Error, Program, Result, locate};
+use crate::{Error, Program, Result};
 
 /// How long a server gets to leave by itself, and then again once it has been told to.
 const GRACE: Duration = Duration::from_secs(1);
