@@ -2,7 +2,7 @@
 
 use postern_server::tasks::json::{self, Summary};
 use postern_tasks::{Check, CheckState, State, Task};
-use postern_text::{age, count, escape, escape_lines, list, some_of};
+use postern_text::{age, count, escape, list, some_of};
 use serde_json::{Value, json};
 
 use crate::terminal::{BOLD, ERROR, GOOD, WARNING};
@@ -89,15 +89,6 @@ fn checks(task: &Task) -> impl Iterator<Item = String> {
         let names = task.checks_in(state);
         (!names.is_empty()).then(|| format!("{} {style}{word}{style:#}", escape(&list(names))))
     })
-}
-
-/// Anyone's words, with a mark before each line so that none can pass for a line of Postern's.
-pub fn set_apart(mark: char, text: &str) -> String {
-    escape_lines(text)
-        .split('\n')
-        .map(|line| format!("  {mark} {line}"))
-        .collect::<Vec<_>>()
-        .join("\n")
 }
 
 pub fn check_verdict(check: &Check, failure: Option<&str>) -> String {

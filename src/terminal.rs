@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
-use postern_text::{escape_lines, replace_controls};
+use postern_text::{escape_indented, escape_lines, replace_controls};
 use serde::Serialize;
 
 use crate::error::{Context, Error, Result};
@@ -83,13 +83,12 @@ pub fn report_as_warning(error: &Error) {
 
 /// Any part of an error may quote other people's text, so control characters are escaped.
 fn note_error(label: impl Display, error: &Error) {
-    let indented = |text: &str| escape_lines(text.trim_end()).replace('\n', "\n  ");
-    note(format_args!("{label} {}", indented(&error.message)));
+    note(format_args!("{label} {}", escape_indented(&error.message)));
     for cause in &error.causes {
-        note(format_args!("  {}", indented(cause)));
+        note(format_args!("  {}", escape_indented(cause)));
     }
     if let Some(hint) = &error.hint {
-        note(format_args!("{HINT}hint:{HINT:#} {}", indented(hint)));
+        note(format_args!("{HINT}hint:{HINT:#} {}", escape_indented(hint)));
     }
 }
 

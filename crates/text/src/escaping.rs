@@ -13,6 +13,20 @@ pub fn escape_lines(text: &str) -> String {
     })
 }
 
+/// As [`escape_lines`], with each line after the first indented so that it can't pass for a line of Postern's.
+pub fn escape_indented(text: &str) -> String {
+    escape_lines(text.trim_end()).replace('\n', "\n  ")
+}
+
+/// Anyone's words, with a mark before each line so that none can pass for a line of Postern's.
+pub fn set_apart(mark: char, text: &str) -> String {
+    escape_lines(text)
+        .split('\n')
+        .map(|line| format!("  {mark} {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
 /// Puts `spell` of each control or invisible character in its place.
 pub fn replace_controls(text: &str, spell: impl Fn(char) -> String) -> String {
     let (mut safe, mut previous) = (String::with_capacity(text.len()), ' ');

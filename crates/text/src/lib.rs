@@ -10,7 +10,7 @@ mod visible;
 mod wording;
 
 pub use encoding::decode_marked;
-pub use escaping::{escape, escape_lines, replace_controls};
+pub use escaping::{escape, escape_indented, escape_lines, replace_controls, set_apart};
 pub use scripts::is_unspaced;
 pub use shell::{locate, quote};
 pub use spelling::nearest;

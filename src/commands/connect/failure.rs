@@ -3,11 +3,10 @@
 use std::process::ExitStatus;
 
 use postern_server::transport::tunnel::{Failure, Trouble};
-use postern_text::{escape, list};
+use postern_text::{escape, list, set_apart};
 
 use super::way_in::WayIn;
 use crate::error::Error;
-use crate::tasks::set_apart;
 
 /// Whether it may go away by itself, once a link has been up.
 pub fn may_pass(failure: &Failure) -> bool {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use postern_probe::{Event, Progress, excerpt};
-use postern_text::{escape, escape_lines};
+use postern_text::{escape, escape_indented};
 use serde_json::Value;
 
 use crate::terminal::{self, BOLD, ERROR, WARNING};
@@ -103,6 +103,6 @@ fn log_line(level: &str, logger: Option<&str>, data: &Value) -> String {
     };
     let logger = logger.map(|name| format!("{}: ", escape(name))).unwrap_or_default();
     let text = data.as_str().map_or_else(|| data.to_string(), str::to_owned);
-    let text = escape_lines(text.trim_end()).replace('\n', "\n  ");
+    let text = escape_indented(&text);
     format!("{style}[{}]{style:#} {logger}{text}", escape(level))
 }

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use postern_probe::{Answer, Form, Object, Parameter, Question, Responder, Root, Sampling};
-use postern_text::{escape, escape_lines};
+use postern_text::{escape, escape_indented};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
@@ -123,8 +123,5 @@ async fn choose_roots(keyboard: &mut Keyboard) -> Vec<Root> {
 
 /// The server's words are indented, so that they can't pass for Postern's.
 fn heading(title: &str, text: &str) {
-    terminal::note(format_args!(
-        "{BOLD}{title}{BOLD:#}\n  {}",
-        escape_lines(text.trim_end()).replace('\n', "\n  ")
-    ));
+    terminal::note(format_args!("{BOLD}{title}{BOLD:#}\n  {}", escape_indented(text)));
 }

@@ -2,11 +2,11 @@
 
 use postern_server::tasks::json::Details;
 use postern_tasks::{Author, CheckState, Conversation, Entry, Kind, Tasks};
-use postern_text::{escape, local_time};
+use postern_text::{escape, local_time, set_apart};
 use serde_json::json;
 
 use crate::error::Result;
-use crate::tasks::{self, set_apart};
+use crate::tasks;
 use crate::terminal::{self, BOLD, WARNING};
 
 /// How much of the end of a failed check's log is shown. JSON has all that is kept.
