@@ -48,16 +48,12 @@ pub struct RepoArg {
 impl RepoArg {
     /// Opens the repository, and settles any landing that a crash cut short.
     pub fn open(&self) -> Result<Repository> {
-        self.find().inspect(recover)
+        self.find().inspect(|it| warn_if_unsettled(Owner::of(it).recover()))
     }
 
     /// As [`Self::open`], but it never waits for a landing that is under way.
     pub fn open_at_once(&self) -> Result<Repository> {
-        self.find().inspect(|repository| {
-            if !Owner::of(repository).is_busy() {
-                recover(repository);
-            }
-        })
+        self.find().inspect(|it| warn_if_unsettled(Owner::of(it).recover_unless_busy()))
     }
 
     fn find(&self) -> Result<Repository> {
@@ -80,9 +76,9 @@ impl RepoArg {
     }
 }
 
-/// If it fails, the owner must still be able to look around and revoke tokens. Nothing can land until it succeeds.
-fn recover(repository: &Repository) {
-    if let Err(error) = Owner::of(repository).recover() {
+/// If recovery fails, the owner must still be able to look around and revoke tokens. Nothing can land until it succeeds.
+fn warn_if_unsettled(recovery: postern_relay::Result<()>) {
+    if let Err(error) = recovery {
         let error = Error::from(error);
         terminal::warn(format_args!("a landing that was cut short can't be settled yet: {error}"));
     }

@@ -34,7 +34,8 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         return show_all(args.json);
     }
     let repository = repo.open()?;
-    let (status, tasks) = read(&repository, &Label::default())?;
+    let (status, tasks) =
+        read(&repository, &Settings::load_or_warn(&repository), &Label::default())?;
     match args.json {
         true => terminal::print_json(&as_json(&status, &tasks)),
         false => terminal::print(sections(&repository, &status, &tasks)?.join("\n\n")),
@@ -47,12 +48,14 @@ fn show_all(json: bool) -> Result<()> {
     for saved in List::load()?.at_least_one()? {
         let (label, path) = (Label::of(&saved.name), saved.path.to_string_lossy());
         let shown = saved.open().and_then(|repository| {
-            let (status, tasks) = read(&repository, &label)?;
+            let settings = Settings::load(&repository).map_err(|error| label.report_as_warning(error));
+            let is_left_out = settings.is_err();
+            let (status, tasks) = read(&repository, &settings.unwrap_or_default(), &label)?;
             let mut sections = sections(&repository, &status, &tasks)?;
             if Owner::of(&repository).is_busy() {
                 sections.push("It is busy just now: another Postern has its lock.".to_owned());
             }
-            if Settings::load(&repository).is_err() {
+            if is_left_out {
                 sections.push("Its settings can't be used, so `postern share --all` leaves it out: see the warning.".to_owned());
             }
             Ok((as_json(&status, &tasks), sections.join("\n").replace("\n\n", "\n")))
@@ -75,13 +78,14 @@ fn show_all(json: bool) -> Result<()> {
     }
 }
 
-fn read(repository: &Repository, label: &Label) -> Result<(Status, Vec<Task>)> {
-    let settings = Settings::load(repository)
-        .map_err(|error| label.report_as_warning(error))
-        .unwrap_or_default();
+fn read(
+    repository: &Repository,
+    settings: &Settings,
+    label: &Label,
+) -> Result<(Status, Vec<Task>)> {
     let status = Owner::of(repository).status()?;
     // What is held must show whatever has become of the tasks.
-    let tasks = list_tasks(repository, &settings).map_err(|error| label.report_as_warning(error));
+    let tasks = list_tasks(repository, settings).map_err(|error| label.report_as_warning(error));
     Ok((status, tasks.unwrap_or_default()))
 }
 

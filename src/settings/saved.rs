@@ -68,10 +68,8 @@ impl Saved {
         let repository = Repository::open(&root).map_err(|error| {
             Error::from(error).hint(format!("mend it, or take it off the list with {forget}"))
         })?;
-        if !Owner::of(&repository).is_busy() {
-            // If this fails, so does the next landing, which says why.
-            let _ = Owner::of(&repository).recover();
-        }
+        // If this fails, so does the next landing, which says why.
+        let _ = Owner::of(&repository).recover_unless_busy();
         Some(repository)
             .filter(|it| dunce::canonicalize(it.root()).is_ok_and(|it| it == root))
             .ok_or_else(gone)

@@ -30,6 +30,11 @@ impl<'a> Owner<'a> {
         if self.0.journal.ends_in_intent()? { Locked::acquire(self.0).map(drop) } else { Ok(()) }
     }
 
+    /// As [`Self::recover`], but it never waits for work that is going on under the lock.
+    pub fn recover_unless_busy(self) -> Result<()> {
+        if self.is_busy() { Ok(()) } else { self.recover() }
+    }
+
     /// Whether a landing, or other work under the lock, is going on just now.
     pub fn is_busy(self) -> bool {
         landing::is_locked(self.0)
