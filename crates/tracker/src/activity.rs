@@ -123,8 +123,8 @@ impl Tracker {
     ) -> Result<(u64, LookUp)> {
         let pull = match heads.get(&item.number) {
             _ if !is_ready_pull(item) => None,
-            Some(head) => Some(self.pull_status_at(repo, item, head).await?),
-            None => Some(self.pull_status(repo, item).await?),
+            Some(head) => Some(self.pull_status(repo, item, head).await?),
+            None => Some(self.pull_status(repo, item, &self.head(repo, item.number).await?).await?),
         };
         let blockers = self.blockers(repo, item).await?;
         let blocked = item.open_blockers + blockers.count() > 0 || is_marked_blocked;

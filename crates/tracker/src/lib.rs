@@ -31,7 +31,7 @@ pub use model::{
 };
 pub use name::{BadName, Remote, RepoName};
 pub use post::{COMMENT_LIMIT, Posted};
-pub use read::Issue;
+pub use read::{Feedback, Issue};
 pub use search::{Found, Position, Query};
 
 /// One tracker, as one user.

@@ -5,7 +5,7 @@ use postern_text::visible;
 
 use crate::error::or_none;
 use crate::http::Reuse;
-use crate::model::{Blocker, Blockers, Comment, Item, PullStatus, State};
+use crate::model::{Blocker, Blockers, Checks, Comment, Item, PullStatus, Reviews, State};
 use crate::{Error, Forge, RepoName, Repository, Result, Tracker, wire};
 
 /// An item with its text.
@@ -14,6 +14,13 @@ pub struct Issue {
     pub repo: RepoName,
     pub item: Item,
     pub body: String,
+}
+
+/// What a pull request's reviewers have said.
+pub struct Feedback {
+    pub verdicts: Reviews,
+    /// What they wrote with their verdicts and on lines of the diff, oldest first.
+    pub comments: Vec<Comment>,
 }
 
 /// Names the thing that is missing, in place of its path.
@@ -56,13 +63,17 @@ impl Tracker {
         Ok(self.http.all::<wire::Comment>(url).await?.into_iter().map(Comment::from).collect())
     }
 
-    pub async fn pull_status(&self, repo: &RepoName, pull: &Item) -> Result<PullStatus> {
-        let url = self.http.url(&format!("repos/{repo}/pulls/{}", pull.number), &[]);
-        let found: wire::Pull = self.http.get(url, Reuse::Unchanged).await?;
-        self.pull_status_at(repo, pull, &found.head.sha).await
+    /// The checks of a pull request's newest commit.
+    pub async fn pull_checks(&self, repo: &RepoName, number: u64) -> Result<Checks> {
+        self.checks(repo, &self.head(repo, number).await?).await
     }
 
-    pub(crate) async fn pull_status_at(
+    pub(crate) async fn head(&self, repo: &RepoName, number: u64) -> Result<String> {
+        let url = self.http.url(&format!("repos/{repo}/pulls/{number}"), &[]);
+        Ok(self.http.get::<wire::Pull>(url, Reuse::Unchanged).await?.head.sha)
+    }
+
+    pub(crate) async fn pull_status(
         &self,
         repo: &RepoName,
         pull: &Item,
@@ -70,13 +81,13 @@ impl Tracker {
     ) -> Result<PullStatus> {
         let (reviews, checks) =
             try_join!(self.reviews(repo, pull.number), self.checks(repo, head))?;
-        Ok(PullStatus { reviews: wire::verdicts(reviews, &pull.author), checks })
+        Ok(PullStatus { reviews: wire::verdicts(&reviews, &pull.author), checks })
     }
 
-    /// What reviewers wrote with their verdicts and on lines of the diff, oldest first.
-    pub async fn review_comments(&self, repo: &RepoName, number: u64) -> Result<Vec<Comment>> {
-        let pull = format!("repos/{repo}/pulls/{number}");
-        let reviews = self.reviews(repo, number).await?;
+    pub async fn feedback(&self, repo: &RepoName, item: &Item) -> Result<Feedback> {
+        let pull = format!("repos/{repo}/pulls/{}", item.number);
+        let reviews = self.reviews(repo, item.number).await?;
+        let verdicts = wire::verdicts(&reviews, &item.author);
         let paths = match self.forge {
             Forge::GitHub => vec![format!("{pull}/comments")],
             Forge::Gitea => (reviews.iter())
@@ -91,7 +102,7 @@ impl Tracker {
             comments.extend(or_none(found)?.into_iter().map(|it| it.into_comment(self.forge)));
         }
         comments.sort_by_key(|comment| (comment.created_at.as_second(), comment.id));
-        Ok(comments)
+        Ok(Feedback { verdicts, comments })
     }
 
     async fn reviews(&self, repo: &RepoName, number: u64) -> Result<Vec<wire::Review>> {

@@ -74,6 +74,16 @@ fn a_fine_grained_token_reads_workflow_runs_in_place_of_check_runs() {
 }
 
 #[test]
+fn the_first_page_asks_for_the_reviews_once() {
+    let github = Fake::new([pull(1, json!({}))]);
+    let review = json!({"id": 2, "user": {"login": "lead"}, "state": "APPROVED"});
+    github.answer("/reviews", Reply::ok(json!([review])));
+    let page = call(&github, "get_issue", json!({"number": 1}));
+    assert_eq!(page["reviews"]["approved_by"], json!(["lead"]));
+    assert_eq!(github.requests(|it, _| it.path.ends_with("/reviews")), 1);
+}
+
+#[test]
 fn review_comments_follow_the_comments_in_pages_and_none_is_lost() {
     let github = Fake::new([pull(1, json!({}))]);
     github.comment(1, "dev", "Ready");

@@ -20,7 +20,7 @@ pub use reviews::{DiffComment, Review, verdicts};
 const LINE_LIMIT: usize = 1024;
 
 /// Text for one line: a title or a name.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(from = "Option<String>")]
 pub struct Line(pub String);
 
@@ -53,7 +53,7 @@ pub struct Repository {
     pub html_url: Link,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct User {
     #[serde(default)]
     pub login: Line,

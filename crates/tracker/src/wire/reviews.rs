@@ -56,10 +56,10 @@ impl Review {
 }
 
 /// Each reviewer's latest verdict, from reviews in the order they were given. A comment changes no verdict.
-pub fn verdicts(reviews: Vec<Review>, pull_author: &str) -> model::Reviews {
+pub fn verdicts(reviews: &[Review], pull_author: &str) -> model::Reviews {
     let mut verdicts = model::Reviews::default();
     for review in reviews {
-        let (verdict, (name, _)) = (review.verdict(), author(review.user));
+        let (verdict, (name, _)) = (review.verdict(), author(review.user.clone()));
         let Some(verdict) = verdict.filter(|_| name != pull_author) else { continue };
         verdicts.submitted += 1;
         if verdict == COMMENTED {
@@ -113,7 +113,7 @@ mod tests {
             {"user": {"login": "d"}, "state": "REQUEST_CHANGES", "dismissed": true},
             by("e", "REQUEST_REVIEW"), by("author", "COMMENTED"),
         ]);
-        let verdicts = verdicts(from_value(reviews).unwrap(), "author");
+        let verdicts = verdicts(&from_value::<Vec<_>>(reviews).unwrap(), "author");
         assert_eq!(verdicts.approved_by, ["a"]);
         assert_eq!(verdicts.changes_requested_by, ["b"]);
         assert_eq!(verdicts.submitted, 7);

@@ -125,22 +125,22 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
         tracker.comments(&issue.repo, issue.item.number).await.map_err(access.failure())?;
     let mut comments: Vec<_> =
         comments.into_iter().map(|it| (Place::Comment { id: it.id }, it)).collect();
+    let mut pull = None;
     if issue.item.kind == Kind::PullRequest {
-        let reviews = tracker.review_comments(&issue.repo, issue.item.number).await;
+        let feedback =
+            tracker.feedback(&issue.repo, &issue.item).await.map_err(access.failure())?;
         let placed =
             |it: Comment| (Place::Review { second: it.created_at.as_second(), id: it.id }, it);
-        comments.extend(reviews.map_err(access.failure())?.into_iter().map(placed));
-    }
-    let mut pull = None;
-    if issue.item.kind == Kind::PullRequest && from.is_none() {
-        let mut status =
-            tracker.pull_status(&issue.repo, &issue.item).await.map_err(access.failure())?;
-        let failing = &mut status.checks.failing;
-        if failing.len() > MAX_FAILING_CHECKS {
-            let rest = failing.drain(MAX_FAILING_CHECKS..).count();
-            failing.push(format!("(and {rest} more)"));
+        comments.extend(feedback.comments.into_iter().map(placed));
+        if from.is_none() {
+            let checks = tracker.pull_checks(&issue.repo, issue.item.number).await;
+            let mut checks = checks.map_err(access.failure())?;
+            if checks.failing.len() > MAX_FAILING_CHECKS {
+                let rest = checks.failing.drain(MAX_FAILING_CHECKS..).count();
+                checks.failing.push(format!("(and {rest} more)"));
+            }
+            pull = Some(PullStatus { reviews: feedback.verdicts, checks });
         }
-        pull = Some(status);
     }
 
     let mut output = Output {
