@@ -91,7 +91,7 @@ impl Kind {
         Ok(match self {
             Self::Label => tracker.labels(repo).await?,
             Self::Milestone => {
-                tracker.milestones(repo).await?.into_iter().map(|it| it.title).collect()
+                source.milestones().await?.iter().map(|it| it.title.clone()).collect()
             }
             Self::Author => Vec::from_iter(tracker.author(repo, typed).await?),
         })

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 use postern_report::{Document, MilestoneProgress, Request, same_name};
-use postern_tracker::{Activity, Item, RepoName, Repository, Tracker};
+use postern_tracker::{Activity, Item, Milestone, RepoName, Repository, Tracker};
+use tokio::sync::OnceCell;
 
 use crate::error::{Error, Result};
 use crate::forge::{Meter, Site, failure};
@@ -17,6 +18,7 @@ pub struct Source {
     pub tracker: Tracker,
     pub repository: Repository,
     pub items: Vec<Item>,
+    milestones: OnceCell<Vec<Milestone>>,
 }
 
 impl Source {
@@ -34,7 +36,14 @@ impl Source {
         }
         let repository = tracker.repository(&asked).await;
         let repository = repository.map_err(site.unreadable(&tracker, &asked))?;
-        Ok(Self { site, asked, tracker, repository, items: Vec::new() })
+        Ok(Self {
+            site,
+            asked,
+            tracker,
+            repository,
+            items: Vec::new(),
+            milestones: OnceCell::new(),
+        })
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
@@ -60,6 +69,12 @@ impl Source {
         activity.await.map_err(self.failure())
     }
 
+    /// The tracker is asked only the first time.
+    pub async fn milestones(&self) -> postern_tracker::Result<&[Milestone]> {
+        let ask = || self.tracker.milestones(&self.repository.name);
+        Ok(self.milestones.get_or_try_init(ask).await?)
+    }
+
     /// Nothing, if this repository has no such milestone.
     pub async fn progress(&self, title: &str) -> Result<Option<MilestoneProgress>> {
         let repo = &self.repository.name;
@@ -67,8 +82,8 @@ impl Source {
         let milestone = match seen.find(|it| same_name(&it.title, title)) {
             Some(milestone) => Some(milestone.clone()),
             None => {
-                let all = self.tracker.milestones(repo).await.map_err(self.failure())?;
-                all.into_iter().find(|it| same_name(&it.title, title))
+                let all = self.milestones().await.map_err(self.failure())?;
+                all.iter().find(|it| same_name(&it.title, title)).cloned()
             }
         };
         let Some(milestone) = milestone else { return Ok(None) };

@@ -89,4 +89,5 @@ fn a_name_that_only_the_tracker_knows_gives_an_empty_report() {
     for flags in [["--label", "unused"], ["--milestone", "V3"], ["--author", "earlier"]] {
         assert_eq!(narrowed(&github, &flags)["pulls_opened"], json!([]), "{flags:?}");
     }
+    assert_eq!(github.requests(|it, _| it.path.ends_with("/milestones")), 1);
 }
