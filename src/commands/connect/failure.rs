@@ -89,6 +89,10 @@ fn describe_trouble(trouble: &Trouble) -> Error {
             format!("the clone in {} was cut short before it had any files", theirs(folder)),
             "remove that folder in the sandbox, or choose another with --dir",
         ),
+        Trouble::Newer { folder } => (
+            format!("the clone in {} was last connected by a newer Postern", theirs(folder)),
+            "nothing there was changed; upgrade Postern, or choose another folder with --dir",
+        ),
         Trouble::Failed { cause } => (
             format!(
                 "cannot prepare the clone in the sandbox\n{}",

@@ -154,6 +154,21 @@ fn copy_of_the_repository_cannot_take_the_clone_over() {
 
 #[test]
 #[ignore = "needs Python"]
+fn link_file_of_a_newer_version_is_refused_and_left_unchanged() {
+    const LINK: &str = ".git/postern/link.json";
+    let it = Sandbox::new();
+    let (server, agent) = it.connect();
+    server.stop();
+    let same_shape = agent.read(LINK).replace(r#""version": 1"#, r#""version": 2"#);
+    for newer in [&same_shape, r#"{"version": 2}"#] {
+        agent.write(LINK, newer);
+        it.try_connect("fix", &[], "").fails(1, "was last connected by a newer Postern");
+        assert_eq!(agent.read(LINK), newer);
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn clone_made_by_hand_is_taken_up_and_loses_the_token_in_its_url() {
     let it = Sandbox::new();
     let share = it.owner.share(&[]);

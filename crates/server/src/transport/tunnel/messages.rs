@@ -103,6 +103,10 @@ pub enum Trouble {
     InUse {
         folder: String,
     },
+    /// The clone's `link.json` is of a later version than this far end knows.
+    Newer {
+        folder: String,
+    },
     NoLoopback {},
     /// Git or the system has failed, in these words.
     Failed {

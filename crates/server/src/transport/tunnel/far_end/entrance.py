@@ -82,9 +82,15 @@ def as_lines(key: str, value: str) -> str:
 
 
 def last_used(clone: Path) -> Entrance | None:
-    """One that can't be read is as good as none: the clone is then taken for one that was made by hand."""
+    """One that can't be read is as good as none: the clone is then taken for one that was made by hand.
+
+    One of a newer version is refused, since going on would overwrite it.
+    """
     try:
-        last = Entrance(**json.loads((clone / FOLDER / "link.json").read_text())["entrance"])
+        stored = json.loads((clone / FOLDER / "link.json").read_text())
+        if stored["version"] > VERSION:
+            raise Trouble("newer", folder=str(clone))
+        last = Entrance(**stored["entrance"])
         is_sound = 0 < last.port < 1 << 16 and re.fullmatch("pstn_[0-9a-f]{48}", last.token) and last.purpose["branch"]
     except (OSError, ValueError, TypeError, KeyError):
         return None
