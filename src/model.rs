@@ -208,7 +208,7 @@ pub fn failure(cause: &Cause, backend: &Backend) -> Error {
         Cause::Turns(_) => "ask for less, or raise --max-turns",
         Cause::Tokens(_) => "ask for less, or raise --max-tokens",
         Cause::Repeating(_) | Cause::Unsupported(_) => {
-            "try a larger --model; `postern report` computes an update with none"
+            "try a larger --model; `postern report` computes an update with no model"
         }
         Cause::Tools(_) => "see what `postern mcp check -- postern serve tracker` says",
         Cause::Program(_) => "install Claude Code and put it on PATH, or choose another --backend",
