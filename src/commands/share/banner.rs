@@ -26,7 +26,8 @@ pub struct Entrance {
     pub listen: Option<SocketAddr>,
 }
 
-pub fn print(relay: &Relay, entrance: &Entrance) -> Result<()> {
+/// `name` is the one in the repository's address.
+pub fn print(relay: &Relay, name: &str, entrance: &Entrance) -> Result<()> {
     let (share, tips, branches) = (relay.scope(), relay.tips()?, relay.repository().branches()?);
     let (place, last_line) = match entrance.listen {
         Some(address) => (format!("on {address}"), "Waiting for submissions. Ctrl-C stops."),
@@ -35,7 +36,9 @@ pub fn print(relay: &Relay, entrance: &Entrance) -> Result<()> {
             "That is running already, and prints the submissions.",
         ),
     };
-    let name = escape(&relay.repository().name());
+    // Unless it was saved under another name, it is called as its folder is, even where a URL can't be.
+    let is_folders = name == relay.repository().slug();
+    let name = if is_folders { escape(&relay.repository().name()) } else { name.to_owned() };
     let mut lines = vec![format!("{BOLD}Sharing {name}{BOLD:#} {place}")];
     if !share.write.is_empty() {
         let writable = tips.keys().filter(|branch| share.is_writable(branch, &branches));

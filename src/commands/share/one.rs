@@ -41,9 +41,10 @@ pub async fn start(
         warn_of_stragglers(&relay, |_| false)?;
     }
     let urls = invitation::address(&base_url, &shared.name);
+    let name = shared.name.clone();
     server.roster().add(shared);
     signals::listen()?;
-    invite(&relay, urls, Some(address), json)?;
+    invite(&relay, &name, urls, Some(address), json)?;
     Ok(sharing::looking_after(relay, serving::until_stopped(server, listener)))
 }
 
@@ -62,7 +63,7 @@ pub async fn hand_over(repository: Repository, access: &Access, json: bool) -> R
         if let Some(urls) = running.into_iter().filter(is_as_saved).find_map(|it| it.reach.address)
         {
             warn_of_stragglers(relay, |other| other.git_url == urls.git_url)?;
-            return invite(relay, urls, None, json);
+            return invite(relay, &name, urls, None, json);
         }
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
@@ -118,7 +119,13 @@ fn warn_of_stragglers(relay: &Relay, is_followed: impl Fn(&Address) -> bool) -> 
 }
 
 /// Makes a token if there is none, and says how agents get in.
-fn invite(relay: &Relay, urls: Address, listen: Option<SocketAddr>, json: bool) -> Result<()> {
+fn invite(
+    relay: &Relay,
+    name: &str,
+    urls: Address,
+    listen: Option<SocketAddr>,
+    json: bool,
+) -> Result<()> {
     let tokens = relay.repository().tokens();
     let mut live = tokens.list()?;
     live.retain(|token| !token.is_expired());
@@ -126,5 +133,5 @@ fn invite(relay: &Relay, urls: Address, listen: Option<SocketAddr>, json: bool) 
     invitation::warn_if_useless(relay.repository(), relay.scope(), narrowed)?;
     let token = live.is_empty().then(|| tokens.add(FIRST_TOKEN, None, None)).transpose()?;
     let entrance = banner::Entrance { git_url: urls.git_url, mcp_url: urls.mcp_url, token, listen };
-    if json { terminal::print_json(&entrance) } else { banner::print(relay, &entrance) }
+    if json { terminal::print_json(&entrance) } else { banner::print(relay, name, &entrance) }
 }

@@ -1,8 +1,9 @@
 //! `share --save` and `--forget`: the settings, and the user's list.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 
-use crate::support::{Repo, World, marked_forms};
+use crate::support::{POSTERN, Repo, Running, World, marked_forms};
 
 const SETTINGS: &str = ".git/postern/config.toml";
 const LIST: &str = "home/.config/postern/repositories.toml";
@@ -94,6 +95,17 @@ fn names_that_clash_are_told_apart_for_good() {
     let alone = owners[1].share(&[]);
     assert!(alone.url("").ends_with("/b-shop.git"));
     assert_eq!(alone.agent().id("HEAD"), owners[1].id("HEAD"));
+}
+
+#[test]
+fn banner_gives_the_saved_name() {
+    let world = World::new();
+    let [first, _] = ["a/shop", "work/shop"].map(|path| Repo::init(&world, path, &[]).stocked());
+    first.share(&["--save"]).stop();
+    let words = ["share", "--save", "--repo=work/shop", "--listen=127.0.0.1:0"];
+    let mut server = Running(world.command(POSTERN, &words).spawn().unwrap());
+    let line = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    assert!(line.starts_with("Sharing work-shop on "), "{line}");
 }
 
 #[test]
