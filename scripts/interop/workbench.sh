@@ -41,7 +41,7 @@ says() {
 typed() {
     local input=$1 text=$2 output
     shift 2
-    output=$(printf '%b' "$input" | "${isolated[@]}" script -qec "$(printf '%q ' "$postern" mcp "$@")" /dev/null) || true
+    output=$(printf '%b' "$input" | "${isolated[@]}" TERM=xterm script -qec "$(printf '%q ' "$postern" mcp "$@")" /dev/null) || true
     if [[ $output != *"$text"* ]]; then
         printf 'FAIL postern mcp %s at a terminal\nexpected: %s\n%s\n' "$*" "$text" "$output" >&2
         exit 1
@@ -102,6 +102,7 @@ studio() {
     says 'Criticise 007' prompt critique subject=007 "$@"
     says '/attic' call store --root attic "$@"
     typed 'y\nGrace\nmany\n3\n' '3 signed by Grace' call sign "$@"
+    typed '' '█░' call dry "$@"
     typed 'Dawn\n' 'titled Dawn' call title "$@"
     typed 'cellar\n\n' '/cellar' call store "$@"
     # The check passes with warnings, and none of them is about the tool that follows their advice.

@@ -1,7 +1,7 @@
 //! `postern mcp check`: a health check with no script.
 
 use postern_probe::check::{self, Criteria, Finding, Host, RULES, Severity};
-use postern_text::{count, escape};
+use postern_text::{count, escape, nearest};
 use serde_json::json;
 
 use super::failure;
@@ -78,11 +78,11 @@ pub async fn run(args: Args) -> Result<()> {
 
 fn rule_code(typed: &str) -> std::result::Result<&'static str, String> {
     let codes = || RULES.iter().map(|rule| rule.code);
-    codes().find(|code| *code == typed).ok_or_else(|| {
-        format!(
-            "there is no such rule; {}",
-            failure::suggest(typed, &Vec::from_iter(codes().map(str::to_owned)))
-        )
+    codes().find(|code| *code == typed).ok_or_else(|| match nearest(typed, codes()) {
+        Some(code) => format!("there is no such rule; did you mean {code}?"),
+        None => {
+            format!("there is no such rule; choose from {}", Vec::from_iter(codes()).join(", "))
+        }
     })
 }
 
