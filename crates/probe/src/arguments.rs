@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::json::elements;
+use crate::json::one_or_each;
 use crate::parameters::{ANY_KEY, TYPES, type_of};
 use crate::{Error, Object, Parameter, Prompt, Result, Tool, excerpt};
 
@@ -86,7 +86,7 @@ fn find_unknown(
             continue;
         };
         let (owner, fields) = (format!("{owner}.{name}"), parameter.fields());
-        for inner in elements(value).chain([value]).filter_map(Value::as_object) {
+        for inner in one_or_each(value).iter().filter_map(Value::as_object) {
             find_unknown(&owner, &fields, parameter.takes_any_name(), inner, unknown);
         }
     }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::Result;
 use crate::faults::{Faults, decode};
-use crate::json::{self, elements};
+use crate::json::{self, elements, one_or_each};
 
 pub struct ToolResult {
     pub(crate) result: Value,
@@ -81,9 +81,7 @@ impl PromptResult {
 /// Each block of each message, with its speaker.
 pub(crate) fn conversation(messages: &Value) -> impl Iterator<Item = (&str, String)> {
     elements(messages).flat_map(|message| {
-        let content = &message["content"];
-        let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
-        blocks
+        one_or_each(&message["content"])
             .iter()
             .map(|block| (message["role"].as_str().unwrap_or("unknown"), block_text(block)))
     })

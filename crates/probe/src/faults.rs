@@ -8,7 +8,7 @@ use base64::engine::general_purpose::PAD_INDIFFERENT;
 use serde_json::Value;
 
 use crate::json::elements;
-use crate::validation::{compile, violations_within};
+use crate::validation::{compile, describe, violations_within};
 use crate::{Error, Result, Tool};
 
 const FAULTS_KEPT: usize = 10;
@@ -43,8 +43,8 @@ impl Faults {
             None => self.add(
                 "the tool has an output schema, but the result has no structuredContent".into(),
             ),
-            Some((_, Err(reason))) => {
-                self.add(format!("the tool's output schema is invalid: {reason}"))
+            Some((_, Err(error))) => {
+                self.add(format!("the tool's output schema is invalid: {}", describe(&error)))
             }
             Some((value, Ok(validator))) => {
                 for violation in violations_within(limit, validator, value.clone()).await {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::json::{elements, fields};
+use crate::json::{elements, fields, one_or_each};
 use crate::{Prompt, Tool};
 
 pub(crate) const UNIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
@@ -178,7 +178,7 @@ fn alternatives<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
 fn types<'a>(schemas: &[&'a Value]) -> Vec<&'a str> {
     let mut types = Vec::new();
     for schema in schemas {
-        let named = elements(&schema["type"]).chain([&schema["type"]]).filter_map(Value::as_str);
+        let named = one_or_each(&schema["type"]).iter().filter_map(Value::as_str);
         let values = elements(&schema["enum"]).chain(schema.get("const"));
         let implied = values.filter(|_| schema["type"].is_null()).map(type_of);
         for name in named.chain(implied) {

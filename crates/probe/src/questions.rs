@@ -11,7 +11,7 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use crate::content::conversation;
-use crate::json::{elements, object};
+use crate::json::{elements, object, one_or_each};
 use crate::validation::{compile, violations};
 use crate::{Error, Feature, Object, Parameter, Result};
 
@@ -59,7 +59,7 @@ impl Question {
 
 pub struct Form {
     pub message: String,
-    pub(crate) schema: Value,
+    schema: Value,
 }
 
 impl Form {
@@ -83,7 +83,7 @@ impl Form {
             field.read(text)?
         };
         let choices = [field.choices.as_slice(), &field.item_choices].concat();
-        let given = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+        let given = one_or_each(&value);
         if let Some(wrong) = given.iter().find(|it| !choices.is_empty() && !choices.contains(it)) {
             return Err(Error::Invalid(format!("{wrong} is not one of the choices")));
         }

@@ -53,14 +53,8 @@ const FORMATS: [(&str, &str); 16] = [
 const CLOCK: &str =
     r"([01][0-9]|2[0-3]):[0-5][0-9]:([0-5][0-9]|60)(\.[0-9]+)?([Zz]|[+-][0-9]{2}(:?[0-9]{2})?)";
 
-/// An error says why the schema itself can't be used.
-pub(crate) fn compile(schema: &Value) -> Result<Validator, String> {
-    build(schema).map_err(|error| describe(&error))
-}
-
-/// What is wrong with the first `$ref` that leads nowhere.
-pub(crate) fn unresolved_reference(schema: &Value) -> Option<String> {
-    let error = build(schema).err()?;
+/// What is wrong, if a schema didn't compile because a `$ref` leads nowhere.
+pub(crate) fn unresolved_reference(error: &ValidationError) -> Option<String> {
     matches!(error.kind(), ValidationErrorKind::Referencing(_)).then(|| excerpt(&error.to_string()))
 }
 
@@ -93,7 +87,8 @@ pub(crate) async fn violations_within(
     }
 }
 
-fn build(schema: &Value) -> Result<Validator, ValidationError<'static>> {
+/// An error says why the schema itself can't be used.
+pub(crate) fn compile(schema: &Value) -> Result<Validator, ValidationError<'static>> {
     let options = jsonschema::options()
         .should_validate_formats(true)
         .without_content_media_type_support("application/json")
@@ -123,7 +118,7 @@ fn encode_references(schema: &mut Value) {
 }
 
 /// Such as `items.0.count: "three" is not of type "integer"`.
-fn describe(error: &ValidationError) -> String {
+pub(crate) fn describe(error: &ValidationError) -> String {
     let path = error.instance_path().as_str().trim_start_matches('/').replace('/', ".");
     // The value at fault may be huge, and the reason comes after it.
     let reason = error.masked_with(excerpt(&error.instance().to_string()));

@@ -10,10 +10,10 @@ use serde_json::Value;
 use super::findings::Findings;
 use super::rules;
 use crate::Tool;
-use crate::json::{elements, fields};
+use crate::json::{elements, fields, one_or_each};
 use crate::link::annotation_fault;
 use crate::parameters::{TYPES, UNIONS};
-use crate::validation::{compile, unresolved_reference};
+use crate::validation::{compile, describe, unresolved_reference};
 
 /// The longest name of a tool or a parameter that every model API takes.
 const MODEL_NAME_LIMIT: usize = 64;
@@ -62,13 +62,14 @@ fn check_output(schema: &Value, place: &str, is_modern: bool, findings: &mut Fin
         check_root(schema, place, findings);
     }
     walk(schema, place, &mut |schema, place| check_format(schema, place, findings));
-    if let Some(reference) = unresolved_reference(schema) {
+    let error = compile(schema).err();
+    if let Some(reference) = error.as_ref().and_then(unresolved_reference) {
         findings.add(&rules::BROKEN_REFERENCE, format!("{place}: {reference}"));
     } else if check_keywords(schema, place, findings)
         && schema.is_object()
-        && let Err(reason) = compile(schema)
+        && let Some(error) = error
     {
-        findings.add(&rules::INVALID_OUTPUT, format!("{place}: {reason}"));
+        findings.add(&rules::INVALID_OUTPUT, format!("{place}: {}", describe(&error)));
     }
 }
 
@@ -120,7 +121,7 @@ fn check_input(root: &Value, place: &str, findings: &mut Findings) {
     {
         findings.add(&rules::PARAMETER_NAME, format!("{place}.{name}"));
     }
-    let unresolved = unresolved_reference(root);
+    let unresolved = compile(root).err().and_then(|error| unresolved_reference(&error));
     if let Some(reference) = &unresolved {
         findings.add(&rules::BROKEN_REFERENCE, format!("{place}: {reference}"));
     }
@@ -148,9 +149,7 @@ fn check_input(root: &Value, place: &str, findings: &mut Findings) {
 }
 
 fn check_format(schema: &Value, place: &str, findings: &mut Findings) {
-    let is_number = elements(&schema["type"])
-        .chain([&schema["type"]])
-        .any(|it| it == "integer" || it == "number");
+    let is_number = one_or_each(&schema["type"]).iter().any(|it| it == "integer" || it == "number");
     if is_number
         && let Some(format) = schema["format"].as_str()
         && !["int32", "int64", "float", "double"].contains(&format)

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
-use crate::json::{elements, fields};
+use crate::json::{fields, one_or_each};
 use crate::options::MODERN_VERSION;
 
 /// On a property, it names the header that repeats that argument.
@@ -44,8 +44,7 @@ fn fault_within(schema: &Value, taken: &mut HashSet<HeaderName>) -> Option<Strin
         let Some(annotation) = property.get(ANNOTATION) else {
             return fault_within(property, taken);
         };
-        let kinds =
-            elements(&property["type"]).chain([&property["type"]]).filter_map(Value::as_str);
+        let kinds = one_or_each(&property["type"]).iter().filter_map(Value::as_str);
         let kinds = Vec::from_iter(kinds.filter(|kind| *kind != "null"));
         let fault = match annotation.as_str().and_then(|text| HeaderName::try_from(text).ok()) {
             None => "is not a header's name",

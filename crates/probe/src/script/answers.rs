@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::saved::Saved;
 use super::{Failure, Step};
 use crate::arguments::only_known;
-use crate::{Answer, Error, Feature, Question, excerpt};
+use crate::{Answer, Error, Feature, Form, Question, excerpt};
 
 #[derive(Default)]
 pub(super) struct Answers {
@@ -51,18 +51,14 @@ impl Answers {
             }),
             // A page has no fields to take.
             Question::Page { .. } if self.elicitation.front().is_some_and(Value::is_object) => None,
-            Question::Form(_) | Question::Page { .. } => {
-                self.elicitation.pop_front().map(|given| match (given, question) {
-                    (given, _) if given == "decline" => Answer::decline(),
-                    (given, _) if given == "cancel" => Answer::cancel(),
-                    (given, Question::Form(form)) => {
-                        let values = given.as_object().cloned().unwrap_or_default();
-                        self.warnings.extend(only_known("the form", &form.fields(), &values).err());
-                        form.accept(values)
-                    }
-                    _ => Answer::agree(),
-                })
-            }
+            Question::Page { .. } => self
+                .elicitation
+                .pop_front()
+                .map(|given| refusal(&given).unwrap_or_else(Answer::agree)),
+            Question::Form(form) => self
+                .elicitation
+                .pop_front()
+                .map(|given| refusal(&given).unwrap_or_else(|| self.fill_in(form, &given))),
         };
         if answer.is_none() {
             self.unanswered.get_or_insert_with(|| Failure::Unanswered {
@@ -71,6 +67,12 @@ impl Answers {
             });
         }
         answer
+    }
+
+    fn fill_in(&mut self, form: &Form, given: &Value) -> Answer {
+        let values = given.as_object().cloned().unwrap_or_default();
+        self.warnings.extend(only_known("the form", &form.fields(), &values).err());
+        form.accept(values)
     }
 
     /// The server's failure is then only its reaction to that.
@@ -83,6 +85,14 @@ impl Answers {
         left.into_iter()
             .find(|(_, answers)| !answers.is_empty())
             .map(|(feature, _)| Failure::NotAsked(feature))
+    }
+}
+
+fn refusal(given: &Value) -> Option<Answer> {
+    match given.as_str()? {
+        "decline" => Some(Answer::decline()),
+        "cancel" => Some(Answer::cancel()),
+        _ => None,
     }
 }
 
