@@ -24,9 +24,6 @@ pub struct Config {
     pub text: String,
     /// The whole file, parsed.
     pub root: Value,
-    servers: Object,
-    /// The entries under each key that the host does not read.
-    misplaced: Vec<(&'static str, Object)>,
 }
 
 impl Config {
@@ -40,16 +37,17 @@ impl Config {
             Error::failed(format!("cannot parse {}\n{fault}", place.path.display()))
                 .hint("mend that line, and try again; the file was not changed")
         })?;
-        let root = Value::Object(root);
-        let under = |section: &str| section.split('.').fold(&root, |it, key| &it[key]).as_object();
-        let servers = under(place.client.section()).cloned().unwrap_or_default();
-        let misplaced = SECTIONS
-            .into_iter()
-            .filter(|section| *section != place.client.section())
-            .filter_map(|section| Some((section, under(section)?.clone())))
-            .filter(|(_, entries)| !entries.is_empty())
-            .collect();
-        Ok(Self { place, text, root, servers, misplaced })
+        Ok(Self { place, text, root: root.into() })
+    }
+
+    /// The entries under one of the [`SECTIONS`].
+    fn section(&self, section: &str) -> Option<&Object> {
+        section.split('.').fold(&self.root, |it, key| &it[key]).as_object()
+    }
+
+    /// The entries that the host reads.
+    fn servers(&self) -> Option<&Object> {
+        self.section(self.place.client.section())
     }
 
     /// Why the host would refuse this file, although Postern can read it.
@@ -71,7 +69,7 @@ impl Config {
     pub fn malformed_entry(&self) -> Option<Error> {
         let Place { client, path, .. } = &self.place;
         let mut entries =
-            self.servers.iter().filter(|_| !matches!(client, Client::Vscode | Client::Cursor));
+            self.servers()?.iter().filter(|_| !matches!(client, Client::Vscode | Client::Cursor));
         let (name, field) =
             entries.find_map(|(name, it)| Some((name, entry::malformed_field(it)?)))?;
         let message = format!(
@@ -90,7 +88,9 @@ impl Config {
     pub fn misplaced(&self) -> impl Iterator<Item = (Error, &Object)> {
         let Place { client, path, .. } = &self.place;
         let (title, right, path) = (client.title(), client.section(), path.display());
-        self.misplaced.iter().map(move |(wrong, entries)| {
+        let others = SECTIONS.into_iter().filter(move |section| *section != right);
+        let found = others.filter_map(|section| Some((section, self.section(section)?)));
+        found.filter(|(_, entries)| !entries.is_empty()).map(move |(wrong, entries)| {
             let names = some_of(entries.keys());
             let message =
                 format!("{path} has {names} under `{wrong}`, but {title} reads only `{right}`");
@@ -102,11 +102,11 @@ impl Config {
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
-        self.servers.keys().cloned()
+        self.servers().into_iter().flat_map(Object::keys).cloned()
     }
 
     pub fn entry(&self, name: &str) -> Option<&Value> {
-        self.servers.get(name)
+        self.servers()?.get(name)
     }
 
     /// The server as its host would start it.
@@ -144,11 +144,11 @@ impl Config {
         } else {
             edit::set(self.place.client, &self.text, name, old.unwrap_or(&Object::new()), &entry)
         };
-        let mut expected = self.servers.clone();
+        let mut expected = self.servers().cloned().unwrap_or_default();
         expected.insert(name.to_owned(), entry.into());
         // Reading it back catches any layout that the edit gets wrong, such as a key that appears twice.
         text.and_then(|text| Self::parse(self.place.clone(), text).ok())
-            .filter(|changed| changed.servers == expected)
+            .filter(|changed| changed.servers() == Some(&expected))
             .ok_or_else(|| {
                 Error::failed(format!("cannot add {name} to {} safely", self.place.path.display()))
                     .hint(format!(

@@ -129,12 +129,7 @@ impl Args {
         let mut entry = NewEntry::new(self.client, old.entry(name));
         if self.replace {
             entry.forget_server();
-        }
-        let is_same = match self.server {
-            Some(server) => server.is_run_by(entry.field("args")),
-            None => self.custom.is_reached_by(&entry, &old.place)?,
-        };
-        if old.entry(name).is_some() && !is_same && !self.replace {
+        } else if old.entry(name).is_some() && !self.is_same_server(&entry, &old.place)? {
             let other = match self.server {
                 Some(_) => format!("postern-{name}"),
                 None => format!("{name}-2"),
@@ -149,6 +144,13 @@ impl Args {
         }
         self.custom.set_values(&old.place, &mut entry)?;
         Ok(entry)
+    }
+
+    fn is_same_server(&self, entry: &NewEntry, place: &Place) -> Result<bool> {
+        match self.server {
+            Some(server) => Ok(server.is_run_by(entry.field("args"))),
+            None => self.custom.is_reached_by(entry, place),
+        }
     }
 
     /// Reaches the server as its host would, and lists its tools.
