@@ -8,7 +8,7 @@ use postern_tracker::{Item, Kind};
 use serde::Deserialize;
 
 use crate::language::Language;
-use crate::spelling::{folded, words};
+use crate::spelling::folded;
 
 /// Accounts whose pull requests are all routine. Any other bot may be a coding agent.
 const ROUTINE_BOTS: &str = "allcontributors crowdin dependabot depfu greenkeeper imgbot pre-commit-ci pyup \
@@ -56,7 +56,9 @@ impl TryFrom<String> for Phrase {
 
 impl Phrase {
     fn of(text: &str) -> Self {
-        Self { whole: folded(text.trim()), words: words(text) }
+        let whole = folded(text.trim());
+        let words = whole.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
+        Self { words: words.map(From::from).collect(), whole }
     }
 
     /// Whether `label` has these words in a row, or their plurals, and doesn't deny them as "non-blocking" and "breaking: no" do.

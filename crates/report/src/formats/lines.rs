@@ -1,7 +1,7 @@
 //! The formats that are lines of text have one layout, and differ in how they write each line.
 
 use crate::line::Line;
-use crate::outline::{Entry, Group, Outline};
+use crate::outline::{Group, Outline};
 
 /// What a heading is over. Within one of several repositories, each is a level deeper.
 #[derive(Clone, Copy)]
@@ -26,13 +26,9 @@ pub trait Style {
 
     fn strong(&self, text: &str) -> String;
 
-    fn entry(&self, entry: &Entry) -> String {
-        format!(
-            "{} {} ({})",
-            self.line(&entry.name),
-            self.line(&entry.title),
-            self.line(&entry.about)
-        )
+    /// What ends the first line of the entry with this name.
+    fn after_entry(&self, _name: &Line) -> String {
+        String::new()
     }
 }
 
@@ -76,7 +72,13 @@ impl<S: Style> Page<'_, S> {
         }
         let mut lines = Vec::new();
         for entry in &group.entries {
-            lines.push(format!("{}{}", S::BULLET, style.entry(entry)));
+            let [name, title, about] =
+                [&entry.name, &entry.title, &entry.about].map(|it| style.line(it));
+            lines.push(format!(
+                "{}{name} {title} ({about}){}",
+                S::BULLET,
+                style.after_entry(&entry.name)
+            ));
             lines.extend(entry.reason.iter().map(|it| format!("{}{}", S::REASON, style.line(it))));
             lines.extend(entry.quote.iter().map(|it| format!("{}{}", S::QUOTE, style.line(it))));
         }

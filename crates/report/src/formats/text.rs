@@ -3,7 +3,6 @@
 use super::lines::{Heading, Style};
 use super::live::without_mentions;
 use crate::line::{Line, Span};
-use crate::outline::Entry;
 
 pub struct Text;
 
@@ -31,11 +30,10 @@ impl Style for Text {
     }
 
     /// An item's address ends its line. Other links are left out.
-    fn entry(&self, Entry { name, title, about, .. }: &Entry) -> String {
-        let address = match &name.0[..] {
+    fn after_entry(&self, name: &Line) -> String {
+        match &name.0[..] {
             [Span::Link { url, .. }] => format!(" {url}"),
             _ => String::new(),
-        };
-        format!("{} {} ({}){address}", self.line(name), self.line(title), self.line(about))
+        }
     }
 }

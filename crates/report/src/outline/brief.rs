@@ -34,21 +34,16 @@ struct List {
 }
 
 impl List {
+    /// `count` is of all that are not routine. Only those that might be shown are worded.
     fn new(
         title: &'static str,
         weight: usize,
         routine: Vec<String>,
-        mut all: impl Iterator<Item = Entry>,
+        count: usize,
+        entries: impl Iterator<Item = Entry>,
     ) -> Self {
-        let entries: Vec<_> = all.by_ref().take(LINES).collect();
-        Self {
-            title,
-            weight,
-            total: entries.len() + all.count() + routine.len(),
-            entries,
-            routine,
-            rows: 0,
-        }
+        let entries = entries.take(LINES).collect();
+        Self { title, weight, total: count + routine.len(), entries, routine, rows: 0 }
     }
 
     fn wanted_rows(&self) -> usize {
@@ -112,7 +107,7 @@ fn share(lists: &mut [List], rows: usize) {
 fn of_items<'a>(
     report: &'a Report,
     items: Vec<&'a Item>,
-) -> (impl Iterator<Item = Entry>, Vec<String>) {
+) -> (impl ExactSizeIterator<Item = Entry>, Vec<String>) {
     let request = report.request;
     let (routine, others): (Vec<_>, Vec<_>) =
         items.into_iter().partition(|it| request.is_routine(it));
@@ -127,14 +122,13 @@ fn done(report: &Report) -> List {
     let done = lists.pulls_merged.iter().chain(&lists.issues_closed);
     let (items, routine) =
         of_items(report, entries::most_notable_first(request, done, Item::is_done));
-    let tasks = report.tasks.iter().flat_map(|it| &it.merged).map(|it| entries::task(request, it));
+    let tasks = report.tasks.iter().flat_map(|it| &it.merged);
     let landed = report.agents.iter().flatten().flat_map(|it| &it.landed);
-    List::new(
-        "done",
-        4,
-        routine,
-        items.chain(tasks).chain(landed.map(|it| entries::submission(request, it))),
-    )
+    let count = items.len() + tasks.clone().count() + landed.clone().count();
+    let all = items
+        .chain(tasks.map(|it| entries::task(request, it)))
+        .chain(landed.map(|it| entries::submission(request, it)));
+    List::new("done", 4, routine, count, all)
 }
 
 /// What was opened in the period, and is still open at its end.
@@ -144,7 +138,7 @@ fn new(report: &Report) -> List {
         report.window.contains(it.created_at)
     });
     let (items, routine) = of_items(report, new);
-    List::new("new", 2, routine, items)
+    List::new("new", 2, routine, items.len(), items)
 }
 
 /// Each has why in the place of who.
@@ -161,7 +155,8 @@ fn attention(report: &Report) -> List {
     let (routine, mut risks): (Vec<_>, Vec<_>) =
         report.risks.iter().partition(|it| request.is_routine(it.item));
     let in_trouble = risks.partition_point(|it| it.signs[0] != Sign::AwaitingReview);
-    let queue = risks.split_off(risks.len().min(in_trouble + AWAITING_REVIEW));
+    let count = held.clone().count() + waiting.clone().count() + risks.len();
+    risks.truncate(in_trouble + AWAITING_REVIEW);
     let all =
         (held.map(|it| why(entries::submission(request, it))))
             .chain(waiting.map(|it| Entry {
@@ -170,6 +165,5 @@ fn attention(report: &Report) -> List {
             }))
             .chain(risks.iter().map(|it| why(entries::risk(request, it))));
     let title = if request.has_ended() { "attention-today" } else { "attention" };
-    let list = List::new(title, 3, routine.iter().map(|it| it.item.author.clone()).collect(), all);
-    List { total: list.total + queue.len(), ..list }
+    List::new(title, 3, routine.iter().map(|it| it.item.author.clone()).collect(), count, all)
 }

@@ -41,20 +41,21 @@ pub fn of(request: &Request, reports: &[Report], length: Length) -> Outline {
         return whole;
     }
     whole.remarks.extend(headline::comparison(request, reports));
-    let part = |report: &Report| {
-        let remarks = Vec::from_iter(headline::milestone(report));
-        let sections = match length {
-            Length::Brief => brief::sections(report, reports.len()),
-            Length::Full(limit) => sections(report, limit),
-        };
-        let headline = headline::counts(request, slice::from_ref(report));
-        Outline { title: Line::from(&report.repo), headline, remarks, sections, parts: Vec::new() }
+    let sections_of = |report: &Report| match length {
+        Length::Brief => brief::sections(report, reports.len()),
+        Length::Full(limit) => sections(report, limit),
     };
-    whole.parts.extend(reports.iter().map(part));
-    if let [only] = &mut whole.parts[..] {
-        whole.remarks.append(&mut only.remarks);
-        whole.sections.append(&mut only.sections);
-        whole.parts.clear();
+    if let [only] = reports {
+        whole.remarks.extend(headline::milestone(only));
+        whole.sections = sections_of(only);
+    } else {
+        whole.parts.extend(reports.iter().map(|report| Outline {
+            title: Line::from(&report.repo),
+            headline: headline::counts(request, slice::from_ref(report)),
+            remarks: Vec::from_iter(headline::milestone(report)),
+            sections: sections_of(report),
+            parts: Vec::new(),
+        }));
     }
     whole
 }
