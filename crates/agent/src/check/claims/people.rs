@@ -59,8 +59,8 @@ fn subject<'a>(passage: &Passage<'a, '_>, cue: &Cue) -> Option<Subject<'a>> {
     }
     let lead = tokens.before(cue.start, |it| it.is_filler() || it.is(Merged));
     // Only an item is assigned or approved, so such a clause needs no subject of its own.
-    let goes_on = matches!(cue.role, Role::Assignee | Role::Approver)
-        && tokens.has(lead, |it| it.is(And) || it.is_sign(",&"));
+    let goes_on =
+        matches!(cue.role, Role::Assignee | Role::Approver) && tokens.has(lead, |it| it.is_joint());
     let starts_sentence = lead.is_none() || tokens.has(lead, |it| it.is_sign(".")) || goes_on;
     // In "#12 fixes a crash reported by bob", it is the crash that he reported.
     let is_of_other = tokens.has(lead, |it| !it.is_unspaced() && (it.is_word() || it.is(Items)))
@@ -70,10 +70,10 @@ fn subject<'a>(passage: &Passage<'a, '_>, cue: &Cue) -> Option<Subject<'a>> {
         && !tokens[cue.start].is_any(&[Author, Assignee, Reviewed]);
     match passage.item_before(cue.start) {
         _ if is_of_other => None,
-        Some(item) if tokens.sentence(cue.start).contains(&item) => {
-            passage.subjects.get(&item).cloned()
-        }
-        Some(item) if starts_sentence && passage.cited.len() == 1 => {
+        Some(item)
+            if tokens.sentence(cue.start).contains(&item)
+                || starts_sentence && passage.cited.len() == 1 =>
+        {
             passage.subjects.get(&item).cloned()
         }
         None if (starts_sentence

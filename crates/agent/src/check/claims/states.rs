@@ -222,9 +222,9 @@ fn past_details(tokens: &[Token], item: usize) -> usize {
 
 /// The next item in a list such as "#1 (merged), #2 and PR #3".
 pub fn joined_item(tokens: &[Token], item: usize) -> Option<usize> {
-    let is_joint = |it: &Token| it.is_sign(",&") || it.is(And);
-    let joint = Some(past_details(tokens, item)).filter(|it| tokens.has(Some(*it), is_joint))?;
+    let joint =
+        Some(past_details(tokens, item)).filter(|it| tokens.has(Some(*it), Token::is_joint))?;
     tokens
-        .after(joint, |it| is_joint(it) || it.is_noun() || it.is(Filler))
+        .after(joint, |it| it.is_joint() || it.is_noun() || it.is(Filler))
         .filter(|it| tokens[*it].is_item())
 }

@@ -43,7 +43,7 @@ pub fn settle(line: &str, tokens: &mut [Token]) {
     let (mut numbering, mut is_listing) = (1.0, false);
     for at in 0..tokens.len() {
         let Some(figure) = tokens[at].figure().or_else(|| without_numeral(tokens, at)) else {
-            is_listing &= is_joint(&tokens[at]) || tokens[at].is_item();
+            is_listing &= tokens[at].is_joint() || tokens[at].is_item();
             continue;
         };
         let unit = unit::after(tokens, at);
@@ -76,10 +76,6 @@ fn without_numeral(tokens: &[Token], at: usize) -> Option<Figure> {
     Some(Figure { value, form: Form::Words })
 }
 
-fn is_joint(token: &Token) -> bool {
-    token.is_sign(",&") || token.is(Meaning::And)
-}
-
 /// "PR 12", "issue no. 12", and each number of "PRs 12 and 13". `is_listing` says that the number before was one.
 fn names_item(tokens: &[Token], at: usize, is_listing: bool) -> bool {
     let counts = |at: usize| {
@@ -87,12 +83,12 @@ fn names_item(tokens: &[Token], at: usize, is_listing: bool) -> bool {
         tokens.has(Some(at + 1), is_event) || unit::after(tokens, at).is_some()
     };
     if is_listing {
-        return tokens.has(at.checked_sub(1), is_joint) && !counts(at);
+        return tokens.has(at.checked_sub(1), Token::is_joint) && !counts(at);
     }
     let has_sign =
         (1..=2).any(|back| tokens.has(at.checked_sub(back), |it| it.is(Meaning::NumberSign)));
     let noun = tokens.before(at, |it| has_sign && (it.is(Meaning::NumberSign) || it.is_sign(".")));
-    let next = tokens.after(at, is_joint).filter(|next| *next > at + 1);
+    let next = tokens.after(at, Token::is_joint).filter(|next| *next > at + 1);
     let starts_list = tokens.has(next, |it| it.figure().is_some()) && !next.is_some_and(counts);
     let is_singular = tokens.has(noun, |it| it.is_any(&[Meaning::Pull, Meaning::Issue]));
     !tokens.has(Some(at + 1), |it| it.is(Meaning::Counter))

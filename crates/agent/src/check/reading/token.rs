@@ -114,6 +114,11 @@ impl Token<'_> {
         self.is_any(&[Meaning::Pull, Meaning::Pulls, Meaning::Issue, Meaning::Issues])
     }
 
+    /// Whether it can join the parts of a list.
+    pub fn is_joint(&self) -> bool {
+        self.is_sign(",&") || self.is(Meaning::And)
+    }
+
     pub fn is_unspaced(&self) -> bool {
         self.text.starts_with(is_unspaced)
     }
