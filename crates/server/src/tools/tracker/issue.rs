@@ -5,6 +5,7 @@
 use std::ops::Not;
 use std::sync::Arc;
 
+use futures_util::future::{OptionFuture, join};
 use postern_tracker::{Comment, Item, Kind, PullStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -127,13 +128,14 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
         comments.into_iter().map(|it| (Place::Comment { id: it.id }, it)).collect();
     let mut pull = None;
     if issue.item.kind == Kind::PullRequest {
-        let feedback =
-            tracker.feedback(&issue.repo, &issue.item).await.map_err(access.failure())?;
+        let checks = from.is_none().then(|| tracker.pull_checks(&issue.repo, issue.item.number));
+        let (feedback, checks) =
+            join(tracker.feedback(&issue.repo, &issue.item), OptionFuture::from(checks)).await;
+        let feedback = feedback.map_err(access.failure())?;
         let placed =
             |it: Comment| (Place::Review { second: it.created_at.as_second(), id: it.id }, it);
         comments.extend(feedback.comments.into_iter().map(placed));
-        if from.is_none() {
-            let checks = tracker.pull_checks(&issue.repo, issue.item.number).await;
+        if let Some(checks) = checks {
             let mut checks = checks.map_err(access.failure())?;
             if checks.failing.len() > MAX_FAILING_CHECKS {
                 let rest = checks.failing.drain(MAX_FAILING_CHECKS..).count();
