@@ -110,6 +110,14 @@ studio() {
     jq -e '[.findings[].evidence[]] | any(startswith("canvas.make")) and all(startswith("cured") | not)' check.json >/dev/null
     echo "ok   $subject: check only warns, and its cures work"
 }
+# from_editor COMMAND...: installs the server in VS Code's file, and runs that entry with an envFile.
+from_editor() {
+    "${isolated[@]}" "$postern" install vscode --name studio --replace -- "$@" >/dev/null
+    echo PAINTER=Hilma >.env
+    jq '.servers.studio.envFile = ".env"' .vscode/mcp.json >entries
+    mv entries .vscode/mcp.json
+    says Hilma call painter --server studio
+}
 python=("$tools/git/bin/python" "$fixtures/studio.py")
 listen "${python[@]}" http
 for protocol in 2025-11-25 2026-07-28; do
@@ -118,6 +126,10 @@ for protocol in 2025-11-25 2026-07-28; do
     subject="mcp 2 on HTTP, $protocol"
     studio --protocol "$protocol" --url "$url"
 done
+says '1 step passed' test "$fixtures/updates.toml" --protocol modern --url "$url"
+subject="mcp 2 on stdio, 2026-07-28"
+says '1 step passed' test "$fixtures/updates.toml" --protocol modern -- "${python[@]}"
+from_editor "${python[@]}"
 subject="mcp 2 on stdio, 2024-11-05"
 says Grace call painter -e PAINTER=Grace --protocol 2024-11-05 -- "${python[@]}"
 
@@ -127,9 +139,12 @@ typescript=(node "$tools/node/studio.mjs")
 subject="TypeScript SDK on stdio"
 studio -- "${typescript[@]}"
 says Grace call painter -e PAINTER=Grace -- "${typescript[@]}"
+says '1 step passed' test "$fixtures/updates.toml" -- "${typescript[@]}"
+from_editor "${typescript[@]}"
 subject="TypeScript SDK on HTTP"
 listen "${typescript[@]}" http
 studio --url "$url"
+says '1 step passed' test "$fixtures/updates.toml" --url "$url"
 says resumed call pause --url "$url"
 
 # Each of the suite's client scenarios that needs no OAuth, in each revision that it lists.

@@ -8,13 +8,14 @@ import { InMemoryEventStore } from "@modelcontextprotocol/sdk/examples/shared/in
 import { McpServer, ResourceTemplate } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { SubscribeRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 
 /** @param {string} text */
 const say = (text) => ({ content: [{ type: /** @type {const} */ ("text"), text }] });
 
 function studio() {
-  const mcp = new McpServer({ name: "studio", version: "1" }, { capabilities: { logging: {} } });
+  const mcp = new McpServer({ name: "studio", version: "1" }, { capabilities: { logging: {}, resources: { subscribe: true } } });
   const colour = z.enum(["red", "green"]);
   const size = z.object({ width: z.number(), height: z.number() });
   mcp.registerTool(
@@ -70,6 +71,16 @@ function studio() {
   mcp.registerTool("pause", { description: "End the stream early, and cut an emoji in half." }, (extra) => {
     extra.closeSSEStream?.();
     return say("resumed 🎉".slice(0, -1));
+  });
+  /** @type {Set<string>} */
+  const subscribed = new Set();
+  mcp.server.setRequestHandler(SubscribeRequestSchema, ({ params }) => {
+    subscribed.add(params.uri);
+    return {};
+  });
+  mcp.registerTool("mix", { description: "Change each resource that the client has subscribed to." }, async () => {
+    for (const uri of subscribed) await mcp.server.sendResourceUpdated({ uri });
+    return say("mixed");
   });
   mcp.registerResource("palette", new ResourceTemplate("studio://palettes/{name}", { list: undefined }), {}, (uri, { name }) => ({
     contents: [{ uri: uri.href, text: `the ${name} palette` }],

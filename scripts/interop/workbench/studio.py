@@ -112,6 +112,13 @@ def painter() -> str:
     return os.environ["PAINTER"]
 
 
+@server.tool()
+async def mix(context: Context) -> str:
+    """Change a resource. This SDK takes subscriptions only in the modern revision."""
+    await context.notify_resource_updated("studio://palettes/autumn")
+    return "mixed"
+
+
 @server.resource("studio://palettes/{name}")
 def palette(name: str) -> str:
     return f"the {name} palette"
