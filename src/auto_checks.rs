@@ -1,14 +1,14 @@
-//! The checks that the owner has marked `auto`, which a server runs when a task becomes ready.
+//! The checks that the owner has marked `auto`, which a server runs while a task is ready and they have no result.
 //!
 //! One worker runs them in turn, so that agents can't start many builds at once.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use postern_relay::{Branch, Repository};
-use postern_tasks::{Check, CheckState, State, Watcher};
+use postern_relay::{Branch, Relay, Repository, Share, Tips};
+use postern_tasks::{Check, CheckState, State, Tasks, Watcher};
 use postern_text::escape;
 
 use crate::error::Result;
@@ -17,16 +17,17 @@ use crate::settings::Settings;
 use crate::worker::Worker;
 use crate::{environment, signals, tasks};
 
-/// How often a ready task with held work is looked at again.
-const RETRY_INTERVAL: Duration = Duration::from_secs(2);
+/// How often the branches are looked at while any task is ready, to see whether its base has moved.
+const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Dropping it waits for the checks that are queued, unless Postern has been asked to stop.
 pub struct AutoChecks(Worker<Branch>);
 
 impl AutoChecks {
-    pub fn start(repository: &Repository, label: &Label) -> Self {
-        let (root, label) = (repository.root().to_owned(), label.clone());
-        Self(Worker::start(move |ready| work(root, &label, ready)))
+    pub fn start(relay: &Arc<Relay>, label: &Label) -> Self {
+        let relay = Arc::clone(relay);
+        let label = label.clone();
+        Self(Worker::start(move |ready| work(&relay, &label, &ready)))
     }
 
     pub fn queue(&self, branch: &Branch) {
@@ -34,40 +35,71 @@ impl AutoChecks {
     }
 }
 
-fn work(root: PathBuf, label: &Label, ready: Receiver<Branch>) {
-    let mut pending = BTreeSet::new();
+fn work(relay: &Relay, label: &Label, newly_ready: &Receiver<Branch>) {
+    let repository = relay.repository();
+    // What is wrong with the settings or the tasks is for the owner's own commands to say.
+    let mut watched = ready_tasks(repository, relay.scope()).unwrap_or_default();
+    let mut checked_at = Tips::new();
     loop {
-        match ready.recv_timeout(if pending.is_empty() { Duration::MAX } else { RETRY_INTERVAL }) {
-            Ok(branch) => pending.extend(ready.try_iter().chain([branch])),
-            Err(RecvTimeoutError::Timeout) => {}
+        let patience = if watched.is_empty() { Duration::MAX } else { WATCH_INTERVAL };
+        let has_news = match newly_ready.recv_timeout(patience) {
+            Ok(branch) => {
+                watched.extend(newly_ready.try_iter().chain([branch]));
+                true
+            }
+            Err(RecvTimeoutError::Timeout) => false,
             Err(RecvTimeoutError::Disconnected) => return,
+        };
+        let tips = repository.branches().map(|branches| branches.tips).unwrap_or_default();
+        if !has_news && (tips.is_empty() || tips == checked_at) {
+            continue;
         }
-        pending.retain(|branch| {
+        checked_at = tips;
+        watched.retain(|branch| {
             let warn = |error: &_| label.warn(format_args!("{branch} can't be checked: {error}"));
             !signals::has_interrupted()
-                && !check(&root, branch, label).inspect_err(warn).unwrap_or(true)
+                && check(repository, branch, label).inspect_err(warn).unwrap_or(true)
         });
     }
 }
 
-/// False if it must be tried again: the task has held work, which is never run.
-fn check(root: &Path, branch: &Branch, label: &Label) -> Result<bool> {
-    let repository = Repository::open(root)?;
-    let tasks = Settings::load(&repository)?.tasks(&repository)?;
-    let task = tasks.on(branch)?;
-    let due = task.checks.iter().filter(|it| it.check.auto && it.state == CheckState::NotRun);
-    let due: Vec<Check> = due.map(|it| it.check.clone()).collect();
-    if due.is_empty() || task.state() != State::Ready {
-        return Ok(true);
-    } else if !task.held.is_empty() {
+fn has_auto_checks(settings: &Settings) -> bool {
+    settings.checks.iter().any(|check| check.auto)
+}
+
+/// The share's tasks that were ready before it started, if any check is `auto`.
+fn ready_tasks(repository: &Repository, share: &Share) -> Result<BTreeSet<Branch>> {
+    let settings = Settings::load(repository)?;
+    if !has_auto_checks(&settings) || !Tasks::are_stored(repository) {
+        return Ok(BTreeSet::new());
+    }
+    let tasks = settings.tasks(repository)?;
+    let shared = tasks.list_where(|branch, branches| share.is_writable(branch, branches))?;
+    Ok(shared
+        .into_iter()
+        .filter(|task| task.state() == State::Ready)
+        .map(|task| task.branch)
+        .collect())
+}
+
+/// Runs the checks that are due, and says whether to go on watching the task. Held work is never run.
+fn check(repository: &Repository, branch: &Branch, label: &Label) -> Result<bool> {
+    let settings = Settings::load(repository)?;
+    if !has_auto_checks(&settings) {
         return Ok(false);
     }
-    tasks.run_checks(
-        &task,
-        &due,
-        &environment::checks_folder(&repository),
-        &mut Quiet { task: task.name(), label },
-    )?;
+    let tasks = settings.tasks(repository)?;
+    let task = tasks.at_rest(branch)?;
+    if task.state() != State::Ready {
+        return Ok(false);
+    }
+    let due =
+        task.checks.iter().filter(|result| result.check.auto && result.state == CheckState::NotRun);
+    let due: Vec<Check> = due.map(|result| result.check.clone()).collect();
+    if !due.is_empty() && task.held.is_empty() && !task.would_conflict() {
+        let folder = environment::checks_folder(repository);
+        tasks.run_checks(&task, &due, &folder, &mut Quiet { task: task.name(), label })?;
+    }
     Ok(true)
 }
 

@@ -53,7 +53,7 @@ impl Cli {
         let repo = &self.repo;
         let command = match (self.command, self.branch) {
             (Some(command), None) => command,
-            (None, Some(branch)) => return commands::serve::relay(repo, branch, false),
+            (None, Some(branch)) => return commands::serve::relay(repo, branch, None),
             (None, None) => {
                 return Err(Error::usage("there is no command and no --branch")
                     .hint("see `postern --help`"));

@@ -73,7 +73,7 @@ impl Endpoint {
             "public_url": self.public_url.as_ref().map(ToString::to_string),
             "tls_cert": self.tls_cert.as_ref().map(whole).transpose()?,
             "tls_key": self.tls_key.as_ref().map(whole).transpose()?,
-            "allow_plain_http": self.allow_plain_http,
+            "allow_plain_http": self.allow_plain_http.then_some(true),
         }))
     }
 

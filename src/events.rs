@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::label::Label;
 use crate::notice::Notices;
 use crate::terminal::{GOOD, WARNING};
-use crate::{disturbed, submissions, tasks};
+use crate::{disturbed, secrets, submissions, tasks};
 
 pub fn tell(event: Event, label: &Label, notices: Option<&Notices>) {
     match event {
@@ -31,6 +31,10 @@ pub fn tell(event: Event, label: &Label, notices: Option<&Notices>) {
             label.note(escape(&format!("Created {branch} from {origin}.")));
         }
         Event::Weakened(weakening) => label.report_as_warning(warning_of(&weakening)),
+        Event::KeptReview => label.note(
+            "Every submission is held for your review, as last time. Start once with --no-review to end that.",
+        ),
+        Event::Paused(paused) => label.report_as_warning(secrets::as_warning(paused)),
         Event::Disturbed(landing) => label.warn(disturbed::describe(landing)),
     }
 }
@@ -62,7 +66,7 @@ fn warning_of(
     let (mut message, mut flags) =
         ("this share's flags are weaker than last time's".to_owned(), Vec::new());
     if *drops_review {
-        message += "\nwithout --review, submissions land unread";
+        message += "\nthe settings have stopped asking for review, so submissions land unread";
         flags.push("--review".to_owned());
     }
     if !dropped_read.is_empty() {

@@ -1,6 +1,6 @@
 //! What an agent is given to get in, and whether its token would be of any use.
 
-use postern_relay::{Address, Branch, Id, LfsUse, Owner, Pattern, Repository, Share};
+use postern_relay::{Address, Branch, Id, LfsUse, Owner, Pattern, Repository, Running, Share};
 use postern_tasks::Task;
 use postern_text::{escape, list, quote};
 use serde_json::json;
@@ -73,8 +73,13 @@ pub struct Expected {
 
 impl Expected {
     /// What the new branch lets agents read, and how to let them follow its base.
-    pub fn exposure(&self, task: &Task) -> String {
+    pub fn exposure(&self, repository: &Repository, task: &Task) -> Result<String> {
         let Self { share, is_running, .. } = self;
+        let branches = repository.branches()?;
+        let is_private = !share.private_bases_of(&task.branch, &branches).is_empty();
+        let can_read_it =
+            |running: &Running| running.share.tips(&branches).contains_key(&task.branch);
+        let is_served = Owner::of(repository).running_shares()?.iter().any(can_read_it);
         let (base, start) = (
             task.base.as_ref().map_or("", Branch::as_str),
             task.tip.map(|it| it.short()).unwrap_or_default(),
@@ -86,6 +91,9 @@ impl Expected {
             (true, false) => format!(
                 "To let the agent follow {base} from here on, start the share again with `{flag}`."
             ),
+            (false, _) if is_served => format!(
+                "The sandboxes that are connected can read it already. With `{flag}`, the agent can follow {base}."
+            ),
             (false, true) => format!(
                 "Nothing is being shared yet. `postern share` starts, and lets the agent follow {base}."
             ),
@@ -93,11 +101,16 @@ impl Expected {
                 "Nothing is being shared yet. `postern share {flag}` starts, and lets the agent follow {base}."
             ),
         };
-        format!(
+        let readers = if is_private && !is_served {
+            format!("Only the tokens of tasks on {base}")
+        } else {
+            "Every token of the share".to_owned()
+        };
+        Ok(format!(
             "Made {} from {base}, and a token that writes only it.\n\
-         Every token of the share can read it, with the whole history of {base} up to {start}.\n{advice}",
+             {readers} can read it, with the whole history of {base} up to {start}.\n{advice}",
             task.branch
-        )
+        ))
     }
 
     /// What to tell the task's agent.

@@ -20,6 +20,7 @@ mod lossless;
 mod model;
 mod notice;
 mod pager;
+mod secrets;
 mod settings;
 mod sharing;
 mod signals;

@@ -18,6 +18,7 @@ pub fn as_json(task: &Task) -> Value {
     value["size"] = json!(comparison.map(|it| it.size).unwrap_or_default());
     value["conflictingPaths"] =
         json!(comparison.and_then(|it| it.conflicts.as_deref()).unwrap_or_default());
+    value["mergedOn"] = json!(task.merged_on());
     value["unread"] = task.unread.into();
     value["checks"] = json!(task.checks.iter().map(json::Check::of).collect::<Vec<_>>());
     value
@@ -41,10 +42,16 @@ pub fn describe(task: &Task) -> String {
 fn facts(task: &Task) -> Vec<String> {
     let who = task.agent().map(|agent| format!("agent {agent}"));
     let mut facts = vec![list(who.into_iter().chain(task.active_at().map(age)))];
+    let has_lost_work = task.comparison.as_ref().is_some_and(|comparison| comparison.has_lost_work);
     if task.state() == State::Merged {
         facts.extend(task.base.iter().map(|base| format!("in {}", escape(base.as_str()))));
     } else if task.tip.is_none() && task.held.is_empty() {
         facts.push("its branch has been deleted".to_owned());
+    } else if let Some(remote) = task.merged_on() {
+        facts.push(format!(
+            "{WARNING}{} has all of it{WARNING:#}: `git pull` brings that here",
+            escape(remote)
+        ));
     } else if let Some(it) = task.comparison.as_ref().filter(|it| it.commits > 0) {
         let (commits, files) = (count(it.commits, "commit"), count(it.size.files as usize, "file"));
         facts.push(format!("{commits}, {files}, +{} -{}", it.size.additions, it.size.deletions));
@@ -60,8 +67,11 @@ fn facts(task: &Task) -> Vec<String> {
         );
     } else if task.tip.is_some() && task.comparison.is_none() {
         facts.push(format!("{ERROR}it has no base{ERROR:#}: `postern task retarget` gives it one"));
-    } else if task.held.is_empty() {
+    } else if task.held.is_empty() && !has_lost_work {
         facts.push("no commits yet".to_owned());
+    }
+    if has_lost_work {
+        facts.push(format!("{WARNING}its base lacks work that was merged{WARNING:#}"));
     }
     facts.extend(task.held.iter().map(|held| {
         format!(

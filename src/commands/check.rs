@@ -10,7 +10,7 @@ use crate::settings::Settings;
 use crate::terminal::{self, BOLD};
 use crate::{environment, signals, tasks};
 
-/// Run the settings' checks on a task merged into its base. This runs the agent's code as you
+/// Run the settings' checks on a task merged into its base. This runs the agent's code as you, so it stops at commits that came after you last looked
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern check fix")]
 pub struct Args {
@@ -25,7 +25,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let repository = repo.open()?;
     let settings = Settings::load(&repository)?;
     let tasks = settings.tasks(&repository)?;
-    let task = tasks.on(&tasks.branch_named(&args.name)?)?;
+    let task = tasks.at_rest(&tasks.branch_named(&args.name)?)?;
     if settings.checks.is_empty() {
         let file = repository.state_folder().join("config.toml");
         let hint = format!(

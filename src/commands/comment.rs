@@ -18,7 +18,7 @@ pub struct Args {
     /// What to say, or - to read it from stdin
     #[arg(allow_hyphen_values = true)]
     text: String,
-    /// A line or a range of lines in the task's newest work, held or landed. The path is from the top of the repository
+    /// A line or a range of lines, as you last read them with `postern diff`. The path is from the top of the repository
     #[arg(long, value_name = "PATH:LINE")]
     at: Option<Lines>,
     /// The comment that this one answers

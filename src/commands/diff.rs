@@ -10,6 +10,7 @@ use super::RepoArg;
 use crate::error::{Error, Result};
 use crate::pager::{self, Painter};
 use crate::settings::Settings;
+use crate::terminal::WARNING;
 use crate::{submissions, tasks, terminal};
 
 /// Show a task's net change against its base, or a submission's commits
@@ -101,12 +102,22 @@ impl Reader<'_> {
     fn show_task(&mut self, tasks: &Tasks, name: &str, args: &Args) -> Result<()> {
         let task = tasks.on(&tasks.branch_named(name)?)?;
         let is_all_held = task.tip.is_none() && !task.held.is_empty() && !args.stat;
-        let change = (!is_all_held).then(|| tasks.net_change(&task, args.new)).transpose()?;
-        if let Some(change) = &change {
-            // A summary shows no code, so it can't make up for work that came after an earlier look.
-            let (kind, after) =
-                if args.stat { (Look::Summary, Some(change.tip)) } else { (Look::Whole, None) };
-            self.looks.extend(tasks.note_look(&task, kind, change.tip, after)?);
+        let mut change = None;
+        let mut remarks = Vec::new();
+        if !is_all_held {
+            let span = task.span().map_err(postern_relay::Error::from)?;
+            let last_read = tasks.last_read(&task, span.tip, None)?;
+            change = Some(match &last_read {
+                Some(read) if args.new => span.after(read).net_change(self.repository)?,
+                _ => span.net_change(self.repository)?,
+            });
+            remarks = tasks.remarks_on(&task, last_read.as_ref())?;
+            let version = tasks.version_at(&task, span.tip)?;
+            if args.stat {
+                self.looks.extend(tasks.note_look_at_summary(&task, &version)?);
+            } else {
+                self.looks.push(tasks.note_look(&task, Look::Whole, &version)?);
+            }
         }
         let mut held = Vec::new();
         for submission in task.held.iter().filter(|_| !args.stat) {
@@ -119,9 +130,14 @@ impl Reader<'_> {
         }
         held.retain(|it| !args.new || self.first_looks.contains(&it.submission));
         pager::show(self.repository, &args.paging, |painter| {
-            let account =
-                change.iter().map(|change| format!("\n{}", account_of(&task, change, args.new)));
-            painter.heading(&(tasks::describe(&task) + &account.collect::<String>()))?;
+            let mut heading = tasks::describe(&task);
+            for remark in &remarks {
+                heading += &format!("\n\n{WARNING}note:{WARNING:#} {}", escape(remark));
+            }
+            if let Some(change) = &change {
+                heading += &format!("\n{}", account_of(&task, change, args.new));
+            }
+            painter.heading(&heading)?;
             change.iter().try_for_each(|change| change.write(args.stat, painter))?;
             held.iter().try_for_each(|held| {
                 writeln!(painter)?;
@@ -138,7 +154,9 @@ impl Reader<'_> {
         kind: Look,
         only_new: bool,
     ) -> Result<Prepared> {
-        match Owner::of(self.repository).note_look(&submission) {
+        let owner = Owner::of(self.repository);
+        let version = owner.version_of(&submission)?;
+        match owner.note_look(&submission, &version) {
             Ok(is_first) => self.first_looks.extend(is_first.then(|| submission.clone())),
             Err(error) => terminal::warn(format_args!(
                 "`postern accept` won't know that you have read this: {}",
@@ -146,13 +164,18 @@ impl Reader<'_> {
             )),
         }
         let mut heading = submissions::describe(&submission);
-        let Some(((tasks, task), tip)) = task.zip(submission.offered()) else {
+        let Some((tasks, task)) = task else {
             return Ok(Prepared { submission, context: Context::default(), heading });
         };
         let (context, rewrite) = tasks.context_of(task, &submission, only_new)?;
-        match tasks.note_look(task, kind, tip, submission.old.filter(|_| kind == Look::Submission))
-        {
-            Ok(look) => self.looks.extend(look),
+        let noted = match kind {
+            Look::Held => tasks
+                .version_at(task, version.tip)
+                .and_then(|shown| Ok(vec![tasks.note_look(task, kind, &shown)?])),
+            _ => tasks.note_look_at_submission(task, &submission, version.tip),
+        };
+        match noted {
+            Ok(looks) => self.looks.extend(looks),
             Err(error) => terminal::warn(format_args!(
                 "`postern merge` won't know that you have read this: {}",
                 Error::from(error)
@@ -212,7 +235,7 @@ fn account_of(task: &Task, change: &NetChange, only_new: bool) -> String {
         }
         (Baseline::Base, true) => format!("\nThe branch changes nothing against {base}."),
         (Baseline::Base, false) if only_new => format!(
-            "\nThere is no earlier look to compare with, so this is all of it, against {base}:"
+            "\nThere is no earlier look that it can be compared with, so this is all of it, against {base}:"
         ),
         (Baseline::Base, false) => format!("\nAgainst {base}:"),
     }

@@ -31,7 +31,7 @@ pub struct Args {
     /// Make each of its commits again on top of the base
     #[arg(long, conflicts_with_all = ["message", "file", "edit"])]
     rebase: bool,
-    /// Go on in spite of a failed check, or commits that came after you last looked
+    /// Go on in spite of a check that has not passed, or work that you have not read
     #[arg(long)]
     force: bool,
     /// The message of the squash or the merge commit [default: made from the task]
@@ -84,7 +84,8 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         (value["old"], value["new"]) = (old.to_string().into(), new.to_string().into());
         return terminal::print_json(&value);
     }
-    let next = if task.held.is_empty() { " `postern prune` clears its branch away." } else { "" };
+    let is_prunable = task.held.is_empty() && now.as_ref().is_none_or(|now| now.kept.is_none());
+    let next = if is_prunable { " `postern prune` clears its branch away." } else { "" };
     terminal::print(escape(&merged.describe(method)) + next)
 }
 
@@ -120,7 +121,11 @@ fn prepare(
     if task.is_branch_merged() {
         return Ok((request, None));
     }
-    let message = request.message.clone().map_or_else(|| tasks.message_for(&task, method), Ok)?;
+    let message = match (&request.message, method) {
+        (Some(given), _) => given.clone(),
+        (None, Method::Squash) => tasks.squash_message(&task)?,
+        (None, _) => tasks.merge_message(&task),
+    };
     let draft = repository.state_folder().join("MERGE_MSG");
     let advice = "# Everything from the line above is left out. An empty message stops the merge.";
     std::fs::write(&draft, format!("{message}\n\n{SCISSORS}\n{advice}\n"))

@@ -122,7 +122,7 @@ impl Host for Program {
             .map(|it| format!("\nBut {it}: {}.", it.hint.as_deref().unwrap_or_default()));
         let address = &expected.address;
         Ok(Invitation {
-            notes: expected.exposure(task) + &warnings.collect::<String>(),
+            notes: expected.exposure(repository, task)? + &warnings.collect::<String>(),
             connect_command: invitation::connect_command(task, &settings),
             clone_command: invitation::clone_command(
                 &address.git_url,

@@ -29,9 +29,12 @@ enum Server {
         /// The branch that the agent reads and writes
         #[arg(long, value_name = "NAME")]
         branch: Branch,
-        /// Hold every submission for review
+        /// Hold every submission for review, from now until --no-review
         #[arg(long)]
         review: bool,
+        /// Stop holding every submission
+        #[arg(long, conflicts_with = "review")]
+        no_review: bool,
     },
     Tracker(super::serve_tracker::Args),
     /// Serve `add` and `subtract`, to see that a client is wired up
@@ -42,7 +45,9 @@ enum Server {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     match args.server {
-        Server::Relay { branch, review } => relay(repo, branch, review),
+        Server::Relay { branch, review, no_review } => {
+            relay(repo, branch, sharing::review_flag(review, no_review))
+        }
         Server::Tracker(args) => super::serve_tracker::run(repo, args),
         Server::Starter => {
             super::block_on(super::serve_stdio(tools::starter::server(), stdio::MESSAGE_LIMIT))
@@ -50,12 +55,14 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     }
 }
 
-pub fn relay(repo: &RepoArg, branch: Branch, review: bool) -> Result<()> {
+pub fn relay(repo: &RepoArg, branch: Branch, review_flag: Option<bool>) -> Result<()> {
     let repository = repo.open()?;
     let (mut settings, label) = (Settings::load(&repository)?, Label::default());
-    settings.policy.review |= review;
+    settings.review_flag = review_flag;
     let options = settings.relay_options(&repository, &label);
-    let relay = Relay::for_branch(repository, branch, options);
+    // Stdin carries MCP, so the owner can't be asked about a secret here.
+    let relay = Relay::for_branch(repository, branch, options)
+        .and_then(|relay| relay.check_for_secrets(&Agent::on_stdio()).map(|()| relay));
     let relay = Arc::new(relay.map_err(|error| Error::from(error).at_start_up())?);
     let tasks = sharing::task_service(&relay, settings.on_task, &label);
     let tools = tools::relay::tools(&tasks, Some(Agent::on_stdio()), settings.limits.reply);

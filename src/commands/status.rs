@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use anstyle::Style;
-use postern_relay::{BranchStatus, Depth, Owner, Reach, Repository, Running, Status, Submission};
+use postern_relay::{
+    BranchStatus, Depth, Owner, Paused, Reach, Repository, Running, Status, Submission,
+};
 use postern_tasks::{State, Task};
 use postern_text::{count, escape, list, quote, some_of};
 use serde_json::{Value, json};
@@ -14,7 +16,7 @@ use crate::label::Label;
 use crate::settings::Settings;
 use crate::settings::saved::List;
 use crate::terminal::{self, BOLD, WARNING};
-use crate::{disturbed, submissions, tasks};
+use crate::{disturbed, secrets, submissions, tasks};
 
 /// Show what needs you, how each task stands, and what is shared
 #[derive(clap::Args)]
@@ -34,12 +36,19 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         return show_all(args.json);
     }
     let repository = repo.open()?;
-    let (status, tasks) =
-        read(&repository, &Settings::load_or_warn(&repository), &Label::default())?;
+    let overview = read(&repository, &Settings::load_or_warn(&repository), &Label::default())?;
     match args.json {
-        true => terminal::print_json(&as_json(&status, &tasks)),
-        false => terminal::print(sections(&repository, &status, &tasks)?.join("\n\n")),
+        true => terminal::print_json(&as_json(&overview)),
+        false => terminal::print(sections(&repository, &overview)?.join("\n\n")),
     }
+}
+
+/// All that is shown of one repository.
+struct Overview {
+    status: Status,
+    tasks: Vec<Task>,
+    /// What the running shares keep from agents.
+    paused: Paused,
 }
 
 /// A repository that can't be read is reported, and the rest are still shown.
@@ -50,15 +59,15 @@ fn show_all(json: bool) -> Result<()> {
         let shown = saved.open().and_then(|repository| {
             let settings = Settings::load(&repository).map_err(|error| label.report_as_warning(error));
             let is_left_out = settings.is_err();
-            let (status, tasks) = read(&repository, &settings.unwrap_or_default(), &label)?;
-            let mut sections = sections(&repository, &status, &tasks)?;
+            let overview = read(&repository, &settings.unwrap_or_default(), &label)?;
+            let mut sections = sections(&repository, &overview)?;
             if Owner::of(&repository).is_busy() {
                 sections.push("It is busy just now: another Postern has its lock.".to_owned());
             }
             if is_left_out {
                 sections.push("Its settings can't be used, so `postern share --all` leaves it out: see the warning.".to_owned());
             }
-            Ok((as_json(&status, &tasks), sections.join("\n").replace("\n\n", "\n")))
+            Ok((as_json(&overview), sections.join("\n").replace("\n\n", "\n")))
         });
         let (mut value, text) = shown.unwrap_or_else(|error| {
             let value = json!({"error": error.to_string()});
@@ -78,18 +87,21 @@ fn show_all(json: bool) -> Result<()> {
     }
 }
 
-fn read(
-    repository: &Repository,
-    settings: &Settings,
-    label: &Label,
-) -> Result<(Status, Vec<Task>)> {
+fn read(repository: &Repository, settings: &Settings, label: &Label) -> Result<Overview> {
     let status = Owner::of(repository).status()?;
     // What is held must show whatever has become of the tasks.
     let tasks = list_tasks(repository, settings).map_err(|error| label.report_as_warning(error));
-    Ok((status, tasks.unwrap_or_default()))
+    let mut paused = Paused::default();
+    let mut shares: Vec<_> = status.shares.iter().map(|running| &running.share).collect();
+    shares.dedup();
+    for share in shares {
+        paused.include(Owner::of(repository).paused_in(share, &settings.policy.exempt_paths)?);
+    }
+    Ok(Overview { status, tasks: tasks.unwrap_or_default(), paused })
 }
 
-fn sections(repository: &Repository, status: &Status, tasks: &[Task]) -> Result<Vec<String>> {
+fn sections(repository: &Repository, overview: &Overview) -> Result<Vec<String>> {
+    let Overview { status, tasks, paused } = overview;
     let (urgent, rest): (Vec<_>, Vec<_>) = tasks
         .iter()
         .filter(|task| task.has_news())
@@ -103,6 +115,7 @@ fn sections(repository: &Repository, status: &Status, tasks: &[Task]) -> Result<
     };
     let disturbances = status.disturbed.iter().map(|it| indented(&disturbed::describe(it)));
     add(WARNING, "Landed, then disturbed by a Git command", disturbances.collect());
+    add(WARNING, "Kept from agents, for a likely secret", describe_paused(paused));
     add(BOLD, "Waiting for you", describe_waiting(&status.waiting));
     let with_step =
         |task: &&Task| indented(&format!("{}{}", tasks::describe(task), next_step(task)));
@@ -112,16 +125,7 @@ fn sections(repository: &Repository, status: &Status, tasks: &[Task]) -> Result<
         "In progress",
         in_state(State::Open).map(|task| indented(&tasks::describe(task))).collect(),
     );
-    let done = [
-        (State::Merged, "`postern prune` clears them away"),
-        (State::Closed, "`postern task list` shows them"),
-    ];
-    let done = done.into_iter().filter(|(state, _)| in_state(*state).next().is_some()).map(
-        |(state, step)| {
-            format!("  {state}: {}; {step}", escape(&some_of(in_state(state).map(Task::name))))
-        },
-    );
-    add(BOLD, "Done", done.collect());
+    add(BOLD, "Done", describe_done(&rest));
 
     let shown: HashSet<_> = urgent.iter().chain(&rest).map(|task| &task.branch).collect();
     let others: Vec<_> =
@@ -134,7 +138,11 @@ fn sections(repository: &Repository, status: &Status, tasks: &[Task]) -> Result<
     };
     add(BOLD, &format!("Other branches, against {current}"), others.iter().map(line).collect());
 
-    if status.waiting.is_empty() && status.disturbed.is_empty() && urgent.is_empty() {
+    if status.waiting.is_empty()
+        && status.disturbed.is_empty()
+        && paused.is_empty()
+        && urgent.is_empty()
+    {
         sections.insert(0, "Nothing is held, and no task needs you.".to_owned());
     }
     let shares: Vec<_> = status.shares.iter().map(describe_share).collect();
@@ -154,8 +162,8 @@ fn list_tasks(repository: &Repository, settings: &Settings) -> Result<Vec<Task>>
     Ok(settings.tasks(repository)?.list()?)
 }
 
-fn as_json(status: &Status, tasks: &[Task]) -> Value {
-    let share = |Running { share, review, reach: Reach { address, tunnel_for } }: &Running| {
+fn as_json(Overview { status, tasks, paused }: &Overview) -> Value {
+    let share = |Running { share, review, reach: Reach { address, tunnel_for }, .. }: &Running| {
         let mut value = json!({
             "write": share.write,
             "read": share.read,
@@ -178,12 +186,40 @@ fn as_json(status: &Status, tasks: &[Task]) -> Value {
         ("branches", status.branches.iter().map(branch).collect()),
         ("held", status.waiting.iter().map(submissions::as_json).collect()),
         ("disturbed", status.disturbed.iter().map(disturbed::as_json).collect()),
+        ("paused", secrets::as_json(paused)),
         ("tasks", tasks.iter().map(tasks::as_json).collect()),
     ])
 }
 
 fn indented(text: &str) -> String {
     format!("  {}", text.replace('\n', "\n  "))
+}
+
+fn describe_paused(paused: &Paused) -> Vec<String> {
+    if paused.is_empty() {
+        return Vec::new();
+    }
+    let lines =
+        secrets::describe(paused).into_iter().chain([format!("To go on, {}.", Paused::HINT)]);
+    lines.map(|line| indented(&line)).collect()
+}
+
+fn describe_done(tasks: &[&Task]) -> Vec<String> {
+    let groups = [
+        (State::Merged, false, "`postern prune` clears them away"),
+        (State::Merged, true, "their branches stay until you delete them"),
+        (State::Closed, false, "`postern task list` shows them"),
+    ];
+    let mut lines = Vec::new();
+    for (state, is_kept, step) in groups {
+        let group =
+            tasks.iter().filter(|task| task.state() == state && task.kept.is_some() == is_kept);
+        let names = some_of(group.map(|task| task.name()));
+        if !names.is_empty() {
+            lines.push(format!("  {state}: {}; {step}", escape(&names)));
+        }
+    }
+    lines
 }
 
 fn describe_waiting(waiting: &[Submission]) -> Vec<String> {
@@ -201,13 +237,14 @@ fn describe_waiting(waiting: &[Submission]) -> Vec<String> {
 fn next_step(task: &Task) -> String {
     let name = quote(task.name());
     let read = (task.unread > 0).then(|| format!("`postern task show {name}`"));
-    let review = (task.state() == State::Ready && task.held.is_empty())
-        .then(|| format!("`postern diff {name}`, then comment or merge"));
+    let review =
+        (task.state() == State::Ready && task.held.is_empty() && task.merged_on().is_none())
+            .then(|| format!("`postern diff {name}`, then comment or merge"));
     let steps = list(read.into_iter().chain(review));
     if steps.is_empty() { steps } else { format!("\n    {steps}") }
 }
 
-fn describe_share(Running { share, review, reach }: &Running) -> String {
+fn describe_share(Running { share, review, reach, .. }: &Running) -> String {
     let review = if *review { ", holding everything for review" } else { "" };
     if let Some(branch) = &reach.tunnel_for {
         return format!(

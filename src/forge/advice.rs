@@ -15,7 +15,7 @@ pub fn advice(error: &Error, forge: Forge, has_token: bool) -> String {
         Forge::GitHub => (
             "GITHUB_API_URL (https://HOST/api/v3 for Enterprise Server)",
             "GH_TOKEN or GITHUB_TOKEN (GH_ENTERPRISE_TOKEN for Enterprise Server)",
-            "set GITHUB_TOKEN, or run `gh auth login`",
+            "set GITHUB_TOKEN (GH_ENTERPRISE_TOKEN for Enterprise Server), or run `gh auth login`",
             "read access to issues and pull requests, and write access to them to post",
         ),
         Forge::Gitea => (

@@ -126,11 +126,24 @@ impl Site {
         })
     }
 
-    /// In their order. To `gh` the last two are github.com's, but a job on an Enterprise Server gets its token in them.
+    /// In their order. An Enterprise Server is never sent github.com's token, but its own jobs get theirs in the same
+    /// variables.
     fn github_variables(&self) -> Vec<&'static str> {
-        let own = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
-        let own = own.into_iter().filter(|_| self.is_enterprise_server());
-        own.chain(["GH_TOKEN", "GITHUB_TOKEN"]).collect()
+        let mut names = Vec::new();
+        if self.is_enterprise_server() {
+            names.extend(["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"]);
+        }
+        if !self.is_enterprise_server() || self.is_running_this_job() {
+            names.extend(["GH_TOKEN", "GITHUB_TOKEN"]);
+        }
+        names
+    }
+
+    /// Whether this is a job of the site's own Actions.
+    fn is_running_this_job(&self) -> bool {
+        let server = variable("GITHUB_SERVER_URL").and_then(|url| Url::parse(&url).ok());
+        variable("GITHUB_ACTIONS").as_deref() == Some("true")
+            && server.is_none_or(|server| server.host_str() == self.api.host_str())
     }
 
     /// Nothing, if `gh` is missing, signed out or stuck: public repositories need no token.

@@ -59,10 +59,10 @@ impl SettingsFile {
         })
     }
 
-    /// Sets each of `fields`, an object, that is not null, false or an empty list: those stand for flags that weren't given.
+    /// Sets each of `fields`, an object, that is not null or an empty list: those stand for flags that weren't given.
     pub fn set(&mut self, table: &str, fields: &Value) -> Result<()> {
         let mut fields = fields.as_object().cloned().unwrap_or_default();
-        fields.retain(|_, value| ![json!(null), json!(false), json!([])].contains(value));
+        fields.retain(|_, value| ![json!(null), json!([])].contains(value));
         let edited = lossless::set(&self.text, &[table], &fields);
         self.take(edited, table, |it| fields.iter().all(|(key, value)| it[key] == *value))
     }

@@ -45,6 +45,9 @@ pub struct Settings {
     pub policy: Policy,
     pub limits: Limits,
     labels: Labels,
+    /// `--review`, `--no-review`, or neither.
+    #[serde(skip)]
+    pub review_flag: Option<bool>,
 }
 
 /// Defaults for the flags of `postern share`.
@@ -177,8 +180,12 @@ impl Settings {
     }
 
     pub fn for_tasks(&self) -> postern_tasks::Settings {
-        let (write, read) = (self.share.write.clone(), self.share.read.clone());
-        postern_tasks::Settings { write, read, checks: self.checks.clone() }
+        postern_tasks::Settings {
+            write: self.share.write.clone(),
+            read: self.share.read.clone(),
+            checks: self.checks.clone(),
+            exempt_paths: self.policy.exempt_paths.clone(),
+        }
     }
 
     pub fn tasks<'a>(&self, repository: &'a Repository) -> Result<Tasks<'a>> {
@@ -202,7 +209,12 @@ impl Settings {
                 held: self.limits.held,
                 lfs: self.share.lfs.then_some(self.limits.lfs),
             },
+            review_flag: self.review_flag,
+            may_start_empty: false,
             standing_of: postern_tasks::standing,
+            exempt_paths_of: |repository| {
+                Self::load(repository).unwrap_or_default().policy.exempt_paths
+            },
             reach: Reach::default(),
             observer: Box::new(observer),
         }

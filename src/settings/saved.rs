@@ -138,6 +138,10 @@ pub fn name_of(repository: &Repository) -> String {
     entry.map_or_else(|| repository.slug(), |it| it.name)
 }
 
+pub fn is_saved(repository: &Repository) -> bool {
+    List::load().is_ok_and(|list| list.entry_for(repository).is_some())
+}
+
 /// The name that [`add`] would give.
 pub fn name_for(repository: &Repository) -> Result<String> {
     let list = List::load()?;

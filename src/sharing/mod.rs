@@ -10,7 +10,7 @@ use postern_relay::{Branch, Options, Pattern, Reach, Relay, Repository};
 use postern_server::tasks::TaskService;
 use postern_server::tools;
 use postern_server::transport::http::SharedRepository;
-use postern_tasks::{Entry, Kind, Task};
+use postern_tasks::{Entry, Kind, Task, Tasks};
 use serde_json::{Value, json};
 
 use crate::auto_checks::AutoChecks;
@@ -18,7 +18,7 @@ use crate::error::{Context, Result};
 use crate::events;
 use crate::label::Label;
 use crate::notice::Notices;
-use crate::settings::Settings;
+use crate::settings::{Settings, saved};
 
 /// How often a relay looks after its landings.
 pub const UPKEEP_INTERVAL: Duration = Duration::from_secs(20);
@@ -35,9 +35,12 @@ pub struct Access {
     /// Also share the tags that point into shared history, as `git describe` needs
     #[arg(long)]
     tags: bool,
-    /// Hold every submission for review
+    /// Hold every submission for review, from now until --no-review
     #[arg(long)]
     review: bool,
+    /// Stop holding every submission
+    #[arg(long, conflicts_with = "review")]
+    no_review: bool,
     /// Also let agents read the issues and pull requests of origin, without a token of their own
     #[arg(long)]
     tracker: bool,
@@ -45,11 +48,22 @@ pub struct Access {
 
 impl Access {
     pub fn as_settings(&self) -> [(&'static str, Value); 2] {
-        let Self { write, read, tags, review, tracker } = self;
+        let tags = self.tags.then_some(true);
+        let tracker = self.tracker.then_some(true);
         [
-            ("share", json!({"write": write, "read": read, "tags": tags, "tracker": tracker})),
-            ("policy", json!({"review": review})),
+            (
+                "share",
+                json!({"write": self.write, "read": self.read, "tags": tags, "tracker": tracker}),
+            ),
+            ("policy", json!({"review": review_flag(self.review, self.no_review)})),
         ]
+    }
+
+    /// As [`Self::settings`], for flags that are about to be saved.
+    pub fn settings_once_saved(&self, repository: &Repository) -> Result<Settings> {
+        let mut settings = self.settings(repository)?;
+        settings.policy.review = settings.review_flag.unwrap_or(settings.policy.review);
+        Ok(settings)
     }
 
     /// The repository's settings, with these flags in the place of those that they win over.
@@ -63,9 +77,14 @@ impl Access {
         }
         settings.share.tags |= self.tags;
         settings.share.tracker |= self.tracker;
-        settings.policy.review |= self.review;
+        settings.review_flag = review_flag(self.review, self.no_review);
         Ok(settings)
     }
+}
+
+/// What `--review` and `--no-review` say, if either was given.
+pub fn review_flag(review: bool, no_review: bool) -> Option<bool> {
+    (review || no_review).then_some(review)
 }
 
 /// The repository as an HTTP server takes it, at `/NAME.git`.
@@ -76,7 +95,9 @@ pub async fn open(
     reach: Reach,
     label: &Label,
 ) -> Result<SharedRepository> {
-    let options = Options { reach, ..settings.relay_options(&repository, label) };
+    Tasks::prepare_for_sharing(&repository)?;
+    let may_start_empty = saved::is_saved(&repository);
+    let options = Options { reach, may_start_empty, ..settings.relay_options(&repository, label) };
     let tracker_tools = match settings.share.tracker {
         true => tracker::tools(&repository, &settings, label).await?,
         false => Vec::new(),
@@ -102,7 +123,7 @@ pub fn task_service(
 ) -> Arc<TaskService> {
     let notices =
         on_task.map(|command| Notices::start("on_task", command, relay.repository(), label));
-    let (auto_checks, label) = (AutoChecks::start(relay.repository(), label), label.clone());
+    let (auto_checks, label) = (AutoChecks::start(relay, label), label.clone());
     let observer = move |task: &Task, entry: &Entry| {
         events::tell_of_task(task, entry, &label, notices.as_ref());
         if entry.kind == Kind::Ready {

@@ -5,20 +5,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use postern_relay::{Relay, Survey};
+use postern_relay::{Agent, Relay, Survey};
 use postern_text::{count, escape, some_of};
 
 use crate::error::{Context, Error, Result};
-use crate::terminal;
+use crate::{secrets, terminal};
 
 const MOST_NAMED: usize = 10;
 
-pub fn run(relay: &Relay) -> Result<()> {
-    prepare(relay).map(|survey| warn_of(&survey))
+/// For all that `agent` may read. It stops at a likely secret that agents have never had, unless the owner allows it.
+pub fn run(relay: &Relay, agent: &Agent) -> Result<()> {
+    secrets::asking_if_needed(relay.repository(), || relay.check_for_secrets(agent))?;
+    prepare(relay, agent).map(|survey| warn_of(&survey))
 }
 
 /// Fills the mirror and looks over the shared tips, with a progress bar on a terminal.
-fn prepare(relay: &Relay) -> Result<Survey> {
+fn prepare(relay: &Relay, agent: &Agent) -> Result<Survey> {
     let style = ProgressStyle::with_template("{spinner} {msg} {bar:30} {pos}/{len}")
         .context("cannot draw progress")?;
     let bar = ProgressBar::new_spinner()
@@ -26,15 +28,18 @@ fn prepare(relay: &Relay) -> Result<Survey> {
         .with_finish(indicatif::ProgressFinish::AndClear);
     bar.enable_steady_tick(Duration::from_millis(100));
     let shown = bar.clone();
-    relay.fill(Arc::new(move |phase, done, total| {
-        shown.set_style(style.clone());
-        shown.set_message(format!("Filling the mirror: {}", phase.to_lowercase()));
-        shown.set_length(total);
-        shown.set_position(done);
-    }))?;
+    relay.fill(
+        agent,
+        Arc::new(move |phase, done, total| {
+            shown.set_style(style.clone());
+            shown.set_message(format!("Filling the mirror: {}", phase.to_lowercase()));
+            shown.set_length(total);
+            shown.set_position(done);
+        }),
+    )?;
     bar.set_style(ProgressStyle::default_spinner());
-    bar.set_message("Looking for secrets");
-    Ok(relay.survey()?)
+    bar.set_message("Looking over the files");
+    Ok(relay.survey(agent)?)
 }
 
 fn warn_of(

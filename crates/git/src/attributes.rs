@@ -18,7 +18,7 @@ use crate::names::Id;
 use crate::objects::Objects;
 
 const NAMES: [&str; 6] = ["text", "crlf", "eol", "ident", "filter", "working-tree-encoding"];
-const FILE_NAME: &str = ".gitattributes";
+pub(crate) const FILE_NAME: &str = ".gitattributes";
 
 /// The attributes that hold in one folder of a tree.
 pub struct Attributes {

@@ -27,12 +27,15 @@ pub use error::{Error, Result};
 pub use gix_hash::Kind as HashKind;
 pub use gix_object::Kind as ObjectKind;
 pub use gix_object::tree::EntryKind;
-pub use names::{BadName, Branch, Id, RefName, is_safe_path};
-pub use objects::{Commit, Differ, Node, ObjectStore, Objects, Order, Speller, base_commits};
+pub use names::{BadName, Branch, CommitSet, Id, RefName, is_safe_path};
+pub use objects::{
+    Commit, Differ, MessageParts, Node, ObjectStore, Objects, Order, Speller, base_commits,
+};
 pub use pack::{PackFault, ids_in_pack};
 pub use program::{
-    Author, Committer, ConfiguredPaths, DiffSize, DiffStyle, Git, IndexEntry, Location, LogEntry,
-    LogStyle, Merge, PackRefusal, PartialClone, Process, Progress, Range, ReadingPaths, RefMove,
-    Revisions, ShownAsText, Transaction, TreeDiff, minimal_config,
+    Author, Committer, ConfiguredPaths, DiffSize, DiffStyle, FastForward, Git, IndexEntry,
+    Location, LogEntry, LogStyle, Merge, MergePreferences, PackRefusal, PartialClone, Process,
+    Progress, Range, ReadingPaths, RefMove, RenamedFolders, Revisions, ShownAsText, Transaction,
+    TreeDiff, minimal_config,
 };
 pub use refs::{RefTarget, Refs};

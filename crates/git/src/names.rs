@@ -1,5 +1,6 @@
 //! Validated names. Only these, and text that Postern wrote itself, become arguments to Git (invariant 9).
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -70,6 +71,46 @@ impl FromStr for Id {
     }
 }
 
+/// Some commits, written as one word so that they fit in a column or in a field of a form.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct CommitSet(BTreeSet<Id>);
+
+impl CommitSet {
+    pub fn iter(&self) -> impl Iterator<Item = Id> + Clone {
+        self.0.iter().copied()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, commit: Id) -> bool {
+        self.0.contains(&commit)
+    }
+}
+
+impl FromIterator<Id> for CommitSet {
+    fn from_iter<Commits: IntoIterator<Item = Id>>(commits: Commits) -> Self {
+        Self(commits.into_iter().collect())
+    }
+}
+
+impl FromStr for CommitSet {
+    type Err = BadName;
+
+    fn from_str(text: &str) -> Result<Self, BadName> {
+        text.split_terminator('.').map(str::parse).collect()
+    }
+}
+
+impl fmt::Display for CommitSet {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ids: Vec<String> = self.iter().map(String::from).collect();
+        formatter.write_str(&ids.join("."))
+    }
+}
+
 /// The name of a local branch, without `refs/heads/`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -136,14 +177,20 @@ impl FromStr for RefName {
     }
 }
 
-macro_rules! stored_as_text {
+macro_rules! displayed_as_inner {
     ($($name:ty),*) => {$(
         impl fmt::Display for $name {
             fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.0.fmt(formatter)
             }
         }
+    )*};
+}
 
+displayed_as_inner!(Id, Branch, RefName);
+
+macro_rules! stored_as_text {
+    ($($name:ty),*) => {$(
         impl TryFrom<String> for $name {
             type Error = String;
 
@@ -160,7 +207,7 @@ macro_rules! stored_as_text {
     )*};
 }
 
-stored_as_text!(Id, Branch, RefName);
+stored_as_text!(Id, CommitSet, Branch, RefName);
 
 /// Whether a new file may have this path: it has no empty, `.` or `..` part, and no spelling of `.git`.
 pub fn is_safe_path(path: &[u8]) -> bool {

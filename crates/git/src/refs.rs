@@ -1,6 +1,6 @@
 //! Reading refs, which every request starts with.
 //!
-//! Where refs are plain files they are read in this process. For reftable, and whenever the files can't be read
+//! Where refs are plain files they are read in this process. For any other storage, and whenever the files can't be read
 //! plainly, Git is asked.
 
 use std::collections::BTreeMap;
@@ -107,8 +107,38 @@ impl Refs {
         Ok(remote.or_else(|| Branch::from_reference(&target)))
     }
 
+    /// Whether the worktree with this Git directory has a ref such as `REVERT_HEAD`, which reftable keeps in no file.
+    pub fn has_worktree_ref(&self, git_folder: &Path, name: &'static str) -> Result<bool> {
+        if self.are_files() {
+            return Ok(git_folder.join(name).exists());
+        }
+        self.git.has_worktree_ref(git_folder, name)
+    }
+
+    /// The remotes' copies of a branch, each with a name such as `origin/main`. They are those that have the branch's
+    /// name or, if there are none, the one that it is configured to follow.
+    pub fn remote_copies(&self, branch: &Branch) -> Result<Vec<(String, Id)>> {
+        const FOLDER: &str = "refs/remotes";
+        let mut all = Vec::new();
+        for (name, target) in self.list(FOLDER)? {
+            if let RefTarget::Object(id) = target {
+                all.push((name[FOLDER.len() + 1..].to_str_lossy().into_owned(), id));
+            }
+        }
+        let has_same_name =
+            |name: &str| name.split_once('/').is_some_and(|(_, rest)| rest == branch.as_str());
+        if all.is_empty() || all.iter().any(|(name, _)| has_same_name(name)) {
+            all.retain(|(name, _)| has_same_name(name));
+            return Ok(all);
+        }
+        let upstream = self.git.upstream_of(branch)?;
+        all.retain(|(name, _)| upstream == format!("{FOLDER}/{name}"));
+        Ok(all)
+    }
+
+    /// Where refs are kept in any other form or folder, Git puts a file in the place of `refs/heads`.
     fn are_files(&self) -> bool {
-        !self.common.join("reftable").exists()
+        !self.common.join("refs/heads").is_file()
     }
 
     fn read_file(&self, file: &Path) -> Result<RefFile> {

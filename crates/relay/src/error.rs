@@ -10,6 +10,8 @@ use bytesize::ByteSize;
 use postern_git::BadName;
 use postern_text::some_of;
 
+use crate::secret::Paused;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +23,8 @@ pub enum Error {
     Setup { message: String, hint: String },
     #[error("the repository at {} has been moved or removed", root.display())]
     Moved { root: PathBuf },
+    #[error("{0}")]
+    Secrets(Paused),
     #[error(transparent)]
     Git(postern_git::Error),
     #[error("a transfer broke off")]
@@ -38,6 +42,7 @@ impl Error {
             Self::Problem(Problem { hint: Hint::Text(hint), .. }) | Self::Setup { hint, .. } => {
                 Some(hint)
             }
+            Self::Secrets(_) => Some(Paused::HINT),
             Self::Moved { .. } => Some("move it back, or start Postern again where it is now"),
             Self::Problem(_) | Self::Git(_) | Self::Stream(_) => None,
         }

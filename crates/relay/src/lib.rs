@@ -28,7 +28,9 @@ mod mirror;
 mod policy;
 
 // The repository, the journal with its lock, and the plain types.
+mod bases;
 mod branches;
+mod consent;
 mod error;
 mod finding;
 mod fold;
@@ -41,6 +43,7 @@ mod pattern;
 mod quarantine;
 mod repository;
 mod running;
+mod secret;
 mod share;
 mod slug;
 mod standing;
@@ -48,24 +51,27 @@ mod state;
 mod submission;
 mod tokens;
 
-pub use branches::Branches;
+pub use bases::{BasesFile, TaskBases};
+pub use branches::{Branches, Tips};
+pub use consent::{Consent, WorkVersion, consent};
 pub use error::{Code, Error, Hint, Problem, Result, conflict};
 pub use finding::{Cause, Finding, Rule};
 pub use intake::{CatchUp, Edit, FileChange, FileCommit, LineEnds, Outcome, Receiving, Series};
 pub use journal::Position;
 pub use landing::{Disturbance, Disturbed};
-pub use lock::{Lease, Scratch};
+pub use lock::{Lease, Lock, Scratch};
 pub use merged::{Sought, Squash, squashed_into};
 pub use owner::Owner;
 pub use pattern::Pattern;
-pub use policy::Policy;
 pub use policy::secrets::redact;
+pub use policy::{NewCommit, PathPatterns, Policy, read_commits};
 pub use postern_git::{Branch, Id, LogEntry};
-pub use quarantine::Quarantine;
+pub use quarantine::{Quarantine, Replay};
 pub use relay::{Event, Options, Relay};
 pub use repository::{LfsUse, Repository};
 pub use review::{BranchStatus, Context, Extent, Status, is_mostly_text, write_net_diff};
 pub use running::{Address, Reach, Running, Weakening};
+pub use secret::{Paused, PausedBranch, UnsharedSecret};
 pub use serving::{
     Compression, Cursor, Download, FileKind, FileListing, FileText, Match, Page, Place, Query,
     Serving, Snapshot, Survey,

@@ -1,6 +1,6 @@
 //! Locks, and folders on lease. The system releases both when their holder dies, so a crash leaves none stuck.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -17,9 +17,15 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 /// Long enough for a new folder to have taken its lease.
 const GRACE: Duration = Duration::from_secs(10);
 
+/// NFS gives a shared lock only on a file that is open for reading, and an exclusive one only on one open for writing.
+fn for_locking() -> OpenOptions {
+    let mut options = File::options();
+    options.read(true).write(true);
+    options
+}
+
 fn open_lock_file(path: &Path) -> Result<File> {
-    // Windows can't lock a file that is open only for appending.
-    Ok(File::options().create(true).truncate(false).write(true).open(path).at(path)?)
+    Ok(for_locking().create(true).truncate(false).open(path).at(path)?)
 }
 
 pub struct Lock(Arc<File>);
@@ -42,7 +48,8 @@ impl Lock {
     }
 
     pub fn is_held(path: &Path) -> bool {
-        File::open(path).is_ok_and(|file| file.try_lock().is_err())
+        let is_refused = |file: File| matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        for_locking().open(path).is_ok_and(is_refused)
     }
 
     /// The locked file. A process that inherits it keeps the lock if Postern is killed.
@@ -119,5 +126,30 @@ impl Scratch {
 
     pub fn path(&self) -> &Path {
         self.folder.path()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Read, Write};
+
+    use super::*;
+
+    #[test]
+    fn lock_file_is_open_both_ways_as_nfs_needs() {
+        let folder = TempDir::new().unwrap();
+        let mut file = open_lock_file(&folder.path().join("lock")).unwrap();
+        assert_eq!(file.read(&mut [0]).unwrap(), 0);
+        assert_eq!(file.write(b"x").unwrap(), 1);
+    }
+
+    #[test]
+    fn lease_is_taken_only_while_it_is_held() {
+        let folder = TempDir::new().unwrap();
+        assert!(!Lease::is_taken(folder.path()));
+        let lease = Lease::take(folder.path()).unwrap();
+        assert!(Lease::is_taken(folder.path()));
+        drop(lease);
+        assert!(!Lease::is_taken(folder.path()));
     }
 }

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use postern_git::{Change, Commit, Id, Objects, Order};
+use postern_git::{Change, Commit, CommitSet, Id, Objects, Order};
 use serde::{Deserialize, Serialize};
 
 use crate::branches::Branches;
@@ -34,10 +34,19 @@ pub struct Squash {
 pub struct Sought {
     pub base: Id,
     pub tip: Id,
-    /// An earlier tip of the base. It came before the work, or has been searched already, and so has its history.
-    pub since: Option<Id>,
-    /// A squash that the tip has gone on from. Only what it has changed since then is looked for.
+    /// An earlier tip of the base, which has been searched already, and so has its history.
+    pub searched: Option<Id>,
+    /// Where the base was when the work came. Having had the same content before that is no merge.
+    pub base_on_arrival: Option<Id>,
+    /// A commit that the tip has gone on from, such as a squashed one. Only what has changed since is looked for.
     pub after: Option<Squash>,
+}
+
+impl Sought {
+    /// All of the work, in all of the base.
+    pub fn anywhere(base: Id, tip: Id) -> Self {
+        Self { base, tip, searched: None, base_on_arrival: None, after: None }
+    }
 }
 
 /// For each, a commit of the base's that has all that the tip changes, although not its commits.
@@ -58,15 +67,12 @@ pub fn squashed_into(repository: &Repository, all: &[Sought]) -> Result<Vec<Opti
     }
     let (quarantine, mut pairs) = (Quarantine::for_previews(repository)?, Vec::new());
     for &(commit, Sought { tip, after, .. }) in &trials {
-        pairs.push((
-            after.map_or(Ok(commit), |after| quarantine.as_if_merged(commit, after.tip))?,
-            tip,
-        ));
+        let left_out: CommitSet = after.iter().map(|after| after.tip).collect();
+        pairs.push((quarantine.as_if_merged(commit, &left_out)?, tip));
     }
-    quarantine.store_placeholders()?;
-    let merges = quarantine.git().merge_all(&pairs)?;
-    for ((index, (commit, _)), merge) in places.into_iter().zip(trials).zip(merges) {
-        if merge.is_clean && merge.tree == objects.tree_of(commit)? {
+    let answers = quarantine.change_nothing(&pairs)?;
+    for ((index, (commit, _)), has_all) in places.into_iter().zip(trials).zip(answers) {
+        if has_all {
             found[index].get_or_insert(commit);
         }
     }
@@ -76,11 +82,12 @@ pub fn squashed_into(repository: &Repository, all: &[Sought]) -> Result<Vec<Opti
 enum Search {
     /// It has each file just as the tip has.
     Found(Id),
-    /// Only a merge can tell whether one of these has the work. The oldest is first.
+    /// Only a merge can tell whether one of these has the work. The likeliest is first.
     Try(Vec<Id>),
 }
 
-fn search(objects: &Objects, Sought { base, tip, since, after }: Sought) -> Result<Search> {
+fn search(objects: &Objects, sought: Sought) -> Result<Search> {
+    let Sought { base, tip, searched, base_on_arrival, after } = sought;
     let forks = objects.merge_bases(base, tip, &Order::default())?;
     let Some(&fork) = forks.first().filter(|fork| ![base, tip].contains(fork)) else {
         return Ok(Search::Try(Vec::new()));
@@ -99,19 +106,24 @@ fn search(objects: &Objects, Sought { base, tip, since, after }: Sought) -> Resu
         return Ok(Search::Try(Vec::new()));
     }
     let (squash, mut likely) = (after.map(|after| after.commit), Vec::new());
-    let later = objects.commits([base], since.into_iter().chain(squash).chain([tip]))?;
+    let earlier = [searched, base_on_arrival, squash, Some(tip)].into_iter().flatten();
+    let later = objects.commits([base], earlier)?;
     let mut commits: Vec<Id> = squash.into_iter().chain(later.iter().map(|node| node.id)).collect();
     commits.extend((commits.last() != Some(&base)).then_some(base));
-    let written_at = objects.commit(tip)?.committed_at;
+    // A file that the work deletes is also missing from a base that has renamed it.
+    let deletes_a_file = changes.iter().any(|change| change.new.is_none());
+    let mut first_alike = None;
     for id in commits {
-        let Commit { tree, parents, committed_at, .. } = objects.commit(id)?;
-        // A base that had the same content before the work was written, and has changed since, lacks it.
-        if (committed_at < written_at && id != base)
-            || !has_all(tree, &|change, entry| Ok(entry != change.old))?
-        {
+        let Commit { tree, parents, .. } = objects.commit(id)?;
+        if !has_all(tree, &|change, entry| Ok(entry != change.old))? {
             continue;
-        } else if has_all(tree, &|change, entry| Ok(entry == change.new))? {
-            return Ok(Search::Found(id));
+        }
+        if first_alike.is_none() && has_all(tree, &|change, entry| Ok(entry == change.new))? {
+            if !deletes_a_file {
+                return Ok(Search::Found(id));
+            }
+            first_alike = Some(id);
+            continue;
         }
         let before = || objects.tree_of(parents.first().copied().unwrap_or(fork));
         if id == base
@@ -120,7 +132,8 @@ fn search(objects: &Objects, Sought { base, tip, since, after }: Sought) -> Resu
             likely.push(id);
         }
     }
-    Ok(Search::Try(likely.split_off(likely.len().saturating_sub(MOST_TRIED))))
+    let newest = likely.split_off(likely.len().saturating_sub(MOST_TRIED));
+    Ok(Search::Try(first_alike.into_iter().chain(newest).collect()))
 }
 
 /// Those of `tips`, from branches that have been deleted, whose work the owner had squashed or rebased into another.
@@ -134,9 +147,8 @@ pub fn squashed_anywhere(repository: &Repository, branches: &Branches, tips: &[I
             return Ok(HashSet::new());
         }
         let bases = likely_bases(repository, &objects, branches)?;
-        let pairs = kept.iter().flat_map(|tip| {
-            bases.iter().map(|&base| Sought { base, tip: *tip, since: None, after: None })
-        });
+        let pairs =
+            kept.iter().flat_map(|tip| bases.iter().map(|&base| Sought::anywhere(base, *tip)));
         let pairs: Vec<_> = pairs.collect();
         let found = pairs.iter().zip(squashed_into(repository, &pairs)?);
         Ok(found.filter_map(|(sought, commit)| commit.map(|_| sought.tip)).collect())

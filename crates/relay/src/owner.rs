@@ -1,20 +1,25 @@
 //! The owner's handle on a repository: seeing submissions and deciding on them. All of it works while a server runs.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::time::SystemTime;
 
 use postern_git::{Branch, Id};
 
-use crate::branches::Branches;
+use crate::branches::{Branches, Tips};
+use crate::consent::WorkVersion;
 use crate::error::{Code, Error, Result};
 use crate::journal::Position;
 use crate::landing::{self, Disturbed, Locked};
-use crate::policy::Policy;
+use crate::mirror::{self, Screen};
+use crate::pattern::Pattern;
+use crate::policy::{PathPatterns, Policy};
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 use crate::review::{self, Context, Extent, Status};
 use crate::running::{self, Running};
-use crate::share::{Agent, Share};
+use crate::secret::Paused;
+use crate::share::{Agent, Depth, Share};
 use crate::submission::Submission;
 
 #[derive(Clone, Copy)]
@@ -58,9 +63,35 @@ impl<'a> Owner<'a> {
         running::list(self.0)
     }
 
-    /// The shares that are running, and then each kind of share as it was last started.
-    pub fn known_shares(self) -> Result<Vec<Running>> {
-        Ok([running::list(self.0)?, running::last_started(self.0)?].concat())
+    /// Each kind of share, as it was last started.
+    pub fn last_started_shares(self) -> Result<Vec<Running>> {
+        running::last_started(self.0)
+    }
+
+    /// Remembers that an editor has been set up to start a relay for a branch, so that the branch is kept.
+    pub fn note_installed_relay(self, branch: Branch) -> Result<()> {
+        running::note_installed_relay(self.0, branch)
+    }
+
+    pub fn installed_relays(self) -> Result<BTreeSet<Branch>> {
+        running::installed_relays(self.0)
+    }
+
+    /// Fails with [`Error::Secrets`] if sharing these tips and their history would give agents a likely secret that they have never had.
+    pub fn check_for_secrets(self, tips: Tips, exempt: &PathPatterns) -> Result<()> {
+        mirror::check_for_secrets(self.0, tips, Depth::History, exempt)
+    }
+
+    /// The branches that a share keeps agents from following, because of a likely secret.
+    pub fn paused_in(self, share: &Share, exempt: &PathPatterns) -> Result<Paused> {
+        let screen =
+            Screen { repository: self.0, depth: share.depth, exempt_paths: &|| exempt.clone() };
+        Ok(screen.run(share.tips_for_any_token(&self.0.branches()?), Tips::new())?.paused)
+    }
+
+    /// Lets agents have these secrets from now on.
+    pub fn allow_secrets(self, paused: &Paused) -> Result<()> {
+        mirror::allow_secrets(self.0, paused)
     }
 
     /// Each state that a submission has entered since `position`, in order, and the position after them.
@@ -75,6 +106,17 @@ impl<'a> Owner<'a> {
     /// Every submission, oldest first.
     pub fn submissions(self) -> Result<Vec<Submission>> {
         Ok(self.0.journal.read()?.submissions.values().cloned().collect())
+    }
+
+    /// The submissions that have landed on a branch, even if they were then undone, oldest first.
+    pub fn landed_on(self, branch: &Branch) -> Result<Vec<Submission>> {
+        Ok(self.0.journal.read()?.landed_on(branch).cloned().collect())
+    }
+
+    /// The submission by which an agent first sent a commit, if one did.
+    pub fn submission_of(self, commit: Id) -> Result<Option<Submission>> {
+        let journal = self.0.journal.read()?;
+        Ok(journal.naming([commit]).find(|sent| sent.commits.contains(&commit)).cloned())
     }
 
     /// The last `count` submissions, newest first, without reading the rest.
@@ -108,9 +150,14 @@ impl<'a> Owner<'a> {
         review::extent(self.0, submission, context, policy)
     }
 
-    /// Records that the owner is reading this submission, and says whether that is news.
-    pub fn note_look(self, submission: &Submission) -> Result<bool> {
-        review::note_look(self.0, submission)
+    /// What accepting the submission would bring just now. Ask before showing it, so that a look is never of more.
+    pub fn version_of(self, submission: &Submission) -> Result<WorkVersion> {
+        review::version_of(self.0, submission)
+    }
+
+    /// Records that the owner is reading this version of the submission, and says whether that is news.
+    pub fn note_look(self, submission: &Submission, shown: &WorkVersion) -> Result<bool> {
+        review::note_look(self.0, submission, shown)
     }
 
     /// Takes [`Self::note_look`] back, where the diff could not be shown after all.
@@ -120,13 +167,13 @@ impl<'a> Owner<'a> {
 
     /// Lands a held submission. If the branch has moved since, that takes a merge.
     ///
-    /// `has_read_task` says whether the owner has read the task on a branch, and so expects to see what is sent to it.
+    /// `task_read` gives what the owner last read of the task on a branch. If any, they expect to see what is sent to it.
     pub fn accept(
         self,
         number: Option<u64>,
-        has_read_task: &dyn Fn(&Branch) -> bool,
+        task_read: &dyn Fn(&Branch) -> Option<WorkVersion>,
     ) -> Result<Submission> {
-        review::accept(&Locked::acquire(self.0)?, number, has_read_task)
+        review::accept(&Locked::acquire(self.0)?, number, task_read)
     }
 
     pub fn reject(self, number: Option<u64>, reason: Option<String>) -> Result<Submission> {
@@ -146,9 +193,12 @@ impl<'a> Owner<'a> {
     /// Makes a branch for agents to write.
     pub fn create_branch(self, branch: &Branch, start: Id) -> Result<()> {
         let locked = Locked::acquire(self.0)?;
-        let share = Share::of(vec![branch.clone().into()], Vec::new());
+        let write = vec![Pattern::from(branch.clone())];
+        let agent = Agent { write: Some(write.clone()), ..Agent::on_stdio() };
         let unusable = |problem| Error::setup(problem, "choose another name");
-        share.authorise(&Agent::on_stdio(), branch, &self.0.branches()?).map_err(unusable)?;
+        Share::of(write, Vec::new())
+            .authorise(&agent, branch, &self.0.branches()?)
+            .map_err(unusable)?;
         review::land(&locked, &Quarantine::for_owner(self.0)?, branch, (None, start), &[])
     }
 
@@ -179,11 +229,16 @@ impl<'a> Owner<'a> {
                 .error(format!("submission {number} for {branch} is waiting for you"), hint));
         }
         drop(journal);
-        if self.0.git.resolve(&branch.reference())? != tip {
-            return Err(Code::Conflict
-                .error(format!("{branch} has just got more work"), "`postern status` shows it"));
+        match self.0.git.resolve(&branch.reference())? {
+            // The owner, or another `prune`, has deleted it.
+            None => {}
+            Some(now) if Some(now) == tip => locked.delete_branch(branch, now)?,
+            Some(_) => {
+                let message = format!("{branch} has just got more work");
+                return Err(Code::Conflict.error(message, "`postern status` shows it"));
+            }
         }
-        tip.map_or(Ok(()), |tip| locked.delete_branch(branch, tip))?;
+        self.0.bases_file().remove(branch)?;
         locked.release_refs_of(branch)
     }
 }

@@ -46,6 +46,14 @@ impl Pattern {
         (!self.text.contains('*')).then(|| self.example())
     }
 
+    /// The branch, where the patterns together name just one.
+    pub fn only_branch(patterns: &[Self]) -> Option<Branch> {
+        match patterns {
+            [only] => only.literal(),
+            _ => None,
+        }
+    }
+
     /// Every request reads patterns afresh from the tokens' file, so compiling them would cost more than matching does.
     fn matches_text(&self, name: &str) -> bool {
         let Some((start, starred)) = self.text.split_once('*') else { return name == self.text };

@@ -12,7 +12,8 @@ use std::rc::Rc;
 use bytesize::ByteSize;
 use postern_git::files::{self, At};
 use postern_git::{
-    Git, Id, Merge, ObjectKind, ObjectStore, Objects, PackRefusal, Revisions, ids_in_pack,
+    CommitSet, Git, Id, Merge, ObjectKind, ObjectStore, Objects, PackRefusal, RenamedFolders,
+    Revisions, ids_in_pack,
 };
 
 use crate::error::{self, Code, Hint, Result, builds_on_the_unknown, too_large};
@@ -27,6 +28,23 @@ pub fn commit_start(tree: Id, parents: &[Id]) -> String {
     parents
         .iter()
         .fold(format!("tree {tree}\n"), |text, parent| text + &format!("parent {parent}\n"))
+}
+
+/// The tree of a merge that is clean. `subject` starts the message of a conflict.
+pub fn require_clean(merge: Merge, subject: &str, hint: impl Into<Hint>) -> Result<Id> {
+    if merge.is_clean {
+        Ok(merge.tree)
+    } else {
+        Err(error::conflict(subject, merge.conflicts, hint))
+    }
+}
+
+/// The change from one tree to another, to be made on a third.
+#[derive(Clone, Copy)]
+pub struct Replay {
+    pub before: Id,
+    pub after: Id,
+    pub onto: Id,
 }
 
 pub struct Quarantine {
@@ -56,7 +74,9 @@ impl Quarantine {
 
     /// For the owner's own acts, which may run their merge drivers.
     pub fn for_owner(repository: &Repository) -> Result<Self> {
-        Self::new(repository, &repository.object_store())
+        let mut store = repository.object_store();
+        store.git = store.git.with_owners_environment();
+        Self::new(repository, &store)
     }
 
     /// For merges that nobody has asked to keep. They run no program of the owner's (invariant 5).
@@ -116,42 +136,61 @@ impl Quarantine {
 
     /// The tree that merges two commits. `subject` starts the message of a conflict.
     pub fn merge(&self, ours: Id, theirs: Id, subject: &str, hint: impl Into<Hint>) -> Result<Id> {
-        match self.git().merge(ours, theirs)? {
-            Merge { tree, is_clean: true, .. } => Ok(tree),
-            Merge { conflicts, .. } => Err(error::conflict(subject, conflicts, hint)),
-        }
+        require_clean(
+            self.objects.merge(ours, theirs, RenamedFolders::AsConfigured)?,
+            subject,
+            hint,
+        )
     }
 
-    /// The tree `onto` with the change from the tree `before` to the tree `after` made on it too.
-    pub fn replay(&self, (before, after): (Id, Id), onto: Id) -> Result<Merge> {
-        if before == onto {
-            return Ok(Merge { tree: after, is_clean: true, conflicts: Vec::new() });
+    /// Makes a change on another tree, under that tree's attributes.
+    pub fn replay(&self, replay: Replay, renamed_folders: RenamedFolders) -> Result<Merge> {
+        if replay.before == replay.onto {
+            return Ok(Merge { tree: replay.after, is_clean: true, conflicts: Vec::new() });
         }
-        let (ours, theirs) = self.commits_to_replay((before, after), onto)?;
+        let (ours, theirs) = self.commits_to_replay(replay)?;
         self.store_placeholders()?;
-        Ok(self.git().merge(ours, theirs)?)
+        Ok(self.objects.merge(ours, theirs, renamed_folders)?)
+    }
+
+    /// For each, whether the third tree has the change already, so that making it there would change nothing.
+    pub fn have_already(&self, replays: &[Replay]) -> Result<Vec<bool>> {
+        let pairs = replays.iter().map(|replay| self.commits_to_replay(*replay));
+        self.change_nothing(&pairs.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// For each pair, whether merging the second commit into the first would change nothing. No attribute has a say,
+    /// since one such as `merge=union` can make a change vanish.
+    pub(crate) fn change_nothing(&self, pairs: &[(Id, Id)]) -> Result<Vec<bool>> {
+        self.store_placeholders()?;
+        let merges = self.objects.merge_all(pairs, None, RenamedFolders::Follow)?;
+        let mut answers = Vec::new();
+        for ((ours, _), merge) in pairs.iter().zip(merges) {
+            answers.push(merge.is_clean && merge.tree == self.objects.tree_of(*ours)?);
+        }
+        Ok(answers)
     }
 
     /// Git 2.39 can't be told a merge base, so it is given a history that has the right one. These are its two tips.
-    pub(crate) fn commits_to_replay(
-        &self,
-        (before, after): (Id, Id),
-        onto: Id,
-    ) -> Result<(Id, Id)> {
+    fn commits_to_replay(&self, Replay { before, after, onto }: Replay) -> Result<(Id, Id)> {
         let base = self.add_placeholder(before, &[])?;
         Ok((self.add_placeholder(onto, &[base])?, self.add_placeholder(after, &[base])?))
     }
 
-    /// Merges `tip` into `base`, which has the work of its earlier commit `squashed` under other ids.
-    pub fn merge_after_squash(&self, base: Id, squashed: Id, tip: Id) -> Result<Merge> {
-        let base = self.as_if_merged(base, squashed)?;
+    /// Merges `tip` into `base`, without what its earlier commits `left_out` and their history have done.
+    pub fn merge_leaving_out(&self, base: Id, left_out: &CommitSet, tip: Id) -> Result<Merge> {
+        let base = self.as_if_merged(base, left_out)?;
         self.store_placeholders()?;
-        Ok(self.git().merge(base, tip)?)
+        Ok(self.objects.merge(base, tip, RenamedFolders::AsConfigured)?)
     }
 
-    /// A commit with the files of `base`, and the history that a merge of `squashed` would have given it.
-    pub(crate) fn as_if_merged(&self, base: Id, squashed: Id) -> Result<Id> {
-        self.add_placeholder(self.objects.tree_of(base)?, &[base, squashed])
+    /// A commit with the files of `base`, and the history that merging `others` would have given it.
+    pub(crate) fn as_if_merged(&self, base: Id, others: &CommitSet) -> Result<Id> {
+        if others.is_empty() {
+            return Ok(base);
+        }
+        let parents: Vec<Id> = [base].into_iter().chain(others.iter()).collect();
+        self.add_placeholder(self.objects.tree_of(base)?, &parents)
     }
 
     fn add_placeholder(&self, tree: Id, parents: &[Id]) -> Result<Id> {
@@ -161,7 +200,7 @@ impl Quarantine {
     }
 
     /// They are Postern's own and tiny, so no limit of the owner's applies.
-    pub(crate) fn store_placeholders(&self) -> Result<()> {
+    fn store_placeholders(&self) -> Result<()> {
         self.store_added(ByteSize::gib(1))
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 use postern_git::files::{self, At};
@@ -13,6 +14,7 @@ use postern_git::{
 use same_file::Handle;
 use serde::{Deserialize, Serialize};
 
+use crate::bases::BasesFile;
 use crate::branches::{Branches, Tips};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
@@ -42,6 +44,8 @@ pub struct Repository {
     pub(crate) journal: Journal,
     /// The common Git directory, held open so that no other folder can pass for it.
     identity: Handle,
+    /// `init.defaultBranch`, once it has been read.
+    configured_default: OnceLock<Option<Branch>>,
 }
 
 impl Repository {
@@ -67,6 +71,7 @@ impl Repository {
             refs: Refs::new(git.clone(), common.clone(), hash),
             journal: Journal::new(common.join("postern/journal.jsonl")),
             identity: Handle::from_path(&common).at(&common)?,
+            configured_default: OnceLock::new(),
             git,
             root,
             git_folder,
@@ -167,7 +172,35 @@ impl Repository {
                 (branch, _) => aliases.extend(branch),
             }
         }
-        Ok(Branches { tips, aliases, upstream_default: self.refs.upstream_default()? })
+        let mut branches = Branches {
+            tips,
+            aliases,
+            upstream_default: self.refs.upstream_default()?,
+            configured_default: None,
+            // A task is entered there before its branch is made, so this must be read after the refs.
+            bases: self.bases_file().load()?,
+        };
+        if branches.protected_default().is_none() {
+            branches.configured_default = self.configured_default()?;
+        }
+        Ok(branches)
+    }
+
+    fn configured_default(&self) -> Result<Option<Branch>> {
+        if let Some(known) = self.configured_default.get() {
+            return Ok(known.clone());
+        }
+        let named = self.git.config("init.defaultBranch")?.and_then(|name| name.parse().ok());
+        Ok(self.configured_default.get_or_init(|| named).clone())
+    }
+
+    pub fn bases_file(&self) -> BasesFile {
+        BasesFile::new(self.state_folder())
+    }
+
+    /// The remotes' copies of a branch, as last fetched, each with a name such as `origin/main`.
+    pub fn remote_copies(&self, branch: &Branch) -> Result<Vec<(String, Id)>> {
+        Ok(self.refs.remote_copies(branch)?)
     }
 
     /// By full name. One whose name isn't UTF-8, and a symbolic one, are left out.

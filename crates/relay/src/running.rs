@@ -1,7 +1,7 @@
 //! Which shares are being served, by any process, so that the owner can see who may be writing, and how each
-//! kind of share was last started, so that they hear of a flag that they have forgotten.
+//! kind of share was last started, so that `--review` lasts, and they hear of any other flag that they have forgotten.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use postern_git::{Branch, files};
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,9 @@ pub struct Running {
     pub share: Share,
     /// Whether every submission is held.
     pub review: bool,
+    /// That comes from the settings, which can end it, rather than from a flag, which only another flag ends.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_review_configured: bool,
     #[serde(flatten)]
     pub reach: Reach,
 }
@@ -54,6 +57,22 @@ pub struct Weakening {
     pub last_write: Vec<Pattern>,
 }
 
+/// What the owner has said this time about holding every submission.
+#[derive(Clone, Copy)]
+pub struct ReviewChoice {
+    /// `--review`, `--no-review`, or neither.
+    pub flag: Option<bool>,
+    pub is_configured: bool,
+}
+
+/// A share as it starts, after comparing it with last time.
+pub struct Start {
+    pub running: Running,
+    /// It holds everything only because it was given `--review` at an earlier start.
+    pub has_kept_review: bool,
+    pub weakening: Option<Weakening>,
+}
+
 impl Running {
     /// There is one share over HTTP, and for each branch one on stdio and one through a tunnel.
     fn kind(&self) -> String {
@@ -64,8 +83,9 @@ impl Running {
         }
     }
 
-    fn weakening_from(&self, Running { share: last, review, .. }: Running) -> Option<Weakening> {
-        let drops_review = review && !self.review;
+    fn weakening_from(&self, last: Running, flag: Option<bool>) -> Option<Weakening> {
+        let drops_review = last.review && !self.review && flag.is_none();
+        let last = last.share;
         let dropped_read: Vec<_> =
             last.read.into_iter().filter(|it| !self.share.read.contains(it)).collect();
         let is_wider = |now: &&Pattern| !last.write.iter().any(|then| then.covers(now));
@@ -83,37 +103,68 @@ impl Running {
 struct LastStarts {
     /// By [`Running::kind`].
     shares: BTreeMap<String, Running>,
+    /// The branches of the relays that `postern install` has set up, which may never have been started.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    installed: BTreeSet<Branch>,
 }
 
-pub fn has_been_started(repository: &Repository) -> bool {
-    repository.state_folder().join(LAST_STARTS).exists()
+fn load_last_starts(repository: &Repository) -> Result<LastStarts> {
+    Ok(state::load(&repository.state_folder().join(LAST_STARTS))?.unwrap_or_default())
+}
+
+pub fn has_been_started(repository: &Repository) -> Result<bool> {
+    Ok(!load_last_starts(repository)?.shares.is_empty())
+}
+
+/// The branches that an editor has been set up to start a relay for.
+pub fn installed_relays(repository: &Repository) -> Result<BTreeSet<Branch>> {
+    Ok(load_last_starts(repository)?.installed)
 }
 
 /// Each kind of share, as it was last started. A tunnel says nothing of which branches are tasks, and is left out.
 pub fn last_started(repository: &Repository) -> Result<Vec<Running>> {
-    let last: Option<LastStarts> = state::load(&repository.state_folder().join(LAST_STARTS))?;
-    Ok(last
-        .unwrap_or_default()
-        .shares
-        .into_values()
-        .filter(|it| it.reach.tunnel_for.is_none())
-        .collect())
+    let shares = load_last_starts(repository)?.shares.into_values();
+    Ok(shares.filter(|last| last.reach.tunnel_for.is_none()).collect())
 }
 
 /// Records how a share is being started, and compares that with last time. A task's first tunnel is compared with the
 /// share over HTTP.
-pub fn note_start(repository: &Repository, running: &Running) -> Result<Option<Weakening>> {
-    lock::update(&repository.state_folder().join(LAST_STARTS), |LastStarts { shares }| {
+pub fn note_start(
+    repository: &Repository,
+    share: Share,
+    reach: Reach,
+    review: ReviewChoice,
+) -> Result<Start> {
+    let mut running = Running {
+        share,
+        review: review.flag.unwrap_or(review.is_configured),
+        is_review_configured: review.is_configured,
+        reach,
+    };
+    lock::update(&repository.state_folder().join(LAST_STARTS), |LastStarts { shares, .. }| {
         if shares.values().any(|it| it.reach.tunnel_for.is_some()) {
             let tips = repository.branches()?.tips;
             shares.retain(|_, it| {
                 it.reach.tunnel_for.as_ref().is_none_or(|branch| tips.contains_key(branch))
             });
         }
-        let last = shares.insert(running.kind(), running.clone());
-        let last =
-            last.or_else(|| running.reach.tunnel_for.as_ref().and(shares.get(OVER_HTTP).cloned()));
-        Ok(last.and_then(|last| running.weakening_from(last)))
+        let mut last = shares.get(&running.kind()).cloned();
+        if last.is_none() && running.reach.tunnel_for.is_some() {
+            last = shares.get(OVER_HTTP).cloned();
+        }
+        let had_flag = last.as_ref().is_some_and(|last| last.review && !last.is_review_configured);
+        let has_kept_review = had_flag && review.flag.is_none() && !running.review;
+        running.review |= has_kept_review;
+        shares.insert(running.kind(), running.clone());
+        let weakening = last.and_then(|last| running.weakening_from(last, review.flag));
+        Ok(Start { running, has_kept_review, weakening })
+    })
+}
+
+pub fn note_installed_relay(repository: &Repository, branch: Branch) -> Result<()> {
+    lock::update(&repository.state_folder().join(LAST_STARTS), |last: &mut LastStarts| {
+        last.installed.insert(branch);
+        Ok(())
     })
 }
 

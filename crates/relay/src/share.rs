@@ -1,4 +1,4 @@
-//! What is shared, and who may write where (invariants 1 and 2).
+//! What is shared, and who may write where (invariants 1, 2 and 15).
 
 use bytesize::ByteSize;
 use postern_git::Branch;
@@ -20,6 +20,9 @@ pub struct Share {
     /// Whether the tags that point into its history are shared too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub tags: bool,
+    /// The private bases whose tasks are shared too. Only the share as one of those tasks' tokens sees it has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub private_bases: Vec<Branch>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +69,16 @@ impl Agent {
         state::digest(&self.token)[..32].to_owned()
     }
 
+    /// The one branch that its token may write, as a task's token does.
+    pub(crate) fn only_branch(&self) -> Option<Branch> {
+        Pattern::only_branch(self.write.as_deref()?)
+    }
+
+    /// One whose token isn't narrowed, and so reads just what every token can.
+    pub fn ordinary() -> Self {
+        Self { name: String::new(), write: None, token: None }
+    }
+
     /// Whoever started the process, who needs no token.
     pub fn on_stdio() -> Self {
         Self { name: Self::STDIO.to_owned(), write: None, token: None }
@@ -79,7 +92,7 @@ fn any_matches(patterns: &[Pattern], branch: &Branch) -> bool {
 impl Share {
     /// These branches with their history, and no tags.
     pub fn of(write: Vec<Pattern>, read: Vec<Branch>) -> Self {
-        Self { write, read, depth: Depth::History, tags: false }
+        Self { write, read, depth: Depth::History, tags: false, private_bases: Vec::new() }
     }
 
     /// Names the share's mirror.
@@ -89,6 +102,7 @@ impl Share {
         parts.extend(self.read.iter().map(|branch| format!("read {branch}")));
         parts.push(format!("depth {}", u8::from(self.depth == Depth::Tip)));
         parts.extend(self.tags.then(|| "tags".to_owned()));
+        parts.extend(self.private_bases.iter().map(|base| format!("tasks on {base}")));
         parts.sort();
         parts.dedup();
         state::digest(parts)[..16].to_owned()
@@ -100,10 +114,27 @@ impl Share {
             && !branches.is_protected(branch)
     }
 
-    /// Whether the share and the agent's token both allow it.
+    /// Whether the share and the agent's token both allow it. A task on a private base is for its own tokens alone.
     pub fn lets_write(&self, agent: &Agent, branch: &Branch, branches: &Branches) -> bool {
         self.is_writable(branch, branches)
             && agent.write.as_deref().is_none_or(|own| any_matches(own, branch))
+            && (agent.only_branch().is_some() || self.private_bases_of(branch, branches).is_empty())
+    }
+
+    /// The branches whose history a task has, and that are neither shared nor the default branch.
+    pub fn private_bases_of(&self, task: &Branch, branches: &Branches) -> Vec<Branch> {
+        let default = self.default_branch(branches);
+        let bases = branches.bases.of(task).iter();
+        bases.filter(|base| self.is_private(base, default.as_ref())).cloned().collect()
+    }
+
+    /// A share of one branch from its tip on has nothing to keep from the one agent that it serves.
+    fn is_private(&self, base: &Branch, default: Option<&Branch>) -> bool {
+        self.depth == Depth::History && Some(base) != default && !self.read.contains(base)
+    }
+
+    fn default_branch(&self, branches: &Branches) -> Option<Branch> {
+        branches.default_branch(|branch| self.is_writable(branch, branches))
     }
 
     /// Whether a token that is limited to `pattern` could write any branch at all.
@@ -114,14 +145,30 @@ impl Share {
         }
     }
 
-    /// A pattern never exposes a protected branch: only naming it does.
-    pub(crate) fn is_readable(&self, branch: &Branch, branches: &Branches) -> bool {
-        self.read.contains(branch) || self.is_writable(branch, branches)
+    /// Tells which branches agents may read. A pattern never exposes a protected branch: only naming it does.
+    pub(crate) fn readable(&self, branches: &Branches) -> impl Fn(&Branch) -> bool {
+        let default = self.default_branch(branches);
+        move |branch| {
+            let is_kept_back = |base: &Branch| {
+                self.is_private(base, default.as_ref()) && !self.private_bases.contains(base)
+            };
+            self.read.contains(branch)
+                || (self.is_writable(branch, branches)
+                    && !branches.bases.of(branch).iter().any(is_kept_back))
+        }
     }
 
     pub fn tips(&self, branches: &Branches) -> Tips {
-        let shared = branches.tips.iter().filter(|(branch, _)| self.is_readable(branch, branches));
+        let is_readable = self.readable(branches);
+        let shared = branches.tips.iter().filter(|(branch, _)| is_readable(branch));
         shared.map(|(branch, id)| (branch.clone(), *id)).collect()
+    }
+
+    /// As [`Self::tips`], with the tasks that only their own tokens can read.
+    pub fn tips_for_any_token(&self, branches: &Branches) -> Tips {
+        let mut tips = branches.tips.clone();
+        tips.retain(|branch, _| self.read.contains(branch) || self.is_writable(branch, branches));
+        tips
     }
 
     pub(crate) fn authorise(

@@ -103,6 +103,8 @@ pub struct Submission {
     pub original_ids: Option<Vec<Id>>,
     /// Whether it was made on an older base, and merged three ways.
     pub merged: bool,
+    /// Where its task's base was when it came. Unlike a commit's date, no agent can choose this.
+    pub base_tip: Option<Id>,
     /// The shared commits that it was built on.
     pub(crate) base_commits: Vec<Id>,
     /// Equal for a submission that is sent again (invariant 8).
@@ -133,6 +135,7 @@ impl Submission {
             revert: None,
             original_ids: None,
             merged: false,
+            base_tip: None,
             base_commits: Vec::new(),
             key: key.to_owned(),
             change_digests: Vec::new(),

@@ -1,7 +1,7 @@
 //! Tokens: random, stored hashed, and read afresh for each request, so that a change takes effect at once.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use postern_git::Branch;
@@ -22,7 +22,7 @@ const PREFIX: &str = "pstn_";
 const SECRET_BYTES: usize = 24;
 const LONGEST_NAME: usize = 40;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Token {
     pub name: String,
     /// `None`: whatever the share allows. Empty: read-only.
@@ -41,7 +41,7 @@ impl Token {
     }
 
     pub fn writes_only(&self, branch: &Branch) -> bool {
-        matches!(self.write.as_deref(), Some([only]) if only.literal().as_ref() == Some(branch))
+        self.write.as_deref().and_then(Pattern::only_branch).as_ref() == Some(branch)
     }
 
     fn into_agent(self) -> Agent {
@@ -61,6 +61,46 @@ impl Token {
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {
     tokens: Vec<Token>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    home: Option<Home>,
+}
+
+/// Where the file of tokens was last used. A copy of a repository has a copy of that file, which must open nothing,
+/// while a repository that has only been moved keeps its tokens.
+#[derive(Serialize, Deserialize)]
+struct Home {
+    file: String,
+    /// Random, so that a new repository in the old place isn't taken for the original.
+    id: String,
+}
+
+impl Home {
+    /// Whether the file that it was made for is still there, and is another than `here`.
+    fn has_original_apart_from(&self, here: &Path) -> bool {
+        let there = Path::new(&self.file);
+        let is_original = |stored: Stored| stored.home.is_some_and(|home| home.id == self.id);
+        !same_file::is_same_file(there, here).unwrap_or(false)
+            && state::load_cache(there).is_some_and(is_original)
+    }
+}
+
+impl Stored {
+    fn is_at_home_in(&self, file: &Path) -> bool {
+        self.home.as_ref().is_some_and(|home| home.file == file.to_string_lossy())
+    }
+
+    /// Makes `file` its home, and drops the tokens if it is a copy.
+    fn settle_in(&mut self, file: &Path) -> Result<()> {
+        if self.is_at_home_in(file) {
+            return Ok(());
+        }
+        if self.home.take_if(|home| home.has_original_apart_from(file)).is_some() {
+            self.tokens.clear();
+        }
+        let id = self.home.take().map_or_else(|| state::random_hex(16), |home| Ok(home.id))?;
+        self.home = Some(Home { file: file.to_string_lossy().into_owned(), id });
+        Ok(())
+    }
 }
 
 /// Their hashes.
@@ -115,7 +155,11 @@ impl Tokens {
     }
 
     pub fn list(&self) -> Result<Vec<Token>> {
-        Ok(state::load::<Stored>(&self.file())?.unwrap_or_default().tokens)
+        match state::load::<Stored>(&self.file())? {
+            None => Ok(Vec::new()),
+            Some(stored) if stored.is_at_home_in(&self.file()) => Ok(stored.tokens),
+            Some(_) => self.update(|tokens| Ok(tokens.clone())),
+        }
     }
 
     /// Returns the secret, which is never to be had again. An expired token of the same name is replaced.
@@ -171,6 +215,14 @@ impl Tokens {
                     .error(format!("there is no token named {name}"), "see `postern token list`")
             };
             tokens.remove(tokens.iter().position(|token| token.name == name).ok_or_else(unknown)?);
+            Ok(())
+        })
+    }
+
+    /// Revokes those of the named tokens that are still there and write only `branch`.
+    pub fn revoke_confined_to(&self, branch: &Branch, names: &[String]) -> Result<()> {
+        self.update(|tokens| {
+            tokens.retain(|token| !(token.writes_only(branch) && names.contains(&token.name)));
             Ok(())
         })
     }
@@ -234,8 +286,12 @@ impl Tokens {
         self.folder.join("tokens.json")
     }
 
-    fn update(&self, change: impl FnOnce(&mut Vec<Token>) -> Result<()>) -> Result<()> {
-        lock::update(&self.file(), |stored: &mut Stored| change(&mut stored.tokens))
+    fn update<T>(&self, change: impl FnOnce(&mut Vec<Token>) -> Result<T>) -> Result<T> {
+        let file = self.file();
+        lock::update(&file, |stored: &mut Stored| {
+            stored.settle_in(&file)?;
+            change(&mut stored.tokens)
+        })
     }
 }
 

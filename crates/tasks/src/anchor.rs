@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use bstr::{BString, ByteSlice};
 use bytesize::ByteSize;
-use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+use imara_diff::{Algorithm, Diff, Hunk, IndentHeuristic, IndentLevel, InternedInput};
 use postern_git::{EntryKind, Id, Objects};
 use postern_relay::Code;
-use postern_text::count;
+use postern_text::{count, list};
 
 use crate::entry::{Anchor, Entry, Lines, Place};
 use crate::error::Result;
@@ -22,6 +22,7 @@ const MOST_LINES: usize = 100;
 const LONGEST_LINE: usize = 300;
 /// A quote with fewer letters and digits, such as `}`, is too common to be recognised elsewhere.
 const SHORTEST_SOUGHT: usize = 4;
+const TAB_WIDTH: u8 = 8;
 
 fn lines_of(content: &[u8]) -> Vec<String> {
     content
@@ -53,12 +54,13 @@ pub fn quote(objects: &Objects, commits: &[Id], anchor: Anchor) -> Result<(Id, P
         let too_short = || {
             let message =
                 format!("{path} has only {} at {}", count(file.len(), "line"), commit.short());
-            Code::NotFound.problem(message, "count the lines of the file as the agent has it now")
+            Code::NotFound.problem(message, "count the lines of the file as that commit has it")
         };
         let quote = file.get(range).ok_or_else(too_short)?.join("\n");
         return Ok((commit, Place { lines, is_outdated: false, quote, is_removed }));
     }
-    let message = format!("the task has no file at {path:.200}");
+    let searched = list(commits.iter().map(|commit| commit.short()));
+    let message = format!("the task has no file at {path:.200}, as of {searched}");
     let hint =
         format!("give the path from the top of the repository, of a file under {LARGEST_FILE}");
     Err(Code::NotFound.problem(message, hint).into())
@@ -144,7 +146,14 @@ fn hunks(before: &[String], after: &[String]) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.update_before(before.iter().map(|line| line.trim()));
     input.update_after(after.iter().map(|line| line.trim()));
-    Diff::compute(Algorithm::Myers, &input).hunks().collect()
+    let mut indents = HashMap::new();
+    for (token, line) in input.before.iter().zip(before).chain(input.after.iter().zip(after)) {
+        indents.entry(*token).or_insert_with(|| IndentLevel::for_line(line.chars(), TAB_WIDTH));
+    }
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    // As in Git's diff and the page's, a new block is taken to start where a reader would say that it does.
+    diff.postprocess_with_heuristic(&input, IndentHeuristic::new(|token| indents[&token]));
+    diff.hunks().collect()
 }
 
 fn widen(range: &Range<u32>) -> Range<usize> {
@@ -236,6 +245,13 @@ mod tests {
     #[test]
     fn deleted_line_is_not_mistaken_for_a_copy_that_was_there_before() {
         assert_eq!(follow("total\na\nb\ntotal\nc\n", 4, "total\na\nb\nc\n"), (4, true));
+    }
+
+    #[test]
+    fn comment_stays_with_its_function_when_a_new_one_starts_with_the_same_line() {
+        let before = "import pytest\n\n\n@skip\ndef alpha():\n    one()\n";
+        let after = before.replace("\n\n\n", "\n\n\n@skip\ndef zero():\n    two()\n\n\n");
+        assert_eq!(follow(before, 4, &after), (9, false));
     }
 
     #[test]

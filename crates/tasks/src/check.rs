@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
+use postern_git::Id;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -18,7 +19,7 @@ pub struct Check {
     pub run: String,
     #[serde(default = "usual_timeout", deserialize_with = "length_of_time")]
     pub timeout: Duration,
-    /// Run it whenever a task becomes ready.
+    /// Run it whenever a task is ready and has no result.
     #[serde(default)]
     pub auto: bool,
     /// Let agents read what it printed. Their code could print any file of the owner's.
@@ -70,4 +71,6 @@ pub struct CheckResult {
     pub failed_on_older_base: bool,
     /// The stored run that it comes from.
     pub(crate) run: Option<i64>,
+    /// The tree that that run tested.
+    pub(crate) tree: Option<Id>,
 }

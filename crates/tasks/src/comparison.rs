@@ -1,11 +1,11 @@
 //! How a task's branch compares with its base.
 
 use jiff::Timestamp;
-use postern_git::{DiffSize, Id, Merge};
-use postern_relay::{Quarantine, Squash};
+use postern_git::{CommitSet, DiffSize, Id, Merge};
+use postern_relay::Squash;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::span::Span;
 
 const MOST_CONFLICTS_NAMED: usize = 100;
 
@@ -13,12 +13,24 @@ const MOST_CONFLICTS_NAMED: usize = 100;
 pub struct Comparison {
     pub base: Id,
     pub tip: Id,
-    /// Where the two part. `None` if they have no history in common.
+    /// What its change is measured from. `None` if the two have no history in common.
     pub fork: Option<Id>,
-    /// After merges in both directions there can be several forks.
-    pub(crate) is_only_fork: bool,
-    /// The squash that the task has gone on from. Its tip is then the fork.
-    pub(crate) squash: Option<Squash>,
+    /// Where Git would say that the two part. After merges in both directions there can be several places.
+    pub(crate) merge_bases: CommitSet,
+    /// The commits of a base that it builds on, for [`crate::record::Record::starts`].
+    pub(crate) starts: CommitSet,
+    /// Those among them that this base lacks. They and their history are no part of the task.
+    pub inherited: CommitSet,
+    /// The last time that any of its work was squashed or rebased into the base.
+    pub(crate) last_squash: Option<Squash>,
+    /// That squash's tip, if the task has gone on from there without catching up.
+    pub(crate) squashed: Option<Id>,
+    /// Its newest commit whose work has reached the base, and is still there.
+    pub(crate) settled_work: Option<Id>,
+    /// Some of its work has reached the base's history, but the base's files lack it.
+    pub has_lost_work: bool,
+    /// The commit before that work, if Git would leave the work out of another merge.
+    pub(crate) redo_from: Option<Id>,
     /// How many commits the base lacks.
     pub commits: usize,
     /// The size of the net change, from the fork to the tip.
@@ -29,18 +41,35 @@ pub struct Comparison {
     pub(crate) tree: Option<Id>,
     /// A commit of the base's that has all of the work, if there is any work.
     pub(crate) merged_in: Option<Id>,
+    /// The remotes' copies of the base that differ from it, by name.
+    pub(crate) remote_bases: Vec<(String, Id)>,
+    /// One of those that has all of the work, although the base doesn't.
+    pub merged_on: Option<String>,
     pub(crate) first_subject: Option<String>,
     pub(crate) committed_at: Timestamp,
 }
 
 impl Comparison {
-    /// An earlier tip, whose work the base has under other ids.
-    pub fn squashed(&self) -> Option<Id> {
-        self.squash.map(|squash| squash.tip)
+    /// The task's earlier commits that a merge must not bring in again.
+    pub fn left_out(&self) -> CommitSet {
+        self.inherited.iter().chain(self.squashed).collect()
     }
 
-    pub(crate) fn merge_in(&self, quarantine: &Quarantine) -> Result<Merge> {
-        merge(quarantine, self.base, self.squashed(), self.tip)
+    pub(crate) fn span(&self) -> Span {
+        Span {
+            left_out: self.left_out(),
+            redo_from: self.redo_from,
+            ..Span::new(self.tip, Some(self.base))
+        }
+    }
+
+    /// Whether the merge is just the one that Git would make of the two branches.
+    pub(crate) fn is_plain_merge(&self) -> bool {
+        self.inherited.is_empty() && self.squashed.is_none() && self.redo_from.is_none()
+    }
+
+    pub fn can_fast_forward(&self) -> bool {
+        self.is_plain_merge() && self.fork == Some(self.base)
     }
 
     pub(crate) fn note_merge(&mut self, mut merge: Merge) {
@@ -48,12 +77,4 @@ impl Comparison {
         self.tree = merge.is_clean.then_some(merge.tree);
         self.conflicts = (!merge.is_clean).then_some(merge.conflicts);
     }
-}
-
-/// A task that goes on from a squash is merged as if the squash had been a merge.
-pub fn merge(quarantine: &Quarantine, base: Id, squashed: Option<Id>, tip: Id) -> Result<Merge> {
-    Ok(match squashed {
-        Some(squashed) => quarantine.merge_after_squash(base, squashed, tip)?,
-        None => quarantine.git().merge(base, tip)?,
-    })
 }

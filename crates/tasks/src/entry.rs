@@ -193,7 +193,7 @@ pub struct Place {
 #[derive(Clone)]
 pub struct Anchor {
     pub lines: Lines,
-    /// The commit in which they are counted. `None` for the task's newest work.
+    /// The commit in which they are counted. `None` for what the owner last read, or else the task's newest work.
     pub commit: Option<Id>,
     /// That commit is from before the task's work, which removes them.
     pub is_removed: bool,

@@ -12,7 +12,6 @@ mod anchor;
 mod compare;
 mod runner;
 mod span;
-mod squash;
 mod store;
 
 // The plain types.
@@ -32,7 +31,7 @@ pub use record::Issue;
 pub use runner::Watcher;
 pub use span::{Baseline, NetChange, Span};
 pub use store::{Look, standing};
-pub use task::{State, Task};
+pub use task::{Kept, State, Task};
 pub use tasks::{
     Conversation, LARGEST_BODY, MergeRequest, Merged, Method, NewTask, Review, Rewrite, Settings,
     Sides, Tasks, Update,

@@ -1,7 +1,7 @@
 //! What tasks are judged against.
 
 use postern_git::Branch;
-use postern_relay::{Branches, Share, Submission};
+use postern_relay::{Branches, Depth, Share, Submission};
 
 /// The repository at one moment. Read it after the records, so that it is never the older of the two.
 pub struct Moment {
@@ -9,6 +9,7 @@ pub struct Moment {
     pub waiting: Vec<Submission>,
     /// Those that are running or were last started or, if none has run over HTTP, the one in the settings.
     pub shares: Vec<Share>,
+    pub running: Vec<Share>,
 }
 
 impl Moment {
@@ -16,13 +17,15 @@ impl Moment {
         self.shares.iter().any(|share| share.is_writable(branch, &self.branches))
     }
 
-    /// With none of the usual names, it is the only branch that is the owner's alone. It is never just what is
-    /// checked out.
     pub fn default_branch(&self) -> Option<Branch> {
-        self.branches.default_branch().or_else(|| {
-            let mut own = self.branches.tips.keys().filter(|branch| !self.is_writable(branch));
-            own.next().filter(|_| own.next().is_none()).cloned()
-        })
+        self.branches.default_branch(|branch| self.is_writable(branch))
+    }
+
+    /// Whether a share gives agents the branch to write. A relay on stdio that has stopped no longer counts.
+    pub fn is_given_to_agents(&self, branch: &Branch) -> bool {
+        let lasting = self.shares.iter().filter(|share| share.depth == Depth::History);
+        let mut shares = lasting.chain(&self.running);
+        shares.any(|share| share.is_writable(branch, &self.branches))
     }
 
     pub fn is_task(&self, branch: &Branch) -> bool {

@@ -1,7 +1,7 @@
 //! What is stored of a task.
 
 use jiff::Timestamp;
-use postern_git::{Branch, Id};
+use postern_git::{Branch, CommitSet, Id};
 
 /// A branch with no row yet has the default one.
 #[derive(Clone, Default)]
@@ -14,6 +14,8 @@ pub struct Record {
     pub issue: Option<Issue>,
     /// `None` stands for the default branch.
     pub base: Option<Branch>,
+    /// The commits of its base that it was last seen to build on. They stop advancing once the base has work of its own.
+    pub starts: CommitSet,
     /// The owner made it, and has not pruned it.
     pub is_assigned: bool,
     pub is_closed: bool,
@@ -36,6 +38,17 @@ pub struct Record {
     pub is_merged: bool,
     /// The last entry that the owner has been shown.
     pub read_up_to: u64,
+}
+
+/// A submission that has been on a task's branch.
+pub struct Landing {
+    pub submission: u64,
+    /// As its agent offered it.
+    pub tip: Id,
+    /// Where the task's base was when it came.
+    pub base_tip: Option<Id>,
+    /// It was held first.
+    pub was_accepted: bool,
 }
 
 /// The tracker's issue that a task was made from. Other people wrote it.

@@ -2,23 +2,27 @@
 
 use std::io::Write;
 
-use postern_git::{Id, Node, Objects, Order, TreeDiff};
-use postern_relay::{Quarantine, Repository, write_net_diff};
+use postern_git::{CommitSet, Id, Merge, Node, Objects, Order, RenamedFolders, TreeDiff};
+use postern_relay::{Quarantine, Replay, Repository, WorkVersion, write_net_diff};
 use serde::{Deserialize, Serialize};
 
-use crate::comparison::merge;
 use crate::error::Result;
 
 /// It names only commits, so it gives the same change however the branches move.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Span {
     pub tip: Id,
     /// A commit of the base. What came from it is left out.
     pub base: Option<Id>,
-    /// An earlier tip, whose work the base has under other ids.
-    pub squashed: Option<Id>,
+    /// Earlier commits that are left out as if the base had them: squashed work, and what came from a former base.
+    #[serde(default)]
+    pub left_out: CommitSet,
+    /// The work is taken from this commit on, although the base's history has some of it.
+    pub redo_from: Option<Id>,
     /// Earlier work, to leave out too.
     pub since: Option<Id>,
+    /// What that work was measured from when the owner read it, which may have changed since.
+    pub since_forks: Option<CommitSet>,
 }
 
 /// What a net change is measured from.
@@ -42,34 +46,82 @@ pub struct NetChange {
 }
 
 impl Span {
+    /// All that `tip` has beyond `base`.
+    pub fn new(tip: Id, base: Option<Id>) -> Self {
+        Self {
+            tip,
+            base,
+            left_out: CommitSet::default(),
+            redo_from: None,
+            since: None,
+            since_forks: None,
+        }
+    }
+
+    /// Without the work that the owner has read.
+    pub fn after(&self, read: &WorkVersion) -> Self {
+        Self { since: Some(read.tip), since_forks: Some(read.forks.clone()), ..self.clone() }
+    }
+
     /// What one commit changes. For a merge, that leaves out what it brings from the base.
-    pub fn of_commit(self, Node { id, parents, .. }: &Node) -> Self {
-        let base = self.base.filter(|_| parents.len() > 1);
-        Self { tip: *id, base, since: parents.first().copied(), ..self }
+    pub fn of_commit(&self, Node { id, parents, .. }: &Node) -> Self {
+        let base = if parents.len() > 1 { self.base } else { None };
+        Self {
+            left_out: self.left_out.clone(),
+            since: parents.first().copied(),
+            ..Self::new(*id, base)
+        }
     }
 
     /// The commits that the base lacks, parents first.
-    pub fn commits(self, objects: &Objects) -> Result<Vec<Node>> {
-        Ok(objects.commits([self.tip], self.squashed.into_iter().chain(self.base))?)
+    pub fn commits(&self, objects: &Objects) -> Result<Vec<Node>> {
+        Ok(match self.redo_from {
+            Some(from) => objects.commits([self.tip], [from])?,
+            None => objects.commits([self.tip], self.left_out.iter().chain(self.base))?,
+        })
     }
 
-    pub fn net_change(self, repository: &Repository) -> Result<NetChange> {
-        let quarantine = Quarantine::for_previews(repository)?;
-        let (objects, tip) = (&quarantine.objects, self.tip);
-        let tree = |commit: Option<&Id>| {
-            commit.map_or(Ok(Id::empty_tree(objects.hash())), |it| objects.tree_of(*it))
+    /// Merges the work into `base`, and nothing that is left out of it.
+    pub(crate) fn merge_into(&self, quarantine: &Quarantine, base: Id) -> Result<Merge> {
+        let Some(from) = self.redo_from else {
+            return Ok(quarantine.merge_leaving_out(base, &self.left_out, self.tip)?);
         };
-        let (forks, mut new) = (self.forks(objects, tip)?, objects.tree_of(tip)?);
-        let earlier = self.since.map(|since| self.forks(objects, since)).transpose()?;
-        let (old, start, baseline) = match (self.base, self.since.zip(earlier)) {
-            // With several forks, the diff from any one of them can hide what a merge would bring.
-            (Some(base), _) if forks.len() > 1 => {
-                new = merge(&quarantine, base, self.squashed, tip)?.tree;
+        let objects = &quarantine.objects;
+        let replay = Replay {
+            before: objects.tree_of(from)?,
+            after: objects.tree_of(self.tip)?,
+            onto: objects.tree_of(base)?,
+        };
+        Ok(quarantine.replay(replay, RenamedFolders::AsConfigured)?)
+    }
+
+    pub fn net_change(&self, repository: &Repository) -> Result<NetChange> {
+        let quarantine = Quarantine::for_previews(repository)?;
+        let objects = &quarantine.objects;
+        let tree = |commit: Option<&Id>| {
+            commit.map_or(Ok(Id::empty_tree(objects.hash())), |commit| objects.tree_of(*commit))
+        };
+        let tip = self.tip;
+        let forks = self.forks(objects, tip)?;
+        let earlier_forks = match (self.since, &self.since_forks) {
+            (Some(_), Some(forks)) => Some(forks.iter().collect()),
+            (Some(since), None) => Some(self.forks(objects, since)?),
+            (None, _) => None,
+        };
+        let mut new = objects.tree_of(tip)?;
+        let (old, start, baseline) = match (self.base, self.since.zip(earlier_forks)) {
+            // Here the diff from a fork can hide what a merge would bring, or show what it wouldn't.
+            (Some(base), _) if forks.len() > 1 || self.redo_from.is_some() => {
+                new = self.merge_into(&quarantine, base)?.tree;
                 (objects.tree_of(base)?, Some(base), Baseline::Base)
             }
             (_, Some((commit, then))) if then.len() < 2 => {
-                let work = (tree(then.first())?, objects.tree_of(commit)?);
-                let moved = quarantine.replay(work, tree(forks.first())?)?;
+                let earlier_work = Replay {
+                    before: tree(then.first())?,
+                    after: objects.tree_of(commit)?,
+                    onto: tree(forks.first())?,
+                };
+                let moved = quarantine.replay(earlier_work, RenamedFolders::Follow)?;
                 let has_conflicts = !moved.is_clean;
                 (moved.tree, Some(commit), Baseline::Earlier { commit, has_conflicts })
             }
@@ -78,15 +130,33 @@ impl Span {
         Ok(NetChange { tip, baseline, start, trees: (old, new), quarantine })
     }
 
-    /// Where `commit` and the base part.
-    fn forks(self, objects: &Objects, commit: Id) -> Result<Vec<Id>> {
+    /// What the change of `commit` is measured from.
+    pub(crate) fn forks(&self, objects: &Objects, commit: Id) -> Result<Vec<Id>> {
         let Some(base) = self.base else { return Ok(Vec::new()) };
-        let mut forks = objects.merge_bases(base, commit, &Order::default())?;
-        if let Some(squashed) = self.squashed
-            && objects.contains(commit, squashed)?
+        if let Some(from) = self.redo_from
+            && objects.contains(commit, from)?
         {
-            forks.retain(|fork| !objects.contains(squashed, *fork).unwrap_or(false));
-            forks.push(squashed);
+            return Ok(vec![from]);
+        }
+        let merge_bases = objects.merge_bases(base, commit, &Order::default())?;
+        self.forks_among(objects, commit, merge_bases.into_iter())
+    }
+
+    /// The newest of the merge bases, and of the commits that are left out.
+    pub(crate) fn forks_among(
+        &self,
+        objects: &Objects,
+        commit: Id,
+        merge_bases: impl Iterator<Item = Id>,
+    ) -> Result<Vec<Id>> {
+        let mut forks: Vec<Id> = merge_bases.collect();
+        for left_out in self.left_out.iter() {
+            let is_behind_a_fork =
+                forks.iter().any(|fork| objects.contains(*fork, left_out).unwrap_or(false));
+            if objects.contains(commit, left_out)? && !is_behind_a_fork {
+                forks.retain(|fork| !objects.contains(left_out, *fork).unwrap_or(false));
+                forks.push(left_out);
+            }
         }
         Ok(forks)
     }

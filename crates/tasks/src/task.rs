@@ -33,12 +33,34 @@ impl fmt::Display for State {
     }
 }
 
+/// Why a merged task's branch is not Postern's to delete (invariant 14).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kept {
+    /// Neither `task add` nor an agent made it.
+    OwnersBranch,
+    /// A relay or a share names it, and would not start without it.
+    Served,
+}
+
+impl Kept {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::OwnersBranch => "no task or agent made its branch",
+            Self::Served => "a relay or a share needs its branch",
+        }
+    }
+}
+
 pub struct Task {
     pub branch: Branch,
     /// `None` if the branch has been deleted, or all of its work is held.
     pub tip: Option<Id>,
-    /// `None` if the owner named none and the repository has no default branch.
+    /// `None` if its record has been lost, or the owner named none and the repository has no default branch.
     pub base: Option<Branch>,
+    pub(crate) base_tip: Option<Id>,
+    /// The base that it had before its record was lost.
+    pub(crate) lost_base: Option<Branch>,
     /// `None` if there is no commit on one side or the other.
     pub comparison: Option<Comparison>,
     /// Its submissions that are held, oldest first.
@@ -46,6 +68,8 @@ pub struct Task {
     pub checks: Vec<CheckResult>,
     /// How many comments of agents the owner has not been shown.
     pub unread: usize,
+    /// Why `prune` leaves its branch, if it is merged.
+    pub kept: Option<Kept>,
     pub(crate) record: Record,
 }
 
@@ -62,10 +86,13 @@ impl Task {
             branch,
             tip: None,
             base,
+            base_tip: None,
+            lost_base: None,
             comparison: None,
             held: Vec::new(),
             checks: Vec::new(),
             unread: 0,
+            kept: None,
             record,
         }
     }
@@ -166,9 +193,14 @@ impl Task {
     }
 
     /// All of its work, against its base.
-    pub(crate) fn span(&self) -> Result<Span, Problem> {
-        let (_, it) = self.against_base()?;
-        Ok(Span { tip: it.tip, base: Some(it.base), squashed: it.squashed(), since: None })
+    pub fn span(&self) -> Result<Span, Problem> {
+        let (_, comparison) = self.against_base()?;
+        Ok(comparison.span())
+    }
+
+    /// The remote's copy of its base that has all of its work, such as `origin/main`, while the base itself doesn't.
+    pub fn merged_on(&self) -> Option<&str> {
+        self.comparison.as_ref()?.merged_on.as_deref()
     }
 
     /// The last entry of its conversation that the owner has been shown.
@@ -193,10 +225,18 @@ impl Task {
                 format!("{base}, the base of {name}, has been deleted or renamed"),
                 format!("give it another: postern task retarget {name} BRANCH"),
             )),
-            (_, _, None, _) => Err(Code::NotFound.problem(
-                format!("{name} has no base, since this repository has no default branch"),
-                format!("give it one: postern task retarget {name} BRANCH"),
-            )),
+            (_, _, None, _) => Err(match &self.lost_base {
+                Some(lost) => Code::NotFound.problem(
+                    format!("{name} has no base, since its record has been lost"),
+                    format!(
+                        "it was for {lost}; to confirm that: postern task retarget {name} {lost}"
+                    ),
+                ),
+                None => Code::NotFound.problem(
+                    format!("{name} has no base, since this repository has no default branch"),
+                    format!("give it one: postern task retarget {name} BRANCH"),
+                ),
+            }),
         }
     }
 }

@@ -25,6 +25,8 @@ pub struct Repository {
     /// Its web page.
     pub url: String,
     pub forge: Forge,
+    /// The repository that it is a fork of.
+    pub upstream: Option<RepoName>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]

@@ -39,7 +39,8 @@ impl Tracker {
         let found: wire::Repository =
             self.http.get(url, Reuse::Unchanged).await.map_err(naming(name))?;
         let name = found.full_name.parse().map_err(|_| unnamed())?;
-        Ok(Repository { name, url: found.html_url.0, forge: self.forge })
+        let upstream = found.parent.and_then(|parent| parent.full_name.parse().ok());
+        Ok(Repository { name, url: found.html_url.0, forge: self.forge, upstream })
     }
 
     /// Follows a rename or a transfer, so check the result's `repo` against any scope.

@@ -36,7 +36,7 @@ impl From<Error> for Failure {
             Error::Problem(problem) if problem.code == Code::InvalidInput => {
                 StatusCode::BAD_REQUEST
             }
-            Error::Problem(_) | Error::Setup { .. } => StatusCode::CONFLICT,
+            Error::Problem(_) | Error::Setup { .. } | Error::Secrets(_) => StatusCode::CONFLICT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));

@@ -61,8 +61,8 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             sharing::open(repository, settings, name.clone(), reach, &Label::default()).await;
         let shared = opened.map_err(Error::at_start_up)?;
         let relay = Arc::clone(&shared.tasks.relay);
-        survey::run(&relay)?;
         let agent = agent_for(relay.repository(), &task)?;
+        survey::run(&relay, &agent)?;
         let order = Order {
             name,
             purpose: Purpose {

@@ -3,6 +3,7 @@
 use std::env;
 
 use clap::ValueEnum;
+use postern_relay::{Owner, Repository};
 use postern_tracker::RepoName;
 use serde_json::Value;
 
@@ -132,6 +133,15 @@ impl Flags {
             }
         }
         Ok(arguments.into_iter().map(str::to_owned).collect())
+    }
+
+    /// Tells the repository which branch the relay needs, so that `postern prune` keeps it.
+    pub fn note_relay(&self, place: &Place) -> Result<()> {
+        let branch = self.branch.as_deref().and_then(|name| name.parse().ok());
+        if let (Some(branch), Ok(repository)) = (branch, Repository::open(&place.workspace)) {
+            Owner::of(&repository).note_installed_relay(branch)?;
+        }
+        Ok(())
     }
 
     pub fn first_prompt(&self, server: Server) -> String {

@@ -94,6 +94,10 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             None => format!("Added {name} to {path}."),
         })?;
     }
+    // A relay that has been tried has made itself known.
+    if args.no_check && args.server == Some(Server::Relay) {
+        args.builtin.note_relay(&new.place)?;
+    }
     terminal::print(match &tools {
         None => {
             let client = args.client.to_possible_value().unwrap_or_default();

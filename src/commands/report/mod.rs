@@ -120,6 +120,9 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     super::block_on(async {
         let meter = Meter::new();
         let readings = meter.during(read(wanted, &args, &mut request, &meter)).await?;
+        if args.names.is_empty() {
+            readings.iter().for_each(|reading| reading.source.point_to_upstream());
+        }
         // This repository's agents have no place in a report on another, nor in a comment where that isn't known or
         // that is on another. Nor have they labels, milestones or accounts to be filtered by.
         let has_journal = |place: usize, source: &Source| match &origin {

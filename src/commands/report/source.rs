@@ -46,6 +46,16 @@ impl Source {
         })
     }
 
+    /// A fork's issues and pull requests are usually in the project that it was made from.
+    pub fn point_to_upstream(&self) {
+        let Repository { name, upstream: Some(upstream), .. } = &self.repository else { return };
+        let warning = Error::failed(format!("origin is {name}, which is a fork of {upstream}"))
+            .hint(format!(
+                "this report is on the fork; for the project, run `postern report {upstream}`"
+            ));
+        terminal::report_as_warning(&warning);
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.repository.url == other.repository.url
     }

@@ -42,7 +42,9 @@ pub fn print(relay: &Relay, name: &str, entrance: &Entrance) -> Result<()> {
     let mut lines = vec![format!("{BOLD}Sharing {name}{BOLD:#} {place}")];
     if !share.write.is_empty() {
         let writable = tips.keys().filter(|branch| share.is_writable(branch, &branches));
-        lines.push(format!("  write  {} (now {})", list(&share.write), escape(&some_of(writable))));
+        let now = escape(&some_of(writable));
+        let now = if now.is_empty() { "none that every token can read" } else { &now };
+        lines.push(format!("  write  {} (now {now})", list(&share.write)));
     }
     if !share.read.is_empty() {
         lines.push(format!("  read   {}", list(&share.read)));

@@ -16,11 +16,11 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 
 use crate::error::{Error, Result};
-use crate::invitation;
 use crate::label::Label;
 use crate::settings::Settings;
 use crate::settings::saved::Saved;
 use crate::sharing::{self, UPKEEP_INTERVAL};
+use crate::{invitation, secrets};
 
 /// What all keepers serve on.
 #[derive(Clone)]
@@ -169,6 +169,7 @@ impl Keeping {
         }
         let settings = Settings::load(&repository)?;
         let own_url = settings.share.endpoint(&repository).public_url;
+        let exempt_paths = settings.policy.exempt_paths.clone();
         let reach = Reach {
             address: Some(invitation::address(&self.site.base_url, &name)),
             tunnel_for: None,
@@ -178,6 +179,10 @@ impl Keeping {
 
         let repository = shared.tasks.relay.repository();
         repository.tokens().list()?;
+        let paused = Owner::of(repository).paused_in(shared.tasks.relay.scope(), &exempt_paths)?;
+        if !paused.is_empty() {
+            self.label.report_as_warning(secrets::as_warning(&paused));
+        }
         if Owner::of(repository).is_busy() {
             self.label
                 .warn("it is busy: another Postern has its lock, so its agents may have to wait");

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use postern_relay::{Address, Depth, Owner, Reach, Relay, Repository, Running};
+use postern_relay::{Address, Agent, Depth, Owner, Reach, Relay, Repository, Running};
 use postern_server::transport::http::SharedRepository;
 
 use super::{banner, serving};
@@ -27,7 +27,11 @@ pub async fn start(
     is_saving: bool,
     json: bool,
 ) -> Result<impl Future<Output = Result<()>> + use<>> {
-    let settings = access.settings(&repository)?;
+    let settings = if is_saving {
+        access.settings_once_saved(&repository)?
+    } else {
+        access.settings(&repository)?
+    };
     let Bound { server, listener, address, base_url } =
         endpoint.clone().or(settings.share.endpoint(&repository)).bind()?;
     let name = if is_saving { saved::name_for(&repository)? } else { saved::name_of(&repository) };
@@ -50,7 +54,7 @@ pub async fn start(
 
 /// Saves the repository, and leaves the serving to the `share --all` that is running.
 pub async fn hand_over(repository: Repository, access: &Access, json: bool) -> Result<()> {
-    let settings = access.settings(&repository)?;
+    let settings = access.settings_once_saved(&repository)?;
     let name = saved::name_for(&repository)?;
     let shared = open(repository, settings, name, Reach::default()).await?;
     let relay = &shared.tasks.relay;
@@ -80,7 +84,7 @@ async fn open(
     reach: Reach,
 ) -> Result<SharedRepository> {
     let shared = sharing::open(repository, settings, name, reach, &Label::default()).await?;
-    survey::run(&shared.tasks.relay)?;
+    survey::run(&shared.tasks.relay, &Agent::ordinary())?;
     Ok(shared)
 }
 
@@ -101,7 +105,7 @@ fn save(repository: &Repository, access: &Access, endpoint: &Endpoint) -> Result
 
 /// Only `share --all` follows the settings, so the owner is told of whatever else is running without the saved flags.
 fn warn_of_stragglers(relay: &Relay, is_followed: impl Fn(&Address) -> bool) -> Result<()> {
-    for Running { share, review, reach } in Owner::of(relay.repository()).running_shares()? {
+    for Running { share, review, reach, .. } in Owner::of(relay.repository()).running_shares()? {
         let is_stale = review != relay.holds_everything()
             || (share.depth == Depth::History && share != *relay.scope());
         let what = match reach {

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::forge::{self, Meter};
 use crate::settings::Settings;
 use crate::terminal::{self, BOLD};
-use crate::{invitation, tasks, text};
+use crate::{invitation, secrets, tasks, text};
 
 /// Make a branch and a token for a task, and print what to give the agent
 #[derive(clap::Args)]
@@ -49,8 +49,9 @@ pub fn run(
         args.issue.map(|number| fetch_issue(repository, number)).transpose()?.unzip();
     let expected = invitation::expected_share(repository, settings)?;
     let title = args.title.or(issue_title).unwrap_or_default();
-    let (task, token) =
-        tasks.add(NewTask { name: args.name, title, body, issue, base: args.base })?;
+    let new = NewTask { name: args.name, title, body, issue, base: args.base };
+    let (task, token) = secrets::asking_if_needed(repository, || Ok(tasks.add(new.clone())?))?;
+    let exposure = expected.exposure(repository, &task)?;
 
     let Address { git_url, mcp_url } = expected.address.clone();
     let prompt = expected.prompt(&task, &token);
@@ -59,12 +60,12 @@ pub fn run(
         (value["token"], value["prompt"]) = (token.into(), prompt.into());
         (value["gitUrl"], value["mcpUrl"]) = (git_url.into(), mcp_url.into());
         terminal::print_json(&value)?;
-        terminal::note(expected.exposure(&task));
+        terminal::note(exposure);
     } else {
         terminal::print(format_args!(
             "{}\n\n{BOLD}Set up a sandbox{BOLD:#}, which needs no share and none of what follows\n  {}\n\n\
              Or, for an agent that comes to the share:\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.",
-            expected.exposure(&task),
+            exposure,
             invitation::connect_command(&task, settings),
             invitation::ways_in(
                 &expected.address,

@@ -146,11 +146,6 @@ impl Objects {
         Ok(true)
     }
 
-    /// As [`Self::edit`], but `None` too unless [`Self::is_undisturbed`].
-    pub fn edit_undisturbed(&self, tree: Id, changes: &[Change]) -> Result<Option<Id>> {
-        if self.is_undisturbed(tree, changes)? { self.edit(tree, changes) } else { Ok(None) }
-    }
-
     /// These commits, and all of their trees and blobs that their other ancestors may lack. An object is left out
     /// only if a parent has it in the same folder, so a file that has moved to another folder is listed.
     pub fn introduced_by(&self, commits: &[Node]) -> Result<HashSet<Id>> {

@@ -1,7 +1,9 @@
 //! Reading a commit.
 
 use bstr::{BString, ByteSlice};
+use encoding_rs::{Encoding, UTF_8};
 use gix_actor::SignatureRef;
+use gix_object::commit::message::BodyRef;
 
 use super::Objects;
 use crate::error::{Error, Result};
@@ -17,14 +19,45 @@ pub struct Commit {
     pub tree: Id,
     pub parents: Vec<Id>,
     pub committed_at: i64,
+    /// As it is stored, in any encoding.
     pub message: BString,
+    encoding: Option<&'static Encoding>,
+}
+
+/// What follows a message's subject.
+pub struct MessageParts {
+    pub body: String,
+    /// The lines such as `Co-authored-by: NAME` that end it.
+    pub trailers: Vec<String>,
 }
 
 impl Commit {
+    /// The whole message, as text.
+    pub fn text(&self) -> String {
+        decode(&self.message, self.encoding)
+    }
+
     /// The first line of the message.
     pub fn subject(&self) -> String {
-        self.message.split_str("\n").next().unwrap_or_default().to_str_lossy().into_owned()
+        decode(self.message.split_str("\n").next().unwrap_or_default(), self.encoding)
     }
+
+    pub fn parts(&self) -> MessageParts {
+        let text = self.text();
+        let rest = text.split_once('\n').map_or("", |(_, rest)| rest).trim_end();
+        let body = BodyRef::from_bytes(rest.as_bytes());
+        let trailers =
+            body.trailers().map(|trailer| format!("{}: {}", trailer.token, trailer.value));
+        MessageParts {
+            body: body.without_trailer().to_str_lossy().trim_matches(['\r', '\n']).to_owned(),
+            trailers: trailers.collect(),
+        }
+    }
+}
+
+/// Text in the encoding that its commit names, which is UTF-8 if it names none.
+fn decode(bytes: &[u8], encoding: Option<&'static Encoding>) -> String {
+    encoding.unwrap_or(UTF_8).decode_without_bom_handling(bytes).0.into_owned()
 }
 
 /// A commit's text, read as forgivingly as Git reads it: old histories have commits that strict parsers refuse.
@@ -41,6 +74,12 @@ impl<'a> Text<'a> {
 
     fn header(&self, name: &str) -> Option<&'a [u8]> {
         self.headers.split_str("\n").find_map(|line| line.strip_prefix(name.as_bytes()))
+    }
+
+    fn encoding(&self) -> Option<&'static Encoding> {
+        // Git takes `latin-1` for a name of ISO-8859-1, and browsers don't.
+        let label = self.header("encoding ")?.to_ascii_lowercase().replace("latin-", "latin");
+        Encoding::for_label_no_replacement(&label)
     }
 
     fn person(&self, role: &str) -> Option<SignatureRef<'a>> {
@@ -71,19 +110,21 @@ impl Objects {
             parents: lines.map_while(|line| Id::from_hex(line.strip_prefix(b"parent ")?)).collect(),
             committed_at: text.header("committer ").and_then(time).unwrap_or_default(),
             message: text.message.into(),
+            encoding: text.encoding(),
         };
         Ok((id, commit))
     }
 
-    /// A commit's author, and the encoding of its message.
-    pub fn authorship(&self, id: Id) -> Result<(Author, String)> {
+    pub fn author(&self, id: Id) -> Result<Author> {
         let data = self.read(id)?;
         let text = Text::of(&data);
         let nameless = || Error::unreadable(format!("commit {id} has no author"));
         let SignatureRef { name, email, time } = text.person("author ").ok_or_else(nameless)?;
-        let (name, email, date) = (name.to_string(), email.to_string(), Some(time.to_owned()));
-        let encoding = text.header("encoding ").unwrap_or(b"UTF-8").to_str_lossy().into_owned();
-        Ok((Author { name, email, date }, encoding))
+        Ok(Author {
+            name: decode(name, text.encoding()),
+            email: decode(email, text.encoding()),
+            date: Some(time.to_owned()),
+        })
     }
 
     /// One commit as [`crate::Git::log`] gives it. Git is started only for an unusual one.

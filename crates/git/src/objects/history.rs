@@ -235,7 +235,7 @@ impl Objects {
     }
 
     /// The first `most` of `tips` and their ancestors, newest first.
-    pub fn newest_commits(&self, tips: &[Id], most: usize) -> Result<Vec<Id>> {
+    pub fn newest_commits(&self, tips: &[Id], most: usize) -> Result<Vec<Node>> {
         let (mut queue, mut seen, mut newest) = (Queue::default(), HashSet::new(), Vec::new());
         let mut reached = tips.to_vec();
         while newest.len() < most {
@@ -243,8 +243,9 @@ impl Objects {
                 queue.push(&*self.node(id)?);
             }
             let Some(id) = queue.pop() else { break };
-            newest.push(id);
-            reached = self.node(id)?.parents.clone();
+            let node = Node::clone(&*self.node(id)?);
+            reached = node.parents.clone();
+            newest.push(node);
         }
         Ok(newest)
     }

@@ -7,6 +7,7 @@ mod changes;
 mod commit;
 mod folder;
 mod history;
+mod merging;
 #[cfg(test)]
 mod oracle;
 mod spelling;
@@ -21,7 +22,7 @@ use std::rc::Rc;
 
 use bytesize::ByteSize;
 pub use changes::Differ;
-pub use commit::Commit;
+pub use commit::{Commit, MessageParts};
 use folder::{Folder, Unpacker};
 use gix_object::{Header, Kind};
 use gix_pack::cache::lru::MemoryCappedHashmap;
@@ -139,7 +140,7 @@ impl Objects {
     }
 
     /// Drops what has been added, where only its ids were wanted.
-    pub fn discard_added(&self) {
+    fn discard_added(&self) {
         self.unstored.take();
         self.unstored_size.take();
     }

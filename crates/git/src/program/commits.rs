@@ -24,7 +24,12 @@ pub struct Committer {
 impl Git {
     /// It commits in the name that the configuration gives or, where that gives none, in Postern's.
     pub fn committer(&self) -> Committer {
-        let mut git = self.clone().with_setting("user.useConfigOnly", "true");
+        // Every message and name that Postern passes on is UTF-8, whatever the owner types in.
+        let mut git = self.clone().with_setting("i18n.commitEncoding", "UTF-8");
+        // Git would make an address up from the machine's name, which agents must not learn.
+        if std::env::var_os("EMAIL").is_none_or(|address| address.is_empty()) {
+            git = git.with_setting("user.useConfigOnly", "true");
+        }
         for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
             if git.command("var").arg(role).run().is_err() {
                 git = git
@@ -37,7 +42,7 @@ impl Git {
 
     /// One commit by [`Self::committer`].
     pub fn commit(&self, tree: Id, parents: &[Id], message: &str) -> Result<Id> {
-        self.committer().commit(tree, parents, message.as_bytes())
+        self.committer().commit(tree, parents, message)
     }
 }
 
@@ -60,14 +65,9 @@ impl Committer {
         Self { git, ..*self }
     }
 
-    /// For messages that are in `encoding`, whatever the configuration says.
-    pub fn with_encoding(self, encoding: &str) -> Self {
-        Self { git: self.git.with_setting("i18n.commitEncoding", encoding), ..self }
-    }
-
-    pub fn commit(&self, tree: Id, parents: &[Id], message: &[u8]) -> Result<Id> {
+    pub fn commit(&self, tree: Id, parents: &[Id], message: &str) -> Result<Id> {
         let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
         let command = self.git.command("commit-tree").args(self.signs.then_some("-S"));
-        command.args(parents).ids([tree]).input([message.trim_ascii_end(), b"\n"].concat()).id()
+        command.args(parents).ids([tree]).input(format!("{}\n", message.trim_ascii_end())).id()
     }
 }

@@ -18,25 +18,32 @@ pub struct Location {
     pub hash: gix_hash::Kind,
 }
 
-/// The places that the configuration names, as they are written there but with `~` expanded.
+/// The places that the configuration names, as the program that uses each would read it.
 #[derive(Default, PartialEq)]
 pub struct ConfiguredPaths {
     pub hooks: Option<PathBuf>,
+    /// The shell commands of the hooks that the configuration itself defines.
+    pub hook_commands: Vec<String>,
     /// Other files of configuration.
     pub includes: Vec<PathBuf>,
     pub lfs_storage: Option<PathBuf>,
 }
 
-pub struct ReadingPaths(Process);
+pub struct ReadingPaths {
+    git: Git,
+    listing: Process,
+}
 
 impl ReadingPaths {
     pub fn wait(self) -> Result<ConfiguredPaths> {
         let mut paths = ConfiguredPaths::default();
-        for (key, path) in matches(self.0)? {
+        for (key, value) in matches(self.listing)? {
             match key.as_str() {
-                "core.hookspath" => paths.hooks = Some(path.into()),
-                "lfs.storage" => paths.lfs_storage = Some(path.into()),
-                _ => paths.includes.push(path.into()),
+                "core.hookspath" => paths.hooks = Some(self.git.expand_path(&value)?),
+                // git-lfs takes it as it is written, even with a `~`.
+                "lfs.storage" => paths.lfs_storage = Some(value.into()),
+                _ if key.starts_with("hook.") => paths.hook_commands.push(value),
+                _ => paths.includes.push(self.git.expand_path(&value)?),
             }
         }
         Ok(paths)
@@ -92,13 +99,26 @@ impl Git {
 
     /// Other work can go on while Git reads them.
     pub fn start_reading_paths(&self) -> Result<ReadingPaths> {
-        let keys = r"^(core\.hookspath|include(if\..*)?\.path|lfs\.storage)$";
-        self.start_matching(keys, &["--type=path"]).map(ReadingPaths)
+        let keys = r"^(core\.hookspath|hook\..*\.command|include(if\..*)?\.path|lfs\.storage)$";
+        Ok(ReadingPaths { git: self.clone(), listing: self.start_matching(keys, &[])? })
+    }
+
+    /// A path of the configuration's, whether or not it exists. Git itself reads an optional one as unset until it does.
+    fn expand_path(&self, written: &str) -> Result<PathBuf> {
+        let written = written.strip_prefix(":(optional)").unwrap_or(written);
+        if let (Some(rest), Some(home)) = (written.strip_prefix("~/"), std::env::home_dir()) {
+            return Ok(home.join(rest));
+        }
+        if !written.starts_with(['~', '%']) {
+            return Ok(written.into());
+        }
+        let git = self.clone().with_setting("postern.path", written);
+        Ok(git.command("config").args(["--type=path", "--get", "postern.path"]).line()?.into())
     }
 
     pub fn partial_clone(&self) -> Result<Option<PartialClone>> {
         let keys = r"^(remote\..*\.promisor|extensions\.partialclone)$";
-        Ok(matches(self.start_matching(keys, &[])?)?.into_iter().find_map(|(key, value)| {
+        Ok(self.settings_matching(keys, &[])?.into_iter().find_map(|(key, value)| {
             let remote =
                 match key.strip_prefix("remote.").and_then(|key| key.strip_suffix(".promisor")) {
                     Some(_) if value == "false" => return None,
@@ -111,7 +131,7 @@ impl Git {
 
     /// The filters that have a command.
     pub fn filter_names(&self) -> Result<BTreeSet<String>> {
-        let keys = matches(self.start_matching(r"^filter\..*\.(clean|smudge|process)$", &[])?)?;
+        let keys = self.settings_matching(r"^filter\..*\.(clean|smudge|process)$", &[])?;
         let name = |key: &str| Some(key.split_once('.')?.1.rsplit_once('.')?.0.to_owned());
         Ok(keys.iter().filter_map(|(key, _)| name(key)).collect())
     }
@@ -129,17 +149,26 @@ impl Git {
 
     /// Merges every file as text, where the configuration would run a driver or a filter.
     pub fn without_merge_drivers(self) -> Result<Self> {
-        let drivers = matches(self.start_matching(r"^merge\..*\.driver$", &[])?)?.into_iter();
+        let drivers = self.settings_matching(r"^merge\..*\.driver$", &[])?.into_iter();
         let git = self.with_setting("merge.renormalize", "false");
         Ok(drivers.fold(git, |git, (key, _)| git.with_setting(key, "git merge-file -q %A %O %B")))
     }
 
-    /// Passes on the environment that filters may need. It is only for the owner's own acts.
+    /// Passes on the environment that filters and merge drivers may need. It is only for the owner's own acts.
     ///
     /// An LFS file whose content can't be had stays a pointer, so that it stops no merge and no recovery.
-    pub fn able_to_run_filters(mut self) -> Self {
+    pub fn with_owners_environment(mut self) -> Self {
         self.0.inherits = Inherits::AllButGits;
         self.with_setting("lfs.skipdownloaderrors", "true")
+    }
+
+    /// Each key that matches a regular expression, with its value. Later ones win.
+    pub(super) fn settings_matching(
+        &self,
+        pattern: &str,
+        flags: &[&str],
+    ) -> Result<Vec<(String, String)>> {
+        matches(self.start_matching(pattern, flags)?)
     }
 
     /// Lists the keys that match a regular expression. The answer may not be wanted until a pack has been received.

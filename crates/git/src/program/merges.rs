@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::Git;
 use crate::error::{Error, Result};
-use crate::names::Id;
+use crate::names::{Branch, Id};
 
 pub struct Merge {
     /// Where there are conflicts, its files have Git's markers.
@@ -14,18 +14,88 @@ pub struct Merge {
     pub conflicts: Vec<String>,
 }
 
+/// What a merge does with a file that one side adds to a folder which the other side has renamed.
+#[derive(Clone, Copy)]
+pub enum RenamedFolders {
+    /// What `merge.directoryRenames` says. By default, that is a conflict.
+    AsConfigured,
+    /// The file moves with the folder.
+    Follow,
+    /// The file stays where it was added, as with `git am`.
+    Ignore,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FastForward {
+    IfPossible,
+    Never,
+    Only,
+}
+
+/// How the owner has configured `git merge` for one branch.
+pub struct MergePreferences {
+    pub fast_forward: FastForward,
+    pub verifies_signatures: bool,
+}
+
+impl MergePreferences {
+    fn apply_option(&mut self, option: &str) {
+        match option {
+            "--ff" => self.fast_forward = FastForward::IfPossible,
+            "--no-ff" => self.fast_forward = FastForward::Never,
+            "--ff-only" => self.fast_forward = FastForward::Only,
+            "--verify-signatures" => self.verifies_signatures = true,
+            "--no-verify-signatures" => self.verifies_signatures = false,
+            _ => {}
+        }
+    }
+}
+
 impl Git {
-    /// Merges two commits, following renames of files.
-    pub fn merge(&self, ours: Id, theirs: Id) -> Result<Merge> {
-        self.merge_all(&[(ours, theirs)])?.pop().ok_or(Error::unexpected("merge-tree"))
+    pub fn merge_preferences(&self, into: &Branch) -> Result<MergePreferences> {
+        let keys = r"^(merge\.(ff|verifysignatures)|branch\..*\.mergeoptions)$";
+        let options_key = format!("branch.{into}.mergeoptions");
+        let mut preferences =
+            MergePreferences { fast_forward: FastForward::IfPossible, verifies_signatures: false };
+        let mut options = String::new();
+        for (key, value) in self.settings_matching(keys, &["--type=bool-or-str"])? {
+            match (key.as_str(), value.as_str()) {
+                ("merge.ff", "true") => preferences.fast_forward = FastForward::IfPossible,
+                ("merge.ff", "false") => preferences.fast_forward = FastForward::Never,
+                ("merge.ff", "only") => preferences.fast_forward = FastForward::Only,
+                ("merge.verifysignatures", _) => preferences.verifies_signatures = value == "true",
+                _ if key == options_key => options = value,
+                _ => {}
+            }
+        }
+        for option in options.split_whitespace() {
+            preferences.apply_option(option);
+        }
+        Ok(preferences)
     }
 
-    /// As [`Self::merge`] for each pair, in one process.
-    pub fn merge_all(&self, pairs: &[(Id, Id)]) -> Result<Vec<Merge>> {
-        if pairs.is_empty() {
-            return Ok(Vec::new());
+    /// Whether `git merge --verify-signatures` would take the commit.
+    pub fn has_trusted_signature(&self, commit: Id) -> Result<bool> {
+        let mut git = self.clone();
+        // This is the one way in which `git merge` is stricter than `git verify-commit`.
+        if self.config("gpg.minTrustLevel")?.is_none() {
+            git = git.with_setting("gpg.minTrustLevel", "marginal");
         }
-        let git = self.clone().with_setting("merge.directoryRenames", "false");
+        Ok(git.command("verify-commit").ids([commit]).attempt()?.answer()?.0)
+    }
+
+    /// Merges each pair of commits, in one process. Git takes attributes from the files where it runs.
+    pub(crate) fn merge_all(
+        &self,
+        pairs: &[(Id, Id)],
+        renamed_folders: RenamedFolders,
+    ) -> Result<Vec<Merge>> {
+        let git = self.clone();
+        let git = match renamed_folders {
+            RenamedFolders::AsConfigured => git,
+            RenamedFolders::Follow => git.with_setting("merge.directoryRenames", "true"),
+            RenamedFolders::Ignore => git.with_setting("merge.directoryRenames", "false"),
+        };
         let flags = ["--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories"];
         let input: String =
             pairs.iter().map(|(ours, theirs)| format!("{ours} {theirs}\n")).collect();

@@ -4,6 +4,7 @@ mod cat_file;
 mod commits;
 mod config;
 mod diffs;
+mod hooks;
 mod log;
 mod merges;
 mod packs;
@@ -21,7 +22,7 @@ pub use commits::{Author, Committer};
 pub use config::{ConfiguredPaths, Location, PartialClone, ReadingPaths};
 pub use diffs::{DiffSize, TreeDiff};
 pub use log::{DiffStyle, LogEntry, LogStyle, Range, ShownAsText};
-pub use merges::Merge;
+pub use merges::{FastForward, Merge, MergePreferences, RenamedFolders};
 pub use packs::{PackRefusal, Progress, Revisions};
 pub use process::Process;
 use process::{Command, Environment, Inherits};
@@ -104,6 +105,17 @@ impl Git {
         self.with_variable("GIT_OBJECT_DIRECTORY", new)
             .with_variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", format!("\"{quoted}\""))
             .with_setting("core.fsync", "none")
+    }
+
+    /// The folder in which Git runs.
+    pub(crate) fn folder(&self) -> &Path {
+        &self.0.folder
+    }
+
+    /// Git for the repository in `git_folder`, which takes `work_tree` for its work tree and runs there.
+    pub(crate) fn in_work_tree(mut self, git_folder: &Path, work_tree: &Path) -> Self {
+        self.0.folder = work_tree.to_owned();
+        self.with_variable("GIT_DIR", git_folder).with_variable("GIT_WORK_TREE", work_tree)
     }
 
     fn with_variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {

@@ -8,7 +8,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 use bytesize::ByteSize;
@@ -25,8 +25,10 @@ const PIPE_BUFFER: usize = 4096;
 
 /// What Git needs to run at all.
 const SYSTEM_VARIABLES: [&str; 4] = ["PATH", "TMPDIR", "SYSTEMROOT", "DEVELOPER_DIR"];
-/// Where Git finds the owner's configuration and identity.
-const OWNER_VARIABLES: [&str; 12] = [
+/// Where Git finds the owner's configuration and identity. `includeIf` matches a path through a link only by `PWD`.
+const OWNER_VARIABLES: [&str; 14] = [
+    "PWD",
+    "EMAIL",
     "HOME",
     "USERPROFILE",
     "XDG_CONFIG_HOME",
@@ -68,6 +70,22 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     folders.map(|folder| folder.join(&name)).find(|file| file.is_file()).unwrap_or_default()
 });
 
+/// When the program's file last changed, as it does when Git is upgraded under a running server.
+pub(super) fn program_changed_at() -> Option<SystemTime> {
+    PROGRAM.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+/// The settings that the owner gives Git through `GIT_CONFIG_COUNT`.
+fn settings_in_environment() -> Vec<(OsString, OsString)> {
+    let count = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok());
+    let setting = |index: usize| {
+        let key = std::env::var_os(format!("GIT_CONFIG_KEY_{index}"))?;
+        let value = std::env::var_os(format!("GIT_CONFIG_VALUE_{index}"))?;
+        Some((key, value))
+    };
+    (0..count.unwrap_or(0)).map_while(setting).collect()
+}
+
 type Listener = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// Where Git runs, and under whose configuration.
@@ -87,7 +105,7 @@ pub(super) enum Inherits {
     Nothing,
     /// The variables by which Git finds the owner's configuration.
     Config,
-    /// Also whatever isn't Git's own, which the owner's filters may need: a proxy, or an SSH agent.
+    /// Also whatever isn't Git's own, which the owner's filters and merge drivers may need: a proxy, or an SSH agent.
     AllButGits,
     /// Also the terminal, where a signer may ask for a passphrase. Ctrl-C reaches such a process.
     Terminal,
@@ -122,10 +140,17 @@ impl Command {
                 .filter_map(|name| Some((name, std::env::var_os(name)?))),
         );
         inner.envs(git.variables.iter().cloned());
-        let own = git.settings.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        // Later settings win.
+        let mut settings = Vec::new();
+        if git.inherits != Inherits::Nothing {
+            settings = settings_in_environment();
+        }
         // Reading the configuration must show the owner's values, not these.
-        let fixed = FIXED_SETTINGS.into_iter().filter(|_| name != "config");
-        for (index, (key, value)) in fixed.chain(own).enumerate() {
+        if name != "config" {
+            settings.extend(FIXED_SETTINGS.map(|(key, value)| (key.into(), value.into())));
+        }
+        settings.extend(git.settings.iter().map(|(key, value)| (key.into(), value.into())));
+        for (index, (key, value)) in settings.into_iter().enumerate() {
             inner
                 .env(format!("GIT_CONFIG_KEY_{index}"), key)
                 .env(format!("GIT_CONFIG_VALUE_{index}"), value);

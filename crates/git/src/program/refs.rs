@@ -64,7 +64,7 @@ impl Git {
     }
 
     fn prepare_orders(&self, orders: &str, note: &str) -> Result<Transaction> {
-        let mut process = self.update_ref().args(["-m", note]).long_running().spawn()?;
+        let mut process = self.update_ref()?.args(["-m", note]).long_running().spawn()?;
         let _ = process.send(format!("start\n{orders}prepare\n").as_bytes());
         if (&mut process.stdout).lines().map_while(Result::ok).any(|reply| reply == "prepare: ok") {
             return Ok(Transaction(process));
@@ -74,11 +74,30 @@ impl Git {
 
     pub fn delete_refs(&self, references: impl Iterator<Item = RefName>) -> Result<()> {
         let orders: String = references.map(|reference| format!("delete {reference}\n")).collect();
-        self.update_ref().input(orders).run().map(drop)
+        self.update_ref()?.input(orders).run().map(drop)
     }
 
-    fn update_ref(&self) -> Command {
-        self.command("update-ref").args(["--no-deref", "--stdin"])
+    /// Notes where the branch of the worktree with this Git directory was before a merge, as `git merge` does.
+    pub fn set_orig_head(&self, git_folder: &Path, commit: Id) -> Result<()> {
+        let git =
+            self.clone().with_variable("GIT_DIR", git_folder).with_setting("core.fsync", "none");
+        git.update_ref()?.input(format!("update ORIG_HEAD {commit}\n")).run().map(drop)
+    }
+
+    fn update_ref(&self) -> Result<Command> {
+        Ok(self.command_without_hooks("update-ref")?.args(["--no-deref", "--stdin"]))
+    }
+
+    /// Whether the worktree with this Git directory has a ref such as `REVERT_HEAD`.
+    pub(crate) fn has_worktree_ref(&self, git_folder: &Path, name: &'static str) -> Result<bool> {
+        let git = self.clone().with_variable("GIT_DIR", git_folder);
+        Ok(git.command("rev-parse").args(["--quiet", "--verify", name]).attempt()?.answer()?.0)
+    }
+
+    /// The full name of the ref that a branch is configured to follow.
+    pub(crate) fn upstream_of(&self, branch: &Branch) -> Result<String> {
+        let command = self.command("for-each-ref").args(["--count=1", "--format=%(upstream)"]);
+        command.arg(branch.reference().as_str()).line()
     }
 
     pub fn resolve(&self, reference: &RefName) -> Result<Option<Id>> {

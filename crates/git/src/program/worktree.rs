@@ -46,7 +46,7 @@ impl Git {
 
     /// Whether nothing is edited, staged or untracked. It takes no lock, and writes nothing.
     pub fn is_clean(&self) -> Result<bool> {
-        Ok(self.status().env("GIT_OPTIONAL_LOCKS", "0").run()?.is_empty())
+        Ok(self.status()?.env("GIT_OPTIONAL_LOCKS", "0").run()?.is_empty())
     }
 
     /// Tracked files with uncommitted changes: at least those among `paths`. It refreshes their part of the index,
@@ -59,15 +59,15 @@ impl Git {
         let status = self
             .clone()
             .with_setting("core.fsync", "none")
-            .status()
+            .status()?
             .args(flags)
             .args(named)
             .run()?;
         Ok(status.split_str("\0").filter_map(|record| Some(record.get(3..)?.into())).collect())
     }
 
-    fn status(&self) -> Command {
-        self.command("status").args(["--porcelain", "--ignore-submodules=dirty"])
+    fn status(&self) -> Result<Command> {
+        Ok(self.command_without_hooks("status")?.args(["--porcelain", "--ignore-submodules=dirty"]))
     }
 
     /// What the index has, at each path where it differs from `commit`.
@@ -106,12 +106,12 @@ impl Git {
 
     /// Starts a dry run of [`Self::switch_files`], which fails if that would refuse to begin.
     pub fn start_rehearsing_switch(&self, old: Id, new: Id) -> Result<Process> {
-        self.read_tree(old, new).arg("--dry-run").spawn()
+        self.read_tree(old, new)?.arg("--dry-run").spawn()
     }
 
     /// Takes the files and the index from one commit to another. It keeps other edits, but overwrites ignored files.
     pub fn switch_files(&self, old: Id, new: Id) -> Result<()> {
-        let output = self.read_tree(old, new).long_running().attempt()?;
+        let output = self.read_tree(old, new)?.long_running().attempt()?;
         // Git only warns of a file that it could not remove.
         if output.stderr.contains("unable to unlink") {
             return Err(output.failure());
@@ -119,13 +119,14 @@ impl Git {
         output.success().map(drop)
     }
 
-    fn read_tree(&self, old: Id, new: Id) -> Command {
-        self.command("read-tree").args(["-u", "-m", "--no-recurse-submodules"]).ids([old, new])
+    fn read_tree(&self, old: Id, new: Id) -> Result<Command> {
+        let command = self.command_without_hooks("read-tree")?;
+        Ok(command.args(["-u", "-m", "--no-recurse-submodules"]).ids([old, new]))
     }
 
     /// Starts filling the index from `commit`. That fails for a tree with a path such as `.git/config`.
     pub fn start_filling_index(&self, commit: Id) -> Result<Process> {
-        self.command("read-tree").ids([commit]).spawn()
+        self.command_without_hooks("read-tree")?.ids([commit]).spawn()
     }
 
     /// Gives each path its entry in the index, in order, or removes it.
@@ -141,19 +142,20 @@ impl Git {
             };
             [fields.as_bytes(), path, b"\0"].concat()
         });
-        let command = self.command("update-index").args(["-z", "--index-info"]);
+        let command = self.command_without_hooks("update-index")?.args(["-z", "--index-info"]);
         command.input(bstr::concat(orders)).run().map(drop)
     }
 
     /// Marks paths as outside the sparse checkout.
     pub fn skip_files<'a>(&self, paths: impl Iterator<Item = &'a BStr>) -> Result<()> {
-        let command = self.command("update-index").args(["-z", "--skip-worktree", "--stdin"]);
+        let command =
+            self.command_without_hooks("update-index")?.args(["-z", "--skip-worktree", "--stdin"]);
         command.input(nul_separated(paths)).run().map(drop)
     }
 
     /// Writes missing files from the index.
     pub fn restore_files<'a>(&self, paths: impl Iterator<Item = &'a BStr>) -> Result<()> {
-        let command = self.command("checkout-index").args(["-u", "-z", "--stdin"]);
+        let command = self.command_without_hooks("checkout-index")?.args(["-u", "-z", "--stdin"]);
         command.input(nul_separated(paths)).long_running().run().map(drop)
     }
 

@@ -1,5 +1,6 @@
 //! From an offer to a candidate: which of its commits are new, what each changes, and what the branch would lose.
 
+use bstr::ByteSlice;
 use bytesize::ByteSize;
 use postern_git::{Id, Node, Objects, base_commits};
 
@@ -79,6 +80,7 @@ pub fn analyse(
         subject: secrets::redact(&format!("{:.200}", objects.commit(tip)?.subject())),
         original_ids: offer.original_ids.clone(),
         merged: offer.merged,
+        base_tip: situation.base_tip,
         base_commits: bases,
         change_digests: commits.iter().map(change_digest).collect(),
         ..request.submission(State::Held)
@@ -122,5 +124,6 @@ fn change_digest(NewCommit { commit, changes, .. }: &NewCommit) -> String {
         let result = change.new.map(|new| (new.kind as u16, new.id.to_string()));
         format!("{:?} {result:?}", change.path)
     });
-    state::digest(results.chain([commit.subject()]))[..16].to_owned()
+    let subject = commit.message.split_str("\n").next().unwrap_or_default().to_str_lossy();
+    state::digest(results.chain([subject.into_owned()]))[..16].to_owned()
 }

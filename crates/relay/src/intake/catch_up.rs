@@ -1,6 +1,6 @@
 //! The way in that brings nothing new: merging a shared branch into the agent's own.
 
-use postern_git::{Branch, Id};
+use postern_git::{Branch, CommitSet, Id};
 
 use super::draft::Draft;
 use super::offer::Offer;
@@ -11,15 +11,15 @@ pub struct CatchUp<'a> {
     pub branch: &'a Branch,
     /// It must be shared.
     pub base: &'a Branch,
-    /// A commit of the branch whose work the base has under other ids.
-    pub squashed: Option<Id>,
+    /// Earlier commits of the branch that are no part of its task: the base has them under other ids, or has dropped them.
+    pub left_out: &'a CommitSet,
     pub dry_run: bool,
 }
 
 /// The merge is made on top of the agent's held work, if it has any.
 pub fn offer(
     draft: Draft,
-    &CatchUp { base, squashed, .. }: &CatchUp,
+    &CatchUp { base, left_out, .. }: &CatchUp,
     base_tip: Id,
 ) -> Result<Offer> {
     let branch = &draft.situation.branch;
@@ -31,12 +31,13 @@ pub fn offer(
         Some(own) if draft.objects().contains(own, base_tip)? => own,
         Some(own) if !draft.objects().contains(base_tip, own)? => {
             let subject = format!("{base} conflicts with {branch}");
-            let theirs = match squashed {
-                Some(squashed) if draft.objects().contains(own, squashed)? => {
-                    draft.as_if_merged(base_tip, squashed)?
+            let mut in_own = Vec::new();
+            for commit in left_out.iter() {
+                if draft.objects().contains(own, commit)? {
+                    in_own.push(commit);
                 }
-                _ => base_tip,
-            };
+            }
+            let theirs = draft.as_if_merged(base_tip, &in_own.into_iter().collect())?;
             let tree = draft.merge(own, theirs, &subject, Hint::MatchBase)?;
             let merge =
                 draft.commit(tree, &[own, base_tip], &format!("Merge {base} into {branch}"))?;

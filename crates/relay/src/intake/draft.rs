@@ -5,12 +5,12 @@
 use std::cell::Cell;
 
 use bytesize::ByteSize;
-use postern_git::{Change, Id, ObjectKind, Objects, is_safe_path};
+use postern_git::{Change, CommitSet, Id, ObjectKind, Objects, RenamedFolders, is_safe_path};
 
 use super::offer::{Offer, quarantine_with_held};
 use super::request::Situation;
 use crate::error::{self, Code, Hint, Result};
-use crate::quarantine::{Quarantine, commit_start};
+use crate::quarantine::{Quarantine, Replay, commit_start, require_clean};
 use crate::repository::Repository;
 use crate::share::Agent;
 use crate::submission::{Submission, now};
@@ -88,8 +88,9 @@ impl<'a> Draft<'a> {
         {
             return Ok(tree);
         }
-        let (ours, theirs) = self.quarantine.commits_to_replay((step.before, step.after), onto)?;
-        self.merge(ours, theirs, subject, hint)
+        self.store()?;
+        let replay = Replay { before: step.before, after: step.after, onto };
+        require_clean(self.quarantine.replay(replay, RenamedFolders::Ignore)?, subject, hint)
     }
 
     /// The tree that merges two commits. `subject` starts the message of a conflict.
@@ -99,8 +100,8 @@ impl<'a> Draft<'a> {
     }
 
     /// See [`Quarantine::as_if_merged`].
-    pub fn as_if_merged(&self, base: Id, squashed: Id) -> Result<Id> {
-        self.quarantine.as_if_merged(base, squashed)
+    pub fn as_if_merged(&self, base: Id, others: &CommitSet) -> Result<Id> {
+        self.quarantine.as_if_merged(base, others)
     }
 
     /// Work on top of held commits must bring them along with their ids, so if the branch has moved it takes a merge.

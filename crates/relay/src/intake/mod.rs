@@ -28,6 +28,7 @@ mod storing;
 
 use std::cell::OnceCell;
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
 
 pub use catch_up::CatchUp;
 use draft::Draft;
@@ -61,7 +62,7 @@ use crate::submission::{Target, Via};
 
 pub struct Intake<'a> {
     pub repository: &'a Repository,
-    pub mirror: &'a Mirror,
+    pub mirror: Arc<Mirror>,
     pub policy: &'a Policy,
     /// `None` if LFS isn't served.
     pub uploads: Option<&'a Uploads>,
@@ -179,7 +180,7 @@ impl Intake<'_> {
             own_uploads.inspect(|uploads| judged.content.clear_from(uploads, request.agent));
             return Ok(settle::rehearse(judged));
         }
-        settle::settle(&locked, self.mirror, self.uploads, request, &now, judged, self.limits.held)
+        settle::settle(&locked, &self.mirror, self.uploads, request, &now, judged, self.limits.held)
     }
 
     /// The steps that don't need the lock. They break off with the outcome where there is nothing to judge.

@@ -1,6 +1,7 @@
 //! The way in for LFS content, which Git LFS sends before it pushes the commits.
 
 use std::io::Read;
+use std::sync::Arc;
 
 use postern_git::lfs::Pointer;
 
@@ -13,7 +14,7 @@ use crate::share::Agent;
 /// Leave for one agent to upload.
 pub struct Receiving<'a> {
     repository: &'a Repository,
-    mirror: &'a Mirror,
+    mirror: Arc<Mirror>,
     uploads: &'a Uploads,
     agent: &'a Agent,
 }
@@ -21,7 +22,7 @@ pub struct Receiving<'a> {
 impl<'a> Receiving<'a> {
     pub(crate) fn new(
         repository: &'a Repository,
-        mirror: &'a Mirror,
+        mirror: Arc<Mirror>,
         uploads: Option<&'a Uploads>,
         agent: &'a Agent,
     ) -> Result<Self> {

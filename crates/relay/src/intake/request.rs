@@ -39,6 +39,8 @@ pub struct Situation {
     /// The agent's own held submission for the branch.
     pub held: Option<Submission>,
     pub standing: Standing,
+    /// Where the base of the branch's task is. It may not be shared.
+    pub base_tip: Option<Id>,
 }
 
 impl Situation {
@@ -58,7 +60,16 @@ impl Situation {
         let standing = standing_of(repository, &branch)?;
         standing.check_writable(&branch)?;
         let held = repository.journal.read()?.held(&request.agent.name, &branch).cloned();
-        Ok(Self { head: view.tips.get(&branch).copied(), view, branch, held, standing })
+        let head = view.tips.get(&branch).copied();
+        if head != view.branches.tips.get(&branch).copied() {
+            return Err(Code::Locked.error(
+                format!("the owner has commits on {branch} that they have yet to share"),
+                "keep your work, ask the owner to run `postern status`, and send it again later",
+            ));
+        }
+        let base_tip =
+            view.branches.base_tip(&branch, |other| share.is_writable(other, &view.branches));
+        Ok(Self { view, branch, head, held, standing, base_tip })
     }
 
     pub fn shared_tips(&self) -> Vec<Id> {

@@ -35,6 +35,7 @@ pub fn returning_commits(
     let named = new.iter().chain(&gained).map(|id| **id);
     let earlier: Vec<Submission> = repository.journal.read()?.naming(named).cloned().collect();
     let (objects, mut excused) = (repository.objects(), BTreeMap::new());
+    let is_readable = share.readable(&view.branches);
     for earlier in &earlier {
         let Some(branch) = earlier.target.branch() else { continue };
         let Some(&id) = earlier.ids().find(|id| returns(branch, id)) else { continue };
@@ -46,9 +47,7 @@ pub fn returning_commits(
                 ));
             }
             // The owner removed this commit before the mirror copied it, so it looks new although it landed earlier.
-            (State::Landed | State::Undone, Some(landed))
-                if share.is_readable(branch, &view.branches) =>
-            {
+            (State::Landed | State::Undone, Some(landed)) if is_readable(branch) => {
                 let keepers = match view.tips.get(branch) {
                     Some(tip) => vec![*tip],
                     None => view.branches.tips.values().copied().collect(),

@@ -67,6 +67,8 @@ pub struct StoredSubmission {
     original_ids: Option<Vec<Id>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     merged: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    base_tip: Option<Id>,
     #[serde(rename = "foundations", default, skip_serializing_if = "Vec::is_empty")]
     base_commits: Vec<Id>,
     key: String,
@@ -143,7 +145,7 @@ macro_rules! convert_submissions {
 
 convert_submissions! {
     number state agent via received_at changed_at old new commits subject reason superseded_by set_aside revert
-    original_ids merged base_commits key change_digests
+    original_ids merged base_tip base_commits key change_digests
 }
 
 impl From<Finding> for StoredFinding {

@@ -47,8 +47,11 @@ impl<'a> Advance<'a> {
     ) -> Result<Self> {
         let git = Git::owners(&worktree.root);
         let filters = git.filter_names()?;
-        let git =
-            if may_run_filters { git.able_to_run_filters() } else { git.without_filters(&filters) };
+        let git = if may_run_filters {
+            git.with_owners_environment()
+        } else {
+            git.without_filters(&filters)
+        };
         let git = git.holding(lock.file()).with_index(&draft_index(repository));
         Ok(Self { repository, worktree, git, old, new, may_run_filters, filters })
     }
@@ -83,7 +86,7 @@ impl<'a> Advance<'a> {
     }
 
     pub fn find_obstacle(&self) -> Result<Option<Obstacle>> {
-        if self.worktree.is_mid_operation() {
+        if self.worktree.is_mid_operation(self.repository)? {
             return Ok(Some(Obstacle {
                 path: None,
                 detail: "the owner is in the middle of a Git operation on the branch",

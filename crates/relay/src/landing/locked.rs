@@ -1,10 +1,10 @@
 //! The one lock that orders all Postern processes, and what may be done only under it.
 
-use postern_git::{Git, RefName};
+use postern_git::{Branch, Git, Id, RefName};
 
 use super::import::Import;
 use super::request::Setback;
-use super::{recovery, transaction};
+use super::{recovery, transaction, worktree};
 use crate::error::Result;
 use crate::journal::{Entry, Intent};
 use crate::lfs::kept;
@@ -52,6 +52,14 @@ impl<'a> Locked<'a> {
 
     pub(super) fn append(&self, entry: Entry) -> Result<()> {
         self.repository.journal.append(&self.lock, entry)
+    }
+
+    /// Sets `ORIG_HEAD` where `branch` is checked out, so that `git reset --hard ORIG_HEAD` takes its last move back.
+    pub fn note_way_back(&self, branch: &Branch, old: Id) -> Result<()> {
+        for git_folder in worktree::holders(self.repository, branch)? {
+            self.git().set_orig_head(&git_folder, old)?;
+        }
+        Ok(())
     }
 
     /// Gives `held` its ref, at the imported commit, and journals it after the submission that it supersedes.

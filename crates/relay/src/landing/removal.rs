@@ -4,7 +4,7 @@ use postern_git::{Branch, Id, RefMove, RefName};
 
 use super::locked::Locked;
 use super::{activity, worktree};
-use crate::error::{Code, Result};
+use crate::error::{Error, Result};
 use crate::submission::{LANDED_REFS, REPLACED_REFS};
 
 impl Locked<'_> {
@@ -23,9 +23,13 @@ impl Locked<'_> {
         let (repository, reference) = (self.repository, &branch.reference());
         let check_unused = || match worktree::with_branch(repository, branch)? {
             Ok(None) => Ok(()),
-            _ => Err(Code::Conflict.error(
-                format!("{branch} is checked out, or is being rebased"),
-                "switch to another branch, and try again",
+            Ok(Some(worktree)) => Err(Error::setup(
+                format!("{branch} is checked out in {}", worktree.root.display()),
+                "switch to another branch there, or remove that worktree, and try again",
+            )),
+            Err(obstacle) => Err(Error::setup(
+                format!("{branch} is in use: {obstacle}"),
+                "`git worktree list` shows where; finish there, and try again",
             )),
         };
         activity::await_running_commands(repository)?;

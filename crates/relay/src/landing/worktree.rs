@@ -22,15 +22,10 @@ const BRANCH_NOTES: [&str; 4] = [
     "rebase-apply/head-name",
     "BISECT_START",
 ];
-const OPERATIONS: [&str; 7] = [
-    "MERGE_HEAD",
-    "CHERRY_PICK_HEAD",
-    "REVERT_HEAD",
-    "BISECT_LOG",
-    "rebase-apply",
-    "rebase-merge",
-    "sequencer",
-];
+/// The refs that show an operation to be under way. Not every repository keeps them as files.
+const OPERATION_REFS: [&str; 2] = ["CHERRY_PICK_HEAD", "REVERT_HEAD"];
+const OPERATION_FILES: [&str; 5] =
+    ["MERGE_HEAD", "BISECT_LOG", "rebase-apply", "rebase-merge", "sequencer"];
 
 pub struct Worktree {
     pub root: PathBuf,
@@ -167,8 +162,13 @@ impl Worktree {
         Ok(Staged(self.git_without_filters()?.staged(head)?))
     }
 
-    pub fn is_mid_operation(&self) -> bool {
-        OPERATIONS.iter().any(|name| self.git_folder.join(name).exists())
+    pub fn is_mid_operation(&self, repository: &Repository) -> Result<bool> {
+        for name in OPERATION_REFS {
+            if repository.refs.has_worktree_ref(&self.git_folder, name)? {
+                return Ok(true);
+            }
+        }
+        Ok(OPERATION_FILES.iter().any(|name| self.git_folder.join(name).exists()))
     }
 
     pub fn index_lock(&self) -> PathBuf {

@@ -7,6 +7,8 @@
 mod ancestry;
 mod inventory;
 mod pointers;
+mod screening;
+mod secret_search;
 mod served;
 mod store;
 mod tags;
@@ -18,6 +20,8 @@ use std::time::{Duration, Instant};
 use inventory::{Check, Inventory};
 use postern_git::{Branch, Id, Objects, Progress};
 use postern_text::list;
+use screening::Screened;
+pub use screening::{Screen, allow_secrets, check_for_secrets};
 pub use served::Served;
 use store::Contents;
 pub use store::{Arrival, Store};
@@ -27,13 +31,20 @@ use crate::branches::{Branches, Tips};
 use crate::error::{Code, Error, Hint, Result};
 use crate::landing::Locked;
 use crate::merged::squashed_anywhere;
+use crate::policy::PathPatterns;
 use crate::repository::Repository;
+use crate::secret::Paused;
 use crate::share::{Depth, Share};
+
+/// Reads `exempt_paths` from the settings as they are now, so that the owner needn't restart to let a secret through.
+pub type ExemptPathsOf = fn(&Repository) -> PathPatterns;
 
 pub struct Mirror {
     pub share: Share,
     /// Where a token that isn't narrowed starts. It is fixed at the start, so that no new branch can displace it.
     pub primary: Branch,
+    exempt_paths_of: ExemptPathsOf,
+    screened: Mutex<Option<Arc<Screened>>>,
     current: Mutex<Option<Arc<Store>>>,
     last_doubted: Mutex<Option<Instant>>,
 }
@@ -41,7 +52,7 @@ pub struct Mirror {
 /// The mirror, level with the owner's branches at one moment.
 pub struct View {
     pub store: Arc<Store>,
-    /// The shared branches.
+    /// The shared branches. One that is paused at a likely secret is behind the owner's, or missing.
     pub tips: Tips,
     /// The shared tags, by their full names.
     pub tags: Tags,
@@ -78,8 +89,57 @@ pub fn not_shared(branch: &Branch, tips: &Tips) -> Error {
 }
 
 impl Mirror {
-    pub fn new(share: Share, primary: Branch) -> Self {
-        Self { share, primary, current: Mutex::new(None), last_doubted: Mutex::new(None) }
+    pub fn new(share: Share, primary: Branch, exempt_paths_of: ExemptPathsOf) -> Self {
+        Self {
+            share,
+            primary,
+            exempt_paths_of,
+            screened: Mutex::default(),
+            current: Mutex::default(),
+            last_doubted: Mutex::default(),
+        }
+    }
+
+    /// A mirror of the same share that also has the tasks on these bases.
+    pub fn with_private_bases(&self, private_bases: Vec<Branch>) -> Self {
+        let share = Share { private_bases, ..self.share.clone() };
+        Self::new(share, self.primary.clone(), self.exempt_paths_of)
+    }
+
+    /// The branches as agents may have them. It doesn't wait for the store.
+    pub fn tips(&self, repository: &Repository) -> Result<Tips> {
+        Ok(self.screen(repository, &repository.branches()?, None)?.tips.clone())
+    }
+
+    /// What was paused as of the last request.
+    pub fn last_paused(&self) -> Paused {
+        let screened = self.screened.lock().unwrap_or_else(PoisonError::into_inner);
+        screened.as_ref().map(|screened| screened.paused.clone()).unwrap_or_default()
+    }
+
+    /// Searches only what has moved since the last time. `landed` is an agent's tip, which the policy has just passed.
+    fn screen(
+        &self,
+        repository: &Repository,
+        branches: &Branches,
+        landed: Option<Id>,
+    ) -> Result<Arc<Screened>> {
+        let exempt_paths = &|| (self.exempt_paths_of)(repository);
+        let screen = Screen { repository, depth: self.share.depth, exempt_paths };
+        let owners_tips = self.share.tips(branches);
+        let last = self.screened.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut clear = Tips::new();
+        if let Some(last) = last {
+            if last.owners_tips == owners_tips && screen.still_holds(&last)? {
+                return Ok(last);
+            }
+            clear = last.tips.clone();
+        }
+        let just_landed = owners_tips.iter().filter(|(_, tip)| Some(**tip) == landed);
+        clear.extend(just_landed.map(|(branch, tip)| (branch.clone(), *tip)));
+        let screened = Arc::new(screen.run(owners_tips, clear)?);
+        *self.screened.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&screened));
+        Ok(screened)
     }
 
     /// After a failure that damage could explain, has the next request read every file of the store, as the first does.
@@ -95,11 +155,14 @@ impl Mirror {
     /// Takes the lock only when the owner's branches have moved.
     pub fn view(&self, repository: &Repository) -> Result<View> {
         let branches = repository.branches()?;
-        let tips = self.share.tips(&branches);
-        match self.store_holding(repository, &tips, &self.owners_tags(repository)?)? {
-            Some((store, tags)) => Ok(View { store, tips, tags, branches }),
-            None => self.follow(&Locked::acquire(repository)?, None),
+        // If this fails, the owner may have just collected a commit. Following tries again, and reports any lasting fault.
+        if let Ok(screened) = self.screen(repository, &branches, None)
+            && let Some((store, tags)) =
+                self.store_holding(repository, &screened.tips, &self.owners_tags(repository)?)?
+        {
+            return Ok(View { store, tips: screened.tips.clone(), tags, branches });
         }
+        self.follow(&Locked::acquire(repository)?, None)
     }
 
     /// With none for a share that has no tags.
@@ -158,7 +221,9 @@ impl Mirror {
         progress: Option<Progress>,
     ) -> Result<View> {
         let repository = locked.repository;
-        let (tips, owners_tags) = (self.share.tips(&branches), self.owners_tags(repository)?);
+        let screened = self.screen(repository, &branches, arrival.map(|arrival| arrival.tip))?;
+        let tips = screened.tips.clone();
+        let owners_tags = self.owners_tags(repository)?;
         if let Some((store, tags)) = self.store_holding(repository, &tips, &owners_tags)? {
             return Ok(View { store, tips, tags, branches });
         }
@@ -171,7 +236,7 @@ impl Mirror {
         let objects = repository.objects();
         let (boundaries, excused) = self.note_served(
             repository,
-            (&branches, &tips),
+            (&branches, &screened),
             found.as_ref().map(|it| &it.0),
             &objects,
         )?;
@@ -210,16 +275,16 @@ impl Mirror {
     fn note_served(
         &self,
         repository: &Repository,
-        (branches, tips): (&Branches, &Tips),
+        (branches, screened): (&Branches, &Screened),
         held: Option<&Contents>,
         objects: &Objects,
     ) -> Result<(Vec<Id>, HashSet<Id>)> {
         let before = Served::load(repository)?;
         let (mut served, mut deleted, mut excused) = (before.clone(), Vec::new(), HashSet::new());
-        for (branch, &old) in
-            before.tips.iter().filter(|(branch, _)| self.share.is_readable(branch, branches))
-        {
-            match tips.get(branch) {
+        let tips = &screened.tips;
+        let is_readable = self.share.readable(branches);
+        for (branch, &old) in before.tips.iter().filter(|(branch, _)| is_readable(branch)) {
+            match screened.owners_tips.get(branch) {
                 Some(&tip) if objects.contains(tip, old)? => {}
                 Some(&tip)
                     if ancestry::was_moved_by_agent(&repository.journal, branch, (old, tip))? =>
@@ -237,6 +302,10 @@ impl Mirror {
         deleted.retain(|(_, old)| !excused.contains(old));
         served.note_rewinds(objects, &deleted, branches.tips.values().copied())?;
         served.tips.extend(tips.clone());
+        screened.note_in(&mut served);
+        for clear in [&mut served.clear_with_history, &mut served.clear_from_tip] {
+            clear.retain(|branch, _| branches.tips.contains_key(branch));
+        }
         let mut boundaries = Vec::new();
         for (branch, &tip) in tips.iter().filter(|_| self.share.depth == Depth::Tip) {
             let boundary = served.boundaries.entry(branch.clone()).or_insert(tip);

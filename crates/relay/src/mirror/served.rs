@@ -19,6 +19,15 @@ pub struct Served {
     pub boundaries: Tips,
     /// The oldest commits of each stretch that the owner has taken off a branch. Any work on that stretch contains one.
     pub rewound: BTreeMap<Branch, BTreeSet<Id>>,
+    /// The last tip of each branch that was searched for secrets, with its history, and may be served.
+    #[serde(default, skip_serializing_if = "Tips::is_empty")]
+    pub clear_with_history: Tips,
+    /// The same, for a branch that is shared from its tip on.
+    #[serde(default, skip_serializing_if = "Tips::is_empty")]
+    pub clear_from_tip: Tips,
+    /// The hashes of the likely secrets that the owner lets agents have.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub allowed_secrets: BTreeSet<String>,
 }
 
 impl Served {
@@ -26,13 +35,15 @@ impl Served {
         repository.state_folder().join("served.json")
     }
 
-    /// Whether anything has ever been served.
-    pub fn exists(repository: &Repository) -> bool {
-        Self::file(repository).exists()
-    }
-
     pub fn load(repository: &Repository) -> Result<Self> {
-        Ok(state::load(&Self::file(repository))?.unwrap_or_default())
+        let mut served: Self = state::load(&Self::file(repository))?.unwrap_or_default();
+        // What was served without being searched can't be kept from agents any more.
+        if served.clear_with_history.is_empty() && served.clear_from_tip.is_empty() {
+            let tips = served.tips.clone().into_iter();
+            (served.clear_from_tip, served.clear_with_history) =
+                tips.partition(|(branch, _)| served.boundaries.contains_key(branch));
+        }
+        Ok(served)
     }
 
     pub fn store(&self, repository: &Repository) -> Result<()> {

@@ -8,6 +8,7 @@ use postern_git::lfs::{self, Oid, Pointer};
 use postern_git::{Change, ConfiguredPaths, Entry, EntryKind, Id, Objects};
 
 use super::authorship::NewCommit;
+use super::content::secrets_in;
 use super::paths::Guard;
 use super::verdict::Findings;
 use super::{content, deletions, secrets};
@@ -157,14 +158,4 @@ impl Removed {
             .map_or_else(|| secrets_in(objects, self.files.iter().copied()), Ok)?;
         Ok(self.secrets.insert(known))
     }
-}
-
-/// The secrets that `entries` hold.
-fn secrets_in(objects: &Objects, entries: impl Iterator<Item = Entry>) -> Result<HashSet<Vec<u8>>> {
-    let mut found = HashSet::new();
-    for entry in entries.filter(|entry| entry.is_file()) {
-        let data = objects.stream(entry.id, |_, body| Ok(content::read_start(body)?))?;
-        found.extend(secrets::find(&data).map(|secret| secret.text.to_vec()));
-    }
-    Ok(found)
 }

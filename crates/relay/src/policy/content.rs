@@ -1,9 +1,13 @@
 //! What a file's content says about it.
 
+use std::collections::HashSet;
 use std::io::{self, Read};
 
 use bstr::ByteSlice;
+use postern_git::{Entry, Objects};
 
+use super::secrets;
+use crate::error::Result;
 use crate::fold::fold;
 
 /// How much of a file is searched for secrets.
@@ -13,6 +17,19 @@ pub fn read_start(body: impl Read) -> io::Result<Vec<u8>> {
     let mut content = Vec::new();
     body.take(SCANNED).read_to_end(&mut content)?;
     Ok(content)
+}
+
+/// The secrets that `entries` hold.
+pub fn secrets_in(
+    objects: &Objects,
+    entries: impl Iterator<Item = Entry>,
+) -> Result<HashSet<Vec<u8>>> {
+    let mut found = HashSet::new();
+    for entry in entries.filter(|entry| entry.is_file()) {
+        let data = objects.stream(entry.id, |_, body| Ok(read_start(body)?))?;
+        found.extend(secrets::find(&data).map(|secret| secret.text.to_vec()));
+    }
+    Ok(found)
 }
 
 /// Whether a link at `path` could lead out of the work tree, or into `.git`.

@@ -12,5 +12,6 @@ mod verdict;
 
 pub use authorship::{NewCommit, read_commits};
 pub use commits::{LfsMentions, NewPointer, inspect};
+pub use paths::PathPatterns;
 pub use settings::{Action, Policy};
 pub use verdict::{Findings, Verdict, finding};

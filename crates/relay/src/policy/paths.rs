@@ -62,6 +62,8 @@ impl Guard {
             paths.includes.iter().map(|file| (Rule::GitFiles, common.join(file))).collect();
         let links = files::children(&hooks)?.into_iter().filter(|hook| hook.is_symlink());
         places.extend(links.chain([hooks]).map(|place| (Rule::Hooks, place)));
+        let scripts = paths.hook_commands.iter().flat_map(|command| scripts_in(command, root));
+        places.extend(scripts.map(|script| (Rule::Hooks, script)));
         // Hooks serve every worktree, and usually point into the main one.
         let roots = [Some(root), common.parent().filter(|_| common.ends_with(".git"))];
         let mut configured = Vec::new();
@@ -108,6 +110,19 @@ impl Guard {
         })?;
         GUARDED.iter().find(|(guarded, ..)| *guarded == rule).map(|(_, why, _)| (rule, *why))
     }
+}
+
+/// The files that a hook's shell command may run: a program that it names by a path, and any other file that it names.
+fn scripts_in(command: &str, root: &Path) -> Vec<PathBuf> {
+    let words = command.split(|c: char| c.is_whitespace() || ";&|()'\"".contains(c));
+    let mut scripts = Vec::new();
+    for (place, word) in words.filter(|word| !word.is_empty()).enumerate() {
+        let file = root.join(word);
+        if (place == 0 && word.contains('/')) || file.is_file() {
+            scripts.push(file);
+        }
+    }
+    scripts
 }
 
 /// A path, and where it leads. A hook is often a link to a script that is checked in, perhaps only on another branch.

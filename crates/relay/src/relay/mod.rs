@@ -2,14 +2,14 @@
 
 mod primary;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use postern_git::protocol::Update;
-use postern_git::{Branch, Progress};
+use postern_git::{Branch, Id, Progress};
 
 use crate::branches::{Branches, Tips};
 use crate::error::{Code, Error, Problem, Result};
@@ -17,11 +17,12 @@ use crate::intake::{CatchUp, FileCommit, Intake, Outcome, PushedPack, Receiving,
 use crate::landing::{self, Disturbed, Locked};
 use crate::lfs::Uploads;
 use crate::lock::Scratch;
-use crate::mirror::Mirror;
+use crate::mirror::{self, ExemptPathsOf, Mirror};
 use crate::pattern::Pattern;
 use crate::policy::Policy;
 use crate::repository::Repository;
-use crate::running::{self, Reach, Running, Weakening};
+use crate::running::{self, Reach, ReviewChoice, Start, Weakening};
+use crate::secret::Paused;
 use crate::serving::{Memo, Serving, Survey};
 use crate::share::{Agent, Depth, Limits, Share};
 use crate::standing::StandingOf;
@@ -30,7 +31,10 @@ use crate::tokens::StandIn;
 
 pub struct Relay {
     repository: Repository,
-    mirror: Mirror,
+    /// What every token may read.
+    mirror: Arc<Mirror>,
+    /// What the tokens of tasks on private bases may read, by those bases (invariant 15).
+    private_mirrors: Mutex<BTreeMap<Vec<Branch>, Arc<Mirror>>>,
     policy: Policy,
     limits: Limits,
     /// `None` if LFS isn't served.
@@ -41,6 +45,7 @@ pub struct Relay {
     /// What the owner has been told already, since they need to hear it only once.
     told_of_move: AtomicBool,
     told_disturbed: Mutex<HashSet<u64>>,
+    told_of_secrets_in: Mutex<HashSet<Id>>,
     /// When the journal had last changed, as of the last time that no landing was left to watch.
     settled_at: Mutex<Option<Option<SystemTime>>>,
     _running: Scratch,
@@ -57,6 +62,10 @@ pub enum Event<'a> {
         origin: &'a str,
     },
     Weakened(Weakening),
+    /// Every submission is held, because of a flag at an earlier start.
+    KeptReview,
+    /// Agents have stopped following some branches.
+    Paused(&'a Paused),
     Disturbed(&'a Disturbed),
 }
 
@@ -65,7 +74,12 @@ pub type Observer = Box<dyn Fn(Event) + Send + Sync>;
 pub struct Options {
     pub policy: Policy,
     pub limits: Limits,
+    /// `--review`, `--no-review`, or neither.
+    pub review_flag: Option<bool>,
+    /// Start even where agents have no branch yet, as a saved share must once its last task is pruned.
+    pub may_start_empty: bool,
     pub standing_of: StandingOf,
+    pub exempt_paths_of: ExemptPathsOf,
     /// For the owner's commands to show.
     pub reach: Reach,
     pub observer: Observer,
@@ -79,7 +93,8 @@ impl Relay {
         share.read.iter().try_for_each(|branch| require_local(branch, &branches))?;
         let mut named = share.write.iter().filter_map(Pattern::literal);
         named.try_for_each(|branch| require_unprotected(&branch, &branches))?;
-        let (primary, origin) = primary::choose(&repository, &share, &branches)?;
+        let (primary, origin) =
+            primary::choose(&repository, &share, &branches, options.may_start_empty)?;
         if let Some(origin) = origin {
             (options.observer)(Event::Created { branch: &primary, origin: &origin });
         }
@@ -101,17 +116,25 @@ impl Relay {
         repository: Repository,
         share: Share,
         primary: Branch,
-        Options { policy, limits, standing_of, reach, observer }: Options,
+        options: Options,
     ) -> Result<Self> {
-        let running = Running { share: share.clone(), review: policy.review, reach };
-        if let Some(weakening) = running::note_start(&repository, &running)? {
+        let Options { mut policy, limits, standing_of, reach, observer, .. } = options;
+        let review = ReviewChoice { flag: options.review_flag, is_configured: policy.review };
+        let Start { running, has_kept_review, weakening } =
+            running::note_start(&repository, share.clone(), reach, review)?;
+        policy.review = running.review;
+        if has_kept_review {
+            observer(Event::KeptReview);
+        }
+        if let Some(weakening) = weakening {
             observer(Event::Weakened(weakening));
         }
         Ok(Self {
             _running: running::announce(&repository, &running)?,
             uploads: limits.lfs.map(|limit| Uploads::open(&repository, limit)).transpose()?,
             repository,
-            mirror: Mirror::new(share, primary),
+            mirror: Arc::new(Mirror::new(share, primary, options.exempt_paths_of)),
+            private_mirrors: Mutex::default(),
             policy,
             limits,
             standing_of,
@@ -119,20 +142,47 @@ impl Relay {
             memo: Memo::default(),
             told_of_move: AtomicBool::new(false),
             told_disturbed: Mutex::default(),
+            told_of_secrets_in: Mutex::default(),
             settled_at: Mutex::default(),
         })
     }
 
-    /// Fills the mirror now, rather than at the first request.
-    pub fn fill(&self, progress: Progress) -> Result<()> {
+    /// The mirror that has all that the agent may read, and nothing else.
+    fn mirror_for(&self, agent: &Agent) -> Result<Arc<Mirror>> {
+        let Some(task) = agent.only_branch() else { return Ok(Arc::clone(&self.mirror)) };
+        let bases = self.mirror.share.private_bases_of(&task, &self.repository.branches()?);
+        if bases.is_empty() {
+            return Ok(Arc::clone(&self.mirror));
+        }
+        let mut mirrors = self.private_mirrors.lock().unwrap_or_else(PoisonError::into_inner);
+        let make = || Arc::new(self.mirror.with_private_bases(bases.clone()));
+        Ok(Arc::clone(mirrors.entry(bases.clone()).or_insert_with(make)))
+    }
+
+    fn mirrors(&self) -> Vec<Arc<Mirror>> {
+        let private = self.private_mirrors.lock().unwrap_or_else(PoisonError::into_inner);
+        [&self.mirror].into_iter().chain(private.values()).cloned().collect()
+    }
+
+    /// Fails with [`Error::Secrets`] if the agent would be given a likely secret that agents have never had.
+    pub fn check_for_secrets(&self, agent: &Agent) -> Result<()> {
+        let share = &self.mirror_for(agent)?.share;
+        let tips = share.tips(&self.repository.branches()?);
+        mirror::check_for_secrets(&self.repository, tips, share.depth, &self.policy.exempt_paths)
+    }
+
+    /// Fills the agent's mirror now, rather than at the first request.
+    pub fn fill(&self, agent: &Agent, progress: Progress) -> Result<()> {
+        let mirror = self.mirror_for(agent)?;
         let locked = Locked::acquire(&self.repository)?;
-        let view = self.mirror.follow(&locked, Some(Arc::clone(&progress)))?;
+        let view = mirror.follow(&locked, Some(Arc::clone(&progress)))?;
         progress("Indexing history", 0, 1);
         view.store.write_bitmap()
     }
 
     /// Work to do now and then: lets go of the landings that have stayed, and tells the owner of those that haven't.
     pub fn look_after(&self) {
+        self.tell_of_pauses();
         match self.check_landings() {
             Ok(disturbed) => {
                 self.told_of_move.store(false, Ordering::Relaxed);
@@ -144,6 +194,16 @@ impl Relay {
             Err(error @ Error::Moved { .. }) => drop(self.disclose(error)),
             // Most likely a command of the owner's was in the way. It will be tried again.
             Err(_) => {}
+        }
+    }
+
+    fn tell_of_pauses(&self) {
+        let mut told = self.told_of_secrets_in.lock().unwrap_or_else(PoisonError::into_inner);
+        for paused in self.mirrors().iter().map(|mirror| mirror.last_paused()) {
+            if paused.secrets.iter().any(|secret| !told.contains(&secret.commit)) {
+                told.extend(paused.secrets.iter().map(|secret| secret.commit));
+                (self.observer)(Event::Paused(&paused));
+            }
         }
     }
 
@@ -186,24 +246,24 @@ impl Relay {
         &self.mirror.share
     }
 
-    /// The shared branches, as they are now.
+    /// The branches that every token may read, as they are now.
     pub fn tips(&self) -> Result<Tips> {
         Ok(self.mirror.share.tips(&self.repository.branches()?))
     }
 
-    pub fn survey(&self) -> Result<Survey> {
-        self.serving().survey(&self.policy)
+    pub fn survey(&self, agent: &Agent) -> Result<Survey> {
+        self.serving(agent)?.survey(&self.policy)
     }
 
     /// The ways out.
-    pub fn serving(&self) -> Serving<'_> {
-        let Self { repository, mirror, memo, uploads, .. } = self;
-        Serving { repository, mirror, memo, uploads: uploads.as_ref() }
+    pub fn serving(&self, agent: &Agent) -> Result<Serving<'_>> {
+        let Self { repository, memo, uploads, .. } = self;
+        Ok(Serving { repository, mirror: self.mirror_for(agent)?, memo, uploads: uploads.as_ref() })
     }
 
     /// The way in for an agent's LFS content, if it may send any.
     pub fn receiving<'a>(&'a self, agent: &'a Agent) -> Result<Receiving<'a>> {
-        Receiving::new(&self.repository, &self.mirror, self.uploads.as_ref(), agent)
+        Receiving::new(&self.repository, self.mirror_for(agent)?, self.uploads.as_ref(), agent)
     }
 
     /// Each ref of a push is a submission of its own. `pack` is the rest of the request, and may be left partly unread.
@@ -217,7 +277,7 @@ impl Relay {
         let mut pack = PushedPack::new(pack, declared_size);
         updates
             .iter()
-            .map(|update| self.announce(self.intake().push(agent, update, &mut pack)))
+            .map(|update| self.announce(self.intake(agent)?.push(agent, update, &mut pack)))
             .collect()
     }
 
@@ -228,31 +288,31 @@ impl Relay {
         data: &[u8],
         dry_run: bool,
     ) -> Result<Outcome> {
-        self.announce(self.intake().bundle(agent, branch, data, dry_run))
+        self.announce(self.intake(agent)?.bundle(agent, branch, data, dry_run))
     }
 
     pub fn apply_series(&self, agent: &Agent, series: &Series) -> Result<Outcome> {
-        self.announce(self.intake().series(agent, series))
+        self.announce(self.intake(agent)?.series(agent, series))
     }
 
     pub fn commit_files(&self, agent: &Agent, commit: &FileCommit) -> Result<Outcome> {
-        self.announce(self.intake().files(agent, commit))
+        self.announce(self.intake(agent)?.files(agent, commit))
     }
 
     pub fn catch_up(&self, agent: &Agent, catch_up: &CatchUp) -> Result<Outcome> {
-        self.announce(self.intake().catch_up(agent, catch_up))
+        self.announce(self.intake(agent)?.catch_up(agent, catch_up))
     }
 
-    fn intake(&self) -> Intake<'_> {
-        let Self { repository, mirror, policy, limits, uploads, .. } = self;
-        Intake {
+    fn intake(&self, agent: &Agent) -> Result<Intake<'_>> {
+        let Self { repository, policy, limits, uploads, .. } = self;
+        Ok(Intake {
             repository,
-            mirror,
+            mirror: self.mirror_for(agent)?,
             policy,
             uploads: uploads.as_ref(),
             limits: *limits,
             standing_of: self.standing_of,
-        }
+        })
     }
 
     /// Tells the owner what an outcome has added to the journal.
@@ -295,7 +355,7 @@ impl Relay {
                 Code::Internal.problem("the repository has been moved or removed", hint)
             }
             error => {
-                self.mirror.doubt();
+                self.mirrors().iter().for_each(|mirror| mirror.doubt());
                 (self.observer)(Event::Fault(error));
                 let hint =
                     "the owner's terminal has the cause; it is safe to send the same request again";

@@ -12,27 +12,41 @@ use crate::repository::Repository;
 use crate::running;
 use crate::share::{Agent, Share};
 
-/// The branch and, if it has just been made, what from.
+/// The branch and, if it has just been made, what from. With `may_start_empty`, it need not exist.
 pub fn choose(
     repository: &Repository,
     share: &Share,
     branches: &Branches,
+    may_start_empty: bool,
 ) -> Result<(Branch, Option<String>)> {
     let examples: Vec<Branch> = share.write.iter().map(Pattern::example).collect();
-    let mut existing = examples
-        .iter()
-        .filter(|branch| branches.tips.contains_key(branch))
-        .chain(branches.tips.keys());
-    match (existing.find(|branch| share.is_writable(branch, branches)), examples.first()) {
-        (Some(existing), _) => Ok((existing.clone(), None)),
-        (None, Some(first)) => {
-            Ok((first.clone(), Some(create(repository, share, first, branches)?)))
-        }
-        (None, None) => match share.read.first() {
-            Some(first) => Ok((first.clone(), None)),
-            None => Err(Error::setup("no branch is shared", "give --write or --read")),
-        },
+    let Some(first) = examples.first() else {
+        let nothing = || Error::setup("no branch is shared", "give --write or --read");
+        return Ok((share.read.first().ok_or_else(nothing)?.clone(), None));
+    };
+    let existing = examples.iter().filter(|branch| branches.tips.contains_key(branch));
+    let writable: Vec<&Branch> = existing
+        .chain(branches.tips.keys())
+        .filter(|branch| share.is_writable(branch, branches))
+        .collect();
+    let is_readable = share.readable(branches);
+    if let Some(&for_all) = writable.iter().find(|branch| is_readable(branch)) {
+        return Ok((for_all.clone(), None));
     }
+    // Tasks on private bases are reason enough to share, and no reason to give out any other history.
+    let has_private_tasks = !writable.is_empty();
+    if has_private_tasks
+        || (may_start_empty && share.read.is_empty() && !is_first_share(repository)?)
+    {
+        return Ok((first.clone(), None));
+    }
+    Ok((first.clone(), Some(create(repository, share, first, branches)?)))
+}
+
+fn is_first_share(repository: &Repository) -> Result<bool> {
+    Ok(!running::has_been_started(repository)?
+        && Served::load(repository)?.tips.is_empty()
+        && repository.journal.read()?.submissions.is_empty())
 }
 
 /// Returns the name of what it was made from.
@@ -47,10 +61,7 @@ fn create(
     };
     share.authorise(&Agent::on_stdio(), branch, branches).map_err(unusable)?;
     let _locked = Locked::acquire(repository)?;
-    let is_first_share = !running::has_been_started(repository)
-        && !Served::exists(repository)
-        && repository.journal.read()?.submissions.is_empty();
-    let (origin, start) = match is_first_share {
+    let (origin, start) = match is_first_share(repository)? {
         true => head(repository)?,
         false => already_shared(share, branch, branches)?,
     };

@@ -5,37 +5,43 @@
 use std::collections::HashSet;
 use std::slice;
 
-use postern_git::{Branch, Id, Objects};
+use postern_git::{Branch, Id, Objects, RenamedFolders};
 
 use super::choice::{choose, require_waiting};
 use super::looks;
+use crate::consent::WorkVersion;
 use crate::error::{Code, Error, Result};
 use crate::landing::{Actor, Import, Landing, Locked};
 use crate::lfs::kept;
-use crate::quarantine::Quarantine;
+use crate::quarantine::{Quarantine, Replay, require_clean};
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
 
 pub fn accept(
     locked: &Locked,
     number: Option<u64>,
-    has_read_task: &dyn Fn(&Branch) -> bool,
+    task_read: &dyn Fn(&Branch) -> Option<WorkVersion>,
 ) -> Result<Submission> {
     let repository = locked.repository;
     let held = choose(repository, number)?;
     let ((branch, tip), landed) = (require_waiting(&held)?, held.becomes(State::Landed));
     let old = repository.git.resolve(&branch.reference())?;
-    looks::check_read(repository, &held, number.is_some(), has_read_task(branch))?;
     let quarantine = Quarantine::for_owner(repository)?;
     check_still_fits(repository, &quarantine.objects, &held, old)?;
+    let is_merged_by_hand = match old {
+        Some(head) if old != held.old => quarantine.objects.contains(head, tip)?,
+        _ => false,
+    };
+    if !is_merged_by_hand {
+        looks::check_read(repository, &held, number.is_some(), task_read(branch))?;
+    }
     kept::install(repository, held.number)?;
     kept::update_withheld(repository, held.number)?;
-    let new = match old.filter(|_| old != held.old) {
-        // The owner has merged it by hand.
-        Some(head) if quarantine.objects.contains(head, tip)? => {
-            return locked.record(vec![landed.clone()]).map(|()| landed);
-        }
-        Some(head) if !quarantine.objects.contains(tip, head)? => {
+    if is_merged_by_hand {
+        return locked.record(vec![landed.clone()]).map(|()| landed);
+    }
+    let new = match old {
+        Some(head) if old != held.old && !quarantine.objects.contains(tip, head)? => {
             let Submission { number, agent, subject, .. } = &held;
             let hint = format!(
                 "nothing was changed; on {branch}, run `git merge {}`, then accept it again",
@@ -109,18 +115,29 @@ pub fn undo(locked: &Locked, number: u64, reason: Option<String>) -> Result<Subm
         ));
     };
     let quarantine = Quarantine::for_owner(repository)?;
-    let head = match repository.git.resolve(&branch.reference())? {
-        Some(head) if quarantine.objects.contains(head, new)? => head,
-        _ => {
-            let message = format!("submission {number} is not on {branch} any more");
-            return Err(Code::Conflict.error(message, "there is nothing to undo"));
-        }
+    let objects = &quarantine.objects;
+    let gone = || {
+        let message = format!("submission {number} is not on {branch} any more");
+        Code::Conflict.error(message, "there is nothing to undo")
     };
-    let undone = quarantine.git().commit(tree_without(&quarantine, &landed)?, &[new], "Undo")?;
+    let head = repository.git.resolve(&branch.reference())?.ok_or_else(gone)?;
+    if !objects.has_commit(new)? {
+        return Err(gone());
+    }
+    // It goes by content, so that work which the agent has since rebased can still be undone.
+    let reverse = Replay {
+        before: objects.tree_of(new)?,
+        after: tree_without(&quarantine, &landed)?,
+        onto: objects.tree_of(head)?,
+    };
     let conflict = format!("undoing submission {number} conflicts with later work");
     let hint =
         format!("nothing was changed; undo the later work first, or revert by hand on {branch}");
-    let tree = quarantine.merge(head, undone, &conflict, hint)?;
+    let undone = quarantine.replay(reverse, RenamedFolders::AsConfigured)?;
+    let tree = require_clean(undone, &conflict, hint)?;
+    if tree == reverse.onto {
+        return Err(if objects.contains(head, new)? { nothing_to_undo(number) } else { gone() });
+    }
     let newest = landed.commits.iter().rev().take(100);
     let reverted: String = newest.map(|id| format!("\nThis reverts commit {id}.")).collect();
     let message = format!("Revert submission {number} from {}\n{reverted}", landed.agent);
@@ -128,6 +145,13 @@ pub fn undo(locked: &Locked, number: u64, reason: Option<String>) -> Result<Subm
     let outcome = Submission { revert: Some(revert), reason, ..landed.becomes(State::Undone) };
     land(locked, &quarantine, branch, (Some(head), revert), slice::from_ref(&outcome))
         .map(|()| outcome)
+}
+
+fn nothing_to_undo(number: u64) -> Error {
+    Code::Conflict.error(
+        format!("undoing submission {number} would change no file"),
+        "it may be only a rebase; `postern log` shows the submission that first brought the work, so undo that",
+    )
 }
 
 /// What the branch would have held without the submission's own commits. Shared ones that it merged in stay:
@@ -164,5 +188,10 @@ pub fn land(
     let repository = locked.repository;
     let mut import = Import::new(repository, quarantine, new, repository.branches()?.tips)?;
     let landing = Landing { branch, old, submissions, actor: Actor::Owner };
-    locked.land(&landing, &mut import)?.map_err(blocked)
+    locked.land(&landing, &mut import)?.map_err(blocked)?;
+    if let Some(old) = old {
+        // The branch has moved whatever happens here, and its reflog has the way back too.
+        let _ = locked.note_way_back(branch, old);
+    }
+    Ok(())
 }

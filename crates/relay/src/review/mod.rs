@@ -11,5 +11,5 @@ pub use choice::choose;
 pub use decide::{accept, land, reject, undo};
 pub use diff::{is_mostly_text, write_diff, write_net_diff};
 pub use extent::{Context, Extent, extent};
-pub use looks::{forget_look, note_look};
+pub use looks::{forget_look, note_look, version_of};
 pub use status::{BranchStatus, Status, status};

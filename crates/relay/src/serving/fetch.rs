@@ -31,7 +31,7 @@ impl Serving<'_> {
         let recent =
             view.objects().newest_commits(&tips, RECENT_COMMITS)?.into_iter().zip(1_usize..);
         let sample: Vec<Id> =
-            recent.filter(|(_, place)| place.is_power_of_two()).map(|(id, _)| id).collect();
+            recent.filter(|(_, place)| place.is_power_of_two()).map(|(node, _)| node.id).collect();
         let branches = view.tips.iter().map(|(branch, id)| (branch.reference().to_string(), *id));
         let refs: Vec<_> = branches.chain(view.tags).collect();
         Ok(protocol::advertise_for_push(self.repository.hash, &refs, &sample)?)

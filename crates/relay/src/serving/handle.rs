@@ -1,6 +1,6 @@
 //! What the ways out work with.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use postern_git::{LogEntry, LogStyle};
 
@@ -9,11 +9,10 @@ use crate::lfs::Uploads;
 use crate::mirror::{Mirror, View};
 use crate::repository::Repository;
 
-/// Reads a share for agents. Its methods are all in this folder.
-#[derive(Clone, Copy)]
+/// Reads a share for one agent. Its methods are all in this folder.
 pub struct Serving<'a> {
     pub(crate) repository: &'a Repository,
-    pub(crate) mirror: &'a Mirror,
+    pub(crate) mirror: Arc<Mirror>,
     pub(crate) memo: &'a Memo,
     /// `None` if LFS isn't served.
     pub(crate) uploads: Option<&'a Uploads>,

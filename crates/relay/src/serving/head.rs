@@ -16,7 +16,7 @@ const LOG_BATCH: usize = 100;
 impl Serving<'_> {
     /// A shared branch's newest commit. It gives away no objects, so it doesn't wait for the mirror.
     pub fn head(&self, branch: &Branch) -> Result<LogEntry> {
-        let tips = self.mirror.share.tips(&self.repository.branches()?);
+        let tips = self.mirror.tips(self.repository)?;
         let tip = *tips.get(branch).ok_or_else(|| not_shared(branch, &tips))?;
         let last = || self.memo.last_head.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = last().clone().filter(|known| known.id == tip) {

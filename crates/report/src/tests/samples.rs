@@ -46,7 +46,7 @@ pub fn merged(item: Item, time: &str) -> Item {
 
 pub fn activity(items: impl IntoIterator<Item = Item>) -> Activity {
     let (name, url) = ("acme/shop".parse().unwrap(), "https://github.com/acme/shop".into());
-    let repository = Repository { name, url, forge: Forge::GitHub };
+    let repository = Repository { name, url, forge: Forge::GitHub, upstream: None };
     Activity {
         repository,
         items: items.into_iter().collect(),

@@ -79,7 +79,7 @@ impl TaskService {
     /// The branch that a request names, or else the agent's own. The error is the same whether or not it exists.
     fn branch(&self, agent: &Agent, named: Option<Branch>) -> Result<Branch> {
         let (share, branches) = (self.relay.scope(), self.relay.repository().branches()?);
-        let branch = named.map_or_else(|| self.relay.serving().own_branch(agent), Ok)?;
+        let branch = named.map_or_else(|| self.relay.serving(agent)?.own_branch(agent), Ok)?;
         if share.lets_write(agent, &branch, &branches) {
             return Ok(branch);
         }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
-use postern_relay::{Agent, Branch, Error, Relay, Result};
+use postern_relay::{Agent, Branch, Error, Relay, Result, Serving};
 use rmcp::model::Extensions;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -72,14 +72,19 @@ pub fn attached<T: Clone + Send + Sync + 'static>(extensions: &Extensions) -> Op
 }
 
 impl Call<'_> {
+    /// The part of the repository that the caller may read.
+    pub fn serving(&self) -> Result<Serving<'_>> {
+        self.relay.serving(self.agent)
+    }
+
     /// The branch to read: the one that the call names, or else the one that the agent starts on.
     pub fn branch(&self, named: Option<String>) -> Result<Branch> {
-        parse(named)?.map_or_else(|| self.relay.serving().starting_branch(self.agent), Ok)
+        parse(named)?.map_or_else(|| self.serving()?.starting_branch(self.agent), Ok)
     }
 
     /// The branch to write: the one that the call names, or else the agent's own.
     pub fn target(&self, named: Option<String>) -> Result<Branch> {
-        parse(named)?.map_or_else(|| self.relay.serving().own_branch(self.agent), Ok)
+        parse(named)?.map_or_else(|| self.serving()?.own_branch(self.agent), Ok)
     }
 
     pub fn repo_name(&self) -> String {

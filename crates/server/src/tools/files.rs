@@ -108,7 +108,7 @@ struct File {
 }
 
 fn list_files(call: &Call, input: ReadRequest<ListFiles>) -> Result<Paged<Files>> {
-    let page = call.relay.serving().list_files(
+    let page = call.serving()?.list_files(
         &input.place(call, input.own.path.as_deref())?,
         input.own.recursive.unwrap_or(true),
     )?;
@@ -162,7 +162,7 @@ struct Text {
 }
 
 fn read_file(call: &Call, input: ReadRequest<ReadFile>) -> Result<Paged<Text>> {
-    let page = call.relay.serving().read_file(
+    let page = call.serving()?.read_file(
         &input.place(call, Some(&input.own.path))?,
         (input.own.start_line, input.own.end_line),
     )?;
@@ -220,7 +220,7 @@ struct Match {
 
 fn search_code(call: &Call, input: ReadRequest<SearchCode>) -> Result<Paged<Matches>> {
     let place = input.place(call, input.own.path.as_deref())?;
-    let page = call.relay.serving().search(
+    let page = call.serving()?.search(
         &place,
         &Query {
             text: input.own.query,
@@ -274,7 +274,7 @@ fn get_log(call: &Call, input: ReadRequest<GetLog>) -> Result<Paged<Commits>> {
         subject: it.subject,
         body: it.body,
     };
-    let page = call.relay.serving().history(&input.place(call, input.own.path.as_deref())?)?;
+    let page = call.serving()?.history(&input.place(call, input.own.path.as_deref())?)?;
     Ok(paged(page, |found| Commits { commits: found.into_iter().map(commit).collect() }))
 }
 
@@ -302,7 +302,5 @@ struct Diff {
 
 fn get_diff(call: &Call, input: ReadRequest<GetDiff>) -> Result<Paged<Diff>> {
     let place = input.place(call, input.own.path.as_deref())?;
-    Ok(paged(call.relay.serving().diff(&place, parse(input.own.base_commit)?)?, |diff| Diff {
-        diff,
-    }))
+    Ok(paged(call.serving()?.diff(&place, parse(input.own.base_commit)?)?, |diff| Diff { diff }))
 }

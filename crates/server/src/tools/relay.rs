@@ -125,8 +125,7 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<ArchiveReply> {
         Compression::Gzip => (postern_relay::Compression::Gzip, "application/gzip"),
     };
     let offset = input.offset.unwrap_or(0);
-    let snapshot =
-        call.relay.serving().snapshot(&branch, parse(input.commit)?, method, offset == 0)?;
+    let snapshot = call.serving()?.snapshot(&branch, parse(input.commit)?, method, offset == 0)?;
     let (size, commit) = (snapshot.size, snapshot.commit);
     if offset >= size {
         return Err(Code::InvalidInput
@@ -214,7 +213,7 @@ struct Head {
 
 fn get_head(call: &Call, input: GetHead) -> Result<Head> {
     let branch = call.branch(input.branch)?;
-    let head = call.relay.serving().head(&branch)?;
+    let head = call.serving()?.head(&branch)?;
     Ok(Head {
         repo_name: call.repo_name(),
         branch: branch.into(),
@@ -266,8 +265,7 @@ fn get_bundle(call: &Call, input: GetBundle) -> Result<Bundle> {
     }
     let have: Vec<Id> = input.have.iter().map(|id| id.parse()).collect::<Result<_, _>>()?;
     let branch = call.branch(input.branch)?;
-    let (head, bundle) =
-        call.relay.serving().bundle(&branch, &have, ByteSize(call.payload_limit()))?;
+    let (head, bundle) = call.serving()?.bundle(&branch, &have, ByteSize(call.payload_limit()))?;
     Ok(Bundle {
         branch: branch.into(),
         head_commit: head.into(),

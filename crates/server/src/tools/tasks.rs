@@ -171,8 +171,8 @@ fn merge_base_branch(call: &Call, input: MergeBaseBranch) -> Result<Applied> {
             Code::NotFound.error(format!("the base of {} is not shared", task.branch), hint)
         );
     };
-    let squashed = task.comparison.and_then(|it| it.squashed());
-    let catch_up = CatchUp { branch: &task.branch, base: &base, squashed, dry_run: input.dry_run };
+    let left_out = &task.comparison.map(|comparison| comparison.left_out()).unwrap_or_default();
+    let catch_up = CatchUp { branch: &task.branch, base: &base, left_out, dry_run: input.dry_run };
     let outcome = call.relay.catch_up(call.agent, &catch_up)?;
     applied(call, task.branch, None, outcome)
 }

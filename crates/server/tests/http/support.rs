@@ -35,7 +35,10 @@ impl Project {
         let options = Options {
             policy: Policy::default(),
             limits: Limits { push: LIMIT, held: 1, lfs: None },
+            review_flag: None,
+            may_start_empty: false,
             standing_of: postern_tasks::standing,
+            exempt_paths_of: |_| Default::default(),
             reach: Default::default(),
             observer: Box::new(|_| ()),
         };

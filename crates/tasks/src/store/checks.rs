@@ -71,9 +71,10 @@ impl Store {
         )
     }
 
-    /// Older runs are dropped only now, so that one that is cut short never displaces a result.
-    pub fn end_check(&self, run: i64, has_passed: bool, log: &str) -> Result<()> {
-        self.run(
+    /// Older runs are dropped only now, so that one that is cut short never displaces a result. Returns false if the
+    /// run is gone, because its task has been pruned meanwhile.
+    pub fn end_check(&self, run: i64, has_passed: bool, log: &str) -> Result<bool> {
+        let ended = self.run(
             "UPDATE check_runs SET has_passed = ?, folder = NULL, log = ? WHERE id = ?",
             params![has_passed, log, run],
         )?;
@@ -81,8 +82,8 @@ impl Store {
             "DELETE FROM check_runs WHERE id IN (SELECT id FROM check_runs WHERE id <= ?1
                 AND (task, name) = (SELECT task, name FROM check_runs WHERE id = ?1) ORDER BY id DESC LIMIT -1 OFFSET ?2)",
             params![run, MOST_KEPT],
-        )
-        .map(drop)
+        )?;
+        Ok(ended > 0)
     }
 
     pub fn check_log(&self, run: i64) -> Result<Option<String>> {

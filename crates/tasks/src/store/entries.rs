@@ -1,6 +1,6 @@
 //! The conversations.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use postern_git::Id;
@@ -9,11 +9,10 @@ use rusqlite::{Row, params};
 use super::{Store, optional, required, text};
 use crate::entry::{Author, Entry, Lines, Place};
 use crate::error::Result;
+use crate::record::Landing;
 
 const SELECT: &str = "SELECT id, at, agent, kind, text, reply_to, submission, commit_id, path, first_line, last_line,
     quote, is_removed, is_resolved FROM entries WHERE task = ?1";
-const LANDED_TIPS: &str =
-    "SELECT commit_id FROM entries WHERE task = ? AND kind IN ('landed', 'accepted')";
 /// What an entry is taken to cost in a reply, beyond its text and its quote.
 const OVERHEAD: usize = 200;
 
@@ -120,14 +119,22 @@ impl Store {
         )
     }
 
-    /// The tip of each submission that is on the branch, or has been, as its agent offered it.
-    pub fn landed_tips(&self, task: i64) -> Result<HashSet<Id>> {
-        self.rows(LANDED_TIPS, [task], |row| required(row, 0))
+    pub fn set_base_tip(&self, entry: u64, base_tip: Option<Id>) -> Result<()> {
+        self.run("UPDATE entries SET base_tip = ? WHERE id = ?", params![text(base_tip), entry])
+            .map(drop)
     }
 
-    pub fn last_landed_tips(&self, task: i64, count: usize) -> Result<Vec<Id>> {
-        self.rows(&format!("{LANDED_TIPS} ORDER BY id DESC LIMIT ?"), params![task, count], |row| {
-            required(row, 0)
+    /// The submissions that are on the task's branch, or have been, newest first: all of them, or the last few.
+    pub fn landings(&self, task: i64, limit: Option<usize>) -> Result<Vec<Landing>> {
+        let query = "SELECT submission, commit_id, base_tip, kind = 'accepted' FROM entries
+            WHERE task = ? AND kind IN ('landed', 'accepted') ORDER BY id DESC LIMIT coalesce(?, -1)";
+        self.rows(query, params![task, limit], |row| {
+            Ok(Landing {
+                submission: row.get(0)?,
+                tip: required(row, 1)?,
+                base_tip: optional(row, 2)?,
+                was_accepted: row.get(3)?,
+            })
         })
     }
 

@@ -1,11 +1,11 @@
-//! Which commits the owner has looked at (invariant 10), and which files they have marked as viewed.
+//! Which versions of a task the owner has looked at (invariant 10), and which files they have marked as viewed.
 
 use std::collections::HashSet;
 
-use postern_git::Id;
+use postern_relay::WorkVersion;
 use rusqlite::{Row, params};
 
-use super::{Store, required};
+use super::{Store, optional, required, text};
 use crate::error::Result;
 
 /// How many looks of each kind are kept for a task.
@@ -22,6 +22,13 @@ pub enum Look {
     Summary,
     /// One submission.
     Submission,
+    /// One submission, with unread work before it. It counts only for the line numbers of comments.
+    Part,
+}
+
+pub struct StoredLook {
+    pub kind: Look,
+    pub version: WorkVersion,
 }
 
 impl Look {
@@ -31,20 +38,24 @@ impl Look {
             Self::Held => "held",
             Self::Summary => "summary",
             Self::Submission => "submission",
+            Self::Part => "part",
         }
     }
 }
 
 impl Store {
     /// Returns an id by which to take it back.
-    pub fn add_look(&self, task: i64, kind: Look, commit: Id) -> Result<i64> {
+    pub fn add_look(&self, task: i64, kind: Look, shown: &WorkVersion) -> Result<i64> {
         self.run(
             "DELETE FROM looks WHERE id IN
                 (SELECT id FROM looks WHERE task = ? AND kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
             params![task, kind.name(), MOST_KEPT],
         )?;
-        let insert = "INSERT INTO looks (task, kind, commit_id) VALUES (?, ?, ?) RETURNING id";
-        self.value(insert, params![task, kind.name(), commit.to_string()])
+        let WorkVersion { tip, forks, base } = shown;
+        self.value(
+            "INSERT INTO looks (task, kind, commit_id, forks, base) VALUES (?, ?, ?, ?, ?) RETURNING id",
+            params![task, kind.name(), tip.to_string(), forks.to_string(), text(base.as_ref())],
+        )
     }
 
     pub fn remove_look(&self, id: i64) -> Result<()> {
@@ -64,14 +75,23 @@ impl Store {
     }
 
     /// Newest first.
-    pub fn looks(&self, task: i64) -> Result<Vec<(Look, Id)>> {
+    pub fn looks(&self, task: i64) -> Result<Vec<StoredLook>> {
         let read = |row: &Row| {
             let name: String = row.get(0)?;
-            let kind = [Look::Whole, Look::Held, Look::Submission]
+            let kind = [Look::Whole, Look::Held, Look::Submission, Look::Part]
                 .into_iter()
                 .find(|it| it.name() == name);
-            Ok((kind.unwrap_or(Look::Summary), required(row, 1)?))
+            let version = WorkVersion {
+                tip: required(row, 1)?,
+                forks: required(row, 2)?,
+                base: optional(row, 3)?,
+            };
+            Ok(StoredLook { kind: kind.unwrap_or(Look::Summary), version })
         };
-        self.rows("SELECT kind, commit_id FROM looks WHERE task = ? ORDER BY id DESC", [task], read)
+        self.rows(
+            "SELECT kind, commit_id, forks, base FROM looks WHERE task = ? ORDER BY id DESC",
+            [task],
+            read,
+        )
     }
 }

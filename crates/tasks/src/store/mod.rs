@@ -15,7 +15,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 pub use checks::{CheckRun, Tested};
-pub use looks::Look;
+pub use looks::{Look, StoredLook};
 use postern_git::Branch;
 use postern_relay::{Repository, Standing};
 use rusqlite::types::Type;
@@ -24,7 +24,8 @@ use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 
 use crate::error::Result;
 
-const VERSIONS: &[M] = &[M::up(include_str!("1.sql")), M::up(include_str!("2.sql"))];
+const VERSIONS: &[M] =
+    &[M::up(include_str!("1.sql")), M::up(include_str!("2.sql")), M::up(include_str!("3.sql"))];
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Store(Connection);

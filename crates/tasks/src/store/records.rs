@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use postern_git::Branch;
+use postern_git::{Branch, CommitSet};
 use postern_relay::{Position, Standing};
 use rusqlite::{Row, params};
 
@@ -12,7 +12,7 @@ use crate::record::{Issue, Merge, Record};
 
 const SELECT: &str = "SELECT branch, id, title, body, issue_name, issue_text, base, is_assigned, is_closed, agent,
     active_at, ready, first_commit, work, last_tip, merged_tip, merged_in, merged_at, read_up_to, is_pruned,
-    is_merged FROM tasks";
+    is_merged, starts FROM tasks";
 
 fn read(row: &Row) -> rusqlite::Result<(Branch, Record)> {
     let issue = row.get::<_, Option<String>>(4)?.zip(row.get(5)?);
@@ -35,6 +35,7 @@ fn read(row: &Row) -> rusqlite::Result<(Branch, Record)> {
         read_up_to: row.get(18)?,
         is_pruned: row.get(19)?,
         is_merged: row.get(20)?,
+        starts: required(row, 21)?,
     };
     Ok((required(row, 0)?, record))
 }
@@ -56,7 +57,7 @@ impl Store {
 
     /// The tasks whose names have since been used again.
     pub fn former_records(&self) -> Result<Vec<(Branch, Record)>> {
-        self.rows(&format!("{SELECT} WHERE NOT is_current"), [], read)
+        self.rows(&format!("{SELECT} WHERE NOT is_current AND NOT is_pending"), [], read)
     }
 
     /// Changes a branch's task, which is given a row if it has none. Call it within [`Self::write`].
@@ -70,20 +71,60 @@ impl Store {
             || self.value("INSERT INTO tasks (branch) VALUES (?) RETURNING id", [branch.as_str()]);
         let id = it.id.map_or_else(insert, Ok)?;
         let answer = change(id, &mut it)?;
+        self.save(id, &it)?;
+        Ok(answer)
+    }
+
+    fn save(&self, id: i64, it: &Record) -> Result<()> {
         let (issue, merge) = (it.issue.as_ref(), it.merge);
         self.run(
             "UPDATE tasks SET title = ?, body = ?, issue_name = ?, issue_text = ?, base = ?, is_assigned = ?,
                 is_closed = ?, agent = ?, active_at = ?, ready = ?, first_commit = ?, work = ?, last_tip = ?,
-                merged_tip = ?, merged_in = ?, merged_at = ?, read_up_to = ?, is_pruned = ?, is_merged = ?
-                WHERE id = ?",
+                merged_tip = ?, merged_in = ?, merged_at = ?, read_up_to = ?, is_pruned = ?, is_merged = ?,
+                starts = ? WHERE id = ?",
             params![
-                it.title, it.body, issue.map(|it| &it.name), issue.map(|it| &it.text), text(it.base), it.is_assigned,
+                it.title, it.body, issue.map(|it| &it.name), issue.map(|it| &it.text), text(it.base.as_ref()), it.is_assigned,
                 it.is_closed, it.agent, text(it.active_at), text(it.ready), text(it.first_commit), text(it.work),
                 text(it.last_tip), text(merge.map(|it| it.tip)), text(merge.map(|it| it.commit)),
-                text(merge.map(|it| it.at)), it.read_up_to, it.is_pruned, it.is_merged, id
+                text(merge.map(|it| it.at)), it.read_up_to, it.is_pruned, it.is_merged,
+                it.starts.to_string(), id
             ],
-        )?;
-        Ok(answer)
+        )
+        .map(drop)
+    }
+
+    pub fn set_starts(&self, task: i64, starts: &CommitSet) -> Result<()> {
+        self.run("UPDATE tasks SET starts = ? WHERE id = ?", params![starts.to_string(), task])
+            .map(drop)
+    }
+
+    /// Stores a task that isn't current until [`Self::confirm_pending`]. Call it within [`Self::write`].
+    pub fn add_pending_task(&self, branch: &Branch, record: &Record) -> Result<()> {
+        let insert =
+            "INSERT INTO tasks (branch, is_current, is_pending) VALUES (?, 0, 1) RETURNING id";
+        self.save(self.value(insert, [branch.as_str()])?, record)
+    }
+
+    pub fn pending_tasks(&self) -> Result<Vec<(Branch, Record)>> {
+        self.rows(&format!("{SELECT} WHERE is_pending"), [], read)
+    }
+
+    /// Puts the branch's pending task in the place of any earlier one. Call it within [`Self::write`].
+    pub fn confirm_pending(&self, branch: &Branch) -> Result<()> {
+        self.retire(branch)?;
+        let confirm =
+            "UPDATE tasks SET is_current = 1, is_pending = 0 WHERE is_pending AND branch = ?";
+        self.run(confirm, [branch.as_str()]).map(drop)
+    }
+
+    pub fn discard_pending(&self, branch: &Branch) -> Result<()> {
+        self.run("DELETE FROM tasks WHERE is_pending AND branch = ?", [branch.as_str()]).map(drop)
+    }
+
+    /// Each living task whose base the owner has named, with that base.
+    pub fn named_bases(&self) -> Result<Vec<(Branch, Branch)>> {
+        let query = "SELECT branch, base FROM tasks WHERE is_current AND base IS NOT NULL AND NOT is_pruned";
+        self.rows(query, [], |row| Ok((required(row, 0)?, required(row, 1)?)))
     }
 
     /// Makes way for a new task on the branch.
@@ -97,8 +138,7 @@ impl Store {
     }
 
     pub(super) fn standing(&self, branch: &Branch) -> Result<Standing> {
-        let bases =
-            "SELECT count(*) > 0 FROM tasks WHERE is_assigned AND NOT is_closed AND base = ?";
+        let bases = "SELECT count(*) > 0 FROM tasks WHERE is_current AND NOT is_pruned AND NOT is_closed AND base = ?";
         Ok(match self.record(branch)? {
             _ if self.value(bases, [branch.as_str()])? => Standing::Base,
             Some(Record { is_closed: true, is_pruned: false, .. }) => Standing::Closed,

@@ -2,20 +2,45 @@
 
 use std::collections::HashMap;
 
-use postern_git::Branch;
+use postern_git::{Branch, Id};
 use postern_relay::{Lease, State, now};
 
 use super::Tasks;
 use crate::check::{Check, CheckResult, CheckState};
-use crate::compare::{Question, committed_at, compare_all};
+use crate::compare::{MAX_LANDINGS, Question, committed_at, compare_all};
 use crate::comparison::Comparison;
 use crate::entry::{Author, Entry, Kind};
 use crate::error::Result;
 use crate::moment::Moment;
-use crate::record::{Merge, Record};
-use crate::squash::MOST_TIPS_SOUGHT;
+use crate::record::{Landing, Merge, Record};
 use crate::store::CheckRun;
 use crate::task::Task;
+
+/// A task whose comparison must be made anew.
+struct Stale {
+    /// Its place in the list of tasks.
+    index: usize,
+    base: Id,
+    tip: Id,
+    last: Option<Comparison>,
+    landings: Vec<Landing>,
+    remote_bases: Vec<(String, Id)>,
+}
+
+impl Stale {
+    fn question<'a>(&'a self, tasks: &'a [Task]) -> Question<'a> {
+        let task = &tasks[self.index];
+        Question {
+            branch: &task.branch,
+            base: self.base,
+            tip: self.tip,
+            record: &task.record,
+            last: self.last.as_ref(),
+            landings: &self.landings,
+            remote_bases: &self.remote_bases,
+        }
+    }
+}
 
 impl Tasks<'_> {
     /// `records` are in the order of their branches.
@@ -28,14 +53,21 @@ impl Tasks<'_> {
         for submission in moment.waiting.iter().filter(|it| it.state == State::Held) {
             held.entry(submission.target.as_str()).or_default().push(submission.clone());
         }
-        let task = |(branch, record): (Branch, Record)| Task {
-            tip: moment.branches.tips.get(&branch).copied(),
-            base: record.base.clone().or_else(|| default.clone()),
-            held: held.remove(branch.as_str()).unwrap_or_default(),
-            ..Task::stored(branch, record)
-        };
-        let mut tasks: Vec<Task> = records.into_iter().map(task).collect();
-        self.compare(&mut tasks, moment)?;
+        let mut tasks = Vec::new();
+        for (branch, record) in records {
+            let mut task = Task::stored(branch, record);
+            if task.base.is_none() {
+                task.lost_base = moment.branches.bases.of(&task.branch).first().cloned();
+                task.base = if task.lost_base.is_some() { None } else { default.clone() };
+            }
+            task.tip = moment.branches.tips.get(&task.branch).copied();
+            task.base_tip =
+                task.base.as_ref().and_then(|base| moment.branches.tips.get(base).copied());
+            task.held = held.remove(task.branch.as_str()).unwrap_or_default();
+            tasks.push(task);
+        }
+        self.compare(&mut tasks)?;
+        self.note_kept_branches(&mut tasks, moment)?;
 
         let ids = || tasks.iter().filter_map(|task| task.record.id);
         let ids = ids().min().unwrap_or_default()..=ids().max().unwrap_or_default();
@@ -55,34 +87,8 @@ impl Tasks<'_> {
     }
 
     /// Gives each task its comparison, and records any merge that this shows, or the end of one.
-    fn compare(&self, tasks: &mut [Task], moment: &Moment) -> Result<()> {
-        let (Some(first), Some(last)) = (tasks.first(), tasks.last()) else { return Ok(()) };
-        let mut cache = self.store.comparisons(&first.branch, &last.branch)?;
-        let (objects, mut stale) = (self.repository.objects(), Vec::new());
-        for (index, task) in tasks.iter_mut().enumerate() {
-            let last = cache.remove(task.branch.as_str());
-            let base = task.base.as_ref().and_then(|base| moment.branches.tips.get(base).copied());
-            // What is known of a deleted branch's merge stands, whatever Git collects.
-            let before_deletion = task.record.last_tip.filter(|_| !task.is_branch_merged());
-            let Some((base, tip)) = base.zip(task.tip.or(before_deletion)) else { continue };
-            match last {
-                Some(last) if (last.base, last.tip) == (base, tip) => task.comparison = Some(last),
-                _ if task.tip.is_none() && !objects.has_commit(tip)? => {}
-                last => stale.push((index, base, tip, last)),
-            }
-        }
-        let mut questions = Vec::new();
-        for &(index, base, tip, ref last) in &stale {
-            let (record, last) = (&tasks[index].record, last.as_ref());
-            let landed = record
-                .id
-                .map_or(Ok(Vec::new()), |id| self.store.last_landed_tips(id, MOST_TIPS_SOUGHT))?;
-            questions.push(Question { base, tip, record, last, landed });
-        }
-        let fresh = compare_all(self.repository, &questions)?;
-        for ((index, ..), comparison) in stale.iter().zip(fresh) {
-            tasks[*index].comparison = Some(comparison);
-        }
+    fn compare(&self, tasks: &mut [Task]) -> Result<()> {
+        let refreshed = self.refresh_comparisons(tasks)?;
         let merge_of =
             |comparison: &Comparison| comparison.merged_in.map(|commit| (comparison.tip, commit));
         let has_changed = |task: &Task| {
@@ -90,14 +96,23 @@ impl Tasks<'_> {
                 task.record.merge.filter(|_| task.record.is_merged).map(|it| (it.tip, it.commit));
             task.comparison.as_ref().is_some_and(|it| merge_of(it) != recorded)
         };
-        if stale.is_empty() && !tasks.iter().any(has_changed) {
+        if refreshed.is_empty() && !tasks.iter().any(has_changed) {
             return Ok(());
         }
+        let objects = self.repository.objects();
         self.store.write(|| {
-            for Task { branch, comparison, .. } in stale.iter().map(|(index, ..)| &tasks[*index]) {
-                comparison
-                    .iter()
-                    .try_for_each(|comparison| self.store.keep_comparison(branch, comparison))?;
+            for &index in &refreshed {
+                let Task { branch, comparison: Some(comparison), record, .. } = &mut tasks[index]
+                else {
+                    continue;
+                };
+                self.store.keep_comparison(branch, comparison)?;
+                if let Some(id) = record.id
+                    && record.starts != comparison.starts
+                {
+                    record.starts = comparison.starts.clone();
+                    self.store.set_starts(id, &record.starts)?;
+                }
             }
             for task in tasks.iter_mut().filter(|task| has_changed(task)) {
                 let merge =
@@ -111,6 +126,64 @@ impl Tasks<'_> {
             }
             Ok(())
         })
+    }
+
+    /// Takes each comparison from the cache, unless something has moved. Returns the places of those that it made anew.
+    fn refresh_comparisons(&self, tasks: &mut [Task]) -> Result<Vec<usize>> {
+        let (Some(first), Some(last)) = (tasks.first(), tasks.last()) else {
+            return Ok(Vec::new());
+        };
+        let mut cache = self.store.comparisons(&first.branch, &last.branch)?;
+        let objects = self.repository.objects();
+        let mut remotes: HashMap<Branch, Vec<(String, Id)>> = HashMap::new();
+        let mut stale = Vec::new();
+        for (index, task) in tasks.iter_mut().enumerate() {
+            let (Some(base_name), Some(base)) = (&task.base, task.base_tip) else { continue };
+            let tip = match (task.tip, task.record.last_tip) {
+                (Some(tip), _) => tip,
+                // What is known of a deleted branch's merge stands, whatever Git collects.
+                (None, Some(last_tip)) if !task.is_branch_merged() => last_tip,
+                (None, _) => continue,
+            };
+            if !remotes.contains_key(base_name) {
+                let mut copies = self.repository.remote_copies(base_name)?;
+                copies.retain(|(_, copy)| *copy != base);
+                remotes.insert(base_name.clone(), copies);
+            }
+            let remote_bases = &remotes[base_name];
+            match cache.remove(task.branch.as_str()) {
+                Some(last)
+                    if last.base == base
+                        && last.tip == tip
+                        && last.remote_bases == *remote_bases =>
+                {
+                    task.comparison = Some(last);
+                }
+                _ if task.tip.is_none() && !objects.has_commit(tip)? => {}
+                last => {
+                    let landings = self.landings(task, Some(MAX_LANDINGS))?;
+                    stale.push(Stale {
+                        index,
+                        base,
+                        tip,
+                        last,
+                        landings,
+                        remote_bases: remote_bases.clone(),
+                    });
+                }
+            }
+        }
+        let questions: Vec<Question> = stale.iter().map(|stale| stale.question(tasks)).collect();
+        let fresh = compare_all(self.repository, &questions)?;
+        for (stale, comparison) in stale.iter().zip(fresh) {
+            tasks[stale.index].comparison = Some(comparison);
+        }
+        Ok(stale.iter().map(|stale| stale.index).collect())
+    }
+
+    /// The submissions that have been on the task's branch, newest first.
+    pub(super) fn landings(&self, task: &Task, limit: Option<usize>) -> Result<Vec<Landing>> {
+        task.record.id.map_or(Ok(Vec::new()), |id| self.store.landings(id, limit))
     }
 
     /// Records that a task is merged, or that it no longer is. Call it within a write.
@@ -146,13 +219,11 @@ fn result_of(check: &Check, runs: &[CheckRun], task: &Task) -> CheckResult {
         task.comparison.as_ref().is_some_and(is_same)
     };
     let found = runs().filter(is_current).find_map(|run| match run.has_passed {
-        Some(true) => Some((run.id, CheckState::Passed)),
-        Some(false) => Some((run.id, CheckState::Failed)),
-        None => run
-            .folder
-            .as_deref()
-            .is_some_and(Lease::is_taken)
-            .then_some((run.id, CheckState::Running)),
+        Some(true) => Some((run, CheckState::Passed)),
+        Some(false) => Some((run, CheckState::Failed)),
+        None => {
+            run.folder.as_deref().is_some_and(Lease::is_taken).then_some((run, CheckState::Running))
+        }
     });
     let state = found.map_or(CheckState::NotRun, |(_, state)| state);
     let last_result =
@@ -162,6 +233,7 @@ fn result_of(check: &Check, runs: &[CheckRun], task: &Task) -> CheckResult {
         check: check.clone(),
         state,
         failed_on_older_base,
-        run: found.map(|(run, _)| run),
+        run: found.map(|(run, _)| run.id),
+        tree: found.map(|(run, _)| run.tested.tree),
     }
 }

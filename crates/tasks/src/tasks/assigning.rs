@@ -1,8 +1,8 @@
-//! The start and the end of a task: handing it out, closing it, and clearing it away.
+//! Handing a task out, giving it another base, and closing it.
 
 use bytesize::ByteSize;
-use postern_git::{Branch, Id};
-use postern_relay::{Code, Problem, Token, now};
+use postern_git::{Branch, CommitSet, Id, Order};
+use postern_relay::{Code, Lock, Problem, Tips, Token, now};
 
 use super::Tasks;
 use crate::entry::{Author, Entry, Kind, tidy};
@@ -14,6 +14,7 @@ use crate::task::{PREFIX, State, Task, is_number};
 pub const LARGEST_BODY: ByteSize = ByteSize::kib(64);
 const LONGEST_TITLE: usize = 300;
 
+#[derive(Clone)]
 pub struct NewTask {
     /// `fix` or `agent/fix`.
     pub name: String,
@@ -28,60 +29,108 @@ impl Tasks<'_> {
     /// Makes the branch, and a token of the same name that writes only it. Returns the token's secret too.
     pub fn add(&self, new: NewTask) -> Result<(Task, String)> {
         let name = new.name.strip_prefix(PREFIX).unwrap_or(&new.name);
-        let (branch, title, body) =
-            (branch_for(name)?, check_title(&new.title)?, check_body(&new.body)?);
-        let moment = self.moment(self.repository.branches()?)?;
-        let is_held = moment.waiting.iter().any(|it| it.target.branch() == Some(&branch));
-        if moment.branches.tips.contains_key(&branch) || is_held {
-            let hint =
-                format!("choose another name; `postern task show {name}` shows what is there");
-            return Err(Code::Conflict.problem(format!("{branch} exists already"), hint).into());
-        } else if self.store.record(&branch)?.is_some_and(|record| record.is_assigned) {
-            let hint = format!(
-                "run `postern prune`, after `postern task close {name}` if it wasn't merged"
-            );
-            return Err(Code::Conflict
-                .problem(format!("there is still a task named {name}"), hint)
-                .into());
-        }
-        let (base, start) = choose_base(new.base, &moment)?;
+        let branch = branch_for(name)?;
+        let title = check_title(&new.title)?;
+        let body = check_body(&new.body)?;
         // What happened on an earlier branch of this name stays with the earlier task, once any merge is noticed.
         self.follow_journal()?;
         self.store.record(&branch)?.map(|_| self.on(&branch)).transpose()?;
 
-        let tokens = self.repository.tokens();
-        let secret = tokens.add(name, Some(vec![branch.clone().into()]), None)?;
+        let lock = self.lock_names()?;
+        let moment = self.moment(self.repository.branches()?)?;
+        self.check_name_is_free(name, &branch, &moment)?;
+        let (base, start) = choose_base(new.base, &moment)?;
+        let shared = Tips::from([(base.clone(), start)]);
+        self.owner().check_for_secrets(shared, &self.settings.exempt_paths)?;
         let record = Record {
             title: Some(title.to_owned()),
             body,
             issue: new.issue,
-            base: Some(base),
+            base: Some(base.clone()),
+            starts: CommitSet::from_iter([start]),
             is_assigned: true,
             agent: Some(name.to_owned()),
             active_at: Some(now()),
             last_tip: Some(start),
             ..Record::default()
         };
-        let make = || {
+
+        // The branch comes last. Whenever this stops, the task is whole if that exists, and is taken back if it doesn't.
+        self.store.write(|| self.store.add_pending_task(&branch, &record))?;
+        let make = || -> Result<String> {
+            let secret =
+                self.repository.tokens().add(name, Some(vec![branch.clone().into()]), None)?;
+            self.repository.bases_file().set(&branch, vec![base])?;
             self.owner().create_branch(&branch, start)?;
-            let stored = self.store.write(|| {
-                self.store.retire(&branch)?;
-                self.store.change(&branch, |_, blank| {
-                    *blank = record;
-                    Ok(())
-                })
-            });
-            stored.inspect_err(|_| drop(self.owner().prune_branch(&branch, Some(start))))
+            self.store.write(|| self.store.confirm_pending(&branch))?;
+            Ok(secret)
         };
-        make().inspect_err(|_| drop(tokens.revoke(name)))?;
+        // If it can't be taken back now, the next command does that.
+        let secret = make().inspect_err(|_| drop(self.settle_pending_tasks(&lock)))?;
+        drop(lock);
         Ok((self.on(&branch)?, secret))
+    }
+
+    fn check_name_is_free(&self, name: &str, branch: &Branch, moment: &Moment) -> Result<()> {
+        let is_held = moment.waiting.iter().any(|held| held.target.branch() == Some(branch));
+        let is_token = |token: &Token| token.name == name && !token.is_expired();
+        let (message, hint) = if moment.branches.tips.contains_key(branch) || is_held {
+            let hint =
+                format!("choose another name; `postern task show {name}` shows what is there");
+            (format!("{branch} exists already"), hint)
+        } else if self.store.record(branch)?.is_some_and(|record| record.is_assigned) {
+            let hint = format!(
+                "run `postern prune`, after `postern task close {name}` if it wasn't merged"
+            );
+            (format!("there is still a task named {name}"), hint)
+        } else if self.repository.tokens().list()?.iter().any(is_token) {
+            let hint = format!("choose another name, or run `postern token revoke {name}` first");
+            (format!("there is already a token named {name}"), hint)
+        } else {
+            return Ok(());
+        };
+        Err(Code::Conflict.problem(message, hint).into())
+    }
+
+    /// Keeps other processes from adding or pruning a task, and settles any add that was cut short.
+    pub(super) fn lock_names(&self) -> Result<Lock> {
+        let lock = Lock::acquire(&self.repository.state_folder().join("tasks-lock"))?;
+        self.settle_pending_tasks(&lock)?;
+        Ok(lock)
+    }
+
+    /// With nothing to settle, it costs one query.
+    pub(super) fn settle_interrupted_adds(&self) -> Result<()> {
+        if !self.store.pending_tasks()?.is_empty() {
+            self.lock_names()?;
+        }
+        Ok(())
+    }
+
+    fn settle_pending_tasks(&self, _names: &Lock) -> Result<()> {
+        for (branch, record) in self.store.pending_tasks()? {
+            let is_made =
+                match (self.owner().branches_at_rest()?.tips.get(&branch), record.last_tip) {
+                    (Some(&tip), Some(start)) => self.repository.objects().contains(tip, start)?,
+                    _ => false,
+                };
+            if is_made {
+                self.store.write(|| self.store.confirm_pending(&branch))?;
+                continue;
+            }
+            self.repository.tokens().revoke_confined_to(&branch, record.agent.as_slice())?;
+            self.repository.bases_file().remove(&branch)?;
+            self.store.discard_pending(&branch)?;
+        }
+        Ok(())
     }
 
     /// The branches that a task may have as its base, with the default one first.
     pub fn bases(&self) -> Result<Vec<Branch>> {
         let moment = self.moment(self.repository.branches()?)?;
         let (default, all) = (moment.default_branch(), moment.branches.tips.keys());
-        let mut bases: Vec<_> = all.filter(|it| !moment.is_writable(it)).cloned().collect();
+        let mut bases: Vec<_> =
+            all.filter(|branch| !moment.is_given_to_agents(branch)).cloned().collect();
         bases.sort_by_key(|it| Some(it) != default.as_ref());
         Ok(bases)
     }
@@ -91,18 +140,42 @@ impl Tasks<'_> {
         let task = self.on(branch)?;
         if task.state() == State::Merged {
             let message = format!("{} is merged, so there is nothing to drop", task.name());
-            return Err(Code::Conflict.problem(message, "`postern prune` clears it away").into());
+            let hint = match task.kept {
+                Some(kept) => format!("it stays listed, because {}", kept.reason()),
+                None => "`postern prune` clears it away".to_owned(),
+            };
+            return Err(Code::Conflict.problem(message, hint).into());
         }
         self.set_closed(branch, true, Entry::new(Author::Owner, Kind::Closed, check_body(reason)?))
     }
 
-    /// Gives the task another base. Its branch stays as it is.
+    /// Gives the task another base. Its branch stays as it is, and what that has from the old base is left out of merges.
     pub fn retarget(&self, branch: &Branch, base: Branch) -> Result<Task> {
-        let (base, _) = choose_base(Some(base), &self.moment(self.repository.branches()?)?)?;
+        let task = self.on(branch)?;
+        let moment = self.moment(self.repository.branches()?)?;
+        let (base, base_tip) = choose_base(Some(base), &moment)?;
+        let objects = self.repository.objects();
+        let mut earlier_bases = moment.branches.bases.of(branch).to_vec();
+
+        let mut starts = task.record.starts.clone();
+        let old_base_tip = earlier_bases.first().and_then(|old| moment.branches.tips.get(old));
+        if let (true, Some(tip), Some(&old)) = (starts.is_empty(), task.tip, old_base_tip) {
+            starts = objects.merge_bases(old, tip, &Order::default())?.into_iter().collect();
+        }
+        // The branch stays as private as its history is (invariant 15).
+        let is_in_new_base = |start: Id| objects.contains(base_tip, start).unwrap_or(false);
+        if !starts.is_empty() && starts.iter().all(is_in_new_base) {
+            earlier_bases.clear();
+        }
+        let default = moment.default_branch();
+        earlier_bases.retain(|earlier| *earlier != base && Some(earlier) != default.as_ref());
+        self.repository.bases_file().set(branch, [vec![base.clone()], earlier_bases].concat())?;
+
         self.store.write(|| {
             self.store.forget_comparison(branch)?;
             self.store.change(branch, |_, record| {
                 record.base = Some(base);
+                record.starts = starts;
                 Ok(())
             })
         })?;
@@ -132,50 +205,6 @@ impl Tasks<'_> {
             })
         })?;
         self.on(branch)
-    }
-
-    /// The merged tasks, and the closed ones whose branch is gone. A branch that no agent has had is the owner's own.
-    pub fn prunable(&self) -> Result<Vec<Task>> {
-        let (mut tasks, objects, tips) =
-            (self.list()?, self.repository.objects(), self.repository.branches()?.tips);
-        // The base may have been deleted since, with or without having been merged in its turn.
-        let is_kept = |task: &Task| {
-            let others =
-                tips.iter().filter(|(branch, _)| **branch != task.branch).map(|(_, tip)| *tip);
-            let lost = || objects.commits(task.record.merge.map(|merge| merge.commit), others);
-            task.tip.is_none()
-                || task.comparison.is_some()
-                || lost().is_ok_and(|lost| lost.is_empty())
-        };
-        tasks.retain(|task| {
-            let is_over = match task.state() {
-                State::Merged => is_kept(task),
-                State::Closed => task.tip.is_none(),
-                State::Open | State::Ready => false,
-            };
-            is_over && task.agent().is_some() && task.held.is_empty()
-        });
-        Ok(tasks)
-    }
-
-    /// The name of the token that was made for a task, by `task add` or by `connect`, if that still exists.
-    pub fn token_of(&self, task: &Task) -> Result<Option<String>> {
-        let is_its_own =
-            |it: &Token| it.is_for_tunnels || (it.name == task.name() && task.record.is_assigned);
-        let mut tokens = self.repository.tokens().list()?.into_iter();
-        Ok(tokens.find(|it| is_its_own(it) && it.writes_only(&task.branch)).map(|token| token.name))
-    }
-
-    /// Deletes the branch, unless it has moved or is in use, and revokes the token. The conversation stays.
-    pub fn prune(&self, task: &Task) -> Result<()> {
-        self.owner().prune_branch(&task.branch, task.tip)?;
-        self.token_of(task)?.map(|name| self.repository.tokens().revoke(&name)).transpose()?;
-        self.store.write(|| {
-            self.store.change(&task.branch, |id, record| {
-                (record.is_assigned, record.is_pruned) = (false, true);
-                self.store.remove_runs_and_looks(id)
-            })
-        })
     }
 }
 
@@ -234,7 +263,7 @@ fn choose_base(
         let hint = "`git branch` lists them; a remote's branch needs a local one that follows it";
         return Err(Code::NotFound.problem(format!("there is no local branch named {base}"), hint));
     };
-    if moment.is_writable(&base) {
+    if moment.is_given_to_agents(&base) {
         let message = format!("agents may write {base}, and only you may move a base");
         return Err(Code::InvalidInput
             .problem(message, format!("give it a branch of your own: git branch NAME {base}")));

@@ -17,6 +17,9 @@ use crate::task::Task;
 impl Tasks<'_> {
     /// Runs each check on the task merged into its base, and returns whether each passed. Held work is never run.
     ///
+    /// Unless all of them are `auto`, nothing that came after the owner's last look is run either. So the task must
+    /// come from [`Self::at_rest`].
+    ///
     /// Each gets a checkout of its own under `folder`, so that none can change what the next one tests.
     pub fn run_checks(
         &self,
@@ -26,6 +29,13 @@ impl Tasks<'_> {
         watcher: &mut dyn Watcher,
     ) -> Result<Vec<bool>> {
         let (_, comparison) = task.against_base()?;
+        if checks.iter().any(|check| !check.auto) {
+            self.require_read(task, "nothing was run", "check")?;
+        }
+        let id = match task.record.id {
+            Some(id) => id,
+            None => self.store.write(|| self.store.change(&task.branch, |id, _| Ok(id)))?,
+        };
         let quarantine = Quarantine::for_owner(self.repository)?;
         let tested = Tested {
             tree: merged_tree(&quarantine, task)?,
@@ -34,11 +44,8 @@ impl Tasks<'_> {
         };
         let run_one = |check: &Check| {
             let scratch = Scratch::new(folder)?;
-            let run = self.store.write(|| {
-                self.store.change(&task.branch, |id, _| {
-                    self.store.begin_check(id, check, tested, scratch.path())
-                })
-            })?;
+            let run =
+                self.store.write(|| self.store.begin_check(id, check, tested, scratch.path()))?;
             watcher.started(check);
             let (checkout, temporary) =
                 (scratch.path().join("checkout"), scratch.path().join("tmp"));
@@ -58,13 +65,12 @@ impl Tasks<'_> {
             let entry =
                 Entry { commit: Some(tested.tip), ..Entry::new(Author::Owner, kind, &check.name) };
             self.follow_journal()?;
+            let log = self.without_paths(log, scratch.path());
             self.store.write(|| {
-                self.store.end_check(
-                    run,
-                    failure.is_none(),
-                    &self.without_paths(log, scratch.path()),
-                )?;
-                self.store.change(&task.branch, |id, _| self.store.add(id, &entry))
+                if self.store.end_check(run, failure.is_none(), &log)? {
+                    self.store.add(id, &entry)?;
+                }
+                Ok(())
             })?;
             watcher.ended(check, failure.as_deref());
             Ok(failure.is_none())

@@ -1,7 +1,7 @@
 //! Reading a task's conversation, and adding to it.
 
 use bytesize::ByteSize;
-use postern_git::Branch;
+use postern_git::{Branch, Id};
 use postern_relay::{Code, Problem};
 
 use super::Tasks;
@@ -152,12 +152,25 @@ impl Tasks<'_> {
         let mut comment =
             Entry { reply_to: update.reply_to, ..Entry::new(author.clone(), Kind::Comment, text) };
         if let Some(at) = update.at.clone() {
-            let newest = || task.newest_work().into_iter().chain(task.tip).collect();
-            let commits = at.commit.map_or_else(newest, |commit| vec![commit]);
+            let commits = match at.commit {
+                Some(commit) => vec![commit],
+                None => self.commits_meant(task, author)?,
+            };
             let (commit, place) = anchor::quote(&self.repository.objects(), &commits, at)?;
             (comment.commit, comment.place) = (Some(commit), Some(place));
         }
         Ok(comment)
+    }
+
+    /// Where to count the lines that `author` names, in order of preference. The owner means what they last read.
+    fn commits_meant(&self, task: &Task, author: &Author) -> Result<Vec<Id>> {
+        if *author == Author::Owner {
+            let read = self.commits_last_shown(task)?;
+            if !read.is_empty() {
+                return Ok(read);
+            }
+        }
+        Ok(task.newest_work().into_iter().chain(task.tip).collect())
     }
 
     /// Returns those that were added, with their ids. Call it within a write.

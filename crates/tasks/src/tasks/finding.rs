@@ -14,12 +14,14 @@ use crate::task::{PREFIX, Task};
 
 impl Tasks<'_> {
     pub(super) fn moment(&self, branches: Branches) -> Result<Moment> {
-        let mut shares: Vec<Share> =
-            self.owner().known_shares()?.into_iter().map(|it| it.share).collect();
+        let running: Vec<Share> =
+            self.owner().running_shares()?.into_iter().map(|running| running.share).collect();
+        let mut shares = running.clone();
+        shares.extend(self.owner().last_started_shares()?.into_iter().map(|last| last.share));
         if !shares.iter().any(|share| share.depth == Depth::History) {
             shares.push(Share::of(self.settings.write.clone(), self.settings.read.clone()));
         }
-        Ok(Moment { branches, waiting: self.owner().waiting()?, shares })
+        Ok(Moment { branches, waiting: self.owner().waiting()?, shares, running })
     }
 
     /// Every task that has a branch, has held work, or is the owner's own and not yet pruned, by branch.
@@ -96,12 +98,14 @@ impl Tasks<'_> {
         self.one(branch, record, self.repository.branches()?)
     }
 
-    pub(super) fn one(
-        &self,
-        branch: &Branch,
-        record: Option<Record>,
-        branches: Branches,
-    ) -> Result<Task> {
+    /// As [`Self::on`], at a moment when no landing is half done, so that every commit on the branch is accounted for.
+    pub fn at_rest(&self, branch: &Branch) -> Result<Task> {
+        let branches = self.owner().branches_at_rest()?;
+        self.follow_journal()?;
+        self.one(branch, self.store.record(branch)?, branches)
+    }
+
+    fn one(&self, branch: &Branch, record: Option<Record>, branches: Branches) -> Result<Task> {
         let moment = self.moment(branches)?;
         let record = record.or_else(|| moment.is_task(branch).then(Record::default));
         let task =

@@ -14,6 +14,7 @@ use crate::record::Record;
 impl Tasks<'_> {
     /// With no news, it writes nothing.
     pub(super) fn follow_journal(&self) -> Result<()> {
+        self.settle_interrupted_adds()?;
         let position = self.store.journal_position()?;
         let (news, end) = self.owner().news_since(&position)?;
         if news.is_empty() {
@@ -47,7 +48,8 @@ impl Tasks<'_> {
             self.store.retire(branch)?;
         }
         self.store.change(branch, |task, record| {
-            if self.store.add(task, &entry)?.is_some() {
+            if let Some(added) = self.store.add(task, &entry)? {
+                self.store.set_base_tip(added, submission.base_tip)?;
                 record.active_at = record.active_at.max(Some(entry.at));
                 apply(objects, record, entry.kind, submission);
             }

@@ -3,29 +3,25 @@
 //! The commits are made first, with no lock held, since a signer may wait for the owner. They then go through a
 //! landing, which moves the base only if it is still where they were made.
 
-use std::collections::HashSet;
-
-use postern_git::{Author, Branch, Id, Node, Objects};
-use postern_relay::{Code, Problem, Quarantine, now};
-use postern_text::{count, escape, escape_lines, list};
+use postern_git::{Branch, FastForward, Id, MergePreferences};
+use postern_relay::{Code, Consent, Error, Problem, Quarantine, now};
+use postern_text::list;
 use serde::Deserialize;
 
 use super::Tasks;
+use super::remarks::inherited_commits;
 use super::replaying::{merged_tree, rebase};
-use crate::check::CheckState;
-use crate::compare::subject_of;
-use crate::comparison::Comparison;
+use crate::check::{CheckResult, CheckState};
 use crate::error::Result;
 use crate::record::Merge;
 use crate::task::{State, Task};
 
-/// How many subjects, and how many other authors, a squash's message lists.
-const MOST_LISTED: usize = 50;
+const ANYWAY: &str = "give --force to merge it anyway";
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
-    /// A fast-forward where it can be, and else a merge commit.
+    /// A fast-forward where it can be and `merge.ff` allows it, and else a merge commit.
     Merge,
     Squash,
     Rebase,
@@ -38,9 +34,9 @@ pub struct MergeRequest {
     pub message: Option<String>,
     /// The tip that the owner was shown. If the branch is elsewhere, nothing is merged.
     pub expected_tip: Option<Id>,
-    /// Go on in spite of a check that has failed or is running.
+    /// Go on in spite of a check that has not passed.
     pub ignores_checks: bool,
-    /// Go on in spite of commits that came after the owner's last look.
+    /// Go on in spite of what the owner has not read, and of a remote that has the work already.
     pub ignores_unread: bool,
 }
 
@@ -71,128 +67,187 @@ impl Merged {
 impl Tasks<'_> {
     /// The task, if the request can go ahead or it is merged already.
     pub fn mergeable(&self, request: &MergeRequest) -> Result<Task> {
-        // No landing is half done at this moment, so the conversation can know of every commit on the branch.
-        let branches = self.owner().branches_at_rest()?;
-        self.follow_journal()?;
-        let task = self.one(&request.branch, self.store.record(&request.branch)?, branches)?;
-        let (name, (base, comparison)) = (task.name(), task.against_base()?);
-        let stop =
-            |message: String, hint: String| Err(Code::Conflict.problem(message, hint).into());
-        let anyway = "nothing was changed; give --force to merge it anyway";
+        let task = self.at_rest(&request.branch)?;
+        let name = task.name();
+        let (base, comparison) = task.against_base()?;
         if task.is_branch_merged() {
             return Ok(task);
-        } else if task.state() == State::Closed {
+        }
+        if task.state() == State::Closed {
             return stop(
                 format!("{name} is closed"),
                 format!("reopen it with `postern task reopen {name}`"),
             );
-        } else if comparison.commits == 0 {
-            return Err(nothing_to_merge(&task, base).into());
-        } else if request.expected_tip.is_some_and(|tip| tip != comparison.tip)
-            || (!request.ignores_unread && self.has_unread_work(&task, comparison.tip)?)
-        {
-            let hint = format!(
-                "nothing was changed; read what is new with `postern diff {name} --new`, then merge it"
-            );
-            return stop(format!("{name} has changed since you last looked at it"), hint);
         }
-        let failed_before =
-            task.checks.iter().filter(|it| it.failed_on_older_base).map(|it| &*it.check.name);
-        let doubts = [
-            (task.checks_in(CheckState::Failed), "has failed"),
-            (task.checks_in(CheckState::Running), "is still running"),
-            (failed_before.collect(), "failed before its base moved"),
-        ];
-        for (names, fault) in doubts {
-            if !names.is_empty() && !request.ignores_checks {
-                let hint = format!("{anyway}\n`postern check {name}` runs the checks again");
-                return stop(format!("a check of {name} {fault}: {}", list(names)), hint);
-            }
+        if comparison.commits == 0 {
+            return Err(nothing_to_merge(&task, base).into());
+        }
+        if request.expected_tip.is_some_and(|tip| tip != comparison.tip) {
+            return stop(
+                format!("{name} has changed since you last looked at it"),
+                format!(
+                    "nothing was changed; read what is new with `postern diff {name} --new`, then merge it"
+                ),
+            );
+        }
+        if !request.ignores_unread {
+            self.require_meant(&task)?;
+        }
+        if request.method == Method::Merge
+            && let Some(inherited) = inherited_commits(&self.repository.objects(), comparison)?
+        {
+            return stop(
+                format!(
+                    "{name} is built on {inherited}, which {base} doesn't have and a merge would bring in"
+                ),
+                "nothing was changed; --squash or --rebase takes only the task's own changes"
+                    .to_owned(),
+            );
+        }
+        // A conflict is the first thing to hear of, and only the merge itself can confirm one.
+        if !request.ignores_checks && !task.would_conflict() {
+            require_passes(&task, None)?;
         }
         Ok(task)
+    }
+
+    /// Fails if the merge may not be what the owner thinks it is.
+    fn require_meant(&self, task: &Task) -> Result<()> {
+        let name = task.name();
+        let (base, comparison) = task.against_base()?;
+        if let Some(remote) = task.merged_on() {
+            return stop(
+                format!("{remote} has all of {name} already, and {base} is behind it"),
+                format!(
+                    "nothing was changed; bring {base} up to date with `git pull`, or {ANYWAY}"
+                ),
+            );
+        }
+        if comparison.redo_from.is_some() && self.consent(task)? == Consent::NeverLooked {
+            return stop(
+                format!(
+                    "merging {name} would bring back changes that were merged before, and that {base} doesn't have now"
+                ),
+                format!("nothing was changed; read them with `postern diff {name}`, or {ANYWAY}"),
+            );
+        }
+        self.require_read(task, "nothing was changed", "merge")
     }
 
     pub fn merge(&self, request: &MergeRequest) -> Result<Merged> {
         let task = self.mergeable(request)?;
         let (base, comparison) = task.against_base()?;
-        let &Comparison { base: old, tip, fork, .. } = comparison;
+        let old = comparison.base;
         if task.is_branch_merged() {
             return Ok(Merged { task, old, new: old });
         }
         let quarantine = Quarantine::for_owner(self.repository)?;
-        let (tree, commits) =
-            (merged_tree(&quarantine, &task)?, task.span()?.commits(&quarantine.objects)?);
-        let committer = || quarantine.git().committer().signing_as_configured();
-        let message =
-            || request.message.clone().map_or_else(|| self.message_for(&task, request.method), Ok);
-        let is_linear = commits.iter().all(|node| node.parents.len() == 1);
-        let new = match request.method {
-            Method::Merge if fork == Some(old) => tip,
-            Method::Rebase if fork == Some(old) && is_linear => tip,
-            Method::Merge => committer()?.commit(tree, &[old, tip], message()?.as_bytes())?,
-            _ if tree == quarantine.objects.tree_of(old)? => {
-                return Err(nothing_to_merge(&task, base).into());
-            }
-            Method::Rebase => rebase(&quarantine, &committer()?, &commits, old, tree)?,
-            Method::Squash => {
-                let authors = self.authors(&quarantine.objects, &task, &commits)?;
-                let committer =
-                    authors.iter().take(1).fold(committer()?, |it, author| it.on_behalf_of(author));
-                committer.commit(tree, &[old], message()?.as_bytes())?
-            }
-        };
+        let tree = merged_tree(&quarantine, &task)?;
+        if !request.ignores_checks {
+            require_passes(&task, Some(tree))?;
+        }
+        let new = self.commit_merge(&quarantine, &task, request, tree)?;
         self.owner().move_branch(&quarantine, base, (old, new))?;
         // The merge stands whatever happens here, and the next look at the task would recognise it.
-        let _ = self
-            .store
-            .write(|| self.note_merge(&task.branch, Some(Merge { tip, commit: new, at: now() })));
+        let merge = Merge { tip: comparison.tip, commit: new, at: now() };
+        let _ = self.store.write(|| self.note_merge(&task.branch, Some(merge)));
         Ok(Merged { task, old, new })
     }
 
-    /// The message of a squash or a merge commit. An issue's text stays out of it, since other people wrote that.
-    pub fn message_for(&self, task: &Task, method: Method) -> Result<String> {
-        let title = escape(task.title());
-        if method != Method::Squash {
-            return Ok(format!("Merge {}: {title}", task.branch));
+    /// Makes the commit that the base is to move to, which has `tree`.
+    fn commit_merge(
+        &self,
+        quarantine: &Quarantine,
+        task: &Task,
+        request: &MergeRequest,
+        tree: Id,
+    ) -> Result<Id> {
+        let (base, comparison) = task.against_base()?;
+        let objects = &quarantine.objects;
+        let commits = comparison.span().commits(objects)?;
+        let committer = || quarantine.git().committer().signing_as_configured();
+        let changes_nothing = tree == objects.tree_of(comparison.base)?;
+        match request.method {
+            Method::Merge => {
+                let preferences = preferences_for(quarantine, task)?;
+                match (preferences.fast_forward, comparison.can_fast_forward()) {
+                    (FastForward::IfPossible | FastForward::Only, true) => Ok(comparison.tip),
+                    (FastForward::Only, false) => stop(
+                        format!(
+                            "{base} can't be fast-forwarded to {}, and your Git allows no other merge",
+                            task.name()
+                        ),
+                        "nothing was changed; give --rebase or --squash, or change merge.ff"
+                            .to_owned(),
+                    ),
+                    _ => {
+                        let message =
+                            request.message.clone().unwrap_or_else(|| self.merge_message(task));
+                        Ok(committer()?.commit(
+                            tree,
+                            &[comparison.base, comparison.tip],
+                            &message,
+                        )?)
+                    }
+                }
+            }
+            Method::Rebase
+                if comparison.can_fast_forward()
+                    && commits.iter().all(|node| node.parents.len() == 1) =>
+            {
+                Ok(comparison.tip)
+            }
+            _ if changes_nothing => Err(nothing_to_merge(task, base).into()),
+            Method::Rebase => rebase(quarantine, &committer()?, &commits, comparison.base, tree),
+            Method::Squash => {
+                preferences_for(quarantine, task)?;
+                let message =
+                    request.message.clone().map_or_else(|| self.squash_message(task), Ok)?;
+                let committer = match self.authors(objects, task, &commits)?.first() {
+                    Some(author) => committer()?.on_behalf_of(author),
+                    None => committer()?,
+                };
+                Ok(committer.commit(tree, &[comparison.base], &message)?)
+            }
         }
-        let objects = self.repository.objects();
-        let commits = task.span()?.commits(&objects)?;
-        let own: Vec<&Node> = commits.iter().filter(|node| node.parents.len() < 2).collect();
-        let subject =
-            |node: &&Node| subject_of(&objects, node.id).map(|it| format!("* {}", escape(&it)));
-        let mut subjects: Vec<String> =
-            own.iter().take(MOST_LISTED).map(subject).collect::<Result<_>>()?;
-        subjects.extend(
-            (own.len() > MOST_LISTED)
-                .then(|| format!("* and {}", count(own.len() - MOST_LISTED, "more commit"))),
-        );
-        subjects.retain(|line| own.len() > 1 || line[2..] != title);
-        let others = self.authors(&objects, task, &commits)?.into_iter().skip(1).take(MOST_LISTED);
-        let trailers = others
-            .map(|it| escape(&format!("Co-authored-by: {:.200} <{:.200}>", it.name, it.email)));
-        let issue = task.record.issue.iter().map(|issue| format!("Issue: {}", issue.name));
-        let parts = [
-            title,
-            escape_lines(&task.record.body),
-            subjects.join("\n"),
-            issue.chain(trailers).collect::<Vec<_>>().join("\n"),
-        ];
-        Ok(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"))
     }
+}
 
-    /// Each once, with no date. The first is an agent's, where the owner has made commits on the branch too.
-    fn authors(&self, objects: &Objects, task: &Task, commits: &[Node]) -> Result<Vec<Author>> {
-        let landed: HashSet<Id> =
-            task.record.id.map_or(Ok(HashSet::new()), |id| self.store.landed_tips(id))?;
-        let mut own: Vec<&Node> = commits.iter().filter(|node| node.parents.len() < 2).collect();
-        own.sort_by_key(|node| !landed.contains(&node.id));
-        let (mut authors, mut seen) = (Vec::new(), HashSet::new());
-        for node in own {
-            let author = Author { date: None, ..objects.authorship(node.id)?.0 };
-            authors.extend(seen.insert(author.email.to_lowercase()).then_some(author));
-        }
-        Ok(authors)
+fn stop<T>(message: String, hint: String) -> Result<T> {
+    Err(Code::Conflict.problem(message, hint).into())
+}
+
+/// How `git merge` is configured for the base. It fails where that would refuse the task's tip for its signature.
+fn preferences_for(quarantine: &Quarantine, task: &Task) -> Result<MergePreferences> {
+    let (base, comparison) = task.against_base()?;
+    let preferences = quarantine.git().merge_preferences(base)?;
+    if preferences.verifies_signatures && !quarantine.git().has_trusted_signature(comparison.tip)? {
+        let message = format!("commit {} has no signature that you trust", comparison.tip.short());
+        let hint = "nothing was changed; merge.verifySignatures asks for one. --rebase makes the commits again as yours";
+        return Err(Error::setup(message, hint).into());
     }
+    Ok(preferences)
+}
+
+/// Fails unless every check has passed on what would be merged: on `tree`, once that is known.
+fn require_passes(task: &Task, tree: Option<Id>) -> Result<()> {
+    let fault_of = |result: &CheckResult| match result.state {
+        CheckState::Failed => Some("has failed"),
+        CheckState::Running => Some("is still running"),
+        CheckState::NotRun if result.failed_on_older_base => Some("failed before its base moved"),
+        CheckState::Passed if tree.is_none() || result.tree == tree => None,
+        CheckState::Passed | CheckState::NotRun => Some("has not been run on what would be merged"),
+    };
+    let failed_first = task.checks.iter().find(|result| result.state == CheckState::Failed);
+    let Some(fault) = failed_first.into_iter().chain(&task.checks).find_map(fault_of) else {
+        return Ok(());
+    };
+    let with_fault = task.checks.iter().filter(|result| fault_of(result) == Some(fault));
+    let name = task.name();
+    stop(
+        format!("a check of {name} {fault}: {}", list(with_fault.map(|result| &result.check.name))),
+        format!("nothing was changed; run the checks with `postern check {name}`, or {ANYWAY}"),
+    )
 }
 
 fn nothing_to_merge(task: &Task, base: &Branch) -> Problem {

@@ -8,7 +8,10 @@ mod finding;
 mod journal;
 mod looks;
 mod merging;
+mod messages;
+mod pruning;
 mod reading;
+mod remarks;
 mod replaying;
 mod reviewing;
 
@@ -18,7 +21,7 @@ pub use assigning::{LARGEST_BODY, NewTask};
 pub use conversation::{Conversation, Update};
 pub use merging::{MergeRequest, Merged, Method};
 use postern_git::Branch;
-use postern_relay::{Owner, Pattern, Repository};
+use postern_relay::{Owner, PathPatterns, Pattern, Repository};
 pub use reading::Rewrite;
 pub use reviewing::{Review, Sides};
 
@@ -33,6 +36,8 @@ pub struct Settings {
     pub write: Vec<Pattern>,
     pub read: Vec<Branch>,
     pub checks: Vec<Check>,
+    /// The files whose secrets agents may have.
+    pub exempt_paths: PathPatterns,
 }
 
 /// Open one for each piece of work.
@@ -44,7 +49,22 @@ pub struct Tasks<'a> {
 
 impl<'a> Tasks<'a> {
     pub fn open(repository: &'a Repository, settings: Settings) -> Result<Self> {
-        Ok(Self { repository, settings, store: Store::open(repository)? })
+        let store = Store::open(repository)?;
+        if !repository.bases_file().exists() {
+            let named = store.named_bases()?;
+            if !named.is_empty() {
+                repository.bases_file().fill_in(named)?;
+            }
+        }
+        Ok(Self { repository, settings, store })
+    }
+
+    /// Makes sure that the gate knows each task's base. Call it before any agent is let in (invariant 15).
+    pub fn prepare_for_sharing(repository: &Repository) -> Result<()> {
+        if Self::are_stored(repository) && !repository.bases_file().exists() {
+            Tasks::open(repository, Settings::default())?;
+        }
+        Ok(())
     }
 
     /// Whether anything is stored yet. Until then, no task has a comment.

@@ -1,11 +1,11 @@
 //! What the owner is shown of a task's code: its net change, and submissions without the base's commits.
 
-use postern_git::{Id, Node, Order};
-use postern_relay::{Context, Quarantine, Submission};
+use postern_git::{Id, Node, Order, RenamedFolders};
+use postern_relay::{Context, Quarantine, Replay, Submission};
 
 use super::Tasks;
 use crate::error::Result;
-use crate::span::{NetChange, Span};
+use crate::span::Span;
 use crate::task::Task;
 
 /// A longer rewrite is not compared commit by commit, since each takes a merge.
@@ -18,15 +18,6 @@ pub struct Rewrite {
 }
 
 impl Tasks<'_> {
-    /// With `only_new`, since the owner last read it, if they have and Git still has that commit.
-    pub fn net_change(&self, task: &Task, only_new: bool) -> Result<NetChange> {
-        let mut span = task.span()?;
-        if only_new {
-            span.since = self.last_read(task, span.tip, None)?;
-        }
-        span.net_change(self.repository)
-    }
-
     /// All of its work. For a task that is merged, that is against the base as it was before, where that can be told.
     pub fn span_before_merge(&self, task: &Task) -> Result<Span> {
         let (span, objects) = (task.span()?, self.repository.objects());
@@ -50,7 +41,7 @@ impl Tasks<'_> {
                 base = None;
             }
         }
-        Ok(base.map_or(span, |base| Span { base: Some(base), squashed: None, ..span }))
+        Ok(base.map_or(span.clone(), |base| Span::new(span.tip, Some(base))))
     }
 
     /// How to show a submission of the task's without what only came from the base and, with `only_new`, without
@@ -83,8 +74,12 @@ impl Tasks<'_> {
 
         let quarantine = Quarantine::for_previews(self.repository)?;
         let is_same_change = |(from, to): (Id, Id), (onto, result): (Id, Id)| -> Result<bool> {
-            let moved = quarantine
-                .replay((objects.tree_of(from)?, objects.tree_of(to)?), objects.tree_of(onto)?)?;
+            let replay = Replay {
+                before: objects.tree_of(from)?,
+                after: objects.tree_of(to)?,
+                onto: objects.tree_of(onto)?,
+            };
+            let moved = quarantine.replay(replay, RenamedFolders::Follow)?;
             Ok(moved.is_clean && moved.tree == objects.tree_of(result)?)
         };
         if !is_onto_owners || !is_same_change((fork, old), (onto, tip))? {

@@ -1,7 +1,7 @@
 //! Making the trees and commits by which a task's work reaches its base. Nothing here moves a ref.
 
-use postern_git::{Committer, Id, Node};
-use postern_relay::{Code, Quarantine, conflict};
+use postern_git::{Committer, Id, Node, RenamedFolders};
+use postern_relay::{Code, Quarantine, Replay, conflict};
 
 use crate::error::Result;
 use crate::task::Task;
@@ -15,7 +15,7 @@ pub fn merged_tree(quarantine: &Quarantine, task: &Task) -> Result<Id> {
             .problem(format!("{name} and {base} have no history in common"), hint)
             .into());
     }
-    let merge = comparison.merge_in(quarantine)?;
+    let merge = comparison.span().merge_into(quarantine, comparison.base)?;
     if merge.is_clean {
         return Ok(merge.tree);
     }
@@ -42,7 +42,10 @@ pub fn rebase(
             .parents
             .first()
             .map_or(Ok(Id::empty_tree(objects.hash())), |it| objects.tree_of(*it))?;
-        let merge = quarantine.replay((before, node.tree), tree)?;
+        let merge = quarantine.replay(
+            Replay { before, after: node.tree, onto: tree },
+            RenamedFolders::AsConfigured,
+        )?;
         if !merge.is_clean {
             return Err(conflict(
                 &format!("commit {} conflicts by itself", node.id.short()),
@@ -53,10 +56,9 @@ pub fn rebase(
         } else if merge.tree == tree && before != node.tree {
             continue;
         }
-        let (author, encoding) = objects.authorship(node.id)?;
-        let committer = committer.on_behalf_of(&author).with_encoding(&encoding);
-        (tip, tree) =
-            (committer.commit(merge.tree, &[tip], &objects.commit(node.id)?.message)?, merge.tree);
+        let committer = committer.on_behalf_of(&objects.author(node.id)?);
+        tree = merge.tree;
+        tip = committer.commit(tree, &[tip], &objects.commit(node.id)?.text())?;
     }
     if tree != wanted {
         return Err(Code::Conflict

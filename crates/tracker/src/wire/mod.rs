@@ -51,6 +51,13 @@ impl<'de> Deserialize<'de> for Link {
 pub struct Repository {
     pub full_name: String,
     pub html_url: Link,
+    pub parent: Option<Parent>,
+}
+
+/// The repository that a fork was made from.
+#[derive(Deserialize)]
+pub struct Parent {
+    pub full_name: String,
 }
 
 #[derive(Clone, Deserialize)]

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use postern_git::{Branch, Id};
+use postern_git::{Branch, CommitSet, Id};
+use postern_relay::WorkVersion;
 use postern_tasks::Look;
 use serde::Deserialize;
 
@@ -10,21 +11,28 @@ use super::Done;
 use crate::failure::Result;
 use crate::site::Site;
 
+/// The last three fields are the version that the page showed, which the task may since have left behind.
 #[derive(Deserialize)]
 pub struct Looked {
     branch: Branch,
-    tip: Id,
     /// It was all of the change, or all that was new in it.
     whole: bool,
+    tip: Id,
+    forks: CommitSet,
+    base: Option<Branch>,
 }
 
-/// A look at only a part counts as `postern diff --stat` does: it can't make up for work that came after an earlier one.
-pub fn looked(site: &Arc<Site>, Looked { branch, tip, whole }: Looked) -> Result<Done> {
+/// A look at only a part counts as `postern diff --stat` does.
+pub fn looked(
+    site: &Arc<Site>,
+    Looked { branch, whole, tip, forks, base }: Looked,
+) -> Result<Done> {
     let (tasks, task) = site.task(&branch)?;
+    let shown = WorkVersion { tip, forks, base };
     if !whole {
-        tasks.note_look(&task, Look::Summary, tip, Some(tip))?;
-    } else if tasks.last_read(&task, tip, None)? != Some(tip) {
-        tasks.note_look(&task, Look::Whole, tip, None)?;
+        tasks.note_look_at_summary(&task, &shown)?;
+    } else if !tasks.was_last_shown(&task, &shown)? {
+        tasks.note_look(&task, Look::Whole, &shown)?;
     }
     Ok(Done::Update)
 }
@@ -32,14 +40,20 @@ pub fn looked(site: &Arc<Site>, Looked { branch, tip, whole }: Looked) -> Result
 #[derive(Deserialize)]
 pub struct LookedAtSubmission {
     number: u64,
+    /// What its commits were shown as building on.
+    forks: CommitSet,
 }
 
-pub fn looked_at_submission(site: &Arc<Site>, it: LookedAtSubmission) -> Result<Done> {
-    let submission = site.owner().submission(Some(it.number))?;
-    site.owner().note_look(&submission)?;
-    let task = submission.target.branch().and_then(|branch| site.task(branch).ok());
-    if let Some(((tasks, task), tip)) = task.zip(submission.offered()) {
-        tasks.note_look(&task, Look::Submission, tip, submission.old)?;
+pub fn looked_at_submission(site: &Arc<Site>, looked: LookedAtSubmission) -> Result<Done> {
+    let submission = site.owner().submission(Some(looked.number))?;
+    let now = site.owner().version_of(&submission)?;
+    let shown = WorkVersion { forks: looked.forks, ..now.clone() };
+    site.owner().note_look(&submission, &shown)?;
+    if shown == now
+        && let Some((tasks, task)) =
+            submission.target.branch().and_then(|branch| site.task(branch).ok())
+    {
+        tasks.note_look_at_submission(&task, &submission, shown.tip)?;
     }
     Ok(Done::Update)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use minijinja::context;
 use minijinja::value::Serde;
 use postern_git::{Branch, Id};
-use postern_relay::Code;
+use postern_relay::{Code, Consent};
 use postern_tasks::{MergeRequest, Method, NewTask, Tasks};
 use serde::Deserialize;
 
@@ -41,9 +41,10 @@ pub struct Shown {
 pub fn check(site: &Arc<Site>, Shown { branch, shown }: Shown) -> Result<Done> {
     let settings = site.host.settings(&site.repository)?.tasks;
     let tasks = Tasks::open(&site.repository, settings.clone())?;
-    let task = tasks.on(&branch)?;
-    if task.tip != Some(shown) || tasks.has_unread_work(&task, shown)? {
-        let message = format!("{} has changed since you last looked at it", task.name());
+    let task = tasks.at_rest(&branch)?;
+    let consent = if task.tip == Some(shown) { tasks.consent(&task)? } else { Consent::OtherTip };
+    if let Some(objection) = consent.objection() {
+        let message = format!("{} {objection}", task.name());
         return Err(Code::StaleHead
             .error(message, "nothing was run; read what is new first")
             .into());
@@ -119,11 +120,10 @@ pub fn reopen(site: &Arc<Site>, Named { branch, .. }: Named) -> Result<Done> {
 
 pub fn prune(site: &Arc<Site>, Named { branch, .. }: Named) -> Result<Done> {
     let tasks = site.tasks()?;
-    let task =
-        tasks.prunable()?.into_iter().find(|task| task.branch == branch).ok_or_else(|| {
-            let hint = "nothing was changed; only a merged task with no held work can be";
-            Code::Conflict.problem(format!("{branch} can't be cleared away now"), hint)
-        })?;
+    let task = tasks.prunable(vec![tasks.on(&branch)?])?.pop().ok_or_else(|| {
+        let hint = "nothing was changed; only a merged task with no held work can be";
+        Code::Conflict.problem(format!("{branch} can't be cleared away now"), hint)
+    })?;
     tasks.prune(&task)?;
     Ok(Done::Go("inbox".to_owned()))
 }

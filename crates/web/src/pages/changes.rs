@@ -58,6 +58,7 @@ pub fn page(site: &Site, query: Query) -> Result<Html<String>> {
     let work = reader.work();
     let scope =
         work.as_ref().ok().map(|work| work.view(&site.repository.objects(), part)).transpose()?;
+    let version = Serde(work.as_ref().ok().map(|work| work.version.clone()));
     // The conversation and the decisions are still of use where the files can't be shown.
     let shown = work.and_then(|work| reader.first_files(&work, part));
     let (failure, shown) = (shown.as_ref().err(), shown.as_ref().ok());
@@ -68,6 +69,7 @@ pub fn page(site: &Site, query: Query) -> Result<Html<String>> {
         change => shown.map(|it| it.files.clone()),
         is_whole => shown.is_some_and(|it| it.is_whole),
         scope,
+        version,
         stamp,
         ..reader.surroundings(reader.task().and_then(|task| task.tip), sides)?
     };
@@ -150,7 +152,7 @@ impl<'a> Reader<'a> {
         let files = Files::new(&change, &work.findings, self.viewed()?)?;
         let is_one_commit = matches!(part, Part::Commit(_));
         let view = context! {
-            span => Serde(span),
+            span => Serde(&span),
             count => files.count(),
             has_more => files.count() > FIRST_FILES,
             left_out => files.count().saturating_sub(MOST_FILES),

@@ -42,23 +42,25 @@ pub struct Query {
 }
 
 pub fn lines(site: &Site, query: Query) -> Result<Html<String>> {
-    let Query { span, ref versions, old_start, new_start, length, .. } = query;
+    let Query { ref span, ref versions, old_start, new_start, length, .. } = query;
     let deadline = Instant::now() + if query.patient { PATIENT } else { QUICK };
-    with_objects(site, span, [versions.old, versions.new], |objects| match query.expansion {
-        Some(expansion) => {
-            let blocks = versions.expand(
-                objects,
-                (Gap { old_start, new_start, length }, expansion),
-                deadline,
-            )?;
-            site.render("blocks.html", context! { body => Serde(blocks) })
-        }
-        None => {
-            let body = Serde(versions.body(objects, query.unfolded, deadline)?);
-            site.render(
-                "body.html",
-                context! { body, span => Serde(span), versions => Serde(versions) },
-            )
+    with_objects(site, span.clone(), [versions.old, versions.new], |objects| {
+        match query.expansion {
+            Some(expansion) => {
+                let blocks = versions.expand(
+                    objects,
+                    (Gap { old_start, new_start, length }, expansion),
+                    deadline,
+                )?;
+                site.render("blocks.html", context! { body => Serde(blocks) })
+            }
+            None => {
+                let body = Serde(versions.body(objects, query.unfolded, deadline)?);
+                site.render(
+                    "body.html",
+                    context! { body, span => Serde(span), versions => Serde(versions) },
+                )
+            }
         }
     })
     .map(Html)

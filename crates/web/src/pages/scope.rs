@@ -3,7 +3,7 @@
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use postern_git::{Id, Node, Objects};
-use postern_relay::{Code, Context, Extent, Finding, Submission};
+use postern_relay::{Code, Context, Extent, Finding, Submission, WorkVersion};
 use postern_tasks::{Span, Task, Tasks};
 
 use crate::failure::Result;
@@ -27,19 +27,27 @@ pub struct Work {
     commits: Vec<Node>,
     /// The commits that it would take off its branch.
     dropped: Vec<Node>,
-    /// The last other tip up to which the owner has read it.
-    last_read: Option<Id>,
+    /// What the owner will have read, once they have been shown all of it.
+    pub version: WorkVersion,
+    /// The last other version that the owner has read.
+    last_read: Option<WorkVersion>,
+    /// What the change itself doesn't show.
+    remarks: Vec<String>,
     pub findings: Findings,
 }
 
 impl Work {
     pub fn of_task(site: &Site, tasks: &Tasks, task: &Task) -> Result<Self> {
         let span = tasks.span_before_merge(task)?;
+        let version = tasks.version_at(task, span.tip)?;
+        // Opening the page is a look, and a reload must not change what is new.
+        let last_read = tasks.last_read(task, span.tip, Some(&version))?;
         Ok(Self {
+            remarks: tasks.remarks_on(task, last_read.as_ref())?,
             commits: span.commits(&site.repository.objects())?,
             dropped: Vec::new(),
-            // Opening the page is a look, and a reload must not change what is new.
-            last_read: tasks.last_read(task, span.tip, Some(span.tip))?,
+            version,
+            last_read,
             findings: Findings::new(),
             span,
         })
@@ -50,6 +58,7 @@ impl Work {
         submission: &Submission,
         task: Option<&Task>,
     ) -> Result<Self> {
+        let version = site.owner().version_of(submission)?;
         let tips = site.repository.branches()?.tips;
         let base = task.and_then(|task| tips.get(task.base.as_ref()?).copied());
         let policy = site.host.settings(&site.repository).unwrap_or_default().policy;
@@ -66,7 +75,7 @@ impl Work {
             Some(head) => (Some(head), None),
             None => (if is_in_base { fork } else { base }, old.or_else(start)),
         };
-        let span = Span { tip, base, squashed: None, since };
+        let span = Span { since, ..Span::new(tip, base) };
 
         let mut findings = Findings::new();
         for finding in &submission.findings {
@@ -84,14 +93,14 @@ impl Work {
                 }
             }
         }
-        Ok(Self { span, commits, dropped, last_read: None, findings })
+        Ok(Self { span, commits, dropped, version, last_read: None, remarks: Vec::new(), findings })
     }
 
     pub fn span_of(&self, part: Part) -> Result<Span> {
-        match part {
-            Part::All => Ok(self.span),
-            Part::New => Ok(Span { since: self.last_read.or(self.span.since), ..self.span }),
-            Part::Commit(id) => {
+        match (part, &self.last_read) {
+            (Part::New, Some(read)) => Ok(self.span.after(read)),
+            (Part::All | Part::New, _) => Ok(self.span.clone()),
+            (Part::Commit(id), _) => {
                 let node = self.commits.iter().find(|node| node.id == id).ok_or_else(|| {
                     let message =
                         format!("commit {} is not part of this work any more", id.short());
@@ -118,7 +127,8 @@ impl Work {
                 Part::New if self.last_read.is_some() => "new",
                 Part::New | Part::All => "all",
             },
-            last_read => Serde(self.last_read),
+            last_read => Serde(self.last_read.as_ref().map(|read| read.tip)),
+            remarks => Serde(&self.remarks),
             commit_count => self.commits.len(),
             commits => newest(&self.commits)?,
             dropped_count => self.dropped.len(),
@@ -131,8 +141,8 @@ impl Work {
         let id_at =
             |index: Option<usize>| Serde(index.and_then(|it| self.commits.get(it)).map(|it| it.id));
         let Node { id, parents, .. } = &self.commits[index];
-        let (message, (author, _)) =
-            (objects.commit(*id)?.message.to_string(), objects.authorship(*id)?);
+        let message = objects.commit(*id)?.text();
+        let author = objects.author(*id)?;
         let (subject, body) = message.split_once('\n').unwrap_or((&message, ""));
         Ok(context! {
             id => Serde(id),

@@ -3,7 +3,7 @@
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use postern_git::Id;
-use postern_tasks::{CheckResult, Method, State, Task, Tasks};
+use postern_tasks::{CheckResult, Comparison, Kept, State, Task, Tasks};
 
 use crate::checks::Run;
 use crate::failure::Result;
@@ -28,6 +28,9 @@ pub fn summary(task: &Task) -> Value {
         checks => Value::from_iter(task.checks.iter().filter(|_| comparison.is_some()).map(check)),
         held => Value::from_iter(task.held.iter().map(|held| held.number)),
         unread => task.unread,
+        merged_on => task.merged_on(),
+        has_lost_work => task.comparison.as_ref().is_some_and(|comparison| comparison.has_lost_work),
+        kept_because => task.kept.map(Kept::reason),
     }
 }
 
@@ -50,16 +53,16 @@ pub fn frame(
 ) -> Result<Value> {
     let has_work = task.comparison.as_ref().is_some_and(|it| it.commits > 0) && task.tip.is_some();
     let can_merge = has_work && !task.is_branch_merged() && task.state() != State::Closed;
-    let message = |method| can_merge.then(|| tasks.message_for(task, method)).transpose();
-    let tip = task.tip.filter(|_| can_merge);
+    let comparison = task.comparison.as_ref();
     Ok(context! {
         shown => Serde(shown),
         has_moved => task.tip.is_some() && shown != task.tip,
-        has_unread_work => tip.map_or(Ok(false), |tip| tasks.has_unread_work(task, tip))?,
+        objection => if can_merge { tasks.consent(task)?.objection() } else { None },
         is_checking => matches!(site.runs.of(&task.branch), Some(Run::Going { .. })),
-        is_fast_forward => task.comparison.as_ref().is_some_and(|it| it.fork == Some(it.base)),
-        merge_message => message(Method::Merge)?,
-        squash_message => message(Method::Squash)?,
+        is_fast_forward => comparison.is_some_and(Comparison::can_fast_forward),
+        has_inherited => comparison.is_some_and(|comparison| !comparison.inherited.is_empty()),
+        merge_message => can_merge.then(|| tasks.merge_message(task)),
+        squash_message => can_merge.then(|| tasks.squash_message(task)).transpose()?,
         can_merge,
         pending,
         ..summary(task)

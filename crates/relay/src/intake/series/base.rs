@@ -52,7 +52,8 @@ pub fn find(
     if let Some(point) = try_all(likeliest, Effort::Search)? {
         return proven(point);
     }
-    let mut older = draft.objects().newest_commits(likeliest, SEARCH_DEPTH)?;
+    let newest = draft.objects().newest_commits(likeliest, SEARCH_DEPTH)?;
+    let mut older: Vec<Id> = newest.iter().map(|node| node.id).collect();
     older.retain(|id| !likeliest.contains(id));
     if let Some(point) = try_all(&older, Effort::Glance)? {
         return proven(point);

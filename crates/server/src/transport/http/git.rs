@@ -65,13 +65,18 @@ async fn advertise(
             name,
             transfers
                 .start(&agent, move |relay| {
-                    relay.serving().advertise_for_fetch(&fetcher, wants_version_2(&headers))
+                    relay
+                        .serving(&fetcher)?
+                        .advertise_for_fetch(&fetcher, wants_version_2(&headers))
                 })
                 .await,
         ),
-        Some(name @ "git-receive-pack") => {
-            (name, transfers.start(&agent, |relay| relay.serving().advertise_for_push()).await)
-        }
+        Some(name @ "git-receive-pack") => (
+            name,
+            transfers
+                .start(&agent, move |relay| relay.serving(&fetcher)?.advertise_for_push())
+                .await,
+        ),
         _ => {
             return (StatusCode::BAD_REQUEST, "only Git's smart protocol is served\n")
                 .into_response();
@@ -105,7 +110,12 @@ async fn fetch(
                 .problem("a fetch request is limited to 8 MiB", "fetch fewer objects at a time")
                 .into());
         }
-        relay.serving().answer_fetch(&fetcher, wants_version_2(&headers), request, &mut download)
+        relay.serving(&fetcher)?.answer_fetch(
+            &fetcher,
+            wants_version_2(&headers),
+            request,
+            &mut download,
+        )
     });
     let work = work.await;
     // A failure before the first chunk can still set the HTTP status. A later one can only cut the reply short.

@@ -105,7 +105,7 @@ fn answer(relay: &Relay, agent: &Agent, request: &[u8], folder_url: &str) -> Res
         batch.objects.iter().map(|&Object { oid, size }| Pointer { oid, size }).collect();
     let actions: Vec<Result<Option<&str>, Problem>> = match batch.operation {
         Operation::Download => {
-            let found = relay.serving().check_lfs(agent, &pointers)?.into_iter();
+            let found = relay.serving(agent)?.check_lfs(agent, &pointers)?.into_iter();
             found.map(|it| it.map(|()| Some("download"))).collect()
         }
         Operation::Upload => {
@@ -133,8 +133,8 @@ async fn download(
     Path(oid): Path<String>,
 ) -> Response {
     let asker = agent.clone();
-    let work =
-        transfers.start(&agent, move |relay| relay.serving().download_lfs(&asker, oid.parse()?));
+    let work = transfers
+        .start(&agent, move |relay| relay.serving(&asker)?.download_lfs(&asker, oid.parse()?));
     match joined(work.await.await) {
         Ok(Download { file, size }) => {
             let headers = [

@@ -48,6 +48,8 @@ class Entrance(NamedTuple):
             # An empty helper turns off the others, which might store the token.
             (f"credential.{self.site}.helper", ""),
             (f"credential.{self.site}.helper", helper),
+            # An empty header drops any others, which might be another `Authorization`.
+            (f"http.{self.site}.extraHeader", ""),
             # A proxy could not reach this loopback.
             (f"http.{self.site}.proxy", ""),
             # These win over a committed `.lfsconfig`. Content that the owner lacks stays a pointer, and fails no checkout.
@@ -59,6 +61,8 @@ class Entrance(NamedTuple):
     def store(self, clone: Path) -> None:
         folder = clone / FOLDER
         settings = self.git_settings('cat "$(git rev-parse --git-common-dir)/postern/token"')
+        # Some agents turn credential helpers off. Only this file may have the header, since it holds the token itself.
+        settings.append((f"http.{self.site}.extraHeader", f"Authorization: Bearer {self.token}"))
         server = {"type": "http", "url": f"{self.site}/mcp", "headers": {"Authorization": f"Bearer {self.token}"}}
         files = {
             "token": f"{self.token}\n",

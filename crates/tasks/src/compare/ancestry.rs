@@ -1,0 +1,133 @@
+//! Telling a task's own commits from those that it got from a base.
+//!
+//! Git takes every commit that the base lacks for the task's. That goes wrong when the owner takes a commit off the
+//! base, rewrites the base, or gives the task another: a merge would bring the old commits in. So Postern remembers
+//! where each task started, and where its base was at each landing.
+
+use std::collections::{BTreeSet, HashSet};
+
+use postern_git::{CommitSet, Id, Objects, Order};
+use postern_relay::{Owner, Repository};
+
+use super::question::Question;
+use crate::error::Result;
+
+pub struct Ancestry {
+    pub merge_bases: CommitSet,
+    /// The newest commits that the task got from a base, and that this base lacks.
+    pub inherited: CommitSet,
+    /// The commits that its agents sent and that are in the base's history, oldest first.
+    pub arrived: Vec<Id>,
+}
+
+impl Ancestry {
+    pub fn of(repository: &Repository, objects: &Objects, question: &Question) -> Result<Self> {
+        let &Question { base, tip, record, last, .. } = question;
+        let merge_bases: CommitSet =
+            objects.merge_bases(base, tip, &Order::default())?.into_iter().collect();
+        let has_same_commits = last.is_some_and(|last| {
+            last.tip == tip && last.merge_bases == merge_bases && last.inherited.is_empty()
+        });
+        let mut lacking = Vec::new();
+        if !has_same_commits {
+            lacking = starts_that_the_base_lacks(objects, question, &merge_bases)?;
+        }
+        let parts_at_its_start = merge_bases.iter().all(|fork| record.starts.contains(fork));
+        if lacking.is_empty() && parts_at_its_start {
+            return Ok(Self { merge_bases, inherited: CommitSet::default(), arrived: Vec::new() });
+        }
+
+        let mut sent = sent_commits(repository, objects, question)?;
+        let inherited = without_own_work(objects, question, &merge_bases, lacking, &sent)?;
+        let outside = objects.commits(sent.iter().copied(), merge_bases.iter())?;
+        let outside: HashSet<Id> = outside.iter().map(|node| node.id).collect();
+        sent.retain(|commit| !outside.contains(commit));
+        Ok(Self { merge_bases, inherited, arrived: sent })
+    }
+}
+
+/// Where the task meets each commit that its base has been at, unless the base still has that.
+fn starts_that_the_base_lacks(
+    objects: &Objects,
+    question: &Question,
+    merge_bases: &CommitSet,
+) -> Result<Vec<Id>> {
+    let at_landings = question.landings.iter().filter_map(|landing| landing.base_tip);
+    let former_bases: BTreeSet<Id> = question.record.starts.iter().chain(at_landings).collect();
+    let mut starts = BTreeSet::new();
+    for former in former_bases {
+        if former != question.base && !merge_bases.contains(former) && objects.has_commit(former)? {
+            starts.extend(objects.merge_bases(former, question.tip, &Order::default())?);
+        }
+    }
+    let mut lacking = Vec::new();
+    for start in starts {
+        if !is_in_any(objects, merge_bases.iter(), start)? {
+            lacking.push(start);
+        }
+    }
+    Ok(lacking)
+}
+
+/// The newest of those `starts` that bring none of the task's own work. One that does is from a merge of the task
+/// which the owner has taken back, and leaving it out would lose the work.
+fn without_own_work(
+    objects: &Objects,
+    question: &Question,
+    merge_bases: &CommitSet,
+    starts: Vec<Id>,
+    sent: &[Id],
+) -> Result<CommitSet> {
+    let mut own: HashSet<Id> = sent.iter().copied().collect();
+    own.extend(question.record.merge.map(|merge| merge.commit));
+    own.extend(question.last.and_then(|last| last.last_squash).map(|squash| squash.commit));
+    let mut foreign = Vec::new();
+    for start in starts {
+        let brought = objects.commits([start], merge_bases.iter())?;
+        if brought.iter().all(|node| !own.contains(&node.id)) {
+            foreign.push(start);
+        }
+    }
+    let mut newest = Vec::new();
+    for &start in &foreign {
+        let others = foreign.iter().copied().filter(|other| *other != start);
+        if !is_in_any(objects, others, start)? {
+            newest.push(start);
+        }
+    }
+    Ok(newest.into_iter().collect())
+}
+
+/// The commits that agents have landed in the task, and that Git still has, oldest first.
+fn sent_commits(
+    repository: &Repository,
+    objects: &Objects,
+    question: &Question,
+) -> Result<Vec<Id>> {
+    if question.landings.is_empty() {
+        return Ok(Vec::new());
+    }
+    // An earlier task may have had the same branch.
+    let own: HashSet<u64> = question.landings.iter().map(|landing| landing.submission).collect();
+    let mut sent = Vec::new();
+    for submission in Owner::of(repository).landed_on(question.branch)? {
+        if own.contains(&submission.number) {
+            for commit in submission.commits {
+                if objects.has_commit(commit)? {
+                    sent.push(commit);
+                }
+            }
+        }
+    }
+    Ok(sent)
+}
+
+/// Whether any of `tips` is `commit` or descends from it.
+pub fn is_in_any(objects: &Objects, tips: impl Iterator<Item = Id>, commit: Id) -> Result<bool> {
+    for tip in tips {
+        if objects.contains(tip, commit)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,266 @@
+//! Finds each task's fork, counts its commits and tells whether it is merged, without making the merge itself.
+
+use jiff::Timestamp;
+use postern_git::{CommitSet, DiffSize, Id, Objects};
+use postern_relay::{Owner, Repository, Sought, Squash, redact, squashed_into};
+
+use super::ancestry::{Ancestry, is_in_any};
+use super::loss::{ArrivedWork, Loss, find_losses};
+use super::question::Question;
+use super::squash::{SquashSearch, goes_on_from, newest_squashes};
+use crate::comparison::Comparison;
+use crate::error::Result;
+use crate::record::Merge;
+use crate::span::Span;
+
+/// The comparisons lack their sizes, and most lack their trees and conflicts.
+pub fn compare_histories(
+    repository: &Repository,
+    questions: &[Question],
+) -> Result<Vec<Comparison>> {
+    let objects = &repository.objects();
+    let mut ancestries = Vec::new();
+    let mut searches = Vec::new();
+    for question in questions {
+        let ancestry = Ancestry::of(repository, objects, question)?;
+        searches.push(SquashSearch::new(objects, question, &ancestry)?);
+        ancestries.push(ancestry);
+    }
+    let squashes = newest_squashes(repository, objects, searches)?;
+
+    let mut histories = Vec::new();
+    for ((question, ancestry), squash) in questions.iter().zip(ancestries).zip(squashes) {
+        histories.push(History { repository, objects, question, ancestry, squash });
+    }
+    let arrived = histories.iter().map(History::arrived_work).collect::<Result<Vec<_>>>()?;
+    let losses = find_losses(repository, objects, &arrived)?;
+
+    let mut comparisons = Vec::new();
+    for ((history, work), loss) in histories.into_iter().zip(arrived).zip(losses) {
+        comparisons.push(history.into_comparison(work, loss)?);
+    }
+    Ok(comparisons)
+}
+
+/// What the commits of one task and its base say.
+struct History<'a> {
+    repository: &'a Repository,
+    objects: &'a Objects,
+    question: &'a Question<'a>,
+    ancestry: Ancestry,
+    squash: Option<Squash>,
+}
+
+impl History<'_> {
+    /// The last merge that was recorded, unless the owner has reset the base to before it.
+    fn recorded_merge(&self) -> Option<Merge> {
+        let Question { record, base, .. } = self.question;
+        record.merge.filter(|merge| self.objects.contains(*base, merge.commit).unwrap_or(false))
+    }
+
+    fn own_commits_up_to(&self, tip: Id) -> Result<Vec<Id>> {
+        let known = self.ancestry.inherited.iter().chain([self.question.base]);
+        Ok(self.objects.commits([tip], known)?.iter().map(|node| node.id).collect())
+    }
+
+    fn arrived_work(&self) -> Result<Option<ArrivedWork>> {
+        let &Question { base, last, record, landings, .. } = self.question;
+        let objects = self.objects;
+        let recorded = self.recorded_merge();
+        let mut commits = self.ancestry.arrived.clone();
+        let mut may_be_indirect = false;
+        let (tip, brought_by) = match (self.squash, commits.last().copied(), recorded) {
+            (Some(squash), ..) => {
+                commits.extend(self.own_commits_up_to(squash.tip)?);
+                (squash.tip, squash.commit)
+            }
+            (None, Some(tip), Some(merge)) if merge.tip == tip => (tip, merge.commit),
+            (None, Some(tip), _) => {
+                may_be_indirect = true;
+                (tip, merge_commit_of(objects, tip, base)?)
+            }
+            // The agent has rebased its squashed commits away, or the owner made all of the commits.
+            (None, None, Some(merge)) if objects.has_commit(merge.tip)? => {
+                commits = self.own_commits_up_to(merge.tip)?;
+                if commits.is_empty() && landings.is_empty() && !record.starts.is_empty() {
+                    let nodes = objects.commits([merge.tip], record.starts.iter());
+                    commits = nodes.unwrap_or_default().iter().map(|node| node.id).collect();
+                }
+                (merge.tip, merge.commit)
+            }
+            (None, None, _) => return Ok(None),
+        };
+        let whole_at = last
+            .filter(|last| last.settled_work == Some(tip))
+            .map(|last| last.base)
+            .filter(|earlier| objects.contains(base, *earlier).unwrap_or(false));
+        let came_through_another_task =
+            may_be_indirect && whole_at.is_none() && self.came_through_another_task(tip)?;
+        Ok(Some(ArrivedWork {
+            base,
+            commits,
+            tip,
+            brought_by,
+            whole_at,
+            came_through_another_task,
+        }))
+    }
+
+    /// Whether the base reaches `work` only by commits that were sent to other branches before the base had it.
+    fn came_through_another_task(&self, work: Id) -> Result<bool> {
+        let mut children = self.objects.commits([self.question.base], [work])?;
+        children.retain(|node| node.parents.contains(&work));
+        for child in &children {
+            let Some(sent) = Owner::of(self.repository).submission_of(child.id)? else {
+                return Ok(false);
+            };
+            let base_had_it =
+                sent.base_tip.is_none_or(|then| self.objects.contains(then, work).unwrap_or(false));
+            if base_had_it || sent.target.branch() == Some(self.question.branch) {
+                return Ok(false);
+            }
+        }
+        Ok(!children.is_empty())
+    }
+
+    fn into_comparison(self, work: Option<ArrivedWork>, loss: Option<Loss>) -> Result<Comparison> {
+        let &Question { base, tip, record, last, remote_bases, .. } = self.question;
+        let objects = self.objects;
+        let mut squashed = match self.squash {
+            Some(squash) if squash.tip != tip && goes_on_from(objects, tip, squash)? => {
+                Some(squash.tip)
+            }
+            _ => None,
+        };
+        let mut redo_from = None;
+        if let Some((work, loss)) = work.as_ref().zip(loss)
+            && self.would_stay_lost(work, loss, squashed)?
+        {
+            squashed = None;
+            redo_from = Some(loss.before);
+        }
+        let left_out = self.ancestry.inherited.iter().chain(squashed).collect();
+        let mut span = Span { left_out, ..Span::new(tip, Some(base)) };
+        let mut forks = span.forks_among(objects, tip, self.ancestry.merge_bases.iter())?;
+        // After the whole of a squash is reverted, Git's own fork is the right one.
+        if let Some(from) = redo_from.filter(|from| forks != [*from]) {
+            span.redo_from = Some(from);
+            forks = vec![from];
+        }
+
+        let fork = forks.last().copied();
+        let nodes = if fork == Some(tip) { Vec::new() } else { span.commits(objects)? };
+        let merged_in = if loss.is_none() { self.merged_in(fork)? } else { None };
+        let first = nodes.iter().find(|node| Some(node.id) == record.first_commit);
+        let first_subject = match first.or(nodes.iter().find(|node| node.parents.len() < 2)) {
+            Some(node) => Some(subject_of(objects, node.id)?),
+            None => merged_in.and(last).and_then(|last| last.first_subject.clone()),
+        };
+        let tree = match forks[..] {
+            [only] if only == tip => Some(objects.tree_of(base)?),
+            [only] if only == base => Some(objects.tree_of(tip)?),
+            _ => None,
+        };
+        Ok(Comparison {
+            base,
+            tip,
+            fork,
+            starts: self.starts(merged_in.is_some() || loss.is_some()),
+            merge_bases: self.ancestry.merge_bases,
+            inherited: self.ancestry.inherited,
+            last_squash: self.squash,
+            squashed,
+            settled_work: if loss.is_none() { work.map(|work| work.tip) } else { None },
+            has_lost_work: loss.is_some(),
+            redo_from: span.redo_from,
+            commits: nodes.len(),
+            size: DiffSize::default(),
+            conflicts: None,
+            tree,
+            merged_in,
+            remote_bases: remote_bases.to_vec(),
+            merged_on: None,
+            first_subject,
+            committed_at: committed_at(objects, tip)?,
+        })
+    }
+
+    /// Whether a merge would take the lost work for done. It wouldn't if the task has caught up with the loss, and so has
+    /// either dropped the work too or kept it as a change of its own.
+    fn would_stay_lost(
+        &self,
+        work: &ArrivedWork,
+        loss: Loss,
+        squashed: Option<Id>,
+    ) -> Result<bool> {
+        let is_shared = |commit| is_in_any(self.objects, self.ancestry.merge_bases.iter(), commit);
+        let is_behind_the_fork =
+            squashed.is_some() || is_shared(work.tip)? || is_shared(work.brought_by)?;
+        Ok(is_behind_the_fork
+            && !is_shared(loss.since)?
+            && self.objects.contains(self.question.tip, loss.before)?)
+    }
+
+    fn starts(&self, has_been_merged: bool) -> CommitSet {
+        let Ancestry { merge_bases, inherited, arrived } = &self.ancestry;
+        let has_own_work_in_base = has_been_merged || !arrived.is_empty();
+        let in_base = if has_own_work_in_base { &self.question.record.starts } else { merge_bases };
+        in_base.iter().chain(inherited.iter()).collect()
+    }
+
+    /// A commit of the base's that got all of the task's work, if it has any.
+    fn merged_in(&self, fork: Option<Id>) -> Result<Option<Id>> {
+        let &Question { base, tip, record, last, .. } = self.question;
+        let objects = self.objects;
+        let fork_tree = fork.map(|fork| objects.tree_of(fork)).transpose()?;
+        let changes_nothing = fork_tree == Some(objects.tree_of(tip)?);
+        // An agent that only catches up with the base does not reopen its task.
+        if let Some(merge) = self.recorded_merge()
+            && (merge.tip == tip || (changes_nothing && record.is_merged))
+        {
+            return Ok(Some(merge.commit));
+        }
+        if self.ancestry.merge_bases.contains(tip) {
+            let had_work = last.is_some_and(|last| last.tip == tip && last.size.files > 0);
+            let has_work = record.work.map_or(Ok(false), |work| objects.contains(tip, work))?;
+            return (had_work || has_work).then(|| merge_commit_of(objects, tip, base)).transpose();
+        }
+        match self.squash {
+            Some(whole) if whole.tip == tip && !self.takes_back_merged_work()? => {
+                Ok(Some(whole.commit))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Whether the agent has rewritten merged work so as to leave some of it out. The base has all that is left, but
+    /// not what the agent now means.
+    fn takes_back_merged_work(&self) -> Result<bool> {
+        let Some(merge) = self.recorded_merge() else { return Ok(false) };
+        let tip = self.question.tip;
+        if self.objects.contains(tip, merge.tip)?
+            || self.objects.tree_of(merge.tip).ok() == Some(self.objects.tree_of(tip)?)
+        {
+            return Ok(false);
+        }
+        let in_that_merge =
+            Sought { searched: Some(merge.commit), ..Sought::anywhere(merge.commit, tip) };
+        Ok(squashed_into(self.repository, &[in_that_merge])?.iter().any(Option::is_some))
+    }
+}
+
+/// The commit that merged `tip` into the base, or `tip` itself after a fast-forward.
+fn merge_commit_of(objects: &Objects, tip: Id, base: Id) -> Result<Id> {
+    let since = objects.commits([base], [tip])?;
+    let merge = since.iter().find(|node| node.parents.iter().skip(1).any(|parent| *parent == tip));
+    Ok(merge.map_or(tip, |node| node.id))
+}
+
+/// It is fit to be a title: short, and with any likely secret masked.
+pub fn subject_of(objects: &Objects, commit: Id) -> Result<String> {
+    Ok(format!("{:.200}", redact(objects.commit(commit)?.subject().trim())))
+}
+
+pub fn committed_at(objects: &Objects, commit: Id) -> Result<Timestamp> {
+    Ok(Timestamp::from_second(objects.commit(commit)?.committed_at).unwrap_or_default())
+}

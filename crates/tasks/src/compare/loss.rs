@@ -1,0 +1,228 @@
+//! Noticing that a base lacks work which its history says it has (invariant 14).
+//!
+//! A base goes on changing the lines that it merged, and that is no loss. Work is lost when the whole of one commit's
+//! change is gone again, as after `git revert`. It is judged by content, so it doesn't matter how the owner took it out.
+//! Work that came in only through another task was never the owner's choice, and counts only if all of it is there.
+
+use std::collections::HashSet;
+
+use bstr::BString;
+use postern_git::{Id, Node, Objects};
+use postern_relay::{Quarantine, Replay, Repository};
+
+use crate::error::Result;
+
+/// How many of a base's later commits are tried for each commit of the work: the newest that change all of its files.
+const MAX_TRIED: usize = 8;
+
+/// Work of a task's that has reached its base.
+pub struct ArrivedWork {
+    pub base: Id,
+    /// Its commits, parents first.
+    pub commits: Vec<Id>,
+    /// The task as it was then.
+    pub tip: Id,
+    /// The commit of the base's that brought it.
+    pub brought_by: Id,
+    /// An earlier tip of the base, which had all of it.
+    pub whole_at: Option<Id>,
+    pub came_through_another_task: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Loss {
+    /// The task's commit before the oldest one that is lost.
+    pub before: Id,
+    /// The commit of the base's since which it has been lost.
+    pub since: Id,
+}
+
+/// A commit whose files the base has all changed.
+struct Suspect {
+    /// The place of its work in the list.
+    work: usize,
+    parent: Id,
+    /// The trees before and after it.
+    change: (Id, Id),
+    /// The commits of the base's in which it may have gone or come back, oldest first. The last is the base itself.
+    witnesses: Vec<Id>,
+}
+
+impl Suspect {
+    /// The change, made on `commit`.
+    fn redo_on(&self, objects: &Objects, commit: Id) -> Result<Replay> {
+        let (before, after) = self.change;
+        Ok(Replay { before, after, onto: objects.tree_of(commit)? })
+    }
+
+    /// Its reverse, made on `commit`.
+    fn undo_on(&self, objects: &Objects, commit: Id) -> Result<Replay> {
+        let (after, before) = self.change;
+        Ok(Replay { before, after, onto: objects.tree_of(commit)? })
+    }
+}
+
+/// For each, what its base has lost of it. However many there are, Git is started a fixed number of times.
+pub fn find_losses(
+    repository: &Repository,
+    objects: &Objects,
+    all: &[Option<ArrivedWork>],
+) -> Result<Vec<Option<Loss>>> {
+    let mut losses = vec![None; all.len()];
+    let mut suspects = Vec::new();
+    let mut indirect = Vec::new();
+    for (index, work) in all.iter().enumerate() {
+        match work {
+            Some(work) if work.came_through_another_task => indirect.push((index, work)),
+            Some(work) => suspects.extend(suspects_in(objects, index, work)?),
+            None => {}
+        }
+    }
+    if suspects.is_empty() && indirect.is_empty() {
+        return Ok(losses);
+    }
+    let quarantine = Quarantine::for_previews(repository)?;
+    for (index, loss) in judge_as_wholes(&quarantine, &indirect)? {
+        losses[index] = Some(loss);
+    }
+    let tips: Vec<Option<Id>> = all.iter().map(|work| work.as_ref().map(|work| work.tip)).collect();
+    for (index, loss) in judge_suspects(&quarantine, &suspects, &tips)? {
+        losses[index].get_or_insert(loss);
+    }
+    Ok(losses)
+}
+
+fn judge_as_wholes(
+    quarantine: &Quarantine,
+    all: &[(usize, &ArrivedWork)],
+) -> Result<Vec<(usize, Loss)>> {
+    let objects = &quarantine.objects;
+    let mut possible = Vec::new();
+    let mut replays = Vec::new();
+    for &(index, work) in all {
+        let Some(&first) = work.commits.first() else { continue };
+        let Some(&before) = objects.commit(first)?.parents.first() else { continue };
+        possible.push((index, Loss { before, since: work.brought_by }));
+        replays.push(Replay {
+            before: objects.tree_of(before)?,
+            after: objects.tree_of(work.tip)?,
+            onto: objects.tree_of(work.base)?,
+        });
+    }
+    let answers = possible.into_iter().zip(quarantine.have_already(&replays)?);
+    Ok(answers.filter(|(_, has_all)| !has_all).map(|(loss, _)| loss).collect())
+}
+
+/// A commit is lost from the first witness that has its reverse, until one has the commit's own change again.
+fn judge_suspects(
+    quarantine: &Quarantine,
+    suspects: &[Suspect],
+    tips: &[Option<Id>],
+) -> Result<Vec<(usize, Loss)>> {
+    let objects = &quarantine.objects;
+    let mut replays = Vec::new();
+    for suspect in suspects {
+        replays.push(suspect.undo_on(objects, tips[suspect.work].unwrap_or(suspect.parent))?);
+        for &witness in &suspect.witnesses {
+            replays.push(suspect.undo_on(objects, witness)?);
+            replays.push(suspect.redo_on(objects, witness)?);
+        }
+    }
+    let mut answers = quarantine.have_already(&replays)?.into_iter();
+    let mut next_answer = || answers.next().unwrap_or(false);
+
+    let mut losses = Vec::new();
+    for suspect in suspects {
+        let task_took_it_back = next_answer();
+        let mut lost_since = None;
+        for &witness in &suspect.witnesses {
+            let has_reverse = next_answer();
+            let has_change = next_answer();
+            if has_change {
+                lost_since = None;
+            } else if has_reverse {
+                lost_since.get_or_insert(witness);
+            }
+        }
+        if let Some(since) = lost_since
+            && !task_took_it_back
+        {
+            losses.push((suspect.work, Loss { before: suspect.parent, since }));
+        }
+    }
+    Ok(losses)
+}
+
+/// Most commits have a file that the base still has just as it was, and so need no merge to be judged.
+fn suspects_in(objects: &Objects, index: usize, work: &ArrivedWork) -> Result<Vec<Suspect>> {
+    let entry_in = |commit: Id, path: &BString| objects.leaf(objects.tree_of(commit)?, path);
+    let mut later = None;
+    let mut suspects = Vec::new();
+    for &commit in &work.commits {
+        let [parent] = objects.commit(commit)?.parents[..] else { continue };
+        let mut paths = Vec::new();
+        let mut is_kept = false;
+        for change in objects.changes(parent, commit)? {
+            let in_task = entry_in(work.tip, &change.path)?;
+            if in_task == change.old {
+                continue;
+            }
+            let in_base = entry_in(work.base, &change.path)?;
+            let when_whole = work.whole_at.map(|then| entry_in(then, &change.path)).transpose()?;
+            is_kept = in_base == in_task || (in_base.is_some() && Some(in_base) == when_whole);
+            if is_kept {
+                break;
+            }
+            paths.push(change.path);
+        }
+        if is_kept || paths.is_empty() {
+            continue;
+        }
+        let later = match &later {
+            Some(later) => later,
+            None => later.insert(later_commits(objects, work)?),
+        };
+        suspects.push(Suspect {
+            work: index,
+            parent,
+            change: (objects.tree_of(parent)?, objects.tree_of(commit)?),
+            witnesses: witnesses(objects, later, &paths, work.base)?,
+        });
+    }
+    Ok(suspects)
+}
+
+/// The base's commits that descend from the one which brought the work, and that have not been looked at, parents first.
+fn later_commits(objects: &Objects, work: &ArrivedWork) -> Result<Vec<Node>> {
+    let start = work.whole_at.unwrap_or(work.brought_by);
+    let mut descendants = HashSet::from([start]);
+    let mut later = objects.commits([work.base], [start])?;
+    later.retain(|node| {
+        node.parents.iter().any(|parent| descendants.contains(parent))
+            && descendants.insert(node.id)
+    });
+    Ok(later)
+}
+
+fn witnesses(objects: &Objects, later: &[Node], paths: &[BString], base: Id) -> Result<Vec<Id>> {
+    let changes_all = |node: &Node| -> Result<bool> {
+        let before = objects.tree_of(node.parents[0])?;
+        for path in paths {
+            if objects.leaf(before, path)? == objects.leaf(node.tree, path)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    };
+    let mut witnesses = vec![base];
+    for node in later.iter().rev() {
+        if witnesses.len() > MAX_TRIED {
+            break;
+        }
+        if node.id != base && changes_all(node)? {
+            witnesses.push(node.id);
+        }
+    }
+    witnesses.reverse();
+    Ok(witnesses)
+}

@@ -1,0 +1,23 @@
+//! What a comparison is worked out from.
+
+use postern_git::{Branch, Id};
+
+use crate::comparison::Comparison;
+use crate::record::{Landing, Record};
+
+/// How many of a task's landings are taken into account: the newest.
+pub const MAX_LANDINGS: usize = 200;
+
+/// Two tips to compare, with what was known of the task before.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub branch: &'a Branch,
+    pub base: Id,
+    pub tip: Id,
+    pub record: &'a Record,
+    pub last: Option<&'a Comparison>,
+    /// Newest first.
+    pub landings: &'a [Landing],
+    /// The remotes' copies of the base that differ from it, by name.
+    pub remote_bases: &'a [(String, Id)],
+}

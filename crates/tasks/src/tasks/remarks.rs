@@ -1,0 +1,139 @@
+//! What a task's net change doesn't show: what a merge would leave out or bring back, and what its history carries.
+
+use std::collections::{BTreeSet, HashSet};
+
+use postern_git::{Branch, Id, Node, Objects};
+use postern_relay::{NewCommit, WorkVersion, read_commits};
+use postern_text::{count, some_of};
+
+use super::Tasks;
+use crate::compare::subject_of;
+use crate::comparison::Comparison;
+use crate::error::Result;
+use crate::task::Task;
+
+/// How many commits a remark names.
+const MAX_NAMED: usize = 3;
+
+impl Tasks<'_> {
+    /// Sentences to go above the change. They quote the agent's words, so they must be escaped.
+    pub fn remarks_on(&self, task: &Task, last_read: Option<&WorkVersion>) -> Result<Vec<String>> {
+        let Ok((base, comparison)) = task.against_base() else { return Ok(Vec::new()) };
+        if task.is_branch_merged() {
+            return Ok(Vec::new());
+        }
+        let objects = self.repository.objects();
+        let mut remarks = Vec::new();
+        if let Some(earlier) = last_read.and_then(|read| read.base.as_ref())
+            && earlier != base
+        {
+            remarks.push(format!(
+                "When you last read it, it was for {earlier}. It is now for {base}."
+            ));
+        }
+        if let Some(inherited) = inherited_commits(&objects, comparison)? {
+            remarks.push(format!(
+                "It is built on {inherited}, which {base} doesn't have. That is left out here, and of a squash or a rebase."
+            ));
+        }
+        if comparison.has_lost_work && comparison.commits > 0 {
+            remarks.push(format!(
+                "Some of it was merged before, but {base} doesn't have those changes now. Merging brings back any that are shown here."
+            ));
+        }
+        let span = comparison.span();
+        let commits = span.commits(&objects)?;
+        remarks.extend(self.remark_on_other_branches(&objects, task, &commits)?);
+        let forks = span.forks(&objects, span.tip)?;
+        let hidden = hidden_paths(&objects, read_commits(&objects, commits)?, &forks, span.tip)?;
+        if !hidden.is_empty() {
+            remarks.push(format!(
+                "Its commits change {} that the net change doesn't show: {}. Only a squash keeps that out of the history of {base}.",
+                count(hidden.len(), "file"),
+                some_of(&hidden)
+            ));
+        }
+        Ok(remarks)
+    }
+
+    /// On the commits that the task has taken from other branches.
+    fn remark_on_other_branches(
+        &self,
+        objects: &Objects,
+        task: &Task,
+        commits: &[Node],
+    ) -> Result<Option<String>> {
+        let Some(tip) = commits.last() else { return Ok(None) };
+        let mut others = self.repository.branches()?.tips;
+        others.remove(&task.branch);
+        let only_here = objects.commits([tip.id], others.values().copied())?;
+        let only_here: HashSet<Id> = only_here.iter().map(|node| node.id).collect();
+        others.retain(|branch, _| Some(branch) != task.base.as_ref());
+
+        let mut taken = Vec::new();
+        let mut sources: BTreeSet<&Branch> = BTreeSet::new();
+        for node in commits.iter().filter(|node| !only_here.contains(&node.id)) {
+            let sent = self.owner().submission_of(node.id)?;
+            let is_in_base =
+                task.base_tip.map_or(Ok(false), |base| objects.contains(base, node.id))?;
+            if !is_in_base && sent.is_none_or(|sent| sent.target.branch() != Some(&task.branch)) {
+                taken.push(node.id);
+            }
+        }
+        let Some(&oldest) = taken.first() else { return Ok(None) };
+        for (branch, &other) in &others {
+            if objects.contains(other, oldest)? {
+                sources.insert(branch);
+            }
+        }
+        Ok(Some(format!(
+            "Its history has {} from {}.",
+            describe(objects, &taken)?,
+            some_of(sources)
+        )))
+    }
+}
+
+/// The commits that the task got from a base, and that its base lacks, in a few words. `None` if there are none.
+pub fn inherited_commits(objects: &Objects, comparison: &Comparison) -> Result<Option<String>> {
+    if comparison.inherited.is_empty() {
+        return Ok(None);
+    }
+    let nodes = objects.commits(comparison.inherited.iter(), [comparison.base])?;
+    describe(objects, &nodes.iter().map(|node| node.id).collect::<Vec<_>>()).map(Some)
+}
+
+/// How many there are, and the newest by name.
+fn describe(objects: &Objects, commits: &[Id]) -> Result<String> {
+    let mut named = Vec::new();
+    for &commit in commits.iter().rev().take(MAX_NAMED) {
+        named.push(format!("{} {:.60}", commit.short(), subject_of(objects, commit)?));
+    }
+    if commits.len() > MAX_NAMED {
+        named.push("...".to_owned());
+    }
+    Ok(format!("{} ({})", count(commits.len(), "commit"), named.join("; ")))
+}
+
+/// The files that some commit changes, and that end as they are at the forks.
+fn hidden_paths(
+    objects: &Objects,
+    commits: Vec<NewCommit>,
+    forks: &[Id],
+    tip: Id,
+) -> Result<Vec<String>> {
+    let changes = commits.into_iter().flat_map(|commit| commit.changes);
+    let paths: BTreeSet<_> = changes.map(|change| change.path).collect();
+    let mut hidden = Vec::new();
+    for path in paths {
+        let at_tip = objects.leaf(objects.tree_of(tip)?, &path)?;
+        let mut is_unchanged = !forks.is_empty() || at_tip.is_none();
+        for &fork in forks {
+            is_unchanged &= objects.leaf(objects.tree_of(fork)?, &path)? == at_tip;
+        }
+        if is_unchanged {
+            hidden.push(path.to_string());
+        }
+    }
+    Ok(hidden)
+}
