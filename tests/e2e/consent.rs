@@ -36,20 +36,34 @@ fn restart_with_weaker_flags_says_so_once() {
     let owner = Repo::shop();
     owner.share(&["--review", "--read", "main", "--write", BRANCH]).stop();
     insta::assert_snapshot!(owner.share(&[]).stop(), @r"
+    Every submission is held for your review, as last time. Start once with --no-review to end that.
     warning: this share's flags are weaker than last time's
-      without --review, submissions land unread
       without --read, main will be unshared, or writable if --write matches it
       agents may now write agent/*
-    hint: if you didn't mean that, start again with --review --read main --write agent/work
+    hint: if you didn't mean that, start again with --read main --write agent/work
       `postern share --save` makes flags last
     Stopping, once anything that is landing has landed.
     ");
     for flags in [&[][..], &["--review", "--write", "agent/w*"]] {
         assert!(!owner.share(flags).stop().contains("weaker"));
     }
+}
+
+#[test]
+fn review_lasts_until_it_is_turned_off() {
+    let owner = Repo::shop();
+    let starts: [(&[&str], _); 4] =
+        [(&["--review"], "held"), (&[], "held"), (&["--no-review"], "landed"), (&[], "landed")];
+    for (number, (flags, state)) in starts.into_iter().enumerate() {
+        let share = owner.share(flags);
+        let agent = share.agent();
+        agent.commit("Work", &[(&format!("file-{number}"), "x\n")]);
+        agent.try_git(&["push"]);
+        assert_eq!(owner.log()[0]["state"], state, "start {number}");
+    }
     let relay = ["serve", "relay", "--branch", BRANCH];
     assert_eq!(owner.postern(&[&relay[..], &["--review"]].concat()).ok().stderr, "");
-    owner.postern(&relay).fails(0, "without --review");
+    owner.postern(&relay).fails(0, "--no-review");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::support::{BRANCH, Repo, Share, base64};
 
 /// Once `armed` exists, this holds up the next submission as it is being judged, until `go` exists.
-const PAUSING: &str = "if [ \"$2\" = --type=path ] && rm $TOP/armed 2>/dev/null; then\n\
+const PAUSING: &str = "if echo \"$*\" | grep -q hookspath && rm $TOP/armed 2>/dev/null; then\n\
     : >$TOP/judging; until [ -e $TOP/go ]; do sleep 0.02; done; fi";
 
 /// Runs `meanwhile` after `submit` has read how things stand, and before it takes the lock.

@@ -32,6 +32,8 @@ mod reference;
 mod repositories;
 mod review;
 mod search;
+#[cfg(unix)]
+mod secrets;
 mod settings;
 mod snapshots;
 mod stdio;

@@ -107,6 +107,13 @@ fn held_push_names_rule_path_and_commit_and_never_the_secret() {
     assert!(shown.iter().all(|text| text.contains("secrets") && !text.contains(&github_token())));
 }
 
+/// The owner lets agents have the secrets that are committed so far, and then exempts no path.
+fn allow_secrets(owner: &Repo) {
+    owner.configure("[policy]\nexempt_paths = ['*']\n");
+    drop(owner.share(&[]));
+    owner.configure("");
+}
+
 #[test]
 fn both_ends_of_a_rename_count_but_moved_content_is_not_new() {
     let owner = Repo::shop();
@@ -114,6 +121,7 @@ fn both_ends_of_a_rename_count_but_moved_content_is_not_new() {
         "More",
         &[("CODEOWNERS", "* @owner\n"), ("fixture", &format!("{}\n", github_token()))],
     );
+    allow_secrets(&owner);
     let share = owner.share(&[]);
     let agent = share.agent();
     let rename = |from, to| {
@@ -179,6 +187,7 @@ fn package_that_is_renamed_with_edits_is_not_deleted_and_its_secrets_are_not_new
     };
     write_package(&owner, "store");
     owner.advance("Package", &[]);
+    allow_secrets(&owner);
     let share = owner.share(&[]);
     let agent = share.agent();
     let rename = |from: &str, to| {
@@ -284,6 +293,7 @@ fn sharing_warns_of_secrets_lfs_files_and_submodules() {
     owner.advance("More", &[(".env", &github_token()), ("model.bin", &pointer)]);
     owner
         .advance("Settings", &[("web/.env.production", "DB=hunter2\n"), (".env.example", "DB=\n")]);
+    allow_secrets(&owner);
     let mut share = owner.share(&[]);
     share.server.0.kill().unwrap();
     insta::assert_snapshot!(share.wait().1, @r"
@@ -346,6 +356,7 @@ fn replaced_key_and_secret_moved_out_of_an_exempt_folder_are_new() {
     };
     let owner = Repo::shop();
     owner.advance("More", &[("key", &key("old")), ("fixtures/token", &github_token())]);
+    allow_secrets(&owner);
     owner.configure("[policy]\nexempt_paths = ['fixtures']\n");
     let share = owner.share(&[]);
     let agent = share.agent();

@@ -93,7 +93,9 @@ fn version_1_state_opens_whole() {
     owner.postern(&["diff", "8"]).ok();
     assert!(owner.read(".git/postern/looks.json").contains(r#"{"number":5,"#));
     share.server.0.kill().unwrap();
-    assert!(share.wait().1.contains("start again with --review --read main"));
+    let said = share.wait().1;
+    assert!(said.contains("held for your review, as last time"), "{said}");
+    assert!(said.contains("start again with --read main"), "{said}");
 }
 
 #[test]

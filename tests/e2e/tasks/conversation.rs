@@ -283,7 +283,7 @@ fn status_puts_first_what_needs_the_owner() {
         agent.commit("Work", &[(file, "new\n")]);
         agent.git(&["push", "-q"]);
     }
-    it.own(&["merge", "done"]).ok();
+    it.own(&["merge", "done", "--force"]).ok();
     it.owner.commit("Edit", &[("cart.txt", &cart(&[(1, "first")]))]);
     it.send(&[("a", "a\nb\n")], &["-o", "ready", "-o", "comment=Done"]);
     it.own(&["check", "fix"]).fails(1, "failed");

@@ -42,11 +42,11 @@ fn task_starts_from_the_default_branch_and_not_from_what_is_checked_out() {
     owner.postern(&["task", "add", "port", "Port it", "--base", "private"]).ok();
     assert_eq!(owner.id("agent/port"), private);
 
-    owner.git(&["branch", "-m", "main", "trunk"]);
+    owner.git(&["branch", "-m", "main", "stable"]);
     owner.postern(&["task", "add", "other", "Other"]).fails(2, "no default branch");
-    owner.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/heads/trunk"]);
+    owner.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/heads/stable"]);
     add(&owner, "other");
-    assert_eq!(owner.id("agent/other"), owner.id("trunk"));
+    assert_eq!(owner.id("agent/other"), owner.id("stable"));
 }
 
 #[test]

@@ -1,11 +1,17 @@
 //! A task's whole life: handed out, discussed, read, checked, merged and pruned.
 
+mod as_git;
 mod checks;
+mod consent;
 mod conversation;
 mod crashes;
 mod handing_out;
+mod losses;
 mod merging;
+mod model;
 pub mod page;
+mod private_bases;
+mod pruning;
 mod reading;
 mod recognition;
 mod stored;
@@ -51,6 +57,17 @@ impl OnTask {
         let share = owner.share(flags);
         let token = add(&owner, "fix");
         Self { agent: share.clone_with(&token, &[]), owner, share, token }
+    }
+
+    /// Hands out another task, which takes the place of `fix` for the agent.
+    fn hand_out(&mut self, name: &str, base: &str) {
+        let added = self.own(&["task", "add", name, "More work", "--base", base, "--json"]).json();
+        self.token = added["token"].as_str().unwrap().to_owned();
+        self.agent = self.share.clone_with(&self.token, &[]);
+    }
+
+    fn state_of(&self, name: &str) -> Value {
+        self.own(&["task", "show", name, "--json"]).json()["state"].take()
     }
 
     fn own(&self, args: &[&str]) -> Output {
@@ -112,4 +129,17 @@ impl OnTask {
 fn add(owner: &Repo, name: &str) -> String {
     let added = owner.postern(&["task", "add", name, "Round prices half up", "--json"]).json();
     added["token"].as_str().unwrap().to_owned()
+}
+
+/// Makes a branch of the owner's that is one commit ahead of main, and returns that commit.
+fn branch_off(owner: &Repo, name: &str, files: &[(&str, &str)]) -> String {
+    owner.git(&["switch", "-qc", name]);
+    let commit = owner.commit(&format!("Begin {name}"), files);
+    owner.git(&["switch", "-q", "main"]);
+    commit
+}
+
+/// Whether there is such a branch, or such a file as `main:a`.
+fn has(repo: &Repo, revision: &str) -> bool {
+    repo.try_git(&["cat-file", "-e", revision]).code == Some(0)
 }

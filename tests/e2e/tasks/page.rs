@@ -165,7 +165,8 @@ fn fetching_a_page_is_not_a_look() {
     page.get("task?branch=agent/fix");
     assert_eq!(it.task()["unread"], 1);
     it.own(&["merge", "fix"]).fails(1, "postern diff");
-    page.post("looked", &format!("whole=true&tip={}", it.agent.id("HEAD")));
+    let version = format!("tip={}&forks={}&base=main", it.agent.id("HEAD"), it.owner.id("main"));
+    page.post("looked", &format!("whole=true&{version}"));
     it.own(&["merge", "fix"]).ok();
 }
 

@@ -16,6 +16,8 @@ fn diff_is_the_net_change_and_then_what_is_new() {
     fix  open  Round prices half up
         agent fix, AGE; 2 commits, 1 file, +1 -0
 
+    note: Its commits change 1 file that the net change doesn't show: gone. Only a squash keeps that out of the history of main.
+
     Against main:
 
      a | 1 +
@@ -37,6 +39,8 @@ fn diff_is_the_net_change_and_then_what_is_new() {
     --- stdout
     fix  open  Round prices half up
         agent fix, AGE; 4 commits, 1 file, +2 -0
+
+    note: Its commits change 1 file that the net change doesn't show: gone. Only a squash keeps that out of the history of main.
 
     Since you read 3c196f6, leaving out what came from main:
 

@@ -51,7 +51,19 @@ fn an_enterprise_server_gets_its_own_token_and_github_never_does() {
     let server = world.with("GITHUB_API_URL", format!("{}/api/v3", github.url));
     assert_eq!(sent(server.clone()), "Bearer two");
     assert_eq!(sent(server.clone().with("GH_ENTERPRISE_TOKEN", "one")), "Bearer one");
-    assert_eq!(sent(server.with("GITHUB_ENTERPRISE_TOKEN", "")), "Bearer public");
+}
+
+#[test]
+fn an_enterprise_server_gets_the_usual_token_only_in_a_job_of_its_own() {
+    let github = Fake::new([]);
+    let sent = |world: World| credentials(&github, &world).remove(0);
+    let world = signed_out(&github, "exit 1")
+        .with("GH_TOKEN", "usual")
+        .with("GITHUB_API_URL", format!("{}/api/v3", github.url));
+    assert_eq!(sent(world.clone()), None);
+    let job = world.with("GITHUB_ACTIONS", "true");
+    assert_eq!(sent(job.clone().with("GITHUB_SERVER_URL", "https://github.com")), None);
+    assert_eq!(sent(job.with("GITHUB_SERVER_URL", &github.url)).unwrap(), "Bearer usual");
 }
 
 #[test]

@@ -9,7 +9,7 @@ mod own;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
-mod pty;
+pub mod pty;
 mod questions;
 mod reading;
 mod scripts;

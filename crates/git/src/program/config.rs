@@ -79,13 +79,6 @@ impl Git {
         Ok(Location { root: path(0), git_folder: path(1), common: path(2), hash })
     }
 
-    /// The first two numbers of Git's version, if it gives any.
-    pub fn version(&self) -> Result<Option<(u32, u32)>> {
-        let version = self.command("version").line()?;
-        let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse().ok());
-        Ok(numbers.next().zip(numbers.next()))
-    }
-
     /// The value in force for a key.
     pub fn config(&self, key: &'static str) -> Result<Option<String>> {
         let (found, value) = self.command("config").args(["--get", key]).attempt()?.answer()?;

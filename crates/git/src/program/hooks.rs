@@ -3,17 +3,11 @@
 //! `core.hooksPath` stops only the hooks in a folder. Those under `[hook "NAME"]` must each be turned off by name,
 //! which takes a process to list them. So only the commands that can fire a hook do it: those that write a ref or an index.
 
-use std::sync::{Mutex, PoisonError};
-use std::time::SystemTime;
-
 use super::Git;
-use super::process::{Command, Inherits, program_changed_at};
+use super::process::{Command, Inherits};
 use crate::error::Result;
 
 const FIRST_WITH_CONFIGURED_HOOKS: (u32, u32) = (2, 54);
-
-/// Whether the program runs such hooks, and when its file had last changed as of that answer.
-static RUNS_CONFIGURED_HOOKS: Mutex<Option<(Option<SystemTime>, bool)>> = Mutex::new(None);
 
 impl Git {
     /// Begins a command that writes a ref or an index.
@@ -31,15 +25,6 @@ impl Git {
     }
 
     fn runs_configured_hooks(&self) -> Result<bool> {
-        let changed_at = program_changed_at();
-        let mut known = RUNS_CONFIGURED_HOOKS.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((then, answer)) = *known
-            && then == changed_at
-        {
-            return Ok(answer);
-        }
-        let answer = self.version()?.is_none_or(|version| version >= FIRST_WITH_CONFIGURED_HOOKS);
-        *known = Some((changed_at, answer));
-        Ok(answer)
+        Ok(self.version()?.is_none_or(|version| version >= FIRST_WITH_CONFIGURED_HOOKS))
     }
 }

@@ -10,6 +10,7 @@ mod merges;
 mod packs;
 mod process;
 mod refs;
+mod version;
 mod worktree;
 
 use std::ffi::OsString;

@@ -70,7 +70,7 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     folders.map(|folder| folder.join(&name)).find(|file| file.is_file()).unwrap_or_default()
 });
 
-/// When the program's file last changed, as it does when Git is upgraded under a running server.
+/// When the program's file last changed.
 pub(super) fn program_changed_at() -> Option<SystemTime> {
     PROGRAM.metadata().and_then(|metadata| metadata.modified()).ok()
 }

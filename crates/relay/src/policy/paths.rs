@@ -112,13 +112,14 @@ impl Guard {
     }
 }
 
-/// The files that a hook's shell command may run: a program that it names by a path, and any other file that it names.
+/// The files that a hook's shell command may run: each that it names, and each word that looks like the name
+/// of one which is yet to be made.
 fn scripts_in(command: &str, root: &Path) -> Vec<PathBuf> {
     let words = command.split(|c: char| c.is_whitespace() || ";&|()'\"".contains(c));
     let mut scripts = Vec::new();
-    for (place, word) in words.filter(|word| !word.is_empty()).enumerate() {
+    for word in words.filter(|word| !word.is_empty()) {
         let file = root.join(word);
-        if (place == 0 && word.contains('/')) || file.is_file() {
+        if file.is_file() || (word.contains(['/', '.']) && !file.is_dir()) {
             scripts.push(file);
         }
     }

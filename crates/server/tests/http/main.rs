@@ -85,7 +85,11 @@ async fn repository_with_damaged_tokens_stops_only_itself() {
 #[tokio::test]
 async fn token_that_two_repositories_know_picks_neither() {
     let (shop, blog, server) = shop_and_blog();
-    fs::copy(shop.tokens_file(), blog.tokens_file()).unwrap();
+    // A copy can be told from its original only by `home`, which older files lack.
+    let mut tokens: serde_json::Value =
+        serde_json::from_slice(&fs::read(shop.tokens_file()).unwrap()).unwrap();
+    tokens.as_object_mut().unwrap().remove("home");
+    fs::write(blog.tokens_file(), tokens.to_string()).unwrap();
     assert_eq!(Client::connect(&server).await.get_head(&shop.token).await.status, 409);
 }
 
