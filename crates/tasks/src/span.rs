@@ -110,8 +110,7 @@ impl Span {
         };
         let mut new = objects.tree_of(tip)?;
         let (old, start, baseline) = match (self.base, self.since.zip(earlier_forks)) {
-            // Here the diff from a fork can hide what a merge would bring, or show what it wouldn't.
-            (Some(base), _) if forks.len() > 1 || self.redo_from.is_some() => {
+            (Some(base), _) if self.is_shown_as_merged(&forks) => {
                 new = self.merge_into(&quarantine, base)?.tree;
                 (objects.tree_of(base)?, Some(base), Baseline::Base)
             }
@@ -128,6 +127,12 @@ impl Span {
             _ => (tree(forks.first())?, forks.first().copied(), Baseline::Base),
         };
         Ok(NetChange { tip, baseline, start, trees: (old, new), quarantine })
+    }
+
+    /// Whether the change is shown as what a merge would do to the base. In these cases the diff from a fork can hide
+    /// what a merge would bring, or show what it wouldn't.
+    pub(crate) fn is_shown_as_merged(&self, forks: &[Id]) -> bool {
+        forks.len() > 1 || self.redo_from.is_some()
     }
 
     /// What the change of `commit` is measured from.

@@ -41,6 +41,16 @@ fn reverted_task_that_is_mended_is_shown_and_merged_whole() {
 }
 
 #[test]
+fn work_that_is_reverted_after_a_look_at_other_reverted_work_is_not_merged_unread() {
+    let work = merged_and_reverted("--no-edit", &["-m", "1", "HEAD"]);
+    work.send(&[("second", "s\n")], &[]);
+    work.owner.git(&["merge", "-q", FIX]);
+    assert!(!work.own(&["diff", "fix"]).ok().stdout.contains("+s\n"));
+    work.owner.git(&["revert", "-m", "1", "HEAD"]);
+    work.own(&["merge", "fix"]).fails(1, "would bring other commits");
+}
+
+#[test]
 fn task_is_merged_again_once_its_revert_is_reverted() {
     for (method, revert) in WAYS {
         let work = merged_and_reverted(method, revert);

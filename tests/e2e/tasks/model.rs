@@ -100,18 +100,22 @@ impl Walk {
         }
         let names: Vec<String> = self.tasks.keys().cloned().collect();
         let name = &self.pick(&names);
-        match self.dice.random_range(0..24) {
-            0..=6 => self.push(name),
-            7 => self.rewind(name),
-            8 => self.catch_up(name),
-            9 | 10 => self.read(name),
-            11 => self.check(name),
-            12..=16 => {
-                if self.dice.random_ratio(2, 3) {
+        match self.dice.random_range(0..26) {
+            0..=5 => self.push(name),
+            6 => self.rewind(name),
+            7 | 8 => self.catch_up(name),
+            9 => self.read(name),
+            10 => self.check(name),
+            11..=16 => {
+                if self.dice.random_ratio(5, 6) {
                     self.read(name);
                 }
-                if self.dice.random_ratio(1, 4) {
-                    self.push(name);
+                match self.dice.random_range(0..12) {
+                    0 => self.push(name),
+                    1 => self.rewind(name),
+                    2 => self.take_back(name),
+                    3 => self.retarget(name),
+                    _ => {}
                 }
                 self.check(name);
                 self.merge(name);
@@ -119,8 +123,8 @@ impl Walk {
             17 => self.merge(name),
             18 => self.merge_with_git(name),
             19 => self.commit_on_base(name),
-            20 => self.take_back(name),
-            21 => self.retarget(name),
+            20 | 21 => self.take_back(name),
+            22 => self.retarget(name),
             _ => self.prune(),
         }
     }
@@ -137,6 +141,7 @@ impl Walk {
         self.tell("hand out", format!("{name} on {base}"));
         // An owner who has never looked is not stopped.
         self.read(&name);
+        self.push(&name);
     }
 
     /// Commits one change: a new file, a deleted one, or a line of the shared file.
@@ -149,7 +154,7 @@ impl Walk {
             0 if !files.is_empty() => {
                 std::fs::remove_file(repo.path.join(self.pick(&files))).unwrap()
             }
-            1 | 2 => {
+            1 => {
                 let mut lines: Vec<String> = repo.read("shared").lines().map(Into::into).collect();
                 lines[self.pick(&SLOTS)] = text;
                 repo.write("shared", lines.join("\n") + "\n");
@@ -201,7 +206,7 @@ impl Walk {
     }
 
     fn read(&mut self, name: &str) {
-        let flags = self.pick(&[&[][..], &[], &["--new"], &["--stat"]]);
+        let flags = self.pick(&[&[][..], &[], &[], &["--new"], &["--new"], &["--stat"]]);
         let printed = self.owner.postern(&[&["diff", name], flags].concat()).ok().stdout;
         let change = Change::in_diff(&printed);
         self.tell("read", format!("{name} {flags:?} +{:?} -{:?}", change.added, change.removed));

@@ -23,7 +23,10 @@ impl Tasks<'_> {
             Some(comparison) => comparison.span(),
             None => Span::new(tip, task.base_tip),
         };
-        let forks = span.forks(&self.repository.objects(), tip)?;
+        let mut forks = span.forks(&self.repository.objects(), tip)?;
+        if span.is_shown_as_merged(&forks) {
+            forks.extend(span.base);
+        }
         Ok(WorkVersion { tip, forks: forks.into_iter().collect(), base: task.base.clone() })
     }
 
