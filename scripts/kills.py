@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Kills Postern at random moments of a landing on a checked-out branch, a merge and a comment, and checks what is left.
+"""Kills Postern at random moments of a landing, a merge, a comment and `task add`, and checks what is left.
 
 Half of the kills take Postern alone, and half its Git processes too, as a power cut would. Linux only.
 """
@@ -134,12 +134,54 @@ def comments(world: World, dice: random.Random, kills: int) -> Iterator[str]:
         world.close_servers()
 
 
+def new_tasks(world: World, dice: random.Random, kills: int) -> Iterator[str]:
+    """A whole task has its branch, its record with the base that was named, its token and its place in bases.json."""
+    owner, duration = world.repository(FIRST_FILES), 0.0
+    owner.git("branch", "release")
+    for turn in range(-1, kills):
+        name = f"turn{turn}"
+        command = ("task", "add", name, "Work", "--base", "release", "--json")
+        started = time.monotonic()
+        adding = world.start(postern(), *command, cwd=owner.path)
+        # The first runs to its end, to show how long that takes.
+        if turn < 0:
+            adding.communicate()
+            duration = time.monotonic() - started
+            continue
+        time.sleep(dice.uniform(0, duration * 1.3))
+        kill(adding, with_descendants=turn % 2 == 1)
+        assert adding.stdout
+        was_acknowledged = b'"token"' in adding.stdout.read()
+
+        tasks = [task for task in json.loads(owner.postern("task", "list", "--json")) if task["name"] == name]
+        parts = {
+            "record": any(task["base"] == "release" and task["title"] == "Work" for task in tasks),
+            "branch": bool(owner.git("branch", "--list", f"agent/{name}")),
+            "token": any(token["name"] == name for token in json.loads(owner.postern("token", "list", "--json"))),
+            "base": f'"agent/{name}"' in (owner.path / ".git/postern/bases.json").read_text(),
+        }
+        is_whole = all(parts.values())
+        require(is_whole or not (tasks or any(parts.values())), f"turn {turn}: half made, {parts}")
+        require(is_whole or not was_acknowledged, f"turn {turn}: acknowledged and lost")
+        yield "acknowledged" if was_acknowledged else "finished" if is_whole else "undone or not begun"
+
+        while not is_whole and (again := owner.try_postern(*command)).returncode != 0:
+            require(b"exists in the Git directory" in again.stderr, f"turn {turn}: added again, {again.stderr!r}")
+            yield "left a Git lock, which was named"
+            (owner.path / ".git" / again.stderr.decode().split()[1]).unlink()
+        owner.postern("task", "close", name)
+        owner.git("branch", "-qD", f"agent/{name}")
+        owner.postern("prune")
+        world.close_servers()
+    owner.git("fsck", "--strict")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=500, help="of each kind")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
-    for trial in (landings, merges, comments):
+    for trial in (landings, merges, comments, new_tasks):
         with scratch() as world:
             tally = Counter(trial(world, random.Random(args.seed), args.kills))
         print(f"{args.kills} kills of {trial.__name__}: 0 half done, 0 acknowledged and lost")

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::page::Page;
-use super::{OnTask, each};
+use super::{OnTask, branch_off, each, has};
 use crate::support::{BRANCH, Repo};
 
 const FILE: &str = ".git/postern/tasks.sqlite";
@@ -57,6 +57,23 @@ fn version_2_opens_whole() {
     assert_eq!(each(comments, "quote"), ["d\ne", "B"]);
     assert_eq!(each(comments, "removed"), [&json!(true), &json!(null)]);
     assert_eq!(each(comments, "resolved"), [&json!(true), &json!(null)]);
+}
+
+/// The task was cut from `release`, read, and then given main as its base.
+#[test]
+fn version_3_opens_whole() {
+    let owner = Repo::shop();
+    owner.write(FILE, include_bytes!("../stored/v3/tasks.sqlite"));
+    owner.write(".git/postern/bases.json", include_str!("../stored/v1/bases.json"));
+    branch_off(&owner, "release", &[("notes", "n\n")]);
+    owner.git(&["switch", "-qc", "agent/fix", "release"]);
+    owner.commit("Work", &[("a", "a\n")]);
+    owner.git(&["switch", "-q", "main"]);
+
+    assert!(!has(&owner.share(&[]).agent(), "origin/agent/fix"));
+    owner.postern(&["merge", "fix", "--squash"]).fails(1, "has been given another base");
+    owner.postern(&["merge", "fix", "--squash", "--force"]).ok();
+    assert_eq!(owner.git(&["diff", "--name-only", "main^", "main"]), "a");
 }
 
 #[test]
