@@ -11,7 +11,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
 mkdir -p "$stage/$name/completions" target/dist
-cp -R "$binary" README.md LICENSE docs examples "$stage/$name"
+cp -R "$binary" README.md CHANGELOG.md LICENSE docs examples "$stage/$name"
 "$binary" man "$stage/$name/man/man1"
 "$binary" completions bash >"$stage/$name/completions/postern.bash"
 "$binary" completions zsh >"$stage/$name/completions/_postern"
