@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use postern_relay::{Branch, Relay, Repository, Share, Tips};
-use postern_tasks::{Check, CheckState, State, Tasks, Watcher};
+use postern_tasks::{Check, State, Tasks, Watcher};
 use postern_text::escape;
 
 use crate::error::Result;
@@ -41,8 +41,8 @@ fn work(relay: &Relay, label: &Label, newly_ready: &Receiver<Branch>) {
     let mut watched = ready_tasks(repository, relay.scope()).unwrap_or_default();
     let mut checked_at = Tips::new();
     loop {
-        let patience = if watched.is_empty() { Duration::MAX } else { WATCH_INTERVAL };
-        let has_news = match newly_ready.recv_timeout(patience) {
+        let timeout = if watched.is_empty() { Duration::MAX } else { WATCH_INTERVAL };
+        let has_news = match newly_ready.recv_timeout(timeout) {
             Ok(branch) => {
                 watched.extend(newly_ready.try_iter().chain([branch]));
                 true
@@ -93,12 +93,9 @@ fn check(repository: &Repository, branch: &Branch, label: &Label) -> Result<bool
     if task.state() != State::Ready {
         return Ok(false);
     }
-    let due =
-        task.checks.iter().filter(|result| result.check.auto && result.state == CheckState::NotRun);
-    let due: Vec<Check> = due.map(|result| result.check.clone()).collect();
-    if !due.is_empty() && task.held.is_empty() && !task.would_conflict() {
+    if task.held.is_empty() && !task.would_conflict() {
         let folder = environment::checks_folder(repository);
-        tasks.run_checks(&task, &due, &folder, &mut Quiet { task: task.name(), label })?;
+        tasks.run_due_checks(&task, &folder, &mut Quiet { task: task.name(), label })?;
     }
     Ok(true)
 }

@@ -71,7 +71,7 @@ fn facts(task: &Task) -> Vec<String> {
         facts.push("no commits yet".to_owned());
     }
     if has_lost_work {
-        facts.push(format!("{WARNING}its base lacks work that was merged{WARNING:#}"));
+        facts.push(format!("{WARNING}its base lacks work that was merged{WARNING:#}: merge it again, or `postern task close` it"));
     }
     facts.extend(task.held.iter().map(|held| {
         format!(

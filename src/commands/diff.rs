@@ -235,7 +235,7 @@ fn account_of(task: &Task, change: &NetChange, only_new: bool) -> String {
         }
         (Baseline::Base, true) => format!("\nThe branch changes nothing against {base}."),
         (Baseline::Base, false) if only_new => format!(
-            "\nThere is no earlier look that it can be compared with, so this is all of it, against {base}:"
+            "\nWhat is new can't be told from an earlier look, so this is all of it, against {base}:"
         ),
         (Baseline::Base, false) => format!("\nAgainst {base}:"),
     }

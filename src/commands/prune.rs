@@ -1,6 +1,6 @@
 //! `postern prune`: clearing away the tasks that are over.
 
-use postern_tasks::Task;
+use postern_tasks::{State, Task};
 use postern_text::{count, escape, list};
 use serde_json::json;
 
@@ -16,7 +16,7 @@ pub struct Args {
     /// Say what would go, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Print a JSON array: each task's name, branch, head and tokens
+    /// Print a JSON array: each task's name, branch, head, first token and all tokens
     #[arg(long)]
     json: bool,
 }
@@ -76,6 +76,12 @@ fn why_it_stays(task: &Task) -> Option<String> {
             format!("only {remote} has its work so far; `git pull` brings that here")
         }
         (None, None) if task.tip.is_some() && task.base.is_none() => "it has no base".to_owned(),
+        (None, None)
+            if task.state() != State::Closed && task.comparison.as_ref()?.has_lost_work =>
+        {
+            "its base lacks work that was merged; if you meant that, close it and delete its branch"
+                .to_owned()
+        }
         (None, None) => return None,
     };
     Some(escape(&format!("Keeping {}: {why}.", task.name())))

@@ -123,7 +123,8 @@ pub fn task_service(
 ) -> Arc<TaskService> {
     let notices =
         on_task.map(|command| Notices::start("on_task", command, relay.repository(), label));
-    let (auto_checks, label) = (AutoChecks::start(relay, label), label.clone());
+    let auto_checks = AutoChecks::start(relay, label);
+    let label = label.clone();
     let observer = move |task: &Task, entry: &Entry| {
         events::tell_of_task(task, entry, &label, notices.as_ref());
         if entry.kind == Kind::Ready {

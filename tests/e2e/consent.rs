@@ -67,6 +67,15 @@ fn review_lasts_until_it_is_turned_off() {
 }
 
 #[test]
+fn review_flag_outlasts_the_setting() {
+    let owner = Repo::shop();
+    owner.configure("[policy]\nreview = true");
+    owner.share(&["--review"]).stop();
+    owner.configure("");
+    assert!(owner.share(&[]).stop().contains("Every submission is held"));
+}
+
+#[test]
 fn accept_stops_at_commits_that_came_after_the_owner_looked() {
     let owner = Repo::shop();
     let share = owner.share(&[]);

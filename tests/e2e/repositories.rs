@@ -52,6 +52,17 @@ fn reftable() {
     assert_works(&owner);
 }
 
+/// Git before 2.54 can't keep refs elsewhere, and there this checks an ordinary repository.
+#[test]
+fn refs_that_are_kept_in_another_folder() {
+    let world = World::new();
+    let elsewhere = format!("files://{}", world.folder().display());
+    let mut owner =
+        Repo::init(&world.clone().with("GIT_REFERENCE_BACKEND", elsewhere), "shop", &[]);
+    owner.world = owner.world.without("GIT_REFERENCE_BACKEND");
+    assert_works(&owner.stocked());
+}
+
 #[cfg(unix)]
 #[test]
 fn awkward_folder_name() {

@@ -34,6 +34,25 @@ fn every_command_that_would_expose_it_stops() {
 }
 
 #[test]
+fn first_share_that_stops_leaves_no_branch_with_the_secret() {
+    let owner = Repo::shop();
+    owner.git(&["branch", "-qD", BRANCH]);
+    owner.commit("Configure", &[("deploy/env", &token('a'))]);
+    owner.postern(&["share", "--listen", "127.0.0.1:0"]).fails(2, "deploy/env");
+    owner.git(&["reset", "-q", "--hard", "HEAD^"]);
+    assert_eq!(owner.share(&[]).agent().id("HEAD"), owner.id("main"));
+}
+
+#[test]
+fn tag_with_a_secret_in_its_message_is_not_shared() {
+    let owner = Repo::shop();
+    owner.git(&["tag", "-m", "Harmless", "v1"]);
+    owner.git(&["tag", "-m", &token('a'), "v2"]);
+    owner.git(&["tag", "-m", "A tag of that tag", "v3", "v2"]);
+    assert_eq!(owner.share(&["--tags"]).agent().git(&["tag"]), "v1");
+}
+
+#[test]
 fn secret_that_a_later_commit_deleted_is_found_in_the_history() {
     let owner = with_secret();
     owner.git(&["rm", "-q", "deploy/env"]);

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{BRANCH, Repo};
+use crate::support::{BRANCH, Repo, World};
 
 fn checked_out() -> Repo {
     let owner = Repo::shop();
@@ -140,6 +140,21 @@ fn rebase_bisect_merge_and_am_are_never_disturbed_in_any_worktree() {
         let linked = Repo { path: owner.world.path().join("linked"), ..owner.clone() };
         linked.try_git(operation);
         assert_held(&linked, "[work_tree]", || send(&owner, &[("new", "new\n")]));
+    }
+}
+
+/// Git before 2.45 has no reftable, and there this checks the files.
+#[test]
+fn cherry_pick_and_revert_are_not_disturbed_where_their_heads_have_no_file() {
+    for operation in ["cherry-pick", "revert"] {
+        let world = World::new().with("GIT_DEFAULT_REF_FORMAT", "reftable");
+        let owner = Repo::init(&world, "shop", &[]).stocked();
+        owner.commit("First", &[("README.md", "first\n")]);
+        owner.commit("Second", &[("README.md", "second\n")]);
+        owner.git(&["switch", "-q", BRANCH]);
+        assert_eq!(owner.try_git(&[operation, "main"]).code, Some(1));
+        owner.git(&["add", "README.md"]);
+        assert_held(&owner, "[work_tree]", || send(&owner, &[("new", "new\n")]));
     }
 }
 

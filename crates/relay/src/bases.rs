@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use postern_git::Branch;
+use postern_git::{Branch, Id};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -21,6 +21,33 @@ impl TaskBases {
     /// Empty for a task whose base the owner has never named.
     pub fn of(&self, task: &Branch) -> &[Branch] {
         self.tasks.get(task).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a task that may be private has lost its branch, as it does when the owner renames that.
+    pub(crate) fn has_stray_task(
+        &self,
+        tips: &BTreeMap<Branch, Id>,
+        default: Option<&Branch>,
+    ) -> bool {
+        let may_be_private = |bases: &[Branch]| bases.iter().any(|base| Some(base) != default);
+        self.tasks.iter().any(|(task, bases)| !tips.contains_key(task) && may_be_private(bases))
+    }
+
+    /// Gives each new name the bases of the old one. Returns the branches among `tips` that had none before.
+    pub(crate) fn follow(
+        &mut self,
+        renames: Vec<(Branch, Branch)>,
+        tips: &BTreeMap<Branch, Id>,
+    ) -> Vec<Branch> {
+        let mut changed = Vec::new();
+        for (old, new) in renames {
+            if let (Some(bases), None) = (self.tasks.get(&old), self.tasks.get(&new)) {
+                self.tasks.insert(new.clone(), bases.clone());
+                changed.push(new);
+            }
+        }
+        changed.retain(|branch| tips.contains_key(branch));
+        changed
     }
 }
 

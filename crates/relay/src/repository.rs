@@ -180,8 +180,14 @@ impl Repository {
             // A task is entered there before its branch is made, so this must be read after the refs.
             bases: self.bases_file().load()?,
         };
-        if branches.protected_default().is_none() {
+        let default = branches.protected_default();
+        if default.is_none() {
             branches.configured_default = self.configured_default()?;
+        }
+        if branches.bases.has_stray_task(&branches.tips, default.as_ref()) {
+            for renamed in branches.bases.follow(self.git.renamed_branches()?, &branches.tips) {
+                self.bases_file().set(&renamed, branches.bases.of(&renamed).to_vec())?;
+            }
         }
         Ok(branches)
     }

@@ -23,9 +23,12 @@ pub struct Running {
     pub share: Share,
     /// Whether every submission is held.
     pub review: bool,
-    /// That comes from the settings, which can end it, rather than from a flag, which only another flag ends.
+    /// That comes from the settings or from the share over HTTP, rather than from a flag of its own, and ends with them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    is_review_configured: bool,
+    is_review_inherited: bool,
+    /// The last flag that it was given was `--no-review`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    declines_review: bool,
     #[serde(flatten)]
     pub reach: Reach,
 }
@@ -83,6 +86,14 @@ impl Running {
         }
     }
 
+    /// The last of `--review` and `--no-review` that it was given.
+    fn review_flag(&self) -> Option<bool> {
+        if self.review && !self.is_review_inherited {
+            return Some(true);
+        }
+        self.declines_review.then_some(false)
+    }
+
     fn weakening_from(&self, last: Running, flag: Option<bool>) -> Option<Weakening> {
         let drops_review = last.review && !self.review && flag.is_none();
         let last = last.share;
@@ -128,19 +139,15 @@ pub fn last_started(repository: &Repository) -> Result<Vec<Running>> {
 }
 
 /// Records how a share is being started, and compares that with last time. A task's first tunnel is compared with the
-/// share over HTTP.
+/// share over HTTP, and any tunnel that has had no flag about review follows that share's.
 pub fn note_start(
     repository: &Repository,
     share: Share,
     reach: Reach,
     review: ReviewChoice,
 ) -> Result<Start> {
-    let mut running = Running {
-        share,
-        review: review.flag.unwrap_or(review.is_configured),
-        is_review_configured: review.is_configured,
-        reach,
-    };
+    let mut running =
+        Running { share, review: false, is_review_inherited: false, declines_review: false, reach };
     lock::update(&repository.state_folder().join(LAST_STARTS), |LastStarts { shares, .. }| {
         if shares.values().any(|it| it.reach.tunnel_for.is_some()) {
             let tips = repository.branches()?.tips;
@@ -148,13 +155,16 @@ pub fn note_start(
                 it.reach.tunnel_for.as_ref().is_none_or(|branch| tips.contains_key(branch))
             });
         }
-        let mut last = shares.get(&running.kind()).cloned();
-        if last.is_none() && running.reach.tunnel_for.is_some() {
-            last = shares.get(OVER_HTTP).cloned();
-        }
-        let had_flag = last.as_ref().is_some_and(|last| last.review && !last.is_review_configured);
-        let has_kept_review = had_flag && review.flag.is_none() && !running.review;
-        running.review |= has_kept_review;
+        let own_last = shares.get(&running.kind());
+        let over_http = running.reach.tunnel_for.as_ref().and(shares.get(OVER_HTTP));
+        let own_flag = review.flag.or(own_last.and_then(Running::review_flag));
+        let is_flagged = own_flag.or(over_http.and_then(Running::review_flag)) == Some(true);
+        running.review = review.flag.unwrap_or(review.is_configured || is_flagged);
+        running.is_review_inherited = running.review && own_flag != Some(true);
+        running.declines_review = own_flag == Some(false);
+
+        let has_kept_review = is_flagged && review.flag.is_none() && !review.is_configured;
+        let last = own_last.or(over_http).cloned();
         shares.insert(running.kind(), running.clone());
         let weakening = last.and_then(|last| running.weakening_from(last, review.flag));
         Ok(Start { running, has_kept_review, weakening })

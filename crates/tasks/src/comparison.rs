@@ -29,7 +29,7 @@ pub struct Comparison {
     pub(crate) settled_work: Option<Id>,
     /// Some of its work has reached the base's history, but the base's files lack it.
     pub has_lost_work: bool,
-    /// The commit before that work, if Git would leave the work out of another merge.
+    /// The commit from which a merge takes the task's work, if that would bring lost work back.
     pub(crate) redo_from: Option<Id>,
     /// How many commits the base lacks.
     pub commits: usize,

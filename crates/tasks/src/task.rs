@@ -46,7 +46,7 @@ pub enum Kept {
 impl Kept {
     pub fn reason(self) -> &'static str {
         match self {
-            Self::OwnersBranch => "no task or agent made its branch",
+            Self::OwnersBranch => "there is no record that `task add` or an agent made its branch",
             Self::Served => "a relay or a share needs its branch",
         }
     }

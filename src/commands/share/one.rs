@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::label::Label;
 use crate::settings::{Settings, saved};
 use crate::sharing::{self, Access, survey};
-use crate::{invitation, signals, terminal};
+use crate::{invitation, secrets, signals, terminal};
 
 const FIRST_TOKEN: &str = "default";
 /// How long a running `share --all` gets to take up a repository that has just been saved.
@@ -83,6 +83,9 @@ async fn open(
     name: String,
     reach: Reach,
 ) -> Result<SharedRepository> {
+    secrets::asking_if_needed(&repository, || {
+        Relay::check_new_branch(&repository, &settings.share.scope(), &settings.policy.exempt_paths)
+    })?;
     let shared = sharing::open(repository, settings, name, reach, &Label::default()).await?;
     survey::run(&shared.tasks.relay, &Agent::ordinary())?;
     Ok(shared)

@@ -15,6 +15,18 @@ fn files_in(owner: &Repo, folder: &str) -> String {
 }
 
 #[test]
+fn tilde_in_the_stores_path_is_a_folder_of_that_name_as_it_is_to_git_lfs() {
+    let owner = owner_with_content();
+    owner.git(&["config", "lfs.storage", "~/store"]);
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    upload(&share, "better");
+    agent.commit("Train", &[("model.bin", &pointer("better"))]);
+    agent.git(&["push"]);
+    assert_eq!(owner.read(&stored("better").replace(".git/lfs", ".git/~/store")), "better");
+}
+
+#[test]
 fn upload_waits_aside_until_its_commit_lands() {
     let owner = owner_with_content();
     owner.git(&["config", "lfs.storage", "../../elsewhere"]);

@@ -42,13 +42,13 @@ fn sandbox_keeps_its_own_identity_and_its_proxy_and_helpers_get_nothing() {
 
 #[test]
 #[ignore = "needs Python"]
-fn token_is_on_no_command_line_and_in_no_setting_of_gits() {
+fn token_is_on_no_command_line_and_in_no_file_but_posterns_own() {
     let it = Sandbox::of(Repo::shop().with_git("echo \"$@\" >>$TOP/commands"));
     let (server, agent) = it.connect();
     agent.git(&["fetch"]);
     let commands = fs::read_to_string(it.owner.world.path().join("commands")).unwrap();
     assert!(commands.contains(" clone "), "{commands}");
-    for text in [&commands, &agent.git(&["config", "--list"]), server.field("prompt")] {
+    for text in [&commands, &agent.read(".git/config"), server.field("prompt")] {
         assert!(!text.contains("pstn_"), "{text}");
     }
     assert_eq!(agent.git(&["status", "--porcelain", "--ignored"]), "");
@@ -83,13 +83,15 @@ fn repositorys_settings_and_policy_hold() {
 
 #[test]
 #[ignore = "needs Python"]
-fn connecting_with_less_review_than_the_share_or_the_last_connect_warns() {
+fn connect_is_under_review_while_the_share_is_unless_it_has_said_otherwise() {
     let it = Sandbox::new();
+    let held = "Every submission is held";
+    assert!(!it.connect().0.stop().contains(held));
     it.owner.share(&["--review"]).stop();
-    assert!(it.connect().0.stop().contains("without --review"));
-    assert!(!it.connect_with("fix", &["--review"], "").stop().contains("weaker"));
+    assert!(it.connect().0.stop().contains(held));
+    it.connect_with("fix", &["--no-review"], "").stop();
     let (server, _) = it.connect();
-    assert!(server.said().contains("without --review"));
+    assert!(!server.said().contains(held));
     assert!(
         it.owner
             .share(&["--save", "--review"])
@@ -229,7 +231,11 @@ fn folder_that_holds_something_else_is_left_as_it_is() {
 #[ignore = "needs Python"]
 fn branch_with_no_token_of_its_own_gets_one() {
     let it = Sandbox::new();
-    it.owner.git(&["branch", "agent/night/shift"]);
+    let share = it.owner.share(&[]);
+    let first = share.agent();
+    first.commit("Begin", &[("b.txt", "b\n")]);
+    first.git(&["push", "origin", "HEAD:agent/night/shift"]);
+    share.stop();
     it.owner.token(&["night-shift", "--read-only"]);
     let mut server = it.connect_with("night/shift", &["--dir", "a b/é"], "");
     let agent = it.clone_of(&server);
@@ -243,7 +249,7 @@ fn branch_with_no_token_of_its_own_gets_one() {
 
 #[test]
 #[ignore = "needs Python and git-lfs"]
-fn lfs_goes_both_ways_past_a_proxy_and_a_committed_address() {
+fn lfs_goes_both_ways_past_a_proxy_and_a_committed_address_with_no_helper() {
     let owner = Repo::shop();
     owner.git(&["lfs", "install", "--skip-repo"]);
     let settings = [
@@ -260,7 +266,8 @@ fn lfs_goes_both_ways_past_a_proxy_and_a_committed_address() {
     let agent = it.clone_of(&server);
     assert_eq!(agent.read("model.bin"), "weights");
     agent.commit("Train", &[("model.bin", "better")]);
-    agent.git(&["push"]);
+    // As Gemini CLI runs every command.
+    agent.git(&["-c", "credential.helper=", "push"]);
     it.owner.postern(&["merge", "fix"]).ok();
     assert_eq!(it.owner.read("model.bin"), "better");
 }

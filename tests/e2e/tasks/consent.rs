@@ -109,7 +109,8 @@ fn diff_says_what_the_history_has_and_the_net_change_hides() {
 
 #[test]
 fn check_runs_nothing_that_came_after_the_last_look() {
-    let work = with_check("");
+    // `auto` is consent to the server's runs on a ready task, and to no others.
+    let work = with_check("auto = true\n");
     work.send(&[("test.sh", "true\n")], &[]);
     work.own(&["diff", "fix"]).ok();
     let marker = work.owner.world.path().join("ran");

@@ -51,6 +51,94 @@ fn work_that_is_reverted_after_a_look_at_other_reverted_work_is_not_merged_unrea
 }
 
 #[test]
+fn look_from_before_a_merge_does_not_count_once_that_is_reverted() {
+    for (method, revert) in WAYS {
+        let work = OnTask::new();
+        work.send(&[("feature", "f\n")], &[]);
+        work.owner.commit("Go on", &[("b", "b\n")]);
+        work.own(&["diff", "fix"]).ok();
+        work.own(&["merge", "fix", method]).ok();
+        work.owner.git(&[&["revert"], revert].concat());
+        work.own(&["merge", "fix", method]).fails(1, "would bring other commits");
+        assert!(work.own(&["diff", "fix", "--new"]).ok().stdout.contains("+f\n"), "{method}");
+    }
+}
+
+#[test]
+fn script_that_never_looks_does_not_bring_reverted_work_back() {
+    for (method, revert) in WAYS {
+        merged_and_reverted(method, revert).own(&["merge", "fix"]).fails(1, "would bring back");
+    }
+}
+
+#[test]
+fn file_that_the_owner_removed_after_a_squash_is_shown_before_it_comes_back() {
+    let work = OnTask::new();
+    work.send(&[("debug", "d\n")], &[]);
+    work.send(&[("a", "a\n")], &[]);
+    work.own(&["diff", "fix"]).ok();
+    work.own(&["merge", "fix", "--squash"]).ok();
+    work.owner.git(&["rm", "-q", "debug"]);
+    work.owner.commit("Tidy", &[]);
+    work.send(&[("more", "m\n")], &[]);
+    assert!(work.own(&["diff", "fix", "--new"]).ok().stdout.contains("+d\n"));
+}
+
+#[test]
+fn revert_whose_conflict_the_owner_resolved_reopens_the_task() {
+    for method in ["--squash", "--rebase"] {
+        let work = OnTask::new();
+        let owner = &work.owner;
+        work.send(&[("cart.txt", &cart(&[(5, "five")]))], &[]);
+        owner.commit("Go on", &[("b", "b\n")]);
+        work.own(&["merge", "fix", method]).ok();
+        owner.commit("Next line", &[("cart.txt", &cart(&[(5, "five"), (6, "six")]))]);
+        assert_eq!(owner.try_git(&["revert", "HEAD^"]).code, Some(1));
+        owner.write("cart.txt", cart(&[(6, "six")]));
+        owner.git(&["commit", "-qa"]);
+        for number in 0..10 {
+            owner.commit("Later", &[("cart.txt", &cart(&[(6, "six"), (20, &number.to_string())]))]);
+        }
+        work.own(&["prune"]).fails(0, "Keeping fix: its base lacks work");
+    }
+}
+
+#[test]
+fn task_that_another_has_built_on_is_merged_with_it() {
+    let mut work = OnTask::new();
+    work.send(&[("list", "one\n")], &[]);
+    work.hand_out("second", "main");
+    work.agent.git(&["pull", "-q", "origin", FIX]);
+    work.send(&[("list", "one\ntwo\n")], &[]);
+    work.own(&["merge", "second"]).ok();
+    assert_eq!(work.state_of("fix"), "merged");
+}
+
+#[test]
+fn task_stays_open_if_another_that_brought_it_dropped_a_file_or_a_conflicting_line() {
+    let drops: [&[&[&str]]; 2] = [
+        &[
+            &["reset", "-q", "--hard", "origin/agent/fix"],
+            &["rm", "-q", "new"],
+            &["commit", "-qm", "Drop"],
+        ],
+        &[&["merge", "-q", "-X", "ours", "origin/agent/fix"]],
+    ];
+    for commands in drops {
+        let mut work = OnTask::new();
+        work.send(&[("cart.txt", &cart(&[(5, "first")])), ("new", "n\n")], &[]);
+        work.hand_out("second", "main");
+        work.agent.commit("Own work", &[("cart.txt", &cart(&[(5, "second")]))]);
+        for command in commands {
+            work.agent.git(command);
+        }
+        work.agent.git(&["push", "-q"]);
+        work.own(&["merge", "second"]).ok();
+        assert_eq!(work.state_of("fix"), "open", "{commands:?}");
+    }
+}
+
+#[test]
 fn task_is_merged_again_once_its_revert_is_reverted() {
     for (method, revert) in WAYS {
         let work = merged_and_reverted(method, revert);

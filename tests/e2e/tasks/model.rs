@@ -134,7 +134,8 @@ impl Walk {
         let name = format!("t{}", self.counter);
         let base = self.pick(&BASES);
         let added = self.owner.postern(&["task", "add", &name, "Work", "--base", base, "--json"]);
-        let agent = self.share.clone_with(added.json()["token"].as_str().unwrap(), &[]);
+        let clone = self.share.clone_with(added.json()["token"].as_str().unwrap(), &[]);
+        let agent = Repo::at(&clone.world, clone.path, &name);
         let pushed = vec![agent.id("HEAD")];
         let task = Task { agent, base, pushed, shown: Change::default(), is_irregular: false };
         self.tasks.insert(name.clone(), task);
@@ -258,19 +259,29 @@ impl Walk {
         self.tasks.get_mut(name).unwrap().is_irregular = true;
     }
 
-    /// Whether Git makes `tree` too: from its own fork, or for an irregular task from one of the task's commits.
+    /// Whether Git makes `tree` too. For an irregular task, the base is first given other parents: one of the task's
+    /// commits, alone or with all that its agent didn't make.
     fn is_a_merge_of_gits(&self, name: &str, base: &str, tree: &str) -> bool {
         let branch = format!("agent/{name}");
         let gives_it = |ours: &str| {
             self.owner.try_git(&["merge-tree", "--write-tree", ours, &branch]).stdout.trim() == tree
         };
-        let from_fork = |fork: &str| {
+        let gives_it_from = |parents: &[&str]| {
             let files = format!("{base}:");
-            gives_it(&self.owner.git(&["commit-tree", "-m", "Base", "-p", fork, &files]))
+            let mut command = vec!["commit-tree", "-m", "Base", &files];
+            command.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+            gives_it(&self.owner.git(&command))
         };
-        gives_it(base)
-            || (self.tasks[name].is_irregular
-                && self.owner.git(&["rev-list", &branch]).lines().any(from_fork))
+        let history = self.owner.git(&["log", "--format=%H %cn", &branch]);
+        let commits: Vec<_> = history.lines().filter_map(|line| line.split_once(' ')).collect();
+        let others: Vec<&str> =
+            commits.iter().filter(|(_, committer)| *committer != name).map(|(id, _)| *id).collect();
+        let from_any_commit = || {
+            commits.iter().any(|(id, _)| {
+                gives_it_from(&[id]) || gives_it_from(&[&others[..], &[id]].concat())
+            })
+        };
+        gives_it(base) || (self.tasks[name].is_irregular && from_any_commit())
     }
 
     /// Runs a Git command that commits, on the task's base. Returns whether it worked.
@@ -364,8 +375,7 @@ fn only_what_was_shown_is_run_or_merged_and_only_what_is_merged_is_pruned() {
             *tally.entry(event).or_default() += times;
         }
     }
-    println!("{tally:?}");
     for event in ["merge", "merge stopped", "check stopped", "rewind", "take back", "pruned"] {
-        assert!(tally.contains_key(event), "no walk came to a {event}");
+        assert!(tally.contains_key(event), "no walk came to a {event}: {tally:?}");
     }
 }

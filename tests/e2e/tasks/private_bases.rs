@@ -58,6 +58,15 @@ fn task_stays_private_when_it_is_retargeted_and_when_the_database_is_lost() {
 }
 
 #[test]
+fn task_stays_private_and_off_main_when_its_branch_is_renamed() {
+    let (work, private, other_token) = with_private_task();
+    work.owner.git(&["branch", "-m", "agent/patch", "agent/draft"]);
+    work.owner.git(&["branch", "-m", "agent/draft", "agent/final"]);
+    assert_hidden(&work, &other_token, &private);
+    work.own(&["merge", "final"]).fails(1, "postern task retarget final embargo");
+}
+
+#[test]
 fn task_on_a_shared_base_is_shared() {
     let (work, _, other_token) = with_private_task();
     let open = work.owner.share(&["--read", "embargo"]);

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{FIX, OnTask, has};
-use crate::support::{BRANCH, Repo};
+use crate::support::{BRANCH, Repo, wait_until};
 
 /// An agent commits on `branch` through a relay on stdio, which then ends.
 fn commit_through_relay(owner: &Repo, branch: &str) {
@@ -54,6 +54,39 @@ fn replacement_token_goes_with_its_task() {
     let code = |token| work.owner.try_git(&["ls-remote", &work.share.url(token)]).code;
     assert_eq!(code(&replacement), Some(128));
     assert_eq!(code(&wider), Some(0));
+}
+
+#[test]
+fn check_that_outlasts_its_task_gives_no_result_to_the_next_of_that_name() {
+    let mut work = OnTask::new();
+    let top = work.owner.world.path().to_owned();
+    let script = format!(
+        "cd {}; n=$(cat next); : >began-$n; until [ -e end-$n ]; do sleep 0.02; done",
+        top.display()
+    );
+    work.owner.configure(&format!("[[check]]\nname = 'tests'\nrun = '{script}'"));
+    let owner = work.owner.clone();
+    std::thread::scope(|scope| {
+        let begin_check = |name: &str| {
+            owner.write("../next", name);
+            let check = scope.spawn(|| owner.postern(&["check", "fix"]));
+            wait_until(|| top.join(format!("began-{name}")).exists());
+            check
+        };
+        work.send(&[("a", "a\n")], &[]);
+        let first = begin_check("first");
+        work.own(&["merge", "fix", "--force"]).ok();
+        work.own(&["prune"]).ok();
+        work.hand_out("fix", "main");
+        work.send(&[("b", "b\n")], &[]);
+        begin_check("second");
+
+        owner.write("../end-first", "");
+        first.join().unwrap();
+        let state = work.task()["checks"][0]["state"].take();
+        owner.write("../end-second", "");
+        assert_eq!(state, "running");
+    });
 }
 
 #[test]

@@ -67,6 +67,19 @@ fn an_enterprise_server_gets_the_usual_token_only_in_a_job_of_its_own() {
 }
 
 #[test]
+fn a_report_in_a_clone_of_a_fork_names_the_project() {
+    let github = Fake::new([]);
+    let url = "https://github.com/acme/shop";
+    let fork =
+        json!({"full_name": "acme/shop", "html_url": url, "parent": {"full_name": "first/shop"}});
+    github.answer("/repos/acme/shop", Reply::ok(fork));
+    let repo = Repo::init(&github.world(), "shop", &[]);
+    repo.git(&["remote", "add", "origin", url]);
+    repo.postern(&["report"]).fails(0, "postern report first/shop");
+    assert!(!repo.postern(&["report", "acme/shop"]).ok().stderr.contains("fork"));
+}
+
+#[test]
 fn a_remote_behind_an_ssh_alias_is_on_the_host_that_ssh_names() {
     let github = Fake::new([]);
     let ssh =

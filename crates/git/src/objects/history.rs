@@ -171,12 +171,15 @@ impl Objects {
     }
 
     /// The commit that a tag names, through any other tags. `None` if it names something else.
-    pub fn tagged_commit(&self, mut id: Id) -> Result<Option<Id>> {
+    /// `inspect` is given each annotated tag on the way, as it is stored.
+    pub fn tagged_commit(&self, mut id: Id, mut inspect: impl FnMut(&[u8])) -> Result<Option<Id>> {
         loop {
             match self.header(id)?.map(|header| header.kind) {
                 Some(Kind::Commit) => return Ok(Some(id)),
                 Some(Kind::Tag) => {
-                    match TagRefIter::from_bytes(&self.read(id)?, self.hash()).target_id() {
+                    let tag = self.read(id)?;
+                    inspect(&tag);
+                    match TagRefIter::from_bytes(&tag, self.hash()).target_id() {
                         Ok(target) => id = Id(target),
                         Err(_) => return Ok(None),
                     }

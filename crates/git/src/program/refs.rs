@@ -100,6 +100,18 @@ impl Git {
         command.arg(branch.reference().as_str()).line()
     }
 
+    /// The old and the new name of each rename that the branches' reflogs remember, oldest first.
+    pub fn renamed_branches(&self) -> Result<Vec<(Branch, Branch)>> {
+        const START: &str = "Branch: renamed ";
+        let command = self.command("log").args(["--walk-reflogs", "--branches", "--format=%gs"]);
+        let log = command.args(["--no-show-signature", "--grep-reflog", START]).run()?;
+        let parse = |line: &[u8]| {
+            let (old, new) = line.strip_prefix(START.as_bytes())?.split_once_str(" to ")?;
+            Branch::from_reference(old).zip(Branch::from_reference(new))
+        };
+        Ok(ByteSlice::lines(&log[..]).rev().filter_map(parse).collect())
+    }
+
     pub fn resolve(&self, reference: &RefName) -> Result<Option<Id>> {
         let command = self.command("show-ref").args(["--verify", "--hash", "--"]);
         let found = command.arg(reference.as_str()).attempt()?;

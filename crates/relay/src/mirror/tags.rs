@@ -6,6 +6,7 @@ use postern_git::{Id, Objects};
 
 use crate::branches::Tips;
 use crate::error::Result;
+use crate::policy::secrets;
 use crate::state;
 
 /// By full name.
@@ -29,7 +30,7 @@ pub fn choose(
     for (name, &id) in all {
         if before.get(name) == Some(&id) {
             shared.insert(name.clone(), id);
-        } else if let Some(commit) = owners.tagged_commit(id)?
+        } else if let Some(commit) = commit_of_harmless_tag(owners, id)?
             && mirror.has_commit(commit)?
         {
             candidates.push((name, id, commit));
@@ -54,4 +55,12 @@ pub fn choose(
         }
     }
     Ok((shared, commits))
+}
+
+/// The commit that a tag names. `None` if it names something else, or if its message has a likely secret (invariant 15).
+fn commit_of_harmless_tag(objects: &Objects, tag: Id) -> Result<Option<Id>> {
+    let mut has_secret = false;
+    let commit =
+        objects.tagged_commit(tag, |text| has_secret |= secrets::find(text).next().is_some())?;
+    Ok(if has_secret { None } else { commit })
 }

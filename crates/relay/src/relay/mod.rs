@@ -11,15 +11,15 @@ use std::time::SystemTime;
 use postern_git::protocol::Update;
 use postern_git::{Branch, Id, Progress};
 
-use crate::branches::{Branches, Tips};
+use self::primary::{Primary, require_local, require_unprotected};
+use crate::branches::Tips;
 use crate::error::{Code, Error, Problem, Result};
 use crate::intake::{CatchUp, FileCommit, Intake, Outcome, PushedPack, Receiving, Series};
 use crate::landing::{self, Disturbed, Locked};
 use crate::lfs::Uploads;
 use crate::lock::Scratch;
 use crate::mirror::{self, ExemptPathsOf, Mirror};
-use crate::pattern::Pattern;
-use crate::policy::Policy;
+use crate::policy::{PathPatterns, Policy};
 use crate::repository::Repository;
 use crate::running::{self, Reach, ReviewChoice, Start, Weakening};
 use crate::secret::Paused;
@@ -90,15 +90,34 @@ impl Relay {
     pub fn share(repository: Repository, share: Share, options: Options) -> Result<Self> {
         repository.check_shareable()?;
         let branches = repository.branches()?;
-        share.read.iter().try_for_each(|branch| require_local(branch, &branches))?;
-        let mut named = share.write.iter().filter_map(Pattern::literal);
-        named.try_for_each(|branch| require_unprotected(&branch, &branches))?;
-        let (primary, origin) =
-            primary::choose(&repository, &share, &branches, options.may_start_empty)?;
-        if let Some(origin) = origin {
-            (options.observer)(Event::Created { branch: &primary, origin: &origin });
+        let primary = primary::choose(&repository, &share, &branches, options.may_start_empty)?;
+        primary.create(&repository)?;
+        if let Some((origin, _)) = &primary.start {
+            (options.observer)(Event::Created { branch: &primary.branch, origin });
         }
-        Self::new(repository, share, primary, options)
+        Self::new(repository, share, primary.branch, options)
+    }
+
+    /// Fails with [`Error::Secrets`] if [`Self::share`] would make a branch that has a likely secret. Such a branch would
+    /// still have it after the owner had mended their own.
+    pub fn check_new_branch(
+        repository: &Repository,
+        share: &Share,
+        exempt_paths: &PathPatterns,
+    ) -> Result<()> {
+        repository.check_shareable()?;
+        // Whatever else is wrong is for the start itself to say.
+        let Ok(Primary { branch, start: Some((_, start)) }) =
+            primary::choose(repository, share, &repository.branches()?, false)
+        else {
+            return Ok(());
+        };
+        mirror::check_for_secrets(
+            repository,
+            Tips::from([(branch, start)]),
+            share.depth,
+            exempt_paths,
+        )
     }
 
     /// Shares one existing branch, from its tip on.
@@ -363,24 +382,4 @@ impl Relay {
             }
         }
     }
-}
-
-fn require_local(branch: &Branch, branches: &Branches) -> Result<()> {
-    if branches.tips.contains_key(branch) {
-        return Ok(());
-    }
-    Err(Error::setup(
-        format!("there is no local branch named {branch}"),
-        format!("check the name, or make it: git branch {branch}"),
-    ))
-}
-
-fn require_unprotected(branch: &Branch, branches: &Branches) -> Result<()> {
-    if !branches.is_protected(branch) {
-        return Ok(());
-    }
-    let hint = format!(
-        "give them a branch of their own, and merge it yourself: git branch agent/work {branch}"
-    );
-    Err(Error::setup(format!("{branch} is protected, so agents can't be given it to write"), hint))
 }

@@ -12,17 +12,46 @@ use crate::repository::Repository;
 use crate::running;
 use crate::share::{Agent, Share};
 
-/// The branch and, if it has just been made, what from. With `may_start_empty`, it need not exist.
+pub struct Primary {
+    pub branch: Branch,
+    /// If it has yet to be made: the name of what from, and that commit.
+    pub start: Option<(String, Id)>,
+}
+
+impl Primary {
+    fn as_it_is(branch: &Branch) -> Self {
+        Self { branch: branch.clone(), start: None }
+    }
+
+    /// Makes the branch, if it is to be made.
+    pub fn create(&self, repository: &Repository) -> Result<()> {
+        let Some((origin, start)) = &self.start else { return Ok(()) };
+        let _locked = Locked::acquire(repository)?;
+        let reference = &self.branch.reference();
+        let note = &format!("postern: created from {origin}");
+        if repository.git.resolve(reference)?.is_none() {
+            let creation = RefMove { reference, old: None, new: *start, companion: None, note };
+            repository.git.prepare(&creation)?.commit()?;
+        }
+        Ok(())
+    }
+}
+
+/// Chooses the branch, and changes nothing. With `may_start_empty`, it need never exist.
 pub fn choose(
     repository: &Repository,
     share: &Share,
     branches: &Branches,
     may_start_empty: bool,
-) -> Result<(Branch, Option<String>)> {
+) -> Result<Primary> {
+    share.read.iter().try_for_each(|branch| require_local(branch, branches))?;
+    let mut named = share.write.iter().filter_map(Pattern::literal);
+    named.try_for_each(|branch| require_unprotected(&branch, branches))?;
+
     let examples: Vec<Branch> = share.write.iter().map(Pattern::example).collect();
     let Some(first) = examples.first() else {
         let nothing = || Error::setup("no branch is shared", "give --write or --read");
-        return Ok((share.read.first().ok_or_else(nothing)?.clone(), None));
+        return Ok(Primary::as_it_is(share.read.first().ok_or_else(nothing)?));
     };
     let existing = examples.iter().filter(|branch| branches.tips.contains_key(branch));
     let writable: Vec<&Branch> = existing
@@ -31,16 +60,19 @@ pub fn choose(
         .collect();
     let is_readable = share.readable(branches);
     if let Some(&for_all) = writable.iter().find(|branch| is_readable(branch)) {
-        return Ok((for_all.clone(), None));
+        return Ok(Primary::as_it_is(for_all));
     }
     // Tasks on private bases are reason enough to share, and no reason to give out any other history.
     let has_private_tasks = !writable.is_empty();
     if has_private_tasks
         || (may_start_empty && share.read.is_empty() && !is_first_share(repository)?)
     {
-        return Ok((first.clone(), None));
+        return Ok(Primary::as_it_is(first));
     }
-    Ok((first.clone(), Some(create(repository, share, first, branches)?)))
+    Ok(Primary {
+        branch: first.clone(),
+        start: Some(start_for(repository, share, first, branches)?),
+    })
 }
 
 fn is_first_share(repository: &Repository) -> Result<bool> {
@@ -49,28 +81,21 @@ fn is_first_share(repository: &Repository) -> Result<bool> {
         && repository.journal.read()?.submissions.is_empty())
 }
 
-/// Returns the name of what it was made from.
-fn create(
+fn start_for(
     repository: &Repository,
     share: &Share,
     branch: &Branch,
     branches: &Branches,
-) -> Result<String> {
+) -> Result<(String, Id)> {
     let unusable = |problem: Problem| {
         Error::setup(problem, "choose other branches with --write, such as --write 'bots/*'")
     };
     share.authorise(&Agent::on_stdio(), branch, branches).map_err(unusable)?;
-    let _locked = Locked::acquire(repository)?;
-    let (origin, start) = match is_first_share(repository)? {
-        true => head(repository)?,
-        false => already_shared(share, branch, branches)?,
-    };
-    let (reference, note) = (&branch.reference(), &format!("postern: created from {origin}"));
-    if repository.git.resolve(reference)?.is_none() {
-        let creation = RefMove { reference, old: None, new: start, companion: None, note };
-        repository.git.prepare(&creation)?.commit()?;
+    if is_first_share(repository)? {
+        head(repository)
+    } else {
+        already_shared(share, branch, branches)
     }
-    Ok(origin)
 }
 
 fn head(repository: &Repository) -> Result<(String, Id)> {
@@ -96,4 +121,24 @@ fn already_shared(share: &Share, wanted: &Branch, branches: &Branches) -> Result
             ),
         )
     })
+}
+
+pub fn require_local(branch: &Branch, branches: &Branches) -> Result<()> {
+    if branches.tips.contains_key(branch) {
+        return Ok(());
+    }
+    Err(Error::setup(
+        format!("there is no local branch named {branch}"),
+        format!("check the name, or make it: git branch {branch}"),
+    ))
+}
+
+pub fn require_unprotected(branch: &Branch, branches: &Branches) -> Result<()> {
+    if !branches.is_protected(branch) {
+        return Ok(());
+    }
+    let hint = format!(
+        "give them a branch of their own, and merge it yourself: git branch agent/work {branch}"
+    );
+    Err(Error::setup(format!("{branch} is protected, so agents can't be given it to write"), hint))
 }

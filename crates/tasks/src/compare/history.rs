@@ -132,8 +132,9 @@ impl History<'_> {
             }
             _ => None,
         };
+        let open_loss = self.open_loss(work.as_ref().zip(loss))?;
         let mut redo_from = None;
-        if let Some((work, loss)) = work.as_ref().zip(loss)
+        if let Some((work, loss)) = open_loss
             && self.would_stay_lost(work, loss, squashed)?
         {
             squashed = None;
@@ -142,8 +143,14 @@ impl History<'_> {
         let left_out = self.ancestry.inherited.iter().chain(squashed).collect();
         let mut span = Span { left_out, ..Span::new(tip, Some(base)) };
         let mut forks = span.forks_among(objects, tip, self.ancestry.merge_bases.iter())?;
-        // After the whole of a squash is reverted, Git's own fork is the right one.
-        if let Some(from) = redo_from.filter(|from| forks != [*from]) {
+        // After the whole of a squash is reverted, Git's own fork brings the work back.
+        if let (None, Some((work, _)), &[fork]) = (redo_from, open_loss, &forks[..])
+            && fork != tip
+            && objects.contains(tip, work.tip)?
+        {
+            redo_from = Some(fork);
+        }
+        if let Some(from) = redo_from {
             span.redo_from = Some(from);
             forks = vec![from];
         }
@@ -185,8 +192,18 @@ impl History<'_> {
         })
     }
 
-    /// Whether a merge would take the lost work for done. It wouldn't if the task has caught up with the loss, and so has
-    /// either dropped the work too or kept it as a change of its own.
+    /// The loss, unless the task has caught up with it, and so has either dropped the work too or kept it as a change
+    /// of its own.
+    fn open_loss<'w>(
+        &self,
+        lost: Option<(&'w ArrivedWork, Loss)>,
+    ) -> Result<Option<(&'w ArrivedWork, Loss)>> {
+        let Some((_, loss)) = lost else { return Ok(None) };
+        let has_caught_up = is_in_any(self.objects, self.ancestry.merge_bases.iter(), loss.since)?;
+        Ok(if has_caught_up { None } else { lost })
+    }
+
+    /// Whether Git's merge would take the lost work for done.
     fn would_stay_lost(
         &self,
         work: &ArrivedWork,
@@ -196,9 +213,7 @@ impl History<'_> {
         let is_shared = |commit| is_in_any(self.objects, self.ancestry.merge_bases.iter(), commit);
         let is_behind_the_fork =
             squashed.is_some() || is_shared(work.tip)? || is_shared(work.brought_by)?;
-        Ok(is_behind_the_fork
-            && !is_shared(loss.since)?
-            && self.objects.contains(self.question.tip, loss.before)?)
+        Ok(is_behind_the_fork && self.objects.contains(self.question.tip, loss.before)?)
     }
 
     fn starts(&self, has_been_merged: bool) -> CommitSet {
@@ -256,7 +271,7 @@ fn merge_commit_of(objects: &Objects, tip: Id, base: Id) -> Result<Id> {
     Ok(merge.map_or(tip, |node| node.id))
 }
 
-/// It is fit to be a title: short, and with any likely secret masked.
+/// A commit's subject, made fit to be a title: short, and with any likely secret masked.
 pub fn subject_of(objects: &Objects, commit: Id) -> Result<String> {
     Ok(format!("{:.200}", redact(objects.commit(commit)?.subject().trim())))
 }

@@ -2,17 +2,19 @@
 //!
 //! A base goes on changing the lines that it merged, and that is no loss. Work is lost when the whole of one commit's
 //! change is gone again, as after `git revert`. It is judged by content, so it doesn't matter how the owner took it out.
-//! Work that came in only through another task was never the owner's choice, and counts only if all of it is there.
+//! Only where later changes are in the way does a revert's message decide. Work that came in only through another task
+//! was never the owner's choice, so it is also lost if that task dropped any file of it, or any part as it merged it.
 
 use std::collections::HashSet;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use postern_git::{Id, Node, Objects};
 use postern_relay::{Quarantine, Replay, Repository};
 
 use crate::error::Result;
 
 /// How many of a base's later commits are tried for each commit of the work: the newest that change all of its files.
+/// Reverts are all tried.
 const MAX_TRIED: usize = 8;
 
 /// Work of a task's that has reached its base.
@@ -42,10 +44,27 @@ struct Suspect {
     /// The place of its work in the list.
     work: usize,
     parent: Id,
+    /// The task as it was when the work arrived.
+    task_tip: Id,
     /// The trees before and after it.
     change: (Id, Id),
     /// The commits of the base's in which it may have gone or come back, oldest first. The last is the base itself.
-    witnesses: Vec<Id>,
+    witnesses: Vec<Witness>,
+}
+
+#[derive(Clone, Copy)]
+struct Witness {
+    commit: Id,
+    /// The commit that its message says it reverts.
+    reverts: Option<Id>,
+    /// That is the suspect, a copy of it, or the commit that brought it.
+    reverts_suspect: bool,
+}
+
+/// A commit that the base got after the work.
+struct LaterCommit {
+    node: Node,
+    reverts: Option<Id>,
 }
 
 impl Suspect {
@@ -72,10 +91,10 @@ pub fn find_losses(
     let mut suspects = Vec::new();
     let mut indirect = Vec::new();
     for (index, work) in all.iter().enumerate() {
-        match work {
-            Some(work) if work.came_through_another_task => indirect.push((index, work)),
-            Some(work) => suspects.extend(suspects_in(objects, index, work)?),
-            None => {}
+        let Some(work) = work else { continue };
+        suspects.extend(suspects_in(objects, index, work)?);
+        if work.came_through_another_task {
+            indirect.push((index, work));
         }
     }
     if suspects.is_empty() && indirect.is_empty() {
@@ -85,8 +104,7 @@ pub fn find_losses(
     for (index, loss) in judge_as_wholes(&quarantine, &indirect)? {
         losses[index] = Some(loss);
     }
-    let tips: Vec<Option<Id>> = all.iter().map(|work| work.as_ref().map(|work| work.tip)).collect();
-    for (index, loss) in judge_suspects(&quarantine, &suspects, &tips)? {
+    for (index, loss) in judge_suspects(&quarantine, &suspects)? {
         losses[index].get_or_insert(loss);
     }
     Ok(losses)
@@ -102,46 +120,55 @@ fn judge_as_wholes(
     for &(index, work) in all {
         let Some(&first) = work.commits.first() else { continue };
         let Some(&before) = objects.commit(first)?.parents.first() else { continue };
-        possible.push((index, Loss { before, since: work.brought_by }));
+        let mut lacks_a_file = false;
+        for change in objects.changes(before, work.tip)? {
+            lacks_a_file |= objects.leaf(objects.tree_of(work.base)?, &change.path)? == change.old;
+        }
+        possible.push((index, Loss { before, since: work.brought_by }, lacks_a_file));
         replays.push(Replay {
             before: objects.tree_of(before)?,
             after: objects.tree_of(work.tip)?,
-            onto: objects.tree_of(work.base)?,
+            onto: objects.tree_of(work.brought_by)?,
         });
     }
-    let answers = possible.into_iter().zip(quarantine.have_already(&replays)?);
-    Ok(answers.filter(|(_, has_all)| !has_all).map(|(loss, _)| loss).collect())
+    let mut losses = Vec::new();
+    let answers = quarantine.have_already(&replays)?;
+    for ((index, loss, lacks_a_file), arrived_whole) in possible.into_iter().zip(answers) {
+        if lacks_a_file || !arrived_whole {
+            losses.push((index, loss));
+        }
+    }
+    Ok(losses)
 }
 
 /// A commit is lost from the first witness that has its reverse, until one has the commit's own change again.
-fn judge_suspects(
-    quarantine: &Quarantine,
-    suspects: &[Suspect],
-    tips: &[Option<Id>],
-) -> Result<Vec<(usize, Loss)>> {
+fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(usize, Loss)>> {
     let objects = &quarantine.objects;
     let mut replays = Vec::new();
     for suspect in suspects {
-        replays.push(suspect.undo_on(objects, tips[suspect.work].unwrap_or(suspect.parent))?);
-        for &witness in &suspect.witnesses {
-            replays.push(suspect.undo_on(objects, witness)?);
-            replays.push(suspect.redo_on(objects, witness)?);
+        replays.push(suspect.undo_on(objects, suspect.task_tip)?);
+        for witness in &suspect.witnesses {
+            replays.push(suspect.undo_on(objects, witness.commit)?);
+            replays.push(suspect.redo_on(objects, witness.commit)?);
         }
     }
-    let mut answers = quarantine.have_already(&replays)?.into_iter();
-    let mut next_answer = || answers.next().unwrap_or(false);
+    let answers = quarantine.have_already(&replays)?;
+    let mut rest = &answers[..];
 
     let mut losses = Vec::new();
     for suspect in suspects {
-        let task_took_it_back = next_answer();
+        let (own, others) = rest.split_at(1 + 2 * suspect.witnesses.len());
+        rest = others;
+        let task_took_it_back = own[0];
         let mut lost_since = None;
-        for &witness in &suspect.witnesses {
-            let has_reverse = next_answer();
-            let has_change = next_answer();
-            if has_change {
+        for (witness, answers) in suspect.witnesses.iter().zip(own[1..].chunks(2)) {
+            let has_reverse = answers[0];
+            let has_change = answers[1];
+            let reverts_the_loss = lost_since.is_some() && witness.reverts == lost_since;
+            if has_change || (reverts_the_loss && !has_reverse) {
                 lost_since = None;
-            } else if has_reverse {
-                lost_since.get_or_insert(witness);
+            } else if has_reverse || witness.reverts_suspect {
+                lost_since.get_or_insert(witness.commit);
             }
         }
         if let Some(since) = lost_since
@@ -185,26 +212,48 @@ fn suspects_in(objects: &Objects, index: usize, work: &ArrivedWork) -> Result<Ve
         suspects.push(Suspect {
             work: index,
             parent,
+            task_tip: work.tip,
             change: (objects.tree_of(parent)?, objects.tree_of(commit)?),
-            witnesses: witnesses(objects, later, &paths, work.base)?,
+            witnesses: witnesses(objects, work, commit, &paths, later)?,
         });
     }
     Ok(suspects)
 }
 
 /// The base's commits that descend from the one which brought the work, and that have not been looked at, parents first.
-fn later_commits(objects: &Objects, work: &ArrivedWork) -> Result<Vec<Node>> {
+fn later_commits(objects: &Objects, work: &ArrivedWork) -> Result<Vec<LaterCommit>> {
     let start = work.whole_at.unwrap_or(work.brought_by);
     let mut descendants = HashSet::from([start]);
-    let mut later = objects.commits([work.base], [start])?;
-    later.retain(|node| {
-        node.parents.iter().any(|parent| descendants.contains(parent))
-            && descendants.insert(node.id)
-    });
+    let mut later = Vec::new();
+    for node in objects.commits([work.base], [start])? {
+        if node.parents.iter().any(|parent| descendants.contains(parent)) {
+            descendants.insert(node.id);
+            later.push(LaterCommit { reverts: reverted_by(objects, node.id)?, node });
+        }
+    }
     Ok(later)
 }
 
-fn witnesses(objects: &Objects, later: &[Node], paths: &[BString], base: Id) -> Result<Vec<Id>> {
+/// The commit that a message of `git revert` names, if Git still has it.
+fn reverted_by(objects: &Objects, commit: Id) -> Result<Option<Id>> {
+    let message = objects.commit(commit)?.message;
+    let Some((_, rest)) = message.split_once_str("This reverts commit ") else { return Ok(None) };
+    let digits = rest.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    match Id::from_hex(&rest[..digits]) {
+        Some(id) if digits == objects.hash().len_in_hex() && objects.has_commit(id)? => {
+            Ok(Some(id))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn witnesses(
+    objects: &Objects,
+    work: &ArrivedWork,
+    suspect: Id,
+    paths: &[BString],
+    later: &[LaterCommit],
+) -> Result<Vec<Witness>> {
     let changes_all = |node: &Node| -> Result<bool> {
         let before = objects.tree_of(node.parents[0])?;
         for path in paths {
@@ -214,15 +263,20 @@ fn witnesses(objects: &Objects, later: &[Node], paths: &[BString], base: Id) -> 
         }
         Ok(true)
     };
-    let mut witnesses = vec![base];
-    for node in later.iter().rev() {
-        if witnesses.len() > MAX_TRIED {
-            break;
-        }
-        if node.id != base && changes_all(node)? {
-            witnesses.push(node.id);
+    let message = objects.commit(suspect)?.message;
+    let mut witnesses = Vec::new();
+    for &LaterCommit { ref node, reverts } in later.iter().rev() {
+        if (witnesses.len() < MAX_TRIED || reverts.is_some()) && changes_all(node)? {
+            let reverts_suspect = match reverts {
+                Some(id) => id == work.brought_by || objects.commit(id)?.message == message,
+                None => false,
+            };
+            witnesses.push(Witness { commit: node.id, reverts, reverts_suspect });
         }
     }
     witnesses.reverse();
+    if witnesses.last().is_none_or(|last| last.commit != work.base) {
+        witnesses.push(Witness { commit: work.base, reverts: None, reverts_suspect: false });
+    }
     Ok(witnesses)
 }

@@ -99,7 +99,7 @@ impl Tasks<'_> {
         Ok(lock)
     }
 
-    /// With nothing to settle, it costs one query.
+    /// Finishes or takes back each `task add` that was cut short. With none, it costs one query.
     pub(super) fn settle_interrupted_adds(&self) -> Result<()> {
         if !self.store.pending_tasks()?.is_empty() {
             self.lock_names()?;

@@ -7,7 +7,7 @@ use postern_relay::{Code, Quarantine, Scratch};
 
 use super::Tasks;
 use super::replaying::merged_tree;
-use crate::check::{Check, CheckResult};
+use crate::check::{Check, CheckResult, CheckState};
 use crate::entry::{Author, Entry, Kind};
 use crate::error::Result;
 use crate::runner::{self, Run, Watcher};
@@ -15,12 +15,8 @@ use crate::store::Tested;
 use crate::task::Task;
 
 impl Tasks<'_> {
-    /// Runs each check on the task merged into its base, and returns whether each passed. Held work is never run.
-    ///
-    /// Unless all of them are `auto`, nothing that came after the owner's last look is run either. So the task must
-    /// come from [`Self::at_rest`].
-    ///
-    /// Each gets a checkout of its own under `folder`, so that none can change what the next one tests.
+    /// Runs each check on the task merged into its base, and returns whether each passed. Held work is never run, and
+    /// nor is anything that came after the owner's last look. So the task must come from [`Self::at_rest`].
     pub fn run_checks(
         &self,
         task: &Task,
@@ -28,10 +24,36 @@ impl Tasks<'_> {
         folder: &Path,
         watcher: &mut dyn Watcher,
     ) -> Result<Vec<bool>> {
-        let (_, comparison) = task.against_base()?;
-        if checks.iter().any(|check| !check.auto) {
-            self.require_read(task, "nothing was run", "check")?;
+        self.require_read(task, "nothing was run", "check")?;
+        self.run_each(task, checks, folder, watcher)
+    }
+
+    /// Runs the checks that are marked `auto` and have no result, whether or not the owner has read the task.
+    pub fn run_due_checks(
+        &self,
+        task: &Task,
+        folder: &Path,
+        watcher: &mut dyn Watcher,
+    ) -> Result<()> {
+        let is_due =
+            |result: &&CheckResult| result.check.auto && result.state == CheckState::NotRun;
+        let due: Vec<Check> =
+            task.checks.iter().filter(is_due).map(|result| result.check.clone()).collect();
+        if !due.is_empty() {
+            self.run_each(task, &due, folder, watcher)?;
         }
+        Ok(())
+    }
+
+    /// Each check gets a checkout of its own under `folder`, so that none can change what the next one tests.
+    fn run_each(
+        &self,
+        task: &Task,
+        checks: &[Check],
+        folder: &Path,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Vec<bool>> {
+        let (_, comparison) = task.against_base()?;
         let id = match task.record.id {
             Some(id) => id,
             None => self.store.write(|| self.store.change(&task.branch, |id, _| Ok(id)))?,

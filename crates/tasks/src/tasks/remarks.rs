@@ -33,7 +33,7 @@ impl Tasks<'_> {
         }
         if let Some(inherited) = inherited_commits(&objects, comparison)? {
             remarks.push(format!(
-                "It is built on {inherited}, which {base} doesn't have. That is left out here, and of a squash or a rebase."
+                "It is built on {inherited}, which {base} doesn't have. This diff leaves that out, and so does a squash or a rebase."
             ));
         }
         if comparison.has_lost_work && comparison.commits > 0 {
