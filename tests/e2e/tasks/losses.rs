@@ -139,6 +139,29 @@ fn task_stays_open_if_another_that_brought_it_dropped_a_file_or_a_conflicting_li
 }
 
 #[test]
+fn revert_is_noticed_after_the_agent_has_rebased_onto_its_merged_work() {
+    for (method, reverted) in [("--squash", "HEAD"), ("--rebase", "HEAD^")] {
+        let work = OnTask::new();
+        work.send(&[("feature", "f\n")], &[]);
+        work.send(&[("manual", "m\n")], &[]);
+        work.owner.commit("Go on", &[("b", "b\n")]);
+        work.own(&["merge", "fix", method]).ok();
+        work.rebase();
+        assert_eq!(work.state_of("fix"), "merged", "{method}");
+        work.owner.git(&["revert", reverted]);
+        assert_eq!(work.state_of("fix"), "open", "{method}");
+
+        work.owner.git(&["reset", "-q", "--hard", "HEAD^"]);
+        work.send(&[("guard", "g\n")], &[]);
+        work.own(&["diff", "fix"]).ok();
+        work.owner.git(&["revert", reverted]);
+        work.own(&["diff", "fix"]).ok();
+        work.own(&["merge", "fix", "--squash"]).ok();
+        assert!(has(&work.owner, "main:feature"), "{method}");
+    }
+}
+
+#[test]
 fn task_is_merged_again_once_its_revert_is_reverted() {
     for (method, revert) in WAYS {
         let work = merged_and_reverted(method, revert);

@@ -12,12 +12,16 @@ use postern_relay::{Owner, Repository};
 use super::question::Question;
 use crate::error::Result;
 
+#[derive(Default)]
 pub struct Ancestry {
     pub merge_bases: CommitSet,
     /// The newest commits that the task got from a base, and that this base lacks.
     pub inherited: CommitSet,
     /// The commits that its agents sent and that are in the base's history, oldest first.
     pub arrived: Vec<Id>,
+    /// The others that they sent. It is left empty for a task that has never been merged, and that parts from its base
+    /// where it started.
+    pub sent_only: Vec<Id>,
 }
 
 impl Ancestry {
@@ -33,16 +37,16 @@ impl Ancestry {
             lacking = starts_that_the_base_lacks(objects, question, &merge_bases)?;
         }
         let parts_at_its_start = merge_bases.iter().all(|fork| record.starts.contains(fork));
-        if lacking.is_empty() && parts_at_its_start {
-            return Ok(Self { merge_bases, inherited: CommitSet::default(), arrived: Vec::new() });
+        if lacking.is_empty() && parts_at_its_start && record.merge.is_none() {
+            return Ok(Self { merge_bases, ..Self::default() });
         }
 
-        let mut sent = sent_commits(repository, objects, question)?;
+        let sent = sent_commits(repository, objects, question)?;
         let inherited = without_own_work(objects, question, &merge_bases, lacking, &sent)?;
         let outside = objects.commits(sent.iter().copied(), merge_bases.iter())?;
         let outside: HashSet<Id> = outside.iter().map(|node| node.id).collect();
-        sent.retain(|commit| !outside.contains(commit));
-        Ok(Self { merge_bases, inherited, arrived: sent })
+        let (sent_only, arrived) = sent.into_iter().partition(|commit| outside.contains(commit));
+        Ok(Self { merge_bases, inherited, arrived, sent_only })
     }
 }
 

@@ -1,5 +1,7 @@
 //! Finds each task's fork, counts its commits and tells whether it is merged, without making the merge itself.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use postern_git::{CommitSet, DiffSize, Id, Objects};
 use postern_relay::{Owner, Repository, Sought, Squash, redact, squashed_into};
@@ -79,7 +81,15 @@ impl History<'_> {
                 may_be_indirect = true;
                 (tip, merge_commit_of(objects, tip, base)?)
             }
-            // The agent has rebased its squashed commits away, or the owner made all of the commits.
+            // The agent has rebased onto the squash, or onto the copies of its commits, so those are its work now.
+            (None, None, Some(merge))
+                if !self.ancestry.sent_only.is_empty()
+                    && objects.contains(self.question.tip, merge.commit)? =>
+            {
+                commits = self.copies_up_to(merge.commit)?;
+                (merge.commit, merge.commit)
+            }
+            // The agent has dropped its squashed commits, or the owner made all of the commits.
             (None, None, Some(merge)) if objects.has_commit(merge.tip)? => {
                 commits = self.own_commits_up_to(merge.tip)?;
                 if commits.is_empty() && landings.is_empty() && !record.starts.is_empty() {
@@ -104,6 +114,29 @@ impl History<'_> {
             whole_at,
             came_through_another_task,
         }))
+    }
+
+    /// `last`, after those of the commits just before it that have the message of one which an agent sent.
+    fn copies_up_to(&self, last: Id) -> Result<Vec<Id>> {
+        let mut messages = HashSet::new();
+        for &sent in &self.ancestry.sent_only {
+            messages.insert(self.objects.commit(sent)?.message);
+        }
+        let mut copies = vec![last];
+        let mut parents = self.objects.commit(last)?.parents;
+        while let [parent] = parents[..]
+            && copies.len() < self.ancestry.sent_only.len()
+            && !self.question.record.starts.contains(parent)
+        {
+            let commit = self.objects.commit(parent)?;
+            if !messages.contains(&commit.message) {
+                break;
+            }
+            copies.push(parent);
+            parents = commit.parents;
+        }
+        copies.reverse();
+        Ok(copies)
     }
 
     /// Whether the base reaches `work` only by commits that were sent to other branches before the base had it.
@@ -217,7 +250,7 @@ impl History<'_> {
     }
 
     fn starts(&self, has_been_merged: bool) -> CommitSet {
-        let Ancestry { merge_bases, inherited, arrived } = &self.ancestry;
+        let Ancestry { merge_bases, inherited, arrived, .. } = &self.ancestry;
         let has_own_work_in_base = has_been_merged || !arrived.is_empty();
         let in_base = if has_own_work_in_base { &self.question.record.starts } else { merge_bases };
         in_base.iter().chain(inherited.iter()).collect()
