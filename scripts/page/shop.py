@@ -118,7 +118,7 @@ def stock(world: World) -> Repo:
     done = hand_out(owner, "receipts", "Send receipts by email")
     done.commit("Send receipts", {"src/receipts.rs": "pub fn send() {}\n"})
     done.git("push")
-    owner.postern("merge", "receipts", "--squash")
+    owner.postern("merge", "receipts", "--squash", "--force")
 
     plan = (
         "Totals are a cent short on about one order in ten, since `i64` division rounds down.\n\n"

@@ -105,6 +105,7 @@ class Changes(Case):
         self.push({"b": "1\n"})
         for flags in [(), ("--squash",)]:
             self.owner.git("reset", "-q", "--hard", "agent/work")
+            self.owner.postern("diff", "fix")
             self.owner.postern("merge", "fix", *flags)
             self.open(CHANGES)
             expect(self.page.locator(".fold")).to_have_text(["a", "b"])
