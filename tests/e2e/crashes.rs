@@ -249,7 +249,8 @@ fn only_a_landings_processes_inherit_the_lock() {
     assert!(!stage.owner.world.path().join("heirs").exists());
     relay.call("apply_bundle", stage.call.clone());
     let heirs = stage.owner.read("../heirs");
-    let heirs: BTreeSet<_> = heirs.lines().collect();
+    // From Git 2.54, a landing also lists the hooks in the configuration.
+    let heirs: BTreeSet<_> = heirs.lines().filter(|command| *command != "config").collect();
     assert_eq!(heirs, BTreeSet::from(["read-tree", "status", "update-ref"]));
 }
 
