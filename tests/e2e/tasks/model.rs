@@ -43,6 +43,8 @@ struct Task {
     shown: Change,
     /// Its base has been rewritten or changed, or has had some of its work. Git's own fork may then be the wrong one.
     is_irregular: bool,
+    /// Its base has been reset or changed. Copies of its commits that it pulled from there now count as that base's.
+    has_former_base: bool,
 }
 
 struct Walk {
@@ -137,7 +139,14 @@ impl Walk {
         let clone = self.share.clone_with(added.json()["token"].as_str().unwrap(), &[]);
         let agent = Repo::at(&clone.world, clone.path, &name);
         let pushed = vec![agent.id("HEAD")];
-        let task = Task { agent, base, pushed, shown: Change::default(), is_irregular: false };
+        let task = Task {
+            agent,
+            base,
+            pushed,
+            shown: Change::default(),
+            is_irregular: false,
+            has_former_base: false,
+        };
         self.tasks.insert(name.clone(), task);
         self.tell("hand out", format!("{name} on {base}"));
         // An owner who has never looked is not stopped.
@@ -317,7 +326,10 @@ impl Walk {
             self.pick(&[&["reset", "--hard", "HEAD^"][..], &["revert", "-m", "1", "HEAD"]]);
         let is_at_the_start = self.owner.git(&["log", "-1", "--format=%s", base]) == "Share";
         if !is_at_the_start && self.on_base(name, command) {
-            self.tasks.values_mut().for_each(|task| task.is_irregular = true);
+            for task in self.tasks.values_mut() {
+                task.is_irregular = true;
+                task.has_former_base |= command[0] == "reset" && task.base == base;
+            }
             self.tell(
                 "take back",
                 format!("{} on {base} to {:.7}", command[0], self.owner.id(base)),
@@ -329,6 +341,7 @@ impl Walk {
         let task = self.tasks.get_mut(name).unwrap();
         task.base = if task.base == BASES[0] { BASES[1] } else { BASES[0] };
         task.is_irregular = true;
+        task.has_former_base = true;
         self.owner.postern(&["task", "retarget", name, task.base]).ok();
         self.tell("retarget", format!("{name} to {}", self.tasks[name].base));
     }
@@ -349,7 +362,9 @@ impl Walk {
         let in_base = self.lines_in(task.base);
         let in_task: Lines =
             task.agent.git(&["grep", "-h", "^text"]).lines().map(Into::into).collect();
-        for subject in task.agent.git(&["log", "--format=%s"]).lines() {
+        let committer = if task.has_former_base { name } else { "" };
+        let log = task.agent.git(&["log", "--format=%s", &format!("--committer={committer}")]);
+        for subject in log.lines() {
             let Some((author, edit)) = self.edits.get(subject) else { continue };
             let has_it =
                 |lines: &Lines| edit.added.is_subset(lines) && edit.removed.is_disjoint(lines);
