@@ -42,7 +42,7 @@ pub fn describe(task: &Task) -> String {
 fn facts(task: &Task) -> Vec<String> {
     let who = task.agent().map(|agent| format!("agent {agent}"));
     let mut facts = vec![list(who.into_iter().chain(task.active_at().map(age)))];
-    let has_lost_work = task.comparison.as_ref().is_some_and(|comparison| comparison.has_lost_work);
+    let has_lost_work = task.has_lost_work();
     if task.state() == State::Merged {
         facts.extend(task.base.iter().map(|base| format!("in {}", escape(base.as_str()))));
     } else if task.tip.is_none() && task.held.is_empty() {

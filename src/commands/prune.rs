@@ -76,9 +76,7 @@ fn why_it_stays(task: &Task) -> Option<String> {
             format!("only {remote} has its work so far; `git pull` brings that here")
         }
         (None, None) if task.tip.is_some() && task.base.is_none() => "it has no base".to_owned(),
-        (None, None)
-            if task.state() != State::Closed && task.comparison.as_ref()?.has_lost_work =>
-        {
+        (None, None) if task.state() != State::Closed && task.has_lost_work() => {
             "its base lacks work that was merged; if you meant that, close it and delete its branch"
                 .to_owned()
         }

@@ -47,6 +47,17 @@ pub struct Replay {
     pub onto: Id,
 }
 
+impl Replay {
+    /// The same with the trees of three commits.
+    pub fn of_commits(objects: &Objects, before: Id, after: Id, onto: Id) -> Result<Self> {
+        Ok(Self {
+            before: objects.tree_of(before)?,
+            after: objects.tree_of(after)?,
+            onto: objects.tree_of(onto)?,
+        })
+    }
+}
+
 pub struct Quarantine {
     /// Its own objects, and those underneath.
     pub objects: Objects,

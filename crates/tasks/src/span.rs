@@ -87,11 +87,7 @@ impl Span {
             return Ok(quarantine.merge_leaving_out(base, &self.left_out, self.tip)?);
         };
         let objects = &quarantine.objects;
-        let replay = Replay {
-            before: objects.tree_of(from)?,
-            after: objects.tree_of(self.tip)?,
-            onto: objects.tree_of(base)?,
-        };
+        let replay = Replay::of_commits(objects, from, self.tip, base)?;
         Ok(quarantine.replay(replay, RenamedFolders::AsConfigured)?)
     }
 

@@ -198,6 +198,11 @@ impl Task {
         Ok(comparison.span())
     }
 
+    /// Whether some of its work has reached its base's history, and the base's files lack it.
+    pub fn has_lost_work(&self) -> bool {
+        self.comparison.as_ref().is_some_and(|comparison| comparison.has_lost_work)
+    }
+
     /// The remote's copy of its base that has all of its work, such as `origin/main`, while the base itself doesn't.
     pub fn merged_on(&self) -> Option<&str> {
         self.comparison.as_ref()?.merged_on.as_deref()

@@ -106,7 +106,7 @@ impl<'a> SecretSearch<'a> {
     pub fn finish(mut self) -> Result<Vec<UnsharedSecret>> {
         let blobs: Vec<Id> = self.files.keys().copied().collect();
         for blob in with_any_secret(self.objects, &blobs)? {
-            let text = read(self.objects, blob)?;
+            let text = content::start_of_blob(self.objects, blob)?;
             for file in &self.files[&blob] {
                 let served = self.served_before(file)?;
                 let path = secrets::redact(&file.path.to_str_lossy());
@@ -135,10 +135,6 @@ impl<'a> SecretSearch<'a> {
         }
         content::secrets_in(self.objects, entries.into_iter())
     }
-}
-
-fn read(objects: &Objects, blob: Id) -> Result<Vec<u8>> {
-    Ok(objects.stream(blob, |_, body| Ok(content::read_start(body)?))?)
 }
 
 fn unshared_in(
@@ -175,7 +171,7 @@ fn with_any_secret(objects: &Objects, blobs: &[Id]) -> Result<Vec<Id>> {
 fn search_each(objects: &Objects, blobs: &[Id]) -> Result<Vec<Id>> {
     let mut found = Vec::new();
     for &blob in blobs {
-        if secrets::find(&read(objects, blob)?).next().is_some() {
+        if secrets::find(&content::start_of_blob(objects, blob)?).next().is_some() {
             found.push(blob);
         }
     }

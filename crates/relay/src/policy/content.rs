@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 
 use bstr::ByteSlice;
-use postern_git::{Entry, Objects};
+use postern_git::{Entry, Id, Objects};
 
 use super::secrets;
 use crate::error::Result;
@@ -19,6 +19,11 @@ pub fn read_start(body: impl Read) -> io::Result<Vec<u8>> {
     Ok(content)
 }
 
+/// As much of a blob as is searched.
+pub fn start_of_blob(objects: &Objects, blob: Id) -> Result<Vec<u8>> {
+    Ok(objects.stream(blob, |_, body| Ok(read_start(body)?))?)
+}
+
 /// The secrets that `entries` hold.
 pub fn secrets_in(
     objects: &Objects,
@@ -26,7 +31,7 @@ pub fn secrets_in(
 ) -> Result<HashSet<Vec<u8>>> {
     let mut found = HashSet::new();
     for entry in entries.filter(|entry| entry.is_file()) {
-        let data = objects.stream(entry.id, |_, body| Ok(read_start(body)?))?;
+        let data = start_of_blob(objects, entry.id)?;
         found.extend(secrets::find(&data).map(|secret| secret.text.to_vec()));
     }
     Ok(found)

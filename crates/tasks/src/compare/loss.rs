@@ -43,11 +43,10 @@ pub struct Loss {
 struct Suspect {
     /// The place of its work in the list.
     work: usize,
+    commit: Id,
     parent: Id,
     /// The task as it was when the work arrived.
     task_tip: Id,
-    /// The trees before and after it.
-    change: (Id, Id),
     /// The commits of the base's in which it may have gone or come back, oldest first. The last is the base itself.
     witnesses: Vec<Witness>,
 }
@@ -68,16 +67,14 @@ struct LaterCommit {
 }
 
 impl Suspect {
-    /// The change, made on `commit`.
-    fn redo_on(&self, objects: &Objects, commit: Id) -> Result<Replay> {
-        let (before, after) = self.change;
-        Ok(Replay { before, after, onto: objects.tree_of(commit)? })
+    /// The change, made on `onto`.
+    fn redo_on(&self, objects: &Objects, onto: Id) -> Result<Replay> {
+        Ok(Replay::of_commits(objects, self.parent, self.commit, onto)?)
     }
 
-    /// Its reverse, made on `commit`.
-    fn undo_on(&self, objects: &Objects, commit: Id) -> Result<Replay> {
-        let (after, before) = self.change;
-        Ok(Replay { before, after, onto: objects.tree_of(commit)? })
+    /// Its reverse, made on `onto`.
+    fn undo_on(&self, objects: &Objects, onto: Id) -> Result<Replay> {
+        Ok(Replay::of_commits(objects, self.commit, self.parent, onto)?)
     }
 }
 
@@ -125,11 +122,7 @@ fn judge_as_wholes(
             lacks_a_file |= objects.leaf(objects.tree_of(work.base)?, &change.path)? == change.old;
         }
         possible.push((index, Loss { before, since: work.brought_by }, lacks_a_file));
-        replays.push(Replay {
-            before: objects.tree_of(before)?,
-            after: objects.tree_of(work.tip)?,
-            onto: objects.tree_of(work.brought_by)?,
-        });
+        replays.push(Replay::of_commits(objects, before, work.tip, work.brought_by)?);
     }
     let mut losses = Vec::new();
     let answers = quarantine.have_already(&replays)?;
@@ -211,9 +204,9 @@ fn suspects_in(objects: &Objects, index: usize, work: &ArrivedWork) -> Result<Ve
         };
         suspects.push(Suspect {
             work: index,
+            commit,
             parent,
             task_tip: work.tip,
-            change: (objects.tree_of(parent)?, objects.tree_of(commit)?),
             witnesses: witnesses(objects, work, commit, &paths, later)?,
         });
     }

@@ -75,19 +75,36 @@ impl Store {
         Ok(answer)
     }
 
-    fn save(&self, id: i64, it: &Record) -> Result<()> {
-        let (issue, merge) = (it.issue.as_ref(), it.merge);
+    fn save(&self, id: i64, record: &Record) -> Result<()> {
+        let issue = record.issue.as_ref();
+        let merge = record.merge;
         self.run(
             "UPDATE tasks SET title = ?, body = ?, issue_name = ?, issue_text = ?, base = ?, is_assigned = ?,
                 is_closed = ?, agent = ?, active_at = ?, ready = ?, first_commit = ?, work = ?, last_tip = ?,
                 merged_tip = ?, merged_in = ?, merged_at = ?, read_up_to = ?, is_pruned = ?, is_merged = ?,
                 starts = ? WHERE id = ?",
             params![
-                it.title, it.body, issue.map(|it| &it.name), issue.map(|it| &it.text), text(it.base.as_ref()), it.is_assigned,
-                it.is_closed, it.agent, text(it.active_at), text(it.ready), text(it.first_commit), text(it.work),
-                text(it.last_tip), text(merge.map(|it| it.tip)), text(merge.map(|it| it.commit)),
-                text(merge.map(|it| it.at)), it.read_up_to, it.is_pruned, it.is_merged,
-                it.starts.to_string(), id
+                record.title,
+                record.body,
+                issue.map(|issue| &issue.name),
+                issue.map(|issue| &issue.text),
+                text(record.base.as_ref()),
+                record.is_assigned,
+                record.is_closed,
+                record.agent,
+                text(record.active_at),
+                text(record.ready),
+                text(record.first_commit),
+                text(record.work),
+                text(record.last_tip),
+                text(merge.map(|merge| merge.tip)),
+                text(merge.map(|merge| merge.commit)),
+                text(merge.map(|merge| merge.at)),
+                record.read_up_to,
+                record.is_pruned,
+                record.is_merged,
+                record.starts.to_string(),
+                id,
             ],
         )
         .map(drop)

@@ -6,6 +6,7 @@ use postern_git::files::At;
 use postern_relay::{Code, Quarantine, Scratch};
 
 use super::Tasks;
+use super::looks::require_consent;
 use super::replaying::merged_tree;
 use crate::check::{Check, CheckResult, CheckState};
 use crate::entry::{Author, Entry, Kind};
@@ -24,7 +25,7 @@ impl Tasks<'_> {
         folder: &Path,
         watcher: &mut dyn Watcher,
     ) -> Result<Vec<bool>> {
-        self.require_read(task, "nothing was run", "check")?;
+        require_consent(task, self.consent(task)?, "nothing was run", "check")?;
         self.run_each(task, checks, folder, watcher)
     }
 

@@ -172,15 +172,6 @@ impl Tasks<'_> {
         task.tip.map_or(Ok(Consent::NeverLooked), |tip| self.consent_at(task, tip))
     }
 
-    /// Fails unless it is, or the owner has never looked. `outcome` and `verb` are for the hint.
-    pub fn require_read(&self, task: &Task, outcome: &str, verb: &str) -> Result<()> {
-        let Some(objection) = self.consent(task)?.objection() else { return Ok(()) };
-        let name = task.name();
-        let hint =
-            format!("{outcome}; read what is new with `postern diff {name} --new`, then {verb} it");
-        Err(Code::Conflict.problem(format!("{name} {objection}"), hint).into())
-    }
-
     fn consent_at(&self, task: &Task, tip: Id) -> Result<Consent> {
         let mut looks = self.looks(task)?;
         looks.retain(|look| look.kind != Look::Part);
@@ -240,6 +231,20 @@ impl Tasks<'_> {
             .collect();
         Ok(objects.commits([tip], known)?.iter().any(|node| unread.contains(&node.id)))
     }
+}
+
+/// Fails if `given` has an objection. `outcome` and `verb` are for the hint.
+pub(super) fn require_consent(
+    task: &Task,
+    given: Consent,
+    outcome: &str,
+    verb: &str,
+) -> Result<()> {
+    let Some(objection) = given.objection() else { return Ok(()) };
+    let name = task.name();
+    let hint =
+        format!("{outcome}; read what is new with `postern diff {name} --new`, then {verb} it");
+    Err(Code::Conflict.problem(format!("{name} {objection}"), hint).into())
 }
 
 fn is_at_whole_task(look: &StoredLook) -> bool {

@@ -9,6 +9,7 @@ use postern_text::list;
 use serde::Deserialize;
 
 use super::Tasks;
+use super::looks::require_consent;
 use super::remarks::inherited_commits;
 use super::replaying::{merged_tree, rebase};
 use crate::check::{CheckResult, CheckState};
@@ -83,12 +84,7 @@ impl Tasks<'_> {
             return Err(nothing_to_merge(&task, base).into());
         }
         if request.expected_tip.is_some_and(|tip| tip != comparison.tip) {
-            return stop(
-                format!("{name} has changed since you last looked at it"),
-                format!(
-                    "nothing was changed; read what is new with `postern diff {name} --new`, then merge it"
-                ),
-            );
+            require_consent(&task, Consent::OtherTip, "nothing was changed", "merge")?;
         }
         if !request.ignores_unread {
             self.require_meant(&task)?;
@@ -123,7 +119,8 @@ impl Tasks<'_> {
                 ),
             );
         }
-        if comparison.redo_from.is_some() && self.consent(task)? == Consent::NeverLooked {
+        let given = self.consent(task)?;
+        if comparison.redo_from.is_some() && given == Consent::NeverLooked {
             return stop(
                 format!(
                     "merging {name} would bring back changes that were merged before, and that {base} doesn't have now"
@@ -131,7 +128,7 @@ impl Tasks<'_> {
                 format!("nothing was changed; read them with `postern diff {name}`, or {ANYWAY}"),
             );
         }
-        self.require_read(task, "nothing was changed", "merge")
+        require_consent(task, given, "nothing was changed", "merge")
     }
 
     pub fn merge(&self, request: &MergeRequest) -> Result<Merged> {

@@ -74,11 +74,7 @@ impl Tasks<'_> {
 
         let quarantine = Quarantine::for_previews(self.repository)?;
         let is_same_change = |(from, to): (Id, Id), (onto, result): (Id, Id)| -> Result<bool> {
-            let replay = Replay {
-                before: objects.tree_of(from)?,
-                after: objects.tree_of(to)?,
-                onto: objects.tree_of(onto)?,
-            };
+            let replay = Replay::of_commits(&objects, from, to, onto)?;
             let moved = quarantine.replay(replay, RenamedFolders::Follow)?;
             Ok(moved.is_clean && moved.tree == objects.tree_of(result)?)
         };

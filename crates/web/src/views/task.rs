@@ -29,7 +29,7 @@ pub fn summary(task: &Task) -> Value {
         held => Value::from_iter(task.held.iter().map(|held| held.number)),
         unread => task.unread,
         merged_on => task.merged_on(),
-        has_lost_work => task.comparison.as_ref().is_some_and(|comparison| comparison.has_lost_work),
+        has_lost_work => task.has_lost_work(),
         kept_because => task.kept.map(Kept::reason),
     }
 }
