@@ -1,6 +1,6 @@
 //! Which model to talk to, and what to tell the user about its run. Each key is read beside its own address.
 
-use postern_agent::{
+use postern_ask::{
     Answer, Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits, Provider,
 };
 use postern_text::{count, escape, excerpt};

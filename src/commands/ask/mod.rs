@@ -3,7 +3,7 @@
 mod scope;
 
 use jiff::ZonedDateTime;
-use postern_agent::{Answer, Backend, Error as Cause, Ledger, Request};
+use postern_ask::{Answer, Backend, Error as Cause, Ledger, Request};
 use postern_probe::Program;
 use postern_tracker::{Forge, RepoName};
 use serde_json::{Value, json};
@@ -105,7 +105,7 @@ fn server(scope: &Scope) -> Result<Program> {
 }
 
 fn record(
-    outcome: &postern_agent::Result<Answer>,
+    outcome: &postern_ask::Result<Answer>,
     repos: &[String],
     backend: &Backend,
     ledger: &Ledger,
