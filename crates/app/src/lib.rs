@@ -1,0 +1,1 @@
+//! Everything that the owner does with Postern, once, for every front end.

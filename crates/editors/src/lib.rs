@@ -1,0 +1,1 @@
+//! Reads and edits editors' MCP configuration files.

@@ -1,0 +1,1 @@
+//! A repository's database, its migrations, and the watcher that notices change.
