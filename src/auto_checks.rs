@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use postern_relay::{Branch, Relay, Repository, Share, Tips};
-use postern_tasks::{Check, State, Tasks, Watcher};
+use postern_tasks::{Check, CheckWatcher, TaskState, Tasks};
 use postern_text::escape;
 
 use crate::error::Result;
@@ -77,7 +77,7 @@ fn ready_tasks(repository: &Repository, share: &Share) -> Result<BTreeSet<Branch
     let shared = tasks.list_where(|branch, branches| share.is_writable(branch, branches))?;
     Ok(shared
         .into_iter()
-        .filter(|task| task.state() == State::Ready)
+        .filter(|task| task.state() == TaskState::Ready)
         .map(|task| task.branch)
         .collect())
 }
@@ -90,7 +90,7 @@ fn check(repository: &Repository, branch: &Branch, label: &Label) -> Result<bool
     }
     let tasks = settings.tasks(repository)?;
     let task = tasks.at_rest(branch)?;
-    if task.state() != State::Ready {
+    if task.state() != TaskState::Ready {
         return Ok(false);
     }
     if task.held.is_empty() && !task.would_conflict() {
@@ -106,7 +106,7 @@ struct Quiet<'a> {
     label: &'a Label,
 }
 
-impl Watcher for Quiet<'_> {
+impl CheckWatcher for Quiet<'_> {
     fn ended(&mut self, check: &Check, failure: Option<&str>) {
         self.label.note(format_args!(
             "      task {}: {}",

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use postern_relay::{Event, Weakening};
 use postern_server::tasks::json::Comment;
-use postern_tasks::{Entry, Kind, Task};
+use postern_tasks::{Task, TaskEntry, TaskEntryKind};
 use postern_text::{escape, list, local_time, quote};
 use serde_json::json;
 
@@ -40,10 +40,10 @@ pub fn tell(event: Event, label: &Label, notices: Option<&Notices>) {
 }
 
 /// An agent has written a comment, or marked its task ready.
-pub fn tell_of_task(task: &Task, entry: &Entry, label: &Label, notices: Option<&Notices>) {
+pub fn tell_of_task(task: &Task, entry: &TaskEntry, label: &Label, notices: Option<&Notices>) {
     let (time, name) = (local_time(entry.at), escape(task.name()));
     let (style, words) = match entry.kind {
-        Kind::Ready => (GOOD, task.title()),
+        TaskEntryKind::Ready => (GOOD, task.title()),
         _ => (WARNING, &*entry.text),
     };
     let (kind, words) = (entry.kind.to_string(), escape(&format!("{words:.200}")));
@@ -55,7 +55,8 @@ pub fn tell_of_task(task: &Task, entry: &Entry, label: &Label, notices: Option<&
         let mut event = tasks::as_json(task);
         event["event"] = kind.into();
         event["agent"] = entry.author.to_string().into();
-        event["comment"] = json!((entry.kind == Kind::Comment).then(|| Comment::of(entry)));
+        event["comment"] =
+            json!((entry.kind == TaskEntryKind::Comment).then(|| Comment::of(entry)));
         notices.send(event);
     }
 }

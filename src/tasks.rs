@@ -1,7 +1,7 @@
 //! A task as the owner sees it: on a terminal, and as JSON.
 
 use postern_server::tasks::json::{self, Summary};
-use postern_tasks::{Check, CheckState, State, Task};
+use postern_tasks::{Check, CheckState, Task, TaskState};
 use postern_text::{age, count, escape, list, some_of};
 use serde_json::{Value, json};
 
@@ -27,9 +27,9 @@ pub fn as_json(task: &Task) -> Value {
 /// Its name, state and title, and under them a line of facts.
 pub fn describe(task: &Task) -> String {
     let style = match task.state() {
-        State::Ready => WARNING,
-        State::Merged => GOOD,
-        State::Open | State::Closed => BOLD,
+        TaskState::Ready => WARNING,
+        TaskState::Merged => GOOD,
+        TaskState::Open | TaskState::Closed => BOLD,
     };
     let (name, title) = (escape(task.name()), escape(task.title()));
     format!(
@@ -43,7 +43,7 @@ fn facts(task: &Task) -> Vec<String> {
     let who = task.agent().map(|agent| format!("agent {agent}"));
     let mut facts = vec![list(who.into_iter().chain(task.active_at().map(age)))];
     let has_lost_work = task.has_lost_work();
-    if task.state() == State::Merged {
+    if task.state() == TaskState::Merged {
         facts.extend(task.base.iter().map(|base| format!("in {}", escape(base.as_str()))));
     } else if task.tip.is_none() && task.held.is_empty() {
         facts.push("its branch has been deleted".to_owned());

@@ -1,6 +1,6 @@
 //! `postern check`: running the owner's checks on a task, with their output as it comes.
 
-use postern_tasks::{Check, Watcher};
+use postern_tasks::{Check, CheckWatcher};
 use postern_text::{count, escape, escape_lines, list};
 use serde_json::json;
 
@@ -72,7 +72,7 @@ struct Live {
     prints_results: bool,
 }
 
-impl Watcher for Live {
+impl CheckWatcher for Live {
     fn started(&mut self, check: &Check) {
         terminal::note(format_args!(
             "{BOLD}{}{BOLD:#}: {}",

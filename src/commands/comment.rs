@@ -1,7 +1,7 @@
 //! `postern comment`: writing to a task's agent.
 
 use postern_server::tasks::json::Comment;
-use postern_tasks::{Anchor, Author, LARGEST_BODY, Lines, State, Update};
+use postern_tasks::{Author, CommentAnchor, FileLines, MAX_BODY_SIZE, TaskState, Update};
 
 use super::RepoArg;
 use crate::error::Result;
@@ -20,7 +20,7 @@ pub struct Args {
     text: String,
     /// A line or a range of lines, as you last read them with `postern diff`. The path is from the top of the repository
     #[arg(long, value_name = "PATH:LINE")]
-    at: Option<Lines>,
+    at: Option<FileLines>,
     /// The comment that this one answers
     #[arg(long, value_name = "ID")]
     reply_to: Option<u64>,
@@ -33,14 +33,14 @@ pub fn run(repo: &RepoArg, Args { name, text, at, reply_to, json }: Args) -> Res
     let repository = repo.open_at_once()?;
     let tasks = Settings::load_or_warn(&repository).tasks(&repository)?;
     let branch = tasks.branch_named(&name)?;
-    let text = if text == "-" { text::read_typed(text.as_ref(), LARGEST_BODY)? } else { text };
-    let at = at.map(|lines| Anchor { lines, commit: None, is_removed: false });
+    let text = if text == "-" { text::read_typed(text.as_ref(), MAX_BODY_SIZE)? } else { text };
+    let at = at.map(|lines| CommentAnchor { lines, commit: None, is_removed: false });
     let (task, added) = tasks.update(
         &branch,
         &Author::Owner,
         &Update { comment: Some(text), reply_to, at, ready: false },
     )?;
-    if matches!(task.state(), State::Merged | State::Closed) {
+    if matches!(task.state(), TaskState::Merged | TaskState::Closed) {
         terminal::warn(format_args!(
             "{} is {}, so its agent may have stopped reading",
             task.name(),

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use postern_relay::{Context, Owner, Policy, Repository, Submission};
-use postern_tasks::{Baseline, Look, NetChange, Rewrite, State, Task, Tasks};
+use postern_tasks::{Baseline, Look, NetChange, Rewrite, Task, TaskState, Tasks};
 use postern_text::{count, escape};
 
 use super::RepoArg;
@@ -230,7 +230,7 @@ fn account_of(task: &Task, change: &NetChange, only_new: bool) -> String {
                 ""
             }
         ),
-        (Baseline::Base, true) if task.state() == State::Merged => {
+        (Baseline::Base, true) if task.state() == TaskState::Merged => {
             format!("\n{base} has all of it.")
         }
         (Baseline::Base, true) => format!("\nThe branch changes nothing against {base}."),

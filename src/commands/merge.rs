@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use postern_relay::Repository;
-use postern_tasks::{CheckState, MergeRequest, Merged, Method};
+use postern_tasks::{CheckState, MergeMethod, MergeRequest, Merged};
 use postern_text::{escape, list, quote};
 
 use super::RepoArg;
@@ -97,9 +97,9 @@ fn prepare(
 ) -> Result<(MergeRequest, Option<PathBuf>)> {
     let tasks = settings.tasks(repository)?;
     let method = match (args.squash, args.rebase) {
-        (true, _) => Method::Squash,
-        (_, true) => Method::Rebase,
-        _ => Method::Merge,
+        (true, _) => MergeMethod::Squash,
+        (_, true) => MergeMethod::Rebase,
+        _ => MergeMethod::Merge,
     };
     let from_file =
         args.file.as_deref().map(|file| text::read_typed(file, LARGEST_MESSAGE)).transpose()?;
@@ -123,7 +123,7 @@ fn prepare(
     }
     let message = match (&request.message, method) {
         (Some(given), _) => given.clone(),
-        (None, Method::Squash) => tasks.squash_message(&task)?,
+        (None, MergeMethod::Squash) => tasks.squash_message(&task)?,
         (None, _) => tasks.merge_message(&task),
     };
     let draft = repository.state_folder().join("MERGE_MSG");

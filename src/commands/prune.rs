@@ -1,6 +1,6 @@
 //! `postern prune`: clearing away the tasks that are over.
 
-use postern_tasks::{State, Task};
+use postern_tasks::{Task, TaskState};
 use postern_text::{count, escape, list};
 use serde_json::json;
 
@@ -76,7 +76,7 @@ fn why_it_stays(task: &Task) -> Option<String> {
             format!("only {remote} has its work so far; `git pull` brings that here")
         }
         (None, None) if task.tip.is_some() && task.base.is_none() => "it has no base".to_owned(),
-        (None, None) if task.state() != State::Closed && task.has_lost_work() => {
+        (None, None) if task.state() != TaskState::Closed && task.has_lost_work() => {
             "its base lacks work that was merged; if you meant that, close it and delete its branch"
                 .to_owned()
         }

@@ -6,7 +6,7 @@ use anstyle::Style;
 use postern_relay::{
     BranchStatus, Depth, Owner, Paused, Reach, Repository, Running, Status, Submission,
 };
-use postern_tasks::{State, Task};
+use postern_tasks::{Task, TaskState};
 use postern_text::{count, escape, list, quote, some_of};
 use serde_json::{Value, json};
 
@@ -123,7 +123,7 @@ fn sections(repository: &Repository, overview: &Overview) -> Result<Vec<String>>
     add(
         BOLD,
         "In progress",
-        in_state(State::Open).map(|task| indented(&tasks::describe(task))).collect(),
+        in_state(TaskState::Open).map(|task| indented(&tasks::describe(task))).collect(),
     );
     add(BOLD, "Done", describe_done(&rest));
 
@@ -206,9 +206,9 @@ fn describe_paused(paused: &Paused) -> Vec<String> {
 
 fn describe_done(tasks: &[&Task]) -> Vec<String> {
     let groups = [
-        (State::Merged, false, "`postern prune` clears them away"),
-        (State::Merged, true, "their branches stay until you delete them"),
-        (State::Closed, false, "`postern task list` shows them"),
+        (TaskState::Merged, false, "`postern prune` clears them away"),
+        (TaskState::Merged, true, "their branches stay until you delete them"),
+        (TaskState::Closed, false, "`postern task list` shows them"),
     ];
     let mut lines = Vec::new();
     for (state, is_kept, step) in groups {
@@ -238,7 +238,7 @@ fn next_step(task: &Task) -> String {
     let name = quote(task.name());
     let read = (task.unread > 0).then(|| format!("`postern task show {name}`"));
     let review =
-        (task.state() == State::Ready && task.held.is_empty() && task.merged_on().is_none())
+        (task.state() == TaskState::Ready && task.held.is_empty() && task.merged_on().is_none())
             .then(|| format!("`postern diff {name}`, then comment or merge"));
     let steps = list(read.into_iter().chain(review));
     if steps.is_empty() { steps } else { format!("\n    {steps}") }

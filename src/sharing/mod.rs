@@ -10,7 +10,7 @@ use postern_relay::{Branch, Options, Pattern, Reach, Relay, Repository};
 use postern_server::tasks::TaskService;
 use postern_server::tools;
 use postern_server::transport::http::SharedRepository;
-use postern_tasks::{Entry, Kind, Task, Tasks};
+use postern_tasks::{Task, TaskEntry, TaskEntryKind, Tasks};
 use serde_json::{Value, json};
 
 use crate::auto_checks::AutoChecks;
@@ -125,9 +125,9 @@ pub fn task_service(
         on_task.map(|command| Notices::start("on_task", command, relay.repository(), label));
     let auto_checks = AutoChecks::start(relay, label);
     let label = label.clone();
-    let observer = move |task: &Task, entry: &Entry| {
+    let observer = move |task: &Task, entry: &TaskEntry| {
         events::tell_of_task(task, entry, &label, notices.as_ref());
-        if entry.kind == Kind::Ready {
+        if entry.kind == TaskEntryKind::Ready {
             auto_checks.queue(&task.branch);
         }
     };

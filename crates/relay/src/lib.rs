@@ -60,7 +60,7 @@ pub use intake::{CatchUp, Edit, FileChange, FileCommit, LineEnds, Outcome, Recei
 pub use journal::Position;
 pub use landing::{Disturbance, Disturbed};
 pub use lock::{Lease, Lock, Scratch};
-pub use merged::{Sought, Squash, squashed_into};
+pub use merged::{Squash, SquashQuery, squashed_into};
 pub use owner::Owner;
 pub use pattern::Pattern;
 pub use policy::secrets::redact;

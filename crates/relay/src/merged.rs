@@ -16,9 +16,9 @@ use crate::repository::Repository;
 use crate::running;
 
 /// How many of a base's earlier commits are tried with a real merge: the newest that might have the work.
-const MOST_TRIED: usize = 8;
+const MAX_TRIED: usize = 8;
 /// How many branches, beside the protected ones, are searched for the work of a deleted branch.
-const MOST_OTHER_BASES: usize = 4;
+const MAX_OTHER_BASES: usize = 4;
 
 /// Work that a base has under other ids.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub struct Squash {
 
 /// Where to look for a branch's work.
 #[derive(Clone, Copy)]
-pub struct Sought {
+pub struct SquashQuery {
     pub base: Id,
     pub tip: Id,
     /// An earlier tip of the base, which has been searched already, and so has its history.
@@ -42,7 +42,7 @@ pub struct Sought {
     pub after: Option<Squash>,
 }
 
-impl Sought {
+impl SquashQuery {
     /// All of the work, in all of the base.
     pub fn anywhere(base: Id, tip: Id) -> Self {
         Self { base, tip, searched: None, base_on_arrival: None, after: None }
@@ -50,7 +50,7 @@ impl Sought {
 }
 
 /// For each, a commit of the base's that has all that the tip changes, although not its commits.
-pub fn squashed_into(repository: &Repository, all: &[Sought]) -> Result<Vec<Option<Id>>> {
+pub fn squashed_into(repository: &Repository, all: &[SquashQuery]) -> Result<Vec<Option<Id>>> {
     let (objects, mut found) = (repository.objects(), vec![None; all.len()]);
     let (mut places, mut trials) = (Vec::new(), Vec::new());
     for (index, &sought) in all.iter().enumerate() {
@@ -66,7 +66,7 @@ pub fn squashed_into(repository: &Repository, all: &[Sought]) -> Result<Vec<Opti
         return Ok(found);
     }
     let (quarantine, mut pairs) = (Quarantine::for_previews(repository)?, Vec::new());
-    for &(commit, Sought { tip, after, .. }) in &trials {
+    for &(commit, SquashQuery { tip, after, .. }) in &trials {
         let left_out: CommitSet = after.iter().map(|after| after.tip).collect();
         pairs.push((quarantine.as_if_merged(commit, &left_out)?, tip));
     }
@@ -86,8 +86,8 @@ enum Search {
     Try(Vec<Id>),
 }
 
-fn search(objects: &Objects, sought: Sought) -> Result<Search> {
-    let Sought { base, tip, searched, base_on_arrival, after } = sought;
+fn search(objects: &Objects, sought: SquashQuery) -> Result<Search> {
+    let SquashQuery { base, tip, searched, base_on_arrival, after } = sought;
     let forks = objects.merge_bases(base, tip, &Order::default())?;
     let Some(&fork) = forks.first().filter(|fork| ![base, tip].contains(fork)) else {
         return Ok(Search::Try(Vec::new()));
@@ -132,7 +132,7 @@ fn search(objects: &Objects, sought: Sought) -> Result<Search> {
             likely.push(id);
         }
     }
-    let newest = likely.split_off(likely.len().saturating_sub(MOST_TRIED));
+    let newest = likely.split_off(likely.len().saturating_sub(MAX_TRIED));
     Ok(Search::Try(first_alike.into_iter().chain(newest).collect()))
 }
 
@@ -148,7 +148,7 @@ pub fn squashed_anywhere(repository: &Repository, branches: &Branches, tips: &[I
         }
         let bases = likely_bases(repository, &objects, branches)?;
         let pairs =
-            kept.iter().flat_map(|tip| bases.iter().map(|&base| Sought::anywhere(base, *tip)));
+            kept.iter().flat_map(|tip| bases.iter().map(|&base| SquashQuery::anywhere(base, *tip)));
         let pairs: Vec<_> = pairs.collect();
         let found = pairs.iter().zip(squashed_into(repository, &pairs)?);
         Ok(found.filter_map(|(sought, commit)| commit.map(|_| sought.tip)).collect())
@@ -176,6 +176,6 @@ fn likely_bases(
         }
     }
     others.sort();
-    bases.extend(others.into_iter().take(MOST_OTHER_BASES).map(|(_, tip)| tip));
+    bases.extend(others.into_iter().take(MAX_OTHER_BASES).map(|(_, tip)| tip));
     Ok(bases)
 }

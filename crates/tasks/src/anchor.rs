@@ -13,21 +13,21 @@ use postern_git::{EntryKind, Id, Objects};
 use postern_relay::Code;
 use postern_text::{count, list};
 
-use crate::entry::{Anchor, Entry, Lines, Place};
+use crate::entry::{CommentAnchor, CommentLocation, FileLines, TaskEntry};
 use crate::error::Result;
 
-const LARGEST_FILE: ByteSize = ByteSize::mib(8);
-const MOST_LINES: usize = 100;
+const MAX_FILE_SIZE: ByteSize = ByteSize::mib(8);
+const MAX_QUOTED_LINES: usize = 100;
 /// A longer line is quoted, and compared, only this far.
-const LONGEST_LINE: usize = 300;
+const MAX_LINE_CHARS: usize = 300;
 /// A quote with fewer letters and digits, such as `}`, is too common to be recognised elsewhere.
-const SHORTEST_SOUGHT: usize = 4;
+const MIN_SEARCHED_CHARS: usize = 4;
 const TAB_WIDTH: u8 = 8;
 
 fn lines_of(content: &[u8]) -> Vec<String> {
     content
         .lines()
-        .map(|line| format!("{:.LONGEST_LINE$}", line.trim_end().to_str_lossy()))
+        .map(|line| format!("{:.MAX_LINE_CHARS$}", line.trim_end().to_str_lossy()))
         .collect()
 }
 
@@ -35,18 +35,22 @@ fn lines_of(content: &[u8]) -> Vec<String> {
 fn read(objects: &Objects, commit: Id, path: &str) -> Result<Option<Vec<String>>> {
     let entry = objects.leaf(objects.tree_of(commit)?, path.as_bytes())?;
     let Some(entry) = entry.filter(|it| it.kind != EntryKind::Commit) else { return Ok(None) };
-    if objects.header(entry.id)?.is_none_or(|header| header.size > LARGEST_FILE.0) {
+    if objects.header(entry.id)?.is_none_or(|header| header.size > MAX_FILE_SIZE.0) {
         return Ok(None);
     }
     Ok(Some(lines_of(&objects.read(entry.id)?)))
 }
 
 /// Quotes the lines from the first of `commits` that has the file.
-pub fn quote(objects: &Objects, commits: &[Id], anchor: Anchor) -> Result<(Id, Place)> {
-    let Anchor { lines, is_removed, .. } = anchor;
+pub fn quote(
+    objects: &Objects,
+    commits: &[Id],
+    anchor: CommentAnchor,
+) -> Result<(Id, CommentLocation)> {
+    let CommentAnchor { lines, is_removed, .. } = anchor;
     let (path, range) = (&lines.path, lines.range.start() - 1..*lines.range.end());
-    if range.len() > MOST_LINES {
-        let message = format!("a comment can be on {MOST_LINES} lines at most");
+    if range.len() > MAX_QUOTED_LINES {
+        let message = format!("a comment can be on {MAX_QUOTED_LINES} lines at most");
         return Err(Code::InvalidInput.problem(message, "name fewer, or just the first").into());
     }
     for &commit in commits {
@@ -57,19 +61,19 @@ pub fn quote(objects: &Objects, commits: &[Id], anchor: Anchor) -> Result<(Id, P
             Code::NotFound.problem(message, "count the lines of the file as that commit has it")
         };
         let quote = file.get(range).ok_or_else(too_short)?.join("\n");
-        return Ok((commit, Place { lines, is_outdated: false, quote, is_removed }));
+        return Ok((commit, CommentLocation { lines, is_outdated: false, quote, is_removed }));
     }
     let searched = list(commits.iter().map(|commit| commit.short()));
     let message = format!("the task has no file at {path:.200}, as of {searched}");
     let hint =
-        format!("give the path from the top of the repository, of a file under {LARGEST_FILE}");
+        format!("give the path from the top of the repository, of a file under {MAX_FILE_SIZE}");
     Err(Code::NotFound.problem(message, hint).into())
 }
 
 /// Moves each comment on lines to where those are in `target`.
 pub fn follow<'a>(
     objects: &Objects,
-    entries: impl Iterator<Item = &'a mut Entry>,
+    entries: impl Iterator<Item = &'a mut TaskEntry>,
     target: Id,
 ) -> Result<()> {
     let mut places: Vec<_> = entries.filter_map(|it| it.commit.zip(it.place.as_mut())).collect();
@@ -103,7 +107,7 @@ impl<'a> Follower<'a> {
     }
 
     /// Moves `place` from where it was in `commit`.
-    fn follow(&mut self, commit: Id, place: &mut Place) -> Result<()> {
+    fn follow(&mut self, commit: Id, place: &mut CommentLocation) -> Result<()> {
         if commit == self.target {
             return Ok(());
         }
@@ -173,7 +177,7 @@ fn carry(hunks: &[Hunk], line: usize) -> (usize, bool) {
 }
 
 impl Version {
-    fn find(&self, place: &mut Place) {
+    fn find(&self, place: &mut CommentLocation) {
         let old = place.lines.range.start() - 1..*place.lines.range.end();
         let carried: Vec<(usize, bool)> = match &self.hunks {
             Some(hunks) => old.map(|line| carry(hunks, line)).collect(),
@@ -187,13 +191,14 @@ impl Version {
             (first, last, place.is_outdated) = (start, start + carried.len() - 1, false);
         }
         let number = |line: usize| (line + 1).min(self.lines.len()).max(1);
-        place.lines = Lines { path: self.path.clone(), range: number(first)..=number(last) };
+        place.lines = FileLines { path: self.path.clone(), range: number(first)..=number(last) };
     }
 
     /// Where the quoted lines start, if they have moved. A copy that was in the file all along is not them.
     fn seek(&self, quote: &str, near: usize) -> Option<usize> {
         let sought: Vec<&str> = quote.split('\n').map(str::trim).collect();
-        let is_telling = quote.chars().filter(|c| c.is_alphanumeric()).count() >= SHORTEST_SOUGHT;
+        let is_telling =
+            quote.chars().filter(|c| c.is_alphanumeric()).count() >= MIN_SEARCHED_CHARS;
         let has_new_line = |start: usize| {
             self.hunks.as_ref().is_none_or(|hunks| {
                 let next = hunks.partition_point(|hunk| hunk.after.end as usize <= start);
@@ -222,8 +227,8 @@ mod tests {
     fn follow(before: &str, line: usize, after: &str) -> (usize, bool) {
         let (before, lines) = (lines_of(before.as_bytes()), lines_of(after.as_bytes()));
         let (quote, path) = (before[line - 1].clone(), String::new());
-        let mut place = Place {
-            lines: Lines { path: path.clone(), range: line..=line },
+        let mut place = CommentLocation {
+            lines: FileLines { path: path.clone(), range: line..=line },
             is_outdated: false,
             quote,
             is_removed: false,

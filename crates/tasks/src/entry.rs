@@ -42,7 +42,7 @@ impl fmt::Display for Author {
 /// The names are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum TaskEntryKind {
     Comment,
     Ready,
     Landed,
@@ -59,13 +59,13 @@ pub enum Kind {
     Reopened,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for TaskEntryKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
     }
 }
 
-impl FromStr for Kind {
+impl FromStr for TaskEntryKind {
     type Err = serde::de::value::Error;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
@@ -74,26 +74,26 @@ impl FromStr for Kind {
 }
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct TaskEntry {
     /// Later entries have higher ones.
     pub id: u64,
     pub at: Timestamp,
     pub author: Author,
-    pub kind: Kind,
+    pub kind: TaskEntryKind,
     /// A comment's words; or a subject with its findings, a reason, or a check's name.
     pub text: String,
     pub reply_to: Option<u64>,
     pub submission: Option<u64>,
     /// The commit that a submission offered, that is ready or was checked, or that the lines were quoted from.
     pub commit: Option<Id>,
-    pub place: Option<Place>,
+    pub place: Option<CommentLocation>,
     /// The owner is done with this comment.
     pub is_resolved: bool,
 }
 
-impl Entry {
+impl TaskEntry {
     /// One that happens now, and has no id yet.
-    pub(crate) fn new(author: Author, kind: Kind, text: impl Into<String>) -> Self {
+    pub(crate) fn new(author: Author, kind: TaskEntryKind, text: impl Into<String>) -> Self {
         let (at, text) = (now(), text.into());
         Self {
             id: 0,
@@ -118,23 +118,27 @@ impl Entry {
         let number = self.submission.unwrap_or_default();
         let commit = self.commit.map(Id::short).unwrap_or_default();
         match (self.kind, self.reply_to) {
-            (Kind::Comment, None) => format!("wrote comment {}", self.id),
-            (Kind::Comment, Some(earlier)) => {
+            (TaskEntryKind::Comment, None) => format!("wrote comment {}", self.id),
+            (TaskEntryKind::Comment, Some(earlier)) => {
                 format!("wrote comment {}, in reply to {earlier}", self.id)
             }
-            (Kind::Ready, _) => format!("marked {commit} ready for review"),
-            (Kind::Landed, _) => format!("landed submission {number}, at {commit}"),
-            (Kind::Held, _) => format!("sent submission {number}, at {commit}, which was held"),
-            (Kind::Refused, _) => format!("sent submission {number}, which was refused"),
-            (Kind::Superseded, _) => format!("sent later work in place of submission {number}"),
-            (Kind::Accepted, _) => format!("accepted submission {number}"),
-            (Kind::Rejected, _) => format!("rejected submission {number}"),
-            (Kind::Undone, _) => format!("undid submission {number} with a revert"),
-            (Kind::CheckPassed, _) => format!("ran a check on {commit}, which passed"),
-            (Kind::CheckFailed, _) => format!("ran a check on {commit}, which failed"),
-            (Kind::Merged, _) => format!("merged the task, at {commit}"),
-            (Kind::Closed, _) => "closed the task".to_owned(),
-            (Kind::Reopened, _) => "reopened the task".to_owned(),
+            (TaskEntryKind::Ready, _) => format!("marked {commit} ready for review"),
+            (TaskEntryKind::Landed, _) => format!("landed submission {number}, at {commit}"),
+            (TaskEntryKind::Held, _) => {
+                format!("sent submission {number}, at {commit}, which was held")
+            }
+            (TaskEntryKind::Refused, _) => format!("sent submission {number}, which was refused"),
+            (TaskEntryKind::Superseded, _) => {
+                format!("sent later work in place of submission {number}")
+            }
+            (TaskEntryKind::Accepted, _) => format!("accepted submission {number}"),
+            (TaskEntryKind::Rejected, _) => format!("rejected submission {number}"),
+            (TaskEntryKind::Undone, _) => format!("undid submission {number} with a revert"),
+            (TaskEntryKind::CheckPassed, _) => format!("ran a check on {commit}, which passed"),
+            (TaskEntryKind::CheckFailed, _) => format!("ran a check on {commit}, which failed"),
+            (TaskEntryKind::Merged, _) => format!("merged the task, at {commit}"),
+            (TaskEntryKind::Closed, _) => "closed the task".to_owned(),
+            (TaskEntryKind::Reopened, _) => "reopened the task".to_owned(),
         }
     }
 }
@@ -146,12 +150,12 @@ pub fn tidy(text: &str) -> String {
 
 /// Some lines of a file, counted from 1.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Lines {
+pub struct FileLines {
     pub path: String,
     pub range: RangeInclusive<usize>,
 }
 
-impl FromStr for Lines {
+impl FromStr for FileLines {
     type Err = &'static str;
 
     fn from_str(typed: &str) -> Result<Self, Self::Err> {
@@ -166,7 +170,7 @@ impl FromStr for Lines {
     }
 }
 
-impl fmt::Display for Lines {
+impl fmt::Display for FileLines {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (path, first, last) = (&self.path, self.range.start(), self.range.end());
         if first == last {
@@ -179,9 +183,9 @@ impl fmt::Display for Lines {
 
 /// The lines that a comment is on.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Place {
+pub struct CommentLocation {
     /// Where they are in the task's newest work or, if they are gone, where they would be.
-    pub lines: Lines,
+    pub lines: FileLines,
     pub is_outdated: bool,
     /// As they were when the comment was made.
     pub quote: String,
@@ -191,8 +195,8 @@ pub struct Place {
 
 /// The lines that a new comment is to be on.
 #[derive(Clone)]
-pub struct Anchor {
-    pub lines: Lines,
+pub struct CommentAnchor {
+    pub lines: FileLines,
     /// The commit in which they are counted. `None` for what the owner last read, or else the task's newest work.
     pub commit: Option<Id>,
     /// That commit is from before the task's work, which removes them.

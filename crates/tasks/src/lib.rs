@@ -5,11 +5,10 @@
 //! none of it prints.
 
 // The handle, with all that can be done to a task.
-mod tasks;
+mod operations;
 
 // What that is done with.
 mod anchor;
-mod compare;
 mod runner;
 mod span;
 mod store;
@@ -19,20 +18,20 @@ mod check;
 mod comparison;
 mod entry;
 mod error;
-mod moment;
 mod record;
+mod repo_snapshot;
 mod task;
 
 pub use check::{Check, CheckResult, CheckState};
 pub use comparison::Comparison;
-pub use entry::{Anchor, Author, Entry, Kind, Lines, Place};
+pub use entry::{Author, CommentAnchor, CommentLocation, FileLines, TaskEntry, TaskEntryKind};
 pub use error::{Error, Result};
-pub use record::Issue;
-pub use runner::Watcher;
-pub use span::{Baseline, NetChange, Span};
-pub use store::{Look, standing};
-pub use task::{Kept, State, Task};
-pub use tasks::{
-    Conversation, LARGEST_BODY, MergeRequest, Merged, Method, NewTask, Review, Rewrite, Settings,
-    Sides, Tasks, Update,
+pub use operations::{
+    Conversation, DiffSides, MAX_BODY_SIZE, MergeMethod, MergeRequest, Merged, NewTask, Review,
+    Rewrite, Settings, Tasks, Update,
 };
+pub use record::Issue;
+pub use runner::CheckWatcher;
+pub use span::{Baseline, ChangeSpan, NetChange};
+pub use store::{Look, standing};
+pub use task::{KeptBecause, Task, TaskState};

@@ -5,7 +5,7 @@ use postern_git::{Branch, CommitSet, Id};
 
 /// A branch with no row yet has the default one.
 #[derive(Clone, Default)]
-pub struct Record {
+pub struct TaskRecord {
     /// `None` until it is stored.
     pub id: Option<i64>,
     /// The owner's, or the subject of the agent's first commit.

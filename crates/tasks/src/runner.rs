@@ -13,18 +13,18 @@ use jiff::SignedDuration;
 use crate::check::Check;
 
 /// How much of the end of the output is kept.
-const LOG_SIZE: usize = 64 << 10;
+const MAX_LOG_SIZE: usize = 64 << 10;
 /// What a check gets of Postern's own environment. Compilers find their toolchains by these.
 const KEPT_VARIABLES: [&str; 5] = ["PATH", "HOME", "LANG", "USERPROFILE", "SYSTEMROOT"];
 const TICK: Duration = Duration::from_millis(10);
 /// How long output is awaited after the end, from a process that has left the group.
-const LAST_OUTPUT_TIME: Duration = Duration::from_secs(1);
+const LAST_OUTPUT_TIMEOUT: Duration = Duration::from_secs(1);
 /// Runs `$1` beside a process that ends the whole group when stdin closes, as it does if Postern is killed.
 #[cfg(unix)]
 const WITH_LIFELINE: &str = r#"exec 3<&0 </dev/null; (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-"#;
 
 /// Whoever is waiting for checks.
-pub trait Watcher {
+pub trait CheckWatcher {
     fn started(&mut self, _check: &Check) {}
 
     /// Some of its output, which may end in the middle of a character.
@@ -47,14 +47,14 @@ pub fn run(
     check: &Check,
     checkout: &Path,
     temporary: &Path,
-    watcher: &mut dyn Watcher,
+    watcher: &mut dyn CheckWatcher,
 ) -> io::Result<Option<Run>> {
     let (mut child, output) = start(check, checkout, temporary)?;
     let (started, mut log, mut is_cut) = (Instant::now(), VecDeque::new(), false);
-    let mut take = |chunk: Vec<u8>, watcher: &mut dyn Watcher| {
+    let mut take = |chunk: Vec<u8>, watcher: &mut dyn CheckWatcher| {
         watcher.printed(&chunk);
         log.extend(chunk);
-        is_cut |= log.drain(..log.len().saturating_sub(LOG_SIZE)).len() > 0;
+        is_cut |= log.drain(..log.len().saturating_sub(MAX_LOG_SIZE)).len() > 0;
     };
     let mut status = None;
     while status.is_none() && started.elapsed() < check.timeout && !watcher.wants_to_stop() {
@@ -66,7 +66,7 @@ pub fn run(
         status = child.try_wait()?;
     }
     end(&mut child)?;
-    let deadline = Instant::now() + LAST_OUTPUT_TIME;
+    let deadline = Instant::now() + LAST_OUTPUT_TIMEOUT;
     let next = || output.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok();
     std::iter::from_fn(next).for_each(|chunk| take(chunk, watcher));
 

@@ -10,7 +10,7 @@ use crate::error::Result;
 
 /// It names only commits, so it gives the same change however the branches move.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Span {
+pub struct ChangeSpan {
     pub tip: Id,
     /// A commit of the base. What came from it is left out.
     pub base: Option<Id>,
@@ -45,7 +45,7 @@ pub struct NetChange {
     quarantine: Quarantine,
 }
 
-impl Span {
+impl ChangeSpan {
     /// All that `tip` has beyond `base`.
     pub fn new(tip: Id, base: Option<Id>) -> Self {
         Self {

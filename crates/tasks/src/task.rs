@@ -9,15 +9,15 @@ use serde::Serialize;
 
 use crate::check::{CheckResult, CheckState};
 use crate::comparison::Comparison;
-use crate::record::Record;
-use crate::span::Span;
+use crate::record::TaskRecord;
+use crate::span::ChangeSpan;
 
 /// What the branches of the owner's tasks start with.
 pub const PREFIX: &str = "agent/";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum TaskState {
     Open,
     /// The agent asks for review.
     Ready,
@@ -27,7 +27,7 @@ pub enum State {
     Closed,
 }
 
-impl fmt::Display for State {
+impl fmt::Display for TaskState {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
     }
@@ -36,14 +36,14 @@ impl fmt::Display for State {
 /// Why a merged task's branch is not Postern's to delete (invariant 14).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kept {
+pub enum KeptBecause {
     /// Neither `task add` nor an agent made it.
     OwnersBranch,
     /// A relay or a share names it, and would not start without it.
     Served,
 }
 
-impl Kept {
+impl KeptBecause {
     pub fn reason(self) -> &'static str {
         match self {
             Self::OwnersBranch => "there is no record that `task add` or an agent made its branch",
@@ -69,8 +69,8 @@ pub struct Task {
     /// How many comments of agents the owner has not been shown.
     pub unread: usize,
     /// Why `prune` leaves its branch, if it is merged.
-    pub kept: Option<Kept>,
-    pub(crate) record: Record,
+    pub kept: Option<KeptBecause>,
+    pub(crate) record: TaskRecord,
 }
 
 /// Digits alone would be a submission's number.
@@ -80,7 +80,7 @@ pub fn is_number(name: &str) -> bool {
 
 impl Task {
     /// With nothing yet but what is stored of it.
-    pub(crate) fn stored(branch: Branch, record: Record) -> Self {
+    pub(crate) fn stored(branch: Branch, record: TaskRecord) -> Self {
         let base = record.base.clone();
         Self {
             branch,
@@ -133,12 +133,14 @@ impl Task {
         body.trim().to_owned()
     }
 
-    pub fn state(&self) -> State {
+    pub fn state(&self) -> TaskState {
         match &self.record {
-            _ if self.is_branch_merged() && self.held.is_empty() => State::Merged,
-            Record { is_closed: true, .. } => State::Closed,
-            Record { ready: ready @ Some(_), .. } if *ready == self.newest_work() => State::Ready,
-            _ => State::Open,
+            _ if self.is_branch_merged() && self.held.is_empty() => TaskState::Merged,
+            TaskRecord { is_closed: true, .. } => TaskState::Closed,
+            TaskRecord { ready: ready @ Some(_), .. } if *ready == self.newest_work() => {
+                TaskState::Ready
+            }
+            _ => TaskState::Open,
         }
     }
 
@@ -189,11 +191,11 @@ impl Task {
 
     /// Whether its agent has asked for review, or written something that the owner hasn't read.
     pub fn awaits_answer(&self) -> bool {
-        self.unread > 0 || self.state() == State::Ready
+        self.unread > 0 || self.state() == TaskState::Ready
     }
 
     /// All of its work, against its base.
-    pub fn span(&self) -> Result<Span, Problem> {
+    pub fn span(&self) -> Result<ChangeSpan, Problem> {
         let (_, comparison) = self.against_base()?;
         Ok(comparison.span())
     }

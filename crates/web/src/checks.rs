@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use postern_git::Branch;
-use postern_tasks::{Check, Watcher};
+use postern_tasks::{Check, CheckWatcher};
 use tokio_util::sync::CancellationToken;
 
 use crate::failure::{Failure, Result};
@@ -78,7 +78,7 @@ pub struct Recorder<'a> {
     pub branch: &'a Branch,
 }
 
-impl Watcher for Recorder<'_> {
+impl CheckWatcher for Recorder<'_> {
     fn started(&mut self, started: &Check) {
         self.runs.change(|runs| {
             if let Some(Run::Going { check, output, .. }) = runs.get_mut(self.branch) {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use postern_relay::{Agent, Reach, Repository, Secret, slug};
 use postern_server::transport::tunnel::{Order, Purpose};
-use postern_tasks::{State, Task};
+use postern_tasks::{Task, TaskState};
 use postern_text::{list, quote};
 
 use self::session::Session;
@@ -90,10 +90,10 @@ fn find_task(repository: &Repository, settings: &Settings, name: &str) -> Result
     let tasks = settings.tasks(repository)?;
     let task = tasks.on(&tasks.branch_named(name)?)?;
     let (share, branch) = (settings.share.scope(), &task.branch);
-    if task.state() == State::Closed {
+    if task.state() == TaskState::Closed {
         let hint = format!("`postern task reopen {}` opens it again", quote(task.name()));
         Err(Error::failed(format!("{} is closed", task.name())).hint(hint))
-    } else if task.tip.is_none() && task.state() == State::Merged {
+    } else if task.tip.is_none() && task.state() == TaskState::Merged {
         Err(Error::failed(format!("{} was merged, and its branch is gone", task.name()))
             .hint("`postern task add` hands out a new task"))
     } else if task.tip.is_none() {

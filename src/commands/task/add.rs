@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use postern_relay::{Address, Branch, Repository};
-use postern_tasks::{Issue, LARGEST_BODY, NewTask, Tasks};
+use postern_tasks::{Issue, MAX_BODY_SIZE, NewTask, Tasks};
 
 use crate::error::Result;
 use crate::forge::{self, Meter};
@@ -43,7 +43,7 @@ pub fn run(
     args: Args,
     json: bool,
 ) -> Result<()> {
-    let read = |file: &Path| text::read_typed(file, LARGEST_BODY);
+    let read = |file: &Path| text::read_typed(file, MAX_BODY_SIZE);
     let body = args.body_file.as_deref().map(read).transpose()?.unwrap_or_default();
     let (issue_title, issue) =
         args.issue.map(|number| fetch_issue(repository, number)).transpose()?.unzip();
@@ -93,8 +93,8 @@ fn fetch_issue(repository: &Repository, number: u64) -> Result<(String, Issue)> 
     })?;
     let title = found.item.title.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut text = format!("{title}\n\n{}", found.body).trim_end().to_owned();
-    if text.len() as u64 > LARGEST_BODY.0 {
-        text.truncate(text.floor_char_boundary(LARGEST_BODY.0 as usize));
+    if text.len() as u64 > MAX_BODY_SIZE.0 {
+        text.truncate(text.floor_char_boundary(MAX_BODY_SIZE.0 as usize));
         text += "\n[the rest is left out]";
     }
     Ok((format!("{title:.300}"), Issue { name: format!("{}#{number}", found.repo), text }))

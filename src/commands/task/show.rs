@@ -1,7 +1,7 @@
 //! `postern task show`: the description, then all that has been said and done, then the checks.
 
 use postern_server::tasks::json::Details;
-use postern_tasks::{Author, CheckState, Conversation, Entry, Kind, Tasks};
+use postern_tasks::{Author, CheckState, Conversation, TaskEntry, TaskEntryKind, Tasks};
 use postern_text::{escape, local_time, set_apart};
 use serde_json::json;
 
@@ -45,7 +45,7 @@ pub fn run(tasks: &Tasks, name: &str, json: bool) -> Result<()> {
     Ok(tasks.mark_read(task, conversation.cursor)?)
 }
 
-pub fn describe(entry: &Entry) -> String {
+pub fn describe(entry: &TaskEntry) -> String {
     let author = match &entry.author {
         Author::Owner => format!("{BOLD}you{BOLD:#}"),
         agent => format!("{WARNING}agent {agent}{WARNING:#}"),
@@ -65,7 +65,7 @@ pub fn describe(entry: &Entry) -> String {
     }
     match entry.kind {
         _ if entry.text.is_empty() => text,
-        Kind::Landed | Kind::CheckPassed | Kind::CheckFailed => {
+        TaskEntryKind::Landed | TaskEntryKind::CheckPassed | TaskEntryKind::CheckFailed => {
             format!("{text}: {}", escape(&entry.text))
         }
         _ => format!("{text}\n{}", set_apart('|', &entry.text)),

@@ -1,6 +1,6 @@
 //! A task as JSON. The tools return this, and the owner's commands add to it.
 
-use postern_tasks::{CheckResult, Conversation, Entry, Kind, Task};
+use postern_tasks::{CheckResult, Conversation, Task, TaskEntry, TaskEntryKind};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -115,7 +115,7 @@ impl Details {
     /// With no check's output.
     pub fn of(Conversation { task, entries, .. }: &Conversation) -> Self {
         let (comments, events): (Vec<_>, Vec<_>) =
-            entries.iter().partition(|it| it.kind == Kind::Comment);
+            entries.iter().partition(|it| it.kind == TaskEntryKind::Comment);
         Self {
             summary: Summary::of(task),
             body: task.body(),
@@ -127,7 +127,7 @@ impl Details {
 }
 
 impl Comment {
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &TaskEntry) -> Self {
         let (place, lines) = (entry.place.as_ref(), entry.place.as_ref().map(|it| &it.lines));
         Self {
             id: entry.id,
@@ -149,7 +149,7 @@ impl Comment {
 }
 
 impl Event {
-    fn of(entry: &Entry) -> Self {
+    fn of(entry: &TaskEntry) -> Self {
         Self {
             id: entry.id,
             kind: entry.kind.to_string(),

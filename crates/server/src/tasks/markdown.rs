@@ -3,7 +3,7 @@
 //! Whatever anyone wrote is in an indented block or a code span. So it is never markup, and none of it starts a line,
 //! where it could pass for a heading with the owner's name.
 
-use postern_tasks::{Entry, State};
+use postern_tasks::{TaskEntry, TaskState};
 use postern_text::{escape, escape_lines};
 
 use super::reading::Reading;
@@ -23,7 +23,7 @@ fn span(text: &str) -> String {
 }
 
 /// The parts of an entry after its heading: paragraphs and blocks, each ending in a newline.
-fn content(entry: &Entry) -> Vec<String> {
+fn content(entry: &TaskEntry) -> Vec<String> {
     let mut parts = Vec::new();
     if let Some(place) = &entry.place {
         let since = match (place.is_removed, place.is_outdated) {
@@ -80,7 +80,8 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
         }
     }
     parts.push(format!("## What to do\n\n{}\n", reading.next_step()));
-    if matches!(conversation.task.state(), State::Merged | State::Closed) && !conversation.has_more
+    if matches!(conversation.task.state(), TaskState::Merged | TaskState::Closed)
+        && !conversation.has_more
     {
         return parts.join("\n");
     }
@@ -94,7 +95,7 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
 }
 
 /// The newest of these comments, as lines of a push's output.
-pub fn for_push(comments: &[Entry]) -> String {
+pub fn for_push(comments: &[TaskEntry]) -> String {
     let (earlier, shown) = comments.split_at(comments.len().saturating_sub(MOST_IN_A_PUSH));
     let mut text = String::new();
     if !earlier.is_empty() {

@@ -1,6 +1,6 @@
 //! One read of a task by an agent.
 
-use postern_tasks::{CheckState, Conversation, State};
+use postern_tasks::{CheckState, Conversation, TaskState};
 
 use super::json::Details;
 
@@ -16,18 +16,18 @@ impl Reading {
         let Conversation { task, has_more, .. } = &self.conversation;
         match task.state() {
             _ if *has_more => "There is more. Read on from the cursor before you act.",
-            State::Merged => "The owner has merged your work. The task is done, so stop.",
-            State::Closed => "The owner has dropped the task. Stop working on it.",
+            TaskState::Merged => "The owner has merged your work. The task is done, so stop.",
+            TaskState::Closed => "The owner has dropped the task. Stop working on it.",
             _ if self.details.summary.conflicts == Some(true) => {
                 "The branch conflicts with its base. Bring the base in, then mark the task ready."
             }
             _ if !task.checks_in(CheckState::Failed).is_empty() => {
                 "A check has failed. Mend that, then mark the task ready."
             }
-            State::Ready => {
+            TaskState::Ready => {
                 "The owner has been asked to review it. Wait from the cursor, and wait again while nothing is new."
             }
-            State::Open => {
+            TaskState::Open => {
                 "Do the work, and answer the owner's comments. Then mark the task ready, and wait from the cursor."
             }
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use postern_relay::{Agent, Branch, Code, Depth, Error, Relay, Result};
-use postern_tasks::{Author, Conversation, Entry, Settings, Task, Tasks, Update};
+use postern_tasks::{Author, Conversation, Settings, Task, TaskEntry, Tasks, Update};
 use postern_text::list;
 
 use super::json::{Details, Summary};
@@ -27,7 +27,7 @@ const LOG_TAIL: usize = 8 << 10;
 const MOST_READS: usize = 16;
 
 /// Told of each comment and each `ready` of an agent's.
-type Observer = Box<dyn Fn(&Task, &Entry) + Send + Sync>;
+type Observer = Box<dyn Fn(&Task, &TaskEntry) + Send + Sync>;
 
 pub struct TaskService {
     pub relay: Arc<Relay>,
@@ -105,7 +105,7 @@ impl TaskService {
         agent: &Agent,
         named: Option<Branch>,
         update: &Update,
-    ) -> Result<(Task, Vec<Entry>)> {
+    ) -> Result<(Task, Vec<TaskEntry>)> {
         let (branch, author) = (self.branch(agent, named)?, Author::Agent(agent.name.clone()));
         let (task, added) = self.open()?.update(&branch, &author, update)?;
         added.iter().for_each(|entry| (self.observer)(&task, entry));
@@ -113,7 +113,7 @@ impl TaskService {
     }
 
     /// The comments that no push has shown to the agent yet.
-    pub(crate) fn take_for_push(&self, agent: &Agent, branch: Branch) -> Result<Vec<Entry>> {
+    pub(crate) fn take_for_push(&self, agent: &Agent, branch: Branch) -> Result<Vec<TaskEntry>> {
         if !Tasks::are_stored(self.relay.repository()) {
             return Ok(Vec::new());
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use postern_relay::{Branch, CatchUp, Code, Result};
-use postern_tasks::{Kind, Update};
+use postern_tasks::{TaskEntryKind, Update};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -140,7 +140,8 @@ fn update_task(
     // No comment has the id 0, which models send for a number that they mean to leave out.
     let update = Update { comment, reply_to: reply_to.filter(|id| *id > 0), at: None, ready };
     let (task, added) = call.tasks.update(call.agent, parse(branch)?, &update)?;
-    let comment_id = added.iter().find(|entry| entry.kind == Kind::Comment).map(|entry| entry.id);
+    let comment_id =
+        added.iter().find(|entry| entry.kind == TaskEntryKind::Comment).map(|entry| entry.id);
     Ok(Updated { summary: call.tasks.summary(&task), comment_id })
 }
 

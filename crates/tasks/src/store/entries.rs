@@ -7,7 +7,7 @@ use postern_git::Id;
 use rusqlite::{Row, params};
 
 use super::{Store, optional, required, text};
-use crate::entry::{Author, Entry, Lines, Place};
+use crate::entry::{Author, CommentLocation, FileLines, TaskEntry};
 use crate::error::Result;
 use crate::record::Landing;
 
@@ -16,12 +16,17 @@ const SELECT: &str = "SELECT id, at, agent, kind, text, reply_to, submission, co
 /// What an entry is taken to cost in a reply, beyond its text and its quote.
 const OVERHEAD: usize = 200;
 
-pub(super) fn read(row: &Row) -> rusqlite::Result<Entry> {
-    let place = |path| -> rusqlite::Result<Place> {
-        let lines = Lines { path, range: row.get(9)?..=row.get(10)? };
-        Ok(Place { lines, is_outdated: false, quote: row.get(11)?, is_removed: row.get(12)? })
+pub(super) fn read(row: &Row) -> rusqlite::Result<TaskEntry> {
+    let place = |path| -> rusqlite::Result<CommentLocation> {
+        let lines = FileLines { path, range: row.get(9)?..=row.get(10)? };
+        Ok(CommentLocation {
+            lines,
+            is_outdated: false,
+            quote: row.get(11)?,
+            is_removed: row.get(12)?,
+        })
     };
-    Ok(Entry {
+    Ok(TaskEntry {
         id: row.get(0)?,
         at: required(row, 1)?,
         author: row.get::<_, Option<String>>(2)?.map_or(Author::Owner, Author::Agent),
@@ -37,7 +42,7 @@ pub(super) fn read(row: &Row) -> rusqlite::Result<Entry> {
 
 impl Store {
     /// Returns its id, or `None` if it comes from a part of the journal that has been read before.
-    pub fn add(&self, task: i64, it: &Entry) -> Result<Option<u64>> {
+    pub fn add(&self, task: i64, it: &TaskEntry) -> Result<Option<u64>> {
         let lines = it.place.as_ref().map(|place| &place.lines);
         let added = self.run(
             "INSERT OR IGNORE INTO entries (task, at, agent, kind, text, reply_to, submission, commit_id, path,
@@ -62,7 +67,7 @@ impl Store {
         task: i64,
         ids: RangeInclusive<u64>,
         most_bytes: usize,
-    ) -> Result<(Vec<Entry>, bool)> {
+    ) -> Result<(Vec<TaskEntry>, bool)> {
         let mut query =
             self.0.prepare_cached(&format!("{SELECT} AND id BETWEEN ?2 AND ?3 ORDER BY id"))?;
         let (mut entries, mut bytes) = (Vec::new(), 0);
@@ -78,7 +83,7 @@ impl Store {
         Ok((entries, false))
     }
 
-    pub fn last_comment(&self, task: i64) -> Result<Option<Entry>> {
+    pub fn last_comment(&self, task: i64) -> Result<Option<TaskEntry>> {
         let query = format!("{SELECT} AND kind = 'comment' ORDER BY id DESC LIMIT 1");
         Ok(self.rows::<_, Vec<_>>(&query, [task], read)?.pop())
     }
@@ -139,7 +144,7 @@ impl Store {
     }
 
     /// The comments of others that no push has shown to `agent`, oldest first.
-    pub fn not_shown_in_pushes(&self, task: i64, agent: &str) -> Result<Vec<Entry>> {
+    pub fn not_shown_in_pushes(&self, task: i64, agent: &str) -> Result<Vec<TaskEntry>> {
         let query = format!(
             "{SELECT} AND kind = 'comment' AND agent IS NOT ?2
                 AND id > coalesce((SELECT entry FROM shown_in_pushes WHERE task = ?1 AND agent = ?2), 0) ORDER BY id"

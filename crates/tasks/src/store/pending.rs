@@ -3,18 +3,18 @@
 use rusqlite::params;
 
 use super::{Store, entries, text};
-use crate::entry::Entry;
+use crate::entry::TaskEntry;
 use crate::error::Result;
 
 impl Store {
     /// Oldest first.
-    pub fn pending(&self, task: i64) -> Result<Vec<Entry>> {
+    pub fn pending(&self, task: i64) -> Result<Vec<TaskEntry>> {
         let query = "SELECT id, at, NULL, 'comment', text, reply_to, NULL, commit_id, path, first_line, last_line,
             quote, is_removed, 0 FROM pending_comments WHERE task = ? ORDER BY id";
         self.rows(query, [task], entries::read)
     }
 
-    pub fn add_pending(&self, task: i64, it: &Entry) -> Result<()> {
+    pub fn add_pending(&self, task: i64, it: &TaskEntry) -> Result<()> {
         let (lines, quote) = it.place.as_ref().map(|place| (&place.lines, &place.quote)).unzip();
         let (first, last) = lines.map(|it| it.range.clone().into_inner()).unzip();
         self.run(

@@ -8,16 +8,16 @@ use rusqlite::{Row, params};
 
 use super::{Store, optional, required, text};
 use crate::error::Result;
-use crate::record::{Issue, Merge, Record};
+use crate::record::{Issue, Merge, TaskRecord};
 
 const SELECT: &str = "SELECT branch, id, title, body, issue_name, issue_text, base, is_assigned, is_closed, agent,
     active_at, ready, first_commit, work, last_tip, merged_tip, merged_in, merged_at, read_up_to, is_pruned,
     is_merged, starts FROM tasks";
 
-fn read(row: &Row) -> rusqlite::Result<(Branch, Record)> {
+fn read(row: &Row) -> rusqlite::Result<(Branch, TaskRecord)> {
     let issue = row.get::<_, Option<String>>(4)?.zip(row.get(5)?);
     let merge = optional(row, 15)?.zip(optional(row, 16)?).zip(optional(row, 17)?);
-    let record = Record {
+    let record = TaskRecord {
         id: row.get(1)?,
         title: row.get(2)?,
         body: row.get(3)?,
@@ -42,11 +42,11 @@ fn read(row: &Row) -> rusqlite::Result<(Branch, Record)> {
 
 impl Store {
     /// The current task of each branch that has had one.
-    pub fn records(&self) -> Result<BTreeMap<Branch, Record>> {
+    pub fn records(&self) -> Result<BTreeMap<Branch, TaskRecord>> {
         self.rows(&format!("{SELECT} WHERE is_current"), [], read)
     }
 
-    pub fn record(&self, branch: &Branch) -> Result<Option<Record>> {
+    pub fn record(&self, branch: &Branch) -> Result<Option<TaskRecord>> {
         let mut found: Vec<_> = self.rows(
             &format!("{SELECT} WHERE is_current AND branch = ?"),
             [branch.as_str()],
@@ -56,7 +56,7 @@ impl Store {
     }
 
     /// The tasks whose names have since been used again.
-    pub fn former_records(&self) -> Result<Vec<(Branch, Record)>> {
+    pub fn former_records(&self) -> Result<Vec<(Branch, TaskRecord)>> {
         self.rows(&format!("{SELECT} WHERE NOT is_current AND NOT is_pending"), [], read)
     }
 
@@ -64,7 +64,7 @@ impl Store {
     pub fn change<T>(
         &self,
         branch: &Branch,
-        change: impl FnOnce(i64, &mut Record) -> Result<T>,
+        change: impl FnOnce(i64, &mut TaskRecord) -> Result<T>,
     ) -> Result<T> {
         let mut it = self.record(branch)?.unwrap_or_default();
         let insert =
@@ -75,7 +75,7 @@ impl Store {
         Ok(answer)
     }
 
-    fn save(&self, id: i64, record: &Record) -> Result<()> {
+    fn save(&self, id: i64, record: &TaskRecord) -> Result<()> {
         let issue = record.issue.as_ref();
         let merge = record.merge;
         self.run(
@@ -116,13 +116,13 @@ impl Store {
     }
 
     /// Stores a task that isn't current until [`Self::confirm_pending`]. Call it within [`Self::write`].
-    pub fn add_pending_task(&self, branch: &Branch, record: &Record) -> Result<()> {
+    pub fn add_pending_task(&self, branch: &Branch, record: &TaskRecord) -> Result<()> {
         let insert =
             "INSERT INTO tasks (branch, is_current, is_pending) VALUES (?, 0, 1) RETURNING id";
         self.save(self.value(insert, [branch.as_str()])?, record)
     }
 
-    pub fn pending_tasks(&self) -> Result<Vec<(Branch, Record)>> {
+    pub fn pending_tasks(&self) -> Result<Vec<(Branch, TaskRecord)>> {
         self.rows(&format!("{SELECT} WHERE is_pending"), [], read)
     }
 
@@ -158,8 +158,8 @@ impl Store {
         let bases = "SELECT count(*) > 0 FROM tasks WHERE is_current AND NOT is_pruned AND NOT is_closed AND base = ?";
         Ok(match self.record(branch)? {
             _ if self.value(bases, [branch.as_str()])? => Standing::Base,
-            Some(Record { is_closed: true, is_pruned: false, .. }) => Standing::Closed,
-            Some(Record { is_assigned: true, .. }) => Standing::Assigned,
+            Some(TaskRecord { is_closed: true, is_pruned: false, .. }) => Standing::Closed,
+            Some(TaskRecord { is_assigned: true, .. }) => Standing::Assigned,
             _ => Standing::Usual,
         })
     }

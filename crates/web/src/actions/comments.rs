@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 
 use postern_git::{Branch, Id};
-use postern_tasks::{Anchor, Author, Lines, Update};
+use postern_tasks::{Author, CommentAnchor, FileLines, Update};
 use serde::Deserialize;
 
 use super::Done;
@@ -32,8 +32,8 @@ pub fn add(site: &Arc<Site>, it: Comment) -> Result<Done> {
     let at = match (it.path, it.first.zip(it.last)) {
         (None, None) => None,
         (Some(path), Some((first, last))) if first <= last => {
-            let lines = Lines { path, range: first.get()..=last.get() };
-            Some(Anchor { lines, commit: it.commit, is_removed: it.removed })
+            let lines = FileLines { path, range: first.get()..=last.get() };
+            Some(CommentAnchor { lines, commit: it.commit, is_removed: it.removed })
         }
         _ => return Err(Failure::bad_request("no such lines")),
     };

@@ -6,7 +6,7 @@ use minijinja::context;
 use minijinja::value::Serde;
 use postern_git::{Branch, Id};
 use postern_relay::{Code, Consent};
-use postern_tasks::{MergeRequest, Method, NewTask, Tasks};
+use postern_tasks::{MergeMethod, MergeRequest, NewTask, Tasks};
 use serde::Deserialize;
 
 use super::Done;
@@ -79,7 +79,7 @@ pub fn stop_checks(site: &Arc<Site>, Named { branch, .. }: Named) -> Result<Done
 pub struct Merge {
     branch: Branch,
     shown: Id,
-    method: Method,
+    method: MergeMethod,
     #[serde(default)]
     merge_message: String,
     #[serde(default)]
@@ -90,7 +90,7 @@ pub struct Merge {
 
 pub fn merge(site: &Arc<Site>, it: Merge) -> Result<Done> {
     let tasks = Tasks::open(&site.repository, site.host.settings(&site.repository)?.tasks)?;
-    let typed = if it.method == Method::Squash { it.squash_message } else { it.merge_message };
+    let typed = if it.method == MergeMethod::Squash { it.squash_message } else { it.merge_message };
     let request = MergeRequest {
         branch: it.branch.clone(),
         method: it.method,

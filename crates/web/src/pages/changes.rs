@@ -10,7 +10,7 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use postern_git::{Branch, Id};
 use postern_relay::Submission;
-use postern_tasks::{Baseline, Sides, Span, Task, Tasks};
+use postern_tasks::{Baseline, ChangeSpan, DiffSides, Task, Tasks};
 use serde::Deserialize;
 
 use super::scope::{Part, Work};
@@ -34,7 +34,7 @@ struct Reader<'a> {
 
 struct Shown {
     files: Value,
-    sides: Sides,
+    sides: DiffSides,
     /// It leaves out nothing that the owner hasn't read.
     is_whole: bool,
 }
@@ -89,7 +89,7 @@ pub struct Opened {
 
 pub fn surroundings(site: &Site, it: Opened) -> Result<Html<String>> {
     let (stamp, reader) = (stamp::of(site), Reader::open(site, it.branch, it.number)?);
-    let sides = it.new.map(|new| Sides { old: it.old, new });
+    let sides = it.new.map(|new| DiffSides { old: it.old, new });
     let values =
         context! { stamp, is_whole => it.is_whole, ..reader.surroundings(it.shown, sides)? };
     site.render_page("changes.html", values).map(Html)
@@ -100,7 +100,7 @@ pub struct MoreFiles {
     branch: Option<Branch>,
     number: Option<u64>,
     #[serde(flatten)]
-    span: Span,
+    span: ChangeSpan,
 }
 
 pub fn more_files(
@@ -162,11 +162,11 @@ impl<'a> Reader<'a> {
             ..files.view(0..FIRST_FILES)?
         };
         let is_whole = !is_one_commit && files.count() <= MOST_FILES;
-        Ok(Shown { files: view, sides: Sides { old: change.start, new: change.tip }, is_whole })
+        Ok(Shown { files: view, sides: DiffSides { old: change.start, new: change.tip }, is_whole })
     }
 
     /// All of the page that can change while it is open.
-    fn surroundings(&self, shown: Option<Id>, sides: Option<Sides>) -> Result<Value> {
+    fn surroundings(&self, shown: Option<Id>, sides: Option<DiffSides>) -> Result<Value> {
         let (mut frame, mut threads) = (None, Value::from(Vec::<Value>::new()));
         if let Some(task) = self.task() {
             let review = self.tasks.review(task, sides)?;

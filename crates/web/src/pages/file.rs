@@ -8,7 +8,7 @@ use minijinja::context;
 use minijinja::value::Serde;
 use postern_git::{Id, Objects};
 use postern_relay::Code;
-use postern_tasks::Span;
+use postern_tasks::ChangeSpan;
 use postern_text::escape_lines;
 use serde::Deserialize;
 
@@ -23,7 +23,7 @@ const PATIENT: Duration = Duration::from_secs(5);
 #[derive(Deserialize)]
 pub struct Query {
     #[serde(flatten)]
-    span: Span,
+    span: ChangeSpan,
     #[serde(flatten)]
     versions: Versions,
     #[serde(default)]
@@ -69,7 +69,7 @@ pub fn lines(site: &Site, query: Query) -> Result<Html<String>> {
 #[derive(Deserialize)]
 pub struct Blob {
     #[serde(flatten)]
-    span: Span,
+    span: ChangeSpan,
     id: Id,
     path: String,
 }
@@ -97,7 +97,7 @@ pub fn content(site: &Site, Blob { span, id, path }: Blob) -> Result<Response> {
 /// A blob that the repository lacks was made for the comparison, so that is made again.
 fn with_objects<T>(
     site: &Site,
-    span: Span,
+    span: ChangeSpan,
     blobs: [Option<Id>; 2],
     read: impl FnOnce(&Objects) -> Result<T>,
 ) -> Result<T> {

@@ -7,7 +7,7 @@ use axum::response::Html;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use postern_relay::Submission;
-use postern_tasks::{CheckState, State, Task};
+use postern_tasks::{CheckState, Task, TaskState};
 use serde::Serialize;
 use serde::de::IgnoredAny;
 
@@ -36,11 +36,11 @@ impl Group {
     fn of(task: &Task) -> Self {
         match task.state() {
             _ if !task.held.is_empty() => Self::Held,
-            State::Ready => Self::Ready,
+            TaskState::Ready => Self::Ready,
             _ if task.unread > 0 => Self::Questions,
-            State::Open if !task.checks_in(CheckState::Failed).is_empty() => Self::Failed,
-            State::Open => Self::InProgress,
-            State::Merged | State::Closed => Self::Done,
+            TaskState::Open if !task.checks_in(CheckState::Failed).is_empty() => Self::Failed,
+            TaskState::Open => Self::InProgress,
+            TaskState::Merged | TaskState::Closed => Self::Done,
         }
     }
 }

@@ -4,7 +4,7 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use postern_git::{Id, Node, Objects};
 use postern_relay::{Code, Context, Extent, Finding, Submission, WorkVersion};
-use postern_tasks::{Span, Task, Tasks};
+use postern_tasks::{ChangeSpan, Task, Tasks};
 
 use crate::failure::Result;
 use crate::site::Site;
@@ -22,7 +22,7 @@ pub enum Part {
 
 /// All that there is to read of a task or a submission.
 pub struct Work {
-    span: Span,
+    span: ChangeSpan,
     /// Parents first.
     commits: Vec<Node>,
     /// The commits that it would take off its branch.
@@ -75,7 +75,7 @@ impl Work {
             Some(head) => (Some(head), None),
             None => (if is_in_base { fork } else { base }, old.or_else(start)),
         };
-        let span = Span { since, ..Span::new(tip, base) };
+        let span = ChangeSpan { since, ..ChangeSpan::new(tip, base) };
 
         let mut findings = Findings::new();
         for finding in &submission.findings {
@@ -96,7 +96,7 @@ impl Work {
         Ok(Self { span, commits, dropped, version, last_read: None, remarks: Vec::new(), findings })
     }
 
-    pub fn span_of(&self, part: Part) -> Result<Span> {
+    pub fn span_of(&self, part: Part) -> Result<ChangeSpan> {
         match (part, &self.last_read) {
             (Part::New, Some(read)) => Ok(self.span.after(read)),
             (Part::All | Part::New, _) => Ok(self.span.clone()),

@@ -3,7 +3,7 @@
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use postern_git::Id;
-use postern_tasks::{CheckResult, Comparison, Kept, State, Task, Tasks};
+use postern_tasks::{CheckResult, Comparison, KeptBecause, Task, TaskState, Tasks};
 
 use crate::checks::Run;
 use crate::failure::Result;
@@ -30,7 +30,7 @@ pub fn summary(task: &Task) -> Value {
         unread => task.unread,
         merged_on => task.merged_on(),
         has_lost_work => task.has_lost_work(),
-        kept_because => task.kept.map(Kept::reason),
+        kept_because => task.kept.map(KeptBecause::reason),
     }
 }
 
@@ -52,7 +52,7 @@ pub fn frame(
     pending: usize,
 ) -> Result<Value> {
     let has_work = task.comparison.as_ref().is_some_and(|it| it.commits > 0) && task.tip.is_some();
-    let can_merge = has_work && !task.is_branch_merged() && task.state() != State::Closed;
+    let can_merge = has_work && !task.is_branch_merged() && task.state() != TaskState::Closed;
     let comparison = task.comparison.as_ref();
     Ok(context! {
         shown => Serde(shown),

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use postern_tasks::{Entry, Kind, Place, Review};
+use postern_tasks::{CommentLocation, Review, TaskEntry, TaskEntryKind};
 
 /// A comment with its replies, or an event by itself. `true` marks a pending comment.
-type Item<'a> = Vec<(&'a Entry, bool)>;
+type Item<'a> = Vec<(&'a TaskEntry, bool)>;
 
 /// Threads and events in order, and then the threads that are pending. Agents' comments after `read_up_to` are new.
 pub fn timeline(review: &Review, read_up_to: u64) -> Value {
@@ -40,7 +40,7 @@ fn items(Review { entries, pending }: &Review) -> Vec<Item<'_>> {
 
 fn view(item: &Item, read_up_to: u64) -> Value {
     let (first, is_pending) = item[0];
-    let entry = |&(entry, is_pending): &(&Entry, bool)| {
+    let entry = |&(entry, is_pending): &(&TaskEntry, bool)| {
         let agent = entry.author.agent();
         context! {
             id => entry.id,
@@ -51,7 +51,7 @@ fn view(item: &Item, read_up_to: u64) -> Value {
             is_pending,
         }
     };
-    if first.kind != Kind::Comment {
+    if first.kind != TaskEntryKind::Comment {
         let (kind, action, submission) = (Serde(first.kind), first.action(), first.submission);
         return context! { kind, action, submission, ..entry(&item[0]) };
     }
@@ -67,7 +67,7 @@ fn view(item: &Item, read_up_to: u64) -> Value {
     }
 }
 
-fn place(Place { lines, is_outdated, quote, is_removed }: &Place) -> Value {
+fn place(CommentLocation { lines, is_outdated, quote, is_removed }: &CommentLocation) -> Value {
     context! {
         path => &lines.path,
         first => *lines.range.start(),

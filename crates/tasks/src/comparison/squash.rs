@@ -5,10 +5,10 @@
 //! came, each measured from the last that was found.
 
 use postern_git::{Id, Objects};
-use postern_relay::{Repository, Sought, Squash, squashed_into};
+use postern_relay::{Repository, Squash, SquashQuery, squashed_into};
 
 use super::ancestry::Ancestry;
-use super::question::Question;
+use super::query::ComparisonQuery;
 use crate::error::Result;
 
 /// How many of a task's earlier tips are looked for in its base: the newest.
@@ -17,13 +17,13 @@ const MAX_TIPS_SOUGHT: usize = 10;
 /// One task's search.
 pub struct SquashSearch {
     /// The tips that come after the newest squash so far, oldest first.
-    ahead: Vec<Sought>,
+    ahead: Vec<SquashQuery>,
     newest: Option<Squash>,
 }
 
 impl SquashSearch {
-    pub fn new(objects: &Objects, question: &Question, ancestry: &Ancestry) -> Result<Self> {
-        let &Question { base, tip, record, last, landings, .. } = question;
+    pub fn new(objects: &Objects, query: &ComparisonQuery, ancestry: &Ancestry) -> Result<Self> {
+        let &ComparisonQuery { base, tip, record, last, landings, .. } = query;
         let own = objects.commits([tip], ancestry.inherited.iter().chain([base]))?;
         let place = |commit: Id| own.iter().position(|node| node.id == commit);
         let is_in_base = |commit: Id| objects.contains(base, commit).unwrap_or(false);
@@ -51,7 +51,7 @@ impl SquashSearch {
             let base_on_arrival = landing
                 .and_then(|landing| landing.base_tip)
                 .filter(|earlier| objects.has_commit(*earlier).unwrap_or(false));
-            ahead.push(Sought { base, tip, searched, base_on_arrival, after });
+            ahead.push(SquashQuery { base, tip, searched, base_on_arrival, after });
         }
         Ok(Self { ahead, newest })
     }

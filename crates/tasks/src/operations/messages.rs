@@ -7,7 +7,7 @@ use postern_relay::redact;
 use postern_text::{count, escape, escape_lines};
 
 use super::Tasks;
-use crate::compare::subject_of;
+use crate::comparison::subject_of;
 use crate::error::Result;
 use crate::task::Task;
 

@@ -9,9 +9,9 @@ use super::Tasks;
 use super::looks::require_consent;
 use super::replaying::merged_tree;
 use crate::check::{Check, CheckResult, CheckState};
-use crate::entry::{Author, Entry, Kind};
+use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::runner::{self, Run, Watcher};
+use crate::runner::{self, CheckWatcher, Run};
 use crate::store::Tested;
 use crate::task::Task;
 
@@ -23,7 +23,7 @@ impl Tasks<'_> {
         task: &Task,
         checks: &[Check],
         folder: &Path,
-        watcher: &mut dyn Watcher,
+        watcher: &mut dyn CheckWatcher,
     ) -> Result<Vec<bool>> {
         require_consent(task, self.consent(task)?, "nothing was run", "check")?;
         self.run_each(task, checks, folder, watcher)
@@ -34,7 +34,7 @@ impl Tasks<'_> {
         &self,
         task: &Task,
         folder: &Path,
-        watcher: &mut dyn Watcher,
+        watcher: &mut dyn CheckWatcher,
     ) -> Result<()> {
         let is_due =
             |result: &&CheckResult| result.check.auto && result.state == CheckState::NotRun;
@@ -52,7 +52,7 @@ impl Tasks<'_> {
         task: &Task,
         checks: &[Check],
         folder: &Path,
-        watcher: &mut dyn Watcher,
+        watcher: &mut dyn CheckWatcher,
     ) -> Result<Vec<bool>> {
         let (_, comparison) = task.against_base()?;
         let id = match task.record.id {
@@ -84,9 +84,15 @@ impl Tasks<'_> {
                 .at(&checkout)?
                 .ok_or_else(stopped)?;
 
-            let kind = if failure.is_none() { Kind::CheckPassed } else { Kind::CheckFailed };
-            let entry =
-                Entry { commit: Some(tested.tip), ..Entry::new(Author::Owner, kind, &check.name) };
+            let kind = if failure.is_none() {
+                TaskEntryKind::CheckPassed
+            } else {
+                TaskEntryKind::CheckFailed
+            };
+            let entry = TaskEntry {
+                commit: Some(tested.tip),
+                ..TaskEntry::new(Author::Owner, kind, &check.name)
+            };
             self.follow_journal()?;
             let log = self.without_paths(log, scratch.path());
             self.store.write(|| {

@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashSet};
 use postern_git::{CommitSet, Id, Objects, Order};
 use postern_relay::{Owner, Repository};
 
-use super::question::Question;
+use super::query::ComparisonQuery;
 use crate::error::Result;
 
 #[derive(Default)]
@@ -25,8 +25,8 @@ pub struct Ancestry {
 }
 
 impl Ancestry {
-    pub fn of(repository: &Repository, objects: &Objects, question: &Question) -> Result<Self> {
-        let &Question { base, tip, record, last, .. } = question;
+    pub fn of(repository: &Repository, objects: &Objects, query: &ComparisonQuery) -> Result<Self> {
+        let &ComparisonQuery { base, tip, record, last, .. } = query;
         let merge_bases: CommitSet =
             objects.merge_bases(base, tip, &Order::default())?.into_iter().collect();
         let has_same_commits = last.is_some_and(|last| {
@@ -34,15 +34,15 @@ impl Ancestry {
         });
         let mut lacking = Vec::new();
         if !has_same_commits {
-            lacking = starts_that_the_base_lacks(objects, question, &merge_bases)?;
+            lacking = starts_that_the_base_lacks(objects, query, &merge_bases)?;
         }
         let parts_at_its_start = merge_bases.iter().all(|fork| record.starts.contains(fork));
         if lacking.is_empty() && parts_at_its_start && record.merge.is_none() {
             return Ok(Self { merge_bases, ..Self::default() });
         }
 
-        let sent = sent_commits(repository, objects, question)?;
-        let inherited = without_own_work(objects, question, &merge_bases, lacking, &sent)?;
+        let sent = sent_commits(repository, objects, query)?;
+        let inherited = without_own_work(objects, query, &merge_bases, lacking, &sent)?;
         let outside = objects.commits(sent.iter().copied(), merge_bases.iter())?;
         let outside: HashSet<Id> = outside.iter().map(|node| node.id).collect();
         let (sent_only, arrived) = sent.into_iter().partition(|commit| outside.contains(commit));
@@ -53,15 +53,15 @@ impl Ancestry {
 /// Where the task meets each commit that its base has been at, unless the base still has that.
 fn starts_that_the_base_lacks(
     objects: &Objects,
-    question: &Question,
+    query: &ComparisonQuery,
     merge_bases: &CommitSet,
 ) -> Result<Vec<Id>> {
-    let at_landings = question.landings.iter().filter_map(|landing| landing.base_tip);
-    let former_bases: BTreeSet<Id> = question.record.starts.iter().chain(at_landings).collect();
+    let at_landings = query.landings.iter().filter_map(|landing| landing.base_tip);
+    let former_bases: BTreeSet<Id> = query.record.starts.iter().chain(at_landings).collect();
     let mut starts = BTreeSet::new();
     for former in former_bases {
-        if former != question.base && !merge_bases.contains(former) && objects.has_commit(former)? {
-            starts.extend(objects.merge_bases(former, question.tip, &Order::default())?);
+        if former != query.base && !merge_bases.contains(former) && objects.has_commit(former)? {
+            starts.extend(objects.merge_bases(former, query.tip, &Order::default())?);
         }
     }
     let mut lacking = Vec::new();
@@ -77,14 +77,14 @@ fn starts_that_the_base_lacks(
 /// which the owner has taken back, and leaving it out would lose the work.
 fn without_own_work(
     objects: &Objects,
-    question: &Question,
+    query: &ComparisonQuery,
     merge_bases: &CommitSet,
     starts: Vec<Id>,
     sent: &[Id],
 ) -> Result<CommitSet> {
     let mut own: HashSet<Id> = sent.iter().copied().collect();
-    own.extend(question.record.merge.map(|merge| merge.commit));
-    own.extend(question.last.and_then(|last| last.last_squash).map(|squash| squash.commit));
+    own.extend(query.record.merge.map(|merge| merge.commit));
+    own.extend(query.last.and_then(|last| last.last_squash).map(|squash| squash.commit));
     let mut foreign = Vec::new();
     for start in starts {
         let brought = objects.commits([start], merge_bases.iter())?;
@@ -106,15 +106,15 @@ fn without_own_work(
 fn sent_commits(
     repository: &Repository,
     objects: &Objects,
-    question: &Question,
+    query: &ComparisonQuery,
 ) -> Result<Vec<Id>> {
-    if question.landings.is_empty() {
+    if query.landings.is_empty() {
         return Ok(Vec::new());
     }
     // An earlier task may have had the same branch.
-    let own: HashSet<u64> = question.landings.iter().map(|landing| landing.submission).collect();
+    let own: HashSet<u64> = query.landings.iter().map(|landing| landing.submission).collect();
     let mut sent = Vec::new();
-    for submission in Owner::of(repository).landed_on(question.branch)? {
+    for submission in Owner::of(repository).landed_on(query.branch)? {
         if own.contains(&submission.number) {
             for commit in submission.commits {
                 if objects.has_commit(commit)? {

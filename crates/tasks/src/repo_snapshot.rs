@@ -4,7 +4,7 @@ use postern_git::Branch;
 use postern_relay::{Branches, Depth, Share, Submission};
 
 /// The repository at one moment. Read it after the records, so that it is never the older of the two.
-pub struct Moment {
+pub struct RepoSnapshot {
     pub branches: Branches,
     pub waiting: Vec<Submission>,
     /// Those that are running or were last started or, if none has run over HTTP, the one in the settings.
@@ -12,7 +12,7 @@ pub struct Moment {
     pub running: Vec<Share>,
 }
 
-impl Moment {
+impl RepoSnapshot {
     pub fn is_writable(&self, branch: &Branch) -> bool {
         self.shares.iter().any(|share| share.is_writable(branch, &self.branches))
     }

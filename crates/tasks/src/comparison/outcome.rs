@@ -5,9 +5,9 @@ use postern_git::{CommitSet, DiffSize, Id, Merge};
 use postern_relay::Squash;
 use serde::{Deserialize, Serialize};
 
-use crate::span::Span;
+use crate::span::ChangeSpan;
 
-const MOST_CONFLICTS_NAMED: usize = 100;
+const MAX_CONFLICTS_NAMED: usize = 100;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Comparison {
@@ -17,7 +17,7 @@ pub struct Comparison {
     pub fork: Option<Id>,
     /// Where Git would say that the two part. After merges in both directions there can be several places.
     pub(crate) merge_bases: CommitSet,
-    /// The commits of a base that it builds on, for [`crate::record::Record::starts`].
+    /// The commits of a base that it builds on, for [`crate::record::TaskRecord::starts`].
     pub(crate) starts: CommitSet,
     /// Those among them that this base lacks. They and their history are no part of the task.
     pub inherited: CommitSet,
@@ -55,11 +55,11 @@ impl Comparison {
         self.inherited.iter().chain(self.squashed).collect()
     }
 
-    pub(crate) fn span(&self) -> Span {
-        Span {
+    pub(crate) fn span(&self) -> ChangeSpan {
+        ChangeSpan {
             left_out: self.left_out(),
             redo_from: self.redo_from,
-            ..Span::new(self.tip, Some(self.base))
+            ..ChangeSpan::new(self.tip, Some(self.base))
         }
     }
 
@@ -73,7 +73,7 @@ impl Comparison {
     }
 
     pub(crate) fn note_merge(&mut self, mut merge: Merge) {
-        merge.conflicts.truncate(MOST_CONFLICTS_NAMED);
+        merge.conflicts.truncate(MAX_CONFLICTS_NAMED);
         self.tree = merge.is_clean.then_some(merge.tree);
         self.conflicts = (!merge.is_clean).then_some(merge.conflicts);
     }

@@ -6,19 +6,19 @@ use postern_relay::{Code, Problem};
 
 use super::Tasks;
 use crate::anchor;
-use crate::entry::{Anchor, Author, Entry, Kind, tidy};
+use crate::entry::{Author, CommentAnchor, TaskEntry, TaskEntryKind, tidy};
 use crate::error::Result;
-use crate::record::Record;
-use crate::task::{State, Task};
+use crate::record::TaskRecord;
+use crate::task::{Task, TaskState};
 
-const LARGEST_COMMENT: ByteSize = ByteSize::kib(16);
+const MAX_COMMENT_SIZE: ByteSize = ByteSize::kib(16);
 /// For one task. The owner and the agents each have this many, so that neither can silence the other.
-pub(super) const MOST_COMMENTS: usize = 500;
+pub(super) const MAX_COMMENTS: usize = 500;
 
 /// A task, with some of its entries.
 pub struct Conversation {
     pub task: Task,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TaskEntry>,
     /// What to read after next time.
     pub cursor: u64,
     /// Whether there are entries after the cursor already.
@@ -30,7 +30,7 @@ pub struct Conversation {
 pub struct Update {
     pub comment: Option<String>,
     pub reply_to: Option<u64>,
-    pub at: Option<Anchor>,
+    pub at: Option<CommentAnchor>,
     /// Ask for review of the newest work.
     pub ready: bool,
 }
@@ -39,8 +39,8 @@ impl Update {
     /// The comment as it is stored, if there is one.
     pub(super) fn checked_comment(&self) -> std::result::Result<Option<String>, Problem> {
         let text = self.comment.as_deref().unwrap_or_default();
-        if text.len() as u64 > LARGEST_COMMENT.0 {
-            let message = format!("the comment is over the limit of {LARGEST_COMMENT}");
+        if text.len() as u64 > MAX_COMMENT_SIZE.0 {
+            let message = format!("the comment is over the limit of {MAX_COMMENT_SIZE}");
             return Err(Code::TooLarge
                 .problem(message, "nothing was saved; shorten it, or send it in parts"));
         }
@@ -74,7 +74,7 @@ impl Tasks<'_> {
     }
 
     /// Moves each comment on lines to where those are in the task's newest work. Removed lines have no place there.
-    pub(super) fn place(&self, task: &Task, entries: &mut [Entry]) -> Result<()> {
+    pub(super) fn place(&self, task: &Task, entries: &mut [TaskEntry]) -> Result<()> {
         let Some(target) = task.newest_work() else { return Ok(()) };
         let on_kept_lines = entries.iter_mut().filter(|it| !it.is_on_removed_lines());
         anchor::follow(&self.repository.objects(), on_kept_lines, target)
@@ -94,7 +94,7 @@ impl Tasks<'_> {
     }
 
     /// The comments of others that no push has shown to `agent` yet. The next push won't show them again.
-    pub fn take_for_push(&self, branch: &Branch, agent: &str) -> Result<Vec<Entry>> {
+    pub fn take_for_push(&self, branch: &Branch, agent: &str) -> Result<Vec<TaskEntry>> {
         // A pruned task's conversation is not that of the branch which has just been made in its place.
         let Some(id) = self.store.record(branch)?.filter(|it| !it.is_pruned).and_then(|it| it.id)
         else {
@@ -115,24 +115,25 @@ impl Tasks<'_> {
         branch: &Branch,
         author: &Author,
         update: &Update,
-    ) -> Result<(Task, Vec<Entry>)> {
+    ) -> Result<(Task, Vec<TaskEntry>)> {
         let (text, task) = (update.checked_comment()?, self.on(branch)?);
         let comment = text.map(|text| self.compose(&task, author, text, update)).transpose()?;
-        if update.ready && task.state() == State::Closed {
+        if update.ready && task.state() == TaskState::Closed {
             let hint = "nothing was saved; stop working on it, or ask about it in a comment";
             return Err(Code::Refused
                 .problem(format!("the owner has closed the task on {branch}"), hint)
                 .into());
         }
-        let ready = task.newest_work().filter(|_| update.ready && task.state() != State::Merged);
+        let ready =
+            task.newest_work().filter(|_| update.ready && task.state() != TaskState::Merged);
 
         let added = self.store.write(|| {
             self.store.change(branch, |id, record| {
                 let mut entries = Vec::from_iter(comment);
                 if ready.is_some() && std::mem::replace(&mut record.ready, ready) != ready {
-                    entries.push(Entry {
+                    entries.push(TaskEntry {
                         commit: ready,
-                        ..Entry::new(author.clone(), Kind::Ready, "")
+                        ..TaskEntry::new(author.clone(), TaskEntryKind::Ready, "")
                     });
                 }
                 self.add_entries(id, record, entries)
@@ -148,9 +149,11 @@ impl Tasks<'_> {
         author: &Author,
         text: String,
         update: &Update,
-    ) -> Result<Entry> {
-        let mut comment =
-            Entry { reply_to: update.reply_to, ..Entry::new(author.clone(), Kind::Comment, text) };
+    ) -> Result<TaskEntry> {
+        let mut comment = TaskEntry {
+            reply_to: update.reply_to,
+            ..TaskEntry::new(author.clone(), TaskEntryKind::Comment, text)
+        };
         if let Some(at) = update.at.clone() {
             let commits = match at.commit {
                 Some(commit) => vec![commit],
@@ -177,12 +180,12 @@ impl Tasks<'_> {
     pub(super) fn add_entries(
         &self,
         task: i64,
-        record: &mut Record,
-        entries: Vec<Entry>,
-    ) -> Result<Vec<Entry>> {
+        record: &mut TaskRecord,
+        entries: Vec<TaskEntry>,
+    ) -> Result<Vec<TaskEntry>> {
         let mut added = Vec::new();
         for mut entry in entries {
-            if entry.kind == Kind::Comment && !self.is_news(task, &entry)? {
+            if entry.kind == TaskEntryKind::Comment && !self.is_news(task, &entry)? {
                 continue;
             } else if entry.author == Author::Owner {
                 record.ready = None;
@@ -204,18 +207,18 @@ impl Tasks<'_> {
     }
 
     /// Fails if the comment may not be added. An agent whose reply was lost may send the same one again.
-    fn is_news(&self, task: i64, comment: &Entry) -> Result<bool> {
+    fn is_news(&self, task: i64, comment: &TaskEntry) -> Result<bool> {
         comment.reply_to.map_or(Ok(()), |id| self.require_comment(task, id))?;
-        let is_same = |last: Entry| {
+        let is_same = |last: TaskEntry| {
             (&last.author, &last.text, last.reply_to)
                 == (&comment.author, &comment.text, comment.reply_to)
         };
         if comment.author != Author::Owner && self.store.last_comment(task)?.is_some_and(is_same) {
             return Ok(false);
         }
-        if self.store.count_comments(task, &comment.author)? >= MOST_COMMENTS {
+        if self.store.count_comments(task, &comment.author)? >= MAX_COMMENTS {
             let message =
-                format!("the task has {MOST_COMMENTS} comments from your side, which is the limit");
+                format!("the task has {MAX_COMMENTS} comments from your side, which is the limit");
             return Err(Code::TooLarge
                 .problem(message, "nothing was saved; go on in a new task")
                 .into());

@@ -6,10 +6,10 @@ use postern_git::{Branch, Objects};
 use postern_relay::{State, Submission, redact};
 
 use super::Tasks;
-use crate::compare::subject_of;
-use crate::entry::{Author, Entry, Kind};
+use crate::comparison::subject_of;
+use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::record::Record;
+use crate::record::TaskRecord;
 
 impl Tasks<'_> {
     /// With no news, it writes nothing.
@@ -43,7 +43,7 @@ impl Tasks<'_> {
             return Ok(());
         }
         let entry = entry_of(submission);
-        let is_over = |record: Record| record.is_pruned && record.active_at <= Some(entry.at);
+        let is_over = |record: TaskRecord| record.is_pruned && record.active_at <= Some(entry.at);
         if submission.old.is_none() && self.store.record(branch)?.is_some_and(is_over) {
             self.store.retire(branch)?;
         }
@@ -58,47 +58,49 @@ impl Tasks<'_> {
     }
 }
 
-fn entry_of(submission: &Submission) -> Entry {
+fn entry_of(submission: &Submission) -> TaskEntry {
     let (agent, subject) = (Author::Agent(submission.agent.clone()), submission.subject.clone());
     let findings =
         submission.findings.iter().fold(subject.clone(), |text, it| format!("{text}\n{it}"));
     let reason = submission.reason.clone().unwrap_or_default();
     let entry = match submission.state {
         State::Landed if submission.changed_at.is_some() => {
-            Entry::new(Author::Owner, Kind::Accepted, "")
+            TaskEntry::new(Author::Owner, TaskEntryKind::Accepted, "")
         }
-        State::Landed => Entry::new(agent, Kind::Landed, subject),
-        State::Held => Entry::new(agent, Kind::Held, findings),
-        State::Refused => Entry::new(agent, Kind::Refused, findings),
-        State::Superseded => Entry::new(agent, Kind::Superseded, ""),
-        State::Rejected => Entry::new(Author::Owner, Kind::Rejected, reason),
-        State::Undone => Entry::new(Author::Owner, Kind::Undone, reason),
+        State::Landed => TaskEntry::new(agent, TaskEntryKind::Landed, subject),
+        State::Held => TaskEntry::new(agent, TaskEntryKind::Held, findings),
+        State::Refused => TaskEntry::new(agent, TaskEntryKind::Refused, findings),
+        State::Superseded => TaskEntry::new(agent, TaskEntryKind::Superseded, ""),
+        State::Rejected => TaskEntry::new(Author::Owner, TaskEntryKind::Rejected, reason),
+        State::Undone => TaskEntry::new(Author::Owner, TaskEntryKind::Undone, reason),
     };
     let at = submission.changed_at.unwrap_or(submission.received_at);
-    Entry { at, submission: Some(submission.number), commit: submission.offered(), ..entry }
+    TaskEntry { at, submission: Some(submission.number), commit: submission.offered(), ..entry }
 }
 
-fn apply(objects: &Objects, record: &mut Record, kind: Kind, submission: &Submission) {
+fn apply(objects: &Objects, record: &mut TaskRecord, kind: TaskEntryKind, submission: &Submission) {
     let first = submission.commits.first().copied();
-    if matches!(kind, Kind::Landed | Kind::Held) {
+    if matches!(kind, TaskEntryKind::Landed | TaskEntryKind::Held) {
         record.agent = Some(submission.agent.clone());
     }
-    if matches!(kind, Kind::Landed | Kind::Held | Kind::Accepted)
+    if matches!(kind, TaskEntryKind::Landed | TaskEntryKind::Held | TaskEntryKind::Accepted)
         && let Some(first) = first.filter(|_| !record.is_assigned && record.first_commit.is_none())
     {
         // Git may have collected the commit.
         record.title =
             Some(subject_of(objects, first).unwrap_or_else(|_| redact(&submission.subject)));
     }
-    if matches!(kind, Kind::Landed | Kind::Accepted) {
+    if matches!(kind, TaskEntryKind::Landed | TaskEntryKind::Accepted) {
         record.first_commit = record.first_commit.or(first);
         record.work = first.or(record.work);
         record.last_tip = submission.new;
     }
     record.ready = match kind {
-        Kind::Refused | Kind::Superseded => record.ready,
+        TaskEntryKind::Refused | TaskEntryKind::Superseded => record.ready,
         // Accepting may have taken a merge, which is no new work.
-        Kind::Landed | Kind::Held | Kind::Accepted if record.ready == submission.offered() => {
+        TaskEntryKind::Landed | TaskEntryKind::Held | TaskEntryKind::Accepted
+            if record.ready == submission.offered() =>
+        {
             submission.new
         }
         _ => None,

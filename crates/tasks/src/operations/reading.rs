@@ -5,11 +5,11 @@ use postern_relay::{Context, Quarantine, Replay, Submission};
 
 use super::Tasks;
 use crate::error::Result;
-use crate::span::Span;
+use crate::span::ChangeSpan;
 use crate::task::Task;
 
 /// A longer rewrite is not compared commit by commit, since each takes a merge.
-const MOST_COMMITS_PAIRED: usize = 50;
+const MAX_COMMITS_PAIRED: usize = 50;
 
 /// A submission that replaces commits and changes nothing by it.
 pub struct Rewrite {
@@ -19,7 +19,7 @@ pub struct Rewrite {
 
 impl Tasks<'_> {
     /// All of its work. For a task that is merged, that is against the base as it was before, where that can be told.
-    pub fn span_before_merge(&self, task: &Task) -> Result<Span> {
+    pub fn span_before_merge(&self, task: &Task) -> Result<ChangeSpan> {
         let (span, objects) = (task.span()?, self.repository.objects());
         let Some(merge) = task.record.merge.filter(|_| task.is_branch_merged()) else {
             return Ok(span);
@@ -41,7 +41,7 @@ impl Tasks<'_> {
                 base = None;
             }
         }
-        Ok(base.map_or(span.clone(), |base| Span::new(span.tip, Some(base))))
+        Ok(base.map_or(span.clone(), |base| ChangeSpan::new(span.tip, Some(base))))
     }
 
     /// How to show a submission of the task's without what only came from the base and, with `only_new`, without
@@ -84,8 +84,7 @@ impl Tasks<'_> {
         let step = |node: &Node| {
             <[Id; 1]>::try_from(&node.parents[..]).ok().map(|[parent]| (parent, node.id))
         };
-        let mut is_only_rebased =
-            dropped.len() == added.len() && added.len() <= MOST_COMMITS_PAIRED;
+        let mut is_only_rebased = dropped.len() == added.len() && added.len() <= MAX_COMMITS_PAIRED;
         for (before, after) in dropped.iter().zip(&added) {
             is_only_rebased = is_only_rebased
                 && step(before)

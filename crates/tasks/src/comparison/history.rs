@@ -4,35 +4,35 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use postern_git::{CommitSet, DiffSize, Id, Objects};
-use postern_relay::{Owner, Repository, Sought, Squash, redact, squashed_into};
+use postern_relay::{Owner, Repository, Squash, SquashQuery, redact, squashed_into};
 
 use super::ancestry::{Ancestry, is_in_any};
 use super::loss::{ArrivedWork, Loss, find_losses};
-use super::question::Question;
+use super::outcome::Comparison;
+use super::query::ComparisonQuery;
 use super::squash::{SquashSearch, goes_on_from, newest_squashes};
-use crate::comparison::Comparison;
 use crate::error::Result;
 use crate::record::Merge;
-use crate::span::Span;
+use crate::span::ChangeSpan;
 
 /// The comparisons lack their sizes, and most lack their trees and conflicts.
 pub fn compare_histories(
     repository: &Repository,
-    questions: &[Question],
+    queries: &[ComparisonQuery],
 ) -> Result<Vec<Comparison>> {
     let objects = &repository.objects();
     let mut ancestries = Vec::new();
     let mut searches = Vec::new();
-    for question in questions {
-        let ancestry = Ancestry::of(repository, objects, question)?;
-        searches.push(SquashSearch::new(objects, question, &ancestry)?);
+    for query in queries {
+        let ancestry = Ancestry::of(repository, objects, query)?;
+        searches.push(SquashSearch::new(objects, query, &ancestry)?);
         ancestries.push(ancestry);
     }
     let squashes = newest_squashes(repository, objects, searches)?;
 
     let mut histories = Vec::new();
-    for ((question, ancestry), squash) in questions.iter().zip(ancestries).zip(squashes) {
-        histories.push(History { repository, objects, question, ancestry, squash });
+    for ((query, ancestry), squash) in queries.iter().zip(ancestries).zip(squashes) {
+        histories.push(History { repository, objects, query, ancestry, squash });
     }
     let arrived = histories.iter().map(History::arrived_work).collect::<Result<Vec<_>>>()?;
     let losses = find_losses(repository, objects, &arrived)?;
@@ -48,7 +48,7 @@ pub fn compare_histories(
 struct History<'a> {
     repository: &'a Repository,
     objects: &'a Objects,
-    question: &'a Question<'a>,
+    query: &'a ComparisonQuery<'a>,
     ancestry: Ancestry,
     squash: Option<Squash>,
 }
@@ -56,17 +56,17 @@ struct History<'a> {
 impl History<'_> {
     /// The last merge that was recorded, unless the owner has reset the base to before it.
     fn recorded_merge(&self) -> Option<Merge> {
-        let Question { record, base, .. } = self.question;
+        let ComparisonQuery { record, base, .. } = self.query;
         record.merge.filter(|merge| self.objects.contains(*base, merge.commit).unwrap_or(false))
     }
 
     fn own_commits_up_to(&self, tip: Id) -> Result<Vec<Id>> {
-        let known = self.ancestry.inherited.iter().chain([self.question.base]);
+        let known = self.ancestry.inherited.iter().chain([self.query.base]);
         Ok(self.objects.commits([tip], known)?.iter().map(|node| node.id).collect())
     }
 
     fn arrived_work(&self) -> Result<Option<ArrivedWork>> {
-        let &Question { base, last, record, landings, .. } = self.question;
+        let &ComparisonQuery { base, last, record, landings, .. } = self.query;
         let objects = self.objects;
         let recorded = self.recorded_merge();
         let mut commits = self.ancestry.arrived.clone();
@@ -84,7 +84,7 @@ impl History<'_> {
             // The agent has rebased onto the squash, or onto the copies of its commits, so those are its work now.
             (None, None, Some(merge))
                 if !self.ancestry.sent_only.is_empty()
-                    && objects.contains(self.question.tip, merge.commit)? =>
+                    && objects.contains(self.query.tip, merge.commit)? =>
             {
                 commits = self.copies_up_to(merge.commit)?;
                 (merge.commit, merge.commit)
@@ -126,7 +126,7 @@ impl History<'_> {
         let mut parents = self.objects.commit(last)?.parents;
         while let [parent] = parents[..]
             && copies.len() < self.ancestry.sent_only.len()
-            && !self.question.record.starts.contains(parent)
+            && !self.query.record.starts.contains(parent)
         {
             let commit = self.objects.commit(parent)?;
             if !messages.contains(&commit.message) {
@@ -141,7 +141,7 @@ impl History<'_> {
 
     /// Whether the base reaches `work` only by commits that were sent to other branches before the base had it.
     fn came_through_another_task(&self, work: Id) -> Result<bool> {
-        let mut children = self.objects.commits([self.question.base], [work])?;
+        let mut children = self.objects.commits([self.query.base], [work])?;
         children.retain(|node| node.parents.contains(&work));
         for child in &children {
             let Some(sent) = Owner::of(self.repository).submission_of(child.id)? else {
@@ -149,7 +149,7 @@ impl History<'_> {
             };
             let base_had_it =
                 sent.base_tip.is_none_or(|then| self.objects.contains(then, work).unwrap_or(false));
-            if base_had_it || sent.target.branch() == Some(self.question.branch) {
+            if base_had_it || sent.target.branch() == Some(self.query.branch) {
                 return Ok(false);
             }
         }
@@ -157,7 +157,7 @@ impl History<'_> {
     }
 
     fn into_comparison(self, work: Option<ArrivedWork>, loss: Option<Loss>) -> Result<Comparison> {
-        let &Question { base, tip, record, last, remote_bases, .. } = self.question;
+        let &ComparisonQuery { base, tip, record, last, remote_bases, .. } = self.query;
         let objects = self.objects;
         let mut squashed = match self.squash {
             Some(squash) if squash.tip != tip && goes_on_from(objects, tip, squash)? => {
@@ -174,7 +174,7 @@ impl History<'_> {
             redo_from = Some(loss.before);
         }
         let left_out = self.ancestry.inherited.iter().chain(squashed).collect();
-        let mut span = Span { left_out, ..Span::new(tip, Some(base)) };
+        let mut span = ChangeSpan { left_out, ..ChangeSpan::new(tip, Some(base)) };
         let mut forks = span.forks_among(objects, tip, self.ancestry.merge_bases.iter())?;
         // After the whole of a squash is reverted, Git's own fork brings the work back.
         if let (None, Some((work, _)), &[fork]) = (redo_from, open_loss, &forks[..])
@@ -246,19 +246,19 @@ impl History<'_> {
         let is_shared = |commit| is_in_any(self.objects, self.ancestry.merge_bases.iter(), commit);
         let is_behind_the_fork =
             squashed.is_some() || is_shared(work.tip)? || is_shared(work.brought_by)?;
-        Ok(is_behind_the_fork && self.objects.contains(self.question.tip, loss.before)?)
+        Ok(is_behind_the_fork && self.objects.contains(self.query.tip, loss.before)?)
     }
 
     fn starts(&self, has_been_merged: bool) -> CommitSet {
         let Ancestry { merge_bases, inherited, arrived, .. } = &self.ancestry;
         let has_own_work_in_base = has_been_merged || !arrived.is_empty();
-        let in_base = if has_own_work_in_base { &self.question.record.starts } else { merge_bases };
+        let in_base = if has_own_work_in_base { &self.query.record.starts } else { merge_bases };
         in_base.iter().chain(inherited.iter()).collect()
     }
 
     /// A commit of the base's that got all of the task's work, if it has any.
     fn merged_in(&self, fork: Option<Id>) -> Result<Option<Id>> {
-        let &Question { base, tip, record, last, .. } = self.question;
+        let &ComparisonQuery { base, tip, record, last, .. } = self.query;
         let objects = self.objects;
         let fork_tree = fork.map(|fork| objects.tree_of(fork)).transpose()?;
         let changes_nothing = fork_tree == Some(objects.tree_of(tip)?);
@@ -285,14 +285,16 @@ impl History<'_> {
     /// not what the agent now means.
     fn takes_back_merged_work(&self) -> Result<bool> {
         let Some(merge) = self.recorded_merge() else { return Ok(false) };
-        let tip = self.question.tip;
+        let tip = self.query.tip;
         if self.objects.contains(tip, merge.tip)?
             || self.objects.tree_of(merge.tip).ok() == Some(self.objects.tree_of(tip)?)
         {
             return Ok(false);
         }
-        let in_that_merge =
-            Sought { searched: Some(merge.commit), ..Sought::anywhere(merge.commit, tip) };
+        let in_that_merge = SquashQuery {
+            searched: Some(merge.commit),
+            ..SquashQuery::anywhere(merge.commit, tip)
+        };
         Ok(squashed_into(self.repository, &[in_that_merge])?.iter().any(Option::is_some))
     }
 }

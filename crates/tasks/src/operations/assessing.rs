@@ -7,12 +7,12 @@ use postern_relay::{Lease, State, now};
 
 use super::Tasks;
 use crate::check::{Check, CheckResult, CheckState};
-use crate::compare::{MAX_LANDINGS, Question, committed_at, compare_all};
 use crate::comparison::Comparison;
-use crate::entry::{Author, Entry, Kind};
+use crate::comparison::{ComparisonQuery, MAX_LANDINGS, committed_at, compare_all};
+use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::moment::Moment;
-use crate::record::{Landing, Merge, Record};
+use crate::record::{Landing, Merge, TaskRecord};
+use crate::repo_snapshot::RepoSnapshot;
 use crate::store::CheckRun;
 use crate::task::Task;
 
@@ -28,9 +28,9 @@ struct Stale {
 }
 
 impl Stale {
-    fn question<'a>(&'a self, tasks: &'a [Task]) -> Question<'a> {
+    fn query<'a>(&'a self, tasks: &'a [Task]) -> ComparisonQuery<'a> {
         let task = &tasks[self.index];
-        Question {
+        ComparisonQuery {
             branch: &task.branch,
             base: self.base,
             tip: self.tip,
@@ -46,28 +46,28 @@ impl Tasks<'_> {
     /// `records` are in the order of their branches.
     pub(super) fn assess(
         &self,
-        records: Vec<(Branch, Record)>,
-        moment: &Moment,
+        records: Vec<(Branch, TaskRecord)>,
+        snapshot: &RepoSnapshot,
     ) -> Result<Vec<Task>> {
-        let (default, mut held) = (moment.default_branch(), HashMap::<_, Vec<_>>::new());
-        for submission in moment.waiting.iter().filter(|it| it.state == State::Held) {
+        let (default, mut held) = (snapshot.default_branch(), HashMap::<_, Vec<_>>::new());
+        for submission in snapshot.waiting.iter().filter(|it| it.state == State::Held) {
             held.entry(submission.target.as_str()).or_default().push(submission.clone());
         }
         let mut tasks = Vec::new();
         for (branch, record) in records {
             let mut task = Task::stored(branch, record);
             if task.base.is_none() {
-                task.lost_base = moment.branches.bases.of(&task.branch).first().cloned();
+                task.lost_base = snapshot.branches.bases.of(&task.branch).first().cloned();
                 task.base = if task.lost_base.is_some() { None } else { default.clone() };
             }
-            task.tip = moment.branches.tips.get(&task.branch).copied();
+            task.tip = snapshot.branches.tips.get(&task.branch).copied();
             task.base_tip =
-                task.base.as_ref().and_then(|base| moment.branches.tips.get(base).copied());
+                task.base.as_ref().and_then(|base| snapshot.branches.tips.get(base).copied());
             task.held = held.remove(task.branch.as_str()).unwrap_or_default();
             tasks.push(task);
         }
         self.compare(&mut tasks)?;
-        self.note_kept_branches(&mut tasks, moment)?;
+        self.note_kept_branches(&mut tasks, snapshot)?;
 
         let ids = || tasks.iter().filter_map(|task| task.record.id);
         let ids = ids().min().unwrap_or_default()..=ids().max().unwrap_or_default();
@@ -173,8 +173,8 @@ impl Tasks<'_> {
                 }
             }
         }
-        let questions: Vec<Question> = stale.iter().map(|stale| stale.question(tasks)).collect();
-        let fresh = compare_all(self.repository, &questions)?;
+        let queries: Vec<ComparisonQuery> = stale.iter().map(|stale| stale.query(tasks)).collect();
+        let fresh = compare_all(self.repository, &queries)?;
         for (stale, comparison) in stale.iter().zip(fresh) {
             tasks[stale.index].comparison = Some(comparison);
         }
@@ -187,14 +187,14 @@ impl Tasks<'_> {
     }
 
     /// Records that a task is merged, or that it no longer is. Call it within a write.
-    pub(super) fn note_merge(&self, branch: &Branch, merge: Option<Merge>) -> Result<Record> {
+    pub(super) fn note_merge(&self, branch: &Branch, merge: Option<Merge>) -> Result<TaskRecord> {
         self.store.change(branch, |id, record| {
             if let Some(Merge { tip, commit, mut at }) = merge {
                 match record.merge.filter(|_| record.is_merged) {
                     Some(earlier) => at = earlier.at,
                     None => {
-                        let entry = Entry::new(Author::Owner, Kind::Merged, "");
-                        self.store.add(id, &Entry { at, commit: Some(tip), ..entry })?;
+                        let entry = TaskEntry::new(Author::Owner, TaskEntryKind::Merged, "");
+                        self.store.add(id, &TaskEntry { at, commit: Some(tip), ..entry })?;
                         record.active_at = record.active_at.map(|_| at);
                     }
                 }

@@ -8,12 +8,12 @@ use postern_text::nearest;
 
 use super::Tasks;
 use crate::error::Result;
-use crate::moment::Moment;
-use crate::record::Record;
+use crate::record::TaskRecord;
+use crate::repo_snapshot::RepoSnapshot;
 use crate::task::{PREFIX, Task};
 
 impl Tasks<'_> {
-    pub(super) fn moment(&self, branches: Branches) -> Result<Moment> {
+    pub(super) fn snapshot(&self, branches: Branches) -> Result<RepoSnapshot> {
         let running: Vec<Share> =
             self.owner().running_shares()?.into_iter().map(|running| running.share).collect();
         let mut shares = running.clone();
@@ -21,7 +21,7 @@ impl Tasks<'_> {
         if !shares.iter().any(|share| share.depth == Depth::History) {
             shares.push(Share::of(self.settings.write.clone(), self.settings.read.clone()));
         }
-        Ok(Moment { branches, waiting: self.owner().waiting()?, shares, running })
+        Ok(RepoSnapshot { branches, waiting: self.owner().waiting()?, shares, running })
     }
 
     /// Every task that has a branch, has held work, or is the owner's own and not yet pruned, by branch.
@@ -32,17 +32,19 @@ impl Tasks<'_> {
     pub fn list_where(&self, is_wanted: impl Fn(&Branch, &Branches) -> bool) -> Result<Vec<Task>> {
         self.follow_journal()?;
         let mut records = self.store.records()?;
-        let moment = self.moment(self.repository.branches()?)?;
+        let snapshot = self.snapshot(self.repository.branches()?)?;
         let held: BTreeSet<&Branch> =
-            moment.waiting.iter().filter_map(|it| it.target.branch()).collect();
+            snapshot.waiting.iter().filter_map(|it| it.target.branch()).collect();
         records.retain(|branch, record| {
-            record.is_assigned || moment.branches.tips.contains_key(branch) || held.contains(branch)
+            record.is_assigned
+                || snapshot.branches.tips.contains_key(branch)
+                || held.contains(branch)
         });
-        for branch in moment.branches.tips.keys().filter(|branch| moment.is_writable(branch)) {
+        for branch in snapshot.branches.tips.keys().filter(|branch| snapshot.is_writable(branch)) {
             records.entry(branch.clone()).or_default();
         }
-        records.retain(|branch, _| is_wanted(branch, &moment.branches));
-        self.assess(records.into_iter().collect(), &moment)
+        records.retain(|branch, _| is_wanted(branch, &snapshot.branches));
+        self.assess(records.into_iter().collect(), &snapshot)
     }
 
     /// The tasks that were merged and are no longer listed.
@@ -50,7 +52,7 @@ impl Tasks<'_> {
         let listed: BTreeSet<&Branch> = listed.iter().map(|task| &task.branch).collect();
         let mut unlisted: Vec<_> = self.store.records()?.into_iter().collect();
         unlisted.retain(|(branch, _)| !listed.contains(branch));
-        let mut gone = self.assess(unlisted, &self.moment(self.repository.branches()?)?)?;
+        let mut gone = self.assess(unlisted, &self.snapshot(self.repository.branches()?)?)?;
         gone.extend(
             self.store
                 .former_records()?
@@ -64,14 +66,14 @@ impl Tasks<'_> {
     /// The branch of the task that the owner calls `fix` or `agent/fix`.
     pub fn branch_named(&self, name: &str) -> Result<Branch> {
         self.follow_journal()?;
-        let moment = self.moment(self.repository.branches()?)?;
+        let snapshot = self.snapshot(self.repository.branches()?)?;
         let (exact, mut found) = (name.trim_start_matches("refs/heads/"), Vec::<Branch>::new());
         let short_for =
             (exact == name && !name.starts_with(PREFIX)).then(|| format!("{PREFIX}{name}"));
         for branch in
             [exact].into_iter().chain(short_for.as_deref()).filter_map(|it| it.parse().ok())
         {
-            let is_task = moment.is_task(&branch) || self.store.record(&branch)?.is_some();
+            let is_task = snapshot.is_task(&branch) || self.store.record(&branch)?.is_some();
             found.extend(is_task.then_some(branch));
         }
         if let [one, other] = &found[..] {
@@ -105,11 +107,11 @@ impl Tasks<'_> {
         self.one(branch, self.store.record(branch)?, branches)
     }
 
-    fn one(&self, branch: &Branch, record: Option<Record>, branches: Branches) -> Result<Task> {
-        let moment = self.moment(branches)?;
-        let record = record.or_else(|| moment.is_task(branch).then(Record::default));
+    fn one(&self, branch: &Branch, record: Option<TaskRecord>, branches: Branches) -> Result<Task> {
+        let snapshot = self.snapshot(branches)?;
+        let record = record.or_else(|| snapshot.is_task(branch).then(TaskRecord::default));
         let task =
-            self.assess(Vec::from_iter(record.map(|it| (branch.clone(), it))), &moment)?.pop();
+            self.assess(Vec::from_iter(record.map(|it| (branch.clone(), it))), &snapshot)?.pop();
         let hint = "the first commit that is sent to a branch makes it a task";
         Ok(task
             .ok_or_else(|| Code::NotFound.problem(format!("there is no task on {branch}"), hint))?)

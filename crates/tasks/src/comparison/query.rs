@@ -2,19 +2,19 @@
 
 use postern_git::{Branch, Id};
 
-use crate::comparison::Comparison;
-use crate::record::{Landing, Record};
+use super::outcome::Comparison;
+use crate::record::{Landing, TaskRecord};
 
 /// How many of a task's landings are taken into account: the newest.
 pub const MAX_LANDINGS: usize = 200;
 
 /// Two tips to compare, with what was known of the task before.
 #[derive(Clone, Copy)]
-pub struct Question<'a> {
+pub struct ComparisonQuery<'a> {
     pub branch: &'a Branch,
     pub base: Id,
     pub tip: Id,
-    pub record: &'a Record,
+    pub record: &'a TaskRecord,
     pub last: Option<&'a Comparison>,
     /// Newest first.
     pub landings: &'a [Landing],

@@ -7,32 +7,38 @@ use postern_relay::{Pattern, Token};
 
 use super::Tasks;
 use crate::error::Result;
-use crate::moment::Moment;
-use crate::task::{Kept, State, Task};
+use crate::repo_snapshot::RepoSnapshot;
+use crate::task::{KeptBecause, Task, TaskState};
 
 impl Tasks<'_> {
     /// Says of each merged task whether its branch must stay.
-    pub(super) fn note_kept_branches(&self, tasks: &mut [Task], moment: &Moment) -> Result<()> {
-        let has_merged_branch = |task: &Task| task.tip.is_some() && task.state() == State::Merged;
+    pub(super) fn note_kept_branches(
+        &self,
+        tasks: &mut [Task],
+        snapshot: &RepoSnapshot,
+    ) -> Result<()> {
+        let has_merged_branch =
+            |task: &Task| task.tip.is_some() && task.state() == TaskState::Merged;
         if !tasks.iter().any(has_merged_branch) {
             return Ok(());
         }
-        let served = self.branches_served_by_name(moment)?;
+        let served = self.branches_served_by_name(snapshot)?;
         for task in tasks.iter_mut().filter(|task| has_merged_branch(task)) {
             if !task.record.is_assigned && !self.was_made_by_an_agent(task)? {
-                task.kept = Some(Kept::OwnersBranch);
+                task.kept = Some(KeptBecause::OwnersBranch);
             } else if served.contains(&task.branch) {
-                task.kept = Some(Kept::Served);
+                task.kept = Some(KeptBecause::Served);
             }
         }
         Ok(())
     }
 
-    fn branches_served_by_name(&self, moment: &Moment) -> Result<BTreeSet<Branch>> {
+    fn branches_served_by_name(&self, snapshot: &RepoSnapshot) -> Result<BTreeSet<Branch>> {
         let mut served = self.owner().installed_relays()?;
-        let write = moment.shares.iter().flat_map(|share| &share.write).chain(&self.settings.write);
+        let write =
+            snapshot.shares.iter().flat_map(|share| &share.write).chain(&self.settings.write);
         served.extend(write.filter_map(Pattern::literal));
-        let read = moment.shares.iter().flat_map(|share| &share.read).chain(&self.settings.read);
+        let read = snapshot.shares.iter().flat_map(|share| &share.read).chain(&self.settings.read);
         served.extend(read.cloned());
         Ok(served)
     }
@@ -60,9 +66,9 @@ impl Tasks<'_> {
         };
         let is_prunable = |task: &Task| {
             let is_over = match task.state() {
-                State::Merged => task.kept.is_none() && is_work_kept(task),
-                State::Closed => task.tip.is_none(),
-                State::Open | State::Ready => false,
+                TaskState::Merged => task.kept.is_none() && is_work_kept(task),
+                TaskState::Closed => task.tip.is_none(),
+                TaskState::Open | TaskState::Ready => false,
             };
             is_over && task.held.is_empty()
         };

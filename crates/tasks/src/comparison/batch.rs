@@ -3,31 +3,27 @@
 //! However many tasks there are, Git is started a fixed number of times for each base, and a few more for each task
 //! that can't be merged just as Git would.
 
-mod ancestry;
-mod history;
-mod loss;
-mod question;
-mod squash;
-
 use std::collections::{BTreeMap, HashMap};
 
-use history::compare_histories;
-pub use history::{committed_at, subject_of};
 use postern_git::{Id, Objects, RenamedFolders};
 use postern_relay::{Quarantine, Repository};
-pub use question::{MAX_LANDINGS, Question};
 
-use crate::comparison::Comparison;
+use super::history::{committed_at, compare_histories};
+use super::outcome::Comparison;
+use super::query::ComparisonQuery;
 use crate::error::Result;
 
-pub fn compare_all(repository: &Repository, questions: &[Question]) -> Result<Vec<Comparison>> {
+pub fn compare_all(
+    repository: &Repository,
+    queries: &[ComparisonQuery],
+) -> Result<Vec<Comparison>> {
     let objects = repository.objects();
     let mut grown_ones = Vec::new();
     let mut others = Vec::new();
-    for question in questions {
-        let comparison = grown(&objects, question);
+    for query in queries {
+        let comparison = grown(&objects, query);
         if comparison.is_none() {
-            others.push(*question);
+            others.push(*query);
         }
         grown_ones.push(comparison);
     }
@@ -37,7 +33,7 @@ pub fn compare_all(repository: &Repository, questions: &[Question]) -> Result<Ve
     let mut all: Vec<Comparison> =
         grown_ones.into_iter().filter_map(|grown| grown.or_else(|| compared.next())).collect();
 
-    measure(&objects, questions, &mut all)?;
+    measure(&objects, queries, &mut all)?;
     let mut undecided = Vec::new();
     for comparison in &mut all {
         if comparison.tree.is_none() && comparison.merged_in.is_none() {
@@ -54,8 +50,8 @@ pub fn compare_all(repository: &Repository, questions: &[Question]) -> Result<Ve
 }
 
 /// The comparison, where the base is as it was and the unmerged task has only had commits added. It reads just those.
-fn grown(objects: &Objects, question: &Question) -> Option<Comparison> {
-    let &Question { base, tip, last, remote_bases, .. } = question;
+fn grown(objects: &Objects, query: &ComparisonQuery) -> Option<Comparison> {
+    let &ComparisonQuery { base, tip, last, remote_bases, .. } = query;
     let last = last.filter(|last| last.base == base && last.remote_bases == remote_bases)?;
     if last.commits == 0 || last.merged_in.is_some() || last.has_lost_work {
         return None;
@@ -78,26 +74,26 @@ fn grown(objects: &Objects, question: &Question) -> Option<Comparison> {
 fn look_on_remotes(
     repository: &Repository,
     objects: &Objects,
-    questions: &[Question],
+    queries: &[ComparisonQuery],
     comparisons: &mut [Comparison],
 ) -> Result<()> {
     let mut has_more = HashMap::new();
-    let mut remote_questions = Vec::new();
+    let mut remote_queries = Vec::new();
     let mut asked = Vec::new();
-    for (index, question) in questions.iter().enumerate() {
+    for (index, query) in queries.iter().enumerate() {
         if comparisons[index].commits == 0 || comparisons[index].merged_in.is_some() {
             continue;
         }
-        for (name, remote) in question.remote_bases {
-            let is_ahead = || !objects.contains(question.base, *remote).unwrap_or(true);
-            if *has_more.entry((question.base, *remote)).or_insert_with(is_ahead) {
-                remote_questions.push(Question { base: *remote, last: None, ..*question });
+        for (name, remote) in query.remote_bases {
+            let is_ahead = || !objects.contains(query.base, *remote).unwrap_or(true);
+            if *has_more.entry((query.base, *remote)).or_insert_with(is_ahead) {
+                remote_queries.push(ComparisonQuery { base: *remote, last: None, ..*query });
                 asked.push((index, name));
             }
         }
     }
     for ((index, name), answer) in
-        asked.into_iter().zip(compare_histories(repository, &remote_questions)?)
+        asked.into_iter().zip(compare_histories(repository, &remote_queries)?)
     {
         if answer.merged_in.is_some() {
             comparisons[index].merged_on = Some(name.clone());
@@ -106,12 +102,12 @@ fn look_on_remotes(
     Ok(())
 }
 
-fn measure(objects: &Objects, questions: &[Question], all: &mut [Comparison]) -> Result<()> {
+fn measure(objects: &Objects, queries: &[ComparisonQuery], all: &mut [Comparison]) -> Result<()> {
     let mut pairs = Vec::new();
     let mut unmeasured = Vec::new();
-    for (comparison, question) in all.iter_mut().zip(questions) {
+    for (comparison, query) in all.iter_mut().zip(queries) {
         let Some(fork) = comparison.fork else { continue };
-        match question.last {
+        match query.last {
             _ if comparison.commits == 0 => {}
             Some(last) if last.fork == Some(fork) && last.tip == comparison.tip => {
                 comparison.size = last.size;

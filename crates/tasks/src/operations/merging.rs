@@ -15,13 +15,13 @@ use super::replaying::{merged_tree, rebase};
 use crate::check::{CheckResult, CheckState};
 use crate::error::Result;
 use crate::record::Merge;
-use crate::task::{State, Task};
+use crate::task::{Task, TaskState};
 
 const ANYWAY: &str = "give --force to merge it anyway";
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Method {
+pub enum MergeMethod {
     /// A fast-forward where it can be and `merge.ff` allows it, and else a merge commit.
     Merge,
     Squash,
@@ -30,7 +30,7 @@ pub enum Method {
 
 pub struct MergeRequest {
     pub branch: Branch,
-    pub method: Method,
+    pub method: MergeMethod,
     /// For a squash or a merge commit, in place of the one that is made from the task.
     pub message: Option<String>,
     /// The tip that the owner was shown. If the branch is elsewhere, nothing is merged.
@@ -51,16 +51,16 @@ pub struct Merged {
 
 impl Merged {
     /// What was done, as a sentence.
-    pub fn describe(&self, method: Method) -> String {
+    pub fn describe(&self, method: MergeMethod) -> String {
         let Self { task, old, new } = self;
         let (name, base) = (task.name(), task.base.as_ref().map_or("", Branch::as_str));
         let range = format!("{}..{}", old.short(), new.short());
         match method {
             _ if old == new => format!("{base} has all of {name} already."),
             _ if Some(*new) == task.tip => format!("Fast-forwarded {base} to {name}: {range}."),
-            Method::Merge => format!("Merged {name} into {base}: {range}."),
-            Method::Squash => format!("Squashed {name} into {base}: {range}."),
-            Method::Rebase => format!("Rebased {name} onto {base}: {range}."),
+            MergeMethod::Merge => format!("Merged {name} into {base}: {range}."),
+            MergeMethod::Squash => format!("Squashed {name} into {base}: {range}."),
+            MergeMethod::Rebase => format!("Rebased {name} onto {base}: {range}."),
         }
     }
 }
@@ -74,7 +74,7 @@ impl Tasks<'_> {
         if task.is_branch_merged() {
             return Ok(task);
         }
-        if task.state() == State::Closed {
+        if task.state() == TaskState::Closed {
             return stop(
                 format!("{name} is closed"),
                 format!("reopen it with `postern task reopen {name}`"),
@@ -89,7 +89,7 @@ impl Tasks<'_> {
         if !request.ignores_unread {
             self.require_meant(&task)?;
         }
-        if request.method == Method::Merge
+        if request.method == MergeMethod::Merge
             && let Some(inherited) = inherited_commits(&self.repository.objects(), comparison)?
         {
             return stop(
@@ -165,7 +165,7 @@ impl Tasks<'_> {
         let committer = || quarantine.git().committer().signing_as_configured();
         let changes_nothing = tree == objects.tree_of(comparison.base)?;
         match request.method {
-            Method::Merge => {
+            MergeMethod::Merge => {
                 let preferences = preferences_for(quarantine, task)?;
                 match (preferences.fast_forward, comparison.can_fast_forward()) {
                     (FastForward::IfPossible | FastForward::Only, true) => Ok(comparison.tip),
@@ -188,15 +188,17 @@ impl Tasks<'_> {
                     }
                 }
             }
-            Method::Rebase
+            MergeMethod::Rebase
                 if comparison.can_fast_forward()
                     && commits.iter().all(|node| node.parents.len() == 1) =>
             {
                 Ok(comparison.tip)
             }
             _ if changes_nothing => Err(nothing_to_merge(task, base).into()),
-            Method::Rebase => rebase(quarantine, &committer()?, &commits, comparison.base, tree),
-            Method::Squash => {
+            MergeMethod::Rebase => {
+                rebase(quarantine, &committer()?, &commits, comparison.base, tree)
+            }
+            MergeMethod::Squash => {
                 preferences_for(quarantine, task)?;
                 let message =
                     request.message.clone().map_or_else(|| self.squash_message(task), Ok)?;

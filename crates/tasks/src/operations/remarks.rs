@@ -7,8 +7,8 @@ use postern_relay::{NewCommit, WorkVersion, read_commits};
 use postern_text::{count, some_of};
 
 use super::Tasks;
-use crate::compare::subject_of;
 use crate::comparison::Comparison;
+use crate::comparison::subject_of;
 use crate::error::Result;
 use crate::task::Task;
 

@@ -8,29 +8,29 @@ use postern_git::Id;
 use postern_relay::{Code, now};
 
 use super::Tasks;
-use super::conversation::{MOST_COMMENTS, Update};
+use super::conversation::{MAX_COMMENTS, Update};
 use crate::anchor;
-use crate::entry::{Author, Entry};
+use crate::entry::{Author, TaskEntry};
 use crate::error::Result;
 use crate::task::Task;
 
 /// All that the owner can see of a conversation.
 pub struct Review {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TaskEntry>,
     /// The comments that have not been sent. They are numbered apart from the entries.
-    pub pending: Vec<Entry>,
+    pub pending: Vec<TaskEntry>,
 }
 
 /// The commits on the two sides of a diff.
 #[derive(Clone, Copy)]
-pub struct Sides {
+pub struct DiffSides {
     pub old: Option<Id>,
     pub new: Id,
 }
 
 impl Tasks<'_> {
     /// Each comment's lines are counted on its side of the diff that is `shown` or, with none, in the newest work.
-    pub fn review(&self, task: &Task, shown: Option<Sides>) -> Result<Review> {
+    pub fn review(&self, task: &Task, shown: Option<DiffSides>) -> Result<Review> {
         let Some(id) = task.record.id else {
             return Ok(Review { entries: Vec::new(), pending: Vec::new() });
         };
@@ -38,7 +38,7 @@ impl Tasks<'_> {
             self.store.entries(id, 0..=self.store.newest_entry()?, usize::MAX)?;
         let (mut pending, objects) = (self.store.pending(id)?, self.repository.objects());
         for list in [&mut entries, &mut pending] {
-            let Some(Sides { old, new }) = shown else {
+            let Some(DiffSides { old, new }) = shown else {
                 self.place(task, list)?;
                 continue;
             };
@@ -57,9 +57,9 @@ impl Tasks<'_> {
         self.store.write(|| {
             self.store.change(&task.branch, |id, _| {
                 update.reply_to.map_or(Ok(()), |earlier| self.require_comment(id, earlier))?;
-                if self.store.pending(id)?.len() >= MOST_COMMENTS {
+                if self.store.pending(id)?.len() >= MAX_COMMENTS {
                     let message =
-                        format!("{MOST_COMMENTS} comments are pending, which is the limit");
+                        format!("{MAX_COMMENTS} comments are pending, which is the limit");
                     return Err(Code::TooLarge.problem(message, "send or delete some").into());
                 }
                 self.store.add_pending(id, &comment)

@@ -5,14 +5,14 @@ use postern_git::{Branch, CommitSet, Id, Order};
 use postern_relay::{Code, Lock, Problem, Tips, Token, now};
 
 use super::Tasks;
-use crate::entry::{Author, Entry, Kind, tidy};
+use crate::entry::{Author, TaskEntry, TaskEntryKind, tidy};
 use crate::error::Result;
-use crate::moment::Moment;
-use crate::record::{Issue, Record};
-use crate::task::{PREFIX, State, Task, is_number};
+use crate::record::{Issue, TaskRecord};
+use crate::repo_snapshot::RepoSnapshot;
+use crate::task::{PREFIX, Task, TaskState, is_number};
 
-pub const LARGEST_BODY: ByteSize = ByteSize::kib(64);
-const LONGEST_TITLE: usize = 300;
+pub const MAX_BODY_SIZE: ByteSize = ByteSize::kib(64);
+const MAX_TITLE_CHARS: usize = 300;
 
 #[derive(Clone)]
 pub struct NewTask {
@@ -37,12 +37,12 @@ impl Tasks<'_> {
         self.store.record(&branch)?.map(|_| self.on(&branch)).transpose()?;
 
         let lock = self.lock_names()?;
-        let moment = self.moment(self.repository.branches()?)?;
-        self.check_name_is_free(name, &branch, &moment)?;
-        let (base, start) = choose_base(new.base, &moment)?;
+        let snapshot = self.snapshot(self.repository.branches()?)?;
+        self.check_name_is_free(name, &branch, &snapshot)?;
+        let (base, start) = choose_base(new.base, &snapshot)?;
         let shared = Tips::from([(base.clone(), start)]);
         self.owner().check_for_secrets(shared, &self.settings.exempt_paths)?;
-        let record = Record {
+        let record = TaskRecord {
             title: Some(title.to_owned()),
             body,
             issue: new.issue,
@@ -52,7 +52,7 @@ impl Tasks<'_> {
             agent: Some(name.to_owned()),
             active_at: Some(now()),
             last_tip: Some(start),
-            ..Record::default()
+            ..TaskRecord::default()
         };
 
         // The branch comes last. Whenever this stops, the task is whole if that exists, and is taken back if it doesn't.
@@ -71,10 +71,15 @@ impl Tasks<'_> {
         Ok((self.on(&branch)?, secret))
     }
 
-    fn check_name_is_free(&self, name: &str, branch: &Branch, moment: &Moment) -> Result<()> {
-        let is_held = moment.waiting.iter().any(|held| held.target.branch() == Some(branch));
+    fn check_name_is_free(
+        &self,
+        name: &str,
+        branch: &Branch,
+        snapshot: &RepoSnapshot,
+    ) -> Result<()> {
+        let is_held = snapshot.waiting.iter().any(|held| held.target.branch() == Some(branch));
         let is_token = |token: &Token| token.name == name && !token.is_expired();
-        let (message, hint) = if moment.branches.tips.contains_key(branch) || is_held {
+        let (message, hint) = if snapshot.branches.tips.contains_key(branch) || is_held {
             let hint =
                 format!("choose another name; `postern task show {name}` shows what is there");
             (format!("{branch} exists already"), hint)
@@ -127,10 +132,10 @@ impl Tasks<'_> {
 
     /// The branches that a task may have as its base, with the default one first.
     pub fn bases(&self) -> Result<Vec<Branch>> {
-        let moment = self.moment(self.repository.branches()?)?;
-        let (default, all) = (moment.default_branch(), moment.branches.tips.keys());
+        let snapshot = self.snapshot(self.repository.branches()?)?;
+        let (default, all) = (snapshot.default_branch(), snapshot.branches.tips.keys());
         let mut bases: Vec<_> =
-            all.filter(|branch| !moment.is_given_to_agents(branch)).cloned().collect();
+            all.filter(|branch| !snapshot.is_given_to_agents(branch)).cloned().collect();
         bases.sort_by_key(|it| Some(it) != default.as_ref());
         Ok(bases)
     }
@@ -138,7 +143,7 @@ impl Tasks<'_> {
     /// Pushes to a closed task are refused. Its branch stays, and its token can still read why.
     pub fn close(&self, branch: &Branch, reason: &str) -> Result<Task> {
         let task = self.on(branch)?;
-        if task.state() == State::Merged {
+        if task.state() == TaskState::Merged {
             let message = format!("{} is merged, so there is nothing to drop", task.name());
             let hint = match task.kept {
                 Some(kept) => format!("it stays listed, because {}", kept.reason()),
@@ -146,19 +151,23 @@ impl Tasks<'_> {
             };
             return Err(Code::Conflict.problem(message, hint).into());
         }
-        self.set_closed(branch, true, Entry::new(Author::Owner, Kind::Closed, check_body(reason)?))
+        self.set_closed(
+            branch,
+            true,
+            TaskEntry::new(Author::Owner, TaskEntryKind::Closed, check_body(reason)?),
+        )
     }
 
     /// Gives the task another base. Its branch stays as it is, and what that has from the old base is left out of merges.
     pub fn retarget(&self, branch: &Branch, base: Branch) -> Result<Task> {
         let task = self.on(branch)?;
-        let moment = self.moment(self.repository.branches()?)?;
-        let (base, base_tip) = choose_base(Some(base), &moment)?;
+        let snapshot = self.snapshot(self.repository.branches()?)?;
+        let (base, base_tip) = choose_base(Some(base), &snapshot)?;
         let objects = self.repository.objects();
-        let mut earlier_bases = moment.branches.bases.of(branch).to_vec();
+        let mut earlier_bases = snapshot.branches.bases.of(branch).to_vec();
 
         let mut starts = task.record.starts.clone();
-        let old_base_tip = earlier_bases.first().and_then(|old| moment.branches.tips.get(old));
+        let old_base_tip = earlier_bases.first().and_then(|old| snapshot.branches.tips.get(old));
         if let (true, Some(tip), Some(&old)) = (starts.is_empty(), task.tip, old_base_tip) {
             starts = objects.merge_bases(old, tip, &Order::default())?.into_iter().collect();
         }
@@ -167,7 +176,7 @@ impl Tasks<'_> {
         if !starts.is_empty() && starts.iter().all(is_in_new_base) {
             earlier_bases.clear();
         }
-        let default = moment.default_branch();
+        let default = snapshot.default_branch();
         earlier_bases.retain(|earlier| *earlier != base && Some(earlier) != default.as_ref());
         self.repository.bases_file().set(branch, [vec![base.clone()], earlier_bases].concat())?;
 
@@ -184,16 +193,16 @@ impl Tasks<'_> {
 
     pub fn reopen(&self, branch: &Branch) -> Result<Task> {
         let task = self.on(branch)?;
-        if task.state() == State::Merged && !task.record.is_closed {
+        if task.state() == TaskState::Merged && !task.record.is_closed {
             let message = format!("{} is merged, not closed", task.name());
             return Err(Code::Conflict
                 .problem(message, "a new commit reopens it, or hand out a new task")
                 .into());
         }
-        self.set_closed(branch, false, Entry::new(Author::Owner, Kind::Reopened, ""))
+        self.set_closed(branch, false, TaskEntry::new(Author::Owner, TaskEntryKind::Reopened, ""))
     }
 
-    fn set_closed(&self, branch: &Branch, is_closed: bool, entry: Entry) -> Result<Task> {
+    fn set_closed(&self, branch: &Branch, is_closed: bool, entry: TaskEntry) -> Result<Task> {
         self.store.write(|| {
             self.store.change(branch, |id, record| {
                 if record.is_closed != is_closed {
@@ -228,16 +237,16 @@ fn branch_for(name: &str) -> std::result::Result<Branch, Problem> {
 
 fn check_title(title: &str) -> std::result::Result<&str, Problem> {
     let title = title.trim();
-    if title.is_empty() || title.contains(['\n', '\r']) || title.chars().count() > LONGEST_TITLE {
-        let message = format!("a title is one line, of 1 to {LONGEST_TITLE} characters");
+    if title.is_empty() || title.contains(['\n', '\r']) || title.chars().count() > MAX_TITLE_CHARS {
+        let message = format!("a title is one line, of 1 to {MAX_TITLE_CHARS} characters");
         return Err(Code::InvalidInput.problem(message, "give the rest with --body-file"));
     }
     Ok(title)
 }
 
 fn check_body(body: &str) -> std::result::Result<String, Problem> {
-    if body.len() as u64 > LARGEST_BODY.0 {
-        let message = format!("the text is over the limit of {LARGEST_BODY}");
+    if body.len() as u64 > MAX_BODY_SIZE.0 {
+        let message = format!("the text is over the limit of {MAX_BODY_SIZE}");
         return Err(Code::TooLarge.problem(message, "commit it as a file, and name that"));
     }
     Ok(tidy(body))
@@ -245,10 +254,10 @@ fn check_body(body: &str) -> std::result::Result<String, Problem> {
 
 fn choose_base(
     named: Option<Branch>,
-    moment: &Moment,
+    snapshot: &RepoSnapshot,
 ) -> std::result::Result<(Branch, Id), Problem> {
-    let base = named.or_else(|| moment.default_branch()).ok_or_else(|| {
-        match moment.branches.tips.is_empty() {
+    let base = named.or_else(|| snapshot.default_branch()).ok_or_else(|| {
+        match snapshot.branches.tips.is_empty() {
             true => Code::NotFound.problem(
                 "there is no commit to start from yet",
                 "make the first one with `git commit`",
@@ -259,11 +268,11 @@ fn choose_base(
             ),
         }
     })?;
-    let Some(&start) = moment.branches.tips.get(&base) else {
+    let Some(&start) = snapshot.branches.tips.get(&base) else {
         let hint = "`git branch` lists them; a remote's branch needs a local one that follows it";
         return Err(Code::NotFound.problem(format!("there is no local branch named {base}"), hint));
     };
-    if moment.is_given_to_agents(&base) {
+    if snapshot.is_given_to_agents(&base) {
         let message = format!("agents may write {base}, and only you may move a base");
         return Err(Code::InvalidInput
             .problem(message, format!("give it a branch of your own: git branch NAME {base}")));

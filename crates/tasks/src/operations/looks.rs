@@ -12,7 +12,7 @@ use postern_relay::{Code, Consent, Owner, Repository, Submission, WorkVersion, c
 use super::Tasks;
 use crate::error::Result;
 use crate::record::Landing;
-use crate::span::Span;
+use crate::span::ChangeSpan;
 use crate::store::{Look, Store, StoredLook};
 use crate::task::Task;
 
@@ -21,7 +21,7 @@ impl Tasks<'_> {
     pub fn version_at(&self, task: &Task, tip: Id) -> Result<WorkVersion> {
         let span = match &task.comparison {
             Some(comparison) => comparison.span(),
-            None => Span::new(tip, task.base_tip),
+            None => ChangeSpan::new(tip, task.base_tip),
         };
         let mut forks = span.forks(&self.repository.objects(), tip)?;
         if span.is_shown_as_merged(&forks) {

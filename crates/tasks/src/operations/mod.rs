@@ -17,13 +17,13 @@ mod reviewing;
 
 use std::time::SystemTime;
 
-pub use assigning::{LARGEST_BODY, NewTask};
+pub use assigning::{MAX_BODY_SIZE, NewTask};
 pub use conversation::{Conversation, Update};
-pub use merging::{MergeRequest, Merged, Method};
+pub use merging::{MergeMethod, MergeRequest, Merged};
 use postern_git::Branch;
 use postern_relay::{Owner, PathPatterns, Pattern, Repository};
 pub use reading::Rewrite;
-pub use reviewing::{Review, Sides};
+pub use reviewing::{DiffSides, Review};
 
 use crate::check::Check;
 use crate::error::Result;
