@@ -50,7 +50,7 @@ impl Watcher {
             && !self.sites.stopping.is_cancelled()
         {
             let (asked, sites) = (Instant::now(), Arc::clone(&self.sites));
-            let is_same = blocking(move || Ok(stamp::of_all(&sites))).await.ok() == after;
+            let is_same = blocking(move || Ok(sites.stamp())).await.ok() == after;
             // With very many branches a look takes a while, so the looks are made rarer.
             tokio::time::sleep(if is_same {
                 INTERVAL.max(asked.elapsed() * 20)
@@ -68,7 +68,7 @@ impl Watcher {
     fn read(&self) -> News {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         let standing = |site: &Arc<Site>| {
-            let stamp = stamp::of(site);
+            let stamp = stamp::of(&site.repository, &site.runs);
             let known =
                 last.sites.get(&site.root).filter(|it| it.stamp == stamp).map(|it| it.waiting);
             let waiting = known.unwrap_or_else(|| Inbox::read(site).map_or(0, |it| it.waiting()));

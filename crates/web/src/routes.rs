@@ -5,18 +5,16 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::rejection::StringRejection;
 use axum::extract::{RawQuery, State};
-use axum::response::{Html, IntoResponse, Json, Response};
+use axum::response::{IntoResponse, Json, Response};
 use axum::routing::{MethodRouter, get, post};
-use minijinja::value::Serde;
-use minijinja::{Environment, context};
 use postern_relay::Code;
 use serde::de::DeserializeOwned;
 
-use crate::actions::{Done, comments, decisions, marks, tasks};
+use crate::actions::{NextStep, comments, decisions, marks, tasks};
 use crate::assets;
 use crate::failure::{Failure, Result};
 use crate::news::Watcher;
-use crate::pages::{activity, changes, conversation, file, inbox, overview};
+use crate::pages::{activity, changes, conversation, failed, file, inbox, overview};
 use crate::site::{Site, blocking};
 use crate::sites::Sites;
 
@@ -28,10 +26,10 @@ pub fn all(sites: &Arc<Sites>, top: &str) -> Router {
     if sites.has_overview {
         router = router.route(&format!("{top}/inbox"), get(show_overview));
     }
-    let nest = |router: Router<_>, site: &Arc<Site>| {
-        router.nest(&site.root, of_site().with_state(Arc::clone(site)))
-    };
-    sites.open().fold(router, nest).fallback(unknown).with_state(Arc::clone(sites))
+    for site in sites.open() {
+        router = router.nest(&site.root, of_site().with_state(Arc::clone(site)));
+    }
+    router.fallback(unknown).with_state(Arc::clone(sites))
 }
 
 fn of_site() -> Router<Arc<Site>> {
@@ -67,63 +65,59 @@ fn of_site() -> Router<Arc<Site>> {
 
 async fn unknown(State(sites): State<Arc<Sites>>) -> Response {
     let problem = Code::NotFound.problem("there is no such page", "go on from the inbox");
-    let only = sites.open().next().filter(|_| !sites.has_overview);
-    failure_page(only.map_or(&sites.templates, |site| &site.templates), problem.into())
+    let templates = match sites.open().next() {
+        Some(only_site) if !sites.has_overview => &only_site.templates,
+        _ => &sites.templates,
+    };
+    failed::page(templates, problem.into())
 }
 
 async fn show_overview(State(sites): State<Arc<Sites>>) -> Response {
     let shown = Arc::clone(&sites);
-    let reply = blocking(move || overview::page(&shown)).await;
-    reply
-        .map_or_else(|failure| failure_page(&sites.templates, failure), IntoResponse::into_response)
-}
-
-fn parse<Fields: DeserializeOwned>(encoded: &str) -> Result<Fields> {
-    serde_urlencoded::from_str(encoded).map_err(Failure::bad_request)
-}
-
-fn view<Query: DeserializeOwned + 'static, Reply: IntoResponse + Send + 'static>(
-    answer: fn(&Site, Query) -> Result<Reply>,
-) -> MethodRouter<Arc<Site>> {
-    get(move |State(site): State<Arc<Site>>, RawQuery(query): RawQuery| async move {
-        let reply = site.run(move |site| answer(site, parse(&query.unwrap_or_default())?)).await;
-        reply.map_or_else(
-            |failure| failure_page(&site.templates, failure),
-            IntoResponse::into_response,
-        )
-    })
+    match blocking(move || overview::page(&shown)).await {
+        Ok(page) => page.into_response(),
+        Err(failure) => failed::page(&sites.templates, failure),
+    }
 }
 
 async fn wait_for_news(State(watcher): State<Arc<Watcher>>, RawQuery(after): RawQuery) -> Response {
     Json(watcher.wait(after).await).into_response()
 }
 
-/// An action's fields may be in its address or in its form. Being turned down is an outcome, which the form shows.
-fn action<Fields: DeserializeOwned + 'static>(
-    act: fn(&Arc<Site>, Fields) -> Result<Done>,
+/// Makes the route for a GET.
+fn view<Query: DeserializeOwned + 'static, Reply: IntoResponse + Send + 'static>(
+    answer: fn(&Site, Query) -> Result<Reply>,
 ) -> MethodRouter<Arc<Site>> {
-    type Form = std::result::Result<String, StringRejection>;
-    post(move |State(site): State<Arc<Site>>, RawQuery(query): RawQuery, form: Form| async move {
-        let done = site.run(move |site| {
-            let hint = "nothing was saved; shorten it";
-            let form =
-                form.map_err(|_| Code::TooLarge.problem("that is too long to send", hint))?;
-            act(site, parse(&format!("{}&{form}", query.unwrap_or_default()))?)
-        });
-        Json(done.await.unwrap_or_else(|failure| {
-            Done::Failure(describe(&site.templates, "failure.html", failure))
-        }))
+    get(move |State(site): State<Arc<Site>>, RawQuery(query): RawQuery| async move {
+        let query = query.unwrap_or_default();
+        match site.run(move |site| answer(site, parse(&query)?)).await {
+            Ok(reply) => reply.into_response(),
+            Err(failure) => failed::page(&site.templates, failure),
+        }
     })
 }
 
-fn failure_page(templates: &Environment, failure: Failure) -> Response {
-    (failure.status, Html(describe(templates, "failed.html", failure))).into_response()
+/// Makes the route for a POST, whose fields may be in its address or in its form. Being turned down is an outcome,
+/// which the form shows.
+fn action<Fields: DeserializeOwned + 'static>(
+    act: fn(&Arc<Site>, Fields) -> Result<NextStep>,
+) -> MethodRouter<Arc<Site>> {
+    type Form = std::result::Result<String, StringRejection>;
+    post(move |State(site): State<Arc<Site>>, RawQuery(query): RawQuery, form: Form| async move {
+        let outcome = site.run(move |site| {
+            let Ok(form) = form else {
+                let hint = "nothing was saved; shorten it";
+                return Err(Code::TooLarge.problem("that is too long to send", hint).into());
+            };
+            act(site, parse(&format!("{}&{form}", query.unwrap_or_default()))?)
+        });
+        match outcome.await {
+            Ok(next_step) => Json(next_step),
+            Err(failure) => Json(NextStep::Failure(failed::fragment(&site.templates, failure))),
+        }
+    })
 }
 
-fn describe(templates: &Environment, template: &str, failure: Failure) -> String {
-    let described = templates
-        .get_template(template)
-        .and_then(|it| it.render(context! { failure => Serde(failure) }));
-    described
-        .unwrap_or_else(|_| "Postern failed, and can't say why. Try `postern status`.".to_owned())
+fn parse<Fields: DeserializeOwned>(encoded: &str) -> Result<Fields> {
+    serde_urlencoded::from_str(encoded).map_err(Failure::bad_request)
 }

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use minijinja::value::Serde;
-use minijinja::{Environment, Value, context};
 use postern_git::Branch;
 use postern_relay::{Owner, Repository};
 use postern_tasks::{Task, Tasks};
@@ -12,13 +10,15 @@ use tokio_util::sync::CancellationToken;
 use crate::checks::Runs;
 use crate::failure::{Failure, Result};
 use crate::host::Host;
+use crate::stamp;
+use crate::templates::{Layout, Templates};
 
 pub struct Site {
     pub repository: Repository,
     pub host: Arc<dyn Host>,
     pub runs: Runs,
     pub stopping: CancellationToken,
-    pub templates: Environment<'static>,
+    pub templates: Templates,
     /// The path that its pages are under.
     pub root: String,
 }
@@ -40,14 +40,12 @@ impl Site {
         Ok((tasks, task))
     }
 
-    pub fn render(&self, template: &str, values: Value) -> Result<String> {
-        Ok(self.templates.get_template(template)?.render(values)?)
-    }
-
-    /// As [`Self::render`], for a template that extends the layout.
-    pub fn render_page(&self, template: &str, values: Value) -> Result<String> {
-        let broken_settings = Serde(self.host.settings(&self.repository).err());
-        self.render(template, context! { broken_settings, ..values })
+    /// Returns what every page's layout needs. Call it before reading what the page shows, since it takes the stamp.
+    pub fn layout(&self) -> Layout {
+        Layout {
+            stamp: stamp::of(&self.repository, &self.runs),
+            broken_settings: self.host.settings(&self.repository).err(),
+        }
     }
 
     /// Runs `work` on a thread that may block. It runs to its end even if the browser goes away.

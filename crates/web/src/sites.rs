@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use minijinja::Environment;
 use postern_relay::Repository;
 use tokio_util::sync::CancellationToken;
 
@@ -10,7 +9,8 @@ use crate::checks::Runs;
 use crate::failure::Result;
 use crate::host::Host;
 use crate::site::Site;
-use crate::templates;
+use crate::stamp;
+use crate::templates::Templates;
 
 pub enum Subject {
     One(Box<Repository>),
@@ -21,14 +21,15 @@ pub enum Subject {
 pub struct Sites {
     pub all: Vec<(String, Result<Arc<Site>>)>,
     pub has_overview: bool,
-    pub templates: Environment<'static>,
+    pub templates: Templates,
     pub stopping: CancellationToken,
 }
 
 impl Sites {
     /// `top` is the path that every page is under.
     pub fn new(subject: Subject, host: Arc<dyn Host>, top: &str) -> Result<Self> {
-        let (templates, stopping) = (templates::load(top)?, CancellationToken::new());
+        let templates = Templates::load(top)?;
+        let stopping = CancellationToken::new();
         let (repositories, has_overview) = match subject {
             Subject::One(repository) => (vec![(repository.name(), Ok(*repository))], false),
             Subject::Several(repositories) => (repositories, true),
@@ -40,7 +41,7 @@ impl Sites {
                 host: Arc::clone(&host),
                 runs: Runs::default(),
                 stopping: stopping.clone(),
-                templates: templates::for_repository(&templates, &root, name),
+                templates: templates.for_repository(&root, name),
                 root,
             })
         };
@@ -52,7 +53,12 @@ impl Sites {
         Ok(Self { all, has_overview, templates, stopping })
     }
 
-    /// Those that opened.
+    /// Returns one stamp for every repository together.
+    pub fn stamp(&self) -> String {
+        stamp::combined(self.open().map(|site| stamp::of(&site.repository, &site.runs)))
+    }
+
+    /// Returns the sites whose repositories opened.
     pub fn open(&self) -> impl Iterator<Item = &Arc<Site>> {
         self.all.iter().filter_map(|(_, site)| site.as_ref().ok())
     }

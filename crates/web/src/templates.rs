@@ -1,92 +1,156 @@
 //! The templates, and the filters that they use. Every value is escaped unless a filter has made it safe.
+//!
+//! Each template is rendered from one struct, which names it by implementing [`Template`]. A template that mentions a
+//! field which its struct lacks fails to render, even if it only tests the field.
 
 use bytesize::ByteSize;
 use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, escape_formatter};
 use postern_text::{age, count, escape_lines, local_time, quote};
+use serde::Serialize;
 
 use crate::assets::embedded;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::{assets, html, markdown};
 
-/// `top` is the path that every page is under. As they come, they are for the overview of several repositories.
-pub fn load(top: &str) -> Result<Environment<'static>> {
-    let mut it = Environment::new();
-    it.set_undefined_behavior(UndefinedBehavior::SemiStrict);
-    it.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
-    // A value may stand in an attribute, so here invisible characters are spelt out with no markup.
-    it.set_formatter(|output, state, value| match value.as_str().filter(|_| !value.is_safe()) {
-        Some(text) => escape_formatter(output, state, &escape_lines(text).into()),
-        None => escape_formatter(output, state, value),
-    });
-    it.add_global("top", top);
-    it.add_global("root", top);
-    it.add_global("repository", "All repositories");
-    it.add_global("has_activity", false);
-    it.add_global("assets", Value::from_iter(assets::FILES.iter().map(|(name, _)| *name)));
+const SOURCES: &[(&str, &str)] = &embedded!("templates":
+    "activity.html",
+    "blocks.html",
+    "body.html",
+    "changes.html",
+    "conversation.html",
+    "decision.html",
+    "failed.html",
+    "failure.html",
+    "files.html",
+    "frame.html",
+    "icons.html",
+    "inbox.html",
+    "invitation.html",
+    "keys.html",
+    "layout.html",
+    "merge.html",
+    "more-files.html",
+    "overview.html",
+    "parts.html",
+    "rows.html",
+    "scope.html",
+    "thread.html"
+);
 
-    it.add_filter("text", |text: &str| Value::from_safe_string(html::text(text)));
-    it.add_filter("markdown", |text: &str| Value::from_safe_string(markdown::render(text)));
-    it.add_filter("sentence", |text: &str| Value::from_safe_string(html::message(&sentence(text))));
-    it.add_filter("quoted", quote);
-    it.add_filter("short", |id: &str| format!("{id:.7}"));
-    it.add_filter("number", number);
-    it.add_filter("counted", |it: usize, noun: &str| {
-        count(it, noun).replacen(&it.to_string(), &number(it), 1)
-    });
-    it.add_filter("size", |bytes: u64| ByteSize(bytes).to_string());
-    it.add_filter("age", |time: &str| time.parse().map(age).unwrap_or_default());
-    it.add_filter("local_time", |time: &str| time.parse().map(local_time).unwrap_or_default());
+/// The values of one template.
+pub trait Template: Serialize {
+    /// The template's name in `templates/`.
+    const FILE: &str;
+}
 
-    let templates = embedded!("templates":
-        "activity.html",
-        "blocks.html",
-        "body.html",
-        "changes.html",
-        "conversation.html",
-        "decision.html",
-        "failed.html",
-        "failure.html",
-        "files.html",
-        "frame.html",
-        "icons.html",
-        "inbox.html",
-        "invitation.html",
-        "keys.html",
-        "layout.html",
-        "merge.html",
-        "more-files.html",
-        "overview.html",
-        "parts.html",
-        "rows.html",
-        "scope.html",
-        "thread.html"
-    );
-    for (name, source) in templates {
-        it.add_template(name, source)?;
+/// What `layout.html` needs. Each page that extends it has this in a field named `layout`.
+#[derive(Default, Serialize)]
+pub struct Layout {
+    /// See [`crate::stamp`].
+    pub stamp: String,
+    pub broken_settings: Option<Failure>,
+}
+
+pub struct Templates(Environment<'static>);
+
+impl Templates {
+    /// Loads the templates for the overview of several repositories. `top` is the path that every page is under.
+    pub fn load(top: &str) -> Result<Self> {
+        let mut environment = Environment::new();
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?;
+        environment.set_syntax(syntax);
+        // A value may stand in an attribute, so here invisible characters are spelt out with no markup.
+        environment.set_formatter(|output, state, value| match value.as_str() {
+            Some(text) if !value.is_safe() => {
+                escape_formatter(output, state, &escape_lines(text).into())
+            }
+            _ => escape_formatter(output, state, value),
+        });
+        environment.add_global("top", top);
+        environment.add_global("root", top);
+        environment.add_global("repository", "All repositories");
+        environment.add_global("has_activity", false);
+        let asset_names = assets::FILES.iter().map(|(name, _)| *name);
+        environment.add_global("assets", Value::from_iter(asset_names));
+        add_filters(&mut environment);
+        for (name, source) in SOURCES {
+            environment.add_template(name, source)?;
+        }
+        Ok(Self(environment))
     }
-    Ok(it)
+
+    /// Returns the same templates for the pages of one repository, which are under `root`.
+    pub fn for_repository(&self, root: &str, name: &str) -> Self {
+        let mut environment = self.0.clone();
+        environment.add_global("root", root);
+        environment.add_global("repository", name);
+        environment.add_global("has_activity", true);
+        Self(environment)
+    }
+
+    pub fn render<T: Template>(&self, values: &T) -> Result<String> {
+        Ok(self.0.get_template(T::FILE)?.render(Serde(values))?)
+    }
 }
 
-/// The same templates, for the pages of one repository, which are under `root`.
-pub fn for_repository(all: &Environment<'static>, root: &str, name: &str) -> Environment<'static> {
-    let mut it = all.clone();
-    it.add_global("root", root);
-    it.add_global("repository", name);
-    it.add_global("has_activity", true);
-    it
+fn add_filters(environment: &mut Environment) {
+    let safe = Value::from_safe_string;
+    environment.add_filter("text", move |text: &str| safe(html::text(text)));
+    environment.add_filter("markdown", move |text: &str| safe(markdown::render(text)));
+    environment.add_filter("sentence", move |text: &str| safe(html::message(&sentence(text))));
+    environment.add_filter("quoted", quote);
+    environment.add_filter("short", |id: &str| format!("{id:.7}"));
+    environment.add_filter("number", with_commas);
+    environment.add_filter("counted", |amount: usize, noun: &str| {
+        count(amount, noun).replacen(&amount.to_string(), &with_commas(amount), 1)
+    });
+    environment.add_filter("size", |bytes: u64| ByteSize(bytes).to_string());
+    environment.add_filter("age", |time: &str| time.parse().map(age).unwrap_or_default());
+    environment
+        .add_filter("local_time", |time: &str| time.parse().map(local_time).unwrap_or_default());
 }
 
-/// A full stop after several lines could be taken for part of a command.
+/// Ends a message with a full stop, unless it has several lines: there, one could be taken for part of a command.
 fn sentence(message: &str) -> String {
-    let is_ended = message.contains('\n') || message.ends_with(['.', '?']);
-    format!("{message}{}", if is_ended { "" } else { "." })
+    if message.contains('\n') || message.ends_with(['.', '?']) {
+        return message.to_owned();
+    }
+    format!("{message}.")
 }
 
-/// With commas between the thousands.
-fn number(value: usize) -> String {
-    match value {
-        0..1000 => value.to_string(),
-        _ => format!("{},{:03}", number(value / 1000), value % 1000),
+/// Writes a number with commas between its thousands.
+fn with_commas(number: usize) -> String {
+    if number < 1000 {
+        return number.to_string();
+    }
+    format!("{},{:03}", with_commas(number / 1000), number % 1000)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Serialize)]
+    struct Greeting {
+        is_polite: bool,
+    }
+
+    impl Template for Greeting {
+        const FILE: &str = "greeting.html";
+    }
+
+    fn render(source: &'static str) -> Result<String> {
+        let mut templates = Templates::load("/top")?;
+        templates.0.add_template(Greeting::FILE, source)?;
+        templates.render(&Greeting { is_polite: true })
+    }
+
+    #[test]
+    fn misspelt_field_fails_even_where_it_is_only_tested() {
+        assert_eq!(render("{{ 'please' if is_polite }}").unwrap(), "please");
+        assert!(render("{{ 'please' if is_polit }}").is_err());
     }
 }

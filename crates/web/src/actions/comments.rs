@@ -7,12 +7,12 @@ use postern_git::{Branch, Id};
 use postern_tasks::{Author, CommentAnchor, FileLines, Update};
 use serde::Deserialize;
 
-use super::Done;
+use super::NextStep;
 use crate::failure::{Failure, Result};
 use crate::site::Site;
 
 #[derive(Deserialize)]
-pub struct Comment {
+pub struct CommentForm {
     branch: Branch,
     text: String,
     reply_to: Option<u64>,
@@ -28,60 +28,64 @@ pub struct Comment {
     removed: bool,
 }
 
-pub fn add(site: &Arc<Site>, it: Comment) -> Result<Done> {
-    let at = match (it.path, it.first.zip(it.last)) {
+pub fn add(site: &Arc<Site>, form: CommentForm) -> Result<NextStep> {
+    let at = match (form.path, form.first.zip(form.last)) {
         (None, None) => None,
         (Some(path), Some((first, last))) if first <= last => {
             let lines = FileLines { path, range: first.get()..=last.get() };
-            Some(CommentAnchor { lines, commit: it.commit, is_removed: it.removed })
+            Some(CommentAnchor { lines, commit: form.commit, is_removed: form.removed })
         }
         _ => return Err(Failure::bad_request("no such lines")),
     };
-    let update = Update { comment: Some(it.text), reply_to: it.reply_to, at, ready: false };
-    let (tasks, task) = site.task(&it.branch)?;
-    match it.pending {
-        true => tasks.add_pending(&task, &update)?,
-        false => drop(tasks.update(&it.branch, &Author::Owner, &update)?),
+    let update = Update { comment: Some(form.text), reply_to: form.reply_to, at, ready: false };
+    let (tasks, task) = site.task(&form.branch)?;
+    if form.pending {
+        tasks.add_pending(&task, &update)?;
+    } else {
+        tasks.update(&form.branch, &Author::Owner, &update)?;
     }
-    Ok(Done::Update)
+    Ok(NextStep::Update)
 }
 
 #[derive(Deserialize)]
-pub struct Pending {
+pub struct PendingForm {
     branch: Branch,
     id: u32,
     /// With none, it is deleted.
     text: Option<String>,
 }
 
-pub fn change_pending(site: &Arc<Site>, Pending { branch, id, text }: Pending) -> Result<Done> {
+pub fn change_pending(
+    site: &Arc<Site>,
+    PendingForm { branch, id, text }: PendingForm,
+) -> Result<NextStep> {
     let (tasks, task) = site.task(&branch)?;
     tasks.change_pending(&task, id.into(), text)?;
-    Ok(Done::Update)
+    Ok(NextStep::Update)
 }
 
 #[derive(Deserialize)]
-pub struct Review {
+pub struct ReviewForm {
     branch: Branch,
     text: String,
 }
 
-pub fn send_review(site: &Arc<Site>, Review { branch, text }: Review) -> Result<Done> {
+pub fn send_review(site: &Arc<Site>, ReviewForm { branch, text }: ReviewForm) -> Result<NextStep> {
     let (tasks, task) = site.task(&branch)?;
     tasks.send_pending(&task, text)?;
-    Ok(Done::say("Sent to the agent."))
+    Ok(NextStep::say("Sent to the agent."))
 }
 
 #[derive(Deserialize)]
-pub struct Resolution {
+pub struct ResolutionForm {
     branch: Branch,
     first: u64,
     last: u64,
     resolved: bool,
 }
 
-pub fn resolve(site: &Arc<Site>, it: Resolution) -> Result<Done> {
-    let (tasks, task) = site.task(&it.branch)?;
-    tasks.resolve(&task, it.first..=it.last, it.resolved)?;
-    Ok(Done::Update)
+pub fn resolve(site: &Arc<Site>, form: ResolutionForm) -> Result<NextStep> {
+    let (tasks, task) = site.task(&form.branch)?;
+    tasks.resolve(&task, form.first..=form.last, form.resolved)?;
+    Ok(NextStep::Update)
 }

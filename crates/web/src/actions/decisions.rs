@@ -6,36 +6,33 @@ use postern_relay::Submission;
 use postern_tasks::Tasks;
 use serde::Deserialize;
 
-use super::Done;
+use super::{NextStep, typed_text};
 use crate::failure::Result;
 use crate::site::Site;
 
 #[derive(Deserialize)]
-pub struct Decision {
+pub struct DecisionForm {
     number: u64,
     #[serde(default)]
     reason: String,
 }
 
-impl Decision {
-    fn reason(&self) -> Option<String> {
-        Some(self.reason.trim().replace("\r\n", "\n")).filter(|reason| !reason.is_empty())
+pub fn accept(site: &Arc<Site>, form: DecisionForm) -> Result<NextStep> {
+    let landed = decide(site, || Tasks::accept(&site.repository, Some(form.number)))?;
+    match landed.target.branch() {
+        Some(branch) => Ok(NextStep::go("task", branch, "")),
+        None => Ok(NextStep::Update),
     }
 }
 
-pub fn accept(site: &Arc<Site>, it: Decision) -> Result<Done> {
-    let landed = decide(site, || Tasks::accept(&site.repository, Some(it.number)))?;
-    Ok(landed.target.branch().map_or(Done::Update, |branch| Done::go("task", branch, "")))
+pub fn reject(site: &Arc<Site>, form: DecisionForm) -> Result<NextStep> {
+    decide(site, || site.owner().reject(Some(form.number), typed_text(&form.reason)))?;
+    Ok(NextStep::say(format!("Rejected submission {}.", form.number)))
 }
 
-pub fn reject(site: &Arc<Site>, it: Decision) -> Result<Done> {
-    decide(site, || site.owner().reject(Some(it.number), it.reason()))?;
-    Ok(Done::say(format!("Rejected submission {}.", it.number)))
-}
-
-pub fn undo(site: &Arc<Site>, it: Decision) -> Result<Done> {
-    decide(site, || site.owner().undo(it.number, it.reason()))?;
-    Ok(Done::say(format!("Undid submission {} with a revert.", it.number)))
+pub fn undo(site: &Arc<Site>, form: DecisionForm) -> Result<NextStep> {
+    decide(site, || site.owner().undo(form.number, typed_text(&form.reason)))?;
+    Ok(NextStep::say(format!("Undid submission {} with a revert.", form.number)))
 }
 
 /// As with the commands, nothing is decided while the settings are broken, since no notice of it could be sent.
@@ -44,15 +41,17 @@ fn decide(
     act: impl FnOnce() -> postern_relay::Result<Submission>,
 ) -> Result<Submission> {
     site.host.settings(&site.repository)?;
-    Ok(act().inspect(|submission| site.host.decided(&site.repository, submission))?)
+    let submission = act()?;
+    site.host.decided(&site.repository, &submission);
+    Ok(submission)
 }
 
 #[derive(Deserialize)]
-pub struct Token {
+pub struct RevokeForm {
     name: String,
 }
 
-pub fn revoke(site: &Arc<Site>, Token { name }: Token) -> Result<Done> {
+pub fn revoke(site: &Arc<Site>, RevokeForm { name }: RevokeForm) -> Result<NextStep> {
     site.repository.tokens().revoke(&name)?;
-    Ok(Done::say(format!("Revoked {name}.")))
+    Ok(NextStep::say(format!("Revoked {name}.")))
 }

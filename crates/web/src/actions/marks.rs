@@ -7,13 +7,13 @@ use postern_relay::WorkVersion;
 use postern_tasks::Look;
 use serde::Deserialize;
 
-use super::Done;
+use super::NextStep;
 use crate::failure::Result;
 use crate::site::Site;
 
 /// The last three fields are the version that the page showed, which the task may since have left behind.
 #[derive(Deserialize)]
-pub struct Looked {
+pub struct LookForm {
     branch: Branch,
     /// It was all of the change, or all that was new in it.
     whole: bool,
@@ -25,8 +25,8 @@ pub struct Looked {
 /// A look at only a part counts as `postern diff --stat` does.
 pub fn looked(
     site: &Arc<Site>,
-    Looked { branch, whole, tip, forks, base }: Looked,
-) -> Result<Done> {
+    LookForm { branch, whole, tip, forks, base }: LookForm,
+) -> Result<NextStep> {
     let (tasks, task) = site.task(&branch)?;
     let shown = WorkVersion { tip, forks, base };
     if !whole {
@@ -34,51 +34,54 @@ pub fn looked(
     } else if !tasks.was_last_shown(&task, &shown)? {
         tasks.note_look(&task, Look::Whole, &shown)?;
     }
-    Ok(Done::Update)
+    Ok(NextStep::Update)
 }
 
 #[derive(Deserialize)]
-pub struct LookedAtSubmission {
+pub struct SubmissionLookForm {
     number: u64,
     /// What its commits were shown as building on.
     forks: CommitSet,
 }
 
-pub fn looked_at_submission(site: &Arc<Site>, looked: LookedAtSubmission) -> Result<Done> {
-    let submission = site.owner().submission(Some(looked.number))?;
+pub fn looked_at_submission(site: &Arc<Site>, form: SubmissionLookForm) -> Result<NextStep> {
+    let submission = site.owner().submission(Some(form.number))?;
     let now = site.owner().version_of(&submission)?;
-    let shown = WorkVersion { forks: looked.forks, ..now.clone() };
+    let shown = WorkVersion { forks: form.forks, ..now.clone() };
     site.owner().note_look(&submission, &shown)?;
     if shown == now
-        && let Some((tasks, task)) =
-            submission.target.branch().and_then(|branch| site.task(branch).ok())
+        && let Some(branch) = submission.target.branch()
+        && let Ok((tasks, task)) = site.task(branch)
     {
         tasks.note_look_at_submission(&task, &submission, shown.tip)?;
     }
-    Ok(Done::Update)
+    Ok(NextStep::Update)
 }
 
 #[derive(Deserialize)]
-pub struct Read {
+pub struct ReadForm {
     branch: Branch,
     cursor: u32,
 }
 
-pub fn read(site: &Arc<Site>, Read { branch, cursor }: Read) -> Result<Done> {
+pub fn read(site: &Arc<Site>, ReadForm { branch, cursor }: ReadForm) -> Result<NextStep> {
     let (tasks, task) = site.task(&branch)?;
     tasks.mark_read(&task, cursor.into())?;
-    Ok(Done::Update)
+    Ok(NextStep::Update)
 }
 
 #[derive(Deserialize)]
-pub struct Viewed {
+pub struct ViewedForm {
     branch: Branch,
     key: String,
     viewed: bool,
 }
 
-pub fn viewed(site: &Arc<Site>, Viewed { branch, key, viewed }: Viewed) -> Result<Done> {
+pub fn viewed(
+    site: &Arc<Site>,
+    ViewedForm { branch, key, viewed }: ViewedForm,
+) -> Result<NextStep> {
     let (tasks, task) = site.task(&branch)?;
     tasks.set_viewed(&task, &key, viewed)?;
-    Ok(Done::Update)
+    Ok(NextStep::Update)
 }

@@ -2,43 +2,56 @@
 
 use std::sync::Arc;
 
-use minijinja::context;
-use minijinja::value::Serde;
 use postern_git::{Branch, Id};
 use postern_relay::{Code, Consent};
 use postern_tasks::{MergeMethod, MergeRequest, NewTask, Tasks};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::Done;
+use super::{NextStep, typed_text};
 use crate::checks::Recorder;
 use crate::failure::Result;
+use crate::host::Invitation;
 use crate::site::Site;
-use crate::views;
+use crate::templates::Template;
+use crate::views::task::TaskSummary;
 
 #[derive(Deserialize)]
-pub struct New {
+pub struct NewTaskForm {
     name: String,
     title: String,
     body: String,
     base: Option<Branch>,
 }
 
-pub fn add(site: &Arc<Site>, New { name, title, body, base }: New) -> Result<Done> {
+#[derive(Serialize)]
+struct InvitationFragment {
+    invitation: Invitation,
+    task: TaskSummary,
+}
+
+impl Template for InvitationFragment {
+    const FILE: &str = "invitation.html";
+}
+
+pub fn add(
+    site: &Arc<Site>,
+    NewTaskForm { name, title, body, base }: NewTaskForm,
+) -> Result<NextStep> {
     let new = NewTask { name: name.trim().to_owned(), title, body, issue: None, base };
     let (task, token) = site.tasks()?.add(new)?;
-    let invitation = Serde(site.host.invitation(&site.repository, &task, &token)?);
-    site.render("invitation.html", context! { invitation, task => views::task::summary(&task) })
-        .map(Done::Show)
+    let invitation = site.host.invitation(&site.repository, &task, &token)?;
+    let fragment = InvitationFragment { invitation, task: TaskSummary::of(&task) };
+    site.templates.render(&fragment).map(NextStep::Show)
 }
 
 #[derive(Deserialize)]
-pub struct Shown {
+pub struct CheckForm {
     branch: Branch,
     shown: Id,
 }
 
-/// It runs only the commit that the page showed (invariant 11). The reply does not wait for the results.
-pub fn check(site: &Arc<Site>, Shown { branch, shown }: Shown) -> Result<Done> {
+/// Starts the checks, on only the commit that the page showed (invariant 11). The reply does not wait for the results.
+pub fn check(site: &Arc<Site>, CheckForm { branch, shown }: CheckForm) -> Result<NextStep> {
     let settings = site.host.settings(&site.repository)?.tasks;
     let tasks = Tasks::open(&site.repository, settings.clone())?;
     let task = tasks.at_rest(&branch)?;
@@ -60,23 +73,23 @@ pub fn check(site: &Arc<Site>, Shown { branch, shown }: Shown) -> Result<Done> {
             site.runs.end(&task.branch, outcome.map(drop).map_err(Into::into));
         });
     }
-    Ok(Done::go("task", &branch, "#checks"))
+    Ok(NextStep::go("task", &branch, "#checks"))
 }
 
 #[derive(Deserialize)]
-pub struct Named {
+pub struct TaskForm {
     branch: Branch,
     #[serde(default)]
     reason: String,
 }
 
-pub fn stop_checks(site: &Arc<Site>, Named { branch, .. }: Named) -> Result<Done> {
+pub fn stop_checks(site: &Arc<Site>, TaskForm { branch, .. }: TaskForm) -> Result<NextStep> {
     site.runs.stop(&branch);
-    Ok(Done::Update)
+    Ok(NextStep::Update)
 }
 
 #[derive(Deserialize)]
-pub struct Merge {
+pub struct MergeForm {
     branch: Branch,
     shown: Id,
     method: MergeMethod,
@@ -88,42 +101,44 @@ pub struct Merge {
     ignores_checks: bool,
 }
 
-pub fn merge(site: &Arc<Site>, it: Merge) -> Result<Done> {
+pub fn merge(site: &Arc<Site>, form: MergeForm) -> Result<NextStep> {
     let tasks = Tasks::open(&site.repository, site.host.settings(&site.repository)?.tasks)?;
-    let typed = if it.method == MergeMethod::Squash { it.squash_message } else { it.merge_message };
+    let typed =
+        if form.method == MergeMethod::Squash { form.squash_message } else { form.merge_message };
     let request = MergeRequest {
-        branch: it.branch.clone(),
-        method: it.method,
-        message: Some(typed.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty()),
-        expected_tip: Some(it.shown),
-        ignores_checks: it.ignores_checks,
+        branch: form.branch.clone(),
+        method: form.method,
+        message: typed_text(&typed),
+        expected_tip: Some(form.shown),
+        ignores_checks: form.ignores_checks,
         ignores_unread: false,
     };
     match tasks.merge(&request) {
-        Ok(merged) => Ok(Done::say(merged.describe(it.method))),
-        Err(_) if tasks.on(&it.branch)?.tip.is_some_and(|tip| tip != it.shown) => {
-            Ok(Done::go("changes", &it.branch, "&new=true&not_merged=true"))
+        Ok(merged) => Ok(NextStep::say(merged.describe(form.method))),
+        Err(_) if tasks.on(&form.branch)?.tip.is_some_and(|tip| tip != form.shown) => {
+            Ok(NextStep::go("changes", &form.branch, "&new=true&not_merged=true"))
         }
         Err(error) => Err(error.into()),
     }
 }
 
-pub fn close(site: &Arc<Site>, Named { branch, reason }: Named) -> Result<Done> {
+pub fn close(site: &Arc<Site>, TaskForm { branch, reason }: TaskForm) -> Result<NextStep> {
     let task = site.tasks()?.close(&branch, &reason)?;
-    Ok(Done::say(format!("Closed {}.", task.name())))
+    Ok(NextStep::say(format!("Closed {}.", task.name())))
 }
 
-pub fn reopen(site: &Arc<Site>, Named { branch, .. }: Named) -> Result<Done> {
+pub fn reopen(site: &Arc<Site>, TaskForm { branch, .. }: TaskForm) -> Result<NextStep> {
     let task = site.tasks()?.reopen(&branch)?;
-    Ok(Done::say(format!("Reopened {}.", task.name())))
+    Ok(NextStep::say(format!("Reopened {}.", task.name())))
 }
 
-pub fn prune(site: &Arc<Site>, Named { branch, .. }: Named) -> Result<Done> {
+pub fn prune(site: &Arc<Site>, TaskForm { branch, .. }: TaskForm) -> Result<NextStep> {
     let tasks = site.tasks()?;
-    let task = tasks.prunable(vec![tasks.on(&branch)?])?.pop().ok_or_else(|| {
+    let Some(task) = tasks.prunable(vec![tasks.on(&branch)?])?.pop() else {
+        let message = format!("{branch} can't be cleared away now");
         let hint = "nothing was changed; only a merged task with no held work can be";
-        Code::Conflict.problem(format!("{branch} can't be cleared away now"), hint)
-    })?;
+        return Err(Code::Conflict.problem(message, hint).into());
+    };
     tasks.prune(&task)?;
-    Ok(Done::Go("inbox".to_owned()))
+    Ok(NextStep::Go("inbox".to_owned()))
 }

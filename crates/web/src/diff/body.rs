@@ -13,11 +13,11 @@ use super::stretches::{Expansion, Gap};
 use crate::failure::{Failure, Result};
 
 /// A file with more bytes or lines, on either side, isn't compared.
-pub const LARGEST_FILE: ByteSize = ByteSize::mib(8);
-const MOST_LINES: usize = 200_000;
+pub const MAX_FILE_SIZE: ByteSize = ByteSize::mib(8);
+const MAX_LINES: usize = 200_000;
 /// A change with more lines or bytes starts folded.
-const MOST_LINES_UNFOLDED: usize = 600;
-const MOST_BYTES_UNFOLDED: usize = 64 << 10;
+const MAX_LINES_UNFOLDED: usize = 600;
+const MAX_BYTES_UNFOLDED: usize = 64 << 10;
 /// Git takes a file for binary if it has a NUL this near its start.
 const BINARY_TEST_SIZE: usize = 8000;
 const LOCK_FILES: [&str; 7] =
@@ -107,7 +107,7 @@ impl Versions {
         let added = hunks.iter().map(|(_, added)| added.len()).sum();
         let is_lock_file = LOCK_FILES.iter().any(|ending| self.path.ends_with(ending));
         let is_large =
-            added + removed > MOST_LINES_UNFOLDED || text.size_of(&hunks) > MOST_BYTES_UNFOLDED;
+            added + removed > MAX_LINES_UNFOLDED || text.size_of(&hunks) > MAX_BYTES_UNFOLDED;
         Ok(if hunks.is_empty() {
             Body::Unchanged
         } else if !unfolded && (is_lock_file || is_large) {
@@ -121,7 +121,8 @@ impl Versions {
     pub fn expand(
         &self,
         objects: &Objects,
-        (gap, expansion): (Gap, Expansion),
+        gap: Gap,
+        expansion: Expansion,
         deadline: Instant,
     ) -> Result<Blocks> {
         let expand = |[old, new]: [Vec<u8>; 2]| {
@@ -132,12 +133,12 @@ impl Versions {
 
     /// `None` if either is too large.
     fn read(&self, objects: &Objects) -> Result<Option<[Vec<u8>; 2]>> {
-        if size(objects, self.old)?.max(size(objects, self.new)?) > Some(LARGEST_FILE.0) {
+        if size(objects, self.old)?.max(size(objects, self.new)?) > Some(MAX_FILE_SIZE.0) {
             return Ok(None);
         }
         let read = |blob: Option<Id>| blob.map_or(Ok(Vec::new()), |blob| objects.read(blob));
         let contents = [read(self.old)?, read(self.new)?];
-        Ok(contents.iter().all(|it| it.lines().nth(MOST_LINES).is_none()).then_some(contents))
+        Ok(contents.iter().all(|it| it.lines().nth(MAX_LINES).is_none()).then_some(contents))
     }
 }
 

@@ -8,7 +8,7 @@ use postern_tasks::NetChange;
 
 use crate::failure::Result;
 
-pub struct File {
+pub struct ChangedFile {
     pub path: BString,
     /// Where it was, if it has been renamed.
     pub old_path: Option<BString>,
@@ -17,7 +17,10 @@ pub struct File {
 }
 
 /// Sorted by path. The paths in `shown_whole` are never taken for renames, which would show only what changed on the way.
-pub fn list(change: &NetChange, shown_whole: &HashSet<&BString>) -> Result<Vec<File>> {
+pub fn changed_files(
+    change: &NetChange,
+    shown_whole: &HashSet<&BString>,
+) -> Result<Vec<ChangedFile>> {
     let (objects, (old, new)) = (change.objects(), change.trees);
     let mut changes = objects.differ().changes(old, new)?;
     let deleted: HashMap<&BString, Entry> = changes
@@ -36,13 +39,13 @@ pub fn list(change: &NetChange, shown_whole: &HashSet<&BString>) -> Result<Vec<F
     let moved: HashSet<BString> = sources.values().map(|(from, _)| from.clone()).collect();
     let file = |Change { path, old, new }| {
         let (old_path, source) = sources.remove(&path).unzip();
-        File { path, old_path, old: old.or(source), new }
+        ChangedFile { path, old_path, old: old.or(source), new }
     };
     changes.retain(|it| !moved.contains(&it.path));
     Ok(changes.into_iter().map(file).collect())
 }
 
-impl File {
+impl ChangedFile {
     pub fn status(&self) -> &'static str {
         match (self.old, self.new) {
             (None, _) => "added",

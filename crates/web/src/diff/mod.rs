@@ -12,7 +12,8 @@ mod stretches;
 mod tree;
 mod words;
 
-pub use body::{Body, LARGEST_FILE, Versions, image_type};
-pub use listing::{File, list};
+pub use blocks::Blocks;
+pub use body::{Body, MAX_FILE_SIZE, Versions, image_type};
+pub use listing::{ChangedFile, changed_files};
 pub use stretches::{Expansion, Gap};
-pub use tree::tree;
+pub use tree::{TreeStep, tree};

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::colours::Colours;
 use super::line;
 
-const MOST_LINES: usize = 20_000;
-const MOST_HTML: usize = 4 << 20;
+const MAX_LINES: usize = 20_000;
+const MAX_HTML: usize = 4 << 20;
 
 #[derive(Serialize)]
 pub struct Line {
@@ -39,7 +39,7 @@ impl Pen {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.lines > MOST_LINES || self.html > MOST_HTML
+        self.lines > MAX_LINES || self.html > MAX_HTML
     }
 
     /// `numbers` gives a line's place on each side, counted from 0.

@@ -1,39 +1,93 @@
 //! The log of submissions, the tokens, and what is being shared.
 
 use axum::response::Html;
-use minijinja::value::Serde;
-use minijinja::{Value, context};
-use postern_relay::Token;
-use serde::Deserialize;
+use jiff::Timestamp;
+use postern_git::Branch;
+use postern_relay::{Pattern, Running, Token};
+use serde::{Deserialize, Serialize};
 
 use crate::failure::Result;
 use crate::site::Site;
-use crate::{stamp, views};
+use crate::templates::{Layout, Template};
+use crate::views::submission::SubmissionView;
 
-const ROWS: usize = 50;
+const ROWS_PER_PAGE: usize = 50;
 
 #[derive(Deserialize)]
-pub struct Query {
+pub struct ActivityQuery {
     /// How many of the newest submissions to pass over.
     #[serde(default)]
     skip: usize,
 }
 
-pub fn page(site: &Site, Query { skip }: Query) -> Result<Html<String>> {
-    let stamp = stamp::of(site);
-    let newest = site.owner().newest_submissions(skip.saturating_add(ROWS + 1))?;
-    let token = |token: &Token| {
-        let (created_at, expires_at) = (Serde(token.created_at), Serde(token.expires_at));
-        context! { name => &token.name, access => token.access(), is_expired => token.is_expired(), created_at, expires_at }
-    };
-    let values = context! {
-        submissions => Value::from_iter(newest.iter().skip(skip).take(ROWS).map(views::submission::summary)),
-        newer => (skip > 0).then(|| skip.saturating_sub(ROWS)),
-        older => (newest.len().saturating_sub(skip) > ROWS).then(|| skip + ROWS),
-        tokens => Value::from_iter(site.repository.tokens().list()?.iter().map(token)),
-        shares => Serde(site.owner().running_shares()?),
+#[derive(Serialize)]
+struct ActivityPage {
+    layout: Layout,
+    submissions: Vec<SubmissionView>,
+    /// The `skip` of this page, and of the pages on either side.
+    skip: usize,
+    newer: Option<usize>,
+    older: Option<usize>,
+    tokens: Vec<TokenRow>,
+    shares: Vec<ShareRow>,
+}
+
+impl Template for ActivityPage {
+    const FILE: &str = "activity.html";
+}
+
+#[derive(Serialize)]
+struct TokenRow {
+    name: String,
+    access: String,
+    is_expired: bool,
+    created_at: Timestamp,
+    expires_at: Option<Timestamp>,
+}
+
+impl TokenRow {
+    fn of(token: &Token) -> Self {
+        Self {
+            name: token.name.clone(),
+            access: token.access(),
+            is_expired: token.is_expired(),
+            created_at: token.created_at,
+            expires_at: token.expires_at,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct ShareRow {
+    git_url: Option<String>,
+    write: Vec<Pattern>,
+    read: Vec<Branch>,
+    holds_everything: bool,
+}
+
+impl ShareRow {
+    fn of(running: Running) -> Self {
+        Self {
+            git_url: running.reach.address.map(|address| address.git_url),
+            write: running.share.write,
+            read: running.share.read,
+            holds_everything: running.review,
+        }
+    }
+}
+
+pub fn page(site: &Site, ActivityQuery { skip }: ActivityQuery) -> Result<Html<String>> {
+    let layout = site.layout();
+    let end = skip.saturating_add(ROWS_PER_PAGE);
+    let newest = site.owner().newest_submissions(end.saturating_add(1))?;
+    let page = ActivityPage {
+        layout,
+        submissions: newest.iter().take(end).skip(skip).map(SubmissionView::of).collect(),
         skip,
-        stamp,
+        newer: if skip > 0 { Some(skip.saturating_sub(ROWS_PER_PAGE)) } else { None },
+        older: if newest.len() > end { Some(end) } else { None },
+        tokens: site.repository.tokens().list()?.iter().map(TokenRow::of).collect(),
+        shares: site.owner().running_shares()?.into_iter().map(ShareRow::of).collect(),
     };
-    site.render_page("activity.html", values).map(Html)
+    site.templates.render(&page).map(Html)
 }

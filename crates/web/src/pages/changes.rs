@@ -6,41 +6,77 @@
 use std::collections::HashSet;
 
 use axum::response::Html;
-use minijinja::value::Serde;
-use minijinja::{Value, context};
 use postern_git::{Branch, Id};
-use postern_relay::Submission;
+use postern_relay::{Submission, WorkVersion};
 use postern_tasks::{Baseline, ChangeSpan, DiffSides, Task, Tasks};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::scope::{Part, Work};
-use crate::failure::Result;
+use super::scope::ScopeView;
+use super::work::{Work, WorkPart};
+use crate::failure::{Failure, Result};
 use crate::site::Site;
-use crate::views::files::{FIRST_FILES, Files, Findings, MOST_FILES};
-use crate::{stamp, views};
+use crate::templates::{Layout, Template};
+use crate::views::files::{FIRST_FILES, FileList, FilesView, FindingsByPath, MAX_FILES};
+use crate::views::submission::{FindingView, SubmissionView};
+use crate::views::task::TaskFrame;
+use crate::views::threads::{self, ThreadView};
 
-enum Subject {
-    Task(Task),
-    /// With any task that it belongs to.
-    Submission(Box<Submission>, Option<Task>),
-}
-
-/// What a request has opened.
-struct Reader<'a> {
-    site: &'a Site,
-    tasks: Tasks<'a>,
-    subject: Subject,
-}
-
-struct Shown {
-    files: Value,
-    sides: DiffSides,
-    /// It leaves out nothing that the owner hasn't read.
+#[derive(Serialize)]
+struct ChangesPage {
+    layout: Layout,
+    #[serde(flatten)]
+    surroundings: Surroundings,
+    /// Whether the page leaves out nothing that the owner hasn't read.
     is_whole: bool,
+    #[serde(flatten)]
+    contents: Contents,
+}
+
+impl Template for ChangesPage {
+    const FILE: &str = "changes.html";
+}
+
+/// All of the page that can change while it is open.
+#[derive(Serialize)]
+struct Surroundings {
+    task: Option<TaskFrame>,
+    submission: Option<SubmissionView>,
+    /// The commits that comments on each side are on.
+    old: Option<Id>,
+    new: Option<Id>,
+    threads: Vec<ThreadView>,
+}
+
+/// The rest of the page. An update has none of it.
+#[derive(Default, Serialize)]
+struct Contents {
+    scope: Option<ScopeView>,
+    /// What the page reports as read, once it is on the screen.
+    version: Option<WorkVersion>,
+    change: Option<ChangeView>,
+    /// Why there is no `change`.
+    failure: Option<Failure>,
+    not_merged: bool,
+}
+
+#[derive(Serialize)]
+struct ChangeView {
+    span: ChangeSpan,
+    count: usize,
+    has_more: bool,
+    /// How many files the page can never show.
+    left_out: usize,
+    is_against_base: bool,
+    has_conflicts: bool,
+    findings_elsewhere: Vec<FindingView>,
+    #[serde(flatten)]
+    first_files: FilesView,
+    #[serde(skip)]
+    sides: DiffSides,
 }
 
 #[derive(Deserialize)]
-pub struct Query {
+pub struct ChangesQuery {
     branch: Option<Branch>,
     number: Option<u64>,
     commit: Option<Id>,
@@ -52,33 +88,40 @@ pub struct Query {
     not_merged: bool,
 }
 
-pub fn page(site: &Site, query: Query) -> Result<Html<String>> {
-    let (stamp, reader) = (stamp::of(site), Reader::open(site, query.branch, query.number)?);
-    let part = query.commit.map_or(if query.new { Part::New } else { Part::All }, Part::Commit);
-    let work = reader.work();
-    let scope =
-        work.as_ref().ok().map(|work| work.view(&site.repository.objects(), part)).transpose()?;
-    let version = Serde(work.as_ref().ok().map(|work| work.version.clone()));
-    // The conversation and the decisions are still of use where the files can't be shown.
-    let shown = work.and_then(|work| reader.first_files(&work, part));
-    let (failure, shown) = (shown.as_ref().err(), shown.as_ref().ok());
-    let sides = shown.map(|it| it.sides);
-    let values = context! {
-        failure => Serde(failure),
-        not_merged => query.not_merged,
-        change => shown.map(|it| it.files.clone()),
-        is_whole => shown.is_some_and(|it| it.is_whole),
-        scope,
-        version,
-        stamp,
-        ..reader.surroundings(reader.task().and_then(|task| task.tip), sides)?
+pub fn page(site: &Site, query: ChangesQuery) -> Result<Html<String>> {
+    let layout = site.layout();
+    let subject = ChangeSubject::open(site, query.branch, query.number)?;
+    let part = match query.commit {
+        Some(commit) => WorkPart::Commit(commit),
+        None if query.new => WorkPart::New,
+        None => WorkPart::All,
     };
-    site.render_page("changes.html", values).map(Html)
+
+    // The conversation and the decisions are still of use where the files can't be shown.
+    let mut contents = Contents { not_merged: query.not_merged, ..Contents::default() };
+    match subject.work() {
+        Ok(work) => {
+            contents.scope = Some(ScopeView::of(&work, part, &site.repository.objects())?);
+            match subject.change(&work, part) {
+                Ok(change) => contents.change = Some(change),
+                Err(failure) => contents.failure = Some(failure),
+            }
+            contents.version = Some(work.version);
+        }
+        Err(failure) => contents.failure = Some(failure),
+    }
+
+    let change = contents.change.as_ref();
+    let has_every_file = change.is_some_and(|change| change.left_out == 0);
+    let is_whole = has_every_file && query.commit.is_none();
+    let tip = subject.task.as_ref().and_then(|task| task.tip);
+    let surroundings = subject.surroundings(tip, change.map(|change| change.sides))?;
+    site.templates.render(&ChangesPage { layout, surroundings, is_whole, contents }).map(Html)
 }
 
 /// What an open page was opened with.
 #[derive(Deserialize)]
-pub struct Opened {
+pub struct SurroundingsQuery {
     branch: Option<Branch>,
     number: Option<u64>,
     shown: Option<Id>,
@@ -87,107 +130,122 @@ pub struct Opened {
     is_whole: bool,
 }
 
-pub fn surroundings(site: &Site, it: Opened) -> Result<Html<String>> {
-    let (stamp, reader) = (stamp::of(site), Reader::open(site, it.branch, it.number)?);
-    let sides = it.new.map(|new| DiffSides { old: it.old, new });
-    let values =
-        context! { stamp, is_whole => it.is_whole, ..reader.surroundings(it.shown, sides)? };
-    site.render_page("changes.html", values).map(Html)
+pub fn surroundings(site: &Site, query: SurroundingsQuery) -> Result<Html<String>> {
+    let layout = site.layout();
+    let subject = ChangeSubject::open(site, query.branch, query.number)?;
+    let sides = query.new.map(|new| DiffSides { old: query.old, new });
+    let page = ChangesPage {
+        layout,
+        surroundings: subject.surroundings(query.shown, sides)?,
+        is_whole: query.is_whole,
+        contents: Contents::default(),
+    };
+    site.templates.render(&page).map(Html)
 }
 
 #[derive(Deserialize)]
-pub struct MoreFiles {
+pub struct MoreFilesQuery {
     branch: Option<Branch>,
     number: Option<u64>,
     #[serde(flatten)]
     span: ChangeSpan,
 }
 
-pub fn more_files(
-    site: &Site,
-    MoreFiles { branch, number, span }: MoreFiles,
-) -> Result<Html<String>> {
-    let (reader, change) =
-        (Reader::open(site, branch, number)?, span.net_change(&site.repository)?);
-    let findings = if number.is_some() { reader.work()?.findings } else { Findings::new() };
-    let files = Files::new(&change, &findings, reader.viewed()?)?.view(FIRST_FILES..MOST_FILES)?;
-    site.render("more-files.html", context! { change => files, number }).map(Html)
+#[derive(Serialize)]
+struct MoreFilesFragment {
+    change: FilesView,
+    /// The submission, if the change is one.
+    number: Option<u64>,
 }
 
-impl<'a> Reader<'a> {
+impl Template for MoreFilesFragment {
+    const FILE: &str = "more-files.html";
+}
+
+pub fn more_files(site: &Site, query: MoreFilesQuery) -> Result<Html<String>> {
+    let subject = ChangeSubject::open(site, query.branch, query.number)?;
+    let change = query.span.net_change(&site.repository)?;
+    let findings = match query.number {
+        Some(_) => subject.work()?.findings,
+        None => FindingsByPath::new(),
+    };
+    let files = FileList::new(&change, &findings, subject.viewed()?)?;
+    let fragment =
+        MoreFilesFragment { change: files.view(FIRST_FILES..MAX_FILES)?, number: query.number };
+    site.templates.render(&fragment).map(Html)
+}
+
+/// The task or the submission whose change a request asks for.
+struct ChangeSubject<'a> {
+    site: &'a Site,
+    tasks: Tasks<'a>,
+    /// The task itself, or the one that the submission belongs to.
+    task: Option<Task>,
+    submission: Option<Submission>,
+}
+
+impl<'a> ChangeSubject<'a> {
     fn open(site: &'a Site, branch: Option<Branch>, number: Option<u64>) -> Result<Self> {
         let tasks = site.tasks()?;
-        let subject = match branch {
-            Some(branch) => Subject::Task(tasks.on(&branch)?),
-            None => {
-                let submission = site.owner().submission(number)?;
-                let task = submission.target.branch().and_then(|it| tasks.on(it).ok());
-                Subject::Submission(Box::new(submission), task)
-            }
-        };
-        Ok(Self { site, tasks, subject })
-    }
-
-    fn task(&self) -> Option<&Task> {
-        match &self.subject {
-            Subject::Task(task) => Some(task),
-            Subject::Submission(_, task) => task.as_ref(),
+        if let Some(branch) = branch {
+            let task = Some(tasks.on(&branch)?);
+            return Ok(Self { site, tasks, task, submission: None });
         }
+        let submission = site.owner().submission(number)?;
+        let task = submission.target.branch().and_then(|branch| tasks.on(branch).ok());
+        Ok(Self { site, tasks, task, submission: Some(submission) })
     }
 
     fn work(&self) -> Result<Work> {
-        match &self.subject {
-            Subject::Task(task) => Work::of_task(self.site, &self.tasks, task),
-            Subject::Submission(it, task) => Work::of_submission(self.site, it, task.as_ref()),
+        match (&self.submission, &self.task) {
+            (Some(submission), task) => Work::of_submission(self.site, submission, task.as_ref()),
+            (None, Some(task)) => Work::of_task(self.site, &self.tasks, task),
+            (None, None) => Err(Failure::bad_request("no task or submission")),
         }
     }
 
     fn viewed(&self) -> Result<HashSet<String>> {
-        Ok(self.task().map(|task| self.tasks.viewed(task)).transpose()?.unwrap_or_default())
+        match &self.task {
+            Some(task) => Ok(self.tasks.viewed(task)?),
+            None => Ok(HashSet::new()),
+        }
     }
 
-    fn first_files(&self, work: &Work, part: Part) -> Result<Shown> {
+    fn change(&self, work: &Work, part: WorkPart) -> Result<ChangeView> {
         let span = work.span_of(part)?;
         let change = span.net_change(&self.site.repository)?;
-        let files = Files::new(&change, &work.findings, self.viewed()?)?;
-        let is_one_commit = matches!(part, Part::Commit(_));
-        let view = context! {
-            span => Serde(&span),
-            count => files.count(),
-            has_more => files.count() > FIRST_FILES,
-            left_out => files.count().saturating_sub(MOST_FILES),
-            is_against_base => change.baseline == Baseline::Base,
-            has_conflicts => matches!(change.baseline, Baseline::Earlier { has_conflicts: true, .. }),
-            findings_elsewhere => (!is_one_commit).then(|| files.findings_elsewhere()),
-            ..files.view(0..FIRST_FILES)?
-        };
-        let is_whole = !is_one_commit && files.count() <= MOST_FILES;
-        Ok(Shown { files: view, sides: DiffSides { old: change.start, new: change.tip }, is_whole })
+        let files = FileList::new(&change, &work.findings, self.viewed()?)?;
+        Ok(ChangeView {
+            span,
+            count: files.count(),
+            has_more: files.count() > FIRST_FILES,
+            left_out: files.count().saturating_sub(MAX_FILES),
+            is_against_base: change.baseline == Baseline::Base,
+            has_conflicts: matches!(change.baseline, Baseline::Earlier { has_conflicts: true, .. }),
+            findings_elsewhere: match part {
+                WorkPart::Commit(_) => Vec::new(),
+                WorkPart::All | WorkPart::New => files.findings_elsewhere(),
+            },
+            first_files: files.view(0..FIRST_FILES)?,
+            sides: DiffSides { old: change.start, new: change.tip },
+        })
     }
 
-    /// All of the page that can change while it is open.
-    fn surroundings(&self, shown: Option<Id>, sides: Option<DiffSides>) -> Result<Value> {
-        let (mut frame, mut threads) = (None, Value::from(Vec::<Value>::new()));
-        if let Some(task) = self.task() {
+    /// `shown` is the task's tip when the page was opened.
+    fn surroundings(&self, shown: Option<Id>, sides: Option<DiffSides>) -> Result<Surroundings> {
+        let mut surroundings = Surroundings {
+            task: None,
+            submission: self.submission.as_ref().map(SubmissionView::of),
+            old: sides.and_then(|sides| sides.old),
+            new: sides.map(|sides| sides.new),
+            threads: Vec::new(),
+        };
+        if let Some(task) = &self.task {
             let review = self.tasks.review(task, sides)?;
-            frame = Some(views::task::frame(
-                self.site,
-                &self.tasks,
-                task,
-                shown,
-                review.pending.len(),
-            )?);
-            threads = views::threads::on_lines(&review, task.read_up_to());
+            let pending = review.pending.len();
+            surroundings.task = Some(TaskFrame::of(self.site, &self.tasks, task, shown, pending)?);
+            surroundings.threads = threads::on_lines(&review, task.read_up_to());
         }
-        Ok(context! {
-            task => frame,
-            submission => match &self.subject {
-                Subject::Task(_) => None,
-                Subject::Submission(it, _) => Some(views::submission::summary(it)),
-            },
-            old => Serde(sides.and_then(|it| it.old)),
-            new => Serde(sides.map(|it| it.new)),
-            threads,
-        })
+        Ok(surroundings)
     }
 }

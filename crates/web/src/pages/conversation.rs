@@ -1,59 +1,98 @@
 //! A task's description, all that has been said and done in it, and its checks.
 
 use axum::response::Html;
-use minijinja::value::Serde;
-use minijinja::{Value, context};
 use postern_git::{Branch, Id};
-use postern_tasks::CheckResult;
-use serde::Deserialize;
+use postern_tasks::{CheckResult, Task, Tasks};
+use serde::{Deserialize, Serialize};
 
 use crate::checks::Run;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::site::Site;
-use crate::{stamp, views};
+use crate::templates::{Layout, Template};
+use crate::views::task::{CheckView, TaskFrame};
+use crate::views::threads::{self, TimelineItem};
 
 /// An open page asks for itself again with the last two fields, so that it keeps what it began with.
 #[derive(Deserialize)]
-pub struct Query {
+pub struct ConversationQuery {
     branch: Branch,
     shown: Option<Id>,
     read_up_to: Option<u64>,
 }
 
-pub fn page(site: &Site, query: Query) -> Result<Html<String>> {
-    let stamp = stamp::of(site);
-    let ((tasks, task), run) = (site.task(&query.branch)?, site.runs.of(&query.branch));
-    let (shown, read_up_to) = match query.read_up_to {
-        Some(read_up_to) => (query.shown, read_up_to),
-        None => (task.tip, task.read_up_to()),
-    };
-    let check = |result: &CheckResult| -> Result<Value> {
-        let output = match &run {
+#[derive(Serialize)]
+struct ConversationPage {
+    layout: Layout,
+    task: TaskFrame,
+    description: String,
+    timeline: Vec<TimelineItem>,
+    /// The last entry that the owner had read when the page was opened.
+    read_up_to: u64,
+    /// The entry up to which the page marks the conversation as read, if any of it is unread.
+    cursor: Option<u64>,
+    checks: Vec<CheckWithOutput>,
+    /// Why the checks that the page last started came to no result.
+    broken_run: Option<Failure>,
+    /// Whether its agent's token has been revoked.
+    is_cut_off: bool,
+}
+
+impl Template for ConversationPage {
+    const FILE: &str = "conversation.html";
+}
+
+#[derive(Serialize)]
+struct CheckWithOutput {
+    #[serde(flatten)]
+    check: CheckView,
+    output: Option<String>,
+}
+
+impl CheckWithOutput {
+    fn of(tasks: &Tasks, result: &CheckResult, run: Option<&Run>) -> Result<Self> {
+        let output = match run {
             Some(Run::Going { check, output, .. }) if *check == result.check.name => {
                 Some(String::from_utf8_lossy(output).into_owned())
             }
             _ => tasks.log_of(result)?,
         };
         let output = output.map(|text| text.replace("\r\n", "\n"));
-        Ok(context! { output, ..views::task::check(result) })
-    };
+        Ok(Self { check: CheckView::of(result), output })
+    }
+}
+
+pub fn page(site: &Site, query: ConversationQuery) -> Result<Html<String>> {
+    let layout = site.layout();
+    let (tasks, task) = site.task(&query.branch)?;
+    let run = site.runs.of(&query.branch);
+    let is_update = query.read_up_to.is_some();
+    let shown = if is_update { query.shown } else { task.tip };
+    let read_up_to = query.read_up_to.unwrap_or(task.read_up_to());
     let review = tasks.review(&task, None)?;
-    // Only the token that was made with a task has the task's name.
-    let is_cut_off = task.agent() == Some(task.name())
-        && site.repository.tokens().list()?.iter().all(|token| token.name != task.name());
-    let values = context! {
-        task => views::task::frame(site, &tasks, &task, shown, review.pending.len())?,
-        description => task.body(),
-        timeline => views::threads::timeline(&review, read_up_to),
-        cursor => review.entries.last().map(|entry| entry.id).filter(|_| task.unread > 0),
-        checks => task.checks.iter().map(check).collect::<Result<Value>>()?,
-        broken_run => Serde(match &run {
+    let last_entry = review.entries.last().map(|entry| entry.id);
+    let checks = task.checks.iter().map(|result| CheckWithOutput::of(&tasks, result, run.as_ref()));
+    let page = ConversationPage {
+        layout,
+        task: TaskFrame::of(site, &tasks, &task, shown, review.pending.len())?,
+        description: task.body(),
+        timeline: threads::timeline(&review, read_up_to),
+        read_up_to,
+        cursor: if task.unread > 0 { last_entry } else { None },
+        checks: checks.collect::<Result<_>>()?,
+        broken_run: match run {
             Some(Run::Broken(failure)) => Some(failure),
             _ => None,
-        }),
-        is_cut_off,
-        read_up_to,
-        stamp,
+        },
+        is_cut_off: is_cut_off(site, &task)?,
     };
-    site.render_page("conversation.html", values).map(Html)
+    site.templates.render(&page).map(Html)
+}
+
+fn is_cut_off(site: &Site, task: &Task) -> Result<bool> {
+    // Only the token that was made with a task has the task's name.
+    if task.agent() != Some(task.name()) {
+        return Ok(false);
+    }
+    let tokens = site.repository.tokens().list()?;
+    Ok(tokens.iter().all(|token| token.name != task.name()))
 }

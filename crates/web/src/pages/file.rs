@@ -4,24 +4,24 @@ use std::time::{Duration, Instant};
 
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{Html, IntoResponse, Response};
-use minijinja::context;
-use minijinja::value::Serde;
 use postern_git::{Id, Objects};
 use postern_relay::Code;
 use postern_tasks::ChangeSpan;
 use postern_text::escape_lines;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::diff::{Expansion, Gap, LARGEST_FILE, Versions, image_type};
+use crate::diff::{Blocks, Body, Expansion, Gap, MAX_FILE_SIZE, Versions, image_type};
 use crate::failure::Result;
 use crate::site::Site;
+use crate::templates::Template;
 
-/// How long colours may keep the lines waiting, and how long they get when they are asked for afterwards.
-const QUICK: Duration = Duration::from_millis(100);
-const PATIENT: Duration = Duration::from_secs(5);
+/// How long colours may keep the lines waiting.
+const FIRST_COLOURS_TIMEOUT: Duration = Duration::from_millis(100);
+/// How long colours get when they are asked for afterwards.
+const LATE_COLOURS_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
-pub struct Query {
+pub struct LinesQuery {
     #[serde(flatten)]
     span: ChangeSpan,
     #[serde(flatten)]
@@ -31,7 +31,7 @@ pub struct Query {
     /// The page has the lines, and wants their colours.
     #[serde(default)]
     patient: bool,
-    /// With these, more context is asked for.
+    /// With this and the fields after it, the page asks for lines of a gap.
     expansion: Option<Expansion>,
     #[serde(default)]
     old_start: usize,
@@ -41,68 +41,81 @@ pub struct Query {
     length: usize,
 }
 
-pub fn lines(site: &Site, query: Query) -> Result<Html<String>> {
-    let Query { ref span, ref versions, old_start, new_start, length, .. } = query;
-    let deadline = Instant::now() + if query.patient { PATIENT } else { QUICK };
-    with_objects(site, span.clone(), [versions.old, versions.new], |objects| {
-        match query.expansion {
-            Some(expansion) => {
-                let blocks = versions.expand(
-                    objects,
-                    (Gap { old_start, new_start, length }, expansion),
-                    deadline,
-                )?;
-                site.render("blocks.html", context! { body => Serde(blocks) })
-            }
-            None => {
-                let body = Serde(versions.body(objects, query.unfolded, deadline)?);
-                site.render(
-                    "body.html",
-                    context! { body, span => Serde(span), versions => Serde(versions) },
-                )
-            }
+#[derive(Serialize)]
+struct BodyFragment<'a> {
+    body: Body,
+    span: &'a ChangeSpan,
+    versions: &'a Versions,
+}
+
+impl Template for BodyFragment<'_> {
+    const FILE: &'static str = "body.html";
+}
+
+/// What takes the place of a gap.
+#[derive(Serialize)]
+struct BlocksFragment {
+    body: Blocks,
+}
+
+impl Template for BlocksFragment {
+    const FILE: &str = "blocks.html";
+}
+
+pub fn lines(site: &Site, query: LinesQuery) -> Result<Html<String>> {
+    let LinesQuery { ref span, ref versions, old_start, new_start, length, .. } = query;
+    let timeout = if query.patient { LATE_COLOURS_TIMEOUT } else { FIRST_COLOURS_TIMEOUT };
+    let deadline = Instant::now() + timeout;
+    let blobs = versions.old.into_iter().chain(versions.new);
+    let html = with_objects(site, span, blobs, |objects| match query.expansion {
+        Some(expansion) => {
+            let gap = Gap { old_start, new_start, length };
+            let body = versions.expand(objects, gap, expansion, deadline)?;
+            site.templates.render(&BlocksFragment { body })
         }
-    })
-    .map(Html)
+        None => {
+            let body = versions.body(objects, query.unfolded, deadline)?;
+            site.templates.render(&BodyFragment { body, span, versions })
+        }
+    })?;
+    Ok(Html(html))
 }
 
 #[derive(Deserialize)]
-pub struct Blob {
+pub struct ContentQuery {
     #[serde(flatten)]
     span: ChangeSpan,
     id: Id,
     path: String,
 }
 
-/// A picture of a kind that can't hold a script, or else plain text.
-pub fn content(site: &Site, Blob { span, id, path }: Blob) -> Result<Response> {
-    let content = with_objects(site, span, [Some(id), None], |objects| {
-        if objects.header(id)?.is_some_and(|header| header.size > LARGEST_FILE.0) {
-            let (message, hint) = (
-                format!("the file is over {LARGEST_FILE}"),
-                format!("read it with `git show {id}`"),
-            );
+/// Serves a blob as a picture of a kind that can't hold a script, or else as plain text.
+pub fn content(site: &Site, ContentQuery { span, id, path }: ContentQuery) -> Result<Response> {
+    let content = with_objects(site, &span, [id], |objects| {
+        if objects.header(id)?.is_some_and(|header| header.size > MAX_FILE_SIZE.0) {
+            let message = format!("the file is over {MAX_FILE_SIZE}");
+            let hint = format!("read it with `git show {id}`");
             return Err(Code::TooLarge.error(message, hint).into());
         }
         Ok(objects.read(id)?)
     })?;
-    Ok(match image_type(&path) {
-        Some(kind) => ([(CONTENT_TYPE, kind)], content).into_response(),
-        None => {
-            escape_lines(&String::from_utf8_lossy(&content).replace("\r\n", "\n")).into_response()
-        }
-    })
+    if let Some(media_type) = image_type(&path) {
+        return Ok(([(CONTENT_TYPE, media_type)], content).into_response());
+    }
+    let text = String::from_utf8_lossy(&content).replace("\r\n", "\n");
+    Ok(escape_lines(&text).into_response())
 }
 
-/// A blob that the repository lacks was made for the comparison, so that is made again.
+/// Calls `read` with objects that have all of `blobs`. A blob that the repository lacks was made for the comparison, so
+/// the comparison is made again.
 fn with_objects<T>(
     site: &Site,
-    span: ChangeSpan,
-    blobs: [Option<Id>; 2],
+    span: &ChangeSpan,
+    blobs: impl IntoIterator<Item = Id>,
     read: impl FnOnce(&Objects) -> Result<T>,
 ) -> Result<T> {
     let objects = site.repository.objects();
-    for blob in blobs.into_iter().flatten() {
+    for blob in blobs {
         if objects.header(blob)?.is_none() {
             return read(span.net_change(&site.repository)?.objects());
         }

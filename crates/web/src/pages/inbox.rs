@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use axum::response::Html;
-use minijinja::value::Serde;
-use minijinja::{Value, context};
+use postern_git::Branch;
 use postern_relay::Submission;
 use postern_tasks::{CheckState, Task, TaskState};
 use serde::Serialize;
@@ -13,9 +12,11 @@ use serde::de::IgnoredAny;
 
 use crate::failure::Result;
 use crate::site::Site;
-use crate::{stamp, views};
+use crate::templates::{Layout, Template};
+use crate::views::submission::SubmissionView;
+use crate::views::task::TaskSummary;
 
-const MOST_ROWS_OF_A_GROUP: usize = 200;
+const MAX_ROWS_OF_A_GROUP: usize = 200;
 
 /// In the order of the page.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -62,14 +63,17 @@ impl Inbox {
         tasks.retain(Task::has_news);
         tasks.sort_by_key(|task| Reverse(task.active_at()));
         let in_rows: HashSet<u64> =
-            tasks.iter().filter_map(|it| Some(it.held.last()?.number)).collect();
+            tasks.iter().filter_map(|task| Some(task.held.last()?.number)).collect();
         let mut others = site.owner().waiting()?;
-        others.retain(|it| !in_rows.contains(&it.number));
+        others.retain(|submission| !in_rows.contains(&submission.number));
         let disturbed = site.owner().disturbed()?;
         Ok(Self {
             tasks,
             others,
-            disturbed: disturbed.iter().map(|it| site.host.describe_disturbed(it)).collect(),
+            disturbed: disturbed
+                .iter()
+                .map(|landing| site.host.describe_disturbed(landing))
+                .collect(),
         })
     }
 
@@ -78,35 +82,78 @@ impl Inbox {
         tasks.count() + self.others.len() + self.disturbed.len()
     }
 
-    pub fn size_of(&self, group: Group) -> usize {
-        let others = if group == Group::Held { self.others.len() } else { 0 };
-        others + self.tasks.iter().filter(|task| Group::of(task) == group).count()
-    }
-
-    pub fn group(&self, group: Group) -> Value {
-        let row = |task: &Task| {
-            let reasons = task.held.last().map(views::submission::summary);
-            context! { submission => reasons, ..views::task::summary(task) }
+    pub fn group(&self, group: Group) -> GroupView {
+        let tasks: Vec<&Task> = self.tasks.iter().filter(|task| Group::of(task) == group).collect();
+        let submissions = match group {
+            Group::Held => self.others.iter().map(SubmissionView::of).collect(),
+            _ => Vec::new(),
         };
-        let mut tasks = self.tasks.iter().filter(|task| Group::of(task) == group);
-        let rows: Value = tasks.by_ref().take(MOST_ROWS_OF_A_GROUP).map(row).collect();
-        let others =
-            self.others.iter().filter(|_| group == Group::Held).map(views::submission::summary);
-        context! { name => Serde(group), count => self.size_of(group), tasks => rows, more => tasks.count(), submissions => Value::from_iter(others) }
+        GroupView {
+            name: group,
+            count: tasks.len() + submissions.len(),
+            more: tasks.len().saturating_sub(MAX_ROWS_OF_A_GROUP),
+            tasks: tasks.into_iter().take(MAX_ROWS_OF_A_GROUP).map(TaskRow::of).collect(),
+            submissions,
+        }
     }
 }
 
+#[derive(Serialize)]
+pub struct GroupView {
+    name: Group,
+    pub count: usize,
+    tasks: Vec<TaskRow>,
+    /// How many tasks are left out.
+    more: usize,
+    submissions: Vec<SubmissionView>,
+}
+
+#[derive(Serialize)]
+struct TaskRow {
+    #[serde(flatten)]
+    summary: TaskSummary,
+    /// The newest of its held submissions.
+    submission: Option<SubmissionView>,
+}
+
+impl TaskRow {
+    fn of(task: &Task) -> Self {
+        Self {
+            summary: TaskSummary::of(task),
+            submission: task.held.last().map(SubmissionView::of),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct InboxPage {
+    layout: Layout,
+    groups: [GroupView; Group::ALL.len()],
+    /// How many things need the owner.
+    waiting: usize,
+    is_empty: bool,
+    disturbed: Vec<String>,
+    is_shared: bool,
+    /// The branches that a new task can be based on.
+    bases: Vec<Branch>,
+}
+
+impl Template for InboxPage {
+    const FILE: &str = "inbox.html";
+}
+
 pub fn page(site: &Site, _: IgnoredAny) -> Result<Html<String>> {
-    let (stamp, tasks) = (stamp::of(site), site.tasks()?);
-    let (inbox, shares) = (Inbox::of(site, tasks.list()?)?, site.owner().running_shares()?);
-    let values = context! {
-        groups => Value::from_iter(Group::ALL.map(|group| inbox.group(group))),
-        waiting => inbox.waiting(),
-        is_empty => inbox.tasks.is_empty() && inbox.waiting() == 0,
-        disturbed => inbox.disturbed,
-        is_shared => !shares.is_empty(),
-        bases => Serde(tasks.bases()?),
-        stamp,
+    let layout = site.layout();
+    let tasks = site.tasks()?;
+    let inbox = Inbox::of(site, tasks.list()?)?;
+    let page = InboxPage {
+        layout,
+        groups: Group::ALL.map(|group| inbox.group(group)),
+        waiting: inbox.waiting(),
+        is_empty: inbox.tasks.is_empty() && inbox.waiting() == 0,
+        disturbed: inbox.disturbed,
+        is_shared: !site.owner().running_shares()?.is_empty(),
+        bases: tasks.bases()?,
     };
-    site.render_page("inbox.html", values).map(Html)
+    site.templates.render(&page).map(Html)
 }

@@ -1,48 +1,102 @@
 //! One inbox for several repositories, with a way into each.
 
 use axum::response::Html;
-use minijinja::value::Serde;
-use minijinja::{Value, context};
+use serde::Serialize;
 
-use super::inbox::{Group, Inbox};
-use crate::failure::Result;
+use super::inbox::{Group, GroupView, Inbox};
+use crate::failure::{Failure, Result};
 use crate::site::Site;
 use crate::sites::Sites;
-use crate::stamp;
+use crate::templates::{Layout, Template};
+
+#[derive(Serialize)]
+struct OverviewPage<'a> {
+    layout: Layout,
+    groups: Vec<CombinedGroup<'a>>,
+    repositories: Vec<RepositoryRow<'a>>,
+    /// How many things need the owner.
+    waiting: usize,
+}
+
+impl Template for OverviewPage<'_> {
+    const FILE: &'static str = "overview.html";
+}
+
+/// One group of the inbox, across all repositories.
+#[derive(Serialize)]
+struct CombinedGroup<'a> {
+    name: Group,
+    count: usize,
+    parts: Vec<GroupPart<'a>>,
+}
+
+/// One repository's part of a [`CombinedGroup`].
+#[derive(Serialize)]
+struct GroupPart<'a> {
+    repository: &'a str,
+    #[serde(flatten)]
+    group: GroupView,
+}
+
+/// A row has either facts or a failure.
+#[derive(Serialize)]
+struct RepositoryRow<'a> {
+    name: &'a str,
+    facts: Option<RepositoryFacts>,
+    failure: Option<Failure>,
+}
+
+#[derive(Serialize)]
+struct RepositoryFacts {
+    path: String,
+    waiting: usize,
+    is_disturbed: bool,
+    is_shared: bool,
+    has_broken_settings: bool,
+}
 
 pub fn page(sites: &Sites) -> Result<Html<String>> {
-    let (stamp, mut inboxes, mut repositories) = (stamp::of_all(sites), Vec::new(), Vec::new());
+    let layout = Layout { stamp: sites.stamp(), broken_settings: None };
+    let mut inboxes = Vec::new();
+    let mut repositories = Vec::new();
     for (name, site) in &sites.all {
         match site.clone().and_then(|site| read(&site)) {
             Ok((inbox, facts)) => {
-                repositories.push(context! { name, ..facts });
-                inboxes.push((name, inbox));
+                repositories.push(RepositoryRow { name, facts: Some(facts), failure: None });
+                inboxes.push((name.as_str(), inbox));
             }
-            Err(failure) => repositories.push(context! { name, failure => Serde(failure) }),
+            Err(failure) => {
+                repositories.push(RepositoryRow { name, facts: None, failure: Some(failure) });
+            }
         }
     }
-    let group = |group: Group| {
-        let parts =
-            inboxes.iter().map(|(name, it)| context! { repository => *name, ..it.group(group) });
-        let count: usize = inboxes.iter().map(|(_, it)| it.size_of(group)).sum();
-        context! { name => Serde(group), count, parts => Value::from_iter(parts) }
-    };
     // What is done stays in each repository's own inbox.
-    let groups =
-        Value::from_iter(Group::ALL.into_iter().filter(|it| *it != Group::Done).map(group));
-    let waiting: usize = inboxes.iter().map(|(_, it)| it.waiting()).sum();
-    let values = context! { groups, repositories, waiting, stamp };
-    Ok(Html(sites.templates.get_template("overview.html")?.render(values)?))
+    let groups = Group::ALL.into_iter().filter(|group| *group != Group::Done);
+    let page = OverviewPage {
+        layout,
+        groups: groups.map(|group| combine(group, &inboxes)).collect(),
+        repositories,
+        waiting: inboxes.iter().map(|(_, inbox)| inbox.waiting()).sum(),
+    };
+    sites.templates.render(&page).map(Html)
 }
 
-fn read(site: &Site) -> Result<(Inbox, Value)> {
+fn read(site: &Site) -> Result<(Inbox, RepositoryFacts)> {
     let inbox = Inbox::read(site)?;
-    let facts = context! {
-        path => site.repository.root().to_string_lossy(),
-        waiting => inbox.waiting(),
-        is_disturbed => !inbox.disturbed.is_empty(),
-        is_shared => !site.owner().running_shares()?.is_empty(),
-        has_broken_settings => site.host.settings(&site.repository).is_err(),
+    let facts = RepositoryFacts {
+        path: site.repository.root().to_string_lossy().into_owned(),
+        waiting: inbox.waiting(),
+        is_disturbed: !inbox.disturbed.is_empty(),
+        is_shared: !site.owner().running_shares()?.is_empty(),
+        has_broken_settings: site.host.settings(&site.repository).is_err(),
     };
     Ok((inbox, facts))
+}
+
+fn combine<'a>(group: Group, inboxes: &[(&'a str, Inbox)]) -> CombinedGroup<'a> {
+    let parts: Vec<GroupPart> = inboxes
+        .iter()
+        .map(|(repository, inbox)| GroupPart { repository, group: inbox.group(group) })
+        .collect();
+    CombinedGroup { name: group, count: parts.iter().map(|part| part.group.count).sum(), parts }
 }

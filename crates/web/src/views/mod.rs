@@ -1,4 +1,4 @@
-//! Tasks, comments, submissions and files as values for the templates. Several pages share each.
+//! Tasks, comments, submissions and files as the templates see them. Several pages share each.
 
 pub mod files;
 pub mod submission;

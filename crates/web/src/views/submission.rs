@@ -1,27 +1,66 @@
 //! A submission, as a row of the log or above its change.
 
-use minijinja::value::Serde;
-use minijinja::{Value, context};
-use postern_relay::{Finding, State, Submission};
+use jiff::Timestamp;
+use postern_git::Id;
+use postern_relay::{Cause, Finding, State, Submission};
+use serde::Serialize;
 
-pub fn summary(it: &Submission) -> Value {
-    context! {
-        number => it.number,
-        state => Serde(it.state),
-        branch => it.target.as_str(),
-        agent => &it.agent,
-        subject => &it.subject,
-        at => Serde(it.received_at),
-        tip => Serde(it.offered()),
-        commits => it.commits.len(),
-        findings => Value::from_iter(it.findings.iter().map(finding)),
-        reason => it.reason.as_deref(),
-        revert => Serde(it.revert),
-        superseded_by => it.superseded_by.filter(|_| it.state == State::Superseded),
-        is_waiting => it.is_waiting(),
+#[derive(Serialize)]
+pub struct SubmissionView {
+    number: u64,
+    state: State,
+    branch: String,
+    agent: String,
+    subject: String,
+    at: Timestamp,
+    tip: Option<Id>,
+    commits: usize,
+    findings: Vec<FindingView>,
+    reason: Option<String>,
+    revert: Option<Id>,
+    superseded_by: Option<u64>,
+    is_waiting: bool,
+}
+
+impl SubmissionView {
+    pub fn of(submission: &Submission) -> Self {
+        let superseded_by = match submission.state {
+            State::Superseded => submission.superseded_by,
+            _ => None,
+        };
+        Self {
+            number: submission.number,
+            state: submission.state,
+            branch: submission.target.as_str().to_owned(),
+            agent: submission.agent.clone(),
+            subject: submission.subject.clone(),
+            at: submission.received_at,
+            tip: submission.offered(),
+            commits: submission.commits.len(),
+            findings: submission.findings.iter().map(FindingView::of).collect(),
+            reason: submission.reason.clone(),
+            revert: submission.revert,
+            superseded_by,
+            is_waiting: submission.is_waiting(),
+        }
     }
 }
 
-pub fn finding(Finding { cause, path, commit, detail }: &Finding) -> Value {
-    context! { rule => Serde(cause), path => path.as_deref(), commit => Serde(commit), detail }
+#[derive(Serialize)]
+pub struct FindingView {
+    rule: Cause,
+    path: Option<String>,
+    commit: Option<Id>,
+    detail: String,
+}
+
+impl FindingView {
+    pub fn of(finding: &Finding) -> Self {
+        Self {
+            rule: finding.cause,
+            path: finding.path.clone(),
+            commit: finding.commit,
+            detail: finding.detail.clone(),
+        }
+    }
 }

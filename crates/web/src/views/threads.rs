@@ -2,78 +2,156 @@
 
 use std::collections::HashMap;
 
-use minijinja::value::Serde;
-use minijinja::{Value, context};
+use jiff::Timestamp;
 use postern_tasks::{CommentLocation, Review, TaskEntry, TaskEntryKind};
+use serde::Serialize;
 
-/// A comment with its replies, or an event by itself. `true` marks a pending comment.
-type Item<'a> = Vec<(&'a TaskEntry, bool)>;
-
-/// Threads and events in order, and then the threads that are pending. Agents' comments after `read_up_to` are new.
-pub fn timeline(review: &Review, read_up_to: u64) -> Value {
-    items(review).iter().map(|item| view(item, read_up_to)).collect()
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum TimelineItem {
+    Thread(ThreadView),
+    Event(EventView),
 }
 
-/// Only the threads that are on lines.
-pub fn on_lines(review: &Review, read_up_to: u64) -> Value {
-    let items = items(review);
-    items
-        .iter()
-        .filter(|item| item[0].0.place.is_some())
-        .map(|item| view(item, read_up_to))
-        .collect()
+/// A comment with its replies.
+#[derive(Serialize)]
+pub struct ThreadView {
+    kind: TaskEntryKind,
+    /// The first comment's.
+    id: u64,
+    is_pending: bool,
+    is_resolved: bool,
+    place: Option<QuotedLines>,
+    comments: Vec<EntryView>,
+    /// The id of the last comment that isn't pending.
+    last_sent: Option<u64>,
 }
 
-fn items(Review { entries, pending }: &Review) -> Vec<Item<'_>> {
-    let (mut items, mut item_of) = (Vec::<Item>::new(), HashMap::new());
-    let all = entries.iter().map(|it| (it, false)).chain(pending.iter().map(|it| (it, true)));
-    for (entry, is_pending) in all {
-        // A reply that is on lines of its own starts a thread there.
-        let earlier = entry.reply_to.filter(|_| entry.place.is_none());
-        let index = earlier.and_then(|id| item_of.get(&id).copied()).unwrap_or(items.len());
-        items.resize(items.len().max(index + 1), Vec::new());
-        items[index].push((entry, is_pending));
-        item_of.extend((!is_pending).then_some((entry.id, index)));
+#[derive(Serialize)]
+pub struct EventView {
+    kind: TaskEntryKind,
+    action: String,
+    submission: Option<u64>,
+    #[serde(flatten)]
+    entry: EntryView,
+}
+
+/// What a comment and an event have in common.
+#[derive(Serialize)]
+struct EntryView {
+    id: u64,
+    at: Timestamp,
+    text: String,
+    /// `None` for the owner.
+    agent: Option<String>,
+    is_new: bool,
+    is_pending: bool,
+}
+
+/// The lines that a thread is on.
+#[derive(Serialize)]
+struct QuotedLines {
+    path: String,
+    first: usize,
+    last: usize,
+    is_outdated: bool,
+    is_removed: bool,
+    quote: String,
+}
+
+/// Returns threads and events in order, and then the threads that are pending. Agents' comments after `read_up_to` are new.
+pub fn timeline(review: &Review, read_up_to: u64) -> Vec<TimelineItem> {
+    let mut items = Vec::new();
+    let mut thread_of_comment: HashMap<u64, usize> = HashMap::new();
+    for (entries, is_pending) in [(&review.entries, false), (&review.pending, true)] {
+        for entry in entries {
+            let view = EntryView::of(entry, is_pending, read_up_to);
+            if entry.kind != TaskEntryKind::Comment {
+                items.push(TimelineItem::Event(EventView::of(entry, view)));
+                continue;
+            }
+            // A reply that is on lines of its own starts a thread there.
+            let answered = match (entry.reply_to, &entry.place) {
+                (Some(earlier), None) => thread_of_comment.get(&earlier).copied(),
+                _ => None,
+            };
+            let index = answered.unwrap_or_else(|| {
+                items.push(TimelineItem::Thread(ThreadView::starting_at(entry, is_pending)));
+                items.len() - 1
+            });
+            if let TimelineItem::Thread(thread) = &mut items[index] {
+                thread.add(entry, view);
+            }
+            // Pending comments are numbered apart, and nothing replies to one.
+            if !is_pending {
+                thread_of_comment.insert(entry.id, index);
+            }
+        }
     }
     items
 }
 
-fn view(item: &Item, read_up_to: u64) -> Value {
-    let (first, is_pending) = item[0];
-    let entry = |&(entry, is_pending): &(&TaskEntry, bool)| {
+/// Returns only the threads that are on lines.
+pub fn on_lines(review: &Review, read_up_to: u64) -> Vec<ThreadView> {
+    let on_lines = |item| match item {
+        TimelineItem::Thread(thread) if thread.place.is_some() => Some(thread),
+        _ => None,
+    };
+    timeline(review, read_up_to).into_iter().filter_map(on_lines).collect()
+}
+
+impl ThreadView {
+    /// Makes a thread to which `first` is still to be added.
+    fn starting_at(first: &TaskEntry, is_pending: bool) -> Self {
+        Self {
+            kind: first.kind,
+            id: first.id,
+            is_pending,
+            is_resolved: true,
+            place: first.place.as_ref().map(QuotedLines::of),
+            comments: Vec::new(),
+            last_sent: None,
+        }
+    }
+
+    fn add(&mut self, comment: &TaskEntry, view: EntryView) {
+        self.is_resolved &= comment.is_resolved;
+        if !view.is_pending {
+            self.last_sent = Some(comment.id);
+        }
+        self.comments.push(view);
+    }
+}
+
+impl EventView {
+    fn of(event: &TaskEntry, entry: EntryView) -> Self {
+        Self { kind: event.kind, action: event.action(), submission: event.submission, entry }
+    }
+}
+
+impl EntryView {
+    fn of(entry: &TaskEntry, is_pending: bool, read_up_to: u64) -> Self {
         let agent = entry.author.agent();
-        context! {
-            id => entry.id,
-            at => Serde(entry.at),
-            text => &entry.text,
-            is_new => agent.is_some() && entry.id > read_up_to && !entry.is_resolved,
-            agent,
+        Self {
+            id: entry.id,
+            at: entry.at,
+            text: entry.text.clone(),
+            agent: agent.map(str::to_owned),
+            is_new: agent.is_some() && entry.id > read_up_to && !entry.is_resolved,
             is_pending,
         }
-    };
-    if first.kind != TaskEntryKind::Comment {
-        let (kind, action, submission) = (Serde(first.kind), first.action(), first.submission);
-        return context! { kind, action, submission, ..entry(&item[0]) };
-    }
-    let last_sent = item.iter().rfind(|(_, is_pending)| !is_pending).map(|(entry, _)| entry.id);
-    context! {
-        kind => "thread",
-        id => first.id,
-        is_resolved => item.iter().all(|(entry, _)| entry.is_resolved),
-        place => first.place.as_ref().map(place),
-        comments => Value::from_iter(item.iter().map(entry)),
-        is_pending,
-        last_sent,
     }
 }
 
-fn place(CommentLocation { lines, is_outdated, quote, is_removed }: &CommentLocation) -> Value {
-    context! {
-        path => &lines.path,
-        first => *lines.range.start(),
-        last => *lines.range.end(),
-        is_outdated => *is_outdated,
-        is_removed => *is_removed,
-        quote,
+impl QuotedLines {
+    fn of(place: &CommentLocation) -> Self {
+        Self {
+            path: place.lines.path.clone(),
+            first: *place.lines.range.start(),
+            last: *place.lines.range.end(),
+            is_outdated: place.is_outdated,
+            is_removed: place.is_removed,
+            quote: place.quote.clone(),
+        }
     }
 }
