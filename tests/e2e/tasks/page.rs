@@ -171,6 +171,65 @@ fn fetching_a_page_is_not_a_look() {
 }
 
 #[test]
+fn no_get_changes_what_the_owner_has_read_or_written() {
+    let (fix, page) = with_page();
+    fix.send(&[("a", "read\n")], &[]);
+    fix.own(&["diff", "fix"]).ok();
+    fix.send(&[("cart.txt", &cart(&[(15, "unread")]))], &["-o", "comment=Done"]);
+    let tip = fix.agent.id("HEAD");
+    let main = fix.owner.id("main");
+    fix.send_held(&[(".github/workflows/ci.yml", "on: push\n")], &[]);
+    page.post("comment", "pending=true&text=Unsent");
+    let log_before = fix.owner.log();
+
+    let span = format!("tip={tip}&base={main}");
+    let old_blob = fix.owner.id("main:cart.txt");
+    let new_blob = fix.owner.id("agent/fix:cart.txt");
+    let file = format!("file?{span}&path=cart.txt&old={old_blob}&new={new_blob}");
+    let addresses = [
+        "inbox",
+        "news",
+        "activity",
+        "task?branch=agent/fix",
+        &format!("task?branch=agent/fix&shown={tip}&read_up_to=0"),
+        "changes?branch=agent/fix",
+        "changes?branch=agent/fix&new=true",
+        &format!("changes?branch=agent/fix&commit={tip}"),
+        "changes?number=1",
+        "changes?number=3",
+        &format!("around-changes?branch=agent/fix&shown={tip}&new={tip}&is_whole=true"),
+        "around-changes?number=3&is_whole=true",
+        &format!("more-files?branch=agent/fix&{span}"),
+        &file,
+        &format!("{file}&expansion=all&old_start=0&new_start=0&length=11"),
+        &format!("content?{span}&id={new_blob}&path=cart.txt"),
+    ];
+    for address in addresses {
+        page.get(address);
+    }
+    for action in ["looked", "looked-at-submission", "read", "viewed", "send-review"] {
+        assert_eq!(page.ask("GET", &format!("{action}?branch=agent/fix"), &[]).status, 405);
+    }
+
+    assert_eq!(fix.owner.log(), log_before);
+    fix.own(&["accept", "3"]).fails(1, "postern diff");
+    fix.own(&["merge", "fix"]).fails(1, "postern diff");
+    assert_eq!(fix.task()["unread"], 1);
+    assert!(page.get("task?branch=agent/fix").contains("pending-entry"));
+    assert!(!page.get("changes?branch=agent/fix").contains("file folded"));
+}
+
+#[test]
+fn conversation_offers_what_is_new_once_work_has_come_after_a_look() {
+    let (fix, page) = with_page();
+    fix.send(&[("a", "read\n")], &[]);
+    fix.own(&["diff", "fix"]).ok();
+    assert!(page.get("task?branch=agent/fix").contains("Read the changes"));
+    fix.send(&[("b", "unread\n")], &[]);
+    assert!(page.get("task?branch=agent/fix").contains("Read what is new"));
+}
+
+#[test]
 fn pending_comments_outlive_the_server_and_reach_the_agent_together() {
     let (it, page) = with_page();
     it.send(&[("cart.txt", &cart(&[(5, "five")]))], &[]);
