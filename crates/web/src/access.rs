@@ -5,7 +5,7 @@
 //! learns the path: no other origin is sent a referrer, or can frame the page or read its replies.
 
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::extract::{Request, State};
@@ -18,9 +18,9 @@ use subtle::ConstantTimeEq;
 
 use crate::failure::Result;
 
-const COOKIE_START: &str = "postern_review=";
+const COOKIE_PREFIX: &str = "postern_review=";
 /// Long enough for a browser to start.
-const TICKET_LIFE: Duration = Duration::from_secs(60);
+const TICKET_LIFETIME: Duration = Duration::from_secs(60);
 const HEADERS: [(&str, &str); 5] = [
     (
         "content-security-policy",
@@ -38,8 +38,13 @@ pub struct Access {
     /// The path that every page is under.
     pub root: String,
     key: String,
-    /// It stands for the key, once, until the time that goes with it.
-    ticket: Mutex<Option<(String, Instant)>>,
+    ticket: Mutex<Option<Ticket>>,
+}
+
+/// A secret that stands for the key, once.
+struct Ticket {
+    secret: String,
+    expires_at: Instant,
 }
 
 impl Access {
@@ -53,66 +58,93 @@ impl Access {
     }
 
     pub fn url_for_one_use(&self) -> Result<String> {
-        let mut ticket = self.ticket.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(self.url_with(&ticket.insert((random_hex(24)?, Instant::now() + TICKET_LIFE)).0))
+        let secret = random_hex(24)?;
+        let url = self.url_with(&secret);
+        *self.lock_ticket() = Some(Ticket { secret, expires_at: Instant::now() + TICKET_LIFETIME });
+        Ok(url)
+    }
+
+    fn lock_ticket(&self) -> MutexGuard<'_, Option<Ticket>> {
+        self.ticket.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn url_with(&self, key: &str) -> String {
         format!("http://{}/?key={key}", self.address)
     }
 
-    /// The reply to a request that goes no further.
-    fn stop(&self, request: &Request) -> Option<Response> {
-        let refuse =
-            |words: &str| Some((StatusCode::FORBIDDEN, format!("{words}\n")).into_response());
-        let header = |name: &str| request.headers().get(name).and_then(|it| it.to_str().ok());
+    /// Returns the reply to a request that goes no further: a refusal, or the redirect that signs a browser in.
+    fn intercept(&self, request: &Request) -> Option<Response> {
         // Any other name is one that somebody else has pointed at this machine.
-        let Some(host) = header(HOST.as_str()).filter(|host| self.is_own(host)) else {
-            return refuse("This page answers only at the address that `postern review` printed.");
+        let Some(host) = header(request, HOST.as_str()).filter(|host| self.is_own_host(host))
+        else {
+            let reason = "This page answers only at the address that `postern review` printed.";
+            return Some(refuse(reason));
         };
         let offered = request.uri().query().and_then(|query| query.strip_prefix("key="));
-        if request.uri().path() == "/" && offered.is_some_and(|key| self.take(key)) {
-            let (key, root) = (&self.key, &self.root);
-            let cookie = format!("{COOKIE_START}{key}; Path={root}/; HttpOnly; SameSite=Lax");
-            let inbox = Redirect::to(&format!("{root}/inbox"));
-            return Some(([(SET_COOKIE, cookie)], inbox).into_response());
-        } else if !self.has_cookie(request.headers()) {
-            return refuse(
+        if request.uri().path() == "/" && offered.is_some_and(|key| self.redeem(key)) {
+            return Some(self.sign_in());
+        }
+        if !self.has_cookie(request.headers()) {
+            return Some(refuse(
                 "This page needs its key, which is new each time that Postern starts. \
                  Open the whole address that `postern review` printed.",
-            );
+            ));
         }
-        let is_from_page = match request.method().is_safe() {
-            true => {
-                matches!(header("sec-fetch-site"), None | Some("same-origin"))
-                    || header("sec-fetch-dest") == Some("document")
-            }
-            false => header(ORIGIN.as_str()) == Some(&format!("http://{host}")),
-        };
-        if is_from_page { None } else { refuse("Only the review page itself may ask for this.") }
+        if !is_from_page(request, host) {
+            return Some(refuse("Only the review page itself may ask for this."));
+        }
+        None
+    }
+
+    fn sign_in(&self) -> Response {
+        let Self { key, root, .. } = self;
+        let cookie = format!("{COOKIE_PREFIX}{key}; Path={root}/; HttpOnly; SameSite=Lax");
+        ([(SET_COOKIE, cookie)], Redirect::to(&format!("{root}/inbox"))).into_response()
     }
 
     /// Browsers leave port 80 out.
-    fn is_own(&self, host: &str) -> bool {
+    fn is_own_host(&self, host: &str) -> bool {
         let own = [self.address.to_string(), format!("localhost:{}", self.address.port())];
         own.iter().any(|own| own == host || own.strip_suffix(":80") == Some(host))
     }
 
     /// Whether this is the key or the ticket. The ticket is used up by it.
-    fn take(&self, offered: &str) -> bool {
-        let mut ticket = self.ticket.lock().unwrap_or_else(PoisonError::into_inner);
-        let fits = |(it, end): &mut (String, _)| is_same(offered, it) && Instant::now() < *end;
-        is_same(offered, &self.key) || ticket.take_if(fits).is_some()
+    fn redeem(&self, offered: &str) -> bool {
+        if is_same(offered, &self.key) {
+            return true;
+        }
+        let fits = |ticket: &mut Ticket| {
+            is_same(offered, &ticket.secret) && Instant::now() < ticket.expires_at
+        };
+        self.lock_ticket().take_if(fits).is_some()
     }
 
     /// Other servers on this host may have set cookies too, under any name and with any bytes.
     fn has_cookie(&self, headers: &HeaderMap) -> bool {
         headers.get_all(COOKIE).iter().any(|header| {
             let all = String::from_utf8_lossy(header.as_bytes());
-            let mut ours = all.split(';').filter_map(|it| it.trim().strip_prefix(COOKIE_START));
+            let mut ours =
+                all.split(';').filter_map(|cookie| cookie.trim().strip_prefix(COOKIE_PREFIX));
             ours.any(|key| is_same(key, &self.key))
         })
     }
+}
+
+fn header<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
+    request.headers().get(name)?.to_str().ok()
+}
+
+/// Whether the page itself sent the request. A link from elsewhere may open a page, since a GET changes nothing.
+fn is_from_page(request: &Request, host: &str) -> bool {
+    if !request.method().is_safe() {
+        return header(request, ORIGIN.as_str()) == Some(&format!("http://{host}"));
+    }
+    matches!(header(request, "sec-fetch-site"), None | Some("same-origin"))
+        || header(request, "sec-fetch-dest") == Some("document")
+}
+
+fn refuse(reason: &str) -> Response {
+    (StatusCode::FORBIDDEN, format!("{reason}\n")).into_response()
 }
 
 fn is_same(offered: &str, secret: &str) -> bool {
@@ -121,7 +153,7 @@ fn is_same(offered: &str, secret: &str) -> bool {
 
 /// Every request passes through this, and every reply.
 pub async fn guard(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
-    let mut response = match access.stop(&request) {
+    let mut response = match access.intercept(&request) {
         Some(response) => response,
         None => next.run(request).await,
     };
@@ -139,10 +171,11 @@ mod tests {
 
     #[test]
     fn ticket_that_no_browser_has_used_in_time_opens_nothing() {
-        let Ok(access) = Access::new(([127, 0, 0, 1], 1).into()) else { panic!() };
-        for (life, opens) in [(Duration::ZERO, false), (TICKET_LIFE, true)] {
-            *access.ticket.lock().unwrap() = Some(("ticket".to_owned(), Instant::now() + life));
-            assert_eq!(access.take("ticket"), opens);
+        let access = Access::new(([127, 0, 0, 1], 1).into()).unwrap();
+        for (life, opens) in [(Duration::ZERO, false), (TICKET_LIFETIME, true)] {
+            let expires_at = Instant::now() + life;
+            *access.lock_ticket() = Some(Ticket { secret: "ticket".to_owned(), expires_at });
+            assert_eq!(access.redeem("ticket"), opens);
         }
     }
 }

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use crate::failure::{Failure, Result};
 
 /// How much of the end of the output is shown.
-const OUTPUT_SIZE: usize = 64 << 10;
+const MAX_OUTPUT_SIZE: usize = 64 << 10;
 
 #[derive(Clone)]
 pub enum Run {
@@ -41,10 +41,12 @@ impl Runs {
     /// False if the task has a run going already.
     pub fn begin(&self, branch: &Branch, stop: CancellationToken) -> bool {
         self.change(|runs| {
-            let is_free = !matches!(runs.get(branch), Some(Run::Going { .. }));
+            if matches!(runs.get(branch), Some(Run::Going { .. })) {
+                return false;
+            }
             let run = Run::Going { check: String::new(), output: Vec::new(), stop };
-            runs.extend(is_free.then(|| (branch.clone(), run)));
-            is_free
+            runs.insert(branch.clone(), run);
+            true
         })
     }
 
@@ -82,7 +84,8 @@ impl CheckWatcher for Recorder<'_> {
     fn started(&mut self, started: &Check) {
         self.runs.change(|runs| {
             if let Some(Run::Going { check, output, .. }) = runs.get_mut(self.branch) {
-                (*check, *output) = (started.name.clone(), Vec::new());
+                check.clone_from(&started.name);
+                output.clear();
             }
         });
     }
@@ -91,7 +94,7 @@ impl CheckWatcher for Recorder<'_> {
         self.runs.change(|runs| {
             if let Some(Run::Going { output, .. }) = runs.get_mut(self.branch) {
                 output.extend(more);
-                output.drain(..output.len().saturating_sub(OUTPUT_SIZE));
+                output.drain(..output.len().saturating_sub(MAX_OUTPUT_SIZE));
             }
         });
     }

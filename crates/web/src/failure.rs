@@ -18,8 +18,11 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(message: impl ToString, hint: Option<&str>) -> Self {
-        let (message, hint) = (message.to_string(), hint.unwrap_or(USUAL_HINT).to_owned());
-        Self { message, hint, status: StatusCode::INTERNAL_SERVER_ERROR }
+        Self {
+            message: message.to_string(),
+            hint: hint.unwrap_or(USUAL_HINT).to_owned(),
+            status: StatusCode::INTERNAL_SERVER_ERROR,
+        }
     }
 
     pub(crate) fn bad_request(cause: impl std::fmt::Display) -> Self {

@@ -3,7 +3,7 @@
 use minijinja::HtmlEscape;
 use postern_text::replace_controls;
 
-/// For the content of an element. Each control or invisible character is named, in a mark that no text can imitate.
+/// Escapes text for the content of an element. Each control or invisible character is named, in a mark that no text can imitate.
 pub fn text(text: &str) -> String {
     replace_controls(&HtmlEscape(text).to_string(), |unseen| match unseen {
         '\n' | '\t' => unseen.to_string(),
@@ -26,13 +26,18 @@ fn mark(name: &str) -> String {
     format!(r#"<span class="unseen">{name}</span>"#)
 }
 
-/// One of Postern's own messages, in which backticks set commands apart.
+/// Renders one of Postern's own messages, in which backticks set commands apart.
 pub fn message(message: &str) -> String {
-    let part = |(index, part): (usize, &str)| match index % 2 {
-        0 => text(part),
-        _ => format!("<code>{}</code>", text(part)),
-    };
-    message.split('`').enumerate().map(part).collect()
+    let mut html = String::new();
+    for (index, part) in message.split('`').enumerate() {
+        let is_command = index % 2 == 1;
+        if is_command {
+            html += &format!("<code>{}</code>", text(part));
+        } else {
+            html += &text(part);
+        }
+    }
+    html
 }
 
 #[cfg(test)]

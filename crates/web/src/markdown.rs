@@ -3,57 +3,77 @@
 //! Nothing is cleaned up afterwards, since nothing of the writer's reaches the output unescaped: their HTML is shown as
 //! text, a link is kept only if it leads to a web address, and an image is only such a link.
 
+use std::ops::Range;
+
 use minijinja::HtmlEscape;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
 
 use crate::html;
 
 /// Anything that is nested deeper keeps only its text.
-const DEEPEST: usize = 24;
+const MAX_DEPTH: usize = 24;
 /// A link's address is written out at each use, and a table's short rows are filled up, so a little Markdown can make
 /// a lot of HTML. A text that would grow by more than this factor is shown as it was typed.
-const MOST_GROWTH: usize = 30;
+const MAX_GROWTH: usize = 30;
 /// A longer word after a code fence is no language's name.
-const LONGEST_LANGUAGE: usize = 12;
+const MAX_LANGUAGE_LENGTH: usize = 12;
 const OPTIONS: Options =
     Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
 
 pub fn render(source: &str) -> String {
-    let as_typed = || format!(r#"<p class="lines">{}</p>"#, html::text(source));
-    let widest_row = source.split(['\n', '\r']).map(|line| line.matches('|').count()).max();
-    let most_cells = widest_row.unwrap_or(0) * source.split(['\n', '\r']).count();
-    let limit = source.len() * MOST_GROWTH;
-    let has_room = most_cells * "<td></td>".len() <= limit;
-    match has_room.then(|| lay_out(source)).filter(|it| it.len() <= limit) {
-        None => as_typed(),
-        Some(output) if hides_words(source) => {
-            let summary =
-                "<summary>Markdown hides some of these words. Show them as typed</summary>";
-            format!(r#"{output}<details class="as-typed">{summary}{}</details>"#, as_typed())
-        }
-        Some(output) => output,
+    let max_size = source.len() * MAX_GROWTH;
+    if most_table_cells(source) * "<td></td>".len() > max_size {
+        return as_typed(source);
     }
+    let output = lay_out(source);
+    if output.len() > max_size {
+        return as_typed(source);
+    }
+    if !hides_words(source) {
+        return output;
+    }
+    let summary = "<summary>Markdown hides some of these words. Show them as typed</summary>";
+    format!(r#"{output}<details class="as-typed">{summary}{}</details>"#, as_typed(source))
+}
+
+fn as_typed(source: &str) -> String {
+    format!(r#"<p class="lines">{}</p>"#, html::text(source))
+}
+
+/// Returns how many cells there would be if every line were a row as wide as the widest.
+fn most_table_cells(source: &str) -> usize {
+    let lines = source.split(['\n', '\r']);
+    let widest_row = lines.clone().map(|line| line.matches('|').count()).max();
+    widest_row.unwrap_or(0) * lines.count()
 }
 
 /// An agent reads the source, so it would see what the owner doesn't: a link's title, a definition, a surplus cell.
 fn hides_words(source: &str) -> bool {
     let mut unshown = source.as_bytes().to_vec();
     for (event, range) in Parser::new_ext(source, OPTIONS).into_offset_iter() {
-        let part = |at: usize, text: &str| range.start + at..range.start + at + text.len();
-        let shown = match &event {
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                source[range.clone()].rfind(&**dest_url).map(|at| part(at, dest_url))
-            }
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => source[range.clone()]
-                .find(&**language)
-                .filter(|_| language.len() <= LONGEST_LANGUAGE && !language.contains(' '))
-                .map(|at| part(at, language)),
-            Event::Start(_) | Event::End(_) => None,
-            _ => Some(range.clone()),
-        };
-        unshown[shown.unwrap_or_default()].fill(b' ');
+        if let Some(shown) = shown_part(&event, &source[range.clone()]) {
+            unshown[range][shown].fill(b' ');
+        }
     }
     unshown.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+}
+
+/// Returns the part of an event's own source that the owner sees, or that can't hold a message.
+fn shown_part(event: &Event, source: &str) -> Option<Range<usize>> {
+    match event {
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            let start = source.rfind(&**dest_url)?;
+            Some(start..start + dest_url.len())
+        }
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language)))
+            if language.len() <= MAX_LANGUAGE_LENGTH && !language.contains(' ') =>
+        {
+            let start = source.find(&**language)?;
+            Some(start..start + language.len())
+        }
+        Event::Start(_) | Event::End(_) => None,
+        _ => Some(0..source.len()),
+    }
 }
 
 fn lay_out(source: &str) -> String {
@@ -61,14 +81,17 @@ fn lay_out(source: &str) -> String {
     let mut endings = Vec::new();
     let events = Parser::new_ext(source, OPTIONS).map(|event| match event {
         Event::Start(tag) => {
-            let (start, end) = if endings.len() < DEEPEST { element(tag) } else { pair("", "") };
+            let (start, end) =
+                if endings.len() < MAX_DEPTH { element(tag) } else { markup_around("", "") };
             endings.push(end);
             start
         }
-        Event::End(_) => endings.pop().unwrap_or(own("")),
-        Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => own(html::text(&text)),
-        Event::Code(code) => own(format!("<code>{}</code>", html::text(&code))),
-        Event::TaskListMarker(is_done) => own(if is_done { "☑ " } else { "☐ " }),
+        Event::End(_) => endings.pop().unwrap_or(markup("")),
+        Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+            markup(html::text(&text))
+        }
+        Event::Code(code) => markup(format!("<code>{}</code>", html::text(&code))),
+        Event::TaskListMarker(is_done) => markup(if is_done { "☑ " } else { "☐ " }),
         // In a comment, people mean the line breaks that they type.
         Event::SoftBreak => Event::HardBreak,
         other => other,
@@ -78,21 +101,21 @@ fn lay_out(source: &str) -> String {
     output
 }
 
-/// Markup of Postern's own.
-fn own<'a>(markup: impl Into<String>) -> Event<'a> {
-    Event::InlineHtml(markup.into().into())
+/// Wraps markup of Postern's own, which is written out unescaped.
+fn markup<'a>(html: impl Into<String>) -> Event<'a> {
+    Event::InlineHtml(html.into().into())
 }
 
-fn pair<'a>(start: impl Into<String>, end: impl Into<String>) -> (Event<'a>, Event<'a>) {
-    (own(start), own(end))
+fn markup_around<'a>(start: impl Into<String>, end: impl Into<String>) -> (Event<'a>, Event<'a>) {
+    (markup(start), markup(end))
 }
 
-/// The start and the end of what a tag becomes.
+/// Returns the start and the end of what a tag becomes.
 fn element(tag: Tag) -> (Event, Event) {
     let tag = match tag {
         Tag::Link { dest_url, .. } => return link(&dest_url, ""),
         Tag::Image { dest_url, .. } => return link(&dest_url, "Image: "),
-        Tag::HtmlBlock => return pair(r#"<p class="lines">"#, "</p>"),
+        Tag::HtmlBlock => return markup_around(r#"<p class="lines">"#, "</p>"),
         Tag::CodeBlock(_) => Tag::CodeBlock(CodeBlockKind::Indented),
         // An alignment would be a style attribute, which the page's policy forbids.
         Tag::Table(columns) => Tag::Table(vec![Alignment::None; columns.len()]),
@@ -111,11 +134,11 @@ fn element(tag: Tag) -> (Event, Event) {
 fn link<'a>(address: &str, label: &str) -> (Event<'a>, Event<'a>) {
     let is_web = ["http://", "https://"].iter().any(|scheme| address.starts_with(scheme));
     if !is_web || postern_text::escape(address) != address {
-        return pair(label, format!(" ({})", html::text(address)));
+        return markup_around(label, format!(" ({})", html::text(address)));
     }
     let address = HtmlEscape(address);
     let attributes = r#"target="_blank" rel="noopener noreferrer""#;
-    pair(format!(r#"<a href="{address}" title="{address}" {attributes}>{label}"#), "</a>")
+    markup_around(format!(r#"<a href="{address}" title="{address}" {attributes}>{label}"#), "</a>")
 }
 
 #[cfg(test)]
@@ -150,7 +173,7 @@ mod tests {
     #[test]
     fn deep_nesting_is_flattened_and_keeps_its_words() {
         let shown = render(&format!("{}words", ">".repeat(5000)));
-        assert_eq!(shown.matches("<blockquote>").count(), DEEPEST);
+        assert_eq!(shown.matches("<blockquote>").count(), MAX_DEPTH);
         assert!(shown.contains("words"));
     }
 
@@ -216,9 +239,9 @@ mod tests {
 
         #[test]
         fn every_tag_in_the_output_is_one_of_a_few(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24)) {
-            for tag in render(&pieces.concat()).split('<').skip(1).filter_map(|it| it.split('>').next()) {
+            for tag in render(&pieces.concat()).split('<').skip(1).filter_map(|rest| rest.split('>').next()) {
                 let is_link = tag.starts_with("a href=\"http:&#x2f;&#x2f;") && tag.matches('"').count() == 8;
-                let is_plain = TAGS.split(',').any(|it| it == tag);
+                let is_plain = TAGS.split(',').any(|known| known == tag);
                 prop_assert!(is_link || is_plain || tag.starts_with('/'), "{tag}");
             }
         }

@@ -13,11 +13,11 @@ use crate::site::{Site, blocking};
 use crate::sites::Sites;
 use crate::stamp;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(25);
-const INTERVAL: Duration = Duration::from_millis(250);
+const WAIT_TIMEOUT: Duration = Duration::from_secs(25);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Default, Serialize)]
-struct Standing {
+struct SiteNews {
     stamp: String,
     /// How many things need the owner.
     waiting: usize,
@@ -26,9 +26,9 @@ struct Standing {
 #[derive(Clone, Default, Serialize)]
 pub struct News {
     #[serde(flatten)]
-    of_all: Standing,
+    of_all: SiteNews,
     /// Each repository's own, by the path that its pages are under.
-    sites: BTreeMap<String, Standing>,
+    sites: BTreeMap<String, SiteNews>,
 }
 
 pub struct Watcher {
@@ -46,16 +46,17 @@ impl Watcher {
     pub async fn wait(self: Arc<Self>, after: Option<String>) -> News {
         let started = Instant::now();
         while after.is_some()
-            && started.elapsed() < LONGEST_WAIT
+            && started.elapsed() < WAIT_TIMEOUT
             && !self.sites.stopping.is_cancelled()
         {
-            let (asked, sites) = (Instant::now(), Arc::clone(&self.sites));
+            let asked = Instant::now();
+            let sites = Arc::clone(&self.sites);
             let is_same = blocking(move || Ok(sites.stamp())).await.ok() == after;
             // With very many branches a look takes a while, so the looks are made rarer.
             tokio::time::sleep(if is_same {
-                INTERVAL.max(asked.elapsed() * 20)
+                POLL_INTERVAL.max(asked.elapsed() * 20)
             } else {
-                INTERVAL / 5
+                POLL_INTERVAL / 5
             })
             .await;
             if !is_same {
@@ -67,17 +68,21 @@ impl Watcher {
 
     fn read(&self) -> News {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        let standing = |site: &Arc<Site>| {
+        let news_of = |site: &Arc<Site>| {
             let stamp = stamp::of(&site.repository, &site.runs);
-            let known =
-                last.sites.get(&site.root).filter(|it| it.stamp == stamp).map(|it| it.waiting);
-            let waiting = known.unwrap_or_else(|| Inbox::read(site).map_or(0, |it| it.waiting()));
-            (site.root.clone(), Standing { stamp, waiting })
+            let known = last
+                .sites
+                .get(&site.root)
+                .filter(|news| news.stamp == stamp)
+                .map(|news| news.waiting);
+            let waiting =
+                known.unwrap_or_else(|| Inbox::read(site).map_or(0, |inbox| inbox.waiting()));
+            (site.root.clone(), SiteNews { stamp, waiting })
         };
-        let sites: Vec<_> = self.sites.open().map(standing).collect();
-        let stamp = stamp::combined(sites.iter().map(|(_, it)| it.stamp.clone()));
-        let waiting = sites.iter().map(|(_, it)| it.waiting).sum();
-        *last = News { of_all: Standing { stamp, waiting }, sites: sites.into_iter().collect() };
+        let sites: Vec<_> = self.sites.open().map(news_of).collect();
+        let stamp = stamp::combined(sites.iter().map(|(_, news)| news.stamp.clone()));
+        let waiting = sites.iter().map(|(_, news)| news.waiting).sum();
+        *last = News { of_all: SiteNews { stamp, waiting }, sites: sites.into_iter().collect() };
         last.clone()
     }
 }

@@ -178,7 +178,7 @@ fn no_get_changes_what_the_owner_has_read_or_written() {
     fix.send(&[("cart.txt", &cart(&[(15, "unread")]))], &["-o", "comment=Done"]);
     let tip = fix.agent.id("HEAD");
     let main = fix.owner.id("main");
-    fix.send_held(&[(".github/workflows/ci.yml", "on: push\n")], &[]);
+    fix.send_held(&[(".envrc", "x\n")], &[]);
     page.post("comment", "pending=true&text=Unsent");
     let log_before = fix.owner.log();
 

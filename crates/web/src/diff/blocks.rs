@@ -8,31 +8,20 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use serde::Serialize;
 
 use super::colours::Colours;
-use super::pen::{Line, Pen};
+use super::drawer::{Line, LineDrawer};
 use super::stretches::{self, Expansion, Gap, Hunk, Stretch};
 use super::words;
 
 /// How many lines back a gap's heading is looked for.
-const FARTHEST_HEADING: usize = 2000;
+const MAX_HEADING_DISTANCE: usize = 2000;
+const MAX_HEADING_LENGTH: usize = 100;
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Block {
-    /// `heading` is the last line before its end that looks like the start of a definition.
-    Gap {
-        gap: Gap,
-        heading: String,
-        is_at_top: bool,
-        is_at_end: bool,
-        is_short: bool,
-    },
-    Same {
-        lines: Vec<Line>,
-    },
-    Changed {
-        removed: Vec<Line>,
-        added: Vec<Line>,
-    },
+    Gap { gap: Gap, heading: String, is_at_top: bool, is_at_end: bool, is_short: bool },
+    Same { lines: Vec<Line> },
+    Changed { removed: Vec<Line>, added: Vec<Line> },
 }
 
 #[derive(Default, Serialize)]
@@ -44,7 +33,7 @@ pub struct Blocks {
     lacks_colours: bool,
 }
 
-pub struct Text<'a> {
+pub struct TextVersions<'a> {
     path: &'a str,
     /// Each line has its line end.
     old: Vec<&'a [u8]>,
@@ -53,7 +42,7 @@ pub struct Text<'a> {
     pub is_crlf: bool,
 }
 
-impl<'a> Text<'a> {
+impl<'a> TextVersions<'a> {
     pub fn new(path: &'a str, old: &'a [u8], new: &'a [u8]) -> Self {
         let [old, new] = [old, new].map(|text| text.lines_with_terminator().collect::<Vec<_>>());
         let mut ended = old.iter().chain(&new).filter(|line| line.ends_with(b"\n")).peekable();
@@ -69,12 +58,14 @@ impl<'a> Text<'a> {
         let mut diff = Diff::compute(Algorithm::Myers, &input);
         diff.postprocess_lines(&input);
         let widen = |range: Range<u32>| range.start as usize..range.end as usize;
-        diff.hunks().map(|hunk| (widen(hunk.before), widen(hunk.after))).collect()
+        diff.hunks()
+            .map(|hunk| Hunk { removed: widen(hunk.before), added: widen(hunk.after) })
+            .collect()
     }
 
-    /// How many bytes the changed lines have.
+    /// Returns how many bytes the changed lines have.
     pub fn size_of(&self, hunks: &[Hunk]) -> usize {
-        let lines = |(removed, added): &Hunk| {
+        let lines = |Hunk { removed, added }: &Hunk| {
             self.old[removed.clone()].iter().chain(&self.new[added.clone()])
         };
         hunks.iter().flat_map(lines).map(|line| line.len()).sum()
@@ -84,20 +75,28 @@ impl<'a> Text<'a> {
         self.draw(&stretches::around(hunks, self.new.len()), deadline)
     }
 
-    /// What takes the place of `gap`. `None` if the text has no such lines.
+    /// Returns the blocks that take the place of `gap`, or `None` if the text has no such lines.
     pub fn expand(&self, gap: Gap, expansion: Expansion, deadline: Instant) -> Option<Blocks> {
-        let fits = gap.old_start.checked_add(gap.length).is_some()
-            && self.new.get(gap.new_start..)?.len() >= gap.length;
-        fits.then(|| self.draw(&gap.expand(expansion), deadline))
+        let overflows = gap.old_start.checked_add(gap.length).is_none();
+        if overflows || self.new.get(gap.new_start..)?.len() < gap.length {
+            return None;
+        }
+        Some(self.draw(&gap.expand(expansion), deadline))
     }
 
-    fn draw(&self, stretches: &[Stretch], deadline: Instant) -> Blocks {
-        let (mut old_end, mut new_end) = (0, 0);
+    /// Returns the colours of the old side and of the new, each as far as its last line that is shown.
+    fn colours(&self, stretches: &[Stretch], deadline: Instant) -> (Colours, Colours) {
+        let mut old_end = 0;
+        let mut new_end = 0;
         for stretch in stretches {
             match stretch {
                 Stretch::Same(gap) if gap.length > 0 => new_end = gap.new_start + gap.length,
-                Stretch::Changed(removed, added) if removed.is_empty() => new_end = added.end,
-                Stretch::Changed(removed, added) => (old_end, new_end) = (removed.end, added.end),
+                Stretch::Changed(hunk) => {
+                    new_end = hunk.added.end;
+                    if !hunk.removed.is_empty() {
+                        old_end = hunk.removed.end;
+                    }
+                }
                 Stretch::Same(_) | Stretch::Hidden(_) => {}
             }
         }
@@ -105,57 +104,72 @@ impl<'a> Text<'a> {
         let halfway = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;
         let old = Colours::of(self.path, &self.old[..old_end], halfway);
         let new = Colours::of(self.path, &self.new[..new_end], deadline);
-        let mut pen = Pen::new(self.is_crlf);
+        (old, new)
+    }
+
+    fn draw(&self, stretches: &[Stretch], deadline: Instant) -> Blocks {
+        let (old_colours, new_colours) = self.colours(stretches, deadline);
+        let mut drawer = LineDrawer::new(self.is_crlf);
         let mut blocks = Vec::new();
         for stretch in stretches {
             match stretch {
                 Stretch::Same(Gap { length: 0, .. }) => {}
-                Stretch::Hidden(gap) => blocks.push(self.gap(*gap)),
+                Stretch::Hidden(gap) => blocks.push(self.gap_block(*gap)),
                 Stretch::Same(gap) => {
                     let range = gap.new_start..gap.new_start + gap.length;
                     let numbers = |at| (Some(at - gap.new_start + gap.old_start), Some(at));
-                    let lines = pen.draw(&self.new, range, &new, &[], numbers);
-                    let (_, rest) = gap.split_at(lines.len());
+                    let lines = drawer.draw(&self.new, range, &new_colours, &[], numbers);
+                    let (_, undrawn) = gap.split_at(lines.len());
                     blocks.push(Block::Same { lines });
-                    blocks.extend((rest.length > 0).then(|| self.gap(rest)));
+                    if undrawn.length > 0 {
+                        blocks.push(self.gap_block(undrawn));
+                    }
                 }
-                Stretch::Changed(before, after) => {
-                    let marks = words::changed(&self.old[before.clone()], &self.new[after.clone()]);
-                    let removed =
-                        pen.draw(&self.old, before.clone(), &old, &marks[0], |at| (Some(at), None));
-                    let added =
-                        pen.draw(&self.new, after.clone(), &new, &marks[1], |at| (None, Some(at)));
-                    blocks.push(Block::Changed { removed, added });
-                    if pen.is_spent() {
+                Stretch::Changed(hunk) => {
+                    let Hunk { removed, added } = hunk.clone();
+                    let [old_marks, new_marks] =
+                        words::changed(&self.old[removed.clone()], &self.new[added.clone()]);
+                    let only_old = |at| (Some(at), None);
+                    let only_new = |at| (None, Some(at));
+                    blocks.push(Block::Changed {
+                        removed: drawer.draw(
+                            &self.old,
+                            removed,
+                            &old_colours,
+                            &old_marks,
+                            only_old,
+                        ),
+                        added: drawer.draw(&self.new, added, &new_colours, &new_marks, only_new),
+                    });
+                    if drawer.is_full() {
                         break;
                     }
                 }
             }
         }
-        let lacks_colours = old.is_unfinished || new.is_unfinished;
-        Blocks { blocks, is_cut: pen.has_cut(), lacks_colours }
+        let lacks_colours = old_colours.is_unfinished || new_colours.is_unfinished;
+        Blocks { blocks, is_cut: drawer.has_cut(), lacks_colours }
     }
 
-    fn gap(&self, gap: Gap) -> Block {
+    fn gap_block(&self, gap: Gap) -> Block {
         let end = gap.new_start + gap.length;
         let is_at_end = end == self.new.len();
-        let is_heading = |line: &&&[u8]| {
-            line.first().is_some_and(|it| it.is_ascii_alphabetic() || b"_$".contains(it))
-        };
-        let heading = self.new[..end]
-            .iter()
-            .rev()
-            .take(FARTHEST_HEADING)
-            .find(is_heading)
-            .filter(|_| !is_at_end);
-        let heading =
-            heading.map(|line| line.trim_ascii().chars().take(100).collect()).unwrap_or_default();
         Block::Gap {
             gap,
-            heading,
+            heading: if is_at_end { String::new() } else { self.heading_before(end) },
             is_at_top: gap.new_start == 0,
             is_at_end,
             is_short: gap.is_short(),
+        }
+    }
+
+    /// Returns the start of the last line before `end` that looks like the start of a definition.
+    fn heading_before(&self, end: usize) -> String {
+        let starts_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_$".contains(byte);
+        let mut lines = self.new[..end].iter().rev().take(MAX_HEADING_DISTANCE);
+        match lines.find(|line| line.first().is_some_and(starts_name)) {
+            Some(line) => line.trim_ascii().chars().take(MAX_HEADING_LENGTH).collect(),
+            None => String::new(),
         }
     }
 }
@@ -168,7 +182,7 @@ mod tests {
     use super::*;
 
     /// Every line, with each gap opened in the given way until none is left.
-    fn opened(text: &Text, blocks: Blocks, way: Expansion) -> Vec<Line> {
+    fn opened(text: &TextVersions, blocks: Blocks, way: Expansion) -> Vec<Line> {
         let lines = |block| match block {
             Block::Gap { gap, .. } => {
                 opened(text, text.expand(gap, way, Instant::now()).unwrap(), way)
@@ -180,7 +194,7 @@ mod tests {
     }
 
     fn shown(old: &str, new: &str, way: Expansion) -> Vec<Line> {
-        let text = Text::new("a", old.as_bytes(), new.as_bytes());
+        let text = TextVersions::new("a", old.as_bytes(), new.as_bytes());
         opened(&text, text.changes(&text.hunks(), Instant::now()), way)
     }
 
@@ -194,7 +208,7 @@ mod tests {
     #[test]
     fn very_long_text_is_cut_and_says_so() {
         let long = "a\n".repeat(50_000);
-        let text = Text::new("a", b"", long.as_bytes());
+        let text = TextVersions::new("a", b"", long.as_bytes());
         assert!(text.changes(&text.hunks(), Instant::now()).is_cut);
     }
 
@@ -206,9 +220,10 @@ mod tests {
 
     #[test]
     fn long_text_with_every_other_line_changed_is_compared() {
-        let [old, new] = ["a", "b"]
-            .map(|mark| String::from_iter((0..100_000).map(|it| format!("{it}\n{it}{mark}\n"))));
-        assert_eq!(Text::new("a", old.as_bytes(), new.as_bytes()).hunks().len(), 100_000);
+        let [old, new] = ["a", "b"].map(|mark| {
+            String::from_iter((0..100_000).map(|number| format!("{number}\n{number}{mark}\n")))
+        });
+        assert_eq!(TextVersions::new("a", old.as_bytes(), new.as_bytes()).hunks().len(), 100_000);
     }
 
     proptest! {
@@ -220,18 +235,18 @@ mod tests {
             edits in prop::collection::vec((0..120usize, 0..4usize, 0..4usize), 0..5),
             way in prop::sample::select(&[0, 1, 2]),
         ) {
-            let old: Vec<String> = (0..length).map(|it| format!("line {}", it % 50)).collect();
+            let old: Vec<String> = (0..length).map(|number| format!("line {}", number % 50)).collect();
             let mut new = old.clone();
             for (at, removed, added) in edits {
                 let range = at.min(new.len())..(at + removed).min(new.len());
-                new.splice(range, (0..added).map(|it| format!("new {it}")));
+                new.splice(range, (0..added).map(|number| format!("new {number}")));
             }
-            let [before, after] = [&old, &new].map(|lines| lines.iter().map(|it| format!("{it}\n")).collect::<String>());
+            let [before, after] = [&old, &new].map(|lines| lines.iter().map(|line| format!("{line}\n")).collect::<String>());
             let lines = shown(&before, &after, [Expansion::First, Expansion::Last, Expansion::All][way]);
             let plain = |line: &Line| line.html.replace("<mark>", "").replace("</mark>", "");
-            let side = |number: fn(&Line) -> Option<usize>| Vec::from_iter(lines.iter().filter_map(|it| Some((plain(it), number(it)?))));
-            prop_assert_eq!(side(|it| it.old), Vec::from_iter(old.into_iter().zip(1..)));
-            prop_assert_eq!(side(|it| it.new), Vec::from_iter(new.into_iter().zip(1..)));
+            let side = |number: fn(&Line) -> Option<usize>| Vec::from_iter(lines.iter().filter_map(|line| Some((plain(line), number(line)?))));
+            prop_assert_eq!(side(|line| line.old), Vec::from_iter(old.into_iter().zip(1..)));
+            prop_assert_eq!(side(|line| line.new), Vec::from_iter(new.into_iter().zip(1..)));
         }
     }
 }

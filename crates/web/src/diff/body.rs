@@ -8,7 +8,7 @@ use postern_git::{Id, Objects};
 use postern_relay::is_mostly_text;
 use serde::{Deserialize, Serialize};
 
-use super::blocks::{Blocks, Text};
+use super::blocks::{Blocks, TextVersions};
 use super::stretches::{Expansion, Gap};
 use crate::failure::{Failure, Result};
 
@@ -62,15 +62,15 @@ pub enum Body {
 impl Body {
     /// Roughly how many lines of the screen it takes.
     pub fn height(&self) -> usize {
-        const AROUND: usize = 8;
+        const HEADER_HEIGHT: usize = 8;
         match self {
-            Self::Lines { added, removed, .. } => AROUND + added + removed,
-            _ => AROUND,
+            Self::Lines { added, removed, .. } => HEADER_HEIGHT + added + removed,
+            _ => HEADER_HEIGHT,
         }
     }
 }
 
-/// The media type of a kind of picture that can't hold a script.
+/// Returns the media type of a path that names a kind of picture which can't hold a script.
 pub fn image_type(path: &str) -> Option<&'static str> {
     Some(match &*path.rsplit_once('.')?.1.to_ascii_lowercase() {
         "avif" => "image/avif",
@@ -101,21 +101,21 @@ impl Versions {
             let is_image = image_type(&self.path).is_some();
             return Ok(if is_image { Body::Image { sizes } } else { Body::Binary { sizes } });
         }
-        let text = Text::new(&self.path, &old, &new);
+        let text = TextVersions::new(&self.path, &old, &new);
         let hunks = text.hunks();
-        let removed = hunks.iter().map(|(removed, _)| removed.len()).sum();
-        let added = hunks.iter().map(|(_, added)| added.len()).sum();
+        let removed = hunks.iter().map(|hunk| hunk.removed.len()).sum();
+        let added = hunks.iter().map(|hunk| hunk.added.len()).sum();
         let is_lock_file = LOCK_FILES.iter().any(|ending| self.path.ends_with(ending));
         let is_large =
             added + removed > MAX_LINES_UNFOLDED || text.size_of(&hunks) > MAX_BYTES_UNFOLDED;
-        Ok(if hunks.is_empty() {
-            Body::Unchanged
-        } else if !unfolded && (is_lock_file || is_large) {
-            Body::Folded { added, removed, is_lock_file }
-        } else {
-            let (is_crlf, blocks) = (text.is_crlf, text.changes(&hunks, deadline));
-            Body::Lines { added, removed, is_crlf, blocks }
-        })
+        if hunks.is_empty() {
+            return Ok(Body::Unchanged);
+        }
+        if !unfolded && (is_lock_file || is_large) {
+            return Ok(Body::Folded { added, removed, is_lock_file });
+        }
+        let blocks = text.changes(&hunks, deadline);
+        Ok(Body::Lines { added, removed, is_crlf: text.is_crlf, blocks })
     }
 
     pub fn expand(
@@ -126,19 +126,22 @@ impl Versions {
         deadline: Instant,
     ) -> Result<Blocks> {
         let expand = |[old, new]: [Vec<u8>; 2]| {
-            Text::new(&self.path, &old, &new).expand(gap, expansion, deadline)
+            TextVersions::new(&self.path, &old, &new).expand(gap, expansion, deadline)
         };
         self.read(objects)?.and_then(expand).ok_or_else(|| Failure::bad_request("no such lines"))
     }
 
-    /// `None` if either is too large.
+    /// Reads both blobs, unless either is too large.
     fn read(&self, objects: &Objects) -> Result<Option<[Vec<u8>; 2]>> {
         if size(objects, self.old)?.max(size(objects, self.new)?) > Some(MAX_FILE_SIZE.0) {
             return Ok(None);
         }
         let read = |blob: Option<Id>| blob.map_or(Ok(Vec::new()), |blob| objects.read(blob));
         let contents = [read(self.old)?, read(self.new)?];
-        Ok(contents.iter().all(|it| it.lines().nth(MAX_LINES).is_none()).then_some(contents))
+        if contents.iter().any(|content| content.lines().nth(MAX_LINES).is_some()) {
+            return Ok(None);
+        }
+        Ok(Some(contents))
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Instant;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 
 /// A longer line is left plain, since a grammar can take very long over one.
-const LONGEST_LINE: usize = 1000;
+const MAX_COLOURED_LINE_LENGTH: usize = 1000;
 
 static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 /// The first that fits a scope wins. An empty class stops the search for one.
@@ -56,7 +56,8 @@ impl Colours {
             if Instant::now() >= deadline {
                 return Self { is_unfinished: true, ..colours };
             }
-            let text = str::from_utf8(line).ok().filter(|text| text.len() <= LONGEST_LINE);
+            let text =
+                str::from_utf8(line).ok().filter(|text| text.len() <= MAX_COLOURED_LINE_LENGTH);
             let Ok(steps) = parser.parse_line(text.unwrap_or("\n"), &GRAMMARS) else { break };
             let mut classes = vec![(0, class_of(&scopes))];
             for (start, step) in steps {
@@ -79,7 +80,8 @@ impl Colours {
 
 fn parser_for(path: &str, first_line: &[u8]) -> Option<ParseState> {
     let name = path.rsplit('/').next()?;
-    let first_line = str::from_utf8(first_line).ok().filter(|it| it.len() <= LONGEST_LINE);
+    let first_line =
+        str::from_utf8(first_line).ok().filter(|line| line.len() <= MAX_COLOURED_LINE_LENGTH);
     let grammar = GRAMMARS
         .find_syntax_by_extension(name)
         .or_else(|| GRAMMARS.find_syntax_by_extension(name.rsplit_once('.')?.1))
@@ -87,7 +89,7 @@ fn parser_for(path: &str, first_line: &[u8]) -> Option<ParseState> {
     Some(ParseState::new(grammar))
 }
 
-/// That of the innermost scope which has one.
+/// Returns the class of the innermost scope which has one.
 fn class_of(scopes: &ScopeStack) -> &'static str {
     let class = |scope: &Scope| CLASSES.iter().find(|(known, _)| known.is_prefix_of(*scope));
     scopes.as_slice().iter().rev().find_map(class).map_or("", |(_, class)| class)

@@ -5,29 +5,34 @@ use std::ops::Range;
 use crate::html;
 
 /// A longer line is cut, with a note of how much is left out.
-const LONGEST: usize = 5000;
+const MAX_LINE_LENGTH: usize = 5000;
 
-pub struct Drawn {
+pub struct DrawnLine {
     pub html: String,
     /// How many bytes are left out.
     pub cut: usize,
 }
 
 /// `text` has no line end. `classes` and `marks` may reach past it.
-pub fn draw(text: &[u8], classes: &[(usize, &str)], marks: &[Range<usize>]) -> Drawn {
+pub fn draw(text: &[u8], classes: &[(usize, &str)], marks: &[Range<usize>]) -> DrawnLine {
     let is_boundary = |at: &usize| text.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
-    let end = (LONGEST - 3..LONGEST).find(is_boundary).unwrap_or(LONGEST).min(text.len());
+    let end = (MAX_LINE_LENGTH - 3..MAX_LINE_LENGTH)
+        .find(is_boundary)
+        .unwrap_or(MAX_LINE_LENGTH)
+        .min(text.len());
     let class_starts = classes.iter().map(|(start, _)| *start);
-    let edges = class_starts.chain(marks.iter().flat_map(|it| [it.start, it.end]));
+    let edges = class_starts.chain(marks.iter().flat_map(|mark| [mark.start, mark.end]));
     let mut edges: Vec<usize> = edges.filter(|at| *at < end).chain([0, end]).collect();
     edges.sort_unstable();
     edges.dedup();
 
-    let (mut html, mut is_in_mark) = (String::new(), false);
+    let mut html = String::new();
+    let mut is_in_mark = false;
     for piece in edges.windows(2) {
-        let (start, shown) = (piece[0], html::bytes(&text[piece[0]..piece[1]]));
-        let mark = marks.get(marks.partition_point(|it| it.end <= start));
-        let is_marked = mark.is_some_and(|it| it.start <= start);
+        let start = piece[0];
+        let shown = html::bytes(&text[start..piece[1]]);
+        let mark = marks.get(marks.partition_point(|mark| mark.end <= start));
+        let is_marked = mark.is_some_and(|mark| mark.start <= start);
         if is_marked != is_in_mark {
             html += if is_marked { "<mark>" } else { "</mark>" };
             is_in_mark = is_marked;
@@ -37,8 +42,10 @@ pub fn draw(text: &[u8], classes: &[(usize, &str)], marks: &[Range<usize>]) -> D
             Some((_, class)) => html += &format!(r#"<span class="{class}">{shown}</span>"#),
         }
     }
-    html += if is_in_mark { "</mark>" } else { "" };
-    Drawn { html, cut: text.len() - end }
+    if is_in_mark {
+        html += "</mark>";
+    }
+    DrawnLine { html, cut: text.len() - end }
 }
 
 #[cfg(test)]
@@ -56,8 +63,8 @@ mod tests {
 
     #[test]
     fn long_line_is_cut_between_characters() {
-        let Drawn { html, cut } = draw("é".repeat(LONGEST).as_bytes(), &[], &[]);
-        assert!(html.chars().all(|it| it == 'é'));
-        assert_eq!(html.len() + cut, 2 * LONGEST);
+        let DrawnLine { html, cut } = draw("é".repeat(MAX_LINE_LENGTH).as_bytes(), &[], &[]);
+        assert!(html.chars().all(|character| character == 'é'));
+        assert_eq!(html.len() + cut, 2 * MAX_LINE_LENGTH);
     }
 }

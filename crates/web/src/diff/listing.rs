@@ -16,33 +16,50 @@ pub struct ChangedFile {
     pub new: Option<Entry>,
 }
 
-/// Sorted by path. The paths in `shown_whole` are never taken for renames, which would show only what changed on the way.
+/// Returns the change's files, sorted by path. The paths in `shown_whole` are never taken for renames, which would show
+/// only what changed on the way.
 pub fn changed_files(
     change: &NetChange,
     shown_whole: &HashSet<&BString>,
 ) -> Result<Vec<ChangedFile>> {
-    let (objects, (old, new)) = (change.objects(), change.trees);
-    let mut changes = objects.differ().changes(old, new)?;
-    let deleted: HashMap<&BString, Entry> = changes
-        .iter()
-        .filter(|it| it.new.is_none())
-        .filter_map(|it| Some((&it.path, it.old?)))
-        .collect();
-    let mut sources = HashMap::new();
-    if !deleted.is_empty() && changes.iter().any(|it| it.old.is_none()) {
-        for (from, to) in objects.git().renames_between(change.trees)? {
-            if let Some(&entry) = deleted.get(&from).filter(|_| !shown_whole.contains(&to)) {
-                sources.insert(to, (from, entry));
-            }
+    let (old_tree, new_tree) = change.trees;
+    let changes = change.objects().differ().changes(old_tree, new_tree)?;
+    let mut sources = rename_sources(change, &changes)?;
+    sources.retain(|new_path, _| !shown_whole.contains(new_path));
+    let moved: HashSet<BString> = sources.values().map(|(old_path, _)| old_path.clone()).collect();
+
+    let mut files = Vec::new();
+    for Change { path, old, new } in changes {
+        if moved.contains(&path) {
+            continue;
+        }
+        let (old_path, source) = sources.remove(&path).unzip();
+        files.push(ChangedFile { path, old_path, old: old.or(source), new });
+    }
+    Ok(files)
+}
+
+/// Returns the old path and entry of each renamed file, by its new path.
+fn rename_sources(
+    change: &NetChange,
+    changes: &[Change],
+) -> Result<HashMap<BString, (BString, Entry)>> {
+    let mut deleted = HashMap::new();
+    for file in changes {
+        if let (Some(entry), None) = (file.old, file.new) {
+            deleted.insert(&file.path, entry);
         }
     }
-    let moved: HashSet<BString> = sources.values().map(|(from, _)| from.clone()).collect();
-    let file = |Change { path, old, new }| {
-        let (old_path, source) = sources.remove(&path).unzip();
-        ChangedFile { path, old_path, old: old.or(source), new }
-    };
-    changes.retain(|it| !moved.contains(&it.path));
-    Ok(changes.into_iter().map(file).collect())
+    let mut sources = HashMap::new();
+    if deleted.is_empty() || changes.iter().all(|file| file.old.is_some()) {
+        return Ok(sources);
+    }
+    for (old_path, new_path) in change.objects().git().renames_between(change.trees)? {
+        if let Some(&entry) = deleted.get(&old_path) {
+            sources.insert(new_path, (old_path, entry));
+        }
+    }
+    Ok(sources)
 }
 
 impl ChangedFile {
@@ -55,7 +72,7 @@ impl ChangedFile {
         }
     }
 
-    /// What there is to say of its mode.
+    /// Describes the file's mode, if that has changed or is unusual.
     pub fn mode_note(&self) -> Option<String> {
         let name = |entry: Entry| match entry.kind {
             EntryKind::BlobExecutable => "executable",
@@ -68,8 +85,12 @@ impl ChangedFile {
                 Some(format!("{} → {}", name(old), name(new)))
             }
             _ => {
-                let entry = self.new.or(self.old).filter(|it| it.kind != EntryKind::Blob)?;
-                (self.old.is_none() || !entry.is_file()).then(|| name(entry).to_owned())
+                let entry = self.new.or(self.old)?;
+                let is_worth_saying = match entry.kind {
+                    EntryKind::Blob => false,
+                    _ => self.old.is_none() || !entry.is_file(),
+                };
+                if is_worth_saying { Some(name(entry).to_owned()) } else { None }
             }
         }
     }

@@ -5,9 +5,9 @@
 mod blocks;
 mod body;
 mod colours;
+mod drawer;
 mod line;
 mod listing;
-mod pen;
 mod stretches;
 mod tree;
 mod words;

@@ -5,14 +5,18 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 /// How many unchanged lines are shown on each side of a change.
-const CONTEXT: usize = 3;
+const CONTEXT_LINES: usize = 3;
 /// How many more one click shows.
-const STEP: usize = 20;
+const LINES_PER_CLICK: usize = 20;
 /// How many a click shows that asks for a whole gap.
-const LONGEST_STEP: usize = 2000;
+const MAX_LINES_PER_CLICK: usize = 2000;
 
-/// A run of changes: the lines that are removed, and those that are added.
-pub type Hunk = (Range<usize>, Range<usize>);
+/// A run of changes, by the indexes of its lines in the old text and in the new.
+#[derive(Clone)]
+pub struct Hunk {
+    pub removed: Range<usize>,
+    pub added: Range<usize>,
+}
 
 /// Unchanged lines that aren't shown. The starts are counted from 0.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -35,38 +39,45 @@ pub enum Expansion {
 pub enum Stretch {
     Hidden(Gap),
     Same(Gap),
-    Changed(Range<usize>, Range<usize>),
+    Changed(Hunk),
 }
 
-/// `length` is how many lines the new text has.
+/// Returns the hunks with the lines around and between them. `length` is how many lines the new text has.
 pub fn around(hunks: &[Hunk], length: usize) -> Vec<Stretch> {
-    let (mut stretches, mut old_start, mut new_start, mut after) = (Vec::new(), 0, 0, 0);
-    for (removed, added) in hunks {
-        let before = Gap { old_start, new_start, length: added.start - new_start };
-        stretches.extend(before.showing(after, CONTEXT));
-        stretches.push(Stretch::Changed(removed.clone(), added.clone()));
-        (old_start, new_start, after) = (removed.end, added.end, CONTEXT);
+    let mut stretches = Vec::new();
+    let mut old_start = 0;
+    let mut new_start = 0;
+    let mut context_after_last_hunk = 0;
+    for hunk in hunks {
+        let before = Gap { old_start, new_start, length: hunk.added.start - new_start };
+        stretches.extend(before.showing(context_after_last_hunk, CONTEXT_LINES));
+        stretches.push(Stretch::Changed(hunk.clone()));
+        old_start = hunk.removed.end;
+        new_start = hunk.added.end;
+        context_after_last_hunk = CONTEXT_LINES;
     }
-    stretches.extend(Gap { old_start, new_start, length: length - new_start }.showing(after, 0));
+    let end = Gap { old_start, new_start, length: length - new_start };
+    stretches.extend(end.showing(context_after_last_hunk, 0));
     stretches
 }
 
 impl Gap {
     /// Whether any click shows all of it.
     pub fn is_short(self) -> bool {
-        self.length <= STEP
+        self.length <= LINES_PER_CLICK
     }
 
     pub fn expand(self, expansion: Expansion) -> Vec<Stretch> {
         match expansion {
-            Expansion::First => self.showing(STEP, 0),
-            Expansion::Last => self.showing(0, STEP),
-            Expansion::All => self.showing(LONGEST_STEP, 0),
+            Expansion::First => self.showing(LINES_PER_CLICK, 0),
+            Expansion::Last => self.showing(0, LINES_PER_CLICK),
+            Expansion::All => self.showing(MAX_LINES_PER_CLICK, 0),
         }
     }
 
     pub fn split_at(self, count: usize) -> (Self, Self) {
-        let (Self { old_start, new_start, length }, count) = (self, count.min(self.length));
+        let Self { old_start, new_start, length } = self;
+        let count = count.min(length);
         let rest = Self {
             old_start: old_start + count,
             new_start: new_start + count,
@@ -75,7 +86,7 @@ impl Gap {
         (Self { length: count, ..self }, rest)
     }
 
-    /// With `first` lines shown at its start and `last` at its end. A gap of a line or two would save no room.
+    /// Shows `first` lines at its start and `last` at its end. A gap of a line or two would save no room.
     fn showing(self, first: usize, last: usize) -> Vec<Stretch> {
         if self.length <= first + last + 2 {
             return vec![Stretch::Same(self)];

@@ -18,29 +18,53 @@ pub enum TreeStep {
     Leave,
 }
 
+/// What is left of a path below the folder that is being listed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct RelativePath<'a> {
+    text: &'a str,
+    index: usize,
+}
+
+impl RelativePath<'_> {
+    fn is_in_same_subfolder(&self, other: &Self) -> bool {
+        match (self.text.split_once('/'), other.text.split_once('/')) {
+            (Some((folder, _)), Some((other_folder, _))) => folder == other_folder,
+            _ => false,
+        }
+    }
+}
+
 pub fn tree<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<TreeStep> {
-    let mut rests: Vec<(&str, usize)> = paths.zip(0..).collect();
-    rests.sort_unstable();
+    let mut paths: Vec<RelativePath> =
+        paths.enumerate().map(|(index, text)| RelativePath { text, index }).collect();
+    paths.sort_unstable();
     let mut steps = Vec::new();
-    add(&mut rests, &mut steps);
+    add_folder(&mut paths, &mut steps);
     steps
 }
 
-/// `rests` are what is left of the sorted paths in one folder.
-fn add(rests: &mut [(&str, usize)], steps: &mut Vec<TreeStep>) {
-    let folder = |rest: &str| rest.find('/').map(|end| rest[..end].to_owned());
-    for group in rests.chunk_by_mut(|a, b| folder(a.0).is_some() && folder(a.0) == folder(b.0)) {
-        let ((first, index), (last, _)) = (group[0], group[group.len() - 1]);
-        let shared = first.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count();
-        let Some(end) = first.as_bytes()[..shared].iter().rposition(|byte| *byte == b'/') else {
-            steps.push(TreeStep::File { name: first.to_owned(), index });
+/// Adds the steps for one folder. `paths` are sorted.
+fn add_folder(paths: &mut [RelativePath], steps: &mut Vec<TreeStep>) {
+    for group in paths.chunk_by_mut(RelativePath::is_in_same_subfolder) {
+        let first = group[0];
+        let Some(folder) = common_folder(first.text, group[group.len() - 1].text) else {
+            steps.push(TreeStep::File { name: first.text.to_owned(), index: first.index });
             continue;
         };
-        steps.push(TreeStep::Enter { name: first[..end].to_owned() });
-        group.iter_mut().for_each(|(rest, _)| *rest = &rest[end + 1..]);
-        add(group, steps);
+        steps.push(TreeStep::Enter { name: folder.to_owned() });
+        for path in group.iter_mut() {
+            path.text = &path.text[folder.len() + 1..];
+        }
+        add_folder(group, steps);
         steps.push(TreeStep::Leave);
     }
+}
+
+/// Returns the deepest folder that holds both paths.
+fn common_folder<'a>(first: &'a str, last: &str) -> Option<&'a str> {
+    let shared = first.bytes().zip(last.bytes()).take_while(|(left, right)| left == right).count();
+    let end = first.as_bytes()[..shared].iter().rposition(|byte| *byte == b'/')?;
+    Some(&first[..end])
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 /// Larger groups of lines are rarely edits of each other, and would take long to compare.
-const LARGEST_SIDE: usize = 8 << 10;
+const MAX_SIDE_SIZE: usize = 8 << 10;
 
 /// For each line, the ranges of bytes that changed.
 pub type Marks = Vec<Vec<Range<usize>>>;
@@ -16,14 +16,16 @@ struct Word<'a> {
     text: &'a [u8],
 }
 
-/// A side gets no list at all where there is nothing to compare.
+/// Returns the marks of the removed lines, and of the added ones. A side gets no list at all where there is nothing to compare.
 pub fn changed(removed: &[&[u8]], added: &[&[u8]]) -> [Marks; 2] {
     let is_comparable =
-        |lines: &[&[u8]]| (1..=LARGEST_SIDE).contains(&lines.iter().map(|it| it.len()).sum());
+        |lines: &[&[u8]]| (1..=MAX_SIDE_SIZE).contains(&lines.iter().map(|line| line.len()).sum());
     if !is_comparable(removed) || !is_comparable(added) {
         return Default::default();
     }
-    let (before, after, mut input) = (split(removed), split(added), InternedInput::default());
+    let before = split(removed);
+    let after = split(added);
+    let mut input = InternedInput::default();
     input.update_before(before.iter().map(|word| word.text));
     input.update_after(after.iter().map(|word| word.text));
     let mut diff = Diff::compute(Algorithm::Myers, &input);
@@ -37,12 +39,13 @@ pub fn changed(removed: &[&[u8]], added: &[&[u8]]) -> [Marks; 2] {
 /// A word is a run of letters and digits, a run of spaces, or any other character.
 fn split<'a>(lines: &[&'a [u8]]) -> Vec<Word<'a>> {
     let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let is_one_word = |left: &u8, right: &u8| {
+        (is_letter(left) && is_letter(right)) || (*left == b' ' && *right == b' ')
+    };
     let mut words = Vec::new();
     for (line, bytes) in lines.iter().enumerate() {
         let mut start = 0;
-        for text in
-            bytes.chunk_by(|a, b| (is_letter(a) && is_letter(b)) || (*a, *b) == (b' ', b' '))
-        {
+        for text in bytes.chunk_by(is_one_word) {
             words.push(Word { line, start, text });
             start += text.len();
         }
@@ -60,7 +63,7 @@ fn marks(lines: &[&[u8]], words: &[Word], is_changed: impl Fn(u32) -> bool) -> M
     }
     // Where most of a line has changed, marks would only be noise.
     for (ranges, line) in marks.iter_mut().zip(lines) {
-        let marked: usize = ranges.iter().map(|it| line[it.clone()].trim_ascii().len()).sum();
+        let marked: usize = ranges.iter().map(|range| line[range.clone()].trim_ascii().len()).sum();
         if marked * 10 > line.trim_ascii().len() * 6 {
             ranges.clear();
         }
@@ -75,7 +78,7 @@ mod tests {
     fn marked<'a>(before: &'a str, after: &'a str) -> [Vec<&'a str>; 2] {
         let [old, new] = changed(&[before.as_bytes()], &[after.as_bytes()]);
         [(before, old), (after, new)]
-            .map(|(line, marks)| marks[0].iter().map(|it| &line[it.clone()]).collect())
+            .map(|(line, marks)| marks[0].iter().map(|range| &line[range.clone()]).collect())
     }
 
     #[test]

@@ -8,7 +8,7 @@ use super::colours::Colours;
 use super::line;
 
 const MAX_LINES: usize = 20_000;
-const MAX_HTML: usize = 4 << 20;
+const MAX_HTML_SIZE: usize = 4 << 20;
 
 #[derive(Serialize)]
 pub struct Line {
@@ -21,25 +21,26 @@ pub struct Line {
     lacks_newline: bool,
 }
 
-pub struct Pen {
+/// Draws the lines of one file, and counts them against the limits.
+pub struct LineDrawer {
     is_crlf: bool,
-    lines: usize,
-    html: usize,
+    lines_drawn: usize,
+    html_size: usize,
     is_cut: bool,
 }
 
-impl Pen {
+impl LineDrawer {
     pub fn new(is_crlf: bool) -> Self {
-        Self { is_crlf, lines: 0, html: 0, is_cut: false }
+        Self { is_crlf, lines_drawn: 0, html_size: 0, is_cut: false }
     }
 
     /// Whether any line, or the end of one, may have been left out.
     pub fn has_cut(&self) -> bool {
-        self.is_cut || self.is_spent()
+        self.is_cut || self.is_full()
     }
 
-    pub fn is_spent(&self) -> bool {
-        self.lines > MAX_LINES || self.html > MAX_HTML
+    pub fn is_full(&self) -> bool {
+        self.lines_drawn > MAX_LINES || self.html_size > MAX_HTML_SIZE
     }
 
     /// `numbers` gives a line's place on each side, counted from 0.
@@ -53,18 +54,24 @@ impl Pen {
     ) -> Vec<Line> {
         let mut lines = Vec::new();
         for (index, at) in range.enumerate() {
-            if self.is_spent() {
+            if self.is_full() {
                 break;
             }
             let content = text[at].strip_suffix(if self.is_crlf { &b"\r\n"[..] } else { b"\n" });
             let marks = marks.get(index).map_or(&[][..], Vec::as_slice);
-            let line::Drawn { html, cut } =
+            let line::DrawnLine { html, cut } =
                 line::draw(content.unwrap_or(text[at]), colours.line(at), marks);
-            (self.lines, self.html) = (self.lines + 1, self.html + html.len());
+            self.lines_drawn += 1;
+            self.html_size += html.len();
             self.is_cut |= cut > 0;
             let (old, new) = numbers(at);
-            let [old, new] = [old, new].map(|at| Some(at? + 1));
-            lines.push(Line { old, new, html, cut, lacks_newline: content.is_none() });
+            lines.push(Line {
+                old: old.map(|index| index + 1),
+                new: new.map(|index| index + 1),
+                html,
+                cut,
+                lacks_newline: content.is_none(),
+            });
         }
         lines
     }
