@@ -1,5 +1,7 @@
 //! The one error at the edge: an exit code, a message, its causes, and a hint that names the next step.
 
+use crate::hints;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug)]
@@ -41,7 +43,7 @@ impl Error {
 
 impl From<postern_relay::Error> for Error {
     fn from(error: postern_relay::Error) -> Self {
-        let failed = Self { hint: error.hint().map(str::to_owned), ..Self::failed(&error) };
+        let failed = Self { hint: hints::next_step(&error), ..Self::failed(&error) };
         match (&error, std::error::Error::source(&error)) {
             (postern_relay::Error::Problem(problem), _)
                 if problem.code == postern_relay::Code::InvalidInput =>

@@ -13,6 +13,7 @@ mod environment;
 mod error;
 mod events;
 mod forge;
+mod hints;
 mod invitation;
 mod label;
 mod listener;

@@ -7,6 +7,7 @@ use postern_text::escape;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
+use crate::hints;
 use crate::terminal;
 
 /// Runs `attempt`. If that stops at a likely secret and the owner is at a terminal, they can allow it and go on.
@@ -19,7 +20,9 @@ pub fn asking_if_needed<T>(
             Err(postern_relay::Error::Secrets(paused)) if is_attended() => {
                 terminal::report_as_warning(&Error::failed(&paused));
                 if !is_confirmed("Let agents read it, now and from here on?") {
-                    return Err(Error::failed("nothing was shared").hint(Paused::HINT));
+                    return Err(
+                        Error::failed("nothing was shared").hint(hints::REMOVE_OR_ALLOW_SECRET)
+                    );
                 }
                 Owner::of(repository).allow_secrets(&paused)?;
             }
@@ -51,7 +54,8 @@ pub fn describe(paused: &Paused) -> Vec<String> {
 /// For a server that goes on without those commits.
 pub fn as_warning(paused: &Paused) -> Error {
     let lines = describe(paused).join("\n");
-    Error::failed(format!("a likely secret is being kept from agents\n{lines}")).hint(Paused::HINT)
+    Error::failed(format!("a likely secret is being kept from agents\n{lines}"))
+        .hint(hints::REMOVE_OR_ALLOW_SECRET)
 }
 
 pub fn as_json(paused: &Paused) -> Value {

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::RepoArg;
 use crate::error::Result;
+use crate::hints;
 use crate::label::Label;
 use crate::settings::Settings;
 use crate::settings::saved::List;
@@ -199,8 +200,9 @@ fn describe_paused(paused: &Paused) -> Vec<String> {
     if paused.is_empty() {
         return Vec::new();
     }
-    let lines =
-        secrets::describe(paused).into_iter().chain([format!("To go on, {}.", Paused::HINT)]);
+    let lines = secrets::describe(paused)
+        .into_iter()
+        .chain([format!("To go on, {}.", hints::REMOVE_OR_ALLOW_SECRET)]);
     lines.map(|line| indented(&line)).collect()
 }
 

@@ -10,7 +10,10 @@ use bytesize::ByteSize;
 use postern_git::BadName;
 use postern_text::some_of;
 
+use crate::hint::{Hint, OwnerHint};
 use crate::secret::Paused;
+
+const MAX_CONFLICT_PATHS: usize = 100;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -20,7 +23,7 @@ pub enum Error {
     Problem(#[from] Problem),
     /// Something that only the owner can mend.
     #[error("{message}")]
-    Setup { message: String, hint: String },
+    Setup { message: String, hint: Hint },
     #[error("the repository at {} has been moved or removed", root.display())]
     Moved { root: PathBuf },
     #[error("{0}")]
@@ -32,19 +35,20 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn setup(message: impl ToString, hint: impl ToString) -> Self {
-        Self::Setup { message: message.to_string(), hint: hint.to_string() }
+    pub fn setup(message: impl ToString, hint: impl Into<Hint>) -> Self {
+        Self::Setup { message: message.to_string(), hint: hint.into() }
     }
 
-    /// The next step for the owner, where one is known.
-    pub fn hint(&self) -> Option<&str> {
+    /// Returns the next step, where one is known. Each front end words it for its own reader.
+    pub fn hint(&self) -> Option<Hint> {
         match self {
-            Self::Problem(Problem { hint: Hint::Text(hint), .. }) | Self::Setup { hint, .. } => {
-                Some(hint)
+            Self::Problem(problem) => Some(problem.hint.clone()),
+            Self::Setup { hint, .. } => Some(hint.clone()),
+            Self::Secrets(_) => Some(OwnerHint::RemoveOrAllowSecret.into()),
+            Self::Moved { .. } => {
+                Some("move it back, or start Postern again where it is now".into())
             }
-            Self::Secrets(_) => Some(Paused::HINT),
-            Self::Moved { .. } => Some("move it back, or start Postern again where it is now"),
-            Self::Problem(_) | Self::Git(_) | Self::Stream(_) => None,
+            Self::Git(_) | Self::Stream(_) => None,
         }
     }
 }
@@ -56,9 +60,7 @@ impl From<postern_git::Error> for Error {
             Git::NotInstalled => Self::setup(error, "install Git 2.39 or later"),
             Git::Stream(error) => Self::Stream(error),
             Git::Collision => Code::Refused.error(error, "leave it out"),
-            Git::ObjectTooLarge { .. } => {
-                Code::TooLarge.error(error, "use git fetch and git push for files of this size")
-            }
+            Git::ObjectTooLarge { .. } => Code::TooLarge.error(error, Hint::UseGitForLargeFile),
             Git::TooMuch { .. } => Code::TooLarge.error(error, "do it in smaller parts"),
             Git::Failed { .. } | Git::File { .. } | Git::Missing(_) | Git::Unreadable(_) => {
                 Self::Git(error)
@@ -83,38 +85,6 @@ pub struct Problem {
     pub paths: Vec<String>,
     /// The submission that this is about, if it has a number.
     pub number: Option<u64>,
-}
-
-/// The next step. Where it depends on whether the agent has Git or tools, it is a variant that the server words.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Hint {
-    /// It holds for any reader.
-    Text(String),
-    /// Get the branch's new commits, rebase onto them, and send again.
-    Rebase,
-    /// Read the files at the branch's head, and make the changes there.
-    ReadFilesAgain,
-    /// Make the lines in conflict as the base has them, merge it, and then change them again.
-    MatchBase,
-    FindPath,
-    ListFolder,
-    /// Ask for the branch's head, in place of a commit that isn't shared.
-    ReadHead,
-    /// Say which shared commit the clone started from, or clone again.
-    NameClonedCommit,
-    /// Say which newer commits the clone has, or clone again.
-    NameNewerCommits,
-    SendWholeSeries,
-    /// The commits hold a merge, which patches can't carry.
-    SendAsBundle,
-    /// Say which tree the series should give.
-    NameExpectedTree,
-}
-
-impl<Text: Into<String>> From<Text> for Hint {
-    fn from(text: Text) -> Self {
-        Self::Text(text.into())
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,7 +141,7 @@ impl Code {
 /// A conflict in `paths`, of which the message names the first few.
 pub fn conflict(subject: &str, mut paths: Vec<String>, hint: impl Into<Hint>) -> Error {
     let named = some_of(&paths);
-    paths.truncate(100);
+    paths.truncate(MAX_CONFLICT_PATHS);
     Problem { paths, ..Code::Conflict.problem(format!("{subject} in {named}"), hint) }.into()
 }
 
@@ -185,10 +155,7 @@ pub fn too_large(limit: ByteSize) -> Error {
 }
 
 pub fn lfs_is_off() -> Error {
-    Code::NotFound.error(
-        "the owner has turned Git LFS off",
-        "leave LFS files out of your commits; to check out only their pointers, set GIT_LFS_SKIP_SMUDGE=1",
-    )
+    Code::NotFound.error("the owner has turned Git LFS off", Hint::DoWithoutLfs)
 }
 
 pub fn builds_on_the_unknown() -> Error {

@@ -9,6 +9,7 @@ use postern_git::{Branch, Id};
 use crate::branches::{Branches, Tips};
 use crate::consent::WorkVersion;
 use crate::error::{Code, Error, Result};
+use crate::hint::OwnerHint;
 use crate::journal::Position;
 use crate::landing::{self, Disturbed, Locked};
 use crate::mirror::{self, Screen};
@@ -224,7 +225,7 @@ impl<'a> Owner<'a> {
         if let Some(Submission { number, .. }) =
             journal.waiting().find(|it| it.target.branch() == Some(branch))
         {
-            let hint = format!("accept it, or drop it with `postern reject {number}`");
+            let hint = OwnerHint::DecideOnHeldWork { number: *number };
             return Err(Code::Conflict
                 .error(format!("submission {number} for {branch} is waiting for you"), hint));
         }
@@ -235,7 +236,7 @@ impl<'a> Owner<'a> {
             Some(now) if Some(now) == tip => locked.delete_branch(branch, now)?,
             Some(_) => {
                 let message = format!("{branch} has just got more work");
-                return Err(Code::Conflict.error(message, "`postern status` shows it"));
+                return Err(Code::Conflict.error(message, OwnerHint::LookAtNewWork));
             }
         }
         self.0.bases_file().remove(branch)?;

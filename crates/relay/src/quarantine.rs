@@ -16,8 +16,9 @@ use postern_git::{
     Revisions, ids_in_pack,
 };
 
-use crate::error::{self, Code, Hint, Result, builds_on_the_unknown, too_large};
+use crate::error::{self, Code, Result, builds_on_the_unknown, too_large};
 use crate::fsck::Check;
+use crate::hint::Hint;
 use crate::lock::Scratch;
 use crate::repository::Repository;
 

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::bases::BasesFile;
 use crate::branches::{Branches, Tips};
 use crate::error::{Error, Result};
+use crate::hint::OwnerHint;
 use crate::journal::Journal;
 use crate::slug::slug;
 use crate::tokens::Tokens;
@@ -52,7 +53,7 @@ impl Repository {
     /// Finds the work tree at or above `path`.
     pub fn open(path: &Path) -> Result<Self> {
         if !path.is_dir() {
-            let hint = "give --repo the folder of a Git checkout";
+            let hint = OwnerHint::NameRepositoryFolder;
             return Err(Error::setup(format!("there is no folder at {}", path.display()), hint));
         }
         let Location { root, git_folder, common, hash } =
@@ -62,7 +63,7 @@ impl Repository {
                         "{} is not in a Git work tree\n{detail}",
                         std::path::absolute(path).unwrap_or_default().display()
                     ),
-                    "run this in a checkout, give one with --repo, or make one with `git init`",
+                    OwnerHint::FindOrCreateRepository,
                 ),
                 error => error.into(),
             })?;
@@ -98,10 +99,7 @@ impl Repository {
         let Some(PartialClone { remote, key }) = self.git.partial_clone()? else { return Ok(()) };
         Err(Error::setup(
             "this is a partial clone, so it lacks objects that agents would need",
-            format!(
-                "complete it:\ngit config --unset remote.{remote}.partialclonefilter\n\
-                 git fetch --refetch {remote}\ngit config --unset {key}"
-            ),
+            OwnerHint::CompleteClone { remote, key },
         ))
     }
 

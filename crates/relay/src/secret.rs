@@ -41,10 +41,6 @@ pub struct PausedBranch {
 }
 
 impl Paused {
-    pub const HINT: &str = "take it out of the commits, since a later commit that deletes it leaves it in the history.\n\
-        To share it, answer the question that `postern share`, `connect` and `task add` ask on a terminal,\n\
-        or, if it is in a file, list that in exempt_paths under [policy] in the settings";
-
     pub fn is_empty(&self) -> bool {
         self.branches.is_empty()
     }

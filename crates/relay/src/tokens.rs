@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::error::{Code, Result};
+use crate::hint::OwnerHint;
 use crate::pattern::Pattern;
 use crate::share::Agent;
 use crate::slug::is_plain;
@@ -189,8 +190,7 @@ impl Tokens {
         self.update(|tokens| {
             tokens.retain(|token| token.name != name || !token.is_expired());
             if tokens.iter().any(|token| token.name == name) {
-                let hint =
-                    format!("choose another name, or run `postern token revoke {name}` first");
+                let hint = OwnerHint::RenameOrRevokeToken { token: name.to_owned() };
                 return Err(
                     Code::Conflict.error(format!("there is already a token named {name}"), hint)
                 );
@@ -212,7 +212,7 @@ impl Tokens {
         self.update(|tokens| {
             let unknown = || {
                 Code::NotFound
-                    .error(format!("there is no token named {name}"), "see `postern token list`")
+                    .error(format!("there is no token named {name}"), OwnerHint::ListTokens)
             };
             tokens.remove(tokens.iter().position(|token| token.name == name).ok_or_else(unknown)?);
             Ok(())

@@ -123,10 +123,11 @@ fn findings(submission: &Submission) -> String {
     submission.findings.iter().map(|finding| format!("\n  {finding}")).collect()
 }
 
-/// Of the hints that are not text already, a push can meet only the first.
+/// Words the next step for an agent. Only a rebase can be asked of both kinds of reader, and in different ways.
 pub fn hint(hint: &Hint, reader: Reader) -> &str {
     match hint {
         Hint::Text(text) => text,
+        Hint::Owner(_) => "only the owner can mend this, so keep your work and tell them",
         Hint::Rebase if reader == Reader::Git => "run `git pull --rebase`, and push again",
         Hint::Rebase => {
             "call get_bundle with the commits you have, rebase onto the head, and send again"
@@ -155,6 +156,20 @@ pub fn hint(hint: &Hint, reader: Reader) -> &str {
         }
         Hint::SendAsBundle => {
             "patches can't carry a merge: send these commits with apply_bundle, or rebase them first"
+        }
+        Hint::CheckLfsContent => {
+            "nothing was kept; `git lfs fsck` finds damaged content in your clone"
+        }
+        Hint::AskOwnerForLfsContent => {
+            "ask them to run `git lfs fetch --all`; to go on with only the pointer, give Git `-c lfs.skipdownloaderrors=true`"
+        }
+        Hint::SendWholeBundle => "send the output of `git bundle create - BASE..HEAD`, in base64",
+        Hint::AskOwnerToShare => {
+            "keep your work, ask the owner to run `postern status`, and send it again later"
+        }
+        Hint::UseGitForLargeFile => "use git fetch and git push for files of this size",
+        Hint::DoWithoutLfs => {
+            "leave LFS files out of your commits; to check out only their pointers, set GIT_LFS_SKIP_SMUDGE=1"
         }
         Hint::NameExpectedTree => "send it with expectedTree, or make it with --no-renames",
     }

@@ -1,6 +1,6 @@
 //! What can go wrong. Callers treat it as one of the relay's errors, which knows what an agent may be told.
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -33,7 +33,7 @@ pub struct TaskRecord {
     /// Where the branch was last known to be, for when it has been deleted.
     pub last_tip: Option<Id>,
     /// The last time that it was merged.
-    pub merge: Option<Merge>,
+    pub merge: Option<RecordedMerge>,
     /// Whether nothing has been seen to reopen it since.
     pub is_merged: bool,
     /// The last entry that the owner has been shown.
@@ -60,7 +60,7 @@ pub struct Issue {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Merge {
+pub struct RecordedMerge {
     /// The task's tip when it was merged.
     pub tip: Id,
     /// A commit of the base's that has all of the work.

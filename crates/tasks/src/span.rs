@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 
-/// It names only commits, so it gives the same change however the branches move.
+/// The commits that identify a change to read. A span names no branch, so it gives the same change however they move.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ChangeSpan {
     pub tip: Id,
@@ -19,7 +19,7 @@ pub struct ChangeSpan {
     pub left_out: CommitSet,
     /// The work is taken from this commit on, although the base's history has some of it.
     pub redo_from: Option<Id>,
-    /// Earlier work, to leave out too.
+    /// The tip of earlier work, to leave out too.
     pub since: Option<Id>,
     /// What that work was measured from when the owner read it, which may have changed since.
     pub since_forks: Option<CommitSet>,
@@ -40,13 +40,28 @@ pub struct NetChange {
     pub baseline: Baseline,
     /// The commit that the old tree is, or was made from.
     pub start: Option<Id>,
+    /// The old tree and the new one.
     pub trees: (Id, Id),
-    /// It has any tree that was made for the comparison.
-    quarantine: Quarantine,
+    objects: ChangeObjects,
+}
+
+/// Where the trees of a net change are.
+enum ChangeObjects {
+    Repository(Objects),
+    /// One of the trees was made for the comparison, and is only here.
+    Quarantine(Quarantine),
+}
+
+/// Returns the tree of a commit or, with none, the empty tree.
+pub fn tree_or_empty(objects: &Objects, commit: Option<Id>) -> Result<Id> {
+    match commit {
+        Some(commit) => Ok(objects.tree_of(commit)?),
+        None => Ok(Id::empty_tree(objects.hash())),
+    }
 }
 
 impl ChangeSpan {
-    /// All that `tip` has beyond `base`.
+    /// Returns the span of all that `tip` has beyond `base`.
     pub fn new(tip: Id, base: Option<Id>) -> Self {
         Self {
             tip,
@@ -58,27 +73,27 @@ impl ChangeSpan {
         }
     }
 
-    /// Without the work that the owner has read.
+    /// Returns this span without the work that the owner has read.
     pub fn after(&self, read: &WorkVersion) -> Self {
         Self { since: Some(read.tip), since_forks: Some(read.forks.clone()), ..self.clone() }
     }
 
-    /// What one commit changes. For a merge, that leaves out what it brings from the base.
-    pub fn of_commit(&self, Node { id, parents, .. }: &Node) -> Self {
-        let base = if parents.len() > 1 { self.base } else { None };
+    /// Returns the span of one commit. For a merge, that leaves out what it brings from the base.
+    pub fn of_commit(&self, node: &Node) -> Self {
+        let base = if node.parents.len() > 1 { self.base } else { None };
         Self {
             left_out: self.left_out.clone(),
-            since: parents.first().copied(),
-            ..Self::new(*id, base)
+            since: node.parents.first().copied(),
+            ..Self::new(node.id, base)
         }
     }
 
-    /// The commits that the base lacks, parents first.
+    /// Lists the commits that the base lacks, parents first.
     pub fn commits(&self, objects: &Objects) -> Result<Vec<Node>> {
-        Ok(match self.redo_from {
-            Some(from) => objects.commits([self.tip], [from])?,
-            None => objects.commits([self.tip], self.left_out.iter().chain(self.base))?,
-        })
+        match self.redo_from {
+            Some(from) => Ok(objects.commits([self.tip], [from])?),
+            None => Ok(objects.commits([self.tip], self.left_out.iter().chain(self.base))?),
+        }
     }
 
     /// Merges the work into `base`, and nothing that is left out of it.
@@ -86,43 +101,74 @@ impl ChangeSpan {
         let Some(from) = self.redo_from else {
             return Ok(quarantine.merge_leaving_out(base, &self.left_out, self.tip)?);
         };
-        let objects = &quarantine.objects;
-        let replay = Replay::of_commits(objects, from, self.tip, base)?;
+        let replay = Replay::of_commits(&quarantine.objects, from, self.tip, base)?;
         Ok(quarantine.replay(replay, RenamedFolders::AsConfigured)?)
     }
 
     pub fn net_change(&self, repository: &Repository) -> Result<NetChange> {
-        let quarantine = Quarantine::for_previews(repository)?;
-        let objects = &quarantine.objects;
-        let tree = |commit: Option<&Id>| {
-            commit.map_or(Ok(Id::empty_tree(objects.hash())), |commit| objects.tree_of(*commit))
-        };
-        let tip = self.tip;
-        let forks = self.forks(objects, tip)?;
-        let earlier_forks = match (self.since, &self.since_forks) {
-            (Some(_), Some(forks)) => Some(forks.iter().collect()),
-            (Some(since), None) => Some(self.forks(objects, since)?),
-            (None, _) => None,
-        };
-        let mut new = objects.tree_of(tip)?;
-        let (old, start, baseline) = match (self.base, self.since.zip(earlier_forks)) {
-            (Some(base), _) if self.is_shown_as_merged(&forks) => {
-                new = self.merge_into(&quarantine, base)?.tree;
-                (objects.tree_of(base)?, Some(base), Baseline::Base)
-            }
-            (_, Some((commit, then))) if then.len() < 2 => {
+        let objects = repository.objects();
+        let forks = self.forks(&objects, self.tip)?;
+        if let Some(base) = self.base
+            && self.is_shown_as_merged(&forks)
+        {
+            return self.change_as_merged(repository, base);
+        }
+
+        let fork = forks.first().copied();
+        let fork_tree = tree_or_empty(&objects, fork)?;
+        if let Some(since) = self.since {
+            let earlier_forks = match &self.since_forks {
+                Some(forks) => forks.iter().collect(),
+                None => self.forks(&objects, since)?,
+            };
+            // With several forks, no one diff is the earlier work, so all of the change is shown.
+            if earlier_forks.len() < 2 {
                 let earlier_work = Replay {
-                    before: tree(then.first())?,
-                    after: objects.tree_of(commit)?,
-                    onto: tree(forks.first())?,
+                    before: tree_or_empty(&objects, earlier_forks.first().copied())?,
+                    after: objects.tree_of(since)?,
+                    onto: fork_tree,
                 };
-                let moved = quarantine.replay(earlier_work, RenamedFolders::Follow)?;
-                let has_conflicts = !moved.is_clean;
-                (moved.tree, Some(commit), Baseline::Earlier { commit, has_conflicts })
+                return self.change_since(repository, since, earlier_work);
             }
-            _ => (tree(forks.first())?, forks.first().copied(), Baseline::Base),
-        };
-        Ok(NetChange { tip, baseline, start, trees: (old, new), quarantine })
+        }
+        Ok(NetChange {
+            tip: self.tip,
+            baseline: Baseline::Base,
+            start: fork,
+            trees: (fork_tree, objects.tree_of(self.tip)?),
+            objects: ChangeObjects::Repository(objects),
+        })
+    }
+
+    /// Returns what merging the work would do to `base`.
+    fn change_as_merged(&self, repository: &Repository, base: Id) -> Result<NetChange> {
+        let quarantine = Quarantine::for_previews(repository)?;
+        let merge = self.merge_into(&quarantine, base)?;
+        Ok(NetChange {
+            tip: self.tip,
+            baseline: Baseline::Base,
+            start: Some(base),
+            trees: (quarantine.objects.tree_of(base)?, merge.tree),
+            objects: ChangeObjects::Quarantine(quarantine),
+        })
+    }
+
+    /// Returns the change from the earlier work, whose tip is `since`, once that is moved onto today's fork.
+    fn change_since(
+        &self,
+        repository: &Repository,
+        since: Id,
+        earlier_work: Replay,
+    ) -> Result<NetChange> {
+        let quarantine = Quarantine::for_previews(repository)?;
+        let moved = quarantine.replay(earlier_work, RenamedFolders::Follow)?;
+        Ok(NetChange {
+            tip: self.tip,
+            baseline: Baseline::Earlier { commit: since, has_conflicts: !moved.is_clean },
+            start: Some(since),
+            trees: (moved.tree, quarantine.objects.tree_of(self.tip)?),
+            objects: ChangeObjects::Quarantine(quarantine),
+        })
     }
 
     /// Whether the change is shown as what a merge would do to the base. In these cases the diff from a fork can hide
@@ -131,9 +177,11 @@ impl ChangeSpan {
         forks.len() > 1 || self.redo_from.is_some()
     }
 
-    /// What the change of `commit` is measured from.
+    /// Returns the commits that the change of `commit` is measured from.
     pub(crate) fn forks(&self, objects: &Objects, commit: Id) -> Result<Vec<Id>> {
-        let Some(base) = self.base else { return Ok(Vec::new()) };
+        let Some(base) = self.base else {
+            return Ok(Vec::new());
+        };
         if let Some(from) = self.redo_from
             && objects.contains(commit, from)?
         {
@@ -143,7 +191,7 @@ impl ChangeSpan {
         self.forks_among(objects, commit, merge_bases.into_iter())
     }
 
-    /// The newest of the merge bases, and of the commits that are left out.
+    /// Returns the newest of the merge bases, and of the commits that are left out.
     pub(crate) fn forks_among(
         &self,
         objects: &Objects,
@@ -168,15 +216,18 @@ impl NetChange {
         self.trees.0 == self.trees.1
     }
 
-    /// They include both trees, with all of their files.
+    /// Returns objects that include both trees, with all of their files.
     pub fn objects(&self) -> &Objects {
-        &self.quarantine.objects
+        match &self.objects {
+            ChangeObjects::Repository(objects) => objects,
+            ChangeObjects::Quarantine(quarantine) => &quarantine.objects,
+        }
     }
 
     pub fn write(&self, is_summary: bool, output: &mut dyn Write) -> postern_relay::Result<()> {
-        match is_summary {
-            true => Ok(self.quarantine.git().write_diff(self.trees, TreeDiff::Summary, output)?),
-            false => write_net_diff(self.objects(), self.trees, output),
+        if is_summary {
+            return Ok(self.objects().git().write_diff(self.trees, TreeDiff::Summary, output)?);
         }
+        write_net_diff(self.objects(), self.trees, output)
     }
 }

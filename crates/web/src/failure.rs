@@ -4,6 +4,8 @@ use axum::http::StatusCode;
 use postern_relay::{Code, Error};
 use serde::Serialize;
 
+use crate::hints;
+
 pub type Result<T> = std::result::Result<T, Failure>;
 
 const USUAL_HINT: &str = "try again; if it fails again, see what `postern status` says";
@@ -43,7 +45,8 @@ impl From<Error> for Failure {
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
-        Self { status, ..Self::new(format!("{error}{}", cause.unwrap_or_default()), error.hint()) }
+        let message = format!("{error}{}", cause.unwrap_or_default());
+        Self { status, ..Self::new(message, hints::next_step(&error).as_deref()) }
     }
 }
 

@@ -21,6 +21,7 @@ mod pages;
 mod checks;
 mod diff;
 mod failure;
+mod hints;
 mod host;
 mod html;
 mod markdown;

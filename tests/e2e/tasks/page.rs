@@ -156,6 +156,40 @@ fn checks_run_no_commit_that_came_after_the_last_look() {
 }
 
 #[test]
+fn refusals_name_what_the_page_offers_and_no_flag() {
+    let task = OnTask::with("[[check]]\nname = 'tests'\nrun = 'true'", &[]);
+    let page = Page::start(&task.owner, &["--no-open"]);
+    let assert_refusal = |action: &str, fields: &str, next_step: &str| {
+        let reply = page.post(action, fields).to_string();
+        assert!(reply.contains(next_step), "{reply}");
+        assert!(!reply.contains("--"), "{reply}");
+        assert!(!reply.contains("postern "), "{reply}");
+    };
+    let merge = || format!("method=merge&shown={}", task.agent.id("HEAD"));
+
+    assert_refusal("add", "name=other&title=Two%0Alines&body=", "in the description");
+    assert_refusal("add", "name=fix&title=Again&body=", "another name");
+    assert_refusal("accept", "number=99", "Activity page");
+    assert_refusal("revoke", "name=nobody", "Activity page");
+    assert_refusal("merge", &merge(), "Close the task");
+
+    task.send(&[("a", "read\n")], &[]);
+    assert_refusal("merge", &merge(), "Run checks");
+
+    task.own(&["diff", "fix"]).ok();
+    task.send(&[("b", "unread\n")], &[]);
+    assert_refusal("merge", &merge(), "read what is new");
+
+    task.own(&["diff", "fix"]).ok();
+    task.owner.git(&["config", "merge.ff", "only"]);
+    task.owner.commit("Go on", &[("c", "later\n")]);
+    assert_refusal("merge", &format!("{}&ignores_checks=true", merge()), "choose Squash or Rebase");
+
+    task.own(&["task", "close", "fix"]).ok();
+    assert_refusal("merge", &merge(), "Reopen");
+}
+
+#[test]
 fn fetching_a_page_is_not_a_look() {
     let (it, page) = with_page();
     it.send(&[("a", "read\n")], &[]);

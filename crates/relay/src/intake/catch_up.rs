@@ -4,7 +4,8 @@ use postern_git::{Branch, CommitSet, Id};
 
 use super::draft::Draft;
 use super::offer::Offer;
-use crate::error::{Hint, Result};
+use crate::error::Result;
+use crate::hint::Hint;
 
 /// What an agent asks for when it catches up.
 pub struct CatchUp<'a> {

@@ -9,7 +9,8 @@ use postern_git::{Change, CommitSet, Id, ObjectKind, Objects, RenamedFolders, is
 
 use super::offer::{Offer, quarantine_with_held};
 use super::request::Situation;
-use crate::error::{self, Code, Hint, Result};
+use crate::error::{self, Code, Result};
+use crate::hint::Hint;
 use crate::quarantine::{Quarantine, Replay, commit_start, require_clean};
 use crate::repository::Repository;
 use crate::share::Agent;

@@ -10,7 +10,8 @@ use super::editing::Reading;
 use super::filters::Filters;
 use super::offer::Offer;
 use super::storing::{FileChange, Storing};
-use crate::error::{Code, Hint, Result};
+use crate::error::{Code, Result};
+use crate::hint::Hint;
 
 /// Its JSON is hashed into the key that the journal keeps, so its fields must not be renamed.
 #[derive(Serialize)]

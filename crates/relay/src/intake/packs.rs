@@ -9,6 +9,7 @@ use postern_git::protocol::Update;
 use super::offer::{Offer, empty_quarantine, quarantine_with_held};
 use super::request::{Situation, stale};
 use crate::error::{self, Code, Error, Problem, Result};
+use crate::hint::Hint;
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 use crate::share::Limits;
@@ -105,8 +106,5 @@ fn moved(received: &Quarantine, tip: Id, situation: &Situation) -> Result<Quaran
 }
 
 pub fn damaged_bundle(why: &str) -> Error {
-    Code::Damaged.error(
-        format!("the bundle can't be used: {why}"),
-        "send the output of `git bundle create - BASE..HEAD`, in base64",
-    )
+    Code::Damaged.error(format!("the bundle can't be used: {why}"), Hint::SendWholeBundle)
 }

@@ -2,7 +2,8 @@
 
 use postern_git::{Branch, Id};
 
-use crate::error::{Code, Error, Hint, Result};
+use crate::error::{Code, Error, Result};
+use crate::hint::Hint;
 use crate::mirror::View;
 use crate::repository::Repository;
 use crate::share::{Agent, Share};
@@ -64,7 +65,7 @@ impl Situation {
         if head != view.branches.tips.get(&branch).copied() {
             return Err(Code::Locked.error(
                 format!("the owner has commits on {branch} that they have yet to share"),
-                "keep your work, ask the owner to run `postern status`, and send it again later",
+                Hint::AskOwnerToShare,
             ));
         }
         let base_tip =

@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::draft::Draft;
 use super::editing::{self, Edit, LineEnds, Reading};
 use super::filters::Filters;
-use crate::error::{Code, Hint, Result};
+use crate::error::{Code, Result};
+use crate::hint::Hint;
 
 /// Its JSON is hashed into the key that the journal keeps, so its fields must not be renamed.
 #[derive(Serialize)]

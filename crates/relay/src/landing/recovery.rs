@@ -6,6 +6,7 @@ use super::advance::Advance;
 use super::rollback;
 use super::worktree::Worktree;
 use crate::error::{Error, Result};
+use crate::hint::OwnerHint;
 use crate::journal::Intent;
 use crate::lock::Lock;
 use crate::repository::Repository;
@@ -40,7 +41,7 @@ pub fn finish_or_undo(repository: &Repository, lock: &Lock, intent: &Intent) -> 
                 Error::Problem(_) => error,
                 error => Error::setup(
                     format!("the files of a failed landing can't be put back yet: {error}"),
-                    "mend that, or bring back what `git status` shows as deleted with `git restore`; then run `postern status`",
+                    OwnerHint::RestoreFiles,
                 ),
             })?;
         }

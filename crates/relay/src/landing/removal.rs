@@ -5,6 +5,7 @@ use postern_git::{Branch, Id, RefMove, RefName};
 use super::locked::Locked;
 use super::{activity, worktree};
 use crate::error::{Error, Result};
+use crate::hint::OwnerHint;
 use crate::submission::{LANDED_REFS, REPLACED_REFS};
 
 impl Locked<'_> {
@@ -29,7 +30,7 @@ impl Locked<'_> {
             )),
             Err(obstacle) => Err(Error::setup(
                 format!("{branch} is in use: {obstacle}"),
-                "`git worktree list` shows where; finish there, and try again",
+                OwnerHint::FinishInWorktree,
             )),
         };
         activity::await_running_commands(repository)?;

@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 
 use super::kept;
 use crate::error::{Code, Error, Result};
+use crate::hint::Hint;
 use crate::lock::Lock;
 use crate::repository::Repository;
 use crate::share::Agent;
@@ -91,7 +92,7 @@ impl Uploads {
             draft.write_all(&buffer[..count]).at(&folder)?;
         }
         if body.limit() != 1 || Oid(hasher.finalize().into()) != pointer.oid {
-            let hint = "nothing was kept; `git lfs fsck` finds damaged content in your clone";
+            let hint = Hint::CheckLfsContent;
             return Err(Code::Damaged
                 .error(format!("what was uploaded is not the content of {}", pointer.oid), hint));
         }

@@ -28,7 +28,8 @@ pub use store::{Arrival, Store};
 use tags::Tags;
 
 use crate::branches::{Branches, Tips};
-use crate::error::{Code, Error, Hint, Result};
+use crate::error::{Code, Error, Result};
+use crate::hint::Hint;
 use crate::landing::Locked;
 use crate::merged::squashed_anywhere;
 use crate::policy::PathPatterns;

@@ -5,6 +5,7 @@ use postern_text::list;
 
 use crate::branches::Branches;
 use crate::error::{Error, Problem, Result};
+use crate::hint::OwnerHint;
 use crate::landing::Locked;
 use crate::mirror::Served;
 use crate::pattern::Pattern;
@@ -50,7 +51,7 @@ pub fn choose(
 
     let examples: Vec<Branch> = share.write.iter().map(Pattern::example).collect();
     let Some(first) = examples.first() else {
-        let nothing = || Error::setup("no branch is shared", "give --write or --read");
+        let nothing = || Error::setup("no branch is shared", OwnerHint::NameBranchesToShare);
         return Ok(Primary::as_it_is(share.read.first().ok_or_else(nothing)?));
     };
     let existing = examples.iter().filter(|branch| branches.tips.contains_key(branch));
@@ -87,9 +88,7 @@ fn start_for(
     branch: &Branch,
     branches: &Branches,
 ) -> Result<(String, Id)> {
-    let unusable = |problem: Problem| {
-        Error::setup(problem, "choose other branches with --write, such as --write 'bots/*'")
-    };
+    let unusable = |problem: Problem| Error::setup(problem, OwnerHint::ChooseOtherWritableBranches);
     share.authorise(&Agent::on_stdio(), branch, branches).map_err(unusable)?;
     if is_first_share(repository)? {
         head(repository)
@@ -99,8 +98,7 @@ fn start_for(
 }
 
 fn head(repository: &Repository) -> Result<(String, Id)> {
-    let no_commit =
-        || Error::setup("there is no commit to share yet", "make the first one with `git commit`");
+    let no_commit = || Error::setup("there is no commit to share yet", OwnerHint::MakeFirstCommit);
     let head = repository.git.resolve(&RefName::head())?.ok_or_else(no_commit)?;
     let detached = || format!("commit {}", head.short());
     Ok((repository.current_branch()?.map_or_else(detached, String::from), head))
@@ -112,13 +110,16 @@ fn already_shared(share: &Share, wanted: &Branch, branches: &Branches) -> Result
     let mut defaults = share.read.iter().filter(|branch| branches.is_protected(branch));
     defaults.next().or(share.read.first()).and_then(tip).ok_or_else(|| {
         let example = branches.tips.keys().find(|branch| branches.is_protected(branch));
-        let example = example.map_or("BRANCH", Branch::as_str);
+
         Error::setup(
-            format!("no branch matches {}, so agents have nothing to start from", list(&share.write)),
             format!(
-                "make one from the branch whose history they may read: git branch {wanted} {example}\n\
-                 or let them follow that branch, and start from it: postern share --read {example}"
+                "no branch matches {}, so agents have nothing to start from",
+                list(&share.write)
             ),
+            OwnerHint::GiveAgentsStartingPoint {
+                wanted: wanted.clone(),
+                example: example.cloned(),
+            },
         )
     })
 }
@@ -129,7 +130,7 @@ pub fn require_local(branch: &Branch, branches: &Branches) -> Result<()> {
     }
     Err(Error::setup(
         format!("there is no local branch named {branch}"),
-        format!("check the name, or make it: git branch {branch}"),
+        OwnerHint::CreateBranch { branch: branch.clone() },
     ))
 }
 
@@ -137,8 +138,6 @@ pub fn require_unprotected(branch: &Branch, branches: &Branches) -> Result<()> {
     if !branches.is_protected(branch) {
         return Ok(());
     }
-    let hint = format!(
-        "give them a branch of their own, and merge it yourself: git branch agent/work {branch}"
-    );
+    let hint = OwnerHint::GiveAgentsOwnBranch { protected: branch.clone() };
     Err(Error::setup(format!("{branch} is protected, so agents can't be given it to write"), hint))
 }

@@ -4,6 +4,7 @@ use postern_git::{Branch, Id};
 use postern_text::list;
 
 use crate::error::{Code, Result};
+use crate::hint::OwnerHint;
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
 
@@ -13,14 +14,13 @@ pub fn choose(repository: &Repository, number: Option<u64>) -> Result<Submission
     if let Some(number) = number {
         let unknown = || {
             Code::NotFound
-                .error(format!("there is no submission {number}"), "`postern log` lists them")
+                .error(format!("there is no submission {number}"), OwnerHint::ListSubmissions)
         };
         return journal.submissions.get(&number).cloned().ok_or_else(unknown);
     }
     match journal.waiting().filter(|it| it.state == State::Held).collect::<Vec<_>>()[..] {
         [only] => Ok(only.clone()),
-        [] => Err(Code::NotFound
-            .error("nothing is held", "name a submission by its number; `postern log` lists them")),
+        [] => Err(Code::NotFound.error("nothing is held", OwnerHint::NameSubmission)),
         ref several => {
             let numbers = list(several.iter().map(|it| it.number));
             Err(Code::InvalidInput.error(
@@ -35,9 +35,7 @@ pub fn choose(repository: &Repository, number: Option<u64>) -> Result<Submission
 pub fn require_waiting(submission: &Submission) -> Result<(&Branch, Id)> {
     let Submission { number, state, target, new, .. } = submission;
     target.branch().zip(*new).filter(|_| submission.is_waiting()).ok_or_else(|| {
-        Code::Conflict.error(
-            format!("submission {number} is {state}, not held"),
-            "`postern status` shows what is held",
-        )
+        Code::Conflict
+            .error(format!("submission {number} is {state}, not held"), OwnerHint::ListHeldWork)
     })
 }

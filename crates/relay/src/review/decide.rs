@@ -11,6 +11,7 @@ use super::choice::{choose, require_waiting};
 use super::looks;
 use crate::consent::WorkVersion;
 use crate::error::{Code, Error, Result};
+use crate::hint::OwnerHint;
 use crate::landing::{Actor, Import, Landing, Locked};
 use crate::lfs::kept;
 use crate::quarantine::{Quarantine, Replay, require_clean};
@@ -43,10 +44,8 @@ pub fn accept(
     let new = match old {
         Some(head) if old != held.old && !quarantine.objects.contains(tip, head)? => {
             let Submission { number, agent, subject, .. } = &held;
-            let hint = format!(
-                "nothing was changed; on {branch}, run `git merge {}`, then accept it again",
-                held.held_ref()
-            );
+            let hint =
+                OwnerHint::MergeHeldWorkByHand { branch: branch.clone(), held: held.held_ref() };
             let conflict = format!("submission {number} conflicts with {branch}");
             let tree = quarantine.merge(head, tip, &conflict, hint)?;
             let message = format!("Merge submission {number} from {agent}\n\n{subject}");
@@ -84,15 +83,16 @@ fn check_still_fits(
     let Some(node) = brought.iter().find(|node| taken_off.contains(&node.id)) else {
         return Ok(());
     };
-    let (own, reference) = (held.commits.len(), held.held_ref());
+
     let message = format!(
         "submission {number} would bring back {}, which you have since taken off {branch}",
         node.id.short()
     );
-    let hint = format!(
-        "nothing was changed; on {branch}, take its own commits with `git cherry-pick {reference}~{own}..{reference}` \
-         and reject it, or take everything with `git merge {reference}` and accept it"
-    );
+    let hint = OwnerHint::TakeHeldWorkByHand {
+        branch: branch.clone(),
+        held: held.held_ref(),
+        own_commits: held.commits.len(),
+    };
     Err(Code::Conflict.error(message, hint))
 }
 
@@ -150,7 +150,7 @@ pub fn undo(locked: &Locked, number: u64, reason: Option<String>) -> Result<Subm
 fn nothing_to_undo(number: u64) -> Error {
     Code::Conflict.error(
         format!("undoing submission {number} would change no file"),
-        "it may be only a rebase; `postern log` shows the submission that first brought the work, so undo that",
+        OwnerHint::UndoFirstSubmissionOfWork,
     )
 }
 

@@ -8,6 +8,7 @@ use postern_git::{Id, Node, Objects, Order, Range};
 use super::choice::require_waiting;
 use crate::error::{Code, Result};
 use crate::finding::Cause;
+use crate::hint::OwnerHint;
 use crate::policy::{self, Findings, NewCommit, Policy};
 use crate::repository::Repository;
 use crate::submission::Submission;
@@ -84,7 +85,7 @@ impl Bounds {
         let Some(tip) = if_kept(submission.offered()) else {
             return Err(Code::NotFound.error(
                 format!("the commits of submission {} are not kept", submission.number),
-                "`postern log` says what became of it",
+                OwnerHint::LookUpSubmission,
             ));
         };
         let head = match require_waiting(submission) {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::extent::{Bounds, Context};
 use crate::consent::{Consent, WorkVersion, consent};
 use crate::error::{Code, Result};
+use crate::hint::OwnerHint;
 use crate::journal::Index;
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
@@ -134,7 +135,7 @@ pub fn check_read(
             "you read {its_name}, but this would accept submission {number}, which you haven't read"
         ),
     };
-    let hint = format!("nothing was changed; read it with `postern diff {number}`, then accept it");
+    let hint = OwnerHint::ReadSubmission { number };
     Err(Code::Conflict.error(message, hint))
 }
 

@@ -9,7 +9,8 @@ use postern_git::{EntryKind, Id, TreeFile};
 use super::handle::Serving;
 use super::page::{self, Cursor, MOST_ITEMS, Page, cost};
 use super::place::Place;
-use crate::error::{Code, Hint, Result};
+use crate::error::{Code, Result};
+use crate::hint::Hint;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum FileKind {

@@ -6,7 +6,8 @@ use bytesize::ByteSize;
 use postern_git::{Branch, Git, Id, Revisions, base_commits, bundle, protocol};
 
 use super::handle::Serving;
-use crate::error::{Code, Hint, Result};
+use crate::error::{Code, Result};
+use crate::hint::Hint;
 use crate::mirror::View;
 use crate::share::Agent;
 

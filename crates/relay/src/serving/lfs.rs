@@ -8,6 +8,7 @@ use postern_git::lfs::{Oid, Pointer};
 
 use super::handle::Serving;
 use crate::error::{Code, Problem, Result, lfs_is_off};
+use crate::hint::Hint;
 use crate::share::Agent;
 
 pub struct Download {
@@ -54,7 +55,7 @@ impl Serving<'_> {
                     "only what the shared branches point to is served",
                 ))
             } else if !storage.has(&pointer) {
-                let hint = "ask them to run `git lfs fetch --all`; to go on with only the pointer, give Git `-c lfs.skipdownloaderrors=true`";
+                let hint = Hint::AskOwnerForLfsContent;
                 Err(Code::NotFound
                     .problem("the owner's machine doesn't have this LFS content", hint))
             } else {

@@ -3,7 +3,8 @@
 use postern_git::{Branch, Entry, EntryKind, Id, Objects, TreeFile};
 
 use super::page::Cursor;
-use crate::error::{Code, Hint, Result};
+use crate::error::{Code, Result};
+use crate::hint::Hint;
 use crate::mirror::View;
 
 pub struct Place {

@@ -12,7 +12,7 @@ use super::outcome::Comparison;
 use super::query::ComparisonQuery;
 use super::squash::{SquashSearch, goes_on_from, newest_squashes};
 use crate::error::Result;
-use crate::record::Merge;
+use crate::record::RecordedMerge;
 use crate::span::ChangeSpan;
 
 /// The comparisons lack their sizes, and most lack their trees and conflicts.
@@ -55,7 +55,7 @@ struct History<'a> {
 
 impl History<'_> {
     /// The last merge that was recorded, unless the owner has reset the base to before it.
-    fn recorded_merge(&self) -> Option<Merge> {
+    fn recorded_merge(&self) -> Option<RecordedMerge> {
         let ComparisonQuery { record, base, .. } = self.query;
         record.merge.filter(|merge| self.objects.contains(*base, merge.commit).unwrap_or(false))
     }

@@ -11,7 +11,7 @@ use crate::comparison::Comparison;
 use crate::comparison::{ComparisonQuery, MAX_LANDINGS, committed_at, compare_all};
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::record::{Landing, Merge, TaskRecord};
+use crate::record::{Landing, RecordedMerge, TaskRecord};
 use crate::repo_snapshot::RepoSnapshot;
 use crate::store::CheckRun;
 use crate::task::Task;
@@ -55,7 +55,7 @@ impl Tasks<'_> {
         }
         let mut tasks = Vec::new();
         for (branch, record) in records {
-            let mut task = Task::stored(branch, record);
+            let mut task = Task::from_record(branch, record);
             if task.base.is_none() {
                 task.lost_base = snapshot.branches.bases.of(&task.branch).first().cloned();
                 task.base = if task.lost_base.is_some() { None } else { default.clone() };
@@ -120,7 +120,7 @@ impl Tasks<'_> {
                         // A commit's date is anyone's to choose, and a fast-forward has none of its own.
                         let at = committed_at(&objects, commit)?
                             .max(task.record.active_at.unwrap_or_default());
-                        Ok(Merge { tip, commit, at: at.min(now()) })
+                        Ok(RecordedMerge { tip, commit, at: at.min(now()) })
                     });
                 task.record = self.note_merge(&task.branch, merge.transpose()?)?;
             }
@@ -187,9 +187,13 @@ impl Tasks<'_> {
     }
 
     /// Records that a task is merged, or that it no longer is. Call it within a write.
-    pub(super) fn note_merge(&self, branch: &Branch, merge: Option<Merge>) -> Result<TaskRecord> {
+    pub(super) fn note_merge(
+        &self,
+        branch: &Branch,
+        merge: Option<RecordedMerge>,
+    ) -> Result<TaskRecord> {
         self.store.change(branch, |id, record| {
-            if let Some(Merge { tip, commit, mut at }) = merge {
+            if let Some(RecordedMerge { tip, commit, mut at }) = merge {
                 match record.merge.filter(|_| record.is_merged) {
                     Some(earlier) => at = earlier.at,
                     None => {
@@ -200,7 +204,8 @@ impl Tasks<'_> {
                 }
                 // Held work on top of it may still be ready.
                 record.ready.take_if(|ready| *ready == tip);
-                (record.merge, record.last_tip) = (Some(Merge { tip, commit, at }), Some(tip));
+                (record.merge, record.last_tip) =
+                    (Some(RecordedMerge { tip, commit, at }), Some(tip));
             }
             (record.id, record.is_merged) = (Some(id), merge.is_some());
             Ok(record.clone())

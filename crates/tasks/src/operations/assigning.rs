@@ -2,17 +2,18 @@
 
 use bytesize::ByteSize;
 use postern_git::{Branch, CommitSet, Id, Order};
-use postern_relay::{Code, Lock, Problem, Tips, Token, now};
+use postern_relay::{Code, Lock, OwnerHint, Problem, Tips, now};
 
 use super::Tasks;
 use crate::entry::{Author, TaskEntry, TaskEntryKind, tidy};
 use crate::error::Result;
 use crate::record::{Issue, TaskRecord};
 use crate::repo_snapshot::RepoSnapshot;
-use crate::task::{PREFIX, Task, TaskState, is_number};
+use crate::task::{BRANCH_PREFIX, Task, TaskState, is_number};
 
 pub const MAX_BODY_SIZE: ByteSize = ByteSize::kib(64);
 const MAX_TITLE_CHARS: usize = 300;
+const MAX_NAME_CHARS: usize = 40;
 
 #[derive(Clone)]
 pub struct NewTask {
@@ -26,18 +27,20 @@ pub struct NewTask {
 }
 
 impl Tasks<'_> {
-    /// Makes the branch, and a token of the same name that writes only it. Returns the token's secret too.
+    /// Makes the task's branch, and a token of the same name that writes only it. Returns the token's secret too.
     pub fn add(&self, new: NewTask) -> Result<(Task, String)> {
-        let name = new.name.strip_prefix(PREFIX).unwrap_or(&new.name);
+        let name = new.name.strip_prefix(BRANCH_PREFIX).unwrap_or(&new.name);
         let branch = branch_for(name)?;
         let title = check_title(&new.title)?;
         let body = check_body(&new.body)?;
         // What happened on an earlier branch of this name stays with the earlier task, once any merge is noticed.
         self.follow_journal()?;
-        self.store.record(&branch)?.map(|_| self.on(&branch)).transpose()?;
+        if self.store.record(&branch)?.is_some() {
+            self.on(&branch)?;
+        }
 
         let lock = self.lock_names()?;
-        let snapshot = self.snapshot(self.repository.branches()?)?;
+        let snapshot = self.snapshot()?;
         self.check_name_is_free(name, &branch, &snapshot)?;
         let (base, start) = choose_base(new.base, &snapshot)?;
         let shared = Tips::from([(base.clone(), start)]);
@@ -77,24 +80,24 @@ impl Tasks<'_> {
         branch: &Branch,
         snapshot: &RepoSnapshot,
     ) -> Result<()> {
-        let is_held = snapshot.waiting.iter().any(|held| held.target.branch() == Some(branch));
-        let is_token = |token: &Token| token.name == name && !token.is_expired();
-        let (message, hint) = if snapshot.branches.tips.contains_key(branch) || is_held {
-            let hint =
-                format!("choose another name; `postern task show {name}` shows what is there");
-            (format!("{branch} exists already"), hint)
-        } else if self.store.record(branch)?.is_some_and(|record| record.is_assigned) {
-            let hint = format!(
-                "run `postern prune`, after `postern task close {name}` if it wasn't merged"
-            );
-            (format!("there is still a task named {name}"), hint)
-        } else if self.repository.tokens().list()?.iter().any(is_token) {
-            let hint = format!("choose another name, or run `postern token revoke {name}` first");
-            (format!("there is already a token named {name}"), hint)
-        } else {
-            return Ok(());
-        };
-        Err(Code::Conflict.problem(message, hint).into())
+        let has_held_work =
+            snapshot.waiting.iter().any(|held| held.target.branch() == Some(branch));
+        if snapshot.branches.tips.contains_key(branch) || has_held_work {
+            let hint = OwnerHint::ChooseOtherTaskName { task: name.to_owned() };
+            return Err(Code::Conflict.problem(format!("{branch} exists already"), hint).into());
+        }
+        if self.store.record(branch)?.is_some_and(|record| record.is_assigned) {
+            let message = format!("there is still a task named {name}");
+            let hint = OwnerHint::ClearEarlierTask { task: name.to_owned() };
+            return Err(Code::Conflict.problem(message, hint).into());
+        }
+        let tokens = self.repository.tokens().list()?;
+        if tokens.iter().any(|token| token.name == name && !token.is_expired()) {
+            let message = format!("there is already a token named {name}");
+            let hint = OwnerHint::RenameOrRevokeToken { token: name.to_owned() };
+            return Err(Code::Conflict.problem(message, hint).into());
+        }
+        Ok(())
     }
 
     /// Keeps other processes from adding or pruning a task, and settles any add that was cut short.
@@ -104,7 +107,7 @@ impl Tasks<'_> {
         Ok(lock)
     }
 
-    /// Finishes or takes back each `task add` that was cut short. With none, it costs one query.
+    /// Finishes or takes back each add that was cut short. With none, it costs one query.
     pub(super) fn settle_interrupted_adds(&self) -> Result<()> {
         if !self.store.pending_tasks()?.is_empty() {
             self.lock_names()?;
@@ -114,12 +117,7 @@ impl Tasks<'_> {
 
     fn settle_pending_tasks(&self, _names: &Lock) -> Result<()> {
         for (branch, record) in self.store.pending_tasks()? {
-            let is_made =
-                match (self.owner().branches_at_rest()?.tips.get(&branch), record.last_tip) {
-                    (Some(&tip), Some(start)) => self.repository.objects().contains(tip, start)?,
-                    _ => false,
-                };
-            if is_made {
+            if self.has_made_branch(&branch, &record)? {
                 self.store.write(|| self.store.confirm_pending(&branch))?;
                 continue;
             }
@@ -130,46 +128,85 @@ impl Tasks<'_> {
         Ok(())
     }
 
-    /// The branches that a task may have as its base, with the default one first.
+    /// Whether the add that left this pending record got as far as making its branch.
+    fn has_made_branch(&self, branch: &Branch, pending: &TaskRecord) -> Result<bool> {
+        let branches = self.owner().branches_at_rest()?;
+        let Some(&tip) = branches.tips.get(branch) else {
+            return Ok(false);
+        };
+        let Some(start) = pending.last_tip else {
+            return Ok(false);
+        };
+        Ok(self.repository.objects().contains(tip, start)?)
+    }
+
+    /// Lists the branches that a task may have as its base, with the default one first.
     pub fn bases(&self) -> Result<Vec<Branch>> {
-        let snapshot = self.snapshot(self.repository.branches()?)?;
-        let (default, all) = (snapshot.default_branch(), snapshot.branches.tips.keys());
-        let mut bases: Vec<_> =
-            all.filter(|branch| !snapshot.is_given_to_agents(branch)).cloned().collect();
-        bases.sort_by_key(|it| Some(it) != default.as_ref());
+        let snapshot = self.snapshot()?;
+        let default = snapshot.default_branch();
+        let mut bases: Vec<Branch> = snapshot.branches.tips.keys().cloned().collect();
+        bases.retain(|branch| !snapshot.is_given_to_agents(branch));
+        bases.sort_by_key(|branch| Some(branch) != default.as_ref());
         Ok(bases)
     }
 
-    /// Pushes to a closed task are refused. Its branch stays, and its token can still read why.
+    /// Closes a task, so that pushes to it are refused. Its branch stays, and its token can still read why.
     pub fn close(&self, branch: &Branch, reason: &str) -> Result<Task> {
         let task = self.on(branch)?;
         if task.state() == TaskState::Merged {
             let message = format!("{} is merged, so there is nothing to drop", task.name());
-            let hint = match task.kept {
-                Some(kept) => format!("it stays listed, because {}", kept.reason()),
-                None => "`postern prune` clears it away".to_owned(),
+            let problem = match task.kept {
+                Some(kept) => Code::Conflict
+                    .problem(message, format!("it stays listed, because {}", kept.reason())),
+                None => Code::Conflict.problem(message, OwnerHint::PruneTask),
             };
+            return Err(problem.into());
+        }
+        let entry = TaskEntry::new(Author::Owner, TaskEntryKind::Closed, check_body(reason)?);
+        self.set_closed(branch, true, entry)
+    }
+
+    pub fn reopen(&self, branch: &Branch) -> Result<Task> {
+        let task = self.on(branch)?;
+        if task.state() == TaskState::Merged && !task.record.is_closed {
+            let message = format!("{} is merged, not closed", task.name());
+            let hint = "a new commit reopens it, or hand out a new task";
             return Err(Code::Conflict.problem(message, hint).into());
         }
-        self.set_closed(
-            branch,
-            true,
-            TaskEntry::new(Author::Owner, TaskEntryKind::Closed, check_body(reason)?),
-        )
+        self.set_closed(branch, false, TaskEntry::new(Author::Owner, TaskEntryKind::Reopened, ""))
+    }
+
+    fn set_closed(&self, branch: &Branch, is_closed: bool, entry: TaskEntry) -> Result<Task> {
+        self.store.write(|| {
+            self.store.change(branch, |id, record| {
+                if record.is_closed != is_closed {
+                    record.is_closed = is_closed;
+                    record.ready = None;
+                    record.active_at = Some(entry.at);
+                    self.store.add(id, &entry)?;
+                }
+                Ok(())
+            })
+        })?;
+        self.on(branch)
     }
 
     /// Gives the task another base. Its branch stays as it is, and what that has from the old base is left out of merges.
     pub fn retarget(&self, branch: &Branch, base: Branch) -> Result<Task> {
         let task = self.on(branch)?;
-        let snapshot = self.snapshot(self.repository.branches()?)?;
+        let snapshot = self.snapshot()?;
         let (base, base_tip) = choose_base(Some(base), &snapshot)?;
         let objects = self.repository.objects();
         let mut earlier_bases = snapshot.branches.bases.of(branch).to_vec();
 
         let mut starts = task.record.starts.clone();
-        let old_base_tip = earlier_bases.first().and_then(|old| snapshot.branches.tips.get(old));
-        if let (true, Some(tip), Some(&old)) = (starts.is_empty(), task.tip, old_base_tip) {
-            starts = objects.merge_bases(old, tip, &Order::default())?.into_iter().collect();
+        if starts.is_empty()
+            && let Some(tip) = task.tip
+            && let Some(old_base) = earlier_bases.first()
+            && let Some(&old_base_tip) = snapshot.branches.tips.get(old_base)
+        {
+            let merge_bases = objects.merge_bases(old_base_tip, tip, &Order::default())?;
+            starts = merge_bases.into_iter().collect();
         }
         // The branch stays as private as its history is (invariant 15).
         let is_in_new_base = |start: Id| objects.contains(base_tip, start).unwrap_or(false);
@@ -190,61 +227,35 @@ impl Tasks<'_> {
         })?;
         self.on(branch)
     }
-
-    pub fn reopen(&self, branch: &Branch) -> Result<Task> {
-        let task = self.on(branch)?;
-        if task.state() == TaskState::Merged && !task.record.is_closed {
-            let message = format!("{} is merged, not closed", task.name());
-            return Err(Code::Conflict
-                .problem(message, "a new commit reopens it, or hand out a new task")
-                .into());
-        }
-        self.set_closed(branch, false, TaskEntry::new(Author::Owner, TaskEntryKind::Reopened, ""))
-    }
-
-    fn set_closed(&self, branch: &Branch, is_closed: bool, entry: TaskEntry) -> Result<Task> {
-        self.store.write(|| {
-            self.store.change(branch, |id, record| {
-                if record.is_closed != is_closed {
-                    (record.is_closed, record.ready, record.active_at) =
-                        (is_closed, None, Some(entry.at));
-                    self.store.add(id, &entry)?;
-                }
-                Ok(())
-            })
-        })?;
-        self.on(branch)
-    }
 }
 
-fn branch_for(name: &str) -> std::result::Result<Branch, Problem> {
-    let is_plain = name.len() <= 40
-        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    let (fault, hint) = match format!("{PREFIX}{name}").parse() {
-        _ if is_plain && is_number(name) => {
-            ("would be taken for a submission's number", format!("add a word, as in issue-{name}"))
-        }
-        Ok(branch) if is_plain => return Ok(branch),
-        _ => (
-            "can't name a task",
-            "use up to 40 letters, digits, dots, dashes and underscores, as in fix-rounding"
-                .to_owned(),
-        ),
-    };
-    Err(Code::InvalidInput.problem(format!("`{name:.80}` {fault}"), hint))
+fn branch_for(name: &str) -> Result<Branch, Problem> {
+    let is_plain = name.len() <= MAX_NAME_CHARS
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter));
+    if is_plain && is_number(name) {
+        let message = format!("`{name}` would be taken for a submission's number");
+        return Err(Code::InvalidInput.problem(message, format!("add a word, as in issue-{name}")));
+    }
+    if is_plain && let Ok(branch) = format!("{BRANCH_PREFIX}{name}").parse() {
+        return Ok(branch);
+    }
+    let hint = format!(
+        "use up to {MAX_NAME_CHARS} letters, digits, dots, dashes and underscores, as in fix-rounding"
+    );
+    Err(Code::InvalidInput.problem(format!("`{name:.80}` can't name a task"), hint))
 }
 
-fn check_title(title: &str) -> std::result::Result<&str, Problem> {
+fn check_title(title: &str) -> Result<&str, Problem> {
     let title = title.trim();
     if title.is_empty() || title.contains(['\n', '\r']) || title.chars().count() > MAX_TITLE_CHARS {
         let message = format!("a title is one line, of 1 to {MAX_TITLE_CHARS} characters");
-        return Err(Code::InvalidInput.problem(message, "give the rest with --body-file"));
+        return Err(Code::InvalidInput.problem(message, OwnerHint::MoveTitleIntoBody));
     }
     Ok(title)
 }
 
-fn check_body(body: &str) -> std::result::Result<String, Problem> {
+fn check_body(body: &str) -> Result<String, Problem> {
     if body.len() as u64 > MAX_BODY_SIZE.0 {
         let message = format!("the text is over the limit of {MAX_BODY_SIZE}");
         return Err(Code::TooLarge.problem(message, "commit it as a file, and name that"));
@@ -252,30 +263,25 @@ fn check_body(body: &str) -> std::result::Result<String, Problem> {
     Ok(tidy(body))
 }
 
-fn choose_base(
-    named: Option<Branch>,
-    snapshot: &RepoSnapshot,
-) -> std::result::Result<(Branch, Id), Problem> {
-    let base = named.or_else(|| snapshot.default_branch()).ok_or_else(|| {
-        match snapshot.branches.tips.is_empty() {
-            true => Code::NotFound.problem(
-                "there is no commit to start from yet",
-                "make the first one with `git commit`",
-            ),
-            false => Code::InvalidInput.problem(
-                "this repository has no default branch",
-                "name the task's base with --base",
-            ),
+/// Returns the base that the owner has named, or else the default branch, with its tip.
+fn choose_base(named: Option<Branch>, snapshot: &RepoSnapshot) -> Result<(Branch, Id), Problem> {
+    let tips = &snapshot.branches.tips;
+    let Some(base) = named.or_else(|| snapshot.default_branch()) else {
+        if tips.is_empty() {
+            let message = "there is no commit to start from yet";
+            return Err(Code::NotFound.problem(message, OwnerHint::MakeFirstCommit));
         }
-    })?;
-    let Some(&start) = snapshot.branches.tips.get(&base) else {
-        let hint = "`git branch` lists them; a remote's branch needs a local one that follows it";
-        return Err(Code::NotFound.problem(format!("there is no local branch named {base}"), hint));
+        let message = "this repository has no default branch";
+        return Err(Code::InvalidInput.problem(message, OwnerHint::NameBase));
+    };
+    let Some(&tip) = tips.get(&base) else {
+        let message = format!("there is no local branch named {base}");
+        return Err(Code::NotFound.problem(message, OwnerHint::ChooseLocalBranch));
     };
     if snapshot.is_given_to_agents(&base) {
         let message = format!("agents may write {base}, and only you may move a base");
-        return Err(Code::InvalidInput
-            .problem(message, format!("give it a branch of your own: git branch NAME {base}")));
+        let hint = OwnerHint::BranchOffAgentsBranch { branch: base };
+        return Err(Code::InvalidInput.problem(message, hint));
     }
-    Ok((base, start))
+    Ok((base, tip))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use postern_git::files::At;
-use postern_relay::{Code, Quarantine, Scratch};
+use postern_relay::{Code, OwnerHint, Quarantine, Scratch};
 
 use super::Tasks;
 use super::looks::require_consent;
@@ -25,7 +25,8 @@ impl Tasks<'_> {
         folder: &Path,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<Vec<bool>> {
-        require_consent(task, self.consent(task)?, "nothing was run", "check")?;
+        let hint = OwnerHint::ReadBeforeChecking { task: task.name().to_owned() };
+        require_consent(task, self.consent(task)?, hint)?;
         self.run_each(task, checks, folder, watcher)
     }
 

@@ -3,28 +3,40 @@
 use std::collections::BTreeSet;
 
 use postern_git::Branch;
-use postern_relay::{Branches, Code, Depth, Share};
+use postern_relay::{Branches, Code, Depth, OwnerHint, Share};
 use postern_text::nearest;
 
 use super::Tasks;
 use crate::error::Result;
 use crate::record::TaskRecord;
 use crate::repo_snapshot::RepoSnapshot;
-use crate::task::{PREFIX, Task};
+use crate::task::{BRANCH_PREFIX, Task};
+
+/// The task that a name stands for, before it has been compared with its base.
+struct FoundTask {
+    branch: Branch,
+    record: Option<TaskRecord>,
+    snapshot: RepoSnapshot,
+}
 
 impl Tasks<'_> {
-    pub(super) fn snapshot(&self, branches: Branches) -> Result<RepoSnapshot> {
+    pub(super) fn snapshot(&self) -> Result<RepoSnapshot> {
+        self.snapshot_with(self.repository.branches()?)
+    }
+
+    fn snapshot_with(&self, branches: Branches) -> Result<RepoSnapshot> {
+        let owner = self.owner();
         let running: Vec<Share> =
-            self.owner().running_shares()?.into_iter().map(|running| running.share).collect();
+            owner.running_shares()?.into_iter().map(|running| running.share).collect();
         let mut shares = running.clone();
-        shares.extend(self.owner().last_started_shares()?.into_iter().map(|last| last.share));
+        shares.extend(owner.last_started_shares()?.into_iter().map(|started| started.share));
         if !shares.iter().any(|share| share.depth == Depth::History) {
             shares.push(Share::of(self.settings.write.clone(), self.settings.read.clone()));
         }
-        Ok(RepoSnapshot { branches, waiting: self.owner().waiting()?, shares, running })
+        Ok(RepoSnapshot { branches, waiting: owner.waiting()?, shares, running })
     }
 
-    /// Every task that has a branch, has held work, or is the owner's own and not yet pruned, by branch.
+    /// Lists every task that has a branch, has held work, or is the owner's own and not yet pruned, by branch.
     pub fn list(&self) -> Result<Vec<Task>> {
         self.list_where(|_, _| true)
     }
@@ -32,88 +44,108 @@ impl Tasks<'_> {
     pub fn list_where(&self, is_wanted: impl Fn(&Branch, &Branches) -> bool) -> Result<Vec<Task>> {
         self.follow_journal()?;
         let mut records = self.store.records()?;
-        let snapshot = self.snapshot(self.repository.branches()?)?;
-        let held: BTreeSet<&Branch> =
-            snapshot.waiting.iter().filter_map(|it| it.target.branch()).collect();
+        let snapshot = self.snapshot()?;
+        let tips = &snapshot.branches.tips;
+        let with_held_work: BTreeSet<&Branch> =
+            snapshot.waiting.iter().filter_map(|submission| submission.target.branch()).collect();
         records.retain(|branch, record| {
-            record.is_assigned
-                || snapshot.branches.tips.contains_key(branch)
-                || held.contains(branch)
+            record.is_assigned || tips.contains_key(branch) || with_held_work.contains(branch)
         });
-        for branch in snapshot.branches.tips.keys().filter(|branch| snapshot.is_writable(branch)) {
-            records.entry(branch.clone()).or_default();
+        for branch in tips.keys() {
+            if snapshot.is_writable(branch) {
+                records.entry(branch.clone()).or_default();
+            }
         }
         records.retain(|branch, _| is_wanted(branch, &snapshot.branches));
         self.assess(records.into_iter().collect(), &snapshot)
     }
 
-    /// The tasks that were merged and are no longer listed.
+    /// Lists the tasks that were merged and are not among those `listed`.
     pub fn merged_and_gone(&self, listed: &[Task]) -> Result<Vec<Task>> {
         let listed: BTreeSet<&Branch> = listed.iter().map(|task| &task.branch).collect();
-        let mut unlisted: Vec<_> = self.store.records()?.into_iter().collect();
-        unlisted.retain(|(branch, _)| !listed.contains(branch));
-        let mut gone = self.assess(unlisted, &self.snapshot(self.repository.branches()?)?)?;
-        gone.extend(
-            self.store
-                .former_records()?
-                .into_iter()
-                .map(|(branch, record)| Task::stored(branch, record)),
-        );
+        let mut unlisted = self.store.records()?;
+        unlisted.retain(|branch, _| !listed.contains(branch));
+        let mut gone = self.assess(unlisted.into_iter().collect(), &self.snapshot()?)?;
+        for (branch, record) in self.store.former_records()? {
+            gone.push(Task::from_record(branch, record));
+        }
         gone.retain(|task| task.merged_at().is_some());
         Ok(gone)
     }
 
-    /// The branch of the task that the owner calls `fix` or `agent/fix`.
+    /// Returns the task that the owner calls `fix` or `agent/fix`.
+    pub fn named(&self, name: &str) -> Result<Task> {
+        let found = self.find(name)?;
+        self.assess_one(&found.branch, found.record, &found.snapshot)
+    }
+
+    /// As [`Self::named`], where only the branch is needed.
     pub fn branch_named(&self, name: &str) -> Result<Branch> {
+        Ok(self.find(name)?.branch)
+    }
+
+    fn find(&self, name: &str) -> Result<FoundTask> {
         self.follow_journal()?;
-        let snapshot = self.snapshot(self.repository.branches()?)?;
-        let (exact, mut found) = (name.trim_start_matches("refs/heads/"), Vec::<Branch>::new());
-        let short_for =
-            (exact == name && !name.starts_with(PREFIX)).then(|| format!("{PREFIX}{name}"));
-        for branch in
-            [exact].into_iter().chain(short_for.as_deref()).filter_map(|it| it.parse().ok())
-        {
-            let is_task = snapshot.is_task(&branch) || self.store.record(&branch)?.is_some();
-            found.extend(is_task.then_some(branch));
+        let mut candidates = Vec::new();
+        for branch in branches_meant_by(name) {
+            let record = self.store.record(&branch)?;
+            candidates.push((branch, record));
         }
-        if let [one, other] = &found[..] {
-            let (message, hint) = (
-                format!("both {one} and {other} are tasks"),
-                format!("write refs/heads/{one} or {other}"),
-            );
+        let snapshot = self.snapshot()?;
+        candidates.retain(|(branch, record)| record.is_some() || snapshot.is_task(branch));
+
+        if let [(one, _), (other, _)] = &candidates[..] {
+            let message = format!("both {one} and {other} are tasks");
+            let hint = format!("write refs/heads/{one} or {other}");
             return Err(Code::InvalidInput.problem(message, hint).into());
-        } else if let Some(branch) = found.pop() {
-            return Ok(branch);
+        }
+        if let Some((branch, record)) = candidates.pop() {
+            return Ok(FoundTask { branch, record, snapshot });
         }
         let tasks = self.list()?;
-        let hint = match nearest(name.trim_start_matches(PREFIX), tasks.iter().map(Task::name)) {
-            Some(known) => format!("did you mean {known}? `postern task list` shows them all"),
-            None => "`postern task list` shows them, and `postern task add` makes one".to_owned(),
-        };
+        let nearest = nearest(name.trim_start_matches(BRANCH_PREFIX), tasks.iter().map(Task::name));
+        let hint = OwnerHint::ListTasks { nearest: nearest.map(str::to_owned) };
         Err(Code::NotFound.problem(format!("there is no task named {name:.80}"), hint).into())
     }
 
-    /// The task on a branch, even if it has been pruned.
+    /// Returns the task on a branch, even if it has been pruned.
     pub fn on(&self, branch: &Branch) -> Result<Task> {
         self.follow_journal()?;
         let record = self.store.record(branch)?;
-        self.one(branch, record, self.repository.branches()?)
+        self.assess_one(branch, record, &self.snapshot()?)
     }
 
     /// As [`Self::on`], at a moment when no landing is half done, so that every commit on the branch is accounted for.
     pub fn at_rest(&self, branch: &Branch) -> Result<Task> {
         let branches = self.owner().branches_at_rest()?;
         self.follow_journal()?;
-        self.one(branch, self.store.record(branch)?, branches)
+        let record = self.store.record(branch)?;
+        self.assess_one(branch, record, &self.snapshot_with(branches)?)
     }
 
-    fn one(&self, branch: &Branch, record: Option<TaskRecord>, branches: Branches) -> Result<Task> {
-        let snapshot = self.snapshot(branches)?;
-        let record = record.or_else(|| snapshot.is_task(branch).then(TaskRecord::default));
-        let task =
-            self.assess(Vec::from_iter(record.map(|it| (branch.clone(), it))), &snapshot)?.pop();
+    fn assess_one(
+        &self,
+        branch: &Branch,
+        record: Option<TaskRecord>,
+        snapshot: &RepoSnapshot,
+    ) -> Result<Task> {
+        if record.is_some() || snapshot.is_task(branch) {
+            let records = vec![(branch.clone(), record.unwrap_or_default())];
+            if let Some(task) = self.assess(records, snapshot)?.pop() {
+                return Ok(task);
+            }
+        }
         let hint = "the first commit that is sent to a branch makes it a task";
-        Ok(task
-            .ok_or_else(|| Code::NotFound.problem(format!("there is no task on {branch}"), hint))?)
+        Err(Code::NotFound.problem(format!("there is no task on {branch}"), hint).into())
     }
+}
+
+/// Returns the branch of exactly that name and, if the name could be short for one under `agent/`, that one too.
+fn branches_meant_by(name: &str) -> Vec<Branch> {
+    let exact = name.trim_start_matches("refs/heads/");
+    let mut spellings = vec![exact.to_owned()];
+    if exact == name && !name.starts_with(BRANCH_PREFIX) {
+        spellings.push(format!("{BRANCH_PREFIX}{name}"));
+    }
+    spellings.iter().filter_map(|spelling| spelling.parse().ok()).collect()
 }

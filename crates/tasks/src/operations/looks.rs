@@ -7,7 +7,9 @@
 use std::collections::HashSet;
 
 use postern_git::{Branch, Id};
-use postern_relay::{Code, Consent, Owner, Repository, Submission, WorkVersion, consent};
+use postern_relay::{
+    Code, Consent, Owner, OwnerHint, Repository, Submission, WorkVersion, consent,
+};
 
 use super::Tasks;
 use crate::error::Result;
@@ -233,18 +235,12 @@ impl Tasks<'_> {
     }
 }
 
-/// Fails if `given` has an objection. `outcome` and `verb` are for the hint.
-pub(super) fn require_consent(
-    task: &Task,
-    given: Consent,
-    outcome: &str,
-    verb: &str,
-) -> Result<()> {
-    let Some(objection) = given.objection() else { return Ok(()) };
-    let name = task.name();
-    let hint =
-        format!("{outcome}; read what is new with `postern diff {name} --new`, then {verb} it");
-    Err(Code::Conflict.problem(format!("{name} {objection}"), hint).into())
+/// Fails with `hint` if the owner must read the task again.
+pub(super) fn require_consent(task: &Task, consent: Consent, hint: OwnerHint) -> Result<()> {
+    let Some(objection) = consent.objection() else {
+        return Ok(());
+    };
+    Err(Code::Conflict.problem(format!("{} {objection}", task.name()), hint).into())
 }
 
 fn is_at_whole_task(look: &StoredLook) -> bool {

@@ -31,7 +31,7 @@ impl Tasks<'_> {
                 "When you last read it, it was for {earlier}. It is now for {base}."
             ));
         }
-        if let Some(inherited) = inherited_commits(&objects, comparison)? {
+        if let Some(inherited) = describe_inherited_commits(&objects, comparison)? {
             remarks.push(format!(
                 "It is built on {inherited}, which {base} doesn't have. This diff leaves that out, and so does a squash or a rebase."
             ));
@@ -95,7 +95,10 @@ impl Tasks<'_> {
 }
 
 /// The commits that the task got from a base, and that its base lacks, in a few words. `None` if there are none.
-pub fn inherited_commits(objects: &Objects, comparison: &Comparison) -> Result<Option<String>> {
+pub fn describe_inherited_commits(
+    objects: &Objects,
+    comparison: &Comparison,
+) -> Result<Option<String>> {
     if comparison.inherited.is_empty() {
         return Ok(None);
     }

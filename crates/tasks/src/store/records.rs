@@ -8,7 +8,7 @@ use rusqlite::{Row, params};
 
 use super::{Store, optional, required, text};
 use crate::error::Result;
-use crate::record::{Issue, Merge, TaskRecord};
+use crate::record::{Issue, RecordedMerge, TaskRecord};
 
 const SELECT: &str = "SELECT branch, id, title, body, issue_name, issue_text, base, is_assigned, is_closed, agent,
     active_at, ready, first_commit, work, last_tip, merged_tip, merged_in, merged_at, read_up_to, is_pruned,
@@ -31,7 +31,7 @@ fn read(row: &Row) -> rusqlite::Result<(Branch, TaskRecord)> {
         first_commit: optional(row, 12)?,
         work: optional(row, 13)?,
         last_tip: optional(row, 14)?,
-        merge: merge.map(|((tip, commit), at)| Merge { tip, commit, at }),
+        merge: merge.map(|((tip, commit), at)| RecordedMerge { tip, commit, at }),
         read_up_to: row.get(18)?,
         is_pruned: row.get(19)?,
         is_merged: row.get(20)?,

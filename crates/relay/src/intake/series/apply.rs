@@ -7,7 +7,8 @@ use postern_git::patch::{FileDiff, Patch, Side};
 use postern_git::{Change, Entry, EntryKind, Id, ObjectKind, PackFault};
 
 use super::identity::{self, Effort};
-use crate::error::{self, Code, Error, Hint, Result};
+use crate::error::{self, Code, Error, Result};
+use crate::hint::Hint;
 use crate::intake::draft::{Draft, Step};
 
 pub fn damaged(what: String) -> Error {

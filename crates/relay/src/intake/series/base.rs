@@ -8,7 +8,8 @@ use postern_git::{Change, Entry, Id, ObjectKind};
 
 use super::apply::{self, Applied, Point};
 use super::identity::Effort;
-use crate::error::{self, Code, Hint, Result};
+use crate::error::{self, Code, Result};
+use crate::hint::Hint;
 use crate::intake::draft::Draft;
 
 /// How many commits back it is looked for.

@@ -17,7 +17,8 @@ use postern_git::{Branch, Id, ObjectKind};
 use super::draft::{Draft, Step};
 use super::offer::Offer;
 use super::request::stale;
-use crate::error::{self, Code, Error, Hint, Result};
+use crate::error::{self, Code, Error, Result};
+use crate::hint::Hint;
 use crate::journal::Journal;
 use crate::submission::{State, Submission};
 
