@@ -9,6 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use postern_relay::Repository;
+use postern_system::process::{Child, Group};
 use serde_json::Value;
 
 use crate::label::Label;
@@ -56,10 +57,8 @@ fn run(command: &str, folder: &Path, event: Vec<u8>) -> io::Result<()> {
     let mut shell = terminal::shell(command);
     // Stdout may be carrying MCP.
     shell.current_dir(folder).stdin(Stdio::piped()).stdout(io::stderr());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut shell, 0);
-    let mut child = shell.spawn()?;
-    let stdin = child.stdin.take();
+    let mut child = Child::spawn(shell, Group::Own)?;
+    let stdin = child.take_stdin();
     thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&event)));
     let started = Instant::now();
     while started.elapsed() < TIME_LIMIT && !signals::has_insisted() {
@@ -69,14 +68,6 @@ fn run(command: &str, folder: &Path, event: Vec<u8>) -> io::Result<()> {
             None => thread::sleep(Duration::from_millis(10)),
         }
     }
-    // The whole group, since a pipeline outlives its shell.
-    #[cfg(unix)]
-    rustix::process::kill_process_group(
-        rustix::process::Pid::from_child(&child),
-        rustix::process::Signal::KILL,
-    )?;
-    #[cfg(not(unix))]
     child.kill()?;
-    child.wait()?;
     Err(io::Error::other(format!("it was stopped after {} seconds", started.elapsed().as_secs())))
 }

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use jiff::SignedDuration;
+use postern_system::process::{Child, Group};
 
 use crate::check::Check;
 
@@ -65,7 +66,8 @@ pub fn run(
         }
         status = child.try_wait()?;
     }
-    end(&mut child)?;
+    // The lifeline's process is still in the group, so the group's id can't have passed to another.
+    child.kill()?;
     let deadline = Instant::now() + LAST_OUTPUT_TIMEOUT;
     let next = || output.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok();
     std::iter::from_fn(next).for_each(|chunk| take(chunk, watcher));
@@ -93,13 +95,14 @@ fn start(
 ) -> io::Result<(Child, Receiver<Vec<u8>>)> {
     let mut shell = Command::new(if cfg!(unix) { "/bin/sh" } else { "cmd" });
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(shell.args(["-c", WITH_LIFELINE, "sh"]), 0);
+    shell.args(["-c", WITH_LIFELINE, "sh"]);
     #[cfg(not(unix))]
     shell.arg("/C");
     let kept = KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     shell.arg(&check.run).current_dir(checkout).env_clear().envs(kept).env("TMPDIR", temporary);
     let (mut reader, writer) = io::pipe()?;
-    let child = shell.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    shell.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
+    let child = Child::spawn(shell, Group::Own)?;
     let (sender, output) = mpsc::sync_channel(16);
     thread::spawn(move || {
         let mut buffer = [0; 8192];
@@ -108,16 +111,4 @@ fn start(
         {}
     });
     Ok((child, output))
-}
-
-/// The lifeline's process is still in the group, so the group's id can't have passed to another.
-fn end(child: &mut Child) -> io::Result<()> {
-    #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(
-        rustix::process::Pid::from_child(child),
-        rustix::process::Signal::KILL,
-    );
-    #[cfg(not(unix))]
-    let _ = child.kill();
-    child.wait().map(drop)
 }

@@ -99,7 +99,9 @@ impl Git {
     /// A path of the configuration's, whether or not it exists. Git itself reads an optional one as unset until it does.
     fn expand_path(&self, written: &str) -> Result<PathBuf> {
         let written = written.strip_prefix(":(optional)").unwrap_or(written);
-        if let (Some(rest), Some(home)) = (written.strip_prefix("~/"), std::env::home_dir()) {
+        if let Some(rest) = written.strip_prefix("~/")
+            && let Ok(home) = postern_system::folders::home()
+        {
             return Ok(home.join(rest));
         }
         if !written.starts_with(['~', '%']) {

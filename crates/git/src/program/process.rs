@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread::{self, JoinHandle};
@@ -12,6 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 use bytesize::ByteSize;
+use postern_system::process::{Child, Group, Pipes};
 
 use crate::error::{Error, Result};
 use crate::names::Id;
@@ -114,6 +115,7 @@ pub(super) enum Inherits {
 pub(super) struct Command {
     name: &'static str,
     inner: std::process::Command,
+    group: Group,
     input: Option<Vec<u8>>,
     time_limit: Duration,
     listener: Option<Listener>,
@@ -158,12 +160,9 @@ impl Command {
         }
         inner.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Ctrl-C reaches the terminal's whole process group, and must not cut a landing short.
-        #[cfg(unix)]
-        if git.inherits != Inherits::Terminal {
-            std::os::unix::process::CommandExt::process_group(&mut inner, 0);
-        }
+        let group = if git.inherits == Inherits::Terminal { Group::Inherited } else { Group::Own };
         let lock = git.lock.clone();
-        Self { name, inner, input: None, time_limit: TIME_LIMIT, listener: None, lock }
+        Self { name, inner, group, input: None, time_limit: TIME_LIMIT, listener: None, lock }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -229,15 +228,9 @@ impl Command {
             self.inner.preserved_fds(vec![lock.try_clone()?.into()]);
         }
         let name = self.name;
-        let mut child = self
-            .inner
-            .spawn()
+        let mut child = Child::spawn(self.inner, self.group)
             .map_err(|error| Error::Failed { command: name, detail: error.to_string() })?;
-        let (Some(mut stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            unreachable!("all three streams are piped");
-        };
+        let Pipes { mut stdin, stdout, stderr } = child.take_pipes()?;
         // A write fails only when Git has given up, which its exit status then reports.
         let stdin = match self.input {
             None => Some(stdin),
@@ -343,15 +336,9 @@ impl Drop for Process {
 
 /// Ends Git and its own children, with a signal that lets them remove their lock files.
 fn terminate(child: &Mutex<Child>) {
-    #[cfg(unix)]
-    let _ = child.lock().map(|child| {
-        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-        let pid = Pid::from_child(&child);
-        // One that shares the terminal has no group of its own.
-        kill_process_group(pid, Signal::TERM).or_else(|_| kill_process(pid, Signal::TERM))
-    });
-    #[cfg(not(unix))]
-    let _ = child.lock().map(|mut child| child.kill());
+    if let Ok(mut child) = child.lock() {
+        child.terminate();
+    }
 }
 
 fn collect(stderr: impl Read, listener: Option<Listener>) -> String {

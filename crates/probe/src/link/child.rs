@@ -1,14 +1,13 @@
-//! A server process that is never left behind.
-//!
-//! Launchers such as `npx` and `uvx` start the real server as a child of their own, so on Unix each server gets
-//! a process group, and it is the group that is ended.
+//! A server process that is never left behind, and nor is anything that it has started.
 
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
+use postern_system::process::{AsyncChild, Group, Pipes};
 use postern_text::locate;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::task::JoinHandle;
 
 use crate::{Error, Program, Result};
@@ -17,9 +16,10 @@ use crate::{Error, Program, Result};
 const GRACE: Duration = Duration::from_secs(1);
 
 pub(super) struct Child {
-    id: Option<u32>,
     pub exit: Exit,
-    reaper: JoinHandle<()>,
+    stop_request: Arc<Notify>,
+    /// The task that owns the process. Aborting it kills the process's group.
+    supervisor: JoinHandle<()>,
 }
 
 #[derive(Clone)]
@@ -28,84 +28,72 @@ pub(super) struct Exit(watch::Receiver<Option<ExitStatus>>);
 impl Exit {
     /// Waits a moment for the process to end. `None` means that it still runs.
     pub async fn soon(&self) -> Option<ExitStatus> {
-        let mut status = self.0.clone();
-        *tokio::time::timeout(GRACE, status.wait_for(Option::is_some)).await.ok()?.ok()?
+        tokio::time::timeout(GRACE, self.wait()).await.ok()?
+    }
+
+    async fn wait(&self) -> Option<ExitStatus> {
+        *self.0.clone().wait_for(Option::is_some).await.ok()?
     }
 }
 
 impl Child {
-    pub fn start(program: &Program) -> Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
-        let mut command = Command::new(locate(program.path.as_ref()));
-        if !program.inherits_env {
-            command.env_clear();
-        }
-        command.args(&program.args).envs(program.env.iter().cloned()).kill_on_drop(true);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut name = program.path.display().to_string();
-        if let Some(folder) = &program.folder {
-            command.current_dir(folder);
-            name = format!("{name} in {}", folder.display());
-        }
-        #[cfg(unix)]
-        command.process_group(0);
-        let mut process =
-            command.spawn().map_err(|source| Error::Start { program: name, source })?;
-        let (stdin, stdout, stderr) = (
-            process.stdin.take().expect("stdin is piped"),
-            process.stdout.take().expect("stdout is piped"),
-            process.stderr.take().expect("stderr is piped"),
-        );
-        let id = process.id();
+    pub fn start(program: &Program) -> Result<(Self, Pipes<ChildStdin, ChildStdout, ChildStderr>)> {
+        let cannot_start = |source| Error::Start { program: describe(program), source };
+        let mut process = AsyncChild::spawn(command(program), Group::Own).map_err(cannot_start)?;
+        let pipes = process.take_pipes().map_err(cannot_start)?;
         let (status, exit) = watch::channel(None);
-        let reaper = tokio::spawn(async move {
-            let ended = process.wait().await.ok();
-            // What it started would keep the pipes open, and hide that it has ended.
-            signal_group(id, Signal::Kill);
-            status.send_replace(ended);
-        });
-        Ok((Self { id, exit: Exit(exit), reaper }, stdin, stdout, stderr))
+        let stop_request = Arc::new(Notify::new());
+        let supervisor = tokio::spawn(supervise(process, Arc::clone(&stop_request), status));
+        Ok((Self { exit: Exit(exit), stop_request, supervisor }, pipes))
     }
 
     /// Ends a process whose input has been closed, as gently as it allows.
     pub async fn stop(&self) {
-        for signal in [Signal::Terminate, Signal::Kill] {
-            if self.exit.soon().await.is_some() {
-                return;
-            }
-            signal_group(self.id, signal);
-        }
-        self.exit.soon().await;
+        self.stop_request.notify_one();
+        self.exit.wait().await;
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
-        // Once the process is reaped, its id may become another's.
-        if self.exit.0.borrow().is_none() {
-            signal_group(self.id, Signal::Kill);
+        self.supervisor.abort();
+    }
+}
+
+fn command(program: &Program) -> Command {
+    let mut command = Command::new(locate(program.path.as_ref()));
+    if !program.inherits_env {
+        command.env_clear();
+    }
+    command.args(&program.args).envs(program.env.iter().cloned());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    if let Some(folder) = &program.folder {
+        command.current_dir(folder);
+    }
+    command
+}
+
+fn describe(program: &Program) -> String {
+    match &program.folder {
+        Some(folder) => format!("{} in {}", program.path.display(), folder.display()),
+        None => program.path.display().to_string(),
+    }
+}
+
+async fn supervise(
+    mut process: AsyncChild,
+    stop_request: Arc<Notify>,
+    status: watch::Sender<Option<ExitStatus>>,
+) {
+    tokio::select! {
+        _ = process.wait() => {}
+        () = stop_request.notified() => {
+            process.stop(GRACE).await;
         }
-        self.reaper.abort();
+    }
+    // What it started would keep the pipes open, and hide that it has ended.
+    process.kill();
+    if let Ok(Ok(ended)) = tokio::time::timeout(GRACE, process.wait()).await {
+        status.send_replace(Some(ended));
     }
 }
-
-enum Signal {
-    Terminate,
-    Kill,
-}
-
-#[cfg(unix)]
-fn signal_group(leader: Option<u32>, signal: Signal) {
-    use rustix::process::{self, Pid};
-    let signal = match signal {
-        Signal::Terminate => process::Signal::TERM,
-        Signal::Kill => process::Signal::KILL,
-    };
-    if let Some(group) = leader.and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-        // It fails when the group is empty, which is the aim.
-        let _ = process::kill_process_group(group, signal);
-    }
-}
-
-/// With no process groups, `kill_on_drop` ends the process itself.
-#[cfg(not(unix))]
-fn signal_group(_leader: Option<u32>, _signal: Signal) {}

@@ -5,6 +5,7 @@ use std::process::ExitStatus;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use postern_system::process::Pipes;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
@@ -51,7 +52,7 @@ enum End {
 
 impl Stdio {
     pub fn start(program: &Program, inbox: Arc<Inbox>) -> Result<Self> {
-        let (child, stdin, stdout, stderr) = Child::start(program)?;
+        let (child, Pipes { stdin, stdout, stderr }) = Child::start(program)?;
         let shared = Arc::new(Shared { inbox, state: Mutex::default() });
         let (input, lines) = mpsc::channel(QUEUED_LINES);
         let (asked, requests) = Inbox::queue();

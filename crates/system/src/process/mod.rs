@@ -1,0 +1,36 @@
+//! Child processes that can be ended together with whatever they have started.
+//!
+//! Shells and launchers such as `npx` do their work in children of their own, which would outlive a signal to the launcher
+//! alone. So a child leads a process group, or a job on Windows, and it is the group that is ended.
+//!
+//! Waiting is for the leader only. Where Postern is a container's first process it adopts the rest of the group, and
+//! would otherwise wait for the very processes that it is about to end.
+
+mod asynchronous;
+mod blocking;
+
+pub use asynchronous::AsyncChild;
+pub use blocking::Child;
+
+#[cfg(unix)]
+const SIGTERM: i32 = 15;
+
+/// The process group that a child joins.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Group {
+    /// A new one. Ctrl-C doesn't reach it, and it can't read the terminal.
+    Own,
+    /// Postern's, so that the child can ask for a password at the terminal. Only the child itself can then be ended.
+    Inherited,
+}
+
+/// A child's three standard streams.
+pub struct Pipes<Stdin, Stdout, Stderr> {
+    pub stdin: Stdin,
+    pub stdout: Stdout,
+    pub stderr: Stderr,
+}
+
+fn not_piped() -> std::io::Error {
+    std::io::Error::other("a standard stream of the process is not a pipe")
+}
