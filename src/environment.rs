@@ -4,9 +4,12 @@ use std::env;
 use std::path::PathBuf;
 
 use postern_relay::Repository;
+use postern_system::environment::UnknownProgramPath;
+use postern_system::folders::NoHomeFolder;
+use postern_system::text_file::FileError;
 use postern_tracker::Url;
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 
 pub fn filled(text: String) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
@@ -54,15 +57,25 @@ pub fn folder(variable: &str, under_home: &str) -> Result<PathBuf> {
     }
 }
 
-/// This program's path, and whether `postern` on the PATH finds it. If so the path is that one, since a package
-/// manager's link outlives the version that it points to.
-pub fn this_program() -> Result<(PathBuf, bool)> {
-    let this = env::current_exe()
-        .and_then(dunce::canonicalize)
-        .context("cannot find this program's path")?;
-    let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .map(|folder| folder.join(format!("postern{}", env::consts::EXE_SUFFIX)))
-        .find(|path| path.is_file())
-        .filter(|path| path.is_absolute() && dunce::canonicalize(path).is_ok_and(|it| it == this));
-    Ok(on_path.map_or((this, false), |path| (path, true)))
+impl From<NoHomeFolder> for Error {
+    fn from(cause: NoHomeFolder) -> Self {
+        Self::failed(cause).hint("set HOME")
+    }
+}
+
+impl From<UnknownProgramPath> for Error {
+    fn from(cause: UnknownProgramPath) -> Self {
+        Self::failed(&cause).because(&cause.0)
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(cause: FileError) -> Self {
+        match &cause {
+            FileError::Read { source, .. } | FileError::Write { source, .. } => {
+                Self::failed(&cause).because(source)
+            }
+            FileError::PathIsNotUtf8(_) => Self::failed(&cause).hint("rename it"),
+        }
+    }
 }

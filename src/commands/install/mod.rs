@@ -1,208 +1,124 @@
 //! `postern install`: adds a server to an editor's configuration, once it has seen the server answer.
 
-mod advice;
-mod builtin;
-mod custom;
-mod paths;
-mod secrets;
+mod args;
+mod trial;
 
 use std::env;
+use std::path::Path;
 
-use clap::ValueEnum;
-use postern_probe::{Options, Program, Target, Tool};
-use postern_text::{count, escape, escape_lines};
-use serde_json::Value;
+use postern_editors::{
+    BuiltinServer, ConfigFile, ConfigLocation, InstallRequest, Installation, Server,
+};
+use postern_probe::Tool;
+use postern_relay::{Owner, Repository};
+use postern_text::{count, escape, escape_lines, list};
 
-use self::builtin::Server;
-use super::mcp::connection::with_connection;
-use super::{RepoArg, until_interrupted};
-use crate::editors::{Client, Config, NewEntry, Place};
-use crate::error::{Error, Result};
+pub use self::args::Args;
+use super::RepoArg;
+use crate::error::Result;
 use crate::terminal::{self, GOOD};
-use crate::{environment, text};
-
-/// Add an MCP server to an editor, and see that it answers
-///
-/// It can be one of Postern's, or any other by its URL or command. The rest of the editor's file stays as it is.
-/// Tokens are forwarded by the name of an environment variable, so that no file holds them.
-#[derive(clap::Args)]
-#[command(
-    override_usage = "postern install [OPTIONS] <CLIENT> <SERVER>\n       \
-        postern install [OPTIONS] <CLIENT> --name <NAME> (--url <URL> | -- <COMMAND>...)",
-    after_help = "Examples:\n  postern install vscode starter\n  \
-        postern install claude-code relay --branch agent/docs --dry-run\n  \
-        postern install cursor --name fix --url http://127.0.0.1:7878/mcp --token-env POSTERN_TOKEN\n  \
-        postern install codex --name notes -e NOTES_KEY -- python server.py",
-    group = clap::ArgGroup::new("target").required(true)
-)]
-pub struct Args {
-    /// The editor or agent
-    client: Client,
-    /// One of Postern's servers
-    #[arg(group = "target")]
-    server: Option<Server>,
-    /// The entry's name [default: SERVER]
-    #[arg(long, value_parser = parse_name)]
-    name: Option<String>,
-    /// Write the project's file; for Codex, the default is your own
-    #[arg(long)]
-    project: bool,
-    /// Start the entry afresh, even if another server has its name
-    #[arg(long)]
-    replace: bool,
-    /// Write the entry without trying the server
-    #[arg(long)]
-    no_check: bool,
-    /// Show the change as a diff, and neither write nor start anything
-    #[arg(long)]
-    dry_run: bool,
-    #[command(flatten)]
-    builtin: builtin::Flags,
-    #[command(flatten)]
-    custom: custom::Flags,
-}
+use crate::{hosts, text};
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let name = args.name.as_deref().or(args.server.map(Server::name)).ok_or_else(|| {
-        Error::usage("the server needs a name").hint("add --name NAME, before any `--`")
-    })?;
-    let old = Place::for_install(args.client, repo.path.as_deref(), args.project)
-        .and_then(Config::read)
-        .map_err(Error::at_start_up)?;
-    let path = &old.place.path;
-    let path = path.strip_prefix(env::current_dir().unwrap_or_default()).unwrap_or(path);
-    let path = escape(&path.display().to_string());
-    let new = old.with(name, args.entry(&old, name, &path)?.finish())?;
-    new.misplaced().for_each(|(warning, _)| terminal::report_as_warning(&warning));
-    let obstacle = advice::why_host_may_not_load(&new, name);
-    obstacle.iter().for_each(terminal::report_as_warning);
+    let request = args.request()?;
+    let folder = repo.path.as_deref().unwrap_or(Path::new("."));
+    let old = ConfigLocation::for_install(args.client, folder, args.project)
+        .and_then(ConfigFile::read)
+        .map_err(|cause| hosts::explain(cause).at_start_up())?;
+    let path = short_path(&old.location.path);
+    let installation = hosts::with_warnings(|warnings| request.plan(old, warnings))?;
+    let obstacle = installation.obstacle();
+    if let Some(warning) = &obstacle {
+        hosts::warn(warning);
+    }
 
-    let is_current = new.text == old.text;
-    let diff = text::diff((&path, &old.text), (&path, &new.text));
-    let diff = escape_lines(&secrets::hide(&diff, [&old.root, &new.root]).replace('\r', ""));
     if args.dry_run {
-        return terminal::print(if is_current { format!("{path} needs no change.") } else { diff });
+        if installation.changes_nothing() {
+            return terminal::print(format_args!("{path} needs no change."));
+        }
+        return terminal::print(diff(&installation, &path));
     }
-    // Trying it first means that a mistyped flag never replaces an entry that worked.
-    let tools = if args.no_check { None } else { Some(args.try_server(&new, name, &path)?) };
-    if is_current {
-        terminal::print(format_args!("{path} already has {name}."))?;
+    let tools =
+        if args.no_check { Vec::new() } else { trial::list_tools(&request, &installation, &path)? };
+    write(&installation, &path)?;
+
+    let location = &installation.new.location;
+    if args.no_check {
+        note_untried_relay(&request.server, &location.workspace)?;
+        terminal::print(format_args!(
+            "It was not tried. `postern mcp list --server {} --client {}` tries it.",
+            request.name, location.host.id
+        ))?;
+    } else if obstacle.is_some() {
+        terminal::print("The server answers, but its host may not load it: see the warning.")?;
     } else {
-        new.replace(&old)?;
-        terminal::print(match old.entry(name) {
-            Some(_) => format!("{diff}\nUpdated {name} in {path}."),
-            None => format!("Added {name} to {path}."),
-        })?;
+        let verb = if let Server::Http(_) = request.server { "answers" } else { "starts" };
+        let offered = count(tools.len(), "tool");
+        terminal::print(format_args!(
+            "{GOOD}It works:{GOOD:#} the server {verb}, and offers {offered}."
+        ))?;
     }
-    // A relay that has been tried has made itself known.
-    if args.no_check && args.server == Some(Server::Relay) {
-        args.builtin.note_relay(&new.place)?;
-    }
-    terminal::print(match &tools {
-        None => {
-            let client = args.client.to_possible_value().unwrap_or_default();
-            format!(
-                "It was not tried. `postern mcp list --server {name} --client {}` tries it.",
-                client.get_name()
-            )
-        }
-        Some(_) if obstacle.is_some() => {
-            "The server answers, but its host may not load it: see the warning.".to_owned()
-        }
-        Some(tools) => format!(
-            "{GOOD}It works:{GOOD:#} the server {}, and offers {}.",
-            if args.custom.is_url() { "answers" } else { "starts" },
-            count(tools.len(), "tool")
-        ),
-    })?;
-    if args.server == Some(Server::Tracker) && args.client == Client::ClaudeDesktop {
-        terminal::warn(builtin::desktop_limit(new.entry(name).unwrap_or(&Value::Null), &path));
-    }
-    let prompt = match args.server {
-        Some(server) => args.builtin.first_prompt(server),
-        None => advice::first_prompt(name, &tools.unwrap_or_default()),
-    };
-    let steps = advice::next_steps(&new.place, name, &args.custom.variables(), &escape(&prompt));
-    terminal::print(format_args!("\n{steps}"))
+    terminal::print(next_steps(&request, location, &tools))
 }
 
-impl Args {
-    /// The entry as it should be. An entry for the same server keeps whatever this run doesn't set.
-    fn entry(&self, old: &Config, name: &str, path: &str) -> Result<NewEntry> {
-        self.custom.refuse_secrets(&old.place)?;
-        let mut entry = NewEntry::new(self.client, old.entry(name));
-        if self.replace {
-            entry.forget_server();
-        } else if old.entry(name).is_some() && !self.is_same_server(&entry, &old.place)? {
-            let other = match self.server {
-                Some(_) => format!("postern-{name}"),
-                None => format!("{name}-2"),
-            };
-            return Err(Error::failed(format!("{path} has another server named {name}")).hint(
-                format!("choose a name for this one, as in --name {other}\nor add --replace to put it in that one's place, which drops that one's variables and headers"),
-            ));
-        }
-        match self.server {
-            Some(server) => self.builtin.fill(server, &old.place, &mut entry)?,
-            None => self.custom.set_address(&old.place, &mut entry)?,
-        }
-        self.custom.set_values(&old.place, &mut entry)?;
-        Ok(entry)
-    }
-
-    fn is_same_server(&self, entry: &NewEntry, place: &Place) -> Result<bool> {
-        match self.server {
-            Some(server) => Ok(server.is_run_by(entry.field("args"))),
-            None => self.custom.is_reached_by(entry, place),
-        }
-    }
-
-    /// Reaches the server as its host would, and lists its tools.
-    fn try_server(&self, config: &Config, name: &str, path: &str) -> Result<Vec<Tool>> {
-        let unchanged = |error: Error, remedy: &str| {
-            error.hint(format!(
-                "{path} was not changed; {remedy}, and run this again\n\
-                 or add --no-check to write the entry without trying it"
-            ))
-        };
-        for variable in self.custom.variables() {
-            match environment::variable(variable) {
-                Some(_) => {}
-                None if self.custom.is_url() => {
-                    let error = Error::usage(format!("{variable} is not set"));
-                    return Err(unchanged(error, &format!("export {variable}")));
-                }
-                None => terminal::warn(format_args!(
-                    "{variable} is not set, so the server is tried without it"
-                )),
-            }
-        }
-        let target = config
-            .trial(name)
-            .map_err(|error| unchanged(error, "mend the entry or the environment"))?;
-        let listing = with_connection(&target, Options::default(), async |connection, _| {
-            Ok(connection.tools().await?)
-        });
-        let remedy = match (self.server, &target) {
-            (Some(_), _) => "mend what the server reports".to_owned(),
-            (None, Target::Program(Program { folder: Some(folder), .. })) => {
-                format!(
-                    "see that the command starts an MCP server when it is run in {}",
-                    folder.display()
-                )
-            }
-            (None, Target::Program(_)) => "see that the command starts an MCP server".to_owned(),
-            (None, Target::Endpoint(_)) => {
-                "see that the server is running, give any token with --token-env".to_owned()
-            }
-        };
-        until_interrupted(listing).map_err(|error| unchanged(error, &remedy))
-    }
+/// Names a file from the current folder, if it is within that.
+fn short_path(path: &Path) -> String {
+    let short = path.strip_prefix(env::current_dir().unwrap_or_default()).unwrap_or(path);
+    escape(&short.display().to_string())
 }
 
-/// Hosts make the name part of each tool's name.
-fn parse_name(name: &str) -> std::result::Result<String, &'static str> {
-    let is_sound =
-        !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
-    is_sound.then(|| name.to_owned()).ok_or("use letters, digits, _ and -")
+fn diff(installation: &Installation, path: &str) -> String {
+    let diff = text::diff((path, &installation.old.text), (path, &installation.new.text));
+    escape_lines(&installation.hide_secrets(&diff).replace('\r', ""))
+}
+
+fn write(installation: &Installation, path: &str) -> Result<()> {
+    let name = &installation.name;
+    if installation.changes_nothing() {
+        return terminal::print(format_args!("{path} already has {name}."));
+    }
+    installation.write().map_err(hosts::explain)?;
+    if installation.old.entry(name).is_none() {
+        return terminal::print(format_args!("Added {name} to {path}."));
+    }
+    terminal::print(format_args!("{}\nUpdated {name} in {path}.", diff(installation, path)))
+}
+
+/// Tells the repository which branch a relay needs, so that `postern prune` keeps it. A relay that runs does so itself.
+fn note_untried_relay(server: &Server, workspace: &Path) -> Result<()> {
+    if let Server::Builtin(BuiltinServer::Relay { branch: Some(name) }) = server
+        && let Ok(branch) = name.parse()
+        && let Ok(repository) = Repository::open(workspace)
+    {
+        Owner::of(&repository).note_installed_relay(branch)?;
+    }
+    Ok(())
+}
+
+/// Says how to get the host to load the server, and what to try first.
+fn next_steps(request: &InstallRequest, location: &ConfigLocation, tools: &[Tool]) -> String {
+    let mut text = "\n".to_owned();
+    let variables = request.variables_from_host();
+    if !variables.is_empty() {
+        text += &format!("{} must be started with {} set.\n", location.host.title, list(variables));
+    }
+    let prompt = escape(&first_prompt(request, tools));
+    text + &format!("{}, and type:\n  {prompt}", location.how_to_load(&request.name))
+}
+
+fn first_prompt(request: &InstallRequest, tools: &[Tool]) -> String {
+    match &request.server {
+        Server::Builtin(BuiltinServer::Starter) => "add 2 3".to_owned(),
+        Server::Builtin(BuiltinServer::Relay { .. }) => {
+            "What is the latest commit on the shared branch? Use get_head.".to_owned()
+        }
+        Server::Builtin(BuiltinServer::Tracker { allowed_repositories }) => {
+            let repository = allowed_repositories.first().map_or("OWNER/NAME", String::as_str);
+            format!("Which issues are open in {repository}?")
+        }
+        _ if tools.iter().any(|tool| tool.name == "get_task") => {
+            "Read your task with get_task, and follow what it says.".to_owned()
+        }
+        _ => format!("Which tools does {} offer?", request.name),
+    }
 }

@@ -1,13 +1,14 @@
 //! `postern mcp check`: a health check with no script.
 
-use postern_probe::check::{self, Criteria, Finding, Host, RULES, Severity};
+use postern_editors::Host;
+use postern_probe::check::{self, Criteria, Finding, RULES, Severity};
 use postern_text::{count, escape, nearest};
 use serde_json::json;
 
 use super::failure;
 use super::server::{Flags, usage};
-use crate::editors::Client;
 use crate::error::{Error, Result};
+use crate::hosts;
 use crate::terminal::{self, ERROR, GOOD, WARNING};
 
 const PLACES_SHOWN: usize = 5;
@@ -21,8 +22,8 @@ const PLACES_SHOWN: usize = 5;
 #[command(after_help = "Example:\n  postern mcp check -- postern serve starter")]
 pub struct Args {
     /// Judge for this host alone: what breaks it is an error, and what it doesn't mind is left out
-    #[arg(long)]
-    host: Option<Client>,
+    #[arg(long, value_parser = hosts::parser())]
+    host: Option<&'static Host>,
     /// Leave out a rule, such as no_description; may be repeated, or hold several with commas
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_code)]
     ignore: Vec<&'static str>,
@@ -37,7 +38,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let criteria = Criteria { host: args.host.map(host), ignored: args.ignore };
+    let criteria = Criteria { host: args.host.map(|host| host.checked_as), ignored: args.ignore };
     let check::Report { listing, findings, output } =
         check::run(&args.server.target()?, &args.server.options(), criteria).await?;
     let errors = findings.iter().filter(|it| it.severity == Severity::Error).count();
@@ -84,17 +85,6 @@ fn rule_code(typed: &str) -> std::result::Result<&'static str, String> {
             format!("there is no such rule; choose from {}", Vec::from_iter(codes()).join(", "))
         }
     })
-}
-
-fn host(client: Client) -> Host {
-    match client {
-        Client::Vscode => Host::VsCode,
-        Client::ClaudeCode => Host::ClaudeCode,
-        Client::ClaudeDesktop => Host::ClaudeDesktop,
-        Client::Cursor => Host::Cursor,
-        Client::Codex => Host::Codex,
-        Client::Gemini => Host::Gemini,
-    }
 }
 
 fn describe(Finding { rule, severity, evidence }: &Finding) -> String {

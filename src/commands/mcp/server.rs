@@ -1,16 +1,16 @@
 //! The flags that say which server to reach, and how.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use postern_editors::{Host, find_server};
 use postern_probe::{Endpoint, Event, Options, Program, Protocol, Target, parse_time_limit};
 use postern_text::escape;
 
-use crate::editors::{Client, find};
 use crate::error::{Error, Result};
-use crate::terminal;
+use crate::{hosts, terminal};
 
 /// Clap's own usage line leaves out the `--`, and puts the server's command before the other operands.
 pub fn usage(command: &str) -> String {
@@ -33,8 +33,8 @@ pub struct Flags {
     #[arg(long, value_name = "NAME", group = "target")]
     server: Option<String>,
     /// Look for --server in this editor's configuration only
-    #[arg(long, conflicts_with_all = ["url", "command"])]
-    client: Option<Client>,
+    #[arg(long, conflicts_with_all = ["url", "command"], value_parser = hosts::parser())]
+    client: Option<&'static Host>,
     /// The global `--repo`, whose files `--server` looks in.
     #[arg(from_global, id = "path")]
     repo: Option<PathBuf>,
@@ -54,50 +54,71 @@ pub struct Flags {
 
 impl Flags {
     pub fn target(&self) -> Result<Target> {
-        let mut target = match (&self.url, &self.server, self.command.split_first()) {
-            (Some(url), ..) => Target::Endpoint(Endpoint::new(url).map_err(|message| {
-                Error::usage(message).hint("write it as --url http://127.0.0.1:7878/mcp")
-            })?),
-            (_, Some(name), _) => {
-                find(name, self.client, self.repo.as_deref()).map_err(Error::at_start_up)?
-            }
-            (.., Some((program, args))) => Target::Program(Program::new(program, args)),
-            (None, None, None) => return Err(Error::usage("give --url, --server or -- COMMAND")),
-        };
+        let mut target = self.chosen_server()?;
         for header in &self.header {
-            let Target::Endpoint(endpoint) = &mut target else {
-                return Err(Error::usage("this server is on stdio, which has no headers")
-                    .hint("leave out --header"));
-            };
-            let parts = header.split_once(':').ok_or("a header has no colon".to_owned());
-            parts.and_then(|(name, value)| endpoint.set_header(name, value)).map_err(
-                |message| {
-                    Error::usage(message).hint("write it as --header 'Authorization: Bearer TOKEN'")
-                },
-            )?;
+            set_header(&mut target, header)?;
         }
         for setting in &self.env {
-            let Target::Program(program) = &mut target else {
-                return Err(Error::usage(
-                    "this server is reached over HTTP, so Postern doesn't start it",
-                )
-                .hint("leave out --env"));
-            };
-            // The error doesn't quote it, since it may be a secret.
-            let (name, value) =
-                setting.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or_else(|| {
-                    Error::usage("a variable is not KEY=VALUE")
-                        .hint(r#"write it as -e KEY=VALUE, or -e KEY="$KEY" to pass on your own"#)
-                })?;
-            program.env.push((name.into(), value.into()));
+            set_variable(&mut target, setting)?;
         }
         Ok(target)
     }
 
+    fn chosen_server(&self) -> Result<Target> {
+        if let Some(url) = &self.url {
+            return Endpoint::new(url).map(Target::Endpoint).map_err(|message| {
+                Error::usage(message).hint("write it as --url http://127.0.0.1:7878/mcp")
+            });
+        }
+        if let Some(name) = &self.server {
+            let folder = self.repo.as_deref().unwrap_or(Path::new("."));
+            let found =
+                hosts::with_warnings(|warnings| find_server(name, self.client, folder, warnings))
+                    .map_err(Error::at_start_up)?;
+            terminal::note(escape(&format!("Using {name} from {}", found.path.display())));
+            return Ok(found.target);
+        }
+        match self.command.split_first() {
+            Some((program, args)) => Ok(Target::Program(Program::new(program, args))),
+            None => Err(Error::usage("give --url, --server or -- COMMAND")),
+        }
+    }
+
     pub fn options(&self) -> Options {
-        let options =
+        let mut options =
             Options { protocol: self.protocol, time_limit: self.timeout, ..Options::default() };
-        if self.trace { Options { observer: Arc::new(trace), ..options } } else { options }
+        if self.trace {
+            options.observer = Arc::new(trace);
+        }
+        options
+    }
+}
+
+fn set_header(target: &mut Target, header: &str) -> Result<()> {
+    let Target::Endpoint(endpoint) = target else {
+        return Err(Error::usage("this server is on stdio, which has no headers")
+            .hint("leave out --header"));
+    };
+    let hint = "write it as --header 'Authorization: Bearer TOKEN'";
+    let Some((name, value)) = header.split_once(':') else {
+        return Err(Error::usage("a header has no colon").hint(hint));
+    };
+    endpoint.set_header(name, value).map_err(|message| Error::usage(message).hint(hint))
+}
+
+fn set_variable(target: &mut Target, setting: &str) -> Result<()> {
+    let Target::Program(program) = target else {
+        return Err(Error::usage("this server is reached over HTTP, so Postern doesn't start it")
+            .hint("leave out --env"));
+    };
+    match setting.split_once('=') {
+        Some((name, value)) if !name.is_empty() => {
+            program.env.push((name.into(), value.into()));
+            Ok(())
+        }
+        // The error doesn't quote it, since it may be a secret.
+        _ => Err(Error::usage("a variable is not KEY=VALUE")
+            .hint(r#"write it as -e KEY=VALUE, or -e KEY="$KEY" to pass on your own"#)),
     }
 }
 

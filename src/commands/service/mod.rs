@@ -69,7 +69,7 @@ fn launch() -> Result<Launch> {
     let variables =
         VARIABLES.into_iter().filter_map(|name| Some((name, environment::variable(name)?)));
     Ok(Launch {
-        program: text::of_path(&environment::this_program()?.0)?,
+        program: text::of_path(&postern_system::environment::ThisProgram::find()?.path)?,
         variables: variables.collect(),
     })
 }

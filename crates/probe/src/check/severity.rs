@@ -10,7 +10,7 @@ pub enum Severity {
 }
 
 /// A program that runs MCP servers for a model.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Host {
     VsCode,
     ClaudeCode,

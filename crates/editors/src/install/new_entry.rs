@@ -1,0 +1,210 @@
+//! A server's entry as it is being written, in its host's own form.
+
+use postern_probe::Object;
+use serde_json::Value;
+
+use crate::error::{Error, Input, Result};
+use crate::host::{Forwarding, Host, UrlKeys};
+use crate::variables::{VariableSyntax, replace_references, sole_reference};
+use crate::warning::Warning;
+
+/// The fields, of any host, that say which server is reached and what it is given.
+const SERVER_FIELDS: [&str; 19] = [
+    "type",
+    "command",
+    "args",
+    "cwd",
+    "env",
+    "env_vars",
+    "envFile",
+    "url",
+    "httpUrl",
+    "headers",
+    "headersHelper",
+    "http_headers",
+    "env_http_headers",
+    "bearer_token",
+    "bearer_token_env_var",
+    "auth",
+    "oauth",
+    "oauth_resource",
+    "scopes",
+];
+const HEADER_TABLES: [&str; 3] = ["headers", "http_headers", "env_http_headers"];
+
+pub struct NewEntry {
+    host: &'static Host,
+    fields: Object,
+}
+
+impl NewEntry {
+    pub fn new(host: &'static Host, old: Option<&Value>) -> Self {
+        Self { host, fields: old.and_then(Value::as_object).cloned().unwrap_or_default() }
+    }
+
+    pub fn finish(self) -> Object {
+        self.fields
+    }
+
+    /// One server's credentials must never reach the next. Time limits and lists of tools stay.
+    pub fn forget_server(&mut self) {
+        self.fields.retain(|name, _| !SERVER_FIELDS.contains(&name.as_str()));
+    }
+
+    pub fn args(&self) -> Vec<&str> {
+        self.field("args").as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+    }
+
+    /// Whether the entry runs exactly these words.
+    pub fn has_command(&self, words: &[String]) -> bool {
+        let Some((program, args)) = words.split_first() else { return false };
+        let old_args = self.field("args").as_array().map(Vec::as_slice).unwrap_or_default();
+        self.field("command") == program && old_args == args
+    }
+
+    pub fn has_url(&self, url: &str) -> bool {
+        let Some(url) = self.host.variables.translate(url) else { return false };
+        *self.field("url") == url || *self.field("httpUrl") == url
+    }
+
+    pub fn has_variable(&self, name: &str) -> bool {
+        self.field("env").get(name).is_some()
+    }
+
+    pub fn set_command(&mut self, program: String, args: Vec<String>) {
+        if let Some(entry_type) = self.host.command_type {
+            self.set("type", entry_type);
+        }
+        self.set("command", program);
+        self.set("args", args);
+    }
+
+    pub fn set_url(&mut self, url: &str) -> Result<()> {
+        let keys = self.url_keys()?;
+        let url = self.translate(url, Input::Url)?;
+        if let Some(entry_type) = keys.entry_type {
+            self.set("type", entry_type);
+        }
+        if keys.url != "url" {
+            self.fields.shift_remove("url");
+        }
+        self.set(keys.url, url);
+        Ok(())
+    }
+
+    /// Has the host pass on the variable `name` from its own environment.
+    pub fn forward(&mut self, name: &str) -> Result<()> {
+        if self.host.forwarding == Forwarding::ByList {
+            let mut listed = self.field("env_vars").as_array().cloned().unwrap_or_default();
+            if !listed.iter().any(|variable| variable == name || variable["name"] == name) {
+                listed.push(name.into());
+            }
+            self.set("env_vars", listed);
+            self.remove_within("env", |key| key == name);
+            return Ok(());
+        }
+        let Some(reference) = self.host.variables.whole_value(name) else {
+            return Err(Error::CannotForward { host: self.host, variable: name.to_owned() });
+        };
+        self.set_within("env", name, reference);
+        Ok(())
+    }
+
+    pub fn set_variable(&mut self, name: &str, value: &str) -> Result<()> {
+        if sole_reference(value) == Some(name) {
+            return self.forward(name);
+        }
+        let value = self.translate(value, Input::Variable(name.to_owned()))?;
+        self.set_within("env", name, value);
+        Ok(())
+    }
+
+    pub fn set_header(&mut self, name: &str, value: &str) -> Result<()> {
+        let is_authorization = name.eq_ignore_ascii_case("authorization");
+        let lists_variables = self.host.forwarding == Forwarding::ByList;
+        if lists_variables
+            && is_authorization
+            && let Some(variable) = value.strip_prefix("Bearer ").and_then(sole_reference)
+        {
+            self.set("bearer_token_env_var", variable);
+            self.remove_other_forms_of_header(name, None);
+            return Ok(());
+        }
+        if lists_variables && let Some(variable) = sole_reference(value) {
+            self.set_within("env_http_headers", name, variable.to_owned());
+            self.remove_other_forms_of_header(name, Some("env_http_headers"));
+        } else {
+            let table = self.url_keys()?.headers;
+            let value = self.translate(value, Input::Header(name.to_owned()))?;
+            self.set_within(table, name, value);
+            self.remove_other_forms_of_header(name, Some(table));
+        }
+        if is_authorization {
+            self.fields.shift_remove("bearer_token_env_var");
+        }
+        Ok(())
+    }
+
+    /// As [`dollar_warning`], for a value whose references Postern rewrites in the host's own form.
+    pub fn dollar_warning_for_value(&self, input: Input, value: &str) -> Option<Warning> {
+        dollar_warning(self.host, input, &replace_references(value, ""))
+    }
+
+    /// The entry may have had this header in another table, or with other capitals.
+    fn remove_other_forms_of_header(&mut self, name: &str, kept_in: Option<&str>) {
+        for table in HEADER_TABLES {
+            self.remove_within(table, |key| {
+                let is_kept = kept_in == Some(table) && key == name;
+                key.eq_ignore_ascii_case(name) && !is_kept
+            });
+        }
+    }
+
+    fn url_keys(&self) -> Result<&'static UrlKeys> {
+        self.host.url_keys.as_ref().ok_or(Error::UrlsUnsupported(self.host))
+    }
+
+    fn translate(&self, text: &str, input: Input) -> Result<String> {
+        self.host.variables.translate(text).ok_or(Error::CannotFillIn { host: self.host, input })
+    }
+
+    /// Returns the field of that name, or `null`.
+    fn field(&self, name: &str) -> &Value {
+        self.fields.get(name).unwrap_or(&Value::Null)
+    }
+
+    fn set(&mut self, field: &str, value: impl Into<Value>) {
+        self.fields.insert(field.to_owned(), value.into());
+    }
+
+    fn set_within(&mut self, field: &str, key: &str, value: String) {
+        let mut table = self.field(field).as_object().cloned().unwrap_or_default();
+        table.insert(key.to_owned(), value.into());
+        self.set(field, table);
+    }
+
+    /// A table that this empties goes too.
+    fn remove_within(&mut self, field: &str, is_unwanted: impl Fn(&str) -> bool) {
+        let Some(Value::Object(table)) = self.fields.get_mut(field) else { return };
+        let was_empty = table.is_empty();
+        table.retain(|key, _| !is_unwanted(key));
+        if table.is_empty() && !was_empty {
+            self.fields.shift_remove(field);
+        }
+    }
+}
+
+/// Warns of a `$` in `text`, which is written as it was typed. No host has a way to escape one.
+pub fn dollar_warning(host: &'static Host, input: Input, text: &str) -> Option<Warning> {
+    if host.variables.would_expand(text) {
+        // The editors' forms, such as `${env:X}`, are never typed by accident.
+        if host.variables == VariableSyntax::Editor {
+            return None;
+        }
+        return Some(Warning::DollarReplaced { host, input });
+    }
+    if text.contains("${") {
+        return Some(Warning::DollarKept { host, input });
+    }
+    None
+}
