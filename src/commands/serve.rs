@@ -50,7 +50,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         }
         Server::Tracker(args) => super::serve_tracker::run(repo, args),
         Server::Starter => {
-            super::block_on(super::serve_stdio(tools::starter::server(), stdio::MESSAGE_LIMIT))
+            super::block_on(super::serve_stdio(tools::starter::server(), stdio::MAX_MESSAGE_SIZE))
         }
     }
 }

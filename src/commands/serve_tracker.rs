@@ -42,6 +42,6 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     super::block_on(async {
         let scope = Scope { allowed: args.allow, default };
         let server = tracker::server(site.connect(None).await?, scope, labels, forge::advice);
-        super::serve_stdio(server, stdio::MESSAGE_LIMIT).await
+        super::serve_stdio(server, stdio::MAX_MESSAGE_SIZE).await
     })
 }

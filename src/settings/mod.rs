@@ -117,7 +117,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             push: ByteSize::mib(256),
-            message: stdio::MESSAGE_LIMIT,
+            message: stdio::MAX_MESSAGE_SIZE,
             reply: ByteSize::mib(9),
             held: 20,
             lfs: ByteSize::gib(4),

@@ -25,12 +25,11 @@ pub fn receipt(outcome: Outcome, reader: Reader) -> Result<Receipt, Problem> {
     let (submission, number) = match outcome {
         Outcome::Forbidden { problem, .. } => return Err(problem),
         Outcome::AlreadyThere { head, ids_preserved } => {
-            let (previous_head, commits) = (Some(head), Vec::new());
             return Ok(Receipt {
                 number: None,
-                previous_head,
+                previous_head: Some(head),
                 new_head: head,
-                commits,
+                commits: Vec::new(),
                 merged: false,
                 ids_preserved,
             });
@@ -40,8 +39,11 @@ pub fn receipt(outcome: Outcome, reader: Reader) -> Result<Receipt, Problem> {
             None => (submission, None),
         },
         Outcome::Recorded { submission, .. } | Outcome::Repeated(submission) => {
+            if let Some(problem) = problem(&submission, reader) {
+                return Err(problem);
+            }
             let number = submission.number;
-            problem(&submission, reader).map_or(Ok((submission, Some(number))), Err)?
+            (submission, Some(number))
         }
     };
     let damaged = || {
@@ -57,9 +59,10 @@ pub fn receipt(outcome: Outcome, reader: Reader) -> Result<Receipt, Problem> {
     })
 }
 
-/// What to say of a submission, unless it has landed.
+/// Says what became of a submission, unless it has landed.
 pub fn problem(submission: &Submission, reader: Reader) -> Option<Problem> {
-    let (number, findings) = (submission.number, findings(submission));
+    let number = submission.number;
+    let findings = findings(submission);
     let (decision, later_one) = match reader {
         Reader::Git => (
             "later, the same push shows the owner's decision",
@@ -118,7 +121,7 @@ fn dry_run_problem(submission: &Submission) -> Option<Problem> {
     Some(code.problem(message, "this was a dry run, so nothing was saved"))
 }
 
-/// Each finding on a new, indented line.
+/// Lists each finding on a new, indented line.
 fn findings(submission: &Submission) -> String {
     submission.findings.iter().map(|finding| format!("\n  {finding}")).collect()
 }

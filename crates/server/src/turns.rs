@@ -35,7 +35,8 @@ impl Turns {
     }
 
     pub async fn take(&self, agent: &Agent) -> Turn {
-        let (name, mut queue) = (&agent.name, Arc::default());
+        let name = &agent.name;
+        let mut queue = Arc::default();
         self.tokens.send_if_modified(|tokens| {
             queue = Arc::clone(&tokens.entry(name.clone()).or_default().queue);
             false
@@ -49,9 +50,13 @@ impl Turns {
     }
 
     fn take_if_allowed(&self, tokens: &mut HashMap<String, Usage>, name: &str) -> bool {
-        let free = self.total.saturating_sub(tokens.values().map(|it| it.taken).sum());
-        let allowed = tokens.get_mut(name).filter(|it| it.taken < free.max(1));
-        allowed.map(|usage| usage.taken += 1).is_some()
+        let free = self.total.saturating_sub(tokens.values().map(|usage| usage.taken).sum());
+        let Some(usage) = tokens.get_mut(name) else { return false };
+        if usage.taken >= free.max(1) {
+            return false;
+        }
+        usage.taken += 1;
+        true
     }
 }
 

@@ -3,7 +3,8 @@
 use minijinja::HtmlEscape;
 use postern_text::replace_controls;
 
-/// Escapes text for the content of an element. Each control or invisible character is named, in a mark that no text can imitate.
+/// Escapes text for the content of an element. Each control or invisible character is named, in a mark that no text can
+/// imitate.
 pub fn text(text: &str) -> String {
     replace_controls(&HtmlEscape(text).to_string(), |unseen| match unseen {
         '\n' | '\t' => unseen.to_string(),

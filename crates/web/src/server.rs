@@ -34,7 +34,8 @@ impl ReviewServer {
         self.access.url()
     }
 
-    /// As [`Self::url`], but it works only once, and soon. It suits a command line, which other users of the machine can read.
+    /// As [`Self::url`], but it works only once, and soon. It suits a command line, which other users of the machine
+    /// can read.
     pub fn url_for_one_use(&self) -> Result<String> {
         self.access.url_for_one_use()
     }

@@ -1,7 +1,9 @@
 //! What `postern connect` says once the clone is ready.
 
 use postern_relay::{Address, Relay};
-use postern_server::transport::tunnel::{Found, Kept, Listening, Order, Ready};
+use postern_server::transport::tunnel::{
+    CloneReady, CloneState, KeptClone, Listening, SetupRequest,
+};
 use postern_tasks::Task;
 use postern_text::{count, escape, list, quote};
 use serde_json::json;
@@ -17,14 +19,14 @@ pub struct Banner {
     token: String,
     folder: String,
     prompt: String,
-    found: Found,
+    found: CloneState,
 }
 
 impl Banner {
     pub fn new(
-        order: &Order,
+        order: &SetupRequest,
         listening: &Listening,
-        Ready { folder, clone: found }: Ready,
+        CloneReady { folder, clone: found }: CloneReady,
     ) -> Self {
         let urls =
             invitation::address(&format!("http://127.0.0.1:{}", listening.port), &order.name);
@@ -45,7 +47,7 @@ impl Banner {
     /// For a link after the first. `has_moved` if its port or its token is not the last one's.
     pub fn note_return(&self, has_moved: bool) {
         terminal::note(match self.found {
-            Found::Cloned => "Reconnected. The clone was gone, and has been made again.",
+            CloneState::Cloned => "Reconnected. The clone was gone, and has been made again.",
             _ => "Reconnected.",
         });
         if has_moved {
@@ -69,10 +71,12 @@ impl Banner {
         let mut lines = vec![
             format!("{BOLD}Connected {}{BOLD:#}", escape(task.name())),
             match &self.found {
-                Found::Kept(kept) => {
+                CloneState::Kept(kept) => {
                     format!("Kept the clone in {folder}, {}.", describe(kept, &branch))
                 }
-                Found::Cloned | Found::LeftAlone => format!("Cloned {branch} into {folder}."),
+                CloneState::Cloned | CloneState::LeftAlone => {
+                    format!("Cloned {branch} into {folder}.")
+                }
             },
         ];
         let readable = share
@@ -106,7 +110,7 @@ impl Banner {
 }
 
 fn describe(
-    Kept { switched_from, is_on_branch, uncommitted, ahead, behind }: &Kept,
+    KeptClone { switched_from, is_on_branch, uncommitted, ahead, behind }: &KeptClone,
     branch: &str,
 ) -> String {
     let facts = [

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use postern_relay::{Agent, Reach, Repository, Secret, slug};
-use postern_server::transport::tunnel::{Order, Purpose};
+use postern_server::transport::tunnel::{ClonePurpose, SetupRequest};
 use postern_tasks::{Task, TaskState};
 use postern_text::{list, quote};
 
@@ -63,9 +63,9 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         let relay = Arc::clone(&shared.tasks.relay);
         let agent = agent_for(relay.repository(), &task)?;
         survey::run(&relay, &agent)?;
-        let order = Order {
+        let order = SetupRequest {
             name,
-            purpose: Purpose {
+            purpose: ClonePurpose {
                 repository_id: relay.repository().lasting_id()?,
                 branch: task.branch.clone(),
                 task_serial: task.serial(),

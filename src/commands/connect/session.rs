@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use postern_relay::{Agent, StandIn};
 use postern_server::transport::http::{HttpServer, SharedRepository};
-use postern_server::transport::tunnel::{self, Failure, Order};
+use postern_server::transport::tunnel::{self, LinkError, SetupRequest};
 use postern_tasks::Task;
 use tokio::process::{ChildStdin, ChildStdout};
 
@@ -30,7 +30,7 @@ pub struct Session {
     pub shared: SharedRepository,
     pub task: Task,
     pub agent: Agent,
-    pub order: Order,
+    pub order: SetupRequest,
     pub json: bool,
 }
 
@@ -60,12 +60,12 @@ impl Session {
             };
             // Until there is a clone to lock, its port is all that keeps the next far end from working beside this one.
             self.order.is_port_fixed = is_port_chosen || !self.order.is_resuming;
-            if progress.ready_at.is_none() && !matches!(failure, Failure::Reported(_)) {
+            if progress.ready_at.is_none() && !matches!(failure, LinkError::Reported(_)) {
                 output.show_kept();
             }
             let error = failure::describe(&failure, &self.way_in, status);
             let is_dropped =
-                progress.has_listened && matches!(failure, Failure::Closed | Failure::Silent);
+                progress.has_listened && matches!(failure, LinkError::Closed | LinkError::Silent);
             let is_worth_retrying = match (self.order.is_resuming, retries) {
                 (true, _) => failure::may_pass(&failure),
                 (false, 0) => is_dropped,
@@ -95,7 +95,7 @@ impl Session {
         output: &Output,
         progress: &mut Progress,
         mut stop: Pin<&mut impl Future<Output = ()>>,
-    ) -> std::result::Result<(), Failure> {
+    ) -> std::result::Result<(), LinkError> {
         let (link, listening) = tokio::select! {
             opened = tunnel::open(stdout, stdin, &self.order, |line| output.keep(line)) => opened?,
             () = &mut stop => return Ok(()),

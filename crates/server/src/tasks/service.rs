@@ -24,7 +24,7 @@ const CLOCK_STEP: Duration = Duration::from_secs(2);
 const PAGE_SIZE: usize = 256 << 10;
 /// How much of the end of a check's log an agent is shown.
 const LOG_TAIL: usize = 8 << 10;
-const MOST_READS: usize = 16;
+const MAX_CONCURRENT_READS: usize = 16;
 
 /// Told of each comment and each `ready` of an agent's.
 type Observer = Box<dyn Fn(&Task, &TaskEntry) + Send + Sync>;
@@ -43,11 +43,12 @@ pub fn is_yes(value: &str) -> bool {
 
 /// No cursor stands for the start.
 pub fn parse_cursor(text: Option<&str>) -> Result<u64> {
-    let bad = |_| {
-        Code::InvalidInput
-            .error("that is not a cursor", "give the cursor of an earlier reply, or none")
-    };
-    text.map(str::trim).filter(|text| !text.is_empty()).map_or(Ok(0), str::parse).map_err(bad)
+    let text = text.unwrap_or_default().trim();
+    if text.is_empty() {
+        return Ok(0);
+    }
+    let hint = "give the cursor of an earlier reply, or none";
+    text.parse().map_err(|_| Code::InvalidInput.error("that is not a cursor", hint))
 }
 
 impl TaskService {
@@ -57,7 +58,12 @@ impl TaskService {
         settings: impl Fn() -> Settings + Send + Sync + 'static,
         observer: Observer,
     ) -> Self {
-        Self { relay, settings: Box::new(settings), observer, turns: Turns::new(MOST_READS) }
+        Self {
+            relay,
+            settings: Box::new(settings),
+            observer,
+            turns: Turns::new(MAX_CONCURRENT_READS),
+        }
     }
 
     fn open(&self) -> Result<Tasks<'_>> {
@@ -65,21 +71,26 @@ impl TaskService {
     }
 
     pub(crate) fn summary(&self, task: &Task) -> Summary {
-        let (share, mut summary) = (self.relay.scope(), Summary::of(task));
+        let share = self.relay.scope();
+        let mut summary = Summary::of(task);
         if share.depth == Depth::Tip {
             summary.title = task.stored_title().to_owned();
         }
         // An agent could learn the paths of an unshared base by trying them.
-        summary
-            .conflicts
-            .take_if(|_| !task.base.as_ref().is_some_and(|base| share.read.contains(base)));
+        if !task.base.as_ref().is_some_and(|base| share.read.contains(base)) {
+            summary.conflicts = None;
+        }
         summary
     }
 
     /// The branch that a request names, or else the agent's own. The error is the same whether or not it exists.
     fn branch(&self, agent: &Agent, named: Option<Branch>) -> Result<Branch> {
-        let (share, branches) = (self.relay.scope(), self.relay.repository().branches()?);
-        let branch = named.map_or_else(|| self.relay.serving(agent)?.own_branch(agent), Ok)?;
+        let share = self.relay.scope();
+        let branches = self.relay.repository().branches()?;
+        let branch = match named {
+            Some(branch) => branch,
+            None => self.relay.serving(agent)?.own_branch(agent)?,
+        };
         if share.lets_write(agent, &branch, &branches) {
             return Ok(branch);
         }
@@ -106,9 +117,12 @@ impl TaskService {
         named: Option<Branch>,
         update: &Update,
     ) -> Result<(Task, Vec<TaskEntry>)> {
-        let (branch, author) = (self.branch(agent, named)?, Author::Agent(agent.name.clone()));
+        let branch = self.branch(agent, named)?;
+        let author = Author::Agent(agent.name.clone());
         let (task, added) = self.open()?.update(&branch, &author, update)?;
-        added.iter().for_each(|entry| (self.observer)(&task, entry));
+        for entry in &added {
+            (self.observer)(&task, entry);
+        }
         Ok((task, added))
     }
 
@@ -119,12 +133,13 @@ impl TaskService {
         }
         // It reads no check, and so needs no settings.
         let tasks = Tasks::open(self.relay.repository(), Settings::default())?;
-        let own = self.branch(agent, Some(branch));
-        own.map_or(Ok(Vec::new()), |branch| Ok(tasks.take_for_push(&branch, &agent.name)?))
+        let Ok(branch) = self.branch(agent, Some(branch)) else { return Ok(Vec::new()) };
+        Ok(tasks.take_for_push(&branch, &agent.name)?)
     }
 
     fn read(&self, agent: &Agent, named: Option<Branch>, after: u64) -> Result<Reading> {
-        let (branch, tasks) = (self.branch(agent, named)?, self.open()?);
+        let branch = self.branch(agent, named)?;
+        let tasks = self.open()?;
         let conversation = tasks.read(&branch, after, PAGE_SIZE)?;
         let mut details =
             Details { summary: self.summary(&conversation.task), ..Details::of(&conversation) };
@@ -190,8 +205,9 @@ impl TaskService {
         agent: &Agent,
         work: impl FnOnce(&Self, &Agent) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (turn, service, agent) =
-            (self.turns.take(agent).await, Arc::clone(self), agent.clone());
+        let turn = self.turns.take(agent).await;
+        let service = Arc::clone(self);
+        let agent = agent.clone();
         let work = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             work(&service, &agent)

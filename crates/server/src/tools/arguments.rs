@@ -7,18 +7,18 @@ use rmcp::model::JsonObject;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::failure::Failure;
+use super::error::ToolError;
 
 pub fn decode<Input: DeserializeOwned>(
     tool: &str,
     schema: &JsonObject,
     mut arguments: JsonObject,
-) -> Result<Input, Failure> {
+) -> Result<Input, ToolError> {
     mend_fields(&mut arguments, schema);
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| {
         // The error quotes the value, which may be a whole patch.
         let message: String = error.to_string().chars().take(400).collect();
-        Failure::new(
+        ToolError::new(
             "invalid_input",
             message,
             format!("check the arguments against the input schema of {tool}"),
@@ -33,7 +33,8 @@ fn mend_fields(fields: &mut JsonObject, schema: &JsonObject) {
             return !value.is_null();
         };
         mend(value, own);
-        let is_required = required.is_some_and(|names| names.iter().any(|it| it == name));
+        let is_required =
+            required.is_some_and(|names| names.iter().any(|required_name| required_name == name));
         !value.is_null() && (is_required || !stands_for_nothing(value, own))
     });
 }
@@ -59,25 +60,34 @@ fn mend(value: &mut Value, schema: &Value) {
         Value::Array(_) => kind == "array",
         Value::Object(_) => matches!(kind, "object" | "array"),
     };
-    let parsed = value
-        .as_str()
-        .filter(|_| kind != "string")
-        .and_then(|text| serde_json::from_str(text).ok());
-    if let Some(parsed) = parsed.filter(is_of_the_kind) {
+    if kind != "string"
+        && let Some(text) = value.as_str()
+        && let Ok(parsed) = serde_json::from_str(text)
+        && is_of_the_kind(&parsed)
+    {
         *value = parsed;
     }
-    // One item, where a list of them belongs.
-    let is_item = value.is_object()
-        || value.as_str().is_some_and(|it| !it.is_empty() && !it.starts_with('['));
-    if kind == "array" && is_item && value.is_object() == (schema["items"]["type"] == "object") {
+    if kind == "array" && is_lone_item(value, &schema["items"]) {
         *value = json!([value.take()]);
     }
     match (kind, &mut *value, schema.as_object()) {
         ("array", Value::Array(items), _) => {
             items.retain(|item| !item.is_null() && item != "");
-            items.iter_mut().for_each(|item| mend(item, &schema["items"]));
+            for item in items {
+                mend(item, &schema["items"]);
+            }
         }
         ("object", Value::Object(fields), Some(schema)) => mend_fields(fields, schema),
         _ => {}
+    }
+}
+
+/// Whether `value` is one item, where a list of them belongs.
+fn is_lone_item(value: &Value, item_schema: &Value) -> bool {
+    let lists_objects = item_schema["type"] == "object";
+    match value {
+        Value::Object(_) => lists_objects,
+        Value::String(text) => !lists_objects && !text.is_empty() && !text.starts_with('['),
+        _ => false,
     }
 }

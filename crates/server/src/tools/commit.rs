@@ -4,15 +4,15 @@ use postern_relay::{Code, Edit, FileChange, FileCommit, LineEnds, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::context::{Call, RelayContext};
+use super::context::{RelayCall, RelayContext};
 use super::submit::{Applied, applied};
-use super::tool::{About, Effect, Tool};
+use super::tool::{Effect, Tool, ToolInfo};
 
 pub fn tool(context: &RelayContext) -> Tool {
     context.tool(COMMIT_FILES, commit_files)
 }
 
-const COMMIT_FILES: About = About {
+const COMMIT_FILES: ToolInfo = ToolInfo {
     name: "commit_files",
     title: "Commit changes to files",
     effect: Effect::Adds,
@@ -69,7 +69,7 @@ enum LineEndsChoice {
 
 impl Change {
     /// An empty `content` or `newText` is meant only where no other field says what to do.
-    fn into_wish(self) -> Result<FileChange> {
+    fn into_file_change(self) -> Result<FileChange> {
         let Self { path, content, old_text, new_text, delete, executable, line_ends } = self;
         let line_ends = match line_ends {
             Some(LineEndsChoice::Lf) => Some(LineEnds::Lf),
@@ -81,7 +81,8 @@ impl Change {
         let is_every_field_filled =
             delete == Some(false) || (content.is_some() && new_text.is_some());
         let has_edit = old_text.is_some() || !is_blank(&content);
-        let executable = executable.filter(|it| *it || !(is_every_field_filled && has_edit));
+        let executable =
+            executable.filter(|is_set| *is_set || !(is_every_field_filled && has_edit));
         let edit = match (old_text, delete.unwrap_or_default()) {
             (Some(old), false) if is_blank(&content) => {
                 new_text.map(|new| Edit::Replace { old, new })
@@ -89,7 +90,8 @@ impl Change {
             (None, true) if is_blank(&content) && is_blank(&new_text) => Some(Edit::Delete),
             (None, false) if is_blank(&new_text) => match content {
                 Some(text) => Some(Edit::Write(text)),
-                None => (executable.is_some() || line_ends.is_some()).then_some(Edit::Keep),
+                None if executable.is_some() || line_ends.is_some() => Some(Edit::Keep),
+                None => None,
             },
             _ => None,
         };
@@ -100,12 +102,12 @@ impl Change {
     }
 }
 
-fn commit_files(call: &Call, input: CommitFiles) -> Result<Applied> {
+fn commit_files(call: &RelayCall, input: CommitFiles) -> Result<Applied> {
     let commit = FileCommit {
         branch: call.target(input.branch)?,
         base: input.base_commit.parse()?,
         message: input.message,
-        changes: input.changes.into_iter().map(Change::into_wish).collect::<Result<_>>()?,
+        changes: input.changes.into_iter().map(Change::into_file_change).collect::<Result<_>>()?,
         dry_run: input.dry_run,
     };
     let outcome = call.relay.commit_files(call.agent, &commit)?;

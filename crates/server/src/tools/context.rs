@@ -9,13 +9,13 @@ use rmcp::model::Extensions;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::failure::Failure;
-use super::tool::{About, Reply, Tool};
+use super::error::ToolError;
+use super::tool::{Reply, Tool, ToolInfo};
 use crate::tasks::TaskService;
 use crate::turns::Turns;
 
 /// How many calls of one tool run at once. Each tool has its own queue, so that a slow tool doesn't stall the others.
-const MOST_CONCURRENT_CALLS: usize = 16;
+const MAX_CONCURRENT_CALLS: usize = 16;
 /// The bytes of a reply that are kept for the fields other than its archive or bundle.
 const REPLY_OVERHEAD: u64 = 8 * 1024;
 
@@ -29,7 +29,7 @@ pub struct RelayContext {
 }
 
 /// One agent's call.
-pub struct Call<'a> {
+pub struct RelayCall<'a> {
     pub relay: &'a Relay,
     pub tasks: &'a TaskService,
     pub agent: &'a Agent,
@@ -38,40 +38,47 @@ pub struct Call<'a> {
 
 impl RelayContext {
     /// Every error passes through [`Relay::disclose`] here, so that no tool can leak one.
-    pub fn tool<Input, Output>(&self, about: About, run: fn(&Call, Input) -> Result<Output>) -> Tool
+    pub fn tool<Input, Output>(
+        &self,
+        info: ToolInfo,
+        run: fn(&RelayCall, Input) -> Result<Output>,
+    ) -> Tool
     where
         Input: DeserializeOwned + JsonSchema + Send + 'static,
         Output: Reply + Send + 'static,
     {
-        let (context, turns) = (self.clone(), Turns::new(MOST_CONCURRENT_CALLS));
-        Tool::new(about, move |input, extensions| {
-            let (agent, tasks) = (context.caller(&extensions), Arc::clone(&context.tasks));
-            let (reply_limit, turns) = (context.reply_limit, turns.clone());
+        let context = self.clone();
+        let turns = Turns::new(MAX_CONCURRENT_CALLS);
+        Tool::new(info, move |input, extensions| {
+            let agent = context.caller(&extensions);
+            let tasks = Arc::clone(&context.tasks);
+            let reply_limit = context.reply_limit;
+            let turns = turns.clone();
             async move {
                 let agent = agent?;
                 let _turn = turns.take(&agent).await;
                 let work = move || {
                     let relay = &tasks.relay;
-                    run(&Call { relay, tasks: &tasks, agent: &agent, reply_limit }, input)
+                    run(&RelayCall { relay, tasks: &tasks, agent: &agent, reply_limit }, input)
                         .map_err(|error| relay.disclose(error))
                 };
-                Ok(tokio::task::spawn_blocking(work).await.map_err(|_| Failure::internal())??)
+                Ok(tokio::task::spawn_blocking(work).await.map_err(|_| ToolError::internal())??)
             }
         })
     }
 
-    pub fn caller(&self, extensions: &Extensions) -> Result<Agent, Failure> {
-        attached(extensions).or_else(|| self.agent.clone()).ok_or_else(Failure::internal)
+    pub fn caller(&self, extensions: &Extensions) -> Result<Agent, ToolError> {
+        attached(extensions).or_else(|| self.agent.clone()).ok_or_else(ToolError::internal)
     }
 }
 
-/// Something that the transport has attached to the call: on stdio to the message, and over HTTP to its request.
+/// Returns something that the transport has attached to the call: on stdio to the message, and over HTTP to its request.
 pub fn attached<T: Clone + Send + Sync + 'static>(extensions: &Extensions) -> Option<T> {
     let over_http = || extensions.get::<axum::http::request::Parts>()?.extensions.get();
     extensions.get().or_else(over_http).cloned()
 }
 
-impl Call<'_> {
+impl RelayCall<'_> {
     /// The part of the repository that the caller may read.
     pub fn serving(&self) -> Result<Serving<'_>> {
         self.relay.serving(self.agent)
@@ -79,12 +86,18 @@ impl Call<'_> {
 
     /// The branch to read: the one that the call names, or else the one that the agent starts on.
     pub fn branch(&self, named: Option<String>) -> Result<Branch> {
-        parse(named)?.map_or_else(|| self.serving()?.starting_branch(self.agent), Ok)
+        match parse(named)? {
+            Some(branch) => Ok(branch),
+            None => self.serving()?.starting_branch(self.agent),
+        }
     }
 
     /// The branch to write: the one that the call names, or else the agent's own.
     pub fn target(&self, named: Option<String>) -> Result<Branch> {
-        parse(named)?.map_or_else(|| self.serving()?.own_branch(self.agent), Ok)
+        match parse(named)? {
+            Some(branch) => Ok(branch),
+            None => self.serving()?.own_branch(self.agent),
+        }
     }
 
     pub fn repo_name(&self) -> String {
@@ -99,5 +112,8 @@ impl Call<'_> {
 
 /// Parses an optional argument. Models send an empty string for an argument that they mean to leave out.
 pub fn parse<T: FromStr<Err: Into<Error>>>(text: Option<String>) -> Result<Option<T>> {
-    text.filter(|text| !text.is_empty()).map(|text| text.parse().map_err(Into::into)).transpose()
+    match text.as_deref() {
+        None | Some("") => Ok(None),
+        Some(text) => text.parse().map(Some).map_err(Into::into),
+    }
 }

@@ -4,8 +4,8 @@ use postern_relay::{FileKind, Page, Place, Query, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::context::{Call, RelayContext, parse};
-use super::tool::{About, Effect, Tool};
+use super::context::{RelayCall, RelayContext, parse};
+use super::tool::{Effect, Tool, ToolInfo};
 
 pub fn tools(context: &RelayContext) -> [Tool; 5] {
     [
@@ -32,7 +32,7 @@ struct ReadRequest<Own> {
 }
 
 impl<Own> ReadRequest<Own> {
-    fn place(&self, call: &Call, path: Option<&str>) -> Result<Place> {
+    fn place(&self, call: &RelayCall, path: Option<&str>) -> Result<Place> {
         Ok(Place {
             branch: call.branch(self.branch.clone())?,
             commit: parse(self.commit.clone())?,
@@ -79,7 +79,7 @@ fn kind_name(kind: FileKind) -> &'static str {
     }
 }
 
-const LIST_FILES: About = About {
+const LIST_FILES: ToolInfo = ToolInfo {
     name: "list_files",
     title: "List files",
     effect: Effect::Reads,
@@ -107,7 +107,7 @@ struct File {
     kind: &'static str,
 }
 
-fn list_files(call: &Call, input: ReadRequest<ListFiles>) -> Result<Paged<Files>> {
+fn list_files(call: &RelayCall, input: ReadRequest<ListFiles>) -> Result<Paged<Files>> {
     let page = call.serving()?.list_files(
         &input.place(call, input.own.path.as_deref())?,
         input.own.recursive.unwrap_or(true),
@@ -115,12 +115,12 @@ fn list_files(call: &Call, input: ReadRequest<ListFiles>) -> Result<Paged<Files>
     Ok(paged(page, |found| Files {
         files: found
             .into_iter()
-            .map(|it| File { path: it.path, kind: kind_name(it.kind) })
+            .map(|file| File { path: file.path, kind: kind_name(file.kind) })
             .collect(),
     }))
 }
 
-const READ_FILE: About = About {
+const READ_FILE: ToolInfo = ToolInfo {
     name: "read_file",
     title: "Read a file",
     effect: Effect::Reads,
@@ -161,28 +161,30 @@ struct Text {
     content: Option<String>,
 }
 
-fn read_file(call: &Call, input: ReadRequest<ReadFile>) -> Result<Paged<Text>> {
+fn read_file(call: &RelayCall, input: ReadRequest<ReadFile>) -> Result<Paged<Text>> {
     let page = call.serving()?.read_file(
         &input.place(call, Some(&input.own.path))?,
         (input.own.start_line, input.own.end_line),
     )?;
-    Ok(paged(page, |file| {
-        Text {
+    Ok(paged(page, |file| Text {
         kind: kind_name(file.kind),
         bytes: file.size,
         binary: file.text.is_none(),
         utf8: file.is_utf8,
-        lfs: file.lfs_size.map(|size| {
-            format!("this file is in Git LFS, and this is only its pointer; a clone with git-lfs gets its {size} bytes")
-        }),
+        lfs: file.lfs_size.map(lfs_note),
         total_lines: file.total_lines,
         start_line: file.first_line,
         content: file.text,
-    }
     }))
 }
 
-const SEARCH_CODE: About = About {
+fn lfs_note(size: u64) -> String {
+    format!(
+        "this file is in Git LFS, and this is only its pointer; a clone with git-lfs gets its {size} bytes"
+    )
+}
+
+const SEARCH_CODE: ToolInfo = ToolInfo {
     name: "search_code",
     title: "Search the code",
     effect: Effect::Reads,
@@ -218,7 +220,7 @@ struct Match {
     text: String,
 }
 
-fn search_code(call: &Call, input: ReadRequest<SearchCode>) -> Result<Paged<Matches>> {
+fn search_code(call: &RelayCall, input: ReadRequest<SearchCode>) -> Result<Paged<Matches>> {
     let place = input.place(call, input.own.path.as_deref())?;
     let page = call.serving()?.search(
         &place,
@@ -231,12 +233,12 @@ fn search_code(call: &Call, input: ReadRequest<SearchCode>) -> Result<Paged<Matc
     Ok(paged(page, |found| Matches {
         matches: found
             .into_iter()
-            .map(|it| Match { path: it.path, line: it.line, text: it.text })
+            .map(|hit| Match { path: hit.path, line: hit.line, text: hit.text })
             .collect(),
     }))
 }
 
-const GET_LOG: About = About {
+const GET_LOG: ToolInfo = ToolInfo {
     name: "get_log",
     title: "List commits",
     effect: Effect::Reads,
@@ -266,19 +268,19 @@ struct Commit {
     body: String,
 }
 
-fn get_log(call: &Call, input: ReadRequest<GetLog>) -> Result<Paged<Commits>> {
-    let commit = |it: postern_relay::LogEntry| Commit {
-        id: it.id.into(),
-        author_name: it.author_name,
-        committed_at: it.committed_at,
-        subject: it.subject,
-        body: it.body,
+fn get_log(call: &RelayCall, input: ReadRequest<GetLog>) -> Result<Paged<Commits>> {
+    let commit = |entry: postern_relay::LogEntry| Commit {
+        id: entry.id.into(),
+        author_name: entry.author_name,
+        committed_at: entry.committed_at,
+        subject: entry.subject,
+        body: entry.body,
     };
     let page = call.serving()?.history(&input.place(call, input.own.path.as_deref())?)?;
     Ok(paged(page, |found| Commits { commits: found.into_iter().map(commit).collect() }))
 }
 
-const GET_DIFF: About = About {
+const GET_DIFF: ToolInfo = ToolInfo {
     name: "get_diff",
     title: "Show changes",
     effect: Effect::Reads,
@@ -300,7 +302,7 @@ struct Diff {
     diff: String,
 }
 
-fn get_diff(call: &Call, input: ReadRequest<GetDiff>) -> Result<Paged<Diff>> {
+fn get_diff(call: &RelayCall, input: ReadRequest<GetDiff>) -> Result<Paged<Diff>> {
     let place = input.place(call, input.own.path.as_deref())?;
     Ok(paged(call.serving()?.diff(&place, parse(input.own.base_commit)?)?, |diff| Diff { diff }))
 }

@@ -5,7 +5,7 @@
 mod arguments;
 mod commit;
 mod context;
-mod failure;
+mod error;
 mod files;
 pub mod relay;
 mod schema;

@@ -10,12 +10,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::context::{Call, RelayContext, parse};
+use super::context::{RelayCall, RelayContext, parse};
 use super::server::McpServer;
-use super::tool::{About, Effect, Reply, Tool};
+use super::tool::{Effect, Reply, Tool, ToolInfo};
 use crate::tasks::TaskService;
 
-const MOST_HAVES: usize = 1000;
+const MAX_HAVES: usize = 1000;
 
 const INSTRUCTIONS: &str = "This server is a gate to one Git repository on its owner's machine. \
     Start with get_task. When your commits are sent, mark the task ready with update_task, and wait for the owner's \
@@ -44,7 +44,7 @@ pub fn tools(tasks: &Arc<TaskService>, agent: Option<Agent>, reply_limit: ByteSi
         .collect()
 }
 
-const CLONE_TAR: About = About {
+const CLONE_TAR: ToolInfo = ToolInfo {
     name: "clone_tar",
     title: "Download a clone",
     effect: Effect::Reads,
@@ -116,9 +116,9 @@ impl Reply for ArchiveReply {
     }
 }
 
-fn clone_tar(call: &Call, input: CloneTar) -> Result<ArchiveReply> {
-    let (branch, compression) =
-        (call.branch(input.branch)?, input.compression.unwrap_or(Compression::None));
+fn clone_tar(call: &RelayCall, input: CloneTar) -> Result<ArchiveReply> {
+    let branch = call.branch(input.branch)?;
+    let compression = input.compression.unwrap_or(Compression::None);
     let (method, media_type) = match compression {
         Compression::None => (postern_relay::Compression::None, "application/x-tar"),
         Compression::Zstd => (postern_relay::Compression::Zstd, "application/zstd"),
@@ -126,7 +126,8 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<ArchiveReply> {
     };
     let offset = input.offset.unwrap_or(0);
     let snapshot = call.serving()?.snapshot(&branch, parse(input.commit)?, method, offset == 0)?;
-    let (size, commit) = (snapshot.size, snapshot.commit);
+    let size = snapshot.size;
+    let commit = snapshot.commit;
     if offset >= size {
         return Err(Code::InvalidInput
             .problem(
@@ -134,7 +135,8 @@ fn clone_tar(call: &Call, input: CloneTar) -> Result<ArchiveReply> {
                 "use nextOffset from the last part",
             )
             .into());
-    } else if input.offset.is_none() && size > call.payload_limit() {
+    }
+    if input.offset.is_none() && size > call.payload_limit() {
         let message = format!(
             "the archive is {} in base64, and a reply is limited to {}",
             ByteSize(size / 3 * 4),
@@ -174,7 +176,8 @@ fn base64_of(mut input: impl Read) -> std::io::Result<String> {
         }
         _ => base64::engine::general_purpose::STANDARD,
     };
-    let (mut text, mut block) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut block = Vec::new();
     while input.by_ref().take(3 << 16).read_to_end(&mut block)? > 0 {
         engine.encode_string(&block, &mut text);
         block.clear();
@@ -182,7 +185,7 @@ fn base64_of(mut input: impl Read) -> std::io::Result<String> {
     Ok(text)
 }
 
-const GET_HEAD: About = About {
+const GET_HEAD: ToolInfo = ToolInfo {
     name: "get_head",
     title: "Read the branch's head",
     effect: Effect::Reads,
@@ -211,7 +214,7 @@ struct Head {
     head_subject: String,
 }
 
-fn get_head(call: &Call, input: GetHead) -> Result<Head> {
+fn get_head(call: &RelayCall, input: GetHead) -> Result<Head> {
     let branch = call.branch(input.branch)?;
     let head = call.serving()?.head(&branch)?;
     Ok(Head {
@@ -226,7 +229,7 @@ fn get_head(call: &Call, input: GetHead) -> Result<Head> {
     })
 }
 
-const GET_BUNDLE: About = About {
+const GET_BUNDLE: ToolInfo = ToolInfo {
     name: "get_bundle",
     title: "Download new commits",
     effect: Effect::Reads,
@@ -257,10 +260,10 @@ struct Bundle {
     bundle_data: Option<String>,
 }
 
-fn get_bundle(call: &Call, input: GetBundle) -> Result<Bundle> {
-    if input.have.len() > MOST_HAVES {
+fn get_bundle(call: &RelayCall, input: GetBundle) -> Result<Bundle> {
+    if input.have.len() > MAX_HAVES {
         return Err(Code::TooLarge
-            .problem(format!("`have` is limited to {MOST_HAVES} commits"), "name only the newest")
+            .problem(format!("`have` is limited to {MAX_HAVES} commits"), "name only the newest")
             .into());
     }
     let have: Vec<Id> = input.have.iter().map(|id| id.parse()).collect::<Result<_, _>>()?;

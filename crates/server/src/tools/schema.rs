@@ -7,7 +7,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-use super::failure::Failure;
+use super::error::ToolError;
 
 pub fn input<T: JsonSchema>() -> JsonObject {
     let mut schema = generate::<T>(SchemaSettings::draft2020_12());
@@ -22,7 +22,7 @@ pub fn output<T: JsonSchema>() -> JsonObject {
     let mut schema = generate::<T>(settings.clone());
     schema.shift_remove("required");
     if let (Some(Value::Object(fields)), Some(Value::Object(failure))) =
-        (schema.get_mut("properties"), generate::<Failure>(settings).remove("properties"))
+        (schema.get_mut("properties"), generate::<ToolError>(settings).remove("properties"))
     {
         for (name, field) in failure {
             fields.entry(name).or_insert(field);

@@ -13,7 +13,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
-use super::failure::Failure;
+use super::error::ToolError;
 use super::tool::Tool;
 
 /// A result is sent both as text and as structured content. These fields are so large that they go in only one.
@@ -70,13 +70,13 @@ impl ServerHandler for McpServer {
     ) -> Result<CallToolResponse, ErrorData> {
         let text_only = context
             .protocol_version()
-            .is_some_and(|it| it.as_str() < ProtocolVersion::V_2025_06_18.as_str());
+            .is_some_and(|version| version.as_str() < ProtocolVersion::V_2025_06_18.as_str());
         let call = (self.find(&request.name)?.handler)(
             request.arguments.unwrap_or_default(),
             context.extensions,
         );
         // The call runs on a task of its own, so that its caller gets a reply even if it panics.
-        let outcome = tokio::spawn(call).await.unwrap_or_else(|_| Err(Failure::internal()));
+        let outcome = tokio::spawn(call).await.unwrap_or_else(|_| Err(ToolError::internal()));
         Ok(match outcome {
             Ok(result) => encode(result, text_only),
             Err(failure) => CallToolResult::structured_error(json!(failure)),

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::failure::Failure;
+use super::error::ToolError;
 use super::server::McpServer;
-use super::tool::{About, Effect, Tool};
+use super::tool::{Effect, Tool, ToolInfo};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -51,10 +51,10 @@ fn arithmetic(
     operation: fn(i64, i64) -> Option<i64>,
 ) -> Tool {
     Tool::new(
-        About { name, title, effect: Effect::Reads, description },
+        ToolInfo { name, title, effect: Effect::Reads, description },
         move |Operands { a, b }, _| async move {
             let overflow = || {
-                Failure::new(
+                ToolError::new(
                     "overflow",
                     "the result does not fit in 64 bits",
                     "use smaller numbers",

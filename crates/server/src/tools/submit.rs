@@ -7,8 +7,8 @@ use postern_text::decode_marked;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::context::{Call, RelayContext, parse};
-use super::tool::{About, Effect, Tool};
+use super::context::{RelayCall, RelayContext, parse};
+use super::tool::{Effect, Tool, ToolInfo};
 use crate::messages::{self, Reader};
 
 pub fn tools(context: &RelayContext) -> [Tool; 3] {
@@ -47,7 +47,7 @@ pub struct Applied {
 }
 
 pub fn applied(
-    call: &Call,
+    call: &RelayCall,
     branch: Branch,
     expected: Option<Id>,
     outcome: Outcome,
@@ -69,14 +69,14 @@ pub fn applied(
         applied_commit_ids: receipt.commits.into_iter().map(Into::into).collect(),
         used_three_way_merge: receipt.merged,
         ids_preserved: receipt.ids_preserved,
-        resync: (!receipt.ids_preserved).then_some(resync),
+        resync: if receipt.ids_preserved { None } else { Some(resync) },
         number: receipt.number,
     })
 }
 
 /// Decodes base64 as programs write it, which may be in wrapped lines and after a byte order mark.
 fn decode(name: &str, mut text: String) -> Result<Vec<u8>> {
-    text.retain(|c| !c.is_ascii_whitespace());
+    text.retain(|character| !character.is_ascii_whitespace());
     let damaged = |error| {
         Code::Damaged.problem(
             format!("{name} is not base64: {error}"),
@@ -86,7 +86,7 @@ fn decode(name: &str, mut text: String) -> Result<Vec<u8>> {
     Ok(BASE64.decode(decode_marked(text.as_bytes())).map_err(damaged)?)
 }
 
-const APPLY_PATCH_SERIES: About = About {
+const APPLY_PATCH_SERIES: ToolInfo = ToolInfo {
     name: "apply_patch_series",
     title: "Send commits as patches",
     effect: Effect::Adds,
@@ -123,8 +123,9 @@ enum PatchEncoding {
     Base64,
 }
 
-fn apply_patch_series(call: &Call, input: ApplyPatchSeries) -> Result<Applied> {
-    let (branch, expected_head) = (call.target(input.branch)?, input.expected_head.parse()?);
+fn apply_patch_series(call: &RelayCall, input: ApplyPatchSeries) -> Result<Applied> {
+    let branch = call.target(input.branch)?;
+    let expected_head = input.expected_head.parse()?;
     let text = match input.patch_encoding {
         Some(PatchEncoding::Base64) => decode("patchContent", input.patch_content)?,
         Some(PatchEncoding::Utf8) | None => input.patch_content.into_bytes(),
@@ -139,7 +140,7 @@ fn apply_patch_series(call: &Call, input: ApplyPatchSeries) -> Result<Applied> {
     applied(call, branch, Some(expected_head), call.relay.apply_series(call.agent, &series)?)
 }
 
-const APPLY_BUNDLE: About = About {
+const APPLY_BUNDLE: ToolInfo = ToolInfo {
     name: "apply_bundle",
     title: "Send commits as a bundle",
     effect: Effect::Adds,
@@ -160,7 +161,7 @@ struct ApplyBundle {
     branch: Option<String>,
 }
 
-fn apply_bundle(call: &Call, input: ApplyBundle) -> Result<Applied> {
+fn apply_bundle(call: &RelayCall, input: ApplyBundle) -> Result<Applied> {
     let branch = call.target(input.branch)?;
     let outcome = call.relay.apply_bundle(
         call.agent,
@@ -171,7 +172,7 @@ fn apply_bundle(call: &Call, input: ApplyBundle) -> Result<Applied> {
     applied(call, branch, None, outcome)
 }
 
-const GET_SUBMISSION: About = About {
+const GET_SUBMISSION: ToolInfo = ToolInfo {
     name: "get_submission",
     title: "See what became of a submission",
     effect: Effect::Reads,
@@ -211,7 +212,7 @@ struct SubmissionState {
     hint: Option<String>,
 }
 
-fn get_submission(call: &Call, input: GetSubmission) -> Result<SubmissionState> {
+fn get_submission(call: &RelayCall, input: GetSubmission) -> Result<SubmissionState> {
     let submission = call.relay.submission(call.agent, input.number)?;
     let problem = messages::problem(&submission, Reader::Tools);
     Ok(SubmissionState {

@@ -7,10 +7,10 @@ use postern_tasks::{TaskEntryKind, Update};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::context::{Call, RelayContext, attached, parse};
-use super::failure::Failure;
+use super::context::{RelayCall, RelayContext, attached, parse};
+use super::error::ToolError;
 use super::submit::{Applied, applied};
-use super::tool::{About, Effect, Tool};
+use super::tool::{Effect, Tool, ToolInfo};
 use crate::tasks::json::{Details, Summary};
 use crate::tasks::parse_cursor;
 
@@ -23,7 +23,7 @@ pub fn tools(context: &RelayContext) -> [Tool; 4] {
     ]
 }
 
-const LIST_TASKS: About = About {
+const LIST_TASKS: ToolInfo = ToolInfo {
     name: "list_tasks",
     title: "List your tasks",
     effect: Effect::Reads,
@@ -42,14 +42,14 @@ struct TaskList {
     tasks: Vec<Summary>,
 }
 
-fn list_tasks(call: &Call, input: ListTasks) -> Result<TaskList> {
+fn list_tasks(call: &RelayCall, input: ListTasks) -> Result<TaskList> {
     let only: Option<Branch> = parse(input.branch)?;
     let mut tasks = call.tasks.list(call.agent)?;
     tasks.retain(|task| only.as_ref().is_none_or(|only| *only == task.branch));
     Ok(TaskList { tasks: tasks.iter().map(|task| call.tasks.summary(task)).collect() })
 }
 
-const GET_TASK: About = About {
+const GET_TASK: ToolInfo = ToolInfo {
     name: "get_task",
     title: "Read your task, or wait for the owner",
     effect: Effect::Reads,
@@ -84,22 +84,24 @@ struct TaskReply {
 
 fn get_task(context: RelayContext) -> Tool {
     Tool::new(GET_TASK, move |input: GetTask, extensions| {
-        let (agent, tasks) = (context.caller(&extensions), Arc::clone(&context.tasks));
+        let agent = context.caller(&extensions);
+        let tasks = Arc::clone(&context.tasks);
         async move {
-            let (agent, waiting) = (agent?, attached(&extensions).ok_or_else(Failure::internal)?);
+            let agent = agent?;
+            let waiting = attached(&extensions).ok_or_else(ToolError::internal)?;
             let reading = async {
                 let from = (parse(input.branch)?, parse_cursor(input.after.as_deref())?);
                 tasks.wait(&agent, from, input.wait.unwrap_or_default(), &waiting).await
             };
             let reading = reading.await.map_err(|error| tasks.relay.disclose(error))?;
-            let (cursor, more) =
-                (reading.conversation.cursor.to_string(), reading.conversation.has_more);
+            let cursor = reading.conversation.cursor.to_string();
+            let more = reading.conversation.has_more;
             Ok(TaskReply { next: reading.next_step(), details: reading.details, cursor, more })
         }
     })
 }
 
-const UPDATE_TASK: About = About {
+const UPDATE_TASK: ToolInfo = ToolInfo {
     name: "update_task",
     title: "Comment on your task, or ask for review",
     effect: Effect::Adds,
@@ -134,7 +136,7 @@ struct Updated {
 }
 
 fn update_task(
-    call: &Call,
+    call: &RelayCall,
     UpdateTask { comment, reply_to, ready, branch }: UpdateTask,
 ) -> Result<Updated> {
     // No comment has the id 0, which models send for a number that they mean to leave out.
@@ -145,7 +147,7 @@ fn update_task(
     Ok(Updated { summary: call.tasks.summary(&task), comment_id })
 }
 
-const MERGE_BASE_BRANCH: About = About {
+const MERGE_BASE_BRANCH: ToolInfo = ToolInfo {
     name: "merge_base_branch",
     title: "Catch up with the base branch",
     effect: Effect::Adds,
@@ -164,7 +166,7 @@ struct MergeBaseBranch {
     branch: Option<String>,
 }
 
-fn merge_base_branch(call: &Call, input: MergeBaseBranch) -> Result<Applied> {
+fn merge_base_branch(call: &RelayCall, input: MergeBaseBranch) -> Result<Applied> {
     let task = call.tasks.task(call.agent, parse(input.branch)?)?;
     let Some(base) = task.base.filter(|base| call.relay.scope().read.contains(base)) else {
         let hint = "ask the owner in a comment to share it, with `postern share --read BRANCH`";

@@ -10,11 +10,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::failure::Failure;
+use super::error::ToolError;
 use super::{arguments, schema};
 
 /// What a model and its host are told about a tool.
-pub struct About {
+pub struct ToolInfo {
     pub name: &'static str,
     pub title: &'static str,
     pub effect: Effect,
@@ -43,7 +43,7 @@ impl<T: Serialize + JsonSchema> Reply for T {
 }
 
 type Handler =
-    dyn Fn(JsonObject, Extensions) -> BoxFuture<'static, Result<Value, Failure>> + Send + Sync;
+    dyn Fn(JsonObject, Extensions) -> BoxFuture<'static, Result<Value, ToolError>> + Send + Sync;
 
 pub struct Tool {
     pub(super) definition: rmcp::model::Tool,
@@ -53,30 +53,32 @@ pub struct Tool {
 impl Tool {
     /// `run` also gets what the transport attached to the request, such as who is calling.
     pub(super) fn new<Input, Output, Work>(
-        about: About,
+        info: ToolInfo,
         run: impl Fn(Input, Extensions) -> Work + Send + Sync + 'static,
     ) -> Self
     where
         Input: DeserializeOwned + JsonSchema + Send,
         Output: Reply,
-        Work: Future<Output = Result<Output, Failure>> + Send,
+        Work: Future<Output = Result<Output, ToolError>> + Send,
     {
         let annotations = ToolAnnotations::new()
-            .read_only(about.effect != Effect::Adds)
+            .read_only(info.effect != Effect::Adds)
             .destructive(false)
             .idempotent(true)
-            .open_world(about.effect == Effect::ReadsOutside);
+            .open_world(info.effect == Effect::ReadsOutside);
         let definition =
-            rmcp::model::Tool::new(about.name, about.description, schema::input::<Input>())
-                .with_title(about.title)
+            rmcp::model::Tool::new(info.name, info.description, schema::input::<Input>())
+                .with_title(info.title)
                 .with_raw_output_schema(Arc::new(schema::output::<Output>()))
                 .with_annotations(annotations);
-        let (run, input_schema) = (Arc::new(run), Arc::clone(&definition.input_schema));
+        let run = Arc::new(run);
+        let input_schema = Arc::clone(&definition.input_schema);
         let handler = move |arguments, extensions| {
-            let (run, input_schema) = (Arc::clone(&run), Arc::clone(&input_schema));
+            let run = Arc::clone(&run);
+            let input_schema = Arc::clone(&input_schema);
             async move {
-                let input = arguments::decode(about.name, &input_schema, arguments)?;
-                run(input, extensions).await?.into_value().map_err(|_| Failure::internal())
+                let input = arguments::decode(info.name, &input_schema, arguments)?;
+                run(input, extensions).await?.into_value().map_err(|_| ToolError::internal())
             }
             .boxed()
         };

@@ -24,16 +24,23 @@ use tokio_util::sync::CancellationToken;
 use crate::tools::McpServer;
 use crate::waiting::Waiting;
 
-pub const MESSAGE_LIMIT: ByteSize = ByteSize::mib(32);
+pub const MAX_MESSAGE_SIZE: ByteSize = ByteSize::mib(32);
 const MAX_CONCURRENT_CALLS: usize = 16;
-/// With those that are only waiting.
+/// This counts the requests that are only waiting too.
 const MAX_UNANSWERED: usize = 256;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 const EXAMPLE_REQUEST: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"TOOL","arguments":{"NAME":"VALUE"}}}"#;
 
-/// The requests that have no reply yet, each with whether it is at work rather than waiting.
-type Unanswered = Arc<watch::Sender<HashMap<RequestId, bool>>>;
+/// The requests that have no reply yet.
+type Unanswered = Arc<watch::Sender<HashMap<RequestId, RequestState>>>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum RequestState {
+    Working,
+    /// It only waits for news, so it doesn't count among the calls that run at once.
+    Waiting,
+}
 
 /// Serves until `stop` resolves, or until stdin has ended and every request has been answered.
 pub async fn serve(
@@ -43,7 +50,8 @@ pub async fn serve(
 ) -> Result<(), JoinError> {
     let (sender, messages) = mpsc::channel(1);
     let unanswered = Unanswered::default();
-    let reader = Reader { sender, unanswered: Arc::clone(&unanswered), runtime: Handle::current() };
+    let reader =
+        StdinReader { sender, unanswered: Arc::clone(&unanswered), runtime: Handle::current() };
     // This is a plain thread, since the runtime would wait at exit for a read that may never end.
     std::thread::spawn(move || reader.run(limit));
     let service =
@@ -55,13 +63,13 @@ pub async fn serve(
 }
 
 /// Reads stdin on its own thread, and holds a request back until it may run.
-struct Reader {
+struct StdinReader {
     sender: mpsc::Sender<ClientJsonRpcMessage>,
     unanswered: Unanswered,
     runtime: Handle,
 }
 
-impl Reader {
+impl StdinReader {
     fn run(self, limit: ByteSize) {
         let mut input = io::stdin().lock();
         loop {
@@ -72,7 +80,11 @@ impl Reader {
                 break;
             };
             if line.len() as u64 > limit.0 && !line.ends_with(b"\n") {
-                refuse(leading_id(&line), INVALID_REQUEST, super::over_limit(limit));
+                refuse(
+                    leading_id(&line).unwrap_or_default(),
+                    INVALID_REQUEST,
+                    super::over_limit(limit),
+                );
                 let _ = input.skip_until(b'\n');
             } else if let Some(message) = parse(&line) {
                 self.pass_on(message);
@@ -82,42 +94,54 @@ impl Reader {
     }
 
     fn pass_on(&self, mut message: ClientJsonRpcMessage) {
-        match &mut message {
-            JsonRpcMessage::Request(request) => {
-                let id = request.id.clone();
-                // Only tool calls run concurrently. Other requests are answered at once, and a handshake has to
-                // finish before the next request starts.
-                let overlaps = matches!(request.request, ClientRequest::CallToolRequest(_));
-                self.wait_until(|ids| {
-                    let at_work = ids.values().filter(|is_at_work| **is_at_work).count();
-                    let has_room = at_work < MAX_CONCURRENT_CALLS && ids.len() < MAX_UNANSWERED;
-                    !ids.contains_key(&id) && (!overlaps || has_room)
-                });
-                self.unanswered.send_modify(|ids| _ = ids.insert(id.clone(), true));
-                request.request.extensions_mut().insert(self.waiting(id.clone()));
-                if self.sender.blocking_send(message).is_ok() && !overlaps {
-                    self.wait_until(|ids| !ids.contains_key(&id));
-                }
-            }
-            // Cancellations are ignored. Work that has begun can't be called off, and rmcp would drop the reply that
-            // says how it ended.
-            JsonRpcMessage::Notification(it)
-                if matches!(it.notification, ClientNotification::CancelledNotification(_)) => {}
-            _ => drop(self.sender.blocking_send(message)),
+        // Cancellations are ignored. Work that has begun can't be called off, and rmcp would drop the reply that says
+        // how it ended.
+        if let JsonRpcMessage::Notification(sent) = &message
+            && matches!(sent.notification, ClientNotification::CancelledNotification(_))
+        {
+            return;
+        }
+        let JsonRpcMessage::Request(request) = &mut message else {
+            // This fails only once the server has stopped.
+            let _ = self.sender.blocking_send(message);
+            return;
+        };
+        let id = request.id.clone();
+        // Only tool calls run concurrently. Other requests are answered at once, and a handshake has to finish before
+        // the next request starts.
+        let is_concurrent = matches!(request.request, ClientRequest::CallToolRequest(_));
+        self.wait_until(|requests| {
+            !requests.contains_key(&id) && (!is_concurrent || has_room_for_a_call(requests))
+        });
+        self.unanswered.send_modify(|requests| {
+            requests.insert(id.clone(), RequestState::Working);
+        });
+        request.request.extensions_mut().insert(self.waiting(id.clone()));
+        if self.sender.blocking_send(message).is_ok() && !is_concurrent {
+            self.wait_until(|requests| !requests.contains_key(&id));
         }
     }
 
     fn waiting(&self, id: RequestId) -> Waiting {
         let unanswered = Arc::clone(&self.unanswered);
         let step_aside = move || {
-            _ = unanswered.send_if_modified(|ids| ids.get_mut(&id).is_some_and(std::mem::take))
+            unanswered.send_modify(|requests| {
+                if let Some(state) = requests.get_mut(&id) {
+                    *state = RequestState::Waiting;
+                }
+            });
         };
         Waiting { step_aside: Arc::new(step_aside), ended: CancellationToken::new() }
     }
 
-    fn wait_until(&self, condition: impl FnMut(&HashMap<RequestId, bool>) -> bool) {
+    fn wait_until(&self, condition: impl FnMut(&HashMap<RequestId, RequestState>) -> bool) {
         let _ = self.runtime.block_on(self.unanswered.subscribe().wait_for(condition));
     }
+}
+
+fn has_room_for_a_call(requests: &HashMap<RequestId, RequestState>) -> bool {
+    let working = requests.values().filter(|state| **state == RequestState::Working).count();
+    working < MAX_CONCURRENT_CALLS && requests.len() < MAX_UNANSWERED
 }
 
 /// Decodes a line, or answers it with what is wrong.
@@ -127,15 +151,14 @@ fn parse(line: &[u8]) -> Option<ClientJsonRpcMessage> {
     if line.is_empty() {
         return None;
     }
-    let value: Value = serde_json::from_slice(line)
-        .map_err(|error| {
-            refuse(
-                Value::Null,
-                PARSE_ERROR,
-                format!("this line is not JSON ({error}); send {EXAMPLE_REQUEST}"),
-            )
-        })
-        .ok()?;
+    let value: Value = match serde_json::from_slice(line) {
+        Ok(value) => value,
+        Err(error) => {
+            let message = format!("this line is not JSON ({error}); send {EXAMPLE_REQUEST}");
+            refuse(Value::Null, PARSE_ERROR, message);
+            return None;
+        }
+    };
     let id = value.get("id").cloned();
     match serde_json::from_value(value) {
         // A request with an unusable id would otherwise pass for a notification, and get no reply.
@@ -152,11 +175,11 @@ fn parse(line: &[u8]) -> Option<ClientJsonRpcMessage> {
 }
 
 /// Finds the id in the start of a message that was too large to keep. This works if the id comes before `params`.
-fn leading_id(start: &[u8]) -> Value {
+fn leading_id(start: &[u8]) -> Option<Value> {
     let text = String::from_utf8_lossy(&start[..start.len().min(1024)]);
-    let head = text.split_once(r#""params""#).map(|(head, _)| format!(r#"{head}"params":null}}"#));
-    head.and_then(|head| serde_json::from_str::<Value>(&head).ok()?.get("id").cloned())
-        .unwrap_or_default()
+    let (head, _) = text.split_once(r#""params""#)?;
+    let message: Value = serde_json::from_str(&format!(r#"{head}"params":null}}"#)).ok()?;
+    message.get("id").cloned()
 }
 
 fn refuse(id: Value, code: i32, message: String) {
@@ -169,7 +192,8 @@ fn refuse(id: Value, code: i32, message: String) {
 fn write_line(message: &impl Serialize) -> io::Result<()> {
     let mut output = io::BufWriter::with_capacity(64 * 1024, io::stdout().lock());
     serde_json::to_writer(&mut output, message)?;
-    output.write_all(b"\n").and_then(|()| output.flush())
+    output.write_all(b"\n")?;
+    output.flush()
 }
 
 /// Gives rmcp the messages that the reader passed on, and writes its replies to stdout.
@@ -193,7 +217,9 @@ impl rmcp::transport::Transport<RoleServer> for StdioTransport {
                 JsonRpcMessage::Error(error) => error.id.as_ref(),
                 _ => None,
             };
-            unanswered.send_if_modified(|ids| answered.is_some_and(|id| ids.remove(id).is_some()));
+            if let Some(id) = answered {
+                unanswered.send_if_modified(|requests| requests.remove(id).is_some());
+            }
             written
         });
         async { writing.await? }

@@ -12,7 +12,8 @@ use serde_json::json;
 use self::support::{Client, Project, serve};
 
 fn shop_and_blog() -> (Project, Project, HttpServer) {
-    let (shop, blog) = (Project::new("shop"), Project::new("blog"));
+    let shop = Project::new("shop");
+    let blog = Project::new("blog");
     let server = serve(&[&shop, &blog]);
     (shop, blog, server)
 }
@@ -30,7 +31,8 @@ async fn each_repository_is_at_its_own_git_path() {
 #[tokio::test]
 async fn token_picks_the_repository_in_which_a_tool_call_lands() {
     let (shop, blog, server) = shop_and_blog();
-    let (shop_before, blog_before) = (shop.head(), blog.head());
+    let shop_before = shop.head();
+    let blog_before = blog.head();
     let changes = [json!({"path": "post.md", "content": "Hello\n"})];
     let commit = json!({"baseCommit": blog_before, "message": "Add a post", "changes": changes});
     let reply = Client::connect(&server).await.call(&blog.token, "commit_files", commit).await;
@@ -96,8 +98,8 @@ async fn token_that_two_repositories_know_picks_neither() {
 #[tokio::test]
 async fn revoking_a_token_spares_its_namesake_in_another_repository() {
     let (shop, blog, server) = shop_and_blog();
-    let (mut revoked, mut spared) =
-        (Client::connect(&server).await, Client::connect(&server).await);
+    let mut revoked = Client::connect(&server).await;
+    let mut spared = Client::connect(&server).await;
     spared.get_head(&blog.token).await;
     revoked.get_head(&shop.token).await;
     shop.relay.repository().tokens().revoke("default").unwrap();
@@ -118,7 +120,8 @@ async fn stopping_closes_an_idle_stream() {
 #[tokio::test]
 async fn removing_a_repository_ends_its_connections_and_no_others() {
     let (shop, blog, server) = shop_and_blog();
-    let (mut ended, mut spared) = (Client::connect(&server).await, Client::connect(&server).await);
+    let mut ended = Client::connect(&server).await;
+    let mut spared = Client::connect(&server).await;
     ended.get_head(&shop.token).await;
     spared.get_head(&blog.token).await;
     server.roster().remove("shop");

@@ -16,7 +16,8 @@ struct Word<'a> {
     text: &'a [u8],
 }
 
-/// Returns the marks of the removed lines, and of the added ones. A side gets no list at all where there is nothing to compare.
+/// Returns the marks of the removed lines, and of the added ones. A side gets no list at all where there is nothing to
+/// compare.
 pub fn changed(removed: &[&[u8]], added: &[&[u8]]) -> [Marks; 2] {
     let is_comparable =
         |lines: &[&[u8]]| (1..=MAX_SIDE_SIZE).contains(&lines.iter().map(|line| line.len()).sum());

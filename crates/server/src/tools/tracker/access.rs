@@ -13,10 +13,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::tools::failure::Failure;
-use crate::tools::tool::{About, Tool};
+use crate::tools::error::ToolError;
+use crate::tools::tool::{Tool, ToolInfo};
 
-const CALL_TIME_LIMIT: Duration = Duration::from_secs(180);
+const CALL_TIMEOUT: Duration = Duration::from_secs(180);
 
 pub struct Scope {
     /// The repositories that may be read. If it is empty, any may be.
@@ -29,40 +29,43 @@ pub struct Scope {
 /// only the caller knows how the tracker was configured.
 pub type Advice = fn(&Error, Forge, bool) -> String;
 
-pub struct Access {
+pub struct TrackerAccess {
     pub tracker: Tracker,
     pub scope: Scope,
     pub labels: Labels,
     pub advice: Advice,
 }
 
-impl Access {
+impl TrackerAccess {
     pub fn tool<Input, Output, Work>(
         self: &Arc<Self>,
-        about: About,
+        info: ToolInfo,
         run: fn(Arc<Self>, Input) -> Work,
     ) -> Tool
     where
         Input: DeserializeOwned + JsonSchema + Send + 'static,
         Output: Serialize + JsonSchema,
-        Work: Future<Output = Result<Output, Failure>> + Send + 'static,
+        Work: Future<Output = Result<Output, ToolError>> + Send + 'static,
     {
         let access = Arc::clone(self);
-        Tool::new(about, move |input, _| {
-            let work = tokio::time::timeout(CALL_TIME_LIMIT, run(Arc::clone(&access), input));
+        Tool::new(info, move |input, _| {
+            let work = tokio::time::timeout(CALL_TIMEOUT, run(Arc::clone(&access), input));
             async {
-                let message = format!("the tracker took over {CALL_TIME_LIMIT:?} in all");
-                work.await
-                    .map_err(|_| Failure::new("timed_out", message, "ask for less, or try again"))?
+                let message = format!("the tracker took over {CALL_TIMEOUT:?} in all");
+                work.await.map_err(|_| {
+                    ToolError::new("timed_out", message, "ask for less, or try again")
+                })?
             }
         })
     }
 
     /// The repository that a call is about, if it is in scope.
-    pub fn name(&self, repo: Option<&str>) -> Result<RepoName, Failure> {
-        let invalid = |message| Failure::new("invalid_input", message, "pass repo as owner/name");
+    pub fn name(&self, repo: Option<&str>) -> Result<RepoName, ToolError> {
+        let invalid = |message| ToolError::new("invalid_input", message, "pass repo as owner/name");
         let name = match repo {
-            Some(text) => text.trim().parse::<RepoName>().map_err(|it| invalid(it.to_string()))?,
+            Some(text) => {
+                text.trim().parse::<RepoName>().map_err(|error| invalid(error.to_string()))?
+            }
             None => self.scope.default.clone().ok_or_else(|| invalid("repo is missing".into()))?,
         };
         self.admit(&name, || format!("{name} is not among the repositories that may be read"))?;
@@ -70,22 +73,26 @@ impl Access {
     }
 
     /// The same repository under its current name, if that is in scope too.
-    pub async fn repository(&self, name: &RepoName) -> Result<Repository, Failure> {
+    pub async fn repository(&self, name: &RepoName) -> Result<Repository, ToolError> {
         let found = self.tracker.repository(name).await.map_err(self.failure())?;
         self.admit(&found.name, || format!("{name} is now {}, which may not be read", found.name))?;
         Ok(found)
     }
 
-    pub fn admit(&self, name: &RepoName, message: impl FnOnce() -> String) -> Result<(), Failure> {
+    pub fn admit(
+        &self,
+        name: &RepoName,
+        message: impl FnOnce() -> String,
+    ) -> Result<(), ToolError> {
         let allowed = &self.scope.allowed;
         if allowed.is_empty() || allowed.contains(name) {
             return Ok(());
         }
         let hint = format!("this server reads only {}; its owner can change that", list(allowed));
-        Err(Failure::new("refused", message(), hint))
+        Err(ToolError::new("refused", message(), hint))
     }
 
-    pub fn failure(&self) -> impl FnOnce(Error) -> Failure {
+    pub fn failure(&self) -> impl FnOnce(Error) -> ToolError {
         |error| {
             let code = match error {
                 Error::RateLimited { .. } => "rate_limited",
@@ -101,7 +108,7 @@ impl Access {
                 | Error::Malformed(_) => "unavailable",
             };
             let hint = (self.advice)(&error, self.tracker.forge(), self.tracker.has_token());
-            let failure = Failure::new(code, &error, hint);
+            let failure = ToolError::new(code, &error, hint);
             match error {
                 Error::RateLimited { until } => failure.with("reset_at", format!("{until:.0}")),
                 _ => failure,

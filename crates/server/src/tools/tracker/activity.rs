@@ -9,12 +9,12 @@ use postern_tracker::{Item, Kind, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::access::Access;
-use super::page::{NOTICE, PAGE_BYTES, size};
-use crate::tools::failure::Failure;
-use crate::tools::tool::{About, Effect};
+use super::access::TrackerAccess;
+use super::page::{MAX_PAGE_SIZE, NOTICE, size};
+use crate::tools::error::ToolError;
+use crate::tools::tool::{Effect, ToolInfo};
 
-pub const ABOUT: About = About {
+pub const INFO: ToolInfo = ToolInfo {
     name: "get_activity",
     title: "Get a period's activity",
     effect: Effect::ReadsOutside,
@@ -163,7 +163,7 @@ impl Row {
             number: item.number,
             kind: item.kind,
             state: item.state,
-            state_reason: item.state_reason.clone().filter(|_| !item.is_done()),
+            state_reason: if item.is_done() { None } else { item.state_reason.clone() },
             title: item.title.clone(),
             url: item.url.clone(),
             author: item.author.clone(),
@@ -171,7 +171,7 @@ impl Row {
             labels: item.labels.clone(),
             assignees: item.assignees.clone(),
             created_at: item.created_at,
-            closed_at: item.closed_at.filter(|_| item.merged_at.is_none()),
+            closed_at: if item.merged_at.is_some() { None } else { item.closed_at },
             merged_at: item.merged_at,
             reason: None,
             latest_comment: None,
@@ -179,22 +179,24 @@ impl Row {
     }
 
     fn of_risk(risk: &Risk) -> Self {
-        let latest_comment =
-            risk.latest_comment.as_ref().map(|it| format!("{}: {}", it.author, it.body));
+        let latest_comment = risk
+            .latest_comment
+            .as_ref()
+            .map(|comment| format!("{}: {}", comment.author, comment.body));
         Self { reason: Some(risk.reason.to_string()), latest_comment, ..Self::of(risk.item) }
     }
 }
 
-pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
+pub async fn run(access: Arc<TrackerAccess>, input: Input) -> Result<Output, ToolError> {
     let name = access.name(input.repo.as_deref())?;
     let zone = postern_report::time_zone(input.tz.as_deref().unwrap_or("UTC"))
-        .map_err(|error| Failure::new("invalid_input", error, UnknownZone::HINT))?;
+        .map_err(|error| ToolError::new("invalid_input", error, UnknownZone::HINT))?;
     let now = Timestamp::now();
     let window = Window::new(input.period.as_deref().unwrap_or("7d"), zone, now)
-        .map_err(|error| Failure::new("invalid_input", error, PeriodError::HINT))?;
+        .map_err(|error| ToolError::new("invalid_input", error, PeriodError::HINT))?;
     let repository = access.repository(&name).await?;
     let request = Request { labels: access.labels.clone(), ..Request::new(window, now) };
-    let (tracker, labels) = (&access.tracker, &access.labels);
+    let TrackerAccess { tracker, labels, .. } = &*access;
     let items =
         tracker.items(&repository.name, request.window.range()).await.map_err(access.failure())?;
     let activity = tracker.activity(repository, items, |item| labels.blocking(item).is_some());
@@ -233,7 +235,7 @@ pub fn bounded(report: &Report) -> Output {
         window: report.window.clone(),
         notes: report.notes.clone(),
     };
-    if size(&output) <= PAGE_BYTES {
+    if size(&output) <= MAX_PAGE_SIZE {
         return output;
     }
     output.complete = false;
@@ -242,7 +244,7 @@ pub fn bounded(report: &Report) -> Output {
          `is:merged merged:{}` or `is:open`, or ask for a shorter period.",
         output.window.search_range()
     ));
-    let mut excess = size(&output).saturating_sub(PAGE_BYTES);
+    let mut excess = size(&output).saturating_sub(MAX_PAGE_SIZE);
     let lists = &mut output.lists;
     // The lists share the room by these weights. Finished work matters most to a reader, and the backlog least.
     let mut shares = [

@@ -10,12 +10,12 @@ use postern_tracker::{Comment, Item, Kind, PullStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::access::Access;
-use super::page::{NOTICE, PAGE_BYTES, bad_cursor, size};
-use crate::tools::failure::Failure;
-use crate::tools::tool::{About, Effect};
+use super::access::TrackerAccess;
+use super::page::{MAX_PAGE_SIZE, NOTICE, bad_cursor, size};
+use crate::tools::error::ToolError;
+use crate::tools::tool::{Effect, ToolInfo};
 
-pub const ABOUT: About = About {
+pub const INFO: ToolInfo = ToolInfo {
     name: "get_issue",
     title: "Read an issue or pull request",
     effect: Effect::ReadsOutside,
@@ -72,13 +72,13 @@ pub struct Output {
 /// Where a page starts.
 #[derive(Clone, Copy, Default)]
 struct Cursor {
-    place: Place,
+    text_id: TextId,
     byte: usize,
 }
 
 /// One of the texts, in their order. None is named by its position, so nothing is skipped if an earlier one is deleted.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-enum Place {
+enum TextId {
     #[default]
     Body,
     Comment {
@@ -93,28 +93,29 @@ enum Place {
 
 impl Cursor {
     fn parse(text: &str) -> Option<Self> {
-        let (place, byte) = text.split_once('+')?;
-        let place = match place.split_once('r') {
-            _ if place == "body" => Place::Body,
+        let (text_id, byte) = text.split_once('+')?;
+        let text_id = match text_id.split_once('r') {
+            _ if text_id == "body" => TextId::Body,
             Some((second, id)) => {
-                Place::Review { second: second.parse().ok()?, id: id.parse().ok()? }
+                TextId::Review { second: second.parse().ok()?, id: id.parse().ok()? }
             }
-            None => Place::Comment { id: place.parse().ok()? },
+            None => TextId::Comment { id: text_id.parse().ok()? },
         };
-        Some(Self { place, byte: byte.parse().ok()? })
+        Some(Self { text_id, byte: byte.parse().ok()? })
     }
 
     fn text(self) -> String {
-        match self.place {
-            Place::Body => format!("body+{}", self.byte),
-            Place::Comment { id } => format!("{id}+{}", self.byte),
-            Place::Review { second, id } => format!("{second}r{id}+{}", self.byte),
+        match self.text_id {
+            TextId::Body => format!("body+{}", self.byte),
+            TextId::Comment { id } => format!("{id}+{}", self.byte),
+            TextId::Review { second, id } => format!("{second}r{id}+{}", self.byte),
         }
     }
 }
 
-pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
-    let (name, number) = (access.name(input.repo.as_deref())?, input.number);
+pub async fn run(access: Arc<TrackerAccess>, input: Input) -> Result<Output, ToolError> {
+    let name = access.name(input.repo.as_deref())?;
+    let number = input.number;
     let cursor = input.cursor.filter(|text| !text.is_empty());
     let from = cursor.map(|text| Cursor::parse(&text).ok_or_else(bad_cursor)).transpose()?;
     let tracker = &access.tracker;
@@ -125,16 +126,21 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
     let comments =
         tracker.comments(&issue.repo, issue.item.number).await.map_err(access.failure())?;
     let mut comments: Vec<_> =
-        comments.into_iter().map(|it| (Place::Comment { id: it.id }, it)).collect();
+        comments.into_iter().map(|comment| (TextId::Comment { id: comment.id }, comment)).collect();
     let mut pull = None;
     if issue.item.kind == Kind::PullRequest {
-        let checks = from.is_none().then(|| tracker.pull_checks(&issue.repo, issue.item.number));
+        // Only the first page has the checks.
+        let checks = match from {
+            None => Some(tracker.pull_checks(&issue.repo, issue.item.number)),
+            Some(_) => None,
+        };
         let (feedback, checks) =
             join(tracker.feedback(&issue.repo, &issue.item), OptionFuture::from(checks)).await;
         let feedback = feedback.map_err(access.failure())?;
-        let placed =
-            |it: Comment| (Place::Review { second: it.created_at.as_second(), id: it.id }, it);
-        comments.extend(feedback.comments.into_iter().map(placed));
+        let with_id = |comment: Comment| {
+            (TextId::Review { second: comment.created_at.as_second(), id: comment.id }, comment)
+        };
+        comments.extend(feedback.comments.into_iter().map(with_id));
         if let Some(checks) = checks {
             let mut checks = checks.map_err(access.failure())?;
             if checks.failing.len() > MAX_FAILING_CHECKS {
@@ -158,7 +164,7 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
         next_cursor: None,
     };
     if let Some((next, left)) = output.fill(&issue.body, &comments, from.unwrap_or_default()) {
-        let body = if next.place == Place::Body { "the rest of the body and " } else { "" };
+        let body = if next.text_id == TextId::Body { "the rest of the body and " } else { "" };
         output.note = Some(format!(
             "For {body}{left} more comments, call again with cursor set to next_cursor."
         ));
@@ -173,38 +179,38 @@ impl Output {
     fn fill(
         &mut self,
         body: &str,
-        comments: &[(Place, Comment)],
+        comments: &[(TextId, Comment)],
         from: Cursor,
     ) -> Option<(Cursor, usize)> {
-        let page = PAGE_BYTES.saturating_sub(size(self) + ENDING_BYTES).max(MIN_ROOM);
+        let page = MAX_PAGE_SIZE.saturating_sub(size(self) + ENDING_BYTES).max(MIN_ROOM);
         let mut room = page;
-        let first = match from.place {
-            Place::Comment { .. } | Place::Review { .. } => {
-                let later = || comments.iter().position(|(place, _)| *place > from.place);
-                comments.iter().position(|(place, _)| *place == from.place).or_else(later)?
+        let first = match from.text_id {
+            TextId::Comment { .. } | TextId::Review { .. } => {
+                let later = || comments.iter().position(|(text_id, _)| *text_id > from.text_id);
+                comments.iter().position(|(text_id, _)| *text_id == from.text_id).or_else(later)?
             }
-            Place::Body => {
+            TextId::Body => {
                 let (part, rest) = cut(body, from.byte, room);
                 self.body = part.to_owned();
                 room = room.saturating_sub(size(part));
                 if let Some(byte) = rest {
-                    return Some((Cursor { place: Place::Body, byte }, comments.len()));
+                    return Some((Cursor { text_id: TextId::Body, byte }, comments.len()));
                 }
                 0
             }
         };
-        for (index, &(place, ref comment)) in comments.iter().enumerate().skip(first) {
-            let start = if from.place == place { from.byte } else { 0 };
-            let resume = |byte| Some((Cursor { place, byte }, comments.len() - index));
+        for (index, &(text_id, ref comment)) in comments.iter().enumerate().skip(first) {
+            let start = if from.text_id == text_id { from.byte } else { 0 };
+            let resume = |byte| Some((Cursor { text_id, byte }, comments.len() - index));
             let frame = Comment { body: String::new(), ..comment.clone() };
             let (part, rest) = cut(&comment.body, start, page.saturating_sub(size(&frame)));
             let needed = size(&frame) + size(part);
-            if needed > room && (index > first || from.place == Place::Body) {
+            if needed > room && (index > first || from.text_id == TextId::Body) {
                 return resume(start);
             }
             room = room.saturating_sub(needed);
-            let list = match place {
-                Place::Review { .. } => &mut self.review_comments,
+            let list = match text_id {
+                TextId::Review { .. } => &mut self.review_comments,
                 _ => &mut self.comments,
             };
             list.push(Comment { body: part.to_owned(), ..frame });
@@ -216,7 +222,7 @@ impl Output {
     }
 }
 
-/// As much of `text` from `start` as takes `room` bytes of JSON, and where the rest starts if there is any.
+/// Returns as much of `text` from `start` as takes `room` bytes of JSON, and where the rest starts if there is any.
 fn cut(text: &str, start: usize, room: usize) -> (&str, Option<usize>) {
     // The text may have been edited since the cursor was made.
     let start = text.floor_char_boundary(start);

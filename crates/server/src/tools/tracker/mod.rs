@@ -11,7 +11,7 @@ use std::sync::Arc;
 use postern_report::Labels;
 use postern_tracker::Tracker;
 
-use self::access::Access;
+use self::access::TrackerAccess;
 pub use self::access::{Advice, Scope};
 pub use self::activity::bounded as bounded_facts;
 use super::server::McpServer;
@@ -27,10 +27,10 @@ pub fn server(tracker: Tracker, scope: Scope, labels: Labels, advice: Advice) ->
 }
 
 pub fn tools(tracker: Tracker, scope: Scope, labels: Labels, advice: Advice) -> Vec<Tool> {
-    let access = Arc::new(Access { tracker, scope, labels, advice });
+    let access = Arc::new(TrackerAccess { tracker, scope, labels, advice });
     vec![
-        access.tool(search::ABOUT, search::run),
-        access.tool(issue::ABOUT, issue::run),
-        access.tool(activity::ABOUT, activity::run),
+        access.tool(search::INFO, search::run),
+        access.tool(issue::INFO, issue::run),
+        access.tool(activity::INFO, activity::run),
     ]
 }

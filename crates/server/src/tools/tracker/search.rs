@@ -6,12 +6,12 @@ use postern_tracker::{Item, Position, Query};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::access::Access;
-use super::page::{NOTICE, PAGE_BYTES, bad_cursor, size};
-use crate::tools::failure::Failure;
-use crate::tools::tool::{About, Effect};
+use super::access::TrackerAccess;
+use super::page::{MAX_PAGE_SIZE, NOTICE, bad_cursor, size};
+use crate::tools::error::ToolError;
+use crate::tools::tool::{Effect, ToolInfo};
 
-pub const ABOUT: About = About {
+pub const INFO: ToolInfo = ToolInfo {
     name: "search_issues",
     title: "Search issues and pull requests",
     effect: Effect::ReadsOutside,
@@ -20,8 +20,8 @@ pub const ABOUT: About = About {
         While a result has next_cursor, there is more.",
 };
 
-const DEFAULT_LIMIT: usize = 30;
-const MAX_LIMIT: usize = 100;
+const DEFAULT_ITEMS: usize = 30;
+const MAX_ITEMS: usize = 100;
 /// Room for `next_cursor` and its name.
 const CURSOR_BYTES: usize = 32;
 
@@ -62,14 +62,14 @@ pub struct Output {
     next_cursor: Option<String>,
 }
 
-pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
+pub async fn run(access: Arc<TrackerAccess>, input: Input) -> Result<Output, ToolError> {
     let name = access.name(input.repo.as_deref())?;
     let query: Query = input.query.parse().map_err(access.failure())?;
     let from = match input.cursor.as_deref() {
         None | Some("") => Position::default(),
         Some(cursor) => cursor.parse().map_err(|()| bad_cursor())?,
     };
-    let limit = input.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
+    let limit = input.limit.unwrap_or(DEFAULT_ITEMS).clamp(1, MAX_ITEMS);
     // Search doesn't follow a rename by itself.
     let repository = access.repository(&name).await?;
     let found =
@@ -87,7 +87,7 @@ pub async fn run(access: Arc<Access>, input: Input) -> Result<Output, Failure> {
     let mut used = size(&output) + CURSOR_BYTES;
     for (position, item) in found.hits {
         used += size(&item);
-        if used > PAGE_BYTES && !output.items.is_empty() {
+        if used > MAX_PAGE_SIZE && !output.items.is_empty() {
             output.next_cursor = Some(position.to_string());
             break;
         }

@@ -22,8 +22,10 @@ pub(super) struct BaseUrl(pub String);
 impl Hosts {
     /// With no public address, the request's own `host` is the way that works, through any forwarded port.
     pub(super) fn base_url(&self, host: &str, is_tls: bool) -> BaseUrl {
-        let own = || format!("{}://{host}", if is_tls { "https" } else { "http" });
-        BaseUrl(self.public_url.as_ref().map_or_else(own, ToString::to_string))
+        match &self.public_url {
+            Some(url) => BaseUrl(url.to_string()),
+            None => BaseUrl(format!("{}://{host}", scheme(is_tls))),
+        }
     }
 
     /// Whether a web page from `host` may send requests.
@@ -39,10 +41,16 @@ impl Hosts {
     /// A hostile page can reach a local port by pointing its own domain name at it (DNS rebinding). That attack needs
     /// a name, so the IP address that the listener is bound to is safe to allow.
     pub(super) fn allows_host(&self, host: &str) -> bool {
-        let is_bound =
-            |(address, bound): (IpAddr, IpAddr)| address == bound || bound.is_unspecified();
-        self.allows_origin(host) || ip_address(host).zip(self.bound).is_some_and(is_bound)
+        if self.allows_origin(host) {
+            return true;
+        }
+        let (Some(address), Some(bound)) = (ip_address(host), self.bound) else { return false };
+        address == bound || bound.is_unspecified()
     }
+}
+
+fn scheme(is_tls: bool) -> &'static str {
+    if is_tls { "https" } else { "http" }
 }
 
 fn ip_address(host: &str) -> Option<IpAddr> {
@@ -58,13 +66,12 @@ impl FromStr for PublicUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let url = text
-            .parse::<Uri>()
-            .ok()
-            .filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
-        url.filter(|_| !text.contains(['@', '?', '#']))
-            .map(Self)
-            .ok_or("give a plain URL, as in https://postern.example.com")
+        let advice = "give a plain URL, as in https://postern.example.com";
+        let url: Uri = text.parse().map_err(|_| advice)?;
+        if !matches!(url.scheme_str(), Some("http" | "https")) || text.contains(['@', '?', '#']) {
+            return Err(advice);
+        }
+        Ok(Self(url))
     }
 }
 
@@ -82,10 +89,10 @@ impl fmt::Display for PublicUrl {
     }
 }
 
-/// How this machine itself reaches `address`.
+/// Returns the URL by which this machine itself reaches `address`.
 pub fn own_url(mut address: SocketAddr, is_tls: bool) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
-    format!("{}://{address}", if is_tls { "https" } else { "http" })
+    format!("{}://{address}", scheme(is_tls))
 }

@@ -11,24 +11,24 @@ use postern_relay::{Agent, Tokens};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-const MOST_CONNECTIONS: u64 = 1024;
+const MAX_CONNECTIONS: u64 = 1024;
 /// This is enough for that many connections, and for the pipes and files of all the work that can run at once.
 #[cfg(unix)]
 const DESCRIPTORS_WANTED: u64 = 8192;
 
 pub struct Connections {
-    places: Arc<Semaphore>,
-    table: Mutex<Table>,
+    slots: Arc<Semaphore>,
+    table: Mutex<ConnectionTable>,
     opened: Notify,
 }
 
 #[derive(Default)]
-struct Table {
+struct ConnectionTable {
     next_key: u64,
-    entries: BTreeMap<u64, Entry>,
+    connections: BTreeMap<u64, ConnectionState>,
 }
 
-struct Entry {
+struct ConnectionState {
     /// Who sent the latest request that had a live token.
     caller: Option<Caller>,
     used_at: Instant,
@@ -46,53 +46,56 @@ pub struct Connection {
     connections: Arc<Connections>,
     key: u64,
     pub ended: CancellationToken,
-    _place: Option<OwnedSemaphorePermit>,
+    _slot: Option<OwnedSemaphorePermit>,
 }
 
 impl Connections {
     /// Raises the process's limit on descriptors as far as is needed and allowed, and leaves half of them for work.
     pub fn new() -> Arc<Self> {
-        let places = (raise_descriptor_limit() / 2).clamp(1, MOST_CONNECTIONS) as usize;
+        let slots = (raise_descriptor_limit() / 2).clamp(1, MAX_CONNECTIONS) as usize;
         Arc::new(Self {
-            places: Arc::new(Semaphore::new(places)),
+            slots: Arc::new(Semaphore::new(slots)),
             table: Mutex::default(),
             opened: Notify::new(),
         })
     }
 
-    fn table(&self) -> MutexGuard<'_, Table> {
+    fn table(&self) -> MutexGuard<'_, ConnectionTable> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Waits for a place, which it frees by ending another connection if the table is full.
     pub async fn admit(self: &Arc<Self>) -> Connection {
-        if self.places.available_permits() == 0 {
+        if self.slots.available_permits() == 0 {
             self.table().make_room();
         }
-        let place = Arc::clone(&self.places).acquire_owned().await.ok();
-        let (mut table, ended) = (self.table(), CancellationToken::new());
+        let slot = Arc::clone(&self.slots).acquire_owned().await.ok();
+        let ended = CancellationToken::new();
+        let mut table = self.table();
         table.next_key += 1;
         let key = table.next_key;
-        table
-            .entries
-            .insert(key, Entry { caller: None, used_at: Instant::now(), ended: ended.clone() });
+        table.connections.insert(
+            key,
+            ConnectionState { caller: None, used_at: Instant::now(), ended: ended.clone() },
+        );
         self.opened.notify_one();
-        Connection { connections: Arc::clone(self), key, ended, _place: place }
+        Connection { connections: Arc::clone(self), key, ended, _slot: slot }
     }
 
     pub async fn until_any_is_open(&self) {
-        while self.table().entries.is_empty() {
+        while self.table().connections.is_empty() {
             self.opened.notified().await;
         }
     }
 
-    /// Who is connected to `repository`, each with what ends the connection.
+    /// Returns who is connected to `repository`, each with what ends the connection.
     fn users_of(&self, repository: &str) -> Vec<(Agent, CancellationToken)> {
-        let user = |entry: &Entry| {
-            let caller = entry.caller.as_ref().filter(|it| it.repository == repository)?;
-            Some((caller.agent.clone(), entry.ended.clone()))
+        let user = |connection: &ConnectionState| {
+            let caller =
+                connection.caller.as_ref().filter(|caller| caller.repository == repository)?;
+            Some((caller.agent.clone(), connection.ended.clone()))
         };
-        self.table().entries.values().filter_map(user).collect()
+        self.table().connections.values().filter_map(user).collect()
     }
 
     pub fn is_any_to(&self, repository: &str) -> bool {
@@ -100,7 +103,9 @@ impl Connections {
     }
 
     pub fn end_all(&self, repository: &str) {
-        self.users_of(repository).iter().for_each(|(_, ended)| ended.cancel());
+        for (_, ended) in self.users_of(repository) {
+            ended.cancel();
+        }
     }
 
     /// Ends the connections to `repository` whose token has been revoked or has expired.
@@ -114,33 +119,38 @@ impl Connections {
     }
 }
 
-impl Table {
+impl ConnectionTable {
     /// Ends the longest unused connection of whoever has the most.
     fn make_room(&self) {
-        let mut parties: HashMap<Option<(&str, &str)>, Vec<&Entry>> = HashMap::new();
-        for entry in self.entries.values() {
-            let party = entry.caller.as_ref().map(|it| (&*it.repository, &*it.agent.name));
-            parties.entry(party).or_default().push(entry);
+        let mut parties: HashMap<Option<(&str, &str)>, Vec<&ConnectionState>> = HashMap::new();
+        for connection in self.connections.values() {
+            let party =
+                connection.caller.as_ref().map(|caller| (&*caller.repository, &*caller.agent.name));
+            parties.entry(party).or_default().push(connection);
         }
-        let largest =
-            parties.into_iter().max_by_key(|(name, entries)| (entries.len(), name.is_none()));
-        let entries = largest.into_iter().flat_map(|(_, entries)| entries);
-        entries.min_by_key(|entry| entry.used_at).inspect(|entry| entry.ended.cancel());
+        let largest = parties
+            .into_iter()
+            .max_by_key(|(name, connections)| (connections.len(), name.is_none()));
+        let connections = largest.into_iter().flat_map(|(_, connections)| connections);
+        if let Some(longest_unused) = connections.min_by_key(|connection| connection.used_at) {
+            longest_unused.ended.cancel();
+        }
     }
 }
 
 impl Connection {
     pub fn note_request(&self, repository: &str, agent: &Agent) {
         let caller = Caller { repository: repository.to_owned(), agent: agent.clone() };
-        if let Some(entry) = self.connections.table().entries.get_mut(&self.key) {
-            (entry.caller, entry.used_at) = (Some(caller), Instant::now());
+        if let Some(connection) = self.connections.table().connections.get_mut(&self.key) {
+            connection.caller = Some(caller);
+            connection.used_at = Instant::now();
         }
     }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.connections.table().entries.remove(&self.key);
+        self.connections.table().connections.remove(&self.key);
     }
 }
 
@@ -150,8 +160,8 @@ fn raise_descriptor_limit() -> u64 {
     {
         use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
         let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-        let (current, wanted) =
-            (current.unwrap_or(u64::MAX), DESCRIPTORS_WANTED.min(maximum.unwrap_or(u64::MAX)));
+        let current = current.unwrap_or(u64::MAX);
+        let wanted = DESCRIPTORS_WANTED.min(maximum.unwrap_or(u64::MAX));
         let raise = || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
         if current < wanted && raise().is_ok() { wanted } else { current }
     }

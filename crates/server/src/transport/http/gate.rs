@@ -19,17 +19,17 @@ use super::refusal::refusal;
 use super::routes::Routes;
 
 /// How long the search for a token's repository waits for one that doesn't answer.
-const SEARCH_PATIENCE: Duration = Duration::from_secs(2);
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Gate {
     pub hosts: Hosts,
     /// Behind a tunnel, no other token is known.
     stand_in: Option<StandIn>,
-    table: Mutex<Table>,
+    table: Mutex<RepositoryTable>,
 }
 
 #[derive(Default)]
-struct Table {
+struct RepositoryTable {
     repositories: Vec<Arc<Routes>>,
     /// The repository that each secret has been found to open, so that its next request reads no other.
     opened_by: HashMap<String, Arc<Routes>>,
@@ -51,7 +51,7 @@ impl Gate {
         Self { hosts, stand_in, table: Mutex::default() }
     }
 
-    fn table(&self) -> MutexGuard<'_, Table> {
+    fn table(&self) -> MutexGuard<'_, RepositoryTable> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -61,17 +61,15 @@ impl Gate {
 
     /// Puts `new` in the place of whatever is at `git_path`, and returns that.
     pub fn replace(&self, git_path: &str, new: Option<Routes>) -> Option<Arc<Routes>> {
-        let Table { repositories, opened_by } = &mut *self.table();
-        let old = repositories
-            .iter()
-            .position(|it| it.git_path == git_path)
-            .map(|at| repositories.remove(at));
+        let RepositoryTable { repositories, opened_by } = &mut *self.table();
+        let index = repositories.iter().position(|routes| routes.git_path == git_path);
+        let old = index.map(|index| repositories.remove(index));
         repositories.extend(new.map(Arc::new));
         opened_by.clear();
         old
     }
 
-    /// The repository that may answer a request, and the agent who sent it.
+    /// Finds the repository that may answer a request, and the agent who sent it.
     pub async fn admit(
         &self,
         path: &str,
@@ -79,24 +77,30 @@ impl Gate {
     ) -> Result<(Arc<Routes>, Agent), Denial> {
         if !self.allows_host(headers) {
             return Err(Denial::ForeignHost);
-        } else if !self.allows_origins(headers) {
+        }
+        if !self.allows_origins(headers) {
             return Err(Denial::ForeignOrigin);
         }
-        let (secret, all) = (secret(headers).ok_or(Denial::NoLiveToken)?, self.repositories());
+        let secret = secret(headers).ok_or(Denial::NoLiveToken)?;
+        let all = self.repositories();
+        if let [only] = &all[..] {
+            return verdict(only, only.relay.authenticate(&secret, self.stand_in.as_ref()));
+        }
         let named = all.iter().find(|routes| routes.is_named_by(path)).cloned();
-        let routes =
-            match (&all[..], named.or_else(|| self.table().opened_by.get(&secret).cloned())) {
-                ([only], _) => {
-                    return verdict(only, only.relay.authenticate(&secret, self.stand_in.as_ref()));
-                }
-                (_, Some(routes)) => routes,
-                (_, None) => return self.search(&all, secret).await,
-            };
-        verdict(&routes, self.ask(&routes, &secret).await)
+        let known = named.or_else(|| self.table().opened_by.get(&secret).cloned());
+        match known {
+            Some(routes) => verdict(&routes, self.authenticate(&routes, &secret).await),
+            None => self.search(&all, secret).await,
+        }
     }
 
-    async fn ask(&self, routes: &Routes, secret: &str) -> postern_relay::Result<Option<Agent>> {
-        let (secret, stand_in) = (secret.to_owned(), self.stand_in.clone());
+    async fn authenticate(
+        &self,
+        routes: &Routes,
+        secret: &str,
+    ) -> postern_relay::Result<Option<Agent>> {
+        let secret = secret.to_owned();
+        let stand_in = self.stand_in.clone();
         routes.read_apart(move |relay| relay.authenticate(&secret, stand_in.as_ref())).await?
     }
 
@@ -108,10 +112,12 @@ impl Gate {
         secret: String,
     ) -> Result<(Arc<Routes>, Agent), Denial> {
         let hung = |_| Err(Code::Locked.error("a repository isn't answering", "try again soon"));
-        let answers =
-            join_all(all.iter().map(|routes| timeout(SEARCH_PATIENCE, self.ask(routes, &secret))))
-                .await;
-        let (mut opened, mut denial) = (None, Denial::NoLiveToken);
+        let answers = join_all(
+            all.iter().map(|routes| timeout(SEARCH_TIMEOUT, self.authenticate(routes, &secret))),
+        )
+        .await;
+        let mut opened = None;
+        let mut denial = Denial::NoLiveToken;
         for (routes, answer) in all.iter().zip(answers) {
             match verdict(routes, answer.unwrap_or_else(hung)) {
                 Ok(_) if opened.is_some() => return Err(Denial::AmbiguousToken),
@@ -121,9 +127,9 @@ impl Gate {
             }
         }
         let (routes, agent) = opened.ok_or(denial)?;
-        let Table { repositories, opened_by } = &mut *self.table();
+        let RepositoryTable { repositories, opened_by } = &mut *self.table();
         // It may have been replaced or removed meanwhile.
-        if repositories.iter().any(|it| Arc::ptr_eq(it, &routes)) {
+        if repositories.iter().any(|served| Arc::ptr_eq(served, &routes)) {
             opened_by.insert(secret, Arc::clone(&routes));
         }
         Ok((routes, agent))
@@ -180,18 +186,16 @@ impl IntoResponse for Denial {
     }
 }
 
-/// The token, sent either as a Bearer token or as the password of Basic authentication.
+/// Returns the token, sent either as a Bearer token or as the password of Basic authentication.
 fn secret(headers: &HeaderMap) -> Option<String> {
     let (scheme, value) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     match scheme.to_ascii_lowercase().as_str() {
         "bearer" => Some(value.trim().to_owned()),
-        "basic" => Some(
-            String::from_utf8(BASE64.decode(value.trim()).ok()?)
-                .ok()?
-                .split_once(':')?
-                .1
-                .to_owned(),
-        ),
+        "basic" => {
+            let credentials = String::from_utf8(BASE64.decode(value.trim()).ok()?).ok()?;
+            let (_user, password) = credentials.split_once(':')?;
+            Some(password.to_owned())
+        }
         _ => None,
     }
 }

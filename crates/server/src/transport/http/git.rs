@@ -11,19 +11,19 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use futures_util::{StreamExt, stream};
-use postern_relay::{Agent, Code};
+use postern_relay::{Agent, Code, Result};
 
-use super::limits::{IDLE_LIMIT, declared_size};
+use super::limits::{IDLE_TIMEOUT, declared_size};
 use super::push;
 use super::refusal::refusal;
-use super::streams::{Download, Upload, Waiter};
+use super::streams::{NetworkWaiter, ReplyWriter, RequestReader};
 use super::transfers::Transfers;
 
 /// This is enough to name 100,000 commits that a client wants or has.
-const LARGEST_FETCH_REQUEST: u64 = 8 << 20;
+const MAX_FETCH_REQUEST_SIZE: u64 = 8 << 20;
 /// A push that declares too large a size is read only as far as its refs, so that it can be refused in a report that
 /// Git understands. This is how long its client may keep silent.
-const OVERSIZED_IDLE_LIMIT: Duration = Duration::from_secs(2);
+const OVERSIZED_IDLE_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub fn router(transfers: Transfers) -> Router {
     Router::new()
@@ -40,16 +40,14 @@ fn reply(content_type: String, body: impl Into<Body>) -> Response {
 }
 
 fn wants_version_2(headers: &HeaderMap) -> bool {
-    headers
-        .get("git-protocol")
-        .and_then(|value| value.to_str().ok())
-        .is_some_and(|value| value.split(':').any(|it| it == "version=2"))
+    let protocol = headers.get("git-protocol").and_then(|value| value.to_str().ok());
+    protocol.unwrap_or_default().split(':').any(|parameter| parameter == "version=2")
 }
 
-fn inflated<'a>(upload: &'a mut Upload, headers: &HeaderMap) -> Box<dyn Read + 'a> {
+fn inflated<'a>(reader: &'a mut RequestReader, headers: &HeaderMap) -> Box<dyn Read + 'a> {
     match headers.get(header::CONTENT_ENCODING).map(|value| value.as_bytes()) {
-        Some(b"gzip" | b"x-gzip") => Box::new(flate2::read::GzDecoder::new(upload)),
-        _ => Box::new(upload),
+        Some(b"gzip" | b"x-gzip") => Box::new(flate2::read::GzDecoder::new(reader)),
+        _ => Box::new(reader),
     }
 }
 
@@ -59,33 +57,25 @@ async fn advertise(
     RawQuery(query): RawQuery,
     headers: HeaderMap,
 ) -> Response {
-    let fetcher = agent.clone();
-    let (service, work) = match query.as_deref().and_then(|query| query.strip_prefix("service=")) {
-        Some(name @ "git-upload-pack") => (
-            name,
-            transfers
-                .start(&agent, move |relay| {
-                    relay
-                        .serving(&fetcher)?
-                        .advertise_for_fetch(&fetcher, wants_version_2(&headers))
-                })
-                .await,
-        ),
-        Some(name @ "git-receive-pack") => (
-            name,
-            transfers
-                .start(&agent, move |relay| relay.serving(&fetcher)?.advertise_for_push())
-                .await,
-        ),
+    let service = match query.as_deref().and_then(|query| query.strip_prefix("service=")) {
+        Some(service @ ("git-upload-pack" | "git-receive-pack")) => service,
         _ => {
-            return (StatusCode::BAD_REQUEST, "only Git's smart protocol is served\n")
-                .into_response();
+            let reason = "only Git's smart protocol is served\n";
+            return (StatusCode::BAD_REQUEST, reason).into_response();
         }
     };
+    let is_fetch = service == "git-upload-pack";
+    let work = transfers.run(&agent, move |relay, agent| {
+        let serving = relay.serving(agent)?;
+        if is_fetch {
+            serving.advertise_for_fetch(agent, wants_version_2(&headers))
+        } else {
+            serving.advertise_for_push()
+        }
+    });
     match work.await {
-        Ok(Ok(refs)) => reply(format!("application/x-{service}-advertisement"), refs),
-        Ok(Err(error)) => refusal(&transfers.relay, error),
-        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+        Ok(refs) => reply(format!("application/x-{service}-advertisement"), refs),
+        Err(error) => refusal(&transfers.relay, error),
     }
 }
 
@@ -95,27 +85,12 @@ async fn fetch(
     headers: HeaderMap,
     body: Body,
 ) -> Response {
-    let waiter = || Waiter::new(&transfers.stopping, IDLE_LIMIT);
-    let mut upload = Upload::new(body, waiter());
-    let (mut download, mut chunks) = Download::new(waiter());
-    let fetcher = agent.clone();
-    let work = transfers.start(&agent, move |relay| {
-        let mut request = Vec::new();
-        if inflated(&mut upload, &headers)
-            .take(LARGEST_FETCH_REQUEST + 1)
-            .read_to_end(&mut request)? as u64
-            > LARGEST_FETCH_REQUEST
-        {
-            return Err(Code::TooLarge
-                .problem("a fetch request is limited to 8 MiB", "fetch fewer objects at a time")
-                .into());
-        }
-        relay.serving(&fetcher)?.answer_fetch(
-            &fetcher,
-            wants_version_2(&headers),
-            request,
-            &mut download,
-        )
+    let waiter = || NetworkWaiter::new(&transfers.stopping, IDLE_TIMEOUT);
+    let mut reader = RequestReader::new(body, waiter());
+    let (mut writer, mut chunks) = ReplyWriter::new(waiter());
+    let work = transfers.start(&agent, move |relay, agent| {
+        let request = read_fetch_request(inflated(&mut reader, &headers))?;
+        relay.serving(agent)?.answer_fetch(agent, wants_version_2(&headers), request, &mut writer)
     });
     let work = work.await;
     // A failure before the first chunk can still set the HTTP status. A later one can only cut the reply short.
@@ -132,6 +107,16 @@ async fn fetch(
     )
 }
 
+fn read_fetch_request(body: impl Read) -> Result<Vec<u8>> {
+    let mut request = Vec::new();
+    body.take(MAX_FETCH_REQUEST_SIZE + 1).read_to_end(&mut request)?;
+    if request.len() as u64 > MAX_FETCH_REQUEST_SIZE {
+        let message = "a fetch request is limited to 8 MiB";
+        return Err(Code::TooLarge.error(message, "fetch fewer objects at a time"));
+    }
+    Ok(request)
+}
+
 async fn push(
     State(transfers): State<Transfers>,
     Extension(agent): Extension<Agent>,
@@ -140,20 +125,17 @@ async fn push(
     let size = declared_size(&request);
     let (parts, body) = request.into_parts();
     let is_too_large = transfers.relay.limits().check_declared_size(size).is_err();
-    let idle_limit = if is_too_large { OVERSIZED_IDLE_LIMIT } else { IDLE_LIMIT };
-    let mut upload = Upload::new(body, Waiter::new(&transfers.stopping, idle_limit));
-    let (pusher, tasks) = (agent.clone(), Arc::clone(&transfers.tasks));
-    let work = transfers.start(&agent, move |_| {
+    let idle_timeout = if is_too_large { OVERSIZED_IDLE_TIMEOUT } else { IDLE_TIMEOUT };
+    let mut reader =
+        RequestReader::new(body, NetworkWaiter::new(&transfers.stopping, idle_timeout));
+    let tasks = Arc::clone(&transfers.tasks);
+    let work = transfers.run(&agent, move |_, agent| {
         let report =
-            push::receive(&tasks, &pusher, &mut inflated(&mut upload, &parts.headers), size);
-        (report, upload)
+            push::receive(&tasks, agent, &mut inflated(&mut reader, &parts.headers), size)?;
+        Ok(reader.reply_and_drain(report))
     });
-    match work.await.await {
-        Ok((Ok(report), upload)) => reply(
-            "application/x-git-receive-pack-result".to_owned(),
-            upload.reply_and_drain(report),
-        ),
-        Ok((Err(error), _)) => refusal(&transfers.relay, error),
-        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    match work.await {
+        Ok(report) => reply("application/x-git-receive-pack-result".to_owned(), report),
+        Err(error) => refusal(&transfers.relay, error),
     }
 }

@@ -15,21 +15,22 @@ use tokio_util::io::ReaderStream;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 
 use super::address::BaseUrl;
-use super::limits::{IDLE_LIMIT, declared_size};
+use super::limits::{IDLE_TIMEOUT, declared_size};
 use super::refusal::disclose;
-use super::streams::{Upload, Waiter};
+use super::streams::{NetworkWaiter, RequestReader};
 use super::transfers::Transfers;
 use crate::messages::{self, Reader};
 
 const CONTENT_TYPE: [(header::HeaderName, &str); 1] =
     [(header::CONTENT_TYPE, "application/vnd.git-lfs+json")];
 /// Room for about 10,000 objects. Git LFS names 100 at a time.
-const LARGEST_BATCH: usize = 1 << 20;
+const MAX_BATCH_SIZE: usize = 1 << 20;
 
 pub fn router(transfers: Transfers) -> Router {
-    let limits = (DefaultBodyLimit::max(LARGEST_BATCH), RequestBodyTimeoutLayer::new(IDLE_LIMIT));
+    let limits =
+        (DefaultBodyLimit::max(MAX_BATCH_SIZE), RequestBodyTimeoutLayer::new(IDLE_TIMEOUT));
     // With a 404, Git LFS quietly does without locks.
-    let nothing = async || {
+    let no_locks = async || {
         (
             StatusCode::NOT_FOUND,
             CONTENT_TYPE,
@@ -39,17 +40,26 @@ pub fn router(transfers: Transfers) -> Router {
     Router::new()
         .route("/objects/batch", post(batch).layer(limits))
         .route("/objects/{oid}", get(download).put(upload))
-        .route("/locks", any(nothing))
-        .route("/locks/{*rest}", any(nothing))
+        .route("/locks", any(no_locks))
+        .route("/locks/{*rest}", any(no_locks))
         .with_state(transfers)
 }
 
 #[derive(Deserialize)]
-struct Batch {
+struct BatchRequest {
     operation: Operation,
-    objects: Vec<Object>,
+    objects: Vec<BatchObject>,
     transfers: Option<Vec<String>>,
     hash_algo: Option<String>,
+}
+
+impl BatchRequest {
+    /// Whether it allows basic transfers and SHA-256, as it does by naming no others.
+    fn is_supported(&self) -> bool {
+        let transfers = self.transfers.as_deref().unwrap_or_default();
+        let allows_basic = transfers.is_empty() || transfers.iter().any(|name| name == "basic");
+        allows_basic && matches!(self.hash_algo.as_deref(), None | Some("" | "sha256"))
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -60,7 +70,7 @@ enum Operation {
 }
 
 #[derive(Deserialize)]
-struct Object {
+struct BatchObject {
     oid: Oid,
     size: u64,
 }
@@ -72,21 +82,21 @@ async fn batch(
     OriginalUri(uri): OriginalUri,
     body: Result<Bytes, BytesRejection>,
 ) -> Response {
-    let (folder_url, asker) =
-        (format!("{base_url}{}", uri.path().trim_end_matches("batch")), agent.clone());
-    let work = transfers.start(&agent, move |relay| {
+    let folder_url = format!("{base_url}{}", uri.path().trim_end_matches("batch"));
+    let work = transfers.run(&agent, move |relay, agent| {
         let too_large =
             |_| Code::TooLarge.error("a batch is limited to 1 MiB", "name fewer objects at a time");
-        answer(relay, &asker, &body.map_err(too_large)?, &folder_url)
+        answer(relay, agent, &body.map_err(too_large)?, &folder_url)
     });
-    match joined(work.await.await) {
+    match work.await {
         Ok(objects) => (CONTENT_TYPE, json!({"transfer": "basic", "objects": objects}).to_string())
             .into_response(),
         Err(error) => refusal(&transfers.relay, error).into_response(),
     }
 }
 
-/// No action says `authenticated`, which would have Git LFS send it without the token, for ever.
+/// Returns the objects of the reply to a batch. No action says `authenticated`, which would have Git LFS send it
+/// without the token, for ever.
 fn answer(relay: &Relay, agent: &Agent, request: &[u8], folder_url: &str) -> Result<Vec<Value>> {
     let invalid = |why: String| {
         Code::InvalidInput.error(
@@ -94,37 +104,41 @@ fn answer(relay: &Relay, agent: &Agent, request: &[u8], folder_url: &str) -> Res
             "use Git LFS's basic transfers, with SHA-256",
         )
     };
-    let batch: Batch =
+    let batch: BatchRequest =
         serde_json::from_slice(request).map_err(|error| invalid(error.to_string()))?;
-    let lacks_basic =
-        batch.transfers.is_some_and(|it| !it.is_empty() && !it.iter().any(|it| it == "basic"));
-    if lacks_basic || batch.hash_algo.is_some_and(|it| !matches!(&*it, "" | "sha256")) {
+    if !batch.is_supported() {
         return Err(invalid("it asks for another transfer or hash".to_owned()));
     }
     let pointers: Vec<_> =
-        batch.objects.iter().map(|&Object { oid, size }| Pointer { oid, size }).collect();
-    let actions: Vec<Result<Option<&str>, Problem>> = match batch.operation {
+        batch.objects.iter().map(|&BatchObject { oid, size }| Pointer { oid, size }).collect();
+    let describe = |Pointer { oid, size }: &Pointer| json!({"oid": oid, "size": size});
+    let link = |pointer: &Pointer| json!({"href": format!("{folder_url}{}", pointer.oid)});
+    let mut objects: Vec<Value> = pointers.iter().map(describe).collect();
+    match batch.operation {
         Operation::Download => {
-            let found = relay.serving(agent)?.check_lfs(agent, &pointers)?.into_iter();
-            found.map(|it| it.map(|()| Some("download"))).collect()
+            let found = relay.serving(agent)?.check_lfs(agent, &pointers)?;
+            for (index, outcome) in found.into_iter().enumerate() {
+                match outcome {
+                    Ok(()) => {
+                        objects[index]["actions"] = json!({"download": link(&pointers[index])})
+                    }
+                    Err(problem) => {
+                        objects[index]["error"] =
+                            json!({"code": 404, "message": in_one_line(&problem)});
+                    }
+                }
+            }
         }
         Operation::Upload => {
-            let wanted = relay.receiving(agent)?.wanted(&pointers)?.into_iter();
-            wanted.map(|is_wanted| Ok(is_wanted.then_some("upload"))).collect()
-        }
-    };
-    let describe = |(Pointer { oid, size }, action): (Pointer, Result<Option<&str>, Problem>)| {
-        match action {
-            Ok(Some(name)) => {
-                json!({"oid": oid, "size": size, "actions": {name: {"href": format!("{folder_url}{oid}")}}})
-            }
-            Ok(None) => json!({"oid": oid, "size": size}),
-            Err(problem) => {
-                json!({"oid": oid, "size": size, "error": {"code": 404, "message": in_one_line(&problem)}})
+            let wanted = relay.receiving(agent)?.wanted(&pointers)?;
+            for (index, is_wanted) in wanted.into_iter().enumerate() {
+                if is_wanted {
+                    objects[index]["actions"] = json!({"upload": link(&pointers[index])});
+                }
             }
         }
-    };
-    Ok(pointers.into_iter().zip(actions).map(describe).collect())
+    }
+    Ok(objects)
 }
 
 async fn download(
@@ -132,10 +146,9 @@ async fn download(
     Extension(agent): Extension<Agent>,
     Path(oid): Path<String>,
 ) -> Response {
-    let asker = agent.clone();
     let work = transfers
-        .start(&agent, move |relay| relay.serving(&asker)?.download_lfs(&asker, oid.parse()?));
-    match joined(work.await.await) {
+        .run(&agent, move |relay, agent| relay.serving(agent)?.download_lfs(agent, oid.parse()?));
+    match work.await {
         Ok(Download { file, size }) => {
             let headers = [
                 (header::CONTENT_TYPE, "application/octet-stream".to_owned()),
@@ -155,19 +168,16 @@ async fn upload(
     Path(oid): Path<String>,
     request: Request,
 ) -> Response {
-    let (size, sender) = (declared_size(&request), agent.clone());
-    let mut body = Upload::new(request.into_body(), Waiter::new(&transfers.stopping, IDLE_LIMIT));
-    let work = transfers.start(&agent, move |relay| {
-        let mut receive = || {
-            let unsized_upload = || {
-                Code::InvalidInput.error("this upload doesn't give its size", "send Content-Length")
-            };
-            let pointer = Pointer { oid: oid.parse()?, size: size.ok_or_else(unsized_upload)? };
-            relay.receiving(&sender)?.receive(&pointer, &mut body)
-        };
-        Ok((receive(), body))
+    let size = declared_size(&request);
+    let mut body = RequestReader::new(
+        request.into_body(),
+        NetworkWaiter::new(&transfers.stopping, IDLE_TIMEOUT),
+    );
+    let work = transfers.run(&agent, move |relay, agent| {
+        let received = receive(relay, agent, &oid, size, &mut body);
+        Ok((received, body))
     });
-    match joined(work.await.await) {
+    match work.await {
         Ok((Ok(()), _)) => StatusCode::OK.into_response(),
         Ok((Err(error), body)) => {
             let (status, headers, text) = refusal(&transfers.relay, error);
@@ -177,8 +187,19 @@ async fn upload(
     }
 }
 
-fn joined<T>(work: Result<Result<T>, tokio::task::JoinError>) -> Result<T> {
-    work.map_err(|error| Error::Stream(error.into()))?
+fn receive(
+    relay: &Relay,
+    agent: &Agent,
+    oid: &str,
+    size: Option<u64>,
+    body: &mut RequestReader,
+) -> Result<()> {
+    let oid = oid.parse()?;
+    let Some(size) = size else {
+        let message = "this upload doesn't give its size";
+        return Err(Code::InvalidInput.error(message, "send Content-Length"));
+    };
+    relay.receiving(agent)?.receive(&Pointer { oid, size }, body)
 }
 
 fn refusal(

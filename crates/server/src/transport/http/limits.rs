@@ -6,7 +6,7 @@ use axum::extract::Request;
 use axum::http::header;
 
 /// How long a client may keep silent, or leave a reply unread.
-pub const IDLE_LIMIT: Duration = Duration::from_secs(60);
+pub const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The size that a request gives for its body, so that one over a limit can be refused without being read.
 pub fn declared_size(request: &Request) -> Option<u64> {

@@ -27,7 +27,7 @@ pub fn disclose(relay: &Relay, error: Error) -> (StatusCode, Problem) {
     (status, problem)
 }
 
-/// A problem as a user of Git reads it.
+/// Words a problem as a user of Git reads it.
 pub fn with_hint(problem: &Problem) -> String {
     format!("{problem}\nhint: {}\n", messages::hint(&problem.hint, Reader::Git))
 }

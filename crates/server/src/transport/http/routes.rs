@@ -16,7 +16,7 @@ use crate::tasks::TaskService;
 use crate::tools::McpServer;
 
 /// How many threads one repository that hangs can keep.
-const MOST_READERS: usize = 4;
+const MAX_READERS: usize = 4;
 
 /// A repository to serve, with the tools and the limits that go with it.
 #[derive(Clone)]
@@ -60,7 +60,7 @@ impl Routes {
             .nest(&format!("{git_path}/info/lfs"), lfs::router(transfers.clone()))
             .nest(&git_path, git::router(transfers))
             .fallback(async move || (StatusCode::NOT_FOUND, directions));
-        Self { relay, git_path, router, stopping, readers: Arc::new(Semaphore::new(MOST_READERS)) }
+        Self { relay, git_path, router, stopping, readers: Arc::new(Semaphore::new(MAX_READERS)) }
     }
 
     /// Runs a quick read of the repository's files on a thread of its own. If their disk hangs, that holds up neither the
@@ -69,9 +69,14 @@ impl Routes {
         &self,
         read: impl FnOnce(&Relay) -> T + Send + 'static,
     ) -> io::Result<T> {
-        let place = Arc::clone(&self.readers).acquire_owned().await;
-        let (relay, (sender, answer)) = (Arc::clone(&self.relay), oneshot::channel());
-        std::thread::Builder::new().spawn(move || drop((sender.send(read(&relay)), place)))?;
+        let permit = Arc::clone(&self.readers).acquire_owned().await;
+        let relay = Arc::clone(&self.relay);
+        let (sender, answer) = oneshot::channel();
+        std::thread::Builder::new().spawn(move || {
+            let _permit = permit;
+            // The caller may have stopped waiting.
+            let _ = sender.send(read(&relay));
+        })?;
         answer.await.map_err(io::Error::other)
     }
 

@@ -25,8 +25,9 @@ use tokio_util::task::AbortOnDropHandle;
 use super::address::Hosts;
 use super::connections::{Connection, Connections};
 use super::gate::Gate;
-use super::limits::IDLE_LIMIT;
+use super::limits::IDLE_TIMEOUT;
 use super::roster::Roster;
+use super::routes::Routes;
 use super::tls::Tls;
 
 /// How long replies get to reach their clients once the server is stopping.
@@ -42,8 +43,8 @@ pub struct HttpServer {
 }
 
 impl HttpServer {
-    /// It has no repository yet. Call it within a Tokio runtime, where it starts the task that ends the connections of
-    /// revoked tokens.
+    /// Makes a server with no repository yet. Call it within a Tokio runtime, where it starts the task that ends the
+    /// connections of revoked tokens.
     pub fn new(hosts: Hosts, tls: Option<Tls>) -> Self {
         Self::behind(Gate::new(hosts, None), tls)
     }
@@ -54,7 +55,8 @@ impl HttpServer {
     }
 
     fn behind(gate: Gate, tls: Option<Tls>) -> Self {
-        let (gate, connections) = (Arc::new(gate), Connections::new());
+        let gate = Arc::new(gate);
+        let connections = Connections::new();
         let token_checks = tokio::spawn(check_tokens(Arc::clone(&gate), Arc::clone(&connections)));
         Self {
             roster: Roster { gate, connections, stopping: CancellationToken::new() },
@@ -93,13 +95,14 @@ impl HttpServer {
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     ) {
         let connection = self.roster.connections.admit().await;
-        let (gate, tls, watcher) =
-            (Arc::clone(&self.roster.gate), self.tls.clone(), self.shutdown.watcher());
+        let gate = Arc::clone(&self.roster.gate);
+        let tls = self.tls.clone();
+        let watcher = self.shutdown.watcher();
         tokio::spawn(connection.ended.clone().run_until_cancelled_owned(async move {
             let Some(Tls(acceptor)) = tls else {
                 return answer_requests(stream, &connection, &gate, watcher, false).await;
             };
-            if let Ok(Ok(stream)) = timeout(IDLE_LIMIT, acceptor.accept(stream)).await {
+            if let Ok(Ok(stream)) = timeout(IDLE_TIMEOUT, acceptor.accept(stream)).await {
                 answer_requests(stream, &connection, &gate, watcher, true).await;
             }
         }));
@@ -117,16 +120,18 @@ async fn check_tokens(gate: Arc<Gate>, connections: Arc<Connections>) {
     loop {
         connections.until_any_is_open().await;
         tokio::time::sleep(TOKEN_CHECK_INTERVAL).await;
-        let (all, connections) = (gate.repositories(), &connections);
-        let in_use = all.iter().filter(|routes| connections.is_any_to(&routes.git_path));
-        let checks = in_use.map(async |routes| {
-            let (connections, path) = (Arc::clone(connections), routes.git_path.clone());
-            let check =
-                move |relay: &Relay| connections.end_revoked(&path, &relay.repository().tokens());
-            let _ = timeout(TOKEN_CHECK_INTERVAL, routes.read_apart(check)).await;
-        });
-        join_all(checks.collect::<Vec<_>>()).await;
+        let mut in_use = gate.repositories();
+        in_use.retain(|routes| connections.is_any_to(&routes.git_path));
+        join_all(in_use.iter().map(|routes| end_revoked_connections(routes, &connections))).await;
     }
+}
+
+async fn end_revoked_connections(routes: &Routes, connections: &Arc<Connections>) {
+    let connections = Arc::clone(connections);
+    let path = routes.git_path.clone();
+    let check = move |relay: &Relay| connections.end_revoked(&path, &relay.repository().tokens());
+    // A repository that hangs is checked again next time.
+    let _ = timeout(TOKEN_CHECK_INTERVAL, routes.read_apart(check)).await;
 }
 
 async fn answer_requests(
@@ -137,9 +142,9 @@ async fn answer_requests(
     is_tls: bool,
 ) {
     let mut http = hyper::server::conn::http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT);
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT);
     let mut stream = TimeoutWriter::new(stream);
-    stream.set_timeout(Some(IDLE_LIMIT));
+    stream.set_timeout(Some(IDLE_TIMEOUT));
     let service = service_fn(|request| answer(request, connection, gate, is_tls));
     // A connection that fails concerns only its client.
     let _ = watcher.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service)).await;

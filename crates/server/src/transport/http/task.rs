@@ -15,24 +15,24 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 
-use super::limits::IDLE_LIMIT;
+use super::limits::IDLE_TIMEOUT;
 use super::refusal::refusal;
 use crate::tasks::{TaskService, is_yes, markdown, parse_cursor};
 use crate::tools::parse;
 use crate::waiting::Waiting;
 
 /// Room for the largest comment, with every byte of it percent-encoded.
-const LARGEST_FORM: usize = 64 << 10;
+const MAX_FORM_SIZE: usize = 64 << 10;
 
-type Shared = State<(Arc<TaskService>, CancellationToken)>;
+type RouteState = State<(Arc<TaskService>, CancellationToken)>;
 
 pub fn route(tasks: Arc<TaskService>, stopping: CancellationToken) -> MethodRouter {
-    let limits = (DefaultBodyLimit::max(LARGEST_FORM), RequestBodyTimeoutLayer::new(IDLE_LIMIT));
+    let limits = (DefaultBodyLimit::max(MAX_FORM_SIZE), RequestBodyTimeoutLayer::new(IDLE_TIMEOUT));
     get(read).post(write).layer(limits).with_state((tasks, stopping))
 }
 
 #[derive(Deserialize)]
-struct Reading {
+struct TaskQuery {
     branch: Option<String>,
     after: Option<String>,
     wait: Option<String>,
@@ -40,7 +40,7 @@ struct Reading {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Writing {
+struct UpdateForm {
     branch: Option<String>,
     comment: Option<String>,
     #[serde(alias = "reply-to")]
@@ -50,18 +50,14 @@ struct Writing {
 }
 
 async fn read(
-    State((tasks, stopping)): Shared,
+    State((tasks, stopping)): RouteState,
     Extension(agent): Extension<Agent>,
-    Query(query): Query<Reading>,
+    Query(query): Query<TaskQuery>,
 ) -> Response {
     let page = async {
-        let (branch, after) = (parse(query.branch)?, parse_cursor(query.after.as_deref())?);
-        let seconds = query.wait.filter(|it| !it.is_empty()).map_or(Ok(0), |it| it.parse::<u32>());
-        let seconds = seconds
-            .map_err(|_| {
-                Code::InvalidInput.error("wait is not a number of seconds", "give one up to 50")
-            })?
-            .into();
+        let branch = parse(query.branch)?;
+        let after = parse_cursor(query.after.as_deref())?;
+        let seconds = parse_seconds(query.wait.as_deref().unwrap_or_default())?.into();
         let waiting = Waiting { step_aside: Arc::new(|| {}), ended: stopping };
         let reading = tasks.wait(&agent, (branch, after), seconds, &waiting).await?;
         Ok(markdown::page(&reading, after > 0))
@@ -69,13 +65,21 @@ async fn read(
     reply(&tasks, page.await)
 }
 
+fn parse_seconds(text: &str) -> Result<u32> {
+    if text.is_empty() {
+        return Ok(0);
+    }
+    let message = "wait is not a number of seconds";
+    text.parse().map_err(|_| Code::InvalidInput.error(message, "give one up to 50"))
+}
+
 async fn write(
-    State((tasks, _)): Shared,
+    State((tasks, _)): RouteState,
     Extension(agent): Extension<Agent>,
-    Query(query): Query<Reading>,
-    form: Result<Form<Writing>, FormRejection>,
+    Query(query): Query<TaskQuery>,
+    form: Result<Form<UpdateForm>, FormRejection>,
 ) -> Response {
-    let Form(Writing { branch, comment, reply_to, ready }) = match form {
+    let Form(UpdateForm { branch, comment, reply_to, ready }) = match form {
         Ok(form) => form,
         Err(fault) => {
             let hint =
@@ -102,5 +106,8 @@ fn reply(tasks: &TaskService, text: Result<String>) -> Response {
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-store"),
     ];
-    text.map_or_else(|error| refusal(&tasks.relay, error), |text| (headers, text).into_response())
+    match text {
+        Ok(text) => (headers, text).into_response(),
+        Err(error) => refusal(&tasks.relay, error),
+    }
 }

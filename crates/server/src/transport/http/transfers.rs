@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use postern_relay::{Agent, Relay};
+use postern_relay::{Agent, Error, Relay, Result};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -10,7 +10,7 @@ use crate::tasks::TaskService;
 use crate::turns::Turns;
 
 /// How many transfers run at once, since each may start Git processes. The rest wait their turn.
-const MOST_TRANSFERS: usize = 32;
+const MAX_CONCURRENT_TRANSFERS: usize = 32;
 
 #[derive(Clone)]
 pub struct Transfers {
@@ -22,19 +22,36 @@ pub struct Transfers {
 
 impl Transfers {
     pub fn new(tasks: Arc<TaskService>, stopping: CancellationToken) -> Self {
-        Self { relay: Arc::clone(&tasks.relay), tasks, stopping, turns: Turns::new(MOST_TRANSFERS) }
+        Self {
+            relay: Arc::clone(&tasks.relay),
+            tasks,
+            stopping,
+            turns: Turns::new(MAX_CONCURRENT_TRANSFERS),
+        }
     }
 
-    /// Runs `work` on a thread of its own when its turn comes. It runs to its end even if the client goes away.
+    /// Starts `work` on a thread of its own when its turn comes. It runs to its end even if the client goes away.
     pub async fn start<T: Send + 'static>(
         &self,
         agent: &Agent,
-        work: impl FnOnce(&Relay) -> T + Send + 'static,
+        work: impl FnOnce(&Relay, &Agent) -> T + Send + 'static,
     ) -> JoinHandle<T> {
-        let (turn, relay) = (self.turns.take(agent).await, Arc::clone(&self.relay));
+        let turn = self.turns.take(agent).await;
+        let relay = Arc::clone(&self.relay);
+        let agent = agent.clone();
         tokio::task::spawn_blocking(move || {
             let _turn = turn;
-            work(&relay)
+            work(&relay, &agent)
         })
+    }
+
+    /// As [`Self::start`], and then waits for the result.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        agent: &Agent,
+        work: impl FnOnce(&Relay, &Agent) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let started = self.start(agent, work).await;
+        started.await.map_err(|error| Error::Stream(error.into()))?
     }
 }

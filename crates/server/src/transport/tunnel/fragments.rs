@@ -12,9 +12,9 @@ use tokio::io::{AsyncRead, ReadBuf};
 const HEADER_SIZE: usize = 12;
 const DATA_FRAME: u8 = 0;
 /// A frame of this size or more costs at most half as much again.
-const SMALLEST_WHOLE: usize = 128;
+const MIN_WHOLE_FRAME_SIZE: usize = 128;
 /// An honest far end sends about one for each request. If it ever gets here, the link is made again.
-const MOST_FRAGMENTS: usize = 200_000;
+const MAX_FRAGMENTS: usize = 200_000;
 
 /// Passes frames on unchanged, and fails once too many have been fragments.
 pub struct FragmentLimit<R> {
@@ -40,7 +40,8 @@ impl<R> FragmentLimit<R> {
             if let [_, kind, _, _, _, _, _, _, a, b, c, d] = self.header[..] {
                 if kind == DATA_FRAME {
                     self.body_left = u32::from_be_bytes([a, b, c, d]) as usize;
-                    self.fragments += usize::from((1..SMALLEST_WHOLE).contains(&self.body_left));
+                    self.fragments +=
+                        usize::from((1..MIN_WHOLE_FRAME_SIZE).contains(&self.body_left));
                 }
                 self.header.clear();
             }
@@ -54,8 +55,8 @@ impl<R: AsyncRead + Unpin> AsyncRead for FragmentLimit<R> {
         context: &mut Context,
         buffer: &mut ReadBuf,
     ) -> Poll<io::Result<()>> {
-        if self.fragments > MOST_FRAGMENTS {
-            let message = format!("it sent over {MOST_FRAGMENTS} tiny frames");
+        if self.fragments > MAX_FRAGMENTS {
+            let message = format!("it sent over {MAX_FRAGMENTS} tiny frames");
             return Poll::Ready(Err(io::Error::new(io::ErrorKind::InvalidData, message)));
         }
         let start = buffer.filled().len();

@@ -7,14 +7,14 @@ use std::time::Duration;
 use tokio::io::{AsyncWrite, AsyncWriteExt, BufReader, Join, ReadHalf, WriteHalf};
 use tokio_util::compat::{Compat, FuturesAsyncReadCompatExt, TokioAsyncReadCompatExt};
 
-use super::failure::Failure;
+use super::error::LinkError;
 use super::fragments::FragmentLimit;
-use super::messages::{self, Ready};
+use super::messages::{self, CloneReady};
 use super::wire::{CHUNK, Wire};
 use crate::transport::http::HttpServer;
 
 /// The far end carries 64 connections at once. The rest of these are for its report, and for streams that are closing.
-const MOST_STREAMS: usize = 80;
+const MAX_STREAMS: usize = 80;
 /// What may wait to be read, in all streams together. Each has 256 KiB of it, and a fast one may borrow what is left.
 const RECEIVE_WINDOW: usize = 24 << 20;
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(3);
@@ -29,7 +29,7 @@ pub struct Link(yamux::Connection<Compat<Frames>>);
 impl Link {
     pub(super) fn over(wire: Box<dyn Wire>) -> Self {
         let mut config = yamux::Config::default();
-        config.set_max_num_streams(MOST_STREAMS);
+        config.set_max_num_streams(MAX_STREAMS);
         config.set_max_connection_receive_window(Some(RECEIVE_WINDOW));
         config.set_split_send_size(CHUNK);
         let (input, output) = tokio::io::split(wire);
@@ -42,9 +42,9 @@ impl Link {
     pub async fn serve(
         mut self,
         server: HttpServer,
-        on_ready: impl FnOnce(Ready),
+        on_ready: impl FnOnce(CloneReady),
         stop: impl Future<Output = ()>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), LinkError> {
         tokio::select! {
             Err(failure) = self.carry(&server, on_ready) => return Err(failure),
             () = stop => {}
@@ -62,8 +62,8 @@ impl Link {
     async fn carry(
         &mut self,
         server: &HttpServer,
-        on_ready: impl FnOnce(Ready),
-    ) -> Result<Infallible, Failure> {
+        on_ready: impl FnOnce(CloneReady),
+    ) -> Result<Infallible, LinkError> {
         let (report, heartbeats) = tokio::io::split(self.next_stream().await?);
         let listening = async {
             let mut report = BufReader::new(report);
@@ -81,18 +81,18 @@ impl Link {
         tokio::select! {
             failure = listening => failure,
             failure = carrying => failure,
-            never = beat(heartbeats) => match never {},
+            never = send_heartbeats(heartbeats) => match never {},
         }
     }
 
     /// No stream's bytes move unless this is being awaited.
-    async fn next_stream(&mut self) -> Result<Compat<yamux::Stream>, Failure> {
+    async fn next_stream(&mut self) -> Result<Compat<yamux::Stream>, LinkError> {
         let stream = poll_fn(|context| self.0.poll_next_inbound(context)).await;
-        Ok(stream.ok_or(Failure::Closed)??.compat())
+        Ok(stream.ok_or(LinkError::Closed)??.compat())
     }
 }
 
-async fn beat(mut stream: impl AsyncWrite + Unpin) -> Infallible {
+async fn send_heartbeats(mut stream: impl AsyncWrite + Unpin) -> Infallible {
     loop {
         tokio::time::sleep(HEARTBEAT_INTERVAL).await;
         let _ = stream.write_all(b"\n").await;

@@ -5,16 +5,16 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
-use super::failure::Failure;
+use super::error::{LinkError, RemoteError};
 
-pub const LONGEST_LINE: u64 = 64 << 10;
+pub const MAX_LINE_SIZE: u64 = 64 << 10;
 
 /// What the far end is to set up.
 #[derive(Clone, Serialize)]
-pub struct Order {
+pub struct SetupRequest {
     /// Git is at `/NAME.git`.
     pub name: String,
-    pub purpose: Purpose,
+    pub purpose: ClonePurpose,
     /// The clone's identity, if it has none.
     pub agent: String,
     pub folder: String,
@@ -28,9 +28,9 @@ pub struct Order {
     pub is_resuming: bool,
 }
 
-/// What a clone is for. It keeps this, and compares it with the next order's.
+/// What a clone is for. It keeps this, and compares it with the next request's.
 #[derive(Clone, Serialize)]
-pub struct Purpose {
+pub struct ClonePurpose {
     pub repository_id: String,
     pub branch: Branch,
     /// It differs when a task's name has been used again.
@@ -38,30 +38,32 @@ pub struct Purpose {
     pub token_id: String,
 }
 
+/// The far end's answer to a [`SetupRequest`].
 #[derive(Deserialize)]
 pub struct Listening {
     pub port: u16,
     pub token: Secret,
 }
 
+/// The far end's report, once the clone can be used.
 #[derive(Deserialize)]
-pub struct Ready {
+pub struct CloneReady {
     /// The clone's whole path.
     pub folder: String,
-    pub clone: Found,
+    pub clone: CloneState,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Found {
+pub enum CloneState {
     Cloned,
     LeftAlone,
-    Kept(Kept),
+    Kept(KeptClone),
 }
 
 /// How a clone that was there already stands.
 #[derive(Deserialize)]
-pub struct Kept {
+pub struct KeptClone {
     /// The branch that has the clone's earlier work, if it has just been switched to the task's.
     pub switched_from: Option<String>,
     pub is_on_branch: bool,
@@ -71,63 +73,22 @@ pub struct Kept {
     pub behind: usize,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Trouble {
-    Missing {
-        git: bool,
-        python: bool,
-    },
-    /// Its stdin or stdout is a terminal.
-    Terminal {},
-    CannotListen {
-        port: u16,
-        cause: String,
-    },
-    /// The folder has files, and is no clone of Postern's.
-    Occupied {
-        folder: String,
-    },
-    /// It is a clone of another repository.
-    Unrelated {
-        folder: String,
-    },
-    CutShort {
-        folder: String,
-    },
-    /// Another far end is serving the clone.
-    Connected {
-        folder: String,
-    },
-    /// The clone is another task's, and switching it could lose work.
-    InUse {
-        folder: String,
-    },
-    /// The clone's `link.json` is of a later version than this far end knows.
-    Newer {
-        folder: String,
-    },
-    NoLoopback {},
-    /// Git or the system has failed, in these words.
-    Failed {
-        cause: String,
-    },
-}
-
-/// A line with its line break, or as much of it as is within the limit.
-pub async fn read_line(input: &mut (impl AsyncBufRead + Unpin)) -> Result<Vec<u8>, Failure> {
+/// Reads a line with its line break, or as much of it as is within the limit.
+pub async fn read_line(input: &mut (impl AsyncBufRead + Unpin)) -> Result<Vec<u8>, LinkError> {
     let mut line = Vec::new();
-    match input.take(LONGEST_LINE).read_until(b'\n', &mut line).await? {
-        0 => Err(Failure::Closed),
+    match input.take(MAX_LINE_SIZE).read_until(b'\n', &mut line).await? {
+        0 => Err(LinkError::Closed),
         _ => Ok(line),
     }
 }
 
 /// The far end wraps each message as `{"Ok": …}` or `{"Err": …}`.
-pub fn decode<T: DeserializeOwned>(line: &[u8]) -> Result<T, Failure> {
-    match serde_json::from_slice::<Result<T, Trouble>>(line) {
-        Ok(message) => message.map_err(Failure::Reported),
-        Err(error) if error.is_eof() && (line.len() as u64) < LONGEST_LINE => Err(Failure::Closed),
-        Err(error) => Err(Failure::Garbled(format!("{:.200}", error.to_string()))),
+pub fn decode<T: DeserializeOwned>(line: &[u8]) -> Result<T, LinkError> {
+    match serde_json::from_slice::<Result<T, RemoteError>>(line) {
+        Ok(message) => message.map_err(LinkError::Reported),
+        Err(error) if error.is_eof() && (line.len() as u64) < MAX_LINE_SIZE => {
+            Err(LinkError::Closed)
+        }
+        Err(error) => Err(LinkError::Garbled(format!("{:.200}", error.to_string()))),
     }
 }

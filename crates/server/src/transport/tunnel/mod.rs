@@ -7,14 +7,14 @@
 //! The far end is untrusted. Its streams go to an [`HttpServer`](super::http::HttpServer) and nowhere else, and all
 //! that it sends is bounded.
 
-mod failure;
+mod error;
 mod fragments;
 mod handshake;
 mod link;
 mod messages;
 mod wire;
 
-pub use failure::Failure;
+pub use error::{LinkError, RemoteError};
 pub use handshake::open;
 pub use link::Link;
-pub use messages::{Found, Kept, Listening, Order, Purpose, Ready, Trouble};
+pub use messages::{ClonePurpose, CloneReady, CloneState, KeptClone, Listening, SetupRequest};

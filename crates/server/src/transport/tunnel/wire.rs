@@ -15,12 +15,22 @@ use tokio_util::io::{CopyToBytes, SinkWriter, StreamReader};
 /// The most that either end sends in one frame, and what a pipe usually holds.
 pub const CHUNK: usize = 64 << 10;
 /// Each end sends something every few seconds, and gives up on the other after this long.
-const SILENCE_LIMIT: Duration = Duration::from_secs(20);
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub enum Encoding {
     Bytes,
     /// Lines of it, for a way in that decodes what it carries as text.
     Base64,
+}
+
+impl Encoding {
+    /// Returns the line that tells the far end to use this encoding.
+    pub fn announcement(&self) -> &'static [u8] {
+        match self {
+            Self::Bytes => b"bytes\n",
+            Self::Base64 => b"base64\n",
+        }
+    }
 }
 
 pub trait Wire: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -32,8 +42,9 @@ pub fn join(
     encoding: Encoding,
 ) -> Box<dyn Wire> {
     let mut input = TimeoutReader::new(input);
-    input.set_timeout(Some(SILENCE_LIMIT));
-    let (input, output) = (Box::pin(input), BufWriter::new(output));
+    input.set_timeout(Some(SILENCE_TIMEOUT));
+    let input = Box::pin(input);
+    let output = BufWriter::new(output);
     match encoding {
         Encoding::Bytes => Box::new(tokio::io::join(input, output)),
         Encoding::Base64 => Box::new(tokio::io::join(decoded(input), encoded(output))),

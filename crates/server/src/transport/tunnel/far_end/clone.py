@@ -10,7 +10,7 @@ from pathlib import Path
 
 from entrance import FOLDER, GIT_SETTINGS, Entrance, claim
 from git import Git
-from trouble import Trouble
+from remote_error import RemoteError
 
 # That of a clone from `connect`, or of one that was made by hand through `ssh -R`.
 POSTERNS_URL = re.compile(r"http://([^/]*@)?(127\.0\.0\.1|localhost):\d+/[^/]+\.git/?")
@@ -19,7 +19,9 @@ OPERATIONS = ("rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "CHERRY
 
 class Clone:
     def __init__(self, folder: Path, entrance: Entrance, last: Entrance | None) -> None:
-        self._folder, self._entrance, self._last = folder, entrance, last
+        self._folder = folder
+        self._entrance = entrance
+        self._last = last
         self._branch: str = entrance.purpose["branch"]
         self.git = Git(folder, entrance)
 
@@ -47,19 +49,26 @@ class Clone:
             self.git.set("user.email", f"{agent}@postern.invalid")
         return found
 
-    def _trouble(self, kind: str) -> Trouble:
-        return Trouble(kind, folder=str(self._folder))
+    def _folder_error(self, kind: str) -> RemoteError:
+        return RemoteError(kind, folder=str(self._folder))
 
     def _create(self) -> None:
         try:
             self.git.run(
                 "clone", "--quiet", "--origin", "origin", "--branch", self._branch, self._entrance.git_url, "."
             )
-        except Trouble:
+        except RemoteError:
             # Git leaves a clone that it was stopped from checking out. The folder was empty, so all of it is Git's.
-            for path in self._folder.iterdir() if self.git.was_ended() else ():
-                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            if self.git.was_ended():
+                self._empty_folder()
             raise
+
+    def _empty_folder(self) -> None:
+        for path in self._folder.iterdir():
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
     def _remote_keys(self) -> list[str]:
         """The URLs to mend: whichever remote has the last address, under any name, or else a hand-made origin."""
@@ -71,26 +80,28 @@ class Clone:
     def _is_for_this_task(self) -> bool:
         if not self._last:
             return False
-        then, now = self._last.purpose, self._entrance.purpose
+        then = self._last.purpose
+        now = self._entrance.purpose
         serials = {then.get("task_serial"), now["task_serial"]} - {None}
         return len(serials) < 2 and all(then.get(key) == now[key] for key in ("repository_id", "branch"))
 
     def _check_is_posterns(self) -> None:
         if self._last:
             if self._last.purpose.get("repository_id") != self._entrance.purpose["repository_id"]:
-                raise self._trouble("unrelated")
+                raise self._folder_error("unrelated")
         elif not (self._folder / ".git").is_dir() or not self._remote_keys():
-            raise self._trouble("occupied")
+            raise self._folder_error("occupied")
         elif not (self._folder / ".git/index").exists() and not (self._folder / FOLDER).exists():
-            raise self._trouble("cut_short")
+            raise self._folder_error("cut_short")
 
     def _take_up(self, may_switch: bool) -> dict[str, object]:
         """It moves no branch of the clone's."""
-        git, own = self.git, f"refs/heads/{self._branch}"
+        git = self.git
+        own = f"refs/heads/{self._branch}"
         git.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", self._entrance.git_url, own)
         tip = git.run("rev-parse", "FETCH_HEAD")
         if not self._last and not git.run("merge-base", tip, "HEAD", may_fail=True):
-            raise self._trouble("unrelated")
+            raise self._folder_error("unrelated")
         # One that the clone has under the same name stays as it is.
         git.run(
             "fetch",
@@ -106,21 +117,24 @@ class Clone:
         if not (self._is_for_this_task() if self._last else current == self._branch):
             is_mid_operation = any((self._folder / ".git" / name).exists() for name in OPERATIONS)
             if not may_switch or uncommitted or not current or is_mid_operation:
-                raise self._trouble("in_use")
-            switched_from, current = self._switch(current, tip), self._branch
+                raise self._folder_error("in_use")
+            switched_from = self._switch(current, tip)
+            current = self._branch
         local = own if self._branch in git.branches() else "HEAD"
         ahead, behind = map(int, git.run("rev-list", "--left-right", "--count", f"{local}...{tip}").split())
-        standing = {
+        return {
             "is_on_branch": current == self._branch,
             "uncommitted": uncommitted,
             "ahead": ahead,
             "behind": behind,
+            "switched_from": switched_from,
         }
-        return {**standing, "switched_from": switched_from}
 
     def _switch(self, current: str, tip: str) -> str:
         """Checks out the task's branch, and returns the name of the one that has the clone's earlier work."""
-        git, branch, branches = self.git, self._branch, self.git.branches()
+        git = self.git
+        branch = self._branch
+        branches = git.branches()
         # The name has been used again, for a new task.
         is_outdated = branch in branches and self._last and self._last.purpose["branch"] == branch
         if branch in branches and not is_outdated:
@@ -128,7 +142,8 @@ class Clone:
             return current
         git.run("checkout", "--quiet", "--no-overwrite-ignore", "--detach", tip)
         if is_outdated:
-            current = next(it for n in itertools.count(1) if (it := f"{branch}-earlier-{n}") not in branches)
+            names = (f"{branch}-earlier-{number}" for number in itertools.count(1))
+            current = next(name for name in names if name not in branches)
             git.run("branch", "--move", branch, current)
             if git.setting(f"branch.{current}.merge"):
                 git.run("branch", "--unset-upstream", current)

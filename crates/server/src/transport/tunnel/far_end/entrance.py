@@ -15,14 +15,14 @@ import time
 from pathlib import Path
 from typing import Any, Dict, NamedTuple
 
-from trouble import Trouble
+from remote_error import RemoteError
 
 FOLDER = ".git/postern"
 # Relative to `.git`, as Git's `include.path` is.
 GIT_SETTINGS = "postern/gitconfig"
 VERSION = 1
 # In seconds. The last far end may be just leaving.
-LOCK_PATIENCE = 3
+LOCK_TIMEOUT = 3
 # What a clone is for, as messages.rs has it.
 Purpose = Dict[str, Any]
 
@@ -93,7 +93,7 @@ def last_used(clone: Path) -> Entrance | None:
     try:
         stored = json.loads((clone / FOLDER / "link.json").read_text())
         if stored["version"] > VERSION:
-            raise Trouble("newer", folder=str(clone))
+            raise RemoteError("newer", folder=str(clone))
         last = Entrance(**stored["entrance"])
         is_sound = 0 < last.port < 1 << 16 and re.fullmatch("pstn_[0-9a-f]{48}", last.token) and last.purpose["branch"]
     except (OSError, ValueError, TypeError, KeyError):
@@ -104,7 +104,8 @@ def last_used(clone: Path) -> Entrance | None:
 def claim(clone: Path) -> None:
     """Makes this process the clone's only far end, until it exits."""
     (clone / FOLDER).mkdir(mode=0o700, exist_ok=True)
-    lock, deadline = os.open(clone / FOLDER / "link.lock", os.O_RDWR | os.O_CREAT), time.monotonic() + LOCK_PATIENCE
+    lock = os.open(clone / FOLDER / "link.lock", os.O_RDWR | os.O_CREAT)
+    deadline = time.monotonic() + LOCK_TIMEOUT
     while True:
         try:
             fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -114,5 +115,5 @@ def claim(clone: Path) -> None:
             if error.errno not in (errno.EACCES, errno.EAGAIN):
                 return
             if time.monotonic() > deadline:
-                raise Trouble("connected", folder=str(clone)) from None
+                raise RemoteError("connected", folder=str(clone)) from None
             time.sleep(0.05)

@@ -10,16 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from entrance import Entrance
-from trouble import Trouble
+from remote_error import RemoteError
 
 # These would point Git at another repository.
 HIDDEN_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
-LONGEST_CAUSE = 2000
+MAX_CAUSE_LENGTH = 2000
 
 
 class Git:
     def __init__(self, folder: Path, entrance: Entrance) -> None:
-        self._folder, self._command = folder, ["git"]
+        self._folder = folder
+        self._command = ["git"]
         for key, value in entrance.git_settings('echo "$POSTERN_TOKEN"'):
             self._command += ["-c", f"{key}={value}"]
         self._environment = {name: value for name, value in os.environ.items() if name not in HIDDEN_VARIABLES}
@@ -32,7 +33,7 @@ class Git:
         """`may_fail` allows for exit code 1, by which Git says that there is no such thing."""
         with self._starting:
             if self.is_abandoned:
-                raise Trouble("failed", cause="the link has ended")
+                raise RemoteError("failed", cause="the link has ended")
             self._running = git = subprocess.Popen(
                 [*self._command, *arguments],
                 cwd=self._folder,
@@ -44,7 +45,7 @@ class Git:
             )
         output, complaint = (stream.decode(errors="replace").rstrip() for stream in git.communicate())
         if git.returncode != 0 and not (may_fail and git.returncode == 1):
-            raise Trouble("failed", cause=complaint[-LONGEST_CAUSE:] or f"git {arguments[0]} failed")
+            raise RemoteError("failed", cause=complaint[-MAX_CAUSE_LENGTH:] or f"git {arguments[0]} failed")
         return output
 
     def setting(self, key: str) -> str:

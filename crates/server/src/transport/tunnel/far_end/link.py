@@ -20,7 +20,7 @@ FIRST_WINDOW = 256 << 10
 RECEIVE_WINDOW = 2 << 20
 CHUNK = 64 << 10
 # A client that reads nothing for this many seconds loses its connection.
-STALL_LIMIT = 60
+STALL_TIMEOUT = 60
 
 
 class Link:
@@ -63,10 +63,12 @@ class Link:
 
 class Stream:
     def __init__(self, link: Link, number: int) -> None:
-        self._link, self._number = link, number
+        self._link = link
+        self._number = number
         self.inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._changed = threading.Condition()
-        self._may_send, self._is_closed = FIRST_WINDOW, False
+        self._may_send = FIRST_WINDOW
+        self._is_closed = False
         self._consumed = 0
 
     def allow(self, count: int) -> None:
@@ -106,7 +108,7 @@ class Stream:
 
     def carry(self, client: socket.socket) -> None:
         """Copies both ways, until the near end closes the stream. It does that soon after the client has gone."""
-        client.settimeout(STALL_LIMIT)
+        client.settimeout(STALL_TIMEOUT)
         requests = threading.Thread(target=self._carry_requests, args=(client,), daemon=True)
         requests.start()
         while data := self.read():

@@ -17,33 +17,38 @@ from typing import Any, Callable
 from clone import Clone
 from entrance import FOLDER, Entrance, claim, last_used
 from link import Link, Stream
-from trouble import Trouble
+from remote_error import RemoteError
 from wire import Wire, say
 
 USUAL_PORT = 7878
-MOST_CONNECTIONS = 64
+MAX_CONNECTIONS = 64
 # These are in seconds.
-HEARTBEAT_INTERVAL, SILENCE_LIMIT, PORT_PATIENCE, CLEAN_UP_PATIENCE = 3, 20, 1, 30
+HEARTBEAT_INTERVAL = 3
+SILENCE_TIMEOUT = 20
+PORT_TIMEOUT = 1
+CLEAN_UP_TIMEOUT = 30
 
 
 def main() -> None:
-    order, probe = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.readline()
-    folder = Path(os.path.abspath(os.path.expanduser(order["folder"])))
+    request = json.loads(sys.stdin.buffer.readline())
+    probe = sys.stdin.buffer.readline()
+    folder = Path(os.path.abspath(os.path.expanduser(request["folder"])))
     try:
         if (folder / FOLDER).is_dir():
             claim(folder)
         last = last_used(folder)
-        listener = listen(order["port"], last.port if last else None, order["is_port_fixed"])
-    except Trouble as trouble:
-        return say(trouble.message)
+        listener = listen(request["port"], last.port if last else None, request["is_port_fixed"])
+    except RemoteError as error:
+        return say(error.message)
     except OSError as error:
-        return say(Trouble("failed", cause=str(error)).message)
-    is_same_token = last and last.purpose.get("token_id") == order["purpose"]["token_id"]
-    token = last.token if last and is_same_token else order["token"]
-    entrance = Entrance(listener.getsockname()[1], order["name"], token, order["purpose"])
+        return say(RemoteError("failed", cause=str(error)).message)
+    is_same_token = last and last.purpose.get("token_id") == request["purpose"]["token_id"]
+    token = last.token if last and is_same_token else request["token"]
+    entrance = Entrance(listener.getsockname()[1], request["name"], token, request["purpose"])
     say({"Ok": {"port": entrance.port, "token": token}})
 
-    wire, clone = Wire(probe), Clone(folder, entrance, last)
+    wire = Wire(probe)
+    clone = Clone(folder, entrance, last)
     # start.sh set this alarm, in case the link should die before it had heartbeats.
     signal.alarm(0)
     link = Link(wire)
@@ -54,15 +59,15 @@ def main() -> None:
         signal.signal(number, lambda *_: stopping.put(None))
     start(receive, link, stopping)
     start(accept, listener, link)
-    start(beat, report)
-    preparing = start(prepare, clone, folder, order, report)
-    while time.monotonic() - wire.heard_at < SILENCE_LIMIT:
+    start(exchange_heartbeats, report)
+    preparing = start(prepare, clone, folder, request, report)
+    while time.monotonic() - wire.heard_at < SILENCE_TIMEOUT:
         with suppress(Empty):
             stopping.get(timeout=1)
             break
     # The port is kept until the folder is at rest, so that the next far end waits for this one.
     clone.git.abandon()
-    preparing.join(CLEAN_UP_PATIENCE)
+    preparing.join(CLEAN_UP_TIMEOUT)
     # Python's own exit would wait for the thread that is reading stdin.
     os._exit(0)
 
@@ -84,7 +89,7 @@ def listen(chosen: int | None, last: int | None, is_fixed: bool) -> socket.socke
     """A port that was in use before is waited for a moment, since the last far end may be just leaving it."""
     check_loopback()
     port = (last or USUAL_PORT) if chosen is None else chosen
-    deadline = time.monotonic() + (PORT_PATIENCE if chosen or last else 0)
+    deadline = time.monotonic() + (PORT_TIMEOUT if chosen or last else 0)
     while True:
         try:
             return socket.create_server(("127.0.0.1", port), backlog=1024)
@@ -94,7 +99,7 @@ def listen(chosen: int | None, last: int | None, is_fixed: bool) -> socket.socke
             elif not is_fixed and port != 0:
                 port = 0
             else:
-                raise Trouble("cannot_listen", port=port, cause=os.strerror(error.errno or 0)) from None
+                raise RemoteError("cannot_listen", port=port, cause=os.strerror(error.errno or 0)) from None
 
 
 def check_loopback() -> None:
@@ -103,47 +108,52 @@ def check_loopback() -> None:
         with socket.create_server(("127.0.0.1", 0)) as server:
             socket.create_connection(server.getsockname(), timeout=5).close()
     except OSError:
-        raise Trouble("no_loopback") from None
+        raise RemoteError("no_loopback") from None
 
 
-def prepare(clone: Clone, folder: Path, order: dict[str, Any], report: Stream) -> None:
+def prepare(clone: Clone, folder: Path, request: dict[str, Any], report: Stream) -> None:
     message: object
     try:
-        message = {"Ok": {"folder": str(folder), "clone": clone.prepare(order["agent"], order["is_resuming"])}}
-    except Trouble as trouble:
-        message = trouble.message
+        message = {"Ok": {"folder": str(folder), "clone": clone.prepare(request["agent"], request["is_resuming"])}}
+    except RemoteError as error:
+        message = error.message
     except Exception as error:  # noqa: BLE001 - whatever it is, the near end must not be left waiting.
-        message = Trouble("failed", cause=str(error)).message
+        message = RemoteError("failed", cause=str(error)).message
     # On a thread, so that a dead link can't hold up the exit.
     if not clone.git.is_abandoned:
         start(report.write, json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n")
 
 
-def beat(report: Stream) -> None:
+def exchange_heartbeats(report: Stream) -> None:
     """The near end's heartbeats are all that comes on this stream."""
-    start(lambda: all(iter(report.read, b"")))
+    start(discard, report)
     while True:
         time.sleep(HEARTBEAT_INTERVAL)
         report.show_life()
 
 
+def discard(stream: Stream) -> None:
+    while stream.read():
+        pass
+
+
 def accept(listener: socket.socket, link: Link) -> None:
     """Connections past the limit wait in the listener's queue."""
-    places = threading.Semaphore(MOST_CONNECTIONS)
+    slots = threading.Semaphore(MAX_CONNECTIONS)
 
     def carry(client: socket.socket) -> None:
         try:
             with client:
                 link.open().carry(client)
         finally:
-            places.release()
+            slots.release()
 
-    while places.acquire():
+    while slots.acquire():
         try:
             client, _ = listener.accept()
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             start(carry, client)
         except (OSError, RuntimeError):
             # The sandbox has run out of descriptors or threads for now.
-            places.release()
+            slots.release()
             time.sleep(0.1)

@@ -1,8 +1,8 @@
 """Why the far end can't go on. The near end words it."""
 
 
-class Trouble(Exception):
-    """One of the kinds that messages.rs lists."""
+class RemoteError(Exception):
+    """One of the kinds that error.rs lists."""
 
     def __init__(self, kind: str, **facts: object) -> None:
         self.message = {"Err": {kind: facts}}

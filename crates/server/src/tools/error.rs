@@ -10,7 +10,7 @@ use crate::messages::{self, Reader};
 
 /// Why a call failed, in a form that a program and a model can both act on.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Failure {
+pub struct ToolError {
     /// On failure: the kind of failure.
     code: &'static str,
     /// On failure: what went wrong.
@@ -22,7 +22,7 @@ pub struct Failure {
     details: Box<JsonObject>,
 }
 
-impl Failure {
+impl ToolError {
     pub fn new(code: &'static str, message: impl ToString, hint: impl ToString) -> Self {
         Self { code, message: message.to_string(), hint: hint.to_string(), details: Box::default() }
     }
@@ -41,10 +41,15 @@ impl Failure {
     }
 }
 
-impl From<Problem> for Failure {
+impl From<Problem> for ToolError {
     fn from(Problem { code, message, hint, paths, number }: Problem) -> Self {
-        let failure = Self::new(code.as_str(), message, messages::hint(&hint, Reader::Tools));
-        let failure = if paths.is_empty() { failure } else { failure.with("paths", paths) };
-        number.into_iter().fold(failure, |failure, number| failure.with("number", number))
+        let mut failure = Self::new(code.as_str(), message, messages::hint(&hint, Reader::Tools));
+        if !paths.is_empty() {
+            failure = failure.with("paths", paths);
+        }
+        if let Some(number) = number {
+            failure = failure.with("number", number);
+        }
+        failure
     }
 }
