@@ -1,39 +1,28 @@
 //! Postern: a guarded gate between a Git repository and AI agents.
 //!
-//! This crate is the only one that knows the terminal, signals, the environment and the settings.
-//! docs/architecture.md has the map.
+//! This crate takes arguments and prints text. The use cases are in `postern_app`, and docs/architecture.md has the map.
 
-mod auto_checks;
 mod cli;
 mod commands;
-mod disturbed;
-mod endpoint;
-mod environment;
-mod error;
-mod events;
-mod forge;
+mod commit_message;
+mod flags;
+mod front_end;
 mod hints;
 mod hosts;
-mod invitation;
-mod label;
-mod listener;
-mod lossless;
+mod mcp_hints;
+mod meter;
 mod model;
-mod notice;
 mod pager;
 mod secrets;
-mod settings;
-mod sharing;
-mod signals;
 mod submissions;
+mod survey;
 mod tasks;
 mod terminal;
-mod text;
-mod worker;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use postern_app::{environment, error, files as text, forge};
 
 fn main() -> ExitCode {
     let cli = match cli::Cli::try_parse() {
@@ -53,7 +42,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::report(&error);
-            ExitCode::from(error.exit_code)
+            ExitCode::from(if error.is_usage { 2 } else { 1 })
         }
     }
 }

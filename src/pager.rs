@@ -11,7 +11,7 @@ use postern_relay::Repository;
 use postern_text::escape_lines;
 
 use crate::error::{Context, Error, Result};
-use crate::terminal::{self, BOLD};
+use crate::terminal::BOLD;
 
 /// How Git's configuration spells a boolean.
 const YES: [&str; 4] = ["true", "yes", "on", "1"];
@@ -82,7 +82,7 @@ fn start_pager(repository: &Repository) -> Result<Option<Child>> {
     if line.is_empty() || NO.contains(&line.as_str()) {
         return Ok(None);
     }
-    let mut pager = terminal::shell(&line);
+    let mut pager = postern_app::shell::command(&line);
     pager.env("LESS", variable("LESS").unwrap_or("FRX".to_owned())).stdin(Stdio::piped());
     pager.spawn().map(Some).context(format!("cannot start the pager `{line}`"))
 }

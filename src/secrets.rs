@@ -2,69 +2,26 @@
 
 use std::io::{self, IsTerminal};
 
-use postern_relay::{Owner, Paused, PausedBranch, Repository};
-use postern_text::escape;
-use serde_json::{Value, json};
+use postern_app::error::Error;
+use postern_app::views::PausedView;
+use postern_relay::Paused;
 
-use crate::error::{Error, Result};
-use crate::hints;
-use crate::terminal;
+use crate::{hints, terminal};
 
-/// Runs `attempt`. If that stops at a likely secret and the owner is at a terminal, they can allow it and go on.
-pub fn asking_if_needed<T>(
-    repository: &Repository,
-    attempt: impl Fn() -> postern_relay::Result<T>,
-) -> Result<T> {
-    loop {
-        match attempt() {
-            Err(postern_relay::Error::Secrets(paused)) if is_attended() => {
-                terminal::report_as_warning(&Error::failed(&paused));
-                if !is_confirmed("Let agents read it, now and from here on?") {
-                    return Err(
-                        Error::failed("nothing was shared").hint(hints::REMOVE_OR_ALLOW_SECRET)
-                    );
-                }
-                Owner::of(repository).allow_secrets(&paused)?;
-            }
-            outcome => return Ok(outcome?),
-        }
+/// Asks whether agents may have the secrets. `None` if the owner is not at a terminal.
+pub fn ask(paused: &Paused) -> Option<bool> {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return None;
     }
-}
-
-fn is_attended() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
-}
-
-fn is_confirmed(question: &str) -> bool {
-    terminal::note_part(&format!("{question} [y/N] "));
+    terminal::report_as_warning(&Error::failed(paused));
+    terminal::note_part("Let agents read it, now and from here on? [y/N] ");
     let answer = io::stdin().lines().next().and_then(io::Result::ok).unwrap_or_default();
-    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+    Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
-/// A line for each branch, and then for each secret.
-pub fn describe(paused: &Paused) -> Vec<String> {
-    let branch = |PausedBranch { branch, stays_at }: &PausedBranch| match stays_at {
-        Some(commit) => format!("agents get {branch} only up to {}", commit.short()),
-        None => format!("agents don't get {branch}"),
-    };
-    let secrets = paused.lines().into_iter().map(|line| format!("  {line}"));
-    paused.branches.iter().map(branch).chain(secrets).map(|line| escape(&line)).collect()
-}
-
-/// For a server that goes on without those commits.
+/// Words the pause for a server that goes on without those commits.
 pub fn as_warning(paused: &Paused) -> Error {
-    let lines = describe(paused).join("\n");
+    let lines = PausedView::of(paused).lines.join("\n");
     Error::failed(format!("a likely secret is being kept from agents\n{lines}"))
         .hint(hints::REMOVE_OR_ALLOW_SECRET)
-}
-
-pub fn as_json(paused: &Paused) -> Value {
-    let branches = paused
-        .branches
-        .iter()
-        .map(|paused| json!({"branch": paused.branch, "staysAt": paused.stays_at}));
-    let secrets = paused.secrets.iter().map(
-        |secret| json!({"path": secret.path, "commit": secret.commit, "detail": secret.description}),
-    );
-    json!({"branches": Value::from_iter(branches), "secrets": Value::from_iter(secrets)})
 }

@@ -1,104 +1,134 @@
-//! A task as the owner sees it: on a terminal, and as JSON.
+//! A task, its conversation and its checks on a terminal.
 
-use postern_server::tasks::json::{self, Summary};
-use postern_tasks::{Check, CheckState, Task, TaskState};
-use postern_text::{age, count, escape, list, some_of};
-use serde_json::{Value, json};
+use postern_app::invitation::WaysIn;
+use postern_app::views::{TaskProgress, TaskView};
+use postern_tasks::{Author, Check, CheckState, TaskEntry, TaskEntryKind, TaskState};
+use postern_text::{age, count, escape, list, local_time, set_apart, some_of};
 
 use crate::terminal::{BOLD, ERROR, GOOD, WARNING};
 
-/// What agents are given, and what only the owner may know.
-pub fn as_json(task: &Task) -> Value {
-    let (mut value, comparison) = (json!(Summary::of(task)), task.comparison.as_ref());
-    value["base"] = json!(task.base);
-    value["head"] = json!(task.tip);
-    value["agent"] = json!(task.agent());
-    value["activeAt"] = json!(task.active_at());
-    value["commits"] = json!(comparison.map_or(0, |it| it.commits));
-    value["size"] = json!(comparison.map(|it| it.size).unwrap_or_default());
-    value["conflictingPaths"] =
-        json!(comparison.and_then(|it| it.conflicts.as_deref()).unwrap_or_default());
-    value["mergedOn"] = json!(task.merged_on());
-    value["unread"] = task.unread.into();
-    value["checks"] = json!(task.checks.iter().map(json::Check::of).collect::<Vec<_>>());
-    value
-}
-
-/// Its name, state and title, and under them a line of facts.
-pub fn describe(task: &Task) -> String {
-    let style = match task.state() {
+/// Returns its name, state and title, and under them a line of facts.
+pub fn describe(task: &TaskView) -> String {
+    let style = match task.state {
         TaskState::Ready => WARNING,
         TaskState::Merged => GOOD,
         TaskState::Open | TaskState::Closed => BOLD,
     };
-    let (name, title) = (escape(task.name()), escape(task.title()));
     format!(
-        "{BOLD}{name}{BOLD:#}  {style}{}{style:#}  {title}\n    {}",
-        task.state(),
+        "{BOLD}{}{BOLD:#}  {style}{}{style:#}  {}\n    {}",
+        escape(&task.name),
+        task.state,
+        escape(&task.title),
         facts(task).join("; ")
     )
 }
 
-fn facts(task: &Task) -> Vec<String> {
-    let who = task.agent().map(|agent| format!("agent {agent}"));
-    let mut facts = vec![list(who.into_iter().chain(task.active_at().map(age)))];
-    let has_lost_work = task.has_lost_work();
-    if task.state() == TaskState::Merged {
-        facts.extend(task.base.iter().map(|base| format!("in {}", escape(base.as_str()))));
-    } else if task.tip.is_none() && task.held.is_empty() {
-        facts.push("its branch has been deleted".to_owned());
-    } else if let Some(remote) = task.merged_on() {
-        facts.push(format!(
-            "{WARNING}{} has all of it{WARNING:#}: `git pull` brings that here",
-            escape(remote)
-        ));
-    } else if let Some(it) = task.comparison.as_ref().filter(|it| it.commits > 0) {
-        let (commits, files) = (count(it.commits, "commit"), count(it.size.files as usize, "file"));
-        facts.push(format!("{commits}, {files}, +{} -{}", it.size.additions, it.size.deletions));
-        facts.extend(checks(task));
-        let failed_before = task.checks.iter().filter(|it| it.failed_on_older_base);
-        facts.extend(failed_before.map(|it| {
-            format!("{} {ERROR}failed before the base moved{ERROR:#}", escape(&it.check.name))
-        }));
-        facts.extend(
-            it.conflicts.iter().map(|paths| {
-                format!("{ERROR}would conflict{ERROR:#} in {}", escape(&some_of(paths)))
-            }),
-        );
-    } else if task.tip.is_some() && task.comparison.is_none() {
-        facts.push(format!("{ERROR}it has no base{ERROR:#}: `postern task retarget` gives it one"));
-    } else if task.held.is_empty() && !has_lost_work {
-        facts.push("no commits yet".to_owned());
+fn facts(task: &TaskView) -> Vec<String> {
+    let mut facts = Vec::new();
+    let agent = task.agent.as_ref().map(|agent| format!("agent {agent}"));
+    let activity = list(agent.into_iter().chain(task.active_at.map(age)));
+    if !activity.is_empty() {
+        facts.push(activity);
     }
-    if has_lost_work {
+    facts.extend(progress_facts(task));
+    if task.has_lost_work {
         facts.push(format!("{WARNING}its base lacks work that was merged{WARNING:#}: merge it again, or `postern task close` it"));
     }
-    facts.extend(task.held.iter().map(|held| {
-        format!(
-            "{WARNING}submission {} is held{WARNING:#}, with {}",
-            held.number,
-            count(held.commits.len(), "commit")
-        )
-    }));
-    facts.extend(
-        (task.unread > 0)
-            .then(|| format!("{WARNING}{}{WARNING:#}", count(task.unread, "unread comment"))),
-    );
-    facts.retain(|fact| !fact.is_empty());
+    for held in &task.held {
+        let commits = count(held.commits.len(), "commit");
+        facts.push(format!(
+            "{WARNING}submission {} is held{WARNING:#}, with {commits}",
+            held.number
+        ));
+    }
+    if task.unread > 0 {
+        facts.push(format!("{WARNING}{}{WARNING:#}", count(task.unread, "unread comment")));
+    }
     facts
 }
 
-fn checks(task: &Task) -> impl Iterator<Item = String> {
-    let states = [
+fn progress_facts(task: &TaskView) -> Vec<String> {
+    let fact = match task.progress {
+        TaskProgress::Ahead => return work_facts(task),
+        TaskProgress::InBase if task.state == TaskState::Merged => {
+            task.base.as_ref().map(|base| format!("in {}", escape(base.as_str())))
+        }
+        TaskProgress::InRemoteBase => task.merged_on.as_ref().map(|remote| {
+            format!(
+                "{WARNING}{} has all of it{WARNING:#}: `git pull` brings that here",
+                escape(remote)
+            )
+        }),
+        TaskProgress::BranchDeleted => Some("its branch has been deleted".to_owned()),
+        TaskProgress::NoBase => {
+            Some(format!("{ERROR}it has no base{ERROR:#}: `postern task retarget` gives it one"))
+        }
+        TaskProgress::NoCommits if task.held.is_empty() && !task.has_lost_work => {
+            Some("no commits yet".to_owned())
+        }
+        TaskProgress::InBase | TaskProgress::NoCommits | TaskProgress::OnlyHeldWork => None,
+    };
+    Vec::from_iter(fact)
+}
+
+fn work_facts(task: &TaskView) -> Vec<String> {
+    let commits = count(task.commits, "commit");
+    let files = count(task.size.files as usize, "file");
+    let mut facts =
+        vec![format!("{commits}, {files}, +{} -{}", task.size.additions, task.size.deletions)];
+    for (state, style, word) in [
         (CheckState::Failed, ERROR, "failed"),
         (CheckState::Running, WARNING, "running"),
         (CheckState::NotRun, BOLD, "not run"),
         (CheckState::Passed, GOOD, "passed"),
-    ];
-    states.into_iter().filter_map(|(state, style, word)| {
+    ] {
         let names = task.checks_in(state);
-        (!names.is_empty()).then(|| format!("{} {style}{word}{style:#}", escape(&list(names))))
-    })
+        if !names.is_empty() {
+            facts.push(format!("{} {style}{word}{style:#}", escape(&list(names))));
+        }
+    }
+    for check in &task.checks {
+        if check.failed_on_older_base {
+            facts.push(format!(
+                "{} {ERROR}failed before the base moved{ERROR:#}",
+                escape(&check.name)
+            ));
+        }
+    }
+    if task.conflicts {
+        let paths = escape(&some_of(&task.conflicting_paths));
+        facts.push(format!("{ERROR}would conflict{ERROR:#} in {paths}"));
+    }
+    facts
+}
+
+pub fn describe_entry(entry: &TaskEntry) -> String {
+    let author = match &entry.author {
+        Author::Owner => format!("{BOLD}you{BOLD:#}"),
+        agent => format!("{WARNING}agent {agent}{WARNING:#}"),
+    };
+    let mut text = format!("{}  {author} {}", local_time(entry.at), entry.action());
+    if entry.is_resolved {
+        text += " (resolved)";
+    }
+    if let Some(location) = &entry.place {
+        text += &format!(", on {}", escape(&location.lines.to_string()));
+        if location.is_removed {
+            text += " (lines that the task removes)";
+        } else if location.is_outdated {
+            text += " (outdated)";
+        }
+        text += &format!("\n{}", set_apart('>', &location.quote));
+    }
+    if entry.text.is_empty() {
+        return text;
+    }
+    match entry.kind {
+        TaskEntryKind::Landed | TaskEntryKind::CheckPassed | TaskEntryKind::CheckFailed => {
+            format!("{text}: {}", escape(&entry.text))
+        }
+        _ => format!("{text}\n{}", set_apart('|', &entry.text)),
+    }
 }
 
 pub fn check_verdict(check: &Check, failure: Option<&str>) -> String {
@@ -106,4 +136,11 @@ pub fn check_verdict(check: &Check, failure: Option<&str>) -> String {
         None => format!("{} {GOOD}passed{GOOD:#}", escape(&check.name)),
         Some(failure) => format!("{} {ERROR}failed{ERROR:#} ({failure})", escape(&check.name)),
     }
+}
+
+pub fn describe_ways_in(ways_in: &WaysIn) -> String {
+    format!(
+        "{BOLD}Clone{BOLD:#}\n  {}\n{BOLD}MCP entry{BOLD:#}\n  {}",
+        ways_in.clone_command, ways_in.mcp_entry
+    )
 }

@@ -4,10 +4,11 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
-use postern_text::{escape_indented, escape_lines, replace_controls};
+use postern_text::{escape_indented, escape_lines};
 use serde::Serialize;
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Origin, Result};
+use crate::{hints, mcp_hints};
 
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
@@ -35,26 +36,7 @@ fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
 
 /// Prints one JSON value on one line. It is written as it is encoded, since a report can run to tens of megabytes.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    to_stdout(|stdout| write_json(stdout, value))
-}
-
-/// One line of JSON, in which the controls and invisible characters that JSON would leave bare are escaped too.
-pub fn write_json(output: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    struct Spelt;
-    impl serde_json::ser::Formatter for Spelt {
-        fn write_string_fragment<W: Write + ?Sized>(
-            &mut self,
-            out: &mut W,
-            text: &str,
-        ) -> io::Result<()> {
-            let spell = |it: char| {
-                it.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
-            };
-            out.write_all(replace_controls(text, spell).as_bytes())
-        }
-    }
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *output, Spelt))?;
-    writeln!(output)
+    to_stdout(|stdout| postern_app::json::write_line(stdout, value))
 }
 
 /// Prints a line on stderr, which leaves nowhere to report a failure.
@@ -87,32 +69,17 @@ fn note_error(label: impl Display, error: &Error) {
     for cause in &error.causes {
         note(format_args!("  {}", escape_indented(cause)));
     }
-    if let Some(hint) = &error.hint {
-        note(format_args!("{HINT}hint:{HINT:#} {}", escape_indented(hint)));
+    if let Some(hint) = hint_for(error) {
+        note(format_args!("{HINT}hint:{HINT:#} {}", escape_indented(&hint)));
     }
 }
 
-/// A command line of the owner's own, such as their pager, to be run by the shell.
-#[expect(
-    clippy::disallowed_methods,
-    reason = "this is not Git, and holds nothing that an agent wrote"
-)]
-pub fn shell(line: &str) -> std::process::Command {
-    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
-    let mut command = std::process::Command::new(shell);
-    command.args([flag, line]);
-    command
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn json_spells_them_out_and_means_the_same() {
-        let (text, mut line) = ("a\u{e0041}\u{202e}", Vec::new());
-        write_json(&mut line, &text).unwrap();
-        assert_eq!(line, b"\"a\\udb40\\udc41\\u202e\"\n");
-        assert_eq!(serde_json::from_slice::<String>(&line).unwrap(), text);
+fn hint_for(error: &Error) -> Option<String> {
+    if error.hint.is_some() {
+        return error.hint.clone();
+    }
+    match error.origin.as_deref()? {
+        Origin::Relay(origin) => hints::next_step(origin),
+        Origin::Probe(origin) => Some(mcp_hints::hint(origin)),
     }
 }

@@ -1,12 +1,14 @@
 //! `postern comment`: writing to a task's agent.
 
-use postern_server::tasks::json::Comment;
-use postern_tasks::{Author, CommentAnchor, FileLines, MAX_BODY_SIZE, TaskState, Update};
+use std::path::Path;
+
+use postern_app::error::Result;
+use postern_app::files;
+use postern_app::views::CommentView;
+use postern_tasks::{CommentAnchor, FileLines, MAX_BODY_SIZE, Update};
 
 use super::RepoArg;
-use crate::error::Result;
-use crate::settings::Settings;
-use crate::{terminal, text};
+use crate::{tasks, terminal};
 
 /// Comment on a task, or on lines of it. A ready task goes back to its agent
 #[derive(clap::Args)]
@@ -29,26 +31,28 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(repo: &RepoArg, Args { name, text, at, reply_to, json }: Args) -> Result<()> {
-    let repository = repo.open_at_once()?;
-    let tasks = Settings::load_or_warn(&repository).tasks(&repository)?;
-    let branch = tasks.branch_named(&name)?;
-    let text = if text == "-" { text::read_typed(text.as_ref(), MAX_BODY_SIZE)? } else { text };
-    let at = at.map(|lines| CommentAnchor { lines, commit: None, is_removed: false });
-    let (task, added) = tasks.update(
-        &branch,
-        &Author::Owner,
-        &Update { comment: Some(text), reply_to, at, ready: false },
-    )?;
-    if matches!(task.state(), TaskState::Merged | TaskState::Closed) {
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
+    let workspace = repo.open_at_once()?;
+    let branch = workspace.branch_of_task(&args.name)?;
+    let mut text = args.text;
+    if text == "-" {
+        text = files::read_typed(Path::new("-"), MAX_BODY_SIZE)?;
+    }
+    let at = args.at.map(|lines| CommentAnchor { lines, commit: None, is_removed: false });
+    let comment = Update { comment: Some(text), reply_to: args.reply_to, at, ready: false };
+    let (task, added) = workspace.comment(&branch, &comment)?;
+    if task.is_over() {
         terminal::warn(format_args!(
             "{} is {}, so its agent may have stopped reading",
-            task.name(),
-            task.state()
+            task.name, task.state
         ));
     }
-    added.iter().try_for_each(|comment| match json {
-        true => terminal::print_json(&Comment::of(comment)),
-        false => terminal::print(super::task::show::describe(comment)),
-    })
+    for entry in &added {
+        if args.json {
+            terminal::print_json(&CommentView::of(entry))?;
+        } else {
+            terminal::print(tasks::describe_entry(entry))?;
+        }
+    }
+    Ok(())
 }

@@ -1,12 +1,10 @@
 //! `postern accept`, `reject` and `undo`: the owner's decisions.
 
-use postern_relay::{Cause, Owner, Repository, Rule, State, Submission};
-use postern_tasks::Tasks;
+use postern_app::error::Result;
+use postern_app::views::SubmissionView;
+use postern_app::workspace::Decision;
 
-use super::RepoArg;
-use crate::error::Result;
-use crate::label::Label;
-use crate::settings::Settings;
+use super::{RepoArg, finish_despite_interruption};
 use crate::{submissions, terminal};
 
 /// Land a held submission, with a merge if its branch has moved
@@ -49,40 +47,29 @@ pub struct Undo {
 }
 
 pub fn accept(repo: &RepoArg, args: Accept) -> Result<()> {
-    decide(repo, args.json, move |repository| Tasks::accept(repository, args.number))
+    let workspace = repo.open()?;
+    let decision = finish_despite_interruption(move || workspace.accept(args.number))?;
+    print(&decision, args.json)
 }
 
 pub fn reject(repo: &RepoArg, args: Reject) -> Result<()> {
-    decide(repo, args.json, move |repository| {
-        Owner::of(repository).reject(args.number, args.reason)
-    })
+    let workspace = repo.open()?;
+    let decision = finish_despite_interruption(move || workspace.reject(args.number, args.reason))?;
+    print(&decision, args.json)
 }
 
 pub fn undo(repo: &RepoArg, args: Undo) -> Result<()> {
-    decide(repo, args.json, move |repository| Owner::of(repository).undo(args.number, args.reason))
+    let workspace = repo.open()?;
+    let decision = finish_despite_interruption(move || workspace.undo(args.number, args.reason))?;
+    print(&decision, args.json)
 }
 
-fn decide(
-    repo: &RepoArg,
-    json: bool,
-    act: impl FnOnce(&Repository) -> postern_relay::Result<Submission> + Send + 'static,
-) -> Result<()> {
-    let repository = repo.open()?;
-    let notices = Settings::load(&repository)?.notices(&repository, &Label::default());
-    let submission = super::finish_despite_interruption(move || Ok(act(&repository)?))?;
-    notices.inspect(|notices| notices.send(submissions::as_json(&submission)));
+fn print(decision: &Decision, json: bool) -> Result<()> {
     if json {
-        return terminal::print_json(&submissions::as_json(&submission));
+        return terminal::print_json(&SubmissionView::of(&decision.submission));
     }
-    terminal::print(submissions::describe(&submission))?;
-    let is_rewrite = !submission.merged
-        && submission.findings.iter().any(|finding| finding.cause == Cause::Rule(Rule::Rewrites));
-    let dropped = match submission.state {
-        State::Rejected => submission.new,
-        State::Landed if is_rewrite => submission.old,
-        _ => None,
-    };
-    if let Some(tip) = dropped {
+    terminal::print(submissions::describe(&decision.submission))?;
+    if let Some(tip) = decision.dropped_tip {
         terminal::note(format_args!(
             "Until Git collects what this dropped, `git branch NAME {}` brings it back.",
             tip.short()

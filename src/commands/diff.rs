@@ -2,16 +2,17 @@
 
 use std::io::Write;
 
-use postern_relay::{Context, Owner, Policy, Repository, Submission};
-use postern_tasks::{Baseline, Look, NetChange, Rewrite, Task, TaskState, Tasks};
+use postern_app::Workspace;
+use postern_app::error::{Error, Result};
+use postern_app::views::TaskView;
+use postern_app::workspace::{DiffOptions, SubmissionDiff, TaskDiff};
+use postern_tasks::{Baseline, NetChange, Rewrite, TaskState};
 use postern_text::{count, escape};
 
 use super::RepoArg;
-use crate::error::{Error, Result};
 use crate::pager::{self, Painter};
-use crate::settings::Settings;
 use crate::terminal::WARNING;
-use crate::{submissions, tasks, terminal};
+use crate::{submissions, tasks};
 
 /// Show a task's net change against its base, or a submission's commits
 #[derive(clap::Args)]
@@ -31,212 +32,112 @@ pub struct Args {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let repository = repo.open()?;
-    let settings = Settings::load_or_warn(&repository);
-    let mut reader = Reader {
-        repository: &repository,
-        policy: &settings.policy,
-        looks: Vec::new(),
-        first_looks: Vec::new(),
+    let workspace = repo.open()?;
+    let Some(subject) = &args.subject else {
+        return show_submission(&workspace, None, &args);
     };
-    let tasks = settings.tasks(&repository);
-    let (shown, tasks) =
-        match args.subject.as_deref().map(|it| it.parse().map_err(|_| it)).transpose() {
-            Err(name) => {
-                let tasks = tasks?;
-                (reader.show_task(&tasks, name, &args), Some(tasks))
-            }
-            Ok(_) if args.stat || args.new => {
-                return Err(Error::usage("--stat and --new are for a task")
-                    .hint("name one, as in `postern diff fix --new`"));
-            }
-            // Held work can be read whatever has become of the tasks.
-            Ok(number) => {
-                let tasks = tasks.inspect_err(terminal::report_as_warning).ok();
-                (reader.show_submission(tasks.as_ref(), number, &args), tasks)
-            }
-        };
-    if shown.is_err() {
-        reader.forget_looks(tasks.as_ref())?;
+    match subject.parse() {
+        Ok(number) => show_submission(&workspace, Some(number), &args),
+        Err(_) => show_task(&workspace, subject, &args),
     }
-    shown
 }
 
-/// Each look is recorded before anything is shown, since the owner may accept or merge from another terminal while
-/// the pager is open. If showing fails, they are taken back.
-struct Reader<'a> {
-    repository: &'a Repository,
-    policy: &'a Policy,
-    looks: Vec<i64>,
-    /// The waiting submissions that had not been looked at before.
-    first_looks: Vec<Submission>,
-}
-
-/// A submission, with what its task says of it.
-struct Prepared {
-    submission: Submission,
-    context: Context,
-    heading: String,
-}
-
-impl Reader<'_> {
-    fn show_submission(
-        &mut self,
-        tasks: Option<&Tasks>,
-        number: Option<u64>,
-        args: &Args,
-    ) -> Result<()> {
-        let submission = Owner::of(self.repository).submission(number)?;
-        let task = tasks
-            .zip(submission.target.branch())
-            .and_then(|(tasks, branch)| Some((tasks, tasks.on(branch).ok()?)));
-        let prepared = self.prepare(
-            submission,
-            task.as_ref().map(|(tasks, task)| (*tasks, task)),
-            Look::Submission,
-            false,
-        )?;
-        pager::show(self.repository, &args.paging, |painter| self.write(&prepared, painter))
+fn show_submission(workspace: &Workspace, number: Option<u64>, args: &Args) -> Result<()> {
+    if args.stat || args.new {
+        return Err(Error::usage("--stat and --new are for a task")
+            .hint("name one, as in `postern diff fix --new`"));
     }
-
-    fn show_task(&mut self, tasks: &Tasks, name: &str, args: &Args) -> Result<()> {
-        let task = tasks.on(&tasks.branch_named(name)?)?;
-        let is_all_held = task.tip.is_none() && !task.held.is_empty() && !args.stat;
-        let mut change = None;
-        let mut remarks = Vec::new();
-        if !is_all_held {
-            let span = task.span().map_err(postern_relay::Error::from)?;
-            let last_read = tasks.last_read(&task, span.tip, None)?;
-            change = Some(match &last_read {
-                Some(read) if args.new => span.after(read).net_change(self.repository)?,
-                _ => span.net_change(self.repository)?,
-            });
-            remarks = tasks.remarks_on(&task, last_read.as_ref())?;
-            let version = tasks.version_at(&task, span.tip)?;
-            if args.stat {
-                self.looks.extend(tasks.note_look_at_summary(&task, &version)?);
-            } else {
-                self.looks.push(tasks.note_look(&task, Look::Whole, &version)?);
-            }
-        }
-        let mut held = Vec::new();
-        for submission in task.held.iter().filter(|_| !args.stat) {
-            held.push(self.prepare(
-                submission.clone(),
-                Some((tasks, &task)),
-                Look::Held,
-                args.new,
-            )?);
-        }
-        held.retain(|it| !args.new || self.first_looks.contains(&it.submission));
-        pager::show(self.repository, &args.paging, |painter| {
-            let mut heading = tasks::describe(&task);
-            for remark in &remarks {
-                heading += &format!("\n\n{WARNING}note:{WARNING:#} {}", escape(remark));
-            }
-            if let Some(change) = &change {
-                heading += &format!("\n{}", account_of(&task, change, args.new));
-            }
-            painter.heading(&heading)?;
-            change.iter().try_for_each(|change| change.write(args.stat, painter))?;
-            held.iter().try_for_each(|held| {
-                writeln!(painter)?;
-                painter.heading("Held, and not part of the task until you accept it:")?;
-                self.write(held, painter)
-            })
+    workspace.show_submission_diff(number, |diff| {
+        pager::show(workspace.repository(), &args.paging, |painter| {
+            write_submission(workspace, diff, painter)
         })
-    }
-
-    fn prepare(
-        &mut self,
-        submission: Submission,
-        task: Option<(&Tasks, &Task)>,
-        kind: Look,
-        only_new: bool,
-    ) -> Result<Prepared> {
-        let owner = Owner::of(self.repository);
-        let version = owner.version_of(&submission)?;
-        match owner.note_look(&submission, &version) {
-            Ok(is_first) => self.first_looks.extend(is_first.then(|| submission.clone())),
-            Err(error) => terminal::warn(format_args!(
-                "`postern accept` won't know that you have read this: {}",
-                Error::from(error)
-            )),
-        }
-        let mut heading = submissions::describe(&submission);
-        let Some((tasks, task)) = task else {
-            return Ok(Prepared { submission, context: Context::default(), heading });
-        };
-        let (context, rewrite) = tasks.context_of(task, &submission, only_new)?;
-        let noted = match kind {
-            Look::Held => tasks
-                .version_at(task, version.tip)
-                .and_then(|shown| Ok(vec![tasks.note_look(task, kind, &shown)?])),
-            _ => tasks.note_look_at_submission(task, &submission, version.tip),
-        };
-        match noted {
-            Ok(looks) => self.looks.extend(looks),
-            Err(error) => terminal::warn(format_args!(
-                "`postern merge` won't know that you have read this: {}",
-                Error::from(error)
-            )),
-        }
-        heading.extend(context.read.map(|read| {
-            format!("\n\nYou have read it up to {}, so that is left out.", read.short())
-        }));
-        heading += &match rewrite {
-            None => String::new(),
-            Some(Rewrite { newer_commits: 0 }) => {
-                "\n\nIt rewrites commits. In the files, nothing changed.".to_owned()
-            }
-            Some(Rewrite { newer_commits }) => {
-                format!(
-                    "\n\nIt is a rebase over {} of the base. In the task's own work, nothing changed.",
-                    count(newer_commits, "commit")
-                )
-            }
-        };
-        Ok(Prepared { submission, context, heading })
-    }
-
-    fn write(&self, it: &Prepared, painter: &mut Painter) -> postern_relay::Result<()> {
-        painter.heading(&it.heading)?;
-        Owner::of(self.repository).write_diff(&it.submission, it.context, self.policy, painter)
-    }
-
-    fn forget_looks(self, tasks: Option<&Tasks>) -> Result<()> {
-        self.first_looks.iter().try_for_each(|it| Owner::of(self.repository).forget_look(it))?;
-        Ok(self
-            .looks
-            .iter()
-            .try_for_each(|look| tasks.map_or(Ok(()), |tasks| tasks.forget_look(*look)))?)
-    }
+    })
 }
 
-/// A sentence on what the diff is measured from.
-fn account_of(task: &Task, change: &NetChange, only_new: bool) -> String {
+fn show_task(workspace: &Workspace, name: &str, args: &Args) -> Result<()> {
+    let options = DiffOptions { is_summary: args.stat, only_new: args.new };
+    workspace.show_task_diff(&workspace.branch_of_task(name)?, options, |diff| {
+        pager::show(workspace.repository(), &args.paging, |painter| {
+            write_task(workspace, diff, options, painter)
+        })
+    })
+}
+
+fn write_task(
+    workspace: &Workspace,
+    diff: &TaskDiff,
+    options: DiffOptions,
+    painter: &mut Painter,
+) -> postern_relay::Result<()> {
+    let mut heading = tasks::describe(&diff.task);
+    for remark in &diff.remarks {
+        heading += &format!("\n\n{WARNING}note:{WARNING:#} {}", escape(remark));
+    }
+    if let Some(change) = &diff.change {
+        heading += &format!("\n\n{}", describe_baseline(&diff.task, change, options.only_new));
+    }
+    painter.heading(&heading)?;
+    if let Some(change) = &diff.change {
+        change.write(options.is_summary, painter)?;
+    }
+    for held in &diff.held {
+        writeln!(painter)?;
+        painter.heading("Held, and not part of the task until you accept it:")?;
+        write_submission(workspace, held, painter)?;
+    }
+    Ok(())
+}
+
+fn write_submission(
+    workspace: &Workspace,
+    diff: &SubmissionDiff,
+    painter: &mut Painter,
+) -> postern_relay::Result<()> {
+    let mut heading = submissions::describe(&diff.submission);
+    if let Some(read) = diff.context.read {
+        heading += &format!("\n\nYou have read it up to {}, so that is left out.", read.short());
+    }
+    match diff.rewrite {
+        None => {}
+        Some(Rewrite { newer_commits: 0 }) => {
+            heading += "\n\nIt rewrites commits. In the files, nothing changed.";
+        }
+        Some(Rewrite { newer_commits }) => {
+            let commits = count(newer_commits, "commit");
+            heading += &format!(
+                "\n\nIt is a rebase over {commits} of the base. In the task's own work, nothing changed."
+            );
+        }
+    }
+    painter.heading(&heading)?;
+    workspace.write_submission_diff(diff, painter)
+}
+
+/// Returns a sentence on what the diff is measured from.
+fn describe_baseline(task: &TaskView, change: &NetChange, only_new: bool) -> String {
     let base = escape(task.base.as_ref().map_or("", |base| base.as_str()));
-    match (change.baseline, change.is_empty()) {
-        (Baseline::Earlier { commit, .. }, true) => {
+    match change.baseline {
+        Baseline::Earlier { commit, .. } if change.is_empty() => {
             let place = if task.held.is_empty() { "" } else { " on the branch" };
-            format!("\nNothing changed{place} since you read {}.", commit.short())
+            format!("Nothing changed{place} since you read {}.", commit.short())
         }
-        (Baseline::Earlier { commit, has_conflicts }, false) => format!(
-            "\nSince you read {}, leaving out what came from {base}{}:",
-            commit.short(),
+        Baseline::Earlier { commit, has_conflicts } => {
+            let mut sentence =
+                format!("Since you read {}, leaving out what came from {base}", commit.short());
             if has_conflicts {
-                ". That work conflicted with it, so markers show what was resolved"
-            } else {
-                ""
+                sentence += ". That work conflicted with it, so markers show what was resolved";
             }
-        ),
-        (Baseline::Base, true) if task.state() == TaskState::Merged => {
-            format!("\n{base} has all of it.")
+            sentence + ":"
         }
-        (Baseline::Base, true) => format!("\nThe branch changes nothing against {base}."),
-        (Baseline::Base, false) if only_new => format!(
-            "\nWhat is new can't be told from an earlier look, so this is all of it, against {base}:"
+        Baseline::Base if change.is_empty() && task.state == TaskState::Merged => {
+            format!("{base} has all of it.")
+        }
+        Baseline::Base if change.is_empty() => {
+            format!("The branch changes nothing against {base}.")
+        }
+        Baseline::Base if only_new => format!(
+            "What is new can't be told from an earlier look, so this is all of it, against {base}:"
         ),
-        (Baseline::Base, false) => format!("\nAgainst {base}:"),
+        Baseline::Base => format!("Against {base}:"),
     }
 }

@@ -1,9 +1,9 @@
 //! `postern log`: the journal, newest first.
 
-use postern_relay::Owner;
+use postern_app::error::Result;
+use postern_app::views::SubmissionView;
 
 use super::RepoArg;
-use crate::error::Result;
 use crate::{submissions, terminal};
 
 const SHOWN_BY_DEFAULT: usize = 30;
@@ -21,18 +21,25 @@ pub struct Args {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let limit = args.limit.unwrap_or(if args.json { usize::MAX } else { SHOWN_BY_DEFAULT });
-    let newest = Owner::of(&repo.open()?).newest_submissions(limit)?;
+    let default_count = if args.json { usize::MAX } else { SHOWN_BY_DEFAULT };
+    let newest = repo.open()?.log(args.limit.unwrap_or(default_count))?;
     if args.json {
-        return terminal::print_json(&newest.iter().map(submissions::as_json).collect::<Vec<_>>());
+        return terminal::print_json(&newest.iter().map(SubmissionView::of).collect::<Vec<_>>());
     }
-    newest.iter().try_for_each(|submission| terminal::print(submissions::describe(submission)))?;
-    match (newest.last().map(|oldest| oldest.number), args.limit) {
-        (None, None) => terminal::note("There are no submissions yet."),
-        (Some(2..), None) => terminal::note(format_args!(
-            "There are older ones: `postern log -n {}` lists them all.",
-            newest[0].number
-        )),
+    for submission in &newest {
+        terminal::print(submissions::describe(submission))?;
+    }
+    if args.limit.is_some() {
+        return Ok(());
+    }
+    match &newest[..] {
+        [] => terminal::note("There are no submissions yet."),
+        [first, .., last] if last.number > 1 => {
+            terminal::note(format_args!(
+                "There are older ones: `postern log -n {}` lists them all.",
+                first.number
+            ));
+        }
         _ => {}
     }
     Ok(())

@@ -1,23 +1,15 @@
 //! `postern merge`: a task's work goes into its base.
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use bytesize::ByteSize;
-use postern_relay::Repository;
-use postern_tasks::{CheckState, MergeMethod, MergeRequest, Merged};
+use postern_app::error::Result;
+use postern_app::workspace::MergeOutcome;
+use postern_tasks::{MergeMethod, MergeRequest};
 use postern_text::{escape, list, quote};
 
 use super::RepoArg;
-use crate::environment::variable;
-use crate::error::{Context, Error, Result};
-use crate::settings::Settings;
-use crate::terminal;
-use crate::{tasks, text};
-
-const LARGEST_MESSAGE: ByteSize = ByteSize::mib(1);
-/// A description may have Markdown headings, so lines that start with `#` can't be taken for comments, as Git does.
-const SCISSORS: &str = "# ------------------------ >8 ------------------------";
+use crate::{commit_message, terminal};
 
 /// Merge a task into its base, keeping your uncommitted work
 #[derive(clap::Args)]
@@ -51,112 +43,78 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let repository = repo.open()?;
-    let settings = Settings::load(&repository)?;
-    let (request, draft) = prepare(&repository, &settings, &args)?;
-    let method = request.method;
-    let merging = super::finish_despite_interruption(move || {
-        let tasks = settings.tasks(&repository)?;
-        let merged = tasks.merge(&request)?;
-        // It is merged, so failing to look must not fail the command.
-        Ok((tasks.on(&request.branch).ok(), merged))
-    });
-    let (now, merged) = merging.inspect_err(|_| {
-        if let Some(draft) = &draft {
-            terminal::note(format_args!(
-                "Your message is kept: give -F {} to use it.",
-                quote(&draft.to_string_lossy())
-            ));
+impl Args {
+    fn method(&self) -> MergeMethod {
+        if self.squash {
+            MergeMethod::Squash
+        } else if self.rebase {
+            MergeMethod::Rebase
+        } else {
+            MergeMethod::Merge
         }
-    })?;
-    let Merged { task, old, new } = &merged;
-    if let names @ [_, ..] = &task.checks_in(CheckState::NotRun)[..]
-        && old != new
-    {
-        terminal::warn(format_args!("these checks had not been run on it: {}", list(names)));
     }
-    for held in &task.held {
-        terminal::warn(format_args!("submission {} is held, so it was not merged", held.number));
+
+    fn given_message(&self) -> Result<Option<String>> {
+        match (&self.message, &self.file) {
+            (Some(message), _) => commit_message::tidy(message).map(Some),
+            (None, Some(file)) => commit_message::read(file).map(Some),
+            (None, None) => Ok(None),
+        }
     }
-    if args.json {
-        let mut value = tasks::as_json(now.as_ref().unwrap_or(task));
-        (value["old"], value["new"]) = (old.to_string().into(), new.to_string().into());
-        return terminal::print_json(&value);
+
+    fn opens_editor(&self) -> bool {
+        let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
+        let has_message = self.message.is_some() || self.file.is_some();
+        self.edit || (self.squash && is_attended && !has_message && !self.no_edit)
     }
-    let is_prunable = task.held.is_empty() && now.as_ref().is_none_or(|now| now.kept.is_none());
-    let next = if is_prunable { " `postern prune` clears its branch away." } else { "" };
-    terminal::print(escape(&merged.describe(method)) + next)
 }
 
-/// The request, and the file of any message that the owner has edited.
-fn prepare(
-    repository: &Repository,
-    settings: &Settings,
-    args: &Args,
-) -> Result<(MergeRequest, Option<PathBuf>)> {
-    let tasks = settings.tasks(repository)?;
-    let method = match (args.squash, args.rebase) {
-        (true, _) => MergeMethod::Squash,
-        (_, true) => MergeMethod::Rebase,
-        _ => MergeMethod::Merge,
-    };
-    let from_file =
-        args.file.as_deref().map(|file| text::read_typed(file, LARGEST_MESSAGE)).transpose()?;
-    let message = args.message.clone().or(from_file).map(tidy).transpose()?;
-    let branch = tasks.branch_named(&args.name)?;
-    let request = MergeRequest {
-        branch,
-        method,
-        message,
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
+    let workspace = repo.open()?;
+    let mut request = MergeRequest {
+        method: args.method(),
+        message: args.given_message()?,
+        branch: workspace.branch_of_task(&args.name)?,
         expected_tip: None,
         ignores_checks: args.force,
         ignores_unread: args.force,
     };
-    let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
-    if !(args.edit || args.squash && is_attended && !args.no_edit && request.message.is_none()) {
-        return Ok((request, None));
+    let mut edited_file = None;
+    if args.opens_editor()
+        && let Some(draft) = workspace.draft_merge_message(&request)?
+    {
+        let file = workspace.repository().state_folder().join("MERGE_MSG");
+        request.message =
+            Some(commit_message::edit(workspace.repository(), &file, &draft.message)?);
+        request.expected_tip = draft.tip;
+        edited_file = Some(file);
     }
-    let task = tasks.mergeable(&request)?;
-    if task.is_branch_merged() {
-        return Ok((request, None));
+    let outcome = super::finish_despite_interruption(move || workspace.merge(&request));
+    if outcome.is_err()
+        && let Some(file) = edited_file
+    {
+        let file = quote(&file.to_string_lossy());
+        terminal::note(format_args!("Your message is kept: give -F {file} to use it."));
     }
-    let message = match (&request.message, method) {
-        (Some(given), _) => given.clone(),
-        (None, MergeMethod::Squash) => tasks.squash_message(&task)?,
-        (None, _) => tasks.merge_message(&task),
-    };
-    let draft = repository.state_folder().join("MERGE_MSG");
-    let advice = "# Everything from the line above is left out. An empty message stops the merge.";
-    std::fs::write(&draft, format!("{message}\n\n{SCISSORS}\n{advice}\n"))
-        .context(format!("cannot write {}", draft.display()))?;
-    edit(repository, &draft)?;
-    let message = Some(tidy(text::read_typed(&draft, LARGEST_MESSAGE)?)?);
-    Ok((MergeRequest { message, expected_tip: task.tip, ..request }, Some(draft)))
+    print(&outcome?, args.json)
 }
 
-fn tidy(message: String) -> Result<String> {
-    let lines: Vec<_> =
-        message.lines().map(str::trim_end).take_while(|line| *line != SCISSORS).collect();
-    let message = Some(lines.join("\n").trim().to_owned()).filter(|it| !it.is_empty());
-    message.ok_or_else(|| {
-        Error::failed("the message is empty, so nothing was merged")
-            .hint("run it again, and give one")
-    })
-}
-
-/// Opens the editor that Git would choose.
-fn edit(repository: &Repository, file: &Path) -> Result<()> {
-    let chosen = variable("GIT_EDITOR")
-        .or(repository.config("core.editor")?)
-        .or(variable("VISUAL"))
-        .or(variable("EDITOR"));
-    let editor = chosen.unwrap_or("vi".to_owned());
-    let mut command = terminal::shell(&format!("{editor} {}", quote(&file.to_string_lossy())));
-    let status = command.status().context(format!("cannot start the editor `{editor}`"))?;
-    let failed = || {
-        Error::failed(format!("the editor `{editor}` failed with {status}, so nothing was merged"))
-            .hint("check core.editor, or give --no-edit")
-    };
-    status.success().then_some(()).ok_or_else(failed)
+fn print(outcome: &MergeOutcome, json: bool) -> Result<()> {
+    if !outcome.checks_not_run.is_empty() {
+        terminal::warn(format_args!(
+            "these checks had not been run on it: {}",
+            list(&outcome.checks_not_run)
+        ));
+    }
+    for held in &outcome.task.held {
+        terminal::warn(format_args!("submission {} is held, so it was not merged", held.number));
+    }
+    if json {
+        return terminal::print_json(outcome);
+    }
+    let mut text = escape(&outcome.summary);
+    if outcome.can_be_pruned() {
+        text += " `postern prune` clears its branch away.";
+    }
+    terminal::print(text)
 }

@@ -1,4 +1,4 @@
-//! One file a command: its arguments, and a `run` that calls the crates and prints the result.
+//! One file a command: its arguments, and a `run` that calls a use case and prints the result.
 
 pub mod ask;
 pub mod check;
@@ -22,15 +22,13 @@ pub mod status;
 pub mod task;
 pub mod token;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use bytesize::ByteSize;
-use postern_relay::{Owner, Repository};
-use postern_server::tools::McpServer;
-use postern_server::transport::stdio;
+use postern_app::error::{Context, Error, Result};
+use postern_app::workspace::IfBusy;
+use postern_app::{Workspace, signals};
 
-use crate::error::{Context, Error, Result};
-use crate::{signals, terminal};
+use crate::{front_end, terminal};
 
 #[derive(clap::Args)]
 pub struct RepoArg {
@@ -46,41 +44,36 @@ pub struct RepoArg {
 }
 
 impl RepoArg {
-    /// Opens the repository, and settles any landing that a crash cut short.
-    pub fn open(&self) -> Result<Repository> {
-        self.find().inspect(|it| warn_if_unsettled(Owner::of(it).recover()))
+    /// Opens the repository, once any landing that is under way has ended.
+    pub fn open(&self) -> Result<Workspace> {
+        Workspace::open(self.path_or_here(), IfBusy::Wait, front_end::reporter())
     }
 
-    /// As [`Self::open`], but it never waits for a landing that is under way.
-    pub fn open_at_once(&self) -> Result<Repository> {
-        self.find().inspect(|it| warn_if_unsettled(Owner::of(it).recover_unless_busy()))
+    /// As [`Self::open`], but it never waits.
+    pub fn open_at_once(&self) -> Result<Workspace> {
+        Workspace::open(self.path_or_here(), IfBusy::GoOn, front_end::reporter())
     }
 
-    fn find(&self) -> Result<Repository> {
-        let repository = Repository::open(self.path.as_deref().unwrap_or(".".as_ref()));
-        repository.map_err(|error| Error::from(error).at_start_up())
+    /// For a command that also works outside a repository, unless one was named.
+    pub fn open_if_any(&self) -> Result<Option<Workspace>> {
+        match self.open() {
+            Ok(workspace) => Ok(Some(workspace)),
+            Err(_) if self.path.is_none() => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// For a command that was given `--all`.
     pub fn refuse_with_all(&self) -> Result<()> {
-        let both = || {
-            Error::usage("--all is for every saved repository, and --repo for one")
-                .hint("give only one of them")
-        };
-        self.path.as_ref().map_or(Ok(()), |_| Err(both()))
+        if self.path.is_some() {
+            return Err(Error::usage("--all is for every saved repository, and --repo for one")
+                .hint("give only one of them"));
+        }
+        Ok(())
     }
 
-    /// For a command that also works outside a repository, unless one was named.
-    pub fn open_if_any(&self) -> Result<Option<Repository>> {
-        self.open().map(Some).or_else(|error| self.path.as_ref().map_or(Ok(None), |_| Err(error)))
-    }
-}
-
-/// If recovery fails, the owner must still be able to look around and revoke tokens. Nothing can land until it succeeds.
-fn warn_if_unsettled(recovery: postern_relay::Result<()>) {
-    if let Err(error) = recovery {
-        let error = Error::from(error);
-        terminal::warn(format_args!("a landing that was cut short can't be settled yet: {error}"));
+    fn path_or_here(&self) -> &Path {
+        self.path.as_deref().unwrap_or(Path::new("."))
     }
 }
 
@@ -119,11 +112,4 @@ fn finish_despite_interruption<T: Send + 'static>(
             () = insisted => Err(Error::failed("interrupted").hint("`postern status` finishes or undoes what was begun")),
         }
     })
-}
-
-/// Serves MCP on stdio until stdin ends or a signal asks Postern to stop.
-async fn serve_stdio(server: McpServer, message_limit: ByteSize) -> Result<()> {
-    signals::listen()?;
-    let served = stdio::serve(server, message_limit, signals::interrupted()).await;
-    served.context("the MCP server stopped")
 }

@@ -1,13 +1,12 @@
 //! `postern prune`: clearing away the tasks that are over.
 
-use postern_tasks::{Task, TaskState};
+use postern_app::error::{Error, Result};
+use postern_app::signals;
+use postern_app::workspace::{PrunedTask, StayingTask, WhyStaying};
 use postern_text::{count, escape, list};
-use serde_json::json;
 
 use super::RepoArg;
-use crate::error::{Error, Result};
-use crate::settings::Settings;
-use crate::{signals, terminal};
+use crate::terminal;
 
 /// Delete the branches of merged tasks that `task add` or an agent made, and revoke their tokens
 #[derive(clap::Args)]
@@ -22,65 +21,65 @@ pub struct Args {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let repository = repo.open()?;
-    let tasks = Settings::load(&repository)?.tasks(&repository)?;
-    let listed = tasks.list()?;
-    listed.iter().filter_map(why_it_stays).for_each(terminal::note);
-    let over = tasks.prunable(listed)?;
-    let mut pruned = Vec::new();
+    let workspace = repo.open()?;
+    let plan = workspace.plan_pruning()?;
+    for staying in &plan.staying {
+        terminal::note(describe_staying(staying));
+    }
     signals::listen()?;
-    for task in over.iter().take_while(|_| !signals::has_interrupted()) {
-        let tokens = tasks.tokens_of(task)?;
+    let mut pruned = Vec::new();
+    for task in &plan.going {
+        if signals::has_interrupted() {
+            break;
+        }
         if !args.dry_run
-            && let Err(error) = tasks.prune(task)
+            && let Err(error) = workspace.prune(task)
         {
-            terminal::report_as_warning(&error.into());
+            terminal::report_as_warning(&error);
             continue;
         }
-        pruned.push(json!({
-            "name": task.name(),
-            "branch": task.branch,
-            "head": task.tip,
-            "token": tokens.first(),
-            "tokens": tokens,
-        }));
         if !args.json {
-            let branch = task
-                .tip
-                .map(|tip| format!("branch {} (at {})", escape(task.branch.as_str()), tip.short()));
-            let parts =
-                list(branch.into_iter().chain(tokens.iter().map(|name| format!("token {name}"))));
-            let verb = if args.dry_run { "Would prune" } else { "Pruned" };
-            terminal::print(
-                format!("{verb} {}: {parts}", escape(task.name())).trim_end_matches(": "),
-            )?;
+            terminal::print(describe_pruned(task, args.dry_run))?;
         }
+        pruned.push(task);
     }
     if args.json {
         terminal::print_json(&pruned)?;
-    } else if over.is_empty() {
+    } else if plan.going.is_empty() {
         terminal::note("There is nothing to prune.");
     }
-    match over.len() - pruned.len() {
-        0 => Ok(()),
-        left => Err(Error::failed(format!("{} could not be pruned", count(left, "task")))
-            .hint("see to what is named above, and run this again")),
+    let left = plan.going.len() - pruned.len();
+    if left > 0 {
+        return Err(Error::failed(format!("{} could not be pruned", count(left, "task")))
+            .hint("see to what is named above, and run this again"));
     }
+    Ok(())
 }
 
-/// For a task that the owner may expect to go.
-fn why_it_stays(task: &Task) -> Option<String> {
-    let why = match (task.kept, task.merged_on()) {
-        (Some(kept), _) => kept.reason().to_owned(),
-        (None, Some(remote)) => {
+fn describe_pruned(task: &PrunedTask, is_dry_run: bool) -> String {
+    let verb = if is_dry_run { "Would prune" } else { "Pruned" };
+    let mut parts = Vec::new();
+    if let Some(head) = task.head {
+        parts.push(format!("branch {} (at {})", escape(task.branch.as_str()), head.short()));
+    }
+    parts.extend(task.tokens.iter().map(|name| format!("token {name}")));
+    if parts.is_empty() {
+        return format!("{verb} {}", escape(&task.name));
+    }
+    format!("{verb} {}: {}", escape(&task.name), list(parts))
+}
+
+fn describe_staying(task: &StayingTask) -> String {
+    let why = match &task.why {
+        WhyStaying::Kept(kept_because) => kept_because.reason().to_owned(),
+        WhyStaying::OnlyOnRemote(remote) => {
             format!("only {remote} has its work so far; `git pull` brings that here")
         }
-        (None, None) if task.tip.is_some() && task.base.is_none() => "it has no base".to_owned(),
-        (None, None) if task.state() != TaskState::Closed && task.has_lost_work() => {
+        WhyStaying::NoBase => "it has no base".to_owned(),
+        WhyStaying::LostWork => {
             "its base lacks work that was merged; if you meant that, close it and delete its branch"
                 .to_owned()
         }
-        (None, None) => return None,
     };
-    Some(escape(&format!("Keeping {}: {why}.", task.name())))
+    escape(&format!("Keeping {}: {why}.", task.name))
 }

@@ -1,17 +1,14 @@
 //! `postern serve`: an MCP server on stdio.
 
-use std::sync::Arc;
-
 use clap::Subcommand;
-use postern_relay::{Agent, Branch, Relay};
+use postern_app::error::Result;
+use postern_app::sharing::{StdioRelay, serve_stdio};
+use postern_relay::Branch;
 use postern_server::tools;
 use postern_server::transport::stdio;
 
 use super::RepoArg;
-use crate::error::{Error, Result};
-use crate::label::Label;
-use crate::settings::Settings;
-use crate::sharing;
+use crate::flags;
 
 /// Run an MCP server on stdio, for an editor or a proxy to start
 #[derive(clap::Args)]
@@ -46,26 +43,16 @@ enum Server {
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     match args.server {
         Server::Relay { branch, review, no_review } => {
-            relay(repo, branch, sharing::review_flag(review, no_review))
+            relay(repo, branch, flags::review_flag(review, no_review))
         }
         Server::Tracker(args) => super::serve_tracker::run(repo, args),
         Server::Starter => {
-            super::block_on(super::serve_stdio(tools::starter::server(), stdio::MAX_MESSAGE_SIZE))
+            super::block_on(serve_stdio(tools::starter::server(), stdio::MAX_MESSAGE_SIZE))
         }
     }
 }
 
 pub fn relay(repo: &RepoArg, branch: Branch, review_flag: Option<bool>) -> Result<()> {
-    let repository = repo.open()?;
-    let (mut settings, label) = (Settings::load(&repository)?, Label::default());
-    settings.review_flag = review_flag;
-    let options = settings.relay_options(&repository, &label);
-    // Stdin carries MCP, so the owner can't be asked about a secret here.
-    let relay = Relay::for_branch(repository, branch, options)
-        .and_then(|relay| relay.check_for_secrets(&Agent::on_stdio()).map(|()| relay));
-    let relay = Arc::new(relay.map_err(|error| Error::from(error).at_start_up())?);
-    let tasks = sharing::task_service(&relay, settings.on_task, &label);
-    let tools = tools::relay::tools(&tasks, Some(Agent::on_stdio()), settings.limits.reply);
-    let serving = super::serve_stdio(tools::relay::server(tools), settings.limits.message);
-    super::block_on(sharing::looking_after(relay, serving))
+    let relay = StdioRelay::open(&repo.open()?, branch, review_flag)?;
+    super::block_on(relay.serve())
 }

@@ -1,13 +1,16 @@
 //! `postern serve tracker`: the tracker tools on stdio.
 
+use postern_app::error::Result;
+use postern_app::forge::{self, Site};
+use postern_app::sharing::serve_stdio;
+use postern_app::workspace;
 use postern_server::tools::tracker::{self, Scope};
 use postern_server::transport::stdio;
 use postern_tracker::RepoName;
 
 use super::RepoArg;
-use crate::error::Result;
-use crate::forge::{self, Choice, Site};
-use crate::settings::Settings;
+use crate::flags::ForgeFlag;
+use crate::front_end;
 
 /// Serve `search_issues`, `get_issue` and `get_activity`, which read GitHub or Gitea
 ///
@@ -21,27 +24,30 @@ pub struct Args {
     allow: Vec<RepoName>,
     /// The tracker to use [default: gitea if GITEA_URL is set, else github]
     #[arg(long)]
-    forge: Option<Choice>,
+    forge: Option<ForgeFlag>,
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let site = Site::configured(args.forge)?;
-    // With one allowed repository the tools need nothing of the folder that they are started in, so it may be broken.
-    let here = match &args.allow[..] {
-        [_] => repo.open_if_any().ok().flatten(),
-        _ => repo.open_if_any()?,
-    };
-    let labels = here.as_ref().map(Settings::load_or_warn).unwrap_or_default().labels();
-    let default = match &args.allow[..] {
-        [only] => Some(only.clone()),
-        _ => {
-            let origin = here.as_ref().map(forge::origin).transpose()?.flatten();
-            origin.filter(|origin| site.hosts(origin)).map(|origin| origin.name)
+    let site = Site::configured(args.forge.map(Into::into))?;
+    let here;
+    let mut default = None;
+    if let [only] = &args.allow[..] {
+        // The tools then need nothing of the folder that they are started in, so it may be broken.
+        here = repo.open().ok();
+        default = Some(only.clone());
+    } else {
+        here = repo.open_if_any()?;
+        if let Some(workspace) = &here
+            && let Some(origin) = forge::origin(workspace.repository())?
+            && site.hosts(&origin)
+        {
+            default = Some(origin.name);
         }
-    };
+    }
+    let labels = workspace::labels(here.as_ref(), &front_end::reporter());
     super::block_on(async {
         let scope = Scope { allowed: args.allow, default };
         let server = tracker::server(site.connect(None).await?, scope, labels, forge::advice);
-        super::serve_stdio(server, stdio::MAX_MESSAGE_SIZE).await
+        serve_stdio(server, stdio::MAX_MESSAGE_SIZE).await
     })
 }

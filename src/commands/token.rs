@@ -1,15 +1,14 @@
-//! `postern token`: who may reach a share. Changes take effect at once, on a running server too.
+//! `postern token`: who may reach a share.
 
 use clap::Subcommand;
 use jiff::{Span, Timestamp, ZonedDateTime};
-use postern_relay::{Pattern, Token};
+use postern_app::error::Result;
+use postern_app::views::TokenView;
+use postern_relay::Pattern;
 use postern_text::local_time;
-use serde_json::{Value, json};
 
 use super::RepoArg;
-use crate::error::Result;
-use crate::settings::Settings;
-use crate::{invitation, terminal};
+use crate::terminal;
 
 /// Make, list and revoke the tokens that agents present to `postern share`
 #[derive(clap::Args)]
@@ -62,57 +61,37 @@ fn expiry(typed: &str) -> std::result::Result<Timestamp, &'static str> {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let repository = repo.open_at_once()?;
-    let tokens = repository.tokens();
+    let workspace = repo.open_at_once()?;
     match args.action {
         Action::Add { name, write, read_only, expires } => {
-            terminal::print(tokens.add(
-                &name,
-                (read_only || !write.is_empty()).then(|| write.clone()),
-                expires,
-            )?)?;
-            if write.is_empty() {
-                return Ok(());
-            }
-            let expected =
-                invitation::expected_share(&repository, &Settings::load_or_warn(&repository))?;
-            invitation::warn_if_useless(&repository, &expected.share, [(&*name, &write[..])])
+            let is_narrowed = read_only || !write.is_empty();
+            let token = workspace.add_token(&name, is_narrowed.then_some(write), expires)?;
+            terminal::print(&token.secret)?;
+            token.warnings.iter().for_each(terminal::report_as_warning);
+            Ok(())
         }
-        Action::List { json: true } => {
-            terminal::print_json(&tokens.list()?.iter().map(as_json).collect::<Vec<_>>())
-        }
-        Action::List { json: false } => {
-            let tokens = tokens.list()?;
-            if tokens.is_empty() {
-                terminal::note("There are no tokens. `postern token add NAME` makes one.");
-            }
-            let width = tokens.iter().map(|token| token.name.len()).max().unwrap_or_default();
-            tokens.iter().try_for_each(|token| {
-                terminal::print(format_args!("{:width$}  {}", token.name, describe(token)))
-            })
-        }
+        Action::List { json: true } => terminal::print_json(&workspace.list_tokens()?),
+        Action::List { json: false } => print_list(&workspace.list_tokens()?),
         Action::Revoke { name } => {
-            tokens.revoke(&name)?;
+            workspace.revoke_token(&name)?;
             terminal::note(format_args!("Revoked {name}."));
             Ok(())
         }
     }
 }
 
-fn as_json(token: &Token) -> Value {
-    let Token { name, write, created_at, expires_at, .. } = token;
-    let read_only = write.as_ref().is_some_and(Vec::is_empty);
-    json!({"name": name, "write": write, "readOnly": read_only, "createdAt": created_at, "expiresAt": expires_at})
-}
-
-fn describe(token: &Token) -> String {
-    let access = token.access();
-    match token.expires_at {
-        None => access,
-        Some(time) => format!(
-            "{access}, {} {}",
-            if token.is_expired() { "expired" } else { "expires" },
-            local_time(time)
-        ),
+fn print_list(tokens: &[TokenView]) -> Result<()> {
+    if tokens.is_empty() {
+        terminal::note("There are no tokens. `postern token add NAME` makes one.");
     }
+    let width = tokens.iter().map(|token| token.name.len()).max().unwrap_or_default();
+    for token in tokens {
+        let mut line = format!("{:width$}  {}", token.name, token.access);
+        if let Some(time) = token.expires_at {
+            let verb = if token.is_expired { "expired" } else { "expires" };
+            line += &format!(", {verb} {}", local_time(time));
+        }
+        terminal::print(line)?;
+    }
+    Ok(())
 }

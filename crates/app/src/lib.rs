@@ -1,1 +1,35 @@
 //! Everything that the owner does with Postern, once, for every front end.
+//!
+//! A [`Workspace`] has a method for each use case, which returns one of the [`views`]. The terminal, `--json` and the
+//! review page only render those, so they can't disagree. Nothing here prints: what happens along the way reaches the
+//! owner as [`News`].
+
+// Serving agents for as long as the owner wants.
+pub mod connecting;
+pub mod sharing;
+
+// The use cases of one repository.
+pub mod workspace;
+
+// What those are done with.
+pub mod endpoint;
+pub mod forge;
+pub mod invitation;
+pub mod listener;
+mod lossless;
+mod news;
+mod notices;
+pub mod settings;
+pub mod views;
+
+// The process and its surroundings.
+pub mod environment;
+pub mod error;
+pub mod files;
+pub mod json;
+pub mod shell;
+pub mod signals;
+mod worker;
+
+pub use news::{FrontEnd, MirrorProgress, News, Reporter};
+pub use workspace::Workspace;

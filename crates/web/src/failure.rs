@@ -1,6 +1,7 @@
 //! The page's one error: a sentence, and the next step.
 
 use axum::http::StatusCode;
+use postern_app::error::Error as AppError;
 use postern_relay::{Code, Error};
 use serde::Serialize;
 
@@ -34,19 +35,36 @@ impl Failure {
     }
 }
 
+impl From<AppError> for Failure {
+    fn from(error: AppError) -> Self {
+        let origin = error.relay_origin();
+        let hint = error.hint.clone().or_else(|| hints::next_step(origin?));
+        let failure = Self::new(&error, hint.as_deref());
+        match origin {
+            Some(origin) => Self { status: status_of(origin), ..failure },
+            None => failure,
+        }
+    }
+}
+
+fn status_of(error: &Error) -> StatusCode {
+    match error {
+        Error::Problem(problem) if problem.code == Code::NotFound => StatusCode::NOT_FOUND,
+        Error::Problem(problem) if problem.code == Code::InvalidInput => StatusCode::BAD_REQUEST,
+        Error::Problem(_) | Error::Setup { .. } | Error::Secrets(_) => StatusCode::CONFLICT,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}
+
+impl From<Failure> for AppError {
+    fn from(failure: Failure) -> Self {
+        Self::failed(failure)
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let status = match &error {
-            Error::Problem(problem) if problem.code == Code::NotFound => StatusCode::NOT_FOUND,
-            Error::Problem(problem) if problem.code == Code::InvalidInput => {
-                StatusCode::BAD_REQUEST
-            }
-            Error::Problem(_) | Error::Setup { .. } | Error::Secrets(_) => StatusCode::CONFLICT,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
-        let message = format!("{error}{}", cause.unwrap_or_default());
-        Self { status, ..Self::new(message, hints::next_step(&error).as_deref()) }
+        AppError::from(error).into()
     }
 }
 

@@ -4,6 +4,10 @@
 
 use postern_relay::{Error, Hint, OwnerHint};
 
+pub const REMOVE_OR_ALLOW_SECRET: &str = "take it out of the commits, since a later commit that deletes it leaves it in the history. \
+    To share it, run `postern task add` in a terminal, which asks you, \
+    or list its file in exempt_paths under [policy] in the settings";
+
 /// Returns `None` if no step is known, or it is one for an agent to take.
 pub fn next_step(error: &Error) -> Option<String> {
     match error.hint()? {
@@ -28,12 +32,7 @@ fn word(hint: OwnerHint) -> String {
         }
         MakeFirstCommit => "make the first one with `git commit`".into(),
         CreateBranch { branch } => format!("check the name, or make it with `git branch {branch}`"),
-        RemoveOrAllowSecret => {
-            "take it out of the commits, since a later commit that deletes it leaves it in the history. \
-             To share it, run `postern task add` in a terminal, which asks you, \
-             or list its file in exempt_paths under [policy] in the settings"
-                .into()
-        }
+        RemoveOrAllowSecret => REMOVE_OR_ALLOW_SECRET.into(),
 
         ListTokens => "the Activity page lists them".into(),
         RenameOrRevokeToken { token } => {

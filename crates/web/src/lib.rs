@@ -1,6 +1,6 @@
 //! The owner's review page: the inbox, a task's conversation and change, held work, and the log.
 //!
-//! It calls the same functions as the commands, and keeps nothing of its own but the output of running checks. Pages
+//! It calls the same use cases as the commands, and keeps nothing of its own but the output of running checks. Pages
 //! come from the templates in `templates/`. The scripts in `assets/` load files as they near the screen, send the
 //! forms, and fetch a page again when there is news.
 //!
@@ -22,7 +22,6 @@ mod checks;
 mod diff;
 mod failure;
 mod hints;
-mod host;
 mod html;
 mod markdown;
 mod site;
@@ -32,6 +31,5 @@ mod templates;
 mod views;
 
 pub use failure::Failure;
-pub use host::{Host, Invitation, Settings};
 pub use server::ReviewServer;
 pub use sites::Subject;

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use crate::pages::inbox::Inbox;
 use crate::site::{Site, blocking};
 use crate::sites::Sites;
 use crate::stamp;
@@ -69,14 +68,14 @@ impl Watcher {
     fn read(&self) -> News {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         let news_of = |site: &Arc<Site>| {
-            let stamp = stamp::of(&site.repository, &site.runs);
+            let stamp = site.stamp();
             let known = last
                 .sites
                 .get(&site.root)
                 .filter(|news| news.stamp == stamp)
                 .map(|news| news.waiting);
-            let waiting =
-                known.unwrap_or_else(|| Inbox::read(site).map_or(0, |inbox| inbox.waiting()));
+            let waiting = known
+                .unwrap_or_else(|| site.workspace.inbox().map_or(0, |inbox| inbox.needs_you()));
             (site.root.clone(), SiteNews { stamp, waiting })
         };
         let sites: Vec<_> = self.sites.open().map(news_of).collect();

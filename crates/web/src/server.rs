@@ -9,7 +9,6 @@ use tokio::net::TcpListener;
 
 use crate::access::{self, Access};
 use crate::failure::Result;
-use crate::host::Host;
 use crate::routes;
 use crate::sites::{Sites, Subject};
 
@@ -23,9 +22,9 @@ pub struct ReviewServer {
 
 impl ReviewServer {
     /// `address` is that of the listener that it will be given.
-    pub fn new(subject: Subject, host: Arc<dyn Host>, address: SocketAddr) -> Result<Self> {
+    pub fn new(subject: Subject, address: SocketAddr) -> Result<Self> {
         let access = Access::new(address)?;
-        let sites = Sites::new(subject, host, &access.root)?;
+        let sites = Sites::new(subject, &access.root)?;
         Ok(Self { access: Arc::new(access), sites: Arc::new(sites) })
     }
 

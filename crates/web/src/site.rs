@@ -2,20 +2,16 @@
 
 use std::sync::Arc;
 
-use postern_git::Branch;
-use postern_relay::{Owner, Repository};
-use postern_tasks::{Task, Tasks};
+use postern_app::Workspace;
 use tokio_util::sync::CancellationToken;
 
 use crate::checks::Runs;
 use crate::failure::{Failure, Result};
-use crate::host::Host;
 use crate::stamp;
 use crate::templates::{Layout, Templates};
 
 pub struct Site {
-    pub repository: Repository,
-    pub host: Arc<dyn Host>,
+    pub workspace: Workspace,
     pub runs: Runs,
     pub stopping: CancellationToken,
     pub templates: Templates,
@@ -24,28 +20,16 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn owner(&self) -> Owner<'_> {
-        Owner::of(&self.repository)
-    }
-
-    /// Broken settings must not keep the owner from reading or commenting. Each page says what is wrong with them.
-    pub fn tasks(&self) -> Result<Tasks<'_>> {
-        let settings = self.host.settings(&self.repository).unwrap_or_default();
-        Ok(Tasks::open(&self.repository, settings.tasks)?)
-    }
-
-    pub fn task(&self, branch: &Branch) -> Result<(Tasks<'_>, Task)> {
-        let tasks = self.tasks()?;
-        let task = tasks.on(branch)?;
-        Ok((tasks, task))
-    }
-
     /// Returns what every page's layout needs. Call it before reading what the page shows, since it takes the stamp.
     pub fn layout(&self) -> Layout {
         Layout {
-            stamp: stamp::of(&self.repository, &self.runs),
-            broken_settings: self.host.settings(&self.repository).err(),
+            stamp: self.stamp(),
+            broken_settings: self.workspace.settings().err().map(Failure::from),
         }
+    }
+
+    pub fn stamp(&self) -> String {
+        stamp::of(self.workspace.repository(), &self.runs)
     }
 
     /// Runs `work` on a thread that may block. It runs to its end even if the browser goes away.

@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use postern_relay::Repository;
+use postern_app::Workspace;
 use tokio_util::sync::CancellationToken;
 
 use crate::checks::Runs;
 use crate::failure::Result;
-use crate::host::Host;
 use crate::site::Site;
 use crate::stamp;
 use crate::templates::Templates;
 
 pub enum Subject {
-    One(Box<Repository>),
+    One(Workspace),
     /// Each has a name that is fit for a URL, and that no other has. Some may have failed to open.
-    Several(Vec<(String, Result<Repository>)>),
+    Several(Vec<(String, postern_app::error::Result<Workspace>)>),
 }
 
 pub struct Sites {
@@ -27,35 +26,35 @@ pub struct Sites {
 
 impl Sites {
     /// `top` is the path that every page is under.
-    pub fn new(subject: Subject, host: Arc<dyn Host>, top: &str) -> Result<Self> {
+    pub fn new(subject: Subject, top: &str) -> Result<Self> {
         let templates = Templates::load(top)?;
         let stopping = CancellationToken::new();
-        let (repositories, has_overview) = match subject {
-            Subject::One(repository) => (vec![(repository.name(), Ok(*repository))], false),
-            Subject::Several(repositories) => (repositories, true),
+        let has_overview = matches!(subject, Subject::Several(_));
+        let workspaces = match subject {
+            Subject::One(workspace) => vec![(workspace.repository().name(), Ok(workspace))],
+            Subject::Several(workspaces) => workspaces,
         };
-        let site = |name: &str, repository| {
+        let mut all = Vec::new();
+        for (name, opened) in workspaces {
             let root = if has_overview { format!("{top}/in/{name}") } else { top.to_owned() };
-            Arc::new(Site {
-                repository,
-                host: Arc::clone(&host),
-                runs: Runs::default(),
-                stopping: stopping.clone(),
-                templates: templates.for_repository(&root, name),
-                root,
-            })
-        };
-        let named = |(name, opened): (String, Result<_>)| {
-            let site = opened.map(|repository| site(&name, repository));
-            (name, site)
-        };
-        let all = repositories.into_iter().map(named).collect();
+            let site = match opened {
+                Ok(workspace) => Ok(Arc::new(Site {
+                    workspace,
+                    runs: Runs::default(),
+                    stopping: stopping.clone(),
+                    templates: templates.for_repository(&root, &name),
+                    root,
+                })),
+                Err(error) => Err(error.into()),
+            };
+            all.push((name, site));
+        }
         Ok(Self { all, has_overview, templates, stopping })
     }
 
     /// Returns one stamp for every repository together.
     pub fn stamp(&self) -> String {
-        stamp::combined(self.open().map(|site| stamp::of(&site.repository, &site.runs)))
+        stamp::combined(self.open().map(|site| site.stamp()))
     }
 
     /// Returns the sites whose repositories opened.

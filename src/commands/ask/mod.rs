@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::RepoArg;
 use super::until_interrupted;
 use crate::error::{Context, Error, Result};
-use crate::forge::Choice;
+use crate::flags::ForgeFlag;
 use crate::{model, terminal};
 use scope::Scope;
 
@@ -39,7 +39,7 @@ pub struct Args {
     allow: Vec<RepoName>,
     /// The tracker to use [default: as for `postern report`]
     #[arg(long)]
-    forge: Option<Choice>,
+    forge: Option<ForgeFlag>,
     /// Print the answer, its citations, the tool calls and the usage as JSON
     #[arg(long)]
     json: bool,
@@ -55,7 +55,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     }
     let backend = args.model.backend()?;
     until_interrupted(async {
-        let scope = Scope::find(&text, &args.allow, args.forge, repo).await?;
+        let scope = Scope::find(&text, &args.allow, args.forge.map(Into::into), repo).await?;
         let repos: Vec<_> = scope.repos.iter().map(RepoName::to_string).collect();
         terminal::note(format_args!("Reading {}", repos.join(", ")));
         let request = Request {

@@ -4,7 +4,7 @@ use postern_tracker::{Error as Cause, Forge, Remote, RepoName};
 
 use crate::commands::RepoArg;
 use crate::error::{Error, Result};
-use crate::forge::{self, Choice, Site};
+use crate::forge::{self, Site};
 use crate::terminal;
 
 /// Each costs a request, and a pasted log can hold hundreds of paths.
@@ -22,7 +22,7 @@ impl Scope {
     pub async fn find(
         request: &str,
         allowed: &[RepoName],
-        choice: Option<Choice>,
+        choice: Option<Forge>,
         repo: &RepoArg,
     ) -> Result<Self> {
         let site = Site::configured(choice)?;
@@ -83,8 +83,9 @@ impl Scope {
 }
 
 /// The current repository on its tracker.
-fn origin(repo: &RepoArg, choice: Option<Choice>) -> Result<Option<(Site, RepoName)>> {
-    let origin = repo.open_if_any()?.as_ref().map(forge::origin).transpose()?.flatten();
+fn origin(repo: &RepoArg, choice: Option<Forge>) -> Result<Option<(Site, RepoName)>> {
+    let Some(workspace) = repo.open_if_any()? else { return Ok(None) };
+    let origin = forge::origin(workspace.repository())?;
     let Some(origin) = origin else { return Ok(None) };
     let site = Site::chosen_or_hosting(choice, &origin)?;
     Ok(site.map(|site| (site, origin.name)))

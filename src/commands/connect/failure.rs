@@ -1,34 +1,14 @@
 //! Wording why a link could not be made, or has ended.
 
-use std::process::ExitStatus;
-
+use postern_app::connecting::{LinkFailure, WayIn};
+use postern_app::error::Error;
 use postern_server::transport::tunnel::{LinkError, RemoteError};
 use postern_text::{escape, list, set_apart};
 
-use super::way_in::WayIn;
-use crate::error::Error;
-
-/// Whether it may go away by itself, once a link has been up.
-pub fn may_pass(failure: &LinkError) -> bool {
-    match failure {
-        LinkError::Reported(trouble) => {
-            matches!(
-                trouble,
-                RemoteError::CannotListen { .. }
-                    | RemoteError::Connected { .. }
-                    | RemoteError::NoLoopback {}
-                    | RemoteError::Failed { .. }
-            )
-        }
-        LinkError::Closed | LinkError::Silent | LinkError::Garbled(_) => true,
-    }
-}
-
-/// `status` is how the way in ended, if it did so by itself.
-pub fn describe(failure: &LinkError, way_in: &WayIn, status: Option<ExitStatus>) -> Error {
+pub fn describe(failure: &LinkFailure, way_in: &WayIn) -> Error {
     let program = way_in.program();
     let try_it = "see that the same command, followed by `sh`, gives you a shell in the sandbox";
-    match (failure, status) {
+    match (&failure.cause, failure.status) {
         (LinkError::Reported(trouble), _) => describe_trouble(trouble),
         (LinkError::Closed, Some(status)) if !status.success() => {
             let by_status = match status.code() {

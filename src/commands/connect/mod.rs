@@ -2,26 +2,15 @@
 
 mod banner;
 mod failure;
-mod output;
-mod session;
-mod way_in;
 
 use std::ffi::OsString;
-use std::sync::Arc;
 
-use postern_relay::{Agent, Reach, Repository, Secret, slug};
-use postern_server::transport::tunnel::{ClonePurpose, SetupRequest};
-use postern_tasks::{Task, TaskState};
-use postern_text::{list, quote};
+use postern_app::connecting::{ConnectRequest, Connection, ConnectionScope, LinkProgress, WayIn};
+use postern_app::error::Result;
 
-use self::session::Session;
-use self::way_in::WayIn;
 use super::RepoArg;
-use crate::error::{Error, Result};
-use crate::label::Label;
-use crate::settings::{Settings, saved};
-use crate::sharing::{self, Access, survey};
-use crate::{signals, terminal};
+use crate::flags::AccessFlags;
+use crate::terminal;
 
 /// Clone a task into a sandbox and serve it there, through a command such as `ssh box`
 ///
@@ -39,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     port: Option<u16>,
     #[command(flatten)]
-    access: Access,
+    access: AccessFlags,
     /// Once the clone is ready, print gitUrl, mcpUrl, dir, token and prompt as one line of JSON
     #[arg(long)]
     json: bool,
@@ -49,74 +38,44 @@ pub struct Args {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let repository = repo.open()?;
-    let settings = args.access.settings(&repository)?;
-    let task = find_task(&repository, &settings, &args.name)?;
-    let name = saved::name_of(&repository);
-    let folder =
-        args.dir.unwrap_or_else(|| slug(&format!("{}-{}", repository.slug(), task.name())));
-    let reach = Reach { address: None, tunnel_for: Some(task.branch.clone()) };
+    let workspace = repo.open()?;
+    let way_in = WayIn(args.command);
+    let request = ConnectRequest {
+        task_name: args.name,
+        way_in: way_in.clone(),
+        access: args.access.into(),
+        folder: args.dir,
+        port: args.port,
+    };
     super::block_on(async {
-        let opened =
-            sharing::open(repository, settings, name.clone(), reach, &Label::default()).await;
-        let shared = opened.map_err(Error::at_start_up)?;
-        let relay = Arc::clone(&shared.tasks.relay);
-        let agent = agent_for(relay.repository(), &task)?;
-        survey::run(&relay, &agent)?;
-        let order = SetupRequest {
-            name,
-            purpose: ClonePurpose {
-                repository_id: relay.repository().lasting_id()?,
-                branch: task.branch.clone(),
-                task_serial: task.serial(),
-                token_id: agent.token_id(),
-            },
-            agent: agent.name.clone(),
-            folder,
-            port: args.port,
-            is_port_fixed: args.port.is_some(),
-            token: Secret::random()?,
-            is_resuming: false,
-        };
-        signals::listen()?;
-        let session =
-            Session { way_in: WayIn(args.command), shared, task, agent, order, json: args.json };
-        sharing::looking_after(relay, session.run()).await
+        let (connection, scope) = Connection::prepare(&workspace, request).await?;
+        match connection.run(&|progress| show(progress, &scope, &way_in, args.json)).await? {
+            Some(last_failure) => Err(failure::describe(&last_failure, &way_in)),
+            None => Ok(()),
+        }
     })
 }
 
-/// The task, if an agent could work on it under these settings.
-fn find_task(repository: &Repository, settings: &Settings, name: &str) -> Result<Task> {
-    let tasks = settings.tasks(repository)?;
-    let task = tasks.on(&tasks.branch_named(name)?)?;
-    let (share, branch) = (settings.share.scope(), &task.branch);
-    if task.state() == TaskState::Closed {
-        let hint = format!("`postern task reopen {}` opens it again", quote(task.name()));
-        Err(Error::failed(format!("{} is closed", task.name())).hint(hint))
-    } else if task.tip.is_none() && task.state() == TaskState::Merged {
-        Err(Error::failed(format!("{} was merged, and its branch is gone", task.name()))
-            .hint("`postern task add` hands out a new task"))
-    } else if task.tip.is_none() {
-        let hint =
-            "accept its held work if it has any, or hand out a new task with `postern task add`";
-        Err(Error::failed(format!("there is no branch {branch} to clone")).hint(hint))
-    } else if !share.is_writable(branch, &repository.branches()?) {
-        let allowed =
-            if share.write.is_empty() { "nothing".to_owned() } else { list(&share.write) };
-        Err(Error::usage(format!("agents may write {allowed}, and not {branch}"))
-            .hint(format!("give --write {}, or change the settings", quote(branch.as_str()))))
-    } else {
-        Ok(task)
+fn show(progress: LinkProgress, scope: &ConnectionScope, way_in: &WayIn, json: bool) {
+    match progress {
+        LinkProgress::Reached if json => {}
+        LinkProgress::Reached => terminal::note("Reached the sandbox. Preparing the clone."),
+        LinkProgress::Ready(clone) => {
+            let printed = if json {
+                terminal::print_json(clone)
+            } else {
+                terminal::print(banner::describe(clone, scope))
+            };
+            if let Err(error) = printed {
+                terminal::report_as_warning(&error);
+            }
+        }
+        LinkProgress::Resumed { clone, has_moved } => banner::note_return(clone, has_moved),
+        LinkProgress::Down { failure, pause } => {
+            let error = failure::describe(failure, way_in);
+            terminal::warn(format_args!(
+                "the link is down, and will be tried again in {pause:?}: {error}"
+            ));
+        }
     }
-}
-
-/// The agent goes by the task's own token, so that revoking that ends the connection.
-fn agent_for(repository: &Repository, task: &Task) -> Result<Agent> {
-    let tokens = repository.tokens();
-    if let Some(agent) = tokens.agent_confined_to(&task.branch, task.name())? {
-        return Ok(agent);
-    }
-    let agent = tokens.add_confined_to(&task.branch, task.name())?;
-    terminal::note(format_args!("Made the token {}, which writes only this task.", agent.name));
-    Ok(agent)
 }

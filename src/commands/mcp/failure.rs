@@ -1,74 +1,9 @@
-//! What to tell the user when a server fails: the cause, the server's own words, and the next step.
+//! What a server has printed beside its replies.
 
-use postern_probe::{Error as Cause, Output};
-use postern_text::{escape, escape_lines, nearest};
+use postern_probe::Output;
+use postern_text::{escape, escape_lines};
 
-use crate::error::Error;
 use crate::terminal::{self, BOLD};
-
-/// The error code for a request that needs a feature which the client didn't offer.
-const MISSING_CAPABILITY: i32 = -32021;
-const ANSWERING: &str = "answer at a terminal, or in a script for `postern mcp test`, with its `elicitation`, `sampling` or `roots`";
-
-impl From<Cause> for Error {
-    fn from(cause: Cause) -> Self {
-        let mut error = Self::failed(&cause).hint(hint(&cause));
-        if let Some(source) = std::error::Error::source(&cause) {
-            error = error.because(source);
-        }
-        error
-    }
-}
-
-pub fn hint(cause: &Cause) -> String {
-    let hint = match cause {
-        Cause::Unlisted { name, known, .. } => return suggest(name, known),
-        Cause::UnknownParameter { name, known, .. } => return suggest(name, known),
-        Cause::Start { program, .. } if program.contains(' ') => {
-            "check that the program exists, and that each of its arguments is a word of its own"
-        }
-        Cause::Start { .. } => "check that the program is installed, executable and on PATH",
-        Cause::Unreachable(cause) if format!("{cause:?}").contains("InvalidCertificate") => {
-            "to trust a certificate of your own, name it in SSL_CERT_FILE; docs/remote.md shows how to make one"
-        }
-        Cause::Unreachable(_) => "check that the server is running, and its address",
-        Cause::Status { status, .. } => match status.as_u16() {
-            401 | 403 => "send a valid token with --header 'Authorization: Bearer TOKEN'",
-            _ => "check that the URL is a Streamable HTTP endpoint; most end in /mcp",
-        },
-        Cause::Ended(_) => "check that the server starts by itself, and keeps reading its input",
-        Cause::Silent { .. } => {
-            "a server must write each reply on one line, and flush it; if it is just slow, allow more time with --timeout"
-        }
-        Cause::BadReply { .. } => {
-            r#"a reply needs "jsonrpc":"2.0", its request's id, and just one of result and error"#
-        }
-        Cause::TooLarge => "ask for less at a time",
-        Cause::Version { .. } => "choose another revision with --protocol",
-        Cause::WrongType { .. } => "`postern mcp list` shows each parameter's type",
-        Cause::MissingArgument { name, .. } => return format!("add {name}=VALUE"),
-        Cause::Rejected(_) => "mend the server's result, which --trace shows whole",
-        Cause::BadHeaderAnnotation { .. } => "`postern mcp check` says how to mend it",
-        Cause::NotResumed(_) => {
-            "a server that gives its events ids must answer a GET that has Last-Event-ID"
-        }
-        Cause::Unanswered(_) => ANSWERING,
-        Cause::Refused { error, .. } if error["code"] == MISSING_CAPABILITY => ANSWERING,
-        Cause::Refused { .. }
-        | Cause::Unusable { .. }
-        | Cause::UnknownQuestion(_)
-        | Cause::Invalid(_) => "add --trace to see the messages",
-    };
-    hint.to_owned()
-}
-
-pub fn suggest(typed: &str, known: &[String]) -> String {
-    match nearest(typed, known.iter().map(String::as_str)) {
-        Some(name) => format!("did you mean {name}?"),
-        None if known.is_empty() => "it has none at all".to_owned(),
-        None => format!("choose from {}", postern_probe::excerpt(&known.join(", "))),
-    }
-}
 
 /// Noise is always worth a warning. The rest is shown only to explain a failure.
 pub fn show_output(output: &Output, failed: bool) {

@@ -6,10 +6,10 @@ use postern_probe::{Connection, Error as Cause, ReadResult};
 use postern_text::escape;
 
 use super::connection::with_connection;
-use super::failure::suggest;
 use super::server::usage;
 use super::session;
 use crate::error::{Context, Error, Result};
+use crate::mcp_hints::suggest;
 use crate::terminal::{self, BOLD};
 
 /// Read one resource, and print its text

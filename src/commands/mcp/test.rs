@@ -12,6 +12,7 @@ use super::server::usage;
 use super::suite::{Case, Suite, Verdict};
 use super::{failure, junit, session};
 use crate::error::{Context, Error, Result};
+use crate::mcp_hints;
 use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING};
 use crate::text::{self, Mark};
 
@@ -121,7 +122,7 @@ async fn run_script(path: &Path, text: &str, target: &Target, options: &Options)
             case.seconds = elapsed.as_secs_f64();
             case.verdict = failure.map_or(Verdict::Passed, |it| Verdict::Failed(explain(&it)));
             case.warnings =
-                warnings.iter().map(|it| format!("{it}; {}", failure::hint(it))).collect();
+                warnings.iter().map(|it| format!("{it}; {}", mcp_hints::hint(it))).collect();
         }
         case
     });
@@ -152,7 +153,7 @@ fn explain(failure: &Failure) -> String {
         Failure::Connection(error) => {
             let causes = std::iter::successors(std::error::Error::source(error), |it| it.source());
             lines.extend(causes.map(ToString::to_string));
-            lines.push(format!("hint: {}", failure::hint(error)));
+            lines.push(format!("hint: {}", mcp_hints::hint(error)));
         }
         Failure::Template(_) | Failure::Unanswered { .. } | Failure::NotAsked(_) => {}
         Failure::NotNotified { others, .. } => {

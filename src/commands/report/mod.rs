@@ -1,7 +1,6 @@
 //! `postern report`: a project update, computed from the tracker and the journal.
 
 mod filter;
-mod journal;
 mod source;
 
 use std::io::IsTerminal;
@@ -18,8 +17,10 @@ use serde::Serialize;
 use self::source::Source;
 use super::RepoArg;
 use crate::error::{Context, Error, Result};
-use crate::forge::{self, Choice, Meter, Site};
-use crate::settings::Settings;
+use crate::flags::ForgeFlag;
+use crate::forge::{self, Site};
+use crate::front_end;
+use crate::meter::Meter;
 use crate::{model, terminal};
 
 /// Write a project update from issues, pull requests and what agents landed
@@ -69,7 +70,7 @@ pub struct Args {
     skip_if_quiet: bool,
     /// The tracker to use [default: the one at origin's host; for a named repository, gitea if GITEA_URL is set]
     #[arg(long)]
-    forge: Option<Choice>,
+    forge: Option<ForgeFlag>,
     /// Report only what agents landed and what is held, from the journal
     #[arg(long, conflicts_with_all = ["names", "post_to", "forge", "summary", "compare", "filter_flags"])]
     no_tracker: bool,
@@ -107,10 +108,14 @@ struct Several<'a> {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let here = repo.open_if_any()?;
-    let settings = here.as_ref().map(Settings::load_or_warn).unwrap_or_default();
-    let mut request = request(&args, &settings)?;
-    let origin = here.as_ref().map(forge::origin).transpose()?.flatten();
-    let journal = here.as_ref().map(|it| journal::read(it, &settings)).transpose()?.flatten();
+    let labels = postern_app::workspace::labels(here.as_ref(), &front_end::reporter());
+    let mut request = request(&args, labels)?;
+    let mut origin = None;
+    let mut journal = None;
+    if let Some(workspace) = &here {
+        origin = forge::origin(workspace.repository())?;
+        journal = workspace.journal_for_report()?;
+    }
     let wanted = wanted(&args, origin.as_ref())?;
     if wanted.is_empty() {
         check_journal_is_enough(&args, here.is_some(), origin.as_ref(), journal.is_some())?;
@@ -169,7 +174,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 }
 
 /// All but the filter, which needs the tracker's names.
-fn request(args: &Args, settings: &Settings) -> Result<Request> {
+fn request(args: &Args, labels: postern_report::Labels) -> Result<Request> {
     let now = Timestamp::now();
     let zone = args.tz.as_deref().map_or_else(|| Ok(TimeZone::system()), postern_report::time_zone);
     let zone = zone.map_err(|error| Error::usage(error).hint(UnknownZone::HINT))?;
@@ -178,7 +183,7 @@ fn request(args: &Args, settings: &Settings) -> Result<Request> {
     let request = Request {
         previous: args.compare.then(|| window.previous()).transpose().map_err(bad_period)?,
         language: args.lang,
-        labels: settings.labels(),
+        labels,
         ..Request::new(window, now)
     };
     if args.post_to.is_some() && !request.has_begun() {
@@ -233,9 +238,13 @@ async fn opening(report: &Report<'_>, args: &Args) -> Result<Line> {
 /// Each repository to report on, with its tracker. There is none if the report is of the journal alone.
 fn wanted(args: &Args, origin: Option<&Remote>) -> Result<Vec<(Site, RepoName)>> {
     let Some(origin) = origin.filter(|_| args.names.is_empty() && !args.no_tracker) else {
-        return args.names.iter().map(|name| forge::named(name, args.forge)).collect();
+        return args
+            .names
+            .iter()
+            .map(|name| forge::named(name, args.forge.map(Into::into)))
+            .collect();
     };
-    let site = Site::chosen_or_hosting(args.forge, origin)?;
+    let site = Site::chosen_or_hosting(args.forge.map(Into::into), origin)?;
     Ok(Vec::from_iter(site.map(|site| (site, origin.name.clone()))))
 }
 

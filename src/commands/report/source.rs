@@ -8,7 +8,8 @@ use postern_tracker::{Activity, Item, Milestone, RepoName, Repository, Tracker};
 use tokio::sync::OnceCell;
 
 use crate::error::{Error, Result};
-use crate::forge::{Meter, Site, failure};
+use crate::forge::{Site, failure};
+use crate::meter::Meter;
 use crate::terminal;
 
 pub struct Source {
@@ -28,7 +29,7 @@ impl Source {
         is_posted_to: bool,
         meter: &Meter,
     ) -> Result<Self> {
-        let tracker = site.connect(Some(meter.clone())).await?;
+        let tracker = site.connect(Some(meter.on_progress())).await?;
         if is_posted_to && !tracker.has_token() {
             return Err(Error::usage("--post-to needs a token").hint(
                 "for GitHub set GITHUB_TOKEN or run `gh auth login`; for Gitea set GITEA_TOKEN",

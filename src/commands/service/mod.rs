@@ -13,8 +13,8 @@ use postern_text::escape;
 
 use self::unit::{Launch, NOTICE, Unit};
 use crate::error::{Context, Error, Result};
-use crate::settings::saved::List;
 use crate::{environment, terminal, text};
+use postern_app::settings::saved::SavedList;
 
 /// The service gets these as they are now, so that it finds the same Git, tools for checks, list and tracker. None is a key.
 const VARIABLES: [&str; 6] =
@@ -89,7 +89,7 @@ fn read_own(unit: &Unit) -> Result<Option<String>> {
 
 fn install(unit: &Unit, old: Option<String>, new: &str) -> Result<()> {
     let path = escape(&unit.path.to_string_lossy());
-    if let Err(error) = List::load().and_then(|list| list.at_least_one()) {
+    if let Err(error) = SavedList::load().and_then(|list| list.at_least_one()) {
         terminal::report_as_warning(&error);
     }
     let (news, step, commands) = match old.as_deref() {

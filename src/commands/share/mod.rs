@@ -1,19 +1,15 @@
 //! `postern share`: Git and MCP over HTTP, on one port.
 
-mod all;
 mod banner;
-mod keeper;
-mod one;
-mod serving;
 
+use postern_app::error::{Error, Result};
+use postern_app::settings::saved;
+use postern_app::sharing::{SavedShares, ShareRequest, StartedShare};
 use postern_text::escape;
 
 use super::RepoArg;
-use crate::endpoint::Endpoint;
-use crate::error::{Error, Result};
-use crate::settings::saved;
-use crate::sharing::Access;
-use crate::terminal;
+use crate::flags::{AccessFlags, EndpointFlags};
+use crate::{front_end, terminal};
 
 /// Share branches with agents: Git and MCP over HTTP, behind a token
 #[derive(clap::Args)]
@@ -23,17 +19,17 @@ use crate::terminal;
 )]
 pub struct Args {
     #[command(flatten)]
-    access: Access,
+    access: AccessFlags,
     #[command(flatten)]
-    endpoint: Endpoint,
+    endpoint: EndpointFlags,
     /// Also store these flags in the settings, and add the repository to those that --all shares
     #[arg(long)]
     save: bool,
     /// Share every saved repository, each under its own settings
-    #[arg(long, conflicts_with = "Access")]
+    #[arg(long, conflicts_with = "AccessFlags")]
     all: bool,
     /// Take a repository off the saved list, by its name or its path, and share nothing [default: this one]
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["Access", "Endpoint", "save", "all", "json"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["AccessFlags", "EndpointFlags", "save", "all", "json"])]
     forget: Option<Option<String>>,
     /// Print gitUrl, mcpUrl and any new token as one line of JSON; with --all, mcpUrl and repositories
     #[arg(long)]
@@ -41,35 +37,56 @@ pub struct Args {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let Args { access, endpoint, save, all, forget, json } = args;
-    if let Some(name) = forget {
+    if let Some(name) = args.forget {
         return take_off_the_list(repo, name);
     }
-    super::block_on(async {
-        if all {
-            repo.refuse_with_all()?;
-            all::start(endpoint, save, json).await.map_err(Error::at_start_up)?.await
-        } else if save && !endpoint.is_given() && saved::is_being_served() {
-            one::hand_over(repo.open()?, &access, json).await.map_err(Error::at_start_up)
-        } else {
-            let started = one::start(repo.open()?, &access, endpoint, save, json).await;
-            started.map_err(Error::at_start_up)?.await
-        }
-    })
+    if args.all {
+        repo.refuse_with_all()?;
+        return super::block_on(share_all(args));
+    }
+    super::block_on(share_one(repo, args))
+}
+
+async fn share_one(repo: &RepoArg, args: Args) -> Result<()> {
+    let request = ShareRequest {
+        access: args.access.into(),
+        endpoint: args.endpoint.into(),
+        is_saving: args.save,
+    };
+    let share = StartedShare::start(repo.open()?, request).await.map_err(Error::at_start_up)?;
+    if args.json {
+        terminal::print_json(&share.entrance)?;
+    } else {
+        let summary = share.summary().map_err(Error::at_start_up)?;
+        terminal::print(banner::of_one(&share.entrance, &summary))?;
+    }
+    share.serve().await
+}
+
+async fn share_all(args: Args) -> Result<()> {
+    let started = SavedShares::start(args.endpoint.into(), args.save, front_end::reporter()).await;
+    let shares = started.map_err(Error::at_start_up)?;
+    if args.json {
+        terminal::print_json(&shares.listing)?;
+    } else {
+        terminal::print(banner::of_all(&shares.listing))?;
+    }
+    shares.serve().await
 }
 
 fn take_off_the_list(repo: &RepoArg, name: Option<String>) -> Result<()> {
-    let entry = match name {
+    let removed = match name {
         Some(path) if path.contains('/') || path == "." => {
-            saved::remove_repository(&RepoArg { path: Some(path.into()) }.open_at_once()?)
+            let workspace = RepoArg { path: Some(path.into()) }.open_at_once()?;
+            saved::remove_repository(workspace.repository())?
         }
-        Some(name) => saved::remove_named(&name),
-        None => saved::remove_repository(&repo.open_at_once()?),
-    }?;
+        Some(name) => saved::remove_named(&name)?,
+        None => saved::remove_repository(repo.open_at_once()?.repository())?,
+    };
     terminal::note(format_args!(
         "Took {} off the list. Its settings, tokens and tasks stay in {}.",
-        entry.name,
-        escape(&entry.path.to_string_lossy())
+        removed.name,
+        escape(&removed.path.to_string_lossy())
     ));
     Ok(())
 }

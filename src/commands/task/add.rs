@@ -1,15 +1,17 @@
 //! `postern task add`: a branch, a token, and all that the agent needs to be given.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use postern_relay::{Address, Branch, Repository};
-use postern_tasks::{Issue, MAX_BODY_SIZE, NewTask, Tasks};
+use postern_app::error::Result;
+use postern_app::invitation::Invitation;
+use postern_app::{Workspace, files};
+use postern_relay::Branch;
+use postern_tasks::{MAX_BODY_SIZE, NewTask};
 
-use crate::error::Result;
-use crate::forge::{self, Meter};
-use crate::settings::Settings;
+use crate::commands::block_on;
+use crate::meter::Meter;
+use crate::tasks;
 use crate::terminal::{self, BOLD};
-use crate::{invitation, secrets, tasks, text};
 
 /// Make a branch and a token for a task, and print what to give the agent
 #[derive(clap::Args)]
@@ -36,66 +38,47 @@ fn issue_number(typed: &str) -> std::result::Result<u64, &'static str> {
     typed.trim_start_matches('#').parse().map_err(|_| "give the issue's number, as in 42")
 }
 
-pub fn run(
-    repository: &Repository,
-    settings: &Settings,
-    tasks: &Tasks,
-    args: Args,
-    json: bool,
-) -> Result<()> {
-    let read = |file: &Path| text::read_typed(file, MAX_BODY_SIZE);
-    let body = args.body_file.as_deref().map(read).transpose()?.unwrap_or_default();
-    let (issue_title, issue) =
-        args.issue.map(|number| fetch_issue(repository, number)).transpose()?.unzip();
-    let expected = invitation::expected_share(repository, settings)?;
-    let title = args.title.or(issue_title).unwrap_or_default();
-    let new = NewTask { name: args.name, title, body, issue, base: args.base };
-    let (task, token) = secrets::asking_if_needed(repository, || Ok(tasks.add(new.clone())?))?;
-    let exposure = expected.exposure(repository, &task)?;
-
-    let Address { git_url, mcp_url } = expected.address.clone();
-    let prompt = expected.prompt(&task, &token);
-    if json {
-        let mut value = tasks::as_json(&task);
-        (value["token"], value["prompt"]) = (token.into(), prompt.into());
-        (value["gitUrl"], value["mcpUrl"]) = (git_url.into(), mcp_url.into());
-        terminal::print_json(&value)?;
-        terminal::note(exposure);
-    } else {
-        terminal::print(format_args!(
-            "{}\n\n{BOLD}Set up a sandbox{BOLD:#}, which needs no share and none of what follows\n  {}\n\n\
-             Or, for an agent that comes to the share:\n{}\n{BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\nThe token is shown only this once.",
-            exposure,
-            invitation::connect_command(&task, settings),
-            invitation::ways_in(
-                &expected.address,
-                Some(&token),
-                invitation::lfs_use(repository, task.tip)
-            )
-        ))?;
+pub fn run(workspace: &Workspace, args: Args, json: bool) -> Result<()> {
+    let mut new = NewTask {
+        name: args.name,
+        title: String::new(),
+        body: String::new(),
+        issue: None,
+        base: args.base,
+    };
+    if let Some(file) = &args.body_file {
+        new.body = files::read_typed(file, MAX_BODY_SIZE)?;
     }
-    invitation::warn_if_useless(
-        repository,
-        &expected.share,
-        [(task.name(), &[task.branch.clone().into()][..])],
-    )
+    if let Some(number) = args.issue {
+        let meter = Meter::new();
+        let (title, issue) =
+            block_on(meter.during(workspace.fetch_issue(number, meter.on_progress())))?;
+        new.title = title;
+        new.issue = Some(issue);
+    }
+    if let Some(title) = args.title {
+        new.title = title;
+    }
+
+    let invitation = workspace.asking_about_secrets(|| workspace.add_task(new.clone()))?;
+    if json {
+        terminal::print_json(&invitation)?;
+        terminal::note(&invitation.exposure);
+    } else {
+        terminal::print(describe(&invitation))?;
+    }
+    invitation.warnings.iter().for_each(terminal::report_as_warning);
+    Ok(())
 }
 
-/// Its title, and its text cut to what a task may hold.
-fn fetch_issue(repository: &Repository, number: u64) -> Result<(String, Issue)> {
-    let (site, origin) = forge::of_origin(repository, "--issue")?;
-    let found = crate::commands::block_on(async {
-        let meter = Meter::new();
-        let tracker = site.connect(Some(meter.clone())).await?;
-        let failure =
-            forge::failure(&tracker, format!("cannot read issue {number} of {}", origin.name));
-        meter.during(tracker.issue(&origin.name, number)).await.map_err(failure)
-    })?;
-    let title = found.item.title.split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut text = format!("{title}\n\n{}", found.body).trim_end().to_owned();
-    if text.len() as u64 > MAX_BODY_SIZE.0 {
-        text.truncate(text.floor_char_boundary(MAX_BODY_SIZE.0 as usize));
-        text += "\n[the rest is left out]";
-    }
-    Ok((format!("{title:.300}"), Issue { name: format!("{}#{number}", found.repo), text }))
+fn describe(invitation: &Invitation) -> String {
+    let Invitation { exposure, connect_command, prompt, .. } = invitation;
+    let ways_in = tasks::describe_ways_in(&invitation.ways_in);
+    format!(
+        "{exposure}\n\n\
+         {BOLD}Set up a sandbox{BOLD:#}, which needs no share and none of what follows\n  {connect_command}\n\n\
+         Or, for an agent that comes to the share:\n{ways_in}\n\
+         {BOLD}Tell the agent{BOLD:#}\n  {prompt}\n\n\
+         The token is shown only this once."
+    )
 }

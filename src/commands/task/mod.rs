@@ -1,15 +1,14 @@
 //! `postern task`: handing out tasks, reading them, and closing them.
 
 mod add;
-pub(super) mod show;
+mod show;
 
 use clap::Subcommand;
+use postern_app::error::Result;
+use postern_app::views::TaskView;
 use postern_relay::Branch;
-use postern_tasks::Task;
 
 use super::RepoArg;
-use crate::error::Result;
-use crate::settings::Settings;
 use crate::{tasks, terminal};
 
 /// Hand out tasks, read their conversations, and close them
@@ -61,32 +60,42 @@ enum Action {
 }
 
 pub fn run(repo: &RepoArg, Args { action, json }: Args) -> Result<()> {
-    let repository = repo.open_at_once()?;
-    let settings = Settings::load_or_warn(&repository);
-    let tasks = settings.tasks(&repository)?;
-    let print = |task: &Task| match json {
-        true => terminal::print_json(&tasks::as_json(task)),
-        false => terminal::print(tasks::describe(task)),
-    };
+    let workspace = repo.open_at_once()?;
     match action {
-        Action::Add(args) => add::run(&repository, &settings, &tasks, args, json),
-        Action::List if json => {
-            terminal::print_json(&tasks.list()?.iter().map(tasks::as_json).collect::<Vec<_>>())
-        }
-        Action::List => {
-            let all = tasks.list()?;
-            if all.is_empty() {
-                terminal::note("There are no tasks. `postern task add NAME TITLE` hands one out.");
-            }
-            all.iter().try_for_each(print)
-        }
-        Action::Show { name } => show::run(&tasks, &name, json),
+        Action::Add(args) => add::run(&workspace, args, json),
+        Action::List => print_list(&workspace.list_tasks()?, json),
+        Action::Show { name } => show::run(&workspace, &name, json),
         Action::Close { name, reason } => {
-            print(&tasks.close(&tasks.branch_named(&name)?, &reason.unwrap_or_default())?)
+            let branch = workspace.branch_of_task(&name)?;
+            print(&workspace.close_task(&branch, &reason.unwrap_or_default())?, json)
         }
         Action::Retarget { name, base } => {
-            print(&tasks.retarget(&tasks.branch_named(&name)?, base)?)
+            let branch = workspace.branch_of_task(&name)?;
+            print(&workspace.retarget_task(&branch, base)?, json)
         }
-        Action::Reopen { name } => print(&tasks.reopen(&tasks.branch_named(&name)?)?),
+        Action::Reopen { name } => {
+            let branch = workspace.branch_of_task(&name)?;
+            print(&workspace.reopen_task(&branch)?, json)
+        }
     }
+}
+
+fn print(task: &TaskView, json: bool) -> Result<()> {
+    if json {
+        return terminal::print_json(task);
+    }
+    terminal::print(tasks::describe(task))
+}
+
+fn print_list(all: &[TaskView], json: bool) -> Result<()> {
+    if json {
+        return terminal::print_json(&all);
+    }
+    if all.is_empty() {
+        terminal::note("There are no tasks. `postern task add NAME TITLE` hands one out.");
+    }
+    for task in all {
+        terminal::print(tasks::describe(task))?;
+    }
+    Ok(())
 }

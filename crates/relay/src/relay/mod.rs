@@ -30,7 +30,7 @@ use crate::submission::{LANDED_REFS, Submission};
 use crate::tokens::StandIn;
 
 pub struct Relay {
-    repository: Repository,
+    repository: Arc<Repository>,
     /// What every token may read.
     mirror: Arc<Mirror>,
     /// What the tokens of tasks on private bases may read, by those bases (invariant 15).
@@ -87,7 +87,7 @@ pub struct Options {
 
 impl Relay {
     /// Shares branches with their history. If none matches `write`, one is made.
-    pub fn share(repository: Repository, share: Share, options: Options) -> Result<Self> {
+    pub fn share(repository: Arc<Repository>, share: Share, options: Options) -> Result<Self> {
         repository.check_shareable()?;
         let branches = repository.branches()?;
         let primary = primary::choose(&repository, &share, &branches, options.may_start_empty)?;
@@ -121,7 +121,11 @@ impl Relay {
     }
 
     /// Shares one existing branch, from its tip on.
-    pub fn for_branch(repository: Repository, branch: Branch, options: Options) -> Result<Self> {
+    pub fn for_branch(
+        repository: Arc<Repository>,
+        branch: Branch,
+        options: Options,
+    ) -> Result<Self> {
         repository.check_shareable()?;
         let branches = repository.branches()?;
         require_unprotected(&branch, &branches)?;
@@ -132,7 +136,7 @@ impl Relay {
     }
 
     fn new(
-        repository: Repository,
+        repository: Arc<Repository>,
         share: Share,
         primary: Branch,
         options: Options,

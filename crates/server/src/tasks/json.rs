@@ -1,8 +1,12 @@
-//! A task as JSON. The tools return this, and the owner's commands add to it.
+//! A task as an agent sees it. Each field is one that agents are allowed, filled from what the share lets them know.
 
-use postern_tasks::{CheckResult, Conversation, Task, TaskEntry, TaskEntryKind};
+use postern_relay::{Depth, Share};
+use postern_tasks::{CheckResult, Conversation, Task, TaskEntry, TaskEntryKind, Tasks};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+/// How much of the end of a check's log an agent is shown.
+const MAX_OUTPUT_SIZE: usize = 8 << 10;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Summary {
@@ -97,51 +101,69 @@ pub struct Check {
 }
 
 impl Summary {
-    pub fn of(task: &Task) -> Self {
+    pub(crate) fn of(task: &Task, share: &Share) -> Self {
+        // A title from the history may come from a commit that is older than what is shared.
+        let title = if share.depth == Depth::Tip { task.stored_title() } else { task.title() };
+        // An agent could learn the paths of an unshared base by trying them.
+        let is_base_shared = task.base.as_ref().is_some_and(|base| share.read.contains(base));
         Self {
             name: task.name().to_owned(),
             branch: task.branch.to_string(),
             base: task.base.clone().map(Into::into),
-            title: task.title().to_owned(),
+            title: title.to_owned(),
             state: task.state().to_string(),
             head: task.tip.map(Into::into),
             held: task.held.iter().map(|held| held.number).collect(),
-            conflicts: Some(task.would_conflict()),
+            conflicts: is_base_shared.then(|| task.would_conflict()),
         }
     }
 }
 
 impl Details {
-    /// With no check's output.
-    pub fn of(Conversation { task, entries, .. }: &Conversation) -> Self {
-        let (comments, events): (Vec<_>, Vec<_>) =
-            entries.iter().partition(|it| it.kind == TaskEntryKind::Comment);
-        Self {
-            summary: Summary::of(task),
-            body: task.body(),
-            comments: comments.into_iter().map(Comment::of).collect(),
-            events: events.into_iter().map(Event::of).collect(),
-            checks: task.checks.iter().map(Check::of).collect(),
+    pub(crate) fn of(
+        conversation: &Conversation,
+        share: &Share,
+        tasks: &Tasks,
+    ) -> postern_tasks::Result<Self> {
+        let task = &conversation.task;
+        let (comments, events) = split_entries(&conversation.entries);
+        let mut checks = Vec::new();
+        for result in &task.checks {
+            checks.push(Check::of(result, tasks)?);
+        }
+        Ok(Self { summary: Summary::of(task, share), body: task.body(), comments, events, checks })
+    }
+}
+
+/// Sorts a conversation's entries into comments and events. The owner and the agent see these alike.
+pub fn split_entries(entries: &[TaskEntry]) -> (Vec<Comment>, Vec<Event>) {
+    let mut comments = Vec::new();
+    let mut events = Vec::new();
+    for entry in entries {
+        if entry.kind == TaskEntryKind::Comment {
+            comments.push(Comment::of(entry));
+        } else {
+            events.push(Event::of(entry));
         }
     }
+    (comments, events)
 }
 
 impl Comment {
     pub fn of(entry: &TaskEntry) -> Self {
-        let (place, lines) = (entry.place.as_ref(), entry.place.as_ref().map(|it| &it.lines));
+        let location = entry.place.as_ref();
+        let range = location.map(|location| &location.lines.range);
         Self {
             id: entry.id,
             author: entry.author.to_string(),
             text: entry.text.clone(),
             at: entry.at.to_string(),
             reply_to: entry.reply_to,
-            path: lines.map(|it| it.path.clone()),
-            line: lines.map(|it| *it.range.start()),
-            end_line: lines
-                .filter(|it| it.range.end() > it.range.start())
-                .map(|it| *it.range.end()),
-            outdated: place.map(|it| it.is_outdated),
-            quote: place.map(|it| it.quote.clone()),
+            path: location.map(|location| location.lines.path.clone()),
+            line: range.map(|range| *range.start()),
+            end_line: range.filter(|range| range.end() > range.start()).map(|range| *range.end()),
+            outdated: location.map(|location| location.is_outdated),
+            quote: location.map(|location| location.quote.clone()),
             removed: entry.is_on_removed_lines().then_some(true),
             resolved: entry.is_resolved.then_some(true),
         }
@@ -163,7 +185,14 @@ impl Event {
 }
 
 impl Check {
-    pub fn of(result: &CheckResult) -> Self {
-        Self { name: result.check.name.clone(), state: result.state.to_string(), output: None }
+    fn of(result: &CheckResult, tasks: &Tasks) -> postern_tasks::Result<Self> {
+        let mut output = None;
+        if result.check.show_output
+            && let Some(log) = tasks.log_of(result)?
+        {
+            let start = log.ceil_char_boundary(log.len().saturating_sub(MAX_OUTPUT_SIZE));
+            output = Some(log[start..].to_owned());
+        }
+        Ok(Self { name: result.check.name.clone(), state: result.state.to_string(), output })
     }
 }

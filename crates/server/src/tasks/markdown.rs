@@ -10,7 +10,7 @@ use super::reading::Reading;
 use super::service::LONGEST_WAIT;
 
 /// How many comments one push shows.
-const MOST_IN_A_PUSH: usize = 10;
+const MAX_COMMENTS_IN_A_PUSH: usize = 10;
 
 fn block(text: &str) -> String {
     escape_lines(text).split('\n').map(|line| format!("    {line}\n")).collect()
@@ -18,7 +18,8 @@ fn block(text: &str) -> String {
 
 fn span(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    let fence = "`".repeat(longest_run + 1);
+    let gap = if longest_run > 0 { " " } else { "" };
     format!("{fence}{gap}{}{gap}{fence}", escape(text))
 }
 
@@ -34,13 +35,16 @@ fn content(entry: &TaskEntry) -> Vec<String> {
         let heading = format!("On {}{since}:\n", span(&place.lines.to_string()));
         parts.extend([heading, block(&place.quote), "The comment:\n".to_owned()]);
     }
-    parts.extend((!entry.text.is_empty()).then(|| block(&entry.text)));
+    if !entry.text.is_empty() {
+        parts.push(block(&entry.text));
+    }
     parts
 }
 
 pub fn page(reading: &Reading, is_continued: bool) -> String {
     let Reading { conversation, details } = reading;
-    let (task, cursor) = (&details.summary, conversation.cursor);
+    let task = &details.summary;
+    let cursor = conversation.cursor;
     let mut facts = format!("- Branch: {}\n- State: {}\n", span(&task.branch), task.state);
     if let Some(base) = &task.base {
         facts += &format!(
@@ -53,7 +57,10 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
         task.held.iter().map(|number| format!("- Held for the owner: submission {number}\n")),
     );
     facts.extend(
-        details.checks.iter().map(|it| format!("- Check {}: {}\n", span(&it.name), it.state)),
+        details
+            .checks
+            .iter()
+            .map(|check| format!("- Check {}: {}\n", span(&check.name), check.state)),
     );
     facts += &format!("- Cursor: {cursor}\n");
 
@@ -63,7 +70,8 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
     }
     parts.push("## Conversation\n".to_owned());
     for entry in &conversation.entries {
-        let (author, action) = (span(&entry.author.to_string()), entry.action());
+        let author = span(&entry.author.to_string());
+        let action = entry.action();
         let remark = if entry.is_resolved { " (resolved by the owner)" } else { "" };
         parts.push(format!("### {author} {action}{remark}\n"));
         parts.extend(content(entry));
@@ -72,7 +80,7 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
         parts.push(if is_continued { "Nothing is new.\n" } else { "Nothing yet.\n" }.to_owned());
     }
     for check in &details.checks {
-        if let Some(output) = check.output.as_ref().filter(|it| !it.is_empty()) {
+        if let Some(output) = check.output.as_ref().filter(|output| !output.is_empty()) {
             parts.extend([
                 format!("## Output of {}\n", span(&check.name)),
                 block(output.trim_end()),
@@ -96,7 +104,7 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
 
 /// The newest of these comments, as lines of a push's output.
 pub fn for_push(comments: &[TaskEntry]) -> String {
-    let (earlier, shown) = comments.split_at(comments.len().saturating_sub(MOST_IN_A_PUSH));
+    let (earlier, shown) = comments.split_at(comments.len().saturating_sub(MAX_COMMENTS_IN_A_PUSH));
     let mut text = String::new();
     if !earlier.is_empty() {
         text += &format!(

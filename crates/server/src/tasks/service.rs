@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use postern_relay::{Agent, Branch, Code, Depth, Error, Relay, Result};
+use postern_relay::{Agent, Branch, Code, Error, Relay, Result};
 use postern_tasks::{Author, Conversation, Settings, Task, TaskEntry, Tasks, Update};
 use postern_text::list;
 
@@ -22,8 +22,6 @@ const REREAD_INTERVAL: Duration = Duration::from_secs(3);
 const CLOCK_STEP: Duration = Duration::from_secs(2);
 /// About how much of a conversation one reply holds.
 const PAGE_SIZE: usize = 256 << 10;
-/// How much of the end of a check's log an agent is shown.
-const LOG_TAIL: usize = 8 << 10;
 const MAX_CONCURRENT_READS: usize = 16;
 
 /// Told of each comment and each `ready` of an agent's.
@@ -71,16 +69,7 @@ impl TaskService {
     }
 
     pub(crate) fn summary(&self, task: &Task) -> Summary {
-        let share = self.relay.scope();
-        let mut summary = Summary::of(task);
-        if share.depth == Depth::Tip {
-            summary.title = task.stored_title().to_owned();
-        }
-        // An agent could learn the paths of an unshared base by trying them.
-        if !task.base.as_ref().is_some_and(|base| share.read.contains(base)) {
-            summary.conflicts = None;
-        }
-        summary
+        Summary::of(task, self.relay.scope())
     }
 
     /// The branch that a request names, or else the agent's own. The error is the same whether or not it exists.
@@ -141,16 +130,7 @@ impl TaskService {
         let branch = self.branch(agent, named)?;
         let tasks = self.open()?;
         let conversation = tasks.read(&branch, after, PAGE_SIZE)?;
-        let mut details =
-            Details { summary: self.summary(&conversation.task), ..Details::of(&conversation) };
-        for (shown, result) in details.checks.iter_mut().zip(&conversation.task.checks) {
-            if result.check.show_output {
-                let tail = |log: String| {
-                    log[log.ceil_char_boundary(log.len().saturating_sub(LOG_TAIL))..].to_owned()
-                };
-                shown.output = tasks.log_of(result)?.map(tail);
-            }
-        }
+        let details = Details::of(&conversation, self.relay.scope(), &tasks)?;
         Ok(Reading { conversation, details })
     }
 

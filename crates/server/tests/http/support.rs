@@ -43,9 +43,12 @@ impl Project {
             observer: Box::new(|_| ()),
         };
         let write = vec!["agent/*".parse().unwrap()];
-        let relay =
-            Relay::share(Repository::open(&path).unwrap(), Share::of(write, Vec::new()), options)
-                .unwrap();
+        let relay = Relay::share(
+            Repository::open(&path).unwrap().into(),
+            Share::of(write, Vec::new()),
+            options,
+        )
+        .unwrap();
         let token = relay.repository().tokens().add("default", None, None).unwrap();
         Self { path, relay: Arc::new(relay), token, folder }
     }

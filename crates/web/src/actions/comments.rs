@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 
 use postern_git::{Branch, Id};
-use postern_tasks::{Author, CommentAnchor, FileLines, Update};
+use postern_tasks::{CommentAnchor, FileLines, Update};
 use serde::Deserialize;
 
 use super::NextStep;
@@ -38,11 +38,10 @@ pub fn add(site: &Arc<Site>, form: CommentForm) -> Result<NextStep> {
         _ => return Err(Failure::bad_request("no such lines")),
     };
     let update = Update { comment: Some(form.text), reply_to: form.reply_to, at, ready: false };
-    let (tasks, task) = site.task(&form.branch)?;
     if form.pending {
-        tasks.add_pending(&task, &update)?;
+        site.workspace.add_pending_comment(&form.branch, &update)?;
     } else {
-        tasks.update(&form.branch, &Author::Owner, &update)?;
+        site.workspace.comment(&form.branch, &update)?;
     }
     Ok(NextStep::Update)
 }
@@ -59,8 +58,7 @@ pub fn change_pending(
     site: &Arc<Site>,
     PendingForm { branch, id, text }: PendingForm,
 ) -> Result<NextStep> {
-    let (tasks, task) = site.task(&branch)?;
-    tasks.change_pending(&task, id.into(), text)?;
+    site.workspace.change_pending_comment(&branch, id.into(), text)?;
     Ok(NextStep::Update)
 }
 
@@ -71,8 +69,7 @@ pub struct ReviewForm {
 }
 
 pub fn send_review(site: &Arc<Site>, ReviewForm { branch, text }: ReviewForm) -> Result<NextStep> {
-    let (tasks, task) = site.task(&branch)?;
-    tasks.send_pending(&task, text)?;
+    site.workspace.send_review(&branch, text)?;
     Ok(NextStep::say("Sent to the agent."))
 }
 
@@ -85,7 +82,6 @@ pub struct ResolutionForm {
 }
 
 pub fn resolve(site: &Arc<Site>, form: ResolutionForm) -> Result<NextStep> {
-    let (tasks, task) = site.task(&form.branch)?;
-    tasks.resolve(&task, form.first..=form.last, form.resolved)?;
+    site.workspace.resolve_thread(&form.branch, form.first..=form.last, form.resolved)?;
     Ok(NextStep::Update)
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use postern_git::{Branch, CommitSet, Id};
 use postern_relay::WorkVersion;
-use postern_tasks::Look;
 use serde::Deserialize;
 
 use super::NextStep;
@@ -22,18 +21,11 @@ pub struct LookForm {
     base: Option<Branch>,
 }
 
-/// A look at only a part counts as `postern diff --stat` does.
 pub fn looked(
     site: &Arc<Site>,
     LookForm { branch, whole, tip, forks, base }: LookForm,
 ) -> Result<NextStep> {
-    let (tasks, task) = site.task(&branch)?;
-    let shown = WorkVersion { tip, forks, base };
-    if !whole {
-        tasks.note_look_at_summary(&task, &shown)?;
-    } else if !tasks.was_last_shown(&task, &shown)? {
-        tasks.note_look(&task, Look::Whole, &shown)?;
-    }
+    site.workspace.note_look_at_task(&branch, &WorkVersion { tip, forks, base }, whole)?;
     Ok(NextStep::Update)
 }
 
@@ -45,16 +37,7 @@ pub struct SubmissionLookForm {
 }
 
 pub fn looked_at_submission(site: &Arc<Site>, form: SubmissionLookForm) -> Result<NextStep> {
-    let submission = site.owner().submission(Some(form.number))?;
-    let now = site.owner().version_of(&submission)?;
-    let shown = WorkVersion { forks: form.forks, ..now.clone() };
-    site.owner().note_look(&submission, &shown)?;
-    if shown == now
-        && let Some(branch) = submission.target.branch()
-        && let Ok((tasks, task)) = site.task(branch)
-    {
-        tasks.note_look_at_submission(&task, &submission, shown.tip)?;
-    }
+    site.workspace.note_look_at_submission(form.number, form.forks)?;
     Ok(NextStep::Update)
 }
 
@@ -65,8 +48,7 @@ pub struct ReadForm {
 }
 
 pub fn read(site: &Arc<Site>, ReadForm { branch, cursor }: ReadForm) -> Result<NextStep> {
-    let (tasks, task) = site.task(&branch)?;
-    tasks.mark_read(&task, cursor.into())?;
+    site.workspace.mark_read(&branch, cursor.into())?;
     Ok(NextStep::Update)
 }
 
@@ -81,7 +63,6 @@ pub fn viewed(
     site: &Arc<Site>,
     ViewedForm { branch, key, viewed }: ViewedForm,
 ) -> Result<NextStep> {
-    let (tasks, task) = site.task(&branch)?;
-    tasks.set_viewed(&task, &key, viewed)?;
+    site.workspace.mark_viewed(&branch, &key, viewed)?;
     Ok(NextStep::Update)
 }

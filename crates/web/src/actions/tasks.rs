@@ -3,17 +3,14 @@
 use std::sync::Arc;
 
 use postern_git::{Branch, Id};
-use postern_relay::{Code, Consent};
-use postern_tasks::{MergeMethod, MergeRequest, NewTask, Tasks};
+use postern_tasks::{MergeMethod, MergeRequest, NewTask};
 use serde::{Deserialize, Serialize};
 
 use super::{NextStep, typed_text};
 use crate::checks::Recorder;
 use crate::failure::Result;
-use crate::host::Invitation;
 use crate::site::Site;
 use crate::templates::Template;
-use crate::views::task::TaskSummary;
 
 #[derive(Deserialize)]
 pub struct NewTaskForm {
@@ -25,8 +22,13 @@ pub struct NewTaskForm {
 
 #[derive(Serialize)]
 struct InvitationFragment {
-    invitation: Invitation,
-    task: TaskSummary,
+    title: String,
+    /// What the task lets agents read, and what is still to be done before one can start.
+    notes: String,
+    connect_command: String,
+    clone_command: String,
+    mcp_entry: String,
+    prompt: String,
 }
 
 impl Template for InvitationFragment {
@@ -38,9 +40,19 @@ pub fn add(
     NewTaskForm { name, title, body, base }: NewTaskForm,
 ) -> Result<NextStep> {
     let new = NewTask { name: name.trim().to_owned(), title, body, issue: None, base };
-    let (task, token) = site.tasks()?.add(new)?;
-    let invitation = site.host.invitation(&site.repository, &task, &token)?;
-    let fragment = InvitationFragment { invitation, task: TaskSummary::of(&task) };
+    let invitation = site.workspace.add_task(new)?;
+    let mut notes = invitation.exposure;
+    for warning in &invitation.warnings {
+        notes += &format!("\nBut {warning}: {}.", warning.hint.as_deref().unwrap_or_default());
+    }
+    let fragment = InvitationFragment {
+        title: invitation.task.title,
+        notes,
+        connect_command: invitation.connect_command,
+        clone_command: invitation.ways_in.clone_command,
+        mcp_entry: invitation.ways_in.mcp_entry,
+        prompt: invitation.prompt,
+    };
     site.templates.render(&fragment).map(NextStep::Show)
 }
 
@@ -52,25 +64,14 @@ pub struct CheckForm {
 
 /// Starts the checks, on only the commit that the page showed (invariant 11). The reply does not wait for the results.
 pub fn check(site: &Arc<Site>, CheckForm { branch, shown }: CheckForm) -> Result<NextStep> {
-    let settings = site.host.settings(&site.repository)?.tasks;
-    let tasks = Tasks::open(&site.repository, settings.clone())?;
-    let task = tasks.at_rest(&branch)?;
-    let consent = if task.tip == Some(shown) { tasks.consent(&task)? } else { Consent::OtherTip };
-    if let Some(objection) = consent.objection() {
-        let message = format!("{} {objection}", task.name());
-        return Err(Code::StaleHead
-            .error(message, "nothing was run; read what is new first")
-            .into());
-    }
+    let plan = site.workspace.plan_checks(&branch, Some(shown))?;
     if site.runs.begin(&branch, site.stopping.child_token()) {
         let site = Arc::clone(site);
+        let branch = branch.clone();
         tokio::task::spawn_blocking(move || {
-            let folder = site.host.checks_folder(&site.repository);
-            let mut recorder = Recorder { runs: &site.runs, branch: &task.branch };
-            let outcome = Tasks::open(&site.repository, settings.clone()).and_then(|tasks| {
-                tasks.run_checks(&task, &settings.checks, &folder, &mut recorder)
-            });
-            site.runs.end(&task.branch, outcome.map(drop).map_err(Into::into));
+            let mut recorder = Recorder { runs: &site.runs, branch: &branch };
+            let outcome = site.workspace.run_checks(&plan, &mut recorder);
+            site.runs.end(&branch, outcome.map(drop).map_err(Into::into));
         });
     }
     Ok(NextStep::go("task", &branch, "#checks"))
@@ -102,7 +103,6 @@ pub struct MergeForm {
 }
 
 pub fn merge(site: &Arc<Site>, form: MergeForm) -> Result<NextStep> {
-    let tasks = Tasks::open(&site.repository, site.host.settings(&site.repository)?.tasks)?;
     let typed =
         if form.method == MergeMethod::Squash { form.squash_message } else { form.merge_message };
     let request = MergeRequest {
@@ -113,9 +113,9 @@ pub fn merge(site: &Arc<Site>, form: MergeForm) -> Result<NextStep> {
         ignores_checks: form.ignores_checks,
         ignores_unread: false,
     };
-    match tasks.merge(&request) {
-        Ok(merged) => Ok(NextStep::say(merged.describe(form.method))),
-        Err(_) if tasks.on(&form.branch)?.tip.is_some_and(|tip| tip != form.shown) => {
+    match site.workspace.merge(&request) {
+        Ok(outcome) => Ok(NextStep::say(outcome.summary)),
+        Err(_) if site.workspace.task(&form.branch)?.head.is_some_and(|tip| tip != form.shown) => {
             Ok(NextStep::go("changes", &form.branch, "&new=true&not_merged=true"))
         }
         Err(error) => Err(error.into()),
@@ -123,22 +123,16 @@ pub fn merge(site: &Arc<Site>, form: MergeForm) -> Result<NextStep> {
 }
 
 pub fn close(site: &Arc<Site>, TaskForm { branch, reason }: TaskForm) -> Result<NextStep> {
-    let task = site.tasks()?.close(&branch, &reason)?;
-    Ok(NextStep::say(format!("Closed {}.", task.name())))
+    let task = site.workspace.close_task(&branch, &reason)?;
+    Ok(NextStep::say(format!("Closed {}.", task.name)))
 }
 
 pub fn reopen(site: &Arc<Site>, TaskForm { branch, .. }: TaskForm) -> Result<NextStep> {
-    let task = site.tasks()?.reopen(&branch)?;
-    Ok(NextStep::say(format!("Reopened {}.", task.name())))
+    let task = site.workspace.reopen_task(&branch)?;
+    Ok(NextStep::say(format!("Reopened {}.", task.name)))
 }
 
 pub fn prune(site: &Arc<Site>, TaskForm { branch, .. }: TaskForm) -> Result<NextStep> {
-    let tasks = site.tasks()?;
-    let Some(task) = tasks.prunable(vec![tasks.on(&branch)?])?.pop() else {
-        let message = format!("{branch} can't be cleared away now");
-        let hint = "nothing was changed; only a merged task with no held work can be";
-        return Err(Code::Conflict.problem(message, hint).into());
-    };
-    tasks.prune(&task)?;
+    site.workspace.prune_task(&branch)?;
     Ok(NextStep::Go("inbox".to_owned()))
 }

@@ -2,8 +2,9 @@
 
 use axum::response::Html;
 use jiff::Timestamp;
+use postern_app::views::{ShareView, TokenView};
 use postern_git::Branch;
-use postern_relay::{Pattern, Running, Token};
+use postern_relay::Pattern;
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Result;
@@ -46,11 +47,11 @@ struct TokenRow {
 }
 
 impl TokenRow {
-    fn of(token: &Token) -> Self {
+    fn of(token: TokenView) -> Self {
         Self {
-            name: token.name.clone(),
-            access: token.access(),
-            is_expired: token.is_expired(),
+            name: token.name,
+            access: token.access,
+            is_expired: token.is_expired,
             created_at: token.created_at,
             expires_at: token.expires_at,
         }
@@ -66,12 +67,12 @@ struct ShareRow {
 }
 
 impl ShareRow {
-    fn of(running: Running) -> Self {
+    fn of(share: ShareView) -> Self {
         Self {
-            git_url: running.reach.address.map(|address| address.git_url),
-            write: running.share.write,
-            read: running.share.read,
-            holds_everything: running.review,
+            git_url: share.git_url,
+            write: share.write,
+            read: share.read,
+            holds_everything: share.review,
         }
     }
 }
@@ -79,15 +80,15 @@ impl ShareRow {
 pub fn page(site: &Site, ActivityQuery { skip }: ActivityQuery) -> Result<Html<String>> {
     let layout = site.layout();
     let end = skip.saturating_add(ROWS_PER_PAGE);
-    let newest = site.owner().newest_submissions(end.saturating_add(1))?;
+    let newest = site.workspace.log(end.saturating_add(1))?;
     let page = ActivityPage {
         layout,
         submissions: newest.iter().take(end).skip(skip).map(SubmissionView::of).collect(),
         skip,
         newer: if skip > 0 { Some(skip.saturating_sub(ROWS_PER_PAGE)) } else { None },
         older: if newest.len() > end { Some(end) } else { None },
-        tokens: site.repository.tokens().list()?.iter().map(TokenRow::of).collect(),
-        shares: site.owner().running_shares()?.into_iter().map(ShareRow::of).collect(),
+        tokens: site.workspace.list_tokens()?.into_iter().map(TokenRow::of).collect(),
+        shares: site.workspace.running_shares()?.into_iter().map(ShareRow::of).collect(),
     };
     site.templates.render(&page).map(Html)
 }

@@ -101,7 +101,8 @@ pub fn page(site: &Site, query: ChangesQuery) -> Result<Html<String>> {
     let mut contents = Contents { not_merged: query.not_merged, ..Contents::default() };
     match subject.work() {
         Ok(work) => {
-            contents.scope = Some(ScopeView::of(&work, part, &site.repository.objects())?);
+            contents.scope =
+                Some(ScopeView::of(&work, part, &site.workspace.repository().objects())?);
             match subject.change(&work, part) {
                 Ok(change) => contents.change = Some(change),
                 Err(failure) => contents.failure = Some(failure),
@@ -114,7 +115,7 @@ pub fn page(site: &Site, query: ChangesQuery) -> Result<Html<String>> {
     let change = contents.change.as_ref();
     let has_every_file = change.is_some_and(|change| change.left_out == 0);
     let is_whole = has_every_file && query.commit.is_none();
-    let tip = subject.task.as_ref().and_then(|task| task.tip);
+    let tip = subject.task.as_ref().and_then(|(_, task)| task.tip);
     let surroundings = subject.surroundings(tip, change.map(|change| change.sides))?;
     site.templates.render(&ChangesPage { layout, surroundings, is_whole, contents }).map(Html)
 }
@@ -164,7 +165,7 @@ impl Template for MoreFilesFragment {
 
 pub fn more_files(site: &Site, query: MoreFilesQuery) -> Result<Html<String>> {
     let subject = ChangeSubject::open(site, query.branch, query.number)?;
-    let change = query.span.net_change(&site.repository)?;
+    let change = query.span.net_change(site.workspace.repository())?;
     let findings = match query.number {
         Some(_) => subject.work()?.findings,
         None => FindingsByPath::new(),
@@ -178,42 +179,48 @@ pub fn more_files(site: &Site, query: MoreFilesQuery) -> Result<Html<String>> {
 /// The task or the submission whose change a request asks for.
 struct ChangeSubject<'a> {
     site: &'a Site,
-    tasks: Tasks<'a>,
     /// The task itself, or the one that the submission belongs to.
-    task: Option<Task>,
+    task: Option<(Tasks<'a>, Task)>,
     submission: Option<Submission>,
 }
 
 impl<'a> ChangeSubject<'a> {
     fn open(site: &'a Site, branch: Option<Branch>, number: Option<u64>) -> Result<Self> {
-        let tasks = site.tasks()?;
+        let open_task = |branch: &Branch| -> Result<(Tasks<'a>, Task)> {
+            let tasks = site.workspace.tasks()?;
+            let task = tasks.on(branch)?;
+            Ok((tasks, task))
+        };
         if let Some(branch) = branch {
-            let task = Some(tasks.on(&branch)?);
-            return Ok(Self { site, tasks, task, submission: None });
+            return Ok(Self { site, task: Some(open_task(&branch)?), submission: None });
         }
-        let submission = site.owner().submission(number)?;
-        let task = submission.target.branch().and_then(|branch| tasks.on(branch).ok());
-        Ok(Self { site, tasks, task, submission: Some(submission) })
+        // Held work can be read whatever has become of the tasks.
+        let submission = site.workspace.owner().submission(number)?;
+        let task = submission.target.branch().and_then(|branch| open_task(branch).ok());
+        Ok(Self { site, task, submission: Some(submission) })
     }
 
     fn work(&self) -> Result<Work> {
         match (&self.submission, &self.task) {
-            (Some(submission), task) => Work::of_submission(self.site, submission, task.as_ref()),
-            (None, Some(task)) => Work::of_task(self.site, &self.tasks, task),
+            (Some(submission), Some((_, task))) => {
+                Work::of_submission(self.site, submission, Some(task))
+            }
+            (Some(submission), None) => Work::of_submission(self.site, submission, None),
+            (None, Some((tasks, task))) => Work::of_task(self.site, tasks, task),
             (None, None) => Err(Failure::bad_request("no task or submission")),
         }
     }
 
     fn viewed(&self) -> Result<HashSet<String>> {
         match &self.task {
-            Some(task) => Ok(self.tasks.viewed(task)?),
+            Some((tasks, task)) => Ok(tasks.viewed(task)?),
             None => Ok(HashSet::new()),
         }
     }
 
     fn change(&self, work: &Work, part: WorkPart) -> Result<ChangeView> {
         let span = work.span_of(part)?;
-        let change = span.net_change(&self.site.repository)?;
+        let change = span.net_change(self.site.workspace.repository())?;
         let files = FileList::new(&change, &work.findings, self.viewed()?)?;
         Ok(ChangeView {
             span,
@@ -240,10 +247,10 @@ impl<'a> ChangeSubject<'a> {
             new: sides.map(|sides| sides.new),
             threads: Vec::new(),
         };
-        if let Some(task) = &self.task {
-            let review = self.tasks.review(task, sides)?;
+        if let Some((tasks, task)) = &self.task {
+            let review = tasks.review(task, sides)?;
             let pending = review.pending.len();
-            surroundings.task = Some(TaskFrame::of(self.site, &self.tasks, task, shown, pending)?);
+            surroundings.task = Some(TaskFrame::of(self.site, tasks, task, shown, pending)?);
             surroundings.threads = threads::on_lines(&review, task.read_up_to());
         }
         Ok(surroundings)

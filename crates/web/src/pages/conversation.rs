@@ -1,6 +1,7 @@
 //! A task's description, all that has been said and done in it, and its checks.
 
 use axum::response::Html;
+use postern_app::views::CheckView;
 use postern_git::{Branch, Id};
 use postern_tasks::{CheckResult, Task, Tasks};
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use crate::checks::Run;
 use crate::failure::{Failure, Result};
 use crate::site::Site;
 use crate::templates::{Layout, Template};
-use crate::views::task::{CheckView, TaskFrame};
+use crate::views::task::{CheckChip, TaskFrame};
 use crate::views::threads::{self, TimelineItem};
 
 /// An open page asks for itself again with the last two fields, so that it keeps what it began with.
@@ -44,7 +45,7 @@ impl Template for ConversationPage {
 #[derive(Serialize)]
 struct CheckWithOutput {
     #[serde(flatten)]
-    check: CheckView,
+    check: CheckChip,
     output: Option<String>,
 }
 
@@ -57,13 +58,14 @@ impl CheckWithOutput {
             _ => tasks.log_of(result)?,
         };
         let output = output.map(|text| text.replace("\r\n", "\n"));
-        Ok(Self { check: CheckView::of(result), output })
+        Ok(Self { check: CheckChip::of(&CheckView::of(result)), output })
     }
 }
 
 pub fn page(site: &Site, query: ConversationQuery) -> Result<Html<String>> {
     let layout = site.layout();
-    let (tasks, task) = site.task(&query.branch)?;
+    let tasks = site.workspace.tasks()?;
+    let task = tasks.on(&query.branch)?;
     let run = site.runs.of(&query.branch);
     let is_update = query.read_up_to.is_some();
     let shown = if is_update { query.shown } else { task.tip };
@@ -93,6 +95,6 @@ fn is_cut_off(site: &Site, task: &Task) -> Result<bool> {
     if task.agent() != Some(task.name()) {
         return Ok(false);
     }
-    let tokens = site.repository.tokens().list()?;
+    let tokens = site.workspace.list_tokens()?;
     Ok(tokens.iter().all(|token| token.name != task.name()))
 }

@@ -114,10 +114,10 @@ fn with_objects<T>(
     blobs: impl IntoIterator<Item = Id>,
     read: impl FnOnce(&Objects) -> Result<T>,
 ) -> Result<T> {
-    let objects = site.repository.objects();
+    let objects = site.workspace.repository().objects();
     for blob in blobs {
         if objects.header(blob)?.is_none() {
-            return read(span.net_change(&site.repository)?.objects());
+            return read(span.net_change(site.workspace.repository())?.objects());
         }
     }
     read(&objects)

@@ -1,16 +1,15 @@
 //! The inbox: what needs the owner, then what is in progress, then what is done.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use axum::response::Html;
+use postern_app::views::{Inbox, Need, TaskView};
 use postern_git::Branch;
-use postern_relay::Submission;
-use postern_tasks::{CheckState, Task, TaskState};
 use serde::Serialize;
 use serde::de::IgnoredAny;
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
+use crate::hints;
 use crate::site::Site;
 use crate::templates::{Layout, Template};
 use crate::views::submission::SubmissionView;
@@ -19,7 +18,7 @@ use crate::views::task::TaskSummary;
 const MAX_ROWS_OF_A_GROUP: usize = 200;
 
 /// In the order of the page.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Group {
     Held,
@@ -34,62 +33,28 @@ impl Group {
     pub const ALL: [Self; 6] =
         [Self::Held, Self::Questions, Self::Ready, Self::Failed, Self::InProgress, Self::Done];
 
-    fn of(task: &Task) -> Self {
-        match task.state() {
-            _ if !task.held.is_empty() => Self::Held,
-            TaskState::Ready => Self::Ready,
-            _ if task.unread > 0 => Self::Questions,
-            TaskState::Open if !task.checks_in(CheckState::Failed).is_empty() => Self::Failed,
-            TaskState::Open => Self::InProgress,
-            TaskState::Merged | TaskState::Closed => Self::Done,
+    fn of(task: &TaskView) -> Self {
+        match task.needs {
+            Some(Need::HeldWork) => Self::Held,
+            Some(Need::Question) => Self::Questions,
+            Some(Need::Review) => Self::Ready,
+            Some(Need::FailedCheck) => Self::Failed,
+            None if task.is_over() => Self::Done,
+            None => Self::InProgress,
         }
     }
-}
 
-pub struct Inbox {
-    /// The most recently active first.
-    tasks: Vec<Task>,
-    /// Waiting submissions that no task's row stands for, such as those that are set aside.
-    others: Vec<Submission>,
-    pub disturbed: Vec<String>,
-}
-
-impl Inbox {
-    pub fn read(site: &Site) -> Result<Self> {
-        Self::of(site, site.tasks()?.list()?)
-    }
-
-    fn of(site: &Site, mut tasks: Vec<Task>) -> Result<Self> {
-        tasks.retain(Task::has_news);
-        tasks.sort_by_key(|task| Reverse(task.active_at()));
-        let in_rows: HashSet<u64> =
-            tasks.iter().filter_map(|task| Some(task.held.last()?.number)).collect();
-        let mut others = site.owner().waiting()?;
-        others.retain(|submission| !in_rows.contains(&submission.number));
-        let disturbed = site.owner().disturbed()?;
-        Ok(Self {
-            tasks,
-            others,
-            disturbed: disturbed
-                .iter()
-                .map(|landing| site.host.describe_disturbed(landing))
-                .collect(),
-        })
-    }
-
-    pub fn waiting(&self) -> usize {
-        let tasks = self.tasks.iter().filter(|task| Group::of(task) < Group::InProgress);
-        tasks.count() + self.others.len() + self.disturbed.len()
-    }
-
-    pub fn group(&self, group: Group) -> GroupView {
-        let tasks: Vec<&Task> = self.tasks.iter().filter(|task| Group::of(task) == group).collect();
-        let submissions = match group {
-            Group::Held => self.others.iter().map(SubmissionView::of).collect(),
-            _ => Vec::new(),
-        };
+    /// Returns this group's part of the inbox, with the most recently active task first.
+    pub fn view(self, inbox: &Inbox) -> GroupView {
+        let mut tasks: Vec<_> =
+            inbox.active_tasks().filter(|task| Self::of(task) == self).collect();
+        tasks.sort_by_key(|task| Reverse(task.active_at));
+        let mut submissions = Vec::new();
+        if self == Self::Held {
+            submissions.extend(inbox.held_without_task().into_iter().map(SubmissionView::of));
+        }
         GroupView {
-            name: group,
+            name: self,
             count: tasks.len() + submissions.len(),
             more: tasks.len().saturating_sub(MAX_ROWS_OF_A_GROUP),
             tasks: tasks.into_iter().take(MAX_ROWS_OF_A_GROUP).map(TaskRow::of).collect(),
@@ -117,7 +82,7 @@ struct TaskRow {
 }
 
 impl TaskRow {
-    fn of(task: &Task) -> Self {
+    fn of(task: &TaskView) -> Self {
         Self {
             summary: TaskSummary::of(task),
             submission: task.held.last().map(SubmissionView::of),
@@ -133,6 +98,11 @@ struct InboxPage {
     waiting: usize,
     is_empty: bool,
     disturbed: Vec<String>,
+    /// What the running shares keep from agents, and what to do about it.
+    paused: Vec<String>,
+    paused_hint: &'static str,
+    /// Why no task is listed.
+    tasks_failure: Option<Failure>,
     is_shared: bool,
     /// The branches that a new task can be based on.
     bases: Vec<Branch>,
@@ -144,16 +114,23 @@ impl Template for InboxPage {
 
 pub fn page(site: &Site, _: IgnoredAny) -> Result<Html<String>> {
     let layout = site.layout();
-    let tasks = site.tasks()?;
-    let inbox = Inbox::of(site, tasks.list()?)?;
+    let inbox = site.workspace.inbox()?;
+    let has_tasks = inbox.active_tasks().next().is_some() || inbox.tasks_error.is_some();
+    let bases = match inbox.tasks_error {
+        None => site.workspace.possible_bases()?,
+        Some(_) => Vec::new(),
+    };
     let page = InboxPage {
         layout,
-        groups: Group::ALL.map(|group| inbox.group(group)),
-        waiting: inbox.waiting(),
-        is_empty: inbox.tasks.is_empty() && inbox.waiting() == 0,
-        disturbed: inbox.disturbed,
-        is_shared: !site.owner().running_shares()?.is_empty(),
-        bases: tasks.bases()?,
+        groups: Group::ALL.map(|group| group.view(&inbox)),
+        waiting: inbox.needs_you(),
+        is_empty: !has_tasks && inbox.needs_you() == 0,
+        disturbed: inbox.disturbed.iter().map(ToString::to_string).collect(),
+        paused: inbox.paused.lines,
+        paused_hint: hints::REMOVE_OR_ALLOW_SECRET,
+        tasks_failure: inbox.tasks_error.map(Failure::from),
+        is_shared: !inbox.shares.is_empty(),
+        bases,
     };
     site.templates.render(&page).map(Html)
 }

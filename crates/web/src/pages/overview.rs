@@ -1,9 +1,10 @@
 //! One inbox for several repositories, with a way into each.
 
 use axum::response::Html;
+use postern_app::views::Inbox;
 use serde::Serialize;
 
-use super::inbox::{Group, GroupView, Inbox};
+use super::inbox::{Group, GroupView};
 use crate::failure::{Failure, Result};
 use crate::site::Site;
 use crate::sites::Sites;
@@ -51,6 +52,8 @@ struct RepositoryFacts {
     path: String,
     waiting: usize,
     is_disturbed: bool,
+    is_paused: bool,
+    has_unreadable_tasks: bool,
     is_shared: bool,
     has_broken_settings: bool,
 }
@@ -76,19 +79,21 @@ pub fn page(sites: &Sites) -> Result<Html<String>> {
         layout,
         groups: groups.map(|group| combine(group, &inboxes)).collect(),
         repositories,
-        waiting: inboxes.iter().map(|(_, inbox)| inbox.waiting()).sum(),
+        waiting: inboxes.iter().map(|(_, inbox)| inbox.needs_you()).sum(),
     };
     sites.templates.render(&page).map(Html)
 }
 
 fn read(site: &Site) -> Result<(Inbox, RepositoryFacts)> {
-    let inbox = Inbox::read(site)?;
+    let inbox = site.workspace.inbox()?;
     let facts = RepositoryFacts {
-        path: site.repository.root().to_string_lossy().into_owned(),
-        waiting: inbox.waiting(),
+        path: site.workspace.repository().root().to_string_lossy().into_owned(),
+        waiting: inbox.needs_you(),
         is_disturbed: !inbox.disturbed.is_empty(),
-        is_shared: !site.owner().running_shares()?.is_empty(),
-        has_broken_settings: site.host.settings(&site.repository).is_err(),
+        is_paused: !inbox.paused.is_empty(),
+        has_unreadable_tasks: inbox.tasks_error.is_some(),
+        is_shared: !inbox.shares.is_empty(),
+        has_broken_settings: site.workspace.settings().is_err(),
     };
     Ok((inbox, facts))
 }
@@ -96,7 +101,7 @@ fn read(site: &Site) -> Result<(Inbox, RepositoryFacts)> {
 fn combine<'a>(group: Group, inboxes: &[(&'a str, Inbox)]) -> CombinedGroup<'a> {
     let parts: Vec<GroupPart> = inboxes
         .iter()
-        .map(|(repository, inbox)| GroupPart { repository, group: inbox.group(group) })
+        .map(|(repository, inbox)| GroupPart { repository, group: group.view(inbox) })
         .collect();
     CombinedGroup { name: group, count: parts.iter().map(|part| part.group.count).sum(), parts }
 }

@@ -40,7 +40,7 @@ impl Work {
         let last_read = tasks.last_read(task, span.tip, Some(&version))?;
         Ok(Self {
             remarks: tasks.remarks_on(task, last_read.as_ref())?,
-            commits: span.commits(&site.repository.objects())?,
+            commits: span.commits(&site.workspace.repository().objects())?,
             dropped: Vec::new(),
             version,
             last_read,
@@ -54,12 +54,12 @@ impl Work {
         submission: &Submission,
         task: Option<&Task>,
     ) -> Result<Self> {
-        let version = site.owner().version_of(submission)?;
-        let tips = site.repository.branches()?.tips;
+        let version = site.workspace.owner().version_of(submission)?;
+        let tips = site.workspace.repository().branches()?.tips;
         let base = task.and_then(|task| tips.get(task.base.as_ref()?).copied());
-        let policy = site.host.settings(&site.repository).unwrap_or_default().policy;
+        let policy = site.workspace.settings_or_defaults().policy;
         let context = Context { base, ..Context::default() };
-        let extent = site.owner().extent(submission, context, &policy)?;
+        let extent = site.workspace.owner().extent(submission, context, &policy)?;
         Ok(Self {
             span: span_of_submission(site, submission, &extent, base)?,
             commits: extent.commits,
@@ -99,7 +99,7 @@ fn span_of_submission(
     if let Some(head) = extent.moved_head {
         return Ok(ChangeSpan::new(extent.tip, Some(head)));
     }
-    let objects = site.repository.objects();
+    let objects = site.workspace.repository().objects();
     let old_tip = submission.old.filter(|old| objects.has_commit(*old).unwrap_or(false));
     let Some(base) = base else {
         let first_parent = extent.commits.first().and_then(|node| node.parents.first().copied());

@@ -1,8 +1,9 @@
 //! A task as a row of the inbox, and as the frame around each of its own pages.
 
 use jiff::Timestamp;
+use postern_app::views::{CheckView, TaskProgress, TaskView};
 use postern_git::{Branch, DiffSize, Id};
-use postern_tasks::{CheckResult, CheckState, Comparison, KeptBecause, Task, TaskState, Tasks};
+use postern_tasks::{CheckState, Comparison, KeptBecause, Task, TaskState, Tasks};
 use serde::Serialize;
 
 use crate::checks::Run;
@@ -22,8 +23,8 @@ pub struct TaskSummary {
     commits: usize,
     size: Option<DiffSize>,
     conflicts: Option<Vec<String>>,
-    lacks_base: bool,
-    checks: Vec<CheckView>,
+    progress: TaskProgress,
+    checks: Vec<CheckChip>,
     /// The numbers of its held submissions.
     held: Vec<u64>,
     unread: usize,
@@ -33,58 +34,52 @@ pub struct TaskSummary {
 }
 
 impl TaskSummary {
-    pub fn of(task: &Task) -> Self {
-        let unmerged = unmerged_work(task);
-        let checks = match unmerged {
-            Some(_) => task.checks.iter().map(CheckView::of).collect(),
-            None => Vec::new(),
-        };
-        Self {
-            name: task.name().to_owned(),
+    pub fn of(task: &TaskView) -> Self {
+        let mut summary = Self {
+            name: task.name.clone(),
             branch: task.branch.clone(),
-            title: task.title().to_owned(),
-            state: task.state(),
+            title: task.title.clone(),
+            state: task.state,
             base: task.base.clone(),
-            tip: task.tip,
-            agent: task.agent().map(str::to_owned),
-            active_at: task.active_at(),
-            commits: unmerged.map_or(0, |comparison| comparison.commits),
-            size: unmerged.map(|comparison| comparison.size),
-            conflicts: unmerged.and_then(|comparison| comparison.conflicts.clone()),
-            lacks_base: task.tip.is_some() && task.comparison.is_none(),
-            checks,
+            tip: task.head,
+            agent: task.agent.clone(),
+            active_at: task.active_at,
+            progress: task.progress,
+            commits: 0,
+            size: None,
+            conflicts: None,
+            checks: Vec::new(),
             held: task.held.iter().map(|held| held.number).collect(),
             unread: task.unread,
-            merged_on: task.merged_on().map(str::to_owned),
-            has_lost_work: task.has_lost_work(),
-            kept_because: task.kept.map(KeptBecause::reason),
+            merged_on: task.merged_on.clone(),
+            has_lost_work: task.has_lost_work,
+            kept_because: task.kept_because.map(KeptBecause::reason),
+        };
+        if task.has_unmerged_work() {
+            summary.commits = task.commits;
+            summary.size = Some(task.size);
+            summary.conflicts = task.conflicts.then(|| task.conflicting_paths.clone());
+            summary.checks = task.checks.iter().map(CheckChip::of).collect();
         }
+        summary
     }
-}
-
-/// Returns the task's comparison with its base, if it has commits that are still to be merged.
-fn unmerged_work(task: &Task) -> Option<&Comparison> {
-    if task.is_branch_merged() {
-        return None;
-    }
-    task.comparison.as_ref().filter(|comparison| comparison.commits > 0)
 }
 
 #[derive(Serialize)]
-pub struct CheckView {
+pub struct CheckChip {
     name: String,
     command: String,
     state: CheckState,
     failed_before: bool,
 }
 
-impl CheckView {
-    pub fn of(result: &CheckResult) -> Self {
+impl CheckChip {
+    pub fn of(check: &CheckView) -> Self {
         Self {
-            name: result.check.name.clone(),
-            command: result.check.run.trim().to_owned(),
-            state: result.state,
-            failed_before: result.failed_on_older_base,
+            name: check.name.clone(),
+            command: check.command.clone(),
+            state: check.state,
+            failed_before: check.failed_on_older_base,
         }
     }
 }
@@ -118,11 +113,10 @@ impl TaskFrame {
         pending: usize,
     ) -> Result<Self> {
         let comparison = task.comparison.as_ref();
-        let can_merge = unmerged_work(task).is_some()
-            && task.tip.is_some()
-            && task.state() != TaskState::Closed;
+        let view = TaskView::of(task);
+        let can_merge = view.has_unmerged_work() && !view.is_over();
         let mut frame = Self {
-            summary: TaskSummary::of(task),
+            summary: TaskSummary::of(&view),
             shown,
             has_moved: task.tip.is_some() && shown != task.tip,
             objection: None,

@@ -1,0 +1,82 @@
+//! All that needs the owner in one repository, and all that doesn't yet.
+
+use std::collections::HashSet;
+
+use postern_relay::{Branch, Id, Submission};
+use serde::{Serialize, Serializer};
+
+use super::disturbance::DisturbanceView;
+use super::paused::PausedView;
+use super::share::ShareView;
+use super::submission::SubmissionView;
+use super::task::TaskView;
+use crate::error::Error;
+
+#[derive(Serialize)]
+pub struct Inbox {
+    pub shares: Vec<ShareView>,
+    /// The submissions that the owner has yet to decide on, oldest first.
+    #[serde(serialize_with = "as_views")]
+    pub held: Vec<Submission>,
+    pub disturbed: Vec<DisturbanceView>,
+    pub paused: PausedView,
+    pub tasks: Vec<TaskView>,
+    /// Why there are no tasks, if they can't be read. The rest is still right.
+    #[serde(skip)]
+    pub tasks_error: Option<Error>,
+}
+
+/// The inbox, and how agents' branches stand against the owner's HEAD.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StatusView {
+    #[serde(flatten)]
+    pub inbox: Inbox,
+    /// The branches that agents have been served or have written, and that still exist.
+    pub branches: Vec<BranchView>,
+    /// See [`Inbox::needs_you`].
+    pub needs_you: usize,
+}
+
+#[derive(Serialize)]
+pub struct BranchView {
+    pub name: Branch,
+    pub head: Id,
+    pub ahead: usize,
+    pub behind: usize,
+}
+
+impl Inbox {
+    /// Counts the things that need the owner. A task counts once, however many reasons it has.
+    pub fn needs_you(&self) -> usize {
+        let tasks = self.active_tasks().filter(|task| task.needs.is_some()).count();
+        let paused = usize::from(!self.paused.is_empty());
+        tasks + self.held_without_task().len() + self.disturbed.len() + paused
+    }
+
+    /// The tasks of which there is anything to say.
+    pub fn active_tasks(&self) -> impl Iterator<Item = &TaskView> {
+        self.tasks.iter().filter(|task| !task.is_idle)
+    }
+
+    /// The waiting submissions that are not the newest of a task, such as those that are set aside.
+    pub fn held_without_task(&self) -> Vec<&Submission> {
+        let newest_of_tasks: HashSet<u64> =
+            self.active_tasks().filter_map(|task| Some(task.held.last()?.number)).collect();
+        self.held.iter().filter(|held| !newest_of_tasks.contains(&held.number)).collect()
+    }
+}
+
+impl StatusView {
+    /// The branches that are ahead of the owner's HEAD, and that no active task stands for.
+    pub fn other_branches(&self) -> Vec<&BranchView> {
+        let of_tasks: HashSet<&Branch> =
+            self.inbox.active_tasks().map(|task| &task.branch).collect();
+        let is_other = |branch: &&BranchView| branch.ahead > 0 && !of_tasks.contains(&branch.name);
+        self.branches.iter().filter(is_other).collect()
+    }
+}
+
+fn as_views<S: Serializer>(held: &[Submission], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(held.iter().map(SubmissionView::of))
+}

@@ -1,0 +1,24 @@
+//! What the use cases return. A view has decided everything, so that a front end only chooses the words.
+//!
+//! Serialising a view gives the JSON that the manual documents. Its other fields are for the terminal and the page.
+
+mod disturbance;
+mod inbox;
+mod need;
+mod paused;
+mod share;
+mod submission;
+mod task;
+mod task_details;
+mod token;
+
+pub use disturbance::DisturbanceView;
+pub use inbox::{BranchView, Inbox, StatusView};
+pub use need::Need;
+pub use paused::PausedView;
+pub use postern_server::tasks::json::Comment as CommentView;
+pub use share::ShareView;
+pub use submission::SubmissionView;
+pub use task::{CheckView, TaskProgress, TaskView};
+pub use task_details::TaskDetails;
+pub use token::TokenView;

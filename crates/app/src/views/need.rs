@@ -1,0 +1,42 @@
+//! Why a task needs its owner.
+
+use postern_tasks::{CheckState, Task, TaskState};
+use serde::Serialize;
+
+/// The most urgent comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Need {
+    /// A submission waits to be accepted or rejected.
+    HeldWork,
+    /// An agent has written something that the owner hasn't read, without asking for review.
+    Question,
+    /// An agent asks for review.
+    Review,
+    /// The task's newest work has failed a check.
+    FailedCheck,
+}
+
+impl Need {
+    /// Returns the one reason under which the task is listed, if it has any.
+    pub(crate) fn of(task: &Task) -> Option<Self> {
+        if !task.held.is_empty() {
+            return Some(Self::HeldWork);
+        }
+        // The comment that comes with a request for review is part of that request.
+        if task.state() == TaskState::Ready {
+            return Some(Self::Review);
+        }
+        if task.unread > 0 {
+            return Some(Self::Question);
+        }
+        let has_failed = task
+            .checks
+            .iter()
+            .any(|result| result.state == CheckState::Failed || result.failed_on_older_base);
+        if task.state() == TaskState::Open && has_failed {
+            return Some(Self::FailedCheck);
+        }
+        None
+    }
+}

@@ -1,0 +1,159 @@
+//! A task as its owner sees it. What agents see is in `postern_server::tasks::json`, and shares no code with this.
+
+use jiff::Timestamp;
+use postern_git::DiffSize;
+use postern_relay::{Branch, Id, Submission};
+use postern_tasks::{CheckResult, CheckState, KeptBecause, Task, TaskState};
+use serde::{Serialize, Serializer};
+
+use super::need::Need;
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskView {
+    pub name: String,
+    pub branch: Branch,
+    pub base: Option<Branch>,
+    pub title: String,
+    pub state: TaskState,
+    pub needs: Option<Need>,
+    /// `None` if the branch has been deleted, or all of its work is held.
+    pub head: Option<Id>,
+    /// Its held submissions, oldest first.
+    #[serde(serialize_with = "as_numbers")]
+    pub held: Vec<Submission>,
+    /// Whether merging it would conflict.
+    pub conflicts: bool,
+    pub agent: Option<String>,
+    pub active_at: Option<Timestamp>,
+    /// How many of its commits the base lacks.
+    pub commits: usize,
+    pub size: DiffSize,
+    pub conflicting_paths: Vec<String>,
+    /// The remote's copy of its base that has all of its work, while the base itself doesn't.
+    pub merged_on: Option<String>,
+    /// How many comments of agents the owner has not been shown.
+    pub unread: usize,
+    pub checks: Vec<CheckView>,
+    #[serde(skip)]
+    pub progress: TaskProgress,
+    /// Some of its work has reached its base's history, and the base's files lack it.
+    #[serde(skip)]
+    pub has_lost_work: bool,
+    /// Why pruning leaves its branch, if it is merged.
+    #[serde(skip)]
+    pub kept_because: Option<KeptBecause>,
+    /// It is only a branch that agents may write, and nobody has done anything on it.
+    #[serde(skip)]
+    pub is_idle: bool,
+}
+
+/// How far a task's branch has got towards its base.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskProgress {
+    /// The base has all that is on the branch.
+    InBase,
+    /// A remote's copy of the base has all of it, and the base doesn't yet.
+    InRemoteBase,
+    /// It has commits to merge.
+    Ahead,
+    NoCommits,
+    /// The branch doesn't exist until a held submission is accepted.
+    OnlyHeldWork,
+    BranchDeleted,
+    NoBase,
+}
+
+#[derive(Clone, Serialize)]
+pub struct CheckView {
+    pub name: String,
+    pub state: CheckState,
+    /// The end of what it printed, in a task's details.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    #[serde(skip)]
+    pub command: String,
+    /// It has no result now, but the same work failed it before the base moved.
+    #[serde(skip)]
+    pub failed_on_older_base: bool,
+}
+
+impl TaskView {
+    pub fn of(task: &Task) -> Self {
+        let comparison = task.comparison.as_ref();
+        let conflicting_paths = comparison.and_then(|comparison| comparison.conflicts.clone());
+        Self {
+            name: task.name().to_owned(),
+            branch: task.branch.clone(),
+            base: task.base.clone(),
+            title: task.title().to_owned(),
+            state: task.state(),
+            needs: Need::of(task),
+            head: task.tip,
+            held: task.held.clone(),
+            conflicts: task.would_conflict(),
+            agent: task.agent().map(str::to_owned),
+            active_at: task.active_at(),
+            commits: comparison.map_or(0, |comparison| comparison.commits),
+            size: comparison.map(|comparison| comparison.size).unwrap_or_default(),
+            conflicting_paths: conflicting_paths.unwrap_or_default(),
+            merged_on: task.merged_on().map(str::to_owned),
+            unread: task.unread,
+            checks: task.checks.iter().map(CheckView::of).collect(),
+            progress: TaskProgress::of(task),
+            has_lost_work: task.has_lost_work(),
+            kept_because: task.kept,
+            is_idle: !task.has_news(),
+        }
+    }
+
+    /// Whether the branch has commits that its base lacks. Only then do its size, conflicts and checks matter.
+    pub fn has_unmerged_work(&self) -> bool {
+        matches!(self.progress, TaskProgress::Ahead | TaskProgress::InRemoteBase)
+    }
+
+    /// Whether it is merged or closed, so that its agent has been told to stop.
+    pub fn is_over(&self) -> bool {
+        matches!(self.state, TaskState::Merged | TaskState::Closed)
+    }
+
+    /// The names of its checks that are in `state`.
+    pub fn checks_in(&self, state: CheckState) -> Vec<&str> {
+        let in_state = self.checks.iter().filter(|check| check.state == state);
+        in_state.map(|check| check.name.as_str()).collect()
+    }
+}
+
+impl TaskProgress {
+    fn of(task: &Task) -> Self {
+        if task.is_branch_merged() {
+            return Self::InBase;
+        }
+        if task.tip.is_none() {
+            return if task.held.is_empty() { Self::BranchDeleted } else { Self::OnlyHeldWork };
+        }
+        match &task.comparison {
+            None => Self::NoBase,
+            Some(comparison) if comparison.merged_on.is_some() => Self::InRemoteBase,
+            Some(comparison) if comparison.commits > 0 => Self::Ahead,
+            Some(_) => Self::NoCommits,
+        }
+    }
+}
+
+impl CheckView {
+    pub fn of(result: &CheckResult) -> Self {
+        Self {
+            name: result.check.name.clone(),
+            state: result.state,
+            output: None,
+            command: result.check.run.trim().to_owned(),
+            failed_on_older_base: result.failed_on_older_base,
+        }
+    }
+}
+
+fn as_numbers<S: Serializer>(held: &[Submission], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(held.iter().map(|submission| submission.number))
+}

@@ -1,0 +1,30 @@
+//! A task with its description and its conversation.
+
+use postern_server::tasks::json::{Comment, Event, split_entries};
+use postern_tasks::TaskEntry;
+use serde::Serialize;
+
+use super::task::TaskView;
+
+#[derive(Serialize)]
+pub struct TaskDetails {
+    /// Its checks have their output.
+    #[serde(flatten)]
+    pub task: TaskView,
+    pub body: String,
+    comments: Vec<Comment>,
+    events: Vec<Event>,
+    /// The comments and the events together, oldest first.
+    #[serde(skip)]
+    pub entries: Vec<TaskEntry>,
+    /// The place after the last entry.
+    #[serde(skip)]
+    pub cursor: u64,
+}
+
+impl TaskDetails {
+    pub(crate) fn new(task: TaskView, body: String, entries: Vec<TaskEntry>, cursor: u64) -> Self {
+        let (comments, events) = split_entries(&entries);
+        Self { task, body, comments, events, entries, cursor }
+    }
+}

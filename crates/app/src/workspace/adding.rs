@@ -1,0 +1,46 @@
+//! Handing out a task.
+
+use postern_relay::Branch;
+use postern_tasks::{Issue, MAX_BODY_SIZE, NewTask};
+
+use super::Workspace;
+use crate::error::Result;
+use crate::forge::{self, OnProgress};
+use crate::invitation::{ExpectedShare, Invitation};
+
+impl Workspace {
+    /// Returns the branches that a new task can be based on, the default one first.
+    pub fn possible_bases(&self) -> Result<Vec<Branch>> {
+        Ok(self.tasks()?.bases()?)
+    }
+
+    /// Makes the task's branch and token. It fails at a likely secret: see [`Self::asking_about_secrets`].
+    pub fn add_task(&self, new: NewTask) -> Result<Invitation> {
+        let settings = self.settings_or_defaults();
+        let expected = ExpectedShare::find(&self.repository, &settings)?;
+        let (task, token) = self.tasks_under(&settings)?.add(new)?;
+        Invitation::new(&self.repository, &settings, &expected, &task, token)
+    }
+
+    /// Returns the title of one of origin's issues, and its text cut to what a task may hold.
+    pub async fn fetch_issue(
+        &self,
+        number: u64,
+        on_progress: OnProgress,
+    ) -> Result<(String, Issue)> {
+        let (site, origin) = forge::of_origin(&self.repository, "--issue")?;
+        let tracker = site.connect(Some(on_progress)).await?;
+        let failure =
+            forge::failure(&tracker, format!("cannot read issue {number} of {}", origin.name));
+        let found = tracker.issue(&origin.name, number).await.map_err(failure)?;
+
+        let title = found.item.title.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut text = format!("{title}\n\n{}", found.body).trim_end().to_owned();
+        if text.len() as u64 > MAX_BODY_SIZE.0 {
+            text.truncate(text.floor_char_boundary(MAX_BODY_SIZE.0 as usize));
+            text += "\n[the rest is left out]";
+        }
+        let issue = Issue { name: format!("{}#{number}", found.repo), text };
+        Ok((format!("{title:.300}"), issue))
+    }
+}

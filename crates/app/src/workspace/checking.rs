@@ -1,0 +1,102 @@
+//! Running the owner's checks on a task.
+
+use std::path::PathBuf;
+
+use postern_relay::{Branch, Code, Consent, Id, OwnerHint, Submission};
+use postern_tasks::{CheckState, CheckWatcher, Task, TaskState};
+use serde::Serialize;
+
+use super::Workspace;
+use crate::environment;
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+
+/// Checks that may be run, with the work that they are for.
+pub struct CheckPlan {
+    task: Task,
+    settings: Settings,
+}
+
+#[derive(Serialize)]
+pub struct CheckOutcome {
+    pub name: String,
+    pub state: CheckState,
+}
+
+impl CheckPlan {
+    pub fn task_name(&self) -> &str {
+        self.task.name()
+    }
+
+    /// The task's held submissions, which are never run.
+    pub fn left_out(&self) -> &[Submission] {
+        &self.task.held
+    }
+}
+
+impl Workspace {
+    /// `shown` is the tip that the owner has in front of them, if they have one. No other is run (invariant 11).
+    pub fn plan_checks(&self, branch: &Branch, shown: Option<Id>) -> Result<CheckPlan> {
+        let settings = self.settings()?;
+        let tasks = self.tasks_under(&settings)?;
+        let task = tasks.at_rest(branch)?;
+        if settings.checks.is_empty() {
+            let file = Settings::path(&self.repository);
+            let example = "[[check]]\nname = \"tests\"\nrun = \"make test\"";
+            return Err(Error::usage("the settings have no checks")
+                .hint(format!("add one to {}:\n{example}", file.display())));
+        }
+        if let Some(shown) = shown {
+            let consent =
+                if task.tip == Some(shown) { tasks.consent(&task)? } else { Consent::OtherTip };
+            if let Some(objection) = consent.objection() {
+                let message = format!("{} {objection}", task.name());
+                let hint = OwnerHint::ReadBeforeChecking { task: task.name().to_owned() };
+                return Err(Code::StaleHead.error(message, hint).into());
+            }
+        }
+        Ok(CheckPlan { task, settings })
+    }
+
+    pub fn run_checks(
+        &self,
+        plan: &CheckPlan,
+        watcher: &mut dyn CheckWatcher,
+    ) -> Result<Vec<CheckOutcome>> {
+        let checks = &plan.settings.checks;
+        let tasks = self.tasks_under(&plan.settings)?;
+        let passes = tasks.run_checks(&plan.task, checks, &self.checks_folder(), watcher)?;
+        let mut outcomes = Vec::new();
+        for (check, has_passed) in checks.iter().zip(passes) {
+            let state = if has_passed { CheckState::Passed } else { CheckState::Failed };
+            outcomes.push(CheckOutcome { name: check.name.clone(), state });
+        }
+        Ok(outcomes)
+    }
+
+    /// Runs the `auto` checks of a ready task that have no result. Returns whether more may come due, as they do when
+    /// the base moves. `watch` is given the task's name.
+    pub(crate) fn run_due_checks<W: CheckWatcher>(
+        &self,
+        branch: &Branch,
+        watch: impl FnOnce(&str) -> W,
+    ) -> Result<bool> {
+        let settings = self.settings()?;
+        if !settings.has_auto_checks() {
+            return Ok(false);
+        }
+        let tasks = self.tasks_under(&settings)?;
+        let task = tasks.at_rest(branch)?;
+        if task.state() != TaskState::Ready {
+            return Ok(false);
+        }
+        if task.held.is_empty() && !task.would_conflict() {
+            tasks.run_due_checks(&task, &self.checks_folder(), &mut watch(task.name()))?;
+        }
+        Ok(true)
+    }
+
+    fn checks_folder(&self) -> PathBuf {
+        environment::checks_folder(&self.repository)
+    }
+}

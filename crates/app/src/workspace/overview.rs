@@ -1,0 +1,82 @@
+//! The morning view: what needs the owner, how each task stands, and what is shared.
+
+use postern_relay::{Disturbed, Paused, Running, Submission};
+
+use super::Workspace;
+use crate::error::Result;
+use crate::settings::Settings;
+use crate::views::{
+    BranchView, DisturbanceView, Inbox, PausedView, ShareView, StatusView, TaskView,
+};
+
+impl Workspace {
+    pub fn inbox(&self) -> Result<Inbox> {
+        let owner = self.owner();
+        self.assemble_inbox(&owner.running_shares()?, owner.waiting()?, &owner.disturbed()?)
+    }
+
+    pub fn status(&self) -> Result<StatusView> {
+        let status = self.owner().status()?;
+        let inbox = self.assemble_inbox(&status.shares, status.waiting, &status.disturbed)?;
+        let mut branches = Vec::new();
+        for branch in status.branches {
+            branches.push(BranchView {
+                name: branch.branch,
+                head: branch.tip,
+                ahead: branch.ahead,
+                behind: branch.behind,
+            });
+        }
+        Ok(StatusView { needs_you: inbox.needs_you(), inbox, branches })
+    }
+
+    pub fn running_shares(&self) -> Result<Vec<ShareView>> {
+        Ok(self.owner().running_shares()?.iter().map(ShareView::of).collect())
+    }
+
+    /// Returns the newest submissions, newest first.
+    pub fn log(&self, count: usize) -> Result<Vec<Submission>> {
+        Ok(self.owner().newest_submissions(count)?)
+    }
+
+    fn assemble_inbox(
+        &self,
+        shares: &[Running],
+        held: Vec<Submission>,
+        disturbed: &[Disturbed],
+    ) -> Result<Inbox> {
+        let settings = self.settings_or_defaults();
+        let mut inbox = Inbox {
+            shares: shares.iter().map(ShareView::of).collect(),
+            held,
+            disturbed: disturbed.iter().map(DisturbanceView::of).collect(),
+            paused: PausedView::of(&self.paused_in(shares, &settings)?),
+            tasks: Vec::new(),
+            tasks_error: None,
+        };
+        // A look at a repository that Postern has never been used in leaves nothing behind.
+        if !self.repository.state_folder().exists() {
+            return Ok(inbox);
+        }
+        // What is held must show whatever has become of the tasks.
+        match self.task_views(&settings) {
+            Ok(tasks) => inbox.tasks = tasks,
+            Err(error) => inbox.tasks_error = Some(error),
+        }
+        Ok(inbox)
+    }
+
+    pub(super) fn task_views(&self, settings: &Settings) -> Result<Vec<TaskView>> {
+        Ok(self.tasks_under(settings)?.list()?.iter().map(TaskView::of).collect())
+    }
+
+    fn paused_in(&self, running: &[Running], settings: &Settings) -> Result<Paused> {
+        let mut shares: Vec<_> = running.iter().map(|running| &running.share).collect();
+        shares.dedup();
+        let mut paused = Paused::default();
+        for share in shares {
+            paused.include(self.owner().paused_in(share, &settings.policy.exempt_paths)?);
+        }
+        Ok(paused)
+    }
+}

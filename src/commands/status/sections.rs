@@ -1,0 +1,169 @@
+//! The text of a status. What needs the owner comes first, then what is in progress, then what is done.
+
+use anstyle::Style;
+use postern_app::Workspace;
+use postern_app::error::Result;
+use postern_app::views::{BranchView, Need, PausedView, ShareView, StatusView, TaskView};
+use postern_relay::Submission;
+use postern_tasks::TaskState;
+use postern_text::{count, escape, list, quote, some_of};
+
+use crate::terminal::{BOLD, WARNING};
+use crate::{hints, submissions, tasks};
+
+pub fn sections(workspace: &Workspace, status: &StatusView) -> Result<Vec<String>> {
+    let inbox = &status.inbox;
+    let mut needing_you = Vec::new();
+    let mut in_progress = Vec::new();
+    let mut done = Vec::new();
+    for task in inbox.active_tasks() {
+        if task.needs.is_some() {
+            needing_you.push(indented(&with_next_steps(task)));
+        } else if task.is_over() {
+            done.push(task);
+        } else {
+            in_progress.push(indented(&tasks::describe(task)));
+        }
+    }
+    let disturbed = inbox.disturbed.iter().map(|landing| indented(&landing.to_string())).collect();
+    let current_branch = match workspace.repository().current_branch()? {
+        Some(branch) => escape(branch.as_str()),
+        None => "HEAD".to_owned(),
+    };
+
+    let mut sections = Vec::new();
+    if status.needs_you == 0 {
+        sections.push("Nothing is held, and no task needs you.".to_owned());
+    }
+    sections.extend(section(WARNING, "Landed, then disturbed by a Git command", disturbed));
+    sections.extend(section(
+        WARNING,
+        "Kept from agents, for a likely secret",
+        describe_paused(&inbox.paused),
+    ));
+    sections.extend(section(BOLD, "Waiting for you", describe_held(&inbox.held)));
+    sections.extend(section(BOLD, "Tasks that need you", needing_you));
+    sections.extend(section(BOLD, "In progress", in_progress));
+    sections.extend(section(BOLD, "Done", describe_done(&done)));
+    let heading = format!("Other branches, against {current_branch}");
+    sections.extend(section(BOLD, &heading, describe_branches(&status.other_branches())));
+    if inbox.shares.is_empty() {
+        sections.push("Nothing is being shared. `postern share` starts.".to_owned());
+    } else {
+        sections.push(inbox.shares.iter().map(describe_share).collect::<Vec<_>>().join("\n"));
+    }
+    Ok(sections)
+}
+
+pub fn indented(text: &str) -> String {
+    format!("  {}", text.replace('\n', "\n  "))
+}
+
+/// `None` if there is nothing to put under the heading.
+fn section(style: Style, heading: &str, items: Vec<String>) -> Option<String> {
+    if items.is_empty() {
+        return None;
+    }
+    Some(format!("{style}{heading}{style:#}\n{}", items.join("\n")))
+}
+
+fn describe_paused(paused: &PausedView) -> Vec<String> {
+    if paused.is_empty() {
+        return Vec::new();
+    }
+    let mut lines: Vec<_> = paused.lines.iter().map(|line| indented(line)).collect();
+    lines.push(indented(&format!("To go on, {}.", hints::REMOVE_OR_ALLOW_SECRET)));
+    lines
+}
+
+fn describe_held(held: &[Submission]) -> Vec<String> {
+    let number = match held {
+        [] => return Vec::new(),
+        [only] => only.number.to_string(),
+        _ => "N".to_owned(),
+    };
+    let mut lines: Vec<_> = held.iter().map(submissions::describe).collect();
+    lines.push(format!(
+        "\nRead with `postern diff {number}`, then `postern accept {number}` or `postern reject {number} --reason TEXT`."
+    ));
+    lines
+}
+
+fn with_next_steps(task: &TaskView) -> String {
+    let name = quote(&task.name);
+    let mut steps = Vec::new();
+    if task.unread > 0 || task.needs == Some(Need::FailedCheck) {
+        steps.push(format!("`postern task show {name}`"));
+    }
+    if task.needs == Some(Need::Review) && task.merged_on.is_none() {
+        steps.push(format!("`postern diff {name}`, then comment or merge"));
+    }
+    if steps.is_empty() {
+        return tasks::describe(task);
+    }
+    format!("{}\n    {}", tasks::describe(task), list(steps))
+}
+
+fn describe_done(done: &[&TaskView]) -> Vec<String> {
+    let mut prunable = Vec::new();
+    let mut kept = Vec::new();
+    let mut closed = Vec::new();
+    for task in done {
+        if task.state == TaskState::Closed {
+            closed.push(&task.name);
+        } else if task.kept_because.is_some() {
+            kept.push(&task.name);
+        } else {
+            prunable.push(&task.name);
+        }
+    }
+    let mut lines = Vec::new();
+    for (state, names, step) in [
+        (TaskState::Merged, prunable, "`postern prune` clears them away"),
+        (TaskState::Merged, kept, "their branches stay until you delete them"),
+        (TaskState::Closed, closed, "`postern task list` shows them"),
+    ] {
+        if !names.is_empty() {
+            lines.push(format!("  {state}: {}; {step}", escape(&some_of(names))));
+        }
+    }
+    lines
+}
+
+fn describe_branches(branches: &[&BranchView]) -> Vec<String> {
+    let widths = branches.iter().map(|branch| branch.name.as_str().chars().count());
+    let width = widths.max().unwrap_or_default();
+    let mut lines = Vec::new();
+    for branch in branches {
+        let name = branch.name.as_str();
+        let mut distance = format!("{} ahead", count(branch.ahead, "commit"));
+        if branch.behind > 0 {
+            distance += &format!(", {} behind", branch.behind);
+        }
+        lines.push(format!("  {:width$}  {distance}: git merge {}", escape(name), quote(name)));
+    }
+    lines
+}
+
+fn describe_share(share: &ShareView) -> String {
+    let review = if share.review { ", holding everything for review" } else { "" };
+    if let Some(branch) = &share.connected {
+        let branch = escape(branch.as_str());
+        return format!(
+            "{BOLD}Serving{BOLD:#} {branch} in a sandbox, through `postern connect`{review}"
+        );
+    }
+    let mut access = Vec::new();
+    if !share.write.is_empty() {
+        access.push(format!("{} to write", escape(&list(&share.write))));
+    }
+    if !share.read.is_empty() {
+        access.push(format!("{} to read", escape(&list(&share.read))));
+    }
+    let reach = match &share.git_url {
+        _ if !share.history => "on stdio, from the tip on".to_owned(),
+        Some(git_url) => format!("with history, at {git_url}"),
+        None => "over HTTP, with history".to_owned(),
+    };
+    format!("{BOLD}Sharing{BOLD:#} {}, {reach}{review}", list(access))
+}

@@ -1,0 +1,63 @@
+//! Progress on stderr: a spinner on a terminal, and elsewhere a line now and then once a fetch is long.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use postern_app::forge::OnProgress;
+use postern_tracker::Progress;
+
+use crate::terminal;
+
+/// Enough that an ordinary run from cron says nothing.
+const ITEMS_PER_LINE: usize = 2000;
+
+#[derive(Clone)]
+pub struct Meter {
+    spinner: ProgressBar,
+    lines: Arc<AtomicUsize>,
+}
+
+impl Meter {
+    pub fn new() -> Self {
+        Self { spinner: ProgressBar::new_spinner(), lines: Arc::default() }
+    }
+
+    /// Spins until `work` is done, and leaves nothing on the screen.
+    pub async fn during<T>(&self, work: impl Future<Output = T>) -> T {
+        self.spinner.set_message("Asking the tracker");
+        self.spinner.enable_steady_tick(Duration::from_millis(120));
+        let outcome = work.await;
+        self.spinner.finish_and_clear();
+        outcome
+    }
+
+    /// For a tracker to report to.
+    pub fn on_progress(&self) -> OnProgress {
+        let meter = self.clone();
+        Box::new(move |progress| meter.show(progress))
+    }
+
+    fn show(&self, progress: Progress) {
+        let (message, worth_a_line) = match progress {
+            Progress::Listed(items) => {
+                let due = items / ITEMS_PER_LINE;
+                (
+                    format!("Read {items} items so far"),
+                    self.lines.fetch_max(due, Ordering::Relaxed) < due,
+                )
+            }
+            Progress::LookedUp { done, of } => {
+                (format!("Looked up {done} of {of} open items"), false)
+            }
+            Progress::Waiting(pause) => {
+                (format!("Waiting {:.0} s for the rate limit", pause.as_secs_f32().ceil()), true)
+            }
+        };
+        if worth_a_line && (self.spinner.is_hidden() || self.spinner.is_finished()) {
+            terminal::note(&message);
+        }
+        self.spinner.set_message(message);
+    }
+}
