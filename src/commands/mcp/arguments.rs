@@ -5,48 +5,54 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use postern_probe::Object;
+use postern_system::text_file::{self, Mark};
 use tokio::sync::oneshot;
 
 use crate::error::{Context, Error, Result};
-use crate::text::{self, Mark};
 
-const INPUT_LIMIT: ByteSize = ByteSize::mib(64);
+const MAX_INPUT_SIZE: ByteSize = ByteSize::mib(64);
 pub const STDIN: &str = "-";
 
-/// A lone `-` is passed over.
-pub async fn read_pairs(arguments: &[String], limit: Duration) -> Result<Vec<(String, String)>> {
+/// Returns each argument's name and text.
+pub async fn read_pairs(arguments: &[String], timeout: Duration) -> Result<Vec<(String, String)>> {
+    let mut pairs = Vec::new();
+    for argument in arguments {
+        let Some((name, value)) = argument.split_once('=').filter(|(name, _)| !name.is_empty())
+        else {
+            return Err(Error::usage(format!("{argument} is not KEY=VALUE"))
+                .hint("write each argument as in a=2"));
+        };
+        pairs.push((name.to_owned(), read_value(name, value, timeout).await?));
+    }
+    Ok(pairs)
+}
+
+pub fn refuse_two_readers_of_stdin(arguments: &[String]) -> Result<()> {
     let reads_stdin = |argument: &&String| {
-        *argument == STDIN || argument.split_once('=').is_some_and(|it| it.1 == "@-")
+        *argument == STDIN || argument.split_once('=').is_some_and(|(_, value)| value == "@-")
     };
     if arguments.iter().filter(reads_stdin).count() > 1 {
         return Err(
             Error::usage("two arguments read stdin").hint("put one in a file, and write KEY=@FILE")
         );
     }
-    let mut pairs = Vec::new();
-    for argument in arguments.iter().filter(|argument| *argument != STDIN) {
-        let Some((name, value)) = argument.split_once('=').filter(|(name, _)| !name.is_empty())
-        else {
-            return Err(Error::usage(format!("{argument} is not KEY=VALUE"))
-                .hint("write each argument as in a=2"));
-        };
-        let text = match value.strip_prefix('@') {
-            Some(text) if text.starts_with('@') => text.to_owned(),
-            Some(STDIN) => read_stdin(limit, Mark::Keep).await?,
-            Some(path) => text::read(path.as_ref(), INPUT_LIMIT, Mark::Keep).map_err(|error| {
-                error.hint(format!(
-                    "name a text file, or write {name}=@@{path} for the text @{path}"
-                ))
-            })?,
-            None => value.to_owned(),
-        };
-        pairs.push((name.to_owned(), text));
-    }
-    Ok(pairs)
+    Ok(())
 }
 
-pub async fn read_json(limit: Duration) -> Result<Object> {
-    match read_stdin(limit, Mark::Decode).await?.trim() {
+async fn read_value(name: &str, value: &str, timeout: Duration) -> Result<String> {
+    match value.strip_prefix('@') {
+        None => Ok(value.to_owned()),
+        Some(text) if text.starts_with('@') => Ok(text.to_owned()),
+        Some(STDIN) => read_stdin(timeout, Mark::Keep).await,
+        Some(path) => text_file::read(path.as_ref(), MAX_INPUT_SIZE, Mark::Keep).map_err(|cause| {
+            let hint = format!("name a text file, or write {name}=@@{path} for the text @{path}");
+            Error::from(cause).hint(hint)
+        }),
+    }
+}
+
+pub async fn read_json(timeout: Duration) -> Result<Object> {
+    match read_stdin(timeout, Mark::Decode).await?.trim() {
         "" => Ok(Object::new()),
         text => serde_json::from_str(text)
             .context("stdin is not a JSON object")
@@ -54,15 +60,17 @@ pub async fn read_json(limit: Duration) -> Result<Object> {
     }
 }
 
-async fn read_stdin(limit: Duration, mark: Mark) -> Result<String> {
+async fn read_stdin(timeout: Duration, mark: Mark) -> Result<String> {
     let (sender, text) = oneshot::channel();
     // A plain thread, since the runtime would wait at exit for a read that may never end.
-    std::thread::spawn(move || sender.send(text::read_from(io::stdin().lock(), INPUT_LIMIT, mark)));
+    std::thread::spawn(move || {
+        sender.send(text_file::read_from(io::stdin().lock(), MAX_INPUT_SIZE, mark))
+    });
     // A person may take their time, but a pipe that was only inherited may never close.
-    let limit = if io::stdin().is_terminal() { Duration::MAX } else { limit };
-    match tokio::time::timeout(limit, text).await {
+    let timeout = if io::stdin().is_terminal() { Duration::MAX } else { timeout };
+    match tokio::time::timeout(timeout, text).await {
         Ok(Ok(text)) => text.context("cannot read stdin"),
-        _ => Err(Error::usage(format!("stdin did not end within {limit:?}"))
+        _ => Err(Error::usage(format!("stdin did not end within {timeout:?}"))
             .hint("if no arguments are coming that way, add </dev/null")),
     }
 }

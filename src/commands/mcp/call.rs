@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use postern_probe::{Object, Tool, ToolResult, find_tool};
 
-use super::arguments::{STDIN, read_json, read_pairs};
+use super::arguments::{STDIN, read_json, read_pairs, refuse_two_readers_of_stdin};
 use super::connection::with_connection;
 use super::server::usage;
 use super::session;
@@ -32,14 +32,18 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let (target, options) = (args.session.target()?, args.session.attended());
-    let limit = options.time_limit;
-    let pairs = read_pairs(&args.arguments, limit).await.map_err(Error::at_start_up)?;
+    let target = args.session.target()?;
+    let options = args.session.options_asking_questions();
+    let timeout = options.time_limit;
+    refuse_two_readers_of_stdin(&args.arguments)?;
+    let mut typed_pairs = args.arguments.clone();
+    typed_pairs.retain(|argument| argument != STDIN);
+    let pairs = read_pairs(&typed_pairs, timeout).await.map_err(Error::at_start_up)?;
     with_connection(&target, options, async |connection, _| {
         let tools = connection.tools().await?;
         let tool = find_tool(&tools, &args.tool)?;
         let piped = if args.wants_json_for(tool) {
-            read_json(limit).await.map_err(Error::at_start_up)?
+            read_json(timeout).await.map_err(Error::at_start_up)?
         } else {
             Object::new()
         };
@@ -58,29 +62,41 @@ impl Args {
     /// Stdin is left alone where it can't be meant for the tool, so that a `while read` loop keeps its input.
     fn wants_json_for(&self, tool: &Tool) -> bool {
         let takes_arguments = tool.takes_any_name() || !tool.parameters().is_empty();
+        if self.arguments.is_empty() {
+            return takes_arguments && !io::stdin().is_terminal();
+        }
         self.arguments.iter().any(|argument| argument == STDIN)
-            || self.arguments.is_empty() && takes_arguments && !io::stdin().is_terminal()
     }
 }
 
 fn show(tool: &Tool, result: ToolResult, json: bool) -> Result<()> {
+    let text = readable_text(&result);
+    let outcome = if result.is_error() { Err(tool_failure(tool, &result, &text)) } else { Ok(()) };
+    if json {
+        terminal::print_json(&result.into_value())?;
+    } else if outcome.is_ok() {
+        terminal::print_text(&text)?;
+    }
+    outcome
+}
+
+/// Returns the result's text, indented if it is only the structured result over again.
+fn readable_text(result: &ToolResult) -> String {
     let text = result.text();
-    let text = match result.structured() {
+    match result.structured() {
         Some(structured) if serde_json::from_str(&text).ok().as_ref() == Some(structured) => {
             format!("{structured:#}")
         }
         _ => text,
-    };
-    let failure = result.is_error().then(|| {
-        let field = |name| result.structured()?.get(name)?.as_str();
-        let error =
-            Error::failed(format!("{} failed: {}", tool.name, field("message").unwrap_or(&text)));
-        field("hint").into_iter().fold(error, Error::hint)
-    });
-    if json {
-        terminal::print_json(&result.into_value())?;
-    } else if failure.is_none() {
-        terminal::print_text(&text)?;
     }
-    failure.map_or(Ok(()), Err)
+}
+
+fn tool_failure(tool: &Tool, result: &ToolResult, text: &str) -> Error {
+    let field = |name| result.structured()?.get(name)?.as_str();
+    let error =
+        Error::failed(format!("{} failed: {}", tool.name, field("message").unwrap_or(text)));
+    match field("hint") {
+        Some(hint) => error.hint(hint),
+        None => error,
+    }
 }

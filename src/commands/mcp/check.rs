@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::hosts;
 use crate::terminal::{self, ERROR, GOOD, WARNING};
 
-const PLACES_SHOWN: usize = 5;
+const MAX_PLACES_SHOWN: usize = 5;
 
 /// Look for faults that break hosts, without calling any tool
 ///
@@ -39,42 +39,45 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     let criteria = Criteria { host: args.host.map(|host| host.checked_as), ignored: args.ignore };
-    let check::Report { listing, findings, output } =
-        check::run(&args.server.target()?, &args.server.options(), criteria).await?;
-    let errors = findings.iter().filter(|it| it.severity == Severity::Error).count();
-    let warnings = findings.len() - errors;
-    let passed = listing.is_ok() && errors == 0 && !(args.strict && warnings > 0);
+    let report = check::run(&args.server.target()?, &args.server.options(), criteria).await?;
+    let passed = report.has_passed(args.strict);
     if args.json {
-        let server = listing.as_ref().ok().map(|(server, _)| server);
-        let error = listing.as_ref().err().map(ToString::to_string);
-        terminal::print_json(
-            &json!({"passed": passed, "server": server, "error": error, "findings": findings}),
-        )?;
+        print_json(&report, passed)?;
     } else {
-        if let Ok((server, catalog)) = &listing {
-            terminal::print(format_args!(
-                "{}: {}",
-                escape(&server.to_string()),
-                count(catalog.tools.len(), "tool")
-            ))?;
-        }
-        for finding in &findings {
-            terminal::print(describe(finding))?;
-        }
+        print_findings(&report)?;
     }
-    failure::show_output(&output, !passed);
-    listing?;
-    let tally = format!("{} and {}", count(errors, "error"), count(warnings, "warning"));
-    match (passed, args.json) {
-        (false, _) => Err(Error::failed(format!("the check found {tally}"))),
-        (true, false) if findings.is_empty() => {
-            terminal::print(format_args!("{GOOD}ok{GOOD:#}: no faults found"))
-        }
-        (true, false) => {
-            terminal::print(format_args!("{GOOD}ok{GOOD:#}: {}", count(warnings, "warning")))
-        }
-        (true, true) => Ok(()),
+    failure::show_output(&report.output, !passed);
+    let errors = count(report.count(Severity::Error), "error");
+    let warnings = count(report.count(Severity::Warning), "warning");
+    report.listing?;
+    if !passed {
+        return Err(Error::failed(format!("the check found {errors} and {warnings}")));
     }
+    if args.json {
+        return Ok(());
+    }
+    let summary = if report.findings.is_empty() { "no faults found" } else { &warnings };
+    terminal::print(format_args!("{GOOD}ok{GOOD:#}: {summary}"))
+}
+
+fn print_json(report: &check::Report, passed: bool) -> Result<()> {
+    terminal::print_json(&json!({
+        "passed": passed,
+        "server": report.listing.as_ref().ok().map(|(server, _)| server),
+        "error": report.listing.as_ref().err().map(ToString::to_string),
+        "findings": report.findings,
+    }))
+}
+
+fn print_findings(report: &check::Report) -> Result<()> {
+    if let Ok((server, catalog)) = &report.listing {
+        let tools = count(catalog.tools.len(), "tool");
+        terminal::print(format_args!("{}: {tools}", escape(&server.to_string())))?;
+    }
+    for finding in &report.findings {
+        terminal::print(describe(finding))?;
+    }
+    Ok(())
 }
 
 fn rule_code(typed: &str) -> std::result::Result<&'static str, String> {
@@ -88,16 +91,18 @@ fn rule_code(typed: &str) -> std::result::Result<&'static str, String> {
 }
 
 fn describe(Finding { rule, severity, evidence }: &Finding) -> String {
-    let (style, label) = match severity {
-        Severity::Error => (ERROR, "error"),
-        Severity::Warning => (WARNING, "warning"),
+    let mut text = match severity {
+        Severity::Error => format!("{ERROR}error[{}]:{ERROR:#} {}", rule.code, rule.problem),
+        Severity::Warning => {
+            format!("{WARNING}warning[{}]:{WARNING:#} {}", rule.code, rule.problem)
+        }
     };
-    let mut text = format!("{style}{label}[{}]:{style:#} {}", rule.code, rule.problem);
-    for place in evidence.iter().take(PLACES_SHOWN) {
+    for place in evidence.iter().take(MAX_PLACES_SHOWN) {
         text += &format!("\n    {}", escape(place));
     }
-    if evidence.len() > PLACES_SHOWN {
-        text += &format!("\n    and {} more, which --json lists", evidence.len() - PLACES_SHOWN);
+    if evidence.len() > MAX_PLACES_SHOWN {
+        text +=
+            &format!("\n    and {} more, which --json lists", evidence.len() - MAX_PLACES_SHOWN);
     }
     text += &format!("\n  effect: {}\n  fix: {}\n", rule.effect, rule.remedy);
     text.extend(rule.cures.iter().map(|cure| format!("    in {}: {}\n", cure.sdk, cure.remedy)));

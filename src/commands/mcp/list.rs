@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::terminal::{self, BOLD};
 
 /// How many lines one entry may have before no more fields are opened. References can multiply them without end.
-const NESTING_STOPS_AT: usize = 200;
+const MAX_LINES_IN_ENTRY: usize = 200;
 
 /// Show a server's tools, resources and prompts, with their parameters
 #[derive(clap::Args)]
@@ -49,27 +49,29 @@ pub async fn run(args: Args) -> Result<()> {
 }
 
 fn describe(Listing { server, catalog }: &Listing) -> String {
-    let tools =
-        catalog.tools.iter().map(|it| entry(&it.name, it.description.as_deref(), &it.parameters()));
-    let resources = catalog.resources.iter().chain(&catalog.resource_templates);
-    let resources = resources.map(|it| entry(it.uri(), Some(it.description()), &[]));
-    let prompts = catalog
-        .prompts
-        .iter()
-        .map(|it| entry(&it.name, it.description.as_deref(), &it.parameters()));
-    let sections = [
-        ("Tools", tools.collect()),
-        ("Resources", resources.collect()),
-        ("Prompts", String::from_iter(prompts)),
-    ];
-    let mut text = escape(&server.to_string());
-    if sections.iter().all(|(_, entries)| entries.is_empty()) {
-        text += "\n\nIt has no tools, resources or prompts.";
+    let mut tools = String::new();
+    for tool in &catalog.tools {
+        tools += &entry(&tool.name, tool.description.as_deref(), &tool.parameters());
     }
-    for (title, entries) in sections.iter().filter(|(_, entries)| !entries.is_empty()) {
-        text += &format!("\n\n{BOLD}{title}{BOLD:#}{entries}");
+    let mut resources = String::new();
+    for resource in catalog.resources.iter().chain(&catalog.resource_templates) {
+        resources += &entry(resource.uri(), Some(resource.description()), &[]);
     }
-    text
+    let mut prompts = String::new();
+    for prompt in &catalog.prompts {
+        prompts += &entry(&prompt.name, prompt.description.as_deref(), &prompt.parameters());
+    }
+
+    let mut sections = String::new();
+    for (title, entries) in [("Tools", tools), ("Resources", resources), ("Prompts", prompts)] {
+        if !entries.is_empty() {
+            sections += &format!("\n\n{BOLD}{title}{BOLD:#}{entries}");
+        }
+    }
+    if sections.is_empty() {
+        sections += "\n\nIt has no tools, resources or prompts.";
+    }
+    escape(&server.to_string()) + &sections
 }
 
 fn entry(name: &str, description: Option<&str>, parameters: &[Parameter]) -> String {
@@ -88,12 +90,14 @@ fn outline(parameter: &Parameter, ancestors: &[&Parameter], lines: &mut Vec<Stri
     let indent = "    ".repeat(ancestors.len());
     lines.push(format!("{indent}{}", signature::describe(parameter)));
     let fields = parameter.fields();
-    if let Some(same) = ancestors.iter().find(|it| parameter.shares_fields_with(it)) {
+    if let Some(same) = ancestors.iter().find(|ancestor| parameter.shares_fields_with(ancestor)) {
         lines.push(format!("{indent}    (the fields of {})", escape(same.name)));
-    } else if !fields.is_empty() && lines.len() >= NESTING_STOPS_AT {
+    } else if !fields.is_empty() && lines.len() >= MAX_LINES_IN_ENTRY {
         lines.push(format!("{indent}    (more fields, which --json has)"));
     } else {
         let ancestors = [ancestors, &[parameter]].concat();
-        fields.iter().for_each(|field| outline(field, &ancestors, lines));
+        for field in &fields {
+            outline(field, &ancestors, lines);
+        }
     }
 }

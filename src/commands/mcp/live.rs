@@ -17,16 +17,16 @@ const LINE_INTERVAL: Duration = Duration::from_secs(1);
 const BAR_STEPS: f64 = 1000.0;
 
 #[derive(Clone, Default)]
-pub struct Display(Arc<Mutex<State>>);
+pub struct LiveDisplay(Arc<Mutex<DisplayState>>);
 
 #[derive(Default)]
-struct State {
+struct DisplayState {
     bar: Option<ProgressBar>,
     last_line: Option<Instant>,
     is_asking: bool,
 }
 
-impl Display {
+impl LiveDisplay {
     pub fn show(&self, event: &Event) {
         match event {
             Event::Log { level, logger, data } => {
@@ -59,18 +59,21 @@ impl Display {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, DisplayState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl State {
+impl DisplayState {
     fn advance(&mut self, Progress { done, total, message }: &Progress) {
         if self.is_asking {
             return;
         }
         let count = total.map_or(done.to_string(), |total| format!("{done} of {total}"));
-        let text = message.map_or(count.clone(), |it| format!("{count}  {}", escape(&excerpt(it))));
+        let text = match message {
+            Some(message) => format!("{count}  {}", escape(&excerpt(message))),
+            None => count,
+        };
         let bar = self.bar.get_or_insert_with(|| ProgressBar::new(BAR_STEPS as u64));
         if !bar.is_hidden() {
             let template =
@@ -94,7 +97,7 @@ impl State {
     }
 }
 
-/// Such as `[warning] database: slow query`. Further lines are indented, so that none can pass for Postern's own.
+/// Writes a log message, such as `[warning] database: slow query`. Further lines are indented, so that none can pass for Postern's own.
 fn log_line(level: &str, logger: Option<&str>, data: &Value) -> String {
     let style = match level {
         "debug" | "info" | "notice" => BOLD,

@@ -3,7 +3,7 @@
 use postern_probe::find_prompt;
 use postern_text::escape;
 
-use super::arguments::{STDIN, read_pairs};
+use super::arguments::{read_pairs, refuse_two_readers_of_stdin};
 use super::connection::with_connection;
 use super::server::usage;
 use super::session;
@@ -28,11 +28,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let (target, options) = (args.session.target()?, args.session.attended());
-    if args.arguments.iter().any(|argument| argument == STDIN) {
-        return Err(Error::usage("a prompt's arguments are texts, not JSON")
-            .hint("write KEY=@- to take one from stdin"));
-    }
+    let target = args.session.target()?;
+    let options = args.session.options_asking_questions();
+    refuse_two_readers_of_stdin(&args.arguments)?;
     let pairs =
         read_pairs(&args.arguments, options.time_limit).await.map_err(Error::at_start_up)?;
     with_connection(&target, options, async |connection, _| {

@@ -9,19 +9,20 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::keyboard::Keyboard;
-use super::live::Display;
+use super::live::LiveDisplay;
 use super::signature::describe;
 use crate::terminal::{self, BOLD};
 
-/// `None` if nobody is there.
-pub fn at_terminal(display: Display) -> Option<Responder> {
+/// Returns a responder that asks at the terminal, or `None` if nobody is there.
+pub fn at_terminal(display: LiveDisplay) -> Option<Responder> {
     if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return None;
     }
     // Whoever holds this has the terminal.
     let keyboard = Arc::new(Mutex::new(Keyboard::default()));
     Some(Arc::new(move |question| {
-        let (keyboard, display) = (Arc::clone(&keyboard), display.clone());
+        let keyboard = Arc::clone(&keyboard);
+        let display = display.clone();
         Box::pin(async move {
             let mut keyboard = keyboard.lock().await;
             display.set_asking(true);
@@ -34,7 +35,7 @@ pub fn at_terminal(display: Display) -> Option<Responder> {
 }
 
 /// A question is dropped unanswered when the server withdraws it.
-struct OnScreen(Display);
+struct OnScreen(LiveDisplay);
 
 impl Drop for OnScreen {
     fn drop(&mut self) {
@@ -69,8 +70,9 @@ async fn fill_in(keyboard: &mut Keyboard, form: &Form) -> Option<Answer> {
     }
     let mut values = Object::new();
     for field in &fields {
-        let value = read_field(keyboard, form, field).await?;
-        values.extend(value.map(|value| (field.name.to_owned(), value)));
+        if let Some(value) = read_field(keyboard, form, field).await? {
+            values.insert(field.name.to_owned(), value);
+        }
     }
     Some(form.accept(values))
 }
@@ -90,10 +92,11 @@ async fn read_field(
         if line.is_empty() && (!field.required || field.default.is_some()) {
             return Some(None);
         }
+        if line.is_empty() {
+            terminal::warn("this field is required; Ctrl-D cancels the form");
+            continue;
+        }
         match form.read(field, &line) {
-            _ if line.is_empty() => {
-                terminal::warn("this field is required; Ctrl-D cancels the form")
-            }
             Ok(value) => return Some(Some(value)),
             Err(error) => terminal::warn(error),
         }
@@ -116,7 +119,10 @@ async fn choose_roots(keyboard: &mut Keyboard) -> Vec<Root> {
     );
     let mut roots = Vec::new();
     while let Some(line) = keyboard.line("> ").await.filter(|line| !line.is_empty()) {
-        roots.extend(line.parse::<Root>().map_err(terminal::warn));
+        match line.parse() {
+            Ok(root) => roots.push(root),
+            Err(error) => terminal::warn(error),
+        }
     }
     roots
 }

@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let options = args.session.attended();
+    let options = args.session.options_asking_questions();
     with_connection(&args.session.target()?, options, async |connection, server| {
         let skills = connection.skills(&server).await?;
         let result = read(connection, &args.uri).await?;

@@ -12,7 +12,7 @@ use postern_text::escape;
 use crate::error::{Error, Result};
 use crate::{hosts, terminal};
 
-/// Clap's own usage line leaves out the `--`, and puts the server's command before the other operands.
+/// Returns a command's usage line. Clap's own leaves out the `--`, and puts the server's command before the other operands.
 pub fn usage(command: &str) -> String {
     format!("postern mcp {command} [OPTIONS] (--url <URL> | --server <NAME> | -- <COMMAND>...)")
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use postern_probe::{Feature, LogLevel, Options, Root, Target};
 
-use super::live::Display;
+use super::live::LiveDisplay;
 use super::{questions, server};
 use crate::error::Result;
 
@@ -26,14 +26,14 @@ impl Flags {
         self.server.target()
     }
 
-    /// Progress and log messages are shown.
-    pub fn watched(&self) -> Options {
-        self.shown_on(Display::default())
+    /// Returns options under which progress and log messages are shown.
+    pub fn options_showing_progress(&self) -> Options {
+        self.shown_on(LiveDisplay::default())
     }
 
-    /// As [`Self::watched`], and questions are asked if there is a terminal to ask them at.
-    pub fn attended(&self) -> Options {
-        let display = Display::default();
+    /// As [`Self::options_showing_progress`], and questions are asked if there is a terminal to ask them at.
+    pub fn options_asking_questions(&self) -> Options {
+        let display = LiveDisplay::default();
         let options = self.shown_on(display.clone());
         match questions::at_terminal(display) {
             Some(responder) => Options { features: Feature::ALL.into(), responder, ..options },
@@ -41,7 +41,7 @@ impl Flags {
         }
     }
 
-    fn shown_on(&self, display: Display) -> Options {
+    fn shown_on(&self, display: LiveDisplay) -> Options {
         let options = self.server.options();
         let trace = options.observer;
         Options {

@@ -4,7 +4,7 @@ use postern_probe::Parameter;
 use postern_text::escape;
 use serde_json::Value;
 
-/// Such as `limit?: integer = 10  How many.`, where `?` marks what may be left out.
+/// Writes a parameter as in `limit?: integer = 10  How many.`, where `?` marks what may be left out.
 pub fn describe(parameter: &Parameter) -> String {
     let items =
         alternatives(&parameter.item_choices, parameter.item_types.iter().map(ToString::to_string));
@@ -32,7 +32,7 @@ fn alternatives(choices: &[&Value], types: impl Iterator<Item = String>) -> Vec<
     }
 }
 
-/// The first line of a description, set off from what comes before it.
+/// Returns the first line of a description, set off from what comes before it.
 pub fn summary(description: &str) -> String {
     description.trim().lines().next().map(|line| format!("  {}", escape(line))).unwrap_or_default()
 }

@@ -48,7 +48,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let (target, options) = (args.session.target()?, args.session.watched());
+    let (target, options) = (args.session.target()?, args.session.options_showing_progress());
     // `--junit *.toml`, with the report's name forgotten, would overwrite a script.
     if let Some(path) =
         args.junit.as_ref().filter(|path| path.extension().is_some_and(|it| it == "toml"))

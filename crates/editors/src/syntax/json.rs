@@ -99,9 +99,7 @@ fn set_field(object: &CstObject, name: &str, wanted: &Value) -> Option<()> {
 fn set_items(array: &CstArray, old: &[Value], new: &[Value]) -> Option<()> {
     for edit in list_edits(old, new) {
         match edit {
-            ListEdit::Insert(index, item) => {
-                array.insert(index, new_node(item)?);
-            }
+            ListEdit::Insert(index, item) => insert_item(array, index, new_node(item)?),
             ListEdit::Remove(index) => array.elements().into_iter().nth(index)?.remove(),
             ListEdit::Replace(index, item) => {
                 let element = array.elements().into_iter().nth(index)?;
@@ -109,12 +107,23 @@ fn set_items(array: &CstArray, old: &[Value], new: &[Value]) -> Option<()> {
                     string.replace_with(new_node(item)?);
                 } else {
                     element.remove();
-                    array.insert(index, new_node(item)?);
+                    insert_item(array, index, new_node(item)?);
                 }
             }
         }
     }
     Some(())
+}
+
+fn insert_item(array: &CstArray, index: usize, item: CstInputValue) {
+    let inserted = array.insert(index, item);
+    // On one line, the library puts a space after the new comma even where the next item has its own.
+    if let Some(comma) = inserted.trailing_comma()
+        && let Some(added) = comma.next_sibling().and_then(|node| node.as_whitespace())
+        && added.next_sibling().is_some_and(|node| node.is_whitespace())
+    {
+        added.remove();
+    }
 }
 
 /// Postern sets only strings and arrays of them.
@@ -133,6 +142,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn list_on_one_line_keeps_one_space_between_its_items() {
+        let wanted = json!({"a": ["v", "w", "x", "y", "z"]});
+        let updated = update_object(r#"{"a": ["w", "z"]}"#, &[], wanted.as_object().unwrap());
+        assert_eq!(updated.unwrap(), r#"{"a": ["v", "w", "x", "y", "z"]}"#);
+    }
 
     #[test]
     fn list_gets_its_new_items_and_keeps_the_comments_of_those_that_stay() {

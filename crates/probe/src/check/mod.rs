@@ -28,6 +28,19 @@ pub struct Report {
     pub output: Output,
 }
 
+impl Report {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    /// Whether the server could be listed, and has no error. If `is_strict`, it may have no warning either.
+    pub fn has_passed(&self, is_strict: bool) -> bool {
+        let has_faults =
+            if is_strict { !self.findings.is_empty() } else { self.count(Severity::Error) > 0 };
+        self.listing.is_ok() && !has_faults
+    }
+}
+
 pub async fn run(target: &Target, options: &Options, criteria: Criteria) -> Result<Report> {
     let mut findings = Findings { criteria, all: Vec::new() };
     let as_a_host = Options { features: Feature::ALL.into(), ..options.clone() };
