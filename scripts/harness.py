@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -178,6 +179,11 @@ class Repo:
 
     def task(self, name: str) -> Json:
         return dict(json.loads(self.postern("task", "show", name, "--json")))
+
+    def sql(self, statement: str, *parameters: str) -> list[tuple[object, ...]]:
+        """Runs one statement on Postern's database, and returns its rows."""
+        with closing(sqlite3.connect(self.path / ".git/postern/state.sqlite", isolation_level=None)) as database:
+            return database.execute(statement, parameters).fetchall()
 
     def relay_command(self) -> Sequence[str]:
         return [postern(), "--repo", str(self.path), "--branch", BRANCH]

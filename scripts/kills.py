@@ -119,8 +119,6 @@ def comments(world: World, dice: random.Random, kills: int) -> Iterator[str]:
             kill(process, with_descendants=False)
         was_acknowledged = (b"commentId" if is_agent else b"wrote comment") in process.stdout.readline()
         durations[is_agent] = durations[is_agent] or time.monotonic() - started
-        if (owner.path / ".git/postern/tasks.sqlite-journal").exists():
-            yield "cut short within a transaction"
 
         task = owner.task(BRANCH)
         texts = [comment["text"] for comment in task["comments"]]
@@ -135,7 +133,7 @@ def comments(world: World, dice: random.Random, kills: int) -> Iterator[str]:
 
 
 def new_tasks(world: World, dice: random.Random, kills: int) -> Iterator[str]:
-    """A whole task has its branch, its record with the base that was named, its token and its place in bases.json."""
+    """A whole task has its branch, its record with the base that was named, its token and the base by which the gate keeps it private."""
     owner, duration = world.repository(FIRST_FILES), 0.0
     owner.git("branch", "release")
     for turn in range(-1, kills):
@@ -158,7 +156,7 @@ def new_tasks(world: World, dice: random.Random, kills: int) -> Iterator[str]:
             "record": any(task["base"] == "release" and task["title"] == "Work" for task in tasks),
             "branch": bool(owner.git("branch", "--list", f"agent/{name}")),
             "token": any(token["name"] == name for token in json.loads(owner.postern("token", "list", "--json"))),
-            "base": f'"agent/{name}"' in (owner.path / ".git/postern/bases.json").read_text(),
+            "base": bool(owner.sql("SELECT 1 FROM task_bases WHERE branch = ?", f"agent/{name}")),
         }
         is_whole = all(parts.values())
         require(is_whole or not (tasks or any(parts.values())), f"turn {turn}: half made, {parts}")

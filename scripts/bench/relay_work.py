@@ -68,7 +68,7 @@ def snapshot(owner: Repo, runs: int) -> None:
             _, head = add_commits(owner, 1)
             if is_first:
                 shutil.rmtree(owner.path / ".git/postern/mirrors", ignore_errors=True)
-                (owner.path / ".git/postern/served.json").unlink(missing_ok=True)
+                owner.sql("DELETE FROM served_commits")
             folder, call = world.folder(), tool_call("clone_tar", arguments)
             race.run(partial(recipe, owner, folder, archive), partial(exchange, relay, call, reply))
             shutil.rmtree(folder)

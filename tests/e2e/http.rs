@@ -47,7 +47,7 @@ fn banner_says_what_is_exposed_and_its_clone_command_works() {
     "#);
     owner.git(&["clone", "-q", url, "../copy"]);
     assert_eq!(owner.git(&["-C", "../copy", "branch", "--show-current"]), BRANCH);
-    assert!(!owner.read(".git/postern/tokens.json").contains(token));
+    assert!(!String::from_utf8_lossy(&owner.database_bytes()).contains(token));
 }
 
 #[test]
@@ -178,10 +178,8 @@ fn token_narrows_expires_and_is_revoked_on_a_running_server() {
         .as_str()
         .unwrap()
         .to_owned();
-    owner.write(
-        ".git/postern/tokens.json",
-        owner.read(".git/postern/tokens.json").replace(&expiry, "2001-01-01T00:00:00Z"),
-    );
+    let backdate = "UPDATE tokens SET expires_at = '2001-01-01T00:00:00Z' WHERE expires_at = ?";
+    owner.database().execute(backdate, [expiry]).unwrap();
     owner.postern(&["token", "revoke", "reader"]).ok();
     assert_eq!([status(&night), status(&reader)], [401, 401]);
     insta::assert_snapshot!(owner.postern(&["token", "list"]), @r"

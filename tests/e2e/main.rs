@@ -13,6 +13,8 @@ mod checkouts;
 mod consent;
 mod crashes;
 mod crowd;
+#[cfg(unix)]
+mod database;
 mod fairness;
 mod files;
 mod growth;

@@ -91,7 +91,8 @@ fn version_1_state_opens_whole() {
     agent.commit("Held", &[(".envrc", "x\n")]);
     agent.try_git(&["push"]).fails(1, "submission 8 is held");
     owner.postern(&["diff", "8"]).ok();
-    assert!(owner.read(".git/postern/looks.json").contains(r#"{"number":5,"#));
+    let earlier_look = "SELECT 1 FROM looks WHERE submission = 5";
+    assert!(owner.database().prepare(earlier_look).unwrap().exists([]).unwrap());
     share.server.0.kill().unwrap();
     let said = share.wait().1;
     assert!(said.contains("held for your review, as last time"), "{said}");

@@ -73,7 +73,7 @@ impl Notices {
     ) -> Self {
         // Not the work tree, where a relative path could name a script that an agent wrote.
         let folder = repository.state_folder();
-        let worker = Worker::start(move |events| {
+        let worker = Worker::start(move |events, _| {
             for event in events {
                 if signals::has_insisted() {
                     return;

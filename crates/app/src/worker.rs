@@ -1,18 +1,22 @@
 //! A thread that takes jobs from a queue, so that nobody who sends one waits for it.
 
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 
 /// Dropping it closes the queue, and waits for the thread to end.
 pub struct Worker<Job> {
-    queue: Option<Sender<Job>>,
+    queue: Option<Arc<Sender<Job>>>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl<Job: Send + 'static> Worker<Job> {
-    pub fn start(work: impl FnOnce(Receiver<Job>) + Send + 'static) -> Self {
+    /// `work` is also given a way to send itself jobs, which doesn't keep the queue open.
+    pub fn start(work: impl FnOnce(Receiver<Job>, Weak<Sender<Job>>) + Send + 'static) -> Self {
         let (queue, jobs) = mpsc::channel();
-        let thread = thread::spawn(move || work(jobs));
+        let queue = Arc::new(queue);
+        let own_queue = Arc::downgrade(&queue);
+        let thread = thread::spawn(move || work(jobs, own_queue));
         Self { queue: Some(queue), thread: Some(thread) }
     }
 
@@ -33,5 +37,13 @@ impl<Job> Drop for Worker<Job> {
         {
             tracing::warn!("a worker ended with a panic");
         }
+    }
+}
+
+/// Sends a job, unless the queue has been closed.
+pub fn send_if_open<Job>(queue: &Weak<Sender<Job>>, job: Job) {
+    if let Some(queue) = queue.upgrade() {
+        // If its thread has ended, nobody needs the job.
+        let _ = queue.send(job);
     }
 }

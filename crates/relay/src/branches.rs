@@ -55,7 +55,7 @@ impl Branches {
         task: &Branch,
         is_for_agents: impl Fn(&Branch) -> bool,
     ) -> Option<Id> {
-        let named = self.bases.of(task).first().cloned();
+        let named = self.bases.last_named(task).cloned();
         let base = named.or_else(|| self.default_branch(is_for_agents))?;
         self.tips.get(&base).copied()
     }

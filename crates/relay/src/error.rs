@@ -30,6 +30,8 @@ pub enum Error {
     Secrets(Paused),
     #[error(transparent)]
     Git(postern_git::Error),
+    #[error(transparent)]
+    Database(#[from] postern_store::Error),
     #[error("a transfer broke off")]
     Stream(#[from] io::Error),
 }
@@ -48,6 +50,7 @@ impl Error {
             Self::Moved { .. } => {
                 Some("move it back, or start Postern again where it is now".into())
             }
+            Self::Database(error) => Some(error.hint().into()),
             Self::Git(_) | Self::Stream(_) => None,
         }
     }

@@ -6,14 +6,12 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use postern_git::files::{self, At};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use crate::error::{Code, Result};
 use crate::state;
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(120);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(120);
 /// Long enough for a new folder to have taken its lease.
 const GRACE: Duration = Duration::from_secs(10);
 
@@ -44,7 +42,7 @@ impl Lock {
             "try again; if it lasts, the owner should look for a Postern that is stopped or stuck";
         let busy =
             |_| Code::Locked.error("another Postern has held the repository for two minutes", hint);
-        Ok(acquired.recv_timeout(LOCK_PATIENCE).map_err(busy)?.at(path)?)
+        Ok(acquired.recv_timeout(LOCK_TIMEOUT).map_err(busy)?.at(path)?)
     }
 
     pub fn is_held(path: &Path) -> bool {
@@ -63,23 +61,6 @@ impl Drop for Lock {
         // Closing alone would leave it held by any child that is still running.
         let _ = self.0.unlock();
     }
-}
-
-/// Changes a file of the state under a lock of its own, so that the change never waits for a landing.
-pub fn update<T: Default + Serialize + DeserializeOwned, Answer>(
-    file: &Path,
-    change: impl FnOnce(&mut T) -> Result<Answer>,
-) -> Result<Answer> {
-    file.parent().map(state::create_folder).transpose()?;
-    let name = file.file_stem().unwrap_or_default().display();
-    let _lock = Lock::acquire(&file.with_file_name(format!("{name}-lock")))?;
-    let mut content: T = state::load(file)?.unwrap_or_default();
-    let before = state::encode(&content)?;
-    let answer = change(&mut content)?;
-    if state::encode(&content)? != before {
-        state::store(file, &content)?;
-    }
-    Ok(answer)
 }
 
 /// Marks a folder as in use by a living process.

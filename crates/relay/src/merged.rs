@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::branches::Branches;
 use crate::error::Result;
+use crate::loss::unless_unreadable;
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
 use crate::running;
@@ -162,8 +163,8 @@ fn likely_bases(
     objects: &Objects,
     branches: &Branches,
 ) -> Result<HashSet<Id>> {
-    let (written, shares) =
-        (repository.journal.overview()?.written, running::last_started(repository)?);
+    let written = repository.journal.written_branches()?;
+    let shares = unless_unreadable(running::last_started(repository.database()))?;
     let is_agents = |branch| {
         written.contains(branch) || shares.iter().any(|it| it.share.is_writable(branch, branches))
     };

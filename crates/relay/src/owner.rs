@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::time::SystemTime;
 
 use postern_git::{Branch, Id};
 
@@ -12,12 +11,13 @@ use crate::error::{Code, Error, Result};
 use crate::hint::OwnerHint;
 use crate::journal::Position;
 use crate::landing::{self, Disturbed, Locked};
+use crate::loss::unless_unreadable;
 use crate::mirror::{self, Screen};
 use crate::pattern::Pattern;
 use crate::policy::{PathPatterns, Policy};
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
-use crate::review::{self, Context, Extent, Status};
+use crate::review::{self, BranchStatus, Context, Extent, Status};
 use crate::running::{self, Running};
 use crate::secret::Paused;
 use crate::share::{Agent, Depth, Share};
@@ -50,6 +50,11 @@ impl<'a> Owner<'a> {
         review::status(self.0)
     }
 
+    /// Counts how far each of these branches is from HEAD. That walks their history, so ask only for those that are shown.
+    pub fn measure_branches(self, tips: Tips) -> Result<Vec<BranchStatus>> {
+        review::measure_branches(self.0, tips)
+    }
+
     /// The landings that a command of the owner's has since worked against, oldest first.
     pub fn disturbed(self) -> Result<Vec<Disturbed>> {
         landing::check_landings(self.0)
@@ -57,25 +62,26 @@ impl<'a> Owner<'a> {
 
     /// The submissions that the owner has yet to decide on, oldest first.
     pub fn waiting(self) -> Result<Vec<Submission>> {
-        Ok(self.0.journal.overview()?.waiting)
+        self.0.journal.waiting()
     }
 
     pub fn running_shares(self) -> Result<Vec<Running>> {
-        running::list(self.0)
+        running::list(self.0.database().folder())
     }
 
     /// Each kind of share, as it was last started.
     pub fn last_started_shares(self) -> Result<Vec<Running>> {
-        running::last_started(self.0)
+        running::last_started(self.0.database())
     }
 
     /// Remembers that an editor has been set up to start a relay for a branch, so that the branch is kept.
     pub fn note_installed_relay(self, branch: Branch) -> Result<()> {
-        running::note_installed_relay(self.0, branch)
+        self.0.create_state_folder()?;
+        running::note_installed_relay(self.0.database(), &branch)
     }
 
     pub fn installed_relays(self) -> Result<BTreeSet<Branch>> {
-        running::installed_relays(self.0)
+        running::installed_relays(self.0.database())
     }
 
     /// Fails with [`Error::Secrets`] if sharing these tips and their history would give agents a likely secret that they have never had.
@@ -87,7 +93,8 @@ impl<'a> Owner<'a> {
     pub fn paused_in(self, share: &Share, exempt: &PathPatterns) -> Result<Paused> {
         let screen =
             Screen { repository: self.0, depth: share.depth, exempt_paths: &|| exempt.clone() };
-        Ok(screen.run(share.tips_for_any_token(&self.0.branches()?), Tips::new())?.paused)
+        let screened = screen.run(share.tips_for_any_token(&self.0.branches()?), Tips::new());
+        unless_unreadable(screened.map(|screened| screened.paused))
     }
 
     /// Lets agents have these secrets from now on.
@@ -98,10 +105,6 @@ impl<'a> Owner<'a> {
     /// Each state that a submission has entered since `position`, in order, and the position after them.
     pub fn news_since(self, position: &Position) -> Result<(Vec<Submission>, Position)> {
         self.0.journal.news_since(position)
-    }
-
-    pub fn journal_changed_at(self) -> Option<SystemTime> {
-        self.0.journal.changed_at()
     }
 
     /// Every submission, oldest first.
@@ -191,16 +194,9 @@ impl<'a> Owner<'a> {
         Locked::acquire(self.0)?.repository.branches()
     }
 
-    /// Makes a branch for agents to write.
-    pub fn create_branch(self, branch: &Branch, start: Id) -> Result<()> {
-        let locked = Locked::acquire(self.0)?;
-        let write = vec![Pattern::from(branch.clone())];
-        let agent = Agent { write: Some(write.clone()), ..Agent::on_stdio() };
-        let unusable = |problem| Error::setup(problem, "choose another name");
-        Share::of(write, Vec::new())
-            .authorise(&agent, branch, &self.0.branches()?)
-            .map_err(unusable)?;
-        review::land(&locked, &Quarantine::for_owner(self.0)?, branch, (None, start), &[])
+    /// Waits for the repository's lock, under which tasks' branches are made and deleted.
+    pub fn lock_branches(self) -> Result<LockedBranches<'a>> {
+        Ok(LockedBranches(Locked::acquire(self.0)?))
     }
 
     /// Lands a commit that the owner has made in `quarantine`, if `branch` is still at `old`.
@@ -217,29 +213,46 @@ impl<'a> Owner<'a> {
         }
         review::land(&locked, quarantine, branch, (Some(old), new), &[])
     }
+}
+
+/// The repository's lock, in the owner's hands. Until it is dropped, nothing lands, and no other Postern makes or deletes a
+/// branch. Taking the lock again meanwhile would wait for itself.
+pub struct LockedBranches<'a>(Locked<'a>);
+
+impl LockedBranches<'_> {
+    /// Makes a branch for agents to write.
+    pub fn create_branch(&self, branch: &Branch, start: Id) -> Result<()> {
+        let repository = self.0.repository;
+        let write = vec![Pattern::from(branch.clone())];
+        let agent = Agent { write: Some(write.clone()), ..Agent::on_stdio() };
+        let unusable = |problem| Error::setup(problem, "choose another name");
+        Share::of(write, Vec::new())
+            .authorise(&agent, branch, &repository.branches()?)
+            .map_err(unusable)?;
+        review::land(&self.0, &Quarantine::for_owner(repository)?, branch, (None, start), &[])
+    }
 
     /// Deletes a branch, if it has a `tip` and is still there, and then the refs that Postern has kept for it.
-    pub fn prune_branch(self, branch: &Branch, tip: Option<Id>) -> Result<()> {
-        let locked = Locked::acquire(self.0)?;
-        let journal = self.0.journal.read()?;
+    pub fn prune_branch(&self, branch: &Branch, tip: Option<Id>) -> Result<()> {
+        let repository = self.0.repository;
+        let journal = repository.journal.read()?;
         if let Some(Submission { number, .. }) =
-            journal.waiting().find(|it| it.target.branch() == Some(branch))
+            journal.waiting().find(|held| held.target.branch() == Some(branch))
         {
             let hint = OwnerHint::DecideOnHeldWork { number: *number };
             return Err(Code::Conflict
                 .error(format!("submission {number} for {branch} is waiting for you"), hint));
         }
         drop(journal);
-        match self.0.git.resolve(&branch.reference())? {
+        match repository.git.resolve(&branch.reference())? {
             // The owner, or another `prune`, has deleted it.
             None => {}
-            Some(now) if Some(now) == tip => locked.delete_branch(branch, now)?,
+            Some(now) if Some(now) == tip => self.0.delete_branch(branch, now)?,
             Some(_) => {
                 let message = format!("{branch} has just got more work");
                 return Err(Code::Conflict.error(message, OwnerHint::LookAtNewWork));
             }
         }
-        self.0.bases_file().remove(branch)?;
-        locked.release_refs_of(branch)
+        self.0.release_refs_of(branch)
     }
 }

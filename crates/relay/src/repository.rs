@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 use postern_git::files::{self, At};
@@ -11,17 +11,17 @@ use postern_git::{
     Branch, ConfiguredPaths, Git, HashKind, Id, Location, ObjectStore, Objects, PartialClone,
     RefTarget, Refs, TreeFile,
 };
+use postern_store::{Database, Watched};
 use same_file::Handle;
-use serde::{Deserialize, Serialize};
 
-use crate::bases::BasesFile;
+use crate::bases::{BasesTable, TaskBases};
 use crate::branches::{Branches, Tips};
 use crate::error::{Error, Result};
 use crate::hint::OwnerHint;
 use crate::journal::Journal;
 use crate::slug::slug;
 use crate::tokens::Tokens;
-use crate::{lock, state};
+use crate::{loss, state};
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
 
@@ -43,6 +43,7 @@ pub struct Repository {
     pub(crate) git: Git,
     pub(crate) refs: Refs,
     pub(crate) journal: Journal,
+    database: Arc<Database>,
     /// The common Git directory, held open so that no other folder can pass for it.
     identity: Handle,
     /// `init.defaultBranch`, once it has been read.
@@ -68,9 +69,11 @@ impl Repository {
                 error => error.into(),
             })?;
         let git = Git::owners(&root);
+        let database = Arc::new(Database::in_folder(common.join("postern")));
         Ok(Self {
             refs: Refs::new(git.clone(), common.clone(), hash),
-            journal: Journal::new(common.join("postern/journal.jsonl")),
+            journal: Journal::beside(Arc::clone(&database)),
+            database,
             identity: Handle::from_path(&common).at(&common)?,
             configured_default: OnceLock::new(),
             git,
@@ -136,7 +139,7 @@ impl Repository {
 
     /// Where Postern keeps its state and settings: out of the work tree, where an agent could edit them.
     pub fn state_folder(&self) -> PathBuf {
-        self.common.join("postern")
+        self.database.folder().to_owned()
     }
 
     /// Makes that folder, if there is none yet.
@@ -147,18 +150,35 @@ impl Repository {
 
     /// A random name, by which a sandbox tells this repository from its clones. It stays when the repository is moved.
     pub fn lasting_id(&self) -> Result<String> {
-        #[derive(Default, Serialize, Deserialize)]
-        struct Stored {
-            id: Option<String>,
-        }
+        self.create_state_folder()?;
         let fresh = state::random_hex(16)?;
-        lock::update(&self.state_folder().join("id.json"), |it: &mut Stored| {
-            Ok(it.id.get_or_insert(fresh).clone())
-        })
+        self.database.execute("UPDATE repository SET id = ? WHERE id IS NULL", [fresh])?;
+        Ok(self.database.value("SELECT id FROM repository", [])?)
+    }
+
+    pub fn database(&self) -> &Database {
+        &self.database
     }
 
     pub fn tokens(&self) -> Tokens {
-        Tokens::new(self.state_folder())
+        Tokens::new(Arc::clone(&self.database))
+    }
+
+    /// Returns what changes with a submission, a task, a comment or a token.
+    pub fn watched_state(&self) -> Vec<Watched> {
+        vec![self.journal.watched(), self.database.news()]
+    }
+
+    /// Returns what changes when a branch moves, whichever way Git stores refs here.
+    pub fn watched_branches(&self) -> Vec<Watched> {
+        let reftable = self.common.join("reftable");
+        if reftable.is_dir() {
+            return vec![Watched::File(reftable.join("tables.list"))];
+        }
+        vec![
+            Watched::Folder(self.common.join("refs/heads")),
+            Watched::File(self.common.join("packed-refs")),
+        ]
     }
 
     pub fn branches(&self) -> Result<Branches> {
@@ -175,19 +195,37 @@ impl Repository {
             aliases,
             upstream_default: self.refs.upstream_default()?,
             configured_default: None,
-            // A task is entered there before its branch is made, so this must be read after the refs.
-            bases: self.bases_file().load()?,
+            bases: TaskBases::default(),
         };
-        let default = branches.protected_default();
-        if default.is_none() {
+        if branches.protected_default().is_none() {
             branches.configured_default = self.configured_default()?;
         }
-        if branches.bases.has_stray_task(&branches.tips, default.as_ref()) {
-            for renamed in branches.bases.follow(self.git.renamed_branches()?, &branches.tips) {
-                self.bases_file().set(&renamed, branches.bases.of(&renamed).to_vec())?;
+        // A task's base is stored before its branch is made, so the bases must be read after the refs.
+        branches.bases = match self.task_bases(&branches) {
+            Err(Error::Database(error)) => {
+                tracing::debug!(%error, "every task is taken to be private");
+                TaskBases::unknown(&branches.tips)
+            }
+            bases => bases?,
+        };
+        Ok(branches)
+    }
+
+    /// Reads the tasks' bases, and brings them up to date with a lost database or a renamed branch.
+    fn task_bases(&self, branches: &Branches) -> Result<TaskBases> {
+        let mut bases = loop {
+            if let Some(bases) = TaskBases::load(&self.database)? {
+                break bases;
+            }
+            let renames = self.git.renamed_branches()?;
+            loss::recover(&self.database, &self.journal, &self.objects(), branches, &renames)?;
+        };
+        if bases.has_stray_task(&branches.tips, branches.protected_default().as_ref()) {
+            for renamed in bases.follow(self.git.renamed_branches()?, &branches.tips) {
+                self.bases_table().set(&renamed, bases.of(&renamed))?;
             }
         }
-        Ok(branches)
+        Ok(bases)
     }
 
     fn configured_default(&self) -> Result<Option<Branch>> {
@@ -198,8 +236,8 @@ impl Repository {
         Ok(self.configured_default.get_or_init(|| named).clone())
     }
 
-    pub fn bases_file(&self) -> BasesFile {
-        BasesFile::new(self.state_folder())
+    pub fn bases_table(&self) -> BasesTable<'_> {
+        BasesTable(&self.database)
     }
 
     /// The remotes' copies of a branch, as last fetched, each with a name such as `origin/main`.

@@ -1,4 +1,4 @@
-//! Files under `postern/`: versioned JSON that is replaced whole.
+//! The files under `postern/` that are not in the database: versioned JSON, which is replaced whole.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -57,11 +57,6 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 /// A cache that can't be read is as good as none.
 pub fn load_cache<T: DeserializeOwned>(path: &Path) -> Option<T> {
     load(path).ok()?
-}
-
-/// A cache that can't be written only makes the next reader slower.
-pub fn store_cache(path: &Path, content: &impl Serialize) {
-    let _ = encode(content).and_then(|json| replace(path, json));
 }
 
 /// Replaces the file durably. The caller holds a lock that covers it.

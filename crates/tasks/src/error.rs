@@ -7,7 +7,7 @@ pub enum Error {
     #[error(transparent)]
     Relay(#[from] postern_relay::Error),
     #[error(transparent)]
-    Store(#[from] rusqlite::Error),
+    Store(#[from] postern_store::Error),
 }
 
 impl From<postern_relay::Problem> for Error {
@@ -24,21 +24,9 @@ impl From<postern_git::Error> for Error {
 
 impl From<Error> for postern_relay::Error {
     fn from(error: Error) -> Self {
-        use rusqlite::ErrorCode::{DatabaseBusy, DatabaseCorrupt, NotADatabase};
-        let error = match error {
-            Error::Relay(error) => return error,
-            Error::Store(error) => error,
-        };
-        let hint = match error.sqlite_error_code() {
-            Some(DatabaseBusy) => "close any program that has it open, and try again",
-            Some(DatabaseCorrupt | NotADatabase) | None => {
-                "mend it or move it aside: until then, agents can send nothing. It holds the conversations, and no commits"
-            }
-            Some(_) => "check that the disk has room, and that you may write the file",
-        };
-        Self::setup(
-            format!("postern/tasks.sqlite, in the Git directory, can't be used: {error}"),
-            hint,
-        )
+        match error {
+            Error::Relay(error) => error,
+            Error::Store(error) => error.into(),
+        }
     }
 }

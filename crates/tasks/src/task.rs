@@ -268,6 +268,11 @@ impl Task {
     fn missing_base(&self) -> Problem {
         let name = self.name();
         match &self.lost_base {
+            // The task's own branch stands for a base that nothing shows.
+            Some(base) if *base == self.branch => Code::NotFound.problem(
+                format!("{name} has no base, since its record has been lost, and may have private history"),
+                OwnerHint::GiveTaskBase { task: name.to_owned() },
+            ),
             Some(base) => Code::NotFound.problem(
                 format!("{name} has no base, since its record has been lost"),
                 OwnerHint::ConfirmLostBase { task: name.to_owned(), base: base.clone() },

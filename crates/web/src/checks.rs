@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use postern_git::Branch;
 use postern_tasks::{Check, CheckWatcher};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::failure::{Failure, Result};
@@ -22,13 +23,17 @@ pub enum Run {
 }
 
 /// At most one for each task.
-#[derive(Default)]
 pub struct Runs {
     by_task: Mutex<HashMap<Branch, Run>>,
     changes: AtomicU64,
+    on_change: watch::Sender<()>,
 }
 
 impl Runs {
+    pub fn new(on_change: watch::Sender<()>) -> Self {
+        Self { by_task: Mutex::default(), changes: AtomicU64::new(0), on_change }
+    }
+
     pub fn of(&self, branch: &Branch) -> Option<Run> {
         self.lock().get(branch).cloned()
     }
@@ -70,6 +75,7 @@ impl Runs {
     fn change<T>(&self, change: impl FnOnce(&mut HashMap<Branch, Run>) -> T) -> T {
         let mut runs = self.lock();
         self.changes.fetch_add(1, Ordering::Relaxed);
+        self.on_change.send_replace(());
         change(&mut runs)
     }
 }

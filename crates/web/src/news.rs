@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use postern_relay::Watch;
 use serde::Serialize;
 
 use crate::site::{Site, blocking};
@@ -13,7 +14,8 @@ use crate::sites::Sites;
 use crate::stamp;
 
 const WAIT_TIMEOUT: Duration = Duration::from_secs(25);
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// A command often makes several changes, which this lets a page show together.
+const SETTLING_TIME: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Default, Serialize)]
 struct SiteNews {
@@ -34,35 +36,42 @@ pub struct Watcher {
     sites: Arc<Sites>,
     /// A change in one repository needs no new count of the others.
     last: Mutex<News>,
+    _watch: Watch,
 }
 
 impl Watcher {
     pub fn new(sites: &Arc<Sites>) -> Self {
-        Self { sites: Arc::clone(sites), last: Mutex::default() }
+        let watched =
+            sites.open().flat_map(|site| stamp::watched(site.workspace.repository())).collect();
+        let changes = sites.changes.clone();
+        let watch = Watch::start(watched, move || changes.send_replace(()));
+        Self { sites: Arc::clone(sites), last: Mutex::default(), _watch: watch }
     }
 
     /// Waits until the stamp of all repositories is no longer `after`, or a while has passed.
     pub async fn wait(self: Arc<Self>, after: Option<String>) -> News {
-        let started = Instant::now();
-        while after.is_some()
-            && started.elapsed() < WAIT_TIMEOUT
-            && !self.sites.stopping.is_cancelled()
-        {
+        if let Some(after) = after {
+            let change = tokio::time::timeout(WAIT_TIMEOUT, self.until_stamp_leaves(&after));
+            self.sites.stopping.run_until_cancelled(change).await;
+        }
+        blocking(move || Ok(self.read())).await.unwrap_or_default()
+    }
+
+    async fn until_stamp_leaves(&self, known: &str) {
+        let mut changes = self.sites.changes.subscribe();
+        loop {
             let asked = Instant::now();
             let sites = Arc::clone(&self.sites);
-            let is_same = blocking(move || Ok(sites.stamp())).await.ok() == after;
+            if !blocking(move || Ok(sites.stamp())).await.is_ok_and(|stamp| stamp == known) {
+                break;
+            }
             // With very many branches a look takes a while, so the looks are made rarer.
-            tokio::time::sleep(if is_same {
-                POLL_INTERVAL.max(asked.elapsed() * 20)
-            } else {
-                POLL_INTERVAL / 5
-            })
-            .await;
-            if !is_same {
+            tokio::time::sleep(asked.elapsed() * 20).await;
+            if changes.changed().await.is_err() {
                 break;
             }
         }
-        blocking(move || Ok(self.read())).await.unwrap_or_default()
+        tokio::time::sleep(SETTLING_TIME).await;
     }
 
     fn read(&self) -> News {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use postern_app::Workspace;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::checks::Runs;
@@ -22,6 +23,8 @@ pub struct Sites {
     pub has_overview: bool,
     pub templates: Templates,
     pub stopping: CancellationToken,
+    /// It is told whenever a stamp may have changed.
+    pub changes: watch::Sender<()>,
 }
 
 impl Sites {
@@ -29,6 +32,7 @@ impl Sites {
     pub fn new(subject: Subject, top: &str) -> Result<Self> {
         let templates = Templates::load(top)?;
         let stopping = CancellationToken::new();
+        let changes = watch::Sender::new(());
         let has_overview = matches!(subject, Subject::Several(_));
         let workspaces = match subject {
             Subject::One(workspace) => vec![(workspace.repository().name(), Ok(workspace))],
@@ -40,7 +44,7 @@ impl Sites {
             let site = match opened {
                 Ok(workspace) => Ok(Arc::new(Site {
                     workspace,
-                    runs: Runs::default(),
+                    runs: Runs::new(changes.clone()),
                     stopping: stopping.clone(),
                     templates: templates.for_repository(&root, &name),
                     root,
@@ -49,7 +53,7 @@ impl Sites {
             };
             all.push((name, site));
         }
-        Ok(Self { all, has_overview, templates, stopping })
+        Ok(Self { all, has_overview, templates, stopping, changes })
     }
 
     /// Returns one stamp for every repository together.

@@ -2,24 +2,32 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use postern_relay::{Repository, now};
-use postern_tasks::Tasks;
+use postern_relay::{Repository, Watched, now};
 
 use crate::checks::Runs;
 
 /// Returns a value that changes whenever a page might. Take it before reading what the page shows.
 pub fn of(repository: &Repository, runs: &Runs) -> String {
     let mut hasher = DefaultHasher::new();
-    Tasks::changed_at(repository).hash(&mut hasher);
-    repository.branches().ok().map(|branches| branches.tips).hash(&mut hasher);
-    for name in ["config.toml", "tokens.json"] {
-        let file = repository.state_folder().join(name);
-        file.metadata().and_then(|metadata| metadata.modified()).ok().hash(&mut hasher);
+    for file in watched_files(repository) {
+        file.fingerprint().hash(&mut hasher);
     }
+    repository.branches().ok().map(|branches| branches.tips).hash(&mut hasher);
     runs.changes().hash(&mut hasher);
     // Ages move on, and a check that was killed leaves no other trace.
     (now().as_second() / 60).hash(&mut hasher);
     format!("{:x}", hasher.finish())
+}
+
+/// Returns what must be watched, to hear when another process changes a repository's stamp.
+pub fn watched(repository: &Repository) -> Vec<Watched> {
+    [watched_files(repository), repository.watched_branches()].concat()
+}
+
+fn watched_files(repository: &Repository) -> Vec<Watched> {
+    let mut files = repository.watched_state();
+    files.push(Watched::File(repository.state_folder().join("config.toml")));
+    files
 }
 
 pub fn combined(stamps: impl Iterator<Item = String>) -> String {

@@ -4,7 +4,7 @@ mod sections;
 
 use postern_app::error::Result;
 use postern_app::settings::saved::{SavedList, SavedRepository};
-use postern_app::views::StatusView;
+use postern_app::views::{MeasuredBranches, StatusView};
 use postern_app::{Reporter, Workspace};
 use postern_text::escape;
 use serde::Serialize;
@@ -50,15 +50,16 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         return show_all(args.json);
     }
     let workspace = repo.open()?;
-    let status = read(&workspace)?;
+    let status = read(&workspace, args.json)?;
     if args.json {
         return terminal::print_json(&status);
     }
     terminal::print(sections(&workspace, &status)?.join("\n\n"))
 }
 
-fn read(workspace: &Workspace) -> Result<StatusView> {
-    let status = workspace.status()?;
+fn read(workspace: &Workspace, json: bool) -> Result<StatusView> {
+    let measured = if json { MeasuredBranches::All } else { MeasuredBranches::WithoutActiveTask };
+    let status = workspace.status(measured)?;
     if let Some(error) = &status.inbox.tasks_error {
         workspace.reporter().warn(error.clone());
     }
@@ -77,7 +78,7 @@ fn show_all(json: bool) -> Result<()> {
             error: None,
             text: "It can't be read: see the warning.".to_owned(),
         };
-        match read_saved(&saved, &reporter) {
+        match read_saved(&saved, &reporter, json) {
             Ok((status, text)) => {
                 shown.status = Some(status);
                 shown.text = text;
@@ -103,9 +104,13 @@ fn show_all(json: bool) -> Result<()> {
 }
 
 /// Returns the status, and its text with no empty lines.
-fn read_saved(saved: &SavedRepository, reporter: &Reporter) -> Result<(StatusView, String)> {
+fn read_saved(
+    saved: &SavedRepository,
+    reporter: &Reporter,
+    json: bool,
+) -> Result<(StatusView, String)> {
     let workspace = Workspace::open_saved(saved, reporter)?;
-    let status = read(&workspace)?;
+    let status = read(&workspace, json)?;
     let mut sections = sections(&workspace, &status)?;
     if workspace.owner().is_busy() {
         sections.push("It is busy just now: another Postern has its lock.".to_owned());

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use serde_json::Value;
 
 use super::Server;
-use crate::support::{BRANCH, Repo, World, exchange, wait_until};
+use crate::support::{BRANCH, DATABASE, Repo, World, exchange, wait_until};
 use crate::tasks::page::Page;
 
 struct Saved {
@@ -74,7 +74,7 @@ fn repository_that_is_missing_broken_or_busy_is_reported_and_stops_no_other() {
     lock.lock().unwrap();
     fs::remove_dir_all(&gone.owner.path).unwrap();
     mistyped.owner.configure("[polcy]\n");
-    no_tokens.owner.write(".git/postern/tokens.json", "{");
+    no_tokens.owner.damage_database();
     fs::remove_dir_all(recloned.owner.path.join(".git/postern")).unwrap();
     fs::remove_dir_all(hollow.owner.path.join(".git")).unwrap();
 
@@ -117,7 +117,10 @@ fn repository_that_hangs_while_it_is_served_holds_up_no_other() {
     let world = World::new();
     let (sound, hung) = (save(&world, "sound", &[]), save(&world, "hung", &[]));
     let all = share_all(&world);
-    hung.owner.run("sh", &["-c", "rm $0 && mkfifo $0", ".git/postern/tokens.json"], b"").ok();
+    let locked_file = world.path().join("locked.sqlite");
+    let locked = rusqlite::Connection::open(&locked_file).unwrap();
+    locked.execute_batch("CREATE TABLE filling (text); BEGIN EXCLUSIVE").unwrap();
+    fs::rename(locked_file, hung.owner.path.join(DATABASE)).unwrap();
     for _ in 0..10 {
         assert_eq!(all.call(&sound.token, "get_head")["repoName"], "sound");
     }

@@ -1,5 +1,6 @@
 //! One hermetic world a test: its own folder and home, a cleared environment, a fixed clock for Git.
 
+mod database;
 mod http;
 mod mcp;
 mod relay;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use database::DATABASE;
 pub use http::{Reply, exchange};
 pub use mcp::Mcp;
 pub use relay::{BRANCH, Share, base64, unbase64};

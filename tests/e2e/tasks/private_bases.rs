@@ -53,8 +53,20 @@ fn task_stays_private_when_it_is_retargeted_and_when_the_database_is_lost() {
     let (work, private, other_token) = with_private_task();
     work.own(&["task", "retarget", "patch", "main"]).ok();
     assert_hidden(&work, &other_token, &private);
-    std::fs::remove_file(work.owner.path.join(".git/postern/tasks.sqlite")).unwrap();
-    assert_hidden(&work, &other_token, &private);
+    work.owner.lose_database();
+    assert_hidden(&work, &work.owner.token(&["new"]), &private);
+}
+
+#[test]
+fn task_stays_private_when_the_database_is_lost_after_its_base_is_deleted_and_it_is_renamed() {
+    let (work, private, _) = with_private_task();
+    work.owner.git(&["branch", "-qD", "embargo"]);
+    work.owner.git(&["branch", "-m", "agent/patch", "agent/final"]);
+    work.owner.lose_database();
+    let token = work.owner.token(&["new"]);
+    assert_hidden(&work, &token, &private);
+    assert!(has(&work.share.clone_with(&token, &[]), "origin/agent/fix"));
+    work.own(&["merge", "final", "--force"]).fails(1, "may have private history");
 }
 
 #[test]
@@ -76,7 +88,7 @@ fn task_on_a_shared_base_is_shared() {
 #[test]
 fn task_whose_record_is_lost_has_no_base_until_the_owner_names_one() {
     let (work, ..) = with_private_task();
-    std::fs::remove_file(work.owner.path.join(".git/postern/tasks.sqlite")).unwrap();
+    work.owner.lose_database();
     assert_eq!(work.own(&["task", "show", "patch", "--json"]).json()["base"], json!(null));
     work.own(&["merge", "patch", "--force"]).fails(1, "postern task retarget patch embargo");
     work.own(&["task", "retarget", "patch", "embargo"]).ok();

@@ -1,20 +1,18 @@
-//! `tasks.sqlite`: its samples, and what happens without it.
+//! Tasks as each release stored them, and what happens without the database.
 
 use serde_json::json;
 
 use super::page::Page;
 use super::{OnTask, branch_off, each, has};
-use crate::support::{BRANCH, Repo};
+use crate::support::{BRANCH, DATABASE, Repo};
 
-const FILE: &str = ".git/postern/tasks.sqlite";
-/// Where SQLite's header has the version of the schema.
-const VERSION_BYTE: usize = 63;
+const EARLIER_FILE: &str = ".git/postern/tasks.sqlite";
 
 /// The file is as the first release of its format wrote it, and must open in every later one.
 #[test]
 fn version_1_opens_whole() {
     let owner = Repo::shop();
-    owner.write(FILE, include_bytes!("../stored/v1/tasks.sqlite"));
+    owner.write(EARLIER_FILE, include_bytes!("../stored/v1/tasks.sqlite"));
     owner.configure("[[check]]\nname = 'tests'\nrun = 'echo broken; false'");
     owner.git(&["switch", "-qc", "agent/fix"]);
     Repo::at(&owner.world, owner.path.clone(), "Agent").commit("Work", &[("a", "one\ntwo\n")]);
@@ -46,7 +44,7 @@ fn version_1_opens_whole() {
 #[test]
 fn version_2_opens_whole() {
     let owner = Repo::shop();
-    owner.write(FILE, include_bytes!("../stored/v2/tasks.sqlite"));
+    owner.write(EARLIER_FILE, include_bytes!("../stored/v2/tasks.sqlite"));
     owner.git(&["switch", "-qc", "agent/fix"]);
     owner.commit("Work", &[("stock.txt", "a\nB\nc\n")]);
     let page = Page::start(&owner, &["--no-open"]);
@@ -61,10 +59,9 @@ fn version_2_opens_whole() {
 
 /// The task was cut from `release`, read, and then given main as its base.
 #[test]
-fn version_3_opens_whole() {
+fn database_of_version_1_opens_whole() {
     let owner = Repo::shop();
-    owner.write(FILE, include_bytes!("../stored/v3/tasks.sqlite"));
-    owner.write(".git/postern/bases.json", include_str!("../stored/v1/bases.json"));
+    owner.write(DATABASE, include_bytes!("../stored/v1/state.sqlite"));
     branch_off(&owner, "release", &[("notes", "n\n")]);
     owner.git(&["switch", "-qc", "agent/fix", "release"]);
     owner.commit("Work", &[("a", "a\n")]);
@@ -87,22 +84,27 @@ fn journal_from_before_tasks_gives_its_branches_their_history() {
 
 #[test]
 fn newer_or_damaged_file_is_left_alone_and_held_work_can_still_be_decided() {
-    let it = OnTask::new();
-    it.send_held(&[(".envrc", "x\n")], &[]);
-    let mut newer = std::fs::read(it.owner.path.join(FILE)).unwrap();
-    newer[VERSION_BYTE] += 1;
-    for (content, words) in [(newer, "newer Postern"), (vec![b'x'; 8192], "move it aside")] {
-        it.owner.write(FILE, &content);
-        it.own(&["task", "list"]).fails(1, words);
-        assert!(it.own(&["status"]).fails(0, words).stdout.contains("held"));
-        assert!(it.own(&["diff"]).ok().stdout.contains("+x"));
-        it.tool_fails("internal", "get_task", json!({}));
-        assert_eq!(std::fs::read(it.owner.path.join(FILE)).unwrap(), content);
-    }
-    it.own(&["accept"]).ok();
-    std::fs::remove_file(it.owner.path.join(FILE)).unwrap();
+    let mut work = OnTask::new();
+    work.send_held(&[(".envrc", "x\n")], &[]);
+    let assert_refused = |words| {
+        let content = work.owner.database_bytes();
+        work.own(&["task", "list"]).fails(1, words);
+        assert!(work.own(&["status"]).fails(0, words).stdout.contains("held"));
+        assert!(work.own(&["diff"]).ok().stdout.contains("+x"));
+        work.agent.try_git(&["fetch"]).fails(128, "500");
+        assert_eq!(work.owner.database_bytes(), content);
+    };
+    let make_newer = "PRAGMA user_version = 2; PRAGMA wal_checkpoint(TRUNCATE)";
+    work.owner.database().execute_batch(make_newer).unwrap();
+    assert_refused("newer Postern");
+    work.owner.damage_database();
+    assert_refused("move it aside");
+    work.own(&["accept"]).ok();
+
+    work.owner.lose_database();
+    work.token = work.owner.token(&["again", "--write", "agent/fix"]);
     assert_eq!(
-        each(&it.tool("get_task", json!({"after": "99"}))["events"], "kind"),
+        each(&work.tool("get_task", json!({"after": "99"}))["events"], "kind"),
         ["held", "accepted"]
     );
 }

@@ -2,25 +2,24 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
+use std::time::Duration;
 
-use postern_relay::Lease;
+use postern_relay::{Fingerprint, Lease, Watch, Watched};
 use postern_server::transport::http::HttpServer;
 use serde::Serialize;
 use tokio::net::TcpListener;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::timeout;
 
 use super::serving;
-use super::supervisor::{SharedPort, Supervisor, changed_at};
+use super::supervisor::{SETTLING_TIME, SharedPort, Supervisor};
 use crate::endpoint::{BoundServer, Endpoint};
 use crate::error::{Error, Result};
 use crate::news::{News, Reporter};
 use crate::settings::saved::{self, SavedList, SavedRepository};
 use crate::{invitation, signals};
 
-const LIST_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 /// The start goes on without the repositories that are still opening, once none has finished for this long.
 const OPENING_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -62,15 +61,15 @@ pub struct UnavailableRepository {
 struct ListFollower {
     port: SharedPort,
     supervisors: Vec<Supervisor>,
-    list_file: PathBuf,
-    list_changed_at: Option<SystemTime>,
+    list_file: Watched,
+    list_as_read: Fingerprint,
 }
 
 impl SavedShares {
     /// With `is_saving`, the endpoint is stored in the list.
     pub async fn start(given: Endpoint, is_saving: bool, reporter: Reporter) -> Result<Self> {
-        let list_file = SavedList::path()?;
-        let list_changed_at = changed_at(&list_file);
+        let list_file = Watched::File(SavedList::path()?);
+        let list_as_read = list_file.fingerprint();
         let list = SavedList::load()?;
         let repositories = list.at_least_one()?;
         let endpoint = given.clone().or(list.endpoint()?);
@@ -89,8 +88,7 @@ impl SavedShares {
             reporter,
             in_use: watch::Sender::new(()),
         };
-        let mut follower =
-            ListFollower { port, supervisors: Vec::new(), list_file, list_changed_at };
+        let mut follower = ListFollower { port, supervisors: Vec::new(), list_file, list_as_read };
         let listing = follower.open_all(repositories, address).await;
         Ok(Self { listing, server, listener, follower, served_mark })
     }
@@ -156,13 +154,16 @@ impl ListFollower {
 
     /// It never returns. While the list is broken, the repositories that are being served stay.
     async fn follow(&mut self) {
+        let changed = Arc::new(Notify::new());
+        let on_change = Arc::clone(&changed);
+        let _watch = Watch::start(vec![self.list_file.clone()], move || on_change.notify_one());
         loop {
-            tokio::time::sleep(LIST_CHECK_INTERVAL).await;
-            let changed_at = changed_at(&self.list_file);
-            if changed_at == self.list_changed_at {
+            if self.list_file.fingerprint() == self.list_as_read {
+                changed.notified().await;
                 continue;
             }
-            self.list_changed_at = changed_at;
+            tokio::time::sleep(SETTLING_TIME).await;
+            self.list_as_read = self.list_file.fingerprint();
             match SavedList::load() {
                 Ok(list) => self.match_list(list.repositories()),
                 Err(error) => self.port.reporter.warn(error),

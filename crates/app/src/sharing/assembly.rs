@@ -6,7 +6,7 @@ use postern_relay::{Event, Options, Reach, Relay};
 use postern_server::tasks::TaskService;
 use postern_server::tools;
 use postern_server::transport::http::SharedRepository;
-use postern_tasks::{Task, TaskEntry, TaskEntryKind, Tasks};
+use postern_tasks::{Task, TaskEntry, TaskEntryKind};
 
 use super::auto_checks::AutoChecks;
 use super::tracker;
@@ -31,7 +31,6 @@ pub struct SharePlan {
 pub async fn open(workspace: &Workspace, plan: SharePlan) -> Result<SharedRepository> {
     let SharePlan { name, settings, review_flag, reach } = plan;
     let repository = workspace.repository();
-    Tasks::prepare_for_sharing(repository)?;
     let options = Options {
         reach,
         may_start_empty: saved::is_saved(repository),

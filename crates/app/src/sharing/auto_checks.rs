@@ -3,51 +3,72 @@
 //! One worker runs them in turn, so that agents can't start many builds at once.
 
 use std::collections::BTreeSet;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::Weak;
+use std::sync::mpsc::{Receiver, Sender};
 use std::time::Duration;
 
-use postern_relay::{Branch, Share, Tips};
-use postern_tasks::{Check, CheckWatcher, TaskState, Tasks};
+use postern_relay::{Branch, Share, Tips, Watch};
+use postern_tasks::{Check, CheckWatcher, TaskState};
 
 use crate::error::Result;
 use crate::news::{News, Reporter};
 use crate::signals;
-use crate::worker::Worker;
+use crate::worker::{Worker, send_if_open};
 use crate::workspace::Workspace;
 
-/// How often the branches are looked at while any task is ready, to see whether its base has moved.
-const WATCH_INTERVAL: Duration = Duration::from_secs(2);
+/// A rebase or a pull may move a base several times, and only the last is worth checking.
+const SETTLING_TIME: Duration = Duration::from_millis(500);
+
+enum CheckCause {
+    Ready(Branch),
+    /// A ready task's base may be among them.
+    BranchesMoved,
+}
 
 /// Dropping it waits for the checks that are queued, unless Postern has been asked to stop.
-pub struct AutoChecks(Worker<Branch>);
+pub struct AutoChecks(Worker<CheckCause>);
 
 impl AutoChecks {
     pub fn start(workspace: Workspace, share: Share) -> Self {
-        Self(Worker::start(move |newly_ready| work(&workspace, &share, &newly_ready)))
+        Self(Worker::start(move |causes, queue| work(&workspace, &share, &causes, &queue)))
     }
 
     pub fn queue(&self, branch: &Branch) {
-        self.0.send(branch.clone());
+        self.0.send(CheckCause::Ready(branch.clone()));
     }
 }
 
-fn work(workspace: &Workspace, share: &Share, newly_ready: &Receiver<Branch>) {
+fn work(
+    workspace: &Workspace,
+    share: &Share,
+    causes: &Receiver<CheckCause>,
+    queue: &Weak<Sender<CheckCause>>,
+) {
     let mut watched = ready_tasks(workspace, share).unwrap_or_else(|error| {
         tracing::warn!(%error, "cannot find the tasks that are ready to be checked");
         BTreeSet::new()
     });
     let mut checked_at = Tips::new();
+    let mut watch = None;
     loop {
-        let timeout = if watched.is_empty() { Duration::MAX } else { WATCH_INTERVAL };
-        let has_news = match newly_ready.recv_timeout(timeout) {
-            Ok(branch) => {
-                watched.insert(branch);
-                watched.extend(newly_ready.try_iter());
-                true
-            }
-            Err(RecvTimeoutError::Timeout) => false,
-            Err(RecvTimeoutError::Disconnected) => return,
+        if watched.is_empty() {
+            watch = None;
+        } else if watch.is_none() {
+            watch = Some(watch_branches(workspace, queue));
+        }
+        let Ok(first) = causes.recv() else {
+            return;
         };
+        if matches!(first, CheckCause::BranchesMoved) {
+            std::thread::sleep(SETTLING_TIME);
+        }
+        let mut has_news = false;
+        for cause in causes.try_iter().chain([first]) {
+            if let CheckCause::Ready(branch) = cause {
+                watched.insert(branch);
+                has_news = true;
+            }
+        }
         let tips =
             workspace.repository().branches().map(|branches| branches.tips).unwrap_or_default();
         if !has_news && (tips.is_empty() || tips == checked_at) {
@@ -58,10 +79,19 @@ fn work(workspace: &Workspace, share: &Share, newly_ready: &Receiver<Branch>) {
     }
 }
 
+fn watch_branches(workspace: &Workspace, queue: &Weak<Sender<CheckCause>>) -> Watch {
+    let queue = Weak::clone(queue);
+    let on_change = move || send_if_open(&queue, CheckCause::BranchesMoved);
+    let watch = Watch::start(workspace.repository().watched_branches(), on_change.clone());
+    // They may have moved before the watch began.
+    on_change();
+    watch
+}
+
 /// Returns the share's tasks that were ready before it started, if any check is `auto`.
 fn ready_tasks(workspace: &Workspace, share: &Share) -> Result<BTreeSet<Branch>> {
     let settings = workspace.settings()?;
-    if !settings.has_auto_checks() || !Tasks::are_stored(workspace.repository()) {
+    if !settings.has_auto_checks() {
         return Ok(BTreeSet::new());
     }
     let tasks = workspace.tasks_under(&settings)?;

@@ -2,12 +2,11 @@
 //!
 //! It opens the repository, tries again while that fails, and opens it afresh when its settings change.
 
-use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
 
-use postern_relay::{Event, Reach};
+use postern_relay::{Event, Fingerprint, Reach, Watch, Watched};
 use postern_server::tasks::TaskService;
 use postern_server::transport::http::{Roster, SharedRepository};
 use postern_text::quote;
@@ -22,7 +21,11 @@ use crate::invitation;
 use crate::news::{News, Reporter};
 use crate::settings::Settings;
 use crate::settings::saved::SavedRepository;
+use crate::worker::send_if_open;
 use crate::workspace::Workspace;
+
+/// An editor may empty a file before it writes it, so a file that has changed is read only after this long.
+pub const SETTLING_TIME: Duration = Duration::from_millis(250);
 
 /// The port that all saved repositories are served on.
 #[derive(Clone)]
@@ -49,7 +52,7 @@ type RosterAccess = Arc<Mutex<Option<Roster>>>;
 pub struct Supervisor {
     pub saved: SavedRepository,
     roster: RosterAccess,
-    wake: Sender<()>,
+    wake: Arc<Sender<()>>,
 }
 
 impl Supervisor {
@@ -60,12 +63,15 @@ impl Supervisor {
     ) -> Self {
         let roster = Arc::new(Mutex::new(Some(port.roster.clone())));
         let (wake, woken) = mpsc::channel();
+        let wake = Arc::new(wake);
         let thread = SupervisorThread {
             reporter: port.reporter.about(&saved.name),
             runtime: Handle::current(),
             saved: saved.clone(),
             roster: Arc::clone(&roster),
             port,
+            wake: Arc::downgrade(&wake),
+            settings_watch: None,
             current: None,
             replaced: Vec::new(),
             problem: None,
@@ -88,16 +94,16 @@ impl Supervisor {
     }
 }
 
-pub fn changed_at(file: &Path) -> Option<SystemTime> {
-    file.metadata().ok()?.modified().ok()
-}
-
 struct SupervisorThread {
     saved: SavedRepository,
     port: SharedPort,
     roster: RosterAccess,
     reporter: Reporter,
     runtime: Handle,
+    /// Weak, since the thread ends when the supervisor drops it.
+    wake: Weak<Sender<()>>,
+    /// It outlasts broken settings, so that mending them is noticed too.
+    settings_watch: Option<Watch>,
     current: Option<OpenShare>,
     /// Those that requests may still be using.
     replaced: Vec<OpenShare>,
@@ -108,7 +114,7 @@ struct SupervisorThread {
 /// The repository, as it was opened under one version of its settings.
 struct OpenShare {
     tasks: Arc<TaskService>,
-    settings_changed_at: Option<SystemTime>,
+    settings_as_read: Fingerprint,
     _in_use: watch::Receiver<()>,
 }
 
@@ -118,7 +124,8 @@ impl OpenShare {
     }
 
     fn has_current_settings(&self) -> bool {
-        changed_at(&Settings::path(self.tasks.relay.repository())) == self.settings_changed_at
+        Fingerprint::of_file(&Settings::path(self.tasks.relay.repository()))
+            == self.settings_as_read
     }
 }
 
@@ -134,8 +141,11 @@ impl SupervisorThread {
             });
         }
         loop {
-            let is_over =
-                woken.recv_timeout(UPKEEP_INTERVAL) == Err(RecvTimeoutError::Disconnected);
+            let mut outcome = woken.recv_timeout(UPKEEP_INTERVAL);
+            while outcome.is_ok() {
+                outcome = woken.recv_timeout(SETTLING_TIME);
+            }
+            let is_over = outcome == Err(RecvTimeoutError::Disconnected);
             if let Some(current) = &self.current {
                 current.tasks.relay.look_after();
             }
@@ -189,13 +199,17 @@ impl SupervisorThread {
     }
 
     /// The mirror is left for the first request to fill, so that an idle repository costs next to nothing.
-    fn open(&self) -> Result<(SharedRepository, OpenShare)> {
+    fn open(&mut self) -> Result<(SharedRepository, OpenShare)> {
         let workspace = Workspace::open_saved(&self.saved, &self.port.reporter)?;
         let repository = workspace.repository();
         let name = self.saved.name.clone();
-        let settings_changed_at = changed_at(&Settings::path(repository));
+        let settings_file = Settings::path(repository);
+        let wake = Weak::clone(&self.wake);
+        let watched = vec![Watched::File(settings_file.clone())];
+        self.settings_watch = Some(Watch::start(watched, move || send_if_open(&wake, ())));
+        let settings_as_read = Fingerprint::of_file(&settings_file);
         // Saving always writes them, so this may be another repository, which nobody has chosen to share.
-        if settings_changed_at.is_none() {
+        if settings_as_read.is_missing() {
             let hint = format!(
                 "run `postern share --save` there, or `postern share --forget {}`",
                 quote(&name)
@@ -236,7 +250,7 @@ impl SupervisorThread {
         }
         let opened = OpenShare {
             tasks: Arc::clone(&shared.tasks),
-            settings_changed_at,
+            settings_as_read,
             _in_use: self.port.in_use.subscribe(),
         };
         Ok((shared, opened))

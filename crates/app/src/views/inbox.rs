@@ -38,6 +38,14 @@ pub struct StatusView {
     pub needs_you: usize,
 }
 
+/// Which branches a status has. Measuring one walks its history, so a reader asks only for those that it shows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MeasuredBranches {
+    All,
+    /// Enough for [`StatusView::other_branches`].
+    WithoutActiveTask,
+}
+
 #[derive(Serialize)]
 pub struct BranchView {
     pub name: Branch,

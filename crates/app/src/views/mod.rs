@@ -13,7 +13,7 @@ mod task_details;
 mod token;
 
 pub use disturbance::DisturbanceView;
-pub use inbox::{BranchView, Inbox, StatusView};
+pub use inbox::{BranchView, Inbox, MeasuredBranches, StatusView};
 pub use need::Need;
 pub use paused::PausedView;
 pub use postern_server::tasks::json::Comment as CommentView;

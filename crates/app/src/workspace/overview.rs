@@ -6,7 +6,8 @@ use super::Workspace;
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::views::{
-    BranchView, DisturbanceView, Inbox, PausedView, ShareView, StatusView, TaskView,
+    BranchView, DisturbanceView, Inbox, MeasuredBranches, PausedView, ShareView, StatusView,
+    TaskView,
 };
 
 impl Workspace {
@@ -15,11 +16,17 @@ impl Workspace {
         self.assemble_inbox(&owner.running_shares()?, owner.waiting()?, &owner.disturbed()?)
     }
 
-    pub fn status(&self) -> Result<StatusView> {
+    pub fn status(&self, measured: MeasuredBranches) -> Result<StatusView> {
         let status = self.owner().status()?;
         let inbox = self.assemble_inbox(&status.shares, status.waiting, &status.disturbed)?;
+        let mut tips = status.branches;
+        if measured == MeasuredBranches::WithoutActiveTask {
+            for task in inbox.active_tasks() {
+                tips.remove(&task.branch);
+            }
+        }
         let mut branches = Vec::new();
-        for branch in status.branches {
+        for branch in self.owner().measure_branches(tips)? {
             branches.push(BranchView {
                 name: branch.branch,
                 head: branch.tip,

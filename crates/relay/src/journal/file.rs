@@ -1,16 +1,15 @@
 //! The journal's file: one line of JSON for each entry.
 //!
-//! It only grows, and each entry holds whole submissions, so the newest can be read from the end without the rest.
-//! A last line that isn't whole was torn by a crash, and was never acknowledged.
+//! It only grows, and each entry holds whole submissions. A last line that isn't whole was torn by a crash, and was never
+//! acknowledged.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use postern_git::files::{self, At};
-use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
 use super::stored::Record;
@@ -22,7 +21,7 @@ pub struct JournalFile {
 }
 
 /// How far a reader has come.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Position {
     pub length: u64,
     /// A digest of the end of what was read, which shows if the journal has been replaced.
@@ -36,7 +35,7 @@ impl JournalFile {
     }
 
     pub fn still_has(&self, position: &Position) -> bool {
-        self.position(position.length).is_ok_and(|now| now == *position)
+        position.length == 0 || self.position(position.length).is_ok_and(|now| now == *position)
     }
 
     fn open(&self) -> Result<Option<File>> {
@@ -44,11 +43,11 @@ impl JournalFile {
     }
 
     pub fn length(&self) -> Result<u64> {
-        Ok(files::if_exists(self.path.metadata(), &self.path)?.map_or(0, |it| it.len()))
+        Ok(files::if_exists(self.path.metadata(), &self.path)?.map_or(0, |metadata| metadata.len()))
     }
 
     /// As much of `range` as the file has.
-    pub fn bytes(&self, range: Range<u64>) -> Result<Vec<u8>> {
+    fn bytes(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         if let Some(mut file) = self.open()? {
             file.seek(SeekFrom::Start(range.start)).at(&self.path)?;
@@ -58,7 +57,11 @@ impl JournalFile {
     }
 
     /// Gives `visit` each entry from `offset` on, with the offset of its end.
-    pub fn read_from(&self, mut offset: u64, mut visit: impl FnMut(Entry, u64)) -> Result<()> {
+    pub fn read_from(
+        &self,
+        mut offset: u64,
+        mut visit: impl FnMut(Entry, u64) -> Result<()>,
+    ) -> Result<()> {
         let Some(mut file) = self.open()?.map(BufReader::new) else { return Ok(()) };
         file.seek(SeekFrom::Start(offset)).at(&self.path)?;
         let mut line = Vec::new();
@@ -68,31 +71,8 @@ impl JournalFile {
                 entry => entry?,
             };
             offset += line.len() as u64;
-            visit(entry, offset);
+            visit(entry, offset)?;
             line.clear();
-        }
-        Ok(())
-    }
-
-    /// Gives `visit` the entries, newest first, until it breaks.
-    pub fn read_backwards(&self, mut visit: impl FnMut(Entry) -> ControlFlow<()>) -> Result<()> {
-        const BLOCK: u64 = 16 * 1024;
-        let (mut start, mut unread, mut is_last) = (self.length()?, Vec::new(), true);
-        while start > 0 || !unread.is_empty() {
-            let newline = unread[..unread.len().saturating_sub(1)].rfind_byte(b'\n');
-            if newline.is_none() && start > 0 {
-                // A long line is read in ever larger steps.
-                let block = start.saturating_sub(BLOCK.max(unread.len() as u64))..start;
-                start = block.start;
-                unread.splice(..0, self.bytes(block)?);
-                continue;
-            }
-            let line = unread.split_off(newline.map_or(0, |at| at + 1));
-            if !(std::mem::take(&mut is_last) && is_torn(&line))
-                && visit(self.parse(&line, start + unread.len() as u64)?).is_break()
-            {
-                break;
-            }
         }
         Ok(())
     }

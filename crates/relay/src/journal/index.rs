@@ -43,6 +43,10 @@ impl Index {
             .filter_map(|number| self.submissions.get(number))
     }
 
+    pub fn written_branches(&self) -> BTreeSet<Branch> {
+        self.landed.keys().cloned().collect()
+    }
+
     /// Those with this [`Submission::key`], oldest first.
     pub fn with_key(&self, key: &str) -> impl DoubleEndedIterator<Item = &Submission> {
         self.numbered(self.by_key.get(key).into_iter().flatten().copied().collect())

@@ -1,4 +1,5 @@
 use std::fs;
+use std::path::PathBuf;
 
 use postern_git::RefName;
 use tempfile::TempDir;
@@ -20,7 +21,7 @@ impl Folder {
 
     /// The journal as a process that has just started sees it.
     fn open(&self) -> Journal {
-        Journal::new(self.file())
+        Journal::beside(Arc::new(Database::in_folder(self.0.path().to_owned())))
     }
 
     fn append(&self, journal: &Journal, entry: Entry) {
@@ -87,7 +88,7 @@ fn the_released_format_is_written_back_byte_for_byte() {
     let sample = include_str!("../../../../tests/e2e/stored/v1/journal.jsonl");
     let (from, to) = (Folder::new(), Folder::new());
     fs::write(from.file(), sample).unwrap();
-    from.open().file.read_from(0, |entry, _| to.append(&to.open(), entry)).unwrap();
+    from.open().visit_entries(|entry| to.append(&to.open(), entry)).unwrap();
     assert_eq!(fs::read_to_string(to.file()).unwrap(), sample);
 }
 
@@ -140,37 +141,43 @@ fn a_newer_version_is_refused_and_left_alone() {
 }
 
 #[test]
-fn reading_from_the_end_stops_when_it_has_enough() {
+fn projection_and_index_give_the_same_answers() {
     let folder = Folder::new();
-    let long = Submission { subject: "x".repeat(100_000), ..landed(4) };
-    folder.record([held(1), landed(2), landed(3), held(1).becomes(State::Landed), long]);
-    let whole = fs::read_to_string(folder.file()).unwrap();
-    fs::write(folder.file(), format!("damage\n{whole}")).unwrap();
-    assert_eq!(numbers(&folder.open().newest(2).unwrap()), [4, 3]);
-    assert_eq!(numbers(folder.open().since([1].into()).unwrap().values()), [1, 4]);
-    assert!(folder.open().newest(9).is_err());
+    folder.record([held(1), landed(2), held(3), held(1).becomes(State::Landed), landed(4)]);
+    let check = |journal: Journal| {
+        assert_eq!(numbers(&journal.newest(2).unwrap()), [4, 3]);
+        assert_eq!(numbers(&journal.waiting().unwrap()), [3]);
+        assert_eq!(journal.written_branches().unwrap().len(), 1);
+        let changed = journal.changed_since(&[1]).unwrap();
+        assert_eq!(changed[&1].state, State::Landed);
+        assert!(changed.contains_key(&4));
+    };
+    check(folder.open());
+    fs::write(folder.0.path().join("state.sqlite"), "").unwrap();
+    check(folder.open());
 }
 
 #[test]
-fn the_overview_follows_a_long_journal_without_reading_its_start_again() {
+fn projection_follows_a_long_journal_without_reading_its_start_again() {
     let folder = Folder::new();
     folder.record([held(1), held(2), Submission { subject: "x".repeat(100_000), ..landed(3) }]);
-    assert_eq!(numbers(&folder.open().overview().unwrap().waiting), [1, 2]);
+    let (_, position) = folder.open().news_since(&Position::default()).unwrap();
 
     folder.record([held(1).becomes(State::Rejected), held(4)]);
     let whole = fs::read_to_string(folder.file()).unwrap();
     fs::write(folder.file(), whole.replacen("version", "damaged", 1)).unwrap();
-    let overview = folder.open().overview().unwrap();
-    assert_eq!(numbers(&overview.waiting), [2, 4]);
-    assert_eq!(overview.written.len(), 1);
+    let journal = folder.open();
+    assert_eq!(numbers(&journal.waiting().unwrap()), [2, 4]);
+    assert_eq!(numbers(&journal.news_since(&position).unwrap().0), [1, 4]);
+    assert_eq!(numbers(journal.changed_since(&[1]).unwrap().values()), [1, 4]);
 }
 
 #[test]
-fn the_overview_is_made_afresh_when_the_journal_is_replaced() {
+fn projection_is_made_afresh_when_the_journal_is_replaced() {
     let folder = Folder::new();
     for (number, filling) in [(1, "x"), (2, "y"), (3, "")] {
         let _ = fs::remove_file(folder.file());
         folder.record([Submission { subject: filling.repeat(100_000), ..held(number) }]);
-        assert_eq!(numbers(&folder.open().overview().unwrap().waiting), [number]);
+        assert_eq!(numbers(&folder.open().waiting().unwrap()), [number]);
     }
 }

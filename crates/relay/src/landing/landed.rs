@@ -86,7 +86,8 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
     if refs.is_empty() {
         return Ok(inspection);
     }
-    let recent = repository.journal.since(refs.iter().map(|(number, _)| *number).collect())?;
+    let numbers: Vec<u64> = refs.iter().map(|(number, _)| *number).collect();
+    let recent = repository.journal.changed_since(&numbers)?;
     let mut landings = Vec::new();
     for (number, id) in refs {
         match recent.get(&number) {

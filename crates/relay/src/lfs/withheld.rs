@@ -2,6 +2,8 @@
 //!
 //! The settings can let an agent's pointer land unheld, and a merge can make a pointer out of lines that were none.
 //! Neither may unlock what it points to (invariant 13).
+//!
+//! The list is a file, because the owner edits it. So it also outlasts the database, and `accept` can add to it without that.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -11,10 +13,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::repository::Repository;
-use crate::{lock, state};
+use crate::state;
 
 #[derive(Default, Serialize, Deserialize)]
-struct Stored {
+struct WithheldFile {
     withheld: BTreeSet<Oid>,
 }
 
@@ -23,17 +25,22 @@ fn file(repository: &Repository) -> PathBuf {
 }
 
 pub fn load(repository: &Repository) -> Result<BTreeSet<Oid>> {
-    Ok(state::load::<Stored>(&file(repository))?.unwrap_or_default().withheld)
+    Ok(state::load::<WithheldFile>(&file(repository))?.unwrap_or_default().withheld)
 }
 
-/// Content stops being withheld once an agent has uploaded it.
+/// Withholds `added`, and stops withholding what an agent has `uploaded`. The caller holds the repository's lock.
 pub fn update(repository: &Repository, added: &[Oid], uploaded: &[Oid]) -> Result<()> {
-    if added.is_empty() && (uploaded.is_empty() || !file(repository).exists()) {
+    if added.is_empty() && uploaded.is_empty() {
         return Ok(());
     }
-    lock::update(&file(repository), |stored: &mut Stored| {
-        stored.withheld.extend(added);
-        uploaded.iter().for_each(|oid| _ = stored.withheld.remove(oid));
-        Ok(())
-    })
+    let before = load(repository)?;
+    let mut withheld = before.clone();
+    withheld.extend(added);
+    for oid in uploaded {
+        withheld.remove(oid);
+    }
+    if withheld == before {
+        return Ok(());
+    }
+    state::store(&file(repository), &WithheldFile { withheld })
 }

@@ -322,7 +322,8 @@ impl Mirror {
             boundaries.push(*boundary);
         }
         if served != before {
-            served.store(repository)?;
+            let database = repository.database();
+            database.write(|| served.store_changes(&before, database))?;
         }
         Ok((boundaries, excused))
     }

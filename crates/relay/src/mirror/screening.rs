@@ -10,7 +10,6 @@ use super::secret_search::{ExemptPaths, Permission, SecretSearch};
 use super::served::Served;
 use crate::branches::Tips;
 use crate::error::{Error, Result};
-use crate::landing::Locked;
 use crate::policy::PathPatterns;
 use crate::repository::Repository;
 use crate::secret::{Paused, PausedBranch, UnsharedSecret};
@@ -219,26 +218,22 @@ pub fn check_for_secrets(
 ) -> Result<()> {
     let screen = Screen { repository, depth, exempt_paths: &|| exempt.clone() };
     let screened = screen.run(tips, Tips::new())?;
-    change_served(repository, |served| screened.note_in(served))?;
+    let before = Served::load(repository)?;
+    let mut served = before.clone();
+    screened.note_in(&mut served);
+    if served != before {
+        repository.create_state_folder()?;
+        let database = repository.database();
+        database.write_unsynced(|| served.store_changes(&before, database))?;
+    }
     if screened.paused.is_empty() { Ok(()) } else { Err(Error::Secrets(screened.paused)) }
 }
 
 /// Lets agents have these secrets from now on, wherever they are.
 pub fn allow_secrets(repository: &Repository, paused: &Paused) -> Result<()> {
-    let digests = || paused.secrets.iter().flat_map(|secret| secret.digests.iter().cloned());
-    change_served(repository, |served| served.allowed_secrets.extend(digests()))
-}
-
-/// It waits for the lock only if there is anything to change.
-fn change_served(repository: &Repository, change: impl Fn(&mut Served)) -> Result<()> {
-    let before = Served::load(repository)?;
-    let mut changed = before.clone();
-    change(&mut changed);
-    if changed == before {
-        return Ok(());
-    }
-    let _locked = Locked::acquire(repository)?;
-    let mut served = Served::load(repository)?;
-    change(&mut served);
-    served.store(repository)
+    let digests = paused.secrets.iter().flat_map(|secret| secret.digests.iter().cloned());
+    let allowed = Served { allowed_secrets: digests.collect(), ..Served::default() };
+    repository.create_state_folder()?;
+    let database = repository.database();
+    database.write(|| allowed.store_changes(&Served::default(), database))
 }

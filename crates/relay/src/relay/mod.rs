@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
 
 use postern_git::protocol::Update;
 use postern_git::{Branch, Id, Progress};
+use postern_store::Fingerprint;
 
 use self::primary::{Primary, require_local, require_unprotected};
 use crate::branches::Tips;
@@ -46,8 +46,8 @@ pub struct Relay {
     told_of_move: AtomicBool,
     told_disturbed: Mutex<HashSet<u64>>,
     told_of_secrets_in: Mutex<HashSet<Id>>,
-    /// When the journal had last changed, as of the last time that no landing was left to watch.
-    settled_at: Mutex<Option<Option<SystemTime>>>,
+    /// The journal as it was the last time that no landing was left to watch.
+    settled_at: Mutex<Option<Fingerprint>>,
     _running: Scratch,
 }
 
@@ -143,8 +143,11 @@ impl Relay {
     ) -> Result<Self> {
         let Options { mut policy, limits, standing_of, reach, observer, .. } = options;
         let review = ReviewChoice { flag: options.review_flag, is_configured: policy.review };
+        repository.create_state_folder()?;
+        // This also makes up for a lost database, whose starts may have had `--review`.
+        let tips = repository.branches()?.tips;
         let Start { running, has_kept_review, weakening } =
-            running::note_start(&repository, share.clone(), reach, review)?;
+            running::note_start(repository.database(), &tips, share.clone(), reach, review)?;
         policy.review = running.review;
         if has_kept_review {
             observer(Event::KeptReview);
@@ -153,7 +156,7 @@ impl Relay {
             observer(Event::Weakened(weakening));
         }
         Ok(Self {
-            _running: running::announce(&repository, &running)?,
+            _running: running::announce(&repository.state_folder(), &running)?,
             uploads: limits.lfs.map(|limit| Uploads::open(&repository, limit)).transpose()?,
             repository,
             mirror: Arc::new(Mirror::new(share, primary, options.exempt_paths_of)),
@@ -218,6 +221,7 @@ impl Relay {
             // Most likely a command of the owner's was in the way. It will be tried again.
             Err(_) => {}
         }
+        self.repository.database().close_idle_connections();
     }
 
     fn tell_of_pauses(&self) {
@@ -233,13 +237,13 @@ impl Relay {
     /// An idle repository costs only a look at the time of its journal, since every landing changes that.
     fn check_landings(&self) -> Result<Vec<Disturbed>> {
         self.repository.check_in_place()?;
-        let changed_at = self.repository.journal.changed_at();
+        let journal = self.repository.journal.watched().fingerprint();
         let mut settled_at = self.settled_at.lock().unwrap_or_else(PoisonError::into_inner);
-        if *settled_at == Some(changed_at) {
+        if *settled_at == Some(journal) {
             return Ok(Vec::new());
         }
         if self.repository.numbered_refs(LANDED_REFS)?.is_empty() {
-            *settled_at = Some(changed_at);
+            *settled_at = Some(journal);
             return Ok(Vec::new());
         }
         drop(settled_at);

@@ -77,7 +77,7 @@ pub fn choose(
 }
 
 fn is_first_share(repository: &Repository) -> Result<bool> {
-    Ok(!running::has_been_started(repository)?
+    Ok(!running::has_been_started(repository.database())?
         && Served::load(repository)?.tips.is_empty()
         && repository.journal.read()?.submissions.is_empty())
 }

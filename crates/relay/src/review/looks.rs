@@ -1,58 +1,67 @@
 //! Which held submissions the owner has looked at, so that `accept` never takes work that came after (invariant 10).
 
-use std::path::PathBuf;
-
 use postern_git::{CommitSet, Id, base_commits};
-use serde::{Deserialize, Serialize};
+use postern_store::{Database, optional, required};
+use rusqlite::{Row, params};
 
 use super::extent::{Bounds, Context};
 use crate::consent::{Consent, WorkVersion, consent};
 use crate::error::{Code, Result};
 use crate::hint::OwnerHint;
 use crate::journal::Index;
+use crate::loss::unless_unreadable;
 use crate::repository::Repository;
+use crate::running;
 use crate::submission::{State, Submission};
-use crate::{lock, running, state};
 
 /// A look at work that an agent then withdraws is never decided on, so they could pile up.
-const MOST_KEPT: usize = 1000;
+const MAX_LOOKS: usize = 1000;
 
-/// The oldest first.
-#[derive(Default, Serialize, Deserialize)]
-struct Looks {
-    looks: Vec<Look>,
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Look {
+struct SubmissionLook {
+    id: i64,
     number: u64,
     /// Numbers are used again if the journal is lost.
-    tip: Option<Id>,
+    tip: Id,
     /// A look that was stored without them holds for any.
-    #[serde(default)]
     forks: Option<CommitSet>,
 }
 
-impl Look {
+impl SubmissionLook {
     fn is_at(&self, submission: &Submission) -> bool {
-        self.number == submission.number && self.tip == submission.offered()
+        self.number == submission.number && Some(self.tip) == submission.offered()
     }
 
     /// The submission, until the owner has decided on it or on the work that has superseded it.
     fn undecided<'a>(&self, journal: &'a Index) -> Option<&'a Submission> {
         let seen = journal.submissions.get(&self.number).filter(|seen| self.is_at(seen))?;
-        (seen.is_waiting() || !journal.succession(seen).any(Submission::is_decided)).then_some(seen)
+        let is_decided = !seen.is_waiting() && journal.succession(seen).any(Submission::is_decided);
+        if is_decided { None } else { Some(seen) }
     }
 }
 
-fn file(repository: &Repository) -> PathBuf {
-    repository.state_folder().join("looks.json")
+/// Returns the looks at submissions, oldest first.
+fn load(database: &Database) -> Result<Vec<SubmissionLook>> {
+    let read = |row: &Row| {
+        Ok(SubmissionLook {
+            id: row.get(0)?,
+            number: row.get(1)?,
+            tip: required(row, 2)?,
+            forks: optional(row, 3)?,
+        })
+    };
+    let query = "SELECT id, submission, commit_id, forks FROM looks WHERE task IS NULL ORDER BY id";
+    Ok(database.rows(query, [], read)?)
+}
+
+fn remove(database: &Database, look: &SubmissionLook) -> Result<()> {
+    database.execute("DELETE FROM looks WHERE id = ?", [look.id])?;
+    Ok(())
 }
 
 /// What accepting the submission would bring just now.
 pub fn version_of(repository: &Repository, submission: &Submission) -> Result<WorkVersion> {
     let branches = repository.branches()?;
-    let shares = running::last_started(repository)?;
+    let shares = unless_unreadable(running::last_started(repository.database()))?;
     let is_for_agents =
         |branch: &_| shares.iter().any(|last| last.share.is_writable(branch, &branches));
     let target = submission.target.branch();
@@ -75,21 +84,43 @@ pub fn note_look(
     if !matches!(submission.state, State::Held | State::Superseded) {
         return Ok(false);
     }
-    let look =
-        Look { number: submission.number, tip: Some(shown.tip), forks: Some(shown.forks.clone()) };
-    lock::update(&file(repository), |Looks { looks }| {
-        let journal = repository.journal.read()?;
-        let is_new = !looks.contains(&look);
-        looks.retain(|older| !older.is_at(submission) && older.undecided(&journal).is_some());
-        looks.push(look);
-        looks.drain(..looks.len().saturating_sub(MOST_KEPT));
-        Ok(is_new)
-    })
+    let database = repository.database();
+    let journal = repository.journal.read()?;
+    let noted = database.write(|| {
+        let looks = load(database)?;
+        let is_same = |look: &SubmissionLook| {
+            look.number == submission.number
+                && look.tip == shown.tip
+                && look.forks.as_ref() == Some(&shown.forks)
+        };
+        if looks.last().is_some_and(is_same) {
+            return Ok(false);
+        }
+        for (age, older) in looks.iter().rev().enumerate() {
+            if age + 1 >= MAX_LOOKS
+                || older.is_at(submission)
+                || older.undecided(&journal).is_none()
+            {
+                remove(database, older)?;
+            }
+        }
+        database.execute(
+            "INSERT INTO looks (submission, kind, commit_id, forks) VALUES (?, 'held', ?, ?)",
+            params![submission.number, shown.tip.to_string(), shown.forks.to_string()],
+        )?;
+        Ok(!looks.iter().any(is_same))
+    });
+    unless_unreadable(noted)
 }
 
 pub fn forget_look(repository: &Repository, submission: &Submission) -> Result<()> {
-    lock::update(&file(repository), |Looks { looks }| {
-        looks.retain(|look| !look.is_at(submission));
+    let database = repository.database();
+    database.write(|| {
+        for look in load(database)? {
+            if look.is_at(submission) {
+                remove(database, &look)?;
+            }
+        }
         Ok(())
     })
 }
@@ -103,7 +134,7 @@ pub fn check_read(
     task_read: Option<WorkVersion>,
 ) -> Result<()> {
     let now = version_of(repository, held)?;
-    let Looks { looks } = state::load(&file(repository))?.unwrap_or_default();
+    let looks = unless_unreadable(load(repository.database()))?;
     let journal = repository.journal.read()?;
     let undecided =
         || looks.iter().rev().filter_map(|look| Some((look, look.undecided(&journal)?)));
@@ -117,8 +148,8 @@ pub fn check_read(
 
     let (read, its_name) = match last {
         Some((look, seen)) => {
-            let read = look.tip.map(|tip| WorkVersion {
-                tip,
+            let read = Some(WorkVersion {
+                tip: look.tip,
                 forks: look.forks.clone().unwrap_or_else(|| now.forks.clone()),
                 base: seen.target.branch().cloned(),
             });

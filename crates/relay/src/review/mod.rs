@@ -3,6 +3,7 @@
 mod choice;
 mod decide;
 mod diff;
+mod distances;
 mod extent;
 mod looks;
 mod status;
@@ -10,6 +11,7 @@ mod status;
 pub use choice::choose;
 pub use decide::{accept, land, reject, undo};
 pub use diff::{is_mostly_text, write_diff, write_net_diff};
+pub use distances::{BranchStatus, measure_branches};
 pub use extent::{Context, Extent, extent};
 pub use looks::{forget_look, note_look, version_of};
-pub use status::{BranchStatus, Status, status};
+pub use status::{Status, status};

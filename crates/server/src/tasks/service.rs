@@ -1,11 +1,12 @@
 //! One share's tasks. A token opens only the conversations of the branches that it may write (invariant 12).
 
-use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
-use postern_relay::{Agent, Branch, Code, Error, Relay, Result};
+use postern_relay::{Agent, Branch, Code, Error, Relay, Result, Watch};
 use postern_tasks::{Author, Conversation, Settings, Task, TaskEntry, Tasks, Update};
 use postern_text::list;
+use tokio::sync::watch;
 
 use super::json::{Details, Summary};
 use super::reading::Reading;
@@ -14,12 +15,12 @@ use crate::waiting::Waiting;
 
 /// Clients commonly give up on a call after a minute.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(50);
-/// Another process writes the comments, so a wait looks at the times of two files this often.
-const POLL_INTERVAL: Duration = Duration::from_millis(200);
-/// A merge with plain Git touches neither file, so a wait also reads the task this often.
-const REREAD_INTERVAL: Duration = Duration::from_secs(3);
-/// Some file systems keep times no finer than this.
-const CLOCK_STEP: Duration = Duration::from_secs(2);
+/// A writer that is killed just after its commit wakes nobody, so a wait also reads the task this often.
+const REREAD_INTERVAL: Duration = Duration::from_secs(10);
+/// Any task's news wakes every wait. So after a change that wasn't for it, a wait rests this many times as long as its
+/// reading took, which grows with the load.
+const REST_FACTOR: u32 = 4;
+const MAX_REST: Duration = Duration::from_millis(200);
 /// About how much of a conversation one reply holds.
 const PAGE_SIZE: usize = 256 << 10;
 const MAX_CONCURRENT_READS: usize = 16;
@@ -32,6 +33,8 @@ pub struct TaskService {
     settings: Box<dyn Fn() -> Settings + Send + Sync>,
     observer: Observer,
     turns: Turns,
+    /// The first wait starts it.
+    watch: OnceLock<(Watch, watch::Receiver<()>)>,
 }
 
 /// Whether the value that comes with `ready`, in a form or a push, asks for review. An empty one does.
@@ -61,6 +64,7 @@ impl TaskService {
             settings: Box::new(settings),
             observer,
             turns: Turns::new(MAX_CONCURRENT_READS),
+            watch: OnceLock::new(),
         }
     }
 
@@ -117,9 +121,6 @@ impl TaskService {
 
     /// The comments that no push has shown to the agent yet.
     pub(crate) fn take_for_push(&self, agent: &Agent, branch: Branch) -> Result<Vec<TaskEntry>> {
-        if !Tasks::are_stored(self.relay.repository()) {
-            return Ok(Vec::new());
-        }
         // It reads no check, and so needs no settings.
         let tasks = Tasks::open(self.relay.repository(), Settings::default())?;
         let Ok(branch) = self.branch(agent, Some(branch)) else { return Ok(Vec::new()) };
@@ -146,37 +147,53 @@ impl TaskService {
         let patience = Duration::try_from_secs_f64(seconds.min(LONGEST_WAIT.as_secs_f64()))
             .unwrap_or_default();
         let deadline = Instant::now() + patience;
+        let mut changes = None;
+        if !patience.is_zero() {
+            changes = Some(self.in_turn(agent, |service, _| Ok(service.changes())).await?);
+        }
+        let mut rest_factor = 0;
         loop {
-            let (read_at, next_read) =
-                (SystemTime::now(), deadline.min(Instant::now() + REREAD_INTERVAL));
+            let started = Instant::now();
             let named = named.clone();
             let reading = self
                 .in_turn(agent, move |service, agent| service.read(agent, named, after))
                 .await?;
             let Conversation { entries, has_more, .. } = &reading.conversation;
             let has_news =
-                *has_more || entries.iter().any(|it| it.author.agent() != Some(&agent.name));
+                *has_more || entries.iter().any(|entry| entry.author.agent() != Some(&agent.name));
+            let Some(changes) = &mut changes else {
+                return Ok(reading);
+            };
             if has_news || Instant::now() >= deadline {
                 return Ok(reading);
             }
             (waiting.step_aside)();
-            loop {
-                if waiting
-                    .ended
-                    .run_until_cancelled(tokio::time::sleep(POLL_INTERVAL))
-                    .await
-                    .is_none()
-                {
-                    return Ok(reading);
-                }
-                let changed_at = Tasks::changed_at(self.relay.repository());
-                if Instant::now() >= next_read
-                    || changed_at.is_some_and(|it| it + CLOCK_STEP > read_at)
-                {
-                    break;
-                }
+
+            let rest = MAX_REST.min(started.elapsed() * rest_factor);
+            rest_factor = REST_FACTOR;
+            let next_change = async {
+                tokio::time::sleep(rest).await;
+                changes.changed().await
+            };
+            let next_read = deadline.min(Instant::now() + REREAD_INTERVAL);
+            let pause = tokio::time::timeout_at(next_read.into(), next_change);
+            if waiting.ended.run_until_cancelled(pause).await.is_none() {
+                return Ok(reading);
             }
         }
+    }
+
+    /// Returns a receiver of each change from now on to a task or, as by a merge with plain Git, to a branch.
+    fn changes(&self) -> watch::Receiver<()> {
+        let (_, receiver) = self.watch.get_or_init(|| {
+            let repository = self.relay.repository();
+            let watched = [repository.watched_state(), repository.watched_branches()].concat();
+            let (sender, receiver) = watch::channel(());
+            (Watch::start(watched, move || sender.send_replace(())), receiver)
+        });
+        let mut receiver = receiver.clone();
+        receiver.mark_unchanged();
+        receiver
     }
 
     /// Runs `work` on a thread that may block.

@@ -78,7 +78,7 @@ async fn repository_that_has_moved_stops_only_itself() {
 #[tokio::test]
 async fn repository_with_damaged_tokens_stops_only_itself() {
     let (shop, blog, server) = shop_and_blog();
-    fs::write(blog.tokens_file(), "{").unwrap();
+    fs::write(blog.database_file(), "").unwrap();
     let mut client = Client::connect(&server).await;
     assert_eq!(client.get_head(&shop.token).await.result()["repoName"], "shop");
     assert_eq!(client.get_head(&blog.token).await.status, 500);
@@ -87,11 +87,7 @@ async fn repository_with_damaged_tokens_stops_only_itself() {
 #[tokio::test]
 async fn token_that_two_repositories_know_picks_neither() {
     let (shop, blog, server) = shop_and_blog();
-    // A copy can be told from its original only by `home`, which older files lack.
-    let mut tokens: serde_json::Value =
-        serde_json::from_slice(&fs::read(shop.tokens_file()).unwrap()).unwrap();
-    tokens.as_object_mut().unwrap().remove("home");
-    fs::write(blog.tokens_file(), tokens.to_string()).unwrap();
+    shop.give_tokens_to(&blog);
     assert_eq!(Client::connect(&server).await.get_head(&shop.token).await.status, 409);
 }
 

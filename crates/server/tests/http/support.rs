@@ -65,8 +65,20 @@ impl Project {
         git(&self.path, &["rev-parse", "agent/work"])
     }
 
-    pub fn tokens_file(&self) -> PathBuf {
-        self.relay.repository().state_folder().join("tokens.json")
+    pub fn database_file(&self) -> PathBuf {
+        self.relay.repository().state_folder().join("state.sqlite")
+    }
+
+    /// Gives `other` this repository's tokens, in a way that it can't tell from having made them.
+    pub fn give_tokens_to(&self, other: &Self) {
+        let query = "SELECT sha256 FROM tokens";
+        let hash: String = self.relay.repository().database().value(query, []).unwrap();
+        other
+            .relay
+            .repository()
+            .database()
+            .execute("UPDATE tokens SET sha256 = ?", [hash])
+            .unwrap();
     }
 
     pub fn move_away(&self) {

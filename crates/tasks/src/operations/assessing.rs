@@ -100,7 +100,13 @@ impl Tasks<'_> {
             return Ok(());
         }
         let objects = self.repository.objects();
-        self.store.write(|| {
+        let has_new_starts = |task: &Task| {
+            let comparison = task.comparison.as_ref();
+            task.record.id.is_some()
+                && comparison.is_some_and(|now| now.starts != task.record.starts)
+        };
+        let is_only_cache = !tasks.iter().any(|task| has_changed(task) || has_new_starts(task));
+        let keep = || {
             for &index in &refreshed {
                 let Task { branch, comparison: Some(comparison), record, .. } = &mut tasks[index]
                 else {
@@ -125,7 +131,8 @@ impl Tasks<'_> {
                 task.record = self.note_merge(&task.branch, merge.transpose()?)?;
             }
             Ok(())
-        })
+        };
+        if is_only_cache { self.store.write_unsynced(keep) } else { self.store.write(keep) }
     }
 
     /// Takes each comparison from the cache, unless something has moved. Returns the places of those that it made anew.

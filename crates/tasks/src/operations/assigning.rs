@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use postern_git::{Branch, CommitSet, Id, Order};
-use postern_relay::{Code, Lock, OwnerHint, Problem, Tips, now};
+use postern_relay::{Code, LockedBranches, OwnerHint, Problem, Tips, now};
 
 use super::Tasks;
 use crate::entry::{Author, TaskEntry, TaskEntryKind, tidy};
@@ -39,7 +39,6 @@ impl Tasks<'_> {
             self.on(&branch)?;
         }
 
-        let lock = self.lock_names()?;
         let snapshot = self.snapshot()?;
         self.check_name_is_free(name, &branch, &snapshot)?;
         let (base, start) = choose_base(new.base, &snapshot)?;
@@ -58,18 +57,21 @@ impl Tasks<'_> {
             ..TaskRecord::default()
         };
 
+        // The search for secrets can take long, so the lock is taken only now, and the name checked again.
+        let lock = self.lock_names()?;
+        self.check_name_is_free(name, &branch, &self.snapshot()?)?;
         // The branch comes last. Whenever this stops, the task is whole if that exists, and is taken back if it doesn't.
-        self.store.write(|| self.store.add_pending_task(&branch, &record))?;
-        let make = || -> Result<String> {
-            let secret =
-                self.repository.tokens().add(name, Some(vec![branch.clone().into()]), None)?;
-            self.repository.bases_file().set(&branch, vec![base])?;
-            self.owner().create_branch(&branch, start)?;
-            self.store.write(|| self.store.confirm_pending(&branch))?;
-            Ok(secret)
-        };
-        // If it can't be taken back now, the next command does that.
-        let secret = make().inspect_err(|_| drop(self.settle_pending_tasks(&lock)))?;
+        let secret = self.store.write(|| {
+            self.store.add_pending_task(&branch, &record)?;
+            self.repository.bases_table().set(&branch, &[base])?;
+            Ok(self.repository.tokens().add(name, Some(vec![branch.clone().into()]), None)?)
+        })?;
+        if let Err(error) = lock.create_branch(&branch, start) {
+            // If it can't be taken back now, the next command does that.
+            let _ = self.settle_pending_tasks(&lock);
+            return Err(error.into());
+        }
+        self.store.write_unsynced(|| self.store.confirm_pending(&branch))?;
         drop(lock);
         Ok((self.on(&branch)?, secret))
     }
@@ -101,8 +103,8 @@ impl Tasks<'_> {
     }
 
     /// Keeps other processes from adding or pruning a task, and settles any add that was cut short.
-    pub(super) fn lock_names(&self) -> Result<Lock> {
-        let lock = Lock::acquire(&self.repository.state_folder().join("tasks-lock"))?;
+    pub(super) fn lock_names(&self) -> Result<LockedBranches<'_>> {
+        let lock = self.owner().lock_branches()?;
         self.settle_pending_tasks(&lock)?;
         Ok(lock)
     }
@@ -115,22 +117,24 @@ impl Tasks<'_> {
         Ok(())
     }
 
-    fn settle_pending_tasks(&self, _names: &Lock) -> Result<()> {
+    fn settle_pending_tasks(&self, _lock: &LockedBranches) -> Result<()> {
         for (branch, record) in self.store.pending_tasks()? {
             if self.has_made_branch(&branch, &record)? {
                 self.store.write(|| self.store.confirm_pending(&branch))?;
                 continue;
             }
-            self.repository.tokens().revoke_confined_to(&branch, record.agent.as_slice())?;
-            self.repository.bases_file().remove(&branch)?;
-            self.store.discard_pending(&branch)?;
+            self.store.write(|| {
+                self.repository.tokens().revoke_confined_to(&branch, record.agent.as_slice())?;
+                self.repository.bases_table().remove(&branch)?;
+                self.store.discard_pending(&branch)
+            })?;
         }
         Ok(())
     }
 
     /// Whether the add that left this pending record got as far as making its branch.
     fn has_made_branch(&self, branch: &Branch, pending: &TaskRecord) -> Result<bool> {
-        let branches = self.owner().branches_at_rest()?;
+        let branches = self.repository.branches()?;
         let Some(&tip) = branches.tips.get(branch) else {
             return Ok(false);
         };
@@ -198,6 +202,8 @@ impl Tasks<'_> {
         let (base, base_tip) = choose_base(Some(base), &snapshot)?;
         let objects = self.repository.objects();
         let mut earlier_bases = snapshot.branches.bases.of(branch).to_vec();
+        // The branch itself stands for a base that was lost, which the owner is now naming.
+        earlier_bases.retain(|earlier| earlier != branch);
 
         let mut starts = task.record.starts.clone();
         if starts.is_empty()
@@ -215,9 +221,10 @@ impl Tasks<'_> {
         }
         let default = snapshot.default_branch();
         earlier_bases.retain(|earlier| *earlier != base && Some(earlier) != default.as_ref());
-        self.repository.bases_file().set(branch, [vec![base.clone()], earlier_bases].concat())?;
+        let bases = [vec![base.clone()], earlier_bases].concat();
 
         self.store.write(|| {
+            self.repository.bases_table().set(branch, &bases)?;
             self.store.forget_comparison(branch)?;
             self.store.change(branch, |_, record| {
                 record.base = Some(base);

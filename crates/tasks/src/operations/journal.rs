@@ -20,7 +20,7 @@ impl Tasks<'_> {
         if news.is_empty() {
             return Ok(());
         }
-        self.store.write(|| {
+        self.store.write_unsynced(|| {
             // Another process may have got there first.
             let now = self.store.journal_position()?;
             let (news, end) =

@@ -86,10 +86,7 @@ impl Tasks<'_> {
         number: Option<u64>,
     ) -> postern_relay::Result<Submission> {
         let task_read = |branch: &Branch| {
-            if !Tasks::are_stored(repository) {
-                return None;
-            }
-            let store = Store::open(repository).ok()?;
+            let store = Store::of(repository);
             let mut looks = store.looks(store.record(branch).ok()??.id?).ok()?.into_iter();
             let look = looks.find(|look| !matches!(look.kind, Look::Submission | Look::Part))?;
             Some(look.version)

@@ -15,8 +15,6 @@ mod remarks;
 mod replaying;
 mod reviewing;
 
-use std::time::SystemTime;
-
 pub use assigning::{MAX_BODY_SIZE, NewTask};
 pub use conversation::{Conversation, Update};
 pub use merging::{MergeMethod, MergeRequest, Merged};
@@ -27,7 +25,7 @@ pub use reviewing::{DiffSides, Review};
 
 use crate::check::Check;
 use crate::error::Result;
-use crate::store::{self, Store};
+use crate::store::Store;
 
 /// What tasks need of the owner's settings.
 #[derive(Clone, Default)]
@@ -44,38 +42,13 @@ pub struct Settings {
 pub struct Tasks<'a> {
     repository: &'a Repository,
     settings: Settings,
-    store: Store,
+    store: Store<'a>,
 }
 
 impl<'a> Tasks<'a> {
     pub fn open(repository: &'a Repository, settings: Settings) -> Result<Self> {
-        let store = Store::open(repository)?;
-        if !repository.bases_file().exists() {
-            let named = store.named_bases()?;
-            if !named.is_empty() {
-                repository.bases_file().fill_in(named)?;
-            }
-        }
-        Ok(Self { repository, settings, store })
-    }
-
-    /// Makes sure that the gate knows each task's base. Call it before any agent is let in (invariant 15).
-    pub fn prepare_for_sharing(repository: &Repository) -> Result<()> {
-        if Self::are_stored(repository) && !repository.bases_file().exists() {
-            Tasks::open(repository, Settings::default())?;
-        }
-        Ok(())
-    }
-
-    /// Whether anything is stored yet. Until then, no task has a comment.
-    pub fn are_stored(repository: &Repository) -> bool {
-        store::file(repository).exists()
-    }
-
-    /// When a conversation or the journal last changed. It costs two looks at a file's time.
-    pub fn changed_at(repository: &Repository) -> Option<SystemTime> {
-        let stored = store::file(repository).metadata().and_then(|it| it.modified()).ok();
-        stored.max(Owner::of(repository).journal_changed_at())
+        repository.create_state_folder()?;
+        Ok(Self { repository, settings, store: Store::of(repository) })
     }
 
     fn owner(&self) -> Owner<'a> {

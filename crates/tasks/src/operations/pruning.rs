@@ -87,15 +87,16 @@ impl Tasks<'_> {
 
     /// Deletes the branch, unless it has moved or is in use, and revokes its tokens. The conversation stays.
     pub fn prune(&self, task: &Task) -> Result<()> {
-        let _names = self.lock_names()?;
+        let lock = self.lock_names()?;
         let now = self.store.record(&task.branch)?.unwrap_or_default();
         // Another process has got there first.
         if now.id != task.record.id || now.is_pruned {
             return Ok(());
         }
-        self.owner().prune_branch(&task.branch, task.tip)?;
+        lock.prune_branch(&task.branch, task.tip)?;
         self.repository.tokens().revoke_confined_to(&task.branch, &self.tokens_of(task)?)?;
         self.store.write(|| {
+            self.repository.bases_table().remove(&task.branch)?;
             self.store.change(&task.branch, |id, record| {
                 record.is_assigned = false;
                 record.is_pruned = true;

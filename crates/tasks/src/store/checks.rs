@@ -11,7 +11,7 @@ use crate::check::Check;
 use crate::error::Result;
 
 /// How many runs of each check are kept for a task.
-const MOST_KEPT: usize = 5;
+const MAX_KEPT: usize = 5;
 
 /// What a check runs on: the merge of two commits.
 #[derive(Clone, Copy)]
@@ -32,25 +32,21 @@ pub struct CheckRun {
     pub folder: Option<PathBuf>,
 }
 
-impl Store {
+impl Store<'_> {
     /// The runs of these tasks, each with its task, newest first.
     pub fn check_runs(&self, tasks: RangeInclusive<i64>) -> Result<Vec<(i64, CheckRun)>> {
         let read = |row: &Row| {
             let tested =
                 Tested { tree: required(row, 4)?, base: required(row, 5)?, tip: required(row, 6)? };
-            let (has_passed, folder) =
-                (row.get(7)?, row.get::<_, Option<String>>(8)?.map(PathBuf::from));
-            Ok((
-                row.get(0)?,
-                CheckRun {
-                    id: row.get(1)?,
-                    name: row.get(2)?,
-                    command: row.get(3)?,
-                    tested,
-                    has_passed,
-                    folder,
-                },
-            ))
+            let run = CheckRun {
+                id: row.get(1)?,
+                name: row.get(2)?,
+                command: row.get(3)?,
+                tested,
+                has_passed: row.get(7)?,
+                folder: row.get::<_, Option<String>>(8)?.map(PathBuf::from),
+            };
+            Ok((row.get(0)?, run))
         };
         let query =
             "SELECT task, id, name, command, tree, base, tip, has_passed, folder FROM check_runs
@@ -74,16 +70,16 @@ impl Store {
     /// Older runs are dropped only now, so that one that is cut short never displaces a result. Returns false if the
     /// run is gone, because its task has been pruned meanwhile.
     pub fn end_check(&self, run: i64, has_passed: bool, log: &str) -> Result<bool> {
-        let ended = self.run(
+        let has_ended = self.changes_any(
             "UPDATE check_runs SET has_passed = ?, folder = NULL, log = ? WHERE id = ?",
             params![has_passed, log, run],
         )?;
         self.run(
             "DELETE FROM check_runs WHERE id IN (SELECT id FROM check_runs WHERE id <= ?1
                 AND (task, name) = (SELECT task, name FROM check_runs WHERE id = ?1) ORDER BY id DESC LIMIT -1 OFFSET ?2)",
-            params![run, MOST_KEPT],
+            params![run, MAX_KEPT],
         )?;
-        Ok(ended > 0)
+        Ok(has_ended)
     }
 
     pub fn check_log(&self, run: i64) -> Result<Option<String>> {
@@ -94,6 +90,6 @@ impl Store {
     pub fn remove_runs_and_looks(&self, task: i64) -> Result<()> {
         self.run("DELETE FROM check_runs WHERE task = ?", [task])?;
         self.run("DELETE FROM viewed_files WHERE task = ?", [task])?;
-        self.run("DELETE FROM looks WHERE task = ?", [task]).map(drop)
+        self.run("DELETE FROM looks WHERE task = ?", [task])
     }
 }

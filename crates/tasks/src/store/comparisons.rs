@@ -9,7 +9,7 @@ use super::Store;
 use crate::comparison::Comparison;
 use crate::error::Result;
 
-impl Store {
+impl Store<'_> {
     /// Those of the branches from `first` to `last`, by name.
     pub fn comparisons(
         &self,
@@ -17,8 +17,9 @@ impl Store {
         last: &Branch,
     ) -> Result<HashMap<String, Comparison>> {
         let read = |row: &Row| {
-            let (branch, json): (String, String) = (row.get(0)?, row.get(1)?);
-            Ok(serde_json::from_str(&json).ok().map(|comparison| (branch, comparison)))
+            let branch: String = row.get(0)?;
+            let json = row.get_ref(1)?.as_str()?;
+            Ok(serde_json::from_str(json).ok().map(|comparison| (branch, comparison)))
         };
         let query = "SELECT branch, json FROM comparisons WHERE branch BETWEEN ? AND ?";
         let found: Vec<_> = self.rows(query, [first.as_str(), last.as_str()], read)?;
@@ -26,11 +27,11 @@ impl Store {
     }
 
     pub fn forget_comparison(&self, branch: &Branch) -> Result<()> {
-        self.run("DELETE FROM comparisons WHERE branch = ?", [branch.as_str()]).map(drop)
+        self.run("DELETE FROM comparisons WHERE branch = ?", [branch.as_str()])
     }
 
     pub fn keep_comparison(&self, branch: &Branch, comparison: &Comparison) -> Result<()> {
         let json = serde_json::to_string(comparison).unwrap_or_default();
-        self.run("REPLACE INTO comparisons VALUES (?, ?)", [branch.as_str(), &json]).map(drop)
+        self.run("REPLACE INTO comparisons VALUES (?, ?)", [branch.as_str(), &json])
     }
 }

@@ -1,7 +1,7 @@
 //! The conversations.
 
 use std::collections::HashMap;
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use postern_git::Id;
 use rusqlite::{Row, params};
@@ -40,20 +40,31 @@ pub(super) fn read(row: &Row) -> rusqlite::Result<TaskEntry> {
     })
 }
 
-impl Store {
-    /// Returns its id, or `None` if it comes from a part of the journal that has been read before.
-    pub fn add(&self, task: i64, it: &TaskEntry) -> Result<Option<u64>> {
-        let lines = it.place.as_ref().map(|place| &place.lines);
-        let added = self.run(
+impl Store<'_> {
+    /// Returns the entry's id, or `None` if it comes from a part of the journal that has been read before. Call it within
+    /// a write.
+    pub fn add(&self, task: i64, entry: &TaskEntry) -> Result<Option<u64>> {
+        let place = entry.place.as_ref();
+        self.first_row(
             "INSERT OR IGNORE INTO entries (task, at, agent, kind, text, reply_to, submission, commit_id, path,
-                first_line, last_line, quote, is_removed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                first_line, last_line, quote, is_removed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             params![
-                task, it.at.to_string(), it.author.agent(), it.kind.to_string(), it.text, it.reply_to, it.submission,
-                text(it.commit), lines.map(|it| &it.path), lines.map(|it| it.range.start()),
-                lines.map(|it| it.range.end()), it.place.as_ref().map(|it| &it.quote), it.is_on_removed_lines()
+                task,
+                entry.at.to_string(),
+                entry.author.agent(),
+                entry.kind.to_string(),
+                entry.text,
+                entry.reply_to,
+                entry.submission,
+                text(entry.commit),
+                place.map(|place| &place.lines.path),
+                place.map(|place| place.lines.range.start()),
+                place.map(|place| place.lines.range.end()),
+                place.map(|place| &place.quote),
+                entry.is_on_removed_lines(),
             ],
-        )?;
-        Ok((added > 0).then(|| self.0.last_insert_rowid().unsigned_abs()))
+            |row| row.get(0),
+        )
     }
 
     /// The id of the newest entry of any task.
@@ -61,31 +72,34 @@ impl Store {
         self.value("SELECT coalesce(max(id), 0) FROM entries", [])
     }
 
-    /// The entries with these ids, until they come to `most_bytes`, and whether any were left out.
+    /// The entries with these ids, until they come to `max_bytes`, and whether any were left out.
     pub fn entries(
         &self,
         task: i64,
         ids: RangeInclusive<u64>,
-        most_bytes: usize,
+        max_bytes: usize,
     ) -> Result<(Vec<TaskEntry>, bool)> {
-        let mut query =
-            self.0.prepare_cached(&format!("{SELECT} AND id BETWEEN ?2 AND ?3 ORDER BY id"))?;
-        let (mut entries, mut bytes) = (Vec::new(), 0);
-        for entry in query.query_map(params![task, ids.start(), ids.end()], read)? {
-            let entry = entry?;
-            if bytes >= most_bytes {
-                return Ok((entries, true));
+        let mut entries = Vec::new();
+        let mut bytes = 0;
+        let mut has_more = false;
+        let query = format!("{SELECT} AND id BETWEEN ?2 AND ?3 ORDER BY id");
+        self.0.visit_rows(&query, params![task, ids.start(), ids.end()], |row| {
+            if bytes >= max_bytes {
+                has_more = true;
+                return Ok(ControlFlow::Break(()));
             }
-            bytes +=
-                OVERHEAD + entry.text.len() + entry.place.as_ref().map_or(0, |it| it.quote.len());
+            let entry = read(row)?;
+            let quote_bytes = entry.place.as_ref().map_or(0, |place| place.quote.len());
+            bytes += OVERHEAD + entry.text.len() + quote_bytes;
             entries.push(entry);
-        }
-        Ok((entries, false))
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok((entries, has_more))
     }
 
     pub fn last_comment(&self, task: i64) -> Result<Option<TaskEntry>> {
         let query = format!("{SELECT} AND kind = 'comment' ORDER BY id DESC LIMIT 1");
-        Ok(self.rows::<_, Vec<_>>(&query, [task], read)?.pop())
+        self.first_row(&query, [task], read)
     }
 
     pub fn has_comment(&self, task: i64, id: u64) -> Result<bool> {
@@ -104,7 +118,7 @@ impl Store {
         let statement = "WITH RECURSIVE thread (id) AS (VALUES (?2) UNION SELECT entries.id FROM entries, thread
                 WHERE task = ?1 AND reply_to = thread.id AND path IS NULL AND entries.id <= ?3)
             UPDATE entries SET is_resolved = ?4 WHERE id IN thread";
-        self.run(statement, params![task, ids.start(), ids.end(), is_resolved]).map(drop)
+        self.run(statement, params![task, ids.start(), ids.end(), is_resolved])
     }
 
     /// The owner's, or else those of all agents together.
@@ -126,7 +140,6 @@ impl Store {
 
     pub fn set_base_tip(&self, entry: u64, base_tip: Option<Id>) -> Result<()> {
         self.run("UPDATE entries SET base_tip = ? WHERE id = ?", params![text(base_tip), entry])
-            .map(drop)
     }
 
     /// The submissions that are on the task's branch, or have been, newest first: all of them, or the last few.
@@ -154,6 +167,5 @@ impl Store {
 
     pub fn note_shown_in_push(&self, task: i64, agent: &str, entry: u64) -> Result<()> {
         self.run("REPLACE INTO shown_in_pushes VALUES (?, ?, ?)", params![task, agent, entry])
-            .map(drop)
     }
 }

@@ -9,7 +9,7 @@ use super::{Store, optional, required, text};
 use crate::error::Result;
 
 /// How many looks of each kind are kept for a task.
-const MOST_KEPT: usize = 20;
+const MAX_KEPT: usize = 20;
 
 /// What the owner was shown.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,13 +43,13 @@ impl Look {
     }
 }
 
-impl Store {
+impl Store<'_> {
     /// Returns an id by which to take it back.
     pub fn add_look(&self, task: i64, kind: Look, shown: &WorkVersion) -> Result<i64> {
         self.run(
             "DELETE FROM looks WHERE id IN
                 (SELECT id FROM looks WHERE task = ? AND kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
-            params![task, kind.name(), MOST_KEPT],
+            params![task, kind.name(), MAX_KEPT],
         )?;
         let WorkVersion { tip, forks, base } = shown;
         self.value(
@@ -59,7 +59,7 @@ impl Store {
     }
 
     pub fn remove_look(&self, id: i64) -> Result<()> {
-        self.run("DELETE FROM looks WHERE id = ?", [id]).map(drop)
+        self.run("DELETE FROM looks WHERE id = ?", [id])
     }
 
     pub fn viewed(&self, task: i64) -> Result<HashSet<String>> {
@@ -67,11 +67,12 @@ impl Store {
     }
 
     pub fn set_viewed(&self, task: i64, change: &str, is_viewed: bool) -> Result<()> {
-        let statement = match is_viewed {
-            true => "REPLACE INTO viewed_files VALUES (?, ?)",
-            false => "DELETE FROM viewed_files WHERE task = ? AND change = ?",
+        let statement = if is_viewed {
+            "REPLACE INTO viewed_files VALUES (?, ?)"
+        } else {
+            "DELETE FROM viewed_files WHERE task = ? AND change = ?"
         };
-        self.run(statement, params![task, change]).map(drop)
+        self.run(statement, params![task, change])
     }
 
     /// Newest first.
@@ -80,7 +81,7 @@ impl Store {
             let name: String = row.get(0)?;
             let kind = [Look::Whole, Look::Held, Look::Submission, Look::Part]
                 .into_iter()
-                .find(|it| it.name() == name);
+                .find(|kind| kind.name() == name);
             let version = WorkVersion {
                 tip: required(row, 1)?,
                 forks: required(row, 2)?,

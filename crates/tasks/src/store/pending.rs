@@ -6,7 +6,7 @@ use super::{Store, entries, text};
 use crate::entry::TaskEntry;
 use crate::error::Result;
 
-impl Store {
+impl Store<'_> {
     /// Oldest first.
     pub fn pending(&self, task: i64) -> Result<Vec<TaskEntry>> {
         let query = "SELECT id, at, NULL, 'comment', text, reply_to, NULL, commit_id, path, first_line, last_line,
@@ -14,37 +14,32 @@ impl Store {
         self.rows(query, [task], entries::read)
     }
 
-    pub fn add_pending(&self, task: i64, it: &TaskEntry) -> Result<()> {
-        let (lines, quote) = it.place.as_ref().map(|place| (&place.lines, &place.quote)).unzip();
-        let (first, last) = lines.map(|it| it.range.clone().into_inner()).unzip();
+    pub fn add_pending(&self, task: i64, comment: &TaskEntry) -> Result<()> {
+        let place = comment.place.as_ref();
         self.run(
             "INSERT INTO pending_comments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 task,
-                it.at.to_string(),
-                it.text,
-                it.reply_to,
-                text(it.commit),
-                lines.map(|it| &it.path),
-                first,
-                last,
-                quote,
-                it.is_on_removed_lines()
+                comment.at.to_string(),
+                comment.text,
+                comment.reply_to,
+                text(comment.commit),
+                place.map(|place| &place.lines.path),
+                place.map(|place| place.lines.range.start()),
+                place.map(|place| place.lines.range.end()),
+                place.map(|place| &place.quote),
+                comment.is_on_removed_lines(),
             ],
         )
-        .map(drop)
     }
 
-    /// With no text, it is removed. Says whether there was one.
+    /// Changes a pending comment's text or, with none, removes it. Says whether there was such a comment.
     pub fn change_pending(&self, task: i64, id: u64, text: Option<&str>) -> Result<bool> {
-        let changed = match text {
-            Some(text) => self.run(
-                "UPDATE pending_comments SET text = ? WHERE task = ? AND id = ?",
-                params![text, task, id],
-            ),
-            None => self
-                .run("DELETE FROM pending_comments WHERE task = ? AND id = ?", params![task, id]),
+        let Some(text) = text else {
+            let statement = "DELETE FROM pending_comments WHERE task = ? AND id = ?";
+            return self.changes_any(statement, params![task, id]);
         };
-        Ok(changed? > 0)
+        let statement = "UPDATE pending_comments SET text = ? WHERE task = ? AND id = ?";
+        self.changes_any(statement, params![text, task, id])
     }
 }

@@ -40,19 +40,16 @@ fn read(row: &Row) -> rusqlite::Result<(Branch, TaskRecord)> {
     Ok((required(row, 0)?, record))
 }
 
-impl Store {
+impl Store<'_> {
     /// The current task of each branch that has had one.
     pub fn records(&self) -> Result<BTreeMap<Branch, TaskRecord>> {
         self.rows(&format!("{SELECT} WHERE is_current"), [], read)
     }
 
     pub fn record(&self, branch: &Branch) -> Result<Option<TaskRecord>> {
-        let mut found: Vec<_> = self.rows(
-            &format!("{SELECT} WHERE is_current AND branch = ?"),
-            [branch.as_str()],
-            read,
-        )?;
-        Ok(found.pop().map(|(_, record)| record))
+        let query = format!("{SELECT} WHERE is_current AND branch = ?");
+        let found = self.first_row(&query, [branch.as_str()], read)?;
+        Ok(found.map(|(_, record)| record))
     }
 
     /// The tasks whose names have since been used again.
@@ -66,12 +63,14 @@ impl Store {
         branch: &Branch,
         change: impl FnOnce(i64, &mut TaskRecord) -> Result<T>,
     ) -> Result<T> {
-        let mut it = self.record(branch)?.unwrap_or_default();
-        let insert =
-            || self.value("INSERT INTO tasks (branch) VALUES (?) RETURNING id", [branch.as_str()]);
-        let id = it.id.map_or_else(insert, Ok)?;
-        let answer = change(id, &mut it)?;
-        self.save(id, &it)?;
+        let mut record = self.record(branch)?.unwrap_or_default();
+        let insert = "INSERT INTO tasks (branch) VALUES (?) RETURNING id";
+        let id = match record.id {
+            Some(id) => id,
+            None => self.value(insert, [branch.as_str()])?,
+        };
+        let answer = change(id, &mut record)?;
+        self.save(id, &record)?;
         Ok(answer)
     }
 
@@ -107,12 +106,10 @@ impl Store {
                 id,
             ],
         )
-        .map(drop)
     }
 
     pub fn set_starts(&self, task: i64, starts: &CommitSet) -> Result<()> {
         self.run("UPDATE tasks SET starts = ? WHERE id = ?", params![starts.to_string(), task])
-            .map(drop)
     }
 
     /// Stores a task that isn't current until [`Self::confirm_pending`]. Call it within [`Self::write`].
@@ -131,17 +128,11 @@ impl Store {
         self.retire(branch)?;
         let confirm =
             "UPDATE tasks SET is_current = 1, is_pending = 0 WHERE is_pending AND branch = ?";
-        self.run(confirm, [branch.as_str()]).map(drop)
+        self.run(confirm, [branch.as_str()])
     }
 
     pub fn discard_pending(&self, branch: &Branch) -> Result<()> {
-        self.run("DELETE FROM tasks WHERE is_pending AND branch = ?", [branch.as_str()]).map(drop)
-    }
-
-    /// Each living task whose base the owner has named, with that base.
-    pub fn named_bases(&self) -> Result<Vec<(Branch, Branch)>> {
-        let query = "SELECT branch, base FROM tasks WHERE is_current AND base IS NOT NULL AND NOT is_pruned";
-        self.rows(query, [], |row| Ok((required(row, 0)?, required(row, 1)?)))
+        self.run("DELETE FROM tasks WHERE is_pending AND branch = ?", [branch.as_str()])
     }
 
     /// Makes way for a new task on the branch.
@@ -151,13 +142,15 @@ impl Store {
             "UPDATE tasks SET is_current = 0, is_assigned = 0 WHERE is_current AND branch = ?",
             [branch.as_str()],
         )
-        .map(drop)
     }
 
     pub(super) fn standing(&self, branch: &Branch) -> Result<Standing> {
-        let bases = "SELECT count(*) > 0 FROM tasks WHERE is_current AND NOT is_pruned AND NOT is_closed AND base = ?";
+        let query =
+            "SELECT 1 FROM tasks WHERE is_current AND NOT is_pruned AND NOT is_closed AND base = ?";
+        if self.first_row(query, [branch.as_str()], |_| Ok(()))?.is_some() {
+            return Ok(Standing::Base);
+        }
         Ok(match self.record(branch)? {
-            _ if self.value(bases, [branch.as_str()])? => Standing::Base,
             Some(TaskRecord { is_closed: true, is_pruned: false, .. }) => Standing::Closed,
             Some(TaskRecord { is_assigned: true, .. }) => Standing::Assigned,
             _ => Standing::Usual,
@@ -166,11 +159,12 @@ impl Store {
 
     pub fn journal_position(&self) -> Result<Position> {
         let read = |row: &Row| Ok(Position { length: row.get(0)?, ending: row.get(1)? });
-        Ok(self.0.query_one("SELECT length, ending FROM journal_position", [], read)?)
+        Ok(self
+            .first_row("SELECT length, ending FROM journal_position", [], read)?
+            .unwrap_or_default())
     }
 
     pub fn set_journal_position(&self, Position { length, ending }: &Position) -> Result<()> {
         self.run("UPDATE journal_position SET length = ?, ending = ?", params![length, ending])
-            .map(drop)
     }
 }
