@@ -16,7 +16,6 @@ pub mod endpoint;
 pub mod forge;
 pub mod invitation;
 pub mod listener;
-mod lossless;
 mod news;
 mod notices;
 pub mod settings;

@@ -1,15 +1,14 @@
-//! Wording a mistake in the settings, with a hint that says how to mend it.
+//! Words a mistake in the settings, with a hint that says how to mend it.
 //!
-//! Nothing here lists the keys. To learn whether a table takes a key, it offers the settings' type a document that has
-//! only that key, so a new setting needs no change here.
+//! Nothing here lists the keys, so a new setting needs no change here. Serde's own message names those that a table takes.
+//! To learn which table takes a key, the settings' type is offered a document that has only that key.
 
 use postern_text::{list, nearest};
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::mistake::{self, Mistake};
-
-const EXAMPLE_SIZE: &str = "64 MiB";
+/// How bytesize ends its message about a string that is not a size.
+const NOT_A_SIZE: &str = "expected parsable string";
 
 /// What a hint needs to know about one kind of file.
 pub struct Format {
@@ -19,45 +18,84 @@ pub struct Format {
     pub manual: &'static str,
 }
 
-/// The message and the hint for the `error` that came of reading `text` as a `T`.
-pub fn explain<T: DeserializeOwned>(
-    text: &str,
-    error: &toml::de::Error,
-    Format { tables, manual }: &Format,
-) -> (String, String) {
-    let see_the_manual = format!("{manual} shows each setting and its form");
-    let document = text.parse().ok().map(Value::Table);
-    match document.and_then(mistake::find::<T>) {
-        Some((Mistake::UnknownName { typed, known }, _)) => {
-            let home = tables.iter().find(|table| takes_key::<T>(table, &typed));
-            let hint = match (home, nearest(&typed, known.iter().copied())) {
-                (Some([]), _) => "it belongs at the top, before any [table]".to_owned(),
-                (Some(table), _) => format!("it belongs under [{}]", table.join(".")),
-                (None, Some(nearest)) => format!("did you mean `{nearest}`?"),
-                (None, None) => format!("here there can be {}", list(known)),
-            };
-            (format!("`{typed}` is not known here"), hint)
+pub struct Diagnosis {
+    pub message: String,
+    pub hint: String,
+}
+
+/// A key, or a value that has to be one of a few words, that is none of those known in its place.
+#[derive(Debug, PartialEq)]
+struct UnknownName<'a> {
+    typed: &'a str,
+    known: Vec<&'a str>,
+}
+
+impl<'a> UnknownName<'a> {
+    /// Reads serde's "unknown field `x`, expected one of `a`, `b`, `c`".
+    fn in_message(message: &'a str) -> Option<Self> {
+        let rest = message
+            .strip_prefix("unknown field `")
+            .or_else(|| message.strip_prefix("unknown variant `"))?;
+        // What was typed may hold anything, but what follows it is Postern's own.
+        let (typed, expected) = rest.rsplit_once("`, expected ")?;
+        Some(Self { typed, known: expected.split('`').skip(1).step_by(2).collect() })
+    }
+}
+
+/// Explains the `error` that came of reading a file as a `T`.
+pub fn diagnose<T: DeserializeOwned>(error: &toml::de::Error, format: &Format) -> Diagnosis {
+    if let Some(name) = UnknownName::in_message(error.message()) {
+        let message = format!("`{}` is not known here", name.typed);
+        return Diagnosis { message, hint: hint_for::<T>(&name, format) };
+    }
+    Diagnosis {
+        message: error.message().replace(NOT_A_SIZE, "expected a size, as in \"64 MiB\""),
+        hint: format!("{} shows each setting and its form", format.manual),
+    }
+}
+
+fn hint_for<T: DeserializeOwned>(name: &UnknownName, format: &Format) -> String {
+    if let Some(table) = format.tables.iter().find(|table| takes_key::<T>(table, name.typed)) {
+        if table.is_empty() {
+            return "it belongs at the top, before any [table]".to_owned();
         }
-        Some((Mistake::UnreadableString(typed), keys)) if takes_size::<T>(&keys) => {
-            let message =
-                format!("invalid value: string {typed:?}, expected a size, as in {EXAMPLE_SIZE:?}");
-            (message, see_the_manual)
-        }
-        _ => (error.message().to_owned(), see_the_manual),
+        return format!("it belongs under [{}]", table.join("."));
+    }
+    match nearest(name.typed, name.known.iter().copied()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => format!("here there can be {}", list(&name.known)),
     }
 }
 
 /// A key that is known may still refuse the value that is offered, but not as an unknown name.
 fn takes_key<T: DeserializeOwned>(table: &[&str], key: &str) -> bool {
-    let document = document_with(&[table, &[key]].concat(), Value::Array(Vec::new()));
-    !matches!(mistake::find::<T>(document), Some((Mistake::UnknownName { .. }, _)))
+    let mut document = Table::from_iter([(key.to_owned(), Value::Array(Vec::new()))]);
+    for name in table.iter().rev() {
+        document = Table::from_iter([((*name).to_owned(), document.into())]);
+    }
+    match document.try_into::<T>() {
+        Ok(_) => true,
+        Err(error) => UnknownName::in_message(error.message()).is_none(),
+    }
 }
 
-fn takes_size<T: DeserializeOwned>(keys: &[String]) -> bool {
-    mistake::find::<T>(document_with(keys, EXAMPLE_SIZE.into())).is_none()
-}
+#[cfg(test)]
+mod tests {
+    use serde::de::Error as _;
+    use serde::de::value::Error;
 
-/// A document that holds only `value`, under `keys`.
-fn document_with(keys: &[impl ToString], value: Value) -> Value {
-    keys.iter().rfold(value, |inner, key| Table::from_iter([(key.to_string(), inner)]).into())
+    use super::*;
+
+    #[test]
+    fn serdes_message_gives_the_typed_name_and_any_number_of_known_ones() {
+        let typed = "x`, expected `y";
+        for known in [&["a"][..], &["a", "b"], &["a", "b", "c"]] {
+            for error in [Error::unknown_field(typed, known), Error::unknown_variant(typed, known)]
+            {
+                let message = error.to_string();
+                let expected = UnknownName { typed, known: known.to_vec() };
+                assert_eq!(UnknownName::in_message(&message), Some(expected));
+            }
+        }
+    }
 }

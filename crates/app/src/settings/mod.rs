@@ -2,7 +2,6 @@
 
 mod diagnosis;
 mod file;
-mod mistake;
 pub mod saved;
 pub(crate) mod user;
 
