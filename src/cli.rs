@@ -1,10 +1,10 @@
 //! The command line. Help and docs/reference.md both come from these definitions.
 
 use clap::{CommandFactory, Parser, Subcommand};
+use postern_app::error::{Error, Result};
 use postern_relay::Branch;
 
 use crate::commands::{self, RepoArg};
-use crate::error::{Error, Result};
 
 /// A guarded gate between a Git repository and AI agents
 #[derive(Parser)]

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use bytesize::ByteSize;
-use postern_app::environment::variable;
 use postern_app::error::{Context, Error, Result};
-use postern_app::{files, shell};
+use postern_app::shell;
 use postern_relay::Repository;
+use postern_system::environment::variable;
 use postern_text::quote;
+
+use crate::typed_text;
 
 const MAX_MESSAGE_SIZE: ByteSize = ByteSize::mib(1);
 /// A description may have Markdown headings, so lines that start with `#` can't be taken for comments, as Git does.
@@ -17,7 +19,7 @@ const ADVICE: &str =
 
 /// Reads a message from a file or, for `-`, from stdin.
 pub fn read(file: &Path) -> Result<String> {
-    tidy(&files::read_typed(file, MAX_MESSAGE_SIZE)?)
+    tidy(&typed_text::read(file, MAX_MESSAGE_SIZE)?)
 }
 
 /// Removes spare white space, and everything from the scissors on.

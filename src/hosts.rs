@@ -1,10 +1,10 @@
 //! Hosts as the command line names them, and the next step after each error and warning about their files.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use postern_app::error::{Error, Result};
 use postern_editors::{Error as EditorError, Forwarding, HOSTS, Host, MisplacedServers, Warning};
 use postern_text::{nearest, some_of};
 
-use crate::error::{Error, Result};
 use crate::terminal;
 
 pub fn parser() -> impl TypedValueParser<Value = &'static Host> {

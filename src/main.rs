@@ -18,11 +18,11 @@ mod submissions;
 mod survey;
 mod tasks;
 mod terminal;
+mod typed_text;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use postern_app::{environment, error, files as text, forge};
 
 fn main() -> ExitCode {
     let cli = match cli::Cli::try_parse() {

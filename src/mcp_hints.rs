@@ -11,10 +11,9 @@ pub fn hint(cause: &Cause) -> String {
     let hint = match cause {
         Cause::Unlisted { name, known, .. } => return suggest(name, known),
         Cause::UnknownParameter { name, known, .. } => return suggest(name, known),
-        Cause::Start { program, .. } if program.contains(' ') => {
-            "check that the program exists, and that each of its arguments is a word of its own"
+        Cause::Start { .. } => {
+            "check that the program is executable and on PATH, and that each of its arguments is a word of its own"
         }
-        Cause::Start { .. } => "check that the program is installed, executable and on PATH",
         Cause::Unreachable(cause) if format!("{cause:?}").contains("InvalidCertificate") => {
             "to trust a certificate of your own, name it in SSL_CERT_FILE; docs/remote.md shows how to make one"
         }

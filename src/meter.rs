@@ -1,4 +1,4 @@
-//! Progress on stderr: a spinner on a terminal, and elsewhere a line now and then once a fetch is long.
+//! A tracker's progress on stderr: a spinner on a terminal, and elsewhere a line now and then once a fetch is long.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -16,12 +16,12 @@ const ITEMS_PER_LINE: usize = 2000;
 #[derive(Clone)]
 pub struct Meter {
     spinner: ProgressBar,
-    lines: Arc<AtomicUsize>,
+    lines_shown: Arc<AtomicUsize>,
 }
 
 impl Meter {
     pub fn new() -> Self {
-        Self { spinner: ProgressBar::new_spinner(), lines: Arc::default() }
+        Self { spinner: ProgressBar::new_spinner(), lines_shown: Arc::default() }
     }
 
     /// Spins until `work` is done, and leaves nothing on the screen.
@@ -33,31 +33,35 @@ impl Meter {
         outcome
     }
 
-    /// For a tracker to report to.
     pub fn on_progress(&self) -> OnProgress {
         let meter = self.clone();
-        Box::new(move |progress| meter.show(progress))
+        Arc::new(move |progress| meter.show(progress))
     }
 
     fn show(&self, progress: Progress) {
-        let (message, worth_a_line) = match progress {
-            Progress::Listed(items) => {
-                let due = items / ITEMS_PER_LINE;
-                (
-                    format!("Read {items} items so far"),
-                    self.lines.fetch_max(due, Ordering::Relaxed) < due,
-                )
-            }
-            Progress::LookedUp { done, of } => {
-                (format!("Looked up {done} of {of} open items"), false)
-            }
+        let message = match progress {
+            Progress::Listed(items) => format!("Read {items} items so far"),
+            Progress::LookedUp { done, of } => format!("Looked up {done} of {of} open items"),
             Progress::Waiting(pause) => {
-                (format!("Waiting {:.0} s for the rate limit", pause.as_secs_f32().ceil()), true)
+                format!("Waiting {:.0} s for the rate limit", pause.as_secs_f32().ceil())
             }
         };
-        if worth_a_line && (self.spinner.is_hidden() || self.spinner.is_finished()) {
+        if self.is_worth_a_line(progress)
+            && (self.spinner.is_hidden() || self.spinner.is_finished())
+        {
             terminal::note(&message);
         }
         self.spinner.set_message(message);
+    }
+
+    fn is_worth_a_line(&self, progress: Progress) -> bool {
+        match progress {
+            Progress::Listed(items) => {
+                let lines_due = items / ITEMS_PER_LINE;
+                self.lines_shown.fetch_max(lines_due, Ordering::Relaxed) < lines_due
+            }
+            Progress::LookedUp { .. } => false,
+            Progress::Waiting(_) => true,
+        }
     }
 }

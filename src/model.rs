@@ -1,17 +1,14 @@
-//! Which model to talk to, and what to tell the user about its run. Each key is read beside its own address.
+//! The flags that choose a model, and what to tell the user about its run.
 
+use postern_app::error::{Error, Result};
 use postern_ask::{
-    Answer, Api, Backend, Credential, Error as Cause, Event, Format, Ledger, Limits, Provider,
+    Answer, Api, Backend, BackendKind, Error as Cause, Event, Format, Ledger, Limits, SetupError,
+    choose_backend,
 };
 use postern_text::{count, escape, excerpt};
-use postern_tracker::Url;
 
-use crate::environment::{address, folder, variable};
-use crate::error::{Error, Result};
 use crate::terminal;
 
-const DEFAULT_CLAUDE: &str = "claude-sonnet-5-6";
-const OPENAI_HOST: &str = "api.openai.com";
 const SET_UP: &str = "set ANTHROPIC_API_KEY; or OPENAI_BASE_URL and OPENAI_MODEL for a server such as Ollama \
     (http://localhost:11434/v1);\nor pass --backend claude-code to use your own Claude Code.\n\
     `postern report` needs no model";
@@ -24,7 +21,7 @@ const MEND_SETTINGS: &str = "nothing was sent; correct that file, set a project'
 pub struct Args {
     /// Where the model runs [default: anthropic, else openai, whichever has a key or an address set]
     #[arg(long)]
-    backend: Option<Choice>,
+    backend: Option<BackendFlag>,
     /// The model's name [default: ANTHROPIC_MODEL or claude-sonnet-5-6; OPENAI_MODEL]
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
@@ -40,7 +37,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Choice {
+enum BackendFlag {
     Anthropic,
     Openai,
     ClaudeCode,
@@ -48,19 +45,12 @@ enum Choice {
 
 impl Args {
     pub fn backend(&self) -> Result<Backend> {
-        let model = self.model.clone().filter(|name| !name.trim().is_empty());
-        let found = match self.backend {
-            Some(Choice::ClaudeCode) => claude_code(model).map(Some),
-            Some(Choice::Anthropic) => anthropic(model),
-            Some(Choice::Openai) => openai(model),
-            None => anthropic(model.clone())?.map_or_else(|| openai(model), |it| Ok(Some(it))),
-        };
-        let message = match self.backend {
-            Some(Choice::Anthropic) => "the anthropic back end has no key or address",
-            Some(Choice::Openai) => "the openai back end has no key or address",
-            _ => "no model is set up",
-        };
-        let backend = found?.ok_or_else(|| Error::usage(message).hint(SET_UP))?;
+        let kind = self.backend.map(|flag| match flag {
+            BackendFlag::Anthropic => BackendKind::Anthropic,
+            BackendFlag::Openai => BackendKind::OpenAi,
+            BackendFlag::ClaudeCode => BackendKind::ClaudeCode,
+        });
+        let backend = choose_backend(kind, self.model.as_deref()).map_err(setup_failure)?;
         // With a key left in the environment, private text may be bound for another server than the user thinks.
         let place = match &backend {
             Backend::Api(api) => format!("at {}", api.base.host_str().unwrap_or_default()),
@@ -71,7 +61,7 @@ impl Args {
         Ok(backend)
     }
 
-    /// A record for one run, which shows each step on stderr.
+    /// Starts the record of one run, which shows each step on stderr.
     pub fn ledger(&self) -> Ledger {
         Ledger::new(
             Limits {
@@ -84,54 +74,16 @@ impl Args {
     }
 }
 
-fn anthropic(model: Option<String>) -> Result<Option<Backend>> {
-    let key = variable("ANTHROPIC_API_KEY").map(Credential::Key);
-    let token = variable("ANTHROPIC_AUTH_TOKEN").map(Credential::Bearer);
-    let credentials: Vec<_> = key.into_iter().chain(token).collect();
-    let base = match address("ANTHROPIC_BASE_URL")? {
-        Some(base) => base,
-        None if credentials.is_empty() => return Ok(None),
-        None => Url::parse("https://api.anthropic.com").expect("this is a URL"),
+fn setup_failure(cause: SetupError) -> Error {
+    let hint = match cause {
+        SetupError::BadAddress(cause) => return cause.into(),
+        SetupError::NoHomeFolder(cause) => return cause.into(),
+        SetupError::NoBackend | SetupError::NoKeyOrAddress(_) => SET_UP,
+        SetupError::NoModelName => "set OPENAI_MODEL, or pass --model",
+        SetupError::UnknownFormat => "set it to responses or chat, or unset it",
+        SetupError::ClaudeCodeSettings(_) => MEND_SETTINGS,
     };
-    let model = model.or_else(|| variable("ANTHROPIC_MODEL")).or(Some(DEFAULT_CLAUDE.to_owned()));
-    Ok(Some(Backend::Api(Api { format: Format::Anthropic, base, credentials, model })))
-}
-
-fn openai(model: Option<String>) -> Result<Option<Backend>> {
-    let credentials = Vec::from_iter(variable("OPENAI_API_KEY").map(Credential::Bearer));
-    let model = model.or_else(|| variable("OPENAI_MODEL"));
-    let base = match address("OPENAI_BASE_URL")? {
-        Some(base) => base,
-        None if credentials.is_empty() => return Ok(None),
-        None if model.is_none() => {
-            return Err(Error::usage("OPENAI_API_KEY is set, but no model is named")
-                .hint("set OPENAI_MODEL, or pass --model"));
-        }
-        None => Url::parse(&format!("https://{OPENAI_HOST}/v1")).expect("this is a URL"),
-    };
-    let format = openai_format(&base, variable("POSTERN_OPENAI_API").as_deref())?;
-    Ok(Some(Backend::Api(Api { format, base, credentials, model })))
-}
-
-/// OpenAI's own models call tools only through Responses, which most other servers lack.
-fn openai_format(base: &Url, chosen: Option<&str>) -> Result<Format> {
-    let host = base.host_str().unwrap_or_default().trim_end_matches('.');
-    // A region has a host of its own, such as eu.api.openai.com.
-    let is_openai = format!(".{host}").ends_with(&format!(".{OPENAI_HOST}"));
-    match chosen.map(str::to_lowercase).as_deref() {
-        Some("responses") => Ok(Format::Responses),
-        None if is_openai => Ok(Format::Responses),
-        Some("chat") | None => Ok(Format::Completions),
-        Some(_) => Err(Error::usage("POSTERN_OPENAI_API names no format that Postern knows")
-            .hint("set it to responses or chat, or unset it")),
-    }
-}
-
-fn claude_code(model: Option<String>) -> Result<Backend> {
-    let here = std::env::current_dir().unwrap_or_default();
-    let provider = Provider::read(&folder("CLAUDE_CONFIG_DIR", ".claude")?, &here, variable);
-    let provider = provider.map_err(|cause| Error::usage(cause).hint(MEND_SETTINGS))?;
-    Ok(Backend::ClaudeCode { model, provider })
+    Error::usage(cause).hint(hint)
 }
 
 fn show(event: Event) {
@@ -159,7 +111,7 @@ pub fn warn_of_removals(answer: &Answer) {
     }
 }
 
-/// One line of turns, tokens and cost, if the model replied at all.
+/// Prints one line of turns, tokens and cost, if the model replied at all.
 pub fn show_usage(ledger: &Ledger) {
     let usage = &ledger.usage;
     if usage.turns == 0 {
@@ -175,12 +127,28 @@ pub fn show_usage(ledger: &Ledger) {
     terminal::note(format_args!("{turns}, {tokens}{}", cost.unwrap_or_default()));
 }
 
+/// The variables that set up a back end, as hints name them.
+struct BackendVariables {
+    key: &'static str,
+    base: &'static str,
+    model: &'static str,
+}
+
+const OPENAI: BackendVariables = BackendVariables {
+    key: "OPENAI_API_KEY",
+    base: "OPENAI_BASE_URL (most end in /v1)",
+    model: "OPENAI_MODEL",
+};
+const ANTHROPIC: BackendVariables = BackendVariables {
+    key: "ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN",
+    base: "ANTHROPIC_BASE_URL",
+    model: "ANTHROPIC_MODEL",
+};
+
 pub fn failure(cause: &Cause, backend: &Backend) -> Error {
-    let (key, base, model) = match backend {
-        Backend::Api(Api { format: Format::Completions | Format::Responses, .. }) => {
-            ("OPENAI_API_KEY", "OPENAI_BASE_URL (most end in /v1)", "OPENAI_MODEL")
-        }
-        _ => ("ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
+    let BackendVariables { key, base, model } = match backend {
+        Backend::Api(Api { format: Format::Completions | Format::Responses, .. }) => OPENAI,
+        _ => ANTHROPIC,
     };
     let proxy = match backend {
         Backend::Api(Api { format: Format::Completions, .. }) => {
@@ -222,23 +190,5 @@ pub fn failure(cause: &Cause, backend: &Backend) -> Error {
         (Cause::BadCredential, _) => error.at_start_up(),
         (_, Some(source)) => error.because(source),
         (_, None) => error,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_openais_own_hosts_get_responses_unless_the_user_chooses() {
-        let is_responses = |base: &str, chosen| {
-            matches!(openai_format(&base.parse().unwrap(), chosen), Ok(Format::Responses))
-        };
-        assert!(is_responses("https://api.openai.com/v1", None));
-        assert!(is_responses("https://eu.api.openai.com/v1/", None));
-        assert!(is_responses("https://proxy.test/v1", Some("Responses")));
-        assert!(!is_responses("https://api.openai.com/v1", Some("chat")));
-        assert!(!is_responses("https://api.openai.com.proxy.test/v1", None));
-        assert!(!is_responses("http://localhost:11434/v1", None));
     }
 }

@@ -7,10 +7,10 @@ use std::process::{Child, Stdio};
 
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
+use postern_app::error::{Context, Error, Result};
 use postern_relay::Repository;
 use postern_text::escape_lines;
 
-use crate::error::{Context, Error, Result};
 use crate::terminal::BOLD;
 
 /// How Git's configuration spells a boolean.

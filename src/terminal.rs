@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
+use postern_app::error::{Context, Error, Origin, Result};
 use postern_text::{escape_indented, escape_lines};
 use serde::Serialize;
 
-use crate::error::{Context, Error, Origin, Result};
 use crate::{hints, mcp_hints};
 
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use postern_app::error::Result;
-use postern_app::files;
 use postern_app::views::CommentView;
 use postern_tasks::{CommentAnchor, FileLines, MAX_BODY_SIZE, Update};
 
 use super::RepoArg;
+use crate::typed_text;
 use crate::{tasks, terminal};
 
 /// Comment on a task, or on lines of it. A ready task goes back to its agent
@@ -36,7 +36,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let branch = workspace.branch_of_task(&args.name)?;
     let mut text = args.text;
     if text == "-" {
-        text = files::read_typed(Path::new("-"), MAX_BODY_SIZE)?;
+        text = typed_text::read(Path::new("-"), MAX_BODY_SIZE)?;
     }
     let at = args.at.map(|lines| CommentAnchor { lines, commit: None, is_removed: false });
     let comment = Update { comment: Some(text), reply_to: args.reply_to, at, ready: false };

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap_complete::Shell;
+use postern_app::error::{Context, Result};
 
-use crate::error::{Context, Result};
 use crate::terminal;
 
 /// Print a shell's completion script

@@ -4,12 +4,13 @@ use std::net::SocketAddr;
 use std::path::{self, Path, PathBuf};
 
 use postern_server::transport::http::{Hosts, HttpServer, PublicUrl, own_url};
+use postern_system::text_file::path_as_text;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use crate::error::{Context, Error, Result};
-use crate::{files, listener};
+use crate::listener;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:7878";
 
@@ -56,7 +57,8 @@ impl Endpoint {
 
     pub fn as_settings(&self) -> Result<Value> {
         let whole = |file: &PathBuf| {
-            files::of_path(&path::absolute(file).context("cannot find the current folder")?)
+            let file = path::absolute(file).context("cannot find the current folder")?;
+            path_as_text(&file).map_err(Error::from)
         };
         Ok(json!({
             "listen": self.listen,

@@ -3,7 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
+use postern_net::BadAddress;
 use postern_relay::Code;
+use postern_system::environment::UnknownProgramPath;
+use postern_system::folders::NoHomeFolder;
+use postern_system::text_file::FileError;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -104,6 +108,35 @@ impl From<postern_probe::Error> for Error {
 impl From<postern_tasks::Error> for Error {
     fn from(error: postern_tasks::Error) -> Self {
         postern_relay::Error::from(error).into()
+    }
+}
+
+impl From<BadAddress> for Error {
+    fn from(cause: BadAddress) -> Self {
+        Self::usage(cause)
+            .hint("start it with https://, and leave out any user name, password or query")
+    }
+}
+
+impl From<NoHomeFolder> for Error {
+    fn from(cause: NoHomeFolder) -> Self {
+        Self::failed(cause).hint("set HOME")
+    }
+}
+
+impl From<UnknownProgramPath> for Error {
+    fn from(cause: UnknownProgramPath) -> Self {
+        Self::with_message_and_causes_of(&cause)
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(cause: FileError) -> Self {
+        let error = Self::with_message_and_causes_of(&cause);
+        match cause {
+            FileError::Read { .. } | FileError::Write { .. } => error,
+            FileError::PathIsNotUtf8(_) => error.hint("rename it"),
+        }
     }
 }
 

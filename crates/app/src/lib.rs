@@ -11,6 +11,11 @@ pub mod sharing;
 // The use cases of one repository.
 pub mod workspace;
 
+// Those that need no repository.
+pub mod read_scope;
+pub mod reports;
+pub mod service;
+
 // What those are done with.
 pub mod endpoint;
 pub mod forge;
@@ -22,9 +27,7 @@ pub mod settings;
 pub mod views;
 
 // The process and its surroundings.
-pub mod environment;
 pub mod error;
-pub mod files;
 pub mod json;
 pub mod shell;
 pub mod signals;

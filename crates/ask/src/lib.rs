@@ -8,6 +8,7 @@ mod check;
 mod claude_code;
 mod error;
 mod ledger;
+mod setup;
 mod toolbox;
 mod usage;
 
@@ -26,6 +27,7 @@ pub use check::{Answer, Citation, Problem};
 pub use claude_code::Provider;
 pub use error::{Error, Result};
 pub use ledger::{Call, Event, Ledger, Limits};
+pub use setup::{BackendKind, SetupError, choose_backend};
 pub use usage::Usage;
 
 /// How long a model may say nothing. A local one can take minutes to read a long prompt.

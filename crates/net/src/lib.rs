@@ -2,10 +2,12 @@
 //!
 //! Each caller still decides which failures are worth another try, and what they mean to its user.
 
+mod address;
 mod body;
 mod client;
 mod retry;
 
+pub use address::{BadAddress, address_in};
 pub use body::{BodyError, read_body};
 pub use client::{ClientOptions, Redirects, client, secret_header};
 pub use retry::retry;

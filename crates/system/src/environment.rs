@@ -12,7 +12,7 @@ pub fn variable(name: &str) -> Option<String> {
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot find this program's path")]
-pub struct UnknownProgramPath(#[from] pub io::Error);
+pub struct UnknownProgramPath(#[from] io::Error);
 
 /// Where the running Postern is installed.
 pub struct ThisProgram {

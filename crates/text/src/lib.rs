@@ -1,6 +1,7 @@
 //! Small functions on text that several crates share: allowances for what people type and save, the wording of counts
 //! and times, and care with what others wrote. It uses no other crate of Postern's.
 
+mod diff;
 mod encoding;
 mod escaping;
 mod scripts;
@@ -9,6 +10,7 @@ mod spelling;
 mod visible;
 mod wording;
 
+pub use diff::{Labelled, diff};
 pub use encoding::decode_marked;
 pub use escaping::{escape, escape_indented, escape_lines, replace_controls, set_apart};
 pub use scripts::is_unspaced;

@@ -10,6 +10,7 @@ mod catalogue;
 mod checks;
 mod error;
 mod http;
+mod mentions;
 mod model;
 mod name;
 mod post;
@@ -25,6 +26,7 @@ pub use reqwest::Url;
 pub use activity::{Activity, LookUp};
 pub use catalogue::Completion;
 pub use error::{Error, Result};
+pub use mentions::mentioned_repositories;
 pub use model::{
     Blocker, Blockers, CheckState, Checks, Comment, Deadline, Forge, Item, Kind, Milestone,
     PullStatus, Repository, Reviews, State,

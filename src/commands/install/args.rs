@@ -1,10 +1,10 @@
 //! The arguments of `postern install`, and the request that they make.
 
 use clap::ValueEnum;
+use postern_app::error::{Error, Result};
 use postern_editors::{BuiltinServer, Host, HttpServer, InstallRequest, Server};
 use postern_tracker::RepoName;
 
-use crate::error::{Error, Result};
 use crate::hosts;
 
 /// Flags that are more likely to be meant for `install` than for a server. Missing one has effects that weren't wanted.

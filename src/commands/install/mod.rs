@@ -6,22 +6,22 @@ mod trial;
 use std::env;
 use std::path::Path;
 
+use postern_app::error::Result;
 use postern_editors::{
     BuiltinServer, ConfigFile, ConfigLocation, InstallRequest, Installation, Server,
 };
 use postern_probe::Tool;
 use postern_relay::{Owner, Repository};
-use postern_text::{count, escape, escape_lines, list};
+use postern_text::{Labelled, count, escape, escape_lines, list};
 
 pub use self::args::Args;
 use super::RepoArg;
-use crate::error::Result;
+use crate::hosts;
 use crate::terminal::{self, GOOD};
-use crate::{hosts, text};
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let request = args.request()?;
-    let folder = repo.path.as_deref().unwrap_or(Path::new("."));
+    let folder = repo.path_or_here();
     let old = ConfigLocation::for_install(args.client, folder, args.project)
         .and_then(ConfigFile::read)
         .map_err(|cause| hosts::explain(cause).at_start_up())?;
@@ -68,7 +68,9 @@ fn short_path(path: &Path) -> String {
 }
 
 fn diff(installation: &Installation, path: &str) -> String {
-    let diff = text::diff((path, &installation.old.text), (path, &installation.new.text));
+    let old = Labelled { label: path, text: &installation.old.text };
+    let new = Labelled { label: path, text: &installation.new.text };
+    let diff = postern_text::diff(old, new);
     escape_lines(&installation.hide_secrets(&diff).replace('\r', ""))
 }
 

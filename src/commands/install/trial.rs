@@ -1,12 +1,12 @@
 //! Tries a server before its entry is written, so that a mistyped flag never replaces an entry that worked.
 
+use postern_app::error::{Error, Result};
 use postern_editors::{InstallRequest, Installation, Server};
 use postern_probe::{Options, Program, Target, Tool};
 use postern_system::environment::variable;
 
 use crate::commands::mcp::connection::with_connection;
 use crate::commands::until_interrupted;
-use crate::error::{Error, Result};
 use crate::{hosts, terminal};
 
 /// Reaches the server as its host would, and lists its tools. `path` names the host's file in hints.

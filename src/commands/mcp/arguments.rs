@@ -4,11 +4,10 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use postern_app::error::{Context, Error, Result};
 use postern_probe::Object;
 use postern_system::text_file::{self, Mark};
 use tokio::sync::oneshot;
-
-use crate::error::{Context, Error, Result};
 
 const MAX_INPUT_SIZE: ByteSize = ByteSize::mib(64);
 pub const STDIN: &str = "-";

@@ -2,13 +2,13 @@
 
 use std::io::{self, IsTerminal};
 
+use postern_app::error::{Error, Result};
 use postern_probe::{Object, Tool, ToolResult, find_tool};
 
 use super::arguments::{STDIN, read_json, read_pairs, refuse_two_readers_of_stdin};
 use super::connection::with_connection;
 use super::server::usage;
 use super::session;
-use crate::error::{Error, Result};
 use crate::terminal;
 
 /// Call one tool, and print its result

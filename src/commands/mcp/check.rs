@@ -1,5 +1,6 @@
 //! `postern mcp check`: a health check with no script.
 
+use postern_app::error::{Error, Result};
 use postern_editors::Host;
 use postern_probe::check::{self, Criteria, Finding, RULES, Severity};
 use postern_text::{count, escape, nearest};
@@ -7,7 +8,6 @@ use serde_json::json;
 
 use super::failure;
 use super::server::{Flags, usage};
-use crate::error::{Error, Result};
 use crate::hosts;
 use crate::terminal::{self, ERROR, GOOD, WARNING};
 

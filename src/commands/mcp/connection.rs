@@ -1,9 +1,9 @@
 //! One connection to a server, from its handshake to its end.
 
+use postern_app::error::Result;
 use postern_probe::{Connection, Options, Server, Target};
 
 use super::failure;
-use crate::error::Result;
 
 /// Does `work` on a new connection. If that fails, the server's stderr is shown.
 pub async fn with_connection<T>(

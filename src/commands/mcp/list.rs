@@ -1,5 +1,6 @@
 //! `postern mcp list`: what a server offers.
 
+use postern_app::error::Result;
 use postern_probe::{Catalog, Feature, Options, Parameter, Server};
 use postern_text::escape;
 use serde::Serialize;
@@ -7,7 +8,6 @@ use serde::Serialize;
 use super::connection::with_connection;
 use super::server::{Flags, usage};
 use super::signature::{self, summary};
-use crate::error::Result;
 use crate::terminal::{self, BOLD};
 
 /// How many lines one entry may have before no more fields are opened. References can multiply them without end.

@@ -5,7 +5,6 @@ mod call;
 mod check;
 pub mod connection;
 mod failure;
-mod junit;
 mod keyboard;
 mod list;
 mod live;
@@ -15,12 +14,10 @@ mod read;
 mod server;
 mod session;
 mod signature;
-mod suite;
 mod test;
 
 use clap::Subcommand;
-
-use crate::error::Result;
+use postern_app::error::Result;
 
 /// List, call, test and check any MCP server
 #[derive(clap::Args)]

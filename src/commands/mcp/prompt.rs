@@ -1,5 +1,6 @@
 //! `postern mcp prompt`: one prompt, filled in.
 
+use postern_app::error::{Error, Result};
 use postern_probe::find_prompt;
 use postern_text::escape;
 
@@ -7,7 +8,6 @@ use super::arguments::{read_pairs, refuse_two_readers_of_stdin};
 use super::connection::with_connection;
 use super::server::usage;
 use super::session;
-use crate::error::{Error, Result};
 use crate::terminal::{self, BOLD};
 
 /// Fill in one prompt, and print its messages

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use postern_app::error::{Context, Error, Result};
 use postern_probe::{Connection, Error as Cause, ReadResult};
 use postern_text::escape;
 
 use super::connection::with_connection;
 use super::server::usage;
 use super::session;
-use crate::error::{Context, Error, Result};
 use crate::mcp_hints::suggest;
 use crate::terminal::{self, BOLD};
 
@@ -36,7 +36,7 @@ pub async fn run(args: Args) -> Result<()> {
         let result = read(connection, &args.uri).await?;
         let verdict = result
             .verdict()
-            .and_then(|()| skills.iter().try_for_each(|it| it.verify(&args.uri, &result)));
+            .and_then(|()| skills.iter().try_for_each(|skills| skills.verify(&args.uri, &result)));
         match &args.output {
             Some(path) if verdict.is_ok() => save(&result, path)?,
             Some(_) => {}
@@ -54,11 +54,15 @@ async fn read(connection: &Connection, uri: &str) -> Result<ReadResult> {
             let listed = connection.resources().await.unwrap_or_default();
             let known = Vec::from_iter(listed.iter().map(|resource| resource.uri().to_owned()));
             let error = Error::from(refusal);
-            Err(match known.is_empty() {
-                true => error.hint("`postern mcp list` shows the server's resources and templates"),
-                false if known.iter().any(|it| it == uri) => error,
-                false => error.hint(suggest(uri, &known)),
-            })
+            if known.is_empty() {
+                return Err(
+                    error.hint("`postern mcp list` shows the server's resources and templates")
+                );
+            }
+            if known.iter().any(|listed| listed == uri) {
+                return Err(error);
+            }
+            Err(error.hint(suggest(uri, &known)))
         }
         outcome => Ok(outcome?),
     }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use postern_app::error::{Error, Result};
 use postern_editors::{Host, find_server};
 use postern_probe::{Endpoint, Event, Options, Program, Protocol, Target, parse_time_limit};
 use postern_text::escape;
 
-use crate::error::{Error, Result};
 use crate::{hosts, terminal};
 
 /// Returns a command's usage line. Clap's own leaves out the `--`, and puts the server's command before the other operands.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use postern_app::error::Result;
 use postern_probe::{Feature, LogLevel, Options, Root, Target};
 
 use super::live::LiveDisplay;
 use super::{questions, server};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use postern_app::Workspace;
 use postern_app::error::Result;
 use postern_app::invitation::Invitation;
-use postern_app::{Workspace, files};
 use postern_relay::Branch;
 use postern_tasks::{MAX_BODY_SIZE, NewTask};
 
@@ -12,6 +12,7 @@ use crate::commands::block_on;
 use crate::meter::Meter;
 use crate::tasks;
 use crate::terminal::{self, BOLD};
+use crate::typed_text;
 
 /// Make a branch and a token for a task, and print what to give the agent
 #[derive(clap::Args)]
@@ -47,7 +48,7 @@ pub fn run(workspace: &Workspace, args: Args, json: bool) -> Result<()> {
         base: args.base,
     };
     if let Some(file) = &args.body_file {
-        new.body = files::read_typed(file, MAX_BODY_SIZE)?;
+        new.body = typed_text::read(file, MAX_BODY_SIZE)?;
     }
     if let Some(number) = args.issue {
         let meter = Meter::new();

@@ -7,6 +7,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use postern_relay::{Lease, Repository, slug};
+use postern_system::folders;
+use postern_system::text_file::path_as_text;
 use postern_text::{list, nearest, quote};
 use serde::Deserialize;
 use serde_json::json;
@@ -16,7 +18,6 @@ use super::file::SettingsFile;
 use super::user::folder;
 use crate::endpoint::Endpoint;
 use crate::error::{Context, Error, Result};
-use crate::{environment, files};
 
 const FORMAT: Format = Format { tables: &[&[], &["share"]], manual: "docs/saving.md" };
 
@@ -88,7 +89,7 @@ impl SavedList {
     pub fn repositories(&self) -> Vec<SavedRepository> {
         let mut repositories = Vec::new();
         for (UrlName(name), written) in &self.repositories {
-            let path = match (written.strip_prefix("~"), environment::home()) {
+            let path = match (written.strip_prefix("~"), folders::home()) {
                 (Ok(under_home), Ok(home)) => home.join(under_home),
                 _ => written.clone(),
             };
@@ -162,7 +163,7 @@ pub fn add(repository: &Repository) -> Result<String> {
             return Ok(entry.name);
         }
         let name = list.free_name(repository);
-        file.set("repositories", &json!({&name: files::of_path(repository.root())?}))?;
+        file.set("repositories", &json!({&name: path_as_text(repository.root())?}))?;
         Ok(name)
     })
 }

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use postern_report::Labels;
+use postern_system::folders;
 use serde::Deserialize;
 
 use super::diagnosis::Format;
 use super::file::SettingsFile;
-use crate::environment;
 use crate::error::Result;
 
 const FORMAT: Format = Format { tables: &[&[], &["labels"]], manual: "docs/settings.md" };
@@ -21,7 +21,7 @@ struct UserSettings {
 }
 
 pub fn folder() -> Result<PathBuf> {
-    Ok(environment::folder("XDG_CONFIG_HOME", ".config")?.join("postern"))
+    Ok(folders::config()?.join("postern"))
 }
 
 /// With no home folder there are no settings.

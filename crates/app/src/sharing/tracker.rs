@@ -10,8 +10,8 @@ use crate::workspace::{self, Workspace};
 
 pub async fn tools(workspace: &Workspace) -> Result<Vec<Tool>> {
     let reporter = workspace.reporter();
-    let (site, origin) = forge::of_origin(workspace.repository(), "--tracker")?;
-    let tracker = site.connect(None).await?;
+    let origin = forge::of_origin(workspace.repository(), "--tracker")?;
+    let tracker = origin.site.connect(None).await?;
     let mut allowed = vec![origin.name.clone()];
     // Origin may still have a name that the repository has left behind. A tracker that is down stops no Git work.
     match tracker.repository(&origin.name).await {

@@ -28,11 +28,15 @@ impl Workspace {
         number: u64,
         on_progress: OnProgress,
     ) -> Result<(String, Issue)> {
-        let (site, origin) = forge::of_origin(&self.repository, "--issue")?;
-        let tracker = site.connect(Some(on_progress)).await?;
-        let failure =
-            forge::failure(&tracker, format!("cannot read issue {number} of {}", origin.name));
-        let found = tracker.issue(&origin.name, number).await.map_err(failure)?;
+        let origin = forge::of_origin(&self.repository, "--issue")?;
+        let tracker = origin.site.connect(Some(on_progress)).await?;
+        let found = tracker.issue(&origin.name, number).await.map_err(|cause| {
+            forge::failure(
+                &tracker,
+                format!("cannot read issue {number} of {}", origin.name),
+                &cause,
+            )
+        })?;
 
         let title = found.item.title.split_whitespace().collect::<Vec<_>>().join(" ");
         let mut text = format!("{title}\n\n{}", found.body).trim_end().to_owned();

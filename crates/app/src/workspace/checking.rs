@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use postern_relay::{Branch, Code, Consent, Id, OwnerHint, Submission};
+use postern_system::folders;
 use postern_tasks::{CheckState, CheckWatcher, Task, TaskState};
 use serde::Serialize;
 
 use super::Workspace;
-use crate::environment;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 
@@ -96,7 +96,9 @@ impl Workspace {
         Ok(true)
     }
 
+    /// Returns where checks get their throwaway checkouts. It is outside the repository, since build tools look for
+    /// settings in the folders above them.
     fn checks_folder(&self) -> PathBuf {
-        environment::checks_folder(&self.repository)
+        folders::postern_cache().unwrap_or_else(|| self.repository.state_folder()).join("checks")
     }
 }

@@ -4,11 +4,14 @@
 //! expect, and an expected error has to come from the server's answer, never from its death or silence.
 
 mod answers;
+mod explanation;
 mod failure;
+mod junit;
 mod matching;
 mod notifications;
 mod parse;
 mod reply;
+mod report;
 mod run;
 mod saved;
 
@@ -18,8 +21,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use self::failure::Failure;
+pub use self::junit::junit_xml;
 pub use self::matching::Difference;
 pub use self::parse::ParseError;
+pub use self::report::{ScriptReport, StepReport, Verdict};
 pub use self::run::{Outcome, Run};
 use self::saved::Saved;
 use crate::Root;

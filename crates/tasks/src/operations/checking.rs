@@ -115,7 +115,7 @@ impl Tasks<'_> {
 
     /// Compilers print whole paths, and an agent may be shown the log (invariant 7).
     fn without_paths(&self, log: String, scratch: &Path) -> String {
-        let home = std::env::home_dir().filter(|home| home.parent().is_some());
+        let home = postern_system::folders::home().ok().filter(|home| home.parent().is_some());
         let checkout = scratch.join("checkout");
         let places = [(&*checkout, "."), (scratch, ".."), (self.repository.root(), "REPOSITORY")];
         let places = places.into_iter().chain(home.as_deref().map(|home| (home, "~")));

@@ -1,11 +1,12 @@
 //! A systemd user unit.
 
+use postern_system::folders;
+
 use super::unit::{ARGUMENTS, Launch, NOTICE, SECONDS_BETWEEN_STARTS, SECONDS_TO_STOP, Unit};
-use crate::environment;
 use crate::error::{Error, Result};
 
 pub fn unit() -> Result<Unit> {
-    let folder = environment::folder("XDG_CONFIG_HOME", ".config")?.join("systemd/user");
+    let folder = folders::config()?.join("systemd/user");
     let systemctl = |words| format!("systemctl --user {words}");
     let linger = "loginctl enable-linger    # so that it runs while you are logged out".to_owned();
     Ok(Unit {
@@ -18,16 +19,17 @@ pub fn unit() -> Result<Unit> {
     })
 }
 
-pub fn text(Launch { program, variables }: &Launch) -> Result<String> {
-    if program.contains(|c: char| c.is_control() || "\"'\\".contains(c)) {
+pub fn file_text(Launch { program, variables }: &Launch) -> Result<String> {
+    if program.contains(|character: char| character.is_control() || "\"'\\".contains(character)) {
         return Err(Error::failed(format!(
             "systemd won't run {program}, for the quote or the backslash in its path"
         ))
         .hint("move Postern to another folder"));
     }
-    let line = |(name, value): &(&str, String)| {
-        format!("Environment={}\n", quoted(&format!("{name}={value}")))
-    };
+    let mut environment = String::new();
+    for (name, value) in variables {
+        environment += &format!("Environment={}\n", quoted(&format!("{name}={value}")));
+    }
     Ok(format!(
         "# {NOTICE}\n\
          # Add settings of your own with `systemctl --user edit postern`.\n\
@@ -36,7 +38,7 @@ pub fn text(Launch { program, variables }: &Launch) -> Result<String> {
          \n\
          [Service]\n\
          ExecStart={} {}\n\
-         {}\
+         {environment}\
          Restart=on-failure\n\
          RestartSec={SECONDS_BETWEEN_STARTS}\n\
          # Only Postern is asked to stop, so that the Git processes of a landing can finish.\n\
@@ -47,17 +49,21 @@ pub fn text(Launch { program, variables }: &Launch) -> Result<String> {
          WantedBy=default.target\n",
         quoted(program),
         ARGUMENTS.join(" "),
-        variables.iter().map(line).collect::<String>()
     ))
 }
 
 /// systemd reads C's escapes within quotes, and takes `%` for the start of a specifier.
 fn quoted(word: &str) -> String {
-    let escaped = word.chars().map(|it| match it {
-        '%' => "%%".to_owned(),
-        '"' | '\\' => format!("\\{it}"),
-        _ if it.is_ascii_control() => format!("\\x{:02x}", u32::from(it)),
-        _ => it.to_string(),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
+    let mut escaped = String::new();
+    for character in word.chars() {
+        match character {
+            '%' => escaped += "%%",
+            '"' | '\\' => escaped.extend(['\\', character]),
+            _ if character.is_ascii_control() => {
+                escaped += &format!("\\x{:02x}", u32::from(character))
+            }
+            _ => escaped.push(character),
+        }
+    }
+    format!("\"{escaped}\"")
 }

@@ -1,19 +1,16 @@
 //! `postern ask`: a model's answer from the tracker, with its claims checked.
 
-mod scope;
-
 use jiff::ZonedDateTime;
+use postern_app::error::{Context, Error, Result};
+use postern_app::read_scope::ReadScope;
 use postern_ask::{Answer, Backend, Error as Cause, Ledger, Request};
 use postern_probe::Program;
 use postern_tracker::{Forge, RepoName};
 use serde_json::{Value, json};
 
-use super::RepoArg;
-use super::until_interrupted;
-use crate::error::{Context, Error, Result};
+use super::{RepoArg, until_interrupted};
 use crate::flags::ForgeFlag;
-use crate::{model, terminal};
-use scope::Scope;
+use crate::{front_end, model, terminal};
 
 const CHECKED: &str = "Checked against the tracker: item numbers, links, and plainly worded states, authors and \
     figures. Not checked: dates, descriptions, omissions and judgement.";
@@ -55,20 +52,23 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     }
     let backend = args.model.backend()?;
     until_interrupted(async {
-        let scope = Scope::find(&text, &args.allow, args.forge.map(Into::into), repo).await?;
-        let repos: Vec<_> = scope.repos.iter().map(RepoName::to_string).collect();
+        let forge = args.forge.map(Forge::from);
+        let reporter = front_end::reporter();
+        let scope =
+            ReadScope::find(&text, &args.allow, forge, || repo.open_if_any(), &reporter).await?;
+        let repos: Vec<_> = scope.repositories.iter().map(RepoName::to_string).collect();
         terminal::note(format_args!("Reading {}", repos.join(", ")));
         let request = Request {
             text: &text,
             now: ZonedDateTime::now(),
-            server: server(&scope)?,
-            repos: &scope.repos,
+            server: tracker_server(&scope)?,
+            repos: &scope.repositories,
         };
         let mut ledger = args.model.ledger();
         let outcome = backend.ask(request, &mut ledger).await;
 
         if args.json {
-            terminal::print_json(&record(&outcome, &repos, &backend, &ledger))?;
+            terminal::print_json(&json_record(&outcome, &repos, &backend, &ledger))?;
         }
         if let Ok(answer) = &outcome {
             if !args.json {
@@ -83,28 +83,32 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         }
         model::show_usage(&ledger);
         let answer = outcome.map_err(|cause| model::failure(&cause, &backend))?;
-        terminal::note(match (ledger.has_data(), answer.is_understood) {
-            (true, true) => CHECKED,
-            (true, false) => CHECKED_IN_PART,
-            (false, _) => "Nothing in this answer was checked against the tracker.",
-        });
+        if !ledger.has_data() {
+            terminal::note("Nothing in this answer was checked against the tracker.");
+        } else if answer.is_understood {
+            terminal::note(CHECKED);
+        } else {
+            terminal::note(CHECKED_IN_PART);
+        }
         Ok(())
     })
 }
 
-/// This program, as a tracker server that reads only the scope.
-fn server(scope: &Scope) -> Result<Program> {
+/// Returns this program, as a tracker server that reads only the scope.
+fn tracker_server(scope: &ReadScope) -> Result<Program> {
     let forge = match scope.forge {
         Forge::GitHub => "--forge=github",
         Forge::Gitea => "--forge=gitea",
     };
-    let allowed =
-        scope.repos.iter().chain(&scope.former_names).map(|name| format!("--allow={name}"));
-    let args = ["serve", "tracker", forge].map(str::to_owned).into_iter().chain(allowed);
-    Ok(Program::new(std::env::current_exe().context("cannot find Postern's own path")?, args))
+    let path = std::env::current_exe().context("cannot find Postern's own path")?;
+    let mut program = Program::new(path, ["serve", "tracker", forge]);
+    for name in scope.repositories.iter().chain(&scope.former_names) {
+        program.args.push(format!("--allow={name}").into());
+    }
+    Ok(program)
 }
 
-fn record(
+fn json_record(
     outcome: &postern_ask::Result<Answer>,
     repos: &[String],
     backend: &Backend,
@@ -119,8 +123,8 @@ fn record(
         "answer": answer.map(Answer::markdown),
         "error": outcome.as_ref().err().map(ToString::to_string),
         "problems": problems,
-        "citations": answer.map_or(&[][..], |it| &it.citations),
-        "removed": answer.map_or(&[][..], |it| &it.removed),
+        "citations": answer.map_or(&[][..], |answer| &answer.citations),
+        "removed": answer.map_or(&[][..], |answer| &answer.removed),
         "repos": repos,
         "model": backend.model(),
         "calls": ledger.calls,

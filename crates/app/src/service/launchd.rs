@@ -2,21 +2,22 @@
 
 use std::path::PathBuf;
 
+use postern_system::folders;
+use postern_system::text_file::path_as_text;
 use postern_text::quote;
 use quick_xml::escape::escape;
 
 use super::unit::{ARGUMENTS, Launch, NOTICE, SECONDS_BETWEEN_STARTS, SECONDS_TO_STOP, Unit};
 use crate::error::Result;
-use crate::{environment, text};
 
 const LABEL: &str = "local.postern";
 
 fn log_file() -> Result<PathBuf> {
-    Ok(environment::home()?.join("Library/Logs/postern.log"))
+    Ok(folders::home()?.join("Library/Logs/postern.log"))
 }
 
 pub fn unit() -> Result<Unit> {
-    let path = environment::home()?.join(format!("Library/LaunchAgents/{LABEL}.plist"));
+    let path = folders::home()?.join(format!("Library/LaunchAgents/{LABEL}.plist"));
     let start = format!("launchctl bootstrap gui/$(id -u) {}", quote(&path.to_string_lossy()));
     let stop = format!("launchctl bootout gui/$(id -u)/{LABEL}");
     Ok(Unit {
@@ -29,13 +30,14 @@ pub fn unit() -> Result<Unit> {
     })
 }
 
-pub fn text(Launch { program, variables }: &Launch) -> Result<String> {
+pub fn file_text(Launch { program, variables }: &Launch) -> Result<String> {
     let string = |text: &str| format!("<string>{}</string>", escape(text));
     let arguments: String = [program.as_str()].into_iter().chain(ARGUMENTS).map(string).collect();
-    let variable =
-        |(name, value): &(&str, String)| format!("\n    <key>{name}</key>{}", string(value));
-    let (variables, log) =
-        (variables.iter().map(variable).collect::<String>(), string(&text::of_path(&log_file()?)?));
+    let mut environment = String::new();
+    for (name, value) in variables {
+        environment += &format!("\n    <key>{name}</key>{}", string(value));
+    }
+    let log = string(&path_as_text(&log_file()?)?);
     Ok(format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
@@ -45,7 +47,7 @@ pub fn text(Launch { program, variables }: &Launch) -> Result<String> {
   <key>Label</key><string>{LABEL}</string>
   <key>ProgramArguments</key><array>{arguments}</array>
   <key>EnvironmentVariables</key>
-  <dict>{variables}
+  <dict>{environment}
   </dict>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>

@@ -7,26 +7,26 @@ use quick_junit::{
     NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite, XmlString,
 };
 
-use super::suite::{Case, Suite, Verdict};
+use super::report::{ScriptReport, StepReport, Verdict};
 
-pub fn render(suites: &[Suite]) -> Result<String, SerializeError> {
-    Report::unnamed().add_test_suites(suites.iter().map(test_suite)).to_string()
+pub fn junit_xml(scripts: &[ScriptReport]) -> Result<String, SerializeError> {
+    Report::unnamed().add_test_suites(scripts.iter().map(test_suite)).to_string()
 }
 
-fn test_suite(suite: &Suite) -> TestSuite {
-    let mut element = TestSuite::new(visible(&suite.file));
-    element.set_time(Duration::from_secs_f64(suite.steps.iter().map(|case| case.seconds).sum()));
+fn test_suite(script: &ScriptReport) -> TestSuite {
+    let mut element = TestSuite::new(visible(&script.file));
+    element.set_time(Duration::from_secs_f64(script.steps.iter().map(|step| step.seconds).sum()));
     element.add_test_cases(
-        (1..).zip(&suite.steps).map(|(number, case)| test_case(&suite.file, number, case)),
+        (1..).zip(&script.steps).map(|(number, step)| test_case(&script.file, number, step)),
     );
-    if suite.failures() > 0 && !suite.output.stderr.is_empty() {
-        element.set_system_err(visible(&suite.output.stderr));
+    if script.has_failed() && !script.output.stderr.is_empty() {
+        element.set_system_err(visible(&script.output.stderr));
     }
     element
 }
 
-fn test_case(file: &str, number: usize, case: &Case) -> TestCase {
-    let status = match &case.verdict {
+fn test_case(file: &str, number: usize, step: &StepReport) -> TestCase {
+    let status = match &step.verdict {
         Verdict::Passed => TestCaseStatus::success(),
         Verdict::Skipped => TestCaseStatus::skipped(),
         Verdict::Failed(reason) => {
@@ -37,10 +37,10 @@ fn test_case(file: &str, number: usize, case: &Case) -> TestCase {
         }
     };
     // CI systems merge cases of the same name, and a script often calls one tool twice, so each name is numbered.
-    let mut element = TestCase::new(visible(&format!("{number}. {}", case.name)), status);
-    element.set_classname(visible(file)).set_time(Duration::from_secs_f64(case.seconds));
+    let mut element = TestCase::new(visible(&format!("{number}. {}", step.name)), status);
+    element.set_classname(visible(file)).set_time(Duration::from_secs_f64(step.seconds));
     element.extra.insert("file".into(), visible(file));
-    element.extra.insert("line".into(), case.line.to_string().into());
+    element.extra.insert("line".into(), step.line.to_string().into());
     element
 }
 
