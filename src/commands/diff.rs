@@ -99,10 +99,10 @@ fn write_submission(
     }
     match diff.rewrite {
         None => {}
-        Some(Rewrite { newer_commits: 0 }) => {
+        Some(Rewrite { newer_commits: 0, .. }) => {
             heading += "\n\nIt rewrites commits. In the files, nothing changed.";
         }
-        Some(Rewrite { newer_commits }) => {
+        Some(Rewrite { newer_commits, .. }) => {
             let commits = count(newer_commits, "commit");
             heading += &format!(
                 "\n\nIt is a rebase over {commits} of the base. In the task's own work, nothing changed."

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use postern_git::{Change, Commit, CommitSet, Id, Objects, Order};
+use postern_git::{Change, Commit, CommitSet, Entry, Id, Objects, Order};
 use serde::{Deserialize, Serialize};
 
 use crate::branches::Branches;
@@ -35,7 +35,7 @@ pub struct Squash {
 pub struct SquashQuery {
     pub base: Id,
     pub tip: Id,
-    /// An earlier tip of the base, which has been searched already, and so has its history.
+    /// An earlier tip of the base that has been searched already, with its history.
     pub searched: Option<Id>,
     /// Where the base was when the work came. Having had the same content before that is no merge.
     pub base_on_arrival: Option<Id>,
@@ -44,35 +44,40 @@ pub struct SquashQuery {
 }
 
 impl SquashQuery {
-    /// All of the work, in all of the base.
+    /// Looks for all of the work, in all of the base.
     pub fn anywhere(base: Id, tip: Id) -> Self {
         Self { base, tip, searched: None, base_on_arrival: None, after: None }
     }
 }
 
-/// For each, a commit of the base's that has all that the tip changes, although not its commits.
-pub fn squashed_into(repository: &Repository, all: &[SquashQuery]) -> Result<Vec<Option<Id>>> {
-    let (objects, mut found) = (repository.objects(), vec![None; all.len()]);
-    let (mut places, mut trials) = (Vec::new(), Vec::new());
-    for (index, &sought) in all.iter().enumerate() {
-        match search(&objects, sought)? {
-            Search::Found(commit) => found[index] = Some(commit),
-            Search::Try(commits) => {
-                places.extend(commits.iter().map(|_| index));
-                trials.extend(commits.into_iter().map(|commit| (commit, sought)));
+/// Returns, for each query, a commit of the base's that has all that the tip changes, although not its commits.
+pub fn squashed_into(
+    repository: &Repository,
+    objects: &Objects,
+    queries: &[SquashQuery],
+) -> Result<Vec<Option<Id>>> {
+    let mut found = vec![None; queries.len()];
+    let mut trials = Vec::new();
+    for (index, query) in queries.iter().enumerate() {
+        match search(objects, query)? {
+            SearchOutcome::Found(commit) => found[index] = Some(commit),
+            SearchOutcome::Candidates(commits) => {
+                trials.extend(commits.into_iter().map(|commit| (index, commit)));
             }
         }
     }
     if trials.is_empty() {
         return Ok(found);
     }
-    let (quarantine, mut pairs) = (Quarantine::for_previews(repository)?, Vec::new());
-    for &(commit, SquashQuery { tip, after, .. }) in &trials {
-        let left_out: CommitSet = after.iter().map(|after| after.tip).collect();
-        pairs.push((quarantine.as_if_merged(commit, &left_out)?, tip));
+    let quarantine = Quarantine::for_previews(repository)?;
+    let mut pairs = Vec::new();
+    for &(index, commit) in &trials {
+        let query = &queries[index];
+        let left_out: CommitSet = query.after.iter().map(|after| after.tip).collect();
+        pairs.push((quarantine.as_if_merged(commit, &left_out)?, query.tip));
     }
     let answers = quarantine.change_nothing(&pairs)?;
-    for ((index, (commit, _)), has_all) in places.into_iter().zip(trials).zip(answers) {
+    for ((index, commit), has_all) in trials.into_iter().zip(answers) {
         if has_all {
             found[index].get_or_insert(commit);
         }
@@ -80,61 +85,89 @@ pub fn squashed_into(repository: &Repository, all: &[SquashQuery]) -> Result<Vec
     Ok(found)
 }
 
-enum Search {
-    /// It has each file just as the tip has.
+/// What can be told of a query without a merge.
+enum SearchOutcome {
+    /// This commit has each file just as the tip has.
     Found(Id),
     /// Only a merge can tell whether one of these has the work. The likeliest is first.
-    Try(Vec<Id>),
+    Candidates(Vec<Id>),
 }
 
-fn search(objects: &Objects, sought: SquashQuery) -> Result<Search> {
-    let SquashQuery { base, tip, searched, base_on_arrival, after } = sought;
-    let forks = objects.merge_bases(base, tip, &Order::default())?;
-    let Some(&fork) = forks.first().filter(|fork| ![base, tip].contains(fork)) else {
-        return Ok(Search::Try(Vec::new()));
-    };
-    let fork = after.map_or(fork, |after| after.tip);
-    let changes = objects.changes(fork, tip)?;
-    let has_all = |tree: Id, wanted: &dyn Fn(&Change, _) -> Result<bool>| -> Result<bool> {
-        for change in &changes {
-            if !wanted(change, objects.leaf(tree, &change.path)?)? {
+/// The files that some work changes.
+struct ChangedFiles<'a> {
+    objects: &'a Objects,
+    changes: Vec<Change>,
+}
+
+impl ChangedFiles<'_> {
+    /// Whether `holds` is true of each change and what `tree` has at its path.
+    fn all_in(&self, tree: Id, holds: impl Fn(&Change, Option<Entry>) -> bool) -> Result<bool> {
+        for change in &self.changes {
+            if !holds(change, self.objects.leaf(tree, &change.path)?) {
                 return Ok(false);
             }
         }
         Ok(true)
-    };
-    if has_all(objects.tree_of(base)?, &|change, entry| Ok(entry == change.old))? {
-        return Ok(Search::Try(Vec::new()));
     }
-    let (squash, mut likely) = (after.map(|after| after.commit), Vec::new());
-    let earlier = [searched, base_on_arrival, squash, Some(tip)].into_iter().flatten();
-    let later = objects.commits([base], earlier)?;
-    let mut commits: Vec<Id> = squash.into_iter().chain(later.iter().map(|node| node.id)).collect();
-    commits.extend((commits.last() != Some(&base)).then_some(base));
-    // A file that the work deletes is also missing from a base that has renamed it.
-    let deletes_a_file = changes.iter().any(|change| change.new.is_none());
-    let mut first_alike = None;
-    for id in commits {
-        let Commit { tree, parents, .. } = objects.commit(id)?;
-        if !has_all(tree, &|change, entry| Ok(entry != change.old))? {
-            continue;
-        }
-        if first_alike.is_none() && has_all(tree, &|change, entry| Ok(entry == change.new))? {
-            if !deletes_a_file {
-                return Ok(Search::Found(id));
+
+    fn differ_between(&self, one_tree: Id, other_tree: Id) -> Result<bool> {
+        for Change { path, .. } in &self.changes {
+            if self.objects.leaf(one_tree, path)? != self.objects.leaf(other_tree, path)? {
+                return Ok(true);
             }
-            first_alike = Some(id);
+        }
+        Ok(false)
+    }
+}
+
+fn search(objects: &Objects, query: &SquashQuery) -> Result<SearchOutcome> {
+    let &SquashQuery { base, tip, after, .. } = query;
+    let merge_bases = objects.merge_bases(base, tip, &Order::default())?;
+    let fork = match merge_bases.first() {
+        Some(&fork) if fork != base && fork != tip => after.map_or(fork, |after| after.tip),
+        _ => return Ok(SearchOutcome::Candidates(Vec::new())),
+    };
+    let files = ChangedFiles { objects, changes: objects.changes(fork, tip)? };
+    if files.all_in(objects.tree_of(base)?, |change, entry| entry == change.old)? {
+        return Ok(SearchOutcome::Candidates(Vec::new()));
+    }
+
+    // A file that the work deletes is also missing from a base that has renamed it.
+    let deletes_a_file = files.changes.iter().any(|change| change.new.is_none());
+    let mut first_alike = None;
+    let mut likely = Vec::new();
+    for commit in commits_to_search(objects, query)? {
+        let Commit { tree, parents, .. } = objects.commit(commit)?;
+        if !files.all_in(tree, |change, entry| entry != change.old)? {
             continue;
         }
-        let before = || objects.tree_of(parents.first().copied().unwrap_or(fork));
-        if id == base
-            || !has_all(tree, &|change, entry| Ok(entry == objects.leaf(before()?, &change.path)?))?
-        {
-            likely.push(id);
+        if first_alike.is_none() && files.all_in(tree, |change, entry| entry == change.new)? {
+            if !deletes_a_file {
+                return Ok(SearchOutcome::Found(commit));
+            }
+            first_alike = Some(commit);
+            continue;
+        }
+        let parent = parents.first().copied().unwrap_or(fork);
+        if commit == base || files.differ_between(objects.tree_of(parent)?, tree)? {
+            likely.push(commit);
         }
     }
     let newest = likely.split_off(likely.len().saturating_sub(MAX_TRIED));
-    Ok(Search::Try(first_alike.into_iter().chain(newest).collect()))
+    Ok(SearchOutcome::Candidates(first_alike.into_iter().chain(newest).collect()))
+}
+
+/// Lists the base's commits that could have brought the work, oldest first. The last is always the base itself.
+fn commits_to_search(objects: &Objects, query: &SquashQuery) -> Result<Vec<Id>> {
+    let earlier_squash = query.after.map(|after| after.commit);
+    let ruled_out = [query.searched, query.base_on_arrival, earlier_squash, Some(query.tip)];
+    let later = objects.commits([query.base], ruled_out.into_iter().flatten())?;
+    let mut commits = Vec::from_iter(earlier_squash);
+    commits.extend(later.iter().map(|node| node.id));
+    if commits.last() != Some(&query.base) {
+        commits.push(query.base);
+    }
+    Ok(commits)
 }
 
 /// Those of `tips`, from branches that have been deleted, whose work the owner had squashed or rebased into another.
@@ -151,8 +184,8 @@ pub fn squashed_anywhere(repository: &Repository, branches: &Branches, tips: &[I
         let pairs =
             kept.iter().flat_map(|tip| bases.iter().map(|&base| SquashQuery::anywhere(base, *tip)));
         let pairs: Vec<_> = pairs.collect();
-        let found = pairs.iter().zip(squashed_into(repository, &pairs)?);
-        Ok(found.filter_map(|(sought, commit)| commit.map(|_| sought.tip)).collect())
+        let found = pairs.iter().zip(squashed_into(repository, &objects, &pairs)?);
+        Ok(found.filter_map(|(query, commit)| commit.and(Some(query.tip))).collect())
     };
     find().unwrap_or_default()
 }

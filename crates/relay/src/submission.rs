@@ -115,7 +115,7 @@ pub struct Submission {
 
 impl Submission {
     /// One that has just arrived, with no number yet and nothing known of its commits.
-    pub(crate) fn new(state: State, target: Target, agent: &str, via: Via, key: &str) -> Self {
+    pub fn new(state: State, target: Target, agent: &str, via: Via, key: &str) -> Self {
         Self {
             number: 0,
             state,

@@ -3,7 +3,7 @@
 //! A comment is stored with the commit that it was made on, and a quote of the lines. They are followed from there
 //! through a diff. If that loses them, or Git has collected the commit, the quote is looked for in the file.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use bstr::{BString, ByteSlice};
@@ -31,14 +31,22 @@ fn lines_of(content: &[u8]) -> Vec<String> {
         .collect()
 }
 
-/// `None` if there is no such file, or it is too large.
-fn read(objects: &Objects, commit: Id, path: &str) -> Result<Option<Vec<String>>> {
-    let entry = objects.leaf(objects.tree_of(commit)?, path.as_bytes())?;
-    let Some(entry) = entry.filter(|it| it.kind != EntryKind::Commit) else { return Ok(None) };
-    if objects.header(entry.id)?.is_none_or(|header| header.size > MAX_FILE_SIZE.0) {
+/// Returns the lines of a file, unless there is no such file or it is too large.
+fn read_lines(objects: &Objects, commit: Id, path: &str) -> Result<Option<Vec<String>>> {
+    let Some(entry) = objects.leaf(objects.tree_of(commit)?, path.as_bytes())? else {
+        return Ok(None);
+    };
+    if entry.kind == EntryKind::Commit
+        || objects.header(entry.id)?.is_none_or(|header| header.size > MAX_FILE_SIZE.0)
+    {
         return Ok(None);
     }
     Ok(Some(lines_of(&objects.read(entry.id)?)))
+}
+
+/// Returns the same lines counted from 0.
+fn indices_of(lines: &FileLines) -> Range<usize> {
+    lines.range.start() - 1..*lines.range.end()
 }
 
 /// Quotes the lines from the first of `commits` that has the file.
@@ -48,19 +56,21 @@ pub fn quote(
     anchor: CommentAnchor,
 ) -> Result<(Id, CommentLocation)> {
     let CommentAnchor { lines, is_removed, .. } = anchor;
-    let (path, range) = (&lines.path, lines.range.start() - 1..*lines.range.end());
+    let path = &lines.path;
+    let range = indices_of(&lines);
     if range.len() > MAX_QUOTED_LINES {
         let message = format!("a comment can be on {MAX_QUOTED_LINES} lines at most");
         return Err(Code::InvalidInput.problem(message, "name fewer, or just the first").into());
     }
     for &commit in commits {
-        let Some(file) = read(objects, commit, path)? else { continue };
-        let too_short = || {
-            let message =
-                format!("{path} has only {} at {}", count(file.len(), "line"), commit.short());
-            Code::NotFound.problem(message, "count the lines of the file as that commit has it")
+        let Some(file) = read_lines(objects, commit, path)? else { continue };
+        let Some(quoted) = file.get(range) else {
+            let length = count(file.len(), "line");
+            let message = format!("{path} has only {length} at {}", commit.short());
+            let hint = "count the lines of the file as that commit has it";
+            return Err(Code::NotFound.problem(message, hint).into());
         };
-        let quote = file.get(range).ok_or_else(too_short)?.join("\n");
+        let quote = quoted.join("\n");
         return Ok((commit, CommentLocation { lines, is_outdated: false, quote, is_removed }));
     }
     let searched = list(commits.iter().map(|commit| commit.short()));
@@ -76,64 +86,65 @@ pub fn follow<'a>(
     entries: impl Iterator<Item = &'a mut TaskEntry>,
     target: Id,
 ) -> Result<()> {
-    let mut places: Vec<_> = entries.filter_map(|it| it.commit.zip(it.place.as_mut())).collect();
-    places.sort_by_cached_key(|(commit, place)| (*commit, place.lines.path.clone()));
-    let mut follower = Follower::new(objects, target);
-    places.into_iter().try_for_each(|(commit, place)| follower.follow(commit, place))
+    // Each file is compared once, however many comments it has.
+    let mut by_file: BTreeMap<(Id, String), Vec<&mut CommentLocation>> = BTreeMap::new();
+    for entry in entries {
+        if let Some(commit) = entry.commit
+            && commit != target
+            && let Some(location) = &mut entry.place
+        {
+            by_file.entry((commit, location.lines.path.clone())).or_default().push(location);
+        }
+    }
+    let mut comparer = FileComparer { objects, target, renames: HashMap::new() };
+    for ((commit, path), locations) in by_file {
+        let changed_file = comparer.compare(commit, &path)?;
+        for location in locations {
+            match &changed_file {
+                Some(file) => file.relocate(location),
+                None => location.is_outdated = true,
+            }
+        }
+    }
+    Ok(())
 }
 
 /// A file as it is now, and how it has changed since some commit.
-struct Version {
+struct ChangedFile {
     path: String,
     lines: Vec<String>,
     /// `None` if Git has collected that commit.
     hunks: Option<Vec<Hunk>>,
 }
 
-/// Finds where the lines of comments are in one commit. Each file is compared once, however many comments it has.
-struct Follower<'a> {
+/// Compares the files of earlier commits with those of one target commit.
+struct FileComparer<'a> {
     objects: &'a Objects,
     target: Id,
+    /// For each earlier commit that has been asked about, the new path of each file that was renamed since.
     renames: HashMap<Id, HashMap<BString, BString>>,
-    /// The commit and the path that `version` is for. Comments are followed in that order, so one is enough to keep.
-    compared: Option<(Id, String)>,
-    /// `None` if the file is gone.
-    version: Option<Version>,
 }
 
-impl<'a> Follower<'a> {
-    fn new(objects: &'a Objects, target: Id) -> Self {
-        Self { objects, target, renames: HashMap::new(), compared: None, version: None }
-    }
-
-    /// Moves `place` from where it was in `commit`.
-    fn follow(&mut self, commit: Id, place: &mut CommentLocation) -> Result<()> {
-        if commit == self.target {
-            return Ok(());
-        }
-        let key = (commit, place.lines.path.clone());
-        if self.compared.as_ref() != Some(&key) {
-            (self.version, self.compared) = (self.compare(commit, &key.1)?, Some(key));
-        }
-        match &self.version {
-            Some(version) => version.find(place),
-            None => place.is_outdated = true,
-        }
-        Ok(())
-    }
-
-    fn compare(&mut self, commit: Id, path: &str) -> Result<Option<Version>> {
-        let (objects, is_kept) = (self.objects, self.objects.has_commit(commit)?);
-        let (mut new_path, mut lines) = (path.to_owned(), read(objects, self.target, path)?);
+impl FileComparer<'_> {
+    /// Returns what has become of the file that `commit` had at `path`, unless it is gone.
+    fn compare(&mut self, commit: Id, path: &str) -> Result<Option<ChangedFile>> {
+        let objects = self.objects;
+        let is_commit_kept = objects.has_commit(commit)?;
+        let mut new_path = path.to_owned();
+        let mut lines = read_lines(objects, self.target, path)?;
         if lines.is_none()
-            && is_kept
+            && is_commit_kept
             && let Some(renamed) = self.renamed(commit, path)?
         {
-            (lines, new_path) = (read(objects, self.target, &renamed)?, renamed);
+            lines = read_lines(objects, self.target, &renamed)?;
+            new_path = renamed;
         }
-        let Some(lines) = lines else { return Ok(None) };
-        let before = if is_kept { read(objects, commit, path)? } else { None };
-        Ok(Some(Version { path: new_path, hunks: before.map(|it| hunks(&it, &lines)), lines }))
+        let Some(lines) = lines else {
+            return Ok(None);
+        };
+        let old_lines = if is_commit_kept { read_lines(objects, commit, path)? } else { None };
+        let hunks = old_lines.map(|old_lines| hunks_between(&old_lines, &lines));
+        Ok(Some(ChangedFile { path: new_path, lines, hunks }))
     }
 
     fn renamed(&mut self, commit: Id, path: &str) -> Result<Option<String>> {
@@ -145,8 +156,8 @@ impl<'a> Follower<'a> {
     }
 }
 
-/// A line that has only been indented is the same line.
-fn hunks(before: &[String], after: &[String]) -> Vec<Hunk> {
+/// Diffs two versions of a file. A line that has only been indented is the same line.
+fn hunks_between(before: &[String], after: &[String]) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.update_before(before.iter().map(|line| line.trim()));
     input.update_after(after.iter().map(|line| line.trim()));
@@ -164,55 +175,75 @@ fn widen(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
 
-/// Where a line, counted from 0, has gone, and whether it is unchanged. One that is changed gets its hunk's place.
-fn carry(hunks: &[Hunk], line: usize) -> (usize, bool) {
-    let earlier = &hunks[..hunks.partition_point(|hunk| hunk.before.start as usize <= line)];
-    match earlier.last().map(|hunk| (widen(&hunk.before), widen(&hunk.after))) {
-        None => (line, true),
-        Some((before, after)) if line >= before.end => (line - before.end + after.end, true),
-        Some((before, after)) => {
-            (after.start + (line - before.start).min(after.len().saturating_sub(1)), false)
-        }
-    }
+/// Where a line has gone.
+struct CarriedLine {
+    /// Counted from 0. A line that was changed gets the place of the one that replaced it.
+    index: usize,
+    is_unchanged: bool,
 }
 
-impl Version {
-    fn find(&self, place: &mut CommentLocation) {
-        let old = place.lines.range.start() - 1..*place.lines.range.end();
-        let carried: Vec<(usize, bool)> = match &self.hunks {
-            Some(hunks) => old.map(|line| carry(hunks, line)).collect(),
-            None => old.map(|line| (line, false)).collect(),
-        };
-        let (mut first, mut last) = (carried[0].0, carried[carried.len() - 1].0);
-        place.is_outdated = !carried.iter().all(|(_, is_unchanged)| *is_unchanged);
-        if place.is_outdated
-            && let Some(start) = self.seek(&place.quote, first)
+impl ChangedFile {
+    /// Moves a comment from where its lines were to where they are now.
+    fn relocate(&self, location: &mut CommentLocation) {
+        let old = indices_of(&location.lines);
+        let mut first = self.carry(old.start).index;
+        let mut last = self.carry(old.end - 1).index;
+        location.is_outdated = !old.clone().all(|index| self.carry(index).is_unchanged);
+        if location.is_outdated
+            && let Some(start) = self.search(&location.quote, first)
         {
-            (first, last, place.is_outdated) = (start, start + carried.len() - 1, false);
+            first = start;
+            last = start + old.len() - 1;
+            location.is_outdated = false;
         }
-        let number = |line: usize| (line + 1).min(self.lines.len()).max(1);
-        place.lines = FileLines { path: self.path.clone(), range: number(first)..=number(last) };
+        let line_number = |index: usize| (index + 1).min(self.lines.len()).max(1);
+        location.lines =
+            FileLines { path: self.path.clone(), range: line_number(first)..=line_number(last) };
     }
 
-    /// Where the quoted lines start, if they have moved. A copy that was in the file all along is not them.
-    fn seek(&self, quote: &str, near: usize) -> Option<usize> {
-        let sought: Vec<&str> = quote.split('\n').map(str::trim).collect();
-        let is_telling =
-            quote.chars().filter(|c| c.is_alphanumeric()).count() >= MIN_SEARCHED_CHARS;
-        let has_new_line = |start: usize| {
-            self.hunks.as_ref().is_none_or(|hunks| {
-                let next = hunks.partition_point(|hunk| hunk.after.end as usize <= start);
-                let mut overlapping = hunks[next..]
-                    .iter()
-                    .take_while(|it| (it.after.start as usize) < start + sought.len());
-                overlapping.any(|hunk| !hunk.after.is_empty())
-            })
+    /// Follows the line at `index` through the diff.
+    fn carry(&self, index: usize) -> CarriedLine {
+        let Some(hunks) = &self.hunks else {
+            return CarriedLine { index, is_unchanged: false };
         };
-        let windows = self.lines.windows(sought.len()).enumerate();
-        let starts = windows
-            .filter(|(_, lines)| lines.iter().map(|it| it.trim()).eq(sought.iter().copied()));
-        let starts = starts.map(|(start, _)| start).filter(|start| has_new_line(*start));
-        starts.filter(|start| is_telling || *start == near).min_by_key(|start| start.abs_diff(near))
+        let earlier_hunks = hunks.partition_point(|hunk| hunk.before.start as usize <= index);
+        let Some(hunk) = hunks[..earlier_hunks].last() else {
+            return CarriedLine { index, is_unchanged: true };
+        };
+        let before = widen(&hunk.before);
+        let after = widen(&hunk.after);
+        if index >= before.end {
+            return CarriedLine { index: index - before.end + after.end, is_unchanged: true };
+        }
+        let offset = (index - before.start).min(after.len().saturating_sub(1));
+        CarriedLine { index: after.start + offset, is_unchanged: false }
+    }
+
+    /// Finds where the quoted lines start, if they have moved. A copy that was in the file all along is not them.
+    fn search(&self, quote: &str, near: usize) -> Option<usize> {
+        let quoted: Vec<&str> = quote.split('\n').map(str::trim).collect();
+        let letters = quote.chars().filter(|letter| letter.is_alphanumeric()).count();
+        let mut starts = Vec::new();
+        for (start, lines) in self.lines.windows(quoted.len()).enumerate() {
+            let is_same_text = lines.iter().map(|line| line.trim()).eq(quoted.iter().copied());
+            if is_same_text
+                && (letters >= MIN_SEARCHED_CHARS || start == near)
+                && self.may_have_new_line(start..start + quoted.len())
+            {
+                starts.push(start);
+            }
+        }
+        starts.into_iter().min_by_key(|start| start.abs_diff(near))
+    }
+
+    fn may_have_new_line(&self, lines: Range<usize>) -> bool {
+        let Some(hunks) = &self.hunks else {
+            return true;
+        };
+        let first = hunks.partition_point(|hunk| hunk.after.end as usize <= lines.start);
+        let mut overlapping =
+            hunks[first..].iter().take_while(|hunk| (hunk.after.start as usize) < lines.end);
+        overlapping.any(|hunk| !hunk.after.is_empty())
     }
 }
 
@@ -225,15 +256,18 @@ mod tests {
 
     /// The place, in `after`, of a comment on one line of `before`.
     fn follow(before: &str, line: usize, after: &str) -> (usize, bool) {
-        let (before, lines) = (lines_of(before.as_bytes()), lines_of(after.as_bytes()));
-        let (quote, path) = (before[line - 1].clone(), String::new());
+        let before = lines_of(before.as_bytes());
+        let lines = lines_of(after.as_bytes());
+        let quote = before[line - 1].clone();
+        let path = String::new();
         let mut place = CommentLocation {
             lines: FileLines { path: path.clone(), range: line..=line },
             is_outdated: false,
             quote,
             is_removed: false,
         };
-        Version { path, hunks: Some(hunks(&before, &lines)), lines }.find(&mut place);
+        ChangedFile { path, hunks: Some(hunks_between(&before, &lines)), lines }
+            .relocate(&mut place);
         (*place.lines.range.start(), place.is_outdated)
     }
 
@@ -273,10 +307,11 @@ mod tests {
             kept in 0..=40usize,
             line in 1..=30usize,
         ) {
-            let text = |numbers: &[usize]| numbers.iter().map(|it| format!("line {it}\n")).collect::<String>();
+            let text = |numbers: &[usize]| numbers.iter().map(|number| format!("line {number}\n")).collect::<String>();
             let (found, is_outdated) = follow(&text(&Vec::from_iter(1..=30)), line, &text(&order[..kept]));
-            let expected = order[..kept].iter().position(|it| *it == line).map(|index| index + 1);
-            prop_assert_eq!((!is_outdated).then_some(found), expected);
+            let expected = order[..kept].iter().position(|number| *number == line).map(|index| index + 1);
+            prop_assert_eq!(is_outdated, expected.is_none());
+            prop_assert!(is_outdated || Some(found) == expected);
         }
     }
 }

@@ -12,12 +12,12 @@ use serde::{Deserialize, Deserializer, Serialize};
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
-    #[serde(deserialize_with = "filled")]
+    #[serde(deserialize_with = "deserialize_filled")]
     pub name: String,
     /// A shell command.
-    #[serde(deserialize_with = "filled")]
+    #[serde(deserialize_with = "deserialize_filled")]
     pub run: String,
-    #[serde(default = "usual_timeout", deserialize_with = "length_of_time")]
+    #[serde(default = "default_timeout", deserialize_with = "deserialize_timeout")]
     pub timeout: Duration,
     /// Run it whenever a task is ready and has no result.
     #[serde(default)]
@@ -27,24 +27,37 @@ pub struct Check {
     pub show_output: bool,
 }
 
-fn usual_timeout() -> Duration {
+fn default_timeout() -> Duration {
     Duration::from_secs(600)
 }
 
-/// An empty command would always pass.
-fn filled<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let text = Some(String::deserialize(deserializer)?).filter(|it| !it.trim().is_empty());
-    text.ok_or_else(|| D::Error::custom("a check's name and command can't be empty"))
+/// Refuses a blank name or command, since an empty command would always pass.
+fn deserialize_filled<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    if text.trim().is_empty() {
+        return Err(D::Error::custom("a check's name and command can't be empty"));
+    }
+    Ok(text)
 }
 
-fn length_of_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    let parse = |typed: String| {
-        let span =
-            typed.trim().to_lowercase().parse::<Span>().ok().filter(|it| it.is_positive())?;
-        span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
-    };
-    let advice = "give a length of time with its unit, in quotes, as in \"90s\", \"10m\" or \"1h\"";
-    String::deserialize(deserializer).ok().and_then(parse).ok_or_else(|| D::Error::custom(advice))
+fn deserialize_timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    if let Ok(typed) = String::deserialize(deserializer)
+        && let Some(timeout) = parse_timeout(&typed)
+    {
+        return Ok(timeout);
+    }
+    Err(D::Error::custom(
+        "give a length of time with its unit, in quotes, as in \"90s\", \"10m\" or \"1h\"",
+    ))
+}
+
+fn parse_timeout(typed: &str) -> Option<Duration> {
+    let span: Span = typed.trim().to_lowercase().parse().ok()?;
+    if !span.is_positive() {
+        return None;
+    }
+    let duration = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    duration.try_into().ok()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -67,9 +80,9 @@ impl fmt::Display for CheckState {
 pub struct CheckResult {
     pub check: Check,
     pub state: CheckState,
-    /// It has no result now, but the same work failed it before the base moved.
+    /// The check has no result now, but the same work failed it before the base moved.
     pub failed_on_older_base: bool,
-    /// The stored run that it comes from.
+    /// The stored run that the result comes from.
     pub(crate) run: Option<i64>,
     /// The tree that that run tested.
     pub(crate) tree: Option<Id>,

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Author {
     Owner,
-    /// By its token's name.
+    /// An agent, by its token's name.
     Agent(String),
 }
 
@@ -39,7 +39,7 @@ impl fmt::Display for Author {
     }
 }
 
-/// The names are stored.
+/// What an entry records. The names of the variants are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskEntryKind {
@@ -73,9 +73,10 @@ impl FromStr for TaskEntryKind {
     }
 }
 
+/// One item in a task's conversation.
 #[derive(Clone)]
 pub struct TaskEntry {
-    /// Later entries have higher ones.
+    /// Later entries have higher ids.
     pub id: u64,
     pub at: Timestamp,
     pub author: Author,
@@ -92,15 +93,14 @@ pub struct TaskEntry {
 }
 
 impl TaskEntry {
-    /// One that happens now, and has no id yet.
+    /// Makes an entry for something that happens now. It has no id yet.
     pub(crate) fn new(author: Author, kind: TaskEntryKind, text: impl Into<String>) -> Self {
-        let (at, text) = (now(), text.into());
         Self {
             id: 0,
-            at,
+            at: now(),
             author,
             kind,
-            text,
+            text: text.into(),
             reply_to: None,
             submission: None,
             commit: None,
@@ -113,7 +113,7 @@ impl TaskEntry {
         self.place.as_ref().is_some_and(|place| place.is_removed)
     }
 
-    /// What happened, in Postern's own words: to follow the author's name, and lead into the text.
+    /// Says what happened, in Postern's own words: to follow the author's name, and lead into the text.
     pub fn action(&self) -> String {
         let number = self.submission.unwrap_or_default();
         let commit = self.commit.map(Id::short).unwrap_or_default();
@@ -143,7 +143,7 @@ impl TaskEntry {
     }
 }
 
-/// Typed text as it is stored: with one kind of line end, and no empty lines around it.
+/// Returns typed text as it is stored: with one kind of line end, and no empty lines around it.
 pub fn tidy(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").trim_end().trim_start_matches('\n').to_owned()
 }
@@ -159,20 +159,28 @@ impl FromStr for FileLines {
     type Err = &'static str;
 
     fn from_str(typed: &str) -> Result<Self, Self::Err> {
-        let parse = || {
-            let (path, numbers) = typed.trim().trim_end_matches(':').rsplit_once(':')?;
-            let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
-            let range = first.trim().parse().ok()?..=last.trim().parse().ok()?;
-            let path = path.trim_start_matches("./").to_owned();
-            (*range.start() > 0 && !range.is_empty()).then_some(Self { path, range })
-        };
-        parse().ok_or("give a path and a line, or a range of lines, as in src/cart.rs:20 or src/cart.rs:20-24")
+        parse_file_lines(typed).ok_or(
+            "give a path and a line, or a range of lines, as in src/cart.rs:20 or src/cart.rs:20-24",
+        )
     }
+}
+
+fn parse_file_lines(typed: &str) -> Option<FileLines> {
+    let (path, numbers) = typed.trim().trim_end_matches(':').rsplit_once(':')?;
+    let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
+    let first: usize = first.trim().parse().ok()?;
+    let last: usize = last.trim().parse().ok()?;
+    if first == 0 || last < first {
+        return None;
+    }
+    Some(FileLines { path: path.trim_start_matches("./").to_owned(), range: first..=last })
 }
 
 impl fmt::Display for FileLines {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (path, first, last) = (&self.path, self.range.start(), self.range.end());
+        let path = &self.path;
+        let first = self.range.start();
+        let last = self.range.end();
         if first == last {
             write!(formatter, "{path}:{first}")
         } else {
@@ -184,12 +192,12 @@ impl fmt::Display for FileLines {
 /// The lines that a comment is on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CommentLocation {
-    /// Where they are in the task's newest work or, if they are gone, where they would be.
+    /// Where the lines are in the task's newest work or, if they are gone, where they would be.
     pub lines: FileLines,
     pub is_outdated: bool,
-    /// As they were when the comment was made.
+    /// The lines as they were when the comment was made.
     pub quote: String,
-    /// They are lines that the task removes.
+    /// Whether the task removes these lines.
     pub is_removed: bool,
 }
 
@@ -197,7 +205,7 @@ pub struct CommentLocation {
 #[derive(Clone)]
 pub struct CommentAnchor {
     pub lines: FileLines,
-    /// The commit in which they are counted. `None` for what the owner last read, or else the task's newest work.
+    /// The commit in which the lines are counted. `None` for what the owner last read, or else the task's newest work.
     pub commit: Option<Id>,
     /// That commit is from before the task's work, which removes them.
     pub is_removed: bool,

@@ -9,18 +9,22 @@ mod operations;
 
 // What that is done with.
 mod anchor;
+mod comparison;
+mod consent;
 mod runner;
 mod span;
 mod store;
 
 // The plain types.
 mod check;
-mod comparison;
 mod entry;
 mod error;
 mod record;
 mod repo_snapshot;
 mod task;
+
+#[cfg(test)]
+mod test_repository;
 
 pub use check::{Check, CheckResult, CheckState};
 pub use comparison::Comparison;

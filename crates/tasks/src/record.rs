@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 use postern_git::{Branch, CommitSet, Id};
 
-/// A branch with no row yet has the default one.
+/// What is stored of a task. A branch with no row yet has the default record.
 #[derive(Clone, Default)]
 pub struct TaskRecord {
     /// `None` until it is stored.
     pub id: Option<i64>,
-    /// The owner's, or the subject of the agent's first commit.
+    /// The owner's title, or the subject of the agent's first commit.
     pub title: Option<String>,
     pub body: String,
     pub issue: Option<Issue>,
@@ -43,22 +43,23 @@ pub struct TaskRecord {
 /// A submission that has been on a task's branch.
 pub struct Landing {
     pub submission: u64,
-    /// As its agent offered it.
+    /// The tip as its agent offered it.
     pub tip: Id,
     /// Where the task's base was when it came.
     pub base_tip: Option<Id>,
-    /// It was held first.
+    /// The submission was held first.
     pub was_accepted: bool,
 }
 
 /// The tracker's issue that a task was made from. Other people wrote it.
 #[derive(Clone)]
 pub struct Issue {
-    /// As in `acme/shop#12`.
+    /// The issue's name, as in `acme/shop#12`.
     pub name: String,
     pub text: String,
 }
 
+/// A merge that Postern made or noticed.
 #[derive(Clone, Copy, PartialEq)]
 pub struct RecordedMerge {
     /// The task's tip when it was merged.

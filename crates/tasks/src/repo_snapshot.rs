@@ -7,7 +7,7 @@ use postern_relay::{Branches, Depth, Share, Submission};
 pub struct RepoSnapshot {
     pub branches: Branches,
     pub waiting: Vec<Submission>,
-    /// Those that are running or were last started or, if none has run over HTTP, the one in the settings.
+    /// The shares that are running or were last started or, if none has run over HTTP, the one in the settings.
     pub shares: Vec<Share>,
     pub running: Vec<Share>,
 }

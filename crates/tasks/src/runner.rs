@@ -28,39 +28,61 @@ const WITH_LIFELINE: &str = r#"exec 3<&0 </dev/null; (read _ <&3; kill -KILL 0) 
 pub trait CheckWatcher {
     fn started(&mut self, _check: &Check) {}
 
-    /// Some of its output, which may end in the middle of a character.
+    /// Receives some of the output, which may end in the middle of a character.
     fn printed(&mut self, _output: &[u8]) {}
 
-    /// `failure` says how it ended, unless it passed.
+    /// Hears that a check has ended. `failure` says how, unless it passed.
     fn ended(&mut self, check: &Check, failure: Option<&str>);
 
     /// Once this is true, the check is ended and has no result.
     fn wants_to_stop(&self) -> bool;
 }
 
-pub struct Run {
+pub struct FinishedCheck {
+    /// How the check ended, unless it passed.
     pub failure: Option<String>,
     pub log: String,
 }
 
-/// `None` if the watcher stopped it.
+/// The end of a check's output.
+#[derive(Default)]
+struct LogTail {
+    bytes: VecDeque<u8>,
+    is_cut: bool,
+}
+
+impl LogTail {
+    fn push(&mut self, chunk: &[u8]) {
+        self.bytes.extend(chunk);
+        if self.bytes.len() > MAX_LOG_SIZE {
+            self.bytes.drain(..self.bytes.len() - MAX_LOG_SIZE);
+            self.is_cut = true;
+        }
+    }
+
+    fn into_text(mut self) -> String {
+        let text = String::from_utf8_lossy(self.bytes.make_contiguous());
+        if self.is_cut { format!("[the start is left out]\n{text}") } else { text.into_owned() }
+    }
+}
+
+/// Runs a check to its end. Returns `None` if the watcher stopped it.
 pub fn run(
     check: &Check,
     checkout: &Path,
     temporary: &Path,
     watcher: &mut dyn CheckWatcher,
-) -> io::Result<Option<Run>> {
+) -> io::Result<Option<FinishedCheck>> {
     let (mut child, output) = start(check, checkout, temporary)?;
-    let (started, mut log, mut is_cut) = (Instant::now(), VecDeque::new(), false);
-    let mut take = |chunk: Vec<u8>, watcher: &mut dyn CheckWatcher| {
-        watcher.printed(&chunk);
-        log.extend(chunk);
-        is_cut |= log.drain(..log.len().saturating_sub(MAX_LOG_SIZE)).len() > 0;
-    };
+    let started = Instant::now();
+    let mut log = LogTail::default();
     let mut status = None;
     while status.is_none() && started.elapsed() < check.timeout && !watcher.wants_to_stop() {
         match output.recv_timeout(TICK) {
-            Ok(chunk) => take(chunk, watcher),
+            Ok(chunk) => {
+                watcher.printed(&chunk);
+                log.push(&chunk);
+            }
             Err(RecvTimeoutError::Disconnected) => thread::sleep(TICK),
             Err(RecvTimeoutError::Timeout) => {}
         }
@@ -69,22 +91,23 @@ pub fn run(
     // The lifeline's process is still in the group, so the group's id can't have passed to another.
     child.kill()?;
     let deadline = Instant::now() + LAST_OUTPUT_TIMEOUT;
-    let next = || output.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok();
-    std::iter::from_fn(next).for_each(|chunk| take(chunk, watcher));
+    while let Some(time_left) = deadline.checked_duration_since(Instant::now())
+        && let Ok(chunk) = output.recv_timeout(time_left)
+    {
+        watcher.printed(&chunk);
+        log.push(&chunk);
+    }
 
     let failure = match status {
-        Some(status) => (!status.success()).then(|| status.to_string()),
+        Some(status) if status.success() => None,
+        Some(status) => Some(status.to_string()),
         None if watcher.wants_to_stop() => return Ok(None),
         None => {
             let limit = SignedDuration::try_from(check.timeout).unwrap_or_default();
             Some(format!("stopped at its time limit of {limit:#}"))
         }
     };
-    let start = if is_cut { "[the start is left out]\n" } else { "" };
-    Ok(Some(Run {
-        failure,
-        log: start.to_owned() + &String::from_utf8_lossy(log.make_contiguous()),
-    }))
+    Ok(Some(FinishedCheck { failure, log: log.into_text() }))
 }
 
 #[expect(clippy::disallowed_methods, reason = "this is the owner's own command, and not Git")]
@@ -106,9 +129,11 @@ fn start(
     let (sender, output) = mpsc::sync_channel(16);
     thread::spawn(move || {
         let mut buffer = [0; 8192];
-        while let Ok(size @ 1..) = reader.read(&mut buffer)
-            && sender.send(buffer[..size].to_vec()).is_ok()
-        {}
+        while let Ok(size @ 1..) = reader.read(&mut buffer) {
+            if sender.send(buffer[..size].to_vec()).is_err() {
+                break;
+            }
+        }
     });
     Ok((child, output))
 }

@@ -12,6 +12,7 @@ use postern_relay::{Owner, Repository};
 use super::query::ComparisonQuery;
 use crate::error::Result;
 
+/// Where a task's commits came from, and which of them its base has.
 #[derive(Default)]
 pub struct Ancestry {
     pub merge_bases: CommitSet,
@@ -19,8 +20,8 @@ pub struct Ancestry {
     pub inherited: CommitSet,
     /// The commits that its agents sent and that are in the base's history, oldest first.
     pub arrived: Vec<Id>,
-    /// The others that they sent. It is left empty for a task that has never been merged, and that parts from its base
-    /// where it started.
+    /// The commits that its agents sent and that the base lacks. It is left empty for a task that has never been merged,
+    /// and that parts from its base where it started.
     pub sent_only: Vec<Id>,
 }
 
@@ -32,10 +33,11 @@ impl Ancestry {
         let has_same_commits = last.is_some_and(|last| {
             last.tip == tip && last.merge_bases == merge_bases && last.inherited.is_empty()
         });
-        let mut lacking = Vec::new();
-        if !has_same_commits {
-            lacking = starts_that_the_base_lacks(objects, query, &merge_bases)?;
-        }
+        let lacking = if has_same_commits {
+            Vec::new()
+        } else {
+            starts_that_the_base_lacks(objects, query, &merge_bases)?
+        };
         let parts_at_its_start = merge_bases.iter().all(|fork| record.starts.contains(fork));
         if lacking.is_empty() && parts_at_its_start && record.merge.is_none() {
             return Ok(Self { merge_bases, ..Self::default() });
@@ -50,7 +52,7 @@ impl Ancestry {
     }
 }
 
-/// Where the task meets each commit that its base has been at, unless the base still has that.
+/// Finds where the task meets each commit that its base has been at, and returns those places that the base lacks.
 fn starts_that_the_base_lacks(
     objects: &Objects,
     query: &ComparisonQuery,
@@ -73,8 +75,8 @@ fn starts_that_the_base_lacks(
     Ok(lacking)
 }
 
-/// The newest of those `starts` that bring none of the task's own work. One that does is from a merge of the task
-/// which the owner has taken back, and leaving it out would lose the work.
+/// Returns the newest of those `starts` that bring none of the task's own work. One that does is from a merge of the
+/// task which the owner has taken back, and leaving it out would lose the work.
 fn without_own_work(
     objects: &Objects,
     query: &ComparisonQuery,
@@ -102,7 +104,7 @@ fn without_own_work(
     Ok(newest.into_iter().collect())
 }
 
-/// The commits that agents have landed in the task, and that Git still has, oldest first.
+/// Lists the commits that agents have landed in the task, and that Git still has, oldest first.
 fn sent_commits(
     repository: &Repository,
     objects: &Objects,
@@ -115,11 +117,12 @@ fn sent_commits(
     let own: HashSet<u64> = query.landings.iter().map(|landing| landing.submission).collect();
     let mut sent = Vec::new();
     for submission in Owner::of(repository).landed_on(query.branch)? {
-        if own.contains(&submission.number) {
-            for commit in submission.commits {
-                if objects.has_commit(commit)? {
-                    sent.push(commit);
-                }
+        if !own.contains(&submission.number) {
+            continue;
+        }
+        for commit in submission.commits {
+            if objects.has_commit(commit)? {
+                sent.push(commit);
             }
         }
     }

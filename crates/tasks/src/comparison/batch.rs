@@ -1,4 +1,4 @@
-//! Working out comparisons, which is done again only when a task or its base has moved.
+//! Comparing many tasks with their bases at once.
 //!
 //! However many tasks there are, Git is started a fixed number of times for each base, and a few more for each task
 //! that can't be merged just as Git would.
@@ -13,59 +13,53 @@ use super::outcome::Comparison;
 use super::query::ComparisonQuery;
 use crate::error::Result;
 
+/// Returns one comparison for each query, in the same order.
 pub fn compare_all(
     repository: &Repository,
     queries: &[ComparisonQuery],
 ) -> Result<Vec<Comparison>> {
     let objects = repository.objects();
-    let mut grown_ones = Vec::new();
-    let mut others = Vec::new();
-    for query in queries {
-        let comparison = grown(&objects, query);
+    let extended: Vec<Option<Comparison>> =
+        queries.iter().map(|query| extend_last_comparison(&objects, query)).collect();
+    let mut other_queries = Vec::new();
+    for (query, comparison) in queries.iter().zip(&extended) {
         if comparison.is_none() {
-            others.push(*query);
+            other_queries.push(*query);
         }
-        grown_ones.push(comparison);
     }
-    let mut compared = compare_histories(repository, &others)?;
-    look_on_remotes(repository, &objects, &others, &mut compared)?;
-    let mut compared = compared.into_iter();
-    let mut all: Vec<Comparison> =
-        grown_ones.into_iter().filter_map(|grown| grown.or_else(|| compared.next())).collect();
+    let mut others = compare_histories(repository, &objects, &other_queries)?;
+    look_on_remotes(repository, &objects, &other_queries, &mut others)?;
 
-    measure(&objects, queries, &mut all)?;
-    let mut undecided = Vec::new();
-    for comparison in &mut all {
-        if comparison.tree.is_none() && comparison.merged_in.is_none() {
-            comparison.tree = merge_without_git(&objects, comparison);
-            if comparison.tree.is_none() {
-                undecided.push(comparison);
-            }
-        }
+    let mut others = others.into_iter();
+    let mut comparisons = Vec::new();
+    for comparison in extended {
+        comparisons.extend(comparison.or_else(|| others.next()));
     }
-    if !undecided.is_empty() {
-        try_merges(repository, undecided)?;
-    }
-    Ok(all)
+    measure_sizes(&objects, queries, &mut comparisons)?;
+    try_merges(repository, &objects, &mut comparisons)?;
+    Ok(comparisons)
 }
 
-/// The comparison, where the base is as it was and the unmerged task has only had commits added. It reads just those.
-fn grown(objects: &Objects, query: &ComparisonQuery) -> Option<Comparison> {
-    let &ComparisonQuery { base, tip, last, remote_bases, .. } = query;
-    let last = last.filter(|last| last.base == base && last.remote_bases == remote_bases)?;
+/// Makes the comparison from the last one, if the base is as it was and the unmerged task has only had commits added.
+/// It reads just those commits.
+fn extend_last_comparison(objects: &Objects, query: &ComparisonQuery) -> Option<Comparison> {
+    let last = query.last?;
+    if last.base != query.base || last.remote_bases != query.remote_bases {
+        return None;
+    }
     if last.commits == 0 || last.merged_in.is_some() || last.has_lost_work {
         return None;
     }
     // This fails if Git has collected the old tip.
-    let added = objects.added_on(last.tip, tip).ok()??;
-    let tree = added.last()?.tree;
+    let added = objects.added_on(last.tip, query.tip).ok()??;
+    let tip_tree = added.last()?.tree;
     Some(Comparison {
-        tip,
+        tip: query.tip,
         commits: last.commits + added.len(),
         conflicts: None,
-        tree: last.can_fast_forward().then_some(tree),
+        tree: if last.can_fast_forward() { Some(tip_tree) } else { None },
         merged_on: None,
-        committed_at: committed_at(objects, tip).ok()?,
+        committed_at: committed_at(objects, query.tip).ok()?,
         ..last.clone()
     })
 }
@@ -77,7 +71,7 @@ fn look_on_remotes(
     queries: &[ComparisonQuery],
     comparisons: &mut [Comparison],
 ) -> Result<()> {
-    let mut has_more = HashMap::new();
+    let mut is_remote_ahead: HashMap<(Id, Id), bool> = HashMap::new();
     let mut remote_queries = Vec::new();
     let mut asked = Vec::new();
     for (index, query) in queries.iter().enumerate() {
@@ -85,16 +79,17 @@ fn look_on_remotes(
             continue;
         }
         for (name, remote) in query.remote_bases {
-            let is_ahead = || !objects.contains(query.base, *remote).unwrap_or(true);
-            if *has_more.entry((query.base, *remote)).or_insert_with(is_ahead) {
+            let is_ahead = *is_remote_ahead
+                .entry((query.base, *remote))
+                .or_insert_with(|| !objects.contains(query.base, *remote).unwrap_or(true));
+            if is_ahead {
                 remote_queries.push(ComparisonQuery { base: *remote, last: None, ..*query });
                 asked.push((index, name));
             }
         }
     }
-    for ((index, name), answer) in
-        asked.into_iter().zip(compare_histories(repository, &remote_queries)?)
-    {
+    let answers = compare_histories(repository, objects, &remote_queries)?;
+    for ((index, name), answer) in asked.into_iter().zip(answers) {
         if answer.merged_in.is_some() {
             comparisons[index].merged_on = Some(name.clone());
         }
@@ -102,21 +97,28 @@ fn look_on_remotes(
     Ok(())
 }
 
-fn measure(objects: &Objects, queries: &[ComparisonQuery], all: &mut [Comparison]) -> Result<()> {
+/// Gives each comparison its size. One whose fork and tip haven't moved keeps the size that it had.
+fn measure_sizes(
+    objects: &Objects,
+    queries: &[ComparisonQuery],
+    comparisons: &mut [Comparison],
+) -> Result<()> {
     let mut pairs = Vec::new();
     let mut unmeasured = Vec::new();
-    for (comparison, query) in all.iter_mut().zip(queries) {
+    for (comparison, query) in comparisons.iter_mut().zip(queries) {
         let Some(fork) = comparison.fork else { continue };
-        match query.last {
-            _ if comparison.commits == 0 => {}
-            Some(last) if last.fork == Some(fork) && last.tip == comparison.tip => {
-                comparison.size = last.size;
-            }
-            _ => {
-                pairs.push((fork, comparison.tip));
-                unmeasured.push(comparison);
-            }
+        if comparison.commits == 0 {
+            continue;
         }
+        if let Some(last) = query.last
+            && last.fork == Some(fork)
+            && last.tip == comparison.tip
+        {
+            comparison.size = last.size;
+            continue;
+        }
+        pairs.push((fork, comparison.tip));
+        unmeasured.push(comparison);
     }
     for (comparison, size) in unmeasured.into_iter().zip(objects.git().sizes_of(&pairs)?) {
         comparison.size = size;
@@ -124,7 +126,29 @@ fn measure(objects: &Objects, queries: &[ComparisonQuery], all: &mut [Comparison
     Ok(())
 }
 
-/// Most tasks change no file that their base has changed, and so are merged without Git.
+/// Gives each unmerged task the tree that merging it would make, or the paths that would conflict.
+fn try_merges(
+    repository: &Repository,
+    objects: &Objects,
+    comparisons: &mut [Comparison],
+) -> Result<()> {
+    let mut left_for_git = Vec::new();
+    for comparison in comparisons {
+        if comparison.tree.is_some() || comparison.merged_in.is_some() {
+            continue;
+        }
+        comparison.tree = merge_without_git(objects, comparison);
+        if comparison.tree.is_none() {
+            left_for_git.push(comparison);
+        }
+    }
+    if left_for_git.is_empty() {
+        return Ok(());
+    }
+    merge_with_git(repository, left_for_git)
+}
+
+/// Returns the merged tree of a task that changes no file which its base has changed, as most don't.
 fn merge_without_git(objects: &Objects, comparison: &Comparison) -> Option<Id> {
     if !comparison.is_plain_merge() || comparison.merge_bases.iter().count() != 1 {
         return None;
@@ -132,10 +156,10 @@ fn merge_without_git(objects: &Objects, comparison: &Comparison) -> Option<Id> {
     objects.merge_without_git(comparison.fork?, comparison.base, comparison.tip).ok()?
 }
 
-fn try_merges(repository: &Repository, all: Vec<&mut Comparison>) -> Result<()> {
+fn merge_with_git(repository: &Repository, comparisons: Vec<&mut Comparison>) -> Result<()> {
     let quarantine = Quarantine::for_previews(repository)?;
     let mut by_base: BTreeMap<Id, Vec<&mut Comparison>> = BTreeMap::new();
-    for comparison in all {
+    for comparison in comparisons {
         if comparison.is_plain_merge() {
             by_base.entry(comparison.base).or_default().push(comparison);
         } else {

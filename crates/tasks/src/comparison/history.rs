@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
-use postern_git::{CommitSet, DiffSize, Id, Objects};
+use postern_git::{CommitSet, DiffSize, Id, Node, Objects};
 use postern_relay::{Owner, Repository, Squash, SquashQuery, redact, squashed_into};
 
 use super::ancestry::{Ancestry, is_in_any};
@@ -15,12 +15,12 @@ use crate::error::Result;
 use crate::record::RecordedMerge;
 use crate::span::ChangeSpan;
 
-/// The comparisons lack their sizes, and most lack their trees and conflicts.
+/// Returns one comparison for each query. They lack their sizes, and most lack their trees and conflicts.
 pub fn compare_histories(
     repository: &Repository,
+    objects: &Objects,
     queries: &[ComparisonQuery],
 ) -> Result<Vec<Comparison>> {
-    let objects = &repository.objects();
     let mut ancestries = Vec::new();
     let mut searches = Vec::new();
     for query in queries {
@@ -32,9 +32,9 @@ pub fn compare_histories(
 
     let mut histories = Vec::new();
     for ((query, ancestry), squash) in queries.iter().zip(ancestries).zip(squashes) {
-        histories.push(History { repository, objects, query, ancestry, squash });
+        histories.push(TaskHistory { repository, objects, query, ancestry, squash });
     }
-    let arrived = histories.iter().map(History::arrived_work).collect::<Result<Vec<_>>>()?;
+    let arrived = histories.iter().map(TaskHistory::arrived_work).collect::<Result<Vec<_>>>()?;
     let losses = find_losses(repository, objects, &arrived)?;
 
     let mut comparisons = Vec::new();
@@ -45,7 +45,7 @@ pub fn compare_histories(
 }
 
 /// What the commits of one task and its base say.
-struct History<'a> {
+struct TaskHistory<'a> {
     repository: &'a Repository,
     objects: &'a Objects,
     query: &'a ComparisonQuery<'a>,
@@ -53,8 +53,8 @@ struct History<'a> {
     squash: Option<Squash>,
 }
 
-impl History<'_> {
-    /// The last merge that was recorded, unless the owner has reset the base to before it.
+impl TaskHistory<'_> {
+    /// Returns the last merge that was recorded, unless the owner has reset the base to before it.
     fn recorded_merge(&self) -> Option<RecordedMerge> {
         let ComparisonQuery { record, base, .. } = self.query;
         record.merge.filter(|merge| self.objects.contains(*base, merge.commit).unwrap_or(false))
@@ -65,6 +65,7 @@ impl History<'_> {
         Ok(self.objects.commits([tip], known)?.iter().map(|node| node.id).collect())
     }
 
+    /// Returns the task's work that has reached the base's history, if any has.
     fn arrived_work(&self) -> Result<Option<ArrivedWork>> {
         let &ComparisonQuery { base, last, record, landings, .. } = self.query;
         let objects = self.objects;
@@ -116,7 +117,8 @@ impl History<'_> {
         }))
     }
 
-    /// `last`, after those of the commits just before it that have the message of one which an agent sent.
+    /// Lists the base's copies of the task's commits, oldest first: `last`, and those just before it that have the
+    /// message of a commit which an agent sent.
     fn copies_up_to(&self, last: Id) -> Result<Vec<Id>> {
         let mut messages = HashSet::new();
         for &sent in &self.ancestry.sent_only {
@@ -157,7 +159,7 @@ impl History<'_> {
     }
 
     fn into_comparison(self, work: Option<ArrivedWork>, loss: Option<Loss>) -> Result<Comparison> {
-        let &ComparisonQuery { base, tip, record, last, remote_bases, .. } = self.query;
+        let &ComparisonQuery { base, tip, remote_bases, .. } = self.query;
         let objects = self.objects;
         let mut squashed = match self.squash {
             Some(squash) if squash.tip != tip && goes_on_from(objects, tip, squash)? => {
@@ -165,7 +167,13 @@ impl History<'_> {
             }
             _ => None,
         };
-        let open_loss = self.open_loss(work.as_ref().zip(loss))?;
+        let mut open_loss = None;
+        if let Some(work) = &work
+            && let Some(loss) = loss
+            && !self.has_caught_up_with(loss)?
+        {
+            open_loss = Some((work, loss));
+        }
         let mut redo_from = None;
         if let Some((work, loss)) = open_loss
             && self.would_stay_lost(work, loss, squashed)?
@@ -177,7 +185,9 @@ impl History<'_> {
         let mut span = ChangeSpan { left_out, ..ChangeSpan::new(tip, Some(base)) };
         let mut forks = span.forks_among(objects, tip, self.ancestry.merge_bases.iter())?;
         // After the whole of a squash is reverted, Git's own fork brings the work back.
-        if let (None, Some((work, _)), &[fork]) = (redo_from, open_loss, &forks[..])
+        if redo_from.is_none()
+            && let Some((work, _)) = open_loss
+            && let [fork] = forks[..]
             && fork != tip
             && objects.contains(tip, work.tip)?
         {
@@ -191,11 +201,7 @@ impl History<'_> {
         let fork = forks.last().copied();
         let nodes = if fork == Some(tip) { Vec::new() } else { span.commits(objects)? };
         let merged_in = if loss.is_none() { self.merged_in(fork)? } else { None };
-        let first = nodes.iter().find(|node| Some(node.id) == record.first_commit);
-        let first_subject = match first.or(nodes.iter().find(|node| node.parents.len() < 2)) {
-            Some(node) => Some(subject_of(objects, node.id)?),
-            None => merged_in.and(last).and_then(|last| last.first_subject.clone()),
-        };
+        let first_subject = self.first_subject(&nodes, merged_in.is_some())?;
         let tree = match forks[..] {
             [only] if only == tip => Some(objects.tree_of(base)?),
             [only] if only == base => Some(objects.tree_of(tip)?),
@@ -225,15 +231,10 @@ impl History<'_> {
         })
     }
 
-    /// The loss, unless the task has caught up with it, and so has either dropped the work too or kept it as a change
-    /// of its own.
-    fn open_loss<'w>(
-        &self,
-        lost: Option<(&'w ArrivedWork, Loss)>,
-    ) -> Result<Option<(&'w ArrivedWork, Loss)>> {
-        let Some((_, loss)) = lost else { return Ok(None) };
-        let has_caught_up = is_in_any(self.objects, self.ancestry.merge_bases.iter(), loss.since)?;
-        Ok(if has_caught_up { None } else { lost })
+    /// Whether the task has merged the base since the loss. If so, it has either dropped the work too, or kept it as a
+    /// change of its own.
+    fn has_caught_up_with(&self, loss: Loss) -> Result<bool> {
+        is_in_any(self.objects, self.ancestry.merge_bases.iter(), loss.since)
     }
 
     /// Whether Git's merge would take the lost work for done.
@@ -249,6 +250,21 @@ impl History<'_> {
         Ok(is_behind_the_fork && self.objects.contains(self.query.tip, loss.before)?)
     }
 
+    /// Returns the subject of the task's first commit. A merged task, which has no commits of its own, keeps its last.
+    fn first_subject(&self, commits: &[Node], is_merged: bool) -> Result<Option<String>> {
+        let first_sent =
+            commits.iter().find(|node| Some(node.id) == self.query.record.first_commit);
+        let first_own = commits.iter().find(|node| node.parents.len() < 2);
+        if let Some(first) = first_sent.or(first_own) {
+            return Ok(Some(subject_of(self.objects, first.id)?));
+        }
+        if is_merged && let Some(last) = self.query.last {
+            return Ok(last.first_subject.clone());
+        }
+        Ok(None)
+    }
+
+    /// Returns the commits of a base that the task builds on. They stop advancing once the base has work of its own.
     fn starts(&self, has_been_merged: bool) -> CommitSet {
         let Ancestry { merge_bases, inherited, arrived, .. } = &self.ancestry;
         let has_own_work_in_base = has_been_merged || !arrived.is_empty();
@@ -256,12 +272,14 @@ impl History<'_> {
         in_base.iter().chain(inherited.iter()).collect()
     }
 
-    /// A commit of the base's that got all of the task's work, if it has any.
+    /// Returns a commit of the base's that got all of the task's work, if it has any.
     fn merged_in(&self, fork: Option<Id>) -> Result<Option<Id>> {
         let &ComparisonQuery { base, tip, record, last, .. } = self.query;
         let objects = self.objects;
-        let fork_tree = fork.map(|fork| objects.tree_of(fork)).transpose()?;
-        let changes_nothing = fork_tree == Some(objects.tree_of(tip)?);
+        let changes_nothing = match fork {
+            Some(fork) => objects.tree_of(fork)? == objects.tree_of(tip)?,
+            None => false,
+        };
         // An agent that only catches up with the base does not reopen its task.
         if let Some(merge) = self.recorded_merge()
             && (merge.tip == tip || (changes_nothing && record.is_merged))
@@ -270,15 +288,22 @@ impl History<'_> {
         }
         if self.ancestry.merge_bases.contains(tip) {
             let had_work = last.is_some_and(|last| last.tip == tip && last.size.files > 0);
-            let has_work = record.work.map_or(Ok(false), |work| objects.contains(tip, work))?;
-            return (had_work || has_work).then(|| merge_commit_of(objects, tip, base)).transpose();
-        }
-        match self.squash {
-            Some(whole) if whole.tip == tip && !self.takes_back_merged_work()? => {
-                Ok(Some(whole.commit))
+            let has_work = match record.work {
+                Some(work) => objects.contains(tip, work)?,
+                None => false,
+            };
+            if !had_work && !has_work {
+                return Ok(None);
             }
-            _ => Ok(None),
+            return Ok(Some(merge_commit_of(objects, tip, base)?));
         }
+        if let Some(squash) = self.squash
+            && squash.tip == tip
+            && !self.takes_back_merged_work()?
+        {
+            return Ok(Some(squash.commit));
+        }
+        Ok(None)
     }
 
     /// Whether the agent has rewritten merged work so as to leave some of it out. The base has all that is left, but
@@ -295,18 +320,20 @@ impl History<'_> {
             searched: Some(merge.commit),
             ..SquashQuery::anywhere(merge.commit, tip)
         };
-        Ok(squashed_into(self.repository, &[in_that_merge])?.iter().any(Option::is_some))
+        Ok(squashed_into(self.repository, self.objects, &[in_that_merge])?
+            .iter()
+            .any(Option::is_some))
     }
 }
 
-/// The commit that merged `tip` into the base, or `tip` itself after a fast-forward.
+/// Returns the commit that merged `tip` into the base, or `tip` itself after a fast-forward.
 fn merge_commit_of(objects: &Objects, tip: Id, base: Id) -> Result<Id> {
     let since = objects.commits([base], [tip])?;
     let merge = since.iter().find(|node| node.parents.iter().skip(1).any(|parent| *parent == tip));
     Ok(merge.map_or(tip, |node| node.id))
 }
 
-/// A commit's subject, made fit to be a title: short, and with any likely secret masked.
+/// Returns a commit's subject, made fit to be a title: short, and with any likely secret masked.
 pub fn subject_of(objects: &Objects, commit: Id) -> Result<String> {
     Ok(format!("{:.200}", redact(objects.commit(commit)?.subject().trim())))
 }

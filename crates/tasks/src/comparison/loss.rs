@@ -15,12 +15,12 @@ use crate::error::Result;
 
 /// How many of a base's later commits are tried for each commit of the work: the newest that change all of its files.
 /// Reverts are all tried.
-const MAX_TRIED: usize = 8;
+const MAX_WITNESSES: usize = 8;
 
 /// Work of a task's that has reached its base.
 pub struct ArrivedWork {
     pub base: Id,
-    /// Its commits, parents first.
+    /// The work's commits, parents first.
     pub commits: Vec<Id>,
     /// The task as it was then.
     pub tip: Id,
@@ -31,6 +31,7 @@ pub struct ArrivedWork {
     pub came_through_another_task: bool,
 }
 
+/// Work that a base had, and has lost.
 #[derive(Clone, Copy)]
 pub struct Loss {
     /// The task's commit before the oldest one that is lost.
@@ -51,12 +52,13 @@ struct Suspect {
     witnesses: Vec<Witness>,
 }
 
+/// A commit of the base's that may have taken a suspect's change out, or put it back.
 #[derive(Clone, Copy)]
 struct Witness {
     commit: Id,
     /// The commit that its message says it reverts.
     reverts: Option<Id>,
-    /// That is the suspect, a copy of it, or the commit that brought it.
+    /// Whether it reverts the suspect, a copy of it, or the commit that brought it.
     reverts_suspect: bool,
 }
 
@@ -67,27 +69,27 @@ struct LaterCommit {
 }
 
 impl Suspect {
-    /// The change, made on `onto`.
+    /// Returns the suspect's change, to be made on `onto`.
     fn redo_on(&self, objects: &Objects, onto: Id) -> Result<Replay> {
         Ok(Replay::of_commits(objects, self.parent, self.commit, onto)?)
     }
 
-    /// Its reverse, made on `onto`.
+    /// Returns the reverse of the suspect's change, to be made on `onto`.
     fn undo_on(&self, objects: &Objects, onto: Id) -> Result<Replay> {
         Ok(Replay::of_commits(objects, self.commit, self.parent, onto)?)
     }
 }
 
-/// For each, what its base has lost of it. However many there are, Git is started a fixed number of times.
+/// Returns what the base has lost of each task's work. However many there are, Git is started a fixed number of times.
 pub fn find_losses(
     repository: &Repository,
     objects: &Objects,
-    all: &[Option<ArrivedWork>],
+    arrived: &[Option<ArrivedWork>],
 ) -> Result<Vec<Option<Loss>>> {
-    let mut losses = vec![None; all.len()];
+    let mut losses = vec![None; arrived.len()];
     let mut suspects = Vec::new();
     let mut indirect = Vec::new();
-    for (index, work) in all.iter().enumerate() {
+    for (index, work) in arrived.iter().enumerate() {
         let Some(work) = work else { continue };
         suspects.extend(suspects_in(objects, index, work)?);
         if work.came_through_another_task {
@@ -107,14 +109,15 @@ pub fn find_losses(
     Ok(losses)
 }
 
+/// Finds the losses of work that came in through another task, and that has lost any file or any part on the way.
 fn judge_as_wholes(
     quarantine: &Quarantine,
-    all: &[(usize, &ArrivedWork)],
+    indirect: &[(usize, &ArrivedWork)],
 ) -> Result<Vec<(usize, Loss)>> {
     let objects = &quarantine.objects;
     let mut possible = Vec::new();
     let mut replays = Vec::new();
-    for &(index, work) in all {
+    for &(index, work) in indirect {
         let Some(&first) = work.commits.first() else { continue };
         let Some(&before) = objects.commit(first)?.parents.first() else { continue };
         let mut lacks_a_file = false;
@@ -134,7 +137,8 @@ fn judge_as_wholes(
     Ok(losses)
 }
 
-/// A commit is lost from the first witness that has its reverse, until one has the commit's own change again.
+/// Finds the suspects that are lost. One is lost from the first witness that has its reverse, until a witness has its
+/// own change again.
 fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(usize, Loss)>> {
     let objects = &quarantine.objects;
     let mut replays = Vec::new();
@@ -145,18 +149,17 @@ fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(
             replays.push(suspect.redo_on(objects, witness.commit)?);
         }
     }
-    let answers = quarantine.have_already(&replays)?;
-    let mut rest = &answers[..];
+    // The answers come in the order of the replays.
+    let mut answers = quarantine.have_already(&replays)?.into_iter();
+    let mut next_answer = || answers.next().unwrap_or(false);
 
     let mut losses = Vec::new();
     for suspect in suspects {
-        let (own, others) = rest.split_at(1 + 2 * suspect.witnesses.len());
-        rest = others;
-        let task_took_it_back = own[0];
+        let task_took_it_back = next_answer();
         let mut lost_since = None;
-        for (witness, answers) in suspect.witnesses.iter().zip(own[1..].chunks(2)) {
-            let has_reverse = answers[0];
-            let has_change = answers[1];
+        for witness in &suspect.witnesses {
+            let has_reverse = next_answer();
+            let has_change = next_answer();
             let reverts_the_loss = lost_since.is_some() && witness.reverts == lost_since;
             if has_change || (reverts_the_loss && !has_reverse) {
                 lost_since = None;
@@ -173,29 +176,15 @@ fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(
     Ok(losses)
 }
 
-/// Most commits have a file that the base still has just as it was, and so need no merge to be judged.
+/// Lists the work's commits that may be lost. Most have a file that the base still has just as it was, and so need no
+/// merge to be judged.
 fn suspects_in(objects: &Objects, index: usize, work: &ArrivedWork) -> Result<Vec<Suspect>> {
-    let entry_in = |commit: Id, path: &BString| objects.leaf(objects.tree_of(commit)?, path);
     let mut later = None;
     let mut suspects = Vec::new();
     for &commit in &work.commits {
         let [parent] = objects.commit(commit)?.parents[..] else { continue };
-        let mut paths = Vec::new();
-        let mut is_kept = false;
-        for change in objects.changes(parent, commit)? {
-            let in_task = entry_in(work.tip, &change.path)?;
-            if in_task == change.old {
-                continue;
-            }
-            let in_base = entry_in(work.base, &change.path)?;
-            let when_whole = work.whole_at.map(|then| entry_in(then, &change.path)).transpose()?;
-            is_kept = in_base == in_task || (in_base.is_some() && Some(in_base) == when_whole);
-            if is_kept {
-                break;
-            }
-            paths.push(change.path);
-        }
-        if is_kept || paths.is_empty() {
+        let paths = paths_in_doubt(objects, work, parent, commit)?;
+        if paths.is_empty() {
             continue;
         }
         let later = match &later {
@@ -213,7 +202,37 @@ fn suspects_in(objects: &Objects, index: usize, work: &ArrivedWork) -> Result<Ve
     Ok(suspects)
 }
 
-/// The base's commits that descend from the one which brought the work, and that have not been looked at, parents first.
+/// Lists the files that a commit changes and that the base has changed since. It returns none if the base has kept any.
+fn paths_in_doubt(
+    objects: &Objects,
+    work: &ArrivedWork,
+    parent: Id,
+    commit: Id,
+) -> Result<Vec<BString>> {
+    let entry_in = |commit: Id, path: &BString| objects.leaf(objects.tree_of(commit)?, path);
+    let mut paths = Vec::new();
+    for change in objects.changes(parent, commit)? {
+        let in_task = entry_in(work.tip, &change.path)?;
+        if in_task == change.old {
+            continue;
+        }
+        let in_base = entry_in(work.base, &change.path)?;
+        if in_base == in_task {
+            return Ok(Vec::new());
+        }
+        if let Some(whole_at) = work.whole_at
+            && in_base.is_some()
+            && in_base == entry_in(whole_at, &change.path)?
+        {
+            return Ok(Vec::new());
+        }
+        paths.push(change.path);
+    }
+    Ok(paths)
+}
+
+/// Lists the base's commits that descend from the one which brought the work, parents first. Those that an earlier
+/// comparison has looked at are left out.
 fn later_commits(objects: &Objects, work: &ArrivedWork) -> Result<Vec<LaterCommit>> {
     let start = work.whole_at.unwrap_or(work.brought_by);
     let mut descendants = HashSet::from([start]);
@@ -227,7 +246,7 @@ fn later_commits(objects: &Objects, work: &ArrivedWork) -> Result<Vec<LaterCommi
     Ok(later)
 }
 
-/// The commit that a message of `git revert` names, if Git still has it.
+/// Returns the commit that a message of `git revert` names, if Git still has it.
 fn reverted_by(objects: &Objects, commit: Id) -> Result<Option<Id>> {
     let message = objects.commit(commit)?.message;
     let Some((_, rest)) = message.split_once_str("This reverts commit ") else { return Ok(None) };
@@ -240,6 +259,7 @@ fn reverted_by(objects: &Objects, commit: Id) -> Result<Option<Id>> {
     }
 }
 
+/// Picks the witnesses of a suspect from the `later` commits that change all of its `paths`.
 fn witnesses(
     objects: &Objects,
     work: &ArrivedWork,
@@ -259,7 +279,7 @@ fn witnesses(
     let message = objects.commit(suspect)?.message;
     let mut witnesses = Vec::new();
     for &LaterCommit { ref node, reverts } in later.iter().rev() {
-        if (witnesses.len() < MAX_TRIED || reverts.is_some()) && changes_all(node)? {
+        if (witnesses.len() < MAX_WITNESSES || reverts.is_some()) && changes_all(node)? {
             let reverts_suspect = match reverts {
                 Some(id) => id == work.brought_by || objects.commit(id)?.message == message,
                 None => false,

@@ -7,7 +7,10 @@ mod loss;
 mod outcome;
 mod query;
 mod squash;
+#[cfg(test)]
+mod tests;
 
+pub use ancestry::is_in_any;
 pub use batch::compare_all;
 pub use history::{committed_at, subject_of};
 pub use outcome::Comparison;

@@ -9,25 +9,26 @@ use crate::span::ChangeSpan;
 
 const MAX_CONFLICTS_NAMED: usize = 100;
 
+/// What the tips of a task and its base say of each other. It is cached, and made again when either moves.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Comparison {
     pub base: Id,
     pub tip: Id,
-    /// What its change is measured from. `None` if the two have no history in common.
+    /// What the task's change is measured from. `None` if the two have no history in common.
     pub fork: Option<Id>,
     /// Where Git would say that the two part. After merges in both directions there can be several places.
     pub(crate) merge_bases: CommitSet,
-    /// The commits of a base that it builds on, for [`crate::record::TaskRecord::starts`].
+    /// The commits of a base that the task builds on, for [`crate::record::TaskRecord::starts`].
     pub(crate) starts: CommitSet,
-    /// Those among them that this base lacks. They and their history are no part of the task.
+    /// The starts that this base lacks. They and their history are no part of the task.
     pub inherited: CommitSet,
-    /// The last time that any of its work was squashed or rebased into the base.
+    /// The last time that any of the task's work was squashed or rebased into the base.
     pub(crate) last_squash: Option<Squash>,
     /// That squash's tip, if the task has gone on from there without catching up.
     pub(crate) squashed: Option<Id>,
-    /// Its newest commit whose work has reached the base, and is still there.
+    /// The task's newest commit whose work has reached the base, and is still there.
     pub(crate) settled_work: Option<Id>,
-    /// Some of its work has reached the base's history, but the base's files lack it.
+    /// Some of the task's work has reached the base's history, but the base's files lack it.
     pub has_lost_work: bool,
     /// The commit from which a merge takes the task's work, if that would bring lost work back.
     pub(crate) redo_from: Option<Id>,
@@ -43,14 +44,14 @@ pub struct Comparison {
     pub(crate) merged_in: Option<Id>,
     /// The remotes' copies of the base that differ from it, by name.
     pub(crate) remote_bases: Vec<(String, Id)>,
-    /// One of those that has all of the work, although the base doesn't.
+    /// One of those copies that has all of the work, although the base doesn't.
     pub merged_on: Option<String>,
     pub(crate) first_subject: Option<String>,
     pub(crate) committed_at: Timestamp,
 }
 
 impl Comparison {
-    /// The task's earlier commits that a merge must not bring in again.
+    /// Returns the task's earlier commits that a merge must not bring in again.
     pub fn left_out(&self) -> CommitSet {
         self.inherited.iter().chain(self.squashed).collect()
     }
@@ -73,8 +74,13 @@ impl Comparison {
     }
 
     pub(crate) fn note_merge(&mut self, mut merge: Merge) {
-        merge.conflicts.truncate(MAX_CONFLICTS_NAMED);
-        self.tree = merge.is_clean.then_some(merge.tree);
-        self.conflicts = (!merge.is_clean).then_some(merge.conflicts);
+        if merge.is_clean {
+            self.tree = Some(merge.tree);
+            self.conflicts = None;
+        } else {
+            merge.conflicts.truncate(MAX_CONFLICTS_NAMED);
+            self.tree = None;
+            self.conflicts = Some(merge.conflicts);
+        }
     }
 }

@@ -15,8 +15,9 @@ pub struct ComparisonQuery<'a> {
     pub base: Id,
     pub tip: Id,
     pub record: &'a TaskRecord,
+    /// The comparison that was last made of the task.
     pub last: Option<&'a Comparison>,
-    /// Newest first.
+    /// The task's landings, newest first.
     pub landings: &'a [Landing],
     /// The remotes' copies of the base that differ from it, by name.
     pub remote_bases: &'a [(String, Id)],

@@ -12,9 +12,9 @@ use super::query::ComparisonQuery;
 use crate::error::Result;
 
 /// How many of a task's earlier tips are looked for in its base: the newest.
-const MAX_TIPS_SOUGHT: usize = 10;
+const MAX_TIPS_SEARCHED: usize = 10;
 
-/// One task's search.
+/// The search for one task's newest squash.
 pub struct SquashSearch {
     /// The tips that come after the newest squash so far, oldest first.
     ahead: Vec<SquashQuery>,
@@ -25,20 +25,24 @@ impl SquashSearch {
     pub fn new(objects: &Objects, query: &ComparisonQuery, ancestry: &Ancestry) -> Result<Self> {
         let &ComparisonQuery { base, tip, record, last, landings, .. } = query;
         let own = objects.commits([tip], ancestry.inherited.iter().chain([base]))?;
-        let place = |commit: Id| own.iter().position(|node| node.id == commit);
+        let position_of = |commit: Id| own.iter().position(|node| node.id == commit);
         let is_in_base = |commit: Id| objects.contains(base, commit).unwrap_or(false);
 
         // These were noticed before, and the owner may have reset the base since.
         let merged = record.merge.map(|merge| Squash { tip: merge.tip, commit: merge.commit });
         let known = merged.into_iter().chain(last.and_then(|last| last.last_squash));
         let newest = known
-            .filter(|squash| place(squash.tip).is_some() && is_in_base(squash.commit))
-            .max_by_key(|squash| place(squash.tip));
+            .filter(|squash| position_of(squash.tip).is_some() && is_in_base(squash.commit))
+            .max_by_key(|squash| position_of(squash.tip));
 
-        let mut tips: Vec<Id> =
-            landings.iter().take(MAX_TIPS_SOUGHT).map(|landing| landing.tip).chain([tip]).collect();
-        tips.retain(|tip| place(*tip) > newest.and_then(|newest| place(newest.tip)));
-        tips.sort_by_key(|tip| place(*tip));
+        let mut tips: Vec<Id> = landings
+            .iter()
+            .take(MAX_TIPS_SEARCHED)
+            .map(|landing| landing.tip)
+            .chain([tip])
+            .collect();
+        tips.retain(|tip| position_of(*tip) > newest.and_then(|newest| position_of(newest.tip)));
+        tips.sort_by_key(|tip| position_of(*tip));
         tips.dedup();
 
         let searched = last.map(|last| last.base).filter(|earlier| is_in_base(*earlier));
@@ -55,6 +59,32 @@ impl SquashSearch {
         }
         Ok(Self { ahead, newest })
     }
+
+    /// Returns a query for each tip that is ahead, measured from the newest squash so far.
+    fn next_queries(&self, objects: &Objects) -> Result<Vec<SquashQuery>> {
+        let mut queries = self.ahead.clone();
+        let Some(squash) = self.newest else {
+            return Ok(queries);
+        };
+        for query in &mut queries {
+            if goes_on_from(objects, query.tip, squash)? {
+                query.after = Some(squash);
+            }
+        }
+        Ok(queries)
+    }
+
+    /// Moves past the oldest tip that was found. If none was, the search is over.
+    fn advance(&mut self, answers: Vec<Option<Id>>) {
+        for (index, answer) in answers.into_iter().enumerate() {
+            if let Some(commit) = answer {
+                self.newest = Some(Squash { tip: self.ahead[index].tip, commit });
+                self.ahead.drain(..=index);
+                return;
+            }
+        }
+        self.ahead.clear();
+    }
 }
 
 /// Whether `tip` has gone on from a squash without catching up with it. Once it has, it has a fork that Git can find.
@@ -62,34 +92,21 @@ pub fn goes_on_from(objects: &Objects, tip: Id, squash: Squash) -> Result<bool> 
     Ok(objects.contains(tip, squash.tip)? && !objects.contains(tip, squash.commit)?)
 }
 
-/// For each, its newest squash. If that has the task's own tip, all of it was merged.
+/// Returns the newest squash of each search. If that has the task's own tip, all of the task was merged.
 pub fn newest_squashes(
     repository: &Repository,
     objects: &Objects,
     mut searches: Vec<SquashSearch>,
 ) -> Result<Vec<Option<Squash>>> {
     while searches.iter().any(|search| !search.ahead.is_empty()) {
-        let mut all = Vec::new();
+        let mut queries = Vec::new();
         for search in &searches {
-            for mut sought in search.ahead.iter().copied() {
-                if let Some(squash) = search.newest
-                    && goes_on_from(objects, sought.tip, squash)?
-                {
-                    sought.after = Some(squash);
-                }
-                all.push(sought);
-            }
+            queries.extend(search.next_queries(objects)?);
         }
-        let mut answers = squashed_into(repository, &all)?.into_iter();
+        let mut answers = squashed_into(repository, objects, &queries)?.into_iter();
         for search in &mut searches {
-            let commits: Vec<_> = answers.by_ref().take(search.ahead.len()).collect();
-            match commits.iter().enumerate().find_map(|(index, commit)| Some((index, (*commit)?))) {
-                Some((index, commit)) => {
-                    search.newest = Some(Squash { tip: search.ahead[index].tip, commit });
-                    search.ahead.drain(..=index);
-                }
-                None => search.ahead.clear(),
-            }
+            let own_answers = answers.by_ref().take(search.ahead.len()).collect();
+            search.advance(own_answers);
         }
     }
     Ok(searches.into_iter().map(|search| search.newest).collect())

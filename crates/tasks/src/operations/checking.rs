@@ -11,9 +11,19 @@ use super::replaying::merged_tree;
 use crate::check::{Check, CheckResult, CheckState};
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::runner::{self, CheckWatcher, Run};
+use crate::runner::{self, CheckWatcher};
 use crate::store::Tested;
 use crate::task::Task;
+
+const CHECKOUT_FOLDER: &str = "checkout";
+
+/// The code that a task's checks are run on.
+struct CheckTarget {
+    task_id: i64,
+    /// It holds the tested tree, which no commit may have.
+    quarantine: Quarantine,
+    tested: Tested,
+}
 
 impl Tasks<'_> {
     /// Runs each check on the task merged into its base, and returns whether each passed. Held work is never run, and
@@ -37,17 +47,19 @@ impl Tasks<'_> {
         folder: &Path,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<()> {
-        let is_due =
-            |result: &&CheckResult| result.check.auto && result.state == CheckState::NotRun;
-        let due: Vec<Check> =
-            task.checks.iter().filter(is_due).map(|result| result.check.clone()).collect();
+        let mut due = Vec::new();
+        for result in &task.checks {
+            if result.check.auto && result.state == CheckState::NotRun {
+                due.push(result.check.clone());
+            }
+        }
         if !due.is_empty() {
             self.run_each(task, &due, folder, watcher)?;
         }
         Ok(())
     }
 
-    /// Each check gets a checkout of its own under `folder`, so that none can change what the next one tests.
+    /// Gives each check a checkout of its own under `folder`, so that none can change what the next one tests.
     fn run_each(
         &self,
         task: &Task,
@@ -66,59 +78,71 @@ impl Tasks<'_> {
             base: comparison.base,
             tip: comparison.tip,
         };
-        let run_one = |check: &Check| {
-            let scratch = Scratch::new(folder)?;
-            let run =
-                self.store.write(|| self.store.begin_check(id, check, tested, scratch.path()))?;
-            watcher.started(check);
-            let (checkout, temporary) =
-                (scratch.path().join("checkout"), scratch.path().join("tmp"));
-            quarantine.check_out(tested.tree, &checkout)?;
-            std::fs::create_dir(&temporary).at(&temporary)?;
-            let stopped = || {
-                Code::Conflict.problem(
-                    format!("{} was interrupted", check.name),
-                    "it has no result; run it again",
-                )
-            };
-            let Run { failure, log } = runner::run(check, &checkout, &temporary, watcher)
-                .at(&checkout)?
-                .ok_or_else(stopped)?;
+        let target = CheckTarget { task_id: id, quarantine, tested };
+        let mut passes = Vec::new();
+        for check in checks {
+            passes.push(self.run_one(check, &target, folder, watcher)?);
+        }
+        Ok(passes)
+    }
 
-            let kind = if failure.is_none() {
-                TaskEntryKind::CheckPassed
-            } else {
-                TaskEntryKind::CheckFailed
-            };
-            let entry = TaskEntry {
-                commit: Some(tested.tip),
-                ..TaskEntry::new(Author::Owner, kind, &check.name)
-            };
-            self.follow_journal()?;
-            let log = self.without_paths(log, scratch.path());
-            self.store.write(|| {
-                if self.store.end_check(run, failure.is_none(), &log)? {
-                    self.store.add(id, &entry)?;
-                }
-                Ok(())
-            })?;
-            watcher.ended(check, failure.as_deref());
-            Ok(failure.is_none())
+    /// Runs a check and stores its result. Returns whether it passed.
+    fn run_one(
+        &self,
+        check: &Check,
+        target: &CheckTarget,
+        folder: &Path,
+        watcher: &mut dyn CheckWatcher,
+    ) -> Result<bool> {
+        let scratch = Scratch::new(folder)?;
+        let run_id = self.store.write(|| {
+            self.store.begin_check(target.task_id, check, target.tested, scratch.path())
+        })?;
+        watcher.started(check);
+        let checkout = scratch.path().join(CHECKOUT_FOLDER);
+        target.quarantine.check_out(target.tested.tree, &checkout)?;
+        let temporary = scratch.path().join("tmp");
+        std::fs::create_dir(&temporary).at(&temporary)?;
+        let Some(run) = runner::run(check, &checkout, &temporary, watcher).at(&checkout)? else {
+            let message = format!("{} was interrupted", check.name);
+            return Err(Code::Conflict.problem(message, "it has no result; run it again").into());
         };
-        checks.iter().map(run_one).collect()
+
+        let has_passed = run.failure.is_none();
+        let kind = if has_passed { TaskEntryKind::CheckPassed } else { TaskEntryKind::CheckFailed };
+        let mut entry = TaskEntry::new(Author::Owner, kind, &check.name);
+        entry.commit = Some(target.tested.tip);
+        self.follow_journal()?;
+        let log = self.without_paths(&run.log, scratch.path());
+        self.store.write(|| {
+            if self.store.end_check(run_id, has_passed, &log)? {
+                self.store.add(target.task_id, &entry)?;
+            }
+            Ok(())
+        })?;
+        watcher.ended(check, run.failure.as_deref());
+        Ok(has_passed)
     }
 
-    /// The end of what a check printed, once it has a result.
+    /// Returns the end of what a check printed, once it has a result.
     pub fn log_of(&self, result: &CheckResult) -> Result<Option<String>> {
-        result.run.map_or(Ok(None), |run| self.store.check_log(run))
+        let Some(run_id) = result.run else {
+            return Ok(None);
+        };
+        self.store.check_log(run_id)
     }
 
-    /// Compilers print whole paths, and an agent may be shown the log (invariant 7).
-    fn without_paths(&self, log: String, scratch: &Path) -> String {
-        let home = postern_system::folders::home().ok().filter(|home| home.parent().is_some());
-        let checkout = scratch.join("checkout");
-        let places = [(&*checkout, "."), (scratch, ".."), (self.repository.root(), "REPOSITORY")];
-        let places = places.into_iter().chain(home.as_deref().map(|home| (home, "~")));
-        places.fold(log, |log, (path, name)| log.replace(&*path.to_string_lossy(), name))
+    /// Takes the owner's paths out of a log. Compilers print whole paths, and an agent may be shown it (invariant 7).
+    fn without_paths(&self, log: &str, scratch: &Path) -> String {
+        let mut log = log
+            .replace(&*scratch.join(CHECKOUT_FOLDER).to_string_lossy(), ".")
+            .replace(&*scratch.to_string_lossy(), "..")
+            .replace(&*self.repository.root().to_string_lossy(), "REPOSITORY");
+        if let Ok(home) = postern_system::folders::home()
+            && home.parent().is_some()
+        {
+            log = log.replace(&*home.to_string_lossy(), "~");
+        }
+        log
     }
 }

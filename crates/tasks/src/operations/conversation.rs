@@ -12,7 +12,7 @@ use crate::record::TaskRecord;
 use crate::task::{Task, TaskState};
 
 const MAX_COMMENT_SIZE: ByteSize = ByteSize::kib(16);
-/// For one task. The owner and the agents each have this many, so that neither can silence the other.
+/// How many comments the owner and the agents may each make in one task. Neither can then silence the other.
 pub(super) const MAX_COMMENTS: usize = 500;
 
 /// A task, with some of its entries.
@@ -36,8 +36,8 @@ pub struct Update {
 }
 
 impl Update {
-    /// The comment as it is stored, if there is one.
-    pub(super) fn checked_comment(&self) -> std::result::Result<Option<String>, Problem> {
+    /// Returns the comment as it is stored, if there is one.
+    pub(super) fn checked_comment(&self) -> Result<Option<String>, Problem> {
         let text = self.comment.as_deref().unwrap_or_default();
         if text.len() as u64 > MAX_COMMENT_SIZE.0 {
             let message = format!("the comment is over the limit of {MAX_COMMENT_SIZE}");
@@ -45,38 +45,42 @@ impl Update {
                 .problem(message, "nothing was saved; shorten it, or send it in parts"));
         }
         let text = tidy(text);
-        if text.is_empty() && !self.ready {
-            return Err(Code::InvalidInput
-                .problem("there is nothing to add: the comment is empty", "give its text"));
+        if !text.is_empty() {
+            return Ok(Some(text));
         }
-        Ok(Some(text).filter(|text| !text.is_empty()))
+        if self.ready {
+            return Ok(None);
+        }
+        let message = "there is nothing to add: the comment is empty";
+        Err(Code::InvalidInput.problem(message, "give its text"))
     }
 }
 
 impl Tasks<'_> {
-    /// The entries after a cursor, until they come to about `most_bytes`. Reading uses nothing up.
-    pub fn read(&self, branch: &Branch, after: u64, most_bytes: usize) -> Result<Conversation> {
+    /// Returns the entries after a cursor, until they come to about `max_bytes`. Reading uses nothing up.
+    pub fn read(&self, branch: &Branch, after: u64, max_bytes: usize) -> Result<Conversation> {
         // The task's state must be no older than its last entry.
-        let (before, mut task) = (self.store.newest_entry()?, self.on(branch)?);
+        let newest_before = self.store.newest_entry()?;
+        let mut task = self.on(branch)?;
         let newest = self.store.newest_entry()?;
-        if newest != before {
+        if newest != newest_before {
             task = self.on(branch)?;
         }
         // A cursor from the future comes from a store that has been lost.
         let after = if after > newest { 0 } else { after };
         let (mut entries, has_more) = match task.record.id {
-            Some(id) => self.store.entries(id, after + 1..=newest, most_bytes)?,
+            Some(id) => self.store.entries(id, after + 1..=newest, max_bytes)?,
             None => (Vec::new(), false),
         };
-        self.place(&task, &mut entries)?;
+        self.move_to_newest_work(&task, &mut entries)?;
         let cursor = entries.last().map_or(after, |entry| entry.id);
         Ok(Conversation { task, entries, cursor, has_more })
     }
 
     /// Moves each comment on lines to where those are in the task's newest work. Removed lines have no place there.
-    pub(super) fn place(&self, task: &Task, entries: &mut [TaskEntry]) -> Result<()> {
+    pub(super) fn move_to_newest_work(&self, task: &Task, entries: &mut [TaskEntry]) -> Result<()> {
         let Some(target) = task.newest_work() else { return Ok(()) };
-        let on_kept_lines = entries.iter_mut().filter(|it| !it.is_on_removed_lines());
+        let on_kept_lines = entries.iter_mut().filter(|entry| !entry.is_on_removed_lines());
         anchor::follow(&self.repository.objects(), on_kept_lines, target)
     }
 
@@ -93,16 +97,16 @@ impl Tasks<'_> {
         })
     }
 
-    /// The comments of others that no push has shown to `agent` yet. The next push won't show them again.
+    /// Returns the comments of others that no push has shown to `agent` yet. The next push won't show them again.
     pub fn take_for_push(&self, branch: &Branch, agent: &str) -> Result<Vec<TaskEntry>> {
         // A pruned task's conversation is not that of the branch which has just been made in its place.
-        let Some(id) = self.store.record(branch)?.filter(|it| !it.is_pruned).and_then(|it| it.id)
+        let Some(TaskRecord { id: Some(id), is_pruned: false, .. }) = self.store.record(branch)?
         else {
             return Ok(Vec::new());
         };
         let mut comments = self.store.not_shown_in_pushes(id, agent)?;
         if let Some(last) = comments.last().map(|comment| comment.id) {
-            self.place(&self.on(branch)?, &mut comments)?;
+            self.move_to_newest_work(&self.on(branch)?, &mut comments)?;
             self.store.note_shown_in_push(id, agent, last)?;
         }
         Ok(comments)
@@ -116,25 +120,30 @@ impl Tasks<'_> {
         author: &Author,
         update: &Update,
     ) -> Result<(Task, Vec<TaskEntry>)> {
-        let (text, task) = (update.checked_comment()?, self.on(branch)?);
-        let comment = text.map(|text| self.compose(&task, author, text, update)).transpose()?;
+        let text = update.checked_comment()?;
+        let task = self.on(branch)?;
+        let mut entries = Vec::new();
+        if let Some(text) = text {
+            entries.push(self.compose(&task, author, text, update)?);
+        }
         if update.ready && task.state() == TaskState::Closed {
             let hint = "nothing was saved; stop working on it, or ask about it in a comment";
             return Err(Code::Refused
                 .problem(format!("the owner has closed the task on {branch}"), hint)
                 .into());
         }
-        let ready =
-            task.newest_work().filter(|_| update.ready && task.state() != TaskState::Merged);
+        let asks_for_review = update.ready && task.state() != TaskState::Merged;
 
         let added = self.store.write(|| {
             self.store.change(branch, |id, record| {
-                let mut entries = Vec::from_iter(comment);
-                if ready.is_some() && std::mem::replace(&mut record.ready, ready) != ready {
-                    entries.push(TaskEntry {
-                        commit: ready,
-                        ..TaskEntry::new(author.clone(), TaskEntryKind::Ready, "")
-                    });
+                if asks_for_review
+                    && let Some(work) = task.newest_work()
+                    && record.ready != Some(work)
+                {
+                    record.ready = Some(work);
+                    let mut entry = TaskEntry::new(author.clone(), TaskEntryKind::Ready, "");
+                    entry.commit = Some(work);
+                    entries.push(entry);
                 }
                 self.add_entries(id, record, entries)
             })
@@ -142,7 +151,7 @@ impl Tasks<'_> {
         Ok((self.on(branch)?, added))
     }
 
-    /// The comment, with a quote of any lines that it is on.
+    /// Makes the comment, with a quote of any lines that it is on.
     pub(super) fn compose(
         &self,
         task: &Task,
@@ -150,22 +159,22 @@ impl Tasks<'_> {
         text: String,
         update: &Update,
     ) -> Result<TaskEntry> {
-        let mut comment = TaskEntry {
-            reply_to: update.reply_to,
-            ..TaskEntry::new(author.clone(), TaskEntryKind::Comment, text)
-        };
+        let mut comment = TaskEntry::new(author.clone(), TaskEntryKind::Comment, text);
+        comment.reply_to = update.reply_to;
         if let Some(at) = update.at.clone() {
             let commits = match at.commit {
                 Some(commit) => vec![commit],
                 None => self.commits_meant(task, author)?,
             };
             let (commit, place) = anchor::quote(&self.repository.objects(), &commits, at)?;
-            (comment.commit, comment.place) = (Some(commit), Some(place));
+            comment.commit = Some(commit);
+            comment.place = Some(place);
         }
         Ok(comment)
     }
 
-    /// Where to count the lines that `author` names, in order of preference. The owner means what they last read.
+    /// Lists the commits in which to count the lines that `author` names, the likeliest first. The owner means what
+    /// they last read.
     fn commits_meant(&self, task: &Task, author: &Author) -> Result<Vec<Id>> {
         if *author == Author::Owner {
             let read = self.commits_last_shown(task)?;
@@ -176,7 +185,7 @@ impl Tasks<'_> {
         Ok(task.newest_work().into_iter().chain(task.tip).collect())
     }
 
-    /// Returns those that were added, with their ids. Call it within a write.
+    /// Stores the entries that are news, and returns them with their ids. Call it within a write.
     pub(super) fn add_entries(
         &self,
         task: i64,
@@ -187,7 +196,8 @@ impl Tasks<'_> {
         for mut entry in entries {
             if entry.kind == TaskEntryKind::Comment && !self.is_news(task, &entry)? {
                 continue;
-            } else if entry.author == Author::Owner {
+            }
+            if entry.author == Author::Owner {
                 record.ready = None;
                 record.read_up_to = record.read_up_to.max(entry.reply_to.unwrap_or_default());
             }
@@ -206,14 +216,17 @@ impl Tasks<'_> {
         Err(Code::NotFound.problem(format!("the task has no comment {id}"), hint).into())
     }
 
-    /// Fails if the comment may not be added. An agent whose reply was lost may send the same one again.
+    /// Whether a comment is more than a repeat, as from an agent whose reply was lost. Fails if it may not be added.
     fn is_news(&self, task: i64, comment: &TaskEntry) -> Result<bool> {
-        comment.reply_to.map_or(Ok(()), |id| self.require_comment(task, id))?;
-        let is_same = |last: TaskEntry| {
-            (&last.author, &last.text, last.reply_to)
-                == (&comment.author, &comment.text, comment.reply_to)
-        };
-        if comment.author != Author::Owner && self.store.last_comment(task)?.is_some_and(is_same) {
+        if let Some(earlier) = comment.reply_to {
+            self.require_comment(task, earlier)?;
+        }
+        if comment.author != Author::Owner
+            && let Some(last) = self.store.last_comment(task)?
+            && last.author == comment.author
+            && last.text == comment.text
+            && last.reply_to == comment.reply_to
+        {
             return Ok(false);
         }
         if self.store.count_comments(task, &comment.author)? >= MAX_COMMENTS {

@@ -1,35 +1,21 @@
 //! Remembering what the owner has seen of a task, so that nothing else is merged or run (invariants 10 and 11).
-//!
-//! Only the last look at the whole task counts, with the looks at submissions that have followed it. One of those stands
-//! for its commit and all before it. So it counts only if it leaves no gap, or if it is the first: from then on, the
-//! owner is someone who reads.
 
 use std::collections::HashSet;
 
 use postern_git::{Branch, Id};
-use postern_relay::{
-    Code, Consent, Owner, OwnerHint, Repository, Submission, WorkVersion, consent,
-};
+use postern_relay::{Code, Consent, Owner, OwnerHint, Repository, Submission, WorkVersion};
 
 use super::Tasks;
+use crate::consent::{ReadingHistory, version_at};
 use crate::error::Result;
-use crate::record::Landing;
-use crate::span::ChangeSpan;
+
 use crate::store::{Look, Store, StoredLook};
 use crate::task::Task;
 
 impl Tasks<'_> {
-    /// What merging the task would bring, if its branch were at `tip`.
+    /// Returns what merging the task would bring, if its branch were at `tip`.
     pub fn version_at(&self, task: &Task, tip: Id) -> Result<WorkVersion> {
-        let span = match &task.comparison {
-            Some(comparison) => comparison.span(),
-            None => ChangeSpan::new(tip, task.base_tip),
-        };
-        let mut forks = span.forks(&self.repository.objects(), tip)?;
-        if span.is_shown_as_merged(&forks) {
-            forks.extend(span.base);
-        }
-        Ok(WorkVersion { tip, forks: forks.into_iter().collect(), base: task.base.clone() })
+        version_at(&self.repository.objects(), task, tip)
     }
 
     /// Records that the owner is being shown all of this version. Returns an id for [`Self::forget_look`].
@@ -44,7 +30,8 @@ impl Tasks<'_> {
         Ok(looks.first().is_some_and(|last| last.kind == Look::Whole && last.version == *version))
     }
 
-    /// A summary shows no code, so it can't make up for work that came after an earlier look.
+    /// Records a look at the list of files, if it is the first look. A summary shows no code, so it can't make up for
+    /// work that came after an earlier one.
     pub fn note_look_at_summary(&self, task: &Task, shown: &WorkVersion) -> Result<Option<i64>> {
         if self.consent_at(task, shown.tip)? != Consent::NeverLooked {
             return Ok(None);
@@ -65,7 +52,9 @@ impl Tasks<'_> {
         };
         let so_far = self.consent_at(task, before.unwrap_or(tip))?;
         let mut ids = Vec::new();
-        if let (Consent::NeverLooked, Some(before)) = (so_far, before) {
+        if so_far == Consent::NeverLooked
+            && let Some(before) = before
+        {
             ids.push(self.note_look(task, Look::Submission, &self.version_at(task, before)?)?);
         }
         let leaves_no_gap = so_far.objection().is_none() || task.tip.is_none();
@@ -85,22 +74,20 @@ impl Tasks<'_> {
         repository: &Repository,
         number: Option<u64>,
     ) -> postern_relay::Result<Submission> {
-        let task_read = |branch: &Branch| {
-            let store = Store::of(repository);
-            let mut looks = store.looks(store.record(branch).ok()??.id?).ok()?.into_iter();
-            let look = looks.find(|look| !matches!(look.kind, Look::Submission | Look::Part))?;
-            Some(look.version)
-        };
+        let task_read = |branch: &Branch| last_look_at_task(repository, branch).ok().flatten();
         Owner::of(repository).accept(number, &task_read)
     }
 
-    /// Newest first.
+    /// Lists the owner's looks at the task, newest first.
     fn looks(&self, task: &Task) -> Result<Vec<StoredLook>> {
-        task.record.id.map_or(Ok(Vec::new()), |id| self.store.looks(id))
+        let Some(id) = task.record.id else {
+            return Ok(Vec::new());
+        };
+        self.store.looks(id)
     }
 
-    /// The last version of which the owner has read everything, if Git still has it. Held work counts once `tip` has
-    /// it. Looks at `except` are passed over.
+    /// Returns the last version of which the owner has read everything, if Git still has it. Held work counts once
+    /// `tip` has it. Looks at `except` are passed over.
     pub fn last_read(
         &self,
         task: &Task,
@@ -108,21 +95,25 @@ impl Tasks<'_> {
         except: Option<&WorkVersion>,
     ) -> Result<Option<WorkVersion>> {
         let objects = self.repository.objects();
+        let is_kept = |commit: Id| objects.has_commit(commit).unwrap_or(false);
         for StoredLook { kind, version } in self.looks(task)? {
-            let counts = kind == Look::Whole
+            let showed_everything = kind == Look::Whole
                 || (kind == Look::Held && objects.contains(tip, version.tip)?);
-            if counts && Some(&version) != except {
-                let is_kept = |commit: Id| objects.has_commit(commit).unwrap_or(false);
-                let can_be_compared = is_kept(version.tip)
-                    && !version.forks.is_empty()
-                    && version.forks.iter().all(is_kept);
-                return Ok(can_be_compared.then_some(version));
+            if !showed_everything || Some(&version) == except {
+                continue;
             }
+            if is_kept(version.tip)
+                && !version.forks.is_empty()
+                && version.forks.iter().all(is_kept)
+            {
+                return Ok(Some(version));
+            }
+            break;
         }
         Ok(None)
     }
 
-    /// The commit whose code the owner was last shown and, if that was held work, the branch that was shown with it.
+    /// Returns the commit whose code the owner was last shown and, if that was held work, the tip shown with it.
     pub(super) fn commits_last_shown(&self, task: &Task) -> Result<Vec<Id>> {
         let objects = self.repository.objects();
         let mut commits = Vec::new();
@@ -137,24 +128,30 @@ impl Tasks<'_> {
         Ok(commits)
     }
 
-    /// The files that the owner has marked as viewed, each by the name that [`Self::set_viewed`] was given.
+    /// Returns the files that the owner has marked as viewed, each by the name that [`Self::set_viewed`] was given.
     pub fn viewed(&self, task: &Task) -> Result<HashSet<String>> {
-        task.record.id.map_or(Ok(HashSet::new()), |id| self.store.viewed(id))
+        let Some(id) = task.record.id else {
+            return Ok(HashSet::new());
+        };
+        self.store.viewed(id)
     }
 
-    /// `change` names a file with both of its versions, so that the mark ends when either changes.
+    /// Marks a file as viewed, or not. `change` names it with both of its versions, so that the mark ends when either changes.
     pub fn set_viewed(&self, task: &Task, change: &str, is_viewed: bool) -> Result<()> {
-        let set = |id, _: &mut _| self.store.set_viewed(id, change, is_viewed);
-        self.store.write(|| self.store.change(&task.branch, set))
+        self.store.write(|| {
+            self.store.change(&task.branch, |id, _| self.store.set_viewed(id, change, is_viewed))
+        })
     }
 
-    /// The last of a submission's earlier commits that the owner has read as held work, just as it stands now.
+    /// Returns the last of a submission's earlier commits that the owner has read as held work, just as it stands now.
     pub(super) fn last_held_read(
         &self,
         task: &Task,
         submission: &Submission,
     ) -> Result<Option<Id>> {
-        let earlier = submission.commits.split_last().map_or(&[][..], |(_, earlier)| earlier);
+        let Some((_, earlier)) = submission.commits.split_last() else {
+            return Ok(None);
+        };
         for StoredLook { kind, version } in self.looks(task)? {
             if kind != Look::Summary
                 && earlier.contains(&version.tip)
@@ -166,70 +163,31 @@ impl Tasks<'_> {
         Ok(None)
     }
 
-    /// Whether the task as it stands is what the owner last read.
+    /// Says whether the task as it stands is what the owner last read.
     pub fn consent(&self, task: &Task) -> Result<Consent> {
-        task.tip.map_or(Ok(Consent::NeverLooked), |tip| self.consent_at(task, tip))
+        let Some(tip) = task.tip else {
+            return Ok(Consent::NeverLooked);
+        };
+        self.consent_at(task, tip)
     }
 
     fn consent_at(&self, task: &Task, tip: Id) -> Result<Consent> {
-        let mut looks = self.looks(task)?;
-        looks.retain(|look| look.kind != Look::Part);
-        let Some(newest) = looks.first() else { return Ok(Consent::NeverLooked) };
         let objects = self.repository.objects();
+        let looks = self.looks(task)?;
         let landings = self.landings(task, None)?;
-
-        // What is held, or was rejected, has never been on the branch.
-        let mut last = newest;
-        for look in &looks {
-            let commit = look.version.tip;
-            if is_at_whole_task(look)
-                || landings.iter().any(|landing| landing.tip == commit)
-                || objects.contains(tip, commit)?
-            {
-                last = look;
-                break;
-            }
-        }
-        let read = &last.version;
-        let is_as_read = read.tip == tip
-            || (objects.contains(tip, read.tip)?
-                && !self.has_unread_landing(task, tip, &looks, &landings)?);
-        // The owner's own commits on top, such as an undo, need no reading.
-        let now = self.version_at(task, if is_as_read { read.tip } else { tip })?;
-        Ok(consent(Some(read), &now))
+        ReadingHistory::new(&objects, task, looks, landings).consent_at(tip)
     }
+}
 
-    /// Whether `tip` has work of an agent's that none of the looks which still count has shown.
-    fn has_unread_landing(
-        &self,
-        task: &Task,
-        tip: Id,
-        looks: &[StoredLook],
-        landings: &[Landing],
-    ) -> Result<bool> {
-        let objects = self.repository.objects();
-        let counting =
-            looks.iter().position(is_at_whole_task).map_or(looks.len(), |place| place + 1);
-        let mut known = Vec::from_iter(task.base_tip);
-        for look in &looks[..counting] {
-            if objects.has_commit(look.version.tip)? {
-                known.push(look.version.tip);
-            }
-        }
-        // Held work may have been read before the last look at the rest, and accepted after it.
-        let was_read_while_held = |landing: &Landing| {
-            landing.was_accepted
-                && looks
-                    .iter()
-                    .any(|look| !is_at_whole_task(look) && look.version.tip == landing.tip)
-        };
-        let unread: HashSet<Id> = landings
-            .iter()
-            .filter(|landing| !was_read_while_held(landing))
-            .map(|landing| landing.tip)
-            .collect();
-        Ok(objects.commits([tip], known)?.iter().any(|node| unread.contains(&node.id)))
-    }
+/// Returns the version that the owner last saw of the task on a branch, leaving out looks at single submissions.
+fn last_look_at_task(repository: &Repository, branch: &Branch) -> Result<Option<WorkVersion>> {
+    let store = Store::of(repository);
+    let Some(id) = store.record(branch)?.and_then(|record| record.id) else {
+        return Ok(None);
+    };
+    let mut looks = store.looks(id)?.into_iter();
+    let look = looks.find(|look| !matches!(look.kind, Look::Submission | Look::Part));
+    Ok(look.map(|look| look.version))
 }
 
 /// Fails with `hint` if the owner must read the task again.
@@ -238,8 +196,4 @@ pub(super) fn require_consent(task: &Task, consent: Consent, hint: OwnerHint) ->
         return Ok(());
     };
     Err(Code::Conflict.problem(format!("{} {objection}", task.name()), hint).into())
-}
-
-fn is_at_whole_task(look: &StoredLook) -> bool {
-    matches!(look.kind, Look::Whole | Look::Summary)
 }

@@ -3,6 +3,7 @@
 mod assessing;
 mod assigning;
 mod checking;
+mod comparing;
 mod conversation;
 mod finding;
 mod journal;
@@ -38,7 +39,7 @@ pub struct Settings {
     pub exempt_paths: PathPatterns,
 }
 
-/// Open one for each piece of work.
+/// A repository's tasks. Open one for each piece of work.
 pub struct Tasks<'a> {
     repository: &'a Repository,
     settings: Settings,

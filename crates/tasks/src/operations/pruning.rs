@@ -1,9 +1,9 @@
-//! Clearing away the tasks that are over, and only the branches that `task add` or an agent made (invariant 14).
+//! Clearing away the tasks that are over, and only the branches that Postern or an agent made (invariant 14).
 
 use std::collections::BTreeSet;
 
-use postern_git::Branch;
-use postern_relay::{Pattern, Token};
+use postern_git::{Branch, Objects};
+use postern_relay::{Pattern, Tips};
 
 use super::Tasks;
 use crate::error::Result;
@@ -43,54 +43,56 @@ impl Tasks<'_> {
         Ok(served)
     }
 
-    /// A branch that is there again after its task was pruned, with no new task, is one that the owner has made.
+    /// Whether the task's first landing made its branch. One that is there again after the task was pruned, with no
+    /// new task, is one that the owner has made.
     fn was_made_by_an_agent(&self, task: &Task) -> Result<bool> {
+        if task.record.is_pruned {
+            return Ok(false);
+        }
         let landings = self.landings(task, None)?;
-        let Some(first) = landings.last() else { return Ok(false) };
-        let first = self.owner().submission(Some(first.submission));
-        Ok(!task.record.is_pruned && first.is_ok_and(|first| first.old.is_none()))
+        let Some(first_landing) = landings.last() else {
+            return Ok(false);
+        };
+        let submission = self.owner().submission(Some(first_landing.submission));
+        Ok(submission.is_ok_and(|submission| submission.old.is_none()))
     }
 
-    /// The merged tasks whose branches needn't stay, and the closed ones whose branch is gone.
-    pub fn prunable(&self, listed: Vec<Task>) -> Result<Vec<Task>> {
+    /// Picks out the merged tasks whose branches needn't stay, and the closed ones whose branch is gone.
+    pub fn prunable(&self, mut listed: Vec<Task>) -> Result<Vec<Task>> {
         let objects = self.repository.objects();
         let tips = self.repository.branches()?.tips;
-        // The base may have been deleted since, with or without having been merged in its turn.
-        let is_work_kept = |task: &Task| {
-            let others =
-                tips.iter().filter(|(branch, _)| **branch != task.branch).map(|(_, tip)| *tip);
-            let lost = || objects.commits(task.record.merge.map(|merge| merge.commit), others);
-            task.tip.is_none()
-                || task.comparison.is_some()
-                || lost().is_ok_and(|lost| lost.is_empty())
-        };
-        let is_prunable = |task: &Task| {
+        listed.retain(|task| {
             let is_over = match task.state() {
-                TaskState::Merged => task.kept.is_none() && is_work_kept(task),
+                TaskState::Merged => {
+                    task.kept.is_none() && work_outlives_branch(&objects, &tips, task)
+                }
                 TaskState::Closed => task.tip.is_none(),
                 TaskState::Open | TaskState::Ready => false,
             };
             is_over && task.held.is_empty()
-        };
-        Ok(listed.into_iter().filter(is_prunable).collect())
+        });
+        Ok(listed)
     }
 
-    /// The names of the tokens that go with a task, its first one first: all that write only its branch if the owner
-    /// handed it out, and otherwise those that `connect` made.
+    /// Returns the names of the tokens that go with a task, its first one first: all that write only its branch if the
+    /// owner handed it out, and otherwise those that were made for a tunnel.
     pub fn tokens_of(&self, task: &Task) -> Result<Vec<String>> {
-        let goes_with_it = |token: &Token| {
-            token.writes_only(&task.branch) && (task.record.is_assigned || token.is_for_tunnels)
-        };
-        let tokens = self.repository.tokens().list()?.into_iter();
-        Ok(tokens.filter(goes_with_it).map(|token| token.name).collect())
+        let mut names = Vec::new();
+        for token in self.repository.tokens().list()? {
+            if token.writes_only(&task.branch) && (task.record.is_assigned || token.is_for_tunnels)
+            {
+                names.push(token.name);
+            }
+        }
+        Ok(names)
     }
 
     /// Deletes the branch, unless it has moved or is in use, and revokes its tokens. The conversation stays.
     pub fn prune(&self, task: &Task) -> Result<()> {
         let lock = self.lock_names()?;
-        let now = self.store.record(&task.branch)?.unwrap_or_default();
+        let stored = self.store.record(&task.branch)?.unwrap_or_default();
         // Another process has got there first.
-        if now.id != task.record.id || now.is_pruned {
+        if stored.id != task.record.id || stored.is_pruned {
             return Ok(());
         }
         lock.prune_branch(&task.branch, task.tip)?;
@@ -104,4 +106,15 @@ impl Tasks<'_> {
             })
         })
     }
+}
+
+/// Whether deleting a merged task's branch would lose nothing. Its base may have been deleted since, with or without
+/// having been merged in its turn.
+fn work_outlives_branch(objects: &Objects, tips: &Tips, task: &Task) -> bool {
+    if task.tip.is_none() || task.comparison.is_some() {
+        return true;
+    }
+    let merge_commit = task.record.merge.map(|merge| merge.commit);
+    let other_tips = tips.iter().filter(|(branch, _)| **branch != task.branch).map(|(_, tip)| *tip);
+    objects.commits(merge_commit, other_tips).is_ok_and(|unreached| unreached.is_empty())
 }

@@ -1,6 +1,6 @@
 //! What the owner is shown of a task's code: its net change, and submissions without the base's commits.
 
-use postern_git::{Id, Node, Order, RenamedFolders};
+use postern_git::{Id, Node, Objects, Order, RenamedFolders};
 use postern_relay::{Context, Quarantine, Replay, Submission};
 
 use super::Tasks;
@@ -11,40 +11,52 @@ use crate::task::Task;
 /// A longer rewrite is not compared commit by commit, since each takes a merge.
 const MAX_COMMITS_PAIRED: usize = 50;
 
-/// A submission that replaces commits and changes nothing by it.
+/// A submission that replaces commits, and changes no file by it.
 pub struct Rewrite {
     /// How many newer commits of the base it builds on.
     pub newer_commits: usize,
+    /// Whether each of its commits makes the same change as the one that it replaces.
+    keeps_each_commit: bool,
+}
+
+/// The change from one commit to a later one.
+#[derive(Clone, Copy)]
+struct CommitRange {
+    from: Id,
+    to: Id,
+}
+
+impl CommitRange {
+    /// Returns the change that one commit makes, unless it is a merge or has no parent.
+    fn of_commit(node: &Node) -> Option<Self> {
+        match node.parents[..] {
+            [parent] => Some(Self { from: parent, to: node.id }),
+            _ => None,
+        }
+    }
 }
 
 impl Tasks<'_> {
-    /// All of its work. For a task that is merged, that is against the base as it was before, where that can be told.
+    /// Returns the span of all of the task's work. If the task is merged, that is against the base as it was before,
+    /// where that can be told.
     pub fn span_before_merge(&self, task: &Task) -> Result<ChangeSpan> {
-        let (span, objects) = (task.span()?, self.repository.objects());
-        let Some(merge) = task.record.merge.filter(|_| task.is_branch_merged()) else {
+        let span = task.span()?;
+        let Some(merge) = task.standing_merge() else {
             return Ok(span);
         };
-        let parent = |commit| objects.commit(commit).map(|it| it.parents.first().copied());
-        let mut base = parent(merge.commit)?;
-        if objects.contains(span.tip, merge.commit)? {
-            // A fast-forward leaves no trace of where the base was. It was below the task's own commits.
-            let first = task
-                .record
-                .first_commit
-                .filter(|it| objects.contains(span.tip, *it).unwrap_or(false));
-            base = first.map(parent).transpose()?.flatten();
-            if objects
-                .commits([span.tip], base.or(span.base))?
-                .iter()
-                .any(|it| it.parents.len() > 1)
-            {
-                base = None;
-            }
+        let objects = self.repository.objects();
+        let earlier_base = if objects.contains(span.tip, merge.commit)? {
+            base_before_fast_forward(&objects, task, span.tip)?
+        } else {
+            first_parent(&objects, merge.commit)?
+        };
+        match earlier_base {
+            Some(base) => Ok(ChangeSpan::new(span.tip, Some(base))),
+            None => Ok(span),
         }
-        Ok(base.map_or(span.clone(), |base| ChangeSpan::new(span.tip, Some(base))))
     }
 
-    /// How to show a submission of the task's without what only came from the base and, with `only_new`, without
+    /// Says how to show a submission of the task's without what only came from the base and, with `only_new`, without
     /// the earlier held work that it builds on and the owner has read.
     pub fn context_of(
         &self,
@@ -52,46 +64,90 @@ impl Tasks<'_> {
         submission: &Submission,
         only_new: bool,
     ) -> Result<(Context, Option<Rewrite>)> {
-        let (objects, branches) = (self.repository.objects(), self.repository.branches()?);
-        let base = task.base.as_ref().and_then(|base| branches.tips.get(base).copied());
-        let read = self.last_held_read(task, submission)?.filter(|_| only_new);
-        let context = Context { base, read, is_only_rebased: false };
-        let plain = (context, None);
+        let tips = self.repository.branches()?.tips;
+        let base = task.base.as_ref().and_then(|base| tips.get(base).copied());
+        let read = if only_new { self.last_held_read(task, submission)? } else { None };
+        let rewrite = self.rewrite_in(submission, base)?;
+        let is_only_rebased = rewrite.as_ref().is_some_and(|rewrite| rewrite.keeps_each_commit);
+        Ok((Context { base, read, is_only_rebased }, rewrite))
+    }
+
+    /// Returns `None` unless the submission makes the same change as the commits that it replaces.
+    fn rewrite_in(&self, submission: &Submission, base: Option<Id>) -> Result<Option<Rewrite>> {
         let (Some(old), Some(tip), Some(&first)) =
             (submission.old, submission.offered(), submission.commits.first())
         else {
-            return Ok(plain);
+            return Ok(None);
         };
+        let objects = self.repository.objects();
         if !objects.has_commit(old)? || !objects.has_commit(tip)? || objects.contains(tip, old)? {
-            return Ok(plain);
+            return Ok(None);
         }
-        let Some(&onto) = objects.commit(first)?.parents.first() else { return Ok(plain) };
-        let (dropped, added) = (objects.commits([old], [onto])?, objects.commits([tip], [onto])?);
-        let is_onto_owners = objects.commits([onto], base.into_iter().chain([old]))?.is_empty();
-        let &[fork] = &objects.merge_bases(old, onto, &Order::default())?[..] else {
-            return Ok(plain);
+        let Some(onto) = first_parent(&objects, first)? else {
+            return Ok(None);
         };
+        let [fork] = objects.merge_bases(old, onto, &Order::default())?[..] else {
+            return Ok(None);
+        };
+        let builds_on_other_work =
+            !objects.commits([onto], base.into_iter().chain([old]))?.is_empty();
+        if builds_on_other_work {
+            return Ok(None);
+        }
 
         let quarantine = Quarantine::for_previews(self.repository)?;
-        let is_same_change = |(from, to): (Id, Id), (onto, result): (Id, Id)| -> Result<bool> {
-            let replay = Replay::of_commits(&objects, from, to, onto)?;
-            let moved = quarantine.replay(replay, RenamedFolders::Follow)?;
-            Ok(moved.is_clean && moved.tree == objects.tree_of(result)?)
-        };
-        if !is_onto_owners || !is_same_change((fork, old), (onto, tip))? {
-            return Ok(plain);
+        let old_change = CommitRange { from: fork, to: old };
+        let new_change = CommitRange { from: onto, to: tip };
+        if !is_same_change(&quarantine, old_change, new_change)? {
+            return Ok(None);
         }
-        let step = |node: &Node| {
-            <[Id; 1]>::try_from(&node.parents[..]).ok().map(|[parent]| (parent, node.id))
-        };
-        let mut is_only_rebased = dropped.len() == added.len() && added.len() <= MAX_COMMITS_PAIRED;
-        for (before, after) in dropped.iter().zip(&added) {
-            is_only_rebased = is_only_rebased
-                && step(before)
-                    .zip(step(after))
-                    .map_or(Ok(false), |(before, after)| is_same_change(before, after))?;
-        }
-        let rewrite = Rewrite { newer_commits: objects.commits([onto], [old])?.len() };
-        Ok((Context { is_only_rebased, ..context }, Some(rewrite)))
+        let dropped = objects.commits([old], [onto])?;
+        let added = objects.commits([tip], [onto])?;
+        Ok(Some(Rewrite {
+            newer_commits: objects.commits([onto], [old])?.len(),
+            keeps_each_commit: are_same_commits(&quarantine, &dropped, &added)?,
+        }))
     }
+}
+
+fn first_parent(objects: &Objects, commit: Id) -> Result<Option<Id>> {
+    Ok(objects.commit(commit)?.parents.first().copied())
+}
+
+/// A fast-forward leaves no trace of where the base was. It was below the task's own commits, unless they have merges.
+fn base_before_fast_forward(objects: &Objects, task: &Task, tip: Id) -> Result<Option<Id>> {
+    let Some(first_commit) = task.record.first_commit else {
+        return Ok(None);
+    };
+    if !objects.contains(tip, first_commit).unwrap_or(false) {
+        return Ok(None);
+    }
+    let Some(base) = first_parent(objects, first_commit)? else {
+        return Ok(None);
+    };
+    let has_merges = objects.commits([tip], [base])?.iter().any(|node| node.parents.len() > 1);
+    if has_merges { Ok(None) } else { Ok(Some(base)) }
+}
+
+/// Whether making the `old` change where the `new` one starts gives just the files at which that ends.
+fn is_same_change(quarantine: &Quarantine, old: CommitRange, new: CommitRange) -> Result<bool> {
+    let objects = &quarantine.objects;
+    let replay = Replay::of_commits(objects, old.from, old.to, new.from)?;
+    let moved = quarantine.replay(replay, RenamedFolders::Follow)?;
+    Ok(moved.is_clean && moved.tree == objects.tree_of(new.to)?)
+}
+
+/// Whether each added commit makes the same change as the dropped one in its place.
+fn are_same_commits(quarantine: &Quarantine, dropped: &[Node], added: &[Node]) -> Result<bool> {
+    if dropped.len() != added.len() || added.len() > MAX_COMMITS_PAIRED {
+        return Ok(false);
+    }
+    for (old, new) in dropped.iter().zip(added) {
+        let Some(old) = CommitRange::of_commit(old) else { return Ok(false) };
+        let Some(new) = CommitRange::of_commit(new) else { return Ok(false) };
+        if !is_same_change(quarantine, old, new)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

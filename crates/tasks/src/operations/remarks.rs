@@ -7,16 +7,15 @@ use postern_relay::{NewCommit, WorkVersion, read_commits};
 use postern_text::{count, some_of};
 
 use super::Tasks;
-use crate::comparison::Comparison;
-use crate::comparison::subject_of;
+use crate::comparison::{Comparison, is_in_any, subject_of};
 use crate::error::Result;
 use crate::task::Task;
 
 /// How many commits a remark names.
-const MAX_NAMED: usize = 3;
+const MAX_COMMITS_NAMED: usize = 3;
 
 impl Tasks<'_> {
-    /// Sentences to go above the change. They quote the agent's words, so they must be escaped.
+    /// Returns the sentences to go above the change. They quote the agent's words, so they must be escaped.
     pub fn remarks_on(&self, task: &Task, last_read: Option<&WorkVersion>) -> Result<Vec<String>> {
         let Ok((base, comparison)) = task.against_base() else { return Ok(Vec::new()) };
         if task.is_branch_merged() {
@@ -56,7 +55,7 @@ impl Tasks<'_> {
         Ok(remarks)
     }
 
-    /// On the commits that the task has taken from other branches.
+    /// Returns a sentence on any commits that the task has taken from other branches.
     fn remark_on_other_branches(
         &self,
         objects: &Objects,
@@ -71,16 +70,17 @@ impl Tasks<'_> {
         others.retain(|branch, _| Some(branch) != task.base.as_ref());
 
         let mut taken = Vec::new();
-        let mut sources: BTreeSet<&Branch> = BTreeSet::new();
+
         for node in commits.iter().filter(|node| !only_here.contains(&node.id)) {
             let sent = self.owner().submission_of(node.id)?;
-            let is_in_base =
-                task.base_tip.map_or(Ok(false), |base| objects.contains(base, node.id))?;
-            if !is_in_base && sent.is_none_or(|sent| sent.target.branch() != Some(&task.branch)) {
+            let was_sent_to_task =
+                sent.is_some_and(|sent| sent.target.branch() == Some(&task.branch));
+            if !was_sent_to_task && !is_in_any(objects, task.base_tip.into_iter(), node.id)? {
                 taken.push(node.id);
             }
         }
         let Some(&oldest) = taken.first() else { return Ok(None) };
+        let mut sources: BTreeSet<&Branch> = BTreeSet::new();
         for (branch, &other) in &others {
             if objects.contains(other, oldest)? {
                 sources.insert(branch);
@@ -88,13 +88,13 @@ impl Tasks<'_> {
         }
         Ok(Some(format!(
             "Its history has {} from {}.",
-            describe(objects, &taken)?,
+            describe_commits(objects, &taken)?,
             some_of(sources)
         )))
     }
 }
 
-/// The commits that the task got from a base, and that its base lacks, in a few words. `None` if there are none.
+/// Describes the commits that the task got from a base, and that its base lacks, if there are any.
 pub fn describe_inherited_commits(
     objects: &Objects,
     comparison: &Comparison,
@@ -103,22 +103,23 @@ pub fn describe_inherited_commits(
         return Ok(None);
     }
     let nodes = objects.commits(comparison.inherited.iter(), [comparison.base])?;
-    describe(objects, &nodes.iter().map(|node| node.id).collect::<Vec<_>>()).map(Some)
+    let commits: Vec<Id> = nodes.iter().map(|node| node.id).collect();
+    Ok(Some(describe_commits(objects, &commits)?))
 }
 
-/// How many there are, and the newest by name.
-fn describe(objects: &Objects, commits: &[Id]) -> Result<String> {
+/// Says how many commits there are, and names the newest.
+fn describe_commits(objects: &Objects, commits: &[Id]) -> Result<String> {
     let mut named = Vec::new();
-    for &commit in commits.iter().rev().take(MAX_NAMED) {
+    for &commit in commits.iter().rev().take(MAX_COMMITS_NAMED) {
         named.push(format!("{} {:.60}", commit.short(), subject_of(objects, commit)?));
     }
-    if commits.len() > MAX_NAMED {
+    if commits.len() > MAX_COMMITS_NAMED {
         named.push("...".to_owned());
     }
     Ok(format!("{} ({})", count(commits.len(), "commit"), named.join("; ")))
 }
 
-/// The files that some commit changes, and that end as they are at the forks.
+/// Lists the files that some commit changes, and that end as they are at the forks.
 fn hidden_paths(
     objects: &Objects,
     commits: Vec<NewCommit>,

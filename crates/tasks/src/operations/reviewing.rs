@@ -29,25 +29,31 @@ pub struct DiffSides {
 }
 
 impl Tasks<'_> {
-    /// Each comment's lines are counted on its side of the diff that is `shown` or, with none, in the newest work.
+    /// Returns the conversation and the pending comments. Each comment's lines are counted on its side of the diff that
+    /// is `shown` or, with none, in the newest work.
     pub fn review(&self, task: &Task, shown: Option<DiffSides>) -> Result<Review> {
         let Some(id) = task.record.id else {
             return Ok(Review { entries: Vec::new(), pending: Vec::new() });
         };
         let (mut entries, _) =
             self.store.entries(id, 0..=self.store.newest_entry()?, usize::MAX)?;
-        let (mut pending, objects) = (self.store.pending(id)?, self.repository.objects());
-        for list in [&mut entries, &mut pending] {
-            let Some(DiffSides { old, new }) = shown else {
-                self.place(task, list)?;
-                continue;
-            };
-            for (is_removed, target) in [(true, old.unwrap_or(new)), (false, new)] {
-                let on_side = list.iter_mut().filter(|it| it.is_on_removed_lines() == is_removed);
-                anchor::follow(&objects, on_side, target)?;
+        let mut pending = self.store.pending(id)?;
+        for comments in [&mut entries, &mut pending] {
+            match shown {
+                Some(sides) => self.move_to_diff(sides, comments)?,
+                None => self.move_to_newest_work(task, comments)?,
             }
         }
         Ok(Review { entries, pending })
+    }
+
+    /// Moves each comment on lines to where those are on its side of a diff.
+    fn move_to_diff(&self, sides: DiffSides, entries: &mut [TaskEntry]) -> Result<()> {
+        let objects = self.repository.objects();
+        let on_old_side = entries.iter_mut().filter(|entry| entry.is_on_removed_lines());
+        anchor::follow(&objects, on_old_side, sides.old.unwrap_or(sides.new))?;
+        let on_new_side = entries.iter_mut().filter(|entry| !entry.is_on_removed_lines());
+        anchor::follow(&objects, on_new_side, sides.new)
     }
 
     /// Keeps a comment of the owner's until [`Self::send_pending`].
@@ -56,7 +62,9 @@ impl Tasks<'_> {
         let comment = self.compose(task, &Author::Owner, text, update)?;
         self.store.write(|| {
             self.store.change(&task.branch, |id, _| {
-                update.reply_to.map_or(Ok(()), |earlier| self.require_comment(id, earlier))?;
+                if let Some(earlier) = update.reply_to {
+                    self.require_comment(id, earlier)?;
+                }
                 if self.store.pending(id)?.len() >= MAX_COMMENTS {
                     let message =
                         format!("{MAX_COMMENTS} comments are pending, which is the limit");
@@ -69,11 +77,13 @@ impl Tasks<'_> {
 
     /// Gives a pending comment other words or, with none, deletes it.
     pub fn change_pending(&self, task: &Task, id: u64, text: Option<String>) -> Result<()> {
-        let checked = |text| Update { comment: Some(text), ..Update::default() }.checked_comment();
-        let text = text.map(checked).transpose()?.flatten();
-        let change =
-            |task| self.store.write(|| self.store.change_pending(task, id, text.as_deref()));
-        if task.record.id.map_or(Ok(false), change)? {
+        let text = match text {
+            Some(text) => Update { comment: Some(text), ..Update::default() }.checked_comment()?,
+            None => None,
+        };
+        if let Some(task_id) = task.record.id
+            && self.store.write(|| self.store.change_pending(task_id, id, text.as_deref()))?
+        {
             return Ok(());
         }
         let message = "that comment has been sent or deleted";
@@ -95,12 +105,14 @@ impl Tasks<'_> {
                     let text = update.checked_comment()?.unwrap_or_default();
                     comments.push(self.compose(task, &Author::Owner, text, &update)?);
                 }
-                self.add_entries(id, record, comments).map(drop)
+                self.add_entries(id, record, comments)?;
+                Ok(())
             })
         })
     }
 
-    /// `shown` runs from a comment to the last reply that the owner has seen. A later reply is not resolved with them.
+    /// Marks a thread as resolved, or not. `shown` runs from a comment to the last reply that the owner has seen, and a
+    /// later reply is not resolved with them.
     pub fn resolve(
         &self,
         task: &Task,
