@@ -1,10 +1,12 @@
 //! The command line. Help and docs/reference.md both come from these definitions.
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use postern_app::error::{Error, Result};
 use postern_relay::Branch;
+use tracing::level_filters::LevelFilter;
 
 use crate::commands::{self, RepoArg};
+use crate::logging;
 
 /// A guarded gate between a Git repository and AI agents
 #[derive(Parser)]
@@ -19,6 +21,9 @@ pub struct Cli {
     /// With no command: the same as `postern serve relay --branch NAME`
     #[arg(long, value_name = "NAME")]
     branch: Option<Branch>,
+    /// Log each request on stderr; twice, each Git process too
+    #[arg(short, long, action = ArgAction::Count, global = true, display_order = 101)]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -50,6 +55,12 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
+        // Nobody is waiting for the result of a command that keeps running, so it has to say what goes wrong.
+        let usual_level = match self.command {
+            Some(Command::Share(_) | Command::Connect(_) | Command::Review(_)) => LevelFilter::WARN,
+            _ => LevelFilter::OFF,
+        };
+        logging::start(self.verbose, usual_level)?;
         let repo = &self.repo;
         let command = match (self.command, self.branch) {
             (Some(command), None) => command,

@@ -9,6 +9,7 @@ mod flags;
 mod front_end;
 mod hints;
 mod hosts;
+mod logging;
 mod mcp_hints;
 mod meter;
 mod model;

@@ -53,6 +53,8 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 }
 
 pub fn relay(repo: &RepoArg, branch: Branch, review_flag: Option<bool>) -> Result<()> {
-    let relay = StdioRelay::open(&repo.open()?, branch, review_flag)?;
+    let workspace = repo.open()?;
+    let _span = tracing::info_span!("repository", name = %workspace.repository().name()).entered();
+    let relay = StdioRelay::open(&workspace, branch, review_flag)?;
     super::block_on(relay.serve())
 }

@@ -23,6 +23,7 @@ mod install;
 mod intake;
 #[cfg(unix)]
 mod lfs;
+mod logging;
 mod mirror;
 mod old_objects;
 mod patches;

@@ -3,6 +3,7 @@
 //! This crate knows nothing of the terminal, signals or settings. Its caller passes plain options, says when to stop,
 //! and words the errors.
 
+mod blocking;
 mod messages;
 pub mod tasks;
 pub mod tools;

@@ -28,6 +28,11 @@ impl Failure {
         }
     }
 
+    /// Returns the message's first line, for the log. Later lines may quote the settings, which can hold secrets.
+    pub(crate) fn headline(&self) -> &str {
+        self.message.lines().next().unwrap_or_default()
+    }
+
     pub(crate) fn bad_request(cause: impl std::fmt::Display) -> Self {
         let message =
             format!("this is not something that the page asks for: {:.200}", cause.to_string());

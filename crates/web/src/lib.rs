@@ -8,6 +8,7 @@
 
 // The server: who may enter, and which function answers.
 mod access;
+mod logging;
 mod routes;
 mod server;
 

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use postern_relay::Watch;
 use serde::Serialize;
 
+use crate::failure::Failure;
 use crate::site::{Site, blocking};
 use crate::sites::Sites;
 use crate::stamp;
@@ -83,8 +84,7 @@ impl Watcher {
                 .get(&site.root)
                 .filter(|news| news.stamp == stamp)
                 .map(|news| news.waiting);
-            let waiting = known
-                .unwrap_or_else(|| site.workspace.inbox().map_or(0, |inbox| inbox.needs_you()));
+            let waiting = known.unwrap_or_else(|| count_waiting(site));
             (site.root.clone(), SiteNews { stamp, waiting })
         };
         let sites: Vec<_> = self.sites.open().map(news_of).collect();
@@ -92,5 +92,17 @@ impl Watcher {
         let waiting = sites.iter().map(|(_, news)| news.waiting).sum();
         *last = News { of_all: SiteNews { stamp, waiting }, sites: sites.into_iter().collect() };
         last.clone()
+    }
+}
+
+fn count_waiting(site: &Site) -> usize {
+    match site.workspace.inbox() {
+        Ok(inbox) => inbox.needs_you(),
+        Err(error) => {
+            let failure = Failure::from(error);
+            let repository = site.workspace.repository().name();
+            tracing::warn!(%repository, error = %failure.headline(), "cannot count what needs the owner");
+            0
+        }
     }
 }

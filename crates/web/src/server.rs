@@ -9,8 +9,8 @@ use tokio::net::TcpListener;
 
 use crate::access::{self, Access};
 use crate::failure::Result;
-use crate::routes;
 use crate::sites::{Sites, Subject};
+use crate::{logging, routes};
 
 /// How long replies get to reach the browser once the server is stopping.
 const GRACE_PERIOD: Duration = Duration::from_secs(5);
@@ -44,7 +44,8 @@ impl ReviewServer {
     pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
         let stopping = self.sites.stopping.clone();
         let router = routes::all(&self.sites, &self.access.root)
-            .layer(middleware::from_fn_with_state(self.access, access::guard));
+            .layer(middleware::from_fn_with_state(self.access, access::guard))
+            .layer(middleware::from_fn(logging::log_request));
         let serving = axum::serve(listener, router)
             .with_graceful_shutdown(stopping.clone().cancelled_owned());
         let overdue = async {

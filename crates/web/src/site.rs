@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use postern_app::Workspace;
 use tokio_util::sync::CancellationToken;
+use tracing::{Instrument, Span, info_span, warn};
 
 use crate::checks::Runs;
 use crate::failure::{Failure, Result};
@@ -38,13 +39,24 @@ impl Site {
         work: impl FnOnce(&Arc<Self>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let site = Arc::clone(self);
-        blocking(move || work(&site)).await
+        let span = info_span!("repository", name = %self.workspace.repository().name());
+        blocking(move || work(&site)).instrument(span).await
     }
 }
 
+/// Runs `work` on a thread that may block, and logs any failure that is not the request's own fault.
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let outcome = tokio::task::spawn_blocking(work).await;
-    outcome.map_err(|error| Failure::new(format!("Postern broke off: {error}"), None))?
+    let span = Span::current();
+    let outcome = match tokio::task::spawn_blocking(move || span.in_scope(work)).await {
+        Ok(outcome) => outcome,
+        Err(panic) => Err(Failure::new(format!("Postern broke off: {panic}"), None)),
+    };
+    if let Err(failure) = &outcome
+        && failure.status.is_server_error()
+    {
+        warn!(error = %failure.headline(), "a request failed");
+    }
+    outcome
 }

@@ -13,8 +13,8 @@ use crate::support::{POSTERN, Reply, Repo, Running, exchange};
 pub struct Page {
     server: Running,
     address: String,
-    key: String,
-    root: String,
+    pub key: String,
+    pub root: String,
     cookie: String,
 }
 
@@ -31,6 +31,12 @@ impl Page {
         let root = entry.header("location").strip_suffix("/inbox").unwrap().to_owned();
         let cookie = entry.header("set-cookie").split(';').next().unwrap().to_owned();
         Self { server, address: address.to_owned(), key: key.to_owned(), root, cookie }
+    }
+
+    /// Stops the server as its owner would, and returns all that it said on stderr.
+    pub fn stop(mut self, owner: &Repo) -> String {
+        owner.world.signal(&self.server, "INT");
+        std::io::read_to_string(self.server.0.stderr.take().unwrap()).unwrap()
     }
 
     /// As the page itself would ask, but for `headers`.

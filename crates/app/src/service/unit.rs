@@ -15,8 +15,15 @@ pub const ARGUMENTS: [&str; 2] = ["share", "--all"];
 pub const SECONDS_TO_STOP: u32 = 150;
 pub const SECONDS_BETWEEN_STARTS: u32 = 10;
 /// The service gets these as they are now, so that it finds the same Git, tools for checks, list and tracker. None is a key.
-const VARIABLES: [&str; 6] =
-    ["PATH", "LANG", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GITHUB_API_URL", "GITEA_URL"];
+const VARIABLES: [&str; 7] = [
+    "PATH",
+    "LANG",
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+    "GITHUB_API_URL",
+    "GITEA_URL",
+    "POSTERN_LOG",
+];
 
 /// The program that the service runs, and its environment.
 pub struct Launch {

@@ -131,7 +131,7 @@ impl OpenShare {
 
 impl SupervisorThread {
     fn run(mut self, woken: &Receiver<()>, first_outcome: Option<UnboundedSender<FirstOutcome>>) {
-        let _span = tracing::info_span!("repository", name = self.saved.name).entered();
+        let _span = tracing::info_span!("repository", name = %self.saved.name).entered();
         self.keep_served(first_outcome.is_some());
         if let Some(sender) = first_outcome {
             // Nobody is listening any more if this repository was too slow for the start.

@@ -8,7 +8,7 @@ use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use bstr::ByteSlice;
 use bytesize::ByteSize;
@@ -227,6 +227,7 @@ impl Command {
             use command_fds::CommandFdExt;
             self.inner.preserved_fds(vec![lock.try_clone()?.into()]);
         }
+        let started = Instant::now();
         let name = self.name;
         let mut child = Child::spawn(self.inner, self.group)
             .map_err(|error| Error::Failed { command: name, detail: error.to_string() })?;
@@ -257,6 +258,7 @@ impl Command {
         let watchers = Some(Watchers { stderr, watchdog, alive });
         Ok(Process {
             name,
+            started,
             child,
             stdin,
             stdout: BufReader::with_capacity(64 * 1024, stdout),
@@ -268,6 +270,7 @@ impl Command {
 /// A running `git`, whose output can be read. Dropping it ends it.
 pub struct Process {
     name: &'static str,
+    started: Instant,
     child: Arc<Mutex<Child>>,
     pub(super) stdin: Option<ChildStdin>,
     pub(super) stdout: BufReader<ChildStdout>,
@@ -320,6 +323,8 @@ impl Process {
         drop(alive);
         let late = watchdog.join().unwrap_or_default();
         let status = self.child.lock().ok().and_then(|mut child| child.wait().ok()?.code());
+        // Its arguments are left out, since they can hold what an agent or the owner wrote.
+        tracing::debug!(status, took = ?self.started.elapsed(), "ran git {}", self.name);
         if late { (None, "it ran past its time limit".to_owned()) } else { (status, stderr) }
     }
 }

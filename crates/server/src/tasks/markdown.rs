@@ -7,7 +7,7 @@ use postern_tasks::{TaskEntry, TaskState};
 use postern_text::{escape, escape_lines};
 
 use super::reading::Reading;
-use super::service::LONGEST_WAIT;
+use super::service::MAX_WAIT;
 
 /// How many comments one push shows.
 const MAX_COMMENTS_IN_A_PUSH: usize = 10;
@@ -97,7 +97,7 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
         "- Ask for review as you push: `git push -o ready -o comment='What I did'`\n\
          - Or with no push, POST to this address: `-d ready=true -d replyTo=ID --data-urlencode comment=TEXT`\n\
          - Read on, waiting if nothing is new: GET this address with `?after={cursor}&wait={}`\n",
-        LONGEST_WAIT.as_secs()
+        MAX_WAIT.as_secs()
     ));
     parts.join("\n")
 }

@@ -14,7 +14,7 @@ use crate::turns::Turns;
 use crate::waiting::Waiting;
 
 /// Clients commonly give up on a call after a minute.
-pub const LONGEST_WAIT: Duration = Duration::from_secs(50);
+pub const MAX_WAIT: Duration = Duration::from_secs(50);
 /// A writer that is killed just after its commit wakes nobody, so a wait also reads the task this often.
 const REREAD_INTERVAL: Duration = Duration::from_secs(10);
 /// Any task's news wakes every wait. So after a change that wasn't for it, a wait rests this many times as long as its
@@ -144,11 +144,11 @@ impl TaskService {
         seconds: f64,
         waiting: &Waiting,
     ) -> Result<Reading> {
-        let patience = Duration::try_from_secs_f64(seconds.min(LONGEST_WAIT.as_secs_f64()))
-            .unwrap_or_default();
-        let deadline = Instant::now() + patience;
+        let timeout =
+            Duration::try_from_secs_f64(seconds.min(MAX_WAIT.as_secs_f64())).unwrap_or_default();
+        let deadline = Instant::now() + timeout;
         let mut changes = None;
-        if !patience.is_zero() {
+        if !timeout.is_zero() {
             changes = Some(self.in_turn(agent, |service, _| Ok(service.changes())).await?);
         }
         let mut rest_factor = 0;
@@ -205,7 +205,7 @@ impl TaskService {
         let turn = self.turns.take(agent).await;
         let service = Arc::clone(self);
         let agent = agent.clone();
-        let work = tokio::task::spawn_blocking(move || {
+        let work = crate::blocking::spawn(move || {
             let _turn = turn;
             work(&service, &agent)
         });

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::error::ToolError;
 use super::tool::{Reply, Tool, ToolInfo};
+use crate::blocking;
 use crate::tasks::TaskService;
 use crate::turns::Turns;
 
@@ -62,13 +63,15 @@ impl RelayContext {
                     run(&RelayCall { relay, tasks: &tasks, agent: &agent, reply_limit }, input)
                         .map_err(|error| relay.disclose(error))
                 };
-                Ok(tokio::task::spawn_blocking(work).await.map_err(|_| ToolError::internal())??)
+                Ok(blocking::spawn(work).await.map_err(ToolError::internal)??)
             }
         })
     }
 
     pub fn caller(&self, extensions: &Extensions) -> Result<Agent, ToolError> {
-        attached(extensions).or_else(|| self.agent.clone()).ok_or_else(ToolError::internal)
+        attached(extensions)
+            .or_else(|| self.agent.clone())
+            .ok_or_else(|| ToolError::internal("the call has no caller"))
     }
 }
 

@@ -1,5 +1,7 @@
 //! A tool's failure, as its caller receives it.
 
+use std::fmt::Display;
+
 use postern_relay::Problem;
 use rmcp::model::JsonObject;
 use schemars::JsonSchema;
@@ -32,7 +34,13 @@ impl ToolError {
         self
     }
 
-    pub fn internal() -> Self {
+    pub fn code(&self) -> &'static str {
+        self.code
+    }
+
+    /// Logs a fault of Postern's own, and tells the caller only that there was one.
+    pub fn internal(cause: impl Display) -> Self {
+        tracing::error!(%cause, "a tool call broke off");
         Self::new(
             "internal",
             "Postern failed while handling this call",

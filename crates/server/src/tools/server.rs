@@ -3,7 +3,9 @@
 //! It serves MCP revision 2026-07-28, and the older revisions that begin with `initialize`.
 
 use std::sync::Arc;
+use std::time::Instant;
 
+use futures_util::future::BoxFuture;
 use postern_text::nearest;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -12,7 +14,9 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
+use tracing::{Instrument, Span, info, info_span};
 
+use super::context::attached;
 use super::error::ToolError;
 use super::tool::Tool;
 
@@ -71,18 +75,32 @@ impl ServerHandler for McpServer {
         let text_only = context
             .protocol_version()
             .is_some_and(|version| version.as_str() < ProtocolVersion::V_2025_06_18.as_str());
-        let call = (self.find(&request.name)?.handler)(
-            request.arguments.unwrap_or_default(),
-            context.extensions,
-        );
-        // The call runs on a task of its own, so that its caller gets a reply even if it panics.
-        let outcome = tokio::spawn(call).await.unwrap_or_else(|_| Err(ToolError::internal()));
+        let tool = self.find(&request.name)?;
+        let parent = attached(&context.extensions).unwrap_or_else(Span::none);
+        let span = info_span!(parent: &parent, "tool", name = %tool.definition.name);
+        let call = (tool.handler)(request.arguments.unwrap_or_default(), context.extensions);
+        let outcome = run_call(call).instrument(span).await;
         Ok(match outcome {
             Ok(result) => encode(result, text_only),
             Err(failure) => CallToolResult::structured_error(json!(failure)),
         }
         .into())
     }
+}
+
+/// Runs a call on a task of its own, so that its caller gets a reply even if it panics. Neither its arguments nor its
+/// result are logged.
+async fn run_call(call: BoxFuture<'static, Result<Value, ToolError>>) -> Result<Value, ToolError> {
+    let started = Instant::now();
+    let outcome = match tokio::spawn(call.in_current_span()).await {
+        Ok(outcome) => outcome,
+        Err(panic) => Err(ToolError::internal(panic)),
+    };
+    match &outcome {
+        Ok(_) => info!(took = ?started.elapsed(), "succeeded"),
+        Err(error) => info!(code = error.code(), took = ?started.elapsed(), "failed"),
+    }
+    outcome
 }
 
 /// `text_only` is for a client whose revision has no structured content, and which needs the bulk field in the text.

@@ -88,7 +88,8 @@ fn get_task(context: RelayContext) -> Tool {
         let tasks = Arc::clone(&context.tasks);
         async move {
             let agent = agent?;
-            let waiting = attached(&extensions).ok_or_else(ToolError::internal)?;
+            let waiting = attached(&extensions)
+                .ok_or_else(|| ToolError::internal("the call has no way to wait"))?;
             let reading = async {
                 let from = (parse(input.branch)?, parse_cursor(input.after.as_deref())?);
                 tasks.wait(&agent, from, input.wait.unwrap_or_default(), &waiting).await

@@ -78,7 +78,7 @@ impl Tool {
             let input_schema = Arc::clone(&input_schema);
             async move {
                 let input = arguments::decode(info.name, &input_schema, arguments)?;
-                run(input, extensions).await?.into_value().map_err(|_| ToolError::internal())
+                run(input, extensions).await?.into_value().map_err(ToolError::internal)
             }
             .boxed()
         };

@@ -20,6 +20,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinError;
 use tokio_util::sync::CancellationToken;
+use tracing::{Span, info, warn};
 
 use crate::tools::McpServer;
 use crate::waiting::Waiting;
@@ -50,8 +51,12 @@ pub async fn serve(
 ) -> Result<(), JoinError> {
     let (sender, messages) = mpsc::channel(1);
     let unanswered = Unanswered::default();
-    let reader =
-        StdinReader { sender, unanswered: Arc::clone(&unanswered), runtime: Handle::current() };
+    let reader = StdinReader {
+        sender,
+        unanswered: Arc::clone(&unanswered),
+        runtime: Handle::current(),
+        span: Span::current(),
+    };
     // This is a plain thread, since the runtime would wait at exit for a read that may never end.
     std::thread::spawn(move || reader.run(limit));
     let service =
@@ -67,6 +72,8 @@ struct StdinReader {
     sender: mpsc::Sender<ClientJsonRpcMessage>,
     unanswered: Unanswered,
     runtime: Handle,
+    /// The span that each tool call is logged within.
+    span: Span,
 }
 
 impl StdinReader {
@@ -74,11 +81,14 @@ impl StdinReader {
         let mut input = io::stdin().lock();
         loop {
             let mut line = Vec::new();
-            let Ok(1..) =
-                input.by_ref().take(limit.0.saturating_add(1)).read_until(b'\n', &mut line)
-            else {
-                break;
-            };
+            match input.by_ref().take(limit.0.saturating_add(1)).read_until(b'\n', &mut line) {
+                Ok(0) => break,
+                Ok(_) => {}
+                Err(error) => {
+                    warn!(%error, "cannot read stdin, so no more requests are taken");
+                    break;
+                }
+            }
             if line.len() as u64 > limit.0 && !line.ends_with(b"\n") {
                 refuse(
                     leading_id(&line).unwrap_or_default(),
@@ -117,6 +127,7 @@ impl StdinReader {
             requests.insert(id.clone(), RequestState::Working);
         });
         request.request.extensions_mut().insert(self.waiting(id.clone()));
+        request.request.extensions_mut().insert(self.span.clone());
         if self.sender.blocking_send(message).is_ok() && !is_concurrent {
             self.wait_until(|requests| !requests.contains_key(&id));
         }
@@ -183,6 +194,7 @@ fn leading_id(start: &[u8]) -> Option<Value> {
 }
 
 fn refuse(id: Value, code: i32, message: String) {
+    info!(code, "refused a line that is no request");
     // With stdout closed there is nobody to tell.
     let _ = write_line(
         &json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}),
@@ -212,6 +224,9 @@ impl rmcp::transport::Transport<RoleServer> for StdioTransport {
         let unanswered = Arc::clone(&self.unanswered);
         let writing = tokio::task::spawn_blocking(move || {
             let written = write_line(&message);
+            if let Err(error) = &written {
+                warn!(%error, "cannot write a reply to stdout");
+            }
             let answered = match &message {
                 JsonRpcMessage::Response(response) => Some(&response.id),
                 JsonRpcMessage::Error(error) => error.id.as_ref(),

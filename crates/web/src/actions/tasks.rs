@@ -68,9 +68,14 @@ pub fn check(site: &Arc<Site>, CheckForm { branch, shown }: CheckForm) -> Result
     if site.runs.begin(&branch, site.stopping.child_token()) {
         let site = Arc::clone(site);
         let branch = branch.clone();
+        let span = tracing::Span::current();
         tokio::task::spawn_blocking(move || {
+            let _entered = span.enter();
             let mut recorder = Recorder { runs: &site.runs, branch: &branch };
             let outcome = site.workspace.run_checks(&plan, &mut recorder);
+            if let Err(error) = &outcome {
+                tracing::warn!(%error, "the checks came to no result");
+            }
             site.runs.end(&branch, outcome.map(drop).map_err(Into::into));
         });
     }

@@ -38,5 +38,8 @@ pub fn fragment(templates: &Templates, failure: Failure) -> String {
 }
 
 fn render(templates: &Templates, values: &impl Template) -> String {
-    templates.render(values).unwrap_or_else(|_| LAST_RESORT.to_owned())
+    templates.render(values).unwrap_or_else(|failure| {
+        tracing::error!(error = %failure.headline(), "cannot show a failure");
+        LAST_RESORT.to_owned()
+    })
 }

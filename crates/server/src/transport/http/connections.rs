@@ -10,6 +10,7 @@ use std::time::Instant;
 use postern_relay::{Agent, Tokens};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
+use tracing::{debug, info};
 
 const MAX_CONNECTIONS: u64 = 1024;
 /// This is enough for that many connections, and for the pipes and files of all the work that can run at once.
@@ -112,8 +113,15 @@ impl Connections {
     pub fn end_revoked(&self, repository: &str, tokens: &Tokens) {
         let users = self.users_of(repository);
         // While the tokens can't be read, the gate refuses new requests, and those under way may finish.
-        let Ok(live) = tokens.live() else { return };
-        for (_, ended) in users.iter().filter(|(agent, _)| !live.admits(agent)) {
+        let live = match tokens.live() {
+            Ok(live) => live,
+            Err(error) => {
+                debug!(%error, "cannot look for revoked tokens");
+                return;
+            }
+        };
+        for (agent, ended) in users.iter().filter(|(agent, _)| !live.admits(agent)) {
+            info!(agent = %agent.name, "ending a connection whose token is no longer live");
             ended.cancel();
         }
     }
@@ -133,6 +141,7 @@ impl ConnectionTable {
             .max_by_key(|(name, connections)| (connections.len(), name.is_none()));
         let connections = largest.into_iter().flat_map(|(_, connections)| connections);
         if let Some(longest_unused) = connections.min_by_key(|connection| connection.used_at) {
+            info!("ending the longest unused connection, to make room for another");
             longest_unused.ended.cancel();
         }
     }

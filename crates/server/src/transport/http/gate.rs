@@ -161,6 +161,19 @@ fn verdict(
     Ok((Arc::clone(routes), agent.ok_or(Denial::NoLiveToken)?))
 }
 
+impl Denial {
+    /// Returns a few words for the log.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::ForeignHost => "foreign Host",
+            Self::ForeignOrigin => "foreign Origin",
+            Self::NoLiveToken => "no live token",
+            Self::AmbiguousToken => "several repositories know the token",
+            Self::Unavailable(..) => "the token can't be checked",
+        }
+    }
+}
+
 impl IntoResponse for Denial {
     fn into_response(self) -> Response {
         match self {

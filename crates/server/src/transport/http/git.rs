@@ -12,6 +12,8 @@ use axum::routing::{get, post};
 use axum::{Extension, Router};
 use futures_util::{StreamExt, stream};
 use postern_relay::{Agent, Code, Result};
+use tokio::task::JoinHandle;
+use tracing::{Instrument, info};
 
 use super::limits::{IDLE_TIMEOUT, declared_size};
 use super::push;
@@ -95,9 +97,9 @@ async fn fetch(
     let work = work.await;
     // A failure before the first chunk can still set the HTTP status. A later one can only cut the reply short.
     let first = chunks.recv().await;
-    if first.is_none()
-        && let Ok(Err(error)) = work.await
-    {
+    if first.is_some() {
+        tokio::spawn(log_late_failure(work).in_current_span());
+    } else if let Ok(Err(error)) = work.await {
         return refusal(&transfers.relay, error);
     }
     let body = stream::iter(first).chain(stream::poll_fn(move |context| chunks.poll_recv(context)));
@@ -105,6 +107,13 @@ async fn fetch(
         "application/x-git-upload-pack-result".to_owned(),
         Body::from_stream(body.map(io::Result::Ok)),
     )
+}
+
+/// The usual cause is a client that has gone away, so this is no warning.
+async fn log_late_failure<T>(fetch: JoinHandle<Result<T>>) {
+    if let Ok(Err(error)) = fetch.await {
+        info!(%error, "a fetch was cut short");
+    }
 }
 
 fn read_fetch_request(body: impl Read) -> Result<Vec<u8>> {

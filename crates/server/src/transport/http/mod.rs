@@ -9,6 +9,7 @@ mod gate;
 mod git;
 mod lfs;
 mod limits;
+mod logging;
 mod mcp;
 mod push;
 mod refusal;

@@ -3,13 +3,15 @@
 use std::io;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::http::StatusCode;
+use axum::{Router, middleware};
 use bytesize::ByteSize;
 use postern_relay::Relay;
 use tokio::sync::{Semaphore, oneshot};
 use tokio_util::sync::CancellationToken;
+use tracing::{Span, info_span};
 
+use super::logging::log_request;
 use super::transfers::Transfers;
 use super::{git, lfs, mcp, task};
 use crate::tasks::TaskService;
@@ -39,6 +41,8 @@ pub struct Routes {
     pub router: Router,
     /// It breaks off the requests that are waiting.
     pub stopping: CancellationToken,
+    /// What is logged about the repository is logged within this.
+    span: Span,
     readers: Arc<Semaphore>,
 }
 
@@ -50,6 +54,7 @@ impl Routes {
     pub fn new(repository: SharedRepository, stopping: CancellationToken) -> Self {
         let SharedRepository { name, tasks, mcp, message_limit } = repository;
         let relay = Arc::clone(&tasks.relay);
+        let span = info_span!(parent: None, "repository", %name);
         let git_path = git_path(&name);
         let directions =
             format!("Git is at {git_path}, your task at {git_path}/task, and MCP at /mcp\n");
@@ -59,8 +64,16 @@ impl Routes {
             .route(&format!("{git_path}/task"), task::route(tasks, stopping.clone()))
             .nest(&format!("{git_path}/info/lfs"), lfs::router(transfers.clone()))
             .nest(&git_path, git::router(transfers))
-            .fallback(async move || (StatusCode::NOT_FOUND, directions));
-        Self { relay, git_path, router, stopping, readers: Arc::new(Semaphore::new(MAX_READERS)) }
+            .fallback(async move || (StatusCode::NOT_FOUND, directions))
+            .layer(middleware::from_fn_with_state(span.clone(), log_request));
+        Self {
+            relay,
+            git_path,
+            router,
+            stopping,
+            span,
+            readers: Arc::new(Semaphore::new(MAX_READERS)),
+        }
     }
 
     /// Runs a quick read of the repository's files on a thread of its own. If their disk hangs, that holds up neither the
@@ -71,11 +84,12 @@ impl Routes {
     ) -> io::Result<T> {
         let permit = Arc::clone(&self.readers).acquire_owned().await;
         let relay = Arc::clone(&self.relay);
+        let span = self.span.clone();
         let (sender, answer) = oneshot::channel();
         std::thread::Builder::new().spawn(move || {
             let _permit = permit;
             // The caller may have stopped waiting.
-            let _ = sender.send(read(&relay));
+            let _ = sender.send(span.in_scope(|| read(&relay)));
         })?;
         answer.await.map_err(io::Error::other)
     }

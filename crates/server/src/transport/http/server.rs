@@ -21,6 +21,7 @@ use tokio::time::timeout;
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
+use tracing::{debug, info, warn};
 
 use super::address::Hosts;
 use super::connections::{Connection, Connections};
@@ -72,12 +73,21 @@ impl HttpServer {
 
     /// Serves each connection that `listener` accepts. It never returns: drop the future to close the listener.
     pub async fn serve_listener(&self, listener: TcpListener) {
+        let mut is_failing = false;
         loop {
-            let Ok((stream, _)) = listener.accept().await else {
-                // Most likely the process has run out of file descriptors, and some will soon be free.
-                tokio::time::sleep(Duration::from_millis(100)).await;
-                continue;
+            let stream = match listener.accept().await {
+                Ok((stream, _)) => stream,
+                Err(error) => {
+                    if !is_failing {
+                        warn!(%error, "cannot accept connections; trying again until it works");
+                    }
+                    is_failing = true;
+                    // Most likely the process has run out of file descriptors, and some will soon be free.
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    continue;
+                }
             };
+            is_failing = false;
             let _ = stream.set_nodelay(true);
             // If the kernel queued megabytes, a slow reader would look idle for minutes and be cut off.
             #[cfg(target_os = "linux")]
@@ -102,8 +112,10 @@ impl HttpServer {
             let Some(Tls(acceptor)) = tls else {
                 return answer_requests(stream, &connection, &gate, watcher, false).await;
             };
-            if let Ok(Ok(stream)) = timeout(IDLE_TIMEOUT, acceptor.accept(stream)).await {
-                answer_requests(stream, &connection, &gate, watcher, true).await;
+            match timeout(IDLE_TIMEOUT, acceptor.accept(stream)).await {
+                Ok(Ok(stream)) => answer_requests(stream, &connection, &gate, watcher, true).await,
+                Ok(Err(error)) => info!(%error, "a TLS handshake failed"),
+                Err(_) => info!("a TLS handshake timed out"),
             }
         }));
     }
@@ -112,7 +124,9 @@ impl HttpServer {
     /// A landing that has begun runs to its end on a blocking thread, however long that takes.
     pub async fn stop(self) {
         self.roster.stopping.cancel();
-        let _ = timeout(GRACE_PERIOD, self.shutdown.shutdown()).await;
+        if timeout(GRACE_PERIOD, self.shutdown.shutdown()).await.is_err() {
+            warn!("stopping, although some replies have not reached their clients");
+        }
     }
 }
 
@@ -146,8 +160,10 @@ async fn answer_requests(
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(IDLE_TIMEOUT));
     let service = service_fn(|request| answer(request, connection, gate, is_tls));
-    // A connection that fails concerns only its client.
-    let _ = watcher.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service)).await;
+    let serving = http.serve_connection(TokioIo::new(Box::pin(stream)), service);
+    if let Err(error) = watcher.watch(serving).await {
+        debug!(%error, "a connection failed");
+    }
 }
 
 async fn answer(
@@ -158,7 +174,10 @@ async fn answer(
 ) -> Result<Response, Infallible> {
     let (routes, agent) = match gate.admit(request.uri().path(), request.headers()).await {
         Ok(admitted) => admitted,
-        Err(denial) => return Ok(denial.into_response()),
+        Err(denial) => {
+            info!(reason = denial.reason(), "turned a request away");
+            return Ok(denial.into_response());
+        }
     };
     connection.note_request(&routes.git_path, &agent);
     let host = request.headers().get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();

@@ -6,6 +6,7 @@ use postern_relay::{Agent, Error, Relay, Result};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use crate::blocking;
 use crate::tasks::TaskService;
 use crate::turns::Turns;
 
@@ -39,7 +40,7 @@ impl Transfers {
         let turn = self.turns.take(agent).await;
         let relay = Arc::clone(&self.relay);
         let agent = agent.clone();
-        tokio::task::spawn_blocking(move || {
+        blocking::spawn(move || {
             let _turn = turn;
             work(&relay, &agent)
         })
