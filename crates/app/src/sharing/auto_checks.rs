@@ -69,8 +69,13 @@ fn work(
                 has_news = true;
             }
         }
-        let tips =
-            workspace.repository().branches().map(|branches| branches.tips).unwrap_or_default();
+        let tips = match workspace.repository().branches() {
+            Ok(branches) => branches.tips,
+            Err(error) => {
+                tracing::info!(%error, "cannot see whether a branch has moved");
+                Default::default()
+            }
+        };
         if !has_news && (tips.is_empty() || tips == checked_at) {
             continue;
         }

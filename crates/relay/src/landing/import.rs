@@ -35,7 +35,9 @@ impl<'a> Import<'a> {
         relied_on: Tips,
     ) -> Result<Self> {
         // Tidying is no reason to fail a landing.
-        let _ = packs::tidy(repository);
+        if let Err(error) = packs::tidy(repository) {
+            tracing::warn!(%error, "cannot combine the small packs");
+        }
         let (copied, kept) = (Vec::new(), Vec::new());
         let mut import = Self { repository, source, tip, relied_on, copied, kept };
         import.copy().map(|()| import)

@@ -57,7 +57,9 @@ pub fn check_landings(repository: &Repository) -> Result<Vec<Disturbed>> {
     let Inspection { disturbed, spent } = inspect(repository)?;
     if !spent.is_empty() && !is_checking_out && !is_locked(repository) {
         // A ref that can't be deleted now goes next time.
-        let _ = release(repository, spent);
+        if let Err(error) = release(repository, spent) {
+            tracing::info!(%error, "cannot delete the refs of old landings just now");
+        }
     }
     Ok(disturbed)
 }

@@ -95,7 +95,9 @@ impl<'a> Locked<'a> {
         self.append(Entry::Outcome(submissions))?;
         if releases {
             // A ref left behind only keeps some objects alive, and goes with the next release.
-            let _ = self.release_held_refs();
+            if let Err(error) = self.release_held_refs() {
+                tracing::warn!(%error, "cannot delete the refs of decided submissions");
+            }
         }
         Ok(())
     }

@@ -193,10 +193,12 @@ impl Mirror {
     /// Takes over the packs of a submission that has just landed, which spares copying its objects back.
     pub fn keep(&self, locked: &Locked, arrival: Arrival) {
         // The landing stands whatever happens here. After a failure, the next request fills the mirror.
-        let _ = locked
-            .repository
-            .branches()
-            .and_then(|now| self.follow_to(locked, now, Some(arrival), None));
+        let branches = locked.repository.branches();
+        if let Err(error) =
+            branches.and_then(|now| self.follow_to(locked, now, Some(arrival), None))
+        {
+            tracing::warn!(%error, "the mirror cannot take over a landing's objects");
+        }
     }
 
     pub fn follow(&self, locked: &Locked, progress: Option<Progress>) -> Result<View> {

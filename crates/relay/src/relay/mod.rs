@@ -219,7 +219,7 @@ impl Relay {
             }
             Err(error @ Error::Moved { .. }) => drop(self.disclose(error)),
             // Most likely a command of the owner's was in the way. It will be tried again.
-            Err(_) => {}
+            Err(error) => tracing::info!(%error, "cannot look after the landings just now"),
         }
         self.repository.database().close_idle_connections();
     }

@@ -191,7 +191,9 @@ pub fn land(
     locked.land(&landing, &mut import)?.map_err(blocked)?;
     if let Some(old) = old {
         // The branch has moved whatever happens here, and its reflog has the way back too.
-        let _ = locked.note_way_back(branch, old);
+        if let Err(error) = locked.note_way_back(branch, old) {
+            tracing::warn!(%error, "cannot record where the branch was");
+        }
     }
     Ok(())
 }

@@ -68,7 +68,9 @@ impl Tasks<'_> {
         })?;
         if let Err(error) = lock.create_branch(&branch, start) {
             // If it can't be taken back now, the next command does that.
-            let _ = self.settle_pending_tasks(&lock);
+            if let Err(error) = self.settle_pending_tasks(&lock) {
+                tracing::warn!(%error, "cannot take back a task that has no branch");
+            }
             return Err(error.into());
         }
         self.store.write_unsynced(|| self.store.confirm_pending(&branch))?;

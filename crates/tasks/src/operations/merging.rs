@@ -145,7 +145,9 @@ impl Tasks<'_> {
         self.owner().move_branch(&quarantine, base, (old, new))?;
         // The merge stands whatever happens here, and the next look at the task would recognise it.
         let merge = RecordedMerge { tip: comparison.tip, commit: new, at: now() };
-        let _ = self.store.write(|| self.note_merge(&task.branch, Some(merge)));
+        if let Err(error) = self.store.write(|| self.note_merge(&task.branch, Some(merge))) {
+            tracing::warn!(%error, "cannot record a merge");
+        }
         Ok(Merged { task, old, new })
     }
 
