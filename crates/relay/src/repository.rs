@@ -129,8 +129,8 @@ impl Repository {
             Some(folder.join(named.trim_end().to_path().ok()?))
         });
         let main = self.common.ends_with(".git").then(|| self.common.clone());
-        let roots = dot_gits.chain(main).filter_map(|it| Some(it.parent()?.to_owned()));
-        roots.chain([self.root.clone()]).filter_map(|it| dunce::canonicalize(it).ok()).collect()
+        let roots = dot_gits.chain(main).filter_map(|dot_git| Some(dot_git.parent()?.to_owned()));
+        roots.chain([self.root.clone()]).filter_map(|root| dunce::canonicalize(root).ok()).collect()
     }
 
     pub fn hash(&self) -> HashKind {

@@ -26,7 +26,8 @@ pub struct Intent {
 impl Intent {
     /// The landed ref that is made with the move, if a submission lands by it.
     pub fn landed_ref(&self) -> Option<RefName> {
-        self.submissions.last().filter(|it| it.state == State::Landed).map(Submission::landed_ref)
+        let last = self.submissions.last()?;
+        if last.state == State::Landed { Some(last.landed_ref()) } else { None }
     }
 }
 

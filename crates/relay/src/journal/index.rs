@@ -29,8 +29,10 @@ impl Index {
 
     /// The one that is held of an agent's for a branch.
     pub fn held(&self, agent: &str, branch: &Branch) -> Option<&Submission> {
-        self.waiting().rfind(|it| {
-            it.state == State::Held && it.agent == agent && it.target.branch() == Some(branch)
+        self.waiting().rfind(|waiting| {
+            waiting.state == State::Held
+                && waiting.agent == agent
+                && waiting.target.branch() == Some(branch)
         })
     }
 
@@ -64,7 +66,7 @@ impl Index {
 
     /// `first`, then the submission that superseded it, and so on.
     pub fn succession<'a>(&'a self, first: &'a Submission) -> impl Iterator<Item = &'a Submission> {
-        std::iter::successors(Some(first), |it| self.submissions.get(&it.superseded_by?))
+        std::iter::successors(Some(first), |earlier| self.submissions.get(&earlier.superseded_by?))
     }
 
     fn numbered(&self, numbers: BTreeSet<u64>) -> impl DoubleEndedIterator<Item = &Submission> {
@@ -90,8 +92,8 @@ impl Index {
         } else {
             self.waiting.remove(&number);
         }
-        if let Some(branch) =
-            submission.target.branch().filter(|_| submission.state == State::Landed)
+        if submission.state == State::Landed
+            && let Some(branch) = submission.target.branch()
         {
             self.landed.entry(branch.clone()).or_default().insert(number);
         }

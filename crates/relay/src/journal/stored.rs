@@ -92,16 +92,18 @@ fn convert<From, To: std::convert::From<From>>(items: Vec<From>) -> Vec<To> {
 
 impl From<Entry> for Record {
     fn from(entry: Entry) -> Self {
-        let stored = |it: Advancing| StoredWorktree {
-            name: it.name,
-            filters: it.may_run_filters,
-            writing: it.is_writing,
-        };
         let entry = match entry {
-            Entry::Intent(Intent { reference, old, new, worktree, submissions }) => {
-                let (worktree, submissions) = (worktree.map(stored), convert(submissions));
-                StoredEntry::Intent { reference, old, new, worktree, submissions }
-            }
+            Entry::Intent(intent) => StoredEntry::Intent {
+                reference: intent.reference,
+                old: intent.old,
+                new: intent.new,
+                worktree: intent.worktree.map(|worktree| StoredWorktree {
+                    name: worktree.name,
+                    filters: worktree.may_run_filters,
+                    writing: worktree.is_writing,
+                }),
+                submissions: convert(intent.submissions),
+            },
             Entry::Outcome(submissions) => StoredEntry::Outcome(convert(submissions)),
         };
         Self { version: state::VERSION, entry }
@@ -110,15 +112,20 @@ impl From<Entry> for Record {
 
 impl From<Record> for Entry {
     fn from(record: Record) -> Self {
-        let advancing = |it: StoredWorktree| Advancing {
-            name: it.name,
-            may_run_filters: it.filters,
-            is_writing: it.writing,
-        };
         match record.entry {
             StoredEntry::Intent { reference, old, new, worktree, submissions } => {
-                let (worktree, submissions) = (worktree.map(advancing), convert(submissions));
-                Self::Intent(Intent { reference, old, new, worktree, submissions })
+                let worktree = worktree.map(|stored| Advancing {
+                    name: stored.name,
+                    may_run_filters: stored.filters,
+                    is_writing: stored.writing,
+                });
+                Self::Intent(Intent {
+                    reference,
+                    old,
+                    new,
+                    worktree,
+                    submissions: convert(submissions),
+                })
             }
             StoredEntry::Outcome(submissions) => Self::Outcome(convert(submissions)),
         }
@@ -129,15 +136,15 @@ impl From<Record> for Entry {
 macro_rules! convert_submissions {
     ($($field:ident)*) => {
         impl From<Submission> for StoredSubmission {
-            fn from(it: Submission) -> Self {
-                let branch = it.target.as_str().to_owned();
-                Self { branch, findings: convert(it.findings), $($field: it.$field),* }
+            fn from(submission: Submission) -> Self {
+                let branch = submission.target.as_str().to_owned();
+                Self { branch, findings: convert(submission.findings), $($field: submission.$field),* }
             }
         }
 
         impl From<StoredSubmission> for Submission {
-            fn from(it: StoredSubmission) -> Self {
-                Self { target: it.branch.into(), findings: convert(it.findings), $($field: it.$field),* }
+            fn from(stored: StoredSubmission) -> Self {
+                Self { target: stored.branch.into(), findings: convert(stored.findings), $($field: stored.$field),* }
             }
         }
     };

@@ -30,7 +30,9 @@ impl Folder {
 
     fn record(&self, submissions: impl IntoIterator<Item = Submission>) {
         let journal = self.open();
-        submissions.into_iter().for_each(|it| self.append(&journal, Entry::Outcome(vec![it])));
+        for submission in submissions {
+            self.append(&journal, Entry::Outcome(vec![submission]));
+        }
     }
 }
 
@@ -43,7 +45,7 @@ fn held(number: u64) -> Submission {
 }
 
 fn numbers<'a>(submissions: impl IntoIterator<Item = &'a Submission>) -> Vec<u64> {
-    submissions.into_iter().map(|it| it.number).collect()
+    submissions.into_iter().map(|submission| submission.number).collect()
 }
 
 fn intent(submission: Submission) -> Intent {
@@ -62,7 +64,8 @@ fn intent(submission: Submission) -> Intent {
 
 #[test]
 fn every_field_is_read_back_as_it_was_written() {
-    let (folder, id) = (Folder::new(), held(9).new);
+    let folder = Folder::new();
+    let id = held(9).new;
     let finding =
         |cause| Finding { cause, path: Some("a".to_owned()), commit: id, detail: "why".to_owned() };
     let submission = Submission {
