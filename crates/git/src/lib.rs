@@ -4,6 +4,9 @@
 //! most reads. [`Git`] runs the program for the rest: whatever writes to a repository or a work tree, the strict check
 //! of a pack, and what gitoxide can't read. It has one method for each operation and its command constructor is
 //! private, so no other crate can spell an argument (invariant 9).
+//!
+//! The program also reads reftable, the configuration, any object that takes over 4 MiB to unpack, and any that seems to
+//! be missing from the owner's repository. Nothing starts one process for each branch, merge or file.
 
 mod attributes;
 pub mod bundle;

@@ -10,8 +10,8 @@
 //! ```
 //!
 //! A [`Relay`] is what agents reach, and an [`Owner`] is what the owner's commands use. All of it blocks, and none of
-//! it prints. The modules stand on four floors, and none imports from a floor above its own. docs/architecture.md has
-//! the terms, and the invariants that comments cite by number.
+//! it prints. The modules stand on the four floors listed below, and none imports from a floor above its own. All of a
+//! type's methods are in one folder. docs/architecture.md has the invariants that comments cite by number.
 
 // The two handles.
 mod owner;

@@ -5,6 +5,9 @@
 //! forms, and fetch a page again when there is news.
 //!
 //! A GET changes nothing. Even a look is recorded by a POST, which the page sends once it is on the screen.
+//!
+//! Pages are rendered here, so that escaping happens in one place and the build needs no Node. A file's lines are asked
+//! for by blob id, so a push can't alter what the owner is reading.
 
 // The server: who may enter, and which function answers.
 mod access;

@@ -1,4 +1,7 @@
 //! The one constructor for `git` (invariant 9): a scrubbed environment, a time limit and an output cap.
+//!
+//! Each process has a group of its own, so that Ctrl-C doesn't reach it. Those of a landing also inherit the lock, so
+//! recovery after `kill -9` waits until they have stopped.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;

@@ -12,6 +12,9 @@
 //! 8. Journal the outcome.
 //!
 //! A failure and a crash take the same way out, in [`recovery`]. What slips past step 7 is found by [`landed`].
+//!
+//! A landing waits for the owner's checkout rather than locking it out. Locking the index of every worktree would make
+//! their commands fail because of a branch that they aren't even on. docs/security.md lists the races that remain.
 
 mod activity;
 mod advance;

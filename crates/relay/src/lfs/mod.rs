@@ -6,6 +6,8 @@
 //!
 //! Content is served if the mirror has a pointer to it. So what keeps invariant 13 is that an agent's pointer to content
 //! that it neither uploaded nor was given is either held, or lands and is `withheld`.
+//!
+//! The mirror gets no copy of the content, which is read from the owner's own store.
 
 pub mod kept;
 mod uploads;

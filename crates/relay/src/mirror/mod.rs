@@ -3,6 +3,9 @@
 //! Git hands out any object in a store to whoever knows its id, whatever refs are hidden, so only a separate store
 //! keeps the rest private. It follows the owner's branches on demand. When the owner takes commits back, or its
 //! files are damaged, it is retired and filled afresh under another name. Transfers under way finish from the old one.
+//!
+//! Commits that agents landed may stay in it after the owner deletes a merged branch, or an agent rewrites its own work.
+//! The tokens of tasks on a private base get another mirror, which has those tasks too (invariant 15).
 
 mod ancestry;
 mod inventory;

@@ -1,4 +1,11 @@
 //! How a task's branch compares with its base. It is worked out again only when one of the two has moved.
+//!
+//! Where both sides have changed a file, the trial merges all go through one `git merge-tree`, with the owner's merge
+//! drivers turned off. A task that goes on after a squash is merged as though the squash had been a true merge.
+//!
+//! The *fork* is the commit at which a task and its base diverge. A *start* is a commit of a base that the task was seen
+//! to build on, and it is *inherited* if the task's base lacks it now. Work is *lost* if it is in the base's history but
+//! its change is not in the base's files.
 
 mod ancestry;
 mod batch;

@@ -1,5 +1,8 @@
 //! The way in for a patch series: find the commit that it was made on, rebuild it there exactly, and only then, if the
 //! branch has moved on, replay it onto the head.
+//!
+//! Postern applies the patches itself, and never guesses. `git am` cuts messages at `---`, strips carriage returns and
+//! `[tags]`, and can edit the wrong one of two similar blocks.
 
 mod apply;
 mod base;

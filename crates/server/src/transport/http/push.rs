@@ -1,4 +1,6 @@
 //! A push: reading its refs, submitting each, passing its options to their tasks, and reporting to Git. It blocks.
+//!
+//! Postern speaks the `receive-pack` protocol itself, because Git's own program would move the refs.
 
 use std::io::Read;
 

@@ -6,6 +6,9 @@
 //!
 //! The far end is untrusted. Its streams go to an [`HttpServer`](super::http::HttpServer) and nowhere else, and all
 //! that it sends is bounded.
+//!
+//! It is not this binary because the sandbox may be another system than the owner's. So it has its own yamux, while the
+//! near end, which reads untrusted bytes, uses the crate.
 
 mod error;
 mod fragments;
