@@ -29,7 +29,8 @@ pub fn bind(address: SocketAddr, command: &str) -> Result<TcpListener> {
 
 pub fn load_tls(certificate: &Path, key: &Path) -> Result<Tls> {
     Tls::load(certificate, key).map_err(|error| {
-        let (certificate, key) = (certificate.display(), key.display());
+        let certificate = certificate.display();
+        let key = key.display();
         let (message, cause): (_, &dyn std::error::Error) = match &error {
             TlsError::UnreadableCertificate(cause) => {
                 (format!("cannot read a PEM certificate from {certificate}"), cause)

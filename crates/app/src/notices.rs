@@ -20,7 +20,7 @@ use crate::views::{CommentView, SubmissionView, TaskView};
 use crate::worker::Worker;
 use crate::{json, shell, signals};
 
-const TIME_LIMIT: Duration = Duration::from_secs(30);
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Dropping it waits for the events that are queued, until a second Ctrl-C.
 pub struct Notices {
@@ -115,7 +115,7 @@ fn run(command: &str, folder: &Path, event: Vec<u8>) -> io::Result<()> {
     let stdin = child.take_stdin();
     thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&event)));
     let started = Instant::now();
-    while started.elapsed() < TIME_LIMIT && !signals::has_insisted() {
+    while started.elapsed() < COMMAND_TIMEOUT && !signals::has_insisted() {
         match child.try_wait()? {
             Some(status) if status.success() => return Ok(()),
             Some(status) => return Err(io::Error::other(status.to_string())),

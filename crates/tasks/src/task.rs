@@ -207,11 +207,6 @@ impl Task {
         results.map(|result| result.check.name.as_str()).collect()
     }
 
-    /// Whether the agent has asked for review, or written something that the owner hasn't read.
-    pub fn awaits_answer(&self) -> bool {
-        self.unread > 0 || self.state() == TaskState::Ready
-    }
-
     /// Returns the span of all of the task's work, against its base.
     pub fn span(&self) -> Result<ChangeSpan, Problem> {
         let (_, comparison) = self.against_base()?;

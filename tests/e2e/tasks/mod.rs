@@ -9,6 +9,7 @@ mod handing_out;
 mod losses;
 mod merging;
 mod model;
+mod needs;
 pub mod page;
 mod private_bases;
 mod pruning;

@@ -37,9 +37,9 @@ impl Tasks<'_> {
 
     fn take_in(&self, objects: &Objects, branch: &Branch, submission: &Submission) -> Result<()> {
         // An agent can be refused any name at all, or a branch that is another's.
-        let is_stray =
-            || self.store.record(branch).map(|it| it.is_none() || submission.new.is_none());
-        if submission.state == State::Refused && is_stray()? {
+        if submission.state == State::Refused
+            && (submission.new.is_none() || self.store.record(branch)?.is_none())
+        {
             return Ok(());
         }
         let entry = entry_of(submission);
@@ -59,9 +59,12 @@ impl Tasks<'_> {
 }
 
 fn entry_of(submission: &Submission) -> TaskEntry {
-    let (agent, subject) = (Author::Agent(submission.agent.clone()), submission.subject.clone());
-    let findings =
-        submission.findings.iter().fold(subject.clone(), |text, it| format!("{text}\n{it}"));
+    let agent = Author::Agent(submission.agent.clone());
+    let subject = submission.subject.clone();
+    let mut findings = subject.clone();
+    for finding in &submission.findings {
+        findings += &format!("\n{finding}");
+    }
     let reason = submission.reason.clone().unwrap_or_default();
     let entry = match submission.state {
         State::Landed if submission.changed_at.is_some() => {
@@ -84,7 +87,9 @@ fn apply(objects: &Objects, record: &mut TaskRecord, kind: TaskEntryKind, submis
         record.agent = Some(submission.agent.clone());
     }
     if matches!(kind, TaskEntryKind::Landed | TaskEntryKind::Held | TaskEntryKind::Accepted)
-        && let Some(first) = first.filter(|_| !record.is_assigned && record.first_commit.is_none())
+        && !record.is_assigned
+        && record.first_commit.is_none()
+        && let Some(first) = first
     {
         // Git may have collected the commit.
         record.title =

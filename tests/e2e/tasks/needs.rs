@@ -1,0 +1,137 @@
+//! The terminal, `--json` and the review page agree on what needs the owner.
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::page::Page;
+use super::{OnTask, add};
+use crate::support::Repo;
+
+const CHECK: &str = "[[check]]\nname = 'tests'\nrun = 'test ! -f broken'\n";
+const NOTHING: &str = "Nothing is held, and no task needs you.";
+
+/// Asserts that all three show just these tasks as needing the owner, each for its reason, and `count` things in all.
+/// The tasks are given in the order of their names.
+#[track_caller]
+fn assert_all_agree(owner: &Repo, page: &Page, expected: &[(&str, &str)], count: usize) {
+    let expected_names: Vec<&str> = expected.iter().map(|(name, _)| *name).collect();
+    let expected: Vec<(String, String)> =
+        expected.iter().map(|(name, need)| (name.to_string(), need.to_string())).collect();
+
+    let status = owner.postern(&["status", "--json"]).json();
+    assert_eq!(needs_in_json(&status), expected, "in JSON");
+    assert_eq!(status["needsYou"], count, "in JSON");
+
+    let text = owner.postern(&["status"]).ok().stdout;
+    assert_eq!(names_on_terminal(&text), expected_names, "{text}");
+    assert_eq!(text.contains(NOTHING), count == 0, "{text}");
+
+    assert_eq!(needs_on_page(&page.get("inbox")), expected, "on the page");
+    let news: Value = serde_json::from_str(&page.get("news")).unwrap();
+    assert_eq!(news["waiting"], count, "in the page's title");
+}
+
+fn needs_in_json(status: &Value) -> Vec<(String, String)> {
+    let mut needs = Vec::new();
+    for task in status["tasks"].as_array().unwrap() {
+        if let Some(need) = task["needs"].as_str() {
+            needs.push((task["name"].as_str().unwrap().to_owned(), need.to_owned()));
+        }
+    }
+    needs.sort();
+    needs
+}
+
+fn names_on_terminal(text: &str) -> Vec<&str> {
+    let Some((_, rest)) = text.split_once("Tasks that need you\n") else {
+        return Vec::new();
+    };
+    let section = rest.split("\n\n").next().unwrap();
+    let headlines = section.lines().filter(|line| !line.starts_with("   "));
+    let mut names: Vec<_> = headlines.map(|line| line.split_whitespace().next().unwrap()).collect();
+    names.sort();
+    names
+}
+
+fn needs_on_page(html: &str) -> Vec<(String, String)> {
+    let row = Regex::new(r#"<li id="row-agent(?:/|&#x2f;|%2F)(\w+)""#).unwrap();
+    let mut needs = Vec::new();
+    for (group, need) in [
+        ("held", "held_work"),
+        ("questions", "question"),
+        ("ready", "review"),
+        ("failed", "failed_check"),
+    ] {
+        let Some((_, rest)) = html.split_once(&format!(r#"<section id="group-{group}""#)) else {
+            continue;
+        };
+        let section = rest.split("</section>").next().unwrap();
+        for found in row.captures_iter(section) {
+            needs.push((found[1].to_owned(), need.to_owned()));
+        }
+    }
+    needs.sort();
+    needs
+}
+
+#[test]
+fn each_reason_counts_everywhere_until_the_owner_sees_to_it() {
+    let mut scene = OnTask::with(CHECK, &["--read", "main"]);
+    let page = Page::start(&scene.owner, &["--no-open"]);
+    scene.send(&[("a", "in progress\n")], &[]);
+    assert_all_agree(&scene.owner, &page, &[], 0);
+
+    scene.hand_out("asking", "main");
+    scene.tool("update_task", json!({"comment": "Which way should it round?"}));
+    scene.hand_out("failing", "main");
+    scene.send(&[("broken", "yes\n")], &[]);
+    scene.own(&["check", "failing"]).fails(1, "1 check failed");
+    scene.hand_out("guarded", "main");
+    scene.send_held(&[(".github/workflows/ci.yml", "on: push\n")], &[]);
+    scene.hand_out("ready", "main");
+    scene.send(&[("b", "done\n")], &["-o", "ready", "-o", "comment=All done"]);
+    let all = [
+        ("asking", "question"),
+        ("failing", "failed_check"),
+        ("guarded", "held_work"),
+        ("ready", "review"),
+    ];
+    assert_all_agree(&scene.owner, &page, &all, 4);
+
+    scene.own(&["task", "show", "asking"]).ok();
+    scene.own(&["reject"]).ok();
+    scene.own(&["task", "show", "ready"]).ok();
+    scene.own(&["check", "ready"]).ok();
+    scene.own(&["merge", "ready"]).ok();
+    // The merge has moved the base, and the work that failed is no better for it.
+    assert_all_agree(&scene.owner, &page, &[("failing", "failed_check")], 1);
+
+    scene.own(&["task", "close", "failing"]).ok();
+    assert_all_agree(&scene.owner, &page, &[], 0);
+}
+
+#[test]
+fn branch_that_is_kept_from_agents_counts_everywhere() {
+    let owner = Repo::shop();
+    let _share = owner.share(&["--read", "main"]);
+    add(&owner, "fix");
+    let page = Page::start(&owner, &["--no-open"]);
+    let secret = format!("ghp_{}7Hq2LmW9xZc4Vb8Nt3Rk6Jd1Fs5Gp0YaUeT\n", 'a');
+    owner.commit("Configure", &[("deploy/env", &secret)]);
+    assert_all_agree(&owner, &page, &[], 1);
+    assert!(page.get("inbox").contains("agents get main only up to"));
+}
+
+#[test]
+fn held_work_can_be_read_and_accepted_on_the_page_while_the_database_is_damaged() {
+    let scene = OnTask::new();
+    scene.send_held(&[(".github/workflows/ci.yml", "on: push\n")], &[]);
+    scene.share.stop();
+    scene.owner.damage_database();
+    let page = Page::start(&scene.owner, &["--no-open"]);
+    assert_all_agree(&scene.owner, &page, &[], 1);
+    assert!(page.get("inbox").contains("changes?number=1"));
+    assert!(page.get("changes?number=1").contains("ci.yml"));
+    page.post("accept", "number=1");
+    assert_eq!(scene.owner.states(), ["landed"]);
+}
