@@ -12,19 +12,20 @@ use crate::error::Result;
 use crate::record::TaskRecord;
 
 impl Tasks<'_> {
-    /// With no news, it writes nothing.
+    /// Copies the journal's news into the conversations. That isn't synced, since it can be done again.
     pub(super) fn follow_journal(&self) -> Result<()> {
         self.settle_interrupted_adds()?;
         let position = self.store.journal_position()?;
-        let (news, end) = self.owner().news_since(&position)?;
+        let (mut news, mut end) = self.owner().news_since(&position)?;
         if news.is_empty() {
             return Ok(());
         }
         self.store.write_unsynced(|| {
             // Another process may have got there first.
             let now = self.store.journal_position()?;
-            let (news, end) =
-                if now == position { (news, end) } else { self.owner().news_since(&now)? };
+            if now != position {
+                (news, end) = self.owner().news_since(&now)?;
+            }
             let objects = self.repository.objects();
             for submission in &news {
                 if let Some(branch) = submission.target.branch() {
