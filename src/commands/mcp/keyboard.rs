@@ -13,10 +13,14 @@ pub struct Keyboard {
 }
 
 impl Keyboard {
-    /// `None` at the end of input.
-    pub async fn line(&mut self, prompt: &str) -> Option<String> {
-        // What was typed before this prompt was meant for the withdrawn question.
+    /// Drops a line that was typed for a withdrawn question. Call it before any of the next question is shown, or a quick
+    /// answer to that one could be dropped too.
+    pub fn forget_stale_line(&mut self) {
         self.reading.take_if(|reading| reading.try_recv().is_ok());
+    }
+
+    /// Returns `None` at the end of input.
+    pub async fn line(&mut self, prompt: &str) -> Option<String> {
         terminal::note_part(prompt);
         let reading = self.reading.get_or_insert_with(|| {
             let (sender, line) = oneshot::channel();

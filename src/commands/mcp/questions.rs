@@ -25,6 +25,7 @@ pub fn at_terminal(display: LiveDisplay) -> Option<Responder> {
         let display = display.clone();
         Box::pin(async move {
             let mut keyboard = keyboard.lock().await;
+            keyboard.forget_stale_line();
             display.set_asking(true);
             let on_screen = OnScreen(display);
             let answer = ask(&mut keyboard, &question).await;
