@@ -123,7 +123,7 @@ def head(owner: Repo, runs: int) -> None:
         race.report(f"`get_head` of {'a new' if has_moved else 'the same'} head")
 
 
-def read(owner: Repo, runs: int) -> None:
+def read_file(owner: Repo, runs: int) -> None:
     relay, reply, path, race = owner.relay(), Line(), f"{EDITED}/0.txt", Race()
     for _ in range(runs * 5):
         call = tool_call("read_file", {"path": path})
@@ -131,6 +131,11 @@ def read(owner: Repo, runs: int) -> None:
     content = json.loads(reply.text())["result"]["structuredContent"]["content"]
     require(content.encode() == owner.raw("show", f"{BRANCH}:{path}"), "the files differ")
     race.report("`read_file`")
+
+
+def read(owner: Repo, runs: int) -> None:
+    read_file(owner, runs)
+    relay, reply = owner.relay(), Line()
     # Both have few matches, so that every file is read.
     for name, flag, query in (("text", "-F", "Note 19"), ("a pattern", "-E", "^Note (17|19)$")):
         race, grep = Race(), partial(owner.git, "grep", "-In", flag, query, BRANCH)

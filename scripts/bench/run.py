@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from bench import growth, mcp_start, reach, relay_work, tasks
+from bench import growth, mcp_start, owner_work, reach, relay_work, tasks
 from bench.measure import HEADING
 from bench.repositories import copy_of, invented
 from harness import PROJECT, Repo, scratch
@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument(
         "--only",
-        choices=["apply", "snapshot", "http", "head", "read", "connect", "reach", "growth", "tasks", "start"],
+        choices=["apply", "snapshot", "http", "head", "read", "connect", "reach", "owner", "growth", "tasks", "start"],
         action="append",
     )
     args = parser.parse_args()
@@ -60,6 +60,11 @@ def main() -> None:
             reach.large_clone(world, args.runs)
         with scratch() as world:
             reach.idle(world)
+    if not args.only or "owner" in args.only:
+        for files in owner_work.SIZES:
+            print(f"\nThe owner's commands, on {files:,} files\n\n{HEADING}")
+            with scratch() as world:
+                owner_work.measure(world, files, args.runs)
     if not args.only or "growth" in args.only:
         print(f"\nAt unusual sizes\n\n{HEADING}")
         with scratch() as world:
