@@ -2,17 +2,19 @@
 //!
 //! Postern colours the lines itself. In Git's colours, an agent's escape sequences couldn't be told from Git's own.
 
+use std::collections::HashMap;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::process::{Child, Stdio};
 
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 use postern_app::error::{Context, Error, Result};
-use postern_relay::Repository;
+use postern_relay::{ReadingConfig, Repository};
 use postern_text::escape_lines;
 
 use crate::terminal::BOLD;
 
+const CONFIG_KEYS: [&str; 4] = ["color.diff", "color.ui", "pager.diff", "core.pager"];
 /// How Git's configuration spells a boolean.
 const YES: [&str; 4] = ["true", "yes", "on", "1"];
 const NO: [&str; 4] = ["false", "no", "off", "0"];
@@ -28,55 +30,69 @@ pub struct Args {
     no_pager: bool,
 }
 
-/// Shows what `write` writes. A reader who leaves before the end is no error.
-pub fn show(
-    repository: &Repository,
-    args: &Args,
-    write: impl FnOnce(&mut Painter) -> postern_relay::Result<()>,
-) -> Result<()> {
-    let is_terminal = io::stdout().is_terminal();
-    let is_coloured = match args.color.map_or_else(|| configured_colour(repository), Ok)? {
-        ColorChoice::Auto => {
-            anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
-        }
-        choice => choice == ColorChoice::Always,
-    };
-    let mut pager = if is_terminal && !args.no_pager { start_pager(repository)? } else { None };
-    let output: Box<dyn Write> = match pager.as_mut().and_then(|pager| pager.stdin.take()) {
-        Some(pipe) => Box::new(pipe),
-        None => Box::new(io::stdout().lock()),
-    };
-    let mut painter =
-        Painter { output: BufWriter::new(output), line: Vec::new(), is_coloured, in_hunk: false };
-    let written = write(&mut painter).and_then(|()| Ok(painter.flush()?));
-    drop(painter);
-    let ended = pager.map(|mut pager| pager.wait()).transpose().context("the pager failed")?;
-    if let Some(status) = ended.filter(|status| status.code().is_some_and(|code| code != 0)) {
-        return Err(Error::failed(format!("the pager failed with {status}"))
-            .hint("check core.pager, or give --no-pager"));
+/// Where a diff is to go.
+pub struct Pager<'a> {
+    args: &'a Args,
+    config: ReadingConfig,
+}
+
+impl<'a> Pager<'a> {
+    /// Starts reading Git's configuration, which is then ready by the time that there is something to show.
+    pub fn prepare(repository: &Repository, args: &'a Args) -> Result<Self> {
+        Ok(Self { args, config: repository.start_reading_config(&CONFIG_KEYS)? })
     }
-    match written {
-        Err(postern_relay::Error::Stream(error)) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => Ok(written?),
+
+    /// Shows what `write` writes. A reader who leaves before the end is no error.
+    pub fn show(self, write: impl FnOnce(&mut Painter) -> postern_relay::Result<()>) -> Result<()> {
+        let config = self.config.wait().map_err(postern_relay::Error::from)?;
+        let is_coloured = match self.args.color.unwrap_or_else(|| configured_colour(&config)) {
+            ColorChoice::Auto => {
+                anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+            }
+            choice => choice == ColorChoice::Always,
+        };
+        let is_paged = io::stdout().is_terminal() && !self.args.no_pager;
+        let mut pager = if is_paged { start_pager(&config)? } else { None };
+        let output: Box<dyn Write> = match pager.as_mut().and_then(|pager| pager.stdin.take()) {
+            Some(pipe) => Box::new(pipe),
+            None => Box::new(io::stdout().lock()),
+        };
+        let mut painter = Painter {
+            output: BufWriter::new(output),
+            line: Vec::new(),
+            is_coloured,
+            in_hunk: false,
+        };
+        let written = write(&mut painter).and_then(|()| Ok(painter.flush()?));
+        drop(painter);
+        let ended = pager.map(|mut pager| pager.wait()).transpose().context("the pager failed")?;
+        if let Some(status) = ended.filter(|status| status.code().is_some_and(|code| code != 0)) {
+            return Err(Error::failed(format!("the pager failed with {status}"))
+                .hint("check core.pager, or give --no-pager"));
+        }
+        match written {
+            Err(postern_relay::Error::Stream(error)) if error.kind() == ErrorKind::BrokenPipe => {
+                Ok(())
+            }
+            written => Ok(written?),
+        }
     }
 }
 
-fn configured_colour(repository: &Repository) -> Result<ColorChoice> {
-    Ok(match repository.config("color.diff")?.or(repository.config("color.ui")?).as_deref() {
+fn configured_colour(config: &HashMap<String, String>) -> ColorChoice {
+    match config.get("color.diff").or(config.get("color.ui")).map(String::as_str) {
         Some("always") => ColorChoice::Always,
         Some(value) if value == "never" || NO.contains(&value) => ColorChoice::Never,
         _ => ColorChoice::Auto,
-    })
+    }
 }
 
-/// The pager that Git would choose for a diff.
-fn start_pager(repository: &Repository) -> Result<Option<Child>> {
+/// Starts the pager that Git would choose for a diff.
+fn start_pager(config: &HashMap<String, String>) -> Result<Option<Child>> {
     let variable = |name| std::env::var(name).ok();
-    let for_diff = repository.config("pager.diff")?.filter(|value| !YES.contains(&value.as_str()));
-    let chosen = variable("GIT_PAGER")
-        .or(for_diff)
-        .or(repository.config("core.pager")?)
-        .or(variable("PAGER"));
+    let for_diff = config.get("pager.diff").filter(|value| !YES.contains(&value.as_str()));
+    let configured = for_diff.or(config.get("core.pager")).cloned();
+    let chosen = variable("GIT_PAGER").or(configured).or(variable("PAGER"));
     let line =
         chosen.unwrap_or("if command -v less >/dev/null; then less; else cat; fi".to_owned());
     if line.is_empty() || NO.contains(&line.as_str()) {

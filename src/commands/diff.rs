@@ -6,11 +6,11 @@ use postern_app::Workspace;
 use postern_app::error::{Error, Result};
 use postern_app::views::TaskView;
 use postern_app::workspace::{DiffOptions, SubmissionDiff, TaskDiff};
-use postern_tasks::{Baseline, NetChange, Rewrite, TaskState};
+use postern_tasks::{Baseline, NetChange, PrintableChange, Rewrite, TaskState};
 use postern_text::{count, escape};
 
 use super::RepoArg;
-use crate::pager::{self, Painter};
+use crate::pager::{self, Pager, Painter};
 use crate::terminal::WARNING;
 use crate::{submissions, tasks};
 
@@ -47,25 +47,23 @@ fn show_submission(workspace: &Workspace, number: Option<u64>, args: &Args) -> R
         return Err(Error::usage("--stat and --new are for a task")
             .hint("name one, as in `postern diff fix --new`"));
     }
+    let pager = Pager::prepare(workspace.repository(), &args.paging)?;
     workspace.show_submission_diff(number, |diff| {
-        pager::show(workspace.repository(), &args.paging, |painter| {
-            write_submission(workspace, diff, painter)
-        })
+        pager.show(|painter| write_submission(workspace, diff, painter))
     })
 }
 
 fn show_task(workspace: &Workspace, name: &str, args: &Args) -> Result<()> {
+    let pager = Pager::prepare(workspace.repository(), &args.paging)?;
     let options = DiffOptions { is_summary: args.stat, only_new: args.new };
     workspace.show_task_diff(&workspace.branch_of_task(name)?, options, |diff| {
-        pager::show(workspace.repository(), &args.paging, |painter| {
-            write_task(workspace, diff, options, painter)
-        })
+        pager.show(|painter| write_task(workspace, diff, options, painter))
     })
 }
 
 fn write_task(
     workspace: &Workspace,
-    diff: &TaskDiff,
+    diff: TaskDiff,
     options: DiffOptions,
     painter: &mut Painter,
 ) -> postern_relay::Result<()> {
@@ -73,12 +71,12 @@ fn write_task(
     for remark in &diff.remarks {
         heading += &format!("\n\n{WARNING}note:{WARNING:#} {}", escape(remark));
     }
-    if let Some(change) = &diff.change {
+    if let Some(PrintableChange { change, .. }) = &diff.change {
         heading += &format!("\n\n{}", describe_baseline(&diff.task, change, options.only_new));
     }
     painter.heading(&heading)?;
-    if let Some(change) = &diff.change {
-        change.write(options.is_summary, painter)?;
+    if let Some(change) = diff.change {
+        change.write(painter)?;
     }
     for held in &diff.held {
         writeln!(painter)?;

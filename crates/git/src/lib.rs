@@ -16,6 +16,7 @@ pub mod files;
 #[cfg(fuzzing)]
 pub mod fuzz;
 pub mod lfs;
+mod location;
 mod names;
 mod objects;
 mod pack;
@@ -30,6 +31,7 @@ pub use error::{Error, Result};
 pub use gix_hash::Kind as HashKind;
 pub use gix_object::Kind as ObjectKind;
 pub use gix_object::tree::EntryKind;
+pub use location::Location;
 pub use names::{BadName, Branch, CommitSet, Id, RefName, is_safe_path};
 pub use objects::{
     Commit, Differ, MessageParts, Node, ObjectStore, Objects, Order, Speller, base_commits,
@@ -37,8 +39,8 @@ pub use objects::{
 pub use pack::{PackFault, ids_in_pack};
 pub use program::{
     Author, Committer, ConfiguredPaths, DiffSize, DiffStyle, FastForward, Git, IndexEntry,
-    Location, LogEntry, LogStyle, Merge, MergePreferences, PackRefusal, PartialClone, Process,
-    Progress, Range, ReadingPaths, RefMove, RenamedFolders, Revisions, ShownAsText, Transaction,
-    TreeDiff, minimal_config,
+    LogEntry, LogStyle, Merge, MergePreferences, PackRefusal, PartialClone, Process, Progress,
+    Range, ReadingConfig, ReadingPaths, RefMove, RenamedFolders, Revisions, RunningDiff,
+    ShownAsText, Transaction, TreeDiff, minimal_config,
 };
 pub use refs::{RefTarget, Refs};

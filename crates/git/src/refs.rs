@@ -79,6 +79,21 @@ impl Refs {
         Some(refs)
     }
 
+    /// Returns where a branch is. Git is asked about one that is missing or symbolic.
+    pub fn tip_of(&self, branch: &Branch) -> Result<Option<Id>> {
+        let reference = branch.reference();
+        if self.are_files()
+            && reference.as_str().is_ascii()
+            && let Ok(Some(found)) =
+                Store::at(self.common.clone(), self.hash).try_find(reference.as_str())
+            && found.name.as_bstr() == reference.as_str()
+            && let gix_ref::Target::Object(id) = found.target
+        {
+            return Ok(Id(id).unless_null());
+        }
+        self.git.resolve(&reference)
+    }
+
     /// The branch that the HEAD in a worktree's `git_folder` names, directly or through other symbolic refs.
     pub fn checked_out(&self, git_folder: &Path) -> Result<Option<Branch>> {
         match self.read_file(&git_folder.join("HEAD"))? {

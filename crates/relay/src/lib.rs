@@ -69,7 +69,7 @@ pub use owner::{LockedBranches, Owner};
 pub use pattern::Pattern;
 pub use policy::secrets::redact;
 pub use policy::{NewCommit, PathPatterns, Policy, read_commits};
-pub use postern_git::{Branch, Id, LogEntry};
+pub use postern_git::{Branch, Id, LogEntry, ReadingConfig};
 pub use postern_store::{Fingerprint, Watch, Watched};
 pub use quarantine::{Quarantine, Replay};
 pub use relay::{Event, Options, Relay};

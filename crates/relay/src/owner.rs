@@ -207,7 +207,7 @@ impl<'a> Owner<'a> {
         (old, new): (Id, Id),
     ) -> Result<()> {
         let locked = Locked::acquire(self.0)?;
-        if self.0.git.resolve(&branch.reference())? != Some(old) {
+        if self.0.refs.tip_of(branch)? != Some(old) {
             return Err(Code::StaleHead
                 .error(format!("{branch} moved meanwhile"), "nothing was changed; try again"));
         }

@@ -9,7 +9,7 @@ use postern_git::files::{self, At};
 use postern_git::lfs::Storage;
 use postern_git::{
     Branch, ConfiguredPaths, Git, HashKind, Id, Location, ObjectStore, Objects, PartialClone,
-    RefTarget, Refs, TreeFile,
+    ReadingConfig, RefName, RefTarget, Refs, TreeFile,
 };
 use postern_store::{Database, Watched};
 use same_file::Handle;
@@ -58,7 +58,7 @@ impl Repository {
             return Err(Error::setup(format!("there is no folder at {}", path.display()), hint));
         }
         let Location { root, git_folder, common, hash } =
-            Git::owners(path).locate().map_err(|error| match error {
+            Location::of(path).map_err(|error| match error {
                 postern_git::Error::Failed { detail, .. } => Error::setup(
                     format!(
                         "{} is not in a Git work tree\n{detail}",
@@ -296,6 +296,19 @@ impl Repository {
         Ok(self.refs.checked_out(&self.git_folder)?)
     }
 
+    /// Returns the commit that is checked out here, unless there is none yet.
+    pub(crate) fn head(&self) -> Result<Option<Id>> {
+        match self.current_branch()? {
+            Some(branch) => Ok(self.refs.tip_of(&branch)?),
+            None => Ok(self.git.resolve(&RefName::head())?),
+        }
+    }
+
+    /// Starts asking Git what a landing will need to know of it, so that the wait passes during other work.
+    pub fn prepare_for_landing(&self) {
+        self.git.prefetch_version();
+    }
+
     pub fn origin_url(&self) -> Result<Option<String>> {
         Ok(self.git.origin_url()?)
     }
@@ -303,6 +316,11 @@ impl Repository {
     /// The value in force for a key of Git's configuration.
     pub fn config(&self, key: &'static str) -> Result<Option<String>> {
         Ok(self.git.config(key)?)
+    }
+
+    /// Reads several keys of Git's configuration, given in lower case. Other work can go on meanwhile.
+    pub fn start_reading_config(&self, keys: &[&'static str]) -> Result<ReadingConfig> {
+        Ok(self.git.start_reading_config(keys)?)
     }
 
     /// It is opened afresh for each piece of work, so that it never keeps a pack that the owner has deleted.

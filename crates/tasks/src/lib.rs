@@ -36,6 +36,6 @@ pub use operations::{
 };
 pub use record::Issue;
 pub use runner::CheckWatcher;
-pub use span::{Baseline, ChangeSpan, NetChange};
+pub use span::{Baseline, ChangeSpan, NetChange, PrintableChange};
 pub use store::{Look, standing};
 pub use task::{KeptBecause, Task, TaskState};

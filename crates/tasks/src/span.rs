@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use postern_git::{CommitSet, Id, Merge, Node, Objects, Order, RenamedFolders, TreeDiff};
+use postern_git::{
+    CommitSet, Id, Merge, Node, Objects, Order, RenamedFolders, RunningDiff, TreeDiff,
+};
 use postern_relay::{Quarantine, Replay, Repository, WorkVersion, write_net_diff};
 use serde::{Deserialize, Serialize};
 
@@ -224,10 +226,22 @@ impl NetChange {
         }
     }
 
-    pub fn write(&self, is_summary: bool, output: &mut dyn Write) -> postern_relay::Result<()> {
-        if is_summary {
-            return Ok(self.objects().git().write_diff(self.trees, TreeDiff::Summary, output)?);
-        }
-        write_net_diff(self.objects(), self.trees, output)
+    /// Has Git begin on the text of the change, or of its list of files.
+    pub fn start_printing(self, is_summary: bool) -> Result<PrintableChange> {
+        let style = if is_summary { TreeDiff::Summary } else { TreeDiff::Usual };
+        let diff = self.objects().git().start_diff(self.trees, style)?;
+        Ok(PrintableChange { diff, change: self })
+    }
+}
+
+/// A net change whose text Git is already making.
+pub struct PrintableChange {
+    diff: RunningDiff,
+    pub change: NetChange,
+}
+
+impl PrintableChange {
+    pub fn write(self, output: &mut dyn Write) -> postern_relay::Result<()> {
+        write_net_diff(self.change.objects(), self.change.trees, self.diff, output)
     }
 }

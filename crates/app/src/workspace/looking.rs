@@ -8,7 +8,7 @@ use std::io::Write;
 
 use postern_git::CommitSet;
 use postern_relay::{Branch, Context, Submission, WorkVersion};
-use postern_tasks::{Look, NetChange, Rewrite, Task, Tasks};
+use postern_tasks::{Look, PrintableChange, Rewrite, Task, Tasks};
 
 use super::Workspace;
 use crate::error::{Error, Result};
@@ -27,7 +27,7 @@ pub struct TaskDiff {
     /// What the change itself doesn't show.
     pub remarks: Vec<String>,
     /// `None` if all of the task's work is held.
-    pub change: Option<NetChange>,
+    pub change: Option<PrintableChange>,
     pub held: Vec<SubmissionDiff>,
 }
 
@@ -44,11 +44,11 @@ impl Workspace {
         &self,
         branch: &Branch,
         options: DiffOptions,
-        show: impl FnOnce(&TaskDiff) -> Result<()>,
+        show: impl FnOnce(TaskDiff) -> Result<()>,
     ) -> Result<()> {
         let tasks = self.tasks()?;
         let mut looks = RecordedLooks::new(self);
-        let outcome = looks.at_task(&tasks, branch, options).and_then(|diff| show(&diff));
+        let outcome = looks.at_task(&tasks, branch, options).and_then(show);
         if outcome.is_err() {
             looks.take_back(Some(&tasks))?;
         }
@@ -158,13 +158,16 @@ impl<'a> RecordedLooks<'a> {
             {
                 span = span.after(read);
             }
-            diff.change = Some(span.net_change(self.workspace.repository())?);
+            let change = span.net_change(self.workspace.repository())?;
+            diff.change = Some(change.start_printing(options.is_summary)?);
             diff.remarks = tasks.remarks_on(&task, last_read.as_ref())?;
             if options.is_summary {
                 self.at_tasks.extend(tasks.note_look_at_summary(&task, &version)?);
                 return Ok(diff);
             }
-            self.at_tasks.push(tasks.note_look(&task, Look::Whole, &version)?);
+            if !tasks.was_last_shown(&task, &version)? {
+                self.at_tasks.push(tasks.note_look(&task, Look::Whole, &version)?);
+            }
         }
         for submission in &task.held {
             let held = self.at_submission(

@@ -1,6 +1,7 @@
 //! Making commits, with no index and no work tree.
 
 use super::Git;
+use super::merges::MergePreferences;
 use super::process::Inherits;
 use crate::error::Result;
 use crate::names::Id;
@@ -30,14 +31,18 @@ impl Git {
         if std::env::var_os("EMAIL").is_none_or(|address| address.is_empty()) {
             git = git.with_setting("user.useConfigOnly", "true");
         }
-        for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
-            if git.command("var").arg(role).run().is_err() {
-                git = git
-                    .with_setting("user.name", "Postern")
-                    .with_setting("user.email", "postern@postern.invalid");
-            }
-        }
         Committer { git, signs: false }
+    }
+
+    /// As [`Self::committer`], but it signs if `commit.gpgSign` says to, which Git's plumbing doesn't look at. It is only
+    /// for the owner's own acts.
+    pub fn committer_for_merge(&self, preferences: &MergePreferences) -> Committer {
+        let mut committer = self.committer();
+        if preferences.signs_commits {
+            committer.signs = true;
+            committer.git.0.inherits = Inherits::Terminal;
+        }
+        committer
     }
 
     /// One commit by [`Self::committer`].
@@ -47,16 +52,6 @@ impl Git {
 }
 
 impl Committer {
-    /// Signs if `commit.gpgSign` says to, which Git's plumbing doesn't look at. It is only for the owner's own acts.
-    pub fn signing_as_configured(mut self) -> Result<Self> {
-        let setting = self.git.command("config").args(["--type=bool", "--get", "commit.gpgSign"]);
-        self.signs = setting.attempt()?.answer()?.1.starts_with(b"true");
-        if self.signs {
-            self.git.0.inherits = Inherits::Terminal;
-        }
-        Ok(self)
-    }
-
     pub fn on_behalf_of(&self, Author { name, email, date }: &Author) -> Self {
         let git = self.git.clone().with_variable("GIT_AUTHOR_NAME", name);
         let git = git.with_variable("GIT_AUTHOR_EMAIL", email);
@@ -66,8 +61,33 @@ impl Committer {
     }
 
     pub fn commit(&self, tree: Id, parents: &[Id], message: &str) -> Result<Id> {
-        let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
-        let command = self.git.command("commit-tree").args(self.signs.then_some("-S"));
-        command.args(parents).ids([tree]).input(format!("{}\n", message.trim_ascii_end())).id()
+        let attempt = self.commit_with(&self.git, tree, parents, message);
+        // Most owners have a name, and asking whether they do takes two processes.
+        if attempt.is_ok() || self.has_identity() {
+            return attempt;
+        }
+        let git = self.git.clone().with_setting("user.name", "Postern");
+        self.commit_with(
+            &git.with_setting("user.email", "postern@postern.invalid"),
+            tree,
+            parents,
+            message,
+        )
+    }
+
+    fn commit_with(&self, git: &Git, tree: Id, parents: &[Id], message: &str) -> Result<Id> {
+        let mut command = git.command("commit-tree");
+        if self.signs {
+            command = command.arg("-S");
+        }
+        for &parent in parents {
+            command = command.arg("-p").ids([parent]);
+        }
+        command.ids([tree]).input(format!("{}\n", message.trim_ascii_end())).id()
+    }
+
+    fn has_identity(&self) -> bool {
+        let roles = ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"];
+        roles.iter().all(|role| self.git.command("var").arg(role).run().is_ok())
     }
 }

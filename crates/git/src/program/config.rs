@@ -1,6 +1,6 @@
 //! Finding a repository, and reading its configuration.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
@@ -8,15 +8,7 @@ use bstr::ByteSlice;
 use super::Git;
 use super::process::{Inherits, Process};
 use crate::error::{Error, Result};
-
-/// A work tree and its Git directories.
-pub struct Location {
-    pub root: PathBuf,
-    pub git_folder: PathBuf,
-    /// The Git directory that all of the repository's worktrees share.
-    pub common: PathBuf,
-    pub hash: gix_hash::Kind,
-}
+use crate::location::Location;
 
 /// The places that the configuration names, as the program that uses each would read it.
 #[derive(Default, PartialEq)]
@@ -47,6 +39,16 @@ impl ReadingPaths {
             }
         }
         Ok(paths)
+    }
+}
+
+/// Some keys of the configuration, which Git is reading.
+pub struct ReadingConfig(Process);
+
+impl ReadingConfig {
+    /// Returns the value in force for each of the keys that is set.
+    pub fn wait(self) -> Result<HashMap<String, String>> {
+        Ok(matches(self.0)?.into_iter().collect())
     }
 }
 
@@ -83,6 +85,12 @@ impl Git {
     pub fn config(&self, key: &'static str) -> Result<Option<String>> {
         let (found, value) = self.command("config").args(["--get", key]).attempt()?.answer()?;
         Ok(found.then(|| value.trim_ascii().to_str_lossy().into_owned()))
+    }
+
+    /// Reads several keys, given in lower case, with one process. Other work can go on meanwhile.
+    pub fn start_reading_config(&self, keys: &[&'static str]) -> Result<ReadingConfig> {
+        let pattern = format!("^({})$", keys.join("|").replace('.', r"\."));
+        Ok(ReadingConfig(self.start_matching(&pattern, &[])?))
     }
 
     pub fn origin_url(&self) -> Result<Option<String>> {
@@ -167,7 +175,7 @@ impl Git {
     }
 
     /// Lists the keys that match a regular expression. The answer may not be wanted until a pack has been received.
-    fn start_matching(&self, pattern: &str, flags: &[&str]) -> Result<Process> {
+    pub(super) fn start_matching(&self, pattern: &str, flags: &[&str]) -> Result<Process> {
         self.command("config")
             .args(flags)
             .args(["-z", "--get-regexp", pattern])
@@ -177,7 +185,7 @@ impl Git {
 }
 
 /// Each key with its value. Later ones win.
-fn matches(listing: Process) -> Result<Vec<(String, String)>> {
+pub(super) fn matches(listing: Process) -> Result<Vec<(String, String)>> {
     let (_, listing) = listing.finish()?.answer()?;
     let pair = |record: &str| {
         let (key, value) = record.split_once('\n').unwrap_or((record, "true"));

@@ -1,16 +1,19 @@
 //! How two commits or trees differ, where that takes comparing the content of files.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
 use super::Git;
 use super::log::{PATHS_AT_ONCE, PLAIN_DIFF};
-use super::process::Command;
+use super::process::{Command, Process};
 use crate::error::{Error, Result};
 use crate::names::Id;
+
+/// How much of a long line of a diff is held at once.
+const MAX_PIECE_SIZE: u64 = 64 << 10;
 
 type Renames = Vec<(BString, BString)>;
 
@@ -22,14 +25,41 @@ pub struct DiffSize {
     pub deletions: u64,
 }
 
-#[derive(Clone, Copy)]
-pub enum TreeDiff<'a> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum TreeDiff {
     /// A line for each file.
     Summary,
     /// The summary, and then the patch.
     Usual,
-    /// Only these paths, as text whatever they hold.
-    InFull(&'a [BString]),
+}
+
+/// A diff that Git is making. Other work can go on until it is wanted.
+pub struct RunningDiff(Process);
+
+impl RunningDiff {
+    /// Writes the diff, and returns whether any file in its patch has no lines, as one that Git calls binary doesn't.
+    pub fn write(mut self, output: &mut dyn Write) -> Result<bool> {
+        const FILE_HEADER: &[u8] = b"diff --git ";
+        let diff = &mut self.0.stdout;
+        let mut has_file_without_lines = false;
+        let mut awaits_hunk = false;
+        let mut piece = Vec::new();
+        let mut starts_line = true;
+        // No file's content can pass for a header, since each line of it starts with a mark.
+        while diff.take(MAX_PIECE_SIZE).read_until(b'\n', &mut piece)? > 0 {
+            if starts_line && piece.starts_with(FILE_HEADER) {
+                has_file_without_lines |= awaits_hunk;
+                awaits_hunk = true;
+            } else if starts_line && piece.starts_with(b"@@ ") {
+                awaits_hunk = false;
+            }
+            starts_line = piece.ends_with(b"\n");
+            output.write_all(&piece)?;
+            piece.clear();
+        }
+        self.0.wait()?;
+        Ok(has_file_without_lines || awaits_hunk)
+    }
 }
 
 impl Git {
@@ -68,19 +98,25 @@ impl Git {
         self.command("diff-tree").args(["--stdin", "-r", "--always"]).input(input)
     }
 
-    pub fn write_diff(
+    pub fn start_diff(&self, trees: (Id, Id), style: TreeDiff) -> Result<RunningDiff> {
+        let flags = match style {
+            TreeDiff::Summary => ["--stat", "--summary"],
+            TreeDiff::Usual => ["--stat", "--patch"],
+        };
+        Ok(RunningDiff(self.spawn_diff(trees, &flags, &[])?))
+    }
+
+    /// Writes the patch of only these paths, as text whatever they hold.
+    pub fn write_diff_in_full(
         &self,
         trees: (Id, Id),
-        style: TreeDiff,
+        paths: &[BString],
         output: &mut dyn Write,
     ) -> Result<()> {
-        match style {
-            TreeDiff::Summary => self.run_diff(trees, &["--stat", "--summary"], &[], output),
-            TreeDiff::Usual => self.run_diff(trees, &["--stat", "--patch"], &[], output),
-            TreeDiff::InFull(paths) => paths
-                .chunks(PATHS_AT_ONCE)
-                .try_for_each(|paths| self.run_diff(trees, &["--text"], paths, output)),
+        for paths in paths.chunks(PATHS_AT_ONCE) {
+            self.run_diff(trees, &["--text"], paths, output)?;
         }
+        Ok(())
     }
 
     /// The paths that [`TreeDiff::Usual`] calls binary.
@@ -93,16 +129,25 @@ impl Git {
 
     fn run_diff(
         &self,
-        (old, new): (Id, Id),
+        trees: (Id, Id),
         flags: &[&str],
         paths: &[BString],
         output: &mut dyn Write,
     ) -> Result<()> {
-        let command = self.command("diff").args(PLAIN_DIFF).arg("-M").args(flags).ids([old, new]);
-        let paths = paths.iter().map(|path| path.to_os_str_lossy());
-        let mut process = command.arg("--").args(paths).long_running().spawn()?;
+        let mut process = self.spawn_diff(trees, flags, paths)?;
         io::copy(&mut process.stdout, output)?;
         process.wait().map(drop)
+    }
+
+    fn spawn_diff(
+        &self,
+        (old, new): (Id, Id),
+        flags: &[&str],
+        paths: &[BString],
+    ) -> Result<Process> {
+        let command = self.command("diff").args(PLAIN_DIFF).arg("-M").args(flags).ids([old, new]);
+        let paths = paths.iter().map(|path| path.to_os_str_lossy());
+        command.arg("--").args(paths).long_running().spawn()
     }
 }
 

@@ -3,6 +3,8 @@
 use bstr::ByteSlice;
 
 use super::Git;
+use super::config::matches;
+use super::process::Process;
 use crate::error::{Error, Result};
 use crate::names::{Branch, Id};
 
@@ -36,6 +38,7 @@ pub enum FastForward {
 pub struct MergePreferences {
     pub fast_forward: FastForward,
     pub verifies_signatures: bool,
+    pub(super) signs_commits: bool,
 }
 
 impl MergePreferences {
@@ -51,20 +54,32 @@ impl MergePreferences {
     }
 }
 
-impl Git {
-    pub fn merge_preferences(&self, into: &Branch) -> Result<MergePreferences> {
-        let keys = r"^(merge\.(ff|verifysignatures)|branch\..*\.mergeoptions)$";
-        let options_key = format!("branch.{into}.mergeoptions");
-        let mut preferences =
-            MergePreferences { fast_forward: FastForward::IfPossible, verifies_signatures: false };
+/// The preferences for one branch, which Git is reading.
+pub struct ReadingMergePreferences {
+    listing: Process,
+    options_key: String,
+}
+
+impl ReadingMergePreferences {
+    pub fn wait(self) -> Result<MergePreferences> {
+        let mut preferences = MergePreferences {
+            fast_forward: FastForward::IfPossible,
+            verifies_signatures: false,
+            signs_commits: false,
+        };
         let mut options = String::new();
-        for (key, value) in self.settings_matching(keys, &["--type=bool-or-str"])? {
+        for (key, value) in matches(self.listing)? {
             match (key.as_str(), value.as_str()) {
                 ("merge.ff", "true") => preferences.fast_forward = FastForward::IfPossible,
                 ("merge.ff", "false") => preferences.fast_forward = FastForward::Never,
                 ("merge.ff", "only") => preferences.fast_forward = FastForward::Only,
                 ("merge.verifysignatures", _) => preferences.verifies_signatures = value == "true",
-                _ if key == options_key => options = value,
+                ("commit.gpgsign", "true" | "false") => preferences.signs_commits = value == "true",
+                ("commit.gpgsign", _) => {
+                    let detail = format!("bad boolean config value '{value}' for '{key}'");
+                    return Err(Error::Failed { command: "config", detail });
+                }
+                _ if key == self.options_key => options = value,
                 _ => {}
             }
         }
@@ -72,6 +87,20 @@ impl Git {
             preferences.apply_option(option);
         }
         Ok(preferences)
+    }
+}
+
+impl Git {
+    /// Other work can go on while Git reads them.
+    pub fn start_reading_merge_preferences(
+        &self,
+        into: &Branch,
+    ) -> Result<ReadingMergePreferences> {
+        let keys = r"^(merge\.(ff|verifysignatures)|commit\.gpgsign|branch\..*\.mergeoptions)$";
+        Ok(ReadingMergePreferences {
+            listing: self.start_matching(keys, &["--type=bool-or-str"])?,
+            options_key: format!("branch.{into}.mergeoptions"),
+        })
     }
 
     /// Whether `git merge --verify-signatures` would take the commit.

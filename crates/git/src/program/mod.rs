@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 pub(crate) use cat_file::CatFile;
 pub use commits::{Author, Committer};
-pub use config::{ConfiguredPaths, Location, PartialClone, ReadingPaths};
-pub use diffs::{DiffSize, TreeDiff};
+pub use config::{ConfiguredPaths, PartialClone, ReadingConfig, ReadingPaths};
+pub use diffs::{DiffSize, RunningDiff, TreeDiff};
 pub use log::{DiffStyle, LogEntry, LogStyle, Range, ShownAsText};
 pub use merges::{FastForward, Merge, MergePreferences, RenamedFolders};
 pub use packs::{PackRefusal, Progress, Revisions};
@@ -42,6 +42,11 @@ impl Git {
     fn new(folder: &Path, inherits: Inherits) -> Self {
         let (variables, settings) = (Vec::new(), Vec::new());
         Self(Environment { folder: folder.to_owned(), inherits, variables, settings, lock: None })
+    }
+
+    /// Fails if there is no `git` on the PATH.
+    pub(crate) fn require_installed() -> Result<()> {
+        process::require_program()
     }
 
     /// The owner's repository at or above `folder`. Git syncs no ref to disk unless it is told to.

@@ -74,6 +74,13 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     folders.map(|folder| folder.join(&name)).find(|file| file.is_file()).unwrap_or_default()
 });
 
+pub(super) fn require_program() -> Result<()> {
+    if PROGRAM.as_os_str().is_empty() {
+        return Err(Error::NotInstalled);
+    }
+    Ok(())
+}
+
 /// When the program's file last changed.
 pub(super) fn program_changed_at() -> Option<SystemTime> {
     PROGRAM.metadata().and_then(|metadata| metadata.modified()).ok()
@@ -222,9 +229,7 @@ impl Command {
     }
 
     pub fn spawn(mut self) -> Result<Process> {
-        if PROGRAM.as_os_str().is_empty() {
-            return Err(Error::NotInstalled);
-        }
+        require_program()?;
         #[cfg(unix)]
         if let Some(lock) = &self.lock {
             use command_fds::CommandFdExt;

@@ -16,6 +16,13 @@ struct Answer {
 static LAST_ANSWER: Mutex<Option<Answer>> = Mutex::new(None);
 
 impl Git {
+    /// Asks on another thread, so that the answer is there by the time that a ref is written.
+    pub fn prefetch_version(&self) {
+        let git = self.clone();
+        // If this fails, whoever needs the version asks again, and reports it.
+        std::thread::spawn(move || git.version());
+    }
+
     /// The first two numbers of Git's version, if it gives any.
     pub fn version(&self) -> Result<Option<(u32, u32)>> {
         let program_changed_at = program_changed_at();

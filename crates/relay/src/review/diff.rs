@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Read, Write};
 
 use bstr::{BString, ByteSlice};
-use postern_git::{Change, DiffStyle, Id, Objects, Range, TreeDiff};
+use postern_git::{Change, DiffStyle, Id, Objects, Range, RunningDiff};
 
 use super::extent::{Bounds, Context, flagged_paths};
 use crate::error::Result;
@@ -44,13 +44,23 @@ pub fn write_diff(
     Ok(())
 }
 
-/// The change from one tree to another. A "binary" file that is mostly text is shown again, in full.
-pub fn write_net_diff(objects: &Objects, trees: (Id, Id), output: &mut dyn Write) -> Result<()> {
-    let (git, mut hidden) = (objects.git(), Vec::new());
-    git.write_diff(trees, TreeDiff::Usual, output)?;
-    let binary = git.shown_as_binary(trees)?;
+/// Writes the running diff of two trees. A "binary" file that is mostly text is shown again, in full.
+pub fn write_net_diff(
+    objects: &Objects,
+    trees: (Id, Id),
+    diff: RunningDiff,
+    output: &mut dyn Write,
+) -> Result<()> {
+    let has_file_without_lines = diff.write(output)?;
+    if !has_file_without_lines {
+        return Ok(());
+    }
+    let binary = objects.git().shown_as_binary(trees)?;
+    let mut hidden = Vec::new();
     for Change { path, new, .. } in objects.differ().changes(trees.0, trees.1)? {
-        if let Some(new) = new.filter(|new| new.is_file() && binary.contains(&path))
+        if let Some(new) = new
+            && new.is_file()
+            && binary.contains(&path)
             && objects.stream(new.id, |_, body| Ok(is_mostly_text(body)?))?
         {
             hidden.push(path);
@@ -59,7 +69,7 @@ pub fn write_net_diff(objects: &Objects, trees: (Id, Id), output: &mut dyn Write
     if !hidden.is_empty() {
         writeln!(output, "\nin full:")?;
     }
-    Ok(git.write_diff(trees, TreeDiff::InFull(&hidden), output)?)
+    Ok(objects.git().write_diff_in_full(trees, &hidden, output)?)
 }
 
 /// The paths that the usual diff doesn't show whole, and that the submission is held for or that may be code.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use postern_git::{Branch, Id, RefName};
+use postern_git::{Branch, Id};
 
 use crate::branches::Tips;
 use crate::error::Result;
@@ -23,7 +23,7 @@ pub fn measure_branches(repository: &Repository, tips: Tips) -> Result<Vec<Branc
         return Ok(Vec::new());
     }
     let objects = repository.objects();
-    let head = repository.git.resolve(&RefName::head())?;
+    let head = repository.head()?;
     let beyond_head = objects.commits(tips.values().copied(), head)?;
     let parents: HashMap<Id, &[Id]> =
         beyond_head.iter().map(|commit| (commit.id, &commit.parents[..])).collect();

@@ -16,27 +16,27 @@ use crate::error::Result;
 /// Returns one comparison for each query, in the same order.
 pub fn compare_all(
     repository: &Repository,
+    objects: &Objects,
     queries: &[ComparisonQuery],
 ) -> Result<Vec<Comparison>> {
-    let objects = repository.objects();
     let extended: Vec<Option<Comparison>> =
-        queries.iter().map(|query| extend_last_comparison(&objects, query)).collect();
+        queries.iter().map(|query| extend_last_comparison(objects, query)).collect();
     let mut other_queries = Vec::new();
     for (query, comparison) in queries.iter().zip(&extended) {
         if comparison.is_none() {
             other_queries.push(*query);
         }
     }
-    let mut others = compare_histories(repository, &objects, &other_queries)?;
-    look_on_remotes(repository, &objects, &other_queries, &mut others)?;
+    let mut others = compare_histories(repository, objects, &other_queries)?;
+    look_on_remotes(repository, objects, &other_queries, &mut others)?;
 
     let mut others = others.into_iter();
     let mut comparisons = Vec::new();
     for comparison in extended {
         comparisons.extend(comparison.or_else(|| others.next()));
     }
-    measure_sizes(&objects, queries, &mut comparisons)?;
-    try_merges(repository, &objects, &mut comparisons)?;
+    measure_sizes(objects, queries, &mut comparisons)?;
+    try_merges(repository, objects, &mut comparisons)?;
     Ok(comparisons)
 }
 

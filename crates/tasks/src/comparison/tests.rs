@@ -25,7 +25,7 @@ fn compare_after(repo: &TestRepository, landed: &[Id], merge: Option<RecordedMer
         landings: &landings,
         remote_bases: &[],
     };
-    compare_all(&repo.open(), &[query]).unwrap().remove(0)
+    compare_all(&repo.open(), &repo.objects(), &[query]).unwrap().remove(0)
 }
 
 fn whole_task(repo: &TestRepository) -> SquashQuery {

@@ -33,6 +33,7 @@ impl Tasks<'_> {
         let branch = branch_for(name)?;
         let title = check_title(&new.title)?;
         let body = check_body(&new.body)?;
+        self.repository.prepare_for_landing();
         // What happened on an earlier branch of this name stays with the earlier task, once any merge is noticed.
         self.follow_journal()?;
         if self.store.record(&branch)?.is_some() {
@@ -143,7 +144,7 @@ impl Tasks<'_> {
         let Some(start) = pending.last_tip else {
             return Ok(false);
         };
-        Ok(self.repository.objects().contains(tip, start)?)
+        Ok(self.objects.contains(tip, start)?)
     }
 
     /// Lists the branches that a task may have as its base, with the default one first.
@@ -202,7 +203,7 @@ impl Tasks<'_> {
         let task = self.on(branch)?;
         let snapshot = self.snapshot()?;
         let (base, base_tip) = choose_base(Some(base), &snapshot)?;
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let mut earlier_bases = snapshot.branches.bases.of(branch).to_vec();
         // The branch itself stands for a base that was lost, which the owner is now naming.
         earlier_bases.retain(|earlier| earlier != branch);

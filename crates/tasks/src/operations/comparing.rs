@@ -45,7 +45,7 @@ impl Tasks<'_> {
         if refreshed.is_empty() && !tasks.iter().any(has_unrecorded_merge_change) {
             return Ok(());
         }
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let is_only_cache =
             !tasks.iter().any(|task| has_unrecorded_merge_change(task) || has_new_starts(task));
         let keep = || {
@@ -54,7 +54,7 @@ impl Tasks<'_> {
             }
             for task in tasks.iter_mut() {
                 if has_unrecorded_merge_change(task) {
-                    let merge = merge_shown_by_comparison(&objects, task)?;
+                    let merge = merge_shown_by_comparison(objects, task)?;
                     task.record = self.note_merge(&task.branch, merge)?;
                 }
             }
@@ -84,7 +84,7 @@ impl Tasks<'_> {
             return Ok(Vec::new());
         };
         let mut cache = self.store.comparisons(&first.branch, &last.branch)?;
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let mut remotes_by_base: HashMap<Branch, Vec<(String, Id)>> = HashMap::new();
         let mut stale_tasks = Vec::new();
         for (index, task) in tasks.iter_mut().enumerate() {
@@ -111,7 +111,7 @@ impl Tasks<'_> {
             }
         }
         let queries: Vec<_> = stale_tasks.iter().map(|stale| stale.query(tasks)).collect();
-        let comparisons = compare_all(self.repository, &queries)?;
+        let comparisons = compare_all(self.repository, objects, &queries)?;
         for (stale, comparison) in stale_tasks.iter().zip(comparisons) {
             tasks[stale.index].comparison = Some(comparison);
         }

@@ -81,7 +81,7 @@ impl Tasks<'_> {
     pub(super) fn move_to_newest_work(&self, task: &Task, entries: &mut [TaskEntry]) -> Result<()> {
         let Some(target) = task.newest_work() else { return Ok(()) };
         let on_kept_lines = entries.iter_mut().filter(|entry| !entry.is_on_removed_lines());
-        anchor::follow(&self.repository.objects(), on_kept_lines, target)
+        anchor::follow(&self.objects, on_kept_lines, target)
     }
 
     /// Records that the owner has been shown the entries up to `cursor`.
@@ -166,7 +166,7 @@ impl Tasks<'_> {
                 Some(commit) => vec![commit],
                 None => self.commits_meant(task, author)?,
             };
-            let (commit, place) = anchor::quote(&self.repository.objects(), &commits, at)?;
+            let (commit, place) = anchor::quote(&self.objects, &commits, at)?;
             comment.commit = Some(commit);
             comment.place = Some(place);
         }

@@ -12,13 +12,6 @@ use crate::record::TaskRecord;
 use crate::repo_snapshot::RepoSnapshot;
 use crate::task::{BRANCH_PREFIX, Task};
 
-/// The task that a name stands for, before it has been compared with its base.
-struct FoundTask {
-    branch: Branch,
-    record: Option<TaskRecord>,
-    snapshot: RepoSnapshot,
-}
-
 impl Tasks<'_> {
     pub(super) fn snapshot(&self) -> Result<RepoSnapshot> {
         self.snapshot_with(self.repository.branches()?)
@@ -73,34 +66,23 @@ impl Tasks<'_> {
         Ok(gone)
     }
 
-    /// Returns the task that the owner calls `fix` or `agent/fix`.
-    pub fn named(&self, name: &str) -> Result<Task> {
-        let found = self.find(name)?;
-        self.assess_one(&found.branch, found.record, &found.snapshot)
-    }
-
-    /// As [`Self::named`], where only the branch is needed.
+    /// Returns the branch of the task that the owner calls `fix` or `agent/fix`.
     pub fn branch_named(&self, name: &str) -> Result<Branch> {
-        Ok(self.find(name)?.branch)
-    }
-
-    fn find(&self, name: &str) -> Result<FoundTask> {
         self.follow_journal()?;
-        let mut candidates = Vec::new();
-        for branch in branches_meant_by(name) {
-            let record = self.store.record(&branch)?;
-            candidates.push((branch, record));
-        }
         let snapshot = self.snapshot()?;
-        candidates.retain(|(branch, record)| record.is_some() || snapshot.is_task(branch));
-
-        if let [(one, _), (other, _)] = &candidates[..] {
+        let mut found = Vec::new();
+        for branch in branches_meant_by(name) {
+            if snapshot.is_task(&branch) || self.store.record(&branch)?.is_some() {
+                found.push(branch);
+            }
+        }
+        if let [one, other] = &found[..] {
             let message = format!("both {one} and {other} are tasks");
             let hint = format!("write refs/heads/{one} or {other}");
             return Err(Code::InvalidInput.problem(message, hint).into());
         }
-        if let Some((branch, record)) = candidates.pop() {
-            return Ok(FoundTask { branch, record, snapshot });
+        if let Some(branch) = found.pop() {
+            return Ok(branch);
         }
         let tasks = self.list()?;
         let nearest = nearest(name.trim_start_matches(BRANCH_PREFIX), tasks.iter().map(Task::name));

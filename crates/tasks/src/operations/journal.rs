@@ -26,10 +26,9 @@ impl Tasks<'_> {
             if now != position {
                 (news, end) = self.owner().news_since(&now)?;
             }
-            let objects = self.repository.objects();
             for submission in &news {
                 if let Some(branch) = submission.target.branch() {
-                    self.take_in(&objects, branch, submission)?;
+                    self.take_in(&self.objects, branch, submission)?;
                 }
             }
             self.store.set_journal_position(&end)

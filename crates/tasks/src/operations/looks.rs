@@ -15,7 +15,7 @@ use crate::task::Task;
 impl Tasks<'_> {
     /// Returns what merging the task would bring, if its branch were at `tip`.
     pub fn version_at(&self, task: &Task, tip: Id) -> Result<WorkVersion> {
-        version_at(&self.repository.objects(), task, tip)
+        version_at(&self.objects, task, tip)
     }
 
     /// Records that the owner is being shown all of this version. Returns an id for [`Self::forget_look`].
@@ -47,7 +47,7 @@ impl Tasks<'_> {
         tip: Id,
     ) -> Result<Vec<i64>> {
         let before = match submission.old {
-            Some(old) if self.repository.objects().has_commit(old)? => Some(old),
+            Some(old) if self.objects.has_commit(old)? => Some(old),
             _ => None,
         };
         let so_far = self.consent_at(task, before.unwrap_or(tip))?;
@@ -94,7 +94,7 @@ impl Tasks<'_> {
         tip: Id,
         except: Option<&WorkVersion>,
     ) -> Result<Option<WorkVersion>> {
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let is_kept = |commit: Id| objects.has_commit(commit).unwrap_or(false);
         for StoredLook { kind, version } in self.looks(task)? {
             let showed_everything = kind == Look::Whole
@@ -115,7 +115,7 @@ impl Tasks<'_> {
 
     /// Returns the commit whose code the owner was last shown and, if that was held work, the tip shown with it.
     pub(super) fn commits_last_shown(&self, task: &Task) -> Result<Vec<Id>> {
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let mut commits = Vec::new();
         for StoredLook { kind, version } in self.looks(task)? {
             if kind != Look::Summary && objects.has_commit(version.tip)? {
@@ -172,10 +172,10 @@ impl Tasks<'_> {
     }
 
     fn consent_at(&self, task: &Task, tip: Id) -> Result<Consent> {
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let looks = self.looks(task)?;
         let landings = self.landings(task, None)?;
-        ReadingHistory::new(&objects, task, looks, landings).consent_at(tip)
+        ReadingHistory::new(objects, task, looks, landings).consent_at(tip)
     }
 }
 

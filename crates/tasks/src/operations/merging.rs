@@ -3,7 +3,7 @@
 //! The commits are made first, with no lock held, since a signer may wait for the owner. They then go through a
 //! landing, which moves the base only if it is still where they were made.
 
-use postern_git::{Branch, Committer, FastForward, Id, MergePreferences};
+use postern_git::{Branch, FastForward, Id, MergePreferences};
 use postern_relay::{Code, Consent, Error, OwnerHint, Quarantine, now};
 use postern_text::list;
 use serde::Deserialize;
@@ -91,8 +91,7 @@ impl Tasks<'_> {
             self.require_no_surprise(&task)?;
         }
         if request.method == MergeMethod::Merge
-            && let Some(inherited) =
-                describe_inherited_commits(&self.repository.objects(), comparison)?
+            && let Some(inherited) = describe_inherited_commits(&self.objects, comparison)?
         {
             let message = format!(
                 "{name} is built on {inherited}, which {base} doesn't have and a merge would bring in"
@@ -125,6 +124,7 @@ impl Tasks<'_> {
     }
 
     pub fn merge(&self, request: &MergeRequest) -> Result<Merged> {
+        self.repository.prepare_for_landing();
         let task = self.mergeable(request)?;
         let (base, comparison) = task.against_base()?;
         let old = comparison.base;
@@ -132,15 +132,21 @@ impl Tasks<'_> {
             return Ok(Merged { task, old, new: old });
         }
         let quarantine = Quarantine::for_owner(self.repository)?;
+        let preferences = quarantine.git().start_reading_merge_preferences(base)?;
         let tree = merged_tree(&quarantine, &task)?;
         if !request.ignores_checks {
             require_passed_checks(&task, Some(tree))?;
         }
+        let preferences = preferences.wait()?;
         let message = request.message.clone();
         let new = match request.method {
-            MergeMethod::Merge => self.commit_merge(&quarantine, &task, tree, message)?,
-            MergeMethod::Squash => self.commit_squash(&quarantine, &task, tree, message)?,
-            MergeMethod::Rebase => commit_rebase(&quarantine, &task, tree)?,
+            MergeMethod::Merge => {
+                self.commit_merge(&quarantine, &task, &preferences, tree, message)?
+            }
+            MergeMethod::Squash => {
+                self.commit_squash(&quarantine, &task, &preferences, tree, message)?
+            }
+            MergeMethod::Rebase => commit_rebase(&quarantine, &task, &preferences, tree)?,
         };
         self.owner().move_branch(&quarantine, base, (old, new))?;
         // The merge stands whatever happens here, and the next look at the task would recognise it.
@@ -156,12 +162,12 @@ impl Tasks<'_> {
         &self,
         quarantine: &Quarantine,
         task: &Task,
+        preferences: &MergePreferences,
         tree: Id,
         message: Option<String>,
     ) -> Result<Id> {
         let (base, comparison) = task.against_base()?;
-        let preferences = quarantine.git().merge_preferences(base)?;
-        require_signature(quarantine, &preferences, comparison.tip)?;
+        require_signature(quarantine, preferences, comparison.tip)?;
         if comparison.can_fast_forward() && preferences.fast_forward != FastForward::Never {
             return Ok(comparison.tip);
         }
@@ -174,7 +180,7 @@ impl Tasks<'_> {
         }
         let message = message.unwrap_or_else(|| self.merge_message(task));
         let parents = [comparison.base, comparison.tip];
-        Ok(owner_as_committer(quarantine)?.commit(tree, &parents, &message)?)
+        Ok(quarantine.git().committer_for_merge(preferences).commit(tree, &parents, &message)?)
     }
 
     /// Makes one commit with `tree` on top of the base, with the agent as its author.
@@ -182,6 +188,7 @@ impl Tasks<'_> {
         &self,
         quarantine: &Quarantine,
         task: &Task,
+        preferences: &MergePreferences,
         tree: Id,
         message: Option<String>,
     ) -> Result<Id> {
@@ -190,14 +197,13 @@ impl Tasks<'_> {
         if tree == objects.tree_of(comparison.base)? {
             return refuse_as_empty(task, base);
         }
-        let preferences = quarantine.git().merge_preferences(base)?;
-        require_signature(quarantine, &preferences, comparison.tip)?;
+        require_signature(quarantine, preferences, comparison.tip)?;
         let message = match message {
             Some(message) => message,
             None => self.squash_message(task)?,
         };
         let commits = comparison.span().commits(objects)?;
-        let mut committer = owner_as_committer(quarantine)?;
+        let mut committer = quarantine.git().committer_for_merge(preferences);
         if let Some(author) = self.authors(objects, task, &commits)?.first() {
             committer = committer.on_behalf_of(author);
         }
@@ -206,7 +212,12 @@ impl Tasks<'_> {
 }
 
 /// Makes the task's commits again on top of the base, unless they are there already. Returns the last, which has `tree`.
-fn commit_rebase(quarantine: &Quarantine, task: &Task, tree: Id) -> Result<Id> {
+fn commit_rebase(
+    quarantine: &Quarantine,
+    task: &Task,
+    preferences: &MergePreferences,
+    tree: Id,
+) -> Result<Id> {
     let (base, comparison) = task.against_base()?;
     let objects = &quarantine.objects;
     let commits = comparison.span().commits(objects)?;
@@ -217,11 +228,13 @@ fn commit_rebase(quarantine: &Quarantine, task: &Task, tree: Id) -> Result<Id> {
     if tree == objects.tree_of(comparison.base)? {
         return refuse_as_empty(task, base);
     }
-    rebase(quarantine, &owner_as_committer(quarantine)?, &commits, comparison.base, tree)
-}
-
-fn owner_as_committer(quarantine: &Quarantine) -> Result<Committer> {
-    Ok(quarantine.git().committer().signing_as_configured()?)
+    rebase(
+        quarantine,
+        &quarantine.git().committer_for_merge(preferences),
+        &commits,
+        comparison.base,
+        tree,
+    )
 }
 
 fn refuse<T>(message: String, hint: OwnerHint) -> Result<T> {

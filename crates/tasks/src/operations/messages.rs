@@ -26,8 +26,8 @@ impl Tasks<'_> {
     /// Writes a squash's message: the task's title and description, each commit's message, and their trailers. An
     /// issue's text stays out of it, since other people wrote that.
     pub fn squash_message(&self, task: &Task) -> Result<String> {
-        let objects = self.repository.objects();
-        let commits = task.span()?.commits(&objects)?;
+        let objects = &self.objects;
+        let commits = task.span()?.commits(objects)?;
         let own_commits = without_merges(&commits);
 
         let mut trailers = Vec::new();
@@ -37,12 +37,12 @@ impl Tasks<'_> {
         for node in &own_commits {
             trailers.extend(objects.commit(node.id)?.parts().trailers);
         }
-        for author in self.authors(&objects, task, &commits)?.iter().skip(1) {
+        for author in self.authors(objects, task, &commits)?.iter().skip(1) {
             trailers.push(format!("Co-authored-by: {:.200} <{:.200}>", author.name, author.email));
         }
 
         let title = escape(task.title());
-        let commit_list = describe_commits(&objects, &own_commits, &title)?;
+        let commit_list = describe_commits(objects, &own_commits, &title)?;
         let mut paragraphs =
             vec![title, escape_lines(&task.record.body), commit_list, trailer_block(&trailers)];
         paragraphs.retain(|paragraph| !paragraph.is_empty());

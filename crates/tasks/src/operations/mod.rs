@@ -19,7 +19,7 @@ mod reviewing;
 pub use assigning::{MAX_BODY_SIZE, NewTask};
 pub use conversation::{Conversation, Update};
 pub use merging::{MergeMethod, MergeRequest, Merged};
-use postern_git::Branch;
+use postern_git::{Branch, Objects};
 use postern_relay::{Owner, PathPatterns, Pattern, Repository};
 pub use reading::Rewrite;
 pub use reviewing::{DiffSides, Review};
@@ -44,12 +44,19 @@ pub struct Tasks<'a> {
     repository: &'a Repository,
     settings: Settings,
     store: Store<'a>,
+    /// One reader serves all of the work, so that no pack is opened and no commit is parsed twice.
+    objects: Objects,
 }
 
 impl<'a> Tasks<'a> {
     pub fn open(repository: &'a Repository, settings: Settings) -> Result<Self> {
         repository.create_state_folder()?;
-        Ok(Self { repository, settings, store: Store::of(repository) })
+        Ok(Self {
+            repository,
+            settings,
+            store: Store::of(repository),
+            objects: repository.objects(),
+        })
     }
 
     fn owner(&self) -> Owner<'a> {

@@ -59,12 +59,12 @@ impl Tasks<'_> {
 
     /// Picks out the merged tasks whose branches needn't stay, and the closed ones whose branch is gone.
     pub fn prunable(&self, mut listed: Vec<Task>) -> Result<Vec<Task>> {
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let tips = self.repository.branches()?.tips;
         listed.retain(|task| {
             let is_over = match task.state() {
                 TaskState::Merged => {
-                    task.kept.is_none() && work_outlives_branch(&objects, &tips, task)
+                    task.kept.is_none() && work_outlives_branch(objects, &tips, task)
                 }
                 TaskState::Closed => task.tip.is_none(),
                 TaskState::Open | TaskState::Ready => false,

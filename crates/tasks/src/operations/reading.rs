@@ -44,11 +44,11 @@ impl Tasks<'_> {
         let Some(merge) = task.standing_merge() else {
             return Ok(span);
         };
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let earlier_base = if objects.contains(span.tip, merge.commit)? {
-            base_before_fast_forward(&objects, task, span.tip)?
+            base_before_fast_forward(objects, task, span.tip)?
         } else {
-            first_parent(&objects, merge.commit)?
+            first_parent(objects, merge.commit)?
         };
         match earlier_base {
             Some(base) => Ok(ChangeSpan::new(span.tip, Some(base))),
@@ -79,11 +79,11 @@ impl Tasks<'_> {
         else {
             return Ok(None);
         };
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         if !objects.has_commit(old)? || !objects.has_commit(tip)? || objects.contains(tip, old)? {
             return Ok(None);
         }
-        let Some(onto) = first_parent(&objects, first)? else {
+        let Some(onto) = first_parent(objects, first)? else {
             return Ok(None);
         };
         let [fork] = objects.merge_bases(old, onto, &Order::default())?[..] else {

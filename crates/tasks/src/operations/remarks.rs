@@ -21,7 +21,7 @@ impl Tasks<'_> {
         if task.is_branch_merged() {
             return Ok(Vec::new());
         }
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let mut remarks = Vec::new();
         if let Some(earlier) = last_read.and_then(|read| read.base.as_ref())
             && earlier != base
@@ -30,7 +30,7 @@ impl Tasks<'_> {
                 "When you last read it, it was for {earlier}. It is now for {base}."
             ));
         }
-        if let Some(inherited) = describe_inherited_commits(&objects, comparison)? {
+        if let Some(inherited) = describe_inherited_commits(objects, comparison)? {
             remarks.push(format!(
                 "It is built on {inherited}, which {base} doesn't have. This diff leaves that out, and so does a squash or a rebase."
             ));
@@ -41,10 +41,10 @@ impl Tasks<'_> {
             ));
         }
         let span = comparison.span();
-        let commits = span.commits(&objects)?;
-        remarks.extend(self.remark_on_other_branches(&objects, task, &commits)?);
-        let forks = span.forks(&objects, span.tip)?;
-        let hidden = hidden_paths(&objects, read_commits(&objects, commits)?, &forks, span.tip)?;
+        let commits = span.commits(objects)?;
+        remarks.extend(self.remark_on_other_branches(objects, task, &commits)?);
+        let forks = span.forks(objects, span.tip)?;
+        let hidden = hidden_paths(objects, read_commits(objects, commits)?, &forks, span.tip)?;
         if !hidden.is_empty() {
             remarks.push(format!(
                 "Its commits change {} that the net change doesn't show: {}. Only a squash keeps that out of the history of {base}.",

@@ -16,6 +16,9 @@ pub fn merged_tree(quarantine: &Quarantine, task: &Task) -> Result<Id> {
         let hint = "if this clone is shallow, deepen it; otherwise ask the agent to rebase";
         return Err(Code::Conflict.problem(message, hint).into());
     }
+    if comparison.can_fast_forward() {
+        return Ok(quarantine.objects.tree_of(comparison.tip)?);
+    }
     let merge = comparison.span().merge_into(quarantine, comparison.base)?;
     if merge.is_clean {
         return Ok(merge.tree);

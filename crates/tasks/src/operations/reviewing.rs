@@ -49,11 +49,11 @@ impl Tasks<'_> {
 
     /// Moves each comment on lines to where those are on its side of a diff.
     fn move_to_diff(&self, sides: DiffSides, entries: &mut [TaskEntry]) -> Result<()> {
-        let objects = self.repository.objects();
+        let objects = &self.objects;
         let on_old_side = entries.iter_mut().filter(|entry| entry.is_on_removed_lines());
-        anchor::follow(&objects, on_old_side, sides.old.unwrap_or(sides.new))?;
+        anchor::follow(objects, on_old_side, sides.old.unwrap_or(sides.new))?;
         let on_new_side = entries.iter_mut().filter(|entry| !entry.is_on_removed_lines());
-        anchor::follow(&objects, on_new_side, sides.new)
+        anchor::follow(objects, on_new_side, sides.new)
     }
 
     /// Keeps a comment of the owner's until [`Self::send_pending`].
