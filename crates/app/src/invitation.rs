@@ -55,6 +55,7 @@ impl Invitation {
         expected: &ExpectedShare,
         task: &Task,
         token: String,
+        lfs: LfsUse,
     ) -> Result<Self> {
         let branches = repository.branches()?;
         let address = &expected.address;
@@ -66,7 +67,7 @@ impl Invitation {
             mcp_url: address.mcp_url.clone(),
             exposure: expected.exposure(repository, &branches, task)?,
             connect_command: connect_command(task, settings),
-            ways_in: WaysIn::new(address, Some(&token), lfs_use(repository, task.tip)),
+            ways_in: WaysIn::new(address, Some(&token), lfs),
             warnings: useless_patterns(
                 &expected.share,
                 &branches,

@@ -1,12 +1,14 @@
 //! Handing out a task.
 
+use std::thread;
+
 use postern_relay::Branch;
 use postern_tasks::{Issue, MAX_BODY_SIZE, NewTask};
 
 use super::Workspace;
 use crate::error::Result;
 use crate::forge::{self, OnProgress};
-use crate::invitation::{ExpectedShare, Invitation};
+use crate::invitation::{ExpectedShare, Invitation, lfs_use};
 
 impl Workspace {
     /// Returns the branches that a new task can be based on, the default one first.
@@ -18,8 +20,16 @@ impl Workspace {
     pub fn add_task(&self, new: NewTask) -> Result<Invitation> {
         let settings = self.settings_or_defaults();
         let expected = ExpectedShare::find(&self.repository, &settings)?;
-        let (task, token) = self.tasks_under(&settings)?.add(new)?;
-        Invitation::new(&self.repository, &settings, &expected, &task, token)
+        let tasks = self.tasks_under(&settings)?;
+        let start = tasks.start_of(&new);
+        // Looking for LFS reads every folder of the base, so it is done while the task is being synced to disk.
+        let (added, lfs) = thread::scope(|scope| {
+            let looking = scope.spawn(|| lfs_use(&self.repository, start));
+            let added = tasks.add(new);
+            (added, looking.join().unwrap_or_default())
+        });
+        let (task, token) = added?;
+        Invitation::new(&self.repository, &settings, &expected, &task, token, lfs)
     }
 
     /// Returns the title of one of origin's issues, and its text cut to what a task may hold.

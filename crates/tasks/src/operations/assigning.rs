@@ -79,6 +79,13 @@ impl Tasks<'_> {
         Ok((self.on(&branch)?, secret))
     }
 
+    /// Returns the commit that a new task would start from just now, unless [`Self::add`] would refuse its base.
+    pub fn start_of(&self, new: &NewTask) -> Option<Id> {
+        let snapshot = self.snapshot().ok()?;
+        let (_, start) = choose_base(new.base.clone(), &snapshot).ok()?;
+        Some(start)
+    }
+
     fn check_name_is_free(
         &self,
         name: &str,
