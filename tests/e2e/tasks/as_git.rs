@@ -84,6 +84,18 @@ fn identity_is_found_wherever_the_owners_git_finds_it() {
 }
 
 #[test]
+fn owner_with_no_identity_commits_in_posterns_name() {
+    let mut work = diverged();
+    work.owner.world =
+        work.owner.world.clone().without("GIT_COMMITTER_NAME").without("GIT_COMMITTER_EMAIL");
+    work.own(&["merge", "fix", "--squash"]).ok();
+    assert_eq!(
+        work.owner.git(&["log", "-1", "--format=%cn %ce"]),
+        "Postern postern@postern.invalid"
+    );
+}
+
+#[test]
 fn merge_driver_gets_the_owners_environment() {
     let mut work = OnTask::new();
     work.send(&[("cart.txt", "theirs\n")], &[]);

@@ -141,6 +141,17 @@ fn diff_shows_held_work_apart_and_a_script_that_git_calls_binary() {
 }
 
 #[test]
+fn script_that_git_calls_binary_is_shown_between_files_of_text() {
+    let task = OnTask::new();
+    task.send(
+        &[("a", "text\n"), ("run.sh", "#!/bin/sh\n#\0\necho hidden\n"), ("z", "@@ -1 +1 @@\n")],
+        &[],
+    );
+    let shown = task.own(&["diff", "fix"]).ok().stdout;
+    assert!(shown.contains("+echo hidden"), "{shown}");
+}
+
+#[test]
 fn agent_with_no_shell_catches_up_with_a_shared_base() {
     let it = OnTask::new();
     let catch_up = || it.tool("merge_base_branch", json!({}));
