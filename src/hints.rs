@@ -1,22 +1,13 @@
 //! The next step after one of the libraries' errors, worded for an owner who is at a terminal.
 
-use postern_relay::{Branch, Error, Hint, OwnerHint};
+use postern_relay::{Branch, OwnerHint};
 
 pub const REMOVE_OR_ALLOW_SECRET: &str = "take it out of the commits, since a later commit that deletes it leaves it in the history.\n\
     To share it, answer the question that `postern share`, `connect` and `task add` ask on a terminal,\n\
     or, if it is in a file, list that in exempt_paths under [policy] in the settings";
 const MERGE_ANYWAY: &str = "give --force to merge it anyway";
 
-/// Returns `None` if no step is known, or it is one for an agent to take.
-pub fn next_step(error: &Error) -> Option<String> {
-    match error.hint()? {
-        Hint::Text(text) => Some(text),
-        Hint::Owner(hint) => Some(word(*hint)),
-        _ => None,
-    }
-}
-
-fn word(hint: OwnerHint) -> String {
+pub fn word(hint: OwnerHint) -> String {
     use OwnerHint::*;
     match hint {
         NameRepositoryFolder => "give --repo the folder of a Git checkout".into(),

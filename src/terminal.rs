@@ -79,7 +79,7 @@ fn hint_for(error: &Error) -> Option<String> {
         return error.hint.clone();
     }
     match error.origin.as_deref()? {
-        Origin::Relay(origin) => hints::next_step(origin),
+        Origin::Relay(origin) => origin.next_step(hints::word),
         Origin::Probe(origin) => Some(mcp_hints::hint(origin)),
     }
 }

@@ -41,8 +41,17 @@ impl Error {
         Self::Setup { message: message.to_string(), hint: hint.into() }
     }
 
-    /// Returns the next step, where one is known. Each front end words it for its own reader.
-    pub fn hint(&self) -> Option<Hint> {
+    /// Returns the owner's next step, where one is known. `word` puts a typed step in the front end's own words.
+    pub fn next_step(&self, word: fn(OwnerHint) -> String) -> Option<String> {
+        match self.hint()? {
+            Hint::Text(text) => Some(text),
+            Hint::Owner(hint) => Some(word(*hint)),
+            // The rest are steps for an agent.
+            _ => None,
+        }
+    }
+
+    fn hint(&self) -> Option<Hint> {
         match self {
             Self::Problem(problem) => Some(problem.hint.clone()),
             Self::Setup { hint, .. } => Some(hint.clone()),

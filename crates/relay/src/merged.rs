@@ -199,9 +199,11 @@ fn likely_bases(
     let written = repository.journal.written_branches()?;
     let shares = unless_unreadable(running::last_started(repository.database()))?;
     let is_agents = |branch| {
-        written.contains(branch) || shares.iter().any(|it| it.share.is_writable(branch, branches))
+        written.contains(branch)
+            || shares.iter().any(|started| started.share.is_writable(branch, branches))
     };
-    let (mut bases, mut others) = (HashSet::new(), Vec::new());
+    let mut bases = HashSet::new();
+    let mut others = Vec::new();
     for (branch, &tip) in &branches.tips {
         if branches.is_protected(branch) {
             bases.insert(tip);

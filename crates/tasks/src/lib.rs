@@ -1,8 +1,8 @@
 //! Tasks: a branch that agents may write, with a title, a base and a conversation.
 //!
 //! Git is the truth about commits, so whether a task is merged, conflicts or has passed its checks is worked out from
-//! the branches whenever it is asked. What Git can't say is in the repository's database. Like the relay, all of this blocks, and
-//! none of it prints.
+//! the branches whenever it is asked. What Git can't say is in the repository's database. Like the relay, all of this
+//! blocks, and none of it prints.
 
 // The handle, with all that can be done to a task.
 mod operations;

@@ -43,7 +43,7 @@ impl Failure {
 impl From<AppError> for Failure {
     fn from(error: AppError) -> Self {
         let origin = error.relay_origin();
-        let hint = error.hint.clone().or_else(|| hints::next_step(origin?));
+        let hint = error.hint.clone().or_else(|| origin?.next_step(hints::word));
         let failure = Self::new(&error, hint.as_deref());
         match origin {
             Some(origin) => Self { status: status_of(origin), ..failure },

@@ -2,22 +2,13 @@
 //!
 //! A hint names the page's own buttons. It gives a command only for what the page can't do, and never a flag.
 
-use postern_relay::{Error, Hint, OwnerHint};
+use postern_relay::OwnerHint;
 
 pub const REMOVE_OR_ALLOW_SECRET: &str = "take it out of the commits, since a later commit that deletes it leaves it in the history. \
     To share it, run `postern task add` in a terminal, which asks you, \
     or list its file in exempt_paths under [policy] in the settings";
 
-/// Returns `None` if no step is known, or it is one for an agent to take.
-pub fn next_step(error: &Error) -> Option<String> {
-    match error.hint()? {
-        Hint::Text(text) => Some(text),
-        Hint::Owner(hint) => Some(word(*hint)),
-        _ => None,
-    }
-}
-
-fn word(hint: OwnerHint) -> String {
+pub fn word(hint: OwnerHint) -> String {
     use OwnerHint::*;
     match hint {
         NameRepositoryFolder | FindOrCreateRepository => {

@@ -136,7 +136,8 @@ impl Tasks<'_> {
         self.store.viewed(id)
     }
 
-    /// Marks a file as viewed, or not. `change` names it with both of its versions, so that the mark ends when either changes.
+    /// Marks a file as viewed, or not. `change` names it with both of its versions, so that the mark ends when
+    /// either changes.
     pub fn set_viewed(&self, task: &Task, change: &str, is_viewed: bool) -> Result<()> {
         self.store.write(|| {
             self.store.change(&task.branch, |id, _| self.store.set_viewed(id, change, is_viewed))
