@@ -1,7 +1,7 @@
 //! `postern serve tracker`: the tracker tools on stdio.
 
 use postern_app::error::Result;
-use postern_app::forge::{self, Site};
+use postern_app::forge::{self, TrackerSite};
 use postern_app::sharing::serve_stdio;
 use postern_app::workspace;
 use postern_server::tools::tracker::{self, Scope};
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
-    let site = Site::configured(args.forge.map(Into::into))?;
+    let site = TrackerSite::configured(args.forge.map(Into::into))?;
     let here;
     let mut default = None;
     if let [only] = &args.allow[..] {

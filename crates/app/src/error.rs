@@ -80,6 +80,11 @@ impl Error {
         }
     }
 
+    /// Returns the first line of the message, for the log. The rest may quote the settings, which can hold a secret.
+    pub fn headline(&self) -> &str {
+        self.message.lines().next().unwrap_or_default()
+    }
+
     /// Puts what follows from the error in front of its message.
     pub fn prefixed(self, consequence: impl fmt::Display) -> Self {
         Self { message: format!("{consequence}: {}", self.message), ..self }

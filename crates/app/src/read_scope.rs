@@ -3,7 +3,7 @@
 use postern_tracker::{Forge, RepoName, mentioned_repositories};
 
 use crate::error::{Error, Result};
-use crate::forge::{HostedRepository, Site, origin};
+use crate::forge::{HostedRepository, TrackerSite, origin};
 use crate::news::Reporter;
 use crate::workspace::Workspace;
 
@@ -33,7 +33,7 @@ impl ReadScope {
         open_current: impl FnOnce() -> Result<Option<Workspace>>,
         reporter: &Reporter,
     ) -> Result<Self> {
-        let site = Site::configured(chosen)?;
+        let site = TrackerSite::configured(chosen)?;
         if !allowed.is_empty() {
             return Self::all_of(&site, allowed).await;
         }
@@ -72,7 +72,7 @@ impl ReadScope {
         }))
     }
 
-    async fn all_of(site: &Site, names: &[RepoName]) -> Result<Self> {
+    async fn all_of(site: &TrackerSite, names: &[RepoName]) -> Result<Self> {
         let looked_up = look_up(site, names).await?;
         match looked_up.first_missing {
             Some(error) => Err(error),
@@ -81,7 +81,7 @@ impl ReadScope {
     }
 }
 
-async fn look_up(site: &Site, names: &[RepoName]) -> Result<LookUp> {
+async fn look_up(site: &TrackerSite, names: &[RepoName]) -> Result<LookUp> {
     let tracker = site.connect(None).await?;
     let mut found =
         ReadScope { forge: tracker.forge(), repositories: Vec::new(), former_names: Vec::new() };

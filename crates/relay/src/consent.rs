@@ -1,6 +1,6 @@
 //! Whether what is about to be merged, accepted or run is what the owner last read (invariants 10 and 11).
 //!
-//! Tasks and held work keep their looks in different places. Both ask [`consent`], from the commands and from the page.
+//! Tasks and held work both ask [`consent`], from the commands and from the page.
 
 use postern_git::{Branch, CommitSet, Id};
 use serde::{Deserialize, Serialize};

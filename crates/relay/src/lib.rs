@@ -74,11 +74,11 @@ pub use postern_store::{Fingerprint, Watch, Watched};
 pub use quarantine::{Quarantine, Replay};
 pub use relay::{Event, Options, Relay};
 pub use repository::{LfsUse, Repository};
-pub use review::{BranchStatus, Context, Extent, Status, is_mostly_text, write_net_diff};
+pub use review::{BranchStatus, Extent, Status, SubmissionContext, is_mostly_text, write_net_diff};
 pub use running::{Address, Reach, Running, Weakening};
 pub use secret::{Paused, PausedBranch, UnsharedSecret};
 pub use serving::{
-    Compression, Cursor, Download, FileKind, FileListing, FileText, Match, Page, Place, Query,
+    Compression, Cursor, Download, FileKind, FileListing, FileText, Match, Page, Query, ReadTarget,
     Serving, Snapshot, Survey,
 };
 pub use share::{Agent, Depth, Limits, Share};

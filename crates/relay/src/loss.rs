@@ -12,7 +12,7 @@ use postern_store::Database;
 use crate::bases::{BasesTable, TaskBases};
 use crate::branches::Branches;
 use crate::error::{Error, Result};
-use crate::journal::{Entry, Journal};
+use crate::journal::{Journal, JournalEntry};
 use crate::running;
 use crate::submission::State;
 
@@ -76,12 +76,14 @@ impl TaskHistory {
         let mut history = Self::default();
         let mut base_tips = HashSet::new();
         journal.visit_entries(|entry| match entry {
-            Entry::Intent(intent) if intent.old.is_none() && intent.submissions.is_empty() => {
+            JournalEntry::Intent(intent)
+                if intent.old.is_none() && intent.submissions.is_empty() =>
+            {
                 let reference = intent.reference.as_str().as_bytes();
                 history.with_base.extend(Branch::from_reference(reference));
             }
-            Entry::Intent(_) => {}
-            Entry::Outcome(submissions) => {
+            JournalEntry::Intent(_) => {}
+            JournalEntry::Outcome(submissions) => {
                 for submission in submissions {
                     if submission.state == State::Landed
                         && let Some(branch) = submission.target.branch()

@@ -17,7 +17,7 @@ use crate::pattern::Pattern;
 use crate::policy::{PathPatterns, Policy};
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
-use crate::review::{self, BranchStatus, Context, Extent, Status};
+use crate::review::{self, BranchStatus, Extent, Status, SubmissionContext};
 use crate::running::{self, Running};
 use crate::secret::Paused;
 use crate::share::{Agent, Depth, Share};
@@ -138,7 +138,7 @@ impl<'a> Owner<'a> {
     pub fn write_diff(
         self,
         submission: &Submission,
-        context: Context,
+        context: SubmissionContext,
         policy: &Policy,
         output: &mut dyn Write,
     ) -> Result<()> {
@@ -148,7 +148,7 @@ impl<'a> Owner<'a> {
     pub fn extent(
         self,
         submission: &Submission,
-        context: Context,
+        context: SubmissionContext,
         policy: &Policy,
     ) -> Result<Extent> {
         review::extent(self.0, submission, context, policy)

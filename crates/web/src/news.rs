@@ -33,14 +33,14 @@ pub struct News {
     sites: BTreeMap<String, SiteNews>,
 }
 
-pub struct Watcher {
+pub struct NewsWatcher {
     sites: Arc<Sites>,
     /// A change in one repository needs no new count of the others.
     last: Mutex<News>,
     _watch: Watch,
 }
 
-impl Watcher {
+impl NewsWatcher {
     pub fn new(sites: &Arc<Sites>) -> Self {
         let watched =
             sites.open().flat_map(|site| stamp::watched(site.workspace.repository())).collect();

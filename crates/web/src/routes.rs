@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use crate::actions::{NextStep, comments, decisions, marks, tasks};
 use crate::assets;
 use crate::failure::{Failure, Result};
-use crate::news::Watcher;
+use crate::news::NewsWatcher;
 use crate::pages::{activity, changes, conversation, failed, file, inbox, overview};
 use crate::site::{Site, blocking};
 use crate::sites::Sites;
@@ -21,7 +21,10 @@ use crate::sites::Sites;
 /// `top` is the path that every page is under.
 pub fn all(sites: &Arc<Sites>, top: &str) -> Router {
     let mut router = Router::new()
-        .route(&format!("{top}/news"), get(wait_for_news).with_state(Arc::new(Watcher::new(sites))))
+        .route(
+            &format!("{top}/news"),
+            get(wait_for_news).with_state(Arc::new(NewsWatcher::new(sites))),
+        )
         .route(&format!("{top}/assets/{{name}}"), get(assets::serve));
     if sites.has_overview {
         router = router.route(&format!("{top}/inbox"), get(show_overview));
@@ -80,7 +83,10 @@ async fn show_overview(State(sites): State<Arc<Sites>>) -> Response {
     }
 }
 
-async fn wait_for_news(State(watcher): State<Arc<Watcher>>, RawQuery(after): RawQuery) -> Response {
+async fn wait_for_news(
+    State(watcher): State<Arc<NewsWatcher>>,
+    RawQuery(after): RawQuery,
+) -> Response {
     Json(watcher.wait(after).await).into_response()
 }
 

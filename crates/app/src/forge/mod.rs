@@ -7,4 +7,4 @@ mod site;
 pub use advice::{advice, failure};
 pub(crate) use remote::{HOW_TO_NAME_A_HOST, named, not_hosted};
 pub use remote::{HostedRepository, of_origin, origin};
-pub use site::{OnProgress, Site};
+pub use site::{OnProgress, TrackerSite};

@@ -5,14 +5,14 @@ use std::process::{Command, Stdio};
 use postern_relay::Repository;
 use postern_tracker::{Forge, Remote, RepoName};
 
-use super::site::Site;
+use super::site::TrackerSite;
 use crate::error::{Error, Result};
 
 pub const HOW_TO_NAME_A_HOST: &str = "set GITEA_URL to a Gitea's address, or GITHUB_API_URL to https://HOST/api/v3 for Enterprise Server";
 
 /// A repository's name, and the tracker that has it.
 pub struct HostedRepository {
-    pub site: Site,
+    pub site: TrackerSite,
     pub name: RepoName,
 }
 
@@ -25,7 +25,7 @@ pub fn origin(repository: &Repository) -> Result<Option<Remote>> {
 pub fn of_origin(repository: &Repository, feature: &str) -> Result<HostedRepository> {
     let origin = origin(repository)?;
     if let Some(origin) = &origin
-        && let Some(site) = Site::hosting(origin)?
+        && let Some(site) = TrackerSite::hosting(origin)?
     {
         return Ok(HostedRepository { site, name: origin.name.clone() });
     }
@@ -38,8 +38,8 @@ impl HostedRepository {
     /// Returns `origin` on the tracker that was `chosen`, or else on the one at its own host, if there is one.
     pub(crate) fn of_remote(origin: &Remote, chosen: Option<Forge>) -> Result<Option<Self>> {
         let site = match chosen {
-            Some(_) => Some(Site::configured(chosen)?),
-            None => Site::hosting(origin)?,
+            Some(_) => Some(TrackerSite::configured(chosen)?),
+            None => TrackerSite::hosting(origin)?,
         };
         Ok(site.map(|site| Self { site, name: origin.name.clone() }))
     }
@@ -54,7 +54,7 @@ pub fn named(text: &str, chosen: Option<Forge>) -> Result<HostedRepository> {
     let name = text.trim_end_matches(".git").parse().map_err(|error| {
         Error::usage(error).hint("name one as in `postern report acme/shop`, or paste its address")
     })?;
-    Ok(HostedRepository { site: Site::configured(chosen)?, name })
+    Ok(HostedRepository { site: TrackerSite::configured(chosen)?, name })
 }
 
 fn is_address(text: &str) -> bool {
@@ -70,8 +70,8 @@ fn at_address(address: &str, chosen: Option<Forge>) -> Result<HostedRepository> 
     let remote_at =
         |base_depth| through_ssh.clone().or_else(|| Remote::of_page(address, base_depth));
     let sites = match chosen {
-        Some(_) => vec![Site::configured(chosen)?],
-        None => Site::all()?,
+        Some(_) => vec![TrackerSite::configured(chosen)?],
+        None => TrackerSite::all()?,
     };
     for site in sites {
         if let Some(remote) = remote_at(site.base_depth())
@@ -92,7 +92,7 @@ fn at_address(address: &str, chosen: Option<Forge>) -> Result<HostedRepository> 
 /// Moves a remote to the host that SSH would connect to, if its own host is no tracker's.
 fn resolve_ssh_alias(remote: Remote) -> Remote {
     if let Some(alias) = &remote.ssh_host
-        && let Ok(None) = Site::hosting(&remote)
+        && let Ok(None) = TrackerSite::hosting(&remote)
         && let Some(host) = ssh_host_name(alias)
     {
         return Remote { host, ..remote };

@@ -22,12 +22,12 @@ const GITHUB_HOSTS: [&str; 3] = ["github.com", "www.github.com", "ssh.github.com
 pub type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
 
 /// A tracker's address.
-pub struct Site {
+pub struct TrackerSite {
     forge: Forge,
     api: Url,
 }
 
-impl Site {
+impl TrackerSite {
     /// Returns the tracker that was `chosen`. With no choice, it is Gitea if there is one, and else GitHub.
     pub fn configured(chosen: Option<Forge>) -> Result<Self> {
         if chosen == Some(Forge::GitHub) {

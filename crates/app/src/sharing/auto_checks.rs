@@ -45,7 +45,10 @@ fn work(
     queue: &Weak<Sender<CheckCause>>,
 ) {
     let mut watched = ready_tasks(workspace, share).unwrap_or_else(|error| {
-        tracing::warn!(%error, "cannot find the tasks that are ready to be checked");
+        tracing::warn!(
+            error = error.headline(),
+            "cannot find the tasks that are ready to be checked"
+        );
         BTreeSet::new()
     });
     let mut checked_at = Tips::new();

@@ -7,7 +7,7 @@
 use std::io::Write;
 
 use postern_git::CommitSet;
-use postern_relay::{Branch, Context, Submission, WorkVersion};
+use postern_relay::{Branch, Submission, SubmissionContext, WorkVersion};
 use postern_tasks::{Look, PrintableChange, Rewrite, Task, Tasks};
 
 use super::Workspace;
@@ -34,7 +34,7 @@ pub struct TaskDiff {
 /// A submission, with what its task says of it.
 pub struct SubmissionDiff {
     pub submission: Submission,
-    pub context: Context,
+    pub context: SubmissionContext,
     /// Set if it rewrites its branch and changes nothing in the task's own work.
     pub rewrite: Option<Rewrite>,
 }
@@ -201,7 +201,11 @@ impl<'a> RecordedLooks<'a> {
             }
         }
         let Some((tasks, task)) = in_task else {
-            return Ok(SubmissionDiff { submission, context: Context::default(), rewrite: None });
+            return Ok(SubmissionDiff {
+                submission,
+                context: SubmissionContext::default(),
+                rewrite: None,
+            });
         };
         let (context, rewrite) = tasks.context_of(task, &submission, only_new)?;
         let recorded = if kind == Look::Held {

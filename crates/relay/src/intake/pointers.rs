@@ -8,7 +8,7 @@ use postern_git::lfs::{Oid, Pointer, Storage};
 use crate::error::Result;
 use crate::finding::Rule;
 use crate::lfs::{Uploads, kept};
-use crate::mirror::Store;
+use crate::mirror::MirrorStore;
 use crate::policy::{Action, Findings, LfsMentions, NewPointer};
 use crate::repository::Repository;
 use crate::share::Agent;
@@ -31,7 +31,7 @@ pub struct Sources<'a> {
     pub repository: &'a Repository,
     pub agent: &'a Agent,
     pub uploads: Option<&'a Uploads>,
-    pub mirror: &'a Store,
+    pub mirror: &'a MirrorStore,
     pub storage: Storage,
 }
 

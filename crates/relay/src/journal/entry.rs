@@ -5,7 +5,7 @@ use postern_git::{Id, RefName};
 use crate::submission::{State, Submission};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Entry {
+pub enum JournalEntry {
     /// A ref is about to move.
     Intent(Intent),
     /// The new state of these submissions. With none, it only closes the last intent.

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use postern_git::files::{self, At};
 
-use super::entry::Entry;
+use super::entry::JournalEntry;
 use super::stored::Record;
 use crate::error::Result;
 use crate::state;
@@ -60,7 +60,7 @@ impl JournalFile {
     pub fn read_from(
         &self,
         mut offset: u64,
-        mut visit: impl FnMut(Entry, u64) -> Result<()>,
+        mut visit: impl FnMut(JournalEntry, u64) -> Result<()>,
     ) -> Result<()> {
         let Some(mut file) = self.open()?.map(BufReader::new) else { return Ok(()) };
         file.seek(SeekFrom::Start(offset)).at(&self.path)?;
@@ -78,7 +78,7 @@ impl JournalFile {
     }
 
     /// Writes an entry durably at `offset`, over any torn line, and returns the offset of its end.
-    pub fn append(&self, offset: u64, entry: Entry) -> Result<u64> {
+    pub fn append(&self, offset: u64, entry: JournalEntry) -> Result<u64> {
         let line = state::encode(&Record::from(entry))?;
         let mut file = File::options().create(true).append(true).open(&self.path).at(&self.path)?;
         if file.metadata().at(&self.path)?.len() > offset {
@@ -92,7 +92,7 @@ impl JournalFile {
     }
 
     /// `offset` is where the line starts in the file.
-    fn parse(&self, line: &[u8], offset: u64) -> Result<Entry> {
+    fn parse(&self, line: &[u8], offset: u64) -> Result<JournalEntry> {
         let record = match serde_json::from_slice::<Record>(line) {
             Ok(record) if record.version <= state::VERSION => record,
             _ => {

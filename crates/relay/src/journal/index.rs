@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use postern_git::{Branch, Id};
 
-use super::entry::{Entry, Intent};
+use super::entry::{Intent, JournalEntry};
 use crate::submission::{State, Submission};
 
 #[derive(Default)]
@@ -74,11 +74,11 @@ impl Index {
     }
 
     /// Takes in an entry that ends at `length` in the file.
-    pub(super) fn apply(&mut self, entry: Entry, length: u64) {
+    pub(super) fn apply(&mut self, entry: JournalEntry, length: u64) {
         self.length = length;
         self.intent = match entry {
-            Entry::Intent(intent) => Some(intent),
-            Entry::Outcome(changed) => {
+            JournalEntry::Intent(intent) => Some(intent),
+            JournalEntry::Outcome(changed) => {
                 changed.into_iter().for_each(|submission| self.insert(submission));
                 None
             }

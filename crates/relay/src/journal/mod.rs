@@ -14,7 +14,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use entry::{Advancing, Entry, Intent};
+pub use entry::{Advancing, Intent, JournalEntry};
 use file::JournalFile;
 pub use file::Position;
 pub use index::Index;
@@ -56,7 +56,7 @@ impl Journal {
     }
 
     /// Adds an entry durably. Only the holder of the repository's lock may.
-    pub fn append(&self, _lock: &Lock, entry: Entry) -> Result<()> {
+    pub fn append(&self, _lock: &Lock, entry: JournalEntry) -> Result<()> {
         let mut index = self.read()?;
         let line_end = self.file.append(index.length, entry.clone())?;
         index.apply(entry, line_end);
@@ -64,7 +64,7 @@ impl Journal {
     }
 
     /// Gives `visit` every entry, oldest first.
-    pub fn visit_entries(&self, mut visit: impl FnMut(Entry)) -> Result<()> {
+    pub fn visit_entries(&self, mut visit: impl FnMut(JournalEntry)) -> Result<()> {
         self.file.read_from(0, |entry, _| {
             visit(entry);
             Ok(())

@@ -9,7 +9,7 @@ use postern_git::Branch;
 use postern_store::{Database, required};
 use rusqlite::{Params, Row, params};
 
-use super::entry::Entry;
+use super::entry::JournalEntry;
 use super::file::{JournalFile, Position};
 use super::stored::StoredSubmission;
 use crate::columns::{from_json, to_json};
@@ -61,8 +61,8 @@ impl<'a> Projection<'a> {
         let mut length = self.position.length;
         file.read_from(length, |entry, line_end| {
             length = line_end;
-            self.ends_in_intent = matches!(entry, Entry::Intent(_));
-            if let Entry::Outcome(changed) = entry {
+            self.ends_in_intent = matches!(entry, JournalEntry::Intent(_));
+            if let JournalEntry::Outcome(changed) = entry {
                 for submission in changed {
                     self.add_state(submission, line_end)?;
                 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use postern_git::{Id, RefName};
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Advancing, Entry, Intent};
+use super::entry::{Advancing, Intent, JournalEntry};
 use crate::finding::{Cause, Finding};
 use crate::state;
 use crate::submission::{State, Submission, Via};
@@ -90,10 +90,10 @@ fn convert<From, To: std::convert::From<From>>(items: Vec<From>) -> Vec<To> {
     items.into_iter().map(To::from).collect()
 }
 
-impl From<Entry> for Record {
-    fn from(entry: Entry) -> Self {
+impl From<JournalEntry> for Record {
+    fn from(entry: JournalEntry) -> Self {
         let entry = match entry {
-            Entry::Intent(intent) => StoredEntry::Intent {
+            JournalEntry::Intent(intent) => StoredEntry::Intent {
                 reference: intent.reference,
                 old: intent.old,
                 new: intent.new,
@@ -104,13 +104,13 @@ impl From<Entry> for Record {
                 }),
                 submissions: convert(intent.submissions),
             },
-            Entry::Outcome(submissions) => StoredEntry::Outcome(convert(submissions)),
+            JournalEntry::Outcome(submissions) => StoredEntry::Outcome(convert(submissions)),
         };
         Self { version: state::VERSION, entry }
     }
 }
 
-impl From<Record> for Entry {
+impl From<Record> for JournalEntry {
     fn from(record: Record) -> Self {
         match record.entry {
             StoredEntry::Intent { reference, old, new, worktree, submissions } => {

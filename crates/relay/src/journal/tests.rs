@@ -24,14 +24,14 @@ impl Folder {
         Journal::beside(Arc::new(Database::in_folder(self.0.path().to_owned())))
     }
 
-    fn append(&self, journal: &Journal, entry: Entry) {
+    fn append(&self, journal: &Journal, entry: JournalEntry) {
         journal.append(&Lock::acquire(&self.0.path().join("lock")).unwrap(), entry).unwrap();
     }
 
     fn record(&self, submissions: impl IntoIterator<Item = Submission>) {
         let journal = self.open();
         for submission in submissions {
-            self.append(&journal, Entry::Outcome(vec![submission]));
+            self.append(&journal, JournalEntry::Outcome(vec![submission]));
         }
     }
 }
@@ -82,7 +82,7 @@ fn every_field_is_read_back_as_it_was_written() {
         change_digests: vec!["digest".to_owned()],
         ..held(1).becomes(State::Superseded)
     };
-    folder.append(&folder.open(), Entry::Intent(intent(submission.clone())));
+    folder.append(&folder.open(), JournalEntry::Intent(intent(submission.clone())));
     assert_eq!(folder.open().read().unwrap().intent, Some(intent(submission)));
 }
 
@@ -99,9 +99,9 @@ fn the_released_format_is_written_back_byte_for_byte() {
 fn an_intent_is_open_until_any_outcome_follows_it() {
     let folder = Folder::new();
     let journal = folder.open();
-    folder.append(&journal, Entry::Intent(intent(held(1))));
+    folder.append(&journal, JournalEntry::Intent(intent(held(1))));
     assert!(journal.ends_in_intent().unwrap());
-    folder.append(&journal, Entry::Outcome(Vec::new()));
+    folder.append(&journal, JournalEntry::Outcome(Vec::new()));
     assert!(!journal.ends_in_intent().unwrap());
     assert!(journal.read().unwrap().submissions.is_empty());
 }
@@ -138,7 +138,7 @@ fn a_newer_version_is_refused_and_left_alone() {
     let folder = Folder::new();
     fs::write(folder.file(), "{\"version\":2}\n").unwrap();
     let lock = Lock::acquire(&folder.0.path().join("lock")).unwrap();
-    let error = folder.open().append(&lock, Entry::Outcome(Vec::new())).unwrap_err();
+    let error = folder.open().append(&lock, JournalEntry::Outcome(Vec::new())).unwrap_err();
     assert!(error.to_string().ends_with("was written by a newer Postern"), "{error}");
     assert_eq!(fs::read_to_string(folder.file()).unwrap(), "{\"version\":2}\n");
 }

@@ -14,7 +14,7 @@ use super::locked::Locked;
 use super::request::{Actor, Landing, Obstacle, Setback};
 use super::{activity, transaction, worktree};
 use crate::error::{Code, Result};
-use crate::journal::{Advancing, Entry, Intent};
+use crate::journal::{Advancing, Intent, JournalEntry};
 
 const MOST_ATTEMPTS: usize = 6;
 /// In these first attempts, a checkout of any branch is reason enough to start again. The later ones let an agent get
@@ -143,7 +143,7 @@ impl Locked<'_> {
         }
         let Some(advance) = advance else { return Ok(Ok(transaction.commit()?)) };
         intent.worktree.iter_mut().for_each(|worktree| worktree.is_writing = true);
-        self.append(Entry::Intent(intent))?;
+        self.append(JournalEntry::Intent(intent))?;
         advance.write()?;
         transaction.commit()?;
         advance.worktree.unlock_index().map(Ok)

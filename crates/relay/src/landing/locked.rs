@@ -6,7 +6,7 @@ use super::import::Import;
 use super::request::Setback;
 use super::{recovery, transaction, worktree};
 use crate::error::Result;
-use crate::journal::{Entry, Intent};
+use crate::journal::{Intent, JournalEntry};
 use crate::lfs::kept;
 use crate::lock::Lock;
 use crate::repository::Repository;
@@ -50,7 +50,7 @@ impl<'a> Locked<'a> {
         self.repository.git.clone().holding(self.lock.file())
     }
 
-    pub(super) fn append(&self, entry: Entry) -> Result<()> {
+    pub(super) fn append(&self, entry: JournalEntry) -> Result<()> {
         self.repository.journal.append(&self.lock, entry)
     }
 
@@ -92,7 +92,7 @@ impl<'a> Locked<'a> {
         };
         let releases = submissions.iter().any(|new| was_waiting(new) && !new.is_waiting());
         drop(journal);
-        self.append(Entry::Outcome(submissions))?;
+        self.append(JournalEntry::Outcome(submissions))?;
         if releases {
             // A ref left behind only keeps some objects alive, and goes with the next release.
             if let Err(error) = self.release_held_refs() {
@@ -119,7 +119,7 @@ impl<'a> Locked<'a> {
         intent: Intent,
         move_ref: impl FnOnce(&Intent) -> Result<Result<(), Setback>>,
     ) -> Result<Result<(), Setback>> {
-        self.append(Entry::Intent(intent.clone()))?;
+        self.append(JournalEntry::Intent(intent.clone()))?;
         match move_ref(&intent) {
             Ok(Ok(())) => self.record(intent.submissions).map(Ok),
             Ok(Err(setback)) => {

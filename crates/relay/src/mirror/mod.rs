@@ -27,7 +27,7 @@ use screening::Screened;
 pub use screening::{Screen, allow_secrets, check_for_secrets};
 pub use served::Served;
 use store::Contents;
-pub use store::{Arrival, Store};
+pub use store::{Arrival, MirrorStore};
 use tags::Tags;
 
 use crate::branches::{Branches, Tips};
@@ -49,13 +49,13 @@ pub struct Mirror {
     pub primary: Branch,
     exempt_paths_of: ExemptPathsOf,
     screened: Mutex<Option<Arc<Screened>>>,
-    current: Mutex<Option<Arc<Store>>>,
+    current: Mutex<Option<Arc<MirrorStore>>>,
     last_doubted: Mutex<Option<Instant>>,
 }
 
 /// The mirror, level with the owner's branches at one moment.
 pub struct View {
-    pub store: Arc<Store>,
+    pub store: Arc<MirrorStore>,
     /// The shared branches. One that is paused at a likely secret is behind the owner's, or missing.
     pub tips: Tips,
     /// The shared tags, by their full names.
@@ -180,7 +180,7 @@ impl Mirror {
         repository: &Repository,
         tips: &Tips,
         owners_tags: &Tags,
-    ) -> Result<Option<(Arc<Store>, Tags)>> {
+    ) -> Result<Option<(Arc<MirrorStore>, Tags)>> {
         let Some(store) = self.current.lock().unwrap_or_else(PoisonError::into_inner).clone()
         else {
             return Ok(None);
@@ -235,7 +235,7 @@ impl Mirror {
         }
         let known = self.current.lock().unwrap_or_else(PoisonError::into_inner).take();
         let found = match known.and_then(|store| Some((store.contents(Check::Changed)?, store))) {
-            None => Store::find(repository, &self.share)?
+            None => MirrorStore::find(repository, &self.share)?
                 .map(|(contents, store)| (contents, Arc::new(store))),
             found => found,
         };
@@ -268,7 +268,7 @@ impl Mirror {
             }
             outdated => {
                 outdated.map(|(_, store)| store.retire()).transpose()?;
-                (Arc::new(Store::create(repository, &self.share)?), None)
+                (Arc::new(MirrorStore::create(repository, &self.share)?), None)
             }
         };
         store.fill(repository, (held, &mut wanted), &owners_tags, arrival, progress)?;

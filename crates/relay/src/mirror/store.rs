@@ -39,7 +39,7 @@ pub struct Contents {
     pub files: Inventory,
 }
 
-pub struct Store {
+pub struct MirrorStore {
     pub folder: PathBuf,
     pub objects: ObjectStore,
     pointers: pointers::Index,
@@ -49,7 +49,7 @@ pub struct Store {
 /// The packs of a submission that has just landed. They hold all that `tip` has beyond what is in `store`.
 #[derive(Clone, Copy)]
 pub struct Arrival<'a> {
-    pub store: &'a Store,
+    pub store: &'a MirrorStore,
     pub tip: Id,
     pub packs: &'a [PathBuf],
 }
@@ -62,7 +62,7 @@ fn contents_of(folder: &Path) -> Option<Contents> {
     state::load_cache(&folder.join(CONTENTS))
 }
 
-impl Store {
+impl MirrorStore {
     fn open(repository: &Repository, folder: PathBuf) -> Result<Self> {
         let objects = ObjectStore::private(&folder, repository.hash);
         Ok(Self {

@@ -9,7 +9,7 @@ use std::io::{self, Read, Write};
 use bstr::{BString, ByteSlice};
 use postern_git::{Change, DiffStyle, Id, Objects, Range, RunningDiff};
 
-use super::extent::{Bounds, Context, flagged_paths};
+use super::extent::{Bounds, SubmissionContext, flagged_paths};
 use crate::error::Result;
 use crate::finding::{Cause, Finding, Rule};
 use crate::policy::{NewCommit, Policy};
@@ -19,7 +19,7 @@ use crate::submission::Submission;
 pub fn write_diff(
     repository: &Repository,
     submission: &Submission,
-    context: Context,
+    context: SubmissionContext,
     policy: &Policy,
     output: &mut dyn Write,
 ) -> Result<()> {

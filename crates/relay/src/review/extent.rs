@@ -15,7 +15,7 @@ use crate::submission::Submission;
 
 /// What is known of a submission from its task.
 #[derive(Clone, Copy, Default)]
-pub struct Context {
+pub struct SubmissionContext {
     /// The tip of the task's base. Its commits are the owner's, so they aren't shown.
     pub base: Option<Id>,
     /// Earlier work that it builds on, and that the owner has read.
@@ -42,7 +42,7 @@ pub struct Extent {
 pub fn extent(
     repository: &Repository,
     submission: &Submission,
-    context: Context,
+    context: SubmissionContext,
     policy: &Policy,
 ) -> Result<Extent> {
     let objects = repository.objects();
@@ -79,7 +79,7 @@ impl Bounds {
         repository: &Repository,
         objects: &Objects,
         submission: &Submission,
-        context: Context,
+        context: SubmissionContext,
     ) -> Result<Self> {
         let if_kept = |id: Option<Id>| id.filter(|id| objects.has_commit(*id).unwrap_or_default());
         let Some(tip) = if_kept(submission.offered()) else {
@@ -121,7 +121,11 @@ impl Bounds {
 }
 
 /// The base's commits that the submission was built on. The base itself may have the submission by now.
-fn earlier_base(objects: &Objects, submission: &Submission, context: Context) -> Result<Vec<Id>> {
+fn earlier_base(
+    objects: &Objects,
+    submission: &Submission,
+    context: SubmissionContext,
+) -> Result<Vec<Id>> {
     let (Some(base), mut forks) = (context.base, Vec::new()) else { return Ok(Vec::new()) };
     for &commit in &submission.base_commits {
         if objects.has_commit(commit)? {

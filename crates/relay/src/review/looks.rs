@@ -4,7 +4,7 @@ use postern_git::{CommitSet, Id, base_commits};
 use postern_store::{Database, optional, required};
 use rusqlite::{Row, params};
 
-use super::extent::{Bounds, Context};
+use super::extent::{Bounds, SubmissionContext};
 use crate::consent::{Consent, WorkVersion, consent};
 use crate::error::{Code, Result};
 use crate::hint::OwnerHint;
@@ -68,8 +68,12 @@ pub fn version_of(repository: &Repository, submission: &Submission) -> Result<Wo
     let base = target.and_then(|branch| branches.base_tip(branch, is_for_agents));
 
     let objects = repository.objects();
-    let bounds =
-        Bounds::of(repository, &objects, submission, Context { base, ..Context::default() })?;
+    let bounds = Bounds::of(
+        repository,
+        &objects,
+        submission,
+        SubmissionContext { base, ..SubmissionContext::default() },
+    )?;
     let commits = objects.commits([bounds.tip], bounds.range().known.iter().copied())?;
     let forks = base_commits(&commits).into_iter().collect();
     Ok(WorkVersion { tip: bounds.tip, forks, base: target.cloned() })

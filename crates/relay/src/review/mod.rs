@@ -12,6 +12,6 @@ pub use choice::choose;
 pub use decide::{accept, land, reject, undo};
 pub use diff::{is_mostly_text, write_diff, write_net_diff};
 pub use distances::{BranchStatus, measure_branches};
-pub use extent::{Context, Extent, extent};
+pub use extent::{Extent, SubmissionContext, extent};
 pub use looks::{forget_look, note_look, version_of};
 pub use status::{Status, status};

@@ -8,7 +8,7 @@ use postern_git::{EntryKind, Id, TreeFile};
 
 use super::handle::Serving;
 use super::page::{self, Cursor, MOST_ITEMS, Page, cost};
-use super::place::Place;
+use super::read_target::ReadTarget;
 use crate::error::{Code, Result};
 use crate::hint::Hint;
 
@@ -51,8 +51,12 @@ pub struct FileText {
 }
 
 impl Serving<'_> {
-    pub fn list_files(&self, place: &Place, recursive: bool) -> Result<Page<Vec<FileListing>>> {
-        let found = place.find(self.view()?)?;
+    pub fn list_files(
+        &self,
+        target: &ReadTarget,
+        recursive: bool,
+    ) -> Result<Page<Vec<FileListing>>> {
+        let found = target.find(self.view()?)?;
         let mut listed = Vec::new();
         for (index, file) in
             found.listing(recursive)?.enumerate().take(found.cursor.offset + MOST_ITEMS + 1)
@@ -68,13 +72,13 @@ impl Serving<'_> {
     /// Lines count from 1, and both ends are included.
     pub fn read_file(
         &self,
-        place: &Place,
+        target: &ReadTarget,
         (first, last): (Option<usize>, Option<usize>),
     ) -> Result<Page<FileText>> {
-        let found = place.find(self.view()?)?;
+        let found = target.find(self.view()?)?;
         let entry = found.entry()?;
         if matches!(entry.kind, EntryKind::Tree | EntryKind::Commit) {
-            let message = format!("`{:.200}` is a folder or a submodule", place.path);
+            let message = format!("`{:.200}` is a folder or a submodule", target.path);
             return Err(Code::InvalidInput.error(message, Hint::ListFolder));
         }
         let data = found.objects.read(entry.id)?;
@@ -101,7 +105,7 @@ impl Serving<'_> {
             |line: usize| data.lines_with_terminator().take(line).map(<[u8]>::len).sum::<usize>();
         let end = last.map_or(data.len(), after_line);
         let offset =
-            place.cursor.map_or_else(|| after_line(first - 1), |cursor| cursor.offset).min(end);
+            target.cursor.map_or_else(|| after_line(first - 1), |cursor| cursor.offset).min(end);
         let Page { commit, content, next } =
             Cursor { offset, ..found.cursor }.take_text(&data[offset..end]);
         (file.text, file.first_line) = (Some(content), data[..offset].find_iter("\n").count() + 1);
@@ -109,10 +113,10 @@ impl Serving<'_> {
     }
 
     /// The diff from `base`, or else from the commit's first parent.
-    pub fn diff(&self, place: &Place, base: Option<Id>) -> Result<Page<String>> {
-        let found = place.find(self.view()?)?;
+    pub fn diff(&self, target: &ReadTarget, base: Option<Id>) -> Result<Page<String>> {
+        let found = target.find(self.view()?)?;
         let base =
-            base.map(|base| found.view.commit_or_tip(Some(base), &place.branch)).transpose()?;
+            base.map(|base| found.view.commit_or_tip(Some(base), &target.branch)).transpose()?;
         let mut diff =
             found.objects.git().diff(base, found.cursor.commit, found.path.as_deref())?;
         io::copy(&mut diff.by_ref().take(found.cursor.offset as u64), &mut io::sink())?;

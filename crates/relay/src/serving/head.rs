@@ -6,7 +6,7 @@ use postern_git::{Branch, LogEntry};
 
 use super::handle::Serving;
 use super::page::{Page, clip, cost};
-use super::place::Place;
+use super::read_target::ReadTarget;
 use crate::error::Result;
 use crate::mirror::not_shared;
 
@@ -30,8 +30,8 @@ impl Serving<'_> {
     }
 
     /// Newest first; only commits that touch the path, if there is one.
-    pub fn history(&self, place: &Place) -> Result<Page<Vec<LogEntry>>> {
-        let found = place.find(self.view()?)?;
+    pub fn history(&self, target: &ReadTarget) -> Result<Page<Vec<LogEntry>>> {
+        let found = target.find(self.view()?)?;
         let (git, cursor) = (found.objects.git(), found.cursor);
         let entries = git.log(
             cursor.commit,

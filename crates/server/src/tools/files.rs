@@ -1,6 +1,6 @@
 //! Reading the code, for an agent with no shell. Every reply is one bounded page.
 
-use postern_relay::{FileKind, Page, Place, Query, Result};
+use postern_relay::{FileKind, Page, Query, ReadTarget, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -32,8 +32,8 @@ struct ReadRequest<Own> {
 }
 
 impl<Own> ReadRequest<Own> {
-    fn place(&self, call: &RelayCall, path: Option<&str>) -> Result<Place> {
-        Ok(Place {
+    fn target(&self, call: &RelayCall, path: Option<&str>) -> Result<ReadTarget> {
+        Ok(ReadTarget {
             branch: call.branch(self.branch.clone())?,
             commit: parse(self.commit.clone())?,
             path: path.unwrap_or_default().to_owned(),
@@ -109,7 +109,7 @@ struct File {
 
 fn list_files(call: &RelayCall, input: ReadRequest<ListFiles>) -> Result<Paged<Files>> {
     let page = call.serving()?.list_files(
-        &input.place(call, input.own.path.as_deref())?,
+        &input.target(call, input.own.path.as_deref())?,
         input.own.recursive.unwrap_or(true),
     )?;
     Ok(paged(page, |found| Files {
@@ -163,7 +163,7 @@ struct Text {
 
 fn read_file(call: &RelayCall, input: ReadRequest<ReadFile>) -> Result<Paged<Text>> {
     let page = call.serving()?.read_file(
-        &input.place(call, Some(&input.own.path))?,
+        &input.target(call, Some(&input.own.path))?,
         (input.own.start_line, input.own.end_line),
     )?;
     Ok(paged(page, |file| Text {
@@ -221,9 +221,9 @@ struct Match {
 }
 
 fn search_code(call: &RelayCall, input: ReadRequest<SearchCode>) -> Result<Paged<Matches>> {
-    let place = input.place(call, input.own.path.as_deref())?;
+    let target = input.target(call, input.own.path.as_deref())?;
     let page = call.serving()?.search(
-        &place,
+        &target,
         &Query {
             text: input.own.query,
             is_regex: input.own.regex,
@@ -276,7 +276,7 @@ fn get_log(call: &RelayCall, input: ReadRequest<GetLog>) -> Result<Paged<Commits
         subject: entry.subject,
         body: entry.body,
     };
-    let page = call.serving()?.history(&input.place(call, input.own.path.as_deref())?)?;
+    let page = call.serving()?.history(&input.target(call, input.own.path.as_deref())?)?;
     Ok(paged(page, |found| Commits { commits: found.into_iter().map(commit).collect() }))
 }
 
@@ -303,6 +303,6 @@ struct Diff {
 }
 
 fn get_diff(call: &RelayCall, input: ReadRequest<GetDiff>) -> Result<Paged<Diff>> {
-    let place = input.place(call, input.own.path.as_deref())?;
-    Ok(paged(call.serving()?.diff(&place, parse(input.own.base_commit)?)?, |diff| Diff { diff }))
+    let target = input.target(call, input.own.path.as_deref())?;
+    Ok(paged(call.serving()?.diff(&target, parse(input.own.base_commit)?)?, |diff| Diff { diff }))
 }

@@ -9,7 +9,7 @@ use super::Tasks;
 use crate::consent::{ReadingHistory, version_at};
 use crate::error::Result;
 
-use crate::store::{Look, Store, StoredLook};
+use crate::store::{Look, StoredLook, TaskTables};
 use crate::task::Task;
 
 impl Tasks<'_> {
@@ -182,7 +182,7 @@ impl Tasks<'_> {
 
 /// Returns the version that the owner last saw of the task on a branch, leaving out looks at single submissions.
 fn last_look_at_task(repository: &Repository, branch: &Branch) -> Result<Option<WorkVersion>> {
-    let store = Store::of(repository);
+    let store = TaskTables::of(repository);
     let Some(id) = store.record(branch)?.and_then(|record| record.id) else {
         return Ok(None);
     };

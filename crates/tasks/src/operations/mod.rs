@@ -26,7 +26,7 @@ pub use reviewing::{DiffSides, Review};
 
 use crate::check::Check;
 use crate::error::Result;
-use crate::store::Store;
+use crate::store::TaskTables;
 
 /// What tasks need of the owner's settings.
 #[derive(Clone, Default)]
@@ -43,7 +43,7 @@ pub struct Settings {
 pub struct Tasks<'a> {
     repository: &'a Repository,
     settings: Settings,
-    store: Store<'a>,
+    store: TaskTables<'a>,
     /// One reader serves all of the work, so that no pack is opened and no commit is parsed twice.
     objects: Objects,
 }
@@ -54,7 +54,7 @@ impl<'a> Tasks<'a> {
         Ok(Self {
             repository,
             settings,
-            store: Store::of(repository),
+            store: TaskTables::of(repository),
             objects: repository.objects(),
         })
     }

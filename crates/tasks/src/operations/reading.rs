@@ -1,7 +1,7 @@
 //! What the owner is shown of a task's code: its net change, and submissions without the base's commits.
 
 use postern_git::{Id, Node, Objects, Order, RenamedFolders};
-use postern_relay::{Context, Quarantine, Replay, Submission};
+use postern_relay::{Quarantine, Replay, Submission, SubmissionContext};
 
 use super::Tasks;
 use crate::error::Result;
@@ -63,13 +63,13 @@ impl Tasks<'_> {
         task: &Task,
         submission: &Submission,
         only_new: bool,
-    ) -> Result<(Context, Option<Rewrite>)> {
+    ) -> Result<(SubmissionContext, Option<Rewrite>)> {
         let tips = self.repository.branches()?.tips;
         let base = task.base.as_ref().and_then(|base| tips.get(base).copied());
         let read = if only_new { self.last_held_read(task, submission)? } else { None };
         let rewrite = self.rewrite_in(submission, base)?;
         let is_only_rebased = rewrite.as_ref().is_some_and(|rewrite| rewrite.keeps_each_commit);
-        Ok((Context { base, read, is_only_rebased }, rewrite))
+        Ok((SubmissionContext { base, read, is_only_rebased }, rewrite))
     }
 
     /// Returns `None` unless the submission makes the same change as the commits that it replaces.

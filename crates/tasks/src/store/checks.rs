@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use postern_git::Id;
 use rusqlite::{Row, params};
 
-use super::{Store, required};
+use super::{TaskTables, required};
 use crate::check::Check;
 use crate::error::Result;
 
@@ -32,7 +32,7 @@ pub struct CheckRun {
     pub folder: Option<PathBuf>,
 }
 
-impl Store<'_> {
+impl TaskTables<'_> {
     /// The runs of these tasks, each with its task, newest first.
     pub fn check_runs(&self, tasks: RangeInclusive<i64>) -> Result<Vec<(i64, CheckRun)>> {
         let read = |row: &Row| {

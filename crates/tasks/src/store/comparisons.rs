@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use postern_git::Branch;
 use rusqlite::Row;
 
-use super::Store;
+use super::TaskTables;
 use crate::comparison::Comparison;
 use crate::error::Result;
 
-impl Store<'_> {
+impl TaskTables<'_> {
     /// Those of the branches from `first` to `last`, by name.
     pub fn comparisons(
         &self,

@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use postern_git::Id;
 use rusqlite::{Row, params};
 
-use super::{Store, optional, required, text};
+use super::{TaskTables, optional, required, text};
 use crate::entry::{Author, CommentLocation, FileLines, TaskEntry};
 use crate::error::Result;
 use crate::record::Landing;
@@ -40,7 +40,7 @@ pub(super) fn read(row: &Row) -> rusqlite::Result<TaskEntry> {
     })
 }
 
-impl Store<'_> {
+impl TaskTables<'_> {
     /// Returns the entry's id, or `None` if it comes from a part of the journal that has been read before. Call it within
     /// a write.
     pub fn add(&self, task: i64, entry: &TaskEntry) -> Result<Option<u64>> {

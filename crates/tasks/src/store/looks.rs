@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use postern_relay::WorkVersion;
 use rusqlite::{Row, params};
 
-use super::{Store, optional, required, text};
+use super::{TaskTables, optional, required, text};
 use crate::error::Result;
 
 /// How many looks of each kind are kept for a task.
@@ -43,7 +43,7 @@ impl Look {
     }
 }
 
-impl Store<'_> {
+impl TaskTables<'_> {
     /// Returns an id by which to take it back.
     pub fn add_look(&self, task: i64, kind: Look, shown: &WorkVersion) -> Result<i64> {
         self.run(

@@ -17,14 +17,14 @@ use rusqlite::{Params, Row};
 
 use crate::error::Result;
 
-pub struct Store<'a>(&'a Database);
+pub struct TaskTables<'a>(&'a Database);
 
 /// Returns what the gate needs to know of a branch.
 pub fn standing(repository: &Repository, branch: &Branch) -> postern_relay::Result<Standing> {
-    Ok(Store::of(repository).standing(branch)?)
+    Ok(TaskTables::of(repository).standing(branch)?)
 }
 
-impl<'a> Store<'a> {
+impl<'a> TaskTables<'a> {
     pub fn of(repository: &'a Repository) -> Self {
         Self(repository.database())
     }

@@ -2,11 +2,11 @@
 
 use rusqlite::params;
 
-use super::{Store, entries, text};
+use super::{TaskTables, entries, text};
 use crate::entry::TaskEntry;
 use crate::error::Result;
 
-impl Store<'_> {
+impl TaskTables<'_> {
     /// Oldest first.
     pub fn pending(&self, task: i64) -> Result<Vec<TaskEntry>> {
         let query = "SELECT id, at, NULL, 'comment', text, reply_to, NULL, commit_id, path, first_line, last_line,

@@ -6,7 +6,7 @@ use postern_git::{Branch, CommitSet};
 use postern_relay::{Position, Standing};
 use rusqlite::{Row, params};
 
-use super::{Store, optional, required, text};
+use super::{TaskTables, optional, required, text};
 use crate::error::Result;
 use crate::record::{Issue, RecordedMerge, TaskRecord};
 
@@ -40,7 +40,7 @@ fn read(row: &Row) -> rusqlite::Result<(Branch, TaskRecord)> {
     Ok((required(row, 0)?, record))
 }
 
-impl Store<'_> {
+impl TaskTables<'_> {
     /// The current task of each branch that has had one.
     pub fn records(&self) -> Result<BTreeMap<Branch, TaskRecord>> {
         self.rows(&format!("{SELECT} WHERE is_current"), [], read)

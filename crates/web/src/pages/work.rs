@@ -2,7 +2,7 @@
 
 use bstr::BString;
 use postern_git::{Id, Node};
-use postern_relay::{Cause, Code, Context, Extent, Finding, Submission, WorkVersion};
+use postern_relay::{Cause, Code, Extent, Finding, Submission, SubmissionContext, WorkVersion};
 use postern_tasks::{ChangeSpan, Task, Tasks};
 
 use crate::failure::Result;
@@ -58,7 +58,7 @@ impl Work {
         let tips = site.workspace.repository().branches()?.tips;
         let base = task.and_then(|task| tips.get(task.base.as_ref()?).copied());
         let policy = site.workspace.settings_or_defaults().policy;
-        let context = Context { base, ..Context::default() };
+        let context = SubmissionContext { base, ..SubmissionContext::default() };
         let extent = site.workspace.owner().extent(submission, context, &policy)?;
         Ok(Self {
             span: span_of_submission(site, submission, &extent, base)?,

@@ -20,7 +20,7 @@ use postern_git::{ObjectStore, Objects, TreeFile};
 
 use super::handle::Serving;
 use super::page::{MOST_ITEMS, Page, clip, cost};
-use super::place::{Listing, Place};
+use super::read_target::{Listing, ReadTarget};
 use crate::error::Result;
 
 const MOST_THREADS: usize = 4;
@@ -37,8 +37,8 @@ pub struct Match {
 }
 
 impl Serving<'_> {
-    pub fn search(&self, place: &Place, query: &Query) -> Result<Page<Vec<Match>>> {
-        let (matcher, found) = (Matcher::new(query)?, place.find(self.view()?)?);
+    pub fn search(&self, target: &ReadTarget, query: &Query) -> Result<Page<Vec<Match>>> {
+        let (matcher, found) = (Matcher::new(query)?, target.find(self.view()?)?);
         let (mut to_skip, mut matches) = (found.cursor.offset, Vec::new());
         let enough = to_skip + MOST_ITEMS + 1;
         let counts = count_matches(found.objects.store(), found.listing(true)?, &matcher, enough)?;

@@ -7,7 +7,7 @@ use crate::error::{Code, Result};
 use crate::hint::Hint;
 use crate::mirror::View;
 
-pub struct Place {
+pub struct ReadTarget {
     pub branch: Branch,
     /// `None` for the branch's head.
     pub commit: Option<Id>,
@@ -27,7 +27,7 @@ pub struct FoundPlace {
 
 pub type Listing<'a> = Box<dyn Iterator<Item = postern_git::Result<TreeFile>> + 'a>;
 
-impl Place {
+impl ReadTarget {
     pub(super) fn find(&self, view: View) -> Result<FoundPlace> {
         let path = Some(self.path.trim_start_matches("./").trim_matches('/'))
             .filter(|path| !matches!(*path, "" | "."));
