@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::env_file;
-use crate::error::EntryFault;
+use crate::fault::EntryFault;
 use crate::location::ConfigLocation;
 use crate::variables::VariableSyntax;
 use crate::warning::Warning;

@@ -7,7 +7,7 @@ use adotenv::{BareKeys, DiagnosticCode, Dialect, Multiline};
 use bytesize::ByteSize;
 use postern_system::text_file::{self, Mark};
 
-use crate::error::EntryFault;
+use crate::fault::EntryFault;
 use crate::warning::Warning;
 
 const MAX_FILE_SIZE: ByteSize = ByteSize::mib(1);

@@ -9,6 +9,7 @@ use postern_system::folders::NoHomeFolder;
 use postern_system::text_file::FileError;
 use postern_text::some_of;
 
+use crate::fault::{EntryFault, SyntaxFault};
 use crate::host::Host;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -104,35 +105,6 @@ impl fmt::Display for Input {
             Self::CommandWord(number) => write!(formatter, "word {number} of the command"),
         }
     }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {message}")]
-pub struct SyntaxFault {
-    pub(crate) line: usize,
-    pub(crate) message: String,
-}
-
-/// Why an entry doesn't lead to a server.
-#[derive(Debug, thiserror::Error)]
-pub enum EntryFault {
-    /// The text is that of the parser, or of the HTTP client.
-    #[error("{0}")]
-    Malformed(String),
-    #[error("it has neither a `command` nor a `url`")]
-    NoAddress,
-    #[error("it uses HTTP+SSE, and Postern speaks only its successor, Streamable HTTP")]
-    UsesSse,
-    #[error("{0} is not set")]
-    UnsetVariable(String),
-    #[error("only the editor can fill in ${{{0}}}; ${{env:NAME}} works in both")]
-    OnlyEditorKnows(String),
-    #[error("env_vars: the source of {0} must be \"local\" or \"remote\"")]
-    UnknownSource(String),
-    #[error("envFile: cannot read {}: {cause}", path.display())]
-    UnreadableEnvFile { path: PathBuf, cause: io::Error },
-    #[error("envFile: line {line} of {} has a NUL character; save the file as UTF-8", path.display())]
-    NulInEnvFile { path: PathBuf, line: usize },
 }
 
 /// Servers under a key that the file's host doesn't read.

@@ -7,6 +7,7 @@ mod config;
 mod entry;
 mod env_file;
 mod error;
+mod fault;
 mod find;
 mod host;
 mod hosts;
@@ -17,7 +18,8 @@ mod variables;
 mod warning;
 
 pub use config::ConfigFile;
-pub use error::{EntryFault, Error, Input, MisplacedServers, Result, SyntaxFault};
+pub use error::{Error, Input, MisplacedServers, Result};
+pub use fault::{EntryFault, SyntaxFault};
 pub use find::{FoundServer, find_server};
 pub use host::{Forwarding, Host};
 pub use hosts::HOSTS;

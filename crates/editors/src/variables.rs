@@ -2,7 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
-use crate::error::EntryFault;
+use crate::fault::EntryFault;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum VariableSyntax {

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Input, MisplacedServers, SyntaxFault};
+use crate::error::{Input, MisplacedServers};
+use crate::fault::SyntaxFault;
 use crate::host::Host;
 
 #[derive(Debug, thiserror::Error)]

@@ -14,11 +14,10 @@ use gix_attributes::{Search, State};
 use regex::bytes::{NoExpand, Regex};
 
 use crate::error::Result;
-use crate::names::Id;
+use crate::names::{ATTRIBUTES_FILE, Id};
 use crate::objects::Objects;
 
 const NAMES: [&str; 6] = ["text", "crlf", "eol", "ident", "filter", "working-tree-encoding"];
-pub(crate) const FILE_NAME: &str = ".gitattributes";
 
 /// The attributes that hold in one folder of a tree.
 pub struct Attributes {
@@ -50,7 +49,7 @@ impl Attributes {
         let mut names = MetadataCollection::default();
         let mut search = Search::new_globals(None::<&Path>, &mut Vec::new(), &mut names)?;
         for end in [0].into_iter().chain(folder.match_indices('/').map(|(at, _)| at + 1)) {
-            let path = format!("{}{FILE_NAME}", &folder[..end]);
+            let path = format!("{}{ATTRIBUTES_FILE}", &folder[..end]);
             if let Some(entry) = objects.leaf(tree, path.as_bytes())?.filter(|it| it.is_file()) {
                 let (text, may_define_macros) = (objects.read(entry.id)?, end == 0);
                 search.add_patterns_buffer(

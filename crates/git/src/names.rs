@@ -8,6 +8,8 @@ use bstr::ByteSlice;
 use gix_hash::ObjectId;
 use serde::{Deserialize, Serialize};
 
+pub(crate) const ATTRIBUTES_FILE: &str = ".gitattributes";
+
 const DEEPEST_PATH: usize = 200;
 
 /// Text that isn't the kind of name that was asked for.

@@ -7,7 +7,7 @@ use postern_probe::Object;
 use serde_json::Value;
 
 use super::list::{ListEdit, list_edits};
-use crate::error::SyntaxFault;
+use crate::fault::SyntaxFault;
 
 /// Comments and trailing commas, as editors allow, but none of JSON5: a host would refuse that.
 const JSONC: ParseOptions = ParseOptions {

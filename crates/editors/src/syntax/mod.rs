@@ -10,7 +10,7 @@ use postern_text::decode_marked;
 use serde_json::Value;
 
 pub use self::toml::update_toml_table;
-use crate::error::SyntaxFault;
+use crate::fault::SyntaxFault;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Syntax {

@@ -11,10 +11,10 @@ use std::path::Path;
 use bstr::{BStr, BString, ByteSlice};
 
 use super::Objects;
-use crate::attributes::FILE_NAME;
 use crate::entry::Change;
 use crate::error::{Error, Result};
 use crate::files::At;
+use crate::names::ATTRIBUTES_FILE;
 use crate::names::{Id, is_safe_path};
 use crate::program::{Merge, RenamedFolders};
 
@@ -87,7 +87,7 @@ impl Objects {
         let tree = source.map_or(Ok(Id::empty_tree(self.hash())), |commit| self.tree_of(commit))?;
         let mut files = Vec::new();
         for mut path in folders {
-            path.extend_from_slice(FILE_NAME.as_bytes());
+            path.extend_from_slice(ATTRIBUTES_FILE.as_bytes());
             let content = match self.leaf(tree, &path)? {
                 Some(entry) if entry.is_file() && is_safe_path(&path) => Some(self.read(entry.id)?),
                 _ => None,

@@ -9,7 +9,7 @@ use postern_system::text_file::line_number;
 use serde_json::Value as Json;
 use toml_edit::{DocumentMut, InlineTable, Item, Table};
 
-use crate::error::SyntaxFault;
+use crate::fault::SyntaxFault;
 
 pub fn parse(text: &str) -> Result<Json, SyntaxFault> {
     toml::from_str(text).map_err(|error| SyntaxFault {
