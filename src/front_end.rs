@@ -27,6 +27,10 @@ impl FrontEnd for Terminal {
         let lines = Lines { repository };
         match news {
             News::Warning(error) => lines.warn(error),
+            News::StateLost => lines.warn(
+                Error::failed("some of Postern's stored state was lost: lost tokens are revoked, and shares hold everything for review")
+                    .hint("docs/security.md says what to do, under \"A damaged or lost database\""),
+            ),
             News::Relay(event) => lines.tell_of_relay(event),
             News::AgentWrote { task, entry } => lines.note(describe_entry(task, entry)),
             News::AutoCheckEnded { task_name, check, failure } => {

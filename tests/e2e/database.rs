@@ -159,3 +159,91 @@ fn review_outlasts_a_lost_database_until_the_owner_ends_it() {
     let _share = owner.share(&["--no-review"]);
     assert_eq!(reviews(), false);
 }
+
+fn lose_log(owner: &Repo) {
+    for suffix in ["-wal", "-shm"] {
+        fs::remove_file(owner.path.join(format!("{DATABASE}{suffix}"))).unwrap();
+    }
+}
+
+/// Hands out the task `patch` on a branch that is not shared.
+fn add_private_task(owner: &Repo) {
+    owner.git(&["switch", "-qc", "embargo"]);
+    owner.commit("Plan", &[("plan", "private\n")]);
+    owner.git(&["switch", "-q", "main"]);
+    owner.postern(&["task", "add", "patch", "Work", "--base", "embargo"]).ok();
+}
+
+/// Returns the refs that a new token is served.
+fn served_refs(owner: &Repo) -> String {
+    let token = owner.token(&["other"]);
+    owner.git(&["ls-remote", &owner.share(&[]).url(&token)])
+}
+
+#[test]
+fn private_task_stays_so_when_only_the_log_is_lost() {
+    let owner = Repo::shop();
+    add_private_task(&owner);
+    lose_log(&owner);
+    assert!(!served_refs(&owner).contains("agent/patch"));
+}
+
+#[test]
+fn review_stays_on_when_only_the_log_is_lost() {
+    let owner = Repo::shop();
+    owner.share(&["--review"]).stop();
+    lose_log(&owner);
+    let _share = owner.share(&[]);
+    assert_eq!(owner.postern(&["status", "--json"]).json()["shares"][0]["review"], true);
+}
+
+#[test]
+fn owner_is_told_once_that_the_database_was_lost() {
+    let owner = Repo::shop();
+    owner.share(&[]).stop();
+    owner.lose_database();
+    owner.postern(&["status"]).fails(0, "stored state was lost");
+    assert_eq!(owner.postern(&["status"]).ok().stderr, "");
+}
+
+#[test]
+fn earlier_tasks_that_are_damaged_stop_an_older_postern_and_count_as_lost_once_moved_aside() {
+    let owner = Repo::shop();
+    add_private_task(&owner);
+    owner.lose_database();
+    owner.write(".git/postern/tokens.json", EARLIER_FILES[0].1);
+    owner.write(".git/postern/tasks.sqlite", [b'x'; 8192]);
+    owner.postern(&["token", "revoke", "reader"]).fails(1, "upgrading/tasks.sqlite is damaged");
+    assert!(owner.read(".git/postern/tokens.json").contains(r#""version":2"#));
+
+    fs::remove_file(owner.path.join(".git/postern/upgrading/tasks.sqlite")).unwrap();
+    assert_eq!(token_names(&owner), ["default", "night", "reader"]);
+    assert!(!served_refs(&owner).contains("agent/patch"));
+}
+
+/// Both releases refuse tasks of a version above 2. With no file, they would merge as if the owner had never looked.
+#[test]
+fn older_postern_finds_no_tasks_to_merge_after_the_upgrade() {
+    let owner = with_earlier_state();
+    assert_upgraded_whole(&owner);
+    let left = rusqlite::Connection::open(owner.path.join(".git/postern/tasks.sqlite")).unwrap();
+    let version: u32 = left.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
+    assert!(version > 2);
+
+    // An upgrade that was killed just after that goes on from the files that it had set aside.
+    owner.lose_database();
+    for (name, content) in EARLIER_FILES {
+        owner.write(&format!(".git/postern/upgrading/{name}"), content);
+    }
+    assert_upgraded_whole(&owner);
+}
+
+#[test]
+fn copy_takes_no_tokens_even_if_the_original_has_lost_its_database() {
+    let owner = Repo::shop();
+    owner.token(&["first"]);
+    owner.run("cp", &["-R", ".", "../copy"], b"").ok();
+    owner.lose_database();
+    let copy = Repo { path: owner.world.path().join("copy"), ..owner.clone() };
+    assert!(token_names(&copy).is_empty());
+}

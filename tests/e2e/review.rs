@@ -1,8 +1,10 @@
 //! The owner's commands, used while a server runs.
 
+use std::io::{BufRead, BufReader};
+
 use serde_json::json;
 
-use crate::support::{BRANCH, Repo, base64};
+use crate::support::{BRANCH, POSTERN, Repo, Running, base64};
 
 const GUARDED: (&str, &str) = (".envrc", "export A=1\n");
 
@@ -337,4 +339,22 @@ fn status_lists_a_relay_from_its_start_to_its_end() {
     );
     drop(relay);
     assert_eq!(shares(), json!([]));
+}
+
+#[test]
+fn decision_is_printed_while_its_notice_is_still_running() {
+    let owner = Repo::shop();
+    let (mut relay, agent) = owner.relay_and_agent();
+    relay.send(&agent, "Guarded work", &[GUARDED]).unwrap_err();
+    let wait_for_reader = "until [ -e was-read ]; do sleep 0.05; done; touch has-ended";
+    owner.configure(&format!("on_submission = '{wait_for_reader}'"));
+
+    let mut command = owner.world.command(POSTERN, &["reject"]);
+    let mut rejecting = Running(command.current_dir(&owner.path).spawn().unwrap());
+    let mut line = String::new();
+    BufReader::new(rejecting.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+    assert!(line.contains("rejected"), "{line}");
+    owner.write(".git/postern/was-read", "");
+    rejecting.0.wait().unwrap();
+    assert!(owner.path.join(".git/postern/has-ended").exists());
 }

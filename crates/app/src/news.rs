@@ -12,6 +12,8 @@ use crate::views::TaskView;
 pub enum News<'a> {
     /// Something is wrong, and the work goes on in spite of it.
     Warning(Error),
+    /// The database, or a part of what an earlier release stored, is gone. What guarded against agents is now stricter.
+    StateLost,
     /// Something has happened at the gate.
     Relay(Event<'a>),
     /// An agent has written a comment, or marked its task ready.

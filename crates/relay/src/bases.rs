@@ -1,15 +1,15 @@
 //! Which of the owner's branches each task was cut from, by which the gate decides who may see it (invariant 15).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use postern_git::{BadName, Branch};
-use postern_store::{Database, optional};
+use postern_store::{Database, optional, required};
 use rusqlite::Row;
 use rusqlite::types::Type;
 
-use crate::branches::Tips;
 use crate::error::Result;
+use crate::tips::Tips;
 
 /// For each task whose base the owner has named: that base, and then any earlier ones whose history it still has.
 ///
@@ -54,8 +54,9 @@ impl TaskBases {
 
     /// Whether a task that may be private has lost its branch, as it does when the owner renames that.
     pub(crate) fn has_stray_task(&self, tips: &Tips, default: Option<&Branch>) -> bool {
-        let may_be_private = |bases: &[Branch]| bases.iter().any(|base| Some(base) != default);
-        self.tasks.iter().any(|(task, bases)| !tips.contains_key(task) && may_be_private(bases))
+        self.tasks
+            .iter()
+            .any(|(task, bases)| !tips.contains_key(task) && may_be_private(bases, default))
     }
 
     /// Gives each new name the bases of the old one. Returns the branches among `tips` that had none before.
@@ -77,6 +78,10 @@ impl TaskBases {
     }
 }
 
+fn may_be_private(bases: &[Branch], default: Option<&Branch>) -> bool {
+    bases.iter().any(|base| Some(base) != default)
+}
+
 /// Parses a column that holds branches, joined by spaces.
 fn read_branches(row: &Row, index: usize) -> rusqlite::Result<Vec<Branch>> {
     let names = row.get_ref(index)?.as_str()?.split(' ');
@@ -90,12 +95,24 @@ fn read_branches(row: &Row, index: usize) -> rusqlite::Result<Vec<Branch>> {
 pub struct BasesTable<'a>(pub(crate) &'a Database);
 
 impl BasesTable<'_> {
-    /// `bases` has at least one branch.
-    pub fn set(&self, task: &Branch, bases: &[Branch]) -> Result<()> {
+    /// `bases` has at least one branch. With any other than the `default` one, the task may be private.
+    pub fn set(&self, task: &Branch, bases: &[Branch], default: Option<&Branch>) -> Result<()> {
         let names: Vec<&str> = bases.iter().map(Branch::as_str).collect();
-        self.0
-            .execute("REPLACE INTO task_bases VALUES (?, ?)", [task.as_str(), &names.join(" ")])?;
-        Ok(())
+        self.0.write(|| {
+            self.0.execute(
+                "REPLACE INTO task_bases VALUES (?, ?)",
+                [task.as_str(), &names.join(" ")],
+            )?;
+            if may_be_private(bases, default) {
+                self.0.mark_as_guard();
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the tasks that have bases.
+    pub(crate) fn tasks(&self) -> Result<BTreeSet<Branch>> {
+        Ok(self.0.rows("SELECT branch FROM task_bases", [], |row| required(row, 0))?)
     }
 
     pub fn remove(&self, task: &Branch) -> Result<()> {

@@ -1,17 +1,14 @@
 //! The owner's local branches at one moment.
 
-use std::collections::BTreeMap;
-
 use postern_git::{Branch, Id};
 
 use crate::bases::TaskBases;
 use crate::fold::fold;
+use crate::tips::Tips;
 
 const ALWAYS_PROTECTED: [&str; 3] = ["main", "master", "dev"];
 /// Other names that a default branch often has. Agents may be given these to write, and then they aren't the default.
 const OTHER_DEFAULTS: [&str; 2] = ["trunk", "develop"];
-
-pub type Tips = BTreeMap<Branch, Id>;
 
 pub struct Branches {
     pub tips: Tips,
@@ -43,7 +40,8 @@ impl Branches {
         }
     }
 
-    pub(crate) fn protected_default(&self) -> Option<Branch> {
+    /// Returns the default branch, if it is one that agents can never write.
+    pub fn protected_default(&self) -> Option<Branch> {
         let usual = ALWAYS_PROTECTED.iter().filter_map(|name| name.parse().ok());
         let mut candidates = self.upstream_default.iter().cloned().chain(usual);
         candidates.find(|branch| self.tips.contains_key(branch))

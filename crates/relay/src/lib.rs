@@ -52,10 +52,11 @@ mod slug;
 mod standing;
 mod state;
 mod submission;
+mod tips;
 mod tokens;
 
 pub use bases::{BasesTable, TaskBases};
-pub use branches::{Branches, Tips};
+pub use branches::Branches;
 pub use consent::{Consent, WorkVersion, consent};
 pub use error::{Code, Error, Problem, Result, conflict};
 pub use finding::{Cause, Finding, Rule};
@@ -86,4 +87,5 @@ pub use slug::slug;
 pub use standing::{Standing, StandingOf};
 pub use state::random_hex;
 pub use submission::{State, Submission, Target, Via, now};
+pub use tips::Tips;
 pub use tokens::{LiveTokens, Secret, StandIn, Token, Tokens};

@@ -28,41 +28,42 @@ pub fn unless_unreadable<T: Default>(result: Result<T>) -> Result<T> {
     }
 }
 
-/// Makes up for a lost database. `renames` are those of the owner's branches, oldest first.
+/// Makes up for a lost database. `renames` are those of the owner's branches, oldest first. Returns false if another
+/// process got there first.
 pub fn recover(
     database: &Database,
     journal: &Journal,
     objects: &Objects,
     branches: &Branches,
     renames: &[(Branch, Branch)],
-) -> Result<()> {
-    let mut history = TaskHistory::read(journal, objects, branches)?;
+) -> Result<bool> {
+    let mut history = JournalledTasks::read(journal, objects, branches)?;
     for (old, new) in renames {
         if history.with_base.contains(old) {
             history.with_base.insert(new.clone());
         }
     }
     database.write(|| {
-        // Another process may have got there first.
         if TaskBases::load(database)?.is_some() {
-            return Ok(());
+            return Ok(false);
         }
-        for task in &history.with_base {
+        let surviving = BasesTable(database).tasks()?;
+        for task in history.with_base.difference(&surviving) {
             if let Some(&tip) = branches.tips.get(task) {
-                let base = history.find_base(tip, objects, branches)?;
-                BasesTable(database).set(task, &[base.unwrap_or_else(|| task.clone())])?;
+                let base =
+                    history.find_base(tip, objects, branches)?.unwrap_or_else(|| task.clone());
+                BasesTable(database).set(task, &[base], branches.protected_default().as_ref())?;
             }
         }
         running::note_forgotten_starts(database, &branches.tips)?;
         database.execute("UPDATE repository SET needs_recovery = 0", [])?;
-        tracing::warn!("the database was lost, so every token is revoked");
-        Ok(())
+        Ok(true)
     })
 }
 
 /// What the journal shows of the tasks.
 #[derive(Default)]
-struct TaskHistory {
+struct JournalledTasks {
     /// The branches that `task add` made, or that got work while their base was another than the default branch.
     with_base: BTreeSet<Branch>,
     /// The branches on which agents have landed work.
@@ -71,7 +72,7 @@ struct TaskHistory {
     sent: HashSet<Id>,
 }
 
-impl TaskHistory {
+impl JournalledTasks {
     fn read(journal: &Journal, objects: &Objects, branches: &Branches) -> Result<Self> {
         let mut history = Self::default();
         let mut base_tips = HashSet::new();

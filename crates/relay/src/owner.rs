@@ -5,7 +5,7 @@ use std::io::Write;
 
 use postern_git::{Branch, Id};
 
-use crate::branches::{Branches, Tips};
+use crate::branches::Branches;
 use crate::consent::WorkVersion;
 use crate::error::{Code, Error, Result};
 use crate::hint::OwnerHint;
@@ -22,6 +22,7 @@ use crate::running::{self, Running};
 use crate::secret::Paused;
 use crate::share::{Agent, Depth, Share};
 use crate::submission::Submission;
+use crate::tips::Tips;
 
 #[derive(Clone, Copy)]
 pub struct Owner<'a>(&'a Repository);

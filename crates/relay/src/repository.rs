@@ -15,11 +15,12 @@ use postern_store::{Database, Watched};
 use same_file::Handle;
 
 use crate::bases::{BasesTable, TaskBases};
-use crate::branches::{Branches, Tips};
+use crate::branches::Branches;
 use crate::error::{Error, Result};
 use crate::hint::OwnerHint;
 use crate::journal::Journal;
 use crate::slug::slug;
+use crate::tips::Tips;
 use crate::tokens::Tokens;
 use crate::{loss, state};
 
@@ -48,6 +49,7 @@ pub struct Repository {
     identity: Handle,
     /// `init.defaultBranch`, once it has been read.
     configured_default: OnceLock<Option<Branch>>,
+    on_loss: Option<Box<dyn Fn() + Send + Sync>>,
 }
 
 impl Repository {
@@ -76,12 +78,18 @@ impl Repository {
             database,
             identity: Handle::from_path(&common).at(&common)?,
             configured_default: OnceLock::new(),
+            on_loss: None,
             git,
             root,
             git_folder,
             common,
             hash,
         })
+    }
+
+    /// Has `tell` called if this process finds that stored state has been lost, once it has made up for that.
+    pub fn on_loss(&mut self, tell: impl Fn() + Send + Sync + 'static) {
+        self.on_loss = Some(Box::new(tell));
     }
 
     /// Fails if the repository has been moved, removed or replaced since it was opened.
@@ -218,11 +226,16 @@ impl Repository {
                 break bases;
             }
             let renames = self.git.renamed_branches()?;
-            loss::recover(&self.database, &self.journal, &self.objects(), branches, &renames)?;
+            let has_recovered =
+                loss::recover(&self.database, &self.journal, &self.objects(), branches, &renames)?;
+            if has_recovered && let Some(tell) = &self.on_loss {
+                tell();
+            }
         };
-        if bases.has_stray_task(&branches.tips, branches.protected_default().as_ref()) {
+        let default = branches.protected_default();
+        if bases.has_stray_task(&branches.tips, default.as_ref()) {
             for renamed in bases.follow(self.git.renamed_branches()?, &branches.tips) {
-                self.bases_table().set(&renamed, bases.of(&renamed))?;
+                self.bases_table().set(&renamed, bases.of(&renamed), default.as_ref())?;
             }
         }
         Ok(bases)

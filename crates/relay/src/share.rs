@@ -5,11 +5,12 @@ use postern_git::Branch;
 use postern_text::list;
 use serde::{Deserialize, Serialize};
 
-use crate::branches::{Branches, Tips};
+use crate::branches::Branches;
 use crate::error::{Code, Error, Problem, too_large};
 use crate::fold::fold;
 use crate::pattern::Pattern;
 use crate::state;
+use crate::tips::Tips;
 
 /// The branches that agents may write, and any that they may only read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, OpenFlags, ffi};
 use rusqlite_migration::{M, Migrations};
 
 use crate::error::{Error, InFile, Result};
@@ -14,6 +14,7 @@ use crate::watcher::Fingerprint;
 /// Each version of the schema is a file, which never changes once it has been released.
 const SCHEMA: &[M] = &[M::up(include_str!("schema/1.sql"))];
 pub const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+const READERS_TIMEOUT: Duration = Duration::from_secs(2);
 /// A process that finds the database closed reads the whole log first, so the log is kept short.
 const MAX_LOG_BYTES: u64 = 256 * 1024;
 const MAX_CACHED_STATEMENTS: usize = 64;
@@ -45,7 +46,7 @@ pub fn open(file: &Path, fingerprint: Fingerprint) -> Result<OpenConnection> {
             migrate(&mut sqlite, file)?;
         }
         // That changes the file itself, so that any older Postern opens it again, and refuses it.
-        empty_log(&sqlite).in_file(file)?;
+        empty_log(&sqlite, BUSY_TIMEOUT).in_file(file)?;
     }
     Ok(OpenConnection { sqlite, fingerprint })
 }
@@ -81,12 +82,20 @@ pub fn shorten_log(sqlite: &Connection, file: &Path) -> rusqlite::Result<()> {
     if !is_long {
         return Ok(());
     }
-    sqlite.busy_timeout(Duration::ZERO)?;
-    let emptied = empty_log(sqlite);
-    sqlite.busy_timeout(BUSY_TIMEOUT)?;
-    emptied
+    empty_log(sqlite, Duration::ZERO)
 }
 
-pub fn empty_log(sqlite: &Connection) -> rusqlite::Result<()> {
-    sqlite.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+/// Moves the log's commits into the file itself. It keeps writers out while it waits for readers, so it soon gives up.
+pub fn empty_log_soon(sqlite: &Connection) -> rusqlite::Result<()> {
+    empty_log(sqlite, READERS_TIMEOUT)
+}
+
+fn empty_log(sqlite: &Connection, timeout: Duration) -> rusqlite::Result<()> {
+    sqlite.busy_timeout(timeout)?;
+    let was_busy = sqlite.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+    sqlite.busy_timeout(BUSY_TIMEOUT)?;
+    if was_busy? {
+        return Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_BUSY), None));
+    }
+    Ok(())
 }

@@ -41,11 +41,14 @@ fn build(draft: &Path, folder: &Path) -> Result<()> {
     sqlite.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF").in_file(draft)?;
     connection::migrate(&mut sqlite, draft)?;
 
-    if upgrade::is_needed(folder)? {
+    let is_whole = if upgrade::is_needed(folder)? {
         tracing::info!(folder = %folder.display(), "upgrading an earlier release's state");
-        upgrade::import(&sqlite, folder)?;
-    } else if SIGNS_OF_USE.iter().any(|name| folder.join(name).exists()) {
-        tracing::info!(folder = %folder.display(), "the database is missing, and is made anew");
+        upgrade::import(&sqlite, folder)?
+    } else {
+        !SIGNS_OF_USE.iter().any(|name| folder.join(name).exists())
+    };
+    if !is_whole {
+        tracing::info!(folder = %folder.display(), "stored state is missing");
         sqlite.execute("UPDATE repository SET needs_recovery = 1", []).in_file(draft)?;
     }
     sqlite.execute_batch("PRAGMA main.journal_mode = WAL").in_file(draft)?;

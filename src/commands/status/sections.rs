@@ -35,6 +35,9 @@ pub fn sections(workspace: &Workspace, status: &StatusView) -> Result<Vec<String
     if status.needs_you == 0 {
         sections.push("Nothing is held, and no task needs you.".to_owned());
     }
+    if inbox.tasks_error.is_some() {
+        sections.push("The tasks can't be read: see the warning.".to_owned());
+    }
     sections.extend(section(WARNING, "Landed, then disturbed by a Git command", disturbed));
     sections.extend(section(
         WARNING,

@@ -129,7 +129,10 @@ fn held_work_can_be_read_and_accepted_on_the_page_while_the_database_is_damaged(
     scene.share.stop();
     scene.owner.damage_database();
     let page = Page::start(&scene.owner, &["--no-open"]);
-    assert_all_agree(&scene.owner, &page, &[], 1);
+    // The damage needs the owner too.
+    assert_all_agree(&scene.owner, &page, &[], 2);
+    let status = scene.owner.postern(&["status", "--json"]).json();
+    assert!(status["tasksError"].as_str().unwrap().contains("is damaged"));
     assert!(page.get("inbox").contains("changes?number=1"));
     assert!(page.get("changes?number=1").contains("ci.yml"));
     page.post("accept", "number=1");

@@ -13,6 +13,7 @@ use super::task::TaskView;
 use crate::error::Error;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Inbox {
     pub shares: Vec<ShareView>,
     /// The submissions that the owner has yet to decide on, oldest first.
@@ -22,7 +23,7 @@ pub struct Inbox {
     pub paused: PausedView,
     pub tasks: Vec<TaskView>,
     /// Why there are no tasks, if they can't be read. The rest is still right.
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_message")]
     pub tasks_error: Option<Error>,
 }
 
@@ -59,7 +60,8 @@ impl Inbox {
     pub fn needs_you(&self) -> usize {
         let tasks = self.active_tasks().filter(|task| task.needs.is_some()).count();
         let paused = usize::from(!self.paused.is_empty());
-        tasks + self.held_without_task().len() + self.disturbed.len() + paused
+        let unreadable = usize::from(self.tasks_error.is_some());
+        tasks + self.held_without_task().len() + self.disturbed.len() + paused + unreadable
     }
 
     /// The tasks of which there is anything to say.
@@ -87,4 +89,8 @@ impl StatusView {
 
 fn as_views<S: Serializer>(held: &[Submission], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(held.iter().map(SubmissionView::of))
+}
+
+fn as_message<S: Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
+    error.as_ref().map(ToString::to_string).serialize(serializer)
 }

@@ -7,11 +7,13 @@ use super::Workspace;
 use crate::error::Result;
 use crate::notices::Notices;
 
+/// Dropping it waits for the owner's `on_submission` command, so show it first.
 pub struct Decision {
     /// As it stands now.
     pub submission: Submission,
     /// The tip of the commits that no branch has any more, if the decision dropped any.
     pub dropped_tip: Option<Id>,
+    _notices: Option<Notices>,
 }
 
 impl Workspace {
@@ -33,11 +35,11 @@ impl Workspace {
     fn decide(&self, act: impl FnOnce() -> postern_relay::Result<Submission>) -> Result<Decision> {
         let settings = self.settings()?;
         let submission = act()?;
-        if let Some(notices) = Notices::for_submissions(&settings, &self.repository, &self.reporter)
-        {
+        let notices = Notices::for_submissions(&settings, &self.repository, &self.reporter);
+        if let Some(notices) = &notices {
             notices.send_submission(&submission);
         }
-        Ok(Decision { dropped_tip: dropped_tip(&submission), submission })
+        Ok(Decision { dropped_tip: dropped_tip(&submission), submission, _notices: notices })
     }
 }
 

@@ -27,7 +27,7 @@ pub use reporting::labels;
 pub use tokens::NewToken;
 
 use crate::error::{Error, Result};
-use crate::news::Reporter;
+use crate::news::{News, Reporter};
 use crate::settings::Settings;
 use crate::settings::saved::SavedRepository;
 
@@ -61,7 +61,9 @@ impl Workspace {
     }
 
     /// If recovery fails, the owner must still be able to look around and revoke tokens. Nothing lands until it succeeds.
-    fn recovered(repository: Repository, if_busy: IfBusy, reporter: Reporter) -> Self {
+    fn recovered(mut repository: Repository, if_busy: IfBusy, reporter: Reporter) -> Self {
+        let loss_reporter = reporter.clone();
+        repository.on_loss(move || loss_reporter.tell(News::StateLost));
         let recovery = match if_busy {
             IfBusy::Wait => Owner::of(&repository).recover(),
             IfBusy::GoOn => Owner::of(&repository).recover_unless_busy(),

@@ -9,7 +9,9 @@ use crate::views::TaskView;
 impl Workspace {
     /// Returns the branch of the task that the owner has named, as in `fix` or `agent/fix`.
     pub fn branch_of_task(&self, name: &str) -> Result<Branch> {
-        Ok(self.tasks()?.branch_named(name)?)
+        // If the settings are broken, whatever is then done with the task says so.
+        let settings = self.settings().unwrap_or_default();
+        Ok(self.tasks_under(&settings)?.branch_named(name)?)
     }
 
     pub fn task(&self, branch: &Branch) -> Result<TaskView> {

@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use postern_git::Id;
 
 use super::packs::{self, Kept};
-use crate::branches::Tips;
 use crate::error::Result;
 use crate::quarantine::Quarantine;
 use crate::repository::Repository;
+use crate::tips::Tips;
 
 /// Drop it only after the ref has moved.
 pub struct Import<'a> {

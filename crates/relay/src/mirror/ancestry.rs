@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use postern_git::{Branch, Id, Objects, base_commits};
 
 use super::store::Contents;
-use crate::branches::Tips;
 use crate::error::Result;
 use crate::journal::Journal;
 use crate::submission::State;
+use crate::tips::Tips;
 
 /// Whether everything new in `tip` descends from `old`, with no older commits merged in.
 pub fn grows_only_from(objects: &Objects, tip: Id, old: Id) -> Result<bool> {

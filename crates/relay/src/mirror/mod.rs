@@ -30,7 +30,7 @@ use store::Contents;
 pub use store::{Arrival, MirrorStore};
 use tags::Tags;
 
-use crate::branches::{Branches, Tips};
+use crate::branches::Branches;
 use crate::error::{Code, Error, Result};
 use crate::hint::Hint;
 use crate::landing::Locked;
@@ -39,6 +39,7 @@ use crate::policy::PathPatterns;
 use crate::repository::Repository;
 use crate::secret::Paused;
 use crate::share::{Depth, Share};
+use crate::tips::Tips;
 
 /// Reads `exempt_paths` from the settings as they are now, so that the owner needn't restart to let a secret through.
 pub type ExemptPathsOf = fn(&Repository) -> PathPatterns;

@@ -8,12 +8,12 @@ use postern_git::{Id, Node, Objects};
 
 use super::secret_search::{ExemptPaths, Permission, SecretSearch};
 use super::served::Served;
-use crate::branches::Tips;
 use crate::error::{Error, Result};
 use crate::policy::PathPatterns;
 use crate::repository::Repository;
 use crate::secret::{Paused, PausedBranch, UnsharedSecret};
 use crate::share::Depth;
+use crate::tips::Tips;
 
 /// How far back history is searched when a repository is first shared. Reading all of a long one would take minutes.
 const MAX_FIRST_COMMITS: usize = 1000;

@@ -7,9 +7,9 @@ use postern_git::{Branch, Id, Objects};
 use postern_store::{Database, required};
 use rusqlite::Row;
 
-use crate::branches::Tips;
 use crate::error::Result;
 use crate::repository::Repository;
+use crate::tips::Tips;
 
 const TIP: &str = "tip";
 const BOUNDARY: &str = "boundary";

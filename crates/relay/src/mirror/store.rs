@@ -12,13 +12,13 @@ use serde::{Deserialize, Serialize};
 use super::inventory::{Check, Inventory};
 use super::pointers::{self, Given};
 use super::tags::{self, Tags};
-use crate::branches::Tips;
 use crate::error::Result;
 use crate::lfs::withheld;
 use crate::lock::Lease;
 use crate::repository::Repository;
 use crate::share::Share;
 use crate::state;
+use crate::tips::Tips;
 
 /// Says exactly what the store holds. Without it a store is retired, or was cut short, and is never used again.
 const CONTENTS: &str = "contents.json";

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use postern_git::{Id, Objects};
 
-use crate::branches::Tips;
 use crate::error::Result;
 use crate::policy::secrets;
 use crate::state;
+use crate::tips::Tips;
 
 /// By full name.
 pub type Tags = BTreeMap<String, Id>;

@@ -12,7 +12,6 @@ use postern_git::{Branch, Id, Progress};
 use postern_store::Fingerprint;
 
 use self::primary::{Primary, require_local, require_unprotected};
-use crate::branches::Tips;
 use crate::error::{Code, Error, Problem, Result};
 use crate::intake::{CatchUp, FileCommit, Intake, Outcome, PushedPack, Receiving, Series};
 use crate::landing::{self, Disturbed, Locked};
@@ -27,6 +26,7 @@ use crate::serving::{Memo, Serving, Survey};
 use crate::share::{Agent, Depth, Limits, Share};
 use crate::standing::StandingOf;
 use crate::submission::{LANDED_REFS, Submission};
+use crate::tips::Tips;
 use crate::tokens::StandIn;
 
 pub struct Relay {

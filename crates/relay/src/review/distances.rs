@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use postern_git::{Branch, Id};
 
-use crate::branches::Tips;
 use crate::error::Result;
 use crate::repository::Repository;
+use crate::tips::Tips;
 
 /// A branch, measured against the owner's HEAD.
 #[derive(Clone)]

@@ -1,6 +1,5 @@
 //! How things stand: what is shared, which branches agents have, and what needs the owner.
 
-use crate::branches::Tips;
 use crate::error::Result;
 use crate::landing::{self, Disturbed};
 use crate::loss::unless_unreadable;
@@ -8,6 +7,7 @@ use crate::mirror::Served;
 use crate::repository::Repository;
 use crate::running::{self, Running};
 use crate::submission::Submission;
+use crate::tips::Tips;
 
 pub struct Status {
     pub shares: Vec<Running>,

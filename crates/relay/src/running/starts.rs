@@ -7,11 +7,11 @@ use postern_git::Branch;
 use postern_store::Database;
 
 use super::{Reach, Running};
-use crate::branches::Tips;
 use crate::columns::{from_json, to_json};
 use crate::error::Result;
 use crate::pattern::Pattern;
 use crate::share::{Depth, Share};
+use crate::tips::Tips;
 
 /// There is one share over HTTP, and for each branch one on stdio and one through a tunnel.
 const OVER_HTTP: &str = "share";
@@ -131,10 +131,13 @@ pub fn note_start(
             declines_review: own_flag == Some(false),
             reach,
         };
-        database.execute(
+        let changed_rows = database.execute(
             "INSERT INTO share_starts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET json = ?2 WHERE json IS NOT ?2",
             [kind, to_json(&running)?],
         )?;
+        if review && changed_rows > 0 {
+            database.mark_as_guard();
+        }
         Ok(Start {
             has_kept_review: is_flagged && choice.flag.is_none() && !choice.is_configured,
             weakening: last.and_then(|last| find_weakening(last, &running, choice)),

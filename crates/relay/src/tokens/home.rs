@@ -50,7 +50,10 @@ impl Home {
         if same_file::is_same_file(there, here).unwrap_or(false) {
             return false;
         }
-        let id_there = Database::value_in::<String>(there, "SELECT home_id FROM repository");
-        id_there.is_ok_and(|id| id == self.id)
+        match Database::value_in::<Option<String>>(there, "SELECT home_id FROM repository") {
+            Ok(id_there) => id_there.as_ref() == Some(&self.id),
+            // A database that is damaged, busy or lost may be the original's.
+            Err(_) => there.exists(),
+        }
     }
 }

@@ -190,12 +190,14 @@ impl Tokens {
     }
 
     pub fn revoke(&self, name: &str) -> Result<()> {
-        if !self.change(|| self.delete(name))? {
-            let message = format!("there is no token named {name}");
-            return Err(Code::NotFound.error(message, OwnerHint::ListTokens));
-        }
-        self.keep_revoked();
-        Ok(())
+        self.change(|| {
+            if !self.delete(name)? {
+                let message = format!("there is no token named {name}");
+                return Err(Code::NotFound.error(message, OwnerHint::ListTokens));
+            }
+            self.database.mark_as_guard();
+            Ok(())
+        })
     }
 
     /// Revokes those of the named tokens that are still there and write only `branch`.
@@ -204,19 +206,11 @@ impl Tokens {
             for token in self.read_all()? {
                 if token.writes_only(branch) && names.contains(&token.name) {
                     self.delete(&token.name)?;
+                    self.database.mark_as_guard();
                 }
             }
             Ok(())
-        })?;
-        self.keep_revoked();
-        Ok(())
-    }
-
-    /// Makes sure that deleting the database's log brings no revoked token back. The revocation stands either way.
-    fn keep_revoked(&self) {
-        if let Err(error) = self.database.empty_log() {
-            tracing::warn!(%error, "the database's log can't be emptied");
-        }
+        })
     }
 
     /// Returns the agent of a live token that writes only `branch`: the one called `name`, if there are several.

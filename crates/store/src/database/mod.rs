@@ -1,6 +1,6 @@
 //! The handle on a repository's database: statements, transactions, and the connections that they borrow.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -30,6 +30,8 @@ pub struct Database {
 struct Connections {
     idle: Vec<OpenConnection>,
     in_transaction: HashMap<ThreadId, OpenConnection>,
+    /// The threads whose transaction has been marked as a guard.
+    with_guard: HashSet<ThreadId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -142,13 +144,10 @@ impl Database {
         sqlite.query_one(sql, [], |row| row.get(0)).in_file(&file)
     }
 
-    /// Moves every commit from the log into the file itself, so that losing the log would take none of them back. Within
-    /// a transaction it does nothing.
-    pub fn empty_log(&self) -> Result<()> {
-        if self.is_in_transaction() {
-            return Ok(());
-        }
-        self.with_connection(connection::empty_log)
+    /// Marks the thread's [`Self::write`] as a guard against agents, such as a revocation. Its commit is then moved from
+    /// the log into the file itself, since SQLite passes over a log that is damaged or lost without a word.
+    pub fn mark_as_guard(&self) {
+        self.connections().with_guard.insert(thread::current().id());
     }
 
     /// Gives back the memory and the files of the connections that aren't in use.
@@ -206,6 +205,13 @@ impl Database {
             && let Err(error) = news::announce(&self.folder)
         {
             tracing::warn!(%error, "other processes can't be told of a change");
+        }
+        let is_guard = self.connections().with_guard.contains(&thread::current().id());
+        if is_guard {
+            if let Err(error) = self.with_connection(connection::empty_log_soon) {
+                tracing::warn!(%error, "the database's log can't be emptied");
+            }
+            return;
         }
         let shortened = self.with_connection(|sqlite| connection::shorten_log(sqlite, &self.file));
         if let Err(error) = shortened {
@@ -270,7 +276,9 @@ struct Transaction<'a>(&'a Database);
 
 impl Drop for Transaction<'_> {
     fn drop(&mut self) {
-        let connection = self.0.connections().in_transaction.remove(&thread::current().id());
+        let thread = thread::current().id();
+        self.0.connections().with_guard.remove(&thread);
+        let connection = self.0.connections().in_transaction.remove(&thread);
         // One that has not committed is closed, which takes its changes back.
         if let Some(connection) = connection
             && connection.sqlite.is_autocommit()

@@ -61,10 +61,11 @@ impl Tasks<'_> {
         // The search for secrets can take long, so the lock is taken only now, and the name checked again.
         let lock = self.lock_names()?;
         self.check_name_is_free(name, &branch, &self.snapshot()?)?;
+        let default = snapshot.branches.protected_default();
         // The branch comes last. Whenever this stops, the task is whole if that exists, and is taken back if it doesn't.
         let secret = self.store.write(|| {
             self.store.add_pending_task(&branch, &record)?;
-            self.repository.bases_table().set(&branch, &[base])?;
+            self.repository.bases_table().set(&branch, &[base], default.as_ref())?;
             Ok(self.repository.tokens().add(name, Some(vec![branch.clone().into()]), None)?)
         })?;
         if let Err(error) = lock.create_branch(&branch, start) {
@@ -234,7 +235,11 @@ impl Tasks<'_> {
         let bases = [vec![base.clone()], earlier_bases].concat();
 
         self.store.write(|| {
-            self.repository.bases_table().set(branch, &bases)?;
+            self.repository.bases_table().set(
+                branch,
+                &bases,
+                snapshot.branches.protected_default().as_ref(),
+            )?;
             self.store.forget_comparison(branch)?;
             self.store.change(branch, |_, record| {
                 record.base = Some(base);
