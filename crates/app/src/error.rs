@@ -110,6 +110,12 @@ impl From<postern_probe::Error> for Error {
     }
 }
 
+impl From<postern_git::Error> for Error {
+    fn from(error: postern_git::Error) -> Self {
+        postern_relay::Error::from(error).into()
+    }
+}
+
 impl From<postern_tasks::Error> for Error {
     fn from(error: postern_tasks::Error) -> Self {
         postern_relay::Error::from(error).into()

@@ -4,6 +4,7 @@
 
 mod disturbance;
 mod inbox;
+mod merge_offer;
 mod need;
 mod paused;
 mod share;
@@ -11,9 +12,11 @@ mod submission;
 mod task;
 mod task_details;
 mod token;
+mod work;
 
 pub use disturbance::DisturbanceView;
 pub use inbox::{BranchView, Inbox, MeasuredBranches, StatusView};
+pub use merge_offer::MergeOffer;
 pub use need::Need;
 pub use paused::PausedView;
 pub use postern_server::tasks::json::Comment as CommentView;
@@ -22,3 +25,4 @@ pub use submission::SubmissionView;
 pub use task::{CheckView, TaskProgress, TaskView};
 pub use task_details::TaskDetails;
 pub use token::TokenView;
+pub use work::{FindingsByPath, Work, WorkPart};

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use postern_git::DiffSize;
 use postern_relay::{Branch, Id, Submission};
-use postern_tasks::{CheckResult, CheckState, KeptBecause, Task, TaskState};
+use postern_tasks::{CheckResult, CheckState, KeptBecause, Task, TaskState, Tasks};
 use serde::{Serialize, Serializer};
 
 use super::need::Need;
@@ -80,7 +80,7 @@ pub struct CheckView {
 }
 
 impl TaskView {
-    pub fn of(task: &Task) -> Self {
+    pub(crate) fn of(task: &Task) -> Self {
         let comparison = task.comparison.as_ref();
         let conflicting_paths = comparison.and_then(|comparison| comparison.conflicts.clone());
         Self {
@@ -143,7 +143,16 @@ impl TaskProgress {
 }
 
 impl CheckView {
-    pub fn of(result: &CheckResult) -> Self {
+    /// Returns the task's checks, each with the end of what it printed.
+    pub(crate) fn with_output(tasks: &Tasks, task: &Task) -> crate::error::Result<Vec<Self>> {
+        let mut checks = Vec::new();
+        for result in &task.checks {
+            checks.push(Self { output: tasks.log_of(result)?, ..Self::of(result) });
+        }
+        Ok(checks)
+    }
+
+    fn of(result: &CheckResult) -> Self {
         Self {
             name: result.check.name.clone(),
             state: result.state,

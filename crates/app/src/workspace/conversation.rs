@@ -7,7 +7,7 @@ use postern_tasks::{Author, Task, TaskEntry, Tasks, Update};
 
 use super::Workspace;
 use crate::error::Result;
-use crate::views::{TaskDetails, TaskView};
+use crate::views::{CheckView, TaskDetails, TaskView};
 
 impl Workspace {
     /// Reads all of a task. Nothing counts as read until [`Self::mark_read`].
@@ -15,9 +15,7 @@ impl Workspace {
         let tasks = self.tasks()?;
         let conversation = tasks.read(branch, 0, usize::MAX)?;
         let mut view = TaskView::of(&conversation.task);
-        for (check, result) in view.checks.iter_mut().zip(&conversation.task.checks) {
-            check.output = tasks.log_of(result)?;
-        }
+        view.checks = CheckView::with_output(&tasks, &conversation.task)?;
         Ok(TaskDetails::new(
             view,
             conversation.task.body(),

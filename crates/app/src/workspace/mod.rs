@@ -9,6 +9,7 @@ mod merging;
 mod overview;
 mod pruning;
 mod reporting;
+mod reviewing;
 mod secrets;
 mod tasks;
 mod tokens;
@@ -24,6 +25,7 @@ use postern_relay::{Owner, Repository};
 use postern_tasks::Tasks;
 pub use pruning::{PrunePlan, PrunedTask, StayingTask, WhyStaying};
 pub use reporting::labels;
+pub use reviewing::TaskReader;
 pub use tokens::NewToken;
 
 use crate::error::{Error, Result};
@@ -119,7 +121,7 @@ impl Workspace {
     }
 
     /// Opens the tasks for reading or talking, under [`Self::settings_or_defaults`].
-    pub fn tasks(&self) -> Result<Tasks<'_>> {
+    fn tasks(&self) -> Result<Tasks<'_>> {
         self.tasks_under(&self.settings_or_defaults())
     }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::failure::Result;
 use crate::site::Site;
 use crate::templates::{Layout, Template};
-use crate::views::submission::SubmissionView;
+use crate::views::submission::SubmissionRow;
 
 const ROWS_PER_PAGE: usize = 50;
 
@@ -24,7 +24,7 @@ pub struct ActivityQuery {
 #[derive(Serialize)]
 struct ActivityPage {
     layout: Layout,
-    submissions: Vec<SubmissionView>,
+    submissions: Vec<SubmissionRow>,
     /// The `skip` of this page, and of the pages on either side.
     skip: usize,
     newer: Option<usize>,
@@ -83,7 +83,7 @@ pub fn page(site: &Site, ActivityQuery { skip }: ActivityQuery) -> Result<Html<S
     let newest = site.workspace.log(end.saturating_add(1))?;
     let page = ActivityPage {
         layout,
-        submissions: newest.iter().take(end).skip(skip).map(SubmissionView::of).collect(),
+        submissions: newest.iter().take(end).skip(skip).map(SubmissionRow::of).collect(),
         skip,
         newer: if skip > 0 { Some(skip.saturating_sub(ROWS_PER_PAGE)) } else { None },
         older: if newest.len() > end { Some(end) } else { None },

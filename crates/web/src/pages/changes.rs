@@ -6,18 +6,19 @@
 use std::collections::HashSet;
 
 use axum::response::Html;
+use postern_app::views::{FindingsByPath, Work, WorkPart};
+use postern_app::workspace::TaskReader;
 use postern_git::{Branch, Id};
 use postern_relay::{Submission, WorkVersion};
-use postern_tasks::{Baseline, ChangeSpan, DiffSides, Task, Tasks};
+use postern_tasks::{Baseline, ChangeSpan, DiffSides};
 use serde::{Deserialize, Serialize};
 
 use super::scope::ScopeView;
-use super::work::{Work, WorkPart};
 use crate::failure::{Failure, Result};
 use crate::site::Site;
 use crate::templates::{Layout, Template};
-use crate::views::files::{FIRST_FILES, FileList, FilesView, FindingsByPath, MAX_FILES};
-use crate::views::submission::{FindingView, SubmissionView};
+use crate::views::files::{FIRST_FILES, FileList, FilesView, MAX_FILES};
+use crate::views::submission::{FindingRow, SubmissionRow};
 use crate::views::task::TaskFrame;
 use crate::views::threads::{self, ThreadView};
 
@@ -40,7 +41,7 @@ impl Template for ChangesPage {
 #[derive(Serialize)]
 struct Surroundings {
     task: Option<TaskFrame>,
-    submission: Option<SubmissionView>,
+    submission: Option<SubmissionRow>,
     /// The commits that comments on each side are on.
     old: Option<Id>,
     new: Option<Id>,
@@ -68,7 +69,7 @@ struct ChangeView {
     left_out: usize,
     is_against_base: bool,
     has_conflicts: bool,
-    findings_elsewhere: Vec<FindingView>,
+    findings_elsewhere: Vec<FindingRow>,
     #[serde(flatten)]
     first_files: FilesView,
     #[serde(skip)]
@@ -115,7 +116,7 @@ pub fn page(site: &Site, query: ChangesQuery) -> Result<Html<String>> {
     let change = contents.change.as_ref();
     let has_every_file = change.is_some_and(|change| change.left_out == 0);
     let is_whole = has_every_file && query.commit.is_none();
-    let tip = subject.task.as_ref().and_then(|(_, task)| task.tip);
+    let tip = subject.task.as_ref().and_then(|task| task.view.head);
     let surroundings = subject.surroundings(tip, change.map(|change| change.sides))?;
     site.templates.render(&ChangesPage { layout, surroundings, is_whole, contents }).map(Html)
 }
@@ -180,40 +181,37 @@ pub fn more_files(site: &Site, query: MoreFilesQuery) -> Result<Html<String>> {
 struct ChangeSubject<'a> {
     site: &'a Site,
     /// The task itself, or the one that the submission belongs to.
-    task: Option<(Tasks<'a>, Task)>,
+    task: Option<TaskReader<'a>>,
     submission: Option<Submission>,
 }
 
 impl<'a> ChangeSubject<'a> {
     fn open(site: &'a Site, branch: Option<Branch>, number: Option<u64>) -> Result<Self> {
-        let open_task = |branch: &Branch| -> Result<(Tasks<'a>, Task)> {
-            let tasks = site.workspace.tasks()?;
-            let task = tasks.on(branch)?;
-            Ok((tasks, task))
-        };
         if let Some(branch) = branch {
-            return Ok(Self { site, task: Some(open_task(&branch)?), submission: None });
+            return Ok(Self {
+                site,
+                task: Some(site.workspace.read_task(&branch)?),
+                submission: None,
+            });
         }
-        // Held work can be read whatever has become of the tasks.
-        let submission = site.workspace.owner().submission(number)?;
-        let task = submission.target.branch().and_then(|branch| open_task(branch).ok());
+        let (submission, task) = site.workspace.read_submission(number)?;
         Ok(Self { site, task, submission: Some(submission) })
     }
 
     fn work(&self) -> Result<Work> {
         match (&self.submission, &self.task) {
-            (Some(submission), Some((_, task))) => {
-                Work::of_submission(self.site, submission, Some(task))
+            (Some(submission), task) => {
+                let task = task.as_ref().map(|task| &task.view);
+                Ok(self.site.workspace.work_of_submission(submission, task)?)
             }
-            (Some(submission), None) => Work::of_submission(self.site, submission, None),
-            (None, Some((tasks, task))) => Work::of_task(self.site, tasks, task),
+            (None, Some(task)) => Ok(task.work()?),
             (None, None) => Err(Failure::bad_request("no task or submission")),
         }
     }
 
     fn viewed(&self) -> Result<HashSet<String>> {
         match &self.task {
-            Some((tasks, task)) => Ok(tasks.viewed(task)?),
+            Some(task) => Ok(task.viewed()?),
             None => Ok(HashSet::new()),
         }
     }
@@ -242,15 +240,15 @@ impl<'a> ChangeSubject<'a> {
     fn surroundings(&self, shown: Option<Id>, sides: Option<DiffSides>) -> Result<Surroundings> {
         let mut surroundings = Surroundings {
             task: None,
-            submission: self.submission.as_ref().map(SubmissionView::of),
+            submission: self.submission.as_ref().map(SubmissionRow::of),
             old: sides.and_then(|sides| sides.old),
             new: sides.map(|sides| sides.new),
             threads: Vec::new(),
         };
-        if let Some((tasks, task)) = &self.task {
-            let review = tasks.review(task, sides)?;
+        if let Some(task) = &self.task {
+            let review = task.review(sides)?;
             let pending = review.pending.len();
-            surroundings.task = Some(TaskFrame::of(self.site, tasks, task, shown, pending)?);
+            surroundings.task = Some(TaskFrame::of(self.site, task, shown, pending)?);
             surroundings.threads = threads::on_lines(&review, task.read_up_to());
         }
         Ok(surroundings)

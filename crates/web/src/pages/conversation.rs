@@ -3,7 +3,6 @@
 use axum::response::Html;
 use postern_app::views::CheckView;
 use postern_git::{Branch, Id};
-use postern_tasks::{CheckResult, Task, Tasks};
 use serde::{Deserialize, Serialize};
 
 use crate::checks::Run;
@@ -50,51 +49,41 @@ struct CheckWithOutput {
 }
 
 impl CheckWithOutput {
-    fn of(tasks: &Tasks, result: &CheckResult, run: Option<&Run>) -> Result<Self> {
+    fn of(stored: CheckView, run: Option<&Run>) -> Self {
+        let chip = CheckChip::of(&stored);
         let output = match run {
-            Some(Run::Going { check, output, .. }) if *check == result.check.name => {
+            Some(Run::Going { check, output, .. }) if *check == stored.name => {
                 Some(String::from_utf8_lossy(output).into_owned())
             }
-            _ => tasks.log_of(result)?,
+            _ => stored.output,
         };
-        let output = output.map(|text| text.replace("\r\n", "\n"));
-        Ok(Self { check: CheckChip::of(&CheckView::of(result)), output })
+        Self { check: chip, output: output.map(|text| text.replace("\r\n", "\n")) }
     }
 }
 
 pub fn page(site: &Site, query: ConversationQuery) -> Result<Html<String>> {
     let layout = site.layout();
-    let tasks = site.workspace.tasks()?;
-    let task = tasks.on(&query.branch)?;
+    let task = site.workspace.read_task(&query.branch)?;
     let run = site.runs.of(&query.branch);
     let is_update = query.read_up_to.is_some();
-    let shown = if is_update { query.shown } else { task.tip };
+    let shown = if is_update { query.shown } else { task.view.head };
     let read_up_to = query.read_up_to.unwrap_or(task.read_up_to());
-    let review = tasks.review(&task, None)?;
+    let review = task.review(None)?;
     let last_entry = review.entries.last().map(|entry| entry.id);
-    let checks = task.checks.iter().map(|result| CheckWithOutput::of(&tasks, result, run.as_ref()));
+    let checks = task.checks_with_output()?.into_iter();
     let page = ConversationPage {
         layout,
-        task: TaskFrame::of(site, &tasks, &task, shown, review.pending.len())?,
-        description: task.body(),
+        task: TaskFrame::of(site, &task, shown, review.pending.len())?,
+        description: task.description(),
         timeline: threads::timeline(&review, read_up_to),
         read_up_to,
-        cursor: if task.unread > 0 { last_entry } else { None },
-        checks: checks.collect::<Result<_>>()?,
+        cursor: if task.view.unread > 0 { last_entry } else { None },
+        checks: checks.map(|check| CheckWithOutput::of(check, run.as_ref())).collect(),
         broken_run: match run {
             Some(Run::Broken(failure)) => Some(failure),
             _ => None,
         },
-        is_cut_off: is_cut_off(site, &task)?,
+        is_cut_off: task.is_agent_cut_off()?,
     };
     site.templates.render(&page).map(Html)
-}
-
-fn is_cut_off(site: &Site, task: &Task) -> Result<bool> {
-    // Only the token that was made with a task has the task's name.
-    if task.agent() != Some(task.name()) {
-        return Ok(false);
-    }
-    let tokens = site.workspace.list_tokens()?;
-    Ok(tokens.iter().all(|token| token.name != task.name()))
 }

@@ -12,7 +12,7 @@ use crate::failure::{Failure, Result};
 use crate::hints;
 use crate::site::Site;
 use crate::templates::{Layout, Template};
-use crate::views::submission::SubmissionView;
+use crate::views::submission::SubmissionRow;
 use crate::views::task::TaskSummary;
 
 const MAX_ROWS_OF_A_GROUP: usize = 200;
@@ -51,7 +51,7 @@ impl Group {
         tasks.sort_by_key(|task| Reverse(task.active_at));
         let mut submissions = Vec::new();
         if self == Self::Held {
-            submissions.extend(inbox.held_without_task().into_iter().map(SubmissionView::of));
+            submissions.extend(inbox.held_without_task().into_iter().map(SubmissionRow::of));
         }
         GroupView {
             name: self,
@@ -70,7 +70,7 @@ pub struct GroupView {
     tasks: Vec<TaskRow>,
     /// How many tasks are left out.
     more: usize,
-    submissions: Vec<SubmissionView>,
+    submissions: Vec<SubmissionRow>,
 }
 
 #[derive(Serialize)]
@@ -78,15 +78,12 @@ struct TaskRow {
     #[serde(flatten)]
     summary: TaskSummary,
     /// The newest of its held submissions.
-    submission: Option<SubmissionView>,
+    submission: Option<SubmissionRow>,
 }
 
 impl TaskRow {
     fn of(task: &TaskView) -> Self {
-        Self {
-            summary: TaskSummary::of(task),
-            submission: task.held.last().map(SubmissionView::of),
-        }
+        Self { summary: TaskSummary::of(task), submission: task.held.last().map(SubmissionRow::of) }
     }
 }
 

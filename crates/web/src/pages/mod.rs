@@ -9,4 +9,3 @@ pub mod file;
 pub mod inbox;
 pub mod overview;
 mod scope;
-mod work;

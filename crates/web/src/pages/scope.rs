@@ -1,9 +1,9 @@
 //! The choices above a change's files: all of the work, what is new, or one commit.
 
+use postern_app::views::{Work, WorkPart};
 use postern_git::{Id, Node, Objects};
 use serde::Serialize;
 
-use super::work::{Work, WorkPart};
 use crate::failure::Result;
 
 /// How many commits can be chosen from.

@@ -1,16 +1,16 @@
 //! The files of a change, each with its findings and its viewed mark.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use bstr::{BString, ByteSlice};
+use postern_app::views::FindingsByPath;
 use postern_git::{Entry, EntryKind, Id};
-use postern_relay::Finding;
 use postern_tasks::NetChange;
 use serde::Serialize;
 
-use super::submission::FindingView;
+use super::submission::FindingRow;
 use crate::diff::{self, Body, ChangedFile, TreeStep, Versions};
 use crate::failure::Result;
 
@@ -21,8 +21,6 @@ pub const MAX_FILES: usize = 10_000;
 /// The first files come with their lines, until they fill a screen or two, or the time is up.
 const FIRST_SCREEN_LINES: usize = 80;
 const FIRST_SCREEN_TIMEOUT: Duration = Duration::from_millis(80);
-
-pub type FindingsByPath = BTreeMap<BString, Vec<Finding>>;
 
 /// Some of a change's files, as `files.html` shows them.
 #[derive(Serialize)]
@@ -42,7 +40,7 @@ struct FileView {
     mode: Option<String>,
     /// The submodule's commit before and after, if the file is one.
     submodule: [Option<Id>; 2],
-    findings: Vec<FindingView>,
+    findings: Vec<FindingRow>,
     /// See [`FileList::made_up_sides`].
     made_up_sides: String,
     /// `None` if the page is to ask for it later.
@@ -96,7 +94,7 @@ impl<'a> FileList<'a> {
     }
 
     /// Returns the findings on paths that the commits change and then change back.
-    pub fn findings_elsewhere(&self) -> Vec<FindingView> {
+    pub fn findings_elsewhere(&self) -> Vec<FindingRow> {
         let shown: HashSet<&BString> =
             self.files.iter().flat_map(|file| [&file.path, file.path_before()]).collect();
         self.findings
@@ -104,7 +102,7 @@ impl<'a> FileList<'a> {
             .filter(|(path, _)| !shown.contains(path))
             .flat_map(|(_, findings)| findings)
             .take(MAX_FILES)
-            .map(FindingView::of)
+            .map(FindingRow::of)
             .collect()
     }
 
@@ -152,7 +150,7 @@ impl<'a> FileList<'a> {
             status: file.status(),
             mode: file.mode_note(),
             submodule: [file.old.and_then(submodule_commit), file.new.and_then(submodule_commit)],
-            findings: findings.map(FindingView::of).collect(),
+            findings: findings.map(FindingRow::of).collect(),
             made_up_sides: self.made_up_sides(file)?,
             body: None,
             is_viewed: self.viewed.contains(&key),

@@ -6,7 +6,7 @@ use postern_relay::{Cause, Finding, State, Submission};
 use serde::Serialize;
 
 #[derive(Serialize)]
-pub struct SubmissionView {
+pub struct SubmissionRow {
     number: u64,
     state: State,
     branch: String,
@@ -15,14 +15,14 @@ pub struct SubmissionView {
     at: Timestamp,
     tip: Option<Id>,
     commits: usize,
-    findings: Vec<FindingView>,
+    findings: Vec<FindingRow>,
     reason: Option<String>,
     revert: Option<Id>,
     superseded_by: Option<u64>,
     is_waiting: bool,
 }
 
-impl SubmissionView {
+impl SubmissionRow {
     pub fn of(submission: &Submission) -> Self {
         let superseded_by = match submission.state {
             State::Superseded => submission.superseded_by,
@@ -37,7 +37,7 @@ impl SubmissionView {
             at: submission.received_at,
             tip: submission.offered(),
             commits: submission.commits.len(),
-            findings: submission.findings.iter().map(FindingView::of).collect(),
+            findings: submission.findings.iter().map(FindingRow::of).collect(),
             reason: submission.reason.clone(),
             revert: submission.revert,
             superseded_by,
@@ -47,14 +47,14 @@ impl SubmissionView {
 }
 
 #[derive(Serialize)]
-pub struct FindingView {
+pub struct FindingRow {
     rule: Cause,
     path: Option<String>,
     commit: Option<Id>,
     detail: String,
 }
 
-impl FindingView {
+impl FindingRow {
     pub fn of(finding: &Finding) -> Self {
         Self {
             rule: finding.cause,

@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use postern_app::views::{CheckView, TaskProgress, TaskView};
+use postern_app::workspace::TaskReader;
 use postern_git::{Branch, DiffSize, Id};
-use postern_tasks::{CheckState, Comparison, KeptBecause, Task, TaskState, Tasks};
+use postern_tasks::{CheckState, KeptBecause, TaskState};
 use serde::Serialize;
 
 use crate::checks::Run;
@@ -105,33 +106,28 @@ pub struct TaskFrame {
 }
 
 impl TaskFrame {
-    pub fn of(
-        site: &Site,
-        tasks: &Tasks,
-        task: &Task,
-        shown: Option<Id>,
-        pending: usize,
-    ) -> Result<Self> {
-        let comparison = task.comparison.as_ref();
-        let view = TaskView::of(task);
-        let can_merge = view.has_unmerged_work() && !view.is_over();
+    pub fn of(site: &Site, task: &TaskReader, shown: Option<Id>, pending: usize) -> Result<Self> {
+        let view = &task.view;
         let mut frame = Self {
-            summary: TaskSummary::of(&view),
+            summary: TaskSummary::of(view),
             shown,
-            has_moved: task.tip.is_some() && shown != task.tip,
+            has_moved: view.head.is_some() && shown != view.head,
+            is_checking: matches!(site.runs.of(&view.branch), Some(Run::Going { .. })),
+            pending,
+            can_merge: false,
             objection: None,
-            is_checking: matches!(site.runs.of(&task.branch), Some(Run::Going { .. })),
-            is_fast_forward: comparison.is_some_and(Comparison::can_fast_forward),
-            has_inherited: comparison.is_some_and(|comparison| !comparison.inherited.is_empty()),
-            can_merge,
+            is_fast_forward: false,
+            has_inherited: false,
             merge_message: None,
             squash_message: None,
-            pending,
         };
-        if can_merge {
-            frame.objection = tasks.consent(task)?.objection();
-            frame.merge_message = Some(tasks.merge_message(task));
-            frame.squash_message = Some(tasks.squash_message(task)?);
+        if let Some(offer) = task.merge_offer()? {
+            frame.can_merge = true;
+            frame.objection = offer.objection;
+            frame.is_fast_forward = offer.is_fast_forward;
+            frame.has_inherited = offer.has_inherited;
+            frame.merge_message = Some(offer.merge_message);
+            frame.squash_message = Some(offer.squash_message);
         }
         Ok(frame)
     }
