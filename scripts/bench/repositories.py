@@ -1,5 +1,6 @@
 """Repositories to measure on, and commits to send to them."""
 
+import json
 import random
 from pathlib import Path
 
@@ -28,15 +29,16 @@ def invented(world: World, files: int) -> Repo:
     source = Repo(world, world.folder())
     source.git("init", "-q", "--bare", "-b", "main")
     source.raw("fast-import", "--quiet", stdin="".join(stream).encode())
-    return copy_of(world, source.path)
+    return copy_of(world, source.path, exempt_paths=[])
 
 
-def copy_of(world: World, source: Path) -> Repo:
+def copy_of(world: World, source: Path, exempt_paths: list[str]) -> Repo:
     """A packed clone, as an owner would have, with the same twenty small files added to every repository."""
     owner = world.clone(source.resolve(), "--no-local", "--single-branch")
     owner.commit("Add notes", {f"{EDITED}/{n}.txt": f"Note {n}\n" * 40 for n in range(20)})
     owner.git("branch", BRANCH)
-    owner.write({".git/postern/config.toml": "[limits]\nreply = '2 GiB'\n"})
+    settings = f"[limits]\nreply = '2 GiB'\n[policy]\nexempt_paths = {json.dumps(exempt_paths)}\n"
+    owner.write({".git/postern/config.toml": settings})
     return owner
 
 

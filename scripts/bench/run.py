@@ -22,6 +22,7 @@ from harness import PROJECT, Repo, scratch
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="*", help="the path of a real repository, or a number of files to invent")
+    parser.add_argument("--exempt", action="append", default=[], help="a path whose test keys may be shared")
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument(
         "--only",
@@ -43,7 +44,7 @@ def main() -> None:
     by_size: dict[int, dict[str, float]] = {}
     for source in (args.repositories or ["250", "5000", "25000"]) if chosen else []:
         with scratch() as world:
-            owner = invented(world, int(source)) if source.isdigit() else copy_of(world, Path(source))
+            owner = invented(world, int(source)) if source.isdigit() else copy_of(world, Path(source), args.exempt)
             files, commits = len(owner.git("ls-files").splitlines()), int(owner.git("rev-list", "--count", "HEAD"))
             print(f"\n{'Invented' if source.isdigit() else source}: {files:,} files, {commits:,} commits\n\n{HEADING}")
             for work in chosen:
