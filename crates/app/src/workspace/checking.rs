@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use postern_relay::{Branch, Code, Consent, Id, OwnerHint, Submission};
+use postern_relay::{Branch, Id, Submission};
 use postern_system::folders;
 use postern_tasks::{CheckState, CheckWatcher, Task, TaskState};
 use serde::Serialize;
@@ -46,14 +46,8 @@ impl Workspace {
             return Err(Error::usage("the settings have no checks")
                 .hint(format!("add one to {}:\n{example}", file.display())));
         }
-        if let Some(shown) = shown {
-            let consent =
-                if task.tip == Some(shown) { tasks.consent(&task)? } else { Consent::OtherTip };
-            if let Some(objection) = consent.objection() {
-                let message = format!("{} {objection}", task.name());
-                let hint = OwnerHint::ReadBeforeChecking { task: task.name().to_owned() };
-                return Err(Code::StaleHead.error(message, hint).into());
-            }
+        if shown.is_some() {
+            tasks.require_consent_to_check(&task, shown)?;
         }
         Ok(CheckPlan { task, settings })
     }

@@ -97,10 +97,10 @@ impl Workspace {
     ) -> Result<()> {
         let tasks = self.tasks()?;
         let task = tasks.on(branch)?;
-        if !is_whole {
+        if is_whole {
+            tasks.note_look_at_whole(&task, shown)?;
+        } else {
             tasks.note_look_at_summary(&task, shown)?;
-        } else if !tasks.was_last_shown(&task, shown)? {
-            tasks.note_look(&task, Look::Whole, shown)?;
         }
         Ok(())
     }
@@ -165,9 +165,7 @@ impl<'a> RecordedLooks<'a> {
                 self.at_tasks.extend(tasks.note_look_at_summary(&task, &version)?);
                 return Ok(diff);
             }
-            if !tasks.was_last_shown(&task, &version)? {
-                self.at_tasks.push(tasks.note_look(&task, Look::Whole, &version)?);
-            }
+            self.at_tasks.extend(tasks.note_look_at_whole(&task, &version)?);
         }
         for submission in &task.held {
             let held = self.at_submission(

@@ -9,7 +9,7 @@ use super::Workspace;
 use crate::error::Result;
 use crate::news::Reporter;
 use crate::settings::{Settings, user};
-use crate::views::{Need, TaskView};
+use crate::views::Need;
 
 /// Returns the `[labels]` of the repository, if there is one, and for the rest the user's own. They only order and warn,
 /// so a mistake in them stops nothing.
@@ -59,7 +59,7 @@ impl Workspace {
         }
         for task in &listed {
             // Held work has a list of its own.
-            if TaskView::of(task).needs.is_some_and(|need| need != Need::HeldWork) {
+            if Need::of(task).is_some_and(|need| need != Need::HeldWork) {
                 journal.waiting_tasks.extend(task_line(task, task.active_at()));
             }
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use postern_git::files::At;
-use postern_relay::{Code, OwnerHint, Quarantine, Scratch};
+use postern_relay::{Code, Consent, Id, OwnerHint, Quarantine, Scratch};
 
 use super::Tasks;
 use super::looks::require_consent;
@@ -35,9 +35,19 @@ impl Tasks<'_> {
         folder: &Path,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<Vec<bool>> {
-        let hint = OwnerHint::ReadBeforeChecking { task: task.name().to_owned() };
-        require_consent(task, self.consent(task)?, hint)?;
+        self.require_consent_to_check(task, None)?;
         self.run_each(task, checks, folder, watcher)
+    }
+
+    /// Fails unless the task is what the owner last read and, if they have a tip in front of them, is at that one.
+    pub fn require_consent_to_check(&self, task: &Task, shown: Option<Id>) -> Result<()> {
+        let has_moved = shown.is_some() && task.tip != shown;
+        let consent = if has_moved { Consent::OtherTip } else { self.consent(task)? };
+        require_consent(
+            task,
+            consent,
+            OwnerHint::ReadBeforeChecking { task: task.name().to_owned() },
+        )
     }
 
     /// Runs the checks that are marked `auto` and have no result, whether or not the owner has read the task.

@@ -24,10 +24,13 @@ impl Tasks<'_> {
             .write(|| self.store.change(&task.branch, |id, _| self.store.add_look(id, kind, shown)))
     }
 
-    /// Whether the owner's very last look was at all of this version.
-    pub fn was_last_shown(&self, task: &Task, version: &WorkVersion) -> Result<bool> {
+    /// Records a look at the whole task, unless the owner's very last look was at all of this version already.
+    pub fn note_look_at_whole(&self, task: &Task, shown: &WorkVersion) -> Result<Option<i64>> {
         let looks = self.looks(task)?;
-        Ok(looks.first().is_some_and(|last| last.kind == Look::Whole && last.version == *version))
+        if looks.first().is_some_and(|last| last.kind == Look::Whole && last.version == *shown) {
+            return Ok(None);
+        }
+        self.note_look(task, Look::Whole, shown).map(Some)
     }
 
     /// Records a look at the list of files, if it is the first look. A summary shows no code, so it can't make up for

@@ -38,8 +38,10 @@ pub struct Match {
 
 impl Serving<'_> {
     pub fn search(&self, target: &ReadTarget, query: &Query) -> Result<Page<Vec<Match>>> {
-        let (matcher, found) = (Matcher::new(query)?, target.find(self.view()?)?);
-        let (mut to_skip, mut matches) = (found.cursor.offset, Vec::new());
+        let matcher = Matcher::new(query)?;
+        let found = target.find(self.view()?)?;
+        let mut to_skip = found.cursor.offset;
+        let mut matches = Vec::new();
         let enough = to_skip + MOST_ITEMS + 1;
         let counts = count_matches(found.objects.store(), found.listing(true)?, &matcher, enough)?;
         for (file, count) in counts {
