@@ -40,6 +40,7 @@ enum Command {
     Diff(commands::diff::Args),
     Comment(commands::comment::Args),
     Check(commands::check::Args),
+    Shell(commands::shell::Args),
     Merge(commands::merge::Args),
     Prune(commands::prune::Args),
     Accept(commands::decide::Accept),
@@ -49,6 +50,7 @@ enum Command {
     Install(commands::install::Args),
     Report(commands::report::Args),
     Ask(commands::ask::Args),
+    Doctor(commands::doctor::Args),
     Completions(commands::generate::Completions),
     Man(commands::generate::Man),
 }
@@ -87,6 +89,7 @@ impl Cli {
             Command::Diff(args) => commands::diff::run(repo, args),
             Command::Comment(args) => commands::comment::run(repo, args),
             Command::Check(args) => commands::check::run(repo, args),
+            Command::Shell(args) => commands::shell::run(repo, args),
             Command::Merge(args) => commands::merge::run(repo, args),
             Command::Prune(args) => commands::prune::run(repo, args),
             Command::Accept(args) => commands::decide::accept(repo, args),
@@ -96,6 +99,7 @@ impl Cli {
             Command::Install(args) => commands::install::run(repo, args),
             Command::Report(args) => commands::report::run(repo, args),
             Command::Ask(args) => commands::ask::run(repo, args),
+            Command::Doctor(args) => commands::doctor::run(repo, args),
             Command::Completions(args) => commands::generate::completions(Self::command(), args),
             Command::Man(args) => commands::generate::man(Self::command(), args),
         }

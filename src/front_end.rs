@@ -33,9 +33,10 @@ impl FrontEnd for Terminal {
             ),
             News::Relay(event) => lines.tell_of_relay(event),
             News::AgentWrote { task, entry } => lines.note(describe_entry(task, entry)),
-            News::AutoCheckEnded { task_name, check, failure } => {
-                let verdict = tasks::check_verdict(check, failure);
+            News::AutoCheckEnded { task_name, check, report } => {
+                let verdict = tasks::check_verdict(check, report.failure.as_deref());
                 lines.note(format_args!("      task {}: {verdict}", escape(task_name)));
+                tasks::note_lacks(&report.lacks);
             }
             News::Mirror(progress) => self.mirror_bar.show(progress),
             News::Surveyed(found) => {

@@ -2,6 +2,7 @@
 //!
 //! This crate takes arguments and prints text. The use cases are in `postern_app`, and docs/architecture.md has the map.
 
+mod check_output;
 mod cli;
 mod commands;
 mod commit_message;
@@ -26,6 +27,10 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    if let Some(code) = postern_sandbox::run_as_first_process_if_asked(postern_tasks::fill_checkout)
+    {
+        return code;
+    }
     let cli = match cli::Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {

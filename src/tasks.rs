@@ -2,10 +2,11 @@
 
 use postern_app::invitation::WaysIn;
 use postern_app::views::{TaskProgress, TaskView};
+use postern_sandbox::Lack;
 use postern_tasks::{Author, Check, CheckState, TaskEntry, TaskEntryKind, TaskState};
 use postern_text::{age, count, escape, list, local_time, set_apart, some_of};
 
-use crate::terminal::{BOLD, ERROR, GOOD, WARNING};
+use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING};
 
 /// Returns its name, state and title, and under them a line of facts.
 pub fn describe(task: &TaskView) -> String {
@@ -135,6 +136,31 @@ pub fn check_verdict(check: &Check, failure: Option<&str>) -> String {
     match failure {
         None => format!("{} {GOOD}passed{GOOD:#}", escape(&check.name)),
         Some(failure) => format!("{} {ERROR}failed{ERROR:#} ({failure})", escape(&check.name)),
+    }
+}
+
+/// Returns `None` if nothing was lacking.
+pub fn describe_lacks(lacks: &[Lack]) -> Option<String> {
+    if lacks.is_empty() {
+        return None;
+    }
+    let mut text = "Its sandbox lacked this, which may matter:".to_owned();
+    for lack in lacks {
+        text += &format!("\n  - {}", escape(&lack.what));
+    }
+    let settings: Vec<&String> = lacks.iter().filter_map(|lack| lack.setting.as_ref()).collect();
+    if !settings.is_empty() {
+        text += "\nTo bring it, if you trust the task's code with it, put under [sandbox] in the settings:";
+    }
+    for setting in settings {
+        text += &format!("\n  {BOLD}{}{BOLD:#}", escape(setting));
+    }
+    Some(text)
+}
+
+pub fn note_lacks(lacks: &[Lack]) {
+    if let Some(text) = describe_lacks(lacks) {
+        terminal::note(text);
     }
 }
 

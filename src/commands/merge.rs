@@ -9,9 +9,10 @@ use postern_tasks::{MergeMethod, MergeRequest};
 use postern_text::{escape, list, quote};
 
 use super::RepoArg;
+use crate::check_output::{LiveOutput, Verdicts};
 use crate::{commit_message, terminal};
 
-/// Merge a task into its base, keeping your uncommitted work
+/// Merge a task into its base, keeping your uncommitted work. Sandboxed checks that have no result are run first
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern merge fix\n  postern merge fix --squash")]
 pub struct Args {
@@ -79,6 +80,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         ignores_checks: args.force,
         ignores_unread: args.force,
     };
+    workspace.run_checks_for_merge(&request, &mut LiveOutput::new(Verdicts::OnStderr))?;
     let mut edited_file = None;
     if args.opens_editor()
         && let Some(draft) = workspace.draft_merge_message(&request)?

@@ -1,5 +1,6 @@
 //! `postern prune`: clearing away the tasks that are over.
 
+use bytesize::ByteSize;
 use postern_app::error::{Error, Result};
 use postern_app::signals;
 use postern_app::workspace::{PrunedTask, StayingTask, WhyStaying};
@@ -8,7 +9,7 @@ use postern_text::{count, escape, list};
 use super::RepoArg;
 use crate::terminal;
 
-/// Delete the branches of merged tasks that `task add` or an agent made, and revoke their tokens
+/// Delete the branches of merged tasks that `task add` or an agent made, revoke their tokens, and remove the sandboxes of tasks that are over
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern prune --dry-run")]
 pub struct Args {
@@ -43,9 +44,15 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         }
         pruned.push(task);
     }
+    let freed = if args.dry_run { ByteSize(0) } else { workspace.remove_ended_sandboxes()? };
+    if freed.0 > 0 {
+        terminal::note(format_args!(
+            "Removed the sandboxes of tasks that are over, which took {freed}."
+        ));
+    }
     if args.json {
         terminal::print_json(&pruned)?;
-    } else if plan.going.is_empty() {
+    } else if plan.going.is_empty() && freed.0 == 0 {
         terminal::note("There is nothing to prune.");
     }
     let left = plan.going.len() - pruned.len();

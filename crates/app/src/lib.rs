@@ -12,6 +12,7 @@ pub mod sharing;
 pub mod workspace;
 
 // Those that need no repository.
+pub mod doctor;
 pub mod read_scope;
 pub mod reports;
 pub mod service;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use postern_relay::{Event, Paused, Running, Survey};
-use postern_tasks::{Check, TaskEntry};
+use postern_tasks::{Check, CheckReport, TaskEntry};
 use postern_tracker::RepoName;
 
 use crate::error::Error;
@@ -21,11 +21,11 @@ pub enum News<'a> {
         task: &'a TaskView,
         entry: &'a TaskEntry,
     },
-    /// A check that is marked `auto` has a result. `failure` says how it failed, if it did.
+    /// A check that is marked `auto` has a result.
     AutoCheckEnded {
         task_name: &'a str,
         check: &'a Check,
-        failure: Option<&'a str>,
+        report: &'a CheckReport,
     },
     Mirror(MirrorProgress<'a>),
     /// What agents will get that the owner may not expect, and what they will lack.

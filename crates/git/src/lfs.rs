@@ -6,14 +6,18 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use bstr::ByteSlice;
+use gix_object::Kind;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::files::{At, link_or_copy};
-use crate::names::BadName;
+use crate::files::{At, children, link_or_copy};
+use crate::names::{BadName, Id};
+use crate::objects::Objects;
 
 /// Git LFS reads no more of a file to tell whether it is a pointer.
 pub const LONGEST_POINTER: usize = 1024;
+/// No pointer is shorter, with its version and its hash.
+const SHORTEST_POINTER: u64 = 100;
 
 /// The SHA-256 of some content. It is safe in a path.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -79,6 +83,17 @@ impl Pointer {
         Some(Self { oid: value("oid sha256:")?.parse().ok()?, size: value("size ")?.parse().ok()? })
     }
 
+    /// Reads an object only if it is a blob that is small enough to be a pointer.
+    pub fn in_blob(objects: &Objects, id: Id) -> Result<Option<Self>> {
+        let sizes = SHORTEST_POINTER..=LONGEST_POINTER as u64;
+        match objects.header(id)? {
+            Some(header) if header.kind == Kind::Blob && sizes.contains(&header.size) => {
+                Ok(Self::parse(&objects.read(id)?))
+            }
+            _ => Ok(None),
+        }
+    }
+
     /// As Git LFS writes it.
     pub fn text(&self) -> String {
         format!(
@@ -108,6 +123,17 @@ impl Storage {
     pub fn file(&self, oid: Oid) -> PathBuf {
         let hex = oid.to_string();
         self.0.join("objects").join(&hex[..2]).join(&hex[2..4]).join(&hex)
+    }
+
+    /// The file of all the content that is here.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for first in children(&self.0.join("objects"))? {
+            for second in children(&first)? {
+                files.extend(children(&second)?);
+            }
+        }
+        Ok(files)
     }
 
     pub fn has(&self, pointer: &Pointer) -> bool {

@@ -10,6 +10,7 @@
 
 mod attributes;
 pub mod bundle;
+pub mod checkout;
 mod entry;
 mod error;
 pub mod files;

@@ -18,6 +18,7 @@ mod owner;
 mod relay;
 
 // What they do.
+mod checkout;
 mod intake;
 mod review;
 mod serving;
@@ -26,6 +27,7 @@ mod serving;
 mod landing;
 mod mirror;
 mod policy;
+mod tags;
 
 // The repository, the journal with its lock, and the plain types.
 mod bases;
@@ -57,6 +59,7 @@ mod tokens;
 
 pub use bases::{BasesTable, TaskBases};
 pub use branches::Branches;
+pub use checkout::{CheckoutRequest, CheckoutSource, MissingContent};
 pub use consent::{Consent, WorkVersion, consent};
 pub use error::{Code, Error, Problem, Result, conflict};
 pub use finding::{Cause, Finding, Rule};
@@ -74,7 +77,7 @@ pub use postern_git::{Branch, Id, LogEntry, ReadingConfig};
 pub use postern_store::{Fingerprint, Watch, Watched};
 pub use quarantine::{Quarantine, Replay};
 pub use relay::{Event, Options, Relay};
-pub use repository::{LfsUse, Repository};
+pub use repository::{LfsUse, OLDEST_GIT, Repository};
 pub use review::{BranchStatus, Extent, Status, SubmissionContext, is_mostly_text, write_net_diff};
 pub use running::{Address, Reach, Running, Weakening};
 pub use secret::{Paused, PausedBranch, UnsharedSecret};
@@ -85,7 +88,7 @@ pub use serving::{
 pub use share::{Agent, Depth, Limits, Share};
 pub use slug::slug;
 pub use standing::{Standing, StandingOf};
-pub use state::random_hex;
+pub use state::{digest, random_hex};
 pub use submission::{State, Submission, Target, Via, now};
 pub use tips::Tips;
 pub use tokens::{LiveTokens, Secret, StandIn, Token, Tokens};

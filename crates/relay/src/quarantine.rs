@@ -22,7 +22,7 @@ use crate::hint::Hint;
 use crate::lock::Scratch;
 use crate::repository::Repository;
 
-const NOBODY: &str = "Postern <postern@postern.invalid> 0 +0000";
+const NOBODY: &str = "Postern <postern@postern.invalid>";
 
 /// The lines of a commit that come before its author.
 pub fn commit_start(tree: Id, parents: &[Id]) -> String {
@@ -206,13 +206,15 @@ impl Quarantine {
     }
 
     fn add_placeholder(&self, tree: Id, parents: &[Id]) -> Result<Id> {
-        let text =
-            format!("{}author {NOBODY}\ncommitter {NOBODY}\n\n", commit_start(tree, parents));
+        let text = format!(
+            "{}author {NOBODY} 0 +0000\ncommitter {NOBODY} 0 +0000\n\n",
+            commit_start(tree, parents)
+        );
         Ok(self.objects.add(ObjectKind::Commit, text.into_bytes())?)
     }
 
     /// They are Postern's own and tiny, so no limit of the owner's applies.
-    fn store_placeholders(&self) -> Result<()> {
+    pub(crate) fn store_placeholders(&self) -> Result<()> {
         self.store_added(ByteSize::gib(1))
     }
 
@@ -221,11 +223,18 @@ impl Quarantine {
         self.objects.take_pack()?.map_or(Ok(()), |pack| self.receive(&mut pack.as_slice(), limit))
     }
 
-    /// Fills `folder` with the files of `tree`, and a repository of its own that has one commit and nothing else.
-    pub fn check_out(&self, tree: Id, folder: &Path) -> Result<()> {
-        let commit = self.add_placeholder(tree, &[])?;
-        self.store_placeholders()?;
-        Ok(Git::create_checkout(folder, &self.write_packs(commit, &[])?, commit)?)
+    /// Makes a commit of `tree` that is the same each time. It has the date of its newest parent, since builds read that.
+    pub(crate) fn commit_for_checkout(&self, tree: Id, parents: &[Id]) -> Result<Id> {
+        let mut time = 0;
+        for parent in parents {
+            time = time.max(self.objects.commit(*parent)?.committed_at);
+        }
+        let signature = format!("{NOBODY} {time} +0000");
+        let start = commit_start(tree, parents);
+        let text = format!(
+            "{start}author {signature}\ncommitter {signature}\n\nMerge the task into its base\n"
+        );
+        Ok(self.objects.add(ObjectKind::Commit, text.into_bytes())?)
     }
 
     /// Packs with everything that `tip` reaches and `known` don't, and nothing that is foreign to both. Usually the
@@ -244,7 +253,7 @@ impl Quarantine {
         self.write_packs(tip, known)
     }
 
-    fn write_packs(&self, tip: Id, known: &[Id]) -> Result<Vec<PathBuf>> {
+    pub(crate) fn write_packs(&self, tip: Id, known: &[Id]) -> Result<Vec<PathBuf>> {
         let folder = tempfile::tempdir_in(self.path()).at(self.path())?.keep();
         self.git().write_packs(
             Revisions { wanted: &[tip], known, boundaries: &[] },

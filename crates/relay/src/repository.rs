@@ -24,7 +24,7 @@ use crate::tips::Tips;
 use crate::tokens::Tokens;
 use crate::{loss, state};
 
-const OLDEST_GIT: (u32, u32) = (2, 39);
+pub const OLDEST_GIT: (u32, u32) = (2, 39);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LfsUse {
@@ -141,6 +141,18 @@ impl Repository {
         roots.chain([self.root.clone()]).filter_map(|root| dunce::canonicalize(root).ok()).collect()
     }
 
+    /// Its work trees and its Git directory, which are all the folders that hold anything of it.
+    pub fn private_folders(&self) -> Vec<PathBuf> {
+        let mut folders = self.worktree_roots();
+        folders.push(self.common.clone());
+        folders
+    }
+
+    /// What Git ignores in this work tree. A folder stands for all that is in it, and ends in a slash.
+    pub fn ignored_paths(&self) -> Result<Vec<String>> {
+        Ok(self.git.ignored_paths()?.into_iter().filter_map(|path| path.try_into().ok()).collect())
+    }
+
     pub fn hash(&self) -> HashKind {
         self.hash
     }
@@ -159,6 +171,9 @@ impl Repository {
     /// A random name, by which a sandbox tells this repository from its clones. It stays when the repository is moved.
     pub fn lasting_id(&self) -> Result<String> {
         self.create_state_folder()?;
+        if let Some(id) = self.database.value("SELECT id FROM repository", [])? {
+            return Ok(id);
+        }
         let fresh = state::random_hex(16)?;
         self.database.execute("UPDATE repository SET id = ? WHERE id IS NULL", [fresh])?;
         Ok(self.database.value("SELECT id FROM repository", [])?)
@@ -310,7 +325,7 @@ impl Repository {
     }
 
     /// Returns the commit that is checked out here, unless there is none yet.
-    pub(crate) fn head(&self) -> Result<Option<Id>> {
+    pub fn head(&self) -> Result<Option<Id>> {
         match self.current_branch()? {
             Some(branch) => Ok(self.refs.tip_of(&branch)?),
             None => Ok(self.git.resolve(&RefName::head())?),

@@ -12,7 +12,7 @@ use crate::files;
 use crate::watcher::Fingerprint;
 
 /// Each version of the schema is a file, which never changes once it has been released.
-const SCHEMA: &[M] = &[M::up(include_str!("schema/1.sql"))];
+const SCHEMA: &[M] = &[M::up(include_str!("schema/1.sql")), M::up(include_str!("schema/2.sql"))];
 pub const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 const READERS_TIMEOUT: Duration = Duration::from_secs(2);
 /// A process that finds the database closed reads the whole log first, so the log is kept short.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
 use postern_git::Id;
+use postern_sandbox::{Lack, SandboxSettings};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -22,9 +23,23 @@ pub struct Check {
     /// Run it whenever a task is ready and has no result.
     #[serde(default)]
     pub auto: bool,
-    /// Let agents read what it printed. Their code could print any file of the owner's.
+    /// Let agents read what it printed. Their code could print anything that the check can read.
     #[serde(default)]
     pub show_output: bool,
+    /// If this is false, it runs as the owner.
+    #[serde(rename = "sandbox", default = "is_sandboxed_by_default")]
+    pub is_sandboxed: bool,
+}
+
+impl Check {
+    /// Returns what a result depends on, besides the command and the tree.
+    pub(crate) fn conditions(&self, sandbox: &SandboxSettings) -> String {
+        if self.is_sandboxed { sandbox.fingerprint() } else { String::new() }
+    }
+}
+
+fn is_sandboxed_by_default() -> bool {
+    true
 }
 
 fn default_timeout() -> Duration {
@@ -86,4 +101,15 @@ pub struct CheckResult {
     pub(crate) run: Option<i64>,
     /// The tree that that run tested.
     pub(crate) tree: Option<Id>,
+}
+
+/// What came of running a check.
+#[derive(Clone, Default)]
+pub struct CheckReport {
+    /// How it ended, unless it passed.
+    pub failure: Option<String>,
+    /// The end of what it printed.
+    pub log: String,
+    /// What it may have failed for lack of. This names files of the owner's, so no agent is shown it (invariant 7).
+    pub lacks: Vec<Lack>,
 }

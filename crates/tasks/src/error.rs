@@ -22,6 +22,12 @@ impl From<postern_git::Error> for Error {
     }
 }
 
+impl From<postern_sandbox::Error> for Error {
+    fn from(error: postern_sandbox::Error) -> Self {
+        Self::Relay(postern_relay::Error::setup(&error, error.cure()))
+    }
+}
+
 impl From<Error> for postern_relay::Error {
     fn from(error: Error) -> Self {
         match error {

@@ -11,7 +11,7 @@ mod operations;
 mod anchor;
 mod comparison;
 mod consent;
-mod runner;
+mod running;
 mod span;
 mod store;
 
@@ -26,7 +26,7 @@ mod task;
 #[cfg(test)]
 mod test_repository;
 
-pub use check::{Check, CheckResult, CheckState};
+pub use check::{Check, CheckReport, CheckResult, CheckState};
 pub use comparison::Comparison;
 pub use entry::{Author, CommentAnchor, CommentLocation, FileLines, TaskEntry, TaskEntryKind};
 pub use error::{Error, Result};
@@ -35,7 +35,7 @@ pub use operations::{
     Rewrite, Settings, Tasks, Update,
 };
 pub use record::Issue;
-pub use runner::CheckWatcher;
+pub use running::{CheckWatcher, fill_checkout};
 pub use span::{Baseline, ChangeSpan, NetChange, PrintableChange};
 pub use store::{Look, standing};
 pub use task::{KeptBecause, Task, TaskState};

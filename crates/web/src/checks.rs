@@ -105,9 +105,6 @@ impl CheckWatcher for Recorder<'_> {
         });
     }
 
-    /// The result is stored by now, and the page reads it from there.
-    fn ended(&mut self, _check: &Check, _failure: Option<&str>) {}
-
     fn wants_to_stop(&self) -> bool {
         let runs = self.runs.lock();
         matches!(runs.get(self.branch), Some(Run::Going { stop, .. }) if stop.is_cancelled())

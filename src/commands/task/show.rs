@@ -1,5 +1,6 @@
 //! `postern task show`: the description, then all that has been said and done, then the checks.
 
+use bytesize::ByteSize;
 use postern_app::Workspace;
 use postern_app::error::Result;
 use postern_app::views::CheckView;
@@ -23,7 +24,13 @@ pub fn run(workspace: &Workspace, name: &str, json: bool) -> Result<()> {
         parts.push(set_apart('|', &details.body));
     }
     parts.extend(details.entries.iter().map(tasks::describe_entry));
-    parts.extend(details.task.checks.iter().filter_map(describe_failure));
+    for check in &details.task.checks {
+        parts.extend(describe_failure(check));
+        parts.extend(tasks::describe_lacks(&check.lacks));
+    }
+    if details.sandbox_bytes > 0 {
+        parts.push(format!("Its sandbox takes {} of disk.", ByteSize(details.sandbox_bytes)));
+    }
     terminal::print(parts.join("\n\n"))?;
     workspace.mark_read(&branch, details.cursor)
 }

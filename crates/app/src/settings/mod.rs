@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod file;
+pub(crate) mod offer;
 pub mod saved;
 pub(crate) mod user;
 
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use postern_relay::{Branch, PathPatterns, Pattern, Policy, Repository, Share};
 use postern_report::Labels;
+use postern_sandbox::SandboxSettings;
 use postern_server::transport::http::PublicUrl;
 use postern_server::transport::stdio;
 use postern_tasks::Check;
@@ -23,7 +25,15 @@ use crate::endpoint::Endpoint;
 use crate::error::Result;
 
 const FORMAT: Format = Format {
-    tables: &[&[], &["share"], &["policy"], &["policy", "rules"], &["limits"], &["labels"]],
+    tables: &[
+        &[],
+        &["share"],
+        &["policy"],
+        &["policy", "rules"],
+        &["limits"],
+        &["labels"],
+        &["sandbox"],
+    ],
     manual: "docs/settings.md",
 };
 const MIN_SIZE_LIMIT: ByteSize = ByteSize::kib(16);
@@ -37,6 +47,8 @@ pub struct Settings {
     pub on_task: Option<String>,
     #[serde(rename = "check", deserialize_with = "checks")]
     pub checks: Vec<Check>,
+    /// With the user's own added, once it has been loaded.
+    pub sandbox: SandboxSettings,
     pub share: ShareSettings,
     pub policy: Policy,
     pub limits: Limits,
@@ -145,7 +157,9 @@ fn checks<'de, D: serde::Deserializer<'de>>(
 impl Settings {
     /// Use cases get them from [`crate::Workspace`], which knows what to do if they are broken.
     pub(crate) fn load(repository: &Repository) -> Result<Self> {
-        SettingsFile::read(Self::path(repository), &FORMAT)?.parse()
+        let mut settings: Self = SettingsFile::read(Self::path(repository), &FORMAT)?.parse()?;
+        settings.sandbox = settings.sandbox.joined_with(user::sandbox()?);
+        Ok(settings)
     }
 
     pub fn path(repository: &Repository) -> PathBuf {
@@ -164,6 +178,7 @@ impl Settings {
             write: self.share.write.clone(),
             read: self.share.read.clone(),
             checks: self.checks.clone(),
+            sandbox: self.sandbox.clone(),
             exempt_paths: self.policy.exempt_paths.clone(),
         }
     }

@@ -1,8 +1,9 @@
-//! The user's own `config.toml`, for what is needed outside any repository.
+//! The user's own `config.toml`, for what holds in every repository, and outside any.
 
 use std::path::PathBuf;
 
 use postern_report::Labels;
+use postern_sandbox::SandboxSettings;
 use postern_system::folders;
 use serde::Deserialize;
 
@@ -10,7 +11,8 @@ use super::diagnosis::Format;
 use super::file::SettingsFile;
 use crate::error::Result;
 
-const FORMAT: Format = Format { tables: &[&[], &["labels"]], manual: "docs/settings.md" };
+const FORMAT: Format =
+    Format { tables: &[&[], &["labels"], &["sandbox"]], manual: "docs/settings.md" };
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,14 +20,25 @@ struct UserSettings {
     #[serde(rename = "version")]
     _version: Option<u32>,
     labels: Labels,
+    sandbox: SandboxSettings,
 }
 
 pub fn folder() -> Result<PathBuf> {
     Ok(folders::config()?.join("postern"))
 }
 
-/// With no home folder there are no settings.
 pub fn labels() -> Result<Labels> {
-    let Ok(folder) = folder() else { return Ok(Labels::default()) };
-    Ok(SettingsFile::read(folder.join("config.toml"), &FORMAT)?.parse::<UserSettings>()?.labels)
+    Ok(load()?.labels)
+}
+
+pub fn sandbox() -> Result<SandboxSettings> {
+    Ok(load()?.sandbox)
+}
+
+/// With no home folder there are no settings.
+fn load() -> Result<UserSettings> {
+    let Ok(folder) = folder() else {
+        return Ok(UserSettings::default());
+    };
+    SettingsFile::read(folder.join("config.toml"), &FORMAT)?.parse()
 }

@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::time::Duration;
 
 use postern_relay::{Branch, Share, Tips, Watch};
-use postern_tasks::{Check, CheckWatcher, TaskState};
+use postern_tasks::{Check, CheckReport, CheckWatcher, TaskState};
 
 use crate::error::Result;
 use crate::news::{News, Reporter};
@@ -128,8 +128,8 @@ struct ResultsOnly<'a> {
 }
 
 impl CheckWatcher for ResultsOnly<'_> {
-    fn ended(&mut self, check: &Check, failure: Option<&str>) {
-        self.reporter.tell(News::AutoCheckEnded { task_name: &self.task_name, check, failure });
+    fn ended(&mut self, check: &Check, report: &CheckReport) {
+        self.reporter.tell(News::AutoCheckEnded { task_name: &self.task_name, check, report });
     }
 
     fn wants_to_stop(&self) -> bool {

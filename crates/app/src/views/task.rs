@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use postern_git::DiffSize;
 use postern_relay::{Branch, Id, Submission};
+use postern_sandbox::Lack;
 use postern_tasks::{CheckResult, CheckState, KeptBecause, Task, TaskState, Tasks};
 use serde::{Serialize, Serializer};
 
@@ -72,6 +73,11 @@ pub struct CheckView {
     /// The end of what it printed, in a task's details.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
+    /// What its sandbox lacked that could be why it failed, in a task's details.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<Lack>,
+    #[serde(skip)]
+    pub is_sandboxed: bool,
     #[serde(skip)]
     pub command: String,
     /// It has no result now, but the same work failed it before the base moved.
@@ -147,7 +153,12 @@ impl CheckView {
     pub(crate) fn with_output(tasks: &Tasks, task: &Task) -> crate::error::Result<Vec<Self>> {
         let mut checks = Vec::new();
         for result in &task.checks {
-            checks.push(Self { output: tasks.log_of(result)?, ..Self::of(result) });
+            let mut check = Self::of(result);
+            if let Some(report) = tasks.report_of(result)? {
+                check.output = Some(report.log);
+                check.lacks = report.lacks;
+            }
+            checks.push(check);
         }
         Ok(checks)
     }
@@ -157,6 +168,8 @@ impl CheckView {
             name: result.check.name.clone(),
             state: result.state,
             output: None,
+            lacks: Vec::new(),
+            is_sandboxed: result.check.is_sandboxed,
             command: result.check.run.trim().to_owned(),
             failed_on_older_base: result.failed_on_older_base,
         }

@@ -7,11 +7,14 @@ use serde::Serialize;
 use super::task::TaskView;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct TaskDetails {
     /// Its checks have their output.
     #[serde(flatten)]
     pub task: TaskView,
     pub body: String,
+    /// The disk space that its sandbox takes.
+    pub sandbox_bytes: u64,
     comments: Vec<Comment>,
     events: Vec<Event>,
     /// The comments and the events together, oldest first.
@@ -23,8 +26,14 @@ pub struct TaskDetails {
 }
 
 impl TaskDetails {
-    pub(crate) fn new(task: TaskView, body: String, entries: Vec<TaskEntry>, cursor: u64) -> Self {
+    pub(crate) fn new(
+        task: TaskView,
+        body: String,
+        sandbox_bytes: u64,
+        entries: Vec<TaskEntry>,
+        cursor: u64,
+    ) -> Self {
         let (comments, events) = split_entries(&entries);
-        Self { task, body, comments, events, entries, cursor }
+        Self { task, body, sandbox_bytes, comments, events, entries, cursor }
     }
 }

@@ -1,15 +1,17 @@
-//! Running the owner's checks on a task.
+//! Running the owner's checks on a task, and a shell in their sandbox.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 
 use postern_relay::{Branch, Id, Submission};
-use postern_system::folders;
-use postern_tasks::{CheckState, CheckWatcher, Task, TaskState};
+use postern_sandbox::Streams;
+use postern_tasks::{CheckReport, CheckState, CheckWatcher, Task, TaskState};
 use serde::Serialize;
 
 use super::Workspace;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
+use crate::settings::offer::CheckOffer;
 
 /// Checks that may be run, with the work that they are for.
 pub struct CheckPlan {
@@ -35,17 +37,34 @@ impl CheckPlan {
 }
 
 impl Workspace {
-    /// `shown` is the tip that the owner has in front of them, if they have one. No other is run (invariant 11).
+    /// Fails if the settings have no checks, with the lines that would suit this project.
+    pub fn require_checks(&self) -> Result<()> {
+        self.require_checks_in(&self.settings()?)
+    }
+
+    fn require_checks_in(&self, settings: &Settings) -> Result<()> {
+        if !settings.checks.is_empty() {
+            return Ok(());
+        }
+        let file = Settings::path(&self.repository);
+        let offer = CheckOffer::for_project_at(self.repository.root());
+        let hint = match offer.kinds.as_slice() {
+            [] => format!("add one to {}:", file.display()),
+            kinds => format!(
+                "this looks like a {} project, so add to {}:",
+                kinds.join(" and "),
+                file.display()
+            ),
+        };
+        Err(Error::usage("the settings have no checks").hint(format!("{hint}\n{}", offer.lines)))
+    }
+
+    /// `shown` is the tip that the owner has in front of them, if they have one. No other is run as them (invariant 11).
     pub fn plan_checks(&self, branch: &Branch, shown: Option<Id>) -> Result<CheckPlan> {
         let settings = self.settings()?;
         let tasks = self.tasks_under(&settings)?;
         let task = tasks.at_rest(branch)?;
-        if settings.checks.is_empty() {
-            let file = Settings::path(&self.repository);
-            let example = "[[check]]\nname = \"tests\"\nrun = \"make test\"";
-            return Err(Error::usage("the settings have no checks")
-                .hint(format!("add one to {}:\n{example}", file.display())));
-        }
+        self.require_checks_in(&settings)?;
         if shown.is_some() {
             tasks.require_consent_to_check(&task, shown)?;
         }
@@ -59,7 +78,7 @@ impl Workspace {
     ) -> Result<Vec<CheckOutcome>> {
         let checks = &plan.settings.checks;
         let tasks = self.tasks_under(&plan.settings)?;
-        let passes = tasks.run_checks(&plan.task, checks, &self.checks_folder(), watcher)?;
+        let passes = tasks.run_checks(&plan.task, watcher)?;
         let mut outcomes = Vec::new();
         for (check, has_passed) in checks.iter().zip(passes) {
             let state = if has_passed { CheckState::Passed } else { CheckState::Failed };
@@ -85,14 +104,27 @@ impl Workspace {
             return Ok(false);
         }
         if task.held.is_empty() && !task.would_conflict() {
-            tasks.run_due_checks(&task, &self.checks_folder(), &mut watch(task.name()))?;
+            tasks.run_due_checks(&task, &mut watch(task.name()))?;
         }
         Ok(true)
     }
 
-    /// Returns where checks get their throwaway checkouts. It is outside the repository, since build tools look for
-    /// settings in the folders above them.
-    fn checks_folder(&self) -> PathBuf {
-        folders::postern_cache().unwrap_or_else(|| self.repository.state_folder()).join("checks")
+    /// Runs `command`, or else the owner's shell, in what a check of the task sees. It is joined to Postern's own streams.
+    pub fn run_shell(
+        &self,
+        branch: &Branch,
+        command: Vec<OsString>,
+        watcher: &mut dyn CheckWatcher,
+    ) -> Result<CheckReport> {
+        let tasks = self.tasks_under(&self.settings()?)?;
+        let mut words: Vec<OsString> = vec![r#"exec "$@""#.into(), "sh".into()];
+        if command.is_empty() {
+            let shell = std::env::var_os("SHELL").unwrap_or_default();
+            words = vec![r#"test -x "$0" && exec "$0"; exec /bin/sh"#.into(), shell];
+        }
+        words.extend(command);
+        let is_on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+        let streams = if is_on_terminal { Streams::Terminal } else { Streams::Piped };
+        Ok(tasks.run_shell(&tasks.at_rest(branch)?, words, streams, watcher)?)
     }
 }

@@ -19,6 +19,7 @@ impl Workspace {
         Ok(TaskDetails::new(
             view,
             conversation.task.body(),
+            tasks.sandbox_size(&conversation.task)?.0,
             conversation.entries,
             conversation.cursor,
         ))

@@ -1,7 +1,7 @@
 //! Merging a task into its base.
 
 use postern_relay::Id;
-use postern_tasks::{CheckState, MergeMethod, MergeRequest};
+use postern_tasks::{CheckState, CheckWatcher, MergeMethod, MergeRequest};
 use serde::Serialize;
 
 use super::Workspace;
@@ -39,6 +39,15 @@ impl MergeOutcome {
 }
 
 impl Workspace {
+    /// Runs the sandboxed checks that have no result, if nothing else would stop the merge.
+    pub fn run_checks_for_merge(
+        &self,
+        request: &MergeRequest,
+        watcher: &mut dyn CheckWatcher,
+    ) -> Result<()> {
+        Ok(self.tasks_under(&self.settings()?)?.run_checks_for_merge(request, watcher)?)
+    }
+
     /// Fails as the merge would, so that nobody edits a message in vain. `None` if the task is merged already.
     pub fn draft_merge_message(&self, request: &MergeRequest) -> Result<Option<MergeDraft>> {
         let tasks = self.tasks_under(&self.settings()?)?;

@@ -1,5 +1,6 @@
 //! Clearing away the tasks that are over (invariant 14).
 
+use bytesize::ByteSize;
 use postern_relay::{Branch, Code, Id};
 use postern_tasks::{KeptBecause, Task, TaskState, Tasks};
 use serde::Serialize;
@@ -69,7 +70,13 @@ impl Workspace {
                 .error(format!("{branch} can't be cleared away now"), hint)
                 .into());
         };
-        self.prune(&planned)
+        self.prune(&planned)?;
+        self.remove_ended_sandboxes().map(drop)
+    }
+
+    /// Removes the sandboxes of all tasks that are over, even those whose branches stay. Returns the space that they took.
+    pub fn remove_ended_sandboxes(&self) -> Result<ByteSize> {
+        Ok(self.tasks_under(&self.settings()?)?.remove_ended_sandboxes()?)
     }
 }
 

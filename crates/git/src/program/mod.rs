@@ -15,7 +15,7 @@ mod worktree;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use cat_file::CatFile;
@@ -32,7 +32,6 @@ pub use worktree::IndexEntry;
 
 use crate::error::Result;
 use crate::files::At;
-use crate::names::Id;
 
 /// The `git` program in one repository.
 #[derive(Clone)]
@@ -75,21 +74,6 @@ impl Git {
         fs::write(folder.join("HEAD"), "ref: refs/heads/none\n").at(folder)?;
         fs::write(folder.join("config"), minimal_config(hash, true)).at(folder)?;
         Ok(Self::private(folder))
-    }
-
-    /// Makes `folder` a work tree with a repository of its own, which holds `packs` and has `commit` checked out. It
-    /// knows nothing of the owner's configuration, so no filter runs.
-    pub fn create_checkout(folder: &Path, packs: &[PathBuf], commit: Id) -> Result<()> {
-        let git_folder = folder.join(".git");
-        let git = Self::create_private(&git_folder, commit.hash())?;
-        for file in packs.iter().flat_map(|pack| [pack.clone(), pack.with_extension("idx")]) {
-            let name = file.file_name().unwrap_or_default();
-            fs::copy(&file, git_folder.join("objects/pack").join(name)).at(folder)?;
-        }
-        fs::write(git_folder.join("HEAD"), format!("{commit}\n")).at(folder)?;
-        fs::write(git_folder.join("config"), minimal_config(commit.hash(), false)).at(folder)?;
-        let command = git.with_variable("GIT_WORK_TREE", "..").command("read-tree");
-        command.args(["-u", "--reset"]).ids([commit]).long_running().run().map(drop)
     }
 
     /// Git outlives a Postern that is killed. With this it keeps `lock` until it has stopped changing things.

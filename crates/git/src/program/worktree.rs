@@ -124,6 +124,43 @@ impl Git {
         Ok(command.args(["-u", "-m", "--no-recurse-submodules"]).ids([old, new]))
     }
 
+    /// Makes the index and every tracked file exactly as `tree` has them, whatever is in the way.
+    pub(crate) fn reset_files(&self, tree: Id) -> Result<()> {
+        let git = self.clone().with_setting("checkout.workers", "0");
+        git.command("read-tree").args(["-u", "--reset"]).ids([tree]).long_running().run().map(drop)
+    }
+
+    /// Removes whatever is neither tracked nor ignored, even another repository.
+    pub(crate) fn remove_untracked(&self) -> Result<()> {
+        self.command("clean")
+            .args(["-d", "--force", "--force", "--quiet"])
+            .long_running()
+            .run()
+            .map(drop)
+    }
+
+    /// Lists what is neither tracked nor ignored. A folder stands for all that is in it, and ends in a slash.
+    pub(crate) fn untracked_paths(&self) -> Result<Vec<BString>> {
+        self.list_others(&[])
+    }
+
+    /// Lists what is ignored, in the same way.
+    pub fn ignored_paths(&self) -> Result<Vec<BString>> {
+        self.list_others(&["--ignored"])
+    }
+
+    fn list_others(&self, flags: &[&str]) -> Result<Vec<BString>> {
+        let command =
+            self.command("ls-files").args(["-z", "--others", "--directory", "--exclude-standard"]);
+        let listing = command.args(flags).run()?;
+        let mut paths: Vec<BString> =
+            listing.split_str("\0").filter(|path| !path.is_empty()).map(BString::from).collect();
+        // Git lists both a folder and its files, where all of those are ignored and the folder isn't.
+        paths.sort();
+        paths.dedup_by(|path, folder| folder.ends_with(b"/") && path.starts_with(folder));
+        Ok(paths)
+    }
+
     /// Starts filling the index from `commit`. That fails for a tree with a path such as `.git/config`.
     pub fn start_filling_index(&self, commit: Id) -> Result<Process> {
         self.command_without_hooks("read-tree")?.ids([commit]).spawn()

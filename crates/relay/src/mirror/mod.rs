@@ -14,7 +14,6 @@ mod screening;
 mod secret_search;
 mod served;
 mod store;
-mod tags;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -28,7 +27,6 @@ pub use screening::{Screen, allow_secrets, check_for_secrets};
 pub use served::Served;
 use store::Contents;
 pub use store::{Arrival, MirrorStore};
-use tags::Tags;
 
 use crate::branches::Branches;
 use crate::error::{Code, Error, Result};
@@ -39,6 +37,7 @@ use crate::policy::PathPatterns;
 use crate::repository::Repository;
 use crate::secret::Paused;
 use crate::share::{Depth, Share};
+use crate::tags::{self, Tags};
 use crate::tips::Tips;
 
 /// Reads `exempt_paths` from the settings as they are now, so that the owner needn't restart to let a secret through.

@@ -5,13 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use postern_git::lfs::{LONGEST_POINTER, Oid, Pointer};
+use postern_git::lfs::{Oid, Pointer};
 use postern_git::{Id, ObjectKind, Objects, files, ids_in_pack};
 
 use crate::error::Result;
-
-/// No pointer is shorter, with its version and its hash.
-const SHORTEST_POINTER: u64 = 100;
 
 /// The sizes that pointers give for each id. More than one means that some are wrong.
 type Sizes = HashMap<Oid, Vec<u64>>;
@@ -62,14 +59,9 @@ impl Given<'_> {
     }
 
     fn pointers_among(&self, ids: Vec<Id>) -> Result<Sizes> {
-        let (sizes, mut pointers) = (SHORTEST_POINTER..=LONGEST_POINTER as u64, Sizes::new());
+        let mut pointers = Sizes::new();
         for id in ids {
-            if self
-                .objects
-                .header(id)?
-                .is_some_and(|it| it.kind == ObjectKind::Blob && sizes.contains(&it.size))
-                && let Some(Pointer { oid, size }) = Pointer::parse(&self.objects.read(id)?)
-            {
+            if let Some(Pointer { oid, size }) = Pointer::in_blob(&self.objects, id)? {
                 pointers.entry(oid).or_default().push(size);
             }
         }

@@ -11,13 +11,13 @@ use serde::{Deserialize, Serialize};
 
 use super::inventory::{Check, Inventory};
 use super::pointers::{self, Given};
-use super::tags::{self, Tags};
 use crate::error::Result;
 use crate::lfs::withheld;
 use crate::lock::Lease;
 use crate::repository::Repository;
 use crate::share::Share;
 use crate::state;
+use crate::tags::{self, Tags};
 use crate::tips::Tips;
 
 /// Says exactly what the store holds. Without it a store is retired, or was cut short, and is never used again.
@@ -204,21 +204,7 @@ impl MirrorStore {
                 before.clear();
             }
         }
-        let (shared, commits) =
-            tags::choose((&repository.objects(), &objects), all, tips, &before)?;
-        let mut missing = Vec::new();
-        for (_, &id) in shared.iter().filter(|(name, id)| before.get(*name) != Some(id)) {
-            missing.extend(objects.header(id)?.is_none().then_some(id));
-        }
-        if !missing.is_empty() {
-            let git = repository.object_store().with_overlay(&self.folder.join("objects")).git;
-            git.write_packs(
-                Revisions { wanted: &missing, known: &commits, boundaries: &[] },
-                &self.pack_folder(),
-                None,
-            )?;
-        }
-        Ok(shared)
+        tags::copy(repository, &objects, all, &Vec::from_iter(tips.values().copied()), &before)
     }
 
     /// The LFS content that agents may have.

@@ -1,7 +1,9 @@
 //! A task as an agent sees it. Each field is one that agents are allowed, filled from what the share lets them know.
 
 use postern_relay::{Depth, Share};
-use postern_tasks::{CheckResult, Conversation, Task, TaskEntry, TaskEntryKind, Tasks};
+use postern_tasks::{
+    CheckReport, CheckResult, Conversation, Task, TaskEntry, TaskEntryKind, Tasks,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -188,7 +190,7 @@ impl Check {
     fn of(result: &CheckResult, tasks: &Tasks) -> postern_tasks::Result<Self> {
         let mut output = None;
         if result.check.show_output
-            && let Some(log) = tasks.log_of(result)?
+            && let Some(CheckReport { log, .. }) = tasks.report_of(result)?
         {
             let start = log.ceil_char_boundary(log.len().saturating_sub(MAX_OUTPUT_SIZE));
             output = Some(log[start..].to_owned());

@@ -15,7 +15,7 @@ FROM earlier.entries;
 
 REPLACE INTO main.journal_position (rowid, length, ending) SELECT 1, length, ending FROM earlier.journal_position;
 INSERT INTO main.shown_in_pushes SELECT * FROM earlier.shown_in_pushes;
-INSERT INTO main.check_runs SELECT * FROM earlier.check_runs;
+INSERT INTO main.check_runs (id, task, name, command, tree, base, tip, has_passed, folder, log) SELECT * FROM earlier.check_runs;
 INSERT INTO main.looks (id, task, kind, commit_id, forks) SELECT id, task, kind, commit_id, '' FROM earlier.looks;
 
 -- That cache has the last fork that was seen, which is the best that is known of what a task builds on and was read from.

@@ -31,14 +31,22 @@ impl Tasks<'_> {
         for (id, run) in self.store.check_runs(id_range)? {
             runs_by_task.entry(id).or_default().push(run);
         }
+        let conditions: Vec<String> = self
+            .settings
+            .checks
+            .iter()
+            .map(|check| check.conditions(&self.settings.sandbox))
+            .collect();
         for task in &mut tasks {
             let mut runs = Vec::new();
             if let Some(id) = task.record.id {
                 task.unread = unread_by_task.get(&id).copied().unwrap_or_default();
                 runs = runs_by_task.remove(&id).unwrap_or_default();
             }
-            task.checks =
-                self.settings.checks.iter().map(|check| result_of(check, &runs, task)).collect();
+            let checks = self.settings.checks.iter().zip(&conditions);
+            task.checks = checks
+                .map(|(check, conditions)| result_of(check, conditions, &runs, task))
+                .collect();
         }
         Ok(tasks)
     }
@@ -74,7 +82,7 @@ fn with_tips_and_held_work(
 }
 
 /// Says how a check stands, from the task's runs of all checks.
-fn result_of(check: &Check, runs: &[CheckRun], task: &Task) -> CheckResult {
+fn result_of(check: &Check, conditions: &str, runs: &[CheckRun], task: &Task) -> CheckResult {
     let mut result = CheckResult {
         check: check.clone(),
         state: CheckState::NotRun,
@@ -82,7 +90,7 @@ fn result_of(check: &Check, runs: &[CheckRun], task: &Task) -> CheckResult {
         run: None,
         tree: None,
     };
-    let own_runs = runs.iter().filter(|run| run.name == check.name && run.command == check.run);
+    let own_runs = runs.iter().filter(|run| run.is_of(check, conditions));
     for run in own_runs.clone() {
         if tested_what_would_be_merged(run, task)
             && let Some(state) = state_of(run)

@@ -1,46 +1,50 @@
-//! Running a task's checks. It is the one way in which an agent's code runs on the owner's machine (invariant 11).
+//! Running a task's checks. Apart from a shell in its sandbox, it is the one way in which an agent's code runs on the
+//! owner's machine (invariant 11).
 
-use std::path::Path;
+use std::collections::HashSet;
 
-use postern_git::files::At;
-use postern_relay::{Code, Consent, Id, OwnerHint, Quarantine, Scratch};
+use postern_relay::{CheckoutRequest, Consent, Id, OwnerHint, Quarantine, Scratch};
+use postern_sandbox::SandboxFolder;
 
 use super::Tasks;
 use super::looks::require_consent;
-use super::replaying::merged_tree;
-use crate::check::{Check, CheckResult, CheckState};
+use crate::check::{Check, CheckReport, CheckResult, CheckState};
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::runner::{self, CheckWatcher};
+use crate::running::{CheckWatcher, Oversight, TaskSandbox, run_unconfined};
 use crate::store::Tested;
 use crate::task::Task;
 
-const CHECKOUT_FOLDER: &str = "checkout";
-
 /// The code that a task's checks are run on.
-struct CheckTarget {
+struct CheckTarget<'a> {
     task_id: i64,
-    /// It holds the tested tree, which no commit may have.
-    quarantine: Quarantine,
+    checkout: CheckoutRequest<'a>,
     tested: Tested,
+    /// The runs whose results won't do. Any other that has tested the same is shared.
+    outdated_runs: HashSet<i64>,
+}
+
+/// Whether a result that a check has already will do.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum EarlierResults {
+    Stand,
+    RunAgain,
 }
 
 impl Tasks<'_> {
-    /// Runs each check on the task merged into its base, and returns whether each passed. Held work is never run, and
-    /// nor is anything that came after the owner's last look. So the task must come from [`Self::at_rest`].
-    pub fn run_checks(
-        &self,
-        task: &Task,
-        checks: &[Check],
-        folder: &Path,
-        watcher: &mut dyn CheckWatcher,
-    ) -> Result<Vec<bool>> {
+    /// Runs each check on the task merged into its base, and returns whether each passed. Held work is never run. Nor is
+    /// anything that came after the owner's last look, outside a sandbox. So the task must come from [`Self::at_rest`].
+    pub fn run_checks(&self, task: &Task, watcher: &mut dyn CheckWatcher) -> Result<Vec<bool>> {
         self.require_consent_to_check(task, None)?;
-        self.run_each(task, checks, folder, watcher)
+        self.run_each(task, &self.settings.checks, EarlierResults::RunAgain, watcher)
     }
 
-    /// Fails unless the task is what the owner last read and, if they have a tip in front of them, is at that one.
+    /// If a check would run as the owner, fails unless the task is what they last read and, if they have a tip in front of
+    /// them, is at that one.
     pub fn require_consent_to_check(&self, task: &Task, shown: Option<Id>) -> Result<()> {
+        if self.settings.checks.iter().all(|check| check.is_sandboxed) {
+            return Ok(());
+        }
         let has_moved = shown.is_some() && task.tip != shown;
         let consent = if has_moved { Consent::OtherTip } else { self.consent(task)? };
         require_consent(
@@ -51,108 +55,147 @@ impl Tasks<'_> {
     }
 
     /// Runs the checks that are marked `auto` and have no result, whether or not the owner has read the task.
-    pub fn run_due_checks(
-        &self,
-        task: &Task,
-        folder: &Path,
-        watcher: &mut dyn CheckWatcher,
-    ) -> Result<()> {
+    pub fn run_due_checks(&self, task: &Task, watcher: &mut dyn CheckWatcher) -> Result<()> {
         let mut due = Vec::new();
         for result in &task.checks {
             if result.check.auto && result.state == CheckState::NotRun {
                 due.push(result.check.clone());
             }
         }
-        if !due.is_empty() {
-            self.run_each(task, &due, folder, watcher)?;
-        }
-        Ok(())
+        self.run_each(task, &due, EarlierResults::Stand, watcher).map(drop)
     }
 
-    /// Gives each check a checkout of its own under `folder`, so that none can change what the next one tests.
-    fn run_each(
+    pub(super) fn run_each(
         &self,
         task: &Task,
         checks: &[Check],
-        folder: &Path,
+        earlier_results: EarlierResults,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<Vec<bool>> {
+        if checks.is_empty() {
+            return Ok(Vec::new());
+        }
+        if checks.iter().any(|check| check.is_sandboxed) {
+            self.require_bubblewrap()?;
+        }
         let (_, comparison) = task.against_base()?;
-        let id = match task.record.id {
-            Some(id) => id,
-            None => self.store.write(|| self.store.change(&task.branch, |id, _| Ok(id)))?,
-        };
+        let task_id = self.lasting_id_of(task)?;
+        let mut outdated_runs = HashSet::new();
+        if earlier_results == EarlierResults::RunAgain {
+            let runs = self.store.check_runs(task_id..=task_id)?;
+            outdated_runs.extend(
+                runs.iter().filter(|(_, run)| run.has_passed.is_some()).map(|(_, run)| run.id),
+            );
+        }
         let quarantine = Quarantine::for_owner(self.repository)?;
-        let tested = Tested {
-            tree: merged_tree(&quarantine, task)?,
-            base: comparison.base,
-            tip: comparison.tip,
-        };
-        let target = CheckTarget { task_id: id, quarantine, tested };
+        let checkout = self.checkout_request(task, &quarantine)?;
+        let tested = Tested { tree: checkout.tree, base: comparison.base, tip: comparison.tip };
+        let target = CheckTarget { task_id, checkout, tested, outdated_runs };
+
+        let require_task = || self.require_still_there(task_id, task);
+        let mut oversight = Oversight::new(watcher, &require_task);
         let mut passes = Vec::new();
         for check in checks {
-            passes.push(self.run_one(check, &target, folder, watcher)?);
+            let folder = self.take_turn(task_id, task, &mut oversight)?;
+            oversight.watcher.started(check);
+            let report = match self.shared_report(check, &target)? {
+                Some(report) => {
+                    oversight.watcher.printed(report.log.as_bytes());
+                    report
+                }
+                None => self.run_one(check, &target, folder, &mut oversight)?,
+            };
+            oversight.watcher.ended(check, &report);
+            passes.push(report.failure.is_none());
         }
+        self.trim_sandboxes();
         Ok(passes)
     }
 
-    /// Runs a check and stores its result. Returns whether it passed.
+    /// Returns the result that another request has come to meanwhile, if there is one.
+    fn shared_report(&self, check: &Check, target: &CheckTarget) -> Result<Option<CheckReport>> {
+        let conditions = check.conditions(&self.settings.sandbox);
+        for (_, run) in self.store.check_runs(target.task_id..=target.task_id)? {
+            if run.is_of(check, &conditions)
+                && run.tested.tree == target.tested.tree
+                && run.has_passed.is_some()
+                && !target.outdated_runs.contains(&run.id)
+            {
+                return self.store.check_report(run.id);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Runs a check. Its result is stored before `folder` is given up, so whoever is waiting for that finds it.
     fn run_one(
         &self,
         check: &Check,
         target: &CheckTarget,
-        folder: &Path,
-        watcher: &mut dyn CheckWatcher,
-    ) -> Result<bool> {
-        let scratch = Scratch::new(folder)?;
+        mut folder: SandboxFolder,
+        oversight: &mut Oversight,
+    ) -> Result<CheckReport> {
+        let scratch = Scratch::new(&self.cache_folder().join("checks"))?;
+        let conditions = check.conditions(&self.settings.sandbox);
         let run_id = self.store.write(|| {
-            self.store.begin_check(target.task_id, check, target.tested, scratch.path())
+            self.store.begin_check(
+                target.task_id,
+                check,
+                &conditions,
+                target.tested,
+                scratch.path(),
+            )
         })?;
-        watcher.started(check);
-        let checkout = scratch.path().join(CHECKOUT_FOLDER);
-        target.quarantine.check_out(target.tested.tree, &checkout)?;
-        let temporary = scratch.path().join("tmp");
-        std::fs::create_dir(&temporary).at(&temporary)?;
-        let Some(run) = runner::run(check, &checkout, &temporary, watcher).at(&checkout)? else {
-            let message = format!("{} was interrupted", check.name);
-            return Err(Code::Conflict.problem(message, "it has no result; run it again").into());
-        };
+        if !check.is_sandboxed {
+            let report =
+                run_unconfined(check, &target.checkout, &folder, scratch.path(), oversight)?;
+            folder.measure()?;
+            return self.store_result(run_id, check, target, report);
+        }
+        TaskSandbox::with(folder, &target.checkout, &self.settings.sandbox, |sandbox| {
+            let report = match sandbox.set_up(check.timeout, oversight)? {
+                Some(of_failed_setup) => of_failed_setup,
+                None => sandbox.run(&check.run, check.timeout, oversight)?,
+            };
+            self.store_result(run_id, check, target, report)
+        })
+    }
 
-        let has_passed = run.failure.is_none();
-        let kind = if has_passed { TaskEntryKind::CheckPassed } else { TaskEntryKind::CheckFailed };
+    fn store_result(
+        &self,
+        run_id: i64,
+        check: &Check,
+        target: &CheckTarget,
+        mut report: CheckReport,
+    ) -> Result<CheckReport> {
+        // Compilers print whole paths, and an agent may be shown the log (invariant 7).
+        if let Ok(home) = postern_system::folders::home()
+            && home.parent().is_some()
+        {
+            report.log = report.log.replace(&*home.to_string_lossy(), "~");
+        }
+        let kind = if report.failure.is_none() {
+            TaskEntryKind::CheckPassed
+        } else {
+            TaskEntryKind::CheckFailed
+        };
         let mut entry = TaskEntry::new(Author::Owner, kind, &check.name);
         entry.commit = Some(target.tested.tip);
         self.follow_journal()?;
-        let log = self.without_paths(&run.log, scratch.path());
         self.store.write(|| {
-            if self.store.end_check(run_id, has_passed, &log)? {
+            if self.store.end_check(run_id, &report)? {
                 self.store.add(target.task_id, &entry)?;
             }
             Ok(())
         })?;
-        watcher.ended(check, run.failure.as_deref());
-        Ok(has_passed)
+        Ok(report)
     }
 
-    /// Returns the end of what a check printed, once it has a result.
-    pub fn log_of(&self, result: &CheckResult) -> Result<Option<String>> {
+    /// Returns what came of a check, once it has a result.
+    pub fn report_of(&self, result: &CheckResult) -> Result<Option<CheckReport>> {
         let Some(run_id) = result.run else {
             return Ok(None);
         };
-        self.store.check_log(run_id)
-    }
-
-    /// Takes the owner's paths out of a log. Compilers print whole paths, and an agent may be shown it (invariant 7).
-    fn without_paths(&self, log: &str, scratch: &Path) -> String {
-        let mut log = log
-            .replace(&*scratch.join(CHECKOUT_FOLDER).to_string_lossy(), ".")
-            .replace(&*scratch.to_string_lossy(), "..")
-            .replace(&*self.repository.root().to_string_lossy(), "REPOSITORY");
-        if let Ok(home) = postern_system::folders::home()
-            && home.parent().is_some()
-        {
-            log = log.replace(&*home.to_string_lossy(), "~");
-        }
-        log
+        self.store.check_report(run_id)
     }
 }

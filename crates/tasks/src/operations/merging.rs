@@ -9,12 +9,14 @@ use postern_text::list;
 use serde::Deserialize;
 
 use super::Tasks;
+use super::checking::EarlierResults;
 use super::looks::require_consent;
 use super::remarks::describe_inherited_commits;
 use super::replaying::{merged_tree, rebase};
 use crate::check::{CheckResult, CheckState};
 use crate::error::Result;
 use crate::record::RecordedMerge;
+use crate::running::CheckWatcher;
 use crate::task::{Task, TaskState};
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -71,6 +73,46 @@ impl Merged {
 impl Tasks<'_> {
     /// Returns the task, if the request can go ahead or the task is merged already.
     pub fn mergeable(&self, request: &MergeRequest) -> Result<Task> {
+        let task = self.mergeable_but_for_checks(request)?;
+        // A conflict is the first thing to hear of, and only the merge itself can confirm one.
+        if !request.ignores_checks && !task.is_branch_merged() && !task.would_conflict() {
+            require_passed_checks(&task, None)?;
+        }
+        Ok(task)
+    }
+
+    /// Runs the sandboxed checks that have no result, if they are all that stands in the way of the request. It stops at
+    /// the first that fails.
+    pub fn run_checks_for_merge(
+        &self,
+        request: &MergeRequest,
+        watcher: &mut dyn CheckWatcher,
+    ) -> Result<()> {
+        if request.ignores_checks || !self.settings.checks.iter().any(|check| check.is_sandboxed) {
+            return Ok(());
+        }
+        let task = self.mergeable_but_for_checks(request)?;
+        let can_run =
+            |result: &CheckResult| result.check.is_sandboxed && result.state != CheckState::Failed;
+        let not_passed = || task.checks.iter().filter(|result| result.state != CheckState::Passed);
+        if task.is_branch_merged() || !not_passed().all(can_run) {
+            return Ok(());
+        }
+        for result in not_passed() {
+            if self.run_each(
+                &task,
+                std::slice::from_ref(&result.check),
+                EarlierResults::Stand,
+                watcher,
+            )? != [true]
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn mergeable_but_for_checks(&self, request: &MergeRequest) -> Result<Task> {
         let task = self.at_rest(&request.branch)?;
         let name = task.name();
         let (base, comparison) = task.against_base()?;
@@ -97,10 +139,6 @@ impl Tasks<'_> {
                 "{name} is built on {inherited}, which {base} doesn't have and a merge would bring in"
             );
             return refuse(message, OwnerHint::LeaveOutInheritedCommits);
-        }
-        // A conflict is the first thing to hear of, and only the merge itself can confirm one.
-        if !request.ignores_checks && !task.would_conflict() {
-            require_passed_checks(&task, None)?;
         }
         Ok(task)
     }

@@ -15,12 +15,14 @@ mod reading;
 mod remarks;
 mod replaying;
 mod reviewing;
+mod sandboxes;
 
 pub use assigning::{MAX_BODY_SIZE, NewTask};
 pub use conversation::{Conversation, Update};
 pub use merging::{MergeMethod, MergeRequest, Merged};
 use postern_git::{Branch, Objects};
 use postern_relay::{Owner, PathPatterns, Pattern, Repository};
+use postern_sandbox::SandboxSettings;
 pub use reading::Rewrite;
 pub use reviewing::{DiffSides, Review};
 
@@ -35,6 +37,7 @@ pub struct Settings {
     pub write: Vec<Pattern>,
     pub read: Vec<Branch>,
     pub checks: Vec<Check>,
+    pub sandbox: SandboxSettings,
     /// The files whose secrets agents may have.
     pub exempt_paths: PathPatterns,
 }

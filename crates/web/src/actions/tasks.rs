@@ -62,7 +62,7 @@ pub struct CheckForm {
     shown: Id,
 }
 
-/// Starts the checks, on only the commit that the page showed (invariant 11). The reply does not wait for the results.
+/// Starts the checks. Only the commit that the page showed runs as the owner (invariant 11). The reply does not wait for the results.
 pub fn check(site: &Arc<Site>, CheckForm { branch, shown }: CheckForm) -> Result<NextStep> {
     let plan = site.workspace.plan_checks(&branch, Some(shown))?;
     if site.runs.begin(&branch, site.stopping.child_token()) {

@@ -3,6 +3,7 @@
 use axum::response::Html;
 use postern_app::views::CheckView;
 use postern_git::{Branch, Id};
+use postern_sandbox::Lack;
 use serde::{Deserialize, Serialize};
 
 use crate::checks::Run;
@@ -31,6 +32,8 @@ struct ConversationPage {
     /// The entry up to which the page marks the conversation as read, if any of it is unread.
     cursor: Option<u64>,
     checks: Vec<CheckWithOutput>,
+    /// The names of the checks that run as the owner.
+    unconfined: Vec<String>,
     /// Why the checks that the page last started came to no result.
     broken_run: Option<Failure>,
     /// Whether its agent's token has been revoked.
@@ -46,6 +49,7 @@ struct CheckWithOutput {
     #[serde(flatten)]
     check: CheckChip,
     output: Option<String>,
+    lacks: Vec<Lack>,
 }
 
 impl CheckWithOutput {
@@ -57,7 +61,11 @@ impl CheckWithOutput {
             }
             _ => stored.output,
         };
-        Self { check: chip, output: output.map(|text| text.replace("\r\n", "\n")) }
+        Self {
+            check: chip,
+            lacks: stored.lacks,
+            output: output.map(|text| text.replace("\r\n", "\n")),
+        }
     }
 }
 
@@ -71,6 +79,7 @@ pub fn page(site: &Site, query: ConversationQuery) -> Result<Html<String>> {
     let review = task.review(None)?;
     let last_entry = review.entries.last().map(|entry| entry.id);
     let checks = task.checks_with_output()?.into_iter();
+    let unconfined = task.view.checks.iter().filter(|check| !check.is_sandboxed);
     let page = ConversationPage {
         layout,
         task: TaskFrame::of(site, &task, shown, review.pending.len())?,
@@ -79,6 +88,7 @@ pub fn page(site: &Site, query: ConversationQuery) -> Result<Html<String>> {
         read_up_to,
         cursor: if task.view.unread > 0 { last_entry } else { None },
         checks: checks.map(|check| CheckWithOutput::of(check, run.as_ref())).collect(),
+        unconfined: unconfined.map(|check| check.name.clone()).collect(),
         broken_run: match run {
             Some(Run::Broken(failure)) => Some(failure),
             _ => None,

@@ -1,13 +1,13 @@
-//! Which of the owner's tags point into shared history. No other is ever copied into the mirror, or named there.
+//! Which of the owner's tags point into shared history. No other is ever copied into a mirror or a checkout, or named there.
 
 use std::collections::{BTreeMap, HashSet};
 
-use postern_git::{Id, Objects};
+use postern_git::{Id, Objects, Revisions};
 
 use crate::error::Result;
 use crate::policy::secrets;
+use crate::repository::Repository;
 use crate::state;
-use crate::tips::Tips;
 
 /// By full name.
 pub type Tags = BTreeMap<String, Id>;
@@ -18,12 +18,40 @@ pub fn digest(tags: &Tags) -> String {
     if tags.is_empty() { String::new() } else { state::digest(lines) }
 }
 
-/// Those of `all` that are to be shared, and the commits of the ones that are new. The tags
-/// in `before` are known to be in the history of `tips`.
-pub fn choose(
-    (owners, mirror): (&Objects, &Objects),
+/// Copies into `mirror` those of `all` that point into the history of `tips`, and returns them. The tags in `before` are
+/// known to be there.
+pub fn copy(
+    repository: &Repository,
+    mirror: &Objects,
     all: &Tags,
-    tips: &Tips,
+    tips: &[Id],
+    before: &Tags,
+) -> Result<Tags> {
+    let (shared, commits) = choose(&repository.objects(), mirror, all, tips, before)?;
+    let mut missing = Vec::new();
+    for (name, &id) in &shared {
+        if before.get(name) != Some(&id) && mirror.header(id)?.is_none() {
+            missing.push(id);
+        }
+    }
+    if !missing.is_empty() {
+        let objects = mirror.store().git_folder().join("objects");
+        let git = repository.object_store().with_overlay(&objects).git;
+        git.write_packs(
+            Revisions { wanted: &missing, known: &commits, boundaries: &[] },
+            &objects.join("pack"),
+            None,
+        )?;
+    }
+    Ok(shared)
+}
+
+/// Returns the tags that are to be shared, and the commits of the ones that are new.
+fn choose(
+    owners: &Objects,
+    mirror: &Objects,
+    all: &Tags,
+    tips: &[Id],
     before: &Tags,
 ) -> Result<(Tags, Vec<Id>)> {
     let (mut shared, mut candidates) = (Tags::new(), Vec::new());
@@ -40,13 +68,13 @@ pub fn choose(
         return Ok((shared, Vec::new()));
     }
     // The mirror may still have commits of agents' that are on no shared branch any more.
-    let outside = mirror.commits(candidates.iter().map(|it| it.2), tips.values().copied())?;
+    let outside = mirror.commits(candidates.iter().map(|it| it.2), tips.iter().copied())?;
     let (outside, mut commits) =
         (HashSet::<Id>::from_iter(outside.iter().map(|it| it.id)), Vec::new());
     for (name, id, commit) in candidates {
         let mut is_inside = !outside.contains(&commit);
         // That walk can be misled by commits' dates, and this one can't.
-        for &tip in tips.values() {
+        for &tip in tips {
             is_inside = is_inside || mirror.contains(tip, commit)?;
         }
         if is_inside {

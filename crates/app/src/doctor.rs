@@ -1,0 +1,190 @@
+//! Whether this machine has what Postern needs, and how to mend what it lacks.
+
+use std::io::Read;
+use std::path::Path;
+
+use postern_git::Git;
+use postern_relay::OLDEST_GIT;
+use postern_sandbox::{
+    Bubblewrap, OwnersProject, Sandbox, SandboxFolder, SandboxSettings, Streams, ToolchainReport,
+};
+use postern_system::folders;
+use serde::Serialize;
+
+use crate::error::{Context, Result};
+use crate::settings::user;
+use crate::workspace::Workspace;
+
+/// The programs that are tried in a sandbox if the owner has them, each with the word that makes it print its version.
+const PROGRAMS: [(&str, &str); 9] = [
+    ("cargo", "--version"),
+    ("python3", "--version"),
+    ("uv", "--version"),
+    ("node", "--version"),
+    ("npm", "--version"),
+    ("go", "version"),
+    ("java", "--version"),
+    ("ruby", "--version"),
+    ("git-lfs", "version"),
+];
+const MAX_VERSION_SIZE: u64 = 4096;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Checkup {
+    pub git: Finding,
+    pub sandbox: Finding,
+    /// Each as it ran in a sandbox.
+    pub programs: Vec<Finding>,
+    pub toolchains: ToolchainReport,
+    /// Only in a repository.
+    pub disk: Option<DiskUse>,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub name: &'static str,
+    pub ok: bool,
+    pub detail: String,
+    pub cure: Option<String>,
+}
+
+/// What the sandboxes of one repository take.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DiskUse {
+    pub folder: String,
+    pub sandboxes: usize,
+    pub bytes: u64,
+    pub max_bytes: u64,
+}
+
+impl Finding {
+    fn good(name: &'static str, detail: impl ToString) -> Self {
+        Self { name, ok: true, detail: detail.to_string(), cure: None }
+    }
+
+    fn bad(name: &'static str, detail: impl ToString, cure: impl ToString) -> Self {
+        Self { name, ok: false, detail: detail.to_string(), cure: Some(cure.to_string()) }
+    }
+}
+
+impl Checkup {
+    /// In a repository, the sandbox is tried under its settings.
+    pub fn run(workspace: Option<&Workspace>) -> Result<Self> {
+        let cache = folders::postern_cache().unwrap_or_else(std::env::temp_dir);
+        let scratch = postern_relay::Scratch::new(&cache.join("checks"))?;
+        let mut project =
+            OwnersProject { root: "/run/postern/project".into(), private: Vec::new() };
+        let mut disk = None;
+        let settings = match workspace {
+            None => user::sandbox()?,
+            Some(workspace) => {
+                let settings = workspace.settings()?;
+                let shelf = workspace.tasks_under(&settings)?.shelf();
+                let repository = workspace.repository();
+                project = OwnersProject {
+                    root: repository.root().to_owned(),
+                    private: repository.private_folders(),
+                };
+                disk = Some(DiskUse {
+                    folder: shelf.path().display().to_string(),
+                    sandboxes: shelf.names().len(),
+                    bytes: shelf.size().0,
+                    max_bytes: settings.sandbox.max_disk().0,
+                });
+                settings.sandbox
+            }
+        };
+
+        let git = examine_git(scratch.path());
+        let (finding, sandbox) =
+            match try_sandbox(&scratch.path().join("sandbox"), &project, settings) {
+                Ok(working) => working,
+                Err(error) => {
+                    let sandbox = Finding::bad("sandbox", &error, error.cure());
+                    return Ok(Self {
+                        git,
+                        sandbox,
+                        programs: Vec::new(),
+                        toolchains: ToolchainReport::default(),
+                        disk,
+                    });
+                }
+            };
+        let mut programs = Vec::new();
+        for (name, flag) in PROGRAMS {
+            if which::which(name).is_ok() {
+                programs.push(
+                    try_program(&sandbox, name, flag)
+                        .context(format!("cannot try {name} in a sandbox"))?,
+                );
+            }
+        }
+        let (folder, toolchains) = sandbox.into_parts();
+        folder.remove().context("cannot remove a sandbox")?;
+        Ok(Self { git, sandbox: finding, programs, toolchains, disk })
+    }
+
+    /// A program that fails in a sandbox may be one that no check needs.
+    pub fn is_healthy(&self) -> bool {
+        self.git.ok && self.sandbox.ok
+    }
+}
+
+fn examine_git(folder: &Path) -> Finding {
+    let cure = format!("install Git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1);
+    match Git::owners(folder).version() {
+        Ok(Some((major, minor))) if (major, minor) < OLDEST_GIT => {
+            Finding::bad("Git", format!("{major}.{minor} is too old"), cure)
+        }
+        Ok(Some((major, minor))) => Finding::good("Git", format!("{major}.{minor}")),
+        Ok(None) => Finding::bad("Git", "it gives no version", cure),
+        Err(error) => Finding::bad("Git", error, cure),
+    }
+}
+
+fn try_sandbox(
+    path: &Path,
+    project: &OwnersProject,
+    settings: SandboxSettings,
+) -> postern_sandbox::Result<(Finding, Sandbox)> {
+    let bubblewrap = Bubblewrap::find(&project.private)?;
+    let folder = SandboxFolder::try_lock(path)?
+        .ok_or(std::io::Error::from(std::io::ErrorKind::ResourceBusy))?;
+    let sandbox = Sandbox::open(folder, project, settings)?;
+    let overlays = if sandbox.has_overlays() {
+        "with overlays"
+    } else {
+        "without overlays, so `copy` makes real copies"
+    };
+    let detail = format!(
+        "bubblewrap {} at {}, {overlays}",
+        bubblewrap.version()?,
+        bubblewrap.path().display()
+    );
+    Ok((Finding::good("sandbox", detail), sandbox))
+}
+
+fn try_program(
+    sandbox: &Sandbox,
+    name: &'static str,
+    flag: &str,
+) -> postern_sandbox::Result<Finding> {
+    let mut process =
+        sandbox.start(vec![format!("timeout 20 {name} {flag}").into()], Streams::Logged)?;
+    let mut printed = Vec::new();
+    if let Some(output) = process.take_output() {
+        output.take(MAX_VERSION_SIZE).read_to_end(&mut printed)?;
+    }
+    let printed = String::from_utf8_lossy(&printed);
+    let first_line = printed.lines().next().unwrap_or_default();
+    if process.wait()?.success() {
+        return Ok(Finding::good(name, first_line));
+    }
+    Ok(Finding::bad(
+        name,
+        first_line,
+        "if a check needs it, name its folders in `read`, and its variables in `env`, under [sandbox]",
+    ))
+}

@@ -1,0 +1,217 @@
+//! Filling a folder with exactly one commit, quickly if it has been filled before.
+//!
+//! Hostile code may have run in that folder since, so nothing there is believed. Git works from an index and a
+//! configuration that are kept elsewhere, and the folder's own `.git` is made again each time. Run this only in a sandbox,
+//! or on a new folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::files::{self, At};
+use crate::names::{Branch, Id};
+use crate::objects::{ObjectStore, Objects};
+use crate::program::{Git, minimal_config};
+
+/// The object folders of a repository's source. Git LFS looks for content in `lfs/objects`, beside the first.
+pub const HISTORY_OBJECTS: &str = "objects";
+pub const WORK_OBJECTS: &str = "work/objects";
+
+const LFS_CONFIG: &str =
+    "[filter \"lfs\"]\n\tprocess = git-lfs filter-process\n[lfs]\n\tskipDownloadErrors = true\n";
+/// The clock that dates files can be this far behind the system's.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
+
+/// The top repository of a checkout, or one of its submodules.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PlannedRepository {
+    /// From the top of the checkout.
+    pub path: String,
+    /// The name of its folder in [`Filling::source`] and in [`Filling::private`].
+    pub name: String,
+    pub commit: Id,
+    /// Without one, HEAD is detached.
+    pub branch: Option<Branch>,
+    /// By their full names.
+    pub refs: BTreeMap<String, Id>,
+    pub shallow: Vec<Id>,
+    pub uses_lfs: bool,
+    /// It changes with anything that turns the same blob into another file.
+    pub conversions: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Filling {
+    pub checkout: PathBuf,
+    /// It has the objects.
+    pub source: PathBuf,
+    /// The indexes are kept here.
+    pub private: PathBuf,
+    /// Each comes before its submodules.
+    pub repositories: Vec<PlannedRepository>,
+    /// Untracked paths that stay, although they may not be ignored.
+    pub spared: Vec<String>,
+    pub untracked: Untracked,
+}
+
+/// What becomes of files that are neither tracked nor ignored.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Untracked {
+    Remove,
+    /// They count as ignored from now on.
+    Keep,
+}
+
+impl Filling {
+    pub fn carry_out(&self) -> Result<()> {
+        fs::create_dir_all(&self.checkout).at(&self.checkout)?;
+        self.repositories.iter().try_for_each(|planned| self.fill(planned))
+    }
+
+    fn fill(&self, planned: &PlannedRepository) -> Result<()> {
+        let work_tree = self.checkout.join(&planned.path);
+        let private = self.private.join(&planned.name);
+        let git = self.write_git_folder(&private, planned)?.in_work_tree(&private, &work_tree);
+        // Whoever took it was killed.
+        files::remove(&private.join("index.lock"))?;
+
+        let conversions = private.join("conversions");
+        if files::read(&conversions)?.is_some_and(|last| last != planned.conversions.as_bytes()) {
+            git.reset_files(Id::empty_tree(planned.commit.hash()))?;
+        }
+        fs::write(&conversions, &planned.conversions).at(&conversions)?;
+        outwait_same_second(&git, &private, &work_tree, planned.commit)?;
+        git.reset_files(planned.commit)?;
+        // Git LFS has copied here what it checked out.
+        remove_all(&private.join("lfs"))?;
+
+        let excluded = self.excluded_patterns(&git, &private, planned)?;
+        write_exclusions(&private, &excluded)?;
+        git.remove_untracked()?;
+
+        let own = work_tree.join(".git");
+        remove_all(&own)?;
+        self.write_git_folder(&own, planned)?;
+        write_exclusions(&own, &excluded)?;
+        copy_with_time(&private.join("index"), &own.join("index"))
+    }
+
+    fn write_git_folder(&self, folder: &Path, planned: &PlannedRepository) -> Result<Git> {
+        let hash = planned.commit.hash();
+        let git = Git::create_private(folder, hash)?;
+        let source = self.source.join(&planned.name);
+        let head = match &planned.branch {
+            Some(branch) => format!("ref: {}\n", branch.reference()),
+            None => format!("{}\n", planned.commit),
+        };
+        let config = minimal_config(hash, false) + if planned.uses_lfs { LFS_CONFIG } else { "" };
+        let alternates = [HISTORY_OBJECTS, WORK_OBJECTS]
+            .map(|name| format!("{}\n", source.join(name).display()));
+        let refs = planned.refs.iter().map(|(name, id)| format!("{id} {name}\n")).collect();
+        fs::create_dir_all(folder.join("objects/info")).at(folder)?;
+        for (name, text) in [
+            ("HEAD", head),
+            ("config", config),
+            ("objects/info/alternates", alternates.concat()),
+            ("packed-refs", refs),
+        ] {
+            fs::write(folder.join(name), text).at(folder)?;
+        }
+        if !planned.shallow.is_empty() {
+            let commits: String =
+                planned.shallow.iter().map(|commit| format!("{commit}\n")).collect();
+            fs::write(folder.join("shallow"), commits).at(folder)?;
+        }
+        Ok(git)
+    }
+
+    /// Returns the lines for `info/exclude`: what is spared now, and what has ever been kept.
+    fn excluded_patterns(
+        &self,
+        git: &Git,
+        private: &Path,
+        planned: &PlannedRepository,
+    ) -> Result<Vec<u8>> {
+        let file = private.join("kept");
+        let stored = files::read(&file)?.unwrap_or_default();
+        let mut patterns: BTreeSet<BString> =
+            stored.lines_with_terminator().map(BString::from).collect();
+        if self.untracked == Untracked::Keep {
+            patterns.extend(git.untracked_paths()?.iter().map(|path| pattern_for(path)));
+            fs::write(&file, bstr::concat(&patterns)).at(&file)?;
+        }
+        for path in &self.spared {
+            if let Ok(within) = Path::new(path).strip_prefix(&planned.path) {
+                patterns.insert(pattern_for(within.as_os_str().as_encoded_bytes()));
+            }
+        }
+        Ok(bstr::concat(patterns))
+    }
+}
+
+/// Returns the line of an ignore file that matches this path.
+fn pattern_for(path: &[u8]) -> BString {
+    let mut pattern = BString::from("/");
+    for &byte in path {
+        match byte {
+            b'\n' | b'\r' => pattern.push(b'?'),
+            b'\\' | b'*' | b'?' | b'[' | b' ' => pattern.extend([b'\\', byte]),
+            _ => pattern.push(byte),
+        }
+    }
+    pattern.push(b'\n');
+    pattern
+}
+
+fn write_exclusions(git_folder: &Path, patterns: &[u8]) -> Result<()> {
+    let info = git_folder.join("info");
+    fs::create_dir_all(&info).and_then(|()| fs::write(info.join("exclude"), patterns)).at(&info)
+}
+
+/// Python, for one, takes a file for unchanged if its size is the same and its time is in the same second. It would go on
+/// running the old code, so such a change waits for the next second.
+fn outwait_same_second(git: &Git, private: &Path, work_tree: &Path, commit: Id) -> Result<()> {
+    let since_epoch =
+        |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let now = since_epoch(SystemTime::now()).saturating_sub(FILE_CLOCK_LAG);
+    let size_if_recent = |path: &Path| {
+        let found = path.symlink_metadata().ok()?;
+        let is_recent = since_epoch(found.modified().ok()?).as_secs() >= now.as_secs();
+        if is_recent { Some(found.len()) } else { None }
+    };
+    if size_if_recent(&private.join("index")).is_none() {
+        return Ok(());
+    }
+    let objects = Objects::new(ObjectStore::owners(git.clone(), private, commit.hash()));
+    for path in git.staged(commit)?.into_keys() {
+        if let Some(size) = size_if_recent(&work_tree.join(path.to_path_lossy()))
+            && let Some(entry) = objects.leaf(objects.tree_of(commit)?, &path)?
+            && entry.is_file()
+            && objects.header(entry.id)?.is_some_and(|header| header.size == size)
+        {
+            thread::sleep(Duration::from_secs(now.as_secs() + 1) - now + FILE_CLOCK_LAG);
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Git compares an index's own time with its files', to know which of them it must read again.
+fn copy_with_time(source: &Path, target: &Path) -> Result<()> {
+    let time = source.metadata().and_then(|found| found.modified()).at(source)?;
+    fs::copy(source, target).at(target)?;
+    File::options().write(true).open(target).and_then(|file| file.set_modified(time)).at(target)
+}
+
+fn remove_all(path: &Path) -> Result<()> {
+    if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        return fs::remove_dir_all(path).at(path);
+    }
+    files::remove(path)
+}

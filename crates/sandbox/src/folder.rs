@@ -1,0 +1,213 @@
+//! The folder in which one sandbox is kept from one command to the next. All of it is a cache.
+//!
+//! ```text
+//! checkout/, home/   what the sandbox writes
+//! changes/, work/    the layers of its overlays
+//! source/            what it may only read: the caller puts there what the checkout is made from
+//! private/           what it never sees: only Postern's own jobs work there
+//! notes.json, lock
+//! ```
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{At, Error, Result};
+use crate::layout::Mount;
+use crate::{files, process};
+
+const VERSION: u32 = 1;
+pub(crate) const NOTES: &str = "notes.json";
+const LOCK: &str = "lock";
+const MEASURED: [&str; 5] = ["checkout", "home", "changes", "source", "private"];
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+/// The owner's repository may be on the same disk, and needs room.
+const MIN_FREE_SPACE: ByteSize = ByteSize::mib(256);
+
+/// What Postern remembers of a sandbox.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Notes {
+    version: u32,
+    /// What overlays were last tried with, and whether they worked.
+    pub overlay_trial: Option<(String, bool)>,
+    /// By their paths in the checkout, the copies, each with a fingerprint of its original.
+    pub copies: BTreeMap<String, String>,
+    /// The fingerprint of the last set-up, if that succeeded.
+    pub setup: Option<String>,
+    /// The bytes that it took on the disk when it was last measured.
+    pub size: u64,
+}
+
+impl Notes {
+    pub fn read(folder: &Path) -> Option<Self> {
+        let notes: Self = serde_json::from_slice(&fs::read(folder.join(NOTES)).ok()?).ok()?;
+        if notes.version == VERSION { Some(notes) } else { None }
+    }
+}
+
+/// Whoever has this has the folder's lock.
+pub struct SandboxFolder {
+    path: PathBuf,
+    lock: File,
+    pub(crate) notes: Notes,
+}
+
+impl SandboxFolder {
+    /// Makes the folder if need be. Returns `None` while another has it.
+    pub fn try_lock(path: &Path) -> Result<Option<Self>> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(path).at(path)?;
+        let path = dunce::canonicalize(path).at(path)?;
+        let lock =
+            File::options().read(true).append(true).create(true).open(path.join(LOCK)).at(&path)?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(cause)) => return Err(cause).at(&path),
+        }
+        let stored = Notes::read(&path);
+        let mut folder = Self { path, lock, notes: Notes::default() };
+        match stored {
+            Some(notes) => folder.notes = notes,
+            None => folder.empty()?,
+        }
+        Ok(Some(folder))
+    }
+
+    pub fn source(&self) -> PathBuf {
+        self.path.join("source")
+    }
+
+    /// Returns the `source` of each sandbox beside this one, which may change or go at any moment.
+    pub fn neighbouring_sources(&self) -> Vec<PathBuf> {
+        let neighbours = self.path.parent().into_iter().flat_map(files::children);
+        neighbours.filter(|other| *other != self.path).map(|other| other.join("source")).collect()
+    }
+
+    pub(crate) fn checkout(&self) -> PathBuf {
+        self.path.join("checkout")
+    }
+
+    pub(crate) fn home(&self) -> PathBuf {
+        self.path.join("home")
+    }
+
+    pub(crate) fn private(&self) -> PathBuf {
+        self.path.join("private")
+    }
+
+    pub(crate) fn lock(&self) -> &File {
+        &self.lock
+    }
+
+    /// Returns the mount that lets the sandbox change its own view of the owner's folder `original`.
+    pub(crate) fn overlay_on(&self, original: &Path) -> Mount {
+        Mount::Overlaid {
+            changes: self.changes_to(original),
+            work: self.path.join("work").join(files::name_for(original)),
+        }
+    }
+
+    pub(crate) fn changes_to(&self, original: &Path) -> PathBuf {
+        self.path.join("changes").join(files::name_for(original))
+    }
+
+    pub(crate) fn save_notes(&self) -> Result<()> {
+        let draft = self.path.join("notes.new");
+        let json = serde_json::to_vec(&self.notes).map_err(std::io::Error::from)?;
+        fs::write(&draft, json).and_then(|()| fs::rename(&draft, self.path.join(NOTES))).at(&draft)
+    }
+
+    /// Removes all but the lock.
+    pub fn empty(&mut self) -> Result<()> {
+        // With no notes, whatever a crash leaves here is removed next time.
+        files::remove(&self.path.join(NOTES))?;
+        for child in files::children(&self.path).filter(|child| !child.ends_with(LOCK)) {
+            files::remove(&child)?;
+        }
+        self.notes = Notes { version: VERSION, ..Notes::default() };
+        self.save_notes()
+    }
+
+    pub fn remove(mut self) -> Result<()> {
+        self.empty()?;
+        files::remove(&self.path)
+    }
+
+    /// Finds and remembers its size. No sandbox may be running in it.
+    pub fn measure(&mut self) -> Result<ByteSize> {
+        let size = self.disk_usage().or_else(|| {
+            let written = ["checkout", "home", "changes"].map(|name| self.path.join(name));
+            files::open_up(&written.each_ref().map(PathBuf::as_path));
+            self.disk_usage()
+        });
+        self.notes.size = size.unwrap_or_default();
+        self.save_notes()?;
+        Ok(ByteSize(self.notes.size))
+    }
+
+    fn disk_usage(&self) -> Option<u64> {
+        let folders = MEASURED.map(|name| self.path.join(name));
+        files::disk_usage(&folders.each_ref().map(PathBuf::as_path))
+    }
+}
+
+impl Drop for SandboxFolder {
+    fn drop(&mut self) {
+        // Closing alone would leave it held by any process that another thread is starting.
+        let _ = self.lock.unlock();
+    }
+}
+
+/// Keeps a running sandbox within its share of the disk.
+///
+/// Measuring a build is slow, so it watches the disk's free space, and measures only once enough of that has gone.
+pub struct DiskWatch<'a> {
+    folder: &'a SandboxFolder,
+    limit: ByteSize,
+    size: u64,
+    free_when_measured: u64,
+    looked_at: Instant,
+}
+
+impl<'a> DiskWatch<'a> {
+    pub(crate) fn new(folder: &'a SandboxFolder, limit: ByteSize) -> Self {
+        let free_when_measured = process::free_space(&folder.path).unwrap_or_default();
+        Self {
+            folder,
+            limit,
+            size: folder.notes.size,
+            free_when_measured,
+            looked_at: Instant::now(),
+        }
+    }
+
+    /// Fails if the sandbox must be stopped. It may be called as often as is convenient.
+    pub fn look(&mut self) -> Result<()> {
+        if self.looked_at.elapsed() < WATCH_INTERVAL {
+            return Ok(());
+        }
+        self.looked_at = Instant::now();
+        let Some(free) = process::free_space(&self.folder.path) else {
+            return Ok(());
+        };
+        self.free_when_measured = self.free_when_measured.max(free);
+        let gone = self.free_when_measured - free;
+        if free < MIN_FREE_SPACE.0 && gone > free {
+            return Err(Error::DiskFull);
+        }
+        if self.size + gone <= self.limit.0 {
+            return Ok(());
+        }
+        // A sandbox that keeps Postern from measuring it is charged with all that has gone.
+        self.size = self.folder.disk_usage().unwrap_or(self.size + gone);
+        self.free_when_measured = free;
+        if self.size > self.limit.0 { Err(Error::TooLarge(self.limit)) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,147 @@
+//! What a sandbox lacks that could be why a command failed, and the line of settings that would bring it.
+//!
+//! The output is the agent's, and could be made up to lead the owner on. So only programs are offered from it, never other
+//! files, and no variable whose name suggests a secret.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use postern_text::list;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::layout::{Layout, Route};
+use crate::settings::{SandboxSettings, line_of_settings};
+use crate::surroundings::Surroundings;
+
+const MAX_PROGRAMS: usize = 3;
+const SIGNS_OF_A_SECRET: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL"];
+/// Every shell has these, and no failure is for want of the owner's.
+const SHELLS_VARIABLES: [&str; 8] =
+    ["PWD", "OLDPWD", "SHELL", "SHLVL", "TERM", "LOGNAME", "HOSTNAME", "RUST_BACKTRACE"];
+
+/// How shells, `env`, make, Node and Python say that there is no such program.
+static MISSING_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = [
+        r"([^\s:]+): (?:command )?not found",
+        r"(?:env|make|sh)(?:\[[0-9]+\])?: (?:line [0-9]+: )?['‘]?([^\s:'’]+)['’]?: No such file",
+        r"([^\s:]+): bad interpreter",
+        r"spawn(?:Sync)? (\S+) ENOENT",
+    ];
+    Regex::new(&forms.join("|")).expect("the pattern is valid")
+});
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lack {
+    /// Words that follow "for lack of".
+    pub what: String,
+    /// The line under `[sandbox]` that would bring it, with the values that it has already.
+    pub setting: Option<String>,
+}
+
+pub(crate) struct Evidence<'a> {
+    pub command: &'a str,
+    pub output: &'a str,
+    pub refused_hosts: &'a [String],
+    pub settings: &'a SandboxSettings,
+    pub surroundings: &'a Surroundings,
+    pub layout: &'a Layout,
+    /// Those that the command had.
+    pub variables: &'a BTreeMap<OsString, OsString>,
+    pub root: &'a Path,
+}
+
+impl Evidence<'_> {
+    pub fn lacks(&self) -> Vec<Lack> {
+        let mut lacks = self.missing_programs();
+        lacks.extend(self.refusals());
+        lacks.extend(self.missing_variables());
+        lacks
+    }
+
+    fn refusals(&self) -> Option<Lack> {
+        if self.refused_hosts.is_empty() {
+            return None;
+        }
+        let allowed = self.settings.allowed_hosts().iter().map(ToString::to_string);
+        Some(Lack {
+            what: format!("leave to reach {}", list(self.refused_hosts)),
+            setting: Some(line_of_settings("allow", allowed.chain(self.refused_hosts.to_vec()))),
+        })
+    }
+
+    fn missing_programs(&self) -> Vec<Lack> {
+        let mut names = BTreeSet::new();
+        for found in MISSING_PROGRAM.captures_iter(self.output) {
+            names.extend(found.iter().skip(1).flatten().map(|name| name.as_str()));
+        }
+        names.into_iter().filter_map(|name| self.missing_program(name)).take(MAX_PROGRAMS).collect()
+    }
+
+    /// Returns `None` for one that the sandbox has, or that would be in the checkout.
+    fn missing_program(&self, name: &str) -> Option<Lack> {
+        let mut places = vec![PathBuf::from(name)];
+        if !name.contains('/') {
+            places =
+                self.surroundings.path_folders().iter().map(|folder| folder.join(name)).collect();
+        } else if !name.starts_with('/') {
+            return None;
+        }
+        let is_program = |path: &PathBuf| {
+            path.is_absolute() && path.metadata().is_ok_and(|found| files::is_program(&found))
+        };
+        let Some(path) = places.into_iter().find(is_program) else {
+            return Some(Lack {
+                what: format!("the program {name:.80}, which is not on your PATH either"),
+                setting: None,
+            });
+        };
+        let route = Route::to(&path)?;
+        if route.enters(self.root) || self.layout.shows(&route.real) {
+            return None;
+        }
+        let folder = path.parent()?;
+        let installation = if folder.ends_with("bin") { folder.parent()? } else { folder };
+        let is_general =
+            self.surroundings.home.starts_with(installation) || installation.ends_with(".local");
+        let wanted = self.surroundings.abbreviate(if is_general { &path } else { installation });
+        let read = self.settings.read_paths().chain([wanted.as_str()]);
+        Some(Lack {
+            what: format!("the program {}", self.surroundings.abbreviate(&path)),
+            setting: Some(line_of_settings("read", read)),
+        })
+    }
+
+    fn missing_variables(&self) -> Option<Lack> {
+        let is_boundary = |letter: char| !letter.is_ascii_alphanumeric() && letter != '_';
+        let words: BTreeSet<&str> =
+            self.command.split(is_boundary).chain(self.output.split(is_boundary)).collect();
+        let mut missing = Vec::new();
+        for name in
+            self.surroundings.variables.keys().filter(|name| !self.variables.contains_key(*name))
+        {
+            if let Some(name) = name.to_str()
+                && words.contains(name)
+                && name.len() > 2
+                && !SHELLS_VARIABLES.contains(&name)
+                && !SIGNS_OF_A_SECRET.iter().any(|sign| name.to_uppercase().contains(sign))
+            {
+                missing.push(name);
+            }
+        }
+        if missing.is_empty() {
+            return None;
+        }
+        Some(Lack {
+            what: format!(
+                "your variable{} {}",
+                if missing.len() == 1 { "" } else { "s" },
+                list(&missing)
+            ),
+            setting: Some(line_of_settings("env", self.settings.variable_names().chain(missing))),
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! A confined process, built on bubblewrap. This crate knows nothing of tasks or Git.
+//!
+//! A sandbox starts from an empty root. It gets the system's programs, the owner's toolchains, and a checkout and a home of
+//! its own, which are at the paths of the owner's. Its only way out is a proxy to the hosts that the owner allows.
+//!
+//! ```text
+//! Postern ── bwrap ── Postern again, as process 1 ── /bin/sh ── the command
+//!    │                    │
+//!    └── one socket ──────┘   carries the order in and the proxy's port out, and ends the sandbox when it closes
+//! ```
+//!
+//! Whatever a sandbox has written is hostile from then on. Nothing here follows a link in those folders.
+
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux starts a sandbox"))]
+
+// A sandbox, and the folders in which sandboxes are kept.
+mod sandbox;
+mod shelf;
+
+// What it sees.
+mod copies;
+mod lacks;
+mod layout;
+mod system;
+mod toolchains;
+
+// How it is started, and what it can reach.
+mod bubblewrap;
+mod hosts;
+#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
+mod process;
+mod proxy;
+
+// Its files, and the plain types.
+mod error;
+mod files;
+mod folder;
+mod order;
+mod settings;
+mod surroundings;
+
+pub use bubblewrap::Bubblewrap;
+pub use copies::WantedCopy;
+pub use error::{Error, Result};
+pub use folder::{DiskWatch, SandboxFolder};
+pub use lacks::Lack;
+pub use order::Streams;
+pub use process::{Attachment, Process, run_as_first_process_if_asked};
+pub use sandbox::{CHECKOUT_IN_JOBS, OwnersProject, PRIVATE_IN_JOBS, SOURCE, Sandbox};
+pub use settings::{SandboxSettings, line_of_settings};
+pub use shelf::Shelf;
+pub use toolchains::ToolchainReport;

@@ -1,0 +1,127 @@
+//! Postern as a sandbox's first process. It starts the command, and when it ends, the kernel ends everything else.
+//!
+//! bubblewrap's own first process would show the sandbox its variables, its arguments and its program's file.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::net::TcpListener;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+use std::process::{self, Command, ExitCode, Stdio};
+use std::{env, thread};
+
+use rustix::process::{Pid, WaitOptions};
+use rustix::pty::OpenptFlags;
+
+use super::channel::{self, Handover};
+use super::restrictions;
+use crate::order::{CommandOrder, Order, Streams};
+
+pub(super) const FLAG: &str = "--first-process-of-sandbox";
+
+/// Does all of this process's work, if it is the first in a sandbox. `job` carries out work of Postern's own.
+pub fn run_as_first_process_if_asked(job: fn(&str) -> Result<(), String>) -> Option<ExitCode> {
+    if process::id() != 1 || env::args_os().nth(1)? != FLAG {
+        return None;
+    }
+    let outcome = match begin() {
+        Ok(Order::Run(order)) => run(order).map_err(|error| error.to_string()),
+        Ok(Order::Job(work)) => channel::hand_over(Handover::default())
+            .map_err(|error| error.to_string())
+            .and_then(|()| job(&work))
+            .map(|()| ExitCode::SUCCESS),
+        Err(error) => Err(error.to_string()),
+    };
+    Some(outcome.unwrap_or_else(|message| {
+        let _ = writeln!(io::stderr(), "{message}");
+        ExitCode::FAILURE
+    }))
+}
+
+fn begin() -> io::Result<Order> {
+    restrictions::apply()?;
+    let order = channel::receive_order()?;
+    thread::Builder::new().spawn(|| {
+        let _ = io::stdin().read(&mut [0]);
+        process::exit(1);
+    })?;
+    restrictions::limit_processes()?;
+    Ok(order)
+}
+
+#[expect(clippy::disallowed_methods, reason = "this is the confined command, and not Git")]
+fn run(order: CommandOrder) -> io::Result<ExitCode> {
+    write_files(&order)?;
+    // Any other program could be a script that names /proc/self/exe as its interpreter, and so opens Postern's own file.
+    let mut command = Command::new("/bin/sh");
+    command
+        .arg("-c")
+        .args(&order.words)
+        .current_dir(&order.folder)
+        .env_clear()
+        .envs(order.variables);
+    let input = match order.streams {
+        Streams::Logged => {
+            command.stdin(Stdio::null());
+            None
+        }
+        Streams::Piped => {
+            let (reader, writer) = io::pipe()?;
+            command.stdin(reader);
+            Some(writer.into())
+        }
+        Streams::Terminal => Some(give_terminal(&mut command)?),
+    };
+    let listeners =
+        order.addresses.iter().map(|address| TcpListener::bind(address).ok().map(OwnedFd::from));
+    channel::hand_over(Handover { input, listeners: listeners.collect() })?;
+    let child = Pid::from_child(&command.spawn()?);
+    drop(command);
+    reap_until_end_of(child)
+}
+
+fn write_files(order: &CommandOrder) -> io::Result<()> {
+    let name = &order.user_name;
+    let user = rustix::process::getuid().as_raw();
+    let group = rustix::process::getgid().as_raw();
+    let home = order.home.display();
+    let mut files = order.files.clone();
+    files.push(("/etc/passwd".into(), format!("{name}:x:{user}:{group}::{home}:/bin/sh\n")));
+    files.push(("/etc/group".into(), format!("{name}:x:{group}:\n")));
+    for (path, text) in files {
+        let path = Path::new(&path);
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        // Where the owner shows their own file, that one stays.
+        if !path.exists() {
+            fs::write(path, text)?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the terminal's other end.
+fn give_terminal(command: &mut Command) -> io::Result<OwnedFd> {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let outer_end = rustix::pty::openpt(flags)?;
+    rustix::pty::unlockpt(&outer_end)?;
+    let terminal = rustix::pty::ioctl_tiocgptpeer(&outer_end, flags)?;
+    rustix::process::ioctl_tiocsctty(&terminal)?;
+    command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
+    Ok(outer_end)
+}
+
+/// The first process inherits every orphan, and must wait for them all. A signal is reported as a shell would.
+fn reap_until_end_of(child: Pid) -> io::Result<ExitCode> {
+    loop {
+        if let Some((ended, status)) =
+            rustix::io::retry_on_intr(|| rustix::process::wait(WaitOptions::empty()))?
+            && ended == child
+        {
+            let code =
+                status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+            return Ok(code
+                .and_then(|code| u8::try_from(code).ok())
+                .map_or(ExitCode::FAILURE, ExitCode::from));
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! One sandbox: its folder, all that it sees of the owner's, and the commands that are run in it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use postern_system::folders;
+
+use crate::bubblewrap::Bubblewrap;
+use crate::copies::{self, WantedCopy};
+use crate::error::{At, Error, Result};
+use crate::folder::{DiskWatch, SandboxFolder};
+use crate::lacks::{Evidence, Lack};
+use crate::layout::{Layout, Mount, Route};
+use crate::order::{CommandOrder, Order, Streams};
+use crate::process::Process;
+use crate::settings::SandboxSettings;
+use crate::surroundings::Surroundings;
+use crate::toolchains::{ToolchainReport, Toolchains};
+use crate::{files, proxy, system};
+
+/// Where commands and jobs see the folder's `source`.
+pub const SOURCE: &str = "/run/postern/source";
+/// A job sees the checkout here. At the owner's path, a folder of the `PATH` could be in it.
+pub const CHECKOUT_IN_JOBS: &str = "/run/postern/checkout";
+pub const PRIVATE_IN_JOBS: &str = "/run/postern/private";
+
+/// What every command gets of the owner's variables.
+const PASSED_VARIABLES: [&str; 6] = ["PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER"];
+const PROXY_VARIABLES: [&str; 4] = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
+const OWN_HOSTS: &str = "localhost,127.0.0.1,::1";
+
+/// The owner's folders that a sandbox stands in for. No path here has a link in it.
+pub struct OwnersProject {
+    /// The sandbox has its own checkout at this path.
+    pub root: PathBuf,
+    /// The folders of which a sandbox must see nothing, even if it sees one above them. `root` is among them.
+    pub private: Vec<PathBuf>,
+}
+
+pub struct Sandbox {
+    bubblewrap: Bubblewrap,
+    folder: SandboxFolder,
+    settings: SandboxSettings,
+    surroundings: Surroundings,
+    root: PathBuf,
+    toolchains: Toolchains,
+    /// The system and the owner's programs, which is all that a job needs of theirs.
+    programs: Layout,
+    /// All that a command sees.
+    layout: Layout,
+    has_overlays: bool,
+}
+
+impl Sandbox {
+    /// Fails if this system can't make a sandbox.
+    pub fn open(
+        folder: SandboxFolder,
+        project: &OwnersProject,
+        settings: SandboxSettings,
+    ) -> Result<Self> {
+        let bubblewrap = Bubblewrap::find(&project.private)?;
+        let surroundings = Surroundings::of_this_process()?;
+        let mut private = project.private.clone();
+        let posterns_folders =
+            [folders::postern_cache(), folders::config().ok().map(|config| config.join("postern"))];
+        private.extend(
+            posterns_folders.iter().flatten().filter_map(|path| dunce::canonicalize(path).ok()),
+        );
+
+        let mut programs = system::layout();
+        let toolchains = Toolchains::add_to(&mut programs, &surroundings, &private);
+        let mut layout = programs.clone();
+        for typed in settings.read_paths() {
+            if let Some(route) = route_to_read(typed, &surroundings, &project.root)? {
+                layout.mount_by(&route, Mount::Shown);
+            }
+        }
+        layout.mount_by(
+            &Route::to(&surroundings.home).ok_or(Error::NoHome)?,
+            Mount::Writable(folder.home()),
+        );
+        layout.mount(&project.root, Mount::Writable(folder.checkout()));
+        layout.mount(SOURCE, Mount::ReadOnly(folder.source()));
+        for path in &private {
+            layout.hide(path);
+        }
+        std::fs::create_dir_all(folder.source()).at(&folder.source())?;
+
+        let root = project.root.clone();
+        let mut sandbox = Self {
+            bubblewrap,
+            folder,
+            settings,
+            surroundings,
+            root,
+            toolchains,
+            programs,
+            layout,
+            has_overlays: false,
+        };
+        sandbox.has_overlays = sandbox.overlays_work()?;
+        sandbox.mount_package_caches();
+        Ok(sandbox)
+    }
+
+    /// Whether overlays work depends on bubblewrap, the kernel and both file systems, so only trying tells.
+    fn overlays_work(&mut self) -> Result<bool> {
+        let mut trial = system::layout();
+        let caches = self.toolchains.caches.iter().map(|cache| cache.route.real.clone());
+        let copies = self.settings.copied_paths().map(|path| self.root.join(path));
+        let mut originals: Vec<PathBuf> = caches.chain(copies).collect();
+        originals.retain(|original| original.symlink_metadata().is_ok_and(|found| found.is_dir()));
+        originals.push(self.folder.source());
+        for original in &originals {
+            trial.mount(original, self.folder.overlay_on(original));
+        }
+        let subject = files::name_for(format!("{} {originals:?}", self.bubblewrap.fingerprint()));
+        if let Some((tried, has_worked)) = &self.folder.notes.overlay_trial
+            && *tried == subject
+        {
+            return Ok(*has_worked);
+        }
+
+        let has_worked = match self.try_layout(&trial) {
+            Ok(()) => true,
+            Err(error) => {
+                tracing::info!(%error, "overlays don't work here");
+                self.try_layout(&system::layout())?;
+                false
+            }
+        };
+        self.folder.notes.overlay_trial = Some((subject, has_worked));
+        self.folder.save_notes()?;
+        Ok(has_worked)
+    }
+
+    fn try_layout(&self, layout: &Layout) -> Result<()> {
+        let mut order = self.order(vec![":".into()], Streams::Logged);
+        order.folder = "/".into();
+        Process::start(&self.bubblewrap, layout, Order::Run(order), &[], self.folder.lock())?
+            .finish_job()
+    }
+
+    /// Without overlays, a cache can be either the owner's or writable. Downloads need it to be writable.
+    fn mount_package_caches(&mut self) {
+        let may_download = !self.settings.allowed_hosts().is_empty();
+        for cache in &self.toolchains.caches {
+            if self.has_overlays {
+                self.layout.mount_by(&cache.route, self.folder.overlay_on(&cache.route.real));
+            } else if cache.works_read_only && !may_download {
+                self.layout.mount_by(&cache.route, Mount::Shown);
+            }
+        }
+    }
+
+    pub fn has_overlays(&self) -> bool {
+        self.has_overlays
+    }
+
+    pub fn folder(&self) -> &SandboxFolder {
+        &self.folder
+    }
+
+    pub fn into_parts(self) -> (SandboxFolder, ToolchainReport) {
+        (self.folder, self.toolchains.report)
+    }
+
+    /// Gives the checkout its copies of the owner's files, and takes away those that are no longer wanted.
+    pub fn update_copies(&mut self, wanted: &[WantedCopy]) -> Result<()> {
+        copies::update(&mut self.folder, &mut self.layout, &self.root, wanted, self.has_overlays)
+    }
+
+    /// Removes the checkout, with its copies and what the set-up has left there.
+    pub fn discard_checkout(&mut self) -> Result<()> {
+        self.folder.notes.setup = None;
+        self.folder.save_notes()?;
+        files::remove(&self.folder.private())?;
+        files::remove(&self.folder.checkout())
+    }
+
+    /// Whether the checkout has anything at `path`.
+    pub fn has_in_checkout(&self, path: &str) -> bool {
+        files::metadata_within(&self.folder.checkout(), Path::new(path)).is_some()
+    }
+
+    pub fn is_set_up(&self, fingerprint: &str) -> bool {
+        self.folder.notes.setup.as_deref() == Some(fingerprint)
+    }
+
+    /// Remembers the set-up that has succeeded, or that none has.
+    pub fn note_setup(&mut self, fingerprint: Option<String>) -> Result<()> {
+        self.folder.notes.setup = fingerprint;
+        self.folder.save_notes()
+    }
+
+    /// Has Postern do `work` on the checkout, in a sandbox in which nothing of an agent's runs.
+    pub fn run_job(&self, work: String) -> Result<()> {
+        let mut layout = self.programs.clone();
+        layout.mount(SOURCE, Mount::ReadOnly(self.folder.source()));
+        layout.mount(CHECKOUT_IN_JOBS, Mount::Writable(self.folder.checkout()));
+        layout.mount(PRIVATE_IN_JOBS, Mount::Writable(self.folder.private()));
+        Process::start(&self.bubblewrap, &layout, Order::Job(work), &[], self.folder.lock())?
+            .finish_job()
+    }
+
+    /// Starts `/bin/sh -c` in the checkout, with `words` after that.
+    pub fn start(&self, words: Vec<OsString>, streams: Streams) -> Result<Process> {
+        let order = Order::Run(self.order(words, streams));
+        Process::start(
+            &self.bubblewrap,
+            &self.layout,
+            order,
+            self.settings.allowed_hosts(),
+            self.folder.lock(),
+        )
+    }
+
+    pub fn watch_disk(&self) -> DiskWatch<'_> {
+        DiskWatch::new(&self.folder, self.settings.max_disk())
+    }
+
+    /// Returns what the sandbox lacks that could be why a command failed, as far as its output shows.
+    pub fn lacks(&self, command: &str, output: &str, refused_hosts: &[String]) -> Vec<Lack> {
+        let evidence = Evidence {
+            command,
+            output,
+            refused_hosts,
+            settings: &self.settings,
+            surroundings: &self.surroundings,
+            layout: &self.layout,
+            variables: &self.variables(Streams::Logged),
+            root: &self.root,
+        };
+        evidence.lacks()
+    }
+
+    fn order(&self, words: Vec<OsString>, streams: Streams) -> CommandOrder {
+        let own_files = system::own_files().into_iter().chain(self.toolchains.own_files.clone());
+        let user_name = self.surroundings.variable("USER").and_then(|name| name.to_str());
+        CommandOrder {
+            words,
+            folder: self.root.clone().into(),
+            variables: self.variables(streams).into_iter().collect(),
+            files: own_files.map(|(path, text)| (path.into(), text)).collect(),
+            user_name: user_name.unwrap_or("user").to_owned(),
+            home: self.surroundings.home.clone().into(),
+            addresses: Vec::new(),
+            streams,
+        }
+    }
+
+    fn variables(&self, streams: Streams) -> BTreeMap<OsString, OsString> {
+        let mut variables = self.toolchains.variables.clone();
+        let mut passed = Vec::from(PASSED_VARIABLES);
+        passed.extend(self.settings.variable_names());
+        if streams == Streams::Terminal {
+            passed.extend(["TERM", "COLORTERM"]);
+        }
+        for name in passed {
+            if let Some(value) = self.surroundings.variables.get(std::ffi::OsStr::new(name)) {
+                variables.insert(name.into(), value.clone());
+            }
+        }
+
+        let mut set = |name: &str, value: &dyn AsRef<std::ffi::OsStr>| {
+            variables.insert(name.into(), value.into())
+        };
+        set("HOME", &self.surroundings.home);
+        set("TMPDIR", &"/tmp");
+        for name in PROXY_VARIABLES {
+            set(name, &format!("http://{}", proxy::ADDRESS));
+        }
+        set("no_proxy", &OWN_HOSTS);
+        set("NO_PROXY", &OWN_HOSTS);
+        if !self.settings.allowed_hosts().is_empty() {
+            // Node's `fetch` needs this, but some versions then print a warning at every start.
+            set("NODE_USE_ENV_PROXY", &"1");
+        }
+        // npm would ask its registry for news, and be among the refusals of every failure.
+        set("npm_config_update_notifier", &"false");
+        if self.toolchains.report.managers.contains_key("mise") {
+            set("MISE_TRUSTED_CONFIG_PATHS", &self.root);
+        }
+        variables
+    }
+}
+
+/// Returns the way to a path that `read` names, unless there is nothing there.
+fn route_to_read(typed: &str, surroundings: &Surroundings, root: &Path) -> Result<Option<Route>> {
+    let path = surroundings.expand(typed).unwrap_or_else(|| root.join(typed));
+    let Some(route) = Route::to(&path) else {
+        return Ok(None);
+    };
+    let reason = if surroundings.real_home.starts_with(&route.real) {
+        "that is all of your home folder"
+    } else if route.enters(root) && !surroundings.real_home.starts_with(root) {
+        "it has a checkout of its own there; `copy` brings ignored files"
+    } else if ["/proc", "/dev", "/run/postern"].iter().any(|own| route.enters(Path::new(own)))
+        || ["/run", "/tmp"].iter().any(|own| route.real == Path::new(own))
+    {
+        "it has one of its own"
+    } else {
+        return Ok(Some(route));
+    };
+    Err(Error::Unreadable { path: typed.to_owned(), reason })
+}

@@ -1,0 +1,79 @@
+//! What every sandbox gets of the system: its programs, and the few files in `/etc` that they need.
+//!
+//! The rest of `/etc` stays out, since it holds the credentials of package managers and, for root, every key. So do `/run`
+//! and `/tmp`, where even a read-only mount would let a sandbox connect to the owner's sockets.
+
+use std::path::{Path, PathBuf};
+
+use crate::files;
+use crate::layout::{Layout, Mount};
+
+pub const HOST_NAME: &str = "sandbox";
+
+const SHOWN: [&str; 32] = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/nix/store",
+    "/gnu/store",
+    "/sys/devices/system/cpu",
+    "/etc/alternatives",
+    "/etc/ca-certificates/extracted",
+    "/etc/crypto-policies",
+    "/etc/debian_version",
+    "/etc/fonts",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/maven/logging",
+    "/etc/maven/m2.conf",
+    "/etc/mime.types",
+    "/etc/os-release",
+    "/etc/pki/ca-trust",
+    "/etc/pki/tls/cert.pem",
+    "/etc/pki/tls/certs",
+    "/etc/pki/tls/openssl.cnf",
+    "/etc/protocols",
+    "/etc/R",
+    "/etc/services",
+    "/etc/ssl/cert.pem",
+    "/etc/ssl/certs",
+    "/etc/ssl/openssl.cnf",
+    "/etc/terminfo",
+    "/etc/timezone",
+];
+/// How the names of some more folders in `/etc` start. The rest is a version.
+const LANGUAGE_SETTINGS: [&str; 3] = ["java", "php", "python3"];
+/// Where programs that are installed under `/usr` keep settings, and so credentials.
+const HIDDEN: [&str; 2] = ["/usr/etc/npmrc", "/usr/local/etc"];
+
+pub fn layout() -> Layout {
+    let mut layout = Layout::default();
+    layout.mount("/proc", Mount::Processes);
+    layout.mount("/dev", Mount::Devices);
+    layout.mount("/tmp", Mount::EmptyFolder);
+    layout.mount("/var/tmp", Mount::EmptyFolder);
+    for path in SHOWN {
+        layout.show(Path::new(path));
+    }
+    for path in files::children(Path::new("/etc")) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if LANGUAGE_SETTINGS.iter().any(|start| name.starts_with(start)) {
+            layout.show(&path);
+        }
+    }
+    for path in HIDDEN {
+        layout.hide(Path::new(path));
+    }
+    layout
+}
+
+/// Returns the files that stand in for the system's own, by their paths. The accounts are added inside.
+pub fn own_files() -> Vec<(PathBuf, String)> {
+    vec![
+        ("/etc/hosts".into(), format!("127.0.0.1 localhost {HOST_NAME}\n::1 localhost\n")),
+        ("/etc/nsswitch.conf".into(), "passwd: files\ngroup: files\nhosts: files\n".to_owned()),
+    ]
+}

@@ -1,0 +1,70 @@
+//! What stands for `process/` on systems other than Linux, where no sandbox can be started.
+
+use std::fs::File;
+use std::io::{self, PipeReader};
+use std::path::Path;
+use std::process::{ExitCode, ExitStatus};
+
+use crate::bubblewrap::Bubblewrap;
+use crate::error::{Error, Result};
+use crate::hosts::AllowedHost;
+use crate::layout::Layout;
+use crate::order::Order;
+
+pub enum Process {}
+
+pub enum Attachment {}
+
+impl Process {
+    pub(crate) fn start(
+        _: &Bubblewrap,
+        _: &Layout,
+        _: Order,
+        _: &[AllowedHost],
+        _: &File,
+    ) -> Result<Self> {
+        Err(Error::Unsupported)
+    }
+
+    pub(crate) fn finish_job(self) -> Result<()> {
+        match self {}
+    }
+
+    pub fn take_output(&mut self) -> Option<PipeReader> {
+        match *self {}
+    }
+
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        match *self {}
+    }
+
+    pub fn wait(&mut self) -> io::Result<ExitStatus> {
+        match *self {}
+    }
+
+    pub fn end(&mut self) {
+        match *self {}
+    }
+
+    pub fn refused_hosts(&self) -> Vec<String> {
+        match *self {}
+    }
+}
+
+impl Attachment {
+    pub fn to(process: &mut Process) -> io::Result<Self> {
+        match *process {}
+    }
+
+    pub fn follow_size(&self) {
+        match *self {}
+    }
+}
+
+pub fn run_as_first_process_if_asked(_: fn(&str) -> Result<(), String>) -> Option<ExitCode> {
+    None
+}
+
+pub(crate) fn free_space(_: &Path) -> Option<u64> {
+    None
+}

@@ -1,0 +1,10 @@
+//! Running a command on a task's code: in the task's sandbox or, where the owner has asked for that, as the owner.
+
+mod confined;
+mod ignored;
+mod supervising;
+mod unconfined;
+
+pub use confined::{TaskSandbox, fill_checkout};
+pub use supervising::{CheckWatcher, Oversight};
+pub use unconfined::run as run_unconfined;

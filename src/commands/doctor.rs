@@ -1,0 +1,80 @@
+//! `postern doctor`: whether this machine has what Postern needs.
+
+use std::collections::BTreeMap;
+
+use bytesize::ByteSize;
+use postern_app::doctor::{Checkup, Finding};
+use postern_app::error::{Error, Result};
+use postern_text::{escape, escape_lines, list};
+
+use super::RepoArg;
+use crate::terminal::{self, BOLD, ERROR, GOOD};
+
+/// Say whether Git, the sandbox and your toolchains are ready, and how to mend each
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  postern doctor")]
+pub struct Args {
+    /// Print the findings as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
+    let checkup = Checkup::run(repo.open_if_any()?.as_ref())?;
+    if args.json {
+        terminal::print_json(&checkup)?;
+    } else {
+        terminal::print(describe(&checkup))?;
+    }
+    if checkup.is_healthy() { Ok(()) } else { Err(Error::failed("this machine is not ready")) }
+}
+
+fn describe(checkup: &Checkup) -> String {
+    let mut lines = vec![describe_finding(&checkup.git), describe_finding(&checkup.sandbox)];
+    if !checkup.programs.is_empty() {
+        lines.push(format!("\n{BOLD}Your programs, in a sandbox{BOLD:#}"));
+        lines.extend(checkup.programs.iter().map(describe_finding));
+    }
+    let mut facts = Vec::new();
+    facts.extend(describe_folders("Toolchains", &checkup.toolchains.managers));
+    facts.extend(describe_folders("Downloaded packages", &checkup.toolchains.caches));
+    if !checkup.toolchains.left_out.is_empty() {
+        let folders = escape(&list(&checkup.toolchains.left_out));
+        facts.push(format!(
+            "{BOLD}Left off the PATH{BOLD:#}, for all else that is there: {folders}"
+        ));
+    }
+    if let Some(disk) = &checkup.disk {
+        facts.push(format!(
+            "{BOLD}Disk{BOLD:#}: this repository's sandboxes take {} of at most {}, in {}",
+            ByteSize(disk.bytes),
+            ByteSize(disk.max_bytes),
+            escape(&disk.folder)
+        ));
+    }
+    if !facts.is_empty() {
+        lines.push(format!("\n{}", facts.join("\n")));
+    }
+    lines.join("\n")
+}
+
+fn describe_finding(finding: &Finding) -> String {
+    let (style, word) = if finding.ok { (GOOD, "ok") } else { (ERROR, "fails") };
+    let mut detail = escape_lines(&finding.detail);
+    if let Some(cure) = &finding.cure {
+        detail += &format!("\nhint: {cure}");
+    }
+    format!(
+        "{style}{word:6}{style:#} {:8} {}",
+        finding.name,
+        detail.replace('\n', &format!("\n{:16}", ""))
+    )
+}
+
+fn describe_folders(heading: &str, folders: &BTreeMap<&str, String>) -> Option<String> {
+    if folders.is_empty() {
+        return None;
+    }
+    let each = folders.iter().map(|(name, folder)| format!("{name} in {folder}"));
+    Some(format!("{BOLD}{heading}{BOLD:#}: {}", escape(&list(each))))
+}
