@@ -32,6 +32,14 @@ class Line:
         return bytes(self.buffer[: self.length])
 
 
+def seconds(work: Work) -> float:
+    # Otherwise the side that syncs to disk would pay for what the other has left unwritten.
+    os.sync()
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
 class Race:
     """The first run of each side warms the caches, and isn't counted."""
 
@@ -42,11 +50,7 @@ class Race:
         """`untimed` has what follows each side's work."""
         sides = list(zip((baseline, postern), untimed, self.times, strict=True))
         for work, afterwards, times in sides if len(self.times[0]) % 2 else reversed(sides):
-            # Otherwise the side that syncs to disk would pay for what the other has left unwritten.
-            os.sync()
-            started = time.perf_counter()
-            work()
-            times.append(time.perf_counter() - started)
+            times.append(seconds(work))
             if afterwards:
                 afterwards()
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from bench import growth, mcp_start, owner_work, reach, relay_work, tasks
+from bench import checks, growth, mcp_start, owner_work, reach, relay_work, tasks
 from bench.measure import HEADING
 from bench.repositories import copy_of, invented
 from harness import PROJECT, Repo, scratch
@@ -23,10 +23,29 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="*", help="the path of a real repository, or a number of files to invent")
     parser.add_argument("--exempt", action="append", default=[], help="a path whose test keys may be shared")
+    parser.add_argument(
+        "--rust",
+        nargs=2,
+        metavar=("PROJECT", "FILE"),
+        help="for `checks`: a Rust project in which `cargo fetch` has run, and a source file in it to add lines to",
+    )
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument(
         "--only",
-        choices=["apply", "snapshot", "http", "head", "read", "connect", "reach", "owner", "growth", "tasks", "start"],
+        choices=[
+            "apply",
+            "snapshot",
+            "http",
+            "head",
+            "read",
+            "connect",
+            "reach",
+            "owner",
+            "growth",
+            "tasks",
+            "start",
+            "checks",
+        ],
         action="append",
     )
     args = parser.parse_args()
@@ -78,6 +97,16 @@ def main() -> None:
         print(f"\nStarting up\n\n{HEADING}")
         with scratch() as world:
             mcp_start.measure(world, args.runs)
+    if not args.only or "checks" in args.only:
+        print(f"\nChecks in the sandbox\n\n{HEADING}")
+        with scratch() as world:
+            checks.start(world, args.runs)
+        for files in [int(source) for source in args.repositories if source.isdigit()] or checks.SIZES:
+            with scratch() as world:
+                checks.against_worktree(world, files, args.runs)
+        if args.rust:
+            with scratch() as world:
+                checks.rebuild(world, Path(args.rust[0]), args.rust[1], args.exempt, args.runs)
 
 
 if __name__ == "__main__":
