@@ -80,7 +80,7 @@ impl Checkup {
         let settings = match workspace {
             None => user::sandbox()?,
             Some(workspace) => {
-                let settings = workspace.settings()?;
+                let settings = workspace.settings()?.with_whole_sandbox()?;
                 let shelf = workspace.tasks_under(&settings)?.shelf();
                 let repository = workspace.repository();
                 project = OwnersProject {

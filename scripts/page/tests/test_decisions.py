@@ -105,7 +105,7 @@ class Merging(Case):
     def test_check_shows_its_output_as_it_comes_and_a_failure_must_be_overridden(self) -> None:
         gate = self.world.top / "go"
         run = f"echo begun; until [ -e {gate} ]; do sleep 0.1; done; echo ended; false"
-        self.configure(f'[[check]]\nname = "tests"\nrun = "{run}"\n')
+        self.configure(f'[[check]]\nname = "tests"\nrun = "{run}"\nsandbox = false\n')
         self.push({"a": "1\n"})
         self.open(CHANGES)
         output = self.page.get_by_role("log")

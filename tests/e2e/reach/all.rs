@@ -135,7 +135,7 @@ fn running_check_does_not_keep_new_settings_from_applying() {
     let shop = save(&world, "shop", &[]);
     let top = world.path().display();
     shop.owner.configure(&format!(
-        "[[check]]\nname = 'slow'\nauto = true\nrun = 'touch {top}/checking; sleep 600'\n"
+        "[[check]]\nsandbox = false\nname = 'slow'\nauto = true\nrun = 'touch {top}/checking; sleep 600'\n"
     ));
     let all = share_all(&world);
     assert!(shop.push(&all, "First"));

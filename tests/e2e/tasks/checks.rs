@@ -1,13 +1,13 @@
-//! `postern check`, and checks marked `auto` (invariant 11).
+//! `postern check`, and checks marked `auto`, with `sandbox = false` (invariant 11). These tests need no bubblewrap.
 
 use serde_json::json;
 
 use super::{OnTask, cart, each};
-use crate::support::{POSTERN, Running, wait_until};
+use crate::support::{POSTERN, Repo, Running, wait_until};
 
 fn checking(run: &str, more: &str) -> OnTask {
     OnTask::with(
-        &format!("[[check]]\nname = 'tests'\nrun = '''{run}'''\n{more}"),
+        &format!("[[check]]\nsandbox = false\nname = 'tests'\nrun = '''{run}'''\n{more}"),
         &["--read", "main"],
     )
 }
@@ -53,14 +53,14 @@ fn result_belongs_to_the_tree_that_was_tested() {
 #[test]
 fn check_runs_in_a_repository_of_its_own_with_a_cleared_environment() {
     let first = "env; git ls-files; git rev-list --all --count; echo spoilt > a; printf '\\033[2J'";
-    let it = checking(first, "[[check]]\nname = 'second'\nrun = 'grep -q good a'");
+    let it = checking(first, "[[check]]\nsandbox = false\nname = 'second'\nrun = 'grep -q good a'");
     it.send(&[("a", "good\n")], &[]);
     it.owner.write("uncommitted.txt", "mine\n");
     let mut owner = it.owner.clone();
     owner.world = owner.world.with("FORGE_TOKEN", "private");
     let run = owner.postern(&["check", "fix"]).ok();
     assert_eq!(run.stdout, "tests passed\nsecond passed\n");
-    assert!(run.stderr.contains("  | stock.txt\n  | 1\n  | \\u{1b}[2J\n"), "{run}");
+    assert!(run.stderr.contains("  | stock.txt\n  | 4\n  | \\u{1b}[2J\n"), "{run}");
     assert!(
         !["private", "GIT_AUTHOR", "uncommitted"].iter().any(|it| run.stderr.contains(it)),
         "{run}"
@@ -72,7 +72,7 @@ fn check_runs_in_a_repository_of_its_own_with_a_cleared_environment() {
 fn agent_sees_output_only_where_the_owner_shows_it_and_never_a_path() {
     let it = checking(
         "echo private; false",
-        "[[check]]\nname = 'lint'\nrun = 'echo $PWD/a $HOME'\nshow_output = true",
+        "[[check]]\nsandbox = false\nname = 'lint'\nrun = 'echo $PWD/a $HOME'\nshow_output = true",
     );
     it.own(&["check", "fix"]).fails(1, "private");
     assert_eq!(each(&it.told()["checks"], "output"), [&json!(null), &json!("./a ~\n")]);
@@ -121,7 +121,7 @@ fn check_ends_with_postern_and_then_has_no_result() {
 fn only_an_auto_check_runs_unasked_and_never_on_held_work() {
     let it = checking(
         "ls -A >> ~/seen",
-        "auto = true\n[[check]]\nname = 'manual'\nrun = 'touch ~/manual'",
+        "auto = true\n[[check]]\nsandbox = false\nname = 'manual'\nrun = 'touch ~/manual'",
     );
     it.send_held(&[(".envrc", "x\n")], &["-o", "ready"]);
     it.own(&["reject"]).ok();
@@ -161,10 +161,78 @@ fn check_that_could_never_fail_or_is_unclear_is_a_mistake_in_the_settings() {
         ("run = 'x'\ntimeout = 600", "with its unit"),
         ("run = 'x'\ntimeout = '0s'", "with its unit"),
         ("run = 'x'\natuo = true", "did you mean `auto`?"),
-        ("run = 'x'\n[[check]]\nname = 'a'\nrun = 'y'", "two checks are named `a`"),
+        (
+            "run = 'x'\n[[check]]\nsandbox = false\nname = 'a'\nrun = 'y'",
+            "two checks are named `a`",
+        ),
     ];
     for (rest, words) in mistakes {
-        it.owner.configure(&format!("[[check]]\nname = 'a'\n{rest}"));
+        it.owner.configure(&format!("[[check]]\nsandbox = false\nname = 'a'\n{rest}"));
         it.own(&["check", "fix"]).fails(2, words);
     }
+}
+
+#[test]
+fn project_with_no_checks_is_offered_its_own() {
+    for (files, lines) in [
+        (&["Cargo.toml"][..], "run = \"cargo test\""),
+        (&["go.mod"], "run = \"go test ./...\""),
+        (&["package.json"], "run = \"npm test\"\n  [sandbox]\n  copy = [\"node_modules\"]"),
+        (&["setup.py"], "run = \"python3 -m pytest\""),
+        (
+            &["pyproject.toml", "venv/pyvenv.cfg"],
+            "run = \"venv/bin/python -m pytest\"\n  [sandbox]\n  copy = [\"venv\"]",
+        ),
+        (&["Cargo.toml", "package.json"], "name = \"node\""),
+    ] {
+        let owner = Repo::shop();
+        files.iter().for_each(|file| owner.write(file, ""));
+        let offer = owner.postern(&["check"]).fails(2, lines).stderr;
+        owner.configure(&offer[offer.find("[[check]]").unwrap()..]);
+        owner.postern(&["check"]).fails(2, "name the task");
+    }
+}
+
+#[test]
+fn without_bubblewrap_nothing_runs_and_the_cure_is_named() {
+    let work = checking("touch ~/ran", "[[check]]\nname = 'confined'\nrun = 'true'");
+    work.send(&[("a", "a\n")], &[]);
+    let programs = work.owner.world.folder();
+    work.owner
+        .run("sh", &["-c", "ln -s \"$(command -v git)\" $0", programs.to_str().unwrap()], b"")
+        .ok();
+    let mut owner = work.owner.clone();
+    owner.world = owner.world.with("PATH", programs);
+    let reason = if cfg!(target_os = "linux") { "no `bwrap` on the PATH" } else { "needs Linux" };
+    owner.postern(&["check", "fix"]).fails(1, reason).fails(1, "sandbox = false");
+    owner.postern(&["shell", "fix"]).fails(1, reason);
+    assert!(owner.postern(&["doctor"]).fails(1, "not ready").stdout.contains(reason));
+    assert!(!owner.world.path().join("home/ran").exists());
+}
+
+#[test]
+fn unclear_sandbox_setting_is_a_mistake() {
+    let owner = Repo::shop();
+    for (line, words) in [
+        ("copy = ['../secrets']", "from the top of your checkout"),
+        ("copy = ['.git']", "ignored files and folders"),
+        ("copy = ['*/node_modules']", "no pattern"),
+        ("read = ['sdk']", "starts with /"),
+        ("env = ['A=1']", "only the names"),
+        ("env = ['OPENAI_API_KEY']", "never enters"),
+        ("allow = ['https://example.com']", "no scheme or path"),
+        ("max_disk = 20", "a unit"),
+        ("alow = []", "did you mean `allow`?"),
+    ] {
+        owner.configure(&format!("[sandbox]\n{line}"));
+        owner.postern(&["check", "fix"]).fails(2, "line 2").fails(2, words);
+    }
+}
+
+#[test]
+fn mistake_in_the_users_own_settings_stops_only_checks() {
+    let work = checking("true", "");
+    work.owner.write("../home/.config/postern/config.toml", "[sandbox]\ncpy = []");
+    work.own(&["check", "fix"]).fails(2, "did you mean `copy`?");
+    work.own(&["prune"]).ok();
 }

@@ -4,7 +4,7 @@ use super::page::Page;
 use super::{FIX, OnTask, branch_off, cart, has};
 use crate::support::wait_until;
 
-const CHECK: &str = "[[check]]\nname = 'tests'\nrun = 'sh test.sh'\n";
+const CHECK: &str = "[[check]]\nsandbox = false\nname = 'tests'\nrun = 'sh test.sh'\n";
 
 fn with_check(more: &str) -> OnTask {
     OnTask::with(&format!("{CHECK}{more}"), &["--read", "main"])

@@ -86,7 +86,7 @@ fn ready_ends_with_a_new_commit_or_a_comment_of_the_owners() {
 
 #[test]
 fn agent_that_starts_afresh_finds_everything_with_one_call() {
-    let it = OnTask::with("[[check]]\nname = 'tests'\nrun = 'true'", &[]);
+    let it = OnTask::with("[[check]]\nsandbox = false\nname = 'tests'\nrun = 'true'", &[]);
     it.send(&[("a", "a\n")], &[]);
     it.own(&["undo", "1", "--reason", "It broke the build"]).ok();
     it.agent.git(&["pull", "-q"]);
@@ -277,7 +277,10 @@ fn question_and_ready_reach_the_terminal_and_on_task_once_each() {
 
 #[test]
 fn status_puts_first_what_needs_the_owner() {
-    let it = OnTask::with("[[check]]\nname = 'tests'\nrun = 'false'", &["--read", "main"]);
+    let it = OnTask::with(
+        "[[check]]\nsandbox = false\nname = 'tests'\nrun = 'false'",
+        &["--read", "main"],
+    );
     for (name, file) in [("basket", "cart.txt"), ("done", "d")] {
         let agent = it.share.clone_with(&add(&it.owner, name), &[]);
         agent.commit("Work", &[(file, "new\n")]);

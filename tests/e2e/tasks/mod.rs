@@ -15,6 +15,8 @@ mod private_bases;
 mod pruning;
 mod reading;
 mod recognition;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod stored;
 mod waiting;
 

@@ -68,7 +68,7 @@ impl Walk {
         owner.git(&["branch", "release"]);
         let top = owner.world.path().display();
         let run = format!("git grep -h ^text >{top}/ran; git rev-parse HEAD: >>{top}/tested");
-        owner.configure(&format!("[[check]]\nname = 'tests'\nrun = '{run}'"));
+        owner.configure(&format!("[[check]]\nsandbox = false\nname = 'tests'\nrun = '{run}'"));
         owner.write("../tested", "");
         Self {
             dice: TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4)),

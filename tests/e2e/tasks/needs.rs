@@ -7,7 +7,7 @@ use super::page::Page;
 use super::{OnTask, add};
 use crate::support::Repo;
 
-const CHECK: &str = "[[check]]\nname = 'tests'\nrun = 'test ! -f broken'\n";
+const CHECK: &str = "[[check]]\nsandbox = false\nname = 'tests'\nrun = 'test ! -f broken'\n";
 const NOTHING: &str = "Nothing is held, and no task needs you.";
 
 /// Asserts that all three show just these tasks as needing the owner, each for its reason, and `count` things in all.

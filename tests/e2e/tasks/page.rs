@@ -152,7 +152,7 @@ fn merge_takes_only_the_commit_that_was_shown() {
 
 #[test]
 fn checks_run_no_commit_that_came_after_the_last_look() {
-    let it = OnTask::with("[[check]]\nname = 'tests'\nrun = 'true'", &[]);
+    let it = OnTask::with("[[check]]\nsandbox = false\nname = 'tests'\nrun = 'true'", &[]);
     let page = Page::start(&it.owner, &["--no-open"]);
     it.send(&[("a", "read\n")], &[]);
     it.own(&["diff", "fix"]).ok();
@@ -163,7 +163,7 @@ fn checks_run_no_commit_that_came_after_the_last_look() {
 
 #[test]
 fn refusals_name_what_the_page_offers_and_no_flag() {
-    let task = OnTask::with("[[check]]\nname = 'tests'\nrun = 'true'", &[]);
+    let task = OnTask::with("[[check]]\nsandbox = false\nname = 'tests'\nrun = 'true'", &[]);
     let page = Page::start(&task.owner, &["--no-open"]);
     let assert_refusal = |action: &str, fields: &str, next_step: &str| {
         let reply = page.post(action, fields).to_string();
@@ -306,7 +306,10 @@ fn wrong_address_gets_a_sentence_and_a_next_step() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_ends_the_page_and_its_running_check() {
-    let it = OnTask::with("[[check]]\nname = 'slow'\nrun = 'touch ~/../begun; sleep 600'", &[]);
+    let it = OnTask::with(
+        "[[check]]\nsandbox = false\nname = 'slow'\nrun = 'touch ~/../begun; sleep 600'",
+        &[],
+    );
     let mut page = Page::start(&it.owner, &["--no-open"]);
     it.send(&[("a", "1\n")], &[]);
     page.post("check", &format!("shown={}", it.agent.id("HEAD")));

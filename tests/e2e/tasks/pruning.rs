@@ -64,7 +64,7 @@ fn check_that_outlasts_its_task_gives_no_result_to_the_next_of_that_name() {
         "cd {}; n=$(cat next); : >began-$n; until [ -e end-$n ]; do sleep 0.02; done",
         top.display()
     );
-    work.owner.configure(&format!("[[check]]\nname = 'tests'\nrun = '{script}'"));
+    work.owner.configure(&format!("[[check]]\nsandbox = false\nname = 'tests'\nrun = '{script}'"));
     let owner = work.owner.clone();
     std::thread::scope(|scope| {
         let begin_check = |name: &str| {

@@ -94,7 +94,7 @@ fn newer_or_damaged_file_is_left_alone_and_held_work_can_still_be_decided() {
         work.agent.try_git(&["fetch"]).fails(128, "500");
         assert_eq!(work.owner.database_bytes(), content);
     };
-    let make_newer = "PRAGMA user_version = 2; PRAGMA wal_checkpoint(TRUNCATE)";
+    let make_newer = "PRAGMA user_version = 3; PRAGMA wal_checkpoint(TRUNCATE)";
     work.owner.database().execute_batch(make_newer).unwrap();
     assert_refused("newer Postern");
     work.owner.damage_database();

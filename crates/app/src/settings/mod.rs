@@ -22,7 +22,7 @@ use serde_json::Value;
 use self::diagnosis::Format;
 use self::file::SettingsFile;
 use crate::endpoint::Endpoint;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const FORMAT: Format = Format {
     tables: &[
@@ -53,6 +53,8 @@ pub struct Settings {
     pub policy: Policy,
     pub limits: Limits,
     pub labels: Labels,
+    #[serde(skip)]
+    mistake_in_users: Option<Error>,
 }
 
 /// Defaults for the flags of `postern share`.
@@ -158,8 +160,19 @@ impl Settings {
     /// Use cases get them from [`crate::Workspace`], which knows what to do if they are broken.
     pub(crate) fn load(repository: &Repository) -> Result<Self> {
         let mut settings: Self = SettingsFile::read(Self::path(repository), &FORMAT)?.parse()?;
-        settings.sandbox = settings.sandbox.joined_with(user::sandbox()?);
+        match user::sandbox() {
+            Ok(users) => settings.sandbox = settings.sandbox.joined_with(users),
+            Err(error) => settings.mistake_in_users = Some(error),
+        }
         Ok(settings)
+    }
+
+    /// Fails if the user's own settings are broken. Only what starts a sandbox needs those.
+    pub(crate) fn with_whole_sandbox(mut self) -> Result<Self> {
+        match self.mistake_in_users.take() {
+            Some(error) => Err(error),
+            None => Ok(self),
+        }
     }
 
     pub fn path(repository: &Repository) -> PathBuf {

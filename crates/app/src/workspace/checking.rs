@@ -61,7 +61,7 @@ impl Workspace {
 
     /// `shown` is the tip that the owner has in front of them, if they have one. No other is run as them (invariant 11).
     pub fn plan_checks(&self, branch: &Branch, shown: Option<Id>) -> Result<CheckPlan> {
-        let settings = self.settings()?;
+        let settings = self.settings()?.with_whole_sandbox()?;
         let tasks = self.tasks_under(&settings)?;
         let task = tasks.at_rest(branch)?;
         self.require_checks_in(&settings)?;
@@ -98,7 +98,7 @@ impl Workspace {
         if !settings.has_auto_checks() {
             return Ok(false);
         }
-        let tasks = self.tasks_under(&settings)?;
+        let tasks = self.tasks_under(&settings.with_whole_sandbox()?)?;
         let task = tasks.at_rest(branch)?;
         if task.state() != TaskState::Ready {
             return Ok(false);
@@ -116,7 +116,7 @@ impl Workspace {
         command: Vec<OsString>,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<CheckReport> {
-        let tasks = self.tasks_under(&self.settings()?)?;
+        let tasks = self.tasks_under(&self.settings()?.with_whole_sandbox()?)?;
         let mut words: Vec<OsString> = vec![r#"exec "$@""#.into(), "sh".into()];
         if command.is_empty() {
             let shell = std::env::var_os("SHELL").unwrap_or_default();

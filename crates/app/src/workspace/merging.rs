@@ -45,7 +45,13 @@ impl Workspace {
         request: &MergeRequest,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<()> {
-        Ok(self.tasks_under(&self.settings()?)?.run_checks_for_merge(request, watcher)?)
+        let settings = self.settings()?;
+        if request.ignores_checks || !settings.checks.iter().any(|check| check.is_sandboxed) {
+            return Ok(());
+        }
+        Ok(self
+            .tasks_under(&settings.with_whole_sandbox()?)?
+            .run_checks_for_merge(request, watcher)?)
     }
 
     /// Fails as the merge would, so that nobody edits a message in vain. `None` if the task is merged already.

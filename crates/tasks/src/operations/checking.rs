@@ -11,7 +11,7 @@ use super::looks::require_consent;
 use crate::check::{Check, CheckReport, CheckResult, CheckState};
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::running::{CheckWatcher, Oversight, TaskSandbox, run_unconfined};
+use crate::running::{CheckWatcher, Oversight, TaskSandbox, open_sandbox, run_unconfined};
 use crate::store::Tested;
 use crate::task::Task;
 
@@ -75,9 +75,6 @@ impl Tasks<'_> {
         if checks.is_empty() {
             return Ok(Vec::new());
         }
-        if checks.iter().any(|check| check.is_sandboxed) {
-            self.require_bubblewrap()?;
-        }
         let (_, comparison) = task.against_base()?;
         let task_id = self.lasting_id_of(task)?;
         let mut outdated_runs = HashSet::new();
@@ -94,6 +91,11 @@ impl Tasks<'_> {
 
         let require_task = || self.require_still_there(task_id, task);
         let mut oversight = Oversight::new(watcher, &require_task);
+        if !checks[0].is_sandboxed && checks.iter().any(|check| check.is_sandboxed) {
+            // If no sandbox can be made, the owner should hear of that before anything runs.
+            let folder = self.take_turn(task_id, task, &mut oversight)?;
+            open_sandbox(self.repository, folder, &self.settings.sandbox)?;
+        }
         let mut passes = Vec::new();
         for check in checks {
             let folder = self.take_turn(task_id, task, &mut oversight)?;

@@ -88,9 +88,6 @@ impl Tasks<'_> {
         request: &MergeRequest,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<()> {
-        if request.ignores_checks || !self.settings.checks.iter().any(|check| check.is_sandboxed) {
-            return Ok(());
-        }
         let task = self.mergeable_but_for_checks(request)?;
         let can_run =
             |result: &CheckResult| result.check.is_sandboxed && result.state != CheckState::Failed;

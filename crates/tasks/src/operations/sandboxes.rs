@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use postern_git::Branch;
 use postern_relay::{CheckoutRequest, Code, Quarantine, digest};
-use postern_sandbox::{Bubblewrap, SandboxFolder, Shelf, Streams};
+use postern_sandbox::{SandboxFolder, Shelf, Streams};
 use postern_system::folders;
 
 use super::Tasks;
@@ -105,11 +105,6 @@ impl Tasks<'_> {
         }
     }
 
-    pub(super) fn require_bubblewrap(&self) -> Result<()> {
-        Bubblewrap::find(&self.repository.private_folders())?;
-        Ok(())
-    }
-
     /// Runs `/bin/sh -c` with `words` in what a check of the task sees, joined to Postern's own streams. It opens even
     /// if the sandbox's set-up fails, since that may be what the owner has come to look into.
     pub fn run_shell(
@@ -119,7 +114,6 @@ impl Tasks<'_> {
         streams: Streams,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<CheckReport> {
-        self.require_bubblewrap()?;
         let quarantine = Quarantine::for_owner(self.repository)?;
         let request = self.checkout_request(task, &quarantine)?;
         let id = self.lasting_id_of(task)?;

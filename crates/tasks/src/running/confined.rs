@@ -51,11 +51,7 @@ impl<'a> TaskSandbox<'a> {
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let repository = request.repository;
-        let project = OwnersProject {
-            root: repository.root().to_owned(),
-            private: repository.private_folders(),
-        };
-        let sandbox = Sandbox::open(folder, &project, settings.clone())?;
+        let sandbox = open_sandbox(repository, folder, settings)?;
         let source =
             request.gather(&sandbox.folder().source(), &sandbox.folder().neighbouring_sources())?;
         let mut prepared = Self {
@@ -232,6 +228,17 @@ impl Supervised for ConfinedCommand<'_> {
         *self.is_too_large = outcome.is_err();
         Ok(outcome?)
     }
+}
+
+/// Fails if this system can't make a sandbox.
+pub fn open_sandbox(
+    repository: &Repository,
+    folder: SandboxFolder,
+    settings: &SandboxSettings,
+) -> Result<Sandbox> {
+    let project =
+        OwnersProject { root: repository.root().to_owned(), private: repository.private_folders() };
+    Ok(Sandbox::open(folder, &project, settings.clone())?)
 }
 
 /// Does, inside a sandbox, the job that fills its checkout.

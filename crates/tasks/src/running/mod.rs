@@ -5,6 +5,6 @@ mod ignored;
 mod supervising;
 mod unconfined;
 
-pub use confined::{TaskSandbox, fill_checkout};
+pub use confined::{TaskSandbox, fill_checkout, open_sandbox};
 pub use supervising::{CheckWatcher, Oversight};
 pub use unconfined::run as run_unconfined;

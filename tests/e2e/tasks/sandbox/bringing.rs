@@ -1,0 +1,204 @@
+//! The owner's programs and packages, what `[sandbox]` adds, and what a failed check says that it lacked.
+
+use serde_json::json;
+
+use crate::tasks::OnTask;
+
+fn with_path(work: &mut OnTask, folders: &str) {
+    work.set_variable("PATH", &format!("{folders}:{}", std::env::var("PATH").unwrap()));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn programs_on_the_path_work_without_what_lies_beside_them() {
+    let mut work = OnTask::sandboxed(
+        "loose; installed; linked; cargo-tool; grep -rs canary ~ $TOP/opt; true",
+        "",
+    );
+    let owner = &work.owner;
+    owner.write_script("../home/scripts/loose", "echo loose");
+    owner.write_script("../opt/kit/bin/installed", "cat $(dirname $0)/../lib/words");
+    owner.write("../opt/kit/lib/words", "installed\n");
+    owner.write_script(
+        "../home/.local/share/tools/one/bin/linked",
+        "cat ~/.local/share/tools/one/lib/words",
+    );
+    owner.write("../home/.local/share/tools/one/lib/words", "linked\n");
+    owner.write_script("../home/.cargo/bin/cargo-tool", "echo cargo");
+    owner
+        .run(
+            "sh",
+            &["-c", "mkdir ~/.local/bin && ln -s ../share/tools/one/bin/linked ~/.local/bin"],
+            b"",
+        )
+        .ok();
+    for secret in [
+        "home/scripts/token",
+        "home/scripts/private/notes",
+        "home/.cargo/credentials.toml",
+        "home/.local/share/keyrings/login",
+        "home/.nvm/versions/node/v22/etc/npmrc",
+        "home/diary",
+        "opt/kit/etc/token",
+    ] {
+        owner.write(&format!("../{secret}"), "canary\n");
+    }
+    with_path(
+        &mut work,
+        "$TOP/home/scripts:$TOP/opt/kit/bin:$TOP/home/.local/bin:$TOP/home/.cargo/bin:$TOP/home:$TOP",
+    );
+    assert_eq!(work.printed(), "loose\ninstalled\nlinked\ncargo\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn link_in_the_owners_checkout_brings_nothing() {
+    let mut work = OnTask::sandboxed(
+        "cat ~/private/tool ~/private/notes deps/notes via/notes; true",
+        "[sandbox]\ncopy = ['deps', 'via/notes']",
+    );
+    work.owner.write_script("../home/private/tool", "canary");
+    work.owner.write("../home/private/notes", "canary\n");
+    let links = "mkdir bin && ln -s ~/private/tool bin && for name in deps via sbin; do ln -s ~/private $name; done";
+    work.owner.run("sh", &["-c", links], b"").ok();
+    with_path(&mut work, "$TOP/shop/bin:$TOP/shop/sbin");
+    assert!(!work.printed().contains("canary"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn downloaded_packages_are_read_and_never_changed() {
+    let work = OnTask::sandboxed(
+        "cat ~/.cargo/registry/src/lib.rs; (echo spoilt >~/.cargo/registry/src/lib.rs) 2>/dev/null; true",
+        "",
+    );
+    work.owner.write("../home/.cargo/registry/src/lib.rs", "crate\n");
+    assert_eq!(work.printed(), "crate\n");
+    assert_eq!(work.owner.read("../home/.cargo/registry/src/lib.rs"), "crate\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn copy_keeps_its_changes_until_the_original_changes() {
+    let run = "cat deps/version local.env; echo changed | tee deps/version >local.env";
+    let work = OnTask::sandboxed(run, "[sandbox]\ncopy = ['deps/', 'local.env', 'absent']");
+    work.owner.write("deps/version", "1\n");
+    work.owner.write("local.env", "A\n");
+    assert_eq!(work.printed(), "1\nA\n");
+    assert_eq!(work.owner.read("deps/version") + &work.owner.read("local.env"), "1\nA\n");
+    assert_eq!(work.printed(), "changed\nchanged\n");
+    work.owner.write("deps/version", "2\n");
+    assert_eq!(work.printed(), "2\nchanged\n");
+    work.set_check("test ! -e deps && test ! -e local.env", "");
+    work.check().ok();
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn copy_never_covers_or_brings_back_a_tracked_file() {
+    let work =
+        OnTask::sandboxed("grep -r . deps data | sort", "[sandbox]\ncopy = ['deps', 'data']");
+    work.owner.commit("Add data", &[(".gitignore", "deps\n*.big\n"), ("data/old", "tracked\n")]);
+    for file in ["deps/a", "deps/b", "data/set.big", "data/draft"] {
+        work.owner.write(file, "owner's\n");
+    }
+    work.rebase();
+    work.agent.git(&["rm", "-q", "data/old"]);
+    work.send(&[("deps/a", "task's\n")], &[]);
+    assert_eq!(work.printed(), "data/set.big:owner's\ndeps/a:task's\ndeps/b:owner's\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn read_and_env_come_from_both_files_of_settings() {
+    let run = "cat ~/sdk/version $TOP/library/version; echo $MINE $OURS $OTHER; ! touch ~/sdk/new 2>/dev/null";
+    let mut work =
+        OnTask::sandboxed(run, "[sandbox]\nread = ['../library', '~/absent']\nenv = ['OURS']");
+    work.owner.write(
+        "../home/.config/postern/config.toml",
+        "[sandbox]\nread = ['~/sdk']\nenv = ['MINE']",
+    );
+    work.owner.write("../home/sdk/version", "7\n");
+    work.owner.write("../library/version", "8\n");
+    for name in ["MINE", "OURS", "OTHER"] {
+        work.set_variable(name, &name.to_lowercase());
+    }
+    assert_eq!(work.printed(), "7\n8\nmine ours\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn setup_runs_first_and_again_only_when_it_or_a_lock_file_changes() {
+    let look = "cat 'made [here]' note.txt";
+    let setup = "[sandbox]\nsetup = \"echo once >>'made [here]'; echo spoilt >note.txt\"";
+    let work = OnTask::sandboxed(look, setup);
+    assert_eq!(work.printed(), "once\nharmless\n");
+    work.send(&[("code", "c\n")], &[]);
+    assert_eq!(work.printed(), "once\nharmless\n");
+    work.send(&[("web/package-lock.json", "{}\n")], &[]);
+    assert_eq!(work.printed(), "once\nonce\nharmless\n");
+
+    work.set_check(look, "[sandbox]\nsetup = 'echo no packages; exit 3'");
+    for _ in 0..2 {
+        let failure = work.check().fails(1, "no packages");
+        assert_eq!(failure.stdout, "tests failed (in the sandbox's setup, exit status: 3)\n");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn failure_names_what_was_lacking_and_those_lines_bring_it() {
+    let run = "cat node_modules/runner; ~/sdk/bin/compile; nowhere; test -n \"$LICENCE_SERVER$FORGE_TOKEN\" && test -d node_modules";
+    let mut work = OnTask::sandboxed(run, "show_output = true");
+    work.owner.commit("Ignore", &[(".gitignore", "node_modules\n.env\ntarget\nscratch\n")]);
+    for file in ["node_modules/runner", ".env", "target/debug", "scratch/notes"] {
+        work.owner.write(file, "");
+    }
+    work.owner.write_script("../home/sdk/bin/compile", "echo compiled");
+    work.set_variable("LICENCE_SERVER", "here");
+    work.set_variable("FORGE_TOKEN", "private");
+    let said =
+        work.check().fails(1, "the program nowhere, which is not on your PATH either").stderr;
+    let lines = ["read = [\"~/sdk\"]", "env = [\"LICENCE_SERVER\"]", "copy = [\"node_modules\"]"];
+    assert!(said.contains(&lines.join("\n  ")), "{said}");
+    assert!(work.own(&["task", "show", "fix"]).ok().stdout.contains(lines[2]));
+    assert_eq!(
+        work.task()["checks"][0]["lacks"][0],
+        json!({"what": "the program ~/sdk/bin/compile", "setting": lines[0]})
+    );
+    let told = work.told().to_string();
+    assert!(
+        told.contains("not found") && !told.contains("copy =") && !told.contains(work.top()),
+        "{told}"
+    );
+
+    work.set_check(run, &format!("[sandbox]\n{}", lines.join("\n")));
+    assert_eq!(work.check_state(), "not_run");
+    assert!(work.printed().starts_with("compiled\n"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn doctor_tries_the_sandbox_and_the_programs_in_it() {
+    let mut work = OnTask::sandboxed("true", "");
+    work.owner.write_script("../home/.cargo/bin/cargo", "echo cargo 9.9");
+    work.owner.write_script("../home/.cargo/bin/go", "cat ~/hidden");
+    work.owner.write("../home/hidden", "go 1\n");
+    work.set_variable("PATH", "$TOP/home/.cargo/bin:/usr/local/bin:/usr/bin:/bin");
+    work.check().ok();
+    let found = work.own(&["doctor", "--json"]).json();
+    let program = |name: &str| {
+        found["programs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|program| program["name"] == name)
+            .unwrap()
+    };
+    assert_eq!(found["sandbox"]["ok"], true);
+    assert_eq!(program("cargo")["detail"], "cargo 9.9");
+    assert_eq!(program("go")["ok"], false);
+    assert_eq!(found["toolchains"]["managers"], json!({"Cargo": "~/.cargo"}));
+    assert_eq!(found["disk"]["bytes"], work.task()["sandboxBytes"]);
+    assert!(work.owner.world.postern(&["doctor"]).ok().stdout.contains("cargo 9.9"));
+}
