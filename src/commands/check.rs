@@ -15,6 +15,9 @@ use crate::terminal;
 pub struct Args {
     /// The task
     name: Option<String>,
+    /// Start from a clean checkout and an empty home, without what earlier checks have built
+    #[arg(long)]
+    fresh: bool,
     /// Print each check's name and state as a JSON array
     #[arg(long)]
     json: bool,
@@ -36,6 +39,9 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     signals::listen()?;
     let mut output =
         LiveOutput::new(if args.json { Verdicts::OnStderr } else { Verdicts::OnStdout });
+    if args.fresh {
+        workspace.discard_sandbox(&plan, &mut output)?;
+    }
     let outcomes = workspace.run_checks(&plan, &mut output)?;
     if args.json {
         terminal::print_json(&outcomes)?;

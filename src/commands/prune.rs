@@ -1,6 +1,5 @@
 //! `postern prune`: clearing away the tasks that are over.
 
-use bytesize::ByteSize;
 use postern_app::error::{Error, Result};
 use postern_app::signals;
 use postern_app::workspace::{PrunedTask, StayingTask, WhyStaying};
@@ -44,11 +43,14 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         }
         pruned.push(task);
     }
-    let freed = if args.dry_run { ByteSize(0) } else { workspace.remove_ended_sandboxes()? };
+    let freed = if args.dry_run {
+        workspace.size_of_ended_sandboxes()?
+    } else {
+        workspace.remove_ended_sandboxes()?
+    };
     if freed.0 > 0 {
-        terminal::note(format_args!(
-            "Removed the sandboxes of tasks that are over, which took {freed}."
-        ));
+        let verb = if args.dry_run { "Would remove" } else { "Removed" };
+        terminal::note(format_args!("{verb} the sandboxes of tasks that are over: {freed}."));
     }
     if args.json {
         terminal::print_json(&pruned)?;

@@ -26,11 +26,14 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let workspace = repo.open()?;
     let branch = workspace.branch_of_task(&args.name)?;
     signals::listen()?;
+    let has_command = !args.command.is_empty();
     let report =
         workspace.run_shell(&branch, args.command, &mut LiveOutput::new(Verdicts::OnStderr))?;
     tasks::note_lacks(&report.lacks);
     match report.failure {
-        Some(failure) => Err(Error::failed(format!("its last command failed ({failure})"))),
-        None => Ok(()),
+        Some(failure) if has_command => {
+            Err(Error::failed(format!("the command failed ({failure})")))
+        }
+        _ => Ok(()),
     }
 }

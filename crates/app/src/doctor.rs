@@ -81,16 +81,16 @@ impl Checkup {
             None => user::sandbox()?,
             Some(workspace) => {
                 let settings = workspace.settings()?.with_whole_sandbox()?;
-                let shelf = workspace.tasks_under(&settings)?.shelf();
+                let sandboxes = workspace.tasks_under(&settings)?.sandbox_store();
                 let repository = workspace.repository();
                 project = OwnersProject {
                     root: repository.root().to_owned(),
                     private: repository.private_folders(),
                 };
                 disk = Some(DiskUse {
-                    folder: shelf.path().display().to_string(),
-                    sandboxes: shelf.names().len(),
-                    bytes: shelf.size().0,
+                    folder: sandboxes.path().display().to_string(),
+                    sandboxes: sandboxes.names().len(),
+                    bytes: sandboxes.size().0,
                     max_bytes: settings.sandbox.max_disk().0,
                 });
                 settings.sandbox
@@ -121,8 +121,8 @@ impl Checkup {
                 );
             }
         }
-        let (folder, toolchains) = sandbox.into_parts();
-        folder.remove().context("cannot remove a sandbox")?;
+        let toolchains = sandbox.toolchains().clone();
+        sandbox.into_folder().remove().context("cannot remove a sandbox")?;
         Ok(Self { git, sandbox: finding, programs, toolchains, disk })
     }
 

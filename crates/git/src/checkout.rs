@@ -33,7 +33,7 @@ const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
 pub struct PlannedRepository {
     /// From the top of the checkout.
     pub path: String,
-    /// The name of its folder in [`Filling::source`] and in [`Filling::private`].
+    /// The name of its folder in [`CheckoutUpdate::source`] and in [`CheckoutUpdate::private`].
     pub name: String,
     pub commit: Id,
     /// Without one, HEAD is detached.
@@ -41,13 +41,15 @@ pub struct PlannedRepository {
     /// By their full names.
     pub refs: BTreeMap<String, Id>,
     pub shallow: Vec<Id>,
+    /// Every folder that has a tracked file, and every submodule, from the top of the checkout.
+    pub folders: BTreeSet<String>,
     pub uses_lfs: bool,
     /// It changes with anything that turns the same blob into another file.
     pub conversions: String,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Filling {
+pub struct CheckoutUpdate {
     pub checkout: PathBuf,
     /// It has the objects.
     pub source: PathBuf,
@@ -57,6 +59,11 @@ pub struct Filling {
     pub repositories: Vec<PlannedRepository>,
     /// Untracked paths that stay, although they may not be ignored.
     pub spared: Vec<String>,
+    /// It changes when those are replaced. Every tracked file is then written again, so that no build tool takes one of
+    /// them for newer than its source.
+    pub spared_version: String,
+    /// The submodules that are to be left empty.
+    pub missing_submodules: Vec<String>,
     pub untracked: Untracked,
 }
 
@@ -68,10 +75,18 @@ pub enum Untracked {
     Keep,
 }
 
-impl Filling {
+impl CheckoutUpdate {
     pub fn carry_out(&self) -> Result<()> {
         fs::create_dir_all(&self.checkout).at(&self.checkout)?;
-        self.repositories.iter().try_for_each(|planned| self.fill(planned))
+        for planned in &self.repositories {
+            self.fill(planned)?;
+        }
+        for path in &self.missing_submodules {
+            let folder = self.checkout.join(path);
+            remove_all(&folder)?;
+            fs::create_dir(&folder).at(&folder)?;
+        }
+        Ok(())
     }
 
     fn fill(&self, planned: &PlannedRepository) -> Result<()> {
@@ -81,15 +96,17 @@ impl Filling {
         // Whoever took it was killed.
         files::remove(&private.join("index.lock"))?;
 
-        let conversions = private.join("conversions");
-        if files::read(&conversions)?.is_some_and(|last| last != planned.conversions.as_bytes()) {
+        let note = private.join("conversions");
+        let conversions = format!("{} {}", planned.conversions, self.spared_version);
+        if files::read(&note)?.is_some_and(|last| last != conversions.as_bytes()) {
             git.reset_files(Id::empty_tree(planned.commit.hash()))?;
         }
-        fs::write(&conversions, &planned.conversions).at(&conversions)?;
+        fs::write(&note, conversions).at(&note)?;
         outwait_same_second(&git, &private, &work_tree, planned.commit)?;
         git.reset_files(planned.commit)?;
         // Git LFS has copied here what it checked out.
         remove_all(&private.join("lfs"))?;
+        self.remove_dropped_folders(&private, planned)?;
 
         let excluded = self.excluded_patterns(&git, &private, planned)?;
         write_exclusions(&private, &excluded)?;
@@ -100,6 +117,26 @@ impl Filling {
         self.write_git_folder(&own, planned)?;
         write_exclusions(&own, &excluded)?;
         copy_with_time(&private.join("index"), &own.join("index"))
+    }
+
+    /// Git leaves a folder that still has ignored files, and to Python even an empty one is a package.
+    fn remove_dropped_folders(&self, private: &Path, planned: &PlannedRepository) -> Result<()> {
+        let note = private.join("folders");
+        let last = files::read(&note)?.unwrap_or_default();
+        for folder in last.split_str("\0").filter_map(|folder| folder.to_str().ok()) {
+            let parent = folder.rsplit_once('/').map_or("", |(parent, _)| parent);
+            let is_topmost = parent == planned.path || planned.folders.contains(parent);
+            let is_spared = self.spared.iter().any(|path| Path::new(path).starts_with(folder));
+            if folder.is_empty() || planned.folders.contains(folder) || !is_topmost || is_spared {
+                continue;
+            }
+            let path = self.checkout.join(folder);
+            // A tracked file may have taken its place.
+            if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+                remove_all(&path)?;
+            }
+        }
+        fs::write(&note, bstr::join("\0", &planned.folders)).at(&note)
     }
 
     fn write_git_folder(&self, folder: &Path, planned: &PlannedRepository) -> Result<Git> {

@@ -45,7 +45,7 @@ pub fn update(
             to_copy.push(&copy.path);
         }
         fingerprints
-            .insert(copy.path.clone(), fingerprint(&original, is_overlay, copy.is_contested));
+            .insert(copy.path.clone(), Some(fingerprint(&original, is_overlay, copy.is_contested)));
     }
 
     let mut to_clear = Vec::new();
@@ -64,7 +64,7 @@ pub fn update(
     }
 
     // A copy that is cut short must not pass for whole. What the set-up has added to these goes with them.
-    folder.notes.copies.extend(to_clear.iter().map(|path| (path.clone(), String::new())));
+    folder.notes.copies.extend(to_clear.iter().map(|path| (path.clone(), None)));
     folder.notes.setup = None;
     folder.save_notes()?;
     for path in &to_clear {

@@ -34,8 +34,10 @@ pub(crate) struct Notes {
     version: u32,
     /// What overlays were last tried with, and whether they worked.
     pub overlay_trial: Option<(String, bool)>,
-    /// By their paths in the checkout, the copies, each with a fingerprint of its original.
-    pub copies: BTreeMap<String, String>,
+    /// By their paths in the checkout, the copies, each with a fingerprint of its original once it is whole.
+    pub copies: BTreeMap<String, Option<String>>,
+    /// The `setup` of the settings under which the checkout and the home were made.
+    pub setup_command: Option<String>,
     /// The fingerprint of the last set-up, if that succeeded.
     pub setup: Option<String>,
     /// The bytes that it took on the disk when it was last measured.
@@ -133,6 +135,17 @@ impl SandboxFolder {
         }
         self.notes = Notes { version: VERSION, ..Notes::default() };
         self.save_notes()
+    }
+
+    /// Removes all that the sandbox has written.
+    pub fn discard_changes(&mut self) -> Result<()> {
+        self.notes.setup = None;
+        self.notes.copies.clear();
+        self.save_notes()?;
+        for name in ["private", "checkout", "home", "changes"] {
+            files::remove(&self.path.join(name))?;
+        }
+        Ok(())
     }
 
     pub fn remove(mut self) -> Result<()> {

@@ -1,7 +1,7 @@
 //! What a sandbox lacks that could be why a command failed, and the line of settings that would bring it.
 //!
-//! The output is the agent's, and could be made up to lead the owner on. So only programs are offered from it, never other
-//! files, and no variable whose name suggests a secret.
+//! The output is the agent's, and could be made up to lead the owner on. So the only files that are offered from it
+//! are a program and its installation, and no variable is offered whose name suggests a secret.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -34,6 +34,13 @@ static MISSING_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&forms.join("|")).expect("the pattern is valid")
 });
 
+static CLOSED_PORT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)refused|failed to connect").expect("the pattern is valid"));
+static LOOPBACK_PORT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?:localhost|127\.0\.0\.1)(?::|['")]*,? (?:port[ =])?)([1-9][0-9]{1,4})"#)
+        .expect("the pattern is valid")
+});
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lack {
     /// Words that follow "for lack of".
@@ -43,6 +50,7 @@ pub struct Lack {
 }
 
 pub(crate) struct Evidence<'a> {
+    /// It is empty for a shell, of which only the refusals are known.
     pub command: &'a str,
     pub output: &'a str,
     pub refused_hosts: &'a [String],
@@ -59,18 +67,63 @@ impl Evidence<'_> {
         let mut lacks = self.missing_programs();
         lacks.extend(self.refusals());
         lacks.extend(self.missing_variables());
+        if !self.command.is_empty() {
+            lacks.extend(self.idle_settings());
+        }
         lacks
     }
 
     fn refusals(&self) -> Option<Lack> {
-        if self.refused_hosts.is_empty() {
+        let allowed: Vec<String> =
+            self.settings.allowed_hosts().iter().map(ToString::to_string).collect();
+        let mut hosts = self.refused_hosts.to_vec();
+        // No proxy is asked for the loopback, so only the output tells of that.
+        let mut complaints = self.output.lines().filter(|line| CLOSED_PORT.is_match(line));
+        if let Some(found) = complaints.find_map(|line| LOOPBACK_PORT.captures(line))
+            && !allowed
+                .iter()
+                .chain(&hosts)
+                .any(|entry| entry.ends_with(&format!(":{}", &found[1])))
+        {
+            hosts.push(format!("localhost:{}", &found[1]));
+        }
+        if hosts.is_empty() {
             return None;
         }
-        let allowed = self.settings.allowed_hosts().iter().map(ToString::to_string);
         Some(Lack {
-            what: format!("leave to reach {}", list(self.refused_hosts)),
-            setting: Some(line_of_settings("allow", allowed.chain(self.refused_hosts.to_vec()))),
+            what: format!("access to {}", list(&hosts)),
+            setting: Some(line_of_settings("allow", allowed.iter().chain(&hosts))),
         })
+    }
+
+    /// Finds what the settings name in vain.
+    fn idle_settings(&self) -> Vec<Lack> {
+        let mut lacks = Vec::new();
+        let mut note = |what: String| lacks.push(Lack { what, setting: None });
+        for path in self.settings.copied_paths() {
+            match self.root.join(path).symlink_metadata() {
+                Err(_) => {
+                    note(format!("{path}, which `copy` names and your checkout doesn't have"))
+                }
+                Ok(found) if found.is_symlink() => {
+                    note(format!("what the link {path} leads to, unless `read` names that"))
+                }
+                Ok(_) => {}
+            }
+        }
+        for typed in self.settings.read_paths() {
+            if !self.surroundings.expand(typed).unwrap_or_else(|| self.root.join(typed)).exists() {
+                note(format!("{typed}, which `read` names and which doesn't exist"));
+            }
+        }
+        for name in
+            self.settings.variable_names().filter(|name| self.surroundings.variable(name).is_none())
+        {
+            note(format!(
+                "the variable {name}, which `env` names and which is not set for Postern"
+            ));
+        }
+        lacks
     }
 
     fn missing_programs(&self) -> Vec<Lack> {
@@ -104,7 +157,7 @@ impl Evidence<'_> {
             return None;
         }
         let folder = path.parent()?;
-        let installation = if folder.ends_with("bin") { folder.parent()? } else { folder };
+        let installation = if folder.ends_with("bin") { folder.parent()? } else { &path };
         let is_general =
             self.surroundings.home.starts_with(installation) || installation.ends_with(".local");
         let wanted = self.surroundings.abbreviate(if is_general { &path } else { installation });

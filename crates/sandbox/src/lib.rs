@@ -6,7 +6,7 @@
 //! ```text
 //! Postern ── bwrap ── Postern again, as process 1 ── /bin/sh ── the command
 //!    │                    │
-//!    └── one socket ──────┘   carries the order in and the proxy's port out, and ends the sandbox when it closes
+//!    └── one socket ──────┘   carries the instruction in and the proxy's port out, and ends the sandbox when it closes
 //! ```
 //!
 //! Whatever a sandbox has written is hostile from then on. Nothing here follows a link in those folders.
@@ -15,7 +15,7 @@
 
 // A sandbox, and the folders in which sandboxes are kept.
 mod sandbox;
-mod shelf;
+mod store;
 
 // What it sees.
 mod copies;
@@ -35,7 +35,7 @@ mod proxy;
 mod error;
 mod files;
 mod folder;
-mod order;
+mod instruction;
 mod settings;
 mod surroundings;
 
@@ -43,10 +43,10 @@ pub use bubblewrap::Bubblewrap;
 pub use copies::WantedCopy;
 pub use error::{Error, Result};
 pub use folder::{DiskWatch, SandboxFolder};
+pub use instruction::Streams;
 pub use lacks::Lack;
-pub use order::Streams;
 pub use process::{Attachment, Process, run_as_first_process_if_asked};
 pub use sandbox::{CHECKOUT_IN_JOBS, OwnersProject, PRIVATE_IN_JOBS, SOURCE, Sandbox};
 pub use settings::{SandboxSettings, line_of_settings};
-pub use shelf::Shelf;
+pub use store::SandboxStore;
 pub use toolchains::ToolchainReport;

@@ -10,9 +10,9 @@ use crate::bubblewrap::Bubblewrap;
 use crate::copies::{self, WantedCopy};
 use crate::error::{At, Error, Result};
 use crate::folder::{DiskWatch, SandboxFolder};
+use crate::instruction::{CommandInstruction, Instruction, Streams};
 use crate::lacks::{Evidence, Lack};
 use crate::layout::{Layout, Mount, Route};
-use crate::order::{CommandOrder, Order, Streams};
 use crate::process::Process;
 use crate::settings::SandboxSettings;
 use crate::surroundings::Surroundings;
@@ -55,12 +55,18 @@ pub struct Sandbox {
 impl Sandbox {
     /// Fails if this system can't make a sandbox.
     pub fn open(
-        folder: SandboxFolder,
+        mut folder: SandboxFolder,
         project: &OwnersProject,
         settings: SandboxSettings,
     ) -> Result<Self> {
         let bubblewrap = Bubblewrap::find(&project.private)?;
         let surroundings = Surroundings::of_this_process()?;
+        // Nothing else can tell what an earlier set-up has left.
+        if folder.notes.setup_command.as_deref() != settings.setup() {
+            folder.discard_changes()?;
+            folder.notes.setup_command = settings.setup().map(str::to_owned);
+            folder.save_notes()?;
+        }
         let mut private = project.private.clone();
         let posterns_folders =
             [folders::postern_cache(), folders::config().ok().map(|config| config.join("postern"))];
@@ -136,10 +142,16 @@ impl Sandbox {
     }
 
     fn try_layout(&self, layout: &Layout) -> Result<()> {
-        let mut order = self.order(vec![":".into()], Streams::Logged);
-        order.folder = "/".into();
-        Process::start(&self.bubblewrap, layout, Order::Run(order), &[], self.folder.lock())?
-            .finish_job()
+        let mut instruction = self.instruction(vec![":".into()], Streams::Logged);
+        instruction.folder = "/".into();
+        Process::start(
+            &self.bubblewrap,
+            layout,
+            Instruction::Run(instruction),
+            &[],
+            self.folder.lock(),
+        )?
+        .finish_job()
     }
 
     /// Without overlays, a cache can be either the owner's or writable. Downloads need it to be writable.
@@ -162,8 +174,12 @@ impl Sandbox {
         &self.folder
     }
 
-    pub fn into_parts(self) -> (SandboxFolder, ToolchainReport) {
-        (self.folder, self.toolchains.report)
+    pub fn into_folder(self) -> SandboxFolder {
+        self.folder
+    }
+
+    pub fn toolchains(&self) -> &ToolchainReport {
+        &self.toolchains.report
     }
 
     /// Gives the checkout its copies of the owner's files, and takes away those that are no longer wanted.
@@ -171,12 +187,13 @@ impl Sandbox {
         copies::update(&mut self.folder, &mut self.layout, &self.root, wanted, self.has_overlays)
     }
 
-    /// Removes the checkout, with its copies and what the set-up has left there.
-    pub fn discard_checkout(&mut self) -> Result<()> {
-        self.folder.notes.setup = None;
-        self.folder.save_notes()?;
-        files::remove(&self.folder.private())?;
-        files::remove(&self.folder.checkout())
+    /// Returns a text that changes whenever a copy is made afresh.
+    pub fn version_of_copies(&self) -> String {
+        files::name_for(format!("{:?}", self.folder.notes.copies))
+    }
+
+    pub fn discard_changes(&mut self) -> Result<()> {
+        self.folder.discard_changes()
     }
 
     /// Whether the checkout has anything at `path`.
@@ -200,17 +217,17 @@ impl Sandbox {
         layout.mount(SOURCE, Mount::ReadOnly(self.folder.source()));
         layout.mount(CHECKOUT_IN_JOBS, Mount::Writable(self.folder.checkout()));
         layout.mount(PRIVATE_IN_JOBS, Mount::Writable(self.folder.private()));
-        Process::start(&self.bubblewrap, &layout, Order::Job(work), &[], self.folder.lock())?
+        Process::start(&self.bubblewrap, &layout, Instruction::Job(work), &[], self.folder.lock())?
             .finish_job()
     }
 
     /// Starts `/bin/sh -c` in the checkout, with `words` after that.
     pub fn start(&self, words: Vec<OsString>, streams: Streams) -> Result<Process> {
-        let order = Order::Run(self.order(words, streams));
+        let instruction = Instruction::Run(self.instruction(words, streams));
         Process::start(
             &self.bubblewrap,
             &self.layout,
-            order,
+            instruction,
             self.settings.allowed_hosts(),
             self.folder.lock(),
         )
@@ -235,10 +252,10 @@ impl Sandbox {
         evidence.lacks()
     }
 
-    fn order(&self, words: Vec<OsString>, streams: Streams) -> CommandOrder {
+    fn instruction(&self, words: Vec<OsString>, streams: Streams) -> CommandInstruction {
         let own_files = system::own_files().into_iter().chain(self.toolchains.own_files.clone());
         let user_name = self.surroundings.variable("USER").and_then(|name| name.to_str());
-        CommandOrder {
+        CommandInstruction {
             words,
             folder: self.root.clone().into(),
             variables: self.variables(streams).into_iter().collect(),
@@ -255,7 +272,7 @@ impl Sandbox {
         let mut passed = Vec::from(PASSED_VARIABLES);
         passed.extend(self.settings.variable_names());
         if streams == Streams::Terminal {
-            passed.extend(["TERM", "COLORTERM"]);
+            passed.extend(["TERM", "COLORTERM", "SHELL"]);
         }
         for name in passed {
             if let Some(value) = self.surroundings.variables.get(std::ffi::OsStr::new(name)) {

@@ -10,12 +10,28 @@ use crate::hosts::AllowedHost;
 const DEFAULT_MAX_DISK: ByteSize = ByteSize::gib(20);
 /// A smaller limit is a forgotten unit.
 const MIN_MAX_DISK: ByteSize = ByteSize::mib(1);
-/// These never enter a sandbox (invariant 16).
-const MODEL_KEYS: [&str; 4] =
-    ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY", "OPENAI_API_KEY"];
+/// A variable that starts with one of these and ends as a key does never enters a sandbox (invariant 16).
+const MODEL_PROVIDERS: [&str; 12] = [
+    "ANTHROPIC",
+    "AZURE_OPENAI",
+    "CLAUDE",
+    "CODEX",
+    "COPILOT",
+    "DEEPSEEK",
+    "GEMINI",
+    "GROQ",
+    "MISTRAL",
+    "OPENAI",
+    "OPENROUTER",
+    "XAI",
+];
 
 #[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a table; `sandbox = false` belongs under a [[check]]"
+)]
 pub struct SandboxSettings {
     copy: Vec<CopiedPath>,
     read: Vec<ReadPath>,
@@ -143,7 +159,8 @@ impl TryFrom<String> for VariableName {
                 "`env` takes only the names of variables, such as \"RUSTFLAGS\"; set a value in the check's `run`",
             );
         }
-        if MODEL_KEYS.contains(&name) {
+        let is_secret = name.ends_with("_KEY") || name.ends_with("_TOKEN");
+        if is_secret && MODEL_PROVIDERS.iter().any(|provider| name.starts_with(provider)) {
             return Err("a model's key never enters a sandbox");
         }
         Ok(Self(name.to_owned()))

@@ -8,8 +8,8 @@ use std::process::{ExitCode, ExitStatus};
 use crate::bubblewrap::Bubblewrap;
 use crate::error::{Error, Result};
 use crate::hosts::AllowedHost;
+use crate::instruction::Instruction;
 use crate::layout::Layout;
-use crate::order::Order;
 
 pub enum Process {}
 
@@ -19,7 +19,7 @@ impl Process {
     pub(crate) fn start(
         _: &Bubblewrap,
         _: &Layout,
-        _: Order,
+        _: Instruction,
         _: &[AllowedHost],
         _: &File,
     ) -> Result<Self> {

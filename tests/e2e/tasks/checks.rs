@@ -222,6 +222,7 @@ fn unclear_sandbox_setting_is_a_mistake() {
         ("env = ['OPENAI_API_KEY']", "never enters"),
         ("allow = ['https://example.com']", "no scheme or path"),
         ("max_disk = 20", "a unit"),
+        ("sandbox = false", "belongs under a [[check]]"),
         ("alow = []", "did you mean `allow`?"),
     ] {
         owner.configure(&format!("[sandbox]\n{line}"));

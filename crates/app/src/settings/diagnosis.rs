@@ -14,6 +14,8 @@ const NOT_A_SIZE: &str = "expected parsable string";
 pub struct Format {
     /// Every table that it may have, as the keys that lead to it.
     pub tables: &'static [&'static [&'static str]],
+    /// The tables at its top that may be repeated, as `[[NAME]]`.
+    pub repeated_tables: &'static [&'static str],
     /// The page of the manual that describes it.
     pub manual: &'static str,
 }
@@ -55,6 +57,11 @@ pub fn diagnose<T: DeserializeOwned>(error: &toml::de::Error, format: &Format) -
 }
 
 fn hint_for<T: DeserializeOwned>(name: &UnknownName, format: &Format) -> String {
+    if let Some(table) =
+        format.repeated_tables.iter().find(|table| repeated_table_takes_key::<T>(table, name.typed))
+    {
+        return format!("it belongs under a [[{table}]]");
+    }
     if let Some(table) = format.tables.iter().find(|table| takes_key::<T>(table, name.typed)) {
         if table.is_empty() {
             return "it belongs at the top, before any [table]".to_owned();
@@ -67,12 +74,24 @@ fn hint_for<T: DeserializeOwned>(name: &UnknownName, format: &Format) -> String 
     }
 }
 
-/// A key that is known may still refuse the value that is offered, but not as an unknown name.
+fn with_only(key: &str, value: impl Into<Value>) -> Table {
+    Table::from_iter([(key.to_owned(), value.into())])
+}
+
+fn repeated_table_takes_key<T: DeserializeOwned>(table: &str, key: &str) -> bool {
+    knows_all_keys::<T>(with_only(table, vec![with_only(key, Value::Array(Vec::new()))]))
+}
+
 fn takes_key<T: DeserializeOwned>(table: &[&str], key: &str) -> bool {
-    let mut document = Table::from_iter([(key.to_owned(), Value::Array(Vec::new()))]);
+    let mut document = with_only(key, Value::Array(Vec::new()));
     for name in table.iter().rev() {
-        document = Table::from_iter([((*name).to_owned(), document.into())]);
+        document = with_only(name, document);
     }
+    knows_all_keys::<T>(document)
+}
+
+/// A key that is known may still refuse the value that is offered, but not as an unknown name.
+fn knows_all_keys<T: DeserializeOwned>(document: Table) -> bool {
     match document.try_into::<T>() {
         Ok(_) => true,
         Err(error) => UnknownName::in_message(error.message()).is_none(),

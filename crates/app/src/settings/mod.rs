@@ -34,6 +34,7 @@ const FORMAT: Format = Format {
         &["labels"],
         &["sandbox"],
     ],
+    repeated_tables: &["check"],
     manual: "docs/settings.md",
 };
 const MIN_SIZE_LIMIT: ByteSize = ByteSize::kib(16);

@@ -19,7 +19,8 @@ use super::user::folder;
 use crate::endpoint::Endpoint;
 use crate::error::{Context, Error, Result};
 
-const FORMAT: Format = Format { tables: &[&[], &["share"]], manual: "docs/saving.md" };
+const FORMAT: Format =
+    Format { tables: &[&[], &["share"]], repeated_tables: &[], manual: "docs/saving.md" };
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

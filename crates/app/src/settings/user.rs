@@ -11,8 +11,11 @@ use super::diagnosis::Format;
 use super::file::SettingsFile;
 use crate::error::Result;
 
-const FORMAT: Format =
-    Format { tables: &[&[], &["labels"], &["sandbox"]], manual: "docs/settings.md" };
+const FORMAT: Format = Format {
+    tables: &[&[], &["labels"], &["sandbox"]],
+    repeated_tables: &[],
+    manual: "docs/settings.md",
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

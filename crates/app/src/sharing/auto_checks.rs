@@ -2,9 +2,10 @@
 //!
 //! One worker runs them in turn, so that agents can't start many builds at once.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Weak;
-use std::sync::mpsc::{Receiver, Sender};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use postern_relay::{Branch, Share, Tips, Watch};
@@ -18,6 +19,9 @@ use crate::workspace::Workspace;
 
 /// A rebase or a pull may move a base several times, and only the last is worth checking.
 const SETTLING_TIME: Duration = Duration::from_millis(500);
+
+/// How soon a task is tried again whose sandbox was in use, as by a shell of the owner's.
+const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 
 enum CheckCause {
     Ready(Branch),
@@ -53,19 +57,24 @@ fn work(
     });
     let mut checked_at = Tips::new();
     let mut watch = None;
+    let met_busy_sandbox = Cell::new(false);
     loop {
         if watched.is_empty() {
             watch = None;
         } else if watch.is_none() {
             watch = Some(watch_branches(workspace, queue));
         }
-        let Ok(first) = causes.recv() else {
-            return;
-        };
+        let must_retry = met_busy_sandbox.take();
+        let first =
+            match causes.recv_timeout(if must_retry { RETRY_INTERVAL } else { Duration::MAX }) {
+                Ok(cause) => cause,
+                Err(RecvTimeoutError::Timeout) => CheckCause::BranchesMoved,
+                Err(RecvTimeoutError::Disconnected) => return,
+            };
         if matches!(first, CheckCause::BranchesMoved) {
             std::thread::sleep(SETTLING_TIME);
         }
-        let mut has_news = false;
+        let mut has_news = must_retry;
         for cause in causes.try_iter().chain([first]) {
             if let CheckCause::Ready(branch) = cause {
                 watched.insert(branch);
@@ -83,7 +92,7 @@ fn work(
             continue;
         }
         checked_at = tips;
-        watched.retain(|branch| check(workspace, branch));
+        watched.retain(|branch| check(workspace, branch, &met_busy_sandbox));
     }
 }
 
@@ -109,14 +118,23 @@ fn ready_tasks(workspace: &Workspace, share: &Share) -> Result<BTreeSet<Branch>>
 }
 
 /// Runs the checks that are due, and returns whether to go on watching the task.
-fn check(workspace: &Workspace, branch: &Branch) -> bool {
+fn check(workspace: &Workspace, branch: &Branch, met_busy_sandbox: &Cell<bool>) -> bool {
     if signals::has_interrupted() {
         return false;
     }
     let reporter = workspace.reporter();
-    let watch = |task_name: &str| ResultsOnly { task_name: task_name.to_owned(), reporter };
+    let is_busy = Cell::new(false);
+    let watch = |task_name: &str| ResultsOnly {
+        task_name: task_name.to_owned(),
+        reporter,
+        is_busy: &is_busy,
+    };
     workspace.run_due_checks(branch, watch).unwrap_or_else(|error| {
-        reporter.warn(error.prefixed(format!("{branch} can't be checked")));
+        if is_busy.get() {
+            met_busy_sandbox.set(true);
+        } else {
+            reporter.warn(error.prefixed(format!("{branch} can't be checked")));
+        }
         true
     })
 }
@@ -125,14 +143,20 @@ fn check(workspace: &Workspace, branch: &Branch) -> bool {
 struct ResultsOnly<'a> {
     task_name: String,
     reporter: &'a Reporter,
+    /// The task's sandbox is in use. Waiting for it would hold up the other tasks.
+    is_busy: &'a Cell<bool>,
 }
 
 impl CheckWatcher for ResultsOnly<'_> {
+    fn waiting(&mut self) {
+        self.is_busy.set(true);
+    }
+
     fn ended(&mut self, check: &Check, report: &CheckReport) {
         self.reporter.tell(News::AutoCheckEnded { task_name: &self.task_name, check, report });
     }
 
     fn wants_to_stop(&self) -> bool {
-        signals::has_interrupted()
+        self.is_busy.get() || signals::has_interrupted()
     }
 }

@@ -71,6 +71,11 @@ impl Workspace {
         Ok(CheckPlan { task, settings })
     }
 
+    /// Makes the plan's checks start from a clean checkout and an empty home.
+    pub fn discard_sandbox(&self, plan: &CheckPlan, watcher: &mut dyn CheckWatcher) -> Result<()> {
+        Ok(self.tasks_under(&plan.settings)?.discard_sandbox(&plan.task, watcher)?)
+    }
+
     pub fn run_checks(
         &self,
         plan: &CheckPlan,

@@ -74,6 +74,10 @@ impl Workspace {
         self.remove_ended_sandboxes().map(drop)
     }
 
+    pub fn size_of_ended_sandboxes(&self) -> Result<ByteSize> {
+        Ok(self.tasks_under(&self.settings()?)?.size_of_ended_sandboxes()?)
+    }
+
     /// Removes the sandboxes of all tasks that are over, even those whose branches stay. Returns the space that they took.
     pub fn remove_ended_sandboxes(&self) -> Result<ByteSize> {
         Ok(self.tasks_under(&self.settings()?)?.remove_ended_sandboxes()?)

@@ -6,6 +6,7 @@
 mod history;
 mod large_files;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -53,6 +54,18 @@ pub enum MissingContent {
         paths: Vec<String>,
     },
     LfsProgram,
+}
+
+impl CheckoutSource {
+    pub fn missing_submodules(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        for missing in &self.missing {
+            if let MissingContent::Submodule { path } = missing {
+                paths.push(path.clone());
+            }
+        }
+        paths
+    }
 }
 
 struct Gathering<'a> {
@@ -135,6 +148,7 @@ impl Gathering<'_> {
             branch: None,
             refs: history.tags,
             shallow: history.shallow,
+            folders: BTreeSet::new(),
             uses_lfs: false,
             conversions: String::new(),
         })
@@ -176,13 +190,19 @@ impl Gathering<'_> {
                 self.source.missing.push(MissingContent::LfsContent { paths });
             }
         }
+        planned.folders = folders_of(&listed);
+        planned.folders.retain(|folder| folder.starts_with(&prefix));
         planned.conversions = state::digest(conversions);
         self.source.repositories.push(planned);
 
         for file in listed.iter().filter(|file| file.entry.kind == EntryKind::Commit) {
             let path = file.path.to_string();
             match find_submodule(repository, &file.path[prefix.len()..], file.entry.id) {
-                Some(submodule) if self.source.repositories.len() <= MAX_SUBMODULES => {
+                // One of the owner's linked worktrees would bring another branch.
+                Some(submodule)
+                    if submodule.common != repository.common
+                        && self.source.repositories.len() <= MAX_SUBMODULES =>
+                {
                     let planned = self.plan(&submodule, &path, file.entry.id)?;
                     let objects = submodule.objects();
                     self.add(&submodule, &objects, planned, objects.tree_of(file.entry.id)?)?;
@@ -193,6 +213,24 @@ impl Gathering<'_> {
         self.source.files.extend(listed);
         Ok(())
     }
+}
+
+fn folders_of(listed: &[TreeFile]) -> BTreeSet<String> {
+    let mut folders = BTreeSet::new();
+    for file in listed {
+        let path = file.path.to_str_lossy();
+        let mut rest = path.as_ref();
+        if file.entry.kind == EntryKind::Commit {
+            folders.insert(rest.to_owned());
+        }
+        while let Some((folder, _)) = rest.rsplit_once('/')
+            && !folders.contains(folder)
+        {
+            folders.insert(folder.to_owned());
+            rest = folder;
+        }
+    }
+    folders
 }
 
 /// Returns the owner's repository at `path`, if it has `commit`. A linked worktree often has none of its own.

@@ -1,4 +1,4 @@
-//! The one exchange between Postern and a sandbox's first process: an order goes in, and descriptors come out.
+//! The one exchange between Postern and a sandbox's first process: an instruction goes in, and descriptors come out.
 //!
 //! It is over before any code of an agent's runs.
 
@@ -12,23 +12,26 @@ use rustix::net::{
     SendAncillaryMessage, SendFlags,
 };
 
-use crate::order::Order;
+use crate::instruction::Instruction;
 
 /// What the first process has made inside, for Postern to use from outside.
 #[derive(Default)]
 pub struct Handover {
     /// The other end of the command's stdin, or of its terminal.
     pub input: Option<OwnedFd>,
-    /// One for each address of the order, unless it could not be bound.
+    /// One for each address of the instruction, unless it could not be bound.
     pub listeners: Vec<Option<OwnedFd>>,
 }
 
-pub fn send_order(mut socket: &UnixStream, order: &Order) -> io::Result<Handover> {
-    let mut line = serde_json::to_vec(order)?;
+pub fn send_instruction(
+    mut socket: &UnixStream,
+    instruction: &Instruction,
+) -> io::Result<Handover> {
+    let mut line = serde_json::to_vec(instruction)?;
     line.push(b'\n');
     socket.write_all(&line)?;
     let mut handover = Handover { input: receive_descriptor(socket)?, listeners: Vec::new() };
-    if let Order::Run(command) = order {
+    if let Instruction::Run(command) = instruction {
         for _ in &command.addresses {
             handover.listeners.push(receive_descriptor(socket)?);
         }
@@ -37,7 +40,7 @@ pub fn send_order(mut socket: &UnixStream, order: &Order) -> io::Result<Handover
 }
 
 /// For the first process, whose stdin is the socket.
-pub fn receive_order() -> io::Result<Order> {
+pub fn receive_instruction() -> io::Result<Instruction> {
     let mut line = Vec::new();
     io::stdin().lock().read_until(b'\n', &mut line)?;
     Ok(serde_json::from_slice(&line)?)

@@ -15,7 +15,7 @@ use rustix::pty::OpenptFlags;
 
 use super::channel::{self, Handover};
 use super::restrictions;
-use crate::order::{CommandOrder, Order, Streams};
+use crate::instruction::{CommandInstruction, Instruction, Streams};
 
 pub(super) const FLAG: &str = "--first-process-of-sandbox";
 
@@ -25,8 +25,8 @@ pub fn run_as_first_process_if_asked(job: fn(&str) -> Result<(), String>) -> Opt
         return None;
     }
     let outcome = match begin() {
-        Ok(Order::Run(order)) => run(order).map_err(|error| error.to_string()),
-        Ok(Order::Job(work)) => channel::hand_over(Handover::default())
+        Ok(Instruction::Run(instruction)) => run(instruction).map_err(|error| error.to_string()),
+        Ok(Instruction::Job(work)) => channel::hand_over(Handover::default())
             .map_err(|error| error.to_string())
             .and_then(|()| job(&work))
             .map(|()| ExitCode::SUCCESS),
@@ -38,29 +38,29 @@ pub fn run_as_first_process_if_asked(job: fn(&str) -> Result<(), String>) -> Opt
     }))
 }
 
-fn begin() -> io::Result<Order> {
+fn begin() -> io::Result<Instruction> {
     restrictions::apply()?;
-    let order = channel::receive_order()?;
+    let instruction = channel::receive_instruction()?;
     thread::Builder::new().spawn(|| {
         let _ = io::stdin().read(&mut [0]);
         process::exit(1);
     })?;
     restrictions::limit_processes()?;
-    Ok(order)
+    Ok(instruction)
 }
 
 #[expect(clippy::disallowed_methods, reason = "this is the confined command, and not Git")]
-fn run(order: CommandOrder) -> io::Result<ExitCode> {
-    write_files(&order)?;
+fn run(instruction: CommandInstruction) -> io::Result<ExitCode> {
+    write_files(&instruction)?;
     // Any other program could be a script that names /proc/self/exe as its interpreter, and so opens Postern's own file.
     let mut command = Command::new("/bin/sh");
     command
         .arg("-c")
-        .args(&order.words)
-        .current_dir(&order.folder)
+        .args(&instruction.words)
+        .current_dir(&instruction.folder)
         .env_clear()
-        .envs(order.variables);
-    let input = match order.streams {
+        .envs(instruction.variables);
+    let input = match instruction.streams {
         Streams::Logged => {
             command.stdin(Stdio::null());
             None
@@ -72,20 +72,22 @@ fn run(order: CommandOrder) -> io::Result<ExitCode> {
         }
         Streams::Terminal => Some(give_terminal(&mut command)?),
     };
-    let listeners =
-        order.addresses.iter().map(|address| TcpListener::bind(address).ok().map(OwnedFd::from));
+    let listeners = instruction
+        .addresses
+        .iter()
+        .map(|address| TcpListener::bind(address).ok().map(OwnedFd::from));
     channel::hand_over(Handover { input, listeners: listeners.collect() })?;
     let child = Pid::from_child(&command.spawn()?);
     drop(command);
     reap_until_end_of(child)
 }
 
-fn write_files(order: &CommandOrder) -> io::Result<()> {
-    let name = &order.user_name;
+fn write_files(instruction: &CommandInstruction) -> io::Result<()> {
+    let name = &instruction.user_name;
     let user = rustix::process::getuid().as_raw();
     let group = rustix::process::getgid().as_raw();
-    let home = order.home.display();
-    let mut files = order.files.clone();
+    let home = instruction.home.display();
+    let mut files = instruction.files.clone();
     files.push(("/etc/passwd".into(), format!("{name}:x:{user}:{group}::{home}:/bin/sh\n")));
     files.push(("/etc/group".into(), format!("{name}:x:{group}:\n")));
     for (path, text) in files {

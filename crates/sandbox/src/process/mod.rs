@@ -23,8 +23,8 @@ pub use first_process::run_as_first_process_if_asked;
 use crate::bubblewrap::Bubblewrap;
 use crate::error::{Error, Result};
 use crate::hosts::AllowedHost;
+use crate::instruction::{Instruction, Streams};
 use crate::layout::Layout;
-use crate::order::{Order, Streams};
 use crate::proxy::{self, Entrance, Proxy};
 use crate::system;
 
@@ -49,13 +49,13 @@ impl Process {
     pub(crate) fn start(
         bubblewrap: &Bubblewrap,
         layout: &Layout,
-        mut order: Order,
+        mut instruction: Instruction,
         allowed: &[AllowedHost],
         lock: &File,
     ) -> Result<Self> {
         let mut destinations = Vec::new();
         let mut streams = Streams::Logged;
-        if let Order::Run(command) = &mut order {
+        if let Instruction::Run(command) = &mut instruction {
             streams = command.streams;
             command.addresses.push(proxy::ADDRESS);
             destinations.push(None);
@@ -65,7 +65,7 @@ impl Process {
             }
         }
         let mut process = Self::spawn(bubblewrap, layout, streams, lock)?;
-        let Ok(handover) = channel::send_order(&process.lifeline, &order) else {
+        let Ok(handover) = channel::send_instruction(&process.lifeline, &instruction) else {
             return Err(Error::Refused(process.complaint()));
         };
         process.input = handover.input.map(File::from);

@@ -21,7 +21,7 @@ use crate::surroundings::Surroundings;
 const MISE_SETTINGS: &str = "/run/postern/mise.toml";
 
 /// What was found, with paths as the owner would type them.
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolchainReport {
     /// The version managers, each with its folder.

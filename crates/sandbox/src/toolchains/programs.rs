@@ -50,7 +50,7 @@ impl Search<'_> {
             let entries: Vec<fs::DirEntry> =
                 fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES).collect();
             if self.layout.shows(folder)
-                || self.add_installation(folder)
+                || self.add_installation(folder, &entries)
                 || self.add_only_programs(folder, &entries)
             {
                 waiting.extend(self.follow_links(folder, &entries));
@@ -70,7 +70,7 @@ impl Search<'_> {
     }
 
     /// Returns false if `folder` is no installation's.
-    fn add_installation(&mut self, folder: &Path) -> bool {
+    fn add_installation(&mut self, folder: &Path, entries: &[fs::DirEntry]) -> bool {
         let Some(prefix) = self.installation_around(folder) else {
             return false;
         };
@@ -83,6 +83,11 @@ impl Search<'_> {
         for part in parts {
             self.show(&prefix.join(part));
         }
+        for entry in entries.iter().filter(|entry| is_hidden(entry)) {
+            if !entry.metadata().is_ok_and(|found| files::is_program(&found)) {
+                self.layout.hide(&entry.path());
+            }
+        }
         true
     }
 
@@ -94,11 +99,11 @@ impl Search<'_> {
                 continue;
             };
             let name = entry.file_name();
-            let is_hidden = name.as_encoded_bytes().starts_with(b".");
             let is_library =
                 found.is_dir() && LIBRARY_FOLDERS.iter().any(|library| name == *library);
-            let is_wanted =
-                found.is_symlink() || is_library || (files::is_program(&found) && !is_hidden);
+            let is_wanted = found.is_symlink()
+                || is_library
+                || (files::is_program(&found) && !is_hidden(entry));
             if !is_wanted {
                 others.push(entry.path());
             }
@@ -153,4 +158,8 @@ impl Search<'_> {
         }
         installations
     }
+}
+
+fn is_hidden(entry: &fs::DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(b".")
 }

@@ -11,7 +11,7 @@ use super::looks::require_consent;
 use crate::check::{Check, CheckReport, CheckResult, CheckState};
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::running::{CheckWatcher, Oversight, TaskSandbox, open_sandbox, run_unconfined};
+use crate::running::{CheckWatcher, Supervisor, TaskSandbox, open_sandbox, run_unconfined};
 use crate::store::Tested;
 use crate::task::Task;
 
@@ -90,24 +90,24 @@ impl Tasks<'_> {
         let target = CheckTarget { task_id, checkout, tested, outdated_runs };
 
         let require_task = || self.require_still_there(task_id, task);
-        let mut oversight = Oversight::new(watcher, &require_task);
+        let mut supervisor = Supervisor::new(watcher, &require_task);
         if !checks[0].is_sandboxed && checks.iter().any(|check| check.is_sandboxed) {
             // If no sandbox can be made, the owner should hear of that before anything runs.
-            let folder = self.take_turn(task_id, task, &mut oversight)?;
+            let folder = self.take_turn(task_id, task, &mut supervisor)?;
             open_sandbox(self.repository, folder, &self.settings.sandbox)?;
         }
         let mut passes = Vec::new();
         for check in checks {
-            let folder = self.take_turn(task_id, task, &mut oversight)?;
-            oversight.watcher.started(check);
+            let folder = self.take_turn(task_id, task, &mut supervisor)?;
+            supervisor.watcher.started(check);
             let report = match self.shared_report(check, &target)? {
                 Some(report) => {
-                    oversight.watcher.printed(report.log.as_bytes());
+                    supervisor.watcher.printed(report.log.as_bytes());
                     report
                 }
-                None => self.run_one(check, &target, folder, &mut oversight)?,
+                None => self.run_one(check, &target, folder, &mut supervisor)?,
             };
-            oversight.watcher.ended(check, &report);
+            supervisor.watcher.ended(check, &report);
             passes.push(report.failure.is_none());
         }
         self.trim_sandboxes();
@@ -135,7 +135,7 @@ impl Tasks<'_> {
         check: &Check,
         target: &CheckTarget,
         mut folder: SandboxFolder,
-        oversight: &mut Oversight,
+        supervisor: &mut Supervisor,
     ) -> Result<CheckReport> {
         let scratch = Scratch::new(&self.cache_folder().join("checks"))?;
         let conditions = check.conditions(&self.settings.sandbox);
@@ -150,14 +150,14 @@ impl Tasks<'_> {
         })?;
         if !check.is_sandboxed {
             let report =
-                run_unconfined(check, &target.checkout, &folder, scratch.path(), oversight)?;
+                run_unconfined(check, &target.checkout, &folder, scratch.path(), supervisor)?;
             folder.measure()?;
             return self.store_result(run_id, check, target, report);
         }
         TaskSandbox::with(folder, &target.checkout, &self.settings.sandbox, |sandbox| {
-            let report = match sandbox.set_up(check.timeout, oversight)? {
+            let report = match sandbox.set_up(check.timeout, supervisor)? {
                 Some(of_failed_setup) => of_failed_setup,
-                None => sandbox.run(&check.run, check.timeout, oversight)?,
+                None => sandbox.run(&check.run, check.timeout, supervisor)?,
             };
             self.store_result(run_id, check, target, report)
         })

@@ -89,20 +89,18 @@ impl Tasks<'_> {
         watcher: &mut dyn CheckWatcher,
     ) -> Result<()> {
         let task = self.mergeable_but_for_checks(request)?;
-        let can_run =
-            |result: &CheckResult| result.check.is_sandboxed && result.state != CheckState::Failed;
-        let not_passed = || task.checks.iter().filter(|result| result.state != CheckState::Passed);
-        if task.is_branch_merged() || !not_passed().all(can_run) {
+        if task.is_branch_merged() {
             return Ok(());
         }
-        for result in not_passed() {
-            if self.run_each(
-                &task,
-                std::slice::from_ref(&result.check),
-                EarlierResults::Stand,
-                watcher,
-            )? != [true]
-            {
+        let mut due = Vec::new();
+        for result in task.checks.iter().filter(|result| result.state != CheckState::Passed) {
+            if result.state == CheckState::Failed || !result.check.is_sandboxed {
+                return Ok(());
+            }
+            due.push(result.check.clone());
+        }
+        for check in due {
+            if self.run_each(&task, &[check], EarlierResults::Stand, watcher)?.contains(&false) {
                 break;
             }
         }

@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use postern_git::Branch;
 use postern_relay::{CheckoutRequest, Code, Quarantine, digest};
-use postern_sandbox::{SandboxFolder, Shelf, Streams};
+use postern_sandbox::{SandboxFolder, SandboxStore, Streams};
 use postern_system::folders;
 
 use super::Tasks;
 use super::replaying::merged_tree;
 use crate::check::CheckReport;
 use crate::error::Result;
-use crate::running::{CheckWatcher, Oversight, TaskSandbox};
+use crate::running::{CheckWatcher, Supervisor, TaskSandbox};
 use crate::task::{Task, TaskState};
 
 const LOCK_INTERVAL: Duration = Duration::from_millis(20);
@@ -32,9 +32,9 @@ impl Tasks<'_> {
     }
 
     /// Returns where the sandboxes of this repository's tasks are kept.
-    pub fn shelf(&self) -> Shelf {
+    pub fn sandbox_store(&self) -> SandboxStore {
         let name = digest([self.repository.state_folder().as_os_str().as_encoded_bytes()]);
-        Shelf::at(self.cache_folder().join("sandboxes").join(&name[..16]))
+        SandboxStore::at(self.cache_folder().join("sandboxes").join(&name[..16]))
     }
 
     /// No other task has this name, even in a later repository at the same path.
@@ -45,10 +45,10 @@ impl Tasks<'_> {
 
     /// Returns the disk space that a task's sandbox took after its last command.
     pub fn sandbox_size(&self, task: &Task) -> Result<ByteSize> {
-        let shelf = self.shelf();
+        let sandboxes = self.sandbox_store();
         match task.record.id {
-            Some(id) if shelf.path().exists() => {
-                Ok(shelf.size_of(&self.sandbox_name(id, &task.branch)?))
+            Some(id) if sandboxes.path().exists() => {
+                Ok(sandboxes.size_of(&self.sandbox_name(id, &task.branch)?))
             }
             _ => Ok(ByteSize(0)),
         }
@@ -65,13 +65,16 @@ impl Tasks<'_> {
     /// Fails if the task has been merged, closed or removed since it was as `before`.
     pub(super) fn require_still_there(&self, id: i64, before: &Task) -> Result<()> {
         let now = self.on(&before.branch)?;
-        let has_ended = matches!(now.state(), TaskState::Merged | TaskState::Closed)
-            && now.state() != before.state();
-        if now.record.id == Some(id) && now.tip.is_some() && !has_ended {
-            return Ok(());
-        }
-        let message = format!("{} has been merged, closed or removed meanwhile", before.name());
-        Err(Code::Conflict.problem(message, "its sandbox has been stopped, with no result").into())
+        let has_changed = now.state() != before.state();
+        let fate = match now.state() {
+            _ if now.record.id != Some(id) => "removed",
+            TaskState::Merged if has_changed => "merged",
+            TaskState::Closed if has_changed => "closed",
+            _ if now.tip.is_none() => "removed",
+            _ => return Ok(()),
+        };
+        let message = format!("{} has been {fate} meanwhile", before.name());
+        Err(Code::Conflict.problem(message, "what ran in its sandbox has been stopped").into())
     }
 
     /// Waits until no other check or shell has the task's sandbox.
@@ -79,28 +82,28 @@ impl Tasks<'_> {
         &self,
         id: i64,
         task: &Task,
-        oversight: &mut Oversight,
+        supervisor: &mut Supervisor,
     ) -> Result<SandboxFolder> {
-        let shelf = self.shelf();
+        let sandboxes = self.sandbox_store();
         let name = self.sandbox_name(id, &task.branch)?;
-        if let Some(folder) = shelf.try_lock(&name)? {
+        if let Some(folder) = sandboxes.try_lock(&name)? {
             return Ok(folder);
         }
-        oversight.watcher.waiting();
+        supervisor.watcher.waiting();
         loop {
-            oversight.require_leave_to_go_on()?;
+            supervisor.fail_if_stopped()?;
             thread::sleep(LOCK_INTERVAL);
-            let Some(folder) = shelf.try_lock(&name)? else {
+            let Some(folder) = sandboxes.try_lock(&name)? else {
                 continue;
             };
-            oversight.require_task()?;
+            supervisor.require_task()?;
             return Ok(folder);
         }
     }
 
     /// Keeps the sandboxes within their share of the disk. Failing to is no reason to withhold a result.
     pub(super) fn trim_sandboxes(&self) {
-        if let Err(error) = self.shelf().trim(self.settings.sandbox.max_disk()) {
+        if let Err(error) = self.sandbox_store().trim(self.settings.sandbox.max_disk()) {
             tracing::warn!(%error, "cannot remove an old sandbox");
         }
     }
@@ -118,11 +121,11 @@ impl Tasks<'_> {
         let request = self.checkout_request(task, &quarantine)?;
         let id = self.lasting_id_of(task)?;
         let require_task = || self.require_still_there(id, task);
-        let mut oversight = Oversight::new(watcher, &require_task);
-        let folder = self.take_turn(id, task, &mut oversight)?;
+        let mut supervisor = Supervisor::new(watcher, &require_task);
+        let folder = self.take_turn(id, task, &mut supervisor)?;
         let outcome = TaskSandbox::with(folder, &request, &self.settings.sandbox, |sandbox| {
-            sandbox.set_up(SHELL_SETUP_TIMEOUT, &mut oversight)?;
-            sandbox.run_attached(words, streams, &mut oversight)
+            sandbox.set_up(SHELL_SETUP_TIMEOUT, &mut supervisor)?;
+            sandbox.run_attached(words, streams, &mut supervisor)
         });
         self.trim_sandboxes();
         outcome
@@ -146,12 +149,19 @@ impl Tasks<'_> {
         })
     }
 
-    /// Removes the sandboxes of the tasks that are merged, closed or gone. Returns the disk space that they took.
-    pub fn remove_ended_sandboxes(&self) -> Result<ByteSize> {
-        let shelf = self.shelf();
-        let names = shelf.names();
+    /// Removes all that the task's checks have built or left, once its sandbox is free.
+    pub fn discard_sandbox(&self, task: &Task, watcher: &mut dyn CheckWatcher) -> Result<()> {
+        let id = self.lasting_id_of(task)?;
+        let require_task = || self.require_still_there(id, task);
+        let mut supervisor = Supervisor::new(watcher, &require_task);
+        Ok(self.take_turn(id, task, &mut supervisor)?.discard_changes()?)
+    }
+
+    /// Returns the names of the sandboxes whose tasks are merged, closed or gone.
+    fn ended_sandboxes(&self) -> Result<Vec<String>> {
+        let mut names = self.sandbox_store().names();
         if names.is_empty() {
-            return Ok(ByteSize(0));
+            return Ok(names);
         }
         let mut in_use = HashSet::new();
         for task in self.list()? {
@@ -161,14 +171,26 @@ impl Tasks<'_> {
                 in_use.insert(self.sandbox_name(id, &task.branch)?);
             }
         }
+        names.retain(|name| !in_use.contains(name));
+        Ok(names)
+    }
+
+    pub fn size_of_ended_sandboxes(&self) -> Result<ByteSize> {
+        let sandboxes = self.sandbox_store();
+        Ok(ByteSize(self.ended_sandboxes()?.iter().map(|name| sandboxes.size_of(name).0).sum()))
+    }
+
+    /// Returns the disk space that they took.
+    pub fn remove_ended_sandboxes(&self) -> Result<ByteSize> {
+        let sandboxes = self.sandbox_store();
         let mut freed = ByteSize(0);
         let deadline = Instant::now() + REMOVAL_TIMEOUT;
-        for name in names.iter().filter(|name| !in_use.contains(*name)) {
-            let size = shelf.size_of(name);
-            let mut is_removed = shelf.try_removing(name)?;
+        for name in &self.ended_sandboxes()? {
+            let size = sandboxes.size_of(name);
+            let mut is_removed = sandboxes.try_removing(name)?;
             while !is_removed && Instant::now() < deadline {
                 thread::sleep(LOCK_INTERVAL);
-                is_removed = shelf.try_removing(name)?;
+                is_removed = sandboxes.try_removing(name)?;
             }
             if is_removed {
                 freed += size;

@@ -6,24 +6,17 @@ use std::process::ExitStatus;
 use std::thread;
 use std::time::Duration;
 
-use bstr::ByteSlice;
-use postern_git::checkout::{Filling, Untracked};
-use postern_relay::{CheckoutRequest, CheckoutSource, MissingContent, Repository, digest};
+use postern_git::checkout::{CheckoutUpdate, Untracked};
+use postern_relay::{CheckoutRequest, CheckoutSource, Repository};
 use postern_sandbox::{
-    Attachment, DiskWatch, Lack, OwnersProject, Process, Sandbox, SandboxFolder, SandboxSettings,
-    Streams,
+    Attachment, DiskWatch, OwnersProject, Process, Sandbox, SandboxFolder, SandboxSettings, Streams,
 };
-use postern_text::some_of;
 
-use super::ignored;
-use super::supervising::{Oversight, Supervised};
+use super::supervising::{Supervised, Supervisor};
+use super::{dependencies, ignored, missing};
 use crate::check::CheckReport;
 use crate::error::Result;
 
-/// The names of files that pin dependencies, and how the names of others end.
-const LOCK_FILES: [&str; 4] = ["go.sum", "npm-shrinkwrap.json", "Package.resolved", "pylock.toml"];
-const LOCK_FILE_ENDINGS: [&str; 6] =
-    [".lock", ".lockb", ".lockfile", "-lock.json", ".lock.json", "-lock.yaml"];
 const SHELL_TICK: Duration = Duration::from_millis(20);
 
 pub struct TaskSandbox<'a> {
@@ -64,7 +57,7 @@ impl<'a> TaskSandbox<'a> {
         };
         let outcome = prepared.check_out(request).and_then(|()| work(&mut prepared));
 
-        let (mut folder, _) = prepared.sandbox.into_parts();
+        let mut folder = prepared.sandbox.into_folder();
         let tidying =
             if prepared.is_too_large { folder.empty() } else { folder.measure().map(drop) };
         if let Err(error) = tidying {
@@ -82,21 +75,23 @@ impl<'a> TaskSandbox<'a> {
         };
         // An earlier command may have left it in any state at all.
         tracing::info!(%error, "starting a checkout afresh");
-        self.sandbox.discard_checkout()?;
+        self.sandbox.discard_changes()?;
         self.sandbox.update_copies(&copies)?;
         self.fill(Untracked::Remove)
     }
 
     fn fill(&self, untracked: Untracked) -> Result<()> {
-        let filling = Filling {
+        let update = CheckoutUpdate {
             checkout: postern_sandbox::CHECKOUT_IN_JOBS.into(),
             source: postern_sandbox::SOURCE.into(),
             private: postern_sandbox::PRIVATE_IN_JOBS.into(),
             repositories: self.source.repositories.clone(),
             spared: self.copied_paths.clone(),
+            spared_version: self.sandbox.version_of_copies(),
+            missing_submodules: self.source.missing_submodules(),
             untracked,
         };
-        let job = serde_json::to_string(&filling)
+        let job = serde_json::to_string(&update)
             .map_err(|error| postern_sandbox::Error::Job(error.to_string()))?;
         Ok(self.sandbox.run_job(job)?)
     }
@@ -105,26 +100,19 @@ impl<'a> TaskSandbox<'a> {
     pub fn set_up(
         &mut self,
         timeout: Duration,
-        oversight: &mut Oversight,
+        supervisor: &mut Supervisor,
     ) -> Result<Option<CheckReport>> {
         let Some(command) = self.settings.setup() else {
             return Ok(None);
         };
-        let lock_files =
-            self.source.files.iter().filter(|file| is_lock_file(&file.path.to_str_lossy()));
-        let pinned = lock_files.map(|file| format!("{} {}", file.entry.id, file.path));
-        let fingerprint = digest(
-            [command.to_owned(), self.repository.root().display().to_string()]
-                .into_iter()
-                .chain(pinned),
-        );
+        let fingerprint = dependencies::fingerprint(self.repository.root(), &self.source.files);
         if self.sandbox.is_set_up(&fingerprint) {
             return Ok(None);
         }
         self.sandbox.note_setup(None)?;
-        oversight.watcher.setting_up(command);
-        let mut report = self.run(command, timeout, oversight)?;
-        oversight.watcher.setup_ended(&report);
+        supervisor.watcher.setting_up(command);
+        let mut report = self.run(command, timeout, supervisor)?;
+        supervisor.watcher.setup_ended(&report);
         if let Some(failure) = &report.failure {
             report.failure = Some(format!("in the sandbox's setup, {failure}"));
             return Ok(Some(report));
@@ -139,7 +127,7 @@ impl<'a> TaskSandbox<'a> {
         &mut self,
         command: &str,
         timeout: Duration,
-        oversight: &mut Oversight,
+        supervisor: &mut Supervisor,
     ) -> Result<CheckReport> {
         let mut process = self.sandbox.start(vec![command.into()], Streams::Logged)?;
         let output = process
@@ -151,7 +139,7 @@ impl<'a> TaskSandbox<'a> {
             disk: self.sandbox.watch_disk(),
             is_too_large: &mut self.is_too_large,
         };
-        let mut report = oversight.supervise(&mut running, output, timeout)?;
+        let mut report = supervisor.supervise(&mut running, output, timeout)?;
         if report.failure.is_some() {
             let refused_hosts = running.process.refused_hosts();
             report.lacks = self.sandbox.lacks(command, &report.log, &refused_hosts);
@@ -163,8 +151,8 @@ impl<'a> TaskSandbox<'a> {
                 &self.copied_paths,
                 &mentions,
             ));
-            report.lacks.extend(self.source.missing.iter().map(lack_of_content));
         }
+        report.lacks.extend(missing::lacks(&self.source));
         report.log = report.log.replace(&*self.repository.root().to_string_lossy(), ".");
         Ok(report)
     }
@@ -174,7 +162,7 @@ impl<'a> TaskSandbox<'a> {
         &mut self,
         words: Vec<OsString>,
         streams: Streams,
-        oversight: &mut Oversight,
+        supervisor: &mut Supervisor,
     ) -> Result<CheckReport> {
         let mut process = self.sandbox.start(words, streams)?;
         let attachment = Attachment::to(&mut process).map_err(postern_sandbox::Error::Link)?;
@@ -183,7 +171,7 @@ impl<'a> TaskSandbox<'a> {
             disk: self.sandbox.watch_disk(),
             is_too_large: &mut self.is_too_large,
         };
-        let status = wait_while_attached(&mut running, &attachment, oversight);
+        let status = wait_while_attached(&mut running, &attachment, supervisor);
         running.end();
         drop(attachment);
         let status = status?;
@@ -199,14 +187,14 @@ impl<'a> TaskSandbox<'a> {
 fn wait_while_attached(
     running: &mut ConfinedCommand,
     attachment: &Attachment,
-    oversight: &mut Oversight,
+    supervisor: &mut Supervisor,
 ) -> Result<ExitStatus> {
     let mut pause = Duration::from_micros(500);
     loop {
         if let Some(status) = running.try_wait().map_err(postern_sandbox::Error::Link)? {
             return Ok(status);
         }
-        oversight.require_leave_to_go_on()?;
+        supervisor.fail_if_stopped()?;
         running.require_within_limits()?;
         attachment.follow_size();
         thread::sleep(pause);
@@ -243,36 +231,9 @@ pub fn open_sandbox(
 
 /// Does, inside a sandbox, the job that fills its checkout.
 pub fn fill_checkout(job: &str) -> Result<(), String> {
-    let filling: Filling = serde_json::from_str(job).map_err(|error| error.to_string())?;
-    filling.carry_out().map_err(|error| match std::error::Error::source(&error) {
+    let update: CheckoutUpdate = serde_json::from_str(job).map_err(|error| error.to_string())?;
+    update.carry_out().map_err(|error| match std::error::Error::source(&error) {
         Some(cause) => format!("{error}: {cause}"),
         None => error.to_string(),
     })
-}
-
-fn is_lock_file(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let is_pips = name.ends_with(".txt")
-        && (path.contains("requirements") || name.starts_with("constraints"));
-    is_pips
-        || LOCK_FILES.contains(&name)
-        || LOCK_FILE_ENDINGS.iter().any(|ending| name.ends_with(ending))
-}
-
-fn lack_of_content(missing: &MissingContent) -> Lack {
-    let what = match missing {
-        MissingContent::Submodule { path } => {
-            format!(
-                "the submodule {path}, whose commit you don't have: `git submodule update --init` or a fetch there gets it"
-            )
-        }
-        MissingContent::LfsContent { paths } => {
-            format!(
-                "the LFS content of {}, which is withheld or which `git lfs fetch` has yet to get",
-                some_of(paths)
-            )
-        }
-        MissingContent::LfsProgram => "LFS content, since git-lfs is not installed".to_owned(),
-    };
-    Lack { what, setting: None }
 }

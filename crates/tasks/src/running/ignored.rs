@@ -1,10 +1,10 @@
 //! The ignored files of the owner's checkout: which are copied into a sandbox, and which a failed check may have lacked.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use postern_git::TreeFile;
-use postern_relay::{CheckoutRequest, Repository};
+use postern_relay::{CheckoutRequest, Error, Repository};
 use postern_sandbox::{Lack, Sandbox, SandboxSettings, WantedCopy, line_of_settings};
 use postern_text::some_of;
 
@@ -14,8 +14,8 @@ const MAX_OFFERED: usize = 10;
 /// Where dependencies usually are.
 const LIKELY_NEEDS: [&str; 7] =
     ["node_modules", ".venv", "venv", "vendor", "Cargo.lock", "deps", ".bundle"];
-/// What tools and editors make for themselves.
-const NEVER_NEEDED: [&str; 12] = [
+/// What tools and editors make for themselves, and what a build makes. A check must do its own build.
+const NEVER_NEEDED: [&str; 17] = [
     "__pycache__",
     ".pytest_cache",
     ".mypy_cache",
@@ -23,11 +23,16 @@ const NEVER_NEEDED: [&str; 12] = [
     ".tox",
     ".coverage",
     ".cache",
-    "target",
     ".idea",
     ".vscode",
     ".DS_Store",
     ".direnv",
+    "target",
+    "build",
+    "dist",
+    "out",
+    "coverage",
+    ".next",
 ];
 
 /// Returns what `copy` stands for. A folder that has tracked files stands for only what is ignored in it, since the task
@@ -43,6 +48,15 @@ pub fn wanted_copies(
         let mut is_tracked = false;
         for commit in request.repository.head()?.into_iter().chain([request.base]) {
             is_tracked |= objects.entry(objects.tree_of(commit)?, path.as_bytes())?.is_some();
+        }
+        if !is_tracked && overlaps(path, &worktrees_within(request.repository)) {
+            let message =
+                format!("a sandbox can't have a copy of {path}, since another worktree is there");
+            return Err(Error::setup(
+                message,
+                "take it out of `copy` under [sandbox] in the settings",
+            )
+            .into());
         }
         if !is_tracked {
             paths.push(path.to_owned());
@@ -66,12 +80,27 @@ pub fn wanted_copies(
     Ok(copies.collect())
 }
 
+/// Leaves out the owner's other worktrees, which have other branches.
 fn ignored_paths(repository: &Repository) -> Result<Vec<String>> {
-    Ok(repository
+    let mut paths: Vec<String> = repository
         .ignored_paths()?
         .iter()
         .map(|path| path.trim_end_matches('/').to_owned())
-        .collect())
+        .collect();
+    let worktrees = worktrees_within(repository);
+    paths.retain(|path| !overlaps(path, &worktrees));
+    Ok(paths)
+}
+
+/// Returns the paths of the other worktrees that are inside this one.
+fn worktrees_within(repository: &Repository) -> Vec<PathBuf> {
+    let roots = repository.worktree_roots();
+    let others = roots.iter().filter(|root| *root != repository.root());
+    others.filter_map(|root| Some(root.strip_prefix(repository.root()).ok()?.to_owned())).collect()
+}
+
+fn overlaps(path: &str, folders: &[PathBuf]) -> bool {
+    folders.iter().any(|folder| folder.starts_with(path) || Path::new(path).starts_with(folder))
 }
 
 /// `mentions` is the check's command and its output. If any path is likelier than the others, only those are offered.

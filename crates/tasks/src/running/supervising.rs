@@ -43,8 +43,8 @@ pub trait CheckWatcher {
     fn wants_to_stop(&self) -> bool;
 }
 
-/// The two reasons for which work on a task's code is given up: the watcher asks, or the task is over.
-pub struct Oversight<'a> {
+/// Watches work on a task's code, and gives it up when the watcher asks or the task is over.
+pub struct Supervisor<'a> {
     pub watcher: &'a mut dyn CheckWatcher,
     /// It fails once the task is over.
     require_task: &'a dyn Fn() -> Result<()>,
@@ -85,7 +85,7 @@ impl LogTail {
     }
 }
 
-impl<'a> Oversight<'a> {
+impl<'a> Supervisor<'a> {
     pub fn new(
         watcher: &'a mut dyn CheckWatcher,
         require_task: &'a dyn Fn() -> Result<()>,
@@ -94,11 +94,9 @@ impl<'a> Oversight<'a> {
     }
 
     /// Fails if the work must be given up. It may be called as often as is convenient.
-    pub fn require_leave_to_go_on(&mut self) -> Result<()> {
+    pub fn fail_if_stopped(&mut self) -> Result<()> {
         if self.watcher.wants_to_stop() {
-            return Err(Code::Conflict
-                .problem("it was interrupted", "there is no result; run it again")
-                .into());
+            return Err(Code::Conflict.problem("interrupted", "run it again to finish").into());
         }
         if self.task_checked_at.elapsed() > TASK_CHECK_INTERVAL {
             self.require_task()?;
@@ -161,7 +159,7 @@ impl<'a> Oversight<'a> {
                 Some(status) => return Ok(Some(status.to_string())),
                 None => {}
             }
-            self.require_leave_to_go_on()?;
+            self.fail_if_stopped()?;
             command.require_within_limits()?;
             if started.elapsed() >= timeout {
                 let limit = SignedDuration::try_from(timeout).unwrap_or_default();

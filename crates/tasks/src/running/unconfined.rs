@@ -6,13 +6,14 @@ use std::io::{self, PipeReader};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
-use postern_git::checkout::{Filling, Untracked};
+use postern_git::checkout::{CheckoutUpdate, Untracked};
 use postern_git::files::At;
 use postern_relay::CheckoutRequest;
 use postern_sandbox::SandboxFolder;
 use postern_system::process::{Child, Group};
 
-use super::supervising::{Oversight, Supervised};
+use super::missing;
+use super::supervising::{Supervised, Supervisor};
 use crate::check::{Check, CheckReport};
 use crate::error::Result;
 
@@ -28,28 +29,31 @@ pub fn run(
     request: &CheckoutRequest,
     folder: &SandboxFolder,
     scratch: &Path,
-    oversight: &mut Oversight,
+    supervisor: &mut Supervisor,
 ) -> Result<CheckReport> {
     let source = request.gather(&folder.source(), &folder.neighbouring_sources())?;
-    let filling = Filling {
+    let update = CheckoutUpdate {
         checkout: scratch.join("checkout"),
         source: folder.source(),
         private: scratch.join("private"),
-        repositories: source.repositories,
+        repositories: source.repositories.clone(),
         spared: Vec::new(),
+        spared_version: String::new(),
+        missing_submodules: source.missing_submodules(),
         untracked: Untracked::Remove,
     };
-    filling.carry_out()?;
-    let checkout = filling.checkout;
+    update.carry_out()?;
+    let checkout = update.checkout;
     let temporary = scratch.join("tmp");
     std::fs::create_dir(&temporary).at(&temporary)?;
     let (mut child, output) = start(check, &checkout, &temporary).at(&checkout)?;
-    let mut report = oversight.supervise(&mut child, output, check.timeout)?;
+    let mut report = supervisor.supervise(&mut child, output, check.timeout)?;
     report.log = report
         .log
         .replace(&*checkout.to_string_lossy(), ".")
         .replace(&*scratch.to_string_lossy(), "..");
     report.log = report.log.replace(&*request.repository.root().to_string_lossy(), "REPOSITORY");
+    report.lacks = missing::lacks(&source);
     Ok(report)
 }
 

@@ -40,6 +40,7 @@ fn programs_on_the_path_work_without_what_lies_beside_them() {
         "home/.nvm/versions/node/v22/etc/npmrc",
         "home/diary",
         "opt/kit/etc/token",
+        "opt/kit/bin/.env",
     ] {
         owner.write(&format!("../{secret}"), "canary\n");
     }
@@ -138,6 +139,8 @@ fn setup_runs_first_and_again_only_when_it_or_a_lock_file_changes() {
     work.send(&[("web/package-lock.json", "{}\n")], &[]);
     assert_eq!(work.printed(), "once\nonce\nharmless\n");
 
+    work.set_check("test ! -e 'made [here]'", "");
+    work.check().ok();
     work.set_check(look, "[sandbox]\nsetup = 'echo no packages; exit 3'");
     for _ in 0..2 {
         let failure = work.check().fails(1, "no packages");
@@ -201,4 +204,27 @@ fn doctor_tries_the_sandbox_and_the_programs_in_it() {
     assert_eq!(found["toolchains"]["managers"], json!({"Cargo": "~/.cargo"}));
     assert_eq!(found["disk"]["bytes"], work.task()["sandboxBytes"]);
     assert!(work.owner.world.postern(&["doctor"]).ok().stdout.contains("cargo 9.9"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn copied_build_is_never_newer_than_the_tasks_source() {
+    let work = OnTask::sandboxed("test note.txt -nt build/out", "[sandbox]\ncopy = ['build']");
+    for output in ["first", "the owner has built again"] {
+        work.owner.write("build/out", output);
+        work.check().ok();
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn failure_names_settings_that_bring_nothing_and_offers_no_folder_around_a_script() {
+    let run = "echo \"sh: 1: $HOME/clients/deploy: not found\"; echo 'connect ECONNREFUSED 127.0.0.1:5432'; false";
+    let work = OnTask::sandboxed(run, "[sandbox]\ncopy = ['.vnev']\nenv = ['UNSET']");
+    work.owner.write_script("../home/clients/deploy", "");
+    work.check()
+        .fails(1, ".vnev, which `copy` names")
+        .fails(1, "UNSET, which `env` names")
+        .fails(1, r#"read = ["~/clients/deploy"]"#)
+        .fails(1, r#"allow = ["localhost:5432"]"#);
 }

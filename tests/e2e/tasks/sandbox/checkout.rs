@@ -107,6 +107,11 @@ fn submodules_are_at_their_pinned_commits_with_nothing_later() {
     assert_eq!(work.printed(), "1\ncent\nPinned\n");
     work.owner.git(&["commit", "-qam", "Move the pin"]);
     assert_eq!(work.printed(), "22\ncent\nLater\nPinned\n");
+
+    work.owner.git(&["update-index", "--cacheinfo", &format!("160000,{},money", "1".repeat(40))]);
+    work.owner.commit("Pin a commit that hasn't been fetched", &[]);
+    work.set_check("test -z \"$(ls -A money)\"", "");
+    work.check().fails(0, "the submodule money,");
 }
 
 #[test]
@@ -154,4 +159,48 @@ fn shallow_and_sha256_repositories_have_their_history() {
         owner.postern(&["task", "add", "fix", "Work"]).ok();
         owner.postern(&["check", "fix"]).ok();
     }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn removed_folder_goes_with_what_was_built_in_it() {
+    let work = OnTask::sandboxed(
+        "for name in kept/package dropped; do test -d $name && echo $name && touch $name/code.pyc; done; true",
+        "",
+    );
+    work.send(
+        &[
+            (".gitignore", "*.pyc\n"),
+            ("kept/package/a", "a\n"),
+            ("kept/b", "b\n"),
+            ("dropped/c", "c\n"),
+        ],
+        &[],
+    );
+    assert_eq!(work.printed(), "kept/package\ndropped\n");
+    work.agent.git(&["rm", "-qr", "kept/package", "dropped"]);
+    work.send(&[], &[]);
+    assert_eq!(work.printed(), "");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn worktree_inside_the_owners_checkout_never_brings_its_branch() {
+    let work = OnTask::sandboxed("grep -r canary .; false", "");
+    work.owner.commit("Ignore", &[(".gitignore", "trees\n")]);
+    let private = branch_off(&work.owner, "private", &[("plan", "canary\n")]);
+    work.owner.git(&["worktree", "add", "-q", "trees/private", "private"]);
+    assert!(!work.check().fails(1, "failed").stderr.contains("copy ="));
+    work.set_check("true", "[sandbox]\ncopy = ['trees']");
+    work.check().fails(1, "another worktree is there");
+
+    work.owner.git(&[
+        "update-index",
+        "--add",
+        "--cacheinfo",
+        &format!("160000,{private},trees/private"),
+    ]);
+    work.owner.commit("Point at it", &[]);
+    work.set_check("! grep -r canary .", "");
+    work.check().ok();
 }

@@ -104,13 +104,16 @@ fn two_requests_for_the_same_result_share_one_run() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn check_ends_with_its_task() {
-    for ending in [&["task", "close", "fix"][..], &["merge", "fix", "--force"]] {
+    for (ending, fate) in [
+        (["task", "close", "fix"], "fix has been closed"),
+        (["merge", "fix", "--force"], "fix has been merged"),
+    ] {
         let work = gated();
         let check = work.start(&["check", "fix"]);
         work.await_sleeper();
-        work.own(ending).ok();
+        work.own(&ending).ok();
         work.own(&["prune"]).ok();
-        assert!(stderr_at_end(check, 1).contains("merged, closed or removed"));
+        assert!(stderr_at_end(check, 1).contains(fate));
         assert!(!work.has_sleeper());
         assert_eq!(work.sandbox_count(), 0);
     }
@@ -122,5 +125,22 @@ fn auto_check_runs_in_the_sandbox() {
     let work = OnTask::sandboxed("test ! -e ~/diary", "auto = true");
     work.owner.write("../home/diary", "");
     work.send(&[("more", "m\n")], &["-o", "ready"]);
+    wait_until(|| work.check_state() == "passed");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn open_shell_holds_up_only_its_own_tasks_auto_check() {
+    let mut work = OnTask::sandboxed("true", "auto = true");
+    let shell = work.start(&["shell", "fix", "--", "sh", "-c", &format!("{} cat", work.sleeper())]);
+    work.await_sleeper();
+    work.send(&[("more", "m\n")], &["-o", "ready"]);
+    work.hand_out("other", "main");
+    work.send(&[("other", "o\n")], &["-o", "ready"]);
+    wait_until(|| {
+        work.own(&["task", "show", "other", "--json"]).json()["checks"][0]["state"] == "passed"
+    });
+    assert_eq!(work.check_state(), "not_run");
+    drop(shell);
     wait_until(|| work.check_state() == "passed");
 }

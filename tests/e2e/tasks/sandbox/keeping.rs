@@ -19,6 +19,7 @@ fn build_and_home_are_kept_for_one_task_alone() {
     assert_eq!(work.printed(), "2\n");
     work.send(&[("more", "m\n")], &[]);
     assert_eq!(work.printed(), "4\n");
+    assert_eq!(output_of_check(&work.own(&["check", "fix", "--fresh"]).ok()), "2\n");
     work.hand_out("other", "main");
     assert_eq!(output_of_check(&work.own(&["check", "other"]).ok()), "2\n");
 
@@ -59,7 +60,7 @@ fn pruning_removes_it_all_however_it_was_left() {
     work.hand_out("other", "main");
     work.own(&["check", "other"]).ok();
     work.own(&["merge", "fix"]).ok();
-    work.own(&["prune", "--dry-run"]).ok();
+    work.own(&["prune", "--dry-run"]).fails(0, "Would remove the sandboxes");
     assert_eq!(work.sandbox_count(), 2);
     work.own(&["prune"]).fails(0, "Removed the sandboxes");
     assert_eq!(work.sandbox_count(), 1);

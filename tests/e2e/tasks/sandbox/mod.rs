@@ -75,9 +75,9 @@ impl OnTask {
     }
 
     fn sandbox_count(&self) -> usize {
-        let shelves =
+        let stores =
             fs::read_dir(self.owner.world.path().join("home/.cache/postern/sandboxes")).unwrap();
-        shelves.map(|shelf| fs::read_dir(shelf.unwrap().path()).unwrap().count()).sum()
+        stores.map(|store| fs::read_dir(store.unwrap().path()).unwrap().count()).sum()
     }
 }
 

@@ -10,13 +10,13 @@ use crate::error::Result;
 use crate::files;
 use crate::folder::{NOTES, Notes, SandboxFolder};
 
-/// After this, a sandbox is removed even from another shelf, whose repository may be gone.
+/// After this, a sandbox is removed even from another store, whose repository may be gone.
 const MAX_IDLE_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
 
-pub struct Shelf(PathBuf);
+pub struct SandboxStore(PathBuf);
 
-impl Shelf {
-    /// `folder` has only other shelves beside it.
+impl SandboxStore {
+    /// `folder` has only other stores beside it.
     pub fn at(folder: PathBuf) -> Self {
         Self(folder)
     }
@@ -70,8 +70,8 @@ impl Shelf {
                 total = total.saturating_sub(size);
             }
         }
-        for shelf in self.0.parent().into_iter().flat_map(files::children).map(Self) {
-            shelf.remove_idle()?;
+        for store in self.0.parent().into_iter().flat_map(files::children).map(Self) {
+            store.remove_idle()?;
         }
         Ok(())
     }

@@ -6,14 +6,14 @@ use std::net::SocketAddr;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
-pub enum Order {
-    Run(CommandOrder),
+pub enum Instruction {
+    Run(CommandInstruction),
     /// Work of Postern's own, in a form that only its caller knows.
     Job(String),
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct CommandOrder {
+pub struct CommandInstruction {
     /// What follows `/bin/sh -c`: a script, and then its `$0` and its arguments.
     pub words: Vec<OsString>,
     pub folder: OsString,
