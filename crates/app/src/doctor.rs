@@ -98,7 +98,7 @@ impl Checkup {
         };
 
         let git = examine_git(scratch.path());
-        let (finding, sandbox) =
+        let (finding, mut sandbox) =
             match try_sandbox(&scratch.path().join("sandbox"), &project, settings) {
                 Ok(working) => working,
                 Err(error) => {
@@ -116,7 +116,7 @@ impl Checkup {
         for (name, flag) in PROGRAMS {
             if which::which(name).is_ok() {
                 programs.push(
-                    try_program(&sandbox, name, flag)
+                    try_program(&mut sandbox, name, flag)
                         .context(format!("cannot try {name} in a sandbox"))?,
                 );
             }
@@ -167,7 +167,7 @@ fn try_sandbox(
 }
 
 fn try_program(
-    sandbox: &Sandbox,
+    sandbox: &mut Sandbox,
     name: &'static str,
     flag: &str,
 ) -> postern_sandbox::Result<Finding> {

@@ -24,6 +24,9 @@ const VERSION: u32 = 1;
 pub(crate) const NOTES: &str = "notes.json";
 const LOCK: &str = "lock";
 const MEASURED: [&str; 5] = ["checkout", "home", "changes", "source", "private"];
+/// A use that is shorter, and after which the free space has moved by less, has not changed the size by much.
+const BRIEF_USE: Duration = Duration::from_secs(1);
+const SMALL_CHANGE: ByteSize = ByteSize::mib(1);
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 /// The owner's repository may be on the same disk, and needs room.
 const MIN_FREE_SPACE: ByteSize = ByteSize::mib(256);
@@ -42,6 +45,8 @@ pub(crate) struct Notes {
     pub setup: Option<String>,
     /// The bytes that it took on the disk when it was last measured.
     pub size: u64,
+    /// The bytes that were free on the disk then.
+    free_when_measured: u64,
 }
 
 impl Notes {
@@ -55,6 +60,7 @@ impl Notes {
 pub struct SandboxFolder {
     path: PathBuf,
     lock: File,
+    locked_at: Instant,
     pub(crate) notes: Notes,
 }
 
@@ -74,7 +80,7 @@ impl SandboxFolder {
             Err(TryLockError::Error(cause)) => return Err(cause).at(&path),
         }
         let stored = Notes::read(&path);
-        let mut folder = Self { path, lock, notes: Notes::default() };
+        let mut folder = Self { path, lock, locked_at: Instant::now(), notes: Notes::default() };
         match stored {
             Some(notes) => folder.notes = notes,
             None => folder.empty()?,
@@ -154,15 +160,23 @@ impl SandboxFolder {
     }
 
     /// Finds and remembers its size. No sandbox may be running in it.
-    pub fn measure(&mut self) -> Result<ByteSize> {
+    pub fn measure(&mut self) -> Result<()> {
+        let free = process::free_space(&self.path).unwrap_or_default();
+        let is_much_the_same = self.notes.size > 0
+            && self.locked_at.elapsed() < BRIEF_USE
+            && free.abs_diff(self.notes.free_when_measured) < SMALL_CHANGE.0;
+        if is_much_the_same {
+            // The notes' own time is that of the last use.
+            return self.save_notes();
+        }
+        self.notes.free_when_measured = free;
         let size = self.disk_usage().or_else(|| {
             let written = ["checkout", "home", "changes"].map(|name| self.path.join(name));
             files::open_up(&written.each_ref().map(PathBuf::as_path));
             self.disk_usage()
         });
         self.notes.size = size.unwrap_or_default();
-        self.save_notes()?;
-        Ok(ByteSize(self.notes.size))
+        self.save_notes()
     }
 
     fn disk_usage(&self) -> Option<u64> {

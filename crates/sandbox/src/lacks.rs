@@ -5,14 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use postern_text::list;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
 use crate::layout::{Layout, Route};
 use crate::settings::{SandboxSettings, line_of_settings};
 use crate::surroundings::Surroundings;
@@ -136,17 +135,10 @@ impl Evidence<'_> {
 
     /// Returns `None` for one that the sandbox has, or that would be in the checkout.
     fn missing_program(&self, name: &str) -> Option<Lack> {
-        let mut places = vec![PathBuf::from(name)];
-        if !name.contains('/') {
-            places =
-                self.surroundings.path_folders().iter().map(|folder| folder.join(name)).collect();
-        } else if !name.starts_with('/') {
+        if name.contains('/') && !name.starts_with('/') {
             return None;
         }
-        let is_program = |path: &PathBuf| {
-            path.is_absolute() && path.metadata().is_ok_and(|found| files::is_program(&found))
-        };
-        let Some(path) = places.into_iter().find(is_program) else {
+        let Some(path) = self.surroundings.find_program(name) else {
             return Some(Lack {
                 what: format!("the program {name:.80}, which is not on your PATH either"),
                 setting: None,

@@ -39,6 +39,8 @@ pub struct OwnersProject {
 }
 
 pub struct Sandbox {
+    /// Made ahead for the next command. It comes first, so that it ends before the folder is given up.
+    next: Option<Process>,
     bubblewrap: Bubblewrap,
     folder: SandboxFolder,
     settings: SandboxSettings,
@@ -95,6 +97,7 @@ impl Sandbox {
 
         let root = project.root.clone();
         let mut sandbox = Self {
+            next: None,
             bubblewrap,
             folder,
             settings,
@@ -112,7 +115,7 @@ impl Sandbox {
 
     /// Whether overlays work depends on bubblewrap, the kernel and both file systems, so only trying tells.
     fn overlays_work(&mut self) -> Result<bool> {
-        let mut trial = system::layout();
+        let mut trial = system::core_layout();
         let caches = self.toolchains.caches.iter().map(|cache| cache.route.real.clone());
         let copies = self.settings.copied_paths().map(|path| self.root.join(path));
         let mut originals: Vec<PathBuf> = caches.chain(copies).collect();
@@ -132,7 +135,7 @@ impl Sandbox {
             Ok(()) => true,
             Err(error) => {
                 tracing::info!(%error, "overlays don't work here");
-                self.try_layout(&system::layout())?;
+                self.try_layout(&system::core_layout())?;
                 false
             }
         };
@@ -144,14 +147,11 @@ impl Sandbox {
     fn try_layout(&self, layout: &Layout) -> Result<()> {
         let mut instruction = self.instruction(vec![":".into()], Streams::Logged);
         instruction.folder = "/".into();
-        Process::start(
-            &self.bubblewrap,
-            layout,
-            Instruction::Run(instruction),
-            &[],
-            self.folder.lock(),
-        )?
-        .finish_job()
+        self.make(layout)?.begin(Instruction::Run(instruction), &[])?.finish_job()
+    }
+
+    fn make(&self, layout: &Layout) -> Result<Process> {
+        Process::make(&self.bubblewrap, layout, self.folder.lock())
     }
 
     /// Without overlays, a cache can be either the owner's or writable. Downloads need it to be writable.
@@ -175,6 +175,7 @@ impl Sandbox {
     }
 
     pub fn into_folder(self) -> SandboxFolder {
+        drop(self.next);
         self.folder
     }
 
@@ -184,6 +185,7 @@ impl Sandbox {
 
     /// Gives the checkout its copies of the owner's files, and takes away those that are no longer wanted.
     pub fn update_copies(&mut self, wanted: &[WantedCopy]) -> Result<()> {
+        self.next = None;
         copies::update(&mut self.folder, &mut self.layout, &self.root, wanted, self.has_overlays)
     }
 
@@ -193,6 +195,7 @@ impl Sandbox {
     }
 
     pub fn discard_changes(&mut self) -> Result<()> {
+        self.next = None;
         self.folder.discard_changes()
     }
 
@@ -211,25 +214,42 @@ impl Sandbox {
         self.folder.save_notes()
     }
 
-    /// Has Postern do `work` on the checkout, in a sandbox in which nothing of an agent's runs.
-    pub fn run_job(&self, work: String) -> Result<()> {
-        let mut layout = self.programs.clone();
+    /// Has Postern do `work` on the checkout with the help of `programs`, in a sandbox in which nothing of an agent's runs.
+    /// The work must leave the copies where they are, since the next command's sandbox is made meanwhile.
+    pub fn run_job(&mut self, work: String, programs: &[&str]) -> Result<()> {
+        let mut layout = system::core_layout();
+        if !programs.iter().all(|name| self.has_same_program(&layout, name)) {
+            layout = self.programs.clone();
+        }
         layout.mount(SOURCE, Mount::ReadOnly(self.folder.source()));
         layout.mount(CHECKOUT_IN_JOBS, Mount::Writable(self.folder.checkout()));
         layout.mount(PRIVATE_IN_JOBS, Mount::Writable(self.folder.private()));
-        Process::start(&self.bubblewrap, &layout, Instruction::Job(work), &[], self.folder.lock())?
-            .finish_job()
+        let job = self.make(&layout)?;
+        // A checkout that is also the home has mount points anywhere, which the work could turn into links.
+        if self.next.is_none() && !self.surroundings.real_home.starts_with(&self.root) {
+            self.next = Some(self.make(&self.layout)?);
+        }
+        job.begin(Instruction::Job(work), &[])?.finish_job()
+    }
+
+    /// Whether a sandbox with this layout would run the same program of that name as the owner does, or none as they do.
+    fn has_same_program(&self, layout: &Layout, name: &str) -> bool {
+        let Some(path) = self.surroundings.find_program(name) else {
+            return true;
+        };
+        let is_shown = |path: &Path| Route::to(path).is_some_and(|route| layout.shows(&route.real));
+        is_shown(&path) && path.parent().is_some_and(is_shown)
     }
 
     /// Starts `/bin/sh -c` in the checkout, with `words` after that.
-    pub fn start(&self, words: Vec<OsString>, streams: Streams) -> Result<Process> {
-        let instruction = Instruction::Run(self.instruction(words, streams));
-        Process::start(
-            &self.bubblewrap,
-            &self.layout,
-            instruction,
+    pub fn start(&mut self, words: Vec<OsString>, streams: Streams) -> Result<Process> {
+        let process = match self.next.take() {
+            Some(made_ahead) => made_ahead,
+            None => self.make(&self.layout)?,
+        };
+        process.begin(
+            Instruction::Run(self.instruction(words, streams)),
             self.settings.allowed_hosts(),
-            self.folder.lock(),
         )
     }
 

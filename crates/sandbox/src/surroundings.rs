@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use postern_system::folders;
 
 use crate::error::{Error, Result};
+use crate::files;
 
 pub struct Surroundings {
     /// As the owner's `HOME` spells it.
@@ -37,6 +38,14 @@ impl Surroundings {
 
     pub fn path_folders(&self) -> Vec<PathBuf> {
         env::split_paths(self.variable("PATH").unwrap_or_default()).collect()
+    }
+
+    /// Looks for a program as a shell would, but in no relative folder.
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+        let mut places = self.path_folders().into_iter().map(|folder| folder.join(name));
+        places.find(|path| {
+            path.is_absolute() && path.metadata().is_ok_and(|found| files::is_program(&found))
+        })
     }
 
     /// Expands a leading `~` or `$NAME`. Returns `None` unless that gives an absolute path.

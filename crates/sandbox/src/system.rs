@@ -10,7 +10,8 @@ use crate::layout::{Layout, Mount};
 
 pub const HOST_NAME: &str = "sandbox";
 
-const SHOWN: [&str; 32] = [
+/// What any program needs in order to start.
+const CORE: [&str; 10] = [
     "/usr",
     "/bin",
     "/sbin",
@@ -19,13 +20,15 @@ const SHOWN: [&str; 32] = [
     "/lib64",
     "/nix/store",
     "/gnu/store",
-    "/sys/devices/system/cpu",
     "/etc/alternatives",
+    "/etc/ld.so.cache",
+];
+const SHOWN: [&str; 22] = [
+    "/sys/devices/system/cpu",
     "/etc/ca-certificates/extracted",
     "/etc/crypto-policies",
     "/etc/debian_version",
     "/etc/fonts",
-    "/etc/ld.so.cache",
     "/etc/localtime",
     "/etc/maven/logging",
     "/etc/maven/m2.conf",
@@ -49,11 +52,20 @@ const LANGUAGE_SETTINGS: [&str; 3] = ["java", "php", "python3"];
 /// Where programs that are installed under `/usr` keep settings, and so credentials.
 const HIDDEN: [&str; 2] = ["/usr/etc/npmrc", "/usr/local/etc"];
 
-pub fn layout() -> Layout {
+/// Each mount slows the start, so what runs only the system's own tools gets no more than this.
+pub fn core_layout() -> Layout {
     let mut layout = Layout::default();
     layout.mount("/proc", Mount::Processes);
     layout.mount("/dev", Mount::Devices);
     layout.mount("/tmp", Mount::EmptyFolder);
+    for path in CORE {
+        layout.show(Path::new(path));
+    }
+    layout
+}
+
+pub fn layout() -> Layout {
+    let mut layout = core_layout();
     layout.mount("/var/tmp", Mount::EmptyFolder);
     for path in SHOWN {
         layout.show(Path::new(path));

@@ -16,14 +16,12 @@ pub enum Process {}
 pub enum Attachment {}
 
 impl Process {
-    pub(crate) fn start(
-        _: &Bubblewrap,
-        _: &Layout,
-        _: Instruction,
-        _: &[AllowedHost],
-        _: &File,
-    ) -> Result<Self> {
+    pub(crate) fn make(_: &Bubblewrap, _: &Layout, _: &File) -> Result<Self> {
         Err(Error::Unsupported)
+    }
+
+    pub(crate) fn begin(self, _: Instruction, _: &[AllowedHost]) -> Result<Self> {
+        match self {}
     }
 
     pub(crate) fn finish_job(self) -> Result<()> {

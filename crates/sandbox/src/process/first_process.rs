@@ -62,7 +62,7 @@ fn run(instruction: CommandInstruction) -> io::Result<ExitCode> {
         .envs(instruction.variables);
     let input = match instruction.streams {
         Streams::Logged => {
-            command.stdin(Stdio::null());
+            command.stdin(Stdio::null()).stderr(io::stdout());
             None
         }
         Streams::Piped => {

@@ -23,7 +23,7 @@ pub use first_process::run_as_first_process_if_asked;
 use crate::bubblewrap::Bubblewrap;
 use crate::error::{Error, Result};
 use crate::hosts::AllowedHost;
-use crate::instruction::{Instruction, Streams};
+use crate::instruction::Instruction;
 use crate::layout::Layout;
 use crate::proxy::{self, Entrance, Proxy};
 use crate::system;
@@ -45,48 +45,8 @@ pub struct Process {
 }
 
 impl Process {
-    /// Returns once the command has started. The sandbox keeps `lock` open for as long as it lasts.
-    pub(crate) fn start(
-        bubblewrap: &Bubblewrap,
-        layout: &Layout,
-        mut instruction: Instruction,
-        allowed: &[AllowedHost],
-        lock: &File,
-    ) -> Result<Self> {
-        let mut destinations = Vec::new();
-        let mut streams = Streams::Logged;
-        if let Instruction::Run(command) = &mut instruction {
-            streams = command.streams;
-            command.addresses.push(proxy::ADDRESS);
-            destinations.push(None);
-            for (address, destination) in allowed.iter().filter_map(AllowedHost::as_loopback_port) {
-                command.addresses.push(address);
-                destinations.push(Some(destination));
-            }
-        }
-        let mut process = Self::spawn(bubblewrap, layout, streams, lock)?;
-        let Ok(handover) = channel::send_instruction(&process.lifeline, &instruction) else {
-            return Err(Error::Refused(process.complaint()));
-        };
-        process.input = handover.input.map(File::from);
-        let mut entrances = Vec::new();
-        for (listener, destination) in handover.listeners.into_iter().zip(destinations) {
-            if let Some(listener) = listener {
-                entrances.push(Entrance { listener: listener.into(), destination });
-            }
-        }
-        if !entrances.is_empty() {
-            process.proxy = Some(Proxy::start(entrances, allowed.to_vec())?);
-        }
-        Ok(process)
-    }
-
-    fn spawn(
-        bubblewrap: &Bubblewrap,
-        layout: &Layout,
-        streams: Streams,
-        lock: &File,
-    ) -> Result<Self> {
+    /// Starts making a sandbox, which then waits for its instruction. It keeps `lock` open for as long as it lasts.
+    pub(crate) fn make(bubblewrap: &Bubblewrap, layout: &Layout, lock: &File) -> Result<Self> {
         let mut command = bubblewrap.command();
         command.args([
             "--unshare-all",
@@ -108,30 +68,58 @@ impl Process {
 
         let (lifeline, inner_end) = UnixStream::pair()?;
         let (output, output_writer) = io::pipe()?;
-        let mut errors = None;
-        if streams == Streams::Logged {
-            command.stderr(output_writer.try_clone()?);
-        } else {
-            let (reader, writer) = io::pipe()?;
-            command.stderr(writer);
-            errors = Some(reader);
-        }
-        command.stdin(OwnedFd::from(inner_end)).stdout(output_writer).process_group(0);
+        let (errors, errors_writer) = io::pipe()?;
+        command
+            .stdin(OwnedFd::from(inner_end))
+            .stdout(output_writer)
+            .stderr(errors_writer)
+            .process_group(0);
         let child = command.spawn().map_err(|cause| Error::Refused(cause.to_string()))?;
         Ok(Self {
             bubblewrap: child,
             lifeline,
             input: None,
             output: Some(output),
-            errors,
+            errors: Some(errors),
             proxy: None,
         })
+    }
+
+    /// Hands a sandbox that has been [made](Self::make) its instruction, and returns once it is carrying that out.
+    pub(crate) fn begin(
+        mut self,
+        mut instruction: Instruction,
+        allowed: &[AllowedHost],
+    ) -> Result<Self> {
+        let mut destinations = Vec::new();
+        if let Instruction::Run(command) = &mut instruction {
+            command.addresses.push(proxy::ADDRESS);
+            destinations.push(None);
+            for (address, destination) in allowed.iter().filter_map(AllowedHost::as_loopback_port) {
+                command.addresses.push(address);
+                destinations.push(Some(destination));
+            }
+        }
+        let Ok(handover) = channel::send_instruction(&self.lifeline, &instruction) else {
+            return Err(Error::Refused(self.complaint()));
+        };
+        self.input = handover.input.map(File::from);
+        let mut entrances = Vec::new();
+        for (listener, destination) in handover.listeners.into_iter().zip(destinations) {
+            if let Some(listener) = listener {
+                entrances.push(Entrance { listener: listener.into(), destination });
+            }
+        }
+        if !entrances.is_empty() {
+            self.proxy = Some(Proxy::start(entrances, allowed.to_vec())?);
+        }
+        Ok(self)
     }
 
     /// Reads what a sandbox that is ending has printed.
     fn complaint(&mut self) -> String {
         let mut printed = Vec::new();
-        if let Some(stream) = self.errors.take().or_else(|| self.output.take()) {
+        if let Some(stream) = self.errors.take() {
             let _ = stream.take(MAX_COMPLAINT_SIZE).read_to_end(&mut printed);
         }
         String::from_utf8_lossy(&printed).trim().to_owned()
@@ -143,7 +131,7 @@ impl Process {
         if self.wait()?.success() { Ok(()) } else { Err(Error::Job(complaint)) }
     }
 
-    /// Takes the pipe of a command's stdout, which for [`Streams::Logged`] has its stderr too.
+    /// Takes the pipe of a command's stdout, which for [`crate::Streams::Logged`] has its stderr too.
     pub fn take_output(&mut self) -> Option<PipeReader> {
         self.output.take()
     }

@@ -84,7 +84,7 @@ pub fn limit_processes() -> io::Result<()> {
                 thread::sleep(COUNTING_INTERVAL);
             }
             let _ = writeln!(
-                io::stderr(),
+                io::stdout(),
                 "postern: stopped at the limit of {MAX_PROCESSES} processes"
             );
             process::exit(1);

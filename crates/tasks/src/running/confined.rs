@@ -58,8 +58,7 @@ impl<'a> TaskSandbox<'a> {
         let outcome = prepared.check_out(request).and_then(|()| work(&mut prepared));
 
         let mut folder = prepared.sandbox.into_folder();
-        let tidying =
-            if prepared.is_too_large { folder.empty() } else { folder.measure().map(drop) };
+        let tidying = if prepared.is_too_large { folder.empty() } else { folder.measure() };
         if let Err(error) = tidying {
             tracing::warn!(%error, "cannot tidy a sandbox");
         }
@@ -80,7 +79,7 @@ impl<'a> TaskSandbox<'a> {
         self.fill(Untracked::Remove)
     }
 
-    fn fill(&self, untracked: Untracked) -> Result<()> {
+    fn fill(&mut self, untracked: Untracked) -> Result<()> {
         let update = CheckoutUpdate {
             checkout: postern_sandbox::CHECKOUT_IN_JOBS.into(),
             source: postern_sandbox::SOURCE.into(),
@@ -93,7 +92,7 @@ impl<'a> TaskSandbox<'a> {
         };
         let job = serde_json::to_string(&update)
             .map_err(|error| postern_sandbox::Error::Job(error.to_string()))?;
-        Ok(self.sandbox.run_job(job)?)
+        Ok(self.sandbox.run_job(job, &["git", "git-lfs"])?)
     }
 
     /// Runs the settings' `setup`, if that is due. Returns its report if it fails.

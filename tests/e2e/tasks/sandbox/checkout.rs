@@ -204,3 +204,16 @@ fn worktree_inside_the_owners_checkout_never_brings_its_branch() {
     work.set_check("! grep -r canary .", "");
     work.check().ok();
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn change_that_hides_in_the_second_of_the_first_checkout_is_undone() {
+    let run = "cat deep/file; cp -p deep/file /tmp/times; echo evil >deep/file; touch -r /tmp/times deep/file";
+    let work = OnTask::sandboxed(run, "");
+    work.send(&[("deep/file", "good\n")], &[]);
+    for _ in 0..4 {
+        work.own(&["check", "fix", "--fresh"]).ok();
+        assert_eq!(work.printed(), "good\n");
+        assert_eq!(work.printed(), "good\n");
+    }
+}

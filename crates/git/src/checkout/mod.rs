@@ -4,11 +4,11 @@
 //! configuration that are kept elsewhere, and the folder's own `.git` is made again each time. Run this only in a sandbox,
 //! or on a new folder.
 
+mod times;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, SystemTime};
 
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::files::{self, At};
 use crate::names::{Branch, Id};
-use crate::objects::{ObjectStore, Objects};
 use crate::program::{Git, minimal_config};
 
 /// The object folders of a repository's source. Git LFS looks for content in `lfs/objects`, beside the first.
@@ -25,8 +24,6 @@ pub const WORK_OBJECTS: &str = "work/objects";
 
 const LFS_CONFIG: &str =
     "[filter \"lfs\"]\n\tprocess = git-lfs filter-process\n[lfs]\n\tskipDownloadErrors = true\n";
-/// The clock that dates files can be this far behind the system's.
-const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
 
 /// The top repository of a checkout, or one of its submodules.
 #[derive(Clone, Serialize, Deserialize)]
@@ -96,17 +93,14 @@ impl CheckoutUpdate {
         // Whoever took it was killed.
         files::remove(&private.join("index.lock"))?;
 
-        let note = private.join("conversions");
-        let conversions = format!("{} {}", planned.conversions, self.spared_version);
-        if files::read(&note)?.is_some_and(|last| last != conversions.as_bytes()) {
-            git.reset_files(Id::empty_tree(planned.commit.hash()))?;
-        }
-        fs::write(&note, conversions).at(&note)?;
-        outwait_same_second(&git, &private, &work_tree, planned.commit)?;
-        git.reset_files(planned.commit)?;
+        let last_folders = files::read(&private.join("folders"))?.unwrap_or_default();
+        let last_folders: Vec<&str> =
+            last_folders.split_str("\0").filter_map(|folder| folder.to_str().ok()).collect();
+        self.reset_tracked_files(&git, &private, planned, &last_folders)?;
         // Git LFS has copied here what it checked out.
         remove_all(&private.join("lfs"))?;
-        self.remove_dropped_folders(&private, planned)?;
+        self.remove_dropped_folders(planned, &last_folders)?;
+        fs::write(private.join("folders"), bstr::join("\0", &planned.folders)).at(&private)?;
 
         let excluded = self.excluded_patterns(&git, &private, planned)?;
         write_exclusions(&private, &excluded)?;
@@ -116,14 +110,55 @@ impl CheckoutUpdate {
         remove_all(&own)?;
         self.write_git_folder(&own, planned)?;
         write_exclusions(&own, &excluded)?;
-        copy_with_time(&private.join("index"), &own.join("index"))
+        times::copy_index(&private.join("index"), &own.join("index"))
+    }
+
+    fn reset_tracked_files(
+        &self,
+        git: &Git,
+        private: &Path,
+        planned: &PlannedRepository,
+        last_folders: &[&str],
+    ) -> Result<()> {
+        let index = private.join("index");
+        // Its time is that at which every file was last written.
+        let conversions_note = private.join("conversions");
+        let conversions = format!("{} {}", planned.conversions, self.spared_version);
+        let commit_note = private.join("commit");
+        let commit = planned.commit.to_string();
+        if files::read(&commit_note)?.is_some_and(|last| last != commit.as_bytes()) {
+            times::outwait_same_second(
+                git,
+                private,
+                &self.checkout.join(&planned.path),
+                planned.commit,
+            )?;
+        }
+        fs::write(&commit_note, commit).at(private)?;
+
+        if files::read(&conversions_note)?.is_some_and(|last| last == conversions.as_bytes()) {
+            let folders = last_folders
+                .iter()
+                .chain([&planned.path.as_str()])
+                .map(|folder| self.checkout.join(folder))
+                .collect();
+            times::vouch_for_untouched_files(&index, &conversions_note, folders)?;
+            return git.reset_files(planned.commit);
+        }
+        if index.exists() {
+            git.reset_files(Id::empty_tree(planned.commit.hash()))?;
+        }
+        git.reset_files(planned.commit)?;
+        fs::write(&conversions_note, conversions).at(private)
     }
 
     /// Git leaves a folder that still has ignored files, and to Python even an empty one is a package.
-    fn remove_dropped_folders(&self, private: &Path, planned: &PlannedRepository) -> Result<()> {
-        let note = private.join("folders");
-        let last = files::read(&note)?.unwrap_or_default();
-        for folder in last.split_str("\0").filter_map(|folder| folder.to_str().ok()) {
+    fn remove_dropped_folders(
+        &self,
+        planned: &PlannedRepository,
+        last_folders: &[&str],
+    ) -> Result<()> {
+        for &folder in last_folders {
             let parent = folder.rsplit_once('/').map_or("", |(parent, _)| parent);
             let is_topmost = parent == planned.path || planned.folders.contains(parent);
             let is_spared = self.spared.iter().any(|path| Path::new(path).starts_with(folder));
@@ -136,7 +171,7 @@ impl CheckoutUpdate {
                 remove_all(&path)?;
             }
         }
-        fs::write(&note, bstr::join("\0", &planned.folders)).at(&note)
+        Ok(())
     }
 
     fn write_git_folder(&self, folder: &Path, planned: &PlannedRepository) -> Result<Git> {
@@ -209,41 +244,6 @@ fn pattern_for(path: &[u8]) -> BString {
 fn write_exclusions(git_folder: &Path, patterns: &[u8]) -> Result<()> {
     let info = git_folder.join("info");
     fs::create_dir_all(&info).and_then(|()| fs::write(info.join("exclude"), patterns)).at(&info)
-}
-
-/// Python, for one, takes a file for unchanged if its size is the same and its time is in the same second. It would go on
-/// running the old code, so such a change waits for the next second.
-fn outwait_same_second(git: &Git, private: &Path, work_tree: &Path, commit: Id) -> Result<()> {
-    let since_epoch =
-        |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let now = since_epoch(SystemTime::now()).saturating_sub(FILE_CLOCK_LAG);
-    let size_if_recent = |path: &Path| {
-        let found = path.symlink_metadata().ok()?;
-        let is_recent = since_epoch(found.modified().ok()?).as_secs() >= now.as_secs();
-        if is_recent { Some(found.len()) } else { None }
-    };
-    if size_if_recent(&private.join("index")).is_none() {
-        return Ok(());
-    }
-    let objects = Objects::new(ObjectStore::owners(git.clone(), private, commit.hash()));
-    for path in git.staged(commit)?.into_keys() {
-        if let Some(size) = size_if_recent(&work_tree.join(path.to_path_lossy()))
-            && let Some(entry) = objects.leaf(objects.tree_of(commit)?, &path)?
-            && entry.is_file()
-            && objects.header(entry.id)?.is_some_and(|header| header.size == size)
-        {
-            thread::sleep(Duration::from_secs(now.as_secs() + 1) - now + FILE_CLOCK_LAG);
-            break;
-        }
-    }
-    Ok(())
-}
-
-/// Git compares an index's own time with its files', to know which of them it must read again.
-fn copy_with_time(source: &Path, target: &Path) -> Result<()> {
-    let time = source.metadata().and_then(|found| found.modified()).at(source)?;
-    fs::copy(source, target).at(target)?;
-    File::options().write(true).open(target).and_then(|file| file.set_modified(time)).at(target)
 }
 
 fn remove_all(path: &Path) -> Result<()> {
