@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use postern_text::list;
@@ -135,18 +135,23 @@ impl Evidence<'_> {
 
     /// Returns `None` for one that the sandbox has, or that would be in the checkout.
     fn missing_program(&self, name: &str) -> Option<Lack> {
-        if name.contains('/') && !name.starts_with('/') {
-            return None;
-        }
-        let Some(path) = self.surroundings.find_program(name) else {
+        let path = if name.contains('/') { self.root.join(name) } else { PathBuf::from(name) };
+        let Some(mut path) = self.surroundings.find_program(&path) else {
+            if path.starts_with(self.root) {
+                return None;
+            }
             return Some(Lack {
-                what: format!("the program {name:.80}, which is not on your PATH either"),
+                what: format!("the program {name:.80}, which is not on your PATH"),
                 setting: None,
             });
         };
         let route = Route::to(&path)?;
-        if route.enters(self.root) || self.layout.shows(&route.real) {
+        if route.real.starts_with(self.root) || self.layout.shows(&route.real) {
             return None;
+        }
+        // A virtual environment's Python is a link out of the checkout.
+        if route.enters(self.root) {
+            path = route.real;
         }
         let folder = path.parent()?;
         let installation = if folder.ends_with("bin") { folder.parent()? } else { &path };

@@ -77,7 +77,7 @@ impl Sandbox {
         );
 
         let mut programs = system::layout();
-        let toolchains = Toolchains::add_to(&mut programs, &surroundings, &private);
+        let toolchains = Toolchains::add_to(&mut programs, &surroundings, &project.root, &private);
         let mut layout = programs.clone();
         for typed in settings.read_paths() {
             if let Some(route) = route_to_read(typed, &surroundings, &project.root)? {
@@ -234,7 +234,7 @@ impl Sandbox {
 
     /// Whether a sandbox with this layout would run the same program of that name as the owner does, or none as they do.
     fn has_same_program(&self, layout: &Layout, name: &str) -> bool {
-        let Some(path) = self.surroundings.find_program(name) else {
+        let Some(path) = self.surroundings.find_program(Path::new(name)) else {
             return true;
         };
         let is_shown = |path: &Path| Route::to(path).is_some_and(|route| layout.shows(&route.real));
@@ -316,9 +316,6 @@ impl Sandbox {
         }
         // npm would ask its registry for news, and be among the refusals of every failure.
         set("npm_config_update_notifier", &"false");
-        if self.toolchains.report.managers.contains_key("mise") {
-            set("MISE_TRUSTED_CONFIG_PATHS", &self.root);
-        }
         variables
     }
 }

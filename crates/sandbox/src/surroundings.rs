@@ -41,7 +41,7 @@ impl Surroundings {
     }
 
     /// Looks for a program as a shell would, but in no relative folder.
-    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+    pub fn find_program(&self, name: &Path) -> Option<PathBuf> {
         let mut places = self.path_folders().into_iter().map(|folder| folder.join(name));
         places.find(|path| {
             path.is_absolute() && path.metadata().is_ok_and(|found| files::is_program(&found))

@@ -176,6 +176,7 @@ fn check_that_could_never_fail_or_is_unclear_is_a_mistake_in_the_settings() {
 fn project_with_no_checks_is_offered_its_own() {
     for (files, lines) in [
         (&["Cargo.toml"][..], "run = \"cargo test\""),
+        (&["Cargo.toml", "Cargo.lock"], "copy = [\"Cargo.lock\"]"),
         (&["go.mod"], "run = \"go test ./...\""),
         (&["package.json"], "run = \"npm test\"\n  [sandbox]\n  copy = [\"node_modules\"]"),
         (&["setup.py"], "run = \"python3 -m pytest\""),
@@ -186,6 +187,7 @@ fn project_with_no_checks_is_offered_its_own() {
         (&["Cargo.toml", "package.json"], "name = \"node\""),
     ] {
         let owner = Repo::shop();
+        owner.write(".gitignore", "Cargo.lock\n");
         files.iter().for_each(|file| owner.write(file, ""));
         let offer = owner.postern(&["check"]).fails(2, lines).stderr;
         owner.configure(&offer[offer.find("[[check]]").unwrap()..]);

@@ -16,13 +16,14 @@ pub struct CheckOffer {
 struct Recognised {
     kind: &'static str,
     command: String,
-    /// The ignored folder that has its dependencies.
+    /// The ignored file or folder that has its dependencies.
     dependencies: Option<&'static str>,
 }
 
 impl CheckOffer {
-    pub fn for_project_at(root: &Path) -> Self {
-        let found = recognise(root);
+    /// `ignored` are the paths there that Git ignores.
+    pub fn for_project_at(root: &Path, ignored: &[String]) -> Self {
+        let found = recognise(root, ignored);
         let mut tables = Vec::new();
         for project in &found {
             let name =
@@ -44,14 +45,15 @@ fn check_table(name: &str, command: &str) -> String {
     format!("[[check]]\nname = \"{name}\"\nrun = \"{command}\"")
 }
 
-fn recognise(root: &Path) -> Vec<Recognised> {
+fn recognise(root: &Path, ignored: &[String]) -> Vec<Recognised> {
     let has = |name: &str| root.join(name).exists();
     let mut found = Vec::new();
     if has("Cargo.toml") {
+        let lock_file = Some("Cargo.lock").filter(|name| ignored.iter().any(|path| path == name));
         found.push(Recognised {
             kind: "Cargo",
             command: "cargo test".to_owned(),
-            dependencies: None,
+            dependencies: lock_file,
         });
     }
     if has("package.json") {

@@ -47,7 +47,8 @@ impl Workspace {
             return Ok(());
         }
         let file = Settings::path(&self.repository);
-        let offer = CheckOffer::for_project_at(self.repository.root());
+        let offer =
+            CheckOffer::for_project_at(self.repository.root(), &self.repository.ignored_paths()?);
         let hint = match offer.kinds.as_slice() {
             [] => format!("add one to {}:", file.display()),
             kinds => format!(

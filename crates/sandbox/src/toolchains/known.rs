@@ -27,11 +27,16 @@ pub enum CacheUse {
     Writes,
 }
 
-pub const MISE_SETTINGS: [&str; 4] = [
-    "$MISE_GLOBAL_CONFIG_FILE",
-    "$MISE_CONFIG_DIR/config.toml",
-    "$XDG_CONFIG_HOME/mise/config.toml",
-    "~/.config/mise/config.toml",
+/// The parts that have a folder for each version, which may be a link to anywhere.
+pub const FOLDERS_OF_VERSIONS: [&str; 2] = ["toolchains", "versions"];
+/// The files that only choose a version.
+pub const VERSION_FILES: [&str; 6] = [
+    ".nvmrc",
+    ".python-version",
+    ".ruby-version",
+    ".tool-versions",
+    "rust-toolchain",
+    "rust-toolchain.toml",
 ];
 
 pub const MANAGERS: [Manager; 12] = [

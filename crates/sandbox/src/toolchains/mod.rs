@@ -4,11 +4,11 @@
 //! [`programs`] finds whatever else is on the `PATH`. Neither ever shows a manager's folder whole.
 
 mod known;
+mod mise;
 mod programs;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -17,8 +17,6 @@ use self::known::{CACHES, CacheUse, MANAGERS, Manager};
 use crate::files;
 use crate::layout::{Layout, Mount, Route};
 use crate::surroundings::Surroundings;
-
-const MISE_SETTINGS: &str = "/run/postern/mise.toml";
 
 /// What was found, with paths as the owner would type them.
 #[derive(Clone, Default, Serialize)]
@@ -54,18 +52,32 @@ struct Search<'a> {
     /// Folders from which nothing is shown, and in which no link is trusted.
     private: &'a [PathBuf],
     layout: &'a mut Layout,
+    /// The folders of programs that are on no `PATH`, but that a manager links to.
+    linked_folders: Vec<PathBuf>,
     found: Toolchains,
 }
 
 impl Toolchains {
-    pub fn add_to(layout: &mut Layout, surroundings: &Surroundings, private: &[PathBuf]) -> Self {
-        let mut search = Search { surroundings, private, layout, found: Self::default() };
+    pub fn add_to(
+        layout: &mut Layout,
+        surroundings: &Surroundings,
+        root: &Path,
+        private: &[PathBuf],
+    ) -> Self {
+        let mut search = Search {
+            surroundings,
+            private,
+            layout,
+            linked_folders: Vec::new(),
+            found: Self::default(),
+        };
         let mut credentials = Vec::new();
         for manager in &MANAGERS {
             credentials.extend(search.add_manager(manager));
         }
         search.add_caches();
-        search.add_mise_settings();
+        search.add_version_files(root);
+        search.add_mise_settings(root);
         search.add_programs_on_path();
         for path in credentials {
             search.layout.hide(&path);
@@ -117,6 +129,10 @@ impl Search<'_> {
         for part in manager.parts {
             let path = self.surroundings.expand(part).unwrap_or_else(|| folder.join(part));
             self.show(&path);
+            if known::FOLDERS_OF_VERSIONS.contains(part) {
+                let links = files::children(&path).filter(|version| version.is_symlink());
+                self.linked_folders.extend(links.map(|version| version.join("bin")));
+            }
         }
         for name in manager.variables {
             if let Some(value) = self.surroundings.variable(name) {
@@ -151,21 +167,13 @@ impl Search<'_> {
         }
     }
 
-    /// mise keeps the owner's choice of versions in the same file as their variables, which may be secrets.
-    fn add_mise_settings(&mut self) {
-        let Some(text) = known::MISE_SETTINGS
-            .iter()
-            .find_map(|place| fs::read_to_string(self.surroundings.expand(place)?).ok())
-        else {
-            return;
-        };
-        let mut settings: toml::Table = text.parse().unwrap_or_default();
-        settings.retain(|key, _| key == "tools" || key == "settings");
-        if let Some(toml::Value::Table(options)) = settings.get_mut("settings") {
-            options.retain(|key, _| key.starts_with("idiomatic_version_file"));
+    /// A version manager looks for these in each folder above the current one.
+    fn add_version_files(&mut self, root: &Path) {
+        for folder in root.ancestors().skip(1) {
+            for name in known::VERSION_FILES {
+                self.show(&folder.join(name));
+            }
         }
-        self.found.own_files.push((MISE_SETTINGS.into(), settings.to_string()));
-        self.found.variables.insert("MISE_GLOBAL_CONFIG_FILE".into(), MISE_SETTINGS.into());
     }
 }
 

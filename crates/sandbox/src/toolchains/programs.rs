@@ -31,6 +31,7 @@ const SHARED_FOLDERS: [&str; 4] = ["/tmp", "/var/tmp", "/run", "/etc"];
 impl Search<'_> {
     pub(super) fn add_programs_on_path(&mut self) {
         let mut waiting: Vec<PathBuf> = self.surroundings.path_folders();
+        waiting.append(&mut self.linked_folders);
         waiting.retain(|folder| folder.is_absolute());
         let mut seen = HashSet::new();
         while let Some(folder) = waiting.pop() {

@@ -141,7 +141,6 @@ impl<'a> TaskSandbox<'a> {
         let mut report = supervisor.supervise(&mut running, output, timeout)?;
         if report.failure.is_some() {
             let refused_hosts = running.process.refused_hosts();
-            report.lacks = self.sandbox.lacks(command, &report.log, &refused_hosts);
             let mentions = format!("{command}\n{}", report.log);
             report.lacks.extend(ignored::lack(
                 self.repository,
@@ -150,6 +149,7 @@ impl<'a> TaskSandbox<'a> {
                 &self.copied_paths,
                 &mentions,
             ));
+            report.lacks.extend(self.sandbox.lacks(command, &report.log, &refused_hosts));
         }
         report.lacks.extend(missing::lacks(&self.source));
         report.log = report.log.replace(&*self.repository.root().to_string_lossy(), ".");

@@ -14,6 +14,7 @@ const MAX_OFFERED: usize = 10;
 /// Where dependencies usually are.
 const LIKELY_NEEDS: [&str; 7] =
     ["node_modules", ".venv", "venv", "vendor", "Cargo.lock", "deps", ".bundle"];
+const OFTEN_NOT_IGNORED: [&str; 3] = [".venv", "venv", "node_modules"];
 /// What tools and editors make for themselves, and what a build makes. A check must do its own build.
 const NEVER_NEEDED: [&str; 17] = [
     "__pycache__",
@@ -113,6 +114,11 @@ pub fn lack(
 ) -> Option<Lack> {
     let name_of = |path: &'_ str| path.rsplit('/').next().unwrap_or_default().to_owned();
     let mut absent = ignored_paths(repository).ok()?;
+    for name in OFTEN_NOT_IGNORED {
+        if repository.root().join(name).is_dir() && !absent.iter().any(|path| path == name) {
+            absent.push(name.to_owned());
+        }
+    }
     absent.retain(|path| !NEVER_NEEDED.contains(&name_of(path).as_str()) && !copied.contains(path));
 
     let is_boundary = |letter: char| !letter.is_alphanumeric() && !"._-".contains(letter);
@@ -133,7 +139,7 @@ pub fn lack(
     }
     let offered = absent.iter().take(MAX_OFFERED).map(String::as_str);
     Some(Lack {
-        what: format!("what is ignored in your checkout: {}", some_of(&absent)),
+        what: format!("what is in your checkout but not in Git: {}", some_of(&absent)),
         setting: Some(line_of_settings("copy", settings.copied_paths().chain(offered))),
     })
 }

@@ -160,14 +160,13 @@ fn failure_names_what_was_lacking_and_those_lines_bring_it() {
     work.owner.write_script("../home/sdk/bin/compile", "echo compiled");
     work.set_variable("LICENCE_SERVER", "here");
     work.set_variable("FORGE_TOKEN", "private");
-    let said =
-        work.check().fails(1, "the program nowhere, which is not on your PATH either").stderr;
-    let lines = ["read = [\"~/sdk\"]", "env = [\"LICENCE_SERVER\"]", "copy = [\"node_modules\"]"];
+    let said = work.check().fails(1, "the program nowhere, which is not on your PATH").stderr;
+    let lines = ["copy = [\"node_modules\"]", "read = [\"~/sdk\"]", "env = [\"LICENCE_SERVER\"]"];
     assert!(said.contains(&lines.join("\n  ")), "{said}");
     assert!(work.own(&["task", "show", "fix"]).ok().stdout.contains(lines[2]));
     assert_eq!(
-        work.task()["checks"][0]["lacks"][0],
-        json!({"what": "the program ~/sdk/bin/compile", "setting": lines[0]})
+        work.task()["checks"][0]["lacks"][1],
+        json!({"what": "the program ~/sdk/bin/compile", "setting": lines[1]})
     );
     let told = work.told().to_string();
     assert!(
@@ -227,4 +226,41 @@ fn failure_names_settings_that_bring_nothing_and_offers_no_folder_around_a_scrip
         .fails(1, "UNSET, which `env` names")
         .fails(1, r#"read = ["~/clients/deploy"]"#)
         .fails(1, r#"allow = ["localhost:5432"]"#);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn virtual_environment_is_offered_and_then_the_python_that_it_links_to() {
+    let work = OnTask::sandboxed(".venv/bin/python", "");
+    work.owner.write_script("../home/opt/py/bin/python3", "echo python");
+    let link = "mkdir -p .venv/bin && ln -s ~/opt/py/bin/python3 .venv/bin/python";
+    work.owner.run("sh", &["-c", link], b"").ok();
+    let lines = "copy = [\".venv\"]\n  read = [\"~/opt/py\"]";
+    work.check().fails(1, lines);
+    work.set_check(".venv/bin/python", &format!("[sandbox]\n{lines}"));
+    assert_eq!(work.printed(), "python\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn versions_that_are_chosen_outside_the_checkout_hold_inside() {
+    let run = "cat $MISE_GLOBAL_CONFIG_FILE ../.python-version; ~/.rustup/toolchains/own/bin/rustc";
+    let work = OnTask::sandboxed(run, "");
+    let owner = &work.owner;
+    owner.write("../home/.local/share/mise/installs/note", "");
+    owner.write("../home/.config/mise/conf.d/go.toml", "[tools]\ngo = '1.30'\nnode = '20'");
+    owner.write(
+        "../mise.toml",
+        "env.A = 'canary'\ntools.node = { version = '22', install_env.B = 'canary' }",
+    );
+    owner.write("../.python-version", "3.14\n");
+    owner.write("../stage1/lib/words", "linked\n");
+    owner.write_script("../stage1/bin/rustc", "cat $(dirname $0)/../lib/words");
+    let link = "mkdir -p ~/.rustup/toolchains && ln -s $0/stage1 ~/.rustup/toolchains/own";
+    owner.run("sh", &["-c", link, work.top()], b"").ok();
+    let printed = work.printed();
+    for line in ["go = \"1.30\"", "node = \"22\"", "3.14", "linked"] {
+        assert!(printed.lines().any(|other| other == line), "{printed}");
+    }
+    assert!(!printed.contains("canary"), "{printed}");
 }
