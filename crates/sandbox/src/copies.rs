@@ -73,7 +73,7 @@ pub fn update(
         files::remove(&target)?;
         files::remove(&folder.changes_to(&original))?;
         if to_copy.contains(&path) {
-            files::copy(&original, &target)?;
+            files::copy(&original, &target, folder.lock())?;
         }
     }
     folder.notes.copies = fingerprints;

@@ -3,7 +3,7 @@
 //! Such a folder may be nested deeper than a path can be long, so whole trees are left to the system's own tools.
 
 use std::ffi::OsStr;
-use std::fs::{self, Metadata};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -20,7 +20,7 @@ pub fn remove(path: &Path) -> Result<()> {
         Ok(found) if !found.is_dir() => fs::remove_file(path).at(path),
         Ok(_) if !cfg!(unix) => fs::remove_dir_all(path).at(path),
         Ok(_) => {
-            let try_removing = || require_success(run("rm", &["-rf"], &[path]));
+            let try_removing = || require_success(tool("rm", &["-rf"], &[path]).output());
             if try_removing().is_ok() {
                 return Ok(());
             }
@@ -31,18 +31,17 @@ pub fn remove(path: &Path) -> Result<()> {
 }
 
 /// Copies a file, a link or a folder, with its times. File systems that can share the data do so.
-pub fn copy(source: &Path, target: &Path) -> Result<()> {
-    require_success(run(
-        "cp",
-        &["-RP", "--preserve=mode,timestamps", "--reflink=auto"],
-        &[source, target],
-    ))
-    .at(source)
+///
+/// The copying would outlive a Postern that is killed, so it keeps `lock` open, and no sandbox starts beside it.
+pub fn copy(source: &Path, target: &Path, lock: &File) -> Result<()> {
+    let mut command =
+        tool("cp", &["-RP", "--preserve=mode,timestamps", "--reflink=auto"], &[source, target]);
+    require_success(command.stdin(lock.try_clone()?).output()).at(source)
 }
 
 /// Returns the bytes that these folders take on the disk, or `None` if some of them can't be read.
 pub fn disk_usage(folders: &[&Path]) -> Option<u64> {
-    let output = run("du", &["-sk"], folders).ok()?;
+    let output = tool("du", &["-sk"], folders).output().ok()?;
     let lines = String::from_utf8_lossy(&output.stdout).into_owned();
     let kibibytes: u64 =
         lines.lines().filter_map(|line| line.split('\t').next()?.parse::<u64>().ok()).sum();
@@ -54,7 +53,7 @@ pub fn disk_usage(folders: &[&Path]) -> Option<u64> {
 /// Lets the owner into every folder under these. No sandbox may be running in them.
 pub fn open_up(folders: &[&Path]) {
     // What it can't mend makes the next step fail, which says why.
-    let _ = run("chmod", &["-R", "u+rwX"], folders);
+    let _ = tool("chmod", &["-R", "u+rwX"], folders).output();
 }
 
 /// Makes `top`, and each folder from there to `relative`, a real folder that the owner can enter. Whatever else stands in
@@ -137,11 +136,12 @@ pub fn name_for(text: impl AsRef<OsStr>) -> String {
     clippy::disallowed_methods,
     reason = "these are the system's tools for files, and not Git"
 )]
-fn run(program: &str, flags: &[&str], paths: &[&Path]) -> io::Result<Output> {
+fn tool(program: &str, flags: &[&str], paths: &[&Path]) -> Command {
     // The owner's own PATH may lead into their checkout, where an agent could have put a program of this name.
     let mut command = Command::new(program);
     command.env_clear().env("PATH", "/usr/bin:/bin:/run/current-system/sw/bin");
-    command.args(flags).arg("--").args(paths).output()
+    command.args(flags).arg("--").args(paths);
+    command
 }
 
 fn require_success(output: io::Result<Output>) -> io::Result<()> {

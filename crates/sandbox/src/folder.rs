@@ -10,13 +10,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
+use same_file::Handle;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{At, Error, Result};
+use crate::error::{At, Result};
 use crate::layout::Mount;
 use crate::{files, process};
 
@@ -27,9 +29,6 @@ const MEASURED: [&str; 5] = ["checkout", "home", "changes", "source", "private"]
 /// A use that is shorter, and after which the free space has moved by less, has not changed the size by much.
 const BRIEF_USE: Duration = Duration::from_secs(1);
 const SMALL_CHANGE: ByteSize = ByteSize::mib(1);
-const WATCH_INTERVAL: Duration = Duration::from_millis(100);
-/// The owner's repository may be on the same disk, and needs room.
-const MIN_FREE_SPACE: ByteSize = ByteSize::mib(256);
 
 /// What Postern remembers of a sandbox.
 #[derive(Default, Serialize, Deserialize)]
@@ -67,18 +66,19 @@ pub struct SandboxFolder {
 impl SandboxFolder {
     /// Makes the folder if need be. Returns `None` while another has it.
     pub fn try_lock(path: &Path) -> Result<Option<Self>> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(path).at(path)?;
+        let lock = match take_lock(path) {
+            Ok(Some(lock)) => lock,
+            Ok(None) => return Ok(None),
+            // Another is removing it.
+            Err(cause)
+                if cause.kind() == ErrorKind::NotFound
+                    && path.ancestors().nth(2).is_some_and(Path::is_dir) =>
+            {
+                return Ok(None);
+            }
+            Err(cause) => return Err(cause).at(path),
+        };
         let path = dunce::canonicalize(path).at(path)?;
-        let lock =
-            File::options().read(true).append(true).create(true).open(path.join(LOCK)).at(&path)?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            Err(TryLockError::Error(cause)) => return Err(cause).at(&path),
-        }
         let stored = Notes::read(&path);
         let mut folder = Self { path, lock, locked_at: Instant::now(), notes: Notes::default() };
         match stored {
@@ -128,7 +128,7 @@ impl SandboxFolder {
 
     pub(crate) fn save_notes(&self) -> Result<()> {
         let draft = self.path.join("notes.new");
-        let json = serde_json::to_vec(&self.notes).map_err(std::io::Error::from)?;
+        let json = serde_json::to_vec(&self.notes).map_err(io::Error::from)?;
         fs::write(&draft, json).and_then(|()| fs::rename(&draft, self.path.join(NOTES))).at(&draft)
     }
 
@@ -156,12 +156,16 @@ impl SandboxFolder {
 
     pub fn remove(mut self) -> Result<()> {
         self.empty()?;
-        files::remove(&self.path)
+        files::remove(&self.path.join(NOTES))?;
+        files::remove(&self.path.join(LOCK))?;
+        // If this fails, another has just begun to use it.
+        let _ = fs::remove_dir(&self.path);
+        Ok(())
     }
 
     /// Finds and remembers its size. No sandbox may be running in it.
     pub fn measure(&mut self) -> Result<()> {
-        let free = process::free_space(&self.path).unwrap_or_default();
+        let free = self.free_space().unwrap_or_default();
         let is_much_the_same = self.notes.size > 0
             && self.locked_at.elapsed() < BRIEF_USE
             && free.abs_diff(self.notes.free_when_measured) < SMALL_CHANGE.0;
@@ -179,62 +183,36 @@ impl SandboxFolder {
         self.save_notes()
     }
 
-    fn disk_usage(&self) -> Option<u64> {
+    pub(crate) fn free_space(&self) -> Option<u64> {
+        process::free_space(&self.path)
+    }
+
+    pub(crate) fn disk_usage(&self) -> Option<u64> {
         let folders = MEASURED.map(|name| self.path.join(name));
         files::disk_usage(&folders.each_ref().map(PathBuf::as_path))
     }
+}
+
+fn take_lock(folder: &Path) -> io::Result<Option<File>> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    let path = folder.join(LOCK);
+    let lock = File::options().read(true).append(true).create(true).open(&path)?;
+    match lock.try_lock() {
+        Ok(()) => {}
+        Err(TryLockError::WouldBlock) => return Ok(None),
+        Err(TryLockError::Error(cause)) => return Err(cause),
+    }
+    // Whoever had it last may have removed it, after it was opened here.
+    let is_in_place = Handle::from_file(lock.try_clone()?)? == Handle::from_path(&path)?;
+    Ok(if is_in_place { Some(lock) } else { None })
 }
 
 impl Drop for SandboxFolder {
     fn drop(&mut self) {
         // Closing alone would leave it held by any process that another thread is starting.
         let _ = self.lock.unlock();
-    }
-}
-
-/// Keeps a running sandbox within its share of the disk.
-///
-/// Measuring a build is slow, so it watches the disk's free space, and measures only once enough of that has gone.
-pub struct DiskWatch<'a> {
-    folder: &'a SandboxFolder,
-    limit: ByteSize,
-    size: u64,
-    free_when_measured: u64,
-    looked_at: Instant,
-}
-
-impl<'a> DiskWatch<'a> {
-    pub(crate) fn new(folder: &'a SandboxFolder, limit: ByteSize) -> Self {
-        let free_when_measured = process::free_space(&folder.path).unwrap_or_default();
-        Self {
-            folder,
-            limit,
-            size: folder.notes.size,
-            free_when_measured,
-            looked_at: Instant::now(),
-        }
-    }
-
-    /// Fails if the sandbox must be stopped. It may be called as often as is convenient.
-    pub fn look(&mut self) -> Result<()> {
-        if self.looked_at.elapsed() < WATCH_INTERVAL {
-            return Ok(());
-        }
-        self.looked_at = Instant::now();
-        let Some(free) = process::free_space(&self.folder.path) else {
-            return Ok(());
-        };
-        self.free_when_measured = self.free_when_measured.max(free);
-        let gone = self.free_when_measured - free;
-        if free < MIN_FREE_SPACE.0 && gone > free {
-            return Err(Error::DiskFull);
-        }
-        if self.size + gone <= self.limit.0 {
-            return Ok(());
-        }
-        // A sandbox that keeps Postern from measuring it is charged with all that has gone.
-        self.size = self.folder.disk_usage().unwrap_or(self.size + gone);
-        self.free_when_measured = free;
-        if self.size > self.limit.0 { Err(Error::TooLarge(self.limit)) } else { Ok(()) }
     }
 }

@@ -33,6 +33,10 @@ static MISSING_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&forms.join("|")).expect("the pattern is valid")
 });
 
+/// How Node and Java say it, which ask no proxy by themselves.
+static UNRESOLVED_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:getaddrinfo E[A-Z_]+|UnknownHostException:) ([a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,8})").expect("the pattern is valid")
+});
 static CLOSED_PORT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)refused|failed to connect").expect("the pattern is valid"));
 static LOOPBACK_PORT: LazyLock<Regex> = LazyLock::new(|| {
@@ -85,6 +89,11 @@ impl Evidence<'_> {
                 .any(|entry| entry.ends_with(&format!(":{}", &found[1])))
         {
             hosts.push(format!("localhost:{}", &found[1]));
+        }
+        if let Some(found) = UNRESOLVED_NAME.captures(self.output)
+            && !allowed.iter().chain(&hosts).any(|entry| *entry == found[1])
+        {
+            hosts.push(found[1].to_owned());
         }
         if hosts.is_empty() {
             return None;

@@ -23,6 +23,7 @@ mod lacks;
 mod layout;
 mod system;
 mod toolchains;
+mod variables;
 
 // How it is started, and what it can reach.
 mod bubblewrap;
@@ -32,6 +33,7 @@ mod process;
 mod proxy;
 
 // Its files, and the plain types.
+mod disk_watch;
 mod error;
 mod files;
 mod folder;
@@ -41,8 +43,9 @@ mod surroundings;
 
 pub use bubblewrap::Bubblewrap;
 pub use copies::WantedCopy;
+pub use disk_watch::DiskWatch;
 pub use error::{Error, Result};
-pub use folder::{DiskWatch, SandboxFolder};
+pub use folder::SandboxFolder;
 pub use instruction::Streams;
 pub use lacks::Lack;
 pub use process::{Attachment, Process, run_as_first_process_if_asked};

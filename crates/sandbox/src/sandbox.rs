@@ -8,8 +8,9 @@ use postern_system::folders;
 
 use crate::bubblewrap::Bubblewrap;
 use crate::copies::{self, WantedCopy};
+use crate::disk_watch::DiskWatch;
 use crate::error::{At, Error, Result};
-use crate::folder::{DiskWatch, SandboxFolder};
+use crate::folder::SandboxFolder;
 use crate::instruction::{CommandInstruction, Instruction, Streams};
 use crate::lacks::{Evidence, Lack};
 use crate::layout::{Layout, Mount, Route};
@@ -17,18 +18,13 @@ use crate::process::Process;
 use crate::settings::SandboxSettings;
 use crate::surroundings::Surroundings;
 use crate::toolchains::{ToolchainReport, Toolchains};
-use crate::{files, proxy, system};
+use crate::{files, system, variables};
 
 /// Where commands and jobs see the folder's `source`.
 pub const SOURCE: &str = "/run/postern/source";
 /// A job sees the checkout here. At the owner's path, a folder of the `PATH` could be in it.
 pub const CHECKOUT_IN_JOBS: &str = "/run/postern/checkout";
 pub const PRIVATE_IN_JOBS: &str = "/run/postern/private";
-
-/// What every command gets of the owner's variables.
-const PASSED_VARIABLES: [&str; 6] = ["PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER"];
-const PROXY_VARIABLES: [&str; 4] = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
-const OWN_HOSTS: &str = "localhost,127.0.0.1,::1";
 
 /// The owner's folders that a sandbox stands in for. No path here has a link in it.
 pub struct OwnersProject {
@@ -272,6 +268,12 @@ impl Sandbox {
         evidence.lacks()
     }
 
+    fn variables(&self, streams: Streams) -> BTreeMap<OsString, OsString> {
+        let mut variables = self.toolchains.variables.clone();
+        variables.extend(variables::for_command(&self.surroundings, &self.settings, streams));
+        variables
+    }
+
     fn instruction(&self, words: Vec<OsString>, streams: Streams) -> CommandInstruction {
         let own_files = system::own_files().into_iter().chain(self.toolchains.own_files.clone());
         let user_name = self.surroundings.variable("USER").and_then(|name| name.to_str());
@@ -285,38 +287,6 @@ impl Sandbox {
             addresses: Vec::new(),
             streams,
         }
-    }
-
-    fn variables(&self, streams: Streams) -> BTreeMap<OsString, OsString> {
-        let mut variables = self.toolchains.variables.clone();
-        let mut passed = Vec::from(PASSED_VARIABLES);
-        passed.extend(self.settings.variable_names());
-        if streams == Streams::Terminal {
-            passed.extend(["TERM", "COLORTERM", "SHELL"]);
-        }
-        for name in passed {
-            if let Some(value) = self.surroundings.variables.get(std::ffi::OsStr::new(name)) {
-                variables.insert(name.into(), value.clone());
-            }
-        }
-
-        let mut set = |name: &str, value: &dyn AsRef<std::ffi::OsStr>| {
-            variables.insert(name.into(), value.into())
-        };
-        set("HOME", &self.surroundings.home);
-        set("TMPDIR", &"/tmp");
-        for name in PROXY_VARIABLES {
-            set(name, &format!("http://{}", proxy::ADDRESS));
-        }
-        set("no_proxy", &OWN_HOSTS);
-        set("NO_PROXY", &OWN_HOSTS);
-        if !self.settings.allowed_hosts().is_empty() {
-            // Node's `fetch` needs this, but some versions then print a warning at every start.
-            set("NODE_USE_ENV_PROXY", &"1");
-        }
-        // npm would ask its registry for news, and be among the refusals of every failure.
-        set("npm_config_update_notifier", &"false");
-        variables
     }
 }
 

@@ -102,6 +102,15 @@ class Merging(Case):
         expect(self.dialog()).to_contain_text("conflicts with main in cart.txt")
         expect(self.button("Merge", self.dialog())).to_have_count(0)
 
+    def test_failed_check_says_what_its_sandbox_lacked(self) -> None:
+        self.configure('[[check]]\nname = "tests"\nrun = "node_modules/test"\n')
+        self.owner.write({"node_modules/test": ""})
+        self.push({"a": "1\n"})
+        self.open(CHANGES)
+        self.button("Run checks").click()
+        expect(self.page.locator("#checks")).to_contain_text('copy = ["node_modules"]')
+        expect(self.page.locator("#checks")).to_contain_text("They run in a sandbox.")
+
     def test_check_shows_its_output_as_it_comes_and_a_failure_must_be_overridden(self) -> None:
         gate = self.world.top / "go"
         run = f"echo begun; until [ -e {gate} ]; do sleep 0.1; done; echo ended; false"

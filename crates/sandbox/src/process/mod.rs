@@ -13,8 +13,8 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ExitStatus};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 pub use attachment::Attachment;
 use command_fds::CommandFdExt;
@@ -64,7 +64,13 @@ impl Process {
         let program = File::open("/proc/self/exe")?;
         command.arg(format!("/proc/self/fd/{}", program.as_raw_fd())).arg(first_process::FLAG);
         command.preserved_fds(vec![program.into(), lock.try_clone()?.into()]);
-        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        // This is for jobs, in which a relative folder would find a program of the agent's.
+        let path = env::var_os("PATH").unwrap_or_default();
+        command.env(
+            "PATH",
+            env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute()))
+                .unwrap_or_default(),
+        );
 
         let (lifeline, inner_end) = UnixStream::pair()?;
         let (output, output_writer) = io::pipe()?;

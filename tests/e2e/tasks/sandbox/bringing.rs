@@ -218,14 +218,14 @@ fn copied_build_is_never_newer_than_the_tasks_source() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn failure_names_settings_that_bring_nothing_and_offers_no_folder_around_a_script() {
-    let run = "echo \"sh: 1: $HOME/clients/deploy: not found\"; echo 'connect ECONNREFUSED 127.0.0.1:5432'; false";
+    let run = "echo \"sh: 1: $HOME/clients/deploy: not found\"; echo 'connect ECONNREFUSED 127.0.0.1:5432 getaddrinfo EAI_AGAIN a.invalid'; false";
     let work = OnTask::sandboxed(run, "[sandbox]\ncopy = ['.vnev']\nenv = ['UNSET']");
     work.owner.write_script("../home/clients/deploy", "");
     work.check()
         .fails(1, ".vnev, which `copy` names")
         .fails(1, "UNSET, which `env` names")
         .fails(1, r#"read = ["~/clients/deploy"]"#)
-        .fails(1, r#"allow = ["localhost:5432"]"#);
+        .fails(1, r#"allow = ["a.invalid", "localhost:5432"]"#);
 }
 
 #[test]
