@@ -143,7 +143,7 @@ impl Sandbox {
     fn try_layout(&self, layout: &Layout) -> Result<()> {
         let mut instruction = self.instruction(vec![":".into()], Streams::Logged);
         instruction.folder = "/".into();
-        self.make(layout)?.begin(Instruction::Run(instruction), &[])?.finish_job()
+        self.make(layout)?.begin(Instruction::Run(instruction), &[])?.finish_job(&|| false)
     }
 
     fn make(&self, layout: &Layout) -> Result<Process> {
@@ -212,7 +212,12 @@ impl Sandbox {
 
     /// Has Postern do `work` on the checkout with the help of `programs`, in a sandbox in which nothing of an agent's runs.
     /// The work must leave the copies where they are, since the next command's sandbox is made meanwhile.
-    pub fn run_job(&mut self, work: String, programs: &[&str]) -> Result<()> {
+    pub fn run_job(
+        &mut self,
+        work: String,
+        programs: &[&str],
+        must_stop: &dyn Fn() -> bool,
+    ) -> Result<()> {
         let mut layout = system::core_layout();
         if !programs.iter().all(|name| self.has_same_program(&layout, name)) {
             layout = self.programs.clone();
@@ -225,7 +230,7 @@ impl Sandbox {
         if self.next.is_none() && !self.surroundings.real_home.starts_with(&self.root) {
             self.next = Some(self.make(&self.layout)?);
         }
-        job.begin(Instruction::Job(work), &[])?.finish_job()
+        job.begin(Instruction::Job(work), &[])?.finish_job(must_stop)
     }
 
     /// Whether a sandbox with this layout would run the same program of that name as the owner does, or none as they do.

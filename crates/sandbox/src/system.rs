@@ -3,6 +3,7 @@
 //! The rest of `/etc` stays out, since it holds the credentials of package managers and, for root, every key. So do `/run`
 //! and `/tmp`, where even a read-only mount would let a sandbox connect to the owner's sockets.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::files;
@@ -23,32 +24,35 @@ const CORE: [&str; 10] = [
     "/etc/alternatives",
     "/etc/ld.so.cache",
 ];
-const SHOWN: [&str; 22] = [
+const SHOWN: [&str; 14] = [
     "/sys/devices/system/cpu",
     "/etc/ca-certificates/extracted",
     "/etc/crypto-policies",
-    "/etc/debian_version",
     "/etc/fonts",
     "/etc/localtime",
     "/etc/maven/logging",
-    "/etc/maven/m2.conf",
-    "/etc/mime.types",
     "/etc/os-release",
     "/etc/pki/ca-trust",
     "/etc/pki/tls/cert.pem",
     "/etc/pki/tls/certs",
-    "/etc/pki/tls/openssl.cnf",
-    "/etc/protocols",
     "/etc/R",
-    "/etc/services",
     "/etc/ssl/cert.pem",
     "/etc/ssl/certs",
-    "/etc/ssl/openssl.cnf",
     "/etc/terminfo",
+];
+/// Small texts, which are quicker to copy than to mount.
+const COPIED: [&str; 8] = [
+    "/etc/debian_version",
+    "/etc/maven/m2.conf",
+    "/etc/mime.types",
+    "/etc/pki/tls/openssl.cnf",
+    "/etc/protocols",
+    "/etc/services",
+    "/etc/ssl/openssl.cnf",
     "/etc/timezone",
 ];
 /// How the names of some more folders in `/etc` start. The rest is a version.
-const LANGUAGE_SETTINGS: [&str; 3] = ["java", "php", "python3"];
+const LANGUAGE_SETTINGS: [&str; 2] = ["java", "php"];
 /// Where programs that are installed under `/usr` keep settings, and so credentials.
 const HIDDEN: [&str; 2] = ["/usr/etc/npmrc", "/usr/local/etc"];
 
@@ -82,10 +86,16 @@ pub fn layout() -> Layout {
     layout
 }
 
-/// Returns the files that stand in for the system's own, by their paths. The accounts are added inside.
+/// Returns the files that are written into a sandbox, by their paths. The accounts are added inside.
 pub fn own_files() -> Vec<(PathBuf, String)> {
-    vec![
+    let mut files = vec![
         ("/etc/hosts".into(), format!("127.0.0.1 localhost {HOST_NAME}\n::1 localhost\n")),
         ("/etc/nsswitch.conf".into(), "passwd: files\ngroup: files\nhosts: files\n".to_owned()),
-    ]
+    ];
+    for path in COPIED {
+        if let Ok(text) = fs::read_to_string(path) {
+            files.push((path.into(), text));
+        }
+    }
+    files
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, PipeReader};
 use std::path::Path;
 use std::process::{ExitCode, ExitStatus};
+use std::time::Duration;
 
 use crate::bubblewrap::Bubblewrap;
 use crate::error::{Error, Result};
@@ -24,7 +25,7 @@ impl Process {
         match self {}
     }
 
-    pub(crate) fn finish_job(self) -> Result<()> {
+    pub(crate) fn finish_job(self, _: &dyn Fn() -> bool) -> Result<()> {
         match self {}
     }
 
@@ -33,6 +34,10 @@ impl Process {
     }
 
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        match *self {}
+    }
+
+    pub fn wait_at_most(&mut self, _: Duration) -> io::Result<Option<ExitStatus>> {
         match *self {}
     }
 
@@ -57,6 +62,14 @@ impl Attachment {
     pub fn follow_size(&self) {
         match *self {}
     }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {}
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {}
 }
 
 pub fn run_as_first_process_if_asked(_: fn(&str) -> Result<(), String>) -> Option<ExitCode> {

@@ -130,13 +130,10 @@ impl Git {
         git.command("read-tree").args(["-u", "--reset"]).ids([tree]).long_running().run().map(drop)
     }
 
-    /// Removes whatever is neither tracked nor ignored, even another repository.
+    /// Removes whatever is neither tracked nor ignored, even another repository. It has the short time limit, since a
+    /// pipe that is named `.gitignore` would make it wait for ever.
     pub(crate) fn remove_untracked(&self) -> Result<()> {
-        self.command("clean")
-            .args(["-d", "--force", "--force", "--quiet"])
-            .long_running()
-            .run()
-            .map(drop)
+        self.command("clean").args(["-d", "--force", "--force", "--quiet"]).run().map(drop)
     }
 
     /// Lists what is neither tracked nor ignored. A folder stands for all that is in it, and ends in a slash.

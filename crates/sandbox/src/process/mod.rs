@@ -30,6 +30,7 @@ use crate::system;
 
 /// How long a sandbox gets to wind up once it has been told to end.
 const ENDING_TIMEOUT: Duration = Duration::from_secs(10);
+const JOB_TICK: Duration = Duration::from_millis(50);
 const MAX_COMPLAINT_SIZE: u64 = 4096;
 
 /// A running sandbox. It ends with the thread that started it, or when it is dropped.
@@ -131,10 +132,16 @@ impl Process {
         String::from_utf8_lossy(&printed).trim().to_owned()
     }
 
-    /// Waits for work of Postern's own, which prints only if it fails.
-    pub(crate) fn finish_job(mut self) -> Result<()> {
-        let complaint = self.complaint();
-        if self.wait()?.success() { Ok(()) } else { Err(Error::Job(complaint)) }
+    /// Waits for work of Postern's own, which prints only if it fails. It is given up once `must_stop` says so.
+    pub(crate) fn finish_job(mut self, must_stop: &dyn Fn() -> bool) -> Result<()> {
+        loop {
+            match self.wait_at_most(JOB_TICK)? {
+                Some(status) if status.success() => return Ok(()),
+                Some(_) => return Err(Error::Job(self.complaint())),
+                None if must_stop() => return Err(Error::Job("it was interrupted".to_owned())),
+                None => {}
+            }
+        }
     }
 
     /// Takes the pipe of a command's stdout, which for [`crate::Streams::Logged`] has its stderr too.
@@ -145,6 +152,16 @@ impl Process {
     /// Returns the command's status, once it and every other process of the sandbox have ended.
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         self.bubblewrap.try_wait()
+    }
+
+    /// As [`Self::try_wait`], but it returns early only if the sandbox ends.
+    pub fn wait_at_most(&mut self, time: Duration) -> io::Result<Option<ExitStatus>> {
+        self.lifeline.set_read_timeout(Some(time))?;
+        // Nothing more is sent, so this returns when bubblewrap closes its end.
+        match self.lifeline.read(&mut [0]) {
+            Ok(0) => self.wait().map(Some),
+            _ => self.try_wait(),
+        }
     }
 
     pub fn wait(&mut self) -> io::Result<ExitStatus> {

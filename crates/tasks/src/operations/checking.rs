@@ -154,13 +154,19 @@ impl Tasks<'_> {
             folder.measure()?;
             return self.store_result(run_id, check, target, report);
         }
-        TaskSandbox::with(folder, &target.checkout, &self.settings.sandbox, |sandbox| {
-            let report = match sandbox.set_up(check.timeout, supervisor)? {
-                Some(of_failed_setup) => of_failed_setup,
-                None => sandbox.run(&check.run, check.timeout, supervisor)?,
-            };
-            self.store_result(run_id, check, target, report)
-        })
+        TaskSandbox::with(
+            folder,
+            &target.checkout,
+            &self.settings.sandbox,
+            supervisor,
+            |sandbox, supervisor| {
+                let report = match sandbox.set_up(check.timeout, supervisor)? {
+                    Some(of_failed_setup) => of_failed_setup,
+                    None => sandbox.run(&check.run, check.timeout, supervisor)?,
+                };
+                self.store_result(run_id, check, target, report)
+            },
+        )
     }
 
     fn store_result(

@@ -123,10 +123,16 @@ impl Tasks<'_> {
         let require_task = || self.require_still_there(id, task);
         let mut supervisor = Supervisor::new(watcher, &require_task);
         let folder = self.take_turn(id, task, &mut supervisor)?;
-        let outcome = TaskSandbox::with(folder, &request, &self.settings.sandbox, |sandbox| {
-            sandbox.set_up(SHELL_SETUP_TIMEOUT, &mut supervisor)?;
-            sandbox.run_attached(words, streams, &mut supervisor)
-        });
+        let outcome = TaskSandbox::with(
+            folder,
+            &request,
+            &self.settings.sandbox,
+            &mut supervisor,
+            |sandbox, supervisor| {
+                sandbox.set_up(SHELL_SETUP_TIMEOUT, supervisor)?;
+                sandbox.run_attached(words, streams, supervisor)
+            },
+        );
         self.trim_sandboxes();
         outcome
     }

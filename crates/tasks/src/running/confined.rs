@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::io;
 use std::process::ExitStatus;
-use std::thread;
 use std::time::Duration;
 
 use postern_git::checkout::{CheckoutUpdate, Untracked};
@@ -17,7 +16,7 @@ use super::{dependencies, ignored, missing};
 use crate::check::CheckReport;
 use crate::error::Result;
 
-const SHELL_TICK: Duration = Duration::from_millis(20);
+const SHELL_TICK: Duration = Duration::from_millis(50);
 
 pub struct TaskSandbox<'a> {
     sandbox: Sandbox,
@@ -41,7 +40,8 @@ impl<'a> TaskSandbox<'a> {
         folder: SandboxFolder,
         request: &CheckoutRequest<'a>,
         settings: &'a SandboxSettings,
-        work: impl FnOnce(&mut Self) -> Result<T>,
+        supervisor: &mut Supervisor,
+        work: impl FnOnce(&mut Self, &mut Supervisor) -> Result<T>,
     ) -> Result<T> {
         let repository = request.repository;
         let sandbox = open_sandbox(repository, folder, settings)?;
@@ -55,7 +55,8 @@ impl<'a> TaskSandbox<'a> {
             copied_paths: Vec::new(),
             is_too_large: false,
         };
-        let outcome = prepared.check_out(request).and_then(|()| work(&mut prepared));
+        let outcome =
+            prepared.check_out(request, supervisor).and_then(|()| work(&mut prepared, supervisor));
 
         let mut folder = prepared.sandbox.into_folder();
         let tidying = if prepared.is_too_large { folder.empty() } else { folder.measure() };
@@ -65,21 +66,22 @@ impl<'a> TaskSandbox<'a> {
         outcome
     }
 
-    fn check_out(&mut self, request: &CheckoutRequest) -> Result<()> {
+    fn check_out(&mut self, request: &CheckoutRequest, supervisor: &mut Supervisor) -> Result<()> {
         let copies = ignored::wanted_copies(request, self.settings, &self.source.files)?;
         self.copied_paths = copies.iter().map(|copy| copy.path.clone()).collect();
         self.sandbox.update_copies(&copies)?;
-        let Err(error) = self.fill(Untracked::Remove) else {
+        let Err(error) = self.fill(Untracked::Remove, supervisor) else {
             return Ok(());
         };
+        supervisor.fail_if_stopped()?;
         // An earlier command may have left it in any state at all.
         tracing::info!(%error, "starting a checkout afresh");
         self.sandbox.discard_changes()?;
         self.sandbox.update_copies(&copies)?;
-        self.fill(Untracked::Remove)
+        self.fill(Untracked::Remove, supervisor)
     }
 
-    fn fill(&mut self, untracked: Untracked) -> Result<()> {
+    fn fill(&mut self, untracked: Untracked, supervisor: &Supervisor) -> Result<()> {
         let update = CheckoutUpdate {
             checkout: postern_sandbox::CHECKOUT_IN_JOBS.into(),
             source: postern_sandbox::SOURCE.into(),
@@ -92,7 +94,9 @@ impl<'a> TaskSandbox<'a> {
         };
         let job = serde_json::to_string(&update)
             .map_err(|error| postern_sandbox::Error::Job(error.to_string()))?;
-        Ok(self.sandbox.run_job(job, &["git", "git-lfs"])?)
+        Ok(self
+            .sandbox
+            .run_job(job, &["git", "git-lfs"], &|| supervisor.watcher.wants_to_stop())?)
     }
 
     /// Runs the settings' `setup`, if that is due. Returns its report if it fails.
@@ -117,7 +121,7 @@ impl<'a> TaskSandbox<'a> {
             return Ok(Some(report));
         }
         // It may have changed tracked files too, such as the lock file itself.
-        self.fill(Untracked::Keep)?;
+        self.fill(Untracked::Keep, supervisor)?;
         self.sandbox.note_setup(Some(fingerprint))?;
         Ok(None)
     }
@@ -188,16 +192,15 @@ fn wait_while_attached(
     attachment: &Attachment,
     supervisor: &mut Supervisor,
 ) -> Result<ExitStatus> {
-    let mut pause = Duration::from_micros(500);
     loop {
-        if let Some(status) = running.try_wait().map_err(postern_sandbox::Error::Link)? {
+        if let Some(status) =
+            running.process.wait_at_most(SHELL_TICK).map_err(postern_sandbox::Error::Link)?
+        {
             return Ok(status);
         }
         supervisor.fail_if_stopped()?;
         running.require_within_limits()?;
         attachment.follow_size();
-        thread::sleep(pause);
-        pause = SHELL_TICK.min(pause + pause / 4);
     }
 }
 

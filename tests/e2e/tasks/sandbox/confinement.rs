@@ -1,5 +1,6 @@
 //! What a check can't see, can't change, and can't leave behind.
 
+use std::io::Read;
 use std::os::unix::net::UnixListener;
 
 use crate::support::{POSTERN, wait_until};
@@ -144,4 +145,20 @@ fn bubblewrap_that_is_forbidden_runs_nothing() {
     work.set_variable("PATH", &format!("$TOP/bin:{}", std::env::var("PATH").unwrap()));
     work.check().fails(1, "setting up uid map").fails(1, "user namespaces");
     assert!(!work.owner.world.path().join("ran").exists());
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn check_can_be_interrupted_while_a_pipe_of_the_last_one_holds_git_up() {
+    let work = OnTask::sandboxed("mkfifo .gitignore", "");
+    work.check().ok();
+    work.set_check("sleep 600", "");
+    let mut check = work.start(&["check", "fix"]);
+    wait_until(|| work.check_state() == "running");
+    work.owner.world.signal(&check, "INT");
+    let mut said = String::new();
+    check.0.stderr.take().unwrap().read_to_string(&mut said).unwrap();
+    assert!(said.contains("error: interrupted"), "{said}");
+    work.set_check("test ! -e .gitignore", "");
+    work.own(&["check", "fix", "--fresh"]).ok();
 }
