@@ -121,7 +121,7 @@ class Merging(Case):
         self.button("Run checks").click()
         expect(output).to_have_text("begun")
         self.button("Stop").click()
-        expect(self.page.locator("#checks")).to_contain_text("tests was interrupted")
+        expect(self.page.locator("#checks")).to_contain_text("the command was interrupted")
         self.button("Run checks").click()
         expect(output).to_have_text("begun")
         gate.touch()

@@ -96,7 +96,9 @@ impl<'a> Supervisor<'a> {
     /// Fails if the work must be given up. It may be called as often as is convenient.
     pub fn fail_if_stopped(&mut self) -> Result<()> {
         if self.watcher.wants_to_stop() {
-            return Err(Code::Conflict.problem("interrupted", "run it again to finish").into());
+            return Err(Code::Conflict
+                .problem("the command was interrupted", "run it again")
+                .into());
         }
         if self.task_checked_at.elapsed() > TASK_CHECK_INTERVAL {
             self.require_task()?;

@@ -158,7 +158,7 @@ fn check_can_be_interrupted_while_a_pipe_of_the_last_one_holds_git_up() {
     work.owner.world.signal(&check, "INT");
     let mut said = String::new();
     check.0.stderr.take().unwrap().read_to_string(&mut said).unwrap();
-    assert!(said.contains("error: interrupted"), "{said}");
+    assert!(said.contains("was interrupted"), "{said}");
     work.set_check("test ! -e .gitignore", "");
     work.own(&["check", "fix", "--fresh"]).ok();
 }
