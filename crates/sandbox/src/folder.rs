@@ -98,7 +98,7 @@ impl SandboxFolder {
         neighbours.filter(|other| *other != self.path).map(|other| other.join("source")).collect()
     }
 
-    pub(crate) fn checkout(&self) -> PathBuf {
+    pub fn checkout(&self) -> PathBuf {
         self.path.join("checkout")
     }
 
@@ -106,7 +106,7 @@ impl SandboxFolder {
         self.path.join("home")
     }
 
-    pub(crate) fn private(&self) -> PathBuf {
+    pub fn private(&self) -> PathBuf {
         self.path.join("private")
     }
 

@@ -22,11 +22,13 @@ use crate::program::{Git, minimal_config};
 pub const HISTORY_OBJECTS: &str = "objects";
 pub const WORK_OBJECTS: &str = "work/objects";
 
+/// The file that describes the last update, once that has been carried out.
+const SEAL: &str = "seal";
 const LFS_CONFIG: &str =
     "[filter \"lfs\"]\n\tprocess = git-lfs filter-process\n[lfs]\n\tskipDownloadErrors = true\n";
 
 /// The top repository of a checkout, or one of its submodules.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlannedRepository {
     /// From the top of the checkout.
     pub path: String,
@@ -45,7 +47,7 @@ pub struct PlannedRepository {
     pub conversions: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct CheckoutUpdate {
     pub checkout: PathBuf,
     /// It has the objects.
@@ -65,7 +67,7 @@ pub struct CheckoutUpdate {
 }
 
 /// What becomes of files that are neither tracked nor ignored.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Untracked {
     Remove,
     /// They count as ignored from now on.
@@ -73,7 +75,28 @@ pub enum Untracked {
 }
 
 impl CheckoutUpdate {
+    /// Whether just this update was the last, and nothing that it decides has been touched since. This only looks, so it
+    /// can be asked from outside a sandbox, where the two folders have other paths.
+    pub fn still_stands(&self, checkout: &Path, private: &Path) -> bool {
+        let seal = private.join(SEAL);
+        if !fs::read_to_string(&seal).is_ok_and(|last| last == self.description()) {
+            return false;
+        }
+        let tracked = self.repositories.iter().flat_map(|planned| &planned.folders);
+        let folders =
+            tracked.map(|folder| checkout.join(folder)).chain([checkout.to_owned()]).collect();
+        let git_folders =
+            self.repositories.iter().map(|planned| checkout.join(&planned.path).join(".git"));
+        times::is_untouched_since(&seal, &folders, git_folders.collect())
+    }
+
+    fn description(&self) -> String {
+        format!("{self:?}")
+    }
+
     pub fn carry_out(&self) -> Result<()> {
+        let seal = self.private.join(SEAL);
+        files::remove(&seal)?;
         fs::create_dir_all(&self.checkout).at(&self.checkout)?;
         for planned in &self.repositories {
             self.fill(planned)?;
@@ -83,7 +106,7 @@ impl CheckoutUpdate {
             remove_all(&folder)?;
             fs::create_dir(&folder).at(&folder)?;
         }
-        Ok(())
+        times::write_seal(&seal, &self.description())
     }
 
     fn fill(&self, planned: &PlannedRepository) -> Result<()> {

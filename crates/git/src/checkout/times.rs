@@ -81,23 +81,70 @@ pub fn vouch_for_untouched_files(
     File::options().write(true).open(index).and_then(|file| file.set_modified(later)).at(index)
 }
 
-/// Copies an index with its time, by which Git knows what to read again. It returns only once the files' clock has moved
-/// on, so that whatever changes from now on is dated after `source`.
+/// Copies an index with its time, by which Git knows what to read again.
 pub fn copy_index(source: &Path, target: &Path) -> Result<()> {
-    let copy = || {
-        let original = source.metadata()?;
-        fs::copy(source, target)?;
-        File::options().write(true).open(target)?.set_modified(original.modified()?)?;
+    let time = source.metadata().and_then(|found| found.modified()).at(source)?;
+    fs::copy(source, target).at(target)?;
+    File::options().write(true).open(target).and_then(|file| file.set_modified(time)).at(target)
+}
+
+/// Writes a file, and returns only once the files' clock has moved on. So whatever changes from now on is dated after it.
+pub fn write_seal(seal: &Path, text: &str) -> Result<()> {
+    let write = || {
+        fs::write(seal, text)?;
+        let sealed_at = changed_at(&seal.metadata()?);
         for _ in 0..MAX_MILLISECONDS_PER_TICK {
-            let now = changed_at(&tempfile::tempfile_in(target.with_file_name(""))?.metadata()?);
-            if now.is_none() || now > changed_at(&original) {
+            let now = changed_at(&tempfile::tempfile_in(seal.with_file_name(""))?.metadata()?);
+            if now.is_none() || now > sealed_at {
                 break;
             }
             thread::sleep(Duration::from_millis(1));
         }
         Ok(())
     };
-    copy().at(target)
+    write().at(seal)
+}
+
+/// Whether nothing has changed since `seal` was written, either directly in `folders` or anywhere under `trees`.
+///
+/// It follows no link: each folder comes after its parent, which would have changed if a link had been put in it.
+pub fn is_untouched_since(
+    seal: &Path,
+    folders: &BTreeSet<PathBuf>,
+    mut trees: Vec<PathBuf>,
+) -> bool {
+    let Some(sealed_at) = seal.metadata().ok().as_ref().and_then(changed_at) else {
+        return false;
+    };
+    if folders.iter().any(|folder| subfolders_if_untouched(folder, sealed_at).is_none()) {
+        return false;
+    }
+    while let Some(folder) = trees.pop() {
+        match subfolders_if_untouched(&folder, sealed_at) {
+            Some(subfolders) => trees.extend(subfolders),
+            None => return false,
+        }
+    }
+    true
+}
+
+/// Returns `None` if a folder, or any file in it, has changed after `time`.
+fn subfolders_if_untouched(folder: &Path, time: Duration) -> Option<Vec<PathBuf>> {
+    let own = folder.symlink_metadata().ok()?;
+    if !own.is_dir() || changed_at(&own)? > time {
+        return None;
+    }
+    let mut subfolders = Vec::new();
+    for entry in fs::read_dir(folder).ok()? {
+        let entry = entry.ok()?;
+        let found = entry.metadata().ok()?;
+        if found.is_dir() {
+            subfolders.push(entry.path());
+        } else if changed_at(&found)? > time {
+            return None;
+        }
+    }
+    Some(subfolders)
 }
 
 #[cfg(unix)]

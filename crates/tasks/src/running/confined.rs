@@ -92,6 +92,10 @@ impl<'a> TaskSandbox<'a> {
             missing_submodules: self.source.missing_submodules(),
             untracked,
         };
+        let folder = self.sandbox.folder();
+        if update.still_stands(&folder.checkout(), &folder.private()) {
+            return Ok(());
+        }
         let job = serde_json::to_string(&update)
             .map_err(|error| postern_sandbox::Error::Job(error.to_string()))?;
         Ok(self

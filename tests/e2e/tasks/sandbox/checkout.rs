@@ -217,3 +217,30 @@ fn change_that_hides_in_the_second_of_the_first_checkout_is_undone() {
         assert_eq!(work.printed(), "good\n");
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn each_kind_of_change_is_undone_even_alone_and_an_untouched_checkout_is_left_as_it_is() {
+    let work = OnTask::sandboxed("true", "");
+    work.send(&[(".gitignore", "build\n"), ("deep/er/file", "good\n")], &[]);
+    let in_shell = |script: &str| work.own(&["shell", "fix", "--", "sh", "-c", script]).ok().stdout;
+    let look = "find . -path ./.git -prune -o -printf '%p %y\n' | sort; cat deep/er/file .git/config .git/info/exclude; stat -c %a note.txt";
+    let untouched = in_shell(look);
+    for change in [
+        "echo evil >deep/er/file",
+        "rm deep/er/file",
+        "touch deep/er/new",
+        "mkdir deep/new",
+        "chmod +x note.txt",
+        "mv deep/er /tmp && ln -s /etc deep/er",
+        "echo '*' >>.git/info/exclude",
+        "echo '[x]' >>.git/config",
+    ] {
+        in_shell(change);
+        assert_eq!(in_shell(look), untouched, "{change}");
+    }
+
+    in_shell("mkdir build");
+    let build = "date +%N >build/out; stat -c %z .git/HEAD";
+    assert_eq!(in_shell(build), in_shell(build));
+}
