@@ -37,7 +37,7 @@ pub enum Error {
     Unreadable { path: String, reason: &'static str },
     #[error("the sandbox grew past its limit of {0}, so it was stopped and emptied")]
     TooLarge(ByteSize),
-    #[error("the sandbox was update the disk, so it was stopped and emptied")]
+    #[error("the sandbox was filling the disk, so it was stopped and emptied")]
     DiskFull,
     #[error("a sandbox needs a home folder, and HOME names none")]
     NoHome,
