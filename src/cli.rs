@@ -12,7 +12,7 @@ use crate::logging;
 #[derive(Parser)]
 #[command(name = "postern", version, max_term_width = 100, arg_required_else_help = true)]
 #[command(override_usage = "postern <COMMAND>\n       postern [--repo <PATH>] --branch <NAME>")]
-#[command(after_help = "Example:\n  postern share")]
+#[command(after_help = "Example:\n  postern run fix 'Round prices half up' --agent codex")]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -28,6 +28,9 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(commands::run::Args),
+    Watch(commands::watch::Args),
+    Stop(commands::stop::Args),
     Share(commands::share::Args),
     Connect(commands::connect::Args),
     Service(commands::service::Args),
@@ -59,7 +62,9 @@ impl Cli {
     pub fn run(self) -> Result<()> {
         // Nobody is waiting for the result of a command that keeps running, so it has to say what goes wrong.
         let usual_level = match self.command {
-            Some(Command::Share(_) | Command::Connect(_) | Command::Review(_)) => LevelFilter::WARN,
+            Some(
+                Command::Run(_) | Command::Share(_) | Command::Connect(_) | Command::Review(_),
+            ) => LevelFilter::WARN,
             _ => LevelFilter::OFF,
         };
         logging::start(self.verbose, usual_level)?;
@@ -77,6 +82,9 @@ impl Cli {
             }
         };
         match command {
+            Command::Run(args) => commands::run::run(repo, args),
+            Command::Watch(args) => commands::watch::run(repo, args),
+            Command::Stop(args) => commands::stop::run(repo, args),
             Command::Share(args) => commands::share::run(repo, args),
             Command::Connect(args) => commands::connect::run(repo, args),
             Command::Service(args) => commands::service::run(args),

@@ -1,4 +1,5 @@
-//! The terminal as a front end: the words for all that happens while a command runs. They go to stderr.
+//! The terminal as a front end: the words for all that happens while a command runs. They go to stderr, but for a run's
+//! record.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -12,10 +13,37 @@ use postern_text::{escape, list, local_time, quote};
 
 use crate::survey::{self, MirrorBar};
 use crate::terminal::{self, GOOD, WARNING};
-use crate::{secrets, submissions, tasks};
+use crate::{runs, secrets, submissions, tasks};
 
 pub fn reporter() -> Reporter {
     Reporter::new(Terminal { mirror_bar: MirrorBar::default() })
+}
+
+/// A run's record has all that its agent sends and writes, so that isn't told twice.
+pub fn reporter_for_run(shows_record: bool) -> Reporter {
+    Reporter::new(RunTerminal {
+        terminal: Terminal { mirror_bar: MirrorBar::default() },
+        shows_record,
+    })
+}
+
+struct RunTerminal {
+    terminal: Terminal,
+    shows_record: bool,
+}
+
+impl FrontEnd for RunTerminal {
+    fn tell(&self, repository: Option<&str>, news: News) {
+        match news {
+            News::Relay(Event::Submission(_)) | News::AgentWrote { .. } => {}
+            News::RunAction(_) if !self.shows_record => {}
+            news => self.terminal.tell(repository, news),
+        }
+    }
+
+    fn allows_secrets(&self, paused: &Paused) -> Option<bool> {
+        self.terminal.allows_secrets(paused)
+    }
 }
 
 struct Terminal {
@@ -74,6 +102,8 @@ impl FrontEnd for Terminal {
                 let line = line.trim_end().replace('\t', "    ");
                 lines.note(format_args!("  | {}", escape(&line)));
             }
+            // The run goes on even if nobody reads this any more.
+            News::RunAction(action) => _ = terminal::print(runs::describe_action(action)),
             News::Stopping => lines.note("Stopping, once anything that is landing has landed."),
         }
     }
@@ -149,7 +179,7 @@ fn describe_entry(task: &TaskView, entry: &TaskEntry) -> String {
 
 fn name_share(running: &Running) -> String {
     if let Some(branch) = &running.reach.tunnel_for {
-        return format!("`postern connect` for {branch}");
+        return format!("the run or connection of {branch}");
     }
     match &running.reach.address {
         Some(address) => format!("the share at {}", address.git_url),

@@ -3,7 +3,7 @@
 use postern_relay::{Branch, OwnerHint};
 
 pub const REMOVE_OR_ALLOW_SECRET: &str = "take it out of the commits, since a later commit that deletes it leaves it in the history.\n\
-    To share it, answer the question that `postern share`, `connect` and `task add` ask on a terminal,\n\
+    To share it, answer the question that `postern run`, `share`, `connect` and `task add` ask on a terminal,\n\
     or, if it is in a file, list that in exempt_paths under [policy] in the settings";
 const MERGE_ANYWAY: &str = "give --force to merge it anyway";
 
@@ -69,12 +69,12 @@ pub fn word(hint: OwnerHint) -> String {
             "`postern task list` shows them, and `postern task add` makes one".into()
         }
         ChooseOtherTaskName { task } => {
-            format!("choose another name; `postern task show {task}` shows what is there")
+            format!("choose another name; `postern task show {task}` shows what is there, and `postern run {task}` goes on with it")
         }
         ClearEarlierTask { task } => {
             format!("run `postern prune`, after `postern task close {task}` if it wasn't merged")
         }
-        MoveTitleIntoBody => "give the rest with --body-file".into(),
+        MoveTitleIntoBody => "give the rest with --body or --body-file".into(),
         NameBase => "name the task's base with --base".into(),
         ChooseLocalBranch => {
             "`git branch` lists them; a remote's branch needs a local one that follows it".into()

@@ -2,6 +2,7 @@
 //!
 //! This crate takes arguments and prints text. The use cases are in `postern_app`, and docs/architecture.md has the map.
 
+mod background;
 mod check_output;
 mod cli;
 mod commands;
@@ -15,6 +16,7 @@ mod mcp_hints;
 mod meter;
 mod model;
 mod pager;
+mod runs;
 mod secrets;
 mod submissions;
 mod survey;

@@ -6,6 +6,7 @@ use postern_sandbox::Lack;
 use postern_tasks::{Author, Check, CheckState, TaskEntry, TaskEntryKind, TaskState};
 use postern_text::{age, count, escape, list, local_time, set_apart, some_of};
 
+use crate::runs;
 use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING};
 
 /// Returns its name, state and title, and under them a line of facts.
@@ -15,12 +16,18 @@ pub fn describe(task: &TaskView) -> String {
         TaskState::Merged => GOOD,
         TaskState::Open | TaskState::Closed => BOLD,
     };
+    let mut lines = vec![facts(task).join("; ")];
+    if let Some(run) = &task.run
+        && !task.is_over()
+    {
+        lines.extend(runs::describe(run, &task.name));
+    }
     format!(
         "{BOLD}{}{BOLD:#}  {style}{}{style:#}  {}\n    {}",
         escape(&task.name),
         task.state,
         escape(&task.title),
-        facts(task).join("; ")
+        lines.join("\n    ")
     )
 }
 

@@ -74,7 +74,7 @@ fn note_error(label: impl Display, error: &Error) {
     }
 }
 
-fn hint_for(error: &Error) -> Option<String> {
+pub fn hint_for(error: &Error) -> Option<String> {
     if error.hint.is_some() {
         return error.hint.clone();
     }

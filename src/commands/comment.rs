@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use postern_app::error::Result;
+use postern_app::error::{Error, Result};
 use postern_app::views::CommentView;
 use postern_tasks::{CommentAnchor, FileLines, MAX_BODY_SIZE, Update};
+use postern_text::quote;
 
 use super::RepoArg;
 use crate::typed_text;
@@ -46,6 +47,11 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             "{} is {}, so its agent may have stopped reading",
             task.name, task.state
         ));
+    } else if !workspace.has_listener(&task)? {
+        let hint = format!("`postern run {}` gives it to an agent", quote(&task.name));
+        terminal::report_as_warning(
+            &Error::failed("the comment is saved, but nobody is listening").hint(hint),
+        );
     }
     for entry in &added {
         if args.json {

@@ -10,7 +10,7 @@ use postern_text::{escape, escape_lines, list};
 use super::RepoArg;
 use crate::terminal::{self, BOLD, ERROR, GOOD};
 
-/// Say whether Git, the sandbox and your toolchains are ready, and how to mend each
+/// Say whether Git, the sandbox, your toolchains, agents and keys are ready, and how to mend each
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern doctor")]
 pub struct Args {
@@ -35,6 +35,8 @@ fn describe(checkup: &Checkup) -> String {
         lines.push(format!("\n{BOLD}Your programs, in a sandbox{BOLD:#}"));
         lines.extend(checkup.programs.iter().map(describe_finding));
     }
+    lines.push(format!("\n{BOLD}Agents{BOLD:#}"));
+    lines.extend(checkup.agents.iter().map(describe_finding));
     let mut facts = Vec::new();
     facts.extend(describe_folders("Toolchains", &checkup.toolchains.managers));
     facts.extend(describe_folders("Downloaded packages", &checkup.toolchains.caches));
@@ -62,11 +64,11 @@ fn describe_finding(finding: &Finding) -> String {
     let (style, word) = if finding.ok { (GOOD, "ok") } else { (ERROR, "fails") };
     let mut detail = escape_lines(&finding.detail);
     if let Some(cure) = &finding.cure {
-        detail += &format!("\nhint: {cure}");
+        detail += &format!("\nhint: {}", escape_lines(cure));
     }
     format!(
         "{style}{word:6}{style:#} {:8} {}",
-        finding.name,
+        escape(&finding.name),
         detail.replace('\n', &format!("\n{:16}", ""))
     )
 }

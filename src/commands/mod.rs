@@ -12,23 +12,27 @@ pub mod install;
 pub mod log;
 pub mod mcp;
 pub mod merge;
+mod new_task;
 pub mod prune;
 pub mod report;
 pub mod review;
+pub mod run;
 pub mod serve;
 mod serve_tracker;
 pub mod service;
 pub mod share;
 pub mod shell;
 pub mod status;
+pub mod stop;
 pub mod task;
 pub mod token;
+pub mod watch;
 
 use std::path::{Path, PathBuf};
 
 use postern_app::error::{Context, Error, Result};
 use postern_app::workspace::IfBusy;
-use postern_app::{Workspace, signals};
+use postern_app::{Reporter, Workspace, signals};
 
 use crate::{front_end, terminal};
 
@@ -48,7 +52,12 @@ pub struct RepoArg {
 impl RepoArg {
     /// Opens the repository, once any landing that is under way has ended.
     pub fn open(&self) -> Result<Workspace> {
-        Workspace::open(self.path_or_here(), IfBusy::Wait, front_end::reporter())
+        self.open_with(front_end::reporter())
+    }
+
+    /// As [`Self::open`], for a command that words its news in its own way.
+    pub fn open_with(&self, reporter: Reporter) -> Result<Workspace> {
+        Workspace::open(self.path_or_here(), IfBusy::Wait, reporter)
     }
 
     /// As [`Self::open`], but it never waits.

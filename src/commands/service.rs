@@ -8,7 +8,7 @@ use postern_text::{Labelled, diff, escape, escape_lines};
 
 use crate::terminal;
 
-/// Have `postern share --all` start by itself, as a systemd user unit or a launchd agent
+/// Have your runs, connections and saved shares come back by themselves, with a systemd user unit or a launchd agent
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern service install")]
 pub struct Args {
@@ -52,7 +52,9 @@ pub fn run(args: Args) -> Result<()> {
 fn install(service: &Service, path: &str) -> Result<()> {
     let installed = service.install()?;
     if let Err(error) = SavedList::load().and_then(|list| list.at_least_one()) {
-        terminal::report_as_warning(&error);
+        terminal::report_as_warning(
+            &error.prefixed("the service will take up runs, and share nothing"),
+        );
     }
     let start = service.unit.start.join("\n  ");
     let news = match installed {

@@ -4,15 +4,17 @@ use std::io::Read;
 use std::path::Path;
 
 use postern_git::Git;
-use postern_relay::OLDEST_GIT;
+use postern_relay::{OLDEST_GIT, Repository};
 use postern_sandbox::{
-    Bubblewrap, OwnersProject, Sandbox, SandboxFolder, SandboxSettings, Streams, ToolchainReport,
+    Bubblewrap, Keeping, OwnersProject, Sandbox, SandboxFolder, SandboxSettings, Streams,
+    ToolchainReport,
 };
 use postern_system::folders;
 use serde::Serialize;
 
-use crate::error::{Context, Result};
-use crate::settings::user;
+use crate::agents::{AgentKind, ChosenAgent, Venue, only_installed};
+use crate::error::{Context, Error, Result};
+use crate::settings::Settings;
 use crate::workspace::Workspace;
 
 /// The programs that are tried in a sandbox if the owner has them, each with the word that makes it print its version.
@@ -36,6 +38,8 @@ pub struct Checkup {
     pub sandbox: Finding,
     /// Each as it ran in a sandbox.
     pub programs: Vec<Finding>,
+    /// Those that are installed, each with what it lacks.
+    pub agents: Vec<Finding>,
     pub toolchains: ToolchainReport,
     /// Only in a repository.
     pub disk: Option<DiskUse>,
@@ -43,7 +47,7 @@ pub struct Checkup {
 
 #[derive(Serialize)]
 pub struct Finding {
-    pub name: &'static str,
+    pub name: String,
     pub ok: bool,
     pub detail: String,
     pub cure: Option<String>,
@@ -60,12 +64,17 @@ pub struct DiskUse {
 }
 
 impl Finding {
-    fn good(name: &'static str, detail: impl ToString) -> Self {
-        Self { name, ok: true, detail: detail.to_string(), cure: None }
+    fn good(name: &str, detail: impl ToString) -> Self {
+        Self { name: name.to_owned(), ok: true, detail: detail.to_string(), cure: None }
     }
 
-    fn bad(name: &'static str, detail: impl ToString, cure: impl ToString) -> Self {
-        Self { name, ok: false, detail: detail.to_string(), cure: Some(cure.to_string()) }
+    fn bad(name: &str, detail: impl ToString, cure: impl ToString) -> Self {
+        Self {
+            name: name.to_owned(),
+            ok: false,
+            detail: detail.to_string(),
+            cure: Some(cure.to_string()),
+        }
     }
 }
 
@@ -78,7 +87,7 @@ impl Checkup {
             OwnersProject { root: "/run/postern/project".into(), private: Vec::new() };
         let mut disk = None;
         let settings = match workspace {
-            None => user::sandbox()?,
+            None => Settings::default().with_users_own().with_whole_sandbox()?,
             Some(workspace) => {
                 let settings = workspace.settings()?.with_whole_sandbox()?;
                 let sandboxes = workspace.tasks_under(&settings)?.sandbox_store();
@@ -93,13 +102,15 @@ impl Checkup {
                     bytes: sandboxes.size().0,
                     max_bytes: settings.sandbox.max_disk().0,
                 });
-                settings.sandbox
+                settings
             }
         };
 
         let git = examine_git(scratch.path());
+        let agents =
+            examine_agents(&settings, workspace.map(|workspace| &**workspace.repository()))?;
         let (finding, mut sandbox) =
-            match try_sandbox(&scratch.path().join("sandbox"), &project, settings) {
+            match try_sandbox(&scratch.path().join("sandbox"), &project, settings.sandbox) {
                 Ok(working) => working,
                 Err(error) => {
                     let sandbox = Finding::bad("sandbox", &error, error.cure());
@@ -107,6 +118,7 @@ impl Checkup {
                         git,
                         sandbox,
                         programs: Vec::new(),
+                        agents,
                         toolchains: ToolchainReport::default(),
                         disk,
                     });
@@ -123,10 +135,10 @@ impl Checkup {
         }
         let toolchains = sandbox.toolchains().clone();
         sandbox.into_folder().remove().context("cannot remove a sandbox")?;
-        Ok(Self { git, sandbox: finding, programs, toolchains, disk })
+        Ok(Self { git, sandbox: finding, programs, agents, toolchains, disk })
     }
 
-    /// A program that fails in a sandbox may be one that no check needs.
+    /// A program that fails in a sandbox may be one that no check needs, and an agent one that is never run.
     pub fn is_healthy(&self) -> bool {
         self.git.ok && self.sandbox.ok
     }
@@ -144,13 +156,36 @@ fn examine_git(folder: &Path) -> Finding {
     }
 }
 
+/// It starts none of them, and says what `run` would.
+fn examine_agents(settings: &Settings, repository: Option<&Repository>) -> Result<Vec<Finding>> {
+    let venue = Venue::OwnSandbox(repository);
+    let bad = |name: &str, error: Error| {
+        Finding::bad(name, &error, error.hint.clone().unwrap_or_default())
+    };
+    let mut findings = Vec::new();
+    for (name, kind) in AgentKind::all(settings)? {
+        let is_named =
+            settings.agents.contains_key(&name) || settings.run.agent.as_ref() == Some(&name);
+        if kind.is_installed() || is_named {
+            findings.push(match ChosenAgent::ready(kind, None, venue) {
+                Ok(agent) => Finding::good(&name, agent.describe()),
+                Err(error) => bad(&name, error),
+            });
+        }
+    }
+    if findings.is_empty() {
+        findings.extend(only_installed(settings, venue).err().map(|error| bad("agents", error)));
+    }
+    Ok(findings)
+}
+
 fn try_sandbox(
     path: &Path,
     project: &OwnersProject,
     settings: SandboxSettings,
 ) -> postern_sandbox::Result<(Finding, Sandbox)> {
     let bubblewrap = Bubblewrap::find(&project.private)?;
-    let folder = SandboxFolder::try_lock(path)?
+    let folder = SandboxFolder::try_lock(path, Keeping::Cache)?
         .ok_or(std::io::Error::from(std::io::ErrorKind::ResourceBusy))?;
     let sandbox = Sandbox::open(folder, project, settings)?;
     let overlays = if sandbox.has_overlays() {

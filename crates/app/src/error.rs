@@ -9,7 +9,7 @@ use postern_system::environment::UnknownProgramPath;
 use postern_system::folders::NoHomeFolder;
 use postern_system::text_file::FileError;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug)]
 pub struct Error {
@@ -119,6 +119,12 @@ impl From<postern_git::Error> for Error {
 impl From<postern_tasks::Error> for Error {
     fn from(error: postern_tasks::Error) -> Self {
         postern_relay::Error::from(error).into()
+    }
+}
+
+impl From<postern_sandbox::Error> for Error {
+    fn from(error: postern_sandbox::Error) -> Self {
+        Self::failed(&error).hint(error.cure())
     }
 }
 

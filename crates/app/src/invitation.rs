@@ -59,7 +59,8 @@ impl Invitation {
     ) -> Result<Self> {
         let branches = repository.branches()?;
         let address = &expected.address;
-        let curl = format!("curl {}/task", with_token(&address.git_url, &token));
+        let bypass = if is_on_loopback(&address.git_url) { "--noproxy '*' " } else { "" };
+        let curl = format!("curl {bypass}{}/task", with_token(&address.git_url, &token));
         Ok(Self {
             task: TaskView::of(task),
             prompt: prompt(&task.branch, &curl),
@@ -184,11 +185,13 @@ pub(crate) fn address(base_url: &str, name: &str) -> Address {
     Address { git_url: format!("{base_url}/{name}.git"), mcp_url: format!("{base_url}/mcp") }
 }
 
-/// Returns what to tell a task's agent. `curl` is the command that reads the task.
+/// Returns what to tell a task's agent. `curl` is the command that reads the task. The push is spelt out, since some
+/// agents refuse a flag that they have seen only in a tool's output.
 pub(crate) fn prompt(branch: &Branch, curl: &str) -> String {
     format!(
         "Your task is on the branch {branch}. Read it with the get_task tool, or with `{curl}`. \
-         Follow what it says there until the task is merged or closed."
+         Follow what it says there until the task is merged or closed. Send your commits and ask for review with \
+         `git push -o ready -o comment='What I did'`."
     )
 }
 
@@ -218,6 +221,9 @@ fn connect_command(task: &Task, settings: &Settings) -> String {
 fn clone_command(git_url: &str, token: Option<&str>, lfs: LfsUse) -> String {
     let url = with_token(git_url, token.unwrap_or("$POSTERN_TOKEN"));
     let mut command = "git clone".to_owned();
+    if is_on_loopback(git_url) {
+        command += " -c remote.origin.proxy=";
+    }
     if lfs >= LfsUse::Plain {
         command += " -c lfs.skipdownloaderrors=true";
     }
@@ -225,6 +231,11 @@ fn clone_command(git_url: &str, token: Option<&str>, lfs: LfsUse) -> String {
         command += &format!(" -c lfs.url={url}/info/lfs -c lfs.pushurl={url}/info/lfs");
     }
     format!("{command} {url}")
+}
+
+/// A client that has `http_proxy` set would send the token to the proxy even for such an address.
+fn is_on_loopback(url: &str) -> bool {
+    url.parse().is_ok_and(|url| postern_net::is_loopback(&url))
 }
 
 /// Returns the URL with a token in it, as Git and curl take it.

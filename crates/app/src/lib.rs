@@ -6,6 +6,7 @@
 
 // Serving agents for as long as the owner wants.
 pub mod connecting;
+pub mod running;
 pub mod sharing;
 
 // The use cases of one repository.
@@ -18,6 +19,7 @@ pub mod reports;
 pub mod service;
 
 // What those are done with.
+mod agents;
 pub mod endpoint;
 pub mod forge;
 pub mod invitation;
@@ -28,6 +30,7 @@ pub mod settings;
 pub mod views;
 
 // The process and its surroundings.
+pub mod background;
 pub mod error;
 pub mod json;
 pub mod shell;

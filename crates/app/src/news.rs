@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use postern_relay::{Event, Paused, Running, Survey};
-use postern_tasks::{Check, CheckReport, TaskEntry};
+use postern_tasks::{Check, CheckReport, RunAction, TaskEntry};
 use postern_tracker::RepoName;
 
 use crate::error::Error;
@@ -51,6 +51,8 @@ pub enum News<'a> {
     TokenEnded(&'a str),
     /// A line from the command that reaches a sandbox. The sandbox may have written it.
     WayInPrinted(&'a str),
+    /// A line has been added to the record of the run that this process is carrying out.
+    RunAction(&'a RunAction),
     /// A server takes no more requests, and is finishing those that it has.
     Stopping,
 }

@@ -4,6 +4,7 @@
 
 use std::io;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::watch;
 
@@ -19,6 +20,17 @@ enum Urgency {
 static URGENCY: LazyLock<watch::Sender<Urgency>> =
     LazyLock::new(|| watch::Sender::new(Urgency::None));
 
+static WAS_CTRL_C: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has the other two"))]
+enum Request {
+    CtrlC,
+    Terminate,
+    /// A closing terminal and its shell may each send one, so a second insists on nothing.
+    HangUp,
+}
+
 /// From now on, these signals don't end the process. They are heard on a thread that outlives any command's runtime.
 /// Call it once.
 pub fn listen() -> Result<()> {
@@ -30,7 +42,9 @@ pub fn listen() -> Result<()> {
         };
         std::thread::spawn(move || {
             loop {
-                let can_insist = runtime.block_on(signals.next());
+                let request = runtime.block_on(signals.next());
+                WAS_CTRL_C.fetch_or(request == Request::CtrlC, Ordering::SeqCst);
+                let can_insist = request != Request::HangUp;
                 URGENCY.send_modify(|urgency| match *urgency {
                     Urgency::None => *urgency = Urgency::Finish,
                     Urgency::Finish if can_insist => *urgency = Urgency::Now,
@@ -57,6 +71,20 @@ pub fn has_interrupted() -> bool {
     *URGENCY.borrow() >= Urgency::Finish
 }
 
+/// Whether the owner has asked in person. The other requests also come from a system that is shutting down.
+pub fn was_ctrl_c() -> bool {
+    WAS_CTRL_C.load(Ordering::SeqCst)
+}
+
+/// Has all of the process wind up, as at a first request.
+pub(crate) fn wind_up() {
+    URGENCY.send_modify(|urgency| {
+        if *urgency == Urgency::None {
+            *urgency = Urgency::Finish;
+        }
+    });
+}
+
 pub fn has_insisted() -> bool {
     *URGENCY.borrow() == Urgency::Now
 }
@@ -79,13 +107,12 @@ impl Signals {
         })
     }
 
-    /// False for a hang-up, which a closing terminal and its shell may each send.
-    async fn next(&mut self) -> bool {
+    async fn next(&mut self) -> Request {
         let hangup = async { self.hangup.as_mut()?.recv().await };
         tokio::select! {
-            _ = self.interrupt.recv() => true,
-            _ = self.terminate.recv() => true,
-            Some(()) = hangup => false,
+            _ = self.interrupt.recv() => Request::CtrlC,
+            _ = self.terminate.recv() => Request::Terminate,
+            Some(()) = hangup => Request::HangUp,
         }
     }
 }
@@ -113,7 +140,8 @@ impl Signals {
         tokio::signal::windows::ctrl_c().map(Self)
     }
 
-    async fn next(&mut self) -> bool {
-        self.0.recv().await.is_some()
+    async fn next(&mut self) -> Request {
+        self.0.recv().await;
+        Request::CtrlC
     }
 }

@@ -9,5 +9,5 @@ mod retry;
 
 pub use address::{BadAddress, address_in};
 pub use body::{BodyError, read_body};
-pub use client::{ClientOptions, Redirects, client, secret_header};
+pub use client::{ClientOptions, Redirects, client, is_loopback, secret_header};
 pub use retry::retry;

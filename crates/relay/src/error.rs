@@ -95,8 +95,19 @@ pub struct Problem {
     pub hint: Hint,
     /// The paths in conflict.
     pub paths: Vec<String>,
+    /// The first of the places in conflict, for a merge that an agent has asked for.
+    pub hunks: Box<[ConflictHunk]>,
     /// The submission that this is about, if it has a number.
     pub number: Option<u64>,
+}
+
+/// Lines that the two sides of a merge have changed in different ways.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct ConflictHunk {
+    pub path: String,
+    /// As the agent's branch has them.
+    pub yours: String,
+    pub theirs: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,6 +152,7 @@ impl Code {
             message: message.to_string(),
             hint: hint.into(),
             paths: Vec::new(),
+            hunks: Box::default(),
             number: None,
         }
     }

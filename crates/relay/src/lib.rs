@@ -59,9 +59,9 @@ mod tokens;
 
 pub use bases::{BasesTable, TaskBases};
 pub use branches::Branches;
-pub use checkout::{CheckoutRequest, CheckoutSource, MissingContent};
+pub use checkout::{CheckoutPurpose, CheckoutRequest, CheckoutSource, MissingContent};
 pub use consent::{Consent, WorkVersion, consent};
-pub use error::{Code, Error, Problem, Result, conflict};
+pub use error::{Code, ConflictHunk, Error, Problem, Result, conflict};
 pub use finding::{Cause, Finding, Rule};
 pub use hint::{Hint, OwnerHint};
 pub use intake::{CatchUp, Edit, FileChange, FileCommit, LineEnds, Outcome, Receiving, Series};

@@ -90,10 +90,7 @@ pub fn sync_folder_of(path: &Path) -> Result<()> {
 
 /// Creates a folder, and its parents, that only the owner can enter.
 pub fn create_folder(path: &Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    Ok(builder.recursive(true).create(path).at(path)?)
+    Ok(postern_system::folders::create_private(path).at(path)?)
 }
 
 /// A name for some content: its SHA-256 in hex.

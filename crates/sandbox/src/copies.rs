@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use crate::error::Result;
 use crate::files;
-use crate::folder::SandboxFolder;
+use crate::folder::{Keeping, SandboxFolder};
 use crate::layout::Layout;
 
 pub struct WantedCopy {
@@ -38,6 +38,10 @@ pub fn update(
         let Some(found) = files::metadata_within(root, Path::new(&copy.path)) else {
             continue;
         };
+        let is_finished = folder.notes.copies.get(&copy.path) != Some(&None);
+        if is_finished && may_have_work_at(folder, &copy.path) {
+            continue;
+        }
         let is_overlay = has_overlays && found.is_dir() && !copy.is_contested;
         if is_overlay {
             layout.mount(&original, folder.overlay_on(&original));
@@ -50,6 +54,9 @@ pub fn update(
 
     let mut to_clear = Vec::new();
     for (path, stored) in &folder.notes.copies {
+        if stored.is_some() && may_have_work_at(folder, path) {
+            continue;
+        }
         let is_lost =
             to_copy.contains(&path) && files::metadata_within(&checkout, Path::new(path)).is_none();
         if is_lost || fingerprints.get(path) != Some(stored) {
@@ -78,6 +85,18 @@ pub fn update(
     }
     folder.notes.copies = fingerprints;
     folder.save_notes()
+}
+
+/// In a lasting sandbox, a real copy is the agent's once it has been made. The agent may even have committed it.
+fn may_have_work_at(folder: &SandboxFolder, path: &str) -> bool {
+    if folder.keeping == Keeping::Cache {
+        return false;
+    }
+    let checkout = folder.checkout();
+    match files::metadata_within(&checkout, Path::new(path)) {
+        Some(found) if found.is_dir() => files::children(&checkout.join(path)).next().is_some(),
+        found => found.is_some(),
+    }
 }
 
 /// Returns a text that changes when anything under `original` does, or the way in which it is copied.

@@ -35,10 +35,12 @@ pub enum Error {
     Job(String),
     #[error("a sandbox can't read {path}, since {reason}")]
     Unreadable { path: String, reason: &'static str },
-    #[error("the sandbox grew past its limit of {0}, so it was stopped and emptied")]
+    #[error("the sandbox grew past its limit of {0}, so it was stopped")]
     TooLarge(ByteSize),
-    #[error("the sandbox was filling the disk, so it was stopped and emptied")]
+    #[error("the sandbox was filling the disk, so it was stopped")]
     DiskFull,
+    #[error("the agent's sandbox is starting, or has just ended")]
+    NotRunning,
     #[error("a sandbox needs a home folder, and HOME names none")]
     NoHome,
     #[error("cannot use {}: {cause}", path.display())]
@@ -48,6 +50,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// As [`Self::cure`], for a sandbox that was to hold an agent, and so has another way out.
+    pub fn cure_for_agent(&self) -> String {
+        let way_in = "give a way in to a sandbox of your own, as in `-- ssh box` or `-- docker run -i IMAGE`";
+        match self {
+            Self::Unsupported => way_in.to_owned(),
+            _ => self.cure().replace(WAY_OUT, &format!("Or {way_in}")),
+        }
+    }
+
     /// Returns the owner's next step.
     pub fn cure(&self) -> String {
         match self {
@@ -61,8 +72,9 @@ impl Error {
             Self::Refused(detail) => format!("{}\n{WAY_OUT}", how_to_permit(detail, kernel_setting)),
             Self::Unreadable { .. } => "change `read` under [sandbox] in the settings".to_owned(),
             Self::TooLarge(_) => {
-                "try again, or raise `max_disk` under [sandbox] in the settings".to_owned()
+                "raise `max_disk` under [sandbox] in the settings. A check's sandbox has been emptied, so you can also try again".to_owned()
             }
+            Self::NotRunning => "try again in a moment".to_owned(),
             Self::NoHome => "set HOME to the whole path of a folder".to_owned(),
             Self::DiskFull | Self::Job(_) | Self::File { .. } | Self::Link(_) => {
                 "see that the disk with Postern's cache has room and can be written, and try again".to_owned()

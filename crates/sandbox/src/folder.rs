@@ -1,10 +1,11 @@
-//! The folder in which one sandbox is kept from one command to the next. All of it is a cache.
+//! The folder in which one sandbox is kept from one command to the next.
 //!
 //! ```text
 //! checkout/, home/   what the sandbox writes
 //! changes/, work/    the layers of its overlays
 //! source/            what it may only read: the caller puts there what the checkout is made from
 //! private/           what it never sees: only Postern's own jobs work there
+//! door               the socket by which guests come in, while an agent runs
 //! notes.json, lock
 //! ```
 
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
+use postern_system::folders;
 use same_file::Handle;
 use serde::{Deserialize, Serialize};
 
@@ -24,11 +26,21 @@ use crate::{files, process};
 
 const VERSION: u32 = 1;
 pub(crate) const NOTES: &str = "notes.json";
+pub(crate) const SOURCE: &str = "source";
 const LOCK: &str = "lock";
 const MEASURED: [&str; 5] = ["checkout", "home", "changes", "source", "private"];
 /// A use that is shorter, and after which the free space has moved by less, has not changed the size by much.
 const BRIEF_USE: Duration = Duration::from_secs(1);
 const SMALL_CHANGE: ByteSize = ByteSize::mib(1);
+
+/// How much it matters what a sandbox has written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keeping {
+    /// It can all be made again, and is thrown away whenever it is in doubt.
+    Cache,
+    /// It may be the only copy of some work, and goes only when the caller says so.
+    Lasting,
+}
 
 /// What Postern remembers of a sandbox.
 #[derive(Default, Serialize, Deserialize)]
@@ -61,11 +73,12 @@ pub struct SandboxFolder {
     lock: File,
     locked_at: Instant,
     pub(crate) notes: Notes,
+    pub(crate) keeping: Keeping,
 }
 
 impl SandboxFolder {
     /// Makes the folder if need be. Returns `None` while another has it.
-    pub fn try_lock(path: &Path) -> Result<Option<Self>> {
+    pub fn try_lock(path: &Path, keeping: Keeping) -> Result<Option<Self>> {
         let lock = match take_lock(path) {
             Ok(Some(lock)) => lock,
             Ok(None) => return Ok(None),
@@ -80,22 +93,22 @@ impl SandboxFolder {
         };
         let path = dunce::canonicalize(path).at(path)?;
         let stored = Notes::read(&path);
-        let mut folder = Self { path, lock, locked_at: Instant::now(), notes: Notes::default() };
+        let notes = Notes { version: VERSION, ..Notes::default() };
+        let mut folder = Self { path, lock, locked_at: Instant::now(), notes, keeping };
         match stored {
             Some(notes) => folder.notes = notes,
-            None => folder.empty()?,
+            None if keeping == Keeping::Cache => folder.empty()?,
+            None => {}
         }
         Ok(Some(folder))
     }
 
     pub fn source(&self) -> PathBuf {
-        self.path.join("source")
+        self.path.join(SOURCE)
     }
 
-    /// Returns the `source` of each sandbox beside this one, which may change or go at any moment.
-    pub fn neighbouring_sources(&self) -> Vec<PathBuf> {
-        let neighbours = self.path.parent().into_iter().flat_map(files::children);
-        neighbours.filter(|other| *other != self.path).map(|other| other.join("source")).collect()
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
     }
 
     pub fn checkout(&self) -> PathBuf {
@@ -165,7 +178,7 @@ impl SandboxFolder {
 
     /// Finds and remembers its size. No sandbox may be running in it.
     pub fn measure(&mut self) -> Result<()> {
-        let free = self.free_space().unwrap_or_default();
+        let free = process::free_space(&self.path).unwrap_or_default();
         let is_much_the_same = self.notes.size > 0
             && self.locked_at.elapsed() < BRIEF_USE
             && free.abs_diff(self.notes.free_when_measured) < SMALL_CHANGE.0;
@@ -174,30 +187,23 @@ impl SandboxFolder {
             return self.save_notes();
         }
         self.notes.free_when_measured = free;
-        let size = self.disk_usage().or_else(|| {
+        let size = disk_usage(&self.path).or_else(|| {
             let written = ["checkout", "home", "changes"].map(|name| self.path.join(name));
             files::open_up(&written.each_ref().map(PathBuf::as_path));
-            self.disk_usage()
+            disk_usage(&self.path)
         });
         self.notes.size = size.unwrap_or_default();
         self.save_notes()
     }
+}
 
-    pub(crate) fn free_space(&self) -> Option<u64> {
-        process::free_space(&self.path)
-    }
-
-    pub(crate) fn disk_usage(&self) -> Option<u64> {
-        let folders = MEASURED.map(|name| self.path.join(name));
-        files::disk_usage(&folders.each_ref().map(PathBuf::as_path))
-    }
+pub(crate) fn disk_usage(sandbox: &Path) -> Option<u64> {
+    let folders = MEASURED.map(|name| sandbox.join(name));
+    files::disk_usage(&folders.each_ref().map(PathBuf::as_path))
 }
 
 fn take_lock(folder: &Path) -> io::Result<Option<File>> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
+    folders::create_private(folder)?;
     let path = folder.join(LOCK);
     let lock = File::options().read(true).append(true).create(true).open(&path)?;
     match lock.try_lock() {

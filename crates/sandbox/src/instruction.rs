@@ -1,6 +1,8 @@
 //! What a sandbox's first process is told to do. It goes over a socket, since any process can read a command line.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::PipeReader;
 use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
@@ -27,6 +29,16 @@ pub struct CommandInstruction {
     pub streams: Streams,
 }
 
+/// A further command, for a sandbox that is running. It gets the first one's folder and variables.
+#[derive(Serialize, Deserialize)]
+pub struct GuestInstruction {
+    pub script: OsString,
+    /// The script's `$0`, and its arguments.
+    pub arguments: Vec<OsString>,
+    pub more_variables: Vec<(OsString, OsString)>,
+    pub streams: Streams,
+}
+
 /// What a command's standard streams are joined to.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Streams {
@@ -36,4 +48,13 @@ pub enum Streams {
     Piped,
     /// A terminal of its own. With the owner's, it could type into their shell.
     Terminal,
+}
+
+/// The outer ends of a command's streams. Which of them it has depends on its [`Streams`].
+#[derive(Default)]
+pub struct StreamEnds {
+    /// The command's stdin, or its terminal.
+    pub input: Option<File>,
+    pub output: Option<PipeReader>,
+    pub errors: Option<PipeReader>,
 }

@@ -100,7 +100,7 @@ impl Evidence<'_> {
         }
         Some(Lack {
             what: format!("access to {}", list(&hosts)),
-            setting: Some(line_of_settings("allow", allowed.iter().chain(&hosts))),
+            setting: Some(self.settings.line_to_allow(&hosts)),
         })
     }
 

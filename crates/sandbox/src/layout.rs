@@ -115,6 +115,12 @@ impl Layout {
         }
     }
 
+    /// Mounts a folder that other sandboxes write too. Nothing can be mounted safely inside such a one.
+    pub fn mount_shared(&mut self, path: PathBuf, folder: PathBuf) {
+        self.0.retain(|other, _| !other.starts_with(&path));
+        self.mount(path, Mount::Writable(folder));
+    }
+
     /// Whether the sandbox sees what the owner has at `path`, which has no link in it.
     pub fn shows(&self, path: &Path) -> bool {
         matches!(self.nearest(path), Some((_, Mount::Shown | Mount::Overlaid { .. })))

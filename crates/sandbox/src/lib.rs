@@ -1,7 +1,8 @@
 //! A confined process, built on bubblewrap. This crate knows nothing of tasks or Git.
 //!
 //! A sandbox starts from an empty root. It gets the system's programs, the owner's toolchains, and a checkout and a home of
-//! its own, which are at the paths of the owner's. Its only way out is a proxy to the hosts that the owner allows.
+//! its own, which are at the paths of the owner's. Its way out is a proxy to the hosts that the owner allows. An agent
+//! has a second one, to its [`model`].
 //!
 //! ```text
 //! Postern ── bwrap ── Postern again, as process 1 ── /bin/sh ── the command
@@ -28,6 +29,7 @@ mod variables;
 // How it is started, and what it can reach.
 mod bubblewrap;
 mod hosts;
+pub mod model;
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod process;
 mod proxy;
@@ -45,11 +47,15 @@ pub use bubblewrap::Bubblewrap;
 pub use copies::WantedCopy;
 pub use disk_watch::DiskWatch;
 pub use error::{Error, Result};
-pub use folder::SandboxFolder;
-pub use instruction::Streams;
+pub use folder::{Keeping, SandboxFolder};
+pub use hosts::AllowedHost;
+pub use instruction::{StreamEnds, Streams};
 pub use lacks::Lack;
-pub use process::{Attachment, Process, run_as_first_process_if_asked};
-pub use sandbox::{CHECKOUT_IN_JOBS, OwnersProject, PRIVATE_IN_JOBS, SOURCE, Sandbox};
-pub use settings::{SandboxSettings, line_of_settings};
+pub use process::{Attachment, Door, Guest, Process, run_as_first_process_if_asked};
+pub use sandbox::{
+    AgentLaunch, CHECKOUT_IN_JOBS, GATE_ADDRESS, OwnersProject, PRIVATE_IN_JOBS, SOURCE, Sandbox,
+    SharedFolder,
+};
+pub use settings::{SandboxSettings, line_of_settings, names_a_models_key};
 pub use store::SandboxStore;
 pub use toolchains::ToolchainReport;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use postern_system::folders;
@@ -10,11 +11,12 @@ use crate::bubblewrap::Bubblewrap;
 use crate::copies::{self, WantedCopy};
 use crate::disk_watch::DiskWatch;
 use crate::error::{At, Error, Result};
-use crate::folder::SandboxFolder;
+use crate::folder::{Keeping, SandboxFolder};
+use crate::hosts::AllowedHost;
 use crate::instruction::{CommandInstruction, Instruction, Streams};
 use crate::lacks::{Evidence, Lack};
 use crate::layout::{Layout, Mount, Route};
-use crate::process::Process;
+use crate::process::{Door, Process};
 use crate::settings::SandboxSettings;
 use crate::surroundings::Surroundings;
 use crate::toolchains::{ToolchainReport, Toolchains};
@@ -32,6 +34,27 @@ pub struct OwnersProject {
     pub root: PathBuf,
     /// The folders of which a sandbox must see nothing, even if it sees one above them. `root` is among them.
     pub private: Vec<PathBuf>,
+}
+
+/// Where an agent's sandbox has a listener that the caller serves.
+pub const GATE_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 17879);
+
+/// An agent's command, and what it gets beyond a check.
+pub struct AgentLaunch {
+    /// What follows `/bin/sh -c`.
+    pub words: Vec<OsString>,
+    pub variables: Vec<(String, String)>,
+    /// Each with its text. They are under `/run/postern`, and so go with the sandbox.
+    pub files: Vec<(&'static str, String)>,
+    pub shared_folder: Option<SharedFolder>,
+    pub allowed_hosts: Vec<AllowedHost>,
+}
+
+/// A folder that several sandboxes can write.
+pub struct SharedFolder {
+    pub source: PathBuf,
+    /// Its path from the top of the home folder.
+    pub in_home: PathBuf,
 }
 
 pub struct Sandbox {
@@ -61,13 +84,19 @@ impl Sandbox {
         let surroundings = Surroundings::of_this_process()?;
         // Nothing else can tell what an earlier set-up has left.
         if folder.notes.setup_command.as_deref() != settings.setup() {
-            folder.discard_changes()?;
+            if folder.keeping == Keeping::Cache {
+                folder.discard_changes()?;
+            }
+            folder.notes.setup = None;
             folder.notes.setup_command = settings.setup().map(str::to_owned);
             folder.save_notes()?;
         }
         let mut private = project.private.clone();
-        let posterns_folders =
-            [folders::postern_cache(), folders::config().ok().map(|config| config.join("postern"))];
+        let posterns_folders = [
+            folders::postern_cache(),
+            folders::postern_state().ok(),
+            folders::config().ok().map(|config| config.join("postern")),
+        ];
         private.extend(
             posterns_folders.iter().flatten().filter_map(|path| dunce::canonicalize(path).ok()),
         );
@@ -143,7 +172,7 @@ impl Sandbox {
     fn try_layout(&self, layout: &Layout) -> Result<()> {
         let mut instruction = self.instruction(vec![":".into()], Streams::Logged);
         instruction.folder = "/".into();
-        self.make(layout)?.begin(Instruction::Run(instruction), &[])?.finish_job(&|| false)
+        self.make(layout)?.begin(Instruction::Run(instruction), &[], None)?.finish_job(&|| false)
     }
 
     fn make(&self, layout: &Layout) -> Result<Process> {
@@ -168,6 +197,12 @@ impl Sandbox {
 
     pub fn folder(&self) -> &SandboxFolder {
         &self.folder
+    }
+
+    /// Finds and remembers its size. No command may be running in it.
+    pub fn measure(&mut self) -> Result<()> {
+        self.next = None;
+        self.folder.measure()
     }
 
     pub fn into_folder(self) -> SandboxFolder {
@@ -230,7 +265,7 @@ impl Sandbox {
         if self.next.is_none() && !self.surroundings.real_home.starts_with(&self.root) {
             self.next = Some(self.make(&self.layout)?);
         }
-        job.begin(Instruction::Job(work), &[])?.finish_job(must_stop)
+        job.begin(Instruction::Job(work), &[], None)?.finish_job(must_stop)
     }
 
     /// Whether a sandbox with this layout would run the same program of that name as the owner does, or none as they do.
@@ -244,17 +279,44 @@ impl Sandbox {
 
     /// Starts `/bin/sh -c` in the checkout, with `words` after that.
     pub fn start(&mut self, words: Vec<OsString>, streams: Streams) -> Result<Process> {
-        let process = match self.next.take() {
-            Some(made_ahead) => made_ahead,
-            None => self.make(&self.layout)?,
-        };
-        process.begin(
-            Instruction::Run(self.instruction(words, streams)),
-            self.settings.allowed_hosts(),
-        )
+        let instruction = Instruction::Run(self.instruction(words, streams));
+        self.next_process()?.begin(instruction, self.settings.allowed_hosts(), None)
     }
 
-    pub fn watch_disk(&self) -> DiskWatch<'_> {
+    /// As [`Self::start`], for an agent. Its sandbox has a [`Door`], and a listener at [`GATE_ADDRESS`].
+    pub fn start_agent(&mut self, launch: AgentLaunch, streams: Streams) -> Result<Process> {
+        let mut instruction = self.instruction(launch.words, streams);
+        let variables = launch.variables.into_iter();
+        instruction.variables.extend(variables.map(|(name, value)| (name.into(), value.into())));
+        instruction.files.extend(launch.files.into_iter().map(|(path, text)| (path.into(), text)));
+        instruction.addresses.push(GATE_ADDRESS);
+        if let Some(shared) = launch.shared_folder {
+            self.next = None;
+            self.layout
+                .mount_shared(self.surroundings.real_home.join(shared.in_home), shared.source);
+        }
+        let allowed = [self.settings.allowed_hosts(), &launch.allowed_hosts].concat();
+        let door = self.door();
+        self.next_process()?.begin(Instruction::Run(instruction), &allowed, Some(&door))
+    }
+
+    fn next_process(&mut self) -> Result<Process> {
+        match self.next.take() {
+            Some(made_ahead) => Ok(made_ahead),
+            None => self.make(&self.layout),
+        }
+    }
+
+    pub fn door(&self) -> Door {
+        Door::of(self.folder.path())
+    }
+
+    /// The path of the home folder inside.
+    pub fn home(&self) -> &Path {
+        &self.surroundings.home
+    }
+
+    pub fn watch_disk(&self) -> DiskWatch {
         DiskWatch::new(&self.folder, self.settings.max_disk())
     }
 

@@ -70,6 +70,12 @@ impl SandboxSettings {
         &self.allow
     }
 
+    /// Returns the line of settings that would allow these hosts too.
+    pub fn line_to_allow(&self, hosts: &[String]) -> String {
+        let allowed = self.allow.iter().map(ToString::to_string);
+        line_of_settings("allow", allowed.chain(hosts.iter().cloned()))
+    }
+
     /// A blank command is none, by which a repository turns off the user's.
     pub fn setup(&self) -> Option<&str> {
         self.setup.as_deref().filter(|command| !command.trim().is_empty())
@@ -90,6 +96,11 @@ impl SandboxSettings {
         ];
         lines.join("\n")
     }
+}
+
+pub fn names_a_models_key(variable: &str) -> bool {
+    let is_secret = variable.ends_with("_KEY") || variable.ends_with("_TOKEN");
+    is_secret && MODEL_PROVIDERS.iter().any(|provider| variable.starts_with(provider))
 }
 
 /// Returns a line such as `copy = ["a", "b"]`, with each value once and in order.
@@ -159,8 +170,7 @@ impl TryFrom<String> for VariableName {
                 "`env` takes only the names of variables, such as \"RUSTFLAGS\"; set a value in the check's `run`",
             );
         }
-        let is_secret = name.ends_with("_KEY") || name.ends_with("_TOKEN");
-        if is_secret && MODEL_PROVIDERS.iter().any(|provider| name.starts_with(provider)) {
+        if names_a_models_key(name) {
             return Err("a model's key never enters a sandbox");
         }
         Ok(Self(name.to_owned()))

@@ -8,37 +8,56 @@ use bytesize::ByteSize;
 
 use crate::error::Result;
 use crate::files;
-use crate::folder::{NOTES, Notes, SandboxFolder};
+use crate::folder::{Keeping, NOTES, Notes, SOURCE, SandboxFolder};
+use crate::process::Door;
 
 /// After this, a sandbox is removed even from another store, whose repository may be gone.
 const MAX_IDLE_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
 
-pub struct SandboxStore(PathBuf);
+pub struct SandboxStore {
+    path: PathBuf,
+    keeping: Keeping,
+}
 
 impl SandboxStore {
-    /// `folder` has only other stores beside it.
-    pub fn at(folder: PathBuf) -> Self {
-        Self(folder)
+    /// `path` has only other such stores beside it.
+    pub fn of_caches(path: PathBuf) -> Self {
+        Self { path, keeping: Keeping::Cache }
+    }
+
+    /// A store that must never be trimmed.
+    pub fn of_lasting_work(path: PathBuf) -> Self {
+        Self { path, keeping: Keeping::Lasting }
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     pub fn names(&self) -> Vec<String> {
-        files::children(&self.0)
+        files::children(&self.path)
             .filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()))
             .collect()
     }
 
     /// Returns `None` while the sandbox is in use.
     pub fn try_lock(&self, name: &str) -> Result<Option<SandboxFolder>> {
-        SandboxFolder::try_lock(&self.0.join(name))
+        SandboxFolder::try_lock(&self.path.join(name), self.keeping)
+    }
+
+    /// Returns the door of a sandbox, which opens only while an agent runs there.
+    pub fn door_of(&self, name: &str) -> Door {
+        Door::of(&self.path.join(name))
+    }
+
+    /// Returns the `source` of each sandbox, which may change or go at any moment.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        files::children(&self.path).map(|sandbox| sandbox.join(SOURCE)).collect()
     }
 
     /// Returns the size that a sandbox had after its last command.
     pub fn size_of(&self, name: &str) -> ByteSize {
-        ByteSize(Notes::read(&self.0.join(name)).map_or(0, |notes| notes.size))
+        ByteSize(Notes::read(&self.path.join(name)).map_or(0, |notes| notes.size))
     }
 
     pub fn size(&self) -> ByteSize {
@@ -47,7 +66,7 @@ impl SandboxStore {
 
     /// Returns false, and removes nothing, while the sandbox is in use.
     pub fn try_removing(&self, name: &str) -> Result<bool> {
-        if !self.0.join(name).exists() {
+        if !self.path.join(name).exists() {
             return Ok(true);
         }
         let Some(folder) = self.try_lock(name)? else {
@@ -55,7 +74,7 @@ impl SandboxStore {
         };
         folder.remove()?;
         // This fails for as long as it holds others.
-        let _ = fs::remove_dir(&self.0);
+        let _ = fs::remove_dir(&self.path);
         Ok(true)
     }
 
@@ -70,7 +89,7 @@ impl SandboxStore {
                 total = total.saturating_sub(size);
             }
         }
-        for store in self.0.parent().into_iter().flat_map(files::children).map(Self) {
+        for store in self.path.parent().into_iter().flat_map(files::children).map(Self::of_caches) {
             store.remove_idle()?;
         }
         Ok(())
@@ -87,6 +106,6 @@ impl SandboxStore {
     }
 
     fn last_use_of(&self, name: &str) -> Option<SystemTime> {
-        self.0.join(name).join(NOTES).metadata().ok()?.modified().ok()
+        self.path.join(name).join(NOTES).metadata().ok()?.modified().ok()
     }
 }

@@ -1,7 +1,9 @@
 //! What stands for `process/` on systems other than Linux, where no sandbox can be started.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, PipeReader};
+use std::net::TcpListener;
 use std::path::Path;
 use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
@@ -9,7 +11,7 @@ use std::time::Duration;
 use crate::bubblewrap::Bubblewrap;
 use crate::error::{Error, Result};
 use crate::hosts::AllowedHost;
-use crate::instruction::Instruction;
+use crate::instruction::{Instruction, StreamEnds, Streams};
 use crate::layout::Layout;
 
 pub enum Process {}
@@ -21,7 +23,7 @@ impl Process {
         Err(Error::Unsupported)
     }
 
-    pub(crate) fn begin(self, _: Instruction, _: &[AllowedHost]) -> Result<Self> {
+    pub(crate) fn begin(self, _: Instruction, _: &[AllowedHost], _: Option<&Door>) -> Result<Self> {
         match self {}
     }
 
@@ -30,6 +32,14 @@ impl Process {
     }
 
     pub fn take_output(&mut self) -> Option<PipeReader> {
+        match *self {}
+    }
+
+    pub fn take_streams(&mut self) -> StreamEnds {
+        match *self {}
+    }
+
+    pub fn take_listener(&mut self) -> Option<TcpListener> {
         match *self {}
     }
 
@@ -54,9 +64,30 @@ impl Process {
     }
 }
 
+#[derive(Clone)]
+pub struct Door;
+
+pub enum Guest {}
+
+impl Door {
+    pub(crate) fn of(_: &Path) -> Self {
+        Self
+    }
+
+    pub fn enter(&self, _: &[OsString], _: Streams) -> io::Result<(Guest, StreamEnds)> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+impl Guest {
+    pub fn wait_at_most(&mut self, _: Duration) -> io::Result<Option<u8>> {
+        match *self {}
+    }
+}
+
 impl Attachment {
-    pub fn to(process: &mut Process) -> io::Result<Self> {
-        match *process {}
+    pub fn to(_: StreamEnds) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     pub fn follow_size(&self) {
@@ -65,6 +96,10 @@ impl Attachment {
 }
 
 impl Drop for Process {
+    fn drop(&mut self) {}
+}
+
+impl Drop for Guest {
     fn drop(&mut self) {}
 }
 

@@ -9,7 +9,7 @@ use crate::settings::SandboxSettings;
 use crate::surroundings::Surroundings;
 
 const ALWAYS_PASSED: [&str; 6] = ["PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER"];
-const PASSED_WITH_A_TERMINAL: [&str; 3] = ["TERM", "COLORTERM", "SHELL"];
+pub const PASSED_WITH_A_TERMINAL: [&str; 3] = ["TERM", "COLORTERM", "SHELL"];
 const PROXY_VARIABLES: [&str; 4] = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
 const OWN_HOSTS: &str = "localhost,127.0.0.1,::1";
 const FIXED: [(&str, &str); 4] = [

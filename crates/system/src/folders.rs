@@ -3,8 +3,8 @@
 //! Postern's own files follow the XDG layout on every system, so that the manual can give one path for each. Only other
 //! programs' files are looked for in the system's native places.
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 use etcetera::base_strategy::{Xdg, choose_native_strategy};
 use etcetera::{BaseStrategy, HomeDirError};
@@ -23,6 +23,14 @@ pub fn home() -> Result<PathBuf, NoHomeFolder> {
     Ok(etcetera::home_dir()?)
 }
 
+/// Makes a folder, and those above it, that only the user can enter.
+pub fn create_private(folder: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
 /// Returns `$XDG_CONFIG_HOME`, or else `~/.config`.
 pub fn config() -> Result<PathBuf, NoHomeFolder> {
     Ok(Xdg::new()?.config_dir())
@@ -33,6 +41,12 @@ pub fn postern_cache() -> Option<PathBuf> {
     let folder = Xdg::new().ok()?.cache_dir().join("postern");
     // With a relative HOME, the cache would be inside whichever work tree Postern was started in.
     if folder.is_absolute() { Some(folder) } else { None }
+}
+
+/// Returns Postern's folder in `$XDG_STATE_HOME`, or else in `~/.local/state`.
+pub fn postern_state() -> Result<PathBuf, NoHomeFolder> {
+    let folder = Xdg::new()?.state_dir().filter(|folder| folder.is_absolute());
+    Ok(folder.ok_or(NoHomeFolder)?.join("postern"))
 }
 
 /// Returns where desktop applications keep their settings: `~/Library/Application Support` on macOS, `%APPDATA%` on

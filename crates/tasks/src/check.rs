@@ -55,7 +55,10 @@ fn deserialize_filled<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Stri
     Ok(text)
 }
 
-fn deserialize_timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+/// Reads a length of time as the settings have it.
+pub fn deserialize_timeout<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Duration, D::Error> {
     if let Ok(typed) = String::deserialize(deserializer)
         && let Some(timeout) = parse_timeout(&typed)
     {
@@ -100,7 +103,7 @@ pub struct CheckResult {
     /// The stored run that the result comes from.
     pub(crate) run: Option<i64>,
     /// The tree that that run tested.
-    pub(crate) tree: Option<Id>,
+    pub tree: Option<Id>,
 }
 
 /// What came of running a check.

@@ -21,21 +21,25 @@ mod entry;
 mod error;
 mod record;
 mod repo_snapshot;
+mod run;
 mod task;
 
 #[cfg(test)]
 mod test_repository;
 
-pub use check::{Check, CheckReport, CheckResult, CheckState};
+pub use check::{Check, CheckReport, CheckResult, CheckState, deserialize_timeout};
 pub use comparison::Comparison;
 pub use entry::{Author, CommentAnchor, CommentLocation, FileLines, TaskEntry, TaskEntryKind};
 pub use error::{Error, Result};
 pub use operations::{
-    Conversation, DiffSides, MAX_BODY_SIZE, MergeMethod, MergeRequest, Merged, NewTask, Review,
-    Rewrite, Settings, Tasks, Update,
+    CLONE_SETTINGS, Conversation, DiffSides, MAX_BODY_SIZE, MAX_COMMENT_SIZE, MergeMethod,
+    MergeRequest, Merged, NewTask, Review, Rewrite, RunClaim, RunProgress, Settings, Tasks, Update,
 };
 pub use record::Issue;
-pub use running::{CheckWatcher, fill_checkout};
+pub use run::{
+    Run, RunAction, RunActionKind, RunPlan, RunProblem, RunState, RunStatus, SavedWayIn,
+};
+pub use running::{AgentsClone, CheckWatcher, fill_checkout, open_sandbox};
 pub use span::{Baseline, ChangeSpan, NetChange, PrintableChange};
 pub use store::{Look, standing};
 pub use task::{KeptBecause, Task, TaskState};

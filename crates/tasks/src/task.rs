@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::check::{CheckResult, CheckState};
 use crate::comparison::Comparison;
 use crate::record::{RecordedMerge, TaskRecord};
+use crate::run::Run;
 use crate::span::ChangeSpan;
 
 /// What the branches of the owner's tasks start with.
@@ -70,6 +71,7 @@ pub struct Task {
     pub unread: usize,
     /// Why pruning leaves the branch, if the task is merged.
     pub kept: Option<KeptBecause>,
+    pub run: Option<Run>,
     pub(crate) record: TaskRecord,
 }
 
@@ -92,6 +94,7 @@ impl Task {
             checks: Vec::new(),
             unread: 0,
             kept: None,
+            run: None,
             record,
         }
     }
@@ -194,6 +197,12 @@ impl Task {
     /// Whether the task is more than a branch that agents may write: someone has done something in it, or it has commits.
     pub fn has_news(&self) -> bool {
         self.record.active_at.is_some()
+            || self.comparison.as_ref().is_some_and(|comparison| comparison.commits > 0)
+    }
+
+    /// Whether the task has commits that its base lacks, held or not.
+    pub fn has_work(&self) -> bool {
+        !self.held.is_empty()
             || self.comparison.as_ref().is_some_and(|comparison| comparison.commits > 0)
     }
 

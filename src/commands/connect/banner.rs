@@ -6,7 +6,7 @@ use postern_text::{count, escape, list, quote};
 
 use crate::terminal::{self, BOLD};
 
-pub fn describe(clone: &ReadyClone, scope: &ConnectionScope) -> String {
+pub fn describe(clone: &ReadyClone, scope: &ConnectionScope, is_in_background: bool) -> String {
     let folder = escape(&clone.folder);
     let branch = escape(scope.task.branch.as_str());
     let mut lines = vec![format!("{BOLD}Connected {}{BOLD:#}", escape(&scope.task.name))];
@@ -31,9 +31,14 @@ pub fn describe(clone: &ReadyClone, scope: &ConnectionScope) -> String {
     if scope.holds_everything {
         lines.push("Every submission is held for your review.".to_owned());
     }
+    let stop = if is_in_background {
+        format!("`postern stop {}`", quote(&scope.task.name))
+    } else {
+        "Ctrl-C".to_owned()
+    };
     format!(
         "{}\n\n{BOLD}MCP entry{BOLD:#}, which is also in the clone's .git/postern/mcp.json\n  {}\n\
-         {BOLD}Tell the agent{BOLD:#}\n  {}\n\nWaiting for submissions. Ctrl-C stops, and leaves the clone.",
+         {BOLD}Tell the agent{BOLD:#}\n  {}\n\nWaiting for submissions. {stop} stops, and leaves the clone.",
         lines.join("\n"),
         clone.mcp_entry,
         clone.prompt

@@ -1,16 +1,17 @@
 //! `postern connect`: one task, served inside a sandbox through a command's stdin and stdout.
 
 mod banner;
-mod failure;
 
+use std::env;
 use std::ffi::OsString;
 
-use postern_app::connecting::{ConnectRequest, Connection, ConnectionScope, LinkProgress, WayIn};
+use postern_app::background::{FLAG, announce_start};
+use postern_app::connecting::{ConnectRequest, Connection, ConnectionScope, LinkProgress};
 use postern_app::error::Result;
 
 use super::RepoArg;
 use crate::flags::AccessFlags;
-use crate::terminal;
+use crate::{background, terminal};
 
 /// Clone a task into a sandbox and serve it there, through a command such as `ssh box`
 ///
@@ -32,49 +33,73 @@ pub struct Args {
     /// Once the clone is ready, print gitUrl, mcpUrl, dir, token and prompt as one line of JSON
     #[arg(long)]
     json: bool,
-    /// The way in, such as `ssh box`. Postern's own flags come before the --
-    #[arg(last = true, required = true, value_name = "COMMAND")]
+    /// Offer the agent every MCP tool, and not only the two that one with a clone needs
+    #[arg(long)]
+    all_tools: bool,
+    /// Return once the clone is ready, and leave the connection in the background
+    #[arg(long)]
+    detach: bool,
+    #[arg(long, hide = true)]
+    in_background: bool,
+    /// The way in, such as `ssh box`. Postern's own flags come before the -- [default: last time's, with its flags]
+    #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let workspace = repo.open()?;
-    let way_in = WayIn(args.command);
+    if args.detach {
+        return background::relay(
+            &Connection::detach(&workspace, &args.name, arguments_in_background())?.wait()?,
+        );
+    }
     let request = ConnectRequest {
         task_name: args.name,
-        way_in: way_in.clone(),
+        way_in: args.command,
         access: args.access.into(),
         folder: args.dir,
         port: args.port,
+        lists_all_tools: args.all_tools,
     };
     super::block_on(async {
         let (connection, scope) = Connection::prepare(&workspace, request).await?;
-        match connection.run(&|progress| show(progress, &scope, &way_in, args.json)).await? {
-            Some(last_failure) => Err(failure::describe(&last_failure, &way_in)),
-            None => Ok(()),
-        }
+        connection.run(&|progress| show(progress, &scope, args.json, args.in_background)).await
     })
 }
 
-fn show(progress: LinkProgress, scope: &ConnectionScope, way_in: &WayIn, json: bool) {
+/// Returns this command's own arguments, with the flag of a process in the background in place of `--detach`.
+fn arguments_in_background() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    if let Some(flag) = arguments.iter_mut().find(|word| *word == "--detach") {
+        *flag = FLAG.into();
+    }
+    arguments
+}
+
+fn show(progress: LinkProgress, scope: &ConnectionScope, json: bool, is_in_background: bool) {
     match progress {
         LinkProgress::Reached if json => {}
         LinkProgress::Reached => terminal::note("Reached the sandbox. Preparing the clone."),
         LinkProgress::Ready(clone) => {
+            for (_, warning) in &clone.cautions {
+                terminal::report_as_warning(warning);
+            }
             let printed = if json {
                 terminal::print_json(clone)
             } else {
-                terminal::print(banner::describe(clone, scope))
+                terminal::print(banner::describe(clone, scope, is_in_background))
             };
             if let Err(error) = printed {
                 terminal::report_as_warning(&error);
             }
+            if is_in_background {
+                announce_start();
+            }
         }
         LinkProgress::Resumed { clone, has_moved } => banner::note_return(clone, has_moved),
         LinkProgress::Down { failure, pause } => {
-            let error = failure::describe(failure, way_in);
             terminal::warn(format_args!(
-                "the link is down, and will be tried again in {pause:?}: {error}"
+                "the link is down, and will be tried again in {pause:?}: {failure}"
             ));
         }
     }

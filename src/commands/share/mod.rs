@@ -2,9 +2,13 @@
 
 mod banner;
 
+use std::thread;
+
 use postern_app::error::{Error, Result};
+use postern_app::running::take_up_all;
 use postern_app::settings::saved;
 use postern_app::sharing::{SavedShares, ShareRequest, StartedShare};
+use postern_app::signals;
 use postern_text::escape;
 
 use super::RepoArg;
@@ -28,6 +32,9 @@ pub struct Args {
     /// Share every saved repository, each under its own settings
     #[arg(long, conflicts_with = "AccessFlags")]
     all: bool,
+    /// With --all: also do what `postern run --all` does, even if no repository is saved
+    #[arg(long, requires = "all")]
+    with_runs: bool,
     /// Take a repository off the saved list, by its name or its path, and share nothing [default: this one]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["AccessFlags", "EndpointFlags", "save", "all", "json"])]
     forget: Option<Option<String>>,
@@ -64,6 +71,13 @@ async fn share_one(repo: &RepoArg, args: Args) -> Result<()> {
 }
 
 async fn share_all(args: Args) -> Result<()> {
+    if args.with_runs && !saved::has_any()? {
+        take_up_runs();
+        // A service's processes end with it.
+        signals::listen()?;
+        signals::interrupted().await;
+        return Ok(());
+    }
     let started = SavedShares::start(args.endpoint.into(), args.save, front_end::reporter()).await;
     let shares = started.map_err(Error::at_start_up)?;
     if args.json {
@@ -71,7 +85,20 @@ async fn share_all(args: Args) -> Result<()> {
     } else {
         terminal::print(banner::of_all(&shares.listing))?;
     }
+    // Only now, since a service that fails to start is started again, and would cut the runs off each time.
+    if args.with_runs {
+        take_up_runs();
+    }
     shares.serve().await
+}
+
+fn take_up_runs() {
+    thread::spawn(|| {
+        let taken_up = take_up_all(None, true, &front_end::reporter());
+        if let Err(error) = taken_up.and_then(|taken_up| super::run::report_taken_up(&taken_up)) {
+            terminal::report_as_warning(&error);
+        }
+    });
 }
 
 fn take_off_the_list(repo: &RepoArg, name: Option<String>) -> Result<()> {

@@ -22,7 +22,14 @@ pub fn sections(workspace: &Workspace, status: &StatusView) -> Result<Vec<String
         } else if task.is_over() {
             done.push(task);
         } else {
-            in_progress.push(indented(&tasks::describe(task)));
+            let mut text = tasks::describe(task);
+            if task.run.is_none() && !task.has_listener(&inbox.shares) {
+                text += &format!(
+                    "\n    nobody is listening: `postern run {}` starts an agent",
+                    quote(&task.name)
+                );
+            }
+            in_progress.push(indented(&text));
         }
     }
     let disturbed = inbox.disturbed.iter().map(|landing| indented(&landing.to_string())).collect();
@@ -52,8 +59,17 @@ pub fn sections(workspace: &Workspace, status: &StatusView) -> Result<Vec<String
     sections.extend(section(BOLD, &heading, describe_branches(&status.other_branches())));
     if inbox.shares.is_empty() {
         sections.push("Nothing is being shared. `postern share` starts.".to_owned());
-    } else {
-        sections.push(inbox.shares.iter().map(describe_share).collect::<Vec<_>>().join("\n"));
+    }
+    // A run is shown with its task.
+    let is_of_run = |share: &ShareView| {
+        let mut running =
+            inbox.tasks.iter().filter(|task| task.run.as_ref().is_some_and(|run| run.is_live));
+        running.any(|task| share.connected.as_ref() == Some(&task.branch))
+    };
+    let shares: Vec<String> =
+        inbox.shares.iter().filter(|share| !is_of_run(share)).map(describe_share).collect();
+    if !shares.is_empty() {
+        sections.push(shares.join("\n"));
     }
     Ok(sections)
 }

@@ -4,11 +4,12 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use postern_server::transport::tunnel::{
-    CloneReady, CloneState, LinkError, Listening, RemoteError, SetupRequest,
+    Caution, CloneReady, CloneState, LinkError, Listening, RemoteError, RemoteShell, SetupRequest,
 };
 use postern_text::quote;
 use serde::Serialize;
 
+use crate::error::Error;
 use crate::invitation;
 
 const MAX_PATH_LENGTH: usize = 4096;
@@ -21,7 +22,7 @@ pub enum LinkProgress<'a> {
     /// A later link is up. `has_moved` says that its port or its token is not the last one's.
     Resumed { clone: &'a ReadyClone, has_moved: bool },
     /// The link is down, and will be tried again after the pause.
-    Down { failure: &'a LinkFailure, pause: Duration },
+    Down { failure: Error, pause: Duration },
 }
 
 /// Why a link could not be made, or has ended.
@@ -47,12 +48,25 @@ pub struct ReadyClone {
     pub mcp_entry: String,
     #[serde(skip)]
     pub found: CloneState,
+    /// What is likely to trip an agent there.
+    #[serde(skip)]
+    pub cautions: Vec<(Caution, Error)>,
+    /// As in `http://127.0.0.1:7878`.
+    #[serde(skip)]
+    pub(crate) site: String,
+    #[serde(skip)]
+    pub(crate) shell: RemoteShell,
 }
 
 impl ReadyClone {
-    pub(super) fn new(setup: &SetupRequest, listening: &Listening, ready: CloneReady) -> Self {
-        let address =
-            invitation::address(&format!("http://127.0.0.1:{}", listening.port), &setup.name);
+    pub(super) fn new(
+        setup: &SetupRequest,
+        listening: &Listening,
+        ready: CloneReady,
+        shell: RemoteShell,
+    ) -> Self {
+        let site = format!("http://127.0.0.1:{}", listening.port);
+        let address = invitation::address(&site, &setup.name);
         let folder = format!("{:.MAX_PATH_LENGTH$}", ready.folder);
         let curl_settings = quote(&format!("{folder}/.git/postern/curlrc"));
         let curl = format!("curl -K {curl_settings} {}/task", address.git_url);
@@ -70,7 +84,27 @@ impl ReadyClone {
             token,
             prompt,
             found: ready.clone,
+            cautions: ready
+                .cautions
+                .into_iter()
+                .map(|caution| (caution, describe_caution(caution)))
+                .collect(),
+            site,
+            shell,
         }
+    }
+}
+
+fn describe_caution(caution: Caution) -> Error {
+    match caution {
+        Caution::NoLfs => Error::failed(
+            "this project uses Git LFS and the sandbox doesn't, so the clone has only pointers, and would commit large files whole",
+        )
+        .hint("install git-lfs there, and run `git lfs install && git lfs pull` in the clone"),
+        Caution::Root => Error::failed("the clone is root's, so only an agent that runs as root can use it")
+            .hint("for any other, have the way in log in as its user, as with `docker exec -u NAME`"),
+        Caution::Proxy => Error::failed("the sandbox sets http_proxy, so an MCP client there would send its token to the proxy")
+            .hint("add 127.0.0.1 to no_proxy there"),
     }
 }
 

@@ -1,22 +1,23 @@
 //! Keeping a task connected: making the link, and making it again whenever it drops.
 
 use std::pin::Pin;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use postern_relay::{Agent, Repository, StandIn};
-use postern_server::transport::http::{HttpServer, SharedRepository};
-use postern_server::transport::tunnel::{self, LinkError, SetupRequest};
+use postern_relay::{Secret, slug};
+use postern_server::transport::tunnel::{self, ClonePurpose, LinkError, SetupRequest};
+use postern_tasks::{SavedWayIn, Task};
 use tokio::process::{ChildStdin, ChildStdout};
 
+use super::failure;
 use super::output::WayInOutput;
 use super::progress::{LinkFailure, LinkProgress, ReadyClone};
+use super::task_gate::TaskGate;
 use super::way_in::WayIn;
 use crate::error::Result;
-use crate::news::{News, Reporter};
-use crate::sharing::serving;
+use crate::news::Reporter;
 use crate::signals;
+use crate::workspace::Workspace;
 
 const MIN_PAUSE: Duration = Duration::from_millis(500);
 const MAX_PAUSE: Duration = Duration::from_secs(30);
@@ -24,14 +25,13 @@ const MAX_PAUSE: Duration = Duration::from_secs(30);
 const STEADY_AFTER: Duration = Duration::from_secs(10);
 /// How often it is tried again before the clone has ever been ready. That outlasts a far end that hasn't heard of the drop.
 const MAX_EARLY_RETRIES: usize = 6;
-const TOKEN_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
-pub struct Connection {
-    pub(super) way_in: WayIn,
-    pub(super) shared: SharedRepository,
-    pub(super) agent: Agent,
-    pub(super) setup: SetupRequest,
-    pub(super) reporter: Reporter,
+/// One task's link to a sandbox, which is made again whenever it drops.
+pub struct Link {
+    way_in: WayIn,
+    gate: TaskGate,
+    setup: SetupRequest,
+    reporter: Reporter,
 }
 
 /// One run of the way in, and how far it has got.
@@ -41,19 +41,43 @@ struct Attempt {
     ready_at: Option<Instant>,
 }
 
-impl Connection {
-    /// Serves the task until the owner stops it or revokes its token. Returns the failure that it gave up on, if any.
-    pub async fn run(self, on_progress: &dyn Fn(LinkProgress)) -> Result<Option<LinkFailure>> {
-        let relay = Arc::clone(&self.shared.tasks.relay);
-        serving::with_upkeep(relay, self.keep_linked(on_progress)).await
+impl Link {
+    /// `port` is the one on the sandbox's loopback, if the owner has chosen it.
+    pub fn new(
+        workspace: &Workspace,
+        task: &Task,
+        gate: TaskGate,
+        way_in: &SavedWayIn,
+        port: Option<u16>,
+    ) -> Result<Self> {
+        let repository = workspace.repository();
+        let default_folder = slug(&format!("{}-{}", repository.slug(), task.name()));
+        let setup = SetupRequest {
+            name: gate.shared.name.clone(),
+            purpose: ClonePurpose {
+                repository_id: repository.lasting_id()?,
+                branch: task.branch.clone(),
+                task_serial: task.serial(),
+                token_id: gate.agent.token_id(),
+            },
+            agent: gate.agent.name.clone(),
+            folder: way_in.clone_folder.clone().unwrap_or(default_folder),
+            port,
+            is_port_fixed: port.is_some(),
+            token: Secret::random()?,
+            is_resuming: false,
+        };
+        Ok(Self { way_in: WayIn::of(way_in), gate, setup, reporter: workspace.reporter().clone() })
     }
 
-    async fn keep_linked(
+    /// Serves the task until `stop` resolves, or fails once it is no use trying again.
+    pub async fn keep_up(
         mut self,
+        stop: impl Future<Output = ()>,
         on_progress: &dyn Fn(LinkProgress),
-    ) -> Result<Option<LinkFailure>> {
+    ) -> Result<()> {
         let is_port_chosen = self.setup.port.is_some_and(|port| port != 0);
-        let mut stop = std::pin::pin!(self.until_stopped());
+        let mut stop = std::pin::pin!(stop);
         let mut pauses = growing_pauses();
         let mut retries = 0;
         loop {
@@ -63,18 +87,18 @@ impl Connection {
             let ending = self.link(stdout, stdin, &mut attempt, stop.as_mut(), on_progress).await;
             let status = process.end().await;
             let Err(cause) = ending else {
-                return Ok(None);
+                return Ok(());
             };
             // Ctrl-C reaches the way in too, which may end before Postern has heard it.
             if signals::has_interrupted() {
-                return Ok(None);
+                return Ok(());
             }
             if attempt.ready_at.is_none() && !matches!(cause, LinkError::Reported(_)) {
                 attempt.output.show_kept();
             }
             let failure = LinkFailure { cause, status };
             if !self.is_worth_retrying(&failure, &attempt, retries) {
-                return Ok(Some(failure));
+                return Err(failure::describe(&failure, &self.way_in));
             }
 
             // Until there is a clone to lock, its port is all that keeps the next far end from working beside this one.
@@ -84,9 +108,12 @@ impl Connection {
             }
             let pause = pauses.next().unwrap_or(MAX_PAUSE);
             retries += 1;
-            on_progress(LinkProgress::Down { failure: &failure, pause });
+            on_progress(LinkProgress::Down {
+                failure: failure::describe(&failure, &self.way_in),
+                pause,
+            });
             if tokio::time::timeout(pause, &mut stop).await.is_ok() {
-                return Ok(None);
+                return Ok(());
             }
         }
     }
@@ -123,14 +150,10 @@ impl Connection {
         if !self.setup.is_resuming {
             on_progress(LinkProgress::Reached);
         }
-        let server = HttpServer::for_tunnel(StandIn {
-            agent: self.agent.clone(),
-            secret: listening.token.clone(),
-        });
-        server.roster().add(self.shared.clone());
-        let on_ready = |ready| {
+        let server = self.gate.server(listening.token.clone());
+        let on_ready = |ready, shell| {
             attempt.ready_at = Some(Instant::now());
-            let clone = ReadyClone::new(&self.setup, &listening, ready);
+            let clone = ReadyClone::new(&self.setup, &listening, ready, shell);
             if self.setup.is_resuming {
                 on_progress(LinkProgress::Resumed { clone: &clone, has_moved });
             } else {
@@ -140,21 +163,6 @@ impl Connection {
         };
         link.serve(server, on_ready, stop).await
     }
-
-    fn until_stopped(&self) -> impl Future<Output = ()> + use<> {
-        let relay = Arc::clone(&self.shared.tasks.relay);
-        let agent = self.agent.clone();
-        let reporter = self.reporter.clone();
-        async move {
-            while tokio::time::timeout(TOKEN_CHECK_INTERVAL, signals::interrupted()).await.is_err()
-            {
-                if is_revoked(relay.repository(), &agent) {
-                    return reporter.tell(News::TokenEnded(&agent.name));
-                }
-            }
-            reporter.tell(News::Stopping);
-        }
-    }
 }
 
 fn growing_pauses() -> ExponentialBackoff {
@@ -163,10 +171,4 @@ fn growing_pauses() -> ExponentialBackoff {
         .with_max_delay(MAX_PAUSE)
         .without_max_times()
         .build()
-}
-
-/// A repository that has moved seems to have no tokens, and may come back.
-fn is_revoked(repository: &Repository, agent: &Agent) -> bool {
-    let is_missing = repository.tokens().live().is_ok_and(|live| !live.admits(agent));
-    is_missing && repository.check_in_place().is_ok()
 }

@@ -10,16 +10,17 @@ use crate::error::Result;
 
 /// It marks a file as Postern's own.
 pub const NOTICE: &str = "Written by `postern service install`, which replaces any edit.";
-pub const ARGUMENTS: [&str; 2] = ["share", "--all"];
+pub const ARGUMENTS: [&str; 3] = ["share", "--all", "--with-runs"];
 /// How long a landing gets to finish when the service is stopped.
 pub const SECONDS_TO_STOP: u32 = 150;
 pub const SECONDS_BETWEEN_STARTS: u32 = 10;
 /// The service gets these as they are now, so that it finds the same Git, tools for checks, list and tracker. None is a key.
-const VARIABLES: [&str; 7] = [
+const VARIABLES: [&str; 8] = [
     "PATH",
     "LANG",
     "XDG_CONFIG_HOME",
     "XDG_CACHE_HOME",
+    "XDG_STATE_HOME",
     "GITHUB_API_URL",
     "GITEA_URL",
     "POSTERN_LOG",

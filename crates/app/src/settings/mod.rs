@@ -2,11 +2,13 @@
 
 mod diagnosis;
 mod file;
+pub(crate) mod in_use;
 pub(crate) mod offer;
+mod runs;
 pub mod saved;
 pub(crate) mod user;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
@@ -21,6 +23,7 @@ use serde_json::Value;
 
 use self::diagnosis::Format;
 use self::file::SettingsFile;
+pub use self::runs::{AgentSettings, RunSettings};
 use crate::endpoint::Endpoint;
 use crate::error::{Error, Result};
 
@@ -33,6 +36,8 @@ const FORMAT: Format = Format {
         &["limits"],
         &["labels"],
         &["sandbox"],
+        &["run"],
+        &["agent", "NAME"],
     ],
     repeated_tables: &["check"],
     manual: "docs/settings.md",
@@ -48,8 +53,11 @@ pub struct Settings {
     pub on_task: Option<String>,
     #[serde(rename = "check", deserialize_with = "checks")]
     pub checks: Vec<Check>,
-    /// With the user's own added, once it has been loaded.
+    /// These three have the user's own added, once they have been loaded.
     pub sandbox: SandboxSettings,
+    pub run: RunSettings,
+    #[serde(rename = "agent")]
+    pub agents: BTreeMap<String, AgentSettings>,
     pub share: ShareSettings,
     pub policy: Policy,
     pub limits: Limits,
@@ -160,12 +168,20 @@ fn checks<'de, D: serde::Deserializer<'de>>(
 impl Settings {
     /// Use cases get them from [`crate::Workspace`], which knows what to do if they are broken.
     pub(crate) fn load(repository: &Repository) -> Result<Self> {
-        let mut settings: Self = SettingsFile::read(Self::path(repository), &FORMAT)?.parse()?;
-        match user::sandbox() {
-            Ok(users) => settings.sandbox = settings.sandbox.joined_with(users),
-            Err(error) => settings.mistake_in_users = Some(error),
+        let settings: Self = SettingsFile::read(Self::path(repository), &FORMAT)?.parse()?;
+        Ok(settings.with_users_own())
+    }
+
+    pub(crate) fn with_users_own(mut self) -> Self {
+        match user::load() {
+            Ok(users) => {
+                self.sandbox = self.sandbox.joined_with(users.sandbox);
+                self.run = self.run.joined_with(users.run);
+                self.agents = users.agents.into_iter().chain(self.agents).collect();
+            }
+            Err(error) => self.mistake_in_users = Some(error),
         }
-        Ok(settings)
+        self
     }
 
     /// Fails if the user's own settings are broken. Only what starts a sandbox needs those.

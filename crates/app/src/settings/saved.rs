@@ -151,6 +151,10 @@ pub fn is_saved(repository: &Repository) -> bool {
     SavedList::load().is_ok_and(|list| list.entry_for(repository).is_some())
 }
 
+pub fn has_any() -> Result<bool> {
+    Ok(!SavedList::load()?.repositories.is_empty())
+}
+
 /// The name that [`add`] would give.
 pub fn name_for(repository: &Repository) -> Result<String> {
     let list = SavedList::load()?;

@@ -1,5 +1,6 @@
 //! The user's own `config.toml`, for what holds in every repository, and outside any.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use postern_report::Labels;
@@ -9,21 +10,25 @@ use serde::Deserialize;
 
 use super::diagnosis::Format;
 use super::file::SettingsFile;
+use super::runs::{AgentSettings, RunSettings};
 use crate::error::Result;
 
 const FORMAT: Format = Format {
-    tables: &[&[], &["labels"], &["sandbox"]],
+    tables: &[&[], &["labels"], &["sandbox"], &["run"], &["agent", "NAME"]],
     repeated_tables: &[],
     manual: "docs/settings.md",
 };
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct UserSettings {
+pub(super) struct UserSettings {
     #[serde(rename = "version")]
     _version: Option<u32>,
     labels: Labels,
-    sandbox: SandboxSettings,
+    pub sandbox: SandboxSettings,
+    pub run: RunSettings,
+    #[serde(rename = "agent")]
+    pub agents: BTreeMap<String, AgentSettings>,
 }
 
 pub fn folder() -> Result<PathBuf> {
@@ -34,14 +39,14 @@ pub fn labels() -> Result<Labels> {
     Ok(load()?.labels)
 }
 
-pub fn sandbox() -> Result<SandboxSettings> {
-    Ok(load()?.sandbox)
+pub fn path() -> Result<PathBuf> {
+    Ok(folder()?.join("config.toml"))
 }
 
 /// With no home folder there are no settings.
-fn load() -> Result<UserSettings> {
-    let Ok(folder) = folder() else {
+pub(super) fn load() -> Result<UserSettings> {
+    let Ok(path) = path() else {
         return Ok(UserSettings::default());
     };
-    SettingsFile::read(folder.join("config.toml"), &FORMAT)?.parse()
+    SettingsFile::read(path, &FORMAT)?.parse()
 }

@@ -25,11 +25,21 @@ pub struct SharePlan {
     pub settings: Settings,
     pub review_flag: Option<bool>,
     pub reach: Reach,
+    pub tools: ToolSet,
+}
+
+/// Which of the relay's tools agents are offered. Any of the tracker's come with them.
+#[derive(Clone, Copy)]
+pub enum ToolSet {
+    All,
+    ForClone,
+    /// None, since a run gives its agent all of that in prompts.
+    ForRun,
 }
 
 /// Returns the repository as an HTTP server takes it.
 pub async fn open(workspace: &Workspace, plan: SharePlan) -> Result<SharedRepository> {
-    let SharePlan { name, settings, review_flag, reach } = plan;
+    let SharePlan { name, settings, review_flag, reach, tools: tool_set } = plan;
     let repository = workspace.repository();
     let options = Options {
         reach,
@@ -42,14 +52,15 @@ pub async fn open(workspace: &Workspace, plan: SharePlan) -> Result<SharedReposi
     }
     let relay = Arc::new(Relay::share(Arc::clone(repository), settings.share.scope(), options)?);
     let tasks = task_service(workspace, &relay, &settings);
-    let mut tools = tools::relay::tools(&tasks, None, settings.limits.reply);
-    tools.extend(tracker_tools);
-    Ok(SharedRepository {
-        name,
-        tasks,
-        mcp: tools::relay::server(tools),
-        message_limit: settings.limits.message,
-    })
+    let own_tools = || tools::relay::tools(&tasks, None, settings.limits.reply);
+    let mcp = match tool_set {
+        ToolSet::All => {
+            tools::relay::server(own_tools().into_iter().chain(tracker_tools).collect())
+        }
+        ToolSet::ForClone => tools::relay::server_for_clone(own_tools(), tracker_tools),
+        ToolSet::ForRun => tools::relay::server_for_run(tracker_tools),
+    };
+    Ok(SharedRepository { name, tasks, mcp, message_limit: settings.limits.message })
 }
 
 /// Returns the options of a relay whose events reach the owner's front end and their `on_submission` command.

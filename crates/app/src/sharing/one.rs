@@ -10,7 +10,7 @@ use serde::Serialize;
 use tokio::net::TcpListener;
 
 use super::access::Access;
-use super::assembly::{self, SharePlan};
+use super::assembly::{self, SharePlan, ToolSet};
 use super::{serving, survey};
 use crate::endpoint::{BoundServer, Endpoint};
 use crate::error::{Error, Result};
@@ -103,7 +103,13 @@ impl StartedShare {
             Reach { address: Some(invitation::address(&base_url, &name)), tunnel_for: None };
         let mut shared = open(
             &workspace,
-            SharePlan { name, settings, review_flag: request.access.review, reach },
+            SharePlan {
+                name,
+                settings,
+                review_flag: request.access.review,
+                reach,
+                tools: ToolSet::All,
+            },
         )
         .await?;
         let relay = Arc::clone(&shared.tasks.relay);
@@ -126,8 +132,13 @@ impl StartedShare {
 
     async fn hand_over(workspace: Workspace, access: &Access, settings: Settings) -> Result<Self> {
         let name = saved::name_for(workspace.repository())?;
-        let plan =
-            SharePlan { name, settings, review_flag: access.review, reach: Reach::default() };
+        let plan = SharePlan {
+            name,
+            settings,
+            review_flag: access.review,
+            reach: Reach::default(),
+            tools: ToolSet::All,
+        };
         let relay = Arc::clone(&open(&workspace, plan).await?.tasks.relay);
         let name = save(&workspace, access, &Endpoint::default())?;
         let Some(address) = wait_until_served(&workspace, &relay).await? else {

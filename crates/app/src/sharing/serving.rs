@@ -6,6 +6,8 @@ use std::time::Duration;
 use postern_relay::Relay;
 use postern_server::transport::http::HttpServer;
 use tokio::net::TcpListener;
+use tokio::runtime::Handle;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::error::{Context, Error, Result};
 use crate::news::{News, Reporter};
@@ -49,4 +51,9 @@ pub async fn with_upkeep<T>(
     };
     start_upkeep().await.context("cannot look after the landings")?;
     Ok(outcome)
+}
+
+/// As [`with_upkeep`], for code that blocks. It goes on until the result is dropped.
+pub fn start_upkeep(relay: &Arc<Relay>, runtime: &Handle) -> AbortOnDropHandle<Result<()>> {
+    AbortOnDropHandle::new(runtime.spawn(with_upkeep(Arc::clone(relay), std::future::pending())))
 }

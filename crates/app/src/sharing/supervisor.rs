@@ -14,7 +14,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 
-use super::assembly::{self, SharePlan};
+use super::assembly::{self, SharePlan, ToolSet};
 use super::serving::UPKEEP_INTERVAL;
 use crate::error::{Error, Result};
 use crate::invitation;
@@ -227,7 +227,7 @@ impl SupervisorThread {
             address: Some(invitation::address(&self.port.base_url, &name)),
             tunnel_for: None,
         };
-        let plan = SharePlan { name, settings, review_flag: None, reach };
+        let plan = SharePlan { name, settings, review_flag: None, reach, tools: ToolSet::All };
         let shared = self.runtime.block_on(assembly::open(&workspace, plan))?;
 
         // With tokens that can't be read, it could let nobody in.

@@ -1,6 +1,6 @@
 //! Why a task needs its owner.
 
-use postern_tasks::{CheckState, Task, TaskState};
+use postern_tasks::{CheckState, RunState, Task, TaskState};
 use serde::Serialize;
 
 /// The most urgent comes first.
@@ -9,6 +9,8 @@ use serde::Serialize;
 pub enum Need {
     /// A submission waits to be accepted or rejected.
     HeldWork,
+    /// The task's run has stopped for the owner, or was cut off before there was anything to review.
+    StuckRun,
     /// An agent has written something that the owner hasn't read, without asking for review.
     Question,
     /// An agent asks for review.
@@ -22,6 +24,18 @@ impl Need {
     pub(crate) fn of(task: &Task) -> Option<Self> {
         if !task.held.is_empty() {
             return Some(Self::HeldWork);
+        }
+        if matches!(task.state(), TaskState::Open | TaskState::Ready)
+            && let Some(run) = &task.run
+        {
+            let is_cut_off = run.was_interrupted() && task.state() == TaskState::Open;
+            if is_cut_off || (run.status.problem.is_some() && !run.is_stopped) {
+                return Some(Self::StuckRun);
+            }
+            // Whatever it has said or sent so far is about to be outdated.
+            if run.status.state == RunState::Working {
+                return None;
+            }
         }
         // The comment that comes with a request for review is part of that request.
         if task.state() == TaskState::Ready {

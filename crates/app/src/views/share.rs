@@ -22,6 +22,14 @@ pub struct ShareView {
 }
 
 impl ShareView {
+    /// Whether an agent can read the task on this branch through it.
+    pub fn serves(&self, branch: &Branch) -> bool {
+        match &self.connected {
+            Some(connected) => connected == branch,
+            None => self.write.iter().any(|pattern| pattern.matches(branch)),
+        }
+    }
+
     pub(crate) fn of(running: &Running) -> Self {
         let address = running.reach.address.as_ref();
         Self {

@@ -8,6 +8,8 @@ use postern_tasks::{CheckResult, CheckState, KeptBecause, Task, TaskState, Tasks
 use serde::{Serialize, Serializer};
 
 use super::need::Need;
+use super::run::RunView;
+use super::share::ShareView;
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,6 +38,7 @@ pub struct TaskView {
     /// How many comments of agents the owner has not been shown.
     pub unread: usize,
     pub checks: Vec<CheckView>,
+    pub run: Option<RunView>,
     #[serde(skip)]
     pub progress: TaskProgress,
     /// Some of its work has reached its base's history, and the base's files lack it.
@@ -107,6 +110,7 @@ impl TaskView {
             merged_on: task.merged_on().map(str::to_owned),
             unread: task.unread,
             checks: task.checks.iter().map(CheckView::of).collect(),
+            run: task.run.as_ref().map(RunView::of),
             progress: TaskProgress::of(task),
             has_lost_work: task.has_lost_work(),
             kept_because: task.kept,
@@ -122,6 +126,12 @@ impl TaskView {
     /// Whether it is merged or closed, so that its agent has been told to stop.
     pub fn is_over(&self) -> bool {
         matches!(self.state, TaskState::Merged | TaskState::Closed)
+    }
+
+    /// Whether a run, a connection or one of these shares could bring a comment to an agent.
+    pub fn has_listener(&self, shares: &[ShareView]) -> bool {
+        self.run.as_ref().is_some_and(|run| run.is_live)
+            || shares.iter().any(|share| share.serves(&self.branch))
     }
 
     /// The names of its checks that are in `state`.

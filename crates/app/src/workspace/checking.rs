@@ -1,11 +1,7 @@
-//! Running the owner's checks on a task, and a shell in their sandbox.
-
-use std::ffi::OsString;
-use std::io::{self, IsTerminal};
+//! Running the owner's checks on a task.
 
 use postern_relay::{Branch, Id, Submission};
-use postern_sandbox::Streams;
-use postern_tasks::{CheckReport, CheckState, CheckWatcher, Task, TaskState};
+use postern_tasks::{CheckState, CheckWatcher, Task, TaskState};
 use serde::Serialize;
 
 use super::Workspace;
@@ -115,22 +111,13 @@ impl Workspace {
         Ok(true)
     }
 
-    /// Runs `command`, or else the owner's shell, in what a check of the task sees. It is joined to Postern's own streams.
-    pub fn run_shell(
+    /// Runs the sandboxed checks that have no result.
+    pub(crate) fn run_missing_checks(
         &self,
         branch: &Branch,
-        command: Vec<OsString>,
         watcher: &mut dyn CheckWatcher,
-    ) -> Result<CheckReport> {
+    ) -> Result<()> {
         let tasks = self.tasks_under(&self.settings()?.with_whole_sandbox()?)?;
-        let mut words: Vec<OsString> = vec![r#"exec "$@""#.into(), "sh".into()];
-        if command.is_empty() {
-            let shell = std::env::var_os("SHELL").unwrap_or_default();
-            words = vec![r#"test -x "$0" && exec "$0"; exec /bin/sh"#.into(), shell];
-        }
-        words.extend(command);
-        let is_on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
-        let streams = if is_on_terminal { Streams::Terminal } else { Streams::Piped };
-        Ok(tasks.run_shell(&tasks.at_rest(branch)?, words, streams, watcher)?)
+        Ok(tasks.run_missing_checks(&tasks.at_rest(branch)?, watcher)?)
     }
 }

@@ -36,6 +36,11 @@ impl Workspace {
         Ok((TaskView::of(&task), added))
     }
 
+    /// Whether a run, a connection or a share could bring a comment on the task to an agent just now.
+    pub fn has_listener(&self, task: &TaskView) -> Result<bool> {
+        Ok(task.has_listener(&self.running_shares()?))
+    }
+
     /// Keeps a comment, to be sent with the rest of a review.
     pub fn add_pending_comment(&self, branch: &Branch, comment: &Update) -> Result<()> {
         self.with_task(branch, |tasks, task| tasks.add_pending(task, comment))

@@ -121,8 +121,13 @@ impl Workspace {
     }
 
     /// Opens the tasks for reading or talking, under [`Self::settings_or_defaults`].
-    fn tasks(&self) -> Result<Tasks<'_>> {
+    pub(crate) fn tasks(&self) -> Result<Tasks<'_>> {
         self.tasks_under(&self.settings_or_defaults())
+    }
+
+    /// Opens the tasks for what is stored of runs and connections, which depends on no settings.
+    pub(crate) fn tasks_for_records(&self) -> Result<Tasks<'_>> {
+        self.tasks_under(&Settings::default())
     }
 
     pub(crate) fn tasks_under(&self, settings: &Settings) -> Result<Tasks<'_>> {

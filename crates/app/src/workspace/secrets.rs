@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 
 impl Workspace {
     /// Runs `attempt`. If that stops at a likely secret and the front end can ask, the owner may allow it and go on.
-    pub fn asking_about_secrets<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
+    pub fn asking_about_secrets<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
         loop {
             let error = match attempt() {
                 Ok(value) => return Ok(value),

@@ -45,6 +45,8 @@ pub struct PlannedRepository {
     pub uses_lfs: bool,
     /// It changes with anything that turns the same blob into another file.
     pub conversions: String,
+    /// A file of settings for its `.git` to include.
+    pub included_settings: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -133,6 +135,11 @@ impl CheckoutUpdate {
         remove_all(&own)?;
         self.write_git_folder(&own, planned)?;
         write_exclusions(&own, &excluded)?;
+        if let Some(included) = &planned.included_settings {
+            let config = own.join("config");
+            let usual = fs::read_to_string(&config).at(&config)?;
+            fs::write(&config, format!("{usual}[include]\n\tpath = {included}\n")).at(&config)?;
+        }
         times::copy_index(&private.join("index"), &own.join("index"))
     }
 
@@ -251,7 +258,7 @@ impl CheckoutUpdate {
 }
 
 /// Returns the line of an ignore file that matches this path.
-fn pattern_for(path: &[u8]) -> BString {
+pub fn pattern_for(path: &[u8]) -> BString {
     let mut pattern = BString::from("/");
     for &byte in path {
         match byte {

@@ -1,7 +1,7 @@
-//! Gathering what a check's checkout is made from: the tested commit, its base's history with the tags in that, LFS
+//! Gathering what a sandbox's checkout is made from: one commit, its base's history with the tags in that, LFS
 //! content, and the same for each submodule. Nothing of any other branch is among it.
 //!
-//! It goes into a folder that the check can read but not write, and is kept there for next time.
+//! It goes into a folder that the sandbox can read but not write, and is kept there for next time.
 
 mod history;
 mod large_files;
@@ -22,6 +22,8 @@ use crate::state;
 
 /// A task can give any number of paths the same submodule.
 const MAX_SUBMODULES: usize = 1000;
+/// By it a run knows which of the owner's commits a clone has had.
+const SYNCED_REF: &str = "refs/postern/synced";
 
 pub struct CheckoutRequest<'a> {
     pub repository: &'a Repository,
@@ -33,6 +35,16 @@ pub struct CheckoutRequest<'a> {
     pub branch: &'a Branch,
     /// The task's tip, unless its history has commits that the merge leaves out.
     pub tip: Option<Id>,
+    pub purpose: CheckoutPurpose,
+}
+
+#[derive(Clone, Copy)]
+pub enum CheckoutPurpose {
+    Check,
+    /// A clone of `tip`, whose remote `origin` is defined in this file of settings.
+    AgentsClone {
+        settings_file: &'static str,
+    },
 }
 
 /// What has been gathered.
@@ -75,15 +87,25 @@ struct Gathering<'a> {
 }
 
 impl CheckoutRequest<'_> {
-    /// Brings `folder` up to date. `neighbours` are the folders of other tasks, whose history it may share.
+    /// Brings `folder` up to date. `neighbours` are the folders of other sandboxes, whose history it may share.
     pub fn gather(&self, folder: &Path, neighbours: &[PathBuf]) -> Result<CheckoutSource> {
         let mut gathering = Gathering { folder, neighbours, source: CheckoutSource::default() };
         let commit = self.commit()?;
         let mut top = gathering.plan(self.repository, "", self.base)?;
         top.commit = commit;
         top.branch = Some(self.branch.clone());
-        top.refs.insert(self.base_branch.reference().to_string(), self.base);
         top.refs.insert(self.branch.reference().to_string(), commit);
+        match self.purpose {
+            CheckoutPurpose::Check => {
+                top.refs.insert(self.base_branch.reference().to_string(), self.base);
+            }
+            CheckoutPurpose::AgentsClone { settings_file } => {
+                top.refs.insert(format!("refs/remotes/origin/{}", self.base_branch), self.base);
+                top.refs.insert(format!("refs/remotes/origin/{}", self.branch), commit);
+                top.refs.insert(SYNCED_REF.to_owned(), commit);
+                top.included_settings = Some(settings_file.to_owned());
+            }
+        }
         self.pack_work(&folder.join(&top.name), commit)?;
         gathering.add(self.repository, &self.quarantine.objects, top, self.tree)?;
 
@@ -99,6 +121,7 @@ impl CheckoutRequest<'_> {
     fn commit(&self) -> Result<Id> {
         let objects = &self.quarantine.objects;
         match self.tip {
+            Some(tip) if matches!(self.purpose, CheckoutPurpose::AgentsClone { .. }) => Ok(tip),
             Some(tip)
                 if objects.tree_of(tip)? == self.tree && objects.contains(tip, self.base)? =>
             {
@@ -137,8 +160,12 @@ impl Gathering<'_> {
     fn plan(&self, repository: &Repository, path: &str, commit: Id) -> Result<PlannedRepository> {
         let name = state::digest([path])[..16].to_owned();
         let folder = self.folder.join(&name);
-        let neighbours: Vec<PathBuf> =
-            self.neighbours.iter().map(|other| other.join(&name)).collect();
+        let neighbours: Vec<PathBuf> = self
+            .neighbours
+            .iter()
+            .filter(|other| *other != self.folder)
+            .map(|other| other.join(&name))
+            .collect();
         let history = history::update(repository, commit, &folder, &neighbours)?;
         state::create_folder(&folder.join(WORK_OBJECTS).join("pack"))?;
         Ok(PlannedRepository {
@@ -151,6 +178,7 @@ impl Gathering<'_> {
             folders: BTreeSet::new(),
             uses_lfs: false,
             conversions: String::new(),
+            included_settings: None,
         })
     }
 

@@ -7,9 +7,10 @@ use std::cell::Cell;
 use bytesize::ByteSize;
 use postern_git::{Change, CommitSet, Id, ObjectKind, Objects, RenamedFolders, is_safe_path};
 
+use super::hunks;
 use super::offer::{Offer, quarantine_with_held};
 use super::request::Situation;
-use crate::error::{self, Code, Result};
+use crate::error::{self, Code, Error, Result};
 use crate::hint::Hint;
 use crate::quarantine::{Quarantine, Replay, commit_start, require_clean};
 use crate::repository::Repository;
@@ -97,7 +98,16 @@ impl<'a> Draft<'a> {
     /// The tree that merges two commits. `subject` starts the message of a conflict.
     pub fn merge(&self, ours: Id, theirs: Id, subject: &str, hint: Hint) -> Result<Id> {
         self.store()?;
-        self.quarantine.merge(ours, theirs, subject, hint)
+        let merge = self.objects().merge(ours, theirs, RenamedFolders::AsConfigured)?;
+        if merge.is_clean {
+            return Ok(merge.tree);
+        }
+        let hunks = hunks::in_merge(self.objects(), &merge)?;
+        let mut conflict = error::conflict(subject, merge.conflicts, hint);
+        if let Error::Problem(problem) = &mut conflict {
+            problem.hunks = hunks.into();
+        }
+        Err(conflict)
     }
 
     /// See [`Quarantine::as_if_merged`].

@@ -13,6 +13,7 @@ mod draft;
 mod editing;
 mod files;
 mod filters;
+mod hunks;
 mod judge;
 mod offer;
 mod outcome;

@@ -213,6 +213,23 @@ impl Tokens {
         })
     }
 
+    /// Keeps what to tell whoever comes with one of the named tokens once it has been revoked.
+    pub fn leave_farewell(&self, names: &[String], text: &str) -> Result<()> {
+        self.database.write_unsynced(|| {
+            for name in names {
+                let statement =
+                    "REPLACE INTO farewells SELECT sha256, ? FROM tokens WHERE name = ?";
+                self.database.execute(statement, [text, name])?;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn farewell_for(&self, secret: &str) -> Result<Option<String>> {
+        let query = "SELECT text FROM farewells WHERE sha256 = ?";
+        Ok(self.database.first_row(query, [hash(secret)], |row| row.get(0))?)
+    }
+
     /// Returns the agent of a live token that writes only `branch`: the one called `name`, if there are several.
     pub fn agent_confined_to(&self, branch: &Branch, name: &str) -> Result<Option<Agent>> {
         let mut confined = self.list()?;

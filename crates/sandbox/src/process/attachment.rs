@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 
 use rustix::termios::{self, OptionalActions, Termios};
 
-use super::Process;
+use crate::instruction::StreamEnds;
 
 /// Drop it once the sandbox has ended. That waits for the last of the output, and puts the owner's terminal back.
 pub struct Attachment {
@@ -20,9 +20,9 @@ struct JoinedTerminal {
 }
 
 impl Attachment {
-    pub fn to(process: &mut Process) -> io::Result<Self> {
+    pub fn to(ends: StreamEnds) -> io::Result<Self> {
         let mut attachment = Self { copiers: Vec::new(), terminal: None };
-        let input = process.input.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let input = ends.input.ok_or(io::ErrorKind::BrokenPipe)?;
         if termios::isatty(&input) {
             let owners_settings = termios::tcgetattr(io::stdin())?;
             let mut raw = owners_settings.clone();
@@ -33,8 +33,8 @@ impl Attachment {
             attachment.follow_size();
             attachment.copiers.push(copy(input.try_clone()?, io::stdout()));
         }
-        attachment.copiers.extend(process.output.take().map(|output| copy(output, io::stdout())));
-        attachment.copiers.extend(process.errors.take().map(|errors| copy(errors, io::stderr())));
+        attachment.copiers.extend(ends.output.map(|output| copy(output, io::stdout())));
+        attachment.copiers.extend(ends.errors.map(|errors| copy(errors, io::stderr())));
         // Nobody waits for this one, since the owner may never type again.
         copy(io::stdin(), input);
         Ok(attachment)

@@ -6,15 +6,17 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::net::TcpListener;
 use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixListener;
 use std::path::Path;
 use std::process::{self, Command, ExitCode, Stdio};
 use std::{env, thread};
 
 use rustix::process::{Pid, WaitOptions};
-use rustix::pty::OpenptFlags;
 
 use super::channel::{self, Handover};
+use super::guests::Guests;
 use super::restrictions;
+use super::terminal::Terminal;
 use crate::instruction::{CommandInstruction, Instruction, Streams};
 
 pub(super) const FLAG: &str = "--first-process-of-sandbox";
@@ -25,8 +27,10 @@ pub fn run_as_first_process_if_asked(job: fn(&str) -> Result<(), String>) -> Opt
         return None;
     }
     let outcome = match begin() {
-        Ok(Instruction::Run(instruction)) => run(instruction).map_err(|error| error.to_string()),
-        Ok(Instruction::Job(work)) => channel::hand_over(Handover::default())
+        Ok((Instruction::Run(instruction), door)) => {
+            run(instruction, door).map_err(|error| error.to_string())
+        }
+        Ok((Instruction::Job(work), _)) => channel::hand_over(Handover::default())
             .map_err(|error| error.to_string())
             .and_then(|()| job(&work))
             .map(|()| ExitCode::SUCCESS),
@@ -38,28 +42,24 @@ pub fn run_as_first_process_if_asked(job: fn(&str) -> Result<(), String>) -> Opt
     }))
 }
 
-fn begin() -> io::Result<Instruction> {
+fn begin() -> io::Result<(Instruction, Option<UnixListener>)> {
     restrictions::apply()?;
-    let instruction = channel::receive_instruction()?;
+    let received = channel::receive_instruction()?;
     thread::Builder::new().spawn(|| {
         let _ = io::stdin().read(&mut [0]);
         process::exit(1);
     })?;
     restrictions::limit_processes()?;
-    Ok(instruction)
+    Ok(received)
 }
 
 #[expect(clippy::disallowed_methods, reason = "this is the confined command, and not Git")]
-fn run(instruction: CommandInstruction) -> io::Result<ExitCode> {
+fn run(instruction: CommandInstruction, door: Option<UnixListener>) -> io::Result<ExitCode> {
     write_files(&instruction)?;
+    env::set_current_dir(&instruction.folder)?;
     // Any other program could be a script that names /proc/self/exe as its interpreter, and so opens Postern's own file.
     let mut command = Command::new("/bin/sh");
-    command
-        .arg("-c")
-        .args(&instruction.words)
-        .current_dir(&instruction.folder)
-        .env_clear()
-        .envs(instruction.variables);
+    command.arg("-c").args(&instruction.words).env_clear().envs(instruction.variables.clone());
     let input = match instruction.streams {
         Streams::Logged => {
             command.stdin(Stdio::null()).stderr(io::stdout());
@@ -70,7 +70,11 @@ fn run(instruction: CommandInstruction) -> io::Result<ExitCode> {
             command.stdin(reader);
             Some(writer.into())
         }
-        Streams::Terminal => Some(give_terminal(&mut command)?),
+        Streams::Terminal => {
+            let terminal = Terminal::for_command(&mut command)?;
+            rustix::process::ioctl_tiocsctty(&terminal.inner_end)?;
+            Some(terminal.outer_end)
+        }
     };
     let listeners = instruction
         .addresses
@@ -79,7 +83,11 @@ fn run(instruction: CommandInstruction) -> io::Result<ExitCode> {
     channel::hand_over(Handover { input, listeners: listeners.collect() })?;
     let child = Pid::from_child(&command.spawn()?);
     drop(command);
-    reap_until_end_of(child)
+    let guests = Guests::default();
+    if let Some(door) = door {
+        guests.admit(door, instruction.variables)?;
+    }
+    reap_until_end_of(child, &guests)
 }
 
 fn write_files(instruction: &CommandInstruction) -> io::Result<()> {
@@ -101,29 +109,19 @@ fn write_files(instruction: &CommandInstruction) -> io::Result<()> {
     Ok(())
 }
 
-/// Returns the terminal's other end.
-fn give_terminal(command: &mut Command) -> io::Result<OwnedFd> {
-    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let outer_end = rustix::pty::openpt(flags)?;
-    rustix::pty::unlockpt(&outer_end)?;
-    let terminal = rustix::pty::ioctl_tiocgptpeer(&outer_end, flags)?;
-    rustix::process::ioctl_tiocsctty(&terminal)?;
-    command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
-    Ok(outer_end)
-}
-
 /// The first process inherits every orphan, and must wait for them all. A signal is reported as a shell would.
-fn reap_until_end_of(child: Pid) -> io::Result<ExitCode> {
+fn reap_until_end_of(child: Pid, guests: &Guests) -> io::Result<ExitCode> {
     loop {
-        if let Some((ended, status)) =
+        let Some((ended, status)) =
             rustix::io::retry_on_intr(|| rustix::process::wait(WaitOptions::empty()))?
-            && ended == child
-        {
-            let code =
-                status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
-            return Ok(code
-                .and_then(|code| u8::try_from(code).ok())
-                .map_or(ExitCode::FAILURE, ExitCode::from));
+        else {
+            continue;
+        };
+        let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+        let code = code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1);
+        if ended == child {
+            return Ok(ExitCode::from(code));
         }
+        guests.note_end(ended, code);
     }
 }

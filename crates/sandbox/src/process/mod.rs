@@ -2,12 +2,15 @@
 
 mod attachment;
 mod channel;
+mod door;
 mod first_process;
+mod guests;
 mod restrictions;
+mod terminal;
 
 use std::fs::File;
 use std::io::{self, PipeReader, Read};
-use std::net::Shutdown;
+use std::net::{Shutdown, TcpListener};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -18,12 +21,13 @@ use std::{env, thread};
 
 pub use attachment::Attachment;
 use command_fds::CommandFdExt;
+pub use door::{Door, Guest};
 pub use first_process::run_as_first_process_if_asked;
 
 use crate::bubblewrap::Bubblewrap;
 use crate::error::{Error, Result};
 use crate::hosts::AllowedHost;
-use crate::instruction::Instruction;
+use crate::instruction::{Instruction, StreamEnds};
 use crate::layout::Layout;
 use crate::proxy::{self, Entrance, Proxy};
 use crate::system;
@@ -38,10 +42,10 @@ pub struct Process {
     bubblewrap: Child,
     /// The first process ends when this closes, and the kernel then ends all the others.
     lifeline: UnixStream,
-    /// The command's stdin, or its terminal.
-    input: Option<File>,
-    output: Option<PipeReader>,
-    errors: Option<PipeReader>,
+    ends: StreamEnds,
+    /// For the address that the instruction came with, if it had one.
+    listener: Option<TcpListener>,
+    door: Option<Door>,
     proxy: Option<Proxy>,
 }
 
@@ -85,9 +89,9 @@ impl Process {
         Ok(Self {
             bubblewrap: child,
             lifeline,
-            input: None,
-            output: Some(output),
-            errors: Some(errors),
+            ends: StreamEnds { input: None, output: Some(output), errors: Some(errors) },
+            listener: None,
+            door: None,
             proxy: None,
         })
     }
@@ -97,9 +101,12 @@ impl Process {
         mut self,
         mut instruction: Instruction,
         allowed: &[AllowedHost],
+        door: Option<&Door>,
     ) -> Result<Self> {
         let mut destinations = Vec::new();
+        let mut has_own_address = false;
         if let Instruction::Run(command) = &mut instruction {
+            has_own_address = !command.addresses.is_empty();
             command.addresses.push(proxy::ADDRESS);
             destinations.push(None);
             for (address, destination) in allowed.iter().filter_map(AllowedHost::as_loopback_port) {
@@ -107,12 +114,19 @@ impl Process {
                 destinations.push(Some(destination));
             }
         }
-        let Ok(handover) = channel::send_instruction(&self.lifeline, &instruction) else {
+        self.door = door.cloned();
+        let door_listener = door.map(Door::listen).transpose()?;
+        let Ok(handover) = channel::send_instruction(&self.lifeline, &instruction, door_listener)
+        else {
             return Err(Error::Refused(self.complaint()));
         };
-        self.input = handover.input.map(File::from);
+        self.ends.input = handover.input.map(File::from);
+        let mut listeners = handover.listeners.into_iter();
+        if has_own_address {
+            self.listener = listeners.next().flatten().map(TcpListener::from);
+        }
         let mut entrances = Vec::new();
-        for (listener, destination) in handover.listeners.into_iter().zip(destinations) {
+        for (listener, destination) in listeners.zip(destinations) {
             if let Some(listener) = listener {
                 entrances.push(Entrance { listener: listener.into(), destination });
             }
@@ -126,7 +140,7 @@ impl Process {
     /// Reads what a sandbox that is ending has printed.
     fn complaint(&mut self) -> String {
         let mut printed = Vec::new();
-        if let Some(stream) = self.errors.take() {
+        if let Some(stream) = self.ends.errors.take() {
             let _ = stream.take(MAX_COMPLAINT_SIZE).read_to_end(&mut printed);
         }
         String::from_utf8_lossy(&printed).trim().to_owned()
@@ -146,7 +160,16 @@ impl Process {
 
     /// Takes the pipe of a command's stdout, which for [`crate::Streams::Logged`] has its stderr too.
     pub fn take_output(&mut self) -> Option<PipeReader> {
-        self.output.take()
+        self.ends.output.take()
+    }
+
+    pub fn take_streams(&mut self) -> StreamEnds {
+        std::mem::take(&mut self.ends)
+    }
+
+    /// Takes an agent's listener at [`crate::GATE_ADDRESS`].
+    pub fn take_listener(&mut self) -> Option<TcpListener> {
+        self.listener.take()
     }
 
     /// Returns the command's status, once it and every other process of the sandbox have ended.
@@ -190,6 +213,9 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.end();
+        if let Some(door) = &self.door {
+            door.remove();
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs, process, thread};
 
 use rustix::mount::MountFlags;
@@ -17,6 +17,9 @@ use seccompiler::{
 /// Threads count too.
 const MAX_PROCESSES: u64 = 4096;
 const COUNTING_INTERVAL: Duration = Duration::from_millis(100);
+/// An agent may wait for days, and should cost nothing meanwhile.
+const IDLE_COUNTING_INTERVAL: Duration = Duration::from_secs(1);
+const IDLE_AFTER: Duration = Duration::from_secs(5);
 /// These are the machine's own, and root owns them. It needs no capability to change their modes, or the kernel's settings.
 const ROOTS_FILES: [&str; 7] =
     ["/proc", "/dev/full", "/dev/null", "/dev/random", "/dev/tty", "/dev/urandom", "/dev/zero"];
@@ -80,9 +83,7 @@ pub fn limit_processes() -> io::Result<()> {
     rustix::process::setrlimit(Resource::Nproc, Rlimit { current: limit, maximum: limit })?;
     if is_root() {
         thread::Builder::new().spawn(|| {
-            while count_threads().is_ok_and(|threads| threads <= MAX_PROCESSES) {
-                thread::sleep(COUNTING_INTERVAL);
-            }
+            wait_for_too_many_threads();
             let _ = writeln!(
                 io::stdout(),
                 "postern: stopped at the limit of {MAX_PROCESSES} processes"
@@ -91,6 +92,19 @@ pub fn limit_processes() -> io::Result<()> {
         })?;
     }
     Ok(())
+}
+
+fn wait_for_too_many_threads() {
+    let mut last_count = 0;
+    let mut changed_at = Instant::now();
+    while let Ok(count @ ..=MAX_PROCESSES) = count_threads() {
+        if count != last_count {
+            last_count = count;
+            changed_at = Instant::now();
+        }
+        let is_idle = changed_at.elapsed() > IDLE_AFTER;
+        thread::sleep(if is_idle { IDLE_COUNTING_INTERVAL } else { COUNTING_INTERVAL });
+    }
 }
 
 fn count_threads() -> io::Result<u64> {

@@ -12,7 +12,7 @@ use super::service::MAX_WAIT;
 /// How many comments one push shows.
 const MAX_COMMENTS_IN_A_PUSH: usize = 10;
 
-fn block(text: &str) -> String {
+pub fn block(text: &str) -> String {
     escape_lines(text).split('\n').map(|line| format!("    {line}\n")).collect()
 }
 
@@ -41,7 +41,17 @@ fn content(entry: &TaskEntry) -> Vec<String> {
     parts
 }
 
-pub fn page(reading: &Reading, is_continued: bool) -> String {
+/// An entry, under a heading that says who did what.
+pub fn section(entry: &TaskEntry) -> String {
+    let author = span(&entry.author.to_string());
+    let action = entry.action();
+    let remark = if entry.is_resolved { " (resolved by the owner)" } else { "" };
+    let mut parts = vec![format!("### {author} {action}{remark}\n")];
+    parts.extend(content(entry));
+    parts.join("\n")
+}
+
+pub(crate) fn page(reading: &Reading, is_continued: bool) -> String {
     let Reading { conversation, details } = reading;
     let task = &details.summary;
     let cursor = conversation.cursor;
@@ -70,11 +80,7 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
     }
     parts.push("## Conversation\n".to_owned());
     for entry in &conversation.entries {
-        let author = span(&entry.author.to_string());
-        let action = entry.action();
-        let remark = if entry.is_resolved { " (resolved by the owner)" } else { "" };
-        parts.push(format!("### {author} {action}{remark}\n"));
-        parts.extend(content(entry));
+        parts.push(section(entry));
     }
     if conversation.entries.is_empty() {
         parts.push(if is_continued { "Nothing is new.\n" } else { "Nothing yet.\n" }.to_owned());
@@ -96,14 +102,15 @@ pub fn page(reading: &Reading, is_continued: bool) -> String {
     parts.push(format!(
         "- Ask for review as you push: `git push -o ready -o comment='What I did'`\n\
          - Or with no push, POST to this address: `-d ready=true -d replyTo=ID --data-urlencode comment=TEXT`\n\
-         - Read on, waiting if nothing is new: GET this address with `?after={cursor}&wait={}`\n",
+         - Read on, waiting if nothing is new: GET this address with `?after={cursor}&wait={}&round=1`, and count \
+         `round` up as you repeat it\n",
         MAX_WAIT.as_secs()
     ));
     parts.join("\n")
 }
 
 /// The newest of these comments, as lines of a push's output.
-pub fn for_push(comments: &[TaskEntry]) -> String {
+pub(crate) fn for_push(comments: &[TaskEntry]) -> String {
     let (earlier, shown) = comments.split_at(comments.len().saturating_sub(MAX_COMMENTS_IN_A_PUSH));
     let mut text = String::new();
     if !earlier.is_empty() {

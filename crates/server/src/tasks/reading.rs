@@ -1,6 +1,6 @@
 //! One read of a task by an agent.
 
-use postern_tasks::{CheckState, Conversation, TaskState};
+use postern_tasks::{CheckState, Conversation, Task, TaskState};
 
 use super::json::Details;
 
@@ -8,6 +8,15 @@ use super::json::Details;
 pub struct Reading {
     pub conversation: Conversation,
     pub details: Details,
+}
+
+const READY_WITHOUT_WORK: &str = "The task is marked ready, but no commit of yours has arrived. If you have made any, send them and mark it ready again.";
+
+/// Returns what an agent that has just written to its task may have overlooked.
+pub fn warning_about(task: &Task) -> Option<&'static str> {
+    let lacks_work =
+        task.state() == TaskState::Ready && task.comparison.is_some() && !task.has_work();
+    lacks_work.then_some(READY_WITHOUT_WORK)
 }
 
 impl Reading {
@@ -24,9 +33,9 @@ impl Reading {
             _ if !task.checks_in(CheckState::Failed).is_empty() => {
                 "A check has failed. Mend that, then mark the task ready."
             }
-            TaskState::Ready => {
-                "The owner has been asked to review it. Wait from the cursor, and wait again while nothing is new."
-            }
+            TaskState::Ready => warning_about(task).unwrap_or(
+                "The owner has been asked to review it. Wait from the cursor, and wait again while nothing is new.",
+            ),
             TaskState::Open => {
                 "Do the work, and answer the owner's comments. Then mark the task ready, and wait from the cursor."
             }

@@ -113,10 +113,15 @@ impl TaskService {
         let branch = self.branch(agent, named)?;
         let author = Author::Agent(agent.name.clone());
         let (task, added) = self.open()?.update(&branch, &author, update)?;
-        for entry in &added {
-            (self.observer)(&task, entry);
-        }
+        self.tell_owner(&task, &added);
         Ok((task, added))
+    }
+
+    /// Passes on what an agent has added to a task.
+    pub fn tell_owner(&self, task: &Task, added: &[TaskEntry]) {
+        for entry in added {
+            (self.observer)(task, entry);
+        }
     }
 
     /// The comments that no push has shown to the agent yet.
@@ -131,6 +136,7 @@ impl TaskService {
         let branch = self.branch(agent, named)?;
         let tasks = self.open()?;
         let conversation = tasks.read(&branch, after, PAGE_SIZE)?;
+        tasks.note_read_by_agent(&conversation, &agent.name)?;
         let details = Details::of(&conversation, self.relay.scope(), &tasks)?;
         Ok(Reading { conversation, details })
     }

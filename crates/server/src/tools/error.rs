@@ -50,10 +50,13 @@ impl ToolError {
 }
 
 impl From<Problem> for ToolError {
-    fn from(Problem { code, message, hint, paths, number }: Problem) -> Self {
+    fn from(Problem { code, message, hint, paths, hunks, number }: Problem) -> Self {
         let mut failure = Self::new(code.as_str(), message, messages::hint(&hint, Reader::Tools));
         if !paths.is_empty() {
             failure = failure.with("paths", paths);
+        }
+        if !hunks.is_empty() {
+            failure = failure.with("hunks", serde_json::json!(hunks));
         }
         if let Some(number) = number {
             failure = failure.with("number", number);

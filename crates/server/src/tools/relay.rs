@@ -24,8 +24,26 @@ const INSTRUCTIONS: &str = "This server is a gate to one Git repository on its o
     apply_bundle. A submission lands whole, or not at all. One that fails with the code `held` is saved and waits for \
     the owner: do not send it again.";
 
+const INSTRUCTIONS_FOR_A_CLONE: &str = "Start with get_task. Commit in your clone and push with Git. Then mark the task \
+    ready with update_task, and wait for the owner's answer with get_task. A push that is held is saved and waits for the \
+    owner: do not send it again.";
+
 pub fn server(tools: Vec<Tool>) -> McpServer {
     McpServer::new("postern", INSTRUCTIONS, tools)
+}
+
+/// As [`server`], for an agent that has a clone. Of `own` tools it lists only those that Git can't stand for.
+pub fn server_for_clone(mut own: Vec<Tool>, others: Vec<Tool>) -> McpServer {
+    for tool in &mut own {
+        tool.is_listed = super::tasks::FOR_A_CLONE.contains(&&*tool.definition.name);
+    }
+    own.extend(others);
+    McpServer::new("postern", INSTRUCTIONS_FOR_A_CLONE, own)
+}
+
+/// A server of tools that have nothing to do with the repository, for an agent that is given its task in prompts.
+pub fn server_for_run(tools: Vec<Tool>) -> McpServer {
+    McpServer::new("postern", "These tools read the project's issues and pull requests.", tools)
 }
 
 /// `agent` is the caller on stdio. Pass `None` for HTTP, where each request's token names its caller.

@@ -63,7 +63,11 @@ impl ServerHandler for McpServer {
         _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(
-            self.tools.iter().map(|tool| tool.definition.clone()).collect(),
+            self.tools
+                .iter()
+                .filter(|tool| tool.is_listed)
+                .map(|tool| tool.definition.clone())
+                .collect(),
         ))
     }
 

@@ -12,7 +12,10 @@ use super::error::ToolError;
 use super::submit::{Applied, applied};
 use super::tool::{Effect, Tool, ToolInfo};
 use crate::tasks::json::{Details, Summary};
-use crate::tasks::parse_cursor;
+use crate::tasks::{parse_cursor, warning_about};
+
+/// The tools that an agent needs if it has a clone. It does the rest with Git.
+pub const FOR_A_CLONE: [&str; 2] = [GET_TASK.name, UPDATE_TASK.name];
 
 pub fn tools(context: &RelayContext) -> [Tool; 4] {
     [
@@ -55,7 +58,7 @@ const GET_TASK: ToolInfo = ToolInfo {
     effect: Effect::Reads,
     description: "Call this first. It gives what to do, the owner's comments with the lines that they are on, checks, and \
         all that has happened. Do the work, commit it, and call update_task with ready. Then call this with the last \
-        cursor as after, and wait 50: it returns as soon as the owner acts. If nothing is new, call it again. Revise, reply \
+        cursor as after, and wait 50: it returns as soon as the owner acts. If nothing is new, call it again with the next round. Revise, reply \
         and mark ready again, until the state is merged or closed. Reading uses nothing up.",
 };
 
@@ -66,6 +69,9 @@ struct GetTask {
     after: Option<String>,
     /// If nobody else has added anything, wait this many seconds for them to, up to 50.
     wait: Option<f64>,
+    /// Count up from 1 while you wait again, since some hosts stop at a call that is repeated unchanged.
+    #[serde(rename = "round")]
+    _round: Option<u64>,
     /// The task's branch. Leave it out for your own.
     branch: Option<String>,
 }
@@ -134,6 +140,9 @@ struct Updated {
     /// The id of the comment, if one was added. Sending the last one again adds nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     comment_id: Option<u64>,
+    /// Something that you may have overlooked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<&'static str>,
 }
 
 fn update_task(
@@ -145,7 +154,7 @@ fn update_task(
     let (task, added) = call.tasks.update(call.agent, parse(branch)?, &update)?;
     let comment_id =
         added.iter().find(|entry| entry.kind == TaskEntryKind::Comment).map(|entry| entry.id);
-    Ok(Updated { summary: call.tasks.summary(&task), comment_id })
+    Ok(Updated { summary: call.tasks.summary(&task), comment_id, warning: warning_about(&task) })
 }
 
 const MERGE_BASE_BRANCH: ToolInfo = ToolInfo {
@@ -153,7 +162,7 @@ const MERGE_BASE_BRANCH: ToolInfo = ToolInfo {
     title: "Catch up with the base branch",
     effect: Effect::Adds,
     description: "Merge your task's base branch into your own, with no shell and no clone. Use it when the owner asks you \
-        to catch up, or you need their newer code. It never changes the base. It fails with conflict and the paths, or if \
+        to catch up, or you need their newer code. It never changes the base. It fails with conflict, the paths and the hunks, or if \
         the owner doesn't share the base. Use the reply's newHead as the next baseCommit.",
 };
 

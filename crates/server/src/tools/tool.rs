@@ -48,6 +48,8 @@ type Handler =
 pub struct Tool {
     pub(super) definition: rmcp::model::Tool,
     pub(super) handler: Box<Handler>,
+    /// One that isn't can still be called, and costs a model no tokens.
+    pub(super) is_listed: bool,
 }
 
 impl Tool {
@@ -82,6 +84,6 @@ impl Tool {
             }
             .boxed()
         };
-        Self { definition, handler: Box::new(handler) }
+        Self { definition, handler: Box::new(handler), is_listed: true }
     }
 }

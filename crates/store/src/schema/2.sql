@@ -6,3 +6,30 @@ ALTER TABLE check_runs ADD COLUMN sandbox TEXT;
 -- How a check that failed has ended, and a JSON array of what its sandbox lacked.
 ALTER TABLE check_runs ADD COLUMN failure TEXT;
 ALTER TABLE check_runs ADD COLUMN lacks TEXT;
+
+-- A task's run, as three JSON values: what the owner asked for, how it stands, and what its agent has been told.
+-- `is_stopped`: it has ended on purpose, or has been asked to.
+CREATE TABLE runs (
+    task INTEGER PRIMARY KEY REFERENCES tasks,
+    is_stopped INTEGER NOT NULL,
+    plan TEXT NOT NULL,
+    status TEXT NOT NULL,
+    memory TEXT NOT NULL
+) STRICT;
+
+-- The newest of what a run's agent has said and done. `number` counts from 1 in each task.
+CREATE TABLE run_actions (
+    task INTEGER NOT NULL REFERENCES tasks,
+    number INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    at TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (task, number)
+) STRICT;
+
+-- How `connect` last reached a task's sandbox, as JSON.
+CREATE TABLE connections (task INTEGER PRIMARY KEY REFERENCES tasks, is_stopped INTEGER NOT NULL, plan TEXT NOT NULL) STRICT;
+
+-- What to tell an agent that comes with the token of a pruned task.
+CREATE TABLE farewells (sha256 TEXT PRIMARY KEY, text TEXT NOT NULL) STRICT, WITHOUT ROWID;

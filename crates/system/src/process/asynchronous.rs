@@ -16,7 +16,7 @@ pub struct AsyncChild(Box<dyn ChildWrapper>);
 impl AsyncChild {
     pub fn spawn(command: Command, group: Group) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
-        if group == Group::Own {
+        if group != Group::Inherited {
             #[cfg(unix)]
             command.wrap(process_wrap::tokio::ProcessGroup::leader());
             #[cfg(windows)]

@@ -19,7 +19,19 @@ impl Child {
             #[cfg(windows)]
             command.wrap(process_wrap::std::JobObject);
         }
+        #[cfg(unix)]
+        if group == Group::OwnSession {
+            command.wrap(process_wrap::std::ProcessSession);
+        }
         command.spawn().map(Self)
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    pub fn take_stdout(&mut self) -> Option<ChildStdout> {
+        self.0.stdout().take()
     }
 
     pub fn take_stdin(&mut self) -> Option<ChildStdin> {
@@ -30,7 +42,7 @@ impl Child {
     pub fn take_pipes(&mut self) -> io::Result<Pipes<ChildStdin, ChildStdout, ChildStderr>> {
         Ok(Pipes {
             stdin: self.take_stdin().ok_or_else(not_piped)?,
-            stdout: self.0.stdout().take().ok_or_else(not_piped)?,
+            stdout: self.take_stdout().ok_or_else(not_piped)?,
             stderr: self.0.stderr().take().ok_or_else(not_piped)?,
         })
     }

@@ -20,6 +20,8 @@ const SIGTERM: i32 = 15;
 pub enum Group {
     /// A new one. Ctrl-C doesn't reach it, and it can't read the terminal.
     Own,
+    /// A new one in a new session, which outlives the terminal and can take another.
+    OwnSession,
     /// Postern's, so that the child can ask for a password at the terminal. Only the child itself can then be ended.
     Inherited,
 }

@@ -27,6 +27,7 @@ impl Tasks<'_> {
         let ids = || tasks.iter().filter_map(|task| task.record.id);
         let id_range = ids().min().unwrap_or_default()..=ids().max().unwrap_or_default();
         let unread_by_task = self.store.count_unread(id_range.clone())?;
+        let mut agents_runs = self.store.runs(id_range.clone())?;
         let mut runs_by_task: HashMap<i64, Vec<CheckRun>> = HashMap::new();
         for (id, run) in self.store.check_runs(id_range)? {
             runs_by_task.entry(id).or_default().push(run);
@@ -42,6 +43,10 @@ impl Tasks<'_> {
             if let Some(id) = task.record.id {
                 task.unread = unread_by_task.get(&id).copied().unwrap_or_default();
                 runs = runs_by_task.remove(&id).unwrap_or_default();
+                task.run = agents_runs.remove(&id);
+                if let Some(run) = &mut task.run {
+                    self.note_liveness(id, run);
+                }
             }
             let checks = self.settings.checks.iter().zip(&conditions);
             task.checks = checks

@@ -65,6 +65,19 @@ impl Tasks<'_> {
         self.run_each(task, &due, EarlierResults::Stand, watcher).map(drop)
     }
 
+    /// Runs the sandboxed checks that have no result.
+    pub fn run_missing_checks(&self, task: &Task, watcher: &mut dyn CheckWatcher) -> Result<()> {
+        let mut missing = Vec::new();
+        for result in &task.checks {
+            if result.check.is_sandboxed
+                && matches!(result.state, CheckState::NotRun | CheckState::Running)
+            {
+                missing.push(result.check.clone());
+            }
+        }
+        self.run_each(task, &missing, EarlierResults::Stand, watcher).map(drop)
+    }
+
     pub(super) fn run_each(
         &self,
         task: &Task,
@@ -149,14 +162,21 @@ impl Tasks<'_> {
             )
         })?;
         if !check.is_sandboxed {
-            let report =
-                run_unconfined(check, &target.checkout, &folder, scratch.path(), supervisor)?;
+            let report = run_unconfined(
+                check,
+                &target.checkout,
+                &folder,
+                &self.sources(),
+                scratch.path(),
+                supervisor,
+            )?;
             folder.measure()?;
             return self.store_result(run_id, check, target, report);
         }
         TaskSandbox::with(
             folder,
             &target.checkout,
+            &self.sources(),
             &self.settings.sandbox,
             supervisor,
             |sandbox, supervisor| {

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::record::TaskRecord;
 use crate::task::{Task, TaskState};
 
-const MAX_COMMENT_SIZE: ByteSize = ByteSize::kib(16);
+pub const MAX_COMMENT_SIZE: ByteSize = ByteSize::kib(16);
 /// How many comments the owner and the agents may each make in one task. Neither can then silence the other.
 pub(super) const MAX_COMMENTS: usize = 500;
 
@@ -104,12 +104,28 @@ impl Tasks<'_> {
         else {
             return Ok(Vec::new());
         };
+        // Its next prompt will have them.
+        if self.is_run_live(id) {
+            return Ok(Vec::new());
+        }
         let mut comments = self.store.not_shown_in_pushes(id, agent)?;
         if let Some(last) = comments.last().map(|comment| comment.id) {
             self.move_to_newest_work(&self.on(branch)?, &mut comments)?;
             self.store.note_shown_in_push(id, agent, last)?;
         }
         Ok(comments)
+    }
+
+    /// Keeps pushes from showing `agent` the comments that it has just read.
+    pub fn note_read_by_agent(&self, read: &Conversation, agent: &str) -> Result<()> {
+        let is_for_agent = |entry: &&TaskEntry| {
+            entry.kind == TaskEntryKind::Comment && entry.author.agent() != Some(agent)
+        };
+        let (Some(id), Some(last)) = (read.task.record.id, read.entries.iter().rfind(is_for_agent))
+        else {
+            return Ok(());
+        };
+        self.store.write_unsynced(|| self.store.note_shown_in_push(id, agent, last.id))
     }
 
     /// Makes the whole update, durably, or none of it. Returns the entries that it added, which are none if an agent
@@ -119,6 +135,17 @@ impl Tasks<'_> {
         branch: &Branch,
         author: &Author,
         update: &Update,
+    ) -> Result<(Task, Vec<TaskEntry>)> {
+        self.update_and(branch, author, update, || Ok(()))
+    }
+
+    /// `also` is part of the update's write.
+    pub(super) fn update_and(
+        &self,
+        branch: &Branch,
+        author: &Author,
+        update: &Update,
+        also: impl FnOnce() -> Result<()>,
     ) -> Result<(Task, Vec<TaskEntry>)> {
         let text = update.checked_comment()?;
         let task = self.on(branch)?;
@@ -135,6 +162,7 @@ impl Tasks<'_> {
         let asks_for_review = update.ready && task.state() != TaskState::Merged;
 
         let added = self.store.write(|| {
+            also()?;
             self.store.change(branch, |id, record| {
                 if asks_for_review
                     && let Some(work) = task.newest_work()

@@ -3,6 +3,7 @@
 mod assessing;
 mod assigning;
 mod checking;
+mod clones;
 mod comparing;
 mod conversation;
 mod finding;
@@ -15,16 +16,19 @@ mod reading;
 mod remarks;
 mod replaying;
 mod reviewing;
+mod runs;
 mod sandboxes;
 
 pub use assigning::{MAX_BODY_SIZE, NewTask};
-pub use conversation::{Conversation, Update};
+pub use clones::CLONE_SETTINGS;
+pub use conversation::{Conversation, MAX_COMMENT_SIZE, Update};
 pub use merging::{MergeMethod, MergeRequest, Merged};
 use postern_git::{Branch, Objects};
 use postern_relay::{Owner, PathPatterns, Pattern, Repository};
 use postern_sandbox::SandboxSettings;
 pub use reading::Rewrite;
 pub use reviewing::{DiffSides, Review};
+pub use runs::{RunClaim, RunProgress};
 
 use crate::check::Check;
 use crate::error::Result;

@@ -96,12 +96,20 @@ impl Tasks<'_> {
             return Ok(());
         }
         lock.prune_branch(&task.branch, task.tip)?;
-        self.repository.tokens().revoke_confined_to(&task.branch, &self.tokens_of(task)?)?;
+        let tokens = self.tokens_of(task)?;
+        let farewell = format!(
+            "The task on {} was {}, and has been cleared away. Stop working on it.",
+            task.branch,
+            task.state()
+        );
+        self.repository.tokens().leave_farewell(&tokens, &farewell)?;
+        self.repository.tokens().revoke_confined_to(&task.branch, &tokens)?;
         self.store.write(|| {
             self.repository.bases_table().remove(&task.branch)?;
             self.store.change(&task.branch, |id, record| {
                 record.is_assigned = false;
                 record.is_pruned = true;
+                self.store.remove_record_of_run(id)?;
                 self.store.remove_runs_and_looks(id)
             })
         })

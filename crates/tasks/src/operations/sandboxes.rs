@@ -1,6 +1,6 @@
 //! Each task's sandbox: where it is kept, whose turn it is there, and clearing it away.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::thread;
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use postern_git::Branch;
-use postern_relay::{CheckoutRequest, Code, Quarantine, digest};
+use postern_relay::{CheckoutPurpose, CheckoutRequest, Code, Quarantine, digest};
 use postern_sandbox::{SandboxFolder, SandboxStore, Streams};
 use postern_system::folders;
 
@@ -34,24 +34,31 @@ impl Tasks<'_> {
     /// Returns where the sandboxes of this repository's tasks are kept.
     pub fn sandbox_store(&self) -> SandboxStore {
         let name = digest([self.repository.state_folder().as_os_str().as_encoded_bytes()]);
-        SandboxStore::at(self.cache_folder().join("sandboxes").join(&name[..16]))
+        SandboxStore::of_caches(self.cache_folder().join("sandboxes").join(&name[..16]))
+    }
+
+    /// Returns the `source` of every sandbox, from which a new one may take its history.
+    pub(super) fn sources(&self) -> Vec<PathBuf> {
+        [self.sandbox_store().sources(), self.clone_store().sources()].concat()
     }
 
     /// No other task has this name, even in a later repository at the same path.
-    fn sandbox_name(&self, id: i64, branch: &Branch) -> Result<String> {
+    pub(super) fn sandbox_name(&self, id: i64, branch: &Branch) -> Result<String> {
         let name = digest([self.repository.lasting_id()?, branch.to_string()]);
         Ok(format!("{id}-{}", &name[..12]))
     }
 
-    /// Returns the disk space that a task's sandbox took after its last command.
+    /// Returns the disk space that a task's sandboxes took when they were last used.
     pub fn sandbox_size(&self, task: &Task) -> Result<ByteSize> {
-        let sandboxes = self.sandbox_store();
-        match task.record.id {
-            Some(id) if sandboxes.path().exists() => {
-                Ok(sandboxes.size_of(&self.sandbox_name(id, &task.branch)?))
+        let mut size = ByteSize(0);
+        for store in [self.sandbox_store(), self.clone_store()] {
+            if let Some(id) = task.record.id
+                && store.path().exists()
+            {
+                size += store.size_of(&self.sandbox_name(id, &task.branch)?);
             }
-            _ => Ok(ByteSize(0)),
         }
+        Ok(size)
     }
 
     /// Returns the task's id, which it gets now if nothing has been stored of it yet.
@@ -84,7 +91,16 @@ impl Tasks<'_> {
         task: &Task,
         supervisor: &mut Supervisor,
     ) -> Result<SandboxFolder> {
-        let sandboxes = self.sandbox_store();
+        self.take_turn_in(&self.sandbox_store(), id, task, supervisor)
+    }
+
+    pub(super) fn take_turn_in(
+        &self,
+        sandboxes: &SandboxStore,
+        id: i64,
+        task: &Task,
+        supervisor: &mut Supervisor,
+    ) -> Result<SandboxFolder> {
         let name = self.sandbox_name(id, &task.branch)?;
         if let Some(folder) = sandboxes.try_lock(&name)? {
             return Ok(folder);
@@ -126,6 +142,7 @@ impl Tasks<'_> {
         let outcome = TaskSandbox::with(
             folder,
             &request,
+            &self.sources(),
             &self.settings.sandbox,
             &mut supervisor,
             |sandbox, supervisor| {
@@ -152,6 +169,7 @@ impl Tasks<'_> {
             base: comparison.base,
             branch: &task.branch,
             tip: if comparison.inherited.is_empty() { Some(comparison.tip) } else { None },
+            purpose: CheckoutPurpose::Check,
         })
     }
 
@@ -163,40 +181,49 @@ impl Tasks<'_> {
         Ok(self.take_turn(id, task, &mut supervisor)?.discard_changes()?)
     }
 
-    /// Returns the names of the sandboxes whose tasks are merged, closed or gone.
-    fn ended_sandboxes(&self) -> Result<Vec<String>> {
-        let mut names = self.sandbox_store().names();
-        if names.is_empty() {
-            return Ok(names);
+    /// Returns the sandboxes of the tasks that are over, each with its store. A closed task may be opened again, so its
+    /// agent's clone stays until it is pruned.
+    fn ended_sandboxes(&self) -> Result<Vec<(SandboxStore, String)>> {
+        let of_checks = self.sandbox_store().names();
+        let of_agents = self.clone_store().names();
+        if of_checks.is_empty() && of_agents.is_empty() {
+            return Ok(Vec::new());
         }
-        let mut in_use = HashSet::new();
+        let mut states = HashMap::new();
         for task in self.list()? {
-            if let Some(id) = task.record.id
-                && matches!(task.state(), TaskState::Open | TaskState::Ready)
-            {
-                in_use.insert(self.sandbox_name(id, &task.branch)?);
+            if let Some(id) = task.record.id {
+                states.insert(self.sandbox_name(id, &task.branch)?, task.state());
             }
         }
-        names.retain(|name| !in_use.contains(name));
-        Ok(names)
+        let mut ended = Vec::new();
+        for name in of_checks {
+            if !matches!(states.get(&name), Some(TaskState::Open | TaskState::Ready)) {
+                ended.push((self.sandbox_store(), name));
+            }
+        }
+        for name in of_agents {
+            if !states.contains_key(&name) {
+                ended.push((self.clone_store(), name));
+            }
+        }
+        Ok(ended)
     }
 
     pub fn size_of_ended_sandboxes(&self) -> Result<ByteSize> {
-        let sandboxes = self.sandbox_store();
-        Ok(ByteSize(self.ended_sandboxes()?.iter().map(|name| sandboxes.size_of(name).0).sum()))
+        let ended = self.ended_sandboxes()?;
+        Ok(ByteSize(ended.iter().map(|(store, name)| store.size_of(name).0).sum()))
     }
 
     /// Returns the disk space that they took.
     pub fn remove_ended_sandboxes(&self) -> Result<ByteSize> {
-        let sandboxes = self.sandbox_store();
         let mut freed = ByteSize(0);
         let deadline = Instant::now() + REMOVAL_TIMEOUT;
-        for name in &self.ended_sandboxes()? {
-            let size = sandboxes.size_of(name);
-            let mut is_removed = sandboxes.try_removing(name)?;
+        for (store, name) in &self.ended_sandboxes()? {
+            let size = store.size_of(name);
+            let mut is_removed = store.try_removing(name)?;
             while !is_removed && Instant::now() < deadline {
                 thread::sleep(LOCK_INTERVAL);
-                is_removed = sandboxes.try_removing(name)?;
+                is_removed = store.try_removing(name)?;
             }
             if is_removed {
                 freed += size;

@@ -2,36 +2,28 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::process::ExitStatus;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use postern_git::checkout::{CheckoutUpdate, Untracked};
 use postern_relay::{CheckoutRequest, CheckoutSource, Repository};
-use postern_sandbox::{
-    Attachment, DiskWatch, OwnersProject, Process, Sandbox, SandboxFolder, SandboxSettings, Streams,
-};
+use postern_sandbox::{OwnersProject, Sandbox, SandboxFolder, SandboxSettings, Streams};
 
-use super::supervising::{Supervised, Supervisor};
+use super::attached::run_attached;
+use super::command::ConfinedCommand;
+use super::supervising::Supervisor;
 use super::{dependencies, ignored, missing};
 use crate::check::CheckReport;
 use crate::error::Result;
 
-const SHELL_TICK: Duration = Duration::from_millis(50);
-
 pub struct TaskSandbox<'a> {
-    sandbox: Sandbox,
+    pub(super) sandbox: Sandbox,
     repository: &'a Repository,
     settings: &'a SandboxSettings,
     source: CheckoutSource,
-    copied_paths: Vec<String>,
+    pub(super) copied_paths: Vec<String>,
     /// It has been stopped for the disk that it took.
     is_too_large: bool,
-}
-
-struct ConfinedCommand<'a> {
-    process: Process,
-    disk: DiskWatch<'a>,
-    is_too_large: &'a mut bool,
 }
 
 impl<'a> TaskSandbox<'a> {
@@ -39,22 +31,14 @@ impl<'a> TaskSandbox<'a> {
     pub fn with<T>(
         folder: SandboxFolder,
         request: &CheckoutRequest<'a>,
+        neighbours: &[PathBuf],
         settings: &'a SandboxSettings,
         supervisor: &mut Supervisor,
         work: impl FnOnce(&mut Self, &mut Supervisor) -> Result<T>,
     ) -> Result<T> {
-        let repository = request.repository;
-        let sandbox = open_sandbox(repository, folder, settings)?;
-        let source =
-            request.gather(&sandbox.folder().source(), &sandbox.folder().neighbouring_sources())?;
-        let mut prepared = Self {
-            sandbox,
-            repository,
-            settings,
-            source,
-            copied_paths: Vec::new(),
-            is_too_large: false,
-        };
+        let sandbox = open_sandbox(request.repository, folder, settings)?;
+        let source = request.gather(&sandbox.folder().source(), neighbours)?;
+        let mut prepared = Self::new(sandbox, request.repository, settings, source);
         let outcome =
             prepared.check_out(request, supervisor).and_then(|()| work(&mut prepared, supervisor));
 
@@ -66,10 +50,34 @@ impl<'a> TaskSandbox<'a> {
         outcome
     }
 
-    fn check_out(&mut self, request: &CheckoutRequest, supervisor: &mut Supervisor) -> Result<()> {
+    pub(super) fn new(
+        sandbox: Sandbox,
+        repository: &'a Repository,
+        settings: &'a SandboxSettings,
+        source: CheckoutSource,
+    ) -> Self {
+        Self {
+            sandbox,
+            repository,
+            settings,
+            source,
+            copied_paths: Vec::new(),
+            is_too_large: false,
+        }
+    }
+
+    pub(super) fn update_copies(&mut self, request: &CheckoutRequest) -> Result<()> {
         let copies = ignored::wanted_copies(request, self.settings, &self.source.files)?;
         self.copied_paths = copies.iter().map(|copy| copy.path.clone()).collect();
-        self.sandbox.update_copies(&copies)?;
+        Ok(self.sandbox.update_copies(&copies)?)
+    }
+
+    pub(super) fn check_out(
+        &mut self,
+        request: &CheckoutRequest,
+        supervisor: &mut Supervisor,
+    ) -> Result<()> {
+        self.update_copies(request)?;
         let Err(error) = self.fill(Untracked::Remove, supervisor) else {
             return Ok(());
         };
@@ -77,7 +85,7 @@ impl<'a> TaskSandbox<'a> {
         // An earlier command may have left it in any state at all.
         tracing::info!(%error, "starting a checkout afresh");
         self.sandbox.discard_changes()?;
-        self.sandbox.update_copies(&copies)?;
+        self.update_copies(request)?;
         self.fill(Untracked::Remove, supervisor)
     }
 
@@ -124,8 +132,10 @@ impl<'a> TaskSandbox<'a> {
             report.failure = Some(format!("in the sandbox's setup, {failure}"));
             return Ok(Some(report));
         }
-        // It may have changed tracked files too, such as the lock file itself.
-        self.fill(Untracked::Keep, supervisor)?;
+        // It may have changed tracked files too, such as the lock file itself. Those of an agent's clone are the agent's.
+        if !self.source.repositories.is_empty() {
+            self.fill(Untracked::Keep, supervisor)?;
+        }
         self.sandbox.note_setup(Some(fingerprint))?;
         Ok(None)
     }
@@ -171,56 +181,8 @@ impl<'a> TaskSandbox<'a> {
         streams: Streams,
         supervisor: &mut Supervisor,
     ) -> Result<CheckReport> {
-        let mut process = self.sandbox.start(words, streams)?;
-        let attachment = Attachment::to(&mut process).map_err(postern_sandbox::Error::Link)?;
-        let mut running = ConfinedCommand {
-            process,
-            disk: self.sandbox.watch_disk(),
-            is_too_large: &mut self.is_too_large,
-        };
-        let status = wait_while_attached(&mut running, &attachment, supervisor);
-        running.end();
-        drop(attachment);
-        let status = status?;
-        let refused_hosts = running.process.refused_hosts();
-        Ok(CheckReport {
-            failure: if status.success() { None } else { Some(status.to_string()) },
-            log: String::new(),
-            lacks: self.sandbox.lacks("", "", &refused_hosts),
-        })
-    }
-}
-
-fn wait_while_attached(
-    running: &mut ConfinedCommand,
-    attachment: &Attachment,
-    supervisor: &mut Supervisor,
-) -> Result<ExitStatus> {
-    loop {
-        if let Some(status) =
-            running.process.wait_at_most(SHELL_TICK).map_err(postern_sandbox::Error::Link)?
-        {
-            return Ok(status);
-        }
-        supervisor.fail_if_stopped()?;
-        running.require_within_limits()?;
-        attachment.follow_size();
-    }
-}
-
-impl Supervised for ConfinedCommand<'_> {
-    fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
-        self.process.try_wait()
-    }
-
-    fn end(&mut self) {
-        self.process.end();
-    }
-
-    fn require_within_limits(&mut self) -> Result<()> {
-        let outcome = self.disk.look();
-        *self.is_too_large = outcome.is_err();
-        Ok(outcome?)
+        let process = self.sandbox.start(words, streams)?;
+        run_attached(&self.sandbox, process, supervisor, &mut self.is_too_large)
     }
 }
 

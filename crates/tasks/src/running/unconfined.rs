@@ -3,7 +3,7 @@
 //! It gets a new checkout each time. The sandbox's may hold what code that the owner has never read has left there.
 
 use std::io::{self, PipeReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use postern_git::checkout::{CheckoutUpdate, Untracked};
@@ -28,10 +28,11 @@ pub fn run(
     check: &Check,
     request: &CheckoutRequest,
     folder: &SandboxFolder,
+    neighbours: &[PathBuf],
     scratch: &Path,
     supervisor: &mut Supervisor,
 ) -> Result<CheckReport> {
-    let source = request.gather(&folder.source(), &folder.neighbouring_sources())?;
+    let source = request.gather(&folder.source(), neighbours)?;
     let update = CheckoutUpdate {
         checkout: scratch.join("checkout"),
         source: folder.source(),

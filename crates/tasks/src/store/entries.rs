@@ -166,6 +166,9 @@ impl TaskTables<'_> {
     }
 
     pub fn note_shown_in_push(&self, task: i64, agent: &str, entry: u64) -> Result<()> {
-        self.run("REPLACE INTO shown_in_pushes VALUES (?, ?, ?)", params![task, agent, entry])
+        self.run(
+            "INSERT INTO shown_in_pushes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET entry = ?3 WHERE entry < ?3",
+            params![task, agent, entry],
+        )
     }
 }

@@ -6,6 +6,7 @@ mod entries;
 mod looks;
 mod pending;
 mod records;
+mod runs;
 
 pub use checks::{CheckRun, Tested};
 pub use looks::{Look, StoredLook};

@@ -22,6 +22,7 @@ const MAX_ROWS_OF_A_GROUP: usize = 200;
 #[serde(rename_all = "snake_case")]
 pub enum Group {
     Held,
+    Stuck,
     Questions,
     Ready,
     Failed,
@@ -30,12 +31,20 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 6] =
-        [Self::Held, Self::Questions, Self::Ready, Self::Failed, Self::InProgress, Self::Done];
+    pub const ALL: [Self; 7] = [
+        Self::Held,
+        Self::Stuck,
+        Self::Questions,
+        Self::Ready,
+        Self::Failed,
+        Self::InProgress,
+        Self::Done,
+    ];
 
     fn of(task: &TaskView) -> Self {
         match task.needs {
             Some(Need::HeldWork) => Self::Held,
+            Some(Need::StuckRun) => Self::Stuck,
             Some(Need::Question) => Self::Questions,
             Some(Need::Review) => Self::Ready,
             Some(Need::FailedCheck) => Self::Failed,
@@ -79,11 +88,20 @@ struct TaskRow {
     summary: TaskSummary,
     /// The newest of its held submissions.
     submission: Option<SubmissionRow>,
+    /// The first line of why its run has stopped.
+    run_problem: Option<String>,
 }
 
 impl TaskRow {
     fn of(task: &TaskView) -> Self {
-        Self { summary: TaskSummary::of(task), submission: task.held.last().map(SubmissionRow::of) }
+        let problem = task.run.as_ref().and_then(|run| run.problem.as_ref());
+        Self {
+            summary: TaskSummary::of(task),
+            submission: task.held.last().map(SubmissionRow::of),
+            run_problem: problem
+                .and_then(|problem| problem.message.lines().next())
+                .map(str::to_owned),
+        }
     }
 }
 

@@ -26,6 +26,15 @@ pub struct Gate {
     /// Behind a tunnel, no other token is known.
     stand_in: Option<StandIn>,
     table: Mutex<RepositoryTable>,
+    pub side_route: Option<SideRoute>,
+}
+
+/// Routes that are no repository's, and that decide for themselves whom they let in.
+#[derive(Clone)]
+pub struct SideRoute {
+    /// They get all that is under this.
+    pub path: &'static str,
+    pub router: axum::Router,
 }
 
 #[derive(Default)]
@@ -40,6 +49,8 @@ pub enum Denial {
     ForeignHost,
     ForeignOrigin,
     NoLiveToken,
+    /// The token went with a task that has been pruned, and this says so.
+    TaskOver(String),
     /// Several repositories know the token, as happens when one is a copy of another.
     AmbiguousToken,
     /// The token could not be checked against a repository that it may belong to.
@@ -48,7 +59,7 @@ pub enum Denial {
 
 impl Gate {
     pub fn new(hosts: Hosts, stand_in: Option<StandIn>) -> Self {
-        Self { hosts, stand_in, table: Mutex::default() }
+        Self { hosts, stand_in, table: Mutex::default(), side_route: None }
     }
 
     fn table(&self) -> MutexGuard<'_, RepositoryTable> {
@@ -83,14 +94,26 @@ impl Gate {
         }
         let secret = secret(headers).ok_or(Denial::NoLiveToken)?;
         let all = self.repositories();
-        if let [only] = &all[..] {
-            return verdict(only, only.relay.authenticate(&secret, self.stand_in.as_ref()));
+        match self.find_caller(&all, path, &secret).await {
+            Err(Denial::NoLiveToken) => Err(denial_of_dead_token(&all, secret).await),
+            outcome => outcome,
+        }
+    }
+
+    async fn find_caller(
+        &self,
+        all: &[Arc<Routes>],
+        path: &str,
+        secret: &str,
+    ) -> Result<(Arc<Routes>, Agent), Denial> {
+        if let [only] = all {
+            return verdict(only, only.relay.authenticate(secret, self.stand_in.as_ref()));
         }
         let named = all.iter().find(|routes| routes.is_named_by(path)).cloned();
-        let known = named.or_else(|| self.table().opened_by.get(&secret).cloned());
+        let known = named.or_else(|| self.table().opened_by.get(secret).cloned());
         match known {
-            Some(routes) => verdict(&routes, self.authenticate(&routes, &secret).await),
-            None => self.search(&all, secret).await,
+            Some(routes) => verdict(&routes, self.authenticate(&routes, secret).await),
+            None => self.search(all, secret.to_owned()).await,
         }
     }
 
@@ -153,6 +176,21 @@ impl Gate {
     }
 }
 
+async fn denial_of_dead_token(all: &[Arc<Routes>], secret: String) -> Denial {
+    let searches = all.iter().map(|routes| {
+        let secret = secret.clone();
+        let search =
+            routes.read_apart(move |relay| relay.repository().tokens().farewell_for(&secret));
+        timeout(SEARCH_TIMEOUT, search)
+    });
+    for answer in join_all(searches).await {
+        if let Ok(Ok(Ok(Some(farewell)))) = answer {
+            return Denial::TaskOver(farewell);
+        }
+    }
+    Denial::NoLiveToken
+}
+
 fn verdict(
     routes: &Arc<Routes>,
     answer: postern_relay::Result<Option<Agent>>,
@@ -168,6 +206,7 @@ impl Denial {
             Self::ForeignHost => "foreign Host",
             Self::ForeignOrigin => "foreign Origin",
             Self::NoLiveToken => "no live token",
+            Self::TaskOver(_) => "its task is over",
             Self::AmbiguousToken => "several repositories know the token",
             Self::Unavailable(..) => "the token can't be checked",
         }
@@ -176,6 +215,7 @@ impl Denial {
 
 impl IntoResponse for Denial {
     fn into_response(self) -> Response {
+        let challenge = [(header::WWW_AUTHENTICATE, "Basic realm=\"Postern\"")];
         match self {
             Self::ForeignHost => {
                 let advice = "this Host is not one that Postern serves; behind a tunnel or a proxy, start it with --public-url\n";
@@ -187,8 +227,10 @@ impl IntoResponse for Denial {
             }
             Self::NoLiveToken => {
                 let advice = "send a live token, as Bearer or as the Basic password; the owner makes one with `postern token add`\n";
-                let challenge = [(header::WWW_AUTHENTICATE, "Basic realm=\"Postern\"")];
                 (StatusCode::UNAUTHORIZED, challenge, advice).into_response()
+            }
+            Self::TaskOver(farewell) => {
+                (StatusCode::UNAUTHORIZED, challenge, farewell + "\n").into_response()
             }
             Self::AmbiguousToken => {
                 let advice = "more than one repository knows this token; the owner makes a new one with `postern token add`\n";

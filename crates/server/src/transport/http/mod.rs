@@ -22,6 +22,7 @@ mod tls;
 mod transfers;
 
 pub use address::{Hosts, PublicUrl, own_url};
+pub use gate::SideRoute;
 pub use roster::Roster;
 pub use routes::SharedRepository;
 pub use server::HttpServer;

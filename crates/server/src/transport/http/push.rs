@@ -11,7 +11,7 @@ use postern_text::nearest;
 
 use super::refusal::with_hint;
 use crate::messages::{self, Reader};
-use crate::tasks::{TaskService, is_yes, markdown};
+use crate::tasks::{TaskService, is_yes, markdown, warning_about};
 
 const MAX_REFS: usize = 64;
 
@@ -141,7 +141,8 @@ fn update_task(
     }
     let (task, _) = tasks.update(agent, Some(branch.clone()), &update)?;
     let comment = if update.comment.is_some() { "your comment is saved, and " } else { "" };
-    Ok(format!("postern: {comment}the task is {}\n", task.state()))
+    let warning = warning_about(&task).map(|text| format!("postern: {text}\n")).unwrap_or_default();
+    Ok(format!("postern: {comment}the task is {}\n{warning}", task.state()))
 }
 
 fn report(push: &Push, outcomes: &[RefOutcome], about_tasks: &str) -> Result<Vec<u8>> {

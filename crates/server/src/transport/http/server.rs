@@ -25,7 +25,7 @@ use tracing::{debug, info, warn};
 
 use super::address::Hosts;
 use super::connections::{Connection, Connections};
-use super::gate::Gate;
+use super::gate::{Gate, SideRoute};
 use super::limits::IDLE_TIMEOUT;
 use super::roster::Roster;
 use super::routes::Routes;
@@ -51,8 +51,10 @@ impl HttpServer {
     }
 
     /// As [`Self::new`], for connections that come through a tunnel, and so for one agent alone.
-    pub fn for_tunnel(stand_in: StandIn) -> Self {
-        Self::behind(Gate::new(Hosts::default(), Some(stand_in)), None)
+    pub fn for_tunnel(stand_in: StandIn, side_route: Option<SideRoute>) -> Self {
+        let mut gate = Gate::new(Hosts::default(), Some(stand_in));
+        gate.side_route = side_route;
+        Self::behind(gate, None)
     }
 
     fn behind(gate: Gate, tls: Option<Tls>) -> Self {
@@ -172,6 +174,15 @@ async fn answer(
     gate: &Gate,
     is_tls: bool,
 ) -> Result<Response, Infallible> {
+    if let Some(side_route) = &gate.side_route
+        && request
+            .uri()
+            .path()
+            .strip_prefix(side_route.path)
+            .is_some_and(|rest| rest.starts_with('/'))
+    {
+        return TowerToHyperService::new(side_route.router.clone()).call(request).await;
+    }
     let (routes, agent) = match gate.admit(request.uri().path(), request.headers()).await {
         Ok(admitted) => admitted,
         Err(denial) => {

@@ -17,7 +17,7 @@ use tower_http::timeout::RequestBodyTimeoutLayer;
 
 use super::limits::IDLE_TIMEOUT;
 use super::refusal::refusal;
-use crate::tasks::{TaskService, is_yes, markdown, parse_cursor};
+use crate::tasks::{TaskService, is_yes, markdown, parse_cursor, warning_about};
 use crate::tools::parse;
 use crate::waiting::Waiting;
 
@@ -95,7 +95,8 @@ async fn write(
         Update { comment, reply_to, at: None, ready: ready.as_deref().is_some_and(is_yes) };
     let written = tasks.in_turn(&agent, move |tasks, agent| {
         let (task, _) = tasks.update(agent, parse(branch.or(query.branch))?, &update)?;
-        Ok(format!("Saved. The task is {}.\n", task.state()))
+        let warning = warning_about(&task).map(|text| format!("{text}\n")).unwrap_or_default();
+        Ok(format!("Saved. The task is {}.\n{warning}", task.state()))
     });
     reply(&tasks, written.await)
 }

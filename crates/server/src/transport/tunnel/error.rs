@@ -52,6 +52,10 @@ pub enum RemoteError {
     Newer {
         folder: String,
     },
+    /// The folder is another user's, and Git would refuse a clone there.
+    OtherOwner {
+        folder: String,
+    },
     NoLoopback {},
     /// Git or the system has failed, in these words.
     Failed {

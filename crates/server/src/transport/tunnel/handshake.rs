@@ -14,13 +14,15 @@ use super::wire::{self, Encoding};
 
 const START: &str = include_str!("far_end/start.sh");
 /// Each imports only those before it.
-const MODULES: [(&str, &str); 7] = [
+const MODULES: [(&str, &str); 9] = [
     ("wire", include_str!("far_end/wire.py")),
     ("link", include_str!("far_end/link.py")),
     ("remote_error", include_str!("far_end/remote_error.py")),
     ("entrance", include_str!("far_end/entrance.py")),
     ("git", include_str!("far_end/git.py")),
     ("clone", include_str!("far_end/clone.py")),
+    ("cautions", include_str!("far_end/cautions.py")),
+    ("commands", include_str!("far_end/commands.py")),
     ("main", include_str!("far_end/main.py")),
 ];
 /// It comes before each of the far end's messages, since login scripts may print anything first.

@@ -7,13 +7,14 @@ use std::time::Duration;
 use tokio::io::{AsyncWrite, AsyncWriteExt, BufReader, Join, ReadHalf, WriteHalf};
 use tokio_util::compat::{Compat, FuturesAsyncReadCompatExt, TokioAsyncReadCompatExt};
 
+use super::commands::RemoteShell;
 use super::error::LinkError;
 use super::fragments::FragmentLimit;
 use super::messages::{self, CloneReady};
 use super::wire::{CHUNK, Wire};
 use crate::transport::http::HttpServer;
 
-/// The far end carries 64 connections at once. The rest of these are for its report, and for streams that are closing.
+/// The far end carries 64 connections at once. The rest of these are for its report, for commands, and for streams that are closing.
 const MAX_STREAMS: usize = 80;
 /// What may wait to be read, in all streams together. Each has 256 KiB of it, and a fast one may borrow what is left.
 const RECEIVE_WINDOW: usize = 24 << 20;
@@ -42,7 +43,7 @@ impl Link {
     pub async fn serve(
         mut self,
         server: HttpServer,
-        on_ready: impl FnOnce(CloneReady),
+        on_ready: impl FnOnce(CloneReady, RemoteShell),
         stop: impl Future<Output = ()>,
     ) -> Result<(), LinkError> {
         tokio::select! {
@@ -62,20 +63,28 @@ impl Link {
     async fn carry(
         &mut self,
         server: &HttpServer,
-        on_ready: impl FnOnce(CloneReady),
+        on_ready: impl FnOnce(CloneReady, RemoteShell),
     ) -> Result<Infallible, LinkError> {
         let (report, heartbeats) = tokio::io::split(self.next_stream().await?);
+        let (shell, mut requests) = RemoteShell::new();
         let listening = async {
             let mut report = BufReader::new(report);
             // If the link has failed, the other task knows why.
             if let Ok(line) = messages::read_line(&mut report).await {
-                on_ready(messages::decode(&line)?);
+                on_ready(messages::decode(&line)?, shell);
             }
             pending().await
         };
         let carrying = async {
             loop {
-                server.serve_connection(self.next_stream().await?).await;
+                tokio::select! {
+                    stream = self.next_stream() => server.serve_connection(stream?).await,
+                    Some(request) = requests.recv() => {
+                        let stream = poll_fn(|context| self.0.poll_new_outbound(context)).await?;
+                        // If nobody wants it any more, dropping it is all that is needed.
+                        let _ = request.send(stream);
+                    }
+                }
             }
         };
         tokio::select! {

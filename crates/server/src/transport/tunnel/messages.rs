@@ -1,5 +1,7 @@
 //! What the two ends tell each other, each message as one line of JSON.
 
+use std::collections::BTreeSet;
+
 use postern_relay::{Branch, Secret};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -51,6 +53,20 @@ pub struct CloneReady {
     /// The clone's whole path.
     pub folder: String,
     pub clone: CloneState,
+    #[serde(default)]
+    pub cautions: BTreeSet<Caution>,
+}
+
+/// Something about the sandbox that is likely to trip an agent.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Caution {
+    /// The project uses Git LFS, and the sandbox doesn't.
+    NoLfs,
+    /// The clone is root's, and only root can read its token.
+    Root,
+    /// `http_proxy` is set, and `no_proxy` doesn't cover the loopback.
+    Proxy,
 }
 
 #[derive(Deserialize)]

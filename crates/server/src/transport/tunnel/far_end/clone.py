@@ -28,6 +28,8 @@ class Clone:
     def prepare(self, agent: str, is_resuming: bool) -> object:
         """Returns what was found, as messages.rs has it."""
         self._folder.mkdir(parents=True, exist_ok=True)
+        if self._folder.stat().st_uid != os.geteuid() and not any(self._folder.iterdir()):
+            self._require_trusted()
         found: object
         if not any(self._folder.iterdir()):
             self._create()
@@ -51,6 +53,11 @@ class Clone:
 
     def _folder_error(self, kind: str) -> RemoteError:
         return RemoteError(kind, folder=str(self._folder))
+
+    def _require_trusted(self) -> None:
+        """Git would clone into another user's folder, and then refuse to work there."""
+        if not {"*", str(self._folder)} & set(self.git.setting("safe.directory").splitlines()):
+            raise self._folder_error("other_owner")
 
     def _create(self) -> None:
         try:

@@ -56,6 +56,8 @@ class Entrance(NamedTuple):
             ("lfs.url", f"{self.git_url}/info/lfs"),
             ("lfs.pushurl", f"{self.git_url}/info/lfs"),
             ("lfs.skipdownloaderrors", "true"),
+            # Postern serves no locks, so a lockable file would stay read-only.
+            ("lfs.setlockablereadonly", "false"),
         ]
 
     def store(self, clone: Path) -> None:

@@ -8,6 +8,7 @@ import socket
 import struct
 import threading
 from contextlib import suppress
+from typing import Callable
 
 from wire import Wire
 
@@ -40,14 +41,17 @@ class Link:
         self.send(WINDOW_UPDATE, SYN, number, RECEIVE_WINDOW - FIRST_WINDOW)
         return stream
 
-    def receive(self) -> None:
-        """Hands each frame to its stream, until the near end has gone."""
+    def receive(self, serve: Callable[[Stream], None]) -> None:
+        """Hands each frame to its stream, until the near end has gone. `serve` gets each stream that the near end opens."""
         with suppress(EOFError, OSError):
             while True:
                 _, kind, flags, number, length = HEADER.unpack(self._wire.read(HEADER.size))
                 body = self._wire.read(length) if kind == DATA else b""
                 if kind == GO_AWAY:
                     return
+                if kind != PING and flags & SYN:
+                    self._streams[number] = Stream(self, number)
+                    threading.Thread(target=self._accept, args=(number, serve), daemon=True).start()
                 if kind == PING:
                     # On a thread, since this one must go on reading even while the way out is full.
                     threading.Thread(target=self.send, args=(PING, ACK, 0, length), daemon=True).start()
@@ -59,6 +63,11 @@ class Link:
                     # The near end never closes just one direction.
                     if flags & (FIN | RST):
                         self._streams.pop(number).close()
+
+    def _accept(self, number: int, serve: Callable[[Stream], None]) -> None:
+        if stream := self._streams.get(number):
+            self.send(WINDOW_UPDATE, ACK, number, RECEIVE_WINDOW - FIRST_WINDOW)
+            serve(stream)
 
 
 class Stream:
@@ -103,6 +112,10 @@ class Stream:
         self._consumed += len(data)
         return data
 
+    def finish(self) -> None:
+        """Says that nothing more will be written."""
+        self._link.send(WINDOW_UPDATE, FIN, self._number, 0)
+
     def show_life(self) -> None:
         self._link.send(WINDOW_UPDATE, 0, self._number, 0)
 
@@ -127,7 +140,7 @@ class Stream:
                     if not (data := client.recv(CHUNK)):
                         break
                     self.write(data)
-        self._link.send(WINDOW_UPDATE, FIN, self._number, 0)
+        self.finish()
 
 
 def hang_up(client: socket.socket) -> None:

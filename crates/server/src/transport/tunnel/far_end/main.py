@@ -14,7 +14,9 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Callable
 
+import cautions
 from clone import Clone
+from commands import Commands
 from entrance import FOLDER, Entrance, claim, last_used
 from link import Link, Stream
 from remote_error import RemoteError
@@ -57,7 +59,8 @@ def main() -> None:
     stopping: SimpleQueue[None] = SimpleQueue()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.put(None))
-    start(receive, link, stopping)
+    commands = Commands(folder)
+    start(receive, link, commands, stopping)
     start(accept, listener, link)
     start(exchange_heartbeats, report)
     preparing = start(prepare, clone, folder, request, report)
@@ -65,6 +68,7 @@ def main() -> None:
         with suppress(Empty):
             stopping.get(timeout=1)
             break
+    commands.end_all()
     # The port is kept until the folder is at rest, so that the next far end waits for this one.
     clone.git.abandon()
     preparing.join(CLEAN_UP_TIMEOUT)
@@ -78,9 +82,9 @@ def start(work: Callable[..., object], *arguments: object) -> threading.Thread:
     return thread
 
 
-def receive(link: Link, stopping: SimpleQueue[None]) -> None:
+def receive(link: Link, commands: Commands, stopping: SimpleQueue[None]) -> None:
     try:
-        link.receive()
+        link.receive(commands.serve)
     finally:
         stopping.put(None)
 
@@ -114,7 +118,8 @@ def check_loopback() -> None:
 def prepare(clone: Clone, folder: Path, request: dict[str, Any], report: Stream) -> None:
     message: object
     try:
-        message = {"Ok": {"folder": str(folder), "clone": clone.prepare(request["agent"], request["is_resuming"])}}
+        found = clone.prepare(request["agent"], request["is_resuming"])
+        message = {"Ok": {"folder": str(folder), "clone": found, "cautions": cautions.find(clone.git)}}
     except RemoteError as error:
         message = error.message
     except Exception as error:  # noqa: BLE001 - whatever it is, the near end must not be left waiting.

@@ -1,9 +1,11 @@
 //! Wording why a link could not be made, or has ended.
 
-use postern_app::connecting::{LinkFailure, WayIn};
-use postern_app::error::Error;
 use postern_server::transport::tunnel::{LinkError, RemoteError};
 use postern_text::{escape, list, set_apart};
+
+use super::progress::LinkFailure;
+use super::way_in::WayIn;
+use crate::error::Error;
 
 pub fn describe(failure: &LinkFailure, way_in: &WayIn) -> Error {
     let program = way_in.program();
@@ -47,6 +49,13 @@ fn describe_trouble(trouble: &RemoteError) -> Error {
             format!("{} in the sandbox is neither empty nor a clone from Postern", theirs(folder)),
             another_folder,
         ),
+        RemoteError::OtherOwner { folder } => (
+            format!(
+                "{} in the sandbox is another user's, so Git would refuse to work there",
+                theirs(folder)
+            ),
+            "give --dir a new folder inside it, or make the sandbox's user its owner",
+        ),
         RemoteError::NoLoopback {} => (
             "the sandbox's loopback is down, so nothing there could reach Postern".to_owned(),
             "bring it up there, as with `ip link set lo up`",
@@ -56,7 +65,7 @@ fn describe_trouble(trouble: &RemoteError) -> Error {
         }
         RemoteError::Connected { folder } => (
             format!("the clone in {} is connected already", theirs(folder)),
-            "stop the other `postern connect`, or choose another folder with --dir; a link that has dropped lets go within 20 seconds",
+            "stop the other `postern connect` or `postern run`, or choose another folder with --dir; a link that has dropped lets go within 20 seconds",
         ),
         RemoteError::InUse { folder } => (
             format!(

@@ -1,0 +1,110 @@
+//! Git work in the agent's clone. It all happens inside the sandbox, by `clone.sh`, and nothing that it prints is believed
+//! further than the agent would be.
+
+use std::collections::VecDeque;
+use std::io::Read;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use postern_relay::{Branch, Id};
+
+use super::halt::Halt;
+use super::site::Site;
+use crate::error::Error;
+
+const SCRIPT: &str = include_str!("clone.sh");
+/// A push may run the project's hooks, or carry large files.
+const TIMEOUT: Duration = Duration::from_secs(1800);
+const TICK: Duration = Duration::from_millis(100);
+/// How much of the end of the output is kept.
+const MAX_OUTPUT_SIZE: usize = 16 << 10;
+
+pub struct CloneCommands<'a> {
+    pub site: &'a dyn Site,
+    pub branch: &'a Branch,
+    /// It fails once the run must end.
+    pub require_wanted: &'a dyn Fn() -> Result<(), Halt>,
+}
+
+/// What a command that has failed has printed.
+pub struct Complaint(pub String);
+
+pub struct Inspection {
+    pub newest_work: Id,
+    pub uncommitted: Option<Uncommitted>,
+}
+
+pub struct Uncommitted {
+    /// It changes with the files.
+    pub checksum: String,
+    pub listing: String,
+}
+
+impl CloneCommands<'_> {
+    pub fn inspect(&self) -> Result<Result<Inspection, Complaint>, Halt> {
+        let output = self.run(&["inspect"])?;
+        Ok(output.and_then(|output| parse_inspection(&output).ok_or(Complaint(output))))
+    }
+
+    pub fn fetch(&self) -> Result<Result<String, Complaint>, Halt> {
+        self.run(&["fetch"])
+    }
+
+    /// Brings in what others have put on the branch, if that goes cleanly. `tip` is the owner's.
+    pub fn catch_up(&self, tip: Id) -> Result<Result<String, Complaint>, Halt> {
+        self.run(&["catch_up", &tip.to_string()])
+    }
+
+    /// It fails unless the owner's branch is still at `tip`.
+    pub fn push(&self, tip: Id, work: Id) -> Result<Result<String, Complaint>, Halt> {
+        self.run(&["push", &tip.to_string(), &work.to_string()])
+    }
+
+    fn run(&self, arguments: &[&str]) -> Result<Result<String, Complaint>, Halt> {
+        let words = [&[SCRIPT, "sh", self.branch.as_str()], arguments].concat();
+        let lost = || Halt::AgentLost(Error::failed("the agent's sandbox has ended"));
+        let command = self.site.start_command(words.into_iter().map(str::to_owned).collect());
+        let (_running, output) = command.map_err(|_| lost())?;
+        let (sender, printed) = mpsc::channel();
+        thread::spawn(move || sender.send(read_end_of(output)).is_ok());
+
+        let started = Instant::now();
+        let printed = loop {
+            match printed.recv_timeout(TICK) {
+                Ok(printed) => break printed,
+                Err(RecvTimeoutError::Disconnected) => return Err(lost()),
+                Err(RecvTimeoutError::Timeout) if started.elapsed() > TIMEOUT => {
+                    return Ok(Err(Complaint("Git was stopped after half an hour.".to_owned())));
+                }
+                Err(RecvTimeoutError::Timeout) => (self.require_wanted)()?,
+            }
+        };
+        let (output, code) = printed.trim_end().rsplit_once('\n').ok_or_else(lost)?;
+        let output = output.trim_end().to_owned();
+        match code.parse::<u8>() {
+            Ok(0) => Ok(Ok(output)),
+            Ok(_) => Ok(Err(Complaint(output))),
+            Err(_) => Err(lost()),
+        }
+    }
+}
+
+fn parse_inspection(output: &str) -> Option<Inspection> {
+    let mut parts = output.splitn(3, '\n');
+    let newest_work = parts.next()?.parse().ok()?;
+    let checksum = parts.next()?.to_owned();
+    let uncommitted =
+        parts.next().map(|listing| Uncommitted { checksum, listing: listing.to_owned() });
+    Some(Inspection { newest_work, uncommitted })
+}
+
+fn read_end_of(mut output: impl Read) -> String {
+    let mut kept = VecDeque::<u8>::new();
+    let mut buffer = [0; 8192];
+    while let Ok(size @ 1..) = output.read(&mut buffer) {
+        kept.extend(&buffer[..size]);
+        kept.drain(..kept.len().saturating_sub(MAX_OUTPUT_SIZE));
+    }
+    String::from_utf8_lossy(kept.make_contiguous()).into_owned()
+}

@@ -1,0 +1,155 @@
+//! Finding what a task's agent should hear of and hasn't. Each thing is found once.
+
+use postern_relay::{Branch, Id, PathPatterns, Tips, digest};
+use postern_tasks::{Author, CheckResult, CheckState, Task, TaskEntry, TaskEntryKind, Tasks};
+
+use super::memory::{Feedback, Memory};
+use crate::error::Result;
+use crate::workspace::Workspace;
+
+/// How much of the end of a check's output a prompt has.
+const MAX_OUTPUT_SIZE: usize = 16 << 10;
+const MAX_FAILURES_REMEMBERED: usize = 100;
+
+pub struct FeedbackSearch<'a> {
+    pub workspace: &'a Workspace,
+    pub tasks: &'a Tasks<'a>,
+    pub exempt_paths: &'a PathPatterns,
+    /// The agent sees all that a sandboxed check does, so such a check's output can tell it nothing more.
+    pub is_in_own_sandbox: bool,
+}
+
+impl FeedbackSearch<'_> {
+    /// Adds all that is new to what is pending, and returns the task as it was found.
+    pub fn collect(&self, branch: &Branch, memory: &mut Memory) -> Result<Task> {
+        let task = self.collect_from_conversation(branch, memory)?;
+        collect_conflict(&task, memory);
+        for result in task.checks.iter().filter(|result| result.state == CheckState::Failed) {
+            self.collect_failure(&task, result, memory)?;
+        }
+        Ok(task)
+    }
+
+    /// As [`Self::collect`], but it leaves out what depends on the task's code, which is about to change.
+    pub fn collect_from_conversation(&self, branch: &Branch, memory: &mut Memory) -> Result<Task> {
+        let mut tip_at_rest = None;
+        loop {
+            let conversation = self.tasks.read(branch, memory.collected_up_to, usize::MAX)?;
+            let task = conversation.task;
+            if memory.known_tip.is_none() {
+                skip_what_was_answered(&conversation.entries, memory);
+            }
+            let is_first_search = memory.known_tip.is_none();
+            for entry in &conversation.entries {
+                collect_entry(&task, entry, memory);
+            }
+            memory.collected_up_to = conversation.cursor;
+            if is_first_search {
+                memory.known_tip = task.tip;
+            }
+            let (Some(from), Some(to)) = (memory.known_tip, task.tip) else {
+                return Ok(task);
+            };
+            if from == to {
+                return Ok(task);
+            }
+            if tip_at_rest == Some(to) {
+                note_move(from, to, memory);
+                return Ok(task);
+            }
+            // A landing moves the branch before the conversation has it.
+            tip_at_rest = self.tasks.at_rest(branch)?.tip;
+        }
+    }
+
+    fn collect_failure(
+        &self,
+        task: &Task,
+        result: &CheckResult,
+        memory: &mut Memory,
+    ) -> Result<()> {
+        let tree = result.tree.map(String::from).unwrap_or_default();
+        let key = digest([&result.check.name, &result.check.run, &tree]);
+        if !task.has_work() || memory.told_failures.contains(&key) {
+            return Ok(());
+        }
+        let mut output = None;
+        if self.may_show_output(task, result)
+            && let Some(report) = self.tasks.report_of(result)?
+        {
+            let start =
+                report.log.ceil_char_boundary(report.log.len().saturating_sub(MAX_OUTPUT_SIZE));
+            let failure = report.failure.unwrap_or_default();
+            output = Some(format!("{}\n[{failure}]", report.log[start..].trim_end()));
+        }
+        memory.pending.push(Feedback::FailedCheck { name: result.check.name.clone(), output });
+        memory.told_failures.insert(0, key);
+        memory.told_failures.truncate(MAX_FAILURES_REMEMBERED);
+        Ok(())
+    }
+
+    fn may_show_output(&self, task: &Task, result: &CheckResult) -> bool {
+        if result.check.show_output {
+            return true;
+        }
+        let (Some(base), Some(comparison)) = (&task.base, &task.comparison) else {
+            return false;
+        };
+        // A check has all of the base, while the gate stops at a likely secret (invariant 15).
+        let tips =
+            Tips::from([(base.clone(), comparison.base), (task.branch.clone(), comparison.tip)]);
+        self.is_in_own_sandbox
+            && result.check.is_sandboxed
+            && self.workspace.owner().check_for_secrets(tips, self.exempt_paths).is_ok()
+    }
+}
+
+/// Another agent may have worked on the task before. What came before it last asked for review is only history.
+fn skip_what_was_answered(entries: &[TaskEntry], memory: &mut Memory) {
+    if let Some(request) = entries.iter().rfind(|entry| entry.kind == TaskEntryKind::Ready) {
+        memory.answered_up_to = request.id;
+    }
+}
+
+fn collect_entry(task: &Task, entry: &TaskEntry, memory: &mut Memory) {
+    use TaskEntryKind::*;
+
+    if matches!(entry.kind, Landed | Accepted) {
+        memory.known_tip = entry.commit;
+    }
+    let is_owners_word = match entry.kind {
+        Comment => entry.author == Author::Owner && !entry.is_resolved,
+        Rejected | Undone | Reopened => true,
+        _ => false,
+    };
+    let is_still_held =
+        entry.kind == Held && task.held.iter().any(|held| Some(held.number) == entry.submission);
+    if is_owners_word || entry.kind == Accepted {
+        memory.unattended_turns = 0;
+    }
+    if (is_owners_word || is_still_held) && entry.id > memory.answered_up_to {
+        memory.pending.push(Feedback::Entry(entry.id));
+    }
+}
+
+fn note_move(from: Id, to: Id, memory: &mut Memory) {
+    memory.pending.push(Feedback::BranchMoved { from, to });
+    memory.known_tip = Some(to);
+    memory.unattended_turns = 0;
+}
+
+/// A conflict is the same one for as long as it has the same paths and the task has not caught up with its base.
+fn collect_conflict(task: &Task, memory: &mut Memory) {
+    let Some(comparison) = &task.comparison else {
+        return;
+    };
+    let Some(paths) = &comparison.conflicts else {
+        memory.told_conflict = None;
+        return;
+    };
+    let key = digest(paths.iter().cloned().chain(comparison.fork.map(String::from)));
+    if memory.told_conflict.as_ref() != Some(&key) {
+        memory.told_conflict = Some(key);
+        memory.pending.push(Feedback::Conflict { paths: paths.clone() });
+    }
+}

@@ -1,0 +1,71 @@
+//! The flags that describe a new task, which `task add` and `run` both have.
+
+use std::path::PathBuf;
+
+use postern_app::Workspace;
+use postern_app::error::Result;
+use postern_app::invitation::Invitation;
+use postern_relay::Branch;
+use postern_tasks::{MAX_BODY_SIZE, NewTask};
+
+use super::block_on;
+use crate::meter::Meter;
+use crate::typed_text;
+
+#[derive(clap::Args)]
+pub struct NewTaskFlags {
+    /// A longer description
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "body_file")]
+    body: Option<String>,
+    /// A file with a longer description, or - for stdin
+    #[arg(long, value_name = "FILE")]
+    body_file: Option<PathBuf>,
+    /// Take the title and text of this issue of origin's. They are marked as other people's
+    #[arg(long, value_name = "N", value_parser = issue_number)]
+    pub issue: Option<u64>,
+    /// The branch to start from and merge into [default: the repository's default branch]
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<Branch>,
+}
+
+fn issue_number(typed: &str) -> std::result::Result<u64, &'static str> {
+    typed.trim_start_matches('#').parse().map_err(|_| "give the issue's number, as in 42")
+}
+
+impl NewTaskFlags {
+    pub fn is_any_given(&self) -> bool {
+        self.body.is_some()
+            || self.body_file.is_some()
+            || self.issue.is_some()
+            || self.base.is_some()
+    }
+
+    pub fn add_task(
+        self,
+        workspace: &Workspace,
+        name: String,
+        title: Option<String>,
+    ) -> Result<Invitation> {
+        let mut new = NewTask {
+            name,
+            title: String::new(),
+            body: self.body.unwrap_or_default(),
+            issue: None,
+            base: self.base,
+        };
+        if let Some(file) = &self.body_file {
+            new.body = typed_text::read(file, MAX_BODY_SIZE)?;
+        }
+        if let Some(number) = self.issue {
+            let meter = Meter::new();
+            let (title, issue) =
+                block_on(meter.during(workspace.fetch_issue(number, meter.on_progress())))?;
+            new.title = title;
+            new.issue = Some(issue);
+        }
+        if let Some(title) = title {
+            new.title = title;
+        }
+        workspace.asking_about_secrets(|| workspace.add_task(new.clone()))
+    }
+}

@@ -1,0 +1,86 @@
+//! A run on a terminal: its record, and how it stands. Most of the text is an agent's, so all of it is escaped and marked.
+
+use anstyle::Style;
+use jiff::tz::TimeZone;
+use postern_app::views::RunView;
+use postern_tasks::{RunAction, RunActionKind, RunState};
+use postern_text::{age, count, escape, escape_lines, list, quote};
+
+use crate::terminal::{BOLD, ERROR, WARNING};
+
+const DIM: Style = Style::new().dimmed();
+const MAX_EXCERPT_CHARS: usize = 80;
+
+pub fn describe_action(action: &RunAction) -> String {
+    let time = action.at.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S").to_string();
+    let text = escape_lines(&action.text);
+    let marked = |first: &str, later: &str| {
+        format!("{first}{}", text.replace('\n', &format!("\n{:10}{later}", "")))
+    };
+    let body = match action.kind {
+        RunActionKind::Turn => {
+            format!("{BOLD}Turn {}{BOLD:#}, for {}", action.turn, escape(&action.text))
+        }
+        RunActionKind::Said => marked("  | ", "  | "),
+        RunActionKind::Ran => marked("  $ ", "  > "),
+        RunActionKind::Plan => marked("  - ", "  - "),
+        RunActionKind::Note => marked("", "  "),
+        RunActionKind::Warning => marked(&format!("{WARNING}warning:{WARNING:#} "), "  "),
+    };
+    format!("{DIM}{time}{DIM:#}  {body}")
+}
+
+/// Returns the lines that go under a task which isn't over.
+pub fn describe(run: &RunView, task_name: &str) -> Vec<String> {
+    let name = quote(task_name);
+    let state = match run.state {
+        _ if run.problem.is_some() => format!("is {ERROR}stuck{ERROR:#}"),
+        RunState::Working => format!("is {BOLD}working{BOLD:#}"),
+        RunState::Waiting => "is waiting for you".to_owned(),
+        _ if run.interrupted => format!("was {WARNING}cut off{WARNING:#}"),
+        RunState::Stopped | RunState::Failed => "is stopped".to_owned(),
+    };
+    let mut facts =
+        vec![format!("{} {state}", escape(&run.agent)), count(run.turns as usize, "turn")];
+    if run.tokens.total() > 0 {
+        facts.push(format!("{} tokens", abbreviated(run.tokens.total())));
+    }
+    if let Some(action) = &run.last_action {
+        facts.push(format!("{}: {}", age(action.at), excerpt(action)));
+    }
+    let mut lines = vec![facts.join("; ")];
+    if !run.blocked.is_empty() {
+        lines.push(format!(
+            "it was refused {}: `allow` under [sandbox] lets it through",
+            escape(&list(&run.blocked))
+        ));
+    }
+    if let Some(problem) = &run.problem {
+        lines.extend(escape_lines(&problem.message).lines().map(|line| format!("  {line}")));
+        let hint = escape_lines(problem.hint.as_deref().unwrap_or_default());
+        lines.extend(hint.lines().map(|line| format!("  {line}")));
+    } else if !run.is_live {
+        lines.push(format!("`postern run {name}` takes it up again"));
+    }
+    lines
+}
+
+fn excerpt(action: &RunAction) -> String {
+    let line =
+        escape(&format!("{:.MAX_EXCERPT_CHARS$}", action.text.lines().next().unwrap_or_default()));
+    match action.kind {
+        RunActionKind::Turn => format!("woken for {line}"),
+        RunActionKind::Said => format!("said \"{line}\""),
+        RunActionKind::Ran => format!("ran `{line}`"),
+        RunActionKind::Plan => "changed its plan".to_owned(),
+        RunActionKind::Note | RunActionKind::Warning => line,
+    }
+}
+
+fn abbreviated(number: u64) -> String {
+    match number {
+        0..10_000 => number.to_string(),
+        10_000..1_000_000 => format!("{}k", number / 1000),
+        _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
