@@ -28,7 +28,8 @@ fn banner_says_what_is_exposed_and_its_clone_command_works() {
     let lines = BufReader::new(server.0.stdout.take().unwrap()).lines().map(Result::unwrap);
     let banner =
         lines.take_while(|line| !line.starts_with("Waiting")).collect::<Vec<_>>().join("\n");
-    let url = banner.split_once("git clone ").unwrap().1.lines().next().unwrap();
+    let command = banner.lines().find(|line| line.contains("git clone ")).unwrap();
+    let url = command.split_whitespace().nth(2).unwrap();
     let (token, address) =
         url["http://agent:".len()..].trim_end_matches("/shop.git").split_once('@').unwrap();
     insta::assert_snapshot!(banner.replace(token, "TOKEN").replace(address, "ADDRESS"), @r#"
@@ -38,14 +39,17 @@ fn banner_says_what_is_exposed_and_its_clone_command_works() {
     To let them follow main too, add `--read main`.
 
     Clone
-      git clone http://agent:TOKEN@ADDRESS/shop.git
+      git clone http://agent:TOKEN@ADDRESS/shop.git -c remote.origin.proxy=
     MCP entry
       {"mcpServers":{"postern":{"type":"http","url":"http://ADDRESS/mcp","headers":{"Authorization":"Bearer TOKEN"}}}}
 
     The token is shown only this once. `postern token add NAME` makes another.
     `postern task add NAME TITLE` hands out a task, with a branch and a token of its own.
     "#);
-    owner.git(&["clone", "-q", url, "../copy"]);
+    // A proxy would be sent the token. This one is a closed port.
+    let script =
+        format!("export http_proxy=http://127.0.0.1:9; {command} ../copy; git -C ../copy fetch");
+    owner.run("sh", &["-ec", &script], b"").ok();
     assert_eq!(owner.git(&["-C", "../copy", "branch", "--show-current"]), BRANCH);
     assert!(!String::from_utf8_lossy(&owner.database_bytes()).contains(token));
 }

@@ -221,16 +221,17 @@ fn connect_command(task: &Task, settings: &Settings) -> String {
 fn clone_command(git_url: &str, token: Option<&str>, lfs: LfsUse) -> String {
     let url = with_token(git_url, token.unwrap_or("$POSTERN_TOKEN"));
     let mut command = "git clone".to_owned();
-    if is_on_loopback(git_url) {
-        command += " -c remote.origin.proxy=";
-    }
     if lfs >= LfsUse::Plain {
         command += " -c lfs.skipdownloaderrors=true";
     }
     if lfs == LfsUse::WithOwnSettings {
         command += &format!(" -c lfs.url={url}/info/lfs -c lfs.pushurl={url}/info/lfs");
     }
-    format!("{command} {url}")
+    command += &format!(" {url}");
+    if is_on_loopback(git_url) {
+        command += " -c remote.origin.proxy=";
+    }
+    command
 }
 
 /// A client that has `http_proxy` set would send the token to the proxy even for such an address.

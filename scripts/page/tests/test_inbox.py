@@ -47,7 +47,7 @@ class Inbox(Case):
         self.button("Make the task").click()
         self.button("Copy: Clone").click()
         expect(self.button("Copy: Clone")).to_have_text("Copied")
-        clone = self.world.clone(self.page.evaluate("navigator.clipboard.readText()").removeprefix("git clone "))
+        clone = self.world.clone(self.page.evaluate("navigator.clipboard.readText()").split()[2])
         self.assertEqual(clone.git("branch", "--show-current"), "agent/cafe-prices-again")
         self.assertEqual(self.owner.task("cafe-prices-again")["body"], "One\nTwo")
 

@@ -16,16 +16,19 @@ fn task_add_prints_all_that_the_agent_needs_and_what_it_exposes() {
     Every token of the share can read it, with the whole history of main up to 2debe16.
     To let the agent follow main from here on, start the share again with `--read main`.
 
-    Set up a sandbox, which needs no share and none of what follows
+    Start an agent, which needs none of what follows
+      postern run fix
+
+    Or set up a sandbox for an agent that you start, which needs no share
       postern connect fix --read main -- ssh HOST
 
     Or, for an agent that comes to the share:
     Clone
-      git clone http://agent:TOKEN@ADDRESS/shop.git
+      git clone http://agent:TOKEN@ADDRESS/shop.git -c remote.origin.proxy=
     MCP entry
       {"mcpServers":{"postern":{"type":"http","url":"http://ADDRESS/mcp","headers":{"Authorization":"Bearer TOKEN"}}}}
     Tell the agent
-      Your task is on the branch agent/fix. Read it with the get_task tool, or with `curl http://agent:TOKEN@ADDRESS/shop.git/task`. Follow what it says there until the task is merged or closed.
+      Your task is on the branch agent/fix. Read it with the get_task tool, or with `curl --noproxy '*' http://agent:TOKEN@ADDRESS/shop.git/task`. Follow what it says there until the task is merged or closed. Send your commits and ask for review with `git push -o ready -o comment='What I did'`.
 
     The token is shown only this once.
     --- exit 0

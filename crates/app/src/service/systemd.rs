@@ -34,7 +34,7 @@ pub fn file_text(Launch { program, variables }: &Launch) -> Result<String> {
         "# {NOTICE}\n\
          # Add settings of your own with `systemctl --user edit postern`.\n\
          [Unit]\n\
-         Description=Postern, sharing every saved repository with agents\n\
+         Description=Postern, sharing saved repositories and taking up runs\n\
          \n\
          [Service]\n\
          ExecStart={} {}\n\
