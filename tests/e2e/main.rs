@@ -34,6 +34,8 @@ mod reach;
 mod reference;
 mod repositories;
 mod review;
+#[cfg(target_os = "linux")]
+mod runs;
 mod search;
 #[cfg(unix)]
 mod secrets;

@@ -192,6 +192,17 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
     }
 }
 
+/// Whether any process has this as its last argument.
+#[cfg(target_os = "linux")]
+pub fn has_process(last_argument: &str) -> bool {
+    let ending = format!("\0{last_argument}\0");
+    let mut processes = std::fs::read_dir("/proc").unwrap().flatten();
+    processes.any(|process| {
+        std::fs::read(process.path().join("cmdline"))
+            .is_ok_and(|words| words.ends_with(ending.as_bytes()))
+    })
+}
+
 /// `text` after a byte order mark, in UTF-8 and in both byte orders of UTF-16.
 pub fn marked_forms(text: &str) -> [Vec<u8>; 3] {
     let marked = format!("\u{feff}{text}");

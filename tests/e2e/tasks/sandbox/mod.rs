@@ -11,7 +11,7 @@ mod shell;
 use std::fs;
 
 use super::OnTask;
-use crate::support::{Output, POSTERN, Running, wait_until};
+use crate::support::{Output, POSTERN, Running, has_process, wait_until};
 
 impl OnTask {
     /// The task has one commit, and the only check is `run`. `more` follows that in the settings.
@@ -62,12 +62,7 @@ impl OnTask {
     }
 
     fn has_sleeper(&self) -> bool {
-        let ending = format!("\0{}-sleeper\0", self.top());
-        let mut processes = fs::read_dir("/proc").unwrap().flatten();
-        processes.any(|process| {
-            fs::read(process.path().join("cmdline"))
-                .is_ok_and(|words| words.ends_with(ending.as_bytes()))
-        })
+        has_process(&format!("{}-sleeper", self.top()))
     }
 
     fn await_sleeper(&self) {

@@ -1,0 +1,84 @@
+//! Choosing an agent. Whatever is missing is named before a task is made.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use crate::support::{Output, Repo};
+
+/// An owner whose `PATH` has only Git, bubblewrap if there is one, and empty programs of these names.
+fn owner_with(programs: &[&str]) -> Repo {
+    let mut owner = Repo::shop();
+    let folder = owner.world.folder();
+    for name in ["git", "bwrap", "sh"] {
+        let found = owner.run("sh", &["-c", "command -v $0", name], b"").stdout;
+        if !found.is_empty() {
+            symlink(found.trim_end(), folder.join(name)).unwrap();
+        }
+    }
+    for name in programs {
+        fs::write(folder.join(name), "#!/bin/sh\n").unwrap();
+        fs::set_permissions(folder.join(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    owner.world = owner.world.with("PATH", folder);
+    owner
+}
+
+#[track_caller]
+fn refused(owner: &Repo, flags: &[&str], words: &str) -> Output {
+    let run = owner.postern(&[&["run", "fix", "Round prices"], flags].concat()).fails(2, words);
+    assert_eq!(owner.git(&["branch", "--list", "agent/fix"]), "");
+    run
+}
+
+#[test]
+fn with_no_agent_named_there_must_be_exactly_one() {
+    refused(&owner_with(&[]), &[], "npm install -g @google/gemini-cli");
+    refused(&owner_with(&["gemini", "opencode"]), &[], "installed: gemini, opencode");
+    refused(&owner_with(&[]), &["--agent", "codx"], "did you mean codex?");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn missing_adapter_or_key_gets_its_cure_from_run_and_from_doctor() {
+    for (program, cure) in
+        [("codex", "@agentclientprotocol/codex-acp"), ("gemini", "export GEMINI_API_KEY=")]
+    {
+        let owner = owner_with(&[program]);
+        refused(&owner, &[], cure);
+        let doctor = owner.postern(&["doctor"]);
+        assert!(doctor.stdout.contains(cure), "{doctor}");
+    }
+}
+
+#[test]
+fn with_no_bubblewrap_nothing_runs() {
+    let owner = owner_with(&["gemini"]);
+    let path = owner.run("sh", &["-c", "echo $PATH"], b"").stdout;
+    let _ = fs::remove_file(format!("{}/bwrap", path.trim_end()));
+    refused(&owner, &[], "bubblewrap");
+}
+
+#[test]
+fn mistake_in_an_agents_settings_is_named() {
+    let owner = owner_with(&[]);
+    for (settings, words) in [
+        ("[agent.mine]\ncommand = 'mine --acp'", "as a list"),
+        ("[agent.mine]\napi = 'openai'", "has no command"),
+        ("[agent.mine]\ncommand = ['mine']\napi = 'other'", "anthropic"),
+        ("[agent.mine]\ncommand = ['mine']\nenv = { OPENAI_API_KEY = 'sk-1' }", "never enters"),
+        ("[run]\nmax_turns = 0", "max_turns"),
+    ] {
+        owner.configure(settings);
+        refused(&owner, &["--agent", "mine"], words);
+    }
+}
+
+#[test]
+fn task_that_was_never_run_has_nothing_to_watch_or_stop() {
+    let owner = owner_with(&[]);
+    owner.postern(&["task", "add", "fix", "Round prices"]).ok();
+    assert!(owner.postern(&["task", "show", "fix", "--json"]).json()["run"].is_null());
+    for command in ["watch", "stop"] {
+        owner.postern(&[command, "fix"]).fails(1, "has never been run");
+    }
+}

@@ -1,0 +1,130 @@
+//! What Postern does for an agent when its turn ends.
+
+use super::{FIX, Shop};
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn task_goes_from_one_command_to_its_merge() {
+    let shop = Shop::new();
+    let run = shop.spawn(&["run", "fix", "Round prices", "--body", "Half up.", "--agent", "small"]);
+    let mut turn = shop.turn();
+    turn.has(1, "Round prices").has(1, "Half up.").has(0, "pstn_");
+    assert_eq!(shop.task()["run"]["state"], "working");
+    turn.commit("a.txt", "rounded");
+    turn.end("It rounds now.");
+
+    let task = shop.await_state("waiting");
+    assert_eq!(task["state"], "ready");
+    assert_eq!(shop.sent("a.txt"), "rounded");
+    assert_eq!(shop.comments(), ["It rounds now."]);
+    assert_eq!(shop.owner.log()[0]["agent"], "fix");
+    assert!(
+        shop.own(&["status"]).ok().stdout.contains("small is waiting for you; 1 turn; 220 tokens")
+    );
+
+    shop.own(&["merge", "fix", "--squash"]).ok();
+    run.ends_with(0, "The task is merged");
+    let record = shop.own(&["watch", "fix"]).ok().stdout;
+    assert!(record.contains("$ mkdir") && record.contains("| It rounds now."), "{record}");
+    let clones = shop.owner.path.join(".git/postern/clones");
+    assert!(clones.exists());
+    shop.own(&["prune"]).ok();
+    assert!(!clones.exists());
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn closing_the_task_ends_its_run_in_the_middle_of_a_turn() {
+    let shop = Shop::new();
+    let run = shop.start();
+    shop.turn().start("sleep 600");
+    shop.own(&["task", "close", "fix"]).ok();
+    run.ends_with(0, "The task is closed");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn message_with_no_work_is_a_question_for_the_owner() {
+    let shop = Shop::new();
+    let _run = shop.start();
+    shop.turn().end("Half up, or half even?");
+    assert_ne!(shop.await_state("waiting")["state"], "ready");
+    assert_eq!(shop.comments(), ["Half up, or half even?"]);
+    assert!(shop.own(&["status"]).ok().stdout.contains("Tasks that need you"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn uncommitted_changes_get_one_reminder() {
+    let shop = Shop::new();
+    let run = shop.start();
+    let mut turn = shop.turn();
+    turn.commit("a.txt", "work");
+    turn.run("echo more >forgotten.txt");
+    turn.end("Done.");
+
+    let mut turn = shop.turn();
+    turn.has(1, "forgotten.txt");
+    assert_ne!(shop.task()["state"], "ready");
+    turn.run("echo still >>forgotten.txt");
+    turn.end("It is only a note.");
+    assert_eq!(shop.await_state("waiting")["state"], "ready");
+    run.await_words("has left this uncommitted");
+    shop.assert_nothing_more_is_told();
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn agent_may_push_by_itself_amend_or_work_on_another_branch() {
+    let shop = Shop::new();
+    let _run = shop.start();
+    let mut turn = shop.turn();
+    turn.commit("a.txt", "first");
+    turn.run("git push -o ready");
+    assert_eq!(shop.sent("a.txt"), "first");
+    turn.run("echo amended >a.txt; git commit -qa --amend --no-edit");
+    turn.end("Done.");
+    shop.await_state("waiting");
+    assert_eq!(shop.sent("a.txt"), "amended");
+    assert_eq!(shop.owner.git(&["rev-list", "--count", &format!("main..{FIX}")]), "1");
+
+    shop.comment("More");
+    let mut turn = shop.turn();
+    turn.run("git switch -qc my-own");
+    assert_eq!(shop.work_on(turn, "b.txt")["state"], "ready");
+    assert_eq!(shop.sent("b.txt"), "work");
+    shop.assert_nothing_more_is_told();
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn owners_commit_in_the_middle_of_a_turn_is_never_overwritten() {
+    let shop = Shop::new();
+    let _run = shop.start_with_work();
+    shop.comment("More");
+    let mut turn = shop.turn();
+    turn.commit("b.txt", "the agent");
+    shop.owner.git(&["switch", "-q", FIX]);
+    let owners = shop.owner.commit("Mine", &[("c.txt", "the owner\n")]);
+    shop.owner.git(&["switch", "-q", "main"]);
+    turn.end("Done.");
+
+    shop.turn().has(1, "has changed agent/fix by hand");
+    assert_eq!(shop.owner.id(&format!("{FIX}^")), owners);
+    assert_eq!(shop.sent("b.txt"), "the agent");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn agents_words_stay_text_on_the_terminal() {
+    let shop = Shop::new();
+    let run = shop.start();
+    let mut turn = shop.turn();
+    turn.run(": \u{1b}[2J");
+    turn.end("\u{1b}]0;title\u{7}Done.\nWaiting for you.");
+    shop.await_state("waiting");
+    for shown in [run.printed(), shop.own(&["status"]).ok().stdout] {
+        assert!(!shown.contains(['\u{1b}', '\u{7}']), "{shown:?}");
+    }
+    assert!(run.printed().contains("| Waiting for you."), "{}", run.printed());
+}

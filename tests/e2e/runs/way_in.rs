@@ -1,0 +1,76 @@
+//! A run in a sandbox of the owner's, which here is a folder with an environment of its own.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::model::KEY;
+use super::{Run, Shop};
+
+impl Shop {
+    /// Returns the sandbox's home too. The way in leaves its process id in `pid` there.
+    fn start_through_way_in(&self) -> (Run, PathBuf) {
+        let home = self.owner.world.folder();
+        let script = "cd \"$0\"; echo $$ >pid; exec env -i HOME=\"$0\" PATH=\"$PATH\" \"$@\"";
+        let way_in = ["--", "sh", "-c", script, home.to_str().unwrap()];
+        let words = [&["run", "fix", "Round prices", "--agent", "small"], &way_in[..]].concat();
+        (self.spawn(&words), home)
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn whole_loop_works_through_a_way_in_which_is_remembered() {
+    let shop = Shop::new();
+    let (run, home) = shop.start_through_way_in();
+    let mut turn = shop.turn();
+    assert_eq!(turn.run("pwd").trim_end(), home.join("shop-fix").to_str().unwrap());
+    assert!(!turn.run("env").contains(KEY));
+    assert_eq!(shop.work_on(turn, "a.txt")["state"], "ready");
+
+    drop(run);
+    shop.comment("Mind the tax");
+    let run = shop.spawn(&["run", "fix"]);
+    let turn = shop.turn();
+    turn.has(1, "Mind the tax");
+    shop.work_on(turn, "b.txt");
+    assert!(home.join("shop-fix/b.txt").exists());
+    shop.own(&["merge", "fix"]).ok();
+    run.ends_with(0, "merged");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn turn_is_taken_again_when_the_link_has_dropped() {
+    let shop = Shop::new();
+    let (_run, home) = shop.start_through_way_in();
+    shop.turn().run("echo half >draft.txt");
+    let way_in = fs::read_to_string(home.join("pid")).unwrap();
+    shop.owner.run("sh", &["-c", "kill -9 $0", way_in.trim()], b"").ok();
+    let mut turn = shop.turn();
+    turn.has(1, "Round prices");
+    assert_eq!(turn.run("cat draft.txt"), "half\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn checks_output_goes_through_a_way_in_only_with_show_output() {
+    for (setting, times) in [("", 0), ("show_output = true", 1)] {
+        let shop = Shop::with(&format!(
+            "[[check]]\nname = 'tests'\nrun = 'echo private; false'\n{setting}\n"
+        ));
+        let (_run, _home) = shop.start_through_way_in();
+        let mut turn = shop.turn();
+        turn.commit("a.txt", "work");
+        turn.end("Done.");
+        shop.turn().has(1, "A check has failed").has(times, "private");
+    }
+}
+
+#[test]
+fn way_in_that_fails_says_why() {
+    let shop = Shop::new();
+    let way_in = ["--", "sh", "-c", "echo no route to box >&2; exit 255"];
+    let words = [&["run", "fix", "Round prices", "--agent", "small"], &way_in[..]].concat();
+    shop.own(&words).fails(1, "no route to box");
+    assert_eq!(shop.task()["run"]["state"], "failed");
+}
