@@ -3,6 +3,8 @@
 use std::fs;
 use std::net::TcpListener;
 
+use serde_json::json;
+
 use super::{FIX, Sandbox};
 use crate::support::Repo;
 
@@ -96,7 +98,7 @@ fn connect_is_under_review_while_the_share_is_unless_it_has_said_otherwise() {
         it.owner
             .share(&["--save", "--review"])
             .stop()
-            .contains("`postern connect` for agent/fix is running without")
+            .contains("connection of agent/fix is running without")
     );
 }
 
@@ -270,4 +272,47 @@ fn lfs_goes_both_ways_past_a_proxy_and_a_committed_address_with_no_helper() {
     agent.git(&["-c", "credential.helper=", "push"]);
     it.owner.postern(&["merge", "fix"]).ok();
     assert_eq!(it.owner.read("model.bin"), "better");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn only_the_tools_that_a_clone_needs_are_listed() {
+    let it = Sandbox::new();
+    let names = |flags| {
+        let server = it.connect_with("fix", flags, "");
+        let listed = server.ask(server.field("token"), json!({"method": "tools/list"}));
+        server.stop();
+        Vec::from_iter(listed["tools"].as_array().unwrap().iter().map(|tool| tool["name"].clone()))
+    };
+    assert_eq!(names(&[]), ["get_task", "update_task"]);
+    assert!(names(&["--all-tools"]).contains(&json!("commit_files")));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn sandboxs_own_authorization_header_does_not_replace_the_stand_in() {
+    let it = Sandbox::new();
+    fs::write(it.home.join(".gitconfig"), "[http]\nextraHeader = Authorization: Bearer other\n")
+        .unwrap();
+    let (_server, agent) = it.connect();
+    let commit = agent.commit("Work", &[("a.txt", "a\n")]);
+    agent.git(&["push"]);
+    assert_eq!(it.owner.id(FIX), commit);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn owner_is_warned_of_a_sandbox_with_a_proxy_or_without_lfs() {
+    let warnings = |it: &Sandbox, script| {
+        let said = it.connect_with("fix", &[], script).stop();
+        (said.contains("sets http_proxy"), said.contains("uses Git LFS"))
+    };
+    let it = Sandbox::new();
+    assert_eq!(warnings(&it, "export http_proxy=http://127.0.0.1:9"), (true, false));
+    let script = "export http_proxy=http://127.0.0.1:9 no_proxy=127.0.0.1";
+    assert_eq!(warnings(&it, script), (false, false));
+
+    let owner = Repo::shop();
+    owner.commit("Track", &[(".gitattributes", "*.bin filter=lfs\n")]);
+    assert_eq!(warnings(&Sandbox::of(owner), ""), (false, true));
 }

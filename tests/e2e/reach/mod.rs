@@ -1,10 +1,11 @@
 //! Reaching a sandbox with `connect`, and bringing every saved repository back.
 //!
-//! The tests of `clones` and `links` run the real far end, which needs Python, so they run only with `--include-ignored`.
+//! The tests of `clones`, `links` and `remembering` run the real far end, which needs Python, so they run only with `--include-ignored`.
 
 mod all;
 mod clones;
 mod links;
+mod remembering;
 mod saving;
 mod service;
 mod untrusted;
@@ -68,8 +69,14 @@ impl Server {
 
     /// The structured result of a tool that needs no arguments.
     fn call(&self, token: &str, tool: &str) -> Value {
-        let request =
-            json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool}});
+        let request = json!({"method": "tools/call", "params": {"name": tool}});
+        self.ask(token, request)["structuredContent"].take()
+    }
+
+    /// The result of an MCP request.
+    fn ask(&self, token: &str, mut request: Value) -> Value {
+        request["jsonrpc"] = json!("2.0");
+        request["id"] = json!(1);
         let headers = [
             ("Authorization", &*format!("Bearer {token}")),
             ("Content-Type", "application/json"),
@@ -78,7 +85,7 @@ impl Server {
         ];
         let body =
             exchange(self.address(), "POST /mcp", &headers, request.to_string().as_bytes()).body;
-        serde_json::from_str::<Value>(&body).expect(&body)["result"]["structuredContent"].take()
+        serde_json::from_str::<Value>(&body).expect(&body)["result"].take()
     }
 
     fn exit_code(&mut self) -> Option<i32> {

@@ -23,7 +23,7 @@ fn install_says_how_to_start_it_and_changes_nothing_when_run_again() {
     Read its log:
       journalctl --user --unit postern --follow
     --- stderr
-    warning: no repository has been saved
+    warning: the service will take up runs, and share nothing: no repository has been saved
     hint: run `postern share --save` once in each that you want to share
     --- exit 0
     ");
@@ -31,7 +31,10 @@ fn install_says_how_to_start_it_and_changes_nothing_when_run_again() {
     let (text, written_at) =
         (fs::read_to_string(&unit).unwrap(), unit.metadata().unwrap().modified().unwrap());
     let program = fs::canonicalize(POSTERN).unwrap();
-    assert!(text.contains(&format!("ExecStart=\"{}\" share --all\n", program.display())), "{text}");
+    assert!(
+        text.contains(&format!("ExecStart=\"{}\" share --all --with-runs\n", program.display())),
+        "{text}"
+    );
     assert!(text.contains(r#"Environment="PATH=/100%% \"mine\"\\bin""#), "{text}");
     assert!(!text.contains("secret"));
     assert!(service(&world, "install").ok().stdout.contains("is up to date"));

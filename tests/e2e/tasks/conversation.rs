@@ -188,7 +188,7 @@ fn agent_with_only_git_and_curl_reads_writes_and_hears_each_comment_once() {
 
     - Ask for review as you push: `git push -o ready -o comment='What I did'`
     - Or with no push, POST to this address: `-d ready=true -d replyTo=ID --data-urlencode comment=TEXT`
-    - Read on, waiting if nothing is new: GET this address with `?after=5&wait=50`
+    - Read on, waiting if nothing is new: GET this address with `?after=5&wait=50&round=1`, and count `round` up as you repeat it
     ");
 }
 
@@ -200,7 +200,6 @@ fn agents_words_stay_text_and_cannot_pass_for_the_owners() {
     it.share
         .call(&impostor, "update_task", json!({"branch": "agent/fix", "comment": forged}))
         .unwrap();
-    assert_eq!(it.told()["comments"][0]["author"], "token:owner");
     insta::assert_snapshot!(it.own(&["task", "show", "fix"]).steady(), @r"
     --- stdout
     fix  open  Round prices half up
@@ -213,12 +212,16 @@ fn agents_words_stay_text_and_cannot_pass_for_the_owners() {
       | ```
     --- exit 0
     ");
+    let pushed = it.send(&[("a", "a\n")], &[]);
+    assert_eq!(it.told()["comments"][0]["author"], "token:owner");
     let page = it.curl("GET", "", "").1;
     assert_eq!(
-        page.lines().filter(|line| line.starts_with("###")).collect::<Vec<_>>(),
+        page.lines()
+            .filter(|line| line.starts_with("###") && line.contains("comment"))
+            .collect::<Vec<_>>(),
         ["### `token:owner` wrote comment 1"]
     );
-    for shown in [page, it.send(&[("a", "a\n")], &[]), it.share.stop()] {
+    for shown in [page, pushed, it.share.stop()] {
         assert!(
             shown.contains(r"\u{2028}2026") && !shown.contains(['\x1b', '\u{2028}']),
             "{shown}"
@@ -317,4 +320,45 @@ fn status_puts_first_what_needs_the_owner() {
         [["done"], ["fix"]]
     );
     assert!(it.own(&["report", "--no-tracker"]).ok().stdout.contains("### Tasks merged (1)"));
+}
+
+#[test]
+fn push_leaves_out_the_comments_that_the_agent_has_read() {
+    let it = OnTask::new();
+    it.own(&["comment", "fix", "Mind the tax"]).ok();
+    it.told();
+    it.own(&["comment", "fix", "And the tip"]).ok();
+    let pushed = it.send(&[("a", "a\n")], &[]);
+    assert!(pushed.contains("And the tip") && !pushed.contains("Mind the tax"), "{pushed}");
+}
+
+#[test]
+fn agent_that_asks_for_review_with_no_commits_is_told_so() {
+    let it = OnTask::new();
+    let warning = "no commit of yours has arrived";
+    assert!(it.tool("update_task", json!({"ready": true})).to_string().contains(warning));
+    assert!(it.curl("POST", "", "ready=true").1.contains(warning));
+    it.send(&[("a", "a\n")], &[]);
+    assert!(!it.curl("POST", "", "ready=true").1.contains(warning));
+}
+
+#[test]
+fn agent_of_a_pruned_task_is_told_that_it_was_merged() {
+    let it = OnTask::new();
+    it.send(&[("a", "a\n")], &[]);
+    it.own(&["merge", "fix"]).ok();
+    it.own(&["prune"]).ok();
+    let (status, body) = it.curl("GET", "", "");
+    assert!(status == 401 && body.contains("merged"), "{status} {body}");
+}
+
+#[test]
+fn owner_is_told_when_nobody_is_listening() {
+    let OnTask { owner, share, .. } = OnTask::new();
+    let says_so = |args: &[&str]| {
+        owner.postern(args).ok().to_string().to_lowercase().contains("nobody is listening")
+    };
+    assert!(!says_so(&["comment", "fix", "Mind the tax"]) && !says_so(&["status"]));
+    share.stop();
+    assert!(says_so(&["comment", "fix", "And the tip"]) && says_so(&["status"]));
 }

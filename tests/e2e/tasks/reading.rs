@@ -167,9 +167,11 @@ fn agent_with_no_shell_catches_up_with_a_shared_base() {
     );
     assert_eq!(catch_up()["newHead"], merge);
     it.owner.commit("Clash", &[("cart.txt", &cart(&[(20, "owner")]))]);
+    let failure = it.tool_fails("conflict", "merge_base_branch", json!({}));
+    assert_eq!(failure["paths"], json!(["cart.txt"]));
     assert_eq!(
-        it.tool_fails("conflict", "merge_base_branch", json!({}))["paths"],
-        json!(["cart.txt"])
+        failure["hunks"],
+        json!([{"path": "cart.txt", "yours": "agent\n", "theirs": "owner\n"}])
     );
     assert_eq!(it.told()["conflicts"], true);
 
