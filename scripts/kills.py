@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Kills Postern at random moments of a landing, a merge, a comment and `task add`, and checks what is left.
+"""Kills Postern at random moments of a landing, a merge, a comment, `task add` and a run, and checks what is left.
 
-Half of the kills take Postern alone, and half its Git processes too, as a power cut would. Linux only.
+Half of the kills take Postern alone, and half all that it has started too, as a power cut would. Linux only.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from collections.abc import Iterator
 
 from harness import BRANCH, World, postern, request, require, scratch
 from killing import FIRST_FILES, begin_own_work, has_only_own_work, kill, next_work, require_own_work
+from run_kills import runs
 
 
 def landings(world: World, dice: random.Random, kills: int) -> Iterator[str]:
@@ -178,8 +179,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=500, help="of each kind")
     parser.add_argument("--seed", type=int, default=1)
+    trials = {trial.__name__: trial for trial in (landings, merges, comments, new_tasks, runs)}
+    parser.add_argument("--only", choices=list(trials), action="append")
     args = parser.parse_args()
-    for trial in (landings, merges, comments, new_tasks):
+    for trial in (trials[name] for name in args.only or trials):
         with scratch() as world:
             tally = Counter(trial(world, random.Random(args.seed), args.kills))
         print(f"{args.kills} kills of {trial.__name__}: 0 half done, 0 acknowledged and lost")
