@@ -54,6 +54,12 @@ class Race:
             if afterwards:
                 afterwards()
 
+    def run_self_timed(self, baseline: Callable[[], float], postern: Callable[[], float]) -> None:
+        """For work that can't be timed from outside. Each side returns its own seconds."""
+        sides = list(zip((baseline, postern), self.times, strict=True))
+        for work, times in sides if len(self.times[0]) % 2 else reversed(sides):
+            times.append(work())
+
     def report(self, name: str, note: str = "") -> float:
         """Prints a row, and returns Postern's time."""
         baseline, postern = (median(times[1:]) * 1000 for times in self.times)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from bench import checks, growth, mcp_start, owner_work, reach, relay_work, tasks
+from bench import checks, growth, mcp_start, owner_work, reach, relay_work, runs, tasks
 from bench.measure import HEADING
 from bench.repositories import copy_of, invented
 from harness import PROJECT, Repo, scratch
@@ -45,6 +45,7 @@ def main() -> None:
             "tasks",
             "start",
             "checks",
+            "runs",
         ],
         action="append",
     )
@@ -107,6 +108,9 @@ def main() -> None:
         if args.rust:
             with scratch() as world:
                 checks.rebuild(world, Path(args.rust[0]), args.rust[1], args.exempt, args.runs)
+    if not args.only or "runs" in args.only:
+        print(f"\nRunning an agent\n\n{HEADING}")
+        runs.measure([int(source) for source in args.repositories if source.isdigit()] or runs.SIZES, args.runs)
 
 
 if __name__ == "__main__":
