@@ -128,3 +128,21 @@ fn agents_words_stay_text_on_the_terminal() {
     }
     assert!(run.printed().contains("| Waiting for you."), "{}", run.printed());
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn lock_of_the_owners_holds_up_the_push_and_costs_no_turn() {
+    let shop = Shop::new();
+    let run = shop.start();
+    let mut turn = shop.turn();
+    turn.commit("a.txt", "work");
+    shop.owner.write(".git/refs/heads/agent/fix.lock", "");
+    turn.end("Done.");
+    run.await_words("fix.lock exists");
+    assert_eq!(shop.await_state("waiting")["needs"], "stuck_run");
+
+    std::fs::remove_file(shop.owner.path.join(".git/refs/heads/agent/fix.lock")).unwrap();
+    run.await_words("ready for review");
+    assert_eq!(shop.comments(), ["Done."]);
+    shop.assert_nothing_more_is_told();
+}

@@ -120,3 +120,16 @@ fn new_task_of_the_same_name_has_nothing_of_the_old_ones() {
     turn.run("test ! -e ~/notes");
     assert_eq!(shop.task()["run"]["turns"], 1);
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn locks_that_a_kill_has_left_in_the_clone_are_cleared() {
+    let shop = Shop::new();
+    let run = shop.start_with_work();
+    shop.comment("More");
+    shop.turn().run("cd .git; touch index.lock refs/heads/agent/fix.lock refs/postern/synced.lock");
+    drop(run);
+    let _run = shop.spawn(&["run", "fix"]);
+    assert_eq!(shop.work_on(shop.turn(), "b.txt")["state"], "ready");
+    assert_eq!(shop.sent("b.txt"), "work");
+}

@@ -12,6 +12,12 @@ is_in() {
     git merge-base --is-ancestor "$1" "$2" 2>/dev/null
 }
 
+# Only this script writes that ref, so a lock on it is one that a kill has left.
+note_synced() {
+    rm -f "$(git rev-parse --git-path "$synced").lock"
+    git update-ref "$synced" "$1"
+}
+
 # An agent may have gone on in a branch of its own, or may be looking at an old commit.
 newest_work() {
     if git show-ref --quiet --verify "refs/heads/$branch" && ! is_in "refs/heads/$branch" HEAD; then
@@ -74,13 +80,13 @@ catch_up() {
             return 1
         fi
     fi
-    git update-ref "$synced" "$1"
+    note_synced "$1"
 }
 
 # Replaces the owner's tip, $1, with the commit $2.
 push() {
     git push --quiet --recurse-submodules=no --no-follow-tags "--force-with-lease=refs/heads/$branch:$1" \
-        "$remote" "$2:refs/heads/$branch" && git update-ref "$synced" "$2"
+        "$remote" "$2:refs/heads/$branch" && note_synced "$2"
 }
 
 shift

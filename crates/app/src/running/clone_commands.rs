@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use postern_relay::{Branch, Id};
+use postern_relay::{Branch, Code, Id};
 
 use super::halt::Halt;
 use super::site::Site;
@@ -29,6 +29,13 @@ pub struct CloneCommands<'a> {
 
 /// What a command that has failed has printed.
 pub struct Complaint(pub String);
+
+impl Complaint {
+    /// Whether the gate has turned a push down with this code.
+    pub fn has_code(&self, code: Code) -> bool {
+        self.0.contains(&format!("({}: ", code.as_str()))
+    }
+}
 
 pub struct Inspection {
     pub newest_work: Id,

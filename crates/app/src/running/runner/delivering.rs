@@ -1,7 +1,10 @@
 //! After a turn: pushing the agent's commits through the gate, and telling the owner. Any of it can be done again.
 
-use postern_relay::Id;
-use postern_tasks::{Author, RunActionKind, Task, Update};
+use std::time::Duration;
+
+use postern_relay::{Code, Id};
+use postern_tasks::{Author, RunActionKind, RunState, Task, Update};
+use postern_text::set_apart;
 
 use super::{OpenSite, Runner};
 use crate::error::Error;
@@ -11,6 +14,9 @@ use crate::running::memory::{EndedTurn, Feedback};
 
 /// The owner may move the branch while a push is on its way.
 const MAX_PUSHES: usize = 3;
+/// Between pushes that a lock of the owner's has stopped. Nothing tells of a lock's going.
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 /// How a clone's work stands with the gate.
 pub(super) struct Pushed {
@@ -19,6 +25,9 @@ pub(super) struct Pushed {
     is_complete: bool,
     uncommitted: Option<Uncommitted>,
 }
+
+/// The gate can't take a push just now, for a reason that only the owner can mend.
+pub(super) struct Obstacle(Error);
 
 impl Runner<'_> {
     fn in_clone<T>(
@@ -60,7 +69,7 @@ impl Runner<'_> {
     }
 
     pub(super) fn deliver(&mut self, open: &mut OpenSite, ended: &EndedTurn) -> Result<(), Halt> {
-        let Pushed { task, is_complete, uncommitted } = self.push_work(open)?;
+        let Pushed { task, is_complete, uncommitted } = self.push_until_taken(open)?;
         if let Some(uncommitted) = uncommitted {
             self.remind_once(uncommitted, ended.was_reminder);
         }
@@ -112,14 +121,32 @@ impl Runner<'_> {
         }
     }
 
-    /// Pushes what is committed. Whatever keeps that from working becomes feedback.
-    pub(super) fn push_work(&mut self, open: &mut OpenSite) -> Result<Pushed, Halt> {
+    fn push_until_taken(&mut self, open: &mut OpenSite) -> Result<Pushed, Halt> {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            match self.push_work(open)? {
+                Ok(pushed) => {
+                    self.ledger.set_state(RunState::Working, None);
+                    return Ok(pushed);
+                }
+                Err(Obstacle(problem)) => self.wait_in_state(Some(problem)),
+            }
+            self.pause(open, pause)?;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    /// Pushes what is committed. Whatever keeps that from working becomes feedback, if the agent could mend it.
+    pub(super) fn push_work(
+        &mut self,
+        open: &mut OpenSite,
+    ) -> Result<Result<Pushed, Obstacle>, Halt> {
         let mut pushes = 0;
         loop {
             // Once a push has followed it, a commit of the owner's no longer shows as one. So it is noticed and stored first.
             let task = self.collect_from_conversation(open)?;
             let Some(tip) = task.tip else {
-                return Ok(Pushed { task, is_complete: false, uncommitted: None });
+                return Ok(Ok(Pushed { task, is_complete: false, uncommitted: None }));
             };
             let inspection = match self.catch_up(open, tip)? {
                 Ok(()) => self.in_clone(open, |clone| clone.inspect())?,
@@ -129,15 +156,12 @@ impl Runner<'_> {
                 Ok(inspection) => inspection,
                 Err(complaint) => {
                     self.note_failed_push(complaint);
-                    return Ok(Pushed { task, is_complete: false, uncommitted: None });
+                    return Ok(Ok(Pushed { task, is_complete: false, uncommitted: None }));
                 }
             };
             if has_arrived(&task, newest_work) || self.ledger.memory.sent == Some(newest_work) {
-                return Ok(Pushed {
-                    is_complete: has_arrived(&task, newest_work),
-                    task,
-                    uncommitted,
-                });
+                let is_complete = has_arrived(&task, newest_work);
+                return Ok(Ok(Pushed { task, is_complete, uncommitted }));
             }
 
             let outcome = self.in_clone(open, |clone| clone.push(tip, newest_work))?;
@@ -152,13 +176,16 @@ impl Runner<'_> {
                 if open.site.has_lost_link() {
                     return Err(Halt::AgentLost(Error::failed("the link has dropped")));
                 }
+                if complaint.has_code(Code::Locked) || complaint.has_code(Code::Internal) {
+                    return Ok(Err(Obstacle::of(&complaint)));
+                }
                 // The gate would only say the same again. Any other failure may pass.
-                if complaint.0.contains("(refused: ") || complaint.0.contains("(rejected: ") {
+                if complaint.has_code(Code::Refused) || complaint.has_code(Code::Rejected) {
                     self.ledger.memory.sent = Some(newest_work);
                 }
                 self.note_failed_push(complaint);
             }
-            return Ok(Pushed { task, is_complete, uncommitted });
+            return Ok(Ok(Pushed { task, is_complete, uncommitted }));
         }
     }
 
@@ -198,6 +225,13 @@ impl Runner<'_> {
         let pending = &mut self.ledger.memory.pending;
         pending.retain(|feedback| !matches!(feedback, Feedback::NotPushed(_)));
         pending.push(Feedback::NotPushed(output));
+    }
+}
+
+impl Obstacle {
+    fn of(Complaint(output): &Complaint) -> Self {
+        let message = format!("the agent's commits can't land yet\n{}", set_apart('|', output));
+        Self(Error::failed(message).hint("they are sent again by themselves, once that is mended"))
     }
 }
 

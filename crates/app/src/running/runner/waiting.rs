@@ -95,7 +95,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn wait_in_state(&mut self, problem: Option<Error>) {
+    pub(super) fn wait_in_state(&mut self, problem: Option<Error>) {
         let before = self.ledger.status.clone();
         self.ledger.set_state(RunState::Waiting, problem.as_ref());
         if self.ledger.status == before {

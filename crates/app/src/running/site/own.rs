@@ -17,6 +17,8 @@ use crate::connecting::task_gate::TaskGate;
 use crate::error::{Context, Error, Result};
 
 const IGNORE_FILE: &str = "/run/postern/ignored";
+/// Nothing else runs in a sandbox that has just started, so any lock of Git's there is one that a kill has left.
+const CLEAR_LOCKS: &str = r"find .git -type d \( -name objects -o -name lfs \) -prune -o -type f -name '*.lock' -exec rm -f {} +";
 
 pub struct OwnSite {
     /// It comes first, so that it ends before its folder is given up.
@@ -97,7 +99,10 @@ impl Site for OwnSite {
         let repository = self.gate.shared.tasks.relay.repository();
         let site = format!("http://{GATE_ADDRESS}");
         let home = path_as_text(self.sandbox.home())?;
-        let launch = agent.launch(&Placement { home: Some(&home), site: &site, stand_in })?;
+        let mut launch = agent.launch(&Placement { home: Some(&home), site: &site, stand_in })?;
+        if let Some(script) = launch.words.first_mut() {
+            *script = format!("{CLEAR_LOCKS}\n{script}");
+        }
         let mut launch = agent.in_own_sandbox(launch, repository)?;
         launch.files.clone_from(&self.files);
         let mut process = self.sandbox.start_agent(launch, Streams::Piped)?;
