@@ -7,6 +7,7 @@ mod turn;
 mod waiting;
 
 use std::convert::Infallible;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -79,9 +80,11 @@ struct OpenAgent {
     session: String,
 }
 
+/// A file whose folder is missing is left out, since only constant polling could watch it.
 fn settings_files(workspace: &Workspace) -> Vec<Watched> {
     let files = [Ok(Settings::path(workspace.repository())), user::path()];
-    files.into_iter().flatten().map(Watched::File).collect()
+    let has_folder = |file: &PathBuf| file.parent().is_some_and(Path::exists);
+    files.into_iter().flatten().filter(has_folder).map(Watched::File).collect()
 }
 
 impl<'a> Runner<'a> {
