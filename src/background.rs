@@ -15,7 +15,7 @@ pub fn relay(started: &Started) -> Result<()> {
         None | Some(0) => Ok(()),
         Some(code) => Err(Error {
             is_usage: code == 2,
-            ..Error::failed("nothing is running in the background")
+            ..Error::failed("it could not be started in the background")
         }),
     }
 }

@@ -111,6 +111,11 @@ fn print(outcome: &MergeOutcome, json: bool) -> Result<()> {
     for held in &outcome.task.held {
         terminal::warn(format_args!("submission {} is held, so it was not merged", held.number));
     }
+    if outcome.task.run.as_ref().is_some_and(|run| run.has_unsent_work) {
+        terminal::warn(
+            "its agent had not finished, so whatever that has yet to send was not merged",
+        );
+    }
     if json {
         return terminal::print_json(outcome);
     }

@@ -3,7 +3,8 @@
 use postern_app::error::{Error, Result};
 use postern_app::signals;
 use postern_app::workspace::{PrunedTask, StayingTask, WhyStaying};
-use postern_text::{count, escape, list};
+use postern_tasks::KeptBecause;
+use postern_text::{count, escape, list, quote};
 
 use super::RepoArg;
 use crate::terminal;
@@ -15,6 +16,9 @@ pub struct Args {
     /// Say what would go, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// Also prune a merged task whose agent has work in its clone that never arrived
+    #[arg(long)]
+    discard: bool,
     /// Print a JSON array: each task's name, branch, head, first token and all tokens
     #[arg(long)]
     json: bool,
@@ -22,7 +26,7 @@ pub struct Args {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let workspace = repo.open()?;
-    let plan = workspace.plan_pruning()?;
+    let plan = workspace.plan_pruning(args.discard)?;
     for staying in &plan.staying {
         terminal::note(describe_staying(staying));
     }
@@ -80,6 +84,11 @@ fn describe_pruned(task: &PrunedTask, is_dry_run: bool) -> String {
 
 fn describe_staying(task: &StayingTask) -> String {
     let why = match &task.why {
+        WhyStaying::Kept(unsent @ KeptBecause::UnsentWork) => format!(
+            "{}; `postern shell {}` shows it, and `postern prune --discard` drops it",
+            unsent.reason(),
+            quote(&task.name)
+        ),
         WhyStaying::Kept(kept_because) => kept_because.reason().to_owned(),
         WhyStaying::OnlyOnRemote(remote) => {
             format!("only {remote} has its work so far; `git pull` brings that here")

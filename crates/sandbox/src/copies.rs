@@ -81,22 +81,30 @@ pub fn update(
         files::remove(&folder.changes_to(&original))?;
         if to_copy.contains(&path) {
             files::copy(&original, &target, folder.lock())?;
+            if folder.keeping == Keeping::Lasting {
+                folder
+                    .notes
+                    .copies_as_made
+                    .insert(path.clone(), fingerprint(&target, false, false));
+            }
         }
     }
     folder.notes.copies = fingerprints;
     folder.save_notes()
 }
 
-/// In a lasting sandbox, a real copy is the agent's once it has been made. The agent may even have committed it.
+/// In a lasting sandbox, a real copy is the agent's once the agent has changed it.
 fn may_have_work_at(folder: &SandboxFolder, path: &str) -> bool {
     if folder.keeping == Keeping::Cache {
         return false;
     }
     let checkout = folder.checkout();
-    match files::metadata_within(&checkout, Path::new(path)) {
-        Some(found) if found.is_dir() => files::children(&checkout.join(path)).next().is_some(),
+    let copy = checkout.join(path);
+    let has_content = match files::metadata_within(&checkout, Path::new(path)) {
+        Some(found) if found.is_dir() => files::children(&copy).next().is_some(),
         found => found.is_some(),
-    }
+    };
+    has_content && folder.notes.copies_as_made.get(path) != Some(&fingerprint(&copy, false, false))
 }
 
 /// Returns a text that changes when anything under `original` does, or the way in which it is copied.

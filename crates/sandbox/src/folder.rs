@@ -50,6 +50,9 @@ pub(crate) struct Notes {
     pub overlay_trial: Option<(String, bool)>,
     /// By their paths in the checkout, the copies, each with a fingerprint of its original once it is whole.
     pub copies: BTreeMap<String, Option<String>>,
+    /// In a lasting sandbox: a fingerprint of each real copy as it was made, which shows whether it has been worked on.
+    #[serde(default)]
+    pub copies_as_made: BTreeMap<String, String>,
     /// The `setup` of the settings under which the checkout and the home were made.
     pub setup_command: Option<String>,
     /// The fingerprint of the last set-up, if that succeeded.

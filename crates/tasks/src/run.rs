@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub struct RunPlan {
     pub agent: String,
     pub model: Option<String>,
+    /// The host and port of the model's server, unless that is its provider's own.
+    pub model_server: Option<String>,
     /// With none, the agent runs in Postern's own sandbox.
     pub way_in: Option<SavedWayIn>,
 }
@@ -48,6 +50,10 @@ pub struct RunStatus {
     pub tokens: Tokens,
     /// The hosts that its agent was refused, each as the entry of `allow` that would permit it.
     pub blocked: Vec<String>,
+    /// The agent's clone may have work of which the owner knows nothing, since a turn has begun and not all of it arrived.
+    pub has_unsent_work: bool,
+    /// Its last turn passed its deadline. Taken up unasked, it would only spend that time again.
+    pub has_overrun: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

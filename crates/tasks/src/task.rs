@@ -42,6 +42,8 @@ pub enum KeptBecause {
     OwnersBranch,
     /// A relay or a share names the branch, and would not start without it.
     Served,
+    /// Pruning would remove its agent's clone, which may have the only copy of some work.
+    UnsentWork,
 }
 
 impl KeptBecause {
@@ -49,6 +51,7 @@ impl KeptBecause {
         match self {
             Self::OwnersBranch => "there is no record that Postern or an agent made its branch",
             Self::Served => "a relay or a share needs its branch",
+            Self::UnsentWork => "its agent was cut off, and its clone has work that never arrived",
         }
     }
 }

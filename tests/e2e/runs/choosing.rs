@@ -35,6 +35,7 @@ fn with_no_agent_named_there_must_be_exactly_one() {
     refused(&owner_with(&[]), &[], "npm install -g @google/gemini-cli");
     refused(&owner_with(&["gemini", "opencode"]), &[], "installed: gemini, opencode");
     refused(&owner_with(&[]), &["--agent", "codx"], "did you mean codex?");
+    refused(&owner_with(&["gemini"]), &["--", "--model", "m"], "come before the --");
 }
 
 #[test]
@@ -66,10 +67,11 @@ fn mistake_in_an_agents_settings_is_named() {
         ("[agent.mine]\napi = 'openai'", "has no command"),
         ("[agent.mine]\ncommand = ['mine']\napi = 'other'", "anthropic"),
         ("[agent.mine]\ncommand = ['mine']\nenv = { OPENAI_API_KEY = 'sk-1' }", "never enters"),
+        ("[agent.mine]\ncommand = ['mine', '--model', '{model}']", "give --model"),
         ("[run]\nmax_turns = 0", "max_turns"),
     ] {
         owner.configure(settings);
-        refused(&owner, &["--agent", "mine"], words);
+        refused(&owner, &["--agent", "mine", "--", "false"], words);
     }
 }
 

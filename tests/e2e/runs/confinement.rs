@@ -115,3 +115,21 @@ fn agent_gets_the_owners_instructions_but_only_a_login_that_was_made_inside() {
     assert!(run.stderr.contains("| Be brief.") && !run.stderr.contains("owner's login"), "{run}");
     assert_eq!(fs::read_to_string(home.join(".codex/auth.json")).unwrap(), "the owner's login\n");
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn copied_file_follows_its_original_and_the_settings_until_the_agent_changes_it() {
+    let shop = Shop::with("[sandbox]\ncopy = ['one.local', 'two.local', 'three.local']\n");
+    for name in ["one.local", "two.local", "three.local"] {
+        shop.owner.write(name, "old\n");
+    }
+    let _run = shop.start();
+    let mut turn = shop.turn();
+    turn.run("echo the agent >three.local");
+    shop.work_on(turn, "a.txt");
+    shop.owner.write("one.local", "newer\n");
+    shop.owner.write("three.local", "newer\n");
+    shop.configure("[sandbox]\ncopy = ['one.local', 'three.local']\n");
+    shop.comment("More");
+    assert_eq!(shop.turn().run("cat *.local"), "newer\nthe agent\n");
+}

@@ -69,7 +69,7 @@ fn uncommitted_changes_get_one_reminder() {
     turn.run("echo still >>forgotten.txt");
     turn.end("It is only a note.");
     assert_eq!(shop.await_state("waiting")["state"], "ready");
-    run.await_words("has left this uncommitted");
+    run.await_words("has left this out of its commits");
     shop.assert_nothing_more_is_told();
 }
 
@@ -94,24 +94,6 @@ fn agent_may_push_by_itself_amend_or_work_on_another_branch() {
     assert_eq!(shop.work_on(turn, "b.txt")["state"], "ready");
     assert_eq!(shop.sent("b.txt"), "work");
     shop.assert_nothing_more_is_told();
-}
-
-#[test]
-#[ignore = "needs bubblewrap"]
-fn owners_commit_in_the_middle_of_a_turn_is_never_overwritten() {
-    let shop = Shop::new();
-    let _run = shop.start_with_work();
-    shop.comment("More");
-    let mut turn = shop.turn();
-    turn.commit("b.txt", "the agent");
-    shop.owner.git(&["switch", "-q", FIX]);
-    let owners = shop.owner.commit("Mine", &[("c.txt", "the owner\n")]);
-    shop.owner.git(&["switch", "-q", "main"]);
-    turn.end("Done.");
-
-    shop.turn().has(1, "has changed agent/fix by hand");
-    assert_eq!(shop.owner.id(&format!("{FIX}^")), owners);
-    assert_eq!(shop.sent("b.txt"), "the agent");
 }
 
 #[test]
@@ -145,4 +127,68 @@ fn lock_of_the_owners_holds_up_the_push_and_costs_no_turn() {
     run.await_words("ready for review");
     assert_eq!(shop.comments(), ["Done."]);
     shop.assert_nothing_more_is_told();
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn stray_commit_stash_or_unfinished_rebase_gets_a_reminder_and_then_a_remark() {
+    for (command, words) in [
+        (
+            "git switch -qc other origin/main; git commit -q --allow-empty -m Stray",
+            "not on agent/fix",
+        ),
+        ("echo more >>a.txt; git stash -q", "Stashed"),
+        ("git rebase -q --exec false origin/main || :", "A rebase is under way"),
+    ] {
+        let shop = Shop::new();
+        let _run = shop.start_with_work();
+        shop.comment("More");
+        let mut turn = shop.turn();
+        turn.run(command);
+        turn.end("Done.");
+        let turn = shop.turn();
+        turn.has(1, words);
+        turn.end("It can stay.");
+        shop.await_state("waiting");
+        assert!(shop.comments().pop().unwrap().contains("has left work out of its commits"));
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn push_that_fails_is_told_once_and_then_left_to_the_owner() {
+    let shop = Shop::new();
+    let _run = shop.start();
+    let mut turn = shop.turn();
+    turn.run(
+        "mkdir -p .git/hooks; printf '#!/bin/sh\\necho lint failed; false' >.git/hooks/pre-push",
+    );
+    turn.run("chmod +x .git/hooks/pre-push");
+    turn.end_with_commit_of("a.txt");
+    let turn = shop.turn();
+    turn.has(1, "lint failed");
+    turn.end("I can't mend that.");
+    assert_eq!(shop.await_state("waiting")["needs"], "question");
+    assert!(shop.comments().pop().unwrap().contains("could not be pushed"));
+    shop.model.assert_unasked();
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn prune_keeps_a_clone_whose_work_a_merge_has_cut_off() {
+    for (command, is_kept) in [("echo half >draft.txt", true), ("true", false)] {
+        let shop = Shop::new();
+        let run = shop.start_with_work();
+        shop.comment("More");
+        shop.turn().run(command);
+        shop.own(&["merge", "fix"]).fails(0, "had not finished");
+        run.ends_with(0, "merged");
+        assert_eq!(shop.own(&["prune"]).ok().stderr.contains("never arrived"), is_kept);
+        if is_kept {
+            let kept = shop.own(&["shell", "fix", "--", "cat", "draft.txt"]);
+            assert_eq!(kept.ok().stdout, "half\n");
+            shop.own(&["prune", "--discard"]).ok();
+        }
+        assert!(!shop.owner.path.join(".git/postern/clones").exists());
+    }
 }

@@ -95,7 +95,7 @@ fn undone_work_is_not_sent_again() {
     let _run = shop.start_with_work();
     shop.own(&["undo", "1"]).ok();
     let turn = shop.turn();
-    turn.has(1, "Don't make that change again");
+    turn.has(1, "Don't make that change again").has(1, "### ");
     shop.work_on(turn, "b.txt");
     assert_eq!(shop.owner.git(&["diff", "--name-only", "main", FIX]), "b.txt");
 }
@@ -147,4 +147,30 @@ fn check_with_no_sandbox_is_never_started_and_keeps_its_output() {
     assert_eq!(shop.task()["checks"][0]["state"], "not_run");
     shop.own(&["check", "fix"]).fails(1, "private");
     shop.turn().has(1, "A check has failed").has(0, "private");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn under_review_only_the_first_hold_costs_a_turn() {
+    let shop = Shop::with("[policy]\nreview = true\n");
+    let _run = shop.start();
+    shop.turn().end_with_commit_of("a.txt");
+    shop.turn().end("Noted.");
+    shop.await_state("waiting");
+    shop.comment("More");
+    assert_eq!(shop.work_on(shop.turn(), "b.txt")["held"][0], 2);
+    shop.assert_nothing_more_is_told();
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn failure_is_not_told_again_when_only_the_base_has_moved() {
+    let shop = Shop::with("[[check]]\nname = 'tests'\nrun = 'false'\n");
+    let _run = shop.start();
+    shop.turn().end_with_commit_of("a.txt");
+    shop.turn().end("It fails on main too.");
+    shop.await_state("waiting");
+    shop.owner.commit("Unrelated", &[("other.txt", "other\n")]);
+    shop.own(&["check", "fix"]).fails(1, "tests");
+    shop.assert_nothing_more_is_told();
 }

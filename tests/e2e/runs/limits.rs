@@ -61,8 +61,14 @@ fn turn_that_ended_because_the_model_failed_is_taken_again() {
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.comment("Mind the tax");
-    shop.model.next_request().answer(529, "overloaded");
+    shop.turn().fail(529);
+    let mut turn = shop.turn();
+    turn.has(1, "Mind the tax");
+    // As in a real conversation, the request that fails is the longest yet.
+    turn.run("seq 2000");
+    turn.fail(400);
     shop.turn().has(1, "Mind the tax");
+    assert_eq!(shop.comments().len(), 2);
 }
 
 #[test]
@@ -71,6 +77,8 @@ fn turn_is_stopped_at_its_deadline() {
     let shop = Shop::with("[run]\nturn_timeout = '2s'\n");
     let run = shop.start();
     run.ends_with(1, "has lasted 2s");
+    assert_eq!(shop.task()["needs"], "stuck_run");
+    shop.own(&["run", "--all"]).fails(0, "no run or connection");
 }
 
 #[test]

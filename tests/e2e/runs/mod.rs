@@ -8,6 +8,7 @@ mod delivery;
 mod feedback;
 mod limits;
 mod model;
+mod owners_changes;
 mod resuming;
 mod way_in;
 
@@ -89,9 +90,8 @@ impl Shop {
 
     /// Has the agent commit a file and end its turn, and returns the task once the run waits.
     #[track_caller]
-    fn work_on(&self, mut turn: Turn, file: &str) -> Value {
-        turn.commit(file, "work");
-        turn.end(&format!("I have written {file}."));
+    fn work_on(&self, turn: Turn, file: &str) -> Value {
+        turn.end_with_commit_of(file);
         self.await_state("waiting")
     }
 

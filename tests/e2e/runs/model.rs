@@ -116,6 +116,17 @@ impl Turn<'_> {
         ));
     }
 
+    #[track_caller]
+    pub fn end_with_commit_of(mut self, file: &str) {
+        self.commit(file, "work");
+        self.end(&format!("I have written {file}."));
+    }
+
+    /// Answers with an error in place of an order.
+    pub fn fail(mut self, status: u16) {
+        self.waiting.take().unwrap().answer(status, "over quota");
+    }
+
     pub fn end(mut self, message: &str) {
         self.waiting.take().unwrap().order(json!({"say": message}));
     }

@@ -127,9 +127,19 @@ fn locks_that_a_kill_has_left_in_the_clone_are_cleared() {
     let shop = Shop::new();
     let run = shop.start_with_work();
     shop.comment("More");
-    shop.turn().run("cd .git; touch index.lock refs/heads/agent/fix.lock refs/postern/synced.lock");
+    shop.turn().run("cd .git; touch index.lock refs/heads/agent/fix.lock");
     drop(run);
     let _run = shop.spawn(&["run", "fix"]);
     assert_eq!(shop.work_on(shop.turn(), "b.txt")["state"], "ready");
     assert_eq!(shop.sent("b.txt"), "work");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn run_on_a_local_model_does_not_move_to_a_provider_for_lack_of_a_variable() {
+    let mut shop = Shop::new();
+    drop(shop.start_with_work());
+    shop.owner.world = shop.owner.world.clone().without("ANTHROPIC_BASE_URL");
+    shop.own(&["run", "fix"]).fails(2, "the task's model was at 127.0.0.1");
+    shop.own(&["run", "--all"]).fails(1, "the task's model was at 127.0.0.1");
 }

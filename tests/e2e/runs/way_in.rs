@@ -74,3 +74,16 @@ fn way_in_that_fails_says_why() {
     shop.own(&words).fails(1, "no route to box");
     assert_eq!(shop.task()["run"]["state"], "failed");
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn stricter_policy_holds_at_once_and_the_link_is_kept() {
+    let shop = Shop::new();
+    let (_run, home) = shop.start_through_way_in();
+    let turn = shop.turn();
+    let way_in = fs::read_to_string(home.join("pid")).unwrap();
+    shop.configure("[policy]\nreview = true\n");
+    turn.end_with_commit_of("a.txt");
+    shop.turn().has(1, "waits for the owner to accept it");
+    assert_eq!(fs::read_to_string(home.join("pid")).unwrap(), way_in);
+}

@@ -41,8 +41,7 @@ impl ChosenAgent {
         let agent = Self::as_it_is(kind, model)?;
         let is_signed_in = repository.is_some_and(|repository| agent.kind.is_signed_in(repository));
         if agent.key.is_none() && !agent.kind.with_key.is_empty() && !is_signed_in {
-            return Err(Error::usage(format!("{} has no key for its model", agent.kind.name))
-                .hint(agent.how_to_get_access()));
+            return Err(agent.lack_of_key());
         }
         Ok(agent)
     }
@@ -60,7 +59,23 @@ impl ChosenAgent {
             return Err(Error::usage(format!("`{model:.80}` can't name a model"))
                 .hint("give the name that its API knows it by, as in gpt-5.5"));
         }
+        if model.is_none() && kind.command.iter().any(|word| word.contains("{model}")) {
+            return Err(Error::usage(format!("the command of {} needs a model's name", kind.name))
+                .hint(format!(
+                    "give --model, or put `model` under [agent.{}] in the settings",
+                    kind.name
+                )));
+        }
+        if key.is_none() && kind.command.iter().any(|word| word.contains("{key}")) {
+            let agent = Self { kind, model, key };
+            return Err(agent.lack_of_key());
+        }
         Ok(Self { kind, model, key })
+    }
+
+    fn lack_of_key(&self) -> Error {
+        Error::usage(format!("{} has no key for its model", self.kind.name))
+            .hint(self.how_to_get_access())
     }
 
     pub fn how_to_get_access(&self) -> String {

@@ -53,7 +53,7 @@ impl Link {
         let repository = workspace.repository();
         let default_folder = slug(&format!("{}-{}", repository.slug(), task.name()));
         let setup = SetupRequest {
-            name: gate.shared.name.clone(),
+            name: gate.shared().name,
             purpose: ClonePurpose {
                 repository_id: repository.lasting_id()?,
                 branch: task.branch.clone(),

@@ -107,7 +107,7 @@ impl Connection {
         let task = find_workable_task(workspace, &settings, &branch)?;
         let tools = if plan.lists_all_tools { ToolSet::All } else { ToolSet::ForClone };
         let gate = TaskGate::open(workspace, &task, settings, plan.access.review, tools).await?;
-        let relay = &gate.shared.tasks.relay;
+        let relay = &gate.shared().tasks.relay;
         survey::run(workspace, relay, &gate.agent)?;
 
         let scope = ConnectionScope {
@@ -144,7 +144,7 @@ impl Connection {
             on_progress(progress);
         };
         let linked = link.keep_up(self.until_stopped(&is_saved), &on_progress);
-        serving::with_upkeep(Arc::clone(&gate.shared.tasks.relay), linked).await?;
+        serving::with_upkeep(Arc::clone(&gate.shared().tasks.relay), linked).await?;
         if is_saved.get() && (signals::was_ctrl_c() || gate.is_revoked()) {
             self.remember(|tasks| Ok(tasks.mark_connection_stopped(&task.branch)?));
         }

@@ -1,7 +1,9 @@
 //! The gate as one task's agent meets it, on a port in its sandbox.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use postern_relay::{Agent, Branch, Reach, Secret, StandIn};
-use postern_server::transport::http::{HttpServer, SharedRepository, SideRoute};
+use postern_server::transport::http::{HttpServer, Roster, SharedRepository, SideRoute};
 use postern_tasks::{Task, TaskState};
 use postern_text::{list, quote};
 
@@ -13,10 +15,16 @@ use crate::workspace::Workspace;
 
 #[derive(Clone)]
 pub struct TaskGate {
-    pub shared: SharedRepository,
+    serving: Arc<Mutex<Serving>>,
     pub agent: Agent,
     /// The route to the agent's model, which shares the port.
     pub model: Option<SideRoute>,
+}
+
+struct Serving {
+    shared: SharedRepository,
+    /// That of the latest server.
+    roster: Option<Roster>,
 }
 
 impl TaskGate {
@@ -31,20 +39,41 @@ impl TaskGate {
         let reach = Reach { address: None, tunnel_for: Some(task.branch.clone()) };
         let plan = SharePlan { name, settings, review_flag, reach, tools };
         let shared = assembly::open(workspace, plan).await.map_err(Error::at_start_up)?;
-        Ok(Self { shared, agent: agent_for(workspace, task)?, model: None })
+        let serving = Arc::new(Mutex::new(Serving { shared, roster: None }));
+        Ok(Self { serving, agent: agent_for(workspace, task)?, model: None })
+    }
+
+    fn serving(&self) -> MutexGuard<'_, Serving> {
+        self.serving.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn shared(&self) -> SharedRepository {
+        self.serving().shared.clone()
+    }
+
+    /// Has this gate and its clones serve `shared` from now on, and returns what they served. Call it within a Tokio runtime.
+    pub fn replace(&self, shared: SharedRepository) -> SharedRepository {
+        let mut serving = self.serving();
+        if let Some(roster) = &serving.roster {
+            roster.add(shared.clone());
+        }
+        std::mem::replace(&mut serving.shared, shared)
     }
 
     /// Returns a server that takes `secret` for the agent's token. Call it within a Tokio runtime.
     pub fn server(&self, secret: Secret) -> HttpServer {
         let stand_in = StandIn { agent: self.agent.clone(), secret };
         let server = HttpServer::for_tunnel(stand_in, self.model.clone());
-        server.roster().add(self.shared.clone());
+        let mut serving = self.serving();
+        server.roster().add(serving.shared.clone());
+        serving.roster = Some(server.roster());
         server
     }
 
     /// A repository that has moved seems to have no tokens, and may come back.
     pub fn is_revoked(&self) -> bool {
-        let repository = self.shared.tasks.relay.repository();
+        let shared = self.shared();
+        let repository = shared.tasks.relay.repository();
         let is_missing = repository.tokens().live().is_ok_and(|live| !live.admits(&self.agent));
         is_missing && repository.check_in_place().is_ok()
     }
@@ -66,8 +95,7 @@ pub fn find_workable_task(
             .hint("`postern task add` hands out a new task"));
     }
     if task.tip.is_none() {
-        let hint =
-            "accept its held work if it has any, or hand out a new task with `postern task add`";
+        let hint = "make it again with `git branch`, accept its held work if it has any, or hand out a new task with `postern task add`";
         return Err(Error::failed(format!("there is no branch {branch} to clone")).hint(hint));
     }
     let share = settings.share.scope();

@@ -68,7 +68,11 @@ fn start_all_in(workspace: &Workspace) -> Result<Vec<BeingTakenUp>> {
             continue;
         }
         let mut commands = Vec::new();
-        if task.run.as_ref().is_some_and(|run| !run.is_stopped && !run.is_live) {
+        if task
+            .run
+            .as_ref()
+            .is_some_and(|run| !run.is_stopped && !run.is_live && !run.status.has_overrun)
+        {
             commands.push("run");
         }
         if let Some((_, false)) = tasks.saved_connection::<ConnectPlan>(&task.branch)?

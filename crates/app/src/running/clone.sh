@@ -5,88 +5,130 @@
 branch=$1
 remote=$(git config "branch.$branch.remote") || remote=origin
 export GIT_TERMINAL_PROMPT=0 GIT_EDITOR=true LC_ALL=C
-# The owner's tip of the branch, when this clone last had all of it.
-synced=refs/postern/synced
 
 is_in() {
     git merge-base --is-ancestor "$1" "$2" 2>/dev/null
 }
 
-# Only this script writes that ref, so a lock on it is one that a kill has left.
-note_synced() {
-    rm -f "$(git rev-parse --git-path "$synced").lock"
-    git update-ref "$synced" "$1"
+has_ref() {
+    git rev-parse --quiet --verify "$1" >/dev/null
 }
 
 # An agent may have gone on in a branch of its own, or may be looking at an old commit.
 newest_work() {
-    if git show-ref --quiet --verify "refs/heads/$branch" && ! is_in "refs/heads/$branch" HEAD; then
+    if has_ref "refs/heads/$branch" && ! is_in "refs/heads/$branch" HEAD; then
         git rev-parse --verify "refs/heads/$branch"
     else
         git rev-parse --verify HEAD
     fi
 }
 
-# Prints the commit to send, a checksum of what is uncommitted, and the start of a list of that.
+unfinished_operation() {
+    if [ -d "$(git rev-parse --git-path rebase-merge)" ] || [ -d "$(git rev-parse --git-path rebase-apply)" ]; then
+        echo "A rebase is under way: finish it, or abort it."
+    elif has_ref MERGE_HEAD || has_ref CHERRY_PICK_HEAD; then
+        echo "A merge or a cherry-pick is under way: finish it, or abort it."
+    fi
+}
+
+# Lists all that a push of the commit $1 would leave behind.
+leftovers() {
+    unfinished_operation
+    git log -5 --format="Checked out, but not on $branch: %h %s" HEAD --not "$1" --remotes
+    git stash list -5 --format='Stashed: %gs'
+    git status --porcelain --untracked-files=normal
+}
+
+# Prints the commit to send, a checksum of the leftovers, and the start of their list.
 inspect() {
-    newest_work || return
-    changes=$(git status --porcelain --untracked-files=normal 2>/dev/null) || return
-    { printf %s "$changes" && git diff-index -p HEAD; } 2>/dev/null | cksum
-    printf %s "$changes" | cut -c -200 | head -n 30
+    work=$(newest_work) || return
+    listing=$(leftovers "$work" 2>/dev/null) || return
+    echo "$work"
+    { printf %s "$listing" && git diff-index -p HEAD; } 2>/dev/null | cksum
+    printf %s "$listing" | cut -c -200 | head -n 30
 }
 
 fetch() {
     git fetch --quiet --no-recurse-submodules "$remote"
 }
 
+# Whether the agent's work has the commit $1, or has had it and was then rewritten.
 has_ever_had() {
+    git cat-file -e "$1" 2>/dev/null || return
     # shellcheck disable=SC2046
     test -z "$(git rev-list -1 "$1" --not "$work" $(git rev-list -g -200 "refs/heads/$branch" 2>/dev/null))"
 }
 
-# Moves the agent's own commits, which come after $1, onto $2.
+is_at_rest_on_work() {
+    git symbolic-ref --quiet HEAD >/dev/null && [ "$(git rev-parse HEAD)" = "$work" ] && [ -z "$(unfinished_operation)" ]
+}
+
+# Moves the agent's commits that come after the old tip onto the new one.
 move_work() {
-    if [ "$(git rev-parse HEAD)" = "$1" ] && git symbolic-ref --quiet HEAD >/dev/null; then
-        git reset --quiet --keep "$2"
-        return
-    fi
-    if ! git symbolic-ref --quiet HEAD >/dev/null || git rev-parse --quiet --verify MERGE_HEAD >/dev/null; then
+    is_at_rest_on_work || return
+    if [ "$work" = "$old_tip" ]; then
+        git reset --quiet --keep "$tip"
+    elif ! git rebase --quiet --rebase-merges --no-autostash --onto "$tip" "$old_tip"; then
+        git rebase --abort
         return 1
     fi
-    git rebase --quiet --rebase-merges --no-autostash --onto "$2" "$1" >/dev/null 2>&1 && return
-    git rebase --abort 2>/dev/null
+}
+
+# Copies onto the agent's work the commits that the owner has added since the old tip, unless it has copies already.
+copy_owners_commits() {
+    is_at_rest_on_work && is_in "$old_tip" "$tip" && [ -z "$(git rev-list --merges "$old_tip..$tip")" ] || return
+    missing=$(git cherry "$work" "$tip" "$old_tip" | sed -n 's/^+ //p')
+    # shellcheck disable=SC2086
+    if [ -n "$missing" ] && ! { git diff --quiet HEAD && git cherry-pick $missing; }; then
+        git cherry-pick --abort
+        return 1
+    fi
+}
+
+ask_agent_to() {
+    echo "The owner has changed $branch, and your work must take that in first."
+    echo "Commit, run 'git $1', and resolve any conflict so that the owner's change stays."
     return 1
 }
 
-# Sees to it that the agent's work builds on the owner's tip, $1. Only then may a push replace that tip.
+# Sees to it that the agent's work has all that the owner did to the branch. Only then may a push replace the owner's tip.
+# The arguments are that tip, and then earlier tips that this clone may have had, newest first.
 catch_up() {
-    last=$(git rev-parse --quiet --verify "$synced")
-    [ "$last" != "$1" ] || return 0
-    git cat-file -e "$1" 2>/dev/null || fetch || return
+    tip=$1
+    shift
+    git cat-file -e "$tip" 2>/dev/null || fetch || return
     work=$(newest_work) || return
-    was_taken_back=false
-    if [ -n "$last" ] && is_in "$1" "$last" && is_in "$last" "$work"; then
-        was_taken_back=true
-    fi
-    if "$was_taken_back" || ! has_ever_had "$1"; then
-        # The agent may have pushed by itself since then.
-        fork=$(git merge-base "$work" "$1")
-        if [ -z "$last" ] || ! is_in "$fork" "$last"; then
-            last=$fork
+    old_tip=
+    for earlier in "$@"; do
+        if has_ever_had "$earlier"; then
+            old_tip=$earlier
+            break
         fi
-        if ! is_in "$last" HEAD || ! move_work "$last" "$1"; then
-            echo "The branch has changed at the owner's, and that can't be combined with your work by itself."
-            echo "Commit, run 'git pull --rebase $remote $branch', and resolve any conflict."
-            return 1
-        fi
+    done
+    [ "$old_tip" != "$tip" ] || return 0
+    # The agent may have pulled by itself since then.
+    fork=$(git merge-base "$work" "$tip")
+    if [ -z "$old_tip" ] || is_in "$old_tip" "$fork"; then
+        old_tip=$fork
     fi
-    note_synced "$1"
+
+    if ! is_in "$old_tip" "$work"; then
+        # The agent has rewritten what it had sent.
+        has_ever_had "$tip" || copy_owners_commits >/dev/null 2>&1 || ask_agent_to "merge $tip"
+    elif is_in "$old_tip" "$tip" && has_ever_had "$tip"; then
+        return 0
+    elif is_in "$tip" "$work" && ! is_in "$tip" "$old_tip"; then
+        # The agent has merged the owner's rewrite.
+        return 0
+    else
+        move_work >/dev/null 2>&1 || ask_agent_to "rebase --onto $tip $old_tip"
+    fi
 }
 
 # Replaces the owner's tip, $1, with the commit $2.
 push() {
     git push --quiet --recurse-submodules=no --no-follow-tags "--force-with-lease=refs/heads/$branch:$1" \
-        "$remote" "$2:refs/heads/$branch" && note_synced "$2"
+        "$remote" "$2:refs/heads/$branch"
 }
 
 shift

@@ -27,48 +27,56 @@ pub struct CloneCommands<'a> {
     pub require_wanted: &'a dyn Fn() -> Result<(), Halt>,
 }
 
+/// What has come of a command that ran to its end.
+pub type Attempt<T> = Result<T, Complaint>;
+
 /// What a command that has failed has printed.
 pub struct Complaint(pub String);
 
 impl Complaint {
-    /// Whether the gate has turned a push down with this code.
-    pub fn has_code(&self, code: Code) -> bool {
-        self.0.contains(&format!("({}: ", code.as_str()))
+    /// Whether the gate has turned a push down with one of these.
+    pub fn has_code(&self, codes: &[Code]) -> bool {
+        codes.iter().any(|code| self.0.contains(&format!("({}: ", code.as_str())))
     }
 }
 
 pub struct Inspection {
     pub newest_work: Id,
-    pub uncommitted: Option<Uncommitted>,
+    pub leftovers: Option<Leftovers>,
 }
 
-pub struct Uncommitted {
+/// What a push leaves behind: uncommitted changes, stashes, stray commits, or a rebase that is half done.
+pub struct Leftovers {
     /// It changes with the files.
     pub checksum: String,
     pub listing: String,
 }
 
 impl CloneCommands<'_> {
-    pub fn inspect(&self) -> Result<Result<Inspection, Complaint>, Halt> {
+    pub fn inspect(&self) -> Result<Attempt<Inspection>, Halt> {
         let output = self.run(&["inspect"])?;
         Ok(output.and_then(|output| parse_inspection(&output).ok_or(Complaint(output))))
     }
 
-    pub fn fetch(&self) -> Result<Result<String, Complaint>, Halt> {
+    pub fn fetch(&self) -> Result<Attempt<String>, Halt> {
         self.run(&["fetch"])
     }
 
-    /// Brings in what others have put on the branch, if that goes cleanly. `tip` is the owner's.
-    pub fn catch_up(&self, tip: Id) -> Result<Result<String, Complaint>, Halt> {
-        self.run(&["catch_up", &tip.to_string()])
+    /// Brings in what others have done to the branch, if that goes cleanly. `tip` is the owner's. The clone may have had
+    /// `earlier_tips`, of which the newest comes first.
+    pub fn catch_up(&self, tip: Id, earlier_tips: &[Id]) -> Result<Attempt<String>, Halt> {
+        let tips: Vec<String> = [&[tip], earlier_tips].concat().iter().map(Id::to_string).collect();
+        let mut arguments = vec!["catch_up"];
+        arguments.extend(tips.iter().map(String::as_str));
+        self.run(&arguments)
     }
 
     /// It fails unless the owner's branch is still at `tip`.
-    pub fn push(&self, tip: Id, work: Id) -> Result<Result<String, Complaint>, Halt> {
+    pub fn push(&self, tip: Id, work: Id) -> Result<Attempt<String>, Halt> {
         self.run(&["push", &tip.to_string(), &work.to_string()])
     }
 
-    fn run(&self, arguments: &[&str]) -> Result<Result<String, Complaint>, Halt> {
+    fn run(&self, arguments: &[&str]) -> Result<Attempt<String>, Halt> {
         let words = [&[SCRIPT, "sh", self.branch.as_str()], arguments].concat();
         let lost = || Halt::AgentLost(Error::failed("the agent's sandbox has ended"));
         let command = self.site.start_command(words.into_iter().map(str::to_owned).collect());
@@ -101,9 +109,8 @@ fn parse_inspection(output: &str) -> Option<Inspection> {
     let mut parts = output.splitn(3, '\n');
     let newest_work = parts.next()?.parse().ok()?;
     let checksum = parts.next()?.to_owned();
-    let uncommitted =
-        parts.next().map(|listing| Uncommitted { checksum, listing: listing.to_owned() });
-    Some(Inspection { newest_work, uncommitted })
+    let leftovers = parts.next().map(|listing| Leftovers { checksum, listing: listing.to_owned() });
+    Some(Inspection { newest_work, leftovers })
 }
 
 fn read_end_of(mut output: impl Read) -> String {

@@ -42,6 +42,7 @@ impl FeedbackSearch<'_> {
             let is_first_search = memory.known_tip.is_none();
             for entry in &conversation.entries {
                 collect_entry(&task, entry, memory);
+                self.pass_over_revert(entry, memory);
             }
             memory.collected_up_to = conversation.cursor;
             if is_first_search {
@@ -62,14 +63,29 @@ impl FeedbackSearch<'_> {
         }
     }
 
+    /// An undo is told as such, so its commit isn't told again as a change by hand.
+    fn pass_over_revert(&self, entry: &TaskEntry, memory: &mut Memory) {
+        let objects = || self.workspace.repository().objects();
+        if entry.kind == TaskEntryKind::Undone
+            && let Ok(undone) = self.workspace.owner().submission(entry.submission)
+            && let Some(revert) = undone.revert
+            && objects()
+                .commit(revert)
+                .is_ok_and(|commit| commit.parents.first().copied() == memory.known_tip)
+        {
+            memory.known_tip = Some(revert);
+        }
+    }
+
     fn collect_failure(
         &self,
         task: &Task,
         result: &CheckResult,
         memory: &mut Memory,
     ) -> Result<()> {
-        let tree = result.tree.map(String::from).unwrap_or_default();
-        let key = digest([&result.check.name, &result.check.run, &tree]);
+        // It is the same failure for as long as only the base moves.
+        let tip = task.tip.map(String::from).unwrap_or_default();
+        let key = digest([&result.check.name, &result.check.run, &tip]);
         if !task.has_work() || memory.told_failures.contains(&key) {
             return Ok(());
         }
@@ -114,22 +130,35 @@ fn skip_what_was_answered(entries: &[TaskEntry], memory: &mut Memory) {
 fn collect_entry(task: &Task, entry: &TaskEntry, memory: &mut Memory) {
     use TaskEntryKind::*;
 
-    if matches!(entry.kind, Landed | Accepted) {
-        memory.known_tip = entry.commit;
+    if let (Landed | Accepted, Some(commit)) = (entry.kind, entry.commit) {
+        memory.known_tip = Some(commit);
+        memory.note_tip_in_clone(commit);
     }
     let is_owners_word = match entry.kind {
         Comment => entry.author == Author::Owner && !entry.is_resolved,
         Rejected | Undone | Reopened => true,
         _ => false,
     };
-    let is_still_held =
-        entry.kind == Held && task.held.iter().any(|held| Some(held.number) == entry.submission);
     if is_owners_word || entry.kind == Accepted {
         memory.unattended_turns = 0;
+        memory.told_push_failure = None;
     }
-    if (is_owners_word || is_still_held) && entry.id > memory.answered_up_to {
+    if entry.kind == Rejected {
+        memory.told_hold = None;
+    }
+    if entry.id > memory.answered_up_to && (is_owners_word || is_new_hold(task, entry, memory)) {
         memory.pending.push(Feedback::Entry(entry.id));
     }
+}
+
+/// Later work is held for the same reasons as what it builds on, and under review all work is. That is no news.
+fn is_new_hold(task: &Task, entry: &TaskEntry, memory: &mut Memory) -> bool {
+    let held = task.held.iter().find(|held| Some(held.number) == entry.submission);
+    let (TaskEntryKind::Held, Some(held)) = (entry.kind, held) else {
+        return false;
+    };
+    let reasons = digest(held.findings.iter().map(ToString::to_string));
+    memory.told_hold.replace(reasons.clone()) != Some(reasons)
 }
 
 fn note_move(from: Id, to: Id, memory: &mut Memory) {

@@ -21,7 +21,7 @@ pub enum Halt {
     Failed(Error),
     /// The agent has died or given up, and is to be started again.
     AgentLost(Error),
-    /// The settings or the base have changed, so the site is to be opened again.
+    /// The settings have changed, so the site is to be opened again.
     Outdated,
 }
 

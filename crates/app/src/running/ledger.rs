@@ -93,6 +93,7 @@ impl Ledger {
     pub fn save(&mut self) -> Result<()> {
         let is_step = self.memory != self.saved_memory
             || self.status.state != self.saved_status.state
+            || self.status.has_unsent_work != self.saved_status.has_unsent_work
             || self.status.problem != self.saved_status.problem;
         if is_step {
             self.workspace.tasks_for_records()?.save_run(&self.claim, self.progress())?;

@@ -3,6 +3,8 @@
 use postern_relay::Id;
 use serde::{Deserialize, Serialize};
 
+const MAX_TIPS_REMEMBERED: usize = 8;
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
@@ -25,12 +27,17 @@ pub struct Memory {
     pub answered_up_to: u64,
     /// The branch's tip, as far as the agent has made it or has been told of it.
     pub known_tip: Option<Id>,
-    /// These three stand for things that the agent has been told of, so that it is told only once.
+    /// These stand for things that the agent has been told of, so that it is told only once.
     pub told_conflict: Option<String>,
     pub told_failures: Vec<String>,
-    pub told_uncommitted: Option<String>,
+    pub told_hold: Option<String>,
+    pub told_leftovers: Option<String>,
+    pub told_push_failure: Option<String>,
 
-    /// The last commit that the gate has answered for.
+    /// The branch's latest tips that an agent has sent or been given, newest first. What the owner does to the branch is
+    /// measured from there, so that a commit which they amend or drop isn't taken for new work.
+    pub tips_in_clone: Vec<Id>,
+    /// The last commit that the gate has held or turned down.
     pub sent: Option<Id>,
     /// The last tip on which the checks have been run.
     pub checked_tip: Option<Id>,
@@ -50,10 +57,21 @@ impl Default for Memory {
             known_tip: None,
             told_conflict: None,
             told_failures: Vec::new(),
-            told_uncommitted: None,
+            told_hold: None,
+            told_leftovers: None,
+            told_push_failure: None,
+            tips_in_clone: Vec::new(),
             sent: None,
             checked_tip: None,
         }
+    }
+}
+
+impl Memory {
+    pub fn note_tip_in_clone(&mut self, tip: Id) {
+        self.tips_in_clone.retain(|other| *other != tip);
+        self.tips_in_clone.insert(0, tip);
+        self.tips_in_clone.truncate(MAX_TIPS_REMEMBERED);
     }
 }
 
@@ -84,8 +102,8 @@ pub enum Feedback {
         name: String,
         output: Option<String>,
     },
-    /// It holds what `git status` shows.
-    Uncommitted(String),
+    /// It holds their list.
+    Leftovers(String),
     /// It holds what Git printed.
     NotPushed(String),
 }

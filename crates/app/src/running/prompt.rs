@@ -63,7 +63,7 @@ pub fn compose(
             Feedback::BranchMoved { from, to } => about_move(task, *from, *to),
             Feedback::Conflict { paths } => about_conflict(task, paths),
             Feedback::FailedCheck { name, output } => about_failure(name, output.as_deref()),
-            Feedback::Uncommitted(listing) => about_uncommitted(listing),
+            Feedback::Leftovers(listing) => about_leftovers(listing),
             Feedback::NotPushed(output) => about_push(task, output),
         };
         news.push(text);
@@ -154,8 +154,8 @@ fn about_decision(entry: &TaskEntry, task: &Task) -> (String, String) {
 fn about_move(task: &Task, from: Id, to: Id) -> (String, String) {
     let text = format!(
         "### The owner has changed {} by hand\n\n\
-         Read the change with `git diff {from} {to}`, and keep it. It has been brought into your clone, unless that would \
-         have disturbed your own work. If `git log` lacks it, commit, run `git pull --rebase`, and resolve any conflict.\n",
+         Read the change with `git diff {from} {to}`, and keep it. It has been brought into your clone, unless this prompt \
+         says otherwise.\n",
         task.branch
     );
     (text, "your commit".to_owned())
@@ -185,17 +185,20 @@ fn about_failure(name: &str, output: Option<&str>) -> (String, String) {
     (text, format!("the failure of {name}"))
 }
 
-fn about_uncommitted(listing: &str) -> (String, String) {
+fn about_leftovers(listing: &str) -> (String, String) {
     let text = format!(
-        "### You have left changes uncommitted\n\n{}\n\
-         The owner sees only commits. Commit what belongs to the task, and remove the rest.\n",
+        "### You have left work behind\n\n{}\n\
+         The owner sees only commits on the task's branch. Commit there what belongs to the task, and remove the rest.\n",
         block(listing)
     );
-    (text, "uncommitted changes".to_owned())
+    (text, "work that it left behind".to_owned())
 }
 
 fn about_push(task: &Task, output: &str) -> (String, String) {
-    let text =
-        format!("### Your commits could not be sent to {}\n\n{}", task.branch, block(output));
+    let text = format!(
+        "### Your commits can't be sent to {} as they are\n\n{}",
+        task.branch,
+        block(output)
+    );
     (text, "a push that failed".to_owned())
 }

@@ -56,6 +56,12 @@ impl RunRequest {
         settings: &Settings,
         workspace: &Workspace,
     ) -> Result<RunPlan> {
+        if let Some(word) =
+            self.way_in.first().filter(|word| word.as_encoded_bytes().starts_with(b"-"))
+        {
+            return Err(Error::usage(format!("`{}` is no program, so it can't be a way in", word.display()))
+                .hint("Postern's own flags come before the --, and an agent's go in its `command` in the settings"));
+        }
         let last_way_in = last.as_ref().and_then(|last| last.way_in.clone());
         let way_in = match last_way_in {
             _ if !self.way_in.is_empty() => Some(saved_way_in(self.way_in, self.folder.clone())),
@@ -77,7 +83,7 @@ impl RunRequest {
             None => only_installed(settings, venue(way_in.as_ref(), workspace))?,
         };
         let last_model = last.filter(|last| last.agent == agent).and_then(|last| last.model);
-        Ok(RunPlan { agent, model: self.model.or(last_model), way_in })
+        Ok(RunPlan { agent, model: self.model.or(last_model), model_server: None, way_in })
     }
 }
 
@@ -97,13 +103,31 @@ impl Workspace {
         if let Some(branch) = branch {
             last = self.tasks_under(&settings)?.on(branch)?.run.map(|run| run.plan);
         }
-        let plan = request.into_plan(last, &settings, self)?;
+        let last_server = last
+            .as_ref()
+            .and_then(|last| last.model_server.clone())
+            .filter(|_| request.agent.is_none());
+        let mut plan = request.into_plan(last, &settings, self)?;
         if plan.way_in.is_none() {
             require_bubblewrap(self)?;
         }
         let kind = AgentKind::named(&plan.agent, &settings)?;
         let agent =
             ChosenAgent::ready(kind, plan.model.clone(), venue(plan.way_in.as_ref(), self))?;
+        plan.model_server =
+            agent.key.as_ref().and_then(|key| key.upstream.unusual_server()).map(str::to_owned);
+        // A variable that this shell merely lacks must not send the code to a provider.
+        if let (Some(server), None) = (last_server, &plan.model_server) {
+            let message = format!(
+                "the task's model was at {server}, and now it would be {}",
+                agent.describe()
+            );
+            let hint = format!(
+                "set the server's address as before, or give --agent {} to go on with this",
+                quote(&plan.agent)
+            );
+            return Err(Error::usage(message).hint(hint));
+        }
         Ok(RunChoice { plan, agent })
     }
 

@@ -21,6 +21,8 @@ pub struct RunView {
     pub interrupted: bool,
     #[serde(skip)]
     pub is_live: bool,
+    #[serde(skip)]
+    pub has_unsent_work: bool,
 }
 
 impl RunView {
@@ -36,6 +38,7 @@ impl RunView {
             last_action: run.last_action.clone(),
             interrupted: run.was_interrupted(),
             is_live: run.is_live,
+            has_unsent_work: run.status.has_unsent_work,
         }
     }
 }

@@ -44,11 +44,12 @@ pub enum WhyStaying {
 
 impl Workspace {
     /// Finds what can be pruned, and changes nothing.
-    pub fn plan_pruning(&self) -> Result<PrunePlan> {
+    pub fn plan_pruning(&self, discards_unsent_work: bool) -> Result<PrunePlan> {
         let tasks = self.tasks_under(&self.settings()?)?;
-        let listed = tasks.list()?;
+        let mut listed = tasks.list()?;
         let mut staying = Vec::new();
-        for task in &listed {
+        for task in &mut listed {
+            task.kept.take_if(|kept| discards_unsent_work && *kept == KeptBecause::UnsentWork);
             if let Some(why) = why_staying(task) {
                 staying.push(StayingTask { name: task.name().to_owned(), why });
             }

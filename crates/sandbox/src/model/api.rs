@@ -115,6 +115,13 @@ impl Upstream {
         Ok(Some(Self { api, address: address.unwrap_or_else(usual), key }))
     }
 
+    /// Returns the server's host and port, unless it is the provider's own.
+    pub fn unusual_server(&self) -> Option<&str> {
+        let is_usual =
+            self.api.usual_address().parse().is_ok_and(|usual: Url| usual == self.address);
+        if is_usual { None } else { Some(self.address.authority()) }
+    }
+
     /// Says where requests go, and with what.
     pub fn describe(&self) -> String {
         let host = self.address.authority();

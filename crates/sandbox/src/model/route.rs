@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use futures_util::TryStreamExt;
@@ -21,7 +22,7 @@ use super::usage::{Tokens, UsageReader};
 pub const MODEL_PATH: &str = "/model";
 const MAX_ERROR_SIZE: usize = 64 << 10;
 /// How the names of the headers that are passed on start. Any other might choose an account, or carry a credential.
-const REQUEST_HEADERS: [&str; 8] = [
+const REQUEST_HEADERS: [&str; 9] = [
     "anthropic-",
     "content-",
     "openai-beta",
@@ -29,6 +30,8 @@ const REQUEST_HEADERS: [&str; 8] = [
     "user-agent",
     "x-app",
     "x-goog-api-client",
+    // It tells the server in which form Codex has written the request.
+    "x-openai-internal-codex-responses-lite",
     "x-stainless-",
 ];
 const REPLY_HEADERS: [&str; 6] = [
@@ -53,6 +56,8 @@ pub struct ModelRoute {
 #[derive(Default)]
 struct Tally {
     tokens_left: u64,
+    /// Of the last request in this turn that the model answered.
+    answered_size: u64,
     report: ModelReport,
 }
 
@@ -60,7 +65,11 @@ struct Tally {
 #[derive(Default)]
 pub struct ModelReport {
     pub tokens: Tokens,
-    pub has_answered: bool,
+    /// Whether the conversation's last request has failed, if one has ended. A conversation only grows, so a request that
+    /// is smaller than the last one answered is some errand of the agent's, such as finding a title.
+    pub is_unanswered: Option<bool>,
+    /// How long the model's server has asked to be left alone.
+    pub retry_after: Option<Duration>,
     /// What the last request that failed came to.
     pub failure: Option<String>,
     pub is_key_refused: bool,
@@ -93,6 +102,10 @@ impl ModelRoute {
     pub fn set_budget(&self, tokens: u64) {
         let mut tally = self.tally();
         tally.tokens_left = tokens.saturating_sub(tally.report.tokens.total());
+    }
+
+    pub fn begin_turn(&self) {
+        self.tally().answered_size = 0;
     }
 
     pub fn take_report(&self) -> ModelReport {
@@ -164,7 +177,6 @@ impl ModelRoute {
             }
         };
 
-        self.tally().report.has_answered |= call == Call::Generate;
         let headers = only(reply.headers(), &REPLY_HEADERS);
         let content_type = headers.get(header::CONTENT_TYPE).map(|value| value.as_bytes());
         meter.reader.is_event_stream =
@@ -189,8 +201,13 @@ impl ModelRoute {
         if let Some(key) = &self.upstream.key {
             text = text.replace(&key.text, "[the owner's key]");
         }
-        let failure = format!("the model's server answered {status}: {:.500}", text.trim());
-        self.note(|tally| tally.report.failure = Some(failure));
+        let failure =
+            format!("the model's server answered {}: {:.500}", status.as_u16(), text.trim());
+        let retry_after = number_in(reply.headers(), header::RETRY_AFTER).map(Duration::from_secs);
+        self.note(|tally| {
+            tally.report.failure = Some(failure);
+            tally.report.retry_after = retry_after;
+        });
         let status = if status.is_redirection() { StatusCode::BAD_GATEWAY } else { status };
         (status, only(reply.headers(), &REPLY_HEADERS), text).into_response()
     }
@@ -221,7 +238,27 @@ async fn answer(State(route): State<Arc<ModelRoute>>, request: Request) -> Respo
         route.note(|tally| tally.report.is_budget_spent = true);
         return refusal(StatusCode::FORBIDDEN, "This task has used all of its tokens.");
     }
-    route.pass_on(request, call).await
+    let size = number_in(request.headers(), header::CONTENT_LENGTH).unwrap_or_default();
+    let response = Arc::clone(&route).pass_on(request, call).await;
+    if call == Call::Generate {
+        route.tally().note_outcome(size, response.status().is_success());
+    }
+    response
+}
+
+impl Tally {
+    fn note_outcome(&mut self, request_size: u64, is_answered: bool) {
+        if is_answered {
+            self.answered_size = request_size;
+            self.report.is_unanswered = Some(false);
+        } else if request_size >= self.answered_size {
+            self.report.is_unanswered = Some(true);
+        }
+    }
+}
+
+fn number_in(headers: &HeaderMap, name: HeaderName) -> Option<u64> {
+    headers.get(name)?.to_str().ok()?.parse().ok()
 }
 
 /// Charges for one call when it is dropped, however the call has ended.

@@ -22,7 +22,6 @@ impl Tasks<'_> {
     ) -> Result<Vec<Task>> {
         let mut tasks = with_tips_and_held_work(records, snapshot);
         self.compare(&mut tasks)?;
-        self.note_kept_branches(&mut tasks, snapshot)?;
 
         let ids = || tasks.iter().filter_map(|task| task.record.id);
         let id_range = ids().min().unwrap_or_default()..=ids().max().unwrap_or_default();
@@ -53,6 +52,7 @@ impl Tasks<'_> {
                 .map(|(check, conditions)| result_of(check, conditions, &runs, task))
                 .collect();
         }
+        self.note_kept_branches(&mut tasks, snapshot)?;
         Ok(tasks)
     }
 }

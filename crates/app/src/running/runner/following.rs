@@ -26,6 +26,8 @@ impl Runner<'_> {
         let event = self.next_message(open, time)?;
         if self.has_news.swap(false, Ordering::SeqCst) {
             self.read_task(Some(open))?;
+            // A mistake in them is reported when the turn has ended.
+            let _ = self.reload_settings(open);
         }
         self.require_agent(open, event)
     }
@@ -111,7 +113,10 @@ impl Runner<'_> {
         if task.serial() != Some(self.ledger.task_serial()) || task.tip.is_none() {
             let message = format!("{} has been deleted, so the run has ended", self.branch);
             return Err(Error::failed(message)
-                .hint("the agent's clone is kept until the task is pruned")
+                .hint(format!(
+                    "its clone is kept, so you can make the branch again\n{}",
+                    self.how_to_go_on()
+                ))
                 .into());
         }
         if task.run.as_ref().is_none_or(|run| run.is_stopped) {
@@ -146,7 +151,8 @@ impl Runner<'_> {
         model.set_budget(
             self.settings.run.max_tokens().saturating_sub(self.ledger.status.tokens.total()),
         );
-        self.model_report.has_answered |= report.has_answered;
+        self.model_report.is_unanswered = report.is_unanswered.or(self.model_report.is_unanswered);
+        self.model_report.retry_after = report.retry_after.or(self.model_report.retry_after);
         self.model_report.is_key_refused |= report.is_key_refused;
         self.model_report.is_budget_spent |= report.is_budget_spent;
         if let Some(failure) = report.failure {

@@ -3,11 +3,12 @@
 mod delivering;
 mod following;
 mod opening;
+mod pushing;
+mod reloading;
 mod turn;
 mod waiting;
 
 use std::convert::Infallible;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -20,6 +21,7 @@ use postern_text::quote;
 use tokio::runtime::Handle;
 use tokio_util::task::AbortOnDropHandle;
 
+use self::reloading::settings_files;
 use super::halt::{Halt, RunEnd};
 use super::inbox::Inbox;
 use super::ledger::Ledger;
@@ -27,7 +29,7 @@ use super::site::Site;
 use crate::agents::ChosenAgent;
 use crate::connecting::task_gate::TaskGate;
 use crate::error::{Error, Result};
-use crate::settings::{Settings, user};
+use crate::settings::Settings;
 use crate::signals;
 use crate::workspace::Workspace;
 
@@ -35,6 +37,8 @@ use crate::workspace::Workspace;
 const MAX_LOSSES: u32 = 3;
 /// Before each new start, once for each loss so far. By then a link that has dropped is known to have.
 const RESTART_PAUSE: Duration = Duration::from_millis(500);
+/// However long the model's server asks for.
+const LONGEST_RESTART_PAUSE: Duration = Duration::from_secs(600);
 /// An idle agent that has lasted this long was not failing to start.
 const STEADY_AFTER: Duration = Duration::from_secs(60);
 
@@ -61,30 +65,24 @@ pub struct Runner<'a> {
     _watch: Watch,
 }
 
-/// The agent's side, for as long as the settings and the base stay as they are.
+/// The agent's side, until the settings of Postern's own sandbox change.
 struct OpenSite {
     site: Box<dyn Site>,
     gate: TaskGate,
+    /// The one that the gate lets the agent follow.
     base: Option<Branch>,
     /// The owner's tip that the clone is known to have.
     synced_tip: Option<Id>,
     has_filled_mirror: bool,
     /// The settings have changed, and it is to be opened again before the next turn.
     is_outdated: bool,
-    _upkeep: AbortOnDropHandle<Result<()>>,
+    upkeep: AbortOnDropHandle<Result<()>>,
 }
 
 /// An agent that is running, and ready for a prompt.
 struct OpenAgent {
     conversation: Conversation,
     session: String,
-}
-
-/// A file whose folder is missing is left out, since only constant polling could watch it.
-fn settings_files(workspace: &Workspace) -> Vec<Watched> {
-    let files = [Ok(Settings::path(workspace.repository())), user::path()];
-    let has_folder = |file: &PathBuf| file.parent().is_some_and(Path::exists);
-    files.into_iter().flatten().filter(has_folder).map(Watched::File).collect()
 }
 
 impl<'a> Runner<'a> {
@@ -146,6 +144,7 @@ impl<'a> Runner<'a> {
     /// Carries the run out, and stores how it has ended.
     pub fn run(mut self) -> Result<RunEnd> {
         self.ledger.set_state(RunState::Working, None);
+        self.ledger.status.has_overrun = false;
         let outcome = loop {
             let Err(halt) = self.serve();
             match halt {
@@ -216,7 +215,13 @@ impl<'a> Runner<'a> {
 
     fn recover_from_loss(&mut self, open: &mut OpenSite, cause: Error) -> Result<(), Halt> {
         self.ledger.set_state(RunState::Working, None);
-        self.pause(open, RESTART_PAUSE * (self.losses + 1))?;
+        let mut pause = RESTART_PAUSE * (self.losses + 1);
+        if let Some(wanted) = self.model_report.retry_after.take() {
+            pause = wanted.clamp(pause, LONGEST_RESTART_PAUSE);
+            self.ledger
+                .note(&format!("Waiting {} s, as the model's server has asked.", pause.as_secs()));
+        }
+        self.pause(open, pause)?;
         let has_lost_link = open.site.has_lost_link();
         open.site.end_agent();
         if has_lost_link {
@@ -224,7 +229,8 @@ impl<'a> Runner<'a> {
         }
         self.losses += 1;
         if self.losses >= MAX_LOSSES {
-            let hint = cause.hint.clone().unwrap_or_else(|| "mend that".to_owned());
+            let hint =
+                cause.hint.clone().unwrap_or_else(|| "see to what the message names".to_owned());
             let error = cause
                 .prefixed(format!("{} has failed {MAX_LOSSES} times in a row", self.plan.agent));
             return Err(Halt::Failed(error.hint(format!("{hint}\n{}", self.how_to_go_on()))));

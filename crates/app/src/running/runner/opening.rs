@@ -14,7 +14,7 @@ use postern_text::set_apart;
 use super::{OpenAgent, OpenSite, Runner};
 use crate::connecting::Link;
 use crate::connecting::task_gate::TaskGate;
-use crate::error::{Context, Error};
+use crate::error::{Context, Error, Result};
 use crate::running::halt::Halt;
 use crate::running::site::{OwnSite, RemoteSite, Site};
 use crate::sharing::assembly::ToolSet;
@@ -42,7 +42,7 @@ impl Runner<'_> {
         let mut synced_tip = None;
         let site: Box<dyn Site> = match &self.plan.way_in {
             Some(way_in) => {
-                let relay = &gate.shared.tasks.relay;
+                let relay = &gate.shared().tasks.relay;
                 self.workspace
                     .asking_about_secrets(|| Ok(relay.check_for_secrets(&gate.agent)?))?;
                 let link = Link::new(self.workspace, &task, gate.clone(), way_in, None)?;
@@ -56,7 +56,7 @@ impl Runner<'_> {
                 Box::new(site)
             }
         };
-        let upkeep = serving::start_upkeep(&gate.shared.tasks.relay, &self.runtime);
+        let upkeep = serving::start_upkeep(&gate.shared().tasks.relay, &self.runtime);
         Ok(OpenSite {
             site,
             gate,
@@ -64,12 +64,12 @@ impl Runner<'_> {
             synced_tip,
             has_filled_mirror: false,
             is_outdated: false,
-            _upkeep: upkeep,
+            upkeep,
         })
     }
 
     /// The agent can follow the task's base, and has the tags in its history.
-    fn open_gate(&self, task: &Task) -> Result<TaskGate, Halt> {
+    fn open_gate(&self, task: &Task) -> Result<TaskGate> {
         let mut read = self.settings.share.read.clone();
         read.extend(task.base.clone().filter(|base| !self.settings.share.read.contains(base)));
         let settings =
@@ -84,6 +84,19 @@ impl Runner<'_> {
         gate.model =
             self.model.as_ref().map(|model| SideRoute { path: MODEL_PATH, router: model.router() });
         Ok(gate)
+    }
+
+    /// Serves the agent under the settings and the base as they are now, on the same port.
+    pub(super) fn renew_gate(&self, open: &mut OpenSite, task: &Task) -> Result<()> {
+        let shared = self.open_gate(task)?.shared();
+        open.upkeep = serving::start_upkeep(&shared.tasks.relay, &self.runtime);
+        let _context = self.runtime.enter();
+        let outdated = open.gate.replace(shared);
+        // Dropping it waits for any check that is marked `auto`.
+        thread::spawn(|| drop(outdated));
+        open.base.clone_from(&task.base);
+        open.has_filled_mirror = false;
+        Ok(())
     }
 
     /// Also says whether the clone has just been made.
@@ -133,7 +146,7 @@ impl Runner<'_> {
         if std::mem::replace(&mut open.has_filled_mirror, true) {
             return;
         }
-        let relay = Arc::clone(&open.gate.shared.tasks.relay);
+        let relay = Arc::clone(&open.gate.shared().tasks.relay);
         let agent = open.gate.agent.clone();
         thread::spawn(move || {
             if let Err(error) = relay.fill(&agent, Arc::new(|_, _, _| {})) {

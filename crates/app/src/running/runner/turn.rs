@@ -9,7 +9,7 @@ use postern_tasks::{MAX_COMMENT_SIZE, RunActionKind, RunState, Task};
 
 use super::{OpenAgent, OpenSite, Runner};
 use crate::error::Error;
-use crate::running::halt::Halt;
+use crate::running::halt::{Halt, RunEnd};
 use crate::running::ledger::Ledger;
 use crate::running::memory::{EndedTurn, Feedback};
 use crate::running::prompt;
@@ -18,7 +18,7 @@ const TICK: Duration = Duration::from_secs(1);
 /// A line that has grown to this is recorded before it has ended.
 const MAX_UNRECORDED_SIZE: usize = 2000;
 /// Some room is left in a comment for Postern's own remarks.
-const MAX_MESSAGE_SIZE: usize = MAX_COMMENT_SIZE.0 as usize - 200;
+const MAX_MESSAGE_SIZE: usize = MAX_COMMENT_SIZE.0 as usize - 400;
 
 /// What the agent says, which comes in small pieces.
 #[derive(Default)]
@@ -69,8 +69,11 @@ impl Runner<'_> {
         agent: &mut OpenAgent,
         task: &Task,
     ) -> Result<(), Halt> {
-        self.model_report = ModelReport::default();
         self.take_model_report();
+        self.model_report = ModelReport::default();
+        if let Some(model) = &self.model {
+            model.begin_turn();
+        }
         if self.model.is_some()
             && self.ledger.status.tokens.total() >= self.settings.run.max_tokens()
         {
@@ -84,6 +87,7 @@ impl Runner<'_> {
             self.ledger.status.turns += 1;
         }
         self.ledger.set_state(RunState::Working, None);
+        self.ledger.status.has_unsent_work = true;
         self.ledger.record(RunActionKind::Turn, &prompt.reasons);
         self.ledger.save()?;
         self.fill_mirror_once(open);
@@ -98,6 +102,10 @@ impl Runner<'_> {
                 // The owner is about to be asked what to do, and should see how far the agent has got.
                 let _ = self.push_work(open);
                 Err(Halt::Failed(error))
+            }
+            Err(halt @ Halt::Ended(RunEnd::Over(_))) => {
+                self.ledger.status.has_unsent_work = self.has_unsent_work(open);
+                Err(halt)
             }
             Err(halt) => Err(halt),
         }
@@ -136,6 +144,7 @@ impl Runner<'_> {
                 Event::Opened { .. } | Event::Failed { .. } | Event::Gone { .. } => {}
             }
         }
+        self.ledger.status.has_overrun = true;
         let limit = SignedDuration::try_from(self.settings.run.turn_timeout()).unwrap_or_default();
         let hint = format!(
             "`turn_timeout` under [run] in the settings allows more\n{}",
@@ -149,7 +158,7 @@ impl Runner<'_> {
     /// Some agents end a turn as usual when their model has failed.
     fn require_answer_from_model(&mut self) -> Result<(), Halt> {
         match self.model_report.failure.take() {
-            Some(failure) if !self.model_report.has_answered => {
+            Some(failure) if self.model_report.is_unanswered == Some(true) => {
                 Err(Halt::AgentLost(Error::failed(failure)))
             }
             _ => Ok(()),
@@ -160,7 +169,7 @@ impl Runner<'_> {
     fn end_turn(&mut self, last_message: String, cut_short: Option<String>) -> Result<(), Halt> {
         let memory = &mut self.ledger.memory;
         let told = std::mem::take(&mut memory.pending);
-        let was_reminder = told.iter().any(|feedback| matches!(feedback, Feedback::Uncommitted(_)));
+        let was_reminder = told.iter().any(|feedback| matches!(feedback, Feedback::Leftovers(_)));
         memory.ended_turn = Some(EndedTurn { last_message, cut_short, was_reminder });
         memory.answered_up_to = memory.collected_up_to;
         memory.is_in_turn = false;

@@ -3,13 +3,11 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use postern_relay::Watched;
 use postern_tasks::{CheckState, RunActionKind, RunState, Task, Tasks};
 use postern_text::{count, quote};
 
 use super::opening::advice_on;
-use super::{OpenSite, Runner, settings_files};
-use crate::agents::{AgentKind, ChosenAgent};
+use super::{OpenSite, Runner};
 use crate::error::{Error, Result};
 use crate::running::checks::{CheckNews, RunningChecks};
 use crate::running::feedback::FeedbackSearch;
@@ -43,14 +41,15 @@ impl Runner<'_> {
             let is_at_limit = memory.unattended_turns >= self.settings.run.max_turns();
 
             if let Some(problem) = settings_problem {
-                self.wait_in_state(Some(
-                    problem.prefixed("the run waits until the settings are mended"),
-                ));
+                self.wait_in_state(Some(problem));
             } else if is_due && is_at_limit {
                 self.wait_in_state(Some(self.too_many_turns()));
-            } else if is_due && (open.is_outdated || open.base != task.base) {
+            } else if is_due && open.is_outdated {
                 return Err(Halt::Outdated);
             } else if is_due {
+                if open.base != task.base {
+                    self.renew_gate(open, &task)?;
+                }
                 return Ok(task);
             } else if checks.is_none() {
                 checks = self.start_checks(&task);
@@ -70,29 +69,6 @@ impl Runner<'_> {
         self.require_workable(&task, Some(open))?;
         self.ledger.memory = memory;
         Ok(task)
-    }
-
-    /// New limits hold at once. The rest holds from the next turn, for which Postern's own sandbox is made again. A way in
-    /// is kept, since it may lead to a container that would be lost.
-    fn reload_settings(&mut self, open: &mut OpenSite) -> Result<()> {
-        let now: Vec<_> = settings_files(self.workspace).iter().map(Watched::fingerprint).collect();
-        if now == self.settings_as_read {
-            return Ok(());
-        }
-        let settings = self.workspace.settings()?.with_whole_sandbox()?;
-        let kind = AgentKind::named(&self.plan.agent, &settings)?;
-        let agent = ChosenAgent::as_it_is(kind, self.plan.model.clone())?;
-        // The route to the model was made for the first one's API.
-        if agent.key.as_ref().map(|key| key.setup.api)
-            == self.agent.key.as_ref().map(|key| key.setup.api)
-        {
-            self.agent = agent;
-        }
-        self.settings = settings;
-        self.settings_as_read = now;
-        self.ledger.memory.checked_tip = None;
-        open.is_outdated = self.is_in_own_sandbox();
-        Ok(())
     }
 
     pub(super) fn wait_in_state(&mut self, problem: Option<Error>) {

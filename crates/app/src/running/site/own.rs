@@ -68,7 +68,13 @@ impl OwnSite {
         let secret = Secret::random()?;
         Ok(Self {
             agent: None,
-            files: clone_files(&clone, &gate.shared.name, branch, &gate.agent.name, Some(&secret)),
+            files: clone_files(
+                &clone,
+                &gate.shared().name,
+                branch,
+                &gate.agent.name,
+                Some(&secret),
+            ),
             disk: clone.sandbox.watch_disk(),
             sandbox: clone.sandbox,
             gate,
@@ -96,7 +102,8 @@ impl Site for OwnSite {
     fn start_agent(&mut self, agent: &ChosenAgent, stand_in: Option<&str>) -> Result<StartedAgent> {
         self.end_agent();
         let unreachable = || Error::failed("the sandbox has no way to reach its agent");
-        let repository = self.gate.shared.tasks.relay.repository();
+        let shared = self.gate.shared();
+        let repository = shared.tasks.relay.repository();
         let site = format!("http://{GATE_ADDRESS}");
         let home = path_as_text(self.sandbox.home())?;
         let mut launch = agent.launch(&Placement { home: Some(&home), site: &site, stand_in })?;

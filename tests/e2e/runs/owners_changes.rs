@@ -1,0 +1,114 @@
+//! What the owner does to a task's branch with Git is never undone by its run.
+
+use super::{FIX, Shop};
+
+impl Shop {
+    /// Runs a script with the task's branch checked out, and only then moves the branch, in one step.
+    #[track_caller]
+    fn change_branch(&self, script: &str) {
+        let script = format!(
+            "git switch -q --detach {FIX}; {script}; git branch -f {FIX}; git switch -q main"
+        );
+        self.owner.run("sh", &["-ec", &script], b"").ok();
+    }
+
+    fn files_of_task(&self) -> String {
+        self.owner.git(&["diff", "--name-only", &format!("main...{FIX}")]).replace('\n', " ")
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn owners_commit_in_the_middle_of_a_turn_is_never_overwritten() {
+    let shop = Shop::new();
+    let _run = shop.start_with_work();
+    shop.comment("More");
+    let mut turn = shop.turn();
+    turn.commit("b.txt", "the agent");
+    shop.owner.git(&["switch", "-q", FIX]);
+    let owners = shop.owner.commit("Mine", &[("c.txt", "the owner\n")]);
+    shop.owner.git(&["switch", "-q", "main"]);
+    turn.end("Done.");
+
+    shop.turn().has(1, "has changed agent/fix by hand");
+    assert_eq!(shop.owner.id(&format!("{FIX}^")), owners);
+    assert_eq!(shop.sent("b.txt"), "the agent");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn amend_or_reset_of_what_the_agent_pushed_by_itself_stands() {
+    for (change, files) in [
+        ("git rm -q bad.txt; git commit -q --amend --no-edit", "a.txt b.txt good.txt"),
+        ("git reset -q --hard HEAD^", "a.txt b.txt"),
+    ] {
+        let shop = Shop::new();
+        let _run = shop.start_with_work();
+        shop.comment("More");
+        let mut turn = shop.turn();
+        turn.run("touch good.txt; echo bad >bad.txt; git add .; git commit -qm Both; git push -q");
+        shop.change_branch(change);
+        turn.end_with_commit_of("b.txt");
+        shop.turn().has(1, "by hand").has(1, "### ");
+        assert_eq!(shop.files_of_task(), files, "{change}");
+        assert_eq!(shop.task()["held"], serde_json::json!([]));
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn reset_of_accepted_work_reaches_the_clone() {
+    let shop = Shop::new();
+    let _run = shop.start();
+    let mut turn = shop.turn();
+    turn.commit("a.txt", "work");
+    turn.end_with_commit_of(".envrc");
+    shop.turn().end("I meant that.");
+    shop.await_state("waiting");
+    shop.own(&["accept", "1"]).ok();
+    shop.change_branch("git reset -q --hard HEAD^");
+    let mut turn = shop.turn();
+    turn.run("test -e a.txt; test ! -e .envrc");
+    shop.work_on(turn, "b.txt");
+    assert_eq!(shop.files_of_task(), "a.txt b.txt");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn owners_commit_is_copied_onto_work_that_the_agent_has_rebased() {
+    let shop = Shop::new();
+    let _run = shop.start_with_work();
+    shop.owner.commit("On main", &[("main.txt", "main\n")]);
+    shop.comment("Catch up");
+    let mut turn = shop.turn();
+    turn.run("git fetch -q; git rebase -q origin/main");
+    shop.change_branch("echo mine >mine.txt; git add mine.txt; git commit -qm Mine");
+    turn.end_with_commit_of("b.txt");
+    let turn = shop.turn();
+    turn.has(0, "can't be sent");
+    turn.end("Noted.");
+    shop.await_state("waiting");
+    shop.own(&["accept", "2"]).ok();
+    assert_eq!(shop.files_of_task(), "a.txt b.txt mine.txt");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn change_that_conflicts_is_left_to_the_agent_with_a_command_that_works() {
+    let shop = Shop::new();
+    let _run = shop.start_with_work();
+    shop.comment("More");
+    let turn = shop.turn();
+    shop.change_branch("echo owner >b.txt; git add b.txt; git commit -q --amend --no-edit");
+    turn.end_with_commit_of("b.txt");
+
+    let mut turn = shop.turn();
+    assert_eq!(shop.sent("b.txt"), "owner");
+    let command = turn.prompt.split_once("run '").unwrap().1.split_once('\'').unwrap().0.to_owned();
+    turn.run(&format!(
+        "! {command}; echo both >b.txt; git add b.txt; GIT_EDITOR=true git rebase --continue"
+    ));
+    turn.end("Resolved.");
+    assert_eq!(shop.await_state("waiting")["state"], "ready");
+    assert_eq!(shop.sent("b.txt"), "both");
+}
