@@ -131,6 +131,22 @@ fn call_is_reported_once_its_command_is_known() {
 }
 
 #[test]
+fn call_that_has_only_its_folder_awaits_its_command() {
+    let mut played = Played::opened();
+    played.update(json!({"sessionUpdate": "tool_call", "toolCallId": "1", "title": "bash", "status": "pending", "rawInput": {"cwd": "/shop"}}));
+    played.update(json!({"sessionUpdate": "tool_call_update", "toolCallId": "1", "rawInput": {"command": "ls"}}));
+    assert_eq!(played.event(), Event::Ran("ls".to_owned()));
+}
+
+#[test]
+fn command_in_a_title_is_reported_before_it_ends() {
+    let mut played = Played::opened();
+    played.update(json!({"sessionUpdate": "tool_call", "toolCallId": "1", "title": "make test", "status": "pending", "kind": "execute"}));
+    played.say("Done");
+    assert_eq!(played.event(), Event::Ran("make test".to_owned()));
+}
+
+#[test]
 fn huge_line_is_skipped_and_stray_output_becomes_the_last_words() {
     let mut played = Played::opened();
     played.say(&"x".repeat(5 << 20));

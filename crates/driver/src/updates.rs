@@ -46,8 +46,13 @@ impl UpdateReader {
             return Some(Event::Ran(command));
         }
         let title = shortened(&call["title"]).unwrap_or(earlier_title);
-        let lacks_input = input.as_object().is_none_or(|fields| fields.is_empty());
-        if call["status"] == "pending" && lacks_input && self.waiting.len() < MAX_CALLS_WAITING {
+        // OpenCode fills in the folder before the model has written the command.
+        let lacks_input =
+            input.as_object().is_none_or(|fields| fields.keys().all(|name| name == "cwd"));
+        // Gemini gives no input, and says no more of a command until it has ended. A tool's name is one word.
+        let is_described = call["kind"] == "execute" && input.is_null() && title.contains(' ');
+        let is_awaited = call["status"] == "pending" && lacks_input && !is_described;
+        if is_awaited && self.waiting.len() < MAX_CALLS_WAITING {
             self.waiting.push_back((shortened(&call["toolCallId"])?, title));
             return None;
         }
