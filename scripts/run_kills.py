@@ -77,7 +77,9 @@ class Trial:
         return turns
 
     def answers(self) -> list[str]:
-        return [comment["text"] for comment in self.owner.task(TASK)["comments"] if comment["author"] != "owner"]
+        """Postern may have added a remark of its own after a blank line."""
+        comments = self.owner.task(TASK)["comments"]
+        return [comment["text"].split("\n\n")[0] for comment in comments if comment["author"] != "owner"]
 
     def next_comment(self) -> str:
         self.comments.append(f"Remark {len(self.comments)}.")

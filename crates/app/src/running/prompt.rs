@@ -182,7 +182,9 @@ fn about_failure(name: &str, output: Option<&str>) -> (String, String) {
             "\nIts output is not shown to you, so run the project's tests yourself.\n".to_owned()
         }
     };
-    (text, format!("the failure of {name}"))
+    let remark =
+        if output.is_some() { "" } else { " (without its output, which `show_output` would give)" };
+    (text, format!("the failure of {name}{remark}"))
 }
 
 fn about_leftovers(listing: &str) -> (String, String) {
