@@ -50,7 +50,7 @@ pub struct RunStatus {
     pub tokens: Tokens,
     /// The hosts that its agent was refused, each as the entry of `allow` that would permit it.
     pub blocked: Vec<String>,
-    /// The agent's clone may have work of which the owner knows nothing, since a turn has begun and not all of it arrived.
+    /// The clone in Postern's own sandbox may have work of which the owner knows nothing, since not all of a turn's has arrived.
     pub has_unsent_work: bool,
     /// Its last turn passed its deadline. Taken up unasked, it would only spend that time again.
     pub has_overrun: bool,

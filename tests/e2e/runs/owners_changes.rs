@@ -75,25 +75,6 @@ fn reset_of_accepted_work_reaches_the_clone() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
-fn owners_commit_is_copied_onto_work_that_the_agent_has_rebased() {
-    let shop = Shop::new();
-    let _run = shop.start_with_work();
-    shop.owner.commit("On main", &[("main.txt", "main\n")]);
-    shop.comment("Catch up");
-    let mut turn = shop.turn();
-    turn.run("git fetch -q; git rebase -q origin/main");
-    shop.change_branch("echo mine >mine.txt; git add mine.txt; git commit -qm Mine");
-    turn.end_with_commit_of("b.txt");
-    let turn = shop.turn();
-    turn.has(0, "can't be sent");
-    turn.end("Noted.");
-    shop.await_state("waiting");
-    shop.own(&["accept", "2"]).ok();
-    assert_eq!(shop.files_of_task(), "a.txt b.txt mine.txt");
-}
-
-#[test]
-#[ignore = "needs bubblewrap"]
 fn change_that_conflicts_is_left_to_the_agent_with_a_command_that_works() {
     let shop = Shop::new();
     let _run = shop.start_with_work();
@@ -104,11 +85,67 @@ fn change_that_conflicts_is_left_to_the_agent_with_a_command_that_works() {
 
     let mut turn = shop.turn();
     assert_eq!(shop.sent("b.txt"), "owner");
-    let command = turn.prompt.split_once("run '").unwrap().1.split_once('\'').unwrap().0.to_owned();
+    let command = turn.prompt.lines().find(|line| line.contains("git config")).unwrap().to_owned();
     turn.run(&format!(
-        "! {command}; echo both >b.txt; git add b.txt; GIT_EDITOR=true git rebase --continue"
+        "({command}) || :; echo both >b.txt; git add b.txt; GIT_EDITOR=true git rebase --continue"
     ));
     turn.end("Resolved.");
     assert_eq!(shop.await_state("waiting")["state"], "ready");
     assert_eq!(shop.sent("b.txt"), "both");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn commit_that_the_owner_drops_and_then_restores_stays() {
+    let shop = Shop::new();
+    let _run = shop.start();
+    let mut turn = shop.turn();
+    turn.commit("a.txt", "work");
+    shop.work_on(turn, "b.txt");
+    let whole = shop.owner.id(FIX);
+    for (tip, files) in [(format!("{whole}^"), "a.txt"), (whole, "a.txt b.txt")] {
+        shop.owner.git(&["branch", "-f", FIX, &tip]);
+        shop.turn().end("Noted.");
+        shop.await_state("waiting");
+        assert_eq!(shop.files_of_task(), files);
+    }
+}
+
+/// Whatever the agent does to its history in a turn, and whatever the owner does to the branch meanwhile.
+#[test]
+#[ignore = "needs bubblewrap"]
+fn both_sides_changes_stand_however_each_has_rewritten() {
+    let by_agent = [
+        "git rebase -q origin/main; touch agent.txt; git add .; git commit -qm More",
+        "touch agent.txt; git add .; git commit -q --amend --no-edit",
+        "git merge -q --no-commit origin/main; touch agent.txt; git add .; git commit -qm Merge",
+    ];
+    let add = "touch owner.txt; git add owner.txt; git commit -qm Mine";
+    let drop = "git reset -q --hard HEAD^";
+    let by_owner = [
+        (add.to_owned(), "a.txt agent.txt bad.txt owner.txt"),
+        (drop.to_owned(), "a.txt agent.txt"),
+        (format!("{drop}; {add}"), "a.txt agent.txt owner.txt"),
+    ];
+    for agents in by_agent {
+        for (owners, files) in &by_owner {
+            let shop = Shop::new();
+            let _run = shop.start();
+            let mut turn = shop.turn();
+            turn.commit("a.txt", "first");
+            shop.work_on(turn, "bad.txt");
+            shop.owner.commit("On main", &[("main.txt", "main\n")]);
+            shop.comment("More");
+            let mut turn = shop.turn();
+            turn.run(&format!("git fetch -q; {agents}"));
+            shop.change_branch(owners);
+            turn.end("Done.");
+
+            shop.turn().has(0, "can't be sent");
+            if let Some(held) = shop.task()["held"].get(0) {
+                shop.own(&["accept", &held.to_string()]).ok();
+            }
+            assert_eq!(shop.files_of_task(), *files, "{agents}\n{owners}");
+        }
+    }
 }

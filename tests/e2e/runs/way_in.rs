@@ -4,16 +4,19 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::model::KEY;
-use super::{Run, Shop};
+use super::{FIX, Run, Shop};
 
 impl Shop {
-    /// Returns the sandbox's home too. The way in leaves its process id in `pid` there.
     fn start_through_way_in(&self) -> (Run, PathBuf) {
+        self.spawn_through_way_in(&["run", "fix", "Round prices", "--agent", "small"])
+    }
+
+    /// Returns the sandbox's home too. The way in leaves its process id in `pid` there.
+    fn spawn_through_way_in(&self, args: &[&str]) -> (Run, PathBuf) {
         let home = self.owner.world.folder();
         let script = "cd \"$0\"; echo $$ >pid; exec env -i HOME=\"$0\" PATH=\"$PATH\" \"$@\"";
         let way_in = ["--", "sh", "-c", script, home.to_str().unwrap()];
-        let words = [&["run", "fix", "Round prices", "--agent", "small"], &way_in[..]].concat();
-        (self.spawn(&words), home)
+        (self.spawn(&[args, &way_in].concat()), home)
     }
 }
 
@@ -86,4 +89,31 @@ fn stricter_policy_holds_at_once_and_the_link_is_kept() {
     turn.end_with_commit_of("a.txt");
     shop.turn().has(1, "waits for the owner to accept it");
     assert_eq!(fs::read_to_string(home.join("pid")).unwrap(), way_in);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn clone_that_was_left_keeps_its_unsent_work_and_brings_back_nothing_dropped() {
+    let shop = Shop::new();
+    let run = shop.start_with_work();
+    shop.comment("More");
+    shop.work_on(shop.turn(), "bad.txt");
+    shop.comment("And more");
+    shop.turn().commit("unsent.txt", "work");
+    drop(run);
+    shop.owner.git(&["branch", "-f", FIX, &format!("{FIX}^")]);
+
+    let (run, _home) = shop.spawn_through_way_in(&["run", "fix"]);
+    shop.work_on(shop.turn(), "b.txt");
+    run.await_words("work that never arrived");
+    shop.own(&["shell", "fix", "--", "cat", "unsent.txt"]).ok();
+    shop.own(&["stop", "fix"]).ok();
+
+    let _run = shop.spawn(&["run", "fix", "--own-sandbox"]);
+    shop.comment("Once more");
+    shop.work_on(shop.turn(), "c.txt");
+    assert_eq!(
+        shop.owner.git(&["diff", "--name-only", "main", FIX]),
+        "a.txt\nb.txt\nc.txt\nunsent.txt"
+    );
 }

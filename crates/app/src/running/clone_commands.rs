@@ -10,10 +10,16 @@ use std::time::{Duration, Instant};
 use postern_relay::{Branch, Code, Id};
 
 use super::halt::Halt;
+use super::memory::Landing;
 use super::site::Site;
 use crate::error::Error;
 
-const SCRIPT: &str = include_str!("clone.sh");
+/// Its arguments are the branch, a function, and that function's own. The last line of its output is the exit code.
+const SCRIPT: &str = concat!(
+    include_str!("clone.sh"),
+    include_str!("catch_up.sh"),
+    r#"shift; "$@" </dev/null 2>&1; printf '\n%s\n' "$?""#
+);
 /// A push may run the project's hooks, or carry large files.
 const TIMEOUT: Duration = Duration::from_secs(1800);
 const TICK: Duration = Duration::from_millis(100);
@@ -62,13 +68,12 @@ impl CloneCommands<'_> {
         self.run(&["fetch"])
     }
 
-    /// Brings in what others have done to the branch, if that goes cleanly. `tip` is the owner's. The clone may have had
-    /// `earlier_tips`, of which the newest comes first.
-    pub fn catch_up(&self, tip: Id, earlier_tips: &[Id]) -> Result<Attempt<String>, Halt> {
-        let tips: Vec<String> = [&[tip], earlier_tips].concat().iter().map(Id::to_string).collect();
-        let mut arguments = vec!["catch_up"];
-        arguments.extend(tips.iter().map(String::as_str));
-        self.run(&arguments)
+    /// Brings in what others have done to the branch, if that goes cleanly. `tip` is the owner's.
+    pub fn catch_up(&self, tip: Id, landings: &[Landing]) -> Result<Attempt<String>, Halt> {
+        let mut arguments = vec!["catch_up".to_owned(), tip.to_string()];
+        arguments
+            .extend(landings.iter().map(|landing| format!("{}:{}", landing.entry, landing.commit)));
+        self.run(&Vec::from_iter(arguments.iter().map(String::as_str)))
     }
 
     /// It fails unless the owner's branch is still at `tip`.

@@ -3,7 +3,7 @@
 use postern_relay::{Branch, Id, PathPatterns, Tips, digest};
 use postern_tasks::{Author, CheckResult, CheckState, Task, TaskEntry, TaskEntryKind, Tasks};
 
-use super::memory::{Feedback, Memory};
+use super::memory::{Feedback, Landing, Memory};
 use crate::error::Result;
 use crate::workspace::Workspace;
 
@@ -40,6 +40,7 @@ impl FeedbackSearch<'_> {
                 skip_what_was_answered(&conversation.entries, memory);
             }
             let is_first_search = memory.known_tip.is_none();
+            drop_outdated_holds(&task, memory);
             for entry in &conversation.entries {
                 collect_entry(&task, entry, memory);
                 self.pass_over_revert(entry, memory);
@@ -131,8 +132,7 @@ fn collect_entry(task: &Task, entry: &TaskEntry, memory: &mut Memory) {
     use TaskEntryKind::*;
 
     if let (Landed | Accepted, Some(commit)) = (entry.kind, entry.commit) {
-        memory.known_tip = Some(commit);
-        memory.note_tip_in_clone(commit);
+        memory.note_landing(Landing { entry: entry.id, commit });
     }
     let is_owners_word = match entry.kind {
         Comment => entry.author == Author::Owner && !entry.is_resolved,
@@ -146,19 +146,39 @@ fn collect_entry(task: &Task, entry: &TaskEntry, memory: &mut Memory) {
     if entry.kind == Rejected {
         memory.told_hold = None;
     }
-    if entry.id > memory.answered_up_to && (is_owners_word || is_new_hold(task, entry, memory)) {
+    if entry.id <= memory.answered_up_to {
+        return;
+    }
+    if is_owners_word {
         memory.pending.push(Feedback::Entry(entry.id));
+    } else if entry.kind == Held {
+        collect_hold(task, entry, memory);
     }
 }
 
 /// Later work is held for the same reasons as what it builds on, and under review all work is. That is no news.
-fn is_new_hold(task: &Task, entry: &TaskEntry, memory: &mut Memory) -> bool {
-    let held = task.held.iter().find(|held| Some(held.number) == entry.submission);
-    let (TaskEntryKind::Held, Some(held)) = (entry.kind, held) else {
-        return false;
+fn collect_hold(task: &Task, entry: &TaskEntry, memory: &mut Memory) {
+    let Some(held) = task.held.iter().find(|held| Some(held.number) == entry.submission) else {
+        return;
     };
     let reasons = digest(held.findings.iter().map(ToString::to_string));
-    memory.told_hold.replace(reasons.clone()) != Some(reasons)
+    if memory.told_hold.replace(reasons.clone()) != Some(reasons) {
+        memory.pending.push(Feedback::Hold { entry: entry.id, submission: held.number });
+    }
+}
+
+/// A turn that was cut off keeps all that began it.
+fn drop_outdated_holds(task: &Task, memory: &mut Memory) {
+    let is_outdated = |feedback: &Feedback| match feedback {
+        Feedback::Hold { submission, .. } => {
+            !task.held.iter().any(|held| held.number == *submission)
+        }
+        _ => false,
+    };
+    if !memory.is_in_turn && memory.pending.iter().any(is_outdated) {
+        memory.pending.retain(|feedback| !is_outdated(feedback));
+        memory.told_hold = None;
+    }
 }
 
 fn note_move(from: Id, to: Id, memory: &mut Memory) {

@@ -3,7 +3,7 @@
 use postern_relay::Id;
 use serde::{Deserialize, Serialize};
 
-const MAX_TIPS_REMEMBERED: usize = 8;
+const MAX_LANDINGS_REMEMBERED: usize = 8;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,9 +34,9 @@ pub struct Memory {
     pub told_leftovers: Option<String>,
     pub told_push_failure: Option<String>,
 
-    /// The branch's latest tips that an agent has sent or been given, newest first. What the owner does to the branch is
-    /// measured from there, so that a commit which they amend or drop isn't taken for new work.
-    pub tips_in_clone: Vec<Id>,
+    /// The latest, newest first. What the owner does to the branch is measured from there, so that a commit which they
+    /// amend or drop isn't taken for new work.
+    pub landings: Vec<Landing>,
     /// The last commit that the gate has held or turned down.
     pub sent: Option<Id>,
     /// The last tip on which the checks have been run.
@@ -60,7 +60,7 @@ impl Default for Memory {
             told_hold: None,
             told_leftovers: None,
             told_push_failure: None,
-            tips_in_clone: Vec::new(),
+            landings: Vec::new(),
             sent: None,
             checked_tip: None,
         }
@@ -68,11 +68,19 @@ impl Default for Memory {
 }
 
 impl Memory {
-    pub fn note_tip_in_clone(&mut self, tip: Id) {
-        self.tips_in_clone.retain(|other| *other != tip);
-        self.tips_in_clone.insert(0, tip);
-        self.tips_in_clone.truncate(MAX_TIPS_REMEMBERED);
+    pub fn note_landing(&mut self, landing: Landing) {
+        self.known_tip = Some(landing.commit);
+        self.landings.insert(0, landing);
+        self.landings.truncate(MAX_LANDINGS_REMEMBERED);
     }
+}
+
+/// An agent's commit has become the branch's tip.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Landing {
+    /// Its id in the conversation.
+    pub entry: u64,
+    pub commit: Id,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -91,6 +99,10 @@ pub enum Feedback {
     Task,
     /// An entry of the conversation, by its id. A comment's lines are looked up when the prompt is written.
     Entry(u64),
+    Hold {
+        entry: u64,
+        submission: u64,
+    },
     BranchMoved {
         from: Id,
         to: Id,

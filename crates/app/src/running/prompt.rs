@@ -49,7 +49,7 @@ pub fn compose(
                 reasons.push("the task".to_owned());
                 continue;
             }
-            Feedback::Entry(id) => {
+            Feedback::Entry(id) | Feedback::Hold { entry: id, .. } => {
                 let Some(entry) = entries.iter().find(|entry| entry.id == *id) else {
                     continue;
                 };

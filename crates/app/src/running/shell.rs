@@ -52,8 +52,10 @@ impl Workspace {
             ShellRequest::OfTask(branch) => {
                 let task = tasks.at_rest(&branch)?;
                 match &task.run {
-                    Some(run) if run.plan.way_in.is_some() => shell.of_checks(&task, watcher),
-                    Some(run) if run.is_live => Ok(tasks.join_agent(
+                    Some(run) if run.plan.way_in.is_some() && !run.status.has_unsent_work => {
+                        shell.of_checks(&task, watcher)
+                    }
+                    Some(run) if run.is_live && run.plan.way_in.is_none() => Ok(tasks.join_agent(
                         &tasks.door_to_agent(&task)?,
                         &shell.words,
                         streams,

@@ -28,11 +28,7 @@ impl Tasks<'_> {
                 task.kept = Some(KeptBecause::OwnersBranch);
             } else if served.contains(&task.branch) {
                 task.kept = Some(KeptBecause::Served);
-            } else if task
-                .run
-                .as_ref()
-                .is_some_and(|run| run.status.has_unsent_work && run.plan.way_in.is_none())
-            {
+            } else if task.run.as_ref().is_some_and(|run| run.status.has_unsent_work) {
                 task.kept = Some(KeptBecause::UnsentWork);
             }
         }

@@ -22,8 +22,6 @@ const SETUP_TIMEOUT: Duration = Duration::from_secs(3600);
 
 pub struct AgentsClone {
     pub sandbox: Sandbox,
-    /// It has just been made, and so is at the task's tip.
-    pub is_new: bool,
     /// The tracked content that a new one lacks.
     pub lacks: Vec<Lack>,
     pub failed_setup: Option<CheckReport>,
@@ -73,6 +71,6 @@ impl AgentsClone {
         let patterns =
             prepared.copied_paths.iter().map(|path| pattern_for(path.as_bytes()).to_string());
         let copies_as_patterns = patterns.collect();
-        Ok(Self { sandbox: prepared.sandbox, is_new, lacks, failed_setup, copies_as_patterns })
+        Ok(Self { sandbox: prepared.sandbox, lacks, failed_setup, copies_as_patterns })
     }
 }

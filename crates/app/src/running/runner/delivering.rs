@@ -44,7 +44,7 @@ impl Runner<'_> {
                     .to_owned(),
             );
         }
-        self.ledger.status.has_unsent_work = !has_sent_all;
+        self.note_unsent_work(!has_sent_all);
 
         let message = with_remarks(&ended.last_message, &remarks);
         if message.is_empty() && !is_ready {

@@ -25,6 +25,7 @@ use self::reloading::settings_files;
 use super::halt::{Halt, RunEnd};
 use super::inbox::Inbox;
 use super::ledger::Ledger;
+use super::memory::Landing;
 use super::site::Site;
 use crate::agents::ChosenAgent;
 use crate::connecting::task_gate::TaskGate;
@@ -71,8 +72,8 @@ struct OpenSite {
     gate: TaskGate,
     /// The one that the gate lets the agent follow.
     base: Option<Branch>,
-    /// The owner's tip that the clone is known to have.
-    synced_tip: Option<Id>,
+    /// The owner's tip, and the newest landing, when the clone was last known to be in step with the branch.
+    in_step_with: Option<(Id, Option<Landing>)>,
     has_filled_mirror: bool,
     /// The settings have changed, and it is to be opened again before the next turn.
     is_outdated: bool,

@@ -9,7 +9,7 @@ use postern_sandbox::Lack;
 use postern_sandbox::model::MODEL_PATH;
 use postern_server::transport::http::SideRoute;
 use postern_tasks::{CheckReport, CheckWatcher, RunActionKind, RunState, Task};
-use postern_text::set_apart;
+use postern_text::{quote, set_apart};
 
 use super::{OpenAgent, OpenSite, Runner};
 use crate::connecting::Link;
@@ -36,10 +36,16 @@ impl Runner<'_> {
             None => "in a sandbox".to_owned(),
         };
         self.ledger.note(&format!("Starting {}, {venue}.", self.agent.describe()));
+        if self.ledger.status.has_unsent_work && !self.is_in_own_sandbox() {
+            let warning = Error::failed(
+                "Postern's own sandbox may have work that never arrived, and it stays there",
+            )
+            .hint(format!("`postern shell {}` shows it", quote(&self.task_name)));
+            self.ledger.warn(&warning);
+        }
         self.ledger.save()?;
 
         let gate = self.open_gate(&task)?;
-        let mut synced_tip = None;
         let site: Box<dyn Site> = match &self.plan.way_in {
             Some(way_in) => {
                 let relay = &gate.shared().tasks.relay;
@@ -48,20 +54,14 @@ impl Runner<'_> {
                 let link = Link::new(self.workspace, &task, gate.clone(), way_in, None)?;
                 Box::new(RemoteSite::new(link, self.inbox.bell(), self.runtime.clone()))
             }
-            None => {
-                let (site, is_new) = self.open_own_site(&task, gate.clone())?;
-                if is_new {
-                    synced_tip = task.tip;
-                }
-                Box::new(site)
-            }
+            None => Box::new(self.open_own_site(&task, gate.clone())?),
         };
         let upkeep = serving::start_upkeep(&gate.shared().tasks.relay, &self.runtime);
         Ok(OpenSite {
             site,
             gate,
             base: task.base,
-            synced_tip,
+            in_step_with: None,
             has_filled_mirror: false,
             is_outdated: false,
             upkeep,
@@ -99,8 +99,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Also says whether the clone has just been made.
-    fn open_own_site(&mut self, task: &Task, gate: TaskGate) -> Result<(OwnSite, bool), Halt> {
+    fn open_own_site(&mut self, task: &Task, gate: TaskGate) -> Result<OwnSite, Halt> {
         let tasks = self.tasks()?;
         let workspace = self.workspace;
         let opened = workspace.asking_about_secrets(|| {
@@ -116,8 +115,7 @@ impl Runner<'_> {
         for lack in &clone.lacks {
             self.ledger.record(RunActionKind::Warning, &format!("the clone lacks {}", lack.what));
         }
-        let is_new = clone.is_new;
-        Ok((OwnSite::new(clone, gate, &self.branch, self.runtime.clone())?, is_new))
+        Ok(OwnSite::new(clone, gate, &self.branch, self.runtime.clone())?)
     }
 
     fn describe_failed_setup(&self, report: &CheckReport) -> Error {

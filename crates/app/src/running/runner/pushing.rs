@@ -64,18 +64,15 @@ impl Runner<'_> {
     }
 
     fn catch_up(&mut self, open: &mut OpenSite, tip: Id) -> Result<Attempt<()>, Halt> {
-        let earlier_tips = &self.ledger.memory.tips_in_clone;
+        let landings = &self.ledger.memory.landings;
         // An agent's own push may have landed and been taken back since the clone was last in step.
-        let is_in_step = open.synced_tip == Some(tip)
-            && earlier_tips.first().is_none_or(|newest| *newest == tip);
-        if !is_in_step
-            && let Err(complaint) =
-                self.in_clone(open, |clone| clone.catch_up(tip, earlier_tips))?
+        let now = Some((tip, landings.first().copied()));
+        if open.in_step_with != now
+            && let Err(complaint) = self.in_clone(open, |clone| clone.catch_up(tip, landings))?
         {
             return Ok(Err(complaint));
         }
-        open.synced_tip = Some(tip);
-        self.ledger.memory.note_tip_in_clone(tip);
+        open.in_step_with = now;
         Ok(Ok(()))
     }
 
@@ -84,8 +81,16 @@ impl Runner<'_> {
         let Ok(Ok(inspection)) = self.in_clone(open, |clone| clone.inspect()) else {
             return true;
         };
+        let task = self.tasks().and_then(|tasks| Ok(tasks.on(&self.branch)?));
         inspection.leftovers.is_some()
-            || !self.ledger.memory.tips_in_clone.contains(&inspection.newest_work)
+            || !task.is_ok_and(|task| has_arrived(&task, inspection.newest_work))
+    }
+
+    /// Only Postern's own clone is ever removed, so only its work is noted.
+    pub(super) fn note_unsent_work(&mut self, has_any: bool) {
+        if self.is_in_own_sandbox() {
+            self.ledger.status.has_unsent_work = has_any;
+        }
     }
 
     pub(super) fn push_until_settled(&mut self, open: &mut OpenSite) -> Result<Pushed, Halt> {
@@ -178,7 +183,7 @@ impl Runner<'_> {
                 ));
             }
             _ => {
-                open.synced_tip = Some(work);
+                open.in_step_with = Some((work, self.ledger.memory.landings.first().copied()));
                 self.ledger.note(&format!("Pushed {} to {}.", work.short(), self.branch));
             }
         }

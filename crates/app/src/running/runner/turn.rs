@@ -87,7 +87,7 @@ impl Runner<'_> {
             self.ledger.status.turns += 1;
         }
         self.ledger.set_state(RunState::Working, None);
-        self.ledger.status.has_unsent_work = true;
+        self.note_unsent_work(true);
         self.ledger.record(RunActionKind::Turn, &prompt.reasons);
         self.ledger.save()?;
         self.fill_mirror_once(open);
@@ -104,7 +104,7 @@ impl Runner<'_> {
                 Err(Halt::Failed(error))
             }
             Err(halt @ Halt::Ended(RunEnd::Over(_))) => {
-                self.ledger.status.has_unsent_work = self.has_unsent_work(open);
+                self.note_unsent_work(self.has_unsent_work(open));
                 Err(halt)
             }
             Err(halt) => Err(halt),

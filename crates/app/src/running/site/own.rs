@@ -50,6 +50,7 @@ pub fn clone_files(
     let settings = format!(
         "[user]\nname = {agent_name}\nemail = {agent_name}@postern.invalid\n\
          [core]\nexcludesFile = {IGNORE_FILE}\n\
+         [fetch]\nrecurseSubmodules = false\n\
          [remote \"origin\"]\nurl = {url}\nfetch = +refs/heads/*:refs/remotes/origin/*\n\
          [branch \"{branch}\"]\nremote = origin\nmerge = \"refs/heads/{branch}\"\n\
          [http \"http://{GATE_ADDRESS}\"]\nproxy =\nextraHeader = Authorization: Bearer {token}\n\
