@@ -76,22 +76,32 @@ fn reset_of_accepted_work_reaches_the_clone() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn change_that_conflicts_is_left_to_the_agent_with_a_command_that_works() {
-    let shop = Shop::new();
-    let _run = shop.start_with_work();
-    shop.comment("More");
-    let turn = shop.turn();
-    shop.change_branch("echo owner >b.txt; git add b.txt; git commit -q --amend --no-edit");
-    turn.end_with_commit_of("b.txt");
+    for (agents, verb) in [("-m More", "rebase"), ("--amend --no-edit", "cherry-pick")] {
+        let shop = Shop::new();
+        let _run = shop.start_with_work();
+        shop.comment("More");
+        let mut turn = shop.turn();
+        shop.change_branch("echo owner >b.txt; git add b.txt; git commit -q --amend --no-edit");
+        turn.run(&format!("echo agent >b.txt; git add b.txt; git commit -q {agents}"));
+        turn.end("Done.");
 
-    let mut turn = shop.turn();
-    assert_eq!(shop.sent("b.txt"), "owner");
-    let command = turn.prompt.lines().find(|line| line.contains("git config")).unwrap().to_owned();
-    turn.run(&format!(
-        "({command}) || :; echo both >b.txt; git add b.txt; GIT_EDITOR=true git rebase --continue"
-    ));
-    turn.end("Resolved.");
-    assert_eq!(shop.await_state("waiting")["state"], "ready");
-    assert_eq!(shop.sent("b.txt"), "both");
+        let mut turn = shop.turn();
+        assert_eq!(shop.sent("b.txt"), "owner");
+        let command =
+            turn.prompt.split_once("run '").unwrap().1.split_once('\'').unwrap().0.to_owned();
+        turn.run(&format!(
+            "! {command}; echo both >b.txt; git add b.txt; GIT_EDITOR=true git {verb} --continue"
+        ));
+        turn.end("Resolved.");
+        if verb == "cherry-pick" {
+            // It has replaced a commit of the owner's.
+            shop.turn().has(1, "waits for the owner").has(1, "### ");
+            shop.own(&["accept", "2"]).ok();
+        } else {
+            assert_eq!(shop.await_state("waiting")["state"], "ready");
+        }
+        assert_eq!(shop.sent("b.txt"), "both");
+    }
 }
 
 #[test]

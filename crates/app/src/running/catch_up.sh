@@ -9,6 +9,8 @@
 
 # It holds `old_tip`, after the id of the conversation's newest landing at that time.
 synced=branch.$branch.posternSynced
+# It holds the last change for which the agent was asked to rebase.
+asked=branch.$branch.posternAsked
 
 # Whether the agent's work has the commit $1, or has had it and was then rewritten.
 has_ever_had() {
@@ -54,7 +56,7 @@ merge_tip() {
 change_as_commit() {
     date=$(git log -1 --format=%cI "$tip")
     GIT_AUTHOR_DATE=$date GIT_COMMITTER_DATE=$date \
-        git commit-tree --no-gpg-sign -p "$old_tip" -m "Take in the owner's change to $branch" "$tip^{tree}"
+        git commit-tree --no-gpg-sign -p "$old_tip" -m "Take in the owner's change" -m "$old_tip..$tip" "$tip^{tree}"
 }
 
 # It adds nothing to work that has the change already.
@@ -68,17 +70,26 @@ apply_change() {
 }
 
 ask_agent_to() {
-    echo "The owner has changed $branch, and your work must take that in first. Commit on that branch, run this, and"
-    echo "resolve any conflict so that the owner's change stays:"
-    echo "git config '$synced' $newest_landing:$tip && git $1"
+    echo "The owner has changed $branch, and your work must take that in first."
+    echo "Commit, run 'git $1', and resolve any conflict so that the owner's change stays."
     return 1
 }
 
+# Its way of resolving a conflict may look like neither side, so that is not judged.
+has_done_as_asked() {
+    if [ "$(git config "$asked")" = "$old_tip..$tip" ] && is_in "$tip" "$work" && ! is_in "$old_tip" "$work"; then
+        return 0
+    fi
+    test -n "$(git rev-list -1 --fixed-strings --grep "$old_tip..$tip" "$work" --not "$tip")"
+}
+
 take_in_change() {
-    if [ "$old_tip" = "$tip" ]; then
+    if [ "$old_tip" = "$tip" ] || has_done_as_asked; then
         return 0
     elif is_in "$old_tip" "$work" && [ -z "$(git rev-list -1 --merges "$old_tip..$work")" ]; then
-        rebase_work >/dev/null 2>&1 || ask_agent_to "rebase --onto $tip $old_tip"
+        rebase_work >/dev/null 2>&1 && return
+        git config "$asked" "$old_tip..$tip"
+        ask_agent_to "rebase --onto $tip $old_tip"
     elif is_in "$old_tip" "$work" && is_in "$old_tip" "$tip"; then
         # A rebase would make the agent's merges afresh, without the edits that are in them.
         merge_tip >/dev/null 2>&1 || ask_agent_to "merge $tip"
@@ -95,7 +106,10 @@ catch_up() {
     shift
     newest_landing=${1:-0:}
     newest_landing=${newest_landing%:*}
-    git cat-file -e "$tip" 2>/dev/null || fetch || return
+    if ! git cat-file -e "$tip" 2>/dev/null && ! { fetch && git cat-file -e "$tip"; }; then
+        echo "The owner's latest commit on $branch can't be fetched just now."
+        return 1
+    fi
     work=$(newest_work) || return
     old_tip=$(find_old_tip "$@")
     # The agent may have pulled by itself since then.

@@ -58,6 +58,10 @@ impl Runner<'_> {
         if let Some(tip) = task.tip
             && let Err(complaint) = self.catch_up(open, tip)?
         {
+            let task = self.collect_from_conversation(open)?;
+            if task.tip != Some(tip) {
+                return self.bring_clone_up_to_date(open, &task);
+            }
             self.tell_of_failure_once(digest([&complaint.0]), complaint);
         }
         Ok(())
@@ -126,6 +130,7 @@ impl Runner<'_> {
             };
             let Inspection { newest_work, leftovers } = match inspection {
                 Ok(inspection) => inspection,
+                Err(_) if self.read_task(Some(open))?.tip != Some(tip) => continue,
                 Err(complaint) => {
                     self.note_failed_push(digest([&complaint.0]), complaint);
                     return Ok(settled(task, false, None));
