@@ -69,6 +69,7 @@ fn reset_of_accepted_work_reaches_the_clone() {
     shop.change_branch("git reset -q --hard HEAD^");
     let mut turn = shop.turn();
     turn.run("test -e a.txt; test ! -e .envrc");
+    assert_eq!(turn.run("git rev-parse origin/agent/fix").trim_end(), shop.owner.id(FIX));
     shop.work_on(turn, "b.txt");
     assert_eq!(shop.files_of_task(), "a.txt b.txt");
 }

@@ -106,7 +106,8 @@ catch_up() {
     shift
     newest_landing=${1:-0:}
     newest_landing=${newest_landing%:*}
-    if ! git cat-file -e "$tip" 2>/dev/null && ! { fetch && git cat-file -e "$tip"; }; then
+    [ "$(git rev-parse --quiet --verify "refs/remotes/$remote/$branch")" = "$tip" ] || fetch
+    if ! git cat-file -e "$tip" 2>/dev/null; then
         echo "The owner's latest commit on $branch can't be fetched just now."
         return 1
     fi
