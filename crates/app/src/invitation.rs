@@ -59,8 +59,8 @@ impl Invitation {
     ) -> Result<Self> {
         let branches = repository.branches()?;
         let address = &expected.address;
-        let bypass = if is_on_loopback(&address.git_url) { "--noproxy '*' " } else { "" };
-        let curl = format!("curl {bypass}{}/task", with_token(&address.git_url, &token));
+        let bypass = if is_on_loopback(&address.git_url) { " --noproxy '*'" } else { "" };
+        let curl = format!("curl {}/task{bypass}", with_token(&address.git_url, &token));
         Ok(Self {
             task: TaskView::of(task),
             prompt: prompt(&task.branch, &curl),

@@ -66,7 +66,7 @@ def with_git_and_curl(owner: Repo) -> None:
     """The agent has only what `task add` printed."""
     printed = owner.postern("task", "add", "shell", "Round prices half up")
     agent = owner.world.clone(re.findall(r"git clone (\S+)", printed)[0])
-    (address,) = re.findall(r"`curl (\S+)`", printed)
+    (address,) = re.findall(r"`curl (\S+) ", printed)
 
     def curl(query: str, *flags: str) -> str:
         return owner.world.run("curl", "-sSf", address + query, *flags).decode()

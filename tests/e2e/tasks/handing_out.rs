@@ -28,7 +28,7 @@ fn task_add_prints_all_that_the_agent_needs_and_what_it_exposes() {
     MCP entry
       {"mcpServers":{"postern":{"type":"http","url":"http://ADDRESS/mcp","headers":{"Authorization":"Bearer TOKEN"}}}}
     Tell the agent
-      Your task is on the branch agent/fix. Read it with the get_task tool, or with `curl --noproxy '*' http://agent:TOKEN@ADDRESS/shop.git/task`. Follow what it says there until the task is merged or closed. Send your commits and ask for review with `git push -o ready -o comment='What I did'`.
+      Your task is on the branch agent/fix. Read it with the get_task tool, or with `curl http://agent:TOKEN@ADDRESS/shop.git/task --noproxy '*'`. Follow what it says there until the task is merged or closed. Send your commits and ask for review with `git push -o ready -o comment='What I did'`.
 
     The token is shown only this once.
     --- exit 0
