@@ -36,8 +36,12 @@ def ask_model(question: Fields) -> Fields:
 def take_turn(prompt: str, opened_by: str) -> None:
     order = ask_model({"prompt": prompt, "openedBy": opened_by})
     while "run" in order:
-        report({"sessionUpdate": "tool_call", "toolCallId": os.urandom(8).hex(), "title": order["run"], "kind": "execute"})
-        ran = subprocess.run(["sh", "-ec", order["run"]], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+        report(
+            {"sessionUpdate": "tool_call", "toolCallId": os.urandom(8).hex(), "title": order["run"], "kind": "execute"}
+        )
+        ran = subprocess.run(
+            ["sh", "-ec", order["run"]], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+        )
         order = ask_model({"output": ran.stdout + ran.stderr, "code": ran.returncode})
     report({"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": order["say"]}})
 
