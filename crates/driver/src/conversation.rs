@@ -38,7 +38,7 @@ impl Conversation {
     ) -> io::Result<Self> {
         let AgentStreams { input, output, mut errors } = streams;
         let outbox = Outbox::start(input)?;
-        let last_words = LastWords::default();
+        let last_words = LastWords::new();
         let (errors_ended, has_errors_ended) = mpsc::channel();
         let mut errors_sink = last_words.clone();
         thread::Builder::new()

@@ -1,25 +1,26 @@
 //! The end of what an agent has printed outside the protocol, which is all that explains a crash.
 
-use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use postern_text::Tail;
+
 const MAX_SIZE: usize = 1500;
 
-#[derive(Clone, Default)]
-pub struct LastWords(Arc<Mutex<VecDeque<u8>>>);
+#[derive(Clone)]
+pub struct LastWords(Arc<Mutex<Tail>>);
 
 impl LastWords {
+    pub fn new() -> Self {
+        Self(Arc::new(Mutex::new(Tail::new(MAX_SIZE))))
+    }
+
     pub fn add(&self, bytes: &[u8]) {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        kept.extend(&bytes[bytes.len().saturating_sub(MAX_SIZE)..]);
-        let excess = kept.len().saturating_sub(MAX_SIZE);
-        kept.drain(..excess);
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(bytes);
     }
 
     pub fn text(&self) -> String {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        String::from_utf8_lossy(kept.make_contiguous()).trim().to_owned()
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).text().trim().to_owned()
     }
 }
 

@@ -7,6 +7,7 @@ mod escaping;
 mod scripts;
 mod shell;
 mod spelling;
+mod tail;
 mod visible;
 mod wording;
 
@@ -16,5 +17,6 @@ pub use escaping::{escape, escape_indented, escape_lines, replace_controls, set_
 pub use scripts::is_unspaced;
 pub use shell::{locate, quote};
 pub use spelling::nearest;
+pub use tail::Tail;
 pub use visible::{excerpt, visible};
 pub use wording::{age, count, list, local_time, some_of};

@@ -1,13 +1,13 @@
 //! Git work in the agent's clone. It all happens inside the sandbox, by `clone.sh`, and nothing that it prints is believed
 //! further than the agent would be.
 
-use std::collections::VecDeque;
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use postern_relay::{Branch, Code, Id};
+use postern_text::Tail;
 
 use super::halt::Halt;
 use super::memory::Landing;
@@ -119,11 +119,8 @@ fn parse_inspection(output: &str) -> Option<Inspection> {
 }
 
 fn read_end_of(mut output: impl Read) -> String {
-    let mut kept = VecDeque::<u8>::new();
-    let mut buffer = [0; 8192];
-    while let Ok(size @ 1..) = output.read(&mut buffer) {
-        kept.extend(&buffer[..size]);
-        kept.drain(..kept.len().saturating_sub(MAX_OUTPUT_SIZE));
-    }
-    String::from_utf8_lossy(kept.make_contiguous()).into_owned()
+    let mut tail = Tail::new(MAX_OUTPUT_SIZE);
+    // Output that breaks off lacks its exit code, which the caller notices.
+    let _ = io::copy(&mut output, &mut tail);
+    tail.text()
 }

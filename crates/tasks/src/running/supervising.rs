@@ -1,6 +1,5 @@
 //! Seeing a command to its end, with limits on its time and its output.
 
-use std::collections::VecDeque;
 use std::io::{self, PipeReader, Read};
 use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -10,6 +9,7 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use jiff::SignedDuration;
 use postern_relay::Code;
+use postern_text::Tail;
 
 use crate::check::{Check, CheckReport};
 use crate::error::Result;
@@ -64,27 +64,6 @@ pub(super) trait Supervised {
     }
 }
 
-/// The end of a command's output.
-#[derive(Default)]
-struct LogTail {
-    bytes: VecDeque<u8>,
-    total: u64,
-}
-
-impl LogTail {
-    fn push(&mut self, chunk: &[u8]) {
-        self.total += chunk.len() as u64;
-        self.bytes.extend(chunk);
-        self.bytes.drain(..self.bytes.len().saturating_sub(MAX_LOG_SIZE));
-    }
-
-    fn into_text(mut self) -> String {
-        let is_cut = self.total > self.bytes.len() as u64;
-        let text = String::from_utf8_lossy(self.bytes.make_contiguous());
-        if is_cut { format!("[the start is left out]\n{text}") } else { text.into_owned() }
-    }
-}
-
 impl<'a> Supervisor<'a> {
     pub fn new(
         watcher: &'a mut dyn CheckWatcher,
@@ -120,7 +99,7 @@ impl<'a> Supervisor<'a> {
         timeout: Duration,
     ) -> Result<CheckReport> {
         let output = read_in_background(output);
-        let mut log = LogTail::default();
+        let mut log = Tail::new(MAX_LOG_SIZE);
         let failure = self.wait_for_end(command, &output, &mut log, timeout);
         command.end();
         let deadline = Instant::now() + LAST_OUTPUT_TIMEOUT;
@@ -130,7 +109,12 @@ impl<'a> Supervisor<'a> {
             self.watcher.printed(&chunk);
             log.push(&chunk);
         }
-        Ok(CheckReport { failure: failure?, log: log.into_text(), lacks: Vec::new() })
+        let heading = if log.is_cut() { "[the start is left out]\n" } else { "" };
+        Ok(CheckReport {
+            failure: failure?,
+            log: format!("{heading}{}", log.text()),
+            lacks: Vec::new(),
+        })
     }
 
     /// Returns how the command failed, if it did.
@@ -138,7 +122,7 @@ impl<'a> Supervisor<'a> {
         &mut self,
         command: &mut dyn Supervised,
         output: &Receiver<Vec<u8>>,
-        log: &mut LogTail,
+        log: &mut Tail,
         timeout: Duration,
     ) -> Result<Option<String>> {
         let started = Instant::now();
@@ -167,7 +151,7 @@ impl<'a> Supervisor<'a> {
                 let limit = SignedDuration::try_from(timeout).unwrap_or_default();
                 return Ok(Some(format!("stopped at its time limit of {limit:#}")));
             }
-            if log.total > MAX_OUTPUT_SIZE.0 {
+            if log.total() > MAX_OUTPUT_SIZE.0 {
                 return Ok(Some(format!("stopped at its limit of {MAX_OUTPUT_SIZE} of output")));
             }
         }
