@@ -22,8 +22,6 @@ use crate::state;
 
 /// A task can give any number of paths the same submodule.
 const MAX_SUBMODULES: usize = 1000;
-/// By it a run knows which of the owner's commits a clone has had.
-const SYNCED_REF: &str = "refs/postern/synced";
 
 pub struct CheckoutRequest<'a> {
     pub repository: &'a Repository,
@@ -102,7 +100,6 @@ impl CheckoutRequest<'_> {
             CheckoutPurpose::AgentsClone { settings_file } => {
                 top.refs.insert(format!("refs/remotes/origin/{}", self.base_branch), self.base);
                 top.refs.insert(format!("refs/remotes/origin/{}", self.branch), commit);
-                top.refs.insert(SYNCED_REF.to_owned(), commit);
                 top.included_settings = Some(settings_file.to_owned());
             }
         }
