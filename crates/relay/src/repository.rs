@@ -162,6 +162,11 @@ impl Repository {
         self.database.folder().to_owned()
     }
 
+    /// Returns the name for what is kept of it in the user's own folders. All of its worktrees have the same one.
+    pub fn name_in_user_folders(&self) -> String {
+        crate::digest([self.state_folder().as_os_str().as_encoded_bytes()])[..16].to_owned()
+    }
+
     /// Makes that folder, if there is none yet.
     pub fn create_state_folder(&self) -> Result<()> {
         self.check_in_place()?;

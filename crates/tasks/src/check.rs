@@ -106,6 +106,13 @@ pub struct CheckResult {
     pub tree: Option<Id>,
 }
 
+impl CheckResult {
+    /// Whether it is sandboxed and has no result yet, and so may be run without the owner's asking.
+    pub fn is_missing(&self) -> bool {
+        self.check.is_sandboxed && matches!(self.state, CheckState::NotRun | CheckState::Running)
+    }
+}
+
 /// What came of running a check.
 #[derive(Clone, Default)]
 pub struct CheckReport {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use postern_relay::{Repository, digest};
+use postern_relay::Repository;
 use postern_sandbox::AllowedHost;
 use postern_sandbox::model::Api;
 use postern_system::folders;
@@ -158,8 +158,10 @@ impl AgentKind {
 
     /// Returns where its login is kept for a repository. That is outside the repository, which may be copied or archived.
     pub fn login_folder(&self, repository: &Repository) -> Result<PathBuf> {
-        let of_repository = digest([repository.state_folder().as_os_str().as_encoded_bytes()]);
-        Ok(folders::postern_state()?.join("logins").join(&of_repository[..16]).join(&self.name))
+        Ok(folders::postern_state()?
+            .join("logins")
+            .join(repository.name_in_user_folders())
+            .join(&self.name))
     }
 
     pub fn is_signed_in(&self, repository: &Repository) -> bool {

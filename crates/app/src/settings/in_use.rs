@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use postern_relay::{Repository, digest};
+use postern_relay::Repository;
 use postern_system::folders;
 use postern_system::text_file::{self, path_as_text};
 use serde::{Deserialize, Serialize};
@@ -27,8 +27,7 @@ fn folder() -> Result<PathBuf> {
 
 pub fn add(repository: &Repository) -> Result<()> {
     let folder = folder()?;
-    let name = digest([repository.state_folder().as_os_str().as_encoded_bytes()]);
-    let file = folder.join(format!("{}.json", &name[..16]));
+    let file = folder.join(format!("{}.json", repository.name_in_user_folders()));
     let entry = Entry { version: VERSION, path: path_as_text(repository.root())? };
     let text = serde_json::json!(entry).to_string();
     if fs::read_to_string(&file).is_ok_and(|stored| stored == text) {

@@ -69,9 +69,7 @@ impl Tasks<'_> {
     pub fn run_missing_checks(&self, task: &Task, watcher: &mut dyn CheckWatcher) -> Result<()> {
         let mut missing = Vec::new();
         for result in &task.checks {
-            if result.check.is_sandboxed
-                && matches!(result.state, CheckState::NotRun | CheckState::Running)
-            {
+            if result.is_missing() {
                 missing.push(result.check.clone());
             }
         }

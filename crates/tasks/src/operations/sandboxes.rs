@@ -33,8 +33,8 @@ impl Tasks<'_> {
 
     /// Returns where the sandboxes of this repository's tasks are kept.
     pub fn sandbox_store(&self) -> SandboxStore {
-        let name = digest([self.repository.state_folder().as_os_str().as_encoded_bytes()]);
-        SandboxStore::of_caches(self.cache_folder().join("sandboxes").join(&name[..16]))
+        let name = self.repository.name_in_user_folders();
+        SandboxStore::of_caches(self.cache_folder().join("sandboxes").join(name))
     }
 
     /// Returns the `source` of every sandbox, from which a new one may take its history.

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use postern_tasks::{CheckState, RunActionKind, RunState, Task, Tasks};
+use postern_tasks::{CheckResult, RunActionKind, RunState, Task, Tasks};
 use postern_text::{count, quote};
 
 use super::opening::advice_on;
@@ -94,10 +94,7 @@ impl Runner<'_> {
     /// Each tip is checked once. When only the base has moved, that is left to `merge`, or to checks that are `auto`.
     fn start_checks(&self, task: &Task) -> Option<RunningChecks> {
         let tip = task.tip?;
-        let has_missing = task.checks.iter().any(|result| {
-            result.check.is_sandboxed
-                && matches!(result.state, CheckState::NotRun | CheckState::Running)
-        });
+        let has_missing = task.checks.iter().any(CheckResult::is_missing);
         let can_be_checked = task.has_work() && task.held.is_empty() && !task.would_conflict();
         if !has_missing || !can_be_checked || self.ledger.memory.checked_tip == Some(tip) {
             return None;
