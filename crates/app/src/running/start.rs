@@ -56,8 +56,8 @@ impl RunRequest {
         settings: &Settings,
         workspace: &Workspace,
     ) -> Result<RunPlan> {
-        if let Some(word) =
-            self.way_in.first().filter(|word| word.as_encoded_bytes().starts_with(b"-"))
+        if let Some(word) = self.way_in.first()
+            && word.as_encoded_bytes().starts_with(b"-")
         {
             return Err(Error::usage(format!("`{}` is no program, so it can't be a way in", word.display()))
                 .hint("Postern's own flags come before the --, and an agent's go in its `command` in the settings"));
@@ -82,7 +82,10 @@ impl RunRequest {
             Some(name) => AgentKind::named(&name, settings)?.name,
             None => only_installed(settings, venue(way_in.as_ref(), workspace))?,
         };
-        let last_model = last.filter(|last| last.agent == agent).and_then(|last| last.model);
+        let last_model = match last {
+            Some(last) if last.agent == agent => last.model,
+            _ => None,
+        };
         Ok(RunPlan { agent, model: self.model.or(last_model), model_server: None, way_in })
     }
 }
@@ -103,10 +106,8 @@ impl Workspace {
         if let Some(branch) = branch {
             last = self.tasks_under(&settings)?.on(branch)?.run.map(|run| run.plan);
         }
-        let last_server = last
-            .as_ref()
-            .and_then(|last| last.model_server.clone())
-            .filter(|_| request.agent.is_none());
+        let last_server = last.as_ref().and_then(|last| last.model_server.clone());
+        let names_agent = request.agent.is_some();
         let mut plan = request.into_plan(last, &settings, self)?;
         if plan.way_in.is_none() {
             require_bubblewrap(self)?;
@@ -117,7 +118,10 @@ impl Workspace {
         plan.model_server =
             agent.key.as_ref().and_then(|key| key.upstream.unusual_server()).map(str::to_owned);
         // A variable that this shell merely lacks must not send the code to a provider.
-        if let (Some(server), None) = (last_server, &plan.model_server) {
+        if let Some(server) = last_server
+            && plan.model_server.is_none()
+            && !names_agent
+        {
             let message = format!(
                 "the task's model was at {server}, and now it would be {}",
                 agent.describe()
