@@ -3,7 +3,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use postern_git::{Branch, Id};
+use postern_git::{Branch, DiffSize, Id};
 use postern_relay::{Code, OwnerHint, Problem, Submission};
 use serde::Serialize;
 
@@ -207,6 +207,11 @@ impl Task {
     pub fn has_work(&self) -> bool {
         !self.held.is_empty()
             || self.comparison.as_ref().is_some_and(|comparison| comparison.commits > 0)
+    }
+
+    /// Returns the size of the task's own change. For a task that is over, that is the size with which it ended, if it is known.
+    pub fn size_of_work(&self) -> Option<DiffSize> {
+        self.comparison.as_ref().map(|comparison| comparison.size)
     }
 
     pub fn would_conflict(&self) -> bool {

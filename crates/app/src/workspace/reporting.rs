@@ -54,7 +54,7 @@ impl Workspace {
     fn add_tasks_to(&self, journal: &mut Journal) -> Result<()> {
         let tasks = self.tasks()?;
         let listed = tasks.list()?;
-        for task in listed.iter().chain(&tasks.merged_and_gone(&listed)?) {
+        for task in listed.iter().chain(&tasks.list_gone(&listed)?) {
             journal.merged_tasks.extend(task_line(task, task.merged_at()));
         }
         for task in &listed {

@@ -53,16 +53,19 @@ impl Tasks<'_> {
         self.assess(records.into_iter().collect(), &snapshot)
     }
 
-    /// Lists the tasks that were merged and are not among those `listed`.
-    pub fn merged_and_gone(&self, listed: &[Task]) -> Result<Vec<Task>> {
+    /// Lists the tasks that [`Self::list`] leaves out, oldest first: those that were pruned, and those whose branch is gone.
+    pub fn list_gone(&self, listed: &[Task]) -> Result<Vec<Task>> {
         let listed: BTreeSet<&Branch> = listed.iter().map(|task| &task.branch).collect();
         let mut unlisted = self.store.records()?;
         unlisted.retain(|branch, _| !listed.contains(branch));
         let mut gone = self.assess(unlisted.into_iter().collect(), &self.snapshot()?)?;
+        let mut runs = self.store.runs(0..=i64::MAX)?;
         for (branch, record) in self.store.former_records()? {
-            gone.push(Task::from_record(branch, record));
+            let mut task = Task::from_record(branch, record);
+            task.run = task.serial().and_then(|serial| runs.remove(&serial));
+            gone.push(task);
         }
-        gone.retain(|task| task.merged_at().is_some());
+        gone.sort_by_key(Task::serial);
         Ok(gone)
     }
 
