@@ -4,7 +4,7 @@ use anstyle::Style;
 use jiff::tz::TimeZone;
 use postern_app::views::RunView;
 use postern_tasks::{RunAction, RunActionKind, RunState};
-use postern_text::{age, count, escape, escape_lines, list, quote};
+use postern_text::{abbreviated, age, count, escape, escape_lines, list, quote};
 
 use crate::terminal::{BOLD, ERROR, WARNING};
 
@@ -74,13 +74,5 @@ fn excerpt(action: &RunAction) -> String {
         RunActionKind::Ran => format!("ran `{line}`"),
         RunActionKind::Plan => "changed its plan".to_owned(),
         RunActionKind::Note | RunActionKind::Warning => line,
-    }
-}
-
-fn abbreviated(number: u64) -> String {
-    match number {
-        0..10_000 => number.to_string(),
-        10_000..1_000_000 => format!("{}k", number / 1000),
-        _ => format!("{:.1}M", number as f64 / 1e6),
     }
 }
