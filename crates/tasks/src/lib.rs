@@ -33,7 +33,8 @@ pub use entry::{Author, CommentAnchor, CommentLocation, FileLines, TaskEntry, Ta
 pub use error::{Error, Result};
 pub use operations::{
     CLONE_SETTINGS, Conversation, DiffSides, MAX_BODY_SIZE, MAX_COMMENT_SIZE, MergeMethod,
-    MergeRequest, Merged, NewTask, Review, Rewrite, RunClaim, RunProgress, Settings, Tasks, Update,
+    MergeRequest, Merged, NewTask, Review, Rewrite, RunClaim, RunProgress, Settings, Tally, Tasks,
+    Update,
 };
 pub use record::Issue;
 pub use run::{

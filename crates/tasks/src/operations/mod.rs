@@ -18,6 +18,7 @@ mod replaying;
 mod reviewing;
 mod runs;
 mod sandboxes;
+mod tallying;
 
 pub use assigning::{MAX_BODY_SIZE, NewTask};
 pub use clones::CLONE_SETTINGS;
@@ -29,6 +30,7 @@ use postern_sandbox::SandboxSettings;
 pub use reading::Rewrite;
 pub use reviewing::{DiffSides, Review};
 pub use runs::{RunClaim, RunProgress};
+pub use tallying::Tally;
 
 use crate::check::Check;
 use crate::error::Result;

@@ -7,6 +7,7 @@ mod looks;
 mod pending;
 mod records;
 mod runs;
+mod tallies;
 
 pub use checks::{CheckRun, Tested};
 pub use looks::{Look, StoredLook};
