@@ -50,9 +50,10 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         return Err(Error::usage("the request is empty")
             .hint("ask something, as in `postern ask \"which bugs are open?\"`"));
     }
+    let forge = args.forge.map(Forge::from);
+    ReadScope::require_tracker(&text, &args.allow, forge, || repo.open_if_any())?;
     let backend = args.model.backend()?;
     until_interrupted(async {
-        let forge = args.forge.map(Forge::from);
         let reporter = front_end::reporter();
         let scope =
             ReadScope::find(&text, &args.allow, forge, || repo.open_if_any(), &reporter).await?;

@@ -3,7 +3,7 @@
 use postern_tracker::{Forge, RepoName, mentioned_repositories};
 
 use crate::error::{Error, Result};
-use crate::forge::{HostedRepository, TrackerSite, origin};
+use crate::forge::{HostedRepository, TrackerSite, not_hosted, origin};
 use crate::news::Reporter;
 use crate::workspace::Workspace;
 
@@ -25,6 +25,31 @@ struct LookUp {
 }
 
 impl ReadScope {
+    /// Fails if the user is in a repository that is on no tracker, and names no other. This makes no request, so it can
+    /// come before the model is chosen: setting one up would not help.
+    pub fn require_tracker(
+        request: &str,
+        allowed: &[RepoName],
+        chosen: Option<Forge>,
+        open_current: impl FnOnce() -> Result<Option<Workspace>>,
+    ) -> Result<()> {
+        let site = TrackerSite::configured(chosen)?;
+        if !allowed.is_empty() || !mentioned_in(request, &site).is_empty() {
+            return Ok(());
+        }
+        let Some(current) = open_current()? else { return Ok(()) };
+        let origin = origin(current.repository())?;
+        if let Some(origin) = &origin
+            && HostedRepository::of_remote(origin, chosen)?.is_some()
+        {
+            return Ok(());
+        }
+        let why = not_hosted(origin.as_ref());
+        Err(Error::usage(format!("there is no tracker to ask about: {why}")).hint(
+            "`postern report` says what agents did here; to ask about a repository on a tracker, name it as owner/name",
+        ))
+    }
+
     /// Takes those that are `allowed`, or else those that the `request` mentions, or else the current repository's origin.
     pub async fn find(
         request: &str,
@@ -37,8 +62,7 @@ impl ReadScope {
         if !allowed.is_empty() {
             return Self::all_of(&site, allowed).await;
         }
-        let mentioned =
-            mentioned_repositories(request, site.base_depth(), |remote| site.hosts(remote));
+        let mentioned = mentioned_in(request, &site);
         if mentioned.len() > MAX_MENTIONED {
             return Err(Error::usage(format!(
                 "the request names over {MAX_MENTIONED} repositories"
@@ -79,6 +103,10 @@ impl ReadScope {
             None => Ok(looked_up.found),
         }
     }
+}
+
+fn mentioned_in(request: &str, site: &TrackerSite) -> Vec<RepoName> {
+    mentioned_repositories(request, site.base_depth(), |remote| site.hosts(remote))
 }
 
 async fn look_up(site: &TrackerSite, names: &[RepoName]) -> Result<LookUp> {
