@@ -75,20 +75,36 @@ issues-opened-too = { $count } opened
 nothing-happened = Nothing was merged, closed or opened
 still-open = { $active } in progress, { $pending } pending
 at-risk = { $count } at risk
-submissions-landed = { $count ->
-    [one] 1 submission landed by agents
-   *[other] { $count } submissions landed by agents
-}
-submissions-held = { $count } held
 tasks-merged = { $count ->
     [one] 1 task merged
    *[other] { $count } tasks merged
 }
-tasks-waiting = { $count ->
-    [one] 1 task waiting
-   *[other] { $count } tasks waiting
+tasks-dropped = { $count ->
+    [one] 1 task dropped
+   *[other] { $count } tasks dropped
 }
-tasks-waiting-too = { $count } waiting
+tasks-dropped-too = { $count } dropped
+tasks-in-progress = { $count ->
+    [one] 1 task in progress
+   *[other] { $count } tasks in progress
+}
+tasks-in-progress-too = { $count } in progress
+tasks-ended-outside = { $count ->
+    [one] 1 task ended outside the period
+   *[other] { $count } tasks ended outside the period
+}
+tasks-ended-outside-too = { $count } ended outside the period
+tasks-waiting = { $count ->
+    [one] 1 task waiting for the owner
+   *[other] { $count } tasks waiting for the owner
+}
+tasks-waiting-too = { $count } waiting for the owner
+tasks-unknown = Tasks unknown
+submissions-held = { $count ->
+    [one] 1 submission held
+   *[other] { $count } submissions held
+}
+agents-nothing = No agent worked on a task in this period, and nothing waits for the owner
 
 ## Sections
 
@@ -109,7 +125,7 @@ attention = Needs attention
 attention-today = Needs attention today
 not-done = Closed, not done
 agents = Agents
-agents-nothing = Nothing landed, and nothing is held.
+other-tasks = Other tasks
 notes = Notes
 
 ## Groups within a section
@@ -134,9 +150,11 @@ group-awaiting-review = Waiting for review
 group-unmerged = Pull requests closed unmerged
 group-not-completed = Issues not completed
 group-tasks-merged = Tasks merged
+group-tasks-dropped = Tasks dropped
+group-tasks-in-progress = Tasks in progress
+group-tasks-ended-outside = Tasks worked on that ended outside the period
 group-tasks-waiting = Tasks waiting for the owner
-group-held = Held for review, from agent “{ $agent }”
-group-landed = Landed by agent “{ $agent }”
+group-held = Submissions held for review
 tally-authors = Merged, by author: { $names }.
 tally-labels = Merged, by label: { $names }.
 and-others = { $shown }, and { $count } others
@@ -145,7 +163,6 @@ and-others = { $shown }, and { $count } others
 
 more = { $count } more
 more-in-json = { $count } more in the JSON report
-more-in-log = { $count } more in `postern log`
 by-bots = { $bots ->
     [one] { $count } by a bot
    *[other] { $count } by bots
@@ -165,12 +182,39 @@ latest-comment = Latest comment
 comment = { $link }, by { $name } on { $day }: { $text }
 submission = Submission { $number }:
 submission-about = { $count ->
-    [one] 1 commit for { $branch }, { $day }
-   *[other] { $count } commits for { $branch }, { $day }
+    [one] agent “{ $agent }”, 1 commit for { $branch }, { $day }
+   *[other] agent “{ $agent }”, { $count } commits for { $branch }, { $day }
 }
+
+## About one task. Its line is a series of facts, with `between-facts` between them.
+
 task = Task { $name }:
-task-about = agent “{ $agent }”, { $day }
+between-facts = ;{" "}
+task-merged = merged { $day }
+task-dropped = dropped { $day }
+task-in-progress = in progress
 task-waits = waiting for the owner
+task-waits-review = waiting for the owner's review
+task-waits-answer = waiting for the owner to read a comment
+task-waits-stuck = waiting for the owner, since its run is stuck
+task-agent = agent “{ $agent }”
+task-size = { $count ->
+    [one] 1 file, { $lines }
+   *[other] { $count } files, { $lines }
+}
+task-rounds = { $count ->
+    [one] 1 round of review
+   *[other] { $count } rounds of review
+}
+task-checks-passed = { $names } passed
+task-checks-failed = { $names } failed
+task-tokens = { $amount } tokens
+task-held = submission { $number } held
+task-rejected = submission { $number } rejected
+task-undone = submission { $number } undone
+task-turned-down-earlier = { $count } more rejected or undone
+with-reason = { $event }: “{ $reason }”
+with-cause = { $event }: { $cause }
 
 ## The evidence for a risk
 
@@ -194,6 +238,7 @@ unreadable-checks = { $count ->
     [one] The token may not read all the checks of 1 pull request, so some may be failing.
    *[other] The token may not read all the checks of { $count } pull requests, so some may be failing.
 }
+unreadable-tasks = The tasks could not be read, so of the agents' work only what is held is listed.
 only-workflows = The token may not read check runs, so only GitHub Actions and commit statuses were looked at.
 
 ## The chart
@@ -204,7 +249,7 @@ chart-by-month = Activity by month
 chart-by-year = Activity by year
 chart-merged = pull requests merged
 chart-closed = issues closed
-chart-landed = landed by agents
+chart-tasks = tasks merged
 chart-opened = issues and pull requests opened
 chart-nothing = Nothing to draw for this period.
 

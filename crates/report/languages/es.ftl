@@ -77,23 +77,42 @@ still-open = { $pending ->
    *[other] { $active } en curso, { $pending } pendientes
 }
 at-risk = { $count } en riesgo
-submissions-landed = { $count ->
-    [one] 1 entrega de agentes incorporada
-   *[other] { $count } entregas de agentes incorporadas
-}
-submissions-held = { $count ->
-    [one] 1 retenida
-   *[other] { $count } retenidas
-}
 tasks-merged = { $count ->
     [one] 1 tarea fusionada
    *[other] { $count } tareas fusionadas
 }
-tasks-waiting = { $count ->
-    [one] 1 tarea en espera
-   *[other] { $count } tareas en espera
+tasks-dropped = { $count ->
+    [one] 1 tarea descartada
+   *[other] { $count } tareas descartadas
 }
-tasks-waiting-too = { $count } en espera
+tasks-dropped-too = { $count ->
+    [one] 1 descartada
+   *[other] { $count } descartadas
+}
+tasks-in-progress = { $count ->
+    [one] 1 tarea en curso
+   *[other] { $count } tareas en curso
+}
+tasks-in-progress-too = { $count } en curso
+tasks-ended-outside = { $count ->
+    [one] 1 tarea terminada fuera del período
+   *[other] { $count } tareas terminadas fuera del período
+}
+tasks-ended-outside-too = { $count ->
+    [one] 1 terminada fuera del período
+   *[other] { $count } terminadas fuera del período
+}
+tasks-waiting = { $count ->
+    [one] 1 tarea a la espera del propietario
+   *[other] { $count } tareas a la espera del propietario
+}
+tasks-waiting-too = { $count } a la espera del propietario
+tasks-unknown = Tareas desconocidas
+submissions-held = { $count ->
+    [one] 1 entrega retenida
+   *[other] { $count } entregas retenidas
+}
+agents-nothing = Ningún agente trabajó en una tarea en este período, y no hay nada a la espera del propietario
 
 summary = Resumen
 summary-credit = El párrafo anterior lo escribió un modelo. Se comprobaron sus referencias y los estados, autores y cifras que expresa con claridad, pero no sus fechas, descripciones ni valoraciones. El resto está calculado.
@@ -112,7 +131,7 @@ attention = Requiere atención
 attention-today = Requiere atención hoy
 not-done = Cerrado sin completar
 agents = Agentes
-agents-nothing = No se incorporó nada, y no hay nada retenido.
+other-tasks = Otras tareas
 notes = Notas
 
 group-merged = Pull requests fusionados
@@ -135,16 +154,17 @@ group-awaiting-review = A la espera de revisión
 group-unmerged = Pull requests cerrados sin fusionar
 group-not-completed = Incidencias sin completar
 group-tasks-merged = Tareas fusionadas
+group-tasks-dropped = Tareas descartadas
+group-tasks-in-progress = Tareas en curso
+group-tasks-ended-outside = Tareas con actividad que terminaron fuera del período
 group-tasks-waiting = Tareas a la espera del propietario
-group-held = Retenido para revisión, del agente «{ $agent }»
-group-landed = Incorporado por el agente «{ $agent }»
+group-held = Entregas retenidas para revisión
 tally-authors = Fusionados, por autor: { $names }.
 tally-labels = Fusionados, por etiqueta: { $names }.
 and-others = { $shown } y { $count } más
 
 more = { $count } más
 more-in-json = { $count } más en el informe JSON
-more-in-log = { $count } más en `postern log`
 by-bots = { $bots ->
     [one] { $count } de un bot
    *[other] { $count } de bots
@@ -162,12 +182,40 @@ latest-comment = Último comentario
 comment = { $link }, de { $name }, el { $day }: { $text }
 submission = Entrega { $number }:
 submission-about = { $count ->
-    [one] 1 commit para { $branch }, { $day }
-   *[other] { $count } commits para { $branch }, { $day }
+    [one] agente «{ $agent }», 1 commit para { $branch }, { $day }
+   *[other] agente «{ $agent }», { $count } commits para { $branch }, { $day }
 }
+
 task = Tarea { $name }:
-task-about = agente «{ $agent }», { $day }
+between-facts = ;{" "}
+task-merged = fusionada el { $day }
+task-dropped = descartada el { $day }
+task-in-progress = en curso
 task-waits = a la espera del propietario
+task-waits-review = a la espera de la revisión del propietario
+task-waits-answer = a la espera de que el propietario lea un comentario
+task-waits-stuck = a la espera del propietario, porque su ejecución se atascó
+task-agent = agente «{ $agent }»
+task-size = { $count ->
+    [one] 1 archivo, { $lines }
+   *[other] { $count } archivos, { $lines }
+}
+task-rounds = { $count ->
+    [one] 1 ronda de revisión
+   *[other] { $count } rondas de revisión
+}
+task-checks-passed = comprobaciones superadas: { $names }
+task-checks-failed = comprobaciones fallidas: { $names }
+task-tokens = { $amount } tokens
+task-held = entrega { $number } retenida
+task-rejected = entrega { $number } rechazada
+task-undone = entrega { $number } deshecha
+task-turned-down-earlier = { $count ->
+    [one] 1 más rechazada o deshecha
+   *[other] { $count } más rechazadas o deshechas
+}
+with-reason = { $event }: «{ $reason }»
+with-cause = { $event }: { $cause }
 
 blocked-by = depende de { $items }
 blocked-by-unnamed = { $count ->
@@ -187,6 +235,7 @@ unreadable-checks = { $count ->
     [one] El token no puede leer todas las comprobaciones de 1 pull request, así que alguna podría estar fallando.
    *[other] El token no puede leer todas las comprobaciones de { $count } pull requests, así que alguna podría estar fallando.
 }
+unreadable-tasks = No se pudieron leer las tareas, así que del trabajo de los agentes solo se muestra lo retenido.
 only-workflows = El token no puede leer los check runs, así que solo se consultaron GitHub Actions y los estados de los commits.
 
 chart-by-day = Actividad por día
@@ -195,7 +244,7 @@ chart-by-month = Actividad por mes
 chart-by-year = Actividad por año
 chart-merged = pull requests fusionados
 chart-closed = incidencias cerradas
-chart-landed = entregas de agentes
+chart-tasks = tareas fusionadas
 chart-opened = incidencias y pull requests nuevos
 chart-nothing = No hay nada que mostrar en este período.
 

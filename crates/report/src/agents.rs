@@ -1,4 +1,4 @@
-//! What agents sent through the relay, by agent, and how their tasks stand.
+//! What agents sent through the relay, by agent. Only the JSON report lists what landed.
 
 use std::collections::BTreeMap;
 
@@ -6,47 +6,28 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::Window;
+use crate::tasks::Task;
 
 /// What a report needs of a repository's journal.
 #[derive(Default)]
 pub struct Journal {
     /// The name of the repository, for a report with no tracker.
     pub name: String,
+    /// Whether an agent has ever sent anything, whatever became of it.
+    pub has_submissions: bool,
     /// Landed at any time, and not undone.
     pub landed: Vec<Submission>,
     pub held: Vec<Submission>,
-    /// Merged at any time.
-    pub merged_tasks: Vec<Task>,
-    /// Those whose next step is the owner's.
-    pub waiting_tasks: Vec<Task>,
+    /// Of any time.
+    pub tasks: Vec<Task>,
+    /// If so, having no tasks doesn't mean that agents did nothing.
+    pub are_tasks_unreadable: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Task {
-    pub name: String,
-    pub title: String,
-    pub agent: String,
-    /// When it was merged, or last active.
-    pub at: Timestamp,
-}
-
-/// Each list is newest first.
-#[derive(Serialize)]
-pub struct Tasks<'a> {
-    /// In the window.
-    pub merged: Vec<&'a Task>,
-    /// Now.
-    pub waiting: Vec<&'a Task>,
-}
-
-pub(crate) fn tasks<'a>(journal: &'a Journal, window: &Window) -> Tasks<'a> {
-    let mut merged: Vec<_> =
-        journal.merged_tasks.iter().filter(|it| window.contains(it.at)).collect();
-    let mut waiting: Vec<_> = journal.waiting_tasks.iter().collect();
-    for list in [&mut merged, &mut waiting] {
-        list.sort_by_key(|it| std::cmp::Reverse(it.at));
+impl Journal {
+    pub fn is_empty(&self) -> bool {
+        !self.has_submissions && self.tasks.is_empty()
     }
-    Tasks { merged, waiting }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -40,7 +40,8 @@ impl Document<'_> {
 
     /// Fails only if the template is wrong.
     pub fn html(&self) -> Result<String, minijinja::Error> {
-        let has_chart = !self.is_brief && self.request.has_begun();
+        let is_blank = self.reports.iter().all(Report::is_blank);
+        let has_chart = !self.is_brief && !is_blank && self.request.has_begun();
         let chart = has_chart.then(|| Chart::new(self.request, self.reports));
         html::page(&self.outline(LIST_LIMIT), self.request.language, chart)
     }

@@ -6,12 +6,13 @@ use jiff::Timestamp;
 use postern_tracker::{Activity, CheckState, Completion, Item, Kind, Milestone, Repository, State};
 use serde::Serialize;
 
-use crate::agents::{self, Agent, Journal, Tasks};
+use crate::agents::{self, Agent, Journal, Submission};
 use crate::filter::Filter;
 use crate::language::{Language, say};
 use crate::line::Line;
 use crate::request::Request;
 use crate::risk::{self, Risk};
+use crate::tasks::{Outcome, ReportedTask, Tasks};
 use crate::window::Window;
 
 /// The version of the JSON output.
@@ -33,7 +34,7 @@ pub struct Report<'a> {
     pub complete: bool,
     /// What a reader should know about how far the report goes.
     pub notes: Vec<String>,
-    /// Those of the notes that are about risks which may have been missed.
+    /// Those of the notes that are about risks or tasks which may have been missed.
     #[serde(skip)]
     pub(crate) caveats: Vec<Line>,
     /// A model's paragraph, to go above the sections.
@@ -54,7 +55,9 @@ pub struct Report<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agents: Option<Vec<Agent<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub tasks: Option<Tasks<'a>>,
+    pub(crate) tasks: Option<Tasks<'a>>,
+    #[serde(skip)]
+    pub(crate) are_tasks_unreadable: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -92,7 +95,11 @@ impl<'a> Report<'a> {
         let items = activity.map_or(&[][..], |it| &it.items);
         let stage = if request.has_begun() { "not-ended" } else { "not-begun" };
         let stage = (!request.has_ended()).then(|| say!(language, stage));
-        let caveats = activity.map(|it| caveats(it, *language)).unwrap_or_default();
+        let mut caveats = activity.map(|it| caveats(it, *language)).unwrap_or_default();
+        let are_tasks_unreadable = journal.is_some_and(|journal| journal.are_tasks_unreadable);
+        if are_tasks_unreadable {
+            caveats.push(say!(language, "unreadable-tasks"));
+        }
         Self {
             version: VERSION,
             repo: repo.unwrap_or_default(),
@@ -111,11 +118,12 @@ impl<'a> Report<'a> {
             milestone: None,
             risks: activity.map(|it| risk::find(it, request)).unwrap_or_default(),
             agents: journal.map(|journal| agents::by_agent(journal, window)),
-            tasks: journal.map(|journal| agents::tasks(journal, window)),
+            tasks: journal.map(|journal| Tasks::new(&journal.tasks, window)),
+            are_tasks_unreadable,
         }
     }
 
-    /// Nothing was opened, closed, merged, landed or held in the window.
+    /// Nothing was opened, closed, merged or held in the window, and no task was worked on.
     pub fn is_quiet(&self) -> bool {
         let Lists {
             pulls_merged,
@@ -130,8 +138,43 @@ impl<'a> Report<'a> {
         let mut submissions =
             self.agents.iter().flatten().flat_map(|it| it.landed.iter().chain(&it.held));
         lists.iter().all(|list| list.is_empty())
-            && self.tasks.as_ref().is_none_or(|tasks| tasks.merged.is_empty())
+            && !self.reported_tasks().any(|reported| reported.task.has_news_in(self.window))
             && !submissions.any(|it| self.window.contains(it.at))
+    }
+
+    /// Whether there is no tracker, and nothing to say of agents either.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.repository.is_none()
+            && !self.are_tasks_unreadable
+            && self.reported_tasks().next().is_none()
+            && self.held_submissions().is_empty()
+    }
+
+    fn reported_tasks(&self) -> impl Iterator<Item = &ReportedTask<'a>> {
+        self.tasks.iter().flat_map(|tasks| &tasks.all)
+    }
+
+    pub(crate) fn tasks_with(&self, outcome: Outcome) -> impl Iterator<Item = &ReportedTask<'a>> {
+        self.reported_tasks().filter(move |reported| reported.outcome == outcome)
+    }
+
+    /// Returns those of all agents, oldest first.
+    pub(crate) fn held_submissions(&self) -> Vec<&'a Submission> {
+        let mut held = Vec::new();
+        for agent in self.agents.iter().flatten() {
+            held.extend_from_slice(&agent.held);
+        }
+        held.sort_by_key(|submission| submission.number);
+        held
+    }
+
+    /// Returns the held submissions that no waiting task accounts for, such as one that later work has set aside.
+    pub(crate) fn held_apart_from_tasks(&self) -> Vec<&'a Submission> {
+        let mut held = self.held_submissions();
+        for waiting in self.tasks_with(Outcome::Waiting) {
+            held.retain(|submission| !waiting.task.held.contains(&submission.number));
+        }
+        held
     }
 }
 

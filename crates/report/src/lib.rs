@@ -17,12 +17,13 @@ mod period;
 mod request;
 mod risk;
 mod spelling;
+mod tasks;
 mod window;
 
 #[cfg(test)]
 mod tests;
 
-pub use agents::{Agent, Journal, Submission, Task, Tasks};
+pub use agents::{Agent, Journal, Submission};
 pub use document::Document;
 pub use facts::{Lists, MilestoneProgress, Report};
 pub use filter::{Filter, same_name};
@@ -33,4 +34,5 @@ pub use line::Line;
 pub use period::PeriodError;
 pub use request::Request;
 pub use risk::{Risk, Sign};
+pub use tasks::{Task, TaskCheck, TaskNeed, TaskSize, TurnedDown};
 pub use window::{UnknownZone, Window, time_zone};

@@ -32,6 +32,8 @@ fn spent_budget_stops_the_run_until_it_is_raised() {
     shop.model.assert_unasked();
     assert_eq!(shop.task()["run"]["state"], "failed");
     assert_eq!(shop.sent("a.txt"), "work");
+    let report = shop.own(&["report"]).ok().stdout;
+    assert!(report.contains("its run is stuck") && report.contains("; 220 tokens"), "{report}");
 
     shop.spawn(&["run", "fix"]).ends_with(1, "max_tokens");
     shop.configure("[run]\nmax_tokens = 2000\n");

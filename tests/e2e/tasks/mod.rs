@@ -15,6 +15,7 @@ mod private_bases;
 mod pruning;
 mod reading;
 mod recognition;
+mod report;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod stored;

@@ -43,11 +43,15 @@ fn with_no_name_the_report_and_the_tools_use_origin() {
 fn an_origin_on_an_unknown_host_is_not_guessed_at() {
     let github = Fake::new([]);
     let repo = checkout(&github, Some("https://me:secret@forge.example/acme/shop"));
-    insta::assert_snapshot!(repo.postern(&["report"]), @"
+    insta::assert_snapshot!(repo.postern(&["report", "--period", "2026-07", "--brief"]), @"
+    --- stdout
+    # shop: July 2026
+
+    **No agent worked on a task in this period, and nothing waits for the owner.**
     --- stderr
-    error: origin is on forge.example, which neither GITHUB_API_URL nor GITEA_URL names
+    warning: origin is on forge.example, which neither GITHUB_API_URL nor GITEA_URL names, so this report has only what agents did
     hint: set GITEA_URL to a Gitea's address, or GITHUB_API_URL to https://HOST/api/v3 for Enterprise Server
-    --- exit 2
+    --- exit 0
     ");
     repo.postern(&["share", "--tracker", "--listen", "127.0.0.1:0"])
         .fails(2, "origin is on forge.example");
@@ -60,7 +64,7 @@ fn an_origin_on_github_is_not_looked_for_on_an_enterprise_server() {
     let github = Fake::new([]);
     let repo = checkout(&github, Some("git@github.com:acme/shop.git"));
     let world = repo.world.with("GITHUB_API_URL", format!("{}/api/v3", github.url));
-    world.postern(&["report", "--repo", "shop"]).fails(2, "origin is on github.com");
+    world.postern(&["report", "--repo", "shop"]).fails(0, "origin is on github.com");
     assert_eq!(github.requests(|_, _| true), 0);
 }
 
@@ -75,10 +79,8 @@ fn the_journal_gives_what_landed_and_what_is_held_with_no_tracker() {
     let agent = repo.postern(&["report", "--json"]).json()["agents"][0].take();
     assert_eq!((numbers(&agent["landed"]), numbers(&agent["held"])), (vec![1], vec![3]));
     let page = repo.postern(&["report"]).ok().stdout;
-    assert!(
-        page.contains("**1 submission landed by agents, 1 held.**") && page.contains("1: Kept"),
-        "{page}"
-    );
+    assert!(page.contains("**1 task waiting for the owner.**"), "{page}");
+    assert!(page.contains("Task work: Kept (waiting for the owner; submission 3 held"), "{page}");
     repo.postern(&["report", "--post-to", "1"]).fails(2, "no origin on GitHub or Gitea");
     assert_eq!(github.requests(|_, _| true), 0);
 }

@@ -85,6 +85,9 @@ impl ReportInput {
 
     /// Returns the current repository's journal, if its agents belong in the report on `source`.
     fn journal_for(&self, position: usize, source: &TrackerSource) -> Option<&Journal> {
+        if self.journal.as_ref().is_some_and(Journal::is_empty) {
+            return None;
+        }
         // Agents have no labels, milestones or accounts to be filtered by.
         if !self.request.filter.is_empty() {
             return None;

@@ -11,12 +11,14 @@ use crate::forge::{self, HostedRepository};
 use crate::news::Reporter;
 use crate::workspace::{self, Workspace};
 
+const HOW_TO_NAME_A_REPOSITORY: &str = "name a repository, as in `postern report OWNER/NAME`";
+
 /// What the user asks for, as they typed it.
 pub struct ReportQuery {
     /// Names or addresses. With none, the report is on the current repository's origin.
     pub repositories: Vec<String>,
     pub forge: Option<Forge>,
-    /// Whether to report only what agents sent.
+    /// Whether to report only what agents did.
     pub skips_tracker: bool,
     pub period: String,
     pub time_zone: Option<String>,
@@ -32,6 +34,7 @@ pub struct ReportPlan {
     /// It lacks its filter, which needs the tracker's names.
     pub(super) request: Request,
     pub(super) origin: Option<Remote>,
+    /// `None` outside a repository.
     pub(super) journal: Option<Journal>,
     /// Empty if the report is of the journal alone.
     pub(super) repositories: Vec<HostedRepository>,
@@ -49,39 +52,36 @@ impl ReportPlan {
             Self { query, request, origin: None, journal: None, repositories: Vec::new() };
         if let Some(current) = current {
             plan.origin = forge::origin(current.repository())?;
-            plan.journal = current.journal_for_report()?;
+            plan.journal = Some(current.journal_for_report()?);
         }
         plan.repositories = plan.query.hosted_repositories(plan.origin.as_ref())?;
         if plan.repositories.is_empty() {
-            plan.check_journal_is_enough(current.is_some(), reporter)?;
+            plan.check_journal_is_enough(reporter)?;
         }
         Ok(plan)
     }
 
-    fn check_journal_is_enough(&self, is_in_repository: bool, reporter: &Reporter) -> Result<()> {
+    /// Refuses what can't be done without a tracker, and warns if origin may be on one that isn't set up.
+    fn check_journal_is_enough(&self, reporter: &Reporter) -> Result<()> {
         let query = &self.query;
-        let why = if !is_in_repository {
-            "no repository is named, and this folder is not in one".to_owned()
-        } else if !query.skips_tracker {
-            forge::not_hosted(self.origin.as_ref())
-        } else if self.journal.is_none() {
-            "no agent has sent anything to this repository".to_owned()
-        } else {
+        if self.journal.is_none() {
+            return Err(Error::usage("no repository is named, and this folder is not in one")
+                .hint(HOW_TO_NAME_A_REPOSITORY));
+        }
+        if query.skips_tracker {
             return Ok(());
+        }
+        let why = forge::not_hosted(self.origin.as_ref());
+        let hint = match self.origin {
+            Some(_) => forge::HOW_TO_NAME_A_HOST,
+            None => HOW_TO_NAME_A_REPOSITORY,
         };
-        let needs_tracker =
-            query.post_to.is_some() || query.compares_with_previous || !query.filter.is_empty();
-        if self.journal.is_none() || needs_tracker {
-            let hint = if self.origin.is_some() && !query.skips_tracker {
-                forge::HOW_TO_NAME_A_HOST
-            } else {
-                "name a repository, as in `postern report OWNER/NAME`"
-            };
+        if query.post_to.is_some() || query.compares_with_previous || !query.filter.is_empty() {
             return Err(Error::usage(why).hint(hint));
         }
         if self.origin.is_some() {
-            reporter
-                .warn(Error::failed(format!("{why}, so this report has only what agents sent")));
+            let message = format!("{why}, so this report has only what agents did");
+            reporter.warn(Error::failed(message).hint(hint));
         }
         Ok(())
     }

@@ -1,51 +1,48 @@
-//! The section from the journal.
+//! The section on what agents did: their tasks, by outcome.
 
-use super::entries;
 use super::model::{Entry, Group, Section, shown};
-use crate::agents::{Submission, Task};
+use super::{entries, tasks};
 use crate::facts::Report;
 use crate::language::{Language, say};
-use crate::line::Line;
+use crate::tasks::Outcome;
 
+/// Each group's tasks, and the message of its title.
+const GROUPS: [(Outcome, &str); 5] = [
+    (Outcome::Merged, "group-tasks-merged"),
+    (Outcome::Dropped, "group-tasks-dropped"),
+    (Outcome::InProgress, "group-tasks-in-progress"),
+    (Outcome::EndedOutsidePeriod, "group-tasks-ended-outside"),
+    (Outcome::Waiting, "group-tasks-waiting"),
+];
+
+/// Returns `None` if there is nothing to list.
 pub fn section(report: &Report, limit: usize) -> Option<Section> {
-    let (agents, tasks) = report.agents.as_ref().zip(report.tasks.as_ref())?;
-    let (request, language) = (report.request, report.request.language);
-    let of_tasks = [("group-tasks-merged", &tasks.merged), ("group-tasks-waiting", &tasks.waiting)]
-        .map(|(id, list)| {
-            let entry = |it: &&Task| entries::task(request, it);
-            group(language, say!(language, id), list, entry, limit, "more-in-json")
-        });
-    let of_submissions = |id, agent: &str, list| {
-        let entry = |it: &&Submission| entries::submission(request, it);
-        group(
-            language,
-            say!(language, id, "agent" = Line::from(agent)),
-            list,
-            entry,
-            limit,
-            "more-in-log",
-        )
-    };
-    let held = agents.iter().map(|it| of_submissions("group-held", it.name, &it.held));
-    let landed = agents.iter().map(|it| of_submissions("group-landed", it.name, &it.landed));
-    let groups = of_tasks.into_iter().chain(held).chain(landed);
-    Some(Section::new(say!(language, "agents"), groups).or(say!(language, "agents-nothing")))
+    let language = report.request.language;
+    let mut groups = Vec::new();
+    for (outcome, title) in GROUPS {
+        groups.push(group(language, title, task_entries(report, outcome), limit));
+    }
+    groups.push(group(language, "group-held", held_entries(report), limit));
+    let section = Section::new(say!(language, "agents"), groups);
+    if section.groups.is_empty() { None } else { Some(section) }
 }
 
-/// The message `fold` says where those past the limit can be found.
-fn group<T>(
-    language: Language,
-    title: Line,
-    list: &[T],
-    entry: impl Fn(&T) -> Entry,
-    limit: usize,
-    fold: &str,
-) -> Group {
-    let (entries, rest) = list.split_at(shown(list.len(), limit));
-    Group {
-        title: Some(title),
-        count: list.len(),
-        entries: entries.iter().map(entry).collect(),
-        folds: Vec::from_iter(rest.first().map(|_| say!(language, fold, "count" = rest.len()))),
+pub fn task_entries(report: &Report, outcome: Outcome) -> Vec<Entry> {
+    report.tasks_with(outcome).map(|reported| tasks::entry(report, reported)).collect()
+}
+
+/// Returns an entry for each held submission that is on no task's line.
+pub fn held_entries(report: &Report) -> Vec<Entry> {
+    let held = report.held_apart_from_tasks();
+    held.into_iter().map(|submission| entries::submission(report.request, submission)).collect()
+}
+
+fn group(language: Language, title: &str, mut entries: Vec<Entry>, limit: usize) -> Group {
+    let count = entries.len();
+    entries.truncate(shown(count, limit));
+    let mut folds = Vec::new();
+    if entries.len() < count {
+        folds.push(say!(language, "more-in-json", "count" = count - entries.len()));
     }
+    Group { title: Some(say!(language, title)), count, entries, folds }
 }

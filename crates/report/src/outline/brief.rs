@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use postern_tracker::Item;
 
 use super::model::{Entry, Group, Section};
-use super::{entries, headline};
+use super::{agents, entries, headline};
 use crate::facts::Report;
 use crate::language::say;
 use crate::risk::Sign;
+use crate::tasks::Outcome;
 
 /// The lines of one report in Markdown. Several share them, as far as each keeps the fewest rows.
 const LINES: usize = 28;
@@ -53,7 +54,7 @@ impl List {
 
 pub fn sections(report: &Report, repositories: usize) -> Vec<Section> {
     let language = report.request.language;
-    let mut lists = vec![done(report), new(report), attention(report)];
+    let mut lists = vec![done(report), new(report), other_tasks(report), attention(report)];
     lists.retain(|list| list.total > 0);
     let summary = headline::summary(report);
     let caveats = Some(language.join("between-sentences", report.caveats.clone()))
@@ -122,13 +123,18 @@ fn done(report: &Report) -> List {
     let done = lists.pulls_merged.iter().chain(&lists.issues_closed);
     let (items, routine) =
         of_items(report, entries::most_notable_first(request, done, Item::is_done));
-    let tasks = report.tasks.iter().flat_map(|it| &it.merged);
-    let landed = report.agents.iter().flatten().flat_map(|it| &it.landed);
-    let count = items.len() + tasks.clone().count() + landed.clone().count();
-    let all = items
-        .chain(tasks.map(|it| entries::task(request, it)))
-        .chain(landed.map(|it| entries::submission(request, it)));
-    List::new("done", 4, routine, count, all)
+    let tasks = agents::task_entries(report, Outcome::Merged);
+    let count = items.len() + tasks.len();
+    List::new("done", 4, routine, count, items.chain(tasks))
+}
+
+/// The tasks that are neither done nor waiting.
+fn other_tasks(report: &Report) -> List {
+    let mut tasks = Vec::new();
+    for outcome in [Outcome::Dropped, Outcome::InProgress, Outcome::EndedOutsidePeriod] {
+        tasks.extend(agents::task_entries(report, outcome));
+    }
+    List::new("other-tasks", 2, Vec::new(), tasks.len(), tasks.into_iter())
 }
 
 /// What was opened in the period, and is still open at its end.
@@ -143,27 +149,21 @@ fn new(report: &Report) -> List {
 
 /// Each has why in the place of who.
 fn attention(report: &Report) -> List {
-    let (request, language) = (report.request, report.request.language);
+    let request = report.request;
     let why = |entry: Entry| Entry {
         about: entry.reason.unwrap_or(entry.about),
         reason: None,
         quote: None,
         ..entry
     };
-    let held = report.agents.iter().flatten().flat_map(|it| &it.held);
-    let waiting = report.tasks.iter().flat_map(|it| &it.waiting);
+    let mut waiting = agents::task_entries(report, Outcome::Waiting);
+    waiting.extend(agents::held_entries(report).into_iter().map(why));
     let (routine, mut risks): (Vec<_>, Vec<_>) =
         report.risks.iter().partition(|it| request.is_routine(it.item));
     let in_trouble = risks.partition_point(|it| it.signs[0] != Sign::AwaitingReview);
-    let count = held.clone().count() + waiting.clone().count() + risks.len();
+    let count = waiting.len() + risks.len();
     risks.truncate(in_trouble + AWAITING_REVIEW);
-    let all =
-        (held.map(|it| why(entries::submission(request, it))))
-            .chain(waiting.map(|it| Entry {
-                about: say!(language, "task-waits"),
-                ..entries::task(request, it)
-            }))
-            .chain(risks.iter().map(|it| why(entries::risk(request, it))));
+    let all = waiting.into_iter().chain(risks.iter().map(|risk| why(entries::risk(request, risk))));
     let title = if request.has_ended() { "attention-today" } else { "attention" };
     List::new(title, 3, routine.iter().map(|it| it.item.author.clone()).collect(), count, all)
 }

@@ -1,11 +1,11 @@
-//! One item, task or submission as an entry of a list, and the order of items.
+//! One item or submission as an entry of a list, and the order of items.
 
 use std::cmp::Reverse;
 
 use postern_tracker::{Item, Kind, State};
 
 use super::model::Entry;
-use crate::agents::{Submission, Task};
+use crate::agents::Submission;
 use crate::language::say;
 use crate::line::Line;
 use crate::request::Request;
@@ -72,16 +72,12 @@ pub fn submission(Request { language, window, .. }: &Request, it: &Submission) -
     let about = say!(
         language,
         "submission-about",
+        "agent" = &it.agent,
         "count" = it.commits,
         "branch" = &it.branch,
         "day" = window.day(it.at)
     );
     Entry { reason: it.reason.as_ref().map(Line::from), ..entry(name, &it.subject, about) }
-}
-
-pub fn task(Request { language, window, .. }: &Request, task: &Task) -> Entry {
-    let about = say!(language, "task-about", "agent" = &task.agent, "day" = window.day(task.at));
-    entry(say!(language, "task", "name" = &task.name), &task.title, about)
 }
 
 /// By theme, then by how much was said about each.

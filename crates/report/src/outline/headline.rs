@@ -5,6 +5,7 @@ use crate::facts::{Lists, MilestoneProgress, Report};
 use crate::language::{Language, say};
 use crate::line::Line;
 use crate::request::Request;
+use crate::tasks::Outcome;
 
 pub fn title(request: &Request, reports: &[Report]) -> Line {
     let Request { language, filter, window, .. } = request;
@@ -75,24 +76,36 @@ pub fn counts(request: &Request, reports: &[Report]) -> Line {
         }
         clauses.push(open);
     }
-    if reports.iter().any(|it| it.agents.is_some()) {
-        let landed = sum(|it| it.agents.iter().flatten().map(|it| it.landed.len()).sum());
-        let held = sum(|it| it.agents.iter().flatten().map(|it| it.held.len()).sum());
-        clauses.push(vec![
-            say!(language, "submissions-landed", "count" = landed),
-            say!(language, "submissions-held", "count" = held),
-        ]);
-    }
-    clauses.push(events(
-        language,
-        &[
-            ("tasks-merged", sum(|it| it.tasks.as_ref().map_or(0, |it| it.merged.len()))),
-            ("tasks-waiting", sum(|it| it.tasks.as_ref().map_or(0, |it| it.waiting.len()))),
-        ],
-    ));
+    clauses.extend(of_agents(language, reports));
     let clauses =
         clauses.into_iter().filter(|it| !it.is_empty()).map(|it| language.join("comma", it));
     say!(language, "sentence", "words" = language.join("semicolon", clauses))
+}
+
+/// Returns the clauses on tasks, and on the held work that is on no task's line.
+fn of_agents(language: Language, reports: &[Report]) -> Vec<Vec<Line>> {
+    if reports.iter().all(|report| report.tasks.is_none()) {
+        return Vec::new();
+    }
+    let count = |outcome| reports.iter().flat_map(|report| report.tasks_with(outcome)).count();
+    let mut tasks = events(
+        language,
+        &[
+            ("tasks-merged", count(Outcome::Merged)),
+            ("tasks-dropped", count(Outcome::Dropped)),
+            ("tasks-in-progress", count(Outcome::InProgress)),
+            ("tasks-ended-outside", count(Outcome::EndedOutsidePeriod)),
+            ("tasks-waiting", count(Outcome::Waiting)),
+        ],
+    );
+    let held_count = reports.iter().flat_map(Report::held_apart_from_tasks).count();
+    let held = events(language, &[("submissions-held", held_count)]);
+    if reports.iter().any(|report| report.are_tasks_unreadable) {
+        tasks.push(say!(language, "tasks-unknown"));
+    } else if reports.iter().all(Report::is_blank) {
+        tasks.push(say!(language, "agents-nothing"));
+    }
+    vec![tasks, held]
 }
 
 /// "3 issues closed" and "1 opened", with no word about what didn't happen.

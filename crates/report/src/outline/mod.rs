@@ -8,6 +8,7 @@ mod brief;
 mod entries;
 mod headline;
 mod model;
+mod tasks;
 mod tracker;
 
 use std::slice;
@@ -37,7 +38,7 @@ pub fn of(request: &Request, reports: &[Report], length: Length) -> Outline {
     if matches!(length, Length::Full(_)) {
         whole.remarks.push(headline::window(request));
     }
-    if !request.has_begun() {
+    if !request.has_begun() || reports.iter().all(Report::is_blank) {
         return whole;
     }
     whole.remarks.extend(headline::comparison(request, reports));

@@ -1,6 +1,7 @@
 //! Whole reports, at a fixed time.
 
 mod samples;
+mod tasks;
 
 use postern_tracker::{Activity, COMMENT_LIMIT, Item, LookUp};
 
@@ -109,7 +110,7 @@ fn a_brief_report_fits_a_screen_however_much_happened() {
     let shown = plain.matches(") Change (").count();
     assert!(plain.contains(&format!("- {} more", 300 - shown)), "{plain}");
     let crowded = with_everything(Language::default(), &activity, |it| brief(it).markdown());
-    assert!(crowded.lines().count() <= 30, "{crowded}");
+    assert!(crowded.lines().count() <= 35, "{crowded}");
 }
 
 #[test]
@@ -168,17 +169,6 @@ fn a_comment_folds_until_it_fits_and_makes_no_backlinks() {
     assert!(comment.len() <= COMMENT_LIMIT && comment.contains("### New issues (45)"));
     assert!(comment.contains("(https://redirect.github.com/acme/shop/issues/90)"));
     assert!(!comment.contains("//github.com/acme/shop/issues/"));
-}
-
-#[test]
-fn agents_are_reported_with_no_tracker() {
-    let journal = journal();
-    let report = |period| Report::new(None, Some(&journal), Box::leak(Box::new(request(period))));
-    insta::assert_snapshot!(full(&report("2026-07")).markdown());
-    assert_eq!(
-        ["2026-05", "2026-07", "2026-08"].map(|it| report(it).is_quiet()),
-        [true, false, false]
-    );
 }
 
 #[test]

@@ -10,7 +10,7 @@ use postern_tracker::{
 
 use crate::{
     Document, Filter, Journal, Language, Line, MilestoneProgress, Report, Request, Submission,
-    Task, Window, time_zone,
+    Task, TaskCheck, TaskNeed, TaskSize, TurnedDown, Window, time_zone,
 };
 
 const NOW: &str = "08-03T09:00:00";
@@ -147,6 +147,59 @@ pub fn journal() -> Journal {
     }
 }
 
+/// A task that the agent of its own name worked on that day.
+pub fn task(name: &str, title: &str, day: &str) -> Task {
+    Task {
+        name: name.into(),
+        title: title.into(),
+        agent: Some(name.into()),
+        active_at: Some(at(day)),
+        worked_at: vec![at(day)],
+        ..Task::default()
+    }
+}
+
+pub fn rejected(number: u64, reason: &str) -> TurnedDown {
+    TurnedDown { number, at: at("07-20"), undone: false, reason: Some(reason.into()) }
+}
+
+/// Tasks with every outcome in July, and every fact.
+pub fn tasks() -> Vec<Task> {
+    let check = |name: &str, passed| TaskCheck { name: name.into(), passed };
+    vec![
+        Task {
+            merged_at: Some(at("07-30")),
+            size: Some(TaskSize { files: 3, additions: 41, deletions: 7 }),
+            review_rounds: 2,
+            checks: vec![check("lint", true), check("tests", true)],
+            tokens: Some(48_200),
+            turned_down: vec![rejected(5, "Leave CI alone")],
+            ..task("tax", "Add tax", "07-29")
+        },
+        Task {
+            dropped_at: Some(at("07-12")),
+            dropped_because: Some("We bought one".into()),
+            size: Some(TaskSize { files: 1, additions: 9, deletions: 0 }),
+            ..task("search", "Write a search engine", "07-10")
+        },
+        Task {
+            agent: Some("coder".into()),
+            review_rounds: 1,
+            turned_down: vec![TurnedDown { undone: true, reason: None, ..rejected(6, "") }],
+            ..task("work", "Tidy the cart", "07-21")
+        },
+        Task { merged_at: Some(at("08-01")), ..task("tips", "Allow tips", "07-31") },
+        Task {
+            needs: Some(TaskNeed::Review),
+            checks: vec![check("lint", true), check("tests", false)],
+            ..task("basket", "Save the basket", "08-02")
+        },
+        Task { needs: Some(TaskNeed::Question), ..task("vat", "Show VAT", "06-03") },
+        Task { needs: Some(TaskNeed::StuckRun), ..task("logs", "Rotate logs", "06-02") },
+        Task { merged_at: Some(at("06-05")), ..task("old", "Open the shop", "06-04") },
+    ]
+}
+
 /// With every line that a report can have above its lists.
 pub fn with_everything<T>(
     language: Language,
@@ -160,14 +213,7 @@ pub fn with_everything<T>(
     };
     let plain = request("2026-07");
     let request = Request { language, filter, previous: plain.window.previous().ok(), ..plain };
-    let task = Task {
-        name: "tax".into(),
-        title: "Add tax".into(),
-        agent: "coder".into(),
-        at: at("07-30"),
-    };
-    let journal =
-        Journal { merged_tasks: vec![task.clone()], waiting_tasks: vec![task], ..journal() };
+    let journal = Journal { tasks: tasks(), ..journal() };
     let mut report = Report::new(Some(activity), Some(&journal), &request);
     report.opening = Some(Line::from("…"));
     report.milestone = milestone("v2", "2026-07-20T12:00:00Z").map(|milestone| MilestoneProgress {

@@ -8,6 +8,7 @@ use crate::facts::Report;
 use crate::language::say;
 use crate::line::Line;
 use crate::request::Request;
+use crate::tasks::Outcome;
 
 /// As many as fit on a phone.
 const MAX_LABELS: usize = 5;
@@ -95,8 +96,8 @@ impl Chart {
 fn events(reports: &[Report]) -> Vec<(&'static str, Vec<Timestamp>)> {
     let mut events = Vec::new();
     if reports.iter().any(|it| it.agents.is_some()) {
-        let agents = reports.iter().flat_map(|it| it.agents.iter().flatten());
-        events.push(("landed", agents.flat_map(|it| &it.landed).map(|it| it.at).collect()));
+        let merged = reports.iter().flat_map(|report| report.tasks_with(Outcome::Merged));
+        events.push(("tasks", merged.filter_map(|reported| reported.task.merged_at).collect()));
     }
     if reports.iter().any(|it| it.repository.is_some()) {
         let lists = || reports.iter().map(|it| &it.lists);
