@@ -14,7 +14,7 @@ use crate::flags::ForgeFlag;
 use crate::meter::Meter;
 use crate::{front_end, model, terminal};
 
-/// Write a project update from issues, pull requests and what agents landed
+/// Write a project update from issues, pull requests and agents' tasks
 ///
 /// Every number is counted from the tracker's lists; no model is involved without --summary. GitHub is reached at GITHUB_API_URL
 /// with GH_TOKEN, GITHUB_TOKEN or `gh auth token`, and Gitea at GITEA_URL with GITEA_TOKEN. A public repository
@@ -56,13 +56,13 @@ pub struct Args {
     /// Also post the report as a comment on this issue of the first repository, or edit the same report there
     #[arg(long, value_name = "N")]
     post_to: Option<u64>,
-    /// Print and post nothing if nothing was opened, closed, merged, landed or held in the period
+    /// Print and post nothing if nothing was opened, closed, merged, held or worked on in the period
     #[arg(long)]
     skip_if_quiet: bool,
     /// The tracker to use [default: the one at origin's host; for a named repository, gitea if GITEA_URL is set]
     #[arg(long)]
     forge: Option<ForgeFlag>,
-    /// Report only what agents landed and what is held, from the journal
+    /// Report only agents' tasks and held work
     #[arg(long, conflicts_with_all = ["names", "post_to", "forge", "summary", "compare", "filter_flags"])]
     no_tracker: bool,
     /// Open with a paragraph by a model, set up and checked as for `postern ask`. If that fails, warn and go on
