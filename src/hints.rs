@@ -80,7 +80,7 @@ pub fn word(hint: OwnerHint) -> String {
             "`git branch` lists them; a remote's branch needs a local one that follows it".into()
         }
         BranchOffAgentsBranch { branch } => {
-            format!("give it a branch of your own: git branch NAME {branch}")
+            format!("to build on its task, give --after {branch} instead")
         }
         ReplaceDeletedBase { task } => format!("give it another: postern task retarget {task} BRANCH"),
         ConfirmLostBase { task, base } => {
@@ -113,8 +113,20 @@ pub fn word(hint: OwnerHint) -> String {
         }
         AskAgentToRebase { task, base } => format!(
             "nothing was changed; if {base} is shared, the agent can resolve it: \
-             postern comment {task} 'Please rebase onto {base}'"
+             postern comment {task} 'Please rebase onto {base}'\n\
+             to resolve it yourself: postern merge {task} --resolve"
         ),
+        MergeParentFirst { task, parent } => {
+            format!("nothing was changed; to merge both in order: postern merge {parent} {task}")
+        }
+        LeaveDroppedParent { task, base } => {
+            format!("nothing was changed; to go on with only its own changes: postern task retarget {task} {base}")
+        }
+        BringStackUpToDate { task, parent } => {
+            format!("nothing was run; have {parent} catch up with its base, and then {task} with {parent}")
+        }
+        CheckOutBase { base } => format!("nothing was changed; run `git switch {base}`, and try again"),
+        RevertByHand { base } => format!("nothing was changed; on {base}, find its merge with `git log`, and use `git revert`"),
         LeaveOutInheritedCommits => {
             "nothing was changed; --squash or --rebase takes only the task's own changes".into()
         }
@@ -124,6 +136,7 @@ pub fn word(hint: OwnerHint) -> String {
         }
 
         PruneTask => "`postern prune` clears it away".into(),
+        CloseWithoutDeleting => "nothing was changed; close it without --delete, and delete the branch with Git if you mean to".into(),
         DecideOnHeldWork { number } => format!("accept it, or drop it with `postern reject {number}`"),
         LookAtNewWork => "`postern status` shows it".into(),
         FinishInWorktree => "`git worktree list` shows where; finish there, and try again".into(),

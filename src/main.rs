@@ -16,6 +16,7 @@ mod mcp_hints;
 mod meter;
 mod model;
 mod pager;
+mod paths;
 mod runs;
 mod secrets;
 mod submissions;

@@ -36,6 +36,7 @@ pub fn describe(run: &RunView, task_name: &str) -> Vec<String> {
     let state = match run.state {
         _ if run.problem.is_some() => format!("is {ERROR}stuck{ERROR:#}"),
         RunState::Working => format!("is {BOLD}working{BOLD:#}"),
+        RunState::Waiting if run.turns == 0 => "has yet to begin".to_owned(),
         RunState::Waiting => "is waiting for you".to_owned(),
         _ if run.interrupted => format!("was {WARNING}cut off{WARNING:#}"),
         RunState::Stopped | RunState::Failed => "is stopped".to_owned(),

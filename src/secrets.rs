@@ -1,7 +1,5 @@
 //! A likely secret that agents have never had: asking the owner about it, and saying what waits for it.
 
-use std::io::{self, IsTerminal};
-
 use postern_app::error::Error;
 use postern_app::views::PausedView;
 use postern_relay::Paused;
@@ -10,13 +8,11 @@ use crate::{hints, terminal};
 
 /// Asks whether agents may have the secrets. `None` if the owner is not at a terminal.
 pub fn ask(paused: &Paused) -> Option<bool> {
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+    if !terminal::is_attended() {
         return None;
     }
     terminal::report_as_warning(&Error::failed(paused));
-    terminal::note_part("Let agents read it, now and from here on? [y/N] ");
-    let answer = io::stdin().lines().next().and_then(io::Result::ok).unwrap_or_default();
-    Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    Some(terminal::confirm("Let agents read it, now and from here on?"))
 }
 
 /// Words the pause for a server that goes on without those commits.

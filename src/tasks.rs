@@ -38,6 +38,7 @@ fn facts(task: &TaskView) -> Vec<String> {
     if !activity.is_empty() {
         facts.push(activity);
     }
+    facts.extend(parent_fact(task));
     facts.extend(progress_facts(task));
     if task.has_lost_work {
         facts.push(format!("{WARNING}its base lacks work that was merged{WARNING:#}: merge it again, or `postern task close` it"));
@@ -55,6 +56,26 @@ fn facts(task: &TaskView) -> Vec<String> {
     facts
 }
 
+fn parent_fact(task: &TaskView) -> Option<String> {
+    if task.is_over() {
+        return None;
+    }
+    let parent = escape(task.after.as_ref()?);
+    if task.is_parent_dropped {
+        return Some(format!("{ERROR}after {parent}, which was dropped{ERROR:#}"));
+    }
+    if task.is_behind_parent {
+        return Some(format!("after {parent}, and {WARNING}behind it{WARNING:#}"));
+    }
+    Some(format!("after {parent}"))
+}
+
+fn describe_size(task: &TaskView) -> String {
+    let commits = count(task.commits, "commit");
+    let files = count(task.size.files as usize, "file");
+    format!("{commits}, {files}, +{} -{}", task.size.additions, task.size.deletions)
+}
+
 fn progress_facts(task: &TaskView) -> Vec<String> {
     let fact = match task.progress {
         TaskProgress::Ahead => return work_facts(task),
@@ -67,6 +88,10 @@ fn progress_facts(task: &TaskView) -> Vec<String> {
                 escape(remote)
             )
         }),
+        TaskProgress::Pruned if task.commits > 0 => {
+            Some(format!("{}; pruned", describe_size(task)))
+        }
+        TaskProgress::Pruned => Some("pruned".to_owned()),
         TaskProgress::BranchDeleted => Some("its branch has been deleted".to_owned()),
         TaskProgress::NoBase => {
             Some(format!("{ERROR}it has no base{ERROR:#}: `postern task retarget` gives it one"))
@@ -80,10 +105,7 @@ fn progress_facts(task: &TaskView) -> Vec<String> {
 }
 
 fn work_facts(task: &TaskView) -> Vec<String> {
-    let commits = count(task.commits, "commit");
-    let files = count(task.size.files as usize, "file");
-    let mut facts =
-        vec![format!("{commits}, {files}, +{} -{}", task.size.additions, task.size.deletions)];
+    let mut facts = vec![describe_size(task)];
     for (state, style, word) in [
         (CheckState::Failed, ERROR, "failed"),
         (CheckState::Running, WARNING, "running"),
@@ -132,7 +154,10 @@ pub fn describe_entry(entry: &TaskEntry) -> String {
         return text;
     }
     match entry.kind {
-        TaskEntryKind::Landed | TaskEntryKind::CheckPassed | TaskEntryKind::CheckFailed => {
+        TaskEntryKind::Landed
+        | TaskEntryKind::BranchChanged
+        | TaskEntryKind::CheckPassed
+        | TaskEntryKind::CheckFailed => {
             format!("{text}: {}", escape(&entry.text))
         }
         _ => format!("{text}\n{}", set_apart('|', &entry.text)),

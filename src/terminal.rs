@@ -1,7 +1,7 @@
 //! All printing. Results go to stdout and everything else to stderr; colour is dropped where it isn't wanted.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use postern_app::error::{Context, Error, Origin, Result};
@@ -47,6 +47,18 @@ pub fn note(text: impl Display) {
 /// As [`note`], with no newline added.
 pub fn note_part(text: &str) {
     let _ = anstream::stderr().lock().write_all(text.as_bytes());
+}
+
+/// Whether the owner is there to be asked.
+pub fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Asks a question to which any answer but yes means no.
+pub fn confirm(question: &str) -> bool {
+    note_part(&format!("{question} [y/N] "));
+    let answer = io::stdin().lines().next().and_then(io::Result::ok).unwrap_or_default();
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
 
 pub fn warn(text: impl Display) {

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
+use postern_app::Workspace;
 use postern_app::error::{Error, Result};
 use postern_app::views::CommentView;
 use postern_tasks::{CommentAnchor, FileLines, MAX_BODY_SIZE, Update};
 use postern_text::quote;
 
 use super::RepoArg;
-use crate::typed_text;
-use crate::{tasks, terminal};
+use crate::{paths, tasks, terminal, typed_text};
 
 /// Comment on a task, or on lines of it. A ready task goes back to its agent
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
     /// What to say, or - to read it from stdin
     #[arg(allow_hyphen_values = true)]
     text: String,
-    /// A line or a range of lines, as you last read them with `postern diff`. The path is from the top of the repository
+    /// A line or a range of lines, as you last read them with `postern diff`. The path is from the current folder, or else from the top
     #[arg(long, value_name = "PATH:LINE")]
     at: Option<FileLines>,
     /// The comment that this one answers
@@ -39,7 +39,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     if text == "-" {
         text = typed_text::read(Path::new("-"), MAX_BODY_SIZE)?;
     }
-    let at = args.at.map(|lines| CommentAnchor { lines, commit: None, is_removed: false });
+    let at = args.at.map(|lines| anchor_of(&workspace, lines));
     let comment = Update { comment: Some(text), reply_to: args.reply_to, at, ready: false };
     let (task, added) = workspace.comment(&branch, &comment)?;
     if task.is_over() {
@@ -61,4 +61,12 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// `postern diff` prints paths from the top, so one that names no file from here is taken from there.
+fn anchor_of(workspace: &Workspace, typed: FileLines) -> CommentAnchor {
+    let from_here = paths::from_top(workspace.repository(), Path::new(&typed.path));
+    let from_top = typed.path.trim_start_matches("./").to_owned();
+    let lines = FileLines { path: from_here.unwrap_or(typed.path), range: typed.range };
+    CommentAnchor { lines, other_path: Some(from_top), commit: None, is_removed: false }
 }

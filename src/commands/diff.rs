@@ -1,22 +1,26 @@
 //! `postern diff`: a task's net change, or a submission's commits.
 
 use std::io::Write;
+use std::path::PathBuf;
 
+use bstr::BString;
 use postern_app::Workspace;
 use postern_app::error::{Error, Result};
 use postern_app::views::TaskView;
 use postern_app::workspace::{DiffOptions, SubmissionDiff, TaskDiff};
 use postern_tasks::{Baseline, NetChange, PrintableChange, Rewrite, TaskState};
-use postern_text::{count, escape};
+use postern_text::{count, escape, list};
 
 use super::RepoArg;
 use crate::pager::{self, Pager, Painter};
 use crate::terminal::WARNING;
-use crate::{submissions, tasks};
+use crate::{paths, submissions, tasks};
 
 /// Show a task's net change against its base, or a submission's commits
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  postern diff fix\n  postern diff fix --new\n  postern diff 7")]
+#[command(
+    after_help = "Examples:\n  postern diff fix\n  postern diff fix --new\n  postern diff fix -- src\n  postern diff 7"
+)]
 pub struct Args {
     /// A task, or a submission's number [default: the only held submission]
     #[arg(value_name = "NAME|NUMBER")]
@@ -29,6 +33,9 @@ pub struct Args {
     new: bool,
     #[command(flatten)]
     paging: pager::Args,
+    /// For a task: only these files and folders. That doesn't count as reading all of it
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
 }
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
@@ -43,8 +50,8 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 }
 
 fn show_submission(workspace: &Workspace, number: Option<u64>, args: &Args) -> Result<()> {
-    if args.stat || args.new {
-        return Err(Error::usage("--stat and --new are for a task")
+    if args.stat || args.new || !args.paths.is_empty() {
+        return Err(Error::usage("--stat, --new and paths are for a task")
             .hint("name one, as in `postern diff fix --new`"));
     }
     let pager = Pager::prepare(workspace.repository(), &args.paging)?;
@@ -55,16 +62,33 @@ fn show_submission(workspace: &Workspace, number: Option<u64>, args: &Args) -> R
 
 fn show_task(workspace: &Workspace, name: &str, args: &Args) -> Result<()> {
     let pager = Pager::prepare(workspace.repository(), &args.paging)?;
-    let options = DiffOptions { is_summary: args.stat, only_new: args.new };
-    workspace.show_task_diff(&workspace.branch_of_task(name)?, options, |diff| {
-        pager.show(|painter| write_task(workspace, diff, options, painter))
+    let paths = paths_from_top(workspace, &args.paths)?;
+    let options = DiffOptions { is_summary: args.stat, only_new: args.new, paths };
+    workspace.show_task_diff(&workspace.branch_of_task(name)?, &options, |diff| {
+        pager.show(|painter| write_task(workspace, diff, &options, painter))
     })
+}
+
+/// Returns none if one of them is the top itself, which narrows nothing.
+fn paths_from_top(workspace: &Workspace, typed: &[PathBuf]) -> Result<Vec<BString>> {
+    let mut paths = Vec::new();
+    for path in typed {
+        let Some(from_top) = paths::from_top(workspace.repository(), path) else {
+            return Err(Error::usage(format!("{} is outside the repository", path.display()))
+                .hint("give a path from the current folder"));
+        };
+        paths.push(BString::from(from_top));
+    }
+    if paths.iter().any(|path| path.is_empty()) {
+        paths.clear();
+    }
+    Ok(paths)
 }
 
 fn write_task(
     workspace: &Workspace,
     diff: TaskDiff,
-    options: DiffOptions,
+    options: &DiffOptions,
     painter: &mut Painter,
 ) -> postern_relay::Result<()> {
     let mut heading = tasks::describe(&diff.task);
@@ -72,7 +96,12 @@ fn write_task(
         heading += &format!("\n\n{WARNING}note:{WARNING:#} {}", escape(remark));
     }
     if let Some(PrintableChange { change, .. }) = &diff.change {
-        heading += &format!("\n\n{}", describe_baseline(&diff.task, change, options.only_new));
+        heading += "\n\n";
+        if options.paths.is_empty() || change.touches_any(&options.paths)? {
+            heading += &describe_baseline(&diff.task, change, options.only_new);
+        } else {
+            heading += &escape(&format!("Nothing changes at {}.", list(&options.paths)));
+        }
     }
     painter.heading(&heading)?;
     if let Some(change) = diff.change {
@@ -113,8 +142,12 @@ fn write_submission(
 
 /// Returns a sentence on what the diff is measured from.
 fn describe_baseline(task: &TaskView, change: &NetChange, only_new: bool) -> String {
-    let base = escape(task.base.as_ref().map_or("", |base| base.as_str()));
+    let base = task.base.as_ref().map_or("", |base| base.as_str());
+    let base = escape(task.after.as_deref().unwrap_or(base));
     match change.baseline {
+        Baseline::Base if task.pruned && task.state == TaskState::Merged => {
+            format!("As it was merged into {base}:")
+        }
         Baseline::Earlier { commit, .. } if change.is_empty() => {
             let place = if task.held.is_empty() { "" } else { " on the branch" };
             format!("Nothing changed{place} since you read {}.", commit.short())

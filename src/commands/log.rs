@@ -10,9 +10,11 @@ const SHOWN_BY_DEFAULT: usize = 30;
 
 /// List submissions, newest first
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  postern log -n 5")]
+#[command(after_help = "Examples:\n  postern log -n 5\n  postern log fix")]
 pub struct Args {
-    /// How many to list [default: 30; with --json, all]
+    /// Only this task's
+    name: Option<String>,
+    /// How many to list [default: 30; with a task or --json, all]
     #[arg(short = 'n', long, value_name = "COUNT")]
     limit: Option<usize>,
     /// Print a JSON array
@@ -22,7 +24,14 @@ pub struct Args {
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let default_count = if args.json { usize::MAX } else { SHOWN_BY_DEFAULT };
-    let newest = repo.open()?.log(args.limit.unwrap_or(default_count))?;
+    let workspace = repo.open()?;
+    let newest = match &args.name {
+        Some(name) => {
+            let branch = workspace.branch_of_task(name)?;
+            workspace.log_of_task(&branch, args.limit.unwrap_or(usize::MAX))?
+        }
+        None => workspace.log(args.limit.unwrap_or(default_count))?,
+    };
     if args.json {
         return terminal::print_json(&newest.iter().map(SubmissionView::of).collect::<Vec<_>>());
     }
@@ -34,7 +43,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     }
     match &newest[..] {
         [] => terminal::note("There are no submissions yet."),
-        [first, .., last] if last.number > 1 => {
+        [first, .., last] if last.number > 1 && args.name.is_none() => {
             terminal::note(format_args!(
                 "There are older ones: `postern log -n {}` lists them all.",
                 first.number

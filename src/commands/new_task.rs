@@ -6,26 +6,44 @@ use postern_app::Workspace;
 use postern_app::error::Result;
 use postern_app::invitation::Invitation;
 use postern_relay::Branch;
-use postern_tasks::{MAX_BODY_SIZE, NewTask};
+use postern_tasks::{MAX_BODY_SIZE, NewTask, TaskStart};
 
 use super::block_on;
 use crate::meter::Meter;
 use crate::typed_text;
 
 #[derive(clap::Args)]
-pub struct NewTaskFlags {
+pub struct BodyFlags {
     /// A longer description
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "body_file")]
     body: Option<String>,
     /// A file with a longer description, or - for stdin
     #[arg(long, value_name = "FILE")]
     body_file: Option<PathBuf>,
+}
+
+impl BodyFlags {
+    pub fn read(self) -> Result<Option<String>> {
+        match &self.body_file {
+            Some(file) => typed_text::read(file, MAX_BODY_SIZE).map(Some),
+            None => Ok(self.body),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct NewTaskFlags {
+    #[command(flatten)]
+    body: BodyFlags,
     /// Take the title and text of this issue of origin's. They are marked as other people's
     #[arg(long, value_name = "N", value_parser = issue_number)]
     pub issue: Option<u64>,
     /// The branch to start from and merge into [default: the repository's default branch]
     #[arg(long, value_name = "BRANCH")]
     base: Option<Branch>,
+    /// Start from this task's work, and merge only after it, into the same base
+    #[arg(long, value_name = "TASK", conflicts_with = "base")]
+    after: Option<String>,
 }
 
 fn issue_number(typed: &str) -> std::result::Result<u64, &'static str> {
@@ -34,8 +52,9 @@ fn issue_number(typed: &str) -> std::result::Result<u64, &'static str> {
 
 impl NewTaskFlags {
     pub fn is_any_given(&self) -> bool {
-        self.body.is_some()
-            || self.body_file.is_some()
+        self.body.body.is_some()
+            || self.body.body_file.is_some()
+            || self.after.is_some()
             || self.issue.is_some()
             || self.base.is_some()
     }
@@ -46,16 +65,12 @@ impl NewTaskFlags {
         name: String,
         title: Option<String>,
     ) -> Result<Invitation> {
-        let mut new = NewTask {
-            name,
-            title: String::new(),
-            body: self.body.unwrap_or_default(),
-            issue: None,
-            base: self.base,
+        let start = match &self.after {
+            Some(parent) => TaskStart::After(workspace.branch_of_task(parent)?),
+            None => TaskStart::Base(self.base),
         };
-        if let Some(file) = &self.body_file {
-            new.body = typed_text::read(file, MAX_BODY_SIZE)?;
-        }
+        let body = self.body.read()?.unwrap_or_default();
+        let mut new = NewTask { name, title: String::new(), body, issue: None, start };
         if let Some(number) = self.issue {
             let meter = Meter::new();
             let (title, issue) =

@@ -17,7 +17,8 @@ use crate::{background, front_end, terminal};
 /// With a title, it makes the task first. The agent, the model and the way in are as they were last time, unless you give them.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern run fix 'Round prices half up' --agent codex\n  \
-    postern run port 'Port the parser' --body-file plan.md --detach\n  postern run fix -- ssh box\n  postern run --all")]
+    postern run port 'Port the parser' --body-file plan.md --detach\n  postern run docs 'Document it' --after port --detach\n  \
+    postern run fix -- ssh box\n  postern run --all")]
 pub struct Args {
     /// The task, as in fix or agent/fix
     #[arg(required_unless_present = "all")]
@@ -36,7 +37,7 @@ pub struct Args {
     #[arg(long)]
     detach: bool,
     /// Take up, in the background, every run and connection that wasn't stopped on purpose
-    #[arg(long, conflicts_with_all = ["name", "NewTaskFlags", "agent", "model", "dir", "own_sandbox", "command"])]
+    #[arg(long, conflicts_with_all = ["name", "body", "body_file", "issue", "base", "after", "agent", "model", "dir", "own_sandbox", "command"])]
     all: bool,
     /// With a way in: the clone's folder there [default: REPOSITORY-TASK, where the shell starts]
     #[arg(long, value_name = "PATH", value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -98,13 +99,14 @@ fn claim(workspace: &Workspace, name: String, args: Args) -> Result<ClaimedRun<'
         let choice = workspace.choose_run(None, request)?;
         let task = args.new_task.add_task(workspace, name, args.title)?.task;
         let base = task.base.as_ref().map_or("", |base| base.as_str());
-        terminal::note(escape(&format!("Made {} from {base}.", task.branch)));
+        let source = task.after.as_deref().unwrap_or(base);
+        terminal::note(escape(&format!("Made {} from {source}.", task.branch)));
         return workspace.claim_run(&task.branch, choice);
     }
     let with_title = format!("postern run {} 'What is to be done'", quote(&name));
     if args.new_task.is_any_given() {
         return Err(Error::usage(
-            "--body, --body-file and --base are for a new task, which needs a title",
+            "--body, --body-file, --base and --after are for a new task, which needs a title",
         )
         .hint(format!("give one, as in: {with_title}")));
     }

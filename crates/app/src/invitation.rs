@@ -142,9 +142,10 @@ impl ExpectedShare {
             "Every token of the share".to_owned()
         };
         let start = task.tip.map(|tip| tip.short()).unwrap_or_default();
+        let source = escape(task.upstream().map_or("", Branch::as_str));
         Ok(format!(
-            "Made {} from {base}, and a token that writes only it.\n\
-             {readers} can read it, with the whole history of {base} up to {start}.\n{advice}",
+            "Made {} from {source}, and a token that writes only it.\n\
+             {readers} can read it, with the whole history of {source} up to {start}.\n{advice}",
             task.branch
         ))
     }

@@ -32,8 +32,12 @@ enum Request {
 }
 
 /// From now on, these signals don't end the process. They are heard on a thread that outlives any command's runtime.
-/// Call it once.
 pub fn listen() -> Result<()> {
+    // Two listeners would take one Ctrl-C for two.
+    static IS_LISTENING: AtomicBool = AtomicBool::new(false);
+    if IS_LISTENING.swap(true, Ordering::SeqCst) {
+        return Ok(());
+    }
     let start = || -> io::Result<()> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
         let mut signals = {

@@ -74,7 +74,7 @@ impl FromStr for Id {
 }
 
 /// Some commits, written as one word so that they fit in a column or in a field of a form.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct CommitSet(BTreeSet<Id>);
 

@@ -3,7 +3,7 @@
 //! The same error can reach the terminal, the review page and an agent, and each of those takes the step in its own way.
 //! So wherever a step would name a command, a flag or a tool, it is a variant here, and each front end has the words.
 
-use postern_git::{Branch, RefName};
+use postern_git::{Branch, Id, RefName};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Hint {
@@ -17,8 +17,12 @@ pub enum Hint {
     Rebase,
     /// Read the files at the branch's head, and make the changes there.
     ReadFilesAgain,
-    /// Make the lines in conflict as the base has them, merge it, and then change them again.
-    MatchBase,
+    /// Ask for the same merge again, with each file in conflict resolved.
+    SendResolution {
+        their_commit: Box<Id>,
+    },
+    /// Ask for the merge with nothing resolved, to learn how it conflicts now.
+    AskForConflicts,
     FindPath,
     ListFolder,
     /// Ask for the branch's head, in place of a commit that isn't shared.
@@ -165,6 +169,24 @@ pub enum OwnerHint {
         task: String,
         base: Branch,
     },
+    /// Merge the `parent` that the task comes after.
+    MergeParentFirst {
+        task: String,
+        parent: String,
+    },
+    /// Bring back the dropped parent, or go on without its work.
+    LeaveDroppedParent {
+        task: String,
+        base: Branch,
+    },
+    /// Have the task, or the `parent` that it comes after, catch up.
+    BringStackUpToDate {
+        task: String,
+        parent: String,
+    },
+    CheckOutBase {
+        base: Branch,
+    },
     /// Squash or rebase, so as to leave out the commits that the task got from another base.
     LeaveOutInheritedCommits,
     /// Squash or rebase, since Git is configured to make no merge commit.
@@ -172,8 +194,15 @@ pub enum OwnerHint {
     /// Rebase, so that the commits are the owner's and need no agent's signature.
     RebaseToSign,
 
+    /// Take a merge back with Git.
+    RevertByHand {
+        base: Branch,
+    },
+
     // Clearing a task away.
     PruneTask,
+    /// Close the task and leave its branch.
+    CloseWithoutDeleting,
     DecideOnHeldWork {
         number: u64,
     },

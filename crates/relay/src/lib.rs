@@ -64,9 +64,12 @@ pub use consent::{Consent, WorkVersion, consent};
 pub use error::{Code, ConflictHunk, Error, Problem, Result, conflict};
 pub use finding::{Cause, Finding, Rule};
 pub use hint::{Hint, OwnerHint};
-pub use intake::{CatchUp, Edit, FileChange, FileCommit, LineEnds, Outcome, Receiving, Series};
+pub use intake::{
+    CatchUp, Edit, FileChange, FileCommit, LineEnds, Outcome, Receiving, Resolution, ResolvedAs,
+    ResolvedFile, Series,
+};
 pub use journal::Position;
-pub use landing::{Disturbance, Disturbed};
+pub use landing::{ConflictingWork, Disturbance, Disturbed};
 pub use lock::{Lease, Lock, Scratch};
 pub use merged::{Squash, SquashQuery, squashed_into};
 pub use owner::{LockedBranches, Owner};

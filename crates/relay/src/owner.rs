@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::path::PathBuf;
 
 use postern_git::{Branch, Id};
 
@@ -10,7 +11,7 @@ use crate::consent::WorkVersion;
 use crate::error::{Code, Error, Result};
 use crate::hint::OwnerHint;
 use crate::journal::Position;
-use crate::landing::{self, Disturbed, Locked};
+use crate::landing::{self, ConflictingWork, Disturbed, Locked};
 use crate::loss::unless_unreadable;
 use crate::mirror::{self, Screen};
 use crate::pattern::Pattern;
@@ -208,11 +209,36 @@ impl<'a> Owner<'a> {
         (old, new): (Id, Id),
     ) -> Result<()> {
         let locked = Locked::acquire(self.0)?;
-        if self.0.refs.tip_of(branch)? != Some(old) {
-            return Err(Code::StaleHead
-                .error(format!("{branch} moved meanwhile"), "nothing was changed; try again"));
-        }
+        locked.require_at(branch, old)?;
         review::land(&locked, quarantine, branch, (Some(old), new), &[])
+    }
+
+    /// Begins a merge in the work tree that has `base`, if that is still at `base_tip`. Returns the work tree's folder.
+    pub fn leave_conflict(
+        self,
+        quarantine: &Quarantine,
+        (base, base_tip): (&Branch, Id),
+        merged_tree: Id,
+        work: ConflictingWork,
+    ) -> Result<PathBuf> {
+        let locked = Locked::acquire(self.0)?;
+        locked.require_at(base, base_tip)?;
+        locked.leave_conflict(quarantine, base, merged_tree, work)
+    }
+
+    /// Fails if a worktree is using the branch, so that it can't be deleted.
+    pub fn require_unused(self, branch: &Branch) -> Result<()> {
+        landing::require_unused(self.0, branch)
+    }
+
+    /// Returns the branch's tip, unless a landing is under way or was cut short. Whatever has put it there is then either
+    /// in the journal or the owner's own doing.
+    pub fn tip_unless_landing(self, branch: &Branch) -> Result<Option<Id>> {
+        let tip = self.0.refs.tip_of(branch)?;
+        if self.is_busy() || self.0.journal.ends_in_intent()? {
+            return Ok(None);
+        }
+        Ok(tip)
     }
 }
 

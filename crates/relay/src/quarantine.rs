@@ -197,7 +197,7 @@ impl Quarantine {
     }
 
     /// A commit with the files of `base`, and the history that merging `others` would have given it.
-    pub(crate) fn as_if_merged(&self, base: Id, others: &CommitSet) -> Result<Id> {
+    pub fn as_if_merged(&self, base: Id, others: &CommitSet) -> Result<Id> {
         if others.is_empty() {
             return Ok(base);
         }
@@ -205,26 +205,16 @@ impl Quarantine {
         self.add_placeholder(self.objects.tree_of(base)?, &parents)
     }
 
-    fn add_placeholder(&self, tree: Id, parents: &[Id]) -> Result<Id> {
-        let text = format!(
-            "{}author {NOBODY} 0 +0000\ncommitter {NOBODY} 0 +0000\n\n",
-            commit_start(tree, parents)
-        );
-        Ok(self.objects.add(ObjectKind::Commit, text.into_bytes())?)
+    /// Merges two commits into a placeholder. Where they conflict, its files have Git's markers.
+    pub fn merge_anyhow(&self, ours: Id, theirs: Id) -> Result<Id> {
+        self.store_placeholders()?;
+        let merge = self.objects.merge(ours, theirs, RenamedFolders::Follow)?;
+        self.add_placeholder(merge.tree, &[ours, theirs])
     }
 
-    /// They are Postern's own and tiny, so no limit of the owner's applies.
-    pub(crate) fn store_placeholders(&self) -> Result<()> {
-        self.store_added(ByteSize::gib(1))
-    }
-
-    /// Moves the objects that are in memory to the folder, where Git can read them too.
-    pub(crate) fn store_added(&self, limit: ByteSize) -> Result<()> {
-        self.objects.take_pack()?.map_or(Ok(()), |pack| self.receive(&mut pack.as_slice(), limit))
-    }
-
-    /// Makes a commit of `tree` that is the same each time. It has the date of its newest parent, since builds read that.
-    pub(crate) fn commit_for_checkout(&self, tree: Id, parents: &[Id]) -> Result<Id> {
+    /// Makes a commit of `tree` in memory, which is the same each time. It has the date of its newest parent, since builds
+    /// read that, and since a search through history would otherwise come to it last.
+    pub fn add_placeholder(&self, tree: Id, parents: &[Id]) -> Result<Id> {
         let mut time = 0;
         for parent in parents {
             time = time.max(self.objects.commit(*parent)?.committed_at);
@@ -235,6 +225,16 @@ impl Quarantine {
             "{start}author {signature}\ncommitter {signature}\n\nMerge the task into its base\n"
         );
         Ok(self.objects.add(ObjectKind::Commit, text.into_bytes())?)
+    }
+
+    /// They are Postern's own and tiny, so no limit of the owner's applies.
+    pub fn store_placeholders(&self) -> Result<()> {
+        self.store_added(ByteSize::gib(1))
+    }
+
+    /// Moves the objects that are in memory to the folder, where Git can read them too.
+    pub(crate) fn store_added(&self, limit: ByteSize) -> Result<()> {
+        self.objects.take_pack()?.map_or(Ok(()), |pack| self.receive(&mut pack.as_slice(), limit))
     }
 
     /// Packs with everything that `tip` reaches and `known` don't, and nothing that is foreign to both. Usually the

@@ -171,6 +171,11 @@ impl Submission {
         self.commits.last().copied().or(self.new)
     }
 
+    /// Returns the merge by which Postern has brought another branch in for the agent, if that is what it is.
+    pub fn catch_up_merge(&self) -> Option<Id> {
+        if self.via == Via::Files && self.merged { self.commits.last().copied() } else { None }
+    }
+
     /// Its commits, under the ids that they have here and those that they had in the agent's clone.
     pub(crate) fn ids(&self) -> impl Iterator<Item = &Id> {
         self.commits.iter().chain(self.original_ids.iter().flatten())

@@ -196,6 +196,7 @@ task-in-progress = in progress
 task-waits = waiting for the owner
 task-waits-review = waiting for the owner's review
 task-waits-answer = waiting for the owner to read a comment
+task-waits-parent = waiting for the owner, since the task before it was dropped
 task-waits-stuck = waiting for the owner, since its run is stuck
 task-agent = agent “{ $agent }”
 task-size = { $count ->

@@ -194,6 +194,7 @@ task-in-progress = en curso
 task-waits = a la espera del propietario
 task-waits-review = a la espera de la revisión del propietario
 task-waits-answer = a la espera de que el propietario lea un comentario
+task-waits-parent = a la espera del propietario, porque se descartó la tarea anterior
 task-waits-stuck = a la espera del propietario, porque su ejecución se atascó
 task-agent = agente «{ $agent }»
 task-size = { $count ->

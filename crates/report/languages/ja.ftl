@@ -137,6 +137,7 @@ task-in-progress = 進行中
 task-waits = オーナーの対応待ち
 task-waits-review = オーナーのレビュー待ち
 task-waits-answer = オーナーのコメント確認待ち
+task-waits-parent = 前のタスクが取り下げられ、オーナーの対応待ち
 task-waits-stuck = 実行が止まり、オーナーの対応待ち
 task-agent = エージェント「{ $agent }」
 task-size = { $count }ファイル、{ $lines }

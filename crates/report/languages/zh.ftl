@@ -137,6 +137,7 @@ task-in-progress = 进行中
 task-waits = 等待所有者处理
 task-waits-review = 等待所有者审阅
 task-waits-answer = 等待所有者查看评论
+task-waits-parent = 前一个任务已放弃，等待所有者处理
 task-waits-stuck = 运行受阻，等待所有者处理
 task-agent = 智能体“{ $agent }”
 task-size = { $count } 个文件，{ $lines }

@@ -50,6 +50,7 @@ pub struct Task {
 #[serde(rename_all = "snake_case")]
 pub enum TaskNeed {
     HeldWork,
+    DroppedParent,
     StuckRun,
     Question,
     Review,

@@ -127,8 +127,8 @@ fn findings(submission: &Submission) -> String {
 }
 
 /// Words the next step for an agent. Only a rebase can be asked of both kinds of reader, and in different ways.
-pub fn hint(hint: &Hint, reader: Reader) -> &str {
-    match hint {
+pub fn hint(hint: &Hint, reader: Reader) -> String {
+    let words = match hint {
         Hint::Text(text) => text,
         Hint::Owner(_) => "only the owner can mend this, so keep your work and tell them",
         Hint::Rebase if reader == Reader::Git => "run `git pull --rebase`, and push again",
@@ -138,9 +138,13 @@ pub fn hint(hint: &Hint, reader: Reader) -> &str {
         Hint::ReadFilesAgain => {
             "read those files again at the commit that get_head gives, and send it as baseCommit"
         }
-        Hint::MatchBase => {
-            "nothing was saved; read those files on the base branch, use commit_files to make the lines in conflict the same \
-             as there, call this again, and then redo your change"
+        Hint::SendResolution { their_commit } => {
+            return format!(
+                "nothing was saved; call this again with theirCommit {their_commit}, and with each of these paths in resolved"
+            );
+        }
+        Hint::AskForConflicts => {
+            "nothing was saved; call this with no arguments, to get the conflicts as they are now"
         }
         Hint::FindPath => "find the path with list_files or search_code",
         Hint::ListFolder => "list a folder with list_files; a submodule's content isn't shared",
@@ -175,5 +179,6 @@ pub fn hint(hint: &Hint, reader: Reader) -> &str {
             "leave LFS files out of your commits; to check out only their pointers, set GIT_LFS_SKIP_SMUDGE=1"
         }
         Hint::NameExpectedTree => "send it with expectedTree, or make it with --no-renames",
-    }
+    };
+    words.to_owned()
 }

@@ -55,7 +55,13 @@ pub fn quote(
     commits: &[Id],
     anchor: CommentAnchor,
 ) -> Result<(Id, CommentLocation)> {
-    let CommentAnchor { lines, is_removed, .. } = anchor;
+    let CommentAnchor { mut lines, other_path, is_removed, .. } = anchor;
+    if let Some(other_path) = other_path
+        && !has_file(objects, commits, &lines.path)?
+        && has_file(objects, commits, &other_path)?
+    {
+        lines.path = other_path;
+    }
     let path = &lines.path;
     let range = indices_of(&lines);
     if range.len() > MAX_QUOTED_LINES {
@@ -75,9 +81,17 @@ pub fn quote(
     }
     let searched = list(commits.iter().map(|commit| commit.short()));
     let message = format!("the task has no file at {path:.200}, as of {searched}");
-    let hint =
-        format!("give the path from the top of the repository, of a file under {MAX_FILE_SIZE}");
+    let hint = format!("name a file that the task has, and that is under {MAX_FILE_SIZE}");
     Err(Code::NotFound.problem(message, hint).into())
+}
+
+fn has_file(objects: &Objects, commits: &[Id], path: &str) -> Result<bool> {
+    for &commit in commits {
+        if objects.leaf(objects.tree_of(commit)?, path.as_bytes())?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Moves each comment on lines to where those are in `target`.

@@ -24,6 +24,7 @@ pub fn version_at(objects: &Objects, task: &Task, tip: Id) -> Result<WorkVersion
     let mut forks = span.forks(objects, tip)?;
     if span.is_shown_as_merged(&forks) {
         forks.extend(span.base);
+        forks.extend(span.parent);
     }
     Ok(WorkVersion { tip, forks: forks.into_iter().collect(), base: task.base.clone() })
 }

@@ -57,6 +57,15 @@ pub enum TaskEntryKind {
     Merged,
     Closed,
     Reopened,
+    Edited,
+    Retargeted,
+    /// The owner has moved the branch with Git.
+    BranchChanged,
+    /// The owner has taken the task's merge back.
+    Reverted,
+    ParentRevised,
+    ParentMerged,
+    ParentDropped,
 }
 
 impl fmt::Display for TaskEntryKind {
@@ -139,6 +148,13 @@ impl TaskEntry {
             (TaskEntryKind::Merged, _) => format!("merged the task, at {commit}"),
             (TaskEntryKind::Closed, _) => "closed the task".to_owned(),
             (TaskEntryKind::Reopened, _) => "reopened the task".to_owned(),
+            (TaskEntryKind::Edited, _) => "edited the task".to_owned(),
+            (TaskEntryKind::Retargeted, _) => "changed what the task builds on".to_owned(),
+            (TaskEntryKind::BranchChanged, _) => format!("changed the branch by hand, to {commit}"),
+            (TaskEntryKind::Reverted, _) => format!("reverted the task's merge, with {commit}"),
+            (TaskEntryKind::ParentRevised, _) => "revised the task before this one".to_owned(),
+            (TaskEntryKind::ParentMerged, _) => "merged the task before this one".to_owned(),
+            (TaskEntryKind::ParentDropped, _) => "dropped the task before this one".to_owned(),
         }
     }
 }
@@ -173,7 +189,7 @@ fn parse_file_lines(typed: &str) -> Option<FileLines> {
     if first == 0 || last < first {
         return None;
     }
-    Some(FileLines { path: path.trim_start_matches("./").to_owned(), range: first..=last })
+    Some(FileLines { path: path.to_owned(), range: first..=last })
 }
 
 impl fmt::Display for FileLines {
@@ -207,6 +223,8 @@ pub struct CommentAnchor {
     pub lines: FileLines,
     /// The commit in which the lines are counted. `None` for what the owner last read, or else the task's newest work.
     pub commit: Option<Id>,
+    /// The path that is meant if the commit has no file at that of `lines`.
+    pub other_path: Option<String>,
     /// That commit is from before the task's work, which removes them.
     pub is_removed: bool,
 }

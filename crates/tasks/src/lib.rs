@@ -19,6 +19,7 @@ mod store;
 mod check;
 mod entry;
 mod error;
+mod parent;
 mod record;
 mod repo_snapshot;
 mod run;
@@ -32,10 +33,11 @@ pub use comparison::Comparison;
 pub use entry::{Author, CommentAnchor, CommentLocation, FileLines, TaskEntry, TaskEntryKind};
 pub use error::{Error, Result};
 pub use operations::{
-    CLONE_SETTINGS, Conversation, DiffSides, MAX_BODY_SIZE, MAX_COMMENT_SIZE, MergeMethod,
-    MergeRequest, Merged, NewTask, Review, Rewrite, RunClaim, RunProgress, Settings, Tally, Tasks,
-    Update,
+    CLONE_SETTINGS, Conversation, DiffSides, LeftConflict, MAX_BODY_SIZE, MAX_COMMENT_SIZE,
+    MergeMethod, MergeQueue, MergeRequest, Merged, NewTask, Reverted, Review, Rewrite, RunClaim,
+    RunProgress, Settings, Tally, TaskEdit, TaskStart, Tasks, UnsandboxedChecks, Update,
 };
+pub use parent::{Parent, ParentState};
 pub use record::Issue;
 pub use run::{
     Run, RunAction, RunActionKind, RunPlan, RunProblem, RunState, RunStatus, SavedWayIn,

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use bstr::BString;
 use postern_git::{
     CommitSet, Id, Merge, Node, Objects, Order, RenamedFolders, RunningDiff, TreeDiff,
 };
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 
 /// The commits that identify a change to read. A span names no branch, so it gives the same change however they move.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ChangeSpan {
     pub tip: Id,
     /// A commit of the base. What came from it is left out.
@@ -19,6 +20,11 @@ pub struct ChangeSpan {
     /// Earlier commits that are left out as if the base had them: squashed work, and what came from a former base.
     #[serde(default)]
     pub left_out: CommitSet,
+    /// Earlier commits that are not the task's either, but whose changes a later merge has taken out of its files.
+    #[serde(default)]
+    pub shed: CommitSet,
+    /// The tip of the unmerged task that it comes after.
+    pub parent: Option<Id>,
     /// The work is taken from this commit on, although the base's history has some of it.
     pub redo_from: Option<Id>,
     /// The tip of earlier work, to leave out too.
@@ -69,6 +75,8 @@ impl ChangeSpan {
             tip,
             base,
             left_out: CommitSet::default(),
+            shed: CommitSet::default(),
+            parent: None,
             redo_from: None,
             since: None,
             since_forks: None,
@@ -92,10 +100,30 @@ impl ChangeSpan {
 
     /// Lists the commits that the base lacks, parents first.
     pub fn commits(&self, objects: &Objects) -> Result<Vec<Node>> {
-        match self.redo_from {
-            Some(from) => Ok(objects.commits([self.tip], [from])?),
-            None => Ok(objects.commits([self.tip], self.left_out.iter().chain(self.base))?),
+        if let Some(from) = self.redo_from {
+            return Ok(objects.commits([self.tip], [from])?);
         }
+        let known = self.left_out.iter().chain(self.shed.iter()).chain(self.base);
+        Ok(objects.commits([self.tip], known)?)
+    }
+
+    /// Whether Git still has every commit that the span names.
+    pub(crate) fn is_readable(&self, objects: &Objects) -> bool {
+        let mut named =
+            self.left_out.iter().chain(self.shed.iter()).chain(self.base).chain([self.tip]);
+        named.all(|commit| objects.has_commit(commit).unwrap_or(false))
+    }
+
+    /// Returns one commit that the change can be measured from, which is made in `quarantine` if there are several forks.
+    pub(crate) fn single_fork(&self, quarantine: &Quarantine) -> Result<Option<Id>> {
+        let mut forks = self.forks(&quarantine.objects, self.tip)?.into_iter();
+        let Some(mut merged) = forks.next() else {
+            return Ok(None);
+        };
+        for fork in forks {
+            merged = quarantine.merge_anyhow(merged, fork)?;
+        }
+        Ok(Some(merged))
     }
 
     /// Merges the work into `base`, and nothing that is left out of it.
@@ -142,15 +170,19 @@ impl ChangeSpan {
         })
     }
 
-    /// Returns what merging the work would do to `base`.
+    /// Returns what merging the work would do to `base`, once that had the task which it comes after.
     fn change_as_merged(&self, repository: &Repository, base: Id) -> Result<NetChange> {
         let quarantine = Quarantine::for_previews(repository)?;
-        let merge = self.merge_into(&quarantine, base)?;
+        let onto = match self.parent {
+            Some(parent) => quarantine.merge_anyhow(base, parent)?,
+            None => base,
+        };
+        let merge = self.merge_into(&quarantine, onto)?;
         Ok(NetChange {
             tip: self.tip,
             baseline: Baseline::Base,
-            start: Some(base),
-            trees: (quarantine.objects.tree_of(base)?, merge.tree),
+            start: self.parent.or(Some(base)),
+            trees: (quarantine.objects.tree_of(onto)?, merge.tree),
             objects: ChangeObjects::Quarantine(quarantine),
         })
     }
@@ -226,22 +258,34 @@ impl NetChange {
         }
     }
 
-    /// Has Git begin on the text of the change, or of its list of files.
-    pub fn start_printing(self, is_summary: bool) -> Result<PrintableChange> {
+    /// Whether it changes anything at one of these paths, or under it.
+    pub fn touches_any(&self, paths: &[BString]) -> postern_relay::Result<bool> {
+        let objects = self.objects();
+        for path in paths {
+            if objects.entry(self.trees.0, path)? != objects.entry(self.trees.1, path)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Has Git begin on the text of the change, or of its list of files. With any `paths`, that has only those.
+    pub fn start_printing(self, is_summary: bool, paths: Vec<BString>) -> Result<PrintableChange> {
         let style = if is_summary { TreeDiff::Summary } else { TreeDiff::Usual };
-        let diff = self.objects().git().start_diff(self.trees, style)?;
-        Ok(PrintableChange { diff, change: self })
+        let diff = self.objects().git().start_diff(self.trees, style, &paths)?;
+        Ok(PrintableChange { diff, paths, change: self })
     }
 }
 
 /// A net change whose text Git is already making.
 pub struct PrintableChange {
     diff: RunningDiff,
+    paths: Vec<BString>,
     pub change: NetChange,
 }
 
 impl PrintableChange {
     pub fn write(self, output: &mut dyn Write) -> postern_relay::Result<()> {
-        write_net_diff(self.change.objects(), self.change.trees, self.diff, output)
+        write_net_diff(self.change.objects(), self.change.trees, &self.paths, self.diff, output)
     }
 }

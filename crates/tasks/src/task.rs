@@ -5,10 +5,12 @@ use std::fmt;
 use jiff::Timestamp;
 use postern_git::{Branch, DiffSize, Id};
 use postern_relay::{Code, OwnerHint, Problem, Submission};
+use postern_text::quote;
 use serde::Serialize;
 
 use crate::check::{CheckResult, CheckState};
 use crate::comparison::Comparison;
+use crate::parent::{Parent, ParentState};
 use crate::record::{RecordedMerge, TaskRecord};
 use crate::run::Run;
 use crate::span::ChangeSpan;
@@ -75,6 +77,10 @@ pub struct Task {
     /// Why pruning leaves the branch, if the task is merged.
     pub kept: Option<KeptBecause>,
     pub run: Option<Run>,
+    /// The task that it was put after, even if that has been merged since.
+    pub parent: Option<Parent>,
+    /// Its branch lacks some of its parent's work, or has some that the parent or the base doesn't have in that form.
+    pub is_behind_parent: bool,
     pub(crate) record: TaskRecord,
 }
 
@@ -98,6 +104,8 @@ impl Task {
             unread: 0,
             kept: None,
             run: None,
+            parent: None,
+            is_behind_parent: false,
             record,
         }
     }
@@ -121,6 +129,7 @@ impl Task {
     /// Returns the owner's title for the task, or else the subject of its first commit.
     pub fn title(&self) -> &str {
         if !self.record.is_assigned
+            && !self.record.is_retitled
             && let Some(comparison) = &self.comparison
             && let Some(subject) = &comparison.first_subject
         {
@@ -211,7 +220,72 @@ impl Task {
 
     /// Returns the size of the task's own change. For a task that is over, that is the size with which it ended, if it is known.
     pub fn size_of_work(&self) -> Option<DiffSize> {
-        self.comparison.as_ref().map(|comparison| comparison.size)
+        match &self.comparison {
+            Some(comparison) if !self.is_branch_merged() => Some(comparison.size),
+            _ => self.record.final_change.as_ref().map(|change| change.size),
+        }
+    }
+
+    /// Returns how many commits a pruned task had.
+    pub fn final_commit_count(&self) -> usize {
+        self.record.final_change.as_ref().map_or(0, |change| change.commits)
+    }
+
+    /// Whether its branch has been cleared away, so that only its record is left.
+    pub fn is_pruned(&self) -> bool {
+        self.record.is_former || (self.record.is_pruned && self.tip.is_none())
+    }
+
+    /// Whether it is merged or closed.
+    pub fn is_over(&self) -> bool {
+        matches!(self.state(), TaskState::Merged | TaskState::Closed)
+    }
+
+    /// Returns the task that must be merged before this one can be.
+    pub fn awaited_parent(&self) -> Option<&Parent> {
+        let parent = self.parent.as_ref()?;
+        if parent.state == ParentState::Merged || self.is_branch_merged() {
+            None
+        } else {
+            Some(parent)
+        }
+    }
+
+    /// Whether it comes after another task, or ever has.
+    pub fn was_stacked(&self) -> bool {
+        self.record.parents().next().is_some()
+    }
+
+    /// Whether it waits for a task that will never be merged.
+    pub fn is_parent_dropped(&self) -> bool {
+        self.awaited_parent().is_some_and(|parent| parent.state == ParentState::Dropped)
+    }
+
+    /// Returns the branch that its agent should keep up with: its parent's, and once that is merged, its base.
+    pub fn upstream(&self) -> Option<&Branch> {
+        self.awaited_parent().map(|parent| &parent.branch).or(self.base.as_ref())
+    }
+
+    /// Returns the command that puts the task's own commits on top of [`Self::upstream`], in a clone that has fetched.
+    pub fn rebase_command(&self) -> Option<String> {
+        let upstream = quote(&format!("origin/{}", self.upstream()?));
+        let comparison = self.comparison.as_ref()?;
+        match comparison.fork {
+            Some(fork) if self.parent.is_some() || !comparison.left_out().is_empty() => {
+                Some(format!("git rebase --onto {upstream} {fork}"))
+            }
+            _ => Some(format!("git rebase {upstream}")),
+        }
+    }
+
+    /// Says how any agent catches up with [`Self::upstream`]. It is empty if the task has no base or no branch.
+    pub fn advice_to_rebase(&self) -> String {
+        let Some(rebase) = self.rebase_command() else {
+            return String::new();
+        };
+        format!(
+            "To catch up, call merge_base_branch or, in a clone, run `git fetch origin && {rebase} && git push --force-with-lease`."
+        )
     }
 
     pub fn would_conflict(&self) -> bool {
@@ -250,20 +324,21 @@ impl Task {
         if self.tip.is_none() {
             return Err(self.missing_branch());
         }
-        let Some(base) = &self.base else {
-            return Err(self.missing_base());
-        };
-        let Some(comparison) = &self.comparison else {
-            let name = self.name();
-            return Err(Code::NotFound.problem(
-                format!("{base}, the base of {name}, has been deleted or renamed"),
-                OwnerHint::ReplaceDeletedBase { task: name.to_owned() },
-            ));
-        };
-        Ok((base, comparison))
+        match (&self.base, &self.comparison) {
+            (Some(base), Some(comparison)) => Ok((base, comparison)),
+            _ => Err(self.missing_base()),
+        }
     }
 
-    fn missing_branch(&self) -> Problem {
+    pub(crate) fn require_unpruned(&self) -> Result<(), Problem> {
+        if !self.is_pruned() {
+            return Ok(());
+        }
+        let message = format!("{} has been cleared away, so it can only be read", self.name());
+        Err(Code::Conflict.problem(message, "hand out a new task"))
+    }
+
+    pub(crate) fn missing_branch(&self) -> Problem {
         let name = self.name();
         match self.held.last() {
             Some(held) => Code::NotFound.problem(
@@ -277,8 +352,14 @@ impl Task {
         }
     }
 
-    fn missing_base(&self) -> Problem {
+    pub(crate) fn missing_base(&self) -> Problem {
         let name = self.name();
+        if let Some(base) = &self.base {
+            return Code::NotFound.problem(
+                format!("{base}, the base of {name}, has been deleted or renamed"),
+                OwnerHint::ReplaceDeletedBase { task: name.to_owned() },
+            );
+        }
         match &self.lost_base {
             // The task's own branch stands for a base that nothing shows.
             Some(base) if *base == self.branch => Code::NotFound.problem(
@@ -315,7 +396,13 @@ mod tests {
     }
 
     fn merged_at(tip: Id) -> TaskRecord {
-        let merge = RecordedMerge { tip, commit: commit(9), at: Timestamp::UNIX_EPOCH };
+        let merge = RecordedMerge {
+            tip,
+            commit: commit(9),
+            at: Timestamp::UNIX_EPOCH,
+            old_base: None,
+            by_hand: None,
+        };
         TaskRecord {
             merge: Some(merge),
             is_merged: true,

@@ -92,6 +92,15 @@ pub fn word(hint: OwnerHint) -> String {
         AskAgentToRebase { base, .. } => {
             format!("nothing was changed; if {base} is shared, ask the agent in a comment to rebase onto it")
         }
+        MergeParentFirst { parent, .. } => format!("nothing was changed; merge {parent} first"),
+        LeaveDroppedParent { task, base } => {
+            format!("to go on with only its own changes, run `postern task retarget {task} {base}`")
+        }
+        BringStackUpToDate { task, parent } => {
+            format!("nothing was run; have {parent} catch up with its base, and then {task} with {parent}")
+        }
+        CheckOutBase { base } => format!("switch to {base} with `git switch`"),
+        RevertByHand { base } => format!("nothing was changed; in a terminal, on {base}, use `git revert`"),
         LeaveOutInheritedCommits => {
             "nothing was changed; choose Squash or Rebase, which take only the task's own changes".into()
         }
@@ -103,6 +112,7 @@ pub fn word(hint: OwnerHint) -> String {
         }
 
         PruneTask => "press \"Clear it away\" on the task's page".into(),
+        CloseWithoutDeleting => "close it instead, and delete its branch with Git".into(),
         DecideOnHeldWork { number } => format!("open submission {number}, and accept or reject it"),
         LookAtNewWork => "the task's page shows it".into(),
         FinishInWorktree => "`git worktree list` shows where; finish there, and try again".into(),

@@ -54,6 +54,11 @@ pub fn sections(workspace: &Workspace, status: &StatusView) -> Result<Vec<String
     sections.extend(section(BOLD, "Waiting for you", describe_held(&inbox.held)));
     sections.extend(section(BOLD, "Tasks that need you", needing_you));
     sections.extend(section(BOLD, "In progress", in_progress));
+    sections.extend(section(
+        BOLD,
+        "Stacks, in the order of merging",
+        describe_stacks(&inbox.stacks()),
+    ));
     sections.extend(section(BOLD, "Done", describe_done(&done)));
     let heading = format!("Other branches, against {current_branch}");
     sections.extend(section(BOLD, &heading, describe_branches(&status.other_branches())));
@@ -117,10 +122,28 @@ fn with_next_steps(task: &TaskView) -> String {
     if task.needs == Some(Need::Review) && task.merged_on.is_none() {
         steps.push(format!("`postern diff {name}`, then comment or merge"));
     }
+    if task.needs == Some(Need::DroppedParent)
+        && let Some(base) = &task.base
+    {
+        let base = quote(base.as_str());
+        steps.push(format!(
+            "`postern task retarget {name} {base}` goes on with only its own changes"
+        ));
+    }
     if steps.is_empty() {
         return tasks::describe(task);
     }
     format!("{}\n    {}", tasks::describe(task), list(steps))
+}
+
+fn describe_stacks(stacks: &[Vec<&TaskView>]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for stack in stacks {
+        let tasks: Vec<String> =
+            stack.iter().map(|task| format!("{} ({})", escape(&task.name), task.state)).collect();
+        lines.push(format!("  {}", tasks.join(" > ")));
+    }
+    lines
 }
 
 fn describe_done(done: &[&TaskView]) -> Vec<String> {

@@ -12,7 +12,8 @@ use crate::terminal::{self, BOLD};
 /// Make a branch and a token for a task, and print what to give the agent
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern task add fix 'Round prices half up'\n  \
-    postern task add port 'Port the parser' --body-file plan.md --base release\n  postern task add crash --issue 42")]
+    postern task add port 'Port the parser' --body-file plan.md --base release\n  \
+    postern task add docs 'Document it' --after port\n  postern task add crash --issue 42")]
 pub struct Args {
     /// Its branch will be agent/NAME, and its token NAME
     name: String,

@@ -1,7 +1,5 @@
 //! Taking up every run and connection that is still wanted, as after a restart.
 
-use postern_tasks::TaskState;
-
 use super::start::arguments_to_take_up;
 use crate::background::{Started, Starting};
 use crate::connecting::ConnectPlan;
@@ -64,7 +62,7 @@ fn start_all_in(workspace: &Workspace) -> Result<Vec<BeingTakenUp>> {
     let tasks = workspace.tasks()?;
     let mut begun = Vec::new();
     for task in tasks.list()? {
-        if matches!(task.state(), TaskState::Merged | TaskState::Closed) {
+        if task.is_over() {
             continue;
         }
         let mut commands = Vec::new();

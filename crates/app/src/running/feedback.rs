@@ -1,7 +1,9 @@
 //! Finding what a task's agent should hear of and hasn't. Each thing is found once.
 
 use postern_relay::{Branch, Id, PathPatterns, Tips, digest};
-use postern_tasks::{Author, CheckResult, CheckState, Task, TaskEntry, TaskEntryKind, Tasks};
+use postern_tasks::{
+    Author, CheckResult, CheckState, ParentState, Task, TaskEntry, TaskEntryKind, Tasks,
+};
 
 use super::memory::{Feedback, Landing, Memory};
 use crate::error::Result;
@@ -23,7 +25,12 @@ impl FeedbackSearch<'_> {
     /// Adds all that is new to what is pending, and returns the task as it was found.
     pub fn collect(&self, branch: &Branch, memory: &mut Memory) -> Result<Task> {
         let task = self.collect_from_conversation(branch, memory)?;
+        // Until the owner says what it is to build on, there is nothing to mend it against.
+        if task.is_parent_dropped() {
+            return Ok(task);
+        }
         collect_conflict(&task, memory);
+        collect_parents_move(&task, memory);
         for result in task.checks.iter().filter(|result| result.state == CheckState::Failed) {
             self.collect_failure(&task, result, memory)?;
         }
@@ -109,15 +116,12 @@ impl FeedbackSearch<'_> {
         if result.check.show_output {
             return true;
         }
-        let (Some(base), Some(comparison)) = (&task.base, &task.comparison) else {
-            return false;
-        };
-        // A check has all of the base, while the gate stops at a likely secret (invariant 15).
-        let tips =
-            Tips::from([(base.clone(), comparison.base), (task.branch.clone(), comparison.tip)]);
+        // A check has all of the base and of the tasks below, while the gate stops at a likely secret (invariant 15).
+        let is_all_shared =
+            |tips: Tips| self.workspace.owner().check_for_secrets(tips, self.exempt_paths).is_ok();
         self.is_in_own_sandbox
             && result.check.is_sandboxed
-            && self.workspace.owner().check_for_secrets(tips, self.exempt_paths).is_ok()
+            && self.tasks.tips_in_checks(task).is_ok_and(is_all_shared)
     }
 }
 
@@ -136,7 +140,7 @@ fn collect_entry(task: &Task, entry: &TaskEntry, memory: &mut Memory) {
     }
     let is_owners_word = match entry.kind {
         Comment => entry.author == Author::Owner && !entry.is_resolved,
-        Rejected | Undone | Reopened => true,
+        Rejected | Undone | Reopened | Edited | Retargeted => true,
         _ => false,
     };
     if is_owners_word || entry.kind == Accepted {
@@ -192,7 +196,8 @@ fn collect_conflict(task: &Task, memory: &mut Memory) {
     let Some(comparison) = &task.comparison else {
         return;
     };
-    let Some(paths) = &comparison.conflicts else {
+    // A task that waits for another can only keep up with that.
+    let (Some(paths), None) = (&comparison.conflicts, task.awaited_parent()) else {
         memory.told_conflict = None;
         return;
     };
@@ -200,5 +205,25 @@ fn collect_conflict(task: &Task, memory: &mut Memory) {
     if memory.told_conflict.as_ref() != Some(&key) {
         memory.told_conflict = Some(key);
         memory.pending.push(Feedback::Conflict { paths: paths.clone() });
+    }
+}
+
+/// The agent is told once its parent's own agent has come to rest, and not at each of that one's pushes.
+fn collect_parents_move(task: &Task, memory: &mut Memory) {
+    let is_pending = |feedback: &Feedback| *feedback == Feedback::ParentMoved;
+    let (Some(parent), true) = (&task.parent, task.is_behind_parent) else {
+        memory.told_parent = None;
+        memory.pending.retain(|feedback| !is_pending(feedback));
+        return;
+    };
+    let key = match parent.state {
+        ParentState::Changing => return,
+        ParentState::Merged => "merged".to_owned(),
+        _ => parent.tip.map(String::from).unwrap_or_default(),
+    };
+    let is_news = memory.told_parent.replace(key.clone()) != Some(key);
+    // What it is told of a conflict has the same command.
+    if is_news && memory.told_conflict.is_none() && !memory.pending.iter().any(is_pending) {
+        memory.pending.push(Feedback::ParentMoved);
     }
 }

@@ -10,6 +10,8 @@ const MAX_LANDINGS_REMEMBERED: usize = 8;
 pub struct Memory {
     /// The agent's own name for the conversation.
     pub session: Option<String>,
+    /// The run has got past waiting for the task that its own comes after.
+    pub has_begun: bool,
     /// A turn has ended in that session, so the agent knows its task.
     pub is_briefed: bool,
     /// What the next prompt is to hold. It stays here until the turn that it began has ended.
@@ -32,6 +34,7 @@ pub struct Memory {
     pub told_failures: Vec<String>,
     pub told_hold: Option<String>,
     pub told_leftovers: Option<String>,
+    pub told_parent: Option<String>,
     pub told_push_failure: Option<String>,
 
     /// The latest, newest first. What the owner does to the branch is measured from there, so that a commit which they
@@ -47,6 +50,7 @@ impl Default for Memory {
     fn default() -> Self {
         Self {
             session: None,
+            has_begun: false,
             is_briefed: false,
             pending: vec![Feedback::Task],
             is_in_turn: false,
@@ -59,6 +63,7 @@ impl Default for Memory {
             told_failures: Vec::new(),
             told_hold: None,
             told_leftovers: None,
+            told_parent: None,
             told_push_failure: None,
             landings: Vec::new(),
             sent: None,
@@ -110,6 +115,8 @@ pub enum Feedback {
     Conflict {
         paths: Vec<String>,
     },
+    /// The task before it has been revised or merged.
+    ParentMoved,
     FailedCheck {
         name: String,
         output: Option<String>,

@@ -62,6 +62,7 @@ pub fn compose(
             }
             Feedback::BranchMoved { from, to } => about_move(task, *from, *to),
             Feedback::Conflict { paths } => about_conflict(task, paths),
+            Feedback::ParentMoved => about_parent(task),
             Feedback::FailedCheck { name, output } => about_failure(name, output.as_deref()),
             Feedback::Leftovers(listing) => about_leftovers(listing),
             Feedback::NotPushed(output) => about_push(task, output),
@@ -101,6 +102,13 @@ fn briefing(task: &Task, is_in_own_sandbox: bool) -> String {
         task.branch,
         base_of(task)
     );
+    if let Some(parent) = task.awaited_parent() {
+        text += &format!(
+            "- Your task comes after the one on {}, which is merged first. Its commits are not yours: leave them as they \
+             are, and rebase only when a prompt gives you the command.\n",
+            quote(&format!("origin/{}", parent.branch))
+        );
+    }
     if is_in_own_sandbox {
         text += "- You are in a sandbox, which reaches only the hosts that the owner allows. If you need another, say so.\n";
     }
@@ -146,6 +154,11 @@ fn about_decision(entry: &TaskEntry, task: &Task) -> (String, String) {
             "a rejection",
         ),
         TaskEntryKind::Undone => ("Don't make that change again.".to_owned(), "an undone submission"),
+        TaskEntryKind::Edited => ("See that your work does what the task now asks.".to_owned(), "your edit"),
+        TaskEntryKind::Retargeted if task.awaited_parent().is_some() => {
+            ("Go on with the task.".to_owned(), "another task to come after")
+        }
+        TaskEntryKind::Retargeted => (how_to_rebase(task), "another base"),
         _ => ("Go on with the task.".to_owned(), "the task's reopening"),
     };
     (format!("{}\n{advice}\n", section(entry)), reason.to_owned())
@@ -161,14 +174,33 @@ fn about_move(task: &Task, from: Id, to: Id) -> (String, String) {
     (text, "your commit".to_owned())
 }
 
+fn how_to_rebase(task: &Task) -> String {
+    let rebase = task.rebase_command().unwrap_or_else(|| format!("git rebase {}", base_of(task)));
+    format!(
+        "Run `git fetch` and `{rebase}`, and resolve each conflict so that both sides' changes are kept."
+    )
+}
+
 fn about_conflict(task: &Task, paths: &[String]) -> (String, String) {
     let text = format!(
-        "### Your work conflicts with its base\n\nIn:\n\n{}\n\
-         Run `git fetch` and `git rebase {}`, and resolve each conflict so that both sides' changes are kept.\n",
+        "### Your work conflicts with its base\n\nIn:\n\n{}\n{}\n",
         block(&some_of(paths)),
-        base_of(task)
+        how_to_rebase(task)
     );
     (text, "a conflict with the base".to_owned())
+}
+
+fn about_parent(task: &Task) -> (String, String) {
+    let name = task.parent.as_ref().map_or("", |parent| &parent.name);
+    let (change, reason) = match task.awaited_parent() {
+        Some(_) => ("revised", format!("the revision of {name}")),
+        None => ("merged", format!("the merge of {name}")),
+    };
+    let text = format!(
+        "### The task before yours has been {change}\n\n{} Then see that your work still fits.\n",
+        how_to_rebase(task)
+    );
+    (text, reason)
 }
 
 fn about_failure(name: &str, output: Option<&str>) -> (String, String) {

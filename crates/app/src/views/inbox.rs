@@ -1,6 +1,6 @@
 //! All that needs the owner in one repository, and all that doesn't yet.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use postern_relay::{Branch, Id, Submission};
 use serde::{Serialize, Serializer};
@@ -67,6 +67,29 @@ impl Inbox {
     /// The tasks of which there is anything to say.
     pub fn active_tasks(&self) -> impl Iterator<Item = &TaskView> {
         self.tasks.iter().filter(|task| !task.is_idle)
+    }
+
+    /// Lists each line of tasks that wait for each other, from the first to be merged to one that nothing comes after.
+    pub fn stacks(&self) -> Vec<Vec<&TaskView>> {
+        let by_name: HashMap<&str, &TaskView> =
+            self.tasks.iter().map(|task| (task.name.as_str(), task)).collect();
+        // A dropped parent's name may be another task's by now.
+        let parent_of = |task: &TaskView| {
+            if task.is_parent_dropped { None } else { by_name.get(task.after.as_deref()?).copied() }
+        };
+        let waiting = || self.tasks.iter().filter(|task| task.after.is_some() && !task.is_over());
+        let parents: HashSet<&str> = waiting().filter_map(|task| task.after.as_deref()).collect();
+        let mut stacks = Vec::new();
+        for last in waiting().filter(|task| !parents.contains(task.name.as_str())) {
+            let line = std::iter::successors(Some(last), |task| parent_of(task));
+            let mut stack: Vec<&TaskView> = line.collect();
+            stack.reverse();
+            if stack.len() > 1 {
+                stacks.push(stack);
+            }
+        }
+        stacks.sort_by_key(|stack| &stack[0].name);
+        stacks
     }
 
     /// The waiting submissions that are not the newest of a task, such as those that are set aside.

@@ -9,6 +9,8 @@ use serde::Serialize;
 pub enum Need {
     /// A submission waits to be accepted or rejected.
     HeldWork,
+    /// The task that it comes after has been dropped, so it can't be merged as it is.
+    DroppedParent,
     /// The task's run has stopped for the owner, or was cut off before there was anything to review.
     StuckRun,
     /// An agent has written something that the owner hasn't read, without asking for review.
@@ -25,7 +27,13 @@ impl Need {
         if !task.held.is_empty() {
             return Some(Self::HeldWork);
         }
-        if matches!(task.state(), TaskState::Open | TaskState::Ready)
+        if task.is_pruned() {
+            return None;
+        }
+        if !task.is_over() && task.is_parent_dropped() {
+            return Some(Self::DroppedParent);
+        }
+        if !task.is_over()
             && let Some(run) = &task.run
         {
             let is_cut_off = run.was_interrupted() && task.state() == TaskState::Open;

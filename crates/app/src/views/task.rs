@@ -17,6 +17,8 @@ pub struct TaskView {
     pub name: String,
     pub branch: Branch,
     pub base: Option<Branch>,
+    /// The name of the task that must be merged before it.
+    pub after: Option<String>,
     pub title: String,
     pub state: TaskState,
     pub needs: Option<Need>,
@@ -39,6 +41,13 @@ pub struct TaskView {
     pub unread: usize,
     pub checks: Vec<CheckView>,
     pub run: Option<RunView>,
+    /// Its branch has been cleared away. `commits` and `size` are then those with which it ended.
+    pub pruned: bool,
+    /// Its branch lacks the latest of the task that it came after, or has commits which that no longer has.
+    #[serde(skip)]
+    pub is_behind_parent: bool,
+    #[serde(skip)]
+    pub is_parent_dropped: bool,
     #[serde(skip)]
     pub progress: TaskProgress,
     /// Some of its work has reached its base's history, and the base's files lack it.
@@ -66,6 +75,7 @@ pub enum TaskProgress {
     /// The branch doesn't exist until a held submission is accepted.
     OnlyHeldWork,
     BranchDeleted,
+    Pruned,
     NoBase,
 }
 
@@ -92,10 +102,11 @@ impl TaskView {
     pub(crate) fn of(task: &Task) -> Self {
         let comparison = task.comparison.as_ref();
         let conflicting_paths = comparison.and_then(|comparison| comparison.conflicts.clone());
-        Self {
+        let mut view = Self {
             name: task.name().to_owned(),
             branch: task.branch.clone(),
             base: task.base.clone(),
+            after: task.awaited_parent().map(|parent| parent.name.clone()),
             title: task.title().to_owned(),
             state: task.state(),
             needs: Need::of(task),
@@ -111,11 +122,20 @@ impl TaskView {
             unread: task.unread,
             checks: task.checks.iter().map(CheckView::of).collect(),
             run: task.run.as_ref().map(RunView::of),
+            pruned: task.is_pruned(),
+            is_behind_parent: task.is_behind_parent,
+            is_parent_dropped: task.is_parent_dropped(),
             progress: TaskProgress::of(task),
             has_lost_work: task.has_lost_work(),
             kept_because: task.kept,
             is_idle: !task.has_news(),
+        };
+        if view.pruned {
+            view.after = None;
+            view.commits = task.final_commit_count();
+            view.size = task.size_of_work().unwrap_or_default();
         }
+        view
     }
 
     /// Whether the branch has commits that its base lacks. Only then do its size, conflicts and checks matter.
@@ -143,6 +163,9 @@ impl TaskView {
 
 impl TaskProgress {
     fn of(task: &Task) -> Self {
+        if task.is_pruned() && task.held.is_empty() {
+            return Self::Pruned;
+        }
         if task.is_branch_merged() {
             return Self::InBase;
         }

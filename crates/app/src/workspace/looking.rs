@@ -6,20 +6,22 @@
 
 use std::io::Write;
 
+use bstr::BString;
 use postern_git::CommitSet;
 use postern_relay::{Branch, Submission, SubmissionContext, WorkVersion};
-use postern_tasks::{Look, PrintableChange, Rewrite, Task, Tasks};
+use postern_tasks::{ChangeSpan, Look, PrintableChange, Rewrite, Task, Tasks};
 
 use super::Workspace;
 use crate::error::{Error, Result};
 use crate::views::TaskView;
 
-#[derive(Clone, Copy)]
 pub struct DiffOptions {
     /// Only the list of files will be shown.
     pub is_summary: bool,
     /// Leave out what the owner has read.
     pub only_new: bool,
+    /// If there are any, only the changes at or under these paths will be shown.
+    pub paths: Vec<BString>,
 }
 
 pub struct TaskDiff {
@@ -43,7 +45,7 @@ impl Workspace {
     pub fn show_task_diff(
         &self,
         branch: &Branch,
-        options: DiffOptions,
+        options: &DiffOptions,
         show: impl FnOnce(TaskDiff) -> Result<()>,
     ) -> Result<()> {
         let tasks = self.tasks()?;
@@ -139,7 +141,7 @@ impl<'a> RecordedLooks<'a> {
         &mut self,
         tasks: &Tasks,
         branch: &Branch,
-        options: DiffOptions,
+        options: &DiffOptions,
     ) -> Result<TaskDiff> {
         let task = tasks.on(branch)?;
         let mut diff = TaskDiff {
@@ -148,8 +150,17 @@ impl<'a> RecordedLooks<'a> {
             change: None,
             held: Vec::new(),
         };
+        let repository = self.workspace.repository();
+        let start_printing = |span: ChangeSpan| {
+            span.net_change(repository)?.start_printing(options.is_summary, options.paths.clone())
+        };
+        if task.is_pruned() && task.held.is_empty() {
+            diff.change = Some(start_printing(tasks.span_before_merge(&task)?)?);
+            return Ok(diff);
+        }
         let is_all_held = task.tip.is_none() && !task.held.is_empty();
-        if options.is_summary || !is_all_held {
+        let is_partial = options.is_summary || !options.paths.is_empty();
+        if is_partial || !is_all_held {
             let mut span = task.span().map_err(postern_relay::Error::from)?;
             let version = tasks.version_at(&task, span.tip)?;
             let last_read = tasks.last_read(&task, span.tip, None)?;
@@ -158,10 +169,9 @@ impl<'a> RecordedLooks<'a> {
             {
                 span = span.after(read);
             }
-            let change = span.net_change(self.workspace.repository())?;
-            diff.change = Some(change.start_printing(options.is_summary)?);
+            diff.change = Some(start_printing(span)?);
             diff.remarks = tasks.remarks_on(&task, last_read.as_ref())?;
-            if options.is_summary {
+            if is_partial {
                 self.at_tasks.extend(tasks.note_look_at_summary(&task, &version)?);
                 return Ok(diff);
             }

@@ -1,7 +1,12 @@
 //! Merging a task into its base.
 
-use postern_relay::Id;
-use postern_tasks::{CheckState, CheckWatcher, MergeMethod, MergeRequest};
+use std::path::PathBuf;
+
+use postern_relay::{Branch, Consent, Id};
+use postern_tasks::{
+    CheckState, CheckWatcher, MergeMethod, MergeQueue, MergeRequest, RunState, TaskState,
+    UnsandboxedChecks,
+};
 use serde::Serialize;
 
 use super::Workspace;
@@ -32,6 +37,22 @@ pub struct MergeOutcome {
     pub checks_not_run: Vec<String>,
 }
 
+/// A merge that waits in a work tree for the owner.
+pub struct ConflictOutcome {
+    pub task: TaskView,
+    pub folder: PathBuf,
+    pub paths: Vec<String>,
+    /// Git has it as a cherry-pick, and not as a merge.
+    pub is_squash: bool,
+}
+
+/// Why an owner who is there to ask should be asked before a merge.
+pub struct MergeDoubt {
+    pub task: TaskView,
+    pub is_unread: bool,
+    pub is_unfinished: bool,
+}
+
 impl MergeOutcome {
     pub fn can_be_pruned(&self) -> bool {
         self.task.held.is_empty() && self.task.kept_because.is_none()
@@ -39,19 +60,77 @@ impl MergeOutcome {
 }
 
 impl Workspace {
-    /// Runs the sandboxed checks that have no result, if nothing else would stop the merge.
+    /// Orders the tasks for merging, parents first. Give the queue to [`Self::end_merging`] afterwards.
+    pub fn queue_for_merging(&self, named: &[Branch]) -> Result<MergeQueue> {
+        Ok(self.tasks_under(&self.settings()?)?.queue_for_merging(named)?)
+    }
+
+    /// Tells the agents of the tasks that still wait what has become of those before them.
+    pub fn end_merging(&self, queue: MergeQueue) -> Result<()> {
+        let branches = queue.release();
+        let tasks = self.tasks()?;
+        for branch in &branches {
+            tasks.tell_children(branch)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves out the tasks whose merge is sure to be refused, or to do nothing.
+    pub fn doubts_about_merging(&self, queue: &MergeQueue) -> Result<Vec<MergeDoubt>> {
+        let tasks = self.tasks()?;
+        let mut doubts = Vec::new();
+        for branch in &queue.branches {
+            let task = tasks.on(branch)?;
+            let view = TaskView::of(&task);
+            let consent = tasks.consent(&task)?;
+            let is_blocked = task
+                .awaited_parent()
+                .is_some_and(|parent| !queue.branches.contains(&parent.branch));
+            if view.is_over()
+                || !view.has_unmerged_work()
+                || is_blocked
+                || consent.objection().is_some()
+            {
+                continue;
+            }
+            let is_working = view.run.as_ref().is_some_and(|run| run.state == RunState::Working);
+            let is_unread = consent == Consent::NeverLooked;
+            let is_unfinished = view.state != TaskState::Ready || is_working;
+            if is_unread || is_unfinished {
+                doubts.push(MergeDoubt { task: view, is_unread, is_unfinished });
+            }
+        }
+        Ok(doubts)
+    }
+
+    /// If the task conflicts, begins its merge where the base is checked out. Otherwise it does nothing.
+    pub fn leave_conflict(&self, request: &MergeRequest) -> Result<Option<ConflictOutcome>> {
+        let left = self.tasks_under(&self.settings()?)?.leave_conflict(request)?;
+        Ok(left.map(|left| ConflictOutcome {
+            task: TaskView::of(&left.task),
+            folder: left.folder,
+            paths: left.paths,
+            is_squash: left.is_squash,
+        }))
+    }
+
+    /// Runs the checks that have no result, if nothing else would stop the merge.
     pub fn run_checks_for_merge(
         &self,
         request: &MergeRequest,
+        unsandboxed: UnsandboxedChecks,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<()> {
         let settings = self.settings()?;
-        if request.ignores_checks || !settings.checks.iter().any(|check| check.is_sandboxed) {
+        let may_run_any = settings.checks.iter().any(|check| unsandboxed.allows(check));
+        if request.ignores_checks || !may_run_any {
             return Ok(());
         }
-        Ok(self
-            .tasks_under(&settings.with_whole_sandbox()?)?
-            .run_checks_for_merge(request, watcher)?)
+        Ok(self.tasks_under(&settings.with_whole_sandbox()?)?.run_checks_for_merge(
+            request,
+            unsandboxed,
+            watcher,
+        )?)
     }
 
     /// Fails as the merge would, so that nobody edits a message in vain. `None` if the task is merged already.
@@ -86,7 +165,7 @@ impl Workspace {
             task,
             old: merged.old,
             new: merged.new,
-            summary: merged.describe(request.method),
+            summary: merged.describe(),
             checks_not_run,
         })
     }

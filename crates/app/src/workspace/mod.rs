@@ -2,6 +2,7 @@
 
 mod adding;
 mod checking;
+mod closing;
 mod conversation;
 mod deciding;
 mod looking;
@@ -18,9 +19,10 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use checking::{CheckOutcome, CheckPlan};
-pub use deciding::Decision;
+pub use closing::{ClosedTask, Deleted};
+pub use deciding::{Decision, RevertOutcome, Undone};
 pub use looking::{DiffOptions, SubmissionDiff, TaskDiff};
-pub use merging::{MergeDraft, MergeOutcome};
+pub use merging::{ConflictOutcome, MergeDoubt, MergeDraft, MergeOutcome};
 use postern_relay::{Owner, Repository};
 use postern_tasks::Tasks;
 pub use pruning::{PrunePlan, PrunedTask, StayingTask, WhyStaying};

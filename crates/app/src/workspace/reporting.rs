@@ -134,6 +134,7 @@ fn task_line(task: &Task, tally: &Tally, need: Option<Need>) -> postern_report::
 fn need_for_report(need: Need) -> TaskNeed {
     match need {
         Need::HeldWork => TaskNeed::HeldWork,
+        Need::DroppedParent => TaskNeed::DroppedParent,
         Need::StuckRun => TaskNeed::StuckRun,
         Need::Question => TaskNeed::Question,
         Need::Review => TaskNeed::Review,
@@ -144,7 +145,7 @@ fn need_for_report(need: Need) -> TaskNeed {
 /// An open task's checks stand as `postern status` shows them. Those of a task that is over stand as it left them,
 /// however its base and the settings have changed since.
 fn checks_with_results(task: &Task, tally: &Tally) -> Vec<TaskCheck> {
-    if matches!(task.state(), TaskState::Merged | TaskState::Closed) {
+    if task.is_over() {
         let results = tally.final_checks(task).into_iter();
         return results.map(|(name, passed)| TaskCheck { name, passed }).collect();
     }

@@ -91,12 +91,12 @@ impl TaskReader<'_> {
         Ok(self.workspace.list_tokens()?.iter().all(|token| token.name != self.view.name))
     }
 
-    /// `None` if there is nothing to merge, or the task is closed.
+    /// `None` if there is nothing to merge, or the task is closed or waits for another.
     pub fn merge_offer(&self) -> Result<Option<MergeOffer>> {
         let Some(comparison) = &self.task.comparison else {
             return Ok(None);
         };
-        if !self.view.has_unmerged_work() || self.view.is_over() {
+        if !self.view.has_unmerged_work() || self.view.is_over() || self.view.after.is_some() {
             return Ok(None);
         }
         Ok(Some(MergeOffer {

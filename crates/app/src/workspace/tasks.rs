@@ -1,6 +1,7 @@
-//! Finding and listing tasks, closing them, and changing their bases.
+//! Finding, listing and changing tasks.
 
 use postern_relay::Branch;
+use postern_tasks::{TaskEdit, TaskStart};
 
 use super::Workspace;
 use crate::error::Result;
@@ -22,15 +23,20 @@ impl Workspace {
         self.task_views(&self.settings_or_defaults())
     }
 
-    pub fn close_task(&self, branch: &Branch, reason: &str) -> Result<TaskView> {
-        Ok(TaskView::of(&self.tasks()?.close(branch, reason)?))
+    /// As [`Self::list_tasks`], after all the tasks that are gone, oldest first.
+    pub fn list_all_tasks(&self) -> Result<Vec<TaskView>> {
+        let tasks = self.tasks()?;
+        let listed = tasks.list()?;
+        Ok(tasks.list_gone(&listed)?.iter().chain(&listed).map(TaskView::of).collect())
     }
 
-    pub fn reopen_task(&self, branch: &Branch) -> Result<TaskView> {
-        Ok(TaskView::of(&self.tasks()?.reopen(branch)?))
+    /// Returns whether anything has changed, too.
+    pub fn edit_task(&self, branch: &Branch, edit: &TaskEdit) -> Result<(TaskView, bool)> {
+        let (task, has_changed) = self.tasks()?.edit(branch, edit)?;
+        Ok((TaskView::of(&task), has_changed))
     }
 
-    pub fn retarget_task(&self, branch: &Branch, base: Branch) -> Result<TaskView> {
-        Ok(TaskView::of(&self.tasks()?.retarget(branch, base)?))
+    pub fn retarget_task(&self, branch: &Branch, start: &TaskStart) -> Result<TaskView> {
+        Ok(TaskView::of(&self.tasks()?.retarget(branch, start)?))
     }
 }

@@ -98,7 +98,7 @@ impl Objects {
     }
 
     /// The tree that merges two commits which part at `fork`, if it can be told without Git: no file is changed on both
-    /// sides, and neither side can have renamed a folder in which `theirs` has changed something.
+    /// sides, and neither side can have renamed a folder in which `theirs` has changed something. The tree is only in memory.
     pub fn merge_without_git(&self, fork: Id, ours: Id, theirs: Id) -> Result<Option<Id>> {
         let changes = self.changes(fork, theirs)?;
         let our_tree = self.tree_of(ours)?;
@@ -108,9 +108,7 @@ impl Objects {
         {
             return Ok(None);
         }
-        let tree = self.edit(our_tree, &changes);
-        self.discard_added();
-        tree
+        self.edit(our_tree, &changes)
     }
 
     /// Whether `side` lacks a folder that `fork` has, and in which one of the changes is.

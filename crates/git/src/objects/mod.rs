@@ -140,7 +140,7 @@ impl Objects {
     }
 
     /// Drops what has been added, where only its ids were wanted.
-    fn discard_added(&self) {
+    pub fn discard_added(&self) {
         self.unstored.take();
         self.unstored_size.take();
     }

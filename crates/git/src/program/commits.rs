@@ -1,5 +1,7 @@
 //! Making commits, with no index and no work tree.
 
+use serde::{Deserialize, Serialize};
+
 use super::Git;
 use super::merges::MergePreferences;
 use super::process::Inherits;
@@ -7,7 +9,7 @@ use crate::error::Result;
 use crate::names::Id;
 
 /// Who wrote a commit.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Author {
     pub name: String,
     pub email: String,

@@ -98,12 +98,18 @@ impl Git {
         self.command("diff-tree").args(["--stdin", "-r", "--always"]).input(input)
     }
 
-    pub fn start_diff(&self, trees: (Id, Id), style: TreeDiff) -> Result<RunningDiff> {
+    /// With any `paths`, the diff has only what is at them or under them.
+    pub fn start_diff(
+        &self,
+        trees: (Id, Id),
+        style: TreeDiff,
+        paths: &[BString],
+    ) -> Result<RunningDiff> {
         let flags = match style {
             TreeDiff::Summary => ["--stat", "--summary"],
             TreeDiff::Usual => ["--stat", "--patch"],
         };
-        Ok(RunningDiff(self.spawn_diff(trees, &flags, &[])?))
+        Ok(RunningDiff(self.spawn_diff(trees, &flags, paths)?))
     }
 
     /// Writes the patch of only these paths, as text whatever they hold.
@@ -119,10 +125,10 @@ impl Git {
         Ok(())
     }
 
-    /// The paths that [`TreeDiff::Usual`] calls binary.
-    pub fn shown_as_binary(&self, trees: (Id, Id)) -> Result<HashSet<BString>> {
+    /// The paths that [`TreeDiff::Usual`] calls binary, in a diff that is narrowed to `paths` if there are any.
+    pub fn shown_as_binary(&self, trees: (Id, Id), paths: &[BString]) -> Result<HashSet<BString>> {
         let mut listing = Vec::new();
-        self.run_diff(trees, &["--numstat", "--no-renames", "-z"], &[], &mut listing)?;
+        self.run_diff(trees, &["--numstat", "--no-renames", "-z"], paths, &mut listing)?;
         let paths = listing.split_str("\0").filter_map(|record| record.strip_prefix(b"-\t-\t"));
         Ok(paths.map(BString::from).collect())
     }

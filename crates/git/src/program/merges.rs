@@ -8,6 +8,7 @@ use super::process::Process;
 use crate::error::{Error, Result};
 use crate::names::{Branch, Id};
 
+#[derive(Clone)]
 pub struct Merge {
     /// Where there are conflicts, its files have Git's markers.
     pub tree: Id,

@@ -3,6 +3,7 @@
 mod cat_file;
 mod commits;
 mod config;
+mod conflicts;
 mod diffs;
 mod hooks;
 mod log;

@@ -124,8 +124,8 @@ impl CheckoutRequest<'_> {
             {
                 Ok(tip)
             }
-            Some(tip) => self.quarantine.commit_for_checkout(self.tree, &[self.base, tip]),
-            None => self.quarantine.commit_for_checkout(self.tree, &[self.base]),
+            Some(tip) => self.quarantine.add_placeholder(self.tree, &[self.base, tip]),
+            None => self.quarantine.add_placeholder(self.tree, &[self.base]),
         }
     }
 

@@ -34,7 +34,7 @@ impl Candidate {
     pub fn still_stands(&self, before: &Situation, now: &Situation) -> Result<bool> {
         // If the owner has taken commits off any branch, the mirror has a new store.
         if before.view.store.folder != now.view.store.folder
-            || (before.head, &before.held, before.standing) != (now.head, &now.held, now.standing)
+            || (before.head, &before.held, &before.standing) != (now.head, &now.held, &now.standing)
         {
             return Ok(false);
         }

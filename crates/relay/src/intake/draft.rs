@@ -5,7 +5,9 @@
 use std::cell::Cell;
 
 use bytesize::ByteSize;
-use postern_git::{Change, CommitSet, Id, ObjectKind, Objects, RenamedFolders, is_safe_path};
+use postern_git::{
+    Change, CommitSet, Id, Merge, ObjectKind, Objects, RenamedFolders, is_safe_path,
+};
 
 use super::hunks;
 use super::offer::{Offer, quarantine_with_held};
@@ -97,8 +99,7 @@ impl<'a> Draft<'a> {
 
     /// The tree that merges two commits. `subject` starts the message of a conflict.
     pub fn merge(&self, ours: Id, theirs: Id, subject: &str, hint: Hint) -> Result<Id> {
-        self.store()?;
-        let merge = self.objects().merge(ours, theirs, RenamedFolders::AsConfigured)?;
+        let merge = self.try_merge(ours, theirs)?;
         if merge.is_clean {
             return Ok(merge.tree);
         }
@@ -108,6 +109,11 @@ impl<'a> Draft<'a> {
             problem.hunks = hunks.into();
         }
         Err(conflict)
+    }
+
+    pub fn try_merge(&self, ours: Id, theirs: Id) -> Result<Merge> {
+        self.store()?;
+        Ok(self.objects().merge(ours, theirs, RenamedFolders::AsConfigured)?)
     }
 
     /// See [`Quarantine::as_if_merged`].

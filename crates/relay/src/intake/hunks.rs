@@ -10,11 +10,15 @@ const MAX_FILE_SIZE: u64 = 4 << 20;
 /// Of all hunks together.
 const MAX_TEXT_SIZE: usize = 32 << 10;
 
-/// Which side's lines are being read.
-enum Side {
-    Neither,
-    Yours,
-    Theirs,
+/// A part of a file that has Git's markers.
+pub enum Stretch<'a> {
+    /// One line on which the two sides agree.
+    Merged(&'a str),
+    Conflict {
+        yours: String,
+        theirs: String,
+        line_end: &'static str,
+    },
 }
 
 /// A conflict that has no lines, as over a deleted file, gives no hunk.
@@ -30,7 +34,9 @@ pub fn in_merge(objects: &Objects, merge: &Merge) -> Result<Vec<ConflictHunk>> {
         if objects.header(file.id)?.is_none_or(|header| header.size > MAX_FILE_SIZE) {
             continue;
         }
-        for hunk in in_file(path, &objects.read(file.id)?.to_str_lossy()) {
+        for stretch in stretches(&objects.read(file.id)?.to_str_lossy()) {
+            let Stretch::Conflict { yours, theirs, .. } = stretch else { continue };
+            let hunk = ConflictHunk { path: path.clone(), yours, theirs };
             text_size += path.len() + hunk.yours.len() + hunk.theirs.len();
             if text_size > MAX_TEXT_SIZE {
                 return Ok(hunks);
@@ -41,27 +47,19 @@ pub fn in_merge(objects: &Objects, merge: &Merge) -> Result<Vec<ConflictHunk>> {
     Ok(hunks)
 }
 
-fn in_file(path: &str, text: &str) -> Vec<ConflictHunk> {
-    let mut hunks = Vec::new();
-    let mut yours = String::new();
-    let mut theirs = String::new();
-    let mut side = Side::Neither;
-    for line in text.split_inclusive('\n') {
-        match side {
-            Side::Neither if line.starts_with("<<<<<<< ") => side = Side::Yours,
-            Side::Neither => {}
-            Side::Yours if line.trim_end() == "=======" => side = Side::Theirs,
-            Side::Yours => yours += line,
-            Side::Theirs if line.starts_with(">>>>>>> ") => {
-                hunks.push(ConflictHunk {
-                    path: path.to_owned(),
-                    yours: std::mem::take(&mut yours),
-                    theirs: std::mem::take(&mut theirs),
-                });
-                side = Side::Neither;
-            }
-            Side::Theirs => theirs += line,
+pub fn stretches(text: &str) -> Vec<Stretch<'_>> {
+    let mut stretches = Vec::new();
+    let mut lines = text.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        if !line.starts_with("<<<<<<< ") {
+            stretches.push(Stretch::Merged(line));
+            continue;
         }
+        stretches.push(Stretch::Conflict {
+            yours: lines.by_ref().take_while(|line| line.trim_end() != "=======").collect(),
+            theirs: lines.by_ref().take_while(|line| !line.starts_with(">>>>>>> ")).collect(),
+            line_end: if line.ends_with("\r\n") { "\r\n" } else { "\n" },
+        });
     }
-    hunks
+    stretches
 }

@@ -3,25 +3,22 @@
 //! The rules about content take most of the time, and are run before the lock is taken. The rule about returning
 //! commits is quick, and compares the journal with the branches, which agree only under the lock.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use postern_git::{ConfiguredPaths, Id, ReadingPaths};
-use postern_text::count;
+use postern_git::{ConfiguredPaths, ReadingPaths};
 
 use super::analyse::Candidate;
 use super::pointers::{self, Content, Sources};
 use super::request::Situation;
 use super::returning::returning_commits;
+use super::rewrites;
 use crate::error::Result;
 use crate::finding::Rule;
 use crate::lfs::Uploads;
 use crate::mirror::View;
-use crate::policy::{self, Action, Findings, Policy, Verdict};
+use crate::policy::{self, Findings, Policy, Verdict};
 use crate::repository::Repository;
 use crate::share::{Agent, Share};
-use crate::standing::Standing;
-use crate::submission::State;
 
 /// The owner's configuration is read again if it is older than this, as after a slow upload or a wait for the lock.
 const CONFIGURATION_LASTS: Duration = Duration::from_millis(250);
@@ -74,16 +71,7 @@ impl<'a> Judge<'a> {
     ) -> Result<Inspected<'a>> {
         let (repository, configured) = (self.repository, self.configured.wait()?);
         let (offer, mut findings) = (&candidate.offer, Findings::new(self.policy));
-        let may_rewrite = || -> Result<bool> {
-            Ok(situation.standing == Standing::Assigned
-                && self.policy.rules.get(&Rule::Rewrites) != Some(&Action::Refuse)
-                && drops_only_own(&candidate, repository)?)
-        };
-        if !candidate.dropped.is_empty() && !may_rewrite()? {
-            let detail = format!(
-                "it would take {} off the branch",
-                count(candidate.dropped.len(), "commit")
-            );
+        if let Some(detail) = rewrites::objection(&candidate, repository, self.policy, situation)? {
             findings.add(Rule::Rewrites, None, offer.tip, &detail);
         }
         let mentions = policy::inspect(
@@ -123,17 +111,4 @@ impl Inspected<'_> {
             content: self.content,
         })
     }
-}
-
-/// Whether every commit that the branch would lose was landed on it by the same agent.
-fn drops_only_own(
-    Candidate { dropped, submission, .. }: &Candidate,
-    repository: &Repository,
-) -> Result<bool> {
-    let journal = repository.journal.read()?;
-    let landings = journal.naming(dropped.iter().copied()).filter(|it| {
-        (it.state, &it.agent, &it.target) == (State::Landed, &submission.agent, &submission.target)
-    });
-    let own: HashSet<&Id> = landings.flat_map(|it| &it.commits).collect();
-    Ok(dropped.iter().all(|id| own.contains(id)))
 }

@@ -22,7 +22,9 @@ mod pointers;
 mod receiving;
 mod repeat;
 mod request;
+mod resolving;
 mod returning;
+mod rewrites;
 mod series;
 mod settle;
 mod storing;
@@ -46,6 +48,7 @@ use postern_git::protocol::Update;
 use postern_git::{Branch, Id};
 pub use receiving::Receiving;
 use request::{Request, Situation};
+pub use resolving::{Resolution, ResolvedAs, ResolvedFile};
 pub use series::Series;
 pub use storing::FileChange;
 
@@ -127,11 +130,14 @@ impl Intake<'_> {
     }
 
     pub fn catch_up(&self, agent: &Agent, catch_up: &CatchUp) -> Result<Outcome> {
-        let &CatchUp { branch, base, dry_run, .. } = catch_up;
+        let &CatchUp { branch, base, resolution, dry_run, .. } = catch_up;
         let view = self.mirror.view(self.repository)?;
         let (base_tip, head) = (view.tip(base)?, view.tip(branch)?);
         let held = self.repository.journal.read()?.held(&agent.name, branch).and_then(|it| it.new);
-        let key = state::digest([base_tip, head].iter().chain(&held).map(Id::as_bytes));
+        let mut key = state::digest([base_tip, head].iter().chain(&held).map(Id::as_bytes));
+        if let Some(resolution) = resolution {
+            key = state::digest([key.into_bytes(), state::encode(resolution)?]);
+        }
         let target = Target::Branch(branch.clone());
         let request = Request { agent, target, via: Via::Files, key, dry_run };
         self.submit(&request, Delivery::Base(catch_up, base_tip))
@@ -217,6 +223,12 @@ impl Intake<'_> {
     ) -> Result<Offer> {
         let (repository, limits) = (self.repository, self.limits);
         let draft = || Draft::new(repository, request.agent, situation, limits.push);
+        let filters = Filters {
+            repository,
+            uploads: self.uploads,
+            agent: request.agent,
+            configured: OnceCell::new(),
+        };
         match delivery {
             Delivery::Push(update, pack) => pack.offer(update, repository, situation, limits),
             Delivery::Bundle(bundle, received) => {
@@ -228,16 +240,8 @@ impl Intake<'_> {
             Delivery::Series(series, patches) => {
                 series::offer(draft()?, series, patches, &repository.journal)
             }
-            Delivery::Files(commit) => {
-                let filters = Filters {
-                    repository,
-                    uploads: self.uploads,
-                    agent: request.agent,
-                    configured: OnceCell::new(),
-                };
-                files::offer(draft()?, commit, &filters)
-            }
-            Delivery::Base(request, tip) => catch_up::offer(draft()?, request, *tip),
+            Delivery::Files(commit) => files::offer(draft()?, commit, &filters),
+            Delivery::Base(request, tip) => catch_up::offer(draft()?, request, *tip, &filters),
         }
     }
 }

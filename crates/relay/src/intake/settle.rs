@@ -54,7 +54,8 @@ pub fn settle(
             submissions: &superseded.iter().chain([&landed]).cloned().collect::<Vec<_>>(),
             actor: Actor::Agent(request.agent),
         };
-        let is_own_rewrite = situation.standing == Standing::Assigned && !dropped.is_empty();
+        let is_own_rewrite =
+            matches!(situation.standing, Standing::Assigned { .. }) && !dropped.is_empty();
         if let Some(replaced) = situation.head.filter(|_| is_own_rewrite) {
             locked.keep_replaced(landed.number, replaced)?;
         }

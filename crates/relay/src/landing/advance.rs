@@ -3,7 +3,7 @@
 //! Postern holds `index.lock` itself from the first check to the end, and has Git work on a copy of the index.
 //! So no Git command of the owner's gets in between, and the lock is provably Postern's after a crash.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use bstr::{BStr, ByteSlice};
 use postern_git::files::{self, At};
-use postern_git::{Change, EntryKind, Git, Id};
+use postern_git::{Change, Git, Id};
 use tempfile::TempPath;
 
 use super::request::Obstacle;
@@ -110,29 +110,17 @@ impl<'a> Advance<'a> {
         self.git.each_as_checked_out(&blobs.collect::<Vec<_>>(), 0, |_, _| Ok(()))?;
 
         let edited = self.git.edited_files(&paths)?;
-        let removed: HashSet<&BStr> =
-            changes.iter().filter(|it| it.new.is_none()).map(|it| it.path.as_ref()).collect();
         for change in &changes {
             if edited.contains(&change.path) {
                 return at(change.path.as_ref(), "the owner has uncommitted changes to it");
             }
             if change.path.split_str("/").any(|name| name.len() > LONGEST_NAME)
-                || self.on_disk(&change.path).as_os_str().len() > LONGEST_PATH
+                || self.worktree.on_disk(&change.path).as_os_str().len() > LONGEST_PATH
             {
                 return at(change.path.as_ref(), "the path is too long to be checked out");
             }
-            // `read-tree` would write over ignored files.
-            let is_fresh = change.old.is_none_or(|old| {
-                old.kind == EntryKind::Commit && change.new.is_some_and(|new| new.kind != old.kind)
-            });
-            if is_fresh && self.is_occupied(change.path.as_ref(), &removed)? {
-                return at(
-                    change.path.as_ref(),
-                    "the owner has an untracked or ignored file in its place",
-                );
-            }
         }
-        Ok(None)
+        self.worktree.find_untracked_in_way(&changes)
     }
 
     pub fn write(&self) -> Result<()> {
@@ -143,10 +131,6 @@ impl<'a> Advance<'a> {
     pub fn install_index(&self) -> Result<()> {
         let index = self.worktree.git_folder.join("index");
         Ok(fs::rename(draft_index(self.repository), &index).at(&index)?)
-    }
-
-    pub fn on_disk(&self, path: &[u8]) -> PathBuf {
-        self.worktree.root.join(path.to_path_lossy())
     }
 
     /// The changes that one of the owner's filters has a say in.
@@ -160,25 +144,6 @@ impl<'a> Advance<'a> {
             self.filters.contains(filter) || change.path.to_lowercase().ends_with(b".gitattributes")
         };
         Ok(changes.iter().zip(filters).filter(needs_one).map(|(change, _)| change).collect())
-    }
-
-    /// Whether something that isn't about to be `removed` stands at `path`, under it, or in place of a folder above it.
-    fn is_occupied(&self, path: &BStr, removed: &HashSet<&BStr>) -> Result<bool> {
-        for prefix in path.find_iter("/").map(|slash| &path[..slash]).chain([path]) {
-            let file = self.on_disk(prefix);
-            match file.symlink_metadata() {
-                Err(error) => return Ok(error.kind() != ErrorKind::NotFound),
-                Ok(metadata) if !metadata.is_dir() => return Ok(!removed.contains(prefix)),
-                Ok(_) => {}
-            }
-        }
-        for child in files::children(&self.on_disk(path))? {
-            let name = child.file_name().unwrap_or_default().as_encoded_bytes();
-            if self.is_occupied(bstr::join("/", [path.as_bytes(), name]).as_bstr(), removed)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }
 

@@ -5,7 +5,7 @@ use postern_git::{Branch, Git, Id, RefName};
 use super::import::Import;
 use super::request::Setback;
 use super::{recovery, transaction, worktree};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::journal::{Intent, JournalEntry};
 use crate::lfs::kept;
 use crate::lock::Lock;
@@ -52,6 +52,15 @@ impl<'a> Locked<'a> {
 
     pub(super) fn append(&self, entry: JournalEntry) -> Result<()> {
         self.repository.journal.append(&self.lock, entry)
+    }
+
+    /// Fails if the branch has moved since it was read.
+    pub fn require_at(&self, branch: &Branch, tip: Id) -> Result<()> {
+        if self.repository.refs.tip_of(branch)? == Some(tip) {
+            return Ok(());
+        }
+        Err(Code::StaleHead
+            .error(format!("{branch} moved meanwhile"), "nothing was changed; try again"))
     }
 
     /// Sets `ORIG_HEAD` where `branch` is checked out, so that `git reset --hard ORIG_HEAD` takes its last move back.

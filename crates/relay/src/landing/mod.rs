@@ -19,6 +19,7 @@
 mod activity;
 mod advance;
 mod attempt;
+mod conflict;
 mod import;
 mod landed;
 mod locked;
@@ -30,8 +31,10 @@ mod rollback;
 mod transaction;
 mod worktree;
 
+pub use conflict::ConflictingWork;
 pub use import::Import;
 pub use landed::{Disturbance, Disturbed, check_landings};
 pub use locked::{Locked, is_locked};
+pub use removal::require_unused;
 pub use request::{Actor, Landing};
 pub use worktree::is_worktree_clean;

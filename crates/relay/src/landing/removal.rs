@@ -6,7 +6,22 @@ use super::locked::Locked;
 use super::{activity, worktree};
 use crate::error::{Error, Result};
 use crate::hint::OwnerHint;
+use crate::repository::Repository;
 use crate::submission::{LANDED_REFS, REPLACED_REFS};
+
+pub fn require_unused(repository: &Repository, branch: &Branch) -> Result<()> {
+    match worktree::with_branch(repository, branch)? {
+        Ok(None) => Ok(()),
+        Ok(Some(worktree)) => Err(Error::setup(
+            format!("{branch} is checked out in {}", worktree.root.display()),
+            "switch to another branch there, or remove that worktree, and try again",
+        )),
+        Err(obstacle) => Err(Error::setup(
+            format!("{branch} is in use: {obstacle}"),
+            OwnerHint::FinishInWorktree,
+        )),
+    }
+}
 
 impl Locked<'_> {
     /// Keeps `tip`, which submission `number` is about to replace, until its branch is pruned.
@@ -22,24 +37,13 @@ impl Locked<'_> {
     /// Deletes the branch if it is at `tip` and no worktree is using it.
     pub fn delete_branch(&self, branch: &Branch, tip: Id) -> Result<()> {
         let (repository, reference) = (self.repository, &branch.reference());
-        let check_unused = || match worktree::with_branch(repository, branch)? {
-            Ok(None) => Ok(()),
-            Ok(Some(worktree)) => Err(Error::setup(
-                format!("{branch} is checked out in {}", worktree.root.display()),
-                "switch to another branch there, or remove that worktree, and try again",
-            )),
-            Err(obstacle) => Err(Error::setup(
-                format!("{branch} is in use: {obstacle}"),
-                OwnerHint::FinishInWorktree,
-            )),
-        };
         activity::await_running_commands(repository)?;
         let deletion = self.git().prepare_deletion(reference, tip)?;
-        check_unused()?;
+        require_unused(repository, branch)?;
         deletion.commit()?;
         // A `git switch` may have read the branch just before it went.
         activity::await_running_commands(repository)?;
-        let Err(in_use) = check_unused() else { return Ok(()) };
+        let Err(in_use) = require_unused(repository, branch) else { return Ok(()) };
         let note = "postern: back, since it was just checked out";
         let back = RefMove { reference, old: None, new: tip, companion: None, note };
         self.git().prepare(&back)?.commit()?;

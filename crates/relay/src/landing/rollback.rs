@@ -50,7 +50,11 @@ pub fn roll_back(advance: &Advance) -> Result<()> {
         .map(|it| BStr::new(&it.path))
         .partition(|path| index.get(*path).is_some_and(|staged| staged.is_skipped));
     missing.retain(|path| {
-        advance.on_disk(path).symlink_metadata().is_err_and(|it| it.kind() == ErrorKind::NotFound)
+        advance
+            .worktree
+            .on_disk(path)
+            .symlink_metadata()
+            .is_err_and(|it| it.kind() == ErrorKind::NotFound)
     });
     git.skip_files(skipped.into_iter())?;
     fs::write(&restoring, "").at(&restoring)?;
@@ -64,7 +68,7 @@ fn clear_debris(advance: &Advance, changes: &[Change], was_restoring: bool) -> R
     let like_old = compare(advance, changes, |change| change.old)?;
     let like_new = compare(advance, changes, |change| change.new)?;
     for (index, change) in changes.iter().enumerate() {
-        let file = advance.on_disk(&change.path);
+        let file = advance.worktree.on_disk(&change.path);
         if is_behind_a_link(advance, &file) {
             continue;
         }
@@ -92,16 +96,19 @@ fn compare(
     version: fn(&Change) -> Option<Entry>,
 ) -> Result<Vec<Likeness>> {
     let likeness = |change: &Change, whole: &[u8]| -> postern_git::Result<Likeness> {
-        Ok(match whole.strip_prefix(&*read_file_or_link(&advance.on_disk(&change.path))?) {
-            Some([]) => Likeness::Whole,
-            Some(_) => Likeness::Start,
-            None => Likeness::Other,
-        })
+        Ok(
+            match whole.strip_prefix(&*read_file_or_link(&advance.worktree.on_disk(&change.path))?)
+            {
+                Some([]) => Likeness::Whole,
+                Some(_) => Likeness::Start,
+                None => Likeness::Other,
+            },
+        )
     };
     let (objects, mut found) = (advance.repository.objects(), vec![Likeness::Other; changes.len()]);
     let (mut places, mut blobs, mut longest) = (Vec::new(), Vec::new(), 0);
     for (index, change) in changes.iter().enumerate() {
-        let file = advance.on_disk(&change.path);
+        let file = advance.worktree.on_disk(&change.path);
         let on_disk = file
             .symlink_metadata()
             .ok()

@@ -1,11 +1,12 @@
 //! Which worktree has a branch, and whether the owner is in the middle of something with it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use postern_git::files::{self, At};
-use postern_git::{Branch, Change, Entry, Git, Id};
+use postern_git::{Branch, Change, Entry, EntryKind, Git, Id};
 
 use super::request::Obstacle;
 use crate::error::Result;
@@ -169,6 +170,45 @@ impl Worktree {
             }
         }
         Ok(OPERATION_FILES.iter().any(|name| self.git_folder.join(name).exists()))
+    }
+
+    pub fn on_disk(&self, path: &[u8]) -> PathBuf {
+        self.root.join(path.to_path_lossy())
+    }
+
+    /// Finds a file of the owner's that these changes would write over. Git itself doesn't spare an ignored one.
+    pub fn find_untracked_in_way(&self, changes: &[Change]) -> Result<Option<Obstacle>> {
+        let removed = changes.iter().filter(|change| change.new.is_none());
+        let removed: HashSet<&BStr> = removed.map(|change| change.path.as_ref()).collect();
+        for change in changes {
+            let is_fresh = change.old.is_none_or(|old| {
+                old.kind == EntryKind::Commit && change.new.is_some_and(|new| new.kind != old.kind)
+            });
+            if is_fresh && self.is_occupied(change.path.as_ref(), &removed)? {
+                let detail = "the owner has an untracked or ignored file in its place";
+                return Ok(Some(Obstacle { path: Some(change.path.to_string()), detail }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether something that isn't about to be `removed` stands at `path`, under it, or in place of a folder above it.
+    fn is_occupied(&self, path: &BStr, removed: &HashSet<&BStr>) -> Result<bool> {
+        for prefix in path.find_iter("/").map(|slash| &path[..slash]).chain([path]) {
+            let file = self.on_disk(prefix);
+            match file.symlink_metadata() {
+                Err(error) => return Ok(error.kind() != ErrorKind::NotFound),
+                Ok(metadata) if !metadata.is_dir() => return Ok(!removed.contains(prefix)),
+                Ok(_) => {}
+            }
+        }
+        for child in files::children(&self.on_disk(path))? {
+            let name = child.file_name().unwrap_or_default().as_encoded_bytes();
+            if self.is_occupied(bstr::join("/", [path.as_bytes(), name]).as_bstr(), removed)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn index_lock(&self) -> PathBuf {

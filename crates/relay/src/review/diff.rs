@@ -44,10 +44,11 @@ pub fn write_diff(
     Ok(())
 }
 
-/// Writes the running diff of two trees. A "binary" file that is mostly text is shown again, in full.
+/// Writes the running diff of two trees, which is narrowed to any `paths`. A "binary" file that is mostly text is shown again, in full.
 pub fn write_net_diff(
     objects: &Objects,
     trees: (Id, Id),
+    paths: &[BString],
     diff: RunningDiff,
     output: &mut dyn Write,
 ) -> Result<()> {
@@ -55,7 +56,7 @@ pub fn write_net_diff(
     if !has_file_without_lines {
         return Ok(());
     }
-    let binary = objects.git().shown_as_binary(trees)?;
+    let binary = objects.git().shown_as_binary(trees, paths)?;
     let mut hidden = Vec::new();
     for Change { path, new, .. } in objects.differ().changes(trees.0, trees.1)? {
         if let Some(new) = new

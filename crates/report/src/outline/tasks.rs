@@ -68,6 +68,7 @@ fn standing(report: &Report, reported: &ReportedTask) -> Vec<Line> {
 fn message_of(need: TaskNeed) -> &'static str {
     match need {
         TaskNeed::HeldWork | TaskNeed::FailedCheck => "task-waits",
+        TaskNeed::DroppedParent => "task-waits-parent",
         TaskNeed::StuckRun => "task-waits-stuck",
         TaskNeed::Question => "task-waits-answer",
         TaskNeed::Review => "task-waits-review",

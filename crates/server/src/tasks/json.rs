@@ -17,6 +17,9 @@ pub struct Summary {
     /// The branch that it will be merged into.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
+    /// The task that it builds on, and that must be merged first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
     pub title: String,
     /// open, ready (you have asked for review), merged (it is done) or closed (the owner dropped it).
     pub state: String,
@@ -80,10 +83,10 @@ pub struct Comment {
 pub struct Event {
     id: u64,
     /// ready, landed, held, refused, superseded, accepted, rejected, undone, check_passed, check_failed, merged,
-    /// closed or reopened.
+    /// closed, reopened, edited, retargeted, branch_changed, reverted, parent_revised, parent_merged or parent_dropped.
     kind: String,
     author: String,
-    /// A commit's subject with any findings, the owner's reason, or a check's name.
+    /// A commit's subject with any findings, the owner's reason, a check's name, or what has changed and what to do about it.
     text: String,
     at: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -112,6 +115,7 @@ impl Summary {
             name: task.name().to_owned(),
             branch: task.branch.to_string(),
             base: task.base.clone().map(Into::into),
+            after: task.awaited_parent().map(|parent| parent.name.clone()),
             title: title.to_owned(),
             state: task.state().to_string(),
             head: task.tip.map(Into::into),

@@ -3,7 +3,7 @@
 //! Whatever anyone wrote is in an indented block or a code span. So it is never markup, and none of it starts a line,
 //! where it could pass for a heading with the owner's name.
 
-use postern_tasks::{TaskEntry, TaskState};
+use postern_tasks::TaskEntry;
 use postern_text::{escape, escape_lines};
 
 use super::reading::Reading;
@@ -63,6 +63,9 @@ pub(crate) fn page(reading: &Reading, is_continued: bool) -> String {
             if task.conflicts == Some(true) { ", with which it conflicts" } else { "" }
         );
     }
+    if let Some(parent) = &task.after {
+        facts += &format!("- Comes after: {}\n", span(parent));
+    }
     facts.extend(
         task.held.iter().map(|number| format!("- Held for the owner: submission {number}\n")),
     );
@@ -94,9 +97,7 @@ pub(crate) fn page(reading: &Reading, is_continued: bool) -> String {
         }
     }
     parts.push(format!("## What to do\n\n{}\n", reading.next_step()));
-    if matches!(conversation.task.state(), TaskState::Merged | TaskState::Closed)
-        && !conversation.has_more
-    {
+    if conversation.task.is_over() && !conversation.has_more {
         return parts.join("\n");
     }
     parts.push(format!(

@@ -21,13 +21,24 @@ pub fn warning_about(task: &Task) -> Option<&'static str> {
 
 impl Reading {
     /// What an agent should do about its task, whichever way it reads it.
-    pub fn next_step(&self) -> &'static str {
+    pub fn next_step(&self) -> String {
         let Conversation { task, has_more, .. } = &self.conversation;
-        match task.state() {
+        let parent = task.awaited_parent();
+        let step = match task.state() {
             _ if *has_more => "There is more. Read on from the cursor before you act.",
             TaskState::Merged => "The owner has merged your work. The task is done, so stop.",
             TaskState::Closed => "The owner has dropped the task. Stop working on it.",
-            _ if self.details.summary.conflicts == Some(true) => {
+            _ if task.is_parent_dropped() => {
+                "The task before yours has been dropped. Wait from the cursor until the owner says how to go on."
+            }
+            _ if task.is_behind_parent && (parent.is_some() || self.is_base_shared()) => {
+                return format!(
+                    "The task before yours has moved on. {} Then mark the task ready.",
+                    task.advice_to_rebase()
+                );
+            }
+            // Only a change to its parent can mend a conflict of a task that is up to date with that.
+            _ if self.details.summary.conflicts == Some(true) && parent.is_none() => {
                 "The branch conflicts with its base. Bring the base in, then mark the task ready."
             }
             _ if !task.checks_in(CheckState::Failed).is_empty() => {
@@ -39,6 +50,11 @@ impl Reading {
             TaskState::Open => {
                 "Do the work, and answer the owner's comments. Then mark the task ready, and wait from the cursor."
             }
-        }
+        };
+        step.to_owned()
+    }
+
+    fn is_base_shared(&self) -> bool {
+        self.details.summary.conflicts.is_some()
     }
 }

@@ -3,6 +3,7 @@
 //! A tool is a function from one type to another, and the doc comments of those types become its schemas.
 
 mod arguments;
+mod catch_up;
 mod commit;
 mod context;
 mod error;

@@ -216,7 +216,7 @@ fn get_submission(call: &RelayCall, input: GetSubmission) -> Result<SubmissionSt
     let submission = call.relay.submission(call.agent, input.number)?;
     let problem = messages::problem(&submission, Reader::Tools);
     Ok(SubmissionState {
-        hint: problem.map(|problem| messages::hint(&problem.hint, Reader::Tools).to_owned()),
+        hint: problem.map(|problem| messages::hint(&problem.hint, Reader::Tools)),
         number: submission.number,
         state: submission.state.to_string(),
         branch: submission.target.as_str().to_owned(),

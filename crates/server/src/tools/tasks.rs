@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use postern_relay::{Branch, CatchUp, Code, Result};
+use postern_relay::{Branch, Result};
 use postern_tasks::{TaskEntryKind, Update};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::catch_up;
 use super::context::{RelayCall, RelayContext, attached, parse};
 use super::error::ToolError;
-use super::submit::{Applied, applied};
 use super::tool::{Effect, Tool, ToolInfo};
 use crate::tasks::json::{Details, Summary};
 use crate::tasks::{parse_cursor, warning_about};
@@ -22,7 +22,7 @@ pub fn tools(context: &RelayContext) -> [Tool; 4] {
         context.tool(LIST_TASKS, list_tasks),
         get_task(context.clone()),
         context.tool(UPDATE_TASK, update_task),
-        context.tool(MERGE_BASE_BRANCH, merge_base_branch),
+        catch_up::tool(context),
     ]
 }
 
@@ -85,7 +85,7 @@ struct TaskReply {
     /// True if the conversation is too long for one reply. Call again with the cursor.
     more: bool,
     /// What to do next.
-    next: &'static str,
+    next: String,
 }
 
 fn get_task(context: RelayContext) -> Tool {
@@ -155,37 +155,4 @@ fn update_task(
     let comment_id =
         added.iter().find(|entry| entry.kind == TaskEntryKind::Comment).map(|entry| entry.id);
     Ok(Updated { summary: call.tasks.summary(&task), comment_id, warning: warning_about(&task) })
-}
-
-const MERGE_BASE_BRANCH: ToolInfo = ToolInfo {
-    name: "merge_base_branch",
-    title: "Catch up with the base branch",
-    effect: Effect::Adds,
-    description: "Merge your task's base branch into your own, with no shell and no clone. Use it when the owner asks you \
-        to catch up, or you need their newer code. It never changes the base. It fails with conflict, the paths and the hunks, or if \
-        the owner doesn't share the base. Use the reply's newHead as the next baseCommit.",
-};
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct MergeBaseBranch {
-    /// Check everything and save nothing.
-    #[serde(default)]
-    dry_run: bool,
-    /// The task's branch. Leave it out for your own.
-    branch: Option<String>,
-}
-
-fn merge_base_branch(call: &RelayCall, input: MergeBaseBranch) -> Result<Applied> {
-    let task = call.tasks.task(call.agent, parse(input.branch)?)?;
-    let Some(base) = task.base.filter(|base| call.relay.scope().read.contains(base)) else {
-        let hint = "ask the owner in a comment to share it, with `postern share --read BRANCH`";
-        return Err(
-            Code::NotFound.error(format!("the base of {} is not shared", task.branch), hint)
-        );
-    };
-    let left_out = &task.comparison.map(|comparison| comparison.left_out()).unwrap_or_default();
-    let catch_up = CatchUp { branch: &task.branch, base: &base, left_out, dry_run: input.dry_run };
-    let outcome = call.relay.catch_up(call.agent, &catch_up)?;
-    applied(call, task.branch, None, outcome)
 }

@@ -33,3 +33,18 @@ CREATE TABLE connections (task INTEGER PRIMARY KEY REFERENCES tasks, is_stopped 
 
 -- What to tell an agent that comes with the token of a pruned task.
 CREATE TABLE farewells (sha256 TEXT PRIMARY KEY, text TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- `after_task`: the task that it comes after. `former_parents`: a JSON array of those that it came after before.
+-- `told_of_parent` stands for the last news of its parent that its conversation has.
+ALTER TABLE tasks ADD COLUMN after_task INTEGER;
+ALTER TABLE tasks ADD COLUMN former_parents TEXT;
+ALTER TABLE tasks ADD COLUMN told_of_parent TEXT;
+CREATE INDEX tasks_by_parent ON tasks (after_task) WHERE after_task IS NOT NULL;
+-- The owner has given a title to a task that they didn't hand out.
+ALTER TABLE tasks ADD COLUMN is_retitled INTEGER NOT NULL DEFAULT 0;
+-- Where the base was before the task's last merge, and as JSON, how the owner settled that by hand.
+ALTER TABLE tasks ADD COLUMN merged_onto TEXT;
+ALTER TABLE tasks ADD COLUMN merged_by_hand TEXT;
+-- As JSON: the conflict that was last left for the owner, and the task's change as it was when it ended.
+ALTER TABLE tasks ADD COLUMN resolution TEXT;
+ALTER TABLE tasks ADD COLUMN final_change TEXT;

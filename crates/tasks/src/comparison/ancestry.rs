@@ -6,8 +6,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use postern_git::{CommitSet, Id, Objects, Order};
-use postern_relay::{Owner, Repository};
+use postern_git::{CommitSet, Id, Objects, Order, base_commits};
+use postern_relay::{Owner, Repository, Submission};
 
 use super::query::ComparisonQuery;
 use crate::error::Result;
@@ -18,6 +18,8 @@ pub struct Ancestry {
     pub merge_bases: CommitSet,
     /// The newest commits that the task got from a base, and that this base lacks.
     pub inherited: CommitSet,
+    /// Those of them whose changes are no longer in the task's files.
+    pub shed: CommitSet,
     /// The commits that its agents sent and that are in the base's history, oldest first.
     pub arrived: Vec<Id>,
     /// The commits that its agents sent and that the base lacks. It is left empty for a task that has never been merged,
@@ -30,10 +32,17 @@ impl Ancestry {
         let &ComparisonQuery { base, tip, record, last, .. } = query;
         let merge_bases: CommitSet =
             objects.merge_bases(base, tip, &Order::default())?.into_iter().collect();
-        let has_same_commits = last.is_some_and(|last| {
-            last.tip == tip && last.merge_bases == merge_bases && last.inherited.is_empty()
-        });
-        let lacking = if has_same_commits {
+        let unchanged = last.filter(|last| last.tip == tip && last.merge_bases == merge_bases);
+        if let Some(last) = unchanged
+            && record.merge.is_none()
+            && last.settled_work.is_none()
+            && !last.has_lost_work
+            && merge_bases.iter().all(|fork| record.starts.contains(fork))
+        {
+            let inherited = last.inherited.clone();
+            return Ok(Self { merge_bases, inherited, shed: last.shed.clone(), ..Self::default() });
+        }
+        let lacking = if unchanged.is_some_and(|last| last.inherited.is_empty()) {
             Vec::new()
         } else {
             starts_that_the_base_lacks(objects, query, &merge_bases)?
@@ -43,16 +52,23 @@ impl Ancestry {
             return Ok(Self { merge_bases, ..Self::default() });
         }
 
-        let sent = sent_commits(repository, objects, query)?;
+        let submissions = landed_submissions(repository, query)?;
+        let sent = sent_commits(objects, &submissions)?;
         let inherited = without_own_work(objects, query, &merge_bases, lacking, &sent)?;
+        let shed = shed_commits(objects, tip, &inherited, &submissions)?;
         let outside = objects.commits(sent.iter().copied(), merge_bases.iter())?;
         let outside: HashSet<Id> = outside.iter().map(|node| node.id).collect();
         let (sent_only, arrived) = sent.into_iter().partition(|commit| outside.contains(commit));
-        Ok(Self { merge_bases, inherited, arrived, sent_only })
+        Ok(Self { merge_bases, inherited, shed, arrived, sent_only })
+    }
+
+    /// Lists the inherited commits whose changes are in the task's files.
+    pub fn carried(&self) -> impl Iterator<Item = Id> {
+        self.inherited.iter().filter(|commit| !self.shed.contains(*commit))
     }
 }
 
-/// Finds where the task meets each commit that its base has been at, and returns those places that the base lacks.
+/// Finds where the task meets each commit that its base or a parent has been at, and returns those places that the base lacks.
 fn starts_that_the_base_lacks(
     objects: &Objects,
     query: &ComparisonQuery,
@@ -66,6 +82,7 @@ fn starts_that_the_base_lacks(
             starts.extend(objects.merge_bases(former, query.tip, &Order::default())?);
         }
     }
+    starts.extend(where_it_meets_its_parents(objects, query)?);
     let mut lacking = Vec::new();
     for start in starts {
         if !is_in_any(objects, merge_bases.iter(), start)? {
@@ -73,6 +90,22 @@ fn starts_that_the_base_lacks(
         }
     }
     Ok(lacking)
+}
+
+/// One walk serves for all of the parents' tips, of which there may be many.
+fn where_it_meets_its_parents(objects: &Objects, query: &ComparisonQuery) -> Result<Vec<Id>> {
+    let mut known = Vec::new();
+    for &tip in query.parents_tips {
+        if objects.has_commit(tip)? {
+            known.push(tip);
+        }
+    }
+    if known.is_empty() {
+        return Ok(Vec::new());
+    }
+    known.push(query.base);
+    let own = objects.commits([query.tip], known)?;
+    Ok(if own.is_empty() { vec![query.tip] } else { base_commits(&own) })
 }
 
 /// Returns the newest of those `starts` that bring none of the task's own work. One that does is from a merge of the
@@ -104,26 +137,47 @@ fn without_own_work(
     Ok(newest.into_iter().collect())
 }
 
-/// Lists the commits that agents have landed in the task, and that Git still has, oldest first.
-fn sent_commits(
-    repository: &Repository,
+/// Returns the inherited commits that only the agent's side had in a merge which Postern has made for it. Such a merge
+/// leaves out their changes.
+fn shed_commits(
     objects: &Objects,
-    query: &ComparisonQuery,
-) -> Result<Vec<Id>> {
+    tip: Id,
+    inherited: &CommitSet,
+    submissions: &[Submission],
+) -> Result<CommitSet> {
+    let mut shed = Vec::new();
+    for merge in submissions.iter().filter_map(Submission::catch_up_merge) {
+        if inherited.is_empty() || !objects.contains(tip, merge)? {
+            continue;
+        }
+        let [own, theirs] = objects.commit(merge)?.parents[..] else { continue };
+        for commit in inherited.iter() {
+            if objects.contains(own, commit)? && !objects.contains(theirs, commit)? {
+                shed.push(commit);
+            }
+        }
+    }
+    Ok(shed.into_iter().collect())
+}
+
+/// Lists the submissions that have landed in the task, oldest first.
+fn landed_submissions(repository: &Repository, query: &ComparisonQuery) -> Result<Vec<Submission>> {
     if query.landings.is_empty() {
         return Ok(Vec::new());
     }
     // An earlier task may have had the same branch.
     let own: HashSet<u64> = query.landings.iter().map(|landing| landing.submission).collect();
+    let mut submissions = Owner::of(repository).landed_on(query.branch)?;
+    submissions.retain(|submission| own.contains(&submission.number));
+    Ok(submissions)
+}
+
+/// Lists the commits of these submissions that Git still has, oldest first.
+fn sent_commits(objects: &Objects, submissions: &[Submission]) -> Result<Vec<Id>> {
     let mut sent = Vec::new();
-    for submission in Owner::of(repository).landed_on(query.branch)? {
-        if !own.contains(&submission.number) {
-            continue;
-        }
-        for commit in submission.commits {
-            if objects.has_commit(commit)? {
-                sent.push(commit);
-            }
+    for &commit in submissions.iter().flat_map(|submission| &submission.commits) {
+        if objects.has_commit(commit)? {
+            sent.push(commit);
         }
     }
     Ok(sent)

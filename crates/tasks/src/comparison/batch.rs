@@ -1,20 +1,20 @@
 //! Comparing many tasks with their bases at once.
 //!
-//! However many tasks there are, Git is started a fixed number of times for each base, and a few more for each task
-//! that can't be merged just as Git would.
+//! However many tasks there are, Git is started a fixed number of times for each base and each level of a stack.
 
 use std::collections::{BTreeMap, HashMap};
 
-use postern_git::{Id, Objects, RenamedFolders};
+use postern_git::{Id, Objects};
 use postern_relay::{Quarantine, Repository};
 
 use super::history::{committed_at, compare_histories};
 use super::outcome::Comparison;
 use super::query::ComparisonQuery;
+use super::stack::{StackedMerge, merge_stacks};
 use crate::error::Result;
 
-/// Returns one comparison for each query, in the same order.
-pub fn compare_all(
+/// Returns one comparison for each query, in the same order. They still need [`compare_files`].
+pub fn compare_commits(
     repository: &Repository,
     objects: &Objects,
     queries: &[ComparisonQuery],
@@ -35,9 +35,17 @@ pub fn compare_all(
     for comparison in extended {
         comparisons.extend(comparison.or_else(|| others.next()));
     }
-    measure_sizes(objects, queries, &mut comparisons)?;
-    try_merges(repository, objects, &mut comparisons)?;
     Ok(comparisons)
+}
+
+/// Gives each new comparison its size, and its tree or conflicts. Each comes with the last one of its task.
+pub fn compare_files(
+    repository: &Repository,
+    objects: &Objects,
+    mut comparisons: Vec<(&mut Comparison, Option<&Comparison>)>,
+) -> Result<()> {
+    measure_sizes(objects, &mut comparisons)?;
+    try_merges(repository, objects, comparisons.into_iter().map(|(new, _)| new))
 }
 
 /// Makes the comparison from the last one, if the base is as it was and the unmerged task has only had commits added.
@@ -45,6 +53,9 @@ pub fn compare_all(
 fn extend_last_comparison(objects: &Objects, query: &ComparisonQuery) -> Option<Comparison> {
     let last = query.last?;
     if last.base != query.base || last.remote_bases != query.remote_bases {
+        return None;
+    }
+    if last.footing != *query.footing {
         return None;
     }
     if last.commits == 0 || last.merged_in.is_some() || last.has_lost_work {
@@ -100,17 +111,16 @@ fn look_on_remotes(
 /// Gives each comparison its size. One whose fork and tip haven't moved keeps the size that it had.
 fn measure_sizes(
     objects: &Objects,
-    queries: &[ComparisonQuery],
-    comparisons: &mut [Comparison],
+    comparisons: &mut [(&mut Comparison, Option<&Comparison>)],
 ) -> Result<()> {
     let mut pairs = Vec::new();
     let mut unmeasured = Vec::new();
-    for (comparison, query) in comparisons.iter_mut().zip(queries) {
+    for (comparison, last) in comparisons {
         let Some(fork) = comparison.fork else { continue };
         if comparison.commits == 0 {
             continue;
         }
-        if let Some(last) = query.last
+        if let Some(last) = last
             && last.fork == Some(fork)
             && last.tip == comparison.tip
         {
@@ -127,14 +137,15 @@ fn measure_sizes(
 }
 
 /// Gives each unmerged task the tree that merging it would make, or the paths that would conflict.
-fn try_merges(
+fn try_merges<'a>(
     repository: &Repository,
     objects: &Objects,
-    comparisons: &mut [Comparison],
+    comparisons: impl Iterator<Item = &'a mut Comparison>,
 ) -> Result<()> {
     let mut left_for_git = Vec::new();
     for comparison in comparisons {
-        if comparison.tree.is_some() || comparison.merged_in.is_some() {
+        let has_nothing_to_add = comparison.commits == 0 && !comparison.footing.below.is_empty();
+        if comparison.tree.is_some() || comparison.merged_in.is_some() || has_nothing_to_add {
             continue;
         }
         comparison.tree = merge_without_git(objects, comparison);
@@ -153,26 +164,39 @@ fn merge_without_git(objects: &Objects, comparison: &Comparison) -> Option<Id> {
     if !comparison.is_plain_merge() || comparison.merge_bases.iter().count() != 1 {
         return None;
     }
-    objects.merge_without_git(comparison.fork?, comparison.base, comparison.tip).ok()?
+    let tree = objects.merge_without_git(comparison.fork?, comparison.base, comparison.tip);
+    objects.discard_added();
+    tree.ok()?
 }
 
 fn merge_with_git(repository: &Repository, comparisons: Vec<&mut Comparison>) -> Result<()> {
     let quarantine = Quarantine::for_previews(repository)?;
     let mut by_base: BTreeMap<Id, Vec<&mut Comparison>> = BTreeMap::new();
     for comparison in comparisons {
-        if comparison.is_plain_merge() {
-            by_base.entry(comparison.base).or_default().push(comparison);
-        } else {
-            comparison.note_merge(comparison.span().merge_into(&quarantine, comparison.base)?);
+        by_base.entry(comparison.base).or_default().push(comparison);
+    }
+    // With several forks, no one of them gives the size of the change. The merge does.
+    let mut to_measure = Vec::new();
+    let mut pairs = Vec::new();
+    for (base, comparisons) in by_base {
+        let stacks: Vec<_> = comparisons.iter().map(|comparison| comparison.stack()).collect();
+        let merges = merge_stacks(&quarantine, base, &stacks)?;
+        for (comparison, stacked) in comparisons.into_iter().zip(merges) {
+            let Some(StackedMerge { onto, merge, result }) = stacked else { continue };
+            let is_clean = merge.is_clean;
+            comparison.note_merge(merge);
+            if is_clean && comparison.span().forks(&quarantine.objects, comparison.tip)?.len() > 1 {
+                pairs.push((onto, result));
+                to_measure.push(comparison);
+            }
         }
     }
-    for (base, comparisons) in by_base {
-        let pairs: Vec<_> = comparisons.iter().map(|comparison| (base, comparison.tip)).collect();
-        let merges =
-            quarantine.objects.merge_all(&pairs, Some(base), RenamedFolders::AsConfigured)?;
-        for (comparison, merge) in comparisons.into_iter().zip(merges) {
-            comparison.note_merge(merge);
-        }
+    if pairs.is_empty() {
+        return Ok(());
+    }
+    quarantine.store_placeholders()?;
+    for (comparison, size) in to_measure.into_iter().zip(quarantine.git().sizes_of(&pairs)?) {
+        comparison.size = size;
     }
     Ok(())
 }

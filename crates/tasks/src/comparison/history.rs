@@ -12,7 +12,7 @@ use super::outcome::Comparison;
 use super::query::ComparisonQuery;
 use super::squash::{SquashSearch, goes_on_from, newest_squashes};
 use crate::error::Result;
-use crate::record::RecordedMerge;
+use crate::record::{ByHand, RecordedMerge};
 use crate::span::ChangeSpan;
 
 /// Returns one comparison for each query. They lack their sizes, and most lack their trees and conflicts.
@@ -72,7 +72,19 @@ impl TaskHistory<'_> {
         let recorded = self.recorded_merge();
         let mut commits = self.ancestry.arrived.clone();
         let mut may_be_indirect = false;
+        let mut resolved_from = None;
         let (tip, brought_by) = match (self.squash, commits.last().copied(), recorded) {
+            // What the owner has made of the work is the work now.
+            (.., Some(merge)) if merge.by_hand.is_some() && !self.has_more_in_base(merge) => {
+                let (Some(ByHand::Resolved), Some(resolution)) =
+                    (merge.by_hand, &record.resolution)
+                else {
+                    return Ok(None);
+                };
+                commits = vec![merge.commit];
+                resolved_from = Some(resolution.fork);
+                (merge.tip, merge.commit)
+            }
             (Some(squash), ..) => {
                 commits.extend(self.own_commits_up_to(squash.tip)?);
                 (squash.tip, squash.commit)
@@ -114,7 +126,16 @@ impl TaskHistory<'_> {
             brought_by,
             whole_at,
             came_through_another_task,
+            resolved_from,
+            childrens_merges: self.query.childrens_merges.to_vec(),
         }))
+    }
+
+    /// Whether any work has reached the base that came after what this merge had.
+    fn has_more_in_base(&self, merge: RecordedMerge) -> bool {
+        let squashed = self.squash.map(|squash| squash.tip);
+        let mut newest = squashed.into_iter().chain(self.ancestry.arrived.last().copied());
+        newest.any(|commit| !self.objects.contains(merge.tip, commit).unwrap_or(false))
     }
 
     /// Lists the base's copies of the task's commits, oldest first: `last`, and those just before it that have the
@@ -159,7 +180,7 @@ impl TaskHistory<'_> {
     }
 
     fn into_comparison(self, work: Option<ArrivedWork>, loss: Option<Loss>) -> Result<Comparison> {
-        let &ComparisonQuery { base, tip, remote_bases, .. } = self.query;
+        let &ComparisonQuery { base, tip, remote_bases, footing, .. } = self.query;
         let objects = self.objects;
         let mut squashed = match self.squash {
             Some(squash) if squash.tip != tip && goes_on_from(objects, tip, squash)? => {
@@ -181,8 +202,9 @@ impl TaskHistory<'_> {
             squashed = None;
             redo_from = Some(loss.before);
         }
-        let left_out = self.ancestry.inherited.iter().chain(squashed).collect();
-        let mut span = ChangeSpan { left_out, ..ChangeSpan::new(tip, Some(base)) };
+        let left_out = self.ancestry.carried().chain(squashed).collect();
+        let shed = self.ancestry.shed.clone();
+        let mut span = ChangeSpan { left_out, shed, ..ChangeSpan::new(tip, Some(base)) };
         let mut forks = span.forks_among(objects, tip, self.ancestry.merge_bases.iter())?;
         // After the whole of a squash is reverted, Git's own fork brings the work back.
         if redo_from.is_none()
@@ -203,6 +225,7 @@ impl TaskHistory<'_> {
         let merged_in = if loss.is_none() { self.merged_in(fork)? } else { None };
         let first_subject = self.first_subject(&nodes, merged_in.is_some())?;
         let tree = match forks[..] {
+            _ if !footing.below.is_empty() => None,
             [only] if only == tip => Some(objects.tree_of(base)?),
             [only] if only == base => Some(objects.tree_of(tip)?),
             _ => None,
@@ -214,6 +237,8 @@ impl TaskHistory<'_> {
             starts: self.starts(merged_in.is_some() || loss.is_some()),
             merge_bases: self.ancestry.merge_bases,
             inherited: self.ancestry.inherited,
+            shed: self.ancestry.shed,
+            footing: footing.clone(),
             last_squash: self.squash,
             squashed,
             settled_work: if loss.is_none() { work.map(|work| work.tip) } else { None },

@@ -4,6 +4,7 @@
 //! change is gone again, as after `git revert`. It is judged by content, so it doesn't matter how the owner took it out.
 //! Only where later changes are in the way does a revert's message decide. Work that came in only through another task
 //! was never the owner's choice, so it is also lost if that task dropped any file of it, or any part as it merged it.
+//! What a task that comes after it takes out again is no loss, since the owner has merged the two as one piece of work.
 
 use std::collections::HashSet;
 
@@ -29,6 +30,17 @@ pub struct ArrivedWork {
     /// An earlier tip of the base, which had all of it.
     pub whole_at: Option<Id>,
     pub came_through_another_task: bool,
+    /// The task's fork, if the owner has resolved its conflict. The work is then the one commit that brought it.
+    pub resolved_from: Option<Id>,
+    /// The merges of the tasks that come after it, each as the base before and after.
+    pub childrens_merges: Vec<(Id, Id)>,
+}
+
+impl ArrivedWork {
+    /// Returns the commit that has the work's files as they arrived.
+    fn as_it_arrived(&self) -> Id {
+        if self.resolved_from.is_some() { self.brought_by } else { self.tip }
+    }
 }
 
 /// Work that a base had, and has lost.
@@ -41,13 +53,12 @@ pub struct Loss {
 }
 
 /// A commit whose files the base has all changed.
-struct Suspect {
+struct Suspect<'a> {
     /// The place of its work in the list.
-    work: usize,
+    index: usize,
+    work: &'a ArrivedWork,
     commit: Id,
     parent: Id,
-    /// The task as it was when the work arrived.
-    task_tip: Id,
     /// The commits of the base's in which it may have gone or come back, oldest first. The last is the base itself.
     witnesses: Vec<Witness>,
 }
@@ -68,7 +79,7 @@ struct LaterCommit {
     reverts: Option<Id>,
 }
 
-impl Suspect {
+impl Suspect<'_> {
     /// Returns the suspect's change, to be made on `onto`.
     fn redo_on(&self, objects: &Objects, onto: Id) -> Result<Replay> {
         Ok(Replay::of_commits(objects, self.parent, self.commit, onto)?)
@@ -143,7 +154,11 @@ fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(
     let objects = &quarantine.objects;
     let mut replays = Vec::new();
     for suspect in suspects {
-        replays.push(suspect.undo_on(objects, suspect.task_tip)?);
+        replays.push(suspect.undo_on(objects, suspect.work.as_it_arrived())?);
+        for &(before, after) in &suspect.work.childrens_merges {
+            replays.push(suspect.undo_on(objects, before)?);
+            replays.push(suspect.undo_on(objects, after)?);
+        }
         for witness in &suspect.witnesses {
             replays.push(suspect.undo_on(objects, witness.commit)?);
             replays.push(suspect.redo_on(objects, witness.commit)?);
@@ -155,7 +170,12 @@ fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(
 
     let mut losses = Vec::new();
     for suspect in suspects {
-        let task_took_it_back = next_answer();
+        let mut task_took_it_back = next_answer();
+        for _ in &suspect.work.childrens_merges {
+            let was_gone_before = next_answer();
+            let is_gone_after = next_answer();
+            task_took_it_back |= is_gone_after && !was_gone_before;
+        }
         let mut lost_since = None;
         for witness in &suspect.witnesses {
             let has_reverse = next_answer();
@@ -170,7 +190,8 @@ fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(
         if let Some(since) = lost_since
             && !task_took_it_back
         {
-            losses.push((suspect.work, Loss { before: suspect.parent, since }));
+            let before = suspect.work.resolved_from.unwrap_or(suspect.parent);
+            losses.push((suspect.index, Loss { before, since }));
         }
     }
     Ok(losses)
@@ -178,11 +199,19 @@ fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(
 
 /// Lists the work's commits that may be lost. Most have a file that the base still has just as it was, and so need no
 /// merge to be judged.
-fn suspects_in(objects: &Objects, index: usize, work: &ArrivedWork) -> Result<Vec<Suspect>> {
+fn suspects_in<'a>(
+    objects: &Objects,
+    index: usize,
+    work: &'a ArrivedWork,
+) -> Result<Vec<Suspect<'a>>> {
     let mut later = None;
     let mut suspects = Vec::new();
     for &commit in &work.commits {
-        let [parent] = objects.commit(commit)?.parents[..] else { continue };
+        let parent = match objects.commit(commit)?.parents[..] {
+            [only] => only,
+            [first, ..] if work.resolved_from.is_some() => first,
+            _ => continue,
+        };
         let paths = paths_in_doubt(objects, work, parent, commit)?;
         if paths.is_empty() {
             continue;
@@ -192,10 +221,10 @@ fn suspects_in(objects: &Objects, index: usize, work: &ArrivedWork) -> Result<Ve
             None => later.insert(later_commits(objects, work)?),
         };
         suspects.push(Suspect {
-            work: index,
+            index,
+            work,
             commit,
             parent,
-            task_tip: work.tip,
             witnesses: witnesses(objects, work, commit, &paths, later)?,
         });
     }
@@ -212,7 +241,7 @@ fn paths_in_doubt(
     let entry_in = |commit: Id, path: &BString| objects.leaf(objects.tree_of(commit)?, path);
     let mut paths = Vec::new();
     for change in objects.changes(parent, commit)? {
-        let in_task = entry_in(work.tip, &change.path)?;
+        let in_task = entry_in(work.as_it_arrived(), &change.path)?;
         if in_task == change.old {
             continue;
         }

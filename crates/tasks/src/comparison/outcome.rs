@@ -1,10 +1,12 @@
 //! How a task's branch compares with its base.
 
 use jiff::Timestamp;
-use postern_git::{CommitSet, DiffSize, Id, Merge};
+use postern_git::{CommitSet, DiffSize, Id, Merge, ObjectKind};
 use postern_relay::Squash;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
+use super::footing::Footing;
 use crate::span::ChangeSpan;
 
 const MAX_CONFLICTS_NAMED: usize = 100;
@@ -22,6 +24,11 @@ pub struct Comparison {
     pub(crate) starts: CommitSet,
     /// The starts that this base lacks. They and their history are no part of the task.
     pub inherited: CommitSet,
+    /// The inherited commits whose changes Postern took out of the task's files, as it caught up for the agent.
+    #[serde(default)]
+    pub(crate) shed: CommitSet,
+    #[serde(default)]
+    pub(crate) footing: Footing,
     /// The last time that any of the task's work was squashed or rebased into the base.
     pub(crate) last_squash: Option<Squash>,
     /// That squash's tip, if the task has gone on from there without catching up.
@@ -38,7 +45,7 @@ pub struct Comparison {
     pub size: DiffSize,
     /// The paths in conflict, if a merge would conflict.
     pub conflicts: Option<Vec<String>>,
-    /// What a merge would give, if it would be clean.
+    /// What a merge would give, after those of the tasks below, if it would be clean.
     pub(crate) tree: Option<Id>,
     /// A commit of the base's that has all of the work, if there is any work.
     pub(crate) merged_in: Option<Id>,
@@ -53,12 +60,31 @@ pub struct Comparison {
 impl Comparison {
     /// Returns the task's earlier commits that a merge must not bring in again.
     pub fn left_out(&self) -> CommitSet {
-        self.inherited.iter().chain(self.squashed).collect()
+        let in_its_files = self.inherited.iter().filter(|commit| !self.shed.contains(*commit));
+        in_its_files.chain(self.squashed).collect()
+    }
+
+    /// Returns an id for all that the task would be merged onto. With nothing below it, that is the base's tip.
+    pub(crate) fn ground(&self) -> Id {
+        if self.footing.below.is_empty() {
+            return self.base;
+        }
+        let description = json!(self.footing.below).to_string();
+        Id::of(self.base.hash(), ObjectKind::Blob, description.as_bytes()).unwrap_or(self.tip)
+    }
+
+    /// Lists the work that a check of the task tests, lowest first.
+    pub(crate) fn stack(&self) -> Vec<ChangeSpan> {
+        let mut stack = self.footing.below.clone();
+        stack.push(self.span());
+        stack
     }
 
     pub(crate) fn span(&self) -> ChangeSpan {
         ChangeSpan {
             left_out: self.left_out(),
+            shed: self.shed.clone(),
+            parent: self.footing.below.last().map(|parent| parent.tip),
             redo_from: self.redo_from,
             ..ChangeSpan::new(self.tip, Some(self.base))
         }
@@ -66,7 +92,10 @@ impl Comparison {
 
     /// Whether the merge is just the one that Git would make of the two branches.
     pub(crate) fn is_plain_merge(&self) -> bool {
-        self.inherited.is_empty() && self.squashed.is_none() && self.redo_from.is_none()
+        self.inherited.is_empty()
+            && self.squashed.is_none()
+            && self.redo_from.is_none()
+            && self.footing.below.is_empty()
     }
 
     pub fn can_fast_forward(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use postern_git::{Branch, Id};
 
+use super::footing::Footing;
 use super::outcome::Comparison;
 use crate::record::{Landing, TaskRecord};
 
@@ -21,4 +22,9 @@ pub struct ComparisonQuery<'a> {
     pub landings: &'a [Landing],
     /// The remotes' copies of the base that differ from it, by name.
     pub remote_bases: &'a [(String, Id)],
+    pub footing: &'a Footing,
+    /// The tips that the tasks before it have had, even those that it no longer comes after.
+    pub parents_tips: &'a [Id],
+    /// The merges of the tasks after it, each as the base before and after.
+    pub childrens_merges: &'a [(Id, Id)],
 }

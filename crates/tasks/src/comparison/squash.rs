@@ -7,7 +7,7 @@
 use postern_git::{Id, Objects};
 use postern_relay::{Repository, Squash, SquashQuery, squashed_into};
 
-use super::ancestry::Ancestry;
+use super::ancestry::{Ancestry, is_in_any};
 use super::query::ComparisonQuery;
 use crate::error::Result;
 
@@ -23,7 +23,7 @@ pub struct SquashSearch {
 
 impl SquashSearch {
     pub fn new(objects: &Objects, query: &ComparisonQuery, ancestry: &Ancestry) -> Result<Self> {
-        let &ComparisonQuery { base, tip, record, last, landings, .. } = query;
+        let &ComparisonQuery { base, tip, record, last, landings, footing, .. } = query;
         let own = objects.commits([tip], ancestry.inherited.iter().chain([base]))?;
         let position_of = |commit: Id| own.iter().position(|node| node.id == commit);
         let is_in_base = |commit: Id| objects.contains(base, commit).unwrap_or(false);
@@ -34,6 +34,11 @@ impl SquashSearch {
         let newest = known
             .filter(|squash| position_of(squash.tip).is_some() && is_in_base(squash.commit))
             .max_by_key(|squash| position_of(squash.tip));
+
+        // Until its parent is in the base, a task that only takes some of that work back would seem to be there too.
+        if footing.is_waiting {
+            return Ok(Self { ahead: Vec::new(), newest });
+        }
 
         let mut tips: Vec<Id> = landings
             .iter()
@@ -47,14 +52,21 @@ impl SquashSearch {
 
         let searched = last.map(|last| last.base).filter(|earlier| is_in_base(*earlier));
         // What the task inherited is measured from just as a squash is.
-        let start = ancestry.inherited.iter().next().zip(ancestry.merge_bases.iter().next());
+        let parent_merged_in = footing.parent_merged_in.filter(|commit| is_in_base(*commit));
+        let earliest = parent_merged_in.or(ancestry.merge_bases.iter().next());
+        let start = ancestry.carried().next().zip(earliest);
         let after = start.map(|(tip, commit)| Squash { tip, commit });
         let mut ahead = Vec::new();
         for tip in tips {
             let landing = landings.iter().rfind(|landing| landing.tip == tip).or(landings.first());
-            let base_on_arrival = landing
+            let mut base_on_arrival = landing
                 .and_then(|landing| landing.base_tip)
                 .filter(|earlier| objects.has_commit(*earlier).unwrap_or(false));
+            if let Some(merge) = parent_merged_in
+                && !is_in_any(objects, base_on_arrival.into_iter(), merge)?
+            {
+                base_on_arrival = Some(merge);
+            }
             ahead.push(SquashQuery { base, tip, searched, base_on_arrival, after });
         }
         Ok(Self { ahead, newest })

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use postern_git::Id;
 use postern_relay::{SquashQuery, squashed_into};
 
-use super::{Comparison, ComparisonQuery, compare_all};
+use super::{Comparison, ComparisonQuery, Footing, compare_commits, compare_files};
 use crate::record::{Landing, RecordedMerge, TaskRecord};
 use crate::test_repository::{SHARED_FILE, TestRepository, landing_of, shared_text};
 
@@ -24,8 +24,14 @@ fn compare_after(repo: &TestRepository, landed: &[Id], merge: Option<RecordedMer
         last: None,
         landings: &landings,
         remote_bases: &[],
+        footing: &Footing::default(),
+        parents_tips: &[],
+        childrens_merges: &[],
     };
-    compare_all(&repo.open(), &repo.objects(), &[query]).unwrap().remove(0)
+    let mut comparison =
+        compare_commits(&repo.open(), &repo.objects(), &[query]).unwrap().remove(0);
+    compare_files(&repo.open(), &repo.objects(), vec![(&mut comparison, None)]).unwrap();
+    comparison
 }
 
 fn whole_task(repo: &TestRepository) -> SquashQuery {
@@ -171,7 +177,13 @@ fn second_squash_is_found_from_the_first() {
 fn reverted_squash_is_lost_and_not_merged() {
     let repo = TestRepository::new();
     let tip = repo.commit("task", "a", "work\n");
-    let merge = RecordedMerge { tip, commit: repo.squash(), at: Timestamp::UNIX_EPOCH };
+    let merge = RecordedMerge {
+        tip,
+        commit: repo.squash(),
+        at: Timestamp::UNIX_EPOCH,
+        old_base: None,
+        by_hand: None,
+    };
     repo.run_on("main", &["revert", "--no-edit", "HEAD"]);
     let comparison = compare_after(&repo, &[tip], Some(merge));
     assert_eq!(comparison.merged_in, None);

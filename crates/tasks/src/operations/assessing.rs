@@ -14,14 +14,18 @@ use crate::store::CheckRun;
 use crate::task::Task;
 
 impl Tasks<'_> {
-    /// Makes a task of each record. `records` are in the order of their branches.
+    /// Makes a task of each record, in the same order.
     pub(super) fn assess(
         &self,
-        records: Vec<(Branch, TaskRecord)>,
+        mut records: Vec<(Branch, TaskRecord)>,
         snapshot: &RepoSnapshot,
     ) -> Result<Vec<Task>> {
+        let wanted = records.len();
+        self.add_ancestors(&mut records)?;
         let mut tasks = with_tips_and_held_work(records, snapshot);
+        self.note_owners_commits(&mut tasks)?;
         self.compare(&mut tasks)?;
+        self.keep_final_changes(&mut tasks)?;
 
         let ids = || tasks.iter().filter_map(|task| task.record.id);
         let id_range = ids().min().unwrap_or_default()..=ids().max().unwrap_or_default();
@@ -52,6 +56,8 @@ impl Tasks<'_> {
                 .map(|(check, conditions)| result_of(check, conditions, &runs, task))
                 .collect();
         }
+        self.link_parents(&mut tasks)?;
+        tasks.truncate(wanted);
         self.note_kept_branches(&mut tasks, snapshot)?;
         Ok(tasks)
     }
@@ -72,6 +78,10 @@ fn with_tips_and_held_work(
     let mut tasks = Vec::new();
     for (branch, record) in records {
         let mut task = Task::from_record(branch, record);
+        if task.record.is_former {
+            tasks.push(task);
+            continue;
+        }
         if task.base.is_none() {
             match branches.bases.of(&task.branch).first() {
                 Some(lost_base) => task.lost_base = Some(lost_base.clone()),
@@ -119,7 +129,7 @@ fn tested_what_would_be_merged(run: &CheckRun, task: &Task) -> bool {
     };
     let tested = &run.tested;
     comparison.tree == Some(tested.tree)
-        || (comparison.base == tested.base && comparison.tip == tested.tip)
+        || (comparison.ground() == tested.base && comparison.tip == tested.tip)
 }
 
 /// Returns `None` for a run whose process ended without a result.

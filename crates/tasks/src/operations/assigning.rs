@@ -1,15 +1,15 @@
-//! Handing a task out, giving it another base, and closing it.
+//! Handing a task out.
 
 use bytesize::ByteSize;
-use postern_git::{Branch, CommitSet, Id, Order};
+use postern_git::{Branch, CommitSet, Id};
 use postern_relay::{Code, LockedBranches, OwnerHint, Problem, Tips, now};
 
 use super::Tasks;
-use crate::entry::{Author, TaskEntry, TaskEntryKind, tidy};
+use crate::entry::tidy;
 use crate::error::Result;
 use crate::record::{Issue, TaskRecord};
 use crate::repo_snapshot::RepoSnapshot;
-use crate::task::{BRANCH_PREFIX, Task, TaskState, is_number};
+use crate::task::{BRANCH_PREFIX, Task, is_number};
 
 pub const MAX_BODY_SIZE: ByteSize = ByteSize::kib(64);
 const MAX_TITLE_CHARS: usize = 300;
@@ -22,8 +22,37 @@ pub struct NewTask {
     pub title: String,
     pub body: String,
     pub issue: Option<Issue>,
+    pub start: TaskStart,
+}
+
+/// What a task builds on.
+#[derive(Clone)]
+pub enum TaskStart {
     /// `None` for the default branch.
-    pub base: Option<Branch>,
+    Base(Option<Branch>),
+    /// The task on this branch.
+    After(Branch),
+}
+
+/// A [`TaskStart`], as it stands now.
+pub(super) struct ChosenStart {
+    pub base: Branch,
+    /// The tip of the parent, or else of the base.
+    pub commit: Id,
+    /// A parent that is merged already only says which the base is.
+    pub parent: Option<Task>,
+}
+
+impl ChosenStart {
+    /// Lists the owner's branches whose history comes with it, its base first (invariant 15).
+    pub fn bases(&self, snapshot: &RepoSnapshot) -> Vec<Branch> {
+        let mut bases = vec![self.base.clone()];
+        if let Some(parent) = &self.parent {
+            let of_parent = snapshot.branches.bases.of(&parent.branch).iter();
+            bases.extend(of_parent.filter(|base| **base != self.base).cloned());
+        }
+        bases
+    }
 }
 
 impl Tasks<'_> {
@@ -42,14 +71,17 @@ impl Tasks<'_> {
 
         let snapshot = self.snapshot()?;
         self.check_name_is_free(name, &branch, &snapshot)?;
-        let (base, start) = choose_base(new.base, &snapshot)?;
-        let shared = Tips::from([(base.clone(), start)]);
+        let chosen = self.choose_start(&new.start, &snapshot)?;
+        let start = chosen.commit;
+        let source = chosen.parent.as_ref().map_or(&chosen.base, |parent| &parent.branch);
+        let shared = Tips::from([(source.clone(), start)]);
         self.owner().check_for_secrets(shared, &self.settings.exempt_paths)?;
         let record = TaskRecord {
             title: Some(title.to_owned()),
             body,
             issue: new.issue,
-            base: Some(base.clone()),
+            base: Some(chosen.base.clone()),
+            after: chosen.parent.as_ref().map(|parent| self.lasting_id_of(parent)).transpose()?,
             starts: CommitSet::from_iter([start]),
             is_assigned: true,
             agent: Some(name.to_owned()),
@@ -65,7 +97,11 @@ impl Tasks<'_> {
         // The branch comes last. Whenever this stops, the task is whole if that exists, and is taken back if it doesn't.
         let secret = self.store.write(|| {
             self.store.add_pending_task(&branch, &record)?;
-            self.repository.bases_table().set(&branch, &[base], default.as_ref())?;
+            self.repository.bases_table().set(
+                &branch,
+                &chosen.bases(&snapshot),
+                default.as_ref(),
+            )?;
             Ok(self.repository.tokens().add(name, Some(vec![branch.clone().into()]), None)?)
         })?;
         if let Err(error) = lock.create_branch(&branch, start) {
@@ -83,8 +119,25 @@ impl Tasks<'_> {
     /// Returns the commit that a new task would start from just now, unless [`Self::add`] would refuse its base.
     pub fn start_of(&self, new: &NewTask) -> Option<Id> {
         let snapshot = self.snapshot().ok()?;
-        let (_, start) = choose_base(new.base.clone(), &snapshot).ok()?;
-        Some(start)
+        Some(self.choose_start(&new.start, &snapshot).ok()?.commit)
+    }
+
+    pub(super) fn choose_start(
+        &self,
+        start: &TaskStart,
+        snapshot: &RepoSnapshot,
+    ) -> Result<ChosenStart> {
+        let (named, mut parent) = match start {
+            TaskStart::Base(named) => (named.clone(), None),
+            TaskStart::After(branch) => {
+                let parent = self.possible_parent(branch)?;
+                (parent.base.clone(), Some(parent))
+            }
+        };
+        parent.take_if(|parent| parent.is_branch_merged());
+        let (base, base_tip) = choose_base(named, snapshot)?;
+        let commit = parent.as_ref().and_then(|parent| parent.tip).unwrap_or(base_tip);
+        Ok(ChosenStart { base, commit, parent })
     }
 
     fn check_name_is_free(
@@ -164,91 +217,6 @@ impl Tasks<'_> {
         bases.sort_by_key(|branch| Some(branch) != default.as_ref());
         Ok(bases)
     }
-
-    /// Closes a task, so that pushes to it are refused. Its branch stays, and its token can still read why.
-    pub fn close(&self, branch: &Branch, reason: &str) -> Result<Task> {
-        let task = self.on(branch)?;
-        if task.state() == TaskState::Merged {
-            let message = format!("{} is merged, so there is nothing to drop", task.name());
-            let problem = match task.kept {
-                Some(kept) => Code::Conflict
-                    .problem(message, format!("it stays listed, because {}", kept.reason())),
-                None => Code::Conflict.problem(message, OwnerHint::PruneTask),
-            };
-            return Err(problem.into());
-        }
-        let entry = TaskEntry::new(Author::Owner, TaskEntryKind::Closed, check_body(reason)?);
-        self.set_closed(branch, true, entry)
-    }
-
-    pub fn reopen(&self, branch: &Branch) -> Result<Task> {
-        let task = self.on(branch)?;
-        if task.state() == TaskState::Merged && !task.record.is_closed {
-            let message = format!("{} is merged, not closed", task.name());
-            let hint = "a new commit reopens it, or hand out a new task";
-            return Err(Code::Conflict.problem(message, hint).into());
-        }
-        self.set_closed(branch, false, TaskEntry::new(Author::Owner, TaskEntryKind::Reopened, ""))
-    }
-
-    fn set_closed(&self, branch: &Branch, is_closed: bool, entry: TaskEntry) -> Result<Task> {
-        self.store.write(|| {
-            self.store.change(branch, |id, record| {
-                if record.is_closed != is_closed {
-                    record.is_closed = is_closed;
-                    record.ready = None;
-                    record.active_at = Some(entry.at);
-                    self.store.add(id, &entry)?;
-                }
-                Ok(())
-            })
-        })?;
-        self.on(branch)
-    }
-
-    /// Gives the task another base. Its branch stays as it is, and what that has from the old base is left out of merges.
-    pub fn retarget(&self, branch: &Branch, base: Branch) -> Result<Task> {
-        let task = self.on(branch)?;
-        let snapshot = self.snapshot()?;
-        let (base, base_tip) = choose_base(Some(base), &snapshot)?;
-        let objects = &self.objects;
-        let mut earlier_bases = snapshot.branches.bases.of(branch).to_vec();
-        // The branch itself stands for a base that was lost, which the owner is now naming.
-        earlier_bases.retain(|earlier| earlier != branch);
-
-        let mut starts = task.record.starts.clone();
-        if starts.is_empty()
-            && let Some(tip) = task.tip
-            && let Some(old_base) = earlier_bases.first()
-            && let Some(&old_base_tip) = snapshot.branches.tips.get(old_base)
-        {
-            let merge_bases = objects.merge_bases(old_base_tip, tip, &Order::default())?;
-            starts = merge_bases.into_iter().collect();
-        }
-        // The branch stays as private as its history is (invariant 15).
-        let is_in_new_base = |start: Id| objects.contains(base_tip, start).unwrap_or(false);
-        if !starts.is_empty() && starts.iter().all(is_in_new_base) {
-            earlier_bases.clear();
-        }
-        let default = snapshot.default_branch();
-        earlier_bases.retain(|earlier| *earlier != base && Some(earlier) != default.as_ref());
-        let bases = [vec![base.clone()], earlier_bases].concat();
-
-        self.store.write(|| {
-            self.repository.bases_table().set(
-                branch,
-                &bases,
-                snapshot.branches.protected_default().as_ref(),
-            )?;
-            self.store.forget_comparison(branch)?;
-            self.store.change(branch, |_, record| {
-                record.base = Some(base);
-                record.starts = starts;
-                Ok(())
-            })
-        })?;
-        self.on(branch)
-    }
 }
 
 fn branch_for(name: &str) -> Result<Branch, Problem> {
@@ -268,7 +236,7 @@ fn branch_for(name: &str) -> Result<Branch, Problem> {
     Err(Code::InvalidInput.problem(format!("`{name:.80}` can't name a task"), hint))
 }
 
-fn check_title(title: &str) -> Result<&str, Problem> {
+pub(super) fn check_title(title: &str) -> Result<&str, Problem> {
     let title = title.trim();
     if title.is_empty() || title.contains(['\n', '\r']) || title.chars().count() > MAX_TITLE_CHARS {
         let message = format!("a title is one line, of 1 to {MAX_TITLE_CHARS} characters");
@@ -277,7 +245,7 @@ fn check_title(title: &str) -> Result<&str, Problem> {
     Ok(title)
 }
 
-fn check_body(body: &str) -> Result<String, Problem> {
+pub(super) fn check_body(body: &str) -> Result<String, Problem> {
     if body.len() as u64 > MAX_BODY_SIZE.0 {
         let message = format!("the text is over the limit of {MAX_BODY_SIZE}");
         return Err(Code::TooLarge.problem(message, "commit it as a file, and name that"));

@@ -97,7 +97,7 @@ impl Tasks<'_> {
         }
         let quarantine = Quarantine::for_owner(self.repository)?;
         let checkout = self.checkout_request(task, &quarantine)?;
-        let tested = Tested { tree: checkout.tree, base: comparison.base, tip: comparison.tip };
+        let tested = Tested { tree: checkout.tree, base: comparison.ground(), tip: comparison.tip };
         let target = CheckTarget { task_id, checkout, tested, outdated_runs };
 
         let require_task = || self.require_still_there(task_id, task);

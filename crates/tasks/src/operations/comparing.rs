@@ -6,10 +6,14 @@ use postern_git::{Branch, Id, Objects};
 use postern_relay::now;
 
 use super::Tasks;
-use crate::comparison::{Comparison, ComparisonQuery, MAX_LANDINGS, committed_at, compare_all};
+use super::parents::{TipsByTask, by_depth, footing_on, places_of_parents};
+use crate::comparison::{
+    Comparison, ComparisonQuery, Footing, MAX_LANDINGS, committed_at, compare_commits,
+    compare_files,
+};
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::record::{Landing, RecordedMerge, TaskRecord};
+use crate::record::{ByHand, Landing, RecordedMerge, TaskRecord};
 use crate::task::Task;
 
 /// A task whose comparison must be made anew.
@@ -21,6 +25,16 @@ struct StaleTask {
     last: Option<Comparison>,
     landings: Vec<Landing>,
     remote_bases: Vec<(String, Id)>,
+    footing: Footing,
+    parents_tips: Vec<Id>,
+    childrens_merges: Vec<(Id, Id)>,
+}
+
+/// What has been read for one task, and may serve the next.
+struct Lookups {
+    comparisons: HashMap<String, Comparison>,
+    remotes_by_base: HashMap<Branch, Vec<(String, Id)>>,
+    tips_by_task: TipsByTask,
 }
 
 impl StaleTask {
@@ -34,6 +48,9 @@ impl StaleTask {
             last: self.last.as_ref(),
             landings: &self.landings,
             remote_bases: &self.remote_bases,
+            footing: &self.footing,
+            parents_tips: &self.parents_tips,
+            childrens_merges: &self.childrens_merges,
         }
     }
 }
@@ -55,7 +72,7 @@ impl Tasks<'_> {
             for task in tasks.iter_mut() {
                 if has_unrecorded_merge_change(task) {
                     let merge = merge_shown_by_comparison(objects, task)?;
-                    task.record = self.note_merge(&task.branch, merge)?;
+                    task.record = self.note_merge(&task.branch, merge, "")?;
                 }
             }
             Ok(())
@@ -80,42 +97,87 @@ impl Tasks<'_> {
 
     /// Takes each comparison from the cache, unless something has moved. Returns the places of those that it made anew.
     fn refresh_comparisons(&self, tasks: &mut [Task]) -> Result<Vec<usize>> {
-        let (Some(first), Some(last)) = (tasks.first(), tasks.last()) else {
-            return Ok(Vec::new());
+        let branches: Vec<&Branch> = tasks.iter().map(|task| &task.branch).collect();
+        let mut lookups = Lookups {
+            comparisons: self.store.comparisons(&branches)?,
+            remotes_by_base: HashMap::new(),
+            tips_by_task: TipsByTask::new(),
         };
-        let mut cache = self.store.comparisons(&first.branch, &last.branch)?;
-        let objects = &self.objects;
-        let mut remotes_by_base: HashMap<Branch, Vec<(String, Id)>> = HashMap::new();
-        let mut stale_tasks = Vec::new();
+        let parents = places_of_parents(tasks);
+        let mut last_comparisons = HashMap::new();
+        // A task's footing comes from the comparison of its parent.
+        for level in by_depth(&parents) {
+            let mut stale_tasks = Vec::new();
+            for index in level {
+                let footing = parents[index].map(|parent| footing_on(&tasks[parent]));
+                let task = &mut tasks[index];
+                stale_tasks.extend(self.take_from_cache(index, task, footing, &mut lookups)?);
+            }
+            let queries: Vec<_> = stale_tasks.iter().map(|stale| stale.query(tasks)).collect();
+            let comparisons = compare_commits(self.repository, &self.objects, &queries)?;
+            for (stale, comparison) in stale_tasks.into_iter().zip(comparisons) {
+                tasks[stale.index].comparison = Some(comparison);
+                last_comparisons.insert(stale.index, stale.last);
+            }
+        }
+        let mut refreshed = Vec::new();
         for (index, task) in tasks.iter_mut().enumerate() {
-            let Some(base_name) = &task.base else { continue };
-            let Some(base) = task.base_tip else { continue };
-            let Some(tip) = tip_to_compare(task) else { continue };
-            if !remotes_by_base.contains_key(base_name) {
-                let mut copies = self.repository.remote_copies(base_name)?;
-                copies.retain(|(_, copy)| *copy != base);
-                remotes_by_base.insert(base_name.clone(), copies);
+            if let Some(last) = last_comparisons.get(&index)
+                && let Some(comparison) = &mut task.comparison
+            {
+                refreshed.push((comparison, last.as_ref()));
             }
-            let remote_bases = &remotes_by_base[base_name];
+        }
+        compare_files(self.repository, &self.objects, refreshed)?;
+        Ok(last_comparisons.into_keys().collect())
+    }
 
-            let last = cache.remove(task.branch.as_str());
-            let is_current = last.as_ref().is_some_and(|last| {
-                last.base == base && last.tip == tip && last.remote_bases == *remote_bases
-            });
-            if is_current {
-                task.comparison = last;
-            } else if task.tip.is_some() || objects.has_commit(tip)? {
-                let landings = self.landings(task, Some(MAX_LANDINGS))?;
-                let remote_bases = remote_bases.clone();
-                stale_tasks.push(StaleTask { index, base, tip, last, landings, remote_bases });
-            }
+    /// Gives the task its cached comparison. If that is outdated, it returns what a new one needs.
+    fn take_from_cache(
+        &self,
+        index: usize,
+        task: &mut Task,
+        footing: Option<Footing>,
+        lookups: &mut Lookups,
+    ) -> Result<Option<StaleTask>> {
+        let (Some(base_name), Some(base), Some(tip)) =
+            (&task.base, task.base_tip, tip_to_compare(task))
+        else {
+            return Ok(None);
+        };
+        if !lookups.remotes_by_base.contains_key(base_name) {
+            let mut copies = self.repository.remote_copies(base_name)?;
+            copies.retain(|(_, copy)| *copy != base);
+            lookups.remotes_by_base.insert(base_name.clone(), copies);
         }
-        let queries: Vec<_> = stale_tasks.iter().map(|stale| stale.query(tasks)).collect();
-        let comparisons = compare_all(self.repository, objects, &queries)?;
-        for (stale, comparison) in stale_tasks.iter().zip(comparisons) {
-            tasks[stale.index].comparison = Some(comparison);
+        let remote_bases = lookups.remotes_by_base[base_name].clone();
+        let footing = footing.unwrap_or_default();
+
+        let last = lookups.comparisons.remove(task.branch.as_str());
+        if let Some(cached) = &last
+            && cached.base == base
+            && cached.tip == tip
+            && cached.remote_bases == remote_bases
+            && cached.footing == footing
+        {
+            task.comparison = last;
+            return Ok(None);
         }
-        Ok(stale_tasks.iter().map(|stale| stale.index).collect())
+        if task.tip.is_none() && !self.objects.has_commit(tip)? {
+            return Ok(None);
+        }
+        self.follow_merge_by_hand(task, base)?;
+        Ok(Some(StaleTask {
+            index,
+            base,
+            tip,
+            last,
+            landings: self.landings(task, Some(MAX_LANDINGS))?,
+            remote_bases,
+            footing,
+            parents_tips: self.parents_tips(&task.record, &mut lookups.tips_by_task)?,
+            childrens_merges: self.childrens_merges(&task.record)?,
+        }))
     }
 
     /// Lists the submissions that have been on the task's branch, newest first.
@@ -131,6 +193,7 @@ impl Tasks<'_> {
         &self,
         branch: &Branch,
         merge: Option<RecordedMerge>,
+        remark: &str,
     ) -> Result<TaskRecord> {
         self.store.change(branch, |id, record| {
             if let Some(mut merge) = merge {
@@ -139,7 +202,7 @@ impl Tasks<'_> {
                 {
                     merge.at = earlier.at;
                 } else {
-                    let mut entry = TaskEntry::new(Author::Owner, TaskEntryKind::Merged, "");
+                    let mut entry = TaskEntry::new(Author::Owner, TaskEntryKind::Merged, remark);
                     entry.at = merge.at;
                     entry.commit = Some(merge.tip);
                     self.store.add(id, &entry)?;
@@ -150,6 +213,9 @@ impl Tasks<'_> {
                 // Held work on top of the merged tip may still be ready.
                 if record.ready == Some(merge.tip) {
                     record.ready = None;
+                }
+                if merge.by_hand != Some(ByHand::Resolved) {
+                    record.resolution = None;
                 }
                 record.merge = Some(merge);
                 record.last_tip = Some(merge.tip);
@@ -162,9 +228,9 @@ impl Tasks<'_> {
 }
 
 /// Returns the branch's tip or, if it has been deleted unmerged, where it last was. What is known of a deleted branch's
-/// merge stands, whatever Git collects, so that is not compared again.
+/// merge stands, whatever Git collects, so that is not compared again. Nor is a pruned task.
 fn tip_to_compare(task: &Task) -> Option<Id> {
-    if task.tip.is_none() && task.is_branch_merged() {
+    if task.is_pruned() || (task.tip.is_none() && task.is_branch_merged()) {
         return None;
     }
     task.tip.or(task.record.last_tip)
@@ -196,5 +262,8 @@ fn merge_shown_by_comparison(objects: &Objects, task: &Task) -> Result<Option<Re
     // A commit's date is anyone's to choose, and a fast-forward has none of its own.
     let last_active_at = task.record.active_at.unwrap_or_default();
     let at = committed_at(objects, commit)?.max(last_active_at).min(now());
-    Ok(Some(RecordedMerge { tip, commit, at }))
+    match task.record.merge {
+        Some(known) if known.commit == commit => Ok(Some(RecordedMerge { tip, at, ..known })),
+        _ => Ok(Some(RecordedMerge { tip, commit, at, old_base: None, by_hand: None })),
+    }
 }

@@ -58,15 +58,14 @@ impl Tasks<'_> {
         let listed: BTreeSet<&Branch> = listed.iter().map(|task| &task.branch).collect();
         let mut unlisted = self.store.records()?;
         unlisted.retain(|branch, _| !listed.contains(branch));
-        let mut gone = self.assess(unlisted.into_iter().collect(), &self.snapshot()?)?;
-        let mut runs = self.store.runs(0..=i64::MAX)?;
-        for (branch, record) in self.store.former_records()? {
-            let mut task = Task::from_record(branch, record);
-            task.run = task.serial().and_then(|serial| runs.remove(&serial));
-            gone.push(task);
-        }
-        gone.sort_by_key(Task::serial);
-        Ok(gone)
+        let mut gone = self.store.former_records()?;
+        gone.extend(unlisted);
+        gone.sort_by_key(|(_, record)| record.id);
+        self.assess(gone, &self.snapshot()?)
+    }
+
+    pub fn submission_numbers(&self, task: &Task) -> Result<BTreeSet<u64>> {
+        task.record.id.map_or(Ok(BTreeSet::new()), |id| self.store.submissions(id))
     }
 
     /// Returns the branch of the task that the owner calls `fix` or `agent/fix`.

@@ -88,6 +88,7 @@ fn apply(objects: &Objects, record: &mut TaskRecord, kind: TaskEntryKind, submis
     }
     if matches!(kind, TaskEntryKind::Landed | TaskEntryKind::Held | TaskEntryKind::Accepted)
         && !record.is_assigned
+        && !record.is_retitled
         && record.first_commit.is_none()
         && let Some(first) = first
     {
@@ -99,6 +100,9 @@ fn apply(objects: &Objects, record: &mut TaskRecord, kind: TaskEntryKind, submis
         record.first_commit = record.first_commit.or(first);
         record.work = first.or(record.work);
         record.last_tip = submission.new;
+    }
+    if kind == TaskEntryKind::Undone {
+        record.last_tip = submission.revert.or(record.last_tip);
     }
     record.ready = match kind {
         TaskEntryKind::Refused | TaskEntryKind::Superseded => record.ready,

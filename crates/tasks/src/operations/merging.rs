@@ -10,11 +10,14 @@ use serde::Deserialize;
 
 use super::Tasks;
 use super::checking::EarlierResults;
+use super::final_changes::final_change_of;
 use super::looks::require_consent;
 use super::remarks::describe_inherited_commits;
 use super::replaying::{merged_tree, rebase};
-use crate::check::{CheckResult, CheckState};
+use crate::check::{Check, CheckResult, CheckState};
+use crate::comparison::Comparison;
 use crate::error::Result;
+use crate::parent::{Parent, ParentState};
 use crate::record::RecordedMerge;
 use crate::running::CheckWatcher;
 use crate::task::{Task, TaskState};
@@ -41,9 +44,24 @@ pub struct MergeRequest {
     pub ignores_unread: bool,
 }
 
+/// Whether the checks that run as the owner are run for a merge too.
+#[derive(Clone, Copy, PartialEq)]
+pub enum UnsandboxedChecks {
+    Leave,
+    Run,
+}
+
+impl UnsandboxedChecks {
+    pub fn allows(self, check: &Check) -> bool {
+        check.is_sandboxed || self == Self::Run
+    }
+}
+
 pub struct Merged {
     /// The task as it stood before the merge.
     pub task: Task,
+    /// It may differ from the one that was asked for.
+    method: MergeMethod,
     /// Where the base was.
     pub old: Id,
     /// Where the base is now.
@@ -52,7 +70,7 @@ pub struct Merged {
 
 impl Merged {
     /// Says what was done, in a sentence.
-    pub fn describe(&self, method: MergeMethod) -> String {
+    pub fn describe(&self) -> String {
         let name = self.task.name();
         let base = self.task.base.as_ref().map_or("", Branch::as_str);
         if self.old == self.new {
@@ -62,7 +80,7 @@ impl Merged {
         if Some(self.new) == self.task.tip {
             return format!("Fast-forwarded {base} to {name}: {range}.");
         }
-        match method {
+        match self.method {
             MergeMethod::Merge => format!("Merged {name} into {base}: {range}."),
             MergeMethod::Squash => format!("Squashed {name} into {base}: {range}."),
             MergeMethod::Rebase => format!("Rebased {name} onto {base}: {range}."),
@@ -81,11 +99,12 @@ impl Tasks<'_> {
         Ok(task)
     }
 
-    /// Runs the sandboxed checks that have no result, if they are all that stands in the way of the request. It stops at
+    /// Runs the checks that have no result, if they are all that stands in the way of the request. It stops at
     /// the first that fails.
     pub fn run_checks_for_merge(
         &self,
         request: &MergeRequest,
+        unsandboxed: UnsandboxedChecks,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<()> {
         let task = self.mergeable_but_for_checks(request)?;
@@ -94,10 +113,13 @@ impl Tasks<'_> {
         }
         let mut due = Vec::new();
         for result in task.checks.iter().filter(|result| result.state != CheckState::Passed) {
-            if result.state == CheckState::Failed || !result.check.is_sandboxed {
+            if result.state == CheckState::Failed || !unsandboxed.allows(&result.check) {
                 return Ok(());
             }
             due.push(result.check.clone());
+        }
+        if due.iter().any(|check| !check.is_sandboxed) {
+            self.require_consent_to_check(&task, None)?;
         }
         for check in due {
             if self.run_each(&task, &[check], EarlierResults::Stand, watcher)?.contains(&false) {
@@ -107,9 +129,10 @@ impl Tasks<'_> {
         Ok(())
     }
 
-    fn mergeable_but_for_checks(&self, request: &MergeRequest) -> Result<Task> {
+    pub(super) fn mergeable_but_for_checks(&self, request: &MergeRequest) -> Result<Task> {
         let task = self.at_rest(&request.branch)?;
         let name = task.name();
+        task.require_unpruned()?;
         let (base, comparison) = task.against_base()?;
         if task.is_branch_merged() {
             return Ok(task);
@@ -118,6 +141,7 @@ impl Tasks<'_> {
             let hint = OwnerHint::ReopenTask { task: name.to_owned() };
             return refuse(format!("{name} is closed"), hint);
         }
+        require_parent_merged(&task, base)?;
         if comparison.commits == 0 {
             return refuse_as_empty(&task, base);
         }
@@ -127,7 +151,7 @@ impl Tasks<'_> {
         if !request.ignores_unread {
             self.require_no_surprise(&task)?;
         }
-        if request.method == MergeMethod::Merge
+        if method_for(&task, request.method) == MergeMethod::Merge
             && let Some(inherited) = describe_inherited_commits(&self.objects, comparison)?
         {
             let message = format!(
@@ -161,8 +185,9 @@ impl Tasks<'_> {
         let task = self.mergeable(request)?;
         let (base, comparison) = task.against_base()?;
         let old = comparison.base;
+        let method = method_for(&task, request.method);
         if task.is_branch_merged() {
-            return Ok(Merged { task, old, new: old });
+            return Ok(Merged { task, method, old, new: old });
         }
         let quarantine = Quarantine::for_owner(self.repository)?;
         let preferences = quarantine.git().start_reading_merge_preferences(base)?;
@@ -172,7 +197,7 @@ impl Tasks<'_> {
         }
         let preferences = preferences.wait()?;
         let message = request.message.clone();
-        let new = match request.method {
+        let new = match method {
             MergeMethod::Merge => {
                 self.commit_merge(&quarantine, &task, &preferences, tree, message)?
             }
@@ -183,11 +208,22 @@ impl Tasks<'_> {
         };
         self.owner().move_branch(&quarantine, base, (old, new))?;
         // The merge stands whatever happens here, and the next look at the task would recognise it.
-        let merge = RecordedMerge { tip: comparison.tip, commit: new, at: now() };
-        if let Err(error) = self.store.write(|| self.note_merge(&task.branch, Some(merge))) {
+        if let Err(error) = self.record_merge(&task.branch, comparison, new) {
             tracing::warn!(%error, "cannot record a merge");
         }
-        Ok(Merged { task, old, new })
+        Ok(Merged { task, method, old, new })
+    }
+
+    fn record_merge(&self, branch: &Branch, before: &Comparison, commit: Id) -> Result<()> {
+        let old_base = Some(before.base);
+        let merge = RecordedMerge { tip: before.tip, commit, at: now(), old_base, by_hand: None };
+        self.store.write(|| {
+            self.note_merge(branch, Some(merge), "")?;
+            self.store.change(branch, |_, record| {
+                record.final_change = Some(final_change_of(before, Some(commit)));
+                Ok(())
+            })
+        })
     }
 
     /// Returns the task's tip if the base is to be fast-forwarded, and otherwise makes a merge commit with `tree`.
@@ -205,11 +241,7 @@ impl Tasks<'_> {
             return Ok(comparison.tip);
         }
         if preferences.fast_forward == FastForward::Only {
-            let name = task.name();
-            let message = format!(
-                "{base} can't be fast-forwarded to {name}, and your Git allows no other merge"
-            );
-            return refuse(message, OwnerHint::AvoidMergeCommit);
+            return refuse_merge_commit(task, base);
         }
         let message = message.unwrap_or_else(|| self.merge_message(task));
         let parents = [comparison.base, comparison.tip];
@@ -270,6 +302,37 @@ fn commit_rebase(
     )
 }
 
+/// A merge commit would bring back the commits of a parent that was squashed, rewritten or dropped. The nearest thing to it
+/// that doesn't is a rebase, which keeps each of the task's own.
+fn method_for(task: &Task, asked: MergeMethod) -> MergeMethod {
+    let has_inherited =
+        task.comparison.as_ref().is_some_and(|comparison| !comparison.inherited.is_empty());
+    if asked == MergeMethod::Merge && has_inherited && task.was_stacked() {
+        return MergeMethod::Rebase;
+    }
+    asked
+}
+
+fn require_parent_merged(task: &Task, base: &Branch) -> Result<()> {
+    let Some(Parent { name: parent, state, .. }) = task.awaited_parent() else {
+        return Ok(());
+    };
+    let name = task.name().to_owned();
+    if *state == ParentState::Dropped {
+        let message = format!("{name} comes after {parent}, which has been dropped");
+        return refuse(message, OwnerHint::LeaveDroppedParent { task: name, base: base.clone() });
+    }
+    let message = format!("{name} comes after {parent}, which is not merged");
+    refuse(message, OwnerHint::MergeParentFirst { task: name, parent: parent.clone() })
+}
+
+pub(super) fn refuse_merge_commit<T>(task: &Task, base: &Branch) -> Result<T> {
+    let name = task.name();
+    let message =
+        format!("{base} can't be fast-forwarded to {name}, and your Git allows no other merge");
+    refuse(message, OwnerHint::AvoidMergeCommit)
+}
+
 fn refuse<T>(message: String, hint: OwnerHint) -> Result<T> {
     Err(Code::Conflict.problem(message, hint).into())
 }
@@ -288,7 +351,7 @@ fn require_consent_to_merge(task: &Task, consent: Consent) -> Result<()> {
 }
 
 /// Fails where `git merge` would refuse `tip` for its signature.
-fn require_signature(
+pub(super) fn require_signature(
     quarantine: &Quarantine,
     preferences: &MergePreferences,
     tip: Id,

@@ -6,6 +6,7 @@ use postern_git::{Branch, Objects};
 use postern_relay::{Pattern, Tips};
 
 use super::Tasks;
+use super::final_changes::final_change_of;
 use crate::error::Result;
 use crate::repo_snapshot::RepoSnapshot;
 use crate::task::{KeptBecause, Task, TaskState};
@@ -24,18 +25,30 @@ impl Tasks<'_> {
         }
         let served = self.branches_served_by_name(snapshot)?;
         for task in tasks.iter_mut().filter(|task| has_merged_branch(task)) {
-            if !task.record.is_assigned && !self.was_made_by_an_agent(task)? {
-                task.kept = Some(KeptBecause::OwnersBranch);
-            } else if served.contains(&task.branch) {
-                task.kept = Some(KeptBecause::Served);
-            } else if task.run.as_ref().is_some_and(|run| run.status.has_unsent_work) {
-                task.kept = Some(KeptBecause::UnsentWork);
-            }
+            task.kept = self.why_kept(task, &served)?;
         }
         Ok(())
     }
 
-    fn branches_served_by_name(&self, snapshot: &RepoSnapshot) -> Result<BTreeSet<Branch>> {
+    pub(super) fn why_kept(
+        &self,
+        task: &Task,
+        served: &BTreeSet<Branch>,
+    ) -> Result<Option<KeptBecause>> {
+        if !task.record.is_assigned && !self.was_made_by_an_agent(task)? {
+            return Ok(Some(KeptBecause::OwnersBranch));
+        }
+        if served.contains(&task.branch) {
+            return Ok(Some(KeptBecause::Served));
+        }
+        let has_unsent_work = task.run.as_ref().is_some_and(|run| run.status.has_unsent_work);
+        Ok(has_unsent_work.then_some(KeptBecause::UnsentWork))
+    }
+
+    pub(super) fn branches_served_by_name(
+        &self,
+        snapshot: &RepoSnapshot,
+    ) -> Result<BTreeSet<Branch>> {
         let mut served = self.owner().installed_relays()?;
         let write =
             snapshot.shares.iter().flat_map(|share| &share.write).chain(&self.settings.write);
@@ -111,6 +124,11 @@ impl Tasks<'_> {
             self.store.change(&task.branch, |id, record| {
                 record.is_assigned = false;
                 record.is_pruned = true;
+                if let Some(comparison) = &task.comparison
+                    && !task.is_branch_merged()
+                {
+                    record.final_change = Some(final_change_of(comparison, None));
+                }
                 self.store.remove_record_of_run(id)?;
                 self.store.remove_runs_and_looks(id)
             })

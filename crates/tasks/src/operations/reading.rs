@@ -1,11 +1,11 @@
-//! What the owner is shown of a task's code: its net change, and submissions without the base's commits.
+//! What the owner is shown of a task's code: submissions without the base's commits.
 
-use postern_git::{Id, Node, Objects, Order, RenamedFolders};
+use postern_git::{Id, Node, Order, RenamedFolders};
 use postern_relay::{Quarantine, Replay, Submission, SubmissionContext};
 
 use super::Tasks;
+use super::final_changes::first_parent;
 use crate::error::Result;
-use crate::span::ChangeSpan;
 use crate::task::Task;
 
 /// A longer rewrite is not compared commit by commit, since each takes a merge.
@@ -37,25 +37,6 @@ impl CommitRange {
 }
 
 impl Tasks<'_> {
-    /// Returns the span of all of the task's work. If the task is merged, that is against the base as it was before,
-    /// where that can be told.
-    pub fn span_before_merge(&self, task: &Task) -> Result<ChangeSpan> {
-        let span = task.span()?;
-        let Some(merge) = task.standing_merge() else {
-            return Ok(span);
-        };
-        let objects = &self.objects;
-        let earlier_base = if objects.contains(span.tip, merge.commit)? {
-            base_before_fast_forward(objects, task, span.tip)?
-        } else {
-            first_parent(objects, merge.commit)?
-        };
-        match earlier_base {
-            Some(base) => Ok(ChangeSpan::new(span.tip, Some(base))),
-            None => Ok(span),
-        }
-    }
-
     /// Says how to show a submission of the task's without what only came from the base and, with `only_new`, without
     /// the earlier held work that it builds on and the owner has read.
     pub fn context_of(
@@ -108,25 +89,6 @@ impl Tasks<'_> {
             keeps_each_commit: are_same_commits(&quarantine, &dropped, &added)?,
         }))
     }
-}
-
-fn first_parent(objects: &Objects, commit: Id) -> Result<Option<Id>> {
-    Ok(objects.commit(commit)?.parents.first().copied())
-}
-
-/// A fast-forward leaves no trace of where the base was. It was below the task's own commits, unless they have merges.
-fn base_before_fast_forward(objects: &Objects, task: &Task, tip: Id) -> Result<Option<Id>> {
-    let Some(first_commit) = task.record.first_commit else {
-        return Ok(None);
-    };
-    if !objects.contains(tip, first_commit).unwrap_or(false) {
-        return Ok(None);
-    }
-    let Some(base) = first_parent(objects, first_commit)? else {
-        return Ok(None);
-    };
-    let has_merges = objects.commits([tip], [base])?.iter().any(|node| node.parents.len() > 1);
-    if has_merges { Ok(None) } else { Ok(Some(base)) }
 }
 
 /// Whether making the `old` change where the `new` one starts gives just the files at which that ends.

@@ -30,7 +30,14 @@ impl Tasks<'_> {
                 "When you last read it, it was for {earlier}. It is now for {base}."
             ));
         }
-        if let Some(inherited) = describe_inherited_commits(objects, comparison)? {
+        if let Some(parent) = task.awaited_parent() {
+            remarks
+                .push(format!("It comes after {}, whose work this diff leaves out.", parent.name));
+        } else if task.was_stacked() && !comparison.inherited.is_empty() {
+            remarks.push(format!(
+                "It is built on commits that {base} doesn't have, from the task before it. This diff leaves them out, and so does a merge."
+            ));
+        } else if let Some(inherited) = describe_inherited_commits(objects, comparison)? {
             remarks.push(format!(
                 "It is built on {inherited}, which {base} doesn't have. This diff leaves that out, and so does a squash or a rebase."
             ));
@@ -65,6 +72,11 @@ impl Tasks<'_> {
         let Some(tip) = commits.last() else { return Ok(None) };
         let mut others = self.repository.branches()?.tips;
         others.remove(&task.branch);
+        if let Some(id) = task.record.id {
+            for (follower, _) in self.store.descendants(id)? {
+                others.remove(&follower);
+            }
+        }
         let only_here = objects.commits([tip.id], others.values().copied())?;
         let only_here: HashSet<Id> = only_here.iter().map(|node| node.id).collect();
         others.retain(|branch, _| Some(branch) != task.base.as_ref());

@@ -3,11 +3,12 @@
 use postern_git::{Committer, Id, Node, RenamedFolders};
 use postern_relay::{Code, OwnerHint, Quarantine, Replay, conflict};
 
+use crate::comparison::merge_stacks;
 use crate::error::Result;
 use crate::span::tree_or_empty;
 use crate::task::Task;
 
-/// Returns the tree that the base would have with the task merged.
+/// Returns the tree that the base would have with the task merged, after any that it comes after.
 pub fn merged_tree(quarantine: &Quarantine, task: &Task) -> Result<Id> {
     let name = task.name();
     let (base, comparison) = task.against_base()?;
@@ -15,6 +16,19 @@ pub fn merged_tree(quarantine: &Quarantine, task: &Task) -> Result<Id> {
         let message = format!("{name} and {base} have no history in common");
         let hint = "if this clone is shallow, deepen it; otherwise ask the agent to rebase";
         return Err(Code::Conflict.problem(message, hint).into());
+    }
+    if let Some(parent) = task.awaited_parent()
+        && let Some(Some(stacked)) =
+            merge_stacks(quarantine, comparison.base, &[comparison.stack()])?.pop()
+    {
+        if stacked.merge.is_clean {
+            quarantine.store_placeholders()?;
+            return Ok(stacked.merge.tree);
+        }
+        let subject = format!("{name} conflicts with {base} and {} together", parent.name);
+        let hint =
+            OwnerHint::BringStackUpToDate { task: name.to_owned(), parent: parent.name.clone() };
+        return Err(conflict(&subject, stacked.merge.conflicts, hint).into());
     }
     if comparison.can_fast_forward() {
         return Ok(quarantine.objects.tree_of(comparison.tip)?);
@@ -36,7 +50,7 @@ pub fn rebase(
     base: Id,
     checked_tree: Id,
 ) -> Result<Id> {
-    const HINT: &str = "nothing was changed; merge it, or squash it";
+    const HINT: &str = "nothing was changed; a squash takes its change as a whole";
     let objects = &quarantine.objects;
     let mut tip = base;
     let mut tree = objects.tree_of(base)?;

@@ -49,7 +49,7 @@ impl Drop for RunClaim {
 }
 
 impl Tasks<'_> {
-    fn runs_folder(&self) -> PathBuf {
+    pub(super) fn runs_folder(&self) -> PathBuf {
         self.repository.state_folder().join("runs")
     }
 
@@ -63,7 +63,7 @@ impl Tasks<'_> {
         Ok(self.runs_folder().join(format!("{}-{command}.log", self.lasting_id_of(task)?)))
     }
 
-    fn create_runs_folder(&self) -> Result<()> {
+    pub(super) fn create_runs_folder(&self) -> Result<()> {
         let folder = self.runs_folder();
         Ok(postern_system::folders::create_private(&folder).at(&folder)?)
     }

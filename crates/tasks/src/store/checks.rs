@@ -13,10 +13,11 @@ use crate::error::Result;
 /// How many runs of each check are kept for a task.
 const MAX_KEPT: usize = 5;
 
-/// What a check runs on: the merge of two commits.
+/// What a check runs on: the merge of a tip into a base, or into a base and the tasks that it comes after.
 #[derive(Clone, Copy)]
 pub struct Tested {
     pub tree: Id,
+    /// See [`crate::Comparison::ground`].
     pub base: Id,
     pub tip: Id,
 }

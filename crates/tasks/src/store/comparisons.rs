@@ -6,23 +6,21 @@ use postern_git::Branch;
 use rusqlite::Row;
 
 use super::TaskTables;
+use super::json::to_json;
 use crate::comparison::Comparison;
 use crate::error::Result;
 
 impl TaskTables<'_> {
-    /// Those of the branches from `first` to `last`, by name.
-    pub fn comparisons(
-        &self,
-        first: &Branch,
-        last: &Branch,
-    ) -> Result<HashMap<String, Comparison>> {
+    /// Those of these branches, by name.
+    pub fn comparisons(&self, branches: &[&Branch]) -> Result<HashMap<String, Comparison>> {
         let read = |row: &Row| {
             let branch: String = row.get(0)?;
             let json = row.get_ref(1)?.as_str()?;
             Ok(serde_json::from_str(json).ok().map(|comparison| (branch, comparison)))
         };
-        let query = "SELECT branch, json FROM comparisons WHERE branch BETWEEN ? AND ?";
-        let found: Vec<_> = self.rows(query, [first.as_str(), last.as_str()], read)?;
+        let query =
+            "SELECT branch, comparisons.json FROM json_each(?) JOIN comparisons ON branch = value";
+        let found: Vec<_> = self.rows(query, [to_json(&branches)], read)?;
         Ok(found.into_iter().flatten().collect())
     }
 

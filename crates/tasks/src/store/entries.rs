@@ -1,6 +1,6 @@
 //! The conversations.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::{ControlFlow, RangeInclusive};
 
 use postern_git::Id;
@@ -154,6 +154,12 @@ impl TaskTables<'_> {
                 was_accepted: row.get(3)?,
             })
         })
+    }
+
+    /// The numbers of the task's submissions, whatever became of them.
+    pub fn submissions(&self, task: i64) -> Result<BTreeSet<u64>> {
+        let query = "SELECT submission FROM entries WHERE task = ? AND submission IS NOT NULL";
+        self.rows(query, [task], |row| row.get(0))
     }
 
     /// The comments of others that no push has shown to `agent`, oldest first.

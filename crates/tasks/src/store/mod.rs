@@ -3,6 +3,7 @@
 mod checks;
 mod comparisons;
 mod entries;
+mod json;
 mod looks;
 mod pending;
 mod records;

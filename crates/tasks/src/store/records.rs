@@ -6,17 +6,31 @@ use postern_git::{Branch, CommitSet};
 use postern_relay::{Position, Standing};
 use rusqlite::{Row, params};
 
+use super::json::{optional_json, to_json};
 use super::{TaskTables, optional, required, text};
 use crate::error::Result;
-use crate::record::{Issue, RecordedMerge, TaskRecord};
+use crate::record::{FinalChange, Issue, RecordedMerge, TaskRecord};
 
 const SELECT: &str = "SELECT branch, id, title, body, issue_name, issue_text, base, is_assigned, is_closed, agent,
     active_at, ready, first_commit, work, last_tip, merged_tip, merged_in, merged_at, read_up_to, is_pruned,
-    is_merged, starts FROM tasks";
+    is_merged, starts, after_task, former_parents, told_of_parent, is_retitled, merged_onto, merged_by_hand,
+    resolution, final_change, NOT is_current FROM tasks";
+
+fn read_merge(row: &Row) -> rusqlite::Result<Option<RecordedMerge>> {
+    let Some(tip) = optional(row, 15)? else {
+        return Ok(None);
+    };
+    Ok(Some(RecordedMerge {
+        tip,
+        commit: required(row, 16)?,
+        at: required(row, 17)?,
+        old_base: optional(row, 26)?,
+        by_hand: optional_json(row, 27)?,
+    }))
+}
 
 fn read(row: &Row) -> rusqlite::Result<(Branch, TaskRecord)> {
     let issue = row.get::<_, Option<String>>(4)?.zip(row.get(5)?);
-    let merge = optional(row, 15)?.zip(optional(row, 16)?).zip(optional(row, 17)?);
     let record = TaskRecord {
         id: row.get(1)?,
         title: row.get(2)?,
@@ -31,11 +45,18 @@ fn read(row: &Row) -> rusqlite::Result<(Branch, TaskRecord)> {
         first_commit: optional(row, 12)?,
         work: optional(row, 13)?,
         last_tip: optional(row, 14)?,
-        merge: merge.map(|((tip, commit), at)| RecordedMerge { tip, commit, at }),
+        merge: read_merge(row)?,
         read_up_to: row.get(18)?,
         is_pruned: row.get(19)?,
         is_merged: row.get(20)?,
         starts: required(row, 21)?,
+        after: row.get(22)?,
+        former_parents: optional_json(row, 23)?.unwrap_or_default(),
+        told_of_parent: row.get(24)?,
+        is_retitled: row.get(25)?,
+        resolution: optional_json(row, 28)?,
+        final_change: optional_json(row, 29)?,
+        is_former: row.get(30)?,
     };
     Ok((required(row, 0)?, record))
 }
@@ -50,6 +71,23 @@ impl TaskTables<'_> {
         let query = format!("{SELECT} WHERE is_current AND branch = ?");
         let found = self.first_row(&query, [branch.as_str()], read)?;
         Ok(found.map(|(_, record)| record))
+    }
+
+    pub fn record_with_id(&self, task: i64) -> Result<Option<(Branch, TaskRecord)>> {
+        self.first_row(&format!("{SELECT} WHERE id = ?"), [task], read)
+    }
+
+    /// The tasks that come after this one, directly or not. Each follows its own parent.
+    pub fn descendants(&self, task: i64) -> Result<Vec<(Branch, TaskRecord)>> {
+        let query = format!("{SELECT} WHERE after_task = ? AND NOT is_pending");
+        let mut descendants: Vec<(Branch, TaskRecord)> = self.rows(&query, [task], read)?;
+        let mut next = 0;
+        while let Some((_, record)) = descendants.get(next) {
+            let children: Vec<_> = self.rows(&query, [record.id], read)?;
+            descendants.extend(children);
+            next += 1;
+        }
+        Ok(descendants)
     }
 
     /// The tasks whose names have since been used again.
@@ -81,7 +119,8 @@ impl TaskTables<'_> {
             "UPDATE tasks SET title = ?, body = ?, issue_name = ?, issue_text = ?, base = ?, is_assigned = ?,
                 is_closed = ?, agent = ?, active_at = ?, ready = ?, first_commit = ?, work = ?, last_tip = ?,
                 merged_tip = ?, merged_in = ?, merged_at = ?, read_up_to = ?, is_pruned = ?, is_merged = ?,
-                starts = ? WHERE id = ?",
+                starts = ?, after_task = ?, former_parents = ?, told_of_parent = ?, is_retitled = ?, merged_onto = ?,
+                merged_by_hand = ?, resolution = ?, final_change = ? WHERE id = ?",
             params![
                 record.title,
                 record.body,
@@ -103,6 +142,14 @@ impl TaskTables<'_> {
                 record.is_pruned,
                 record.is_merged,
                 record.starts.to_string(),
+                record.after,
+                to_json(&record.former_parents),
+                record.told_of_parent,
+                record.is_retitled,
+                text(merge.and_then(|merge| merge.old_base)),
+                merge.and_then(|merge| merge.by_hand).as_ref().map(to_json),
+                record.resolution.as_ref().map(to_json),
+                record.final_change.as_ref().map(to_json),
                 id,
             ],
         )
@@ -110,6 +157,10 @@ impl TaskTables<'_> {
 
     pub fn set_starts(&self, task: i64, starts: &CommitSet) -> Result<()> {
         self.run("UPDATE tasks SET starts = ? WHERE id = ?", params![starts.to_string(), task])
+    }
+
+    pub fn set_final_change(&self, task: i64, change: &FinalChange) -> Result<()> {
+        self.run("UPDATE tasks SET final_change = ? WHERE id = ?", params![to_json(change), task])
     }
 
     /// Stores a task that isn't current until [`Self::confirm_pending`]. Call it within [`Self::write`].
@@ -152,9 +203,20 @@ impl TaskTables<'_> {
         }
         Ok(match self.record(branch)? {
             Some(TaskRecord { is_closed: true, is_pruned: false, .. }) => Standing::Closed,
-            Some(TaskRecord { is_assigned: true, .. }) => Standing::Assigned,
+            Some(record) if record.is_assigned => {
+                Standing::Assigned { footholds: self.footholds_of(record)? }
+            }
             _ => Standing::Usual,
         })
+    }
+
+    /// Returns a task's starts, if the owner has put it on other work than it may end up on.
+    fn footholds_of(&self, record: TaskRecord) -> Result<CommitSet> {
+        let query = "SELECT count(*) > 0 FROM entries WHERE task = ? AND kind = 'retargeted'";
+        if record.parents().next().is_some() || self.value(query, [record.id])? {
+            return Ok(record.starts);
+        }
+        Ok(CommitSet::default())
     }
 
     pub fn journal_position(&self) -> Result<Position> {

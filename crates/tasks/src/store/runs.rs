@@ -10,21 +10,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::json::{from_json, to_json};
 use super::{TaskTables, required};
 use crate::error::Result;
 use crate::run::{Run, RunAction, RunPlan, RunStatus};
 
 const MAX_ACTIONS_KEPT: u64 = 10_000;
-
-fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    serde_json::from_str(&row.get::<_, String>(column)?).map_err(|error| {
-        rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into())
-    })
-}
-
-fn to_json(value: &impl Serialize) -> String {
-    json!(value).to_string()
-}
 
 /// Reads the first five columns.
 fn read_action(row: &Row) -> rusqlite::Result<RunAction> {

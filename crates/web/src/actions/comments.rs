@@ -33,7 +33,12 @@ pub fn add(site: &Arc<Site>, form: CommentForm) -> Result<NextStep> {
         (None, None) => None,
         (Some(path), Some((first, last))) if first <= last => {
             let lines = FileLines { path, range: first.get()..=last.get() };
-            Some(CommentAnchor { lines, commit: form.commit, is_removed: form.removed })
+            Some(CommentAnchor {
+                lines,
+                commit: form.commit,
+                other_path: None,
+                is_removed: form.removed,
+            })
         }
         _ => return Err(Failure::bad_request("no such lines")),
     };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use postern_git::{Branch, Id};
-use postern_tasks::{MergeMethod, MergeRequest, NewTask};
+use postern_tasks::{MergeMethod, MergeRequest, NewTask, TaskStart};
 use serde::{Deserialize, Serialize};
 
 use super::{NextStep, typed_text};
@@ -39,7 +39,13 @@ pub fn add(
     site: &Arc<Site>,
     NewTaskForm { name, title, body, base }: NewTaskForm,
 ) -> Result<NextStep> {
-    let new = NewTask { name: name.trim().to_owned(), title, body, issue: None, base };
+    let new = NewTask {
+        name: name.trim().to_owned(),
+        title,
+        body,
+        issue: None,
+        start: TaskStart::Base(base),
+    };
     let invitation = site.workspace.add_task(new)?;
     let mut notes = invitation.exposure;
     for warning in &invitation.warnings {
@@ -128,7 +134,7 @@ pub fn merge(site: &Arc<Site>, form: MergeForm) -> Result<NextStep> {
 }
 
 pub fn close(site: &Arc<Site>, TaskForm { branch, reason }: TaskForm) -> Result<NextStep> {
-    let task = site.workspace.close_task(&branch, &reason)?;
+    let task = site.workspace.close_task(&branch, &reason)?.task;
     Ok(NextStep::say(format!("Closed {}.", task.name)))
 }
 

@@ -44,7 +44,7 @@ impl Group {
     fn of(task: &TaskView) -> Self {
         match task.needs {
             Some(Need::HeldWork) => Self::Held,
-            Some(Need::StuckRun) => Self::Stuck,
+            Some(Need::DroppedParent | Need::StuckRun) => Self::Stuck,
             Some(Need::Question) => Self::Questions,
             Some(Need::Review) => Self::Ready,
             Some(Need::FailedCheck) => Self::Failed,

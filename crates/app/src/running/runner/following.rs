@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use postern_driver::Event;
-use postern_tasks::{RunActionKind, Task, TaskState};
+use postern_tasks::{RunActionKind, Task};
 use postern_text::set_apart;
 
 use super::opening::advice_on;
@@ -106,9 +106,8 @@ impl Runner<'_> {
         open: Option<&OpenSite>,
     ) -> Result<(), Halt> {
         require_no_signal()?;
-        let state = task.state();
-        if matches!(state, TaskState::Merged | TaskState::Closed) {
-            return Err(Halt::Ended(RunEnd::Over(state)));
+        if task.is_over() {
+            return Err(Halt::Ended(RunEnd::Over(task.state())));
         }
         if task.serial() != Some(self.ledger.task_serial()) || task.tip.is_none() {
             let message = format!("{} has been deleted, so the run has ended", self.branch);

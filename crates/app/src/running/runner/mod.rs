@@ -1,5 +1,6 @@
 //! The state machine of a run. All of its methods are in this folder.
 
+mod beginning;
 mod delivering;
 mod following;
 mod opening;
@@ -184,6 +185,7 @@ impl<'a> Runner<'a> {
 
     /// Opens the site, and keeps an agent going there.
     fn serve(&mut self) -> Result<Infallible, Halt> {
+        self.wait_for_parent()?;
         let mut open = self.open_site()?;
         let halt = loop {
             let started_at = Instant::now();

@@ -52,7 +52,10 @@ impl Runner<'_> {
         task: &Task,
     ) -> Result<(), Halt> {
         let pending = &self.ledger.memory.pending;
-        if pending.iter().any(|feedback| matches!(feedback, Feedback::Conflict { .. })) {
+        if pending
+            .iter()
+            .any(|feedback| matches!(feedback, Feedback::Conflict { .. } | Feedback::ParentMoved))
+        {
             let _ = self.in_clone(open, |clone| clone.fetch())?;
         }
         if let Some(tip) = task.tip

@@ -95,7 +95,10 @@ impl Runner<'_> {
     fn start_checks(&self, task: &Task) -> Option<RunningChecks> {
         let tip = task.tip?;
         let has_missing = task.checks.iter().any(CheckResult::is_missing);
-        let can_be_checked = task.has_work() && task.held.is_empty() && !task.would_conflict();
+        let can_be_checked = task.has_work()
+            && task.held.is_empty()
+            && !task.would_conflict()
+            && !task.is_parent_dropped();
         if !has_missing || !can_be_checked || self.ledger.memory.checked_tip == Some(tip) {
             return None;
         }

@@ -1,0 +1,178 @@
+//! Remembering a task's own change once it is merged or pruned, so that it can still be read, measured and undone.
+//!
+//! No ref keeps a pruned task's commits, since a squash is often meant to be rid of them. Its change is read from the
+//! base's history instead.
+
+use std::collections::HashSet;
+
+use postern_git::{DiffSize, Id, Objects};
+use postern_relay::{Code, OwnerHint};
+
+use super::Tasks;
+use crate::comparison::Comparison;
+use crate::error::Result;
+use crate::record::{ByHand, FinalChange, RecordedMerge};
+use crate::span::ChangeSpan;
+use crate::task::Task;
+
+/// `comparison` is the last one before the task ended.
+pub fn final_change_of(comparison: &Comparison, merged_in: Option<Id>) -> FinalChange {
+    FinalChange {
+        merged_in,
+        span: comparison.span(),
+        commits: comparison.commits,
+        size: comparison.size,
+        copied_onto: None,
+    }
+}
+
+impl Tasks<'_> {
+    /// Works out and stores the change of each task that has been merged without Postern.
+    pub(super) fn keep_final_changes(&self, tasks: &mut [Task]) -> Result<()> {
+        let mut found = Vec::new();
+        let mut pairs = Vec::new();
+        for task in tasks {
+            let Some(merge) = task.standing_merge() else { continue };
+            let known = task.record.final_change.as_ref();
+            if known.is_some_and(|change| change.merged_in == Some(merge.commit)) {
+                continue;
+            }
+            // Git may have collected the commits.
+            if let Ok(Some((fork, change))) = self.change_brought_by(task, merge) {
+                pairs.push((fork, merge.tip));
+                found.push((task, change));
+            }
+        }
+        if found.is_empty() {
+            return Ok(());
+        }
+        let sizes = self.objects.git().sizes_of(&pairs)?;
+        self.store.write_unsynced(|| {
+            for ((task, change), size) in found.into_iter().zip(sizes) {
+                let change = FinalChange { size, ..change };
+                self.store.set_final_change(self.lasting_id_of(task)?, &change)?;
+                task.record.final_change = Some(change);
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the change without its size, and the fork from which to measure that.
+    fn change_brought_by(
+        &self,
+        task: &Task,
+        merge: RecordedMerge,
+    ) -> Result<Option<(Id, FinalChange)>> {
+        let objects = &self.objects;
+        let is_in_base_itself = objects.contains(merge.commit, merge.tip)?;
+        let earlier_base = match merge.old_base {
+            Some(old_base) => Some(old_base),
+            None if merge.by_hand == Some(ByHand::Declared) => Some(merge.commit),
+            None if objects.contains(merge.tip, merge.commit)? => {
+                self.base_before_fast_forward(task, merge.tip)?
+            }
+            None => first_parent(objects, merge.commit)?,
+        };
+        let mut left_out = Vec::new();
+        for start in task.record.starts.iter() {
+            if start != merge.tip && objects.contains(merge.tip, start)? {
+                left_out.push(start);
+            }
+        }
+        let base = earlier_base.or(left_out.first().copied());
+        let span = ChangeSpan {
+            left_out: left_out.into_iter().collect(),
+            ..ChangeSpan::new(merge.tip, base)
+        };
+        let Some(&fork) = span.forks(objects, merge.tip)?.last() else {
+            return Ok(None);
+        };
+        let commits: Vec<Id> = span.commits(objects)?.iter().map(|node| node.id).collect();
+        let mut copied_onto = None;
+        if !is_in_base_itself && merge.by_hand.is_none() {
+            copied_onto = before_copies(objects, merge.commit, &commits)?;
+        }
+        let change = FinalChange {
+            merged_in: Some(merge.commit),
+            span,
+            commits: commits.len(),
+            size: DiffSize::default(),
+            copied_onto,
+        };
+        Ok(Some((fork, change)))
+    }
+
+    /// A fast-forward leaves no trace of where the base was. It was where it was when the last of the work came.
+    fn base_before_fast_forward(&self, task: &Task, tip: Id) -> Result<Option<Id>> {
+        for landing in self.landings(task, None)? {
+            if let Some(base) = landing.base_tip
+                && self.objects.has_commit(base)?
+                && !self.objects.contains(base, tip)?
+            {
+                return Ok(Some(base));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns the span of all of the task's work. If the task is merged, that is against the base as it was before,
+    /// where that can be told.
+    pub fn span_before_merge(&self, task: &Task) -> Result<ChangeSpan> {
+        if task.is_pruned() {
+            return self.span_of_pruned(task);
+        }
+        if task.is_branch_merged()
+            && let Some(change) = &task.record.final_change
+            && Some(change.span.tip) == task.tip
+            && change.span.is_readable(&self.objects)
+        {
+            return Ok(change.span.clone());
+        }
+        Ok(task.span()?)
+    }
+
+    /// Returns what a pruned task's merge has done to the base or, if that isn't known exactly, its own change.
+    fn span_of_pruned(&self, task: &Task) -> Result<ChangeSpan> {
+        let merge = task.standing_merge();
+        let change = task.record.final_change.as_ref();
+        let in_base_since = |start: Option<Id>| Some(ChangeSpan::new(merge?.commit, Some(start?)));
+        let candidates = [
+            in_base_since(merge.and_then(|merge| merge.old_base)),
+            change.map(|change| change.span.clone()),
+            in_base_since(change.and_then(|change| change.copied_onto)),
+        ];
+        if let Some(span) =
+            candidates.into_iter().flatten().find(|span| span.is_readable(&self.objects))
+        {
+            return Ok(span);
+        }
+        let name = task.name().to_owned();
+        let message = format!("{name} has been cleared away, and Git no longer has its commits");
+        Err(Code::NotFound.problem(message, OwnerHint::ReadConversation { task: name }).into())
+    }
+}
+
+pub fn first_parent(objects: &Objects, commit: Id) -> Result<Option<Id>> {
+    Ok(objects.commit(commit)?.parents.first().copied())
+}
+
+/// Returns the commit before `last`, and before those that lead to it and have the message of one of the `originals`.
+fn before_copies(objects: &Objects, last: Id, originals: &[Id]) -> Result<Option<Id>> {
+    let mut messages = HashSet::new();
+    for &original in originals {
+        messages.insert(objects.commit(original)?.message);
+    }
+    let mut before = first_parent(objects, last)?;
+    if !messages.contains(&objects.commit(last)?.message) {
+        return Ok(before);
+    }
+    for _ in 1..originals.len() {
+        match before {
+            Some(commit) if messages.contains(&objects.commit(commit)?.message) => {
+                before = first_parent(objects, commit)?;
+            }
+            _ => break,
+        }
+    }
+    Ok(before)
+}
