@@ -10,6 +10,7 @@ mod limits;
 mod model;
 mod owners_changes;
 mod resuming;
+mod stacks;
 mod way_in;
 
 use std::fs::{self, File};

@@ -1,10 +1,13 @@
 //! A task's whole life: handed out, discussed, read, checked, merged and pruned.
 
 mod as_git;
+mod changing;
 mod checks;
+mod conflicts;
 mod consent;
 mod conversation;
 mod crashes;
+mod ended;
 mod handing_out;
 mod losses;
 mod merging;
@@ -18,6 +21,8 @@ mod recognition;
 mod report;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod several;
+mod stacks;
 mod stored;
 mod waiting;
 
@@ -65,13 +70,33 @@ impl OnTask {
 
     /// Hands out another task, which takes the place of `fix` for the agent.
     fn hand_out(&mut self, name: &str, base: &str) {
-        let added = self.own(&["task", "add", name, "More work", "--base", base, "--json"]).json();
+        self.hand_out_with(name, &["--base", base]);
+    }
+
+    /// As [`Self::hand_out`], for a task that comes after another. Returns the clone that the agent had until now.
+    fn hand_out_after(&mut self, name: &str, parent: &str) -> Repo {
+        self.hand_out_with(name, &["--after", parent])
+    }
+
+    fn hand_out_with(&mut self, name: &str, flags: &[&str]) -> Repo {
+        let added =
+            self.own(&[&["task", "add", name, "More work", "--json"], flags].concat()).json();
         self.token = added["token"].as_str().unwrap().to_owned();
-        self.agent = self.share.clone_with(&self.token, &[]);
+        std::mem::replace(&mut self.agent, self.share.clone_with(&self.token, &[]))
+    }
+
+    fn show(&self, name: &str) -> Value {
+        self.own(&["task", "show", name, "--json"]).json()
     }
 
     fn state_of(&self, name: &str) -> Value {
-        self.own(&["task", "show", name, "--json"]).json()["state"].take()
+        self.show(name)["state"].take()
+    }
+
+    /// Has Git collect all that no ref keeps.
+    fn collect_garbage(&self) {
+        self.owner.git(&["reflog", "expire", "--expire=now", "--all"]);
+        self.owner.git(&["gc", "-q", "--prune=now"]);
     }
 
     fn own(&self, args: &[&str]) -> Output {
@@ -79,7 +104,7 @@ impl OnTask {
     }
 
     fn task(&self) -> Value {
-        self.own(&["task", "show", "fix", "--json"]).json()
+        self.show("fix")
     }
 
     #[track_caller]
@@ -141,6 +166,11 @@ fn branch_off(owner: &Repo, name: &str, files: &[(&str, &str)]) -> String {
     let commit = owner.commit(&format!("Begin {name}"), files);
     owner.git(&["switch", "-q", "main"]);
     commit
+}
+
+/// Returns the command that an agent has been given for catching up, if `words` have one.
+fn command_in(words: &Value) -> Option<&str> {
+    words.as_str()?.split('`').find(|part| part.starts_with("git fetch"))
 }
 
 /// Whether there is such a branch, or such a file as `main:a`.

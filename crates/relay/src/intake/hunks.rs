@@ -17,7 +17,6 @@ pub enum Stretch<'a> {
     Conflict {
         yours: String,
         theirs: String,
-        line_end: &'static str,
     },
 }
 
@@ -35,7 +34,7 @@ pub fn in_merge(objects: &Objects, merge: &Merge) -> Result<Vec<ConflictHunk>> {
             continue;
         }
         for stretch in stretches(&objects.read(file.id)?.to_str_lossy()) {
-            let Stretch::Conflict { yours, theirs, .. } = stretch else { continue };
+            let Stretch::Conflict { yours, theirs } = stretch else { continue };
             let hunk = ConflictHunk { path: path.clone(), yours, theirs };
             text_size += path.len() + hunk.yours.len() + hunk.theirs.len();
             if text_size > MAX_TEXT_SIZE {
@@ -58,7 +57,6 @@ pub fn stretches(text: &str) -> Vec<Stretch<'_>> {
         stretches.push(Stretch::Conflict {
             yours: lines.by_ref().take_while(|line| line.trim_end() != "=======").collect(),
             theirs: lines.by_ref().take_while(|line| !line.starts_with(">>>>>>> ")).collect(),
-            line_end: if line.ends_with("\r\n") { "\r\n" } else { "\n" },
         });
     }
     stretches

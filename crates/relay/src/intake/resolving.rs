@@ -122,7 +122,10 @@ fn with_hunks(draft: &Draft, path: &str, marked: Option<Entry>, hunks: &[String]
     for stretch in stretches {
         match stretch {
             Stretch::Merged(line) => resolved += line,
-            Stretch::Conflict { line_end, .. } => {
+            Stretch::Conflict { yours, theirs } => {
+                // A model retypes no CR.
+                let has_crlf = yours.ends_with("\r\n") || theirs.ends_with("\r\n");
+                let line_end = if has_crlf { "\r\n" } else { "\n" };
                 for line in hunks.next().into_iter().flat_map(|hunk| hunk.lines()) {
                     resolved += line;
                     resolved += line_end;

@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use postern_git::{CommitSet, Id, Objects, Order, base_commits};
-use postern_relay::{Owner, Repository, Submission};
+use postern_relay::{Owner, Repository, State, Submission};
 
 use super::query::ComparisonQuery;
 use crate::error::Result;
@@ -53,7 +53,10 @@ impl Ancestry {
         }
 
         let submissions = landed_submissions(repository, query)?;
-        let sent = sent_commits(objects, &submissions)?;
+        let mut sent = sent_commits(objects, &submissions)?;
+        if !query.parents_tips.is_empty() {
+            sent = sent_here_first(repository, query, sent)?;
+        }
         let inherited = without_own_work(objects, query, &merge_bases, lacking, &sent)?;
         let shed = shed_commits(objects, tip, &inherited, &submissions)?;
         let outside = objects.commits(sent.iter().copied(), merge_bases.iter())?;
@@ -181,6 +184,26 @@ fn sent_commits(objects: &Objects, submissions: &[Submission]) -> Result<Vec<Id>
         }
     }
     Ok(sent)
+}
+
+/// Leaves out the commits that another task has had first. Once a parent is dropped, its commits can be sent afresh.
+fn sent_here_first(
+    repository: &Repository,
+    query: &ComparisonQuery,
+    sent: Vec<Id>,
+) -> Result<Vec<Id>> {
+    let mut own = Vec::new();
+    for commit in sent {
+        let first = Owner::of(repository).submission_of(commit)?;
+        let has_landed_elsewhere = first.is_some_and(|first| {
+            matches!(first.state, State::Landed | State::Undone)
+                && first.target.branch() != Some(query.branch)
+        });
+        if !has_landed_elsewhere {
+            own.push(commit);
+        }
+    }
+    Ok(own)
 }
 
 /// Whether any of `tips` is `commit` or descends from it.

@@ -8,6 +8,8 @@ use postern_sandbox::SandboxFolder;
 
 use super::Tasks;
 use super::looks::require_consent;
+use super::parents::footing_on;
+use super::replaying::merged_tree;
 use crate::check::{Check, CheckReport, CheckResult, CheckState};
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
@@ -51,7 +53,31 @@ impl Tasks<'_> {
             task,
             consent,
             OwnerHint::ReadBeforeChecking { task: task.name().to_owned() },
-        )
+        )?;
+        self.require_consent_to_run_parent(task)
+    }
+
+    /// A check runs the unmerged tasks below too, so each of them must be what the owner last read of it.
+    fn require_consent_to_run_parent(&self, task: &Task) -> Result<()> {
+        let (Some(awaited), Some(comparison)) = (task.awaited_parent(), &task.comparison) else {
+            return Ok(());
+        };
+        if comparison.footing.below.is_empty() {
+            return Ok(());
+        }
+        let parent = self.at_rest(&awaited.branch)?;
+        let hint = OwnerHint::ReadBeforeChecking { task: parent.name().to_owned() };
+        if footing_on(&parent) != comparison.footing {
+            return require_consent(&parent, Consent::OtherTip, hint);
+        }
+        if !task.is_parent_dropped() {
+            require_consent(&parent, self.consent(&parent)?, hint)?;
+            // The check would run its branch as that is, with commits that its diff leaves out.
+            if parent.would_conflict() {
+                merged_tree(&Quarantine::for_previews(self.repository)?, &parent)?;
+            }
+        }
+        self.require_consent_to_run_parent(&parent)
     }
 
     /// Runs the checks that are marked `auto` and have no result, whether or not the owner has read the task.

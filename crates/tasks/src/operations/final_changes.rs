@@ -133,8 +133,10 @@ impl Tasks<'_> {
 
     /// Returns what a pruned task's merge has done to the base or, if that isn't known exactly, its own change.
     fn span_of_pruned(&self, task: &Task) -> Result<ChangeSpan> {
-        let merge = task.standing_merge();
         let change = task.record.final_change.as_ref();
+        // The merge may have been undone since.
+        let mut merge = task.record.merge;
+        merge.take_if(|merge| change.is_some_and(|change| change.merged_in != Some(merge.commit)));
         let in_base_since = |start: Option<Id>| Some(ChangeSpan::new(merge?.commit, Some(start?)));
         let candidates = [
             in_base_since(merge.and_then(|merge| merge.old_base)),

@@ -180,7 +180,7 @@ impl Tasks<'_> {
             return Ok(());
         };
         let commit = parent.standing_merge().map(|merge| merge.commit).or(parent.record.last_tip);
-        let key = Some(format!("{kind} {}", commit.map(String::from).unwrap_or_default()));
+        let key = Some(key_of_news(kind, commit));
         if task.record.told_of_parent == key {
             return Ok(());
         }
@@ -205,6 +205,11 @@ impl Tasks<'_> {
             })
         })
     }
+}
+
+/// Returns a value for [`TaskRecord::told_of_parent`].
+pub fn key_of_news(kind: TaskEntryKind, commit: Option<Id>) -> String {
+    format!("{kind} {}", commit.map(String::from).unwrap_or_default())
 }
 
 fn kind_of_news(task: &Task) -> Option<TaskEntryKind> {

@@ -5,6 +5,7 @@ use postern_relay::Code;
 
 use super::Tasks;
 use super::assigning::TaskStart;
+use super::parents::key_of_news;
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
 use crate::record::ByHand;
@@ -34,7 +35,9 @@ impl Tasks<'_> {
                 if record.after != after {
                     record.former_parents.extend(record.after);
                     record.after = after;
-                    record.told_of_parent = None;
+                    // The entry below says where the new parent is.
+                    record.told_of_parent =
+                        Some(key_of_news(TaskEntryKind::ParentRevised, Some(chosen.commit)));
                 }
                 Ok(())
             })
@@ -47,10 +50,13 @@ impl Tasks<'_> {
         }
         let moved = self.on(branch)?;
         if moved.base != task.base || after != task.record.after {
-            let news = match &chosen.parent {
+            let mut news = match &chosen.parent {
                 Some(parent) => format!("It now comes after {}, and is for {base}.", parent.name()),
-                None => format!("It now builds on {base}. {}", moved.advice_to_rebase()),
+                None => format!("It now builds on {base}."),
             };
+            if chosen.parent.is_none() || moved.is_behind_parent {
+                news += &format!(" {}", moved.advice_to_rebase());
+            }
             self.tell_of_retargeting(&moved, news)?;
         }
         Ok(moved)

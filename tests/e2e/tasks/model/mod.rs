@@ -3,6 +3,8 @@
 //! Every line that is committed is unique, so the model needs no history: it keeps the lines that each `diff` printed,
 //! and compares them with what Git says that a merge changed. `POSTERN_SEEDS=0..200` takes more walks than usual.
 
+mod stacks;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::RngExt;
@@ -37,6 +39,7 @@ impl Change {
 
 struct Task {
     agent: Repo,
+    token: String,
     base: &'static str,
     pushed: Vec<String>,
     /// What the last whole diff printed, with every `--new` since.
@@ -45,6 +48,8 @@ struct Task {
     is_irregular: bool,
     /// Its base has been reset or changed. Copies of its commits that it pulled from there now count as that base's.
     has_former_base: bool,
+    /// Every task that it has come after, directly or not.
+    ancestors: BTreeSet<String>,
 }
 
 struct Walk {
@@ -58,10 +63,14 @@ struct Walk {
     /// What has been done so far, for a failure to show.
     story: Vec<String>,
     tally: BTreeMap<&'static str, usize>,
+    /// Whether tasks come after each other, and are dropped, resolved and undone.
+    has_stacks: bool,
+    /// The tasks that the owner has ever brought into a base.
+    ever_merged: BTreeSet<String>,
 }
 
 impl Walk {
-    fn new(seed: u64) -> Self {
+    fn new(seed: u64, has_stacks: bool) -> Self {
         let owner = Repo::shop();
         let shared: String = (0..13).map(|line| format!("text first {line}\n")).collect();
         owner.commit("Share", &[("shared", &shared), ("f0", "text first file\n")]);
@@ -79,6 +88,8 @@ impl Walk {
             counter: 0,
             story: vec![format!("seed {seed}")],
             tally: BTreeMap::new(),
+            has_stacks,
+            ever_merged: BTreeSet::new(),
         }
     }
 
@@ -102,6 +113,9 @@ impl Walk {
         }
         let names: Vec<String> = self.tasks.keys().cloned().collect();
         let name = &self.pick(&names);
+        if self.has_stacks && self.dice.random_ratio(1, 3) {
+            return self.step_in_stack(name);
+        }
         match self.dice.random_range(0..26) {
             0..=5 => self.push(name),
             6 => self.rewind(name),
@@ -134,21 +148,33 @@ impl Walk {
     fn hand_out(&mut self) {
         self.counter += 1;
         let name = format!("t{}", self.counter);
-        let base = self.pick(&BASES);
-        let added = self.owner.postern(&["task", "add", &name, "Work", "--base", base, "--json"]);
-        let clone = self.share.clone_with(added.json()["token"].as_str().unwrap(), &[]);
+        let mut base = self.pick(&BASES);
+        let mut start = ["--base".to_owned(), base.to_owned()];
+        if let Some(parent) = self.pick_parent() {
+            base = self.tasks[&parent].base;
+            start = ["--after".to_owned(), parent];
+        }
+        let added = self
+            .owner
+            .postern(&["task", "add", &name, "Work", &start[0], &start[1], "--json"])
+            .json();
+        let token = added["token"].as_str().unwrap().to_owned();
+        let clone = self.share.clone_with(&token, &[]);
+        let ancestors = self.line_of(added["after"].as_str());
         let agent = Repo::at(&clone.world, clone.path, &name);
         let pushed = vec![agent.id("HEAD")];
         let task = Task {
             agent,
             base,
+            token,
             pushed,
             shown: Change::default(),
-            is_irregular: false,
+            is_irregular: !ancestors.is_empty(),
+            ancestors,
             has_former_base: false,
         };
         self.tasks.insert(name.clone(), task);
-        self.tell("hand out", format!("{name} on {base}"));
+        self.tell("hand out", format!("{name} on {base} {start:?}"));
         // An owner who has never looked is not stopped.
         self.read(&name);
         self.push(&name);
@@ -240,7 +266,10 @@ impl Walk {
         let code = self.owner.postern(&["check", name]).code;
         self.tell(if code == Some(0) { "check" } else { "check stopped" }, name);
         let task = &self.tasks[name];
-        let known = &self.lines_in(task.base) | &task.shown.added;
+        let mut known = &self.lines_in(task.base) | &task.shown.added;
+        for ancestor in task.ancestors.iter().filter_map(|name| self.tasks.get(name)) {
+            known.extend(ancestor.shown.added.iter().cloned());
+        }
         for line in self.owner.read("../ran").lines() {
             self.require(known.contains(line), format!("`{line}` was run, and never shown"));
         }
@@ -250,6 +279,7 @@ impl Walk {
         let method = self.pick(&["--no-edit", "--squash", "--rebase"]);
         let base = self.tasks[name].base;
         let old = self.owner.id(base);
+        let awaited = self.show(name)["after"].take();
         let output = self.owner.postern(&["merge", name, method]);
         let new = self.owner.id(base);
         if new == old {
@@ -261,6 +291,9 @@ impl Walk {
         let shown = &self.tasks[name].shown;
         let unseen = &(&merged.added - &shown.added) | &(&merged.removed - &shown.removed);
         self.require(unseen.is_empty(), format!("{unseen:?} changed, and was never shown"));
+        self.require(awaited.is_null(), format!("it was merged before {awaited}"));
+        self.require_none_of_unmerged_ancestors(name, &merged);
+        self.ever_merged.insert(name.to_owned());
 
         let tree = self.owner.id(&format!("{new}:"));
         self.require(self.owner.read("../tested").contains(&tree), "the tree was never checked");
@@ -309,6 +342,7 @@ impl Walk {
         if self.on_base(name, &["merge", method, &format!("agent/{name}")]) {
             self.owner.try_git(&["commit", "-qm", &format!("Squash {name}")]);
             self.tasks.get_mut(name).unwrap().is_irregular = true;
+            self.ever_merged.extend(self.line_of(Some(name)));
             self.tell("git merge", format!("{name} {method} to {:.7}", self.owner.id("HEAD")));
         }
     }
@@ -343,6 +377,7 @@ impl Walk {
         task.is_irregular = true;
         task.has_former_base = true;
         self.owner.postern(&["task", "retarget", name, task.base]).ok();
+        self.follow_retargeting();
         self.tell("retarget", format!("{name} to {}", self.tasks[name].base));
     }
 
@@ -369,19 +404,22 @@ impl Walk {
             let has_it =
                 |lines: &Lines| edit.added.is_subset(lines) && edit.removed.is_disjoint(lines);
             let lacks_it = edit.added.is_disjoint(&in_base) && edit.removed.is_subset(&in_base);
-            let is_lost = author == name && has_it(&in_task) && lacks_it;
+            let is_lost = author == name
+                && has_it(&in_task)
+                && lacks_it
+                && !self.is_taken_back_by_child(name, edit);
             self.require(!is_lost, format!("{subject} was pruned, and its base lacks it"));
         }
     }
 }
 
-#[test]
-fn only_what_was_shown_is_run_or_merged_and_only_what_is_merged_is_pruned() {
+/// Takes the walks, and fails if none of them comes to one of the `events`.
+fn walk(has_stacks: bool, events: &[&str]) {
     let seeds = std::env::var("POSTERN_SEEDS").unwrap_or(USUAL_SEEDS.to_owned());
     let (first, end) = seeds.split_once("..").unwrap();
     let mut tally: BTreeMap<&str, usize> = BTreeMap::new();
     for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let mut walk = Walk::new(seed);
+        let mut walk = Walk::new(seed, has_stacks);
         for _ in 0..STEPS {
             walk.step();
         }
@@ -390,7 +428,29 @@ fn only_what_was_shown_is_run_or_merged_and_only_what_is_merged_is_pruned() {
             *tally.entry(event).or_default() += times;
         }
     }
-    for event in ["merge", "merge stopped", "check stopped", "rewind", "take back", "pruned"] {
+    for event in events {
         assert!(tally.contains_key(event), "no walk came to a {event}: {tally:?}");
     }
+}
+
+#[test]
+fn only_what_was_shown_is_run_or_merged_and_only_what_is_merged_is_pruned() {
+    walk(false, &["merge", "merge stopped", "check stopped", "rewind", "take back", "pruned"]);
+}
+
+#[test]
+fn that_holds_in_stacks_too_and_no_task_brings_in_its_parents_work() {
+    walk(
+        true,
+        &[
+            "merge",
+            "merge of a child",
+            "rebase as told",
+            "catch up by tool",
+            "amend",
+            "drop",
+            "undo",
+            "pruned",
+        ],
+    );
 }
