@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from bench import checks, growth, mcp_start, owner_work, reach, relay_work, runs, tasks
+from bench import checks, growth, mcp_start, owner_work, reach, relay_work, runs, stacks, tasks
 from bench.measure import HEADING
 from bench.repositories import copy_of, invented
 from harness import PROJECT, Repo, scratch
@@ -43,6 +43,7 @@ def main() -> None:
             "owner",
             "growth",
             "tasks",
+            "stacks",
             "start",
             "checks",
             "runs",
@@ -94,6 +95,12 @@ def main() -> None:
         print(f"\nWith many tasks\n\n{HEADING}")
         with scratch() as world:
             tasks.measure(world, args.runs)
+    if not args.only or "stacks" in args.only:
+        print(f"\nWith tasks that come after each other\n\n{HEADING}")
+        with scratch() as world:
+            stacks.status(world, args.runs)
+        with scratch() as world:
+            stacks.merge(world, args.runs)
     if not args.only or "start" in args.only:
         print(f"\nStarting up\n\n{HEADING}")
         with scratch() as world:
