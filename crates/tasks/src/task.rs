@@ -270,12 +270,26 @@ impl Task {
     pub fn rebase_command(&self) -> Option<String> {
         let upstream = quote(&format!("origin/{}", self.upstream()?));
         let comparison = self.comparison.as_ref()?;
-        match comparison.fork {
-            Some(fork) if self.parent.is_some() || !comparison.left_out().is_empty() => {
-                Some(format!("git rebase --onto {upstream} {fork}"))
-            }
-            _ => Some(format!("git rebase {upstream}")),
+        let has_others_commits = self.parent.is_some()
+            || !comparison.inherited.is_empty()
+            || comparison.squashed.is_some();
+        let (Some(fork), true) = (comparison.fork, has_others_commits) else {
+            return Some(format!("git rebase {upstream}"));
+        };
+        if !comparison.has_several_forks && comparison.shed.is_empty() {
+            return Some(format!("git rebase --onto {upstream} {fork}"));
         }
+        // A rebase leaves out the history of only one commit.
+        let others = comparison
+            .merge_bases
+            .iter()
+            .chain(comparison.inherited.iter())
+            .chain(comparison.squashed);
+        let others: Vec<String> = others.map(String::from).collect();
+        Some(format!(
+            "git reset --keep {upstream} && git cherry-pick --keep-redundant-commits --no-merges ORIG_HEAD --not {}",
+            others.join(" ")
+        ))
     }
 
     /// Says how any agent catches up with [`Self::upstream`]. It is empty if the task has no base or no branch.

@@ -321,11 +321,16 @@ fn agent_with_only_tools_follows_a_parent_that_is_rewritten_and_squashed() {
 }
 
 #[test]
-fn child_that_merges_the_base_still_shows_only_its_own_change() {
-    let (scene, _) = stack();
+fn child_that_merges_the_base_still_shows_and_rebases_only_its_own_change() {
+    let (scene, parent) = stack();
     scene.owner.commit("Meanwhile", &[("other.txt", "other\n")]);
     scene.agent.git(&["pull", "-q", "--no-rebase", "--no-edit", "origin", "main"]);
     scene.agent.git(&["push", "-q"]);
+    scene.assert_only_own_change_is_shown();
+
+    amend(&parent);
+    scene.do_as_told("parent_revised");
+    assert_eq!(scene.owner.id(&format!("{NEXT}^")), scene.owner.id(FIX));
     scene.assert_only_own_change_is_shown();
 }
 

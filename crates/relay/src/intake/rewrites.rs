@@ -1,7 +1,7 @@
 //! The rule about rewrites: which commits an agent may take off its branch without the owner's word.
 //!
 //! On a task that the owner has handed out, those are the agent's own. A task that builds on another task, or that has
-//! been given another base, may also leave the commits that it got from there. It may not keep copies of them, since
+//! been given another base, may also leave the commits that it got from there or from its base. It may not keep copies of them, since
 //! those would pass for its own work.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -47,8 +47,7 @@ pub fn objection(
     if foreign.is_empty() {
         return Ok(None);
     }
-    let inherited = inherited_commits(&repository.objects(), footholds, situation.base_tip)?;
-    if !foreign.iter().all(|commit| inherited.contains(commit)) {
+    if !are_inherited(&repository.objects(), &foreign, footholds, situation.base_tip)? {
         return Ok(takes_commits_off);
     }
     let Some(original) = find_copied(candidate, &own, &foreign)? else {
@@ -75,19 +74,23 @@ fn sent_by_same_agent(candidate: &Candidate, repository: &Repository) -> Result<
     Ok(sent)
 }
 
-/// Returns the commits in the history of the footholds that the base lacks.
-fn inherited_commits(
+/// Whether the task has footholds, and got all of these commits from there or from its base.
+fn are_inherited(
     objects: &Objects,
+    commits: &[Id],
     footholds: &CommitSet,
     base_tip: Option<Id>,
-) -> Result<HashSet<Id>> {
-    let mut kept = Vec::new();
+) -> Result<bool> {
+    if footholds.is_empty() {
+        return Ok(false);
+    }
+    let mut sources = Vec::from_iter(base_tip);
     for foothold in footholds.iter() {
         if objects.has_commit(foothold)? {
-            kept.push(foothold);
+            sources.push(foothold);
         }
     }
-    Ok(objects.commits(kept, base_tip)?.iter().map(|node| node.id).collect())
+    Ok(objects.commits(commits.iter().copied(), sources)?.is_empty())
 }
 
 /// Returns one of the `foreign` commits of which the candidate has a copy: a new commit with the same author, date and

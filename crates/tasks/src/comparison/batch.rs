@@ -185,7 +185,7 @@ fn merge_with_git(repository: &Repository, comparisons: Vec<&mut Comparison>) ->
             let Some(StackedMerge { onto, merge, result }) = stacked else { continue };
             let is_clean = merge.is_clean;
             comparison.note_merge(merge);
-            if is_clean && comparison.span().forks(&quarantine.objects, comparison.tip)?.len() > 1 {
+            if is_clean && comparison.has_several_forks {
                 pairs.push((onto, result));
                 to_measure.push(comparison);
             }

@@ -234,6 +234,7 @@ impl TaskHistory<'_> {
             base,
             tip,
             fork,
+            has_several_forks: forks.len() > 1,
             starts: self.starts(merged_in.is_some() || loss.is_some()),
             merge_bases: self.ancestry.merge_bases,
             inherited: self.ancestry.inherited,

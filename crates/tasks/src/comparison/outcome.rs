@@ -18,6 +18,9 @@ pub struct Comparison {
     pub tip: Id,
     /// What the task's change is measured from. `None` if the two have no history in common.
     pub fork: Option<Id>,
+    /// The task has merged its base and its parent apart, or two versions of one. `fork` is then only one of the places.
+    #[serde(default)]
+    pub(crate) has_several_forks: bool,
     /// Where Git would say that the two part. After merges in both directions there can be several places.
     pub(crate) merge_bases: CommitSet,
     /// The commits of a base that the task builds on, for [`crate::record::TaskRecord::starts`].

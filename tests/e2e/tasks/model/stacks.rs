@@ -77,7 +77,9 @@ impl Walk {
         let Some(command) = command_in(&told["next"]) else { return };
         let (rebase, _) = command.split_once(" && git push").unwrap();
         if task.agent.run("sh", &["-c", rebase], b"").code != Some(0) {
-            task.agent.git(&["rebase", "--abort"]);
+            task.agent.try_git(&["rebase", "--abort"]);
+            task.agent.try_git(&["cherry-pick", "--abort"]);
+            task.agent.git(&["reset", "-q", "--hard", "@{upstream}"]);
             return;
         }
         let pushed = task.agent.try_git(&["push", "--force-with-lease"]);
