@@ -106,13 +106,13 @@ pub fn word(hint: OwnerHint) -> String {
         ),
         ReopenTask { task } => format!("reopen it with `postern task reopen {task}`"),
         WaitOrClose { task } => {
-            format!("wait for the agent, or drop it with `postern task close {task}`")
+            format!("wait for the agent, or drop it with `postern task close {task}`; add --merged if its work is in already")
         }
         PullBase { base } => {
             format!("nothing was changed; bring {base} up to date with `git pull`, or {MERGE_ANYWAY}")
         }
         AskAgentToRebase { task, base } => format!(
-            "nothing was changed; if {base} is shared, the agent can resolve it: \
+            "nothing was changed; a run wakes its agent to resolve it. If {base} is shared, another agent can too: \
              postern comment {task} 'Please rebase onto {base}'\n\
              to resolve it yourself: postern merge {task} --resolve"
         ),

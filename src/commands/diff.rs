@@ -145,7 +145,7 @@ fn describe_baseline(task: &TaskView, change: &NetChange, only_new: bool) -> Str
     let base = task.base.as_ref().map_or("", |base| base.as_str());
     let base = escape(task.after.as_deref().unwrap_or(base));
     match change.baseline {
-        Baseline::Base if task.pruned && task.state == TaskState::Merged => {
+        Baseline::Base if task.state == TaskState::Merged && !change.is_empty() => {
             format!("As it was merged into {base}:")
         }
         Baseline::Earlier { commit, .. } if change.is_empty() => {

@@ -8,7 +8,7 @@ use postern_app::error::{Error, Result};
 use postern_app::workspace::{ConflictOutcome, MergeDoubt, MergeOutcome};
 use postern_app::{Workspace, signals};
 use postern_relay::{Branch, Id};
-use postern_tasks::{MergeMethod, MergeQueue, MergeRequest, RunState, UnsandboxedChecks};
+use postern_tasks::{MergeMethod, MergeQueue, MergeRequest, UnsandboxedChecks};
 use postern_text::{escape, list, quote, some_of};
 
 use super::RepoArg;
@@ -92,6 +92,10 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let queue = workspace.queue_for_merging(&named.collect::<Result<Vec<_>>>()?)?;
     let confirmed = if args.force { HashMap::new() } else { ask_about(&workspace, &queue)? };
 
+    // Each merge outdates the results of the next task, and nobody could run its checks in between.
+    let unsandboxed =
+        if queue.branches.len() > 1 { UnsandboxedChecks::Run } else { UnsandboxedChecks::Leave };
+
     let mut merged = Vec::new();
     let mut outcome = Ok(());
     for branch in &queue.branches {
@@ -103,7 +107,7 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
             ignores_checks: args.force,
             ignores_unread: args.force,
         };
-        match merge_one(&workspace, request, &args) {
+        match merge_one(&workspace, request, unsandboxed, &args) {
             Ok(one) => {
                 warn_about(&one);
                 if !args.json {
@@ -153,6 +157,7 @@ fn ask_about(workspace: &Workspace, queue: &MergeQueue) -> Result<HashMap<Branch
 fn merge_one(
     workspace: &Workspace,
     mut request: MergeRequest,
+    unsandboxed: UnsandboxedChecks,
     args: &Args,
 ) -> Result<MergeOutcome> {
     if signals::has_interrupted() {
@@ -163,9 +168,6 @@ fn merge_one(
     {
         return Err(describe_conflict(&conflict));
     }
-    // Each merge outdates the results of the next task, and nobody could run its checks in between.
-    let unsandboxed =
-        if args.names.len() > 1 { UnsandboxedChecks::Run } else { UnsandboxedChecks::Leave };
     workspace.run_checks_for_merge(
         &request,
         unsandboxed,
@@ -197,11 +199,15 @@ fn with_progress(mut error: Error, merged: &[MergeOutcome], queued: &[Branch]) -
     if queued.len() > 1 {
         error.causes.push(format!("not merged: {}", list(&queued[merged.len()..])));
     }
+    if !merged.is_empty() {
+        let names = merged.iter().map(|outcome| &outcome.task.name);
+        error.causes.push(format!("merged before this, and left so: {}", list(names)));
+    }
     error
 }
 
 fn describe_conflict(
-    ConflictOutcome { task, folder, paths, is_squash }: &ConflictOutcome,
+    ConflictOutcome { task, folder, paths, is_squash, has_stopped_run }: &ConflictOutcome,
 ) -> Error {
     let operation = if *is_squash { "cherry-pick" } else { "merge" };
     let form = if *is_squash { ", as one commit," } else { "" };
@@ -214,9 +220,9 @@ fn describe_conflict(
     let mut hint = format!(
         "resolve it, then `git add` and `git commit`, and the task counts as merged; `git {operation} --abort` goes back"
     );
-    if task.run.as_ref().is_some_and(|run| run.state == RunState::Working) {
+    if *has_stopped_run {
         hint += &format!(
-            "\nits agent may be resolving it too, and new commits would keep the task open: `postern stop {}` ends that",
+            "\nits agent has been stopped, and if you abort, `postern run {}` takes it up again",
             quote(&task.name)
         );
     }

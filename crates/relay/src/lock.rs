@@ -70,8 +70,13 @@ pub struct Lease {
 
 impl Lease {
     pub fn take(folder: &Path) -> Result<Self> {
-        let file = open_lock_file(&folder.join("lease"))?;
-        file.lock_shared().at(folder)?;
+        Self::on_file(&folder.join("lease"))
+    }
+
+    /// Any number of processes can have it at once, and [`Lock::is_held`] says whether any has.
+    pub fn on_file(path: &Path) -> Result<Self> {
+        let file = open_lock_file(path)?;
+        file.lock_shared().at(path)?;
         Ok(Self { _held: file })
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
-use postern_git::{Branch, Id};
+use postern_git::{Branch, Id, Merge};
 
 use crate::branches::Branches;
 use crate::consent::WorkVersion;
@@ -218,12 +218,12 @@ impl<'a> Owner<'a> {
         self,
         quarantine: &Quarantine,
         (base, base_tip): (&Branch, Id),
-        merged_tree: Id,
+        merge: &Merge,
         work: ConflictingWork,
     ) -> Result<PathBuf> {
         let locked = Locked::acquire(self.0)?;
         locked.require_at(base, base_tip)?;
-        locked.leave_conflict(quarantine, base, merged_tree, work)
+        locked.leave_conflict(quarantine, base, merge, work)
     }
 
     /// Fails if a worktree is using the branch, so that it can't be deleted.

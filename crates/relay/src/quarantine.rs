@@ -41,7 +41,7 @@ pub fn require_clean(merge: Merge, subject: &str, hint: impl Into<Hint>) -> Resu
 }
 
 /// The change from one tree to another, to be made on a third.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Replay {
     pub before: Id,
     pub after: Id,
@@ -158,7 +158,7 @@ impl Quarantine {
     /// Makes a change on another tree, under that tree's attributes.
     pub fn replay(&self, replay: Replay, renamed_folders: RenamedFolders) -> Result<Merge> {
         if replay.before == replay.onto {
-            return Ok(Merge { tree: replay.after, is_clean: true, conflicts: Vec::new() });
+            return Ok(Merge::clean(replay.after));
         }
         let (ours, theirs) = self.commits_to_replay(replay)?;
         self.store_placeholders()?;

@@ -10,6 +10,12 @@ pub enum Error {
     Store(#[from] postern_store::Error),
 }
 
+impl Error {
+    pub(crate) fn is_conflict(&self) -> bool {
+        matches!(self, Self::Relay(postern_relay::Error::Problem(problem)) if problem.code == postern_relay::Code::Conflict)
+    }
+}
+
 impl From<postern_relay::Problem> for Error {
     fn from(problem: postern_relay::Problem) -> Self {
         Self::Relay(problem.into())

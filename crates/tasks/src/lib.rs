@@ -16,6 +16,7 @@ mod span;
 mod store;
 
 // The plain types.
+mod catching_up;
 mod check;
 mod entry;
 mod error;

@@ -5,7 +5,6 @@ use std::fmt;
 use jiff::Timestamp;
 use postern_git::{Branch, DiffSize, Id};
 use postern_relay::{Code, OwnerHint, Problem, Submission};
-use postern_text::quote;
 use serde::Serialize;
 
 use crate::check::{CheckResult, CheckState};
@@ -53,7 +52,9 @@ impl KeptBecause {
         match self {
             Self::OwnersBranch => "there is no record that Postern or an agent made its branch",
             Self::Served => "a relay or a share needs its branch",
-            Self::UnsentWork => "its agent was cut off, and its clone has work that never arrived",
+            Self::UnsentWork => {
+                "its agent was cut off, and its clone may have work that never arrived"
+            }
         }
     }
 }
@@ -81,6 +82,8 @@ pub struct Task {
     pub parent: Option<Parent>,
     /// Its branch lacks some of its parent's work, or has some that the parent or the base doesn't have in that form.
     pub is_behind_parent: bool,
+    /// The owner has a commit of their own on its branch, which a merge with [`Self::upstream`] would keep as it is.
+    pub(crate) should_merge_upstream: bool,
     pub(crate) record: TaskRecord,
 }
 
@@ -106,6 +109,7 @@ impl Task {
             run: None,
             parent: None,
             is_behind_parent: false,
+            should_merge_upstream: false,
             record,
         }
     }
@@ -261,49 +265,14 @@ impl Task {
         self.awaited_parent().is_some_and(|parent| parent.state == ParentState::Dropped)
     }
 
-    /// Returns the branch that its agent should keep up with: its parent's, and once that is merged, its base.
-    pub fn upstream(&self) -> Option<&Branch> {
-        self.awaited_parent().map(|parent| &parent.branch).or(self.base.as_ref())
-    }
-
-    /// Returns the command that puts the task's own commits on top of [`Self::upstream`], in a clone that has fetched.
-    pub fn rebase_command(&self) -> Option<String> {
-        let upstream = quote(&format!("origin/{}", self.upstream()?));
-        let comparison = self.comparison.as_ref()?;
-        let has_others_commits = self.parent.is_some()
-            || !comparison.inherited.is_empty()
-            || comparison.squashed.is_some();
-        let (Some(fork), true) = (comparison.fork, has_others_commits) else {
-            return Some(format!("git rebase {upstream}"));
-        };
-        if !comparison.has_several_forks && comparison.shed.is_empty() {
-            return Some(format!("git rebase --onto {upstream} {fork}"));
-        }
-        // A rebase leaves out the history of only one commit.
-        let others = comparison
-            .merge_bases
-            .iter()
-            .chain(comparison.inherited.iter())
-            .chain(comparison.squashed);
-        let others: Vec<String> = others.map(String::from).collect();
-        Some(format!(
-            "git reset --keep {upstream} && git cherry-pick --keep-redundant-commits --no-merges ORIG_HEAD --not {}",
-            others.join(" ")
-        ))
-    }
-
-    /// Says how any agent catches up with [`Self::upstream`]. It is empty if the task has no base or no branch.
-    pub fn advice_to_rebase(&self) -> String {
-        let Some(rebase) = self.rebase_command() else {
-            return String::new();
-        };
-        format!(
-            "To catch up, call merge_base_branch or, in a clone, run `git fetch origin && {rebase} && git push --force-with-lease`."
-        )
-    }
-
     pub fn would_conflict(&self) -> bool {
         self.comparison.as_ref().is_some_and(|comparison| comparison.conflicts.is_some())
+    }
+
+    /// Whether there is no merged code to check: the task would conflict, or one that it waits for would.
+    pub fn has_conflict_in_stack(&self) -> bool {
+        self.would_conflict()
+            || self.comparison.as_ref().is_some_and(|comparison| comparison.has_conflict_below)
     }
 
     /// Returns the names of the task's checks that are in `state`.

@@ -9,12 +9,15 @@ use crate::{tasks, terminal};
 
 /// Change a task's title or description. A ready task goes back to its agent
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  postern task edit fix --title 'Round half even'")]
+#[command(
+    after_help = "Example:\n  postern task edit fix --title 'Round half even'",
+    group = clap::ArgGroup::new("change").args(["title", "body", "body_file"]).required(true).multiple(true)
+)]
 pub struct Args {
     /// The task
     name: String,
     /// What is to be done, in one line
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, required_unless_present_any = ["body", "body_file"])]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     title: Option<String>,
     #[command(flatten)]
     description: BodyFlags,

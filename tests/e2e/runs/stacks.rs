@@ -166,3 +166,38 @@ fn dropping_a_task_in_the_middle_of_a_turn_ends_its_run_and_removes_its_clone() 
     run.ends_with(0, "The task is closed");
     assert_eq!(shop.owner.run("find", &[".git/postern", "-name", "a.txt"], b"").ok().stdout, "");
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn owner_who_resolves_a_conflict_takes_it_over_from_the_agent() {
+    let shop = Shop::new();
+    let run = shop.start();
+    shop.work_on(shop.turn(), "user.txt");
+    shop.owner.commit("Mine", &[("user.txt", "mine\n")]);
+    let turn = shop.turn();
+    turn.has(1, "conflicts with its base");
+    shop.own(&["merge", "fix", "--resolve"]).fails(1, "its agent has been stopped");
+    run.ends_with(0, "The run has been stopped.");
+    shop.owner.commit("Both", &[("user.txt", "both\n")]);
+    assert!(shop.own(&["prune"]).ok().stdout.contains("Pruned fix"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn agent_is_told_to_merge_where_a_rebase_would_rewrite_the_owners_commit() {
+    let shop = Shop::new();
+    let _run = shop.start();
+    shop.work_on(shop.turn(), "user.txt");
+    shop.owner.git(&["switch", "-q", FIX]);
+    shop.owner.commit("A fix of mine", &[("mine.txt", "mine\n")]);
+    shop.owner.git(&["switch", "-q", "main"]);
+    shop.turn().end("Noted.");
+    shop.await_state("waiting");
+    shop.owner.commit("Mine", &[("user.txt", "mine\n")]);
+    let mut turn = shop.turn();
+    turn.has(1, "`git merge --no-edit origin/main`");
+    turn.run("git merge --no-edit -X ours origin/main");
+    turn.end("Merged.");
+    assert_eq!(shop.await_state("waiting")["state"], "ready");
+    shop.own(&["merge", "fix"]).ok();
+}

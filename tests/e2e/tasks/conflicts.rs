@@ -128,6 +128,16 @@ fn resolving_changes_nothing_while_anything_is_in_the_way() {
 }
 
 #[test]
+fn resolving_keeps_an_ignored_file_where_git_would_move_a_file_aside() {
+    let scene = OnTask::new();
+    scene.send(&[("notes/one", "agent\n")], &[]);
+    scene.owner.commit("Mine", &[("notes", "owner\n"), (".gitignore", "*~*\n")]);
+    scene.owner.write("notes~HEAD", "only copy\n");
+    scene.own(&["merge", "fix", "--resolve"]).fails(1, "notes~HEAD");
+    assert_eq!(scene.owner.read("notes~HEAD"), "only copy\n");
+}
+
+#[test]
 fn resolving_needs_the_owners_look_as_a_merge_does() {
     let scene = conflicting();
     scene.own(&["diff", "fix"]).ok();
@@ -172,6 +182,14 @@ fn task_is_merged_on_the_owners_word_until_they_reopen_it() {
     scene.own(&["prune"]).ok();
     assert!(!has(&scene.owner, FIX));
     assert_eq!(scene.state_of("fix"), "merged");
+}
+
+#[test]
+fn owners_word_does_not_cover_commits_that_came_after_their_look() {
+    let scene = conflicting();
+    scene.own(&["diff", "fix"]).ok();
+    scene.send(&[("late.txt", "late\n")], &[]);
+    scene.own(&["task", "close", "fix", "--merged"]).fails(1, "postern diff fix --new");
 }
 
 #[test]
@@ -226,6 +244,20 @@ fn agent_resolves_files_that_have_no_hunks_or_other_line_ends() {
     assert_eq!(scene.owner.read("picture"), "\0owner");
     assert_eq!(scene.owner.read("whole"), "both\n");
     assert!(!has(&scene.owner, "main:stock.txt"));
+}
+
+#[test]
+fn side_that_is_kept_may_have_the_file_under_its_old_name() {
+    let scene = conflicting();
+    scene.owner.git(&["mv", "cart.txt", "basket.txt"]);
+    scene.owner.git(&["commit", "-qm", "Rename"]);
+    let (_, base) = scene.conflict_over_tools();
+    let resolved = json!([{"path": "basket.txt", "keep": "yours"}]);
+    scene.tool("merge_base_branch", json!({"theirCommit": base, "resolved": resolved}));
+    assert_eq!(
+        scene.owner.id(&format!("{FIX}:basket.txt")),
+        scene.owner.id(&format!("{FIX}^:cart.txt"))
+    );
 }
 
 #[test]

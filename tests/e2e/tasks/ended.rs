@@ -143,3 +143,12 @@ fn undo_that_conflicts_or_meets_uncommitted_work_changes_nothing() {
     scene.own(&["undo", "fix"]).fails(1, "conflicts with later work on main in first.txt");
     assert_eq!((scene.owner.id("main"), scene.state_of("fix")), (tip, json!("merged")));
 }
+
+#[test]
+fn merged_task_shows_its_change_before_it_is_pruned_too() {
+    let scene = OnTask::new();
+    scene.send(&[("new.txt", "of the task\n")], &[]);
+    scene.own(&["merge", "fix"]).ok();
+    let diff = scene.own(&["diff", "fix"]).ok().stdout;
+    assert!(diff.contains("As it was merged into main") && diff.contains("+of the task"), "{diff}");
+}

@@ -45,6 +45,12 @@ fn child_that_is_left_over_is_told_of_its_parents_merge() {
 }
 
 #[test]
+fn one_task_named_twice_starts_no_check_outside_the_sandbox() {
+    let scene = three_tasks("true");
+    scene.own(&["merge", "fix", "fix"]).fails(1, "has not been run");
+}
+
+#[test]
 fn mistake_in_the_command_merges_none() {
     let scene = three_tasks("true");
     let before = scene.owner.id("main");
@@ -75,6 +81,7 @@ fn terminal_is_asked_before_a_task_that_is_unread_or_not_ready() {
         shown
     };
     scene.send(&[("a", "a\n")], &["-o", "ready"]);
+    scene.own(&["diff", "fix", "--stat"]).ok();
     assert!(merge_answering("\r").contains("You haven't read fix. Merge it anyway?"));
     scene.own(&["diff", "fix"]).ok();
     scene.own(&["comment", "fix", "One more thing"]).ok();

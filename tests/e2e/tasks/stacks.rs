@@ -345,3 +345,155 @@ fn rebase_after_a_retarget_is_not_held_and_carries_only_the_tasks_own_commits() 
     scene.own(&["merge", "port"]).ok();
     assert!(has(&scene.owner, "main:port.txt") && !has(&scene.owner, "main:release.txt"));
 }
+
+#[test]
+fn check_outside_the_sandbox_runs_nothing_that_an_unread_parent_gained_since_the_look_at_the_child()
+{
+    let (scene, parent) = stack_with(LISTING_CHECK);
+    scene.own(&["diff", "next"]).ok();
+    scene.own(&["check", "next"]).ok();
+    revise(&parent);
+    scene.own(&["check", "next"]).fails(1, "postern diff fix");
+}
+
+#[test]
+fn task_has_no_result_while_one_below_it_conflicts() {
+    let (mut scene, parent) = stack_with(LISTING_CHECK);
+    scene.hand_out_after("last", "next");
+    scene.send(&[("docs.txt", "explains it\n")], &[]);
+    scene.own(&["check", "last"]).ok();
+    parent.commit("Keep it after all", &[("scaffold.txt", "for good\n")]);
+    parent.git(&["push", "-q"]);
+    assert_eq!(scene.show("last")["checks"][0]["state"], "not_run");
+    scene.own(&["check", "last"]).fails(1, "a task before last has a conflict");
+}
+
+/// The parent has amended its scaffold away, and the child has only added a file.
+fn stack_whose_parent_has_discarded_work() -> (OnTask, Repo) {
+    let mut scene = OnTask::with("", &["--read", "main"]);
+    scene.send(&[("api.txt", "final\n"), ("scaffold.txt", "for now\n")], &[]);
+    let parent = scene.hand_out_after("next", "fix");
+    scene.send(&[("user.txt", "uses it\n")], &[]);
+    parent.git(&["rm", "-q", "scaffold.txt"]);
+    amend(&parent);
+    (scene, parent)
+}
+
+#[test]
+fn command_leaves_out_what_the_parent_discarded_before_the_child_merged_it() {
+    let (scene, _) = stack_whose_parent_has_discarded_work();
+    scene.tool("merge_base_branch", json!({}));
+    scene.own(&["merge", "fix", "--squash"]).ok();
+    scene.agent.git(&["pull", "-q"]);
+    scene.do_as_told("parent_merged");
+    scene.own(&["merge", "next"]).ok();
+    scene.assert_main_has_both();
+}
+
+#[test]
+fn rebase_that_copies_only_what_the_parent_discarded_is_held_and_shown_in_full() {
+    let (scene, _) = stack_whose_parent_has_discarded_work();
+    scene.own(&["merge", "fix"]).ok();
+    scene.agent.git(&["pull", "-q", "--rebase", "origin", "main"]);
+    scene.agent.run("git", &["push", "--force"], b"").fails(1, "not this task's work");
+    assert!(scene.own(&["diff", "next"]).ok().stdout.contains("+for now"));
+}
+
+#[test]
+fn parent_stays_merged_when_plain_git_merges_a_child_that_deletes_its_file() {
+    let ways = [
+        "git merge --no-ff --no-edit agent/fix && git merge --no-ff --no-edit agent/next",
+        "git merge --no-edit agent/next",
+        "git merge agent/fix && git merge --squash agent/next && git commit -m Squashed",
+    ];
+    for way in ways {
+        let mut scene = OnTask::new();
+        scene.send(&[("api.txt", "final\n")], &[]);
+        scene.send(&[("scaffold.txt", "for now\n")], &[]);
+        scene.hand_out_after("next", "fix");
+        scene.agent.git(&["rm", "-q", "scaffold.txt"]);
+        scene.send(&[("user.txt", "uses it\n")], &[]);
+        scene.owner.run("sh", &["-c", way], b"").ok();
+        scene.assert_main_has_both();
+        scene.owner.commit("Later", &[("user.txt", "uses it more\n")]);
+        assert_eq!(scene.state_of("fix"), "merged", "{way}");
+    }
+}
+
+#[test]
+fn each_is_undone_alone_after_plain_git_has_merged_both_at_once() {
+    let (scene, parent) = stack();
+    revise(&parent);
+    scene.tool("merge_base_branch", json!({}));
+    scene.owner.commit("Meanwhile", &[("other.txt", "other\n")]);
+    scene.owner.git(&["merge", "--no-edit", NEXT]);
+    scene.own(&["undo", "next"]).ok();
+    assert_eq!(scene.owner.read("api.txt"), "final\n");
+    assert!(has(&scene.owner, "main:scaffold.txt") && !has(&scene.owner, "main:user.txt"));
+    scene.own(&["undo", "fix"]).ok();
+    assert!(!has(&scene.owner, "main:api.txt") && has(&scene.owner, "main:other.txt"));
+}
+
+#[test]
+fn child_is_not_behind_a_parent_whose_merge_is_undone() {
+    let (scene, _) = stack();
+    scene.own(&["merge", "fix"]).ok();
+    scene.own(&["undo", "fix"]).ok();
+    assert!(!scene.own(&["task", "list"]).ok().stdout.contains("behind"));
+}
+
+#[test]
+fn order_can_be_swapped_only_once_the_child_has_left_its_parents_commits() {
+    let mut scene = OnTask::with("", &["--read", "main"]);
+    scene.send(&[("api.txt", "final\n")], &[]);
+    scene.hand_out_after("next", "fix");
+    scene.send(&[("user.txt", "uses it\n")], &[]);
+    scene.own(&["task", "retarget", "next", "main"]).ok();
+    scene.own(&["task", "retarget", "fix", "--after", "next"]).fails(1, "still has commits of fix");
+    scene.do_as_told("retargeted");
+    scene.own(&["task", "retarget", "fix", "--after", "next"]).ok();
+    let merged = scene.own(&["merge", "fix", "next", "--json"]).json();
+    assert_eq!(each(&merged, "name"), ["next", "fix"]);
+    scene.assert_main_has_both();
+}
+
+#[test]
+fn child_that_has_resolved_a_conflict_in_a_merge_is_squashed_where_a_rebase_would_fail() {
+    let (scene, _) = stack();
+    scene.own(&["merge", "fix", "--squash"]).ok();
+    scene.owner.commit("Mine", &[("user.txt", "mine\n")]);
+    let resolved = json!([{"path": "user.txt", "content": "both\n"}]);
+    let call = json!({"theirCommit": scene.owner.id("main"), "resolved": resolved});
+    scene.tool("merge_base_branch", call);
+    scene.own(&["merge", "next", "--rebase"]).fails(1, "conflicts by itself");
+    assert!(scene.own(&["merge", "next"]).ok().stdout.starts_with("Squashed next"));
+    assert_eq!(scene.owner.read("user.txt"), "both\n");
+}
+
+#[test]
+fn command_keeps_the_owners_commit_where_a_merge_will_do() {
+    let (scene, parent) = stack();
+    scene.owner.git(&["switch", "-q", NEXT]);
+    let own = scene.owner.commit("Mine", &[("mine.txt", "mine\n")]);
+    scene.owner.git(&["switch", "-q", "main"]);
+    scene.agent.git(&["pull", "-q"]);
+    revise(&parent);
+    scene.do_as_told("parent_revised");
+    assert_eq!(scene.owner.id(&format!("{NEXT}^")), own);
+    assert_eq!(scene.owner.id(&format!("{NEXT}^2")), scene.owner.id(FIX));
+}
+
+#[test]
+fn held_work_keeps_a_task_as_private_as_its_former_parent() {
+    let scene = OnTask::new();
+    branch_off(&scene.owner, "private", &[("secret.txt", "secret\n")]);
+    scene.own(&["task", "add", "first", "First", "--base", "private"]).ok();
+    let other = scene.own(&["task", "add", "other", "Other", "--json"]).json();
+    scene.own(&["task", "retarget", "fix", "--after", "first"]).ok();
+    scene.agent.git(&["pull", "-q", "origin", "agent/first"]);
+    scene.send_held(&[(".envrc", "held\n")], &[]);
+    scene.own(&["task", "retarget", "fix", "main"]).ok();
+    scene.own(&["accept", "fix"]).ok();
+    let stranger = scene.share.clone_with(other["token"].as_str().unwrap(), &[]);
+    assert!(!stranger.git(&["ls-remote", "origin"]).contains(FIX));
+}

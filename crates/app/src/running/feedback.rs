@@ -165,7 +165,9 @@ fn collect_hold(task: &Task, entry: &TaskEntry, memory: &mut Memory) {
     let Some(held) = task.held.iter().find(|held| Some(held.number) == entry.submission) else {
         return;
     };
-    let reasons = digest(held.findings.iter().map(ToString::to_string));
+    let reasons = digest(held.findings.iter().map(|finding| {
+        format!("{} {}", finding.cause, finding.path.as_deref().unwrap_or_default())
+    }));
     if memory.told_hold.replace(reasons.clone()) != Some(reasons) {
         memory.pending.push(Feedback::Hold { entry: entry.id, submission: held.number });
     }

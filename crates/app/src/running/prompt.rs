@@ -158,7 +158,7 @@ fn about_decision(entry: &TaskEntry, task: &Task) -> (String, String) {
         TaskEntryKind::Retargeted if task.awaited_parent().is_some() => {
             ("Go on with the task.".to_owned(), "another task to come after")
         }
-        TaskEntryKind::Retargeted => (how_to_rebase(task), "another base"),
+        TaskEntryKind::Retargeted => (how_to_catch_up(task), "another base"),
         _ => ("Go on with the task.".to_owned(), "the task's reopening"),
     };
     (format!("{}\n{advice}\n", section(entry)), reason.to_owned())
@@ -174,10 +174,11 @@ fn about_move(task: &Task, from: Id, to: Id) -> (String, String) {
     (text, "your commit".to_owned())
 }
 
-fn how_to_rebase(task: &Task) -> String {
-    let rebase = task.rebase_command().unwrap_or_else(|| format!("git rebase {}", base_of(task)));
+fn how_to_catch_up(task: &Task) -> String {
+    let command =
+        task.command_to_catch_up().unwrap_or_else(|| format!("git rebase {}", base_of(task)));
     format!(
-        "Run `git fetch` and `{rebase}`, and resolve each conflict so that both sides' changes are kept."
+        "Run `git fetch` and `{command}`, and resolve each conflict so that both sides' changes are kept."
     )
 }
 
@@ -185,7 +186,7 @@ fn about_conflict(task: &Task, paths: &[String]) -> (String, String) {
     let text = format!(
         "### Your work conflicts with its base\n\nIn:\n\n{}\n{}\n",
         block(&some_of(paths)),
-        how_to_rebase(task)
+        how_to_catch_up(task)
     );
     (text, "a conflict with the base".to_owned())
 }
@@ -198,7 +199,7 @@ fn about_parent(task: &Task) -> (String, String) {
     };
     let text = format!(
         "### The task before yours has been {change}\n\n{} Then see that your work still fits.\n",
-        how_to_rebase(task)
+        how_to_catch_up(task)
     );
     (text, reason)
 }

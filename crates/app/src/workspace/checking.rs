@@ -105,7 +105,7 @@ impl Workspace {
         if task.state() != TaskState::Ready {
             return Ok(false);
         }
-        if task.held.is_empty() && !task.would_conflict() {
+        if task.held.is_empty() && !task.has_conflict_in_stack() {
             tasks.run_due_checks(&task, &mut watch(task.name()))?;
         }
         Ok(true)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use postern_relay::{Branch, Consent, Id};
+use postern_relay::{Branch, Id};
 use postern_tasks::{
     CheckState, CheckWatcher, MergeMethod, MergeQueue, MergeRequest, RunState, TaskState,
     UnsandboxedChecks,
@@ -44,6 +44,7 @@ pub struct ConflictOutcome {
     pub paths: Vec<String>,
     /// Git has it as a cherry-pick, and not as a merge.
     pub is_squash: bool,
+    pub has_stopped_run: bool,
 }
 
 /// Why an owner who is there to ask should be asked before a merge.
@@ -94,7 +95,7 @@ impl Workspace {
                 continue;
             }
             let is_working = view.run.as_ref().is_some_and(|run| run.state == RunState::Working);
-            let is_unread = consent == Consent::NeverLooked;
+            let is_unread = !tasks.has_been_read(&task)?;
             let is_unfinished = view.state != TaskState::Ready || is_working;
             if is_unread || is_unfinished {
                 doubts.push(MergeDoubt { task: view, is_unread, is_unfinished });
@@ -104,13 +105,26 @@ impl Workspace {
     }
 
     /// If the task conflicts, begins its merge where the base is checked out. Otherwise it does nothing.
+    ///
+    /// Its run is stopped then. That would resolve the same conflict too, and its commits would keep the task open.
     pub fn leave_conflict(&self, request: &MergeRequest) -> Result<Option<ConflictOutcome>> {
         let left = self.tasks_under(&self.settings()?)?.leave_conflict(request)?;
-        Ok(left.map(|left| ConflictOutcome {
+        let Some(left) = left else {
+            return Ok(None);
+        };
+        let mut has_stopped_run = false;
+        if left.task.run.as_ref().is_some_and(|run| run.is_live) {
+            match self.stop(&request.branch) {
+                Ok(_) => has_stopped_run = true,
+                Err(error) => self.reporter.warn(error),
+            }
+        }
+        Ok(Some(ConflictOutcome {
             task: TaskView::of(&left.task),
             folder: left.folder,
             paths: left.paths,
             is_squash: left.is_squash,
+            has_stopped_run,
         }))
     }
 

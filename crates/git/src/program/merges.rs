@@ -1,10 +1,13 @@
 //! Merging, with no index and no work tree.
 
+use std::collections::HashMap;
+
 use bstr::ByteSlice;
 
 use super::Git;
 use super::config::matches;
 use super::process::Process;
+use crate::entry::Entry;
 use crate::error::{Error, Result};
 use crate::names::{Branch, Id};
 
@@ -15,6 +18,21 @@ pub struct Merge {
     pub is_clean: bool,
     /// The paths in conflict.
     pub conflicts: Vec<String>,
+    /// What each side has of those, perhaps under an older name. A side that has deleted one is left out.
+    pub our_files: HashMap<String, Entry>,
+    pub their_files: HashMap<String, Entry>,
+}
+
+impl Merge {
+    pub fn clean(tree: Id) -> Self {
+        Self {
+            tree,
+            is_clean: true,
+            conflicts: Vec::new(),
+            our_files: HashMap::new(),
+            their_files: HashMap::new(),
+        }
+    }
 }
 
 /// What a merge does with a file that one side adds to a folder which the other side has renamed.
@@ -126,7 +144,7 @@ impl Git {
             RenamedFolders::Follow => git.with_setting("merge.directoryRenames", "true"),
             RenamedFolders::Ignore => git.with_setting("merge.directoryRenames", "false"),
         };
-        let flags = ["--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+        let flags = ["--stdin", "--no-messages", "--allow-unrelated-histories"];
         let input: String =
             pairs.iter().map(|(ours, theirs)| format!("{ours} {theirs}\n")).collect();
         let command = git.command("merge-tree").args(flags).input(input);
@@ -137,7 +155,7 @@ impl Git {
     }
 }
 
-/// A merge is `1` if it is clean, its tree, the paths in conflict, and an empty field.
+/// A merge is `1` if it is clean, its tree, each version of each path in conflict, and an empty field.
 fn parse_merge<'a>(
     fields: &mut impl Iterator<Item = &'a [u8]>,
     (ours, theirs): (Id, Id),
@@ -148,6 +166,20 @@ fn parse_merge<'a>(
     let original = |path: &[u8]| {
         sides.iter().fold(path.to_str_lossy().into_owned(), |path, side| path.replace(side, ""))
     };
-    let conflicts = fields.take_while(|field| !field.is_empty()).map(original).collect();
-    Some(Merge { tree, is_clean, conflicts })
+    let mut merge = Merge { is_clean, ..Merge::clean(tree) };
+    for field in fields.take_while(|field| !field.is_empty()) {
+        let (version, path) = field.split_once_str("\t")?;
+        let [mode, id, stage] = version.fields().collect::<Vec<_>>()[..] else { return None };
+        let entry = Entry::parse(mode, id)??;
+        let path = original(path);
+        if merge.conflicts.last() != Some(&path) {
+            merge.conflicts.push(path.clone());
+        }
+        if stage == b"2" {
+            merge.our_files.insert(path, entry);
+        } else if stage == b"3" {
+            merge.their_files.insert(path, entry);
+        }
+    }
+    Some(merge)
 }

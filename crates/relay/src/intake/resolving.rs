@@ -54,7 +54,6 @@ impl Resolution {
                 let hint = "name each path in conflict once, and change other files afterwards";
                 return Err(invalid(path, "it is not in conflict, or is named twice", hint));
             }
-            let entry_in = |tree: Id| objects.leaf(tree, path.as_bytes());
             if objects.entry(merge.tree, path.as_bytes())?.is_some_and(|entry| entry.is_folder()) {
                 let hint = "move or delete yours with a commit, and then merge";
                 return Err(invalid(
@@ -63,7 +62,7 @@ impl Resolution {
                     hint,
                 ));
             }
-            let old = entry_in(merge.tree)?;
+            let old = objects.leaf(merge.tree, path.as_bytes())?;
             let new = match resolved_as {
                 ResolvedAs::Hunks(hunks) => Some(with_hunks(draft, path, old, hunks)?),
                 ResolvedAs::Content(text) => {
@@ -76,8 +75,8 @@ impl Resolution {
                     };
                     storing.change(path, old, &[&change], Reading::AsModelsType)?
                 }
-                ResolvedAs::Yours => entry_in(objects.tree_of(ours)?)?,
-                ResolvedAs::Theirs => entry_in(objects.tree_of(theirs)?)?,
+                ResolvedAs::Yours => merge.our_files.get(path).copied(),
+                ResolvedAs::Theirs => merge.their_files.get(path).copied(),
                 ResolvedAs::Deleted => None,
             };
             if new != old {

@@ -1,8 +1,8 @@
 //! The rule about rewrites: which commits an agent may take off its branch without the owner's word.
 //!
 //! On a task that the owner has handed out, those are the agent's own. A task that builds on another task, or that has
-//! been given another base, may also leave the commits that it got from there or from its base. It may not keep copies of them, since
-//! those would pass for its own work.
+//! been given another base, may also leave the commits that it got from there or from its base. It may not keep copies of
+//! them, since those would pass for its own work.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -94,7 +94,7 @@ fn are_inherited(
 }
 
 /// Returns one of the `foreign` commits of which the candidate has a copy: a new commit with the same author, date and
-/// message, which changes the same files.
+/// message, which changes no other files. It may change fewer, since a rebase leaves out what is there already.
 fn find_copied(candidate: &Candidate, own: &[Id], foreign: &[Id]) -> Result<Option<Id>> {
     let objects = &candidate.offer.quarantine.objects;
     let own = by_identity(objects, own)?;
@@ -105,7 +105,7 @@ fn find_copied(candidate: &Candidate, own: &[Id], foreign: &[Id]) -> Result<Opti
             new.changes.iter().map(|change| change.path.clone()).collect();
         let original_among = |commits: &HashMap<Identity, Vec<Id>>| -> Result<Option<Id>> {
             for &commit in commits.get(&identity).into_iter().flatten() {
-                if paths_changed_by(objects, commit)? == paths {
+                if !paths.is_empty() && paths.is_subset(&paths_changed_by(objects, commit)?) {
                     return Ok(Some(commit));
                 }
             }

@@ -2,9 +2,9 @@
 //!
 //! No ref moves, so nothing is journalled. From here on, it is the owner's own merge, to finish or to abort.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use postern_git::{Branch, Git, Id};
+use postern_git::{Branch, Git, Id, Merge, files};
 
 use super::import::Import;
 use super::locked::Locked;
@@ -21,17 +21,17 @@ pub enum ConflictingWork<'a> {
 }
 
 impl Locked<'_> {
-    /// Begins to merge `work` where `base` is checked out, and returns that folder. `merged_tree` is what Git is expected
+    /// Begins to merge `work` where `base` is checked out, and returns that folder. `merge` is what Git is expected
     /// to write there.
     pub fn leave_conflict(
         &self,
         quarantine: &Quarantine,
         base: &Branch,
-        merged_tree: Id,
+        merge: &Merge,
         work: ConflictingWork,
     ) -> Result<PathBuf> {
         let repository = self.repository;
-        let worktree = self.worktree_for_conflict(quarantine, base, merged_tree)?;
+        let worktree = self.worktree_for_conflict(quarantine, base, merge)?;
         let git = Git::owners(&worktree.root).with_owners_environment().holding(self.lock.file());
         let before = repository.refs.tip_of(base)?;
         let complaint = match work {
@@ -57,7 +57,7 @@ impl Locked<'_> {
         &self,
         quarantine: &Quarantine,
         base: &Branch,
-        merged_tree: Id,
+        merge: &Merge,
     ) -> Result<Worktree> {
         let repository = self.repository;
         let found = worktree::with_branch(repository, base)?;
@@ -76,12 +76,31 @@ impl Locked<'_> {
             );
         }
         let objects = &quarantine.objects;
-        let changes = objects.differ().changes(objects.tree_of(tip)?, merged_tree)?;
-        match worktree.find_untracked_in_way(&changes)? {
-            Some(obstacle) => Err(in_the_way(base, obstacle)),
-            None => Ok(worktree),
+        let changes = objects.differ().changes(objects.tree_of(tip)?, merge.tree)?;
+        if let Some(obstacle) = worktree.find_untracked_in_way(&changes)? {
+            return Err(in_the_way(base, obstacle));
         }
+        for path in &merge.conflicts {
+            if objects.entry(merge.tree, path.as_bytes())?.is_some_and(|entry| entry.is_folder())
+                && let Some(file) = find_moved_aside(&worktree.root.join(path))?
+            {
+                return Err(in_the_way(base, format!("Git may write over {}", file.display())));
+            }
+        }
+        Ok(worktree)
     }
+}
+
+/// Where a file meets a folder, Git moves it aside to a name such as `docs~HEAD`, even if an ignored file has that.
+fn find_moved_aside(path: &Path) -> Result<Option<PathBuf>> {
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+        return Ok(None);
+    };
+    let prefix = [name.as_encoded_bytes(), b"~"].concat();
+    let is_like_it = |file: &PathBuf| {
+        file.file_name().is_some_and(|other| other.as_encoded_bytes().starts_with(&prefix))
+    };
+    Ok(files::children(folder)?.into_iter().find(is_like_it))
 }
 
 fn in_the_way(base: &Branch, what: impl std::fmt::Display) -> Error {

@@ -34,7 +34,7 @@ impl Reading {
             _ if task.is_behind_parent && (parent.is_some() || self.is_base_shared()) => {
                 return format!(
                     "The task before yours has moved on. {} Then mark the task ready.",
-                    task.advice_to_rebase()
+                    task.advice_to_catch_up()
                 );
             }
             // Only a change to its parent can mend a conflict of a task that is up to date with that.

@@ -85,7 +85,10 @@ fn starts_that_the_base_lacks(
             starts.extend(objects.merge_bases(former, query.tip, &Order::default())?);
         }
     }
-    starts.extend(where_it_meets_its_parents(objects, query)?);
+    if !query.parents_tips.is_empty() {
+        let others = query.parents_tips.iter().copied().chain([query.base]);
+        starts.extend(where_it_leaves(objects, query.tip, others)?);
+    }
     let mut lacking = Vec::new();
     for start in starts {
         if !is_in_any(objects, merge_bases.iter(), start)? {
@@ -95,20 +98,23 @@ fn starts_that_the_base_lacks(
     Ok(lacking)
 }
 
-/// One walk serves for all of the parents' tips, of which there may be many.
-fn where_it_meets_its_parents(objects: &Objects, query: &ComparisonQuery) -> Result<Vec<Id>> {
+/// Returns the commits at which `tip` parts from the history of the `others`. One walk serves for any number of those.
+pub fn where_it_leaves(
+    objects: &Objects,
+    tip: Id,
+    others: impl Iterator<Item = Id>,
+) -> Result<Vec<Id>> {
     let mut known = Vec::new();
-    for &tip in query.parents_tips {
-        if objects.has_commit(tip)? {
-            known.push(tip);
+    for other in others {
+        if objects.has_commit(other)? {
+            known.push(other);
         }
     }
     if known.is_empty() {
         return Ok(Vec::new());
     }
-    known.push(query.base);
-    let own = objects.commits([query.tip], known)?;
-    Ok(if own.is_empty() { vec![query.tip] } else { base_commits(&own) })
+    let own = objects.commits([tip], known)?;
+    Ok(if own.is_empty() { vec![tip] } else { base_commits(&own) })
 }
 
 /// Returns the newest of those `starts` that bring none of the task's own work. One that does is from a merge of the

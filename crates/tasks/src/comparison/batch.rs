@@ -182,10 +182,12 @@ fn merge_with_git(repository: &Repository, comparisons: Vec<&mut Comparison>) ->
         let stacks: Vec<_> = comparisons.iter().map(|comparison| comparison.stack()).collect();
         let merges = merge_stacks(&quarantine, base, &stacks)?;
         for (comparison, stacked) in comparisons.into_iter().zip(merges) {
+            comparison.has_conflict_below = stacked.is_none();
             let Some(StackedMerge { onto, merge, result }) = stacked else { continue };
-            let is_clean = merge.is_clean;
             comparison.note_merge(merge);
-            if is_clean && comparison.has_several_forks {
+            if let Some(result) = result
+                && comparison.has_several_forks
+            {
                 pairs.push((onto, result));
                 to_measure.push(comparison);
             }

@@ -119,6 +119,10 @@ impl TaskHistory<'_> {
             .filter(|earlier| objects.contains(base, *earlier).unwrap_or(false));
         let came_through_another_task =
             may_be_indirect && whole_at.is_none() && self.came_through_another_task(tip)?;
+        let mut followers_changes = Vec::new();
+        for follower in self.query.followers {
+            followers_changes.extend(follower.changes(objects)?);
+        }
         Ok(Some(ArrivedWork {
             base,
             commits,
@@ -127,7 +131,7 @@ impl TaskHistory<'_> {
             whole_at,
             came_through_another_task,
             resolved_from,
-            childrens_merges: self.query.childrens_merges.to_vec(),
+            followers_changes,
         }))
     }
 
@@ -162,7 +166,7 @@ impl TaskHistory<'_> {
         Ok(copies)
     }
 
-    /// Whether the base reaches `work` only by commits that were sent to other branches before the base had it.
+    /// Whether the base reaches `work` only by commits that were sent to unrelated tasks before the base had it.
     fn came_through_another_task(&self, work: Id) -> Result<bool> {
         let mut children = self.objects.commits([self.query.base], [work])?;
         children.retain(|node| node.parents.contains(&work));
@@ -172,7 +176,13 @@ impl TaskHistory<'_> {
             };
             let base_had_it =
                 sent.base_tip.is_none_or(|then| self.objects.contains(then, work).unwrap_or(false));
-            if base_had_it || sent.target.branch() == Some(self.query.branch) {
+            let mut own_stack = self
+                .query
+                .followers
+                .iter()
+                .map(|follower| &follower.branch)
+                .chain([self.query.branch]);
+            if base_had_it || own_stack.any(|branch| sent.target.branch() == Some(branch)) {
                 return Ok(false);
             }
         }
@@ -248,6 +258,7 @@ impl TaskHistory<'_> {
             commits: nodes.len(),
             size: DiffSize::default(),
             conflicts: None,
+            has_conflict_below: false,
             tree,
             merged_in,
             remote_bases: remote_bases.to_vec(),

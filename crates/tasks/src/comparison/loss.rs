@@ -12,6 +12,7 @@ use bstr::{BString, ByteSlice};
 use postern_git::{Id, Node, Objects};
 use postern_relay::{Quarantine, Replay, Repository};
 
+use super::follower::FollowersChange;
 use crate::error::Result;
 
 /// How many of a base's later commits are tried for each commit of the work: the newest that change all of its files.
@@ -32,8 +33,7 @@ pub struct ArrivedWork {
     pub came_through_another_task: bool,
     /// The task's fork, if the owner has resolved its conflict. The work is then the one commit that brought it.
     pub resolved_from: Option<Id>,
-    /// The merges of the tasks that come after it, each as the base before and after.
-    pub childrens_merges: Vec<(Id, Id)>,
+    pub followers_changes: Vec<FollowersChange>,
 }
 
 impl ArrivedWork {
@@ -88,6 +88,56 @@ impl Suspect<'_> {
     /// Returns the reverse of the suspect's change, to be made on `onto`.
     fn undo_on(&self, objects: &Objects, onto: Id) -> Result<Replay> {
         Ok(Replay::of_commits(objects, self.commit, self.parent, onto)?)
+    }
+
+    /// Returns a follower's change, to be made on the base.
+    fn redo_of_follower(&self, objects: &Objects, change: FollowersChange) -> Result<Replay> {
+        Ok(Replay::of_commits(objects, change.before, change.after, self.work.base)?)
+    }
+
+    /// Lists the changes of which the two methods below must know whether they are made already.
+    fn replays(&self, objects: &Objects) -> Result<Vec<Replay>> {
+        let mut replays = vec![self.undo_on(objects, self.work.as_it_arrived())?];
+        for &change in &self.work.followers_changes {
+            replays.push(self.undo_on(objects, change.before)?);
+            replays.push(self.undo_on(objects, change.after)?);
+            replays.push(self.redo_of_follower(objects, change)?);
+        }
+        for witness in &self.witnesses {
+            replays.push(self.undo_on(objects, witness.commit)?);
+            replays.push(self.redo_on(objects, witness.commit)?);
+        }
+        Ok(replays)
+    }
+
+    /// A suspect is lost from the first witness that has its reverse, until a witness has its own change again.
+    fn lost_since(&self, objects: &Objects, made_already: &HashSet<Replay>) -> Result<Option<Id>> {
+        let mut lost_since = None;
+        for witness in &self.witnesses {
+            let has_reverse = made_already.contains(&self.undo_on(objects, witness.commit)?);
+            let has_change = made_already.contains(&self.redo_on(objects, witness.commit)?);
+            let reverts_the_loss = lost_since.is_some() && witness.reverts == lost_since;
+            if has_change || (reverts_the_loss && !has_reverse) {
+                lost_since = None;
+            } else if has_reverse || witness.reverts_suspect {
+                lost_since.get_or_insert(witness.commit);
+            }
+        }
+        Ok(lost_since)
+    }
+
+    /// Whether the task itself has taken the change out again, or one that comes after it and is in the base too.
+    fn was_taken_back(&self, objects: &Objects, made_already: &HashSet<Replay>) -> Result<bool> {
+        let is_gone_in =
+            |commit| -> Result<bool> { Ok(made_already.contains(&self.undo_on(objects, commit)?)) };
+        for &change in &self.work.followers_changes {
+            let is_in_base = change.is_known_as_merged
+                || made_already.contains(&self.redo_of_follower(objects, change)?);
+            if is_in_base && is_gone_in(change.after)? && !is_gone_in(change.before)? {
+                return Ok(true);
+            }
+        }
+        is_gone_in(self.work.as_it_arrived())
     }
 }
 
@@ -148,47 +198,24 @@ fn judge_as_wholes(
     Ok(losses)
 }
 
-/// Finds the suspects that are lost. One is lost from the first witness that has its reverse, until a witness has its
-/// own change again.
+/// Finds the suspects that are lost.
 fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(usize, Loss)>> {
     let objects = &quarantine.objects;
     let mut replays = Vec::new();
     for suspect in suspects {
-        replays.push(suspect.undo_on(objects, suspect.work.as_it_arrived())?);
-        for &(before, after) in &suspect.work.childrens_merges {
-            replays.push(suspect.undo_on(objects, before)?);
-            replays.push(suspect.undo_on(objects, after)?);
-        }
-        for witness in &suspect.witnesses {
-            replays.push(suspect.undo_on(objects, witness.commit)?);
-            replays.push(suspect.redo_on(objects, witness.commit)?);
+        replays.extend(suspect.replays(objects)?);
+    }
+    let mut made_already = HashSet::new();
+    for (&replay, is_made) in replays.iter().zip(quarantine.have_already(&replays)?) {
+        if is_made {
+            made_already.insert(replay);
         }
     }
-    // The answers come in the order of the replays.
-    let mut answers = quarantine.have_already(&replays)?.into_iter();
-    let mut next_answer = || answers.next().unwrap_or(false);
 
     let mut losses = Vec::new();
     for suspect in suspects {
-        let mut task_took_it_back = next_answer();
-        for _ in &suspect.work.childrens_merges {
-            let was_gone_before = next_answer();
-            let is_gone_after = next_answer();
-            task_took_it_back |= is_gone_after && !was_gone_before;
-        }
-        let mut lost_since = None;
-        for witness in &suspect.witnesses {
-            let has_reverse = next_answer();
-            let has_change = next_answer();
-            let reverts_the_loss = lost_since.is_some() && witness.reverts == lost_since;
-            if has_change || (reverts_the_loss && !has_reverse) {
-                lost_since = None;
-            } else if has_reverse || witness.reverts_suspect {
-                lost_since.get_or_insert(witness.commit);
-            }
-        }
-        if let Some(since) = lost_since
-            && !task_took_it_back
+        if let Some(since) = suspect.lost_since(objects, &made_already)?
+            && !suspect.was_taken_back(objects, &made_already)?
         {
             let before = suspect.work.resolved_from.unwrap_or(suspect.parent);
             losses.push((suspect.index, Loss { before, since }));

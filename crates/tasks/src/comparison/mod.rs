@@ -12,6 +12,7 @@
 
 mod ancestry;
 mod batch;
+mod follower;
 mod footing;
 mod history;
 mod loss;
@@ -22,8 +23,9 @@ mod stack;
 #[cfg(test)]
 mod tests;
 
-pub use ancestry::is_in_any;
+pub use ancestry::{is_in_any, where_it_leaves};
 pub use batch::{compare_commits, compare_files};
+pub use follower::Follower;
 pub use footing::Footing;
 pub use history::{committed_at, subject_of};
 pub use outcome::Comparison;

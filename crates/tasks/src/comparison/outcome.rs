@@ -48,6 +48,9 @@ pub struct Comparison {
     pub size: DiffSize,
     /// The paths in conflict, if a merge would conflict.
     pub conflicts: Option<Vec<String>>,
+    /// A task below it would conflict, so nothing can be said of its own merge.
+    #[serde(default)]
+    pub(crate) has_conflict_below: bool,
     /// What a merge would give, after those of the tasks below, if it would be clean.
     pub(crate) tree: Option<Id>,
     /// A commit of the base's that has all of the work, if there is any work.

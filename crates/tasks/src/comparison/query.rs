@@ -2,6 +2,7 @@
 
 use postern_git::{Branch, Id};
 
+use super::follower::Follower;
 use super::footing::Footing;
 use super::outcome::Comparison;
 use crate::record::{Landing, TaskRecord};
@@ -25,6 +26,5 @@ pub struct ComparisonQuery<'a> {
     pub footing: &'a Footing,
     /// The tips that the tasks before it have had, even those that it no longer comes after.
     pub parents_tips: &'a [Id],
-    /// The merges of the tasks after it, each as the base before and after.
-    pub childrens_merges: &'a [(Id, Id)],
+    pub followers: &'a [Follower],
 }

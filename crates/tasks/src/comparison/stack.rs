@@ -15,14 +15,15 @@ pub struct StackedMerge {
     /// The base with the tasks below, which is a commit in the quarantine if there are any.
     pub onto: Id,
     pub merge: Merge,
-    /// What a task above it is merged onto.
-    pub result: Id,
+    /// What a task above it is merged onto. `None` if it conflicts.
+    pub result: Option<Id>,
 }
 
 /// One task's work, and the commit that it is to be merged onto.
 type Step<'a> = (Id, &'a ChangeSpan);
 
-/// Returns the merge of the last task of each stack. Some of the objects are left in the quarantine's memory.
+/// Returns the merge of the last task of each stack, or `None` if a task below that conflicts. Some of the objects are
+/// left in the quarantine's memory.
 pub fn merge_stacks(
     quarantine: &Quarantine,
     base: Id,
@@ -33,18 +34,19 @@ pub fn merge_stacks(
     for level in 0..height {
         let mut stacks_by_step: HashMap<Step, Vec<usize>> = HashMap::new();
         for (index, stack) in stacks.iter().enumerate() {
-            if let Some(span) = stack.get(level) {
-                let onto = tops[index].as_ref().map_or(base, |top| top.result);
+            let Some(span) = stack.get(level) else { continue };
+            let below = tops[index].take().and_then(|below| below.result);
+            let onto = if level == 0 { Some(base) } else { below };
+            if let Some(onto) = onto {
                 stacks_by_step.entry((onto, span)).or_default().push(index);
             }
         }
         let steps = stacks_by_step.keys().copied().collect();
         for (step, merge) in merge_each(quarantine, base, steps)? {
             let (onto, span) = step;
-            // A task that conflicts must be mended first. Meanwhile, those above it are tried on its own branch.
-            let mut result = span.tip;
+            let mut result = None;
             if merge.is_clean {
-                result = quarantine.add_placeholder(merge.tree, &[onto, span.tip])?;
+                result = Some(quarantine.add_placeholder(merge.tree, &[onto, span.tip])?);
             }
             for &index in &stacks_by_step[&step] {
                 tops[index] = Some(StackedMerge { onto, merge: merge.clone(), result });
@@ -67,7 +69,7 @@ fn merge_each<'a>(
         if let [fork] = span.forks(objects, span.tip)?[..]
             && let Ok(Some(tree)) = objects.merge_without_git(fork, onto, span.tip)
         {
-            merges.push(((onto, span), Merge { tree, is_clean: true, conflicts: Vec::new() }));
+            merges.push(((onto, span), Merge::clean(tree)));
         } else if span.redo_from.is_some() {
             merges.push(((onto, span), span.merge_into(quarantine, onto)?));
         } else {

@@ -26,7 +26,7 @@ fn compare_after(repo: &TestRepository, landed: &[Id], merge: Option<RecordedMer
         remote_bases: &[],
         footing: &Footing::default(),
         parents_tips: &[],
-        childrens_merges: &[],
+        followers: &[],
     };
     let mut comparison =
         compare_commits(&repo.open(), &repo.objects(), &[query]).unwrap().remove(0);

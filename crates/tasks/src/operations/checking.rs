@@ -9,7 +9,6 @@ use postern_sandbox::SandboxFolder;
 use super::Tasks;
 use super::looks::require_consent;
 use super::parents::footing_on;
-use super::replaying::merged_tree;
 use crate::check::{Check, CheckReport, CheckResult, CheckState};
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
@@ -54,11 +53,12 @@ impl Tasks<'_> {
             consent,
             OwnerHint::ReadBeforeChecking { task: task.name().to_owned() },
         )?;
-        self.require_consent_to_run_parent(task)
+        self.require_consent_to_run_parent(task, task.tip.filter(|_| consent == Consent::Read))
     }
 
-    /// A check runs the unmerged tasks below too, so each of them must be what the owner last read of it.
-    fn require_consent_to_run_parent(&self, task: &Task) -> Result<()> {
+    /// A check runs the unmerged tasks below too, so each of them must be what the owner last read of it. One that
+    /// they have never read must have gained nothing since `read_tip`, the checked task as they have read that.
+    fn require_consent_to_run_parent(&self, task: &Task, read_tip: Option<Id>) -> Result<()> {
         let (Some(awaited), Some(comparison)) = (task.awaited_parent(), &task.comparison) else {
             return Ok(());
         };
@@ -71,13 +71,15 @@ impl Tasks<'_> {
             return require_consent(&parent, Consent::OtherTip, hint);
         }
         if !task.is_parent_dropped() {
-            require_consent(&parent, self.consent(&parent)?, hint)?;
-            // The check would run its branch as that is, with commits that its diff leaves out.
-            if parent.would_conflict() {
-                merged_tree(&Quarantine::for_previews(self.repository)?, &parent)?;
+            let mut consent = self.consent(&parent)?;
+            if let (Consent::NeverLooked, Some(read), Some(tip)) = (consent, read_tip, parent.tip)
+                && !self.objects.contains(read, tip)?
+            {
+                consent = Consent::OtherTip;
             }
+            require_consent(&parent, consent, hint)?;
         }
-        self.require_consent_to_run_parent(&parent)
+        self.require_consent_to_run_parent(&parent, read_tip)
     }
 
     /// Runs the checks that are marked `auto` and have no result, whether or not the owner has read the task.

@@ -1,11 +1,12 @@
 //! Ending a task without merging it here: closing it, or saying that its work has gone in some other way.
 
 use postern_git::Branch;
-use postern_relay::{Code, OwnerHint, now};
+use postern_relay::{Code, Consent, OwnerHint, now};
 
 use super::Tasks;
 use super::assigning::check_body;
 use super::final_changes::final_change_of;
+use super::looks::require_consent;
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
 use crate::record::{ByHand, RecordedMerge};
@@ -48,6 +49,11 @@ impl Tasks<'_> {
             return Ok(task);
         }
         task.require_unpruned()?;
+        // Their word can't cover commits that have come since they last looked.
+        if self.consent(&task)? == Consent::OtherTip {
+            let hint = OwnerHint::ReadBeforeMerging { task: task.name().to_owned() };
+            require_consent(&task, Consent::OtherTip, hint)?;
+        }
         let Some(tip) = task.tip.or(task.record.last_tip) else {
             return Err(task.missing_branch().into());
         };
@@ -116,6 +122,9 @@ fn require_unmerged(task: &Task) -> Result<()> {
     }
     let message = format!("{} is merged, so there is nothing to drop", task.name());
     let problem = match task.kept {
+        _ if task.is_pruned() => {
+            Code::Conflict.problem(message, "it has been cleared away already")
+        }
         Some(kept) => {
             Code::Conflict.problem(message, format!("it stays listed, because {}", kept.reason()))
         }

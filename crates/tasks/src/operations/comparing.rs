@@ -6,9 +6,9 @@ use postern_git::{Branch, Id, Objects};
 use postern_relay::now;
 
 use super::Tasks;
-use super::parents::{TipsByTask, by_depth, footing_on, places_of_parents};
+use super::parents::{ParentsPasts, by_depth, footing_on, places_of_parents};
 use crate::comparison::{
-    Comparison, ComparisonQuery, Footing, MAX_LANDINGS, committed_at, compare_commits,
+    Comparison, ComparisonQuery, Follower, Footing, MAX_LANDINGS, committed_at, compare_commits,
     compare_files,
 };
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
@@ -27,14 +27,14 @@ struct StaleTask {
     remote_bases: Vec<(String, Id)>,
     footing: Footing,
     parents_tips: Vec<Id>,
-    childrens_merges: Vec<(Id, Id)>,
+    followers: Vec<Follower>,
 }
 
 /// What has been read for one task, and may serve the next.
 struct Lookups {
     comparisons: HashMap<String, Comparison>,
     remotes_by_base: HashMap<Branch, Vec<(String, Id)>>,
-    tips_by_task: TipsByTask,
+    parents_pasts: ParentsPasts,
 }
 
 impl StaleTask {
@@ -50,7 +50,7 @@ impl StaleTask {
             remote_bases: &self.remote_bases,
             footing: &self.footing,
             parents_tips: &self.parents_tips,
-            childrens_merges: &self.childrens_merges,
+            followers: &self.followers,
         }
     }
 }
@@ -101,7 +101,7 @@ impl Tasks<'_> {
         let mut lookups = Lookups {
             comparisons: self.store.comparisons(&branches)?,
             remotes_by_base: HashMap::new(),
-            tips_by_task: TipsByTask::new(),
+            parents_pasts: ParentsPasts::new(),
         };
         let parents = places_of_parents(tasks);
         let mut last_comparisons = HashMap::new();
@@ -175,8 +175,8 @@ impl Tasks<'_> {
             landings: self.landings(task, Some(MAX_LANDINGS))?,
             remote_bases,
             footing,
-            parents_tips: self.parents_tips(&task.record, &mut lookups.tips_by_task)?,
-            childrens_merges: self.childrens_merges(&task.record)?,
+            parents_tips: self.parents_tips(&task.record, &mut lookups.parents_pasts)?,
+            followers: self.followers_of(&task.record, &mut lookups.parents_pasts)?,
         }))
     }
 

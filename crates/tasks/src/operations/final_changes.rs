@@ -9,7 +9,8 @@ use postern_git::{DiffSize, Id, Objects};
 use postern_relay::{Code, OwnerHint};
 
 use super::Tasks;
-use crate::comparison::Comparison;
+use super::parents::ParentsPasts;
+use crate::comparison::{Comparison, where_it_leaves};
 use crate::error::Result;
 use crate::record::{ByHand, FinalChange, RecordedMerge};
 use crate::span::ChangeSpan;
@@ -68,13 +69,18 @@ impl Tasks<'_> {
         let earlier_base = match merge.old_base {
             Some(old_base) => Some(old_base),
             None if merge.by_hand == Some(ByHand::Declared) => Some(merge.commit),
-            None if objects.contains(merge.tip, merge.commit)? => {
-                self.base_before_fast_forward(task, merge.tip)?
+            None if objects.contains(merge.tip, merge.commit)?
+                || self.owner().submission_of(merge.commit)?.is_some() =>
+            {
+                self.base_at_last_landing(task, merge.tip)?
             }
             None => first_parent(objects, merge.commit)?,
         };
+        // The task may have caught up with its parent since its starts were last noted.
+        let parents_tips = self.parents_tips(&task.record, &mut ParentsPasts::new())?;
+        let on_parents = where_it_leaves(objects, merge.tip, parents_tips.into_iter())?;
         let mut left_out = Vec::new();
-        for start in task.record.starts.iter() {
+        for start in task.record.starts.iter().chain(on_parents) {
             if start != merge.tip && objects.contains(merge.tip, start)? {
                 left_out.push(start);
             }
@@ -102,8 +108,8 @@ impl Tasks<'_> {
         Ok(Some((fork, change)))
     }
 
-    /// A fast-forward leaves no trace of where the base was. It was where it was when the last of the work came.
-    fn base_before_fast_forward(&self, task: &Task, tip: Id) -> Result<Option<Id>> {
+    /// A fast-forward leaves no trace of where the base was, and nor does work that came in with a later task's.
+    fn base_at_last_landing(&self, task: &Task, tip: Id) -> Result<Option<Id>> {
         for landing in self.landings(task, None)? {
             if let Some(base) = landing.base_tip
                 && self.objects.has_commit(base)?

@@ -131,6 +131,11 @@ impl Tasks<'_> {
         Ok(commits)
     }
 
+    /// Whether the owner has been shown more than a list of the task's files, or a few of those.
+    pub fn has_been_read(&self, task: &Task) -> Result<bool> {
+        Ok(self.looks(task)?.iter().any(|look| look.kind != Look::Summary))
+    }
+
     /// Returns the files that the owner has marked as viewed, each by the name that [`Self::set_viewed`] was given.
     pub fn viewed(&self, task: &Task) -> Result<HashSet<String>> {
         let Some(id) = task.record.id else {

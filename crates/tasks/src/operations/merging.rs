@@ -185,7 +185,7 @@ impl Tasks<'_> {
         let task = self.mergeable(request)?;
         let (base, comparison) = task.against_base()?;
         let old = comparison.base;
-        let method = method_for(&task, request.method);
+        let mut method = method_for(&task, request.method);
         if task.is_branch_merged() {
             return Ok(Merged { task, method, old, new: old });
         }
@@ -204,7 +204,14 @@ impl Tasks<'_> {
             MergeMethod::Squash => {
                 self.commit_squash(&quarantine, &task, &preferences, tree, message)?
             }
-            MergeMethod::Rebase => commit_rebase(&quarantine, &task, &preferences, tree)?,
+            MergeMethod::Rebase => match commit_rebase(&quarantine, &task, &preferences, tree) {
+                // Its agent has resolved a conflict in a merge, and the owner never asked for a rebase.
+                Err(error) if request.method == MergeMethod::Merge && error.is_conflict() => {
+                    method = MergeMethod::Squash;
+                    self.commit_squash(&quarantine, &task, &preferences, tree, message)?
+                }
+                rebased => rebased?,
+            },
         };
         self.owner().move_branch(&quarantine, base, (old, new))?;
         // The merge stands whatever happens here, and the next look at the task would recognise it.

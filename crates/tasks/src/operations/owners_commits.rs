@@ -22,6 +22,21 @@ impl Tasks<'_> {
         Ok(())
     }
 
+    /// A rebase would take the owner's commit off the branch, and so be held. A merge is as good, unless the task has
+    /// commits to leave behind.
+    pub(super) fn should_merge_upstream(&self, task: &Task) -> Result<bool> {
+        let (Some(commit), Some(comparison), Some(upstream)) =
+            (task.record.owners_commit, &task.comparison, task.upstream_tip())
+        else {
+            return Ok(false);
+        };
+        let objects = &self.objects;
+        if !objects.contains(comparison.tip, commit)? || objects.contains(upstream, commit)? {
+            return Ok(false);
+        }
+        Ok(objects.commits(comparison.left_out().iter(), [upstream])?.is_empty())
+    }
+
     /// Call it within a write. If an agent's landing could be what moved the branch, that is left for the next reader.
     fn note_move(&self, task: &mut Task, tip: Id) -> Result<()> {
         if self.owner().tip_unless_landing(&task.branch)? != Some(tip) {
@@ -41,6 +56,7 @@ impl Tasks<'_> {
             // After a reset, the tip may be older than what is shared.
             if self.objects.contains(tip, old_tip)? {
                 entry.text = subject_of(&self.objects, tip)?;
+                record.owners_commit = Some(tip);
             }
             self.store.add(id, &entry)?;
             if record.ready == Some(old_tip) {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use postern_git::{Branch, Id};
 
 use super::Tasks;
-use crate::comparison::{Footing, MAX_LANDINGS};
+use crate::comparison::{Follower, Footing, MAX_LANDINGS};
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
 use crate::parent::{Parent, ParentState};
@@ -13,8 +13,14 @@ use crate::record::TaskRecord;
 use crate::run::RunState;
 use crate::task::{Task, TaskState};
 
-/// For each task by its id: the tips that it has had, and its own parents.
-pub type TipsByTask = HashMap<i64, (Vec<Id>, Vec<i64>)>;
+/// What has been read of a task that others come after.
+pub struct ParentsPast {
+    tips: Vec<Id>,
+    parents: Vec<i64>,
+}
+
+/// By each task's id.
+pub type ParentsPasts = HashMap<i64, ParentsPast>;
 
 /// Returns, for each task, the place of its parent in the same list.
 pub fn places_of_parents(tasks: &[Task]) -> Vec<Option<usize>> {
@@ -94,7 +100,7 @@ impl Tasks<'_> {
     pub(super) fn parents_tips(
         &self,
         record: &TaskRecord,
-        read: &mut TipsByTask,
+        read: &mut ParentsPasts,
     ) -> Result<Vec<Id>> {
         let mut tips = Vec::new();
         let mut seen: HashSet<i64> = record.id.into_iter().collect();
@@ -108,42 +114,44 @@ impl Tasks<'_> {
             {
                 let landings = self.store.landings(id, Some(MAX_LANDINGS))?;
                 let sent = landings.iter().map(|landing| landing.tip);
-                read.insert(
-                    id,
-                    (sent.chain(parent.last_tip).collect(), parent.parents().collect()),
-                );
+                let tips = sent.chain(parent.last_tip).collect();
+                read.insert(id, ParentsPast { tips, parents: parent.parents().collect() });
             }
-            if let Some((its_tips, its_parents)) = read.get(&id) {
-                tips.extend(its_tips);
-                ahead.extend(its_parents);
+            if let Some(past) = read.get(&id) {
+                tips.extend(&past.tips);
+                ahead.extend(&past.parents);
             }
         }
         Ok(tips)
     }
 
-    /// Lists the merges of the tasks that come after a merged one, each as the base before and after.
-    pub(super) fn childrens_merges(&self, record: &TaskRecord) -> Result<Vec<(Id, Id)>> {
-        let (Some(id), Some(_)) = (record.id, record.merge) else {
+    /// Lists the tasks that come after this one and have any work, with what tells that from the work before it.
+    pub(super) fn followers_of(
+        &self,
+        record: &TaskRecord,
+        read: &mut ParentsPasts,
+    ) -> Result<Vec<Follower>> {
+        let Some(id) = record.id else {
             return Ok(Vec::new());
         };
-        let mut merges = Vec::new();
-        for (_, child) in self.store.descendants(id)? {
-            if let Some(merge) = child.merge
-                && let Some(old_base) = merge.old_base
-                && self.objects.has_commit(old_base)?
-                && self.objects.has_commit(merge.commit)?
-            {
-                merges.push((old_base, merge.commit));
-            }
+        let mut followers = Vec::new();
+        for (branch, record) in self.store.descendants(id)? {
+            let (Some(id), Some(tip)) = (record.id, record.last_tip) else { continue };
+            let Some(landing) = self.store.landings(id, Some(1))?.pop() else { continue };
+            let mut before = self.parents_tips(&record, read)?;
+            before.extend(landing.base_tip);
+            let merge = record.merge.filter(|_| record.is_merged);
+            followers.push(Follower { branch, tip, before, merge });
         }
-        Ok(merges)
+        Ok(followers)
     }
 
     /// Gives each task its parent, and adds to its conversation what has become of that.
     pub(super) fn link_parents(&self, tasks: &mut [Task]) -> Result<()> {
         for (index, place) in places_of_parents(tasks).into_iter().enumerate() {
+            tasks[index].parent = place.map(|place| as_parent(&tasks[place]));
+            tasks[index].should_merge_upstream = self.should_merge_upstream(&tasks[index])?;
             let Some(place) = place else { continue };
-            tasks[index].parent = Some(as_parent(&tasks[place]));
             if tasks[index].is_over() || tasks[index].tip.is_none() {
                 continue;
             }
@@ -170,8 +178,14 @@ impl Tasks<'_> {
             return Ok(false);
         };
         let has_other_commits = left_out.iter().any(|commit| commit != parent_tip);
-        let lacks_its_work = !comparison.footing.below.is_empty() && !left_out.contains(parent_tip);
-        Ok(has_other_commits || lacks_its_work)
+        if has_other_commits || comparison.shed.contains(parent_tip) {
+            return Ok(true);
+        }
+        if left_out.contains(parent_tip) || comparison.footing.below.is_empty() {
+            return Ok(false);
+        }
+        // The base's history has the parent's tip too, if its merge has been undone.
+        Ok(!self.objects.contains(comparison.tip, parent_tip)?)
     }
 
     /// Each piece of news is added once, by whoever first notices it.
@@ -226,14 +240,19 @@ fn kind_of_news(task: &Task) -> Option<TaskEntryKind> {
 
 fn describe_news(task: &Task, parent: &str, kind: TaskEntryKind) -> String {
     let base = task.base.as_ref().map_or("the base", Branch::as_str);
-    let news = match kind {
+    match kind {
         TaskEntryKind::ParentDropped => {
-            return format!(
+            format!(
                 "{parent} will not be merged. This task waits until the owner says what it is to build on."
-            );
+            )
+        }
+        TaskEntryKind::ParentMerged if task.is_behind_parent => {
+            format!(
+                "{parent} is now in {base}. {} If {base} isn't shared with you, leave it: only your own commits will be merged.",
+                task.advice_to_catch_up()
+            )
         }
         TaskEntryKind::ParentMerged => format!("{parent} is now in {base}."),
-        _ => format!("{parent} has changed."),
-    };
-    if task.is_behind_parent { format!("{news} {}", task.advice_to_rebase()) } else { news }
+        _ => format!("{parent} has changed. {}", task.advice_to_catch_up()),
+    }
 }

@@ -1,7 +1,7 @@
 //! What the owner is shown of a task's code: submissions without the base's commits.
 
 use postern_git::{Id, Node, Order, RenamedFolders};
-use postern_relay::{Quarantine, Replay, Submission, SubmissionContext};
+use postern_relay::{Quarantine, Replay, State, Submission, SubmissionContext};
 
 use super::Tasks;
 use super::final_changes::first_parent;
@@ -48,7 +48,11 @@ impl Tasks<'_> {
         let tips = self.repository.branches()?.tips;
         let base = task.base.as_ref().and_then(|base| tips.get(base).copied());
         let read = if only_new { self.last_held_read(task, submission)? } else { None };
-        let rewrite = self.rewrite_in(submission, base)?;
+        // Copies of inherited commits would make the same change as before, and yet become the task's own.
+        let has_inherited = task.span().is_ok_and(|span| !span.left_out.is_empty());
+        let is_held = submission.state == State::Held;
+        let rewrite =
+            if has_inherited && is_held { None } else { self.rewrite_in(submission, base)? };
         let is_only_rebased = rewrite.as_ref().is_some_and(|rewrite| rewrite.keeps_each_commit);
         Ok((SubmissionContext { base, read, is_only_rebased }, rewrite))
     }

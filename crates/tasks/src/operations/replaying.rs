@@ -17,17 +17,19 @@ pub fn merged_tree(quarantine: &Quarantine, task: &Task) -> Result<Id> {
         let hint = "if this clone is shallow, deepen it; otherwise ask the agent to rebase";
         return Err(Code::Conflict.problem(message, hint).into());
     }
-    if let Some(parent) = task.awaited_parent()
-        && let Some(Some(stacked)) =
-            merge_stacks(quarantine, comparison.base, &[comparison.stack()])?.pop()
-    {
+    if let Some(parent) = task.awaited_parent() {
+        let hint =
+            OwnerHint::BringStackUpToDate { task: name.to_owned(), parent: parent.name.clone() };
+        let mut merges = merge_stacks(quarantine, comparison.base, &[comparison.stack()])?;
+        let Some(stacked) = merges.pop().flatten() else {
+            let message = format!("a task before {name} has a conflict");
+            return Err(Code::Conflict.problem(message, hint).into());
+        };
         if stacked.merge.is_clean {
             quarantine.store_placeholders()?;
             return Ok(stacked.merge.tree);
         }
         let subject = format!("{name} conflicts with {base} and {} together", parent.name);
-        let hint =
-            OwnerHint::BringStackUpToDate { task: name.to_owned(), parent: parent.name.clone() };
         return Err(conflict(&subject, stacked.merge.conflicts, hint).into());
     }
     if comparison.can_fast_forward() {

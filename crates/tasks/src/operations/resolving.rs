@@ -1,7 +1,8 @@
 //! Leaving a task's conflict for the owner to resolve, and noticing the commit with which they have.
 //!
 //! A merge commit is known by its second parent. A squash is left as a cherry-pick, since Git then gives the owner's
-//! commit the picked one's author and date, whatever they write and however they amend it. An abort leaves no such commit.
+//! commit the picked one's author and date, whatever they write, and keeps those when they amend it. An abort leaves no
+//! such commit.
 
 use std::path::PathBuf;
 
@@ -64,7 +65,7 @@ impl Tasks<'_> {
 
         // If Git begins, the record must be there already. If it doesn't, an earlier one may still be needed.
         self.set_resolution(&task, Some(resolution))?;
-        match self.owner().leave_conflict(&quarantine, (base, comparison.base), merge.tree, work) {
+        match self.owner().leave_conflict(&quarantine, (base, comparison.base), &merge, work) {
             Ok(folder) => {
                 Ok(Some(LeftConflict { task, folder, paths: merge.conflicts, is_squash }))
             }

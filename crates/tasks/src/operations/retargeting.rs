@@ -1,5 +1,7 @@
 //! Giving a task another base, or another task to come after.
 
+use std::collections::HashSet;
+
 use postern_git::{Branch, CommitSet, Id, Order};
 use postern_relay::Code;
 
@@ -8,7 +10,7 @@ use super::assigning::TaskStart;
 use super::parents::key_of_news;
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
-use crate::record::ByHand;
+use crate::record::{ByHand, TaskRecord};
 use crate::repo_snapshot::RepoSnapshot;
 use crate::task::Task;
 
@@ -25,13 +27,22 @@ impl Tasks<'_> {
         let mut followers = self.assess(self.store.descendants(id)?, &snapshot)?;
         followers.retain(|follower| !follower.is_pruned() && !follower.is_branch_merged());
 
+        // A run must not see the task in its new place before it can read why.
         self.store.write(|| {
             self.require_no_circle(&task, id, after)?;
+            if let Some(parent) = &chosen.parent {
+                self.require_apart(&task, parent)?;
+            }
             let bases = self.give_base(&task, &chosen.bases(&snapshot), &snapshot)?;
+            let base = &chosen.base;
             for follower in &followers {
                 self.give_base(follower, &bases, &snapshot)?;
+                if follower.base.as_ref() != Some(base) {
+                    let news = format!("It is now for {base}, as the task before it is.");
+                    self.tell_of_retargeting(follower, news)?;
+                }
             }
-            self.store.change(branch, |_, record| {
+            let record = self.store.change(branch, |_, record| {
                 if record.after != after {
                     record.former_parents.extend(record.after);
                     record.after = after;
@@ -39,27 +50,33 @@ impl Tasks<'_> {
                     record.told_of_parent =
                         Some(key_of_news(TaskEntryKind::ParentRevised, Some(chosen.commit)));
                 }
-                Ok(())
-            })
-        })?;
-
-        let base = &chosen.base;
-        for follower in followers.iter().filter(|follower| follower.base.as_ref() != Some(base)) {
-            let news = format!("It is now for {base}, as the task before it is.");
-            self.tell_of_retargeting(follower, news)?;
-        }
-        let moved = self.on(branch)?;
-        if moved.base != task.base || after != task.record.after {
-            let mut news = match &chosen.parent {
-                Some(parent) => format!("It now comes after {}, and is for {base}.", parent.name()),
-                None => format!("It now builds on {base}."),
-            };
-            if chosen.parent.is_none() || moved.is_behind_parent {
-                news += &format!(" {}", moved.advice_to_rebase());
+                Ok(TaskRecord { id: Some(id), ..record.clone() })
+            })?;
+            for moved in self.assess(vec![(branch.clone(), record)], &snapshot)? {
+                if moved.base != task.base || after != task.record.after {
+                    self.tell_of_retargeting(&moved, describe_new_place(&moved, base))?;
+                }
             }
-            self.tell_of_retargeting(&moved, news)?;
+            Ok(())
+        })?;
+        self.on(branch)
+    }
+
+    /// A task can't come after one that still has its commits, since neither could tell whose work they are.
+    fn require_apart(&self, task: &Task, parent: &Task) -> Result<()> {
+        let (Ok(span), Some(tip), false) = (task.span(), parent.tip, parent.is_branch_merged())
+        else {
+            return Ok(());
+        };
+        let own: HashSet<Id> = span.commits(&self.objects)?.iter().map(|node| node.id).collect();
+        let theirs = self.objects.commits([tip], parent.base_tip)?;
+        if !theirs.iter().any(|node| own.contains(&node.id)) {
+            return Ok(());
         }
-        Ok(moved)
+        let message = format!("{} still has commits of {}", parent.name(), task.name());
+        let hint =
+            format!("nothing was changed; wait until the agent of {} has rebased", parent.name());
+        Err(Code::Conflict.problem(message, hint).into())
     }
 
     /// Call it within the write that links the two.
@@ -90,12 +107,12 @@ impl Tasks<'_> {
         earlier_bases.retain(|earlier| *earlier != task.branch);
         let starts = self.starts_of(task, earlier_bases.first(), snapshot)?;
 
-        // The branch stays as private as its history is (invariant 15).
+        // The branch stays as private as its history is, or as held work may make it (invariant 15).
         let is_in_new_base = |start: Id| {
             let tip = branches.tips.get(base);
             tip.is_some_and(|tip| self.objects.contains(*tip, start).unwrap_or(false))
         };
-        if !starts.is_empty() && starts.iter().all(is_in_new_base) {
+        if task.held.is_empty() && !starts.is_empty() && starts.iter().all(is_in_new_base) {
             earlier_bases.clear();
         }
         let default = snapshot.default_branch();
@@ -138,7 +155,18 @@ impl Tasks<'_> {
 
     fn tell_of_retargeting(&self, task: &Task, news: String) -> Result<()> {
         let entry = TaskEntry::new(Author::Owner, TaskEntryKind::Retargeted, news.trim_end());
-        self.store.write(|| self.store.change(&task.branch, |id, _| self.store.add(id, &entry)))?;
+        self.store.change(&task.branch, |id, _| self.store.add(id, &entry))?;
         Ok(())
+    }
+}
+
+fn describe_new_place(task: &Task, base: &Branch) -> String {
+    let advice = task.advice_to_catch_up();
+    match &task.parent {
+        Some(parent) if task.is_behind_parent => {
+            format!("It now comes after {}, and is for {base}. {advice}", parent.name)
+        }
+        Some(parent) => format!("It now comes after {}, and is for {base}.", parent.name),
+        None => format!("It now builds on {base}. {advice}"),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use postern_git::Branch;
-use postern_relay::{Code, Lock, OwnerHint, Quarantine, Tips};
+use postern_relay::{Code, Lease, Lock, OwnerHint, Quarantine, Tips};
 
 use super::Tasks;
 use crate::error::Result;
@@ -17,11 +17,11 @@ const MAX_STACK_HEIGHT: usize = 50;
 pub struct MergeQueue {
     /// Each follows any that it comes after.
     pub branches: Vec<Branch>,
-    _locks: Vec<Lock>,
+    _marks: Vec<Lease>,
 }
 
 impl MergeQueue {
-    /// Returns the branches that were queued.
+    /// Lets their agents be told again, and returns the branches that were queued.
     pub fn release(self) -> Vec<Branch> {
         self.branches
     }
@@ -64,8 +64,8 @@ impl Tasks<'_> {
         let (Some(upstream), Some(tip)) = (task.upstream(), task.tip) else {
             return Ok(());
         };
-        let start = task.awaited_parent().map_or(task.base_tip, |parent| parent.tip);
-        let Some(start) = start.filter(|start| *start != tip && !task.has_work()) else {
+        let Some(start) = task.upstream_tip().filter(|start| *start != tip && !task.has_work())
+        else {
             return Ok(());
         };
         let shared = Tips::from([(upstream.clone(), start)]);
@@ -97,15 +97,12 @@ impl Tasks<'_> {
                 }
             }
         }
-        // Two commands that take the locks in the same order can't wait for each other.
-        children.sort();
-        children.dedup();
-        let mut locks = Vec::new();
+        let mut marks = Vec::new();
         for id in children {
             self.create_runs_folder()?;
-            locks.push(Lock::acquire(&self.lock_of_merge(id))?);
+            marks.push(Lease::on_file(&self.lock_of_merge(id))?);
         }
-        Ok(MergeQueue { branches, _locks: locks })
+        Ok(MergeQueue { branches, _marks: marks })
     }
 
     pub(super) fn is_queued_for_merging(&self, task: &Task) -> bool {

@@ -14,7 +14,7 @@ use crate::record::{FinalChange, Issue, RecordedMerge, TaskRecord};
 const SELECT: &str = "SELECT branch, id, title, body, issue_name, issue_text, base, is_assigned, is_closed, agent,
     active_at, ready, first_commit, work, last_tip, merged_tip, merged_in, merged_at, read_up_to, is_pruned,
     is_merged, starts, after_task, former_parents, told_of_parent, is_retitled, merged_onto, merged_by_hand,
-    resolution, final_change, NOT is_current FROM tasks";
+    resolution, final_change, NOT is_current, owners_commit FROM tasks";
 
 fn read_merge(row: &Row) -> rusqlite::Result<Option<RecordedMerge>> {
     let Some(tip) = optional(row, 15)? else {
@@ -37,6 +37,7 @@ fn read(row: &Row) -> rusqlite::Result<(Branch, TaskRecord)> {
         body: row.get(3)?,
         issue: issue.map(|(name, text)| Issue { name, text }),
         base: optional(row, 6)?,
+        owners_commit: optional(row, 31)?,
         is_assigned: row.get(7)?,
         is_closed: row.get(8)?,
         agent: row.get(9)?,
@@ -120,7 +121,7 @@ impl TaskTables<'_> {
                 is_closed = ?, agent = ?, active_at = ?, ready = ?, first_commit = ?, work = ?, last_tip = ?,
                 merged_tip = ?, merged_in = ?, merged_at = ?, read_up_to = ?, is_pruned = ?, is_merged = ?,
                 starts = ?, after_task = ?, former_parents = ?, told_of_parent = ?, is_retitled = ?, merged_onto = ?,
-                merged_by_hand = ?, resolution = ?, final_change = ? WHERE id = ?",
+                merged_by_hand = ?, resolution = ?, final_change = ?, owners_commit = ? WHERE id = ?",
             params![
                 record.title,
                 record.body,
@@ -150,6 +151,7 @@ impl TaskTables<'_> {
                 merge.and_then(|merge| merge.by_hand).as_ref().map(to_json),
                 record.resolution.as_ref().map(to_json),
                 record.final_change.as_ref().map(to_json),
+                text(record.owners_commit),
                 id,
             ],
         )

@@ -1,6 +1,6 @@
 //! Keeping the agent's clone and the task's branch in step, in both directions. Any of it can be done again.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use postern_relay::{Code, Id, digest};
 use postern_tasks::{RunActionKind, RunState, Task};
@@ -17,6 +17,8 @@ const MAX_PUSHES: usize = 3;
 /// Between pushes that something of the owner's has stopped. Nothing tells of a lock's going.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// How long a run that has been asked to stop may take to see whether its clone has unsent work.
+const LAST_INSPECTION_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// How a clone's work stands with the gate.
 pub(super) struct Pushed {
@@ -85,7 +87,19 @@ impl Runner<'_> {
 
     /// Whether the clone has work that a turn which was cut off has not sent. In doubt, it has.
     pub(super) fn has_unsent_work(&self, open: &OpenSite) -> bool {
-        let Ok(Ok(inspection)) = self.in_clone(open, |clone| clone.inspect()) else {
+        let asked_at = Instant::now();
+        let clone = CloneCommands {
+            site: &*open.site,
+            branch: &self.branch,
+            require_wanted: &|| {
+                if asked_at.elapsed() < LAST_INSPECTION_TIMEOUT {
+                    Ok(())
+                } else {
+                    self.require_wanted()
+                }
+            },
+        };
+        let Ok(Ok(inspection)) = clone.inspect() else {
             return true;
         };
         let task = self.tasks().and_then(|tasks| Ok(tasks.on(&self.branch)?));

@@ -103,7 +103,9 @@ impl Runner<'_> {
                 let _ = self.push_work(open);
                 Err(Halt::Failed(error))
             }
-            Err(halt @ Halt::Ended(RunEnd::Over(_))) => {
+            Err(halt @ Halt::Ended(RunEnd::Over(_) | RunEnd::Stopped))
+                if self.is_in_own_sandbox() =>
+            {
                 self.note_unsent_work(self.has_unsent_work(open));
                 Err(halt)
             }

@@ -97,7 +97,7 @@ impl Runner<'_> {
         let has_missing = task.checks.iter().any(CheckResult::is_missing);
         let can_be_checked = task.has_work()
             && task.held.is_empty()
-            && !task.would_conflict()
+            && !task.has_conflict_in_stack()
             && !task.is_parent_dropped();
         if !has_missing || !can_be_checked || self.ledger.memory.checked_tip == Some(tip) {
             return None;
