@@ -40,7 +40,7 @@ fn facts(task: &TaskView) -> Vec<String> {
     }
     facts.extend(parent_fact(task));
     facts.extend(progress_facts(task));
-    if task.has_lost_work {
+    if task.has_lost_work && !task.is_over() {
         let way_back =
             if task.has_unmerged_work() { "merge it again" } else { "ask its agent to redo that" };
         facts.push(format!("{WARNING}its base lacks work that was merged{WARNING:#}: {way_back}, or `postern task close` it"));

@@ -200,8 +200,7 @@ fn with_progress(mut error: Error, merged: &[MergeOutcome], queued: &[Branch]) -
         error.causes.push(format!("not merged: {}", list(&queued[merged.len()..])));
     }
     if !merged.is_empty() {
-        let names = merged.iter().map(|outcome| &outcome.task.name);
-        error.causes.push(format!("merged before this, and left so: {}", list(names)));
+        error.causes.push(format!("merged before this: {}", list(&queued[..merged.len()])));
     }
     error
 }

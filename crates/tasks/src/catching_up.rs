@@ -50,7 +50,7 @@ impl Task {
             return String::new();
         };
         format!(
-            "To catch up, call merge_base_branch or, in a clone, run `git fetch origin && {command} && git push --force-with-lease`."
+            "To catch up, call merge_base_branch or, in a clone, run `git fetch origin && git merge --ff-only && {command} && git push --force-with-lease`."
         )
     }
 }

@@ -18,6 +18,7 @@ mod store;
 // The plain types.
 mod catching_up;
 mod check;
+mod copies;
 mod entry;
 mod error;
 mod parent;

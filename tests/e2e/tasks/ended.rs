@@ -152,3 +152,33 @@ fn merged_task_shows_its_change_before_it_is_pruned_too() {
     let diff = scene.own(&["diff", "fix"]).ok().stdout;
     assert!(diff.contains("As it was merged into main") && diff.contains("+of the task"), "{diff}");
 }
+
+#[test]
+fn undo_leaves_what_the_owner_brought_onto_the_branch_before_a_fast_forward() {
+    for way in ["git merge --no-edit main", "git rebase main"] {
+        let scene = OnTask::new();
+        scene.send(&[("new.txt", "of the task\n")], &["-o", "ready"]);
+        scene.owner.commit("Meanwhile", &[("other.txt", "other\n")]);
+        let script = format!("git switch {FIX} && {way} && git switch main && git merge {FIX}");
+        scene.owner.run("sh", &["-c", &script], b"").ok();
+        assert_eq!(scene.state_of("fix"), "merged", "{way}");
+        scene.own(&["undo", "fix"]).ok();
+        assert!(has(&scene.owner, "main:other.txt") && !has(&scene.owner, "main:new.txt"), "{way}");
+        assert_eq!(scene.state_of("fix"), "open", "{way}");
+    }
+}
+
+#[test]
+fn submission_that_was_undone_before_the_merge_is_no_loss() {
+    for way in ["postern merge fix", "git merge agent/fix"] {
+        let scene = OnTask::new();
+        scene.send(&[("good.txt", "good\n")], &[]);
+        scene.send(&[("bad.txt", "bad\n")], &[]);
+        scene.own(&["undo", "fix"]).ok();
+        let script = way.replace("postern", POSTERN);
+        scene.owner.run("sh", &["-c", &script], b"").ok();
+        assert_eq!(scene.state_of("fix"), "merged", "{way}");
+        scene.owner.commit("Later", &[("later.txt", "later\n")]);
+        assert_eq!(scene.state_of("fix"), "merged", "{way}");
+    }
+}

@@ -33,6 +33,13 @@ fn amend(parent: &Repo) {
     parent.git(&["push", "-qf"]);
 }
 
+fn commit_on_child(scene: &OnTask) -> String {
+    scene.owner.git(&["switch", "-q", NEXT]);
+    let commit = scene.owner.commit("Mine", &[("mine.txt", "mine\n")]);
+    scene.owner.git(&["switch", "-q", "main"]);
+    commit
+}
+
 impl OnTask {
     #[track_caller]
     fn last_event(&self) -> Value {
@@ -473,10 +480,7 @@ fn child_that_has_resolved_a_conflict_in_a_merge_is_squashed_where_a_rebase_woul
 #[test]
 fn command_keeps_the_owners_commit_where_a_merge_will_do() {
     let (scene, parent) = stack();
-    scene.owner.git(&["switch", "-q", NEXT]);
-    let own = scene.owner.commit("Mine", &[("mine.txt", "mine\n")]);
-    scene.owner.git(&["switch", "-q", "main"]);
-    scene.agent.git(&["pull", "-q"]);
+    let own = commit_on_child(&scene);
     revise(&parent);
     scene.do_as_told("parent_revised");
     assert_eq!(scene.owner.id(&format!("{NEXT}^")), own);
@@ -496,4 +500,41 @@ fn held_work_keeps_a_task_as_private_as_its_former_parent() {
     scene.own(&["accept", "fix"]).ok();
     let stranger = scene.share.clone_with(other["token"].as_str().unwrap(), &[]);
     assert!(!stranger.git(&["ls-remote", "origin"]).contains(FIX));
+}
+
+#[test]
+fn parents_commits_stay_out_of_a_child_that_the_owner_has_rebased() {
+    let mut scene = OnTask::new();
+    scene.send(&[("api.txt", "draft\n")], &[]);
+    scene.hand_out_after("next", "fix");
+    scene.send(&[("user.txt", "uses it\n")], &[]);
+    scene.owner.commit("Meanwhile", &[("other.txt", "other\n")]);
+    scene.owner.git(&["rebase", "-q", "main", NEXT]);
+    scene.owner.git(&["switch", "-q", "main"]);
+    scene.own(&["task", "close", "fix", "--delete"]).ok();
+    scene.own(&["task", "retarget", "next", "main"]).ok();
+    scene.own(&["merge", "next"]).ok();
+    assert!(has(&scene.owner, "main:user.txt") && !has(&scene.owner, "main:api.txt"));
+}
+
+#[test]
+fn undone_parent_is_not_taken_for_merged_with_a_child_that_would_delete_its_work() {
+    let mut scene = OnTask::new();
+    scene.send(&[("scaffold.txt", "for now\n")], &[]);
+    scene.hand_out_after("next", "fix");
+    scene.agent.git(&["rm", "-q", "scaffold.txt"]);
+    scene.send(&[], &[]);
+    scene.own(&["merge", "fix"]).ok();
+    scene.own(&["undo", "fix"]).ok();
+    assert_eq!([scene.state_of("fix"), scene.state_of("next")], ["open", "open"]);
+}
+
+#[test]
+fn child_with_the_owners_commit_is_not_told_to_rebase_onto_a_squash() {
+    let (scene, _) = stack();
+    commit_on_child(&scene);
+    scene.own(&["merge", "fix", "--squash"]).ok();
+    assert_eq!(scene.last_event()["text"], "fix is now in main.");
+    scene.own(&["merge", "next"]).ok();
+    assert!(has(&scene.owner, "main:mine.txt"));
 }

@@ -87,6 +87,13 @@ impl<'a> Text<'a> {
     }
 }
 
+/// What a rebase keeps of a commit: its message, and its author with their date.
+#[derive(PartialEq, Eq, Hash)]
+pub struct CommitIdentity {
+    message: BString,
+    author: Option<Author>,
+}
+
 impl Objects {
     pub fn commit(&self, id: Id) -> Result<Commit> {
         self.peel_to_commit(id).map(|(_, commit)| commit)
@@ -125,6 +132,10 @@ impl Objects {
             email: decode(email, text.encoding()),
             date: Some(time.to_owned()),
         })
+    }
+
+    pub fn identity(&self, id: Id) -> Result<CommitIdentity> {
+        Ok(CommitIdentity { message: self.commit(id)?.message, author: self.author(id).ok() })
     }
 
     /// One commit as [`crate::Git::log`] gives it. Git is started only for an unusual one.

@@ -22,7 +22,7 @@ use std::rc::Rc;
 
 use bytesize::ByteSize;
 pub use changes::Differ;
-pub use commit::{Commit, MessageParts};
+pub use commit::{Commit, CommitIdentity, MessageParts};
 use folder::{Folder, Unpacker};
 use gix_object::{Header, Kind};
 use gix_pack::cache::lru::MemoryCappedHashmap;

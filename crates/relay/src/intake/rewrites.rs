@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bstr::BString;
-use postern_git::{Author, CommitSet, Id, Objects};
+use postern_git::{CommitIdentity, CommitSet, Id, Objects};
 use postern_text::count;
 
 use super::analyse::Candidate;
@@ -18,9 +18,6 @@ use crate::policy::{Action, Policy};
 use crate::repository::Repository;
 use crate::standing::Standing;
 use crate::submission::State;
-
-/// What a rebase keeps of a commit.
-type Identity = (Author, BString);
 
 /// Says why the candidate meets the rule, if it does.
 pub fn objection(
@@ -100,10 +97,10 @@ fn find_copied(candidate: &Candidate, own: &[Id], foreign: &[Id]) -> Result<Opti
     let own = by_identity(objects, own)?;
     let foreign = by_identity(objects, foreign)?;
     for new in &candidate.commits {
-        let identity = identity_of(objects, new.node.id)?;
+        let identity = objects.identity(new.node.id)?;
         let paths: BTreeSet<BString> =
             new.changes.iter().map(|change| change.path.clone()).collect();
-        let original_among = |commits: &HashMap<Identity, Vec<Id>>| -> Result<Option<Id>> {
+        let original_among = |commits: &HashMap<CommitIdentity, Vec<Id>>| -> Result<Option<Id>> {
             for &commit in commits.get(&identity).into_iter().flatten() {
                 if !paths.is_empty() && paths.is_subset(&paths_changed_by(objects, commit)?) {
                     return Ok(Some(commit));
@@ -120,16 +117,12 @@ fn find_copied(candidate: &Candidate, own: &[Id], foreign: &[Id]) -> Result<Opti
     Ok(None)
 }
 
-fn by_identity(objects: &Objects, commits: &[Id]) -> Result<HashMap<Identity, Vec<Id>>> {
-    let mut grouped: HashMap<Identity, Vec<Id>> = HashMap::new();
+fn by_identity(objects: &Objects, commits: &[Id]) -> Result<HashMap<CommitIdentity, Vec<Id>>> {
+    let mut grouped: HashMap<CommitIdentity, Vec<Id>> = HashMap::new();
     for &commit in commits {
-        grouped.entry(identity_of(objects, commit)?).or_default().push(commit);
+        grouped.entry(objects.identity(commit)?).or_default().push(commit);
     }
     Ok(grouped)
-}
-
-fn identity_of(objects: &Objects, commit: Id) -> Result<Identity> {
-    Ok((objects.author(commit)?, objects.commit(commit)?.message))
 }
 
 fn paths_changed_by(objects: &Objects, commit: Id) -> Result<BTreeSet<BString>> {

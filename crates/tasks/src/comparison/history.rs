@@ -1,7 +1,5 @@
 //! Finds each task's fork, counts its commits and tells whether it is merged, without making the merge itself.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
 use postern_git::{CommitSet, DiffSize, Id, Node, Objects};
 use postern_relay::{Owner, Repository, Squash, SquashQuery, redact, squashed_into};
@@ -11,6 +9,7 @@ use super::loss::{ArrivedWork, Loss, find_losses};
 use super::outcome::Comparison;
 use super::query::ComparisonQuery;
 use super::squash::{SquashSearch, goes_on_from, newest_squashes};
+use crate::copies::Originals;
 use crate::error::Result;
 use crate::record::{ByHand, RecordedMerge};
 use crate::span::ChangeSpan;
@@ -73,7 +72,8 @@ impl TaskHistory<'_> {
         let mut commits = self.ancestry.arrived.clone();
         let mut may_be_indirect = false;
         let mut resolved_from = None;
-        let (tip, brought_by) = match (self.squash, commits.last().copied(), recorded) {
+        let newest = commits.last().map(|&sent| self.with_owners_commits(sent, recorded));
+        let (tip, brought_by) = match (self.squash, newest.transpose()?, recorded) {
             // What the owner has made of the work is the work now.
             (.., Some(merge)) if merge.by_hand.is_some() && !self.has_more_in_base(merge) => {
                 let (Some(ByHand::Resolved), Some(resolution)) =
@@ -135,6 +135,24 @@ impl TaskHistory<'_> {
         }))
     }
 
+    /// Returns the tip at which the task was merged, if the owner had put commits of their own on the last that was
+    /// `sent`. One of those may undo it, and that is no loss.
+    fn with_owners_commits(&self, sent: Id, recorded: Option<RecordedMerge>) -> Result<Id> {
+        let &ComparisonQuery { base, tip, landings, .. } = self.query;
+        let merged_tip = match recorded {
+            Some(merge) if self.objects.contains(merge.tip, sent)? => merge.tip,
+            _ => tip,
+        };
+        let is_owners = landings.iter().all(|landing| landing.tip != merged_tip);
+        if is_owners
+            && self.objects.contains(base, merged_tip)?
+            && self.objects.contains(merged_tip, sent)?
+        {
+            return Ok(merged_tip);
+        }
+        Ok(sent)
+    }
+
     /// Whether any work has reached the base that came after what this merge had.
     fn has_more_in_base(&self, merge: RecordedMerge) -> bool {
         let squashed = self.squash.map(|squash| squash.tip);
@@ -142,25 +160,18 @@ impl TaskHistory<'_> {
         newest.any(|commit| !self.objects.contains(merge.tip, commit).unwrap_or(false))
     }
 
-    /// Lists the base's copies of the task's commits, oldest first: `last`, and those just before it that have the
-    /// message of a commit which an agent sent.
+    /// Lists the base's copies of the task's commits, oldest first: `last`, and the copies just before it.
     fn copies_up_to(&self, last: Id) -> Result<Vec<Id>> {
-        let mut messages = HashSet::new();
-        for &sent in &self.ancestry.sent_only {
-            messages.insert(self.objects.commit(sent)?.message);
-        }
+        let sent = Originals::new(self.objects, self.ancestry.sent_only.iter().copied())?;
         let mut copies = vec![last];
         let mut parents = self.objects.commit(last)?.parents;
         while let [parent] = parents[..]
             && copies.len() < self.ancestry.sent_only.len()
             && !self.query.record.starts.contains(parent)
+            && sent.include(parent)?
         {
-            let commit = self.objects.commit(parent)?;
-            if !messages.contains(&commit.message) {
-                break;
-            }
             copies.push(parent);
-            parents = commit.parents;
+            parents = self.objects.commit(parent)?.parents;
         }
         copies.reverse();
         Ok(copies)

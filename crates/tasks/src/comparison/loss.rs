@@ -111,28 +111,41 @@ impl Suspect<'_> {
     }
 
     /// A suspect is lost from the first witness that has its reverse, until a witness has its own change again.
-    fn lost_since(&self, objects: &Objects, made_already: &HashSet<Replay>) -> Result<Option<Id>> {
-        let mut lost_since = None;
+    fn lost_since(
+        &self,
+        objects: &Objects,
+        made_already: &HashSet<Replay>,
+    ) -> Result<Option<Witness>> {
+        let mut lost_since: Option<Witness> = None;
         for witness in &self.witnesses {
             let has_reverse = made_already.contains(&self.undo_on(objects, witness.commit)?);
             let has_change = made_already.contains(&self.redo_on(objects, witness.commit)?);
-            let reverts_the_loss = lost_since.is_some() && witness.reverts == lost_since;
+            let reverts_the_loss =
+                lost_since.is_some_and(|since| witness.reverts == Some(since.commit));
             if has_change || (reverts_the_loss && !has_reverse) {
                 lost_since = None;
             } else if has_reverse || witness.reverts_suspect {
-                lost_since.get_or_insert(witness.commit);
+                lost_since.get_or_insert(*witness);
             }
         }
         Ok(lost_since)
     }
 
     /// Whether the task itself has taken the change out again, or one that comes after it and is in the base too.
-    fn was_taken_back(&self, objects: &Objects, made_already: &HashSet<Replay>) -> Result<bool> {
+    fn was_taken_back(
+        &self,
+        objects: &Objects,
+        loss: Witness,
+        made_already: &HashSet<Replay>,
+    ) -> Result<bool> {
         let is_gone_in =
             |commit| -> Result<bool> { Ok(made_already.contains(&self.undo_on(objects, commit)?)) };
         for &change in &self.work.followers_changes {
-            let is_in_base = change.is_known_as_merged
-                || made_already.contains(&self.redo_of_follower(objects, change)?);
+            // The owner's revert may leave the same files as a follower's merge would.
+            let is_owners_revert =
+                loss.reverts_suspect && !objects.contains(change.after, loss.commit)?;
+            let is_in_files = made_already.contains(&self.redo_of_follower(objects, change)?);
+            let is_in_base = change.is_known_as_merged || (is_in_files && !is_owners_revert);
             if is_in_base && is_gone_in(change.after)? && !is_gone_in(change.before)? {
                 return Ok(true);
             }
@@ -214,11 +227,11 @@ fn judge_suspects(quarantine: &Quarantine, suspects: &[Suspect]) -> Result<Vec<(
 
     let mut losses = Vec::new();
     for suspect in suspects {
-        if let Some(since) = suspect.lost_since(objects, &made_already)?
-            && !suspect.was_taken_back(objects, &made_already)?
+        if let Some(witness) = suspect.lost_since(objects, &made_already)?
+            && !suspect.was_taken_back(objects, witness, &made_already)?
         {
             let before = suspect.work.resolved_from.unwrap_or(suspect.parent);
-            losses.push((suspect.index, Loss { before, since }));
+            losses.push((suspect.index, Loss { before, since: witness.commit }));
         }
     }
     Ok(losses)

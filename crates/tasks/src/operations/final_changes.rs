@@ -5,12 +5,13 @@
 
 use std::collections::HashSet;
 
-use postern_git::{DiffSize, Id, Objects};
+use postern_git::{DiffSize, Id, Objects, base_commits};
 use postern_relay::{Code, OwnerHint};
 
 use super::Tasks;
 use super::parents::ParentsPasts;
 use crate::comparison::{Comparison, where_it_leaves};
+use crate::copies::Originals;
 use crate::error::Result;
 use crate::record::{ByHand, FinalChange, RecordedMerge};
 use crate::span::ChangeSpan;
@@ -66,14 +67,14 @@ impl Tasks<'_> {
     ) -> Result<Option<(Id, FinalChange)>> {
         let objects = &self.objects;
         let is_in_base_itself = objects.contains(merge.commit, merge.tip)?;
+        let has_left_no_trace = merge.old_base.is_none()
+            && merge.by_hand.is_none()
+            && (objects.contains(merge.tip, merge.commit)?
+                || self.owner().submission_of(merge.commit)?.is_some());
         let earlier_base = match merge.old_base {
             Some(old_base) => Some(old_base),
             None if merge.by_hand == Some(ByHand::Declared) => Some(merge.commit),
-            None if objects.contains(merge.tip, merge.commit)?
-                || self.owner().submission_of(merge.commit)?.is_some() =>
-            {
-                self.base_at_last_landing(task, merge.tip)?
-            }
+            None if has_left_no_trace => self.base_at_last_landing(task, merge.tip)?,
             None => first_parent(objects, merge.commit)?,
         };
         // The task may have caught up with its parent since its starts were last noted.
@@ -86,10 +87,14 @@ impl Tasks<'_> {
             }
         }
         let base = earlier_base.or(left_out.first().copied());
-        let span = ChangeSpan {
+        let mut span = ChangeSpan {
             left_out: left_out.into_iter().collect(),
             ..ChangeSpan::new(merge.tip, base)
         };
+        if has_left_no_trace {
+            let under_own_work = self.commits_under_own_work(task, &span)?;
+            span.left_out = span.left_out.iter().chain(under_own_work).collect();
+        }
         let Some(&fork) = span.forks(objects, merge.tip)?.last() else {
             return Ok(None);
         };
@@ -119,6 +124,25 @@ impl Tasks<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Returns the newest commits of the span that neither are the agents' work nor build on it. The owner may have
+    /// merged the base into the task's branch, or rebased that, since the last landing.
+    fn commits_under_own_work(&self, task: &Task, span: &ChangeSpan) -> Result<Vec<Id>> {
+        let submissions = self.owner().landed_on(&task.branch)?;
+        let sent = submissions.iter().flat_map(|submission| &submission.commits).copied();
+        let sent = Originals::new(&self.objects, sent.chain(task.record.work))?;
+        let mut own = Vec::new();
+        let mut own_ids = HashSet::new();
+        for node in span.commits(&self.objects)? {
+            if node.parents.iter().any(|parent| own_ids.contains(parent))
+                || sent.include(node.id)?
+            {
+                own_ids.insert(node.id);
+                own.push(node);
+            }
+        }
+        Ok(base_commits(&own))
     }
 
     /// Returns the span of all of the task's work. If the task is merged, that is against the base as it was before,
@@ -164,21 +188,16 @@ pub fn first_parent(objects: &Objects, commit: Id) -> Result<Option<Id>> {
     Ok(objects.commit(commit)?.parents.first().copied())
 }
 
-/// Returns the commit before `last`, and before those that lead to it and have the message of one of the `originals`.
+/// Returns the commit before `last`, and before those that lead to it and are copies of the `originals`.
 fn before_copies(objects: &Objects, last: Id, originals: &[Id]) -> Result<Option<Id>> {
-    let mut messages = HashSet::new();
-    for &original in originals {
-        messages.insert(objects.commit(original)?.message);
-    }
+    let known = Originals::new(objects, originals.iter().copied())?;
     let mut before = first_parent(objects, last)?;
-    if !messages.contains(&objects.commit(last)?.message) {
+    if !known.include(last)? {
         return Ok(before);
     }
     for _ in 1..originals.len() {
         match before {
-            Some(commit) if messages.contains(&objects.commit(commit)?.message) => {
-                before = first_parent(objects, commit)?;
-            }
+            Some(commit) if known.include(commit)? => before = first_parent(objects, commit)?,
             _ => break,
         }
     }

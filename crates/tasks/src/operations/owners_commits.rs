@@ -1,9 +1,10 @@
 //! Noticing what the owner has done to a task's branch with Git.
 
-use postern_git::Id;
+use postern_git::{CommitSet, Id};
 
 use super::Tasks;
 use crate::comparison::subject_of;
+use crate::copies::Originals;
 use crate::entry::{Author, TaskEntry, TaskEntryKind};
 use crate::error::Result;
 use crate::task::Task;
@@ -22,19 +23,22 @@ impl Tasks<'_> {
         Ok(())
     }
 
-    /// A rebase would take the owner's commit off the branch, and so be held. A merge is as good, unless the task has
-    /// commits to leave behind.
-    pub(super) fn should_merge_upstream(&self, task: &Task) -> Result<bool> {
-        let (Some(commit), Some(comparison), Some(upstream)) =
-            (task.record.owners_commit, &task.comparison, task.upstream_tip())
+    /// Whether a rebase would take a commit of the owner's off the task's branch, and so be held.
+    pub(super) fn has_owners_commit(&self, task: &Task) -> Result<bool> {
+        let (Some(commit), Some(tip), Some(upstream)) =
+            (task.record.owners_commit, task.tip, task.upstream_tip())
         else {
             return Ok(false);
         };
-        let objects = &self.objects;
-        if !objects.contains(comparison.tip, commit)? || objects.contains(upstream, commit)? {
+        Ok(self.objects.contains(tip, commit)? && !self.objects.contains(upstream, commit)?)
+    }
+
+    /// A merge keeps the owner's commit as it is. It will do unless the task has commits to leave behind.
+    pub(super) fn should_merge_upstream(&self, task: &Task) -> Result<bool> {
+        let (Some(comparison), true) = (&task.comparison, self.has_owners_commit(task)?) else {
             return Ok(false);
-        }
-        Ok(objects.commits(comparison.left_out().iter(), [upstream])?.is_empty())
+        };
+        Ok(self.objects.commits(comparison.left_out().iter(), task.upstream_tip())?.is_empty())
     }
 
     /// Call it within a write. If an agent's landing could be what moved the branch, that is left for the next reader.
@@ -57,6 +61,14 @@ impl Tasks<'_> {
             if self.objects.contains(tip, old_tip)? {
                 entry.text = subject_of(&self.objects, tip)?;
                 record.owners_commit = Some(tip);
+            } else if self.objects.has_commit(old_tip)? {
+                let tips = (old_tip, tip);
+                record.work = self.find_copy_of_work(record.work, tips)?.or(record.work);
+                if task.was_stacked() {
+                    let copies =
+                        self.find_copies_of_inherited(&record.starts, tips, task.base_tip)?;
+                    record.starts = record.starts.iter().chain(copies).collect();
+                }
             }
             self.store.add(id, &entry)?;
             if record.ready == Some(old_tip) {
@@ -65,5 +77,48 @@ impl Tasks<'_> {
             Ok(record.clone())
         })?;
         Ok(())
+    }
+
+    /// After the owner's rebase or amend, the copy of the task's work stands for that work.
+    fn find_copy_of_work(&self, work: Option<Id>, (old_tip, tip): (Id, Id)) -> Result<Option<Id>> {
+        let objects = &self.objects;
+        if work == Some(old_tip) && objects.tree_of(old_tip)? == objects.tree_of(tip)? {
+            return Ok(Some(tip));
+        }
+        let original = Originals::new(objects, work)?;
+        for node in objects.commits([tip], [old_tip])?.iter().rev() {
+            if original.include(node.id)? {
+                return Ok(Some(node.id));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Lists the copies that the owner's rebase has made of a parent's commits. They are no more the task's own than
+    /// those were.
+    fn find_copies_of_inherited(
+        &self,
+        starts: &CommitSet,
+        (old_tip, tip): (Id, Id),
+        base_tip: Option<Id>,
+    ) -> Result<Vec<Id>> {
+        let objects = &self.objects;
+        let starts = || starts.iter().filter(|start| objects.has_commit(*start).unwrap_or(false));
+        let old_inherited = objects.commits(starts(), [tip])?;
+        let old_own = objects.commits([old_tip], starts().chain([tip]))?;
+        let inherited = Originals::new(objects, old_inherited.iter().map(|node| node.id))?;
+        let own = Originals::new(objects, old_own.iter().map(|node| node.id))?;
+
+        let new = objects.commits([tip], base_tip.into_iter().chain([old_tip]))?;
+        let mut copies = Vec::new();
+        for node in &new {
+            // Two commits can have the same author, date and message. The task's own are the last.
+            let may_be_own = new.len() - copies.len() <= old_own.len() && own.include(node.id)?;
+            if may_be_own || !inherited.include(node.id)? {
+                break;
+            }
+            copies.push(node.id);
+        }
+        Ok(copies)
     }
 }

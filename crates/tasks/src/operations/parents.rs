@@ -125,7 +125,7 @@ impl Tasks<'_> {
         Ok(tips)
     }
 
-    /// Lists the tasks that come after this one and have any work, with what tells that from the work before it.
+    /// Lists the tasks that come after this one, have any work, and have not been dropped.
     pub(super) fn followers_of(
         &self,
         record: &TaskRecord,
@@ -136,7 +136,10 @@ impl Tasks<'_> {
         };
         let mut followers = Vec::new();
         for (branch, record) in self.store.descendants(id)? {
-            let (Some(id), Some(tip)) = (record.id, record.last_tip) else { continue };
+            let (Some(id), Some(tip), false) = (record.id, record.last_tip, record.is_closed)
+            else {
+                continue;
+            };
             let Some(landing) = self.store.landings(id, Some(1))?.pop() else { continue };
             let mut before = self.parents_tips(&record, read)?;
             before.extend(landing.base_tip);
@@ -171,6 +174,10 @@ impl Tasks<'_> {
         };
         let left_out = comparison.left_out();
         if let Some(merge) = parent.standing_merge() {
+            // It can be merged as it is, which is better than a rebase that would be held.
+            if !task.would_conflict() && self.has_owners_commit(task)? {
+                return Ok(false);
+            }
             let has = |commit| self.objects.contains(comparison.tip, commit);
             return Ok(!left_out.is_empty() || !(has(merge.tip)? || has(merge.commit)?));
         }

@@ -33,6 +33,7 @@ impl Tasks<'_> {
         let parent = self.on(branch)?;
         let name = parent.name();
         if parent.state() == TaskState::Closed {
+            parent.require_unpruned()?;
             let message = format!("{name} is closed, so no task can come after it");
             let hint = OwnerHint::ReopenTask { task: name.to_owned() };
             return Err(Code::Conflict.problem(message, hint).into());
