@@ -2,18 +2,11 @@
 
 use serde_json::json;
 
-use super::{FIX, OnTask, cart, each, has};
-use crate::support::POSTERN;
+use super::{FIX, OnTask, WAYS_TO_MERGE, cart, each, has};
 
-const WAYS_TO_MERGE: [&str; 7] = [
-    "postern merge fix",
-    "postern merge fix --squash",
-    "postern merge fix --rebase",
-    "git merge --no-edit agent/fix",
-    "git merge --squash agent/fix && git commit -m Squashed",
-    "git cherry-pick main..agent/fix",
-    "git reset --hard HEAD^ && git merge --ff-only agent/fix",
-];
+fn ways_to_merge() -> impl Iterator<Item = &'static str> {
+    WAYS_TO_MERGE.into_iter().chain(["git reset --hard HEAD^ && git merge --ff-only agent/fix"])
+}
 
 /// `fix` has two commits and has been merged. The owner has committed before and after that.
 fn merged_by(way: &str) -> OnTask {
@@ -21,7 +14,7 @@ fn merged_by(way: &str) -> OnTask {
     scene.send(&[("first.txt", "the first\n")], &[]);
     scene.send(&[("cart.txt", &cart(&[(3, "the second")]))], &[]);
     scene.owner.commit("Before", &[("before.txt", "the owner's\n")]);
-    scene.owner.run("sh", &["-c", &way.replace("postern", POSTERN)], b"").ok();
+    scene.type_in_shell(way);
     scene.owner.commit("After", &[("cart.txt", &cart(&[(3, "the second"), (20, "the owner's")]))]);
     scene
 }
@@ -71,7 +64,7 @@ fn dropped_task_whose_commits_git_has_collected_still_has_its_conversation() {
 
 #[test]
 fn pruned_task_is_read_as_it_was_merged_whatever_git_collects() {
-    for way in WAYS_TO_MERGE {
+    for way in ways_to_merge() {
         let scene = merged_by(way);
         scene.own(&["prune"]).ok();
         for _ in 0..2 {
@@ -104,7 +97,7 @@ fn list_of_all_has_pruned_tasks_even_once_their_names_are_used_again() {
 
 #[test]
 fn undo_reverts_the_merge_and_nothing_else_and_the_task_can_be_merged_again() {
-    for way in WAYS_TO_MERGE {
+    for way in ways_to_merge() {
         let scene = merged_by(way);
         let before = scene.owner.id("main");
         let undone = scene.own(&["undo", "fix", "--reason", "It broke", "--json"]).json();
@@ -160,7 +153,7 @@ fn undo_leaves_what_the_owner_brought_onto_the_branch_before_a_fast_forward() {
         scene.send(&[("new.txt", "of the task\n")], &["-o", "ready"]);
         scene.owner.commit("Meanwhile", &[("other.txt", "other\n")]);
         let script = format!("git switch {FIX} && {way} && git switch main && git merge {FIX}");
-        scene.owner.run("sh", &["-c", &script], b"").ok();
+        scene.type_in_shell(&script);
         assert_eq!(scene.state_of("fix"), "merged", "{way}");
         scene.own(&["undo", "fix"]).ok();
         assert!(has(&scene.owner, "main:other.txt") && !has(&scene.owner, "main:new.txt"), "{way}");
@@ -175,8 +168,7 @@ fn submission_that_was_undone_before_the_merge_is_no_loss() {
         scene.send(&[("good.txt", "good\n")], &[]);
         scene.send(&[("bad.txt", "bad\n")], &[]);
         scene.own(&["undo", "fix"]).ok();
-        let script = way.replace("postern", POSTERN);
-        scene.owner.run("sh", &["-c", &script], b"").ok();
+        scene.type_in_shell(way);
         assert_eq!(scene.state_of("fix"), "merged", "{way}");
         scene.owner.commit("Later", &[("later.txt", "later\n")]);
         assert_eq!(scene.state_of("fix"), "merged", "{way}");

@@ -31,6 +31,14 @@ use serde_json::{Value, json};
 use crate::support::{Output, Repo, Share};
 
 const FIX: &str = "agent/fix";
+const WAYS_TO_MERGE: [&str; 6] = [
+    "postern merge fix",
+    "postern merge fix --squash",
+    "postern merge fix --rebase",
+    "git merge --no-edit agent/fix",
+    "git merge --squash agent/fix && git commit -m Squashed",
+    "git cherry-pick main..agent/fix",
+];
 
 /// The owner is on main and sharing it, and an agent has cloned with the token of the task `fix`.
 struct OnTask {
@@ -55,6 +63,13 @@ fn each<'a>(items: &'a Value, field: &str) -> Vec<&'a Value> {
 }
 
 impl OnTask {
+    /// Runs the owner's commands, which must succeed.
+    #[track_caller]
+    fn type_in_shell(&self, commands: &str) {
+        let script = commands.replace("postern", crate::support::POSTERN);
+        self.owner.run("sh", &["-c", &script], b"").ok();
+    }
+
     fn new() -> Self {
         Self::with("", &["--read", "main"])
     }

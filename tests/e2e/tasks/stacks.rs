@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{FIX, OnTask, branch_off, cart, command_in, each, has};
+use super::{FIX, OnTask, WAYS_TO_MERGE, branch_off, cart, command_in, each, has};
 use crate::support::Repo;
 
 const NEXT: &str = "agent/next";
@@ -87,15 +87,7 @@ fn child_starts_from_its_parent_and_waits_for_it() {
 
 #[test]
 fn only_its_own_changes_go_in_however_the_parent_was_merged() {
-    let ways = [
-        "postern merge fix",
-        "postern merge fix --squash",
-        "postern merge fix --rebase",
-        "git merge --no-edit agent/fix",
-        "git merge --squash agent/fix && git commit -m Squashed",
-        "git cherry-pick main..agent/fix",
-    ];
-    for (index, way) in ways.into_iter().enumerate() {
+    for (index, way) in WAYS_TO_MERGE.into_iter().enumerate() {
         let (scene, parent) = stack();
         if index % 2 == 0 {
             revise(&parent)
@@ -103,8 +95,7 @@ fn only_its_own_changes_go_in_however_the_parent_was_merged() {
             amend(&parent)
         }
         scene.owner.commit("Meanwhile", &[("other.txt", "other\n")]);
-        let script = way.replace("postern", crate::support::POSTERN);
-        scene.owner.run("sh", &["-c", &script], b"").ok();
+        scene.type_in_shell(way);
         scene.own(&["prune"]).ok();
         scene.collect_garbage();
 
@@ -420,7 +411,7 @@ fn parent_stays_merged_when_plain_git_merges_a_child_that_deletes_its_file() {
         scene.hand_out_after("next", "fix");
         scene.agent.git(&["rm", "-q", "scaffold.txt"]);
         scene.send(&[("user.txt", "uses it\n")], &[]);
-        scene.owner.run("sh", &["-c", way], b"").ok();
+        scene.type_in_shell(way);
         scene.assert_main_has_both();
         scene.owner.commit("Later", &[("user.txt", "uses it more\n")]);
         assert_eq!(scene.state_of("fix"), "merged", "{way}");
