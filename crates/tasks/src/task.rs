@@ -75,6 +75,8 @@ pub struct Task {
     pub checks: Vec<CheckResult>,
     /// How many comments of agents the owner has not been shown.
     pub unread: usize,
+    /// One of those didn't come with a request for review.
+    pub has_unread_question: bool,
     /// Why pruning leaves the branch, if the task is merged.
     pub kept: Option<KeptBecause>,
     pub run: Option<Run>,
@@ -105,6 +107,7 @@ impl Task {
             held: Vec::new(),
             checks: Vec::new(),
             unread: 0,
+            has_unread_question: false,
             kept: None,
             run: None,
             parent: None,

@@ -174,3 +174,14 @@ fn submission_that_was_undone_before_the_merge_is_no_loss() {
         assert_eq!(scene.state_of("fix"), "merged", "{way}");
     }
 }
+
+#[test]
+fn merge_answers_a_request_for_review_but_no_question() {
+    let scene = OnTask::new();
+    scene.send(&[("a.txt", "a\n")], &["-o", "ready", "-o", "comment=It is done"]);
+    scene.own(&["merge", "fix"]).ok();
+    let needs = || scene.own(&["task", "list", "--json"]).json()[0]["needs"].take();
+    assert_eq!(needs(), json!(null));
+    scene.tool("update_task", json!({"comment": "Did you see the risk?"}));
+    assert_eq!(needs(), "question");
+}

@@ -49,7 +49,8 @@ impl Need {
         if task.state() == TaskState::Ready {
             return Some(Self::Review);
         }
-        if task.unread > 0 {
+        // Merging or closing the task has answered every such request.
+        if task.has_unread_question || (task.unread > 0 && !task.is_over()) {
             return Some(Self::Question);
         }
         let has_failed = task

@@ -44,7 +44,9 @@ impl Tasks<'_> {
         for task in &mut tasks {
             let mut runs = Vec::new();
             if let Some(id) = task.record.id {
-                task.unread = unread_by_task.get(&id).copied().unwrap_or_default();
+                let unread = unread_by_task.get(&id).copied().unwrap_or_default();
+                task.unread = unread.count;
+                task.has_unread_question = unread.has_question;
                 runs = runs_by_task.remove(&id).unwrap_or_default();
                 task.run = agents_runs.remove(&id);
                 if let Some(run) = &mut task.run {

@@ -40,6 +40,14 @@ pub(super) fn read(row: &Row) -> rusqlite::Result<TaskEntry> {
     })
 }
 
+/// The comments of agents that the owner has not been shown.
+#[derive(Clone, Copy, Default)]
+pub struct Unread {
+    pub count: usize,
+    /// One of them didn't come with a request for review.
+    pub has_question: bool,
+}
+
 impl TaskTables<'_> {
     /// Returns the entry's id, or `None` if it comes from a part of the journal that has been read before. Call it within
     /// a write.
@@ -128,13 +136,15 @@ impl TaskTables<'_> {
     }
 
     /// For each of these tasks that has any, how many of agents' comments the owner has not been shown.
-    pub fn count_unread(&self, tasks: RangeInclusive<i64>) -> Result<HashMap<i64, usize>> {
+    pub fn count_unread(&self, tasks: RangeInclusive<i64>) -> Result<HashMap<i64, Unread>> {
         self.rows(
-            "SELECT task, count(*) FROM tasks JOIN entries ON task = tasks.id WHERE tasks.id BETWEEN ? AND ?
+            "SELECT task, count(*), max(NOT EXISTS (
+                    SELECT 1 FROM entries AS next WHERE next.id = entries.id + 1 AND next.task = entries.task AND next.kind = 'ready'
+                )) FROM tasks JOIN entries ON task = tasks.id WHERE tasks.id BETWEEN ? AND ?
                 AND kind = 'comment' AND entries.id > read_up_to AND entries.agent IS NOT NULL AND NOT is_resolved
                 GROUP BY task",
             [tasks.start(), tasks.end()],
-            |row| Ok((row.get(0)?, row.get(1)?)),
+            |row| Ok((row.get(0)?, Unread { count: row.get(1)?, has_question: row.get(2)? })),
         )
     }
 
