@@ -45,7 +45,7 @@ pub struct TaskRecord {
     pub work: Option<Id>,
     /// Where the branch was last known to be, to notice the owner's own commits, and for when it has been deleted.
     pub last_tip: Option<Id>,
-    /// The last commit that the owner has added to the branch with Git.
+    /// The last commit that the owner has put on the branch with Git.
     pub owners_commit: Option<Id>,
     /// The last time that it was merged.
     pub merge: Option<RecordedMerge>,

@@ -529,3 +529,16 @@ fn child_with_the_owners_commit_is_not_told_to_rebase_onto_a_squash() {
     scene.own(&["merge", "next"]).ok();
     assert!(has(&scene.owner, "main:mine.txt"));
 }
+
+#[test]
+fn command_keeps_a_commit_that_the_owner_has_amended() {
+    let (scene, parent) = stack();
+    scene.type_in_shell(
+        "git switch agent/next && git commit --amend -m Reworded && git switch main",
+    );
+    let amended = scene.owner.id(NEXT);
+    scene.agent.git(&["pull", "-q", "--rebase"]);
+    revise(&parent);
+    scene.do_as_told("parent_revised");
+    assert_eq!(scene.owner.id(&format!("{NEXT}^")), amended);
+}

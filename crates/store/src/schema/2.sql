@@ -42,7 +42,7 @@ ALTER TABLE tasks ADD COLUMN told_of_parent TEXT;
 CREATE INDEX tasks_by_parent ON tasks (after_task) WHERE after_task IS NOT NULL;
 -- The owner has given a title to a task that they didn't hand out.
 ALTER TABLE tasks ADD COLUMN is_retitled INTEGER NOT NULL DEFAULT 0;
--- The last commit that the owner has added to its branch with Git.
+-- The last commit that the owner has put on its branch with Git.
 ALTER TABLE tasks ADD COLUMN owners_commit TEXT;
 -- Where the base was before the task's last merge, and as JSON, how the owner settled that by hand.
 ALTER TABLE tasks ADD COLUMN merged_onto TEXT;

@@ -60,7 +60,6 @@ impl Tasks<'_> {
             // After a reset, the tip may be older than what is shared.
             if self.objects.contains(tip, old_tip)? {
                 entry.text = subject_of(&self.objects, tip)?;
-                record.owners_commit = Some(tip);
             } else if self.objects.has_commit(old_tip)? {
                 let tips = (old_tip, tip);
                 record.work = self.find_copy_of_work(record.work, tips)?.or(record.work);
@@ -69,6 +68,9 @@ impl Tasks<'_> {
                         self.find_copies_of_inherited(&record.starts, tips, task.base_tip)?;
                     record.starts = record.starts.iter().chain(copies).collect();
                 }
+            }
+            if self.owner().submission_of(tip)?.is_none() {
+                record.owners_commit = Some(tip);
             }
             self.store.add(id, &entry)?;
             if record.ready == Some(old_tip) {
