@@ -15,10 +15,8 @@ impl<'a> Originals<'a> {
     /// Any that Git has collected are left out.
     pub fn new(objects: &'a Objects, commits: impl IntoIterator<Item = Id>) -> Result<Self> {
         let mut identities = HashSet::new();
-        for commit in commits {
-            if objects.has_commit(commit)? {
-                identities.insert(objects.identity(commit)?);
-            }
+        for commit in objects.existing_commits(commits)? {
+            identities.insert(objects.identity(commit)?);
         }
         Ok(Self { objects, identities })
     }

@@ -101,6 +101,17 @@ impl Objects {
         Ok(self.header(id)?.is_some_and(|header| header.kind == Kind::Commit))
     }
 
+    /// Returns those of the commits that Git still has, in the same order.
+    pub fn existing_commits(&self, commits: impl IntoIterator<Item = Id>) -> Result<Vec<Id>> {
+        let mut existing = Vec::new();
+        for commit in commits {
+            if self.has_commit(commit)? {
+                existing.push(commit);
+            }
+        }
+        Ok(existing)
+    }
+
     /// Gives `read` the size and the content of an object of any size.
     pub fn stream<T>(
         &self,

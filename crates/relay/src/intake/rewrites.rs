@@ -81,12 +81,8 @@ fn are_inherited(
     if footholds.is_empty() {
         return Ok(false);
     }
-    let mut sources = Vec::from_iter(base_tip);
-    for foothold in footholds.iter() {
-        if objects.has_commit(foothold)? {
-            sources.push(foothold);
-        }
-    }
+    let mut sources = objects.existing_commits(footholds.iter())?;
+    sources.extend(base_tip);
     Ok(objects.commits(commits.iter().copied(), sources)?.is_empty())
 }
 

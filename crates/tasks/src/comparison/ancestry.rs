@@ -104,12 +104,7 @@ pub fn where_it_leaves(
     tip: Id,
     others: impl Iterator<Item = Id>,
 ) -> Result<Vec<Id>> {
-    let mut known = Vec::new();
-    for other in others {
-        if objects.has_commit(other)? {
-            known.push(other);
-        }
-    }
+    let known = objects.existing_commits(others)?;
     if known.is_empty() {
         return Ok(Vec::new());
     }
@@ -183,13 +178,8 @@ fn landed_submissions(repository: &Repository, query: &ComparisonQuery) -> Resul
 
 /// Lists the commits of these submissions that Git still has, oldest first.
 fn sent_commits(objects: &Objects, submissions: &[Submission]) -> Result<Vec<Id>> {
-    let mut sent = Vec::new();
-    for &commit in submissions.iter().flat_map(|submission| &submission.commits) {
-        if objects.has_commit(commit)? {
-            sent.push(commit);
-        }
-    }
-    Ok(sent)
+    let sent = submissions.iter().flat_map(|submission| &submission.commits);
+    Ok(objects.existing_commits(sent.copied())?)
 }
 
 /// Leaves out the commits that another task has had first. Once a parent is dropped, its commits can be sent afresh.

@@ -105,9 +105,9 @@ impl Tasks<'_> {
         base_tip: Option<Id>,
     ) -> Result<Vec<Id>> {
         let objects = &self.objects;
-        let starts = || starts.iter().filter(|start| objects.has_commit(*start).unwrap_or(false));
-        let old_inherited = objects.commits(starts(), [tip])?;
-        let old_own = objects.commits([old_tip], starts().chain([tip]))?;
+        let starts = objects.existing_commits(starts.iter())?;
+        let old_inherited = objects.commits(starts.clone(), [tip])?;
+        let old_own = objects.commits([old_tip], starts.into_iter().chain([tip]))?;
         let inherited = Originals::new(objects, old_inherited.iter().map(|node| node.id))?;
         let own = Originals::new(objects, old_own.iter().map(|node| node.id))?;
 

@@ -147,12 +147,7 @@ impl Tasks<'_> {
                 _ => Ok(None),
             };
         };
-        let mut before = Vec::new();
-        for commit in [resolution.old_base, resolution.fork] {
-            if objects.has_commit(commit)? {
-                before.push(commit);
-            }
-        }
+        let before = objects.existing_commits([resolution.old_base, resolution.fork])?;
         if before.is_empty() {
             return Ok(None);
         }
