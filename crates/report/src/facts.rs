@@ -95,7 +95,7 @@ impl<'a> Report<'a> {
         let items = activity.map_or(&[][..], |it| &it.items);
         let stage = if request.has_begun() { "not-ended" } else { "not-begun" };
         let stage = (!request.has_ended()).then(|| say!(language, stage));
-        let mut caveats = activity.map(|it| caveats(it, *language)).unwrap_or_default();
+        let mut caveats = activity.map(|activity| caveats(activity, *language)).unwrap_or_default();
         let are_tasks_unreadable = journal.is_some_and(|journal| journal.are_tasks_unreadable);
         if are_tasks_unreadable {
             caveats.push(say!(language, "unreadable-tasks"));

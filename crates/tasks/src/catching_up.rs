@@ -25,8 +25,9 @@ impl Task {
         let has_others_commits = self.parent.is_some()
             || !comparison.inherited.is_empty()
             || comparison.squashed.is_some();
-        let (Some(fork), true) = (comparison.fork, has_others_commits) else {
-            return Some(format!("git rebase {upstream}"));
+        let fork = match comparison.fork {
+            Some(fork) if has_others_commits => fork,
+            _ => return Some(format!("git rebase {upstream}")),
         };
         if !comparison.has_several_forks && comparison.shed.is_empty() {
             return Some(format!("git rebase --onto {upstream} {fork}"));

@@ -213,9 +213,12 @@ fn collect_conflict(task: &Task, memory: &mut Memory) {
 /// The agent is told once its parent's own agent has come to rest, and not at each of that one's pushes.
 fn collect_parents_move(task: &Task, memory: &mut Memory) {
     let is_pending = |feedback: &Feedback| *feedback == Feedback::ParentMoved;
-    let (Some(parent), true) = (&task.parent, task.is_behind_parent) else {
+    if !task.is_behind_parent {
         memory.told_parent = None;
         memory.pending.retain(|feedback| !is_pending(feedback));
+        return;
+    }
+    let Some(parent) = &task.parent else {
         return;
     };
     let key = match parent.state {

@@ -161,10 +161,11 @@ impl<'a> RecordedLooks<'a> {
         let is_all_held = task.tip.is_none() && !task.held.is_empty();
         let is_partial = options.is_summary || !options.paths.is_empty();
         if is_partial || !is_all_held {
-            let mut span = task.span().map_err(postern_relay::Error::from)?;
-            if !options.only_new {
-                span = tasks.span_before_merge(&task)?;
-            }
+            let mut span = if options.only_new || task.is_pruned() {
+                task.span().map_err(postern_relay::Error::from)?
+            } else {
+                tasks.span_before_merge(&task)?
+            };
             let version = tasks.version_at(&task, span.tip)?;
             let last_read = tasks.last_read(&task, span.tip, None)?;
             if options.only_new

@@ -50,11 +50,8 @@ pub fn roll_back(advance: &Advance) -> Result<()> {
         .map(|it| BStr::new(&it.path))
         .partition(|path| index.get(*path).is_some_and(|staged| staged.is_skipped));
     missing.retain(|path| {
-        advance
-            .worktree
-            .on_disk(path)
-            .symlink_metadata()
-            .is_err_and(|it| it.kind() == ErrorKind::NotFound)
+        let file = advance.worktree.on_disk(path);
+        file.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
     });
     git.skip_files(skipped.into_iter())?;
     fs::write(&restoring, "").at(&restoring)?;
@@ -96,14 +93,12 @@ fn compare(
     version: fn(&Change) -> Option<Entry>,
 ) -> Result<Vec<Likeness>> {
     let likeness = |change: &Change, whole: &[u8]| -> postern_git::Result<Likeness> {
-        Ok(
-            match whole.strip_prefix(&*read_file_or_link(&advance.worktree.on_disk(&change.path))?)
-            {
-                Some([]) => Likeness::Whole,
-                Some(_) => Likeness::Start,
-                None => Likeness::Other,
-            },
-        )
+        let on_disk = read_file_or_link(&advance.worktree.on_disk(&change.path))?;
+        Ok(match whole.strip_prefix(&*on_disk) {
+            Some([]) => Likeness::Whole,
+            Some(_) => Likeness::Start,
+            None => Likeness::Other,
+        })
     };
     let (objects, mut found) = (advance.repository.objects(), vec![Likeness::Other; changes.len()]);
     let (mut places, mut blobs, mut longest) = (Vec::new(), Vec::new(), 0);

@@ -77,8 +77,8 @@ pub fn counts(request: &Request, reports: &[Report]) -> Line {
         clauses.push(open);
     }
     clauses.extend(of_agents(language, reports));
-    let clauses =
-        clauses.into_iter().filter(|it| !it.is_empty()).map(|it| language.join("comma", it));
+    clauses.retain(|clause| !clause.is_empty());
+    let clauses = clauses.into_iter().map(|clause| language.join("comma", clause));
     say!(language, "sentence", "words" = language.join("semicolon", clauses))
 }
 

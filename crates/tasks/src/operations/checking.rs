@@ -53,7 +53,8 @@ impl Tasks<'_> {
             consent,
             OwnerHint::ReadBeforeChecking { task: task.name().to_owned() },
         )?;
-        self.require_consent_to_run_parent(task, task.tip.filter(|_| consent == Consent::Read))
+        let read_tip = if consent == Consent::Read { task.tip } else { None };
+        self.require_consent_to_run_parent(task, read_tip)
     }
 
     /// A check runs the unmerged tasks below too, so each of them must be what the owner last read of it. One that

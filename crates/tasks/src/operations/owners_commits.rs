@@ -35,9 +35,12 @@ impl Tasks<'_> {
 
     /// A merge keeps the owner's commit as it is. It will do unless the task has commits to leave behind.
     pub(super) fn should_merge_upstream(&self, task: &Task) -> Result<bool> {
-        let (Some(comparison), true) = (&task.comparison, self.has_owners_commit(task)?) else {
+        let Some(comparison) = &task.comparison else {
             return Ok(false);
         };
+        if !self.has_owners_commit(task)? {
+            return Ok(false);
+        }
         Ok(self.objects.commits(comparison.left_out().iter(), task.upstream_tip())?.is_empty())
     }
 

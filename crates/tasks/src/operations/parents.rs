@@ -136,14 +136,14 @@ impl Tasks<'_> {
         };
         let mut followers = Vec::new();
         for (branch, record) in self.store.descendants(id)? {
-            let (Some(id), Some(tip), false) = (record.id, record.last_tip, record.is_closed)
-            else {
+            if record.is_closed {
                 continue;
-            };
+            }
+            let (Some(id), Some(tip)) = (record.id, record.last_tip) else { continue };
             let Some(landing) = self.store.landings(id, Some(1))?.pop() else { continue };
             let mut before = self.parents_tips(&record, read)?;
             before.extend(landing.base_tip);
-            let merge = record.merge.filter(|_| record.is_merged);
+            let merge = if record.is_merged { record.merge } else { None };
             followers.push(Follower { branch, tip, before, merge });
         }
         Ok(followers)
@@ -181,8 +181,9 @@ impl Tasks<'_> {
             let has = |commit| self.objects.contains(comparison.tip, commit);
             return Ok(!left_out.is_empty() || !(has(merge.tip)? || has(merge.commit)?));
         }
-        let (Some(parent_tip), false) = (parent.tip, is_dropped(parent)) else {
-            return Ok(false);
+        let parent_tip = match parent.tip {
+            Some(tip) if !is_dropped(parent) => tip,
+            _ => return Ok(false),
         };
         let has_other_commits = left_out.iter().any(|commit| commit != parent_tip);
         if has_other_commits || comparison.shed.contains(parent_tip) {

@@ -64,8 +64,7 @@ impl Tasks<'_> {
 
     /// A task can't come after one that still has its commits, since neither could tell whose work they are.
     fn require_apart(&self, task: &Task, parent: &Task) -> Result<()> {
-        let (Ok(span), Some(tip), false) = (task.span(), parent.tip, parent.is_branch_merged())
-        else {
+        let (Ok(span), Some(tip)) = (task.span(), parent.tip) else {
             return Ok(());
         };
         let own: HashSet<Id> = span.commits(&self.objects)?.iter().map(|node| node.id).collect();

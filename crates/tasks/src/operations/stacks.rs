@@ -84,11 +84,14 @@ impl Tasks<'_> {
     pub fn queue_for_merging(&self, named: &[Branch]) -> Result<MergeQueue> {
         let mut seen = HashSet::new();
         let mut branches = Vec::new();
-        let mut children = Vec::new();
+        let mut marks = Vec::new();
         for branch in named {
             let record = self.store.record(branch)?.unwrap_or_default();
-            if record.after.is_some() {
-                children.extend(record.id);
+            if record.after.is_some()
+                && let Some(id) = record.id
+            {
+                self.create_runs_folder()?;
+                marks.push(Lease::on_file(&self.lock_of_merge(id))?);
             }
             let mut line = vec![(branch.clone(), record)];
             self.add_ancestors(&mut line)?;
@@ -97,11 +100,6 @@ impl Tasks<'_> {
                     branches.push(member);
                 }
             }
-        }
-        let mut marks = Vec::new();
-        for id in children {
-            self.create_runs_folder()?;
-            marks.push(Lease::on_file(&self.lock_of_merge(id))?);
         }
         Ok(MergeQueue { branches, _marks: marks })
     }
