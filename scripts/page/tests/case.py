@@ -1,22 +1,24 @@
 """What each test starts with: a running share, an agent's clone of the task `fix`, and a signed-in tab."""
 
+import atexit
 import json
 import re
 import unittest
 from collections.abc import Mapping
-from typing import ClassVar
 from urllib.parse import urljoin
 
-from playwright.sync_api import Browser, Locator, Page, expect
+from playwright.sync_api import BrowserContext, Locator, Page, expect
 
 from harness import Json, scratch
-from page.browser import chromium, review
+from page.browser import Browsers, Device, review
 from page.shop import hand_out
 
 TITLE = "Round prices half up"
 CONVERSATION, CHANGES = "task?branch=agent/fix", "changes?branch=agent/fix"
 # Only there so that a broken test ends.
 expect.set_options(timeout=30_000)
+BROWSERS = Browsers()
+atexit.register(BROWSERS.close)
 
 
 def cart(changes: Mapping[int, str] | None = None) -> str:
@@ -25,11 +27,7 @@ def cart(changes: Mapping[int, str] | None = None) -> str:
 
 
 class Case(unittest.TestCase):
-    browser: ClassVar[Browser]
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.browser = cls.enterClassContext(chromium())
+    device = Device(1280, 900)
 
     def setUp(self) -> None:
         self.world = self.enterContext(scratch())
@@ -37,10 +35,8 @@ class Case(unittest.TestCase):
         self.share = self.owner.share("--read", "main")
         self.agent = hand_out(self.owner, "fix", TITLE, "Keep the **cents**.")
         self.server = review(self.owner)
-        self.context = self.enterContext(self.browser.new_context(viewport={"width": 1280, "height": 900}))
         self.errors: list[str] = []
-        self.context.on("console", lambda it: self.errors.append(it.text) if it.type == "error" else None)
-        self.context.on("weberror", lambda it: self.errors.append(str(it.error)))
+        self.context = self.new_context(self.device)
         self.page = self.context.new_page()
         self.page.goto(self.server.url)
         self.inbox = self.page.url
@@ -48,11 +44,27 @@ class Case(unittest.TestCase):
     def tearDown(self) -> None:
         self.assertEqual(self.errors, [])
 
+    def new_context(self, device: Device) -> BrowserContext:
+        """It isn't signed in. Its errors fail the test."""
+        context = self.enterContext(BROWSERS.new_context(device))
+        context.on("console", lambda message: self.errors.append(message.text) if message.type == "error" else None)
+        context.on("weberror", lambda thrown: self.errors.append(str(thrown.error)))
+        return context
+
     def open(self, address: str, page: Page | None = None) -> None:
         """Opens a screen, and waits until Postern has been told that it was seen."""
         page = page or self.page
         page.goto(urljoin(self.inbox, address))
         expect(page.locator("#page[data-seen]")).to_have_count(0)
+
+    def clipboard(self) -> str:
+        """Pastes in another tab, since Firefox has no permission that lets a script read it."""
+        with self.context.new_page() as tab:
+            tab.set_content("<textarea></textarea>")
+            field = tab.get_by_role("textbox")
+            field.press("ControlOrMeta+v")
+            expect(field).not_to_be_empty()
+            return field.input_value()
 
     def configure(self, settings: str) -> None:
         self.owner.write({".git/postern/config.toml": settings})
@@ -92,3 +104,12 @@ class Case(unittest.TestCase):
         self.page.keyboard.type(text)
         self.button(button, self.page.locator(".composer")).click()
         expect(self.page.locator(".thread", has_text=text)).to_be_visible()
+
+
+class PhoneCase(Case):
+    """A narrow screen with touch, a coarse pointer and no hovering."""
+
+    device = Device(390, 844, touch=True)
+
+    def tap(self, target: Locator) -> None:
+        target.tap()

@@ -2,13 +2,13 @@
 
 import os
 import re
-from itertools import product
+from dataclasses import replace
 from pathlib import Path
 
-from playwright.sync_api import expect
+from playwright.sync_api import Page, expect
 
 from page import shop
-from page.browser import review
+from page.browser import Scheme, review
 from page.screenshots import SCHEMES, SCREENS, reach
 from page.tests.case import CHANGES, CONVERSATION, Case, cart
 
@@ -19,6 +19,11 @@ AUDIT = """async () => {
 
 
 class EveryScreen(Case):
+    def open_in_scheme(self, scheme: Scheme, url: str) -> Page:
+        page = self.new_context(replace(self.device, scheme=scheme, reduced_motion=True)).new_page()
+        page.goto(url)
+        return page
+
     def test_failure_is_a_sentence_with_the_next_step(self) -> None:
         for address, words in [
             ("task?branch=agent/none", "no task on agent/none"),
@@ -59,7 +64,8 @@ class EveryScreen(Case):
         for address in ["inbox", CONVERSATION, CHANGES, "changes?number=2", "activity"]:
             with self.subTest(address):
                 self.open(address)
-                self.assertEqual(self.page.evaluate("document.documentElement.scrollWidth"), 360)
+                # Firefox's scroll bar takes some of the width.
+                self.assertEqual(self.page.locator("html").evaluate("html => html.scrollWidth - html.clientWidth"), 0)
                 outline = self.page.locator("body").aria_snapshot()
                 self.assertIn("heading", outline)
                 self.assertEqual(
@@ -67,17 +73,18 @@ class EveryScreen(Case):
                 )
 
     def test_dark_scheme_is_followed(self) -> None:
-        self.page.emulate_media(color_scheme="dark")
-        expect(self.page.locator("body")).to_have_css("background-color", "rgb(16, 18, 20)")
+        page = self.open_in_scheme("dark", self.server.url)
+        expect(page.locator("body")).to_have_css("background-color", "rgb(16, 18, 20)")
 
     def test_axe_finds_no_fault_against_wcag(self) -> None:
         axe = (Path(os.environ["INTEROP_TOOLS"]) / "axe/node_modules/axe-core/axe.min.js").read_text()
-        self.page.goto(review(shop.stock(self.world)).url)
-        for scheme, (name, (address, keys)) in product(SCHEMES, SCREENS.items()):
-            with self.subTest(name, scheme=scheme):
-                self.page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-                self.page.evaluate("localStorage.clear()")
-                reach(self.page, address, keys)
-                self.page.evaluate(axe)
-                self.assertEqual(self.page.evaluate(AUDIT), [])
+        url = review(shop.stock(self.world)).url
+        for scheme in SCHEMES:
+            page = self.open_in_scheme(scheme, url)
+            for name, (address, keys) in SCREENS.items():
+                with self.subTest(name, scheme=scheme):
+                    page.evaluate("localStorage.clear()")
+                    reach(page, address, keys)
+                    page.evaluate(axe)
+                    self.assertEqual(page.evaluate(AUDIT), [])
         self.errors[:] = [it for it in self.errors if "status of 404" not in it]

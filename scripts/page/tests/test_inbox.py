@@ -40,14 +40,13 @@ class Inbox(Case):
         expect(self.page.locator(".welcome")).to_contain_text("postern share --read main")
 
     def test_new_task_gives_a_command_that_clones_it(self) -> None:
-        self.context.grant_permissions(["clipboard-read", "clipboard-write"])
         self.button("New task").click()
         self.page.keyboard.type("Café prices, again")
         self.page.get_by_role("textbox", name="Description").fill("One\nTwo")
         self.button("Make the task").click()
         self.button("Copy: Clone").click()
         expect(self.button("Copy: Clone")).to_have_text("Copied")
-        clone = self.world.clone(self.page.evaluate("navigator.clipboard.readText()").split()[2])
+        clone = self.world.clone(self.clipboard().split()[2])
         self.assertEqual(clone.git("branch", "--show-current"), "agent/cafe-prices-again")
         self.assertEqual(self.owner.task("cafe-prices-again")["body"], "One\nTwo")
 
