@@ -1,10 +1,9 @@
 //! A run on a terminal: its record, and how it stands. Most of the text is an agent's, so all of it is escaped and marked.
 
 use anstyle::Style;
-use jiff::tz::TimeZone;
-use postern_app::views::RunView;
-use postern_tasks::{RunAction, RunActionKind, RunState};
-use postern_text::{abbreviated, age, count, escape, escape_lines, list, quote};
+use postern_app::views::{RunStanding, RunView};
+use postern_tasks::{RunAction, RunActionKind};
+use postern_text::{abbreviated, age, count, escape, escape_lines, list, quote, time_of_day};
 
 use crate::terminal::{BOLD, ERROR, WARNING};
 
@@ -12,7 +11,7 @@ const DIM: Style = Style::new().dimmed();
 const MAX_EXCERPT_CHARS: usize = 80;
 
 pub fn describe_action(action: &RunAction) -> String {
-    let time = action.at.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S").to_string();
+    let time = time_of_day(action.at);
     let text = escape_lines(&action.text);
     let marked = |first: &str, later: &str| {
         format!("{first}{}", text.replace('\n', &format!("\n{:10}{later}", "")))
@@ -33,13 +32,13 @@ pub fn describe_action(action: &RunAction) -> String {
 /// Returns the lines that go under a task which isn't over.
 pub fn describe(run: &RunView, task_name: &str) -> Vec<String> {
     let name = quote(task_name);
-    let state = match run.state {
-        _ if run.problem.is_some() => format!("is {ERROR}stuck{ERROR:#}"),
-        RunState::Working => format!("is {BOLD}working{BOLD:#}"),
-        RunState::Waiting if run.turns == 0 => "has yet to begin".to_owned(),
-        RunState::Waiting => "is waiting for you".to_owned(),
-        _ if run.interrupted => format!("was {WARNING}cut off{WARNING:#}"),
-        RunState::Stopped | RunState::Failed => "is stopped".to_owned(),
+    let state = match run.standing {
+        RunStanding::Stuck => format!("is {ERROR}stuck{ERROR:#}"),
+        RunStanding::Working => format!("is {BOLD}working{BOLD:#}"),
+        RunStanding::NotBegun => "has yet to begin".to_owned(),
+        RunStanding::Waiting => "is waiting for you".to_owned(),
+        RunStanding::CutOff => format!("was {WARNING}cut off{WARNING:#}"),
+        RunStanding::Stopped => "is stopped".to_owned(),
     };
     let mut facts =
         vec![format!("{} {state}", escape(&run.agent)), count(run.turns as usize, "turn")];

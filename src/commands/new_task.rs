@@ -74,7 +74,7 @@ impl NewTaskFlags {
         if let Some(number) = self.issue {
             let meter = Meter::new();
             let (title, issue) =
-                block_on(meter.during(workspace.fetch_issue(number, meter.on_progress())))?;
+                block_on(meter.during(workspace.fetch_issue(number, Some(meter.on_progress()))))?;
             new.title = title;
             new.issue = Some(issue);
         }

@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::error::{Error, Result};
-use crate::settings::{Settings, saved};
+use crate::settings::Settings;
+use crate::settings::saved::{self, SavedList};
 use crate::views::TaskView;
 
 /// A new task, with all that its agent needs to be given.
@@ -46,6 +47,8 @@ pub(crate) struct ExpectedShare {
     pub share: Share,
     address: Address,
     is_running: bool,
+    /// It would be started with all the saved repositories.
+    is_one_of_saved: bool,
 }
 
 impl Invitation {
@@ -92,17 +95,32 @@ impl WaysIn {
 
 impl ExpectedShare {
     /// Returns the share that is running or, if none is, the one that `postern share` would start.
-    pub fn find(repository: &Repository, settings: &Settings) -> Result<Self> {
+    pub fn find(
+        repository: &Repository,
+        settings: &Settings,
+        is_one_of_saved: bool,
+    ) -> Result<Self> {
         for running in Owner::of(repository).running_shares()? {
             if let Some(address) = running.reach.address {
-                return Ok(Self { share: running.share, address, is_running: true });
+                return Ok(Self {
+                    share: running.share,
+                    address,
+                    is_running: true,
+                    is_one_of_saved,
+                });
             }
         }
-        let base_url = settings.share.endpoint(repository).expected_url();
+        let endpoint = if is_one_of_saved {
+            SavedList::load()?.endpoint()?
+        } else {
+            settings.share.endpoint(repository)
+        };
+        let base_url = endpoint.expected_url();
         Ok(Self {
             share: settings.share.scope(),
             address: address(&base_url, &saved::name_of(repository)),
             is_running: false,
+            is_one_of_saved,
         })
     }
 
@@ -123,6 +141,12 @@ impl ExpectedShare {
         let base = escape(base);
         let advice = match (self.is_running, is_followed) {
             (true, true) => format!("The agent can follow {base}, which is shared."),
+            (false, true) if self.is_one_of_saved => {
+                format!("`postern share --all` isn't running yet. It lets the agent follow {base}.")
+            }
+            (false, false) if self.is_one_of_saved => format!(
+                "`postern share --all` isn't running yet. To let the agent follow {base}, add it to `read` under [share] in the settings."
+            ),
             (true, false) => format!(
                 "To let the agent follow {base} from here on, start the share again with `{flag}`."
             ),

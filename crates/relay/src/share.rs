@@ -63,7 +63,7 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub(crate) const STDIO: &str = "stdio";
+    pub const STDIO: &str = "stdio";
 
     /// It differs from token to token, even under one name, and gives nothing away.
     pub fn token_id(&self) -> String {

@@ -52,9 +52,11 @@ pub enum TaskNeed {
     HeldWork,
     DroppedParent,
     StuckRun,
+    RevokedToken,
     Question,
     Review,
     FailedCheck,
+    UnsentReview,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

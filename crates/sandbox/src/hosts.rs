@@ -137,6 +137,12 @@ fn is_public(address: IpAddr) -> bool {
 }
 
 impl AllowedHost {
+    /// Whether it allows the host and the port of `other`, which is no wildcard.
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        self.has_host(&other.host)
+            && other.port.map_or(self.port.is_none(), |port| self.has_port(port))
+    }
+
     fn has_port(&self, port: u16) -> bool {
         match self.port {
             Some(own) => own == port,

@@ -70,6 +70,14 @@ impl SandboxSettings {
         &self.allow
     }
 
+    /// Whether `allow` has all that this entry would add to it.
+    pub fn allows_entry(&self, entry: &str) -> bool {
+        let Ok(entry) = AllowedHost::try_from(entry.to_owned()) else {
+            return false;
+        };
+        self.allow.iter().any(|allowed| allowed.covers(&entry))
+    }
+
     /// Returns the line of settings that would allow these hosts too.
     pub fn line_to_allow(&self, hosts: &[String]) -> String {
         let allowed = self.allow.iter().map(ToString::to_string);

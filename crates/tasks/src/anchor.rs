@@ -17,7 +17,7 @@ use crate::entry::{CommentAnchor, CommentLocation, FileLines, TaskEntry};
 use crate::error::Result;
 
 const MAX_FILE_SIZE: ByteSize = ByteSize::mib(8);
-const MAX_QUOTED_LINES: usize = 100;
+pub const MAX_QUOTED_LINES: usize = 100;
 /// A longer line is quoted, and compared, only this far.
 const MAX_LINE_CHARS: usize = 300;
 /// A quote with fewer letters and digits, such as `}`, is too common to be recognised elsewhere.

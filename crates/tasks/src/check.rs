@@ -98,8 +98,8 @@ impl fmt::Display for CheckState {
 pub struct CheckResult {
     pub check: Check,
     pub state: CheckState,
-    /// The check has no result now, but the same work failed it before the base moved.
-    pub failed_on_older_base: bool,
+    /// The stored run that [`Self::failed_on_older_base`] is about.
+    pub(crate) older_failure: Option<i64>,
     /// The stored run that the result comes from.
     pub(crate) run: Option<i64>,
     /// The tree that that run tested.
@@ -107,6 +107,11 @@ pub struct CheckResult {
 }
 
 impl CheckResult {
+    /// Whether the check has no result now, but the same work failed it before the base moved.
+    pub fn failed_on_older_base(&self) -> bool {
+        self.older_failure.is_some()
+    }
+
     /// Whether it is sandboxed and has no result yet, and so may be run without the owner's asking.
     pub fn is_missing(&self) -> bool {
         self.check.is_sandboxed && matches!(self.state, CheckState::NotRun | CheckState::Running)

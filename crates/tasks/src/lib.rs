@@ -30,6 +30,7 @@ mod task;
 #[cfg(test)]
 mod test_repository;
 
+pub use anchor::MAX_QUOTED_LINES;
 pub use check::{Check, CheckReport, CheckResult, CheckState, deserialize_timeout};
 pub use comparison::Comparison;
 pub use entry::{Author, CommentAnchor, CommentLocation, FileLines, TaskEntry, TaskEntryKind};
@@ -37,7 +38,8 @@ pub use error::{Error, Result};
 pub use operations::{
     CLONE_SETTINGS, Conversation, DiffSides, LeftConflict, MAX_BODY_SIZE, MAX_COMMENT_SIZE,
     MergeMethod, MergeQueue, MergeRequest, Merged, NewTask, Reverted, Review, Rewrite, RunClaim,
-    RunProgress, Settings, Tally, TaskEdit, TaskStart, Tasks, UnsandboxedChecks, Update,
+    RunProgress, Settings, SubmissionsTask, Tally, TaskEdit, TaskStart, Tasks, UnsandboxedChecks,
+    Update,
 };
 pub use parent::{Parent, ParentState};
 pub use record::Issue;

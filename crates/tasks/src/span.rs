@@ -48,6 +48,8 @@ pub struct NetChange {
     pub baseline: Baseline,
     /// The commit that the old tree is, or was made from.
     pub start: Option<Id>,
+    /// The commit of the base onto which earlier work was moved to make the old tree.
+    pub moved_onto: Option<Id>,
     /// The old tree and the new one.
     pub trees: (Id, Id),
     objects: ChangeObjects,
@@ -158,13 +160,15 @@ impl ChangeSpan {
                     after: objects.tree_of(since)?,
                     onto: fork_tree,
                 };
-                return self.change_since(repository, since, earlier_work);
+                let change = self.change_since(repository, since, earlier_work)?;
+                return Ok(NetChange { moved_onto: fork, ..change });
             }
         }
         Ok(NetChange {
             tip: self.tip,
             baseline: Baseline::Base,
             start: fork,
+            moved_onto: None,
             trees: (fork_tree, objects.tree_of(self.tip)?),
             objects: ChangeObjects::Repository(objects),
         })
@@ -182,6 +186,7 @@ impl ChangeSpan {
             tip: self.tip,
             baseline: Baseline::Base,
             start: self.parent.or(Some(base)),
+            moved_onto: None,
             trees: (quarantine.objects.tree_of(onto)?, merge.tree),
             objects: ChangeObjects::Quarantine(quarantine),
         })
@@ -200,6 +205,7 @@ impl ChangeSpan {
             tip: self.tip,
             baseline: Baseline::Earlier { commit: since, has_conflicts: !moved.is_clean },
             start: Some(since),
+            moved_onto: None,
             trees: (moved.tree, quarantine.objects.tree_of(self.tip)?),
             objects: ChangeObjects::Quarantine(quarantine),
         })

@@ -37,6 +37,11 @@ pub fn local_time(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
+/// `14:30:05`, by this machine's time zone.
+pub fn time_of_day(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S").to_string()
+}
+
 /// `just now`, `5 minutes ago`.
 pub fn age(time: Timestamp) -> String {
     let minutes =

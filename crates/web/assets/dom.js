@@ -76,3 +76,28 @@ export const preference = (name) => document.cookie.match(`(?:^| )postern_${name
 export function prefer(name, value) {
   document.cookie = `postern_${name}=${value}; Path=/; Max-Age=31536000; SameSite=Strict`;
 }
+
+/**
+ * Tells the other scripts of something, where importing them would make a circle.
+ * @param {"updated" | "opened" | "discarded" | "lines-shown" | "files-listed"} name
+ * @param {unknown} [detail]
+ */
+export function announce(name, detail) {
+  document.dispatchEvent(new CustomEvent(name, { detail }));
+}
+
+/**
+ * @param {Parameters<typeof announce>[0]} name
+ * @param {(detail: any) => unknown} handle
+ */
+export function whenever(name, handle) {
+  document.addEventListener(name, (event) => handle(/** @type {CustomEvent} */ (event).detail));
+}
+
+/**
+ * Runs `work` once the page as it came is on the screen.
+ * @param {() => unknown} work
+ */
+export function afterFirstPaint(work) {
+  requestAnimationFrame(() => setTimeout(work));
+}

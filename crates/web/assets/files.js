@@ -1,25 +1,34 @@
 // The files of a change: loading each as it nears the screen, more context, folding, viewed marks and the layout.
 
-import { all, around, make, on, one, parse, prefer, preference } from "./dom.js";
-import { placeComments } from "./line-comments.js";
+import { afterFirstPaint, all, announce, around, make, on, one, parse, prefer, preference } from "./dom.js";
+import { versionOf } from "./lines.js";
 import { get, post, report } from "./requests.js";
 import { markTree } from "./tree.js";
 
-const MOST_REQUESTS = 3;
+const MAX_REQUESTS = 3;
 /** With no more files than this, all are loaded, so that the browser's search finds every line. */
-const MOST_LOADED_AHEAD = 150;
+const MAX_LOADED_AHEAD = 150;
 
 const change = /** @type {HTMLElement} */ (one("#change"));
 /** @type {Set<HTMLElement>} */
 const near = new Set();
-/** @type {Set<HTMLElement>} */
-const loading = new Set();
+/** @type {Map<HTMLElement, Promise<void>>} */
+const loading = new Map();
+/**
+ * The gaps that are being opened, or that have failed to.
+ * @type {WeakMap<HTMLElement, Promise<void>>}
+ */
+const opening = new WeakMap();
 /**
  * For each file, the requests to make again for the colours that there was no time for.
  * @type {WeakMap<HTMLElement, string[]>}
  */
 const uncoloured = new WeakMap();
 let isColouring = false;
+/** @type {(value?: unknown) => void} */
+let noteListed;
+/** Resolves once the page has every file, though perhaps not their lines. */
+export const whenListed = new Promise((resolve) => (noteListed = resolve));
 
 const watcher = new IntersectionObserver(
   (entries) => {
@@ -39,43 +48,57 @@ const lacksLines = (file) => !loading.has(file) && !file.matches(".folded") && o
 
 function loadMore() {
   const files = /** @type {HTMLElement} */ (one("#files"));
-  const ahead = files.childElementCount <= MOST_LOADED_AHEAD ? all(":scope > .file", files) : [];
+  const ahead = files.childElementCount <= MAX_LOADED_AHEAD ? all(":scope > .file", files) : [];
   const distance = (/** @type {HTMLElement} */ file) => Math.abs(file.getBoundingClientRect().top);
   const due = [...near].filter(lacksLines).sort((a, b) => distance(a) - distance(b));
   for (const file of [...due, ...ahead]) {
-    if (loading.size < MOST_REQUESTS && lacksLines(file)) load(file);
+    if (loading.size < MAX_REQUESTS && lacksLines(file)) load(file);
   }
   const plain = [...near].filter((file) => uncoloured.get(file)?.length).sort((a, b) => distance(a) - distance(b));
   if (plain[0] && !isColouring) colour(plain[0]);
 }
 
+/**
+ * Resolves once the file has its lines, or says why it hasn't.
+ * @param {HTMLElement} file
+ * @param {boolean} [unfolding] Show them however many they are.
+ */
+export async function loadLines(file, unfolding) {
+  if (loading.has(file)) await loading.get(file);
+  if (unfolding) file.dataset.unfolded = "";
+  if (one(unfolding ? ".body" : ".body:empty", file)) await load(file);
+}
+
 /** @param {HTMLElement} file */
-async function load(file) {
+function load(file) {
+  const done = fetchLines(file).finally(() => {
+    loading.delete(file);
+    loadMore();
+  });
+  loading.set(file, done);
+  return done;
+}
+
+/** @param {HTMLElement} file */
+async function fetchLines(file) {
   const body = /** @type {HTMLElement} */ (one(".body", file));
-  loading.add(file);
   try {
-    body.replaceChildren(parse(await get(addressOf(file))));
+    const lines = parse(await get(addressOf(file)));
+    one(".notes", file)?.append(...all(".thread, .composer", body));
+    body.replaceChildren(lines);
     loaded(file);
+    announce("lines-shown", file);
   } catch (error) {
     report(error, body);
     const retry = make("button", "small", "Try again");
     retry.onclick = () => load(file);
     body.firstElementChild?.append(retry);
   }
-  loading.delete(file);
-  loadMore();
 }
 
 /** @param {HTMLElement} file */
 function loaded(file) {
-  const counts = one("[data-added]", file)?.dataset;
-  if (counts) {
-    const [added, removed] = [counts.added, counts.removed].map((count) => Number(count).toLocaleString("en"));
-    const endings = "crlf" in counts ? [make("span", "muted", "CRLF")] : [];
-    one(".tally", file)?.replaceChildren(...endings, make("span", "plus", `+${added}`), make("span", "minus", `−${removed}`));
-  }
   uncoloured.set(file, one("[data-lacks-colours]", file) ? [addressOf(file)] : []);
-  placeComments();
 }
 
 /**
@@ -85,7 +108,7 @@ function loaded(file) {
 async function colour(file) {
   isColouring = true;
   const coloured = parse(await get(`${uncoloured.get(file)?.shift()}&patient=true`).catch(() => ""));
-  const key = (/** @type {HTMLElement} */ line) => `${line.dataset.old} ${line.dataset.new}`;
+  const key = (/** @type {HTMLElement} */ line) => `${line.matches(".removed")} ${line.dataset.index}`;
   const shown = new Map(all(".line", file).map((line) => [key(line), all(":scope > code", line)]));
   for (const line of all(".line", coloured)) {
     all("code", line).forEach((code, index) => shown.get(key(line))?.[index].replaceWith(code));
@@ -94,18 +117,48 @@ async function colour(file) {
   loadMore();
 }
 
-/** @param {HTMLElement} button */
-async function expand(button) {
-  const [gap, file] = /** @type {HTMLElement[]} */ ([around(button, ".gap"), around(button, ".file")]);
-  const { expansion } = button.dataset;
-  const address = `${addressOf(file)}&${gap.dataset.gap}&expansion=${expansion}`;
+/**
+ * Returns the buttons of what has taken the gap's place.
+ * @param {HTMLElement} gap
+ * @param {string} which The field of the address that says which of its lines to show.
+ */
+async function open(gap, which) {
+  const file = /** @type {HTMLElement} */ (around(gap, ".file"));
+  const address = `${addressOf(file)}&${gap.dataset.gap}&${which}`;
   const blocks = parse(await get(address));
   if (one("[data-lacks-colours]", blocks)) uncoloured.get(file)?.push(address);
-  const next = one(`[data-expansion="${expansion}"]`, blocks) ?? one("button", blocks);
+  const buttons = all("button", blocks);
   gap.replaceWith(blocks);
-  next?.focus({ preventScroll: true });
-  placeComments();
+  announce("lines-shown", file);
   loadMore();
+  return buttons;
+}
+
+/** @param {HTMLElement} button */
+async function expand(button) {
+  const { expansion } = button.dataset;
+  const buttons = await open(/** @type {HTMLElement} */ (around(button, ".gap")), `expansion=${expansion}`);
+  (buttons.find((next) => next.dataset.expansion === expansion) ?? buttons.at(0))?.focus({ preventScroll: true });
+}
+
+/**
+ * Shows an unchanged line that is in a gap, with a few around it.
+ * @param {HTMLElement} file
+ * @param {import("./lines.js").Side} side
+ * @param {number} number
+ */
+export async function reveal(file, side, number) {
+  if (versionOf(file, side).isRenumbered) return;
+  for (const gap of all(".gap", file)) {
+    const fields = new URLSearchParams(gap.dataset.gap);
+    const index = number - 1 - Number(fields.get(`${side}_start`));
+    if (index < 0 || index >= Number(fields.get("length"))) continue;
+    // If this fails, the gap is still there to click.
+    if (!opening.has(gap)) opening.set(gap, open(gap, `around=${index}`).then(() => {}, () => {}));
+    await opening.get(gap);
+    if (!gap.isConnected) await reveal(file, side, number);
+    return;
+  }
 }
 
 /**
@@ -126,7 +179,7 @@ async function setViewed(box) {
   fold(file, isViewed);
   countViewed();
   try {
-    await post(`viewed?branch=${change.dataset.branch}&key=${file.dataset.key}&viewed=${isViewed}`);
+    await post(`viewed?${change.dataset.task}&key=${file.dataset.key}&viewed=${isViewed}`);
   } catch (error) {
     box.checked = !isViewed;
     countViewed();
@@ -164,9 +217,8 @@ async function listTheRest() {
   one("#files")?.append(...files);
   one("#more")?.replaceChildren();
   adopt(files);
-  placeComments();
-  one("#filter")?.dispatchEvent(new Event("input", { bubbles: true }));
-  if (!scrollY) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  announce("files-listed");
+  if (!scrollY && !history.state) document.getElementById(location.hash.slice(1))?.scrollIntoView();
 }
 
 export function startFiles() {
@@ -175,9 +227,8 @@ export function startFiles() {
   on("click", ".fold", (button) => fold(fileOf(button), !fileOf(button).matches(".folded")));
   on("click", "[data-expansion]", (button) => expand(button).catch(report));
   on("click", "[data-unfolds]", (button) => {
-    fileOf(button).dataset.unfolded = "";
     one(".fold", fileOf(button))?.focus({ preventScroll: true });
-    load(fileOf(button));
+    loadLines(fileOf(button), true);
   });
   on("change", ".viewed input", (box) => setViewed(/** @type {HTMLInputElement} */ (box)));
   on("click", "[data-layout]", ({ dataset: { layout = "" } }) => {
@@ -188,7 +239,6 @@ export function startFiles() {
   on("pointerdown", ".line", (line) => (change.dataset.selects = line.matches(".removed") ? "old" : "new"));
   lay(preference("layout") ?? "unified");
   adopt(all(".file"));
-  if (change.dataset.more) {
-    requestAnimationFrame(() => setTimeout(() => listTheRest().catch((error) => report(error, one("#more")))));
-  }
+  if (!change.dataset.more) return noteListed();
+  afterFirstPaint(() => listTheRest().catch((error) => report(error, one("#more"))).finally(noteListed));
 }

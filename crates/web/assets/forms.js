@@ -1,9 +1,10 @@
 // Sending forms, and the dialogs and buttons around them.
 
-import { all, around, make, on, one, parse, prefer, preference } from "./dom.js";
-import { discard, hasUnsavedEdit, keepDraft } from "./drafts.js";
+import { all, announce, around, on, one, parse, prefer, preference } from "./dom.js";
+import { discard } from "./drafts.js";
 import { settled, update } from "./live.js";
 import { post, report, say } from "./requests.js";
+import { addTickedDrafts } from "./unsent.js";
 
 const busy = new WeakSet();
 
@@ -13,20 +14,18 @@ const busy = new WeakSet();
  */
 async function send(form, button) {
   if (busy.has(form)) return;
-  if (form.id === "review-form" && hasUnsavedEdit()) {
-    const words = "Your edit of a pending comment isn't saved. Save or cancel it, then send the review.";
-    return one(".form-failure", form)?.replaceChildren(make("p", "failure", words));
-  }
   // Read now, so that an update which is under way can't change what the owner pressed.
-  const address = form.getAttribute("action") ?? "";
+  const address = button?.getAttribute("formaction") ?? form.getAttribute("action") ?? "";
   const fields = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
   busy.add(form);
   form.ariaBusy = "true";
   try {
     await settled();
+    if (form.id === "review-form") await addTickedDrafts();
     const done = await post(address, fields);
-    discard(form);
-    if (done.next === "go") return go(done.with);
+    if (done.next === "go_keeping_drafts") form.closest("dialog")?.close();
+    else discard(form);
+    if (done.next === "go" || done.next === "go_keeping_drafts") return await go(done.with);
     if (done.next === "say") say(done.with);
     if (done.next === "show") show(done.with);
     await update();
@@ -60,21 +59,11 @@ function openDialog(button) {
   for (const choice of /** @type {HTMLInputElement[]} */ (all("[data-remembered]", dialog))) {
     if (choice.value === preference(choice.name)) choice.checked = true;
   }
+  for (const box of /** @type {HTMLInputElement[]} */ (all("[data-for-once]", dialog))) box.checked = false;
+  one(".form-failure", dialog)?.replaceChildren();
   dialog.showModal();
+  announce("opened", dialog);
 }
-
-/**
- * Makes a name from a title, for as long as the owner hasn't typed one.
- * @param {HTMLInputElement} title
- */
-function suggest(title) {
-  const name = /** @type {HTMLInputElement} */ (document.getElementById(title.dataset.suggests ?? ""));
-  if (name.value && name.value !== suggested) return;
-  const words = title.value.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  name.value = suggested = words.slice(0, 3).join("-").slice(0, name.maxLength);
-  keepDraft(name);
-}
-let suggested = "";
 
 /** @param {HTMLElement} button */
 async function copy(button) {
@@ -83,6 +72,12 @@ async function copy(button) {
   const copied = navigator.clipboard.writeText(text.textContent ?? "");
   button.textContent = await copied.then(() => "Copied").catch(() => "Press Ctrl-C");
   setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+/** @param {string} words */
+function search(words) {
+  history.replaceState(history.state, "", `?${new URLSearchParams({ words })}`);
+  update();
 }
 
 export function startForms() {
@@ -100,6 +95,6 @@ export function startForms() {
     summary.parentElement?.setAttribute("open", "");
     summary.parentElement?.querySelector("textarea")?.focus();
   });
-  on("input", "[data-suggests]", (title) => suggest(/** @type {HTMLInputElement} */ (title)));
+  on("input", "#search", (box) => search(/** @type {HTMLInputElement} */ (box).value));
   on("change", "[data-remembered]", (choice) => prefer(choice.getAttribute("name") ?? "", choice.getAttribute("value") ?? ""));
 }

@@ -1,10 +1,10 @@
 // The keyboard. The focus is the cursor, so a screen reader follows it. templates/keys.html lists the keys.
 
 import { all, around, one } from "./dom.js";
-import { discard } from "./drafts.js";
+import { discard, leave } from "./drafts.js";
 import { fold } from "./files.js";
 import { choose, compose } from "./line-comments.js";
-import { coveredHeight, shownFiles, topFile } from "./tree.js";
+import { coveredHeight, setFilter, showTree, shownFiles, topFile } from "./tree.js";
 
 /** @param {Element} element */
 function isOnScreen(element) {
@@ -93,7 +93,7 @@ function toggleViewed() {
   const [files, file] = [shownFiles(), currentFile()];
   const box = /** @type {HTMLInputElement | null} */ (file && one(".viewed input", file));
   box?.click();
-  if (file && box?.checked) goToFile(files.slice(files.indexOf(file) + 1).find((it) => !one(".viewed :checked", it)) ?? file);
+  if (file && box?.checked) goToFile(files.slice(files.indexOf(file) + 1).find((next) => !one(".viewed :checked", next)) ?? file);
 }
 
 function toggleFolded() {
@@ -125,14 +125,16 @@ const KEYS = {
   x: toggleFolded,
   r: () => press("r"),
   m: () => press("m"),
+  e: () => press("e"),
+  f: () => (one("#search") ? one("#search")?.focus() : one("#to-tasks")?.click()),
   s: () => one('[data-layout][aria-pressed="false"]')?.click(),
   t: () => (one(".tabs [aria-current] + a") ?? one(".tabs a"))?.click(),
   i: () => one("#to-inbox")?.click(),
   a: () => one("#to-activity")?.click(),
   "?": () => one('[data-opens="keys"]')?.click(),
   "/": () => {
-    one("#sidebar")?.setAttribute("open", "");
-    one("#filter")?.focus();
+    showTree(true);
+    one("#filter, #search")?.focus();
   },
 };
 
@@ -144,10 +146,18 @@ const KEYS = {
 function keyInField(field, event) {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
-    if (field.form) one("button:not([type=button])", field.form)?.click();
-  } else if (event.key === "Escape" && !around(field, "dialog")) {
+    if (field.form) one("[data-main]", field.form)?.click();
+  } else if (event.key === "Escape" && field.id === "filter") {
+    event.preventDefault();
+    const file = topFile();
+    const wasFiltered = field.value !== "";
+    setFilter("");
+    showTree(false);
     field.blur();
-    if (field.form && field.value === field.defaultValue) discard(field.form);
+    if (wasFiltered) goToFile(file ?? topFile());
+  } else if (event.key === "Escape" && field.form && !around(field, "dialog")) {
+    leave(field.form);
+    if (field.value === field.defaultValue) discard(field.form);
   }
 }
 

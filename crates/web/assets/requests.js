@@ -2,7 +2,7 @@
 
 import { make, one, parse } from "./dom.js";
 
-/** @typedef {{ next: "update" | "say" | "show" | "go" | "failure", with: string }} Done */
+/** @typedef {{ next: "update" | "say" | "show" | "go" | "go_keeping_drafts" | "failure", with: string }} Done */
 
 const GONE = [
   "Postern isn't answering this page.",

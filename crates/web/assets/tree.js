@@ -1,6 +1,6 @@
 // The tree of files: filtering it, and marking the files that are on the screen, viewed or commented on.
 
-import { all, on, one } from "./dom.js";
+import { all, around, on, one, whenever } from "./dom.js";
 
 /** @param {Element | null} file */
 const linkTo = (file) => file && one(`#tree a[href="#${file.id}"]`);
@@ -11,17 +11,23 @@ export const coveredHeight = () => parseFloat(getComputedStyle(document.document
 /** The files that the filter lets through. */
 export const shownFiles = () => all("#files > .file:not([hidden])");
 
-/** The first file that reaches below the bar. There may be thousands, so it is found by halving. */
-export function topFile() {
-  const [files, edge] = [shownFiles(), coveredHeight() + 8];
-  let [low, high] = [0, files.length - 1];
+/**
+ * The first of these that reaches below the bar. There may be thousands, so it is found by halving.
+ * @param {HTMLElement[]} elements
+ */
+export function firstBelowBar(elements) {
+  const edge = coveredHeight() + 8;
+  let low = 0;
+  let high = elements.length - 1;
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
-    if (files[middle].getBoundingClientRect().bottom > edge) high = middle;
+    if (elements[middle].getBoundingClientRect().bottom > edge) high = middle;
     else low = middle + 1;
   }
-  return files.at(low) ?? null;
+  return elements.at(low) ?? null;
 }
+
+export const topFile = () => firstBelowBar(shownFiles());
 
 /**
  * Gives `mark`, as a class, to the links to these files and to no others.
@@ -42,9 +48,10 @@ function markCurrent() {
   if (place.top < box.top || place.bottom > box.bottom) list.scrollTop += place.top - box.top - box.height / 2;
 }
 
-/** @param {string} words */
-function filter(words) {
-  const sought = words.trim().toLowerCase();
+const filterBox = () => /** @type {HTMLInputElement} */ (one("#filter"));
+
+function filter() {
+  const sought = filterBox().value.trim().toLowerCase();
   if (!sought && !one("#files > [hidden]")) return;
   for (const link of all("#tree a")) {
     const file = /** @type {HTMLElement} */ (document.getElementById(link.getAttribute("href")?.slice(1) ?? ""));
@@ -54,15 +61,35 @@ function filter(words) {
   one("#no-match")?.toggleAttribute("hidden", shownFiles().length > 0);
 }
 
+/** @param {string} words */
+export function setFilter(words) {
+  filterBox().value = words;
+  filter();
+}
+
+/**
+ * On a narrow screen the tree is a sheet over the files. On a wide one it is always there.
+ * @param {boolean} isShown
+ */
+export function showTree(isShown) {
+  one("#sidebar")?.classList.toggle("shown", isShown);
+  markButton();
+}
+
+function markButton() {
+  one("#to-files")?.setAttribute("aria-expanded", String(one("#sidebar.shown") !== null));
+}
+
 export function startTree() {
-  const sidebar = /** @type {HTMLDetailsElement | null} */ (one("#sidebar"));
-  if (!sidebar) return;
-  const narrow = matchMedia("(width < 900px)");
-  const fit = () => (sidebar.open = !narrow.matches);
-  narrow.addEventListener("change", fit);
-  fit();
-  on("click", "#tree a", fit);
-  on("input", "#filter", (box) => filter(/** @type {HTMLInputElement} */ (box).value));
+  if (!one("#sidebar")) return;
+  on("click", "#to-files", () => showTree(!one("#sidebar.shown")));
+  addEventListener("click", ({ target }) => {
+    if (around(target, "#tree a") || !around(target, "#sidebar, #to-files")) showTree(false);
+  });
+  on("input", "#filter", filter);
+  whenever("files-listed", filter);
+  whenever("updated", markButton);
+  markButton();
   addEventListener("scroll", () => requestAnimationFrame(markCurrent), { passive: true });
   requestAnimationFrame(markCurrent);
 }

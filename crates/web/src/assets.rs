@@ -18,6 +18,7 @@ pub const FILES: &[(&str, &str)] = &embedded!("assets":
     "controls.css",
     "lists.css",
     "task.css",
+    "agent.css",
     "diff.css",
     "icon.svg",
     "main.js",
@@ -27,10 +28,19 @@ pub const FILES: &[(&str, &str)] = &embedded!("assets":
     "forms.js",
     "keys.js",
     "line-comments.js",
+    "lines.js",
     "live.js",
+    "merging.js",
     "morph.js",
+    "new-task.js",
+    "notifications.js",
+    "place.js",
+    "record.js",
     "requests.js",
-    "tree.js"
+    "tallies.js",
+    "threads.js",
+    "tree.js",
+    "unsent.js"
 );
 
 pub async fn serve(Path(name): Path<String>) -> Response {

@@ -52,12 +52,12 @@ pub fn word(hint: OwnerHint) -> String {
         }
 
         ListTasks { nearest: Some(nearest) } => {
-            format!("did you mean {nearest}? The inbox shows them all")
+            format!("did you mean {nearest}? The Tasks page lists them all")
         }
-        ListTasks { nearest: None } => "the inbox shows them all".into(),
+        ListTasks { nearest: None } => "the Tasks page lists them all".into(),
         ChooseOtherTaskName { .. } => "choose another name".into(),
         ClearEarlierTask { task } => format!(
-            "choose another name, or run `postern prune`, after closing {task} if it wasn't merged"
+            "choose another name, or first drop {task} or clear it away, on its page"
         ),
         MoveTitleIntoBody => "put the rest in the description".into(),
         NameBase => "choose the task's base in the form".into(),
@@ -84,18 +84,16 @@ pub fn word(hint: OwnerHint) -> String {
         }
         ReadLostWork { .. } => "nothing was changed; read its changes, then merge it".into(),
         RunChecks { .. } => {
-            "nothing was changed; press \"Run checks\", or tick \"Merge although a check has not passed\"".into()
+            "have the agent mend it, press \"Run checks\" to try again, or tick \"Merge although a check has not passed\"".into()
         }
         ReopenTask { .. } => "press \"Reopen\" on the task's page first".into(),
-        WaitOrClose { .. } => "wait for the agent, or press \"Close the task\" on its page".into(),
+        WaitOrClose { .. } => "wait for the agent, or press \"Drop the task\" on its page".into(),
         PullBase { base } => format!("nothing was changed; bring {base} up to date with `git pull`"),
         AskAgentToRebase { base, .. } => {
             format!("nothing was changed; if {base} is shared, ask the agent in a comment to rebase onto it")
         }
         MergeParentFirst { parent, .. } => format!("nothing was changed; merge {parent} first"),
-        LeaveDroppedParent { task, base } => {
-            format!("to go on with only its own changes, run `postern task retarget {task} {base}`")
-        }
+        LeaveDroppedParent { .. } => "press \"Go on without it\" on the task's page".into(),
         BringStackUpToDate { task, parent } => {
             format!("nothing was run; have {parent} catch up with its base, and then {task} with {parent}")
         }
@@ -112,7 +110,7 @@ pub fn word(hint: OwnerHint) -> String {
         }
 
         PruneTask => "press \"Clear it away\" on the task's page".into(),
-        CloseWithoutDeleting => "close it instead, and delete its branch with Git".into(),
+        CloseWithoutDeleting => "press \"Only close it\", and delete its branch with Git".into(),
         DecideOnHeldWork { number } => format!("open submission {number}, and accept or reject it"),
         LookAtNewWork => "the task's page shows it".into(),
         FinishInWorktree => "`git worktree list` shows where; finish there, and try again".into(),

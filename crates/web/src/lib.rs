@@ -1,6 +1,6 @@
-//! The owner's review page: the inbox, a task's conversation and change, held work, and the log.
+//! The owner's review page: the inbox, a task's conversation, change and agent, held work, and the log.
 //!
-//! It calls the same use cases as the commands, and keeps nothing of its own but the output of running checks. Pages
+//! It calls the same use cases as the commands, and keeps nothing of its own but the checks and merges that it has started. Pages
 //! come from the templates in `templates/`. The scripts in `assets/` load files as they near the screen, send the
 //! forms, and fetch a page again when there is news.
 //!
@@ -22,12 +22,13 @@ mod news;
 mod pages;
 
 // What that is done with.
-mod checks;
 mod diff;
 mod failure;
 mod hints;
 mod html;
+mod jobs;
 mod markdown;
+mod output;
 mod site;
 mod sites;
 mod stamp;

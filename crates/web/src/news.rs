@@ -13,16 +13,21 @@ use crate::failure::Failure;
 use crate::site::{Site, blocking};
 use crate::sites::Sites;
 use crate::stamp;
+use crate::views::calls::Call;
 
 const WAIT_TIMEOUT: Duration = Duration::from_secs(25);
 /// A command often makes several changes, which this lets a page show together.
 const SETTLING_TIME: Duration = Duration::from_millis(50);
+/// How often the stamps are taken although no file has changed.
+const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Default, Serialize)]
 struct SiteNews {
     stamp: String,
     /// How many things need the owner.
     waiting: usize,
+    /// Only a repository's own news lists them.
+    calls: Vec<Call>,
 }
 
 #[derive(Clone, Default, Serialize)]
@@ -68,7 +73,7 @@ impl NewsWatcher {
             }
             // With very many branches a look takes a while, so the looks are made rarer.
             tokio::time::sleep(asked.elapsed() * 20).await;
-            if changes.changed().await.is_err() {
+            if let Ok(Err(_)) = tokio::time::timeout(LOOK_INTERVAL, changes.changed()).await {
                 break;
             }
         }
@@ -79,30 +84,30 @@ impl NewsWatcher {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         let news_of = |site: &Arc<Site>| {
             let stamp = site.stamp();
-            let known = last
-                .sites
-                .get(&site.root)
-                .filter(|news| news.stamp == stamp)
-                .map(|news| news.waiting);
-            let waiting = known.unwrap_or_else(|| count_waiting(site));
-            (site.root.clone(), SiteNews { stamp, waiting })
+            let known = last.sites.get(&site.root).filter(|news| news.stamp == stamp).cloned();
+            (site.root.clone(), known.unwrap_or_else(|| read_site(site, stamp)))
         };
         let sites: Vec<_> = self.sites.open().map(news_of).collect();
         let stamp = stamp::combined(sites.iter().map(|(_, news)| news.stamp.clone()));
         let waiting = sites.iter().map(|(_, news)| news.waiting).sum();
-        *last = News { of_all: SiteNews { stamp, waiting }, sites: sites.into_iter().collect() };
+        *last = News {
+            of_all: SiteNews { stamp, waiting, calls: Vec::new() },
+            sites: sites.into_iter().collect(),
+        };
         last.clone()
     }
 }
 
-fn count_waiting(site: &Site) -> usize {
+fn read_site(site: &Site, stamp: String) -> SiteNews {
+    let repository = site.workspace.repository().name();
     match site.workspace.inbox() {
-        Ok(inbox) => inbox.needs_you(),
+        Ok(inbox) => {
+            SiteNews { stamp, waiting: inbox.needs_you(), calls: Call::all_in(&inbox, &repository) }
+        }
         Err(error) => {
             let failure = Failure::from(error);
-            let repository = site.workspace.repository().name();
             tracing::warn!(%repository, error = %failure.headline(), "cannot count what needs the owner");
-            0
+            SiteNews { stamp, ..SiteNews::default() }
         }
     }
 }

@@ -10,11 +10,15 @@ use axum::routing::{MethodRouter, get, post};
 use postern_relay::Code;
 use serde::de::DeserializeOwned;
 
-use crate::actions::{NextStep, comments, decisions, marks, tasks};
+use crate::actions::{
+    NextStep, TaskFields, adding, comments, decisions, marks, merging, runs, tasks,
+};
 use crate::assets;
 use crate::failure::{Failure, Result};
 use crate::news::NewsWatcher;
-use crate::pages::{activity, changes, conversation, failed, file, inbox, overview};
+use crate::pages::{
+    activity, agent, changes, conversation, failed, file, inbox, methods, overview, search,
+};
 use crate::site::{Site, blocking};
 use crate::sites::Sites;
 
@@ -38,17 +42,28 @@ pub fn all(sites: &Arc<Sites>, top: &str) -> Router {
 fn of_site() -> Router<Arc<Site>> {
     Router::new()
         .route("/inbox", view(inbox::page))
+        .route("/tasks", view(search::page))
         .route("/task", view(conversation::page))
+        .route("/agent", view(agent::page))
+        .route("/actions", view(agent::actions))
+        .route("/refused-methods", view(methods::refused))
         .route("/changes", view(changes::page))
         .route("/around-changes", view(changes::surroundings))
         .route("/more-files", view(changes::more_files))
         .route("/file", view(file::lines))
+        .route("/tallies", view(file::tallies))
         .route("/content", view(file::content))
         .route("/activity", view(activity::page))
-        .route("/add", action(tasks::add))
-        .route("/check", action(tasks::check))
-        .route("/stop-checks", action(tasks::stop_checks))
-        .route("/merge", action(tasks::merge))
+        .route("/add", action(adding::add))
+        .route("/invite", action(adding::invite_again))
+        .route("/start", action(runs::start))
+        .route("/stop", action(runs::stop))
+        .route("/check", action(merging::check))
+        .route("/stop-checks", action(merging::stop_checks))
+        .route("/merge", action(merging::merge))
+        .route("/edit", action(tasks::edit))
+        .route("/leave-parent", action(tasks::leave_parent))
+        .route("/drop", action(tasks::drop_task))
         .route("/close", action(tasks::close))
         .route("/reopen", action(tasks::reopen))
         .route("/prune", action(tasks::prune))
@@ -115,7 +130,12 @@ fn action<Fields: DeserializeOwned + 'static>(
                 let hint = "nothing was saved; shorten it";
                 return Err(Code::TooLarge.problem("that is too long to send", hint).into());
             };
-            act(site, parse(&format!("{}&{form}", query.unwrap_or_default()))?)
+            let fields = format!("{}&{form}", query.unwrap_or_default());
+            // The page may have been open since before its task was cleared away and the name was used again.
+            if let Ok(TaskFields { branch, serial }) = parse(&fields) {
+                site.workspace.require_current_task(&branch, serial)?;
+            }
+            act(site, parse(&fields)?)
         });
         match outcome.await {
             Ok(next_step) => Json(next_step),

@@ -6,14 +6,14 @@ use postern_app::Workspace;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span, info_span, warn};
 
-use crate::checks::Runs;
 use crate::failure::{Failure, Result};
+use crate::jobs::Jobs;
 use crate::stamp;
 use crate::templates::{Layout, Templates};
 
 pub struct Site {
     pub workspace: Workspace,
-    pub runs: Runs,
+    pub jobs: Jobs,
     pub stopping: CancellationToken,
     pub templates: Templates,
     /// The path that its pages are under.
@@ -25,12 +25,13 @@ impl Site {
     pub fn layout(&self) -> Layout {
         Layout {
             stamp: self.stamp(),
+            task: None,
             broken_settings: self.workspace.settings().err().map(Failure::from),
         }
     }
 
     pub fn stamp(&self) -> String {
-        stamp::of(self.workspace.repository(), &self.runs)
+        stamp::of(&self.workspace, &self.jobs)
     }
 
     /// Runs `work` on a thread that may block. It runs to its end even if the browser goes away.

@@ -6,8 +6,8 @@ use postern_app::Workspace;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::checks::Runs;
 use crate::failure::Result;
+use crate::jobs::Jobs;
 use crate::site::Site;
 use crate::stamp;
 use crate::templates::Templates;
@@ -43,10 +43,10 @@ impl Sites {
             let root = if has_overview { format!("{top}/in/{name}") } else { top.to_owned() };
             let site = match opened {
                 Ok(workspace) => Ok(Arc::new(Site {
-                    workspace,
-                    runs: Runs::new(changes.clone()),
+                    jobs: Jobs::new(changes.clone()),
                     stopping: stopping.clone(),
-                    templates: templates.for_repository(&root, &name),
+                    templates: templates.for_repository(&root, &name, &workspace),
+                    workspace,
                     root,
                 })),
                 Err(error) => Err(error.into()),

@@ -2,18 +2,24 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use postern_app::Workspace;
 use postern_relay::{Repository, Watched, now};
 
-use crate::checks::Runs;
+use crate::jobs::Jobs;
 
 /// Returns a value that changes whenever a page might. Take it before reading what the page shows.
-pub fn of(repository: &Repository, runs: &Runs) -> String {
+pub fn of(workspace: &Workspace, jobs: &Jobs) -> String {
+    let repository = workspace.repository();
     let mut hasher = DefaultHasher::new();
     for file in watched_files(repository) {
         file.fingerprint().hash(&mut hasher);
     }
     repository.branches().ok().map(|branches| branches.tips).hash(&mut hasher);
-    runs.changes().hash(&mut hasher);
+    jobs.changes().hash(&mut hasher);
+    // A share or a run that is killed changes no file.
+    for share in workspace.running_shares().unwrap_or_default() {
+        (share.git_url, share.connected, share.read, share.review).hash(&mut hasher);
+    }
     // Ages move on, and a check that was killed leaves no other trace.
     (now().as_second() / 60).hash(&mut hasher);
     format!("{:x}", hasher.finish())

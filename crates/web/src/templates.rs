@@ -7,18 +7,22 @@ use bytesize::ByteSize;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, escape_formatter};
-use postern_text::{age, count, escape_lines, local_time, quote};
+use postern_app::Workspace;
+use postern_text::{abbreviated, age, count, escape_lines, local_time, quote, time_of_day};
 use serde::Serialize;
 
 use crate::assets::embedded;
 use crate::failure::{Failure, Result};
-use crate::{assets, html, markdown};
+use crate::{assets, html, markdown, output};
 
 const SOURCES: &[(&str, &str)] = &embedded!("templates":
+    "actions.html",
     "activity.html",
+    "agent.html",
     "blocks.html",
     "body.html",
     "changes.html",
+    "checks.html",
     "conversation.html",
     "decision.html",
     "failed.html",
@@ -32,10 +36,14 @@ const SOURCES: &[(&str, &str)] = &embedded!("templates":
     "layout.html",
     "merge.html",
     "more-files.html",
+    "new-task.html",
     "overview.html",
     "parts.html",
+    "record.html",
     "rows.html",
     "scope.html",
+    "standing.html",
+    "tasks.html",
     "thread.html"
 );
 
@@ -50,6 +58,8 @@ pub trait Template: Serialize {
 pub struct Layout {
     /// See [`crate::stamp`].
     pub stamp: String,
+    /// The serial of the task that the page is about. Drafts are kept under it.
+    pub task: Option<i64>,
     pub broken_settings: Option<Failure>,
 }
 
@@ -72,10 +82,12 @@ impl Templates {
         environment.add_global("top", top);
         environment.add_global("root", top);
         environment.add_global("repository", "All repositories");
+        environment.add_global("repository_id", "");
         environment.add_global("has_activity", false);
         let asset_names = assets::FILES.iter().map(|(name, _)| *name);
         environment.add_global("assets", Value::from_iter(asset_names));
         add_filters(&mut environment);
+        set_command_start(&mut environment, "postern".to_owned());
         for (name, source) in SOURCES {
             environment.add_template(name, source)?;
         }
@@ -83,11 +95,13 @@ impl Templates {
     }
 
     /// Returns the same templates for the pages of one repository, which are under `root`.
-    pub fn for_repository(&self, root: &str, name: &str) -> Self {
+    pub fn for_repository(&self, root: &str, name: &str, workspace: &Workspace) -> Self {
         let mut environment = self.0.clone();
         environment.add_global("root", root);
         environment.add_global("repository", name);
+        environment.add_global("repository_id", workspace.repository().name_in_user_folders());
         environment.add_global("has_activity", true);
+        set_command_start(&mut environment, workspace.command_start());
         Self(environment)
     }
 
@@ -100,17 +114,32 @@ fn add_filters(environment: &mut Environment) {
     let safe = Value::from_safe_string;
     environment.add_filter("text", move |text: &str| safe(html::text(text)));
     environment.add_filter("markdown", move |text: &str| safe(markdown::render(text)));
-    environment.add_filter("sentence", move |text: &str| safe(html::message(&sentence(text))));
+    environment.add_filter("output", move |text: &str| safe(output::render(text)));
     environment.add_filter("quoted", quote);
     environment.add_filter("short", |id: &str| format!("{id:.7}"));
     environment.add_filter("number", with_commas);
     environment.add_filter("counted", |amount: usize, noun: &str| {
         count(amount, noun).replacen(&amount.to_string(), &with_commas(amount), 1)
     });
+    environment.add_filter("abbreviated", abbreviated);
     environment.add_filter("size", |bytes: u64| ByteSize(bytes).to_string());
+    environment.add_filter("clock", |time: &str| time.parse().map(time_of_day).unwrap_or_default());
     environment.add_filter("age", |time: &str| time.parse().map(age).unwrap_or_default());
     environment
         .add_filter("local_time", |time: &str| time.parse().map(local_time).unwrap_or_default());
+}
+
+/// Makes the commands that templates and messages name begin with `start`, so that they work from wherever the owner is.
+fn set_command_start(environment: &mut Environment, start: String) {
+    environment.add_global("postern", &start);
+    environment.add_filter("sentence", move |text: &str| {
+        let with_start = |part: &str| match part.strip_prefix("postern ") {
+            Some(rest) if !rest.contains("--all") => format!("{start} {rest}"),
+            _ => part.to_owned(),
+        };
+        let parts: Vec<String> = text.split('`').map(with_start).collect();
+        Value::from_safe_string(html::message(&sentence(&parts.join("`"))))
+    });
 }
 
 /// Ends a message with a full stop, unless it has several lines: there, one could be taken for part of a command.

@@ -63,6 +63,9 @@ fn read(workspace: &Workspace, json: bool) -> Result<StatusView> {
     if let Some(error) = &status.inbox.tasks_error {
         workspace.reporter().warn(error.clone());
     }
+    for broken in &status.inbox.broken_tasks {
+        workspace.reporter().warn(broken.error.clone().prefixed(&broken.branch));
+    }
     Ok(status)
 }
 

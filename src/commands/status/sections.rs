@@ -32,6 +32,12 @@ pub fn sections(workspace: &Workspace, status: &StatusView) -> Result<Vec<String
             in_progress.push(indented(&text));
         }
     }
+    for broken in &inbox.broken_tasks {
+        needing_you.push(indented(&format!(
+            "{} can't be read: see the warning",
+            escape(broken.branch.as_str())
+        )));
+    }
     let disturbed = inbox.disturbed.iter().map(|landing| indented(&landing.to_string())).collect();
     let current_branch = match workspace.repository().current_branch()? {
         Some(branch) => escape(branch.as_str()),
@@ -118,6 +124,17 @@ fn with_next_steps(task: &TaskView) -> String {
     let mut steps = Vec::new();
     if task.unread > 0 || task.needs == Some(Need::FailedCheck) {
         steps.push(format!("`postern task show {name}`"));
+    } else if task.needs == Some(Need::Question) {
+        steps.push(format!("its agent has had no answer: `postern comment {name} TEXT`"));
+    }
+    if task.needs == Some(Need::RevokedToken) {
+        steps.push(format!(
+            "its token is revoked: `postern run {name}` or `postern connect {name}` makes another"
+        ));
+    }
+    if task.pending_comments > 0 {
+        let pending = count(task.pending_comments, "pending comment");
+        steps.push(format!("send or delete your {pending} in `postern review`"));
     }
     if task.needs == Some(Need::Review) && task.merged_on.is_none() {
         steps.push(format!("`postern diff {name}`, then comment or merge"));

@@ -81,10 +81,12 @@ impl Workspace {
         }
         loop {
             let run = tasks.run_of(serial)?.ok_or_else(|| never_run(&task))?;
-            for action in tasks.run_actions(serial, shown_up_to)? {
+            let newest = run.last_action.map_or(0, |action| action.number);
+            let count = newest.saturating_sub(shown_up_to) as usize;
+            for action in tasks.run_actions(serial, shown_up_to + 1..=newest, count)? {
                 show(&action)?;
-                shown_up_to = action.number;
             }
+            shown_up_to = newest;
             if !run.is_live {
                 return Ok(());
             }

@@ -12,6 +12,7 @@
 // What the owner does with runs.
 mod all;
 mod control;
+mod record;
 mod shell;
 mod start;
 
@@ -33,4 +34,4 @@ pub use all::{TakenUp, take_up_all};
 pub use control::Stopped;
 pub use halt::RunEnd;
 pub use shell::ShellRequest;
-pub use start::{ClaimedRun, RunChoice, RunRequest};
+pub use start::{AgentOffer, ClaimedRun, RunChoice, RunRequest};

@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::thread;
+use std::time::Duration;
 
 use postern_relay::Branch;
 use postern_sandbox::Bubblewrap;
@@ -22,6 +24,7 @@ use crate::workspace::Workspace;
 
 /// The agent's requests are few, and mostly wait.
 const RUNTIME_THREADS: usize = 2;
+const START_INTERVAL: Duration = Duration::from_millis(10);
 
 /// What the owner has typed. Whatever they have left out is as it was last time.
 #[derive(Default)]
@@ -39,6 +42,15 @@ pub struct RunRequest {
 pub struct RunChoice {
     plan: RunPlan,
     agent: ChosenAgent,
+}
+
+/// An agent that the owner has, and could choose.
+pub struct AgentOffer {
+    pub name: String,
+    /// Which model it would reach and how, or else what it lacks.
+    pub readiness: Result<String>,
+    /// The settings name it.
+    pub is_usual: bool,
 }
 
 /// A run that this process may carry out.
@@ -98,6 +110,53 @@ fn venue<'a>(way_in: Option<&SavedWayIn>, workspace: &'a Workspace) -> Venue<'a>
 }
 
 impl Workspace {
+    /// Lists the agents that are installed or in the settings. The one to suggest comes first.
+    pub fn agent_offers(&self) -> Result<Vec<AgentOffer>> {
+        let settings = self.settings()?;
+        let usual =
+            settings.run.agent.as_ref().and_then(|name| AgentKind::named(name, &settings).ok());
+        let mut offers = Vec::new();
+        for (name, kind) in AgentKind::all(&settings)? {
+            let is_usual = usual.as_ref().is_some_and(|usual| usual.name == name);
+            if is_usual || kind.is_installed() || settings.agents.contains_key(&name) {
+                let ready = ChosenAgent::ready(kind, None, venue(None, self));
+                offers.push(AgentOffer {
+                    name,
+                    readiness: ready.map(|agent| agent.describe()),
+                    is_usual,
+                });
+            }
+        }
+        offers.sort_by_key(|offer| (!offer.is_usual, offer.readiness.is_err()));
+        Ok(offers)
+    }
+
+    /// Leaves the run to a process in the background, and returns as soon as that has taken it up. It stores any later failure.
+    pub fn start_run(&self, branch: &Branch, choice: RunChoice) -> Result<()> {
+        let claimed = self.claim_run(branch, choice)?;
+        let serial = claimed.ledger.task_serial();
+        let starting = claimed.detach()?;
+        let waiting = thread::spawn(move || starting.wait());
+        let tasks = self.tasks_for_records()?;
+        while !waiting.is_finished() {
+            let run = tasks.run_of(serial)?;
+            if run.is_some_and(|run| run.is_live && run.status.state == RunState::Working) {
+                return Ok(());
+            }
+            thread::sleep(START_INTERVAL);
+        }
+        let started = waiting
+            .join()
+            .map_err(|_| Error::failed("cannot tell whether the run has started"))??;
+        let has_stored_why = tasks.run_of(serial)?.is_some_and(|run| run.status.problem.is_some());
+        if matches!(started.exit_code, Some(1..)) && !has_stored_why {
+            return Err(
+                Error::failed(started.stderr.trim()).hint("see to that, and start it again")
+            );
+        }
+        Ok(())
+    }
+
     /// Fails with the cure if the agent, its key or a sandbox is missing. It changes nothing. `branch` is `None` for a task
     /// that has yet to be made.
     pub fn choose_run(&self, branch: Option<&Branch>, request: RunRequest) -> Result<RunChoice> {

@@ -9,7 +9,7 @@ use super::disturbance::DisturbanceView;
 use super::paused::PausedView;
 use super::share::ShareView;
 use super::submission::SubmissionView;
-use super::task::TaskView;
+use super::task::{BrokenTask, TaskView};
 use crate::error::Error;
 
 #[derive(Serialize)]
@@ -22,6 +22,8 @@ pub struct Inbox {
     pub disturbed: Vec<DisturbanceView>,
     pub paused: PausedView,
     pub tasks: Vec<TaskView>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broken_tasks: Vec<BrokenTask>,
     /// Why there are no tasks, if they can't be read. The rest is still right.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_message")]
     pub tasks_error: Option<Error>,
@@ -60,7 +62,7 @@ impl Inbox {
     pub fn needs_you(&self) -> usize {
         let tasks = self.active_tasks().filter(|task| task.needs.is_some()).count();
         let paused = usize::from(!self.paused.is_empty());
-        let unreadable = usize::from(self.tasks_error.is_some());
+        let unreadable = usize::from(self.tasks_error.is_some()) + self.broken_tasks.len();
         tasks + self.held_without_task().len() + self.disturbed.len() + paused + unreadable
     }
 

@@ -13,12 +13,16 @@ pub enum Need {
     DroppedParent,
     /// The task's run has stopped for the owner, or was cut off before there was anything to review.
     StuckRun,
-    /// An agent has written something that the owner hasn't read, without asking for review.
+    /// No agent can go on with it, since its token has been revoked.
+    RevokedToken,
+    /// An agent has written something without asking for review, and the owner has yet to answer or resolve it.
     Question,
     /// An agent asks for review.
     Review,
     /// The task's newest work has failed a check.
     FailedCheck,
+    /// The owner has written comments on the page, and not sent them.
+    UnsentReview,
 }
 
 impl Need {
@@ -30,36 +34,41 @@ impl Need {
         if task.is_pruned() {
             return None;
         }
-        if !task.is_over() && task.is_parent_dropped() {
+        if task.is_over() {
+            // Merging or closing the task has answered every request for review.
+            return task.has_unread_question.then_some(Self::Question);
+        }
+        if task.is_parent_dropped() {
             return Some(Self::DroppedParent);
         }
-        if !task.is_over()
-            && let Some(run) = &task.run
-        {
+        let unsent_review = (task.pending_comments > 0).then_some(Self::UnsentReview);
+        if let Some(run) = &task.run {
             let is_cut_off = run.was_interrupted() && task.state() == TaskState::Open;
             if is_cut_off || (run.status.problem.is_some() && !run.is_stopped) {
                 return Some(Self::StuckRun);
             }
             // Whatever it has said or sent so far is about to be outdated.
             if run.status.state == RunState::Working {
-                return None;
+                return unsent_review;
             }
         }
         // The comment that comes with a request for review is part of that request.
         if task.state() == TaskState::Ready {
             return Some(Self::Review);
         }
-        // Merging or closing the task has answered every such request.
-        if task.has_unread_question || (task.unread > 0 && !task.is_over()) {
+        if task.is_cut_off {
+            return Some(Self::RevokedToken);
+        }
+        if task.has_open_question || task.unread > 0 {
             return Some(Self::Question);
         }
         let has_failed = task
             .checks
             .iter()
-            .any(|result| result.state == CheckState::Failed || result.failed_on_older_base);
-        if task.state() == TaskState::Open && has_failed {
+            .any(|result| result.state == CheckState::Failed || result.failed_on_older_base());
+        if has_failed {
             return Some(Self::FailedCheck);
         }
-        None
+        unsent_review
     }
 }

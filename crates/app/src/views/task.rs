@@ -3,13 +3,14 @@
 use jiff::Timestamp;
 use postern_git::DiffSize;
 use postern_relay::{Branch, Id, Submission};
-use postern_sandbox::Lack;
-use postern_tasks::{CheckResult, CheckState, KeptBecause, Task, TaskState, Tasks};
+use postern_tasks::{CheckState, KeptBecause, Task, TaskState};
 use serde::{Serialize, Serializer};
 
+use super::check::CheckView;
 use super::need::Need;
 use super::run::RunView;
 use super::share::ShareView;
+use crate::error::Error;
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,6 +60,29 @@ pub struct TaskView {
     /// It is only a branch that agents may write, and nobody has done anything on it.
     #[serde(skip)]
     pub is_idle: bool,
+    /// The number that tells it from other tasks of the same name, once anything is stored of it.
+    #[serde(skip)]
+    pub serial: Option<i64>,
+    /// A later task has its name.
+    #[serde(skip)]
+    pub is_former: bool,
+    /// How many comments the owner has written on the page and not sent.
+    #[serde(skip)]
+    pub pending_comments: usize,
+    /// The owner has commented since its newest held submission came.
+    #[serde(skip)]
+    pub is_asked_to_change: bool,
+    /// Its agent's token has been revoked, and it has no other.
+    #[serde(skip)]
+    pub is_cut_off: bool,
+}
+
+/// A task of which no more than this can be read.
+#[derive(Serialize)]
+pub struct BrokenTask {
+    pub branch: Branch,
+    #[serde(serialize_with = "as_text")]
+    pub error: Error,
 }
 
 /// How far a task's branch has got towards its base.
@@ -77,25 +101,6 @@ pub enum TaskProgress {
     BranchDeleted,
     Pruned,
     NoBase,
-}
-
-#[derive(Clone, Serialize)]
-pub struct CheckView {
-    pub name: String,
-    pub state: CheckState,
-    /// The end of what it printed, in a task's details.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub output: Option<String>,
-    /// What its sandbox lacked that could be why it failed, in a task's details.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub lacks: Vec<Lack>,
-    #[serde(skip)]
-    pub is_sandboxed: bool,
-    #[serde(skip)]
-    pub command: String,
-    /// It has no result now, but the same work failed it before the base moved.
-    #[serde(skip)]
-    pub failed_on_older_base: bool,
 }
 
 impl TaskView {
@@ -128,7 +133,12 @@ impl TaskView {
             progress: TaskProgress::of(task),
             has_lost_work: task.has_lost_work(),
             kept_because: task.kept,
-            is_idle: !task.has_news(),
+            is_idle: !task.has_news() && task.pending_comments == 0,
+            serial: task.serial(),
+            is_former: task.is_former(),
+            pending_comments: task.pending_comments,
+            is_asked_to_change: task.is_asked_to_change,
+            is_cut_off: task.is_cut_off,
         };
         if view.pruned {
             view.after = None;
@@ -181,34 +191,10 @@ impl TaskProgress {
     }
 }
 
-impl CheckView {
-    /// Returns the task's checks, each with the end of what it printed.
-    pub(crate) fn with_output(tasks: &Tasks, task: &Task) -> crate::error::Result<Vec<Self>> {
-        let mut checks = Vec::new();
-        for result in &task.checks {
-            let mut check = Self::of(result);
-            if let Some(report) = tasks.report_of(result)? {
-                check.output = Some(report.log);
-                check.lacks = report.lacks;
-            }
-            checks.push(check);
-        }
-        Ok(checks)
-    }
-
-    fn of(result: &CheckResult) -> Self {
-        Self {
-            name: result.check.name.clone(),
-            state: result.state,
-            output: None,
-            lacks: Vec::new(),
-            is_sandboxed: result.check.is_sandboxed,
-            command: result.check.run.trim().to_owned(),
-            failed_on_older_base: result.failed_on_older_base,
-        }
-    }
-}
-
 fn as_numbers<S: Serializer>(held: &[Submission], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(held.iter().map(|submission| submission.number))
+}
+
+fn as_text<S: Serializer>(error: &Error, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(error)
 }

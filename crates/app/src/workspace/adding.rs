@@ -6,9 +6,11 @@ use postern_relay::Branch;
 use postern_tasks::{Issue, MAX_BODY_SIZE, NewTask};
 
 use super::Workspace;
+use crate::connecting::task_gate::find_workable_task;
 use crate::error::Result;
 use crate::forge::{self, OnProgress};
 use crate::invitation::{ExpectedShare, Invitation, lfs_use};
+use crate::settings::Settings;
 
 impl Workspace {
     /// Returns the branches that a new task can be based on, the default one first.
@@ -19,7 +21,7 @@ impl Workspace {
     /// Makes the task's branch and token. It fails at a likely secret: see [`Self::asking_about_secrets`].
     pub fn add_task(&self, new: NewTask) -> Result<Invitation> {
         let settings = self.settings_or_defaults();
-        let expected = ExpectedShare::find(&self.repository, &settings)?;
+        let expected = self.expected_share(&settings)?;
         let tasks = self.tasks_under(&settings)?;
         let start = tasks.start_of(&new);
         // Looking for LFS reads every folder of the base, so it is done while the task is being synced to disk.
@@ -32,14 +34,32 @@ impl Workspace {
         Invitation::new(&self.repository, &settings, &expected, &task, token, lfs)
     }
 
+    /// Makes another token for a task, as when its first is lost or revoked.
+    pub fn invite_again(&self, branch: &Branch) -> Result<Invitation> {
+        let settings = self.settings_or_defaults();
+        let expected = self.expected_share(&settings)?;
+        let task = find_workable_task(self, &settings, branch)?;
+        let tokens = self.repository.tokens();
+        let token =
+            tokens.add(&tokens.free_name(task.name())?, Some(vec![branch.clone().into()]), None)?;
+        let lfs = lfs_use(&self.repository, task.tip);
+        let invitation =
+            Invitation::new(&self.repository, &settings, &expected, &task, token, lfs)?;
+        Ok(Invitation { exposure: format!("The new token writes only {branch}."), ..invitation })
+    }
+
+    pub(super) fn expected_share(&self, settings: &Settings) -> Result<ExpectedShare> {
+        ExpectedShare::find(&self.repository, settings, self.is_one_of_saved)
+    }
+
     /// Returns the title of one of origin's issues, and its text cut to what a task may hold.
     pub async fn fetch_issue(
         &self,
         number: u64,
-        on_progress: OnProgress,
+        on_progress: Option<OnProgress>,
     ) -> Result<(String, Issue)> {
-        let origin = forge::of_origin(&self.repository, "--issue")?;
-        let tracker = origin.site.connect(Some(on_progress)).await?;
+        let origin = forge::of_origin(&self.repository, "a task from an issue")?;
+        let tracker = origin.site.connect(on_progress).await?;
         let found = tracker.issue(&origin.name, number).await.map_err(|cause| {
             forge::failure(
                 &tracker,

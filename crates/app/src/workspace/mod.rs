@@ -25,6 +25,7 @@ pub use looking::{DiffOptions, SubmissionDiff, TaskDiff};
 pub use merging::{ConflictOutcome, MergeDoubt, MergeDraft, MergeOutcome};
 use postern_relay::{Owner, Repository};
 use postern_tasks::Tasks;
+use postern_text::quote;
 pub use pruning::{PrunePlan, PrunedTask, StayingTask, WhyStaying};
 pub use reporting::labels;
 pub use reviewing::TaskReader;
@@ -40,6 +41,8 @@ use crate::settings::saved::SavedRepository;
 pub struct Workspace {
     repository: Arc<Repository>,
     reporter: Reporter,
+    /// It was opened from the saved list, so the owner is not in its folder, and shares it with the others.
+    is_one_of_saved: bool,
     /// What the owner was last told is wrong with the settings, so that a server doesn't repeat it at each request.
     reported_settings_problem: Arc<Mutex<Option<String>>>,
 }
@@ -61,7 +64,8 @@ impl Workspace {
 
     /// Opens one of the saved repositories. Its news carries its name.
     pub fn open_saved(saved: &SavedRepository, reporter: &Reporter) -> Result<Self> {
-        Ok(Self::recovered(saved.open()?, IfBusy::GoOn, reporter.about(&saved.name)))
+        let workspace = Self::recovered(saved.open()?, IfBusy::GoOn, reporter.about(&saved.name));
+        Ok(Self { is_one_of_saved: true, ..workspace })
     }
 
     /// If recovery fails, the owner must still be able to look around and revoke tokens. Nothing lands until it succeeds.
@@ -80,12 +84,21 @@ impl Workspace {
         Self {
             repository: Arc::new(repository),
             reporter,
+            is_one_of_saved: false,
             reported_settings_problem: Arc::default(),
         }
     }
 
     pub fn repository(&self) -> &Arc<Repository> {
         &self.repository
+    }
+
+    /// Returns how a command about this repository starts, wherever the owner is.
+    pub fn command_start(&self) -> String {
+        if !self.is_one_of_saved {
+            return "postern".to_owned();
+        }
+        format!("postern --repo {}", quote(&self.repository.root().to_string_lossy()))
     }
 
     pub fn reporter(&self) -> &Reporter {

@@ -1,13 +1,13 @@
 //! The morning view: what needs the owner, how each task stands, and what is shared.
 
-use postern_relay::{Disturbed, Paused, Running, Submission};
+use postern_relay::{Branches, Disturbed, Paused, Running, State, Submission};
+use postern_tasks::SubmissionsTask;
 
 use super::Workspace;
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::views::{
     BranchView, DisturbanceView, Inbox, MeasuredBranches, PausedView, ShareView, StatusView,
-    TaskView,
 };
 
 impl Workspace {
@@ -46,6 +46,20 @@ impl Workspace {
         Ok(self.owner().newest_submissions(count)?)
     }
 
+    /// Whether the submission has landed on a branch that is still there, and that is still the same task's.
+    pub fn can_be_undone(&self, submission: &Submission, branches: &Branches) -> bool {
+        let has_branch =
+            submission.target.branch().is_some_and(|branch| branches.tips.contains_key(branch));
+        if submission.state != State::Landed || !has_branch {
+            return false;
+        }
+        // A submission can be undone whatever has become of the database.
+        let task = self
+            .tasks_for_records()
+            .and_then(|tasks| Ok(tasks.task_of_submission(submission.number)?));
+        !matches!(task, Ok(Some(SubmissionsTask { is_cleared_away: true, .. })))
+    }
+
     fn assemble_inbox(
         &self,
         shares: &[Running],
@@ -59,6 +73,7 @@ impl Workspace {
             disturbed: disturbed.iter().map(DisturbanceView::of).collect(),
             paused: PausedView::of(&self.paused_in(shares, &settings)?),
             tasks: Vec::new(),
+            broken_tasks: Vec::new(),
             tasks_error: None,
         };
         // A look at a repository that Postern has never been used in leaves nothing behind.
@@ -66,15 +81,14 @@ impl Workspace {
             return Ok(inbox);
         }
         // What is held must show whatever has become of the tasks.
-        match self.task_views(&settings) {
-            Ok(tasks) => inbox.tasks = tasks,
+        match self.readable_tasks(&settings) {
+            Ok(listed) => {
+                inbox.tasks = listed.tasks;
+                inbox.broken_tasks = listed.broken;
+            }
             Err(error) => inbox.tasks_error = Some(error),
         }
         Ok(inbox)
-    }
-
-    pub(super) fn task_views(&self, settings: &Settings) -> Result<Vec<TaskView>> {
-        Ok(self.tasks_under(settings)?.list()?.iter().map(TaskView::of).collect())
     }
 
     fn paused_in(&self, running: &[Running], settings: &Settings) -> Result<Paused> {

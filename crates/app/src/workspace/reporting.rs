@@ -54,7 +54,7 @@ impl Workspace {
     fn tasks_for_report(&self) -> Result<Vec<postern_report::Task>> {
         let tasks = self.tasks()?;
         let listed = tasks.list()?;
-        let gone = tasks.list_gone(&listed)?;
+        let gone = tasks.list_gone(listed.iter().map(|task| &task.branch))?;
         let mut tallies = tasks.tallies()?;
         let mut tally_of = |task: &Task| {
             task.serial().and_then(|serial| tallies.remove(&serial)).unwrap_or_default()
@@ -136,6 +136,8 @@ fn need_for_report(need: Need) -> TaskNeed {
         Need::HeldWork => TaskNeed::HeldWork,
         Need::DroppedParent => TaskNeed::DroppedParent,
         Need::StuckRun => TaskNeed::StuckRun,
+        Need::RevokedToken => TaskNeed::RevokedToken,
+        Need::UnsentReview => TaskNeed::UnsentReview,
         Need::Question => TaskNeed::Question,
         Need::Review => TaskNeed::Review,
         Need::FailedCheck => TaskNeed::FailedCheck,
@@ -152,7 +154,7 @@ fn checks_with_results(task: &Task, tally: &Tally) -> Vec<TaskCheck> {
     let mut checks = Vec::new();
     for result in &task.checks {
         let passed = result.state == CheckState::Passed;
-        if passed || result.state == CheckState::Failed || result.failed_on_older_base {
+        if passed || result.state == CheckState::Failed || result.failed_on_older_base() {
             checks.push(TaskCheck { name: result.check.name.clone(), passed });
         }
     }

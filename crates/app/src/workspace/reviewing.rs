@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use bstr::BString;
 use postern_relay::{Branch, Cause, Extent, Finding, Id, Submission, SubmissionContext};
-use postern_tasks::{ChangeSpan, DiffSides, Review, Task, Tasks};
+use postern_tasks::{ChangeSpan, DiffSides, MergeMethod, Review, Task, Tasks};
 
 use super::Workspace;
 use crate::error::Result;
@@ -19,9 +19,13 @@ pub struct TaskReader<'a> {
 }
 
 impl Workspace {
-    pub fn read_task(&self, branch: &Branch) -> Result<TaskReader<'_>> {
+    /// With no serial, it reads the task that is on the branch now. Either way, the task's view has a serial.
+    pub fn read_task(&self, branch: &Branch, serial: Option<i64>) -> Result<TaskReader<'_>> {
         let tasks = self.tasks()?;
-        let task = tasks.on(branch)?;
+        let task = match serial {
+            Some(serial) => tasks.with_serial(branch, serial)?,
+            None => tasks.with_serial_on(branch)?,
+        };
         Ok(TaskReader { view: TaskView::of(&task), workspace: self, tasks, task })
     }
 
@@ -31,8 +35,18 @@ impl Workspace {
         number: Option<u64>,
     ) -> Result<(Submission, Option<TaskReader<'_>>)> {
         let submission = self.owner().submission(number)?;
-        let task = submission.target.branch().and_then(|branch| self.read_task(branch).ok());
+        let task = self.read_task_of(&submission).unwrap_or_default();
         Ok((submission, task))
+    }
+
+    fn read_task_of(&self, submission: &Submission) -> Result<Option<TaskReader<'_>>> {
+        let Some(branch) = submission.target.branch() else {
+            return Ok(None);
+        };
+        let Some(task) = self.tasks_for_records()?.task_of_submission(submission.number)? else {
+            return Ok(None);
+        };
+        self.read_task(branch, Some(task.serial)).map(Some)
     }
 
     pub fn work_of_submission(
@@ -82,13 +96,25 @@ impl TaskReader<'_> {
         Ok(self.tasks.viewed(&self.task)?)
     }
 
-    /// Whether the token that was made with the task has been revoked.
-    pub fn is_agent_cut_off(&self) -> Result<bool> {
-        // Only that token has the task's name.
-        if self.view.agent.as_ref() != Some(&self.view.name) {
-            return Ok(false);
-        }
-        Ok(self.workspace.list_tokens()?.iter().all(|token| token.name != self.view.name))
+    /// Returns the part of its description that the owner can edit.
+    pub fn own_description(&self) -> &str {
+        self.task.own_body()
+    }
+
+    /// Returns the branch of the task that it waits for, unless that has been dropped.
+    pub fn parent_branch(&self) -> Option<&Branch> {
+        let parent = self.task.awaited_parent()?;
+        if self.view.is_parent_dropped { None } else { Some(&parent.branch) }
+    }
+
+    /// Returns how often it has been merged. New work reopens a task, and so does an undo.
+    pub fn count_merges(&self) -> Result<usize> {
+        Ok(self.tasks.count_merges(&self.task)?)
+    }
+
+    /// Returns the methods by which a merge would be refused, each with the reason.
+    pub fn refused_methods(&self) -> Result<Vec<(MergeMethod, String)>> {
+        Ok(self.tasks.refused_methods(&self.task)?)
     }
 
     /// `None` if there is nothing to merge, or the task is closed or waits for another.

@@ -5,7 +5,7 @@ use postern_relay::Pattern;
 
 use super::Workspace;
 use crate::error::{Error, Result};
-use crate::invitation::{ExpectedShare, useless_patterns};
+use crate::invitation::useless_patterns;
 use crate::views::TokenView;
 
 pub struct NewToken {
@@ -42,7 +42,7 @@ impl Workspace {
         if patterns.is_empty() {
             return Ok(Vec::new());
         }
-        let expected = ExpectedShare::find(&self.repository, &self.settings_or_defaults())?;
+        let expected = self.expected_share(&self.settings_or_defaults())?;
         Ok(useless_patterns(&expected.share, &self.repository.branches()?, token_name, patterns))
     }
 }

@@ -91,6 +91,13 @@ impl Git {
             .ok_or(Error::unexpected("diff-tree"))
     }
 
+    /// Splits what [`Self::sizes_of`] counts between two trees by the path that each file ends at. Binary files are left out.
+    pub fn sizes_by_path(&self, (old, new): (Id, Id)) -> Result<Vec<(BString, DiffSize)>> {
+        let command = self.command("diff-tree").args(["-r", "-z", "--numstat", "-M"]);
+        let output = command.ids([old, new]).long_running().run()?;
+        parse_sizes_by_path(&output).ok_or(Error::unexpected("diff-tree"))
+    }
+
     /// It prints each commit's id, and then how it differs.
     fn compare_each(&self, pairs: &[(Id, Id)]) -> Command {
         let input: String =
@@ -155,6 +162,25 @@ impl Git {
         let paths = paths.iter().map(|path| path.to_os_str_lossy());
         command.arg("--").args(paths).long_running().spawn()
     }
+}
+
+/// A record has two counts and a path, between tabs. For a rename the path is empty, and the next two records are paths.
+fn parse_sizes_by_path(output: &[u8]) -> Option<Vec<(BString, DiffSize)>> {
+    let mut sizes = Vec::new();
+    let mut records = output.split_str("\0");
+    while let Some(record) = records.next().filter(|record| !record.is_empty()) {
+        let mut fields = record.splitn_str(3, "\t");
+        let additions = fields.next()?.to_str_lossy().parse();
+        let deletions = fields.next()?.to_str_lossy().parse();
+        let path = match fields.next()? {
+            b"" => records.nth(1)?,
+            path => path,
+        };
+        if let (Ok(additions), Ok(deletions)) = (additions, deletions) {
+            sizes.push((path.into(), DiffSize { files: 1, additions, deletions }));
+        }
+    }
+    Some(sizes)
 }
 
 /// A commit's id starts a list. `RSCORE` and two paths add a rename to the last one.

@@ -103,7 +103,8 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
         }
     }
     landings.sort_by_key(moment);
-    let since = recent.values().filter(|it| it.state == State::Landed);
+    let since =
+        recent.values().filter(|later| matches!(later.state, State::Landed | State::Undone));
     let last_built_on: HashMap<Id, _> =
         since.filter_map(|it| Some((it.old?, moment(it)))).collect();
 

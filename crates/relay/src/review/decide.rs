@@ -8,7 +8,7 @@ use std::slice;
 use postern_git::{Branch, Id, Objects, RenamedFolders};
 
 use super::choice::{choose, require_waiting};
-use super::looks;
+use super::{looks, mended};
 use crate::consent::WorkVersion;
 use crate::error::{Code, Error, Result};
 use crate::hint::OwnerHint;
@@ -38,8 +38,10 @@ pub fn accept(
     }
     kept::install(repository, held.number)?;
     kept::update_withheld(repository, held.number)?;
+    let mut outcomes = mended::settled_by(repository, &quarantine.objects, &held)?;
     if is_merged_by_hand {
-        return locked.record(vec![landed.clone()]).map(|()| landed);
+        outcomes.push(landed.clone());
+        return locked.record(outcomes).map(|()| landed);
     }
     let new = match old {
         Some(head) if old != held.old && !quarantine.objects.contains(tip, head)? => {
@@ -54,7 +56,8 @@ pub fn accept(
         _ => tip,
     };
     let landed = Submission { old, new: Some(new), merged: held.merged || new != tip, ..landed };
-    land(locked, &quarantine, branch, (old, new), slice::from_ref(&landed)).map(|()| landed)
+    outcomes.push(landed.clone());
+    land(locked, &quarantine, branch, (old, new), &outcomes).map(|()| landed)
 }
 
 /// A merge can't help where the owner has since taken back what the submission was built on.

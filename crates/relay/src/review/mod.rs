@@ -6,6 +6,7 @@ mod diff;
 mod distances;
 mod extent;
 mod looks;
+mod mended;
 mod status;
 
 pub use choice::choose;

@@ -238,10 +238,15 @@ impl Tokens {
         Ok(chosen.map(Token::into_agent))
     }
 
+    /// Returns a name that no token has, as near to `wanted` as can be.
+    pub fn free_name(&self, wanted: &str) -> Result<String> {
+        Ok(free_name(wanted, &self.list()?))
+    }
+
     /// Makes a token for tunnels that writes only `branch`, with a name as near to `name` as is free.
     pub fn add_confined_to(&self, branch: &Branch, name: &str) -> Result<Agent> {
         let token = Token {
-            name: free_name(name, &self.list()?),
+            name: self.free_name(name)?,
             write: Some(vec![branch.clone().into()]),
             created_at: now(),
             expires_at: None,

@@ -67,11 +67,11 @@ fn standing(report: &Report, reported: &ReportedTask) -> Vec<Line> {
 
 fn message_of(need: TaskNeed) -> &'static str {
     match need {
-        TaskNeed::HeldWork | TaskNeed::FailedCheck => "task-waits",
+        TaskNeed::HeldWork | TaskNeed::RevokedToken | TaskNeed::FailedCheck => "task-waits",
         TaskNeed::DroppedParent => "task-waits-parent",
         TaskNeed::StuckRun => "task-waits-stuck",
         TaskNeed::Question => "task-waits-answer",
-        TaskNeed::Review => "task-waits-review",
+        TaskNeed::Review | TaskNeed::UnsentReview => "task-waits-review",
     }
 }
 

@@ -27,6 +27,7 @@ CREATE TABLE run_actions (
     text TEXT NOT NULL,
     PRIMARY KEY (task, number)
 ) STRICT;
+CREATE INDEX run_actions_by_kind ON run_actions (task, kind, number);
 
 -- How `connect` last reached a task's sandbox, as JSON.
 CREATE TABLE connections (task INTEGER PRIMARY KEY REFERENCES tasks, is_stopped INTEGER NOT NULL, plan TEXT NOT NULL) STRICT;

@@ -1,9 +1,10 @@
 //! From stored records to tasks as they stand. While nothing moves, a fixed number of queries serves them all.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use postern_git::Branch;
-use postern_relay::{Lease, State, Submission};
+use postern_relay::{Agent, Lease, State, Submission};
 
 use super::Tasks;
 use crate::check::{Check, CheckResult, CheckState};
@@ -29,7 +30,8 @@ impl Tasks<'_> {
 
         let ids = || tasks.iter().filter_map(|task| task.record.id);
         let id_range = ids().min().unwrap_or_default()..=ids().max().unwrap_or_default();
-        let unread_by_task = self.store.count_unread(id_range.clone())?;
+        self.note_conversations(&mut tasks, id_range.clone())?;
+        self.note_revoked_tokens(&mut tasks)?;
         let mut agents_runs = self.store.runs(id_range.clone())?;
         let mut runs_by_task: HashMap<i64, Vec<CheckRun>> = HashMap::new();
         for (id, run) in self.store.check_runs(id_range)? {
@@ -44,9 +46,6 @@ impl Tasks<'_> {
         for task in &mut tasks {
             let mut runs = Vec::new();
             if let Some(id) = task.record.id {
-                let unread = unread_by_task.get(&id).copied().unwrap_or_default();
-                task.unread = unread.count;
-                task.has_unread_question = unread.has_question;
                 runs = runs_by_task.remove(&id).unwrap_or_default();
                 task.run = agents_runs.remove(&id);
                 if let Some(run) = &mut task.run {
@@ -62,6 +61,43 @@ impl Tasks<'_> {
         tasks.truncate(wanted);
         self.note_kept_branches(&mut tasks, snapshot)?;
         Ok(tasks)
+    }
+
+    /// Says what each task's conversation leaves for the owner to do.
+    fn note_conversations(&self, tasks: &mut [Task], id_range: RangeInclusive<i64>) -> Result<()> {
+        let unread_by_task = self.store.count_unread(id_range.clone())?;
+        let with_open_questions = self.store.with_open_questions(id_range)?;
+        let pending_by_task = self.store.count_pending()?;
+        for task in tasks {
+            let Some(id) = task.record.id else { continue };
+            let unread = unread_by_task.get(&id).copied().unwrap_or_default();
+            task.unread = unread.count;
+            task.has_unread_question = unread.has_question;
+            task.has_open_question = with_open_questions.contains(&id);
+            task.pending_comments = pending_by_task.get(&id).copied().unwrap_or_default();
+            if let Some(held) = task.held.last() {
+                task.is_asked_to_change = self.store.has_owner_commented_since(id, held.number)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A task that the owner handed out is cut off once neither its agent's token is left, nor any that was made for it.
+    fn note_revoked_tokens(&self, tasks: &mut [Task]) -> Result<()> {
+        let needs_token = |task: &Task| task.record.is_assigned && !task.is_over();
+        if !tasks.iter().any(needs_token) {
+            return Ok(());
+        }
+        let mut tokens = self.repository.tokens().list()?;
+        tokens.retain(|token| !token.is_expired());
+        let names: HashSet<&str> = tokens.iter().map(|token| token.name.as_str()).collect();
+        for task in tasks.iter_mut().filter(|task| needs_token(task)) {
+            let has_agents_token =
+                task.agent().is_some_and(|agent| agent == Agent::STDIO || names.contains(agent));
+            task.is_cut_off =
+                !has_agents_token && !tokens.iter().any(|token| token.writes_only(&task.branch));
+        }
+        Ok(())
     }
 }
 
@@ -103,7 +139,7 @@ fn result_of(check: &Check, conditions: &str, runs: &[CheckRun], task: &Task) ->
     let mut result = CheckResult {
         check: check.clone(),
         state: CheckState::NotRun,
-        failed_on_older_base: false,
+        older_failure: None,
         run: None,
         tree: None,
     };
@@ -119,7 +155,11 @@ fn result_of(check: &Check, conditions: &str, runs: &[CheckRun], task: &Task) ->
         }
     }
     let mut runs_on_same_work = own_runs.filter(|run| Some(run.tested.tip) == task.tip);
-    result.failed_on_older_base = runs_on_same_work.find_map(|run| run.has_passed) == Some(false);
+    if let Some(last) = runs_on_same_work.find(|run| run.has_passed.is_some())
+        && last.has_passed == Some(false)
+    {
+        result.older_failure = Some(last.id);
+    }
     result
 }
 

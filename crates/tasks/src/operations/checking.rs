@@ -253,4 +253,12 @@ impl Tasks<'_> {
         };
         self.store.check_report(run_id)
     }
+
+    /// As [`Self::report_of`], or else how the same work failed the check before the base moved.
+    pub fn last_report_of(&self, result: &CheckResult) -> Result<Option<CheckReport>> {
+        match result.older_failure {
+            Some(run_id) => self.store.check_report(run_id),
+            None => self.report_of(result),
+        }
+    }
 }

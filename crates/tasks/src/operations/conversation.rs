@@ -187,6 +187,9 @@ impl Tasks<'_> {
         text: String,
         update: &Update,
     ) -> Result<TaskEntry> {
+        if *author == Author::Owner {
+            task.require_listener()?;
+        }
         let mut comment = TaskEntry::new(author.clone(), TaskEntryKind::Comment, text);
         comment.reply_to = update.reply_to;
         if let Some(at) = update.at.clone() {

@@ -1,6 +1,6 @@
 //! Which branches are tasks, and which one the owner means.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use postern_git::Branch;
 use postern_relay::{Branches, Code, Depth, OwnerHint, Share};
@@ -11,6 +11,12 @@ use crate::error::Result;
 use crate::record::TaskRecord;
 use crate::repo_snapshot::RepoSnapshot;
 use crate::task::{BRANCH_PREFIX, Task};
+
+/// The task that a submission was sent to.
+pub struct SubmissionsTask {
+    pub serial: i64,
+    pub is_cleared_away: bool,
+}
 
 impl Tasks<'_> {
     pub(super) fn snapshot(&self) -> Result<RepoSnapshot> {
@@ -36,26 +42,32 @@ impl Tasks<'_> {
 
     pub fn list_where(&self, is_wanted: impl Fn(&Branch, &Branches) -> bool) -> Result<Vec<Task>> {
         self.follow_journal()?;
-        let mut records = self.store.records()?;
+        let records = self.store.records()?;
         let snapshot = self.snapshot()?;
-        let tips = &snapshot.branches.tips;
-        let with_held_work: BTreeSet<&Branch> =
-            snapshot.waiting.iter().filter_map(|submission| submission.target.branch()).collect();
-        records.retain(|branch, record| {
-            record.is_assigned || tips.contains_key(branch) || with_held_work.contains(branch)
-        });
-        for branch in tips.keys() {
-            if snapshot.is_writable(branch) {
-                records.entry(branch.clone()).or_default();
-            }
+        let mut listed = listed_among(records, &snapshot, |record| record.is_assigned);
+        listed.retain(|branch, _| is_wanted(branch, &snapshot.branches));
+        self.assess(listed.into_iter().collect(), &snapshot)
+    }
+
+    /// As [`Self::list`], but one task at a time. That is slower, and a task that can't be read spoils no other.
+    pub fn list_singly(&self) -> Result<Vec<(Branch, Result<Task>)>> {
+        self.follow_journal()?;
+        let stored = self.store.branches_and_whether_assigned()?;
+        let snapshot = self.snapshot()?;
+        let mut tasks = Vec::new();
+        for branch in listed_among(stored, &snapshot, |is_assigned| *is_assigned).into_keys() {
+            let task = self
+                .store
+                .record(&branch)
+                .and_then(|record| self.assess_one(&branch, record, &snapshot));
+            tasks.push((branch, task));
         }
-        records.retain(|branch, _| is_wanted(branch, &snapshot.branches));
-        self.assess(records.into_iter().collect(), &snapshot)
+        Ok(tasks)
     }
 
     /// Lists the tasks that [`Self::list`] leaves out, oldest first: those that were pruned, and those whose branch is gone.
-    pub fn list_gone(&self, listed: &[Task]) -> Result<Vec<Task>> {
-        let listed: BTreeSet<&Branch> = listed.iter().map(|task| &task.branch).collect();
+    pub fn list_gone<'b>(&self, listed: impl IntoIterator<Item = &'b Branch>) -> Result<Vec<Task>> {
+        let listed: BTreeSet<&Branch> = listed.into_iter().collect();
         let mut unlisted = self.store.records()?;
         unlisted.retain(|branch, _| !listed.contains(branch));
         let mut gone = self.store.former_records()?;
@@ -99,6 +111,49 @@ impl Tasks<'_> {
         self.assess_one(branch, record, &self.snapshot()?)
     }
 
+    /// As [`Self::on`], and gives the task a serial if it has none yet.
+    pub fn with_serial_on(&self, branch: &Branch) -> Result<Task> {
+        let mut task = self.on(branch)?;
+        task.record.id = Some(self.lasting_id_of(&task)?);
+        Ok(task)
+    }
+
+    /// Returns the task that has this serial and this branch, even if a later task has its name.
+    pub fn with_serial(&self, branch: &Branch, serial: i64) -> Result<Task> {
+        self.follow_journal()?;
+        match self.store.record_with_id(serial)? {
+            Some((own_branch, record)) if own_branch == *branch => {
+                self.assess_one(branch, Some(record), &self.snapshot()?)
+            }
+            _ => {
+                let message = format!("there is no such task on {branch}");
+                Err(Code::NotFound.problem(message, OwnerHint::ListTasks { nearest: None }).into())
+            }
+        }
+    }
+
+    /// Fails unless the task with this serial is still the one on the branch.
+    pub fn require_current(&self, branch: &Branch, serial: i64) -> Result<()> {
+        self.follow_journal()?;
+        if self.store.record(branch)?.is_some_and(|record| record.id == Some(serial)) {
+            return Ok(());
+        }
+        let message = format!("that task is gone, and {branch} is now another's");
+        Err(Code::Conflict.problem(message, OwnerHint::ListTasks { nearest: None }).into())
+    }
+
+    pub fn task_of_submission(&self, number: u64) -> Result<Option<SubmissionsTask>> {
+        self.follow_journal()?;
+        let Some(serial) = self.store.task_of_submission(number)? else {
+            return Ok(None);
+        };
+        let record = self.store.record_with_id(serial)?;
+        Ok(record.map(|(_, record)| SubmissionsTask {
+            serial,
+            is_cleared_away: record.is_pruned || record.is_former,
+        }))
+    }
+
     /// As [`Self::on`], at a moment when no landing is half done, so that every commit on the branch is accounted for.
     pub fn at_rest(&self, branch: &Branch) -> Result<Task> {
         let branches = self.owner().branches_at_rest()?;
@@ -122,6 +177,26 @@ impl Tasks<'_> {
         let hint = "the first commit that is sent to a branch makes it a task";
         Err(Code::NotFound.problem(format!("there is no task on {branch}"), hint).into())
     }
+}
+
+/// Returns what is stored of each branch that is listed as a task.
+fn listed_among<Stored: Default>(
+    mut stored: BTreeMap<Branch, Stored>,
+    snapshot: &RepoSnapshot,
+    is_assigned: impl Fn(&Stored) -> bool,
+) -> BTreeMap<Branch, Stored> {
+    let tips = &snapshot.branches.tips;
+    let with_held_work: BTreeSet<&Branch> =
+        snapshot.waiting.iter().filter_map(|submission| submission.target.branch()).collect();
+    stored.retain(|branch, record| {
+        is_assigned(record) || tips.contains_key(branch) || with_held_work.contains(branch)
+    });
+    for branch in tips.keys() {
+        if snapshot.is_writable(branch) {
+            stored.entry(branch.clone()).or_default();
+        }
+    }
+    stored
 }
 
 /// Returns the branch of exactly that name and, if the name could be short for one under `agent/`, that one too.

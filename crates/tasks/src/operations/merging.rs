@@ -6,14 +6,14 @@
 use postern_git::{Branch, FastForward, Id, MergePreferences};
 use postern_relay::{Code, Consent, Error, OwnerHint, Quarantine, now};
 use postern_text::list;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Tasks;
 use super::checking::EarlierResults;
 use super::final_changes::final_change_of;
 use super::looks::require_consent;
 use super::remarks::describe_inherited_commits;
-use super::replaying::{merged_tree, rebase};
+use super::replaying::{ReplayedCommit, merged_tree, replay_each};
 use crate::check::{Check, CheckResult, CheckState};
 use crate::comparison::Comparison;
 use crate::error::Result;
@@ -22,7 +22,7 @@ use crate::record::RecordedMerge;
 use crate::running::CheckWatcher;
 use crate::task::{Task, TaskState};
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MergeMethod {
     /// A fast-forward where it can be and `merge.ff` allows it, and else a merge commit.
@@ -31,6 +31,7 @@ pub enum MergeMethod {
     Rebase,
 }
 
+#[derive(Clone)]
 pub struct MergeRequest {
     pub branch: Branch,
     pub method: MergeMethod,
@@ -99,34 +100,69 @@ impl Tasks<'_> {
         Ok(task)
     }
 
-    /// Runs the checks that have no result, if they are all that stands in the way of the request. It stops at
-    /// the first that fails.
-    pub fn run_checks_for_merge(
+    /// Returns the checks that have no result, if they are all that stands in the way of the request.
+    pub fn checks_due_for_merge(
         &self,
         request: &MergeRequest,
         unsandboxed: UnsandboxedChecks,
-        watcher: &mut dyn CheckWatcher,
-    ) -> Result<()> {
+    ) -> Result<(Task, Vec<Check>)> {
         let task = self.mergeable_but_for_checks(request)?;
         if task.is_branch_merged() {
-            return Ok(());
+            return Ok((task, Vec::new()));
         }
         let mut due = Vec::new();
         for result in task.checks.iter().filter(|result| result.state != CheckState::Passed) {
             if result.state == CheckState::Failed || !unsandboxed.allows(&result.check) {
-                return Ok(());
+                return Ok((task, Vec::new()));
             }
             due.push(result.check.clone());
         }
         if due.iter().any(|check| !check.is_sandboxed) {
             self.require_consent_to_check(&task, None)?;
         }
+        Ok((task, due))
+    }
+
+    /// Runs [`Self::checks_due_for_merge`], and stops at the first that fails.
+    pub fn run_checks_for_merge(
+        &self,
+        request: &MergeRequest,
+        unsandboxed: UnsandboxedChecks,
+        watcher: &mut dyn CheckWatcher,
+    ) -> Result<()> {
+        let (task, due) = self.checks_due_for_merge(request, unsandboxed)?;
         for check in due {
             if self.run_each(&task, &[check], EarlierResults::Stand, watcher)?.contains(&false) {
                 break;
             }
         }
         Ok(())
+    }
+
+    pub fn count_merges(&self, task: &Task) -> Result<usize> {
+        task.record.id.map_or(Ok(0), |id| self.store.count_merges(id))
+    }
+
+    /// Rehearses the methods, and returns those that would be refused for a reason of their own, each with that reason.
+    pub fn refused_methods(&self, task: &Task) -> Result<Vec<(MergeMethod, String)>> {
+        let (base, comparison) = task.against_base()?;
+        let quarantine = Quarantine::for_owner(self.repository)?;
+        let preferences = quarantine.git().start_reading_merge_preferences(base)?.wait()?;
+        let tree = merged_tree(&quarantine, task)?;
+        let mut refused = Vec::new();
+        if preferences.fast_forward == FastForward::Only && !comparison.can_fast_forward() {
+            refused.push((
+                MergeMethod::Merge,
+                "merge.ff in Git's configuration allows no merge commit".to_owned(),
+            ));
+        }
+        match plan_rebase(&quarantine, task, tree) {
+            Err(error) if error.is_conflict() => {
+                refused.push((MergeMethod::Rebase, error.to_string()))
+            }
+            outcome => drop(outcome?),
+        }
+        Ok(refused)
     }
 
     pub(super) fn mergeable_but_for_checks(&self, request: &MergeRequest) -> Result<Task> {
@@ -283,30 +319,44 @@ impl Tasks<'_> {
     }
 }
 
-/// Makes the task's commits again on top of the base, unless they are there already. Returns the last, which has `tree`.
+/// Returns the commits to make again on top of the base, or `None` if they are there already.
+fn plan_rebase(
+    quarantine: &Quarantine,
+    task: &Task,
+    tree: Id,
+) -> Result<Option<Vec<ReplayedCommit>>> {
+    let (base, comparison) = task.against_base()?;
+    let objects = &quarantine.objects;
+    let commits = comparison.span().commits(objects)?;
+    let is_linear = commits.iter().all(|node| node.parents.len() == 1);
+    if comparison.can_fast_forward() && is_linear {
+        return Ok(None);
+    }
+    if tree == objects.tree_of(comparison.base)? {
+        return refuse_as_empty(task, base);
+    }
+    replay_each(quarantine, &commits, comparison.base, tree).map(Some)
+}
+
+/// Makes the task's commits again, each with its author and message. Returns the last, which has `tree`.
 fn commit_rebase(
     quarantine: &Quarantine,
     task: &Task,
     preferences: &MergePreferences,
     tree: Id,
 ) -> Result<Id> {
-    let (base, comparison) = task.against_base()?;
-    let objects = &quarantine.objects;
-    let commits = comparison.span().commits(objects)?;
-    let is_linear = commits.iter().all(|node| node.parents.len() == 1);
-    if comparison.can_fast_forward() && is_linear {
+    let (_, comparison) = task.against_base()?;
+    let Some(replayed) = plan_rebase(quarantine, task, tree)? else {
         return Ok(comparison.tip);
+    };
+    let objects = &quarantine.objects;
+    let owner = quarantine.git().committer_for_merge(preferences);
+    let mut tip = comparison.base;
+    for ReplayedCommit { original, tree } in replayed {
+        let committer = owner.on_behalf_of(&objects.author(original)?);
+        tip = committer.commit(tree, &[tip], &objects.commit(original)?.text())?;
     }
-    if tree == objects.tree_of(comparison.base)? {
-        return refuse_as_empty(task, base);
-    }
-    rebase(
-        quarantine,
-        &quarantine.git().committer_for_merge(preferences),
-        &commits,
-        comparison.base,
-        tree,
-    )
+    Ok(tip)
 }
 
 /// A merge commit would bring back the commits of a parent that was squashed, rewritten or dropped. The nearest thing to it
@@ -389,7 +439,7 @@ fn fault_of(result: &CheckResult, tree: Option<Id>) -> Option<&'static str> {
     match result.state {
         CheckState::Failed => Some("has failed"),
         CheckState::Running => Some("is still running"),
-        CheckState::NotRun if result.failed_on_older_base => Some("failed before its base moved"),
+        CheckState::NotRun if result.failed_on_older_base() => Some("failed before its base moved"),
         CheckState::Passed if tree.is_none() || result.tree == tree => None,
         CheckState::Passed | CheckState::NotRun => Some("has not been run on what would be merged"),
     }

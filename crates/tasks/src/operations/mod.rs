@@ -33,6 +33,7 @@ pub use assigning::{MAX_BODY_SIZE, NewTask, TaskStart};
 pub use clones::CLONE_SETTINGS;
 pub use conversation::{Conversation, MAX_COMMENT_SIZE, Update};
 pub use editing::TaskEdit;
+pub use finding::SubmissionsTask;
 pub use merging::{MergeMethod, MergeRequest, Merged, UnsandboxedChecks};
 use postern_git::{Branch, Objects};
 use postern_relay::{Owner, PathPatterns, Pattern, Repository};

@@ -1,6 +1,6 @@
-//! Making the trees and commits by which a task's work reaches its base. Nothing here moves a ref.
+//! Making the trees by which a task's work reaches its base. Nothing here moves a ref.
 
-use postern_git::{Committer, Id, Node, RenamedFolders};
+use postern_git::{Id, Node, RenamedFolders};
 use postern_relay::{Code, OwnerHint, Quarantine, Replay, conflict};
 
 use crate::comparison::merge_stacks;
@@ -43,18 +43,23 @@ pub fn merged_tree(quarantine: &Quarantine, task: &Task) -> Result<Id> {
     Err(conflict(&format!("{name} conflicts with {base}"), merge.conflicts, hint).into())
 }
 
-/// Makes each commit again on top of `base`, with its author and message. As with `git rebase`, merges are left out,
-/// and so are commits whose change the base has already. The result must have `checked_tree`.
-pub fn rebase(
+/// A commit, with the tree that it would have after a rebase.
+pub struct ReplayedCommit {
+    pub original: Id,
+    pub tree: Id,
+}
+
+/// Replays each commit on top of `base`. As with `git rebase`, merges are left out, and so are commits whose change the
+/// base has already. The last must have `checked_tree`.
+pub fn replay_each(
     quarantine: &Quarantine,
-    committer: &Committer,
     commits: &[Node],
     base: Id,
     checked_tree: Id,
-) -> Result<Id> {
+) -> Result<Vec<ReplayedCommit>> {
     const HINT: &str = "nothing was changed; a squash takes its change as a whole";
     let objects = &quarantine.objects;
-    let mut tip = base;
+    let mut replayed = Vec::new();
     let mut tree = objects.tree_of(base)?;
     for node in commits.iter().filter(|node| node.parents.len() < 2) {
         let before = tree_or_empty(objects, node.parents.first().copied())?;
@@ -68,13 +73,12 @@ pub fn rebase(
         if has_become_empty {
             continue;
         }
-        let committer = committer.on_behalf_of(&objects.author(node.id)?);
         tree = merge.tree;
-        tip = committer.commit(tree, &[tip], &objects.commit(node.id)?.text())?;
+        replayed.push(ReplayedCommit { original: node.id, tree });
     }
     if tree != checked_tree {
         let message = "a merge among its commits makes changes that a rebase would lose";
         return Err(Code::Conflict.problem(message, HINT).into());
     }
-    Ok(tip)
+    Ok(replayed)
 }

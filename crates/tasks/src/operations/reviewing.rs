@@ -92,6 +92,7 @@ impl Tasks<'_> {
 
     /// Sends every pending comment, and then `summary` unless it is blank: all of them, or none.
     pub fn send_pending(&self, task: &Task, summary: String) -> Result<()> {
+        task.require_listener()?;
         let has_summary = !summary.trim().is_empty();
         let update = Update { comment: Some(summary), ..Update::default() };
         self.store.write(|| {

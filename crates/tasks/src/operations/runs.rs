@@ -1,6 +1,7 @@
 //! Storing a task's run or connection, and telling whether a process is carrying a run out.
 
 use std::fs::{File, TryLockError};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,7 +15,7 @@ use super::Tasks;
 use super::conversation::Update;
 use crate::entry::{Author, TaskEntry};
 use crate::error::Result;
-use crate::run::{Run, RunAction, RunPlan, RunState, RunStatus};
+use crate::run::{Run, RunAction, RunActionKind, RunPlan, RunState, RunStatus};
 use crate::task::Task;
 
 /// Whoever asks whether a run is live has its lock for a moment, and so has a run that is just ending.
@@ -154,9 +155,25 @@ impl Tasks<'_> {
         self.update_and(branch, author, update, || self.store_progress(claim, progress))
     }
 
-    /// Returns the part of a run's record that comes after the action with this number.
-    pub fn run_actions(&self, task_serial: i64, after: u64) -> Result<Vec<RunAction>> {
-        self.store.run_actions(task_serial, after)
+    /// Returns the first `limit` of the actions with these numbers, as far as the run's record still has them.
+    pub fn run_actions(
+        &self,
+        task_serial: i64,
+        numbers: RangeInclusive<u64>,
+        limit: usize,
+    ) -> Result<Vec<RunAction>> {
+        self.store.run_actions(task_serial, numbers, limit)
+    }
+
+    /// Returns the last `limit` actions of one kind whose numbers are at most `up_to`, newest first.
+    pub fn newest_run_actions(
+        &self,
+        task_serial: i64,
+        kind: RunActionKind,
+        up_to: u64,
+        limit: usize,
+    ) -> Result<Vec<RunAction>> {
+        self.store.newest_run_actions(task_serial, kind, up_to, limit)
     }
 
     /// Asks the run to end, and keeps it from being taken up with the others.

@@ -1,6 +1,6 @@
 //! The conversations.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::{ControlFlow, RangeInclusive};
 
 use postern_git::Id;
@@ -135,6 +135,10 @@ impl TaskTables<'_> {
         self.value(query, params![task, *side == Author::Owner])
     }
 
+    pub fn count_merges(&self, task: i64) -> Result<usize> {
+        self.value("SELECT count(*) FROM entries WHERE task = ? AND kind = 'merged'", [task])
+    }
+
     /// For each of these tasks that has any, how many of agents' comments the owner has not been shown.
     pub fn count_unread(&self, tasks: RangeInclusive<i64>) -> Result<HashMap<i64, Unread>> {
         self.rows(
@@ -146,6 +150,42 @@ impl TaskTables<'_> {
             [tasks.start(), tasks.end()],
             |row| Ok((row.get(0)?, Unread { count: row.get(1)?, has_question: row.get(2)? })),
         )
+    }
+
+    /// Those of these tasks in which an agent's comment waits for an answer. A later comment in its thread answers it, and so
+    /// does whatever the owner or the agent has since said of the task as a whole.
+    pub fn with_open_questions(&self, tasks: RangeInclusive<i64>) -> Result<HashSet<i64>> {
+        let query = "WITH living AS MATERIALIZED (
+                SELECT id AS task, coalesce((
+                    SELECT id FROM entries WHERE task = tasks.id AND (kind IN ('ready', 'edited', 'merged', 'closed')
+                        OR (kind = 'comment' AND agent IS NULL AND reply_to IS NULL AND path IS NULL))
+                    ORDER BY id DESC LIMIT 1
+                ), 0) AS settled_up_to
+                FROM tasks WHERE id BETWEEN ? AND ? AND is_current AND NOT is_pruned
+                    AND EXISTS (SELECT 1 FROM entries WHERE task = tasks.id AND kind = 'comment' AND agent IS NOT NULL)
+            )
+            SELECT task FROM living WHERE EXISTS (
+                SELECT 1 FROM entries AS asked WHERE asked.task = living.task AND asked.id > settled_up_to
+                    AND asked.kind = 'comment' AND asked.agent IS NOT NULL AND NOT asked.is_resolved
+                    AND NOT EXISTS (
+                        SELECT 1 FROM entries AS later WHERE later.task = asked.task AND later.id > asked.id
+                            AND later.kind = 'comment' AND later.reply_to IN (asked.id, asked.reply_to)
+                    )
+            )";
+        self.rows(query, [tasks.start(), tasks.end()], |row| row.get(0))
+    }
+
+    /// Whether the owner has commented since the submission was held.
+    pub fn has_owner_commented_since(&self, task: i64, submission: u64) -> Result<bool> {
+        let query = "SELECT count(*) > 0 FROM entries WHERE task = ?1 AND kind = 'comment' AND agent IS NULL
+            AND id > (SELECT max(id) FROM entries WHERE submission = ?2 AND kind = 'held')";
+        self.value(query, params![task, submission])
+    }
+
+    /// The task in whose conversation the submission is.
+    pub fn task_of_submission(&self, submission: u64) -> Result<Option<i64>> {
+        let query = "SELECT task FROM entries WHERE submission = ? ORDER BY id DESC LIMIT 1";
+        self.first_row(query, [submission], |row| row.get(0))
     }
 
     pub fn set_base_tip(&self, entry: u64, base_tip: Option<Id>) -> Result<()> {

@@ -1,5 +1,7 @@
 //! The owner's comments that have not been sent. They have a table of their own, which nothing for agents reads.
 
+use std::collections::HashMap;
+
 use rusqlite::params;
 
 use super::{TaskTables, entries, text};
@@ -12,6 +14,12 @@ impl TaskTables<'_> {
         let query = "SELECT id, at, NULL, 'comment', text, reply_to, NULL, commit_id, path, first_line, last_line,
             quote, is_removed, 0 FROM pending_comments WHERE task = ? ORDER BY id";
         self.rows(query, [task], entries::read)
+    }
+
+    /// How many pending comments each task has, if it has any.
+    pub fn count_pending(&self) -> Result<HashMap<i64, usize>> {
+        let query = "SELECT task, count(*) FROM pending_comments GROUP BY task";
+        self.rows(query, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     pub fn add_pending(&self, task: i64, comment: &TaskEntry) -> Result<()> {

@@ -68,6 +68,12 @@ impl TaskTables<'_> {
         self.rows(&format!("{SELECT} WHERE is_current"), [], read)
     }
 
+    /// The branches that [`Self::records`] has, read so that a damaged row does no harm.
+    pub fn branches_and_whether_assigned(&self) -> Result<BTreeMap<Branch, bool>> {
+        let query = "SELECT branch, is_assigned FROM tasks WHERE is_current";
+        self.rows(query, [], |row| Ok((required(row, 0)?, row.get(1)?)))
+    }
+
     pub fn record(&self, branch: &Branch) -> Result<Option<TaskRecord>> {
         let query = format!("{SELECT} WHERE is_current AND branch = ?");
         let found = self.first_row(&query, [branch.as_str()], read)?;

@@ -13,9 +13,10 @@ use serde_json::{Value, json};
 use super::json::{from_json, to_json};
 use super::{TaskTables, required};
 use crate::error::Result;
-use crate::run::{Run, RunAction, RunPlan, RunStatus};
+use crate::run::{Run, RunAction, RunActionKind, RunPlan, RunStatus};
 
 const MAX_ACTIONS_KEPT: u64 = 10_000;
+const SELECT_ACTIONS: &str = "SELECT number, turn, at, kind, text FROM run_actions WHERE task = ?1";
 
 /// Reads the first five columns.
 fn read_action(row: &Row) -> rusqlite::Result<RunAction> {
@@ -97,9 +98,30 @@ impl TaskTables<'_> {
         self.run(statement, params![task, newest.number.saturating_sub(MAX_ACTIONS_KEPT)])
     }
 
-    pub fn run_actions(&self, task: i64, after: u64) -> Result<Vec<RunAction>> {
-        let query = "SELECT number, turn, at, kind, text FROM run_actions WHERE task = ? AND number > ? ORDER BY number";
-        self.rows(query, params![task, after], read_action)
+    /// The first `limit` of the actions with these numbers.
+    pub fn run_actions(
+        &self,
+        task: i64,
+        numbers: RangeInclusive<u64>,
+        limit: usize,
+    ) -> Result<Vec<RunAction>> {
+        let query =
+            format!("{SELECT_ACTIONS} AND number BETWEEN ?2 AND ?3 ORDER BY number LIMIT ?4");
+        self.rows(&query, params![task, numbers.start(), numbers.end(), limit], read_action)
+    }
+
+    /// The last `limit` actions of one kind up to a number, newest first.
+    pub fn newest_run_actions(
+        &self,
+        task: i64,
+        kind: RunActionKind,
+        up_to: u64,
+        limit: usize,
+    ) -> Result<Vec<RunAction>> {
+        let query = format!(
+            "{SELECT_ACTIONS} AND kind = ?2 AND number <= ?3 ORDER BY number DESC LIMIT ?4"
+        );
+        self.rows(&query, params![task, json!(kind).as_str(), up_to, limit], read_action)
     }
 
     pub fn mark_run_stopped(&self, task: i64) -> Result<()> {

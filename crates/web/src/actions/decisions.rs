@@ -18,7 +18,7 @@ pub struct DecisionForm {
 pub fn accept(site: &Arc<Site>, form: DecisionForm) -> Result<NextStep> {
     let landed = site.workspace.accept(Some(form.number))?.submission;
     match landed.target.branch() {
-        Some(branch) => Ok(NextStep::go("task", branch, "")),
+        Some(branch) => Ok(NextStep::go("task", branch)),
         None => Ok(NextStep::Update),
     }
 }

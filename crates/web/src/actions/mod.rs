@@ -1,12 +1,24 @@
 //! What the page's buttons do. Each decodes a form, and calls what the matching command calls.
 
+pub mod adding;
 pub mod comments;
 pub mod decisions;
 pub mod marks;
+pub mod merging;
+pub mod runs;
 pub mod tasks;
 
 use postern_git::Branch;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::views::task::query_of;
+
+/// How every form about a task names it.
+#[derive(Deserialize)]
+pub struct TaskFields {
+    pub branch: Branch,
+    pub serial: i64,
+}
 
 /// What the page does after an action.
 #[derive(Serialize)]
@@ -20,6 +32,8 @@ pub enum NextStep {
     Show(String),
     /// Open this address.
     Go(String),
+    /// The same, but keep what was typed, since it hasn't been used yet.
+    GoKeepingDrafts(String),
     /// Keep the form as it is, and put this HTML in it.
     Failure(String),
 }
@@ -29,10 +43,9 @@ impl NextStep {
         Self::Say(postern_text::escape(words.as_ref()))
     }
 
-    /// Opens one of a task's pages. `rest` has any more fields of its address.
-    fn go(page: &str, branch: &Branch, rest: &str) -> Self {
-        let branch = serde_urlencoded::to_string([("branch", branch)]).unwrap_or_default();
-        Self::Go(format!("{page}?{branch}{rest}"))
+    /// Opens one of the pages of the task that is now on a branch.
+    fn go(page: &str, branch: &Branch) -> Self {
+        Self::Go(format!("{page}?{}", query_of(branch, None)))
     }
 }
 

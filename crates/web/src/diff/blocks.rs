@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::colours::Colours;
 use super::drawer::{Line, LineDrawer};
-use super::stretches::{self, Expansion, Gap, Hunk, Stretch};
+use super::stretches::{self, CONTEXT_LINES, Expansion, Gap, Hunk, Stretch};
 use super::words;
 
 /// How many lines back a gap's heading is looked for.
@@ -31,6 +31,24 @@ pub struct Blocks {
     is_cut: bool,
     /// There was no time for all of the colours.
     lacks_colours: bool,
+}
+
+impl Blocks {
+    pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut Line> {
+        let lists = self.blocks.iter_mut().flat_map(|block| match block {
+            Block::Gap { .. } => Vec::new(),
+            Block::Same { lines } => vec![lines],
+            Block::Changed { removed, added } => vec![removed, added],
+        });
+        lists.flatten()
+    }
+}
+
+/// Some lines that a diff shows, without their numbers.
+#[derive(PartialEq)]
+pub enum Excerpt<'a> {
+    Same(&'a [&'a [u8]]),
+    Changed { removed: &'a [&'a [u8]], added: &'a [&'a [u8]] },
 }
 
 pub struct TextVersions<'a> {
@@ -69,6 +87,33 @@ impl<'a> TextVersions<'a> {
             self.old[removed.clone()].iter().chain(&self.new[added.clone()])
         };
         hunks.iter().flat_map(lines).map(|line| line.len()).sum()
+    }
+
+    /// Returns each change, between the lines that are next to it.
+    pub fn excerpts(&self) -> Vec<Excerpt<'_>> {
+        let mut excerpts = Vec::new();
+        for Hunk { removed, added } in self.hunks() {
+            let before = added.start.saturating_sub(CONTEXT_LINES)..added.start;
+            let after = added.end..self.new.len().min(added.end + CONTEXT_LINES);
+            excerpts.push(Excerpt::Same(&self.new[before]));
+            excerpts
+                .push(Excerpt::Changed { removed: &self.old[removed], added: &self.new[added] });
+            excerpts.push(Excerpt::Same(&self.new[after]));
+        }
+        excerpts
+    }
+
+    /// Returns the number that each new line has in the old text, unless it was added.
+    pub fn old_numbers(&self) -> Vec<Option<usize>> {
+        let mut numbers = Vec::new();
+        let mut next_old = 0;
+        for Hunk { removed, added } in self.hunks() {
+            numbers.extend((next_old..removed.start).map(|index| Some(index + 1)));
+            numbers.resize(added.end, None);
+            next_old = removed.end;
+        }
+        numbers.extend((next_old..self.old.len()).map(|index| Some(index + 1)));
+        numbers
     }
 
     pub fn changes(&self, hunks: &[Hunk], deadline: Instant) -> Blocks {

@@ -29,6 +29,9 @@ pub struct Versions {
     pub path: String,
     pub old: Option<Id>,
     pub new: Option<Id>,
+    /// The blobs whose line numbers are shown, for a side that was made for the comparison.
+    pub old_counted_in: Option<Id>,
+    pub new_counted_in: Option<Id>,
 }
 
 #[derive(Serialize)]
@@ -114,7 +117,7 @@ impl Versions {
         if !unfolded && (is_lock_file || is_large) {
             return Ok(Body::Folded { added, removed, is_lock_file });
         }
-        let blocks = text.changes(&hunks, deadline);
+        let blocks = self.renumber(text.changes(&hunks, deadline), objects)?;
         Ok(Body::Lines { added, removed, is_crlf: text.is_crlf, blocks })
     }
 
@@ -128,7 +131,53 @@ impl Versions {
         let expand = |[old, new]: [Vec<u8>; 2]| {
             TextVersions::new(&self.path, &old, &new).expand(gap, expansion, deadline)
         };
-        self.read(objects)?.and_then(expand).ok_or_else(|| Failure::bad_request("no such lines"))
+        let blocks = self.read(objects)?.and_then(expand);
+        self.renumber(blocks.ok_or_else(|| Failure::bad_request("no such lines"))?, objects)
+    }
+
+    /// Whether both remove and add the same lines, between the same lines.
+    pub fn has_same_diff_as(&self, other: &Self, objects: &Objects) -> Result<bool> {
+        let (Some([old, new]), Some([other_old, other_new])) =
+            (self.read(objects)?, other.read(objects)?)
+        else {
+            return Ok(false);
+        };
+        let text = TextVersions::new(&self.path, &old, &new);
+        let other_text = TextVersions::new(&other.path, &other_old, &other_new);
+        let excerpts = text.excerpts();
+        Ok(!excerpts.is_empty() && excerpts == other_text.excerpts())
+    }
+
+    fn renumber(&self, mut blocks: Blocks, objects: &Objects) -> Result<Blocks> {
+        if let Some(numbers) = self.numbers_in(self.old_counted_in, self.old, objects)? {
+            for line in blocks.lines_mut() {
+                line.old = line.old.and_then(|number| *numbers.get(number - 1)?);
+            }
+        }
+        if let Some(numbers) = self.numbers_in(self.new_counted_in, self.new, objects)? {
+            for line in blocks.lines_mut() {
+                line.new = line.new.and_then(|number| *numbers.get(number - 1)?);
+            }
+        }
+        Ok(blocks)
+    }
+
+    /// Returns the number that each line of `shown` has in `counted`, if there is such a blob.
+    fn numbers_in(
+        &self,
+        counted: Option<Id>,
+        shown: Option<Id>,
+        objects: &Objects,
+    ) -> Result<Option<Vec<Option<usize>>>> {
+        if counted.is_none() {
+            return Ok(None);
+        }
+        let Some([counted, shown]) =
+            (Self { old: counted, new: shown, ..self.clone() }).read(objects)?
+        else {
+            return Ok(Some(Vec::new()));
+        };
+        Ok(Some(TextVersions::new(&self.path, &counted, &shown).old_numbers()))
     }
 
     /// Reads both blobs, unless either is too large.

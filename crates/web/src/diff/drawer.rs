@@ -15,6 +15,8 @@ pub struct Line {
     /// Its number on each side that has it.
     pub old: Option<usize>,
     pub new: Option<usize>,
+    /// Its index in the text that it was drawn from, which tells it from others that have no number.
+    index: usize,
     pub html: String,
     /// How many bytes of it are left out.
     cut: usize,
@@ -68,6 +70,7 @@ impl LineDrawer {
             lines.push(Line {
                 old: old.map(|index| index + 1),
                 new: new.map(|index| index + 1),
+                index: at,
                 html,
                 cut,
                 lacks_newline: content.is_none(),

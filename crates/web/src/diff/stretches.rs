@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 /// How many unchanged lines are shown on each side of a change.
-const CONTEXT_LINES: usize = 3;
+pub const CONTEXT_LINES: usize = 3;
 /// How many more one click shows.
 const LINES_PER_CLICK: usize = 20;
 /// How many a click shows that asks for a whole gap.
@@ -33,6 +33,9 @@ pub enum Expansion {
     First,
     Last,
     All,
+    /// Those around the line at this index in the gap.
+    #[serde(skip)]
+    Around(usize),
 }
 
 /// A block that is yet to be drawn.
@@ -72,6 +75,12 @@ impl Gap {
             Expansion::First => self.showing(LINES_PER_CLICK, 0),
             Expansion::Last => self.showing(0, LINES_PER_CLICK),
             Expansion::All => self.showing(MAX_LINES_PER_CLICK, 0),
+            Expansion::Around(index) => {
+                let (before, rest) = self.split_at(index);
+                let mut stretches = before.showing(0, CONTEXT_LINES);
+                stretches.extend(rest.showing(1 + CONTEXT_LINES, 0));
+                stretches
+            }
         }
     }
 

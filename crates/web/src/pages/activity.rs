@@ -24,7 +24,7 @@ pub struct ActivityQuery {
 #[derive(Serialize)]
 struct ActivityPage {
     layout: Layout,
-    submissions: Vec<SubmissionRow>,
+    submissions: Vec<LogRow>,
     /// The `skip` of this page, and of the pages on either side.
     skip: usize,
     newer: Option<usize>,
@@ -35,6 +35,13 @@ struct ActivityPage {
 
 impl Template for ActivityPage {
     const FILE: &str = "activity.html";
+}
+
+#[derive(Serialize)]
+struct LogRow {
+    #[serde(flatten)]
+    submission: SubmissionRow,
+    can_be_undone: bool,
 }
 
 #[derive(Serialize)]
@@ -61,6 +68,8 @@ impl TokenRow {
 #[derive(Serialize)]
 struct ShareRow {
     git_url: Option<String>,
+    /// The one task that it serves, to a run or a connection.
+    connected: Option<Branch>,
     write: Vec<Pattern>,
     read: Vec<Branch>,
     holds_everything: bool,
@@ -70,6 +79,7 @@ impl ShareRow {
     fn of(share: ShareView) -> Self {
         Self {
             git_url: share.git_url,
+            connected: share.connected,
             write: share.write,
             read: share.read,
             holds_everything: share.review,
@@ -81,9 +91,15 @@ pub fn page(site: &Site, ActivityQuery { skip }: ActivityQuery) -> Result<Html<S
     let layout = site.layout();
     let end = skip.saturating_add(ROWS_PER_PAGE);
     let newest = site.workspace.log(end.saturating_add(1))?;
+    let branches = site.workspace.repository().branches()?;
+    let mut submissions = Vec::new();
+    for submission in newest.iter().take(end).skip(skip) {
+        let can_be_undone = site.workspace.can_be_undone(submission, &branches);
+        submissions.push(LogRow { submission: SubmissionRow::of(submission), can_be_undone });
+    }
     let page = ActivityPage {
         layout,
-        submissions: newest.iter().take(end).skip(skip).map(SubmissionRow::of).collect(),
+        submissions,
         skip,
         newer: if skip > 0 { Some(skip.saturating_sub(ROWS_PER_PAGE)) } else { None },
         older: if newest.len() > end { Some(end) } else { None },

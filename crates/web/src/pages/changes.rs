@@ -10,7 +10,7 @@ use postern_app::views::{FindingsByPath, Work, WorkPart};
 use postern_app::workspace::TaskReader;
 use postern_git::{Branch, Id};
 use postern_relay::{Submission, WorkVersion};
-use postern_tasks::{Baseline, ChangeSpan, DiffSides};
+use postern_tasks::{Baseline, ChangeSpan, DiffSides, MAX_QUOTED_LINES};
 use serde::{Deserialize, Serialize};
 
 use super::scope::ScopeView;
@@ -57,7 +57,6 @@ struct Contents {
     change: Option<ChangeView>,
     /// Why there is no `change`.
     failure: Option<Failure>,
-    not_merged: bool,
 }
 
 #[derive(Serialize)]
@@ -67,6 +66,8 @@ struct ChangeView {
     has_more: bool,
     /// How many files the page can never show.
     left_out: usize,
+    /// How many lines one comment can be on.
+    max_range: usize,
     is_against_base: bool,
     has_conflicts: bool,
     findings_elsewhere: Vec<FindingRow>,
@@ -79,19 +80,17 @@ struct ChangeView {
 #[derive(Deserialize)]
 pub struct ChangesQuery {
     branch: Option<Branch>,
+    serial: Option<i64>,
     number: Option<u64>,
     commit: Option<Id>,
     /// Only what is new since the last look.
     #[serde(default)]
     new: bool,
-    /// A merge has just been turned down, since the branch had moved.
-    #[serde(default)]
-    not_merged: bool,
 }
 
 pub fn page(site: &Site, query: ChangesQuery) -> Result<Html<String>> {
     let layout = site.layout();
-    let subject = ChangeSubject::open(site, query.branch, query.number)?;
+    let subject = ChangeSubject::open(site, query.branch, query.serial, query.number)?;
     let part = match query.commit {
         Some(commit) => WorkPart::Commit(commit),
         None if query.new => WorkPart::New,
@@ -99,7 +98,7 @@ pub fn page(site: &Site, query: ChangesQuery) -> Result<Html<String>> {
     };
 
     // The conversation and the decisions are still of use where the files can't be shown.
-    let mut contents = Contents { not_merged: query.not_merged, ..Contents::default() };
+    let mut contents = Contents::default();
     match subject.work() {
         Ok(work) => {
             contents.scope =
@@ -118,6 +117,7 @@ pub fn page(site: &Site, query: ChangesQuery) -> Result<Html<String>> {
     let is_whole = has_every_file && query.commit.is_none();
     let tip = subject.task.as_ref().and_then(|task| task.view.head);
     let surroundings = subject.surroundings(tip, change.map(|change| change.sides))?;
+    let layout = Layout { task: subject.task_serial(), ..layout };
     site.templates.render(&ChangesPage { layout, surroundings, is_whole, contents }).map(Html)
 }
 
@@ -125,6 +125,7 @@ pub fn page(site: &Site, query: ChangesQuery) -> Result<Html<String>> {
 #[derive(Deserialize)]
 pub struct SurroundingsQuery {
     branch: Option<Branch>,
+    serial: Option<i64>,
     number: Option<u64>,
     shown: Option<Id>,
     old: Option<Id>,
@@ -134,7 +135,7 @@ pub struct SurroundingsQuery {
 
 pub fn surroundings(site: &Site, query: SurroundingsQuery) -> Result<Html<String>> {
     let layout = site.layout();
-    let subject = ChangeSubject::open(site, query.branch, query.number)?;
+    let subject = ChangeSubject::open(site, query.branch, query.serial, query.number)?;
     let sides = query.new.map(|new| DiffSides { old: query.old, new });
     let page = ChangesPage {
         layout,
@@ -148,6 +149,7 @@ pub fn surroundings(site: &Site, query: SurroundingsQuery) -> Result<Html<String
 #[derive(Deserialize)]
 pub struct MoreFilesQuery {
     branch: Option<Branch>,
+    serial: Option<i64>,
     number: Option<u64>,
     #[serde(flatten)]
     span: ChangeSpan,
@@ -165,7 +167,7 @@ impl Template for MoreFilesFragment {
 }
 
 pub fn more_files(site: &Site, query: MoreFilesQuery) -> Result<Html<String>> {
-    let subject = ChangeSubject::open(site, query.branch, query.number)?;
+    let subject = ChangeSubject::open(site, query.branch, query.serial, query.number)?;
     let change = query.span.net_change(site.workspace.repository())?;
     let findings = match query.number {
         Some(_) => subject.work()?.findings,
@@ -186,11 +188,16 @@ struct ChangeSubject<'a> {
 }
 
 impl<'a> ChangeSubject<'a> {
-    fn open(site: &'a Site, branch: Option<Branch>, number: Option<u64>) -> Result<Self> {
+    fn open(
+        site: &'a Site,
+        branch: Option<Branch>,
+        serial: Option<i64>,
+        number: Option<u64>,
+    ) -> Result<Self> {
         if let Some(branch) = branch {
             return Ok(Self {
                 site,
-                task: Some(site.workspace.read_task(&branch)?),
+                task: Some(site.workspace.read_task(&branch, serial)?),
                 submission: None,
             });
         }
@@ -209,6 +216,10 @@ impl<'a> ChangeSubject<'a> {
         }
     }
 
+    fn task_serial(&self) -> Option<i64> {
+        self.task.as_ref()?.view.serial
+    }
+
     fn viewed(&self) -> Result<HashSet<String>> {
         match &self.task {
             Some(task) => Ok(task.viewed()?),
@@ -225,6 +236,7 @@ impl<'a> ChangeSubject<'a> {
             count: files.count(),
             has_more: files.count() > FIRST_FILES,
             left_out: files.count().saturating_sub(MAX_FILES),
+            max_range: MAX_QUOTED_LINES,
             is_against_base: change.baseline == Baseline::Base,
             has_conflicts: matches!(change.baseline, Baseline::Earlier { has_conflicts: true, .. }),
             findings_elsewhere: match part {
@@ -247,8 +259,7 @@ impl<'a> ChangeSubject<'a> {
         };
         if let Some(task) = &self.task {
             let review = task.review(sides)?;
-            let pending = review.pending.len();
-            surroundings.task = Some(TaskFrame::of(self.site, task, shown, pending)?);
+            surroundings.task = Some(TaskFrame::of(self.site, task, shown)?);
             surroundings.threads = threads::on_lines(&review, task.read_up_to());
         }
         Ok(surroundings)

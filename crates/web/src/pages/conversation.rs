@@ -4,10 +4,11 @@ use axum::response::Html;
 use postern_app::views::CheckView;
 use postern_git::{Branch, Id};
 use postern_sandbox::Lack;
+use postern_tasks::CheckState;
 use serde::{Deserialize, Serialize};
 
-use crate::checks::Run;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
+use crate::jobs::Job;
 use crate::site::Site;
 use crate::templates::{Layout, Template};
 use crate::views::task::{CheckChip, TaskFrame};
@@ -17,6 +18,7 @@ use crate::views::threads::{self, TimelineItem};
 #[derive(Deserialize)]
 pub struct ConversationQuery {
     branch: Branch,
+    serial: Option<i64>,
     shown: Option<Id>,
     read_up_to: Option<u64>,
 }
@@ -32,12 +34,6 @@ struct ConversationPage {
     /// The entry up to which the page marks the conversation as read, if any of it is unread.
     cursor: Option<u64>,
     checks: Vec<CheckWithOutput>,
-    /// The names of the checks that run as the owner.
-    unconfined: Vec<String>,
-    /// Why the checks that the page last started came to no result.
-    broken_run: Option<Failure>,
-    /// Whether its agent's token has been revoked.
-    is_cut_off: bool,
 }
 
 impl Template for ConversationPage {
@@ -49,51 +45,48 @@ struct CheckWithOutput {
     #[serde(flatten)]
     check: CheckChip,
     output: Option<String>,
+    /// How it ended, if it has failed.
+    failure: Option<String>,
     lacks: Vec<Lack>,
 }
 
 impl CheckWithOutput {
-    fn of(stored: CheckView, run: Option<&Run>) -> Self {
-        let chip = CheckChip::of(&stored);
-        let output = match run {
-            Some(Run::Going { check, output, .. }) if *check == stored.name => {
-                Some(String::from_utf8_lossy(output).into_owned())
+    fn of(stored: CheckView, job: Option<&Job>) -> Self {
+        let mut shown =
+            Self { check: CheckChip::of(&stored), output: None, failure: None, lacks: Vec::new() };
+        if stored.state == CheckState::Running {
+            if let Some(job) = job
+                && job.check == stored.name
+            {
+                shown.output = Some(String::from_utf8_lossy(&job.output).into_owned());
             }
-            _ => stored.output,
-        };
-        Self {
-            check: chip,
-            lacks: stored.lacks,
-            output: output.map(|text| text.replace("\r\n", "\n")),
+        } else if let Some(report) = stored.last_report {
+            shown.output = Some(report.log);
+            shown.failure = report.failure;
+            shown.lacks = report.lacks;
         }
+        shown
     }
 }
 
 pub fn page(site: &Site, query: ConversationQuery) -> Result<Html<String>> {
     let layout = site.layout();
-    let task = site.workspace.read_task(&query.branch)?;
-    let run = site.runs.of(&query.branch);
+    let task = site.workspace.read_task(&query.branch, query.serial)?;
+    let job = site.jobs.of(&task.view);
     let is_update = query.read_up_to.is_some();
     let shown = if is_update { query.shown } else { task.view.head };
     let read_up_to = query.read_up_to.unwrap_or(task.read_up_to());
     let review = task.review(None)?;
     let last_entry = review.entries.last().map(|entry| entry.id);
     let checks = task.checks_with_output()?.into_iter();
-    let unconfined = task.view.checks.iter().filter(|check| !check.is_sandboxed);
     let page = ConversationPage {
-        layout,
-        task: TaskFrame::of(site, &task, shown, review.pending.len())?,
+        layout: Layout { task: task.view.serial, ..layout },
+        task: TaskFrame::of(site, &task, shown)?,
         description: task.description(),
         timeline: threads::timeline(&review, read_up_to),
         read_up_to,
-        cursor: if task.view.unread > 0 { last_entry } else { None },
-        checks: checks.map(|check| CheckWithOutput::of(check, run.as_ref())).collect(),
-        unconfined: unconfined.map(|check| check.name.clone()).collect(),
-        broken_run: match run {
-            Some(Run::Broken(failure)) => Some(failure),
-            _ => None,
-        },
-        is_cut_off: task.is_agent_cut_off()?,
+        cursor: if task.view.unread > 0 && !task.view.is_former { last_entry } else { None },
+        checks: checks.map(|check| CheckWithOutput::of(check, job.as_ref())).collect(),
     };
     site.templates.render(&page).map(Html)
 }

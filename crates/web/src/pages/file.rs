@@ -1,10 +1,10 @@
-//! The parts of one file that a page asks for as it needs them. They are named by blob, so no push changes them.
+//! The parts of a change that a page asks for as it needs them. They are named by id, so no push changes them.
 
 use std::time::{Duration, Instant};
 
 use axum::http::header::CONTENT_TYPE;
-use axum::response::{Html, IntoResponse, Response};
-use postern_git::{Id, Objects};
+use axum::response::{Html, IntoResponse, Json, Response};
+use postern_git::{DiffSize, Id, Objects};
 use postern_relay::Code;
 use postern_tasks::ChangeSpan;
 use postern_text::escape_lines;
@@ -31,8 +31,9 @@ pub struct LinesQuery {
     /// The page has the lines, and wants their colours.
     #[serde(default)]
     patient: bool,
-    /// With this and the fields after it, the page asks for lines of a gap.
+    /// With either of these and the fields after them, the page asks for lines of a gap.
     expansion: Option<Expansion>,
+    around: Option<usize>,
     #[serde(default)]
     old_start: usize,
     #[serde(default)]
@@ -66,8 +67,9 @@ pub fn lines(site: &Site, query: LinesQuery) -> Result<Html<String>> {
     let LinesQuery { ref span, ref versions, old_start, new_start, length, .. } = query;
     let timeout = if query.patient { LATE_COLOURS_TIMEOUT } else { FIRST_COLOURS_TIMEOUT };
     let deadline = Instant::now() + timeout;
+    let expansion = query.expansion.or(query.around.map(Expansion::Around));
     let blobs = versions.old.into_iter().chain(versions.new);
-    let html = with_objects(site, span, blobs, |objects| match query.expansion {
+    let html = with_objects(site, span, blobs, |objects| match expansion {
         Some(expansion) => {
             let gap = Gap { old_start, new_start, length };
             let body = versions.expand(objects, gap, expansion, deadline)?;
@@ -79,6 +81,13 @@ pub fn lines(site: &Site, query: LinesQuery) -> Result<Html<String>> {
         }
     })?;
     Ok(Html(html))
+}
+
+/// Counts the lines that each file gains and loses, as Git does for the task's heading.
+pub fn tallies(site: &Site, span: ChangeSpan) -> Result<Json<Vec<(String, DiffSize)>>> {
+    let change = span.net_change(site.workspace.repository())?;
+    let sizes = change.objects().git().sizes_by_path(change.trees)?;
+    Ok(Json(sizes.into_iter().map(|(path, size)| (path.to_string(), size)).collect()))
 }
 
 #[derive(Deserialize)]

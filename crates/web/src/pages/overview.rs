@@ -4,11 +4,12 @@ use axum::response::Html;
 use postern_app::views::Inbox;
 use serde::Serialize;
 
-use super::inbox::{Group, GroupView};
+use super::inbox::GroupView;
 use crate::failure::{Failure, Result};
 use crate::site::Site;
 use crate::sites::Sites;
 use crate::templates::{Layout, Template};
+use crate::views::rows::Group;
 
 #[derive(Serialize)]
 struct OverviewPage<'a> {
@@ -58,15 +59,21 @@ struct RepositoryFacts {
     has_broken_settings: bool,
 }
 
+struct SiteInbox<'a> {
+    name: &'a str,
+    site: &'a Site,
+    inbox: Inbox,
+}
+
 pub fn page(sites: &Sites) -> Result<Html<String>> {
-    let layout = Layout { stamp: sites.stamp(), broken_settings: None };
+    let layout = Layout { stamp: sites.stamp(), ..Layout::default() };
     let mut inboxes = Vec::new();
     let mut repositories = Vec::new();
     for (name, site) in &sites.all {
-        match site.clone().and_then(|site| read(&site)) {
-            Ok((inbox, facts)) => {
+        match site.as_deref().map_err(Failure::clone).and_then(|site| Ok((site, read(site)?))) {
+            Ok((site, (inbox, facts))) => {
                 repositories.push(RepositoryRow { name, facts: Some(facts), failure: None });
-                inboxes.push((name.as_str(), inbox));
+                inboxes.push(SiteInbox { name, site, inbox });
             }
             Err(failure) => {
                 repositories.push(RepositoryRow { name, facts: None, failure: Some(failure) });
@@ -79,7 +86,7 @@ pub fn page(sites: &Sites) -> Result<Html<String>> {
         layout,
         groups: groups.map(|group| combine(group, &inboxes)).collect(),
         repositories,
-        waiting: inboxes.iter().map(|(_, inbox)| inbox.needs_you()).sum(),
+        waiting: inboxes.iter().map(|open| open.inbox.needs_you()).sum(),
     };
     sites.templates.render(&page).map(Html)
 }
@@ -98,10 +105,13 @@ fn read(site: &Site) -> Result<(Inbox, RepositoryFacts)> {
     Ok((inbox, facts))
 }
 
-fn combine<'a>(group: Group, inboxes: &[(&'a str, Inbox)]) -> CombinedGroup<'a> {
+fn combine<'a>(group: Group, inboxes: &[SiteInbox<'a>]) -> CombinedGroup<'a> {
     let parts: Vec<GroupPart> = inboxes
         .iter()
-        .map(|(repository, inbox)| GroupPart { repository, group: group.view(inbox) })
+        .map(|open| GroupPart {
+            repository: open.name,
+            group: GroupView::of(group, &open.inbox, &open.site.jobs),
+        })
         .collect();
     CombinedGroup { name: group, count: parts.iter().map(|part| part.group.count).sum(), parts }
 }

@@ -11,6 +11,7 @@ use postern_tasks::NetChange;
 use serde::Serialize;
 
 use super::submission::FindingRow;
+use super::viewed::{self, ViewedFiles};
 use crate::diff::{self, Body, ChangedFile, TreeStep, Versions};
 use crate::failure::Result;
 
@@ -41,11 +42,13 @@ struct FileView {
     /// The submodule's commit before and after, if the file is one.
     submodule: [Option<Id>; 2],
     findings: Vec<FindingRow>,
-    /// See [`FileList::made_up_sides`].
-    made_up_sides: String,
+    /// The commit that comments on its old side are on, if that isn't the change's own.
+    old_commit: Option<Id>,
+    /// The sides that no commit has a version of, since they were made for the comparison. No comment can be on them.
+    made_up_sides: Vec<&'static str>,
     /// `None` if the page is to ask for it later.
     body: Option<Body>,
-    /// See [`viewed_key`].
+    /// What its tick is stored under, or would be.
     key: String,
     is_viewed: bool,
     /// Whether a finding is about its content, so that it is shown whole.
@@ -57,7 +60,7 @@ pub struct FileList<'a> {
     /// Those with findings come first.
     files: Vec<ChangedFile>,
     findings: &'a FindingsByPath,
-    viewed: HashSet<String>,
+    viewed: ViewedFiles,
     /// Where a side's tree was made for the comparison, these hold the tree of the commit that comments would be on.
     old_commit_tree: Option<Id>,
     new_commit_tree: Option<Id>,
@@ -83,7 +86,7 @@ impl<'a> FileList<'a> {
             change,
             files,
             findings,
-            viewed,
+            viewed: ViewedFiles::new(viewed),
             old_commit_tree: tree_unless_shown(change.start, old_tree)?,
             new_commit_tree: tree_unless_shown(Some(change.tip), new_tree)?,
         })
@@ -137,43 +140,61 @@ impl<'a> FileList<'a> {
     }
 
     fn file_view(&self, file: &ChangedFile) -> Result<FileView> {
-        let key = viewed_key(file);
+        let versions = Versions {
+            path: file.path.to_string(),
+            old: file.old.and_then(blob_of),
+            new: file.new.and_then(blob_of),
+            old_counted_in: None,
+            new_counted_in: None,
+        };
+        let tick = self.viewed.find(file, &versions, self.change.objects());
         let paths = [Some(&file.path), file.old_path.as_ref()].into_iter().flatten();
         let findings = paths.filter_map(|path| self.findings.get(path)).flatten();
-        Ok(FileView {
-            versions: Versions {
-                path: file.path.to_string(),
-                old: file.old.and_then(blob_of),
-                new: file.new.and_then(blob_of),
-            },
+        let mut view = FileView {
+            versions,
             old_path: file.old_path.as_ref().map(ToString::to_string),
             status: file.status(),
             mode: file.mode_note(),
             submodule: [file.old.and_then(submodule_commit), file.new.and_then(submodule_commit)],
             findings: findings.map(FindingRow::of).collect(),
-            made_up_sides: self.made_up_sides(file)?,
+            old_commit: None,
+            made_up_sides: Vec::new(),
             body: None,
-            is_viewed: self.viewed.contains(&key),
+            is_viewed: tick.is_some(),
             is_flagged: must_be_read(self.findings, &file.path),
-            key,
-        })
+            key: tick.unwrap_or_else(|| viewed::key_of(file)),
+        };
+        self.count_lines_in_commits(file, &mut view)?;
+        Ok(view)
     }
 
-    /// Names the sides whose lines no commit has, since they were made for the comparison. No comment can be on them.
-    fn made_up_sides(&self, file: &ChangedFile) -> Result<String> {
+    /// A side that was made for the comparison gets the line numbers of a real commit, which is what a comment needs.
+    fn count_lines_in_commits(&self, file: &ChangedFile, view: &mut FileView) -> Result<()> {
         let objects = self.change.objects();
-        let mut sides = Vec::new();
         if let Some(tree) = self.old_commit_tree
-            && objects.leaf(tree, file.path_before())? != file.old
+            && let in_commit = objects.leaf(tree, file.path_before())?
+            && in_commit != file.old
         {
-            sides.push("old");
+            if let Some(fork) = self.change.moved_onto
+                && objects.leaf(objects.tree_of(fork)?, file.path_before())? == file.old
+            {
+                view.old_commit = Some(fork);
+            } else if let Some(blob) = in_commit.and_then(blob_of) {
+                view.versions.old_counted_in = Some(blob);
+            } else {
+                view.made_up_sides.push("old");
+            }
         }
         if let Some(tree) = self.new_commit_tree
-            && objects.leaf(tree, &file.path)? != file.new
+            && let in_commit = objects.leaf(tree, &file.path)?
+            && in_commit != file.new
         {
-            sides.push("new");
+            match in_commit.and_then(blob_of) {
+                Some(blob) => view.versions.new_counted_in = Some(blob),
+                None => view.made_up_sides.push("new"),
+            }
         }
-        Ok(sides.join(" "))
+        Ok(())
     }
 }
 
@@ -193,13 +214,4 @@ fn submodule_commit(entry: Entry) -> Option<Id> {
 
 fn must_be_read(findings: &FindingsByPath, path: &BString) -> bool {
     findings.get(path).into_iter().flatten().any(|finding| finding.cause.is_about_content())
-}
-
-/// Returns the name under which a file is stored as viewed. It differs whenever either side of the file does.
-fn viewed_key(file: &ChangedFile) -> String {
-    let side = |entry: Option<Entry>| match entry {
-        Some(entry) => format!("{}:{}", entry.kind.as_octal_str(), entry.id),
-        None => "-".to_owned(),
-    };
-    format!("{} {} {}", side(file.old), side(file.new), file.path)
 }

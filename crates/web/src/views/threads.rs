@@ -20,7 +20,9 @@ pub struct ThreadView {
     /// The first comment's.
     id: u64,
     is_pending: bool,
+    /// Of the comments that have been sent.
     is_resolved: bool,
+    has_pending: bool,
     place: Option<QuotedLines>,
     comments: Vec<EntryView>,
     /// The id of the last comment that isn't pending.
@@ -107,7 +109,8 @@ impl ThreadView {
             kind: first.kind,
             id: first.id,
             is_pending,
-            is_resolved: true,
+            is_resolved: !is_pending,
+            has_pending: false,
             place: first.place.as_ref().map(QuotedLines::of),
             comments: Vec::new(),
             last_sent: None,
@@ -115,8 +118,10 @@ impl ThreadView {
     }
 
     fn add(&mut self, comment: &TaskEntry, view: EntryView) {
-        self.is_resolved &= comment.is_resolved;
-        if !view.is_pending {
+        if view.is_pending {
+            self.has_pending = true;
+        } else {
+            self.is_resolved &= comment.is_resolved;
             self.last_sent = Some(comment.id);
         }
         self.comments.push(view);
