@@ -62,6 +62,8 @@ class World:
     def __init__(self, top: Path) -> None:
         self.top = top
         self.servers: list[subprocess.Popen[bytes]] = []
+        # The repositories that may have runs in the background, which are stopped with the servers.
+        self.run_owners: list[Repo] = []
         (top / ".gitconfig").write_text("[user]\nname = Agent\nemail = agent@example.invalid\n[gc]\nauto = 0\n")
         self.env = {
             "PATH": os.environ["PATH"],
@@ -105,6 +107,8 @@ class World:
         return (self.top / "servers.log").read_text(errors="replace")
 
     def close_servers(self) -> None:
+        while self.run_owners:
+            self.run_owners.pop().stop_runs()
         while self.servers:
             process = self.servers.pop()
             process.terminate()
@@ -179,6 +183,11 @@ class Repo:
 
     def task(self, name: str) -> Json:
         return dict(json.loads(self.postern("task", "show", name, "--json")))
+
+    def stop_runs(self) -> None:
+        for task in json.loads(self.postern("status", "--json"))["tasks"]:
+            if task["run"] and task["run"]["state"] in ("working", "waiting"):
+                self.postern("stop", task["name"])
 
     def sql(self, statement: str, *parameters: str) -> list[tuple[object, ...]]:
         """Runs one statement on Postern's database, and returns its rows."""

@@ -1,9 +1,12 @@
 """An invented shop, with a task in each state."""
 
+import json
 import struct
 import zlib
 
-from harness import Repo, World
+from harness import Json, Repo, World, wait_until
+from page import puppet
+from page.puppet import Puppet, command, plan, words
 
 PRICES = """\
 //! Prices, in whole cents.
@@ -71,11 +74,12 @@ SETTINGS = """\
 name = "tests"
 run = "sh test.sh"
 """
-TEST_SCRIPT = """\
+RUN_SETTINGS = '[run]\nagent = "scout"\nmax_tokens = 5_000_000\n'
+TEST_SCRIPT = r"""
 echo 'running 3 tests'
-echo 'test prices::total ... ok'
-if [ -e src/search.rs ]; then echo 'test search::accents ... FAILED'; exit 1; fi
-echo 'test result: ok. 3 passed; 0 failed'
+printf 'test prices::total ... \033[32mok\033[0m\n'
+if [ -e src/search.rs ]; then printf 'test search::accents ... \033[1;31mFAILED\033[0m\n'; exit 1; fi
+printf 'test result: \033[32mok\033[0m. 3 passed; 0 failed\n'
 """
 
 
@@ -112,7 +116,7 @@ def stock(world: World) -> Repo:
             ".github/workflows/test.yml": WORKFLOW,
         }
     )
-    owner.write({".git/postern/config.toml": SETTINGS})
+    owner.write({".git/postern/config.toml": SETTINGS + puppet.SETTINGS + RUN_SETTINGS})
     owner.share("--read", "main")
 
     done = hand_out(owner, "receipts", "Send receipts by email")
@@ -120,11 +124,11 @@ def stock(world: World) -> Repo:
     done.git("push")
     owner.postern("merge", "receipts", "--squash", "--force")
 
-    plan = (
+    description = (
         "Totals are a cent short on about one order in ten, since `i64` division rounds down.\n\n"
         "- Round **half up**, on each line and on the tax\n- Add a test\n- Leave stored orders as they are"
     )
-    agent = hand_out(owner, "rounding", "Round prices half up", plan)
+    agent = hand_out(owner, "rounding", "Round prices half up", description)
     modules = "pub mod basket;\npub mod prices;\npub mod rounding;\npub mod tax;\n"
     agent.commit("Round half up", {"src/prices.rs": ROUNDED, "src/rounding.rs": ROUNDING, "src/lib.rs": modules})
     agent.git("push")
@@ -162,5 +166,40 @@ def stock(world: World) -> Repo:
     failing.git("push")
     owner.try_postern("check", "search")
 
-    hand_out(owner, "export", "Export orders as CSV")
+    hand_out(owner, "wishes", "Add a wish list")
+    put_agents_to_work(owner)
     return owner
+
+
+def put_agents_to_work(owner: Repo) -> None:
+    """One is in its second turn, one waits for that one, and one has spent its budget."""
+
+    def run_of(name: str) -> Json:
+        return next(task["run"] for task in json.loads(owner.postern("task", "list", "--json")) if task["name"] == name)
+
+    spender = Puppet(owner, tokens=5_100_000)
+    spender.report(words("I will try each of the image libraries in turn."), command("cargo add image"))
+    owner.postern("run", "thumbnails", "Make thumbnails of product photos", "--detach")
+    wait_until(lambda: run_of("thumbnails")["problem"], "the budget is spent")
+
+    exporter = Puppet(owner, tokens=190_000)
+    steps = ["Read how orders are stored", "Write the exporter", "Quote fields as RFC 4180 asks", "Add tests"]
+    exporter.report(plan([], steps), words("I'll start with how orders are stored."), command("rg -n 'struct Order' src"))
+    exporter.run("echo 'pub fn export() {}' >src/export.rs && git add src && git commit -qm 'Export orders'")
+    exporter.end_turn("Orders are exported, one line each.")
+    owner.postern("run", "export", "Export orders as CSV", "--detach")
+    wait_until(lambda: run_of("export")["state"] == "waiting", "the first turn has ended")
+    owner.postern("comment", "export", "A customer's name can have a comma in it. Please quote the fields.")
+    exporter.report(
+        words("You're right: `Smith, Jr.` would shift every later column. I'll quote each field that needs it."),
+        plan(steps[:2], steps[2:]),
+        command("sed -n 1,60p src/export.rs"),
+        words("The `csv` crate does this already, so I'll see whether I can fetch it."),
+    )
+    exporter.run("curl -sS https://crates.example.com/csv")
+    exporter.report(
+        words("That host is refused here. Quoting is a few lines, so I'll write it by hand."),
+        command("cargo test export::quotes_commas_and_line_breaks"),
+    )
+    wait_until(lambda: run_of("export")["blocked"], "a host is refused")
+    owner.postern("run", "invoices", "Attach the export to invoices", "--after", "export", "--detach")

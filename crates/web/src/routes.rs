@@ -19,7 +19,7 @@ use crate::news::NewsWatcher;
 use crate::pages::{
     activity, agent, changes, conversation, failed, file, inbox, methods, overview, search,
 };
-use crate::site::{Site, blocking};
+use crate::site::{Lane, Site, blocking};
 use crate::sites::Sites;
 
 /// `top` is the path that every page is under.
@@ -49,10 +49,10 @@ fn of_site() -> Router<Arc<Site>> {
         .route("/refused-methods", view(methods::refused))
         .route("/changes", view(changes::page))
         .route("/around-changes", view(changes::surroundings))
-        .route("/more-files", view(changes::more_files))
-        .route("/file", view(file::lines))
+        .route("/more-files", view_in(Lane::Drawing, changes::more_files))
+        .route("/file", view_in(Lane::Drawing, file::lines))
         .route("/tallies", view(file::tallies))
-        .route("/content", view(file::content))
+        .route("/content", view_in(Lane::Drawing, file::content))
         .route("/activity", view(activity::page))
         .route("/add", action(adding::add))
         .route("/invite", action(adding::invite_again))
@@ -109,9 +109,16 @@ async fn wait_for_news(
 fn view<Query: DeserializeOwned + 'static, Reply: IntoResponse + Send + 'static>(
     answer: fn(&Site, Query) -> Result<Reply>,
 ) -> MethodRouter<Arc<Site>> {
+    view_in(Lane::Any, answer)
+}
+
+fn view_in<Query: DeserializeOwned + 'static, Reply: IntoResponse + Send + 'static>(
+    lane: Lane,
+    answer: fn(&Site, Query) -> Result<Reply>,
+) -> MethodRouter<Arc<Site>> {
     get(move |State(site): State<Arc<Site>>, RawQuery(query): RawQuery| async move {
         let query = query.unwrap_or_default();
-        match site.run(move |site| answer(site, parse(&query)?)).await {
+        match site.run(lane, move |site| answer(site, parse(&query)?)).await {
             Ok(reply) => reply.into_response(),
             Err(failure) => failed::page(&site.templates, failure),
         }
@@ -125,7 +132,7 @@ fn action<Fields: DeserializeOwned + 'static>(
 ) -> MethodRouter<Arc<Site>> {
     type Form = std::result::Result<String, StringRejection>;
     post(move |State(site): State<Arc<Site>>, RawQuery(query): RawQuery, form: Form| async move {
-        let outcome = site.run(move |site| {
+        let outcome = site.run(Lane::Any, move |site| {
             let Ok(form) = form else {
                 let hint = "nothing was saved; shorten it";
                 return Err(Code::TooLarge.problem("that is too long to send", hint).into());

@@ -33,16 +33,21 @@ def ask_model(question: Fields) -> Fields:
         return {"say": f"My model answered {error.code}."}
 
 
+def run(command: str) -> Fields:
+    report({"sessionUpdate": "tool_call", "toolCallId": os.urandom(8).hex(), "title": command, "kind": "execute"})
+    ran = subprocess.run(["sh", "-ec", command], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    return {"output": ran.stdout + ran.stderr, "code": ran.returncode}
+
+
 def take_turn(prompt: str, opened_by: str) -> None:
     order = ask_model({"prompt": prompt, "openedBy": opened_by})
-    while "run" in order:
-        report(
-            {"sessionUpdate": "tool_call", "toolCallId": os.urandom(8).hex(), "title": order["run"], "kind": "execute"}
-        )
-        ran = subprocess.run(
-            ["sh", "-ec", order["run"]], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
-        )
-        order = ask_model({"output": ran.stdout + ran.stderr, "code": ran.returncode})
+    while "say" not in order:
+        if "report" in order:
+            for update in order["report"]:
+                report(update)
+            order = ask_model({})
+        else:
+            order = ask_model(run(order["run"]))
     report({"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": order["say"]}})
 
 

@@ -4,6 +4,7 @@
 
 use std::io::{BufRead, BufReader};
 
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{OnTask, cart, each};
@@ -54,10 +55,24 @@ impl Page {
         reply.body
     }
 
-    /// Does `action` to the task `fix`, and returns what the page is told to do next.
+    /// Does `action` to the task `fix` as its page names that now, and returns what the page is told to do next.
     pub fn post(&self, action: &str, fields: &str) -> Value {
-        let reply = self.ask("POST", &format!("{action}?branch=agent/fix&{fields}"), &[]);
+        self.post_to(&format!("{action}?{}&{fields}", self.query_of("fix")))
+    }
+
+    pub fn post_to(&self, address: &str) -> Value {
+        let reply = self.ask("POST", address, &[]);
         serde_json::from_str(&reply.body).expect(&reply.body)
+    }
+
+    /// Returns the fields by which the task's page names it.
+    pub fn query_of(&self, name: &str) -> String {
+        let query = format!("branch=agent/{name}");
+        let page = self.ask("GET", &format!("task?{query}"), &[]).body;
+        match Regex::new(r"serial=\d+").unwrap().find(&page) {
+            Some(serial) => format!("{query}&{}", serial.as_str()),
+            None => query,
+        }
     }
 }
 

@@ -66,6 +66,11 @@ impl Inbox {
         tasks + self.held_without_task().len() + self.disturbed.len() + paused + unreadable
     }
 
+    /// Counts the runs that are at work.
+    pub fn count_working(&self) -> usize {
+        self.tasks.iter().filter(|task| task.is_being_worked_on()).count()
+    }
+
     /// The tasks of which there is anything to say.
     pub fn active_tasks(&self) -> impl Iterator<Item = &TaskView> {
         self.tasks.iter().filter(|task| !task.is_idle)

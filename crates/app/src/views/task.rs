@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::check::CheckView;
 use super::need::Need;
-use super::run::RunView;
+use super::run::{RunStanding, RunView};
 use super::share::ShareView;
 use crate::error::Error;
 
@@ -156,6 +156,10 @@ impl TaskView {
     /// Whether it is merged or closed, so that its agent has been told to stop.
     pub fn is_over(&self) -> bool {
         matches!(self.state, TaskState::Merged | TaskState::Closed)
+    }
+
+    pub fn is_being_worked_on(&self) -> bool {
+        !self.is_over() && self.run.as_ref().is_some_and(|run| run.standing == RunStanding::Working)
     }
 
     /// Whether a run, a connection or one of these shares could bring a comment to an agent.

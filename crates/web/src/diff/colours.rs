@@ -1,6 +1,9 @@
 //! Syntax colours. A file is read from its top, since a line's colours depend on all before it.
 //!
 //! That can be slow, so it stops at a deadline, and the rest stays plain. The styles choose the colour of each class.
+//!
+//! The grammars' patterns run on Oniguruma, which is written in C. The engine in Rust takes ten times the memory, 70 MB for
+//! TypeScript alone. The patterns are all Postern's own, and are given only short lines of valid UTF-8.
 
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -35,12 +38,17 @@ static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
     classes.into_iter().flat_map(scopes).collect()
 });
 
-/// Where each class starts in a line, in order. A class lasts until the next.
-pub type Classes = Vec<(usize, &'static str)>;
+/// Where a class starts in a line. It lasts until the next. A long file has a million of these, so they are small.
+#[derive(Clone, Copy)]
+struct ClassStart {
+    offset: u16,
+    /// Its place in [`CLASSES`].
+    class: u8,
+}
 
 #[derive(Default)]
 pub struct Colours {
-    lines: Vec<Classes>,
+    lines: Vec<Box<[ClassStart]>>,
     /// The deadline came before the last line.
     pub is_unfinished: bool,
 }
@@ -67,14 +75,25 @@ impl Colours {
                 classes.pop_if(|(last, _)| *last == start);
                 classes.push((start, class_of(&scopes)));
             }
-            classes.dedup_by_key(|(_, class)| *class);
-            colours.lines.push(if text.is_some() { classes } else { Vec::new() });
+            if text.is_none() {
+                classes.clear();
+            }
+            let starts = classes
+                .into_iter()
+                .map(|(start, class)| ClassStart { offset: start as u16, class });
+            colours.lines.push(starts.collect());
         }
         colours
     }
 
-    pub fn line(&self, index: usize) -> &[(usize, &'static str)] {
-        self.lines.get(index).map_or(&[], Vec::as_slice)
+    /// Returns where each class starts in a line, in order.
+    pub fn line(&self, index: usize) -> Vec<(usize, &'static str)> {
+        let mut classes = Vec::new();
+        for start in self.lines.get(index).into_iter().flatten() {
+            classes.push((start.offset.into(), CLASSES[usize::from(start.class)].1));
+        }
+        classes.dedup_by_key(|(_, class)| *class);
+        classes
     }
 }
 
@@ -89,10 +108,10 @@ fn parser_for(path: &str, first_line: &[u8]) -> Option<ParseState> {
     Some(ParseState::new(grammar))
 }
 
-/// Returns the class of the innermost scope which has one.
-fn class_of(scopes: &ScopeStack) -> &'static str {
-    let class = |scope: &Scope| CLASSES.iter().find(|(known, _)| known.is_prefix_of(*scope));
-    scopes.as_slice().iter().rev().find_map(class).map_or("", |(_, class)| class)
+/// Returns the place in [`CLASSES`] of the innermost scope which has one, or else the first, whose class is empty.
+fn class_of(scopes: &ScopeStack) -> u8 {
+    let place = |scope: &Scope| CLASSES.iter().position(|(known, _)| known.is_prefix_of(*scope));
+    scopes.as_slice().iter().rev().find_map(place).unwrap_or(0) as u8
 }
 
 #[cfg(test)]

@@ -62,7 +62,7 @@ impl LineDrawer {
             let content = text[at].strip_suffix(if self.is_crlf { &b"\r\n"[..] } else { b"\n" });
             let marks = marks.get(index).map_or(&[][..], Vec::as_slice);
             let line::DrawnLine { html, cut } =
-                line::draw(content.unwrap_or(text[at]), colours.line(at), marks);
+                line::draw(content.unwrap_or(text[at]), &colours.line(at), marks);
             self.lines_drawn += 1;
             self.html_size += html.len();
             self.is_cut |= cut > 0;

@@ -17,10 +17,13 @@ use super::scope::ScopeView;
 use crate::failure::{Failure, Result};
 use crate::site::Site;
 use crate::templates::{Layout, Template};
-use crate::views::files::{FIRST_FILES, FileList, FilesView, MAX_FILES};
+use crate::views::files::{FIRST_FILES, FileList, FilesView, MAX_FILES, TreeView};
 use crate::views::submission::{FindingRow, SubmissionRow};
 use crate::views::task::TaskFrame;
 use crate::views::threads::{self, ThreadView};
+
+/// A template's values take far more memory than its text.
+const FILES_RENDERED_AT_ONCE: usize = 200;
 
 #[derive(Serialize)]
 struct ChangesPage {
@@ -73,6 +76,7 @@ struct ChangeView {
     findings_elsewhere: Vec<FindingRow>,
     #[serde(flatten)]
     first_files: FilesView,
+    tree: TreeView,
     #[serde(skip)]
     sides: DiffSides,
 }
@@ -157,7 +161,9 @@ pub struct MoreFilesQuery {
 
 #[derive(Serialize)]
 struct MoreFilesFragment {
-    change: FilesView,
+    /// It has only one of these two.
+    tree: Option<TreeView>,
+    change: Option<FilesView>,
     /// The submission, if the change is one.
     number: Option<u64>,
 }
@@ -174,9 +180,15 @@ pub fn more_files(site: &Site, query: MoreFilesQuery) -> Result<Html<String>> {
         None => FindingsByPath::new(),
     };
     let files = FileList::new(&change, &findings, subject.viewed()?)?;
-    let fragment =
-        MoreFilesFragment { change: files.view(FIRST_FILES..MAX_FILES)?, number: query.number };
-    site.templates.render(&fragment).map(Html)
+    let render = |tree, change| {
+        site.templates.render(&MoreFilesFragment { tree, change, number: query.number })
+    };
+    let mut html = render(Some(files.tree(MAX_FILES)), None)?;
+    let end = files.count().min(MAX_FILES);
+    for start in (FIRST_FILES..end).step_by(FILES_RENDERED_AT_ONCE) {
+        html += &render(None, Some(files.view(start..end.min(start + FILES_RENDERED_AT_ONCE))?))?;
+    }
+    Ok(Html(html))
 }
 
 /// The task or the submission whose change a request asks for.
@@ -244,6 +256,7 @@ impl<'a> ChangeSubject<'a> {
                 WorkPart::All | WorkPart::New => files.findings_elsewhere(),
             },
             first_files: files.view(0..FIRST_FILES)?,
+            tree: files.tree(FIRST_FILES),
             sides: DiffSides { old: change.start, new: change.tip },
         })
     }

@@ -78,8 +78,9 @@ impl GroupView {
 struct InboxPage {
     layout: Layout,
     groups: [GroupView; Group::ALL.len()],
-    /// How many things need the owner.
+    /// How many things need the owner, and how many agents are at work.
     waiting: usize,
+    working: usize,
     is_empty: bool,
     disturbed: Vec<String>,
     /// What the running shares keep from agents, and what to do about it.
@@ -110,6 +111,7 @@ pub fn page(site: &Site, _: IgnoredAny) -> Result<Html<String>> {
         stacks,
         choices: NewTaskChoices::of(site, &inbox)?,
         waiting: inbox.needs_you(),
+        working: inbox.count_working(),
         is_empty: !has_tasks && inbox.needs_you() == 0,
         disturbed: inbox.disturbed.iter().map(ToString::to_string).collect(),
         paused: inbox.paused.lines,

@@ -16,8 +16,9 @@ struct OverviewPage<'a> {
     layout: Layout,
     groups: Vec<CombinedGroup<'a>>,
     repositories: Vec<RepositoryRow<'a>>,
-    /// How many things need the owner.
+    /// How many things need the owner, and how many agents are at work.
     waiting: usize,
+    working: usize,
 }
 
 impl Template for OverviewPage<'_> {
@@ -86,6 +87,7 @@ pub fn page(sites: &Sites) -> Result<Html<String>> {
         layout,
         groups: groups.map(|group| combine(group, &inboxes)).collect(),
         repositories,
+        working: inboxes.iter().map(|open| open.inbox.count_working()).sum(),
         waiting: inboxes.iter().map(|open| open.inbox.needs_you()).sum(),
     };
     sites.templates.render(&page).map(Html)

@@ -26,11 +26,18 @@ const FIRST_SCREEN_TIMEOUT: Duration = Duration::from_millis(80);
 /// Some of a change's files, as `files.html` shows them.
 #[derive(Serialize)]
 pub struct FilesView {
-    /// Every file up to the last that is asked for, since the tree shows all of those.
     files: Vec<FileView>,
-    tree: Vec<TreeStep>,
-    /// The index of the first file that is asked for.
+    /// The index of the first.
     first: usize,
+}
+
+/// The tree of a change's first files, as `files.html` shows it.
+#[derive(Serialize)]
+pub struct TreeView {
+    steps: Vec<TreeStep>,
+    /// For each file, what has been done to it, and whether it has findings.
+    statuses: Vec<&'static str>,
+    flags: Vec<bool>,
 }
 
 #[derive(Serialize)]
@@ -74,9 +81,7 @@ impl<'a> FileList<'a> {
     ) -> Result<Self> {
         let shown_whole = findings.keys().filter(|path| must_be_read(findings, path)).collect();
         let mut files = diff::changed_files(change, &shown_whole)?;
-        files.sort_by_key(|file| {
-            !findings.contains_key(&file.path) && !findings.contains_key(file.path_before())
-        });
+        files.sort_by_key(|file| !has_findings(findings, file));
         let tree_unless_shown = |commit: Option<Id>, shown: Id| -> Result<Option<Id>> {
             let tree = commit.map(|commit| change.objects().tree_of(commit)).transpose()?;
             Ok(tree.filter(|tree| *tree != shown))
@@ -109,17 +114,26 @@ impl<'a> FileList<'a> {
             .collect()
     }
 
-    /// Returns the files in `range`, and the tree of all up to its end.
+    /// Returns the files in `range`, as far as there are any.
     pub fn view(&self, range: Range<usize>) -> Result<FilesView> {
-        let listed = &self.files[..range.end.min(self.count())];
+        let listed = self.files.iter().take(range.end).skip(range.start);
         let mut files: Vec<FileView> =
-            listed.iter().map(|file| self.file_view(file)).collect::<Result<_>>()?;
+            listed.map(|file| self.file_view(file)).collect::<Result<_>>()?;
         if range.start == 0 {
             self.fill_first_screen(&mut files)?;
         }
+        Ok(FilesView { files, first: range.start })
+    }
+
+    /// Returns the tree of the first `count` files.
+    pub fn tree(&self, count: usize) -> TreeView {
+        let listed = &self.files[..count.min(self.count())];
         let paths: Vec<_> = listed.iter().map(|file| file.path.to_str_lossy()).collect();
-        let tree = diff::tree(paths.iter().map(|path| &**path));
-        Ok(FilesView { files, tree, first: range.start })
+        TreeView {
+            steps: diff::tree(paths.iter().map(|path| &**path)),
+            statuses: listed.iter().map(ChangedFile::status).collect(),
+            flags: listed.iter().map(|file| has_findings(self.findings, file)).collect(),
+        }
     }
 
     /// Gives the first files their lines. The very first gets them however long that takes.
@@ -210,6 +224,10 @@ fn submodule_commit(entry: Entry) -> Option<Id> {
         EntryKind::Commit => Some(entry.id),
         _ => None,
     }
+}
+
+fn has_findings(findings: &FindingsByPath, file: &ChangedFile) -> bool {
+    findings.contains_key(&file.path) || findings.contains_key(file.path_before())
 }
 
 fn must_be_read(findings: &FindingsByPath, path: &BString) -> bool {

@@ -1,6 +1,6 @@
 //! A task as a row of a list, and the group of the inbox that it is in.
 
-use postern_app::views::{Need, RunStanding, TaskView};
+use postern_app::views::{Need, TaskView};
 use serde::Serialize;
 
 use super::submission::SubmissionRow;
@@ -36,7 +36,6 @@ impl Group {
     ];
 
     pub fn of(task: &TaskView) -> Self {
-        let is_working = task.run.as_ref().is_some_and(|run| run.standing == RunStanding::Working);
         match task.needs {
             Some(Need::HeldWork) => Self::Held,
             Some(Need::DroppedParent | Need::StuckRun | Need::RevokedToken) => Self::Stuck,
@@ -45,7 +44,7 @@ impl Group {
             Some(Need::FailedCheck) => Self::Failed,
             Some(Need::UnsentReview) => Self::Unsent,
             None if task.is_over() || task.pruned => Self::Done,
-            None if is_working => Self::Working,
+            None if task.is_being_worked_on() => Self::Working,
             None => Self::InProgress,
         }
     }
@@ -83,7 +82,7 @@ pub fn address_of(task: &TaskView) -> String {
     let page = match task.needs {
         Some(Need::Review) if task.unread == 0 => "changes",
         Some(Need::StuckRun) => "agent",
-        None if Group::of(task) == Group::Working => "agent",
+        None if task.is_being_worked_on() => "agent",
         _ => "task",
     };
     format!("{page}?{}", query_of(&task.branch, task.serial))
