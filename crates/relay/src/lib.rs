@@ -93,5 +93,5 @@ pub use slug::slug;
 pub use standing::{Standing, StandingOf};
 pub use state::{digest, random_hex};
 pub use submission::{State, Submission, Target, Via, now};
-pub use tips::Tips;
+pub use tips::{Tips, readable_tips};
 pub use tokens::{LiveTokens, Secret, StandIn, Token, Tokens};

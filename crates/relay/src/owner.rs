@@ -23,7 +23,7 @@ use crate::running::{self, Running};
 use crate::secret::Paused;
 use crate::share::{Agent, Depth, Share};
 use crate::submission::Submission;
-use crate::tips::Tips;
+use crate::tips::{Tips, readable_tips};
 
 #[derive(Clone, Copy)]
 pub struct Owner<'a>(&'a Repository);
@@ -95,7 +95,8 @@ impl<'a> Owner<'a> {
     pub fn paused_in(self, share: &Share, exempt: &PathPatterns) -> Result<Paused> {
         let screen =
             Screen { repository: self.0, depth: share.depth, exempt_paths: &|| exempt.clone() };
-        let screened = screen.run(share.tips_for_any_token(&self.0.branches()?), Tips::new());
+        let tips = readable_tips(&self.0.objects(), share.tips_for_any_token(&self.0.branches()?));
+        let screened = screen.run(tips, Tips::new());
         unless_unreadable(screened.map(|screened| screened.paused))
     }
 

@@ -218,7 +218,6 @@ async function listTheRest() {
   one("#more")?.replaceChildren();
   adopt(files);
   announce("files-listed");
-  if (!scrollY && !history.state) document.getElementById(location.hash.slice(1))?.scrollIntoView();
 }
 
 export function startFiles() {

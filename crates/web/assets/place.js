@@ -1,9 +1,9 @@
 // The owner's place on a page, which a reload or Back returns to: the focus and, in a change, the line, the filter and the
-// folds. It is kept with the page's entry in the browser's history.
+// folds. It is kept for the tab, under a random name that the page's entry in the browser's history has.
 //
 // The browser's own way is to remember a distance from the top. That is wrong in a change, whose files load as they are reached.
 
-import { all, one } from "./dom.js";
+import { all, around, one } from "./dom.js";
 import { fold, loadLines, reveal, whenListed } from "./files.js";
 import { linesOf, pathOf, sideOf } from "./lines.js";
 import { coveredHeight, firstBelowBar, setFilter, topFile } from "./tree.js";
@@ -16,7 +16,6 @@ import { coveredHeight, firstBelowBar, setFilter, topFile } from "./tree.js";
  */
 /** @typedef {{ focus: string, scrolled: number, filter: string, toggled: string[], unfolded: string[], anchor?: Anchor }} Place */
 
-const SAVING_MILLISECONDS = 150;
 /** For this long after a return, the anchor is held in place while what is above it loads. */
 const HOLDING_MILLISECONDS = 3000;
 
@@ -24,7 +23,7 @@ const files = one("#files");
 /** Each return gets a number, so that it can tell when it has been given up. 0 stands for none. */
 let returning = 0;
 let returns = 0;
-let savingTimer = 0;
+let entry = "";
 
 /** @param {HTMLElement} file */
 const isToggled = (file) => file.matches(".folded") !== (one(".viewed :checked", file) !== null);
@@ -41,7 +40,6 @@ function findAnchor() {
 }
 
 function save() {
-  clearTimeout(savingTimer);
   if (returning) return;
   /** @type {Place} */
   const place = {
@@ -52,12 +50,7 @@ function save() {
     unfolded: all(".file[data-unfolded]").map(pathOf),
     anchor: findAnchor(),
   };
-  history.replaceState(place, "");
-}
-
-function saveSoon() {
-  clearTimeout(savingTimer);
-  savingTimer = setTimeout(save, SAVING_MILLISECONDS);
+  sessionStorage.setItem(entry, JSON.stringify(place));
 }
 
 /**
@@ -96,15 +89,16 @@ async function returnToChange({ scrolled, filter, toggled, unfolded, anchor }) {
   if (returning === own) returning = 0;
 }
 
-function goBack() {
-  /** @type {Place | null} */
-  const place = history.state;
-  clearTimeout(savingTimer);
+function arrive() {
+  if (!history.state) history.replaceState(`place ${crypto.randomUUID()}`, "");
+  entry = history.state;
   returning = 0;
-  if (!place) return;
+  /** @type {Place | null} */
+  const place = JSON.parse(sessionStorage.getItem(entry) ?? "null");
+  if (!place) return whenListed.then(() => scrollY || document.getElementById(location.hash.slice(1))?.scrollIntoView());
   const focused = document.getElementById(place.focus);
   if (!focused?.closest("dialog")) focused?.focus({ preventScroll: true });
-  if (files) returnToChange(place);
+  if (files) return returnToChange(place);
 }
 
 export function startPlace() {
@@ -112,10 +106,12 @@ export function startPlace() {
   for (const type of ["wheel", "touchstart", "pointerdown", "keydown"]) {
     addEventListener(type, () => (returning = 0), { capture: true, passive: true });
   }
-  for (const type of ["scroll", "input", "focusin", "click"]) addEventListener(type, saveSoon, { passive: true });
-  // A link may be about to leave this entry of the history.
-  addEventListener("click", save, { capture: true });
-  addEventListener("beforeunload", save);
-  addEventListener("popstate", goBack);
-  goBack();
+  addEventListener("pagehide", save);
+  // A link to a file makes a new entry, with no new page. Back and Forward have not yet scrolled when they say so.
+  addEventListener("click", ({ target }) => around(target, "a") && save(), { capture: true });
+  addEventListener("popstate", () => {
+    if (history.state) save();
+    arrive();
+  });
+  arrive();
 }

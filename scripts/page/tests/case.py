@@ -15,6 +15,8 @@ from page.shop import hand_out
 
 TITLE = "Round prices half up"
 CONVERSATION, CHANGES = "task?branch=agent/fix", "changes?branch=agent/fix"
+# Each way out of text, an attribute or a field makes an element of the class `injected`.
+HOSTILE = "\"'></textarea></title><img class=injected src=x onerror=alert(1)><b class=injected>{{7*7}}\u202egnp.exe"
 # Only there so that a broken test ends.
 expect.set_options(timeout=30_000)
 BROWSERS = Browsers()
@@ -98,6 +100,28 @@ class Case(unittest.TestCase):
     def dialog(self) -> Locator:
         return self.page.get_by_role("dialog")
 
+    def link(self, name: str) -> Locator:
+        return self.page.get_by_role("link", name=name)
+
+    def group(self, name: str) -> Locator:
+        """A group of the inbox, by its id."""
+        return self.page.locator(f"#group-{name}")
+
+    def tap(self, target: Locator) -> None:
+        if self.device.touch:
+            target.tap()
+        else:
+            target.click()
+
+    def start_from(self, files: Mapping[str, str | bytes]) -> None:
+        """Puts these files on the base, and brings the agent up to date."""
+        self.owner.commit("Add more", files)
+        self.agent.git("pull", "-q", "origin", "main")
+
+    def rebase(self) -> None:
+        self.agent.git("pull", "-q", "--rebase", "origin", "main")
+        self.agent.git("push", "-qf")
+
     def comment(self, lines: str, text: str, button: str = "Send now") -> None:
         """`lines` is as in "added line 5"."""
         self.button(f"Comment on {lines}").click()
@@ -110,6 +134,3 @@ class PhoneCase(Case):
     """A narrow screen with touch, a coarse pointer and no hovering."""
 
     device = Device(390, 844, touch=True)
-
-    def tap(self, target: Locator) -> None:
-        target.tap()

@@ -5,14 +5,10 @@ import re
 from playwright.sync_api import expect
 
 from page.shop import PRICES, ROUNDED, picture
-from page.tests.case import CHANGES, CONVERSATION, Case, cart
+from page.tests.case import CHANGES, Case, cart
 
 
 class Changes(Case):
-    def start_from(self, files: dict[str, str | bytes]) -> None:
-        self.owner.commit("Add more", files)
-        self.agent.git("pull", "-q", "origin", "main")
-
     def test_lines_have_colours_and_changed_words_in_both_layouts(self) -> None:
         self.start_from({"prices.rs": PRICES})
         self.push({"prices.rs": ROUNDED})
@@ -75,8 +71,7 @@ class Changes(Case):
         self.push({"one": "1\n"}, message="First")
         self.open(CHANGES)
         self.owner.commit("Go on", {"theirs": "main's\n"})
-        self.agent.git("pull", "-q", "--rebase", "origin", "main")
-        self.agent.git("push", "-qf")
+        self.rebase()
         self.push({"two": "2\n"}, message="Second")
         names = self.page.locator(".fold")
         self.page.get_by_role("link", name="Show what is new").click()
@@ -134,7 +129,7 @@ class Changes(Case):
         expect(self.page.locator("#toast")).to_contain_text("Sent")
         self.assertEqual([(it["line"], it["endLine"]) for it in self.told()["comments"]], [(2, 3)])
         press("t")
-        expect(self.page).to_have_url(re.compile(re.escape(CONVERSATION)))
+        expect(self.page).to_have_url(re.compile(r"/agent\?"))
 
     def test_last_file_stays_on_the_screen_while_those_above_it_load(self) -> None:
         self.push({f"{number:03}": cart() for number in range(200)})
@@ -142,3 +137,16 @@ class Changes(Case):
         self.page.get_by_role("link", name="199").click()
         expect(self.file("198").locator(".line")).to_have_count(100)
         expect(self.file("199").locator(".line").first).to_be_in_viewport()
+
+    def test_counts_of_the_files_add_up_to_the_heading_even_where_no_lines_are_loaded(self) -> None:
+        self.push({"cart.txt": cart({5: "five"}), "a": "1\n2\n", "Cargo.lock": "x\n" * 4})
+        self.open(CHANGES)
+        with self.page.expect_response(re.compile("/viewed")):
+            self.file("a").get_by_label("Viewed").check()
+        self.page.reload()
+        expect(self.page.locator(".tally")).to_have_text(["+4−0", "+2−0", "+1−1"])
+        expect(self.page.locator("#total")).to_have_text("+7−1")
+        expect(self.page.locator("#task-heading")).to_contain_text("+7 −1")
+        self.push({"a": "1\n"})
+        self.open(f"{CHANGES}&new=true")
+        expect(self.page.locator("#total")).to_have_text("+0−1")

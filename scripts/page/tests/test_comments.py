@@ -29,18 +29,6 @@ class Comments(Case):
         sent = [(it["text"], it.get("line")) for it in self.told()["comments"]]
         self.assertEqual(sent, [("First", 5), ("Second", 8), ("Nearly", None)])
 
-    def test_nothing_pending_is_left_behind_without_a_word(self) -> None:
-        self.comment("added line 5", "Frist", "Add to review")
-        self.page.get_by_text("Edit", exact=True).click()
-        self.page.get_by_label("Edit the comment").fill("First")
-        self.button("Send review").click()
-        self.button("Send 1 comment").click()
-        expect(self.dialog()).to_contain_text("isn't saved")
-        self.assertEqual(self.told()["comments"], [])
-        self.page.keyboard.press("Escape")
-        self.button("Merge").click()
-        expect(self.dialog()).to_contain_text("1 pending comment")
-
     def test_draft_is_the_same_in_two_tabs(self) -> None:
         other = self.context.new_page()
         for page in (self.page, other):
@@ -76,7 +64,8 @@ class Comments(Case):
         self.assertEqual([(it["quote"], it["line"]) for it in self.told()["comments"]], [("five", 7)])
         self.push({"cart.txt": cart({5: "cinq"})})
         self.open(CHANGES)
-        expect(self.page.locator(".notes .thread")).to_contain_text("outdated")
+        expect(self.page.locator('.added[data-new="5"] .thread')).to_contain_text("outdated")
+        expect(self.page.locator(".thread .quote")).to_be_visible()
 
     def test_reply_arrives_by_itself_and_reopens_a_resolved_thread(self) -> None:
         self.comment("added line 5", "Why?")

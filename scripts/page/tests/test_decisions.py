@@ -66,6 +66,7 @@ class Merging(Case):
         self.assertEqual(self.owner.id("main"), self.owner.id("agent/work"))
         self.merge()
         expect(self.page.locator(".state")).to_have_text("Merged")
+        expect(self.page.get_by_text("Nothing was merged")).to_have_count(0)
 
     def test_update_never_gives_the_button_a_commit_that_was_not_shown(self) -> None:
         self.push({"a": "1\n"})
@@ -121,7 +122,7 @@ class Merging(Case):
         self.button("Run checks").click()
         expect(output).to_have_text("begun")
         self.button("Stop").click()
-        expect(self.page.locator("#checks")).to_contain_text("the command was interrupted")
+        expect(self.page.locator("#setback")).to_contain_text("the command was interrupted")
         self.button("Run checks").click()
         expect(output).to_have_text("begun")
         gate.touch()
@@ -133,21 +134,11 @@ class Merging(Case):
         self.button("Merge", self.dialog()).click()
         expect(self.page.locator(".state")).to_have_text("Merged")
 
-    def test_task_whose_token_is_revoked_names_a_command_that_makes_another(self) -> None:
-        self.push({"a": "1\n"})
-        self.open(CONVERSATION)
-        advice = self.page.locator("#standing p", has_text="has been revoked")
-        expect(advice).to_have_count(0)
-        self.owner.postern("token", "revoke", "fix")
-        self.page.reload()
-        self.owner.postern(*advice.locator("code").inner_text().split()[1:])
-        self.assertIn("agent/fix", self.owner.postern("token", "list"))
-
     def test_closed_task_refuses_pushes_until_it_is_reopened(self) -> None:
         self.open(CONVERSATION)
-        self.button("Close the task").click()
+        self.button("Drop the task").click()
         self.page.keyboard.type("Not needed")
-        self.button("Close it").click()
+        self.button("Only close it").click()
         expect(self.page.locator(".state")).to_have_text("Closed")
         self.assertEqual(self.told()["events"][-1]["text"], "Not needed")
         self.agent.commit("Work", {"a": "1\n"})

@@ -17,3 +17,24 @@ class Phone(PhoneCase):
         expect(self.page.locator('.line[data-new="5"] .thread')).to_contain_text("Why five?")
         sent = [(comment["text"], comment["line"]) for comment in self.told()["comments"]]
         self.assertEqual(sent, [("Why five?", 5)])
+
+    def test_second_tap_makes_a_range_unless_something_has_been_typed(self) -> None:
+        self.push({"cart.txt": cart({5: "five"})})
+        self.open(CHANGES)
+        self.tap(self.button("Comment on line 3"))
+        self.tap(self.button("Comment on line 7"))
+        expect(self.page.locator(".composer .place")).to_contain_text(["On lines 3–7"])
+        self.page.keyboard.type("These")
+        self.tap(self.button("Comment on line 2"))
+        expect(self.page.locator(".composer .place")).to_contain_text(["On line 2", "On lines 3–7"])
+
+    def test_files_and_the_review_are_in_reach_at_the_end_of_a_long_change(self) -> None:
+        self.push({name: cart() for name in ["apple", "pear", "quince"]})
+        self.open(CHANGES)
+        self.file("quince").locator(".line").last.scroll_into_view_if_needed()
+        expect(self.button("Send review")).to_be_in_viewport()
+        expect(self.button("Files")).to_be_in_viewport()
+        self.tap(self.button("Files"))
+        self.tap(self.link("pear"))
+        expect(self.file("pear").locator(".line").first).to_be_in_viewport()
+        expect(self.link("pear")).to_be_hidden()

@@ -6,10 +6,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from playwright.sync_api import expect
 
-from page.tests.case import CHANGES, CONVERSATION, Case
-
-# Each way out of text, an attribute or a field makes an element of the class `injected`.
-HOSTILE = "\"'></textarea></title><img class=injected src=x onerror=alert(1)><b class=injected>{{7*7}}\u202egnp.exe"
+from page.tests.case import CHANGES, CONVERSATION, HOSTILE, Case
 
 
 class Neighbour(ThreadingHTTPServer):
@@ -60,7 +57,7 @@ class Safety(Case):
         self.owner.commit(HOSTILE, {name: HOSTILE})
         self.owner.git("switch", "-q", "main")
 
-        screens = ["inbox", CONVERSATION, CHANGES, f"{CHANGES}&commit={commit}", "changes?number=2", "activity"]
+        screens = ["inbox", CONVERSATION, CHANGES, f"{CHANGES}&commit={commit}", "changes?number=2", "activity", "tasks"]
         for address in [*screens, f"task?branch={quote(branch)}", f"changes?branch={quote(branch)}"]:
             with self.subTest(address):
                 self.open(address)

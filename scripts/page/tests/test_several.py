@@ -46,3 +46,18 @@ class Several(Case):
             tab.goto(f"{top}in/{owner.path.name}/inbox")
         owners[-1].add_task("fix", "Mend the feed")
         expect(tab.get_by_role("link", name="Mend the feed")).to_be_visible()
+
+    def test_invitation_names_the_saved_port_and_the_repository(self) -> None:
+        blog = self.save("blog")
+        self.world.close_servers()
+        saved = self.world.top / ".config/postern/repositories.toml"
+        saved.write_text(f'{saved.read_text()}\n[share]\nlisten = "127.0.0.1:7979"\n')
+        self.page.goto(review(blog, "--all").url)
+        self.link("blog").click()
+        self.button("New task").click()
+        self.page.keyboard.type("Feed")
+        self.button("Make the task").click()
+        expect(self.dialog()).to_contain_text("@127.0.0.1:7979/blog.git")
+        expect(self.dialog()).to_contain_text(f"postern --repo {blog.path} connect feed")
+        expect(self.dialog()).to_contain_text("postern share --all")
+        self.errors[:] = [error for error in self.errors if "net::ERR_" not in error]

@@ -58,9 +58,11 @@ fn needs_on_page(html: &str) -> Vec<(String, String)> {
     let mut needs = Vec::new();
     for (group, need) in [
         ("held", "held_work"),
+        ("stuck", "revoked_token"),
         ("questions", "question"),
         ("ready", "review"),
         ("failed", "failed_check"),
+        ("unsent", "unsent_review"),
     ] {
         let Some((_, rest)) = html.split_once(&format!(r#"<section id="group-{group}""#)) else {
             continue;
@@ -99,6 +101,8 @@ fn each_reason_counts_everywhere_until_the_owner_sees_to_it() {
     assert_all_agree(&scene.owner, &page, &all, 4);
 
     scene.own(&["task", "show", "asking"]).ok();
+    assert_all_agree(&scene.owner, &page, &all, 4);
+    scene.own(&["comment", "asking", "Up"]).ok();
     scene.own(&["reject"]).ok();
     scene.own(&["task", "show", "ready"]).ok();
     scene.own(&["check", "ready"]).ok();
@@ -108,6 +112,105 @@ fn each_reason_counts_everywhere_until_the_owner_sees_to_it() {
 
     scene.own(&["task", "close", "failing"]).ok();
     assert_all_agree(&scene.owner, &page, &[], 0);
+}
+
+#[test]
+fn question_that_has_been_read_is_answered_only_in_its_thread_or_for_the_whole_task() {
+    let scene = OnTask::new();
+    let page = Page::start(&scene.owner, &["--no-open"]);
+    let ask = |question: &str| {
+        scene.tool("update_task", json!({"comment": question}));
+        scene.task()["comments"].as_array().unwrap().last().unwrap()["id"].to_string()
+    };
+    let first = ask("Which way?");
+    let second = ask("And the tax?");
+    scene.send(&[("a", "meanwhile\n")], &[]);
+    scene.own(&["comment", "fix", "--at", "a:1", "On something else"]).ok();
+    scene.own(&["comment", "fix", "--reply-to", &second, "Leave it"]).ok();
+    assert_all_agree(&scene.owner, &page, &[("fix", "question")], 1);
+
+    scene.own(&["comment", "fix", "--reply-to", &first, "Up"]).ok();
+    assert_all_agree(&scene.owner, &page, &[], 0);
+}
+
+#[test]
+fn unsent_review_and_revoked_token_count_everywhere() {
+    let scene = OnTask::new();
+    let page = Page::start(&scene.owner, &["--no-open"]);
+    page.post("comment", "pending=true&text=Later");
+    assert_all_agree(&scene.owner, &page, &[("fix", "unsent_review")], 1);
+    page.post("send-review", "text=");
+    assert_all_agree(&scene.owner, &page, &[], 0);
+
+    scene.own(&["token", "revoke", "fix"]).ok();
+    assert_all_agree(&scene.owner, &page, &[("fix", "revoked_token")], 1);
+    scene.own(&["token", "add", "another", "--write", "agent/fix"]).ok();
+    assert_all_agree(&scene.owner, &page, &[], 0);
+}
+
+#[test]
+fn task_that_cannot_be_read_spoils_no_other() {
+    let breakages: [fn(&Repo); 3] = [
+        |owner| owner.write(".git/refs/heads/agent/broken", format!("{}\n", "1".repeat(40))),
+        |owner| {
+            let damage = "UPDATE tasks SET starts = 'no commit' WHERE branch = 'agent/broken'";
+            owner.database().execute(damage, []).unwrap();
+        },
+        |owner| {
+            let damage = "INSERT INTO runs SELECT id, 0, '{', '{', '{' FROM tasks WHERE branch = 'agent/broken'";
+            owner.database().execute(damage, []).unwrap();
+        },
+    ];
+    for break_it in breakages {
+        let scene = OnTask::new();
+        scene.send(&[("a", "done\n")], &["-o", "ready"]);
+        add(&scene.owner, "broken");
+        break_it(&scene.owner);
+        let page = Page::start(&scene.owner, &["--no-open"]);
+
+        let status = scene.own(&["status", "--json"]).json();
+        assert_eq!(status["brokenTasks"][0]["branch"], "agent/broken");
+        assert_eq!(needs_in_json(&status), [("fix".to_owned(), "review".to_owned())]);
+        assert!(scene.own(&["status"]).ok().stdout.contains("agent/broken can't be read"));
+        let inbox = page.get("inbox");
+        assert!(inbox.contains("broken</bdi> can't be read"), "{inbox}");
+        assert!(inbox.contains("Round prices half up"));
+        assert!(page.get("tasks").contains("Round prices half up"));
+        assert!(page.get("changes?branch=agent/fix").contains("done"));
+        page.post("merge", &format!("method=merge&shown={}", scene.agent.id("HEAD")));
+        assert_eq!(scene.owner.id("main"), scene.agent.id("HEAD"));
+    }
+}
+
+#[test]
+fn undoing_a_rewrite_is_no_disturbance() {
+    let scene = OnTask::new();
+    scene.send(&[("a", "first\n")], &[]);
+    scene.agent.write("a", "second\n");
+    scene.agent.git(&["commit", "-qa", "--amend", "--no-edit"]);
+    scene.agent.git(&["push", "-qf"]);
+    scene.own(&["undo", "2"]).ok();
+    assert_eq!(scene.own(&["status", "--json"]).json()["disturbed"], json!([]));
+}
+
+#[test]
+fn accepting_a_mend_settles_the_held_work_that_it_amends_and_no_other() {
+    let scene = OnTask::new();
+    let start = scene.agent.id("HEAD");
+    scene.send_held(&[(".github/workflows/ci.yml", "on: push\n")], &[]);
+    scene.agent.git(&["reset", "-q", "--hard", &start]);
+    scene.agent.commit("Set a variable", &[(".envrc", "one\n")]);
+    scene.agent.try_git(&["push"]).fails(1, "held");
+    for text in ["two\n", "three\n"] {
+        scene.agent.write(".envrc", text);
+        scene.agent.git(&["commit", "-qa", "--amend", "-m", text]);
+        scene.agent.try_git(&["push"]).fails(1, "held");
+    }
+    scene.own(&["accept", "4"]).ok();
+    let status = scene.own(&["status", "--json"]).json();
+    assert_eq!(super::each(&status["held"], "number"), [1]);
+    let kept = scene.owner.git(&["for-each-ref", "--format=%(refname)", "refs/postern/held"]);
+    assert_eq!(kept, "refs/postern/held/1");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::{OnTask, cart, each};
 use crate::support::{POSTERN, Reply, Repo, Running, exchange};
+use crate::tracker::fake::{Fake, issue};
 
 /// A running `postern review`, signed in to.
 pub struct Page {
@@ -178,7 +179,7 @@ fn checks_run_no_commit_that_came_after_the_last_look() {
 
 #[test]
 fn refusals_name_what_the_page_offers_and_no_flag() {
-    let task = OnTask::with("[[check]]\nsandbox = false\nname = 'tests'\nrun = 'true'", &[]);
+    let task = OnTask::with("[[check]]\nsandbox = false\nname = 'tests'\nrun = 'false'", &[]);
     let page = Page::start(&task.owner, &["--no-open"]);
     let assert_refusal = |action: &str, fields: &str, next_step: &str| {
         let reply = page.post(action, fields).to_string();
@@ -192,9 +193,10 @@ fn refusals_name_what_the_page_offers_and_no_flag() {
     assert_refusal("add", "name=fix&title=Again&body=", "another name");
     assert_refusal("accept", "number=99", "Activity page");
     assert_refusal("revoke", "name=nobody", "Activity page");
-    assert_refusal("merge", &merge(), "Close the task");
+    assert_refusal("merge", &merge(), "Drop the task");
 
     task.send(&[("a", "read\n")], &[]);
+    task.own(&["check", "fix"]).fails(1, "failed");
     assert_refusal("merge", &merge(), "Run checks");
 
     task.own(&["diff", "fix"]).ok();
@@ -245,6 +247,10 @@ fn no_get_changes_what_the_owner_has_read_or_written() {
         "inbox",
         "news",
         "activity",
+        "tasks",
+        "agent?branch=agent/fix",
+        "refused-methods?branch=agent/fix",
+        &format!("tallies?{span}"),
         "task?branch=agent/fix",
         &format!("task?branch=agent/fix&shown={tip}&read_up_to=0"),
         "changes?branch=agent/fix",
@@ -298,6 +304,71 @@ fn pending_comments_outlive_the_server_and_reach_the_agent_together() {
 }
 
 #[test]
+fn no_button_of_an_earlier_task_acts_on_a_later_one_of_its_name() {
+    let (mut scene, page) = with_page();
+    let earlier = page.query_of("fix");
+    scene.own(&["task", "close", "fix", "--delete"]).ok();
+    scene.hand_out("fix", "main");
+    scene.send(&[("a", "new\n")], &[]);
+    let before = scene.task();
+    let fields = format!(
+        "text=a&title=a&body=a&method=squash&shown={}&key=a&viewed=true&cursor=9",
+        scene.agent.id("HEAD")
+    );
+    let actions = [
+        "close",
+        "drop",
+        "reopen",
+        "prune",
+        "edit",
+        "leave-parent",
+        "merge",
+        "check",
+        "comment",
+        "send-review",
+        "viewed",
+        "read",
+        "start",
+        "stop",
+        "invite",
+    ];
+    for action in actions {
+        let reply = page.post_to(&format!("{action}?{earlier}&{fields}")).to_string();
+        assert!(reply.contains("that task is gone"), "{action}: {reply}");
+    }
+    assert_eq!(scene.task(), before);
+}
+
+#[test]
+fn task_that_has_been_cleared_away_takes_no_comment() {
+    let (scene, page) = with_page();
+    page.post("comment", "pending=true&text=Unsent");
+    scene.own(&["task", "close", "fix", "--delete"]).ok();
+    for (action, fields) in
+        [("comment", "text=a"), ("comment", "text=a&pending=true"), ("send-review", "text=")]
+    {
+        assert!(page.post(action, fields).to_string().contains("can only be read"), "{action}");
+    }
+    scene.own(&["comment", "fix", "Hello"]).fails(1, "can only be read");
+}
+
+#[test]
+fn new_task_takes_its_title_and_text_from_an_issue() {
+    let github = Fake::new([issue(7, json!({"title": "Totals are off", "body": "Fix it."}))]);
+    let owner = Repo::init(&github.world(), "shop", &[]).stocked();
+    owner.git(&["remote", "add", "origin", "https://github.com/acme/shop"]);
+    let page = Page::start(&owner, &["--no-open"]);
+    for (typed, refusal) in [("8", "cannot read issue 8"), ("seven", "only the number")] {
+        let reply = page.post_to(&format!("add?name=fix&issue={typed}")).to_string();
+        assert!(reply.contains(refusal), "{reply}");
+    }
+    page.post_to("add?name=fix&title=&issue=+%237");
+    let task = owner.postern(&["task", "show", "fix", "--json"]).json();
+    assert_eq!(task["title"], "Totals are off");
+    assert!(task["body"].as_str().unwrap().ends_with("> Fix it."));
+}
+
+#[test]
 fn wrong_address_gets_a_sentence_and_a_next_step() {
     let (_it, page) = with_page();
     let missing = "1".repeat(40);
@@ -306,6 +377,8 @@ fn wrong_address_gets_a_sentence_and_a_next_step() {
         "task",
         "task?branch=agent/none",
         "task?branch=..",
+        "task?branch=agent/fix&serial=99",
+        "actions?serial=1&first=-1&last=2",
         "changes?number=99",
         "changes?number=-1",
         &format!("file?path=a&new={missing}"),

@@ -20,6 +20,9 @@ impl Workspace {
         let status = self.owner().status()?;
         let inbox = self.assemble_inbox(&status.shares, status.waiting, &status.disturbed)?;
         let mut tips = status.branches;
+        for task in &inbox.broken_tasks {
+            tips.remove(&task.branch);
+        }
         if measured == MeasuredBranches::WithoutActiveTask {
             for task in inbox.active_tasks() {
                 tips.remove(&task.branch);

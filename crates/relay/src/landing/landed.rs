@@ -18,6 +18,7 @@ use crate::lfs::kept;
 use crate::merged::squashed_anywhere;
 use crate::repository::Repository;
 use crate::submission::{LANDED_REFS, State, Submission};
+use crate::tips::readable_tips;
 
 /// What the owner does to a landing after this long, they do knowing of it.
 const WATCHED_FOR: SignedDuration = SignedDuration::from_secs(60);
@@ -110,8 +111,8 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
 
     let (objects, branches) = (repository.objects(), repository.branches()?);
     let tips = &branches.tips;
-    let on_no_branch =
-        objects.commits(landings.iter().filter_map(|it| it.new), tips.values().copied())?;
+    let keeping = readable_tips(&objects, tips.clone()).into_values();
+    let on_no_branch = objects.commits(landings.iter().filter_map(|it| it.new), keeping)?;
     let on_no_branch: HashSet<Id> = on_no_branch.iter().map(|node| node.id).collect();
     // One that a later landing started from was still there then. That landing holds it, or was allowed to drop it.
     let is_lost = |landing: &Submission| {

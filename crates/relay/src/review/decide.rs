@@ -17,6 +17,7 @@ use crate::lfs::kept;
 use crate::quarantine::{Quarantine, Replay, require_clean};
 use crate::repository::Repository;
 use crate::submission::{State, Submission};
+use crate::tips::readable_tips;
 
 pub fn accept(
     locked: &Locked,
@@ -189,7 +190,8 @@ pub fn land(
         Error::setup(format!("{branch} can't move now\n{obstacle}"), hint)
     };
     let repository = locked.repository;
-    let mut import = Import::new(repository, quarantine, new, repository.branches()?.tips)?;
+    let relied_on = readable_tips(&quarantine.objects, repository.branches()?.tips);
+    let mut import = Import::new(repository, quarantine, new, relied_on)?;
     let landing = Landing { branch, old, submissions, actor: Actor::Owner };
     locked.land(&landing, &mut import)?.map_err(blocked)?;
     if let Some(old) = old {

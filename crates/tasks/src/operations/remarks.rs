@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use postern_git::{Branch, Id, Node, Objects};
-use postern_relay::{NewCommit, WorkVersion, read_commits};
+use postern_relay::{NewCommit, WorkVersion, read_commits, readable_tips};
 use postern_text::{count, some_of};
 
 use super::Tasks;
@@ -70,7 +70,7 @@ impl Tasks<'_> {
         commits: &[Node],
     ) -> Result<Option<String>> {
         let Some(tip) = commits.last() else { return Ok(None) };
-        let mut others = self.repository.branches()?.tips;
+        let mut others = readable_tips(objects, self.repository.branches()?.tips);
         others.remove(&task.branch);
         if let Some(id) = task.record.id {
             for (follower, _) in self.store.descendants(id)? {
