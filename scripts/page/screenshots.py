@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes every screen of the review page to a folder: wide and narrow, light and dark. `page.png` is the README's."""
+"""Writes every screen of the review page to a folder: wide and narrow, light and dark. Two more are the README's."""
 
 import sys
 from itertools import product
@@ -67,6 +67,8 @@ def main() -> None:
             reach(page, "changes?branch=agent/rounding", "vvv")
             expect(page.locator("#viewed-count")).to_have_text("3")
             shoot(page, "changes?branch=agent/rounding", "", folder / "page.png")
+            page.set_viewport_size({"width": 1200, "height": 920})
+            shoot(page, "agent?branch=agent/export", "", folder / "agent.png")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ class Place(Case):
     def choose_file(self, name: str) -> None:
         if self.device.touch:
             self.tap(self.button("Files"))
-        self.tap(self.link(name))
+        # Playwright's own click would scroll the window to the link first.
+        self.link(name).evaluate("link => link.click()")
 
     def test_reload_and_back_return_to_the_same_line(self) -> None:
         self.open_large_change()
