@@ -7,7 +7,6 @@ import shutil
 import time
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlencode
 
 from bench.measure import Race, seconds
 from bench.owner_work import ReviewPage, Workshop
@@ -73,10 +72,10 @@ def check_in_worktree(owner: Repo, worktree: Path, task: Json, *expected: str) -
     require_output(owner.world.run("sh", "-c", SHOW_NEWEST, cwd=worktree).decode(), *expected)
 
 
-def check_on_page(page: ReviewPage, task: Json, *expected: str) -> None:
+def check_on_page(page: ReviewPage, fields: str, *expected: str) -> None:
     """From pressing the button until the task's page has the result."""
-    page.ask("POST", f"check?{urlencode({'branch': task['branch'], 'shown': task['head']})}")
-    while "stop-checks" in (shown := page.ask("GET", f"task?{urlencode({'branch': task['branch']})}")):
+    page.ask("POST", f"check?{fields}")
+    while "stop-checks" in (shown := page.ask("GET", f"task?{fields}")):
         time.sleep(SECONDS_BETWEEN_POLLS)
     require_output(html.unescape(shown), 'data-state="passed"', *expected)
 
@@ -86,7 +85,9 @@ def race_after_new_line(race: Race, shop: Workshop, task: Json, page: ReviewPage
     expected = add_line(shop, task, NOTE), owner.git("show", "main:later.txt")
     race.run(
         partial(check_in_worktree, owner, worktree, task, *expected),
-        partial(check_on_page, page, task, *expected) if page else partial(check, owner, task, *expected),
+        partial(check_on_page, page, page.fields_of(task), *expected)
+        if page
+        else partial(check, owner, task, *expected),
         untimed=(partial(owner.raw, "worktree", "remove", str(worktree)), None),
     )
 

@@ -62,7 +62,10 @@ def run_agent(owner: Repo, name: str, actions: int, turns: int) -> None:
     for turn in range(1, turns + 1):
         updates = []
         for number in range(0, actions // turns, 2):
-            updates += [words(f"Step {number}. " + "I will read `total` again. " * 10), command(f"rg total src/{number}")]
+            updates += [
+                words(f"Step {number}. " + "I will read `total` again. " * 10),
+                command(f"rg total src/{number}"),
+            ]
         agent.report(*updates)
         agent.end_turn(f"That was turn {turn}.")
         wait_until(lambda: owner.task(name)["run"]["state"] == "waiting", "the turn has ended")
@@ -108,7 +111,9 @@ def sources_in_many_languages() -> dict[str, str | bytes]:
     """Some of Postern's own files of each kind, and its scripts again as TypeScript, whose grammar is the largest."""
     files: dict[str, str | bytes] = {}
     for ending in ["rs", "py", "js", "css", "html", "md", "sh", "toml", "sql"]:
-        paths = [path for folder in ["crates", "docs", "scripts"] for path in sorted((PROJECT / folder).rglob(f"*.{ending}"))]
+        paths = [
+            path for folder in ["crates", "docs", "scripts"] for path in sorted((PROJECT / folder).rglob(f"*.{ending}"))
+        ]
         for number, path in enumerate(paths[:12]):
             files[f"{ending}/{number}.{ending}"] = path.read_bytes()
             if ending == "js":

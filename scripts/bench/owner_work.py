@@ -55,8 +55,14 @@ class ReviewPage:
             page += self.ask("GET", html.unescape(f"file?{span}&{versions}"))
         return page
 
-    def squash(self, branch: str, tip: str) -> None:
-        self.ask("POST", f"merge?{urlencode({'branch': branch, 'shown': tip, 'method': 'squash'})}")
+    def fields_of(self, task: Json) -> str:
+        """Returns how the buttons of the task's page name it and its tip."""
+        page = self.ask("GET", f"task?{urlencode({'branch': task['branch']})}")
+        serial = re.findall(r"serial=(\d+)", page)[0]
+        return urlencode({"branch": task["branch"], "serial": serial, "shown": task["head"]})
+
+    def squash(self, fields: str) -> None:
+        self.ask("POST", f"merge?{fields}&method=squash")
 
 
 class Workshop:
@@ -147,7 +153,7 @@ def merge(shop: Workshop, page: ReviewPage, runs: int) -> None:
             plain.git("fetch", "-q")
             plain.git("reset", "-q", "--hard", "origin/main")
             with_command = partial(owner.postern, "merge", task["name"], "--squash", "-m", "Work")
-            with_page = partial(page.squash, task["branch"], task["head"])
+            with_page = partial(page.squash, page.fields_of(task))
             race.run(partial(squash_with_git, plain, task["head"]), with_page if is_on_page else with_command)
             require(owner.id("main^{tree}") == plain.id("HEAD^{tree}"), "the merges differ")
         race.report(name)

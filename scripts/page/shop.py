@@ -184,7 +184,9 @@ def put_agents_to_work(owner: Repo) -> None:
 
     exporter = Puppet(owner, tokens=190_000)
     steps = ["Read how orders are stored", "Write the exporter", "Quote fields as RFC 4180 asks", "Add tests"]
-    exporter.report(plan([], steps), words("I'll start with how orders are stored."), command("rg -n 'struct Order' src"))
+    exporter.report(
+        plan([], steps), words("I'll start with how orders are stored."), command("rg -n 'struct Order' src")
+    )
     exporter.run("echo 'pub fn export() {}' >src/export.rs && git add src && git commit -qm 'Export orders'")
     exporter.end_turn("Orders are exported, one line each.")
     owner.postern("run", "export", "Export orders as CSV", "--detach")

@@ -148,7 +148,7 @@ fn page_warns_of_a_failure_by_default_and_escapes_what_it_quotes() {
     let page = Page::start(&owner, &["--no-open"]);
     page.get("inbox");
     owner.configure(&format!(r#""clear\u001b[2J" = "{PLANTED}""#));
-    page.post("accept", "number=1");
+    page.post_to("accept?number=1");
 
     let log = page.stop(&owner);
     assert_has_line(&log, &["WARN", "route=accept}:repository{name=shop}", "a request failed"]);

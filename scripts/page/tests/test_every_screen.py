@@ -61,7 +61,15 @@ class EveryScreen(Case):
         self.owner.postern("comment", "fix", "--at", "cart.txt:5", "Too wide")
         self.push_held({".envrc": "x\n"})
         self.page.set_viewport_size({"width": 360, "height": 740})
-        for address in ["inbox", CONVERSATION, CHANGES, "changes?number=2", "activity", "tasks", "agent?branch=agent/fix"]:
+        for address in [
+            "inbox",
+            CONVERSATION,
+            CHANGES,
+            "changes?number=2",
+            "activity",
+            "tasks",
+            "agent?branch=agent/fix",
+        ]:
             with self.subTest(address):
                 self.open(address)
                 # Firefox's scroll bar takes some of the width.

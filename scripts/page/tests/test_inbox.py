@@ -22,7 +22,9 @@ class Inbox(Case):
         expect(self.page.locator(".row", has_text="Round")).to_contain_text(
             re.compile(r"rounding.*(now|ago).*7 files \+20 −3.*tests passed.*1 unread", re.DOTALL)
         )
-        expect(self.page.locator(".chip.run")).to_have_text(["scout is stuck", "scout is working", "scout has yet to begin"])
+        expect(self.page.locator(".chip.run")).to_have_text(
+            ["scout is stuck", "scout is working", "scout has yet to begin"]
+        )
         expect(self.page.locator(".stack li")).to_have_text(["main", "export working", "invoices open"])
         expect(self.page).to_have_title(re.compile(r"^\(5\) Inbox"))
 

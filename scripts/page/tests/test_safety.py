@@ -57,7 +57,15 @@ class Safety(Case):
         self.owner.commit(HOSTILE, {name: HOSTILE})
         self.owner.git("switch", "-q", "main")
 
-        screens = ["inbox", CONVERSATION, CHANGES, f"{CHANGES}&commit={commit}", "changes?number=2", "activity", "tasks"]
+        screens = [
+            "inbox",
+            CONVERSATION,
+            CHANGES,
+            f"{CHANGES}&commit={commit}",
+            "changes?number=2",
+            "activity",
+            "tasks",
+        ]
         for address in [*screens, f"task?branch={quote(branch)}", f"changes?branch={quote(branch)}"]:
             with self.subTest(address):
                 self.open(address)

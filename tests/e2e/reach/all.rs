@@ -231,6 +231,6 @@ fn status_and_the_page_cover_every_repository() {
         assert!(inbox.contains(words), "{words}: {inbox}");
     }
     assert!(!page.get("in/blog/inbox").contains("Sell more"));
-    page.post("in/blog/close", "reason=");
+    page.post_to("in/blog/close?branch=agent/fix");
     assert_eq!(blog.owner.postern(&["task", "show", "fix", "--json"]).json()["state"], "closed");
 }
