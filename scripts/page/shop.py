@@ -1,6 +1,5 @@
 """An invented shop, with a task in each state."""
 
-import json
 import struct
 import zlib
 
@@ -175,7 +174,7 @@ def put_agents_to_work(owner: Repo) -> None:
     """One is in its second turn, one waits for that one, and one has spent its budget."""
 
     def run_of(name: str) -> Json:
-        return next(task["run"] for task in json.loads(owner.postern("task", "list", "--json")) if task["name"] == name)
+        return dict(owner.task(name)["run"])
 
     spender = Puppet(owner, tokens=5_100_000)
     spender.report(words("I will try each of the image libraries in turn."), command("cargo add image"))

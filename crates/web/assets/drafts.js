@@ -1,13 +1,14 @@
 // What has been typed or chosen and not sent. The browser keeps it under its repository, its task's serial and its field's id,
 // so no draft can turn up in a later task of the same name.
 
-import { all, announce, around, on } from "./dom.js";
+import { all, announce, around, make, on, whenever } from "./dom.js";
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
 /**
  * @typedef {object} Draft
  * @property {string} text
  * @property {number} at When it was last changed.
+ * @property {string} usual What its field had before anything was typed.
  * @property {string} [label] What a menu showed for it.
  * @property {string} [comment] What it is on, if it is a comment.
  * @property {string} [action] Where that comment would be sent.
@@ -46,7 +47,8 @@ export function keepDraft(field) {
   if (label === undefined && field.value === usualValue(field)) return localStorage.removeItem(PREFIX + field.id);
   const { comment, quote } = field.dataset;
   const action = comment && field.form?.getAttribute("action");
-  localStorage.setItem(PREFIX + field.id, JSON.stringify({ text: field.value, at: Date.now(), label, comment, action, quote }));
+  const draft = { text: field.value, at: Date.now(), usual: usualValue(field), label, comment, action, quote };
+  localStorage.setItem(PREFIX + field.id, JSON.stringify(draft));
 }
 
 /**
@@ -73,6 +75,29 @@ export function restoreDrafts() {
       }
     }
   }
+}
+
+/**
+ * Warns if a dialog shows a draft that would replace other text than it was typed over.
+ * @param {HTMLElement} dialog
+ */
+function warnOfOvertakenDrafts(dialog) {
+  const overtaken = fields(dialog).filter((field) => {
+    const draft = draftOf(field.id);
+    return draft && !(field instanceof HTMLSelectElement) && draft.usual !== field.defaultValue;
+  });
+  if (!overtaken.length) return;
+  const renew = Object.assign(make("button", "small", "Show the new text instead"), { type: "button" });
+  const notice = make("p", "notice warning", "This has what you typed earlier. The text that you began from has changed since.", renew);
+  renew.onclick = () => {
+    for (const field of overtaken) {
+      field.value = usualValue(field);
+      keepDraft(field);
+    }
+    notice.remove();
+    overtaken[0].focus();
+  };
+  dialog.querySelector(".form-failure")?.replaceChildren(notice);
 }
 
 /**
@@ -119,5 +144,6 @@ export function startDrafts() {
   });
   on("input", "[data-draft]", (field) => keepDraft(/** @type {Field} */ (field)));
   on("click", "[data-discards]", (button) => discard(/** @type {HTMLFormElement} */ (button.closest("form"))));
+  whenever("opened", warnOfOvertakenDrafts);
   restoreDrafts();
 }

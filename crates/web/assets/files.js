@@ -24,6 +24,11 @@ const opening = new WeakMap();
  * @type {WeakMap<HTMLElement, string[]>}
  */
 const uncoloured = new WeakMap();
+/**
+ * For each file, the gaps that have been opened and how, in order.
+ * @type {Map<HTMLElement, [gap: string, which: string][]>}
+ */
+export const openedGaps = new Map();
 let isColouring = false;
 /** @type {(value?: unknown) => void} */
 let noteListed;
@@ -129,6 +134,7 @@ async function open(gap, which) {
   if (one("[data-lacks-colours]", blocks)) uncoloured.get(file)?.push(address);
   const buttons = all("button", blocks);
   gap.replaceWith(blocks);
+  openedGaps.set(file, [...(openedGaps.get(file) ?? []), [gap.dataset.gap ?? "", which]]);
   announce("lines-shown", file);
   loadMore();
   return buttons;
@@ -139,6 +145,29 @@ async function expand(button) {
   const { expansion } = button.dataset;
   const buttons = await open(/** @type {HTMLElement} */ (around(button, ".gap")), `expansion=${expansion}`);
   (buttons.find((next) => next.dataset.expansion === expansion) ?? buttons.at(0))?.focus({ preventScroll: true });
+}
+
+/**
+ * If this fails, the gap is still there to click.
+ * @param {HTMLElement} gap
+ * @param {string} which
+ */
+async function openOnce(gap, which) {
+  if (!opening.has(gap)) opening.set(gap, open(gap, which).then(() => {}, () => {}));
+  await opening.get(gap);
+}
+
+/**
+ * Opens a file's gaps as they were opened before.
+ * @param {HTMLElement} file
+ * @param {[gap: string, which: string][]} gaps
+ */
+export async function reopenGaps(file, gaps) {
+  await loadLines(file);
+  for (const [fields, which] of gaps) {
+    const gap = all(".gap", file).find(({ dataset }) => dataset.gap === fields);
+    if (gap) await openOnce(gap, which);
+  }
 }
 
 /**
@@ -153,9 +182,7 @@ export async function reveal(file, side, number) {
     const fields = new URLSearchParams(gap.dataset.gap);
     const index = number - 1 - Number(fields.get(`${side}_start`));
     if (index < 0 || index >= Number(fields.get("length"))) continue;
-    // If this fails, the gap is still there to click.
-    if (!opening.has(gap)) opening.set(gap, open(gap, `around=${index}`).then(() => {}, () => {}));
-    await opening.get(gap);
+    await openOnce(gap, `around=${index}`);
     if (!gap.isConnected) await reveal(file, side, number);
     return;
   }

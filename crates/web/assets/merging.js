@@ -5,6 +5,8 @@ import { get } from "./requests.js";
 
 /** @type {Map<string, string>} */
 let refused = new Map();
+let askedAbout = "";
+let isAsking = false;
 
 function markMethods() {
   const choices = /** @type {HTMLInputElement[]} */ (all("#methods input"));
@@ -20,15 +22,25 @@ function markMethods() {
   }
 }
 
+/** A rehearsal takes a while, so there is one at a time, and another only once the task or its base has moved. */
 async function askAboutMethods() {
-  const address = one("#merge[open] #methods")?.dataset.asks;
-  if (!address) return;
+  const methods = one("#merge[open] #methods");
+  if (!methods) return;
   markMethods();
-  refused = new Map(JSON.parse(await get(address).catch(() => "[]")));
-  markMethods();
+  const subject = `${one("#merge-form")?.getAttribute("action")} ${methods.dataset.base}`;
+  if (isAsking || subject === askedAbout) return;
+  isAsking = true;
+  askedAbout = subject;
+  refused = new Map(JSON.parse(await get(methods.dataset.asks ?? "").catch(() => "[]")));
+  isAsking = false;
+  await askAboutMethods();
 }
 
 export function startMerging() {
-  whenever("opened", askAboutMethods);
+  whenever("opened", () => {
+    // Git's configuration may have changed too.
+    askedAbout = "";
+    askAboutMethods();
+  });
   whenever("updated", askAboutMethods);
 }

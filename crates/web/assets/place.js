@@ -4,7 +4,7 @@
 // The browser's own way is to remember a distance from the top. That is wrong in a change, whose files load as they are reached.
 
 import { all, around, one } from "./dom.js";
-import { fold, loadLines, reveal, whenListed } from "./files.js";
+import { fold, loadLines, openedGaps, reopenGaps, reveal, whenListed } from "./files.js";
 import { linesOf, pathOf, sideOf } from "./lines.js";
 import { coveredHeight, firstBelowBar, setFilter, topFile } from "./tree.js";
 
@@ -14,7 +14,16 @@ import { coveredHeight, firstBelowBar, setFilter, topFile } from "./tree.js";
  * @property {number} fileTop
  * @property {{ side: import("./lines.js").Side, number: number, top: number }} [line]
  */
-/** @typedef {{ focus: string, scrolled: number, filter: string, toggled: string[], unfolded: string[], anchor?: Anchor }} Place */
+/**
+ * @typedef {object} Place Files go by their paths.
+ * @property {string} focus
+ * @property {number} scrolled
+ * @property {string} filter
+ * @property {string[]} toggled The files that are folded although they aren't viewed, or the other way round.
+ * @property {string[]} unfolded
+ * @property {[path: string, gaps: [string, string][]][]} gaps
+ * @property {Anchor} [anchor]
+ */
 
 /** For this long after a return, the anchor is held in place while what is above it loads. */
 const HOLDING_MILLISECONDS = 3000;
@@ -48,6 +57,7 @@ function save() {
     filter: /** @type {HTMLInputElement | null} */ (one("#filter"))?.value ?? "",
     toggled: all(".file.folded, .file:has(.viewed :checked)").filter(isToggled).map(pathOf),
     unfolded: all(".file[data-unfolded]").map(pathOf),
+    gaps: [...openedGaps].map(([file, gaps]) => [pathOf(file), gaps]),
     anchor: findAnchor(),
   };
   sessionStorage.setItem(entry, JSON.stringify(place));
@@ -64,7 +74,7 @@ function scrollToAnchor(file, { line, fileTop }) {
 }
 
 /** @param {Place} place */
-async function returnToChange({ scrolled, filter, toggled, unfolded, anchor }) {
+async function returnToChange({ scrolled, filter, toggled, unfolded, gaps, anchor }) {
   const own = (returning = ++returns);
   setFilter(filter);
   if (!anchor) scrollTo(0, scrolled);
@@ -75,6 +85,10 @@ async function returnToChange({ scrolled, filter, toggled, unfolded, anchor }) {
   }
   for (const file of unfolded.map((path) => byPath.get(path))) {
     if (file && !("unfolded" in file.dataset)) await loadLines(file, true);
+  }
+  for (const [path, opened] of gaps) {
+    const file = byPath.get(path);
+    if (file) await reopenGaps(file, opened);
   }
   const file = anchor && byPath.get(anchor.path);
   if (anchor && file && files && returning === own) {

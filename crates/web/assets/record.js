@@ -5,6 +5,7 @@ import { isAtEnd, scrollToEnd } from "./live.js";
 import { get, report } from "./requests.js";
 
 const busy = new WeakSet();
+let newest = one(".turn");
 
 /**
  * How many of each turn's actions are on the page, by the number of the last.
@@ -51,12 +52,24 @@ async function showEarlier(button) {
   steps.focus({ preventScroll: true });
 }
 
+/** A turn is folded once it is past, unless the owner is reading it. */
+function foldPastTurn() {
+  const past = newest;
+  newest = one(".turn");
+  if (!past || past === newest) return;
+  const selection = getSelection();
+  const hasSelection = selection?.isCollapsed === false && past.contains(selection.anchorNode);
+  const steps = /** @type {HTMLElement} */ (one(".steps", past));
+  if (isAtEnd(steps) && !hasSelection && !past.contains(document.activeElement)) past.removeAttribute("open");
+}
+
 export function startRecord() {
   if (!one("#record")) return;
   for (const steps of all(".steps[data-has-up-to]")) {
     shownUpTo.set(/** @type {HTMLElement} */ (steps.parentElement), Number(steps.dataset.hasUpTo));
     scrollToEnd(steps);
   }
+  whenever("updated", foldPastTurn);
   // The update itself says so if Postern has gone, and the next one tries again.
   whenever("updated", () => Promise.allSettled(all(".turn").map(fill)));
   document.addEventListener("toggle", () => Promise.all(all(".turn").map(fill)).catch(report), { capture: true });

@@ -43,12 +43,17 @@ function findLines(note, file) {
   const first = Number(note.dataset.first);
   const last = Number(note.dataset.last);
   const shown = versionOf(file, side);
-  // Postern has followed a thread into the commit on its side. A changed line's thread is at the line that replaced it.
-  const isFollowed = side === "new" || (!shown.hasOwnCommit && !("outdated" in note.dataset));
-  const hasRightNumbers = shown.blob && (note.matches(".thread") ? isFollowed : note.dataset.blob === shown.blob);
-  if (!hasRightNumbers) {
-    return { home: findQuoted(file, side, one(".quote", note)?.textContent ?? "", last), marked: [] };
+  const quote = one(".quote", note)?.textContent ?? "";
+  if (note.matches(".composer") && note.dataset.blob !== shown.blob) {
+    const otherSide = side === "new" ? "old" : "new";
+    return { home: findQuoted(file, side, quote, last) ?? findQuoted(file, otherSide, quote, last), marked: [] };
   }
+  // Postern has followed a thread into the commit on its side, and one whose lines have changed to those that replaced them.
+  if (note.matches(".thread") && side === "old" && (shown.hasOwnCommit || "outdated" in note.dataset)) {
+    const home = findQuoted(file, side, quote, last);
+    if (home || shown.hasOwnCommit) return { home, marked: [] };
+  }
+  if (!shown.blob) return { home: undefined, marked: [] };
   const marked = linesOf(file, side, first, last);
   const home = marked.find((line) => Number(line.dataset[side]) === last);
   if (!home) reveal(file, side, last);

@@ -7,13 +7,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use postern_app::views::TaskView;
+use postern_app::workspace::WaitingMerge;
 use postern_git::Id;
-use postern_tasks::{Check, CheckState, CheckWatcher, MergeRequest};
+use postern_relay::Code;
+use postern_tasks::{Check, CheckState, CheckWatcher};
 use serde::Serialize;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 /// How much of the end of the output is shown.
 const MAX_OUTPUT_SIZE: usize = 64 << 10;
@@ -24,16 +26,25 @@ pub struct Job {
     pub check: String,
     pub output: Vec<u8>,
     /// What to do once the checks have passed.
-    pub merge: Option<MergeRequest>,
+    merge: Option<WaitingMerge>,
     stop: CancellationToken,
+}
+
+/// Whether a task's job is new, and so has yet to be given a thread.
+#[derive(PartialEq)]
+pub enum JobStart {
+    New,
+    UnderWay,
 }
 
 /// Something that the owner asked for and didn't get, when no form was left to say so in.
 #[derive(Clone, Serialize)]
 pub struct Setback {
-    lead: &'static str,
+    lead: String,
     failure: Failure,
-    /// It is shown only for as long as the task stands so.
+    /// A merge that didn't happen is shown until the owner has seen to it.
+    is_of_merge: bool,
+    /// Anything else is shown only for as long as the task stands so.
     #[serde(skip)]
     standing: Standing,
 }
@@ -94,7 +105,17 @@ impl Jobs {
     /// Returns the task's setback, unless the task has moved on from it.
     pub fn setback_of(&self, task: &TaskView) -> Option<Setback> {
         let setback = self.lock().setbacks.get(&task.serial?).cloned()?;
-        if setback.standing == Standing::of(task) { Some(setback) } else { None }
+        let still_matters = if setback.is_of_merge {
+            !task.is_over()
+        } else {
+            setback.standing == Standing::of(task)
+        };
+        if still_matters { Some(setback) } else { None }
+    }
+
+    /// Whether the owner has asked for the task's merge, and may not know that it didn't happen.
+    pub fn has_failed_merge(&self, task: &TaskView) -> bool {
+        self.setback_of(task).is_some_and(|setback| setback.is_of_merge)
     }
 
     /// It grows whenever a job does anything.
@@ -102,23 +123,39 @@ impl Jobs {
         self.changes.load(Ordering::Relaxed)
     }
 
-    /// Returns false if the task has a job already. That then takes over any `merge`.
-    pub fn begin(&self, serial: i64, merge: Option<MergeRequest>, stop: CancellationToken) -> bool {
+    /// A job that is under way takes over `merge`, unless it has one already.
+    pub fn begin(
+        &self,
+        serial: i64,
+        merge: Option<WaitingMerge>,
+        stop: CancellationToken,
+    ) -> Result<JobStart> {
         self.change(|by_task| {
-            by_task.setbacks.remove(&serial);
-            if let Some(job) = by_task.jobs.get_mut(&serial) {
-                job.merge = merge.or(job.merge.take());
-                return false;
+            let Some(job) = by_task.jobs.get_mut(&serial) else {
+                by_task.setbacks.remove(&serial);
+                by_task
+                    .jobs
+                    .insert(serial, Job { check: String::new(), output: Vec::new(), merge, stop });
+                return Ok(JobStart::New);
+            };
+            if job.stop.is_cancelled() {
+                return Err(Code::Conflict
+                    .problem("its checks are still being stopped", "try again")
+                    .into());
             }
-            by_task
-                .jobs
-                .insert(serial, Job { check: String::new(), output: Vec::new(), merge, stop });
-            true
+            if merge.is_some() && job.merge.is_some() {
+                let hint = "press \"Don't merge\" first, to merge it in another way";
+                return Err(Code::Conflict
+                    .problem("it is waiting to be merged already", hint)
+                    .into());
+            }
+            job.merge = merge.or(job.merge.take());
+            Ok(JobStart::UnderWay)
         })
     }
 
     /// Returns the merge that the job is to go on with. If there is none, the job has ended.
-    pub fn merge_or_end(&self, serial: i64) -> Option<MergeRequest> {
+    pub fn merge_or_end(&self, serial: i64) -> Option<WaitingMerge> {
         self.change(|by_task| {
             let merge = by_task.jobs.get(&serial)?.merge.clone();
             if merge.is_none() {
@@ -132,17 +169,39 @@ impl Jobs {
         self.change(|by_task| by_task.jobs.remove(&serial));
     }
 
+    /// Ends the checks, and calls off any merge.
     pub fn stop(&self, serial: i64) {
-        if let Some(job) = self.lock().jobs.get(&serial) {
-            job.stop.cancel();
-        }
+        self.change(|by_task| {
+            if let Some(job) = by_task.jobs.get_mut(&serial) {
+                job.stop.cancel();
+                job.merge = None;
+            }
+        });
     }
 
     /// `lead` comes before the failure's own words.
-    pub fn note_setback(&self, task: &TaskView, lead: &'static str, failure: Failure) {
-        let Some(serial) = task.serial else { return };
-        let setback = Setback { lead, failure, standing: Standing::of(task) };
-        self.change(|by_task| by_task.setbacks.insert(serial, setback));
+    pub fn note_setback(&self, task: &TaskView, lead: &str, failure: Failure) {
+        self.keep(
+            task,
+            Setback {
+                lead: lead.to_owned(),
+                failure,
+                is_of_merge: false,
+                standing: Standing::of(task),
+            },
+        );
+    }
+
+    /// `tip` is what was to be merged.
+    pub fn note_failed_merge(&self, task: &TaskView, tip: Id, failure: Failure) {
+        let lead = format!("Nothing was merged when you asked for {}", tip.short());
+        self.keep(task, Setback { lead, failure, is_of_merge: true, standing: Standing::of(task) });
+    }
+
+    fn keep(&self, task: &TaskView, setback: Setback) {
+        if let Some(serial) = task.serial {
+            self.change(|by_task| by_task.setbacks.insert(serial, setback));
+        }
     }
 
     pub fn forget_setback(&self, serial: i64) {

@@ -1,6 +1,6 @@
 //! A check's output as a terminal would leave it: in colour, and with each progress line as it was last drawn.
 //!
-//! An agent's code prints it. So an escape code can only choose among the page's own classes, or move within what has been
+//! An agent's code prints it. So an escape code can only choose among the page's own classes, or redraw what has been
 //! printed already. No code hides text by its colours, and none reaches past the end of its line.
 
 use anstyle::{Ansi256Color, RgbColor};
@@ -108,7 +108,7 @@ impl Perform for Screen {
             b'G' => self.column = count - 1,
             b'K' if first == 0 => self.lines[self.row].truncate(self.column),
             b'K' => self.lines[self.row].clear(),
-            // Clearing the whole screen would take away what was printed before.
+            // Progress bars erase only downwards. Clearing the whole screen is ignored, to keep what came before.
             b'J' if first == 0 => {
                 self.lines.truncate(self.row + 1);
                 self.lines[self.row].truncate(self.column);

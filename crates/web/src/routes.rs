@@ -60,6 +60,7 @@ fn of_site() -> Router<Arc<Site>> {
         .route("/stop", action(runs::stop))
         .route("/check", action(merging::check))
         .route("/stop-checks", action(merging::stop_checks))
+        .route("/dismiss", action(merging::dismiss_setback))
         .route("/merge", action(merging::merge))
         .route("/edit", action(tasks::edit))
         .route("/leave-parent", action(tasks::leave_parent))

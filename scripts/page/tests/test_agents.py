@@ -101,6 +101,15 @@ class Watching(Case):
             expect(self.page.locator(".action")).to_have_count(count)
         self.assertEqual(self.page.locator(".action pre").all_text_contents(), [f"step {n}" for n in range(501)])
 
+    def test_turn_that_is_being_read_is_not_folded(self) -> None:
+        self.puppet.report(*(command(f"step {number}") for number in range(60)))
+        self.puppet.end_turn("Which way?")
+        expect(self.page.locator(".chip.run")).to_have_text("scout waits for you")
+        self.page.get_by_text("step 0", exact=True).scroll_into_view_if_needed()
+        self.owner.postern("comment", "fix", "Up")
+        expect(self.page.locator(".turn").first).to_contain_text("Turn 2")
+        expect(self.page.get_by_text("step 0", exact=True)).to_be_in_viewport()
+
     def test_run_outlives_the_page_and_can_be_stopped_and_started(self) -> None:
         self.serve_again()
         self.puppet.report(command("still here"))

@@ -72,7 +72,7 @@ class NewSince(Case):
         expect(self.page.locator(".composer .quote")).to_be_visible()
         expect(self.page.locator(".composer .quote")).to_have_text("fifty")
 
-    def test_tick_outlasts_a_rebase_but_not_a_move_of_the_same_line(self) -> None:
+    def test_tick_outlasts_a_rebase_and_can_then_be_taken_off(self) -> None:
         viewed = self.file("cart.txt").get_by_label("Viewed")
         with self.page.expect_response(re.compile("/viewed")):
             viewed.check()
@@ -83,10 +83,25 @@ class NewSince(Case):
             viewed.uncheck()
         self.page.reload()
         expect(viewed).not_to_be_checked()
-        self.push({"cart.txt": HEADER + cart({20: "line 20\nmoved"})})
+
+    def test_tick_goes_if_the_change_moves_to_a_place_that_looks_the_same(self) -> None:
+        block = "one\ntwo\nthree\n{}four\nfive\nsix\n"
+        places = f"in tests\n{block}in production\n{block}"
+        self.owner.commit("Add two blocks", {"code": places.format("", "")})
+        self.rebase()
+        self.push({"code": places.format("skip\n", "")})
         self.open(CHANGES)
+        viewed = self.file("code").get_by_label("Viewed")
         with self.page.expect_response(re.compile("/viewed")):
             viewed.check()
-        self.push({"cart.txt": HEADER + cart({80: "line 80\nmoved"})})
+        self.push({"code": places.format("", "skip\n")})
         self.open(CHANGES)
         expect(viewed).not_to_be_checked()
+
+    def test_thread_on_a_line_of_earlier_work_is_beside_its_place_in_all_changes(self) -> None:
+        self.push({"cart.txt": cart({50: "50"})})
+        self.open(NEW)
+        self.comment("removed line 50", "I liked this")
+        self.open(CHANGES)
+        expect(self.page.locator('.removed[data-old="50"] .thread')).to_contain_text("removed from another version")
+        expect(self.page.locator(".thread .quote")).to_be_visible()

@@ -57,6 +57,16 @@ class FilterAndFocus(Case):
         expect(self.page.locator(".fold:visible")).to_have_text(["apple", "apricot", "pear"])
         expect(self.button("apple")).to_be_focused()
 
+    def test_lines_that_were_opened_are_there_after_a_reload(self) -> None:
+        self.push({"cart.txt": cart({99: "nearly"})})
+        self.open(CHANGES)
+        self.button("Show 95 unchanged lines").click()
+        line = self.page.locator('.line[data-new="50"]')
+        line.evaluate("line => line.scrollIntoView({ block: 'center' })")
+        self.page.reload()
+        expect(self.page.locator(".line[data-new]")).to_have_count(100)
+        expect(line).to_be_in_viewport()
+
     def test_escape_in_a_draft_keeps_it_and_leaves_the_focus_on_its_line(self) -> None:
         self.push({"a": "1\n2\n"})
         self.open(CHANGES)

@@ -25,6 +25,7 @@ class Tasks(Case):
         self.owner.add_task("next", "Build on it", "--after", "fix")
         self.open(CONVERSATION)
         self.button("Drop the task").click()
+        expect(self.dialog()).to_contain_text("wait for you to decide: agent/next")
         self.button("Drop it").click()
         expect(self.page.locator("#standing")).to_contain_text("It was dropped")
         self.assertEqual(self.states(), ["landed", "rejected"])
@@ -89,17 +90,24 @@ class MergingAfterChecks(Case):
         self.push({"bad": "1\n"})
         self.squash()
         self.gate.touch()
-        expect(self.page.locator("#setback")).to_contain_text("Nothing was merged: a check of fix has failed")
+        expect(self.page.locator("#setback")).to_contain_text(
+            re.compile("Nothing was merged.*a check of fix has failed")
+        )
         self.button("Merge").click()
         expect(self.page.get_by_label("Message of the squash")).to_have_value("Mine")
 
-    def test_work_that_comes_during_the_checks_is_not_merged(self) -> None:
+    def test_work_that_comes_during_the_checks_is_not_merged_and_the_inbox_says_so(self) -> None:
         self.push({"a": "1\n"})
         self.squash()
         self.push({"late": "1\n"})
+        self.open("inbox")
         self.gate.touch()
-        expect(self.page.locator("#setback")).to_contain_text("Nothing was merged")
+        expect(self.group("stuck")).to_contain_text("not merged")
+        expect(self.page).to_have_title(re.compile(r"^\(1\)"))
         self.assertEqual(self.owner.git("log", "--format=%s"), "Start")
+        self.link(TITLE).click()
+        self.button("Dismiss").click()
+        expect(self.page).to_have_title(re.compile(f"^{TITLE}"))
 
     def test_merge_can_be_called_off(self) -> None:
         self.push({"a": "1\n"})

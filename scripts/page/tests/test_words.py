@@ -87,3 +87,22 @@ class Words(Case):
         self.page.keyboard.type("All this")
         self.button("Send now").click()
         expect(self.page.locator(".thread")).to_contain_text("lines 1–100")
+
+    def test_edit_whose_comment_has_been_sent_goes_as_a_comment_of_its_own(self) -> None:
+        self.comment("added line 5", "Frist", "Add to review")
+        self.page.get_by_text("Edit", exact=True).click()
+        self.page.get_by_label("Edit the comment").fill("First")
+        self.button("Send review").click()
+        self.dialog().get_by_role("checkbox").uncheck()
+        self.button("Send 1 comment").click()
+        expect(self.page.locator(".chip.pending")).to_have_count(0)
+        self.button("Send review").click()
+        self.button("Send what is ticked").click()
+        expect(self.dialog()).to_be_hidden()
+        self.assertEqual(self.sent(), ["Frist", "First"])
+
+    def test_draft_stays_in_sight_when_its_task_is_cleared_away(self) -> None:
+        self.open(CONVERSATION)
+        self.page.get_by_label("Write to the agent").fill("A long thought")
+        self.owner.postern("task", "close", "fix", "--delete")
+        expect(self.page.locator("#left-unsent")).to_contain_text("A long thought")

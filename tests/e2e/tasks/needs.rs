@@ -125,6 +125,7 @@ fn question_that_has_been_read_is_answered_only_in_its_thread_or_for_the_whole_t
     let first = ask("Which way?");
     let second = ask("And the tax?");
     scene.send(&[("a", "meanwhile\n")], &[]);
+    scene.own(&["task", "edit", "fix", "--title", "Round them"]).ok();
     scene.own(&["comment", "fix", "--at", "a:1", "On something else"]).ok();
     scene.own(&["comment", "fix", "--reply-to", &second, "Leave it"]).ok();
     assert_all_agree(&scene.owner, &page, &[("fix", "question")], 1);

@@ -3,6 +3,8 @@
 //! `scripts/page/tests` has what an owner sees and does in it.
 
 use std::io::{BufRead, BufReader};
+use std::thread;
+use std::time::Duration;
 
 use regex::Regex;
 use serde_json::{Value, json};
@@ -337,6 +339,67 @@ fn no_button_of_an_earlier_task_acts_on_a_later_one_of_its_name() {
         assert!(reply.contains("that task is gone"), "{action}: {reply}");
     }
     assert_eq!(scene.task(), before);
+}
+
+/// Its check counts its runs in `runs`, and waits until there is a file `go`.
+const WAITING_CHECK: &str = "[[check]]\nsandbox = false\nname = 'slow'\nrun = 'echo >>~/../runs; until [ -e ~/../go ]; do sleep 0.05; done'";
+
+/// Lets the check end, and returns the task's page once the page has nothing under way.
+fn finish_checks(scene: &OnTask, page: &Page) -> String {
+    scene.owner.write("../go", "");
+    loop {
+        let shown = page.get("task?branch=agent/fix");
+        if !shown.contains("stop-checks") {
+            return shown;
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn merge_that_waits_for_its_checks_is_called_off_by_any_word_on_the_task() {
+    for word in [
+        "postern comment fix Wait",
+        "postern task edit fix --title Other",
+        "git branch release && postern task retarget fix release && postern diff fix",
+    ] {
+        let scene = OnTask::with(WAITING_CHECK, &[]);
+        let page = Page::start(&scene.owner, &["--no-open"]);
+        scene.send(&[("a", "1\n")], &[]);
+        page.post("merge", &format!("method=merge&shown={}", scene.agent.id("HEAD")));
+        scene.owner.world.await_file("runs");
+        scene.type_in_shell(word);
+        assert!(finish_checks(&scene, &page).contains("Nothing was merged"), "{word}");
+        assert_eq!(scene.task()["state"], "open", "{word}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn second_merge_is_refused_and_calling_the_first_off_starts_no_check() {
+    let scene = OnTask::with(WAITING_CHECK, &[]);
+    let page = Page::start(&scene.owner, &["--no-open"]);
+    scene.send(&[("a", "1\n")], &[]);
+    let shown = format!("shown={}", scene.agent.id("HEAD"));
+    page.post("check", &shown);
+    scene.owner.world.await_file("runs");
+    page.post("merge", &format!("method=merge&{shown}"));
+    let second = page.post("merge", &format!("method=squash&{shown}"));
+    assert!(second.to_string().contains("waiting to be merged already"), "{second}");
+    page.post("stop-checks", "");
+    finish_checks(&scene, &page);
+    assert_eq!(scene.owner.read("../runs"), "\n");
+    assert_eq!(scene.task()["state"], "open");
+}
+
+#[test]
+fn page_that_was_opened_while_the_branch_was_gone_can_be_updated() {
+    let (scene, page) = with_page();
+    scene.send(&[("a", "1\n")], &[]);
+    for address in ["task?branch=agent/fix&read_up_to=0", "agent?branch=agent/fix&is_update=true"] {
+        assert!(page.get(address).contains("Show what is new"));
+    }
 }
 
 #[test]

@@ -63,6 +63,9 @@ pub struct TaskView {
     /// The number that tells it from other tasks of the same name, once anything is stored of it.
     #[serde(skip)]
     pub serial: Option<i64>,
+    /// One of its unread comments didn't come with a request for review.
+    #[serde(skip)]
+    pub has_unread_question: bool,
     /// A later task has its name.
     #[serde(skip)]
     pub is_former: bool,
@@ -135,6 +138,7 @@ impl TaskView {
             kept_because: task.kept,
             is_idle: !task.has_news() && task.pending_comments == 0,
             serial: task.serial(),
+            has_unread_question: task.has_unread_question,
             is_former: task.is_former(),
             pending_comments: task.pending_comments,
             is_asked_to_change: task.is_asked_to_change,

@@ -10,10 +10,8 @@ use postern_tasks::{
 use serde::Serialize;
 
 use super::Workspace;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::views::TaskView;
-
-const MAX_ROUNDS_OF_CHECKS: usize = 5;
 
 /// A commit message for the owner to edit.
 pub struct MergeDraft {
@@ -147,36 +145,6 @@ impl Workspace {
             unsandboxed,
             watcher,
         )?)
-    }
-
-    /// Whether [`Self::check_and_merge`] would run any check. It fails if anything else would stop the merge.
-    pub fn has_checks_to_run(&self, request: &MergeRequest) -> Result<bool> {
-        if request.ignores_checks {
-            return Ok(false);
-        }
-        let tasks = self.tasks_under(&self.settings()?.with_whole_sandbox()?)?;
-        let (_, due) = tasks.checks_due_for_merge(request, UnsandboxedChecks::Run)?;
-        Ok(!due.is_empty())
-    }
-
-    /// Runs every check that has no result, and then merges. If the base moves meanwhile, they are run again.
-    pub fn check_and_merge(
-        &self,
-        request: &MergeRequest,
-        watcher: &mut dyn CheckWatcher,
-    ) -> Result<MergeOutcome> {
-        for _ in 0..MAX_ROUNDS_OF_CHECKS {
-            if !self.has_checks_to_run(request)? {
-                break;
-            }
-            self.run_checks_for_merge(request, UnsandboxedChecks::Run, watcher)?;
-        }
-        if watcher.wants_to_stop() {
-            return Err(
-                Error::failed("the merge was stopped").hint("merge it again when you want to")
-            );
-        }
-        self.merge(request)
     }
 
     /// Fails as the merge would, so that nobody edits a message in vain. `None` if the task is merged already.

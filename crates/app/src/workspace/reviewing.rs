@@ -35,7 +35,7 @@ impl Workspace {
         number: Option<u64>,
     ) -> Result<(Submission, Option<TaskReader<'_>>)> {
         let submission = self.owner().submission(number)?;
-        let task = self.read_task_of(&submission).unwrap_or_default();
+        let task = self.read_task_of(&submission).ok().flatten();
         Ok((submission, task))
     }
 
@@ -107,6 +107,14 @@ impl TaskReader<'_> {
         if self.view.is_parent_dropped { None } else { Some(&parent.branch) }
     }
 
+    pub fn unfinished_followers(&self) -> Result<Vec<Branch>> {
+        Ok(self.tasks.unfinished_followers(&self.task)?)
+    }
+
+    pub fn dropped_tip(&self) -> Option<Id> {
+        self.task.dropped_tip()
+    }
+
     /// Returns how often it has been merged. New work reopens a task, and so does an undo.
     pub fn count_merges(&self) -> Result<usize> {
         Ok(self.tasks.count_merges(&self.task)?)
@@ -127,6 +135,7 @@ impl TaskReader<'_> {
         }
         Ok(Some(MergeOffer {
             objection: self.tasks.consent(&self.task)?.objection(),
+            base_tip: comparison.base,
             is_fast_forward: comparison.can_fast_forward(),
             has_inherited: !comparison.inherited.is_empty(),
             merge_message: self.tasks.merge_message(&self.task),

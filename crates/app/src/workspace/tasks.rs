@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use postern_relay::Branch;
 use postern_tasks::{TaskEdit, TaskStart};
+use postern_text::quote;
 
 use super::Workspace;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::views::{BrokenTask, TaskView};
 
@@ -52,10 +53,22 @@ impl Workspace {
         for (branch, task) in tasks.list_singly()? {
             match task {
                 Ok(task) => listed.tasks.push(TaskView::of(&task)),
-                Err(error) => listed.broken.push(BrokenTask { branch, error: error.into() }),
+                Err(error) => listed.broken.push(self.describe_broken(branch, error.into())?),
             }
         }
         Ok(listed)
+    }
+
+    fn describe_broken(&self, branch: Branch, mut error: Error) -> Result<BrokenTask> {
+        let tip = self.repository.branches()?.tips.remove(&branch);
+        if tip.is_some_and(|tip| !self.repository.objects().has_commit(tip).unwrap_or(false)) {
+            let reference = quote(&branch.reference().to_string());
+            error = error.hint(format!(
+                "Git lacks its branch's commit. Give it another with `git update-ref {reference} COMMIT`, \
+                 or run `git update-ref -d {reference}` and then drop the task"
+            ));
+        }
+        Ok(BrokenTask { branch, error })
     }
 
     /// Lists the tasks, pruned ones too, whose branch or title has each of the words. The most recently active is first.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use bstr::BString;
-use postern_git::{Author, Id, Objects};
+use postern_git::{Author, CommitIdentity, Id, Objects};
 
 use crate::error::Result;
 use crate::repository::Repository;
@@ -26,45 +26,52 @@ pub fn settled_by(
     }
     drop(journal);
     let mut settled = Vec::new();
-    for earlier in candidates {
-        // Where the commits can't be read, the owner is still asked.
-        if is_amended(objects, &earlier.commits, &accepted.commits).unwrap_or(false) {
-            settled.push(earlier.becomes(State::Superseded));
+    // Where the commits can't be read, the owner is still asked.
+    if !candidates.is_empty()
+        && let Ok(successors) = Successors::of(objects, &accepted.commits)
+    {
+        for earlier in candidates {
+            if earlier
+                .commits
+                .iter()
+                .all(|commit| successors.amend(objects, *commit).unwrap_or(false))
+            {
+                settled.push(earlier.becomes(State::Superseded));
+            }
         }
     }
     Ok(settled)
 }
 
-/// Whether each of the `earlier` commits has a successor. An amend keeps a commit's author and date. Two commits may be
-/// made in one second, so the successor must also have its message or change one of its files.
-fn is_amended(objects: &Objects, earlier: &[Id], later: &[Id]) -> Result<bool> {
-    let mut later_by_author: HashMap<Author, Vec<Id>> = HashMap::new();
-    for &commit in later {
-        later_by_author.entry(objects.author(commit)?).or_default().push(commit);
-    }
-    for &commit in earlier {
-        let Some(candidates) = later_by_author.get_mut(&objects.author(commit)?) else {
-            return Ok(false);
-        };
-        let Some(index) = find_successor(objects, commit, candidates)? else {
-            return Ok(false);
-        };
-        candidates.remove(index);
-    }
-    Ok(true)
+/// What shows of which commits some later ones are amended versions.
+#[derive(Default)]
+struct Successors {
+    identities: HashSet<CommitIdentity>,
+    paths_by_author: HashMap<Author, HashSet<BString>>,
 }
 
-fn find_successor(objects: &Objects, commit: Id, candidates: &[Id]) -> Result<Option<usize>> {
-    let identity = objects.identity(commit)?;
-    let paths = changed_paths(objects, commit)?;
-    for (index, &candidate) in candidates.iter().enumerate() {
-        if objects.identity(candidate)? == identity
-            || !changed_paths(objects, candidate)?.is_disjoint(&paths)
-        {
-            return Ok(Some(index));
+impl Successors {
+    fn of(objects: &Objects, commits: &[Id]) -> Result<Self> {
+        let mut successors = Self::default();
+        for &commit in commits {
+            successors.identities.insert(objects.identity(commit)?);
+            let paths = successors.paths_by_author.entry(objects.author(commit)?).or_default();
+            paths.extend(changed_paths(objects, commit)?);
         }
+        Ok(successors)
     }
-    Ok(None)
+
+    /// An amend keeps a commit's author and date. Two commits may be made in one second, so a successor must also have its
+    /// message or change one of its files.
+    fn amend(&self, objects: &Objects, commit: Id) -> Result<bool> {
+        if self.identities.contains(&objects.identity(commit)?) {
+            return Ok(true);
+        }
+        let Some(paths) = self.paths_by_author.get(&objects.author(commit)?) else {
+            return Ok(false);
+        };
+        Ok(!changed_paths(objects, commit)?.is_disjoint(paths))
+    }
 }
 
 fn changed_paths(objects: &Objects, commit: Id) -> Result<HashSet<BString>> {

@@ -139,6 +139,7 @@ impl Tasks<'_> {
         let mut passes = Vec::new();
         for check in checks {
             let folder = self.take_turn(task_id, task, &mut supervisor)?;
+            supervisor.fail_if_stopped()?;
             supervisor.watcher.started(check);
             let report = match self.shared_report(check, &target)? {
                 Some(report) => {

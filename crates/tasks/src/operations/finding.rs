@@ -76,6 +76,17 @@ impl Tasks<'_> {
         self.assess(gone, &self.snapshot()?)
     }
 
+    /// Lists the branches of the unfinished tasks that come after this one, directly or not.
+    pub fn unfinished_followers(&self, task: &Task) -> Result<Vec<Branch>> {
+        let Some(id) = task.record.id else {
+            return Ok(Vec::new());
+        };
+        let mut followers = self.store.descendants(id)?;
+        followers
+            .retain(|(_, record)| record.is_assigned && !record.is_closed && !record.is_merged);
+        Ok(followers.into_iter().map(|(branch, _)| branch).collect())
+    }
+
     pub fn submission_numbers(&self, task: &Task) -> Result<BTreeSet<u64>> {
         task.record.id.map_or(Ok(BTreeSet::new()), |id| self.store.submissions(id))
     }

@@ -135,6 +135,13 @@ impl TaskTables<'_> {
         self.value(query, params![task, *side == Author::Owner])
     }
 
+    /// The id of the last comment, or of the owner's last change to the task itself. It is 0 if there is none.
+    pub fn last_word(&self, task: i64) -> Result<u64> {
+        let query = "SELECT coalesce(max(id), 0) FROM entries
+            WHERE task = ? AND kind IN ('comment', 'edited', 'retargeted', 'closed', 'reopened')";
+        self.value(query, [task])
+    }
+
     pub fn count_merges(&self, task: i64) -> Result<usize> {
         self.value("SELECT count(*) FROM entries WHERE task = ? AND kind = 'merged'", [task])
     }
@@ -157,7 +164,7 @@ impl TaskTables<'_> {
     pub fn with_open_questions(&self, tasks: RangeInclusive<i64>) -> Result<HashSet<i64>> {
         let query = "WITH living AS MATERIALIZED (
                 SELECT id AS task, coalesce((
-                    SELECT id FROM entries WHERE task = tasks.id AND (kind IN ('ready', 'edited', 'merged', 'closed')
+                    SELECT id FROM entries WHERE task = tasks.id AND (kind IN ('ready', 'merged', 'closed')
                         OR (kind = 'comment' AND agent IS NULL AND reply_to IS NULL AND path IS NULL))
                     ORDER BY id DESC LIMIT 1
                 ), 0) AS settled_up_to

@@ -260,6 +260,13 @@ impl Task {
         self.record.is_former || (self.record.is_pruned && self.tip.is_none())
     }
 
+    /// Returns where the branch was, if the task has been cleared away with work that was never merged.
+    pub fn dropped_tip(&self) -> Option<Id> {
+        let change = self.record.final_change.as_ref()?;
+        let is_dropped = self.is_pruned() && !self.is_branch_merged() && change.commits > 0;
+        if is_dropped { Some(change.span.tip) } else { None }
+    }
+
     /// Whether a later task has its name.
     pub fn is_former(&self) -> bool {
         self.record.is_former

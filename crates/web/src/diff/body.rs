@@ -9,7 +9,7 @@ use postern_relay::is_mostly_text;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{Blocks, TextVersions};
-use super::stretches::{Expansion, Gap};
+use super::stretches::{Expansion, Gap, Hunk};
 use crate::failure::{Failure, Result};
 
 /// A file with more bytes or lines, on either side, isn't compared.
@@ -135,7 +135,7 @@ impl Versions {
         self.renumber(blocks.ok_or_else(|| Failure::bad_request("no such lines"))?, objects)
     }
 
-    /// Whether both remove and add the same lines, between the same lines.
+    /// Whether both remove and add the same lines, at the same places of what lies under them.
     pub fn has_same_diff_as(&self, other: &Self, objects: &Objects) -> Result<bool> {
         let (Some([old, new]), Some([other_old, other_new])) =
             (self.read(objects)?, other.read(objects)?)
@@ -145,7 +145,19 @@ impl Versions {
         let text = TextVersions::new(&self.path, &old, &new);
         let other_text = TextVersions::new(&other.path, &other_old, &other_new);
         let excerpts = text.excerpts();
-        Ok(!excerpts.is_empty() && excerpts == other_text.excerpts())
+        if excerpts.is_empty() || excerpts != other_text.excerpts() {
+            return Ok(false);
+        }
+        // The same lines may stand around another place too.
+        let numbers_in_other = TextVersions::new(&self.path, &other_old, &old).old_numbers();
+        let is_at_same_place =
+            |(hunk, other_hunk): (Hunk, Hunk)| match hunk.removed.start.checked_sub(1) {
+                Some(line_before) => {
+                    numbers_in_other[line_before] == Some(other_hunk.removed.start)
+                }
+                None => other_hunk.removed.start == 0,
+            };
+        Ok(text.hunks().into_iter().zip(other_text.hunks()).all(is_at_same_place))
     }
 
     fn renumber(&self, mut blocks: Blocks, objects: &Objects) -> Result<Blocks> {

@@ -34,6 +34,10 @@ struct ConversationPage {
     /// The entry up to which the page marks the conversation as read, if any of it is unread.
     cursor: Option<u64>,
     checks: Vec<CheckWithOutput>,
+    /// The unfinished tasks that come after it.
+    followers: Vec<Branch>,
+    /// Where its branch was, if it has been dropped with work on it.
+    dropped_tip: Option<Id>,
 }
 
 impl Template for ConversationPage {
@@ -85,6 +89,8 @@ pub fn page(site: &Site, query: ConversationQuery) -> Result<Html<String>> {
         description: task.description(),
         timeline: threads::timeline(&review, read_up_to),
         read_up_to,
+        followers: task.unfinished_followers()?,
+        dropped_tip: task.dropped_tip(),
         cursor: if task.view.unread > 0 && !task.view.is_former { last_entry } else { None },
         checks: checks.map(|check| CheckWithOutput::of(check, job.as_ref())).collect(),
     };

@@ -5,6 +5,8 @@ use postern_text::escape;
 use serde::Serialize;
 
 use super::rows::address_of;
+use super::task::query_of;
+use crate::jobs::Jobs;
 
 #[derive(Clone, Serialize)]
 pub struct Call {
@@ -16,15 +18,29 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn all_in(inbox: &Inbox, repository: &str) -> Vec<Self> {
+    pub fn all_in(inbox: &Inbox, jobs: &Jobs, repository: &str) -> Vec<Self> {
         let mut calls = Vec::new();
         let mut add = |key: String, what: &str, subject: &str, address: String| {
             let title = escape(&format!("{what} · {repository}"));
             calls.push(Self { key, title, body: escape(&format!("{subject:.200}")), address });
         };
         for task in inbox.active_tasks() {
+            let conversation = format!("task?{}", query_of(&task.branch, task.serial));
             if let Some(what) = task.needs.and_then(describe) {
                 add(key_of(task, what), what, &task.title, address_of(task));
+            }
+            let is_waiting_to_be_read = task.has_unread_question && task.needs.is_some();
+            if is_waiting_to_be_read {
+                let key = format!("{conversation} unread {}", task.unread);
+                add(key, "An agent has written", &task.title, conversation.clone());
+            }
+            if jobs.has_failed_merge(task) {
+                add(
+                    format!("{conversation} not merged"),
+                    "Nothing was merged",
+                    &task.title,
+                    conversation,
+                );
             }
         }
         for held in inbox.held_without_task() {
@@ -53,15 +69,14 @@ impl Call {
     }
 }
 
-/// `None` for what the owner has just brought about themselves.
+/// `None` for what the owner has just brought about themselves, and for a question, since each is told by itself.
 fn describe(need: Need) -> Option<&'static str> {
     match need {
         Need::HeldWork => Some("Work is held for you"),
         Need::StuckRun => Some("An agent is stuck"),
-        Need::Question => Some("An agent has written"),
         Need::Review => Some("Ready for review"),
         Need::FailedCheck => Some("A check has failed"),
-        Need::DroppedParent | Need::RevokedToken | Need::UnsentReview => None,
+        Need::Question | Need::DroppedParent | Need::RevokedToken | Need::UnsentReview => None,
     }
 }
 

@@ -144,6 +144,7 @@ pub struct TaskFrame {
     /// The page is to merge it once its checks have passed.
     is_merging: bool,
     setback: Option<Setback>,
+    base_tip: Option<Id>,
     is_fast_forward: bool,
     has_inherited: bool,
     can_merge: bool,
@@ -168,6 +169,7 @@ impl TaskFrame {
             merges: task.count_merges()?,
             can_merge: false,
             objection: None,
+            base_tip: None,
             is_fast_forward: false,
             has_inherited: false,
             merge_message: None,
@@ -176,6 +178,7 @@ impl TaskFrame {
         if let Some(offer) = task.merge_offer()? {
             frame.can_merge = true;
             frame.objection = offer.objection;
+            frame.base_tip = Some(offer.base_tip);
             frame.is_fast_forward = offer.is_fast_forward;
             frame.has_inherited = offer.has_inherited;
             frame.merge_message = Some(offer.merge_message);
