@@ -66,6 +66,8 @@ def main() -> None:
             page.goto(url)
             reach(page, "changes?branch=agent/rounding", "vvv")
             expect(page.locator("#viewed-count")).to_have_text("3")
+            # By way of another page, so that the browser doesn't return to the same line.
+            reach(page, "inbox", "")
             shoot(page, "changes?branch=agent/rounding", "", folder / "page.png")
             page.set_viewport_size({"width": 1200, "height": 920})
             shoot(page, "agent?branch=agent/export", "", folder / "agent.png")

@@ -19,4 +19,4 @@ pub use shell::{locate, quote};
 pub use spelling::nearest;
 pub use tail::Tail;
 pub use visible::{excerpt, visible};
-pub use wording::{abbreviated, age, count, list, local_time, some_of, time_of_day};
+pub use wording::{abbreviated, age, count, list, local_time, some_of, time_of_day, with_commas};

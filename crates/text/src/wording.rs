@@ -8,6 +8,14 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `950`, `5,100,000`.
+pub fn with_commas(number: u64) -> String {
+    if number < 1000 {
+        return number.to_string();
+    }
+    format!("{},{:03}", with_commas(number / 1000), number % 1000)
+}
+
 /// `9500`, `48k`, `1.2M`.
 pub fn abbreviated(number: u64) -> String {
     match number {

@@ -1,11 +1,14 @@
-// The owner's place on a page, which a reload or Back returns to: the focus and, in a change, the line, the filter and the
-// folds. It is kept for the tab, under a random name that the page's entry in the browser's history has.
+// The owner's place on a page, which a reload or Back returns to: the focus, the step in each of an agent's turns and, in a
+// change, the line, the filter and the folds. It is kept for the tab, under a random name that the page's entry in the browser's
+// history has.
 //
 // The browser's own way is to remember a distance from the top. That is wrong in a change, whose files load as they are reached.
 
 import { all, around, one } from "./dom.js";
 import { fold, loadLines, openedGaps, reopenGaps, reveal, whenListed } from "./files.js";
 import { linesOf, pathOf, sideOf } from "./lines.js";
+import { placeInTurn, returnToTurn } from "./record.js";
+import { report } from "./requests.js";
 import { coveredHeight, firstBelowBar, setFilter, topFile } from "./tree.js";
 
 /**
@@ -23,6 +26,7 @@ import { coveredHeight, firstBelowBar, setFilter, topFile } from "./tree.js";
  * @property {string[]} unfolded
  * @property {[path: string, gaps: [string, string][]][]} gaps
  * @property {Anchor} [anchor]
+ * @property {import("./record.js").TurnPlace[]} turns
  */
 
 /** For this long after a return, the anchor is held in place while what is above it loads. */
@@ -59,6 +63,7 @@ function save() {
     unfolded: all(".file[data-unfolded]").map(pathOf),
     gaps: [...openedGaps].map(([file, gaps]) => [pathOf(file), gaps]),
     anchor: findAnchor(),
+    turns: all(".turn").map(placeInTurn),
   };
   sessionStorage.setItem(entry, JSON.stringify(place));
 }
@@ -103,6 +108,15 @@ async function returnToChange({ scrolled, filter, toggled, unfolded, gaps, ancho
   if (returning === own) returning = 0;
 }
 
+/** @param {Place} place */
+async function returnToRecord({ scrolled, turns }) {
+  const own = (returning = ++returns);
+  await Promise.all(turns.map(returnToTurn)).catch(report);
+  if (returning !== own) return;
+  scrollTo(0, scrolled);
+  returning = 0;
+}
+
 function arrive() {
   if (!history.state) history.replaceState(`place ${crypto.randomUUID()}`, "");
   entry = history.state;
@@ -113,6 +127,7 @@ function arrive() {
   const focused = document.getElementById(place.focus);
   if (!focused?.closest("dialog")) focused?.focus({ preventScroll: true });
   if (files) return returnToChange(place);
+  if (one("#record")) return returnToRecord(place);
 }
 
 export function startPlace() {

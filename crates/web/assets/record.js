@@ -4,6 +4,13 @@ import { all, around, on, one, parse, whenever } from "./dom.js";
 import { isAtEnd, scrollToEnd } from "./live.js";
 import { get, report } from "./requests.js";
 
+/**
+ * @typedef {object} TurnPlace
+ * @property {string} id
+ * @property {boolean} isOpen
+ * @property {{ number: number, top: number }} [action] The first that is in sight, unless the turn is scrolled to its end.
+ */
+
 const busy = new WeakSet();
 let newest = one(".turn");
 
@@ -49,7 +56,6 @@ async function showEarlier(button) {
   const top = next?.getBoundingClientRect().top ?? 0;
   button.parentElement?.replaceWith(actions);
   steps.scrollTop += (next?.getBoundingClientRect().top ?? 0) - top;
-  steps.focus({ preventScroll: true });
 }
 
 /** A turn is folded once it is past, unless the owner is reading it. */
@@ -63,6 +69,40 @@ function foldPastTurn() {
   if (isAtEnd(steps) && !hasSelection && !past.contains(document.activeElement)) past.removeAttribute("open");
 }
 
+/**
+ * @param {HTMLElement} action
+ * @param {HTMLElement} steps
+ */
+const topWithin = (action, steps) => action.getBoundingClientRect().top - steps.getBoundingClientRect().top;
+
+/**
+ * @param {HTMLElement} turn
+ * @returns {TurnPlace}
+ */
+export function placeInTurn(turn) {
+  const place = { id: turn.id, isOpen: turn.hasAttribute("open") };
+  const steps = /** @type {HTMLElement} */ (one(".steps", turn));
+  if (!place.isOpen || isAtEnd(steps)) return place;
+  const action = all(".action", steps).find((action) => topWithin(action, steps) + action.offsetHeight > 0);
+  return { ...place, action: action && { number: Number(action.dataset.number), top: topWithin(action, steps) } };
+}
+
+/** @param {TurnPlace} place */
+export async function returnToTurn({ id, isOpen, action }) {
+  const turn = document.getElementById(id);
+  if (!turn?.toggleAttribute("open", isOpen)) return;
+  await fill(turn);
+  const steps = /** @type {HTMLElement} */ (one(".steps", turn));
+  if (!action) return scrollToEnd(steps);
+  let earlier = one(".earlier button", steps);
+  while (earlier && Number(earlier.dataset.last) >= action.number) {
+    await showEarlier(earlier);
+    earlier = one(".earlier button", steps);
+  }
+  const shown = one(`.action[data-number="${action.number}"]`, steps);
+  if (shown) steps.scrollTop += topWithin(shown, steps) - action.top;
+}
+
 export function startRecord() {
   if (!one("#record")) return;
   for (const steps of all(".steps[data-has-up-to]")) {
@@ -73,5 +113,8 @@ export function startRecord() {
   // The update itself says so if Postern has gone, and the next one tries again.
   whenever("updated", () => Promise.allSettled(all(".turn").map(fill)));
   document.addEventListener("toggle", () => Promise.all(all(".turn").map(fill)).catch(report), { capture: true });
-  on("click", ".earlier button", (button) => showEarlier(button).catch(report));
+  on("click", ".earlier button", (button) => {
+    around(button, ".steps")?.focus({ preventScroll: true });
+    showEarlier(button).catch(report);
+  });
 }

@@ -8,7 +8,9 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, escape_formatter};
 use postern_app::Workspace;
-use postern_text::{abbreviated, age, count, escape_lines, local_time, quote, time_of_day};
+use postern_text::{
+    abbreviated, age, count, escape_lines, local_time, quote, time_of_day, with_commas,
+};
 use serde::Serialize;
 
 use crate::assets::embedded;
@@ -119,7 +121,7 @@ fn add_filters(environment: &mut Environment) {
     environment.add_filter("short", |id: &str| format!("{id:.7}"));
     environment.add_filter("number", with_commas);
     environment.add_filter("counted", |amount: usize, noun: &str| {
-        count(amount, noun).replacen(&amount.to_string(), &with_commas(amount), 1)
+        count(amount, noun).replacen(&amount.to_string(), &with_commas(amount as u64), 1)
     });
     environment.add_filter("abbreviated", abbreviated);
     environment.add_filter("size", |bytes: u64| ByteSize(bytes).to_string());
@@ -148,14 +150,6 @@ fn sentence(message: &str) -> String {
         return message.to_owned();
     }
     format!("{message}.")
-}
-
-/// Writes a number with commas between its thousands.
-fn with_commas(number: usize) -> String {
-    if number < 1000 {
-        return number.to_string();
-    }
-    format!("{},{:03}", with_commas(number / 1000), number % 1000)
 }
 
 #[cfg(test)]

@@ -110,6 +110,20 @@ class Watching(Case):
         expect(self.page.locator(".turn").first).to_contain_text("Turn 2")
         expect(self.page.get_by_text("step 0", exact=True)).to_be_in_viewport()
 
+    def test_reload_returns_to_the_step_of_a_past_turn(self) -> None:
+        self.puppet.report(*(command(f"step {number}") for number in range(300)))
+        self.puppet.end_turn("Which way?")
+        expect(self.page.locator(".chip.run")).to_have_text("scout waits for you")
+        self.owner.postern("comment", "fix", "Up")
+        expect(self.page.locator(".turn").first).to_contain_text("Turn 2")
+        self.page.reload()
+        self.page.get_by_text("Turn 1", exact=True).click()
+        self.button("Show earlier steps").click()
+        step = self.page.get_by_text("step 50", exact=True)
+        step.scroll_into_view_if_needed()
+        self.page.reload()
+        expect(step).to_be_in_viewport()
+
     def test_run_outlives_the_page_and_can_be_stopped_and_started(self) -> None:
         self.serve_again()
         self.puppet.report(command("still here"))
@@ -134,7 +148,7 @@ class Watching(Case):
         for _ in range(10):
             self.puppet.report(command("spend"))
         self.open("inbox")
-        expect(self.group("stuck")).to_contain_text("its budget is")
+        expect(self.group("stuck")).to_contain_text("budget of 10,000 tokens")
         self.link(TITLE).click()
         expect(self.page.locator("#problem")).to_contain_text("max_tokens")
         self.button("Leave it stopped").click()

@@ -28,7 +28,7 @@ fn spent_budget_stops_the_run_until_it_is_raised() {
     let mut turn = shop.turn();
     turn.commit("a.txt", "work");
     turn.start("true");
-    run.ends_with(1, "has used 220 tokens, and its budget is 200");
+    run.ends_with(1, "a budget of 200 tokens ran out, with 220 used");
     shop.model.assert_unasked();
     assert_eq!(shop.task()["run"]["state"], "failed");
     assert_eq!(shop.sent("a.txt"), "work");

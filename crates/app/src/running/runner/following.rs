@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use postern_driver::Event;
 use postern_tasks::{RunActionKind, Task};
-use postern_text::set_apart;
+use postern_text::{set_apart, with_commas};
 
 use super::opening::advice_on;
 use super::{OpenSite, Runner};
@@ -182,9 +182,9 @@ impl Runner<'_> {
 
     pub(super) fn spent_budget(&self) -> Halt {
         let message = format!(
-            "the task has used {} tokens, and its budget is {}",
-            self.ledger.status.tokens.total(),
-            self.settings.run.max_tokens()
+            "a budget of {} tokens ran out, with {} used",
+            with_commas(self.settings.run.max_tokens()),
+            with_commas(self.ledger.status.tokens.total())
         );
         let hint =
             format!("raise `max_tokens` under [run] in the settings\n{}", self.how_to_go_on());

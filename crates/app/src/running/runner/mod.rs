@@ -252,6 +252,9 @@ impl<'a> Runner<'a> {
     }
 
     fn how_to_go_on(&self) -> String {
-        format!("`postern run {}` then goes on from here", quote(&self.task_name))
+        format!(
+            "then start it again, as with `postern run {}`, and it goes on from here",
+            quote(&self.task_name)
+        )
     }
 }
