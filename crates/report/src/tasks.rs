@@ -51,6 +51,7 @@ pub struct Task {
 pub enum TaskNeed {
     HeldWork,
     DroppedParent,
+    FailedMerge,
     StuckRun,
     RevokedToken,
     Question,

@@ -36,13 +36,13 @@ pub use comparison::Comparison;
 pub use entry::{Author, CommentAnchor, CommentLocation, FileLines, TaskEntry, TaskEntryKind};
 pub use error::{Error, Result};
 pub use operations::{
-    CLONE_SETTINGS, Conversation, DiffSides, LeftConflict, MAX_BODY_SIZE, MAX_COMMENT_SIZE,
-    MergeMethod, MergeQueue, MergeRequest, Merged, NewTask, Reverted, Review, Rewrite, RunClaim,
-    RunProgress, Settings, SubmissionsTask, Tally, TaskEdit, TaskStart, Tasks, UnsandboxedChecks,
-    Update,
+    CLONE_SETTINGS, Conversation, ConversationMark, DiffSides, LeftConflict, MAX_BODY_SIZE,
+    MAX_COMMENT_SIZE, MergeMethod, MergeQueue, MergeRequest, Merged, NewTask, Reverted, Review,
+    Rewrite, RunClaim, RunProgress, Settings, SubmissionsTask, Tally, TaskEdit, TaskStart, Tasks,
+    UnsandboxedChecks, Update,
 };
 pub use parent::{Parent, ParentState};
-pub use record::Issue;
+pub use record::{FailedMerge, Issue};
 pub use run::{
     Run, RunAction, RunActionKind, RunPlan, RunProblem, RunState, RunStatus, SavedWayIn,
 };

@@ -56,6 +56,8 @@ pub struct TaskRecord {
     /// The last conflict that was left for the owner.
     pub resolution: Option<OwnersResolution>,
     pub final_change: Option<FinalChange>,
+    /// It stays until the owner dismisses it or asks again, or the task is merged or closed.
+    pub failed_merge: Option<FailedMerge>,
 }
 
 impl TaskRecord {
@@ -95,6 +97,14 @@ pub struct RecordedMerge {
     /// Where the base was, if all that leads from there to `commit` is known to be this merge.
     pub old_base: Option<Id>,
     pub by_hand: Option<ByHand>,
+}
+
+/// A merge that the owner asked for and didn't wait for, and why it didn't happen.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FailedMerge {
+    pub tip: Id,
+    pub message: String,
+    pub hint: String,
 }
 
 /// How the owner has settled a task whose changes the base may not have just as they were (invariant 14).

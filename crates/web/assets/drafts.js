@@ -16,6 +16,11 @@ import { all, announce, around, make, on, whenever } from "./dom.js";
  */
 
 const PREFIX = `draft ${document.body.dataset.drafts} `;
+/**
+ * What each field had from the last update. Once anything has been typed in one, the browser no longer renews it.
+ * @type {WeakMap<Field, string>}
+ */
+const lastUsual = new WeakMap();
 
 /** @param {ParentNode} within */
 const fields = (within) => /** @type {Field[]} */ (all("[data-draft]", within));
@@ -47,7 +52,8 @@ export function keepDraft(field) {
   if (label === undefined && field.value === usualValue(field)) return localStorage.removeItem(PREFIX + field.id);
   const { comment, quote } = field.dataset;
   const action = comment && field.form?.getAttribute("action");
-  const draft = { text: field.value, at: Date.now(), usual: usualValue(field), label, comment, action, quote };
+  const usual = draftOf(field.id)?.usual ?? usualValue(field);
+  const draft = { text: field.value, at: Date.now(), usual, label, comment, action, quote };
   localStorage.setItem(PREFIX + field.id, JSON.stringify(draft));
 }
 
@@ -62,7 +68,7 @@ function restoreChoice(menu, draft) {
   if (menu.value !== value) menu.value = value;
 }
 
-/** Fills each untouched field that has a draft, and opens what hides it. */
+/** Fills each untouched field that has a draft, and opens what hides it. One that has none takes its newest usual text. */
 export function restoreDrafts() {
   for (const field of fields(document)) {
     const draft = draftOf(field.id);
@@ -73,31 +79,37 @@ export function restoreDrafts() {
       for (let box = around(field, "details"); box; box = around(box.parentElement, "details")) {
         box.setAttribute("open", "");
       }
+    } else if (!draft && field.value === lastUsual.get(field) && field.value !== field.defaultValue) {
+      field.value = field.defaultValue;
     }
+    lastUsual.set(field, usualValue(field));
   }
+  all("dialog[open]").forEach(warnOfOvertakenDrafts);
 }
 
 /**
- * Warns if a dialog shows a draft that would replace other text than it was typed over.
- * @param {HTMLElement} dialog
+ * Whether a field has a draft that would replace other text than it was typed over.
+ * @param {Field} field
  */
+function isOvertaken(field) {
+  const draft = draftOf(field.id);
+  return draft !== null && !(field instanceof HTMLSelectElement) && draft.usual !== field.defaultValue;
+}
+
+/** @param {HTMLElement} dialog */
 function warnOfOvertakenDrafts(dialog) {
-  const overtaken = fields(dialog).filter((field) => {
-    const draft = draftOf(field.id);
-    return draft && !(field instanceof HTMLSelectElement) && draft.usual !== field.defaultValue;
-  });
-  if (!overtaken.length) return;
+  if (!fields(dialog).some(isOvertaken) || dialog.querySelector(".overtaken")) return;
   const renew = Object.assign(make("button", "small", "Show the new text instead"), { type: "button" });
-  const notice = make("p", "notice warning", "This has what you typed earlier. The text that you began from has changed since.", renew);
+  const notice = make("p", "notice warning overtaken", "The text that you began from has changed since, and yours would replace it.", renew);
   renew.onclick = () => {
-    for (const field of overtaken) {
+    for (const field of fields(dialog).filter(isOvertaken)) {
       field.value = usualValue(field);
       keepDraft(field);
+      field.focus();
     }
     notice.remove();
-    overtaken[0].focus();
   };
-  dialog.querySelector(".form-failure")?.replaceChildren(notice);
+  dialog.querySelector(".form-failure")?.prepend(notice);
 }
 
 /**

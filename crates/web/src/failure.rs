@@ -13,8 +13,8 @@ const USUAL_HINT: &str = "try again; if it fails again, see what `postern status
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Failure {
-    message: String,
-    hint: String,
+    pub(crate) message: String,
+    pub(crate) hint: String,
     #[serde(skip)]
     pub(crate) status: StatusCode,
 }

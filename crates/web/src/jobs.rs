@@ -10,7 +10,7 @@ use postern_app::views::TaskView;
 use postern_app::workspace::WaitingMerge;
 use postern_git::Id;
 use postern_relay::Code;
-use postern_tasks::{Check, CheckState, CheckWatcher};
+use postern_tasks::CheckState;
 use serde::Serialize;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -26,8 +26,15 @@ pub struct Job {
     pub check: String,
     pub output: Vec<u8>,
     /// What to do once the checks have passed.
-    merge: Option<WaitingMerge>,
+    merge: Option<AskedMerge>,
     stop: CancellationToken,
+}
+
+#[derive(Clone)]
+pub struct AskedMerge {
+    /// The commit that the page showed.
+    pub shown: Id,
+    pub waiting: WaitingMerge,
 }
 
 /// Whether a task's job is new, and so has yet to be given a thread.
@@ -42,9 +49,7 @@ pub enum JobStart {
 pub struct Setback {
     lead: String,
     failure: Failure,
-    /// A merge that didn't happen is shown until the owner has seen to it.
-    is_of_merge: bool,
-    /// Anything else is shown only for as long as the task stands so.
+    /// It is shown only for as long as the task stands so.
     #[serde(skip)]
     standing: Standing,
 }
@@ -97,25 +102,21 @@ impl Jobs {
     }
 
     pub fn is_merging(&self, task: &TaskView) -> bool {
-        task.serial.is_some_and(|serial| {
-            self.lock().jobs.get(&serial).is_some_and(|job| job.merge.is_some())
-        })
+        task.serial.is_some_and(|serial| self.merge_of(serial).is_some())
+    }
+
+    pub fn merge_of(&self, serial: i64) -> Option<AskedMerge> {
+        self.lock().jobs.get(&serial)?.merge.clone()
+    }
+
+    pub fn is_stopped(&self, serial: i64) -> bool {
+        self.lock().jobs.get(&serial).is_some_and(|job| job.stop.is_cancelled())
     }
 
     /// Returns the task's setback, unless the task has moved on from it.
     pub fn setback_of(&self, task: &TaskView) -> Option<Setback> {
         let setback = self.lock().setbacks.get(&task.serial?).cloned()?;
-        let still_matters = if setback.is_of_merge {
-            !task.is_over()
-        } else {
-            setback.standing == Standing::of(task)
-        };
-        if still_matters { Some(setback) } else { None }
-    }
-
-    /// Whether the owner has asked for the task's merge, and may not know that it didn't happen.
-    pub fn has_failed_merge(&self, task: &TaskView) -> bool {
-        self.setback_of(task).is_some_and(|setback| setback.is_of_merge)
+        if setback.standing == Standing::of(task) { Some(setback) } else { None }
     }
 
     /// It grows whenever a job does anything.
@@ -127,7 +128,7 @@ impl Jobs {
     pub fn begin(
         &self,
         serial: i64,
-        merge: Option<WaitingMerge>,
+        merge: Option<AskedMerge>,
         stop: CancellationToken,
     ) -> Result<JobStart> {
         self.change(|by_task| {
@@ -155,7 +156,7 @@ impl Jobs {
     }
 
     /// Returns the merge that the job is to go on with. If there is none, the job has ended.
-    pub fn merge_or_end(&self, serial: i64) -> Option<WaitingMerge> {
+    pub fn merge_or_end(&self, serial: i64) -> Option<AskedMerge> {
         self.change(|by_task| {
             let merge = by_task.jobs.get(&serial)?.merge.clone();
             if merge.is_none() {
@@ -181,24 +182,7 @@ impl Jobs {
 
     /// `lead` comes before the failure's own words.
     pub fn note_setback(&self, task: &TaskView, lead: &str, failure: Failure) {
-        self.keep(
-            task,
-            Setback {
-                lead: lead.to_owned(),
-                failure,
-                is_of_merge: false,
-                standing: Standing::of(task),
-            },
-        );
-    }
-
-    /// `tip` is what was to be merged.
-    pub fn note_failed_merge(&self, task: &TaskView, tip: Id, failure: Failure) {
-        let lead = format!("Nothing was merged when you asked for {}", tip.short());
-        self.keep(task, Setback { lead, failure, is_of_merge: true, standing: Standing::of(task) });
-    }
-
-    fn keep(&self, task: &TaskView, setback: Setback) {
+        let setback = Setback { lead: lead.to_owned(), failure, standing: Standing::of(task) };
         if let Some(serial) = task.serial {
             self.change(|by_task| by_task.setbacks.insert(serial, setback));
         }
@@ -206,6 +190,24 @@ impl Jobs {
 
     pub fn forget_setback(&self, serial: i64) {
         self.change(|by_task| by_task.setbacks.remove(&serial));
+    }
+
+    pub fn note_check(&self, serial: i64, name: &str) {
+        self.change(|by_task| {
+            if let Some(job) = by_task.jobs.get_mut(&serial) {
+                job.check = name.to_owned();
+                job.output.clear();
+            }
+        });
+    }
+
+    pub fn note_output(&self, serial: i64, more: &[u8]) {
+        self.change(|by_task| {
+            if let Some(Job { output, .. }) = by_task.jobs.get_mut(&serial) {
+                output.extend(more);
+                output.drain(..output.len().saturating_sub(MAX_OUTPUT_SIZE));
+            }
+        });
     }
 
     fn lock(&self) -> MutexGuard<'_, ByTask> {
@@ -217,35 +219,5 @@ impl Jobs {
         self.changes.fetch_add(1, Ordering::Relaxed);
         self.on_change.send_replace(());
         change(&mut by_task)
-    }
-}
-
-/// Keeps a task's job up to date.
-pub struct Recorder<'a> {
-    pub jobs: &'a Jobs,
-    pub serial: i64,
-}
-
-impl CheckWatcher for Recorder<'_> {
-    fn started(&mut self, started: &Check) {
-        self.jobs.change(|by_task| {
-            if let Some(job) = by_task.jobs.get_mut(&self.serial) {
-                job.check.clone_from(&started.name);
-                job.output.clear();
-            }
-        });
-    }
-
-    fn printed(&mut self, more: &[u8]) {
-        self.jobs.change(|by_task| {
-            if let Some(Job { output, .. }) = by_task.jobs.get_mut(&self.serial) {
-                output.extend(more);
-                output.drain(..output.len().saturating_sub(MAX_OUTPUT_SIZE));
-            }
-        });
-    }
-
-    fn wants_to_stop(&self) -> bool {
-        self.jobs.lock().jobs.get(&self.serial).is_some_and(|job| job.stop.is_cancelled())
     }
 }

@@ -14,7 +14,6 @@ use crate::site::{Site, blocking};
 use crate::sites::Sites;
 use crate::stamp;
 use crate::views::calls::Call;
-use crate::views::rows::count_waiting;
 
 const WAIT_TIMEOUT: Duration = Duration::from_secs(25);
 /// A command often makes several changes, which this lets a page show together.
@@ -102,11 +101,9 @@ impl NewsWatcher {
 fn read_site(site: &Site, stamp: String) -> SiteNews {
     let repository = site.workspace.repository().name();
     match site.workspace.inbox() {
-        Ok(inbox) => SiteNews {
-            stamp,
-            waiting: count_waiting(&inbox, &site.jobs),
-            calls: Call::all_in(&inbox, &site.jobs, &repository),
-        },
+        Ok(inbox) => {
+            SiteNews { stamp, waiting: inbox.needs_you(), calls: Call::all_in(&inbox, &repository) }
+        }
         Err(error) => {
             let failure = Failure::from(error);
             tracing::warn!(%repository, error = %failure.headline(), "cannot count what needs the owner");

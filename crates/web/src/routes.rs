@@ -61,6 +61,7 @@ fn of_site() -> Router<Arc<Site>> {
         .route("/check", action(merging::check))
         .route("/stop-checks", action(merging::stop_checks))
         .route("/dismiss", action(merging::dismiss_setback))
+        .route("/dismiss-merge", action(merging::dismiss_failed_merge))
         .route("/merge", action(merging::merge))
         .route("/edit", action(tasks::edit))
         .route("/leave-parent", action(tasks::leave_parent))

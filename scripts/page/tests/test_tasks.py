@@ -90,7 +90,7 @@ class MergingAfterChecks(Case):
         self.push({"bad": "1\n"})
         self.squash()
         self.gate.touch()
-        expect(self.page.locator("#setback")).to_contain_text(
+        expect(self.page.locator("#failed-merge")).to_contain_text(
             re.compile("Nothing was merged.*a check of fix has failed")
         )
         self.button("Merge").click()
@@ -101,8 +101,7 @@ class MergingAfterChecks(Case):
         self.squash()
         self.push({"late": "1\n"})
         self.open("inbox")
-        self.gate.touch()
-        expect(self.group("stuck")).to_contain_text("not merged")
+        expect(self.group("stuck")).to_contain_text("its agent sent more work")
         expect(self.page).to_have_title(re.compile(r"^\(1\)"))
         self.assertEqual(self.owner.git("log", "--format=%s"), "Start")
         self.link(TITLE).click()

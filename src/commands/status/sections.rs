@@ -127,6 +127,11 @@ fn with_next_steps(task: &TaskView) -> String {
     } else if task.needs == Some(Need::Question) {
         steps.push(format!("its agent has had no answer: `postern comment {name} TEXT`"));
     }
+    if task.needs == Some(Need::FailedMerge) {
+        steps.push(
+            "the merge that you asked for didn't happen: `postern review` says why".to_owned(),
+        );
+    }
     if task.needs == Some(Need::RevokedToken) {
         steps.push(format!(
             "its token is revoked: `postern run {name}` or `postern connect {name}` makes another"

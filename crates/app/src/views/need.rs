@@ -11,6 +11,8 @@ pub enum Need {
     HeldWork,
     /// The task that it comes after has been dropped, so it can't be merged as it is.
     DroppedParent,
+    /// The owner asked the page to merge it after its checks, and that didn't happen.
+    FailedMerge,
     /// The task's run has stopped for the owner, or was cut off before there was anything to review.
     StuckRun,
     /// No agent can go on with it, since its token has been revoked.
@@ -40,6 +42,13 @@ impl Need {
         }
         if task.is_parent_dropped() {
             return Some(Self::DroppedParent);
+        }
+        if let Some(failed) = task.failed_merge() {
+            let is_other_work_ready =
+                task.state() == TaskState::Ready && task.tip != Some(failed.tip);
+            if !is_other_work_ready {
+                return Some(Self::FailedMerge);
+            }
         }
         let unsent_review = (task.pending_comments > 0).then_some(Self::UnsentReview);
         if let Some(run) = &task.run {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use postern_git::DiffSize;
 use postern_relay::{Branch, Id, Submission};
-use postern_tasks::{CheckState, KeptBecause, Task, TaskState};
+use postern_tasks::{CheckState, FailedMerge, KeptBecause, Task, TaskState};
 use serde::{Serialize, Serializer};
 
 use super::check::CheckView;
@@ -78,6 +78,8 @@ pub struct TaskView {
     /// Its agent's token has been revoked, and it has no other.
     #[serde(skip)]
     pub is_cut_off: bool,
+    #[serde(skip)]
+    pub failed_merge: Option<Box<FailedMerge>>,
 }
 
 /// A task of which no more than this can be read.
@@ -143,6 +145,7 @@ impl TaskView {
             pending_comments: task.pending_comments,
             is_asked_to_change: task.is_asked_to_change,
             is_cut_off: task.is_cut_off,
+            failed_merge: task.failed_merge().cloned().map(Box::new),
         };
         if view.pruned {
             view.after = None;

@@ -135,6 +135,7 @@ fn need_for_report(need: Need) -> TaskNeed {
     match need {
         Need::HeldWork => TaskNeed::HeldWork,
         Need::DroppedParent => TaskNeed::DroppedParent,
+        Need::FailedMerge => TaskNeed::FailedMerge,
         Need::StuckRun => TaskNeed::StuckRun,
         Need::RevokedToken => TaskNeed::RevokedToken,
         Need::UnsentReview => TaskNeed::UnsentReview,

@@ -34,7 +34,7 @@ pub fn settled_by(
             if earlier
                 .commits
                 .iter()
-                .all(|commit| successors.amend(objects, *commit).unwrap_or(false))
+                .all(|commit| successors.has_amended(objects, *commit).unwrap_or(false))
             {
                 settled.push(earlier.becomes(State::Superseded));
             }
@@ -43,7 +43,7 @@ pub fn settled_by(
     Ok(settled)
 }
 
-/// What shows of which commits some later ones are amended versions.
+/// What an accepted submission's commits keep of any earlier ones that they amend.
 #[derive(Default)]
 struct Successors {
     identities: HashSet<CommitIdentity>,
@@ -63,7 +63,7 @@ impl Successors {
 
     /// An amend keeps a commit's author and date. Two commits may be made in one second, so a successor must also have its
     /// message or change one of its files.
-    fn amend(&self, objects: &Objects, commit: Id) -> Result<bool> {
+    fn has_amended(&self, objects: &Objects, commit: Id) -> Result<bool> {
         if self.identities.contains(&objects.identity(commit)?) {
             return Ok(true);
         }

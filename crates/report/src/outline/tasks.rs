@@ -67,7 +67,10 @@ fn standing(report: &Report, reported: &ReportedTask) -> Vec<Line> {
 
 fn message_of(need: TaskNeed) -> &'static str {
     match need {
-        TaskNeed::HeldWork | TaskNeed::RevokedToken | TaskNeed::FailedCheck => "task-waits",
+        TaskNeed::HeldWork
+        | TaskNeed::FailedMerge
+        | TaskNeed::RevokedToken
+        | TaskNeed::FailedCheck => "task-waits",
         TaskNeed::DroppedParent => "task-waits-parent",
         TaskNeed::StuckRun => "task-waits-stuck",
         TaskNeed::Question => "task-waits-answer",

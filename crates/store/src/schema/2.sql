@@ -51,3 +51,5 @@ ALTER TABLE tasks ADD COLUMN merged_by_hand TEXT;
 -- As JSON: the conflict that was last left for the owner, and the task's change as it was when it ended.
 ALTER TABLE tasks ADD COLUMN resolution TEXT;
 ALTER TABLE tasks ADD COLUMN final_change TEXT;
+-- As JSON: a merge that the owner asked for and didn't wait for, if it didn't happen.
+ALTER TABLE tasks ADD COLUMN failed_merge TEXT;

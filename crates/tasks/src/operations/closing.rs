@@ -105,6 +105,7 @@ impl Tasks<'_> {
             self.store.change(branch, |id, record| {
                 if record.is_closed != is_closed {
                     record.is_closed = is_closed;
+                    record.failed_merge = None;
                     record.ready = None;
                     record.active_at = Some(entry.at);
                     self.store.add(id, &entry)?;

@@ -218,6 +218,7 @@ impl Tasks<'_> {
                     record.resolution = None;
                 }
                 record.merge = Some(merge);
+                record.failed_merge = None;
                 record.last_tip = Some(merge.tip);
             }
             record.id = Some(id);

@@ -84,11 +84,6 @@ impl Tasks<'_> {
         anchor::follow(&self.objects, on_kept_lines, target)
     }
 
-    /// Returns a number that grows with each comment on the task, and each time that the owner edits, retargets or closes it.
-    pub fn last_word_on(&self, task_serial: i64) -> Result<u64> {
-        self.store.last_word(task_serial)
-    }
-
     /// Records that the owner has been shown the entries up to `cursor`.
     pub fn mark_read(&self, task: &Task, cursor: u64) -> Result<()> {
         if task.unread == 0 {

@@ -81,7 +81,9 @@ impl Tasks<'_> {
             _ => return Ok(()),
         };
         let message = format!("{} has been {fate} meanwhile", before.name());
-        Err(Code::Conflict.problem(message, "what ran in its sandbox has been stopped").into())
+        Err(Code::Conflict
+            .problem(message, "nothing more is needed: what was running for it has been stopped")
+            .into())
     }
 
     /// Waits until no other check or shell has the task's sandbox.

@@ -135,13 +135,6 @@ impl TaskTables<'_> {
         self.value(query, params![task, *side == Author::Owner])
     }
 
-    /// The id of the last comment, or of the owner's last change to the task itself. It is 0 if there is none.
-    pub fn last_word(&self, task: i64) -> Result<u64> {
-        let query = "SELECT coalesce(max(id), 0) FROM entries
-            WHERE task = ? AND kind IN ('comment', 'edited', 'retargeted', 'closed', 'reopened')";
-        self.value(query, [task])
-    }
-
     pub fn count_merges(&self, task: i64) -> Result<usize> {
         self.value("SELECT count(*) FROM entries WHERE task = ? AND kind = 'merged'", [task])
     }

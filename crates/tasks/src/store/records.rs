@@ -9,12 +9,12 @@ use rusqlite::{Row, params};
 use super::json::{optional_json, to_json};
 use super::{TaskTables, optional, required, text};
 use crate::error::Result;
-use crate::record::{FinalChange, Issue, RecordedMerge, TaskRecord};
+use crate::record::{FailedMerge, FinalChange, Issue, RecordedMerge, TaskRecord};
 
 const SELECT: &str = "SELECT branch, id, title, body, issue_name, issue_text, base, is_assigned, is_closed, agent,
     active_at, ready, first_commit, work, last_tip, merged_tip, merged_in, merged_at, read_up_to, is_pruned,
     is_merged, starts, after_task, former_parents, told_of_parent, is_retitled, merged_onto, merged_by_hand,
-    resolution, final_change, NOT is_current, owners_commit FROM tasks";
+    resolution, final_change, NOT is_current, owners_commit, failed_merge FROM tasks";
 
 fn read_merge(row: &Row) -> rusqlite::Result<Option<RecordedMerge>> {
     let Some(tip) = optional(row, 15)? else {
@@ -58,6 +58,7 @@ fn read(row: &Row) -> rusqlite::Result<(Branch, TaskRecord)> {
         resolution: optional_json(row, 28)?,
         final_change: optional_json(row, 29)?,
         is_former: row.get(30)?,
+        failed_merge: optional_json(row, 32)?,
     };
     Ok((required(row, 0)?, record))
 }
@@ -127,7 +128,8 @@ impl TaskTables<'_> {
                 is_closed = ?, agent = ?, active_at = ?, ready = ?, first_commit = ?, work = ?, last_tip = ?,
                 merged_tip = ?, merged_in = ?, merged_at = ?, read_up_to = ?, is_pruned = ?, is_merged = ?,
                 starts = ?, after_task = ?, former_parents = ?, told_of_parent = ?, is_retitled = ?, merged_onto = ?,
-                merged_by_hand = ?, resolution = ?, final_change = ?, owners_commit = ? WHERE id = ?",
+                merged_by_hand = ?, resolution = ?, final_change = ?, owners_commit = ?, failed_merge = ?
+                WHERE id = ?",
             params![
                 record.title,
                 record.body,
@@ -158,6 +160,7 @@ impl TaskTables<'_> {
                 record.resolution.as_ref().map(to_json),
                 record.final_change.as_ref().map(to_json),
                 text(record.owners_commit),
+                record.failed_merge.as_ref().map(to_json),
                 id,
             ],
         )
@@ -169,6 +172,13 @@ impl TaskTables<'_> {
 
     pub fn set_final_change(&self, task: i64, change: &FinalChange) -> Result<()> {
         self.run("UPDATE tasks SET final_change = ? WHERE id = ?", params![to_json(change), task])
+    }
+
+    pub fn set_failed_merge(&self, task: i64, failed: Option<&FailedMerge>) -> Result<()> {
+        self.run(
+            "UPDATE tasks SET failed_merge = ? WHERE id = ?",
+            params![failed.map(to_json), task],
+        )
     }
 
     /// Stores a task that isn't current until [`Self::confirm_pending`]. Call it within [`Self::write`].

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::check::{CheckResult, CheckState};
 use crate::comparison::Comparison;
 use crate::parent::{Parent, ParentState};
-use crate::record::{RecordedMerge, TaskRecord};
+use crate::record::{FailedMerge, RecordedMerge, TaskRecord};
 use crate::run::Run;
 use crate::span::ChangeSpan;
 
@@ -327,6 +327,13 @@ impl Task {
     /// Returns the remote's copy of the base that has all of the work, such as `origin/main`, while the base doesn't.
     pub fn merged_on(&self) -> Option<&str> {
         self.comparison.as_ref()?.merged_on.as_deref()
+    }
+
+    pub fn failed_merge(&self) -> Option<&FailedMerge> {
+        if self.is_over() || self.is_pruned() {
+            return None;
+        }
+        self.record.failed_merge.as_ref()
     }
 
     /// Returns the last entry of the conversation that the owner has been shown.

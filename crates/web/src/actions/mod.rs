@@ -1,6 +1,7 @@
 //! What the page's buttons do. Each decodes a form, and calls what the matching command calls.
 
 pub mod adding;
+mod background;
 pub mod comments;
 pub mod decisions;
 pub mod marks;

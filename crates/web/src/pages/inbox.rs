@@ -14,7 +14,7 @@ use crate::hints;
 use crate::jobs::Jobs;
 use crate::site::Site;
 use crate::templates::{Layout, Template};
-use crate::views::rows::{Group, TaskRow, count_waiting};
+use crate::views::rows::{Group, TaskRow};
 use crate::views::submission::SubmissionRow;
 
 const MAX_ROWS_OF_A_GROUP: usize = 200;
@@ -41,7 +41,7 @@ impl GroupView {
     /// Returns a group's part of the inbox, with the most recently active task first, and those that wait for another last.
     pub fn of(group: Group, inbox: &Inbox, jobs: &Jobs) -> Self {
         let mut tasks: Vec<_> =
-            inbox.active_tasks().filter(|task| Group::of(task, jobs) == group).collect();
+            inbox.active_tasks().filter(|task| Group::of(task) == group).collect();
         // The rows of agents that are at work would otherwise keep changing places.
         if group != Group::Working {
             tasks.sort_by_key(|task| (task.after.is_some(), Reverse(task.active_at)));
@@ -110,7 +110,7 @@ pub fn page(site: &Site, _: IgnoredAny) -> Result<Html<String>> {
         groups: Group::ALL.map(|group| GroupView::of(group, &inbox, &site.jobs)),
         stacks,
         choices: NewTaskChoices::of(site, &inbox)?,
-        waiting: count_waiting(&inbox, &site.jobs),
+        waiting: inbox.needs_you(),
         working: inbox.count_working(),
         is_empty: !has_tasks && inbox.needs_you() == 0,
         disturbed: inbox.disturbed.iter().map(ToString::to_string).collect(),

@@ -9,7 +9,7 @@ use crate::failure::{Failure, Result};
 use crate::site::Site;
 use crate::sites::Sites;
 use crate::templates::{Layout, Template};
-use crate::views::rows::{Group, count_waiting};
+use crate::views::rows::Group;
 
 #[derive(Serialize)]
 struct OverviewPage<'a> {
@@ -88,7 +88,7 @@ pub fn page(sites: &Sites) -> Result<Html<String>> {
         groups: groups.map(|group| combine(group, &inboxes)).collect(),
         repositories,
         working: inboxes.iter().map(|open| open.inbox.count_working()).sum(),
-        waiting: inboxes.iter().map(|open| count_waiting(&open.inbox, &open.site.jobs)).sum(),
+        waiting: inboxes.iter().map(|open| open.inbox.needs_you()).sum(),
     };
     sites.templates.render(&page).map(Html)
 }
@@ -97,7 +97,7 @@ fn read(site: &Site) -> Result<(Inbox, RepositoryFacts)> {
     let inbox = site.workspace.inbox()?;
     let facts = RepositoryFacts {
         path: site.workspace.repository().root().to_string_lossy().into_owned(),
-        waiting: count_waiting(&inbox, &site.jobs),
+        waiting: inbox.needs_you(),
         is_disturbed: !inbox.disturbed.is_empty(),
         is_paused: !inbox.paused.is_empty(),
         has_unreadable_tasks: inbox.tasks_error.is_some(),

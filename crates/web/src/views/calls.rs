@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::rows::address_of;
 use super::task::query_of;
-use crate::jobs::Jobs;
 
 #[derive(Clone, Serialize)]
 pub struct Call {
@@ -18,7 +17,7 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn all_in(inbox: &Inbox, jobs: &Jobs, repository: &str) -> Vec<Self> {
+    pub fn all_in(inbox: &Inbox, repository: &str) -> Vec<Self> {
         let mut calls = Vec::new();
         let mut add = |key: String, what: &str, subject: &str, address: String| {
             let title = escape(&format!("{what} · {repository}"));
@@ -32,15 +31,7 @@ impl Call {
             let is_waiting_to_be_read = task.has_unread_question && task.needs.is_some();
             if is_waiting_to_be_read {
                 let key = format!("{conversation} unread {}", task.unread);
-                add(key, "An agent has written", &task.title, conversation.clone());
-            }
-            if jobs.has_failed_merge(task) {
-                add(
-                    format!("{conversation} not merged"),
-                    "Nothing was merged",
-                    &task.title,
-                    conversation,
-                );
+                add(key, "An agent has written", &task.title, conversation);
             }
         }
         for held in inbox.held_without_task() {
@@ -69,10 +60,11 @@ impl Call {
     }
 }
 
-/// `None` for what the owner has just brought about themselves, and for a question, since each is told by itself.
+/// `None` for what the owner has just brought about themselves, and for a question, since each unread comment has its own call.
 fn describe(need: Need) -> Option<&'static str> {
     match need {
         Need::HeldWork => Some("Work is held for you"),
+        Need::FailedMerge => Some("Nothing was merged"),
         Need::StuckRun => Some("An agent is stuck"),
         Need::Review => Some("Ready for review"),
         Need::FailedCheck => Some("A check has failed"),

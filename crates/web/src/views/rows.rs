@@ -1,6 +1,6 @@
 //! A task as a row of a list, and the group of the inbox that it is in.
 
-use postern_app::views::{Inbox, Need, TaskView};
+use postern_app::views::{Need, TaskView};
 use serde::Serialize;
 
 use super::submission::SubmissionRow;
@@ -35,17 +35,18 @@ impl Group {
         Self::Done,
     ];
 
-    pub fn of(task: &TaskView, jobs: &Jobs) -> Self {
+    pub fn of(task: &TaskView) -> Self {
         match task.needs {
             Some(Need::HeldWork) => Self::Held,
-            Some(Need::DroppedParent | Need::StuckRun | Need::RevokedToken) => Self::Stuck,
+            Some(Need::DroppedParent | Need::FailedMerge | Need::StuckRun | Need::RevokedToken) => {
+                Self::Stuck
+            }
             Some(Need::Question) => Self::Questions,
             Some(Need::Review) => Self::Ready,
             Some(Need::FailedCheck) => Self::Failed,
             Some(Need::UnsentReview) => Self::Unsent,
             None if task.is_over() || task.pruned => Self::Done,
             None if task.is_being_worked_on() => Self::Working,
-            None if jobs.has_failed_merge(task) => Self::Stuck,
             None => Self::InProgress,
         }
     }
@@ -61,18 +62,16 @@ pub struct TaskRow {
     submission: Option<SubmissionRow>,
     /// The page is to merge it once its checks have passed.
     is_merging: bool,
-    has_failed_merge: bool,
 }
 
 impl TaskRow {
     pub fn of(task: &TaskView, jobs: &Jobs) -> Self {
         Self {
             summary: TaskSummary::of(task),
-            group: Group::of(task, jobs),
+            group: Group::of(task),
             address: address_of(task),
             submission: task.held.last().map(SubmissionRow::of),
             is_merging: jobs.is_merging(task),
-            has_failed_merge: jobs.has_failed_merge(task),
         }
     }
 }
@@ -89,11 +88,4 @@ pub fn address_of(task: &TaskView) -> String {
         _ => "task",
     };
     format!("{page}?{}", query_of(&task.branch, task.serial))
-}
-
-/// Counts all that needs the owner. Only the page knows of a merge that it was asked for and couldn't make.
-pub fn count_waiting(inbox: &Inbox, jobs: &Jobs) -> usize {
-    let is_stuck_for_page =
-        |task: &&TaskView| task.needs.is_none() && Group::of(task, jobs) == Group::Stuck;
-    inbox.needs_you() + inbox.active_tasks().filter(is_stuck_for_page).count()
 }

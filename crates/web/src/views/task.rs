@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use postern_app::views::{CheckView, Need, TaskProgress, TaskView};
 use postern_app::workspace::TaskReader;
 use postern_git::{Branch, DiffSize, Id};
-use postern_tasks::{CheckState, KeptBecause, TaskState};
+use postern_tasks::{CheckState, FailedMerge, KeptBecause, TaskState};
 use serde::Serialize;
 
 use super::run::RunSummary;
@@ -57,6 +57,7 @@ pub struct TaskSummary {
     has_question: bool,
     /// How many of the owner's comments have not been sent.
     pending: usize,
+    failed_merge: Option<FailedMerge>,
 }
 
 impl TaskSummary {
@@ -92,6 +93,7 @@ impl TaskSummary {
             is_cut_off: task.is_cut_off,
             has_question: task.needs == Some(Need::Question),
             pending: task.pending_comments,
+            failed_merge: task.failed_merge.as_deref().cloned(),
         };
         if task.has_unmerged_work() || (task.pruned && task.commits > 0) {
             summary.commits = task.commits;
