@@ -347,13 +347,11 @@ const WAITING_CHECK: &str = "[[check]]\nsandbox = false\nname = 'slow'\nrun = 'e
 
 /// Returns the task's page once the page has nothing under way.
 fn await_end_of_checks(page: &Page) -> String {
-    loop {
-        let shown = page.get("task?branch=agent/fix");
-        if !shown.contains("stop-checks") {
-            return shown;
-        }
+    while page.get("task?branch=agent/fix").contains("stop-checks") {
         thread::sleep(Duration::from_millis(20));
     }
+    // That copy may have read the task just before the job ended. A browser is told to fetch another, too.
+    page.get("task?branch=agent/fix")
 }
 
 /// Returns a task that is ready, and a page that has been asked to merge it and has started its check.
