@@ -79,5 +79,5 @@ class Needs(Case):
         expect(self.button("Desktop notifications")).to_have_attribute("aria-pressed", "true")
         other.commit("Work", {"b": "1\n"})
         other.git("push", "-o", "ready")
-        expect(self.page.locator("body")).to_have_js_property("ownerDocument.defaultView.notices.length", 1)
+        self.page.wait_for_function("() => notices.length > 0")
         self.assertEqual(self.page.evaluate("notices"), ["Ready for review · shop: Another <b>task</b>"])
