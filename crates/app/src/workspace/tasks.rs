@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use postern_relay::Branch;
+use postern_relay::{Branch, Tips};
 use postern_tasks::{TaskEdit, TaskStart};
 use postern_text::quote;
 
@@ -50,17 +50,18 @@ impl Workspace {
             });
         }
         let mut listed = TaskList { tasks: Vec::new(), broken: Vec::new() };
+        let tips = self.repository.branches()?.tips;
         for (branch, task) in tasks.list_singly()? {
             match task {
                 Ok(task) => listed.tasks.push(TaskView::of(&task)),
-                Err(error) => listed.broken.push(self.describe_broken(branch, error.into())?),
+                Err(error) => listed.broken.push(self.describe_broken(branch, &tips, error.into())),
             }
         }
         Ok(listed)
     }
 
-    fn describe_broken(&self, branch: Branch, mut error: Error) -> Result<BrokenTask> {
-        let tip = self.repository.branches()?.tips.remove(&branch);
+    fn describe_broken(&self, branch: Branch, tips: &Tips, mut error: Error) -> BrokenTask {
+        let tip = tips.get(&branch).copied();
         if tip.is_some_and(|tip| !self.repository.objects().has_commit(tip).unwrap_or(false)) {
             let reference = quote(&branch.reference().to_string());
             error = error.hint(format!(
@@ -68,7 +69,7 @@ impl Workspace {
                  or run `git update-ref -d {reference}` and then drop the task"
             ));
         }
-        Ok(BrokenTask { branch, error })
+        BrokenTask { branch, error }
     }
 
     /// Lists the tasks, pruned ones too, whose branch or title has each of the words. The most recently active is first.
