@@ -47,7 +47,7 @@ pub enum JobStart {
 /// Something that the owner asked for and didn't get, when no form was left to say so in.
 #[derive(Clone, Serialize)]
 pub struct Setback {
-    lead: String,
+    lead: &'static str,
     failure: Failure,
     /// It is shown only for as long as the task stands so.
     #[serde(skip)]
@@ -181,11 +181,10 @@ impl Jobs {
     }
 
     /// `lead` comes before the failure's own words.
-    pub fn note_setback(&self, task: &TaskView, lead: &str, failure: Failure) {
-        let setback = Setback { lead: lead.to_owned(), failure, standing: Standing::of(task) };
-        if let Some(serial) = task.serial {
-            self.change(|by_task| by_task.setbacks.insert(serial, setback));
-        }
+    pub fn note_setback(&self, task: &TaskView, lead: &'static str, failure: Failure) {
+        let Some(serial) = task.serial else { return };
+        let setback = Setback { lead, failure, standing: Standing::of(task) };
+        self.change(|by_task| by_task.setbacks.insert(serial, setback));
     }
 
     pub fn forget_setback(&self, serial: i64) {

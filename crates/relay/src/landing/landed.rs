@@ -112,7 +112,8 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
     let (objects, branches) = (repository.objects(), repository.branches()?);
     let tips = &branches.tips;
     let keeping = readable_tips(&objects, tips.clone()).into_values();
-    let on_no_branch = objects.commits(landings.iter().filter_map(|it| it.new), keeping)?;
+    let landed = landings.iter().filter_map(|landing| landing.new);
+    let on_no_branch = objects.commits(landed, keeping)?;
     let on_no_branch: HashSet<Id> = on_no_branch.iter().map(|node| node.id).collect();
     // One that a later landing started from was still there then. That landing holds it, or was allowed to drop it.
     let is_lost = |landing: &Submission| {

@@ -25,19 +25,18 @@ pub fn settled_by(
         }
     }
     drop(journal);
-    let mut settled = Vec::new();
+    if candidates.is_empty() {
+        return Ok(Vec::new());
+    }
     // Where the commits can't be read, the owner is still asked.
-    if !candidates.is_empty()
-        && let Ok(successors) = Successors::of(objects, &accepted.commits)
-    {
-        for earlier in candidates {
-            if earlier
-                .commits
-                .iter()
-                .all(|commit| successors.has_amended(objects, *commit).unwrap_or(false))
-            {
-                settled.push(earlier.becomes(State::Superseded));
-            }
+    let Ok(successors) = Successors::of(objects, &accepted.commits) else {
+        return Ok(Vec::new());
+    };
+    let is_amended = |commit: &Id| successors.has_amended(objects, *commit).unwrap_or(false);
+    let mut settled = Vec::new();
+    for earlier in candidates {
+        if earlier.commits.iter().all(is_amended) {
+            settled.push(earlier.becomes(State::Superseded));
         }
     }
     Ok(settled)

@@ -24,12 +24,12 @@ impl Call {
             calls.push(Self { key, title, body: escape(&format!("{subject:.200}")), address });
         };
         for task in inbox.active_tasks() {
-            let conversation = format!("task?{}", query_of(&task.branch, task.serial));
             if let Some(what) = task.needs.and_then(describe) {
                 add(key_of(task, what), what, &task.title, address_of(task));
             }
             let is_waiting_to_be_read = task.has_unread_question && task.needs.is_some();
             if is_waiting_to_be_read {
+                let conversation = format!("task?{}", query_of(&task.branch, task.serial));
                 let key = format!("{conversation} unread {}", task.unread);
                 add(key, "An agent has written", &task.title, conversation);
             }
