@@ -20,6 +20,7 @@ from page.shop import PRICES, ROUNDED
 FEW, MANY, RUNS = 20, 2000, 15
 MANY_ACTIONS = 10_000
 PAINTED = "new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))"
+HAS_COMMAND = "() => document.querySelector('.action.ran') !== null"
 # True once every file that is on the screen shows its lines, or says why it doesn't.
 IS_DRAWN = """() => {
     const isOnScreen = (file) => file.getBoundingClientRect().top < innerHeight;
@@ -28,23 +29,31 @@ IS_DRAWN = """() => {
 }"""
 
 
-class Change:
-    """A task that turns `before` into `after`, with a server and a browser window of its own."""
+class Screen:
+    """A screen to time, with a server and a browser window of its own. `is_drawn` is a function in JavaScript."""
+
+    def __init__(self, browser: Browser, owner: Repo, path: str, is_drawn: str) -> None:
+        self.server = review(owner)
+        self.page: Page = browser.new_page(viewport={"width": 1440, "height": 900})
+        self.page.goto(self.server.url)
+        self.address = urljoin(self.page.url, path)
+        self.is_drawn = is_drawn
+
+    def open(self) -> None:
+        self.page.goto(self.address, wait_until="commit")
+        self.page.wait_for_function(self.is_drawn, polling="raf")
+        self.page.evaluate(PAINTED)
+
+
+class Change(Screen):
+    """A task that turns `before` into `after`."""
 
     def __init__(self, world: World, browser: Browser, before: dict[str, str], after: dict[str, str]) -> None:
         owner = world.repository(before)
         owner.git("switch", "-qc", "agent/fix")
         owner.commit("Work", after)
         owner.git("switch", "-q", "main")
-        self.server = review(owner)
-        self.page: Page = browser.new_page(viewport={"width": 1440, "height": 900})
-        self.page.goto(self.server.url)
-        self.address = urljoin(self.page.url, "changes?branch=agent/fix")
-
-    def open(self) -> None:
-        self.page.goto(self.address, wait_until="commit")
-        self.page.wait_for_function(IS_DRAWN, polling="raf")
-        self.page.evaluate(PAINTED)
+        super().__init__(browser, owner, "changes?branch=agent/fix", IS_DRAWN)
 
     def finish(self) -> None:
         """Lets the rest load, so that it counts towards the memory and doesn't slow the other side."""
@@ -75,21 +84,13 @@ def run_agent(owner: Repo, name: str, actions: int, turns: int) -> None:
     owner.postern("stop", name)
 
 
-class Record:
-    """A task whose run has a record, with a server and a browser window of its own."""
+class Record(Screen):
+    """A task whose run has a record."""
 
     def __init__(self, world: World, browser: Browser, actions: int, turns: int) -> None:
         owner = world.repository({"a": ""})
         run_agent(owner, "fix", actions, turns)
-        self.server = review(owner)
-        self.page: Page = browser.new_page(viewport={"width": 1440, "height": 900})
-        self.page.goto(self.server.url)
-        self.address = urljoin(self.page.url, "agent?branch=agent/fix")
-
-    def open(self) -> None:
-        self.page.goto(self.address, wait_until="commit")
-        self.page.wait_for_function("() => document.querySelector('.action.ran') !== null", polling="raf")
-        self.page.evaluate(PAINTED)
+        super().__init__(browser, owner, "agent?branch=agent/fix", HAS_COMMAND)
 
     def finish(self) -> None:
         self.page.wait_for_load_state()
