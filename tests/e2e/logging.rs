@@ -3,8 +3,7 @@
 
 use serde_json::json;
 
-use crate::support::{POSTERN, Repo, base64};
-use crate::tasks::page::Page;
+use crate::support::{POSTERN, Page, Repo, base64};
 
 const PLANTED: &str = "planted-secret";
 

@@ -5,8 +5,7 @@ use std::fs::{self, File};
 use serde_json::Value;
 
 use super::Server;
-use crate::support::{BRANCH, DATABASE, Repo, World, exchange, wait_until};
-use crate::tasks::page::Page;
+use crate::support::{BRANCH, DATABASE, Page, Repo, World, exchange, wait_until};
 
 struct Saved {
     owner: Repo,

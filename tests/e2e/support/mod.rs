@@ -3,6 +3,7 @@
 mod database;
 mod http;
 mod mcp;
+mod page;
 mod relay;
 mod repo;
 
@@ -21,6 +22,7 @@ use tempfile::TempDir;
 pub use database::DATABASE;
 pub use http::{Reply, exchange};
 pub use mcp::Mcp;
+pub use page::Page;
 pub use relay::{BRANCH, Share, base64, unbase64};
 pub use repo::Repo;
 

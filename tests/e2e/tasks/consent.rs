@@ -1,8 +1,7 @@
 //! What is merged or run is what the owner last read, and has passed its checks (invariants 10 and 11).
 
-use super::page::Page;
 use super::{FIX, OnTask, branch_off, cart, has};
-use crate::support::wait_until;
+use crate::support::{Page, wait_until};
 
 const CHECK: &str = "[[check]]\nsandbox = false\nname = 'tests'\nrun = 'sh test.sh'\n";
 

@@ -11,9 +11,11 @@ mod ended;
 mod handing_out;
 mod losses;
 mod merging;
+#[cfg(unix)]
+mod merging_later;
 mod model;
 mod needs;
-pub mod page;
+mod page;
 mod private_bases;
 mod pruning;
 mod reading;

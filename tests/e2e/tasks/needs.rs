@@ -3,9 +3,8 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::page::Page;
 use super::{OnTask, add};
-use crate::support::Repo;
+use crate::support::{Page, Repo};
 
 const CHECK: &str = "[[check]]\nsandbox = false\nname = 'tests'\nrun = 'test ! -f broken'\n";
 const NOTHING: &str = "Nothing is held, and no task needs you.";

@@ -2,9 +2,8 @@
 
 use serde_json::json;
 
-use super::page::Page;
 use super::{OnTask, branch_off, each, has};
-use crate::support::{BRANCH, DATABASE, Repo};
+use crate::support::{BRANCH, DATABASE, Page, Repo};
 
 const EARLIER_FILE: &str = ".git/postern/tasks.sqlite";
 
