@@ -8,7 +8,7 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 
 const USER_AGENT: &str = concat!("postern/", env!("CARGO_PKG_VERSION"));
-const MOST_REDIRECTS: usize = 3;
+const MAX_REDIRECTS: usize = 3;
 
 pub struct ClientOptions {
     /// These go with every request. Make those that hold a secret with [`secret_header`].
@@ -26,6 +26,9 @@ pub enum Redirects {
 
 /// A client for requests to the origin of `url`, and to no other.
 pub fn client(url: &Url, options: ClientOptions) -> reqwest::Result<Client> {
+    // reqwest uses the process's cryptography. An error only says that an earlier client has chosen it already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+
     let redirects = match options.redirects {
         Redirects::Never => Policy::none(),
         Redirects::WithinOrigin => within_origin(url),
@@ -58,7 +61,7 @@ pub fn secret_header(value: &str) -> Result<HeaderValue, InvalidHeaderValue> {
 fn within_origin(url: &Url) -> Policy {
     let origin = url.origin();
     Policy::custom(move |attempt| {
-        if attempt.url().origin() == origin && attempt.previous().len() <= MOST_REDIRECTS {
+        if attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS {
             attempt.follow()
         } else {
             attempt.stop()
