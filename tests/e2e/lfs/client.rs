@@ -1,7 +1,7 @@
 //! With the real git-lfs on both sides.
 
 use super::{ATTRIBUTES, has, pointer, stored};
-use crate::support::{BRANCH, Repo};
+use crate::support::{BRANCH, Repo, needs};
 
 fn owner() -> Repo {
     let owner = Repo::shop();
@@ -11,8 +11,8 @@ fn owner() -> Repo {
 }
 
 #[test]
-#[ignore = "needs git-lfs"]
 fn content_goes_both_ways_and_through_a_merge() {
+    needs!(GitLfs);
     let owner = owner();
     let share = owner.share(&[]);
     let agent = share.agent();
@@ -31,8 +31,8 @@ fn content_goes_both_ways_and_through_a_merge() {
 }
 
 #[test]
-#[ignore = "needs git-lfs"]
 fn held_content_is_checked_out_by_accepting_even_after_a_prune() {
+    needs!(GitLfs);
     let owner = owner();
     owner.git(&["switch", "-q", BRANCH]);
     let share = owner.share(&[]);
@@ -46,8 +46,8 @@ fn held_content_is_checked_out_by_accepting_even_after_a_prune() {
 }
 
 #[test]
-#[ignore = "needs git-lfs"]
 fn printed_clone_command_works_where_content_is_missing_or_off_or_named_elsewhere() {
+    needs!(GitLfs);
     for settings in ["", "[share]\nlfs = false\n"] {
         let owner = owner();
         owner.advance(
@@ -70,8 +70,8 @@ fn printed_clone_command_works_where_content_is_missing_or_off_or_named_elsewher
 }
 
 #[test]
-#[ignore = "needs git-lfs"]
 fn content_over_the_limit_stops_the_push_with_the_reason() {
+    needs!(GitLfs);
     let owner = owner();
     owner.configure("[limits]\nlfs = '16 KiB'\n");
     let share = owner.share(&[]);
@@ -82,8 +82,8 @@ fn content_over_the_limit_stops_the_push_with_the_reason() {
 }
 
 #[test]
-#[ignore = "needs git-lfs"]
 fn task_that_replaces_or_renames_content_which_the_owner_lacks_merges() {
+    needs!(GitLfs);
     let owner = owner();
     owner.advance("More", &[("a.bin", &pointer("lost")), ("b.bin", &pointer("lost too"))]);
     let share = owner.share(&[]);

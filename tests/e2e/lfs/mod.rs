@@ -1,4 +1,4 @@
-//! Git LFS, both ways (invariant 13). The tests in `client` need git-lfs, so they run only with `--include-ignored`.
+//! Git LFS, both ways (invariant 13).
 
 mod client;
 mod guards;

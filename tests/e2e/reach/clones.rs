@@ -6,11 +6,11 @@ use std::net::TcpListener;
 use serde_json::json;
 
 use super::{FIX, Sandbox};
-use crate::support::Repo;
+use crate::support::{Repo, needs};
 
 #[test]
-#[ignore = "needs Python"]
 fn clone_is_on_the_task_with_an_identity_and_can_push() {
+    needs!(Python);
     let it = Sandbox::new();
     let (server, agent) = it.connect();
     assert_eq!(agent.path, it.home.join("shop-fix"));
@@ -26,8 +26,8 @@ fn clone_is_on_the_task_with_an_identity_and_can_push() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn sandbox_keeps_its_own_identity_and_its_proxy_and_helpers_get_nothing() {
+    needs!(Python);
     let it = Sandbox::new();
     let settings = "[user]\nname = Robin\nemail = robin@example.invalid\n[credential]\nhelper = store\n\
                     [http]\nproxy = http://127.0.0.1:9\n[clone]\ndefaultRemoteName = other\n";
@@ -43,8 +43,8 @@ fn sandbox_keeps_its_own_identity_and_its_proxy_and_helpers_get_nothing() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn token_is_on_no_command_line_and_in_no_file_but_posterns_own() {
+    needs!(Python);
     let it = Sandbox::of(Repo::shop().with_git("echo \"$@\" >>$TOP/commands"));
     let (server, agent) = it.connect();
     agent.git(&["fetch"]);
@@ -58,8 +58,8 @@ fn token_is_on_no_command_line_and_in_no_file_but_posterns_own() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn only_the_tasks_token_opens_the_tunnel_and_the_sandboxs_opens_nothing_else() {
+    needs!(Python);
     let it = Sandbox::new();
     let (share, (server, agent)) = (it.owner.share(&[]), it.connect());
     let status = |token| server.get("/shop.git/task", token).status;
@@ -73,8 +73,8 @@ fn only_the_tasks_token_opens_the_tunnel_and_the_sandboxs_opens_nothing_else() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn repositorys_settings_and_policy_hold() {
+    needs!(Python);
     let it = Sandbox::new();
     it.owner.configure("[share]\nread = ['main']\n[policy]\nhold_paths = ['a.txt']\n");
     let (_server, agent) = it.connect();
@@ -84,8 +84,8 @@ fn repositorys_settings_and_policy_hold() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn connect_is_under_review_while_the_share_is_unless_it_has_said_otherwise() {
+    needs!(Python);
     let it = Sandbox::new();
     let held = "Every submission is held";
     assert!(!it.connect().0.stop().contains(held));
@@ -103,8 +103,8 @@ fn connect_is_under_review_while_the_share_is_unless_it_has_said_otherwise() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn connecting_again_keeps_the_work_and_the_token_and_mends_the_address() {
+    needs!(Python);
     let it = Sandbox::new();
     let (first, agent) = it.connect();
     let (commit, token) =
@@ -127,8 +127,8 @@ fn connecting_again_keeps_the_work_and_the_token_and_mends_the_address() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn name_that_is_used_again_gets_a_fresh_branch_and_a_fresh_secret() {
+    needs!(Python);
     let it = Sandbox::new();
     let (mut first, agent) = it.connect();
     let commit = agent.commit("Work", &[("a.txt", "a\n")]);
@@ -145,8 +145,8 @@ fn name_that_is_used_again_gets_a_fresh_branch_and_a_fresh_secret() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn copy_of_the_repository_cannot_take_the_clone_over() {
+    needs!(Python);
     let it = Sandbox::new();
     it.connect().0.stop();
     it.owner.git(&["clone", "-q", ".", "../copy/shop"]);
@@ -157,8 +157,8 @@ fn copy_of_the_repository_cannot_take_the_clone_over() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn link_file_of_a_newer_version_is_refused_and_left_unchanged() {
+    needs!(Python);
     const LINK: &str = ".git/postern/link.json";
     let it = Sandbox::new();
     let (server, agent) = it.connect();
@@ -172,8 +172,8 @@ fn link_file_of_a_newer_version_is_refused_and_left_unchanged() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn clone_made_by_hand_is_taken_up_and_loses_the_token_in_its_url() {
+    needs!(Python);
     let it = Sandbox::new();
     let share = it.owner.share(&[]);
     let agent = share.clone_with(&it.token, &[]);
@@ -184,8 +184,8 @@ fn clone_made_by_hand_is_taken_up_and_loses_the_token_in_its_url() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn clone_moves_to_another_task_only_when_nobody_is_using_it() {
+    needs!(Python);
     let (it, folder) = (Sandbox::new(), ["--dir", "~/shop-fix"]);
     it.owner.commit("Later", &[("local.txt", "tracked\n")]);
     it.owner.postern(&["task", "add", "next", "Next"]).ok();
@@ -209,8 +209,8 @@ fn clone_moves_to_another_task_only_when_nobody_is_using_it() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn folder_that_holds_something_else_is_left_as_it_is() {
+    needs!(Python);
     let it = Sandbox::new();
     let other = Repo::init(&it.owner.world, "other", &[]);
     other.commit("Other", &[("other.txt", "o\n")]);
@@ -230,8 +230,8 @@ fn folder_that_holds_something_else_is_left_as_it_is() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn branch_with_no_token_of_its_own_gets_one() {
+    needs!(Python);
     let it = Sandbox::new();
     let share = it.owner.share(&[]);
     let first = share.agent();
@@ -250,8 +250,8 @@ fn branch_with_no_token_of_its_own_gets_one() {
 }
 
 #[test]
-#[ignore = "needs Python and git-lfs"]
 fn lfs_goes_both_ways_past_a_proxy_and_a_committed_address_with_no_helper() {
+    needs!(Python, GitLfs);
     let owner = Repo::shop();
     owner.git(&["lfs", "install", "--skip-repo"]);
     let settings = [
@@ -275,8 +275,8 @@ fn lfs_goes_both_ways_past_a_proxy_and_a_committed_address_with_no_helper() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn only_the_tools_that_a_clone_needs_are_listed() {
+    needs!(Python);
     let it = Sandbox::new();
     let names = |flags| {
         let server = it.connect_with("fix", flags, "");
@@ -289,8 +289,8 @@ fn only_the_tools_that_a_clone_needs_are_listed() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn sandboxs_own_authorization_header_does_not_replace_the_stand_in() {
+    needs!(Python);
     let it = Sandbox::new();
     fs::write(it.home.join(".gitconfig"), "[http]\nextraHeader = Authorization: Bearer other\n")
         .unwrap();
@@ -301,8 +301,8 @@ fn sandboxs_own_authorization_header_does_not_replace_the_stand_in() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn owner_is_warned_of_a_sandbox_with_a_proxy_or_without_lfs() {
+    needs!(Python);
     let warnings = |it: &Sandbox, script| {
         let said = it.connect_with("fix", &[], script).stop();
         (said.contains("sets http_proxy"), said.contains("uses Git LFS"))

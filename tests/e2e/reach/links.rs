@@ -4,7 +4,7 @@ use std::io::Write;
 use std::net::{TcpListener, TcpStream};
 
 use super::{FIX, Sandbox};
-use crate::support::{Repo, wait_until};
+use crate::support::{Repo, needs, wait_until};
 
 /// Several times what either end lets be on its way at once.
 fn push_and_clone_something_large(it: &Sandbox, agent: &Repo) {
@@ -17,8 +17,8 @@ fn push_and_clone_something_large(it: &Sandbox, agent: &Repo) {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn large_transfers_pass_a_login_banner() {
+    needs!(Python);
     let it = Sandbox::new();
     let server =
         it.connect_with("fix", &[], r"seq 5000; printf '\377 no line break'; seq 50000 >&2");
@@ -27,8 +27,8 @@ fn large_transfers_pass_a_login_banner() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn way_in_that_carries_only_text_works_too() {
+    needs!(Python);
     let it = Sandbox::new();
     let mangle = r#"python3 -c 'import os
 while data := os.read(0, 9999): os.write(1, data.decode(errors="replace").replace("\n", "\r\n").encode())'"#;
@@ -37,8 +37,8 @@ while data := os.read(0, 9999): os.write(1, data.decode(errors="replace").replac
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn more_connections_than_it_carries_at_once_wait_their_turn() {
+    needs!(Python);
     let it = Sandbox::new();
     let (server, _) = it.connect();
     let open = |_| {
@@ -54,8 +54,8 @@ fn more_connections_than_it_carries_at_once_wait_their_turn() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn link_comes_back_at_the_same_address_after_failed_tries() {
+    needs!(Python);
     let it = Sandbox::new();
     let server =
         it.connect_with("fix", &[], "if [ -e offline ]; then echo no route >&2; exit 255; fi");
@@ -71,8 +71,8 @@ fn link_comes_back_at_the_same_address_after_failed_tries() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn far_end_that_falls_silent_is_ended_and_replaced() {
+    needs!(Python);
     let it = Sandbox::new();
     let (server, agent) = it.connect();
     let frozen = it.way_in();
@@ -83,8 +83,8 @@ fn far_end_that_falls_silent_is_ended_and_replaced() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn far_end_leaves_when_the_laptop_sleeps_and_is_back_when_it_wakes() {
+    needs!(Python);
     let it = Sandbox::new();
     let (server, agent) = it.connect();
     server.world.signal(&server.process, "STOP");
@@ -95,8 +95,8 @@ fn far_end_leaves_when_the_laptop_sleeps_and_is_back_when_it_wakes() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn link_that_drops_during_the_first_checkout_clones_again() {
+    needs!(Python);
     let once = "if [ ! -e $TOP/dropped ]; then case \"$*\" in *' clone '*)
         touch $TOP/dropped; $GIT \"$@\" --no-checkout; kill $PPID; exec sleep 100;; esac; fi";
     let it = Sandbox::of(Repo::shop().with_git(once));
@@ -106,8 +106,8 @@ fn link_that_drops_during_the_first_checkout_clones_again() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn stopping_or_killing_the_near_end_leaves_no_far_end() {
+    needs!(Python);
     let it = Sandbox::new();
     it.connect().0.stop();
     assert!(!it.signal("0", &it.way_in()));
@@ -118,8 +118,8 @@ fn stopping_or_killing_the_near_end_leaves_no_far_end() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn revoking_the_tasks_token_ends_the_connection() {
+    needs!(Python);
     let it = Sandbox::new();
     let (mut server, _) = it.connect();
     it.owner.postern(&["token", "revoke", "fix"]).ok();
@@ -129,8 +129,8 @@ fn revoking_the_tasks_token_ends_the_connection() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn port_that_was_asked_for_and_is_taken_is_named() {
+    needs!(Python);
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
     Sandbox::new()
@@ -139,15 +139,15 @@ fn port_that_was_asked_for_and_is_taken_is_named() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn sandbox_with_python_and_no_git_is_told_of_git_alone() {
+    needs!(Python);
     let script = r#"mkdir bin; ln -s /bin/sh "$(python3 -c 'import sys; print(sys.executable)')" bin; PATH=$PWD/bin"#;
     Sandbox::new().try_connect("fix", &[], script).fails(1, "the sandbox has no Git\n");
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn port_that_is_taken_while_the_link_is_down_gives_way_to_another() {
+    needs!(Python);
     let it = Sandbox::new();
     let server = it.connect_with("fix", &[], "[ ! -e offline ] || exit 255");
     std::fs::write(it.home.join("offline"), "").unwrap();

@@ -1,6 +1,6 @@
 //! Reaching a sandbox with `connect`, and bringing every saved repository back.
 //!
-//! The tests of `clones`, `links` and `remembering` run the real far end, which needs Python, so they run only with `--include-ignored`.
+//! The tests of `clones`, `links` and `remembering` run the real far end, which needs Python.
 
 mod all;
 mod clones;

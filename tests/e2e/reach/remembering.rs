@@ -1,7 +1,7 @@
 //! A connection that is made again without its flags, and one that needs no terminal.
 
 use super::{FIX, Sandbox, Server};
-use crate::support::wait_until;
+use crate::support::{needs, wait_until};
 
 impl Sandbox {
     fn is_connected(&self) -> bool {
@@ -10,8 +10,8 @@ impl Sandbox {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn way_in_and_flags_are_as_last_time() {
+    needs!(Python);
     let it = Sandbox::new();
     it.connect_with("fix", &["--read", "main", "--dir", "there"], "").stop();
     let newer = it.owner.commit("Newer", &[("b.txt", "b\n")]);
@@ -24,8 +24,8 @@ fn way_in_and_flags_are_as_last_time() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn connection_detaches_and_is_taken_up_unless_it_was_stopped() {
+    needs!(Python);
     let it = Sandbox::new();
     drop(it.connect());
     wait_until(|| !it.is_connected());

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::support::{Output, Repo};
+use crate::support::{Output, Repo, needs};
 
 /// An owner whose `PATH` has only Git, bubblewrap if there is one, and empty programs of these names.
 fn owner_with(programs: &[&str]) -> Repo {
@@ -39,8 +39,8 @@ fn with_no_agent_named_there_must_be_exactly_one() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn missing_adapter_or_key_gets_its_cure_from_run_and_from_doctor() {
+    needs!(Bubblewrap);
     for (program, cure) in
         [("codex", "@agentclientprotocol/codex-acp"), ("gemini", "export GEMINI_API_KEY=")]
     {

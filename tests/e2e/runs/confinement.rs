@@ -4,13 +4,14 @@ use std::fs;
 
 use super::Shop;
 use super::model::KEY;
+use crate::support::needs;
 
 const CURL: &str = "curl -s -o /dev/null -w '%{http_code} '";
 const WITH_KEY: &str = "-H \"x-api-key: $ANTHROPIC_API_KEY\"";
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn clone_has_the_base_and_its_tags_and_nothing_else_of_the_owners() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     shop.owner.git(&["tag", "v1"]);
     shop.owner.git(&["switch", "-qc", "private"]);
@@ -31,8 +32,8 @@ fn clone_has_the_base_and_its_tags_and_nothing_else_of_the_owners() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn key_stays_outside_and_opens_only_the_models_own_paths() {
+    needs!(Bubblewrap, SystemPython, Curl);
     let shop = Shop::new();
     let _run = shop.start();
     let mut turn = shop.turn();
@@ -59,8 +60,8 @@ fn key_stays_outside_and_opens_only_the_models_own_paths() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn refused_host_is_named_with_the_setting_that_allows_it() {
+    needs!(Bubblewrap, SystemPython, Curl);
     let shop = Shop::new();
     let run = shop.start();
     let mut turn = shop.turn();
@@ -71,8 +72,8 @@ fn refused_host_is_named_with_the_setting_that_allows_it() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn new_settings_hold_from_the_next_turn() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     shop.owner.write(".git/info/exclude", "vendor\n");
     shop.owner.write("vendor/lib.txt", "vendored\n");
@@ -84,8 +85,8 @@ fn new_settings_hold_from_the_next_turn() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn shell_joins_the_running_agent_and_stands_in_for_a_stopped_one() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start();
     shop.turn().run("echo half >draft.txt; echo passing >/tmp/note");
@@ -97,8 +98,8 @@ fn shell_joins_the_running_agent_and_stands_in_for_a_stopped_one() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_gets_the_owners_instructions_but_only_a_login_that_was_made_inside() {
+    needs!(Bubblewrap, SystemPython);
     let mut shop = Shop::new();
     let home = shop.owner.world.path().join("home");
     fs::create_dir(home.join(".codex")).unwrap();
@@ -117,8 +118,8 @@ fn agent_gets_the_owners_instructions_but_only_a_login_that_was_made_inside() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn copied_file_follows_its_original_and_the_settings_until_the_agent_changes_it() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::with("[sandbox]\ncopy = ['one.local', 'two.local', 'three.local']\n");
     for name in ["one.local", "two.local", "three.local"] {
         shop.owner.write(name, "old\n");

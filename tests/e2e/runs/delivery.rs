@@ -1,10 +1,11 @@
 //! What Postern does for an agent when its turn ends.
 
 use super::{FIX, Shop};
+use crate::support::needs;
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn task_goes_from_one_command_to_its_merge() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.spawn(&["run", "fix", "Round prices", "--body", "Half up.", "--agent", "small"]);
     let mut turn = shop.turn();
@@ -33,8 +34,8 @@ fn task_goes_from_one_command_to_its_merge() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn closing_the_task_ends_its_run_in_the_middle_of_a_turn() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start();
     shop.turn().start("sleep 600");
@@ -43,8 +44,8 @@ fn closing_the_task_ends_its_run_in_the_middle_of_a_turn() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn message_with_no_work_is_a_question_for_the_owner() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start();
     shop.turn().end("Half up, or half even?");
@@ -54,8 +55,8 @@ fn message_with_no_work_is_a_question_for_the_owner() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn uncommitted_changes_get_one_reminder() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start();
     let mut turn = shop.turn();
@@ -74,8 +75,8 @@ fn uncommitted_changes_get_one_reminder() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_may_push_by_itself_amend_or_work_on_another_branch() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start();
     let mut turn = shop.turn();
@@ -97,8 +98,8 @@ fn agent_may_push_by_itself_amend_or_work_on_another_branch() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agents_words_stay_text_on_the_terminal() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start();
     let mut turn = shop.turn();
@@ -112,8 +113,8 @@ fn agents_words_stay_text_on_the_terminal() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn lock_of_the_owners_holds_up_the_push_and_costs_no_turn() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start();
     let mut turn = shop.turn();
@@ -130,8 +131,8 @@ fn lock_of_the_owners_holds_up_the_push_and_costs_no_turn() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn stray_commit_stash_or_unfinished_rebase_gets_a_reminder_and_then_a_remark() {
+    needs!(Bubblewrap, SystemPython);
     for (command, words) in [
         (
             "git switch -qc other origin/main; git commit -q --allow-empty -m Stray",
@@ -155,8 +156,8 @@ fn stray_commit_stash_or_unfinished_rebase_gets_a_reminder_and_then_a_remark() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn push_that_fails_is_told_once_and_then_left_to_the_owner() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start();
     let mut turn = shop.turn();
@@ -174,8 +175,8 @@ fn push_that_fails_is_told_once_and_then_left_to_the_owner() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn prune_keeps_a_clone_whose_work_a_merge_has_cut_off() {
+    needs!(Bubblewrap, SystemPython);
     for (command, is_kept) in [("echo half >draft.txt", true), ("true", false)] {
         let shop = Shop::new();
         let run = shop.start_with_work();

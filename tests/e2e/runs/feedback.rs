@@ -1,12 +1,13 @@
 //! Each thing that an agent should hear of reaches it once.
 
 use super::{FIX, Shop};
+use crate::support::needs;
 
 const WORKFLOW: &str = ".github/workflows/ci.yml";
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn comment_comes_with_its_line_and_those_that_wait_are_joined() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.own(&["comment", "fix", "--at", "cart.txt:2", "Not this line"]).ok();
@@ -24,8 +25,8 @@ fn comment_comes_with_its_line_and_those_that_wait_are_joined() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn no_prompt_holds_a_token() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     let token = format!("pstn_{}", "ab".repeat(24));
@@ -34,8 +35,8 @@ fn no_prompt_holds_a_token() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn hold_and_rejection_are_each_told_once() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start();
     let mut turn = shop.turn();
@@ -56,8 +57,8 @@ fn hold_and_rejection_are_each_told_once() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn accepted_work_wakes_nobody_and_is_built_on() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start();
     let mut turn = shop.turn();
@@ -75,8 +76,8 @@ fn accepted_work_wakes_nobody_and_is_built_on() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn owners_commit_is_told_once_and_is_in_the_clone() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.owner.git(&["switch", "-q", FIX]);
@@ -89,8 +90,8 @@ fn owners_commit_is_told_once_and_is_in_the_clone() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn undone_work_is_not_sent_again() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.own(&["undo", "1"]).ok();
@@ -101,8 +102,8 @@ fn undone_work_is_not_sent_again() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn conflict_is_told_once_and_its_command_works() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.owner.commit("No conflict", &[("other.txt", "other\n")]);
@@ -124,8 +125,8 @@ fn conflict_is_told_once_and_its_command_works() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn failed_check_goes_back_with_its_output_until_it_passes() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::with("[[check]]\nname = 'tests'\nrun = 'cat mended.txt'\n");
     let _run = shop.start();
     let mut turn = shop.turn();
@@ -139,8 +140,8 @@ fn failed_check_goes_back_with_its_output_until_it_passes() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn check_with_no_sandbox_is_never_started_and_keeps_its_output() {
+    needs!(Bubblewrap, SystemPython);
     let shop =
         Shop::with("[[check]]\nname = 'tests'\nrun = 'echo private; false'\nsandbox = false\n");
     let _run = shop.start_with_work();
@@ -150,8 +151,8 @@ fn check_with_no_sandbox_is_never_started_and_keeps_its_output() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn under_review_only_the_first_hold_costs_a_turn() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::with("[policy]\nreview = true\n");
     let _run = shop.start();
     shop.turn().end_with_commit_of("a.txt");
@@ -163,8 +164,8 @@ fn under_review_only_the_first_hold_costs_a_turn() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn failure_is_not_told_again_when_only_the_base_has_moved() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::with("[[check]]\nname = 'tests'\nrun = 'false'\n");
     let _run = shop.start();
     shop.turn().end_with_commit_of("a.txt");

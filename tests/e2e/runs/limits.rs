@@ -2,10 +2,11 @@
 
 use super::Shop;
 use super::model::KEY;
+use crate::support::needs;
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_gets_only_so_many_turns_with_no_word_from_the_owner() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::with("[run]\nmax_turns = 2\n[[check]]\nname = 'tests'\nrun = 'false'\n");
     let run = shop.start();
     let mut turn = shop.turn();
@@ -21,8 +22,8 @@ fn agent_gets_only_so_many_turns_with_no_word_from_the_owner() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn spent_budget_stops_the_run_until_it_is_raised() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::with("[run]\nmax_tokens = 200\n");
     let run = shop.start();
     let mut turn = shop.turn();
@@ -43,8 +44,8 @@ fn spent_budget_stops_the_run_until_it_is_raised() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn refused_key_stops_the_run_and_the_task_is_told_again() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start();
     shop.model.next_request().answer(401, &format!("{KEY} is wrong"));
@@ -58,8 +59,8 @@ fn refused_key_stops_the_run_and_the_task_is_told_again() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn turn_that_ended_because_the_model_failed_is_taken_again() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.comment("Mind the tax");
@@ -74,8 +75,8 @@ fn turn_that_ended_because_the_model_failed_is_taken_again() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn turn_is_stopped_at_its_deadline() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::with("[run]\nturn_timeout = '2s'\n");
     let run = shop.start();
     run.ends_with(1, "has lasted 2s");
@@ -84,8 +85,8 @@ fn turn_is_stopped_at_its_deadline() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_that_dies_is_started_again_with_its_feedback() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.comment("Mind the tax");
@@ -96,8 +97,8 @@ fn agent_that_dies_is_started_again_with_its_feedback() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_that_keeps_dying_is_given_up_with_its_last_words() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::with("[agent.broken]\ncommand = ['sh', '-c', 'echo no licence >&2']\n");
     let run = shop.spawn(&["run", "fix", "Round prices", "--agent", "broken"]);
     run.ends_with(1, "3 times in a row");
@@ -106,8 +107,8 @@ fn agent_that_keeps_dying_is_given_up_with_its_last_words() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn broken_settings_pause_a_run_until_they_are_mended() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start_with_work();
     shop.configure("[run]\nmax_turn = 3\n");

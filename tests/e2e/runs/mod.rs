@@ -1,6 +1,4 @@
 //! `postern run`, with a real sandbox and a small agent whose model is the test.
-//!
-//! Most of these need bubblewrap and Python, so they run only with `--include-ignored`.
 
 mod choosing;
 mod confinement;

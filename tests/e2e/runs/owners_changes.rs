@@ -1,6 +1,7 @@
 //! What the owner does to a task's branch with Git is never undone by its run.
 
 use super::{FIX, Shop};
+use crate::support::needs;
 
 impl Shop {
     /// Runs a script with the task's branch checked out, and only then moves the branch, in one step.
@@ -18,8 +19,8 @@ impl Shop {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn owners_commit_in_the_middle_of_a_turn_is_never_overwritten() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.comment("More");
@@ -36,8 +37,8 @@ fn owners_commit_in_the_middle_of_a_turn_is_never_overwritten() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn amend_or_reset_of_what_the_agent_pushed_by_itself_stands() {
+    needs!(Bubblewrap, SystemPython);
     for (change, files) in [
         ("git rm -q bad.txt; git commit -q --amend --no-edit", "a.txt b.txt good.txt"),
         ("git reset -q --hard HEAD^", "a.txt b.txt"),
@@ -56,8 +57,8 @@ fn amend_or_reset_of_what_the_agent_pushed_by_itself_stands() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn reset_of_accepted_work_reaches_the_clone() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start();
     let mut turn = shop.turn();
@@ -75,8 +76,8 @@ fn reset_of_accepted_work_reaches_the_clone() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn change_that_conflicts_is_left_to_the_agent_with_a_command_that_works() {
+    needs!(Bubblewrap, SystemPython);
     for (agents, verb) in [("-m More", "rebase"), ("--amend --no-edit", "cherry-pick")] {
         let shop = Shop::new();
         let _run = shop.start_with_work();
@@ -106,8 +107,8 @@ fn change_that_conflicts_is_left_to_the_agent_with_a_command_that_works() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn commit_that_the_owner_drops_and_then_restores_stays() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start();
     let mut turn = shop.turn();
@@ -124,8 +125,8 @@ fn commit_that_the_owner_drops_and_then_restores_stays() {
 
 /// Whatever the agent does to its history in a turn, and whatever the owner does to the branch meanwhile.
 #[test]
-#[ignore = "needs bubblewrap"]
 fn both_sides_changes_stand_however_each_has_rewritten() {
+    needs!(Bubblewrap, SystemPython);
     let by_agent = [
         "git rebase -q origin/main; touch agent.txt; git add .; git commit -qm More",
         "touch agent.txt; git add .; git commit -q --amend --no-edit",

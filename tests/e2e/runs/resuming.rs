@@ -1,11 +1,11 @@
 //! Stopping a run, and taking it up again.
 
 use super::Shop;
-use crate::support::{has_process, wait_until};
+use crate::support::{has_process, needs, wait_until};
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn kill_in_a_turn_loses_neither_the_session_nor_work_nor_feedback() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start_with_work();
     shop.comment("Mind the tax");
@@ -24,8 +24,8 @@ fn kill_in_a_turn_loses_neither_the_session_nor_work_nor_feedback() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_that_cannot_load_its_session_is_given_the_whole_task() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::with("env = { FORGETS = '1' }\n");
     let run = shop.start_with_work();
     shop.comment("Mind the tax");
@@ -43,8 +43,8 @@ fn agent_that_cannot_load_its_session_is_given_the_whole_task() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn two_runs_of_one_task_cannot_overlap() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.own(&["run", "fix"]).fails(1, "is running already");
@@ -54,8 +54,8 @@ fn two_runs_of_one_task_cannot_overlap() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn detached_run_needs_no_terminal_and_stop_ends_all_of_it() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     shop.own(&["run", "fix", "Round prices", "--agent", "small", "--detach"])
         .fails(0, "is running");
@@ -73,8 +73,8 @@ fn detached_run_needs_no_terminal_and_stop_ends_all_of_it() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn all_takes_up_from_any_folder_what_was_not_stopped_on_purpose() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start_with_work();
     shop.owner.world.signal(&run.process, "TERM");
@@ -92,8 +92,8 @@ fn all_takes_up_from_any_folder_what_was_not_stopped_on_purpose() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn service_brings_runs_back() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     drop(shop.start_with_work());
     shop.comment("Mind the tax");
@@ -102,8 +102,8 @@ fn service_brings_runs_back() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn new_task_of_the_same_name_has_nothing_of_the_old_ones() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start();
     let mut turn = shop.turn();
@@ -122,8 +122,8 @@ fn new_task_of_the_same_name_has_nothing_of_the_old_ones() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn locks_that_a_kill_has_left_in_the_clone_are_cleared() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start_with_work();
     shop.comment("More");
@@ -135,8 +135,8 @@ fn locks_that_a_kill_has_left_in_the_clone_are_cleared() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn run_on_a_local_model_does_not_move_to_a_provider_for_lack_of_a_variable() {
+    needs!(Bubblewrap, SystemPython);
     let mut shop = Shop::new();
     drop(shop.start_with_work());
     shop.owner.world = shop.owner.world.clone().without("ANTHROPIC_BASE_URL");

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::model::Turn;
 use super::{FIX, Run, Shop};
-use crate::support::{Repo, Share};
+use crate::support::{Repo, Share, needs};
 
 /// The run is that of `fix`, which comes after `first`. The agent of `first` is a plain clone.
 struct Stack {
@@ -51,8 +51,8 @@ impl Stack {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn run_waits_until_the_parent_is_ready_and_starts_from_its_work() {
+    needs!(Bubblewrap, SystemPython);
     let stack = Stack::new();
     let shop = &stack.shop;
     shop.own(&["run", "fix", "Use the API", "--after", "first", "--agent", "small", "--detach"])
@@ -74,8 +74,8 @@ fn run_waits_until_the_parent_is_ready_and_starts_from_its_work() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn run_that_waits_can_be_stopped() {
+    needs!(Bubblewrap, SystemPython);
     let stack = Stack::new();
     let run = stack.start();
     run.await_words("Waiting until first is ready.");
@@ -84,8 +84,8 @@ fn run_that_waits_can_be_stopped() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_is_woken_once_for_a_revision_and_once_for_a_squash() {
+    needs!(Bubblewrap, SystemPython);
     let stack = Stack::new();
     let shop = &stack.shop;
     let run = stack.start_with_work();
@@ -108,8 +108,8 @@ fn agent_is_woken_once_for_a_revision_and_once_for_a_squash() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_is_not_woken_when_there_is_nothing_to_rebase() {
+    needs!(Bubblewrap, SystemPython);
     let stack = Stack::new();
     let _run = stack.start_with_work();
     stack.shop.own(&["merge", "first"]).ok();
@@ -117,8 +117,8 @@ fn agent_is_not_woken_when_there_is_nothing_to_rebase() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_is_not_woken_between_the_merges_of_one_command() {
+    needs!(Bubblewrap, SystemPython);
     let stack = Stack::new();
     let shop = &stack.shop;
     shop.configure("[[check]]\nname = 'slow'\nsandbox = false\nrun = 'sleep 1'");
@@ -129,8 +129,8 @@ fn agent_is_not_woken_between_the_merges_of_one_command() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_of_a_dropped_parents_child_waits_for_the_owner_and_is_then_told_its_base() {
+    needs!(Bubblewrap, SystemPython);
     let stack = Stack::new();
     let shop = &stack.shop;
     let _run = stack.start_with_work();
@@ -147,8 +147,8 @@ fn agent_of_a_dropped_parents_child_waits_for_the_owner_and_is_then_told_its_bas
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn edit_wakes_the_agent() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start_with_work();
     shop.own(&["task", "edit", "fix", "--title", "Round half even"]).ok();
@@ -156,8 +156,8 @@ fn edit_wakes_the_agent() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn dropping_a_task_in_the_middle_of_a_turn_ends_its_run_and_removes_its_clone() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start();
     let mut turn = shop.turn();
@@ -168,8 +168,8 @@ fn dropping_a_task_in_the_middle_of_a_turn_ends_its_run_and_removes_its_clone() 
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn owner_who_resolves_a_conflict_takes_it_over_from_the_agent() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let run = shop.start();
     shop.work_on(shop.turn(), "user.txt");
@@ -183,8 +183,8 @@ fn owner_who_resolves_a_conflict_takes_it_over_from_the_agent() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn agent_is_told_to_merge_where_a_rebase_would_rewrite_the_owners_commit() {
+    needs!(Bubblewrap, SystemPython);
     let shop = Shop::new();
     let _run = shop.start();
     shop.work_on(shop.turn(), "user.txt");

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::model::KEY;
 use super::{FIX, Run, Shop};
+use crate::support::needs;
 
 impl Shop {
     fn start_through_way_in(&self) -> (Run, PathBuf) {
@@ -21,8 +22,8 @@ impl Shop {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn whole_loop_works_through_a_way_in_which_is_remembered() {
+    needs!(Python, SystemPython);
     let shop = Shop::new();
     let (run, home) = shop.start_through_way_in();
     let mut turn = shop.turn();
@@ -42,8 +43,8 @@ fn whole_loop_works_through_a_way_in_which_is_remembered() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn turn_is_taken_again_when_the_link_has_dropped() {
+    needs!(Python, SystemPython);
     let shop = Shop::new();
     let (_run, home) = shop.start_through_way_in();
     shop.turn().run("echo half >draft.txt");
@@ -55,8 +56,8 @@ fn turn_is_taken_again_when_the_link_has_dropped() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn checks_output_goes_through_a_way_in_only_with_show_output() {
+    needs!(Bubblewrap, Python, SystemPython);
     for (setting, times) in [("", 0), ("show_output = true", 1)] {
         let shop = Shop::with(&format!(
             "[[check]]\nname = 'tests'\nrun = 'echo private; false'\n{setting}\n"
@@ -79,8 +80,8 @@ fn way_in_that_fails_says_why() {
 }
 
 #[test]
-#[ignore = "needs Python"]
 fn stricter_policy_holds_at_once_and_the_link_is_kept() {
+    needs!(Python, SystemPython);
     let shop = Shop::new();
     let (_run, home) = shop.start_through_way_in();
     let turn = shop.turn();
@@ -92,8 +93,8 @@ fn stricter_policy_holds_at_once_and_the_link_is_kept() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn clone_that_was_left_keeps_its_unsent_work_and_brings_back_nothing_dropped() {
+    needs!(Bubblewrap, Python, SystemPython);
     let shop = Shop::new();
     let run = shop.start_with_work();
     shop.comment("More");

@@ -3,6 +3,7 @@
 mod database;
 mod http;
 mod mcp;
+mod needs;
 mod page;
 mod relay;
 mod repo;
@@ -22,6 +23,8 @@ use tempfile::TempDir;
 pub use database::DATABASE;
 pub use http::{Reply, exchange};
 pub use mcp::Mcp;
+pub(crate) use needs::needs;
+pub use needs::{Program, must_skip};
 pub use page::Page;
 pub use relay::{BRANCH, Share, base64, unbase64};
 pub use repo::Repo;

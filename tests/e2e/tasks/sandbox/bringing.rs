@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::needs;
 use crate::tasks::OnTask;
 
 fn with_path(work: &mut OnTask, folders: &str) {
@@ -9,8 +10,8 @@ fn with_path(work: &mut OnTask, folders: &str) {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn programs_on_the_path_work_without_what_lies_beside_them() {
+    needs!(Bubblewrap);
     let mut work = OnTask::sandboxed(
         "loose; installed; linked; cargo-tool; grep -rs canary ~ $TOP/opt; true",
         "",
@@ -52,8 +53,8 @@ fn programs_on_the_path_work_without_what_lies_beside_them() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn link_in_the_owners_checkout_brings_nothing() {
+    needs!(Bubblewrap);
     let mut work = OnTask::sandboxed(
         "cat ~/private/tool ~/private/notes deps/notes via/notes; true",
         "[sandbox]\ncopy = ['deps', 'via/notes']",
@@ -67,8 +68,8 @@ fn link_in_the_owners_checkout_brings_nothing() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn downloaded_packages_are_read_and_never_changed() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed(
         "cat ~/.cargo/registry/src/lib.rs; (echo spoilt >~/.cargo/registry/src/lib.rs) 2>/dev/null; true",
         "",
@@ -79,8 +80,8 @@ fn downloaded_packages_are_read_and_never_changed() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn copy_keeps_its_changes_until_the_original_changes() {
+    needs!(Bubblewrap);
     let run = "cat deps/version local.env; echo changed | tee deps/version >local.env";
     let work = OnTask::sandboxed(run, "[sandbox]\ncopy = ['deps/', 'local.env', 'absent']");
     work.owner.write("deps/version", "1\n");
@@ -95,8 +96,8 @@ fn copy_keeps_its_changes_until_the_original_changes() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn copy_never_covers_or_brings_back_a_tracked_file() {
+    needs!(Bubblewrap);
     let work =
         OnTask::sandboxed("grep -r . deps data | sort", "[sandbox]\ncopy = ['deps', 'data']");
     work.owner.commit("Add data", &[(".gitignore", "deps\n*.big\n"), ("data/old", "tracked\n")]);
@@ -110,8 +111,8 @@ fn copy_never_covers_or_brings_back_a_tracked_file() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn read_and_env_come_from_both_files_of_settings() {
+    needs!(Bubblewrap);
     let run = "cat ~/sdk/version $TOP/library/version; echo $MINE $OURS $OTHER; ! touch ~/sdk/new 2>/dev/null";
     let mut work =
         OnTask::sandboxed(run, "[sandbox]\nread = ['../library', '~/absent']\nenv = ['OURS']");
@@ -128,8 +129,8 @@ fn read_and_env_come_from_both_files_of_settings() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn setup_runs_first_and_again_only_when_it_or_a_lock_file_changes() {
+    needs!(Bubblewrap);
     let look = "cat 'made [here]' note.txt";
     let setup = "[sandbox]\nsetup = \"echo once >>'made [here]'; echo spoilt >note.txt\"";
     let work = OnTask::sandboxed(look, setup);
@@ -149,8 +150,8 @@ fn setup_runs_first_and_again_only_when_it_or_a_lock_file_changes() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn failure_names_what_was_lacking_and_those_lines_bring_it() {
+    needs!(Bubblewrap);
     let run = "cat node_modules/runner; ~/sdk/bin/compile; nowhere; test -n \"$LICENCE_SERVER$FORGE_TOKEN\" && test -d node_modules";
     let mut work = OnTask::sandboxed(run, "show_output = true");
     work.owner.commit("Ignore", &[(".gitignore", "node_modules\n.env\ntarget\nscratch\n")]);
@@ -180,8 +181,8 @@ fn failure_names_what_was_lacking_and_those_lines_bring_it() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn doctor_tries_the_sandbox_and_the_programs_in_it() {
+    needs!(Bubblewrap);
     let mut work = OnTask::sandboxed("true", "");
     work.owner.write_script("../home/.cargo/bin/cargo", "echo cargo 9.9");
     work.owner.write_script("../home/.cargo/bin/go", "cat ~/hidden");
@@ -206,8 +207,8 @@ fn doctor_tries_the_sandbox_and_the_programs_in_it() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn copied_build_is_never_newer_than_the_tasks_source() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("test note.txt -nt build/out", "[sandbox]\ncopy = ['build']");
     for output in ["first", "the owner has built again"] {
         work.owner.write("build/out", output);
@@ -216,8 +217,8 @@ fn copied_build_is_never_newer_than_the_tasks_source() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn failure_names_settings_that_bring_nothing_and_offers_no_folder_around_a_script() {
+    needs!(Bubblewrap);
     let run = "echo \"sh: 1: $HOME/clients/deploy: not found\"; echo 'connect ECONNREFUSED 127.0.0.1:5432 getaddrinfo EAI_AGAIN a.invalid'; false";
     let work = OnTask::sandboxed(run, "[sandbox]\ncopy = ['.vnev']\nenv = ['UNSET']");
     work.owner.write_script("../home/clients/deploy", "");
@@ -229,8 +230,8 @@ fn failure_names_settings_that_bring_nothing_and_offers_no_folder_around_a_scrip
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn virtual_environment_is_offered_and_then_the_python_that_it_links_to() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed(".venv/bin/python", "");
     work.owner.write_script("../home/opt/py/bin/python3", "echo python");
     let link = "mkdir -p .venv/bin && ln -s ~/opt/py/bin/python3 .venv/bin/python";
@@ -242,8 +243,8 @@ fn virtual_environment_is_offered_and_then_the_python_that_it_links_to() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn versions_that_are_chosen_outside_the_checkout_hold_inside() {
+    needs!(Bubblewrap);
     let run = "cat $MISE_GLOBAL_CONFIG_FILE ../.python-version; ~/.rustup/toolchains/own/bin/rustc";
     let work = OnTask::sandboxed(run, "");
     let owner = &work.owner;

@@ -2,12 +2,12 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::support::Repo;
+use crate::support::{Repo, needs};
 use crate::tasks::{OnTask, branch_off};
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn checkout_is_at_the_owners_path_with_the_bases_history_and_no_other() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("", "");
     work.owner.git(&["tag", "-am", "Release", "v1"]);
     let private = branch_off(&work.owner, "private", &[("plan", "secret\n")]);
@@ -23,8 +23,8 @@ fn checkout_is_at_the_owners_path_with_the_bases_history_and_no_other() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn what_the_owner_takes_off_the_base_is_gone_from_this_task_and_the_next() {
+    needs!(Bubblewrap);
     let mut work =
         OnTask::sandboxed("git cat-file --batch-all-objects --batch | grep -ac blunder; true", "");
     work.owner.commit("Oops", &[("oops", "blunder\n")]);
@@ -36,8 +36,8 @@ fn what_the_owner_takes_off_the_base_is_gone_from_this_task_and_the_next() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn tracked_files_are_restored_whatever_the_last_check_did() {
+    needs!(Bubblewrap);
     let look = "cat note.txt deep/file stock.txt README.md; ls -A . deep; test -x run.sh; git status --short";
     let spoil = "cp -p note.txt /tmp/times; echo harmful! >note.txt; touch -r /tmp/times note.txt
         git update-index --assume-unchanged note.txt; git config core.sparseCheckout true; git config core.fsmonitor 'touch x'
@@ -57,8 +57,8 @@ fn tracked_files_are_restored_whatever_the_last_check_did() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn removed_files_go_and_new_attributes_apply_to_old_ones() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("ls build; od -An -c note.txt | tail -c 8", "");
     work.send(&[(".gitignore", "build\n"), ("build/old", "o\n"), ("build/kept", "k\n")], &[]);
     assert_eq!(work.printed(), "kept\nold\n  s  \\n\n");
@@ -69,8 +69,8 @@ fn removed_files_go_and_new_attributes_apply_to_old_ones() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn change_of_the_same_size_never_has_the_same_second() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("stat -c %Y value", "");
     let mut seconds = Vec::new();
     for value in ["1", "2", "3", "4"] {
@@ -82,8 +82,8 @@ fn change_of_the_same_size_never_has_the_same_second() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn submodules_are_at_their_pinned_commits_with_nothing_later() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed(
         "set -e; cat money/rate money/cents/unit; git -C money log --all --format=%s; echo spoilt >money/rate",
         "",
@@ -115,8 +115,8 @@ fn submodules_are_at_their_pinned_commits_with_nothing_later() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn lfs_content_is_there_unless_it_is_missing_or_withheld() {
+    needs!(Bubblewrap, GitLfs);
     let work = OnTask::sandboxed("git status --short; grep -x weights model.bin", "");
     work.owner.git(&["lfs", "install", "--local"]);
     work.owner.commit(
@@ -142,8 +142,8 @@ fn lfs_content_is_there_unless_it_is_missing_or_withheld() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn shallow_and_sha256_repositories_have_their_history() {
+    needs!(Bubblewrap);
     let full = Repo::shop();
     full.git(&[
         "clone",
@@ -162,8 +162,8 @@ fn shallow_and_sha256_repositories_have_their_history() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn removed_folder_goes_with_what_was_built_in_it() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed(
         "for name in kept/package dropped; do test -d $name && echo $name && touch $name/code.pyc; done; true",
         "",
@@ -184,8 +184,8 @@ fn removed_folder_goes_with_what_was_built_in_it() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn worktree_inside_the_owners_checkout_never_brings_its_branch() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("grep -r canary .; false", "");
     work.owner.commit("Ignore", &[(".gitignore", "trees\n")]);
     let private = branch_off(&work.owner, "private", &[("plan", "canary\n")]);
@@ -206,8 +206,8 @@ fn worktree_inside_the_owners_checkout_never_brings_its_branch() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn change_that_hides_in_the_second_of_the_first_checkout_is_undone() {
+    needs!(Bubblewrap);
     let run = "cat deep/file; cp -p deep/file /tmp/times; echo evil >deep/file; touch -r /tmp/times deep/file";
     let work = OnTask::sandboxed(run, "");
     work.send(&[("deep/file", "good\n")], &[]);
@@ -219,8 +219,8 @@ fn change_that_hides_in_the_second_of_the_first_checkout_is_undone() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn each_kind_of_change_is_undone_even_alone_and_an_untouched_checkout_is_left_as_it_is() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("true", "");
     work.send(&[(".gitignore", "build\n"), ("deep/er/file", "good\n")], &[]);
     let in_shell = |script: &str| work.own(&["shell", "fix", "--", "sh", "-c", script]).ok().stdout;

@@ -3,12 +3,12 @@
 use std::io::Read;
 use std::os::unix::net::UnixListener;
 
-use crate::support::{POSTERN, wait_until};
+use crate::support::{POSTERN, needs, wait_until};
 use crate::tasks::OnTask;
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn check_sees_none_of_the_owners_files_variables_descriptors_or_processes() {
+    needs!(Bubblewrap);
     let look = "cat ~/diary $TOP/beside $TOP/shop/draft .git/postern/config.toml /proc/[0-9]*/environ /proc/[0-9]*/cmdline
         cat <&7; cat /proc/1/fd/7; env; ls /etc /run $TOP/socket; echo processes $(ls -d /proc/[0-9]* | wc -l)";
     let mut work = OnTask::sandboxed(&format!("{{ {look}; }} 2>/dev/null | tr '\\0' '\\n'"), "");
@@ -29,8 +29,8 @@ fn check_sees_none_of_the_owners_files_variables_descriptors_or_processes() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn check_has_no_privilege_even_for_root() {
+    needs!(Bubblewrap);
     let run = "grep ^CapEff /proc/self/status
         for path in /usr/bin /proc/sys/kernel/core_pattern /proc/1/exe; do test -w $path && echo can write $path; done
         chmod --reference=/dev/null /dev/null 2>/dev/null && echo can change a device; true";
@@ -38,16 +38,16 @@ fn check_has_no_privilege_even_for_root() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn check_cannot_use_the_kernels_keyrings() {
+    needs!(Bubblewrap, Perl);
     let keyctl = if cfg!(target_arch = "x86_64") { 250 } else { 219 };
     let run = format!("perl -e 'print syscall({keyctl}, 0, -3, 1), qq( $!)'");
     assert_eq!(OnTask::sandboxed(&run, "").printed(), "-1 Operation not permitted\n");
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn nothing_outlives_a_check_that_ends() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("", "");
     work.set_check(&format!("{} sleep 0.2", work.sleeper()), "");
     work.check().ok();
@@ -55,8 +55,8 @@ fn nothing_outlives_a_check_that_ends() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn nothing_outlives_postern_and_the_check_has_no_result() {
+    needs!(Bubblewrap);
     for signal in ["INT", "KILL"] {
         let work = OnTask::sandboxed("", "");
         work.set_check(&format!("{} sleep 600", work.sleeper()), "");
@@ -73,8 +73,8 @@ fn nothing_outlives_postern_and_the_check_has_no_result() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn time_output_and_processes_are_limited() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("sleep 600", "timeout = '1s'");
     assert!(work.check().fails(1, "failed").stdout.contains("time limit of 1s"));
 
@@ -91,8 +91,8 @@ fn time_output_and_processes_are_limited() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn links_that_a_check_leaves_lead_postern_nowhere() {
+    needs!(Bubblewrap);
     let plant = "mv ~/tools ~/moved && ln -s /oldroot$TOP/outside ~/tools
         rm -rf .git web && ln -s $TOP/outside .git && ln -s $TOP/outside web && ln -s $TOP/outside ~/more";
     let more = "[sandbox]\nread = ['~/tools/sdk/version']\ncopy = ['web/local']";
@@ -112,8 +112,8 @@ fn links_that_a_check_leaves_lead_postern_nowhere() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn folder_that_holds_the_repository_or_the_cache_shows_neither() {
+    needs!(Bubblewrap);
     let more = "[sandbox]\nread = ['$TOP/code']";
     let mut work = OnTask::sandboxed("find $TOP/code -type f", more);
     work.owner.write("../code/library", "");
@@ -132,8 +132,8 @@ fn folder_that_holds_the_repository_or_the_cache_shows_neither() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn bubblewrap_that_is_forbidden_runs_nothing() {
+    needs!(Bubblewrap);
     let mut work = OnTask::sandboxed(
         "touch $TOP/ran",
         "sandbox = false\n[[check]]\nname = 'confined'\nrun = 'true'",
@@ -148,8 +148,8 @@ fn bubblewrap_that_is_forbidden_runs_nothing() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn check_can_be_interrupted_while_a_pipe_of_the_last_one_holds_git_up() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("mkfifo .gitignore", "");
     work.check().ok();
     work.set_check("sleep 600", "");

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use crate::support::{Running, wait_until};
+use crate::support::{Running, needs, wait_until};
 use crate::tasks::{OnTask, each, has};
 
 const WITH_GATE: &str = "[sandbox]\nread = ['$TOP/gate']";
@@ -27,8 +27,8 @@ fn stderr_at_end(mut process: Running, code: i32) -> String {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn merge_runs_what_has_no_result_and_goes_on_only_if_that_passes() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed(
         "echo testing; test -f mended",
         "[[check]]\nname = 'lint'\nrun = 'echo linting'",
@@ -45,8 +45,8 @@ fn merge_runs_what_has_no_result_and_goes_on_only_if_that_passes() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn merge_runs_nothing_when_something_else_would_stop_it_or_it_is_forced() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("echo testing", "");
     work.own(&["diff", "fix"]).ok();
     work.send(&[("unread", "u\n")], &[]);
@@ -62,8 +62,8 @@ fn merge_runs_nothing_when_something_else_would_stop_it_or_it_is_forced() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn unread_work_is_checked_in_the_sandbox() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("cat unread", "");
     work.own(&["diff", "fix"]).ok();
     work.send(&[("unread", "new\n")], &[]);
@@ -71,8 +71,8 @@ fn unread_work_is_checked_in_the_sandbox() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn work_that_arrives_during_a_merges_check_is_not_merged() {
+    needs!(Bubblewrap);
     let work = gated();
     let merge = work.start(&["merge", "fix"]);
     work.await_sleeper();
@@ -83,8 +83,8 @@ fn work_that_arrives_during_a_merges_check_is_not_merged() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn two_requests_for_the_same_result_share_one_run() {
+    needs!(Bubblewrap);
     let work = gated();
     let first = work.start(&["check", "fix"]);
     work.await_sleeper();
@@ -102,8 +102,8 @@ fn two_requests_for_the_same_result_share_one_run() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn check_ends_with_its_task() {
+    needs!(Bubblewrap);
     for (ending, fate) in [
         (["task", "close", "fix"], "fix has been closed"),
         (["merge", "fix", "--force"], "fix has been merged"),
@@ -120,8 +120,8 @@ fn check_ends_with_its_task() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn auto_check_runs_in_the_sandbox() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("test ! -e ~/diary", "auto = true");
     work.owner.write("../home/diary", "");
     work.send(&[("more", "m\n")], &["-o", "ready"]);
@@ -129,8 +129,8 @@ fn auto_check_runs_in_the_sandbox() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn open_shell_holds_up_only_its_own_tasks_auto_check() {
+    needs!(Bubblewrap);
     let mut work = OnTask::sandboxed("true", "auto = true");
     let shell = work.start(&["shell", "fix", "--", "sh", "-c", &format!("{} cat", work.sleeper())]);
     work.await_sleeper();

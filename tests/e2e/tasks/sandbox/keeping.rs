@@ -1,6 +1,7 @@
 //! What a task's sandbox keeps from one check to the next, and the disk that it takes.
 
 use super::output_of_check;
+use crate::support::needs;
 use crate::tasks::OnTask;
 
 const COUNT_RUNS: &str =
@@ -13,8 +14,8 @@ fn counting(more: &str) -> OnTask {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn build_and_home_are_kept_for_one_task_alone() {
+    needs!(Bubblewrap);
     let mut work = counting("");
     assert_eq!(work.printed(), "2\n");
     work.send(&[("more", "m\n")], &[]);
@@ -31,8 +32,8 @@ fn build_and_home_are_kept_for_one_task_alone() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn unchanged_file_keeps_its_time_so_that_no_build_starts_again() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("stat -c %y cart.txt", "");
     let first = work.printed();
     work.send(&[("more", "m\n")], &[]);
@@ -41,8 +42,8 @@ fn unchanged_file_keeps_its_time_so_that_no_build_starts_again() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn check_outside_the_sandbox_gets_nothing_that_was_left_inside() {
+    needs!(Bubblewrap);
     let work = counting(
         "[[check]]\nname = 'as the owner'\nsandbox = false\nrun = 'test ! -e build && git describe --always'",
     );
@@ -50,8 +51,8 @@ fn check_outside_the_sandbox_gets_nothing_that_was_left_inside() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn pruning_removes_it_all_however_it_was_left() {
+    needs!(Bubblewrap, Perl);
     let deep = "perl -e 'for (1 .. 3000) { mkdir q(d); chdir q(d) }'";
     let mut work =
         OnTask::sandboxed(&format!("cd; mkdir -p shut/in; chmod 000 shut/in shut; {deep}"), "");
@@ -70,8 +71,8 @@ fn pruning_removes_it_all_however_it_was_left() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn oldest_sandbox_goes_when_they_no_longer_fit() {
+    needs!(Bubblewrap);
     let mut work =
         OnTask::sandboxed("head -c 3000000 /dev/urandom >~/big", "[sandbox]\nmax_disk = '5 MB'");
     work.check().ok();
@@ -84,8 +85,8 @@ fn oldest_sandbox_goes_when_they_no_longer_fit() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn check_that_outgrows_the_limit_is_stopped_with_no_result() {
+    needs!(Bubblewrap);
     let fill = "for n in $(seq 300); do head -c 2000000 /dev/zero >~/$n; sleep 0.1; done";
     let work = OnTask::sandboxed(fill, "[sandbox]\nmax_disk = '5 MB'");
     work.check().fails(1, "raise `max_disk`");

@@ -1,4 +1,4 @@
-//! Checks in a sandbox (invariants 11 and 16). These need bubblewrap, so they run only with `--include-ignored`.
+//! Checks in a sandbox (invariants 11 and 16).
 
 mod bringing;
 mod checkout;

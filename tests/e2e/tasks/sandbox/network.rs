@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{self, Receiver};
 
+use crate::support::needs;
 use crate::tasks::OnTask;
 
 /// Returns its port, and the head of each request that it gets.
@@ -33,8 +34,8 @@ fn three_ways_to(port: u16) -> String {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn only_an_allowed_port_is_reached_and_the_refusal_names_its_line() {
+    needs!(Bubblewrap);
     let (port, heads) = server();
     let (other_port, other_heads) = server();
     let run = format!("{}; {}", three_ways_to(other_port), three_ways_to(port));
@@ -54,8 +55,8 @@ fn only_an_allowed_port_is_reached_and_the_refusal_names_its_line() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn refused_name_is_told_to_the_check_and_the_owner() {
+    needs!(Bubblewrap, Curl);
     let work = OnTask::sandboxed(
         "curl -s http://a.invalid; curl -s https://b.invalid",
         "[sandbox]\nallow = ['*.c.invalid']",
@@ -66,8 +67,8 @@ fn refused_name_is_told_to_the_check_and_the_owner() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn localhost_leads_to_the_owners_port() {
+    needs!(Bubblewrap, Curl);
     let (port, _heads) = server();
     let work = OnTask::sandboxed(
         &format!("curl -sf localhost:{port}"),

@@ -5,13 +5,13 @@ use std::io::{Read, Write};
 
 use rustix::termios::{self, Winsize};
 
-use crate::support::{POSTERN, Running};
+use crate::support::{POSTERN, Running, needs};
 use crate::tasks::OnTask;
 use crate::workbench::pty;
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn command_has_its_own_three_streams_and_shares_the_checks_home() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("cat ~/left", "");
     let words = [
         "shell",
@@ -42,8 +42,8 @@ fn await_text(mut screen: &File, text: &str) {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
 fn shell_has_a_terminal_of_its_own_and_leaves_the_owners_as_it_was() {
+    needs!(Bubblewrap);
     let work = OnTask::sandboxed("true", "");
     let (keyboard, terminal) = pty::open();
     termios::tcsetwinsize(
