@@ -1,4 +1,6 @@
 //! Which of the owner's tags point into shared history. No other is ever copied into a mirror or a checkout, or named there.
+//!
+//! An agent that knows the id of a tag which the owner has since deleted can still fetch it.
 
 use std::collections::{BTreeMap, HashSet};
 

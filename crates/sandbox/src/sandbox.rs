@@ -138,7 +138,7 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    /// Whether overlays work depends on bubblewrap, the kernel and both file systems, so only trying tells.
+    /// Whether overlays work depends on bubblewrap (0.11 or later), the kernel and both file systems, so only trying tells.
     fn overlays_work(&mut self) -> Result<bool> {
         let mut trial = system::core_layout();
         let caches = self.toolchains.caches.iter().map(|cache| cache.route.real.clone());

@@ -20,7 +20,7 @@ use crate::endpoint::Endpoint;
 use crate::error::{Context, Error, Result};
 
 const FORMAT: Format =
-    Format { tables: &[&[], &["share"]], repeated_tables: &[], manual: "docs/saving.md" };
+    Format { tables: &[&[], &["share"]], repeated_tables: &[], manual: "docs/connecting.md" };
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

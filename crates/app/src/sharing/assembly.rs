@@ -32,6 +32,7 @@ pub struct SharePlan {
 #[derive(Clone, Copy)]
 pub enum ToolSet {
     All,
+    /// Only those for the task. Every tool's definition costs tokens in each request to the model.
     ForClone,
     /// None, since a run gives its agent all of that in prompts.
     ForRun,

@@ -1,6 +1,6 @@
 //! What the use cases return. A view has decided everything, so that a front end only chooses the words.
 //!
-//! Serialising a view gives the JSON that the manual documents. Its other fields are for the terminal and the page.
+//! Serialising a view gives the JSON that `--help` documents. Its other fields are for the terminal and the page.
 
 mod check;
 mod disturbance;

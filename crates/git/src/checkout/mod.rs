@@ -3,6 +3,8 @@
 //! Hostile code may have run in that folder since, so nothing there is believed. Git works from an index and a
 //! configuration that are kept elsewhere, and the folder's own `.git` is made again each time. Run this only in a sandbox,
 //! or on a new folder.
+//!
+//! The only filter is that of Git LFS. A file that needs another, such as git-crypt's, stays as Git stores it.
 
 mod times;
 

@@ -1,7 +1,8 @@
 //! Content that is never served, although the mirror may point to it.
 //!
 //! The settings can let an agent's pointer land unheld, and a merge can make a pointer out of lines that were none.
-//! Neither may unlock what it points to (invariant 13).
+//! Neither may unlock what it points to (invariant 13). A hash leaves the list when an agent uploads that content in
+//! a submission that lands, or when the owner deletes it.
 //!
 //! The list is a file, because the owner edits it. So it also outlasts the database, and `accept` can add to it without that.
 

@@ -1,6 +1,7 @@
 //! The files of a store as Postern left them, by which damage is noticed.
 //!
 //! Git can't be relied on to notice: it sends a client the bytes of a pack without reading them.
+//! Damage that changes no file's size or time goes unnoticed until a request fails because of it, or until the next start.
 
 use std::collections::BTreeMap;
 use std::fs::File;

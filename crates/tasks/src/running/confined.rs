@@ -112,6 +112,8 @@ impl<'a> TaskSandbox<'a> {
     }
 
     /// Runs the settings' `setup`, if that is due. Returns its report if it fails.
+    ///
+    /// Before a check, its edits to tracked files are undone. Whatever depends on the project's code belongs in the check.
     pub fn set_up(
         &mut self,
         timeout: Duration,

@@ -2,6 +2,10 @@
 //!
 //! A patch leaves out the committer and the time of committing. For an ordinary commit they are the author's; for an
 //! amended or rebased one the time is a little later, and can be searched for. A matching id proves the patch whole.
+//!
+//! No id is recovered for a commit that is signed, has a committer who isn't its author, has a subject of several lines, or
+//! was committed more than a day from both its authoring and the present. It lands with a new id, and then only the agent's
+//! `expectedTree` can show that `git format-patch` left out a merge, or that `diff.relative` changed the paths.
 
 use std::io::Write;
 
