@@ -4,9 +4,9 @@ use std::path::Path;
 
 use bytesize::ByteSize;
 use postern_app::error::{Context, Error, Result};
-use postern_app::shell;
 use postern_relay::Repository;
 use postern_system::environment::variable;
+use postern_system::shell;
 use postern_text::quote;
 
 use crate::typed_text;
@@ -43,7 +43,8 @@ pub fn edit(repository: &Repository, file: &Path, draft: &str) -> Result<String>
         .or(variable("VISUAL"))
         .or(variable("EDITOR"))
         .unwrap_or("vi".to_owned());
-    let mut command = shell::command(&format!("{editor} {}", quote(&file.to_string_lossy())));
+    let mut command =
+        shell::command_as_git_would(&format!("{editor} {}", quote(&file.to_string_lossy())));
     let status = command.status().context(format!("cannot start the editor `{editor}`"))?;
     if !status.success() {
         return Err(Error::failed(format!(

@@ -10,6 +10,7 @@ use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 use postern_app::error::{Context, Error, Result};
 use postern_relay::{ReadingConfig, Repository};
+use postern_system::shell;
 use postern_text::escape_lines;
 
 use crate::terminal::BOLD;
@@ -98,7 +99,7 @@ fn start_pager(config: &HashMap<String, String>) -> Result<Option<Child>> {
     if line.is_empty() || NO.contains(&line.as_str()) {
         return Ok(None);
     }
-    let mut pager = postern_app::shell::command(&line);
+    let mut pager = shell::command_as_git_would(&line);
     pager.env("LESS", variable("LESS").unwrap_or("FRX".to_owned())).stdin(Stdio::piped());
     pager.spawn().map(Some).context(format!("cannot start the pager `{line}`"))
 }

@@ -33,7 +33,6 @@ pub mod views;
 pub mod background;
 pub mod error;
 pub mod json;
-pub mod shell;
 pub mod signals;
 mod worker;
 

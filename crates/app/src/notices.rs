@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use postern_relay::{Repository, Submission};
 use postern_system::process::{Child, Group};
+use postern_system::shell;
 use postern_tasks::{TaskEntry, TaskEntryKind};
 use serde::Serialize;
 
@@ -18,7 +19,7 @@ use crate::news::Reporter;
 use crate::settings::Settings;
 use crate::views::{CommentView, SubmissionView, TaskView};
 use crate::worker::Worker;
-use crate::{json, shell, signals};
+use crate::{json, signals};
 
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
 

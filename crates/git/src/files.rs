@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use postern_system::disk;
+
 use crate::error::{Error, Result};
 
 pub trait At<T> {
@@ -40,11 +42,12 @@ pub fn remove(path: &Path) -> Result<()> {
 pub fn link_or_copy(source: &Path, target: &Path) -> Result<()> {
     target.parent().map_or(Ok(()), fs::create_dir_all).at(target)?;
     remove(target)?;
-    let copy = |_| {
-        fs::copy(source, target)
-            .and_then(|_| fs::File::options().write(true).open(target)?.sync_all())
-    };
-    fs::hard_link(source, target).or_else(copy).at(source)
+    if fs::hard_link(source, target).is_ok() {
+        return Ok(());
+    }
+    fs::copy(source, target).at(source)?;
+    let copy = fs::File::options().write(true).open(target).at(source)?;
+    disk::sync_all(&copy).at(source)
 }
 
 pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -1,12 +1,13 @@
 //! Git LFS: the pointers that stand for large files in a commit, and the folder that has their content.
 
 use std::fmt;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use bstr::ByteSlice;
 use gix_object::Kind;
+use postern_system::disk;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -153,9 +154,10 @@ impl Storage {
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| fs::rename(&draft, &file))
             .at(&file)?;
-        let mut folders =
-            file.ancestors().skip(1).take_while(|it| cfg!(unix) && it.starts_with(&self.0));
-        folders.try_for_each(|folder| File::open(folder).and_then(|it| it.sync_all()).at(folder))
+        for folder in file.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.0)) {
+            disk::sync_folder(folder).at(folder)?;
+        }
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use postern_git::files::{self, At};
+use postern_system::disk;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -63,7 +64,8 @@ pub fn load_cache<T: DeserializeOwned>(path: &Path) -> Option<T> {
 pub fn store(path: &Path, content: &impl Serialize) -> Result<()> {
     let draft = draft_of(path);
     let mut file = File::create(&draft).at(&draft)?;
-    file.write_all(&encode(content)?).and_then(|()| file.sync_data()).at(&draft)?;
+    file.write_all(&encode(content)?).at(&draft)?;
+    disk::sync_data(&file).at(&draft)?;
     fs::rename(&draft, path).at(path)?;
     sync_folder_of(path)
 }
@@ -81,10 +83,8 @@ pub fn draft_of(path: &Path) -> PathBuf {
 
 pub fn sync_folder_of(path: &Path) -> Result<()> {
     match path.parent() {
-        Some(folder) if cfg!(unix) => {
-            Ok(File::open(folder).and_then(|folder| folder.sync_all()).at(folder)?)
-        }
-        _ => Ok(()),
+        Some(folder) => Ok(disk::sync_folder(folder).at(folder)?),
+        None => Ok(()),
     }
 }
 

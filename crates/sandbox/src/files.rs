@@ -6,8 +6,9 @@ use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
+use postern_system::process::output_of;
 use sha2::{Digest, Sha256};
 
 use crate::error::{At, Result};
@@ -20,7 +21,7 @@ pub fn remove(path: &Path) -> Result<()> {
         Ok(found) if !found.is_dir() => fs::remove_file(path).at(path),
         Ok(_) if !cfg!(unix) => fs::remove_dir_all(path).at(path),
         Ok(_) => {
-            let try_removing = || require_success(tool("rm", &["-rf"], &[path]).output());
+            let try_removing = || require_success(output_of(&mut tool("rm", &["-rf"], &[path])));
             if try_removing().is_ok() {
                 return Ok(());
             }
@@ -36,12 +37,12 @@ pub fn remove(path: &Path) -> Result<()> {
 pub fn copy(source: &Path, target: &Path, lock: &File) -> Result<()> {
     let mut command =
         tool("cp", &["-RP", "--preserve=mode,timestamps", "--reflink=auto"], &[source, target]);
-    require_success(command.stdin(lock.try_clone()?).output()).at(source)
+    require_success(output_of(command.stdin(lock.try_clone()?))).at(source)
 }
 
 /// Returns the bytes that these folders take on the disk, or `None` if some of them can't be read.
 pub fn disk_usage(folders: &[&Path]) -> Option<u64> {
-    let output = tool("du", &["-sk"], folders).output().ok()?;
+    let output = output_of(&mut tool("du", &["-sk"], folders)).ok()?;
     let lines = String::from_utf8_lossy(&output.stdout).into_owned();
     let kibibytes: u64 =
         lines.lines().filter_map(|line| line.split('\t').next()?.parse::<u64>().ok()).sum();
@@ -52,8 +53,10 @@ pub fn disk_usage(folders: &[&Path]) -> Option<u64> {
 
 /// Lets the owner into every folder under these. No sandbox may be running in them.
 pub fn open_up(folders: &[&Path]) {
+    // The mode comes after the `--`, since the `chmod` of macOS takes whatever follows the mode for a file.
+    let paths = [&[Path::new("u+rwX")], folders].concat();
     // What it can't mend makes the next step fail, which says why.
-    let _ = tool("chmod", &["-R", "u+rwX"], folders).output();
+    let _ = output_of(&mut tool("chmod", &["-R"], &paths));
 }
 
 /// Makes `top`, and each folder from there to `relative`, a real folder that the owner can enter. Whatever else stands in
@@ -140,7 +143,7 @@ fn tool(program: &str, flags: &[&str], paths: &[&Path]) -> Command {
     // The owner's own PATH may lead into their checkout, where an agent could have put a program of this name.
     let mut command = Command::new(program);
     command.env_clear().env("PATH", "/usr/bin:/bin:/run/current-system/sw/bin");
-    command.args(flags).arg("--").args(paths);
+    command.args(flags).arg("--").args(paths).stdin(Stdio::null());
     command
 }
 

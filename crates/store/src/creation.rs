@@ -5,6 +5,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
+use postern_system::disk;
 use rusqlite::Connection;
 
 use crate::error::{InFile, Result};
@@ -24,7 +25,9 @@ pub fn create(folder: &Path) -> Result<()> {
     let draft = folder.join(DRAFT);
     files::remove(&draft)?;
     build(&draft, folder)?;
-    File::options().write(true).open(&draft).in_file(&draft)?.sync_all().in_file(&draft)?;
+    let built = File::options().write(true).open(&draft).in_file(&draft)?;
+    disk::sync_all(&built).in_file(&draft)?;
+    drop(built);
 
     // SQLite would apply the log of a lost database to this one.
     if files::log_of(&file).exists() || files::log_index_of(&file).exists() {

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use postern_system::disk;
+
 use crate::error::{InFile, Result};
 
 pub const DATABASE: &str = "state.sqlite";
@@ -39,10 +41,7 @@ pub fn remove(file: &Path) -> Result<()> {
 
 /// Makes the names in a folder survive a power cut.
 pub fn sync_folder(folder: &Path) -> Result<()> {
-    if cfg!(unix) {
-        File::open(folder).in_file(folder)?.sync_all().in_file(folder)?;
-    }
-    Ok(())
+    disk::sync_folder(folder).in_file(folder)
 }
 
 /// Waits for a lock, which lasts until the result is dropped.

@@ -11,9 +11,11 @@ const MAX_LENGTH: u64 = 4096;
 
 /// Changes the file's length, since some file systems keep times no finer than two seconds.
 pub fn announce(folder: &Path) -> io::Result<()> {
-    let mut file = File::options().create(true).append(true).open(folder.join(FILE))?;
+    let path = folder.join(FILE);
+    let mut file = File::options().create(true).append(true).open(&path)?;
     if file.metadata()?.len() >= MAX_LENGTH {
-        return file.set_len(0);
+        // Windows can't shorten a file that is open for appending.
+        return File::options().write(true).open(&path)?.set_len(0);
     }
     file.write_all(b".")
 }

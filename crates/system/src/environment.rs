@@ -25,7 +25,7 @@ impl ThisProgram {
     /// Prefers the path that the PATH gives, since a package manager's link outlives the version that it points to.
     pub fn find() -> Result<Self, UnknownProgramPath> {
         let running = dunce::canonicalize(env::current_exe()?)?;
-        if let Some(found) = first_postern_on_path()
+        if let Some(found) = places_on_path("postern").find(|path| path.is_file())
             && found.is_absolute()
             && dunce::canonicalize(&found).is_ok_and(|target| target == running)
         {
@@ -35,9 +35,14 @@ impl ThisProgram {
     }
 }
 
-fn first_postern_on_path() -> Option<PathBuf> {
-    let file_name = format!("postern{}", env::consts::EXE_SUFFIX);
-    env::split_paths(&env::var_os("PATH")?)
-        .map(|folder| folder.join(&file_name))
-        .find(|path| path.is_file())
+/// Finds a program on the PATH. A relative entry doesn't count, since it could find what an agent had put in the work tree.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    places_on_path(name).find(|path| path.is_absolute() && path.is_file())
+}
+
+fn places_on_path(program: &str) -> impl Iterator<Item = PathBuf> {
+    let file_name = format!("{program}{}", env::consts::EXE_SUFFIX);
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders: Vec<PathBuf> = env::split_paths(&path).collect();
+    folders.into_iter().map(move |folder| folder.join(&file_name))
 }

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use postern_text::decode_marked;
 
+use crate::disk;
+
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
     #[error("cannot read {}", path.display())]
@@ -93,7 +95,7 @@ fn write_atomically(path: &Path, text: &str) -> io::Result<()> {
         file.as_file().set_permissions(old.permissions())?;
     }
     file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
+    disk::sync_all(file.as_file())?;
     file.persist(path)?;
     Ok(())
 }

@@ -103,8 +103,9 @@ fn resolve_ssh_alias(remote: Remote) -> Remote {
 /// `ssh -G` prints the configuration for a host, and connects to nothing.
 fn ssh_host_name(alias: &str) -> Option<String> {
     #[expect(clippy::disallowed_methods, reason = "only ssh can read its own configuration")]
-    let output =
-        Command::new("ssh").args(["-G", "--", alias]).stdin(Stdio::null()).output().ok()?;
+    let mut ssh = Command::new("ssh");
+    ssh.args(["-G", "--", alias]).stdin(Stdio::null());
+    let output = postern_system::process::output_of(&mut ssh).ok()?;
     let printed = String::from_utf8_lossy(&output.stdout);
     printed.lines().find_map(|line| line.strip_prefix("hostname ")).map(str::to_ascii_lowercase)
 }

@@ -171,7 +171,9 @@ impl TrackerSite {
         };
         let mut gh = tokio::process::Command::new("gh");
         gh.args(["auth", "token", "--hostname", &host]).stdin(Stdio::null()).kill_on_drop(true);
-        let output = tokio::time::timeout(GH_TIMEOUT, gh.output()).await.ok()?.ok()?;
+        gh.stdout(Stdio::piped()).stderr(Stdio::null());
+        let child = postern_system::process::start_in_turn(|| gh.spawn()).ok()?;
+        let output = tokio::time::timeout(GH_TIMEOUT, child.wait_with_output()).await.ok()?.ok()?;
         let token = str::from_utf8(&output.stdout).ok()?.trim();
         if !output.status.success() || token.is_empty() {
             return None;

@@ -19,6 +19,8 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Arc;
 
+use postern_system::disk;
+
 pub(crate) use cat_file::CatFile;
 pub use commits::{Author, Committer};
 pub use config::{ConfiguredPaths, PartialClone, ReadingConfig, ReadingPaths};
@@ -51,9 +53,11 @@ impl Git {
 
     /// The owner's repository at or above `folder`. Git syncs no ref to disk unless it is told to.
     pub fn owners(folder: &Path) -> Self {
+        // Git gives up where a full sync is refused.
+        let method = if disk::may_refuse_full_sync(folder) { "writeout-only" } else { "fsync" };
         Self::new(folder, Inherits::Config)
             .with_setting("core.fsync", "all")
-            .with_setting("core.fsyncMethod", "fsync")
+            .with_setting("core.fsyncMethod", method)
             .with_setting("core.filesRefLockTimeout", "2000")
             .with_setting("reftable.lockTimeout", "2000")
     }

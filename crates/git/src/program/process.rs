@@ -6,7 +6,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock, Mutex};
@@ -15,6 +15,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use bstr::ByteSlice;
 use bytesize::ByteSize;
+use postern_system::environment::find_program;
 use postern_system::process::{Child, Group, Pipes};
 
 use crate::error::{Error, Result};
@@ -28,12 +29,15 @@ const STDERR_CAP: u64 = 16 * 1024;
 const PIPE_BUFFER: usize = 4096;
 
 /// What Git needs to run at all.
-const SYSTEM_VARIABLES: [&str; 4] = ["PATH", "TMPDIR", "SYSTEMROOT", "DEVELOPER_DIR"];
+const SYSTEM_VARIABLES: [&str; 6] =
+    ["PATH", "TMPDIR", "TMP", "TEMP", "SYSTEMROOT", "DEVELOPER_DIR"];
 /// Where Git finds the owner's configuration and identity. `includeIf` matches a path through a link only by `PWD`.
-const OWNER_VARIABLES: [&str; 14] = [
+const OWNER_VARIABLES: [&str; 16] = [
     "PWD",
     "EMAIL",
     "HOME",
+    "HOMEDRIVE",
+    "HOMEPATH",
     "USERPROFILE",
     "XDG_CONFIG_HOME",
     "TZ",
@@ -55,9 +59,8 @@ const FIXED_VARIABLES: [(&str, &str); 7] = [
     ("GIT_NO_LAZY_FETCH", "1"),
     ("GIT_ALLOW_PROTOCOL", "none"),
 ];
-/// Even plumbing runs hooks, monitors and clean-ups unless it is told not to (invariant 5).
-const FIXED_SETTINGS: [(&str, &str); 6] = [
-    ("core.hooksPath", "/dev/null"),
+/// Even plumbing runs monitors and clean-ups, as it does hooks, unless it is told not to (invariant 5).
+const FIXED_SETTINGS: [(&str, &str); 5] = [
     ("core.fsmonitor", "false"),
     ("gc.auto", "0"),
     ("maintenance.auto", "false"),
@@ -66,13 +69,14 @@ const FIXED_SETTINGS: [(&str, &str); 6] = [
 ];
 
 /// Found once: with a full path, the standard library can spawn without forking.
-static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
-    let name = format!("git{}", std::env::consts::EXE_SUFFIX);
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    // A relative entry would find a `git` that an agent had put in the work tree.
-    let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-    folders.map(|folder| folder.join(&name)).find(|file| file.is_file()).unwrap_or_default()
-});
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| find_program("git").unwrap_or_default());
+
+/// A path under which there can be no hook, since it is a file.
+///
+/// On Windows, git-lfs takes `/dev/null` for a folder in the work tree, and would install its hooks there.
+fn path_without_hooks() -> &'static Path {
+    if cfg!(windows) { &PROGRAM } else { Path::new("/dev/null") }
+}
 
 pub(super) fn require_program() -> Result<()> {
     if PROGRAM.as_os_str().is_empty() {
@@ -159,6 +163,7 @@ impl Command {
         }
         // Reading the configuration must show the owner's values, not these.
         if name != "config" {
+            settings.push(("core.hooksPath".into(), path_without_hooks().into()));
             settings.extend(FIXED_SETTINGS.map(|(key, value)| (key.into(), value.into())));
         }
         settings.extend(git.settings.iter().map(|(key, value)| (key.into(), value.into())));

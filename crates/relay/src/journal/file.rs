@@ -10,6 +10,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use postern_git::files::{self, At};
+use postern_system::disk;
 
 use super::entry::JournalEntry;
 use super::stored::Record;
@@ -82,9 +83,12 @@ impl JournalFile {
         let line = state::encode(&Record::from(entry))?;
         let mut file = File::options().create(true).append(true).open(&self.path).at(&self.path)?;
         if file.metadata().at(&self.path)?.len() > offset {
-            file.set_len(offset).at(&self.path)?;
+            // Windows can't shorten a file that is open for appending.
+            let writable = File::options().write(true).open(&self.path).at(&self.path)?;
+            writable.set_len(offset).at(&self.path)?;
         }
-        file.write_all(&line).and_then(|()| file.sync_data()).at(&self.path)?;
+        file.write_all(&line).at(&self.path)?;
+        disk::sync_data(&file).at(&self.path)?;
         if offset == 0 {
             state::sync_folder_of(&self.path)?;
         }

@@ -14,6 +14,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use postern_git::Git;
 use postern_git::files::{self, At};
+use postern_system::disk;
 
 use crate::error::Result;
 use crate::lock::Scratch;
@@ -77,7 +78,7 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
             let mode = folder.metadata()?.permissions().mode() & 0o444;
             file.set_permissions(fs::Permissions::from_mode(mode))?;
         }
-        file.sync_all()
+        disk::sync_all(&file)
     };
     Ok(copy().inspect_err(|_| drop(fs::remove_file(to))).at(to)?)
 }

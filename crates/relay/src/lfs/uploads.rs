@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use postern_git::files::{self, At};
 use postern_git::lfs::{Oid, Pointer};
+use postern_system::disk;
 use sha2::{Digest, Sha256};
 
 use super::kept;
@@ -97,7 +98,7 @@ impl Uploads {
                 .error(format!("what was uploaded is not the content of {}", pointer.oid), hint));
         }
         let file = folder.join(pointer.oid.to_string());
-        draft.as_file().sync_data().and_then(|()| draft.persist(&file)?.unlock()).at(&file)?;
+        disk::sync_data(draft.as_file()).and_then(|()| draft.persist(&file)?.unlock()).at(&file)?;
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
+use postern_system::disk;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::error::{Error, InFile, Result};
@@ -184,7 +185,7 @@ fn put_up_stop_sign(file: &Path) -> Result<()> {
     let draft = file.with_extension("stop");
     let mut written = File::create(&draft).in_file(&draft)?;
     written.write_all(STOP_SIGN.as_bytes()).in_file(&draft)?;
-    written.sync_data().in_file(&draft)?;
+    disk::sync_data(&written).in_file(&draft)?;
     fs::rename(&draft, file).in_file(file)
 }
 

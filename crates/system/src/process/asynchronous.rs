@@ -8,7 +8,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 
-use super::{Group, Pipes, not_piped};
+use super::{Group, Pipes, not_piped, start_in_turn};
 
 /// A running program. Dropping it before it has been waited for kills its group.
 pub struct AsyncChild(Box<dyn ChildWrapper>);
@@ -20,9 +20,11 @@ impl AsyncChild {
             #[cfg(unix)]
             command.wrap(process_wrap::tokio::ProcessGroup::leader());
             #[cfg(windows)]
-            command.wrap(process_wrap::tokio::JobObject);
+            command
+                .wrap(process_wrap::tokio::CreationFlags(super::CREATE_NEW_PROCESS_GROUP))
+                .wrap(process_wrap::tokio::JobObject);
         }
-        command.spawn().map(Self)
+        start_in_turn(|| command.spawn()).map(Self)
     }
 
     /// Takes the streams of a command that has all three piped.

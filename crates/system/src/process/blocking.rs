@@ -5,7 +5,7 @@ use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-use super::{Group, Pipes, not_piped};
+use super::{Group, Pipes, not_piped, start_in_turn};
 
 /// A running program. Dropping it leaves the program running.
 pub struct Child(Box<dyn ChildWrapper>);
@@ -13,17 +13,24 @@ pub struct Child(Box<dyn ChildWrapper>);
 impl Child {
     pub fn spawn(command: Command, group: Group) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
-        if group == Group::Own {
-            #[cfg(unix)]
-            command.wrap(process_wrap::std::ProcessGroup::leader());
-            #[cfg(windows)]
-            command.wrap(process_wrap::std::JobObject);
+        match group {
+            Group::Own => {
+                #[cfg(unix)]
+                command.wrap(process_wrap::std::ProcessGroup::leader());
+                #[cfg(windows)]
+                command
+                    .wrap(process_wrap::std::CreationFlags(super::CREATE_NEW_PROCESS_GROUP))
+                    .wrap(process_wrap::std::JobObject);
+            }
+            Group::OwnSession => {
+                #[cfg(unix)]
+                command.wrap(process_wrap::std::ProcessSession);
+                #[cfg(windows)]
+                command.wrap(process_wrap::std::CreationFlags(super::CREATE_NO_WINDOW));
+            }
+            Group::Inherited => {}
         }
-        #[cfg(unix)]
-        if group == Group::OwnSession {
-            command.wrap(process_wrap::std::ProcessSession);
-        }
-        command.spawn().map(Self)
+        start_in_turn(|| command.spawn()).map(Self)
     }
 
     pub fn id(&self) -> u32 {

@@ -8,12 +8,20 @@
 
 mod asynchronous;
 mod blocking;
+mod starting;
 
 pub use asynchronous::AsyncChild;
 pub use blocking::Child;
+pub use starting::{output_of, pipe, start_in_turn};
 
 #[cfg(unix)]
 const SIGTERM: i32 = 15;
+/// Ctrl-C doesn't reach a process that is made with this flag.
+#[cfg(windows)]
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+/// A process that is made with this flag has a hidden console of its own, and so outlives the owner's.
+#[cfg(windows)]
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 /// The process group that a child joins.
 #[derive(Clone, Copy, PartialEq)]

@@ -10,7 +10,8 @@ use postern_git::checkout::{CheckoutUpdate, Untracked};
 use postern_git::files::At;
 use postern_relay::CheckoutRequest;
 use postern_sandbox::SandboxFolder;
-use postern_system::process::{Child, Group};
+use postern_system::process::{self, Child, Group};
+use postern_system::shell;
 
 use super::missing;
 use super::supervising::{Supervised, Supervisor};
@@ -18,9 +19,11 @@ use crate::check::{Check, CheckReport};
 use crate::error::Result;
 
 /// What a check gets of Postern's own environment. Compilers find their toolchains by these.
-const KEPT_VARIABLES: [&str; 5] = ["PATH", "HOME", "LANG", "USERPROFILE", "SYSTEMROOT"];
+const KEPT_VARIABLES: [&str; 7] =
+    ["PATH", "HOME", "LANG", "USERPROFILE", "SYSTEMROOT", "COMSPEC", "PATHEXT"];
+const TEMPORARY_FOLDER_VARIABLES: &[&str] =
+    if cfg!(windows) { &["TMP", "TEMP"] } else { &["TMPDIR"] };
 /// Runs `$1` beside a process that ends the whole group when stdin closes, as it does if Postern is killed.
-#[cfg(unix)]
 const WITH_LIFELINE: &str = r#"exec 3<&0 </dev/null; (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-"#;
 
 /// Runs a check under `scratch`. Of `folder`, it uses only what no sandbox can write.
@@ -69,16 +72,23 @@ impl Supervised for Child {
     }
 }
 
-#[expect(clippy::disallowed_methods, reason = "this is the owner's own command, and not Git")]
 fn start(check: &Check, checkout: &Path, temporary: &Path) -> io::Result<(Child, PipeReader)> {
-    let mut shell = Command::new(if cfg!(unix) { "/bin/sh" } else { "cmd" });
-    #[cfg(unix)]
-    shell.args(["-c", WITH_LIFELINE, "sh"]);
-    #[cfg(not(unix))]
-    shell.arg("/C");
+    let mut shell = shell_for(&check.run);
     let kept = KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-    shell.arg(&check.run).current_dir(checkout).env_clear().envs(kept).env("TMPDIR", temporary);
-    let (reader, writer) = io::pipe()?;
+    shell.current_dir(checkout).env_clear().envs(kept);
+    for name in TEMPORARY_FOLDER_VARIABLES {
+        shell.env(name, temporary);
+    }
+    let (reader, writer) = process::pipe()?;
     shell.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
     Ok((Child::spawn(shell, Group::Own)?, reader))
+}
+
+fn shell_for(line: &str) -> Command {
+    if cfg!(windows) {
+        return shell::command(line);
+    }
+    let mut shell = shell::command(WITH_LIFELINE);
+    shell.args(["sh", line]);
+    shell
 }
