@@ -5,7 +5,9 @@ use serde::Serialize;
 use super::severity::Harm::{
     self, Breaks, BreaksSomeAndTroublesAll, BreaksSpecification, Troubles,
 };
-use super::severity::Host::{self, ClaudeCode, ClaudeDesktop, Codex, Cursor, Gemini, VsCode};
+use super::severity::Host::{
+    self, ClaudeCode, ClaudeDesktop, Codex, Cursor, Gemini, OpenCode, VsCode,
+};
 
 #[derive(Serialize)]
 pub struct Rule {
@@ -61,7 +63,7 @@ pub const RULES: &[&Rule] = &[
     &FORMAT,
 ];
 
-const ON_TYPESCRIPT_SDK: &[Host] = &[ClaudeCode, ClaudeDesktop, Cursor, Gemini];
+const ON_TYPESCRIPT_SDK: &[Host] = &[ClaudeCode, ClaudeDesktop, Cursor, Gemini, OpenCode];
 
 const NULLABLE_CURES: &[Cure] = &[
     Cure {

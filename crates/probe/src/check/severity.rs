@@ -18,16 +18,20 @@ pub enum Host {
     Cursor,
     Codex,
     Gemini,
+    OpenCode,
+    Copilot,
 }
 
 impl Host {
-    pub(super) const ALL: [Self; 6] = [
+    pub(super) const ALL: [Self; 8] = [
         Self::VsCode,
         Self::ClaudeCode,
         Self::ClaudeDesktop,
         Self::Cursor,
         Self::Codex,
         Self::Gemini,
+        Self::OpenCode,
+        Self::Copilot,
     ];
 }
 
