@@ -20,5 +20,5 @@ tar -czf "target/dist/$name.tar.gz" -C "$stage" "$name"
 
 rm -r "${stage:?}/$name"
 tar -xzf "target/dist/$name.tar.gz" -C "$stage"
-POSTERN=$stage/$name/postern scripts/round_trip.py >&2
+(cd scripts && POSTERN=$stage/$name/postern python3 -m postern_dev.trials.round_trip >&2)
 echo "target/dist/$name.tar.gz"

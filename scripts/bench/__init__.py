@@ -1,1 +1,0 @@
-"""The benchmark. Start it with run.py."""

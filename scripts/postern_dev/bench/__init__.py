@@ -1,0 +1,1 @@
+"""The benchmark: `scripts/python -m postern_dev.bench`."""

@@ -1,0 +1,1 @@
+"""Programs that put Postern under stress, and print what became of it."""

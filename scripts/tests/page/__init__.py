@@ -1,0 +1,1 @@
+"""What an owner does on each screen of the review page, in a real browser."""

@@ -1,0 +1,1 @@
+"""`postern connect` through OpenSSH, and the service's files."""

@@ -1,0 +1,1 @@
+"""The relay with real MCP and Git clients, and through real proxies."""

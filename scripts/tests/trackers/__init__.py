@@ -1,0 +1,1 @@
+"""Reports and the tracker tools, against a real Gitea and recorded responses."""

@@ -1,0 +1,1 @@
+"""`postern mcp` against servers that are built on other people's code."""
