@@ -8,7 +8,9 @@ use postern_text::{Labelled, diff, escape, escape_lines};
 
 use crate::terminal;
 
-/// Have your runs, connections and saved shares come back by themselves, with a systemd user unit or a launchd agent
+/// Bring runs, connections and shares back after a restart
+///
+/// It installs a systemd user unit or a launchd agent.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern service install")]
 pub struct Args {
@@ -50,7 +52,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn install(service: &Service, path: &str) -> Result<()> {
-    let installed = service.install()?;
+    let installed = service.install(terminal::report_as_warning)?;
     if let Err(error) = SavedList::load().and_then(|list| list.at_least_one()) {
         terminal::report_as_warning(
             &error.prefixed("the service will take up runs, and share nothing"),

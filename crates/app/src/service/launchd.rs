@@ -19,18 +19,23 @@ fn log_file() -> Result<PathBuf> {
 pub fn unit() -> Result<Unit> {
     let path = folders::home()?.join(format!("Library/LaunchAgents/{LABEL}.plist"));
     let start = format!("launchctl bootstrap gui/$(id -u) {}", quote(&path.to_string_lossy()));
-    let stop = format!("launchctl bootout gui/$(id -u)/{LABEL}");
+    let job = format!("gui/$(id -u)/{LABEL}");
+    let stop = format!("launchctl bootout {job}");
+    // `bootout` returns while the job is still ending, and `bootstrap` fails until it has gone.
+    let wait = format!("while launchctl print {job} >/dev/null 2>&1; do sleep 1; done");
     Ok(Unit {
         path,
-        link: None,
-        restart: vec![stop.clone(), start.clone()],
+        links: Vec::new(),
+        restart: vec![stop.clone(), wait, start.clone()],
         start: vec![start],
         stop: vec![stop],
         read_log: format!("tail -f {}", quote(&log_file()?.to_string_lossy())),
+        set_variable: "`launchctl setenv NAME VALUE`, before you start it",
     })
 }
 
-pub fn file_text(Launch { program, variables }: &Launch) -> Result<String> {
+/// Any `ProcessType` but `Interactive`, and none, has launchd throttle the job's CPU and disk while agents wait for it.
+pub fn file_text(Launch { program, variables, .. }: &Launch) -> Result<String> {
     let string = |text: &str| format!("<string>{}</string>", escape(text));
     let arguments: String = [program.as_str()].into_iter().chain(ARGUMENTS).map(string).collect();
     let mut environment = String::new();
@@ -49,6 +54,7 @@ pub fn file_text(Launch { program, variables }: &Launch) -> Result<String> {
   <key>EnvironmentVariables</key>
   <dict>{environment}
   </dict>
+  <key>ProcessType</key><string>Interactive</string>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>ThrottleInterval</key><integer>{SECONDS_BETWEEN_STARTS}</integer>

@@ -6,10 +6,12 @@ mod launchd;
 mod systemd;
 mod unit;
 
+use std::path::Path;
 use std::{env, fs};
 
 use bytesize::ByteSize;
 use postern_system::text_file::{self, Mark};
+use postern_text::list;
 
 pub use self::unit::Unit;
 use self::unit::{Launch, NOTICE};
@@ -69,8 +71,19 @@ impl Service {
         Ok(Self { manager, unit, installed: Some(text) })
     }
 
-    pub fn install(&self) -> Result<Installed> {
+    /// `warn` is told of whatever the service won't get.
+    pub fn install(&self, warn: impl Fn(&Error)) -> Result<Installed> {
         let launch = Launch::of_this_process()?;
+        if !launch.withheld.is_empty() {
+            let message = format!(
+                "the service won't get {}, since a proxy's login doesn't belong in its file",
+                list(&launch.withheld)
+            );
+            warn(
+                &Error::failed(message)
+                    .hint(format!("to give it that, use {}", self.unit.set_variable)),
+            );
+        }
         let new = match self.manager {
             ServiceManager::Systemd => systemd::file_text(&launch)?,
             ServiceManager::Launchd => launchd::file_text(&launch)?,
@@ -90,10 +103,22 @@ impl Service {
         if self.installed.is_none() {
             return Ok(false);
         }
-        let link = self.unit.link.iter().filter(|link| link.is_symlink());
-        for file in link.chain([&self.unit.path]) {
-            fs::remove_file(file).context(format!("cannot remove {}", file.display()))?;
+        let remove = |file: &Path| {
+            fs::remove_file(file).context(format!("cannot remove {}", file.display()))
+        };
+        for link in &self.unit.links {
+            if link.is_symlink() && is_same_file(link, &self.unit.path) {
+                remove(link)?;
+            }
         }
+        remove(&self.unit.path)?;
         Ok(true)
+    }
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    match (dunce::canonicalize(one), dunce::canonicalize(other)) {
+        (Ok(one), Ok(other)) => one == other,
+        _ => false,
     }
 }
