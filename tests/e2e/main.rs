@@ -10,6 +10,8 @@ mod arguments;
 mod ask;
 mod bundles;
 mod checkouts;
+#[cfg(unix)]
+mod completions;
 mod consent;
 mod crashes;
 mod crowd;
@@ -18,6 +20,7 @@ mod database;
 mod fairness;
 mod files;
 mod growth;
+mod help;
 mod http;
 mod install;
 mod intake;
@@ -25,6 +28,8 @@ mod intake;
 mod lfs;
 mod logging;
 mod mirror;
+#[cfg(unix)]
+mod no_sandbox;
 mod old_objects;
 mod patches;
 mod policy;

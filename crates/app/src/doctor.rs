@@ -6,7 +6,7 @@ use std::path::Path;
 use postern_git::Git;
 use postern_relay::{OLDEST_GIT, Repository};
 use postern_sandbox::{
-    Bubblewrap, Keeping, OwnersProject, Sandbox, SandboxFolder, SandboxSettings, Streams,
+    Bubblewrap, Keeping, OwnersProject, Purpose, Sandbox, SandboxFolder, SandboxSettings, Streams,
     ToolchainReport,
 };
 use postern_system::folders;
@@ -43,6 +43,8 @@ pub struct Checkup {
     pub toolchains: ToolchainReport,
     /// Only in a repository.
     pub disk: Option<DiskUse>,
+    #[serde(skip)]
+    needs_sandbox: bool,
 }
 
 #[derive(Serialize)]
@@ -107,13 +109,18 @@ impl Checkup {
         };
 
         let git = examine_git(scratch.path());
-        let agents =
-            examine_agents(&settings, workspace.map(|workspace| &**workspace.repository()))?;
+        let agents = if postern_sandbox::IS_SUPPORTED {
+            examine_agents(&settings, workspace.map(|workspace| &**workspace.repository()))?
+        } else {
+            vec![Finding::good("agents", "none is needed here, since each runs beyond a way in")]
+        };
+        let needs_sandbox =
+            postern_sandbox::IS_SUPPORTED || settings.checks.iter().any(|check| check.is_sandboxed);
         let (finding, mut sandbox) =
             match try_sandbox(&scratch.path().join("sandbox"), &project, settings.sandbox) {
                 Ok(working) => working,
                 Err(error) => {
-                    let sandbox = Finding::bad("sandbox", &error, error.cure());
+                    let sandbox = lack_of_sandbox(&error);
                     return Ok(Self {
                         git,
                         sandbox,
@@ -121,6 +128,7 @@ impl Checkup {
                         agents,
                         toolchains: ToolchainReport::default(),
                         disk,
+                        needs_sandbox,
                     });
                 }
             };
@@ -135,13 +143,28 @@ impl Checkup {
         }
         let toolchains = sandbox.toolchains().clone();
         sandbox.into_folder().remove().context("cannot remove a sandbox")?;
-        Ok(Self { git, sandbox: finding, programs, agents, toolchains, disk })
+        Ok(Self { git, sandbox: finding, programs, agents, toolchains, disk, needs_sandbox })
     }
 
-    /// A program that fails in a sandbox may be one that no check needs, and an agent one that is never run.
+    /// A program that fails in a sandbox may be one that no check needs, and an agent one that is never run. A system
+    /// that can have no sandbox is ready without one, unless a check asks for it.
     pub fn is_healthy(&self) -> bool {
-        self.git.ok && self.sandbox.ok
+        self.git.ok && (self.sandbox.ok || !self.needs_sandbox)
     }
+}
+
+fn lack_of_sandbox(error: &postern_sandbox::Error) -> Finding {
+    let cure = match error {
+        postern_sandbox::Error::Unsupported => {
+            format!(
+                "to run an agent, {}\nto run checks, {}",
+                Purpose::Agent.way_out(),
+                Purpose::Check.way_out()
+            )
+        }
+        _ => error.cure(Purpose::Check),
+    };
+    Finding::bad("sandbox", error, cure)
 }
 
 fn examine_git(folder: &Path) -> Finding {
@@ -222,4 +245,17 @@ fn try_program(
         first_line,
         "if a check needs it, name its folders in `read`, and its variables in `env`, under [sandbox]",
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn system_with_no_sandbox_is_told_what_run_and_check_would_say() {
+        let error = postern_sandbox::Error::Unsupported;
+        let cure = lack_of_sandbox(&error).cure.unwrap();
+        assert!(cure.contains(&error.cure(Purpose::Agent)), "{cure}");
+        assert!(cure.contains(&error.cure(Purpose::Check)), "{cure}");
+    }
 }

@@ -124,7 +124,7 @@ impl From<postern_tasks::Error> for Error {
 
 impl From<postern_sandbox::Error> for Error {
     fn from(error: postern_sandbox::Error) -> Self {
-        Self::failed(&error).hint(error.cure())
+        Self::failed(&error).hint(error.cure(postern_sandbox::Purpose::Check))
     }
 }
 

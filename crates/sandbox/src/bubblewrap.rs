@@ -8,6 +8,9 @@ use std::{env, io};
 use crate::error::{Error, Result};
 use crate::files;
 
+/// Whether this kind of system can have Postern's own sandbox.
+pub const IS_SUPPORTED: bool = cfg!(target_os = "linux");
+
 #[derive(Clone)]
 pub struct Bubblewrap {
     path: PathBuf,
@@ -17,7 +20,7 @@ pub struct Bubblewrap {
 impl Bubblewrap {
     /// Looks on the `PATH`, but not in `checkouts`, where an agent could have put a program of that name.
     pub fn find(checkouts: &[PathBuf]) -> Result<Self> {
-        if !cfg!(target_os = "linux") {
+        if !IS_SUPPORTED {
             return Err(Error::Unsupported);
         }
         for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {

@@ -5,10 +5,9 @@ use std::{fs, io};
 
 use bytesize::ByteSize;
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+use crate::purpose::Purpose;
 
-const WAY_OUT: &str =
-    "Or put `sandbox = false` under a [[check]] in the settings, to run the agent's code as you";
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// How each family of systems installs a package, by its id in `/etc/os-release`.
 const INSTALLERS: [(&str, &str); 7] = [
@@ -23,7 +22,7 @@ const INSTALLERS: [(&str, &str); 7] = [
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("a sandbox needs Linux")]
+    #[error("Postern's own sandbox needs Linux")]
     Unsupported,
     #[error("a sandbox needs bubblewrap, and there is no `bwrap` on the PATH")]
     NotInstalled,
@@ -50,26 +49,16 @@ pub enum Error {
 }
 
 impl Error {
-    /// As [`Self::cure`], for a sandbox that was to hold an agent, and so has another way out.
-    pub fn cure_for_agent(&self) -> String {
-        let way_in = "give a way in to a sandbox of your own, as in `-- ssh box` or `-- docker run -i IMAGE`";
-        match self {
-            Self::Unsupported => way_in.to_owned(),
-            _ => self.cure().replace(WAY_OUT, &format!("Or {way_in}")),
-        }
-    }
-
     /// Returns the owner's next step.
-    pub fn cure(&self) -> String {
+    pub fn cure(&self, purpose: Purpose) -> String {
+        let way_out = purpose.way_out();
         match self {
-            Self::Unsupported => "put `sandbox = false` under each [[check]] in the settings. It then runs as you, so have its \
-                command start a container if you don't trust the code"
-                .to_owned(),
+            Self::Unsupported => way_out,
             Self::NotInstalled => {
                 let release = fs::read_to_string("/etc/os-release").unwrap_or_default();
-                format!("{}\n{WAY_OUT}", how_to_install(&release))
+                format!("{}\nor {way_out}", how_to_install(&release))
             }
-            Self::Refused(detail) => format!("{}\n{WAY_OUT}", how_to_permit(detail, kernel_setting)),
+            Self::Refused(detail) => format!("{}\nor {way_out}", how_to_permit(detail, kernel_setting)),
             Self::Unreadable { .. } => "change `read` under [sandbox] in the settings".to_owned(),
             Self::TooLarge(_) => {
                 "raise `max_disk` under [sandbox] in the settings. A check's sandbox has been emptied, so you can also try again".to_owned()
@@ -138,6 +127,20 @@ impl<T> At<T> for io::Result<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn system_with_no_sandbox_is_offered_what_the_others_are_but_nothing_to_install() {
+        for (purpose, way_out) in [
+            (Purpose::Agent, "-- docker run -i --rm --network none IMAGE"),
+            (Purpose::Check, "sandbox = false"),
+            (Purpose::Shell, "postern diff TASK"),
+        ] {
+            let cure = Error::Unsupported.cure(purpose);
+            assert!(cure.contains(way_out), "{cure}");
+            assert!(!cure.contains("bubblewrap"), "{cure}");
+            assert!(Error::NotInstalled.cure(purpose).ends_with(&cure), "{cure}");
+        }
+    }
 
     #[test]
     fn installer_is_that_of_the_system_or_of_the_one_that_it_is_like() {

@@ -40,10 +40,11 @@ mod error;
 mod files;
 mod folder;
 mod instruction;
+mod purpose;
 mod settings;
 mod surroundings;
 
-pub use bubblewrap::Bubblewrap;
+pub use bubblewrap::{Bubblewrap, IS_SUPPORTED};
 pub use copies::WantedCopy;
 pub use disk_watch::DiskWatch;
 pub use error::{Error, Result};
@@ -52,6 +53,7 @@ pub use hosts::AllowedHost;
 pub use instruction::{StreamEnds, Streams};
 pub use lacks::Lack;
 pub use process::{Attachment, Door, Guest, Process, run_as_first_process_if_asked};
+pub use purpose::{IN_CONTAINER, Purpose};
 pub use sandbox::{
     AgentLaunch, CHECKOUT_IN_JOBS, GATE_ADDRESS, OwnersProject, PRIVATE_IN_JOBS, SOURCE, Sandbox,
     SharedFolder,

@@ -30,7 +30,10 @@ impl From<postern_git::Error> for Error {
 
 impl From<postern_sandbox::Error> for Error {
     fn from(error: postern_sandbox::Error) -> Self {
-        Self::Relay(postern_relay::Error::setup(&error, error.cure()))
+        Self::Relay(postern_relay::Error::setup(
+            &error,
+            error.cure(postern_sandbox::Purpose::Check),
+        ))
     }
 }
 

@@ -39,6 +39,7 @@ const SOURCES: &[(&str, &str)] = &embedded!("templates":
     "merge.html",
     "more-files.html",
     "new-task.html",
+    "no-sandbox.html",
     "overview.html",
     "parts.html",
     "record.html",

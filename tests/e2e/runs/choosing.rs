@@ -32,6 +32,7 @@ fn refused(owner: &Repo, flags: &[&str], words: &str) -> Output {
 
 #[test]
 fn with_no_agent_named_there_must_be_exactly_one() {
+    needs!(Bubblewrap);
     refused(&owner_with(&[]), &[], "npm install -g @google/gemini-cli");
     refused(&owner_with(&["gemini", "opencode"]), &[], "installed: gemini, opencode");
     refused(&owner_with(&[]), &["--agent", "codx"], "did you mean codex?");
@@ -49,14 +50,6 @@ fn missing_adapter_or_key_gets_its_cure_from_run_and_from_doctor() {
         let doctor = owner.postern(&["doctor"]);
         assert!(doctor.stdout.contains(cure), "{doctor}");
     }
-}
-
-#[test]
-fn with_no_bubblewrap_nothing_runs() {
-    let owner = owner_with(&["gemini"]);
-    let path = owner.run("sh", &["-c", "echo $PATH"], b"").stdout;
-    let _ = fs::remove_file(format!("{}/bwrap", path.trim_end()));
-    refused(&owner, &[], "bubblewrap");
 }
 
 #[test]

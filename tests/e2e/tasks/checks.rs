@@ -196,23 +196,6 @@ fn project_with_no_checks_is_offered_its_own() {
 }
 
 #[test]
-fn without_bubblewrap_nothing_runs_and_the_cure_is_named() {
-    let work = checking("touch ~/ran", "[[check]]\nname = 'confined'\nrun = 'true'");
-    work.send(&[("a", "a\n")], &[]);
-    let programs = work.owner.world.folder();
-    work.owner
-        .run("sh", &["-c", "ln -s \"$(command -v git)\" $0", programs.to_str().unwrap()], b"")
-        .ok();
-    let mut owner = work.owner.clone();
-    owner.world = owner.world.with("PATH", programs);
-    let reason = if cfg!(target_os = "linux") { "no `bwrap` on the PATH" } else { "needs Linux" };
-    owner.postern(&["check", "fix"]).fails(1, reason).fails(1, "sandbox = false");
-    owner.postern(&["shell", "fix"]).fails(1, reason);
-    assert!(owner.postern(&["doctor"]).fails(1, "not ready").stdout.contains(reason));
-    assert!(!owner.world.path().join("home/ran").exists());
-}
-
-#[test]
 fn unclear_sandbox_setting_is_a_mistake() {
     let owner = Repo::shop();
     for (line, words) in [

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
 use postern_relay::{Branch, Scratch};
-use postern_sandbox::{Keeping, SandboxFolder, Streams};
+use postern_sandbox::{Keeping, Purpose, SandboxFolder, Streams};
 use postern_system::folders;
 use postern_tasks::{CheckReport, CheckWatcher, RunPlan, Task, Tasks, open_sandbox};
 use postern_text::list;
@@ -35,6 +35,7 @@ impl Workspace {
         watcher: &mut dyn CheckWatcher,
     ) -> Result<CheckReport> {
         let settings = self.settings()?.with_whole_sandbox()?;
+        self.require_sandbox(Purpose::Shell)?;
         let tasks = self.tasks_under(&settings)?;
         let mut words: Vec<OsString> = vec![r#"exec "$@""#.into(), "sh".into()];
         if command.is_empty() {

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use postern_relay::Branch;
-use postern_sandbox::Bubblewrap;
+use postern_sandbox::{Bubblewrap, Purpose};
 use postern_tasks::{RunClaim, RunPlan, RunState, SavedWayIn, Task};
 use postern_text::quote;
 
@@ -86,6 +86,10 @@ impl RunRequest {
             return Err(Error::usage("--dir is for a sandbox beyond a way in")
                 .hint("leave it out, or give a way in such as `-- ssh box`"));
         }
+        // Before the agent is chosen, since one that is installed here would be of no use.
+        if way_in.is_none() {
+            workspace.require_sandbox_for_agent()?;
+        }
         let named = self
             .agent
             .or(last.as_ref().map(|last| last.agent.clone()))
@@ -110,6 +114,18 @@ fn venue<'a>(way_in: Option<&SavedWayIn>, workspace: &'a Workspace) -> Venue<'a>
 }
 
 impl Workspace {
+    /// Fails, with how to go on, if there is no program to make an agent's sandbox. It changes nothing.
+    pub fn require_sandbox_for_agent(&self) -> Result<()> {
+        self.require_sandbox(Purpose::Agent).map_err(Error::at_start_up)
+    }
+
+    pub(super) fn require_sandbox(&self, purpose: Purpose) -> Result<()> {
+        match Bubblewrap::find(&self.repository().private_folders()) {
+            Ok(_) => Ok(()),
+            Err(error) => Err(Error::failed(&error).hint(error.cure(purpose))),
+        }
+    }
+
     /// Lists the agents that are installed or in the settings. The one to suggest comes first.
     pub fn agent_offers(&self) -> Result<Vec<AgentOffer>> {
         let settings = self.settings()?;
@@ -168,9 +184,6 @@ impl Workspace {
         let last_server = last.as_ref().and_then(|last| last.model_server.clone());
         let names_agent = request.agent.is_some();
         let mut plan = request.into_plan(last, &settings, self)?;
-        if plan.way_in.is_none() {
-            require_bubblewrap(self)?;
-        }
         let kind = AgentKind::named(&plan.agent, &settings)?;
         let agent =
             ChosenAgent::ready(kind, plan.model.clone(), venue(plan.way_in.as_ref(), self))?;
@@ -238,13 +251,6 @@ impl Workspace {
         };
         Ok((task, claim))
     }
-}
-
-fn require_bubblewrap(workspace: &Workspace) -> Result<()> {
-    let Err(error) = Bubblewrap::find(&workspace.repository().private_folders()) else {
-        return Ok(());
-    };
-    Err(Error::usage(&error).hint(error.cure_for_agent()))
 }
 
 /// Returns the arguments by which a process in the background takes up what is stored of a task.

@@ -43,8 +43,12 @@ impl Workspace {
             return Ok(());
         }
         let file = Settings::path(&self.repository);
-        let offer =
-            CheckOffer::for_project_at(self.repository.root(), &self.repository.ignored_paths()?);
+        let root = self.repository.root();
+        let offer = if postern_sandbox::IS_SUPPORTED {
+            CheckOffer::for_project_at(root, &self.repository.ignored_paths()?)
+        } else {
+            CheckOffer::in_container_for_project_at(root)
+        };
         let hint = match offer.kinds.as_slice() {
             [] => format!("add one to {}:", file.display()),
             kinds => format!(
@@ -60,6 +64,7 @@ impl Workspace {
     pub fn plan_checks(&self, branch: &Branch, shown: Option<Id>) -> Result<CheckPlan> {
         let settings = self.settings()?.with_whole_sandbox()?;
         let tasks = self.tasks_under(&settings)?;
+        tasks.require_sandbox_for(&settings.checks)?;
         let task = tasks.at_rest(branch)?;
         self.require_checks_in(&settings)?;
         if shown.is_some() {

@@ -235,10 +235,8 @@ impl Command {
 
     pub fn spawn(mut self) -> Result<Process> {
         require_program()?;
-        #[cfg(unix)]
         if let Some(lock) = &self.lock {
-            use command_fds::CommandFdExt;
-            self.inner.preserved_fds(vec![lock.try_clone()?.into()]);
+            pass_on_lock(&mut self.inner, lock)?;
         }
         let started = Instant::now();
         let name = self.name;
@@ -278,6 +276,20 @@ impl Command {
             watchers,
         })
     }
+}
+
+#[cfg(unix)]
+fn pass_on_lock(command: &mut std::process::Command, lock: &File) -> io::Result<()> {
+    use command_fds::CommandFdExt;
+
+    command.preserved_fds(vec![lock.try_clone()?.into()]);
+    Ok(())
+}
+
+/// On Windows a lock belongs to the process that took it, so a child can't keep it.
+#[cfg(not(unix))]
+fn pass_on_lock(_: &mut std::process::Command, _: &File) -> io::Result<()> {
+    Ok(())
 }
 
 /// A running `git`, whose output can be read. Dropping it ends it.

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use postern_relay::{CheckoutRequest, Consent, Id, OwnerHint, Quarantine, Scratch};
-use postern_sandbox::SandboxFolder;
+use postern_sandbox::{Bubblewrap, SandboxFolder};
 
 use super::Tasks;
 use super::looks::require_consent;
@@ -38,6 +38,14 @@ impl Tasks<'_> {
     pub fn run_checks(&self, task: &Task, watcher: &mut dyn CheckWatcher) -> Result<Vec<bool>> {
         self.require_consent_to_check(task, None)?;
         self.run_each(task, &self.settings.checks, EarlierResults::RunAgain, watcher)
+    }
+
+    /// Fails, with the cure, if one of `checks` needs a sandbox and there is no program to make one. It changes nothing.
+    pub fn require_sandbox_for(&self, checks: &[Check]) -> Result<()> {
+        if checks.iter().any(|check| check.is_sandboxed) {
+            Bubblewrap::find(&self.repository.private_folders())?;
+        }
+        Ok(())
     }
 
     /// If a check would run as the owner, fails unless the task is what they last read and, if they have a tip in front of
@@ -115,6 +123,7 @@ impl Tasks<'_> {
         if checks.is_empty() {
             return Ok(Vec::new());
         }
+        self.require_sandbox_for(checks)?;
         let (_, comparison) = task.against_base()?;
         let task_id = self.lasting_id_of(task)?;
         let mut outdated_runs = HashSet::new();

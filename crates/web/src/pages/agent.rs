@@ -11,7 +11,7 @@ use postern_git::{Branch, Id};
 use postern_tasks::RunAction;
 use serde::{Deserialize, Serialize};
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::site::Site;
 use crate::templates::{Layout, Template};
 use crate::views::run::AgentOption;
@@ -41,6 +41,8 @@ struct AgentPage {
     up_to: Option<u64>,
     /// Empty while an agent is running.
     agents: Vec<AgentOption>,
+    /// Why Postern can't start an agent in a sandbox of its own.
+    no_sandbox: Option<Failure>,
 }
 
 impl Template for AgentPage {
@@ -115,6 +117,7 @@ pub fn page(site: &Site, query: AgentQuery) -> Result<Html<String>> {
         record,
         up_to: query.up_to,
         agents: if is_running { Vec::new() } else { AgentOption::all(&site.workspace, None) },
+        no_sandbox: site.workspace.require_sandbox_for_agent().err().map(Failure::from),
     };
     site.templates.render(&page).map(Html)
 }

@@ -4,7 +4,7 @@ use postern_app::views::{Inbox, TaskView};
 use postern_git::Branch;
 use serde::Serialize;
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::site::Site;
 use crate::views::run::AgentOption;
 
@@ -14,6 +14,8 @@ pub struct NewTaskChoices {
     bases: Vec<Branch>,
     parents: Vec<ParentOption>,
     agents: Vec<AgentOption>,
+    /// Why Postern can't start an agent in a sandbox of its own.
+    no_sandbox: Option<Failure>,
 }
 
 /// A task that the new one could come after.
@@ -36,6 +38,7 @@ impl NewTaskChoices {
             bases: site.workspace.possible_bases()?,
             parents: inbox.active_tasks().filter_map(ParentOption::of).collect(),
             agents: AgentOption::all(&site.workspace, last_run.map(|run| run.agent.as_str())),
+            no_sandbox: site.workspace.require_sandbox_for_agent().err().map(Failure::from),
         })
     }
 }
