@@ -1,5 +1,6 @@
-//! End to end, through the real binary and real Git.
+//! End to end, through the real binary and real Git. The tests use `sh`, signals and links throughout, so they need Unix.
 
+#![cfg(unix)]
 #![expect(
     clippy::unwrap_used,
     clippy::disallowed_methods,
@@ -10,12 +11,10 @@ mod arguments;
 mod ask;
 mod bundles;
 mod checkouts;
-#[cfg(unix)]
 mod completions;
 mod consent;
 mod crashes;
 mod crowd;
-#[cfg(unix)]
 mod database;
 mod fairness;
 mod files;
@@ -24,17 +23,14 @@ mod help;
 mod http;
 mod install;
 mod intake;
-#[cfg(unix)]
 mod lfs;
 mod logging;
 mod mirror;
-#[cfg(unix)]
 mod no_sandbox;
 mod old_objects;
 mod patches;
 mod policy;
 mod properties;
-#[cfg(unix)]
 mod reach;
 mod reference;
 mod repositories;
@@ -42,7 +38,6 @@ mod review;
 #[cfg(target_os = "linux")]
 mod runs;
 mod search;
-#[cfg(unix)]
 mod secrets;
 mod settings;
 mod snapshots;
@@ -50,7 +45,6 @@ mod stdio;
 mod storing;
 mod support;
 mod tags;
-#[cfg(unix)]
 mod tasks;
 mod tracker;
 mod upkeep;
