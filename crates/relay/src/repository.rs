@@ -167,7 +167,12 @@ impl Repository {
         crate::digest([self.state_folder().as_os_str().as_encoded_bytes()])[..16].to_owned()
     }
 
-    /// Makes that folder, if there is none yet.
+    /// Whether Postern has been used here, and has no lost state to make up for.
+    pub fn has_intact_state(&self) -> Result<bool> {
+        Ok(self.database.exists() && TaskBases::load(&self.database)?.is_some())
+    }
+
+    /// Makes the state folder, if there is none yet.
     pub fn create_state_folder(&self) -> Result<()> {
         self.check_in_place()?;
         state::create_folder(&self.state_folder())
@@ -211,7 +216,8 @@ impl Repository {
 
     pub fn branches(&self) -> Result<Branches> {
         self.check_in_place()?;
-        let (mut tips, mut aliases) = (Tips::new(), Vec::new());
+        let mut tips = Tips::new();
+        let mut aliases = Vec::new();
         for (name, target) in self.refs.list("refs/heads")? {
             match (Branch::from_reference(&name), target) {
                 (Some(branch), RefTarget::Object(id)) => tips.extend([(branch, id)]),

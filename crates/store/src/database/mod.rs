@@ -50,6 +50,11 @@ impl Database {
         &self.folder
     }
 
+    /// Whether its file is there. If only its folder is, the first query makes it.
+    pub fn exists(&self) -> bool {
+        self.file.exists()
+    }
+
     /// The file that changes after each [`Self::write`] that has changed a row.
     pub fn news(&self) -> Watched {
         Watched::File(self.folder.join(news::FILE))

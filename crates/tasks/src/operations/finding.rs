@@ -10,7 +10,7 @@ use super::Tasks;
 use crate::error::Result;
 use crate::record::TaskRecord;
 use crate::repo_snapshot::RepoSnapshot;
-use crate::task::{BRANCH_PREFIX, Task};
+use crate::task::{BRANCH_PREFIX, Task, name_of};
 
 /// The task that a submission was sent to.
 pub struct SubmissionsTask {
@@ -52,10 +52,9 @@ impl Tasks<'_> {
     /// As [`Self::list`], but one task at a time. That is slower, and a task that can't be read spoils no other.
     pub fn list_singly(&self) -> Result<Vec<(Branch, Result<Task>)>> {
         self.follow_journal()?;
-        let stored = self.store.branches_and_whether_assigned()?;
-        let snapshot = self.snapshot()?;
+        let (branches, snapshot) = self.listed_branches()?;
         let mut tasks = Vec::new();
-        for branch in listed_among(stored, &snapshot, |is_assigned| *is_assigned).into_keys() {
+        for branch in branches {
             let task = self
                 .store
                 .record(&branch)
@@ -63,6 +62,20 @@ impl Tasks<'_> {
             tasks.push((branch, task));
         }
         Ok(tasks)
+    }
+
+    /// Returns the names of the tasks in [`Self::list`]. It reads no commit, so it is quick, and no broken task can stop it.
+    pub fn names(&self) -> Result<Vec<String>> {
+        let (branches, _) = self.listed_branches()?;
+        Ok(branches.iter().map(|branch| name_of(branch).to_owned()).collect())
+    }
+
+    /// Returns the branches of the tasks in [`Self::list`], and the snapshot in which they were found.
+    fn listed_branches(&self) -> Result<(Vec<Branch>, RepoSnapshot)> {
+        let stored = self.store.branches_and_whether_assigned()?;
+        let snapshot = self.snapshot()?;
+        let listed = listed_among(stored, &snapshot, |is_assigned| *is_assigned);
+        Ok((listed.into_keys().collect(), snapshot))
     }
 
     /// Lists the tasks that [`Self::list`] leaves out, oldest first: those that were pruned, and those whose branch is gone.
@@ -109,8 +122,9 @@ impl Tasks<'_> {
         if let Some(branch) = found.pop() {
             return Ok(branch);
         }
-        let tasks = self.list()?;
-        let nearest = nearest(name.trim_start_matches(BRANCH_PREFIX), tasks.iter().map(Task::name));
+        let names = self.names()?;
+        let nearest =
+            nearest(name.trim_start_matches(BRANCH_PREFIX), names.iter().map(String::as_str));
         let hint = OwnerHint::ListTasks { nearest: nearest.map(str::to_owned) };
         Err(Code::NotFound.problem(format!("there is no task named {name:.80}"), hint).into())
     }

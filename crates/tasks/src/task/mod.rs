@@ -136,13 +136,7 @@ impl Task {
 
     /// Returns the name that the owner types for the task.
     pub fn name(&self) -> &str {
-        let branch = self.branch.as_str();
-        let Some(short) = branch.strip_prefix(BRANCH_PREFIX) else {
-            return branch;
-        };
-        let is_misleading =
-            is_number(short) || short.starts_with('-') || short.starts_with(BRANCH_PREFIX);
-        if is_misleading { branch } else { short }
+        name_of(&self.branch)
     }
 
     /// Returns the owner's title for the task, or else the subject of its first commit.
@@ -403,6 +397,17 @@ impl Task {
             ),
         }
     }
+}
+
+/// Returns the name that the owner types for the task on a branch.
+pub(crate) fn name_of(branch: &Branch) -> &str {
+    let branch = branch.as_str();
+    let Some(short) = branch.strip_prefix(BRANCH_PREFIX) else {
+        return branch;
+    };
+    let is_misleading =
+        is_number(short) || short.starts_with('-') || short.starts_with(BRANCH_PREFIX);
+    if is_misleading { branch } else { short }
 }
 
 #[cfg(test)]
