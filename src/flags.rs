@@ -19,10 +19,10 @@ pub struct AccessFlags {
     /// Also share the tags that point into shared history, as `git describe` needs
     #[arg(long)]
     tags: bool,
-    /// Hold every submission for review, from now until --no-review
+    /// Hold all that agents send until you accept it. This lasts until you give --no-review
     #[arg(long)]
     review: bool,
-    /// Stop holding every submission
+    /// Undo --review: hold only what the policy's rules say
     #[arg(long, conflicts_with = "review")]
     no_review: bool,
     /// Also let agents read the issues and pull requests of origin, without a token of their own

@@ -9,6 +9,7 @@ mod commands;
 mod commit_message;
 mod flags;
 mod front_end;
+mod help;
 mod hints;
 mod hosts;
 mod logging;
@@ -27,14 +28,12 @@ mod typed_text;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
     if let Some(code) = postern_sandbox::run_as_first_process_if_asked(postern_tasks::fill_checkout)
     {
         return code;
     }
-    let cli = match cli::Cli::try_parse() {
+    let cli = match cli::Cli::from_arguments() {
         Ok(cli) => cli,
         Err(error) => {
             // Clap quotes a word that it doesn't expect, which may be a token whose quotes were forgotten.

@@ -17,7 +17,7 @@ const CHECKED: &str = "Checked against the tracker: item numbers, links, and pla
 const CHECKED_IN_PART: &str = "Checked against the tracker: item numbers, links, states in parentheses, and that \
     each figure in digits was returned. Not checked in this language: what a figure counts, authors, or any other prose.";
 
-/// Ask about issues and pull requests in any language, and get an answer whose claims are checked
+/// Ask a model about issues and pull requests, and check its answer
 ///
 /// A model reads the tracker through three read-only tools. The items, links, states, authors and figures in its
 /// answer are compared with what they returned. The request and what the tools return are sent to the model's server:

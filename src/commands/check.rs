@@ -9,11 +9,15 @@ use super::RepoArg;
 use crate::check_output::{LiveOutput, Verdicts};
 use crate::terminal;
 
-/// Run the settings' checks, in a sandbox, on a task merged into its base. With no checks, offer some for this project
+/// Run your checks, such as tests, on a task
+///
+/// They run in a sandbox, on the task as it would be once merged. Checks are defined in the settings, which are in
+/// .git/postern/config.toml. If there are none, it suggests some for this project.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern check fix")]
 pub struct Args {
     /// The task
+    #[arg(value_name = "TASK")]
     name: Option<String>,
     /// Start from a clean checkout and an empty home, without what earlier checks have built
     #[arg(long)]

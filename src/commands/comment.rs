@@ -11,12 +11,15 @@ use postern_text::quote;
 use super::RepoArg;
 use crate::{paths, tasks, terminal, typed_text};
 
-/// Comment on a task, or on lines of it. A ready task goes back to its agent
+/// Comment on a task, or on lines of it
+///
+/// A task that was ready for review goes back to its agent.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern comment fix 'Please add a test'\n  \
     postern comment fix --at src/prices.rs:20-24 'This rounds twice'\n  postern comment fix --reply-to 7 'Yes, go ahead'")]
 pub struct Args {
     /// The task
+    #[arg(value_name = "TASK")]
     name: String,
     /// What to say, or - to read it from stdin
     #[arg(allow_hyphen_values = true)]

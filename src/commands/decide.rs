@@ -9,24 +9,26 @@ use postern_text::{escape, quote};
 use super::{RepoArg, finish_despite_interruption};
 use crate::{submissions, terminal};
 
-/// Land a held submission, with a merge if its branch has moved
+/// Accept work that was held for your review
+///
+/// The submission lands on its branch, with a merge if that branch has moved. This doesn't merge the task.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern accept 7\n  postern accept fix")]
 pub struct Accept {
     /// The submission, or the task that it is held for [default: the only held one]
-    #[arg(value_name = "NUMBER|NAME")]
+    #[arg(value_name = "NUMBER|TASK")]
     subject: Option<String>,
     /// Print the submission as JSON
     #[arg(long)]
     json: bool,
 }
 
-/// Turn a held submission down
+/// Turn down work that was held for your review
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern reject 7 --reason 'Leave CI alone'")]
 pub struct Reject {
     /// The submission, or the task that it is held for [default: the only held one]
-    #[arg(value_name = "NUMBER|NAME")]
+    #[arg(value_name = "NUMBER|TASK")]
     subject: Option<String>,
     /// Why, for the agent to read
     #[arg(long, value_name = "TEXT")]
@@ -36,14 +38,16 @@ pub struct Reject {
     json: bool,
 }
 
-/// Take back a landed submission or a merged task by adding a revert, so that clones can follow
+/// Take back a submission or a merged task
+///
+/// It adds a revert, and rewrites no history, so that clones can follow.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  postern undo 7 --reason 'It broke the build'\n  postern undo fix"
 )]
 pub struct Undo {
     /// A submission, or a task: its merge if it is merged, and otherwise its last submission
-    #[arg(value_name = "NUMBER|NAME")]
+    #[arg(value_name = "NUMBER|TASK")]
     subject: String,
     /// Why, for the agent to read
     #[arg(long, value_name = "TEXT")]

@@ -16,14 +16,17 @@ use crate::pager::{self, Pager, Painter};
 use crate::terminal::WARNING;
 use crate::{paths, submissions, tasks};
 
-/// Show a task's net change against its base, or a submission's commits
+/// Show what a task changes, or one submission's commits
+///
+/// A task is compared with its base, the branch that it will be merged into. Postern remembers what you have read, and
+/// `merge` and `accept` stop if the work has changed since.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  postern diff fix\n  postern diff fix --new\n  postern diff fix -- src\n  postern diff 7"
 )]
 pub struct Args {
     /// A task, or a submission's number [default: the only held submission]
-    #[arg(value_name = "NAME|NUMBER")]
+    #[arg(value_name = "TASK|NUMBER")]
     subject: Option<String>,
     /// For a task: list only the files, with how much each changes
     #[arg(long)]

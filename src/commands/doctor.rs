@@ -10,7 +10,9 @@ use postern_text::{escape, escape_lines, list};
 use super::RepoArg;
 use crate::terminal::{self, BOLD, ERROR, GOOD};
 
-/// Say whether Git, the sandbox, your toolchains, agents and keys are ready, and how to mend each
+/// Say what this machine lacks, and how to mend it
+///
+/// It looks at Git, the sandbox, your toolchains, the agents and their keys.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern doctor")]
 pub struct Args {

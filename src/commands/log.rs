@@ -8,11 +8,14 @@ use crate::{submissions, terminal};
 
 const SHOWN_BY_DEFAULT: usize = 30;
 
-/// List submissions, newest first
+/// List what agents have sent, newest first
+///
+/// Each push, bundle or set of patches is one submission, with a number that `diff`, `accept`, `reject` and `undo` take.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern log -n 5\n  postern log fix")]
 pub struct Args {
-    /// Only this task's
+    /// List only this task's submissions
+    #[arg(value_name = "TASK")]
     name: Option<String>,
     /// How many to list [default: 30; with a task or --json, all]
     #[arg(short = 'n', long, value_name = "COUNT")]

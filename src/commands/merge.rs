@@ -15,16 +15,20 @@ use super::RepoArg;
 use crate::check_output::{LiveOutput, Verdicts};
 use crate::{commit_message, terminal};
 
-/// Merge tasks into their base, keeping your uncommitted work. Sandboxed checks that have no result are run first
+/// Check a task and merge it
 ///
-/// Several are merged in order, each after any that it comes after, and each checked on top of those before it. It stops at the first that fails.
+/// It goes into its base, the branch that it started from, and your uncommitted work is kept. Sandboxed checks that have no
+/// result yet are run first.
+///
+/// Several tasks are merged in the order given, except that a task made with --after waits for its parent. Each is checked on
+/// top of those before it, and the first that fails stops the rest.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  postern merge fix\n  postern merge fix --squash\n  postern merge fix next docs\n  postern merge fix --resolve"
 )]
 pub struct Args {
     /// The tasks
-    #[arg(value_name = "NAME", required = true)]
+    #[arg(value_name = "TASK", required = true)]
     names: Vec<String>,
     /// Make one commit, with the agent as its author. On a terminal you edit its message first
     #[arg(long, conflicts_with = "rebase")]

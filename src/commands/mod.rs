@@ -3,13 +3,14 @@
 pub mod ask;
 pub mod check;
 pub mod comment;
+pub mod completions;
 pub mod connect;
 pub mod decide;
 pub mod diff;
 pub mod doctor;
-pub mod generate;
 pub mod install;
 pub mod log;
+pub mod man;
 pub mod mcp;
 pub mod merge;
 mod new_task;
@@ -36,6 +37,9 @@ use postern_app::{Reporter, Workspace, signals};
 
 use crate::{front_end, terminal};
 
+/// The heading in the help of the flags that every command takes.
+pub const GLOBAL_OPTIONS: &str = "Global options";
+
 #[derive(clap::Args)]
 pub struct RepoArg {
     /// The repository [default: the one around the current folder]
@@ -44,6 +48,7 @@ pub struct RepoArg {
         visible_alias = "local",
         value_name = "PATH",
         global = true,
+        help_heading = GLOBAL_OPTIONS,
         display_order = 100
     )]
     pub path: Option<PathBuf>,

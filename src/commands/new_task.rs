@@ -35,13 +35,13 @@ impl BodyFlags {
 pub struct NewTaskFlags {
     #[command(flatten)]
     body: BodyFlags,
-    /// Take the title and text of this issue of origin's. They are marked as other people's
+    /// Take the title and description from this issue in origin's tracker. The agent is told that other people wrote them
     #[arg(long, value_name = "N", value_parser = issue_number)]
     pub issue: Option<u64>,
     /// The branch to start from and merge into [default: the repository's default branch]
     #[arg(long, value_name = "BRANCH")]
     base: Option<Branch>,
-    /// Start from this task's work, and merge only after it, into the same base
+    /// Build on this task's work, and merge only after it, into the same branch
     #[arg(long, value_name = "TASK", conflicts_with = "base")]
     after: Option<String>,
 }

@@ -9,7 +9,10 @@ use postern_text::{count, escape, list, quote};
 use super::RepoArg;
 use crate::terminal;
 
-/// Delete the branches of merged tasks that `task add` or an agent made, revoke their tokens, and remove the sandboxes of tasks that are over
+/// Clear away the tasks that are over
+///
+/// It deletes the branches of merged tasks and revokes their tokens, and removes the sandboxes of merged and closed tasks.
+/// It keeps any branch that you made yourself, with Git.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern prune --dry-run")]
 pub struct Args {

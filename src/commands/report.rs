@@ -14,7 +14,7 @@ use crate::flags::ForgeFlag;
 use crate::meter::Meter;
 use crate::{front_end, model, terminal};
 
-/// Write a project update from issues, pull requests and agents' tasks
+/// Write a project update from issues, pull requests and tasks
 ///
 /// Every number is counted from the tracker's lists; no model is involved without --summary. GitHub is reached at GITHUB_API_URL
 /// with GH_TOKEN, GITHUB_TOKEN or `gh auth token`, and Gitea at GITEA_URL with GITEA_TOKEN. A public repository

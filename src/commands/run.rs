@@ -12,22 +12,24 @@ use super::RepoArg;
 use super::new_task::NewTaskFlags;
 use crate::{background, front_end, terminal};
 
-/// Put an agent to work on a task, in a sandbox, and wake it for your comments until the task is merged
+/// Put an agent to work on a task, in a sandbox
 ///
-/// With a title, it makes the task first. The agent, the model and the way in are as they were last time, unless you give them.
+/// With a title, it makes the task first. The agent is woken for your comments and for failed checks, until the task is
+/// merged or closed. The agent, its model and its sandbox are as they were last time, unless you give them.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern run fix 'Round prices half up' --agent codex\n  \
     postern run port 'Port the parser' --body-file plan.md --detach\n  postern run docs 'Document it' --after port --detach\n  \
     postern run fix -- ssh box\n  postern run --all")]
 pub struct Args {
-    /// The task, as in fix or agent/fix
-    #[arg(required_unless_present = "all")]
+    /// The task, or a short name for a new one, as in fix
+    #[arg(value_name = "TASK", required_unless_present = "all")]
     name: Option<String>,
     /// What is to be done, in one line, for a new task
     title: Option<String>,
     #[command(flatten)]
     new_task: NewTaskFlags,
-    /// claude, codex, copilot, gemini, opencode, or one from the settings [default: the settings', or the only one installed]
+    /// The agent: claude, codex, copilot, gemini, opencode, or one that the settings define [default: the one that the
+    /// settings choose, or the only one installed]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// The model, by the name that its API knows [default: the agent's own]
@@ -36,18 +38,18 @@ pub struct Args {
     /// Return once the agent has started, and leave the run in the background
     #[arg(long)]
     detach: bool,
-    /// Take up, in the background, every run and connection that wasn't stopped on purpose
+    /// Resume, in the background, every run and connection that wasn't stopped on purpose
     #[arg(long, conflicts_with_all = ["name", "body", "body_file", "issue", "base", "after", "agent", "model", "dir", "own_sandbox", "command"])]
     all: bool,
-    /// With a way in: the clone's folder there [default: REPOSITORY-TASK, where the shell starts]
+    /// With COMMAND: the clone's folder in your sandbox [default: REPOSITORY-TASK, where the shell starts]
     #[arg(long, value_name = "PATH", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     dir: Option<String>,
-    /// Use Postern's own sandbox, although the last run had a way in
+    /// Use Postern's own sandbox, although the last run used one of yours
     #[arg(long, conflicts_with_all = ["command", "dir"])]
     own_sandbox: bool,
     #[arg(long, hide = true)]
     in_background: bool,
-    /// A way in to a sandbox of your own, such as `ssh box`. Postern's own flags come before the --
+    /// Work in a sandbox of your own, which this command enters, such as `ssh box`. Postern's own flags come before the --
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }

@@ -10,7 +10,7 @@ use postern_server::transport::stdio;
 use super::RepoArg;
 use crate::flags;
 
-/// Run an MCP server on stdio, for an editor or a proxy to start
+/// Run an MCP server on stdio, for an editor to start
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern serve starter")]
 pub struct Args {

@@ -10,7 +10,9 @@ use super::RepoArg;
 use crate::check_output::{LiveOutput, Verdicts};
 use crate::tasks;
 
-/// Open a shell where a task's agent works or, if it has had no run, where its checks do
+/// Open a shell in a task's sandbox
+///
+/// It opens where the task's agent works or, if the task has never been run, where its checks do.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  postern shell fix\n  postern shell fix --checks -- cargo test rounding\n  \
@@ -18,7 +20,7 @@ use crate::tasks;
 )]
 pub struct Args {
     /// The task
-    #[arg(required_unless_present = "agent")]
+    #[arg(value_name = "TASK", required_unless_present = "agent")]
     name: Option<String>,
     /// Open it where the checks run. Changes to tracked files there last only until it ends
     #[arg(long)]

@@ -6,11 +6,15 @@ use postern_text::quote;
 use super::RepoArg;
 use crate::terminal;
 
-/// End a task's run or connection, with all of its processes. The clone, its uncommitted work and the agent's memory stay
+/// Stop a task's agent, or its connection to a sandbox
+///
+/// All of its processes end. The clone, its uncommitted work and the agent's memory stay, so `postern run` or
+/// `postern connect` can go on from there.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern stop fix")]
 pub struct Args {
     /// The task
+    #[arg(value_name = "TASK")]
     name: String,
     /// Print the task as JSON
     #[arg(long)]

@@ -10,7 +10,7 @@ use postern_text::local_time;
 use super::RepoArg;
 use crate::terminal;
 
-/// Make, list and revoke the tokens that agents present to `postern share`
+/// Make, list and revoke the tokens for `postern share`
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  postern token add night-shift --write 'agent/night/*' --expires 7d"
@@ -25,9 +25,9 @@ enum Action {
     /// Make a token and print it, once
     #[command(after_help = "Example:\n  postern token add reviewer --read-only --expires 12h")]
     Add {
-        /// The agent's name in the log
+        /// A name for the token, by which the log will know its agent
         name: String,
-        /// Of the branches that the share lets agents write, only these
+        /// Let it write only these branches, among those that the share lets agents write
         #[arg(long, value_name = "PATTERN")]
         write: Vec<Pattern>,
         /// Let it write nothing
@@ -47,7 +47,7 @@ enum Action {
     /// Revoke a token
     #[command(after_help = "Example:\n  postern token revoke reviewer")]
     Revoke {
-        /// Its name
+        /// The token's name, as `postern token list` shows it
         name: String,
     },
 }

@@ -5,11 +5,14 @@ use postern_app::error::Result;
 use super::RepoArg;
 use crate::{runs, terminal};
 
-/// Show what a task's agent has said and run, and follow it until the run ends. Ctrl-C stops only the watching
+/// Follow what a task's agent says and runs
+///
+/// It follows until the run ends. Ctrl-C stops only the watching, and not the agent.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern watch fix")]
 pub struct Args {
     /// The task
+    #[arg(value_name = "TASK")]
     name: String,
     /// Start from the oldest line that is kept [default: the last 100]
     #[arg(long)]

@@ -6,26 +6,61 @@ use serde_json::{Value, json};
 
 use crate::support::{Mcp, Repo, World};
 
-fn describe_command(page: &mut String, world: &World, words: &[&str]) {
+const INTRODUCTION: &str = "\
+# Reference
+
+Generated from the code by `UPDATE_REFERENCE=1 cargo test reference`.
+
+Results go to stdout and everything else to stderr. Exit codes: 0 done; 1 the operation or a check failed; 2 bad usage
+or settings, or a failed start-up check. A tool that fails sets `isError`, and its result has a `code`, a `message` and
+a `hint`.
+
+## Overview
+
+Every command takes `--repo`, `--verbose` and `--help`, which are shown only here.
+";
+
+/// Returns the help of the command that `words` name, without the flags that all commands have.
+fn help_of(world: &World, words: &[&str]) -> String {
     let help = world.postern(&[words, &["--help"]].concat()).ok().stdout;
     assert!(help.contains("\nExample"), "`postern {}` has no example", words.join(" "));
-    let lines: Vec<_> = help.lines().map(str::trim_end).collect();
-    writeln!(
-        page,
-        "\n### {}\n\n```text\n{}\n```",
-        [&["postern"], words].concat().join(" "),
-        lines.join("\n")
-    )
-    .unwrap();
-    let listed = lines
-        .iter()
-        .skip_while(|line| **line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    for name in listed
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !matches!(*name, "" | "help"))
-    {
+    let mut kept = Vec::new();
+    let mut is_global = false;
+    for line in help.lines().map(str::trim_end) {
+        if !line.is_empty() && !line.starts_with(' ') {
+            is_global = line == "Global options:";
+        }
+        if !is_global {
+            kept.push(line);
+        }
+    }
+    kept.join("\n")
+}
+
+/// Returns the names of the commands that a paragraph of help lists under its heading.
+fn commands_in(paragraph: &str) -> impl Iterator<Item = &str> {
+    let names = paragraph.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    names.filter(|name| !matches!(*name, "" | "help"))
+}
+
+fn describe_all_commands(page: &mut String, world: &World) {
+    let help = help_of(world, &[]);
+    writeln!(page, "\n```text\n{help}\n```").unwrap();
+    let after_usage = help.split("\n\n").skip(2);
+    for group in after_usage.take_while(|paragraph| !paragraph.starts_with("Options:")) {
+        let (heading, _) = group.split_once(':').unwrap();
+        writeln!(page, "\n## {heading}").unwrap();
+        for name in commands_in(group) {
+            describe_command(page, world, &[name]);
+        }
+    }
+}
+
+fn describe_command(page: &mut String, world: &World, words: &[&str]) {
+    let help = help_of(world, words);
+    writeln!(page, "\n### postern {}\n\n```text\n{help}\n```", words.join(" ")).unwrap();
+    let listing = help.split("\n\n").find(|paragraph| paragraph.starts_with("Commands:"));
+    for name in commands_in(listing.unwrap_or_default()) {
         describe_command(page, world, &[words, &[name]].concat());
     }
 }
@@ -75,12 +110,9 @@ fn describe_tools(page: &mut String, title: &str, mut server: Mcp) {
 #[test]
 fn reference_matches_the_binary() {
     let owner = Repo::shop();
-    let mut page = "# Reference\n\nGenerated from the code by `UPDATE_REFERENCE=1 cargo test reference`.\n\n\
-        Results go to stdout and everything else to stderr. Exit codes: 0 done; 1 the operation or a check failed; 2 bad usage\n\
-        or settings, or a failed start-up check. A tool that fails sets `isError`, and its result has a `code`, a `message` and\n\
-        a `hint`.\n\n## Commands\n"
-        .to_owned();
-    describe_command(&mut page, &owner.world, &[]);
+    let mut page = INTRODUCTION.to_owned();
+    describe_all_commands(&mut page, &owner.world);
+    assert_eq!(page.matches("-v, --verbose").count(), 1, "the global flags are shown once");
     describe_tools(&mut page, "Relay tools", owner.relay());
     let offline = owner
         .world
@@ -98,12 +130,4 @@ fn reference_matches_the_binary() {
         std::fs::read_to_string(file).unwrap() == page,
         "run `UPDATE_REFERENCE=1 cargo test reference`"
     );
-}
-
-#[test]
-fn completions_and_man_pages_know_the_flags() {
-    let owner = Repo::shop();
-    assert!(owner.postern(&["completions", "zsh"]).ok().stdout.contains("--public-url"));
-    owner.postern(&["man", "man/man1"]).ok();
-    assert!(owner.read("man/man1/postern-token-add.1").contains(r"\-\-expires"));
 }

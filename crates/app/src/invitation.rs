@@ -23,9 +23,12 @@ pub struct Invitation {
     pub prompt: String,
     pub git_url: String,
     pub mcp_url: String,
-    /// What the task lets agents read, and how to let them follow its base.
+    /// What was made, and what that lets agents read.
     #[serde(skip)]
     pub exposure: String,
+    /// Whether a share is running, and how to let the agent follow the task's base there.
+    #[serde(skip)]
+    pub share_advice: String,
     /// It has a place to fill in, since only the owner knows the sandbox.
     #[serde(skip)]
     pub connect_command: String,
@@ -61,6 +64,9 @@ impl Invitation {
         lfs: LfsUse,
     ) -> Result<Self> {
         let branches = repository.branches()?;
+        let running = Owner::of(repository).running_shares()?;
+        let is_served =
+            running.iter().any(|running| running.share.tips(&branches).contains_key(&task.branch));
         let address = &expected.address;
         let bypass = if is_on_loopback(&address.git_url) { " --noproxy '*'" } else { "" };
         let curl = format!("curl {}/task{bypass}", with_token(&address.git_url, &token));
@@ -69,7 +75,8 @@ impl Invitation {
             prompt: prompt(&task.branch, &curl),
             git_url: address.git_url.clone(),
             mcp_url: address.mcp_url.clone(),
-            exposure: expected.exposure(repository, &branches, task)?,
+            exposure: expected.exposure(&branches, task, is_served),
+            share_advice: expected.advice(task, is_served),
             connect_command: connect_command(task, settings),
             ways_in: WaysIn::new(address, Some(&token), lfs),
             warnings: useless_patterns(
@@ -124,22 +131,14 @@ impl ExpectedShare {
         })
     }
 
-    fn exposure(
-        &self,
-        repository: &Repository,
-        branches: &Branches,
-        task: &Task,
-    ) -> Result<String> {
-        let running = Owner::of(repository).running_shares()?;
-        let is_served =
-            running.iter().any(|running| running.share.tips(branches).contains_key(&task.branch));
-        let is_private = !self.share.private_bases_of(&task.branch, branches).is_empty();
+    /// `is_served` says whether any running share or connection serves the task to all of its tokens.
+    fn advice(&self, task: &Task, is_served: bool) -> String {
         let is_followed = task.base.as_ref().is_some_and(|base| self.share.read.contains(base));
 
         let base = task.base.as_ref().map_or("", Branch::as_str);
         let flag = format!("--read {}", quote(base));
         let base = escape(base);
-        let advice = match (self.is_running, is_followed) {
+        match (self.is_running, is_followed) {
             (true, true) => format!("The agent can follow {base}, which is shared."),
             (false, true) if self.is_one_of_saved => {
                 format!("`postern share --all` isn't running yet. It lets the agent follow {base}.")
@@ -159,19 +158,24 @@ impl ExpectedShare {
             (false, false) => format!(
                 "Nothing is being shared yet. `postern share {flag}` starts, and lets the agent follow {base}."
             ),
-        };
+        }
+    }
+
+    fn exposure(&self, branches: &Branches, task: &Task, is_served: bool) -> String {
+        let is_private = !self.share.private_bases_of(&task.branch, branches).is_empty();
         let readers = if is_private && !is_served {
+            let base = escape(task.base.as_ref().map_or("", Branch::as_str));
             format!("Only the tokens of tasks on {base}")
         } else {
             "Every token of the share".to_owned()
         };
         let start = task.tip.map(|tip| tip.short()).unwrap_or_default();
         let source = escape(task.upstream().map_or("", Branch::as_str));
-        Ok(format!(
+        format!(
             "Made {} from {source}, and a token that writes only it.\n\
-             {readers} can read it, with the whole history of {source} up to {start}.\n{advice}",
+             {readers} can read it, with the whole history of {source} up to {start}.",
             task.branch
-        ))
+        )
     }
 }
 

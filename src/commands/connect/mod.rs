@@ -13,14 +13,16 @@ use super::RepoArg;
 use crate::flags::AccessFlags;
 use crate::{background, terminal};
 
-/// Clone a task into a sandbox and serve it there, through a command such as `ssh box`
+/// Clone a task into a sandbox of yours, and serve it there
 ///
-/// It runs COMMAND with `sh` added. It needs no share and no open port, and the sandbox needs only sh, Git and Python 3.8.
+/// It enters the sandbox by running COMMAND, such as `ssh box`, with `sh` added. You start the agent there yourself. It needs
+/// no `postern share` and no open port, and the sandbox needs only sh, Git and Python 3.8.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern connect fix -- ssh box\n  \
     postern connect fix --read main --dir /work/shop -- docker exec -i box\n  postern connect fix -- kubectl exec -i pod --")]
 pub struct Args {
     /// The task, as in fix or agent/fix
+    #[arg(value_name = "TASK")]
     name: String,
     /// The clone's folder in the sandbox [default: REPOSITORY-TASK, where the shell starts]
     #[arg(long, value_name = "PATH", value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -41,7 +43,7 @@ pub struct Args {
     detach: bool,
     #[arg(long, hide = true)]
     in_background: bool,
-    /// The way in, such as `ssh box`. Postern's own flags come before the -- [default: last time's, with its flags]
+    /// The command that enters the sandbox, such as `ssh box`. Postern's own flags come before the -- [default: last time's, with its flags]
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }

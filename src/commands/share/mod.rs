@@ -15,7 +15,9 @@ use super::RepoArg;
 use crate::flags::{AccessFlags, EndpointFlags};
 use crate::{front_end, terminal};
 
-/// Share branches with agents: Git and MCP over HTTP, behind a token
+/// Serve branches to agents over HTTP, as Git and as MCP
+///
+/// An agent needs a token, which `postern task invite` and `postern token add` make.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  postern share\n  postern share --read main --review --save\n  \

@@ -9,12 +9,15 @@ use postern_text::{escape, list, quote};
 use crate::commands::finish_despite_interruption;
 use crate::{tasks, terminal};
 
-/// Drop a task. Pushes to it are refused, and its branch stays unless you give --delete
+/// Drop a task without merging it
+///
+/// Pushes to it are refused from then on. Its branch stays, unless you give --delete.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern task close fix --reason 'Prices are going away'\n  \
     postern task close fix --delete\n  postern task close fix --merged")]
 pub struct Args {
     /// The task
+    #[arg(value_name = "TASK")]
     name: String,
     /// Why, for the agent to read
     #[arg(long, value_name = "TEXT")]

@@ -7,7 +7,9 @@ use postern_tasks::TaskEdit;
 use crate::commands::new_task::BodyFlags;
 use crate::{tasks, terminal};
 
-/// Change a task's title or description. A ready task goes back to its agent
+/// Change a task's title or description
+///
+/// A task that was ready for review goes back to its agent.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  postern task edit fix --title 'Round half even'",
@@ -15,6 +17,7 @@ use crate::{tasks, terminal};
 )]
 pub struct Args {
     /// The task
+    #[arg(value_name = "TASK")]
     name: String,
     /// What is to be done, in one line
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

@@ -3,6 +3,8 @@
 mod add;
 mod close;
 mod edit;
+mod invite;
+mod list;
 mod show;
 
 use clap::Subcommand;
@@ -14,7 +16,7 @@ use postern_tasks::TaskStart;
 use super::RepoArg;
 use crate::{tasks, terminal};
 
-/// Hand out tasks, read their conversations, change them and close them
+/// Add, list, show, edit and close tasks
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern task add fix 'Round prices half up'")]
 pub struct Args {
@@ -28,27 +30,26 @@ pub struct Args {
 #[derive(Subcommand)]
 enum Action {
     Add(add::Args),
-    /// List the tasks
-    #[command(after_help = "Example:\n  postern task list --all --json")]
-    List {
-        /// Also those that have been pruned
-        #[arg(long)]
-        all: bool,
-    },
+    Invite(invite::Args),
+    List(list::Args),
     /// Show a task's description, conversation and checks
     #[command(after_help = "Example:\n  postern task show fix")]
     Show {
         /// The task
+        #[arg(value_name = "TASK")]
         name: String,
     },
     Edit(edit::Args),
     Close(close::Args),
-    /// Give a task another base, or another task to come after. Only its own changes move with it
+    /// Give a task another branch to merge into, or another task to come after
+    ///
+    /// Only its own changes move with it.
     #[command(
         after_help = "Examples:\n  postern task retarget fix develop\n  postern task retarget docs --after port"
     )]
     Retarget {
         /// The task
+        #[arg(value_name = "TASK")]
         name: String,
         /// The branch to merge it into
         #[arg(required_unless_present = "after")]
@@ -61,6 +62,7 @@ enum Action {
     #[command(after_help = "Example:\n  postern task reopen fix")]
     Reopen {
         /// The task
+        #[arg(value_name = "TASK")]
         name: String,
     },
 }
@@ -69,8 +71,8 @@ pub fn run(repo: &RepoArg, Args { action, json }: Args) -> Result<()> {
     let workspace = repo.open_at_once()?;
     match action {
         Action::Add(args) => add::run(&workspace, args, json),
-        Action::List { all: false } => print_list(&workspace.list_tasks()?, json),
-        Action::List { all: true } => print_list(&workspace.list_all_tasks()?, json),
+        Action::Invite(args) => invite::run(&workspace, args, json),
+        Action::List(args) => list::run(&workspace, args, json),
         Action::Show { name } => show::run(&workspace, &name, json),
         Action::Edit(args) => edit::run(&workspace, args, json),
         Action::Close(args) => close::run(workspace, args, json),
@@ -93,17 +95,4 @@ fn print(task: &TaskView, json: bool) -> Result<()> {
         return terminal::print_json(task);
     }
     terminal::print(tasks::describe(task))
-}
-
-fn print_list(all: &[TaskView], json: bool) -> Result<()> {
-    if json {
-        return terminal::print_json(&all);
-    }
-    if all.is_empty() {
-        terminal::note("There are no tasks. `postern task add NAME TITLE` hands one out.");
-    }
-    for task in all {
-        terminal::print(tasks::describe(task))?;
-    }
-    Ok(())
 }

@@ -57,7 +57,8 @@ fn printed_clone_command_works_where_content_is_missing_or_off_or_named_elsewher
         std::fs::remove_file(owner.path.join(stored("lost"))).unwrap();
         owner.configure(settings);
         let _share = owner.share(&[]);
-        let printed = owner.postern(&["task", "add", "fix", "Fix"]).ok().stdout;
+        owner.postern(&["task", "add", "fix", "Fix"]).ok();
+        let printed = owner.postern(&["task", "invite", "fix"]).ok().stdout;
         let command = printed.lines().find(|line| line.contains("git clone")).unwrap();
         let agent = Repo::at(&owner.world, owner.world.folder(), "Agent");
         agent.run("sh", &["-c", &format!("{command} .")], b"").ok();

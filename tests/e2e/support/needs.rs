@@ -3,8 +3,9 @@
 //! Rust's test harness can't skip a test once it runs, so a skipped test counts as passed, and says on stderr that it was
 //! skipped. With `POSTERN_TESTS_MUST_RUN=1` it fails instead.
 
+use std::collections::BTreeMap;
 use std::io::Write;
-use std::sync::OnceLock;
+use std::sync::Mutex;
 
 use super::World;
 
@@ -20,31 +21,37 @@ macro_rules! needs {
 }
 pub(crate) use needs;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(
     not(target_os = "linux"),
     allow(dead_code, reason = "only Linux has the sandbox's tests")
 )]
 pub enum Program {
+    Bash,
     Bubblewrap,
     Curl,
+    Fish,
     GitLfs,
     Perl,
     /// The Python on the `PATH`, which runs the far end of `postern connect`.
     Python,
     /// The Python that every sandbox can see, which runs the tests' agent.
     SystemPython,
+    Zsh,
 }
 
 impl Program {
     fn description(self) -> &'static str {
         match self {
+            Self::Bash => "bash",
             Self::Bubblewrap => "a bubblewrap that can make a sandbox",
             Self::Curl => "curl",
+            Self::Fish => "fish",
             Self::GitLfs => "git-lfs",
             Self::Perl => "Perl",
             Self::Python => "Python 3.8 or later, as python3",
             Self::SystemPython => "Python 3.8 or later, as /usr/bin/python3",
+            Self::Zsh => "zsh",
         }
     }
 
@@ -56,19 +63,22 @@ impl Program {
         const SANDBOX: &str =
             "--unshare-all --unshare-user --ro-bind / / --proc /proc --dev /dev true";
         match self {
+            Self::Bash => ("bash", vec!["--version"]),
             Self::Bubblewrap => ("bwrap", SANDBOX.split(' ').collect()),
             Self::Curl => ("curl", vec!["--version"]),
+            Self::Fish => ("fish", vec!["--version"]),
             Self::GitLfs => ("git", vec!["lfs", "version"]),
             Self::Perl => ("perl", vec!["-e", "1"]),
             Self::Python => ("python3", vec!["-c", IS_NEW_ENOUGH]),
             Self::SystemPython => ("/usr/bin/python3", vec!["-c", IS_NEW_ENOUGH]),
+            Self::Zsh => ("zsh", vec!["--version"]),
         }
     }
 
     /// Tries the program once for all tests, in the environment that they give it.
     fn works(self) -> bool {
-        static ANSWERS: [OnceLock<bool>; 6] = [const { OnceLock::new() }; 6];
-        *ANSWERS[self as usize].get_or_init(|| {
+        static ANSWERS: Mutex<BTreeMap<Program, bool>> = Mutex::new(BTreeMap::new());
+        *ANSWERS.lock().unwrap().entry(self).or_insert_with(|| {
             let (program, arguments) = self.trial();
             let world = World::new();
             let ended = world.command(program, &arguments).output();

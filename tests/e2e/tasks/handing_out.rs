@@ -7,32 +7,62 @@ use crate::support::{BRANCH, Repo, World, marked_forms};
 use crate::tracker::fake::{Fake, issue};
 
 #[test]
-fn task_add_prints_all_that_the_agent_needs_and_what_it_exposes() {
+fn task_add_prints_what_it_exposes_the_token_and_the_next_steps() {
     let owner = Repo::shop();
-    let _share = owner.share(&[]);
-    insta::assert_snapshot!(owner.postern(&["task", "add", "fix", "Round prices half up"]).steady(), @r#"
+    insta::assert_snapshot!(owner.postern(&["task", "add", "fix", "Round prices half up"]).steady(), @r"
     --- stdout
     Made agent/fix from main, and a token that writes only it.
     Every token of the share can read it, with the whole history of main up to 2debe16.
+    The token, shown only this once: TOKEN
+
+    Next:
+      postern run fix                              # start an agent
+      postern connect fix --read main -- ssh HOST  # or use a sandbox of yours
+      postern task invite fix                      # or let in any other agent
+    --- exit 0
+    ");
+}
+
+#[test]
+fn task_invite_prints_all_that_an_agent_needs() {
+    let owner = Repo::shop();
+    let _share = owner.share(&[]);
+    add(&owner, "fix");
+    insta::assert_snapshot!(owner.postern(&["task", "invite", "fix"]).steady(), @r#"
+    --- stdout
+    The new token writes only agent/fix. It is shown only this once.
     To let the agent follow main from here on, start the share again with `--read main`.
 
-    Start an agent, which needs none of what follows
-      postern run fix
-
-    Or set up a sandbox for an agent that you start, which needs no share
-      postern connect fix --read main -- ssh HOST
-
-    Or, for an agent that comes to the share:
     Clone
       git clone http://agent:TOKEN@ADDRESS/shop.git -c remote.origin.proxy=
     MCP entry
       {"mcpServers":{"postern":{"type":"http","url":"http://ADDRESS/mcp","headers":{"Authorization":"Bearer TOKEN"}}}}
     Tell the agent
       Your task is on the branch agent/fix. Read it with the get_task tool, or with `curl http://agent:TOKEN@ADDRESS/shop.git/task --noproxy '*'`. Follow what it says there until the task is merged or closed. Send your commits and ask for review with `git push -o ready -o comment='What I did'`.
-
-    The token is shown only this once.
     --- exit 0
     "#);
+}
+
+#[test]
+fn invited_token_writes_only_its_task_and_the_first_token_still_works() {
+    let work = OnTask::new();
+    let invitation = work.own(&["task", "invite", "fix", "--json"]).json();
+    let invited = work.share.clone_with(invitation["token"].as_str().unwrap(), &[]);
+    assert_ne!(invited.try_git(&["push", "origin", "HEAD:refs/heads/agent/other"]).code, Some(0));
+
+    work.send(&[("a", "first\n")], &[]);
+    invited.git(&["pull", "-q", "--ff-only"]);
+    let commit = invited.commit("Go on", &[("b", "second\n")]);
+    invited.git(&["push", "-q"]);
+    assert_eq!(work.owner.id(FIX), commit);
+}
+
+#[test]
+fn nobody_is_invited_to_a_closed_task() {
+    let owner = Repo::shop();
+    add(&owner, "fix");
+    owner.postern(&["task", "close", "fix"]).ok();
+    owner.postern(&["task", "invite", "fix"]).fails(1, "postern task reopen fix");
 }
 
 #[test]

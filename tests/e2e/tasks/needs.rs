@@ -149,6 +149,18 @@ fn unsent_review_and_revoked_token_count_everywhere() {
 }
 
 #[test]
+fn task_whose_commit_is_missing_can_be_dropped_as_the_hint_says() {
+    let owner = Repo::shop();
+    add(&owner, "broken");
+    owner.write(".git/refs/heads/agent/broken", format!("{}\n", "1".repeat(40)));
+    let drop = ["task", "close", "broken", "--delete"];
+    owner.postern(&drop).fails(1, "`git update-ref -d refs/heads/agent/broken`");
+    owner.git(&["update-ref", "-d", "refs/heads/agent/broken"]);
+    owner.postern(&drop).ok();
+    assert!(!owner.postern(&["task", "list"]).ok().stdout.contains("broken"));
+}
+
+#[test]
 fn task_that_cannot_be_read_spoils_no_other() {
     let breakages: [fn(&Repo); 3] = [
         |owner| owner.write(".git/refs/heads/agent/broken", format!("{}\n", "1".repeat(40))),
@@ -172,6 +184,11 @@ fn task_that_cannot_be_read_spoils_no_other() {
         assert_eq!(status["brokenTasks"][0]["branch"], "agent/broken");
         assert_eq!(needs_in_json(&status), [("fix".to_owned(), "review".to_owned())]);
         assert!(scene.own(&["status"]).ok().stdout.contains("agent/broken can't be read"));
+        for flags in [&[][..], &["--all"], &["--json"]] {
+            let listed = scene.own(&[&["task", "list"], flags].concat()).fails(1, "agent/broken");
+            assert!(listed.stdout.contains("Round prices half up"), "{listed}");
+        }
+        scene.own(&["task", "show", "fox"]).fails(1, "did you mean fix?");
         let inbox = page.get("inbox");
         assert!(inbox.contains("broken</bdi> can't be read"), "{inbox}");
         assert!(inbox.contains("Round prices half up"));

@@ -48,7 +48,7 @@ impl Workspace {
     /// Closes the task, rejects its held work, and prunes it with its branch. If that stops half-way, it can be done again.
     pub fn drop_task(&self, branch: &Branch, reason: &str) -> Result<ClosedTask> {
         let tasks = self.tasks_under(&self.settings()?)?;
-        tasks.require_deletable(&tasks.on(branch)?)?;
+        tasks.require_deletable(&self.task_with_hint_if_broken(&tasks, branch)?)?;
         if tasks.close(branch, reason)?.run.is_some_and(|run| run.is_live) {
             self.stop(branch)?;
         }

@@ -31,6 +31,7 @@ use postern_text::quote;
 pub use pruning::{PrunePlan, PrunedTask, StayingTask, WhyStaying};
 pub use reporting::labels;
 pub use reviewing::TaskReader;
+pub use tasks::{TaskList, task_names};
 pub use tokens::NewToken;
 
 use crate::error::{Error, Result};

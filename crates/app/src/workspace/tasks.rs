@@ -1,9 +1,10 @@
 //! Finding, listing and changing tasks.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
-use postern_relay::{Branch, Tips};
-use postern_tasks::{TaskEdit, TaskStart};
+use postern_relay::{Branch, Repository, Tips};
+use postern_tasks::{Task, TaskEdit, TaskStart, Tasks};
 use postern_text::quote;
 
 use super::Workspace;
@@ -11,9 +12,22 @@ use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::views::{BrokenTask, TaskView};
 
-pub(super) struct TaskList {
+/// The tasks that can be read, and those that can't.
+pub struct TaskList {
     pub tasks: Vec<TaskView>,
     pub broken: Vec<BrokenTask>,
+}
+
+/// Returns the names of the tasks in the repository at or above `path`, for a shell to complete.
+///
+/// Unlike a [`Workspace`], it makes no state, settles no landing and makes up for no loss, since the owner couldn't be told.
+pub fn task_names(path: &Path) -> Result<Vec<String>> {
+    let repository = Repository::open(path)?;
+    if !repository.has_intact_state()? {
+        return Ok(Vec::new());
+    }
+    let settings = Settings::load(&repository).unwrap_or_default();
+    Ok(Tasks::open(&repository, settings.for_tasks())?.names()?)
 }
 
 impl Workspace {
@@ -25,22 +39,30 @@ impl Workspace {
     }
 
     pub fn task(&self, branch: &Branch) -> Result<TaskView> {
-        Ok(TaskView::of(&self.tasks()?.on(branch)?))
+        Ok(TaskView::of(&self.task_with_hint_if_broken(&self.tasks()?, branch)?))
     }
 
-    pub fn list_tasks(&self) -> Result<Vec<TaskView>> {
-        Ok(self.tasks()?.list()?.iter().map(TaskView::of).collect())
+    pub fn list_tasks(&self) -> Result<TaskList> {
+        self.readable_tasks(&self.settings_or_defaults())
     }
 
     /// As [`Self::list_tasks`], after all the tasks that are gone, oldest first.
-    pub fn list_all_tasks(&self) -> Result<Vec<TaskView>> {
-        let tasks = self.tasks()?;
-        let listed = tasks.list()?;
-        let gone = tasks.list_gone(listed.iter().map(|task| &task.branch))?;
-        Ok(gone.iter().chain(&listed).map(TaskView::of).collect())
+    pub fn list_all_tasks(&self) -> Result<TaskList> {
+        let settings = self.settings_or_defaults();
+        let TaskList { tasks: readable, broken } = self.readable_tasks(&settings)?;
+        let listed =
+            readable.iter().map(|task| &task.branch).chain(broken.iter().map(|task| &task.branch));
+        let mut tasks = match self.tasks_under(&settings)?.list_gone(listed) {
+            Ok(gone) => gone.iter().map(TaskView::of).collect(),
+            // The error is that of a broken task, which is reported anyway.
+            Err(_) if !broken.is_empty() => Vec::new(),
+            Err(error) => return Err(error.into()),
+        };
+        tasks.extend(readable);
+        Ok(TaskList { tasks, broken })
     }
 
-    /// As [`Self::list_tasks`], but a task that can't be read is set apart, and spoils no other.
+    /// Lists the tasks. One that can't be read is set apart, and spoils no other.
     pub(super) fn readable_tasks(&self, settings: &Settings) -> Result<TaskList> {
         let tasks = self.tasks_under(settings)?;
         if let Ok(all) = tasks.list() {
@@ -60,6 +82,17 @@ impl Workspace {
         Ok(listed)
     }
 
+    /// Reads a task. If that fails because its branch's commit is missing, the error says how to mend that.
+    pub(super) fn task_with_hint_if_broken(&self, tasks: &Tasks, branch: &Branch) -> Result<Task> {
+        match tasks.on(branch) {
+            Ok(task) => Ok(task),
+            Err(error) => {
+                let tips = self.repository.branches()?.tips;
+                Err(self.describe_broken(branch.clone(), &tips, error.into()).error)
+            }
+        }
+    }
+
     fn describe_broken(&self, branch: Branch, tips: &Tips, mut error: Error) -> BrokenTask {
         let tip = tips.get(&branch).copied();
         if tip.is_some_and(|tip| !self.repository.objects().has_commit(tip).unwrap_or(false)) {
@@ -74,16 +107,7 @@ impl Workspace {
 
     /// Lists the tasks, pruned ones too, whose branch or title has each of the words. The most recently active is first.
     pub fn find_tasks(&self, words: &str) -> Result<Vec<TaskView>> {
-        let settings = self.settings_or_defaults();
-        let TaskList { tasks: mut found, broken } = self.readable_tasks(&settings)?;
-        let listed =
-            found.iter().map(|task| &task.branch).chain(broken.iter().map(|task| &task.branch));
-        match self.tasks_under(&settings)?.list_gone(listed) {
-            Ok(gone) => found.extend(gone.iter().map(TaskView::of)),
-            // What is wrong with a task that is listed is told in the inbox.
-            Err(_) if !broken.is_empty() => {}
-            Err(error) => return Err(error.into()),
-        }
+        let mut found = self.list_all_tasks()?.tasks;
         let words = words.to_lowercase();
         found.retain(|task| {
             let text = format!("{} {}", task.branch, task.title).to_lowercase();

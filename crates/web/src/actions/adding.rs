@@ -104,7 +104,7 @@ pub fn invite_again(site: &Arc<Site>, task: TaskFields) -> Result<NextStep> {
 }
 
 fn show(site: &Site, invitation: Invitation) -> Result<NextStep> {
-    let mut notes = invitation.exposure;
+    let mut notes = format!("{}\n{}", invitation.exposure, invitation.share_advice);
     for warning in &invitation.warnings {
         notes += &format!("\nBut {warning}: {}.", warning.hint.as_deref().unwrap_or_default());
     }

@@ -1,0 +1,48 @@
+//! The first page of help, which lists the commands by job. Clap itself can only list them under one heading.
+
+use clap::Command;
+use clap::builder::StyledStr;
+
+/// The command with which each group starts, and the group's heading. A group runs up to the next one, in the order in which
+/// the commands are declared, so every command is in one.
+const GROUPS: [(&str, &str); 7] = [
+    ("run", "Every day"),
+    ("task", "Look after tasks"),
+    ("log", "Decide on what agents have sent"),
+    ("connect", "Let in agents that you start yourself"),
+    ("report", "Read issues and pull requests"),
+    ("mcp", "Work with MCP servers"),
+    ("doctor", "Set up"),
+];
+
+/// Returns `postern` with a help page that lists its commands in groups.
+pub fn with_groups(postern: Command) -> Command {
+    let header = postern.get_styles().get_header();
+    let template = format!(
+        "{{about-with-newline}}\n\
+         {{usage-heading}} {{usage}}\n\
+         {}\n\
+         {header}Options:{header:#}\n\
+         {{options}}{{after-help}}",
+        list_commands(&postern)
+    );
+    postern.help_template(StyledStr::from(template))
+}
+
+fn list_commands(postern: &Command) -> String {
+    let header = postern.get_styles().get_header();
+    let literal = postern.get_styles().get_literal();
+    let name_lengths = postern.get_subcommands().map(|command| command.get_name().len());
+    let width = name_lengths.max().unwrap_or_default();
+
+    let mut list = String::new();
+    for command in postern.get_subcommands() {
+        let name = command.get_name();
+        if let Some((_, heading)) = GROUPS.iter().find(|(first, _)| *first == name) {
+            list += &format!("\n{header}{heading}:{header:#}\n");
+        }
+        let summary = command.get_about().map(ToString::to_string).unwrap_or_default();
+        list += &format!("  {literal}{name:width$}{literal:#}  {summary}\n");
+    }
+    list
+}
