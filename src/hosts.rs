@@ -110,6 +110,18 @@ pub fn warn(warning: &Warning) {
         Warning::OverriddenByProject { .. } => {
             "add --project to change that entry, or choose another --name".to_owned()
         }
+        Warning::Merged { .. } => {
+            "if they are different servers, remove one of them or give it another name".to_owned()
+        }
+        Warning::HiddenFromOtherHost { read_path, .. } => {
+            format!("move those entries to `mcpServers` in {}", read_path.display())
+        }
+        Warning::VariableWithheld { variable, .. } => format!(
+            "give the server a variable of its own, as in --token-env OTHER or -e '{variable}=${{OTHER}}'"
+        ),
+        Warning::TrackerTokenWithheld(_) => {
+            "export it as GH_TOKEN too, or sign in with `gh auth login`".to_owned()
+        }
         Warning::ContainerLacksVariable { variable, .. } => {
             format!("add -e {variable} before the `--`")
         }
@@ -119,12 +131,13 @@ pub fn warn(warning: &Warning) {
         Warning::TrackerLacksToken(_) => {
             "sign in with `gh auth login`, and the tracker uses that".to_owned()
         }
-        Warning::EnvFileIgnored(_)
+        Warning::FieldIgnored { .. }
         | Warning::EnvLineSkipped { .. }
         | Warning::RemoteVariable { .. }
         | Warning::EmptyHeader { .. }
         | Warning::RelativePath(_)
         | Warning::DollarReplaced { .. }
+        | Warning::DollarUnknown { .. }
         | Warning::DollarKept { .. } => return terminal::warn(warning),
     };
     terminal::report_as_warning(&Error::failed(warning).hint(hint));

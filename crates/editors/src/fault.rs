@@ -18,6 +18,8 @@ pub enum EntryFault {
     Malformed(String),
     #[error("it has neither a `command` nor a `url`")]
     NoAddress,
+    #[error("it needs a `type`: \"local\" for a command, or \"remote\" for a URL")]
+    NoType,
     #[error("it uses HTTP+SSE, and Postern speaks only its successor, Streamable HTTP")]
     UsesSse,
     #[error("{0} is not set")]
@@ -26,6 +28,8 @@ pub enum EntryFault {
     OnlyEditorKnows(String),
     #[error("env_vars: the source of {0} must be \"local\" or \"remote\"")]
     UnknownSource(String),
+    #[error("cannot read {}, which a {{file:...}} names: {cause}", path.display())]
+    UnreadableFile { path: PathBuf, cause: io::Error },
     #[error("envFile: cannot read {}: {cause}", path.display())]
     UnreadableEnvFile { path: PathBuf, cause: io::Error },
     #[error("envFile: line {line} of {} has a NUL character; save the file as UTF-8", path.display())]

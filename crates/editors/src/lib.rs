@@ -5,7 +5,6 @@
 
 mod config;
 mod entry;
-mod env_file;
 mod error;
 mod fault;
 mod find;

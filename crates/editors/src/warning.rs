@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use postern_text::some_of;
+
 use crate::error::{Input, MisplacedServers};
 use crate::fault::SyntaxFault;
 use crate::host::Host;
@@ -18,9 +20,22 @@ pub enum Warning {
     TurnedOff { name: String, path: PathBuf, field: &'static str },
     #[error("{} also has {name}, which comes first in this project", path.display())]
     OverriddenByProject { name: String, path: PathBuf },
+    #[error("{} also has {name}, and {} merges the two entries", path.display(), host.title)]
+    Merged { host: &'static Host, name: String, path: PathBuf },
+    #[error("{} will no longer load {} from {}", host.title, some_of(names), path.display())]
+    HiddenFromOtherHost {
+        host: &'static Host,
+        names: Vec<String>,
+        path: PathBuf,
+        read_path: PathBuf,
+    },
 
-    #[error("{} does not read `envFile`; put the variables in the entry's `env`", .0.title)]
-    EnvFileIgnored(&'static Host),
+    #[error(
+        "{} does not read `{field}`; put the variables in the entry's `{}`",
+        host.title,
+        host.format.command_form.variables_key()
+    )]
+    FieldIgnored { host: &'static Host, field: &'static str },
     #[error("line {line} of {} is not NAME=VALUE, and is skipped", path.display())]
     EnvLineSkipped { path: PathBuf, line: usize },
     #[error("{variable} is left unset, since {} takes it from a remote machine", host.title)]
@@ -42,6 +57,12 @@ pub enum Warning {
         host.title
     )]
     DollarKept { host: &'static Host, input: Input },
+    #[error("{} writes a variable as {{env:NAME}}, and does not understand the `${{...}}` in {input}", host.title)]
+    DollarUnknown { host: &'static Host, input: Input },
+    #[error("{} keeps {variable} from its servers, even if an entry names it", host.title)]
+    VariableWithheld { host: &'static Host, variable: String },
+    #[error("{} keeps GITHUB_TOKEN from its servers, so the tracker will not get it", .0.title)]
+    TrackerTokenWithheld(&'static Host),
     #[error(
         "{} cannot forward {variable} or a token, so the tracker will not read that address",
         host.title

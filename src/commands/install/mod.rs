@@ -22,8 +22,7 @@ use crate::terminal::{self, GOOD};
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let request = args.request()?;
     let folder = repo.path_or_here();
-    let old = ConfigLocation::for_install(args.client, folder, args.project)
-        .and_then(ConfigFile::read)
+    let old = ConfigFile::for_install(args.client, folder, args.project, &request.name)
         .map_err(|cause| hosts::explain(cause).at_start_up())?;
     let path = short_path(&old.location.path);
     let installation = hosts::with_warnings(|warnings| request.plan(old, warnings))?;

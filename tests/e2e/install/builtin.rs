@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{CODEX, DESKTOP, HOSTS, VSCODE, entry, project};
+use super::{CODEX, DESKTOP, HOSTS, VSCODE, command_line, entry, project, top_as_named_by};
 use crate::support::{POSTERN, Repo, World};
 
 #[test]
@@ -11,7 +11,7 @@ fn every_host_gets_an_entry_that_works_and_a_second_run_changes_nothing() {
         let project = project(World::new());
         project.postern(&["install", client, "starter"]).ok();
         let command = if [CODEX, DESKTOP].contains(&file) { POSTERN } else { "postern" };
-        assert_eq!(entry(&project, file, "starter")["command"], command);
+        assert_eq!(command_line(&project, file, "starter"), json!([command, "serve", "starter"]));
         let written = || project.path.join(file).metadata().unwrap().modified().unwrap();
         let before = written();
         assert!(
@@ -72,14 +72,10 @@ fn relay_names_the_repository_in_the_hosts_own_way() {
         let head = project.commit("Start", &[]);
         project.git(&["branch", "agent/work"]);
         project.postern(&["install", client, "relay"]).ok();
-        let repo = match client {
-            "vscode" | "cursor" => "${workspaceFolder}",
-            "claude-code" | "gemini" => ".",
-            _ => project.path.to_str().unwrap(),
-        };
+        let repo = top_as_named_by(client, &project);
         assert_eq!(
-            entry(&project, file, "relay")["args"],
-            json!(["serve", "relay", "--repo", repo, "--branch", "agent/work"])
+            command_line(&project, file, "relay").as_array().unwrap()[1..],
+            ["serve", "relay", "--repo", repo, "--branch", "agent/work"]
         );
         let answer = project.postern(&["mcp", "call", "get_head", "--json", "--server", "relay"]);
         assert_eq!(answer.json()["headCommit"], head);
@@ -142,6 +138,8 @@ fn token_is_written_in_each_hosts_own_form_and_the_users_choice_stays() {
         ("vscode", r#""GITHUB_TOKEN": "${env:GITHUB_TOKEN}""#),
         ("claude-code", r#""GITHUB_TOKEN": "${GITHUB_TOKEN:-}""#),
         ("gemini", r#""GITEA_TOKEN": "$GITEA_TOKEN""#),
+        ("opencode", r#""GITHUB_TOKEN": "{env:GITHUB_TOKEN}""#),
+        ("copilot", r#""GITEA_TOKEN": "${GITEA_TOKEN:-}""#),
         ("codex", r#"env_vars = ["GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL""#),
         ("cursor", r#""GITHUB_TOKEN": "${env:MINE}","#),
     ] {

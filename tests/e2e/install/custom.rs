@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use super::{CODEX, DESKTOP, HOSTS, VSCODE, entry, project};
+use super::{
+    CODEX, DESKTOP, HOSTS, OPENCODE, VSCODE, command_line, entry, project, top_as_named_by,
+};
 use crate::support::{Output, POSTERN, Repo, World};
 
 /// Only for entries that are never tried.
@@ -38,7 +40,8 @@ fn command_works_in_every_host_and_a_second_run_changes_nothing() {
 fn tasks_server_is_reached_with_a_token_that_no_file_holds() {
     let owner = Repo::shop();
     let task = owner.postern(&["task", "add", "fix", "Round prices", "--json"]).json();
-    let (share, token) = (owner.share(&[]), task["token"].as_str().unwrap());
+    let token = task["token"].as_str().unwrap();
+    let share = owner.share(&[]);
     let url = share.entrance["mcpUrl"].as_str().unwrap();
     let project = with_variable(&owner, "T", token);
     let bearer = |reference: &str| json!({"Authorization": format!("Bearer {reference}")});
@@ -46,7 +49,10 @@ fn tasks_server_is_reached_with_a_token_that_no_file_holds() {
         install(&project, client, &["--url", url, "--token-env", "T"]).ok();
         let expected = match client {
             "vscode" => json!({"type": "http", "url": url, "headers": bearer("${env:T}")}),
-            "claude-code" => json!({"type": "http", "url": url, "headers": bearer("${T:-}")}),
+            "claude-code" | "copilot" => {
+                json!({"type": "http", "url": url, "headers": bearer("${T:-}")})
+            }
+            "opencode" => json!({"type": "remote", "url": url, "headers": bearer("{env:T}")}),
             "cursor" => json!({"url": url, "headers": bearer("${env:T}")}),
             "gemini" => json!({"httpUrl": url, "headers": bearer("${T}")}),
             _ => json!({"url": url, "bearer_token_env_var": "T"}),
@@ -97,6 +103,12 @@ fn headers_and_variables_take_each_hosts_form() {
             ".gemini/settings.json",
             &variables,
             json!({"command": "server", "args": [], "env": {"K": "$K", "TEAM": "a"}}),
+        ),
+        (
+            "opencode",
+            OPENCODE,
+            &variables,
+            json!({"type": "local", "command": ["server"], "environment": {"K": "{env:K}", "TEAM": "a"}}),
         ),
         (
             "codex",
@@ -188,14 +200,11 @@ fn relative_paths_work_from_the_folder_where_the_host_starts() {
         std::os::unix::fs::symlink("/bin/sh", project.path.join("sh")).unwrap();
         let inside = Repo { path: project.path.join("tools"), world: project.world.clone() };
         install(&inside, client, &["--", "../sh", "start.sh", "serve", "starter"]).ok();
-        let top = match client {
-            "vscode" | "cursor" => "${workspaceFolder}",
-            "claude-code" | "gemini" => ".",
-            _ => project.path.to_str().unwrap(),
-        };
-        let entry = entry(&project, file, "mine");
-        assert_eq!(entry["command"], format!("{top}/sh"));
-        assert_eq!(entry["args"], json!([format!("{top}/tools/start.sh"), "serve", "starter"]));
+        let top = top_as_named_by(client, &project);
+        assert_eq!(
+            command_line(&project, file, "mine"),
+            json!([format!("{top}/sh"), format!("{top}/tools/start.sh"), "serve", "starter"])
+        );
     }
 }
 
@@ -207,6 +216,9 @@ fn dollar_that_a_host_may_read_otherwise_than_meant_brings_a_warning() {
     assert!(warning("gemini", "$PRICE").contains("replaces it"));
     assert!(warning("claude-code", "${PRICE}").contains("replaces it"));
     assert!(warning("vscode", "${PRICE}").contains("as written"));
+    assert!(warning("copilot", "$PRICE").contains("replaces it"));
+    assert!(warning("opencode", "${env:PRICE}").contains("as {env:NAME}"));
+    assert_eq!(warning("opencode", "{env:PRICE}/$PRICE"), "");
     assert_eq!(warning("vscode", "${workspaceFolder}/$PRICE"), "");
 }
 
@@ -227,13 +239,14 @@ fn installing_again_changes_only_what_is_given() {
 #[test]
 fn another_server_takes_a_name_only_on_request_and_gets_none_of_its_credentials() {
     for (client, file) in hosts_with_urls() {
-        let (project, fresh) = (project(World::new()), project(World::new()));
+        let fresh = project(World::new());
+        let project = project(World::new());
         let command = ["-e", "K", "-e", "A=a", "--", "server", "a"];
         let url = ["--url", URL, "--token-env", "T", "-H", "A: a"];
         install(&project, client, &["--no-check", "--", "first"]).ok();
         for flags in [&command[..], &url, &["--url", "http://127.0.0.1:2/mcp"], &["--", "last"]] {
-            let (before, flags) =
-                (project.read(file), [&["--replace", "--no-check"], flags].concat());
+            let before = project.read(file);
+            let flags = [&["--replace", "--no-check"], flags].concat();
             install(&project, client, &flags[1..]).fails(1, "--replace");
             assert_eq!(project.read(file), before);
             install(&project, client, &flags).ok();
@@ -268,6 +281,22 @@ fn diff_hides_the_secrets_that_the_file_already_holds() {
         output.stdout.contains(r#""API_KEY":"[hidden]""#) && !output.stdout.contains("sesame"),
         "{output}"
     );
+}
+
+#[test]
+fn diff_shows_a_forwarded_token_as_it_is_written_but_hides_its_default() {
+    let project = project(World::new());
+    let flags = ["--dry-run", "--url", URL, "--token-env", "MY_TOKEN"];
+    for (client, header) in
+        [("claude-code", "Bearer ${MY_TOKEN:-}"), ("opencode", "Bearer {env:MY_TOKEN}")]
+    {
+        let output = install(&project, client, &flags).ok();
+        assert!(output.stdout.contains(header), "{output}");
+    }
+    let other = json!({"command": "a", "args": ["Bearer ${MY_TOKEN:-sesame}"]});
+    project.write(".mcp.json", json!({"mcpServers": {"other": other}}).to_string());
+    let output = install(&project, "claude-code", &flags).ok();
+    assert!(output.stdout.contains("Bearer ${MY_TOKEN:-[hidden]}"), "{output}");
 }
 
 #[test]

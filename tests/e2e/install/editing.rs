@@ -1,6 +1,6 @@
 //! What an edit keeps of a file, and what is said of a file that its host can't use.
 
-use super::{CODEX, DESKTOP, HOSTS, VSCODE, entry, project};
+use super::{CODEX, DESKTOP, HOSTS, OPENCODE, VSCODE, command_line, project};
 use crate::support::{POSTERN, World};
 
 #[test]
@@ -39,7 +39,8 @@ fn toml_keeps_scattered_dotted_keys_and_the_spelling_of_headers() {
 
 #[test]
 fn toml_entry_in_any_layout_gains_a_field() {
-    let (args, command) = ("args = ['serve', 'starter']", format!("command = \"{POSTERN}\""));
+    let args = "args = ['serve', 'starter']";
+    let command = format!("command = \"{POSTERN}\"");
     for (head, added, tail) in [
         (format!("[mcp_servers.starter]\n  {args} # a\n"), format!("  {command}\n"), "[b]\n"),
         (format!("[mcp_servers]\r\nstarter.{args}"), format!("\r\nstarter.{command}\r\n"), ""),
@@ -141,17 +142,20 @@ fn empty_file_gets_the_entry() {
         let project = project(World::new());
         project.write(file, " \r\n");
         assert!(project.postern(&["install", client, "starter"]).ok().stdout.contains("It works"));
-        assert_eq!(entry(&project, file, "starter")["args"][1], "starter");
+        assert_eq!(command_line(&project, file, "starter")[2], "starter");
     }
 }
 
 #[test]
 fn file_that_its_host_cannot_parse_is_not_said_to_work() {
-    let (comment, comma, mark) = ("{\n// a\n}", "{\"a\": [\n1,]}", "\u{feff}{}");
+    let comment = "{\n// a\n}";
+    let comma = "{\"a\": [\n1,]}";
+    let mark = "\u{feff}{}";
     for (client, file, text, fault) in [
         ("claude-code", ".mcp.json", comment, "line 2: Comments"),
         ("claude-code", ".mcp.json", "{\"a\":\u{a0}1}", "JSON forbids the character"),
         ("claude-desktop", DESKTOP, mark, "byte order mark"),
+        ("copilot", ".github/mcp.json", comment, "line 2: Comments"),
         ("cursor", ".cursor/mcp.json", comma, "Trailing commas"),
         ("gemini", ".gemini/settings.json", comma, "Trailing commas"),
         ("gemini", ".gemini/settings.json", mark, "byte order mark"),
@@ -171,6 +175,7 @@ fn what_a_host_allows_brings_no_warning() {
     for (client, file, text) in [
         ("gemini", ".gemini/settings.json", "{\n// a\n}"),
         ("vscode", VSCODE, "\u{feff}{\"a\": 1, /* b */}"),
+        ("opencode", OPENCODE, "\u{feff}{\"a\": 1, /* b */}"),
         ("codex", CODEX, "\u{feff}a = [1,] # b"),
     ] {
         let project = project(World::new());
@@ -189,6 +194,7 @@ fn servers_under_another_hosts_key_are_pointed_out() {
             r#"{"servers": {"mine": {}}}"#,
             "`servers` holds to `mcpServers`",
         ),
+        ("opencode", OPENCODE, r#"{"mcpServers": {"mine": {}}}"#, "`mcpServers` holds to `mcp`"),
         ("codex", CODEX, "[mcpServers.mine]", "`mcpServers` holds to `mcp_servers`"),
         ("codex", CODEX, "[mcp.servers.mine]", "`mcp.servers` holds to `mcp_servers`"),
     ] {

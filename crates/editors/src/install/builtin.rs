@@ -7,7 +7,7 @@ use postern_system::text_file::path_as_text;
 
 use super::new_entry::NewEntry;
 use crate::error::Result;
-use crate::host::Forwarding;
+use crate::host::{Forwarding, Host};
 use crate::location::ConfigLocation;
 use crate::warning::Warning;
 
@@ -58,12 +58,12 @@ impl BuiltinServer {
             path_as_text(&this_program.path)?
         };
         let old_args = entry.args();
-        let old_flags = old_args.get(2..).unwrap_or_default();
         let mut args = vec!["serve".to_owned(), self.name().to_owned()];
+        let old_flags = old_args.get(args.len()..).unwrap_or_default();
         args.extend(merge_flags(old_flags, &self.flags(old_flags, location)?));
         entry.set_command(program, args);
         if let Self::Tracker { .. } = self {
-            forward_tracker_variables(entry, location.host.forwarding)?;
+            forward_tracker_variables(entry, location.host)?;
         }
         Ok(())
     }
@@ -89,14 +89,22 @@ impl BuiltinServer {
         Ok(flags)
     }
 
-    /// Says what the tracker lacks in a host that passes on no variable.
+    /// Says what the tracker lacks in a host that won't pass on its variables.
     pub(super) fn limit_of_host(
         &self,
         entry: &NewEntry,
         location: &ConfigLocation,
     ) -> Option<Warning> {
         let host = location.host;
-        if !matches!(self, Self::Tracker { .. }) || host.forwarding != Forwarding::Never {
+        if !matches!(self, Self::Tracker { .. }) {
+            return None;
+        }
+        let has_only_main_token =
+            variable(TRACKER_TOKEN).is_some() && variable("GH_TOKEN").is_none();
+        if host.withholds(TRACKER_TOKEN) && has_only_main_token {
+            return Some(Warning::TrackerTokenWithheld(host));
+        }
+        if host.forwarding != Forwarding::Never {
             return None;
         }
         for name in TRACKER_ADDRESSES {
@@ -109,9 +117,9 @@ impl BuiltinServer {
     }
 }
 
-fn forward_tracker_variables(entry: &mut NewEntry, forwarding: Forwarding) -> Result<()> {
+fn forward_tracker_variables(entry: &mut NewEntry, host: &Host) -> Result<()> {
     let mut names = vec![TRACKER_TOKEN];
-    match forwarding {
+    match host.forwarding {
         Forwarding::Never => return Ok(()),
         // The host passes on nothing unlisted, so a token could otherwise get there without its address.
         Forwarding::ByList => names.extend(OTHER_TRACKER_VARIABLES),
@@ -121,7 +129,7 @@ fn forward_tracker_variables(entry: &mut NewEntry, forwarding: Forwarding) -> Re
     }
     for name in names {
         // A value that the user gave a variable stays.
-        if !entry.has_variable(name) {
+        if !entry.has_variable(name) && !host.withholds(name) {
             entry.forward(name)?;
         }
     }
@@ -158,6 +166,7 @@ fn has_flag(words: &[&str], name: &str) -> bool {
     words.iter().any(|word| flag_name(word) == name)
 }
 
+/// Returns a flag's name without its value. `--local` is another name for `--repo`.
 fn flag_name(word: &str) -> &str {
     match word.split_once('=').map_or(word, |(name, _)| name) {
         "--local" => "--repo",

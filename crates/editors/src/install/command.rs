@@ -14,7 +14,7 @@ const CONTAINER_RUNNERS: [&str; 3] = ["docker", "podman", "nerdctl"];
 /// With the container runners, the programs whose arguments name files on another system.
 const REMOTE_RUNNERS: [&str; 3] = ["ssh", "kubectl", "wsl"];
 
-/// A program and its arguments. Neither form of it is empty.
+/// A program and its arguments. It always has the program.
 pub struct Command<'a> {
     typed: &'a [String],
     /// The same words, with their paths as the host needs them.
@@ -98,7 +98,7 @@ fn rewrite_program(program: &str, location: &ConfigLocation) -> Result<String> {
     if program.contains(path::is_separator) {
         return rewrite_if_path(program, location);
     }
-    if location.host.starts_outside_shell
+    if location.host.launch.is_outside_shell
         && let Ok(found) = which::which(program)
     {
         return Ok(path_as_text(&found)?);
@@ -120,7 +120,7 @@ pub fn is_plainly_relative(word: &str) -> bool {
     word.starts_with("./") || word.starts_with("../")
 }
 
-/// A bare word such as `run` is no path, even beside a folder of that name.
+/// Whether a word is meant as a relative path. A bare word such as `run` is not, even beside a folder of that name.
 fn is_relative_path(word: &str) -> bool {
     let path = Path::new(word);
     if path.is_absolute() {

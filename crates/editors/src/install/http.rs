@@ -3,8 +3,8 @@
 use reqwest::Url;
 
 use super::new_entry::NewEntry;
+use super::references::replace_references;
 use crate::error::{Error, Input, Result};
-use crate::variables::replace_references;
 use crate::warning::Warning;
 
 /// In the URL and the headers, `${NAME}` stands for a variable of the host's environment.

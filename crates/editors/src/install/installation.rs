@@ -4,10 +4,9 @@ use postern_probe::Target;
 use postern_system::folders;
 use serde_json::Value;
 
-use super::secrets;
+use super::{obstacles, secrets};
 use crate::config::ConfigFile;
 use crate::error::Result;
-use crate::location::ConfigLocation;
 use crate::warning::Warning;
 
 pub struct Installation {
@@ -31,48 +30,18 @@ impl Installation {
 
     /// Says why the host may not load the entry, even if its server works.
     pub fn obstacle(&self) -> Option<Warning> {
-        self.new
-            .syntax_warning()
-            .or_else(|| self.new.malformed_entry_warning())
-            .or_else(|| self.turned_off_warning())
-            .or_else(|| self.overridden_warning())
-    }
-
-    fn turned_off_warning(&self) -> Option<Warning> {
-        let entry = self.new.entry(&self.name)?;
-        let field = if entry["enabled"] == false {
-            "enabled"
-        } else if entry["disabled"] == true {
-            "disabled"
-        } else {
-            return None;
-        };
-        let path = self.new.location.path.clone();
-        Some(Warning::TurnedOff { name: self.name.clone(), path, field })
-    }
-
-    /// A project's entry comes before the one in the user's file.
-    fn overridden_warning(&self) -> Option<Warning> {
-        let location = &self.new.location;
-        let in_project = ConfigLocation::in_project(location.host, &location.workspace)?;
-        if in_project.path == location.path {
-            return None;
-        }
-        let project_file = ConfigFile::read(in_project).ok()?;
-        project_file.entry(&self.name)?;
-        let path = project_file.location.path;
-        Some(Warning::OverriddenByProject { name: self.name.clone(), path })
+        obstacles::first(&self.name, &self.new)
     }
 
     /// Returns the server as its host would start it, but without the variables that the editor would ask the user for.
     /// Most servers start without them.
     pub fn trial_target(&self, warnings: &mut Vec<Warning>) -> Result<Target> {
-        let mut entry = self.new.entry(&self.name).cloned().unwrap_or_default();
+        let mut entry = self.new.entry_to_run(&self.name).unwrap_or_default();
         if let Some(Value::Object(variables)) = entry.get_mut("env") {
             variables.retain(|_, value| !value.as_str().unwrap_or_default().contains("${input:"));
         }
         let mut target = self.new.target_of(&self.name, &entry, warnings)?;
-        if self.new.location.host.starts_outside_shell
+        if self.new.location.host.launch.is_outside_shell
             && let Target::Program(program) = &mut target
         {
             // The host knows no project, so a server that starts only in this one must not pass.

@@ -5,6 +5,8 @@ mod command;
 mod http;
 mod installation;
 mod new_entry;
+mod obstacles;
+mod references;
 mod request;
 mod secrets;
 

@@ -3,18 +3,20 @@
 use postern_probe::Object;
 use serde_json::Value;
 
+use super::references::{self, replace_references, sole_reference};
 use crate::error::{Error, Input, Result};
-use crate::host::{Forwarding, Host, UrlKeys};
-use crate::variables::{VariableSyntax, replace_references, sole_reference};
+use crate::host::{CommandForm, Forwarding, Host, UrlKeys};
+use crate::variables::VariableSyntax;
 use crate::warning::Warning;
 
 /// The fields, of any host, that say which server is reached and what it is given.
-const SERVER_FIELDS: [&str; 19] = [
+const SERVER_FIELDS: [&str; 20] = [
     "type",
     "command",
     "args",
     "cwd",
     "env",
+    "environment",
     "env_vars",
     "envFile",
     "url",
@@ -46,37 +48,56 @@ impl NewEntry {
         self.fields
     }
 
-    /// One server's credentials must never reach the next. Time limits and lists of tools stay.
+    /// Removes all that belongs to the old server, so that its credentials never reach the next. Time limits and lists of
+    /// tools stay.
     pub fn forget_server(&mut self) {
         self.fields.retain(|name, _| !SERVER_FIELDS.contains(&name.as_str()));
     }
 
     pub fn args(&self) -> Vec<&str> {
-        self.field("args").as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+        self.arg_values().iter().filter_map(Value::as_str).collect()
+    }
+
+    fn arg_values(&self) -> &[Value] {
+        match self.host.format.command_form {
+            CommandForm::ProgramAndArgs => self.list("args"),
+            CommandForm::OneList => self.list("command").get(1..).unwrap_or_default(),
+        }
     }
 
     /// Whether the entry runs exactly these words.
     pub fn has_command(&self, words: &[String]) -> bool {
         let Some((program, args)) = words.split_first() else { return false };
-        let old_args = self.field("args").as_array().map(Vec::as_slice).unwrap_or_default();
-        self.field("command") == program && old_args == args
+        match self.host.format.command_form {
+            CommandForm::ProgramAndArgs => {
+                self.field("command") == program && self.list("args") == args
+            }
+            CommandForm::OneList => self.list("command") == words,
+        }
     }
 
     pub fn has_url(&self, url: &str) -> bool {
-        let Some(url) = self.host.variables.translate(url) else { return false };
+        let Some(url) = references::translate(url, self.host.format.variables) else {
+            return false;
+        };
         *self.field("url") == url || *self.field("httpUrl") == url
     }
 
     pub fn has_variable(&self, name: &str) -> bool {
-        self.field("env").get(name).is_some()
+        self.field(self.variables_key()).get(name).is_some()
     }
 
     pub fn set_command(&mut self, program: String, args: Vec<String>) {
-        if let Some(entry_type) = self.host.command_type {
+        if let Some(entry_type) = self.host.format.command_type {
             self.set("type", entry_type);
         }
-        self.set("command", program);
-        self.set("args", args);
+        match self.host.format.command_form {
+            CommandForm::ProgramAndArgs => {
+                self.set("command", program);
+                self.set("args", args);
+            }
+            CommandForm::OneList => self.set("command", [vec![program], args].concat()),
+        }
     }
 
     pub fn set_url(&mut self, url: &str) -> Result<()> {
@@ -95,7 +116,7 @@ impl NewEntry {
     /// Has the host pass on the variable `name` from its own environment.
     pub fn forward(&mut self, name: &str) -> Result<()> {
         if self.host.forwarding == Forwarding::ByList {
-            let mut listed = self.field("env_vars").as_array().cloned().unwrap_or_default();
+            let mut listed = self.list("env_vars").to_vec();
             if !listed.iter().any(|variable| variable == name || variable["name"] == name) {
                 listed.push(name.into());
             }
@@ -103,10 +124,10 @@ impl NewEntry {
             self.remove_within("env", |key| key == name);
             return Ok(());
         }
-        let Some(reference) = self.host.variables.whole_value(name) else {
+        let Some(reference) = self.host.format.variables.whole_value(name) else {
             return Err(Error::CannotForward { host: self.host, variable: name.to_owned() });
         };
-        self.set_within("env", name, reference);
+        self.set_within(self.variables_key(), name, reference);
         Ok(())
     }
 
@@ -115,7 +136,7 @@ impl NewEntry {
             return self.forward(name);
         }
         let value = self.translate(value, Input::Variable(name.to_owned()))?;
-        self.set_within("env", name, value);
+        self.set_within(self.variables_key(), name, value);
         Ok(())
     }
 
@@ -150,7 +171,7 @@ impl NewEntry {
         dollar_warning(self.host, input, &replace_references(value, ""))
     }
 
-    /// The entry may have had this header in another table, or with other capitals.
+    /// Removes a header from the other tables, and wherever it has other capitals.
     fn remove_other_forms_of_header(&mut self, name: &str, kept_in: Option<&str>) {
         for table in HEADER_TABLES {
             self.remove_within(table, |key| {
@@ -161,16 +182,26 @@ impl NewEntry {
     }
 
     fn url_keys(&self) -> Result<&'static UrlKeys> {
-        self.host.url_keys.as_ref().ok_or(Error::UrlsUnsupported(self.host))
+        self.host.format.url_keys.as_ref().ok_or(Error::UrlsUnsupported(self.host))
     }
 
     fn translate(&self, text: &str, input: Input) -> Result<String> {
-        self.host.variables.translate(text).ok_or(Error::CannotFillIn { host: self.host, input })
+        references::translate(text, self.host.format.variables)
+            .ok_or(Error::CannotFillIn { host: self.host, input })
+    }
+
+    fn variables_key(&self) -> &'static str {
+        self.host.format.command_form.variables_key()
     }
 
     /// Returns the field of that name, or `null`.
     fn field(&self, name: &str) -> &Value {
         self.fields.get(name).unwrap_or(&Value::Null)
+    }
+
+    /// Returns the items of the field of that name, or none if it is not a list.
+    fn list(&self, name: &str) -> &[Value] {
+        self.field(name).as_array().map(Vec::as_slice).unwrap_or_default()
     }
 
     fn set(&mut self, field: &str, value: impl Into<Value>) {
@@ -183,7 +214,7 @@ impl NewEntry {
         self.set(field, table);
     }
 
-    /// A table that this empties goes too.
+    /// Removes keys from one of the entry's tables, and the table too if that empties it.
     fn remove_within(&mut self, field: &str, is_unwanted: impl Fn(&str) -> bool) {
         let Some(Value::Object(table)) = self.fields.get_mut(field) else { return };
         let was_empty = table.is_empty();
@@ -196,9 +227,18 @@ impl NewEntry {
 
 /// Warns of a `$` in `text`, which is written as it was typed. No host has a way to escape one.
 pub fn dollar_warning(host: &'static Host, input: Input, text: &str) -> Option<Warning> {
-    if host.variables.would_expand(text) {
+    let syntax = host.format.variables;
+    if syntax == VariableSyntax::OpenCode {
+        // Its own forms have no `$`, so the `${env:X}` of other hosts would leave one before the value.
+        return if text.contains("${") {
+            Some(Warning::DollarUnknown { host, input })
+        } else {
+            None
+        };
+    }
+    if syntax.would_expand(text) {
         // The editors' forms, such as `${env:X}`, are never typed by accident.
-        if host.variables == VariableSyntax::Editor {
+        if syntax == VariableSyntax::Editor {
             return None;
         }
         return Some(Warning::DollarReplaced { host, input });

@@ -7,14 +7,17 @@ use super::command::{self, Command};
 use super::http::HttpServer;
 use super::installation::Installation;
 use super::new_entry::NewEntry;
+use super::obstacles;
+use super::references::references;
 use super::secrets;
 use crate::config::ConfigFile;
 use crate::error::{Error, Input, Result};
 use crate::location::ConfigLocation;
-use crate::variables::{is_variable_name, references};
+use crate::variables::is_variable_name;
 use crate::warning::Warning;
 
-/// Values are as the user typed them, and are checked here, where no error quotes a token that was given by mistake.
+/// A request to add one server. Its values are as the user typed them, and are checked here, where no error quotes a
+/// token that was given by mistake.
 pub struct InstallRequest {
     /// The entry's name.
     pub name: String,
@@ -60,11 +63,18 @@ impl InstallRequest {
             }
         }
         self.set_variables(&mut entry, &old.location, warnings)?;
+        let host = old.location.host;
+        for name in self.variables_from_host() {
+            if host.withholds(name) {
+                warnings.push(Warning::VariableWithheld { host, variable: name.to_owned() });
+            }
+        }
         if let Server::Builtin(server) = &self.server {
             warnings.extend(server.limit_of_host(&entry, &old.location));
         }
         let new = old.with_entry(&self.name, entry.finish())?;
         warnings.extend(new.misplaced_servers().into_iter().map(Warning::Misplaced));
+        warnings.extend(obstacles::servers_hidden_from_other_hosts(&new));
         Ok(Installation { name: self.name.clone(), old, new })
     }
 
@@ -143,7 +153,7 @@ impl InstallRequest {
         Some(Input::CommandWord(index + 1))
     }
 
-    /// An entry for the same server keeps whatever this request doesn't set.
+    /// Whether `entry` is for the requested server. If so, it keeps whatever this request doesn't set.
     fn is_same_server(&self, entry: &NewEntry, location: &ConfigLocation) -> Result<bool> {
         Ok(match &self.server {
             Server::Builtin(server) => server.is_run_by(entry),

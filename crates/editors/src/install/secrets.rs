@@ -11,7 +11,7 @@ use postern_relay::redact;
 use reqwest::Url;
 use serde_json::Value;
 
-use crate::variables::is_name_character;
+use crate::variables::{has_placeholder, is_name_character};
 
 /// How the name of a header, a variable, a flag or a URL's parameter ends if its value is secret.
 const SECRET_ENDINGS: [&str; 11] = [
@@ -69,7 +69,7 @@ pub fn position_in_command(words: &[String]) -> Option<usize> {
     None
 }
 
-/// A shell that the command starts fills in `$NAME`, so the file holds only the name.
+/// Whether a word ends with a `$NAME`. A shell that the command starts fills that in, so the file holds only the name.
 fn ends_with_shell_variable(word: &str) -> bool {
     let last_part = word.rsplit([' ', '=', '"']).find(|part| !part.is_empty());
     last_part.is_some_and(|part| part.starts_with('$'))
@@ -128,7 +128,12 @@ fn secrets_in_text(text: &str) -> Vec<String> {
         if !is_secret_name(name) {
             continue;
         }
-        let value = value_at_start(&text[separator + 1..]);
+        let rest = &text[separator + 1..];
+        let value = match rest.strip_prefix('-').and_then(|default| default.split_once('}')) {
+            // In `${NAME:-default}`, only the default can be a secret.
+            Some((default, _)) if text[..separator].ends_with(&format!("${{{name}")) => default,
+            _ => value_at_start(rest),
+        };
         if !is_harmless(value) {
             secrets.push(value.to_owned());
         }
@@ -167,7 +172,8 @@ fn is_secret(name: &str, value: &str) -> bool {
 
 fn is_harmless(value: &str) -> bool {
     let value = value.trim();
-    HARMLESS_VALUES.contains(&value) || value.contains("${") || Path::new(value).exists()
+    let is_filled_in_by_host = value.contains("${") || has_placeholder(value);
+    HARMLESS_VALUES.contains(&value) || is_filled_in_by_host || Path::new(value).exists()
 }
 
 fn is_secret_name(name: &str) -> bool {

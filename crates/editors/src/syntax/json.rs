@@ -23,7 +23,7 @@ const JSONC: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// A text with no value in it is an empty object.
+/// Parses JSON with comments. A text with no value in it is an empty object.
 pub fn parse(text: &str) -> Result<Value, SyntaxFault> {
     let root = CstRootNode::parse(text, &JSONC).map_err(fault_of)?;
     Ok(root.to_serde_value().unwrap_or_else(|| Object::new().into()))
@@ -126,7 +126,7 @@ fn insert_item(array: &CstArray, index: usize, item: CstInputValue) {
     }
 }
 
-/// Postern sets only strings and arrays of them.
+/// Converts a string, or an array of them. Postern sets nothing else.
 fn new_node(value: &Value) -> Option<CstInputValue> {
     match value {
         Value::String(text) => Some(text.as_str().into()),

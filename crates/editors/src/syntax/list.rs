@@ -10,6 +10,7 @@ pub enum ListEdit<'a> {
     Remove(usize),
 }
 
+/// Returns the steps that turn `old` into `new`.
 pub fn list_edits<'a>(mut old: &[Value], new: &'a [Value]) -> Vec<ListEdit<'a>> {
     let mut edits = Vec::new();
     let mut index = 0;

@@ -49,7 +49,7 @@ fn comment_lines(key: &Key, item: &Item) -> Vec<String> {
     lines
 }
 
-/// `gap` is text between two tokens, so all of it that isn't space is a comment.
+/// Returns the comments in the text between two tokens, which is all of it that isn't space.
 fn comments_in(gap: &str) -> Vec<String> {
     gap.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
 }

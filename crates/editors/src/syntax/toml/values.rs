@@ -81,7 +81,7 @@ fn remove_inline(table: &mut InlineTable, name: &str) {
     }
 }
 
-/// The space before a closing bracket belongs to whichever value is last.
+/// Moves the space before a closing bracket to the value that is now last.
 fn move_suffix(from: &mut Value, to: &mut Value) {
     let joined = format!("{}{}", suffix(to.decor()), suffix(from.decor()));
     to.decor_mut().set_suffix(joined);
@@ -115,7 +115,7 @@ fn insert_item(array: &mut Array, index: usize, mut value: Value) {
     array.insert_formatted(index, value);
 }
 
-/// Postern sets no numbers or dates.
+/// Converts any value but a number or `null`, which Postern never sets.
 fn new_value(value: &Json) -> Option<Value> {
     match value {
         Json::String(text) => Some(text.into()),

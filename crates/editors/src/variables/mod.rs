@@ -1,7 +1,10 @@
-//! The ways in which hosts write a variable within a value, and the one way in which users give them to Postern.
+//! The ways in which hosts write a variable within a value.
+
+mod opencode;
 
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
+pub use self::opencode::{anchor_files, has_placeholder};
 use crate::fault::EntryFault;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -9,46 +12,36 @@ pub enum VariableSyntax {
     /// `${env:X}`, and the editor's own, such as `${workspaceFolder}`.
     Editor,
     /// `${X}`, which must be set, and `${X:-default}`.
-    Braces,
+    ClaudeCode,
     /// `$X`, `${X}` and `${X:-default}`.
-    Shell,
+    Gemini,
+    /// As Gemini's, but a default is only for a variable that is unset, and not for an empty one.
+    Copilot,
+    /// `{env:X}`, and `{file:PATH}` for a file's text.
+    OpenCode,
     /// Every value is plain text.
     None,
-}
-
-/// A `${NAME}` or `${env:NAME}` in a value that the user gave.
-pub struct Reference<'a> {
-    pub written: &'a str,
-    pub variable: &'a str,
 }
 
 impl VariableSyntax {
     /// Returns the value that stands for `variable` and nothing else.
     pub fn whole_value(self, variable: &str) -> Option<String> {
         match self {
-            Self::Shell => Some(format!("${variable}")),
+            Self::Gemini => Some(format!("${variable}")),
             _ => self.within_text(variable),
         }
     }
 
     /// Returns what stands for `variable` where other text may follow.
-    fn within_text(self, variable: &str) -> Option<String> {
+    pub fn within_text(self, variable: &str) -> Option<String> {
         match self {
             Self::Editor => Some(format!("${{env:{variable}}}")),
-            // With no default, the host refuses the whole file when the variable is unset.
-            Self::Braces => Some(format!("${{{variable}:-}}")),
-            Self::Shell => Some(format!("${{{variable}}}")),
+            // If the variable is unset and has no default, Claude Code refuses the whole file, and Copilot passes on its name.
+            Self::ClaudeCode | Self::Copilot => Some(format!("${{{variable}:-}}")),
+            Self::Gemini => Some(format!("${{{variable}}}")),
+            Self::OpenCode => Some(format!("{{env:{variable}}}")),
             Self::None => None,
         }
-    }
-
-    /// Rewrites the [`references`] in `text` in this syntax. `None` if it has one, and the syntax has no variables.
-    pub fn translate(self, text: &str) -> Option<String> {
-        let mut translated = text.to_owned();
-        for Reference { written, variable } in references(text) {
-            translated = translated.replace(written, &self.within_text(variable)?);
-        }
-        Some(translated)
     }
 
     /// Whether a host would replace some part of `text`.
@@ -66,6 +59,9 @@ impl VariableSyntax {
         workspace: &Path,
         mut environment: impl FnMut(&str) -> Option<String>,
     ) -> Result<String, EntryFault> {
+        if self == Self::OpenCode {
+            return opencode::expand(text, environment);
+        }
         let mut expanded = String::new();
         let mut rest = text;
         while let Some((before, after_dollar)) = rest.split_once('$') {
@@ -89,14 +85,14 @@ impl VariableSyntax {
         if let Some(braced) = text.strip_prefix('{') {
             return braced.split_once('}');
         }
-        if self != Self::Shell {
+        if !matches!(self, Self::Gemini | Self::Copilot) {
             return None;
         }
         let end = text.find(|character| !is_name_character(character));
         Some(text.split_at(end.unwrap_or(text.len())))
     }
 
-    /// `None` for a name that the host leaves as it is written.
+    /// Returns what the host puts in place of `${name}`, or `None` if it leaves that as it is written.
     fn value_of(
         self,
         name: &str,
@@ -104,16 +100,18 @@ impl VariableSyntax {
         mut environment: impl FnMut(&str) -> Option<String>,
     ) -> Result<Option<String>, EntryFault> {
         match self {
-            Self::None => return Ok(None),
+            Self::None | Self::OpenCode => return Ok(None),
             Self::Editor => return editor_variable(name, workspace, environment),
-            Self::Braces | Self::Shell => {}
+            Self::ClaudeCode | Self::Gemini | Self::Copilot => {}
         }
         if let Some((variable, default)) = name.split_once(":-") {
-            let value = environment(variable).filter(|value| !value.is_empty());
-            return Ok(Some(value.unwrap_or_else(|| default.to_owned())));
+            return Ok(match environment(variable) {
+                Some(value) if !value.is_empty() || self == Self::Copilot => Some(value),
+                _ => Some(default.to_owned()),
+            });
         }
         match environment(name) {
-            None if self == Self::Braces => Err(EntryFault::UnsetVariable(name.to_owned())),
+            None if self == Self::ClaudeCode => Err(EntryFault::UnsetVariable(name.to_owned())),
             value => Ok(value),
         }
     }
@@ -136,37 +134,6 @@ fn editor_variable(
     })
 }
 
-pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
-    text.match_indices("${").filter_map(|(start, _)| reference_at_start(&text[start..]))
-}
-
-fn reference_at_start(text: &str) -> Option<Reference<'_>> {
-    let end = text.find('}')?;
-    let written = &text[..=end];
-    let inside = &text["${".len()..end];
-    let variable = match inside.strip_prefix("env:") {
-        Some(variable) => variable,
-        // It is one of an editor's own, such as `${workspaceFolder}`.
-        None if VariableSyntax::Editor.would_expand(written) => return None,
-        None => inside,
-    };
-    if is_variable_name(variable) { Some(Reference { written, variable }) } else { None }
-}
-
-/// Returns the variable's name, if `text` is one reference and nothing else.
-pub fn sole_reference(text: &str) -> Option<&str> {
-    let reference = references(text).find(|reference| reference.written == text)?;
-    Some(reference.variable)
-}
-
-pub fn replace_references(text: &str, filler: &str) -> String {
-    let mut replaced = text.to_owned();
-    for reference in references(text) {
-        replaced = replaced.replace(reference.written, filler);
-    }
-    replaced
-}
-
 pub fn is_variable_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit()) && name.chars().all(is_name_character)
 }
@@ -177,11 +144,15 @@ pub fn is_name_character(character: char) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::VariableSyntax::{Braces, Editor, Shell};
+    use super::VariableSyntax::{ClaudeCode, Copilot, Editor, Gemini, OpenCode};
     use super::*;
 
     fn expanded(syntax: VariableSyntax, text: &str) -> Result<String, String> {
-        let environment = |name: &str| if name == "SET" { Some("${SET}é".into()) } else { None };
+        let environment = |name: &str| match name {
+            "SET" => Some("${SET}é".to_owned()),
+            "EMPTY" => Some(String::new()),
+            _ => None,
+        };
         syntax.expand(text, Path::new("/top/app"), environment).map_err(|fault| fault.to_string())
     }
 
@@ -190,8 +161,11 @@ mod tests {
         for (syntax, text, expected) in [
             (Editor, "${workspaceFolder}/${env:SET}${env:UNSET}", "/top/app/${SET}é"),
             (Editor, "${workspaceFolderBasename} $SET ${SET} ${ $", "app $SET ${SET} ${ $"),
-            (Braces, "${SET} ${UNSET:-a} ${SET:-a} $SET", "${SET}é a ${SET}é $SET"),
-            (Shell, "$SET/${SET}/$UNSET/$", "${SET}é/${SET}é/$UNSET/$"),
+            (ClaudeCode, "${SET} ${UNSET:-a} ${SET:-a} $SET", "${SET}é a ${SET}é $SET"),
+            (Gemini, "$SET/${SET}/$UNSET/$", "${SET}é/${SET}é/$UNSET/$"),
+            (Gemini, "${EMPTY:-a}", "a"),
+            (Copilot, "$SET/${UNSET}/${UNSET:-a}/${EMPTY:-a}", "${SET}é/${UNSET}/a/"),
+            (OpenCode, "{env:SET}/{env:UNSET}/${SET}/{env:}/{env:", "${SET}é//${SET}/{env:}/{env:"),
             (VariableSyntax::None, "${SET} $SET ${env:SET}", "${SET} $SET ${env:SET}"),
         ] {
             assert_eq!(expanded(syntax, text).unwrap(), expected);
@@ -200,7 +174,7 @@ mod tests {
 
     #[test]
     fn variable_with_no_value_is_named() {
-        assert_eq!(expanded(Braces, "${UNSET}").unwrap_err(), "UNSET is not set");
+        assert_eq!(expanded(ClaudeCode, "${UNSET}").unwrap_err(), "UNSET is not set");
         assert!(expanded(Editor, "${input:key}").unwrap_err().contains("${input:key}"));
     }
 }
