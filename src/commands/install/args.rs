@@ -14,6 +14,14 @@ const OWN_FLAGS: [&str; 4] = ["--dry-run", "--no-check", "--replace", "--write-s
 ///
 /// It can be one of Postern's, or any other by its URL or command. The rest of the editor's file stays as it is.
 /// Tokens are forwarded by the name of an environment variable, so that no file holds them.
+///
+/// The editor starts a command in another folder than yours, so relative paths are rewritten: from the top of the
+/// project in a project's file, and as absolute paths in your own. A word is a path if it starts with ./ or ../, or if
+/// it names an existing file and has a slash or a dot. The arguments of docker, podman, nerdctl, ssh, kubectl and wsl
+/// are left alone.
+///
+/// In a URL, a header or the value of -e, ${VAR} stands for a variable of the editor's environment. Put it in single
+/// quotes. Codex can fill in only a whole header, a bearer token or a variable of the same name.
 #[derive(clap::Args)]
 #[command(
     override_usage = "postern install [OPTIONS] <CLIENT> <SERVER>\n       \
@@ -37,7 +45,7 @@ pub struct Args {
     /// Write the project's file; for Codex, the default is your own
     #[arg(long)]
     pub project: bool,
-    /// Start the entry afresh, even if another server has its name
+    /// Start the entry afresh, even if another server has its name. Its time limits and lists of tools stay
     #[arg(long)]
     replace: bool,
     /// Write the entry without trying the server
