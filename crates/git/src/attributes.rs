@@ -50,8 +50,11 @@ impl Attributes {
         let mut search = Search::new_globals(None::<&Path>, &mut Vec::new(), &mut names)?;
         for end in [0].into_iter().chain(folder.match_indices('/').map(|(at, _)| at + 1)) {
             let path = format!("{}{ATTRIBUTES_FILE}", &folder[..end]);
-            if let Some(entry) = objects.leaf(tree, path.as_bytes())?.filter(|it| it.is_file()) {
-                let (text, may_define_macros) = (objects.read(entry.id)?, end == 0);
+            if let Some(entry) =
+                objects.leaf(tree, path.as_bytes())?.filter(|entry| entry.is_file())
+            {
+                let text = objects.read(entry.id)?;
+                let may_define_macros = end == 0;
                 search.add_patterns_buffer(
                     &text,
                     path.into(),
@@ -74,7 +77,7 @@ impl Attributes {
             Some(false),
             &mut found,
         );
-        let mut states = found.iter_selected().map(|it| it.assignment.state.to_owned());
+        let mut states = found.iter_selected().map(|matched| matched.assignment.state.to_owned());
         let [text, crlf, eol, ident, filter, encoding] =
             NAMES.map(|_| states.next().unwrap_or(State::Unspecified));
 
@@ -127,9 +130,10 @@ impl Conversion {
             let (bytes, _, is_lossy) = encoding.encode(&text);
             // encoding_rs reads these labels as browsers do, as the Windows code pages that add to them.
             let is_widened = encoding.name().starts_with("windows-")
-                && !["windows", "cp125", "cp874"].iter().any(|it| lower.starts_with(it));
+                && !["windows", "cp125", "cp874"].iter().any(|prefix| lower.starts_with(prefix));
             let uses_additions = is_widened
-                && (lower.contains("ascii") || bytes.iter().any(|it| (0x80..0xa0).contains(it)));
+                && (lower.contains("ascii")
+                    || bytes.iter().any(|byte| (0x80..0xa0).contains(byte)));
             !is_lossy && !uses_additions
         };
         let is_safe = content.is_ascii()

@@ -19,7 +19,8 @@ pub fn parse<'a>(data: &'a [u8], branch: &Branch) -> Result<Bundle<'a>, &'static
     if !matches!(lines.next(), Some(b"# v2 git bundle" | b"# v3 git bundle")) {
         return Err(MALFORMED);
     }
-    let (mut prerequisites, mut tips) = (Vec::new(), Vec::new());
+    let mut prerequisites = Vec::new();
+    let mut tips = Vec::new();
     for line in lines.filter(|line| !line.starts_with(b"@object-format=")) {
         let (id, name) = line.split_once_str(" ").unwrap_or((line, b""));
         match id.strip_prefix(b"-") {

@@ -67,7 +67,10 @@ pub fn oids_in(content: &[u8]) -> impl Iterator<Item = Oid> {
     const START: &str = "oid sha256:";
     content.find_iter(START).filter_map(|at| {
         let is_line = at == 0 || content[at - 1] == b'\n';
-        content[at + START.len()..].get(..64).filter(|_| is_line)?.to_str().ok()?.parse().ok()
+        if !is_line {
+            return None;
+        }
+        content[at + START.len()..].get(..64)?.to_str().ok()?.parse().ok()
     })
 }
 
@@ -105,7 +108,7 @@ impl Pointer {
 
     /// Whether `file` is there, with the size of this content.
     pub fn fits(&self, file: &Path) -> bool {
-        file.metadata().is_ok_and(|it| it.is_file() && it.len() == self.size)
+        file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == self.size)
     }
 }
 
@@ -115,10 +118,9 @@ pub struct Storage(PathBuf);
 impl Storage {
     /// `configured` is `lfs.storage`.
     pub fn new(common: &Path, configured: Option<&Path>) -> Self {
-        Self(
-            common
-                .join(configured.filter(|it| !it.as_os_str().is_empty()).unwrap_or("lfs".as_ref())),
-        )
+        Self(common.join(
+            configured.filter(|folder| !folder.as_os_str().is_empty()).unwrap_or("lfs".as_ref()),
+        ))
     }
 
     pub fn file(&self, oid: Oid) -> PathBuf {
@@ -147,8 +149,8 @@ impl Storage {
             return Ok(());
         }
         // Git LFS clears out what a crash leaves in this folder.
-        let (file, draft) =
-            (self.file(pointer.oid), self.0.join("tmp").join(format!("{}-postern", pointer.oid)));
+        let file = self.file(pointer.oid);
+        let draft = self.0.join("tmp").join(format!("{}-postern", pointer.oid));
         link_or_copy(source, &draft)?;
         file.parent()
             .map_or(Ok(()), fs::create_dir_all)
@@ -168,8 +170,8 @@ mod tests {
     #[test]
     fn pointers_are_read_in_each_form_that_git_lfs_takes() {
         let pointer = Pointer { oid: Oid([0xab; 32]), size: 12 };
-        let (text, extension) =
-            (pointer.text(), format!("ext-0-zip sha256:{}\noid", "0".repeat(64)));
+        let text = pointer.text();
+        let extension = format!("ext-0-zip sha256:{}\noid", "0".repeat(64));
         for form in [
             text.clone(),
             text.replace('\n', "\r\n"),

@@ -48,11 +48,11 @@ pub fn weigh(pack: &mut impl BufRead, hash: gix_hash::Kind, limit: u64) -> Resul
     }
     let mut budget = limit.saturating_mul(4);
     let mut spend = |size: u64| {
-        budget
-            .checked_sub(size)
-            .filter(|_| size <= limit)
-            .map(|left| budget = left)
-            .ok_or(PackFault::TooLarge)
+        if size > limit || size > budget {
+            return Err(PackFault::TooLarge);
+        }
+        budget -= size;
+        Ok(())
     };
     for _ in 0..count {
         let entry = Entry::from_read(pack, 0, hash.len_in_bytes())?;

@@ -70,7 +70,8 @@ pub fn advertise_for_push(
 impl Push {
     /// Reads up to the pack, which stays in `body`.
     pub fn read(body: &mut dyn Read, hash: gix_hash::Kind) -> Result<Self, PushFault> {
-        let (mut size, mut has_options) = (0, false);
+        let mut size = 0;
+        let mut has_options = false;
         let mut push = Self { updates: Vec::new(), options: Vec::new(), can_show_messages: false };
         for line in read_section(body, &mut size)? {
             let (order, capabilities) = line.split_once_str("\0").unwrap_or((&line, b""));
@@ -83,7 +84,8 @@ impl Push {
         }
         if has_options {
             let options = read_section(body, &mut size)?;
-            push.options = options.iter().map(|it| it.trim_end().to_str_lossy().into()).collect();
+            push.options =
+                options.iter().map(|option| option.trim_end().to_str_lossy().into()).collect();
         }
         Ok(push)
     }
@@ -136,7 +138,8 @@ impl Update {
             return None;
         };
         let id = |hex| Id::from_hex(hex).filter(|id| id.hash() == hash).map(Id::unless_null);
-        let name = name.to_str().ok().filter(|it| it.starts_with("refs/") && it.len() <= 1024)?;
+        let name =
+            name.to_str().ok().filter(|name| name.starts_with("refs/") && name.len() <= 1024)?;
         Some(Self { reference: name.to_owned(), old: id(old)?, new: id(new)? })
     }
 }

@@ -62,7 +62,7 @@ impl Refs {
         let store = self.are_files().then(|| Store::at(self.common.clone(), self.hash))?;
         let mut refs = BTreeMap::new();
         for found in store.loose_iter_prefixed(prefix.try_into().ok()?).ok()? {
-            let found = found.ok().filter(|it| it.name.as_bstr().is_ascii())?;
+            let found = found.ok().filter(|reference| reference.name.as_bstr().is_ascii())?;
             let target = match found.target {
                 gix_ref::Target::Object(id) => RefTarget::Object(Id(id).unless_null()?),
                 gix_ref::Target::Symbolic(_) => RefTarget::Symbolic,
@@ -166,7 +166,7 @@ impl Refs {
             .try_into()
             .ok()
             .and_then(|name| loose::Reference::try_from_path(name, &content, self.hash).ok());
-        Ok(match found.map(|it| it.target) {
+        Ok(match found.map(|reference| reference.target) {
             Some(gix_ref::Target::Symbolic(name)) => RefFile::Names(name.into_inner()),
             Some(gix_ref::Target::Object(_)) => RefFile::NotSymbolic,
             None => RefFile::AskGit,

@@ -62,6 +62,9 @@ impl Branches {
     pub fn is_protected(&self, branch: &Branch) -> bool {
         let name = fold(branch.as_str());
         ALWAYS_PROTECTED.contains(&name.as_str())
-            || self.upstream_default.as_ref().is_some_and(|it| fold(it.as_str()) == name)
+            || self
+                .upstream_default
+                .as_ref()
+                .is_some_and(|upstream| fold(upstream.as_str()) == name)
     }
 }

@@ -53,8 +53,8 @@ impl Check<'_> {
         if verdict.is_err() {
             files::children(&packs)?
                 .iter()
-                .filter(|it| !before.contains(it))
-                .try_for_each(|it| files::remove(it))?;
+                .filter(|file| !before.contains(file))
+                .try_for_each(|file| files::remove(file))?;
         }
         Ok(verdict)
     }
@@ -79,7 +79,8 @@ impl Check<'_> {
         if let refused @ Err(_) = git.store_unchecked(&mut pack)? {
             return Ok(refused);
         }
-        let (mut new, mut excused) = (Vec::new(), Vec::new());
+        let mut new = Vec::new();
+        let mut excused = Vec::new();
         for pack in files::packs(&packs)? {
             for id in ids_in_pack(&pack, self.objects.hash())? {
                 new.extend(self.objects.header(id)?.is_none().then_some(id));
@@ -104,7 +105,7 @@ impl Check<'_> {
         for &tip in self.shared_tips {
             let entry =
                 self.objects.leaf(self.objects.tree_of(tip)?, format!(".{name}").as_bytes())?;
-            if entry.is_some_and(|it| it.id == id) {
+            if entry.is_some_and(|entry| entry.id == id) {
                 return Ok(Some(id));
             }
         }

@@ -59,8 +59,9 @@ impl Pattern {
         let Some((start, starred)) = self.text.split_once('*') else { return name == self.text };
         let (middle, end) = starred.rsplit_once('*').unwrap_or(("", starred));
         let between = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-        let find_all =
-            |text| middle.split('*').try_fold(text, |rest: &str, it| Some(rest.split_once(it)?.1));
+        let find_all = |text| {
+            middle.split('*').try_fold(text, |rest: &str, piece| Some(rest.split_once(piece)?.1))
+        };
         between.and_then(find_all).is_some()
     }
 }

@@ -189,7 +189,8 @@ impl Submission {
 
     #[cfg(test)]
     pub(crate) fn example(number: u64, state: State) -> Self {
-        let (target, key) = (Target::from("agent/work".to_owned()), format!("key {number}"));
+        let target = Target::from("agent/work".to_owned());
+        let key = format!("key {number}");
         let tip = format!("{number:040}").parse().ok();
         let submission = Self::new(state, target, "agent", Via::Push, &key);
         Self { number, new: tip, commits: Vec::from_iter(tip), ..submission }

@@ -56,7 +56,8 @@ fn choose(
     tips: &[Id],
     before: &Tags,
 ) -> Result<(Tags, Vec<Id>)> {
-    let (mut shared, mut candidates) = (Tags::new(), Vec::new());
+    let mut shared = Tags::new();
+    let mut candidates = Vec::new();
     for (name, &id) in all {
         if before.get(name) == Some(&id) {
             shared.insert(name.clone(), id);
@@ -70,9 +71,10 @@ fn choose(
         return Ok((shared, Vec::new()));
     }
     // The mirror may still have commits of agents' that are on no shared branch any more.
-    let outside = mirror.commits(candidates.iter().map(|it| it.2), tips.iter().copied())?;
-    let (outside, mut commits) =
-        (HashSet::<Id>::from_iter(outside.iter().map(|it| it.id)), Vec::new());
+    let outside =
+        mirror.commits(candidates.iter().map(|(_, _, commit)| *commit), tips.iter().copied())?;
+    let outside = HashSet::<Id>::from_iter(outside.iter().map(|node| node.id));
+    let mut commits = Vec::new();
     for (name, id, commit) in candidates {
         let mut is_inside = !outside.contains(&commit);
         // That walk can be misled by commits' dates, and this one can't.

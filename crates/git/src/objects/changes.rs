@@ -24,8 +24,10 @@ pub struct Differ<'a> {
 impl Differ<'_> {
     /// The changes from one tree to another, sorted by path. Folders are not listed themselves.
     pub fn changes(&mut self, old: Id, new: Id) -> Result<Vec<Change>> {
-        let (objects, allowance) = (self.objects, &mut self.allowance);
-        let (old, new) = (objects.tree(old)?, objects.tree(new)?);
+        let objects = self.objects;
+        let allowance = &mut self.allowance;
+        let old = objects.tree(old)?;
+        let new = objects.tree(new)?;
         let mut visitor = Limited { recorder: Recorder::default(), allowance };
         match gix_diff::tree(old.raw(), new.raw(), State::default(), Trees(objects), &mut visitor) {
             Ok(()) => {}
@@ -111,7 +113,8 @@ impl Objects {
         let root = trees.find_tree(&tree.0, &mut Vec::new()).map_err(Error::unreadable)?.into();
         let mut editor = Editor::new(root, &trees, self.hash());
         // Removals go first, so that a file can take the place of a folder that they empty.
-        let (removed, written): (Vec<_>, Vec<_>) = changes.iter().partition(|it| it.new.is_none());
+        let (removed, written): (Vec<_>, Vec<_>) =
+            changes.iter().partition(|change| change.new.is_none());
         for change in removed.into_iter().chain(written) {
             let path = change.path.split_str("/").map(ByteSlice::as_bstr);
             let edited = match change.new {
@@ -129,7 +132,7 @@ impl Objects {
         // The editor makes room for a file by dropping whatever is in its way.
         let asked: HashSet<_> = changes.iter().map(|change| &change.path).collect();
         let mut is_as_asked =
-            self.differ().changes(tree, edited)?.iter().all(|it| asked.contains(&it.path));
+            self.differ().changes(tree, edited)?.iter().all(|change| asked.contains(&change.path));
         for change in changes {
             is_as_asked &= self.leaf(edited, &change.path)? == change.new;
         }
@@ -153,14 +156,14 @@ impl Objects {
         for node in commits {
             introduced.insert(node.id);
             let before: Vec<Id> =
-                node.parents.iter().map(|it| self.tree_of(*it)).collect::<Result<_>>()?;
+                node.parents.iter().map(|parent| self.tree_of(*parent)).collect::<Result<_>>()?;
             let mut folders = vec![(node.tree, before)];
             while let Some((folder, before)) = folders.pop() {
                 if before.contains(&folder) || !introduced.insert(folder) {
                     continue;
                 }
                 let before: Vec<_> =
-                    before.iter().map(|it| self.tree(*it)).collect::<Result<_>>()?;
+                    before.iter().map(|id| self.tree(*id)).collect::<Result<_>>()?;
                 // A submodule's commit is in another repository.
                 let is_object = |(_, entry): &(&BStr, Entry)| entry.kind != EntryKind::Commit;
                 let known = before.iter().flat_map(|tree| tree.entries()).filter(is_object);
@@ -175,7 +178,7 @@ impl Objects {
                     let same_name = before.iter().filter_map(|tree| tree.get(name));
                     folders.push((
                         entry.id,
-                        same_name.filter(|it| it.is_folder()).map(|it| it.id).collect(),
+                        same_name.filter(|entry| entry.is_folder()).map(|entry| entry.id).collect(),
                     ));
                 }
             }

@@ -103,7 +103,7 @@ impl Objects {
     pub(super) fn peel_to_commit(&self, mut id: Id) -> Result<(Id, Commit)> {
         let mut data = self.read(id)?;
         while let Some(tagged) =
-            data.lines().next().and_then(|it| Id::from_hex(it.strip_prefix(b"object ")?))
+            data.lines().next().and_then(|line| Id::from_hex(line.strip_prefix(b"object ")?))
         {
             (id, data) = (tagged, self.read(tagged)?);
         }
@@ -141,7 +141,8 @@ impl Objects {
     /// One commit as [`crate::Git::log`] gives it. Git is started only for an unusual one.
     pub fn log_entry(&self, id: Id, style: LogStyle) -> Result<LogEntry> {
         if !style.is_abbreviation_configured
-            && let Some(data) = self.read_in_process(id)?.filter(|it| it.len() <= LARGEST_DESCRIBED)
+            && let Some(data) =
+                self.read_in_process(id)?.filter(|bytes| bytes.len() <= LARGEST_DESCRIBED)
             && let Some(entry) = self.describe(id, &data, style)
         {
             return Ok(entry);
@@ -150,13 +151,14 @@ impl Objects {
     }
 
     fn describe(&self, id: Id, data: &[u8], style: LogStyle) -> Option<LogEntry> {
-        let text = Some(Text::of(data)).filter(|it| it.header("encoding ").is_none())?;
-        let (author, time) = (text.person("author ")?, text.person("committer ")?.time().ok()?);
+        let text = Some(Text::of(data)).filter(|text| text.header("encoding ").is_none())?;
+        let author = text.person("author ")?;
+        let time = text.person("committer ")?.time().ok()?;
         let offset = jiff::tz::Offset::from_seconds(time.offset).ok()?;
         let time = jiff::Timestamp::from_second(time.seconds).ok()?.display_with_offset(offset);
         let zero = if style.writes_utc_as_z { "Z" } else { "+00:00" };
 
-        let message = text.message.to_str().ok().filter(|it| !it.contains('\0'))?;
+        let message = text.message.to_str().ok().filter(|message| !message.contains('\0'))?;
         let is_blank = |line: &&str| line.trim_end_matches(SPACE).is_empty();
         let mut lines = message.split_inclusive('\n').skip_while(is_blank);
         let subject = lines
@@ -182,7 +184,7 @@ impl Objects {
         let mut starts =
             (bits.div_ceil(2).max(7) as usize..=hex.len()).map(|length| &hex[..length]);
         let is_unique =
-            |start: &&str| self.store.ids_starting_with(start).is_ok_and(|it| it.len() == 1);
+            |start: &&str| self.store.ids_starting_with(start).is_ok_and(|ids| ids.len() == 1);
         starts.find(is_unique).map(str::to_owned)
     }
 }

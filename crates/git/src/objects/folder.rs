@@ -66,7 +66,7 @@ impl Folder {
         let in_pack = |pack: &Pack| {
             let Some((data, found)) = pack.entry(id)? else { return Ok(None) };
             let base =
-                |id: &oid| Ok(pack.entry(id)?.map(|(_, it)| header::ResolvedBase::InPack(it)));
+                |id: &oid| Ok(pack.entry(id)?.map(|(_, base)| header::ResolvedBase::InPack(base)));
             let found = data.decode_header(found, &mut unpacker.inflate, &base)?;
             Ok(Some(Header { kind: found.kind, size: found.object_size }))
         };
@@ -83,7 +83,7 @@ impl Folder {
         let in_pack = |pack: &Pack| {
             let Some((data, found)) = pack.entry(id)? else { return Ok(None) };
             let base = |id: &oid, _: &mut _| {
-                Ok(pack.entry(id)?.map(|(_, it)| entry::ResolvedBase::InPack(it)))
+                Ok(pack.entry(id)?.map(|(_, base)| entry::ResolvedBase::InPack(base)))
             };
             let Unpacker { inflate, delta_bases } = unpacker;
             data.decode_entry(found, &mut content, inflate, &base, delta_bases).map(Some)
@@ -116,7 +116,7 @@ impl Folder {
 
     pub fn count_packed(&self) -> Result<u64> {
         let count =
-            |pack: &Arc<Pack>| Ok(pack.index()?.map_or(0, |it| u64::from(it.num_objects())));
+            |pack: &Arc<Pack>| Ok(pack.index()?.map_or(0, |index| u64::from(index.num_objects())));
         self.packs()?.iter().map(count).sum()
     }
 
@@ -153,7 +153,7 @@ impl Folder {
         };
         Ok(files
             .into_iter()
-            .filter(|it| it.extension() == Some("idx".as_ref()))
+            .filter(|file| file.extension() == Some("idx".as_ref()))
             .map(pack)
             .collect())
     }

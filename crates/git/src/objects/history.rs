@@ -106,12 +106,14 @@ impl NewCommits<'_> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let (mut oldest_new, mut steps_left) = (i64::MAX, EXTRA_STEPS);
+        let mut oldest_new = i64::MAX;
+        let mut steps_left = EXTRA_STEPS;
         while steps_left > 0
             && let Some(seen) = self.queue.pop().and_then(|id| self.seen.get_mut(&id))
         {
             seen.is_queued = false;
-            let (node, is_known) = (Rc::clone(&seen.node), seen.is_known);
+            let node = Rc::clone(&seen.node);
+            let is_known = seen.is_known;
             if !is_known {
                 self.new_in_queue -= 1;
                 oldest_new = oldest_new.min(node.committed_at);
@@ -203,7 +205,8 @@ impl Objects {
     ) -> Result<Vec<Node>> {
         let commit = |id| self.node(id).map(|node| node.id);
         let tips: Vec<Id> = tips.into_iter().map(commit).collect::<Result<_>>()?;
-        let (queue, seen) = (Queue::default(), HashMap::new());
+        let queue = Queue::default();
+        let seen = HashMap::new();
         let mut walk = NewCommits { objects: self, queue, seen, new_in_queue: 0 };
         known.into_iter().try_for_each(|id| walk.reach(commit(id)?, true))?;
         tips.iter().try_for_each(|id| walk.reach(*id, false))?;
@@ -233,13 +236,15 @@ impl Objects {
     pub fn added_on(&self, old: Id, tip: Id) -> Result<Option<Vec<Node>>> {
         let added = self.commits([tip], [old])?;
         let is_growth =
-            base_commits(&added) == [old] && added.iter().all(|it| !it.parents.is_empty());
+            base_commits(&added) == [old] && added.iter().all(|node| !node.parents.is_empty());
         Ok(is_growth.then_some(added))
     }
 
     /// The first `most` of `tips` and their ancestors, newest first.
     pub fn newest_commits(&self, tips: &[Id], most: usize) -> Result<Vec<Node>> {
-        let (mut queue, mut seen, mut newest) = (Queue::default(), HashSet::new(), Vec::new());
+        let mut queue = Queue::default();
+        let mut seen = HashSet::new();
+        let mut newest = Vec::new();
         let mut reached = tips.to_vec();
         while newest.len() < most {
             for id in reached.into_iter().filter(|id| seen.insert(*id)) {
@@ -276,7 +281,8 @@ impl Objects {
 
     /// Every merge base, whatever the dates say, and perhaps some of their ancestors.
     fn common_ancestors(&self, one: Id, other: Id, order: &Order) -> Result<Vec<Id>> {
-        let (mut queue, mut common) = (Queue::default(), Vec::new());
+        let mut queue = Queue::default();
+        let mut common = Vec::new();
         let mut marked: HashMap<Id, Reached> = HashMap::new();
         let mut arrivals = vec![
             (self.node(one)?.id, Reached { from_one: true, ..Reached::default() }),
@@ -291,10 +297,15 @@ impl Objects {
                 }
             }
             let is_open = queue.heap.iter().any(|(.., id)| !marked[id].is_below_common);
-            let Some(id) = queue.pop().filter(|_| is_open) else { break };
+            if !is_open {
+                break;
+            }
+            let Some(id) = queue.pop() else { break };
             let mut reached = marked[&id];
             if reached.from_one && reached.from_other && !reached.is_below_common {
-                common.extend((!common.contains(&id)).then_some(id));
+                if !common.contains(&id) {
+                    common.push(id);
+                }
                 reached.is_below_common = true;
             }
             arrivals.extend(self.node(id)?.parents.iter().map(|parent| (*parent, reached)));

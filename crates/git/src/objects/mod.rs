@@ -138,7 +138,8 @@ impl Objects {
 
     /// Makes an object, which only this reader sees until [`Self::take_pack`].
     pub fn add(&self, kind: Kind, data: Vec<u8>) -> Result<Id> {
-        let (id, size) = (Id::of(self.hash(), kind, &data).ok_or(Error::Collision)?, data.len());
+        let id = Id::of(self.hash(), kind, &data).ok_or(Error::Collision)?;
+        let size = data.len();
         if self.unstored.borrow_mut().insert(id, (kind, data)).is_none() {
             self.unstored_size.update(|total| total + size as u64);
         }
@@ -158,7 +159,8 @@ impl Objects {
 
     /// A pack of what has been added, if anything has. Those objects can be read again once Git has stored it.
     pub fn take_pack(&self) -> Result<Option<Vec<u8>>> {
-        let (added, _) = (self.unstored.take(), self.unstored_size.take());
+        let added = self.unstored.take();
+        self.unstored_size.set(0);
         let objects = added.values().map(|(kind, data)| (*kind, data.as_slice()));
         (!added.is_empty()).then(|| pack::write(objects, self.hash())).transpose()
     }

@@ -67,12 +67,14 @@ impl Repository {
         history: &[Planned],
         date: impl Fn(usize, &Planned) -> usize,
     ) -> (Self, Vec<Id>) {
-        let (repository, mut stream) = (Self::new(), String::new());
+        let repository = Self::new();
+        let mut stream = String::new();
         for (place, commit) in history.iter().enumerate() {
-            let (mark, date) = (place + 1, date(place, commit));
+            let mark = place + 1;
+            let date = date(place, commit);
             stream += &format!("commit refs/heads/{mark:02}\nmark :{mark}\n");
             stream += &format!("committer A <a@example.invalid> {date} +0000\ndata 2\n{mark:02}\n");
-            let parents = commit.parents.iter().filter_map(|it| it.checked_rem(place));
+            let parents = commit.parents.iter().filter_map(|parent| parent.checked_rem(place));
             for (word, parent) in
                 ["from", "merge", "merge"].iter().zip(BTreeSet::from_iter(parents))
             {
@@ -134,7 +136,7 @@ proptest! {
         for (one, other) in pairs(&ids) {
             let [ours, theirs] = [one, other].map(|tip| repository.ids(&format!("rev-list {tip}")));
             let new = repository.objects.commits([one], [other]).unwrap();
-            prop_assert!(new.iter().map(|it| it.id).collect::<BTreeSet<_>>().is_superset(&(&ours - &theirs)));
+            prop_assert!(new.iter().map(|node| node.id).collect::<BTreeSet<_>>().is_superset(&(&ours - &theirs)));
             prop_assert_eq!(repository.objects.contains(one, other).unwrap(), ours.contains(&other));
             for order in [Order::default(), Order::of(&new)] {
                 let bases = BTreeSet::from_iter(repository.objects.merge_bases(one, other, &order).unwrap());
@@ -157,7 +159,7 @@ proptest! {
             let changes = objects.changes(old, new).unwrap();
             prop_assert_eq!(&changes, &listing.lines().map(parse).collect::<Vec<_>>());
             let [old, new] = [old, new].map(|commit| objects.commit(commit).unwrap().tree);
-            let paths: String = objects.files(new, b"").map(|it| format!("{}\n", it.unwrap().path)).collect();
+            let paths: String = objects.files(new, b"").map(|file| format!("{}\n", file.unwrap().path)).collect();
             prop_assert_eq!(paths, repository.git(&format!("ls-tree -r --name-only {new}"), b""));
             prop_assert_eq!(objects.edit(old, &changes).unwrap(), Some(new));
         }
@@ -183,8 +185,10 @@ fn a_file_never_silently_replaces_a_folder_nor_a_folder_a_file() {
     let file =
         Some(Entry { kind: EntryKind::Blob, id: objects.add(Kind::Blob, b"x".into()).unwrap() });
     let add = |tree, paths: &[&str]| {
-        let changes: Vec<_> =
-            paths.iter().map(|it| Change { path: (*it).into(), old: None, new: file }).collect();
+        let changes: Vec<_> = paths
+            .iter()
+            .map(|path| Change { path: (*path).into(), old: None, new: file })
+            .collect();
         objects.edit(tree, &changes).unwrap()
     };
     let tree = add(Id::empty_tree(objects.hash()), &["folder/file"]).unwrap();
@@ -215,7 +219,8 @@ fn trees_that_stand_for_billions_of_paths_are_refused() {
         let entry = |name| [format!("40000 {name:0200}\0").as_bytes(), tree.as_bytes()].concat();
         tree = repository.objects.add(Kind::Tree, (0..10).flat_map(entry).collect()).unwrap();
     }
-    let (objects, empty) = (&repository.objects, Id::empty_tree(gix_hash::Kind::Sha1));
+    let objects = &repository.objects;
+    let empty = Id::empty_tree(gix_hash::Kind::Sha1);
     assert!(matches!(objects.files(tree, b"").next(), Some(Err(Error::TooMuch { .. }))));
     assert!(matches!(objects.differ().changes(empty, tree), Err(Error::TooMuch { .. })));
 }
@@ -255,7 +260,8 @@ fn a_parent_line_further_down_is_no_parent() {
 #[test]
 fn a_log_entry_is_what_git_prints() {
     let repository = Repository::new();
-    let (tree, git) = (repository.store("tree", b""), repository.objects.git());
+    let tree = repository.store("tree", b"");
+    let git = repository.objects.git();
     let people = [
         "A B <a@b> 1700000000 +0000",
         "A  <> 9000 -0130",
@@ -272,7 +278,8 @@ fn a_log_entry_is_what_git_prints() {
         b"\nCaf\xe9\0hidden\n",
     ];
     let mut shorts = HashSet::new();
-    for (person, ending) in people.iter().flat_map(|person| endings.map(|it| (person, it))) {
+    for (person, ending) in people.iter().flat_map(|person| endings.map(|ending| (person, ending)))
+    {
         let text =
             [format!("tree {tree}\nauthor {person}\ncommitter {person}\n").as_bytes(), ending]
                 .concat();

@@ -29,24 +29,26 @@ impl Speller<'_> {
         if path.is_ascii() {
             return Ok(path.to_owned());
         }
-        let (mut spelt, mut folder) = (String::new(), Some(self.objects.tree(self.tree)?));
+        let mut spelt = String::new();
+        let mut folder = Some(self.objects.tree(self.tree)?);
         for name in path.split('/') {
             let is_exact = name.is_ascii()
-                || folder.as_ref().is_some_and(|it| it.get(name.as_bytes()).is_some());
+                || folder.as_ref().is_some_and(|tree| tree.get(name.as_bytes()).is_some());
             let name = if is_exact {
                 name
             } else {
                 let spellings = self.folders.entry(spelt.clone()).or_insert_with(|| {
                     let names = folder
                         .iter()
-                        .flat_map(|it| it.entries())
+                        .flat_map(|tree| tree.entries())
                         .filter_map(|(name, _)| name.to_str().ok());
                     names.map(|name| (name.nfc().collect(), name.to_owned())).collect()
                 });
                 spellings.entry(name.nfc().collect()).or_insert_with(|| name.to_owned())
             };
-            let entry = folder.and_then(|it| it.get(name.as_bytes())).filter(|it| it.is_folder());
-            folder = entry.map(|it| self.objects.tree(it.id)).transpose()?;
+            let entry =
+                folder.and_then(|tree| tree.get(name.as_bytes())).filter(|entry| entry.is_folder());
+            folder = entry.map(|entry| self.objects.tree(entry.id)).transpose()?;
             spelt.extend([name, "/"]);
         }
         spelt.pop();

@@ -40,8 +40,8 @@ impl ObjectStore {
 
     /// A bare repository of Postern's, into which only packs are written.
     pub fn private(folder: &Path, hash: gix_hash::Kind) -> Self {
-        let (git, folders) =
-            (Git::private(folder), vec![Folder::new(folder.join("objects"), hash, false)]);
+        let git = Git::private(folder);
+        let folders = vec![Folder::new(folder.join("objects"), hash, false)];
         Self { git, hash, folders, is_owners: false, git_folder: folder.to_owned() }
     }
 
@@ -66,8 +66,10 @@ impl ObjectStore {
 
     /// The objects whose ids start with these hex digits.
     pub fn ids_starting_with(&self, hex: &str) -> Result<HashSet<Id>> {
-        let (mut ids, prefix) = (HashSet::new(), gix_hash::Prefix::from_hex(hex).ok());
-        let Some(prefix) = prefix.filter(|it| it.hex_len() <= self.hash.len_in_hex()) else {
+        let mut ids = HashSet::new();
+        let prefix = gix_hash::Prefix::from_hex(hex).ok();
+        let Some(prefix) = prefix.filter(|prefix| prefix.hex_len() <= self.hash.len_in_hex())
+        else {
             return Ok(HashSet::new());
         };
         for folder in &self.folders {

@@ -57,7 +57,8 @@ impl Tree {
     fn parse(stored: &[u8], hash: gix_hash::Kind) -> Result<Self> {
         let mut entries = TreeRef::from_bytes(stored, hash).map_err(Error::unreadable)?.entries;
         entries.sort();
-        let (mut data, mut starts) = (Vec::with_capacity(stored.len()), Vec::new());
+        let mut data = Vec::with_capacity(stored.len());
+        let mut starts = Vec::new();
         for entry in entries {
             starts.push(data.len());
             let mode = entry.mode.kind().as_octal_str();
@@ -100,8 +101,8 @@ impl Objects {
             return Ok(Rc::clone(tree));
         }
         let data = if id.0.is_empty_tree() { Vec::new() } else { self.read(id)? };
-        let (tree, mut cache) =
-            (Rc::new(Tree::parse(&data, self.hash())?), self.trees.borrow_mut());
+        let tree = Rc::new(Tree::parse(&data, self.hash())?);
+        let mut cache = self.trees.borrow_mut();
         if cache.size > MOST_KEPT {
             *cache = Cache::default();
         }

@@ -71,7 +71,8 @@ fn apply_delta(mut delta: &[u8], old: &[u8], size: usize) -> Option<Vec<u8>> {
                 }
             }
             let both = u64::from_le_bytes(bytes);
-            let (offset, length) = (both as u32 as usize, (both >> 32) as usize);
+            let offset = both as u32 as usize;
+            let length = (both >> 32) as usize;
             old.get(offset..)?.get(..if length == 0 { 0x10000 } else { length })?
         };
         if new.len() + piece.len() > size {

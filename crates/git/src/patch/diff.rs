@@ -83,9 +83,10 @@ impl<'a> FileDiff<'a> {
         const MALFORMED: &str = "a file's header is malformed";
         let mut fields = Fields(section);
         let title = fields.take("diff --git ").ok_or(MALFORMED)?;
-        let (created, deleted) =
-            (fields.mode("new file mode ")?, fields.mode("deleted file mode ")?);
-        let (old_mode, new_mode) = (fields.mode("old mode ")?, fields.mode("new mode ")?);
+        let created = fields.mode("new file mode ")?;
+        let deleted = fields.mode("deleted file mode ")?;
+        let old_mode = fields.mode("old mode ")?;
+        let new_mode = fields.mode("new mode ")?;
         let similarity = fields.take("similarity index ");
         let copied = fields.take("copy from ").zip(fields.take("copy to "));
         let moved = copied.or(fields.take("rename from ").zip(fields.take("rename to ")));
@@ -156,8 +157,8 @@ impl<'a> FileDiff<'a> {
         let Content::Text(patch) = &self.content else { return (0, 0) };
         let lines = || patch.hunks().iter().flat_map(|hunk| hunk.lines());
         (
-            lines().filter(|it| matches!(it, Line::Insert(_))).count(),
-            lines().filter(|it| matches!(it, Line::Delete(_))).count(),
+            lines().filter(|line| matches!(line, Line::Insert(_))).count(),
+            lines().filter(|line| matches!(line, Line::Delete(_))).count(),
         )
     }
 
@@ -217,7 +218,8 @@ fn paths(title: &[u8], moved: Option<(&[u8], &[u8])>) -> Option<(BString, BStrin
 /// Each hunk goes at the line that it names, and nowhere else.
 fn apply_hunks(patch: &diffy::Patch<[u8]>, old: &[u8], restore_crs: bool) -> Option<Vec<u8>> {
     let mut new = Vec::with_capacity(old.len());
-    let (mut lines, mut passed) = (old.lines_with_terminator(), 0);
+    let mut lines = old.lines_with_terminator();
+    let mut passed = 0;
     for hunk in patch.hunks() {
         let range = hunk.old_range();
         let before = if range.is_empty() { range.start() } else { range.start().checked_sub(1)? };

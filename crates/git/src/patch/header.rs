@@ -50,7 +50,9 @@ pub fn parse(mail: &[u8]) -> Result<(Header, &[u8]), String> {
     let encoding = CHARSET.captures(content_type).map(|found| found[1].to_str_lossy().into_owned());
 
     let whole = decode_words(required("Subject")?);
-    let (mut subject, mut other_subject, mut place) = (whole.clone(), None, None);
+    let mut subject = whole.clone();
+    let mut other_subject = None;
+    let mut place = None;
     if let Some(prefix) = PREFIX.captures(&whole) {
         let number = |group| prefix.get(group)?.as_bytes().to_str().ok()?.parse::<u32>().ok();
         place = number(2).zip(number(3));

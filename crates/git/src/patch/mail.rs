@@ -171,7 +171,9 @@ fn disagreement(
     let (added, removed) = files
         .iter()
         .map(FileDiff::line_counts)
-        .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+        .fold((0, 0), |(added, removed), (more_added, more_removed)| {
+            (added + more_added, removed + more_removed)
+        });
     let binaries = listing.lines().filter(|line| line.ends_with(b" bytes")).count();
     let agrees = (added, removed, files.iter().filter(|file| file.is_binary()).count())
         == (number(2), number(3), binaries);

@@ -57,8 +57,10 @@ impl Committer {
     pub fn on_behalf_of(&self, Author { name, email, date }: &Author) -> Self {
         let git = self.git.clone().with_variable("GIT_AUTHOR_NAME", name);
         let git = git.with_variable("GIT_AUTHOR_EMAIL", email);
-        let git =
-            date.iter().fold(git, |git, it| git.with_variable("GIT_AUTHOR_DATE", format!("@{it}")));
+        let git = match date {
+            Some(date) => git.with_variable("GIT_AUTHOR_DATE", format!("@{date}")),
+            None => git,
+        };
         Self { git, ..*self }
     }
 

@@ -204,7 +204,8 @@ fn parse_sizes(output: &str) -> Option<Vec<DiffSize>> {
             continue;
         }
         for part in line.split(',') {
-            let (size, (number, noun)) = (sizes.last_mut()?, part.trim().split_once(' ')?);
+            let size = sizes.last_mut()?;
+            let (number, noun) = part.trim().split_once(' ')?;
             *match noun {
                 _ if noun.starts_with("file") => &mut size.files,
                 _ if noun.starts_with("insertion") => &mut size.additions,

@@ -88,7 +88,8 @@ impl Git {
         let command =
             self.command("rev-list").args(["--no-commit-header", "--encoding=UTF-8", format]);
         let mut process = command.args(limits).ids([tip]).arg("--").args(path).spawn()?;
-        let (mut fields, mut field) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut field = Vec::new();
         while process.stdout.by_ref().take(LONGEST_FIELD).read_until(0, &mut field)? > 0 {
             if field.pop_if(|last| *last == 0).is_none() {
                 process.stdout.skip_until(0)?;
@@ -99,7 +100,8 @@ impl Git {
         let entry = |fields: &[String; 7]| {
             let [id, short, author_name, author_email, committed_at, subject, body] =
                 fields.clone();
-            let (id, body) = (id.parse().ok()?, body.trim_end().to_owned());
+            let id = id.parse().ok()?;
+            let body = body.trim_end().to_owned();
             Some(LogEntry { id, short, author_name, author_email, committed_at, subject, body })
         };
         let entries: Option<_> = fields.as_chunks().0.iter().map(entry).collect();
@@ -166,7 +168,9 @@ impl Git {
 impl ShownAsText {
     /// A record is a commit's id, or `ADDED TAB DELETED TAB PATH`. With no path, the next two are a rename's ends.
     fn parse(listing: &[u8]) -> Self {
-        let (mut shown, mut commit, mut records) = (Self::default(), None, listing.split_str("\0"));
+        let mut shown = Self::default();
+        let mut commit = None;
+        let mut records = listing.split_str("\0");
         while let Some(record) = records.next() {
             let fields: Vec<_> = record.trim_ascii_start().splitn_str(3, "\t").collect();
             let (&[added, _, path], Some(commit)) = (&fields[..], commit) else {
@@ -177,9 +181,10 @@ impl ShownAsText {
                 [] => (records.by_ref().take(2).collect(), &mut shown.moved),
                 path => (vec![path], &mut shown.whole),
             };
-            set.extend(
-                paths.into_iter().filter(|_| added != b"-").map(|path| (commit, path.into())),
-            );
+            let is_binary = added == b"-";
+            if !is_binary {
+                set.extend(paths.into_iter().map(|path| (commit, path.into())));
+            }
         }
         shown
     }

@@ -160,7 +160,8 @@ fn parse_merge<'a>(
     fields: &mut impl Iterator<Item = &'a [u8]>,
     (ours, theirs): (Id, Id),
 ) -> Option<Merge> {
-    let (is_clean, tree) = (fields.next()? == b"1", Id::from_hex(fields.next()?)?);
+    let is_clean = fields.next()? == b"1";
+    let tree = Id::from_hex(fields.next()?)?;
     // Where a file meets a folder, Git lists the file under the name that it would move it aside to.
     let sides = [format!("~{ours}"), format!("~{theirs}")];
     let original = |path: &[u8]| {

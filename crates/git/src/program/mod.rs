@@ -42,7 +42,8 @@ pub struct Git(Environment);
 
 impl Git {
     fn new(folder: &Path, inherits: Inherits) -> Self {
-        let (variables, settings) = (Vec::new(), Vec::new());
+        let variables = Vec::new();
+        let settings = Vec::new();
         Self(Environment { folder: folder.to_owned(), inherits, variables, settings, lock: None })
     }
 

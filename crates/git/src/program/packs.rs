@@ -66,9 +66,9 @@ impl Git {
     ) -> Result<Result<(), PackRefusal>> {
         // It goes where Git runs, since its name in the flag may hold no space or comma.
         let list = (!excused.is_empty()).then(|| self.list_file(excused)).transpose()?;
-        let name = list.as_ref().and_then(|it| it.path().file_name());
-        let strict =
-            name.map_or("--strict".to_owned(), |it| format!("--strict=skiplist={}", it.display()));
+        let name = list.as_ref().and_then(|file| file.path().file_name());
+        let strict = name
+            .map_or("--strict".to_owned(), |name| format!("--strict=skiplist={}", name.display()));
         let mut process = self.index_pack().arg(strict).spawn()?;
         let git = process.stdin.as_mut().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
         let mut both = Both { git: Some(git), copy, fault: None };
@@ -101,11 +101,9 @@ impl Git {
 
     /// Streams a pack of just these objects.
     pub fn pack_of(&self, ids: &[Id]) -> Result<Process> {
-        let (flags, ids) = (
-            ["--stdout", "--quiet", "--window=0"],
-            Revisions { wanted: ids, ..Revisions::default() },
-        );
-        self.command("pack-objects").args(flags).input(ids.input()).long_running().spawn()
+        let flags = ["--stdout", "--quiet", "--window=0"];
+        let revisions = Revisions { wanted: ids, ..Revisions::default() };
+        self.command("pack-objects").args(flags).input(revisions.input()).long_running().spawn()
     }
 
     /// Whether every object that these revisions reach is there.

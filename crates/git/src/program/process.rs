@@ -148,7 +148,8 @@ impl Command {
             );
         }
         inner.envs(FIXED_VARIABLES);
-        let owners = OWNER_VARIABLES.iter().filter(|_| git.inherits != Inherits::Nothing);
+        let owners: &[&str] =
+            if git.inherits == Inherits::Nothing { &[] } else { &OWNER_VARIABLES };
         inner.envs(
             SYSTEM_VARIABLES
                 .iter()

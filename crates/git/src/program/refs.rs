@@ -128,7 +128,8 @@ impl Git {
             let [id, name, target] = line.split_str(" ").collect::<Vec<_>>()[..] else {
                 return None;
             };
-            Some((name.into(), Id::from_hex(id).filter(|_| target.is_empty())))
+            let is_symbolic = !target.is_empty();
+            Some((name.into(), if is_symbolic { None } else { Id::from_hex(id) }))
         };
         let listing = self.command("for-each-ref").args([format, folder]).run()?;
         Ok(listing.split_str("\n").filter_map(parse).collect())

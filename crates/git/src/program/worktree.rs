@@ -35,8 +35,8 @@ impl Git {
         for field in listing.split_str("\0") {
             if let Some(root) = field.strip_prefix(b"worktree ") {
                 listed.push((root.to_path_lossy().into_owned(), None));
-            } else if let (Some(reference), Some(last)) =
-                (field.strip_prefix(b"branch "), listed.last_mut())
+            } else if let Some(reference) = field.strip_prefix(b"branch ")
+                && let Some(last) = listed.last_mut()
             {
                 last.1 = Branch::from_reference(reference);
             }
@@ -54,14 +54,14 @@ impl Git {
     pub fn edited_files(&self, paths: &[&BStr]) -> Result<HashSet<BString>> {
         let can_be_named = paths.len() <= MOST_PATHS_NAMED
             && paths.iter().all(|path| path.len() <= LONGEST_PATH_NAMED && path.is_ascii());
-        let named = paths.iter().filter(|_| can_be_named).map(|path| path.to_os_str_lossy());
+        let named = if can_be_named { paths } else { &[] };
         let flags = ["-z", "--untracked-files=no", "--no-renames", "--"];
         let status = self
             .clone()
             .with_setting("core.fsync", "none")
             .status()?
             .args(flags)
-            .args(named)
+            .args(named.iter().map(|path| path.to_os_str_lossy()))
             .run()?;
         Ok(status.split_str("\0").filter_map(|record| Some(record.get(3..)?.into())).collect())
     }
@@ -101,7 +101,12 @@ impl Git {
     pub fn filters_of(&self, paths: &[&BStr]) -> Result<Vec<String>> {
         let command = self.command("check-attr").args(["-z", "--stdin", "filter"]);
         let answers = command.input(nul_separated(paths.iter().copied())).run()?;
-        Ok(answers.split_str("\0").skip(2).step_by(3).map(|it| it.to_str_lossy().into()).collect())
+        Ok(answers
+            .split_str("\0")
+            .skip(2)
+            .step_by(3)
+            .map(|answer| answer.to_str_lossy().into())
+            .collect())
     }
 
     /// Starts a dry run of [`Self::switch_files`], which fails if that would refuse to begin.

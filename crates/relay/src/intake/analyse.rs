@@ -52,12 +52,14 @@ pub fn analyse(
     request: &Request,
     situation: &Situation,
 ) -> Result<Option<Candidate>> {
-    let (objects, tip) = (&offer.quarantine.objects, offer.tip);
+    let objects = &offer.quarantine.objects;
+    let tip = offer.tip;
     let nodes = objects.commits([tip], situation.shared_tips())?;
     check_commit_count(nodes.len())?;
     let bases = if nodes.is_empty() { vec![tip] } else { base_commits(&nodes) };
 
-    let (mut gained, mut dropped) = (Vec::new(), Vec::new());
+    let mut gained = Vec::new();
+    let mut dropped = Vec::new();
     if let Some(head) = situation.head.filter(|head| nodes.is_empty() || bases != [*head]) {
         // Only a push can ask for the branch to go back, or to be rewritten.
         let is_push = request.via == Via::Push;
@@ -76,7 +78,7 @@ pub fn analyse(
     let submission = Submission {
         old: situation.head,
         new: Some(tip),
-        commits: commits.iter().map(|it| it.node.id).collect(),
+        commits: commits.iter().map(|commit| commit.node.id).collect(),
         subject: secrets::redact(&format!("{:.200}", objects.commit(tip)?.subject())),
         original_ids: offer.original_ids.clone(),
         merged: offer.merged,

@@ -74,7 +74,8 @@ impl<'a> Draft<'a> {
 
     /// `tree` with each path given its new entry. `None` if that would put a file where a folder is, or the reverse.
     pub fn edit(&self, tree: Id, changes: &[Change]) -> Result<Option<Id>> {
-        if let Some(change) = changes.iter().find(|it| it.old.is_none() && !is_safe_path(&it.path))
+        if let Some(change) =
+            changes.iter().find(|change| change.old.is_none() && !is_safe_path(&change.path))
         {
             return Err(Code::Refused.error(
                 format!("`{:.200}` can't be a path in a repository", change.path.to_string()),
@@ -136,7 +137,8 @@ impl<'a> Draft<'a> {
     pub fn commit(&self, tree: Id, parents: &[Id], message: &str) -> Result<Id> {
         let person =
             format!("{0} <{0}@postern.invalid> {1} +0000", self.agent.name, now().as_second());
-        let (start, message) = (commit_start(tree, parents), message.trim());
+        let start = commit_start(tree, parents);
+        let message = message.trim();
         let text = format!("{start}author {person}\ncommitter {person}\n\n{message}\n");
         self.write(ObjectKind::Commit, text.into_bytes())
     }

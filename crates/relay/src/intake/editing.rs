@@ -117,20 +117,22 @@ fn replace(content: &[u8], old: &str, new: &str, reading: Reading) -> Result<Vec
         .strip_prefix(BOM)
         .filter(|rest| *rest != new && !new.starts_with(BOM) && !rest.is_empty())
         .unwrap_or(old);
-    let (adapted, crlf) = (
-        with_line_ends_of(content, old, Reading::AsModelsType),
-        with(LineEnds::Crlf, old.as_bytes()),
-    );
-    let found = [&adapted, old.as_bytes(), &crlf]
-        .into_iter()
-        .find_map(|old| Some((content.find(old)?, old)));
-    let Some((at, found)) = found.filter(|_| !old.is_empty()) else {
+    let adapted = with_line_ends_of(content, old, Reading::AsModelsType);
+    let crlf = with(LineEnds::Crlf, old.as_bytes());
+    let spellings = [&adapted, old.as_bytes(), &crlf];
+    let found = if old.is_empty() {
+        None
+    } else {
+        spellings.into_iter().find_map(|old| Some((content.find(old)?, old)))
+    };
+    let Some((at, found)) = found else {
         return Err((
             "the old text is not in the file",
             "copy it exactly as it was read, white space included",
         ));
     };
-    let (before, after) = (&content[..at], &content[at + found.len()..]);
+    let before = &content[..at];
+    let after = &content[at + found.len()..];
     if content[at + 1..].contains_str(found) {
         return Err((
             "the old text is in the file more than once",
@@ -139,7 +141,7 @@ fn replace(content: &[u8], old: &str, new: &str, reading: Reading) -> Result<Vec
     }
     // In Shift JIS, GBK and Big5 the second byte of a character can look like ASCII, and in UTF-16 either can.
     let may_be_second_byte =
-        !is_utf8 && before.last().is_some_and(|it| !it.is_ascii()) && found[0] >= b'0';
+        !is_utf8 && before.last().is_some_and(|byte| !byte.is_ascii()) && found[0] >= b'0';
     if may_be_second_byte
         || (found.len() == 1 && (before.ends_with(b"\0") || after.starts_with(b"\0")))
     {

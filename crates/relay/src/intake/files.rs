@@ -64,7 +64,8 @@ fn make_step(
     filters: &Filters,
     reading: Reading,
 ) -> Result<Option<Step>> {
-    let (objects, mut by_path) = (draft.objects(), BTreeMap::<String, Vec<_>>::new());
+    let objects = draft.objects();
+    let mut by_path = BTreeMap::<String, Vec<_>>::new();
     let before = objects.commit(commit.base)?.tree;
     let mut speller = objects.speller(before);
     for wish in &commit.changes {
@@ -73,7 +74,8 @@ fn make_step(
     let changes_under = |attributes_in: Option<Id>,
                          is_wanted: fn(&str) -> bool|
      -> Result<Vec<Change>> {
-        let (mut storing, mut changes) = (Storing::new(draft, filters, attributes_in), Vec::new());
+        let mut storing = Storing::new(draft, filters, attributes_in);
+        let mut changes = Vec::new();
         for (path, wishes) in by_path.iter().filter(|(path, _)| is_wanted(path)) {
             let old = objects.leaf(before, path.as_bytes())?;
             let new = storing.change(path, old, wishes, reading)?;

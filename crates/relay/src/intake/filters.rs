@@ -25,7 +25,7 @@ impl Filters<'_> {
         match filter {
             Some("lfs") if content.is_empty() => Ok(content),
             Some("lfs") if Pointer::parse(&content).is_some() => {
-                let is_of_a_pointer = |line: &[u8]| ["version ", "ext-", "oid ", "size "].iter().any(|it| line.starts_with_str(it));
+                let is_of_a_pointer = |line: &[u8]| ["version ", "ext-", "oid ", "size "].iter().any(|start| line.starts_with_str(start));
                 let is_pointer_alone = content.trim().lines().all(is_of_a_pointer);
                 is_pointer_alone.then_some(content).ok_or_else(|| {
                     let message = format!("{path:.200}: it is in Git LFS, so what was read is only its pointer");

@@ -69,8 +69,10 @@ impl<'a> Judge<'a> {
         agent: &Agent,
         situation: &Situation,
     ) -> Result<Inspected<'a>> {
-        let (repository, configured) = (self.repository, self.configured.wait()?);
-        let (offer, mut findings) = (&candidate.offer, Findings::new(self.policy));
+        let repository = self.repository;
+        let configured = self.configured.wait()?;
+        let offer = &candidate.offer;
+        let mut findings = Findings::new(self.policy);
         if let Some(detail) = rewrites::objection(&candidate, repository, self.policy, situation)? {
             findings.add(Rule::Rewrites, None, offer.tip, &detail);
         }
@@ -81,7 +83,8 @@ impl<'a> Judge<'a> {
             &offer.quarantine.objects,
             &candidate.commits,
         )?;
-        let (mirror, storage) = (&*situation.view.store, repository.lfs_storage_in(&configured));
+        let mirror = &*situation.view.store;
+        let storage = repository.lfs_storage_in(&configured);
         let sources = Sources { repository, agent, uploads: self.uploads, mirror, storage };
         let content = pointers::judge(&mut findings, &mentions, &sources)?;
         Ok(Inspected {

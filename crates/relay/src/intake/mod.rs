@@ -103,7 +103,8 @@ impl Intake<'_> {
         dry_run: bool,
     ) -> Result<Outcome> {
         let bundle = bundle::parse(data, branch).map_err(packs::damaged_bundle)?;
-        let (target, key) = (Target::Branch(branch.clone()), bundle.tip.to_string());
+        let target = Target::Branch(branch.clone());
+        let key = bundle.tip.to_string();
         let request = Request { agent, target, via: Via::Bundle, key, dry_run };
         self.submit(&request, Delivery::Bundle(bundle, None))
     }
@@ -132,8 +133,14 @@ impl Intake<'_> {
     pub fn catch_up(&self, agent: &Agent, catch_up: &CatchUp) -> Result<Outcome> {
         let &CatchUp { branch, base, resolution, dry_run, .. } = catch_up;
         let view = self.mirror.view(self.repository)?;
-        let (base_tip, head) = (view.tip(base)?, view.tip(branch)?);
-        let held = self.repository.journal.read()?.held(&agent.name, branch).and_then(|it| it.new);
+        let base_tip = view.tip(base)?;
+        let head = view.tip(branch)?;
+        let held = self
+            .repository
+            .journal
+            .read()?
+            .held(&agent.name, branch)
+            .and_then(|submission| submission.new);
         let mut key = state::digest([base_tip, head].iter().chain(&held).map(Id::as_bytes));
         if let Some(resolution) = resolution {
             key = state::digest([key.into_bytes(), state::encode(resolution)?]);
@@ -183,8 +190,11 @@ impl Intake<'_> {
         let judged = inspected.conclude(share, &now.view)?;
         if request.dry_run {
             // Only `commit_files` uploads as part of a submission.
-            let own_uploads = self.uploads.filter(|_| request.via == Via::Files);
-            own_uploads.inspect(|uploads| judged.content.clear_from(uploads, request.agent));
+            if request.via == Via::Files
+                && let Some(uploads) = self.uploads
+            {
+                judged.content.clear_from(uploads, request.agent);
+            }
             return Ok(settle::rehearse(judged));
         }
         settle::settle(&locked, &self.mirror, self.uploads, request, &now, judged, self.limits.held)
@@ -206,8 +216,8 @@ impl Intake<'_> {
         if let Some(earlier) = sent_before(Some(offer.tip))? {
             return Ok(Break(Outcome::Repeated(earlier)));
         }
-        let (head, ids_preserved) =
-            (situation.head.unwrap_or(offer.tip), offer.original_ids.is_none());
+        let head = situation.head.unwrap_or(offer.tip);
+        let ids_preserved = offer.original_ids.is_none();
         let Some(candidate) = analyse::analyse(offer, request, situation)? else {
             return Ok(Break(Outcome::AlreadyThere { head, ids_preserved }));
         };
@@ -221,7 +231,8 @@ impl Intake<'_> {
         delivery: &mut Delivery,
         situation: &Situation,
     ) -> Result<Offer> {
-        let (repository, limits) = (self.repository, self.limits);
+        let repository = self.repository;
+        let limits = self.limits;
         let draft = || Draft::new(repository, request.agent, situation, limits.push);
         let filters = Filters {
             repository,

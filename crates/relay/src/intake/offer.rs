@@ -33,7 +33,7 @@ pub fn empty_quarantine(repository: &Repository, situation: &Situation) -> Resul
 /// A quarantine that starts with the objects of the agent's held submission, so that the agent can build on it.
 pub fn quarantine_with_held(repository: &Repository, situation: &Situation) -> Result<Quarantine> {
     let quarantine = empty_quarantine(repository, situation)?;
-    let Some((held, tip)) = situation.held.as_ref().and_then(|it| Some((it, it.new?))) else {
+    let Some((held, tip)) = situation.held.as_ref().and_then(|held| Some((held, held.new?))) else {
         return Ok(quarantine);
     };
     let shared = situation.shared_tips();
@@ -43,7 +43,9 @@ pub fn quarantine_with_held(repository: &Repository, situation: &Situation) -> R
         let unshared = repository.objects().commits([tip], shared.iter().copied())?;
         Ok(unshared.iter().all(|node| own.contains(&node.id)))
     };
-    if repository.git.resolve(&held.held_ref()).is_ok_and(|it| it == Some(tip)) && is_all_own()? {
+    if repository.git.resolve(&held.held_ref()).is_ok_and(|resolved| resolved == Some(tip))
+        && is_all_own()?
+    {
         let git = repository.object_store().with_overlay(quarantine.path()).git;
         let revisions = Revisions { wanted: &[tip], known: &shared, boundaries: &[] };
         git.write_packs(revisions, &quarantine.pack_folder(), None)?;

@@ -40,18 +40,21 @@ pub fn judge(
     mentions: &LfsMentions,
     sources: &Sources,
 ) -> Result<Content> {
-    let (Sources { repository, agent, uploads, mirror, storage }, mut content) =
-        (sources, Content::default());
+    let Sources { repository, agent, uploads, mirror, storage } = sources;
+    let mut content = Content::default();
     if mentions.pointers.is_empty() && mentions.others.is_empty() {
         return Ok(content);
     }
-    let (given, mut unjudged) = (mirror.given(repository)?, mentions.others.clone());
+    let given = mirror.given(repository)?;
+    let mut unjudged = mentions.others.clone();
     let mut is_uploaded = |pointer: &Pointer| -> Result<bool> {
-        let file = uploads.map(|it| it.find(repository, agent, pointer.oid)).transpose()?.flatten();
-        Ok(file
-            .filter(|it| pointer.fits(it))
-            .map(|it| content.uploaded.insert(pointer.oid, it))
-            .is_some())
+        let file = uploads
+            .map(|uploads| uploads.find(repository, agent, pointer.oid))
+            .transpose()?
+            .flatten();
+        let Some(file) = file.filter(|file| pointer.fits(file)) else { return Ok(false) };
+        content.uploaded.insert(pointer.oid, file);
+        Ok(true)
     };
     for pointer in &mentions.exempt {
         is_uploaded(pointer)?;

@@ -37,8 +37,10 @@ impl<'a> Receiving<'a> {
     /// For each pointer, whether its content must be sent. That of the owner's which isn't shared must be, or the answer
     /// would give away that they have it. It fails if there isn't room for all of it.
     pub fn wanted(&self, pointers: &[Pointer]) -> Result<Vec<bool>> {
-        let (view, storage) = (self.mirror.view(self.repository)?, self.repository.lfs_storage()?);
-        let (given, mut size) = (view.store.given(self.repository)?, 0_u64);
+        let view = self.mirror.view(self.repository)?;
+        let storage = self.repository.lfs_storage()?;
+        let given = view.store.given(self.repository)?;
+        let mut size = 0_u64;
         let is_wanted = |pointer: &Pointer| {
             let own = self.uploads.find(self.repository, self.agent, pointer.oid)?;
             let is_here = own.is_some_and(|file| pointer.fits(&file))

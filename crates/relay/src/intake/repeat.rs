@@ -17,9 +17,11 @@ pub fn sent_before(
     tip: Option<Id>,
 ) -> Result<Option<Submission>> {
     let journal = repository.journal.read()?;
-    let by_key = journal.with_key(&request.key).rfind(|it| request.continues(it));
-    let by_tip = journal.naming(tip).rfind(|it| it.offered() == tip && request.continues(it));
-    let found = [by_key, by_tip].map(|it| it.map(|it| (it.clone(), is_free_again(&journal, it))));
+    let by_key = journal.with_key(&request.key).rfind(|earlier| request.continues(earlier));
+    let by_tip =
+        journal.naming(tip).rfind(|earlier| earlier.offered() == tip && request.continues(earlier));
+    let found = [by_key, by_tip]
+        .map(|found| found.map(|earlier| (earlier.clone(), is_free_again(&journal, earlier))));
     drop(journal);
     for (earlier, is_free_again) in found.into_iter().flatten() {
         let still_holds = match (earlier.state, situation.head.zip(earlier.new)) {
@@ -40,5 +42,6 @@ pub fn sent_before(
 
 /// Once the later work that took it in has been turned down, superseded work may be offered by itself.
 fn is_free_again(journal: &Index, superseded: &Submission) -> bool {
-    !superseded.set_aside && journal.succession(superseded).any(|it| it.state == State::Rejected)
+    !superseded.set_aside
+        && journal.succession(superseded).any(|later| later.state == State::Rejected)
 }

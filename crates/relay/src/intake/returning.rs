@@ -26,7 +26,8 @@ pub fn returning_commits(
     let returns = |branch, id: &Id| {
         new.contains(id) || (submission.target.branch() == Some(branch) && gained.contains(id))
     };
-    let (rewound, mut found) = (Served::load(repository)?.rewound, Vec::new());
+    let rewound = Served::load(repository)?.rewound;
+    let mut found = Vec::new();
     for (branch, ids) in &rewound {
         let returning = ids.iter().filter(|id| returns(branch, id));
         found.extend(returning.map(|id| (*id, REWOUND.to_owned())));
@@ -34,7 +35,8 @@ pub fn returning_commits(
 
     let named = new.iter().chain(&gained).map(|id| **id);
     let earlier: Vec<Submission> = repository.journal.read()?.naming(named).cloned().collect();
-    let (objects, mut excused) = (repository.objects(), BTreeMap::new());
+    let objects = repository.objects();
+    let mut excused = BTreeMap::new();
     let is_readable = share.readable(&view.branches);
     for earlier in &earlier {
         let Some(branch) = earlier.target.branch() else { continue };
@@ -77,14 +79,15 @@ fn left_in_good_standing(
     branch: &Branch,
 ) -> Result<HashSet<Id>> {
     let journal = repository.journal.read()?;
-    let may_be_rewrites = journal.landed_on(branch).filter(|it| it.landed_by_itself());
-    let moves = may_be_rewrites
-        .filter_map(|it| it.old.filter(|old| !it.base_commits.contains(old)).zip(it.new));
+    let may_be_rewrites = journal.landed_on(branch).filter(|landing| landing.landed_by_itself());
+    let moves = may_be_rewrites.filter_map(|landing| {
+        landing.old.filter(|old| !landing.base_commits.contains(old)).zip(landing.new)
+    });
     let moves: Vec<(Id, Id)> = moves.collect();
-    let last = journal.landed_on(branch).next_back().and_then(|it| it.new);
+    let last = journal.landed_on(branch).next_back().and_then(|landing| landing.new);
     drop(journal);
 
-    let deleted = last.filter(|_| !view.tips.contains_key(branch));
+    let deleted = if view.tips.contains_key(branch) { None } else { last };
     let squashed = squashed_anywhere(repository, &view.branches, deleted.as_slice());
     let mut left = objects.commits(squashed, view.branches.tips.values().copied())?;
     // Git may have collected an old tip.

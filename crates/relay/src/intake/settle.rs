@@ -56,13 +56,14 @@ pub fn settle(
         };
         let is_own_rewrite =
             matches!(situation.standing, Standing::Assigned { .. }) && !dropped.is_empty();
-        if let Some(replaced) = situation.head.filter(|_| is_own_rewrite) {
+        if is_own_rewrite && let Some(replaced) = situation.head {
             locked.keep_replaced(landed.number, replaced)?;
         }
         let mut import = copy_in()?;
         kept::update_withheld(repository, number)?;
         let Err(obstacle) = locked.land(&landing, &mut import)? else {
-            let (store, packs) = (&situation.view.store, &import.into_packs());
+            let store = &situation.view.store;
+            let packs = &import.into_packs();
             mirror.keep(locked, Arrival { store, tip: offer.tip, packs });
             return Ok(recorded(landed));
         };
@@ -75,7 +76,8 @@ pub fn settle(
         imported = Some(import);
     }
 
-    let waiting = repository.journal.read()?.waiting().filter(|it| it.agent == held.agent).count();
+    let waiting =
+        repository.journal.read()?.waiting().filter(|other| other.agent == held.agent).count();
     if let Some(finding) = over_quota(waiting, superseded.as_ref(), most_held) {
         held.findings.push(finding);
         return refuse(locked, held);
@@ -110,7 +112,8 @@ pub fn forbid(locked: &Locked, request: &Request, problem: Problem) -> Result<Ou
 }
 
 fn refuse(locked: &Locked, submission: Submission) -> Result<Outcome> {
-    let (commits, change_digests) = (Vec::new(), Vec::new());
+    let commits = Vec::new();
+    let change_digests = Vec::new();
     let refusal = Submission { state: State::Refused, commits, change_digests, ..submission };
     Ok(match record_refusal(locked, refusal)? {
         (submission, true) => Outcome::Recorded { submission, superseded: None },
@@ -120,8 +123,8 @@ fn refuse(locked: &Locked, submission: Submission) -> Result<Outcome> {
 
 /// Journals a refusal unless the same one is there already. Returns the record, and whether it is new.
 fn record_refusal(locked: &Locked, refusal: Submission) -> Result<(Submission, bool)> {
-    let is_same = |it: &&Submission| {
-        (it.state, &it.agent, &it.target, &it.findings)
+    let is_same = |other: &&Submission| {
+        (other.state, &other.agent, &other.target, &other.findings)
             == (refusal.state, &refusal.agent, &refusal.target, &refusal.findings)
     };
     let earlier = locked.repository.journal.read()?.with_key(&refusal.key).rfind(is_same).cloned();
@@ -135,13 +138,14 @@ fn record_refusal(locked: &Locked, refusal: Submission) -> Result<(Submission, b
 fn supersede(held: &Submission, later: &Submission) -> Submission {
     let included: HashSet<&String> = later.change_digests.iter().collect();
     let is_built_on = held.new.is_some_and(|tip| later.base_commits.contains(&tip));
-    let set_aside = !is_built_on && !held.change_digests.iter().all(|it| included.contains(it));
+    let set_aside =
+        !is_built_on && !held.change_digests.iter().all(|digest| included.contains(digest));
     Submission { superseded_by: Some(later.number), set_aside, ..held.becomes(State::Superseded) }
 }
 
 /// Why an agent with this many submissions waiting may not have another held.
 fn over_quota(waiting: usize, superseded: Option<&Submission>, most: usize) -> Option<Finding> {
-    let replaced = usize::from(superseded.is_some_and(|it| !it.set_aside));
+    let replaced = usize::from(superseded.is_some_and(|earlier| !earlier.set_aside));
     let detail = format!(
         "it would be held, and this agent has {} waiting for the owner, which is the limit",
         count(waiting, "submission")
@@ -170,7 +174,7 @@ mod tests {
     #[test]
     fn work_that_replaces_a_held_submission_takes_its_place_in_the_quota() {
         let [replaced, set_aside] =
-            ["a", "b"].map(|it| supersede(&held(1, &["a"]), &held(2, &[it])));
+            ["a", "b"].map(|digest| supersede(&held(1, &["a"]), &held(2, &[digest])));
         let is_over = |waiting, superseded| over_quota(waiting, superseded, 3).is_some();
         assert_eq!([is_over(2, None), is_over(3, None)], [false, true]);
         assert_eq!([is_over(3, Some(&replaced)), is_over(3, Some(&set_aside))], [false, true]);

@@ -54,8 +54,9 @@ impl<'a> Storing<'a> {
             |why: &str, hint: Hint| Code::InvalidInput.error(format!("{path:.200}: {why}"), hint);
         let absent = || invalid("there is no such file in the base commit", Hint::FindPath);
         // What is deleted first is never read, since it may be huge, or a submodule.
-        let is_read = wishes.first().is_some_and(|it| !matches!(it.edit, Edit::Delete));
-        let stored = match old.filter(|_| is_read) {
+        let is_read = wishes.first().is_some_and(|wish| !matches!(wish.edit, Edit::Delete));
+        let to_read = if is_read { old } else { None };
+        let stored = match to_read {
             Some(entry) if entry.is_file() => self.draft.objects().read(entry.id)?,
             Some(_) => {
                 return Err(invalid(
@@ -77,7 +78,8 @@ impl<'a> Storing<'a> {
                 (Edit::Write(_), None) => (Vec::new(), EntryKind::Blob, true),
                 (_, None) => return Err(absent()),
             };
-            let changes_mode = executable.is_some_and(|it| it || kind == EntryKind::BlobExecutable);
+            let changes_mode = executable
+                .is_some_and(|is_executable| is_executable || kind == EntryKind::BlobExecutable);
             let empties =
                 matches!(edit, Edit::Write(text) if text.is_empty()) && !content.is_empty();
             if empties && (changes_mode || line_ends.is_some()) {
@@ -89,8 +91,11 @@ impl<'a> Storing<'a> {
             }
             let content = editing::apply(edit, content, *line_ends, reading)
                 .map_err(|(why, hint)| invalid(why, hint.into()))?;
-            let kind = executable
-                .map_or(kind, |it| if it { EntryKind::BlobExecutable } else { EntryKind::Blob });
+            let kind = match executable {
+                Some(true) => EntryKind::BlobExecutable,
+                Some(false) => EntryKind::Blob,
+                None => kind,
+            };
             let is_rewritten = was_rewritten || line_ends.is_some() || !matches!(edit, Edit::Keep);
             file = Some(Edited { content, kind, is_rewritten });
         }

@@ -89,7 +89,8 @@ fn every_field_is_read_back_as_it_was_written() {
 #[test]
 fn the_released_format_is_written_back_byte_for_byte() {
     let sample = include_str!("../../../../tests/e2e/stored/v1/journal.jsonl");
-    let (from, to) = (Folder::new(), Folder::new());
+    let from = Folder::new();
+    let to = Folder::new();
     fs::write(from.file(), sample).unwrap();
     from.open().visit_entries(|entry| to.append(&to.open(), entry)).unwrap();
     assert_eq!(fs::read_to_string(to.file()).unwrap(), sample);

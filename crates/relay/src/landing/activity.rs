@@ -44,7 +44,8 @@ impl Sign {
             // The owner can lock a worktree too. Git's own reason is recognised only in English.
             Self::Adding => {
                 let is_gits = || {
-                    std::fs::read(git_folder.join("locked")).is_ok_and(|it| it == b"initializing\n")
+                    std::fs::read(git_folder.join("locked"))
+                        .is_ok_and(|reason| reason == b"initializing\n")
                 };
                 is_newer("locked", CHECKOUT_TIME) && (metadata("index").is_none() || is_gits())
             }
@@ -94,7 +95,7 @@ pub fn is_under_way(repository: &Repository, except: Option<&PathBuf>) -> Result
     let folders = worktree::git_folders(repository)?;
     let is_checking_out = |folder: &PathBuf| {
         Some(folder) != except
-            && [Sign::Adding, Sign::IndexLocked].iter().any(|it| it.shows_in(folder))
+            && [Sign::Adding, Sign::IndexLocked].iter().any(|sign| sign.shows_in(folder))
     };
     Ok(folders.iter().any(is_checking_out) || Sign::Renaming.shows_in(&repository.common))
 }

@@ -58,10 +58,11 @@ impl<'a> Advance<'a> {
 
     /// Takes the index's lock, and makes the copy that Git works on.
     pub fn lock_index(&self) -> Result<()> {
-        let (lock, mark) =
-            (self.worktree.index_lock(), self.repository.state_folder().join("index-mark"));
+        let lock = self.worktree.index_lock();
+        let mark = self.repository.state_folder().join("index-mark");
         fs::write(&mark, LOCK_MARK).at(&mark)?;
-        let (mut mark, started) = (TempPath::try_from_path(&mark).at(&mark)?, Instant::now());
+        let mut mark = TempPath::try_from_path(&mark).at(&mark)?;
+        let started = Instant::now();
         while let Err(refusal) = mark.persist_noclobber(&lock) {
             if refusal.error.kind() != ErrorKind::AlreadyExists {
                 return Ok(Err(refusal.error).at(&lock)?);
@@ -71,7 +72,8 @@ impl<'a> Advance<'a> {
             std::thread::sleep(Duration::from_millis(5));
             mark = refusal.path;
         }
-        let (index, draft) = (self.worktree.git_folder.join("index"), draft_index(self.repository));
+        let index = self.worktree.git_folder.join("index");
+        let draft = draft_index(self.repository);
         files::remove(&draft.with_extension("lock"))?;
         files::remove(&draft)?;
         if let Some(metadata) = files::if_exists(index.metadata(), &index)? {
@@ -96,17 +98,20 @@ impl<'a> Advance<'a> {
         let paths: Vec<&BStr> = changes.iter().map(|change| change.path.as_ref()).collect();
         let at = |path: &BStr, detail| Ok(Some(Obstacle { path: Some(path.to_string()), detail }));
         let filtered = self.filtered(&changes, &paths)?;
-        if let Some(change) = filtered.first().filter(|_| !self.may_run_filters) {
+        if !self.may_run_filters
+            && let Some(change) = filtered.first()
+        {
             return at(
                 change.path.as_ref(),
                 "checking it out would run one of the owner's filters",
             );
         }
         // A filter that failed part-way would fail again in putting the old file back, so each is tried first.
-        let versions =
-            filtered.iter().flat_map(|it| [it.old, it.new].map(|entry| (it.path.as_ref(), entry)));
-        let blobs =
-            versions.filter_map(|(path, entry)| Some((path, entry.filter(|it| it.is_file())?.id)));
+        let versions = filtered
+            .iter()
+            .flat_map(|change| [change.old, change.new].map(|entry| (change.path.as_ref(), entry)));
+        let blobs = versions
+            .filter_map(|(path, entry)| Some((path, entry.filter(|entry| entry.is_file())?.id)));
         self.git.each_as_checked_out(&blobs.collect::<Vec<_>>(), 0, |_, _| Ok(()))?;
 
         let edited = self.git.edited_files(&paths)?;

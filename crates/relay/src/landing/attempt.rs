@@ -39,7 +39,8 @@ impl Locked<'_> {
             let has_changed_hands = || {
                 worktree::holders(self.repository, landing.branch).is_ok_and(|now| now != holders)
             };
-            let is_closed = || self.repository.journal.read().is_ok_and(|it| it.intent.is_none());
+            let is_closed =
+                || self.repository.journal.read().is_ok_and(|journal| journal.intent.is_none());
             match outcome {
                 Ok(Ok(())) => return Ok(Ok(())),
                 Ok(Err(Setback::Interrupted)) => {}
@@ -88,8 +89,8 @@ impl Locked<'_> {
             reference: branch.reference(),
             old,
             new: import.tip,
-            worktree: advance.as_ref().map(|it| Advancing {
-                name: it.worktree.name(),
+            worktree: advance.as_ref().map(|advance| Advancing {
+                name: advance.worktree.name(),
                 may_run_filters,
                 is_writing: false,
             }),
@@ -111,7 +112,8 @@ impl Locked<'_> {
         mut intent: Intent,
         import: &mut Import,
     ) -> Result<Result<(), Setback>> {
-        let (repository, advance) = (self.repository, plan.advance.as_ref());
+        let repository = self.repository;
+        let advance = plan.advance.as_ref();
         let has_changed_hands =
             || worktree::holders(repository, landing.branch).map(|now| now != *plan.holders);
         import.complete()?;
@@ -125,8 +127,9 @@ impl Locked<'_> {
             }
         }
         // Git's own objections are asked for while the ref is being locked, since each takes a process.
-        let rehearsal =
-            advance.map(|it| it.git.start_rehearsing_switch(it.old, it.new)).transpose()?;
+        let rehearsal = advance
+            .map(|advance| advance.git.start_rehearsing_switch(advance.old, advance.new))
+            .transpose()?;
         let git = advance.map_or_else(|| self.git(), |advance| advance.git.clone());
         let transaction = transaction::prepare(repository, &git, &intent);
         if rehearsal.is_some_and(|rehearsal| rehearsal.wait().is_err()) {
@@ -156,7 +159,9 @@ impl Locked<'_> {
         plan: &Plan,
         import: &mut Import,
     ) -> Result<Result<(), Setback>> {
-        let (repository, branch, new) = (self.repository, landing.branch, import.tip);
+        let repository = self.repository;
+        let branch = landing.branch;
+        let new = import.tip;
         import.complete()?;
         let Some(old) = landing.old else { return Ok(Ok(())) };
         activity::await_running_commands(repository)?;
@@ -168,7 +173,8 @@ impl Locked<'_> {
         {
             return Ok(Ok(()));
         }
-        let (reference, note) = (&branch.reference(), "postern: back to what was just checked out");
+        let reference = &branch.reference();
+        let note = "postern: back to what was just checked out";
         let back = RefMove { reference, old: Some(new), new: old, companion: None, note };
         self.git().prepare(&back)?.commit()?;
         Ok(Err(Setback::Interrupted))

@@ -38,7 +38,8 @@ impl<'a> Import<'a> {
         if let Err(error) = packs::tidy(repository) {
             tracing::warn!(%error, "cannot combine the small packs");
         }
-        let (copied, kept) = (Vec::new(), Vec::new());
+        let copied = Vec::new();
+        let kept = Vec::new();
         let mut import = Self { repository, source, tip, relied_on, copied, kept };
         import.copy().map(|()| import)
     }
@@ -46,7 +47,8 @@ impl<'a> Import<'a> {
     /// Copies more, if a branch that was relied on has lost commits.
     pub fn complete(&mut self) -> Result<()> {
         let branches = self.repository.branches()?.tips;
-        let (objects, count) = (self.repository.objects(), self.relied_on.len());
+        let objects = self.repository.objects();
+        let count = self.relied_on.len();
         self.relied_on.retain(|branch, then| {
             let still_has = |now| now == self.tip || objects.contains(now, *then).unwrap_or(false);
             branches.get(branch).copied().is_some_and(still_has)

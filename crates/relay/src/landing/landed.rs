@@ -53,8 +53,10 @@ struct Inspection {
 /// Deletes the landed refs that have done their job, and returns the landings that need the owner, oldest first.
 pub fn check_landings(repository: &Repository) -> Result<Vec<Disturbed>> {
     repository.check_in_place()?;
-    let locks = worktree::git_folders(repository)?.into_iter().map(|it| it.join("index.lock"));
-    let is_checking_out = locks.filter_map(|it| files::age(&it)).any(|age| age < LONGEST_CHECKOUT);
+    let locks =
+        worktree::git_folders(repository)?.into_iter().map(|folder| folder.join("index.lock"));
+    let is_checking_out =
+        locks.filter_map(|lock| files::age(&lock)).any(|age| age < LONGEST_CHECKOUT);
     let Inspection { disturbed, spent } = inspect(repository)?;
     if !spent.is_empty() && !is_checking_out && !is_locked(repository) {
         // A ref that can't be deleted now goes next time.
@@ -66,11 +68,14 @@ pub fn check_landings(repository: &Repository) -> Result<Vec<Disturbed>> {
 }
 
 fn release(repository: &Repository, mut numbers: Vec<u64>) -> Result<()> {
-    let (locked, journal) = (Locked::acquire(repository)?, repository.journal.read()?);
+    let locked = Locked::acquire(repository)?;
+    let journal = repository.journal.read()?;
     // A held submission that was accepted just now has a new landed ref under its old number.
     numbers.retain(|number| !journal.submissions.get(number).is_some_and(is_watched));
     drop(journal);
-    locked.git().delete_refs(numbers.into_iter().map(|it| RefName::numbered(LANDED_REFS, it)))?;
+    locked
+        .git()
+        .delete_refs(numbers.into_iter().map(|number| RefName::numbered(LANDED_REFS, number)))?;
     kept::release(repository)
 }
 
@@ -85,7 +90,8 @@ fn is_watched(submission: &Submission) -> bool {
 }
 
 fn inspect(repository: &Repository) -> Result<Inspection> {
-    let (mut inspection, refs) = (Inspection::default(), repository.numbered_refs(LANDED_REFS)?);
+    let mut inspection = Inspection::default();
+    let refs = repository.numbered_refs(LANDED_REFS)?;
     if refs.is_empty() {
         return Ok(inspection);
     }
@@ -94,8 +100,8 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
     let mut landings = Vec::new();
     for (number, id) in refs {
         match recent.get(&number) {
-            Some(it) if it.state == State::Landed && it.new == Some(id) => {
-                landings.push(it.clone())
+            Some(landing) if landing.state == State::Landed && landing.new == Some(id) => {
+                landings.push(landing.clone())
             }
             // It was undone, or is left from an attempt that didn't land.
             Some(_) => inspection.spent.push(number),
@@ -107,9 +113,10 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
     let since =
         recent.values().filter(|later| matches!(later.state, State::Landed | State::Undone));
     let last_built_on: HashMap<Id, _> =
-        since.filter_map(|it| Some((it.old?, moment(it)))).collect();
+        since.filter_map(|landing| Some((landing.old?, moment(landing)))).collect();
 
-    let (objects, branches) = (repository.objects(), repository.branches()?);
+    let objects = repository.objects();
+    let branches = repository.branches()?;
     let tips = &branches.tips;
     let keeping = readable_tips(&objects, tips.clone()).into_values();
     let landed = landings.iter().filter_map(|landing| landing.new);
@@ -122,9 +129,14 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
                 && last_built_on.get(&id).is_none_or(|then| *then < moment(landing))
         })
     };
-    let is_deleted = |it: &&Submission| it.target.branch().is_some_and(|it| !tips.contains_key(it));
-    let deleted =
-        landings.iter().filter(is_deleted).filter(|it| is_lost(it)).filter_map(|it| it.new);
+    let is_deleted = |landing: &&Submission| {
+        landing.target.branch().is_some_and(|branch| !tips.contains_key(branch))
+    };
+    let deleted = landings
+        .iter()
+        .filter(is_deleted)
+        .filter(|landing| is_lost(landing))
+        .filter_map(|landing| landing.new);
     let squashed = squashed_anywhere(repository, &branches, &deleted.collect::<Vec<_>>());
     let mut by_branch: BTreeMap<Branch, Vec<Submission>> = BTreeMap::new();
     for landing in landings {
@@ -138,18 +150,20 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
     }
     for (branch, landings) in by_branch {
         let head = tips.get(&branch).copied();
-        let mut missed = match head.filter(|_| checked_out.contains(&branch)) {
-            Some(head) => first_missed(repository, &objects, (&branch, head), &landings)?,
-            None => None,
+        let mut missed = match head {
+            Some(head) if checked_out.contains(&branch) => {
+                first_missed(repository, &objects, (&branch, head), &landings)?
+            }
+            _ => None,
         };
         for submission in landings {
             let disturbance = match (is_lost(&submission), head) {
                 (true, Some(_)) => Some(Disturbance::SetBack),
-                (true, None) if submission.new.is_some_and(|it| squashed.contains(&it)) => None,
+                (true, None) if submission.new.is_some_and(|new| squashed.contains(&new)) => None,
                 (true, None) => Some(Disturbance::BranchDeleted),
-                (false, _) => {
-                    missed.take_if(|(number, _)| *number == submission.number).map(|it| it.1)
-                }
+                (false, _) => missed
+                    .take_if(|(number, _)| *number == submission.number)
+                    .map(|(_, disturbance)| disturbance),
             };
             let reference = submission.landed_ref();
             match disturbance {
@@ -161,7 +175,7 @@ fn inspect(repository: &Repository) -> Result<Inspection> {
             }
         }
     }
-    inspection.disturbed.sort_by_key(|it| it.submission.number);
+    inspection.disturbed.sort_by_key(|disturbed| disturbed.submission.number);
     Ok(inspection)
 }
 
@@ -177,7 +191,9 @@ fn first_missed(
     if staged.is_empty() || worktree.index_lock().exists() {
         return Ok(None);
     }
-    for (number, old, new) in landings.iter().filter_map(|it| Some((it.number, it.old?, it.new?))) {
+    for (number, old, new) in
+        landings.iter().filter_map(|landing| Some((landing.number, landing.old?, landing.new?)))
+    {
         // After a rewrite, Git may have collected the old tip.
         if objects.has_commit(old)? && staged.takes_back_any(&objects.changes(old, new)?) {
             return Ok(Some((

@@ -112,11 +112,11 @@ impl<'a> Locked<'a> {
     }
 
     fn release_held_refs(&self) -> Result<()> {
-        let (held, journal) =
-            (self.repository.numbered_refs(HELD_REFS)?, self.repository.journal.read()?);
+        let held = self.repository.numbered_refs(HELD_REFS)?;
+        let journal = self.repository.journal.read()?;
         let known = held.iter().filter_map(|(number, _)| journal.submissions.get(number));
         let spent: Vec<RefName> =
-            known.filter(|it| !it.is_waiting()).map(Submission::held_ref).collect();
+            known.filter(|submission| !submission.is_waiting()).map(Submission::held_ref).collect();
         drop(journal);
         self.git().delete_refs(spent.into_iter())?;
         kept::release(self.repository)

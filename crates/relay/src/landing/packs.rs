@@ -44,17 +44,19 @@ fn pack_folder(repository: &Repository) -> PathBuf {
 }
 
 fn has_extension(file: &Path, extension: &str) -> bool {
-    file.extension().is_some_and(|it| it == extension)
+    file.extension().is_some_and(|found| found == extension)
 }
 
 /// Copies packs, with their indexes, into the owner's repository, durably.
 pub fn install(repository: &Repository, packs: &[PathBuf]) -> Result<Vec<Kept>> {
-    let (folder, mut installed) = (pack_folder(repository), Vec::new());
+    let folder = pack_folder(repository);
+    let mut installed = Vec::new();
     fs::create_dir_all(&folder).at(&folder)?;
     for pack in packs {
         let length = "pack-".len() + repository.hash.len_in_hex() - PREFIX.len();
         let name = folder.join(PREFIX.to_owned() + &state::random_hex(length / 2)?);
-        let (keep, index) = (name.with_extension("keep"), name.with_extension("idx"));
+        let keep = name.with_extension("keep");
+        let index = name.with_extension("idx");
         fs::write(&keep, "Postern is landing a submission.\n").at(&keep)?;
         installed.push(Kept(keep));
         // Git finds a pack by its index, so that must appear last, and whole.
@@ -111,7 +113,8 @@ pub fn tidy(repository: &Repository) -> Result<()> {
 /// How many of the smallest packs to merge. One that is over twice the size of all smaller ones together can stay, so
 /// that an object is rewritten only a few times in its life.
 fn worth_merging(ascending_sizes: &[u64]) -> usize {
-    let (mut count, mut total) = (0, 0);
+    let mut count = 0;
+    let mut total = 0;
     for (index, &size) in ascending_sizes.iter().enumerate() {
         if size <= 2 * total {
             count = index + 1;
@@ -141,7 +144,8 @@ fn merge(repository: &Repository, packs: &[PathBuf]) -> Result<()> {
 
 /// The start of each multi-pack index, which is where it lists its packs. Deleting one of those would damage it.
 fn multi_pack_indexes(folder: &Path) -> Result<Vec<u8>> {
-    let (layers, mut starts) = (files::children(&folder.join("multi-pack-index.d"))?, Vec::new());
+    let layers = files::children(&folder.join("multi-pack-index.d"))?;
+    let mut starts = Vec::new();
     for index in layers.into_iter().chain([folder.join("multi-pack-index")]) {
         if let Some(file) = files::if_exists(File::open(&index), &index)? {
             file.take(1 << 20).read_to_end(&mut starts).at(&index)?;

@@ -27,7 +27,10 @@ pub fn finish_or_undo(repository: &Repository, lock: &Lock, intent: &Intent) -> 
         && let Some(worktree) = Worktree::named(repository, &advancing.name)?
     {
         worktree.unlock_index()?;
-        if let Some(old) = intent.old.filter(|_| advancing.is_writing && !has_landed) {
+        if advancing.is_writing
+            && !has_landed
+            && let Some(old) = intent.old
+        {
             let advance = Advance::new(
                 repository,
                 lock,

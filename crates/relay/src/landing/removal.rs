@@ -36,7 +36,8 @@ impl Locked<'_> {
 
     /// Deletes the branch if it is at `tip` and no worktree is using it.
     pub fn delete_branch(&self, branch: &Branch, tip: Id) -> Result<()> {
-        let (repository, reference) = (self.repository, &branch.reference());
+        let repository = self.repository;
+        let reference = &branch.reference();
         activity::await_running_commands(repository)?;
         let deletion = self.git().prepare_deletion(reference, tip)?;
         require_unused(repository, branch)?;
@@ -54,11 +55,11 @@ impl Locked<'_> {
     pub fn release_refs_of(&self, branch: &Branch) -> Result<()> {
         let mut spent = Vec::new();
         for folder in [LANDED_REFS, REPLACED_REFS] {
-            let (refs, journal) =
-                (self.repository.numbered_refs(folder)?, self.repository.journal.read()?);
+            let refs = self.repository.numbered_refs(folder)?;
+            let journal = self.repository.journal.read()?;
             let known = refs.iter().filter_map(|(number, _)| journal.submissions.get(number));
-            let own = known.filter(|it| it.target.branch() == Some(branch));
-            spent.extend(own.map(|it| RefName::numbered(folder, it.number)));
+            let own = known.filter(|submission| submission.target.branch() == Some(branch));
+            spent.extend(own.map(|submission| RefName::numbered(folder, submission.number)));
         }
         Ok(self.git().delete_refs(spent.into_iter())?)
     }

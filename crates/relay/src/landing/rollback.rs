@@ -25,29 +25,36 @@ enum Likeness {
 
 /// The caller has locked the index. It is safe to run again if it is itself cut short.
 pub fn roll_back(advance: &Advance) -> Result<()> {
-    let (git, objects) = (&advance.git, advance.repository.objects());
+    let git = &advance.git;
+    let objects = advance.repository.objects();
     let head = git.resolve(&RefName::head())?.unwrap_or(advance.old);
     let committed_since: HashSet<BString> =
-        objects.changes(advance.old, head)?.into_iter().map(|it| it.path).collect();
+        objects.changes(advance.old, head)?.into_iter().map(|change| change.path).collect();
     let index = git.index_entries()?;
     let staged = |change: &Change| index.get(&change.path).and_then(|staged| staged.entry);
     let mut changes = objects.changes(advance.old, advance.new)?;
-    changes
-        .retain(|it| !committed_since.contains(&it.path) && [it.old, it.new].contains(&staged(it)));
+    changes.retain(|change| {
+        !committed_since.contains(&change.path)
+            && [change.old, change.new].contains(&staged(change))
+    });
 
     // Only while this file exists can a file be part of the old one without the owner having made it so.
     let restoring = advance.repository.state_folder().join("restoring");
     clear_debris(advance, &changes, restoring.exists())?;
 
     // Removals go first, to make way for a file that had been replaced by a folder.
-    let mut wrongly_staged: Vec<_> = changes.iter().filter(|it| staged(it) != it.old).collect();
-    wrongly_staged.sort_by_key(|it| it.old.is_some());
-    git.stage(wrongly_staged.iter().map(|it| (it.path.as_ref(), it.old)), objects.hash())?;
+    let mut wrongly_staged: Vec<_> =
+        changes.iter().filter(|change| staged(change) != change.old).collect();
+    wrongly_staged.sort_by_key(|change| change.old.is_some());
+    git.stage(
+        wrongly_staged.iter().map(|change| (change.path.as_ref(), change.old)),
+        objects.hash(),
+    )?;
 
     let (skipped, mut missing): (Vec<&BStr>, Vec<&BStr>) = changes
         .iter()
-        .filter(|it| it.old.is_some())
-        .map(|it| BStr::new(&it.path))
+        .filter(|change| change.old.is_some())
+        .map(|change| BStr::new(&change.path))
         .partition(|path| index.get(*path).is_some_and(|staged| staged.is_skipped));
     missing.retain(|path| {
         let file = advance.worktree.on_disk(path);
@@ -100,14 +107,17 @@ fn compare(
             None => Likeness::Other,
         })
     };
-    let (objects, mut found) = (advance.repository.objects(), vec![Likeness::Other; changes.len()]);
-    let (mut places, mut blobs, mut longest) = (Vec::new(), Vec::new(), 0);
+    let objects = advance.repository.objects();
+    let mut found = vec![Likeness::Other; changes.len()];
+    let mut places = Vec::new();
+    let mut blobs = Vec::new();
+    let mut longest = 0;
     for (index, change) in changes.iter().enumerate() {
         let file = advance.worktree.on_disk(&change.path);
         let on_disk = file
             .symlink_metadata()
             .ok()
-            .filter(|it| !it.is_dir() && !is_behind_a_link(advance, &file));
+            .filter(|metadata| !metadata.is_dir() && !is_behind_a_link(advance, &file));
         let Some(on_disk) = on_disk else { continue };
         longest = longest.max(on_disk.len() as usize);
         match version(change) {
@@ -122,7 +132,8 @@ fn compare(
         }
     }
     advance.git.each_as_checked_out(&blobs, longest + 1, |place, whole| {
-        likeness(&changes[places[place]], whole).map(|it| found[places[place]] = it)
+        likeness(&changes[places[place]], whole)
+            .map(|found_likeness| found[places[place]] = found_likeness)
     })?;
     Ok(found)
 }

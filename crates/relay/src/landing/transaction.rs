@@ -12,9 +12,12 @@ use crate::repository::Repository;
 pub fn prepare(repository: &Repository, git: &Git, intent: &Intent) -> Result<Transaction> {
     let &Intent { ref reference, old, new, .. } = intent;
     let last = intent.submissions.last();
-    let note = last.map(|it| format!("postern: submission {} {}", it.number, it.state));
+    let note = last.map(|submission| {
+        format!("postern: submission {} {}", submission.number, submission.state)
+    });
     let owners_act = if old.is_some() { "postern: merge" } else { "postern: created for a task" };
-    let (companion, note) = (intent.landed_ref(), note.as_deref().unwrap_or(owners_act));
+    let companion = intent.landed_ref();
+    let note = note.as_deref().unwrap_or(owners_act);
     let error = match git.prepare(&RefMove { reference, old, new, companion, note }) {
         Ok(transaction) => return Ok(transaction),
         Err(error) => error,
@@ -24,7 +27,7 @@ pub fn prepare(repository: &Repository, git: &Git, intent: &Intent) -> Result<Tr
         return Err(Code::StaleHead
             .error(format!("{name} moved while this was landing"), "fetch it, and send again"));
     }
-    let git_folder = match intent.worktree.as_ref().and_then(|it| it.name.as_ref()) {
+    let git_folder = match intent.worktree.as_ref().and_then(|advancing| advancing.name.as_ref()) {
         Some(name) => repository.common.join("worktrees").join(name),
         None => repository.common.clone(),
     };

@@ -118,8 +118,8 @@ impl Worktree {
     /// The worktree whose [`Self::name`] this is, if it can still be reached.
     pub fn named(repository: &Repository, name: &Option<String>) -> Result<Option<Self>> {
         for (index, (root, _)) in repository.git.worktrees()?.iter().enumerate() {
-            if let Some(worktree) =
-                Self::open(repository, root, index == 0)?.filter(|it| it.name() == *name)
+            if let Some(worktree) = Self::open(repository, root, index == 0)?
+                .filter(|worktree| worktree.name() == *name)
             {
                 return Ok(Some(worktree));
             }
@@ -146,10 +146,10 @@ impl Worktree {
 
     /// A name that still holds after the repository has been moved.
     pub fn name(&self) -> Option<String> {
-        self.git_folder
-            .file_name()
-            .filter(|_| !self.is_main)
-            .map(|name| name.to_string_lossy().into_owned())
+        if self.is_main {
+            return None;
+        }
+        Some(self.git_folder.file_name()?.to_string_lossy().into_owned())
     }
 
     /// Merely refreshing an index runs the filter of any file that has been touched.

@@ -73,7 +73,7 @@ pub fn update_withheld(repository: &Repository, number: u64) -> Result<()> {
     let named = |prefix: &str| -> Vec<Oid> {
         files
             .iter()
-            .filter_map(|it| it.file_name()?.to_str()?.strip_prefix(prefix)?.parse().ok())
+            .filter_map(|file| file.file_name()?.to_str()?.strip_prefix(prefix)?.parse().ok())
             .collect()
     };
     withheld::update(repository, &named(TO_WITHHOLD), &named(""))
@@ -96,9 +96,12 @@ pub fn release(repository: &Repository) -> Result<()> {
             .read()?
             .submissions
             .get(&number)
-            .map(|it| (it.is_waiting(), it.state));
+            .map(|submission| (submission.is_waiting(), submission.state));
         // With no record, the journal may have been lost, and a held ref may still need it.
-        let Some((false, state)) = found.filter(|_| !watched.contains(&number)) else { continue };
+        let Some((is_waiting, state)) = found else { continue };
+        if is_waiting || watched.contains(&number) {
+            continue;
+        }
         if matches!(state, State::Landed | State::Undone) {
             install(repository, number)?;
         }

@@ -60,8 +60,10 @@ impl Uploads {
             return Ok(Some(uploaded));
         }
         let journal = repository.journal.read()?;
-        let own = journal.waiting().filter(|it| it.agent == agent.name);
-        Ok(own.map(|it| kept::file(repository, it.number, oid)).find(|file| file.exists()))
+        let own = journal.waiting().filter(|submission| submission.agent == agent.name);
+        Ok(own
+            .map(|submission| kept::file(repository, submission.number, oid))
+            .find(|file| file.exists()))
     }
 
     pub fn check_room(&self, agent: &Agent, size: u64) -> Result<()> {
@@ -86,7 +88,8 @@ impl Uploads {
             *used += pointer.size.max(BLOCK);
             Ok(draft)
         })?;
-        let (mut body, mut buffer) = (body.take(pointer.size + 1), vec![0; 128 << 10]);
+        let mut body = body.take(pointer.size + 1);
+        let mut buffer = vec![0; 128 << 10];
         let mut hasher = Sha256::new();
         while let count @ 1.. = body.read(&mut buffer).map_err(broke_off)? {
             hasher.update(&buffer[..count]);
@@ -121,7 +124,8 @@ impl Uploads {
         size: u64,
         take: impl FnOnce(&mut u64) -> Result<T>,
     ) -> Result<T> {
-        let (limit, folder) = (self.limit, self.folder_of(agent));
+        let limit = self.limit;
+        let folder = self.folder_of(agent);
         if size > limit.0 {
             let message = format!("{} of LFS content is over the limit of {limit}", ByteSize(size));
             return Err(Code::TooLarge.error(
@@ -159,8 +163,8 @@ fn sweep(folder: &Path) -> Result<u64> {
     for file in files::children(folder)? {
         let is_partial = file
             .file_name()
-            .is_some_and(|it| it.as_encoded_bytes().starts_with(PARTIAL.as_bytes()));
-        let Some(size) = file.metadata().ok().map(|it| it.len()) else { continue };
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(PARTIAL.as_bytes()));
+        let Some(size) = file.metadata().ok().map(|metadata| metadata.len()) else { continue };
         // One that is still empty may be about to be locked.
         let is_abandoned = is_partial && size > 0 && !Lock::is_held(&file);
         if is_abandoned || files::age(&file).is_some_and(|age| age > KEPT_FOR) {

@@ -22,11 +22,9 @@ pub fn was_moved_by_agent(
     branch: &Branch,
     (old, tip): (Id, Id),
 ) -> Result<bool> {
-    Ok(journal
-        .read()?
-        .landed_on(branch)
-        .next_back()
-        .is_some_and(|it| it.landed_by_itself() && (it.old, it.new) == (Some(old), Some(tip))))
+    Ok(journal.read()?.landed_on(branch).next_back().is_some_and(|last| {
+        last.landed_by_itself() && (last.old, last.new) == (Some(old), Some(tip))
+    }))
 }
 
 /// Whether a store may keep all that it holds: it is still shared, or is agents' own work that the owner has merged.
@@ -63,8 +61,8 @@ fn may_stay(
     let from_agents: HashSet<Id> = journal
         .read()?
         .naming(unshared.iter().map(|node| node.id))
-        .filter(|it| it.state == State::Landed)
-        .flat_map(|it| it.commits.iter().copied())
+        .filter(|submission| submission.state == State::Landed)
+        .flat_map(|submission| submission.commits.iter().copied())
         .collect();
     Ok(unshared.is_empty()
         || (unshared.iter().all(|node| from_agents.contains(&node.id))

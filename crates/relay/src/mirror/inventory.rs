@@ -46,8 +46,9 @@ impl Stamp {
     }
 
     fn is_current(&self, file: &Path) -> bool {
-        file.metadata()
-            .is_ok_and(|it| it.len() == self.size && it.modified().ok() == Some(self.modified))
+        file.metadata().is_ok_and(|metadata| {
+            metadata.len() == self.size && metadata.modified().ok() == Some(self.modified)
+        })
     }
 }
 
@@ -58,12 +59,16 @@ impl Inventory {
         for file in files::children(&store.join("objects/pack"))? {
             let name = format!("objects/pack/{}", file.file_name().unwrap_or_default().display());
             let known = self.0.get(&name).filter(|stamp| stamp.is_current(&file));
-            stamps.insert(name, known.map_or_else(|| Stamp::of(&file), |it| Ok(*it)).at(&file)?);
+            stamps.insert(
+                name,
+                known.map_or_else(|| Stamp::of(&file), |stamp| Ok(*stamp)).at(&file)?,
+            );
         }
         for name in ["HEAD", "config", "packed-refs", "shallow"] {
             let file = store.join(name);
-            stamps
-                .extend(files::if_exists(Stamp::of(&file), &file)?.map(|it| (name.to_owned(), it)));
+            stamps.extend(
+                files::if_exists(Stamp::of(&file), &file)?.map(|stamp| (name.to_owned(), stamp)),
+            );
         }
         Ok(Self(stamps))
     }

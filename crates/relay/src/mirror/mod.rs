@@ -189,8 +189,10 @@ impl Mirror {
         let wanted = (tips, &owners_shallow, &tags::digest(owners_tags));
         let contents = store.contents(Check::Untouched);
         Ok(contents
-            .filter(|it| (&it.tips, &it.owners_shallow, &it.owners_tags) == wanted)
-            .map(|it| (store, it.tags)))
+            .filter(|contents| {
+                (&contents.tips, &contents.owners_shallow, &contents.owners_tags) == wanted
+            })
+            .map(|contents| (store, contents.tags)))
     }
 
     /// Takes over the packs of a submission that has just landed, which spares copying its objects back.
@@ -243,7 +245,7 @@ impl Mirror {
         let (boundaries, excused) = self.note_served(
             repository,
             (&branches, &screened),
-            found.as_ref().map(|it| &it.0),
+            found.as_ref().map(|found| &found.0),
             &objects,
         )?;
         let mut wanted = Contents {
@@ -286,7 +288,9 @@ impl Mirror {
         objects: &Objects,
     ) -> Result<(Vec<Id>, HashSet<Id>)> {
         let before = Served::load(repository)?;
-        let (mut served, mut deleted, mut excused) = (before.clone(), Vec::new(), HashSet::new());
+        let mut served = before.clone();
+        let mut deleted = Vec::new();
+        let mut excused = HashSet::new();
         let tips = &screened.tips;
         let is_readable = self.share.readable(branches);
         for (branch, &old) in before.tips.iter().filter(|(branch, _)| is_readable(branch)) {
@@ -313,18 +317,21 @@ impl Mirror {
             clear.retain(|branch, _| branches.tips.contains_key(branch));
         }
         let mut boundaries = Vec::new();
-        for (branch, &tip) in tips.iter().filter(|_| self.share.depth == Depth::Tip) {
-            let boundary = served.boundaries.entry(branch.clone()).or_insert(tip);
-            // A rebase, a rewind or the merge of an old fork would bring older history in, so cut afresh.
-            let checked = held
-                .filter(|held| held.boundaries.contains(boundary))
-                .and_then(|held| held.tips.get(branch));
-            if !checked.map_or(Ok(false), |old| ancestry::grows_only_from(objects, tip, *old))?
-                && !ancestry::grows_only_from(objects, tip, *boundary)?
-            {
-                *boundary = tip;
+        if self.share.depth == Depth::Tip {
+            for (branch, &tip) in tips.iter() {
+                let boundary = served.boundaries.entry(branch.clone()).or_insert(tip);
+                // A rebase, a rewind or the merge of an old fork would bring older history in, so cut afresh.
+                let checked = held
+                    .filter(|held| held.boundaries.contains(boundary))
+                    .and_then(|held| held.tips.get(branch));
+                if !checked
+                    .map_or(Ok(false), |old| ancestry::grows_only_from(objects, tip, *old))?
+                    && !ancestry::grows_only_from(objects, tip, *boundary)?
+                {
+                    *boundary = tip;
+                }
+                boundaries.push(*boundary);
             }
-            boundaries.push(*boundary);
         }
         if served != before {
             let database = repository.database();

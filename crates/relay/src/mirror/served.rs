@@ -115,7 +115,8 @@ impl Served {
             dropped.iter().map(|commit| (commit.id, &commit.parents[..])).collect();
         for (branch, old) in present.into_iter().filter(|(_, old)| parents.contains_key(old)) {
             let rewound = self.rewound.entry(branch.clone()).or_default();
-            let (mut unvisited, mut seen) = (vec![old], HashSet::new());
+            let mut unvisited = vec![old];
+            let mut seen = HashSet::new();
             while let Some(id) = unvisited.pop() {
                 let mut older =
                     parents[&id].iter().filter(|parent| parents.contains_key(parent)).peekable();

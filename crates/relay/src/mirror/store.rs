@@ -111,7 +111,7 @@ impl MirrorStore {
 
     /// `None` if the store is retired or damaged.
     pub(super) fn contents(&self, check: Check) -> Option<Contents> {
-        contents_of(&self.folder).filter(|it| it.files.is_intact(&self.folder, check))
+        contents_of(&self.folder).filter(|contents| contents.files.is_intact(&self.folder, check))
     }
 
     /// The file is moved to where its next version will be written, which is cheaper than making a new one.
@@ -154,8 +154,9 @@ impl MirrorStore {
             held.map(|held| (held.tips, held.tags, held.files)).unwrap_or_default();
         let mut known: HashSet<Id> = held.values().copied().collect();
         self.retire()?;
-        let is_wanted = |it: &Arrival| {
-            it.store.folder == self.folder && wanted.tips.values().any(|tip| *tip == it.tip)
+        let is_wanted = |arrival: &Arrival| {
+            arrival.store.folder == self.folder
+                && wanted.tips.values().any(|tip| *tip == arrival.tip)
         };
         if let Some(arrival) = arrival.filter(is_wanted) {
             arrival.packs.iter().try_for_each(|pack| self.move_in(pack))?;
@@ -166,7 +167,8 @@ impl MirrorStore {
         if !missing.is_empty() {
             // Even Git's temporary files stay out of the owner's repository.
             let git = repository.object_store().with_overlay(&self.folder.join("objects")).git;
-            let (known, boundaries) = (&Vec::from_iter(known), &wanted.boundaries);
+            let known = &Vec::from_iter(known);
+            let boundaries = &wanted.boundaries;
             let revisions = Revisions { wanted: &missing, known, boundaries };
             git.write_packs(revisions, &self.pack_folder(), progress)?;
             if held.is_empty() || !wanted.owners_shallow.is_empty() {
@@ -209,7 +211,8 @@ impl MirrorStore {
 
     /// The LFS content that agents may have.
     pub fn given(&self, repository: &Repository) -> Result<Given<'_>> {
-        let (objects, withheld) = (Objects::new(self.objects.clone()), withheld::load(repository)?);
+        let objects = Objects::new(self.objects.clone());
+        let withheld = withheld::load(repository)?;
         Ok(Given { objects, pack_folder: self.pack_folder(), index: &self.pointers, withheld })
     }
 
@@ -249,7 +252,8 @@ impl MirrorStore {
 
     /// Lists only commits that the store has, since Git tells clients of every one.
     fn write_shallow<'a>(&self, candidates: impl Iterator<Item = &'a Id>) -> Result<()> {
-        let (objects, mut present) = (Objects::new(self.objects.clone()), String::new());
+        let objects = Objects::new(self.objects.clone());
+        let mut present = String::new();
         for &commit in candidates {
             present.extend(objects.has_commit(commit)?.then(|| format!("{commit}\n")));
         }

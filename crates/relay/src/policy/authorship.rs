@@ -19,7 +19,8 @@ pub struct NewCommit {
 }
 
 pub fn read_commits(objects: &Objects, nodes: Vec<Node>) -> Result<Vec<NewCommit>> {
-    let (mut differ, order) = (objects.differ(), Order::of(&nodes));
+    let mut differ = objects.differ();
+    let order = Order::of(&nodes);
     let read = |node: Node| {
         let commit = objects.commit(node.id)?;
         let changes = match node.parents[..] {
@@ -49,8 +50,11 @@ fn of_merge(
     for change in by_parent.iter().flatten() {
         *differs_from.entry(change.path.clone()).or_default() += 1;
     }
-    let (mut own, mut seen) = (Vec::new(), HashSet::new());
-    for (&parent, changes) in parents.iter().zip(by_parent).filter(|(_, it)| !it.is_empty()) {
+    let mut own = Vec::new();
+    let mut seen = HashSet::new();
+    for (&parent, changes) in
+        parents.iter().zip(by_parent).filter(|(_, changes)| !changes.is_empty())
+    {
         let is_compared = parents.len() <= MOST_PARENTS_COMPARED;
         let forks =
             if is_compared { fork_trees(objects, order, parent, parents)? } else { Vec::new() };

@@ -40,7 +40,8 @@ pub fn inspect(
     objects: &Objects,
     commits: &[NewCommit],
 ) -> Result<LfsMentions> {
-    let (guard, policy) = (Guard::new(repository, configured)?, findings.policy);
+    let guard = Guard::new(repository, configured)?;
+    let policy = findings.policy;
     let mut mentions = LfsMentions::default();
     let is_exempt =
         |change: &Change| policy.exempt_paths.matches(&fold(&change.path.to_str_lossy()));
@@ -54,10 +55,14 @@ pub fn inspect(
         let moved: HashSet<Id> = inspected()
             .filter_map(|change| Some(change.old.filter(|old| old.is_file())?.id))
             .collect();
-        let files = inspected().filter(|it| it.new.is_none()).filter_map(|it| it.old).collect();
+        let files = inspected()
+            .filter(|change| change.new.is_none())
+            .filter_map(|change| change.old)
+            .collect();
         let mut removed = Removed { files, secrets: None };
-        let exempt = changes.iter().filter(|change| is_exempt(change)).filter_map(|it| it.new);
-        for new in exempt.filter(|it| it.kind != EntryKind::Commit) {
+        let exempt =
+            changes.iter().filter(|change| is_exempt(change)).filter_map(|change| change.new);
+        for new in exempt.filter(|entry| entry.kind != EntryKind::Commit) {
             let data = objects.stream(new.id, |_, body| Ok(content::read_start(body)?))?;
             mentions.exempt.extend(Pointer::parse(&data));
             mentions.others.extend(lfs::oids_in(&data));
@@ -79,7 +84,8 @@ pub fn inspect(
                 found.extend(more);
                 let pointer = Pointer::parse(&data);
                 mentions.others.extend(
-                    lfs::oids_in(&data).filter(|oid| pointer.is_none_or(|it| it.oid != *oid)),
+                    lfs::oids_in(&data)
+                        .filter(|oid| pointer.is_none_or(|pointer| pointer.oid != *oid)),
                 );
                 mentions.pointers.extend(pointer.map(|pointer| NewPointer {
                     pointer,
@@ -123,7 +129,8 @@ fn inspect_entry(
     if size > max_size {
         found.push((Rule::LargeFiles, format!("it is {size}, and the limit is {max_size}")));
     }
-    found.extend(new_secret(objects, change, &data, removed)?.map(|it| (Rule::Secrets, it)));
+    found
+        .extend(new_secret(objects, change, &data, removed)?.map(|detail| (Rule::Secrets, detail)));
     Ok((found, data))
 }
 
@@ -138,8 +145,8 @@ fn new_secret(
     if hits.peek().is_none() {
         return Ok(None);
     }
-    let (before, removed) =
-        (secrets_in(objects, change.old.into_iter())?, removed.secrets(objects)?);
+    let before = secrets_in(objects, change.old.into_iter())?;
+    let removed = removed.secrets(objects)?;
     let new = hits.find(|secret| !before.contains(secret.text) && !removed.contains(secret.text));
     Ok(new.map(|secret| secret.describe()))
 }

@@ -16,17 +16,23 @@ const FEWEST_FOR_HALF: usize = 10;
 
 pub fn judge(findings: &mut Findings, objects: &Objects, commits: &[NewCommit]) -> Result<()> {
     let most = findings.policy.max_deleted_files;
-    let removed =
-        commits.iter().flat_map(|it| &it.changes).filter(|change| change.new.is_none()).count();
+    let removed = commits
+        .iter()
+        .flat_map(|commit| &commit.changes)
+        .filter(|change| change.new.is_none())
+        .count();
     if removed <= most && removed < FEWEST_FOR_HALF {
         return Ok(());
     }
-    let pairs: Vec<_> =
-        commits.iter().filter_map(|it| Some((*it.node.parents.first()?, it.node.id))).collect();
+    let pairs: Vec<_> = commits
+        .iter()
+        .filter_map(|commit| Some((*commit.node.parents.first()?, commit.node.id)))
+        .collect();
     let renames: HashMap<_, _> =
         pairs.iter().map(|(_, id)| *id).zip(objects.git().renames_of(&pairs)?).collect();
 
-    let (mut own_files, mut deleted) = (HashSet::<&BString>::new(), Vec::new());
+    let mut own_files = HashSet::<&BString>::new();
+    let mut deleted = Vec::new();
     for NewCommit { node, changes, .. } in commits {
         let renames = renames.get(&node.id).into_iter().flatten();
         let renamed: HashSet<&BString> = renames.flat_map(|(from, to)| [from, to]).collect();

@@ -56,7 +56,8 @@ pub struct Guard {
 
 impl Guard {
     pub fn new(repository: &Repository, paths: &ConfiguredPaths) -> Result<Self> {
-        let (root, common) = (repository.root(), &repository.common);
+        let root = repository.root();
+        let common = &repository.common;
         let hooks = paths.hooks.as_ref().map_or(common.join("hooks"), |hooks| root.join(hooks));
         let mut places: Vec<_> =
             paths.includes.iter().map(|file| (Rule::GitFiles, common.join(file))).collect();
@@ -65,7 +66,8 @@ impl Guard {
         let scripts = paths.hook_commands.iter().flat_map(|command| scripts_in(command, root));
         places.extend(scripts.map(|script| (Rule::Hooks, script)));
         // Hooks serve every worktree, and usually point into the main one.
-        let roots = [Some(root), common.parent().filter(|_| common.ends_with(".git"))];
+        let main_root = if common.ends_with(".git") { common.parent() } else { None };
+        let roots = [Some(root), main_root];
         let mut configured = Vec::new();
         for (rule, place) in places {
             for spelling in spellings(&place) {

@@ -65,7 +65,8 @@ impl Secret<'_> {
 pub fn find(content: &[u8]) -> impl Iterator<Item = Secret<'_>> {
     let secret = |found: Captures<'_>| {
         let (kind, _) = KINDS[found.iter().skip(1).position(|group| group.is_some())?];
-        let (start, end) = (found.get_match().start(), found.get_match().end());
+        let start = found.get_match().start();
+        let end = found.get_match().end();
         let before = &content[..start];
         if kind == PRIVATE_KEY {
             let text = &content[start..end + key_length(&content[end..])?];
@@ -107,7 +108,7 @@ fn is_placeholder(token: &[u8]) -> bool {
         let capitalised = word[..1].to_uppercase() + &word[1..];
         [word.to_string(), word.to_uppercase(), capitalised]
             .iter()
-            .any(|it| longest.contains_str(it))
+            .any(|spelling| longest.contains_str(spelling))
     };
     let predictable = token.windows(2).filter(|pair| pair[1].wrapping_sub(pair[0]) <= 1).count();
     predictable * 2 > token.len()
@@ -130,7 +131,8 @@ fn key_length(rest: &[u8]) -> Option<usize> {
     });
 
     let block = &rest[..rest.find("-----").unwrap_or(rest.len())];
-    let (mut end, mut material) = (0, 0);
+    let mut end = 0;
+    let mut material = 0;
     for line in BASE64.find_iter(block) {
         if line.start() - end > if material == 0 { LONGEST_PREAMBLE } else { LONGEST_GAP } {
             break;
@@ -153,13 +155,14 @@ fn is_key_material(line: &[u8]) -> bool {
     let is_mixed =
         line.iter().any(u8::is_ascii_uppercase) && line.iter().any(u8::is_ascii_lowercase);
     let is_first_line = line.len() >= 60
-        && ["MII", "MHc", "MC4", "b3Bl"].iter().any(|it| line[..5].contains_str(it));
+        && ["MII", "MHc", "MC4", "b3Bl"].iter().any(|start| line[..5].contains_str(start));
     is_first_line || (is_mixed && changes * 2 >= line.len())
 }
 
 /// `text` with all but the start of each likely secret left out.
 pub fn redact(text: &str) -> String {
-    let (mut redacted, mut done) = (String::new(), 0);
+    let mut redacted = String::new();
+    let mut done = 0;
     for Secret { before, text: secret, .. } in find(text.as_bytes()) {
         if let Some(between) = before.get(done..) {
             redacted += &(between.to_str_lossy().into_owned() + &masked(secret));

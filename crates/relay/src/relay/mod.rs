@@ -213,7 +213,9 @@ impl Relay {
             Ok(disturbed) => {
                 self.told_of_move.store(false, Ordering::Relaxed);
                 let mut told = self.told_disturbed.lock().unwrap_or_else(PoisonError::into_inner);
-                for landing in disturbed.iter().filter(|it| told.insert(it.submission.number)) {
+                for landing in
+                    disturbed.iter().filter(|landing| told.insert(landing.submission.number))
+                {
                     (self.observer)(Event::Disturbed(landing));
                 }
             }
@@ -344,7 +346,9 @@ impl Relay {
 
     /// Tells the owner what an outcome has added to the journal.
     fn announce(&self, outcome: Result<Outcome>) -> Result<Outcome> {
-        outcome.inspect(|it| it.news().into_iter().map(Event::Submission).for_each(&self.observer))
+        outcome.inspect(|outcome| {
+            outcome.news().into_iter().map(Event::Submission).for_each(&self.observer)
+        })
     }
 
     /// True too where no worktree has the branch.
@@ -360,7 +364,7 @@ impl Relay {
             .read()?
             .submissions
             .get(&number)
-            .filter(|it| it.agent == agent.name)
+            .filter(|submission| submission.agent == agent.name)
             .cloned();
         own.ok_or_else(|| {
             Code::NotFound.error(

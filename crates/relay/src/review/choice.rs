@@ -18,11 +18,13 @@ pub fn choose(repository: &Repository, number: Option<u64>) -> Result<Submission
         };
         return journal.submissions.get(&number).cloned().ok_or_else(unknown);
     }
-    match journal.waiting().filter(|it| it.state == State::Held).collect::<Vec<_>>()[..] {
+    match journal.waiting().filter(|submission| submission.state == State::Held).collect::<Vec<_>>()
+        [..]
+    {
         [only] => Ok(only.clone()),
         [] => Err(Code::NotFound.error("nothing is held", OwnerHint::NameSubmission)),
         ref several => {
-            let numbers = list(several.iter().map(|it| it.number));
+            let numbers = list(several.iter().map(|submission| submission.number));
             Err(Code::InvalidInput.error(
                 format!("several submissions are held: {numbers}"),
                 "name one by its number",
@@ -34,8 +36,12 @@ pub fn choose(repository: &Repository, number: Option<u64>) -> Result<Submission
 /// Its branch and tip, if it is waiting for the owner.
 pub fn require_waiting(submission: &Submission) -> Result<(&Branch, Id)> {
     let Submission { number, state, target, new, .. } = submission;
-    target.branch().zip(*new).filter(|_| submission.is_waiting()).ok_or_else(|| {
-        Code::Conflict
-            .error(format!("submission {number} is {state}, not held"), OwnerHint::ListHeldWork)
-    })
+    if submission.is_waiting()
+        && let Some(branch) = target.branch()
+        && let Some(tip) = *new
+    {
+        return Ok((branch, tip));
+    }
+    let message = format!("submission {number} is {state}, not held");
+    Err(Code::Conflict.error(message, OwnerHint::ListHeldWork))
 }

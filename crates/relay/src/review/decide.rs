@@ -26,7 +26,8 @@ pub fn accept(
 ) -> Result<Submission> {
     let repository = locked.repository;
     let held = choose(repository, number)?;
-    let ((branch, tip), landed) = (require_waiting(&held)?, held.becomes(State::Landed));
+    let (branch, tip) = require_waiting(&held)?;
+    let landed = held.becomes(State::Landed);
     let old = repository.git.resolve(&branch.reference())?;
     let quarantine = Quarantine::for_owner(repository)?;
     check_still_fits(repository, &quarantine.objects, &held, old)?;
@@ -69,7 +70,8 @@ fn check_still_fits(
     head: Option<Id>,
 ) -> Result<()> {
     let Some(then) = held.old.filter(|then| head != Some(*then)) else { return Ok(()) };
-    let ((branch, tip), number) = (require_waiting(held)?, held.number);
+    let (branch, tip) = require_waiting(held)?;
+    let number = held.number;
     if held.commits.is_empty() && !objects.contains(tip, then)? {
         let message = format!("submission {number} only rewinds {branch}, which has moved since");
         return Err(Code::Conflict
@@ -83,7 +85,8 @@ fn check_still_fits(
     if brought.is_empty() {
         return Ok(());
     }
-    let taken_off: HashSet<Id> = objects.commits([then], kept)?.iter().map(|it| it.id).collect();
+    let taken_off: HashSet<Id> =
+        objects.commits([then], kept)?.iter().map(|node| node.id).collect();
     let Some(node) = brought.iter().find(|node| taken_off.contains(&node.id)) else {
         return Ok(());
     };

@@ -23,11 +23,12 @@ pub fn write_diff(
     policy: &Policy,
     output: &mut dyn Write,
 ) -> Result<()> {
-    let (git, objects) = (&repository.git, repository.objects());
+    let git = &repository.git;
+    let objects = repository.objects();
     let bounds = Bounds::of(repository, &objects, submission, context)?;
     let range = bounds.range();
     let is_about_order =
-        |it: &Finding| matches!(it.cause, Cause::Review | Cause::Rule(Rule::Rewrites));
+        |finding: &Finding| matches!(finding.cause, Cause::Review | Cause::Rule(Rule::Rewrites));
     if context.is_only_rebased
         && submission.findings.iter().all(is_about_order)
         && bounds.replaced.is_some()
@@ -91,9 +92,10 @@ fn out_of_sight(
         .filter(|(cause, _)| cause.is_about_content())
         .map(|(_, path)| path)
         .collect();
-    let is_all_reviewed = submission.findings.iter().any(|it| it.cause == Cause::Review);
+    let is_all_reviewed = submission.findings.iter().any(|finding| finding.cause == Cause::Review);
 
-    let (shown, mut hidden) = (repository.git.shown_as_text(bounds.range())?, BTreeSet::new());
+    let shown = repository.git.shown_as_text(bounds.range())?;
+    let mut hidden = BTreeSet::new();
     for NewCommit { node, changes, .. } in &commits {
         for Change { path, new, .. } in changes {
             let key = (node.id, path.clone());
@@ -123,7 +125,7 @@ fn is_named_as_data(path: &[u8]) -> bool {
     const ENDINGS: &str = "avif bmp gif ico icns jpeg jpg png tiff webp eot otf ttf woff woff2 flac mp3 ogg wav mov mp4 \
         webm docx pdf pptx xlsx 7z bz2 gz tar xz zip zst";
     let ending = path.rsplit_once_str(".").map_or(&[][..], |(_, ending)| ending);
-    ENDINGS.split(' ').any(|it| ending.eq_ignore_ascii_case(it.as_bytes()))
+    ENDINGS.split(' ').any(|known| ending.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 /// A script with a NUL in it is, and an image isn't.

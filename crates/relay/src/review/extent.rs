@@ -61,7 +61,8 @@ pub fn extent(
         }
     }
     let Bounds { tip, known, replaced, moved_head } = bounds;
-    let (commits, dropped) = (objects.commits([tip], known)?, objects.commits(replaced, [tip])?);
+    let commits = objects.commits([tip], known)?;
+    let dropped = objects.commits(replaced, [tip])?;
     Ok(Extent { tip, commits, dropped, moved_head, fork, flagged })
 }
 
@@ -98,8 +99,8 @@ impl Bounds {
         Ok(Self {
             tip,
             known: known.collect(),
-            replaced: from.filter(|_| from == submission.old),
-            moved_head: head.filter(|_| head != submission.old),
+            replaced: if from == submission.old { from } else { None },
+            moved_head: if head == submission.old { None } else { head },
         })
     }
 
@@ -126,7 +127,8 @@ fn earlier_base(
     submission: &Submission,
     context: SubmissionContext,
 ) -> Result<Vec<Id>> {
-    let (Some(base), mut forks) = (context.base, Vec::new()) else { return Ok(Vec::new()) };
+    let Some(base) = context.base else { return Ok(Vec::new()) };
+    let mut forks = Vec::new();
     for &commit in &submission.base_commits {
         if objects.has_commit(commit)? {
             forks.extend(objects.merge_bases(base, commit, &Order::default())?);
@@ -146,8 +148,10 @@ pub(super) fn flagged_paths(
     let mut findings = Findings::new(policy);
     let configured = repository.git.start_reading_paths()?.wait()?;
     policy::inspect(&mut findings, repository, &configured, objects, commits)?;
-    let named =
-        submission.findings.iter().filter_map(|it| Some((it.cause, it.path.clone()?.into())));
+    let named = submission
+        .findings
+        .iter()
+        .filter_map(|finding| Some((finding.cause, finding.path.clone()?.into())));
     let flagged = findings.into_paths().into_iter().map(|(rule, path)| (Cause::Rule(rule), path));
     Ok(named.chain(flagged).collect())
 }

@@ -82,7 +82,8 @@ impl Serving<'_> {
             return Err(Code::InvalidInput.error(message, Hint::ListFolder));
         }
         let data = found.objects.read(entry.id)?;
-        let (total_lines, first) = (data.lines_with_terminator().count(), first.unwrap_or(1));
+        let total_lines = data.lines_with_terminator().count();
+        let first = first.unwrap_or(1);
         let mut file = FileText {
             kind: entry.kind.into(),
             size: data.len(),

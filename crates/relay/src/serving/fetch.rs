@@ -16,7 +16,7 @@ const RECENT_COMMITS: usize = 64;
 impl Serving<'_> {
     pub fn advertise_for_fetch(&self, agent: &Agent, version_2: bool) -> Result<Vec<u8>> {
         let view = self.view()?;
-        if let Some(capabilities) = self.memo.capabilities.get().filter(|_| version_2) {
+        if version_2 && let Some(capabilities) = self.memo.capabilities.get() {
             return Ok(capabilities.clone());
         }
         let reply = self.git_for(agent, &view)?.advertise_for_fetch(version_2)?;
@@ -67,7 +67,9 @@ impl Serving<'_> {
         limit: ByteSize,
     ) -> Result<(Id, Option<Vec<u8>>)> {
         let view = self.view()?;
-        let (head, objects, mut known) = (view.tip(branch)?, view.objects(), Vec::new());
+        let head = view.tip(branch)?;
+        let objects = view.objects();
+        let mut known = Vec::new();
         for &commit in have {
             known.extend(objects.has_commit(commit)?.then_some(commit));
         }

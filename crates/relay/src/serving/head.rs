@@ -32,14 +32,15 @@ impl Serving<'_> {
     /// Newest first; only commits that touch the path, if there is one.
     pub fn history(&self, target: &ReadTarget) -> Result<Page<Vec<LogEntry>>> {
         let found = target.find(self.view()?)?;
-        let (git, cursor) = (found.objects.git(), found.cursor);
+        let git = found.objects.git();
+        let cursor = found.cursor;
         let entries = git.log(
             cursor.commit,
             cursor.offset..cursor.offset + LOG_BATCH,
             found.path.as_deref(),
         )?;
-        Ok(cursor.take_items(entries.into_iter().map(clipped), |it| {
-            150 + cost(&it.author_name) + cost(&it.subject) + cost(&it.body)
+        Ok(cursor.take_items(entries.into_iter().map(clipped), |entry| {
+            150 + cost(&entry.author_name) + cost(&entry.subject) + cost(&entry.body)
         }))
     }
 }

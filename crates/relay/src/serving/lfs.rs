@@ -23,7 +23,7 @@ impl Serving<'_> {
         agent: &Agent,
         pointers: &[Pointer],
     ) -> Result<Vec<Result<(), Problem>>> {
-        let wanted = pointers.iter().map(|it| (it.oid, Some(it.size)));
+        let wanted = pointers.iter().map(|pointer| (pointer.oid, Some(pointer.size)));
         Ok(self.find_lfs(agent, wanted)?.into_iter().map(|found| found.map(drop)).collect())
     }
 
@@ -39,8 +39,10 @@ impl Serving<'_> {
         agent: &Agent,
         wanted: impl Iterator<Item = (Oid, Option<u64>)>,
     ) -> Result<Vec<Result<PathBuf, Problem>>> {
-        let (uploads, repository) = (self.uploads.ok_or_else(lfs_is_off)?, self.repository);
-        let (view, storage) = (self.view()?, repository.lfs_storage()?);
+        let uploads = self.uploads.ok_or_else(lfs_is_off)?;
+        let repository = self.repository;
+        let view = self.view()?;
+        let storage = repository.lfs_storage()?;
         let given = view.store.given(repository)?;
         let find = |(oid, size): (Oid, Option<u64>)| {
             if let Some(own) = uploads.find(repository, agent, oid)? {

@@ -67,7 +67,8 @@ impl Cursor {
         items: impl Iterator<Item = T>,
         cost: impl Fn(&T) -> usize,
     ) -> Page<Vec<T>> {
-        let (mut items, mut spent) = (items.peekable(), 0);
+        let mut items = items.peekable();
+        let mut spent = 0;
         let mut taken = Vec::new();
         while let Some(item) =
             items.next_if(|item| taken.is_empty() || spent + cost(item) + ITEM_OVERHEAD <= BUDGET)

@@ -62,8 +62,8 @@ impl FoundPlace {
 
     /// What is in the folder, with paths from the top; or the file by itself.
     pub fn listing(&self, is_recursive: bool) -> Result<Listing<'_>> {
-        let (entry, prefix) =
-            (self.entry()?, self.path.as_ref().map(|it| format!("{it}/")).unwrap_or_default());
+        let entry = self.entry()?;
+        let prefix = self.path.as_ref().map(|path| format!("{path}/")).unwrap_or_default();
         let files = match entry.kind {
             EntryKind::Tree if is_recursive => {
                 return Ok(Box::new(self.objects.files(entry.id, prefix.as_bytes())));

@@ -55,7 +55,8 @@ impl Serving<'_> {
         is_first_part: bool,
     ) -> Result<Snapshot> {
         let view = self.view()?;
-        let (commit, folder_name) = (view.commit_or_tip(commit, branch)?, self.repository.slug());
+        let commit = view.commit_or_tip(commit, branch)?;
+        let folder_name = self.repository.slug();
         let shelf = view.store.folder.join("snapshots");
         let key = state::digest([format!("{commit} {branch} {folder_name} {compression:?}")]);
         // Each is named KEY-SHA256.
@@ -120,7 +121,9 @@ impl Archive<'_> {
     }
 
     fn write_tar<W: Write>(&self, output: W, compression: Compression) -> Result<W> {
-        let (git, objects, commit) = (self.scratch.git(), &self.scratch.objects, self.commit);
+        let git = self.scratch.git();
+        let objects = &self.scratch.objects;
+        let commit = self.commit;
         // Every file is in the tar twice. Left uncompressed in the pack, its second copy costs zstd almost nothing.
         let is_compressed = compression != Compression::Zstd;
         let packer =
@@ -137,7 +140,7 @@ impl Archive<'_> {
             .files(tree, b"")
             .collect::<Result<Vec<_>, _>>()?
             .into_iter()
-            .partition(|it| it.entry.kind == EntryKind::Commit);
+            .partition(|file| file.entry.kind == EntryKind::Commit);
         submodules.iter().try_for_each(|submodule| tar.folder(submodule.path.to_path_lossy()))?;
         git.each_object(
             &files.iter().map(|file| file.entry.id).collect::<Vec<_>>(),
@@ -222,7 +225,8 @@ impl<W: Write> Tar<'_, W> {
 
     /// The target is written as it is: tidied, it would show as a change in the clone.
     fn link(&mut self, path: &Path, target: &mut dyn Read) -> io::Result<()> {
-        let (mut header, mut bytes) = (self.header(EntryType::Symlink, 0o777, 0), Vec::new());
+        let mut header = self.header(EntryType::Symlink, 0o777, 0);
+        let mut bytes = Vec::new();
         target.take(4096).read_to_end(&mut bytes)?;
         match header.set_link_name_literal(&bytes) {
             Ok(()) => self.builder.append_data(&mut header, self.top.join(path), io::empty()),

@@ -26,7 +26,8 @@ impl Serving<'_> {
     }
 
     fn own_among(&self, agent: &Agent, branches: &Branches) -> Branch {
-        let (share, primary) = (&self.mirror.share, &self.mirror.primary);
+        let share = &self.mirror.share;
+        let primary = &self.mirror.primary;
         let is_own = |branch: &&Branch| share.lets_write(agent, branch, branches);
         let existing = [primary].into_iter().chain(branches.tips.keys()).find(is_own).cloned();
         let to_make = || agent.write.iter().flatten().next().map(Pattern::example);
@@ -34,15 +35,16 @@ impl Serving<'_> {
     }
 
     pub(super) fn start_among(&self, agent: &Agent, branches: &Branches) -> Result<Branch> {
-        let (share, primary) = (&self.mirror.share, &self.mirror.primary);
-        let (own, exists) =
-            (self.own_among(agent, branches), |it: &Branch| branches.tips.contains_key(it));
+        let share = &self.mirror.share;
+        let primary = &self.mirror.primary;
+        let own = self.own_among(agent, branches);
+        let exists = |branch: &Branch| branches.tips.contains_key(branch);
         if exists(&own) && share.lets_write(agent, &own, branches) {
             return Ok(own);
         }
         let read_only = || share.read.iter().filter(|branch| exists(branch));
         if let Some(branch) =
-            read_only().find(|it| branches.is_protected(it)).or(read_only().next())
+            read_only().find(|branch| branches.is_protected(branch)).or(read_only().next())
         {
             return Ok(branch.clone());
         }

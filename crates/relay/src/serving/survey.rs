@@ -30,7 +30,9 @@ pub struct Survey {
 impl Serving<'_> {
     pub(crate) fn survey(&self, policy: &Policy) -> Result<Survey> {
         let view = self.view()?;
-        let (objects, mut survey, mut files) = (view.objects(), Survey::default(), BTreeSet::new());
+        let objects = view.objects();
+        let mut survey = Survey::default();
+        let mut files = BTreeSet::new();
         // Branches have most of their files in common, so each adds only how it differs from the one before.
         let mut before = Id::empty_tree(objects.hash());
         for tip in view.tips.values() {
@@ -47,11 +49,14 @@ impl Serving<'_> {
         let (ids, paths): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         let mut pointers = Vec::new();
         objects.git().each_object(&ids, |index, _, body| {
-            let (path, data) = (paths[index].to_str_lossy(), content::read_start(body)?);
+            let path = paths[index].to_str_lossy();
+            let data = content::read_start(body)?;
             let is_exempt = || policy.exempt_paths.matches(&fold(&path));
             if let Some(pointer) = Pointer::parse(&data) {
                 pointers.push((path.into_owned(), pointer));
-            } else if let Some(secret) = secrets::find(&data).next().filter(|_| !is_exempt()) {
+            } else if let Some(secret) = secrets::find(&data).next()
+                && !is_exempt()
+            {
                 survey.secrets.insert(path.into_owned(), secret.describe());
             } else if is_env_file(&path) && !data.is_empty() && !is_exempt() {
                 survey.env_files.insert(path.into_owned());
@@ -63,7 +68,9 @@ impl Serving<'_> {
             let storage = self.repository.lfs_storage()?;
             let withheld = withheld::load(self.repository)?;
             survey.lfs_withheld.extend(
-                pointers.extract_if(.., |(_, it)| withheld.contains(&it.oid)).map(|(path, _)| path),
+                pointers
+                    .extract_if(.., |(_, pointer)| withheld.contains(&pointer.oid))
+                    .map(|(path, _)| path),
             );
             pointers.retain(|(_, pointer)| !storage.has(pointer));
         }
@@ -79,8 +86,8 @@ fn is_env_file(path: &str) -> bool {
         "js", "ts", "py",
     ];
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    let is_named =
-        name.ends_with(".env") || [".env.", ".env-", ".env_"].iter().any(|it| name.starts_with(it));
+    let is_named = name.ends_with(".env")
+        || [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start));
     is_named && !name.split(['.', '-', '_']).any(|part| HARMLESS.contains(&part))
 }
 

@@ -32,7 +32,8 @@ pub fn find(
     likeliest: &[Id],
     expected_tree: Option<Id>,
 ) -> Result<Base> {
-    let (needs, mut possible) = (Needs::of(patches), Vec::new());
+    let needs = Needs::of(patches);
+    let mut possible = Vec::new();
     let proven = |point| Ok(Base { point, is_proven: true, effort: Effort::Search });
     let mut try_all = |commits: &[Id], effort| -> Result<Option<Point>> {
         for &commit in commits {
@@ -59,9 +60,11 @@ pub fn find(
     if let Some(point) = try_all(&older, Effort::Glance)? {
         return proven(point);
     }
-    for &point in possible.iter().filter(|_| expected_tree.is_some()) {
-        if tree_after(draft, patches, point.tree)? == expected_tree {
-            return proven(point);
+    if expected_tree.is_some() {
+        for &point in &possible {
+            if tree_after(draft, patches, point.tree)? == expected_tree {
+                return proven(point);
+            }
         }
     }
     check_copies(draft, patches, &possible)?;
@@ -127,16 +130,23 @@ impl Needs {
                 let origin = file.old.as_ref().and_then(|old| {
                     touched.get(old.path.as_bstr()).copied().unwrap_or(Some(old.path.as_ref()))
                 });
-                if let (Some(origin), Some(old), None) = (origin, &file.old, patch.doubt) {
+                if patch.doubt.is_none()
+                    && let Some(origin) = origin
+                    && let Some(old) = &file.old
+                {
                     let need =
                         needs.entry(origin.into()).or_default().get_or_insert_with(|| old.clone());
                     need.hash = need.hash.take().or(old.hash.clone());
                 }
-                if let Some(old) = file.old.as_ref().filter(|_| !file.is_copy) {
+                if !file.is_copy
+                    && let Some(old) = &file.old
+                {
                     now_touched.entry(old.path.as_bstr()).or_insert(None);
                 }
                 if let Some(new) = &file.new {
-                    now_touched.insert(new.path.as_bstr(), origin.filter(|_| new.hash.is_none()));
+                    let keeps_content = new.hash.is_none();
+                    now_touched
+                        .insert(new.path.as_bstr(), if keeps_content { origin } else { None });
                 }
             }
             for path in now_touched
@@ -175,7 +185,11 @@ impl Needs {
                     else {
                         return Ok(None);
                     };
-                    if draft.objects().header(id)?.is_none_or(|it| it.kind != ObjectKind::Blob) {
+                    if draft
+                        .objects()
+                        .header(id)?
+                        .is_none_or(|header| header.kind != ObjectKind::Blob)
+                    {
                         return Ok(None);
                     }
                     Some(Entry { kind: *kind, id })

@@ -37,8 +37,8 @@ pub enum Effort {
 impl Template {
     pub fn new(patch: &Patch, reading: &Reading, tree: Id, parent: Id) -> Self {
         let header = &patch.header;
-        let (start, date) =
-            (commit_start(tree, &[parent]), format!(" {} {}\n", header.seconds, header.zone));
+        let start = commit_start(tree, &[parent]);
+        let date = format!(" {} {}\n", header.seconds, header.zone);
         let encoding =
             header.encoding.as_ref().map(|name| format!("encoding {name}\n")).unwrap_or_default();
         Self {
@@ -74,7 +74,9 @@ impl Template {
         id: Id,
         mut times: impl Iterator<Item = i64>,
     ) -> Option<i64> {
-        let (mut digits, mut width, mut start) = (Vec::new(), 0, Hasher::new());
+        let mut digits = Vec::new();
+        let mut width = 0;
+        let mut start = Hasher::new();
         times.find(|time| {
             digits.clear();
             let _ = write!(digits, "{time}");
@@ -98,13 +100,14 @@ pub fn recover(
     (parent, parent_time): (Id, i64),
     effort: Effort,
 ) -> Option<(Vec<u8>, i64)> {
-    let (id, authored) = (patch.header.id?, patch.header.seconds);
+    let id = patch.header.id?;
+    let authored = patch.header.seconds;
     let templates: Vec<_> =
         readings.iter().map(|reading| Template::new(patch, reading, tree, parent)).collect();
     let found = |template: &Template, time: i64| (template.at(time), time);
-    let glance = templates
-        .iter()
-        .find_map(|it| Some(found(it, it.find_time(id, [authored, parent_time].into_iter())?)));
+    let glance = templates.iter().find_map(|template| {
+        Some(found(template, template.find_time(id, [authored, parent_time].into_iter())?))
+    });
     if glance.is_some() || effort == Effort::Glance {
         return glance;
     }
@@ -115,7 +118,10 @@ pub fn recover(
         .filter(|time| *time <= latest.max(authored + CLOCK_SKEW));
     let mut likely = templates.iter().zip(readings).filter(|(_, reading)| reading.is_likely);
     // A long message makes each try slow, so it gets fewer.
-    likely.find_map(|(it, _)| {
-        Some(found(it, it.find_time(id, outwards.clone().take((256 << 20) / it.after.len()))?))
+    likely.find_map(|(template, _)| {
+        Some(found(
+            template,
+            template.find_time(id, outwards.clone().take((256 << 20) / template.after.len()))?,
+        ))
     })
 }

@@ -55,7 +55,7 @@ pub fn offer(draft: Draft, series: &Series, patches: &[Patch], journal: &Journal
         .unwrap_or(expected);
     let mut likeliest = vec![assumed];
     likeliest.extend(
-        [Some(expected), draft.held_tip()].into_iter().flatten().filter(|it| *it != assumed),
+        [Some(expected), draft.held_tip()].into_iter().flatten().filter(|tip| *tip != assumed),
     );
     let base = base::find(&draft, patches, &likeliest, series.expected_tree)?;
     let is_held = |commit: Id| draft.held.is_some_and(|held| held.commits.contains(&commit));
@@ -105,7 +105,8 @@ fn count_already_there(draft: &Draft, patches: &[Patch], head: Id) -> Result<usi
             return Ok(index);
         }
         let known = draft.objects().commit(id)?;
-        if let ([parent], None) = (&known.parents[..], patch.doubt)
+        if patch.doubt.is_none()
+            && let [parent] = &known.parents[..]
             && draft.objects().has_commit(*parent)?
         {
             let before = draft.objects().commit(*parent)?.tree;
@@ -127,8 +128,10 @@ fn reworks(held: &Submission, patches: &[Patch]) -> bool {
 
 /// The agent's commits on `base`: what each did, and the last of them.
 fn rebuild(draft: &Draft, patches: &[Patch], base: &Base) -> Result<(Vec<Step>, Point)> {
-    let (mut steps, mut line, mut tip, mut effort) =
-        (Vec::new(), Vec::new(), base.point, base.effort);
+    let mut steps = Vec::new();
+    let mut line = Vec::new();
+    let mut tip = base.point;
+    let mut effort = base.effort;
     for patch in patches {
         let applied = apply::to_commit(draft, patch, tip, effort)?;
         let exact = applied.as_ref().and_then(|applied| applied.exact);
@@ -156,7 +159,7 @@ fn check_straight(draft: &Draft, patch: &Patch, earlier: &[Point]) -> Result<()>
     let base = earlier.first().map(|base| (base, Effort::Search));
     for (&point, effort) in base
         .into_iter()
-        .chain(earlier.iter().rev().take(base::MOST_TRIED).map(|it| (it, Effort::Glance)))
+        .chain(earlier.iter().rev().take(base::MOST_TRIED).map(|point| (point, Effort::Glance)))
     {
         if let Some(Applied { exact: Some(_), .. }) = apply::to_commit(draft, patch, point, effort)?
         {
@@ -191,9 +194,13 @@ fn landed_under_other_ids(
     let sent: HashSet<Id> = patches.iter().filter_map(|patch| patch.header.id).collect();
     let earlier: Vec<Submission> = journal.read()?.naming(sent.iter().copied()).cloned().collect();
     let mut landed = HashSet::new();
-    for earlier in earlier.iter().filter(|it| matches!(it.state, State::Landed | State::Undone)) {
+    for earlier in earlier
+        .iter()
+        .filter(|submission| matches!(submission.state, State::Landed | State::Undone))
+    {
         let ids = earlier.original_ids.iter().flatten();
-        if let Some(new) = earlier.new.filter(|_| ids.clone().any(|id| sent.contains(id)))
+        if let Some(new) = earlier.new
+            && ids.clone().any(|id| sent.contains(id))
             && draft.objects().contains(head, new)?
         {
             landed.extend(ids);

@@ -63,7 +63,8 @@ impl Matcher {
             true => read_pattern(&query.text)?,
             false => (regex::escape(&query.text), 1),
         };
-        let (mut builder, deadline) = (RegexBuilder::new(&pattern), Instant::now() + TIME_LIMIT);
+        let mut builder = RegexBuilder::new(&pattern);
+        let deadline = Instant::now() + TIME_LIMIT;
         builder.case_insensitive(query.ignore_case).multi_line(true);
         let (regex, _large_search) = match builder.size_limit(LARGEST_USUAL).build() {
             Ok(regex) => (regex, None),
@@ -72,7 +73,7 @@ impl Matcher {
                 builder.size_limit(LARGEST_COMPILED);
                 // glibc keeps what a thread has freed for that thread, or for a new one once it has ended.
                 let compiled = thread::scope(|scope| scope.spawn(|| builder.build()).join());
-                let regex = compiled.unwrap_or_else(|it| panic::resume_unwind(it));
+                let regex = compiled.unwrap_or_else(|cause| panic::resume_unwind(cause));
                 (regex.map_err(|_| too_costly())?, Some(alone))
             }
         };
@@ -92,7 +93,8 @@ impl Matcher {
         file: &mut dyn BufRead,
         mut visit: impl FnMut(Line) -> ControlFlow<()>,
     ) -> Result<()> {
-        let (mut piece, mut lines_before) = (Vec::new(), 0);
+        let mut piece = Vec::new();
+        let mut lines_before = 0;
         while file.take(PIECE).read_to_end(&mut piece)? > 0 {
             self.check_time()?;
             if lines_before == 0 && piece[..piece.len().min(8000)].contains(&0) {
@@ -180,8 +182,8 @@ mod tests {
     use super::*;
 
     fn search(pattern: &str, text: &str) -> Result<Vec<u64>, Code> {
-        let (query, mut found) =
-            (Query { text: pattern.to_owned(), is_regex: true, ignore_case: false }, Vec::new());
+        let query = Query { text: pattern.to_owned(), is_regex: true, ignore_case: false };
+        let mut found = Vec::new();
         let searched = Matcher::new(&query).and_then(|matcher| {
             matcher.search(b"file", &mut text.as_bytes(), |line| {
                 found.push(line.number);

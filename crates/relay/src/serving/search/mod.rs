@@ -61,7 +61,9 @@ impl Serving<'_> {
                 })?;
             }
         }
-        Ok(found.cursor.take_items(matches.into_iter(), |it| cost(&it.path) + cost(&it.text)))
+        Ok(found
+            .cursor
+            .take_items(matches.into_iter(), |matched| cost(&matched.path) + cost(&matched.text)))
     }
 }
 
@@ -73,7 +75,8 @@ fn count_matches(
     enough: usize,
 ) -> Result<Vec<(TreeFile, usize)>> {
     let (sender, batches) = mpsc::sync_channel(MOST_THREADS);
-    let (batches, total) = (Arc::new(Mutex::new(batches)), &AtomicUsize::new(0));
+    let batches = Arc::new(Mutex::new(batches));
+    let total = &AtomicUsize::new(0);
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     let counts = thread::scope(|scope| {
         let start = |batches: Arc<Mutex<Receiver<_>>>| {
@@ -91,8 +94,9 @@ fn count_matches(
         };
         let workers: Vec<_> = iter::repeat_n(batches, threads).map(start).collect();
         let sent = send_batches(files, sender);
-        let joined =
-            workers.into_iter().map(|it| it.join().unwrap_or_else(|it| panic::resume_unwind(it)));
+        let joined = workers
+            .into_iter()
+            .map(|worker| worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
         sent.and(joined.collect::<Result<Vec<_>>>())
     })?;
     let mut counts: Vec<_> = counts.into_iter().flatten().collect();
@@ -117,8 +121,9 @@ fn count_batches(
     matcher: &Matcher,
     (total, enough): (&AtomicUsize, usize),
 ) -> Result<Vec<(TreeFile, usize)>> {
-    let (objects, matcher, mut counts) =
-        (Objects::new(store.clone()), matcher.for_another_thread(), Vec::new());
+    let objects = Objects::new(store.clone());
+    let matcher = matcher.for_another_thread();
+    let mut counts = Vec::new();
     // A repository often has the same content at many paths.
     let mut without_match = HashSet::new();
     for file in batches.flatten().filter(|file| file.entry.is_file()) {
@@ -157,7 +162,10 @@ fn excerpt(line: &Line) -> String {
     let before = text[..line.match_start.min(text.len())].char_indices();
     let is_far =
         before.clone().nth(SHOWN - SHOWN_BEFORE).is_some() && text.chars().nth(SHOWN).is_some();
-    let start = before.rev().nth(SHOWN_BEFORE).filter(|_| is_far).map_or(0, |(_, end, _)| end);
+    let start = match before.rev().nth(SHOWN_BEFORE) {
+        Some((_, end, _)) if is_far => end,
+        _ => 0,
+    };
     let shown: String = text[start..].chars().take(SHOWN + 1).collect();
     format!("{}{}", if is_far { "[...] " } else { "" }, clip(&shown, SHOWN))
 }

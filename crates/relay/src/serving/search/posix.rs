@@ -12,7 +12,9 @@ const LINE_END: &str = r"(?:\r?$)";
 pub fn translate(pattern: &str) -> Result<String, &'static str> {
     static INTERVAL: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^(?:[0-9]+|[0-9]*,[0-9]*)\}").expect("the pattern is valid"));
-    let (mut output, mut rest, mut open_groups) = (String::new(), pattern, 0);
+    let mut output = String::new();
+    let mut rest = pattern;
+    let mut open_groups = 0;
     while let Some(character) = take(&mut rest) {
         match character {
             '[' => output += &bracket(&mut rest)?,
@@ -84,9 +86,10 @@ fn bracket(rest: &mut &str) -> Result<String, &'static str> {
                     members += named_class(name)?;
                     continue;
                 }
-                first = take(&mut name)
-                    .filter(|_| name.is_empty())
-                    .ok_or("[. .] takes one character")?;
+                first = match take(&mut name) {
+                    Some(only) if name.is_empty() => only,
+                    _ => return Err("[. .] takes one character"),
+                };
             }
             _ => {}
         }
