@@ -3,91 +3,108 @@
 use serde_json::Value;
 
 use crate::json::one_or_each;
-use crate::parameters::{ANY_KEY, TYPES, type_of};
+use crate::parameters::ANY_KEY;
+use crate::schema::{TYPE_NAMES, type_of};
 use crate::{Error, Object, Parameter, Prompt, Result, Tool, excerpt};
 
 /// How many misspelt names are reported for one call.
-const UNKNOWN_KEPT: usize = 10;
+const MAX_UNKNOWN_NAMES: usize = 10;
 
 impl Tool {
     /// Adds `pairs` to `arguments`, which are JSON already. An array's key may repeat, an item each time.
     pub fn arguments(&self, mut arguments: Object, pairs: &[(String, String)]) -> Result<Object> {
         let parameters = self.parameters();
-        arguments.extend(typed(&parameters, pairs)?);
+        arguments.extend(parse_pairs(&parameters, pairs)?);
         if !self.takes_any_name() {
-            only_known(&self.name, &parameters, &arguments)?;
+            refuse_unknown_names(&self.name, &parameters, &arguments)?;
         }
         Ok(arguments)
     }
 
-    /// The names in `arguments`, at any depth, that the tool's schema doesn't have.
+    /// Returns an error for each name in `arguments`, at any depth, that the tool's schema doesn't have.
     pub(crate) fn unknown_names(&self, arguments: &Object) -> Vec<Error> {
-        let mut unknown = Vec::new();
-        find_unknown(
-            &self.name,
-            &self.parameters(),
-            self.takes_any_name(),
-            arguments,
-            &mut unknown,
-        );
-        unknown
+        let mut errors = Vec::new();
+        let parameters = self.parameters();
+        find_unknown_names(&self.name, &parameters, self.takes_any_name(), arguments, &mut errors);
+        errors
     }
 }
 
 impl Prompt {
+    /// Turns `pairs` into arguments, and fails if one is unknown or a required one is missing.
     pub fn arguments(&self, pairs: &[(String, String)]) -> Result<Object> {
         let parameters = self.parameters();
-        let arguments = typed(&parameters, pairs)?;
-        only_known(&self.name, &parameters, &arguments)?;
-        match parameters.iter().find(|it| it.required && !arguments.contains_key(it.name)) {
-            Some(missing) => {
-                Err(Error::MissingArgument { prompt: self.name.clone(), name: missing.name.into() })
+        let arguments = parse_pairs(&parameters, pairs)?;
+        refuse_unknown_names(&self.name, &parameters, &arguments)?;
+        for parameter in &parameters {
+            if parameter.required && !arguments.contains_key(parameter.name) {
+                let name = parameter.name.to_owned();
+                return Err(Error::MissingArgument { prompt: self.name.clone(), name });
             }
-            None => Ok(arguments),
         }
+        Ok(arguments)
     }
 }
 
-fn typed(parameters: &[Parameter], pairs: &[(String, String)]) -> Result<Object> {
-    let mut typed = Object::new();
+fn parse_pairs(parameters: &[Parameter], pairs: &[(String, String)]) -> Result<Object> {
+    let mut arguments = Object::new();
     for (name, text) in pairs {
-        let value = match parameters.iter().find(|parameter| parameter.name == name) {
-            Some(parameter) => parameter.read(text)?,
-            None => guess(text),
+        let value = match find_parameter(parameters, name) {
+            Some(parameter) => parameter.parse(text)?,
+            None => json_or_string(text),
         };
-        match (typed.get_mut(name), value) {
+        match (arguments.get_mut(name), value) {
+            (None, value) => {
+                arguments.insert(name.clone(), value);
+            }
             (Some(Value::Array(items)), Value::Array(more)) => items.extend(more),
             (Some(_), _) => return Err(wrong_type(name, "only one value", text)),
-            (None, value) => drop(typed.insert(name.clone(), value)),
         }
     }
-    Ok(typed)
+    Ok(arguments)
 }
 
-pub(crate) fn only_known(owner: &str, parameters: &[Parameter], arguments: &Object) -> Result<()> {
-    let is_known = |name: &str| parameters.iter().any(|parameter| parameter.name == name);
-    let unknown = arguments.keys().find(|name| !is_known(name));
-    unknown.map_or(Ok(()), |name| Err(unknown_parameter(owner, name, parameters)))
+fn find_parameter<'list, 'schema>(
+    parameters: &'list [Parameter<'schema>],
+    name: &str,
+) -> Option<&'list Parameter<'schema>> {
+    parameters.iter().find(|parameter| parameter.name == name)
 }
 
-fn find_unknown(
+/// Fails on the first of the `arguments` that is not among the `parameters` of `owner`.
+pub(crate) fn refuse_unknown_names(
+    owner: &str,
+    parameters: &[Parameter],
+    arguments: &Object,
+) -> Result<()> {
+    for name in arguments.keys() {
+        if find_parameter(parameters, name).is_none() {
+            return Err(unknown_parameter(owner, name, parameters));
+        }
+    }
+    Ok(())
+}
+
+fn find_unknown_names(
     owner: &str,
     parameters: &[Parameter],
     takes_any_name: bool,
     arguments: &Object,
-    unknown: &mut Vec<Error>,
+    errors: &mut Vec<Error>,
 ) {
     for (name, value) in arguments {
-        let named = |name: &str| parameters.iter().find(|parameter| parameter.name == name);
-        let Some(parameter) = named(name).or_else(|| named(ANY_KEY)) else {
-            if !takes_any_name && unknown.len() < UNKNOWN_KEPT {
-                unknown.push(unknown_parameter(owner, name, parameters));
+        let parameter =
+            find_parameter(parameters, name).or_else(|| find_parameter(parameters, ANY_KEY));
+        let Some(parameter) = parameter else {
+            if !takes_any_name && errors.len() < MAX_UNKNOWN_NAMES {
+                errors.push(unknown_parameter(owner, name, parameters));
             }
             continue;
         };
-        let (owner, fields) = (format!("{owner}.{name}"), parameter.fields());
-        for inner in one_or_each(value).iter().filter_map(Value::as_object) {
-            find_unknown(&owner, &fields, parameter.takes_any_name(), inner, unknown);
+        let path = format!("{owner}.{name}");
+        let fields = parameter.fields();
+        for object in one_or_each(value).iter().filter_map(Value::as_object) {
+            find_unknown_names(&path, &fields, parameter.takes_any_name(), object, errors);
         }
     }
 }
@@ -98,43 +115,62 @@ fn unknown_parameter(owner: &str, name: &str, parameters: &[Parameter]) -> Error
 }
 
 impl Parameter<'_> {
-    pub(crate) fn read(&self, text: &str) -> Result<Value> {
+    /// Reads `text` as a value of this parameter. For an array, it may be a single item.
+    pub(crate) fn parse(&self, text: &str) -> Result<Value> {
+        if let Some(value) = parse_as(text, &self.types) {
+            return Ok(value);
+        }
         // Broken JSON must not pass for one item.
-        let may_be_item = self.types.contains(&"array") && !text.trim_start().starts_with('[');
-        convert(text, &self.types)
-            .or_else(|| {
-                convert(text, &self.item_types).filter(|_| may_be_item).map(|it| vec![it].into())
-            })
-            .ok_or_else(|| {
-                let expected = self.types.iter().map(|kind| match *kind {
-                    "integer" => "an integer of up to 64 bits",
-                    "number" => "a number",
-                    "boolean" => "true or false",
-                    "array" => "a JSON array or one of its items",
-                    "object" => "a JSON object",
-                    other => other,
-                });
-                wrong_type(self.name, &expected.collect::<Vec<_>>().join(", or "), text)
-            })
+        if self.types.contains(&"array")
+            && !text.trim_start().starts_with('[')
+            && let Some(item) = parse_as(text, &self.item_types)
+        {
+            return Ok(Value::Array(vec![item]));
+        }
+        let expected: Vec<&str> = self.types.iter().copied().map(describe_type).collect();
+        Err(wrong_type(self.name, &expected.join(", or "), text))
     }
 }
 
-fn convert(text: &str, types: &[&str]) -> Option<Value> {
-    if !types.iter().any(|kind| TYPES.contains(kind)) {
-        return Some(guess(text));
+fn describe_type(name: &str) -> &str {
+    match name {
+        "integer" => "an integer of up to 64 bits",
+        "number" => "a number",
+        "boolean" => "true or false",
+        "array" => "a JSON array or one of its items",
+        "object" => "a JSON object",
+        other => other,
     }
-    let fits = |value: &Value| match type_of(value) {
-        "string" => false,
-        "integer" => types.contains(&"integer") || types.contains(&"number"),
-        kind => types.contains(&kind),
-    };
-    let json = serde_json::from_str(text).ok().filter(fits);
-    json.or_else(|| types.contains(&"string").then(|| text.into()))
-        // JSON has no `+5` or `007`, but people type them.
-        .or_else(|| text.trim().parse::<i64>().ok().map(Value::from).filter(fits))
 }
 
-fn guess(text: &str) -> Value {
+/// Reads `text` as a value of one of the `types`. If JSON Schema has none of them, any value will do.
+fn parse_as(text: &str, types: &[&str]) -> Option<Value> {
+    if !types.iter().any(|name| TYPE_NAMES.contains(name)) {
+        return Some(json_or_string(text));
+    }
+    let takes_integers = types.contains(&"integer") || types.contains(&"number");
+    if let Ok(value) = serde_json::from_str::<Value>(text) {
+        let fits = match type_of(&value) {
+            // Quotes that were typed are part of the text.
+            "string" => false,
+            "integer" => takes_integers,
+            other => types.contains(&other),
+        };
+        if fits {
+            return Some(value);
+        }
+    }
+    if types.contains(&"string") {
+        return Some(text.into());
+    }
+    // JSON has no `+5` or `007`, but people type them.
+    if takes_integers && let Ok(integer) = text.trim().parse::<i64>() {
+        return Some(integer.into());
+    }
+    None
+}
+
+fn json_or_string(text: &str) -> Value {
     serde_json::from_str(text).unwrap_or_else(|_| text.into())
 }
 

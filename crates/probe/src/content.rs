@@ -4,38 +4,36 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::faults::{Faults, decode};
+use crate::faults::{Faults, decode_base64};
 use crate::json::{self, elements, one_or_each};
 
-pub struct ToolResult {
-    pub(crate) result: Value,
-}
+/// What a tool returned, even if it failed.
+pub struct ToolResult(pub(crate) Value);
 
 impl ToolResult {
     pub fn is_error(&self) -> bool {
-        self.result["isError"] == true
+        self.0["isError"] == true
     }
 
     pub fn structured(&self) -> Option<&Value> {
-        self.result.get("structuredContent").filter(|it| !it.is_null())
+        self.0.get("structuredContent").filter(|value| !value.is_null())
     }
 
-    /// The content as text, a block a line. With no content, it is the structured result.
+    /// Returns the content as text, a block a line. With no content, it is the structured result.
     pub fn text(&self) -> String {
-        let blocks = Vec::from_iter(elements(&self.result["content"]).map(block_text));
+        let blocks: Vec<String> = elements(&self.0["content"]).map(block_text).collect();
         match self.structured() {
             Some(structured) if blocks.is_empty() => structured.to_string(),
             _ => blocks.join("\n"),
         }
     }
 
-    /// The structured result. Failing that, the text if it is JSON, else `{"content": [...]}`.
+    /// Returns the structured result. Failing that, the text if it is JSON, else `{"content": [...]}`.
     pub fn into_value(mut self) -> Value {
         if self.structured().is_some() {
-            return self.result["structuredContent"].take();
+            return self.0["structuredContent"].take();
         }
-        json::parse(&self.text())
-            .unwrap_or_else(|| json!({"content": self.result["content"].take()}))
+        json::parse(&self.text()).unwrap_or_else(|| json!({"content": self.0["content"].take()}))
     }
 }
 
@@ -44,22 +42,25 @@ impl ToolResult {
 pub struct ReadResult(pub(crate) Value);
 
 impl ReadResult {
-    pub fn verdict(&self) -> Result<()> {
-        Faults::in_result("resources/read", &self.0, false).verdict()
+    /// Fails if the official clients would reject this result.
+    pub fn validate(&self) -> Result<()> {
+        Faults::in_result("resources/read", &self.0, false).into_result()
     }
 
-    /// Each part's URI, and its text if it is not binary.
+    /// Returns each part's URI, and its text if it is not binary.
     pub fn parts(&self) -> Vec<(&str, Option<&str>)> {
-        let parts = elements(&self.0["contents"]);
-        parts
+        elements(&self.0["contents"])
             .map(|part| (part["uri"].as_str().unwrap_or_default(), part["text"].as_str()))
             .collect()
     }
 
-    /// The exact bytes of the only part.
+    /// Returns the resource's exact bytes, if it has just one part.
     pub fn bytes(&self) -> Option<Vec<u8>> {
         let [part] = self.0["contents"].as_array()?.as_slice() else { return None };
-        part["text"].as_str().map(Vec::from).or_else(|| decode(&part["blob"]))
+        match part["text"].as_str() {
+            Some(text) => Some(text.into()),
+            None => decode_base64(&part["blob"]),
+        }
     }
 }
 
@@ -68,17 +69,18 @@ impl ReadResult {
 pub struct PromptResult(pub(crate) Value);
 
 impl PromptResult {
-    pub fn verdict(&self) -> Result<()> {
-        Faults::in_result("prompts/get", &self.0, false).verdict()
+    /// Fails if the official clients would reject this result.
+    pub fn validate(&self) -> Result<()> {
+        Faults::in_result("prompts/get", &self.0, false).into_result()
     }
 
-    /// Each speaker, and what they say.
+    /// Returns each speaker, and what they say.
     pub fn conversation(&self) -> Vec<(&str, String)> {
         conversation(&self.0["messages"]).collect()
     }
 }
 
-/// Each block of each message, with its speaker.
+/// Returns each block of each message, with its speaker.
 pub(crate) fn conversation(messages: &Value) -> impl Iterator<Item = (&str, String)> {
     elements(messages).flat_map(|message| {
         one_or_each(&message["content"])
@@ -87,14 +89,13 @@ pub(crate) fn conversation(messages: &Value) -> impl Iterator<Item = (&str, Stri
     })
 }
 
-/// A block with no text is named in brackets.
+/// Returns a content block's text. One that has none is named in brackets, as in `[image image/png]`.
 fn block_text(block: &Value) -> String {
-    let inner = block.get("resource").unwrap_or(block);
-    inner["text"].as_str().map_or_else(
-        || {
-            let labels = [&block["type"], &inner["mimeType"], &inner["uri"]];
-            format!("[{}]", Vec::from_iter(labels.into_iter().filter_map(Value::as_str)).join(" "))
-        },
-        str::to_owned,
-    )
+    let content = block.get("resource").unwrap_or(block);
+    if let Some(text) = content["text"].as_str() {
+        return text.to_owned();
+    }
+    let labels = [&block["type"], &content["mimeType"], &content["uri"]];
+    let labels: Vec<&str> = labels.into_iter().filter_map(Value::as_str).collect();
+    format!("[{}]", labels.join(" "))
 }

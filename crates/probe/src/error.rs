@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::Feature;
 
-/// The most that one message from a server may be, in bytes.
-pub(crate) const MESSAGE_LIMIT: usize = 256 << 20;
+/// The size limit for one message from a server.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 20;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -20,13 +20,16 @@ pub enum Error {
     Unreachable(#[source] Box<dyn std::error::Error + Send + Sync>),
     #[error("the server answered HTTP {status}{}{body}", if body.is_empty() { "" } else { ": " })]
     Status { status: reqwest::StatusCode, body: String },
-    #[error("the server ended without answering{}", .0.map(|it| format!(" ({it})")).unwrap_or_default())]
+    #[error("the server ended without answering{}", .0.map(|status| format!(" ({status})")).unwrap_or_default())]
     Ended(Option<ExitStatus>),
     #[error("the server ended its stream without answering, and would not resume it (HTTP {0})")]
     NotResumed(reqwest::StatusCode),
+    /// The server answered 404 to a message that named its session, and did nothing with the message.
+    #[error("the server has ended its session (HTTP 404)")]
+    SessionEnded,
     #[error("the server did not answer {request} within {limit:?}")]
-    Silent { request: String, limit: Duration },
-    #[error("the server sent a message over the limit of {} MiB", MESSAGE_LIMIT >> 20)]
+    TimedOut { request: String, limit: Duration },
+    #[error("the server sent a message over the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)]
     TooLarge,
     /// A JSON-RPC error reply. `error` is the whole error object.
     #[error("the server refused {method}: {} (code {})", error["message"].as_str().unwrap_or("no reason given"), error["code"])]
@@ -63,5 +66,10 @@ pub enum Error {
 impl Error {
     pub(crate) fn unusable(method: &str, reason: impl ToString) -> Self {
         Self::Unusable { method: method.to_owned(), reason: reason.to_string() }
+    }
+
+    /// Wraps a failure to send or receive. The URL is left out, since its query may hold a key.
+    pub(crate) fn unreachable(error: reqwest::Error) -> Self {
+        Self::Unreachable(error.without_url().into())
     }
 }

@@ -19,8 +19,10 @@ pub enum Event<'a> {
         data: &'a Value,
     },
     Progress(Progress<'a>),
-    /// A request that may have reported progress is over.
-    Finished,
+    /// A call, which may have reported progress, is over.
+    CallFinished,
+    /// An HTTP server has ended its session, and a new one is about to be started.
+    SessionEnded,
 }
 
 pub struct Progress<'a> {
@@ -30,14 +32,22 @@ pub struct Progress<'a> {
 }
 
 impl<'a> Event<'a> {
-    /// The log message or progress that a notification carries. A server need not keep to the level that was asked for.
-    pub(crate) fn within(notification: &'a Value, lowest: Option<LogLevel>) -> Option<Self> {
+    /// Returns the log message or progress that a notification carries.
+    pub(crate) fn from_notification(
+        notification: &'a Value,
+        min_level: Option<LogLevel>,
+    ) -> Option<Self> {
         let params = &notification["params"];
         match notification["method"].as_str()? {
             "notifications/message" => {
-                let (level, data) = (params["level"].as_str()?, &params["data"]);
-                let is_wanted = level.parse().ok().is_none_or(|level| Some(level) >= lowest);
-                is_wanted.then(|| Self::Log { level, logger: params["logger"].as_str(), data })
+                let level = params["level"].as_str()?;
+                // A server need not keep to the level that was asked for.
+                if let Some(min_level) = min_level
+                    && level.parse::<LogLevel>().is_ok_and(|level| level < min_level)
+                {
+                    return None;
+                }
+                Some(Self::Log { level, logger: params["logger"].as_str(), data: &params["data"] })
             }
             "notifications/progress" => Some(Self::Progress(Progress {
                 done: params["progress"].as_f64()?,
@@ -66,7 +76,7 @@ impl FromStr for LogLevel {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let place = Self::NAMES.iter().position(|name| *name == text);
-        place.map(Self).ok_or_else(|| format!("use {}", Self::NAMES.join(", ")))
+        let rank = Self::NAMES.iter().position(|name| *name == text);
+        rank.map(Self).ok_or_else(|| format!("use {}", Self::NAMES.join(", ")))
     }
 }

@@ -15,7 +15,7 @@ pub enum Feature {
 impl Feature {
     pub const ALL: [Self; 3] = [Self::Elicitation, Self::Sampling, Self::Roots];
 
-    /// Its name as a client's capability, and as a key in a script.
+    /// Returns the feature's name as a client's capability, and as a key in a script.
     pub fn name(self) -> &'static str {
         match self {
             Self::Elicitation => "elicitation",
@@ -25,6 +25,9 @@ impl Feature {
     }
 
     pub(crate) fn capability(self) -> Value {
-        if self == Self::Elicitation { json!({"form": {}, "url": {}}) } else { json!({}) }
+        match self {
+            Self::Elicitation => json!({"form": {}, "url": {}}),
+            Self::Sampling | Self::Roots => json!({}),
+        }
     }
 }

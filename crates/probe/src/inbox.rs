@@ -1,8 +1,8 @@
 //! What a server sends of its own accord: notifications, which are passed on, and requests, which are answered.
 
 use std::collections::HashMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt};
@@ -10,27 +10,24 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout};
 
-use crate::{Answer, Error, Event, Feature, Options, Question, Result};
+use crate::protocol::{METHOD_NOT_FOUND, USER_REJECTED};
+use crate::{Answer, Error, Event, Feature, Object, Options, Question, Result, excerpt, lock};
 
-pub(crate) const METHOD_NOT_FOUND: i32 = -32601;
-/// What the specification has a client answer when its user turns a request down.
-const REJECTED: i32 = -1;
-const QUEUED_REQUESTS: usize = 10_000;
-const REQUESTS_AT_ONCE: usize = 64;
+const MAX_QUEUED_REQUESTS: usize = 10_000;
+const MAX_CONCURRENT_REQUESTS: usize = 64;
 
-/// A request of the server's.
-pub(crate) struct Request {
+/// A request that the server has sent to this client.
+pub(crate) struct ServerRequest {
     message: Value,
     withdrawn: oneshot::Receiver<()>,
 }
 
 pub(crate) struct Inbox {
     pub options: Options,
-    /// Rings when the server confirms a subscription.
-    pub acknowledged: Notify,
-    calls: AtomicUsize,
-    /// By the id of each request of the server's that has no reply yet. Dropping one withdraws the request.
-    unreplied: Mutex<HashMap<Value, oneshot::Sender<()>>>,
+    pub subscription_acknowledged: Notify,
+    calls_in_flight: AtomicUsize,
+    /// The server's requests that have no reply yet, by id. Dropping a sender withdraws its request.
+    pending_requests: Mutex<HashMap<Value, oneshot::Sender<()>>>,
     open_questions: watch::Sender<usize>,
 }
 
@@ -38,9 +35,9 @@ impl Inbox {
     pub fn new(options: Options) -> Self {
         Self {
             options,
-            acknowledged: Notify::new(),
-            calls: AtomicUsize::new(0),
-            unreplied: Mutex::default(),
+            subscription_acknowledged: Notify::new(),
+            calls_in_flight: AtomicUsize::new(0),
+            pending_requests: Mutex::default(),
             open_questions: watch::Sender::new(0),
         }
     }
@@ -49,131 +46,145 @@ impl Inbox {
         (self.options.observer)(event);
     }
 
+    /// Returns the client's capabilities, which tell the server what it may ask.
     pub fn capabilities(&self) -> Value {
-        let Options { features, roots, .. } = &self.options;
-        let offered = Feature::ALL
-            .into_iter()
-            .filter(|it| features.contains(it) || *it == Feature::Roots && !roots.is_empty());
-        offered.map(|feature| (feature.name(), feature.capability())).collect()
+        let mut capabilities = Object::new();
+        for feature in Feature::ALL {
+            let has_fixed_answer = feature == Feature::Roots && !self.options.roots.is_empty();
+            if has_fixed_answer || self.options.features.contains(&feature) {
+                capabilities.insert(feature.name().into(), feature.capability());
+            }
+        }
+        capabilities.into()
     }
 
-    /// Takes a message that has a method. A request is handed back, for the [`Self::queue`].
-    pub fn receive(&self, message: Value) -> Option<Request> {
-        if let Some(id) = message.get("id") {
-            let (sender, withdrawn) = oneshot::channel();
-            let mut unreplied = self.unreplied();
-            // A server that asks without reading must neither stop this side from reading nor fill its memory.
-            if unreplied.len() >= QUEUED_REQUESTS {
-                return None;
-            }
-            unreplied.insert(id.clone(), sender);
-            return Some(Request { message, withdrawn });
+    /// Makes a queue that [`Self::receive`] fills and [`Self::reply_to_all`] empties.
+    pub fn request_queue() -> (mpsc::Sender<ServerRequest>, mpsc::Receiver<ServerRequest>) {
+        mpsc::channel(MAX_QUEUED_REQUESTS)
+    }
+
+    /// Takes a request or a notification from the server.
+    pub fn receive(&self, message: Value, request_queue: &mpsc::Sender<ServerRequest>) {
+        if message.get("id").is_some() {
+            self.receive_request(message, request_queue);
+        } else {
+            self.receive_notification(&message);
         }
-        if message["method"] == "notifications/cancelled" {
-            self.unreplied().remove(&message["params"]["requestId"]);
+    }
+
+    fn receive_request(&self, message: Value, request_queue: &mpsc::Sender<ServerRequest>) {
+        let mut pending_requests = lock(&self.pending_requests);
+        // A server that asks without reading must neither stop this side from reading nor fill its memory.
+        if pending_requests.len() >= MAX_QUEUED_REQUESTS {
+            return;
         }
-        if message["method"] == "notifications/subscriptions/acknowledged" {
-            self.acknowledged.notify_waiters();
+        let (withdraw, withdrawn) = oneshot::channel();
+        pending_requests.insert(message["id"].clone(), withdraw);
+        let _ = request_queue.try_send(ServerRequest { message, withdrawn });
+    }
+
+    fn receive_notification(&self, notification: &Value) {
+        if notification["method"] == "notifications/cancelled" {
+            lock(&self.pending_requests).remove(&notification["params"]["requestId"]);
         }
-        self.observe(Event::Notification(&message));
-        if let Some(event) = Event::within(&message, self.options.log_level) {
+        if notification["method"] == "notifications/subscriptions/acknowledged" {
+            self.subscription_acknowledged.notify_waiters();
+        }
+        self.observe(Event::Notification(notification));
+        if let Some(event) = Event::from_notification(notification, self.options.log_level) {
             self.observe(event);
         }
-        None
-    }
-
-    /// Requests wait here for [`Self::reply_to_all`].
-    pub fn queue() -> (mpsc::Sender<Request>, mpsc::Receiver<Request>) {
-        mpsc::channel(QUEUED_REQUESTS)
     }
 
     /// Replies to several requests at a time, so that a ping needn't wait for a person.
     pub async fn reply_to_all<Sending: Future<Output = Result<()>>>(
         &self,
-        mut requests: mpsc::Receiver<Request>,
+        mut requests: mpsc::Receiver<ServerRequest>,
         send: impl Fn(String) -> Sending,
     ) -> Result<()> {
         let requests = futures_util::stream::poll_fn(|context| requests.poll_recv(context));
         let reply = |request| async {
             match self.reply_to(request).await {
-                Some(reply) => send(reply).await,
+                Some(reply) => send(reply.to_string()).await,
                 None => Ok(()),
             }
         };
-        requests.map(Ok).try_for_each_concurrent(REQUESTS_AT_ONCE, reply).await
+        requests.map(Ok).try_for_each_concurrent(MAX_CONCURRENT_REQUESTS, reply).await
     }
 
-    /// `None` if the server withdraws the request first.
-    async fn reply_to(&self, Request { message: request, withdrawn }: Request) -> Option<String> {
-        let answering = async {
-            if request["method"] == "ping" { Ok(json!({})) } else { self.answer(&request).await }
-        };
-        let outcome = tokio::select! {
-            biased;
-            outcome = answering => outcome,
-            _ = withdrawn => return None,
-        };
-        self.unreplied().remove(&request["id"]);
-        let reply = match outcome {
-            Ok(result) => json!({"jsonrpc": "2.0", "id": request["id"], "result": result}),
-            Err(error) => {
-                let is_offered = matches!(error, Error::Unanswered(feature) if self.options.features.contains(&feature));
-                let (code, message) = if is_offered {
-                    (REJECTED, "the user gave no answer")
-                } else {
-                    (METHOD_NOT_FOUND, "this client does not offer that")
-                };
-                json!({"jsonrpc": "2.0", "id": request["id"], "error": {"code": code, "message": message}})
+    /// Returns the reply to a request, or `None` if the server withdraws the request first.
+    async fn reply_to(&self, request: ServerRequest) -> Option<Value> {
+        let ServerRequest { message, withdrawn } = request;
+        let outcome = if message["method"] == "ping" {
+            Ok(json!({}))
+        } else {
+            tokio::select! {
+                biased;
+                outcome = self.answer(&message) => outcome,
+                _ = withdrawn => return None,
             }
         };
-        Some(reply.to_string())
+        let id = &message["id"];
+        lock(&self.pending_requests).remove(id);
+        Some(match outcome {
+            Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+            Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": self.error_object(&error)}),
+        })
     }
 
-    fn unreplied(&self) -> MutexGuard<'_, HashMap<Value, oneshot::Sender<()>>> {
-        self.unreplied.lock().unwrap_or_else(PoisonError::into_inner)
+    fn error_object(&self, error: &Error) -> Value {
+        match error {
+            Error::Unanswered(feature) if self.options.features.contains(feature) => {
+                json!({"code": USER_REJECTED, "message": "the user gave no answer"})
+            }
+            _ => json!({"code": METHOD_NOT_FOUND, "message": "this client does not offer that"}),
+        }
     }
 
+    /// Puts the question in `request` to the responder, and returns the result for the server.
     pub async fn answer(&self, request: &Value) -> Result<Value> {
-        let question = Question::new(request).ok_or_else(|| {
-            Error::UnknownQuestion(crate::excerpt(&request["method"].to_string()))
-        })?;
+        let Some(question) = Question::from_request(request) else {
+            return Err(Error::UnknownQuestion(excerpt(&request["method"].to_string())));
+        };
         let feature = question.feature();
         // Many servers ask for roots as they start, whatever is called. Nobody is troubled with that.
-        let is_routine = self.calls.load(Ordering::Relaxed) == 0;
-        if feature == Feature::Roots && (is_routine || !self.options.roots.is_empty()) {
+        let is_outside_call = self.calls_in_flight.load(Ordering::Relaxed) == 0;
+        if feature == Feature::Roots && (is_outside_call || !self.options.roots.is_empty()) {
             return Ok(Answer::roots(&self.options.roots).0);
         }
-        self.open_questions.send_modify(|open| *open += 1);
-        let _closed = OnDrop(|| self.open_questions.send_modify(|open| *open -= 1));
-        let answer = (self.options.responder)(question).await;
-        answer.map(|answer| answer.0).ok_or(Error::Unanswered(feature))
+        self.open_questions.send_modify(|count| *count += 1);
+        let _question = OnDrop(|| self.open_questions.send_modify(|count| *count -= 1));
+        match (self.options.responder)(question).await {
+            Some(answer) => Ok(answer.0),
+            None => Err(Error::Unanswered(feature)),
+        }
     }
 
-    /// Runs a request on whose behalf the server may ask questions and report progress.
-    pub async fn during_call<T>(&self, call: impl Future<Output = T>) -> T {
-        self.calls.fetch_add(1, Ordering::Relaxed);
-        let _finished = OnDrop(|| {
-            self.calls.fetch_sub(1, Ordering::Relaxed);
-            self.observe(Event::Finished);
-        });
-        call.await
+    /// Marks a call, during which the server may ask questions and report progress, until the guard is dropped.
+    pub fn begin_call(&self) -> impl Drop {
+        self.calls_in_flight.fetch_add(1, Ordering::Relaxed);
+        OnDrop(|| {
+            self.calls_in_flight.fetch_sub(1, Ordering::Relaxed);
+            self.observe(Event::CallFinished);
+        })
     }
 
-    /// Waits until `time` has passed with no question open, since a person may think for as long as they like.
-    pub async fn wait_out(&self, mut time: Duration) {
-        let mut open = self.open_questions.subscribe();
-        loop {
-            let _ = open.wait_for(|open| *open == 0).await;
+    /// Waits until `duration` has passed with no question open, since a person may think for as long as they like.
+    pub async fn sleep_outside_questions(&self, duration: Duration) {
+        let mut open_questions = self.open_questions.subscribe();
+        let mut remaining = duration;
+        while !remaining.is_zero() {
+            let _ = open_questions.wait_for(|count| *count == 0).await;
             let start = Instant::now();
-            if timeout(time, open.changed()).await.is_err() || start.elapsed() >= time {
+            if timeout(remaining, open_questions.changed()).await.is_err() {
                 return;
             }
-            time = time.saturating_sub(start.elapsed());
+            remaining = remaining.saturating_sub(start.elapsed());
         }
     }
 }
 
-/// Runs even when the future that holds it is dropped, as at a time limit.
+/// Runs its closure even when the future that holds it is dropped, as at a time limit.
 struct OnDrop<F: Fn()>(F);
 
 impl<F: Fn()> Drop for OnDrop<F> {

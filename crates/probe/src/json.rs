@@ -7,33 +7,50 @@ use serde_json::Value;
 
 pub type Object = serde_json::Map<String, Value>;
 
-/// JavaScript that cuts a string inside an emoji writes half of a surrogate pair. That is valid JSON, but no Rust
-/// string can hold it, so it becomes U+FFFD.
+/// Matches an escaped backslash, a surrogate pair, or `half` of a pair. The first two are matched to be stepped over.
+static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<half>\\ud[89a-f][0-9a-f]{2})";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// Parses JSON, reading half of a surrogate pair as U+FFFD.
+///
+/// JavaScript that cuts a string inside an emoji writes such a half. That is valid JSON, and the TypeScript SDK takes
+/// it, but no Rust string can hold it.
 pub(crate) fn parse(text: &str) -> Option<Value> {
-    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<half>\\ud[89a-f][0-9a-f]{2})";
-        Regex::new(pattern).expect("the pattern is valid")
+    if let Ok(value) = serde_json::from_str(text) {
+        return Some(value);
+    }
+    let mended = ESCAPES.replace_all(text, |escape: &Captures| match escape.name("half") {
+        Some(_) => r"\ufffd".to_owned(),
+        None => escape[0].to_owned(),
     });
-    let mend = |escape: &Captures| escape.name("half").map_or(&escape[0], |_| r"\ufffd").to_owned();
-    serde_json::from_str(text)
-        .or_else(|_| serde_json::from_str(&ESCAPES.replace_all(text, mend)))
-        .ok()
+    serde_json::from_str(&mended).ok()
 }
 
-/// The elements of an array. Any other value has none.
+/// Returns the elements of an array. Any other value has none.
 pub(crate) fn elements(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
-/// The elements of an array, or any other value by itself.
+/// Returns the elements of an array, or any other value by itself.
 pub(crate) fn one_or_each(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
-/// The fields of an object. Any other value has none.
+/// Returns the fields of an object. Any other value has none.
 pub(crate) fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
+}
+
+pub(crate) fn has_fields(value: &Value) -> bool {
+    value.as_object().is_some_and(|fields| !fields.is_empty())
+}
+
+/// Returns the path of a field, such as `items[0].name`. The path of the whole value is empty.
+pub(crate) fn field_path(parent: &str, name: &str) -> String {
+    if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
 }
 
 pub(crate) fn object<const N: usize>(fields: [(&str, Value); N]) -> Object {

@@ -19,6 +19,7 @@
 //! ```
 
 mod arguments;
+mod catalog;
 pub mod check;
 mod connection;
 mod content;
@@ -28,32 +29,43 @@ mod faults;
 mod feature;
 mod inbox;
 mod json;
-mod link;
-mod model;
 mod options;
+mod output;
 mod parameters;
+mod protocol;
 mod questions;
+mod schema;
 pub mod script;
 mod skills;
+mod transport;
 mod validation;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use catalog::{Catalog, Prompt, Resource, Server, Tool, find_prompt, find_tool};
 pub use connection::Connection;
 pub use content::{PromptResult, ReadResult, ToolResult};
 pub use error::{Error, Result};
 pub use events::{Event, LogLevel, Progress};
 pub use feature::Feature;
 pub use json::Object;
-pub use link::Output;
-pub use model::{Catalog, Prompt, Resource, Server, Tool, find_prompt, find_tool};
-pub use options::{Endpoint, Options, Program, Protocol, Target, parse_time_limit};
+pub use options::{Endpoint, Options, Program, Target, parse_time_limit};
+pub use output::Output;
 pub use parameters::Parameter;
+pub use protocol::Protocol;
 pub use questions::{Answer, Form, Question, Responder, Root, Sampling};
 pub use skills::Skill;
 
-/// The start of a text that may be very long, for quoting in a message.
+const MAX_EXCERPT_CHARS: usize = 300;
+
+/// Returns the start of a text that may be very long, for quoting in a message.
 pub fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(300) {
+    match text.char_indices().nth(MAX_EXCERPT_CHARS) {
         Some((end, _)) => format!("{}... ({} bytes)", &text[..end], text.len()),
         None => text.to_owned(),
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,14 +9,9 @@ use std::time::Duration;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName};
 
-use crate::{Event, Feature, LogLevel, Responder, Root};
+use crate::{Event, Feature, LogLevel, Protocol, Responder, Root};
 
-/// The revisions that open with `initialize`, newest first.
-pub(crate) const LEGACY_VERSIONS: [&str; 4] =
-    ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-/// The revision that has no handshake: each request carries it.
-pub(crate) const MODERN_VERSION: &str = "2026-07-28";
-
+/// The server to connect to.
 pub enum Target {
     Program(Program),
     Endpoint(Endpoint),
@@ -66,34 +61,6 @@ impl Endpoint {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Protocol {
-    /// `Legacy`, then `Modern` if the server refuses that.
-    Auto,
-    /// Open with `initialize`, insisting on the revision if there is one.
-    Legacy(Option<&'static str>),
-    Modern,
-}
-
-impl FromStr for Protocol {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text {
-            "auto" => Ok(Self::Auto),
-            "legacy" => Ok(Self::Legacy(None)),
-            "modern" | MODERN_VERSION => Ok(Self::Modern),
-            _ => match LEGACY_VERSIONS.into_iter().find(|version| *version == text) {
-                Some(version) => Ok(Self::Legacy(Some(version))),
-                None => Err(format!(
-                    "use auto, legacy, modern, {MODERN_VERSION}, {}",
-                    LEGACY_VERSIONS.join(", ")
-                )),
-            },
-        }
-    }
-}
-
 #[derive(Clone)]
 pub struct Options {
     pub protocol: Protocol,
@@ -127,7 +94,9 @@ impl Default for Options {
 pub fn parse_time_limit(text: &str) -> Result<Duration, String> {
     let limit = match text.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => text.parse::<jiff::SignedDuration>().ok().and_then(|it| it.try_into().ok()),
+        Err(_) => {
+            text.parse::<jiff::SignedDuration>().ok().and_then(|signed| signed.try_into().ok())
+        }
     };
     limit
         .filter(|limit| !limit.is_zero())
@@ -139,10 +108,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn time_limit_has_a_unit_or_is_in_seconds_and_is_above_zero() {
+    fn time_limit_has_a_unit_or_is_in_seconds() {
         for (text, millis) in [("500ms", 500), ("2m", 120_000), ("3", 3000), ("0.25", 250)] {
             assert_eq!(parse_time_limit(text), Ok(Duration::from_millis(millis)));
         }
+    }
+
+    #[test]
+    fn time_limit_must_be_a_finite_time_above_zero() {
         for text in ["0", "-1", "-2s", "inf", "NaN", "soon", ""] {
             assert!(parse_time_limit(text).is_err(), "{text}");
         }

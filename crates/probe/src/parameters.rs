@@ -2,17 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::json::{elements, fields, one_or_each};
+use crate::json::{elements, fields, has_fields};
+use crate::schema::{self, allowed_types, allowed_values, shapes_of};
 use crate::{Prompt, Tool};
 
-pub(crate) const UNIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+/// The name of the field that stands for every key of a map.
 pub(crate) const ANY_KEY: &str = "*";
-/// How many schemas are followed for one parameter. References may form a cycle.
-const SHAPES_LIMIT: usize = 256;
 
+/// A parameter of a tool or a prompt, a field of a form, or a field inside one of those.
 pub struct Parameter<'a> {
     pub name: &'a str,
     pub required: bool,
@@ -32,176 +31,149 @@ pub struct Parameter<'a> {
 }
 
 impl<'a> Parameter<'a> {
-    pub(crate) fn all_of(schema: &'a Value) -> Vec<Self> {
-        properties(schema, &alternatives(schema, schema))
+    /// Returns a parameter for each property of `schema`.
+    pub(crate) fn list(schema: &'a Value) -> Vec<Self> {
+        properties(schema, &shapes_of(schema, &[schema]))
     }
 
-    /// The fields of this object, or of this array's items. A field may lead back to its own parent.
+    /// Returns the fields of this object, or of this array's items. A field may lead back to its own parent.
     /// The values of a map are a field named `*`.
     pub fn fields(&self) -> Vec<Self> {
-        let values = self.shapes.iter().map(|shape| &shape["additionalProperties"]);
-        let values = Vec::from_iter(values.filter(|it| fields(it).next().is_some()));
-        let any_key = (!values.is_empty()).then(|| Self::new(ANY_KEY, true, &values, self.root));
-        properties(self.root, &self.shapes).into_iter().chain(any_key).collect()
+        let mut fields = properties(self.root, &self.shapes);
+        let map_values: Vec<&Value> = self
+            .shapes
+            .iter()
+            .map(|shape| &shape["additionalProperties"])
+            .filter(|schema| has_fields(schema))
+            .collect();
+        if !map_values.is_empty() {
+            fields.push(Self::new(ANY_KEY, true, &map_values, self.root));
+        }
+        fields
     }
 
-    /// Those of its choices, or its items' choices, that have a title for a person to read.
+    /// Returns those of its choices, or its items' choices, that have a title for a person to read.
     pub fn titled_choices(&self) -> Vec<(&'a Value, &'a str)> {
-        let titled = self.shapes.iter().flat_map(|&shape| {
-            let listed = elements(&shape["enum"]).zip(elements(&shape["enumNames"]));
-            listed.chain(shape.get("const").zip(shape.get("title")))
-        });
-        titled.filter_map(|(choice, title)| Some((choice, title.as_str()?))).collect()
+        let mut choices = Vec::new();
+        for &shape in &self.shapes {
+            for (choice, title) in elements(&shape["enum"]).zip(elements(&shape["enumNames"])) {
+                if let Some(title) = title.as_str() {
+                    choices.push((choice, title));
+                }
+            }
+            if let Some(choice) = shape.get("const")
+                && let Some(title) = shape["title"].as_str()
+            {
+                choices.push((choice, title));
+            }
+        }
+        choices
     }
 
-    /// Whether both get their fields from the same place, as a tree's node and its children do.
+    /// Whether both parameters get their fields from the same schema, as a tree's node and its children do.
     pub fn shares_fields_with(&self, other: &Self) -> bool {
-        let mut objects = self.shapes.iter().filter(|shape| {
-            shape
-                .get("properties")
-                .or(shape.get("additionalProperties"))
-                .is_some_and(Value::is_object)
-        });
-        objects.any(|mine| other.shapes.iter().any(|theirs| std::ptr::eq(*mine, *theirs)))
+        self.shapes
+            .iter()
+            .filter(|shape| defines_fields(shape))
+            .any(|mine| other.shapes.iter().any(|theirs| std::ptr::eq(*mine, *theirs)))
     }
 
     pub(crate) fn takes_any_name(&self) -> bool {
-        takes_any_name(&self.shapes)
+        schema::takes_any_name(&self.shapes)
     }
 
     fn new(name: &'a str, required: bool, schemas: &[&'a Value], root: &'a Value) -> Self {
-        let forms =
-            Vec::from_iter(schemas.iter().flat_map(|it| alternatives(root, it)).take(SHAPES_LIMIT));
-        let lists = forms.iter().filter_map(|form| form.get("items"));
-        let items =
-            Vec::from_iter(lists.flat_map(|items| alternatives(root, items)).take(SHAPES_LIMIT));
+        let shapes = shapes_of(root, schemas);
+        let item_schemas: Vec<&Value> =
+            shapes.iter().filter_map(|shape| shape.get("items")).collect();
+        let item_shapes = shapes_of(root, &item_schemas);
+        let description = shapes.iter().find_map(|shape| shape["description"].as_str());
+        let default = schemas.iter().find_map(|schema| schema.get("default"));
         Self {
             name,
             required,
-            description: forms.iter().find_map(|it| it["description"].as_str()).unwrap_or(""),
-            types: types(&forms),
-            item_types: types(&items),
-            choices: choices(&forms),
-            item_choices: choices(&items),
-            default: schemas.iter().find_map(|it| it.get("default")).filter(|it| !it.is_null()),
+            description: description.unwrap_or_default(),
+            types: allowed_types(&shapes),
+            item_types: allowed_types(&item_shapes),
+            choices: allowed_values(&shapes),
+            item_choices: allowed_values(&item_shapes),
+            default: default.filter(|value| !value.is_null()),
             root,
-            shapes: [forms, items].concat(),
+            shapes: [shapes, item_shapes].concat(),
         }
     }
 }
 
 impl Tool {
     pub fn parameters(&self) -> Vec<Parameter<'_>> {
-        Parameter::all_of(&self.input_schema)
+        Parameter::list(&self.input_schema)
     }
 
+    /// Whether the tool takes arguments that its schema doesn't list.
     pub fn takes_any_name(&self) -> bool {
-        takes_any_name(&alternatives(&self.input_schema, &self.input_schema))
+        let root = &self.input_schema;
+        schema::takes_any_name(&shapes_of(root, &[root]))
     }
 }
 
 impl Prompt {
     pub fn parameters(&self) -> Vec<Parameter<'_>> {
-        let parameters = self.arguments.iter().flatten().map(|argument| {
+        let mut parameters = Vec::new();
+        for argument in self.arguments.iter().flatten() {
             let name = argument["name"].as_str().unwrap_or_default();
-            let parameter =
-                Parameter::new(name, argument["required"] == true, &[argument], argument);
-            Parameter { types: vec!["string"], ..parameter }
-        });
-        parameters.collect()
+            let required = argument["required"] == true;
+            let mut parameter = Parameter::new(name, required, &[argument], argument);
+            parameter.types = vec!["string"];
+            parameters.push(parameter);
+        }
+        parameters
     }
 }
 
-/// The properties of all the shapes. Where they are alternatives, a property is required only if each requires it.
+fn defines_fields(shape: &Value) -> bool {
+    let fields = shape.get("properties").or(shape.get("additionalProperties"));
+    fields.is_some_and(Value::is_object)
+}
+
+/// Returns the properties of all the `shapes`, each once, in the order in which they first appear.
 fn properties<'a>(root: &'a Value, shapes: &[&'a Value]) -> Vec<Parameter<'a>> {
-    let has_choice = shapes.iter().any(|shape| shape.get("anyOf").or(shape.get("oneOf")).is_some());
-    let objects = Vec::from_iter(shapes.iter().filter(|shape| shape["properties"].is_object()));
-    let required = Vec::from_iter(objects.iter().map(|object| {
-        HashSet::<&str>::from_iter(elements(&object["required"]).filter_map(Value::as_str))
-    }));
-    let (mut names, mut schemas) = (Vec::new(), HashMap::<&str, Vec<&Value>>::new());
-    for (name, schema) in objects.iter().flat_map(|object| fields(&object["properties"])) {
-        let known = schemas.entry(name).or_default();
-        names.extend(known.is_empty().then_some(name.as_str()));
-        known.push(schema);
-    }
-    let first_is_common = objects.first().is_some_and(|first| std::ptr::eq(**first, shapes[0]));
-    let parameter = |name| {
-        let is_required = match has_choice {
-            true => {
-                required.iter().all(|it| it.contains(name))
-                    || first_is_common && required[0].contains(name)
+    let mut names: Vec<&str> = Vec::new();
+    let mut schemas_by_name: HashMap<&str, Vec<&Value>> = HashMap::new();
+    for shape in shapes {
+        for (name, schema) in fields(&shape["properties"]) {
+            let schemas = schemas_by_name.entry(name).or_default();
+            if schemas.is_empty() {
+                names.push(name);
             }
-            false => required.iter().any(|it| it.contains(name)),
-        };
-        Parameter::new(name, is_required, &schemas[name], root)
-    };
-    names.into_iter().map(parameter).collect()
-}
-
-/// JSON Schema allows unlisted names by default, but most servers then ignore them, and a typo goes unseen.
-fn takes_any_name(shapes: &[&Value]) -> bool {
-    let has = |keyword| shapes.iter().any(|shape| shape.get(keyword).is_some());
-    let invites = |shape: &&Value| shape.get("additionalProperties").is_some_and(|it| *it != false);
-    has("patternProperties")
-        || shapes.iter().any(invites)
-        || !has("properties") && !has("additionalProperties")
-}
-
-/// A `const` beside a free type, as in `"auto"` or any number, is no list of choices.
-fn choices<'a>(schemas: &[&'a Value]) -> Vec<&'a Value> {
-    let listed = |schema: &&'a Value| elements(&schema["enum"]).chain(schema.get("const"));
-    let is_free = |schema: &&Value| {
-        let defers = UNIONS.iter().chain(&["$ref"]).any(|key| schema.get(key).is_some());
-        !defers && schema["type"] != "null" && schema.get("enum").or(schema.get("const")).is_none()
-    };
-    let mut seen = HashSet::new();
-    let choices = schemas.iter().flat_map(listed).filter(|choice| seen.insert(*choice));
-    if schemas.iter().any(is_free) { Vec::new() } else { choices.collect() }
-}
-
-/// A schema, and all that it points to or combines.
-fn alternatives<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
-    let mut found = vec![schema];
-    let mut next = 0;
-    while let Some(&schema) = found.get(next).filter(|_| found.len() < SHAPES_LIMIT) {
-        let pointer = schema["$ref"].as_str().and_then(|it| it.strip_prefix('#'));
-        found.extend(
-            pointer.and_then(|it| root.pointer(&percent_decode_str(it).decode_utf8_lossy())),
-        );
-        found.extend(UNIONS.into_iter().flat_map(|key| elements(&schema[key])));
-        next += 1;
-    }
-    found
-}
-
-fn types<'a>(schemas: &[&'a Value]) -> Vec<&'a str> {
-    let mut types = Vec::new();
-    for schema in schemas {
-        let named = one_or_each(&schema["type"]).iter().filter_map(Value::as_str);
-        let values = elements(&schema["enum"]).chain(schema.get("const"));
-        let implied = values.filter(|_| schema["type"].is_null()).map(type_of);
-        for name in named.chain(implied) {
-            if !types.contains(&name) {
-                types.push(name);
-            }
+            schemas.push(schema);
         }
     }
-    types.sort_by_key(|name| *name == "null");
-    types
+    let required = required_names(shapes);
+    names
+        .into_iter()
+        .map(|name| Parameter::new(name, required.contains(name), &schemas_by_name[name], root))
+        .collect()
 }
 
-pub(crate) const TYPES: [&str; 7] =
-    ["null", "boolean", "integer", "number", "string", "array", "object"];
-
-pub(crate) fn type_of(value: &Value) -> &str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(number) if number.is_f64() => "number",
-        Value::Number(_) => "integer",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
+/// Returns the properties that a value must have. Where the `shapes` are alternatives, each must require them.
+fn required_names<'a>(shapes: &[&'a Value]) -> HashSet<&'a str> {
+    let lists_properties = |shape: &Value| shape["properties"].is_object();
+    let required_by = |shape: &'a Value| -> HashSet<&'a str> {
+        elements(&shape["required"]).filter_map(Value::as_str).collect()
+    };
+    let required_by_each =
+        shapes.iter().copied().filter(|shape| lists_properties(shape)).map(required_by);
+    let are_alternatives =
+        shapes.iter().any(|shape| shape.get("anyOf").is_some() || shape.get("oneOf").is_some());
+    if !are_alternatives {
+        return required_by_each.flatten().collect();
     }
+    let mut required = required_by_each.reduce(|common, next| &common & &next).unwrap_or_default();
+    // The first shape is the one that holds the alternatives, so it applies whichever is chosen.
+    if let Some(outer) = shapes.first()
+        && lists_properties(outer)
+    {
+        required.extend(required_by(outer));
+    }
+    required
 }

@@ -31,21 +31,22 @@ pub enum Question {
 }
 
 impl Question {
-    pub(crate) fn new(request: &Value) -> Option<Self> {
+    /// Reads the question in a request of the server's. Returns `None` if MCP has no such question.
+    pub(crate) fn from_request(request: &Value) -> Option<Self> {
         let params = &request["params"];
-        let text = |name: &str| params[name].as_str().unwrap_or_default().to_owned();
-        Some(match request["method"].as_str()? {
+        let message = params["message"].as_str().unwrap_or_default().to_owned();
+        match request["method"].as_str()? {
             "elicitation/create" if params["mode"] == "url" => {
-                Self::Page { message: text("message"), url: text("url") }
+                let url = params["url"].as_str().unwrap_or_default().to_owned();
+                Some(Self::Page { message, url })
             }
-            "elicitation/create" => Self::Form(Form {
-                message: text("message"),
-                schema: params["requestedSchema"].clone(),
-            }),
-            "sampling/createMessage" => Self::Sampling(Sampling(params.clone())),
-            "roots/list" => Self::Roots,
-            _ => return None,
-        })
+            "elicitation/create" => {
+                Some(Self::Form(Form { message, schema: params["requestedSchema"].clone() }))
+            }
+            "sampling/createMessage" => Some(Self::Sampling(Sampling(params.clone()))),
+            "roots/list" => Some(Self::Roots),
+            _ => None,
+        }
     }
 
     pub fn feature(&self) -> Feature {
@@ -57,6 +58,7 @@ impl Question {
     }
 }
 
+/// Fields that the server wants the user to fill in.
 pub struct Form {
     pub message: String,
     schema: Value,
@@ -64,37 +66,28 @@ pub struct Form {
 
 impl Form {
     pub fn fields(&self) -> Vec<Parameter<'_>> {
-        Parameter::all_of(&self.schema)
+        Parameter::list(&self.schema)
     }
 
-    /// Reads what was typed for a field, and holds it to the field's schema. A list has commas between its items.
+    /// Reads what was typed for a field, and holds it to the field's schema.
     pub fn read(&self, field: &Parameter, text: &str) -> Result<Value> {
-        let value = if field.types == ["array"] && !text.starts_with('[') {
-            let items = text.split(',').map(|item| field.read(item.trim()));
-            let lists = items.collect::<Result<Vec<_>>>()?;
-            lists.iter().flat_map(elements).cloned().collect()
-        } else if field.types == ["boolean"] {
-            field.read(match text.trim().to_lowercase().as_str() {
-                "y" | "yes" | "true" => "true",
-                "n" | "no" | "false" => "false",
-                _ => text,
-            })?
-        } else {
-            field.read(text)?
-        };
+        let value = parse_typed_answer(field, text)?;
         let choices = [field.choices.as_slice(), &field.item_choices].concat();
-        let given = one_or_each(&value);
-        if let Some(wrong) = given.iter().find(|it| !choices.is_empty() && !choices.contains(it)) {
-            return Err(Error::Invalid(format!("{wrong} is not one of the choices")));
+        for item in one_or_each(&value) {
+            if !choices.is_empty() && !choices.contains(&item) {
+                return Err(Error::Invalid(format!("{item} is not one of the choices")));
+            }
         }
+        // The form's other fields are not filled in yet.
         let mut schema = self.schema.clone();
         schema["required"] = json!([]);
         // What can't be checked here is left to the server.
-        let validator = compile(&schema).ok();
-        match validator.and_then(|it| violations(&it, &json!({field.name: value})).pop()) {
-            Some(violation) => Err(Error::Invalid(violation)),
-            None => Ok(value),
+        if let Ok(validator) = compile(&schema)
+            && let Some(violation) = violations(&validator, &json!({field.name: value})).pop()
+        {
+            return Err(Error::Invalid(violation));
         }
+        Ok(value)
     }
 
     /// Accepts the form with these values, and with its defaults for the rest.
@@ -108,10 +101,31 @@ impl Form {
     }
 }
 
+/// Reads an answer as a person types it: a list has commas between its items, and a boolean may be yes or no.
+fn parse_typed_answer(field: &Parameter, text: &str) -> Result<Value> {
+    if field.types == ["array"] && !text.starts_with('[') {
+        let mut items = Vec::new();
+        for part in text.split(',') {
+            let one_item_list = field.parse(part.trim())?;
+            items.extend(elements(&one_item_list).cloned());
+        }
+        return Ok(Value::Array(items));
+    }
+    if field.types == ["boolean"] {
+        match text.trim().to_lowercase().as_str() {
+            "y" | "yes" | "true" => return Ok(true.into()),
+            "n" | "no" | "false" => return Ok(false.into()),
+            _ => {}
+        }
+    }
+    field.parse(text)
+}
+
+/// A conversation to which the server wants a model's reply.
 pub struct Sampling(Value);
 
 impl Sampling {
-    /// Each speaker and what they say, beginning with any system prompt.
+    /// Returns each speaker and what they say, beginning with any system prompt.
     pub fn conversation(&self) -> Vec<(&str, String)> {
         let system = self.0["systemPrompt"].as_str().map(|text| ("system", text.to_owned()));
         system.into_iter().chain(conversation(&self.0["messages"])).collect()
@@ -122,27 +136,27 @@ impl Sampling {
 pub struct Answer(pub(crate) Value);
 
 impl Answer {
-    /// The user agrees to visit the page.
+    /// Says that the user agrees to visit the page.
     pub fn agree() -> Self {
         Self(json!({"action": "accept"}))
     }
 
-    /// The user says no to an elicitation.
+    /// Says that the user refuses an elicitation.
     pub fn decline() -> Self {
         Self(json!({"action": "decline"}))
     }
 
-    /// The user dismisses an elicitation without choosing.
+    /// Says that the user dismissed an elicitation without choosing.
     pub fn cancel() -> Self {
         Self(json!({"action": "cancel"}))
     }
 
-    /// What a model might have replied.
+    /// Gives `text` as the model's reply.
     pub fn reply(text: &str) -> Self {
         Self::reply_with(object([("content", json!({"type": "text", "text": text}))]))
     }
 
-    /// A model's reply that has these fields, and the usual values for the rest.
+    /// Gives a model's reply that has these fields, and the usual values for the rest.
     pub(crate) fn reply_with(fields: Object) -> Self {
         let mut result = object([
             ("role", "assistant".into()),
@@ -176,12 +190,21 @@ impl FromStr for Root {
         if text.starts_with("file:") {
             return Ok(Self { uri: text.to_owned(), name: None });
         }
-        let path = std::path::absolute(text).ok().filter(|_| !text.contains("://"));
-        let root = path.and_then(|path| {
-            // Parsing the URI is what takes `..` out of it.
-            let uri = Url::parse(Url::from_file_path(&path).ok()?.as_str()).ok()?.into();
-            Some(Self { uri, name: path.file_name().map(|name| name.to_string_lossy().into()) })
-        });
-        root.ok_or_else(|| format!("the root {text:?} is neither a path nor a file: URI"))
+        Self::from_path(text)
+            .ok_or_else(|| format!("the root {text:?} is neither a path nor a file: URI"))
+    }
+}
+
+impl Root {
+    fn from_path(text: &str) -> Option<Self> {
+        if text.contains("://") {
+            return None;
+        }
+        let path = std::path::absolute(text).ok()?;
+        let uri = Url::from_file_path(&path).ok()?;
+        // Parsing the URI is what takes `..` out of it.
+        let uri = Url::parse(uri.as_str()).ok()?;
+        let name = path.file_name().map(|name| name.to_string_lossy().into_owned());
+        Some(Self { uri: uri.into(), name })
     }
 }

@@ -18,32 +18,41 @@ pub struct Skill(Value);
 impl Skill {
     /// Fails if `uri` is one of this skill's files, and what was read is not what is listed.
     pub fn verify(&self, uri: &str, result: &ReadResult) -> Result<()> {
-        let listed = elements(&self.0["resources"]).find(|file| file["uri"] == uri);
-        let Some(listed) = listed else { return Ok(()) };
-        let bytes = result.bytes().unwrap_or_default();
-        let digest = format!("sha256:{}", hex::encode(Sha256::digest(&bytes)));
-        let fault = if listed["size"] != bytes.len() {
-            format!("it is {} bytes, and its skill lists {}", bytes.len(), listed["size"])
-        } else if listed["digest"] != digest {
-            format!("its digest is {digest}, and its skill lists {}", listed["digest"])
-        } else if self.0["uri"] == uri
-            && frontmatter(&bytes).as_ref() != Some(&self.0["frontmatter"])
-        {
-            "its frontmatter is not what its skill lists".to_owned()
-        } else {
+        let Some(listed) = elements(&self.0["resources"]).find(|file| file["uri"] == uri) else {
             return Ok(());
         };
-        Err(Error::Rejected(vec![fault]))
+        let reject = |fault| Err(Error::Rejected(vec![fault]));
+        let bytes = result.bytes().unwrap_or_default();
+        if listed["size"] != bytes.len() {
+            return reject(format!(
+                "it is {} bytes, and its skill lists {}",
+                bytes.len(),
+                listed["size"]
+            ));
+        }
+        let digest = digest_of(&bytes);
+        if listed["digest"] != digest {
+            return reject(format!(
+                "its digest is {digest}, and its skill lists {}",
+                listed["digest"]
+            ));
+        }
+        let is_main_file = self.0["uri"] == uri;
+        if is_main_file && frontmatter(&bytes).as_ref() != Some(&self.0["frontmatter"]) {
+            return reject("its frontmatter is not what its skill lists".to_owned());
+        }
+        Ok(())
     }
 }
 
-/// The YAML between the two `---` lines that open a `SKILL.md`.
+fn digest_of(bytes: &[u8]) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
+}
+
+/// Parses the YAML between the two `---` lines that open a `SKILL.md`.
 fn frontmatter(bytes: &[u8]) -> Option<Value> {
-    let (yaml, _) = str::from_utf8(bytes)
-        .ok()?
-        .trim_start_matches('\u{feff}')
-        .strip_prefix("---")?
-        .split_once("\n---")?;
+    let text = str::from_utf8(bytes).ok()?.trim_start_matches('\u{feff}');
+    let (yaml, _) = text.strip_prefix("---")?.split_once("\n---")?;
     yaml_serde::from_str(yaml).ok()
 }
 
@@ -53,20 +62,36 @@ mod tests {
 
     use super::*;
 
+    const URI: &str = "skill://tea/SKILL.md";
+    const TEXT: &str = "---\r\nname: tea\r\n---\r\nBoil water.\r\n";
+
+    /// Verifies `text_read` against a skill that lists `TEXT`, and `listed_name` in its frontmatter.
+    fn verify(listed_name: &str, text_read: &str) -> std::result::Result<(), String> {
+        let digest = format!("sha256:{}", hex::encode(Sha256::digest(TEXT)));
+        let file = json!({"uri": URI, "size": TEXT.len(), "digest": digest});
+        let skill =
+            Skill(json!({"uri": URI, "frontmatter": {"name": listed_name}, "resources": [file]}));
+        let result = ReadResult(json!({"contents": [{"uri": URI, "text": text_read}]}));
+        skill.verify(URI, &result).map_err(|error| error.to_string())
+    }
+
     #[test]
-    fn file_must_have_the_size_digest_and_frontmatter_that_are_listed() {
-        let (uri, text) = ("skill://tea/SKILL.md", "---\r\nname: tea\r\n---\r\nBoil water.\r\n");
-        let verify = |name: &str, read: &str| {
-            let digest = format!("sha256:{}", hex::encode(Sha256::digest(text)));
-            let file = json!({"uri": uri, "size": text.len(), "digest": digest});
-            let skill =
-                Skill(json!({"uri": uri, "frontmatter": {"name": name}, "resources": [file]}));
-            let result = ReadResult(json!({"contents": [{"uri": uri, "text": read}]}));
-            skill.verify(uri, &result).map_err(|error| error.to_string())
-        };
-        assert_eq!(verify("tea", text), Ok(()));
+    fn file_that_is_as_listed_passes() {
+        assert_eq!(verify("tea", TEXT), Ok(()));
+    }
+
+    #[test]
+    fn file_of_another_size_is_rejected() {
         assert!(verify("tea", "").unwrap_err().contains("0 bytes"));
-        assert!(verify("tea", &text.replace("Boil", "Pour")).unwrap_err().contains("digest"));
-        assert!(verify("coffee", text).unwrap_err().contains("frontmatter"));
+    }
+
+    #[test]
+    fn file_with_another_digest_is_rejected() {
+        assert!(verify("tea", &TEXT.replace("Boil", "Pour")).unwrap_err().contains("digest"));
+    }
+
+    #[test]
+    fn file_with_other_frontmatter_is_rejected() {
+        assert!(verify("coffee", TEXT).unwrap_err().contains("frontmatter"));
     }
 }

@@ -1,6 +1,9 @@
 //! JSON Schema, applied as the official clients apply it: formats count, and a `$ref` never leaves its document.
+//!
+//! It differs from them in two ways. The formats `url` and `int32` are not checked, though the TypeScript SDK checks
+//! them, and `multipleOf` is worked out exactly, where the SDKs round.
 
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use jsonschema::error::ValidationErrorKind;
@@ -13,9 +16,9 @@ use tokio::time::timeout;
 
 use crate::excerpt;
 
-const VIOLATIONS_KEPT: usize = 10;
+const MAX_VIOLATIONS: usize = 10;
 /// Explaining why no branch of a recursive `anyOf` fits takes time and memory that multiply with each level.
-const EXPLAINING_LIMIT: Duration = Duration::from_secs(1);
+const EXPLAIN_TIMEOUT: Duration = Duration::from_secs(1);
 /// What SDKs leave bare in a `$ref` or an `$id`, as in `#/$defs/Page<Item>`, although a URI may not hold it.
 const NOT_IN_A_URI: &AsciiSet = &CONTROLS
     .add(b' ')
@@ -53,14 +56,17 @@ const FORMATS: [(&str, &str); 16] = [
 const CLOCK: &str =
     r"([01][0-9]|2[0-3]):[0-5][0-9]:([0-5][0-9]|60)(\.[0-9]+)?([Zz]|[+-][0-9]{2}(:?[0-9]{2})?)";
 
-/// What is wrong, if a schema didn't compile because a `$ref` leads nowhere.
+/// Says what is wrong, if a schema didn't compile because a `$ref` leads nowhere.
 pub(crate) fn unresolved_reference(error: &ValidationError) -> Option<String> {
-    matches!(error.kind(), ValidationErrorKind::Referencing(_)).then(|| excerpt(&error.to_string()))
+    match error.kind() {
+        ValidationErrorKind::Referencing(_) => Some(excerpt(&error.to_string())),
+        _ => None,
+    }
 }
 
-/// The first ways in which `value` breaks the schema.
+/// Returns the first ways in which `value` breaks the schema.
 pub(crate) fn violations(validator: &Validator, value: &Value) -> Vec<String> {
-    validator.iter_errors(value).take(VIOLATIONS_KEPT).map(|error| describe(&error)).collect()
+    validator.iter_errors(value).take(MAX_VIOLATIONS).map(|error| describe(&error)).collect()
 }
 
 /// As [`violations`], for a value of any depth. It works on a thread of its own, so that it can be given up on.
@@ -69,17 +75,17 @@ pub(crate) async fn violations_within(
     validator: Validator,
     value: Value,
 ) -> Vec<String> {
-    let ((tell_verdict, verdict), (tell_reasons, reasons)) =
-        (oneshot::channel(), oneshot::channel());
+    let (tell_verdict, verdict) = oneshot::channel();
+    let (tell_reasons, reasons) = oneshot::channel();
     std::thread::spawn(move || {
         let is_valid = validator.is_valid(&value);
         if tell_verdict.send(is_valid).is_ok() && !is_valid {
-            drop(tell_reasons.send(violations(&validator, &value)));
+            let _ = tell_reasons.send(violations(&validator, &value));
         }
     });
     match timeout(limit, verdict).await {
         Ok(Ok(true)) => Vec::new(),
-        Ok(Ok(false)) => match timeout(EXPLAINING_LIMIT, reasons).await {
+        Ok(Ok(false)) => match timeout(EXPLAIN_TIMEOUT, reasons).await {
             Ok(Ok(reasons)) => reasons,
             _ => vec!["finding where would take too long".to_owned()],
         },
@@ -87,23 +93,25 @@ pub(crate) async fn violations_within(
     }
 }
 
-/// An error says why the schema itself can't be used.
+/// Builds a validator. An error says why the schema itself can't be used.
 pub(crate) fn compile(schema: &Value) -> Result<Validator, ValidationError<'static>> {
-    let options = jsonschema::options()
+    let mut options = jsonschema::options()
         .should_validate_formats(true)
         .without_content_media_type_support("application/json")
         .without_content_encoding_support("base64");
-    let options = FORMATS.into_iter().fold(options, |options, (name, pattern)| {
-        let regex = OnceLock::new();
-        let compile =
-            move || Regex::new(&pattern.replace("CLOCK", CLOCK)).expect("the pattern is valid");
-        options.with_format(name, move |text| regex.get_or_init(compile).is_match(text))
-    });
+    for (name, pattern) in FORMATS {
+        // Most schemas use no format, so each pattern is compiled when it is first needed.
+        let regex = LazyLock::new(move || {
+            Regex::new(&pattern.replace("CLOCK", CLOCK)).expect("the pattern is valid")
+        });
+        options = options.with_format(name, move |text| regex.is_match(text));
+    }
     let mut schema = schema.clone();
     encode_references(&mut schema);
     options.build(&schema)
 }
 
+/// Percent-encodes each `$ref` and `$id`, so that it is a valid URI.
 fn encode_references(schema: &mut Value) {
     for key in ["$ref", "$id"] {
         if let Some(Value::String(uri)) = schema.get_mut(key) {
@@ -117,7 +125,7 @@ fn encode_references(schema: &mut Value) {
     }
 }
 
-/// Such as `items.0.count: "three" is not of type "integer"`.
+/// Words an error, as in `items.0.count: "three" is not of type "integer"`.
 pub(crate) fn describe(error: &ValidationError) -> String {
     let path = error.instance_path().as_str().trim_start_matches('/').replace('/', ".");
     // The value at fault may be huge, and the reason comes after it.

@@ -12,30 +12,37 @@ use tokio::sync::oneshot;
 const MAX_INPUT_SIZE: ByteSize = ByteSize::mib(64);
 pub const STDIN: &str = "-";
 
-/// Returns each argument's name and text.
+/// Returns the name and text of each `KEY=VALUE`, with any file or stdin read.
 pub async fn read_pairs(arguments: &[String], timeout: Duration) -> Result<Vec<(String, String)>> {
     let mut pairs = Vec::new();
     for argument in arguments {
-        let Some((name, value)) = argument.split_once('=').filter(|(name, _)| !name.is_empty())
-        else {
-            return Err(Error::usage(format!("{argument} is not KEY=VALUE"))
-                .hint("write each argument as in a=2"));
-        };
-        pairs.push((name.to_owned(), read_value(name, value, timeout).await?));
+        let (name, value) = split_pair(argument)?;
+        let text = read_value(name, value, timeout).await.map_err(Error::at_start_up)?;
+        pairs.push((name.to_owned(), text));
     }
     Ok(pairs)
 }
 
+fn split_pair(argument: &str) -> Result<(&str, &str)> {
+    match argument.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name, value)),
+        _ => Err(Error::usage(format!("{argument} is not KEY=VALUE"))
+            .hint("write each argument as in a=2")),
+    }
+}
+
 pub fn refuse_two_readers_of_stdin(arguments: &[String]) -> Result<()> {
-    let reads_stdin = |argument: &&String| {
-        *argument == STDIN || argument.split_once('=').is_some_and(|(_, value)| value == "@-")
-    };
-    if arguments.iter().filter(reads_stdin).count() > 1 {
+    let readers = arguments.iter().filter(|argument| reads_stdin(argument)).count();
+    if readers > 1 {
         return Err(
             Error::usage("two arguments read stdin").hint("put one in a file, and write KEY=@FILE")
         );
     }
     Ok(())
+}
+
+fn reads_stdin(argument: &str) -> bool {
+    argument == STDIN || argument.split_once('=').is_some_and(|(_, value)| value == "@-")
 }
 
 async fn read_value(name: &str, value: &str, timeout: Duration) -> Result<String> {
@@ -50,6 +57,7 @@ async fn read_value(name: &str, value: &str, timeout: Duration) -> Result<String
     }
 }
 
+/// Reads the JSON object on stdin. Empty input is an object with no fields.
 pub async fn read_json(timeout: Duration) -> Result<Object> {
     match read_stdin(timeout, Mark::Decode).await?.trim() {
         "" => Ok(Object::new()),

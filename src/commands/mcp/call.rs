@@ -6,12 +6,16 @@ use postern_app::error::{Error, Result};
 use postern_probe::{Object, Tool, ToolResult, find_tool};
 
 use super::arguments::{STDIN, read_json, read_pairs, refuse_two_readers_of_stdin};
+use super::call_flags::CallFlags;
 use super::connection::with_connection;
-use super::server::usage;
-use super::session;
+use super::server_flags::usage;
 use crate::terminal;
 
 /// Call one tool, and print its result
+///
+/// An unknown tool or argument is refused before the call. A result that the official TypeScript or Python client would
+/// reject is printed, and then fails with its faults: malformed content, an optional field that is null or of the wrong
+/// type, or structured content that is missing or breaks the tool's output schema.
 #[derive(clap::Args)]
 #[command(override_usage = usage("call <TOOL> [KEY=VALUE]..."))]
 #[command(after_help = r#"Examples:
@@ -21,24 +25,25 @@ pub struct Args {
     /// The tool's name
     tool: String,
     /// Arguments, typed by the tool's schema. KEY=@FILE takes a file's text, KEY=@- takes stdin, and @@ is a plain @.
-    /// A JSON object is read from stdin if there are none, or if one is `-`
+    /// Repeat a key for each item of an array. A JSON object is read from stdin if there are none, or if one is `-`, and
+    /// the others then override its fields
     #[arg(value_name = "KEY=VALUE")]
     arguments: Vec<String>,
-    /// Print the structured result alone
+    /// Print the structured result alone. Without one, print the text if it is JSON, or else {"content": [...]}
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    session: session::Flags,
+    flags: CallFlags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let target = args.session.target()?;
-    let options = args.session.options_asking_questions();
+    let target = args.flags.target()?;
+    let options = args.flags.options_asking_questions();
     let timeout = options.time_limit;
     refuse_two_readers_of_stdin(&args.arguments)?;
     let mut typed_pairs = args.arguments.clone();
     typed_pairs.retain(|argument| argument != STDIN);
-    let pairs = read_pairs(&typed_pairs, timeout).await.map_err(Error::at_start_up)?;
+    let pairs = read_pairs(&typed_pairs, timeout).await?;
     with_connection(&target, options, async |connection, _| {
         let tools = connection.tools().await?;
         let tool = find_tool(&tools, &args.tool)?;
@@ -47,19 +52,22 @@ pub async fn run(args: Args) -> Result<()> {
         } else {
             Object::new()
         };
-        let result = connection.call(tool, tool.arguments(piped, &pairs)?).await?;
-        let verdict = connection.verdict(tool, &result).await;
-        match (show(tool, result, args.json), verdict) {
-            (Err(failure), Err(rejection)) => Err(failure.because(&rejection)),
-            (Ok(()), verdict) => Ok(verdict?),
-            (failure, Ok(())) => failure,
+        let arguments = tool.arguments(piped, &pairs)?;
+        let result = connection.call(tool, arguments).await?;
+        let validation = connection.validate_result(tool, &result).await;
+        if let Err(failure) = show(tool, result, args.json) {
+            return Err(match validation {
+                Ok(()) => failure,
+                Err(rejection) => failure.because(&rejection),
+            });
         }
+        Ok(validation?)
     })
     .await
 }
 
 impl Args {
-    /// Stdin is left alone where it can't be meant for the tool, so that a `while read` loop keeps its input.
+    /// Whether to read arguments from stdin. It is left alone where it can't be meant for the tool, so that a `while read` loop keeps its input.
     fn wants_json_for(&self, tool: &Tool) -> bool {
         let takes_arguments = tool.takes_any_name() || !tool.parameters().is_empty();
         if self.arguments.is_empty() {
@@ -69,6 +77,7 @@ impl Args {
     }
 }
 
+/// Prints the result, and fails if it is the tool's error.
 fn show(tool: &Tool, result: ToolResult, json: bool) -> Result<()> {
     let text = readable_text(&result);
     let outcome = if result.is_error() { Err(tool_failure(tool, &result, &text)) } else { Ok(()) };

@@ -2,30 +2,34 @@
 
 use postern_app::error::{Error, Result};
 use postern_editors::Host;
-use postern_probe::check::{self, Criteria, Finding, RULES, Severity};
+use postern_probe::check::{self, Criteria, Finding, RULES, SdkRemedy, Severity};
 use postern_text::{count, escape, nearest};
 use serde_json::json;
 
-use super::failure;
-use super::server::{Flags, usage};
+use super::server_flags::{ServerFlags, usage};
+use super::server_output;
 use crate::hosts;
 use crate::terminal::{self, ERROR, GOOD, WARNING};
 
+const EXAMPLE: &str = "Example:\n  postern mcp check -- postern serve starter";
 const MAX_PLACES_SHOWN: usize = 5;
 
 /// Look for faults that break hosts, without calling any tool
 ///
 /// It finds noise on stdout, replies lost when input ends, death on a malformed line, and tool names and schemas that
 /// hosts reject. What breaks the specification or most hosts is an error, and makes the exit code 1. The rest are warnings.
+///
+/// A server on stdio is started up to four times, since a trial may kill it. What each host rejects comes from its
+/// documentation and from reports about it.
 #[derive(clap::Args)]
 #[command(override_usage = usage("check"))]
-#[command(after_help = "Example:\n  postern mcp check -- postern serve starter")]
+#[command(after_help = EXAMPLE, after_long_help = format!("{}\n{EXAMPLE}", list_rules()))]
 pub struct Args {
     /// Judge for this host alone: what breaks it is an error, and what it doesn't mind is left out
     #[arg(long, value_parser = hosts::parser())]
     host: Option<&'static Host>,
     /// Leave out a rule, such as no_description; may be repeated, or hold several with commas
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_code)]
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = parse_rule_code)]
     ignore: Vec<&'static str>,
     /// Fail on warnings too
     #[arg(long)]
@@ -34,7 +38,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    server: Flags,
+    server: ServerFlags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -46,7 +50,7 @@ pub async fn run(args: Args) -> Result<()> {
     } else {
         print_findings(&report)?;
     }
-    failure::show_output(&report.output, !passed);
+    server_output::show(&report.output, !passed);
     let errors = count(report.count(Severity::Error), "error");
     let warnings = count(report.count(Severity::Warning), "warning");
     report.listing?;
@@ -80,31 +84,46 @@ fn print_findings(report: &check::Report) -> Result<()> {
     Ok(())
 }
 
-fn rule_code(typed: &str) -> std::result::Result<&'static str, String> {
-    let codes = || RULES.iter().map(|rule| rule.code);
-    codes().find(|code| *code == typed).ok_or_else(|| match nearest(typed, codes()) {
-        Some(code) => format!("there is no such rule; did you mean {code}?"),
-        None => {
-            format!("there is no such rule; choose from {}", Vec::from_iter(codes()).join(", "))
+/// Lists every rule for `--help`.
+fn list_rules() -> String {
+    let mut text = String::new();
+    for (severity, title) in [(Severity::Error, "Errors"), (Severity::Warning, "\nWarnings")] {
+        text += &format!("{title}, unless --host is given:\n");
+        for rule in RULES.iter().filter(|rule| rule.general_severity() == severity) {
+            text += &format!("  {:22} {}\n", rule.code, rule.problem);
         }
-    })
+    }
+    text
 }
 
-fn describe(Finding { rule, severity, evidence }: &Finding) -> String {
-    let mut text = match severity {
-        Severity::Error => format!("{ERROR}error[{}]:{ERROR:#} {}", rule.code, rule.problem),
-        Severity::Warning => {
-            format!("{WARNING}warning[{}]:{WARNING:#} {}", rule.code, rule.problem)
-        }
+fn parse_rule_code(typed: &str) -> std::result::Result<&'static str, String> {
+    let codes: Vec<&str> = RULES.iter().map(|rule| rule.code).collect();
+    if let Some(code) = codes.iter().find(|code| **code == typed) {
+        return Ok(code);
+    }
+    match nearest(typed, codes.iter().copied()) {
+        Some(code) => Err(format!("there is no such rule; did you mean {code}?")),
+        None => Err(format!("there is no such rule; choose from {}", codes.join(", "))),
+    }
+}
+
+fn describe(finding: &Finding) -> String {
+    let Finding { rule, severity, evidence } = finding;
+    let (style, label) = match severity {
+        Severity::Error => (ERROR, "error"),
+        Severity::Warning => (WARNING, "warning"),
     };
+    let mut text = format!("{style}{label}[{}]:{style:#} {}\n", rule.code, rule.problem);
     for place in evidence.iter().take(MAX_PLACES_SHOWN) {
-        text += &format!("\n    {}", escape(place));
+        text += &format!("    {}\n", escape(place));
     }
     if evidence.len() > MAX_PLACES_SHOWN {
-        text +=
-            &format!("\n    and {} more, which --json lists", evidence.len() - MAX_PLACES_SHOWN);
+        let hidden = evidence.len() - MAX_PLACES_SHOWN;
+        text += &format!("    and {hidden} more, which --json lists\n");
     }
-    text += &format!("\n  effect: {}\n  fix: {}\n", rule.effect, rule.remedy);
-    text.extend(rule.cures.iter().map(|cure| format!("    in {}: {}\n", cure.sdk, cure.remedy)));
+    text += &format!("  effect: {}\n  fix: {}\n", rule.effect, rule.remedy);
+    for SdkRemedy { sdk, remedy } in rule.sdk_remedies {
+        text += &format!("    in {sdk}: {remedy}\n");
+    }
     text
 }

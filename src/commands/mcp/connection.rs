@@ -3,7 +3,7 @@
 use postern_app::error::Result;
 use postern_probe::{Connection, Options, Server, Target};
 
-use super::failure;
+use super::server_output;
 
 /// Does `work` on a new connection. If that fails, the server's stderr is shown.
 pub async fn with_connection<T>(
@@ -16,6 +16,7 @@ pub async fn with_connection<T>(
         Ok(server) => work(&connection, server).await,
         Err(error) => Err(error.into()),
     };
-    failure::show_output(&connection.close().await, outcome.is_err());
+    let output = connection.close().await;
+    server_output::show(&output, outcome.is_err());
     outcome
 }

@@ -6,7 +6,7 @@ use postern_text::escape;
 use serde::Serialize;
 
 use super::connection::with_connection;
-use super::server::{Flags, usage};
+use super::server_flags::{ServerFlags, usage};
 use super::signature::{self, summary};
 use crate::terminal::{self, BOLD};
 
@@ -14,6 +14,9 @@ use crate::terminal::{self, BOLD};
 const MAX_LINES_IN_ENTRY: usize = 200;
 
 /// Show a server's tools, resources and prompts, with their parameters
+///
+/// A `?` marks a parameter that may be left out, an object's fields are indented under it, and `*` stands for any key
+/// of a map.
 #[derive(clap::Args)]
 #[command(override_usage = usage("list"))]
 #[command(after_help = "Example:\n  postern mcp list -- postern serve starter")]
@@ -22,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    server: Flags,
+    server: ServerFlags,
 }
 
 #[derive(Serialize)]
@@ -34,7 +37,7 @@ struct Listing {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    // As a host would, so that the tools which ask questions are listed too.
+    // Offering every feature, as a host does, lists the tools that ask questions too.
     let options = Options { features: Feature::ALL.into(), ..args.server.options() };
     with_connection(&args.server.target()?, options, async |connection, server| {
         let listing = Listing { catalog: connection.catalog(&server).await?, server };
@@ -48,18 +51,20 @@ pub async fn run(args: Args) -> Result<()> {
     .await
 }
 
-fn describe(Listing { server, catalog }: &Listing) -> String {
+fn describe(listing: &Listing) -> String {
+    let Listing { server, catalog } = listing;
     let mut tools = String::new();
     for tool in &catalog.tools {
-        tools += &entry(&tool.name, tool.description.as_deref(), &tool.parameters());
+        tools += &describe_entry(&tool.name, tool.description.as_deref(), &tool.parameters());
     }
     let mut resources = String::new();
     for resource in catalog.resources.iter().chain(&catalog.resource_templates) {
-        resources += &entry(resource.uri(), Some(resource.description()), &[]);
+        resources += &describe_entry(resource.uri(), Some(resource.description()), &[]);
     }
     let mut prompts = String::new();
     for prompt in &catalog.prompts {
-        prompts += &entry(&prompt.name, prompt.description.as_deref(), &prompt.parameters());
+        prompts +=
+            &describe_entry(&prompt.name, prompt.description.as_deref(), &prompt.parameters());
     }
 
     let mut sections = String::new();
@@ -74,14 +79,16 @@ fn describe(Listing { server, catalog }: &Listing) -> String {
     escape(&server.to_string()) + &sections
 }
 
-fn entry(name: &str, description: Option<&str>, parameters: &[Parameter]) -> String {
+fn describe_entry(name: &str, description: Option<&str>, parameters: &[Parameter]) -> String {
     let mut text =
         format!("\n  {BOLD}{}{BOLD:#}{}", escape(name), summary(description.unwrap_or_default()));
     let mut lines = Vec::new();
     for parameter in parameters {
         outline(parameter, &[], &mut lines);
     }
-    text.extend(lines.iter().map(|line| format!("\n      {line}")));
+    for line in lines {
+        text += &format!("\n      {line}");
+    }
     text
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::keyboard::Keyboard;
-use super::live::LiveDisplay;
+use super::live_display::LiveDisplay;
 use super::signature::describe;
 use crate::terminal::{self, BOLD};
 
@@ -27,18 +27,18 @@ pub fn at_terminal(display: LiveDisplay) -> Option<Responder> {
             let mut keyboard = keyboard.lock().await;
             keyboard.forget_stale_line();
             display.set_asking(true);
-            let on_screen = OnScreen(display);
+            let _guard = WithdrawOnDrop(display.clone());
             let answer = ask(&mut keyboard, &question).await;
-            on_screen.0.set_asking(false);
+            display.set_asking(false);
             answer
         })
     }))
 }
 
-/// A question is dropped unanswered when the server withdraws it.
-struct OnScreen(LiveDisplay);
+/// Takes a question off the screen if its future is dropped, as when the server withdraws it.
+struct WithdrawOnDrop(LiveDisplay);
 
-impl Drop for OnScreen {
+impl Drop for WithdrawOnDrop {
     fn drop(&mut self) {
         self.0.withdraw_question();
     }
@@ -48,7 +48,7 @@ async fn ask(keyboard: &mut Keyboard, question: &Question) -> Option<Answer> {
     match question {
         Question::Form(form) => Some(fill_in(keyboard, form).await.unwrap_or_else(Answer::cancel)),
         Question::Page { message, url } => {
-            heading("The server asks you to open a page:", &format!("{message}\n{url}"));
+            show_question("The server asks you to open a page:", &format!("{message}\n{url}"));
             let question = "Open it yourself if you trust it. Tell the server that you agree?";
             Some(match keyboard.confirm(question, false).await {
                 Some(true) => Answer::agree(),
@@ -61,9 +61,9 @@ async fn ask(keyboard: &mut Keyboard, question: &Question) -> Option<Answer> {
     }
 }
 
-/// `None` if the person ends their input.
+/// Asks for each field of the form. Returns `None` if the person ends their input.
 async fn fill_in(keyboard: &mut Keyboard, form: &Form) -> Option<Answer> {
-    heading("The server asks:", &form.message);
+    show_question("The server asks:", &form.message);
     let fields = form.fields();
     let question = if fields.is_empty() { "Accept?" } else { "Fill in its form?" };
     if !keyboard.confirm(question, !fields.is_empty()).await? {
@@ -71,55 +71,64 @@ async fn fill_in(keyboard: &mut Keyboard, form: &Form) -> Option<Answer> {
     }
     let mut values = Object::new();
     for field in &fields {
-        if let Some(value) = read_field(keyboard, form, field).await? {
-            values.insert(field.name.to_owned(), value);
+        match read_field(keyboard, form, field).await {
+            FieldInput::Given(value) => {
+                values.insert(field.name.to_owned(), value);
+            }
+            FieldInput::Skipped => {}
+            FieldInput::Ended => return None,
         }
     }
     Some(form.accept(values))
 }
 
-/// The inner `None` leaves the field to its default, or out.
-async fn read_field(
-    keyboard: &mut Keyboard,
-    form: &Form,
-    field: &Parameter<'_>,
-) -> Option<Option<Value>> {
+enum FieldInput {
+    Given(Value),
+    /// The field is left to its default, or out.
+    Skipped,
+    /// The person has ended their input.
+    Ended,
+}
+
+async fn read_field(keyboard: &mut Keyboard, form: &Form, field: &Parameter<'_>) -> FieldInput {
     terminal::note(describe(field));
     for (choice, title) in field.titled_choices() {
         terminal::note(escape(&format!("  {choice}  {title}")));
     }
     loop {
-        let line = keyboard.line("> ").await?;
+        let Some(line) = keyboard.line("> ").await else {
+            return FieldInput::Ended;
+        };
         if line.is_empty() && (!field.required || field.default.is_some()) {
-            return Some(None);
+            return FieldInput::Skipped;
         }
         if line.is_empty() {
             terminal::warn("this field is required; Ctrl-D cancels the form");
             continue;
         }
         match form.read(field, &line) {
-            Ok(value) => return Some(Some(value)),
+            Ok(value) => return FieldInput::Given(value),
             Err(error) => terminal::warn(error),
         }
     }
 }
 
 async fn play_the_model(keyboard: &mut Keyboard, sampling: &Sampling) -> Option<Answer> {
-    let turns = Vec::from_iter(
-        sampling.conversation().iter().map(|(role, text)| format!("{role}: {text}")),
-    );
-    heading("The server asks for a model's reply to this:", &turns.join("\n"));
+    let turns: Vec<String> =
+        sampling.conversation().iter().map(|(role, text)| format!("{role}: {text}")).collect();
+    show_question("The server asks for a model's reply to this:", &turns.join("\n"));
     terminal::note("Type the reply on one line. An empty line refuses.");
-    keyboard.line("> ").await.filter(|line| !line.is_empty()).map(|line| Answer::reply(&line))
+    let reply = keyboard.nonempty_line("> ").await?;
+    Some(Answer::reply(&reply))
 }
 
 async fn choose_roots(keyboard: &mut Keyboard) -> Vec<Root> {
-    heading(
+    show_question(
         "The server asks which folders it may work in.",
         "Type one a line, and then an empty line.",
     );
     let mut roots = Vec::new();
-    while let Some(line) = keyboard.line("> ").await.filter(|line| !line.is_empty()) {
+    while let Some(line) = keyboard.nonempty_line("> ").await {
         match line.parse() {
             Ok(root) => roots.push(root),
             Err(error) => terminal::warn(error),
@@ -128,7 +137,7 @@ async fn choose_roots(keyboard: &mut Keyboard) -> Vec<Root> {
     roots
 }
 
-/// The server's words are indented, so that they can't pass for Postern's.
-fn heading(title: &str, text: &str) {
+/// Shows `text` under a title. The server's words are indented, so that they can't pass for Postern's.
+fn show_question(title: &str, text: &str) {
     terminal::note(format_args!("{BOLD}{title}{BOLD:#}\n  {}", escape_indented(text)));
 }

@@ -3,16 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use postern_app::error::{Context, Error, Result};
-use postern_probe::{Connection, Error as Cause, ReadResult};
+use postern_probe::{Connection, Error as ProbeError, ReadResult, Skill};
 use postern_text::escape;
 
+use super::call_flags::CallFlags;
 use super::connection::with_connection;
-use super::server::usage;
-use super::session;
+use super::server_flags::usage;
 use crate::mcp_hints::suggest;
 use crate::terminal::{self, BOLD};
 
 /// Read one resource, and print its text
+///
+/// If the server declares MCP's skills extension, a skill's file must have the size, digest and frontmatter that the
+/// server lists for it.
 #[derive(clap::Args)]
 #[command(override_usage = usage("read <URI>"))]
 #[command(after_help = "Example:\n  postern mcp read note://today -- python server.py")]
@@ -26,46 +29,53 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    session: session::Flags,
+    flags: CallFlags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let options = args.session.options_asking_questions();
-    with_connection(&args.session.target()?, options, async |connection, server| {
+    let options = args.flags.options_asking_questions();
+    with_connection(&args.flags.target()?, options, async |connection, server| {
         let skills = connection.skills(&server).await?;
         let result = read(connection, &args.uri).await?;
-        let verdict = result
-            .verdict()
-            .and_then(|()| skills.iter().try_for_each(|skills| skills.verify(&args.uri, &result)));
-        match &args.output {
-            Some(path) if verdict.is_ok() => save(&result, path)?,
-            Some(_) => {}
-            None if args.json => terminal::print_json(&result)?,
-            None => show(&result)?,
+        let validation = validate(&result, &args.uri, &skills);
+        if let Some(path) = &args.output {
+            validation?;
+            return save(&result, path);
         }
-        Ok(verdict?)
+        if args.json {
+            terminal::print_json(&result)?;
+        } else {
+            show(&result)?;
+        }
+        validation
     })
     .await
 }
 
+/// Reads the resource. If the server refuses, the error suggests a URI that it lists.
 async fn read(connection: &Connection, uri: &str) -> Result<ReadResult> {
-    match connection.read(uri).await {
-        Err(refusal @ Cause::Refused { .. }) => {
-            let listed = connection.resources().await.unwrap_or_default();
-            let known = Vec::from_iter(listed.iter().map(|resource| resource.uri().to_owned()));
-            let error = Error::from(refusal);
-            if known.is_empty() {
-                return Err(
-                    error.hint("`postern mcp list` shows the server's resources and templates")
-                );
-            }
-            if known.iter().any(|listed| listed == uri) {
-                return Err(error);
-            }
-            Err(error.hint(suggest(uri, &known)))
-        }
-        outcome => Ok(outcome?),
+    let refusal = match connection.read(uri).await {
+        Err(refusal @ ProbeError::Refused { .. }) => Error::from(refusal),
+        outcome => return Ok(outcome?),
+    };
+    let resources = connection.resources().await.unwrap_or_default();
+    let listed_uris: Vec<String> =
+        resources.iter().map(|resource| resource.uri().to_owned()).collect();
+    if listed_uris.is_empty() {
+        return Err(refusal.hint("`postern mcp list` shows the server's resources and templates"));
     }
+    if listed_uris.iter().any(|listed| listed == uri) {
+        return Err(refusal);
+    }
+    Err(refusal.hint(suggest(uri, &listed_uris)))
+}
+
+fn validate(result: &ReadResult, uri: &str, skills: &[Skill]) -> Result<()> {
+    result.validate()?;
+    for skill in skills {
+        skill.verify(uri, result)?;
+    }
+    Ok(())
 }
 
 fn show(result: &ReadResult) -> Result<()> {
@@ -80,12 +90,10 @@ fn show(result: &ReadResult) -> Result<()> {
 }
 
 fn save(result: &ReadResult, path: &Path) -> Result<()> {
-    let bytes = result.bytes().ok_or_else(|| {
-        Error::failed(format!(
-            "the resource has {} parts, and a file holds one",
-            result.parts().len()
-        ))
-        .hint("use --json in place of --output")
-    })?;
+    let Some(bytes) = result.bytes() else {
+        let parts = result.parts().len();
+        return Err(Error::failed(format!("the resource has {parts} parts, and a file holds one"))
+            .hint("use --json in place of --output"));
+    };
     std::fs::write(path, bytes).context(format!("cannot write {}", path.display()))
 }

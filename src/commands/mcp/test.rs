@@ -9,8 +9,9 @@ use postern_system::text_file::{self, Mark};
 use postern_text::{count, escape, escape_lines};
 use serde_json::json;
 
-use super::server::usage;
-use super::{failure, session};
+use super::call_flags::CallFlags;
+use super::server_flags::usage;
+use super::server_output;
 use crate::mcp_hints;
 use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING};
 
@@ -19,7 +20,7 @@ const MAX_SCRIPT_SIZE: ByteSize = ByteSize::mib(16);
 /// Run test scripts against a server
 ///
 /// A script is TOML, with a [[step]] table for each step. Each script gets a connection of its own, and stops at its
-/// first failure.
+/// first failure. A script may be UTF-8, or UTF-16 with a byte order mark. docs/workbench.md describes the format.
 #[derive(clap::Args)]
 #[command(override_usage = usage("test <FILE>..."))]
 #[command(after_help = r#"Example:
@@ -41,12 +42,12 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    session: session::Flags,
+    flags: CallFlags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let target = args.session.target()?;
-    let options = args.session.options_showing_progress();
+    let target = args.flags.target()?;
+    let options = args.flags.options_showing_progress();
     // `--junit *.toml`, with the report's name forgotten, would overwrite a script.
     if let Some(path) = &args.junit
         && path.extension().is_some_and(|extension| extension == "toml")
@@ -83,9 +84,10 @@ fn show_warnings(script: &ScriptReport) {
             terminal::warn(format_args!("{}:{}: {warning}", script.file, step.line));
         }
     }
-    failure::show_output(&script.output, script.has_failed());
+    server_output::show(&script.output, script.has_failed());
 }
 
+/// Prints the summary or the JSON, and fails if any script did.
 fn conclude(scripts: &[ScriptReport], json: bool) -> Result<()> {
     let failed = scripts.iter().filter(|script| script.has_failed()).count();
     if json {

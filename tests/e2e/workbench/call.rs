@@ -22,7 +22,8 @@ fn values_are_typed_by_the_schema() {
 
 #[test]
 fn file_and_stdin_text_arrive_unchanged() {
-    let (world, text) = (World::new(), "\u{feff}é \"a\"\r\n$(b)\n");
+    let world = World::new();
+    let text = "\u{feff}é \"a\"\r\n$(b)\n";
     std::fs::write(world.path().join("a file"), text).unwrap();
     assert_eq!(sent(&world, &["text=@a file"], ""), json!({"text": text}));
     assert_eq!(sent(&world, &["text=@-"], text), json!({"text": text}));
@@ -30,7 +31,8 @@ fn file_and_stdin_text_arrive_unchanged() {
 
 #[test]
 fn json_on_stdin_gives_the_arguments_and_pairs_override_it() {
-    let (world, json) = (World::new(), "\u{feff}{\"text\": \"a\",\r\n\"count\": 1}");
+    let world = World::new();
+    let json = "\u{feff}{\"text\": \"a\",\r\n\"count\": 1}";
     assert_eq!(sent(&world, &[], json), json!({"text": "a", "count": 1}));
     assert_eq!(sent(&world, &["-", "count=2"], json), json!({"text": "a", "count": 2}));
 }

@@ -23,9 +23,14 @@ fn each_fault_is_found_alone_and_no_tool_is_called() {
         let world = World::new();
         let output = mcp(&world, &["check", "--json"], &home_made(fault));
         let report: Value = serde_json::from_str(&output.stdout).unwrap();
-        let found: Value =
-            report["findings"].as_array().unwrap().iter().map(|it| it["code"].clone()).collect();
-        assert_eq!((found, output.code), (codes, Some(exit)), "{fault}: {output}");
+        let found: Value = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| finding["code"].clone())
+            .collect();
+        assert_eq!(found, codes, "{fault}: {output}");
+        assert_eq!(output.code, Some(exit), "{fault}: {output}");
         assert!(!world.path().join("called").exists());
     }
 }
@@ -90,11 +95,13 @@ fn severity_is_for_most_hosts_or_for_the_one_named_and_a_rule_can_be_ignored() {
     ] {
         let output = mcp(&world, &[&["check", "--json"], flags].concat(), &home_made("none"));
         let report: Value = serde_json::from_str(&output.stdout).unwrap();
-        let found = report["findings"].as_array().unwrap().iter();
-        let found = Vec::from_iter(
-            found.map(|it| format!("{} {}", it["severity"], it["code"]).replace('"', "")),
-        );
-        assert_eq!((found.join(", ").as_str(), output.code), (expected, Some(exit)), "{flags:?}");
+        let mut found = Vec::new();
+        for finding in report["findings"].as_array().unwrap() {
+            let severity = finding["severity"].as_str().unwrap();
+            found.push(format!("{severity} {}", finding["code"].as_str().unwrap()));
+        }
+        assert_eq!(found.join(", "), expected, "{flags:?}");
+        assert_eq!(output.code, Some(exit), "{flags:?}");
     }
     mcp(&world, &["check", "--ignore", "shema_ref"], &home_made("none"))
         .fails(2, "did you mean schema_ref?");
@@ -112,6 +119,15 @@ fn proper_answers_to_malformed_lines_are_not_held_against_a_server() {
     let noisy = ["--", "sh", "-c", r#"echo Starting; exec "$0" serve starter"#, POSTERN];
     let output = mcp(&World::new(), &["check"], &noisy);
     assert_eq!(output.stderr, "error: the check found 1 error and 0 warnings\n");
+}
+
+#[test]
+fn help_lists_each_rule_under_its_severity() {
+    let help = mcp(&World::new(), &["check", "--help"], &[]).ok().stdout;
+    let (_, rules) = help.split_once("\nErrors").unwrap();
+    let (errors, warnings) = rules.split_once("\nWarnings").unwrap();
+    assert!(errors.contains("boolean_schema"), "{help}");
+    assert!(warnings.contains("type_list"), "{help}");
 }
 
 #[test]

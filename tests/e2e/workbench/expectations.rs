@@ -13,7 +13,7 @@ fn notifying() -> World {
     let notices =
         [log("debug", json!({"rows": 2})), progress, log("error", json!("slow\nerror: \u{1b}[2J"))];
     World::new()
-        .with("NOTICES", notices.map(|it| it.to_string()).join("\n"))
+        .with("NOTICES", notices.map(|notice| notice.to_string()).join("\n"))
         .with("RESULT", r#"{"content":[]}"#)
 }
 
@@ -96,7 +96,8 @@ fn log_and_progress_go_to_stderr_as_text() {
     --- exit 0
     "#);
     let quiet = mcp(&notifying(), &["call", "last", "--log-level", "error"], &home_made("none"));
-    assert!(!quiet.stderr.contains("rows") && quiet.stderr.contains("slow"), "{quiet}");
+    assert!(!quiet.stderr.contains("rows"), "{quiet}");
+    assert!(quiet.stderr.contains("slow"), "{quiet}");
 }
 
 #[test]

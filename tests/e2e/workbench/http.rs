@@ -8,23 +8,19 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::post;
 use serde_json::{Value, json};
-use tokio::runtime::Runtime;
 
 use super::mcp;
+use super::web::WebServer;
 use crate::support::World;
 
 const TOKEN: &str = "Authorization: Bearer sesame";
 
 struct Server {
-    address: String,
+    web: WebServer,
     sessions_closed: Arc<AtomicUsize>,
-    _runtime: Runtime,
 }
 
 fn serve(redirect_to: &str) -> Server {
-    let runtime = Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let address = format!("http://{}", listener.local_addr().unwrap());
     let sessions_closed = Arc::new(AtomicUsize::new(0));
     let closed = Arc::clone(&sessions_closed);
     let close = async move || _ = closed.fetch_add(1, Ordering::SeqCst);
@@ -37,12 +33,11 @@ fn serve(redirect_to: &str) -> Server {
             post(([("content-type", "text/event-stream")], "data: {\"id\":1,\"result\":{}}\n\n")),
         )
         .route("/stuck", post(std::future::pending::<()>));
-    runtime.spawn(axum::serve(listener, routes).into_future());
-    Server { address, sessions_closed, _runtime: runtime }
+    Server { web: WebServer::start(routes), sessions_closed }
 }
 
 async fn answer(headers: HeaderMap, body: String) -> Response {
-    let has = |name: &str, value: &str| headers.get(name).is_some_and(|it| it == value);
+    let has = |name: &str, value: &str| headers.get(name).is_some_and(|header| header == value);
     let request: Value = serde_json::from_str(&body).unwrap_or_default();
     let result = match request["method"].as_str() {
         _ if !has("authorization", "Bearer sesame") => {
@@ -70,8 +65,9 @@ async fn answer(headers: HeaderMap, body: String) -> Response {
 
 #[test]
 fn header_and_session_go_with_each_request_and_the_token_is_never_shown() {
-    let (server, world) = (serve("/mcp"), World::new());
-    let flags = ["--url", &format!("{}/mcp", server.address), "--header", TOKEN];
+    let server = serve("/mcp");
+    let world = World::new();
+    let flags = ["--url", &server.web.url("mcp"), "--header", TOKEN];
     let output = mcp(&world, &["call", "hello", "--trace"], &flags).ok();
     assert_eq!(output.stdout, "Hello\n");
     assert!(!output.stderr.contains("sesame"), "{output}");
@@ -81,18 +77,15 @@ fn header_and_session_go_with_each_request_and_the_token_is_never_shown() {
 
 #[test]
 fn refusal_wrong_path_and_silence_each_name_the_next_step() {
-    let (server, world) = (serve("/mcp"), World::new());
+    let server = serve("/mcp");
+    let world = World::new();
     for (path, timeout, words) in [
         ("mcp", "30s", "--header"),
         ("other", "30s", "end in /mcp"),
         ("stuck", "200ms", "--timeout"),
     ] {
-        mcp(
-            &world,
-            &["list", "--timeout", timeout, "--url", &format!("{}/{path}", server.address)],
-            &[],
-        )
-        .fails(1, words);
+        mcp(&world, &["list", "--timeout", timeout, "--url", &server.web.url(path)], &[])
+            .fails(1, words);
     }
 }
 
@@ -102,7 +95,7 @@ fn reply_that_a_host_would_drop_fails_the_check() {
     for (path, words) in
         [("muddled", "does not have the request's id"), ("bare", "not JSON-RPC 2.0")]
     {
-        let url = format!("{}/{path}", server.address);
+        let url = server.web.url(path);
         mcp(&World::new(), &["check", "--url", &url], &[]).fails(1, words);
     }
 }
@@ -110,13 +103,9 @@ fn reply_that_a_host_would_drop_fails_the_check() {
 #[test]
 fn redirect_is_followed_only_within_the_origin() {
     let near = serve("/mcp");
-    let far = serve(&format!("{}/mcp", near.address));
+    let far = serve(&near.web.url("mcp"));
     let list = |server: &Server| {
-        mcp(
-            &World::new(),
-            &["list", "-H", TOKEN, "--url", &format!("{}/moved", server.address)],
-            &[],
-        )
+        mcp(&World::new(), &["list", "-H", TOKEN, "--url", &server.web.url("moved")], &[])
     };
     list(&near).ok();
     list(&far).fails(1, "HTTP 307");
@@ -125,7 +114,7 @@ fn redirect_is_followed_only_within_the_origin() {
 #[test]
 fn editors_entry_gives_the_address_and_the_token() {
     let server = serve("/mcp");
-    let world = World::new().with("KEY", "sesame").with("WEB", &server.address);
+    let world = World::new().with("KEY", "sesame").with("WEB", &server.web.origin);
     let entry = |field: &str, url: &str, token: &str| json!({field: url, "headers": {"Authorization": token}});
     for (client, file, text) in [
         (
@@ -150,7 +139,7 @@ fn editors_entry_gives_the_address_and_the_token() {
             "home/.codex/config.toml",
             format!(
                 "[mcp_servers.web]\nurl = '{}/mcp'\nbearer_token_env_var = 'KEY'",
-                server.address
+                server.web.origin
             ),
         ),
     ] {
@@ -159,6 +148,7 @@ fn editors_entry_gives_the_address_and_the_token() {
         std::fs::write(path, text).unwrap();
         let output =
             mcp(&world, &["call", "hello", "--server", "web", "--client", client], &[]).ok();
-        assert!(output.stdout == "Hello\n" && output.stderr.contains(file), "{output}");
+        assert_eq!(output.stdout, "Hello\n");
+        assert!(output.stderr.contains(file), "{output}");
     }
 }

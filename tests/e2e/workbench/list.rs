@@ -81,7 +81,8 @@ fn references_that_multiply_are_cut_short() {
     let world =
         World::new().with("TOOLS", json!({"name": "grow", "inputSchema": schema}).to_string());
     let listed = mcp(&world, &["list"], &home_made("none")).ok().stdout;
-    assert!(listed.lines().count() < 400 && listed.contains("more fields"), "{listed}");
+    assert!(listed.lines().count() < 400, "{listed}");
+    assert!(listed.contains("more fields"), "{listed}");
 }
 
 #[test]
@@ -115,7 +116,8 @@ fn servers_text_cannot_drive_the_terminal() {
         .with("TOOLS", r#"{"name":"a\u001b[2J","description":"b\u202e"}"#)
         .with("CLICOLOR_FORCE", "1");
     let listed = mcp(&world, &["list"], &home_made("none")).ok().stdout;
-    assert!(listed.contains(r"a\u{1b}[2J") && listed.contains(r"b\u{202e}"), "{listed}");
+    assert!(listed.contains(r"a\u{1b}[2J"), "{listed}");
+    assert!(listed.contains(r"b\u{202e}"), "{listed}");
 }
 
 #[test]

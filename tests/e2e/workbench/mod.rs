@@ -1,6 +1,7 @@
 //! `postern mcp`, against Postern's own servers and a home-made one with a fault to order.
 
 mod call;
+mod cancelling;
 mod check;
 mod expectations;
 mod http;
@@ -13,8 +14,10 @@ pub mod pty;
 mod questions;
 mod reading;
 mod scripts;
+mod sessions;
 mod streams;
 mod verdicts;
+mod web;
 
 use crate::support::{Output, POSTERN, World};
 

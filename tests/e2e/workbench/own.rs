@@ -15,7 +15,7 @@ fn passes(world: &World, script: &str, server: &[&str]) {
 #[test]
 fn starter_passes() {
     passes(&World::new(), "starter", STARTER);
-    mcp(&World::new(), &["test", &example("dialogue")], STARTER).ok();
+    mcp(&World::new(), &["test", &example("dialogue"), &example("expectations")], STARTER).ok();
 }
 
 #[test]

@@ -145,7 +145,8 @@ mod at_a_terminal {
             .stderr(terminal)
             .spawn()
             .unwrap();
-        let (mut screen, mut shown) = (BufReader::new(&keyboard), Vec::new());
+        let mut screen = BufReader::new(&keyboard);
+        let mut shown = Vec::new();
         while !String::from_utf8_lossy(&shown).contains(cue) {
             screen.read_until(b'\n', &mut shown).unwrap();
         }

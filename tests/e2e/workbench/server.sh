@@ -42,7 +42,8 @@ while IFS= read -r line; do
     *'"prompts/get"'*) printf %s "$line" >asked && reply "$RESULT" ;;
     *'"prompts/list"'*) reply '{"prompts":[{"name":"greet","arguments":[{"name":"who","required":true}]}]}' ;;
     crashing:*'"tools/call"'*) die "division by zero" ;;
-    stuck:*'"tools/call"'*) ;;
+    stuck:*'"tools/call"'*) printf %s "$line" >unanswered ;;
+    *'"notifications/cancelled"'*) printf %s "$line" >cancelled ;;
     *'"tools/call"'*)
         : >called
         [ -z "${NOTICES:-}" ] || printf '%s\n' "$NOTICES"

@@ -7,6 +7,7 @@ use axum::routing::post;
 use serde_json::{Value, json};
 
 use super::mcp;
+use super::web::{WebServer, reply};
 use crate::support::{Output, World};
 
 const REPLY: &str =
@@ -26,20 +27,16 @@ fn call(first: &'static str, later: &'static [(&str, &str)]) -> Output {
             Some("tools/call") => return events(first),
             _ => return StatusCode::ACCEPTED.into_response(),
         };
-        json!({"jsonrpc": "2.0", "id": request["id"], "result": result}).to_string().into_response()
+        reply(&request, result)
     };
     let resume = async move |headers: HeaderMap| {
-        let stream =
-            later.iter().find(|(id, _)| headers.get("last-event-id").is_some_and(|it| it == id));
+        let stream = later
+            .iter()
+            .find(|(id, _)| headers.get("last-event-id").is_some_and(|last| last == id));
         stream.map_or(StatusCode::METHOD_NOT_ALLOWED.into_response(), |(_, text)| events(text))
     };
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
-    runtime.spawn(
-        axum::serve(listener, Router::new().route("/mcp", post(answer).get(resume))).into_future(),
-    );
-    mcp(&World::new(), &["call", "hello", "--timeout", "3s", "--url", &url], &[])
+    let server = WebServer::start(Router::new().route("/mcp", post(answer).get(resume)));
+    mcp(&World::new(), &["call", "hello", "--timeout", "3s", "--url", &server.url("mcp")], &[])
 }
 
 #[test]

@@ -104,7 +104,8 @@ fn empty_cursor_is_followed_unless_an_older_server_means_the_end_by_it() {
 fn null_list_is_a_warning_that_hides_nothing_else() {
     let world = World::new().with("RESOURCES", "null");
     let listed = mcp(&world, &["list"], &home_made("none")).ok();
-    assert!(listed.stdout.contains("echo") && listed.stdout.contains("greet"), "{listed}");
+    assert!(listed.stdout.contains("echo"), "{listed}");
+    assert!(listed.stdout.contains("greet"), "{listed}");
     assert!(listed.stderr.contains("answered resources/list with null"), "{listed}");
     let checked = mcp(&world, &["check"], &home_made("old")).fails(1, "1 error and 1 warning");
     assert!(checked.stdout.contains("warning[null_list]"), "{checked}");

@@ -30,11 +30,16 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    /// `None` if the rule doesn't matter.
-    pub fn severity(&self, rule: &Rule) -> Option<Severity> {
-        rule.harm
-            .severity(self.criteria.host)
-            .filter(|_| !self.criteria.ignored.contains(&rule.code))
+    /// Whether breaking `rule` would be reported.
+    pub fn applies(&self, rule: &Rule) -> bool {
+        self.severity(rule).is_some()
+    }
+
+    fn severity(&self, rule: &Rule) -> Option<Severity> {
+        if self.criteria.ignored.contains(&rule.code) {
+            return None;
+        }
+        rule.harm.severity(self.criteria.host)
     }
 
     pub fn add(&mut self, rule: &'static Rule, evidence: impl ToString) {

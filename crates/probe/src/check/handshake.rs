@@ -5,13 +5,14 @@ use serde_json::Value;
 use super::findings::Findings;
 use super::rules::HANDSHAKE;
 use crate::Server;
-use crate::options::LEGACY_VERSIONS;
+use crate::protocol::LEGACY_VERSIONS;
 
 const OPTIONAL_INFO: [&str; 4] = ["title", "description", "icons", "websiteUrl"];
 const CAPABILITIES: [&str; 6] =
     ["tools", "resources", "prompts", "logging", "completions", "experimental"];
-/// The SDK takes an array for these, which is how PHP writes an empty object.
+/// The capabilities for which the SDK takes an array, which is how PHP writes an empty object.
 const MAY_BE_ARRAYS: [&str; 2] = ["logging", "completions"];
+/// Each capability that has a boolean field, with that field's name.
 const FLAGS: [(&str, &str); 4] = [
     ("tools", "listChanged"),
     ("resources", "listChanged"),
@@ -20,17 +21,20 @@ const FLAGS: [(&str, &str); 4] = [
 ];
 
 pub(super) fn check(server: &Server, findings: &mut Findings) {
-    let Server { protocol_version, server_info, capabilities, instructions } = server;
-    let is_known = LEGACY_VERSIONS.contains(&protocol_version.as_str());
-    for (is_sound, evidence) in [
-        (is_known, "protocolVersion is not a known revision"),
-        (capabilities.is_object(), "capabilities is missing"),
-        (server_info["name"].is_string(), "serverInfo.name is missing"),
-        (server_info["version"].is_string(), "serverInfo.version is missing"),
-        (instructions.iter().all(Value::is_string), "instructions is not a string"),
-    ] {
-        if !is_sound {
-            findings.add(&HANDSHAKE, evidence);
+    if !LEGACY_VERSIONS.contains(&server.protocol_version.as_str()) {
+        findings.add(&HANDSHAKE, "protocolVersion is not a known revision");
+    }
+    check_capabilities(&server.capabilities, findings);
+    check_server_info(&server.server_info, findings);
+    if server.instructions.as_ref().is_some_and(|instructions| !instructions.is_string()) {
+        findings.add(&HANDSHAKE, "instructions is not a string");
+    }
+}
+
+fn check_server_info(server_info: &Value, findings: &mut Findings) {
+    for name in ["name", "version"] {
+        if !server_info[name].is_string() {
+            findings.add(&HANDSHAKE, format!("serverInfo.{name} is missing"));
         }
     }
     for name in OPTIONAL_INFO {
@@ -38,15 +42,25 @@ pub(super) fn check(server: &Server, findings: &mut Findings) {
             findings.add(&HANDSHAKE, format!("serverInfo.{name} is null"));
         }
     }
+}
+
+fn check_capabilities(capabilities: &Value, findings: &mut Findings) {
+    if !capabilities.is_object() {
+        findings.add(&HANDSHAKE, "capabilities is missing");
+    }
     for name in CAPABILITIES {
-        let is_sound =
-            |it: &Value| it.is_object() || (it.is_array() && MAY_BE_ARRAYS.contains(&name));
-        if let Some(value) = capabilities.get(name).filter(|it| !is_sound(it)) {
+        let Some(value) = capabilities.get(name) else {
+            continue;
+        };
+        let is_tolerated_array = value.is_array() && MAY_BE_ARRAYS.contains(&name);
+        if !value.is_object() && !is_tolerated_array {
             findings.add(&HANDSHAKE, format!("capabilities.{name} is {value}, not an object"));
         }
     }
     for (name, flag) in FLAGS {
-        if let Some(value) = capabilities[name].get(flag).filter(|it| !it.is_boolean()) {
+        if let Some(value) = capabilities[name].get(flag)
+            && !value.is_boolean()
+        {
             let evidence = format!("capabilities.{name}.{flag} is {value}, not true or false");
             findings.add(&HANDSHAKE, evidence);
         }

@@ -1,4 +1,6 @@
 //! Every fault that the check can name: whom it hurts, and how to mend it.
+//!
+//! What each host rejects comes from its documentation and from reports about it, and hosts change.
 
 use serde::Serialize;
 
@@ -8,6 +10,7 @@ use super::severity::Harm::{
 use super::severity::Host::{
     self, ClaudeCode, ClaudeDesktop, Codex, Cursor, Gemini, OpenCode, VsCode,
 };
+use super::severity::Severity;
 
 #[derive(Serialize)]
 pub struct Rule {
@@ -19,71 +22,78 @@ pub struct Rule {
     pub effect: &'static str,
     pub remedy: &'static str,
     /// For a schema that an SDK writes: each SDK, and how to make it write another.
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    pub cures: &'static [Cure],
+    #[serde(rename = "cures", skip_serializing_if = "<[_]>::is_empty")]
+    pub sdk_remedies: &'static [SdkRemedy],
+}
+
+impl Rule {
+    /// Returns the rule's severity when no one host is asked about.
+    pub fn general_severity(&self) -> Severity {
+        self.harm.general_severity()
+    }
 }
 
 #[derive(Serialize)]
-pub struct Cure {
+pub struct SdkRemedy {
     pub sdk: &'static str,
     pub remedy: &'static str,
 }
 
 pub const RULES: &[&Rule] = &[
-    &NOISE,
+    &STDOUT_NOISE,
     &HANDSHAKE,
     &MODERN_ONLY,
-    &DISCOVERY,
+    &DIES_ON_DISCOVER,
     &UNDECLARED_TOOLS,
     &MALFORMED_LINE,
     &LOST_REPLIES,
     &LINGERS,
-    &BAD_NAME,
+    &TOOL_NAME,
     &DOTTED_NAME,
     &LONG_NAME,
-    &UNUSUAL_NAME,
-    &DUPLICATE_NAME,
+    &TOOL_NAME_STYLE,
+    &DUPLICATE_TOOL,
     &NO_DESCRIPTION,
-    &ROOT_TYPE,
-    &ROOT_UNION,
-    &NOT_A_SCHEMA,
-    &KEYWORD,
+    &SCHEMA_ROOT,
+    &SCHEMA_ROOT_UNION,
+    &BOOLEAN_SCHEMA,
+    &SCHEMA_KEYWORD,
     &NULL_FIELD,
     &NULL_LIST,
     &PARAMETER_NAME,
-    &REFERENCE,
-    &BROKEN_REFERENCE,
-    &INVALID_OUTPUT,
+    &SCHEMA_REF,
+    &UNRESOLVED_REF,
+    &INVALID_OUTPUT_SCHEMA,
     &HEADER_ANNOTATION,
     &TYPE_LIST,
     &UNKNOWN_TYPE,
-    &NO_ITEMS,
+    &ARRAY_ITEMS,
     &UNDEFINED_REQUIRED,
     &NO_SINGLE_TYPE,
-    &FORMAT,
+    &UNKNOWN_FORMAT,
 ];
 
 const ON_TYPESCRIPT_SDK: &[Host] = &[ClaudeCode, ClaudeDesktop, Cursor, Gemini, OpenCode];
 
-const NULLABLE_CURES: &[Cure] = &[
-    Cure {
+const NULLABLE_REMEDIES: &[SdkRemedy] = &[
+    SdkRemedy {
         sdk: "Python",
         remedy: "write `int | SkipJsonSchema[None] = None`, from pydantic.json_schema, or use a default that is not None",
     },
-    Cure { sdk: "TypeScript", remedy: "use zod's .optional(), not .nullable() or .nullish()" },
-    Cure {
+    SdkRemedy { sdk: "TypeScript", remedy: "use zod's .optional(), not .nullable() or .nullish()" },
+    SdkRemedy {
         sdk: "Rust",
         remedy: r#"put #[serde(default, skip_serializing_if = "Option::is_none")] and #[schemars(with = "i64")] on an Option<i64>"#,
     },
 ];
 
-pub const NOISE: Rule = Rule {
+pub const STDOUT_NOISE: Rule = Rule {
     code: "stdout_noise",
     harm: BreaksSpecification,
     problem: "stdout carries lines that are not JSON-RPC 2.0",
     effect: "Claude Desktop and other hosts on the TypeScript SDK report each as a broken message",
     remedy: r#"log to stderr, and write each message on one line with "jsonrpc":"2.0" and never both result and error"#,
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const HANDSHAKE: Rule = Rule {
@@ -92,7 +102,7 @@ pub const HANDSHAKE: Rule = Rule {
     problem: "the answer to initialize is incomplete or malformed",
     effect: "hosts on the TypeScript SDK, such as Claude Code and Gemini CLI, refuse to connect",
     remedy: "answer with a known protocolVersion, capabilities, and serverInfo with a name and a version, and leave out what is null",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const MODERN_ONLY: Rule = Rule {
@@ -101,16 +111,16 @@ pub const MODERN_ONLY: Rule = Rule {
     problem: "the server refuses initialize",
     effect: "Inspector, mcp-proxy and hosts on the TypeScript SDK open that way, and cannot connect",
     remedy: "serve both protocol eras",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const DISCOVERY: Rule = Rule {
+pub const DIES_ON_DISCOVER: Rule = Rule {
     code: "dies_on_discover",
     harm: BreaksSpecification,
     problem: "the server does not survive server/discover",
     effect: "hosts on Python's mcp 2 open that way, and cannot connect",
     remedy: "answer a method that you don't know with error -32601, and go on",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const UNDECLARED_TOOLS: Rule = Rule {
@@ -119,7 +129,7 @@ pub const UNDECLARED_TOOLS: Rule = Rule {
     problem: "the server has tools but does not declare them",
     effect: "VS Code and Claude Code ask only for the lists that are declared",
     remedy: r#"add "tools": {} to its capabilities"#,
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const MALFORMED_LINE: Rule = Rule {
@@ -128,7 +138,7 @@ pub const MALFORMED_LINE: Rule = Rule {
     problem: "the server does not survive a malformed line",
     effect: "no host sends one, but a slip at a terminal or in a script ends the session",
     remedy: "answer with error -32700 or -32600, and go on",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const LOST_REPLIES: Rule = Rule {
@@ -137,7 +147,7 @@ pub const LOST_REPLIES: Rule = Rule {
     problem: "replies are lost when input ends",
     effect: "hosts keep the input open, but piped requests go unanswered",
     remedy: "finish the requests in hand before exiting",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const LINGERS: Rule = Rule {
@@ -146,16 +156,16 @@ pub const LINGERS: Rule = Rule {
     problem: "the server keeps running after input ends",
     effect: "a host that crashes leaves it behind, and a pipeline never ends",
     remedy: "exit when stdin closes",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const BAD_NAME: Rule = Rule {
+pub const TOOL_NAME: Rule = Rule {
     code: "tool_name",
     harm: BreaksSpecification,
     problem: "a tool's name is not 1 to 128 letters, digits, _, . or -",
     effect: "Claude Desktop, Codex and VS Code pass names to model APIs that reject it",
     remedy: "rename it, using a-z, 0-9 and _",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const DOTTED_NAME: Rule = Rule {
@@ -164,10 +174,10 @@ pub const DOTTED_NAME: Rule = Rule {
     problem: "a tool's name has a dot",
     effect: "it is valid, but Claude Desktop rejects it, and Codex and Gemini CLI show the model another name",
     remedy: "put _ in place of the dot",
-    cures: &[
-        Cure { sdk: "Python", remedy: r#"@server.tool(name="admin_paint")"# },
-        Cure { sdk: "TypeScript", remedy: r#"server.registerTool("admin_paint", ...)"# },
-        Cure { sdk: "Rust", remedy: r#"#[tool(name = "admin_paint")]"# },
+    sdk_remedies: &[
+        SdkRemedy { sdk: "Python", remedy: r#"@server.tool(name="admin_paint")"# },
+        SdkRemedy { sdk: "TypeScript", remedy: r#"server.registerTool("admin_paint", ...)"# },
+        SdkRemedy { sdk: "Rust", remedy: r#"#[tool(name = "admin_paint")]"# },
     ],
 };
 
@@ -177,25 +187,25 @@ pub const LONG_NAME: Rule = Rule {
     problem: "a tool's name is over 64 characters",
     effect: "it is valid, but Claude Desktop rejects it, and other hosts shorten it for their model API",
     remedy: "shorten it, leaving room for the server's name, which hosts put before it",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const UNUSUAL_NAME: Rule = Rule {
+pub const TOOL_NAME_STYLE: Rule = Rule {
     code: "tool_name_style",
     harm: Troubles(&[]),
     problem: "a tool's name has capitals or a hyphen",
     effect: "it is valid, but only a-z, 0-9 and _ are known to pass unchanged in every host",
     remedy: "rename it in snake_case",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const DUPLICATE_NAME: Rule = Rule {
+pub const DUPLICATE_TOOL: Rule = Rule {
     code: "duplicate_tool",
     harm: Breaks(&Host::ALL),
     problem: "two tools have the same name",
     effect: "Claude Code's model API rejects the list, and other hosts hide one of them",
     remedy: "give each tool its own name",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const NO_DESCRIPTION: Rule = Rule {
@@ -204,43 +214,43 @@ pub const NO_DESCRIPTION: Rule = Rule {
     problem: "a tool has no description",
     effect: "VS Code warns, and a model has to guess when to use it",
     remedy: "say what it does and when to use it",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const ROOT_TYPE: Rule = Rule {
+pub const SCHEMA_ROOT: Rule = Rule {
     code: "schema_root",
     harm: BreaksSpecification,
     problem: r#"a schema is missing, or its type is not "object""#,
     effect: "hosts on the TypeScript SDK reject the whole tool list",
     remedy: r#"start from {"type":"object","properties":{}}"#,
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const ROOT_UNION: Rule = Rule {
+pub const SCHEMA_ROOT_UNION: Rule = Rule {
     code: "schema_root_union",
     harm: Breaks(&[ClaudeCode, ClaudeDesktop, Codex]),
     problem: "an input schema has anyOf, oneOf or allOf at the top",
     effect: "Claude Code, Claude Desktop and Codex pass it to model APIs that reject it",
     remedy: "list every field in one flat object, and check combinations in the tool",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const NOT_A_SCHEMA: Rule = Rule {
+pub const BOOLEAN_SCHEMA: Rule = Rule {
     code: "boolean_schema",
     harm: Breaks(ON_TYPESCRIPT_SDK),
     problem: "a property's schema is not an object, as with `true`",
     effect: "hosts on the TypeScript SDK reject the whole tool list",
     remedy: "give the property a schema with a type",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const KEYWORD: Rule = Rule {
+pub const SCHEMA_KEYWORD: Rule = Rule {
     code: "schema_keyword",
     harm: BreaksSpecification,
     problem: "a schema's properties is not an object, or its required is not an array of names",
     effect: "Claude Code's model API rejects it, and at the top of a schema so do hosts on the TypeScript SDK",
     remedy: r#"write them as in "properties": {} and "required": ["a"], or leave them out"#,
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const NULL_FIELD: Rule = Rule {
@@ -249,7 +259,7 @@ pub const NULL_FIELD: Rule = Rule {
     problem: "an optional field of the tool list is null",
     effect: "hosts on the TypeScript SDK reject the whole tool list",
     remedy: "leave the field out",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const NULL_LIST: Rule = Rule {
@@ -258,7 +268,7 @@ pub const NULL_LIST: Rule = Rule {
     problem: "a list is null",
     effect: "hosts on the TypeScript SDK reject that one list, which was empty anyway",
     remedy: "send [] for an empty list; in Go, start from an empty slice and not from nil",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const PARAMETER_NAME: Rule = Rule {
@@ -267,44 +277,44 @@ pub const PARAMETER_NAME: Rule = Rule {
     problem: "a parameter's name is not 1 to 64 letters, digits, _, . or -",
     effect: "Claude Code and Claude Desktop pass it to a model API that rejects it",
     remedy: "rename the parameter",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const REFERENCE: Rule = Rule {
+pub const SCHEMA_REF: Rule = Rule {
     code: "schema_ref",
     harm: Troubles(&[VsCode, ClaudeCode, ClaudeDesktop, Cursor, Gemini]),
     problem: "an input schema has a $ref to a definition of its own",
     effect: "it is valid and Codex resolves it, but there are reports of it failing in other hosts",
     remedy: "write the definition inline",
-    cures: &[
-        Cure {
+    sdk_remedies: &[
+        SdkRemedy {
             sdk: "Python",
             remedy: r#"use Literal["red", "green"] in place of an Enum, and plain parameters in place of a model"#,
         },
-        Cure {
+        SdkRemedy {
             sdk: "TypeScript",
             remedy: "give each field a zod schema of its own, and don't use one object twice or z.lazy()",
         },
-        Cure { sdk: "Rust", remedy: "put #[schemars(inline)] on the enum or struct" },
+        SdkRemedy { sdk: "Rust", remedy: "put #[schemars(inline)] on the enum or struct" },
     ],
 };
 
-pub const BROKEN_REFERENCE: Rule = Rule {
+pub const UNRESOLVED_REF: Rule = Rule {
     code: "unresolved_ref",
     harm: Breaks(&Host::ALL),
     problem: "a $ref names nothing inside its own schema",
     effect: "clients don't fetch references, so they can't use the schema",
     remedy: "put the definition under $defs in the same schema, or write it inline",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const INVALID_OUTPUT: Rule = Rule {
+pub const INVALID_OUTPUT_SCHEMA: Rule = Rule {
     code: "invalid_output_schema",
     harm: BreaksSpecification,
     problem: "an output schema is not valid JSON Schema",
     effect: "clients can't check the tool's results, and Python's fails every call",
     remedy: "mend the keyword that is named; a schema with no $schema is read as draft 2020-12",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const HEADER_ANNOTATION: Rule = Rule {
@@ -313,7 +323,7 @@ pub const HEADER_ANNOTATION: Rule = Rule {
     problem: "an x-mcp-header annotation is invalid",
     effect: "clients of revision 2026-07-28 leave the tool out over HTTP",
     remedy: "put it only on a string, an integer or a boolean, with a valid header name that no other has",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const TYPE_LIST: Rule = Rule {
@@ -322,7 +332,7 @@ pub const TYPE_LIST: Rule = Rule {
     problem: r#"a type is a list, as in ["integer","null"]"#,
     effect: "it fails in Gemini CLI",
     remedy: "give one type, and leave an optional field out of required",
-    cures: NULLABLE_CURES,
+    sdk_remedies: NULLABLE_REMEDIES,
 };
 
 pub const UNKNOWN_TYPE: Rule = Rule {
@@ -331,16 +341,19 @@ pub const UNKNOWN_TYPE: Rule = Rule {
     problem: "a type is not one of JSON Schema's",
     effect: "VS Code leaves the tool out, and Claude Code's model API rejects it",
     remedy: "use string, integer, number, boolean, array or object",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
-pub const NO_ITEMS: Rule = Rule {
+pub const ARRAY_ITEMS: Rule = Rule {
     code: "array_items",
     harm: Breaks(&[VsCode, Gemini]),
     problem: "an array has no items",
     effect: "it fails in Copilot in VS Code, and in Gemini CLI",
     remedy: r#"add items, as in "items": {"type":"string"}"#,
-    cures: &[Cure { sdk: "Python", remedy: "use list[int], or a model, in place of a tuple" }],
+    sdk_remedies: &[SdkRemedy {
+        sdk: "Python",
+        remedy: "use list[int], or a model, in place of a tuple",
+    }],
 };
 
 pub const UNDEFINED_REQUIRED: Rule = Rule {
@@ -349,7 +362,7 @@ pub const UNDEFINED_REQUIRED: Rule = Rule {
     problem: "required names a property that is not defined",
     effect: "a model can't tell what to send, and Gemini CLI's model API may reject it",
     remedy: "define the property, or take it out of required",
-    cures: &[],
+    sdk_remedies: &[],
 };
 
 pub const NO_SINGLE_TYPE: Rule = Rule {
@@ -358,14 +371,14 @@ pub const NO_SINGLE_TYPE: Rule = Rule {
     problem: "a field has no type of its own, as with anyOf",
     effect: "some versions of Gemini CLI skip a tool with an untyped field",
     remedy: "give one type, and leave an optional field out of required",
-    cures: NULLABLE_CURES,
+    sdk_remedies: NULLABLE_REMEDIES,
 };
 
-pub const FORMAT: Rule = Rule {
+pub const UNKNOWN_FORMAT: Rule = Rule {
     code: "unknown_format",
     harm: Troubles(ON_TYPESCRIPT_SDK),
     problem: "a number has a format that validators don't know, such as uint",
     effect: "hosts on the TypeScript SDK log a warning for each",
     remedy: "remove the format, and use minimum and maximum",
-    cures: &[],
+    sdk_remedies: &[],
 };

@@ -35,6 +35,7 @@ impl Host {
     ];
 }
 
+/// What breaking a rule does, and to whom.
 pub(super) enum Harm {
     BreaksSpecification,
     /// These hosts can't use the tool or the server. The others don't mind.
@@ -46,19 +47,35 @@ pub(super) enum Harm {
 }
 
 impl Harm {
-    /// With no host given, an error is what breaks the specification or most hosts. `None` is of no concern to the host.
+    /// Returns the severity for `host`, or `None` if the fault doesn't concern it.
+    /// With no host given, an error is what breaks the specification or most hosts.
     pub fn severity(&self, host: Option<Host>) -> Option<Severity> {
-        let (broken, troubled): (&[Host], &[Host]) = match *self {
-            Self::BreaksSpecification => return Some(Severity::Error),
-            Self::Breaks(hosts) => (hosts, &[]),
-            Self::BreaksSomeAndTroublesAll(hosts) => (hosts, &Host::ALL),
-            Self::Troubles(hosts) => (&[], hosts),
-        };
         match host {
-            None if broken.len() * 2 > Host::ALL.len() => Some(Severity::Error),
-            None => Some(Severity::Warning),
-            Some(host) if broken.contains(&host) => Some(Severity::Error),
-            Some(host) => troubled.contains(&host).then_some(Severity::Warning),
+            Some(host) if self.breaks(host) => Some(Severity::Error),
+            Some(host) if self.troubles(host) => Some(Severity::Warning),
+            Some(_) => None,
+            None => Some(self.general_severity()),
+        }
+    }
+
+    pub fn general_severity(&self) -> Severity {
+        let broken_hosts = Host::ALL.into_iter().filter(|host| self.breaks(*host)).count();
+        if broken_hosts * 2 > Host::ALL.len() { Severity::Error } else { Severity::Warning }
+    }
+
+    fn breaks(&self, host: Host) -> bool {
+        match self {
+            Self::BreaksSpecification => true,
+            Self::Breaks(hosts) | Self::BreaksSomeAndTroublesAll(hosts) => hosts.contains(&host),
+            Self::Troubles(_) => false,
+        }
+    }
+
+    fn troubles(&self, host: Host) -> bool {
+        match self {
+            Self::BreaksSpecification | Self::Breaks(_) => false,
+            Self::BreaksSomeAndTroublesAll(_) => true,
+            Self::Troubles(hosts) => hosts.contains(&host),
         }
     }
 }

@@ -1,28 +1,32 @@
 //! Rough treatment that a server should survive. `tools/list` stands in for work, and a refusal counts as an answer.
 
 use futures_util::future::join_all;
+use serde_json::Value;
 
 use super::findings::Findings;
 use super::rules;
-use crate::connection::initialized;
-use crate::link::Link;
-use crate::options::MODERN_VERSION;
+use crate::connection::initialized_notification;
+use crate::protocol::MODERN_VERSION;
+use crate::transport::{Stdio, Transport};
 use crate::{Connection, Error, Object, Output, Result, excerpt};
 
-/// A server that drops its work at the end of input may still finish the first few requests.
+const MALFORMED_LINES: [&str; 3] = ["this line is not JSON", r#"{"this":"is not JSON-RPC"}"#, "[]"];
+/// How many requests are piped. A server that drops its work at the end of input may still finish the first few.
 const PIPED_REQUESTS: usize = 16;
 
-pub(super) async fn malformed_line(
+/// Sends lines that are not JSON-RPC, and sees that the same session still answers after each.
+pub(super) async fn send_malformed_lines(
     mut connection: Connection,
     findings: &mut Findings,
 ) -> Result<()> {
     connection.handshake().await?;
-    for line in ["this line is not JSON", r#"{"this":"is not JSON-RPC"}"#, "[]"] {
+    for line in MALFORMED_LINES {
         // Over HTTP a refusal is the right answer. What counts is the request after it.
-        let _ = connection.send(line.to_owned()).await;
-        if let Some(error) = unanswered(connection.request("tools/list", Object::new()).await) {
-            let last_words = last_words(&connection.close().await);
-            findings.add(&rules::MALFORMED_LINE, format!("after `{line}`, {error}{last_words}"));
+        let _ = connection.send_line_once(line).await;
+        let outcome = connection.request_once("tools/list", Object::new(), &Value::Null).await;
+        if let Some(error) = failure_to_answer(outcome) {
+            let stderr = describe_end_of_stderr(&connection.close().await);
+            findings.add(&rules::MALFORMED_LINE, format!("after `{line}`, {error}{stderr}"));
             return Ok(());
         }
     }
@@ -30,36 +34,19 @@ pub(super) async fn malformed_line(
     Ok(())
 }
 
-/// Does what `cat requests | server` does.
-pub(super) async fn end_of_input(
+/// Does what `cat requests | server` does, and sees that the server answers them all and then exits.
+pub(super) async fn pipe_requests(
     mut connection: Connection,
     version: &str,
     findings: &mut Findings,
 ) -> Output {
     connection.version = Some(version.to_owned());
-    if let Link::Stdio(stdio) = &connection.link {
-        let (mut lines, mut replies) = (Vec::new(), Vec::new());
-        let mut request = |method, params| {
-            let (id, request) = connection.compose(method, params);
-            replies.push(connection.in_time(method, stdio.reply(Some(id.into()))));
-            request.to_string()
-        };
-        if version != MODERN_VERSION {
-            let params = connection.initialize_params(Some(version));
-            lines.extend([request("initialize", params), initialized()]);
-        }
-        lines.extend((0..PIPED_REQUESTS).map(|_| request("tools/list", Object::new())));
-        for line in lines {
-            stdio.send(line).await;
-        }
-        stdio.end_input();
-        let replies = join_all(replies).await;
+    if let Transport::Stdio(stdio) = &connection.transport {
+        let replies = send_all_and_end_input(&connection, stdio).await;
         let lost = replies.iter().filter(|reply| reply.is_err()).count();
         if lost > 0 {
-            findings.add(
-                &rules::LOST_REPLIES,
-                format!("{lost} of {} requests got no reply", replies.len()),
-            );
+            let evidence = format!("{lost} of {} requests got no reply", replies.len());
+            findings.add(&rules::LOST_REPLIES, evidence);
         }
         if !stdio.exits_soon().await {
             findings.add(&rules::LINGERS, "it had to be stopped by a signal");
@@ -68,27 +55,54 @@ pub(super) async fn end_of_input(
     connection.close().await
 }
 
-/// Opens as a modern client does, and falls back as one would.
-pub(super) async fn discovery(mut connection: Connection, findings: &mut Findings) {
+/// Sends the handshake and the requests without waiting for any reply, and then returns the replies.
+async fn send_all_and_end_input(connection: &Connection, stdio: &Stdio) -> Vec<Result<Value>> {
+    let mut replies = Vec::new();
+    if !connection.is_modern() {
+        let params = connection.initialize_params(connection.version.as_deref());
+        let request = connection.compose_request("initialize", params);
+        replies.push(stdio.expect_reply(Some(request["id"].clone())));
+        stdio.send(request.to_string()).await;
+        stdio.send(initialized_notification()).await;
+    }
+    for _ in 0..PIPED_REQUESTS {
+        let request = connection.compose_request("tools/list", Object::new());
+        replies.push(stdio.expect_reply(Some(request["id"].clone())));
+        stdio.send(request.to_string()).await;
+    }
+    stdio.end_input();
+    join_all(
+        replies.into_iter().map(|reply| connection.within_time_limit("a piped request", reply)),
+    )
+    .await
+}
+
+/// Opens with `server/discover` as a modern client does, and sees that the server lives to answer `initialize`.
+pub(super) async fn open_with_discover(mut connection: Connection, findings: &mut Findings) {
     connection.version = Some(MODERN_VERSION.to_owned());
-    let (_, discover) = connection.compose("server/discover", Object::new());
+    let discover = connection.compose_request("server/discover", Object::new());
     connection.version = None;
-    let opening = async {
-        connection.send(discover.to_string()).await?;
-        connection.request("initialize", connection.initialize_params(None)).await
+    let outcome = match connection.send_line(&discover.to_string()).await {
+        Ok(()) => connection.request("initialize", connection.initialize_params(None)).await,
+        Err(error) => Err(error),
     };
-    let error = unanswered(opening.await);
-    let last_words = last_words(&connection.close().await);
-    if let Some(error) = error {
-        findings.add(&rules::DISCOVERY, format!("after server/discover, {error}{last_words}"));
+    let stderr = describe_end_of_stderr(&connection.close().await);
+    if let Some(error) = failure_to_answer(outcome) {
+        findings.add(&rules::DIES_ON_DISCOVER, format!("after server/discover, {error}{stderr}"));
     }
 }
 
-fn last_words(output: &Output) -> String {
-    let line = output.stderr.trim_end().lines().next_back();
-    line.map(|line| format!("; its stderr ends: {}", excerpt(line.trim()))).unwrap_or_default()
+/// Returns a clause that quotes the last line of the server's stderr, or nothing if that is empty.
+fn describe_end_of_stderr(output: &Output) -> String {
+    match output.stderr.trim_end().lines().next_back() {
+        Some(line) => format!("; its stderr ends: {}", excerpt(line.trim())),
+        None => String::new(),
+    }
 }
 
-fn unanswered<T>(outcome: Result<T>) -> Option<Error> {
-    outcome.err().filter(|error| !matches!(error, Error::Refused { .. }))
+fn failure_to_answer(outcome: Result<Value>) -> Option<Error> {
+    match outcome {
+        Ok(_) | Err(Error::Refused { .. }) => None,
+        Err(error) => Some(error),
+    }
 }

@@ -4,106 +4,113 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::saved::Saved;
+use super::variables::Variables;
 use super::{Failure, Step};
-use crate::arguments::only_known;
-use crate::{Answer, Error, Feature, Form, Question, excerpt};
+use crate::arguments::refuse_unknown_names;
+use crate::{Answer, Error, Feature, Form, Object, Question, excerpt};
 
 #[derive(Default)]
 pub(super) struct Answers {
     elicitation: VecDeque<Value>,
     sampling: VecDeque<Value>,
-    /// The first question that found no answer.
-    unanswered: Option<Failure>,
+    /// The failure for the first question that found no answer.
+    pub unanswered: Option<Failure>,
     /// Names in the answers that the forms don't have.
     pub warnings: Vec<Error>,
 }
 
 impl Answers {
-    pub fn new(step: &Step, saved: &Saved) -> Result<Self, String> {
-        let is_action = |it: &Value| it == "accept" || it == "decline" || it == "cancel";
-        if !step.elicitation.iter().all(|it| it.is_object() || is_action(it)) {
-            return Err(r#"`elicitation` takes a table of the form's fields, or "accept", "decline" or "cancel""#.into());
+    pub fn new(step: &Step, variables: &Variables) -> Result<Self, String> {
+        let mut answers = Self::default();
+        for written in &step.elicitation {
+            let is_action = matches!(written.as_str(), Some("accept" | "decline" | "cancel"));
+            if !written.is_object() && !is_action {
+                return Err(r#"`elicitation` takes a table of the form's fields, or "accept", "decline" or "cancel""#.into());
+            }
+            answers.elicitation.push_back(variables.fill(written)?);
         }
-        if !step.sampling.iter().all(|it| it.get("content").is_some() || it.is_string()) {
-            return Err(
-                "`sampling` takes the model's reply as a string, or the result as a table with a `content`"
-                    .into(),
-            );
+        for written in &step.sampling {
+            if !written.is_string() && written.get("content").is_none() {
+                return Err("`sampling` takes the model's reply as a string, or the result as a table with a `content`".into());
+            }
+            answers.sampling.push_back(variables.fill(written)?);
         }
-        let fill =
-            |answers: &[Value]| answers.iter().map(|it| saved.fill(it)).collect::<Result<_, _>>();
-        Ok(Self {
-            elicitation: fill(&step.elicitation)?,
-            sampling: fill(&step.sampling)?,
-            ..Self::default()
-        })
+        Ok(answers)
     }
 
+    /// Uses up the next answer that fits `question`. If there is none, the step will fail.
     pub fn answer(&mut self, question: &Question) -> Option<Answer> {
         let answer = match question {
             // A script that has roots never gets here.
-            Question::Roots => return Some(Answer::roots(&[])),
-            Question::Sampling(_) => self.sampling.pop_front().map(|reply| match reply {
-                Value::Object(fields) => Answer::reply_with(fields),
-                Value::String(text) => Answer::reply(&text),
-                other => Answer::reply(&other.to_string()),
-            }),
-            // A page has no fields to take.
-            Question::Page { .. } if self.elicitation.front().is_some_and(Value::is_object) => None,
-            Question::Page { .. } => self
-                .elicitation
-                .pop_front()
-                .map(|given| refusal(&given).unwrap_or_else(Answer::agree)),
-            Question::Form(form) => self
-                .elicitation
-                .pop_front()
-                .map(|given| refusal(&given).unwrap_or_else(|| self.fill_in(form, &given))),
+            Question::Roots => Some(Answer::roots(&[])),
+            Question::Sampling(_) => self.answer_sampling(),
+            Question::Page { .. } => self.answer_page(),
+            Question::Form(form) => self.answer_form(form),
         };
-        if answer.is_none() {
-            self.unanswered.get_or_insert_with(|| Failure::Unanswered {
-                feature: question.feature(),
-                asked: gist(question),
-            });
+        if answer.is_none() && self.unanswered.is_none() {
+            let asked = excerpt(&summarise(question));
+            self.unanswered = Some(Failure::Unanswered { feature: question.feature(), asked });
         }
         answer
     }
 
-    fn fill_in(&mut self, form: &Form, given: &Value) -> Answer {
-        let values = given.as_object().cloned().unwrap_or_default();
-        self.warnings.extend(only_known("the form", &form.fields(), &values).err());
-        form.accept(values)
-    }
-
-    /// The server's failure is then only its reaction to that.
-    pub fn unanswered(&mut self) -> Option<Failure> {
-        self.unanswered.take()
-    }
-
+    /// Returns the failure for an answer that the server never asked for.
     pub fn unused(&self) -> Option<Failure> {
-        let left = [(Feature::Elicitation, &self.elicitation), (Feature::Sampling, &self.sampling)];
-        left.into_iter()
-            .find(|(_, answers)| !answers.is_empty())
-            .map(|(feature, _)| Failure::NotAsked(feature))
+        if !self.elicitation.is_empty() {
+            return Some(Failure::NotAsked(Feature::Elicitation));
+        }
+        if !self.sampling.is_empty() {
+            return Some(Failure::NotAsked(Feature::Sampling));
+        }
+        None
+    }
+
+    fn answer_sampling(&mut self) -> Option<Answer> {
+        match self.sampling.pop_front()? {
+            Value::Object(fields) => Some(Answer::reply_with(fields)),
+            Value::String(text) => Some(Answer::reply(&text)),
+            other => Some(Answer::reply(&other.to_string())),
+        }
+    }
+
+    fn answer_page(&mut self) -> Option<Answer> {
+        // A page has no fields to take.
+        let action = self.elicitation.pop_front_if(|written| !written.is_object())?;
+        Some(as_refusal(&action).unwrap_or_else(Answer::agree))
+    }
+
+    fn answer_form(&mut self, form: &Form) -> Option<Answer> {
+        let written = self.elicitation.pop_front()?;
+        if let Some(refusal) = as_refusal(&written) {
+            return Some(refusal);
+        }
+        let values: Object = written.as_object().cloned().unwrap_or_default();
+        if let Err(warning) = refuse_unknown_names("the form", &form.fields(), &values) {
+            self.warnings.push(warning);
+        }
+        Some(form.accept(values))
     }
 }
 
-fn refusal(given: &Value) -> Option<Answer> {
-    match given.as_str()? {
+fn as_refusal(written: &Value) -> Option<Answer> {
+    match written.as_str()? {
         "decline" => Some(Answer::decline()),
         "cancel" => Some(Answer::cancel()),
         _ => None,
     }
 }
 
-fn gist(question: &Question) -> String {
-    excerpt(&match question {
+fn summarise(question: &Question) -> String {
+    match question {
         Question::Form(form) => {
-            let names = Vec::from_iter(form.fields().iter().map(|field| field.name));
+            let names: Vec<&str> = form.fields().iter().map(|field| field.name).collect();
             format!("{} (fields: {})", form.message, names.join(", "))
         }
         Question::Page { message, url } => format!("{message} (it wants {url} opened)"),
-        Question::Sampling(sampling) => sampling.conversation().pop().unwrap_or_default().1,
+        Question::Sampling(sampling) => {
+            let (_, last_message) = sampling.conversation().pop().unwrap_or_default();
+            last_message
+        }
         Question::Roots => String::new(),
-    })
+    }
 }

@@ -1,4 +1,4 @@
-//! Why a step failed, with the evidence.
+//! Wording a step's failure together with its evidence, such as a diff.
 
 use postern_text::{Labelled, diff};
 use serde_json::Value;
@@ -9,8 +9,8 @@ use crate::{Error, excerpt};
 
 const MAX_DIFFERENCES_SHOWN: usize = 20;
 
-pub fn explain(failure: &Failure, hint: fn(&Error) -> String) -> String {
-    let whole = |result: &Value| format!("result: {}", excerpt(&result.to_string()));
+pub(super) fn explain(failure: &Failure, hint: fn(&Error) -> String) -> String {
+    let quote_result = |result: &Value| format!("result: {}", excerpt(&result.to_string()));
     let mut lines = vec![failure.to_string()];
     match failure {
         Failure::Connection(error) => {
@@ -26,7 +26,7 @@ pub fn explain(failure: &Failure, hint: fn(&Error) -> String) -> String {
         Failure::UnexpectedError { text }
         | Failure::UnexpectedSuccess { text }
         | Failure::Unmatched { text, .. }
-        | Failure::Lacks { text, .. } => {
+        | Failure::MissingText { text, .. } => {
             lines.push(format!("answer: {}", excerpt(text)));
         }
         Failure::Differs { differences, result } => {
@@ -34,14 +34,15 @@ pub fn explain(failure: &Failure, hint: fn(&Error) -> String) -> String {
             if differences.len() > MAX_DIFFERENCES_SHOWN {
                 lines.push(format!("and {} more", differences.len() - MAX_DIFFERENCES_SHOWN));
             }
-            lines.push(whole(result));
+            lines.push(quote_result(result));
         }
-        Failure::NothingToSave { result, .. } => lines.push(whole(result)),
+        Failure::NothingToSave { result, .. } => lines.push(quote_result(result)),
     }
     lines.join("\n")
 }
 
-fn describe(Difference { path, expected, found }: &Difference) -> String {
+fn describe(difference: &Difference) -> String {
+    let Difference { path, expected, found } = difference;
     let place = if path.is_empty() { "the top" } else { path };
     if let Some(Value::String(expected)) = expected
         && let Some(Value::String(found)) = found

@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
-use super::Difference;
+use super::matching::Difference;
 use crate::{Error, Feature};
 
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub(super) enum Failure {
     #[error(transparent)]
     Connection(#[from] Error),
+    /// A saved value turned out not to fit where the step uses it.
     #[error("{0}")]
     Template(String),
     #[error("the answer is an error, and the step has no `error = true`")]
@@ -18,7 +19,7 @@ pub enum Failure {
     #[error("the result is not as expected")]
     Differs { differences: Vec<Difference>, result: Value },
     #[error("the answer does not contain {wanted:?}")]
-    Lacks { wanted: String, text: String },
+    MissingText { wanted: String, text: String },
     #[error("the result has no `{path}` to save")]
     NothingToSave { path: String, result: Value },
     #[error("the answer does not match the pattern {pattern}")]

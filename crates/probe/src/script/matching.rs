@@ -7,10 +7,11 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::saved::Saved;
+use super::toml_values::NULL_KEY;
+use super::variables::Variables;
 use crate::Object;
+use crate::json::field_path;
 
-pub(super) const NULL: &str = "$null";
 const MATCHES: &str = "$matches";
 const HAS: &str = "$has";
 const NEAR: &str = "$near";
@@ -34,148 +35,178 @@ pub(super) enum Expected {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Difference {
-    /// Such as `items[0].number`. Empty for the whole result.
+pub(super) struct Difference {
+    /// Where the values differ, such as `items[0].number`. Empty for the whole result.
     pub path: String,
-    /// As a script would write it. `None` for an array item too many.
+    /// The expectation as a script would write it. `None` for an array item too many.
     pub expected: Option<Value>,
-    /// `None` for a field or item that is missing.
+    /// The result's value. `None` for a field or item that is missing.
     pub found: Option<Value>,
-}
-
-/// A regular expression that may match any part of a text. What is filled in matches only itself.
-pub(super) fn pattern(template: &str, saved: &Saved) -> Result<Regex, String> {
-    Regex::new(&saved.fill_wanted(template, regex::escape)?).map_err(|error| error.to_string())
 }
 
 impl Expected {
     /// Reads what a script has written, and fills in each `${name}`.
-    pub fn new(written: &Value, saved: &Saved) -> Result<Self, String> {
-        Ok(match written {
-            Value::Object(fields)
-                if [NULL, MATCHES, HAS, NEAR, WITHIN]
-                    .iter()
-                    .any(|key| fields.contains_key(*key)) =>
-            {
-                Self::matcher(fields, saved)?
+    pub fn new(written: &Value, variables: &Variables) -> Result<Self, String> {
+        match written {
+            Value::Object(table) if is_matcher(table) => Self::matcher(table, variables),
+            Value::Object(table) => {
+                let mut fields = Vec::new();
+                for (name, value) in table {
+                    fields.push((name.clone(), Self::new(value, variables)?));
+                }
+                Ok(Self::Fields(fields))
             }
-            Value::Object(fields) => {
-                let fields =
-                    fields.iter().map(|(name, it)| Ok((name.clone(), Self::new(it, saved)?)));
-                Self::Fields(fields.collect::<Result<_, String>>()?)
+            Value::Array(array) => {
+                let mut items = Vec::new();
+                for item in array {
+                    items.push(Self::new(item, variables)?);
+                }
+                Ok(Self::Items(items))
             }
-            Value::Array(items) => {
-                Self::Items(items.iter().map(|it| Self::new(it, saved)).collect::<Result<_, _>>()?)
-            }
-            plain => Self::literal(saved.fill(plain)?),
-        })
+            plain => Ok(Self::literal(variables.fill(plain)?)),
+        }
     }
 
+    /// Expects `value` itself, in which no key is taken for a matcher.
     fn literal(value: Value) -> Self {
         match value {
             Value::Object(fields) => Self::Fields(
-                fields.into_iter().map(|(name, it)| (name, Self::literal(it))).collect(),
+                fields.into_iter().map(|(name, value)| (name, Self::literal(value))).collect(),
             ),
             Value::Array(items) => Self::Items(items.into_iter().map(Self::literal).collect()),
             plain => Self::Plain(plain),
         }
     }
 
-    fn matcher(fields: &Object, saved: &Saved) -> Result<Self, String> {
-        let within = fields.get(WITHIN).map(|within| within.as_f64().filter(|it| *it >= 0.0));
-        let others =
-            fields.iter().filter(|(key, _)| *key != WITHIN).map(|(key, it)| (key.as_str(), it));
-        Ok(match (Vec::from_iter(others).as_slice(), within) {
-            ([(NULL, Value::Bool(true))], None) => Self::Plain(Value::Null),
-            ([(NULL, Value::Bool(false))], None) => Self::NotNull,
-            ([(MATCHES, Value::String(text))], None) => Self::Pattern(pattern(text, saved)?),
-            ([(HAS, item)], None) => Self::Has(Box::new(Self::new(item, saved)?)),
-            ([(NEAR, number @ (Value::Number(_) | Value::String(_)))], Some(Some(within))) => {
-                // A saved value is null until the script runs, and a variable is text.
-                let number = match saved.fill(number)? {
-                    Value::String(text) => text
-                        .trim()
-                        .parse()
-                        .map(Value::Number)
-                        .map_err(|_| format!("`{NEAR}` takes a number"))?,
-                    other => other,
-                };
-                Self::Near { number, within }
+    fn matcher(table: &Object, variables: &Variables) -> Result<Self, String> {
+        if table.len() == 2
+            && let Some(number) = table.get(NEAR)
+            && let Some(within) = table.get(WITHIN)
+        {
+            return Self::near(number, within, variables);
+        }
+        let entries: Vec<(&str, &Value)> =
+            table.iter().map(|(key, value)| (key.as_str(), value)).collect();
+        match entries[..] {
+            [(NULL_KEY, Value::Bool(true))] => Ok(Self::Plain(Value::Null)),
+            [(NULL_KEY, Value::Bool(false))] => Ok(Self::NotNull),
+            [(MATCHES, Value::String(pattern))] => {
+                Ok(Self::Pattern(variables.fill_pattern(pattern)?))
             }
-            _ => return Err(MATCHER_FORMS.into()),
-        })
+            [(HAS, item)] => Ok(Self::Has(Box::new(Self::new(item, variables)?))),
+            _ => Err(MATCHER_FORMS.into()),
+        }
     }
 
-    /// As a script would write it.
-    pub fn written(&self) -> Value {
+    fn near(number: &Value, within: &Value, variables: &Variables) -> Result<Self, String> {
+        let Some(within) = within.as_f64().filter(|within| *within >= 0.0) else {
+            return Err(MATCHER_FORMS.into());
+        };
+        if !number.is_number() && !number.is_string() {
+            return Err(MATCHER_FORMS.into());
+        }
+        // A saved value is null until the script runs, and an environment variable is text.
+        let mut number = variables.fill(number)?;
+        if let Value::String(text) = &number {
+            let parsed = text.trim().parse().map_err(|_| format!("`{NEAR}` takes a number"))?;
+            number = Value::Number(parsed);
+        }
+        Ok(Self::Near { number, within })
+    }
+
+    /// Returns the expectation as a script would write it.
+    pub fn as_written(&self) -> Value {
         match self {
             Self::Plain(value) => value.clone(),
-            Self::Fields(fields) => fields.iter().map(|(name, it)| (name, it.written())).collect(),
-            Self::Items(items) => items.iter().map(Self::written).collect(),
-            Self::NotNull => json!({NULL: false}),
+            Self::Fields(fields) => {
+                fields.iter().map(|(name, value)| (name, value.as_written())).collect()
+            }
+            Self::Items(items) => items.iter().map(Self::as_written).collect(),
+            Self::NotNull => json!({NULL_KEY: false}),
             Self::Pattern(regex) => json!({MATCHES: regex.as_str()}),
-            Self::Has(item) => json!({HAS: item.written()}),
+            Self::Has(item) => json!({HAS: item.as_written()}),
             Self::Near { number, within } => json!({NEAR: number, WITHIN: within}),
         }
     }
 
     pub fn differences(&self, found: &Value) -> Vec<Difference> {
-        compare(String::new(), Some(self), Some(found))
+        let mut differences = Vec::new();
+        compare("", Some(self), Some(found), &mut differences);
+        differences
     }
 
-    /// Like an empty list of differences, without the cost of describing them.
+    /// Whether `found` has no differences, without the cost of describing them.
     pub fn matches(&self, found: &Value) -> bool {
         match (self, found) {
-            (Self::Fields(fields), Value::Object(found)) => fields
-                .iter()
-                .all(|(name, it)| found.get(name).is_some_and(|found| it.matches(found))),
-            (Self::Items(items), Value::Array(found)) => {
-                items.len() == found.len()
-                    && items.iter().zip(found).all(|(it, found)| it.matches(found))
-            }
-            // JSON has one kind of number, so 4 is 4.0. Two integers are compared exactly.
-            (Self::Plain(Value::Number(a)), Value::Number(b)) if a.is_f64() || b.is_f64() => {
-                a.as_f64() == b.as_f64()
-            }
-            (Self::Plain(value), _) => value == found,
-            (Self::NotNull, _) => !found.is_null(),
-            (Self::Pattern(regex), Value::String(text)) => regex.is_match(text),
-            (Self::Has(item), Value::Array(found)) => found.iter().any(|found| item.matches(found)),
-            (Self::Near { number, within }, _) => {
-                number.as_f64().zip(found.as_f64()).is_some_and(|(a, b)| {
-                    // In binary, 1.1 is a little over 0.1 from 1.
-                    (a - b).abs() <= within + f64::EPSILON * a.abs().max(b.abs())
+            (Self::Fields(fields), Value::Object(found)) => {
+                fields.iter().all(|(name, expected)| {
+                    found.get(name).is_some_and(|value| expected.matches(value))
                 })
             }
+            (Self::Items(items), Value::Array(found)) => {
+                items.len() == found.len()
+                    && items.iter().zip(found).all(|(expected, item)| expected.matches(item))
+            }
+            // JSON has one kind of number, so 4 is 4.0. Two integers are compared exactly.
+            (Self::Plain(Value::Number(expected)), Value::Number(found))
+                if expected.is_f64() || found.is_f64() =>
+            {
+                expected.as_f64() == found.as_f64()
+            }
+            (Self::Plain(expected), _) => expected == found,
+            (Self::NotNull, _) => !found.is_null(),
+            (Self::Pattern(regex), Value::String(text)) => regex.is_match(text),
+            (Self::Has(expected), Value::Array(found)) => {
+                found.iter().any(|item| expected.matches(item))
+            }
+            (Self::Near { number, within }, _) => is_near(number, found, *within),
             _ => false,
         }
     }
 }
 
-fn compare(path: String, expected: Option<&Expected>, found: Option<&Value>) -> Vec<Difference> {
+fn is_matcher(table: &Object) -> bool {
+    [NULL_KEY, MATCHES, HAS, NEAR, WITHIN].iter().any(|key| table.contains_key(*key))
+}
+
+fn is_near(expected: &Value, found: &Value, tolerance: f64) -> bool {
+    let Some((expected, found)) = expected.as_f64().zip(found.as_f64()) else {
+        return false;
+    };
+    // In binary, 1.1 is a little over 0.1 from 1.
+    let rounding = f64::EPSILON * expected.abs().max(found.abs());
+    (expected - found).abs() <= tolerance + rounding
+}
+
+/// Adds the differences at `path` and below it to `differences`.
+fn compare(
+    path: &str,
+    expected: Option<&Expected>,
+    found: Option<&Value>,
+    differences: &mut Vec<Difference>,
+) {
     match (expected, found) {
-        (Some(Expected::Fields(expected)), Some(Value::Object(found))) => {
-            let dot = if path.is_empty() { "" } else { "." };
-            expected
-                .iter()
-                .flat_map(|(name, value)| {
-                    compare(format!("{path}{dot}{name}"), Some(value), found.get(name))
-                })
-                .collect()
+        (Some(Expected::Fields(fields)), Some(Value::Object(found))) => {
+            for (name, expected) in fields {
+                compare(&field_path(path, name), Some(expected), found.get(name), differences);
+            }
         }
-        (Some(Expected::Items(expected)), Some(Value::Array(found))) => {
-            (0..expected.len().max(found.len()))
-                .flat_map(|index| {
-                    compare(format!("{path}[{index}]"), expected.get(index), found.get(index))
-                })
-                .collect()
+        (Some(Expected::Items(items)), Some(Value::Array(found))) => {
+            for index in 0..items.len().max(found.len()) {
+                compare(
+                    &format!("{path}[{index}]"),
+                    items.get(index),
+                    found.get(index),
+                    differences,
+                );
+            }
         }
-        (Some(expected), Some(found)) if expected.matches(found) => Vec::new(),
-        _ => vec![Difference {
-            path,
-            expected: expected.map(Expected::written),
+        (Some(expected), Some(found)) if expected.matches(found) => {}
+        _ => differences.push(Difference {
+            path: path.to_owned(),
+            expected: expected.map(Expected::as_written),
             found: found.cloned(),
-        }],
+        }),
     }
 }
 
@@ -184,10 +215,13 @@ mod tests {
     use super::*;
 
     fn paths(expected: Value, found: Value) -> Vec<String> {
-        let saved =
-            Saved([("dot".into(), json!(".")), ("table".into(), json!({NULL: true}))].into());
-        let expected = Expected::new(&expected, &saved).unwrap();
-        let paths = Vec::from_iter(expected.differences(&found).into_iter().map(|it| it.path));
+        let mut variables = Variables::default();
+        variables.set("dot", json!("."));
+        variables.set("table", json!({NULL_KEY: true}));
+        let expected = Expected::new(&expected, &variables).unwrap();
+        let differences = expected.differences(&found);
+        let paths: Vec<String> =
+            differences.into_iter().map(|difference| difference.path).collect();
         assert_eq!(expected.matches(&found), paths.is_empty());
         paths
     }
@@ -218,15 +252,15 @@ mod tests {
         for (matcher, taken, refused) in [
             (json!({MATCHES: r"^v\d+$"}), json!("v12"), json!(["v12x", 12, null])),
             (json!({MATCHES: "a${dot}b"}), json!("(a.b)"), json!(["axb"])),
-            (json!({NULL: true}), json!(null), json!([false, "", {}])),
-            (json!({NULL: false}), json!(false), json!([null])),
+            (json!({NULL_KEY: true}), json!(null), json!([false, "", {}])),
+            (json!({NULL_KEY: false}), json!(false), json!([null])),
             (
                 json!({HAS: {"n": 2}}),
                 json!([{"n": 1}, {"n": 2, "m": 0}]),
                 json!([[], [{"n": 1}], {"n": 2}]),
             ),
             (json!({NEAR: 1, WITHIN: 0.1}), json!(1.1), json!([1.11, 0.89, "1"])),
-            (json!("${table}"), json!({NULL: true}), json!([null])),
+            (json!("${table}"), json!({NULL_KEY: true}), json!([null])),
         ] {
             let expected = json!({"x": matcher});
             assert_eq!(paths(expected.clone(), json!({"x": taken})), [""; 0], "{matcher}");

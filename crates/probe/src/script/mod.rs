@@ -13,37 +13,37 @@ mod parse;
 mod reply;
 mod report;
 mod run;
-mod saved;
+mod toml_values;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::Value;
 
-pub use self::failure::Failure;
+use self::failure::Failure;
 pub use self::junit::junit_xml;
-pub use self::matching::Difference;
 pub use self::parse::ParseError;
 pub use self::report::{ScriptReport, StepReport, Verdict};
-pub use self::run::{Outcome, Run};
-use self::saved::Saved;
-use crate::Root;
+use self::variables::Variables;
+use crate::{Object, Root};
 
 pub struct Script {
     pub steps: Vec<Step>,
+    /// Whether Postern opens the connection, rather than the script's own `raw` steps.
     handshake: bool,
     roots: Option<Vec<Root>>,
-    variables: Saved,
+    /// The environment's variables, to which a run adds what its steps save.
+    variables: Variables,
     time_limit: Option<Duration>,
 }
 
 pub struct Step {
     pub name: String,
-    /// Where it starts in the script, from 1.
+    /// The line on which the step starts, counted from 1.
     pub line: usize,
     action: Action,
-    /// An object.
-    arguments: Value,
+    arguments: Object,
     expect: Option<Value>,
     contains: Vec<String>,
     matches: Vec<String>,
@@ -52,11 +52,12 @@ pub struct Step {
     elicitation: Vec<Value>,
     sampling: Vec<Value>,
     expects_error: bool,
-    /// Names, each with a path into the result.
+    /// The names to save values under, each with its path in the result.
     save: BTreeMap<String, String>,
     time_limit: Option<Duration>,
 }
 
+/// What a step sends: a tool's name, a method, or a whole line.
 enum Action {
     Call(String),
     Request(String),

@@ -4,80 +4,128 @@ use serde_json::{Value, json};
 
 use super::Failure;
 use super::matching::Expected;
-use super::saved::Saved;
-use crate::excerpt;
+use super::variables::Variables;
+use crate::{Object, excerpt};
 
-const OTHERS_KEPT: usize = 5;
+const MAX_OTHERS_KEPT: usize = 5;
 
 #[derive(Default)]
-pub(super) struct Awaited {
+pub(super) struct AwaitedNotifications {
     expected: Vec<Expected>,
-    /// For each expectation that has a notification of its own: all the expectations which that notification fits.
-    taken: Vec<Option<Vec<usize>>>,
-    /// The first that matched nothing.
+    /// For each expectation, the notification that has been assigned to it.
+    assigned: Vec<Option<Arrival>>,
+    /// The first notifications that no expectation needed.
     others: Vec<String>,
 }
 
-impl Awaited {
-    /// Each is written as a method, or as a table with a `method` and perhaps `params`.
-    pub fn new(written: &[Value], saved: &Saved) -> Result<Self, String> {
-        let expected = written.iter().map(|written| match written {
-            Value::String(method) => Expected::new(&json!({"method": method}), saved),
-            Value::Object(fields) if written["method"].is_string() && fields.keys().all(|key| key == "method" || key == "params") => {
-                Expected::new(written, saved)
-            }
-            _ => Err(r#"`notification` takes a method, as in "notifications/progress", or a table with a `method` and `params`"#.into()),
-        });
-        let expected = expected.collect::<Result<_, _>>()?;
-        Ok(Self { expected, taken: vec![None; written.len()], others: Vec::new() })
+/// All that is kept of a notification.
+#[derive(Clone)]
+struct Arrival {
+    /// The indexes of the expectations that it fits.
+    fits: Vec<usize>,
+}
+
+impl AwaitedNotifications {
+    /// Reads a step's `notification`. Each is written as a method, or as a table with a `method` and perhaps `params`.
+    pub fn new(written: &[Value], variables: &Variables) -> Result<Self, String> {
+        let mut expected = Vec::new();
+        for notification in written {
+            let table = match notification {
+                Value::String(method) => json!({"method": method}),
+                Value::Object(table) if is_notification_table(table) => notification.clone(),
+                _ => return Err(r#"`notification` takes a method, as in "notifications/progress", or a table with a `method` and `params`"#.into()),
+            };
+            expected.push(Expected::new(&table, variables)?);
+        }
+        Ok(Self { expected, assigned: vec![None; written.len()], others: Vec::new() })
     }
 
-    /// As a script would write them.
-    pub fn written(&self) -> Vec<Value> {
-        self.expected.iter().map(Expected::written).collect()
+    /// Returns the expectations as a script would write them.
+    pub fn as_written(&self) -> Vec<Value> {
+        self.expected.iter().map(Expected::as_written).collect()
     }
 
     pub fn receive(&mut self, notification: &Value) {
-        let fits =
-            (0..self.expected.len()).filter(|index| self.expected[*index].matches(notification));
-        let is_used = self.assign(fits.collect(), &mut vec![false; self.expected.len()]);
-        if !is_used && !self.expected.is_empty() && self.others.len() < OTHERS_KEPT {
-            self.others
-                .push(excerpt(&format!("{} {}", notification["method"], notification["params"])));
+        if self.expected.is_empty() {
+            return;
+        }
+        let fits = (0..self.expected.len())
+            .filter(|&index| self.expected[index].matches(notification))
+            .collect();
+        let mut tried = vec![false; self.expected.len()];
+        let is_needed = self.assign(&Arrival { fits }, &mut tried);
+        if !is_needed && self.others.len() < MAX_OTHERS_KEPT {
+            let text = format!("{} {}", notification["method"], notification["params"]);
+            self.others.push(excerpt(&text));
         }
     }
 
-    /// Gives a notification to one of the expectations that it `fits`. An earlier notification moves to another of its
-    /// own if that makes room, so the order in which they arrive doesn't matter.
-    fn assign(&mut self, fits: Vec<usize>, tried: &mut [bool]) -> bool {
-        let free = fits.iter().copied().find(|&index| {
-            !std::mem::replace(&mut tried[index], true)
-                && self.taken[index].clone().is_none_or(|earlier| self.assign(earlier, tried))
-        });
-        free.map(|index| self.taken[index] = Some(fits)).is_some()
+    /// Gives a notification to an expectation that it fits, and returns whether there was room. An earlier notification
+    /// moves to another expectation if that makes room, so the order in which they arrive doesn't matter.
+    fn assign(&mut self, arrival: &Arrival, tried: &mut [bool]) -> bool {
+        for &index in &arrival.fits {
+            if tried[index] {
+                continue;
+            }
+            tried[index] = true;
+            let has_room = match self.assigned[index].clone() {
+                None => true,
+                Some(earlier) => self.assign(&earlier, tried),
+            };
+            if has_room {
+                self.assigned[index] = Some(arrival.clone());
+                return true;
+            }
+        }
+        false
     }
 
-    pub fn failure(&self) -> Option<Failure> {
-        let wanted = self.expected[self.taken.iter().position(Option::is_none)?].written();
+    pub fn have_all_arrived(&self) -> bool {
+        self.assigned.iter().all(Option::is_some)
+    }
+
+    /// Returns the failure for the first notification that has not arrived.
+    pub fn missing(&self) -> Option<Failure> {
+        let index = self.assigned.iter().position(Option::is_none)?;
+        let wanted = self.expected[index].as_written();
         Some(Failure::NotNotified { wanted, others: self.others.clone() })
     }
+}
+
+fn is_notification_table(table: &Object) -> bool {
+    table.get("method").is_some_and(Value::is_string)
+        && table.keys().all(|key| key == "method" || key == "params")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn any_log() -> Value {
+        json!("log")
+    }
+
+    fn log(params: u8) -> Value {
+        json!({"method": "log", "params": params})
+    }
+
+    fn is_met(written: &[Value], arrivals: &[Value]) -> bool {
+        let mut awaited = AwaitedNotifications::new(written, &Variables::default()).unwrap();
+        for notification in arrivals {
+            awaited.receive(notification);
+        }
+        awaited.have_all_arrived()
+    }
+
     #[test]
-    fn each_expectation_needs_a_notification_of_its_own_in_any_order() {
-        let (any, first) = (json!("log"), json!({"method": "log", "params": 1}));
-        let is_met = |written: &[Value], arrivals: &[u8]| {
-            let mut awaited = Awaited::new(written, &Saved::new([])).unwrap();
-            arrivals.iter().for_each(|n| awaited.receive(&json!({"method": "log", "params": n})));
-            awaited.failure().is_none()
-        };
-        assert!(!is_met(&[any.clone(), any.clone()], &[1]));
-        assert!(!is_met(&[any.clone(), first.clone()], &[2, 2]));
-        assert!(is_met(&[any.clone(), first.clone()], &[1, 2]));
-        assert!(is_met(&[any, first], &[2, 1]));
+    fn each_expectation_needs_a_notification_of_its_own() {
+        assert!(!is_met(&[any_log(), any_log()], &[log(1)]));
+        assert!(!is_met(&[any_log(), log(1)], &[log(2), log(2)]));
+    }
+
+    #[test]
+    fn notifications_may_arrive_in_any_order() {
+        assert!(is_met(&[any_log(), log(1)], &[log(1), log(2)]));
+        assert!(is_met(&[any_log(), log(1)], &[log(2), log(1)]));
     }
 }

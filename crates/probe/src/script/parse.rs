@@ -8,11 +8,13 @@ use serde_json::Value;
 use toml::Spanned;
 
 use super::answers::Answers;
-use super::matching::{Expected, NULL, pattern};
-use super::notifications::Awaited;
-use super::saved::Saved;
+use super::matching::Expected;
+use super::notifications::AwaitedNotifications;
+use super::toml_values::{restore_nulls, table_to_json, to_json};
+use super::variables::Variables;
 use super::{Action, Script, Step};
-use crate::{excerpt, parse_time_limit};
+use crate::protocol::is_notification;
+use crate::{Root, excerpt, parse_time_limit};
 
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {message}")]
@@ -71,53 +73,63 @@ impl Texts {
 }
 
 impl Script {
-    /// `variables` are the environment's.
+    /// Parses a script, in which `${env:NAME}` is looked up in `environment`.
     pub fn parse(
         text: &str,
-        variables: impl IntoIterator<Item = (String, String)>,
+        environment: impl IntoIterator<Item = (String, String)>,
     ) -> Result<Self, ParseError> {
         // A text of several lines must mean the same after a checkout on Windows.
-        let text = &text.replace("\r\n", "\n");
-        let breaks: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        let line_at = |offset| breaks.partition_point(|it| *it < offset) + 1;
-        let table: ScriptTable = toml::from_str(text).map_err(|error| ParseError {
+        let text = text.replace("\r\n", "\n");
+        let newlines: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let line_at = |offset| newlines.partition_point(|newline| *newline < offset) + 1;
+        let table: ScriptTable = toml::from_str(&text).map_err(|error| ParseError {
             line: line_at(error.span().map_or(0, |span| span.start)),
             message: error.message().to_owned(),
         })?;
+        let variables = Variables::from_environment(environment);
+
+        let mut roots = None;
+        if let Some(written) = table.roots {
+            let line = line_at(written.span().start);
+            let parsed = parse_roots(written.into_inner(), &variables);
+            roots = Some(parsed.map_err(|message| ParseError { line, message })?);
+        }
+
         let mut steps = Vec::new();
-        let variables = Saved::new(variables);
-        let roots = table.roots.map(|roots| {
-            let line = line_at(roots.span().start);
-            let roots = roots
-                .into_inner()
-                .into_vec()
-                .into_iter()
-                .map(|it| variables.fill_text(&it)?.parse());
-            roots.collect::<Result<_, _>>().map_err(|message| ParseError { line, message })
-        });
-        let roots = roots.transpose()?;
-        let mut saved = variables.clone();
-        for table in table.step {
-            let line = line_at(table.span().start);
-            let step = table.into_inner().into_step(line).and_then(|step| step.rehearse(&saved));
-            let step = step.map_err(|message| ParseError { line, message })?;
-            saved.0.extend(step.save.keys().map(|name| (name.clone(), Value::Null)));
+        // What a step saves is null here. Only its name is known before the script runs.
+        let mut known_variables = variables.clone();
+        for step_table in table.step {
+            let line = line_at(step_table.span().start);
+            let at_line = |message| ParseError { line, message };
+            let step = step_table.into_inner().into_step(line).map_err(at_line)?;
+            step.validate(&known_variables).map_err(at_line)?;
+            for name in step.save.keys() {
+                known_variables.set(name, Value::Null);
+            }
             steps.push(step);
         }
-        let (line, message) = match steps.last() {
-            None => (1, "the script has no steps; start one with [[step]]"),
-            Some(Step { action: Action::Notify(_), line, notifications, .. })
-                if notifications.is_empty() =>
-            {
-                (*line, "a notification gets no reply; follow it with a step that shows its effect")
-            }
-            Some(_) => {
-                let handshake = table.handshake.unwrap_or(true);
-                return Ok(Self { steps, handshake, roots, variables, time_limit: table.timeout });
-            }
-        };
-        Err(ParseError { line, message: message.to_owned() })
+        require_meaningful_end(&steps)?;
+
+        let handshake = table.handshake.unwrap_or(true);
+        Ok(Self { steps, handshake, roots, variables, time_limit: table.timeout })
     }
+}
+
+fn parse_roots(written: Texts, variables: &Variables) -> Result<Vec<Root>, String> {
+    written.into_vec().iter().map(|template| variables.fill_text(template)?.parse()).collect()
+}
+
+/// Fails if there is no last step, or if it would pass whatever the server does.
+fn require_meaningful_end(steps: &[Step]) -> Result<(), ParseError> {
+    let Some(last) = steps.last() else {
+        let message = "the script has no steps; start one with [[step]]";
+        return Err(ParseError { line: 1, message: message.to_owned() });
+    };
+    if matches!(last.action, Action::Notify(_)) && last.notifications.is_empty() {
+        let message = "a notification gets no reply; follow it with a step that shows its effect";
+        return Err(ParseError { line: last.line, message: message.to_owned() });
+    }
+    Ok(())
 }
 
 impl StepTable {
@@ -131,31 +143,20 @@ impl StepTable {
             (None, None, Some(line)) => raw_action(line.trim_end_matches(['\r', '\n']))?,
             _ => return Err("a step needs exactly one of `call`, `request` and `raw`".into()),
         };
-        let (contains, matches) =
-            (texts("contains", self.contains)?, texts("matches", self.matches)?);
-        let reads_text = !contains.is_empty() || !matches.is_empty();
-        let reads_reply =
-            self.expect.is_some() || reads_text || self.error || !self.save.is_empty();
-        if reads_reply && matches!(action, Action::Notify(_)) {
-            return Err("a notification gets no reply to look at; give the line an id".into());
-        }
-        let (Action::Call(subject)
-        | Action::Request(subject)
-        | Action::Raw(subject)
-        | Action::Notify(subject)) = &action;
+        let mut arguments = table_to_json(self.args.unwrap_or_default())?;
+        arguments.values_mut().for_each(restore_nulls);
+        let mut elicitation = one_or_more("elicitation", self.elicitation)?;
+        elicitation.iter_mut().for_each(restore_nulls);
         Ok(Step {
-            name: self.name.unwrap_or_else(|| excerpt(subject)),
+            name: self.name.unwrap_or_else(|| excerpt(action.subject())),
             line,
             action,
-            arguments: with_nulls(to_json(self.args.unwrap_or_default().into())?),
+            arguments,
             expect: self.expect.map(to_json).transpose()?,
-            contains,
-            matches,
+            contains: search_texts("contains", self.contains)?,
+            matches: search_texts("matches", self.matches)?,
             notifications: one_or_more("notification", self.notification)?,
-            elicitation: one_or_more("elicitation", self.elicitation)?
-                .into_iter()
-                .map(with_nulls)
-                .collect(),
+            elicitation,
             sampling: one_or_more("sampling", self.sampling)?,
             expects_error: self.error,
             save: self.save,
@@ -164,60 +165,72 @@ impl StepTable {
     }
 }
 
+impl Action {
+    fn subject(&self) -> &str {
+        match self {
+            Self::Call(tool) => tool,
+            Self::Request(method) => method,
+            Self::Raw(line) | Self::Notify(line) => line,
+        }
+    }
+}
+
 impl Step {
     /// Builds all that the step will need, to find a bad pattern, or a `${name}` that no earlier step saves.
-    fn rehearse(self, saved: &Saved) -> Result<Self, String> {
-        saved.fill(&self.arguments)?;
-        Answers::new(&self, saved)?;
-        Awaited::new(&self.notifications, saved)?;
+    fn validate(&self, variables: &Variables) -> Result<(), String> {
+        if matches!(self.action, Action::Notify(_)) && self.reads_reply() {
+            return Err("a notification gets no reply to look at; give the line an id".into());
+        }
+        variables.fill_object(&self.arguments)?;
+        Answers::new(self, variables)?;
+        AwaitedNotifications::new(&self.notifications, variables)?;
         if let Some(written) = &self.expect {
-            Expected::new(written, saved)?;
+            Expected::new(written, variables)?;
         }
         for template in &self.matches {
-            pattern(template, saved)?;
+            variables.fill_pattern(template)?;
         }
-        for text in &self.contains {
-            saved.fill_wanted(text, str::to_owned)?;
+        for template in &self.contains {
+            variables.fill_search_text(template)?;
         }
         if let Action::Raw(line) | Action::Notify(line) = &self.action {
-            saved.fill_text(line)?;
+            variables.fill_text(line)?;
         }
-        Ok(self)
+        Ok(())
+    }
+
+    fn reads_reply(&self) -> bool {
+        self.expect.is_some()
+            || self.expects_error
+            || !self.contains.is_empty()
+            || !self.matches.is_empty()
+            || !self.save.is_empty()
     }
 }
 
-fn texts(key: &str, written: Option<Texts>) -> Result<Vec<String>, String> {
-    match written.map(Texts::into_vec) {
-        Some(texts) if texts.is_empty() || texts.contains(&String::new()) => {
-            Err(format!("an empty `{key}` matches anything; give it some text"))
-        }
-        texts => Ok(texts.unwrap_or_default()),
+/// Returns the texts of `key`, which an answer is searched for.
+fn search_texts(key: &str, written: Option<Texts>) -> Result<Vec<String>, String> {
+    let Some(written) = written else {
+        return Ok(Vec::new());
+    };
+    let texts = written.into_vec();
+    if texts.is_empty() || texts.iter().any(String::is_empty) {
+        return Err(format!("an empty `{key}` matches anything; give it some text"));
     }
+    Ok(texts)
 }
 
+/// Returns the values of `key`, which takes one value or an array of them.
 fn one_or_more(key: &str, written: Option<toml::Value>) -> Result<Vec<Value>, String> {
-    match written.map(to_json).transpose()? {
-        Some(Value::Array(items)) if items.is_empty() => {
+    let Some(written) = written else {
+        return Ok(Vec::new());
+    };
+    match to_json(written)? {
+        Value::Array(items) if items.is_empty() => {
             Err(format!("`{key}` is empty; fill it in, or leave it out"))
         }
-        Some(Value::Array(items)) => Ok(items),
-        one => Ok(one.into_iter().collect()),
-    }
-}
-
-/// TOML has no null, so a script sends one as `{ "$null" = true }`.
-fn with_nulls(value: Value) -> Value {
-    match value {
-        Value::Object(fields)
-            if fields.len() == 1 && fields.get(NULL) == Some(&Value::Bool(true)) =>
-        {
-            Value::Null
-        }
-        Value::Object(fields) => {
-            fields.into_iter().map(|(name, it)| (name, with_nulls(it))).collect()
-        }
-        Value::Array(items) => items.into_iter().map(with_nulls).collect(),
-        plain => plain,
+        Value::Array(items) => Ok(items),
+        value => Ok(vec![value]),
     }
 }
 
@@ -226,26 +239,11 @@ fn raw_action(line: &str) -> Result<Action, String> {
         return Err("`raw` is one line; make a step for each".into());
     }
     let message: Value = serde_json::from_str(line).unwrap_or_default();
-    let is_notification =
-        message["jsonrpc"] == "2.0" && message["method"].is_string() && message.get("id").is_none();
-    Ok(if is_notification { Action::Notify(line.to_owned()) } else { Action::Raw(line.to_owned()) })
-}
-
-/// Serde would turn a date into a private table, and `nan` into `null`.
-fn to_json(value: toml::Value) -> Result<Value, String> {
-    Ok(match value {
-        toml::Value::String(text) => text.into(),
-        toml::Value::Integer(number) => number.into(),
-        toml::Value::Float(number) if number.is_finite() => number.into(),
-        toml::Value::Float(number) => return Err(format!("JSON has no number {number}")),
-        toml::Value::Boolean(flag) => flag.into(),
-        toml::Value::Datetime(date) => date.to_string().into(),
-        toml::Value::Array(items) => items.into_iter().map(to_json).collect::<Result<_, _>>()?,
-        toml::Value::Table(table) => {
-            let fields = table.into_iter().map(|(name, value)| Ok((name, to_json(value)?)));
-            Value::Object(fields.collect::<Result<_, String>>()?)
-        }
-    })
+    if is_notification(&message) {
+        Ok(Action::Notify(line.to_owned()))
+    } else {
+        Ok(Action::Raw(line.to_owned()))
+    }
 }
 
 fn time_limit<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
@@ -296,7 +294,8 @@ mod tests {
             )
             .err()
             .unwrap();
-            assert!(error.line == line && error.message.contains(words), "{step}: {error}");
+            assert_eq!(error.line, line, "{step}: {error}");
+            assert!(error.message.contains(words), "{step}: {error}");
         }
     }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Script;
 use super::explanation::explain;
 use super::parse::ParseError;
-use super::run::Outcome;
+use super::run::StepOutcome;
 use crate::{Error, Options, Output, Target};
 
 /// Words the next step after an error, for whoever will read the report.
@@ -47,10 +47,10 @@ impl ScriptReport {
         options: &Options,
         hint: Hint,
     ) -> Self {
-        let variables = std::env::vars_os().filter_map(|(name, value)| {
+        let environment = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        let script = match Script::parse(text, variables) {
+        let script = match Script::parse(text, environment) {
             Ok(script) => script,
             Err(ParseError { line, message }) => {
                 let mut step = StepReport::skipped("read the script".to_owned(), line);
@@ -80,7 +80,7 @@ impl StepReport {
         Self { name, line, seconds: 0.0, verdict: Verdict::Skipped, warnings: Vec::new() }
     }
 
-    fn record(&mut self, outcome: Outcome, hint: Hint) {
+    fn record(&mut self, outcome: StepOutcome, hint: Hint) {
         self.seconds = outcome.elapsed.as_secs_f64();
         self.verdict = match &outcome.failure {
             Some(failure) => Verdict::Failed(explain(failure, hint)),

@@ -28,13 +28,16 @@ impl Server {
 impl std::fmt::Display for Server {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(self.server_info["name"].as_str().unwrap_or("unnamed server"))?;
-        if let Some(version) = self.server_info["version"].as_str().filter(|it| !it.is_empty()) {
+        if let Some(version) = self.server_info["version"].as_str()
+            && !version.is_empty()
+        {
             write!(formatter, " {version}")?;
         }
         write!(formatter, ", protocol {}", self.protocol_version)
     }
 }
 
+/// Everything that a server offers.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Catalog {
@@ -55,6 +58,7 @@ pub struct Tool {
     pub description: Option<String>,
     #[serde(default)]
     pub input_schema: Value,
+    /// The tool's other fields.
     #[serde(flatten)]
     pub rest: Object,
 }
@@ -101,13 +105,13 @@ pub fn find_prompt<'a>(prompts: &'a [Prompt], name: &str) -> Result<&'a Prompt> 
 
 fn find<'a, T>(
     kind: &'static str,
-    all: &'a [T],
+    items: &'a [T],
     name: &str,
     name_of: fn(&T) -> &String,
 ) -> Result<&'a T> {
-    all.iter().find(|it| name_of(it) == name).ok_or_else(|| Error::Unlisted {
+    items.iter().find(|item| name_of(item) == name).ok_or_else(|| Error::Unlisted {
         kind,
         name: name.to_owned(),
-        known: all.iter().map(name_of).cloned().collect(),
+        known: items.iter().map(name_of).cloned().collect(),
     })
 }

@@ -19,7 +19,7 @@ pub fn usage(command: &str) -> String {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server", group = clap::ArgGroup::new("target").required(true))]
-pub struct Flags {
+pub struct ServerFlags {
     /// Reach a Streamable HTTP server
     #[arg(long, group = "target")]
     url: Option<String>,
@@ -38,10 +38,10 @@ pub struct Flags {
     /// The global `--repo`, whose files `--server` looks in.
     #[arg(from_global, id = "path")]
     repo: Option<PathBuf>,
-    /// auto, legacy (opens with `initialize`), modern (2026-07-28), or a revision such as 2024-11-05
+    /// legacy (opens with `initialize`), modern (2026-07-28), auto (tries them in that order), or a revision such as 2024-11-05
     #[arg(long, value_name = "ERA", default_value = "auto")]
     protocol: Protocol,
-    /// How long to wait for each answer
+    /// How long to wait for each answer before cancelling the request, as in 500ms or 2m
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_time_limit)]
     timeout: Duration,
     /// Show the JSON-RPC on stderr: `>` sent, `<` received, `|` the server's stderr
@@ -52,7 +52,7 @@ pub struct Flags {
     command: Vec<OsString>,
 }
 
-impl Flags {
+impl ServerFlags {
     pub fn target(&self) -> Result<Target> {
         let mut target = self.chosen_server()?;
         for header in &self.header {
@@ -85,12 +85,23 @@ impl Flags {
     }
 
     pub fn options(&self) -> Options {
-        let mut options =
-            Options { protocol: self.protocol, time_limit: self.timeout, ..Options::default() };
-        if self.trace {
-            options.observer = Arc::new(trace);
+        let is_tracing = self.trace;
+        let observer = Arc::new(move |event: Event| {
+            if let Event::SessionEnded = event {
+                terminal::warn(
+                    "the server has ended its session, so a new one is started; what the old one held is lost",
+                );
+            }
+            if is_tracing {
+                trace(event);
+            }
+        });
+        Options {
+            protocol: self.protocol,
+            time_limit: self.timeout,
+            observer,
+            ..Options::default()
         }
-        options
     }
 }
 

@@ -1,4 +1,7 @@
-//! A server process that is never left behind, and nor is anything that it has started.
+//! A server's process. It is ended with the connection, and so is everything in its process group.
+//!
+//! Once its input is closed it gets a grace period to leave, then SIGTERM, and after another SIGKILL. A process that has
+//! left the group survives, and so does the whole group if Postern itself is killed with SIGKILL.
 
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
@@ -13,26 +16,27 @@ use tokio::task::JoinHandle;
 use crate::{Error, Program, Result};
 
 /// How long a server gets to leave by itself, and then again once it has been told to.
-const GRACE: Duration = Duration::from_secs(1);
+const GRACE_PERIOD: Duration = Duration::from_secs(1);
 
 pub(super) struct Child {
-    pub exit: Exit,
+    pub exit: ExitWatcher,
     stop_request: Arc<Notify>,
     /// The task that owns the process. Aborting it kills the process's group.
     supervisor: JoinHandle<()>,
 }
 
 #[derive(Clone)]
-pub(super) struct Exit(watch::Receiver<Option<ExitStatus>>);
+pub(super) struct ExitWatcher(watch::Receiver<Option<ExitStatus>>);
 
-impl Exit {
-    /// Waits a moment for the process to end. `None` means that it still runs.
-    pub async fn soon(&self) -> Option<ExitStatus> {
-        tokio::time::timeout(GRACE, self.wait()).await.ok()?
+impl ExitWatcher {
+    /// Waits a moment for the process to end, and returns `None` if it still runs.
+    pub async fn wait_briefly(&self) -> Option<ExitStatus> {
+        tokio::time::timeout(GRACE_PERIOD, self.wait()).await.ok()?
     }
 
     async fn wait(&self) -> Option<ExitStatus> {
-        *self.0.clone().wait_for(Option::is_some).await.ok()?
+        let mut status = self.0.clone();
+        *status.wait_for(Option::is_some).await.ok()?
     }
 }
 
@@ -44,7 +48,7 @@ impl Child {
         let (status, exit) = watch::channel(None);
         let stop_request = Arc::new(Notify::new());
         let supervisor = tokio::spawn(supervise(process, Arc::clone(&stop_request), status));
-        Ok((Self { exit: Exit(exit), stop_request, supervisor }, pipes))
+        Ok((Self { exit: ExitWatcher(exit), stop_request, supervisor }, pipes))
     }
 
     /// Ends a process whose input has been closed, as gently as it allows.
@@ -88,12 +92,12 @@ async fn supervise(
     tokio::select! {
         _ = process.wait() => {}
         () = stop_request.notified() => {
-            process.stop(GRACE).await;
+            process.stop(GRACE_PERIOD).await;
         }
     }
     // What it started would keep the pipes open, and hide that it has ended.
     process.kill();
-    if let Ok(Ok(ended)) = tokio::time::timeout(GRACE, process.wait()).await {
+    if let Ok(Ok(ended)) = tokio::time::timeout(GRACE_PERIOD, process.wait()).await {
         status.send_replace(Some(ended));
     }
 }

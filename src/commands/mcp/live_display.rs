@@ -22,7 +22,7 @@ pub struct LiveDisplay(Arc<Mutex<DisplayState>>);
 #[derive(Default)]
 struct DisplayState {
     bar: Option<ProgressBar>,
-    last_line: Option<Instant>,
+    last_line_at: Option<Instant>,
     is_asking: bool,
 }
 
@@ -36,9 +36,9 @@ impl LiveDisplay {
                     None => terminal::note(line),
                 }
             }
-            Event::Progress(progress) => self.state().advance(progress),
-            Event::Finished => {
-                self.state().clear();
+            Event::Progress(progress) => self.state().show_progress(progress),
+            Event::CallFinished => {
+                self.state().clear_progress();
                 self.withdraw_question();
             }
             _ => {}
@@ -48,7 +48,7 @@ impl LiveDisplay {
     /// Keeps the bar off the screen while a question is on it.
     pub fn set_asking(&self, is_asking: bool) {
         let mut state = self.state();
-        state.clear();
+        state.clear_progress();
         state.is_asking = is_asking;
     }
 
@@ -65,39 +65,49 @@ impl LiveDisplay {
 }
 
 impl DisplayState {
-    fn advance(&mut self, Progress { done, total, message }: &Progress) {
+    fn show_progress(&mut self, progress: &Progress) {
         if self.is_asking {
             return;
         }
-        let count = total.map_or(done.to_string(), |total| format!("{done} of {total}"));
-        let text = match message {
-            Some(message) => format!("{count}  {}", escape(&excerpt(message))),
-            None => count,
-        };
         let bar = self.bar.get_or_insert_with(|| ProgressBar::new(BAR_STEPS as u64));
         if !bar.is_hidden() {
-            let template =
-                if total.is_some() { "{bar:30} {wide_msg}" } else { "{spinner} {wide_msg}" };
-            bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
-            bar.update(|state| {
-                state.set_pos(total.map_or(0.0, |total| BAR_STEPS * done / total) as u64)
-            });
-            bar.set_message(text);
-        } else if self.last_line.is_none_or(|time| time.elapsed() >= LINE_INTERVAL) {
-            self.last_line = Some(Instant::now());
-            terminal::note(format_args!("[progress] {text}"));
+            draw_bar(bar, progress);
+        } else if self.last_line_at.is_none_or(|time| time.elapsed() >= LINE_INTERVAL) {
+            self.last_line_at = Some(Instant::now());
+            terminal::note(format_args!("[progress] {}", progress_text(progress)));
         }
     }
 
-    fn clear(&mut self) {
-        self.last_line = None;
+    fn clear_progress(&mut self) {
+        self.last_line_at = None;
         if let Some(bar) = self.bar.take() {
             bar.finish_and_clear();
         }
     }
 }
 
-/// Writes a log message, such as `[warning] database: slow query`. Further lines are indented, so that none can pass for Postern's own.
+fn draw_bar(bar: &ProgressBar, progress: &Progress) {
+    let (template, fraction) = match progress.total {
+        Some(total) => ("{bar:30} {wide_msg}", progress.done / total),
+        None => ("{spinner} {wide_msg}", 0.0),
+    };
+    bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+    bar.update(|state| state.set_pos((fraction * BAR_STEPS) as u64));
+    bar.set_message(progress_text(progress));
+}
+
+fn progress_text(progress: &Progress) -> String {
+    let mut text = progress.done.to_string();
+    if let Some(total) = progress.total {
+        text += &format!(" of {total}");
+    }
+    if let Some(message) = progress.message {
+        text += &format!("  {}", escape(&excerpt(message)));
+    }
+    text
+}
+
+/// Formats a log message, such as `[warning] database: slow query`. Further lines are indented, so that none can pass for Postern's own.
 fn log_line(level: &str, logger: Option<&str>, data: &Value) -> String {
     let style = match level {
         "debug" | "info" | "notice" => BOLD,
@@ -105,7 +115,9 @@ fn log_line(level: &str, logger: Option<&str>, data: &Value) -> String {
         _ => ERROR,
     };
     let logger = logger.map(|name| format!("{}: ", escape(name))).unwrap_or_default();
-    let text = data.as_str().map_or_else(|| data.to_string(), str::to_owned);
-    let text = escape_indented(&text);
+    let text = match data {
+        Value::String(text) => escape_indented(text),
+        other => escape_indented(&other.to_string()),
+    };
     format!("{style}[{}]{style:#} {logger}{text}", escape(level))
 }

@@ -5,15 +5,15 @@ use postern_text::{escape, escape_lines};
 
 use crate::terminal::{self, BOLD};
 
-/// Noise is always worth a warning. The rest is shown only to explain a failure.
-pub fn show_output(output: &Output, failed: bool) {
+/// Warns of noise on the server's stdout. Its stderr and stray replies are shown only to explain a failure.
+pub fn show(output: &Output, has_failed: bool) {
     for line in &output.noise {
         terminal::warn(format_args!(
             "not JSON-RPC 2.0, but on the server's stdout: {}",
             escape(line)
         ));
     }
-    if !failed {
+    if !has_failed {
         return;
     }
     for line in &output.strays {

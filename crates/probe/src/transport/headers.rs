@@ -6,14 +6,16 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
-use crate::json::{fields, one_or_each};
-use crate::options::MODERN_VERSION;
+use crate::json::fields;
+use crate::protocol::MODERN_VERSION;
+use crate::schema::declared_types;
 
-/// On a property, it names the header that repeats that argument.
+/// The keyword with which a property names the header that repeats its argument.
 const ANNOTATION: &str = "x-mcp-header";
 
-/// `version` is `None` before a handshake. `schema` is the input schema, if the request calls a tool.
-pub(crate) fn for_request(version: Option<&str>, request: &Value, schema: &Value) -> HeaderMap {
+/// Returns the headers for `request`. `version` is `None` before a handshake, and `schema` is the input schema of the
+/// tool that is called, or `null`.
+pub(crate) fn request_headers(version: Option<&str>, request: &Value, schema: &Value) -> HeaderMap {
     let mut headers = HeaderMap::new();
     insert(&mut headers, "mcp-protocol-version", &version.into());
     if version == Some(MODERN_VERSION) {
@@ -34,32 +36,45 @@ fn insert_marked_arguments(headers: &mut HeaderMap, schema: &Value, arguments: &
     }
 }
 
-/// Why an input schema's annotations can't be followed. A client must not call such a tool over HTTP.
+/// Returns why an input schema's annotations can't be followed. A client must not call such a tool over HTTP.
 pub(crate) fn annotation_fault(schema: &Value) -> Option<String> {
     fault_within(schema, &mut HashSet::new())
 }
 
-fn fault_within(schema: &Value, taken: &mut HashSet<HeaderName>) -> Option<String> {
-    fields(&schema["properties"]).find_map(|(name, property)| {
-        let Some(annotation) = property.get(ANNOTATION) else {
-            return fault_within(property, taken);
-        };
-        let kinds = one_or_each(&property["type"]).iter().filter_map(Value::as_str);
-        let kinds = Vec::from_iter(kinds.filter(|kind| *kind != "null"));
-        let fault = match annotation.as_str().and_then(|text| HeaderName::try_from(text).ok()) {
-            None => "is not a header's name",
-            Some(_) if !matches!(kinds[..], ["string" | "integer" | "boolean"]) => {
-                "is on something other than a string, an integer or a boolean"
+fn fault_within(schema: &Value, used_headers: &mut HashSet<HeaderName>) -> Option<String> {
+    for (name, property) in fields(&schema["properties"]) {
+        if property.get(ANNOTATION).is_some() {
+            if let Err(fault) = check_annotation(property, used_headers) {
+                return Some(format!("the {ANNOTATION} of {name} {fault}"));
             }
-            Some(header) => (!taken.insert(header)).then_some("is used twice")?,
-        };
-        Some(format!("the {ANNOTATION} of {name} {fault}"))
-    })
+        } else if let Some(fault) = fault_within(property, used_headers) {
+            return Some(fault);
+        }
+    }
+    None
+}
+
+fn check_annotation(
+    property: &Value,
+    used_headers: &mut HashSet<HeaderName>,
+) -> Result<(), &'static str> {
+    let header = property[ANNOTATION].as_str().unwrap_or_default();
+    let Ok(header) = HeaderName::try_from(header) else {
+        return Err("is not a header's name");
+    };
+    let types: Vec<&str> = declared_types(property).filter(|name| *name != "null").collect();
+    if !matches!(types[..], ["string" | "integer" | "boolean"]) {
+        return Err("is on something other than a string, an integer or a boolean");
+    }
+    if !used_headers.insert(header) {
+        return Err("is used twice");
+    }
+    Ok(())
 }
 
 fn insert(headers: &mut HeaderMap, name: &str, value: &Value) {
     let text = match value {
-        Value::String(text) if is_plain(text) => text.clone(),
+        Value::String(text) if needs_no_encoding(text) => text.clone(),
         Value::String(text) => format!("=?base64?{}?=", BASE64_STANDARD.encode(text)),
         Value::Bool(_) | Value::Number(_) => value.to_string(),
         _ => return,
@@ -69,7 +84,7 @@ fn insert(headers: &mut HeaderMap, name: &str, value: &Value) {
     }
 }
 
-fn is_plain(text: &str) -> bool {
+fn needs_no_encoding(text: &str) -> bool {
     text.trim() == text
         && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
         && !text.starts_with("=?base64?")
@@ -81,18 +96,31 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn only_the_modern_era_repeats_the_method_name_and_marked_arguments() {
+    fn headers_of_a_call(version: Option<&str>) -> HeaderMap {
         let schema = json!({"properties": {"city": {"x-mcp-header": "City"}, "days": {}}});
         let params = json!({"name": "forecast", "arguments": {"city": "Köln", "days": 2}});
-        let request = json!({"method": "tools/call", "params": params});
-        let headers = for_request(Some(MODERN_VERSION), &request, &schema);
+        request_headers(version, &json!({"method": "tools/call", "params": params}), &schema)
+    }
+
+    #[test]
+    fn modern_era_repeats_the_method_name_and_marked_arguments() {
+        let headers = headers_of_a_call(Some(MODERN_VERSION));
         assert_eq!(headers.len(), 4);
         assert_eq!(headers["mcp-method"], "tools/call");
         assert_eq!(headers["mcp-name"], "forecast");
         assert_eq!(headers["mcp-param-city"], "=?base64?S8O2bG4=?=");
-        assert_eq!(for_request(Some("2025-11-25"), &request, &schema).len(), 1);
-        assert!(for_request(None, &request, &schema).is_empty());
+    }
+
+    #[test]
+    fn legacy_era_sends_only_its_revision() {
+        let headers = headers_of_a_call(Some("2025-11-25"));
+        assert_eq!(headers.len(), 1);
+        assert_eq!(headers["mcp-protocol-version"], "2025-11-25");
+    }
+
+    #[test]
+    fn no_header_is_sent_before_a_handshake() {
+        assert!(headers_of_a_call(None).is_empty());
     }
 
     #[test]
