@@ -11,6 +11,15 @@ const SHOWN_BY_DEFAULT: usize = 30;
 /// List what agents have sent, newest first
 ///
 /// Each push, bundle or set of patches is one submission, with a number that `diff`, `accept`, `reject` and `undo` take.
+///
+/// With --json, each has its number, its branch, the `agent` whose token sent it, `via` (push, patches, bundle or files), and
+/// its state: landed, held, refused, rejected, superseded or undone. `old` and `new` are the branch's tips before and after
+/// it, `commits` has its commits' ids, and `subject` is that of the newest. It arrived at receivedAt, and its state last
+/// changed at changedAt. Where they apply, it has your `reason`, supersededBy, heldRef, and the `revert` that undid it.
+///
+/// `findings` says why it was held or refused. Each has a rule and a detail, and usually a path and a commit. Besides the
+/// policy's rules, there are review (everything is held), work_tree (it would disturb your work), held_limit (the agent has
+/// too much held), and not_allowed (no setting permits it).
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern log -n 5\n  postern log fix")]
 pub struct Args {

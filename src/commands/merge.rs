@@ -21,7 +21,11 @@ use crate::{commit_message, terminal};
 /// result yet are run first.
 ///
 /// Several tasks are merged in the order given, except that a task made with --after waits for its parent. Each is checked on
-/// top of those before it, and the first that fails stops the rest.
+/// top of those before it, and the first that fails stops the rest. With several, checks that have
+/// `sandbox = false` are run too.
+///
+/// It obeys Git's merge.ff, merge.verifySignatures, merge.directoryRenames and commit.gpgSign, and runs no hook. Without
+/// --force, it stops if a remote's copy of the base, such as origin/main, already has the task.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  postern merge fix\n  postern merge fix --squash\n  postern merge fix next docs\n  postern merge fix --resolve"

@@ -12,7 +12,8 @@ use crate::tasks;
 
 /// Open a shell in a task's sandbox
 ///
-/// It opens where the task's agent works or, if the task has never been run, where its checks do.
+/// It opens where the task's agent works or, if the task has never been run, where its checks do. Output reaches your
+/// terminal unescaped, as with `ssh`.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  postern shell fix\n  postern shell fix --checks -- cargo test rounding\n  \

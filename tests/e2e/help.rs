@@ -93,3 +93,23 @@ fn man_pages_have_each_commands_flags_and_the_global_ones() {
     assert!(page.contains(r"\-\-expires"));
     assert!(page.contains(r"\-\-repo"));
 }
+
+/// The help is the only place that documents these fields.
+#[test]
+fn help_names_every_field_of_a_task_a_submission_and_the_status() {
+    let owner = Repo::shop();
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    agent.commit("Add a note", &[("note.txt", "Hello\n")]);
+    agent.git(&["push"]);
+
+    for command in [&["task", "list"][..], &["log"], &["status"]] {
+        let help = owner.postern(&[command, &["--help"]].concat()).ok().stdout;
+        let words: Vec<_> = help.split(|letter: char| !letter.is_alphabetic()).collect();
+        let printed = owner.postern(&[command, &["--json"]].concat()).json();
+        let object = printed.get(0).unwrap_or(&printed);
+        for field in object.as_object().unwrap().keys() {
+            assert!(words.contains(&field.as_str()), "the help of {command:?} lacks {field}");
+        }
+    }
+}

@@ -40,7 +40,7 @@ pub struct Args {
     /// Take a repository off the saved list, by its name or its path, and share nothing [default: this one]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["AccessFlags", "EndpointFlags", "save", "all", "json"])]
     forget: Option<Option<String>>,
-    /// Print gitUrl, mcpUrl and any new token as one line of JSON; with --all, mcpUrl and repositories
+    /// Print gitUrl, mcpUrl and any new token as one line of JSON; with --all, mcpUrl, listen, repositories and unavailable
     #[arg(long)]
     json: bool,
 }

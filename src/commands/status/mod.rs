@@ -15,6 +15,15 @@ use crate::front_end;
 use crate::terminal::{self, BOLD};
 
 /// Show what needs you, how each task stands, and what is shared
+///
+/// With --json, `tasks` is as `task list` prints it, `held` is as `log` does, and needsYou counts all that needs you. `shares`
+/// has what is being served, `branches` has the agents' branches, and `paused` has those that are kept back for a likely
+/// secret. brokenTasks lists any tasks that can't be read, and tasksError says why if none can.
+///
+/// `disturbed` lists the submissions that a Git command has undone. Each has its number, its branch, the `ref` that keeps its
+/// commits, a `remedy`, and a `kind`: set_back, branch_deleted or reverse_staged.
+///
+/// With --all too, each entry of `repositories` has a name, a path, and either those fields or an `error`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern status\n  postern status --all")]
 pub struct Args {

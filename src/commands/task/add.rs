@@ -9,6 +9,11 @@ use crate::commands::new_task::NewTaskFlags;
 use crate::terminal::{self, BOLD};
 
 /// Make a task, with a branch and a token of its own, and start no agent yet
+///
+/// The default branch is the first of these that exists: the one that origin/HEAD names, main, master, dev, the one that
+/// init.defaultBranch names, trunk, develop, or your only branch that isn't for agents. What is checked out plays no part.
+///
+/// With --json, it prints the fields of `task list`, and adds token, gitUrl, mcpUrl and prompt.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern task add fix 'Round prices half up'\n  \
     postern task add port 'Port the parser' --body-file plan.md --base release\n  \

@@ -11,7 +11,8 @@ use crate::{tasks, terminal};
 
 /// Drop a task without merging it
 ///
-/// Pushes to it are refused from then on. Its branch stays, unless you give --delete.
+/// Pushes to it are refused from then on. Its branch stays, unless you give --delete. With that, --json adds `deleted`,
+/// which has the branch's head, the `rejected` submissions and the revoked `tokens`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  postern task close fix --reason 'Prices are going away'\n  \
     postern task close fix --delete\n  postern task close fix --merged")]

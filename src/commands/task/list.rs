@@ -7,6 +7,22 @@ use postern_text::count;
 use crate::{tasks, terminal};
 
 /// List the tasks
+///
+/// With --json, each task has its name, branch, title and state (open, ready, merged or closed), its base, which is null if
+/// it has none, and the task that it comes `after`. `agent` is its agent's token, and activeAt is its last activity.
+///
+/// `head` is its newest commit, `commits` counts those that its base lacks, and `size` has the files, additions and deletions
+/// of its net change. If it is `pruned`, those are as it ended. `conflicts` and conflictingPaths say whether and where a merge
+/// would conflict, without your merge drivers. mergedOn names a remote's copy of the base that has the task while yours
+/// doesn't.
+///
+/// `needs` is why it needs you: held_work, dropped_parent, failed_merge, stuck_run, revoked_token, question, review,
+/// failed_check or unsent_review, and otherwise null. `unread` counts the comments that you haven't read, and `held` has the
+/// numbers of its held submissions. Each of its `checks` has a name and a state: passed, failed, running or not_run.
+///
+/// `run` is null if it has had none. Otherwise it has the agent, model, state (working, waiting, stopped or failed), turns,
+/// input and output `tokens`, the hosts that were `blocked`, the `problem` of a stuck run, whether it was `interrupted` without
+/// being stopped, and its lastAction, as `postern watch --json` prints that.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  postern task list --all --json")]
 pub struct Args {

@@ -33,6 +33,10 @@ enum Action {
     Invite(invite::Args),
     List(list::Args),
     /// Show a task's description, conversation and checks
+    ///
+    /// With --json, nothing is marked as read. It prints the fields of `task list`, and adds body, sandboxBytes, and comments
+    /// and events as the get_task tool has them. Each check adds its output, and may have `lacks`: `what` its sandbox lacked,
+    /// with the `setting` that would bring it.
     #[command(after_help = "Example:\n  postern task show fix")]
     Show {
         /// The task
