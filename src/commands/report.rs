@@ -14,6 +14,14 @@ use crate::flags::ForgeFlag;
 use crate::meter::Meter;
 use crate::{front_end, model, terminal};
 
+const EXAMPLES: &str = "Examples:
+  postern report
+  postern report acme/shop --period 2026-07 --format html > july.html
+  postern report acme/shop acme/api --brief --compare --format slack
+  postern report acme/shop --period \"octubre de 2022\" --lang es
+  postern report acme/shop --period last-week --post-to 42 --skip-if-quiet";
+const DETAILS: &str = include_str!("report_help.txt");
+
 /// Write a project update from issues, pull requests and tasks
 ///
 /// Every number is counted from the tracker's lists; no model is involved without --summary. GitHub is reached at GITHUB_API_URL
@@ -21,12 +29,7 @@ use crate::{front_end, model, terminal};
 /// needs no token.
 #[derive(clap::Args)]
 #[command(mut_group("model_flags", |flags| flags.requires("summary")))]
-#[command(after_help = "Examples:
-  postern report
-  postern report acme/shop --period 2026-07 --format html > july.html
-  postern report acme/shop acme/api --brief --compare --format slack
-  postern report acme/shop --period \"octubre de 2022\" --lang es
-  postern report acme/shop --period last-week --post-to 42 --skip-if-quiet")]
+#[command(after_help = EXAMPLES, after_long_help = format!("{DETAILS}\n{EXAMPLES}"))]
 pub struct Args {
     /// The repositories on the tracker, as owner/name or by their addresses [default: the current repository's origin]
     #[arg(value_name = "OWNER/NAME")]
@@ -139,22 +142,14 @@ async fn write_report(plan: ReportPlan, args: &Args) -> Result<()> {
     }
     let mut reports = input.reports();
     if args.skip_if_quiet && reports.iter().all(Report::is_quiet) {
-        // Cron would mail it.
+        // Under cron, a note would be sent as mail.
         if std::io::stderr().is_terminal() {
             terminal::note("Nothing happened in this period, so there is no report.");
         }
         return Ok(());
     }
     if args.summary && input.request.has_begun() {
-        for report in &mut reports {
-            match summarize(report, args).await {
-                Ok(paragraph) => report.opening = Some(paragraph),
-                Err(error) => {
-                    terminal::report_as_warning(&error);
-                    terminal::note("The report has no summary. The rest of it needs no model.");
-                }
-            }
-        }
+        add_summaries(&mut reports, args).await;
     }
 
     let document = Document { request: &input.request, reports: &reports, is_brief: args.brief };
@@ -163,11 +158,14 @@ async fn write_report(plan: ReportPlan, args: &Args) -> Result<()> {
         terminal::note(format_args!("{verb} {}", posted.url));
     }
     let format = if args.json { Format::Json } else { args.format };
+    print_document(&document, format, input.is_of_several)
+}
+
+fn print_document(document: &Document, format: Format, is_of_several: bool) -> Result<()> {
+    let reports = document.reports;
     match format {
         Format::Markdown => terminal::print(document.markdown()),
-        Format::Json if input.is_of_several => {
-            terminal::print_json(&SeveralReports { reports: &reports })
-        }
+        Format::Json if is_of_several => terminal::print_json(&SeveralReports { reports }),
         Format::Json => terminal::print_json(&reports[0]),
         Format::Html => terminal::print(document.html().context("cannot lay out the page")?),
         Format::Slack => terminal::print(document.slack()),
@@ -175,7 +173,20 @@ async fn write_report(plan: ReportPlan, args: &Args) -> Result<()> {
     }
 }
 
-/// The model is given the report's own facts, so the paragraph and the sections can't be of different moments.
+/// Opens each report with a model's paragraph. A failure is only a warning.
+async fn add_summaries(reports: &mut [Report<'_>], args: &Args) {
+    for report in reports {
+        match summarize(report, args).await {
+            Ok(paragraph) => report.summary = Some(paragraph),
+            Err(error) => {
+                terminal::report_as_warning(&error);
+                terminal::note("The report has no summary. The rest of it needs no model.");
+            }
+        }
+    }
+}
+
+/// Has a model write a paragraph from the report's own facts, so that it and the sections can't be of different moments.
 async fn summarize(report: &Report<'_>, args: &Args) -> Result<Line> {
     let backend = args.model.backend()?;
     let mut ledger = args.model.ledger();

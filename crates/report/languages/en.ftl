@@ -1,4 +1,4 @@
-### A report's words in English, in Fluent's syntax. docs/reports.md says how to add a language.
+### A report's words in English, in Fluent's syntax. ../src/language.rs says how to add a language.
 
 english-name = English
 own-name = English

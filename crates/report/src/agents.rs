@@ -1,5 +1,6 @@
 //! What agents sent through the relay, by agent. Only the JSON report lists what landed.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
@@ -15,12 +16,12 @@ pub struct Journal {
     pub name: String,
     /// Whether an agent has ever sent anything, whatever became of it.
     pub has_submissions: bool,
-    /// Landed at any time, and not undone.
+    /// The submissions that have landed at any time, and were not undone.
     pub landed: Vec<Submission>,
     pub held: Vec<Submission>,
-    /// Of any time.
+    /// Every task that there has been.
     pub tasks: Vec<Task>,
-    /// If so, having no tasks doesn't mean that agents did nothing.
+    /// If the tasks can't be read, having none doesn't mean that agents did nothing.
     pub are_tasks_unreadable: bool,
 }
 
@@ -48,21 +49,40 @@ pub struct Submission {
 #[derive(Serialize)]
 pub struct Agent<'a> {
     pub name: &'a str,
-    /// In the window, newest first.
+    /// What landed in the window, newest first.
     pub landed: Vec<&'a Submission>,
-    /// Now, newest first.
+    /// What is held now, newest first.
     pub held: Vec<&'a Submission>,
 }
 
+impl<'a> Agent<'a> {
+    fn new(name: &'a str) -> Self {
+        Self { name, landed: Vec::new(), held: Vec::new() }
+    }
+
+    pub(crate) fn has_submission_in(&self, window: &Window) -> bool {
+        self.landed.iter().chain(&self.held).any(|submission| window.contains(submission.at))
+    }
+}
+
+/// Returns the agents that have work which landed in `window` or is held, in the order of their names.
 pub(crate) fn by_agent<'a>(journal: &'a Journal, window: &Window) -> Vec<Agent<'a>> {
-    let landed = journal.landed.iter().filter(|it| window.contains(it.at)).map(|it| (it, false));
-    let mut submissions: Vec<_> = landed.chain(journal.held.iter().map(|it| (it, true))).collect();
-    submissions.sort_by_key(|(it, _)| std::cmp::Reverse((it.at, it.number)));
     let mut agents = BTreeMap::new();
-    for (submission, held) in submissions {
-        let name = &*submission.agent;
-        let agent = agents.entry(name).or_insert(Agent { name, landed: vec![], held: vec![] });
-        if held { &mut agent.held } else { &mut agent.landed }.push(submission);
+    for submission in newest_first(&journal.landed) {
+        if window.contains(submission.at) {
+            let name = submission.agent.as_str();
+            agents.entry(name).or_insert(Agent::new(name)).landed.push(submission);
+        }
+    }
+    for submission in newest_first(&journal.held) {
+        let name = submission.agent.as_str();
+        agents.entry(name).or_insert(Agent::new(name)).held.push(submission);
     }
     agents.into_values().collect()
+}
+
+fn newest_first(submissions: &[Submission]) -> Vec<&Submission> {
+    let mut sorted: Vec<&Submission> = submissions.iter().collect();
+    sorted.sort_by_key(|submission| Reverse((submission.at, submission.number)));
+    sorted
 }

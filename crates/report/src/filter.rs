@@ -2,23 +2,19 @@
 
 use postern_tracker::Item;
 use serde::Serialize;
-use unicode_normalization::UnicodeNormalization;
+
+use crate::spelling::same_name;
 
 #[derive(Clone, Default, Serialize)]
 pub struct Filter {
-    /// An item must have all of these.
+    /// An item must have all of these labels.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub milestone: Option<String>,
-    /// One of these must have opened it.
+    /// One of these users must have opened the item.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub authors: Vec<String>,
-}
-
-/// Whether two names differ only in case, or in how an accent is encoded.
-pub fn same_name(one: &str, other: &str) -> bool {
-    one.nfc().flat_map(char::to_lowercase).eq(other.nfc().flat_map(char::to_lowercase))
 }
 
 impl Filter {
@@ -27,20 +23,37 @@ impl Filter {
     }
 
     pub fn admits(&self, item: &Item) -> bool {
-        let is_among = |name: &str, names: &[String]| names.iter().any(|it| same_name(it, name));
-        let is_in = |title: &String| item.milestone.iter().any(|it| same_name(&it.title, title));
-        self.labels.iter().all(|label| is_among(label, &item.labels))
-            && self.milestone.iter().all(is_in)
-            && (self.authors.is_empty() || is_among(&item.author, &self.authors))
+        let has_labels = self.labels.iter().all(|label| is_among(label, &item.labels));
+        let has_author = self.authors.is_empty() || is_among(&item.author, &self.authors);
+        has_labels && has_author && self.admits_milestone_of(item)
     }
 
-    /// The same in GitHub's search, each qualifier with a space before it. It has no way to ask for one of several authors.
-    pub(crate) fn qualifiers(&self) -> String {
-        let author = self.authors.first().filter(|_| self.authors.len() == 1);
-        (self.labels.iter().map(|name| ("label", name)))
-            .chain(self.milestone.iter().map(|name| ("milestone", name)))
-            .chain(author.map(|name| ("author", name)))
-            .map(|(key, name)| format!(" {key}:\"{}\"", name.replace('"', "")))
-            .collect()
+    fn admits_milestone_of(&self, item: &Item) -> bool {
+        let Some(title) = &self.milestone else { return true };
+        item.milestone.as_ref().is_some_and(|milestone| same_name(&milestone.title, title))
     }
+
+    /// Returns the same filter as qualifiers of GitHub's search.
+    pub(crate) fn search_qualifiers(&self) -> Vec<String> {
+        let mut qualifiers = Vec::new();
+        for label in &self.labels {
+            qualifiers.push(qualifier("label", label));
+        }
+        if let Some(title) = &self.milestone {
+            qualifiers.push(qualifier("milestone", title));
+        }
+        // A search has no way to ask for one of several authors.
+        if let [author] = self.authors.as_slice() {
+            qualifiers.push(qualifier("author", author));
+        }
+        qualifiers
+    }
+}
+
+fn is_among(name: &str, names: &[String]) -> bool {
+    names.iter().any(|other| same_name(other, name))
+}
+
+fn qualifier(key: &str, value: &str) -> String {
+    format!("{key}:\"{}\"", value.replace('"', ""))
 }

@@ -5,15 +5,17 @@
 //! they all agree.
 
 mod agents;
+mod caveats;
 mod document;
-mod facts;
 mod filter;
 mod formats;
 mod labels;
 mod language;
 mod line;
+mod lists;
 mod outline;
 mod period;
+mod report;
 mod request;
 mod risk;
 mod spelling;
@@ -25,14 +27,16 @@ mod tests;
 
 pub use agents::{Agent, Journal, Submission};
 pub use document::Document;
-pub use facts::{Lists, MilestoneProgress, Report};
-pub use filter::{Filter, same_name};
+pub use filter::Filter;
 pub use formats::markdown;
 pub use labels::Labels;
 pub use language::{Language, UnknownLanguage};
 pub use line::Line;
+pub use lists::Lists;
 pub use period::PeriodError;
+pub use report::{MilestoneProgress, Report};
 pub use request::Request;
 pub use risk::{Risk, Sign};
+pub use spelling::same_name;
 pub use tasks::{Task, TaskCheck, TaskNeed, TaskSize, TurnedDown};
 pub use window::{UnknownZone, Window, time_zone};

@@ -5,9 +5,11 @@ use std::fmt;
 use postern_text::excerpt;
 use serde::{Serialize, Serializer};
 
-/// Serializes as plain text.
+/// A series of texts and links. It is displayed and serialized as plain text.
 #[derive(Clone, Debug, Default)]
-pub struct Line(pub(crate) Vec<Span>);
+pub struct Line {
+    pub(crate) spans: Vec<Span>,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) enum Span {
@@ -20,32 +22,48 @@ impl Line {
         Self::default()
     }
 
+    /// Returns a link such as `#12`.
+    pub(crate) fn item_link(number: u64, url: &str) -> Self {
+        Self::new().link(format!("#{number}"), url)
+    }
+
+    /// Adds text, without its line breaks and invisible characters.
     pub fn text(mut self, text: impl AsRef<str>) -> Self {
-        let text = text.as_ref();
         // The journal's text hasn't been through the tracker's cleaning.
-        let space = |present| if present { " " } else { "" };
-        let words = excerpt(text, usize::MAX);
-        let after = space(text.ends_with(' ') && !words.is_empty());
-        let text = format!("{}{words}{after}", space(text.starts_with(' ')));
-        match self.0.last_mut() {
+        let text = clean_but_keep_outer_spaces(text.as_ref());
+        match self.spans.last_mut() {
             Some(Span::Text(last)) => last.push_str(&text),
-            _ => self.0.push(Span::Text(text)),
+            _ => self.spans.push(Span::Text(text)),
         }
         self
     }
 
-    /// `text` must be Postern's own words.
+    /// Adds a link. Its `text` must be Postern's own words.
     pub fn link(mut self, text: impl Into<String>, url: &str) -> Self {
-        self.0.push(Span::Link { text: text.into(), url: url.to_owned() });
+        self.spans.push(Span::Link { text: text.into(), url: url.to_owned() });
         self
     }
 
-    pub(crate) fn append(self, other: Self) -> Self {
-        other.0.into_iter().fold(self, |line, span| match span {
-            Span::Text(text) => line.text(text),
-            Span::Link { text, url } => line.link(text, &url),
-        })
+    pub(crate) fn append(mut self, other: Self) -> Self {
+        for span in other.spans {
+            self = match span {
+                Span::Text(text) => self.text(text),
+                Span::Link { text, url } => self.link(text, &url),
+            };
+        }
+        self
     }
+}
+
+fn clean_but_keep_outer_spaces(text: &str) -> String {
+    let mut cleaned = excerpt(text, usize::MAX);
+    if text.ends_with(' ') && !cleaned.is_empty() {
+        cleaned.push(' ');
+    }
+    if text.starts_with(' ') {
+        cleaned.insert(0, ' ');
+    }
+    cleaned
 }
 
 impl<T: AsRef<str>> From<T> for Line {
@@ -56,9 +74,12 @@ impl<T: AsRef<str>> From<T> for Line {
 
 impl fmt::Display for Line {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0
-            .iter()
-            .try_for_each(|(Span::Text(text) | Span::Link { text, .. })| formatter.write_str(text))
+        for span in &self.spans {
+            match span {
+                Span::Text(text) | Span::Link { text, .. } => formatter.write_str(text)?,
+            }
+        }
+        Ok(())
     }
 }
 
@@ -66,14 +87,4 @@ impl Serialize for Line {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
-}
-
-/// `text` in parts, each with whether it was between backticks. Both trackers show that part of a title as code.
-pub(crate) fn code_parts(text: &str) -> Vec<(&str, bool)> {
-    let pieces: Vec<_> = text.split('`').collect();
-    let is_code = |piece: &&str| !piece.is_empty() && piece.trim() == *piece;
-    if pieces.len() % 2 == 0 || !pieces.iter().skip(1).step_by(2).all(is_code) {
-        return vec![(text, false)];
-    }
-    pieces.into_iter().zip([false, true].into_iter().cycle()).collect()
 }

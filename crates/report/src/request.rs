@@ -20,10 +20,16 @@ pub struct Request {
 }
 
 impl Request {
-    /// For everything in the window, in English.
+    /// Asks for everything in the window, in English.
     pub fn new(window: Window, now: Timestamp) -> Self {
-        let (language, labels, filter) = Default::default();
-        Self { window, previous: None, now, language, labels, filter }
+        Self {
+            window,
+            previous: None,
+            now,
+            language: Language::default(),
+            labels: Labels::default(),
+            filter: Filter::default(),
+        }
     }
 
     pub fn has_begun(&self) -> bool {
@@ -32,9 +38,8 @@ impl Request {
 
     /// Whether `item` is only counted. Whoever asks for a label or an author wants to see those items, a bot's too.
     pub(crate) fn is_routine(&self, item: &Item) -> bool {
-        self.filter.labels.is_empty()
-            && self.filter.authors.is_empty()
-            && self.labels.is_routine(item)
+        let is_asked_for = !self.filter.labels.is_empty() || !self.filter.authors.is_empty();
+        !is_asked_for && self.labels.is_routine(item)
     }
 
     pub(crate) fn has_ended(&self) -> bool {

@@ -16,7 +16,7 @@ pub struct Task {
     pub agent: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merged_at: Option<Timestamp>,
-    /// `None` if it is merged.
+    /// When the owner closed the task. A merged task has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dropped_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,17 +30,19 @@ pub struct Task {
     pub needs: Option<TaskNeed>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<TaskSize>,
+    /// How often the owner answered the agent's work with comments, a rejection or an undo. All that the owner says before
+    /// the agent sends more work, or asks for review again, is one round.
     pub review_rounds: usize,
-    /// Those that have a result.
+    /// The checks that have a result. For a task that has ended, these are the last results on its final commit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<TaskCheck>,
-    /// Those of its run, in and out together.
+    /// The model's tokens that the task's run used, input and output together.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tokens: Option<u64>,
     /// The numbers of its held submissions.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub held: Vec<u64>,
-    /// Oldest first.
+    /// The submissions that the owner rejected or undid, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub turned_down: Vec<TurnedDown>,
 }
@@ -87,11 +89,11 @@ pub struct TurnedDown {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// In the window.
+    /// It was merged in the window.
     Merged,
-    /// In the window.
+    /// The owner closed it in the window.
     Dropped,
-    /// For the owner, now.
+    /// It needs the owner now, whatever the window.
     Waiting,
     /// It was worked on in the window, and has not ended.
     InProgress,
@@ -116,12 +118,12 @@ struct TaskMention<'a> {
     at: Timestamp,
 }
 
-/// Each list is newest first.
+/// The tasks in a report. Each list is newest first.
 #[derive(Serialize)]
 pub struct Tasks<'a> {
-    /// In the window.
+    /// The tasks that were merged in the window.
     merged: Vec<TaskMention<'a>>,
-    /// Now, for anything but held work. A merged task may be here too.
+    /// The tasks that need the owner now, for anything but held work. A merged task may be here too.
     waiting: Vec<TaskMention<'a>>,
     /// Every task that has a line in the report, once.
     pub all: Vec<ReportedTask<'a>>,
@@ -132,8 +134,10 @@ impl Task {
         self.merged_at.or(self.dropped_at)
     }
 
+    /// Whether the task ended or was worked on in `window`.
     pub(crate) fn has_news_in(&self, window: &Window) -> bool {
-        self.ended_at().iter().chain(&self.worked_at).any(|at| window.contains(*at))
+        self.ended_at().is_some_and(|at| window.contains(at))
+            || self.worked_at.iter().any(|at| window.contains(*at))
     }
 
     /// Returns `None` if the task has no place in a report on `window`.

@@ -37,38 +37,40 @@ impl UnknownZone {
         "name a zone such as UTC or Europe/Madrid, or give an offset such as +09:00";
 }
 
-/// A zone by its IANA name or its offset. `UTC+9` is neither: to POSIX it is nine hours west.
+/// Finds a zone by its IANA name or its offset. `UTC+9` is neither: to POSIX it is nine hours west.
 pub fn time_zone(name: &str) -> Result<TimeZone, UnknownZone> {
     let name = name.trim();
-    match name.starts_with(['+', '-']) {
-        true => DateTimeParser::new().parse_time_zone(name),
-        false => TimeZone::get(&name.replace(' ', "_")),
+    let found = if name.starts_with(['+', '-']) {
+        DateTimeParser::new().parse_time_zone(name)
+    } else {
+        TimeZone::get(&name.replace(' ', "_"))
+    };
+    match found {
+        Ok(zone) if !zone.is_unknown() => Ok(zone),
+        _ => Err(UnknownZone(excerpt(name, 60))),
     }
-    .ok()
-    .filter(|zone| !zone.is_unknown())
-    .ok_or_else(|| UnknownZone(excerpt(name, 60)))
 }
 
 impl Window {
     pub fn new(period: &str, zone: TimeZone, now: Timestamp) -> Result<Self, PeriodError> {
-        Self::of_days(period::parse(period, zone.to_datetime(now).date())?, zone)
+        let today = zone.to_datetime(now).date();
+        let days = period::parse(period, today)?;
+        Self::of_days(days, zone)
     }
 
-    /// The window just before: as many whole months if this is made of them, and otherwise as many days.
+    /// Returns the window just before: as many whole months if this is made of them, and otherwise as many days.
     pub fn previous(&self) -> Result<Self, PeriodError> {
-        let (first, last) = self.days();
         let length = match self.whole_months() {
             Some(months) => months.months(),
-            None => (last.duration_since(first).as_hours() / 24 + 1).days(),
+            None => self.day_count().days(),
         };
-        Self::of_days(first.saturating_sub(length)..first, self.zone.clone())
+        let end = self.first_day();
+        Self::of_days(end.saturating_sub(length)..end, self.zone.clone())
     }
 
     fn of_days(days: Range<Date>, zone: TimeZone) -> Result<Self, PeriodError> {
-        let midnight = |day: Date| {
-            zone.to_timestamp(day.into()).map_err(|_| PeriodError::NoSuchDate(day.to_string()))
-        };
-        let (start, end) = (midnight(days.start)?, midnight(days.end)?);
+        let start = start_of_day(days.start, &zone)?;
+        let end = start_of_day(days.end, &zone)?;
         let time_zone = match zone.iana_name() {
             Some(name) => name.to_owned(),
             None => start.to_zoned_datetime(zone.clone()).strftime("%:z").to_string(),
@@ -80,7 +82,7 @@ impl Window {
         self.start..self.end
     }
 
-    /// The window as a date qualifier's value in GitHub's search, where both ends are included.
+    /// Returns the window as a date qualifier's value in GitHub's search, where both ends are included.
     pub fn search_range(&self) -> String {
         format!("{}..{}", self.start, self.last_second())
     }
@@ -93,61 +95,107 @@ impl Window {
         self.range().contains(&instant)
     }
 
-    /// The day that `instant` falls on here.
+    /// Returns the day that `instant` falls on in the window's zone.
     pub(crate) fn day(&self, instant: Timestamp) -> Date {
         self.zone.to_datetime(instant).date()
     }
 
-    pub(crate) fn minute(&self, instant: Timestamp) -> String {
+    /// Writes `instant` to the minute, in the window's zone.
+    pub(crate) fn local_time(&self, instant: Timestamp) -> String {
         self.zone.to_datetime(instant).strftime("%Y-%m-%d %H:%M").to_string()
     }
 
-    /// The first day and the last.
-    pub(crate) fn days(&self) -> (Date, Date) {
-        (self.day(self.start), self.day(self.last_second()))
+    pub(crate) fn first_day(&self) -> Date {
+        self.day(self.start)
     }
 
-    /// How many months it is, if it starts and ends with one.
+    pub(crate) fn last_day(&self) -> Date {
+        self.day(self.last_second())
+    }
+
+    pub(crate) fn day_count(&self) -> i64 {
+        self.last_day().duration_since(self.first_day()).as_hours() / 24 + 1
+    }
+
+    /// Counts the window's months, if it starts and ends with one.
     fn whole_months(&self) -> Option<i16> {
-        let (first, last) = self.days();
-        let months =
-            (last.year() - first.year()) * 12 + i16::from(last.month() - first.month()) + 1;
-        (first.day() == 1 && last == last.last_of_month()).then_some(months)
+        let first = self.first_day();
+        let last = self.last_day();
+        if first != first.first_of_month() || last != last.last_of_month() {
+            return None;
+        }
+        Some((last.year() - first.year()) * 12 + i16::from(last.month() - first.month()) + 1)
     }
 
-    /// Its name in a title.
+    /// Names the window as a title does, such as "July 2026" or "10 to 16 August 2026".
     pub(crate) fn label(&self, language: Language) -> Line {
-        let (first, last) = self.days();
-        let id = match self.whole_months() {
-            _ if first == last => "one-day",
-            Some(1) => "one-month",
-            Some(3) if first.month() % 3 == 1 => "one-quarter",
-            Some(12) if first.month() == 1 => "one-year",
-            _ if first.first_of_month() == last.first_of_month() => "days-of-month",
-            _ if first.year() == last.year() => "days-of-year",
-            _ => "days",
-        };
-        let part = |day: Date, format| Line::from(day.strftime(format).to_string());
+        let first = self.first_day();
+        let last = self.last_day();
         say!(
             language,
-            id,
-            "day" = part(first, "%-d"),
+            self.label_message(),
+            "day" = date_part(first, "%-d"),
             "month" = language.month("months", first),
-            "quarter" = part(first, "%q"),
-            "year" = part(first, "%Y"),
-            "last-day" = part(last, "%-d"),
+            "quarter" = date_part(first, "%q"),
+            "year" = date_part(first, "%Y"),
+            "last-day" = date_part(last, "%-d"),
             "last-month" = language.month("months", last),
-            "last-year" = part(last, "%Y"),
+            "last-year" = date_part(last, "%Y"),
         )
     }
+
+    /// Chooses the shortest message that can name the window.
+    fn label_message(&self) -> &'static str {
+        let first = self.first_day();
+        let last = self.last_day();
+        let months = self.whole_months();
+        if first == last {
+            "one-day"
+        } else if months == Some(1) {
+            "one-month"
+        } else if months == Some(3) && first.month() % 3 == 1 {
+            "one-quarter"
+        } else if months == Some(12) && first.month() == 1 {
+            "one-year"
+        } else if first.first_of_month() == last.first_of_month() {
+            "days-of-month"
+        } else if first.year() == last.year() {
+            "days-of-year"
+        } else {
+            "days"
+        }
+    }
+}
+
+fn start_of_day(day: Date, zone: &TimeZone) -> Result<Timestamp, PeriodError> {
+    zone.to_timestamp(day.into()).map_err(|_| PeriodError::NoSuchDate(day.to_string()))
+}
+
+fn date_part(day: Date, format: &str) -> Line {
+    Line::from(day.strftime(format).to_string())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const NOW: &str = "2026-08-17T00:00:00Z";
+    const LABELS: [(&str, &str); 7] = [
+        ("2026-07", "July 2026"),
+        ("2026-Q2", "Q2 2026"),
+        ("2025", "2025"),
+        ("2026-W33", "10 to 16 August 2026"),
+        ("2026-W31", "27 July to 2 August 2026"),
+        ("2026-W01", "29 December 2025 to 4 January 2026"),
+        ("today", "17 August 2026"),
+    ];
+
     fn window(period: &str, zone: &str, now: &str) -> Window {
         Window::new(period, time_zone(zone).unwrap(), now.parse().unwrap()).unwrap()
+    }
+
+    fn english_label(window: &Window) -> String {
+        window.label(Language::default()).to_string()
     }
 
     #[test]
@@ -178,44 +226,35 @@ mod tests {
 
     #[test]
     fn the_previous_window_has_as_many_months_or_else_as_many_days() {
-        let labels =
-            ["2026-03", "2026-Q1", "2024", "2025-12..2026-01", "2026-W14", "1-15 March 2026"].map(
-                |period| {
-                    let previous =
-                        window(period, "Europe/Madrid", "2026-08-17T00:00:00Z").previous().unwrap();
-                    previous.label(Language::default()).to_string()
-                },
-            );
-        assert_eq!(
-            labels.join("; "),
-            "February 2026; Q4 2025; 2023; 1 October to 30 November 2025; 23 to 29 March 2026; 14 to 28 February 2026"
-        );
+        for (period, expected) in [
+            ("2026-03", "February 2026"),
+            ("2026-Q1", "Q4 2025"),
+            ("2024", "2023"),
+            ("2025-12..2026-01", "1 October to 30 November 2025"),
+            ("2026-W14", "23 to 29 March 2026"),
+            ("1-15 March 2026", "14 to 28 February 2026"),
+        ] {
+            let previous = window(period, "Europe/Madrid", NOW).previous().unwrap();
+            assert_eq!(english_label(&previous), expected, "{period}");
+        }
     }
 
     #[test]
     fn a_label_in_any_language_can_be_typed_as_its_period() {
-        for period in ["2026-07", "2026-Q2", "2025", "2026-W33", "2026-W31", "2026-W01", "today"] {
-            let first = window(period, "UTC", "2026-08-17T00:00:00Z");
-            for label in Language::all().map(|language| first.label(language).to_string()) {
-                assert_eq!(
-                    window(&label, "UTC", "2030-01-01T00:00:00Z").range(),
-                    first.range(),
-                    "{label}"
-                );
+        for (period, _) in LABELS {
+            let original = window(period, "UTC", NOW);
+            for language in Language::all() {
+                let label = original.label(language).to_string();
+                let typed_years_later = window(&label, "UTC", "2030-01-01T00:00:00Z");
+                assert_eq!(typed_years_later.range(), original.range(), "{label}");
             }
         }
     }
 
     #[test]
     fn a_label_is_as_short_as_the_days_allow() {
-        let labels = ["2026-07", "2026-Q2", "2025", "2026-W33", "2026-W31", "2026-W01", "today"]
-            .map(|period| {
-                window(period, "UTC", "2026-08-17T00:00:00Z").label(Language::default()).to_string()
-            });
-        assert_eq!(
-            labels.join("; "),
-            "July 2026; Q2 2026; 2025; 10 to 16 August 2026; 27 July to 2 August 2026; \
-             29 December 2025 to 4 January 2026; 17 August 2026"
-        );
+        for (period, expected) in LABELS {
+            assert_eq!(english_label(&window(period, "UTC", NOW)), expected, "{period}");
+        }
     }
 }

@@ -1,11 +1,8 @@
 //! The names that a report can be narrowed to: labels, milestones and authors.
 
-use std::convert::identity;
-use std::ops::ControlFlow;
-
-use crate::error::or_none;
-use crate::http::Reuse;
-use crate::{Forge, Item, Milestone, RepoName, Result, State, Tracker, wire};
+use crate::error::empty_if_missing;
+use crate::http::Caching;
+use crate::{Error, Forge, Item, Milestone, RepoName, Result, State, Tracker, wire};
 
 /// How many of a milestone's items are closed now, merged pull requests included.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
@@ -17,30 +14,33 @@ pub struct Completion {
 impl Tracker {
     pub async fn labels(&self, repo: &RepoName) -> Result<Vec<String>> {
         let path = format!("repos/{repo}/labels");
-        let found = self.http.all_unlinked(&path, &[], |page: Vec<wire::Label>| page).await;
-        Ok(or_none(found)?.into_iter().map(String::from).collect())
+        let answer = self.http.unlinked_list::<Vec<wire::Label>>(&path, &[]).await;
+        Ok(empty_if_missing(answer)?.into_iter().map(String::from).collect())
     }
 
     pub async fn milestones(&self, repo: &RepoName) -> Result<Vec<Milestone>> {
-        let (path, query) = (format!("repos/{repo}/milestones"), [("state", "all")]);
-        let found = self.http.all_unlinked(&path, &query, |page: Vec<wire::Milestone>| page).await;
-        Ok(or_none(found)?.into_iter().map(Milestone::from).collect())
+        let path = format!("repos/{repo}/milestones");
+        let query = [("state", "all")];
+        let answer = self.http.unlinked_list::<Vec<wire::Milestone>>(&path, &query).await;
+        Ok(empty_if_missing(answer)?.into_iter().map(Milestone::from).collect())
     }
 
-    /// This name as the tracker spells it, if its user has ever opened an item here. Nearly any misspelt name is some user's.
+    /// Returns `name` as the tracker spells it, if that user has ever opened an item in `repo`. It isn't enough that the user
+    /// exists, since nearly any misspelt name is some user's.
     pub async fn author(&self, repo: &RepoName, name: &str) -> Result<Option<String>> {
-        let parameter = if self.forge == Forge::GitHub { "creator" } else { "created_by" };
+        let parameter = match self.forge {
+            Forge::GitHub => "creator",
+            Forge::Gitea => "created_by",
+        };
         let query = [("state", "all"), (parameter, name)];
         let url = self.http.list_url(&format!("repos/{repo}/issues"), &query);
-        let found = match self.http.get::<Vec<wire::Issue>>(url, Reuse::Unchanged).await {
+        let issues = match self.http.get::<Vec<wire::Issue>>(url, Caching::Revalidate).await {
             // GitHub refuses a name that is nobody's.
-            Err(crate::Error::Rejected(_)) => Vec::new(),
-            found => or_none(found)?,
+            Err(Error::Rejected(_)) => Vec::new(),
+            answer => empty_if_missing(answer)?,
         };
-        Ok(found
-            .into_iter()
-            .map(|it| Item::from(it).author)
-            .find(|it| it.eq_ignore_ascii_case(name)))
+        let mut authors = issues.into_iter().map(|issue| Item::from(issue).author);
+        Ok(authors.find(|author| author.eq_ignore_ascii_case(name)))
     }
 
     pub async fn completion(&self, repo: &RepoName, milestone: &Milestone) -> Result<Completion> {
@@ -51,17 +51,20 @@ impl Tracker {
         };
         let query = [("state", "all"), (parameter, &value)];
         let url = self.http.list_url(&format!("repos/{repo}/issues"), &query);
+
         let mut completion = Completion::default();
-        let count = |page: Vec<wire::Issue>| {
-            for item in page.into_iter().map(Item::from) {
-                if item.milestone.is_some_and(|it| it.title == milestone.title) {
-                    completion.total += 1;
-                    completion.closed += usize::from(item.state != State::Open);
+        let mut pages = self.http.pages(url, Caching::Revalidate);
+        while let Some(issues) = pages.next::<Vec<wire::Issue>>().await? {
+            for item in issues.into_iter().map(Item::from) {
+                if item.milestone.is_none_or(|other| other.title != milestone.title) {
+                    continue;
+                }
+                completion.total += 1;
+                if item.state != State::Open {
+                    completion.closed += 1;
                 }
             }
-            ControlFlow::Continue(())
-        };
-        self.http.walk(url, Reuse::Unchanged, identity, count).await?;
+        }
         Ok(completion)
     }
 }

@@ -1,36 +1,61 @@
-//! How a commit's checks stand. A check that has run more than once counts by its latest run.
+//! How the CI checks of a pull request stand. A check that has run more than once counts by its latest run.
+//!
+//! On GitHub, what can be seen depends on the token:
+//!
+//! - If it can't read Actions, two jobs of one name in different workflows look like two runs of one check, so the later
+//!   can hide the failure of the earlier.
+//! - If it can't read check runs, the workflow runs of Actions stand in for them, and other apps' checks are missed.
+//! - If it can read neither kind of run, or can't read commit statuses, the checks are [`CheckState::Unreadable`].
 
 use std::collections::HashMap;
 
+use crate::http::Caching;
 use crate::model::{CheckState, Checks};
-use crate::wire::{self, Check};
+use crate::wire::{self, CheckRun};
 use crate::{Error, Forge, RepoName, Result, Tracker};
 
 impl Tracker {
-    pub(crate) async fn checks(&self, repo: &RepoName, commit: &str) -> Result<Checks> {
+    /// Reads the checks of a pull request's newest commit.
+    pub async fn pull_checks(&self, repo: &RepoName, number: u64) -> Result<Checks> {
+        let head = self.pull_head(repo, number).await?;
+        self.commit_checks(repo, &head).await
+    }
+
+    /// Returns the id of a pull request's newest commit.
+    pub(crate) async fn pull_head(&self, repo: &RepoName, number: u64) -> Result<String> {
+        let url = self.http.url(&format!("repos/{repo}/pulls/{number}"), &[]);
+        let pull: wire::Pull = self.http.get(url, Caching::Revalidate).await?;
+        Ok(pull.head.sha)
+    }
+
+    pub(crate) async fn commit_checks(&self, repo: &RepoName, commit: &str) -> Result<Checks> {
         let mut checks = Checks::default();
         // Gitea gives no head for a pull request whose branch is lost.
         if commit.is_empty() || !commit.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             return Ok(checks);
         }
-        let mut sources = Vec::new();
+
+        let mut runs = Vec::new();
         if self.forge == Forge::GitHub {
-            let mut runs = self.check_runs(repo, commit).await?;
-            // No fine-grained token may read a private repository's check runs.
-            if runs.is_none() {
-                runs = self.workflow_runs(repo, commit).await?.map(|runs| latest(runs, &[]));
-                checks.only_workflows = runs.is_some();
+            if let Some(check_runs) = self.latest_check_runs(repo, commit).await? {
+                runs = check_runs;
+            } else if let Some(workflow_runs) = self.workflow_runs(repo, commit).await? {
+                // No fine-grained token may read a private repository's check runs.
+                runs = latest_of_each_check(workflow_runs, &[]);
+                checks.only_workflows = true;
+            } else {
+                checks.state = CheckState::Unreadable;
             }
-            sources.push(runs);
         }
-        sources.push(self.readable(&format!("repos/{repo}/commits/{commit}/status"), &[]).await?);
-        if sources.iter().any(Option::is_none) {
-            checks.state = CheckState::Unreadable;
+        match self.commit_statuses(repo, commit).await? {
+            Some(statuses) => runs.extend(statuses),
+            None => checks.state = CheckState::Unreadable,
         }
-        for check in sources.into_iter().flatten().flatten() {
-            checks.state = checks.state.max(check.state());
-            if check.state() == CheckState::Failing {
-                checks.failing.push(check.name.0);
+
+        for run in runs {
+            checks.state = checks.state.max(run.state());
+            if run.state() == CheckState::Failing {
+                checks.failing.push(run.name.into());
             }
         }
         checks.failing.sort();
@@ -38,46 +63,85 @@ impl Tracker {
         Ok(checks)
     }
 
-    async fn check_runs(&self, repo: &RepoName, commit: &str) -> Result<Option<Vec<Check>>> {
+    async fn latest_check_runs(
+        &self,
+        repo: &RepoName,
+        commit: &str,
+    ) -> Result<Option<Vec<CheckRun>>> {
         let path = format!("repos/{repo}/commits/{commit}/check-runs");
-        let Some(runs) = self.readable(&path, &[]).await? else { return Ok(None) };
+        let Some(runs) = self.runs_if_permitted(&path, &[]).await? else { return Ok(None) };
         // Jobs of two workflows can have one name, and then neither replaces the other. It takes a request to tell.
-        let mut failed = runs.iter().filter(|run| run.state() == CheckState::Failing);
-        let has_namesake =
-            |run: &Check| runs.iter().filter(|it| it.name.0 == run.name.0).nth(1).is_some();
-        let workflows = match failed.any(has_namesake) {
-            true => self.workflow_runs(repo, commit).await?.unwrap_or_default(),
-            false => Vec::new(),
+        let workflow_runs = if has_failure_with_namesake(&runs) {
+            self.workflow_runs(repo, commit).await?.unwrap_or_default()
+        } else {
+            Vec::new()
         };
-        Ok(Some(latest(runs, &workflows)))
+        Ok(Some(latest_of_each_check(runs, &workflow_runs)))
     }
 
-    async fn workflow_runs(&self, repo: &RepoName, commit: &str) -> Result<Option<Vec<Check>>> {
-        self.readable(&format!("repos/{repo}/actions/runs"), &[("head_sha", commit)]).await
+    async fn workflow_runs(&self, repo: &RepoName, commit: &str) -> Result<Option<Vec<CheckRun>>> {
+        self.runs_if_permitted(&format!("repos/{repo}/actions/runs"), &[("head_sha", commit)]).await
     }
 
-    /// Nothing, if the token may not read the list. Each kind of check needs a permission of its own.
-    async fn readable(&self, path: &str, query: &[(&str, &str)]) -> Result<Option<Vec<Check>>> {
-        let rows = |page: wire::Checks| page.check_runs.unwrap_or_default();
-        match self.http.all_unlinked(path, query, rows).await {
+    async fn commit_statuses(
+        &self,
+        repo: &RepoName,
+        commit: &str,
+    ) -> Result<Option<Vec<CheckRun>>> {
+        self.runs_if_permitted(&format!("repos/{repo}/commits/{commit}/status"), &[]).await
+    }
+
+    /// Returns `None` if the token may not read the list. Each kind of check needs a permission of its own.
+    async fn runs_if_permitted(
+        &self,
+        path: &str,
+        query: &[(&str, &str)],
+    ) -> Result<Option<Vec<CheckRun>>> {
+        match self.http.unlinked_list::<wire::CheckRunPage>(path, query).await {
+            Ok(runs) => Ok(Some(runs)),
             Err(Error::Forbidden(_) | Error::NotFound(_)) => Ok(None),
-            found => found.map(Some),
+            Err(error) => Err(error),
         }
     }
 }
 
-/// The newest run of each check. `workflows` says which workflow each suite of check runs belongs to.
-fn latest(mut runs: Vec<Check>, workflows: &[Check]) -> Vec<Check> {
-    let by_suite: HashMap<_, _> =
-        workflows.iter().filter_map(|it| Some((it.check_suite_id?, it))).collect();
-    runs.sort_by_key(|run| (run.id, run.started_at));
-    let mut newest = HashMap::new();
-    for run in runs {
-        let workflow = run.check_suite.and_then(|it| by_suite.get(&it.id).copied()).unwrap_or(&run);
-        // A workflow run's name can change from one run to the next.
-        let name = run.workflow_id.is_none().then(|| run.name.0.clone());
-        let check = (run.app.map(|it| it.id), workflow.workflow_id, workflow.event.clone(), name);
-        newest.insert(check, run);
+fn has_failure_with_namesake(runs: &[CheckRun]) -> bool {
+    let mut failures = runs.iter().filter(|run| run.state() == CheckState::Failing);
+    failures.any(|failure| runs.iter().filter(|run| run.name == failure.name).count() > 1)
+}
+
+/// What all the runs of one check have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct CheckIdentity {
+    app_id: Option<u64>,
+    workflow_id: Option<u64>,
+    event: Option<String>,
+    name: Option<wire::OneLine>,
+}
+
+impl CheckIdentity {
+    /// `workflow_runs` says which workflow each suite of check runs belongs to.
+    fn of(run: &CheckRun, workflow_runs: &[CheckRun]) -> Self {
+        let parent = run.check_suite.and_then(|suite| {
+            workflow_runs.iter().rfind(|workflow_run| workflow_run.check_suite_id == Some(suite.id))
+        });
+        let workflow_run = parent.unwrap_or(run);
+        let is_whole_workflow = run.workflow_id.is_some();
+        Self {
+            app_id: run.app.map(|app| app.id),
+            workflow_id: workflow_run.workflow_id,
+            event: workflow_run.event.clone(),
+            // A workflow run's name can change from one run to the next.
+            name: if is_whole_workflow { None } else { Some(run.name.clone()) },
+        }
     }
-    newest.into_values().collect()
+}
+
+fn latest_of_each_check(mut runs: Vec<CheckRun>, workflow_runs: &[CheckRun]) -> Vec<CheckRun> {
+    runs.sort_by_key(|run| (run.id, run.started_at));
+    let mut latest = HashMap::new();
+    for run in runs {
+        latest.insert(CheckIdentity::of(&run, workflow_runs), run);
+    }
+    latest.into_values().collect()
 }

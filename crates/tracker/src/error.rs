@@ -1,4 +1,4 @@
-//! What can go wrong. These messages may reach an agent, so none holds a token, a host or a local path.
+//! The ways in which a request to a tracker fails. These messages may reach an agent, so none holds a token, a host or a local path.
 
 use std::time::Duration;
 
@@ -38,8 +38,19 @@ pub enum Error {
     BadToken,
 }
 
-/// A list that isn't there has no rows. A repository can have dependencies, issues or pull requests turned off.
-pub(crate) fn or_none<T>(rows: Result<Vec<T>>) -> Result<Vec<T>> {
+impl Error {
+    /// Puts `name` in the place of the API's path, in an error that says that something is missing.
+    pub(crate) fn with_subject(self, name: String) -> Self {
+        match self {
+            Self::NotFound(_) => Self::NotFound(name),
+            Self::Gone { reason, .. } => Self::Gone { what: name, reason },
+            other => other,
+        }
+    }
+}
+
+/// Takes a list that isn't there for an empty one. A repository can have dependencies, issues or pull requests turned off.
+pub(crate) fn empty_if_missing<T>(rows: Result<Vec<T>>) -> Result<Vec<T>> {
     match rows {
         Err(Error::NotFound(_)) => Ok(Vec::new()),
         rows => rows,

@@ -5,6 +5,7 @@
 //! Only [`Tracker::post`] writes.
 
 mod activity;
+mod blockers;
 mod cache;
 mod catalogue;
 mod checks;
@@ -15,6 +16,8 @@ mod model;
 mod name;
 mod post;
 mod read;
+mod remote;
+mod reviews;
 mod search;
 mod wire;
 
@@ -31,18 +34,20 @@ pub use model::{
     Blocker, Blockers, CheckState, Checks, Comment, Deadline, Forge, Item, Kind, Milestone,
     PullStatus, Repository, Reviews, State,
 };
-pub use name::{BadName, Remote, RepoName};
-pub use post::{COMMENT_LIMIT, Posted};
-pub use read::{Feedback, Issue};
-pub use search::{Found, Position, Query};
+pub use name::{InvalidRepoName, RepoName};
+pub use post::{MAX_COMMENT_LENGTH, Posted};
+pub use read::ItemWithBody;
+pub use remote::Remote;
+pub use reviews::ReviewFeedback;
+pub use search::{Position, Query, SearchResults};
 
-/// One tracker, as one user.
+/// A client of one tracker, which acts as one user.
 pub struct Tracker {
     forge: Forge,
     http: http::Client,
 }
 
-/// This has no `Debug`, so that the token can't be logged by accident.
+/// How to reach a tracker. It has no `Debug`, so that the token can't be logged by accident.
 pub struct Config {
     pub forge: Forge,
     /// The root of the API, such as `https://api.github.com`. No request goes anywhere else.
@@ -50,21 +55,19 @@ pub struct Config {
     pub token: Option<String>,
     /// A folder to keep responses in, for conditional requests.
     pub cache: Option<PathBuf>,
-    /// How long one request may take.
-    pub time_limit: Duration,
-    /// The longest rate limit to wait out. A longer one is an error.
-    pub patience: Duration,
+    pub request_timeout: Duration,
+    /// How long one request may wait for a rate limit to end. A longer limit is an error.
+    pub max_rate_limit_wait: Duration,
     pub on_progress: Box<dyn Fn(Progress) + Send + Sync>,
 }
 
+/// How far a long read has come.
 #[derive(Clone, Copy, Debug)]
 pub enum Progress {
     /// This many issues and pull requests have been read so far.
     Listed(usize),
-    LookedUp {
-        done: usize,
-        of: usize,
-    },
+    /// The reviews, checks and blockers of `done` open items have been read.
+    LookedUp { done: usize, of: usize },
     /// A rate limit is being waited out.
     Waiting(Duration),
 }

@@ -1,5 +1,6 @@
 //! Finds the repositories that a person's text seems to name.
 
+use crate::remote::without_scheme;
 use crate::{Remote, RepoName};
 
 /// Returns what looks like a repository, each once: `owner/name`, or an address on a host that `is_tracker`.
@@ -10,17 +11,15 @@ pub fn mentioned_repositories(
     base_depth: usize,
     is_tracker: impl Fn(&Remote) -> bool,
 ) -> Vec<RepoName> {
-    let ends_word =
-        |character: char| !character.is_ascii_alphanumeric() && !"-_./:".contains(character);
     let mut names = Vec::new();
     for word in text.split(ends_word) {
         let word = word.trim_end_matches(['.', ':', '/']);
-        let without_scheme = word.split_once("://").map_or(word, |(_, rest)| rest);
-        let parts: Vec<_> = without_scheme.split('/').collect();
-        let name = match parts[..] {
-            [owner, name] if without_scheme == word => plain_name(owner, name),
-            [_, _, _, ..] => {
-                Remote::of_page(word, base_depth).filter(&is_tracker).map(|remote| remote.name)
+        let segments: Vec<&str> = without_scheme(word).split('/').collect();
+        let name = match segments[..] {
+            [owner, name] if !word.contains("://") => plain_name(owner, name),
+            [_host, _owner, _name, ..] => {
+                let remote = Remote::of_page(word, base_depth).filter(&is_tracker);
+                remote.map(|remote| remote.name)
             }
             _ => None,
         };
@@ -31,6 +30,10 @@ pub fn mentioned_repositories(
         }
     }
     names
+}
+
+fn ends_word(character: char) -> bool {
+    !character.is_ascii_alphanumeric() && !"-_./:".contains(character)
 }
 
 fn plain_name(owner: &str, name: &str) -> Option<RepoName> {
@@ -48,10 +51,8 @@ mod tests {
     use super::*;
 
     fn found(request: &str) -> Vec<String> {
-        mentioned_repositories(request, 0, |remote| remote.host == "github.com")
-            .iter()
-            .map(RepoName::to_string)
-            .collect()
+        let names = mentioned_repositories(request, 0, |remote| remote.host == "github.com");
+        names.iter().map(RepoName::to_string).collect()
     }
 
     #[test]
@@ -72,6 +73,8 @@ mod tests {
 
     #[test]
     fn dates_long_paths_and_other_hosts_name_nothing() {
-        assert_eq!(found("01/10/2022 src/a/b.rs https://e.test/a/b https://e.test/a"), [""; 0]);
+        for request in ["01/10/2022", "src/a/b.rs", "https://e.test/a/b", "https://e.test/a"] {
+            assert!(found(request).is_empty(), "{request}");
+        }
     }
 }

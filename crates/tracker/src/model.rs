@@ -101,25 +101,23 @@ pub struct Item {
 }
 
 impl Item {
-    /// When it was merged, or else closed. The two can differ by a second, and so by a month.
+    /// Returns when the item was merged, or else closed. The two can differ by a second, and so by a month.
     pub fn ended_at(&self) -> Option<Timestamp> {
         self.merged_at.or(self.closed_at)
     }
 
-    /// Merged, or closed as completed.
+    /// Whether the item is a merged pull request, or an issue that was closed as completed.
     pub fn is_done(&self) -> bool {
-        match (self.kind, self.state) {
-            (Kind::Issue, State::Closed) => {
-                matches!(self.state_reason.as_deref(), None | Some("completed"))
-            }
-            (_, state) => state == State::Merged,
+        if self.kind == Kind::Issue && self.state == State::Closed {
+            return matches!(self.state_reason.as_deref(), None | Some("completed"));
         }
+        self.state == State::Merged
     }
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Milestone {
-    /// What the tracker's lists know it by.
+    /// The id by which the tracker's lists are narrowed to it.
     #[serde(skip)]
     pub id: u64,
     /// Its title.
@@ -234,8 +232,9 @@ pub enum CheckState {
 /// The open items that block another.
 #[derive(Clone, Debug, Default)]
 pub struct Blockers {
+    /// The blockers in the item's own repository.
     pub here: Vec<Blocker>,
-    /// Those in other repositories, and those that the token may not see, are only counted: a reader of this
+    /// The number of blockers in other repositories, or that the token may not see. They aren't named, since a reader of this
     /// repository may have no right to them.
     pub elsewhere: u64,
 }

@@ -8,7 +8,7 @@ use super::fake::{Fake, Reply, TOKEN, issue, pull};
 use super::{facts, numbers, report};
 use crate::support::{Repo, World};
 
-/// A world with no token, whose `gh` is this shell script.
+/// Returns a world with no token, whose `gh` is this shell script.
 fn signed_out(github: &Fake, gh: &str) -> World {
     with_program(github.world().with("GITHUB_TOKEN", ""), "gh", gh)
 }
@@ -21,7 +21,7 @@ fn with_program(world: World, name: &str, script: &str) -> World {
     world.with("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
 }
 
-/// The credentials that a report in `world` sends.
+/// Returns the credentials that a report in `world` sends.
 fn credentials(github: &Fake, world: &World) -> Vec<Option<String>> {
     github.data().log.clear();
     report(world, &[]);
@@ -97,7 +97,7 @@ fn with_no_token_a_report_fits_in_the_hourly_limit() {
     let github = Fake::new((1..=40).map(|number| pull(number, json!({}))));
     let world = signed_out(&github, "echo 'not signed in'; exit 1");
     assert_eq!(credentials(&github, &world), [None]);
-    assert!(github.requests(|_, _| true) <= 60);
+    assert!(github.request_count() <= 60);
     let facts = facts(&world);
     assert_eq!(numbers(&facts["in_progress"]).len(), 40);
     assert!(facts["notes"].to_string().contains("only the 10 most recently active of 40"));
@@ -106,13 +106,14 @@ fn with_no_token_a_report_fits_in_the_hourly_limit() {
 
 #[test]
 fn one_trackers_token_never_goes_to_the_other() {
-    let (github, gitea) = (Fake::new([]), Fake::new([]));
+    let github = Fake::new([]);
+    let gitea = Fake::new([]);
     let world = github.world().with("GITEA_URL", &gitea.url);
     assert_eq!(credentials(&gitea, &world), [None]);
     assert_eq!(gitea.data().log[0].0.path, "/api/v1/repos/acme/shop");
     report(&world.with("GITEA_TOKEN", "other"), &["--forge", "github"]).ok();
     assert_eq!(
-        github.requests(|it, _| it.headers["authorization"] != format!("Bearer {TOKEN}")),
+        github.requests(|request, _| request.headers["authorization"] != format!("Bearer {TOKEN}")),
         0
     );
 }
@@ -126,14 +127,15 @@ fn no_redirect_or_next_page_leads_to_another_host() {
         github.answer("/issues", reply);
         report(&github.world(), &[]).fails(1, "outside its own API");
     }
-    assert_eq!(other.requests(|_, _| true), 0);
+    assert_eq!(other.request_count(), 0);
 }
 
 #[test]
 fn a_tracker_on_loopback_is_not_reached_through_a_proxy() {
-    let (github, proxy) = (Fake::new([]), Fake::new([]));
+    let github = Fake::new([]);
+    let proxy = Fake::new([]);
     report(&github.world().with("HTTP_PROXY", &proxy.url), &[]).ok();
-    assert_eq!(proxy.requests(|_, _| true), 0);
+    assert_eq!(proxy.request_count(), 0);
 }
 
 #[test]
@@ -158,7 +160,8 @@ fn the_cache_is_its_owners_alone_and_holds_no_token() {
     let folder = world.path().join("home/.cache/postern/tracker-v1");
     let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
     let files: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert_eq!((mode(&folder), files.len()), (0o700, 3));
+    assert_eq!(mode(&folder), 0o700);
+    assert_eq!(files.len(), 3);
     for file in files {
         assert_eq!(mode(&file), 0o600);
         assert!(!std::fs::read_to_string(file).unwrap().contains(TOKEN));

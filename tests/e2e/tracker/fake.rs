@@ -44,16 +44,26 @@ pub struct Request {
     raw_query: String,
 }
 
+impl Request {
+    pub fn has_parameter(&self, name: &str, value: &str) -> bool {
+        self.query.get(name).is_some_and(|given| given == value)
+    }
+}
+
 #[derive(Clone)]
-pub struct Reply(u16, Value, Vec<(&'static str, String)>);
+pub struct Reply {
+    status: u16,
+    body: Value,
+    headers: Vec<(&'static str, String)>,
+}
 
 impl Reply {
     pub fn ok(body: Value) -> Self {
-        Self(200, body, Vec::new())
+        Self { status: 200, body, headers: Vec::new() }
     }
 
     pub fn error(status: u16, message: &str) -> Self {
-        Self(status, json!({ "message": message }), Vec::new())
+        Self { status, body: json!({ "message": message }), headers: Vec::new() }
     }
 
     pub fn moved(location: impl ToString) -> Self {
@@ -66,22 +76,27 @@ impl Reply {
     }
 
     pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
-        self.2.push((name, value.to_string()));
+        self.headers.push((name, value.to_string()));
         self
     }
 }
 
-/// An open issue from 2 July 2026, with `fields` on top.
+/// Returns `item` with `fields` on top.
+pub fn with_fields(mut item: Value, fields: Value) -> Value {
+    item.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    item
+}
+
+/// Returns an open issue from 2 July 2026, with `fields` on top.
 pub fn issue(number: u64, fields: Value) -> Value {
-    let mut item = json!({
+    let item = json!({
         "number": number, "title": format!("Item {number}"), "state": "open", "body": null,
         "user": {"login": "dev", "type": "User"}, "labels": [], "assignees": [], "comments": 0,
         "html_url": format!("https://github.com/{REPO}/issues/{number}"),
         "repository_url": format!("https://api.github.com/repos/{REPO}"),
         "created_at": "2026-07-02T00:00:00Z", "updated_at": "2026-07-20T00:00:00Z",
     });
-    item.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    item
+    with_fields(item, fields)
 }
 
 pub fn pull(number: u64, fields: Value) -> Value {
@@ -107,14 +122,15 @@ impl Fake {
         let url = format!("http://{}", listener.local_addr().unwrap());
         let shared = Arc::clone(&data);
         let handler = move |method, uri: Uri, Query(query), headers, body: String| async move {
-            let (path, raw_query) = (uri.path().into(), uri.query().unwrap_or("").into());
+            let path = uri.path().into();
+            let raw_query = uri.query().unwrap_or("").into();
             shared.lock().unwrap().serve(Request { method, path, query, headers, raw_query }, &body)
         };
         runtime.spawn(axum::serve(listener, axum::Router::new().fallback(handler)).into_future());
         Self { url, data, _runtime: runtime }
     }
 
-    /// A world whose GitHub this is.
+    /// Returns a world whose GitHub this is.
     pub fn world(&self) -> World {
         World::new().with("GITHUB_API_URL", &self.url).with("GITHUB_TOKEN", TOKEN)
     }
@@ -137,7 +153,16 @@ impl Fake {
         self.data().comment(number, author, body);
     }
 
-    /// How many requests so far `counts`, given the status of each one's reply.
+    pub fn request_count(&self) -> usize {
+        self.data().log.len()
+    }
+
+    /// Counts the requests so far whose path ends so.
+    pub fn requests_for(&self, ending: &str) -> usize {
+        self.requests(|request, _| request.path.ends_with(ending))
+    }
+
+    /// Counts the requests so far that `counts` is true of, given the status of each one's reply.
     pub fn requests(&self, counts: impl Fn(&Request, u16) -> bool) -> usize {
         self.data().log.iter().filter(|(request, status)| counts(request, *status)).count()
     }
@@ -156,15 +181,17 @@ impl Data {
 
     fn serve(&mut self, request: Request, sent: &str) -> Response {
         let hooked = self.hooks.iter_mut().find_map(|hook| hook(&request));
-        let Reply(mut status, body, mut headers) =
+        let Reply { mut status, body, mut headers } =
             hooked.unwrap_or_else(|| self.route(&request, sent));
         let mut body = body.to_string();
         if status == 200 && request.method == Method::GET && !request.path.starts_with("/search") {
             let mut hasher = DefaultHasher::new();
             body.hash(&mut hasher);
             let etag = format!("W/\"{:x}\"", hasher.finish());
-            if request.headers.get("if-none-match").is_some_and(|it| *it == etag) {
-                (status, body, headers) = (304, String::new(), Vec::new());
+            if request.headers.get("if-none-match").is_some_and(|known| *known == etag) {
+                status = 304;
+                body.clear();
+                headers.clear();
             }
             headers.push(("etag", etag));
         }
@@ -186,7 +213,7 @@ impl Data {
                 _ => Reply::error(404, "Not Found"),
             };
         };
-        let number = rest.get(1).and_then(|it| it.parse().ok()).unwrap_or(0);
+        let number = rest.get(1).and_then(|part| part.parse().ok()).unwrap_or(0);
         let item = self.items.iter().find(|item| item["number"] == number);
         let head = |item: &Value| json!({"number": item["number"], "head": {"sha": format!("c{}", item["number"])}});
         let text = || serde_json::from_str::<Value>(sent).unwrap()["body"].take();
@@ -215,17 +242,17 @@ impl Data {
             ("GET", ["commits", _, "status"], _) => {
                 Reply::ok(json!({"state": "pending", "statuses": []}))
             }
-            ("GET", ["issues", _, "comments"], Some(_)) => page(
-                request,
-                &path,
-                self.comments.iter().filter(|it| it["on"] == number).cloned().collect(),
-            ),
+            ("GET", ["issues", _, "comments"], Some(_)) => {
+                let on_item = self.comments.iter().filter(|comment| comment["on"] == number);
+                page(request, &path, on_item.cloned().collect())
+            }
             ("POST", ["issues", _, "comments"], Some(_)) => {
-                Reply(201, self.comment(number, "reporter", text().as_str().unwrap()), Vec::new())
+                let comment = self.comment(number, "reporter", text().as_str().unwrap());
+                Reply { status: 201, ..Reply::ok(comment) }
             }
             ("PATCH", ["issues", "comments", id], _) => {
                 let id: u64 = id.parse().unwrap();
-                let comment = self.comments.iter_mut().find(|it| it["id"] == id).unwrap();
+                let comment = self.comments.iter_mut().find(|comment| comment["id"] == id).unwrap();
                 comment["body"] = text();
                 Reply::ok(comment.clone())
             }
@@ -248,18 +275,20 @@ impl Data {
             .items
             .iter()
             .rev()
-            .filter(|it| it["pull_request"].is_object() == pulls)
+            .filter(|item| item["pull_request"].is_object() == pulls)
             .cloned()
             .collect();
         let total = found.len();
-        let Reply(_, items, _) = page(request, &request.path, found);
+        let items = page(request, &request.path, found).body;
         Reply::ok(json!({"total_count": total, "incomplete_results": false, "items": items}))
     }
 }
 
 fn page(request: &Request, path: &str, rows: Vec<Value>) -> Reply {
-    let number = |name, default| request.query.get(name).map_or(default, |it| it.parse().unwrap());
-    let (size, page): (usize, usize) = (number("per_page", 30), number("page", 1));
+    let number =
+        |name, default| request.query.get(name).map_or(default, |text| text.parse().unwrap());
+    let size: usize = number("per_page", 30);
+    let page: usize = number("page", 1);
     let more = rows.len() > page * size;
     let reply = Reply::ok(rows.into_iter().skip((page - 1) * size).take(size).collect());
     let query = request.raw_query.split("&page=").next().unwrap();

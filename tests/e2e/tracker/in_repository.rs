@@ -26,7 +26,11 @@ fn submit(repo: &Repo, message: &str, flags: &[&str]) {
     let arguments =
         json!({"baseCommit": repo.id("agent/work"), "message": message, "changes": changes});
     let sent = repo.world.mcp(&[&serve, flags].concat()).try_call("commit_files", arguments);
-    assert_eq!(sent.err().map(|failure| failure["code"] == "held"), flags.first().map(|_| true));
+    if flags.contains(&"--review") {
+        assert_eq!(sent.unwrap_err()["code"], "held");
+    } else {
+        sent.unwrap();
+    }
 }
 
 #[test]
@@ -34,7 +38,8 @@ fn with_no_name_the_report_and_the_tools_use_origin() {
     let github = Fake::new([merged(1, "2026-07-10T00:00:00Z")]);
     let repo = checkout(&github, Some("git@github.com:acme/shop.git"));
     let facts = repo.postern(&["report", "--period", "2026-07", "--json"]).json();
-    assert_eq!((numbers(&facts["pulls_merged"]), facts.get("agents")), (vec![1], None));
+    assert_eq!(numbers(&facts["pulls_merged"]), [1]);
+    assert_eq!(facts.get("agents"), None);
     let mut mcp = repo.world.mcp(&["serve", "tracker", "--repo", "shop"]);
     assert_eq!(mcp.call("get_issue", json!({"number": 1}))["repo"], REPO);
 }
@@ -56,7 +61,7 @@ fn an_origin_on_an_unknown_host_is_not_guessed_at() {
     repo.postern(&["share", "--tracker", "--listen", "127.0.0.1:0"])
         .fails(2, "origin is on forge.example");
     repo.world.postern(&["report"]).fails(2, "this folder is not in one");
-    assert_eq!(github.requests(|_, _| true), 0);
+    assert_eq!(github.request_count(), 0);
 }
 
 #[test]
@@ -65,7 +70,7 @@ fn an_origin_on_github_is_not_looked_for_on_an_enterprise_server() {
     let repo = checkout(&github, Some("git@github.com:acme/shop.git"));
     let world = repo.world.with("GITHUB_API_URL", format!("{}/api/v3", github.url));
     world.postern(&["report", "--repo", "shop"]).fails(0, "origin is on github.com");
-    assert_eq!(github.requests(|_, _| true), 0);
+    assert_eq!(github.request_count(), 0);
 }
 
 #[test]
@@ -77,12 +82,13 @@ fn the_journal_gives_what_landed_and_what_is_held_with_no_tracker() {
     repo.postern(&["undo", "2"]).ok();
     submit(&repo, "Waiting", &["--review"]);
     let agent = repo.postern(&["report", "--json"]).json()["agents"][0].take();
-    assert_eq!((numbers(&agent["landed"]), numbers(&agent["held"])), (vec![1], vec![3]));
+    assert_eq!(numbers(&agent["landed"]), [1]);
+    assert_eq!(numbers(&agent["held"]), [3]);
     let page = repo.postern(&["report"]).ok().stdout;
     assert!(page.contains("**1 task waiting for the owner.**"), "{page}");
     assert!(page.contains("Task work: Kept (waiting for the owner; submission 3 held"), "{page}");
     repo.postern(&["report", "--post-to", "1"]).fails(2, "no origin on GitHub or Gitea");
-    assert_eq!(github.requests(|_, _| true), 0);
+    assert_eq!(github.request_count(), 0);
 }
 
 #[test]
@@ -93,12 +99,15 @@ fn the_journal_joins_a_report_on_this_repository_and_no_other() {
     let has_agents = |args: &[&str]| {
         repo.postern(&[&["report"], args].concat()).ok().stdout.contains("## Agents")
     };
-    assert!(has_agents(&["--no-tracker"]) && github.requests(|_, _| true) == 0);
-    assert!(has_agents(&[]) && has_agents(&["--post-to", "1"]));
+    assert!(has_agents(&["--no-tracker"]));
+    assert_eq!(github.request_count(), 0);
+    assert!(has_agents(&[]));
+    assert!(has_agents(&["--post-to", "1"]));
     repo.git(&["remote", "set-url", "origin", "https://github.com/acme/private"]);
     assert!(!has_agents(&[REPO]));
     repo.git(&["remote", "remove", "origin"]);
-    assert!(has_agents(&[REPO]) && !has_agents(&[REPO, "--post-to", "1"]));
+    assert!(has_agents(&[REPO]));
+    assert!(!has_agents(&[REPO, "--post-to", "1"]));
 }
 
 #[test]
@@ -109,8 +118,8 @@ fn a_share_reads_its_origins_tracker_and_keeps_the_token() {
     let mut share = Running(repo.world.command(POSTERN, &args).spawn().unwrap());
     let line = BufReader::new(share.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let entrance: Value = serde_json::from_str(&line).unwrap();
-    let (address, token) =
-        (entrance["listen"].as_str().unwrap(), entrance["token"].as_str().unwrap());
+    let address = entrance["listen"].as_str().unwrap();
+    let token = entrance["token"].as_str().unwrap();
     let get_issue = |arguments: Value| {
         let params = json!({"name": "get_issue", "arguments": arguments});
         let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
@@ -124,7 +133,8 @@ fn a_share_reads_its_origins_tracker_and_keeps_the_token() {
         stream.write_all((head + &body).as_bytes()).unwrap();
         let mut reply = String::new();
         stream.read_to_string(&mut reply).unwrap();
-        assert!(!reply.contains(TOKEN) && !reply.contains(&github.url));
+        assert!(!reply.contains(TOKEN), "{reply}");
+        assert!(!reply.contains(&github.url), "{reply}");
         let mut reply: Value =
             serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap();
         reply["result"]["structuredContent"].take()
@@ -132,7 +142,7 @@ fn a_share_reads_its_origins_tracker_and_keeps_the_token() {
     assert_eq!(get_issue(json!({"number": 1}))["body"], "Round the totals");
     assert_eq!(get_issue(json!({"repo": "acme/private", "number": 1}))["code"], "refused");
     assert_eq!(
-        github.requests(|it, _| it.headers["authorization"] != format!("Bearer {TOKEN}")),
+        github.requests(|request, _| request.headers["authorization"] != format!("Bearer {TOKEN}")),
         0
     );
 }

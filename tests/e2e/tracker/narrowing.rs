@@ -2,16 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::fake::{Fake, Reply, issue, merged, pull};
+use super::fake::{Fake, Reply, issue, merged, pull, with_fields};
 use super::{numbers, report};
 
 fn github() -> Fake {
     let v2 = json!({"number": 7, "title": "Versión 2", "state": "open", "due_on": "2099-01-02T08:00:00Z"});
-    let done = |number, at, fields: Value| {
-        let mut item = merged(number, at);
-        item.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        item
-    };
+    let done = |number, at, fields| with_fields(merged(number, at), fields);
     Fake::new([
         done(1, "2026-05-10T00:00:00Z", json!({"milestone": v2})),
         done(
@@ -47,22 +43,24 @@ fn names_match_in_any_case_and_an_item_needs_every_label_but_any_author() {
 
 #[test]
 fn the_title_and_the_json_say_what_a_report_is_narrowed_to() {
-    let (github, flags) = (github(), ["--label", "bug", "--label", "BUG", "--author", "ana"]);
+    let github = github();
+    let flags = ["--label", "bug", "--label", "BUG", "--author", "ana"];
     assert_eq!(narrowed(&github, &flags)["filter"], json!({"labels": ["Bug"], "authors": ["Ana"]}));
     let page = report(&github.world(), &flags).ok().stdout;
     assert_eq!(page.lines().next(), Some("# acme/shop: July 2026 (label “Bug”, by Ana)"));
-    assert_eq!(github.requests(|it, _| it.path.ends_with("/reviews")), 0);
+    assert_eq!(github.requests_for("/reviews"), 0);
 }
 
 #[test]
 fn a_milestones_progress_counts_items_from_before_the_period() {
-    let (github, flags) = (github(), ["--milestone", "versión 2", "--brief"]);
+    let github = github();
+    let flags = ["--milestone", "versión 2", "--brief"];
     let progress =
         json!({"title": "Versión 2", "due_on": "2099-01-02T08:00:00Z", "closed": 2, "total": 3});
     assert_eq!(narrowed(&github, &flags)["milestone"], progress);
     let page = report(&github.world(), &flags).ok().stdout;
     assert!(page.contains("today: 2 of 3 closed (66%); due 2099-01-02."), "{page}");
-    assert_eq!(github.requests(|it, _| it.query.get("milestone").is_some_and(|it| it == "7")), 2);
+    assert_eq!(github.requests(|request, _| request.has_parameter("milestone", "7")), 2);
 }
 
 #[test]
@@ -89,5 +87,5 @@ fn a_name_that_only_the_tracker_knows_gives_an_empty_report() {
     for flags in [["--label", "unused"], ["--milestone", "V3"], ["--author", "earlier"]] {
         assert_eq!(narrowed(&github, &flags)["pulls_opened"], json!([]), "{flags:?}");
     }
-    assert_eq!(github.requests(|it, _| it.path.ends_with("/milestones")), 1);
+    assert_eq!(github.requests_for("/milestones"), 1);
 }

@@ -1,3 +1,5 @@
+//! `--post-to` and `--skip-if-quiet`.
+
 use serde_json::json;
 
 use super::fake::{Fake, OLD_NAME, REPO, Reply, issue, merged};
@@ -18,7 +20,9 @@ fn posted(github: &Fake) -> Vec<String> {
 #[test]
 fn our_earlier_comment_is_edited_even_when_it_is_the_101st() {
     let github = github();
-    (0..100).for_each(|_| github.comment(1, "dev", "+1"));
+    for _ in 0..100 {
+        github.comment(1, "dev", "+1");
+    }
     assert!(report(&github.world(), &POST).ok().stderr.starts_with("Posted https://"));
     github.data().items.push(merged(3, "2026-07-11T00:00:00Z"));
     let again =
@@ -42,7 +46,8 @@ fn a_copy_of_the_marker_by_someone_else_is_left_alone() {
     report(&github.world(), &POST).ok();
     github.data().comments[0]["user"] = json!({"login": "mimic"});
     report(&github.world(), &POST).ok();
-    assert_eq!((posted(&github).len(), github.requests(|it, _| it.method == "PATCH")), (1, 0));
+    assert_eq!(posted(&github).len(), 1);
+    assert_eq!(github.requests(|request, _| request.method == "PATCH"), 0);
 }
 
 #[test]
@@ -62,17 +67,21 @@ fn a_title_is_shown_as_typed_and_pings_nobody() {
     report(&github.world(), &POST).ok();
     let comment = posted(&github).remove(0);
     let line = r"- [#2](https://redirect.github.com/acme/shop/issues/2) \</details\> a\|b `@word` (by dev)";
-    assert!(comment.contains(line) && comment.matches('@').count() == 1, "{comment}");
+    assert!(comment.contains(line), "{comment}");
+    assert_eq!(comment.matches('@').count(), 1, "{comment}");
 }
 
 #[test]
 fn a_post_that_fails_is_not_sent_again() {
     for (status, words) in [(502, "try again"), (403, "write access")] {
         let github = github();
-        github.intercept(move |it| (it.method == "POST").then(|| Reply::error(status, "No")));
+        github.intercept(move |request| {
+            (request.method == "POST").then(|| Reply::error(status, "No"))
+        });
         let output =
             report(&github.world(), &POST).fails(1, "cannot post to acme/shop#1").fails(1, words);
-        assert_eq!((&*output.stdout, github.requests(|it, _| it.method == "POST")), ("", 1));
+        assert_eq!(output.stdout, "");
+        assert_eq!(github.requests(|request, _| request.method == "POST"), 1);
     }
 }
 
@@ -83,7 +92,7 @@ fn a_report_never_follows_an_issue_into_another_repository() {
     let moved = issue(9, json!({"repository_url": "https://api.github.com/repos/acme/public"}));
     github.answer("public/issues/9", Reply::ok(moved));
     report(&github.world(), &POST).fails(1, "#1 was transferred to another repository");
-    assert_eq!(github.requests(|it, _| it.method != "GET"), 0);
+    assert_eq!(github.requests(|request, _| request.method != "GET"), 0);
 }
 
 #[test]
@@ -91,7 +100,10 @@ fn only_a_quiet_period_is_skipped() {
     let github = github();
     let run = |period| {
         let args = ["report", REPO, "--period", period, "--post-to", "1", "--skip-if-quiet"];
-        (github.world().postern(&args).ok().stdout.is_empty(), posted(&github).len())
+        github.world().postern(&args).ok().stdout
     };
-    assert_eq!([run("2026-08"), run("2026-07")], [(true, 0), (false, 1)]);
+    assert_eq!(run("2026-08"), "");
+    assert_eq!(posted(&github).len(), 0);
+    assert_ne!(run("2026-07"), "");
+    assert_eq!(posted(&github).len(), 1);
 }

@@ -1,3 +1,5 @@
+//! What a report counts, and how it reads the tracker.
+
 use serde_json::json;
 
 use super::fake::{Fake, OLD_NAME, REPO, Reply, issue, merged, pull};
@@ -14,7 +16,8 @@ fn a_closed_pull_request_that_was_not_merged_is_not_done() {
     assert_eq!(numbers(&facts["pulls_closed_unmerged"]), [2]);
     let page = report(&github.world(), &[]).ok().stdout;
     let done = page.split("\n## ").find(|section| section.starts_with("Done")).unwrap();
-    assert!(done.contains("[#1]") && !done.contains("[#2]"), "{page}");
+    assert!(done.contains("[#1]"), "{page}");
+    assert!(!done.contains("[#2]"), "{page}");
 }
 
 #[test]
@@ -23,11 +26,12 @@ fn merged_in_july_and_labelled_in_september_is_july_only() {
     item["updated_at"] = json!("2026-09-05T00:00:00Z");
     let github = Fake::new([item]);
     let merged_in = |period| {
-        numbers(
-            &github.world().postern(&["report", REPO, "--json", "--period", period]).json()["pulls_merged"],
-        )
+        let facts = github.world().postern(&["report", REPO, "--json", "--period", period]).json();
+        numbers(&facts["pulls_merged"])
     };
-    assert_eq!(["2026-07", "2026-08", "2026-09"].map(merged_in), [vec![1], vec![], vec![]]);
+    assert_eq!(merged_in("2026-07"), [1]);
+    assert!(merged_in("2026-08").is_empty());
+    assert!(merged_in("2026-09").is_empty());
 }
 
 #[test]
@@ -37,7 +41,8 @@ fn the_window_follows_the_zone_to_its_first_second() {
     let local = facts(&github.world().with("TZ", "Asia/Tokyo"));
     for facts in [named, local] {
         let window = json!({"start": "2026-06-30T15:00:00Z", "end": "2026-07-31T15:00:00Z", "time_zone": "Asia/Tokyo"});
-        assert_eq!((&facts["window"], numbers(&facts["pulls_merged"])), (&window, vec![1]));
+        assert_eq!(facts["window"], window);
+        assert_eq!(numbers(&facts["pulls_merged"]), [1]);
     }
 }
 
@@ -46,7 +51,8 @@ fn an_old_name_is_reported_under_the_new_one() {
     let github = Fake::new([merged(1, JULY)]);
     let facts =
         github.world().postern(&["report", OLD_NAME, "--period", "July 2026", "--json"]).json();
-    assert_eq!((&facts["repo"], numbers(&facts["pulls_merged"])), (&json!(REPO), vec![1]));
+    assert_eq!(facts["repo"], REPO);
+    assert_eq!(numbers(&facts["pulls_merged"]), [1]);
 }
 
 #[test]
@@ -56,10 +62,8 @@ fn every_page_is_read_and_a_second_run_spends_no_quota() {
     let world = github.world();
     for _ in 0..2 {
         let facts = facts(&world);
-        assert_eq!(
-            (numbers(&facts["pulls_merged"]).len(), numbers(&facts["pending"]).len()),
-            (250, 30)
-        );
+        assert_eq!(numbers(&facts["pulls_merged"]).len(), 250);
+        assert_eq!(numbers(&facts["pending"]).len(), 30);
         assert_eq!(github.requests(|_, status| status != 304), 5);
     }
 }
@@ -134,7 +138,9 @@ fn each_risk_has_its_evidence() {
             json!({"milestone": {"title": "v0", "state": "closed", "due_on": "2020-01-02T08:00:00Z"}}),
         ),
     ]);
-    (1..=101).for_each(|n| github.comment(1, "ops", &format!("Update {n}")));
+    for number in 1..=101 {
+        github.comment(1, "ops", &format!("Update {number}"));
+    }
     let private = issue(9, json!({"repository_url": "https://api.github.com/repos/acme/private"}));
     github.answer(
         "1/dependencies/blocked_by",
@@ -166,9 +172,10 @@ fn only_the_30_most_recently_active_are_looked_up_and_the_report_says_so() {
     let github = Fake::new((1..=40).map(active));
     let page = report(&github.world(), &[]).ok().stdout;
     assert!(page.contains("only the 30 most recently active of 40 open items"), "{page}");
-    let looked_up =
-        |number| github.requests(|it, _| it.path.ends_with(&format!("/{number}/reviews"))) > 0;
-    assert!((1..=40).filter(|number| looked_up(*number)).eq(1..=30));
+    for number in 1..=40 {
+        let was_looked_up = github.requests_for(&format!("/{number}/reviews")) > 0;
+        assert_eq!(was_looked_up, number <= 30, "#{number}");
+    }
 }
 
 #[test]
@@ -193,7 +200,8 @@ fn a_bots_bump_is_only_counted_and_a_coding_agents_work_is_listed() {
     let github = Fake::new([by(1, "dependabot[bot]"), by(2, "Helper")]);
     assert_eq!(facts(&github.world())["pulls_merged"][0]["bot"], true);
     let page = report(&github.world(), &[]).ok().stdout;
-    assert!(page.contains("[1 by a bot]") && !page.contains("Item 1"), "{page}");
+    assert!(page.contains("[1 by a bot]"), "{page}");
+    assert!(!page.contains("Item 1"), "{page}");
     assert!(page.contains("Item 2 (by Helper)"), "{page}");
 }
 
@@ -215,5 +223,5 @@ fn bad_usage_is_refused_before_any_request() {
     "#);
     report(&world, &["--tz", "Mars/Olympus"]).fails(2, "is not a time zone");
     world.postern(&["report", "a/b/../../user"]).fails(2, "has the form owner/name");
-    assert_eq!(github.requests(|_, _| true), 0);
+    assert_eq!(github.request_count(), 0);
 }

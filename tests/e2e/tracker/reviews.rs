@@ -13,7 +13,8 @@ fn checks(github: &Fake) -> Value {
     call(github, "get_issue", json!({"number": 1}))["checks"].take()
 }
 
-/// Each is a name and a conclusion, oldest first, and in a suite of its own. GitHub lists the newest first.
+/// Serves one pull request with `runs`: each a name and a conclusion, oldest first, and in a suite of its own.
+/// GitHub lists the newest first.
 fn with_runs(runs: &[(&str, Option<&str>)]) -> Fake {
     let run = |(id, (name, conclusion))| json!({"id": id, "name": name, "conclusion": conclusion, "app": {"id": 1}, "check_suite": {"id": id}});
     let mut runs: Vec<_> = (1..).zip(runs.iter().copied()).map(run).collect();
@@ -23,7 +24,7 @@ fn with_runs(runs: &[(&str, Option<&str>)]) -> Fake {
     github
 }
 
-/// Each is a workflow's id and a conclusion, oldest first.
+/// Lists `runs`: each a workflow's id and a conclusion, oldest first.
 fn workflow_runs(runs: &[(u64, &str)]) -> Reply {
     let run = |(id, (workflow, conclusion))| {
         json!({
@@ -67,7 +68,7 @@ fn a_fine_grained_token_reads_workflow_runs_in_place_of_check_runs() {
         checks(&github),
         json!({"state": "failing", "failing": ["Workflow 2"], "only_workflows": true})
     );
-    assert_eq!(github.requests(|it, _| it.query.get("head_sha").is_some_and(|it| it == "c1")), 1);
+    assert_eq!(github.requests(|request, _| request.has_parameter("head_sha", "c1")), 1);
     let facts = facts(&github.world());
     assert_eq!(facts["complete"], true);
     assert!(facts["notes"].to_string().contains("only GitHub Actions and commit statuses"));
@@ -80,7 +81,7 @@ fn the_first_page_asks_for_the_reviews_once() {
     github.answer("/reviews", Reply::ok(json!([review])));
     let page = call(&github, "get_issue", json!({"number": 1}));
     assert_eq!(page["reviews"]["approved_by"], json!(["lead"]));
-    assert_eq!(github.requests(|it, _| it.path.ends_with("/reviews")), 1);
+    assert_eq!(github.requests_for("/reviews"), 1);
 }
 
 #[test]
@@ -105,7 +106,9 @@ fn review_comments_follow_the_comments_in_pages_and_none_is_lost() {
     };
     github.answer("pulls/1/comments", Reply::ok((1..=40).map(on_line).collect()));
 
-    let (mut comments, mut reviews, mut cursor) = (Vec::new(), Vec::new(), json!(""));
+    let mut comments = Vec::new();
+    let mut reviews = Vec::new();
+    let mut cursor = json!("");
     while !cursor.is_null() {
         let mut page = call(&github, "get_issue", json!({"number": 1, "cursor": cursor}));
         assert!(page.to_string().len() < 20_000);
@@ -113,13 +116,14 @@ fn review_comments_follow_the_comments_in_pages_and_none_is_lost() {
         reviews.extend(page["review_comments"].as_array().cloned().unwrap_or_default());
         cursor = page["next_cursor"].take();
     }
+    assert_eq!(comments.len(), 1);
     let last = reviews.pop().unwrap();
-    assert_eq!(
-        (comments.len(), &last["verdict"], &last["body"]),
-        (1, &json!("changes_requested"), &json!("Not yet"))
-    );
-    assert_eq!(reviews.iter().map(|it| it["body"].as_str().unwrap().len()).sum::<usize>(), 69_000);
-    reviews.dedup_by_key(|it| it["id"].clone());
-    assert!(reviews.iter().map(|it| it["line"].as_u64().unwrap()).eq(1..=40));
+    assert_eq!(last["verdict"], "changes_requested");
+    assert_eq!(last["body"], "Not yet");
+    let length: usize = reviews.iter().map(|part| part["body"].as_str().unwrap().len()).sum();
+    assert_eq!(length, 69_000);
+    reviews.dedup_by_key(|part| part["id"].clone());
+    let lines: Vec<u64> = reviews.iter().map(|comment| comment["line"].as_u64().unwrap()).collect();
+    assert_eq!(lines, Vec::from_iter(1..=40));
     assert_eq!(reviews[0]["path"], "cart.rs");
 }

@@ -48,7 +48,8 @@ fn the_period_before_is_counted_and_stays_out_of_the_lists() {
         "pulls_merged": 1, "pulls_closed_unmerged": 0, "pulls_opened": 1, "issues_opened": 0, "issues_closed": 0,
         "in_progress": 0, "pending": 0,
     });
-    assert_eq!((&facts["previous"], numbers(&facts["pulls_merged"])), (&previous, vec![3, 2]));
+    assert_eq!(facts["previous"], previous);
+    assert_eq!(numbers(&facts["pulls_merged"]), [3, 2]);
     assert_eq!(facts["previous_window"]["end"], facts["window"]["start"]);
 }
 
@@ -58,11 +59,11 @@ fn slack_and_text_ping_nobody() {
     github.data().items[1]["title"] = json!("Tell <!channel> <@U1> @here and @ana");
     for format in ["slack", "text"] {
         let text = report(&github.world(), &["--format", format]).ok().stdout;
-        assert!(
-            text.contains("Tell") && text.contains("https://github.com/acme/shop/issues/2"),
-            "{text}"
-        );
-        assert!(!["<!c", "@U", "@here", "@ana", "]("].iter().any(|it| text.contains(it)), "{text}");
+        assert!(text.contains("Tell"), "{text}");
+        assert!(text.contains("https://github.com/acme/shop/issues/2"), "{text}");
+        for markup in ["<!c", "@U", "@here", "@ana", "]("] {
+            assert!(!text.contains(markup), "{markup} in {text}");
+        }
     }
 }
 
@@ -87,7 +88,8 @@ fn a_repository_can_be_named_by_any_of_its_addresses() {
 
 #[test]
 fn an_address_picks_its_tracker_and_one_on_another_host_is_refused() {
-    let (github, gitea) = (github(), Fake::new([]));
+    let github = github();
+    let gitea = Fake::new([]);
     let world = github.world().with("GITEA_URL", "https://forge.invalid");
     world.postern(&["report", "https://github.com/acme/shop"]).ok();
     let world = world.with("GITEA_URL", format!("{}/git", gitea.url));
@@ -102,13 +104,12 @@ fn an_address_picks_its_tracker_and_one_on_another_host_is_refused() {
 fn several_repositories_make_one_report_with_each_once() {
     let github = github();
     let facts = report(&github.world(), &["acme/api", OLD_NAME, "--json"]).json();
-    let repos: Vec<_> = facts["reports"].as_array().unwrap().iter().map(|it| &it["repo"]).collect();
+    let reports = facts["reports"].as_array().unwrap();
+    let repos: Vec<_> = reports.iter().map(|report| &report["repo"]).collect();
     assert_eq!(repos, [REPO, "acme/api"]);
     let page = report(&github.world(), &["acme/api", "--label", "API"]).ok().stdout;
-    assert!(
-        page.contains("\n## acme/shop\n") && page.contains("\n#### New issues (1)\n"),
-        "{page}"
-    );
+    assert!(page.contains("\n## acme/shop\n"), "{page}");
+    assert!(page.contains("\n#### New issues (1)\n"), "{page}");
     assert_eq!(
         report(&github.world(), &["acme/gone"]).fails(1, "cannot read acme/gone").stdout,
         ""
@@ -133,6 +134,6 @@ fn a_period_that_has_not_begun_says_so_and_is_never_posted() {
         github.world().postern(&[&["report", REPO, "--period", "2199-01"], flags].concat())
     };
     run(&["--post-to", "4"]).fails(2, "has not begun");
-    assert_eq!(github.requests(|_, _| true), 0);
+    assert_eq!(github.request_count(), 0);
     assert!(run(&[]).ok().stdout.contains("**The period has not begun yet.**"));
 }

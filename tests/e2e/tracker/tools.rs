@@ -1,3 +1,5 @@
+//! `search_issues`, `get_issue` and `get_activity`.
+
 use serde_json::{Value, json};
 
 use super::fake::{Fake, OLD_NAME, REPO, Reply, issue, merged, pull};
@@ -10,12 +12,13 @@ fn serve(github: &Fake, allowed: &[&str]) -> (Mcp, World) {
     (world.mcp(&[&["serve", "tracker"], &flags[..]].concat()), world)
 }
 
-/// Every page of a call, each checked for its size and its notice.
+/// Returns every page of a call, each checked for its size and its notice.
 fn pages(mcp: &mut Mcp, tool: &str, mut arguments: Value) -> Vec<Value> {
     let mut pages = Vec::new();
     while pages.is_empty() || arguments["cursor"].is_string() {
         let page = mcp.call(tool, arguments.clone());
-        assert!(page.to_string().len() <= 20_000 && pages.len() < 500);
+        assert!(page.to_string().len() <= 20_000);
+        assert!(pages.len() < 500, "the pages never end");
         assert!(page["notice"].as_str().unwrap().contains("written by other people"));
         arguments["cursor"] = page["next_cursor"].clone();
         pages.push(page);
@@ -32,10 +35,13 @@ fn search_pages_through_both_kinds_in_one_order() {
     for limit in [7, 100] {
         let pages = pages(&mut mcp, "search_issues", json!({"query": "is:open", "limit": limit}));
         assert!(pages.iter().flat_map(|page| numbers(&page["items"])).eq((1..=320).rev()));
-        assert!(pages.iter().all(|page| page["total_count"] == 320 && page["complete"] == true));
+        for page in pages {
+            assert_eq!(page["total_count"], 320);
+            assert_eq!(page["complete"], true);
+        }
     }
     assert_eq!(
-        github.requests(|it, _| it.path == "/search/issues"),
+        github.requests(|request, _| request.path == "/search/issues"),
         5,
         "each page is fetched once"
     );
@@ -47,13 +53,12 @@ fn a_search_with_1001_matches_says_that_it_is_partial() {
     let (mut mcp, _world) = serve(&github, &[REPO]);
     let pages = pages(&mut mcp, "search_issues", json!({"query": "", "limit": 100}));
     assert_eq!(pages.iter().flat_map(|page| numbers(&page["items"])).count(), 1000);
-    assert!(pages.iter().all(|page| page["total_count"] == 1001 && page["complete"] == false));
-    assert!(
-        pages[0]["note"]
-            .as_str()
-            .unwrap()
-            .contains("partial: the tracker shows only the first 1,000")
-    );
+    for page in pages {
+        assert_eq!(page["total_count"], 1001);
+        assert_eq!(page["complete"], false);
+        let note = page["note"].as_str().unwrap();
+        assert!(note.contains("partial: the tracker shows only the first 1,000"), "{note}");
+    }
 }
 
 #[test]
@@ -67,7 +72,8 @@ fn a_search_that_timed_out_or_strayed_says_that_it_is_partial() {
             json!({"total_count": items.len(), "incomplete_results": timed_out, "items": items});
         github.answer("/search/issues", Reply::ok(found));
         let page = serve(&github, &[REPO]).0.call("search_issues", json!({"query": "is:issue"}));
-        assert_eq!((numbers(&page["items"]), &page["complete"]), (vec![1], &json!(false)));
+        assert_eq!(numbers(&page["items"]), [1]);
+        assert_eq!(page["complete"], false);
     }
 }
 
@@ -76,7 +82,9 @@ fn an_issue_with_200_long_comments_comes_whole_in_bounded_pages() {
     let body = "Promise<string> if a<b \"é\"\r\n".repeat(2000);
     let text = |n: usize| format!("{n} {}", "語\"\n".repeat(if n == 50 { 15_000 } else { 300 }));
     let github = Fake::new([issue(1, json!({ "body": body }))]);
-    (0..200).for_each(|n| github.comment(1, "dev", &text(n)));
+    for number in 0..200 {
+        github.comment(1, "dev", &text(number));
+    }
     let (mut mcp, _world) = serve(&github, &[REPO]);
     let pages = pages(&mut mcp, "get_issue", json!({"number": 1}));
     assert!(
@@ -93,8 +101,9 @@ fn an_issue_with_200_long_comments_comes_whole_in_bounded_pages() {
         1,
         "only the longest is cut"
     );
-    let joined =
-        |parts: &[&Value]| parts.iter().map(|it| it["body"].as_str().unwrap()).collect::<String>();
+    let joined = |parts: &[&Value]| {
+        parts.iter().map(|part| part["body"].as_str().unwrap()).collect::<String>()
+    };
     assert!(comments.into_iter().map(joined).eq((0..200).map(text)));
 }
 
@@ -122,12 +131,11 @@ fn a_pull_request_comes_with_its_reviews_and_checks() {
     );
     let (mut mcp, _world) = serve(&github, &[REPO]);
     let open = mcp.call("get_issue", json!({"number": 1}));
-    assert_eq!(
-        (&open["reviews"]["approved_by"], &open["checks"]["state"]),
-        (&json!(["lead"]), &json!("pending"))
-    );
+    assert_eq!(open["reviews"]["approved_by"], json!(["lead"]));
+    assert_eq!(open["checks"]["state"], "pending");
     let done = mcp.call("get_issue", json!({"number": 2}));
-    assert_eq!((&done["state"], &done["checks"]["state"]), (&json!("merged"), &json!("none")));
+    assert_eq!(done["state"], "merged");
+    assert_eq!(done["checks"]["state"], "none");
 }
 
 #[test]
@@ -135,14 +143,16 @@ fn activity_has_exact_counts_even_when_its_lists_are_cut() {
     let github = Fake::new((1..=500).map(|number| merged(number, "2026-07-10T00:00:00Z")));
     let (mut mcp, _world) = serve(&github, &[REPO]);
     let busy = pages(&mut mcp, "get_activity", json!({"period": "2026-07"})).remove(0);
-    assert_eq!((&busy["counts"]["pulls_merged"], &busy["complete"]), (&json!(500), &json!(false)));
+    assert_eq!(busy["counts"]["pulls_merged"], 500);
+    assert_eq!(busy["complete"], false);
     assert!(
         busy["notes"].to_string().contains("merged:2026-07-01T00:00:00Z..2026-07-31T23:59:59Z")
     );
     github.data().items.truncate(3);
     let calm = mcp.call("get_activity", json!({"period": "2026-07", "tz": "Europe/Madrid"}));
-    assert_eq!((numbers(&calm["pulls_merged"]), &calm["complete"]), (vec![3, 2, 1], &json!(true)));
-    assert_eq!(github.requests(|it, _| it.method != "GET"), 0);
+    assert_eq!(numbers(&calm["pulls_merged"]), [3, 2, 1]);
+    assert_eq!(calm["complete"], true);
+    assert_eq!(github.requests(|request, _| request.method != "GET"), 0);
 }
 
 fn each_tool(repo: &str) -> [(&'static str, Value); 3] {
@@ -156,8 +166,8 @@ fn each_tool(repo: &str) -> [(&'static str, Value); 3] {
 #[test]
 fn invisible_characters_are_removed_on_every_path() {
     let text = "a\u{e0041}\u{202e}\u{2066}b";
-    let (user, milestone) =
-        (json!({ "login": text }), json!({"title": text, "due_on": "2020-01-01T00:00:00Z"}));
+    let user = json!({ "login": text });
+    let milestone = json!({"title": text, "due_on": "2020-01-01T00:00:00Z"});
     let github = Fake::new([pull(
         1,
         json!({
@@ -179,9 +189,9 @@ fn invisible_characters_are_removed_on_every_path() {
         outputs.push(report(&world, &["--format", format]).ok().stdout);
     }
     for output in outputs {
-        let hidden =
-            output.contains(['\u{e0041}', '\u{202e}', '\u{2066}']) || output.contains("\\u");
-        assert!(!hidden && output.contains("ab"), "{output}");
+        assert!(output.contains("ab"), "{output}");
+        assert!(!output.contains(['\u{e0041}', '\u{202e}', '\u{2066}']), "{output}");
+        assert!(!output.contains("\\u"), "{output}");
     }
 }
 
@@ -193,21 +203,22 @@ fn a_body_that_says_to_read_another_repository_is_refused_in_code() {
     mcp.call("get_issue", json!({"repo": REPO, "number": 1}));
     github.data().log.clear();
     for (code, repo) in [("refused", "acme/private"), ("invalid_input", "acme/shop/../private")] {
-        each_tool(repo)
-            .into_iter()
-            .for_each(|(tool, arguments)| drop(mcp.fails(code, tool, arguments)));
+        for (tool, arguments) in each_tool(repo) {
+            mcp.fails(code, tool, arguments);
+        }
     }
     mcp.fails("invalid_input", "search_issues", json!({"query": "x repo:acme/private"}));
-    assert_eq!(github.requests(|_, _| true), 0);
+    assert_eq!(github.request_count(), 0);
 }
 
 #[test]
 fn an_old_name_works_under_the_new_one_if_that_is_in_scope() {
     let github = Fake::new([issue(1, json!({}))]);
-    let (mut anywhere, mut narrow) = (serve(&github, &[]), serve(&github, &[OLD_NAME]));
+    let (mut anywhere, _world) = serve(&github, &[]);
+    let (mut narrow, _narrow_world) = serve(&github, &[OLD_NAME]);
     for (tool, arguments) in each_tool(OLD_NAME) {
-        assert_eq!(anywhere.0.call(tool, arguments.clone())["repo"], REPO);
-        narrow.0.fails("refused", tool, arguments);
+        assert_eq!(anywhere.call(tool, arguments.clone())["repo"], REPO);
+        narrow.fails("refused", tool, arguments);
     }
 }
 
@@ -222,7 +233,8 @@ fn a_transferred_issue_is_not_followed_out_of_scope() {
     github.answer("8/issues/9", Reply::ok(moved));
     let (mut mcp, _world) = serve(&github, &[REPO]);
     mcp.fails("refused", "get_issue", json!({"number": 1}));
-    assert!(!mcp.transcript.contains("Secret") && !mcp.transcript.contains("private"));
+    assert!(!mcp.transcript.contains("Secret"));
+    assert!(!mcp.transcript.contains("private"));
 }
 
 #[test]
@@ -236,7 +248,7 @@ fn a_rate_limit_is_returned_with_its_reset_time_and_never_waited_for() {
     );
     github.answer("", Reply::error(429, "Slow down").with("retry-after", 1));
     mcp.fails("rate_limited", "get_issue", json!({"number": 1}));
-    assert_eq!(github.requests(|_, _| true), 2);
+    assert_eq!(github.request_count(), 2);
 }
 
 #[test]
@@ -303,10 +315,7 @@ fn is_blocked_is_asked_for_properly_and_a_tracker_that_ignores_it_is_noticed() {
             .call("search_issues", json!({"query": "is:issue is:blocked"}))
     };
     assert_eq!(search()["complete"], true);
-    assert_eq!(
-        github.requests(|it, _| it.query.get("advanced_search").is_some_and(|it| it == "true")),
-        1
-    );
+    assert_eq!(github.requests(|request, _| request.has_parameter("advanced_search", "true")), 1);
     github.data().items.push(issue(2, json!({})));
     assert!(search()["note"].as_str().unwrap().contains("ignore is:blocked"));
 }

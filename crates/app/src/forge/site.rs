@@ -118,8 +118,12 @@ impl TrackerSite {
             api: self.api.clone(),
             token: self.token().await,
             cache: folders::postern_cache(),
-            time_limit: REQUEST_TIMEOUT,
-            patience: if on_progress.is_some() { MAX_RATE_LIMIT_WAIT } else { Duration::ZERO },
+            request_timeout: REQUEST_TIMEOUT,
+            max_rate_limit_wait: if on_progress.is_some() {
+                MAX_RATE_LIMIT_WAIT
+            } else {
+                Duration::ZERO
+            },
             on_progress: Box::new(move |progress| {
                 if let Some(on_progress) = &on_progress {
                     on_progress(progress);

@@ -1,7 +1,7 @@
 //! The formats that are lines of text have one layout, and differ in how they write each line.
 
 use crate::line::Line;
-use crate::outline::{Group, Outline};
+use crate::outline::{Entry, Group, Outline, Section};
 
 /// What a heading is over. Within one of several repositories, each is a level deeper.
 #[derive(Clone, Copy)]
@@ -13,87 +13,110 @@ pub enum Heading {
 
 pub trait Style {
     const BULLET: &str;
-    /// What comes before an entry's reason, and before its quote.
-    const REASON: &str;
-    const QUOTE: &str;
-    /// Whether a blank line parts a heading from what is below it.
-    const IS_SPACED: bool;
+    const BEFORE_REASON: &str;
+    const BEFORE_QUOTE: &str;
+    const HAS_BLANK_LINE_BELOW_HEADING: bool;
 
+    /// Writes a line's text and links.
     fn line(&self, line: &Line) -> String;
 
-    /// `text` has been through [`Self::line`].
+    /// Makes a heading of `text`, which has been through [`Self::line`].
     fn heading(&self, heading: Heading, depth: usize, text: &str) -> String;
 
-    fn strong(&self, text: &str) -> String;
+    /// Makes the headline of `text`, which has been through [`Self::line`].
+    fn headline(&self, text: &str) -> String {
+        text.to_owned()
+    }
 
-    /// What ends the first line of the entry with this name.
+    /// Returns what ends the first line of the entry with this name.
     fn after_entry(&self, _name: &Line) -> String {
         String::new()
     }
 }
 
 pub fn lay_out(outline: &Outline, style: &impl Style) -> String {
-    let mut page = Page { style, text: String::new(), is_below_heading: false };
-    page.outline(outline, 0);
-    page.text
+    let mut writer = Writer { style, text: String::new(), is_below_heading: false };
+    writer.write_outline(outline, 0);
+    writer.text
 }
 
-struct Page<'a, S> {
+struct Writer<'a, S> {
     style: &'a S,
     text: String,
     is_below_heading: bool,
 }
 
-impl<S: Style> Page<'_, S> {
-    fn outline(&mut self, outline: &Outline, depth: usize) {
+impl<S: Style> Writer<'_, S> {
+    fn write_outline(&mut self, outline: &Outline, depth: usize) {
         let style = self.style;
-        self.heading(Heading::Title, depth, &style.line(&outline.title));
-        self.block(&style.strong(&style.line(&outline.headline)));
-        outline.remarks.iter().for_each(|remark| self.block(&style.line(remark)));
+        self.write_heading(Heading::Title, depth, &style.line(&outline.title));
+        self.write_block(&style.headline(&style.line(&outline.headline)));
+        self.write_paragraphs(&outline.remarks);
         for section in &outline.sections {
-            section
-                .title
-                .iter()
-                .for_each(|it| self.heading(Heading::Section, depth, &style.line(it)));
-            section.remarks.iter().for_each(|remark| self.block(&style.line(remark)));
-            section.groups.iter().for_each(|group| self.group(group, depth));
+            self.write_section(section, depth);
         }
-        outline.parts.iter().for_each(|part| self.outline(part, depth + 1));
+        for part in &outline.parts {
+            self.write_outline(part, depth + 1);
+        }
     }
 
-    fn group(&mut self, group: &Group, depth: usize) {
+    fn write_section(&mut self, section: &Section, depth: usize) {
+        if let Some(title) = &section.title {
+            self.write_heading(Heading::Section, depth, &self.style.line(title));
+        }
+        self.write_paragraphs(&section.remarks);
+        for group in &section.groups {
+            self.write_group(group, depth);
+        }
+    }
+
+    fn write_group(&mut self, group: &Group, depth: usize) {
         let style = self.style;
         if let Some(title) = &group.title {
-            self.heading(
-                Heading::Group,
-                depth,
-                &format!("{} ({})", style.line(title), group.count),
-            );
+            let text = format!("{} ({})", style.line(title), group.count);
+            self.write_heading(Heading::Group, depth, &text);
         }
         let mut lines = Vec::new();
         for entry in &group.entries {
-            let [name, title, about] =
-                [&entry.name, &entry.title, &entry.about].map(|it| style.line(it));
-            lines.push(format!(
-                "{}{name} {title} ({about}){}",
-                S::BULLET,
-                style.after_entry(&entry.name)
-            ));
-            lines.extend(entry.reason.iter().map(|it| format!("{}{}", S::REASON, style.line(it))));
-            lines.extend(entry.quote.iter().map(|it| format!("{}{}", S::QUOTE, style.line(it))));
+            lines.extend(self.entry_lines(entry));
         }
-        lines.extend(group.folds.iter().map(|it| format!("{}{}", S::BULLET, style.line(it))));
-        self.block(&lines.join("\n"));
+        for fold in &group.folds {
+            lines.push(format!("{}{}", S::BULLET, style.line(fold)));
+        }
+        self.write_block(&lines.join("\n"));
     }
 
-    fn heading(&mut self, heading: Heading, depth: usize, text: &str) {
-        self.block(&self.style.heading(heading, depth, text));
+    fn entry_lines(&self, entry: &Entry) -> Vec<String> {
+        let style = self.style;
+        let name = style.line(&entry.name);
+        let title = style.line(&entry.title);
+        let about = style.line(&entry.about);
+        let ending = style.after_entry(&entry.name);
+        let mut lines = vec![format!("{}{name} {title} ({about}){ending}", S::BULLET)];
+        if let Some(reason) = &entry.reason {
+            lines.push(format!("{}{}", S::BEFORE_REASON, style.line(reason)));
+        }
+        if let Some(quote) = &entry.quote {
+            lines.push(format!("{}{}", S::BEFORE_QUOTE, style.line(quote)));
+        }
+        lines
+    }
+
+    fn write_paragraphs(&mut self, paragraphs: &[Line]) {
+        for paragraph in paragraphs {
+            self.write_block(&self.style.line(paragraph));
+        }
+    }
+
+    fn write_heading(&mut self, heading: Heading, depth: usize, text: &str) {
+        self.write_block(&self.style.heading(heading, depth, text));
         self.is_below_heading = true;
     }
 
-    fn block(&mut self, text: &str) {
+    fn write_block(&mut self, text: &str) {
         if !self.text.is_empty() {
-            self.text += if self.is_below_heading && !S::IS_SPACED { "\n" } else { "\n\n" };
+            let needs_blank_line = !self.is_below_heading || S::HAS_BLANK_LINE_BELOW_HEADING;
+            self.text += if needs_blank_line { "\n\n" } else { "\n" };
         }
         self.text += text;
         self.is_below_heading = false;

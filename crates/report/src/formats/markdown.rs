@@ -4,33 +4,43 @@
 //! `@name` into a notification and `#12` into a cross-reference. Those words go into code spans, which both
 //! trackers leave alone.
 
+use super::code::{is_inside_word, split_code};
 use super::lines::{Heading, Style};
-use super::live::{is_live, runs};
+use super::live::is_live;
 use crate::line::{Line, Span};
 
 pub(crate) struct Markdown {
-    pub backlinks: bool,
+    /// Whether a posted link to an item on GitHub may add a "mentioned this" entry to that item.
+    pub makes_backlinks: bool,
 }
 
 impl Style for Markdown {
     const BULLET: &str = "- ";
-    const REASON: &str = "  - ";
-    const QUOTE: &str = "    > ";
-    const IS_SPACED: bool = true;
+    const BEFORE_REASON: &str = "  - ";
+    const BEFORE_QUOTE: &str = "    > ";
+    const HAS_BLANK_LINE_BELOW_HEADING: bool = true;
 
     fn line(&self, line: &Line) -> String {
-        let span = |span: &Span| match span {
-            Span::Text(text) => escape(text),
-            Span::Link { text, url } => format!("[{text}]({})", self.address(url)),
-        };
-        line.0.iter().map(span).collect()
+        let mut markdown = String::new();
+        for span in &line.spans {
+            markdown += &match span {
+                Span::Text(text) => escape(text),
+                Span::Link { text, url } => format!("[{text}]({})", self.address(url)),
+            };
+        }
+        markdown
     }
 
     fn heading(&self, heading: Heading, depth: usize, text: &str) -> String {
-        format!("{} {text}", "#".repeat(1 + heading as usize + depth))
+        let level = match heading {
+            Heading::Title => 1,
+            Heading::Section => 2,
+            Heading::Group => 3,
+        };
+        format!("{} {text}", "#".repeat(level + depth))
     }
 
-    fn strong(&self, text: &str) -> String {
+    fn headline(&self, text: &str) -> String {
         format!("**{text}**")
     }
 }
@@ -38,43 +48,55 @@ impl Style for Markdown {
 impl Markdown {
     fn address(&self, url: &str) -> String {
         let url = destination(url);
-        match url.strip_prefix("https://github.com/") {
-            Some(path) if !self.backlinks && !path.contains('?') => {
-                format!("https://redirect.github.com/{path}")
-            }
-            _ => url,
+        let is_search = url.contains('?');
+        if !self.makes_backlinks
+            && !is_search
+            && let Some(path) = url.strip_prefix("https://github.com/")
+        {
+            return format!("https://redirect.github.com/{path}");
         }
+        url
     }
 }
 
-/// `url` as it can stand between a link's parentheses.
+/// Returns `url` as it can stand between a link's parentheses.
 pub fn destination(url: &str) -> String {
     url.replace('(', "%28").replace(')', "%29").replace('\\', "%5C").replace('`', "%60")
 }
 
-/// One line of text as Markdown that shows it as typed, and pings nobody.
+/// Returns one line of text as Markdown that shows it as typed, and pings nobody.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for (text, is_code) in runs(text, is_live) {
-        if is_code {
-            escaped.extend(['`'].iter().chain(&text).chain(&['`']));
+    for run in split_code(text, is_live) {
+        if run.is_code {
+            escaped += &format!("`{}`", run.text);
+        } else {
+            escaped += &escape_prose(&run.text);
+        }
+    }
+    escaped
+}
+
+fn escape_prose(text: &str) -> String {
+    let mut escaped = String::new();
+    for (index, character) in text.char_indices() {
+        let before = &text[..index];
+        let after = &text[index + character.len_utf8()..];
+        if character == '`' {
+            escaped.push_str("&#96;");
             continue;
         }
-        for (at, &character) in text.iter().enumerate() {
-            let in_word = |at: Option<usize>| text.get(at?).filter(|it| it.is_alphanumeric());
-            match character {
-                '`' => escaped.push_str("&#96;"),
-                '_' if in_word(at.checked_sub(1)).and(in_word(Some(at + 1))).is_some() => {
-                    escaped.push('_')
-                }
-                // Before a link, it would make an image.
-                '!' if at + 1 == text.len() => escaped.push_str("\\!"),
-                '\\' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' => {
-                    escaped.extend(['\\', character])
-                }
-                _ => escaped.push(character),
-            }
+        let is_syntax = match character {
+            '\\' | '*' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' => true,
+            '_' => !is_inside_word(before, after),
+            // Before a link, it would make an image.
+            '!' => after.is_empty(),
+            _ => false,
+        };
+        if is_syntax {
+            escaped.push('\\');
         }
+        escaped.push(character);
     }
     escaped
 }
@@ -84,23 +106,37 @@ mod tests {
     use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
     use super::*;
-    use crate::line::code_parts;
+    use crate::formats::code::split_at_backticks;
 
-    /// What a reader sees of `text` in a list item, and the part of that which isn't code.
-    fn rendered(text: &str) -> (String, String) {
+    #[derive(Default)]
+    struct Rendered {
+        /// All that a reader sees.
+        seen: String,
+        /// The part that isn't code.
+        prose: String,
+    }
+
+    /// Escapes `text`, and renders it in the middle of a paragraph.
+    fn render(text: &str) -> Rendered {
         let markdown = format!("x {} x", escape(text));
-        let (mut seen, mut prose) = (String::new(), String::new());
         let options =
             Options::all() - Options::ENABLE_SMART_PUNCTUATION - Options::ENABLE_SUPERSCRIPT;
+        let mut rendered = Rendered::default();
         for event in Parser::new_ext(&markdown, options) {
             match event {
                 Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph) => {}
-                Event::Text(text) => (seen += &text, prose += &text).0,
-                Event::Code(text) => (seen += &text, prose += " ").0,
+                Event::Text(text) => {
+                    rendered.seen += &text;
+                    rendered.prose += &text;
+                }
+                Event::Code(text) => {
+                    rendered.seen += &text;
+                    rendered.prose += " ";
+                }
                 other => panic!("{markdown:?} became {other:?}"),
             }
         }
-        (seen, prose)
+        rendered
     }
 
     #[test]
@@ -123,10 +159,11 @@ mod tests {
         fn any_text_is_shown_as_typed_and_pings_nobody(
             text in r#"([ -~]|[`_*\\ ]|@a|#1|&amp;|</b>|\[a\]\(b\)|é|日){0,12}"#
         ) {
-            let (seen, prose) = rendered(&text);
-            let typed: String = code_parts(&text).into_iter().map(|(part, _)| part).collect();
+            let Rendered { seen, prose } = render(&text);
+            let typed: String = split_at_backticks(&text).into_iter().map(|run| run.text).collect();
             assert_eq!(seen, format!("x {typed} x"));
-            assert!(!prose.contains("@a") && !prose.contains("#1"), "{prose}");
+            assert!(!prose.contains("@a"), "{prose}");
+            assert!(!prose.contains("#1"), "{prose}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Laying an outline out. Other people's text stays text in each format, and pings nobody.
 
+mod code;
 pub mod html;
 mod lines;
 mod live;

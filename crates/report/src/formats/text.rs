@@ -8,9 +8,9 @@ pub struct Text;
 
 impl Style for Text {
     const BULLET: &str = "  - ";
-    const REASON: &str = "    ";
-    const QUOTE: &str = "    > ";
-    const IS_SPACED: bool = false;
+    const BEFORE_REASON: &str = "    ";
+    const BEFORE_QUOTE: &str = "    > ";
+    const HAS_BLANK_LINE_BELOW_HEADING: bool = false;
 
     fn line(&self, line: &Line) -> String {
         // Slack reads `<!here>` as a mention, if this is sent to it.
@@ -25,13 +25,9 @@ impl Style for Text {
         }
     }
 
-    fn strong(&self, text: &str) -> String {
-        text.to_owned()
-    }
-
     /// An item's address ends its line. Other links are left out.
     fn after_entry(&self, name: &Line) -> String {
-        match &name.0[..] {
+        match name.spans.as_slice() {
             [Span::Link { url, .. }] => format!(" {url}"),
             _ => String::new(),
         }

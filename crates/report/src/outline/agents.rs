@@ -1,9 +1,9 @@
 //! The section on what agents did: their tasks, by outcome.
 
-use super::model::{Entry, Group, Section, shown};
+use super::model::{Entry, Group, Section, shown_count};
 use super::{entries, tasks};
-use crate::facts::Report;
 use crate::language::{Language, say};
+use crate::report::Report;
 use crate::tasks::Outcome;
 
 /// Each group's tasks, and the message of its title.
@@ -39,7 +39,7 @@ pub fn held_entries(report: &Report) -> Vec<Entry> {
 
 fn group(language: Language, title: &str, mut entries: Vec<Entry>, limit: usize) -> Group {
     let count = entries.len();
-    entries.truncate(shown(count, limit));
+    entries.truncate(shown_count(count, limit));
     let mut folds = Vec::new();
     if entries.len() < count {
         folds.push(say!(language, "more-in-json", "count" = count - entries.len()));

@@ -1,94 +1,79 @@
-//! What comes before the lists. Given several reports, these add them up.
+//! The one sentence that has a report's counts. Given several reports, it adds them up.
 
-use super::model::Section;
-use crate::facts::{Lists, MilestoneProgress, Report};
 use crate::language::{Language, say};
 use crate::line::Line;
+use crate::lists::Lists;
+use crate::report::Report;
 use crate::request::Request;
 use crate::tasks::Outcome;
 
-pub fn title(request: &Request, reports: &[Report]) -> Line {
-    let Request { language, filter, window, .. } = request;
-    let repositories = language.few(&Vec::from_iter(reports.iter().map(|it| it.repo.clone())));
-    let title =
-        say!(language, "title", "repositories" = repositories, "period" = window.label(*language));
-    if filter.is_empty() {
-        return title;
-    }
-    let authors = Some(&filter.authors).filter(|names| !names.is_empty());
-    let parts = (filter.labels.iter().map(|name| say!(language, "only-label", "name" = name)))
-        .chain(filter.milestone.iter().map(|name| say!(language, "only-milestone", "name" = name)))
-        .chain(authors.map(|names| say!(language, "only-author", "names" = language.few(names))));
-    say!(language, "title-filtered", "title" = title, "filter" = language.join("comma", parts))
-}
+/// Some counts of one kind of thing. Commas part the counts, and semicolons the clauses.
+type Clause = Vec<Line>;
 
-pub fn window(Request { window, language, now, .. }: &Request) -> Line {
-    let ((first, last), now) = (window.days(), window.minute(*now));
-    say!(
-        language,
-        "window",
-        "first" = first,
-        "last" = last,
-        "zone" = &window.time_zone,
-        "now" = &now
-    )
-}
-
-pub fn counts(request: &Request, reports: &[Report]) -> Line {
+pub fn headline(request: &Request, reports: &[Report]) -> Line {
     let language = request.language;
     if !request.has_begun() {
         return say!(language, "not-begun");
     }
-    let sum = |count: fn(&Report) -> usize| reports.iter().map(count).sum::<usize>();
     let mut clauses = Vec::new();
-    if reports.iter().any(|it| it.repository.is_some()) {
-        clauses.push(events(
-            language,
-            &[
-                ("pulls-merged", sum(|it| it.lists.pulls_merged.len())),
-                ("pulls-unmerged", sum(|it| it.lists.pulls_closed_unmerged.len())),
-                ("pulls-opened", sum(|it| it.lists.pulls_opened.len())),
-            ],
-        ));
-        let mut issues = events(
-            language,
-            &[
-                ("issues-closed", sum(|it| it.lists.issues_closed.len())),
-                ("issues-opened", sum(|it| it.lists.issues_opened.len())),
-            ],
-        );
-        if let count @ 1.. =
-            sum(|it| it.lists.issues_closed.iter().filter(|it| !it.is_done()).count())
-        {
-            issues[0] =
-                say!(language, "not-completed", "closed" = issues[0].clone(), "count" = count);
-        }
-        clauses.push(issues);
-        if clauses.iter().all(Vec::is_empty) {
-            clauses.push(vec![say!(language, "nothing-happened")]);
-        }
-        let (active, pending) =
-            (sum(|it| it.lists.in_progress.len()), sum(|it| it.lists.pending.len()));
-        let mut open = vec![say!(language, "still-open", "active" = active, "pending" = pending)];
-        // Risks are today's, so they are no news of a period that is over.
-        if !request.has_ended() {
-            open.push(say!(language, "at-risk", "count" = sum(|it| it.risks.len())));
-        }
-        clauses.push(open);
+    if reports.iter().any(|report| report.repository.is_some()) {
+        clauses.extend(tracker_clauses(request, reports));
     }
-    clauses.extend(of_agents(language, reports));
+    if reports.iter().any(|report| report.tasks.is_some()) {
+        clauses.push(task_clause(language, reports));
+        let held_count = reports.iter().flat_map(Report::held_apart_from_tasks).count();
+        clauses.push(word_counts(language, &[("submissions-held", held_count)]));
+    }
     clauses.retain(|clause| !clause.is_empty());
     let clauses = clauses.into_iter().map(|clause| language.join("comma", clause));
     say!(language, "sentence", "words" = language.join("semicolon", clauses))
 }
 
-/// Returns the clauses on tasks, and on the held work that is on no task's line.
-fn of_agents(language: Language, reports: &[Report]) -> Vec<Vec<Line>> {
-    if reports.iter().all(|report| report.tasks.is_none()) {
-        return Vec::new();
+fn tracker_clauses(request: &Request, reports: &[Report]) -> Vec<Clause> {
+    let language = request.language;
+    let totals = Lists::total(reports.iter().map(|report| report.lists.lengths()));
+    let pulls = word_counts(
+        language,
+        &[
+            ("pulls-merged", totals.pulls_merged),
+            ("pulls-unmerged", totals.pulls_closed_unmerged),
+            ("pulls-opened", totals.pulls_opened),
+        ],
+    );
+    let mut issues = word_counts(
+        language,
+        &[("issues-closed", totals.issues_closed), ("issues-opened", totals.issues_opened)],
+    );
+    let closed_issues = reports.iter().flat_map(|report| &report.lists.issues_closed);
+    let not_completed = closed_issues.filter(|issue| !issue.is_done()).count();
+    if not_completed > 0
+        && let Some(closed) = issues.first_mut()
+    {
+        *closed =
+            say!(language, "not-completed", "closed" = closed.clone(), "count" = not_completed);
     }
+
+    let mut open = vec![say!(
+        language,
+        "still-open",
+        "active" = totals.in_progress,
+        "pending" = totals.pending,
+    )];
+    // Risks are today's, so they are no news of a period that is over.
+    if !request.has_ended() {
+        let risk_count: usize = reports.iter().map(|report| report.risks.len()).sum();
+        open.push(say!(language, "at-risk", "count" = risk_count));
+    }
+
+    if pulls.is_empty() && issues.is_empty() {
+        return vec![vec![say!(language, "nothing-happened")], open];
+    }
+    vec![pulls, issues, open]
+}
+
+fn task_clause(language: Language, reports: &[Report]) -> Clause {
     let count = |outcome| reports.iter().flat_map(|report| report.tasks_with(outcome)).count();
-    let mut tasks = events(
+    let mut clause = word_counts(
         language,
         &[
             ("tasks-merged", count(Outcome::Merged)),
@@ -98,78 +83,23 @@ fn of_agents(language: Language, reports: &[Report]) -> Vec<Vec<Line>> {
             ("tasks-waiting", count(Outcome::Waiting)),
         ],
     );
-    let held_count = reports.iter().flat_map(Report::held_apart_from_tasks).count();
-    let held = events(language, &[("submissions-held", held_count)]);
     if reports.iter().any(|report| report.are_tasks_unreadable) {
-        tasks.push(say!(language, "tasks-unknown"));
+        clause.push(say!(language, "tasks-unknown"));
     } else if reports.iter().all(Report::is_blank) {
-        tasks.push(say!(language, "agents-nothing"));
+        clause.push(say!(language, "agents-nothing"));
     }
-    vec![tasks, held]
+    clause
 }
 
-/// "3 issues closed" and "1 opened", with no word about what didn't happen.
-fn events(language: Language, counts: &[(&str, usize)]) -> Vec<Line> {
-    let happened = counts.iter().filter(|(_, count)| *count > 0).enumerate();
-    let event = |(place, (id, count)): (_, &(&str, usize))| {
-        say!(language, &format!("{id}{}", if place == 0 { "" } else { "-too" }), "count" = *count)
-    };
-    happened.map(event).collect()
-}
-
-pub fn comparison(request: &Request, reports: &[Report]) -> Option<Line> {
-    let (language, window) = (request.language, request.previous.as_ref()?);
-    let change = |count: fn(&Lists<usize>) -> usize| {
-        let before: usize = reports.iter().flat_map(|it| &it.previous).map(count).sum();
-        let now: usize = reports.iter().map(|it| count(&it.lists.lengths())).sum();
-        Line::from(format!("{before} → {now}"))
-    };
-    let changes = [
-        say!(
-            language,
-            "compared-pulls",
-            "merged" = change(|it| it.pulls_merged),
-            "opened" = change(|it| it.pulls_opened)
-        ),
-        say!(
-            language,
-            "compared-issues",
-            "closed" = change(|it| it.issues_closed),
-            "opened" = change(|it| it.issues_opened)
-        ),
-        say!(
-            language,
-            "compared-open",
-            "active" = change(|it| it.in_progress),
-            "pending" = change(|it| it.pending)
-        ),
-    ];
-    let changes = language.join("semicolon", changes);
-    Some(say!(language, "compared", "period" = window.label(language), "changes" = changes))
-}
-
-pub fn milestone(report: &Report) -> Option<Line> {
-    let MilestoneProgress { milestone, completion } = report.milestone.as_ref()?;
-    let (language, closed, total) = (report.request.language, completion.closed, completion.total);
-    let progress = say!(
-        language,
-        "milestone-progress",
-        "name" = &milestone.title,
-        "closed" = closed,
-        "total" = total,
-        "percent" = (closed * 100).checked_div(total).unwrap_or(0),
-    );
-    let due = milestone.due_on.map(|due| say!(language, "milestone-due", "day" = due.day()));
-    Some(say!(
-        language,
-        "sentence",
-        "words" = language.join("semicolon", [progress].into_iter().chain(due))
-    ))
-}
-
-/// A model's paragraph, marked as one.
-pub fn summary(report: &Report) -> Option<Section> {
-    let language = report.request.language;
-    let remarks = vec![report.opening.clone()?, say!(language, "summary-credit")];
-    Some(Section::of_text(say!(language, "summary"), remarks))
+/// Words each count that isn't zero with its message. Only the first names the noun, as in "3 issues closed, 1 opened".
+fn word_counts(language: Language, counts: &[(&str, usize)]) -> Clause {
+    let mut clause = Vec::new();
+    for &(id, count) in counts {
+        if count == 0 {
+            continue;
+        }
+        let id = if clause.is_empty() { id.to_owned() } else { format!("{id}-too") };
+        clause.push(say!(language, &id, "count" = count));
+    }
+    clause
 }

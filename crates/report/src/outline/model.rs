@@ -2,18 +2,21 @@
 
 use crate::line::Line;
 
+/// How many items an ordinary list shows before it folds. Other lists show a multiple or a fraction of this.
+pub const DEFAULT_LIST_LENGTH: usize = 10;
+
 pub struct Outline {
     pub title: Line,
     pub headline: Line,
     /// Paragraphs below the headline.
     pub remarks: Vec<Line>,
     pub sections: Vec<Section>,
-    /// One for each repository, if there are several.
+    /// An outline for each repository, if there are several.
     pub parts: Vec<Outline>,
 }
 
 pub struct Section {
-    /// A brief report's closing remark has none.
+    /// A brief report's closing remark has no title.
     pub title: Option<Line>,
     /// Paragraphs above the groups.
     pub remarks: Vec<Line>,
@@ -38,7 +41,7 @@ pub struct Entry {
 }
 
 impl Section {
-    /// Leaves out the empty groups.
+    /// Makes a section of those `groups` that aren't empty.
     pub fn new(title: Line, groups: impl IntoIterator<Item = Group>) -> Self {
         let groups = groups.into_iter().filter(|group| group.count > 0).collect();
         Self { title: Some(title), remarks: Vec::new(), groups }
@@ -48,14 +51,19 @@ impl Section {
         Self { title: Some(title), remarks, groups: Vec::new() }
     }
 
-    /// Says `remark` if there is no group.
-    pub fn or(mut self, remark: Line) -> Self {
-        self.remarks.extend(self.groups.is_empty().then_some(remark));
+    /// Adds `remark` if the section has no group.
+    pub fn if_empty_say(mut self, remark: Line) -> Self {
+        if self.groups.is_empty() {
+            self.remarks.push(remark);
+        }
         self
     }
 }
 
-/// How many of `total` to show. A fold takes a line of its own, so it never hides just one.
-pub fn shown(total: usize, limit: usize) -> usize {
-    if total == limit + 1 && limit > 0 { total } else { total.min(limit) }
+/// Returns how many of `total` entries to show. A fold takes a line of its own, so it never hides just one.
+pub fn shown_count(total: usize, limit: usize) -> usize {
+    if limit > 0 && total == limit + 1 {
+        return total;
+    }
+    total.min(limit)
 }

@@ -3,14 +3,14 @@
 use postern_text::{abbreviated, excerpt};
 
 use super::model::Entry;
-use crate::facts::Report;
 use crate::language::{Language, say};
 use crate::line::Line;
+use crate::report::Report;
 use crate::tasks::{Outcome, ReportedTask, Task, TaskNeed, TurnedDown};
 
 /// In characters. The JSON report has each reason in full.
 const MAX_REASON_LENGTH: usize = 100;
-/// A branch that lives for months gathers many.
+/// How many rejected or undone submissions are worded. A branch that lives for months gathers many.
 const MAX_TURNED_DOWN: usize = 2;
 
 pub fn entry(report: &Report, reported: &ReportedTask) -> Entry {
@@ -28,7 +28,8 @@ pub fn entry(report: &Report, reported: &ReportedTask) -> Entry {
         facts.push(say!(language, "task-rounds", "count" = task.review_rounds));
     }
     facts.extend(checks(language, task));
-    if let Some(tokens @ 1..) = task.tokens {
+    let tokens = task.tokens.unwrap_or(0);
+    if tokens > 0 {
         facts.push(say!(language, "task-tokens", "amount" = &abbreviated(tokens)));
     }
     facts.extend(turned_down(language, &task.turned_down));
@@ -110,7 +111,7 @@ fn checks(language: Language, task: &Task) -> Option<Line> {
     let named = task.checks.iter().filter(|check| check.passed == have_all_passed);
     let names: Vec<String> = named.map(|check| check.name.clone()).collect();
     let message = if have_all_passed { "task-checks-passed" } else { "task-checks-failed" };
-    Some(say!(language, message, "names" = language.few(&names)))
+    Some(say!(language, message, "names" = language.first_few(&names)))
 }
 
 /// Words the latest few, and counts the rest.

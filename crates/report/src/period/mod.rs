@@ -1,21 +1,32 @@
 //! What people type for a period, as a range of days. What could mean two things is refused rather than guessed.
+//!
+//! The text is cut into [`tokens`], which are then read as one [`part`] or as a [`range`] of two.
 
+mod calendar;
+mod fault;
 mod part;
+mod range;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod words;
 
 use std::ops::Range;
 
 use jiff::civil::Date;
 use postern_text::excerpt;
 
-use self::part::{Days, Fault, Order, Part, Place};
-use self::tokens::{Token, tokens};
+use self::fault::{Fault, Reading, only_valid_reading};
+use self::part::{DateOrder, Part};
+use self::range::read_range;
+use self::tokens::tokenize;
+use self::words::Token;
 use crate::spelling::folded;
 
 const YEARS: Range<i16> = 1970..2200;
 const MAX_BYTES: usize = 400;
+/// The ways to write a dash, from the one most likely to join a range.
+const DASHES: [&str; 4] = [" - ", "–", "—", "-"];
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum PeriodError {
@@ -32,148 +43,103 @@ pub enum PeriodError {
 impl PeriodError {
     pub const HINT: &str = "write a period as 7d, last-week, last-month, 2026-07, 2026-W33, 2026-Q2, \
         \"October 2022\", \"since 2026-07-01\" or 2026-07-01..2026-07-15";
-}
 
-/// The days of `text`, the last excluded.
-pub fn parse(text: &str, today: Date) -> Result<Range<Date>, PeriodError> {
-    let quoted = excerpt(text, 60);
-    let in_calendar =
-        |days: &Range<Date>| YEARS.contains(&days.start.year()) && days.end.year() <= YEARS.end;
-    let days =
-        if text.len() > MAX_BYTES { Err(Fault::Unknown) } else { days(&folded(text), today) };
-    Err(match days {
-        Ok(days) if in_calendar(&days) => return Ok(days),
-        Ok(_) | Err(Fault::NoSuchDate) => PeriodError::NoSuchDate(quoted),
-        Err(Fault::Backwards) => PeriodError::Backwards(quoted),
-        Err(Fault::Unknown) => PeriodError::Unknown(quoted),
-        Err(Fault::NeedsYear) => {
-            PeriodError::Ambiguous(quoted, "it needs a year of four digits".into())
+    fn new(text: &str, fault: Fault) -> Self {
+        let text = excerpt(text, 60);
+        match fault {
+            Fault::Unknown => Self::Unknown(text),
+            Fault::NoSuchDate => Self::NoSuchDate(text),
+            Fault::Backwards => Self::Backwards(text),
+            Fault::NeedsYear => Self::Ambiguous(text, "it needs a year of four digits".into()),
+            Fault::TwoReadings(one, other) => {
+                let one = write_unambiguously(one);
+                let other = write_unambiguously(other);
+                Self::Ambiguous(text, format!("it could be {one} or {other}"))
+            }
         }
-        Err(Fault::Either(one, other)) => PeriodError::Ambiguous(
-            quoted,
-            format!("it could be {} or {}", typed(one), typed(other)),
-        ),
-    })
+    }
 }
 
-/// `days` as they can be typed with no doubt.
-fn typed(days: Range<Date>) -> String {
+/// Returns the days that `text` means. The range ends with the first day after them.
+pub fn parse(text: &str, today: Date) -> Result<Range<Date>, PeriodError> {
+    if text.len() > MAX_BYTES {
+        return Err(PeriodError::new(text, Fault::Unknown));
+    }
+    let days = read_period(&folded(text), today).map_err(|fault| PeriodError::new(text, fault))?;
+    if !YEARS.contains(&days.start.year()) || days.end.year() > YEARS.end {
+        return Err(PeriodError::new(text, Fault::NoSuchDate));
+    }
+    Ok(days)
+}
+
+fn write_unambiguously(days: Range<Date>) -> String {
     match days.end.yesterday() {
         Ok(last) if last > days.start => format!("{}..{last}", days.start),
         _ => days.start.to_string(),
     }
 }
 
-fn days(text: &str, today: Date) -> Days {
-    let mut whole = tokens(&text.replace("..", " to ").replace(['~', '〜'], " to "));
-    // "a partir de" starts with the word for "to".
-    if let [Token::Since, rest @ ..] | [Token::Until, Token::Since, rest @ ..] = &whole[..] {
-        let open_end = (!rest.contains(&Token::Until)).then_some(Token::Until);
-        whole = rest.iter().copied().chain(open_end).collect();
+fn read_period(text: &str, today: Date) -> Reading {
+    let tokens = tokenize(&text.replace("..", " to ").replace(['~', '〜'], " to "));
+    let tokens = without_opening_words(tokens);
+    if let Some(until) = tokens.iter().position(|token| *token == Token::Until) {
+        return read_range(&tokens[..until], &tokens[until + 1..], today);
     }
-    whole.retain(|token| *token != Token::Between);
-    if let Some(joint) = whole.iter().position(|token| *token == Token::Until) {
-        return range(&whole[..joint], &whole[joint + 1..], today);
+
+    let single = read_single(&tokens, today);
+    if !matches!(single, Err(Fault::Unknown | Fault::NeedsYear)) {
+        return single;
     }
-    let fault = match single(&whole, today) {
-        Err(fault @ (Fault::Unknown | Fault::NeedsYear)) => fault,
-        days => return days,
-    };
     // A dash also parts the numbers of one date, so it joins a range only if there is no other reading.
-    let only = |dash| text.split_once(dash).filter(|(_, rest)| !rest.contains(dash));
-    let days = match [" - ", "–", "—", "-"].into_iter().find_map(only) {
-        Some((from, to)) if !to.trim().is_empty() => range(&tokens(from), &tokens(to), today),
-        _ if whole.len() == 6 => range(&whole[..3], &whole[3..], today),
-        _ => Err(Fault::Unknown),
-    };
-    days.map_err(|other| if other == Fault::Unknown { fault } else { other })
+    match read_range_without_until(text, &tokens, today) {
+        Err(Fault::Unknown) => single,
+        range => range,
+    }
 }
 
-fn single(tokens: &[Token], today: Date) -> Days {
+/// Turns "since X" into "X until", and "between X and Y" into "X until Y".
+fn without_opening_words(mut tokens: Vec<Token>) -> Vec<Token> {
+    // "a partir de" starts with the word for "to".
+    if let [Token::Since, rest @ ..] | [Token::Until, Token::Since, rest @ ..] = &tokens[..] {
+        tokens = rest.to_vec();
+        if !tokens.contains(&Token::Until) {
+            tokens.push(Token::Until);
+        }
+    }
+    tokens.retain(|token| *token != Token::Between);
+    tokens
+}
+
+/// Reads a period that is not a range.
+fn read_single(tokens: &[Token], today: Date) -> Reading {
+    // As in "26-07" and "Oct 22".
     if let [Token::Number(_), Token::Number(_)] | [Token::Month(_), Token::Number(10..)] = tokens {
         return Err(Fault::NeedsYear);
     }
     let read = |order| match Part::read(tokens, order, today)? {
         Part::Fixed(days) => Ok(days),
-        Part::Yearless(place) => place.latest(today),
+        Part::Yearless(yearless) => yearless.latest(today),
         Part::DayOfMonth(_) => Err(Fault::Unknown),
     };
-    one_of(read(Order::DayFirst), read(Order::MonthFirst))
+    only_valid_reading(read(DateOrder::DayFirst), read(DateOrder::MonthFirst))
 }
 
-/// Both ends have day and month in the same order, so one end can settle it for the other.
-fn range(from: &[Token], to: &[Token], today: Date) -> Days {
-    use Token::{Month, Number, NumberedMonth, Ordinal, Year};
-    let from = match (from, to) {
-        (&[Number(month)], [NumberedMonth(_)]) => &[Month(month)],
-        _ => from,
-    };
-    let to = match (from, to) {
-        (_, []) => vec![Token::Today],
-        // "July 1-15, 2026"
-        (&[Month(month), Number(_) | Ordinal(_)], [Number(_) | Ordinal(_), Year(_)]) => {
-            [&[Month(month)], to].concat()
-        }
-        _ => to.to_vec(),
-    };
-    let is_in_digits = |tokens: &[Token]| matches!(tokens, [Number(_), Number(_)]);
-    let has_year = from.iter().chain(&to).any(|token| matches!(token, Year(_)));
-    if !has_year && (is_in_digits(from) || is_in_digits(&to)) {
-        return Err(Fault::NeedsYear);
+/// Reads a range such as "1-15 July" or "2026-07-01/2026-07-15", whose ends no word joins.
+fn read_range_without_until(text: &str, tokens: &[Token], today: Date) -> Reading {
+    if let Some((from, to)) = split_at_only_dash(text)
+        && !to.trim().is_empty()
+    {
+        return read_range(&tokenize(from), &tokenize(to), today);
     }
-    let read = |first, second| {
-        between(Part::read(from, first, today)?, Part::read(&to, second, today)?, today)
-    };
-    let (days, months) = (Order::DayFirst, Order::MonthFirst);
-    if matches!(from, [Year(_), ..]) && is_in_digits(&to) {
-        return read(months, months);
+    let is_two_whole_dates = tokens.len() == 6;
+    if is_two_whole_dates {
+        return read_range(&tokens[..3], &tokens[3..], today);
     }
-    match one_of(read(days, days), read(months, months)) {
-        Err(Fault::NoSuchDate) => one_of(read(days, months), read(months, days)),
-        found => found,
-    }
+    Err(Fault::Unknown)
 }
 
-/// The only reading that makes sense.
-fn one_of(one: Days, other: Days) -> Days {
-    match (one, other) {
-        (Ok(one), Ok(other)) if one != other => Err(Fault::Either(one, other)),
-        (Err(Fault::NoSuchDate), other) | (Err(_), other @ Ok(_)) => other,
-        (one, _) => one,
-    }
-}
-
-/// An end with no month takes the other's. One with no year takes that which makes the range shortest, except within one
-/// month: "15 July to 1 July" is a mistake, and not most of a year.
-fn between(from: Part, to: Part, today: Date) -> Days {
-    use Part::{DayOfMonth, Fixed, Yearless};
-    let on_day = |days: &Range<Date>, day| match days.start.tomorrow()? == days.end {
-        true => Place::Day { month: days.start.month().into(), day }.in_year(days.start.year()),
-        false => Err(Fault::Unknown),
-    };
-    let join = |first: Range<Date>, last: Range<Date>| {
-        Some(first.start..last.end).filter(|days| !days.is_empty()).ok_or(Fault::Backwards)
-    };
-    match (from, to) {
-        (Fixed(first), Fixed(last)) => join(first, last),
-        (Fixed(first), Yearless(place)) => {
-            join(first.clone(), place.earliest(first.start.first_of_month())?)
-        }
-        (Fixed(first), DayOfMonth(day)) => join(first.clone(), on_day(&first, day)?),
-        (DayOfMonth(day), Fixed(last)) => join(on_day(&last, day)?, last),
-        (Yearless(place), Fixed(last)) if last.start == today => join(place.latest(today)?, last),
-        (Yearless(place), Fixed(last)) => {
-            join(place.latest(last.end.yesterday()?.last_of_month())?, last)
-        }
-        (Yearless(place), to @ DayOfMonth(_)) => between(Fixed(place.latest(today)?), to, today),
-        // With no year at all, it is the latest such range that has begun, and doesn't end in a month to come.
-        (from, Yearless(place)) => {
-            let ending_by = |limit| between(from.clone(), Fixed(place.latest(limit)?), today);
-            match ending_by(today.last_of_month())? {
-                days if days.start <= today => Ok(days),
-                _ => ending_by(today),
-            }
-        }
-        (DayOfMonth(_), DayOfMonth(_)) => Err(Fault::Unknown),
-    }
+/// Splits `text` at the first kind of dash that it has exactly once.
+fn split_at_only_dash(text: &str) -> Option<(&str, &str)> {
+    let dash = DASHES.into_iter().find(|dash| text.matches(dash).count() == 1)?;
+    text.split_once(dash)
 }

@@ -15,9 +15,10 @@ use crate::{
 
 const NOW: &str = "08-03T09:00:00";
 
-/// A time in 2026, in UTC.
+/// Returns a time in 2026, in UTC. A day with no time stands for its noon.
 pub fn at(time: &str) -> Timestamp {
-    format!("2026-{time}{}Z", if time.contains('T') { "" } else { "T12:00:00" }).parse().unwrap()
+    let noon = if time.contains('T') { "" } else { "T12:00:00" };
+    format!("2026-{time}{noon}Z").parse().unwrap()
 }
 
 pub fn issue(number: u64, title: &str, opened: &str) -> Item {
@@ -45,8 +46,12 @@ pub fn merged(item: Item, time: &str) -> Item {
 }
 
 pub fn activity(items: impl IntoIterator<Item = Item>) -> Activity {
-    let (name, url) = ("acme/shop".parse().unwrap(), "https://github.com/acme/shop".into());
-    let repository = Repository { name, url, forge: Forge::GitHub, upstream: None };
+    let repository = Repository {
+        name: "acme/shop".parse().unwrap(),
+        url: "https://github.com/acme/shop".into(),
+        forge: Forge::GitHub,
+        upstream: None,
+    };
     Activity {
         repository,
         items: items.into_iter().collect(),
@@ -79,7 +84,7 @@ pub fn numbers(items: &[&Item]) -> Vec<u64> {
     items.iter().map(|item| item.number).collect()
 }
 
-/// Last week, with something in every list.
+/// Returns last week, with something in every list.
 pub fn busy_week() -> Activity {
     let milestone = milestone("v2", "2026-07-20T12:00:00Z");
     let mut activity = activity([
@@ -100,28 +105,27 @@ pub fn busy_week() -> Activity {
         pull(9, "Translate receipts", "07-10"),
         merged(pull(10, "Cache prices", "08-02"), "08-03T08:00:00"),
     ]);
-    let body = "> Any news?\r\n\r\nWaiting on @bank".into();
+
     let blocker = Blocker { number: 6, url: activity.items[5].url.clone() };
+    let latest_comment = Comment {
+        author: "ops".into(),
+        created_at: at("08-01"),
+        body: "> Any news?\r\n\r\nWaiting on @bank".into(),
+        ..Comment::default()
+    };
+    let blocked = LookUp {
+        blockers: Blockers { here: vec![blocker], elsewhere: 1 },
+        latest_comment: Some(latest_comment),
+        pull: None,
+    };
     let mut failing = PullStatus::default();
     failing.checks.failing.push("lint".into());
     failing.reviews.changes_requested_by.push("lead".into());
-    activity.look_ups = BTreeMap::from([
-        (
-            7,
-            LookUp {
-                blockers: Blockers { here: vec![blocker], elsewhere: 1 },
-                latest_comment: Some(Comment {
-                    author: "ops".into(),
-                    created_at: at("08-01"),
-                    body,
-                    ..Comment::default()
-                }),
-                pull: None,
-            },
-        ),
-        (8, LookUp { pull: Some(failing), ..LookUp::default() }),
-        (9, LookUp { pull: Some(PullStatus::default()), ..LookUp::default() }),
-    ]);
+    let unreviewed = PullStatus::default();
+
+    activity.look_ups.insert(7, blocked);
+    activity.look_ups.insert(8, LookUp { pull: Some(failing), ..LookUp::default() });
+    activity.look_ups.insert(9, LookUp { pull: Some(unreviewed), ..LookUp::default() });
     activity
 }
 
@@ -147,7 +151,7 @@ pub fn journal() -> Journal {
     }
 }
 
-/// A task that the agent of its own name worked on that day.
+/// Returns a task that the agent of its own name worked on that day.
 pub fn task(name: &str, title: &str, day: &str) -> Task {
     Task {
         name: name.into(),
@@ -163,7 +167,7 @@ pub fn rejected(number: u64, reason: &str) -> TurnedDown {
     TurnedDown { number, at: at("07-20"), undone: false, reason: Some(reason.into()) }
 }
 
-/// Tasks with every outcome in July, and every fact.
+/// Returns tasks with every outcome in July, and every fact.
 pub fn tasks() -> Vec<Task> {
     let check = |name: &str, passed| TaskCheck { name: name.into(), passed };
     vec![
@@ -200,7 +204,7 @@ pub fn tasks() -> Vec<Task> {
     ]
 }
 
-/// With every line that a report can have above its lists.
+/// Has `read` look at a report on July, with every line that a report can have above its lists.
 pub fn with_everything<T>(
     language: Language,
     activity: &Activity,
@@ -215,7 +219,7 @@ pub fn with_everything<T>(
     let request = Request { language, filter, previous: plain.window.previous().ok(), ..plain };
     let journal = Journal { tasks: tasks(), ..journal() };
     let mut report = Report::new(Some(activity), Some(&journal), &request);
-    report.opening = Some(Line::from("…"));
+    report.summary = Some(Line::from("…"));
     report.milestone = milestone("v2", "2026-07-20T12:00:00Z").map(|milestone| MilestoneProgress {
         milestone,
         completion: Completion { closed: 2, total: 3 },

@@ -86,7 +86,9 @@ fn a_period_is_quiet_unless_a_task_ended_or_was_worked_on_in_it() {
     let dropped = Task { dropped_at: Some(at("07-03")), ..task("tax", "Tax", "05-02") };
     let journal = journal_of(vec![waiting, dropped]);
     let is_quiet = |period| Report::new(None, Some(&journal), &request(period)).is_quiet();
-    assert_eq!(["2026-05", "2026-06", "2026-07"].map(is_quiet), [false, true, false]);
+    assert!(!is_quiet("2026-05"));
+    assert!(is_quiet("2026-06"));
+    assert!(!is_quiet("2026-07"));
 }
 
 #[test]
@@ -96,7 +98,8 @@ fn a_report_with_nothing_in_it_has_no_section_and_no_chart() {
     let report = Report::new(None, Some(&journal), &request);
     let page = full(&report).html().unwrap();
     assert!(page.contains("No agent worked on a task"), "{page}");
-    assert!(!page.contains("<section>") && !page.contains("<figure>"), "{page}");
+    assert!(!page.contains("<section>"), "{page}");
+    assert!(!page.contains("<figure>"), "{page}");
 }
 
 #[test]

@@ -1,208 +1,121 @@
-//! GitHub's qualifiers on Gitea, which has no search syntax.
+//! Search on Gitea, which has no search syntax.
 //!
 //! Gitea's parameters only narrow what is read, since it answers one that it doesn't understand, such as an
-//! unknown label, with everything. Each qualifier is then applied here. One that can't be is refused, not ignored.
+//! unknown label, with everything. Each qualifier is then applied here, to at most 2,000 items of each kind.
 
-use std::convert::identity;
-use std::ops::{ControlFlow, Range};
+use std::collections::HashSet;
 
-use jiff::civil::Date;
-use jiff::tz::Offset;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
+use reqwest::Url;
 
-use super::Lane;
-use super::query::{Query, Term, refuse};
-use crate::http::Reuse;
-use crate::{Error, Item, Kind, RepoName, Result, State, Tracker, wire};
+use super::conditions::Conditions;
+use super::dates::parse_date_range;
+use super::matches::Matches;
+use super::query::Query;
+use super::term::Term;
+use crate::http::Caching;
+use crate::{Error, Item, Kind, RepoName, Result, Tracker, wire};
 
-const MAX_READ: usize = 2000;
+const MAX_CANDIDATES: usize = 2000;
+const TOO_MANY: &str = "only the first 2,000 items of each kind were searched";
 
-type Test<'a> = Box<dyn Fn(&Item) -> bool + Send + Sync + 'a>;
+/// The first items of one of Gitea's lists.
+struct Candidates {
+    items: Vec<Item>,
+    is_whole_list: bool,
+}
 
 impl Tracker {
+    /// Finds all the matches after the first `offset`.
     pub(super) async fn search_gitea(
         &self,
         repo: &RepoName,
         query: &Query,
         kind: Kind,
         offset: usize,
-    ) -> Result<Lane> {
-        let tests: Vec<_> = query.terms.iter().map(|it| test(it, query)).collect::<Result<_>>()?;
-        let narrowing = narrowing(query, kind);
-        let narrowing: Vec<_> = narrowing.iter().map(|(name, value)| (*name, &**value)).collect();
+    ) -> Result<Matches> {
+        let conditions = Conditions::of(query)?;
+        let mut list_url = self.http.list_url(&format!("repos/{repo}/issues"), &[]);
+        list_url.query_pairs_mut().extend_pairs(narrowing_parameters(query, kind));
+
         // Gitea reads several words as one phrase, so each is asked for on its own.
-        let words: Vec<_> = query.words().collect();
-        let (mut items, mut whole) =
-            self.list_gitea(repo, &narrowing, words.first().unwrap_or(&"")).await?;
-        items.retain(|item| item.kind == kind && tests.iter().all(|test| test(item)));
-        for word in words.iter().skip(1) {
+        let mut words = query.words();
+        let first_word = words.next().unwrap_or_default();
+        let Candidates { mut items, mut is_whole_list } =
+            self.candidates(&list_url, first_word).await?;
+        items.retain(|item| item.kind == kind && conditions.are_met_by(item));
+        for word in words {
             if items.is_empty() {
                 break;
             }
-            let (others, all) = self.list_gitea(repo, &narrowing, word).await?;
-            items.retain(|item| others.iter().any(|other| other.number == item.number));
-            whole &= all;
+            let with_word = self.candidates(&list_url, word).await?;
+            let numbers: HashSet<u64> = with_word.items.iter().map(|item| item.number).collect();
+            items.retain(|item| numbers.contains(&item.number));
+            is_whole_list &= with_word.is_whole_list;
         }
-        items.sort_by(|a, b| query.sort.compare(a, b));
+
+        items.sort_by(|one, other| query.sort.compare(one, other));
         items.dedup_by_key(|item| item.number);
-        Ok(Lane {
+        Ok(Matches {
+            kind,
             total: items.len(),
             reachable: items.len(),
             rows: items.into_iter().skip(offset).map(Some).collect(),
-            partial: (!whole).then_some("only the first 2,000 items of each kind were searched"),
+            partial: if is_whole_list { None } else { Some(TOO_MANY) },
         })
     }
 
-    /// The first items of a list, and whether those are all.
-    async fn list_gitea(
-        &self,
-        repo: &RepoName,
-        narrowing: &[(&str, &str)],
-        word: &str,
-    ) -> Result<(Vec<Item>, bool)> {
-        let url = self
-            .http
-            .list_url(&format!("repos/{repo}/issues"), &[narrowing, &[("q", word)]].concat());
+    /// Reads the items of a list that have `word` in their title, body or comments. Every item has the empty word.
+    async fn candidates(&self, list_url: &Url, word: &str) -> Result<Candidates> {
+        let mut url = list_url.clone();
+        url.query_pairs_mut().append_pair("q", word);
+        let mut pages = self.http.pages(url, Caching::Recent);
         let mut items = Vec::new();
-        let keep = |page: Vec<wire::Issue>| {
-            items.extend(page.into_iter().map(Item::from));
-            if items.len() < MAX_READ { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        };
-        let whole = match self.http.walk(url, Reuse::Recent, identity, keep).await {
-            // There is no such author, or the repository has this kind turned off.
-            Err(Error::NotFound(_)) if items.is_empty() => true,
-            whole => whole?,
-        };
-        Ok((items, whole))
+        while items.len() < MAX_CANDIDATES {
+            match pages.next::<Vec<wire::Issue>>().await {
+                Ok(Some(issues)) => items.extend(issues.into_iter().map(Item::from)),
+                Ok(None) => break,
+                // There is no such author, or the repository has this kind turned off.
+                Err(Error::NotFound(_)) if items.is_empty() => break,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Candidates { items, is_whole_list: !pages.has_more() })
     }
 }
 
-fn narrowing(query: &Query, kind: Kind) -> Vec<(&'static str, String)> {
+/// Returns the parameters that make Gitea leave out items which can't match `query`.
+fn narrowing_parameters(query: &Query, kind: Kind) -> Vec<(&'static str, String)> {
     let mut state = "all";
     let mut parameters = Vec::new();
-    for term in query.terms.iter().filter(|term| !term.negated) {
-        let [value] = &term.values[..] else { continue };
-        match (term.key, &**value) {
-            (Some("is" | "state"), "open") => state = "open",
-            (Some("is" | "state"), "closed" | "merged") => state = "closed",
-            (Some("label"), name) if !name.contains(',') => {
-                parameters.push(("labels", name.into()))
-            }
-            (Some("author"), name) => parameters.push(("created_by", name.into())),
-            // Whatever happened to an item then also updated it.
-            (Some("created" | "updated" | "closed" | "merged"), dates) => {
-                let start = span(dates).map(|it| it.start).filter(|it| *it > Timestamp::UNIX_EPOCH);
-                parameters.extend(start.map(|start| ("since", start.to_string())));
+    for term in &query.terms {
+        let Term::Qualifier(qualifier) = term else { continue };
+        let [value] = qualifier.values.as_slice() else { continue };
+        if qualifier.is_negated {
+            continue;
+        }
+        match (qualifier.key, value.as_str()) {
+            ("is" | "state", "open") => state = "open",
+            ("is" | "state", "closed" | "merged") => state = "closed",
+            ("label", name) if !name.contains(',') => parameters.push(("labels", name.to_owned())),
+            ("author", name) => parameters.push(("created_by", name.to_owned())),
+            ("created" | "updated" | "closed" | "merged", dates) => {
+                // Whatever happened to an item then also updated it.
+                if let Some(range) = parse_date_range(dates)
+                    && range.start > Timestamp::UNIX_EPOCH
+                {
+                    parameters.push(("since", range.start.to_string()));
+                }
             }
             _ => {}
         }
     }
 
-    parameters.push(("state", state.into()));
-    parameters.push(("type", if kind == Kind::Issue { "issues" } else { "pulls" }.into()));
+    let type_name = match kind {
+        Kind::Issue => "issues",
+        Kind::PullRequest => "pulls",
+    };
+    parameters.push(("state", state.to_owned()));
+    parameters.push(("type", type_name.to_owned()));
     parameters
-}
-
-fn test<'a>(term: &'a Term, query: &'a Query) -> Result<Test<'a>> {
-    let is = |name: &String| term.values.iter().any(|it| it.to_lowercase() == name.to_lowercase());
-    let dated = |date: fn(&Item) -> Option<Timestamp>| match span(&term.values[0]) {
-        Some(span) => Ok(Box::new(move |it: &Item| date(it).is_some_and(|at| span.contains(&at)))),
-        None => refuse(&term.to_string(), "needs a date such as 2026-07-01, >=DATE or DATE..DATE"),
-    };
-    let test: Test = match (term.key.unwrap_or_default(), &*term.values[0]) {
-        // Gitea's own index matches the words, in titles, bodies and comments.
-        ("", _) => Box::new(|_| true),
-        ("in", "title") => Box::new(|it| {
-            query.words().all(|word| it.title.to_lowercase().contains(&word.to_lowercase()))
-        }),
-        ("is" | "state", "open") => Box::new(|it| it.state == State::Open),
-        ("is" | "state", "closed") => Box::new(|it| it.state != State::Open),
-        ("is", "merged") => Box::new(|it| it.state == State::Merged),
-        ("is", "unmerged") => Box::new(|it| it.state != State::Merged),
-        ("is", "draft") | ("draft", "true") => Box::new(|it| it.draft),
-        ("draft", "false") => Box::new(|it| !it.draft),
-        ("no", "label") => Box::new(|it| it.labels.is_empty()),
-        ("no", "assignee") => Box::new(|it| it.assignees.is_empty()),
-        ("no", "milestone") => Box::new(|it| it.milestone.is_none()),
-        ("assignee", "*") => Box::new(|it| !it.assignees.is_empty()),
-        ("label", _) => Box::new(move |it| it.labels.iter().any(is)),
-        ("author", name) if name != "@me" => Box::new(move |it| is(&it.author)),
-        ("assignee", name) if name != "@me" => Box::new(move |it| it.assignees.iter().any(is)),
-        ("milestone", _) => Box::new(move |it| it.milestone.iter().any(|its| is(&its.title))),
-        ("created", _) => dated(|it| Some(it.created_at))?,
-        ("updated", _) => dated(|it| Some(it.updated_at))?,
-        ("closed", _) => dated(|it| it.closed_at)?,
-        ("merged", _) => dated(|it| it.merged_at)?,
-        _ => return refuse(&term.to_string(), "is not available on Gitea"),
-    };
-    Ok(Box::new(move |item| test(item) != term.negated))
-}
-
-/// The instants that a date qualifier admits. A bare date stands for its whole day, in UTC.
-fn span(text: &str) -> Option<Range<Timestamp>> {
-    let one = |text: &str| {
-        let (start, length) = match text {
-            "*" => return Some(Timestamp::MIN..Timestamp::MAX),
-            _ if text.contains('T') => (text.parse().ok()?, SignedDuration::from_secs(1)),
-            _ => {
-                let midnight = text.parse::<Date>().ok()?.into();
-                (Offset::UTC.to_timestamp(midnight).ok()?, SignedDuration::from_hours(24))
-            }
-        };
-        Some(start..Timestamp::checked_add(start, length).ok()?)
-    };
-    if let Some((low, high)) = text.split_once("..") {
-        return Some(one(low)?.start..one(high)?.end);
-    }
-    let date = text.trim_start_matches(['<', '>', '=']);
-    let day = one(date)?;
-    match &text[..text.len() - date.len()] {
-        "" => Some(day),
-        ">=" => Some(day.start..Timestamp::MAX),
-        ">" => Some(day.end..Timestamp::MAX),
-        "<=" => Some(Timestamp::MIN..day.end),
-        "<" => Some(Timestamp::MIN..day.start),
-        _ => None,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn matches(text: &str) -> Result<bool> {
-        let item = Item {
-            title: "Refund twice".into(),
-            labels: vec!["Needs Info".into()],
-            created_at: "2026-07-15T23:59:59Z".parse().unwrap(),
-            ..Item::default()
-        };
-        let query: Query = text.parse()?;
-        query.terms.iter().try_fold(true, |all, term| Ok(test(term, &query)?(&item) && all))
-    }
-
-    #[test]
-    fn qualifiers_mean_what_they_do_on_github() {
-        for text in [
-            "is:open no:assignee -label:bug",
-            "label:bug,\"needs info\"",
-            "REFUND in:title",
-            "created:2026-07-15 created:2026-07-01..2026-07-15 created:<=2026-07-15",
-            "created:>2026-07-14 created:2026-07-16T08:59:59+09:00..*",
-        ] {
-            assert!(matches(text).unwrap(), "{text}");
-        }
-        for text in
-            ["label:bug", "is:closed", "created:>2026-07-15", "created:<2026-07-15", "closed:*"]
-        {
-            assert!(!matches(text).unwrap(), "{text}");
-        }
-    }
-
-    #[test]
-    fn a_qualifier_that_cannot_be_applied_is_refused() {
-        for text in ["review:approved", "author:@me", "is:locked", "created:yesterday"] {
-            assert!(matches!(matches(text), Err(Error::Query(_))), "{text}");
-        }
-    }
 }

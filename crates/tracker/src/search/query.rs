@@ -3,62 +3,37 @@
 //! The text is never sent as it came. It is taken apart and written again from known qualifiers and quoted words,
 //! so the tracker can't read it differently than Postern did.
 
-use std::cmp::Ordering;
-use std::fmt;
 use std::str::FromStr;
 
 use postern_text::{excerpt, visible};
 
+use super::sort::Sort;
+use super::term::{OPERATORS, Qualifier, Term};
 use crate::{Error, Item, Kind, Result};
 
-const SCOPES: [&str; 4] = ["repo", "org", "user", "owner"];
-const OPERATORS: [&str; 3] = ["AND", "OR", "NOT"];
-const QUALIFIERS: &str = "archived assignee author base closed commenter comments created draft has head \
+/// The qualifiers that choose which repositories are searched.
+const SCOPE_KEYS: [&str; 4] = ["repo", "org", "user", "owner"];
+const KNOWN_KEYS: &str = "archived assignee author base closed commenter comments created draft has head \
     in interactions involves is label language linked mentions merged milestone no project reactions reason \
     review review-requested reviewed-by state status team team-review-requested type updated \
     user-review-requested";
 /// What `is:` can say besides the kind. GitHub passes over any other value in silence.
-const QUALITIES: &str = "archived blocked blocking closed draft locked merged open private public queued unlocked unmerged";
-/// GitHub's limit on a query's words.
-const MAX_TEXT: usize = 256;
-const MAX_QUERY: usize = 2000;
+const KNOWN_VALUES_OF_IS: &str = "archived blocked blocking closed draft locked merged open private public queued unlocked unmerged";
+/// GitHub's limit on the characters of a query, its qualifiers aside.
+const MAX_WORDS_LENGTH: usize = 256;
+const MAX_QUERY_BYTES: usize = 2000;
 
 #[derive(Debug)]
 pub struct Query {
+    /// The kinds of item that can match.
     pub(super) kinds: Vec<Kind>,
     pub(super) terms: Vec<Term>,
     pub(super) sort: Sort,
 }
 
-#[derive(Debug)]
-pub(super) struct Term {
-    pub negated: bool,
-    /// The qualifier, or nothing for a word or a phrase.
-    pub key: Option<&'static str>,
-    /// Without quotes. Only `label:a,b` has several, and means any of them.
-    pub values: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Sort {
-    pub by: &'static str,
-    pub ascending: bool,
-}
-
-impl Sort {
-    pub fn compare(self, a: &Item, b: &Item) -> Ordering {
-        let order = match self.by {
-            "updated" => a.updated_at.cmp(&b.updated_at),
-            "comments" => a.comment_count.cmp(&b.comment_count),
-            _ => a.created_at.cmp(&b.created_at),
-        }
-        .then(a.number.cmp(&b.number));
-        if self.ascending { order } else { order.reverse() }
-    }
-}
-
-pub(super) fn refuse<T>(part: &str, why: &str) -> Result<T> {
-    Err(Error::Query(format!("{:?} {why}", excerpt(part, 60))))
+/// Returns the error that says `why` a `part` of a query is refused.
+pub(super) fn refusal(part: &str, why: &str) -> Error {
+    Error::Query(format!("{:?} {why}", excerpt(part, 60)))
 }
 
 impl FromStr for Query {
@@ -66,154 +41,186 @@ impl FromStr for Query {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = visible(text);
-        if text.len() > MAX_QUERY {
-            return refuse(&text, "is too long for a query");
+        if text.len() > MAX_QUERY_BYTES {
+            return Err(refusal(&text, "is too long for a query"));
         }
-        if text.contains('\\') || text.matches('"').count() % 2 == 1 {
-            return refuse(&text, "has a backslash or an unclosed quote");
+        let has_unclosed_quote = text.matches('"').count() % 2 == 1;
+        if text.contains('\\') || has_unclosed_quote {
+            return Err(refusal(&text, "has a backslash or an unclosed quote"));
         }
+
         let mut query = Self {
             kinds: vec![Kind::Issue, Kind::PullRequest],
             terms: Vec::new(),
-            sort: Sort { by: "created", ascending: false },
+            sort: Sort::default(),
         };
-        for token in split_unquoted(&text, char::is_whitespace) {
-            check_scope(token)?;
-            query.add(token)?;
+        for token in split_outside_quotes(&text, char::is_whitespace) {
+            check_stays_in_scope(token)?;
+            query.add_token(token)?;
         }
-        if query.words().map(|word| word.chars().count() + 1).sum::<usize>() > MAX_TEXT + 1 {
-            return refuse(&text, &format!("has over {MAX_TEXT} characters of words"));
+
+        let words: Vec<&str> = query.words().collect();
+        if words.join(" ").chars().count() > MAX_WORDS_LENGTH {
+            return Err(refusal(
+                &text,
+                &format!("has over {MAX_WORDS_LENGTH} characters of words"),
+            ));
         }
         Ok(query)
     }
 }
 
 impl Query {
+    /// Returns the words and phrases to look for.
     pub(super) fn words(&self) -> impl Iterator<Item = &str> {
-        self.terms.iter().filter(|term| term.key.is_none()).map(|term| &*term.values[0])
+        self.terms.iter().filter_map(|term| match term {
+            Term::Text(text) => Some(text.as_str()),
+            Term::Qualifier(_) => None,
+        })
     }
 
-    /// False if `item` is blocked and the query asks for those that aren't, or the other way round.
-    pub(super) fn agrees_on_blockers(&self, item: &Item) -> bool {
-        let mut terms =
-            self.terms.iter().filter(|it| it.key == Some("is") && it.values == ["blocked"]);
-        terms.all(|term| term.negated == (item.open_blockers == 0))
+    /// Whether `item` is blocked and the query asks for those that aren't, or the other way round.
+    pub(super) fn is_contradicted_by_blockers_of(&self, item: &Item) -> bool {
+        let is_blocked = item.open_blockers > 0;
+        self.terms.iter().any(|term| match term {
+            Term::Qualifier(Qualifier { key: "is", values, is_negated })
+                if values == &["blocked"] =>
+            {
+                let wants_blocked = !is_negated;
+                wants_blocked != is_blocked
+            }
+            _ => false,
+        })
     }
 
-    fn add(&mut self, token: &str) -> Result<()> {
-        let bare = token.strip_prefix('-').unwrap_or(token);
-        let negated = bare.len() < token.len();
-        let Some((key, value)) = as_qualifier(bare) else {
-            let word = token.replace('"', "");
-            if !word.trim().is_empty() {
-                self.terms.push(Term { negated: false, key: None, values: vec![word] });
+    fn add_token(&mut self, token: &str) -> Result<()> {
+        let unsigned = token.strip_prefix('-').unwrap_or(token);
+        if let Some((key, value)) = split_qualifier(unsigned) {
+            return self.add_qualifier(token, &key.to_lowercase(), value);
+        }
+        let text = without_quotes(token);
+        if !text.trim().is_empty() {
+            self.terms.push(Term::Text(text));
+        }
+        Ok(())
+    }
+
+    /// Adds `token`, which has been split into `key` and `value`.
+    fn add_qualifier(&mut self, token: &str, key: &str, value: &str) -> Result<()> {
+        let is_negated = token.starts_with('-');
+        let keyword = without_quotes(value).to_lowercase();
+        if keyword.is_empty() {
+            return Err(refusal(token, "has no value"));
+        }
+
+        // The kind and the order are no terms, since each request says them in its own way.
+        if let Some(named) = kind_named(key, &keyword) {
+            if is_negated {
+                self.kinds.retain(|kind| *kind != named);
+            } else {
+                self.kinds.retain(|kind| *kind == named);
             }
             return Ok(());
-        };
-        let (key, plain) = (key.to_lowercase(), value.replace('"', "").to_lowercase());
-        let mut only = |kind| self.kinds.retain(|it| (*it == kind) != negated);
-        match (&*key, &*plain) {
-            (_, "") => return refuse(token, "has no value"),
-            ("is" | "type", "issue" | "pr" | "pull-request") => {
-                only(if plain == "issue" { Kind::Issue } else { Kind::PullRequest });
-                return Ok(());
-            }
-            ("is", "merged" | "unmerged" | "draft") | ("merged" | "review", _) if !negated => {
-                only(Kind::PullRequest);
-            }
-            ("is", quality) if !QUALITIES.split(' ').any(|known| known == quality) => {
-                let known = QUALITIES.replace(' ', ", ");
-                return refuse(token, &format!("is not known: is: takes issue, pr, {known}"));
-            }
-            ("sort", order) => {
-                let (by, direction) = order.split_once('-').unwrap_or((order, "desc"));
-                let by = ["created", "updated", "comments"].into_iter().find(|it| *it == by);
-                let (Some(by), "asc" | "desc") = (by, direction) else {
-                    return refuse(
-                        token,
-                        "is no order: use created, updated or comments, with -asc or -desc",
-                    );
-                };
-                self.sort = Sort { by, ascending: direction == "asc" };
-                return Ok(());
-            }
-            _ => {}
         }
-        let Some(key) = QUALIFIERS.split(' ').find(|known| *known == key) else {
-            return refuse(
-                token,
-                "is not a known qualifier; put it in quotes to search for the text",
-            );
+        if key == "sort" {
+            let why = "is no order: use created, updated or comments, with -asc or -desc";
+            self.sort = Sort::parse(&keyword).ok_or_else(|| refusal(token, why))?;
+            return Ok(());
+        }
+
+        let Some(key) = KNOWN_KEYS.split(' ').find(|known| *known == key) else {
+            let why = "is not a known qualifier; put it in quotes to search for the text";
+            return Err(refusal(token, why));
         };
+        if key == "is" && !KNOWN_VALUES_OF_IS.split(' ').any(|known| known == keyword) {
+            let known = KNOWN_VALUES_OF_IS.replace(' ', ", ");
+            return Err(refusal(token, &format!("is not known: is: takes issue, pr, {known}")));
+        }
+        if !is_negated && matches_only_pulls(key, &keyword) {
+            self.kinds.retain(|kind| *kind == Kind::PullRequest);
+        }
+
         let values = match key {
-            "is" | "state" | "no" | "in" => vec![plain],
-            _ => {
-                let parts = split_unquoted(value, |it| it == ',' && key == "label");
-                parts.map(|part| part.replace('"', "")).collect()
+            "is" | "state" | "no" | "in" => vec![keyword],
+            "label" => {
+                let names = split_outside_quotes(value, |character| character == ',');
+                names.map(without_quotes).collect()
             }
+            _ => vec![without_quotes(value)],
         };
         if values.is_empty() {
-            return refuse(token, "has no value");
+            return Err(refusal(token, "has no value"));
         }
-        self.terms.push(Term { negated, key: Some(key), values });
+        self.terms.push(Term::Qualifier(Qualifier { is_negated, key, values }));
         Ok(())
     }
 }
 
-/// Splits `key:value`, but not `std::mem`, a URL, or a word that ends in a colon.
-fn as_qualifier(token: &str) -> Option<(&str, &str)> {
-    token.split_once(':').filter(|(key, value)| {
-        !key.is_empty()
-            && key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-')
-            && !value.is_empty()
-            && !value.starts_with([':', '/'])
-    })
+fn kind_named(key: &str, keyword: &str) -> Option<Kind> {
+    match (key, keyword) {
+        ("is" | "type", "issue") => Some(Kind::Issue),
+        ("is" | "type", "pr" | "pull-request") => Some(Kind::PullRequest),
+        _ => None,
+    }
 }
 
-fn check_scope(token: &str) -> Result<()> {
-    let lower = token.to_lowercase();
-    // Even inside quotes, in case a tracker reads those differently.
-    let names_scope = lower.match_indices(':').any(|(colon, _)| {
-        let key = lower[..colon].rsplit(|it: char| !it.is_alphanumeric()).next().unwrap_or("");
-        SCOPES.contains(&key) && !lower[colon + 1..].starts_with([' ', ':'])
-    });
-    if names_scope {
-        return refuse(token, "would change which repository is searched");
+fn matches_only_pulls(key: &str, keyword: &str) -> bool {
+    matches!((key, keyword), ("is", "merged" | "unmerged" | "draft") | ("merged" | "review", _))
+}
+
+/// Splits `key:value`, but not `std::mem`, a URL, or a word that ends in a colon.
+fn split_qualifier(token: &str) -> Option<(&str, &str)> {
+    let (key, value) = token.split_once(':')?;
+    let is_key =
+        !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
+    let is_value = !value.is_empty() && !value.starts_with([':', '/']);
+    if is_key && is_value { Some((key, value)) } else { None }
+}
+
+fn check_stays_in_scope(token: &str) -> Result<()> {
+    if has_scope_qualifier(token) {
+        return Err(refusal(token, "would change which repository is searched"));
     }
-    if OPERATORS.contains(&token) || token.split('"').step_by(2).any(|it| it.contains(['(', ')'])) {
-        return refuse(token, "could widen the search: AND, OR, NOT and parentheses need quotes");
+    let mut unquoted_parts = token.split('"').step_by(2);
+    let has_parenthesis = unquoted_parts.any(|part| part.contains(['(', ')']));
+    if has_parenthesis || OPERATORS.contains(&token) {
+        let why = "could widen the search: AND, OR, NOT and parentheses need quotes";
+        return Err(refusal(token, why));
     }
     Ok(())
 }
 
-fn split_unquoted(text: &str, at: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
-    let mut quoted = false;
-    let boundary = move |character| {
-        quoted ^= character == '"';
-        !quoted && at(character)
-    };
-    text.split(boundary).filter(|part| !part.is_empty())
+/// Looks for `repo:` and the like anywhere in `token`. That includes quotes, in case a tracker reads those differently.
+fn has_scope_qualifier(token: &str) -> bool {
+    let token = token.to_lowercase();
+    for (colon, _) in token.match_indices(':') {
+        let before = &token[..colon];
+        let after = &token[colon + 1..];
+        let last_word = before.rsplit(|character: char| !character.is_alphanumeric()).next();
+        let is_scope_key = last_word.is_some_and(|word| SCOPE_KEYS.contains(&word));
+        if is_scope_key && !after.starts_with([' ', ':']) {
+            return true;
+        }
+    }
+    false
 }
 
-/// The term in GitHub's syntax.
-impl fmt::Display for Term {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let punctuation = match self.key {
-            None => "-_.",
-            Some("label") => "-_./",
-            Some(_) => "-_./@*<>=:+,[]",
-        };
-        let write = |value: &String| {
-            let plain = value.chars().all(|it| it.is_alphanumeric() || punctuation.contains(it))
-                && !value.starts_with('-')
-                && !OPERATORS.contains(&&*value.to_uppercase());
-            if plain { value.clone() } else { format!("\"{}\"", excerpt(value, MAX_QUERY)) }
-        };
-        if let Some(key) = self.key {
-            write!(formatter, "{}{key}:", if self.negated { "-" } else { "" })?;
+fn split_outside_quotes(
+    text: &str,
+    is_separator: impl Fn(char) -> bool,
+) -> impl Iterator<Item = &str> {
+    let mut is_in_quotes = false;
+    let splits_here = move |character| {
+        if character == '"' {
+            is_in_quotes = !is_in_quotes;
         }
-        formatter.write_str(&self.values.iter().map(write).collect::<Vec<_>>().join(","))
-    }
+        !is_in_quotes && is_separator(character)
+    };
+    text.split(splits_here).filter(|part| !part.is_empty())
+}
+
+fn without_quotes(text: &str) -> String {
+    text.replace('"', "")
 }
 
 #[cfg(test)]

@@ -3,43 +3,55 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::Line;
+use super::{ListPage, OneLine};
 use crate::model::CheckState;
 
-/// One page. The combined `state` beside the statuses is of no use: it says `pending` when there are none.
+/// One page of runs. The combined `state` beside the statuses is of no use: it says `pending` when there are none.
 #[derive(Deserialize)]
-pub struct Checks {
+pub struct CheckRunPage {
     #[serde(alias = "statuses", alias = "workflow_runs")]
-    pub check_runs: Option<Vec<Check>>,
+    check_runs: Option<Vec<CheckRun>>,
+}
+
+impl ListPage for CheckRunPage {
+    type Row = CheckRun;
+
+    fn into_rows(self) -> Vec<CheckRun> {
+        self.check_runs.unwrap_or_default()
+    }
 }
 
 #[derive(Deserialize)]
-pub struct Check {
+pub struct CheckRun {
     pub id: Option<u64>,
     pub started_at: Option<Timestamp>,
     #[serde(default, alias = "context")]
-    pub name: Line,
+    pub name: OneLine,
     conclusion: Option<String>,
     state: Option<String>,
     status: Option<String>,
-    /// A check run has these two.
-    pub app: Option<Id>,
-    pub check_suite: Option<Id>,
-    /// A workflow run has these three.
+
+    // Only a check run has these.
+    pub app: Option<Reference>,
+    pub check_suite: Option<Reference>,
+
+    // Only a workflow run has these.
     pub check_suite_id: Option<u64>,
     pub workflow_id: Option<u64>,
     pub event: Option<String>,
 }
 
+/// An object of which only the id matters.
 #[derive(Clone, Copy, Deserialize)]
-pub struct Id {
+pub struct Reference {
     pub id: u64,
 }
 
-impl Check {
+impl CheckRun {
     pub fn state(&self) -> CheckState {
         // A finished run has a conclusion, a status on GitHub has a state, and one on Gitea has a status.
-        match self.conclusion.as_deref().or(self.state.as_deref()).or(self.status.as_deref()) {
+        let word = self.conclusion.as_deref().or(self.state.as_deref()).or(self.status.as_deref());
+        match word {
             Some(
                 "failure" | "error" | "timed_out" | "startup_failure" | "cancelled"
                 | "action_required",
@@ -61,7 +73,7 @@ mod tests {
     fn a_run_that_ended_without_passing_is_not_pending() {
         for conclusion in ["cancelled", "action_required"] {
             let run = json!({"status": "completed", "conclusion": conclusion});
-            assert_eq!(from_value::<Check>(run).unwrap().state(), CheckState::Failing);
+            assert_eq!(from_value::<CheckRun>(run).unwrap().state(), CheckState::Failing);
         }
     }
 }

@@ -1,10 +1,11 @@
-//! A pull request's reviews, and the comments on its diff.
+//! A pull request's reviews, and the verdict that stands for each reviewer.
 
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Comment, Line, Link, User, author};
-use crate::{Forge, model};
+use super::users::Author;
+use super::{Comment, User, WebUrl};
+use crate::model;
 
 const APPROVED: &str = "approved";
 const CHANGES_REQUESTED: &str = "changes_requested";
@@ -20,7 +21,7 @@ pub struct Review {
     /// Gitea keeps a dismissed review's state, where GitHub replaces it.
     dismissed: Option<bool>,
     body: Option<String>,
-    /// Gitea leaves it empty for some.
+    /// Gitea leaves the address of some reviews empty.
     html_url: Option<String>,
     submitted_at: Option<Timestamp>,
     /// How many comments on the diff it has. Only Gitea says.
@@ -29,7 +30,7 @@ pub struct Review {
 }
 
 impl Review {
-    /// Nothing, for a review that is still being written or has only been asked for.
+    /// Returns `None` for a review that is still being written or has only been asked for.
     pub fn verdict(&self) -> Option<&'static str> {
         match self.state.as_deref()? {
             "" | "PENDING" | "REQUEST_REVIEW" => None,
@@ -41,60 +42,46 @@ impl Review {
         }
     }
 
-    /// What the reviewer wrote with the verdict, if anything.
+    /// Returns what the reviewer wrote with the verdict, if anything.
     pub fn into_comment(self) -> Option<model::Comment> {
-        let verdict = Some(self.verdict()?);
+        let verdict = self.verdict()?;
+        let body = self.body?;
+        if body.trim().is_empty() {
+            return None;
+        }
         let comment = Comment {
             id: self.id,
             user: self.user,
-            body: Some(self.body.filter(|body| !body.trim().is_empty())?),
-            html_url: self.html_url.as_deref().and_then(Link::parse),
+            body: Some(body),
+            html_url: self.html_url.as_deref().and_then(WebUrl::parse),
             created_at: self.submitted_at?,
         };
-        Some(model::Comment { verdict, ..comment.into() })
+        Some(model::Comment { verdict: Some(verdict), ..comment.into() })
     }
 }
 
-/// Each reviewer's latest verdict, from reviews in the order they were given. A comment changes no verdict.
-pub fn verdicts(reviews: &[Review], pull_author: &str) -> model::Reviews {
+/// Finds each reviewer's latest verdict, from reviews in the order they were given. A comment changes no verdict.
+pub fn latest_verdicts(reviews: &[Review], pull_author: &str) -> model::Reviews {
     let mut verdicts = model::Reviews::default();
     for review in reviews {
-        let (verdict, (name, _)) = (review.verdict(), author(review.user.clone()));
-        let Some(verdict) = verdict.filter(|_| name != pull_author) else { continue };
+        let Some(verdict) = review.verdict() else { continue };
+        let reviewer = Author::from(review.user.clone()).name;
+        if reviewer == pull_author {
+            continue;
+        }
         verdicts.submitted += 1;
         if verdict == COMMENTED {
             continue;
         }
-        verdicts.approved_by.retain(|it| *it != name);
-        verdicts.changes_requested_by.retain(|it| *it != name);
+        verdicts.approved_by.retain(|name| *name != reviewer);
+        verdicts.changes_requested_by.retain(|name| *name != reviewer);
         match verdict {
-            APPROVED => verdicts.approved_by.push(name),
-            CHANGES_REQUESTED => verdicts.changes_requested_by.push(name),
+            APPROVED => verdicts.approved_by.push(reviewer),
+            CHANGES_REQUESTED => verdicts.changes_requested_by.push(reviewer),
             _ => {}
         }
     }
     verdicts
-}
-
-#[derive(Deserialize)]
-pub struct DiffComment {
-    #[serde(flatten)]
-    comment: Comment,
-    path: Line,
-    original_line: Option<u64>,
-    position: Option<u64>,
-    original_position: Option<u64>,
-}
-
-impl DiffComment {
-    pub fn into_comment(self, forge: Forge) -> model::Comment {
-        // GitHub's positions count lines of the diff. Gitea's are lines of the new file and of the old, with 0 for none.
-        let line = match forge {
-            Forge::GitHub => self.original_line,
-            Forge::Gitea => self.position.max(self.original_position).filter(|line| *line > 0),
-        };
-        model::Comment { path: Some(self.path.0), line, ..self.comment.into() }
-    }
 }
 
 #[cfg(test)]
@@ -113,7 +100,8 @@ mod tests {
             {"user": {"login": "d"}, "state": "REQUEST_CHANGES", "dismissed": true},
             by("e", "REQUEST_REVIEW"), by("author", "COMMENTED"),
         ]);
-        let verdicts = verdicts(&from_value::<Vec<_>>(reviews).unwrap(), "author");
+        let reviews: Vec<Review> = from_value(reviews).unwrap();
+        let verdicts = latest_verdicts(&reviews, "author");
         assert_eq!(verdicts.approved_by, ["a"]);
         assert_eq!(verdicts.changes_requested_by, ["b"]);
         assert_eq!(verdicts.submitted, 7);

@@ -7,18 +7,19 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 pub use self::chart::Chart;
+use super::code::split_at_backticks;
 use crate::language::Language;
-use crate::line::{Line, Span, code_parts};
+use crate::line::{Line, Span};
 use crate::outline::{Entry, Group, Outline, Section};
 
 pub fn page(
-    whole: &Outline,
+    outline: &Outline,
     language: Language,
     chart: Option<Chart>,
 ) -> Result<String, minijinja::Error> {
     let page = context! {
         language => language.tag(),
-        whole => outline(whole),
+        whole => outline_value(outline),
         chart => Serde(chart),
         style => Value::from_safe_string(include_str!("page.css").to_owned()),
     };
@@ -29,39 +30,58 @@ pub fn page(
     templates.render_named_str("page.html", include_str!("page.html"), page)
 }
 
-fn outline(Outline { title, headline, remarks, sections, parts }: &Outline) -> Value {
+fn list_value<T>(elements: &[T], to_value: fn(&T) -> Value) -> Value {
+    elements.iter().map(to_value).collect()
+}
+
+fn outline_value(outline: &Outline) -> Value {
     context! {
-        title => title.to_string(),
-        headline => headline.to_string(),
-        remarks => each(remarks, line),
-        sections => each(sections, section),
-        parts => each(parts, outline),
+        title => outline.title.to_string(),
+        headline => outline.headline.to_string(),
+        remarks => list_value(&outline.remarks, line_value),
+        sections => list_value(&outline.sections, section_value),
+        parts => list_value(&outline.parts, outline_value),
     }
 }
 
-fn each<T>(values: &[T], convert: fn(&T) -> Value) -> Value {
-    values.iter().map(convert).collect()
+fn section_value(section: &Section) -> Value {
+    context! {
+        title => section.title.as_ref().map(Line::to_string),
+        remarks => list_value(&section.remarks, line_value),
+        groups => list_value(&section.groups, group_value),
+    }
 }
 
-fn section(Section { title, remarks, groups }: &Section) -> Value {
-    context! { title => title.as_ref().map(Line::to_string), remarks => each(remarks, line), groups => each(groups, group) }
+fn group_value(group: &Group) -> Value {
+    context! {
+        title => group.title.as_ref().map(Line::to_string),
+        count => group.count,
+        entries => list_value(&group.entries, entry_value),
+        folds => list_value(&group.folds, line_value),
+    }
 }
 
-fn group(Group { title, count, entries, folds }: &Group) -> Value {
-    context! { title => title.as_ref().map(Line::to_string), count => *count, entries => each(entries, entry), folds => each(folds, line) }
+fn entry_value(entry: &Entry) -> Value {
+    context! {
+        name => line_value(&entry.name),
+        title => line_value(&entry.title),
+        about => line_value(&entry.about),
+        reason => entry.reason.as_ref().map(line_value),
+        quote => entry.quote.as_ref().map(line_value),
+    }
 }
 
-fn entry(Entry { name, title, about, reason, quote }: &Entry) -> Value {
-    let (reason, quote) = (reason.as_ref().map(line), quote.as_ref().map(line));
-    context! { name => line(name), title => line(title), about => line(about), reason, quote }
-}
-
-fn line(line: &Line) -> Value {
-    let parts = |span: &Span| match span {
-        Span::Link { text, url } => vec![context! { text, url }],
-        Span::Text(text) => {
-            code_parts(text).into_iter().map(|(text, code)| context! { text, code }).collect()
+fn line_value(line: &Line) -> Value {
+    let mut parts = Vec::new();
+    for span in &line.spans {
+        match span {
+            Span::Link { text, url } => parts.push(context! { text, url }),
+            Span::Text(text) => {
+                for run in split_at_backticks(text) {
+                    parts.push(context! { text => run.text, code => run.is_code });
+                }
+            }
         }
-    };
-    line.0.iter().flat_map(parts).collect()
+    }
+    parts.into_iter().collect()
 }
