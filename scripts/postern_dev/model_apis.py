@@ -2,22 +2,43 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from postern_dev.harness import Json
 
 
 @dataclass
+class ToolCall:
+    # The tool's name as the agent offers it to the model.
+    name: str
+    arguments: Json
+
+
+@dataclass
 class Reply:
     number: int
     text: str
-    # With one, the reply calls the agent's shell tool and says nothing.
-    command: str | None
+    # With one, the reply calls a tool and says nothing. A string is a command for the agent's shell tool.
+    command: str | ToolCall | None
     input_tokens: int
     output_tokens: int
 
-    def bash_input(self) -> str:
-        return json.dumps({"command": self.command, "description": "Do the next step"})
+    def call(self, in_shell: Callable[[str], ToolCall]) -> ToolCall | None:
+        """Returns the tool call that the reply makes. `in_shell` gives the call that runs a command."""
+        return in_shell(self.command) if isinstance(self.command, str) else self.command
+
+
+def in_bash(command: str) -> ToolCall:
+    return ToolCall("bash", {"command": command, "description": "Do the next step"})
+
+
+def in_codex_shell(command: str) -> ToolCall:
+    return ToolCall("exec_command", {"cmd": command})
+
+
+def in_gemini_shell(command: str) -> ToolCall:
+    return ToolCall("run_shell_command", {"command": command})
 
 
 class Api(ABC):
@@ -92,14 +113,17 @@ class Responses(OpenAi):
         return bool(request["input"][0].get("type") == "additional_tools")
 
     def _item(self, request: Json, reply: Reply) -> Json:
-        if not reply.command:
+        is_from_codex = self._is_from_codex(request)
+        call = reply.call(in_codex_shell if is_from_codex else in_bash)
+        if not call:
             content = [{"type": "output_text", "text": reply.text, "annotations": []}]
             return {"type": "message", "role": "assistant", "content": content}
-        call = {"call_id": f"call_{reply.number}"}
-        if self._is_from_codex(request):
-            script = f"text(await tools.exec_command({json.dumps({'cmd': reply.command})}))"
-            return call | {"type": "custom_tool_call", "name": "exec", "input": script}
-        return call | {"type": "function_call", "name": "bash", "arguments": reply.bash_input()}
+        item = {"call_id": f"call_{reply.number}"}
+        arguments = json.dumps(call.arguments)
+        if is_from_codex:
+            script = f"text(await tools.{call.name}({arguments}))"
+            return item | {"type": "custom_tool_call", "name": "exec", "input": script}
+        return item | {"type": "function_call", "name": call.name, "arguments": arguments}
 
     def encode(self, request: Json, reply: Reply) -> str:
         item = self._item(request, reply) | {"id": f"item_{reply.number}", "status": "completed"}
@@ -133,8 +157,8 @@ class ChatCompletions(OpenAi):
 
     def encode(self, request: Json, reply: Reply) -> str:
         delta: Json = {"role": "assistant"}
-        if reply.command:
-            function = {"name": "bash", "arguments": reply.bash_input()}
+        if call := reply.call(in_bash):
+            function = {"name": call.name, "arguments": json.dumps(call.arguments)}
             delta["tool_calls"] = [{"index": 0, "id": f"call_{reply.number}", "type": "function", "function": function}]
         else:
             delta["content"] = reply.text
@@ -163,8 +187,8 @@ class Gemini(Api):
 
     def encode(self, request: Json, reply: Reply) -> str:
         part: Json = {"text": reply.text}
-        if reply.command:
-            part = {"functionCall": {"name": "run_shell_command", "args": {"command": reply.command}}}
+        if call := reply.call(in_gemini_shell):
+            part = {"functionCall": {"name": call.name, "args": call.arguments}}
         is_routing = "responseJsonSchema" in request["generationConfig"]
         if is_routing:
             # Gemini has each prompt rated, to choose a model for it. That reply is not streamed.
@@ -194,9 +218,9 @@ class Messages(Api):
     def encode(self, request: Json, reply: Reply) -> str:
         block: Json = {"type": "text", "text": ""}
         delta = {"type": "text_delta", "text": reply.text}
-        if reply.command:
-            block = {"type": "tool_use", "id": f"toolu_{reply.number}", "name": "bash", "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": reply.bash_input()}
+        if call := reply.call(in_bash):
+            block = {"type": "tool_use", "id": f"toolu_{reply.number}", "name": call.name, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
         message = {
             "id": f"msg_{reply.number}",
             "type": "message",

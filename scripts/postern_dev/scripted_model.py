@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from postern_dev.harness import Json
-from postern_dev.model_apis import Api, Reply
+from postern_dev.model_apis import Api, Reply, ToolCall
 
 KEY = "made-up-key-of-the-owner"
 
@@ -15,7 +15,8 @@ KEY = "made-up-key-of-the-owner"
 @dataclass
 class Step:
     cue: str
-    command: str
+    # A command for the agent's shell, or a call to another of its tools.
+    command: str | ToolCall
     # What the model says once the command has run.
     answer: str
 
@@ -89,7 +90,7 @@ class ScriptedModel:
         self.tokens["output"] += reply.output_tokens
         return 200, self.api.encode(body, reply)
 
-    def _next_command(self) -> str | None:
+    def _next_command(self) -> str | ToolCall | None:
         if not self._steps_left or not self.times_told(self._steps_left[0].cue):
             return None
         step = self._steps_left.pop(0)
