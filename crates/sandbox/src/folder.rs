@@ -181,15 +181,16 @@ impl SandboxFolder {
 
     /// Finds and remembers its size. No sandbox may be running in it.
     pub fn measure(&mut self) -> Result<()> {
-        let free = process::free_space(&self.path).unwrap_or_default();
+        let free = process::free_space(&self.path);
         let is_much_the_same = self.notes.size > 0
             && self.locked_at.elapsed() < BRIEF_USE
-            && free.abs_diff(self.notes.free_when_measured) < SMALL_CHANGE.0;
+            && free
+                .is_some_and(|free| free.abs_diff(self.notes.free_when_measured) < SMALL_CHANGE.0);
         if is_much_the_same {
             // The notes' own time is that of the last use.
             return self.save_notes();
         }
-        self.notes.free_when_measured = free;
+        self.notes.free_when_measured = free.unwrap_or_default();
         let size = disk_usage(&self.path).or_else(|| {
             let written = ["checkout", "home", "changes"].map(|name| self.path.join(name));
             files::open_up(&written.each_ref().map(PathBuf::as_path));

@@ -29,16 +29,6 @@ pub struct CommandInstruction {
     pub streams: Streams,
 }
 
-/// A further command, for a sandbox that is running. It gets the first one's folder and variables.
-#[derive(Serialize, Deserialize)]
-pub struct GuestInstruction {
-    pub script: OsString,
-    /// The script's `$0`, and its arguments.
-    pub arguments: Vec<OsString>,
-    pub more_variables: Vec<(OsString, OsString)>,
-    pub streams: Streams,
-}
-
 /// What a command's standard streams are joined to.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Streams {

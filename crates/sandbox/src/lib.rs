@@ -12,8 +12,6 @@
 //!
 //! Whatever a sandbox has written is hostile from then on. Nothing here follows a link in those folders.
 
-#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux starts a sandbox"))]
-
 // A sandbox, and the folders in which sandboxes are kept.
 mod sandbox;
 mod store;
@@ -32,7 +30,6 @@ mod hosts;
 pub mod model;
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod process;
-mod proxy;
 
 // Its files, and the plain types.
 mod disk_watch;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 
+use crate::hosts::PROXY_ADDRESS;
 use crate::instruction::Streams;
-use crate::proxy;
 use crate::settings::SandboxSettings;
 use crate::surroundings::Surroundings;
 
@@ -42,7 +42,7 @@ pub fn for_command(
         variables.insert(name.into(), value.into());
     }
     for name in PROXY_VARIABLES {
-        variables.insert(name.into(), format!("http://{}", proxy::ADDRESS).into());
+        variables.insert(name.into(), format!("http://{}", PROXY_ADDRESS).into());
     }
     if !settings.allowed_hosts().is_empty() {
         // Node's `fetch` needs this, but some versions then print a warning at every start.

@@ -2,6 +2,7 @@
 //!
 //! No other process of the sandbox has these sockets.
 
+use std::ffi::OsString;
 use std::io::{self, BufRead, IoSlice, IoSliceMut, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -11,10 +12,20 @@ use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags,
 };
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use crate::instruction::Instruction;
+use crate::instruction::{Instruction, Streams};
+
+/// A further command, for a sandbox that is running. It gets the first one's folder and variables.
+#[derive(Serialize, Deserialize)]
+pub struct GuestInstruction {
+    pub script: OsString,
+    /// The script's `$0`, and its arguments.
+    pub arguments: Vec<OsString>,
+    pub more_variables: Vec<(OsString, OsString)>,
+    pub streams: Streams,
+}
 
 /// What the first process has made inside, for Postern to use from outside.
 #[derive(Default)]

@@ -12,8 +12,8 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::channel;
-use crate::instruction::{GuestInstruction, StreamEnds, Streams};
+use super::channel::{self, GuestInstruction};
+use crate::instruction::{StreamEnds, Streams};
 use crate::variables::PASSED_WITH_A_TERMINAL;
 
 const SOCKET: &str = "door";

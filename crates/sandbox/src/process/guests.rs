@@ -12,9 +12,9 @@ use std::{fs, thread};
 use postern_system::process::{Child, Group};
 use rustix::process::{Pid, Signal};
 
-use super::channel;
+use super::channel::{self, GuestInstruction};
 use super::terminal::Terminal;
-use crate::instruction::{GuestInstruction, Streams};
+use crate::instruction::Streams;
 
 /// A session's leader takes the first terminal that it opens as its own.
 const TAKE_TERMINAL: &str = "true </proc/self/fd/0; ";

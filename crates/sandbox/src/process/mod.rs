@@ -1,10 +1,13 @@
 //! Starting a sandbox, and ending it. This folder has all that only Linux can do.
 
+mod addresses;
 mod attachment;
 mod channel;
 mod door;
 mod first_process;
 mod guests;
+mod mounting;
+mod proxy;
 mod restrictions;
 mod terminal;
 
@@ -24,12 +27,12 @@ use command_fds::CommandFdExt;
 pub use door::{Door, Guest};
 pub use first_process::run_as_first_process_if_asked;
 
+use self::proxy::{Entrance, Proxy};
 use crate::bubblewrap::Bubblewrap;
 use crate::error::{Error, Result};
-use crate::hosts::AllowedHost;
+use crate::hosts::{AllowedHost, PROXY_ADDRESS};
 use crate::instruction::{Instruction, StreamEnds};
 use crate::layout::Layout;
-use crate::proxy::{self, Entrance, Proxy};
 use crate::system;
 
 /// How long a sandbox gets to wind up once it has been told to end.
@@ -107,7 +110,7 @@ impl Process {
         let mut has_own_address = false;
         if let Instruction::Run(command) = &mut instruction {
             has_own_address = !command.addresses.is_empty();
-            command.addresses.push(proxy::ADDRESS);
+            command.addresses.push(PROXY_ADDRESS);
             destinations.push(None);
             for (address, destination) in allowed.iter().filter_map(AllowedHost::as_loopback_port) {
                 command.addresses.push(address);

@@ -5,7 +5,7 @@
 
 use std::convert::Infallible;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -21,10 +21,9 @@ use tokio::net::{TcpListener, TcpStream, lookup_host};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::time::timeout;
 
-use crate::hosts::{self, AllowedHost, Destination, Host};
+use super::addresses::may_dial;
+use crate::hosts::{AllowedHost, Destination, Host};
 
-/// Where the proxy listens inside. It never changes, so that no build takes it for a reason to start again.
-pub const ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 17878);
 /// Each takes two of Postern's descriptors. Any more wait their turn.
 const MAX_CONNECTIONS: usize = 200;
 const MAX_REFUSALS_KEPT: usize = 10;
@@ -223,7 +222,7 @@ impl Rules {
         };
         let mut failure = None;
         for address in addresses {
-            if !hosts::may_dial(address, &self.allowed) {
+            if !may_dial(address, &self.allowed) {
                 failure.get_or_insert(DialFailure::Refused(Destination::from(address).as_entry()));
                 continue;
             }
