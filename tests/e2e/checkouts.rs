@@ -1,7 +1,6 @@
 //! A landing while the owner checks its branch out, renames it, or sets it back.
 //!
 //! A `git` first on the PATH starts the owner's command at the worst moment, and a filter keeps a checkout going.
-#![cfg(unix)]
 
 use serde_json::{Value, json};
 

@@ -1,5 +1,4 @@
 //! The log: what `-v` and `POSTERN_LOG` add to stderr, and what never gets there.
-#![cfg(unix)]
 
 use serde_json::json;
 

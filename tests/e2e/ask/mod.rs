@@ -1,7 +1,6 @@
 //! `postern ask` and `report --summary`, against scripted models and a small GitHub on loopback.
 
 mod answers;
-#[cfg(unix)]
 mod claude_code;
 mod facts;
 mod model;

@@ -121,7 +121,6 @@ fn file_that_cannot_be_used_is_left_untouched() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn link_stays_a_link_and_a_private_file_stays_private() {
     use std::os::unix::fs::{PermissionsExt, symlink};

@@ -45,7 +45,6 @@ fn hosts_own_variable_moves_the_users_file() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn vscode_takes_a_leading_tilde_for_the_home_folder() {
     let project = project(World::new());

@@ -108,7 +108,6 @@ impl World {
     }
 
     /// `name` is as `kill` takes it, such as `INT`.
-    #[cfg(unix)]
     pub fn signal(&self, process: &Running, name: &str) {
         let arguments = ["-c", "kill -$0 $1", name, &process.0.id().to_string()];
         self.run(&mut self.command("sh", &arguments), b"").ok();

@@ -11,7 +11,6 @@ mod ended;
 mod handing_out;
 mod losses;
 mod merging;
-#[cfg(unix)]
 mod merging_later;
 mod model;
 mod needs;

@@ -60,7 +60,6 @@ fn mistake_in_the_command_merges_none() {
 }
 
 #[test]
-#[cfg(unix)]
 fn terminal_is_asked_before_a_task_that_is_unread_or_not_ready() {
     use std::io::{Read, Write};
 

@@ -1,6 +1,5 @@
 //! Reports and the tracker tools, against a small GitHub on loopback.
 
-#[cfg(unix)]
 mod access;
 pub mod fake;
 mod in_repository;

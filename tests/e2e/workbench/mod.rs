@@ -7,9 +7,7 @@ mod expectations;
 mod http;
 mod list;
 mod own;
-#[cfg(unix)]
 mod processes;
-#[cfg(unix)]
 pub mod pty;
 mod questions;
 mod reading;

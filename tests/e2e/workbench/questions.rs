@@ -120,7 +120,6 @@ fn question_with_nobody_to_answer_it_names_the_ways_to() {
         .fails(1, "answer at a terminal, or in a script");
 }
 
-#[cfg(unix)]
 mod at_a_terminal {
     use std::io::{BufRead, BufReader, Read, Write};
     use std::time::Duration;
