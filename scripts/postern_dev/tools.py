@@ -1,7 +1,7 @@
 """Other people's programs, at pinned versions. Each function installs its tool if need be, and returns the tool's folder.
 
 They go in target/interop, or in the folder that INTEROP_TOOLS names. Only this module downloads anything.
-As a program, it installs the tools that are named, or all of them, and prints their folders.
+As a program, it installs the tools that are named, or all that the tests need, and prints their folders.
 """
 
 import argparse
@@ -57,6 +57,14 @@ def from_npm(name: str, *packages: str) -> Path:
     return install(name, " ".join(packages), fill)
 
 
+def from_pypi(name: str, *packages: str) -> Path:
+    def fill(folder: Path) -> None:
+        run(sys.executable, "-m", "venv", "--without-pip", folder)
+        run(sys.executable, "-m", "pip", "--python", folder, "install", "-q", "--disable-pip-version-check", *packages)
+
+    return install(name, " ".join(packages), fill)
+
+
 def node() -> Path:
     return from_conda("node", "nodejs=22")
 
@@ -108,13 +116,7 @@ def oldest_python() -> Path:
 
 def old_mcp() -> Path:
     """A Python environment with version 1 of `mcp`. The project's own has version 2."""
-    package = "mcp==1.30.0"
-
-    def fill(folder: Path) -> None:
-        run(sys.executable, "-m", "venv", "--without-pip", folder)
-        run(sys.executable, "-m", "pip", "--python", folder, "install", "-q", "--disable-pip-version-check", package)
-
-    return install("old-mcp", package, fill)
+    return from_pypi("old-mcp", "mcp==1.30.0")
 
 
 def toolchain_managers() -> Path:
@@ -186,7 +188,21 @@ def patch_playwright() -> Path:
     return install("python/playwright-patch", f"{playwright.version}\n{patch.read_text()}", fill)
 
 
-ALL = [
+def wheel_tools() -> Path:
+    return from_pypi("release/wheel", "maturin==1.17.3", "pipx==1.22.0", "uv==0.14.0")
+
+
+def cargo_deb() -> Path:
+    package = "cargo-deb@3.8.0"
+
+    def fill(folder: Path) -> None:
+        run("cargo", "install", "--quiet", "--locked", "--debug", "--root", folder, package)
+
+    return install("release/deb", package, fill)
+
+
+FOR_RELEASES = [wheel_tools, cargo_deb]
+FOR_TESTS = [
     newest_git,
     node,
     node_packages,
@@ -206,10 +222,10 @@ ALL = [
 
 
 def main() -> None:
-    by_name = {tool.__name__: tool for tool in ALL}
+    by_name = {tool.__name__: tool for tool in FOR_TESTS + FOR_RELEASES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=list(by_name), action="append")
-    for name in parser.parse_args().only or by_name:
+    for name in parser.parse_args().only or [tool.__name__ for tool in FOR_TESTS]:
         print(by_name[name](), flush=True)
 
 
