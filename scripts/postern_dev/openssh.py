@@ -31,7 +31,8 @@ class Sshd:
 
 def start(world: World, *options: str, before_command: str = "") -> Sshd:
     """A command runs in the world's folder, with its environment, after the words in `before_command`."""
-    keys, port = world.folder(), free_port()
+    keys = world.folder()
+    port = free_port()
     for key in ("host", "user"):
         world.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", keys / key)
     (keys / "known").write_text(f"box {(keys / 'host.pub').read_text()}")
@@ -48,7 +49,14 @@ def start(world: World, *options: str, before_command: str = "") -> Sshd:
         f"ForceCommand=cd {world.top} && exec env -i {variables} {before_command} $SSH_ORIGINAL_COMMAND",
     ]
     world.start(
-        "/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", "-h", keys / "host", *(f"-o{it}" for it in [*usual, *options])
+        "/usr/sbin/sshd",
+        "-D",
+        "-e",
+        "-f",
+        "/dev/null",
+        "-h",
+        keys / "host",
+        *(f"-o{option}" for option in [*usual, *options]),
     )
     await_port(port)
     return Sshd(world, keys, port)

@@ -81,7 +81,8 @@ def check_on_page(page: ReviewPage, fields: str, *expected: str) -> None:
 
 
 def race_after_new_line(race: Race, shop: Workshop, task: Json, page: ReviewPage | None = None) -> None:
-    owner, worktree = shop.owner, shop.owner.world.folder()
+    owner = shop.owner
+    worktree = shop.owner.world.folder()
     expected = add_line(shop, task, NOTE), owner.git("show", "main:later.txt")
     race.run(
         partial(check_in_worktree, owner, worktree, task, *expected),
@@ -95,7 +96,9 @@ def race_after_new_line(race: Race, shop: Workshop, task: Json, page: ReviewPage
 def against_worktree(world: World, files: int, runs: int) -> None:
     owner = invented(world, files)
     define_check(owner, SHOW_NEWEST)
-    shop, first, second = Workshop(owner), Race(), Race()
+    shop = Workshop(owner)
+    first = Race()
+    second = Race()
     for _ in range(runs + 1):
         task = owner.add_task(next(shop.names), "Add lines")
         shop.move_base()
@@ -121,7 +124,8 @@ def rebuild(world: World, project: Path, edited: str, exempt_paths: list[str], r
         require((project / "Cargo.lock").exists(), f"run `cargo fetch` in {project} first")
         shutil.copy(project / "Cargo.lock", owner.path)
     define_check(owner, "cargo test", "[sandbox]\ncopy = ['Cargo.lock']\n" if is_lock_ignored else "")
-    shop, race = Workshop(owner), Race()
+    shop = Workshop(owner)
+    race = Race()
     # The project's own crates are the ones that Cargo names with a path.
     build_and_test = ("Compiling", f"({owner.path}", "test result: ok")
     for _ in range(runs + 1):

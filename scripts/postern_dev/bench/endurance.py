@@ -11,7 +11,8 @@ from postern_dev.harness import Repo, Stdio, check, require, scratch
 class Lander:
     def __init__(self, owner: Repo) -> None:
         self.relay: Stdio = owner.relay()
-        self.head, self.turn = self.relay.call("get_head", {})["headCommit"], 0
+        self.head = self.relay.call("get_head", {})["headCommit"]
+        self.turn = 0
 
     def land(self, files: int = 1) -> None:
         self.turn += 1
@@ -31,12 +32,16 @@ def main() -> None:
     args = parser.parse_args()
     with scratch() as world:
         (world.top / ".gitconfig").write_text("[user]\nname = Owner\nemail = owner@example.invalid\n")
-        fresh, worn = world.repository({"README.md": "# Shop\n"}), world.repository({"README.md": "# Shop\n"})
+        fresh = world.repository({"README.md": "# Shop\n"})
+        worn = world.repository({"README.md": "# Shop\n"})
         landers = Lander(fresh), Lander(worn)
         for turn in range(args.submissions):
             landers[1].land(120 if turn % 50 == 0 else 1)
         print(f"After {args.submissions:,} submissions, with a fresh repository as the baseline\n\n{HEADING}")
-        landing, log, status, first = Race(), Race(), Race(), Race()
+        landing = Race()
+        log = Race()
+        status = Race()
+        first = Race()
         for _ in range(100):
             landing.run(landers[0].land, landers[1].land)
         # Each landing is watched for a minute, and no agent really lands thousands within one.

@@ -13,7 +13,9 @@ from postern_dev.page.browser import chromium, review
 from postern_dev.page.puppet import Puppet, command, words
 from postern_dev.page.shop import PRICES, ROUNDED
 
-FEW, MANY, RUNS = 20, 2000, 15
+FEW = 20
+MANY = 2000
+RUNS = 15
 MANY_ACTIONS = 10_000
 PAINTED = "new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))"
 HAS_COMMAND = "() => document.querySelector('.action.ran') !== null"

@@ -22,9 +22,12 @@ def import_commits(repo: Repo, commits: Iterable[tuple[str, Sequence[str], str]]
 
 def branches(world: World, count: int, runs: int) -> None:
     owner = world.repository({"README.md": "# Shop\n"})
-    base, names = owner.id(), [f"agent/b{n}" for n in range(count)]
+    base = owner.id()
+    names = [f"agent/b{n}" for n in range(count)]
     import_commits(owner, ((name, [base], "work") for name in names))
-    share, status, following = owner.share(), Race(), Race()
+    share = owner.share()
+    status = Race()
+    following = Race()
     for _ in range(runs + 1):
         # A new HEAD, so that nothing is remembered from the run before.
         owner.commit("Move on", {})
@@ -46,7 +49,10 @@ def branches(world: World, count: int, runs: int) -> None:
 
 def merges(world: World, count: int, runs: int) -> None:
     owner = world.repository({"README.md": "# Shop\n"})
-    plain, agent, share, race = world.clone(owner.path, "--bare"), world.clone(owner.path), owner.share(), Race()
+    plain = world.clone(owner.path, "--bare")
+    agent = world.clone(owner.path)
+    share = owner.share()
+    race = Race()
     with serving(plain) as plain_url:
         for _ in range(runs + 1):
             marks = [owner.id(BRANCH), *(f":{mark}" for mark in range(1, 2 * count))]
@@ -65,9 +71,12 @@ def merges(world: World, count: int, runs: int) -> None:
 
 def recovery(world: World, count: int, runs: int) -> None:
     names = [f"{n // 100}/{n}" for n in range(count)]
-    owner, race = world.repository({name: f"old {name}\n" for name in names}), Race()
+    owner = world.repository({name: f"old {name}\n" for name in names})
+    race = Race()
     owner.git("switch", "-q", BRANCH)
-    old, agent, plain = owner.id(), world.clone(owner.path), world.clone(owner.path)
+    old = owner.id()
+    agent = world.clone(owner.path)
+    plain = world.clone(owner.path)
     new_files = {name: f"new {name}\n" for name in names}
     agent.commit("Change", new_files)
     call = {"bundleData": base64.b64encode(agent.raw("bundle", "create", "-q", "-", f"{old}..HEAD")).decode()}

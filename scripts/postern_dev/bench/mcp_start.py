@@ -29,7 +29,9 @@ def measure(world: World, runs: int) -> None:
     typescript = node.command(Path(__file__).with_name("server.mjs"))
     starter = [postern(), "serve", "starter"]
     for name, command in (("starter", starter), ("relay", world.repository({"a": "a"}).relay_command())):
-        race, theirs, ours = Race(), list[float](), list[float]()
+        race = Race()
+        theirs = list[float]()
+        ours = list[float]()
         for _ in range(runs * 3):
             race.run(partial(list_tools, world, typescript, theirs), partial(list_tools, world, command, ours))
             world.close_servers()

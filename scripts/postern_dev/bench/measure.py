@@ -16,7 +16,8 @@ class Line:
     """A process's next line, in memory that is used again. A fresh buffer would add Python's page faults to the time."""
 
     def __init__(self) -> None:
-        self.buffer, self.length = bytearray(1 << 20), 0
+        self.buffer = bytearray(1 << 20)
+        self.length = 0
 
     def read(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout

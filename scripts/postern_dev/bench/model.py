@@ -37,7 +37,8 @@ def paced_reply(words: int, words_a_second: int) -> Reply:
 
 def unpaced_reply(words: int) -> Reply:
     """It is written 64 KiB at a time, since Python would be the bottleneck at one event a time."""
-    body, size = b"".join(events(words)), 64 << 10
+    body = b"".join(events(words))
+    size = 64 << 10
     return Reply([body[start : start + size] for start in range(0, len(body), size)], 0)
 
 

@@ -13,7 +13,8 @@ from postern_dev.bench.measure import Race
 from postern_dev.harness import BRANCH, Repo, World, peak_megabytes, postern, require
 from postern_dev.trials.memory import add_noise
 
-IDLE_REPOSITORIES, IDLE_SECONDS = 50, 120
+IDLE_REPOSITORIES = 50
+IDLE_SECONDS = 120
 
 
 def far_end(world: World) -> int:
@@ -26,11 +27,14 @@ def far_end(world: World) -> int:
 
 def clone(owner: Repo, runs: int, name: str = "`git clone`") -> None:
     """Both go through the same OpenSSH server, to the same mirror."""
-    world, share, sshd = owner.world, owner.share(), openssh.start(owner.world)
+    world = owner.world
+    share = owner.share()
+    sshd = openssh.start(owner.world)
     forwarded = share.git_url.replace(share.address, sshd.forward(share.address))
     near_end, inside = owner.connect(BRANCH, *sshd.ssh(), flags=["--dir", str(world.folder())])
     connected = inside["gitUrl"].replace("://", f"://agent:{inside['token']}@")
-    race, copy = Race(), Repo(world, world.top / "copy")
+    race = Race()
+    copy = Repo(world, world.top / "copy")
 
     def clear() -> None:
         require(copy.id() == owner.id(BRANCH), "the clone differs")
@@ -71,10 +75,11 @@ def idle(world: World) -> None:
     assert server.stdout
     shared = json.loads(server.stdout.readline())["repositories"]
     require(len(shared) == IDLE_REPOSITORIES, "not every repository is shared")
-    for it in shared:
-        world.clone(it["gitUrl"].replace("://", f"://agent:{tokens[it['name']]}@"))
+    for repository in shared:
+        world.clone(repository["gitUrl"].replace("://", f"://agent:{tokens[repository['name']]}@"))
     time.sleep(1)
     before = seconds_on_a_core(server.pid)
     time.sleep(IDLE_SECONDS)
-    used, memory = seconds_on_a_core(server.pid) - before, peak_megabytes(server)
+    used = seconds_on_a_core(server.pid) - before
+    memory = peak_megabytes(server)
     print(f"\n{IDLE_REPOSITORIES} idle repositories: {memory:.0f} MB, and {used:.2f} s of CPU in {IDLE_SECONDS} s")

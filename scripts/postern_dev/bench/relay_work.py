@@ -36,15 +36,20 @@ def twin(owner: Repo, *flags: str) -> Repo:
 
 def apply(owner: Repo, runs: int) -> dict[str, float]:
     """Returns Postern's time for each case."""
-    times, own_branch = {}, owner.git("branch", "--show-current")
-    agent, plain, relay, reply = twin(owner, "--bare"), twin(owner), owner.relay(), Line()
+    times = {}
+    own_branch = owner.git("branch", "--show-current")
+    agent = twin(owner, "--bare")
+    plain = twin(owner)
+    relay = owner.relay()
+    reply = Line()
     for count, is_checked_out in ((10, False), (100, False), (10, True), (100, True)):
         race = Race()
         owner.git("switch", "-q", BRANCH if is_checked_out else own_branch)
         for _ in range(runs + 1):
             old, new = add_commits(agent, count)
             series = agent.series(old, new)
-            text, line = base64.b64decode(series["patchContent"]), tool_call("apply_patch_series", series)
+            text = base64.b64decode(series["patchContent"])
+            line = tool_call("apply_patch_series", series)
             race.run(partial(plain.raw, "am", "-q", "--3way", stdin=text), partial(exchange, relay, line, reply))
             require(
                 owner.id(BRANCH) == new and plain.id("HEAD^{tree}") == agent.id(f"{new}^{{tree}}"), "the results differ"
@@ -56,26 +61,28 @@ def apply(owner: Repo, runs: int) -> dict[str, float]:
 
 
 def snapshot(owner: Repo, runs: int) -> None:
-    world, archive, reply = owner.world, Line(), Line()
+    world = owner.world
+    archive = Line()
+    reply = Line()
     cases: list[tuple[str, Json, bool]] = [
         ("the first `clone_tar`", {}, True),
         ("`clone_tar` of a new head", {}, False),
         ("the same with zstd", {"compression": "zstd"}, False),
     ]
     for name, arguments, is_first in cases:
-        race, relay = Race(), owner.relay()
+        race = Race()
+        relay = owner.relay()
         for _ in range(runs + 1):
             _, head = add_commits(owner, 1)
             if is_first:
                 shutil.rmtree(owner.path / ".git/postern/mirrors", ignore_errors=True)
                 owner.sql("DELETE FROM served_commits")
-            folder, call = world.folder(), tool_call("clone_tar", arguments)
+            folder = world.folder()
+            call = tool_call("clone_tar", arguments)
             race.run(partial(recipe, owner, folder, archive), partial(exchange, relay, call, reply))
             shutil.rmtree(folder)
-        data, agent = (
-            json.loads(reply.text())["result"]["structuredContent"]["archiveData"],
-            Repo(world, world.folder() / "shop"),
-        )
+        data = json.loads(reply.text())["result"]["structuredContent"]["archiveData"]
+        agent = Repo(world, world.folder() / "shop")
         world.run("tar", "x", *(["--zstd"] if arguments else []), cwd=agent.path.parent, stdin=base64.b64decode(data))
         require(agent.id() == head and not agent.git("status", "--porcelain"), "the archive is not a clean clone")
         shutil.rmtree(agent.path)
@@ -84,18 +91,20 @@ def snapshot(owner: Repo, runs: int) -> None:
 
 
 def http(owner: Repo, runs: int) -> None:
-    world, plain = owner.world, twin(owner, "--bare", "--single-branch", "--no-tags")
+    world = owner.world
+    plain = twin(owner, "--bare", "--single-branch", "--no-tags")
     # As a well-kept server has it: one pack, with a bitmap.
     plain.git("repack", "-adq")
-    share, agent = owner.share(), twin(owner, "--bare")
+    share = owner.share()
+    agent = twin(owner, "--bare")
     with serving(plain) as plain_url:
         race = Race()
         for _ in range(runs + 1):
             clones = [Repo(world, world.folder()) for _ in range(2)]
             race.run(
                 *(
-                    partial(it.git, "clone", "-q", "--bare", url, ".")
-                    for it, url in zip(clones, (plain_url, share.git_url), strict=True)
+                    partial(clone.git, "clone", "-q", "--bare", url, ".")
+                    for clone, url in zip(clones, (plain_url, share.git_url), strict=True)
                 )
             )
             require(clones[0].id() == clones[1].id(), "the clones differ")
@@ -111,7 +120,9 @@ def http(owner: Repo, runs: int) -> None:
 
 
 def head(owner: Repo, runs: int) -> None:
-    relay, reply, new = owner.relay(), Line(), ""
+    relay = owner.relay()
+    reply = Line()
+    new = ""
     for has_moved in (True, False):
         race = Race()
         for _ in range(runs * 5):
@@ -124,7 +135,10 @@ def head(owner: Repo, runs: int) -> None:
 
 
 def read_file(owner: Repo, runs: int) -> None:
-    relay, reply, path, race = owner.relay(), Line(), f"{EDITED}/0.txt", Race()
+    relay = owner.relay()
+    reply = Line()
+    path = f"{EDITED}/0.txt"
+    race = Race()
     for _ in range(runs * 5):
         call = tool_call("read_file", {"path": path})
         race.run(partial(owner.git, "show", f"{BRANCH}:{path}"), partial(exchange, relay, call, reply))
@@ -135,10 +149,12 @@ def read_file(owner: Repo, runs: int) -> None:
 
 def read(owner: Repo, runs: int) -> None:
     read_file(owner, runs)
-    relay, reply = owner.relay(), Line()
+    relay = owner.relay()
+    reply = Line()
     # Both have few matches, so that every file is read.
     for name, flag, query in (("text", "-F", "Note 19"), ("a pattern", "-E", "^Note (17|19)$")):
-        race, grep = Race(), partial(owner.git, "grep", "-In", flag, query, BRANCH)
+        race = Race()
+        grep = partial(owner.git, "grep", "-In", flag, query, BRANCH)
         call = tool_call("search_code", {"query": query, "regex": flag == "-E"})
         for _ in range(runs + 1):
             race.run(grep, partial(exchange, relay, call, reply))

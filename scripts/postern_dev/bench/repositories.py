@@ -44,11 +44,13 @@ def copy_of(world: World, source: Path, exempt_paths: list[str]) -> Repo:
 
 def add_commits(repo: Repo, count: int) -> tuple[str, str]:
     """Small commits on BRANCH, each adding a line to one file. Returns the old tip and the new."""
-    old, stream = repo.id(BRANCH), []
+    old = repo.id(BRANCH)
+    stream = []
     texts = {n: repo.raw("show", f"{old}:{EDITED}/{n}.txt").decode() for n in range(min(count, 20))}
     for turn in range(count):
         texts[turn % 20] += f"After {old:.7}, {turn}\n"
-        text, message = texts[turn % 20], f"Note {turn}\n"
+        text = texts[turn % 20]
+        message = f"Note {turn}\n"
         stream.append(
             f"commit refs/heads/{BRANCH}\ncommitter Agent <agent@example.invalid> now\ndata {len(message)}\n{message}"
         )

@@ -21,7 +21,8 @@ from postern_dev.harness import Repo, World, require, scratch, wait_until
 from postern_dev.killing import children_of
 
 SIZES = (250, 25000)
-IDLE_RUNS, IDLE_SECONDS = 20, 30
+IDLE_RUNS = 20
+IDLE_SECONDS = 30
 # A sandbox has the machine's clock, so the agent itself can say when a prompt came.
 TELL_TIME = 'date "+prompted at %s.%N"'
 # It hashes the reply only afterwards, which would otherwise slow both sides and hide a difference.

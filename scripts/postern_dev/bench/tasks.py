@@ -6,7 +6,8 @@ from functools import partial
 from postern_dev.bench.measure import Race
 from postern_dev.harness import Repo, World, require
 
-FEW, MANY = 2, 200
+FEW = 2
+MANY = 200
 
 
 def with_tasks(world: World, count: int) -> Repo:
@@ -33,7 +34,10 @@ def with_tasks(world: World, count: int) -> Repo:
 
 
 def measure(world: World, runs: int) -> None:
-    few, many, seen, moved = with_tasks(world, FEW), with_tasks(world, MANY), Race(), Race()
+    few = with_tasks(world, FEW)
+    many = with_tasks(world, MANY)
+    seen = Race()
+    moved = Race()
     for _ in range(runs + 1):
         seen.run(partial(few.postern, "status"), partial(many.postern, "status"))
     seen.report(f"`status`, {MANY} tasks against {FEW}, once seen")

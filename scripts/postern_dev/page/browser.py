@@ -33,7 +33,9 @@ QUIET_FIREFOX: dict[str, str | float | bool] = {
     "services.settings.server": "data:,#remote-settings-dummy/v1",
 }
 # The bits of Firefox's pointer capabilities. Without a display it has none.
-COARSE, FINE, HOVER = 1, 2, 4
+COARSE = 1
+FINE = 2
+HOVER = 4
 
 
 @dataclass(frozen=True)

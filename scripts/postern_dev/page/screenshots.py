@@ -55,7 +55,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     with scratch() as world, chromium() as browser:
-        url, empty = review(shop.stock(world)).url, review(world.repository({"a": ""})).url
+        url = review(shop.stock(world)).url
+        empty = review(world.repository({"a": ""})).url
         for (size, width, height), scheme in product([("wide", 1360, 900), ("narrow", 390, 844)], SCHEMES):
             for name, (address, keys) in [*SCREENS.items(), ("welcome", ("inbox", ""))]:
                 with browser.new_page(viewport={"width": width, "height": height}, color_scheme=scheme) as page:

@@ -17,7 +17,8 @@ def main() -> None:
                 owner = world.repository({"README.md": "# Shop\n", "old.txt": "old\n"}, disk / "shop")
                 owner.git("switch", "-q", BRANCH)
                 owner.write({"README.md": "mine\n"})
-                agent, old = world.clone(owner.path), owner.id()
+                agent = world.clone(owner.path)
+                old = owner.id()
                 new = agent.commit("Grow", {"old.txt": "new\n" * 10_000, "dir/new.txt": "more\n" * 30_000})
                 relay = owner.relay()
                 relay.call("list_files", {})
@@ -26,7 +27,7 @@ def main() -> None:
                 reply = relay.call("apply_patch_series", agent.series(old))
                 (disk / "ballast").unlink()
 
-                states = [it["state"] for it in json.loads(owner.postern("log", "--json"))]
+                states = [entry["state"] for entry in json.loads(owner.postern("log", "--json"))]
                 require(
                     (owner.id(), states) in ((old, []), (new, ["landed"])), f"{free} bytes free: half-landed, {states}"
                 )

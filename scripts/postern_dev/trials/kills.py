@@ -16,13 +16,16 @@ from postern_dev.trials.run_kills import runs
 
 
 def landings(world: World, dice: random.Random, kills: int) -> Iterator[str]:
-    owner, duration = world.repository(FIRST_FILES), 0.2
+    owner = world.repository(FIRST_FILES)
+    duration = 0.2
     owner.git("switch", "-q", BRANCH)
     agent = world.clone(owner.path)
     begin_own_work(owner)
     for turn in range(kills):
-        old, new = owner.id(), next_work(agent, turn)
-        series, relay = agent.series(old), owner.relay()
+        old = owner.id()
+        new = next_work(agent, turn)
+        series = agent.series(old)
+        relay = owner.relay()
         relay.call("get_head", {})
         relay.send(request("tools/call", {"name": "apply_patch_series", "arguments": series}))
         time.sleep(dice.uniform(0, duration * 1.3))
@@ -35,7 +38,7 @@ def landings(world: World, dice: random.Random, kills: int) -> Iterator[str]:
         has_landed = owner.id() == new
         require(has_landed or owner.id() == old, f"turn {turn}: half-landed")
         require(has_landed or not was_acknowledged, f"turn {turn}: acknowledged and lost")
-        require(has_landed == any(it["new"] == new for it in log), f"turn {turn}: the journal disagrees")
+        require(has_landed == any(entry["new"] == new for entry in log), f"turn {turn}: the journal disagrees")
         require_own_work(owner, turn)
         yield "acknowledged" if was_acknowledged else "finished" if has_landed else "undone or not begun"
 
@@ -54,19 +57,22 @@ def landings(world: World, dice: random.Random, kills: int) -> Iterator[str]:
 
 
 def merges(world: World, dice: random.Random, kills: int) -> Iterator[str]:
-    owner, duration = world.repository(FIRST_FILES), 0.2
+    owner = world.repository(FIRST_FILES)
+    duration = 0.2
     share = owner.share("--read", "main")
     agent = world.clone(share.git_url)
     begin_own_work(owner)
     for turn in range(kills):
-        name, method = f"turn-{turn}", dice.choice(["--no-edit", "--squash", "--rebase"])
+        name = f"turn-{turn}"
+        method = dice.choice(["--no-edit", "--squash", "--rebase"])
         branch = owner.add_task(name, "Work")["branch"]
         agent.git("fetch", "-q")
         agent.git("switch", "-q", branch)
         next_work(agent, turn)
         agent.git("push", "-q")
         owner.git("commit", "-q", "--allow-empty", "--only", "-m", "Go on")
-        old, merging = owner.id(), world.start(postern(), "merge", name, method, cwd=owner.path)
+        old = owner.id()
+        merging = world.start(postern(), "merge", name, method, cwd=owner.path)
         time.sleep(dice.uniform(0, duration * 1.3))
         kill(merging, with_descendants=turn % 2 == 1)
         was_acknowledged = merging.returncode == 0
@@ -99,11 +105,15 @@ def merges(world: World, dice: random.Random, kills: int) -> Iterator[str]:
 
 def comments(world: World, dice: random.Random, kills: int) -> Iterator[str]:
     """The owner's comments take turns with an agent's, which also mark the task ready."""
-    owner, durations, kept = world.repository(FIRST_FILES), [0.0, 0.0], list[str]()
+    owner = world.repository(FIRST_FILES)
+    durations = [0.0, 0.0]
+    kept = list[str]()
     for turn in range(-2, kills):
-        text, is_agent = f"Turn {turn}: " + "x" * 10_000, turn % 2
+        text = f"Turn {turn}: " + "x" * 10_000
+        is_agent = turn % 2
         if len(kept) > 400:
-            owner, kept = world.repository(FIRST_FILES), []
+            owner = world.repository(FIRST_FILES)
+            kept = []
         if is_agent:
             relay = owner.relay()
             owner.postern("comment", BRANCH, f"Not ready {turn}")
@@ -134,7 +144,8 @@ def comments(world: World, dice: random.Random, kills: int) -> Iterator[str]:
 
 def new_tasks(world: World, dice: random.Random, kills: int) -> Iterator[str]:
     """A whole task has its branch, its record with the base that was named, its token and the base by which the gate keeps it private."""
-    owner, duration = world.repository(FIRST_FILES), 0.0
+    owner = world.repository(FIRST_FILES)
+    duration = 0.0
     owner.git("branch", "release")
     for turn in range(-1, kills):
         name = f"turn{turn}"

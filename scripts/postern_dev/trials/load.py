@@ -35,7 +35,9 @@ def sockets(pid: int) -> int:
 
 
 def work(owner: Repo, share: Share, number: int, until: float) -> Counter[str]:
-    world, dice, tally = owner.world, random.Random(number), Counter[str]()
+    world = owner.world
+    dice = random.Random(number)
+    tally = Counter[str]()
     while time.monotonic() < until:
         agent = world.clone(share.git_url, "--single-branch")
         tally["clones"] += 1
@@ -127,9 +129,11 @@ def main() -> None:
         owner = world.repository(
             {"README.md": "# Shop\n"} | {f"src/{n % 10}/{n}": f"line {n}\n" * 200 for n in range(250)}
         )
-        share, until = owner.share(), time.monotonic() + args.seconds
+        share = owner.share()
+        until = time.monotonic() + args.seconds
         agents = [pool.submit(work, owner, share, number, until) for number in range(args.agents)]
-        waits, most_children = [], 0
+        waits = []
+        most_children = 0
         while not all(agent.done() for agent in agents):
             started = time.perf_counter()
             require("headCommit" in share.call("get_head", {}), "get_head failed")
@@ -139,7 +143,9 @@ def main() -> None:
         tally = sum((agent.result() for agent in agents), Counter[str]())
         owner.git("fsck", "--strict")
         log = json.loads(owner.postern("log", "--json"))
-        on_branch = {it["new"] for it in log if it["branch"] == BRANCH} <= set(owner.git("rev-list", BRANCH).split())
+        on_branch = {entry["new"] for entry in log if entry["branch"] == BRANCH} <= set(
+            owner.git("rev-list", BRANCH).split()
+        )
         check(
             len(log) == tally["pushes landed"] and on_branch,
             f"{args.agents} agents for {args.seconds} s: {dict(tally)}",

@@ -46,14 +46,15 @@ def large_file(world: World) -> None:
     """The first upload is killed halfway."""
     world.run("git", "lfs", "install", "--skip-repo")
     owner = world.repository({".gitattributes": "*.bin filter=lfs -text\n"})
-    share, state = owner.share(), owner.path / ".git"
+    share = owner.share()
+    state = owner.path / ".git"
     agent = world.clone(share.git_url)
     world.run("sh", "-c", f"head -c {1000 * MEGABYTE} /dev/urandom >model.bin && git add .", cwd=agent.path)
     agent.commit("Train", {})
     pushing = world.start("git", "-c", "lfs.transfer.maxretries=1", "push", cwd=agent.path)
-    wait_until(lambda: any(it.stat().st_blocks > MEGABYTE for it in state.rglob("partial-*")), "the upload begins")
+    wait_until(lambda: any(path.stat().st_blocks > MEGABYTE for path in state.rglob("partial-*")), "the upload begins")
     share.process.kill()
-    is_untouched = pushing.wait() != 0 and not any(it.is_file() for it in state.glob("lfs/**/*"))
+    is_untouched = pushing.wait() != 0 and not any(path.is_file() for path in state.glob("lfs/**/*"))
     share = owner.share()
     check(is_untouched and not any(state.rglob("partial-*")), "a kill during an upload leaves nothing")
     agent.git("push", "-q", share.git_url, BRANCH)
@@ -91,7 +92,8 @@ def patch(head: str, diff: str) -> Json:
 
 
 def binary_diff(method: str, size: int, deflated: bytes) -> str:
-    letters, lines = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", ""
+    letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+    lines = ""
     for start in range(0, len(deflated), 52):
         chunk = deflated[start : start + 52]
         lines += letters[len(chunk) - 1] + base64.b85encode(chunk, pad=True).decode() + "\n"
@@ -102,7 +104,8 @@ def binary_diff(method: str, size: int, deflated: bytes) -> str:
 
 def bombs(world: World) -> None:
     owner = world.repository({"README.md": "# Shop\n"})
-    head, base = owner.id(), bytes(1 << 16)
+    head = owner.id()
+    base = bytes(1 << 16)
 
     def delta(size: int, salt: int) -> bytes:
         orders = varint(len(base)) + varint(size + 2) + b"\x80" * (size >> 16) + b"\2" + struct.pack(">H", salt)

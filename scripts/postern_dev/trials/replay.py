@@ -28,7 +28,7 @@ def main() -> None:
             else:
                 require("newHead" in reply, f"{commit}: {reply}")
             for fact, placeholders in (("tree", "%T"), ("author", "%an %ae %aI"), ("message", "%B")):
-                sent, landed = (owner.raw("show", "-s", f"--format={placeholders}", it) for it in (commit, BRANCH))
+                sent, landed = (owner.raw("show", "-s", f"--format={placeholders}", side) for side in (commit, BRANCH))
                 require(sent.split() == landed.split(), f"{commit}: the {fact} differs")
                 tally[f"same {fact}"] += sent == landed
             tally["same id"] += owner.id(BRANCH) == commit

@@ -12,7 +12,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from postern_dev.harness import postern
 
-ITEMS, LIMIT_MB = 50_000, 150
+ITEMS = 50_000
+LIMIT_MB = 150
 WEB = "https://github.com/example-organisation/example-project"
 
 
@@ -44,7 +45,8 @@ class Handler(BaseHTTPRequestHandler):
         body: Any = {"full_name": "a/b", "html_url": WEB}
         self.send_response(200)
         if url.path.endswith("/issues"):
-            page, numbers = int(query.get("page", 1)), range(ITEMS, 0, -2 if query["state"] == "open" else -1)
+            page = int(query.get("page", 1))
+            numbers = range(ITEMS, 0, -2 if query["state"] == "open" else -1)
             body = [item(number) for number in numbers[(page - 1) * 100 : page * 100]]
             if page * 100 < len(numbers):
                 self.send_header("Link", f'<?{urlencode(query | {"page": page + 1})}>; rel="next"')

@@ -123,7 +123,8 @@ class Trial:
         return self.run.wait_until_idle()
 
     def require_each_comment_answered_once(self, where: str) -> None:
-        turns, answers = self.turns(), self.answers()
+        turns = self.turns()
+        answers = self.answers()
         ended = [turn for turn in turns if turn.answer in answers]
         require(answers == [turn.answer for turn in ended], f"{where}: an answer is repeated, or isn't the agent's")
         require(turns[-1] in ended, f"{where}: the agent's last message is lost")

@@ -88,7 +88,7 @@ def ask(world: World, backend: str, request: str) -> Json:
         check(done.returncode == 1 and GUARDS.search(run["error"]), "a guard stopped the run, and the wire did not")
         return run
     print(run["answer"])
-    cited = {it["url"] for it in run["citations"] if STATES.get(it["number"]) == it["state"]}
+    cited = {citation["url"] for citation in run["citations"] if STATES.get(citation["number"]) == citation["state"]}
     links = set(re.findall(r"(?<!\\)\]\(([^)]*)\)", run["answer"]))
     check(done.returncode == 0 and links == cited, "the answer links only to real items")
     return run
@@ -131,7 +131,7 @@ def main() -> None:
             world.env["POSTERN_OPENAI_API"] = api
             runs = [ask(world, backend, request) for request in REQUESTS]
             answered = [
-                run for run in runs if run["usage"]["turns"] > 1 and any("error" not in it for it in run["calls"])
+                run for run in runs if run["usage"]["turns"] > 1 and any("error" not in call for call in run["calls"])
             ]
             check(answered, f"{api or backend}: a tool call succeeded, and the server took its result")
             summarize(world, backend)

@@ -65,8 +65,11 @@ class Agent:
     """Works on a branch of its own, by `git push` and `commit_files`. Now and then a push is held."""
 
     def __init__(self, trial: Trial, branch: str, seed: int) -> None:
-        self.trial, self.branch, self.dice = trial, branch, random.Random(f"{seed} {branch}")
-        self.clone, self.turn = trial.owner.world.clone(trial.share.git_url, "-b", branch), 0
+        self.trial = trial
+        self.branch = branch
+        self.dice = random.Random(f"{seed} {branch}")
+        self.clone = trial.owner.world.clone(trial.share.git_url, "-b", branch)
+        self.turn = 0
 
     def step(self) -> None:
         self.turn += 1
@@ -107,7 +110,10 @@ class Owner:
     """Runs one command after another. Any may fail on a lock, as it would beside a colleague's."""
 
     def __init__(self, trial: Trial, seed: int) -> None:
-        self.trial, self.repo, self.dice, self.turn = trial, trial.owner, random.Random(seed), 0
+        self.trial = trial
+        self.repo = trial.owner
+        self.dice = random.Random(seed)
+        self.turn = 0
         self.second = trial.owner.path.parent / "second"
         self.repo.write(EDITS)
         self.repo.git("add", "staged.txt")
@@ -168,13 +174,15 @@ class Owner:
 
     def follow_status(self) -> None:
         """Does as `postern status` says, where a command has slipped through a window that Git's locks leave."""
-        for it in json.loads(self.repo.postern("status", "--json")).get("disturbed", []):
-            if it["kind"] == "reverse_staged":
+        for disturbance in json.loads(self.repo.postern("status", "--json")).get("disturbed", []):
+            if disturbance["kind"] == "reverse_staged":
                 self.repo.attempt("update-index", "-q", "--refresh")
-                is_mended = self.repo.world.attempt("sh", "-c", it["remedy"]).returncode == 0
+                is_mended = self.repo.world.attempt("sh", "-c", disturbance["remedy"]).returncode == 0
             else:
-                is_mended = self.repo.attempt("branch", f"rescued/{it['number']}", it["ref"]).returncode == 0
-            self.trial.tally[f"named by status and mended: {it['kind']}"] += is_mended
+                is_mended = (
+                    self.repo.attempt("branch", f"rescued/{disturbance['number']}", disturbance["ref"]).returncode == 0
+                )
+            self.trial.tally[f"named by status and mended: {disturbance['kind']}"] += is_mended
 
 
 def kill_and_restart(trial: Trial, dice: random.Random, start: Callable[[], Share]) -> None:

@@ -78,7 +78,7 @@ def mend_after_a_comment(run: AgentRun) -> None:
     run.owner.postern("diff", "fix")
     run.owner.postern("comment", "fix", "--at", "cart.txt:1", COMMENT.cue)
     run.wait_for_review(FAILURE.answer)
-    assert run.model.times_told("cart.txt:1"), "a comment on a line is acted on"
+    assert run.model.times_told("cart.txt:1"), "the model is told the comment's line"
     assert run.pushed("tax.txt"), "a comment on a line is acted on"
     assert run.task()["checks"][0]["state"] == "passed", "a failed check's output comes back, and it is mended"
 

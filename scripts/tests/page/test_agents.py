@@ -12,13 +12,7 @@ from postern_dev.page.browser import review
 from postern_dev.page.puppet import Puppet, command, plan, words
 from postern_dev.scripted_model import ScriptedModel, Step
 
-from .actors import (
-    DESKTOP,
-    HOSTILE,
-    PHONE,
-    TITLE,
-    Tab,
-)
+from .actors import DESKTOP, HOSTILE, PHONE, TITLE, Tab
 
 AGENT = "agent?branch=agent/fix"
 

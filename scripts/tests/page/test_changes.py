@@ -7,11 +7,7 @@ from playwright.sync_api import expect
 
 from postern_dev.page.shop import PRICES, ROUNDED, picture
 
-from .actors import (
-    CHANGES,
-    cart,
-    start_from,
-)
+from .actors import CHANGES, cart, start_from
 
 
 @pytest.mark.firefox_too
@@ -19,7 +15,8 @@ def test_lines_have_colours_and_changed_words_in_both_layouts(owner, agent, tab,
     start_from(owner, agent, {"prices.rs": PRICES})
     agent.push({"prices.rs": ROUNDED})
     tab.open(CHANGES)
-    removed, added = page.locator(".line.removed").first, page.locator(".line.added").nth(1)
+    removed = page.locator(".line.removed").first
+    added = page.locator(".line.added").nth(1)
     expect(added.locator("mark").first).to_have_text("half_up(")
     expect(page.locator(".line.added .s-keyword").first).to_have_text("use")
     top = "line => line.getBoundingClientRect().top"

@@ -3,11 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from .actors import (
-    CHANGES,
-    CONVERSATION,
-    cart,
-)
+from .actors import CHANGES, CONVERSATION, cart
 
 
 @pytest.fixture(autouse=True)
@@ -86,7 +82,8 @@ def test_comment_is_on_the_line_that_was_shown_though_the_agent_has_pushed_since
 
 def test_reply_arrives_by_itself_and_reopens_a_resolved_thread(agent, tab, page):
     tab.comment("added line 5", "Why?")
-    thread, first = page.locator(".thread"), agent.told()["comments"][0]["id"]
+    thread = page.locator(".thread")
+    first = agent.told()["comments"][0]["id"]
     agent.say("Because", replyTo=first)
     expect(thread).to_contain_text("Because")
     thread.get_by_text("Reply…").click()

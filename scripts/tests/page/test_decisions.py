@@ -5,14 +5,7 @@ import re
 import pytest
 from playwright.sync_api import Route, expect
 
-from .actors import (
-    CHANGES,
-    CONVERSATION,
-    TITLE,
-    Tab,
-    cart,
-    submission_states,
-)
+from .actors import CHANGES, CONVERSATION, TITLE, Tab, cart, submission_states
 
 SECRET = "ghp_" + "q7Zk2LmX9vTb4RcW8nHy3JdF6sGp1AeU5oKi"
 

@@ -9,10 +9,7 @@ from playwright.sync_api import expect
 from postern_dev.page import shop
 from postern_dev.page.browser import review
 
-from .actors import (
-    TITLE,
-    cart,
-)
+from .actors import TITLE, cart
 
 
 def test_what_needs_the_owner_comes_first(world, page):

@@ -7,11 +7,7 @@ from playwright.sync_api import expect
 
 from postern_dev.page.shop import hand_out
 
-from .actors import (
-    CHANGES,
-    CONVERSATION,
-    TITLE,
-)
+from .actors import CHANGES, CONVERSATION, TITLE
 
 RECORD_NOTIFICATIONS = """
 window.notices = [];

@@ -7,11 +7,7 @@ from playwright.sync_api import expect
 
 from postern_dev.harness import Repo
 
-from .actors import (
-    CHANGES,
-    Agent,
-    cart,
-)
+from .actors import CHANGES, Agent, cart
 
 NEW = f"{CHANGES}&new=true"
 HEADER = "header\n" * 7

@@ -3,11 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from .actors import (
-    CHANGES,
-    PHONE,
-    cart,
-)
+from .actors import CHANGES, PHONE, cart
 
 pytestmark = pytest.mark.firefox_too
 

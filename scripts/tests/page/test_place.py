@@ -3,16 +3,7 @@
 import pytest
 from playwright.sync_api import Locator, expect
 
-from .actors import (
-    CHANGES,
-    CONVERSATION,
-    DESKTOP,
-    PHONE,
-    TITLE,
-    Agent,
-    Tab,
-    cart,
-)
+from .actors import CHANGES, CONVERSATION, DESKTOP, PHONE, TITLE, Agent, Tab, cart
 
 pytestmark = pytest.mark.firefox_too
 

@@ -7,11 +7,7 @@ from urllib.parse import quote, urljoin, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from .actors import (
-    CHANGES,
-    CONVERSATION,
-    HOSTILE,
-)
+from .actors import CHANGES, CONVERSATION, HOSTILE
 
 pytestmark = pytest.mark.firefox_too
 
@@ -34,7 +30,8 @@ class Neighbour(ThreadingHTTPServer):
                 pass
 
         super().__init__(("127.0.0.1", 0), Handler)
-        self.heard, self.url = heard, f"http://127.0.0.1:{self.server_port}/"
+        self.heard = heard
+        self.url = f"http://127.0.0.1:{self.server_port}/"
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
@@ -47,7 +44,8 @@ def neighbour():
 
 def test_hostile_text_in_every_field_stays_text(owner, agent, tab, page, neighbour, subtests):
     owner.configure('[[check]]\nname = "tests"\nrun = "cat cart.txt; false"\n')
-    url, name = neighbour.url, HOSTILE.replace("/", "")
+    url = neighbour.url
+    name = HOSTILE.replace("/", "")
     words = f"{HOSTILE}\n\n![a]({url}image) [b](javascript:alert(1)) [c](merge) <script>alert(1)</script>\n\n|a|\n|:-:|"
     svg = f'<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"><image href="{url}svg"/></svg>'
     agent.git("config", "user.name", HOSTILE)

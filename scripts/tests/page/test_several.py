@@ -8,9 +8,7 @@ from playwright.sync_api import Page, expect
 from postern_dev.harness import Repo, World
 from postern_dev.page.browser import review
 
-from .actors import (
-    TITLE,
-)
+from .actors import TITLE
 
 
 def save(world: World, name: str) -> Repo:

@@ -6,13 +6,7 @@ from playwright.sync_api import expect
 from postern_dev.harness import Repo
 from postern_dev.page.shop import hand_out
 
-from .actors import (
-    CHANGES,
-    CONVERSATION,
-    TITLE,
-    Agent,
-    cart,
-)
+from .actors import CHANGES, CONVERSATION, TITLE, Agent, cart
 
 CHECK = '[[check]]\nname = "tests"\nrun = "{}"\n'
 

@@ -7,13 +7,7 @@ from playwright.sync_api import Page, expect
 
 from postern_dev.page.shop import hand_out
 
-from .actors import (
-    CHANGES,
-    CONVERSATION,
-    TITLE,
-    Tab,
-    submission_states,
-)
+from .actors import CHANGES, CONVERSATION, TITLE, Tab, submission_states
 
 
 def test_edit_reaches_the_agent(agent, tab, page):

@@ -5,12 +5,7 @@ import re
 import pytest
 from playwright.sync_api import Route, expect
 
-from .actors import (
-    CHANGES,
-    CONVERSATION,
-    Agent,
-    cart,
-)
+from .actors import CHANGES, CONVERSATION, Agent, cart
 
 
 def sent(agent: Agent) -> list[str]:

@@ -11,7 +11,8 @@ Fault = Literal["cut", "freeze"]
 
 class Cable:
     def __init__(self, server_port: int) -> None:
-        self._listener, self._server = socket.create_server(("127.0.0.1", 0)), ("127.0.0.1", server_port)
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._server = ("127.0.0.1", server_port)
         self.port = int(self._listener.getsockname()[1])
         self._fault: Fault | None = None
         self._bytes_left = 0
@@ -20,11 +21,13 @@ class Cable:
 
     def fail_after(self, count: int, fault: Fault) -> None:
         """The connection that carries that many more bytes from the server fails. Later ones are sound."""
-        self._bytes_left, self._fault = count, fault
+        self._bytes_left = count
+        self._fault = fault
 
     def _accept(self) -> None:
         while True:
-            client, server = self._listener.accept()[0], socket.create_connection(self._server)
+            client = self._listener.accept()[0]
+            server = socket.create_connection(self._server)
             for ends in ((client, server, False), (server, client, True)):
                 threading.Thread(target=self._copy, args=ends, daemon=True).start()
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from postern_dev.harness import Repo, World
 
 # Of one length, so that a build tool can't tell them apart by a file's size.
-GOOD_RATE, BAD_RATE = "120", "210"
+GOOD_RATE = "120"
+BAD_RATE = "210"
 
 
 @dataclass

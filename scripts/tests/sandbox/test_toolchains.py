@@ -105,7 +105,8 @@ def offered_lines_work(owner: Repo, project: Project) -> None:
 
 @pytest.mark.needs("rustup")
 def test_rustup(world):
-    cargo, toolchain = world.top / ".cargo", Path(output_of("rustc", "--print", "sysroot"))
+    cargo = world.top / ".cargo"
+    toolchain = Path(output_of("rustc", "--print", "sysroot"))
     install(toolchain, world.top / ".rustup/toolchains" / toolchain.name, "bin", "lib")
     install(tools.cargo_home(), cargo, "registry")
     (cargo / "bin").mkdir()
@@ -163,7 +164,8 @@ def test_pyenv(world):
 
 
 def test_uv(world):
-    data, programs = world.top / ".local/share/uv", world.top / ".local/bin"
+    data = world.top / ".local/share/uv"
+    programs = world.top / ".local/bin"
     version = output_of(tools.python() / "bin/python3", "-c", "import platform; print(platform.python_version())")
     python = data / f"python/cpython-{version}-linux-{os.uname().machine}-gnu"
     install(tools.python(), python, "bin", "lib")
@@ -238,9 +240,11 @@ def test_nvm(world):
 
 
 def test_mise(world):
-    data, programs = world.top / ".local/share/mise", world.top / ".local/bin"
+    data = world.top / ".local/share/mise"
+    programs = world.top / ".local/bin"
     # One Node under two versions, so that its path shows which settings chose it.
-    usual, projects = node_version(), "20.0.0"
+    usual = node_version()
+    projects = "20.0.0"
     for version in (usual, projects):
         install_node(data / "installs/node" / version)
     programs.mkdir()

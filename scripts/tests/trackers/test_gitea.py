@@ -15,7 +15,8 @@ from .gitea import Gitea, eventually
 
 pytestmark = pytest.mark.needs("micromamba")
 
-REPO, OLD_NAME = "owner/shop", "owner/store"
+REPO = "owner/shop"
+OLD_NAME = "owner/store"
 # More than one page of Gitea's lists.
 CHORES = 55
 BLOCKED, BLOCKER, ASSIGNED, MERGED, REJECTED, TROUBLED = range(CHORES + 1, CHORES + 7)

@@ -38,7 +38,7 @@ def main() -> None:
         case "elicitation-sep1034-client-defaults":
             script("call = 'test_client_elicitation_defaults'\nelicitation = 'accept'")
         case "sep-2322-client-request-state":
-            asking = [f"call = 'test_mrtr_{it}'\nelicitation.confirmed = true" for it in ("echo_state", "no_state")]
+            asking = [f"call = 'test_mrtr_{tool}'\nelicitation.confirmed = true" for tool in ("echo_state", "no_state")]
             script(*asking, "call = 'test_mrtr_unrelated'", "call = 'test_mrtr_no_result_type'")
         case "http-standard-headers":
             mcp("list")
