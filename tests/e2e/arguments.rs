@@ -11,9 +11,9 @@ fn tools_take_blanks_for_all_that_is_optional() {
     let required = json!({"read_file": {"path": "README.md"}, "search_code": {"query": "Shop"}});
     let tools = relay.request("tools/list", json!({}))["tools"].take();
     let reading =
-        tools.as_array().unwrap().iter().filter(|it| it["annotations"]["readOnlyHint"] == true);
+        tools.as_array().unwrap().iter().filter(|tool| tool["annotations"]["readOnlyHint"] == true);
     for tool in reading
-        .filter(|it| !["get_submission", "get_bundle"].contains(&it["name"].as_str().unwrap()))
+        .filter(|tool| !["get_submission", "get_bundle"].contains(&tool["name"].as_str().unwrap()))
     {
         let name = tool["name"].as_str().unwrap();
         let plain = required.get(name).cloned().unwrap_or(json!({}));
@@ -33,7 +33,8 @@ fn tools_take_blanks_for_all_that_is_optional() {
 #[test]
 fn json_text_is_taken_where_its_value_belongs_and_text_stays_text() {
     let owner = Repo::shop();
-    let (mut relay, base) = (owner.relay(), owner.id(BRANCH));
+    let mut relay = owner.relay();
+    let base = owner.id(BRANCH);
     let lines =
         relay.call("read_file", json!({"path": "stock.txt", "startLine": "8", "endLine": 0}));
     assert_eq!(lines["content"], "h\ni\n");

@@ -104,7 +104,8 @@ fn accept_stops_at_commits_that_came_after_the_owner_looked() {
 fn bare_accept_never_takes_another_agents_work_for_what_was_read() {
     let owner = Repo::shop();
     let share = owner.share(&[]);
-    let (one, other) = (share.agent(), share.clone_with(&owner.token(&["other"]), &[]));
+    let one = share.agent();
+    let other = share.clone_with(&owner.token(&["other"]), &[]);
     hold(&one, BRANCH, &[(".envrc", "read\n")]);
     owner.postern(&["diff"]).ok();
     one.git(&["reset", "-q", "--hard", "HEAD~1"]);
@@ -181,7 +182,8 @@ fn invisible_text_is_spelt_out_in_the_diff_and_in_notices() {
 #[test]
 fn revoking_ends_an_upload_even_if_the_name_is_used_again() {
     let owner = Repo::shop();
-    let (base, share) = (owner.id(BRANCH), owner.share(&[]));
+    let base = owner.id(BRANCH);
+    let share = owner.share(&[]);
     let agent = share.agent();
     agent.commit("Late", &[("a", "a\n")]);
     let finish = share.begin_push(&agent, "HEAD~1");
@@ -214,7 +216,8 @@ fn revoking_does_not_wait_for_a_landing_and_stops_it() {
 #[test]
 fn moved_repository_is_reported_to_both_sides_and_nothing_takes_its_place() {
     let owner = Repo::shop();
-    let (share, mut relay) = (owner.share(&[]), owner.relay());
+    let share = owner.share(&[]);
+    let mut relay = owner.relay();
     let moved = owner.world.path().join("moved");
     let advertise = || share.http("GET /shop.git/info/refs?service=git-upload-pack", &[], b"");
     std::fs::rename(&owner.path, &moved).unwrap();

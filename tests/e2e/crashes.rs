@@ -60,7 +60,8 @@ impl Stage {
     #[track_caller]
     fn settle(&self) -> bool {
         let owner = &self.owner;
-        let (states, has_landed) = (owner.states(), owner.id(BRANCH) == self.new);
+        let states = owner.states();
+        let has_landed = owner.id(BRANCH) == self.new;
         assert_eq!(states, if has_landed { &["landed"][..] } else { &[] });
         assert!(has_landed || owner.id(BRANCH) == self.old);
         assert_eq!(
@@ -91,7 +92,8 @@ impl Stage {
 
 #[test]
 fn killed_before_or_after_any_git_process() {
-    let (mut outcomes, mut commands) = (BTreeSet::new(), BTreeSet::new());
+    let mut outcomes = BTreeSet::new();
+    let mut commands = BTreeSet::new();
     let afterwards = "$GIT \"$@\";";
     for (stop, moved) in
         [("", "i\n"), (afterwards, "i\n"), (afterwards, "edited, so it is in the bundle\n")]

@@ -12,7 +12,8 @@ const COMMITS: usize = 25;
 
 /// Returns the ids that were acknowledged. It pushes five commits at a time, and backs off when it loses a race.
 fn over_git(share: &Share, token: &str, name: &str) -> Vec<String> {
-    let (agent, mut acknowledged) = (share.clone_with(token, &[]), Vec::new());
+    let agent = share.clone_with(token, &[]);
+    let mut acknowledged = Vec::new();
     for batch in 0..COMMITS / 5 {
         (0..5).for_each(|n| {
             drop(agent.commit(&format!("{name} {batch}.{n}"), &[(name, &format!("{batch}.{n}"))]))
@@ -70,11 +71,13 @@ fn as_owner(owner: &Repo, is_over: &AtomicBool) -> Vec<String> {
 fn every_acknowledged_commit_is_on_the_branch_exactly_once() {
     let owner = Repo::shop();
     owner.git(&["switch", "-q", BRANCH]);
-    let (shares, is_over) = ([owner.share(&[]), owner.share(&[])], AtomicBool::new(false));
+    let shares = [owner.share(&[]), owner.share(&[])];
+    let is_over = AtomicBool::new(false);
     let (acknowledged, owners) = std::thread::scope(|scope| {
         let committing = scope.spawn(|| as_owner(&owner, &is_over));
         let start = |n: usize| {
-            let (share, name) = (&shares[n % 2], format!("agent-{n}"));
+            let share = &shares[n % 2];
+            let name = format!("agent-{n}");
             let token = owner.token(&[&name]);
             scope.spawn(move || {
                 if n < AGENTS / 2 {
@@ -101,7 +104,7 @@ fn every_acknowledged_commit_is_on_the_branch_exactly_once() {
     let (by_owner, by_agents): (Vec<_>, Vec<_>) = history
         .lines()
         .map(|line| line.split_once(' ').unwrap())
-        .partition(|(_, it)| it.starts_with("owner"));
+        .partition(|(_, subject)| subject.starts_with("owner"));
     assert_eq!(
         by_agents.iter().map(|(id, _)| id.to_string()).collect::<BTreeSet<_>>(),
         acknowledged
@@ -118,10 +121,13 @@ fn every_acknowledged_commit_is_on_the_branch_exactly_once() {
     let log = owner.log();
     let journalled: Vec<_> = log
         .iter()
-        .flat_map(|it| it["commits"].as_array().unwrap())
+        .flat_map(|submission| submission["commits"].as_array().unwrap())
         .map(|id| id.as_str().unwrap().to_owned())
         .collect();
-    assert!(log.iter().all(|it| it["state"] == "landed") && journalled.len() == acknowledged.len());
+    assert!(
+        log.iter().all(|submission| submission["state"] == "landed")
+            && journalled.len() == acknowledged.len()
+    );
     assert_eq!(BTreeSet::from_iter(journalled), acknowledged);
     assert_eq!(
         (owner.status(), owner.read("agent-0"), owner.read("agent-15")),

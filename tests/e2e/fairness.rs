@@ -54,8 +54,10 @@ fn soft_limit_on_descriptors_is_raised() {
 #[test]
 fn commit_message_has_a_limit_however_it_is_sent() {
     let owner = Repo::shop();
-    let (base, share) = (owner.id(BRANCH), owner.share(&[]));
-    let (agent, message) = (share.agent(), "x".repeat(1 << 20));
+    let base = owner.id(BRANCH);
+    let share = owner.share(&[]);
+    let agent = share.agent();
+    let message = "x".repeat(1 << 20);
     agent.run("git", &["commit", "-q", "--allow-empty", "-F-"], message.as_bytes()).ok();
     agent.try_git(&["push"]).fails(1, "is over the limit of 1.0 MiB");
     let call =

@@ -137,8 +137,8 @@ fn commit_files_keeps_line_ends_and_modes_and_is_safe_to_repeat() {
         {"path": "all.txt", "content": "new\nlines\n"},
         {"path": "README.md", "delete": true},
     ]);
-    let (mut relay, call) =
-        (owner.relay(), json!({"baseCommit": base, "message": "Edit", "changes": changes}));
+    let mut relay = owner.relay();
+    let call = json!({"baseCommit": base, "message": "Edit", "changes": changes});
     assert_eq!(relay.call("commit_files", call.clone()), relay.call("commit_files", call));
     owner.git(&["merge", "-q", "--autostash", BRANCH]);
     let show = |path| owner.try_git(&["show", &format!("HEAD:{path}")]).stdout;
@@ -152,7 +152,8 @@ fn commit_files_keeps_line_ends_and_modes_and_is_safe_to_repeat() {
 #[test]
 fn commit_files_merges_from_an_older_base_or_says_what_is_wrong() {
     let owner = Repo::shop();
-    let (mut relay, base) = (owner.relay(), owner.id(BRANCH));
+    let mut relay = owner.relay();
+    let base = owner.id(BRANCH);
     relay.call("list_files", json!({}));
     owner.advance("Theirs", &[("stock.txt", "A\nb\nc\nd\ne\nf\ng\nh\ni\n")]);
     let call = |change: Value| json!({"baseCommit": base, "message": "Edit", "changes": [change]});

@@ -29,7 +29,10 @@ fn import(repo: &Repo, commits: impl Iterator<Item = (String, Vec<String>, Strin
             2_000_000_000 + mark
         );
         stream.extend(
-            ["from", "merge"].iter().zip(parents).map(|(word, it)| format!("{word} {it}\n")),
+            ["from", "merge"]
+                .iter()
+                .zip(parents)
+                .map(|(word, parent)| format!("{word} {parent}\n")),
         );
         stream += &format!("M 644 inline {path}\ndata 4\n{mark:4}\n");
     }
@@ -60,7 +63,8 @@ fn push_starts_three_processes_and_reading_what_it_landed_starts_none() {
 fn many_branches_take_as_many_processes_as_a_few() {
     let [few, many] = [4, 60].map(|count| {
         let owner = Repo::shop();
-        let (counted, base) = (owner.with_git(COUNTING), owner.id(BRANCH));
+        let counted = owner.with_git(COUNTING);
+        let base = owner.id(BRANCH);
         import(
             &owner,
             (0..count).map(|n| (format!("agent/{n}"), vec![base.clone()], format!("{n}"))),
@@ -98,7 +102,8 @@ fn many_merges_take_as_many_processes_as_one() {
 #[test]
 fn putting_many_files_back_takes_as_many_processes_as_one() {
     let [one, many] = [1, 60].map(|count| {
-        let (owner, names) = (Repo::shop(), (0..count).map(|n| format!(" file\n{n}")).collect::<Vec<_>>());
+        let owner = Repo::shop();
+let names = (0..count).map(|n| format!(" file\n{n}")).collect::<Vec<_>>();
         let all = |content| names.iter().map(|name| (name.as_str(), content)).collect::<Vec<_>>();
         owner.git(&["config", "core.autocrlf", "true"]);
         let old = owner.advance("Files", &all("old\r\n"));

@@ -34,7 +34,8 @@ fn pausing_share() -> (Repo, Share) {
 #[test]
 fn other_work_lands_while_a_submission_is_being_judged() {
     let (owner, share) = pausing_share();
-    let (slow, quick) = (share.agent(), share.agent());
+    let slow = share.agent();
+    let quick = share.agent();
     let tips = [slow.commit("Slow", &[("a", "a\n")]), quick.commit("Quick", &[("b", "b\n")])];
     let push_quickly = || drop(quick.git(&["push", "-q", "origin", "HEAD:agent/quick"]));
     crossing(&owner, || slow.git(&["push", "-q"]), push_quickly);
@@ -66,7 +67,8 @@ fn file_changes_that_are_overtaken_are_made_on_the_new_head() {
 #[test]
 fn commit_that_the_owner_rejects_meanwhile_does_not_land() {
     let (owner, share) = pausing_share();
-    let (base, agent) = (owner.id(BRANCH), share.agent());
+    let base = owner.id(BRANCH);
+    let agent = share.agent();
     agent.commit("Unwanted", &[("a", "a\n")]);
     let reviewed = owner.share(&["--review"]);
     agent.try_git(&["push", &reviewed.url(&reviewed.token), "HEAD:agent/other"]).fails(1, "held");
@@ -92,7 +94,8 @@ fn submission_whose_twin_is_held_and_rejected_meanwhile_is_a_repeat() {
 #[test]
 fn dry_run_does_not_take_a_commit_that_lands_elsewhere_meanwhile_for_a_returning_one() {
     let (owner, share) = pausing_share();
-    let (base, agent) = (owner.id(BRANCH), share.agent());
+    let base = owner.id(BRANCH);
+    let agent = share.agent();
     agent.commit("Both", &[("a", "a\n")]);
     agent.commit("Own", &[("b", "b\n")]);
     let call = json!({"bundleData": base64(agent.bundle(&base)), "dryRun": true});
@@ -123,7 +126,8 @@ fn object_that_no_commit_needs_reaches_neither_the_owner_nor_the_mirror() {
         let owner = Repo::shop();
         let share = owner.share(&[]);
         let agent = share.agent();
-        let (base, tip) = (agent.id("HEAD"), agent.commit("Work", &[(file, "x\n")]));
+        let base = agent.id("HEAD");
+        let tip = agent.commit("Work", &[(file, "x\n")]);
         let stray = agent.run("git", &["hash-object", "-w", "--stdin"], b"stray").ok().stdout;
         let revisions = format!("{tip}\n{stray}^{base}\n");
         let pack = agent.run("git", &["pack-objects", "--revs", "--stdout"], revisions.as_bytes());
@@ -160,7 +164,8 @@ fn commit_that_lands_elsewhere_during_the_upload_is_neither_new_nor_returning() 
     let owner = Repo::shop();
     let share = owner.share(&[]);
     let agent = share.agent();
-    let (_, tip) = (agent.commit("Both", &[("a", "a\n")]), agent.commit("Own", &[("b", "b\n")]));
+    agent.commit("Both", &[("a", "a\n")]);
+    let tip = agent.commit("Own", &[("b", "b\n")]);
     let finish = share.begin_push(&agent, "HEAD~2");
     agent.git(&["push", "-q", "origin", "HEAD~1:refs/heads/agent/other"]);
     finish();

@@ -15,8 +15,8 @@ fn can_fetch(share: &Share, commit: &str) -> bool {
 #[test]
 fn private_commit_cannot_be_fetched_read_or_built_on() {
     let owner = Repo::shop();
-    let (base, private) =
-        (owner.id(BRANCH), owner.commit("Private", &[("plans", "secret plans\n")]));
+    let base = owner.id(BRANCH);
+    let private = owner.commit("Private", &[("plans", "secret plans\n")]);
     let share = owner.share(&["--write", "*"]);
     assert!(can_fetch(&share, &base) && !can_fetch(&share, &private));
     for tool in ["clone_tar", "list_files", "get_log", "get_diff"] {
@@ -66,7 +66,8 @@ fn what_the_owner_takes_back_leaves_the_mirror() {
 fn each_share_has_its_own_mirror_and_held_work_is_in_none() {
     let owner = Repo::shop();
     let on_main = owner.commit("On main", &[]);
-    let (wide, narrow) = (owner.share(&["--read", "main"]), owner.share(&[]));
+    let wide = owner.share(&["--read", "main"]);
+    let narrow = owner.share(&[]);
     assert!(can_fetch(&wide, &on_main) && !can_fetch(&narrow, &on_main));
     let agent = narrow.agent();
     let held = agent.commit("Held", &[(".envrc", "x\n")]);
@@ -87,7 +88,7 @@ fn stdio_never_serves_history_from_before_its_start() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| it["subject"].as_str().unwrap().to_owned())
+            .map(|commit| commit["subject"].as_str().unwrap().to_owned())
             .collect::<Vec<_>>()
     };
     let mut relay = owner.relay();
@@ -129,7 +130,8 @@ fn mirror_is_cleared_away_once_it_is_old_and_nobody_serves_it() {
         let entries = std::fs::read_dir(owner.path.join(".git/postern/mirrors")).unwrap();
         entries.map(|entry| entry.unwrap().path()).collect::<Vec<_>>()
     };
-    let (_serving, stopped) = (owner.share(&[]), owner.share(&["--read", "main"]));
+    let _serving = owner.share(&[]);
+    let stopped = owner.share(&["--read", "main"]);
     stopped.interrupt();
     stopped.wait();
     let old = mirrors();
@@ -165,7 +167,8 @@ fn mirror_names(owner: &Repo) -> String {
 fn deleting_an_agents_merged_branch_keeps_the_mirror() {
     let owner = Repo::shop();
     let share = owner.share(&[]);
-    let (agent, before) = (share.agent(), mirror_names(&owner));
+    let agent = share.agent();
+    let before = mirror_names(&owner);
     let push_new_branch = |name: &str| {
         let commit = agent.commit(name, &[(name, "x\n")]);
         agent.git(&["push", "-q", "origin", &format!("HEAD:refs/heads/agent/{name}")]);
@@ -253,13 +256,14 @@ fn index_whose_offsets_are_damaged_unnoticeably_fails_one_request() {
     let owner = Repo::shop();
     let share = owner.share(&[]);
     let found = owner.run("find", &[".git/postern/mirrors", "-name", "*.idx"], b"").ok().stdout;
-    let (path, read) =
-        (owner.path.join(found.trim()), || share.call(&share.token, "list_files", json!({})));
+    let path = owner.path.join(found.trim());
+    let read = || share.call(&share.token, "list_files", json!({}));
     read().unwrap();
-    let (mut index, time) =
-        (std::fs::read(&path).unwrap(), path.metadata().unwrap().modified().unwrap());
+    let mut index = std::fs::read(&path).unwrap();
+    let time = path.metadata().unwrap().modified().unwrap();
     // Each object has 28 bytes, and its offset is in the last table. Two checksums follow.
-    let (end, objects) = (index.len() - 40, (index.len() - 1072) / 28);
+    let end = index.len() - 40;
+    let objects = (index.len() - 1072) / 28;
     index[end - 4 * objects..end].fill(0xff);
     owner.run("chmod", &["u+w", found.trim()], b"").ok();
     let mut file = File::options().write(true).open(path).unwrap();

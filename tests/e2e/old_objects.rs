@@ -17,7 +17,8 @@ fn commit_malformed(repo: &Repo, folder: &str) {
     let entry =
         [format!("040000 {folder}\0").as_bytes(), &hex::decode(repo.id("HEAD^{tree}")).unwrap()]
             .concat();
-    let (tree, person) = (write_object(repo, "tree", &entry), "A <a@example.invalid> 1 +051800");
+    let tree = write_object(repo, "tree", &entry);
+    let person = "A <a@example.invalid> 1 +051800";
     let commit = format!(
         "tree {tree}\nparent {}\nauthor {person}\ncommitter {person}\n\nOld\n",
         repo.id("HEAD")
@@ -60,8 +61,8 @@ fn client_that_knows_no_tip_sends_little_after_a_few_commits_and_still_lands_aft
         let share = owner.share(&[]);
         let agent = share.agent();
         (0..moves).for_each(|_| drop(owner.advance("After the clone", &[])));
-        let (commit, branch) =
-            (agent.commit("One line", &[("b.txt", name)]), format!("agent/{name}"));
+        let commit = agent.commit("One line", &[("b.txt", name)]);
+        let branch = format!("agent/{name}");
         agent.git(&["push", "origin", &format!("HEAD:refs/heads/{branch}")]);
         assert_eq!(owner.id(&branch), commit);
         owner.git(&["tag", name, &branch]);

@@ -12,7 +12,7 @@ fn assert_arrives(work: impl Fn(&Repo), flags: &[&str], in_transit: impl Fn(Vec<
     work(&agent);
     let applied = relay
         .apply(in_transit(agent.patches(&base, flags)))
-        .unwrap_or_else(|it| panic!("{flags:?}: {it}"));
+        .unwrap_or_else(|error| panic!("{flags:?}: {error}"));
     assert_eq!(
         (owner.id(BRANCH), &applied["idsPreserved"]),
         (agent.id("HEAD"), &json!(true)),
@@ -148,7 +148,8 @@ fn message_that_quotes_a_whole_mail_is_kept() {
 fn commit_from_another_shared_branch_is_not_made_again() {
     let owner = Repo::shop();
     owner.git(&["commit", "-qm", "On main", "--allow-empty", "--author=Bo <bo@example.invalid>"]);
-    let (share, base) = (owner.share(&["--read", "main"]), owner.id(BRANCH));
+    let share = owner.share(&["--read", "main"]);
+    let base = owner.id(BRANCH);
     let agent = share.agent();
     agent.git(&["merge", "-q", "origin/main"]);
     let mine = agent.commit("Mine", &[("a", "a\n")]);

@@ -15,7 +15,7 @@ fn rules(owner: &Repo) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it["rule"].as_str().unwrap().to_owned())
+        .map(|finding| finding["rule"].as_str().unwrap().to_owned())
         .collect();
     rules.dedup();
     assert_eq!(newest["state"] == "landed", rules.is_empty());
@@ -89,7 +89,7 @@ fn held_push_names_rule_path_and_commit_and_never_the_secret() {
         &[(".envrc", &format!("\nexport T={}\n", github_token()))],
     );
     let said = agent.try_git(&["push"]).fails(1, "[remote rejected]").stderr;
-    insta::assert_snapshot!(said.lines().filter(|it| it.starts_with("remote:")).map(str::trim_end).collect::<Vec<_>>().join("\n"), @r"
+    insta::assert_snapshot!(said.lines().filter(|line| line.starts_with("remote:")).map(str::trim_end).collect::<Vec<_>>().join("\n"), @r"
     remote: postern: submission 1 is held for the owner's review
     remote:   [environment] .envrc in 0a10992: shells and build tools act on it unasked
     remote:   [secrets] 0a10992: in the message, line 1 holds what looks like a GitHub token (ghp_...)
@@ -167,7 +167,9 @@ fn mass_deletion_is_held_across_commits_but_a_mass_move_is_not() {
     let agent = share.agent();
     let run = |commands: &[&[&str]]| {
         verdict(&owner, &agent, || {
-            commands.iter().for_each(|it| drop((agent.git(it), agent.commit("Tidy", &[]))))
+            commands
+                .iter()
+                .for_each(|command| drop((agent.git(command), agent.commit("Tidy", &[]))))
         })
     };
     assert_eq!(run(&[&["rm", "-rq", "d0"], &["rm", "-rq", "d1"]]), ["mass_deletion"]);
@@ -269,7 +271,8 @@ fn review_holds_everything_up_to_each_tokens_cap() {
     let owner = Repo::shop();
     owner.configure("[limits]\nheld = 2\n");
     let share = owner.share(&["--review"]);
-    let (agent, other) = (share.agent(), share.clone_with(&owner.token(&["other"]), &[]));
+    let agent = share.agent();
+    let other = share.clone_with(&owner.token(&["other"]), &[]);
     let push = |agent: &Repo, branch: &str| {
         agent.commit(branch, &[]);
         agent.try_git(&["push", "origin", &format!("HEAD:refs/heads/agent/{branch}")])

@@ -158,7 +158,8 @@ fn assert_never_lands_wrong(
 ) {
     let owner = Repo::shop();
     owner.configure("[policy.rules]\nreturning_commits = 'land'\n");
-    let (mut share, base) = (owner.share(&[]), owner.id(BRANCH));
+    let mut share = owner.share(&[]);
+    let base = owner.id(BRANCH);
     let agent = share.agent();
     agent.git(&["mv", "README.md", "READ ME"]);
     agent.git(&["update-index", "--chmod=+x", "READ ME"]);
@@ -168,7 +169,8 @@ fn assert_never_lands_wrong(
     );
     agent.git(&["rm", "-q", "stock.txt"]);
     agent.commit("Two", &[("last", "no newline")]);
-    let (whole, tree) = (prepare(&agent, &base), agent.id("HEAD^{tree}"));
+    let whole = prepare(&agent, &base);
+    let tree = agent.id("HEAD^{tree}");
     let lands = |data| {
         send(&share, &base, data);
         let landed = (owner.id(BRANCH) != base).then(|| owner.id(&format!("{BRANCH}^{{tree}}")));
@@ -258,7 +260,7 @@ fn convertible() -> impl Strategy<Value = String> {
             .prop_map(String::from);
     let rare = select(&["\r", "\0", "\x01", "\x1a", "\x7f", "\x1b"][..]).prop_map(String::from);
     vec(prop_oneof![12 => usual, 1 => rare, 1 => Just("long ".repeat(30))], 0..10)
-        .prop_map(|it| it.concat())
+        .prop_map(|pieces| pieces.concat())
 }
 
 /// Each file is there before the attributes are, and has a piece replaced. Another beside it is new.
@@ -267,7 +269,8 @@ fn commit_files_stores_the_blob_that_git_add_does() {
     const NAMES: [&str; 5] = ["a.txt", "c d", "d/a.txt", "d/b.sh", "d/e/b.sh"];
     let owner = Repo::shop();
     owner.configure("[policy.rules]\ngit_files = 'land'\n");
-    let (relay, start) = (RefCell::new(owner.relay()), owner.id("HEAD"));
+    let relay = RefCell::new(owner.relay());
+    let start = owner.id("HEAD");
     check(
         60,
         (attributes(), attributes(), vec((convertible(), convertible()), NAMES.len())),

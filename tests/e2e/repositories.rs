@@ -186,7 +186,8 @@ fn submodule_can_be_had_as_the_start_up_hint_says() {
         "vendor",
     ]);
     owner.advance("Add the library", &[]);
-    let (share, its_share) = (owner.share(&[]), library.share(&[]));
+    let share = owner.share(&[]);
+    let its_share = library.share(&[]);
     let agent = share.agent();
     agent.git(&["config", "submodule.vendor.url", &its_share.url(&its_share.token)]);
     agent.git(&["submodule", "update"]);

@@ -224,8 +224,9 @@ fn on_submission_gets_each_event_and_cannot_disturb_stdio() {
     let events = owner.read(".git/postern/events");
     let events =
         events.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
-    let events: Vec<_> =
-        events.map(|it| json!([it["repository"], it["state"], it["subject"]])).collect();
+    let events: Vec<_> = events
+        .map(|event| json!([event["repository"], event["state"], event["subject"]]))
+        .collect();
     assert_eq!(
         json!(events),
         json!([

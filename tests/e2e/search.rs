@@ -10,7 +10,9 @@ fn search(relay: &mut Mcp, mut arguments: Value) -> Vec<String> {
     loop {
         let mut page = relay.call("search_code", arguments.clone());
         let matches = page["matches"].as_array().unwrap().iter();
-        found.extend(matches.map(|it| format!("{}:{}", it["path"].as_str().unwrap(), it["line"])));
+        found.extend(
+            matches.map(|hit| format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"])),
+        );
         arguments["cursor"] = page["nextCursor"].take();
         if arguments["cursor"].is_null() {
             return found;

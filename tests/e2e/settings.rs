@@ -54,7 +54,8 @@ fn settings_saved_on_windows_are_read_and_flags_win() {
 
 #[test]
 fn settings_saved_with_a_mark_or_as_utf16_read_as_clean_ones_do() {
-    let (owner, clean) = (Repo::shop(), "reveiw = 'é'\n");
+    let owner = Repo::shop();
+    let clean = "reveiw = 'é'\n";
     owner.configure(clean);
     let expected = owner.postern(&["--branch", BRANCH]).to_string();
     for saved in marked_forms(clean) {

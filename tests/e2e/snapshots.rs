@@ -55,9 +55,11 @@ fn archive_over_the_reply_limit_comes_compressed_or_in_parts() {
 
     let mut compressed =
         |method| unbase64(&relay.call("clone_tar", json!({"compression": method}))["archiveData"]);
-    let (from_zstd, mut from_gzip) = (zstd::decode_all(&*compressed("zstd")).unwrap(), Vec::new());
+    let from_zstd = zstd::decode_all(&*compressed("zstd")).unwrap();
+    let mut from_gzip = Vec::new();
     flate2::read::GzDecoder::new(&*compressed("gzip")).read_to_end(&mut from_gzip).unwrap();
-    let (mut from_parts, mut offset) = (Vec::new(), json!(0));
+    let mut from_parts = Vec::new();
+    let mut offset = json!(0);
     while !offset.is_null() {
         let part = relay.call("clone_tar", json!({"commit": head, "offset": offset}));
         from_parts.extend(unbase64(&part["archiveData"]));

@@ -51,74 +51,76 @@ impl Editor {
 #[test]
 fn crlf_script_becomes_lf_by_its_attributes_by_asking_or_by_being_sent_so() {
     let script: &[u8] = b"a\r\nb\r\n";
-    let mut it = Editor::with(&[
+    let mut editor = Editor::with(&[
         ("a.sh", script),
         ("b", script),
         ("c", script),
         ("d", script),
         (".gitattributes", b"*.sh eol=lf\n"),
     ]);
-    it.stores(json!({"path": "a.sh", "oldText": "b", "newText": "c"}), b"a\nc\n");
-    it.stores(json!({"path": "b", "content": "a\nc\n"}), b"a\r\nc\r\n");
-    it.stores(json!({"path": "b", "content": "a\nc\n"}), b"a\nc\n");
-    it.stores(json!({"path": "c", "lineEnds": "lf"}), b"a\nb\n");
-    it.stores(
+    editor.stores(json!({"path": "a.sh", "oldText": "b", "newText": "c"}), b"a\nc\n");
+    editor.stores(json!({"path": "b", "content": "a\nc\n"}), b"a\r\nc\r\n");
+    editor.stores(json!({"path": "b", "content": "a\nc\n"}), b"a\nc\n");
+    editor.stores(json!({"path": "c", "lineEnds": "lf"}), b"a\nb\n");
+    editor.stores(
         json!({"path": "c", "oldText": "b", "newText": "c", "lineEnds": "crlf"}),
         b"a\r\nc\r\n",
     );
-    it.refuses(
+    editor.refuses(
         json!({"path": "d", "oldText": "a\nb", "newText": "a\nb"}),
         "leave every file as it is",
     );
-    it.stores(json!({"path": "d", "oldText": "a\r\nb\r\n", "newText": "a\nb\n"}), b"a\nb\n");
+    editor.stores(json!({"path": "d", "oldText": "a\r\nb\r\n", "newText": "a\nb\n"}), b"a\nb\n");
 }
 
 #[test]
 fn byte_order_mark_is_kept() {
-    let mut it = Editor::with(&[("a.ps1", "\u{feff}olá\r\n".as_bytes())]);
-    it.stores(json!({"path": "a.ps1", "content": "você\n"}), "\u{feff}você\r\n".as_bytes());
-    it.stores(json!({"path": "a.ps1", "content": "\u{feff}eu\n"}), "\u{feff}eu\r\n".as_bytes());
+    let mut editor = Editor::with(&[("a.ps1", "\u{feff}olá\r\n".as_bytes())]);
+    editor.stores(json!({"path": "a.ps1", "content": "você\n"}), "\u{feff}você\r\n".as_bytes());
+    editor.stores(json!({"path": "a.ps1", "content": "\u{feff}eu\n"}), "\u{feff}eu\r\n".as_bytes());
 }
 
 #[test]
 fn file_in_another_encoding_takes_only_edits_that_leave_the_rest_intact() {
-    let mut it = Editor::with(&[("menu", b"caf\xe9\ntea\n"), ("wide", b"\xff\xfea\0b\0")]);
-    it.refuses(json!({"path": "menu", "oldText": "tea", "newText": "thé"}), "not UTF-8");
-    it.refuses(json!({"path": "menu", "oldText": "caf\u{fffd}", "newText": "x"}), "not UTF-8");
-    it.refuses(json!({"path": "menu", "content": "caf\u{fffd}\nmilk\n"}), "not UTF-8");
-    it.refuses(json!({"path": "wide", "oldText": "b", "newText": "c"}), "UTF-16");
-    it.refuses(json!({"path": "wide", "content": "ac"}), "UTF-16");
-    it.stores(json!({"path": "menu", "oldText": "tea", "newText": "milk"}), b"caf\xe9\nmilk\n");
-    it.send(json!([{"path": "menu", "delete": true}, {"path": "menu", "content": "café\n"}]))
+    let mut editor = Editor::with(&[("menu", b"caf\xe9\ntea\n"), ("wide", b"\xff\xfea\0b\0")]);
+    editor.refuses(json!({"path": "menu", "oldText": "tea", "newText": "thé"}), "not UTF-8");
+    editor.refuses(json!({"path": "menu", "oldText": "caf\u{fffd}", "newText": "x"}), "not UTF-8");
+    editor.refuses(json!({"path": "menu", "content": "caf\u{fffd}\nmilk\n"}), "not UTF-8");
+    editor.refuses(json!({"path": "wide", "oldText": "b", "newText": "c"}), "UTF-16");
+    editor.refuses(json!({"path": "wide", "content": "ac"}), "UTF-16");
+    editor.stores(json!({"path": "menu", "oldText": "tea", "newText": "milk"}), b"caf\xe9\nmilk\n");
+    editor
+        .send(json!([{"path": "menu", "delete": true}, {"path": "menu", "content": "café\n"}]))
         .unwrap();
-    assert_eq!(it.stored("menu"), "café\n".as_bytes());
+    assert_eq!(editor.stored("menu"), "café\n".as_bytes());
 }
 
 #[test]
 fn what_a_checkout_could_not_reproduce_is_refused() {
-    let mut it = Editor::with(&[(
+    let mut editor = Editor::with(&[(
         ".gitattributes",
         b"*.jp working-tree-encoding=SHIFT-JIS\n*.fr working-tree-encoding=ISO-8859-1\n*.dos working-tree-encoding=CP437\n*.key filter=crypt\n*.nb filter=unset\n",
     )]);
-    it.owner.git(&["config", "filter.crypt.clean", "false"]);
-    it.stores(json!({"path": "a.jp", "content": "価格\n"}), "価格\n".as_bytes());
-    it.refuses(json!({"path": "a.jp", "content": "🙂\n"}), "SHIFT-JIS");
-    it.stores(json!({"path": "a.fr", "content": "thé\n"}), "thé\n".as_bytes());
-    it.refuses(json!({"path": "a.fr", "content": "5 €\n"}), "ISO-8859-1");
-    it.refuses(json!({"path": "a.dos", "content": "日本\n"}), "CP437");
-    it.refuses(json!({"path": "a.key", "content": "plain\n"}), "the filter crypt");
-    it.stores(json!({"path": "a.nb", "content": "plain\n"}), b"plain\n");
+    editor.owner.git(&["config", "filter.crypt.clean", "false"]);
+    editor.stores(json!({"path": "a.jp", "content": "価格\n"}), "価格\n".as_bytes());
+    editor.refuses(json!({"path": "a.jp", "content": "🙂\n"}), "SHIFT-JIS");
+    editor.stores(json!({"path": "a.fr", "content": "thé\n"}), "thé\n".as_bytes());
+    editor.refuses(json!({"path": "a.fr", "content": "5 €\n"}), "ISO-8859-1");
+    editor.refuses(json!({"path": "a.dos", "content": "日本\n"}), "CP437");
+    editor.refuses(json!({"path": "a.key", "content": "plain\n"}), "the filter crypt");
+    editor.stores(json!({"path": "a.nb", "content": "plain\n"}), b"plain\n");
 }
 
 #[test]
 fn composed_and_decomposed_names_are_one_file() {
-    let (composed, decomposed) = ("caf\u{e9}/r\u{e9}sum\u{e9}", "cafe\u{301}/re\u{301}sume\u{301}");
+    let composed = "caf\u{e9}/r\u{e9}sum\u{e9}";
+    let decomposed = "cafe\u{301}/re\u{301}sume\u{301}";
     for (stored, typed) in [(composed, decomposed), (decomposed, composed)] {
-        let mut it = Editor::with(&[(stored, b"one\n")]);
+        let mut editor = Editor::with(&[(stored, b"one\n")]);
         let folder = typed.split('/').next().unwrap();
-        assert_eq!(it.relay.call("read_file", json!({"path": typed}))["content"], "one\n");
+        assert_eq!(editor.relay.call("read_file", json!({"path": typed}))["content"], "one\n");
         assert_eq!(
-            it.relay.call("get_log", json!({"path": typed}))["commits"][0]["subject"],
+            editor.relay.call("get_log", json!({"path": typed}))["commits"][0]["subject"],
             "More"
         );
         let changes = json!([
@@ -126,14 +128,17 @@ fn composed_and_decomposed_names_are_one_file() {
             {"path": format!("{folder}/\u{f1}"), "content": "new\n"},
             {"path": format!("{folder}/n\u{303}"), "oldText": "new", "newText": "newer"},
         ]);
-        it.send(changes).unwrap();
-        assert_eq!(it.stored(stored), b"two\n");
+        editor.send(changes).unwrap();
+        assert_eq!(editor.stored(stored), b"two\n");
         assert_eq!(
-            it.relay.call("list_files", json!({"path": folder}))["files"].as_array().unwrap().len(),
+            editor.relay.call("list_files", json!({"path": folder}))["files"]
+                .as_array()
+                .unwrap()
+                .len(),
             2
         );
         assert_eq!(
-            it.relay.call("read_file", json!({"path": format!("{folder}/n\u{303}")}))["content"],
+            editor.relay.call("read_file", json!({"path": format!("{folder}/n\u{303}")}))["content"],
             "newer\n"
         );
     }

@@ -146,8 +146,8 @@ fn packs_that_a_multi_pack_index_lists_are_not_merged() {
 #[test]
 fn what_a_crash_left_of_a_pack_is_cleared_away() {
     let owner = Repo::shop();
-    let (ours, theirs) =
-        (format!("pack-706f737465726e{}", "0".repeat(26)), format!("pack-{}", "1".repeat(40)));
+    let ours = format!("pack-706f737465726e{}", "0".repeat(26));
+    let theirs = format!("pack-{}", "1".repeat(40));
     for name in [
         format!("{ours}.keep"),
         format!("{ours}.pack"),

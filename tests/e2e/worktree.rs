@@ -207,7 +207,8 @@ fn submission_runs_no_hook_filter_monitor_driver_or_signer() {
     );
     let (mut relay, agent) = owner.relay_and_agent();
     owner.commit("Theirs", &[("stock.txt", "A\nb\nc\nd\ne\nf\ng\nh\ni\n")]);
-    let (ran, spy) = (owner.world.path().join("ran"), owner.world.path().join("spy"));
+    let ran = owner.world.path().join("ran");
+    let spy = owner.world.path().join("spy");
     for script in [
         "../spy",
         ".git/hooks/reference-transaction",

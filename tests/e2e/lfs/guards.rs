@@ -14,7 +14,7 @@ fn shared_history_is_served_and_private_content_looks_like_none() {
     owner.write(&stored("older"), "older");
     let share = owner.share(&[]);
     assert_eq!(
-        ["weights", "older", "private", "lost"].map(|it| can_download(&share, it)),
+        ["weights", "older", "private", "lost"].map(|content| can_download(&share, content)),
         [true, true, false, false]
     );
     assert_eq!(
@@ -28,7 +28,7 @@ fn shared_history_is_served_and_private_content_looks_like_none() {
             .contains("git lfs fetch --all")
     );
     assert_eq!(
-        ["weights", "private"].map(|it| ask(&share, "upload", it)["actions"].is_object()),
+        ["weights", "private"].map(|content| ask(&share, "upload", content)["actions"].is_object()),
         [false, true]
     );
     assert_eq!(
@@ -94,7 +94,7 @@ fn setting_that_lets_a_pointer_land_does_not_unlock_its_content() {
         assert_eq!(["hidden", "nobody's"].map(wrongly_sized), [true, true]);
         owner.write(&stored("later"), "later");
         assert_eq!(
-            ["private", "later", "weights"].map(|it| can_download(&share, it)),
+            ["private", "later", "weights"].map(|content| can_download(&share, content)),
             [false, false, true]
         );
         upload(&share, "later");
@@ -117,7 +117,8 @@ fn content_of_version_1_that_is_withheld_stays_so() {
 fn pointer_that_a_merge_puts_together_unlocks_nothing() {
     let owner = owner_with_content();
     let share = owner.share(&[]);
-    let (agent, whole) = (share.agent(), pointer("private"));
+    let agent = share.agent();
+    let whole = pointer("private");
     let lacks_size = whole.replace("size 7", "size unknown");
     let start = agent.commit("No pointer", &[("notes", &format!("# Note\n{lacks_size}"))]);
     agent.commit("Nor this", &[("notes", &lacks_size)]);

@@ -31,7 +31,7 @@ fn stored(content: &str) -> String {
 }
 
 fn has(repo: &Repo, content: &str) -> bool {
-    std::fs::read_to_string(repo.path.join(stored(content))).is_ok_and(|it| it == content)
+    std::fs::read_to_string(repo.path.join(stored(content))).is_ok_and(|found| found == content)
 }
 
 /// Agents are given `weights`, and `private` is on `main` alone.

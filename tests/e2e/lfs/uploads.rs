@@ -31,7 +31,8 @@ fn upload_waits_aside_until_its_commit_lands() {
     let owner = owner_with_content();
     owner.git(&["config", "lfs.storage", "../../elsewhere"]);
     let share = owner.share(&[]);
-    let (agent, file) = (share.agent(), stored("better").replace(".git/lfs", "../elsewhere"));
+    let agent = share.agent();
+    let file = stored("better").replace(".git/lfs", "../elsewhere");
     assert_eq!(upload(&share, "better").0, 200);
     assert!(!owner.path.join(&file).exists());
     agent.commit("Train", &[("model.bin", &pointer("better"))]);
@@ -100,7 +101,8 @@ fn upload_that_is_cut_off_or_killed_leaves_nothing() {
     let mut share = owner.share(&[]);
     let begin = || {
         let mut stream = TcpStream::connect(share.entrance["listen"].as_str().unwrap()).unwrap();
-        let (path, token) = (format!("{ROUTES}/{}", oid("better")), &share.token);
+        let path = format!("{ROUTES}/{}", oid("better"));
+        let token = &share.token;
         write!(stream, "PUT {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nContent-Length: 6\r\n\r\nbet").unwrap();
         wait_until(|| {
             !owner

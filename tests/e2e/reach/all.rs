@@ -25,7 +25,7 @@ fn share_all(world: &World) -> Server {
 }
 
 fn names(items: &Value) -> Vec<&str> {
-    items.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()).collect()
+    items.as_array().unwrap().iter().map(|item| item["name"].as_str().unwrap()).collect()
 }
 
 impl Saved {
@@ -52,7 +52,8 @@ impl Saved {
 #[test]
 fn each_repository_has_its_own_tokens_settings_and_journal() {
     let world = World::new();
-    let (shop, blog) = (save(&world, "shop", &["--review"]), save(&world, "blog", &[]));
+    let shop = save(&world, "shop", &["--review"]);
+    let blog = save(&world, "blog", &[]);
     let all = share_all(&world);
     assert_eq!(names(&all.printed["repositories"]), ["blog", "shop"]);
     assert_eq!([shop.push(&all, "Sell"), blog.push(&all, "Write")], [false, true]);
@@ -104,7 +105,8 @@ fn repository_that_is_missing_broken_or_busy_is_reported_and_stops_no_other() {
 #[test]
 fn repository_that_hangs_as_it_opens_holds_up_neither_the_start_nor_the_stop() {
     let world = World::new();
-    let (sound, hung) = (save(&world, "sound", &[]), save(&world, "hung", &[]));
+    let sound = save(&world, "sound", &[]);
+    let hung = save(&world, "hung", &[]);
     hung.owner.run("sh", &["-c", "rm $0 && mkfifo $0", ".git/postern/config.toml"], b"").ok();
     let all = share_all(&world);
     wait_until(|| sound.status(&all) == 200);
@@ -114,7 +116,8 @@ fn repository_that_hangs_as_it_opens_holds_up_neither_the_start_nor_the_stop() {
 #[test]
 fn repository_that_hangs_while_it_is_served_holds_up_no_other() {
     let world = World::new();
-    let (sound, hung) = (save(&world, "sound", &[]), save(&world, "hung", &[]));
+    let sound = save(&world, "sound", &[]);
+    let hung = save(&world, "hung", &[]);
     let all = share_all(&world);
     let locked_file = world.path().join("locked.sqlite");
     let locked = rusqlite::Connection::open(&locked_file).unwrap();
@@ -138,7 +141,8 @@ fn running_check_does_not_keep_new_settings_from_applying() {
     ));
     let all = share_all(&world);
     assert!(shop.push(&all, "First"));
-    let (bearer, form) = (format!("Bearer {}", shop.token), "application/x-www-form-urlencoded");
+    let bearer = format!("Bearer {}", shop.token);
+    let form = "application/x-www-form-urlencoded";
     exchange(
         all.address(),
         "POST /shop.git/task",
@@ -155,7 +159,8 @@ fn running_check_does_not_keep_new_settings_from_applying() {
 #[test]
 fn repository_that_comes_back_is_served_and_one_whose_settings_break_is_not() {
     let world = World::new();
-    let (away, edited) = (save(&world, "away", &[]), save(&world, "edited", &[]));
+    let away = save(&world, "away", &[]);
+    let edited = save(&world, "edited", &[]);
     fs::rename(&away.owner.path, world.path().join("unmounted")).unwrap();
     let all = share_all(&world);
     fs::rename(world.path().join("unmounted"), &away.owner.path).unwrap();

@@ -32,7 +32,8 @@ struct Server {
 impl Server {
     #[track_caller]
     fn start(world: &World, args: &[&str]) -> Self {
-        let (stderr, mut line) = (world.folder().join("stderr"), String::new());
+        let stderr = world.folder().join("stderr");
+        let mut line = String::new();
         let mut command = world.command(POSTERN, args);
         let mut process = Running(command.stderr(File::create(&stderr).unwrap()).spawn().unwrap());
         BufReader::new(process.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
@@ -125,7 +126,8 @@ impl Sandbox {
     /// The way in runs `script` in the sandbox's home, and then the shell. It leaves its process id in `pid` there.
     fn arguments(&self, task: &str, flags: &[&str], script: &str) -> Vec<String> {
         let script = format!("cd \"$0\"; export HOME=\"$0\"; echo $$ >pid\n{script}\nexec \"$@\"");
-        let (repository, home) = (self.owner.path.to_str().unwrap(), self.home.to_str().unwrap());
+        let repository = self.owner.path.to_str().unwrap();
+        let home = self.home.to_str().unwrap();
         let port: &[_] = if flags.contains(&"--port") { &[] } else { &["--port", "0"] };
         let words = [
             &["connect", task, "--repo", repository, "--json"],

@@ -12,13 +12,13 @@ impl Sandbox {
 #[test]
 fn way_in_and_flags_are_as_last_time() {
     needs!(Python);
-    let it = Sandbox::new();
-    it.connect_with("fix", &["--read", "main", "--dir", "there"], "").stop();
-    let newer = it.owner.commit("Newer", &[("b.txt", "b\n")]);
+    let sandbox = Sandbox::new();
+    sandbox.connect_with("fix", &["--read", "main", "--dir", "there"], "").stop();
+    let newer = sandbox.owner.commit("Newer", &[("b.txt", "b\n")]);
 
-    let server = Server::start(&it.bare_world(), &["connect", "fix", "--repo=shop", "--json"]);
-    let agent = it.clone_of(&server);
-    assert_eq!(agent.path, it.home.join("there"));
+    let server = Server::start(&sandbox.bare_world(), &["connect", "fix", "--repo=shop", "--json"]);
+    let agent = sandbox.clone_of(&server);
+    assert_eq!(agent.path, sandbox.home.join("there"));
     agent.git(&["fetch"]);
     assert_eq!(agent.id("origin/main"), newer);
 }
@@ -26,16 +26,16 @@ fn way_in_and_flags_are_as_last_time() {
 #[test]
 fn connection_detaches_and_is_taken_up_unless_it_was_stopped() {
     needs!(Python);
-    let it = Sandbox::new();
-    drop(it.connect());
-    wait_until(|| !it.is_connected());
-    it.owner.postern(&["run", "--all"]).fails(0, "`postern connect fix` has been taken up");
-    assert!(it.is_connected());
-    it.owner.postern(&["stop", "fix"]).ok();
-    it.owner.postern(&["run", "--all"]).fails(0, "no run or connection");
+    let sandbox = Sandbox::new();
+    drop(sandbox.connect());
+    wait_until(|| !sandbox.is_connected());
+    sandbox.owner.postern(&["run", "--all"]).fails(0, "`postern connect fix` has been taken up");
+    assert!(sandbox.is_connected());
+    sandbox.owner.postern(&["stop", "fix"]).ok();
+    sandbox.owner.postern(&["run", "--all"]).fails(0, "no run or connection");
 
-    let printed = it.try_connect("fix", &["--detach"], "").json();
-    assert!(printed["dir"].is_string() && it.is_connected());
-    it.owner.postern(&["stop", "fix"]).ok();
-    assert!(!it.is_connected());
+    let printed = sandbox.try_connect("fix", &["--detach"], "").json();
+    assert!(printed["dir"].is_string() && sandbox.is_connected());
+    sandbox.owner.postern(&["stop", "fix"]).ok();
+    assert!(!sandbox.is_connected());
 }

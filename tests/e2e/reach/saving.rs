@@ -59,7 +59,7 @@ fn settings_in_any_layout_or_encoding_are_saved_into() {
     ];
     let owner = Repo::shop();
     for settings in
-        layouts.map(|it| it.as_bytes().to_vec()).into_iter().chain(marked_forms(layouts[2]))
+        layouts.map(|layout| layout.as_bytes().to_vec()).into_iter().chain(marked_forms(layouts[2]))
     {
         owner.write(SETTINGS, &settings);
         owner.share(&["--save", "--review", "--read", "main"]).stop();

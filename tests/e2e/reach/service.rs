@@ -1,4 +1,4 @@
-//! The service's file. `scripts/interop/run reach` has systemd and a parser of property lists read it.
+//! The service's file. `scripts/tests/reach` has systemd and a parser of property lists read it.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -29,8 +29,8 @@ fn install_says_how_to_start_it_and_changes_nothing_when_run_again() {
     --- exit 0
     ");
     let unit = world.path().join(UNIT);
-    let (text, written_at) =
-        (fs::read_to_string(&unit).unwrap(), unit.metadata().unwrap().modified().unwrap());
+    let text = fs::read_to_string(&unit).unwrap();
+    let written_at = unit.metadata().unwrap().modified().unwrap();
     let program = fs::canonicalize(POSTERN).unwrap();
     assert!(
         text.contains(&format!("ExecStart=\"{}\" share --all --with-runs\n", program.display())),

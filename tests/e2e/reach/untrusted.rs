@@ -28,24 +28,25 @@ fn ready() -> Vec<u8> {
 }
 
 fn playing(token: &str, frames: &[Vec<u8>]) -> Sandbox {
-    let (it, listening) = (Sandbox::new(), json!({"Ok": {"port": 1, "token": token}}));
+    let sandbox = Sandbox::new();
+    let listening = json!({"Ok": {"port": 1, "token": token}});
     let messages =
         format!("postern-link {{\"Ok\": null}}\npostern-link {listening}\n").into_bytes();
     let probe = (0..=255).filter(|byte| !b"\r\n".contains(byte)).chain(*b"\r\n").collect();
-    fs::write(it.home.join("bytes"), [messages, probe, frames.concat()].concat()).unwrap();
-    it
+    fs::write(sandbox.home.join("bytes"), [messages, probe, frames.concat()].concat()).unwrap();
+    sandbox
 }
 
 fn start(frames: &[Vec<u8>]) -> (Sandbox, Server) {
-    let it = playing(&token(), frames);
-    let server = it.connect_with("fix", &[], PLAY);
-    (it, server)
+    let sandbox = playing(&token(), frames);
+    let server = sandbox.connect_with("fix", &[], PLAY);
+    (sandbox, server)
 }
 
 #[track_caller]
-fn await_heard(it: &Sandbox, bytes: &[u8]) {
-    let has_them = |heard: Vec<u8>| heard.windows(bytes.len()).any(|it| it == bytes);
-    wait_until(|| fs::read(it.home.join("heard")).is_ok_and(has_them));
+fn await_heard(sandbox: &Sandbox, bytes: &[u8]) {
+    let has_them = |heard: Vec<u8>| heard.windows(bytes.len()).any(|window| window == bytes);
+    wait_until(|| fs::read(sandbox.home.join("heard")).is_ok_and(has_them));
 }
 
 #[test]
@@ -57,21 +58,21 @@ fn its_streams_reach_only_the_agents_routes() {
         );
         frame(OPENS, stream, request.as_bytes())
     };
-    let (it, _server) = start(&[
+    let (sandbox, _server) = start(&[
         ready(),
         get(3, "http://127.0.0.1:9/inbox", "127.0.0.1:9"),
         get(5, "/", "example.invalid"),
     ]);
-    await_heard(&it, b"Git is at /shop.git");
-    await_heard(&it, b"this Host is not one that Postern serves");
+    await_heard(&sandbox, b"Git is at /shop.git");
+    await_heard(&sandbox, b"this Host is not one that Postern serves");
 }
 
 #[test]
 fn too_many_streams_are_turned_away() {
-    let (it, _server) =
+    let (sandbox, _server) =
         start(&[ready(), (1..2000).flat_map(|n| frame(OPENS, 2 * n + 1, b"G")).collect()]);
     let go_away = [0, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2];
-    await_heard(&it, &go_away);
+    await_heard(&sandbox, &go_away);
 }
 
 #[test]
@@ -95,8 +96,8 @@ fn its_words_never_control_the_terminal_or_pass_for_posterns() {
         json!({"occupied": {"folder": words}}),
         json!({words: {}}),
     ] {
-        let it = playing(&token(), &[report(json!({"Err": trouble}))]);
-        let said = it.try_connect("fix", &[], PLAY).fails(1, r"\u{1b}]0;title").stderr;
+        let sandbox = playing(&token(), &[report(json!({"Err": trouble}))]);
+        let said = sandbox.try_connect("fix", &[], PLAY).fails(1, r"\u{1b}]0;title").stderr;
         assert!(!said.contains(['\u{1b}', '\u{7}']), "{said}");
         assert!(
             !said.lines().any(|line| line.trim_start().starts_with("hint: run this")),

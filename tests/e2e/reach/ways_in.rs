@@ -17,11 +17,11 @@ fn failing_commands_own_words_are_shown_from_both_of_its_outputs() {
 
 #[test]
 fn what_the_sandbox_lacks_is_named() {
-    let it = Sandbox::new();
-    it.try_connect("fix", &[], "PATH=$PWD").fails(1, "the sandbox needs `sh`");
-    it.try_connect("fix", &[], "ln -s /bin/sh .; PATH=$PWD").fails(1, "no Git, no Python 3.8");
+    let sandbox = Sandbox::new();
+    sandbox.try_connect("fix", &[], "PATH=$PWD").fails(1, "the sandbox needs `sh`");
+    sandbox.try_connect("fix", &[], "ln -s /bin/sh .; PATH=$PWD").fails(1, "no Git, no Python 3.8");
     let script = "ln -s \"$(command -v git)\" .; ln -s /bin/false python3; PATH=$PWD";
-    it.try_connect("fix", &[], script).fails(1, "the sandbox has no Python 3.8 or later\n");
+    sandbox.try_connect("fix", &[], script).fails(1, "the sandbox has no Python 3.8 or later\n");
 }
 
 #[test]
@@ -45,11 +45,12 @@ fn endless_banner_is_refused() {
 
 #[test]
 fn task_that_no_agent_could_work_on_starts_no_command() {
-    let it = Sandbox::new();
-    it.try_connect("fox", &[], "").fails(1, "did you mean fix?");
-    it.try_connect("fix", &["--write", "bots/*"], "")
+    let sandbox = Sandbox::new();
+    sandbox.try_connect("fox", &[], "").fails(1, "did you mean fix?");
+    sandbox
+        .try_connect("fix", &["--write", "bots/*"], "")
         .fails(2, "agents may write bots/*, and not agent/fix");
-    it.owner.postern(&["task", "close", "fix"]).ok();
-    it.try_connect("fix", &[], "").fails(1, "postern task reopen fix");
-    assert!(!it.home.join("pid").exists());
+    sandbox.owner.postern(&["task", "close", "fix"]).ok();
+    sandbox.try_connect("fix", &[], "").fails(1, "postern task reopen fix");
+    assert!(!sandbox.home.join("pid").exists());
 }

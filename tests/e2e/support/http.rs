@@ -24,7 +24,8 @@ pub fn exchange(address: &str, request: &str, headers: &[(&str, &str)], body: &[
     let usual = [("Host", address), ("Content-Length", &length)];
     let headers: BTreeMap<_, _> = usual.into_iter().chain(headers.iter().copied()).collect();
     let head: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    let (mut stream, mut reply) = (TcpStream::connect(address).unwrap(), Vec::new());
+    let mut stream = TcpStream::connect(address).unwrap();
+    let mut reply = Vec::new();
     // The server may answer and hang up before it has read everything.
     let _ =
         stream.write_all(&[format!("{request} HTTP/1.0\r\n{head}\r\n").as_bytes(), body].concat());

@@ -19,8 +19,8 @@ pub struct Page {
 impl Page {
     pub fn start(owner: &Repo, flags: &[&str]) -> Self {
         let mut command = owner.world.command(POSTERN, &[&["review", "--json"], flags].concat());
-        let (mut server, mut line) =
-            (Running(command.current_dir(&owner.path).spawn().unwrap()), String::new());
+        let mut server = Running(command.current_dir(&owner.path).spawn().unwrap());
+        let mut line = String::new();
         BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         let printed: Value = serde_json::from_str(&line).unwrap();
         let (address, key) =

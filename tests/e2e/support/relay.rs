@@ -54,7 +54,8 @@ impl Repo {
     /// This repository, in a world whose `git` runs `script` first. There `$GIT` is the real one, and `$TOP` the world.
     #[cfg(unix)]
     pub fn with_git(&self, script: &str) -> Self {
-        let (top, path) = (self.world.path().display(), std::env::var("PATH").unwrap());
+        let top = self.world.path().display();
+        let path = std::env::var("PATH").unwrap();
         let real = self.run("sh", &["-c", "command -v git"], b"").ok().stdout;
         let script = format!("GIT={}\nTOP={top}\n{script}\nexec $GIT \"$@\"", real.trim());
         self.write_script("../bin/git", &script);
@@ -92,7 +93,8 @@ impl Repo {
         let mut server = Running(
             self.world.command(words[0], &words[1..]).current_dir(&self.path).spawn().unwrap(),
         );
-        let (mut line, mut stderr) = (String::new(), server.0.stderr.take().unwrap());
+        let mut line = String::new();
+        let mut stderr = server.0.stderr.take().unwrap();
         let stderr = std::thread::spawn(move || std::io::read_to_string(&mut stderr).unwrap());
         BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         let Ok(entrance) = serde_json::from_str::<Value>(&line) else {
@@ -115,7 +117,11 @@ impl Repo {
 
     /// Each submission's state, oldest first.
     pub fn states(&self) -> Vec<String> {
-        self.log().iter().rev().map(|it| it["state"].as_str().unwrap().to_owned()).collect()
+        self.log()
+            .iter()
+            .rev()
+            .map(|submission| submission["state"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     pub fn status(&self) -> String {
@@ -240,7 +246,8 @@ impl Share {
     /// Pushes what HEAD has beyond `start` to [`BRANCH`], but for the last bytes, until the server is reading the pack.
     /// What it returns sends the rest, and gives the reply.
     pub fn begin_push(&self, agent: &Repo, start: &str) -> impl FnOnce() -> String + use<> {
-        let (old, new) = (agent.id("@{upstream}"), agent.id("HEAD"));
+        let old = agent.id("@{upstream}");
+        let new = agent.id("HEAD");
         let order = format!("{old} {new} refs/heads/{BRANCH}\0report-status");
         let revisions = format!("{new}\n^{start}\n");
         let pack = agent.run("git", &["pack-objects", "--revs", "--stdout"], revisions.as_bytes());

@@ -12,15 +12,16 @@ fn checking(run: &str, more: &str) -> OnTask {
     )
 }
 
-fn state(it: &OnTask) -> String {
-    it.told()["checks"][0]["state"].as_str().unwrap().to_owned()
+fn state(work: &OnTask) -> String {
+    work.told()["checks"][0]["state"].as_str().unwrap().to_owned()
 }
 
 /// Waits until the process whose id a check wrote has ended. A zombie has.
-fn await_end_of_sleeper(it: &OnTask) {
-    let pid = it.owner.read("../home/sleeper");
+fn await_end_of_sleeper(work: &OnTask) {
+    let pid = work.owner.read("../home/sleeper");
     wait_until(|| {
-        !it.owner
+        !work
+            .owner
             .run("sh", &["-c", "ps -o stat= -p $0 | grep -v Z", pid.trim()], b"")
             .stdout
             .contains(['S', 'R'])
@@ -31,38 +32,39 @@ const WITH_SLEEPER: &str = "sleep 600 & echo $! > ~/pid; mv ~/pid ~/sleeper; ech
 
 #[test]
 fn result_belongs_to_the_tree_that_was_tested() {
-    let it = checking("test -f later.txt && grep -q good a", "");
-    it.owner.commit("Go on", &[("later.txt", "l\n")]);
-    it.send(&[("a", "good\n")], &[]);
-    it.own(&["check", "fix"]).ok();
-    it.rebase();
-    assert_eq!(state(&it), "passed");
-    it.owner.commit("Go on", &[("b", "b\n")]);
-    assert_eq!(state(&it), "not_run");
-    it.own(&["check", "fix"]).ok();
-    it.send(&[("a", "bad\n")], &[]);
-    assert_eq!(state(&it), "not_run");
-    it.own(&["check", "fix"]).fails(1, "1 check failed: tests");
-    it.own(&["merge", "fix"]).fails(1, "has failed: tests");
-    it.owner.commit("Go on", &[("c", "c\n")]);
-    assert_eq!(state(&it), "not_run");
-    it.own(&["merge", "fix"]).fails(1, "failed before its base moved");
-    it.own(&["merge", "fix", "--force"]).ok();
+    let work = checking("test -f later.txt && grep -q good a", "");
+    work.owner.commit("Go on", &[("later.txt", "l\n")]);
+    work.send(&[("a", "good\n")], &[]);
+    work.own(&["check", "fix"]).ok();
+    work.rebase();
+    assert_eq!(state(&work), "passed");
+    work.owner.commit("Go on", &[("b", "b\n")]);
+    assert_eq!(state(&work), "not_run");
+    work.own(&["check", "fix"]).ok();
+    work.send(&[("a", "bad\n")], &[]);
+    assert_eq!(state(&work), "not_run");
+    work.own(&["check", "fix"]).fails(1, "1 check failed: tests");
+    work.own(&["merge", "fix"]).fails(1, "has failed: tests");
+    work.owner.commit("Go on", &[("c", "c\n")]);
+    assert_eq!(state(&work), "not_run");
+    work.own(&["merge", "fix"]).fails(1, "failed before its base moved");
+    work.own(&["merge", "fix", "--force"]).ok();
 }
 
 #[test]
 fn check_runs_in_a_repository_of_its_own_with_a_cleared_environment() {
     let first = "env; git ls-files; git rev-list --all --count; echo spoilt > a; printf '\\033[2J'";
-    let it = checking(first, "[[check]]\nsandbox = false\nname = 'second'\nrun = 'grep -q good a'");
-    it.send(&[("a", "good\n")], &[]);
-    it.owner.write("uncommitted.txt", "mine\n");
-    let mut owner = it.owner.clone();
+    let work =
+        checking(first, "[[check]]\nsandbox = false\nname = 'second'\nrun = 'grep -q good a'");
+    work.send(&[("a", "good\n")], &[]);
+    work.owner.write("uncommitted.txt", "mine\n");
+    let mut owner = work.owner.clone();
     owner.world = owner.world.with("FORGE_TOKEN", "private");
     let run = owner.postern(&["check", "fix"]).ok();
     assert_eq!(run.stdout, "tests passed\nsecond passed\n");
     assert!(run.stderr.contains("  | stock.txt\n  | 4\n  | \\u{1b}[2J\n"), "{run}");
     assert!(
-        !["private", "GIT_AUTHOR", "uncommitted"].iter().any(|it| run.stderr.contains(it)),
+        !["private", "GIT_AUTHOR", "uncommitted"].iter().any(|word| run.stderr.contains(word)),
         "{run}"
     );
     assert_eq!(owner.run("ls", &["-A", "../home/.cache/postern/checks"], b"").ok().stdout, "");
@@ -70,92 +72,92 @@ fn check_runs_in_a_repository_of_its_own_with_a_cleared_environment() {
 
 #[test]
 fn agent_sees_output_only_where_the_owner_shows_it_and_never_a_path() {
-    let it = checking(
+    let work = checking(
         "echo private; false",
         "[[check]]\nsandbox = false\nname = 'lint'\nrun = 'echo $PWD/a $HOME'\nshow_output = true",
     );
-    it.own(&["check", "fix"]).fails(1, "private");
-    assert_eq!(each(&it.told()["checks"], "output"), [&json!(null), &json!("./a ~\n")]);
-    assert!(!it.curl("GET", "", "").1.contains("private"));
-    assert!(it.own(&["task", "show", "fix"]).ok().stdout.contains("  | private"));
+    work.own(&["check", "fix"]).fails(1, "private");
+    assert_eq!(each(&work.told()["checks"], "output"), [&json!(null), &json!("./a ~\n")]);
+    assert!(!work.curl("GET", "", "").1.contains("private"));
+    assert!(work.own(&["task", "show", "fix"]).ok().stdout.contains("  | private"));
 }
 
 #[test]
 fn time_limit_ends_the_whole_process_group() {
-    let it = checking(&format!("{WITH_SLEEPER}; wait"), "timeout = '2s'");
+    let work = checking(&format!("{WITH_SLEEPER}; wait"), "timeout = '2s'");
     assert_eq!(
-        it.own(&["check", "fix"]).fails(1, "begun").stdout,
+        work.own(&["check", "fix"]).fails(1, "begun").stdout,
         "tests failed (stopped at its time limit of 2s)\n"
     );
-    await_end_of_sleeper(&it);
+    await_end_of_sleeper(&work);
 }
 
 #[test]
 fn check_that_ends_leaves_no_process_and_only_the_end_of_a_long_log() {
-    let it = checking(&format!("{WITH_SLEEPER}; seq 100000"), "");
-    it.own(&["check", "fix"]).ok();
-    await_end_of_sleeper(&it);
-    let log = it.task()["checks"][0]["output"].as_str().unwrap().to_owned();
+    let work = checking(&format!("{WITH_SLEEPER}; seq 100000"), "");
+    work.own(&["check", "fix"]).ok();
+    await_end_of_sleeper(&work);
+    let log = work.task()["checks"][0]["output"].as_str().unwrap().to_owned();
     assert!(log.len() < 66_000 && log.ends_with("\n100000\n"));
 }
 
 #[test]
 fn check_ends_with_postern_and_then_has_no_result() {
     for signal in ["INT", "KILL"] {
-        let it = checking(&format!("{WITH_SLEEPER}; wait"), "");
-        it.send(&[("a", "a\n")], &[]);
-        let world = &it.owner.world;
+        let work = checking(&format!("{WITH_SLEEPER}; wait"), "");
+        work.send(&[("a", "a\n")], &[]);
+        let world = &work.owner.world;
         let mut check =
             Running(world.command(POSTERN, &["check", "fix", "--repo=shop"]).spawn().unwrap());
         world.await_file("home/sleeper");
-        assert_eq!(state(&it), "running");
-        it.own(&["merge", "fix"]).fails(1, "still running");
+        assert_eq!(state(&work), "running");
+        work.own(&["merge", "fix"]).fails(1, "still running");
         world.signal(&check, signal);
         check.0.wait().unwrap();
-        await_end_of_sleeper(&it);
-        assert_eq!(state(&it), "not_run");
+        await_end_of_sleeper(&work);
+        assert_eq!(state(&work), "not_run");
     }
 }
 
 #[test]
 fn only_an_auto_check_runs_unasked_and_never_on_held_work() {
-    let it = checking(
+    let work = checking(
         "ls -A >> ~/seen",
         "auto = true\n[[check]]\nsandbox = false\nname = 'manual'\nrun = 'touch ~/manual'",
     );
-    it.send_held(&[(".envrc", "x\n")], &["-o", "ready"]);
-    it.own(&["reject"]).ok();
-    it.agent.git(&["reset", "-q", "--hard", "HEAD~"]);
-    it.send_held(&[("AGENTS.md", "x\n")], &["-o", "ready"]);
-    assert_eq!(state(&it), "not_run");
-    it.own(&["accept"]).ok();
-    wait_until(|| state(&it) == "passed");
-    let seen = it.owner.read("../home/seen");
+    work.send_held(&[(".envrc", "x\n")], &["-o", "ready"]);
+    work.own(&["reject"]).ok();
+    work.agent.git(&["reset", "-q", "--hard", "HEAD~"]);
+    work.send_held(&[("AGENTS.md", "x\n")], &["-o", "ready"]);
+    assert_eq!(state(&work), "not_run");
+    work.own(&["accept"]).ok();
+    wait_until(|| state(&work) == "passed");
+    let seen = work.owner.read("../home/seen");
     assert!(seen.matches("AGENTS.md").count() == 1 && !seen.contains(".envrc"), "{seen}");
-    assert!(!it.owner.world.path().join("home/manual").exists());
+    assert!(!work.owner.world.path().join("home/manual").exists());
 }
 
 #[test]
 fn looking_at_a_task_runs_no_merge_driver_and_merging_it_does() {
-    let it = OnTask::new();
-    it.owner.git(&["config", "merge.mine.driver", "touch ~/driven; git merge-file %A %O %B"]);
-    it.send(&[("cart.txt", &cart(&[(20, "agent")]))], &[]);
-    it.owner.commit(
+    let work = OnTask::new();
+    work.owner.git(&["config", "merge.mine.driver", "touch ~/driven; git merge-file %A %O %B"]);
+    work.send(&[("cart.txt", &cart(&[(20, "agent")]))], &[]);
+    work.owner.commit(
         "Go on",
         &[(".gitattributes", "* merge=mine\n"), ("cart.txt", &cart(&[(2, "owner")]))],
     );
-    assert_eq!(it.told()["conflicts"], false);
-    it.own(&["diff", "fix"]).ok();
-    let was_driven = || it.owner.world.path().join("home/driven").exists();
+    assert_eq!(work.told()["conflicts"], false);
+    work.own(&["diff", "fix"]).ok();
+    let was_driven = || work.owner.world.path().join("home/driven").exists();
     assert!(!was_driven());
-    it.own(&["merge", "fix"]).ok();
+    work.own(&["merge", "fix"]).ok();
     assert!(was_driven());
 }
 
 #[test]
 fn check_that_could_never_fail_or_is_unclear_is_a_mistake_in_the_settings() {
-    let it = OnTask::new();
-    it.own(&["check", "fix"]).fails(2, "no checks");
+    let work = OnTask::new();
+    work.own(&["check", "fix"]).fails(2, "no checks");
     let mistakes = [
         ("run = ''", "can't be empty"),
         ("run = 'x'\ntimeout = 600", "with its unit"),
@@ -167,8 +169,8 @@ fn check_that_could_never_fail_or_is_unclear_is_a_mistake_in_the_settings() {
         ),
     ];
     for (rest, words) in mistakes {
-        it.owner.configure(&format!("[[check]]\nsandbox = false\nname = 'a'\n{rest}"));
-        it.own(&["check", "fix"]).fails(2, words);
+        work.owner.configure(&format!("[[check]]\nsandbox = false\nname = 'a'\n{rest}"));
+        work.own(&["check", "fix"]).fails(2, words);
     }
 }
 

@@ -8,9 +8,10 @@ use crate::support::wait_until;
 /// Kills a merge after the Git process for which `condition` holds, in which `$n` counts them. Returns whether the
 /// task was then merged, or `None` if there was no such process.
 fn kill_merge_when(condition: &str) -> Option<bool> {
-    let it = OnTask::new();
-    it.send(&[("stock.txt", "all new\n"), ("new/file", "n\n")], &[]);
-    let (owner, old) = (&it.owner, it.owner.commit("Go on", &[("b", "b\n")]));
+    let work = OnTask::new();
+    work.send(&[("stock.txt", "all new\n"), ("new/file", "n\n")], &[]);
+    let owner = &work.owner;
+    let old = work.owner.commit("Go on", &[("b", "b\n")]);
     owner.write("README.md", "unsaved\n");
     let script = format!(
         "n=1; until mkdir $TOP/step$n 2>/dev/null; do n=$((n+1)); done\n\
@@ -19,14 +20,14 @@ fn kill_merge_when(condition: &str) -> Option<bool> {
     if owner.with_git(&script).postern(&["merge", "fix", "--squash"]).code == Some(0) {
         return None;
     }
-    it.own(&["status"]).ok();
+    work.own(&["status"]).ok();
     let is_merged = owner.id("main") != old;
-    assert_eq!(it.task()["state"] == "merged", is_merged, "{condition}");
+    assert_eq!(work.task()["state"] == "merged", is_merged, "{condition}");
     assert_eq!(owner.status(), " M README.md", "{condition}");
     assert_eq!(owner.path.join("new").exists(), is_merged, "{condition}");
-    it.own(&["merge", "fix", "--squash"]).ok();
+    work.own(&["merge", "fix", "--squash"]).ok();
     assert_eq!(owner.id("main^"), old);
-    assert_eq!(each(&it.task()["events"], "kind"), ["landed", "merged"]);
+    assert_eq!(each(&work.task()["events"], "kind"), ["landed", "merged"]);
     Some(is_merged)
 }
 
@@ -41,8 +42,9 @@ fn merge_killed_after_any_git_process_is_finished_or_undone() {
 
 #[test]
 fn merges_beside_the_owners_commits_and_upkeep_lose_nothing_of_either() {
-    let (it, is_done) = (OnTask::new(), AtomicBool::new(false));
-    let owner = &it.owner;
+    let work = OnTask::new();
+    let is_done = AtomicBool::new(false);
+    let owner = &work.owner;
     let committed = std::thread::scope(|scope| {
         let working = scope.spawn(|| {
             let mut committed = Vec::new();
@@ -62,11 +64,11 @@ fn merges_beside_the_owners_commits_and_upkeep_lose_nothing_of_either() {
         });
         let merging = scope.spawn(|| {
             for (name, method) in [("a", "--no-edit"), ("b", "--squash"), ("c", "--rebase")] {
-                let agent = it.share.clone_with(&add(owner, name), &[]);
+                let agent = work.share.clone_with(&add(owner, name), &[]);
                 agent.commit("Work", &[(name, "agent\n")]);
                 agent.git(&["push", "-q"]);
-                wait_until(|| it.own(&["merge", name, method]).code == Some(0));
-                it.own(&["prune"]).ok();
+                wait_until(|| work.own(&["merge", name, method]).code == Some(0));
+                work.own(&["prune"]).ok();
             }
         });
         let merged = merging.join();

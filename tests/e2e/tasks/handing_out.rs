@@ -146,40 +146,40 @@ fn issue_is_quoted_and_marked_as_other_peoples_text() {
 
 #[test]
 fn each_token_starts_on_its_own_branch_in_either_protocol() {
-    let it = OnTask::new();
+    let work = OnTask::new();
     for protocol in ["protocol.version=0", "protocol.version=2"] {
-        for (token, branch) in [(&it.token, FIX), (&it.share.token, BRANCH)] {
+        for (token, branch) in [(&work.token, FIX), (&work.share.token, BRANCH)] {
             assert_eq!(
-                it.share.clone_with(token, &["-c", protocol]).git(&["branch", "--show-current"]),
+                work.share.clone_with(token, &["-c", protocol]).git(&["branch", "--show-current"]),
                 branch
             );
-            assert_eq!(it.share.call(token, "get_head", json!({})).unwrap()["branch"], branch);
+            assert_eq!(work.share.call(token, "get_head", json!({})).unwrap()["branch"], branch);
         }
     }
 }
 
 #[test]
 fn token_with_no_branch_yet_starts_on_a_read_only_one_and_writes_its_own() {
-    let it = OnTask::new();
-    let token = it.owner.token(&["night", "--write", "agent/night"]);
-    assert_eq!(it.share.clone_with(&token, &[]).git(&["branch", "--show-current"]), "main");
-    let head = it.share.call(&token, "get_head", json!({})).unwrap();
+    let work = OnTask::new();
+    let token = work.owner.token(&["night", "--write", "agent/night"]);
+    assert_eq!(work.share.clone_with(&token, &[]).git(&["branch", "--show-current"]), "main");
+    let head = work.share.call(&token, "get_head", json!({})).unwrap();
     let commit = json!({"baseCommit": head["headCommit"], "message": "Add", "changes": [{"path": "a", "content": "a\n"}]});
-    assert_eq!(it.share.call(&token, "commit_files", commit).unwrap()["branch"], "agent/night");
+    assert_eq!(work.share.call(&token, "commit_files", commit).unwrap()["branch"], "agent/night");
 }
 
 #[test]
 fn token_with_no_branch_never_starts_on_another_agents_work() {
-    let it = OnTask::with("", &[]);
-    let other = it.share.agent();
+    let work = OnTask::with("", &[]);
+    let other = work.share.agent();
     other.commit("Other work", &[("other.txt", "o\n")]);
     other.git(&["push", "-q"]);
-    let token = it.owner.token(&["night", "--write", "agent/night"]);
-    assert!(!it.share.clone_with(&token, &[]).path.join("other.txt").exists());
-    assert_eq!(it.share.call(&token, "get_head", json!({})).unwrap_err()["code"], "not_found");
+    let token = work.owner.token(&["night", "--write", "agent/night"]);
+    assert!(!work.share.clone_with(&token, &[]).path.join("other.txt").exists());
+    assert_eq!(work.share.call(&token, "get_head", json!({})).unwrap_err()["code"], "not_found");
 
-    it.owner.git(&["branch", "-D", BRANCH]);
-    assert_ne!(it.share.agent().git(&["branch", "--show-current"]), FIX);
+    work.owner.git(&["branch", "-D", BRANCH]);
+    assert_ne!(work.share.agent().git(&["branch", "--show-current"]), FIX);
 }
 
 #[test]
@@ -200,29 +200,29 @@ fn token_that_can_write_nothing_is_warned_of() {
 
 #[test]
 fn token_opens_only_the_conversations_of_branches_that_it_may_write() {
-    let it = OnTask::new();
-    add(&it.owner, "other");
+    let work = OnTask::new();
+    add(&work.owner, "other");
     let foreign =
-        it.own(&["comment", "other", "Only for the other", "--json"]).json()["id"].clone();
-    assert_eq!(each(&it.tool("list_tasks", json!({}))["tasks"], "branch"), [FIX]);
+        work.own(&["comment", "other", "Only for the other", "--json"]).json()["id"].clone();
+    assert_eq!(each(&work.tool("list_tasks", json!({}))["tasks"], "branch"), [FIX]);
     for tool in ["get_task", "merge_base_branch"] {
-        it.tool_fails("not_found", tool, json!({"branch": "agent/other"}));
+        work.tool_fails("not_found", tool, json!({"branch": "agent/other"}));
     }
-    it.tool_fails(
+    work.tool_fails(
         "not_found",
         "update_task",
         json!({"branch": "agent/other", "comment": "Mine now"}),
     );
-    it.tool_fails("not_found", "update_task", json!({"comment": "Yes", "replyTo": foreign}));
-    assert_eq!(it.curl("GET", "?branch=agent/other", "").0, 404);
-    it.agent.commit("Work", &[("a", "a\n")]);
-    let pushed = it
+    work.tool_fails("not_found", "update_task", json!({"comment": "Yes", "replyTo": foreign}));
+    assert_eq!(work.curl("GET", "?branch=agent/other", "").0, 404);
+    work.agent.commit("Work", &[("a", "a\n")]);
+    let pushed = work
         .agent
         .try_git(&["push", "-o", "ready", "origin", "HEAD:agent/other"])
         .fails(1, "not a branch that you may write");
     assert!(!pushed.stderr.contains("Only for the other"));
-    let reader = it.owner.token(&["reader", "--read-only"]);
-    assert_eq!(it.share.call(&reader, "list_tasks", json!({})).unwrap()["tasks"], json!([]));
+    let reader = work.owner.token(&["reader", "--read-only"]);
+    assert_eq!(work.share.call(&reader, "list_tasks", json!({})).unwrap()["tasks"], json!([]));
 }
 
 #[test]
@@ -238,46 +238,46 @@ fn no_share_lets_an_agent_move_a_base() {
 
 #[test]
 fn branch_that_an_agent_makes_is_a_task_titled_by_its_first_commit() {
-    let it = OnTask::new();
-    let agent = it.share.agent();
+    let work = OnTask::new();
+    let agent = work.share.agent();
     agent.commit("Add tax", &[("a", "a\n")]);
     agent.commit("Test it", &[("b", "b\n")]);
     agent.git(&["push", "-q", "-o", "ready", "origin", "HEAD:refs/heads/agent/tax"]);
-    let task = it.own(&["task", "show", "tax", "--json"]).json();
+    let task = work.own(&["task", "show", "tax", "--json"]).json();
     assert_eq!([&task["title"], &task["base"], &task["state"]], ["Add tax", "main", "ready"]);
-    it.own(&["diff", "tex"]).fails(1, "did you mean tax?");
+    work.own(&["diff", "tex"]).fails(1, "did you mean tax?");
 }
 
 #[test]
 fn closed_task_takes_no_push_until_it_is_reopened() {
-    let it = OnTask::new();
-    it.own(&["task", "close", "fix", "--reason", "Prices are going away"]).ok();
-    it.agent.commit("Work", &[("a", "a\n")]);
-    it.agent.try_git(&["push"]).fails(1, "closed the task");
-    it.tool_fails("refused", "update_task", json!({"ready": true}));
-    let told = it.told();
+    let work = OnTask::new();
+    work.own(&["task", "close", "fix", "--reason", "Prices are going away"]).ok();
+    work.agent.commit("Work", &[("a", "a\n")]);
+    work.agent.try_git(&["push"]).fails(1, "closed the task");
+    work.tool_fails("refused", "update_task", json!({"ready": true}));
+    let told = work.told();
     assert_eq!([&told["state"], &told["events"][0]["text"]], ["closed", "Prices are going away"]);
-    it.own(&["task", "reopen", "fix"]).ok();
-    it.agent.git(&["push", "-q"]);
+    work.own(&["task", "reopen", "fix"]).ok();
+    work.agent.git(&["push", "-q"]);
 }
 
 #[test]
 fn name_that_is_printed_always_opens_the_same_task() {
-    let it = OnTask::new();
-    let agent = it.share.agent();
+    let work = OnTask::new();
+    let agent = work.share.agent();
     for branch in ["agent/agent/fix", "agent/--force", "agent/7"] {
         agent.git(&["push", "-q", "origin", &format!("HEAD:refs/heads/{branch}")]);
     }
-    for task in it.own(&["task", "list", "--json"]).json().as_array().unwrap() {
-        let shown = it.own(&["task", "show", task["name"].as_str().unwrap(), "--json"]).json();
+    for task in work.own(&["task", "list", "--json"]).json().as_array().unwrap() {
+        let shown = work.own(&["task", "show", task["name"].as_str().unwrap(), "--json"]).json();
         assert_eq!(shown["branch"], task["branch"]);
     }
 }
 
 #[test]
 fn task_added_in_a_linked_worktree_has_the_running_shares_address() {
-    let it = OnTask::new();
-    it.owner.git(&["worktree", "add", "-q", "../second"]);
-    let added = it.own(&["task", "add", "other", "T", "--json", "--repo", "../second"]).json();
-    assert_eq!(added["gitUrl"], it.share.entrance["gitUrl"]);
+    let work = OnTask::new();
+    work.owner.git(&["worktree", "add", "-q", "../second"]);
+    let added = work.own(&["task", "add", "other", "T", "--json", "--repo", "../second"]).json();
+    assert_eq!(added["gitUrl"], work.share.entrance["gitUrl"]);
 }

@@ -1,6 +1,6 @@
 //! The review page's server, with no browser: who may enter, and what its buttons may do.
 //!
-//! `scripts/page/tests` has what an owner sees and does in it.
+//! `scripts/tests/page` has what an owner sees and does in it.
 
 use serde_json::json;
 
@@ -9,9 +9,9 @@ use crate::support::{Page, Repo, exchange};
 use crate::tracker::fake::{Fake, issue};
 
 fn with_page() -> (OnTask, Page) {
-    let it = OnTask::new();
-    let page = Page::start(&it.owner, &["--no-open"]);
-    (it, page)
+    let work = OnTask::new();
+    let page = Page::start(&work.owner, &["--no-open"]);
+    (work, page)
 }
 
 #[test]
@@ -21,17 +21,17 @@ fn page_refuses_to_listen_beyond_loopback() {
 
 #[test]
 fn only_the_key_opens_the_page() {
-    let (it, page) = with_page();
+    let (work, page) = with_page();
     assert!(page.get("inbox").contains("Round prices half up"));
-    let (bearer, planted) =
-        (format!("Bearer {}", it.token), format!("postern_review={}", it.token));
+    let bearer = format!("Bearer {}", work.token);
+    let planted = format!("postern_review={}", work.token);
     for cookie in ["", "postern_review=", &planted] {
         for rest in ["inbox", "news", "assets/main.js", "nowhere"] {
             let reply = page.ask("GET", rest, &[("Cookie", cookie), ("Authorization", &bearer)]);
             assert_eq!(reply.status, 403, "{rest} with {cookie:?}");
         }
     }
-    for key in ["", &it.token, &page.key[1..]] {
+    for key in ["", &work.token, &page.key[1..]] {
         let reply = exchange(&page.address, &format!("GET /?key={key}"), &[], b"");
         assert_eq!(reply.status, 403);
         assert!(!(reply.head + &reply.body).contains(&page.root));
@@ -40,16 +40,16 @@ fn only_the_key_opens_the_page() {
 
 #[test]
 fn key_opens_nothing_on_the_agents_port() {
-    let (it, page) = with_page();
+    let (work, page) = with_page();
     let bearer = format!("Bearer {}", page.key);
-    assert_eq!(it.share.http("GET /shop.git/task", &[("Authorization", &bearer)], b"").0, 401);
+    assert_eq!(work.share.http("GET /shop.git/task", &[("Authorization", &bearer)], b"").0, 401);
     let inbox = format!("GET {}/inbox", page.root);
-    assert_eq!(it.share.http(&inbox, &[("Cookie", &page.cookie)], b"").0, 404);
+    assert_eq!(work.share.http(&inbox, &[("Cookie", &page.cookie)], b"").0, 404);
 }
 
 #[test]
 fn another_host_or_origin_is_refused_even_with_the_key() {
-    let (it, page) = with_page();
+    let (work, page) = with_page();
     let port = page.address.rsplit(':').next().unwrap();
     let status = |host: &str| page.ask("GET", "inbox", &[("Host", host)]).status;
     assert_eq!(status(&format!("localhost:{port}")), 200);
@@ -59,7 +59,7 @@ fn another_host_or_origin_is_refused_even_with_the_key() {
         assert_eq!(page.ask("POST", "close?branch=agent/fix", &[("Origin", origin)]).status, 403);
     }
     assert_eq!(page.ask("GET", "close?branch=agent/fix", &[]).status, 405);
-    assert_eq!(it.told()["state"], "open");
+    assert_eq!(work.told()["state"], "open");
 }
 
 #[cfg(target_os = "linux")]
@@ -83,28 +83,29 @@ fn browser_is_started_with_an_address_that_works_once() {
 
 #[test]
 fn merge_takes_only_the_commit_that_was_shown() {
-    let (it, page) = with_page();
-    it.send(&[("a", "read\n")], &[]);
-    let (shown, main) = (it.agent.id("HEAD"), it.owner.id("main"));
-    it.send(&[("b", "unread\n")], &[]);
+    let (work, page) = with_page();
+    work.send(&[("a", "read\n")], &[]);
+    let shown = work.agent.id("HEAD");
+    let main = work.owner.id("main");
+    work.send(&[("b", "unread\n")], &[]);
     for method in ["merge", "squash", "rebase"] {
         let reply =
             page.post("merge", &format!("method={method}&shown={shown}&ignores_checks=true"));
         assert!(page.get(reply["with"].as_str().unwrap()).contains("Nothing was merged"));
-        assert_eq!(it.owner.id("main"), main);
+        assert_eq!(work.owner.id("main"), main);
     }
-    page.post("merge", &format!("method=merge&shown={}", it.agent.id("HEAD")));
-    assert_eq!(it.owner.id("main"), it.agent.id("HEAD"));
+    page.post("merge", &format!("method=merge&shown={}", work.agent.id("HEAD")));
+    assert_eq!(work.owner.id("main"), work.agent.id("HEAD"));
 }
 
 #[test]
 fn checks_run_no_commit_that_came_after_the_last_look() {
-    let it = OnTask::with("[[check]]\nsandbox = false\nname = 'tests'\nrun = 'true'", &[]);
-    let page = Page::start(&it.owner, &["--no-open"]);
-    it.send(&[("a", "read\n")], &[]);
-    it.own(&["diff", "fix"]).ok();
-    it.send(&[("b", "unread\n")], &[]);
-    let reply = page.post("check", &format!("shown={}", it.agent.id("HEAD")));
+    let work = OnTask::with("[[check]]\nsandbox = false\nname = 'tests'\nrun = 'true'", &[]);
+    let page = Page::start(&work.owner, &["--no-open"]);
+    work.send(&[("a", "read\n")], &[]);
+    work.own(&["diff", "fix"]).ok();
+    work.send(&[("b", "unread\n")], &[]);
+    let reply = page.post("check", &format!("shown={}", work.agent.id("HEAD")));
     assert!(reply.to_string().contains("nothing was run"), "{reply}");
 }
 
@@ -145,17 +146,18 @@ fn refusals_name_what_the_page_offers_and_no_flag() {
 
 #[test]
 fn fetching_a_page_is_not_a_look() {
-    let (it, page) = with_page();
-    it.send(&[("a", "read\n")], &[]);
-    it.own(&["diff", "fix"]).ok();
-    it.send(&[("b", "unread\n")], &["-o", "comment=Done"]);
+    let (work, page) = with_page();
+    work.send(&[("a", "read\n")], &[]);
+    work.own(&["diff", "fix"]).ok();
+    work.send(&[("b", "unread\n")], &["-o", "comment=Done"]);
     page.get("changes?branch=agent/fix");
     page.get("task?branch=agent/fix");
-    assert_eq!(it.task()["unread"], 1);
-    it.own(&["merge", "fix"]).fails(1, "postern diff");
-    let version = format!("tip={}&forks={}&base=main", it.agent.id("HEAD"), it.owner.id("main"));
+    assert_eq!(work.task()["unread"], 1);
+    work.own(&["merge", "fix"]).fails(1, "postern diff");
+    let version =
+        format!("tip={}&forks={}&base=main", work.agent.id("HEAD"), work.owner.id("main"));
     page.post("looked", &format!("whole=true&{version}"));
-    it.own(&["merge", "fix"]).ok();
+    work.own(&["merge", "fix"]).ok();
 }
 
 #[test]
@@ -223,15 +225,15 @@ fn conversation_offers_what_is_new_once_work_has_come_after_a_look() {
 
 #[test]
 fn pending_comments_outlive_the_server_and_reach_the_agent_together() {
-    let (it, page) = with_page();
-    it.send(&[("cart.txt", &cart(&[(5, "five")]))], &[]);
-    let place = format!("pending=true&commit={}&path=cart.txt", it.agent.id("HEAD"));
+    let (work, page) = with_page();
+    work.send(&[("cart.txt", &cart(&[(5, "five")]))], &[]);
+    let place = format!("pending=true&commit={}&path=cart.txt", work.agent.id("HEAD"));
     page.post("comment", &format!("{place}&first=5&last=5&text=Why"));
     page.post("comment", &format!("{place}&first=8&last=9&text=And+these"));
-    assert_eq!(it.told()["comments"], json!([]));
+    assert_eq!(work.told()["comments"], json!([]));
     drop(page);
-    Page::start(&it.owner, &["--no-open"]).post("send-review", "text=Two+things");
-    assert_eq!(each(&it.told()["comments"], "text"), ["Why", "And these", "Two things"]);
+    Page::start(&work.owner, &["--no-open"]).post("send-review", "text=Two+things");
+    assert_eq!(each(&work.told()["comments"], "text"), ["Why", "And these", "Two things"]);
 }
 
 #[test]
@@ -335,15 +337,15 @@ fn wrong_address_gets_a_sentence_and_a_next_step() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_ends_the_page_and_its_running_check() {
-    let it = OnTask::with(
+    let work = OnTask::with(
         "[[check]]\nsandbox = false\nname = 'slow'\nrun = 'touch ~/../begun; sleep 600'",
         &[],
     );
-    let mut page = Page::start(&it.owner, &["--no-open"]);
-    it.send(&[("a", "1\n")], &[]);
-    page.post("check", &format!("shown={}", it.agent.id("HEAD")));
-    it.owner.world.await_file("begun");
-    it.owner.world.signal(&page.server, "INT");
+    let mut page = Page::start(&work.owner, &["--no-open"]);
+    work.send(&[("a", "1\n")], &[]);
+    page.post("check", &format!("shown={}", work.agent.id("HEAD")));
+    work.owner.world.await_file("begun");
+    work.owner.world.signal(&page.server, "INT");
     assert_eq!(page.server.0.wait().unwrap().code(), Some(0));
-    assert_eq!(each(&it.task()["checks"], "state"), ["not_run"]);
+    assert_eq!(each(&work.task()["checks"], "state"), ["not_run"]);
 }
