@@ -247,7 +247,7 @@ pub const BOOLEAN_SCHEMA: Rule = Rule {
 pub const SCHEMA_KEYWORD: Rule = Rule {
     code: "schema_keyword",
     harm: BreaksSpecification,
-    problem: "a schema's properties is not an object, or its required is not an array of names",
+    problem: "`properties` is not an object, or `required` is not an array of names",
     effect: "Claude Code's model API rejects it, and at the top of a schema so do hosts on the TypeScript SDK",
     remedy: r#"write them as in "properties": {} and "required": ["a"], or leave them out"#,
     sdk_remedies: &[],

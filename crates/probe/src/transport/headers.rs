@@ -79,7 +79,9 @@ fn insert(headers: &mut HeaderMap, name: &str, value: &Value) {
         Value::Bool(_) | Value::Number(_) => value.to_string(),
         _ => return,
     };
-    if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(text)) {
+    if let Ok(name) = HeaderName::try_from(name)
+        && let Ok(value) = HeaderValue::try_from(text)
+    {
         headers.insert(name, value);
     }
 }
