@@ -47,7 +47,7 @@ pub struct Task {
     pub turned_down: Vec<TurnedDown>,
 }
 
-/// Why a task's next step is the owner's.
+/// Why a task's next step is the owner's. These are the cases of the app's `Need`, which this crate is below.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskNeed {
