@@ -76,8 +76,9 @@ def test_whole_life_with_the_typescript_sdk(owner: Repo, node: Node) -> None:
 
 @pytest.mark.needs("curl")
 def test_whole_life_with_only_git_and_curl(owner: Repo) -> None:
-    """The agent has only what `task add` printed."""
-    printed = owner.postern("task", "add", "shell", "Round prices half up")
+    """The agent has only what `task invite` printed."""
+    owner.add_task("shell", "Round prices half up")
+    printed = owner.postern("task", "invite", "shell")
     agent = owner.world.clone(re.findall(r"git clone (\S+)", printed)[0])
     (address,) = re.findall(r"`curl (\S+) ", printed)
 
