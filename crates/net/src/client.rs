@@ -26,9 +26,6 @@ pub enum Redirects {
 
 /// A client for requests to the origin of `url`, and to no other.
 pub fn client(url: &Url, options: ClientOptions) -> reqwest::Result<Client> {
-    // reqwest uses the process's cryptography. An error only says that an earlier client has chosen it already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
-
     let redirects = match options.redirects {
         Redirects::Never => Policy::none(),
         Redirects::WithinOrigin => within_origin(url),
