@@ -1,5 +1,4 @@
 //! Only what the owner chose is shared, and only what they read is accepted (invariant 10).
-#![cfg(unix)]
 
 use serde_json::json;
 

@@ -1,7 +1,6 @@
 //! Invariant 3: a landing that is stopped anywhere is finished or undone.
 //!
 //! The product has no hooks for this. A `git` first on the PATH stops Postern around each process that it starts.
-#![cfg(unix)]
 
 use std::collections::BTreeSet;
 

@@ -1,5 +1,4 @@
 //! One agent, or a stranger with no token, can't stop the rest.
-#![cfg(unix)]
 
 use std::io::Read;
 use std::net::TcpStream;

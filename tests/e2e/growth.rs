@@ -1,5 +1,4 @@
 //! No Git process is started for each branch, merge or file. Processes are counted, and nothing is timed.
-#![cfg(unix)]
 
 use serde_json::{Value, json};
 

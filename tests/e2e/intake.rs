@@ -1,5 +1,4 @@
 //! A submission is judged before the lock is taken, and its own pack lands only if it holds nothing else.
-#![cfg(unix)]
 
 use serde_json::json;
 

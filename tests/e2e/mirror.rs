@@ -205,7 +205,6 @@ fn push_in_flight_fails_only_if_it_needs_what_the_owner_takes_back() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn damaged_mirror_is_filled_afresh_at_the_start_or_while_it_is_served() {
     let overwrite = "printf damage | dd of=$f bs=1 seek=40 conv=notrunc";
@@ -250,7 +249,6 @@ fn damaged_mirror_is_filled_afresh_at_the_start_or_while_it_is_served() {
     assert_eq!(archive(), whole);
 }
 
-#[cfg(unix)]
 #[test]
 fn index_whose_offsets_are_damaged_unnoticeably_fails_one_request() {
     let owner = Repo::shop();

@@ -82,7 +82,6 @@ fn ids_survive_how_shells_and_windows_save_text() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn modes_links_and_changes_of_type_arrive() {
     let work = |agent: &Repo| {

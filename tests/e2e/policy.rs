@@ -332,7 +332,6 @@ fn merge_of_old_commits_cannot_bring_a_guarded_file_back() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn scripts_and_configuration_that_the_owners_git_points_at_are_guarded_from_any_worktree() {
     let main = Repo::shop();

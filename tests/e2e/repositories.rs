@@ -63,7 +63,6 @@ fn refs_that_are_kept_in_another_folder() {
     assert_works(&owner.stocked());
 }
 
-#[cfg(unix)]
 #[test]
 fn awkward_folder_name() {
     assert_works(&Repo::init(&World::new(), "-my shop: \"é\" $x\n\\{a}", &[]).stocked());

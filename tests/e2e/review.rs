@@ -210,7 +210,6 @@ fn held_work_that_a_later_submission_leaves_out_can_still_be_accepted() {
     assert_eq!(owner.git(&["ls-tree", "--name-only", BRANCH]), ".envrc\nREADME.md\na\nstock.txt");
 }
 
-#[cfg(unix)]
 #[test]
 fn on_submission_gets_each_event_and_cannot_disturb_stdio() {
     let owner = Repo::shop();

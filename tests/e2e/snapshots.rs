@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use crate::support::{BRANCH, Mcp, POSTERN, Repo, unbase64};
 
-#[cfg(unix)]
 #[test]
 fn archive_is_a_clean_clone_that_says_nothing_of_the_owner() {
     let owner = Repo::shop();

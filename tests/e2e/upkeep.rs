@@ -1,7 +1,6 @@
 //! No upkeep command of the owner's costs a landed or held commit.
 //!
 //! A `git` first on the PATH runs the owner's command before each process that Postern starts.
-#![cfg(unix)]
 
 use serde_json::json;
 

@@ -197,7 +197,6 @@ fn lock_that_is_not_posterns_is_named_and_left() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn submission_runs_no_hook_filter_monitor_driver_or_signer() {
     let owner = checked_out();
@@ -247,7 +246,6 @@ fn name_too_long_for_the_disk_is_held() {
     assert_held(&owner, "too long", || owner.relay().try_call("commit_files", call));
 }
 
-#[cfg(unix)]
 #[test]
 fn accept_gives_filters_the_owners_environment_and_changes_nothing_if_one_fails() {
     let owner = checked_out();

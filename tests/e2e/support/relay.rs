@@ -44,7 +44,6 @@ impl Repo {
         self.write(".git/postern/config.toml", settings);
     }
 
-    #[cfg(unix)]
     pub fn write_script(&self, name: &str, body: &str) {
         // Through a child: a file that this process has open for writing can't be run while another test forks.
         let script = "mkdir -p \"$(dirname \"$0\")\" && cat >\"$0\" && chmod +x \"$0\"";
@@ -52,7 +51,6 @@ impl Repo {
     }
 
     /// This repository, in a world whose `git` runs `script` first. There `$GIT` is the real one, and `$TOP` the world.
-    #[cfg(unix)]
     pub fn with_git(&self, script: &str) -> Self {
         let top = self.world.path().display();
         let path = std::env::var("PATH").unwrap();
@@ -221,13 +219,11 @@ impl Share {
     }
 
     /// Sends Ctrl-C's signal.
-    #[cfg(unix)]
     pub fn interrupt(&self) {
         self.world.signal(&self.server, "INT");
     }
 
     /// Stops the server as its owner would, and returns all that it said on stderr.
-    #[cfg(unix)]
     pub fn stop(self) -> String {
         self.interrupt();
         self.wait().1

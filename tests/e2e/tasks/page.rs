@@ -334,7 +334,6 @@ fn wrong_address_gets_a_sentence_and_a_next_step() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn ctrl_c_ends_the_page_and_its_running_check() {
     let work = OnTask::with(
