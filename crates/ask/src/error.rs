@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::{Problem, REPLY_LIMIT, SILENCE_LIMIT};
+use crate::check::{Problem, Refusal};
+use crate::limits::{MAX_REPLY_SIZE, SILENCE_TIMEOUT};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -14,9 +15,9 @@ pub enum Error {
     Unreachable(#[source] reqwest::Error),
     #[error("the model's server answered HTTP {status}: {message}")]
     Status { status: u16, message: String },
-    #[error("the model said nothing for {} minutes", SILENCE_LIMIT.as_secs() / 60)]
+    #[error("the model said nothing for {} minutes", SILENCE_TIMEOUT.as_secs() / 60)]
     Silent,
-    #[error("the model's reply is over the limit of {} MiB", REPLY_LIMIT >> 20)]
+    #[error("the model's reply is over the limit of {} MiB", MAX_REPLY_SIZE >> 20)]
     TooLarge,
     #[error("the model's reply is unusable: {0}")]
     Malformed(&'static str),
@@ -34,7 +35,7 @@ pub enum Error {
     Tokens(u64),
     #[error("the model keeps repeating the same call to {0}")]
     Repeating(String),
-    #[error("the answer makes claims that the tracker doesn't support:{}", lines(.0))]
+    #[error("the answer makes claims that the tracker doesn't support:{}", one_on_each_line(.0))]
     Unsupported(Vec<Problem>),
     #[error("the tracker server failed")]
     Tools(#[from] postern_probe::Error),
@@ -48,25 +49,15 @@ pub enum Error {
     UnknownProvider { path: PathBuf, reason: String },
 }
 
-impl Error {
-    /// The failure that a stop reason stands for, in any wire format. One that is unknown is a failure too.
-    pub(crate) fn check_stop(reason: Option<&str>) -> Result<()> {
-        match reason {
-            None
-            | Some("end_turn" | "tool_use" | "pause_turn" | "stop_sequence")
-            | Some("" | "stop" | "tool_calls" | "function_call" | "eos" | "eos_token") => Ok(()),
-            Some(
-                reason @ ("max_tokens"
-                | "max_output_tokens"
-                | "model_context_window_exceeded"
-                | "length"),
-            ) => Err(Self::CutOff(reason.to_owned())),
-            Some("refusal" | "content_filter") => Err(Self::Refused),
-            Some(reason) => Err(Self::Stopped(postern_text::excerpt(reason, 80))),
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Unsupported(problems) => Self::Unsupported(problems),
+            Refusal::Empty => Self::Empty,
         }
     }
 }
 
-fn lines(problems: &[Problem]) -> String {
+fn one_on_each_line(problems: &[Problem]) -> String {
     problems.iter().map(|problem| format!("\n{problem}")).collect()
 }

@@ -1,36 +1,39 @@
-//! The record of one run, and the limits on it. Every back end reports here, so all are held to the same rules.
+//! The record of one run: its calls, what they returned, and what it has spent.
+//!
+//! Every back end reports here, so all are held to the same limits, and their answers are checked against the same kind
+//! of evidence. The caller owns the ledger, and so still has it when a run fails.
 
+use std::time::Duration;
+
+use postern_text::excerpt;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::check::Evidence;
-use crate::{Error, Problem, Result, Usage};
+use crate::check::{Evidence, Problem};
+use crate::error::{Error, Result};
+use crate::limits::{Limits, MAX_IDENTICAL_CALLS};
+use crate::usage::Usage;
 
-/// How often a call may be made again. Once more ends the run.
-const MAX_REPEATS: usize = 2;
-
-#[derive(Clone, Copy)]
-pub struct Limits {
-    pub turns: u64,
-    /// Input and output, over all turns.
-    pub tokens: u64,
-    /// The output of one turn, in place of the back end's own limit.
-    pub reply_tokens: Option<u64>,
-}
-
+/// A call that the model made to a tool.
 #[derive(Serialize)]
 pub struct Call {
     pub tool: String,
-    /// As the model gave them, so not always an object.
+    /// The arguments as the model gave them, so not always an object.
     pub arguments: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
 
+/// Identifies a call that the ledger has recorded, and that has no result yet.
+pub(crate) struct PendingCall {
+    index: usize,
+}
+
+/// A step of a run, to be shown as it happens.
 pub enum Event<'a> {
     Calling(&'a Call),
     CallFailed { tool: &'a str, error: &'a str },
-    Retrying { cause: &'a Error, pause: std::time::Duration },
+    Retrying { cause: &'a Error, pause: Duration },
     Correcting(&'a [Problem]),
 }
 
@@ -44,21 +47,26 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn new(limits: Limits, on_event: fn(Event)) -> Self {
-        let (usage, evidence) = Default::default();
-        Self { usage, calls: Vec::new(), limits, evidence, on_event }
+        Self {
+            usage: Usage::default(),
+            calls: Vec::new(),
+            limits,
+            evidence: Evidence::default(),
+            on_event,
+        }
     }
 
-    /// Whether the tracker has said anything, if only that an item doesn't exist.
+    /// Returns whether the tracker has said anything, if only that an item doesn't exist.
     pub fn has_data(&self) -> bool {
         self.evidence.has_data
     }
 
-    pub(crate) fn tell(&self, event: Event) {
+    pub(crate) fn announce(&self, event: Event) {
         (self.on_event)(event);
     }
 
     /// Fails if the limits leave no room for another turn.
-    pub(crate) fn check_room(&self) -> Result<()> {
+    pub(crate) fn require_room_for_turn(&self) -> Result<()> {
         if self.usage.turns >= self.limits.turns {
             return Err(Error::Turns(self.limits.turns));
         }
@@ -68,32 +76,40 @@ impl Ledger {
         Ok(())
     }
 
-    /// Records a call, and returns its place.
-    pub(crate) fn begin(&mut self, tool: &str, arguments: &Value) -> Result<usize> {
-        if self.earlier(tool, arguments).count() > MAX_REPEATS {
-            return Err(Error::Repeating(postern_text::excerpt(tool, 80)));
-        }
-        let (tool, arguments) = (tool.to_owned(), arguments.clone());
-        let call = Call { tool, arguments, error: None };
-        self.tell(Event::Calling(&call));
-        self.calls.push(call);
-        Ok(self.calls.len() - 1)
-    }
-
-    pub(crate) fn earlier(&self, tool: &str, arguments: &Value) -> impl Iterator<Item = &Call> {
+    /// Returns the recorded calls that have this tool and these arguments.
+    pub(crate) fn identical_calls(
+        &self,
+        tool: &str,
+        arguments: &Value,
+    ) -> impl Iterator<Item = &Call> {
         self.calls.iter().filter(move |call| call.tool == tool && call.arguments == *arguments)
     }
 
-    /// Records what the model was told. A failure can echo the model's words, so it shows at most that an item is missing.
-    pub(crate) fn finish(&mut self, place: usize, text: &str, is_error: bool) {
-        let result = serde_json::from_str::<Value>(text).unwrap_or_default();
-        if is_error {
-            let error = postern_text::excerpt(result["message"].as_str().unwrap_or(text), 300);
-            self.tell(Event::CallFailed { tool: &self.calls[place].tool, error: &error });
-            self.calls[place].error = Some(error);
-            self.evidence.learn_failure(&self.calls[place].arguments, &result);
-        } else {
-            self.evidence.learn(&self.calls[place].arguments, &result);
+    /// Records a call. Fails if the model has made it too often already.
+    pub(crate) fn begin_call(&mut self, tool: &str, arguments: &Value) -> Result<PendingCall> {
+        if self.identical_calls(tool, arguments).count() >= MAX_IDENTICAL_CALLS {
+            return Err(Error::Repeating(excerpt(tool, 80)));
         }
+        let call = Call { tool: tool.to_owned(), arguments: arguments.clone(), error: None };
+        self.announce(Event::Calling(&call));
+        let index = self.calls.len();
+        self.calls.push(call);
+        Ok(PendingCall { index })
+    }
+
+    /// Records the `text` that the model was given for a call.
+    ///
+    /// A failure can echo the model's own words, so it is evidence of no more than that an item is missing.
+    pub(crate) fn finish_call(&mut self, pending: PendingCall, text: &str, is_error: bool) {
+        let call = &self.calls[pending.index];
+        let result: Value = serde_json::from_str(text).unwrap_or_default();
+        if !is_error {
+            self.evidence.learn_result(&call.arguments, &result);
+            return;
+        }
+        self.evidence.learn_failure(&call.arguments, &result);
+        let error = excerpt(result["message"].as_str().unwrap_or(text), 300);
+        self.announce(Event::CallFailed { tool: &call.tool, error: &error });
+        self.calls[pending.index].error = Some(error);
     }
 }

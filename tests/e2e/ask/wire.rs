@@ -20,7 +20,7 @@ fn anthropic_gets_its_key_caching_the_date_and_only_the_three_tools() {
         ["claude-sonnet-5-6", "ephemeral"]
     );
     let mut tools = Vec::from_iter(
-        body["tools"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()),
+        body["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()),
     );
     tools.sort_unstable();
     assert_eq!(tools, ["get_activity", "get_issue", "search_issues"]);

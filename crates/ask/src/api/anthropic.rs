@@ -1,57 +1,87 @@
-//! Anthropic's Messages format.
+//! Anthropic's Messages format. Each request asks for prompt caching, since every turn repeats all the earlier ones.
 
 use postern_probe::Tool;
 use serde_json::{Value, json};
 
-use super::Turn;
-use crate::toolbox::{Outcome, ToolCall};
-use crate::{Error, Result};
+use super::turn::{Turn, TurnRequest};
+use crate::error::{Error, Result};
+use crate::stop_reason::require_finished;
+use crate::toolbox::{ToolCall, ToolResult};
+use crate::usage::Usage;
 
-pub const VERSION: &str = "2026-10-21";
-/// For one turn, thinking included.
-const MAX_OUTPUT_TOKENS: u64 = 16_000;
+pub const API_VERSION: &str = "2026-10-21";
+/// The limit on one turn's output, thinking included. This format requires one.
+const DEFAULT_MAX_REPLY_TOKENS: u64 = 16_000;
 
-pub fn request(prompt: &str, tools: &[Tool], history: &[Value]) -> Value {
+pub fn request_body(request: &TurnRequest) -> Value {
     let mut body = json!({
-        "max_tokens": MAX_OUTPUT_TOKENS,
+        "max_tokens": request.max_reply_tokens.unwrap_or(DEFAULT_MAX_REPLY_TOKENS),
         "cache_control": {"type": "ephemeral"},
-        "system": prompt,
-        "messages": history,
+        "system": request.system_prompt,
+        "messages": request.history,
     });
-    if !tools.is_empty() {
-        let tool = |it: &Tool| json!({"name": it.name, "description": it.description, "input_schema": it.input_schema});
-        body["tools"] = tools.iter().map(tool).collect();
+    if !request.tools.is_empty() {
+        body["tools"] = request.tools.iter().map(tool_definition).collect();
     }
     body
 }
 
-pub fn turn(reply: &Value) -> Result<Turn> {
-    let stop = reply["stop_reason"].as_str();
-    Error::check_stop(stop)?;
-    let blocks =
-        reply["content"].as_array().ok_or(Error::Malformed("it has no `content` array"))?;
-    let of_type = |kind| blocks.iter().filter(move |block| block["type"] == kind);
-    let call = |block: &Value| {
-        Ok(ToolCall {
-            id: block["id"].as_str().ok_or(Error::Malformed("a tool call has no id"))?.to_owned(),
-            name: block["name"].as_str().unwrap_or_default().to_owned(),
-            arguments: block["input"].clone(),
-        })
+fn tool_definition(tool: &Tool) -> Value {
+    json!({"name": tool.name, "description": tool.description, "input_schema": tool.input_schema})
+}
+
+pub fn usage(reply: &Value) -> Usage {
+    Usage::from_anthropic(&reply["usage"])
+}
+
+pub fn read_turn(reply: &Value) -> Result<Turn> {
+    let stop_reason = reply["stop_reason"].as_str();
+    require_finished(stop_reason)?;
+    let Some(blocks) = reply["content"].as_array() else {
+        return Err(Error::Malformed("it has no `content` array"));
     };
-    let calls: Vec<_> = of_type("tool_use").map(call).collect::<Result<_>>()?;
-    if stop == Some("tool_use") && calls.is_empty() {
+
+    let mut text = String::new();
+    let mut calls = Vec::new();
+    for block in blocks {
+        match block["type"].as_str() {
+            Some("text") => text += block["text"].as_str().unwrap_or_default(),
+            Some("tool_use") => calls.push(read_call(block)?),
+            _ => {}
+        }
+    }
+    if stop_reason == Some("tool_use") && calls.is_empty() {
         return Err(Error::Malformed("it stops for a tool call, but has none"));
     }
     Ok(Turn {
         // Thinking blocks are signed, so every block goes back as it came.
         messages: vec![json!({"role": "assistant", "content": blocks})],
-        text: of_type("text").filter_map(|block| block["text"].as_str()).collect(),
+        text,
         calls,
-        is_paused: stop == Some("pause_turn"),
+        is_paused: stop_reason == Some("pause_turn"),
     })
 }
 
-pub fn results(outcomes: &[Outcome]) -> Value {
-    let block = |it: &Outcome| json!({"type": "tool_result", "tool_use_id": it.id, "content": it.text, "is_error": it.is_error});
-    json!({"role": "user", "content": outcomes.iter().map(block).collect::<Value>()})
+fn read_call(block: &Value) -> Result<ToolCall> {
+    let id = block["id"].as_str().ok_or(Error::Malformed("a tool call has no id"))?;
+    Ok(ToolCall {
+        id: id.to_owned(),
+        name: block["name"].as_str().unwrap_or_default().to_owned(),
+        arguments: block["input"].clone(),
+    })
+}
+
+/// Returns the one message that carries all of a turn's results.
+pub fn results_message(results: &[ToolResult]) -> Value {
+    let blocks: Vec<Value> = results.iter().map(result_block).collect();
+    json!({"role": "user", "content": blocks})
+}
+
+fn result_block(result: &ToolResult) -> Value {
+    json!({
+        "type": "tool_result",
+        "tool_use_id": result.call_id,
+        "content": result.text,
+        "is_error": result.is_error,
+    })
 }

@@ -1,74 +1,109 @@
-//! OpenAI's chat completions format, read loosely, since each server that imitates it leaves something out.
+//! OpenAI's chat completions format. It is read loosely, since each server that imitates it leaves something out.
 
 use postern_probe::Tool;
 use serde_json::{Value, json};
 
-use super::Turn;
-use crate::toolbox::{Outcome, ToolCall};
-use crate::{Error, Result};
+use super::turn::{Turn, TurnRequest};
+use crate::error::{Error, Result};
+use crate::stop_reason::require_finished;
+use crate::toolbox::{ToolCall, ToolResult};
+use crate::usage::Usage;
 
-pub fn request(prompt: &str, tools: &[Tool], history: &[Value]) -> Value {
-    let system = json!({"role": "system", "content": prompt});
-    let mut body = json!({"messages": Vec::from_iter([&system].into_iter().chain(history))});
-    if !tools.is_empty() {
-        let tool = |it: &Tool| {
-            let function = json!({"name": it.name, "description": it.description, "parameters": it.input_schema});
-            json!({"type": "function", "function": function})
-        };
-        body["tools"] = tools.iter().map(tool).collect();
+pub fn request_body(request: &TurnRequest) -> Value {
+    let mut messages = vec![json!({"role": "system", "content": request.system_prompt})];
+    messages.extend_from_slice(request.history);
+    let mut body = json!({"messages": messages});
+    if !request.tools.is_empty() {
+        body["tools"] = request.tools.iter().map(tool_definition).collect();
+    }
+    if let Some(limit) = request.max_reply_tokens {
+        body["max_tokens"] = json!(limit);
     }
     body
 }
 
-/// `earlier_calls` numbers the calls that come with no id.
-pub fn turn(reply: &Value, earlier_calls: usize) -> Result<Turn> {
+fn tool_definition(tool: &Tool) -> Value {
+    json!({
+        "type": "function",
+        "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema},
+    })
+}
+
+pub fn usage(reply: &Value) -> Usage {
+    Usage::from_openai(&reply["usage"], "prompt_tokens", "completion_tokens")
+}
+
+/// Reads a reply. A call that comes with no id is given one, which counts on from `earlier_call_count`.
+pub fn read_turn(reply: &Value, earlier_call_count: usize) -> Result<Turn> {
     let choice = &reply["choices"][0];
-    let mut message =
-        choice["message"].as_object().cloned().ok_or(Error::Malformed("it has no message"))?;
-    Error::check_stop(choice["finish_reason"].as_str())?;
-    if choice["message"]["refusal"].as_str().is_some_and(|it| !it.is_empty()) {
+    let message = &choice["message"];
+    let Some(mut replayed_message) = message.as_object().cloned() else {
+        return Err(Error::Malformed("it has no message"));
+    };
+    require_finished(choice["finish_reason"].as_str())?;
+    if message["refusal"].as_str().is_some_and(|refusal| !refusal.is_empty()) {
         return Err(Error::Refused);
     }
-    let (mut calls, mut replayed) = (Vec::new(), Vec::new());
-    let given = message.remove("tool_calls").unwrap_or_default();
-    for given in given.as_array().into_iter().flatten() {
-        let call = call(given, earlier_calls + calls.len());
-        // Servers parse the history's arguments, and would refuse it all for one that is broken.
-        let arguments = if call.arguments.is_object() { &call.arguments } else { &json!({}) };
-        // Some servers sign a call, in a field of their own.
-        let mut again = Value::Object(given.as_object().cloned().unwrap_or_default());
-        again["id"] = call.id.clone().into();
-        again["type"] = "function".into();
-        again["function"] = json!({"name": call.name, "arguments": arguments.to_string()});
-        replayed.push(again);
+
+    let mut calls = Vec::new();
+    let mut replayed_calls = Vec::new();
+    for received in message["tool_calls"].as_array().into_iter().flatten() {
+        let call = read_call(received, earlier_call_count + calls.len());
+        replayed_calls.push(call_for_history(received, &call));
         calls.push(call);
     }
-    message.insert("role".into(), "assistant".into());
-    if !replayed.is_empty() {
-        message.insert("tool_calls".into(), replayed.into());
+    replayed_message.remove("tool_calls");
+    replayed_message.insert("role".to_owned(), json!("assistant"));
+    if !replayed_calls.is_empty() {
+        replayed_message.insert("tool_calls".to_owned(), json!(replayed_calls));
     }
-    let text = match &choice["message"]["content"] {
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
-        content => without_thinking(content.as_str().unwrap_or_default()).to_owned(),
+
+    Ok(Turn {
+        messages: vec![Value::Object(replayed_message)],
+        text: text_of(&message["content"]),
+        calls,
+        is_paused: false,
+    })
+}
+
+fn read_call(received: &Value, call_number: usize) -> ToolCall {
+    let id = match received["id"].as_str() {
+        Some(id) if !id.is_empty() => id.to_owned(),
+        _ => format!("call_{call_number}"),
     };
-    Ok(Turn { messages: vec![message.into()], text, calls, is_paused: false })
+    ToolCall::from_function(id, &received["function"])
 }
 
-fn call(given: &Value, number: usize) -> ToolCall {
-    let id = given["id"].as_str().filter(|id| !id.is_empty());
-    let id = id.map_or_else(|| format!("call_{number}"), str::to_owned);
-    ToolCall::of_function(id, &given["function"])
+/// Returns a call as it is sent back: well formed, but with any other fields that it came with, such as a signature.
+fn call_for_history(received: &Value, call: &ToolCall) -> Value {
+    // Servers parse the history's arguments, and would refuse it all for one that is broken.
+    let arguments =
+        if call.arguments.is_object() { call.arguments.to_string() } else { "{}".to_owned() };
+    let mut replayed = Value::Object(received.as_object().cloned().unwrap_or_default());
+    replayed["id"] = json!(call.id);
+    replayed["type"] = json!("function");
+    replayed["function"] = json!({"name": call.name, "arguments": arguments});
+    replayed
 }
 
-/// A server with no parser for its model's reasoning leaves that at the start of the text.
-fn without_thinking(text: &str) -> &str {
-    match text.trim_start().strip_prefix("<think>") {
-        Some(rest) => rest.split_once("</think>").map_or("", |(_, answer)| answer),
-        // Some chat templates put the opening tag in the prompt.
-        None => text.split_once("</think>").map_or(text, |(_, answer)| answer),
+fn text_of(content: &Value) -> String {
+    match content {
+        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+        Value::String(text) => without_thinking(text).to_owned(),
+        _ => String::new(),
     }
 }
 
-pub fn result(outcome: &Outcome) -> Value {
-    json!({"role": "tool", "tool_call_id": outcome.id, "content": outcome.labelled()})
+/// Removes the reasoning that a server with no parser for it leaves at the start of the text.
+fn without_thinking(text: &str) -> &str {
+    // Some chat templates put the opening tag in the prompt, so the closing one is enough.
+    if let Some((_thinking, answer)) = text.split_once("</think>") {
+        return answer;
+    }
+    let never_stopped_thinking = text.trim_start().starts_with("<think>");
+    if never_stopped_thinking { "" } else { text }
+}
+
+pub fn result_message(result: &ToolResult) -> Value {
+    json!({"role": "tool", "tool_call_id": result.call_id, "content": result.labelled_text()})
 }

@@ -1,133 +1,117 @@
 //! The loop for a model behind HTTP: send the history, run the calls that come back, and repeat.
 //!
-//! The history only grows. Anthropic refuses a changed one, and every server caches by its prefix.
+//! The history only grows. Anthropic refuses a changed one, and every server caches by its prefix. Nothing is streamed,
+//! since no part of an answer can be shown before the whole has been checked.
 
 mod anthropic;
 mod completions;
+mod endpoint;
 mod http;
 mod responses;
+mod turn;
 
 use postern_probe::Program;
-use reqwest::Url;
 use serde_json::{Value, json};
 
-use crate::toolbox::{ToolCall, Toolbox};
-use crate::{Ledger, Result, Usage};
-
-/// This has no `Debug`, so that a key can't be logged by accident.
-pub struct Api {
-    pub format: Format,
-    pub base: Url,
-    pub credentials: Vec<Credential>,
-    /// A server with one model needs no name.
-    pub model: Option<String>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Format {
-    Anthropic,
-    /// OpenAI's chat completions, which other servers imitate.
-    Completions,
-    /// OpenAI's Responses API.
-    Responses,
-}
-
-pub enum Credential {
-    /// Sent as `x-api-key`.
-    Key(String),
-    Bearer(String),
-}
-
-/// A model's whole reply.
-struct Turn {
-    /// What to add to the history.
-    messages: Vec<Value>,
-    text: String,
-    calls: Vec<ToolCall>,
-    /// The model wants to go on with no new input.
-    is_paused: bool,
-}
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::toolbox::{ToolResult, Toolbox};
+pub use endpoint::{Api, Credential, Format};
+use turn::{Turn, TurnRequest};
 
 pub(crate) struct Chat<'a> {
     api: &'a Api,
     http: http::Client<'a>,
-    prompt: String,
+    system_prompt: String,
     toolbox: Toolbox,
     history: Vec<Value>,
 }
 
 impl<'a> Chat<'a> {
-    pub async fn start(api: &'a Api, prompt: String, server: Option<Program>) -> Result<Self> {
+    /// Starts the tracker `server`, if there is one. Nothing is sent to the model yet.
+    pub async fn start(
+        api: &'a Api,
+        system_prompt: String,
+        server: Option<Program>,
+    ) -> Result<Self> {
         let http = http::Client::new(api)?;
         let toolbox = match server {
             Some(server) => Toolbox::open(server).await?,
             None => Toolbox::default(),
         };
-        Ok(Self { api, http, prompt, toolbox, history: Vec::new() })
+        Ok(Self { api, http, system_prompt, toolbox, history: Vec::new() })
     }
 
-    /// The model's next answer, after any calls that it makes.
-    pub async fn say(&mut self, text: &str, ledger: &mut Ledger) -> Result<String> {
-        self.history.push(json!({"role": "user", "content": text}));
+    /// Sends `message`, and returns the model's answer after any calls that it makes.
+    pub async fn reply_to(&mut self, message: &str, ledger: &mut Ledger) -> Result<String> {
+        self.history.push(json!({"role": "user", "content": message}));
         let mut answer = String::new();
         loop {
-            ledger.check_room()?;
-            let turn = self.turn(ledger).await?;
+            ledger.require_room_for_turn()?;
+            let turn = self.take_turn(ledger).await?;
             self.history.extend(turn.messages);
+
             if turn.calls.is_empty() {
                 answer += &turn.text;
-                if turn.is_paused {
-                    continue;
+                if !turn.is_paused {
+                    return Ok(answer);
                 }
-                return Ok(answer);
-            }
-            answer.clear();
-            // No use in fetching what the model will never see.
-            ledger.check_room()?;
-            let outcomes = self.toolbox.run(&turn.calls, ledger).await?;
-            match self.api.format {
-                Format::Anthropic => self.history.push(anthropic::results(&outcomes)),
-                Format::Completions => {
-                    self.history.extend(outcomes.iter().map(completions::result))
-                }
-                Format::Responses => self.history.extend(outcomes.iter().map(responses::result)),
+            } else {
+                // What the model wrote before a call is no part of its answer.
+                answer.clear();
+                // There is no use in fetching what the model will never see.
+                ledger.require_room_for_turn()?;
+                let results = self.toolbox.run(&turn.calls, ledger).await?;
+                self.add_to_history(&results);
             }
         }
     }
 
-    async fn turn(&self, ledger: &mut Ledger) -> Result<Turn> {
-        let (tools, model) = (&self.toolbox.tools, self.api.model.as_deref());
-        let format = self.api.format;
-        let mut body = match format {
-            Format::Anthropic => anthropic::request(&self.prompt, tools, &self.history),
-            Format::Completions => completions::request(&self.prompt, tools, &self.history),
-            Format::Responses => responses::request(&self.prompt, tools, &self.history),
-        };
-        if let Some(model) = model {
-            body["model"] = model.into();
+    async fn take_turn(&self, ledger: &mut Ledger) -> Result<Turn> {
+        let reply = self.http.post(&self.request_body(ledger), ledger).await?;
+
+        // A reply is paid for even if it turns out to be unusable.
+        ledger.usage.add(match self.api.format {
+            Format::Anthropic => anthropic::usage(&reply),
+            Format::Completions => completions::usage(&reply),
+            Format::Responses => responses::usage(&reply),
+        });
+        if let Some(model) = &self.api.model {
+            ledger.usage.estimated_cost_usd = ledger.usage.cost_with(model);
         }
-        if let Some(limit) = ledger.limits.reply_tokens {
-            let field = match format {
-                Format::Anthropic | Format::Completions => "max_tokens",
-                // It is the one name that OpenAI's reasoning models accept.
-                Format::Responses => "max_output_tokens",
-            };
-            body[field] = limit.into();
+
+        match self.api.format {
+            Format::Anthropic => anthropic::read_turn(&reply),
+            Format::Completions => completions::read_turn(&reply, ledger.calls.len()),
+            Format::Responses => responses::read_turn(&reply, ledger.limits.reply_tokens),
         }
-        let reply = self.http.post(&body, ledger).await?;
-        let usage = &reply["usage"];
-        let (usage, turn) = match format {
-            Format::Anthropic => (Usage::anthropic(usage), anthropic::turn(&reply)),
-            Format::Completions => (
-                Usage::openai(usage, "prompt_tokens", "completion_tokens"),
-                completions::turn(&reply, ledger.calls.len()),
-            ),
-            Format::Responses => (
-                Usage::openai(usage, "input_tokens", "output_tokens"),
-                responses::turn(&reply, ledger.limits.reply_tokens),
-            ),
+    }
+
+    fn request_body(&self, ledger: &Ledger) -> Value {
+        let request = TurnRequest {
+            system_prompt: &self.system_prompt,
+            tools: &self.toolbox.tools,
+            history: &self.history,
+            max_reply_tokens: ledger.limits.reply_tokens,
         };
-        ledger.usage = ledger.usage.plus(usage).priced(model);
-        turn
+        let mut body = match self.api.format {
+            Format::Anthropic => anthropic::request_body(&request),
+            Format::Completions => completions::request_body(&request),
+            Format::Responses => responses::request_body(&request),
+        };
+        if let Some(model) = &self.api.model {
+            body["model"] = json!(model);
+        }
+        body
+    }
+
+    fn add_to_history(&mut self, results: &[ToolResult]) {
+        match self.api.format {
+            Format::Anthropic => self.history.push(anthropic::results_message(results)),
+            Format::Completions => {
+                self.history.extend(results.iter().map(completions::result_message))
+            }
+            Format::Responses => self.history.extend(results.iter().map(responses::result_item)),
+        }
     }
 }

@@ -5,64 +5,104 @@
 use postern_probe::Tool;
 use serde_json::{Value, json};
 
-use super::Turn;
-use crate::toolbox::{Outcome, ToolCall};
-use crate::{Error, Result};
+use super::turn::{Turn, TurnRequest};
+use crate::error::{Error, Result};
+use crate::stop_reason::require_finished;
+use crate::toolbox::{ToolCall, ToolResult};
+use crate::usage::Usage;
 
-pub fn request(prompt: &str, tools: &[Tool], history: &[Value]) -> Value {
+pub fn request_body(request: &TurnRequest) -> Value {
     let mut body = json!({
-        "instructions": prompt,
-        "input": history,
+        "instructions": request.system_prompt,
+        "input": request.history,
         "store": false,
         "include": ["reasoning.encrypted_content"],
     });
-    if !tools.is_empty() {
-        // Strict is the default, and would make every optional argument a required one.
-        let tool = |it: &Tool| {
-            json!({
-                "type": "function", "name": it.name, "description": it.description,
-                "parameters": it.input_schema, "strict": false,
-            })
-        };
-        body["tools"] = tools.iter().map(tool).collect();
+    if !request.tools.is_empty() {
+        body["tools"] = request.tools.iter().map(tool_definition).collect();
+    }
+    if let Some(limit) = request.max_reply_tokens {
+        body["max_output_tokens"] = json!(limit);
     }
     body
 }
 
-/// `limit` is the `max_output_tokens` that was sent, if any.
-pub fn turn(reply: &Value, limit: Option<u64>) -> Result<Turn> {
-    let status = reply["status"].as_str().filter(|it| *it != "completed");
-    Error::check_stop(reply["incomplete_details"]["reason"].as_str().or(status))?;
-    // llama.cpp calls a reply completed even when the limit ended it.
-    if limit.is_some() && reply["usage"]["output_tokens"].as_u64() >= limit {
-        return Err(Error::CutOff("max_output_tokens".to_owned()));
-    }
-    let items = reply["output"].as_array().ok_or(Error::Malformed("it has no `output` array"))?;
-    let of_type = |kind| items.iter().filter(move |item| item["type"] == kind);
-    let call = |item: &Value| {
-        let id = item["call_id"].as_str().ok_or(Error::Malformed("a tool call has no id"))?;
-        Ok(ToolCall::of_function(id.to_owned(), item))
-    };
-    // Commentary is what the model says on the way to its answer.
-    let (commentary, answers): (Vec<_>, Vec<_>) =
-        of_type("message").partition(|item| item["phase"] == "commentary");
-    let mut parts = answers.iter().filter_map(|item| item["content"].as_array()).flatten();
-    if parts.any(|part| part["type"] == "refusal") {
-        return Err(Error::Refused);
-    }
-    Ok(Turn {
-        messages: items.clone(),
-        text: Vec::from_iter(answers.iter().map(|item| text(item))).join("\n\n"),
-        calls: of_type("function_call").map(call).collect::<Result<_>>()?,
-        is_paused: answers.is_empty() && !commentary.is_empty(),
+fn tool_definition(tool: &Tool) -> Value {
+    json!({
+        "type": "function",
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.input_schema,
+        // Strict is the default, and would make every optional argument a required one.
+        "strict": false,
     })
 }
 
-fn text(message: &Value) -> String {
-    let parts = message["content"].as_array().into_iter().flatten();
-    parts.filter_map(|part| part["text"].as_str()).collect()
+pub fn usage(reply: &Value) -> Usage {
+    Usage::from_openai(&reply["usage"], "input_tokens", "output_tokens")
 }
 
-pub fn result(outcome: &Outcome) -> Value {
-    json!({"type": "function_call_output", "call_id": outcome.id, "output": outcome.labelled()})
+/// Reads the reply to a request that had `max_reply_tokens`.
+pub fn read_turn(reply: &Value, max_reply_tokens: Option<u64>) -> Result<Turn> {
+    require_finished(stop_reason(reply))?;
+    // llama.cpp calls a reply completed even when the limit ended it.
+    if let Some(limit) = max_reply_tokens
+        && usage(reply).output_tokens >= limit
+    {
+        return Err(Error::CutOff("max_output_tokens".to_owned()));
+    }
+    let Some(items) = reply["output"].as_array() else {
+        return Err(Error::Malformed("it has no `output` array"));
+    };
+
+    let mut answers = Vec::new();
+    let mut calls = Vec::new();
+    let mut has_commentary = false;
+    for item in items {
+        match item["type"].as_str() {
+            // Commentary is what the model says on the way to its answer.
+            Some("message") if item["phase"] == "commentary" => has_commentary = true,
+            Some("message") => answers.push(text_of(item)?),
+            Some("function_call") => calls.push(read_call(item)?),
+            _ => {}
+        }
+    }
+    Ok(Turn {
+        messages: items.clone(),
+        text: answers.join("\n\n"),
+        calls,
+        is_paused: has_commentary && answers.is_empty(),
+    })
+}
+
+fn stop_reason(reply: &Value) -> Option<&str> {
+    if let Some(reason) = reply["incomplete_details"]["reason"].as_str() {
+        return Some(reason);
+    }
+    reply["status"].as_str().filter(|status| *status != "completed")
+}
+
+/// Returns the text of a message, or fails if any part of it is a refusal.
+fn text_of(message: &Value) -> Result<String> {
+    let mut text = String::new();
+    for part in message["content"].as_array().into_iter().flatten() {
+        if part["type"] == "refusal" {
+            return Err(Error::Refused);
+        }
+        text += part["text"].as_str().unwrap_or_default();
+    }
+    Ok(text)
+}
+
+fn read_call(item: &Value) -> Result<ToolCall> {
+    let id = item["call_id"].as_str().ok_or(Error::Malformed("a tool call has no id"))?;
+    Ok(ToolCall::from_function(id.to_owned(), item))
+}
+
+pub fn result_item(result: &ToolResult) -> Value {
+    json!({
+        "type": "function_call_output",
+        "call_id": result.call_id,
+        "output": result.labelled_text(),
+    })
 }

@@ -1,39 +1,49 @@
-//! What must hold of any answer, for the property test and for `scripts/fuzz.sh`.
+//! What must hold of any answer that passes the check, for the property tests and for `scripts/fuzz.sh`.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
-use super::{Evidence, check};
+use super::Evidence;
 
+/// The address of the invented repository that the tests' answers are about.
 pub(super) const SHOP: &str = "https://x.test/acme/shop";
 
-pub(super) fn item(repo: &str, number: u64, state: &str) -> Value {
+/// Returns an item as a tool would. Its title mentions #70, which no tool returns.
+pub(super) fn item_row(repo: &str, number: u64, state: &str) -> Value {
     let url = format!("https://x.test/{repo}/issues/{number}");
     json!({"number": number, "state": state, "url": url, "title": "Revert #70"})
 }
 
-/// #1 is merged, #2 closed and #3 open.
-pub(super) fn evidence() -> Evidence {
+/// Returns evidence in which #1 is merged, #2 is closed, and #3 is open, has a comment and mentions #98.
+pub(super) fn three_items() -> Evidence {
     let mut evidence = Evidence::default();
-    let rows = [item("acme/shop", 1, "merged"), item("acme/shop", 2, "closed")];
-    evidence.learn(&Value::Null, &json!({"repo": "acme/shop", "items": rows}));
-    let mut opened = item("acme/shop", 3, "open");
-    opened["repo"] = "acme/shop".into();
-    opened["body"] = format!("See #98 at {SHOP}/issues/98").into();
-    opened["comments"] = json!([{"url": format!("{SHOP}/issues/3#c5")}]);
-    evidence.learn(&Value::Null, &opened);
+    let ended = [item_row("acme/shop", 1, "merged"), item_row("acme/shop", 2, "closed")];
+    evidence.learn_result(&Value::Null, &json!({"repo": "acme/shop", "items": ended}));
+
+    let mut read_in_full = item_row("acme/shop", 3, "open");
+    read_in_full["repo"] = "acme/shop".into();
+    read_in_full["body"] = format!("See #98 at {SHOP}/issues/98").into();
+    read_in_full["comments"] = json!([{"url": format!("{SHOP}/issues/3#c5")}]);
+    evidence.learn_result(&Value::Null, &read_in_full);
     evidence
 }
 
-/// Whatever passes the check has no image, no HTML, and no link but the tracker's.
+/// Checks `text` as a model's answer, and panics if it passes with an image, HTML, or a link that isn't the tracker's.
+#[cfg(fuzzing)]
 pub fn answer(text: &str) {
-    let written = check(text, &evidence()).map(|it| it.markdown()).unwrap_or_default();
-    for event in Parser::new_ext(&written, Options::ENABLE_TABLES) {
-        let is_safe = match &event {
+    if let Ok(answer) = super::check(text, &three_items()) {
+        assert_is_inert(&answer.markdown());
+    }
+}
+
+/// Panics if `markdown` has an image, HTML, or a link that isn't the tracker's.
+pub(super) fn assert_is_inert(markdown: &str) {
+    for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
+        let is_inert = match &event {
             Event::Start(Tag::Link { dest_url, .. }) => dest_url.starts_with(SHOP),
             Event::Start(Tag::Image { .. }) | Event::Html(_) | Event::InlineHtml(_) => false,
             _ => true,
         };
-        assert!(is_safe, "{written:?} has {event:?}");
+        assert!(is_inert, "{markdown:?} has {event:?}");
     }
 }

@@ -1,78 +1,136 @@
-//! Which language an answer is in, so that its states can be printed in that one.
+//! Detects which language an answer is in, so that its states can be printed in that one.
+//!
+//! The statistics of letters are reliable only on a few sentences, and an answer may be a few words. So where they are
+//! in doubt, the words that the vocabulary knows decide, and after those the words of the request.
 
 use postern_report::Language;
 use whatlang::{Detector, Lang};
 
-use super::reading::token::{Kind, Token};
+use super::reading::neighbours::Neighbours;
+use super::reading::token::{Token, TokenKind};
 use super::reading::{self, address};
 
-/// The language of `answer`, or of `request` if the answer has too few words to tell. It is `None` for a language that
-/// Postern has no messages in. `answer` must be without titles and code, which are in the tracker's language.
+/// How much of a text is read. Its start says enough.
+const MAX_CHARACTERS: usize = 4000;
+/// How many words an unreliable guess needs, unless it is English or a script settles it.
+const MIN_WORDS_FOR_GUESS: usize = 4;
+
+enum Detection {
+    Known(Language),
+    /// A language that Postern has no messages in.
+    Other,
+    Undecided,
+}
+
+/// Returns the language of `answer`, or of `request` if the answer has too few words to tell, or else English.
+///
+/// It is `None` for a language that Postern has no messages in. `answer` must be without titles and code.
 pub fn detect(answer: &str, request: &str) -> Option<Language> {
-    let (answer, request) = (prose(answer), prose(request));
-    let (answer, request) = (words(&answer), words(&request));
-    let verdict = detect_in(&answer).or_else(|| detect_in(&[answer, request].concat()));
-    verdict.unwrap_or(Some(Language::default()))
-}
+    let answer = start_without_addresses(answer);
+    let request = start_without_addresses(request);
 
-/// The start of a text says enough.
-fn prose(text: &str) -> String {
-    address::replace(&text.chars().take(4000).collect::<String>(), |_| " ".to_owned())
-}
-
-/// Leaves out what is the same in every language: names of repositories, and states as the model is told to mark them.
-fn words(text: &str) -> Vec<Token<'_>> {
-    let tokens = reading::tokens(text, Language::default());
-    let is_sign = |at: usize, signs| tokens.get(at).is_some_and(|it: &Token| it.is_sign(signs));
-    let is_prose = |(at, token): &(usize, &Token)| {
-        let is_mark =
-            matches!(token.text, "merged" | "closed" | "open") && *at > 0 && is_sign(at - 1, "(");
-        let is_path = is_sign(at + 1, "/") || *at > 0 && is_sign(at - 1, "/@");
-        matches!(token.kind, Kind::Word | Kind::Term(_)) && !is_mark && !is_path && !token.is_noun()
-    };
-    tokens.iter().enumerate().filter(is_prose).map(|(_, token)| token.clone()).collect()
-}
-
-/// `None` if it can't be told.
-fn detect_in(words: &[Token]) -> Option<Option<Language>> {
-    // Names and technical terms can outnumber the characters of a Chinese or Japanese text.
-    let is_unspaced = words.iter().filter(|it| it.is_unspaced()).count() * 4 > words.len();
-    let words: Vec<_> = words.iter().filter(|it| it.is_unspaced() == is_unspaced).collect();
-    let text = Vec::from_iter(words.iter().map(|it| it.text)).join(" ");
-    let likeliest = whatlang::detect(&text)?;
-    if likeliest.is_reliable() && likeliest.lang() != Lang::Cmn {
-        return Some(supported(likeliest.lang()));
+    let mut words = telling_words(&answer);
+    let mut detection = detect_in(&words);
+    if matches!(detection, Detection::Undecided) {
+        words.extend(telling_words(&request));
+        detection = detect_in(&words);
     }
-    // Letters say little about a few words, and can't tell Chinese from Japanese with no kana. The vocabulary can.
-    let known = |language: &Language| {
-        let is_own = |it: &&&Token| matches!(it.kind, Kind::Term(term) if term.languages == [language.tag()]);
-        words.iter().filter(is_own).count()
-    };
-    let best = Language::all().map(|it| known(&it)).max().filter(|count| *count > 0);
-    let leaders: Vec<_> = Language::all().filter(|it| Some(known(it)) == best).collect();
-    let guess = supported(likeliest.lang());
-    match leaders[..] {
-        [leader]
-            if guess == Some(leader)
-                || is_unspaced
-                || !is_ruled_out(leader, likeliest.lang(), &text) =>
-        {
-            Some(Some(leader))
+    match detection {
+        Detection::Known(language) => Some(language),
+        Detection::Other => None,
+        Detection::Undecided => Some(Language::default()),
+    }
+}
+
+fn start_without_addresses(text: &str) -> String {
+    let start: String = text.chars().take(MAX_CHARACTERS).collect();
+    address::replace_all(&start, |_| " ".to_owned())
+}
+
+/// Returns the words of `text`, without those that are the same in every language.
+fn telling_words(text: &str) -> Vec<Token<'_>> {
+    let tokens = reading::tokenize(text, Language::default());
+    let mut words = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        // The model is told to mark states in English, and "PR" and "issue" are used everywhere.
+        let is_mark = matches!(token.text, "merged" | "closed" | "open")
+            && tokens.previous_is(index, |previous| previous.is_sign("("));
+        let is_repo_or_login = tokens.next_is(index, |next| next.is_sign("/"))
+            || tokens.previous_is(index, |previous| previous.is_sign("/@"));
+        if token.is_word() && !token.is_item_noun() && !is_mark && !is_repo_or_login {
+            words.push(token.clone());
         }
-        [_] => Some(guess),
-        _ => guess
-            .filter(|it| is_unspaced || *it == Language::default() || words.len() > 3)
-            .map(Some),
+    }
+    words
+}
+
+fn detect_in(all_words: &[Token]) -> Detection {
+    // Names and technical terms can outnumber the characters of a Chinese or Japanese text, so a quarter is enough.
+    let unspaced_count = all_words.iter().filter(|word| word.is_unspaced()).count();
+    let is_unspaced = unspaced_count * 4 > all_words.len();
+    let words: Vec<&Token> =
+        all_words.iter().filter(|word| word.is_unspaced() == is_unspaced).collect();
+    let text = words.iter().map(|word| word.text).collect::<Vec<_>>().join(" ");
+
+    let Some(by_letters) = whatlang::detect(&text) else {
+        return Detection::Undecided;
+    };
+    let guess = as_known_language(by_letters.lang());
+    let guessed = guess.map_or(Detection::Other, Detection::Known);
+    // Letters can't tell Chinese from Japanese with no kana.
+    if by_letters.is_reliable() && by_letters.lang() != Lang::Cmn {
+        return guessed;
+    }
+
+    if let Some(by_vocabulary) = language_with_most_terms(&words) {
+        let is_plausible = guess == Some(by_vocabulary)
+            || is_unspaced
+            || !is_ruled_out(by_vocabulary, by_letters.lang(), &text);
+        return if is_plausible { Detection::Known(by_vocabulary) } else { guessed };
+    }
+    let is_safe_guess =
+        is_unspaced || guess == Some(Language::default()) || words.len() >= MIN_WORDS_FOR_GUESS;
+    match guess {
+        Some(language) if is_safe_guess => Detection::Known(language),
+        _ => Detection::Undecided,
     }
 }
 
-/// Whether `text` is surely not in `language`, given only `rival` to choose from. French has Spanish's "de" and "la".
-fn is_ruled_out(language: Language, rival: Lang, text: &str) -> bool {
-    let own = Lang::all().iter().copied().filter(|it| supported(*it) == Some(language));
-    let found = Detector::with_allowlist(own.chain([rival]).collect()).detect(text);
-    found.is_some_and(|it| it.lang() == rival && it.is_reliable())
+/// Returns the language that has more of `words` than any other. A word that several have counts for none.
+fn language_with_most_terms(words: &[&Token]) -> Option<Language> {
+    let mut leader = None;
+    let mut highest_count = 0;
+    for language in Language::all() {
+        let count = words.iter().filter(|word| is_only_in(word, language)).count();
+        if count > highest_count {
+            leader = Some(language);
+            highest_count = count;
+        } else if count == highest_count {
+            leader = None;
+        }
+    }
+    leader
 }
 
-fn supported(language: Lang) -> Option<Language> {
-    if language == Lang::Cmn { "zh" } else { language.eng_name() }.parse().ok()
+fn is_only_in(word: &Token, language: Language) -> bool {
+    matches!(word.kind, TokenKind::Term(term) if term.languages == [language.tag()])
+}
+
+/// Returns whether `text` is surely not in `language`, given only `rival` to choose from.
+///
+/// The vocabulary alone would take French for Spanish, since both have "de" and "la".
+fn is_ruled_out(language: Language, rival: Lang, text: &str) -> bool {
+    let mut candidates = Lang::all().to_vec();
+    candidates.retain(|candidate| as_known_language(*candidate) == Some(language));
+    candidates.push(rival);
+    let found = Detector::with_allowlist(candidates).detect(text);
+    found.is_some_and(|found| found.lang() == rival && found.is_reliable())
+}
+
+fn as_known_language(detected: Lang) -> Option<Language> {
+    let name = match detected {
+        Lang::Cmn => "zh",
+        other => other.eng_name(),
+    };
+    name.parse().ok()
 }

@@ -1,4 +1,11 @@
-//! Settles a line's links. One to a returned item stays, as that item's citation, and every other goes.
+//! Settles a line's links. A model that an issue has swayed could put private text in any address that it writes.
+//!
+//! | a link to | becomes |
+//! |---|---|
+//! | a returned item, or a returned comment on one | that item's citation |
+//! | an item that a text only mentions | that item's number, as plain text |
+//! | anything else in the repository | a problem, since it looks like a source. If a returned text has it, it is only removed |
+//! | anywhere else | its label alone, and the user is warned |
 
 use std::sync::LazyLock;
 
@@ -6,72 +13,93 @@ use postern_report::Language;
 use postern_text::excerpt;
 use regex::{Captures, Regex};
 
-use super::evidence::{Evidence, Item};
+use super::evidence::{Evidence, LinkedItem};
 use super::problem::{Findings, Problem};
-use super::reading::token::{GAP, Kind, LINK, Reference};
+use super::reading::markers::{GAP, LABEL, LINK};
+use super::reading::token::Token;
 use super::reading::{self, address};
 
-static LINKED: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = format!(r"\x03(?<url>[^\x04]*)\x04(?<label>[^\x03]*)\x03|{}", address::PATTERN);
-    Regex::new(&pattern).expect("the pattern is valid")
+/// What stands in place of an address that was taken out.
+const REMOVED: &str = "…";
+/// How much of an address a problem repeats.
+const MAX_URL_LENGTH: usize = 200;
+
+/// Matches a link between its markers, or a bare address.
+static LINK_OR_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+    let link = format!("{LINK}(?<url>[^{LABEL}]*){LABEL}(?<label>[^{LINK}]*){LINK}");
+    Regex::new(&format!("{link}|{}", address::PATTERN)).expect("the pattern is valid")
 });
 
-/// In the result, a link is only an item's address between two [`LINK`]s. Its label has become plain text.
-pub fn resolve(line: &str, evidence: &Evidence, findings: &mut Findings) -> String {
-    let settle = |found: &Captures| {
+/// Settles every link in `line`. One that stays is only an item's address between two [`LINK`]s, and its label is text.
+pub fn settle(line: &str, evidence: &Evidence, findings: &mut Findings) -> String {
+    let settled = LINK_OR_ADDRESS.replace_all(line, |found: &Captures| {
         let url = found.name("url").unwrap_or(found.get_match()).as_str();
-        let label = found.name("label").map(|it| it.as_str()).filter(|it| *it != url);
-        let label = address::replace(label.unwrap_or_default(), |_| "…".to_owned());
-        if let Some((item, target)) = evidence.at(url) {
-            return cite(item, target, &label, evidence, findings);
-        }
-        if let Some(number) = evidence.heard_of_at(url) {
-            let is_named = reading::references(&label).any(|it| it.1 == number);
-            return if is_named {
-                label
-            } else {
-                format!("{label} #{number}").trim_start().to_owned()
-            };
-        }
-        match evidence.covers(url) && !evidence.quotes(url) {
-            true => findings.fail(Problem::UnknownLink(excerpt(url, 200))),
-            false => findings.removed.push(url.to_owned()),
-        }
-        format!("{}{GAP}", if label.is_empty() { "…" } else { &label })
-    };
-    LINKED.replace_all(line, settle).into_owned()
-}
-
-/// The label, with the link in place of the item's number, or else after it.
-fn cite(
-    item: &Item,
-    target: &str,
-    label: &str,
-    evidence: &Evidence,
-    findings: &mut Findings,
-) -> String {
-    let (link, own) = (format!("{LINK}{target}{LINK}"), item.citation.number);
-    let naming = reading::tokens(label, Language::default()).into_iter().find(|it| match it.kind {
-        Kind::Item(Reference::Number { number, .. }) => number == own,
-        _ => it.text.parse() == Ok(own) && it.text == label,
+        let label = match found.name("label") {
+            Some(label) if label.as_str() != url => {
+                address::replace_all(label.as_str(), |_| REMOVED.to_owned())
+            }
+            _ => String::new(),
+        };
+        settle_link(url, &label, evidence, findings)
     });
-    if let Some(token) = naming {
-        return format!("{}{link}{}", &label[..token.span.start], &label[token.span.end..]);
-    }
-    let is_in_title = |number| reading::references(&item.title).any(|it| it.1 == number);
-    if let Some((_, written)) = reading::references(label).next().filter(|it| !is_in_title(it.1)) {
-        findings.fail(Problem::WrongLink { written, target: evidence.name(item) });
-    }
-    if label.is_empty() { link } else { format!("{label} {link}") }
+    settled.into_owned()
 }
 
-/// A line of code keeps an address only if the tracker's text has it, since the model could put anything in one.
-pub fn in_code(line: &str, evidence: &Evidence, findings: &mut Findings) -> String {
-    address::replace(line, |url| {
-        if evidence.quotes(url) || evidence.at(url).is_some() {
+/// Removes each address from a line of code, unless it is an item's or a returned text has it. None becomes a link.
+pub fn settle_in_code(line: &str, evidence: &Evidence, findings: &mut Findings) -> String {
+    address::replace_all(line, |url| {
+        if evidence.is_url_quoted(url) || evidence.item_at(url).is_some() {
             return url.to_owned();
         }
-        findings.removed.push(url.to_owned());
-        "…".to_owned()
+        findings.removed_urls.push(url.to_owned());
+        REMOVED.to_owned()
     })
+}
+
+/// Returns the text that replaces one link. `label` is empty for a bare address.
+fn settle_link(url: &str, label: &str, evidence: &Evidence, findings: &mut Findings) -> String {
+    if let Some(target) = evidence.item_at(url) {
+        return cite(target, label, evidence, findings);
+    }
+    if let Some(number) = evidence.mentioned_number_at(url) {
+        if reading::mentions_number(label, number) {
+            return label.to_owned();
+        }
+        return format!("{label} #{number}").trim_start().to_owned();
+    }
+
+    if evidence.is_url_in_scope(url) && !evidence.is_url_quoted(url) {
+        findings.fail(Problem::UnknownLink(excerpt(url, MAX_URL_LENGTH)));
+    } else {
+        findings.removed_urls.push(url.to_owned());
+    }
+    let text = if label.is_empty() { REMOVED } else { label };
+    format!("{text}{GAP}")
+}
+
+/// Returns `label` with the link in place of the item's number, or else after it.
+fn cite(target: LinkedItem, label: &str, evidence: &Evidence, findings: &mut Findings) -> String {
+    let link = format!("{LINK}{}{LINK}", target.url);
+    if label.is_empty() {
+        return link;
+    }
+
+    let number = target.item.citation.number;
+    let names_target = |token: &&Token| match token.item_number() {
+        Some(named) => named.number == number,
+        None => token.text == label && label.parse() == Ok(number),
+    };
+    let tokens = reading::tokenize(label, Language::default());
+    if let Some(token) = tokens.iter().find(names_target) {
+        return format!("{}{link}{}", &label[..token.span.start], &label[token.span.end..]);
+    }
+
+    // The label may be the item's title, and a title may name another item.
+    if let Some(other) = tokens.iter().find_map(Token::item_number)
+        && !reading::mentions_number(&target.item.title, other.number)
+    {
+        let target = evidence.name_of(target.item);
+        findings.fail(Problem::WrongLink { written: other.number, target });
+    }
+    format!("{label} {link}")
 }

@@ -1,4 +1,8 @@
-//! One line of an answer, with each item that it names looked up in the evidence.
+//! One line of an answer as tokens, with each item that it names looked up in the evidence.
+//!
+//! An item can be named as `#12`, `owner/name#12` or `GH-12`, by its address, or with a word, as in "PR 12" and
+//! "incidencias 12 y 13". One that a tool returned becomes a link. One that a returned text only mentions, or that the
+//! tracker said doesn't exist, stays as text. Any other is a problem, and so is a bare number that two repositories have.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -6,147 +10,190 @@ use std::ops::Range;
 use postern_report::Language;
 
 use super::context::Context;
-use super::evidence::{Evidence, Item};
-use super::layout::{Line, Role};
+use super::evidence::{Evidence, Item, LinkedItem};
+use super::layout::{Line, LineRole};
 use super::problem::{Findings, Problem};
 use super::reading;
-use super::reading::token::{Around, Figure, Form, GAP, Kind, Reference, Token};
-use super::titles::Titles;
+use super::reading::markers::GAP;
+use super::reading::neighbours::{MAX_DISTANCE, Neighbours};
+use super::reading::token::{ItemNumber, Token, TokenKind};
+use super::titles::TitleFinder;
 
-pub struct Passage<'a, 'c> {
+pub struct Passage<'a, 'context> {
     pub line: &'a Line,
     pub tokens: Vec<Token<'a>>,
-    /// By the place of the token that names each.
+    /// The items that the line names, by the index of the token that names each.
     pub subjects: BTreeMap<usize, Subject<'a>>,
-    /// The items that it cites, each once.
+    /// The returned items that the line names, each once.
     pub cited: Vec<&'a Item>,
-    /// Those, and the items of its marks and of the lines that it goes on from.
+    /// Those, and the items of its placeholders and of the lines that it goes on from.
     pub nearby: Vec<&'a Item>,
-    pub context: &'c Context<'a>,
+    pub context: &'context Context<'a>,
     pub evidence: &'a Evidence,
-    /// The place of each bar between a table's cells.
-    bars: Vec<usize>,
+    /// The index of each token that ends a table's cell.
+    cell_ends: Vec<usize>,
 }
 
+/// An item that an answer may name.
 #[derive(Clone)]
 pub enum Subject<'a> {
-    /// With the address to link to.
-    Returned(&'a Item, &'a str),
-    /// A text mentions it, or the tracker doesn't have it. So it may be named, but nothing is known of it.
-    HeardOf(String),
-}
-
-/// What reading any line of one answer takes.
-pub struct Reader<'a> {
-    pub evidence: &'a Evidence,
-    pub titles: Titles,
-    pub language: Language,
-}
-
-impl<'a> Reader<'a> {
-    /// `marked` are the items that the line's marks were about.
-    pub fn read<'c>(
-        &self,
-        line: &'a Line,
-        marked: &[&'a Item],
-        context: &'c Context<'a>,
-        findings: &mut Findings,
-    ) -> Passage<'a, 'c> {
-        let mut tokens = reading::tokens(&line.text, self.language);
-        if line.role == Role::Code {
-            as_code(&line.text, &mut tokens);
-        }
-        let named = tokens.iter().filter_map(|it| self.subject(it)?.ok()?.item());
-        let nearby = distinct(named.chain(marked.iter().chain(context.items()).copied()));
-        let tokens = self.titles.join(&line.text, &tokens, &nearby);
-        let mut subjects = BTreeMap::new();
-        for (at, token) in tokens.iter().enumerate() {
-            match self.subject(token) {
-                Some(Ok(subject)) => drop(subjects.insert(at, subject)),
-                Some(Err(problem)) => findings.fail(problem),
-                None => {}
-            }
-        }
-        let cited = distinct(subjects.values().filter_map(Subject::item));
-        let bars = (0..tokens.len()).filter(|at| tokens[*at].is_sign("|")).collect();
-        Passage { line, tokens, subjects, cited, nearby, context, evidence: self.evidence, bars }
-    }
-
-    fn subject(&self, token: &Token) -> Option<Result<Subject<'a>, Problem>> {
-        let (repo, number) = match token.kind {
-            Kind::Item(Reference::Number { repo, number }) => (repo, number),
-            Kind::Item(Reference::Link(url)) => {
-                return self.evidence.at(url).map(|(item, url)| Ok(Subject::Returned(item, url)));
-            }
-            _ => return None,
-        };
-        let written = format!("{}#{number}", repo.unwrap_or_default());
-        Some(match self.evidence.numbered(repo, number)[..] {
-            [item] => Ok(Subject::Returned(item, &item.citation.url)),
-            [] if self.evidence.has_heard_of(repo, number) => Ok(Subject::HeardOf(written)),
-            [] => Err(Problem::UnknownItem(written)),
-            _ => Err(Problem::Ambiguous(number)),
-        })
-    }
+    Returned(LinkedItem<'a>),
+    /// Holds the name, such as `#12`, of an item that a text mentions or that the tracker doesn't have.
+    Mentioned(String),
 }
 
 impl<'a> Subject<'a> {
+    /// Returns what is known of the item, if a tool returned it.
     pub fn item(&self) -> Option<&'a Item> {
         match self {
-            Self::Returned(item, _) => Some(item),
-            Self::HeardOf(_) => None,
+            Self::Returned(linked) => Some(linked.item),
+            Self::Mentioned(_) => None,
         }
     }
 }
 
 impl<'a> Passage<'a, '_> {
-    pub fn items_in(&self, places: Range<usize>) -> Vec<&'a Item> {
-        distinct(self.subjects.range(places).filter_map(|(_, it)| it.item()))
+    /// Returns the returned items that are named among these tokens, each once.
+    pub fn items_in(&self, indices: Range<usize>) -> Vec<&'a Item> {
+        distinct(self.subjects.range(indices).filter_map(|(_, subject)| subject.item()))
     }
 
-    /// The place of the last item before `at`, unless a count or a removed link has changed the subject since.
-    pub fn item_before(&self, at: usize) -> Option<usize> {
-        let tokens = &self.tokens;
-        let (&item, _) = self.subjects.range(..at).next_back()?;
-        let changes_subject = |it: usize| {
-            tokens[it].is_sign(&GAP.to_string())
-                || tokens[it].is_item()
-                || tokens[it].is_noun() && tokens[it - 1].figure().is_some()
-        };
-        tokens.before(at, |it| it.span != tokens[item].span)?;
-        (!(item + 1..at).any(changes_subject)).then_some(item)
+    /// Returns the index of the last item before `index`, unless the line has turned to something else since.
+    pub fn item_before(&self, index: usize) -> Option<usize> {
+        let (&item_index, _) = self.subjects.range(..index).next_back()?;
+        if index - item_index > MAX_DISTANCE {
+            return None;
+        }
+        if (item_index + 1..index).any(|between| self.changes_subject(between)) {
+            return None;
+        }
+        Some(item_index)
     }
 
-    /// The one item that the lines above are about, for a line that has cited none before `at`.
-    pub fn item_above(&self, at: usize) -> Option<Subject<'a>> {
-        match self.context.items() {
-            [item] if self.subjects.range(..at).next().is_none() => {
-                Some(Subject::Returned(item, &item.citation.url))
-            }
+    /// Recognises a link that was taken out, an unknown item, and the noun of a count such as "3 PRs".
+    fn changes_subject(&self, index: usize) -> bool {
+        let token = &self.tokens[index];
+        matches!(token.kind, TokenKind::Sign(GAP))
+            || token.is_item()
+            || (token.is_item_noun() && self.tokens.previous_is(index, Token::is_figure))
+    }
+
+    /// Returns the one item that the lines above are about, if this line names none before `index`.
+    pub fn item_above(&self, index: usize) -> Option<Subject<'a>> {
+        if self.subjects.range(..index).next().is_some() {
+            return None;
+        }
+        match self.context.items_above() {
+            [item] => Some(Subject::Returned(LinkedItem::to_own_page(item))),
             _ => None,
         }
     }
 
-    /// The head of the column that the token at `at` is in.
-    pub fn column(&self, at: usize) -> &[Token<'a>] {
-        self.context.column(self.bars.partition_point(|bar| *bar < at))
+    /// Returns the head of the column that the token at `index` is in. It is empty outside a table's rows.
+    pub fn column_head(&self, index: usize) -> &[Token<'a>] {
+        let column = self.cell_ends.partition_point(|cell_end| *cell_end < index);
+        self.context.column_head(column)
     }
 }
 
-/// In code most numbers are constants, and `: #333` is a colour.
-fn as_code(line: &str, tokens: &mut [Token]) {
+/// Reads the lines of one answer.
+pub struct PassageReader<'a> {
+    pub evidence: &'a Evidence,
+    pub titles: TitleFinder,
+    pub language: Language,
+}
+
+impl<'a> PassageReader<'a> {
+    /// Reads `line`, and reports each item in it that an answer may not name.
+    pub fn read<'context>(
+        &self,
+        line: &'a Line,
+        placeholder_items: &[&'a Item],
+        context: &'context Context<'a>,
+        findings: &mut Findings,
+    ) -> Passage<'a, 'context> {
+        let mut tokens = reading::tokenize(&line.text, self.language);
+        if line.role == LineRole::Code {
+            reread_as_code(&line.text, &mut tokens);
+        }
+
+        // Titles are found before any item is reported, since a title may itself name one that is unknown.
+        let mut nearby = Vec::new();
+        for token in &tokens {
+            if let Ok(Some(subject)) = self.look_up(token) {
+                nearby.extend(subject.item());
+            }
+        }
+        nearby.extend(placeholder_items);
+        nearby.extend(context.items_above());
+        let nearby = distinct(nearby);
+        let tokens = self.titles.join_titles(&line.text, &tokens, &nearby);
+
+        let mut subjects = BTreeMap::new();
+        let mut cell_ends = Vec::new();
+        for (index, token) in tokens.iter().enumerate() {
+            match self.look_up(token) {
+                Ok(Some(subject)) => {
+                    subjects.insert(index, subject);
+                }
+                Ok(None) => {}
+                Err(problem) => findings.fail(problem),
+            }
+            if token.is_sign("|") {
+                cell_ends.push(index);
+            }
+        }
+        let cited = distinct(subjects.values().filter_map(Subject::item));
+        Passage {
+            line,
+            tokens,
+            subjects,
+            cited,
+            nearby,
+            context,
+            evidence: self.evidence,
+            cell_ends,
+        }
+    }
+
+    /// Looks up the item that `token` names, if it names one.
+    fn look_up(&self, token: &Token) -> Result<Option<Subject<'a>>, Problem> {
+        match token.kind {
+            TokenKind::ItemNumber(number) => self.look_up_number(number).map(Some),
+            TokenKind::ItemLink(url) => Ok(self.evidence.item_at(url).map(Subject::Returned)),
+            _ => Ok(None),
+        }
+    }
+
+    fn look_up_number(&self, wanted: ItemNumber) -> Result<Subject<'a>, Problem> {
+        let name = format!("{}#{}", wanted.repo.unwrap_or_default(), wanted.number);
+        match self.evidence.items_numbered(wanted)[..] {
+            [item] => Ok(Subject::Returned(LinkedItem::to_own_page(item))),
+            [] if self.evidence.is_mentioned(wanted) => Ok(Subject::Mentioned(name)),
+            [] => Err(Problem::UnknownItem(name)),
+            _ => Err(Problem::Ambiguous(wanted.number)),
+        }
+    }
+}
+
+/// Corrects the tokens of a line of code, where most numbers are constants and `color: #333;` names no item.
+fn reread_as_code(line: &str, tokens: &mut [Token]) {
     for token in tokens {
-        let is_value = line[token.span.end..].starts_with([';', '"', '\''])
-            && matches!(token.text.len(), 4 | 7);
-        token.kind = match token.kind {
-            Kind::Figure(figure) => Kind::Figure(Figure { form: Form::Technical, ..figure }),
-            Kind::Item(_) if is_value => Kind::Word,
-            kind => kind,
-        };
+        if let Some(figure) = token.figure() {
+            token.kind = TokenKind::Figure(figure.into_technical());
+        } else if token.is_item() && is_colour(line, token) {
+            token.kind = TokenKind::UnknownWord;
+        }
     }
 }
 
-fn distinct<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<&'a Item> {
-    let by_address: BTreeMap<_, _> = items.map(|it| (&it.citation.url, it)).collect();
-    by_address.into_values().collect()
+fn is_colour(line: &str, token: &Token) -> bool {
+    let has_length_of_colour = ["#rgb".len(), "#rrggbb".len()].contains(&token.text.len());
+    has_length_of_colour && line[token.span.end..].starts_with([';', '"', '\''])
+}
+
+fn distinct<'a>(items: impl IntoIterator<Item = &'a Item>) -> Vec<&'a Item> {
+    let items_by_url: BTreeMap<&String, &Item> =
+        items.into_iter().map(|item| (&item.citation.url, item)).collect();
+    items_by_url.into_values().collect()
 }

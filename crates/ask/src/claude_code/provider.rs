@@ -1,18 +1,20 @@
 //! The part of a user's Claude Code settings that says where a model runs, and how to sign in there.
 //!
 //! Claude Code is started without the user's settings, since their hooks, plugins and permissions have no place in a
-//! run on other people's text. With nothing passed on, it would send that text to its default provider.
+//! run on other people's text. With nothing passed on, it would send that text to its default provider, and not to the
+//! user's Bedrock, Vertex, Foundry or gateway. So whenever the provider is in doubt, the run stops before it starts.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A setting is passed on if its name has one of these, as `apiKeyHelper`, `awsAuthRefresh` and `modelOverrides` do.
 /// Matching parts of names also covers the settings of providers that are added later.
-const NAME_PARTS: [&str; 14] = [
+const PROVIDER_SETTING_NAME_PARTS: [&str; 14] = [
     "apikey",
     "auth",
     "aws",
@@ -29,103 +31,122 @@ const NAME_PARTS: [&str; 14] = [
     "vertex",
 ];
 
-/// This has no `Debug`, since it may hold keys.
+/// Why a settings file can't be used. It never quotes a value, which may be a key.
+type Reason = String;
+
+/// What is passed on to Claude Code. It has no `Debug`, since it may hold keys.
 #[derive(Default)]
 pub struct Provider {
     /// All of `env`. Any variable may bear on where a request goes, as a proxy's or a cloud profile's does.
-    pub(super) variables: Vec<(String, String)>,
+    pub(super) variables: BTreeMap<String, String>,
+    /// The settings that are about signing in, a cloud or a model.
     pub(super) settings: Map<String, Value>,
 }
 
 impl Provider {
-    /// Reads `settings.json` in Claude Code's configuration folder. An install with no such file has the default provider.
+    /// Reads `settings.json` in Claude Code's `settings_folder`. An install with no such file has the default provider.
     ///
-    /// The settings of the project around `here` are never passed on, since an agent may have written them. If they
-    /// choose another provider than the user's settings or the `environment` do, that is an error.
+    /// The settings of the project around `current_folder` are never passed on, since an agent may have written them.
+    /// If they choose another provider than the user's settings or the `environment` do, that is an error.
     pub fn read(
-        folder: &Path,
-        here: &Path,
+        settings_folder: &Path,
+        current_folder: &Path,
         environment: impl Fn(&str) -> Option<String>,
     ) -> Result<Self> {
-        let users = Self::read_file(folder.join("settings.json"))?;
-        let in_effect = |name: &str| {
-            let own = users.variables.iter().find(|it| it.0 == name);
-            own.map(|it| it.1.clone()).or_else(|| environment(name)).unwrap_or_default()
-        };
-        let project = here.ancestors().find(|it| it.join(".git").exists()).unwrap_or(here);
-        let files = |folder: &Path| {
-            ["settings.json", "settings.local.json"].map(|it| folder.join(".claude").join(it))
-        };
-        for path in here.ancestors().take_while(|it| it.starts_with(project)).flat_map(files) {
-            let variables = Self::read_file(path.clone())?.variables;
-            let differs = |(name, value): &(String, String)| {
-                chooses_provider(name) && meaning(&in_effect(name)) != meaning(value)
-            };
-            if let Some((name, _)) = variables.into_iter().find(differs) {
-                let reason = format!("it sets {name}, but a project's settings are not passed on");
-                return Err(Error::UnknownProvider { path, reason });
+        let of_user = Self::read_file(&settings_folder.join("settings.json"))?;
+        for path in project_settings_files(current_folder) {
+            for (name, project_value) in Self::read_file(&path)?.variables {
+                if !chooses_provider(&name) {
+                    continue;
+                }
+                let user_value =
+                    of_user.variables.get(&name).cloned().or_else(|| environment(&name));
+                if normal_form(&user_value.unwrap_or_default()) != normal_form(&project_value) {
+                    let reason =
+                        format!("it sets {name}, but a project's settings are not passed on");
+                    return Err(Error::UnknownProvider { path, reason });
+                }
             }
         }
-        Ok(users)
+        Ok(of_user)
     }
 
-    fn read_file(path: PathBuf) -> Result<Self> {
-        let found = match std::fs::read(&path) {
-            Ok(bytes) => Self::parse(&postern_text::decode_marked(&bytes)),
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                Ok(Self::default())
-            }
-            Err(error) => Err(error.to_string()),
-        };
-        found.map_err(|reason| Error::UnknownProvider { path, reason })
+    fn read_file(path: &Path) -> Result<Self> {
+        let unusable = |reason| Error::UnknownProvider { path: path.to_owned(), reason };
+        match std::fs::read(path) {
+            Ok(bytes) => Self::parse(&postern_text::decode_marked(&bytes)).map_err(unusable),
+            Err(error) => match error.kind() {
+                ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(Self::default()),
+                _ => Err(unusable(error.to_string())),
+            },
+        }
     }
 
-    /// No reason quotes a value, which may be a key.
-    fn parse(json: &[u8]) -> std::result::Result<Self, String> {
+    fn parse(json: &[u8]) -> std::result::Result<Self, Reason> {
         if json.trim_ascii().is_empty() {
             return Ok(Self::default());
         }
-        let parsed = serde_json::from_slice(json).map_err(|it| format!("it is not JSON: {it}"))?;
-        let Value::Object(mut settings) = parsed else {
-            return Err("it is not a JSON object".to_owned());
+        let mut settings = match serde_json::from_slice(json) {
+            Ok(Value::Object(settings)) => settings,
+            Ok(_) => return Err("it is not a JSON object".to_owned()),
+            Err(error) => return Err(format!("it is not JSON: {error}")),
         };
-        let variables = match settings.remove("env").unwrap_or_default() {
-            Value::Null => Vec::new(),
-            Value::Object(all) => {
-                all.into_iter().map(variable).collect::<std::result::Result<_, _>>()?
-            }
-            _ => return Err("its `env` is not an object".to_owned()),
-        };
-        settings.retain(|name, _| NAME_PARTS.iter().any(|part| name.to_lowercase().contains(part)));
+        let variables = parse_variables(settings.remove("env").unwrap_or_default())?;
+        settings.retain(|name, _| is_about_provider(name));
         Ok(Self { variables, settings })
     }
 }
 
-/// A switch can be written in several ways.
-fn meaning(value: &str) -> &str {
+/// Returns the files that a project's settings may be in, from `current_folder` up to the top of its repository.
+fn project_settings_files(current_folder: &Path) -> Vec<PathBuf> {
+    let repository = current_folder.ancestors().find(|folder| folder.join(".git").exists());
+    let top = repository.unwrap_or(current_folder);
+    let mut files = Vec::new();
+    for folder in current_folder.ancestors().take_while(|folder| folder.starts_with(top)) {
+        files.push(folder.join(".claude").join("settings.json"));
+        files.push(folder.join(".claude").join("settings.local.json"));
+    }
+    files
+}
+
+fn parse_variables(env: Value) -> std::result::Result<BTreeMap<String, String>, Reason> {
+    const BAD_ENTRY: &str = "its `env` has an entry that can't be an environment variable";
+    let entries = match env {
+        Value::Null => Map::new(),
+        Value::Object(entries) => entries,
+        _ => return Err("its `env` is not an object".to_owned()),
+    };
+    let mut variables = BTreeMap::new();
+    for (name, value) in entries {
+        let text = match value {
+            Value::String(text) => text,
+            Value::Bool(_) | Value::Number(_) => value.to_string(),
+            _ => return Err(BAD_ENTRY.to_owned()),
+        };
+        if name.contains(['=', '\0']) || text.contains('\0') {
+            return Err(BAD_ENTRY.to_owned());
+        }
+        variables.insert(name, text);
+    }
+    Ok(variables)
+}
+
+fn is_about_provider(setting: &str) -> bool {
+    let setting = setting.to_lowercase();
+    PROVIDER_SETTING_NAME_PARTS.iter().any(|part| setting.contains(part))
+}
+
+fn chooses_provider(variable: &str) -> bool {
+    let switches_cloud = variable.starts_with("CLAUDE_CODE_USE_") && !variable.ends_with("_TOOL");
+    let gives_address = variable.starts_with("ANTHROPIC_") && variable.ends_with("BASE_URL");
+    switches_cloud || gives_address
+}
+
+/// Returns a variable's value as it is compared. A switch can be written in several ways.
+fn normal_form(value: &str) -> &str {
     match value {
         "0" | "false" => "",
         "true" => "1",
         other => other,
-    }
-}
-
-fn chooses_provider(variable: &str) -> bool {
-    variable.starts_with("CLAUDE_CODE_USE_") && !variable.ends_with("_TOOL")
-        || variable.starts_with("ANTHROPIC_") && variable.ends_with("BASE_URL")
-}
-
-fn variable((name, value): (String, Value)) -> std::result::Result<(String, String), String> {
-    let text = match value {
-        Value::String(text) => Some(text),
-        Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
-        _ => None,
-    };
-    let is_valid = |text: &String| !name.contains(['=', '\0']) && !text.contains('\0');
-    match text.filter(is_valid) {
-        Some(text) => Ok((name, text)),
-        None => Err("its `env` has an entry that can't be an environment variable".to_owned()),
     }
 }

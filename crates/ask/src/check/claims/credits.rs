@@ -1,187 +1,257 @@
-//! The wordings that credit a person with a part in an item.
+//! Finds the wordings that credit a person with a part in an item. It compares nothing with the evidence.
+//!
+//! Almost any word could be a login, so a credit also says how sure its wording is. "Author: ana" can hold only a name,
+//! while "from ana" is as often "from scratch", and counts only for someone whom the tracker has named.
 
 use crate::check::passage::Passage;
-use crate::check::reading::token::{Around, Token};
-use crate::check::reading::vocabulary::Meaning::*;
+use crate::check::reading::neighbours::Neighbours;
+use crate::check::reading::token::Token;
+use crate::check::reading::vocabulary::Meaning::{
+    Approvals, Approved, Assignee, Author, By, Closed, Filler, From, Honorific, It, Items, Merged,
+    Of, Open, Possessive, Preposition, Reviewed, Singular, Wrote,
+};
 
+/// The part that a person has in an item.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum PersonRole {
     Author,
     Assignee,
     Approver,
     Reviewer,
-    /// Any of those. It is all that can be asked of "merged by", since the tools don't say who merged.
+    /// Any of those. It is all that can be asked of "merged by", since the tools don't say who merged or closed an item.
     Participant,
 }
 
-/// The words around a name that give it a role.
-pub struct Cue {
-    pub role: Role,
-    /// Where they start, or the name's own place if they follow it.
+/// Where a word that may be a name stands among a line's tokens.
+#[derive(Clone, Copy)]
+pub struct NamePosition {
+    /// The index of the `@` before the name, or else of the name.
     pub start: usize,
-    /// The item that they lead to, as in "ana opened #12".
-    pub object: Option<usize>,
-    /// Hardly anything but a name is written there.
-    pub is_strong: bool,
+    pub index: usize,
 }
 
-/// What gives a role to the name at `name`. It starts at `start`, which is any `@` before it.
-pub fn cue(passage: &Passage, start: usize, name: usize) -> Option<Cue> {
+/// The words around a name that give it a role.
+pub struct Credit {
+    pub role: PersonRole,
+    /// The index at which those words start, or at which the name does if it comes first.
+    pub start: usize,
+    /// The index of the item that those words lead to, as in "ana opened #12".
+    pub item_index: Option<usize>,
+    /// Whether hardly anything but a name is ever written there.
+    pub requires_name: bool,
+}
+
+/// Finds the words that give a role to `name`.
+pub fn find(passage: &Passage, name: NamePosition) -> Option<Credit> {
     let tokens = &passage.tokens;
-    role_of_item(tokens, start)
-        .or_else(|| cue_before(tokens, start, name))
-        .or_else(|| cue_after(tokens, start, name))
-        .or_else(|| alone(passage, start, name))
+    from_role_of_item(tokens, name)
+        .or_else(|| from_words_before(tokens, name))
+        .or_else(|| from_words_after(tokens, name))
+        .or_else(|| from_standing_alone(passage, name))
 }
 
-fn role(word: &Token) -> Option<Role> {
-    let roles = [
-        (Assignee, Role::Assignee),
-        (Author, Role::Author),
-        (Wrote, Role::Author),
-        (Approved, Role::Approver),
-        (Reviewed, Role::Reviewer),
-    ];
-    roles.into_iter().find(|(meaning, _)| word.is(*meaning)).map(|(_, role)| role)
-}
-
-/// "The author of #12 is ana".
-fn role_of_item(tokens: &[Token], start: usize) -> Option<Cue> {
-    let verb = start.checked_sub(1).filter(|it| tokens[*it].is(Singular))?;
-    let is_state =
-        |it: &Token| it.is_sign("()") || it.is_title() || it.is_any(&[Merged, Closed, Open]);
-    let item = tokens.before(verb, is_state).filter(|it| tokens[*it].is_item())?;
-    let noun = tokens.before(item, |it| it.is(Of) || it.is_noun() || it.is(Filler))?;
-    let role = role(&tokens[noun]).filter(|_| tokens[noun].is_any(&[Author, Assignee]))?;
-    Some(Cue {
-        role,
-        start,
-        object: Some(item),
-        is_strong: tokens.get(start + 1).is_none_or(|it| !it.is_word()),
-    })
-}
-
-/// "by ana", "approved by ana", "author: ana", "由 ana 提交".
-fn cue_before(tokens: &[Token], start: usize, name: usize) -> Option<Cue> {
-    let at = tokens.before(start, |it| it.is_sign(":") || it.is_unspaced() && it.is_filler())?;
-    let word = &tokens[at];
-    let cue = |role, start, is_strong| Some(Cue { role, start, object: None, is_strong });
-    if word.is_any(&[Author, Assignee]) || word.is(Reviewed) && at + 1 < start {
-        return cue(
-            role(word)?,
-            at,
-            at + 1 < start || word.is(By) || word.is_unspaced() || word.text.contains(' '),
-        );
+/// Returns whether a word is spelt as a login could be. That leaves out "by rounding", "by CI" and "por falta de tiempo".
+pub fn could_be_name(tokens: &[Token], index: usize) -> bool {
+    let word = &tokens[index];
+    if !word.is_unknown_word() || word.is_unspaced() {
+        return false;
     }
-    if !word.is_any(&[By, From]) {
+    let is_gerund = word.text.ends_with("ing");
+    let is_acronym =
+        word.text.len() <= 4 && word.text.chars().all(|letter| letter.is_ascii_uppercase());
+    let has_complement = tokens.next_is(index, |next| next.means(Of) || next.is_sign("/"));
+    !is_gerund && !is_acronym && !has_complement
+}
+
+fn role_named_by(word: &Token) -> Option<PersonRole> {
+    if word.means(Assignee) {
+        Some(PersonRole::Assignee)
+    } else if word.means_any(&[Author, Wrote]) {
+        Some(PersonRole::Author)
+    } else if word.means(Approved) {
+        Some(PersonRole::Approver)
+    } else if word.means(Reviewed) {
+        Some(PersonRole::Reviewer)
+    } else {
+        None
+    }
+}
+
+/// Reads "the author of #12 is ana".
+fn from_role_of_item(tokens: &[Token], name: NamePosition) -> Option<Credit> {
+    if !tokens.previous_is(name.start, |verb| verb.means(Singular)) {
         return None;
     }
-    if word.is_unspaced() {
-        let verb = tokens
-            .after(name, |it| it.is_filler() || it.is_date())
-            .and_then(|it| role(&tokens[it]));
-        let object = object(tokens, name + 1);
-        return Some(Cue {
-            role: verb.unwrap_or(Role::Participant),
-            start: at,
-            object,
-            is_strong: true,
-        });
+    let item_index = tokens.index_before(name.start - 1, |token| {
+        token.is_sign("()") || token.is_title() || token.means_any(&[Merged, Closed, Open])
+    })?;
+    if !tokens[item_index].is_item() {
+        return None;
     }
-    // "Thanks to ana for #12".
-    if word.is(From)
-        && !word.is(Preposition)
-        && tokens.has(Some(name + 1), |it| it.is_any(&[Preposition, By]))
-    {
-        return Some(Cue {
-            role: Role::Participant,
-            start: at,
-            object: object(tokens, name + 1),
-            is_strong: false,
-        });
+    let noun = tokens
+        .token_before(item_index, |token| token.is_item_noun() || token.means_any(&[Of, Filler]))?;
+    if !noun.means_any(&[Author, Assignee]) {
+        return None;
     }
-    let verb = tokens.before(at, |it| it.is_date() || it.is(Preposition) || it.is(Filler));
-    match verb.map(|verb| (verb, &tokens[verb])) {
-        None => cue(Role::Author, at, word.is(By)),
-        Some((_, it)) if it.is_item() || it.is_title() || it.is_sign("(),-:|.") => {
-            cue(Role::Author, at, word.is(By))
-        }
-        Some((verb, it)) if it.is(Approvals) => cue(Role::Approver, verb, true),
-        Some(_) if word.is(From) => None,
-        Some((verb, it)) => match role(it) {
-            Some(role) => cue(role, verb, true),
-            None => cue(Role::Participant, at, it.is(Merged)),
-        },
-    }
-}
-
-/// "ana opened #12", "ana's #12", "ana さんが作成".
-fn cue_after(tokens: &[Token], start: usize, name: usize) -> Option<Cue> {
-    let at = tokens.after(name, |it| it.is(Honorific) || it.is_filler())?;
-    let (word, object) = (&tokens[at], object(tokens, at));
-    let starts_clause = tokens
-        .before(start, Token::is_date)
-        .is_none_or(|it| !tokens[it].is_word() && !tokens[it].is_filler());
-    let cue = |role, is_strong| Some(Cue { role, start, object, is_strong });
-    match role(word) {
-        Some(role) if word.is_unspaced() => {
-            cue(role, matches!(role, Role::Author | Role::Approver))
-        }
-        Some(role)
-            if (object.is_some() || tokens.has(Some(at + 1), |it| it.is(It))) && at == name + 1 =>
-        {
-            cue(role, starts_clause)
-        }
-        None if object.is_some() && word.is(Possessive) => {
-            cue(Role::Author, starts_clause && !word.is_unspaced())
-        }
-        None if object.is_some() && word.is(Merged) && at == name + 1 => {
-            cue(Role::Participant, starts_clause)
-        }
-        // "#12, ana's fix".
-        None if word.is(Possessive)
-            && tokens.has(Some(at + 1), |it| it.is(Items) || it.is_noun()) =>
-        {
-            cue(Role::Author, false)
-                .filter(|_| tokens.has(start.checked_sub(1), |it| it.is_sign(",(-")))
-        }
-        _ if tokens[name + 1].is(Honorific) => {
-            Some(Cue { role: Role::Participant, start, object: None, is_strong: true })
-        }
-        _ => None,
-    }
-}
-
-fn object(tokens: &[Token], verb: usize) -> Option<usize> {
-    tokens
-        .after(verb, |it| it.is(Filler) || it.is_noun() || it.is(Possessive))
-        .filter(|it| tokens[*it].is_item())
-}
-
-/// A name with no words beside it, as in "#12 (ana)" or in a table's cell.
-fn alone(passage: &Passage, start: usize, name: usize) -> Option<Cue> {
-    let tokens = &passage.tokens;
-    let opens = tokens
-        .has(start.checked_sub(1), |it| it.is_sign("(),&-:;|") || it.is_item() || it.is_title());
-    let closes = tokens.get(name + 1).is_none_or(|it| it.is_sign("(),&-.;|"));
-    let column = passage.column(name).iter().find(|it| it.is_any(&[Author, Assignee, By]));
-    let role = column.map(|it| role(it).unwrap_or(Role::Author));
-    (opens && closes).then_some(Cue {
-        role: role.unwrap_or(Role::Participant),
-        start,
-        object: None,
-        is_strong: role.is_some(),
+    Some(Credit {
+        role: role_named_by(noun)?,
+        start: name.start,
+        item_index: Some(item_index),
+        requires_name: !tokens.next_is(name.start, Token::is_unknown_word),
     })
 }
 
-/// Leaves out "by rounding", "by CI" and "por falta de tiempo".
-pub fn could_be_name(tokens: &[Token], at: usize) -> bool {
-    let text = tokens[at].text;
-    let is_acronym = text.len() <= 4 && text.chars().all(|it| it.is_ascii_uppercase());
-    let has_complement = tokens.has(Some(at + 1), |it| it.is(Of) || it.is_sign("/"));
-    tokens[at].is_word()
-        && !tokens[at].is_unspaced()
-        && !text.ends_with("ing")
-        && !is_acronym
-        && !has_complement
+/// Reads "author: ana", "by ana", "approved by ana", "thanks to ana for #12" and "由 ana 提交".
+fn from_words_before(tokens: &[Token], name: NamePosition) -> Option<Credit> {
+    let word_index = tokens.index_before(name.start, |token| {
+        token.is_sign(":") || (token.is_unspaced() && token.is_padding())
+    })?;
+    let word = &tokens[word_index];
+
+    let is_label = word_index + 1 < name.start;
+    if word.means_any(&[Author, Assignee]) || (word.means(Reviewed) && is_label) {
+        // A bare noun, as in "the author thinks", may be followed by anything.
+        let is_phrase = word.means(By) || word.is_unspaced() || word.text.contains(' ');
+        return Some(Credit {
+            role: role_named_by(word)?,
+            start: word_index,
+            item_index: None,
+            requires_name: is_label || is_phrase,
+        });
+    }
+    if !word.means_any(&[By, From]) {
+        return None;
+    }
+
+    // Chinese puts the verb after the name.
+    if word.is_unspaced() {
+        let verb = tokens.token_after(name.index, |token| token.is_padding() || token.is_date());
+        return Some(Credit {
+            role: verb.and_then(role_named_by).unwrap_or(PersonRole::Participant),
+            start: word_index,
+            item_index: item_after_verb(tokens, name.index + 1),
+            requires_name: true,
+        });
+    }
+    let is_thanks = word.means(From) && !word.means(Preposition);
+    if is_thanks && tokens.next_is(name.index, |next| next.means_any(&[Preposition, By])) {
+        return Some(Credit {
+            role: PersonRole::Participant,
+            start: word_index,
+            item_index: item_after_verb(tokens, name.index + 1),
+            requires_name: false,
+        });
+    }
+    from_verb_before_by(tokens, word_index)
+}
+
+/// Reads the role from what comes before "by" or "from". With no verb there, as in "#12 by ana", it is the author's.
+fn from_verb_before_by(tokens: &[Token], by_index: usize) -> Option<Credit> {
+    let by = &tokens[by_index];
+    let as_author = Credit {
+        role: PersonRole::Author,
+        start: by_index,
+        item_index: None,
+        requires_name: by.means(By),
+    };
+    let Some(verb_index) = tokens
+        .index_before(by_index, |token| token.is_date() || token.means_any(&[Preposition, Filler]))
+    else {
+        return Some(as_author);
+    };
+    let verb = &tokens[verb_index];
+    if verb.is_item() || verb.is_title() || verb.is_sign("(),-:|.") {
+        return Some(as_author);
+    }
+
+    let role = if verb.means(Approvals) {
+        Some(PersonRole::Approver)
+    } else if by.means(From) {
+        return None;
+    } else {
+        role_named_by(verb)
+    };
+    Some(match role {
+        Some(role) => Credit { role, start: verb_index, item_index: None, requires_name: true },
+        None => Credit {
+            role: PersonRole::Participant,
+            start: by_index,
+            item_index: None,
+            requires_name: verb.means(Merged),
+        },
+    })
+}
+
+/// Reads "ana opened #12", "ana merged #12", "ana's #12" and "ana さんが作成".
+fn from_words_after(tokens: &[Token], name: NamePosition) -> Option<Credit> {
+    let word_index =
+        tokens.index_after(name.index, |token| token.means(Honorific) || token.is_padding())?;
+    let word = &tokens[word_index];
+    let item_index = item_after_verb(tokens, word_index);
+    let credit =
+        |role, requires_name| Credit { role, start: name.start, item_index, requires_name };
+
+    let follows_name = word_index == name.index + 1;
+    // In "the fix opened #12", an article or an adjective shows that the word is no name.
+    let starts_clause = tokens
+        .token_before(name.start, Token::is_date)
+        .is_none_or(|token| !token.is_unknown_word() && !token.is_padding());
+
+    if let Some(role) = role_named_by(word) {
+        if word.is_unspaced() {
+            return Some(credit(role, matches!(role, PersonRole::Author | PersonRole::Approver)));
+        }
+        let has_object = item_index.is_some() || tokens.next_is(word_index, |next| next.means(It));
+        if has_object && follows_name {
+            return Some(credit(role, starts_clause));
+        }
+    } else if item_index.is_some() && word.means(Possessive) {
+        return Some(credit(PersonRole::Author, starts_clause && !word.is_unspaced()));
+    } else if item_index.is_some() && word.means(Merged) && follows_name {
+        return Some(credit(PersonRole::Participant, starts_clause));
+    } else if word.means(Possessive)
+        && tokens.next_is(word_index, |next| next.means(Items) || next.is_item_noun())
+    {
+        // "Ana's fix" is about an item only where it stands beside one, as in "#12, ana's fix".
+        let is_in_apposition = tokens.previous_is(name.start, |previous| previous.is_sign(",(-"));
+        return is_in_apposition.then(|| credit(PersonRole::Author, false));
+    }
+
+    if !tokens.next_is(name.index, |next| next.means(Honorific)) {
+        return None;
+    }
+    Some(Credit {
+        role: PersonRole::Participant,
+        start: name.start,
+        item_index: None,
+        requires_name: true,
+    })
+}
+
+/// Returns the index of the item that a verb acts on, as in "opened the pull request #12".
+fn item_after_verb(tokens: &[Token], verb_index: usize) -> Option<usize> {
+    let object = tokens.index_after(verb_index, |token| {
+        token.is_item_noun() || token.means_any(&[Filler, Possessive])
+    })?;
+    tokens[object].is_item().then_some(object)
+}
+
+/// Reads a name with no words beside it, as in "#12 (ana)". In a table, the column's head gives its role.
+fn from_standing_alone(passage: &Passage, name: NamePosition) -> Option<Credit> {
+    let tokens = &passage.tokens;
+    let is_set_off_before = tokens.previous_is(name.start, |previous| {
+        previous.is_sign("(),&-:;|") || previous.is_item() || previous.is_title()
+    });
+    let is_set_off_after = tokens.get(name.index + 1).is_none_or(|next| next.is_sign("(),&-.;|"));
+    if !is_set_off_before || !is_set_off_after {
+        return None;
+    }
+
+    let column_head = passage.column_head(name.index);
+    let role_word = column_head.iter().find(|word| word.means_any(&[Author, Assignee, By]));
+    let role = match role_word {
+        Some(word) => role_named_by(word).unwrap_or(PersonRole::Author),
+        None => PersonRole::Participant,
+    };
+    Some(Credit { role, start: name.start, item_index: None, requires_name: role_word.is_some() })
 }

@@ -1,4 +1,8 @@
-//! An item that is listed under "Done" or "Merged" must have been done, and within the period.
+//! Checks the items that are listed under a heading or a label such as "Done" or "Merged".
+//!
+//! Such an item must not be open, must not be a pull request that was closed unmerged, and must have ended within a
+//! period that was looked up. An item that is only brought up in passing there is left alone. So is one that a sentence
+//! elsewhere calls done, though it is then printed with its day if that is outside the period.
 
 use std::collections::BTreeSet;
 use std::iter::successors;
@@ -6,69 +10,106 @@ use std::iter::successors;
 use postern_report::Language;
 use postern_tracker::State;
 
-use super::states::joined_item;
+use super::item_lists::next_in_list;
 use crate::check::evidence::{Evidence, Item};
-use crate::check::layout::Role;
+use crate::check::layout::LineRole;
 use crate::check::passage::{Passage, Subject};
 use crate::check::problem::{Findings, Problem};
-use crate::check::reading::quantity::label_events;
-use crate::check::reading::token::{Around, Token};
-use crate::check::reading::vocabulary::Meaning::{And, Closed, Done, Dropped, Merged, Preposition};
+use crate::check::reading::events;
+use crate::check::reading::neighbours::Neighbours;
+use crate::check::reading::token::Token;
+use crate::check::reading::vocabulary::Meaning::{
+    self, And, Closed, Done, Dropped, Merged, Preposition,
+};
 
+/// Reports each item that `passage` lists as done, and that wasn't.
 pub fn judge(passage: &Passage, findings: &mut Findings) {
-    let tokens = &passage.tokens;
-    let Some(&first) = passage.subjects.keys().next() else { return };
-    let is_labelled = tokens.has(first.checked_sub(1), |it| it.is_sign(":"));
-    let label = if is_labelled { label_events(&tokens[..first]) } else { Vec::new() };
-    let section = if label.is_empty() { passage.context.section() } else { &label };
-    if !section.iter().any(|it| matches!(it, Done | Merged))
-        || !section.iter().all(|it| matches!(it, Done | Merged | Closed))
-    {
+    let tokens = &passage.tokens[..];
+    let Some(&first_item) = passage.subjects.keys().next() else {
+        return;
+    };
+    let label_events = events_in_label_before(tokens, first_item);
+    let has_label = !label_events.is_empty();
+    let list_events = if has_label { &label_events } else { passage.context.section_events() };
+    if !names_what_is_done(list_events) || !lists_first_item(passage, first_item, has_label) {
         return;
     }
-    // An item that is brought up in passing, as in "fixed the crash from #3", is not what the line lists.
-    let lead = tokens.before(first, Token::is_noun);
-    let is_entry = matches!(passage.line.role, Role::Entry | Role::Row);
-    let is_its_only_pull = passage.subjects.len() == 1 && passage.cited.iter().any(|it| it.is_pull);
-    let is_listed = lead.is_none()
-        || (is_entry || !label.is_empty())
-            && (is_its_only_pull || !tokens.has(lead, |it| it.is(Preposition) || it.is_word()));
-    if !is_listed || passage.context.is_within_item() {
-        return;
-    }
-    let row: BTreeSet<_> = successors(Some(first), |it| joined_item(tokens, *it)).collect();
-    let is_called_dropped = section.contains(&Closed) || label_events(tokens).contains(&Dropped);
-    for (at, subject) in &passage.subjects {
-        // In "#1 adds it, and #2 is next", the second may be open. If it has ended, it is offered as done.
-        let starts_clause =
-            || tokens.has(tokens.before(*at, Token::is_noun), |it| it.is_sign(",;") || it.is(And));
+
+    let listed: BTreeSet<usize> =
+        successors(Some(first_item), |&item_index| next_in_list(tokens, item_index)).collect();
+    let allows_unmerged =
+        list_events.contains(&Closed) || events::in_label(tokens).contains(&Dropped);
+    for (&item_index, subject) in &passage.subjects {
+        let is_listed = listed.contains(&item_index);
         match subject {
-            Subject::Returned(item, _)
-                if row.contains(at) || item.citation.state != State::Open && starts_clause() =>
-            {
-                let Some(reason) = why_not_done(item, passage.evidence, is_called_dropped) else {
-                    continue;
-                };
-                findings.fail(Problem::NotDone { item: passage.evidence.name(item), reason });
+            Subject::Mentioned(name) if is_listed => {
+                findings.fail(Problem::UnknownState(name.clone()));
             }
-            Subject::HeardOf(name) if row.contains(at) => {
-                findings.fail(Problem::UnknownState(name.clone()))
+            Subject::Mentioned(_) => {}
+            Subject::Returned(linked) => {
+                if is_listed || is_offered_in_later_clause(tokens, item_index, linked.item) {
+                    findings.fail_if_any(problem_with(
+                        linked.item,
+                        passage.evidence,
+                        allows_unmerged,
+                    ));
+                }
             }
-            _ => {}
         }
     }
 }
 
-fn why_not_done(item: &Item, evidence: &Evidence, is_called_dropped: bool) -> Option<String> {
-    match (item.citation.state, evidence.ended_outside(item)) {
-        (State::Open, _) => Some("it is open".to_owned()),
-        (State::Closed, _) if item.is_pull && !is_called_dropped => {
-            Some("it was closed without being merged".to_owned())
-        }
-        (state, day) => Some(format!(
-            "it was {} on {}, outside the period",
-            Language::default().state(state),
-            day?
-        )),
+/// Returns the events that a label such as "Merged in July:" names, if one comes right before the item.
+fn events_in_label_before(tokens: &[Token], item_index: usize) -> Vec<Meaning> {
+    if !tokens.previous_is(item_index, |previous| previous.is_sign(":")) {
+        return Vec::new();
     }
+    events::in_label(&tokens[..item_index])
+}
+
+/// Recognises "Done" and "Merged or closed", but not "Closed" or "Done and in progress".
+fn names_what_is_done(events: &[Meaning]) -> bool {
+    events.iter().any(|event| matches!(event, Done | Merged))
+        && events.iter().all(|event| matches!(event, Done | Merged | Closed))
+}
+
+/// Returns whether the line lists its first item, and doesn't just bring it up as "fixed the crash from #3" does.
+fn lists_first_item(passage: &Passage, first_item: usize, has_label: bool) -> bool {
+    if passage.context.is_within_entry_about_item() {
+        return false;
+    }
+    let Some(word_before) = passage.tokens.token_before(first_item, Token::is_item_noun) else {
+        return true;
+    };
+    if !has_label && !matches!(passage.line.role, LineRole::ListEntry | LineRole::TableRow) {
+        return false;
+    }
+    // "Gift coupons in #110" can be about nothing else.
+    let is_only_item_and_a_pull =
+        passage.subjects.len() == 1 && passage.cited.iter().any(|item| item.is_pull);
+    let is_in_passing = word_before.means(Preposition) || word_before.is_unknown_word();
+    is_only_item_and_a_pull || !is_in_passing
+}
+
+/// Recognises the #2 of "#1 adds it, and #2 mends it". An open item there may only be what comes next.
+fn is_offered_in_later_clause(tokens: &[Token], item_index: usize, item: &Item) -> bool {
+    let starts_clause = tokens
+        .token_before(item_index, Token::is_item_noun)
+        .is_some_and(|token| token.is_sign(",;") || token.means(And));
+    starts_clause && item.state() != State::Open
+}
+
+/// Returns why `item` isn't done, if it isn't. `allows_unmerged` says that the line admits to listing dropped work.
+fn problem_with(item: &Item, evidence: &Evidence, allows_unmerged: bool) -> Option<Problem> {
+    let reason = match item.state() {
+        State::Open => "it is open".to_owned(),
+        State::Closed if item.is_pull && !allows_unmerged => {
+            "it was closed without being merged".to_owned()
+        }
+        state => {
+            let day = evidence.end_outside_periods(item)?;
+            format!("it was {} on {day}, outside the period", Language::default().state(state))
+        }
+    };
+    Some(Problem::NotDone { item: evidence.name_of(item), reason })
 }

@@ -1,110 +1,175 @@
-//! People, where a line says that one wrote, reviewed or is assigned an item.
+//! Checks the people whom a line credits with an item.
+//!
+//! | the line says | the person must be |
+//! |---|---|
+//! | `#12 by ana`, `ana opened #12`, `author: ana`, or an Author column | its author |
+//! | `assigned to ana` | one of its assignees |
+//! | `approved by ana` | one who approved it, or who commented and hasn't asked for changes |
+//! | `reviewed by ana` | one who reviewed it, commented on it, or is named in its text |
+//! | `#12 @ana`, `merged by ana` | any of those, since the tools don't say who merged or closed an item |
+//!
+//! Other wordings, such as "ana fixed the crash in #12", are not checked. [`super::credits`] has those that are.
 
-use super::credits::{self, Cue, Role, could_be_name};
-use crate::check::evidence::{Item, login};
+use postern_text::excerpt;
+
+use super::credits::{self, Credit, NamePosition, PersonRole, could_be_name};
+use crate::check::evidence::{Item, LinkedItem, login};
 use crate::check::passage::{Passage, Subject};
 use crate::check::problem::{Findings, Problem};
-use crate::check::reading::token::{Around, Kind};
-use crate::check::reading::vocabulary::Meaning::*;
+use crate::check::reading::neighbours::Neighbours;
+use crate::check::reading::token::Token;
+use crate::check::reading::vocabulary::Meaning::{
+    Assignee, Author, By, Honorific, Items, Merged, Reviewed,
+};
 
+/// How much of a name a problem repeats.
+const MAX_NAME_LENGTH: usize = 60;
+
+/// Reports each person to whom `passage` gives a role that the evidence doesn't.
 pub fn judge(passage: &Passage, findings: &mut Findings) {
-    let (tokens, evidence) = (&passage.tokens[..], passage.evidence);
-    for (at, token) in tokens.iter().enumerate() {
-        if !matches!(token.kind, Kind::Word | Kind::Term(_)) || token.is_unspaced() {
+    for (index, token) in passage.tokens.iter().enumerate() {
+        if !token.is_word() || token.is_unspaced() {
             continue;
         }
-        let name = login(token.text);
-        let has_at = tokens.has(at.checked_sub(1), |it| it.is_sign("@"));
-        let is_sure = has_at
-            || token.is_word() && evidence.people.contains(&name)
-            || tokens.has(Some(at + 1), |it| it.is(Honorific));
-        let start = at - usize::from(has_at);
-        let Some(cue) = credits::cue(passage, start, at) else { continue };
-        let is_name = is_sure || cue.is_strong && could_be_name(tokens, at);
-        if !is_name {
-            continue;
+        if let Some(credit) = credit_of_name(passage, index)
+            && let Some(subject) = credited_item(passage, &credit)
+        {
+            findings.fail_if_any(problem_with(passage, &subject, token.text, credit.role));
         }
-        let (item, actual) = match subject(passage, &cue) {
-            Some(Subject::Returned(item, _)) if !has_role(item, &name, cue.role) => {
-                (evidence.name(item), actual(item, cue.role))
-            }
-            Some(Subject::HeardOf(item))
-                if !evidence.people.contains(&name)
-                    && !passage.nearby.iter().any(|it| it.has_heard_from(&name)) =>
-            {
-                (item, "the tracker returned nobody for it".to_owned())
-            }
-            _ => continue,
-        };
-        let role = match cue.role {
-            Role::Author => "the author",
-            Role::Assignee => "an assignee",
-            Role::Approver => "an approver",
-            Role::Reviewer => "a reviewer",
-            Role::Participant => "one of the people",
-        };
-        findings.fail(Problem::WrongPerson {
-            item,
-            name: postern_text::excerpt(token.text, 60),
-            role,
-            actual,
-        });
     }
 }
 
-fn subject<'a>(passage: &Passage<'a, '_>, cue: &Cue) -> Option<Subject<'a>> {
-    let tokens = &passage.tokens;
-    if let Some(object) = cue.object {
-        return passage.subjects.get(&object).cloned();
+/// Returns what the word at `index` is credited with, if it is a person's name.
+fn credit_of_name(passage: &Passage, index: usize) -> Option<Credit> {
+    let tokens = &passage.tokens[..];
+    let has_at_sign = tokens.previous_is(index, |previous| previous.is_sign("@"));
+    let start = if has_at_sign { index - 1 } else { index };
+    let credit = credits::find(passage, NamePosition { start, index })?;
+
+    let word = &tokens[index];
+    let is_known_person =
+        word.is_unknown_word() && passage.evidence.people.contains(&login(word.text));
+    let is_name = has_at_sign
+        || is_known_person
+        || tokens.next_is(index, |next| next.means(Honorific))
+        || (credit.requires_name && could_be_name(tokens, index));
+    is_name.then_some(credit)
+}
+
+/// Returns the item that a credit is about: the one that it leads to, or one before it in the line, or one above.
+fn credited_item<'a>(passage: &Passage<'a, '_>, credit: &Credit) -> Option<Subject<'a>> {
+    if let Some(item_index) = credit.item_index {
+        return passage.subjects.get(&item_index).cloned();
     }
-    let lead = tokens.before(cue.start, |it| it.is_filler() || it.is(Merged));
-    // Only an item is assigned or approved, so such a clause needs no subject of its own.
-    let goes_on =
-        matches!(cue.role, Role::Assignee | Role::Approver) && tokens.has(lead, |it| it.is_joint());
-    let starts_sentence = lead.is_none() || tokens.has(lead, |it| it.is_sign(".")) || goes_on;
+    let tokens = &passage.tokens[..];
+    let lead_index =
+        tokens.index_before(credit.start, |token| token.is_padding() || token.means(Merged));
+    let lead = lead_index.map(|index| &tokens[index]);
+
     // In "#12 fixes a crash reported by bob", it is the crash that he reported.
-    let is_of_other = tokens.has(lead, |it| !it.is_unspaced() && (it.is_word() || it.is(Items)))
-        && !tokens[cue.start].is(By);
-    let is_label = tokens
-        .has(tokens.after(cue.start, |it| !it.is_sign(":.")), |it| it.is_sign(":"))
-        && !tokens[cue.start].is_any(&[Author, Assignee, Reviewed]);
-    match passage.item_before(cue.start) {
-        _ if is_of_other => None,
-        Some(item)
-            if tokens.sentence(cue.start).contains(&item)
-                || starts_sentence && passage.cited.len() == 1 =>
-        {
-            passage.subjects.get(&item).cloned()
+    let follows_other_noun = lead
+        .is_some_and(|lead| !lead.is_unspaced() && (lead.is_unknown_word() || lead.means(Items)));
+    if follows_other_noun && !tokens[credit.start].means(By) {
+        return None;
+    }
+
+    // Only an item is assigned or approved, so such a clause needs no subject of its own.
+    let is_only_said_of_items = matches!(credit.role, PersonRole::Assignee | PersonRole::Approver);
+    let lacks_subject = lead.is_none_or(|lead| {
+        lead.is_sign(".") || (is_only_said_of_items && lead.is_list_separator())
+    });
+
+    if let Some(item_index) = passage.item_before(credit.start) {
+        let is_in_sentence = tokens.sentence_around(credit.start).contains(&item_index);
+        if is_in_sentence || (lacks_subject && passage.cited.len() == 1) {
+            return passage.subjects.get(&item_index).cloned();
         }
-        None if (starts_sentence
-            || tokens.has(lead, |it| it.is_title() || it.is_sign("(,-")) && lead < Some(2))
-            && !is_label
-            && passage.cited.is_empty() =>
-        {
-            passage.item_above(cue.start)
+        return None;
+    }
+
+    // A line such as "Fix the cart, by ana" goes on about the item above it.
+    let follows_opening_title = lead_index.is_some_and(|index| {
+        index < 2 && (tokens[index].is_title() || tokens[index].is_sign("(,-"))
+    });
+    let continues_line_above = (lacks_subject || follows_opening_title)
+        && passage.cited.is_empty()
+        && !introduces_what_follows(tokens, credit);
+    if continues_line_above { passage.item_above(credit.start) } else { None }
+}
+
+/// Recognises a heading such as "By ana:", which is about the items below it. "Author: ana" is not one.
+fn introduces_what_follows(tokens: &[Token], credit: &Credit) -> bool {
+    let ending = tokens.token_after(credit.start, |token| !token.is_sign(":."));
+    ending.is_some_and(|ending| ending.is_sign(":"))
+        && !tokens[credit.start].means_any(&[Author, Assignee, Reviewed])
+}
+
+/// Compares the claim that `name` has `role` in `subject` with the evidence.
+fn problem_with(
+    passage: &Passage,
+    subject: &Subject,
+    name: &str,
+    role: PersonRole,
+) -> Option<Problem> {
+    let person = login(name);
+    let wrong_person = |item, actual| Problem::WrongPerson {
+        item,
+        name: excerpt(name, MAX_NAME_LENGTH),
+        role: describe_role(role),
+        actual,
+    };
+    match subject {
+        Subject::Returned(LinkedItem { item, .. }) => {
+            if has_role(item, &person, role) {
+                return None;
+            }
+            Some(wrong_person(passage.evidence.name_of(item), describe_holder(item, role)))
         }
-        _ => None,
+        // Nothing is known of such an item, so only a name that no result has is refused.
+        Subject::Mentioned(item) => {
+            let is_known = passage.evidence.people.contains(&person)
+                || passage.nearby.iter().any(|nearby| nearby.is_discussed_by(&person));
+            if is_known {
+                return None;
+            }
+            Some(wrong_person(item.clone(), "the tracker returned nobody for it".to_owned()))
+        }
     }
 }
 
-fn has_role(item: &Item, name: &str, role: Role) -> bool {
-    let is_author = login(&item.author) == name;
+fn has_role(item: &Item, person: &str, role: PersonRole) -> bool {
     match role {
-        Role::Author => is_author,
-        Role::Assignee => item.is_assigned_to(name),
-        Role::Approver => {
-            item.approvers.contains(name)
-                || item.commenters.contains(name) && !item.objectors.contains(name)
+        PersonRole::Author => item.is_written_by(person),
+        PersonRole::Assignee => item.is_assigned_to(person),
+        // Many projects approve with a comment, such as "ACK".
+        PersonRole::Approver => {
+            item.approvers.contains(person)
+                || (item.commenters.contains(person) && !item.objectors.contains(person))
         }
-        Role::Reviewer => item.has_heard_from(name),
-        Role::Participant => is_author || item.is_assigned_to(name) || item.has_heard_from(name),
+        PersonRole::Reviewer => item.is_discussed_by(person),
+        PersonRole::Participant => {
+            item.is_written_by(person)
+                || item.is_assigned_to(person)
+                || item.is_discussed_by(person)
+        }
     }
 }
 
-fn actual(item: &Item, role: Role) -> String {
+fn describe_role(role: PersonRole) -> &'static str {
     match role {
-        Role::Author => format!("that is {}", item.author),
-        Role::Assignee if !item.assignees.is_empty() => {
+        PersonRole::Author => "the author",
+        PersonRole::Assignee => "an assignee",
+        PersonRole::Approver => "an approver",
+        PersonRole::Reviewer => "a reviewer",
+        PersonRole::Participant => "one of the people",
+    }
+}
+
+/// Says who really has `role` in `item`, where the tracker names them.
+fn describe_holder(item: &Item, role: PersonRole) -> String {
+    match role {
+        PersonRole::Author => format!("that is {}", item.author),
+        PersonRole::Assignee if !item.assignees.is_empty() => {
             format!("it is assigned to {}", item.assignees.join(", "))
         }
         _ => "the tracker returned nothing to show that".to_owned(),

@@ -1,23 +1,49 @@
 //! The counts that the tools returned, each with what it counts.
+//!
+//! A count is labelled with the same [`Meaning`]s that an answer's words are read as, so that "5 PRs were merged" can
+//! be matched with `pulls_merged` in any language. A search is labelled by its query's qualifiers.
 
 use serde_json::Value;
 
-use super::list;
-use crate::check::reading::vocabulary::Meaning::{self, *};
+use super::fields::list;
+use super::names::login;
+use crate::check::reading::vocabulary::Meaning::{
+    self, AtRisk, Closed, Done, Dropped, InProgress, Issues, Merged, Open, Opened, Pending, Pulls,
+};
 
-/// The lists of `get_activity`: each one's name, its kind of item if it has only one, and the words that name it.
-const LISTS: [(&str, Option<Meaning>, &[Meaning]); 8] = [
-    ("pulls_merged", Some(Pulls), &[Merged, Done]),
-    ("pulls_closed_unmerged", Some(Pulls), &[Closed, Dropped]),
-    ("pulls_opened", Some(Pulls), &[Opened]),
-    ("issues_opened", Some(Issues), &[Opened]),
-    ("issues_closed", Some(Issues), &[Closed, Done]),
-    ("in_progress", None, &[InProgress]),
-    ("pending", Some(Issues), &[Pending]),
-    ("risks", None, &[AtRisk]),
+/// One of the lists that `get_activity` returns.
+struct ActivityList {
+    name: &'static str,
+    kind: Option<Meaning>,
+    events: &'static [Meaning],
+}
+
+const ACTIVITY_LISTS: [ActivityList; 8] = [
+    ActivityList { name: "pulls_merged", kind: Some(Pulls), events: &[Merged, Done] },
+    ActivityList { name: "pulls_closed_unmerged", kind: Some(Pulls), events: &[Closed, Dropped] },
+    ActivityList { name: "pulls_opened", kind: Some(Pulls), events: &[Opened] },
+    ActivityList { name: "issues_opened", kind: Some(Issues), events: &[Opened] },
+    ActivityList { name: "issues_closed", kind: Some(Issues), events: &[Closed, Done] },
+    ActivityList { name: "in_progress", kind: None, events: &[InProgress] },
+    ActivityList { name: "pending", kind: Some(Issues), events: &[Pending] },
+    ActivityList { name: "risks", kind: None, events: &[AtRisk] },
 ];
+
+/// Two of those lists that one word can name together. No other sum is accepted.
+struct ListPair {
+    event: Meaning,
+    names: [&'static str; 2],
+}
+
+const LIST_PAIRS: [ListPair; 4] = [
+    ListPair { event: Done, names: ["pulls_merged", "issues_closed"] },
+    ListPair { event: Closed, names: ["pulls_closed_unmerged", "issues_closed"] },
+    ListPair { event: Opened, names: ["pulls_opened", "issues_opened"] },
+    ListPair { event: Open, names: ["in_progress", "pending"] },
+];
+
 /// The names in `get_activity`'s `risks_by_sign`.
-const SIGNS: [&str; 6] = [
+const RISK_SIGNS: [&str; 6] = [
     "open_blocker",
     "blocking_label",
     "failing_checks",
@@ -25,76 +51,92 @@ const SIGNS: [&str; 6] = [
     "overdue_milestone",
     "awaiting_review",
 ];
-/// The pairs of lists that one word can name.
-const SUMS: [(Meaning, [&str; 2]); 4] = [
-    (Done, ["pulls_merged", "issues_closed"]),
-    (Closed, ["pulls_closed_unmerged", "issues_closed"]),
-    (Opened, ["pulls_opened", "issues_opened"]),
-    (Open, ["in_progress", "pending"]),
-];
 
+/// A count of items.
 pub struct Tally {
-    pub source: Source,
+    pub source: TallySource,
     pub repo: String,
-    /// `Pulls` or `Issues`, if it counts only one kind.
+    /// `Pulls` or `Issues`, if only one kind of item is counted.
     pub kind: Option<Meaning>,
+    /// The words that can name what is counted.
     pub events: Vec<Meaning>,
     pub total: u64,
-    /// Those of its items that were returned.
-    pub numbers: Vec<u64>,
+    /// The numbers of the counted items that were returned. A long list is cut short.
+    pub returned_numbers: Vec<u64>,
 }
 
+/// Where a count came from. Its period or query is in lower case.
 #[derive(PartialEq)]
-pub enum Source {
-    List {
-        name: &'static str,
-        period: String,
-    },
-    Sum,
-    /// With its query, in lower case.
-    Search(String),
+pub enum TallySource {
+    Activity { name: &'static str, period: String },
+    SumOfLists,
+    Search { query: String },
 }
 
 impl Tally {
-    pub fn of_activity(repo: &str, period: &str, result: &Value) -> Vec<Self> {
-        let tally = |source, kind, events: &[Meaning], names: &[&str]| {
-            let mut counts = names.iter().map(|name| result["counts"][name].as_u64());
-            let total = counts.try_fold(0_u64, |sum, it| sum.checked_add(it?))?;
-            let numbers = names.iter().flat_map(|name| numbers(&result[name])).collect();
-            Some(Self {
-                source,
+    /// Returns the counts in a result of `get_activity`. Any other tool's result has none.
+    pub fn from_activity(repo: &str, period: &str, result: &Value) -> Vec<Self> {
+        let source = |name| TallySource::Activity { name, period: period.to_lowercase() };
+        let mut tallies = Vec::new();
+        for list in ACTIVITY_LISTS {
+            let Some(total) = result["counts"][list.name].as_u64() else {
+                continue;
+            };
+            tallies.push(Self {
+                source: source(list.name),
                 repo: repo.to_owned(),
-                kind,
-                events: events.into(),
+                kind: list.kind,
+                events: list.events.to_vec(),
                 total,
-                numbers,
-            })
-        };
-        let lists = LISTS.iter().filter_map(|&(name, kind, events)| {
-            tally(Source::List { name, period: period.to_lowercase() }, kind, events, &[name])
-        });
-        let sums =
-            SUMS.iter().filter_map(|(event, names)| tally(Source::Sum, None, &[*event], names));
-        // Their items aren't named, so each count stands for either kind.
-        let of_sign = |(name, kind): (&'static str, _)| {
-            Some(Self {
-                source: Source::List { name, period: period.to_lowercase() },
-                repo: repo.to_owned(),
-                kind: Some(kind),
-                events: vec![AtRisk],
-                total: result["risks_by_sign"][name].as_u64()?,
-                numbers: Vec::new(),
-            })
-        };
-        let signs =
-            SIGNS.into_iter().flat_map(|name| [(name, Pulls), (name, Issues)]).filter_map(of_sign);
-        lists.chain(sums).chain(signs).collect()
+                returned_numbers: numbers_in(&result[list.name]),
+            });
+        }
+        for pair in &LIST_PAIRS {
+            tallies.extend(Self::from_list_pair(repo, pair, result));
+        }
+        for sign in RISK_SIGNS {
+            let Some(total) = result["risks_by_sign"][sign].as_u64() else {
+                continue;
+            };
+            // The result doesn't say which items have the sign, so the count stands for either kind.
+            for kind in [Pulls, Issues] {
+                tallies.push(Self {
+                    source: source(sign),
+                    repo: repo.to_owned(),
+                    kind: Some(kind),
+                    events: vec![AtRisk],
+                    total,
+                    returned_numbers: Vec::new(),
+                });
+            }
+        }
+        tallies
     }
 
-    pub fn of_search(repo: &str, query: &str, result: &Value) -> Option<Self> {
+    fn from_list_pair(repo: &str, pair: &ListPair, result: &Value) -> Option<Self> {
+        let mut total = 0_u64;
+        let mut returned_numbers = Vec::new();
+        for name in pair.names {
+            total = total.checked_add(result["counts"][name].as_u64()?)?;
+            returned_numbers.extend(numbers_in(&result[name]));
+        }
+        Some(Self {
+            source: TallySource::SumOfLists,
+            repo: repo.to_owned(),
+            kind: None,
+            events: vec![pair.event],
+            total,
+            returned_numbers,
+        })
+    }
+
+    /// Returns the count in a result of `search_issues`. Any other tool's result has none.
+    pub fn from_search(repo: &str, query: &str, result: &Value) -> Option<Self> {
+        let total = result["total_count"].as_u64()?;
         let query = query.to_lowercase();
-        let (mut kind, mut events) = (None, Vec::new());
-        for qualifier in query.split_whitespace().filter_map(|it| it.split_once(':')) {
+        let mut kind = None;
+        let mut events = Vec::new();
+        for qualifier in query.split_whitespace().filter_map(|word| word.split_once(':')) {
             match qualifier {
                 ("is" | "type", "pr" | "pull-request") => kind = Some(Pulls),
                 ("is" | "type", "issue") => kind = Some(Issues),
@@ -110,40 +152,67 @@ impl Tally {
                 _ => {}
             }
         }
-        let (total, numbers) =
-            (result["total_count"].as_u64()?, numbers(&result["items"]).collect());
         Some(Self {
-            source: Source::Search(query),
+            source: TallySource::Search { query },
             repo: repo.to_owned(),
             kind,
             events,
             total,
-            numbers,
+            returned_numbers: numbers_in(&result["items"]),
         })
     }
 
-    /// Whether every one of its items was returned, so that any part of it can be counted.
-    pub fn is_whole(&self) -> bool {
-        self.numbers.len() as u64 == self.total
+    /// Adds the items of another page of the same search.
+    pub fn add_page(&mut self, page: Self) {
+        self.returned_numbers.extend(page.returned_numbers);
+        self.returned_numbers.sort_unstable();
+        self.returned_numbers.dedup();
     }
 
-    /// Whether a mark's `words` ask for it: its name or its query, and perhaps its period and its repository.
-    pub fn is_named(&self, words: &[&str]) -> bool {
-        let (name, period) = match &self.source {
-            Source::List { name, period } => (*name, &**period),
-            Source::Search(query) => (&**query, ""),
-            Source::Sum => return false,
+    /// Returns whether every counted item was returned, so that any part of the list can be counted too.
+    pub fn is_complete(&self) -> bool {
+        self.returned_numbers.len() as u64 == self.total
+    }
+
+    pub fn is_search(&self) -> bool {
+        matches!(self.source, TallySource::Search { .. })
+    }
+
+    /// Returns whether this is a search whose query has the whole of `person`, which is a [`login`].
+    pub fn is_search_for(&self, person: &str) -> bool {
+        let TallySource::Search { query } = &self.source else {
+            return false;
         };
-        let name: Vec<_> = name.split_whitespace().collect();
-        let is_own = |word: &&str| {
-            name.contains(word)
-                || period.split(' ').any(|it| it == *word)
+        let is_separator =
+            |character: char| character.is_whitespace() || ":/@,\"()".contains(character);
+        query.split(is_separator).any(|word| login(word) == person)
+    }
+
+    /// Returns whether a placeholder's `words` ask for this count.
+    ///
+    /// They must have its name or its whole query, in any order. They may add only its period and its repository.
+    pub fn is_named_by(&self, words: &[&str]) -> bool {
+        let required: Vec<&str> = match &self.source {
+            TallySource::Activity { name, .. } => vec![name],
+            TallySource::Search { query } => query.split_whitespace().collect(),
+            TallySource::SumOfLists => return false,
+        };
+        let is_allowed = |word: &&str| {
+            required.contains(word)
+                || self.has_in_period(word)
                 || word.eq_ignore_ascii_case(&self.repo)
         };
-        name.iter().all(|it| words.contains(it)) && words.iter().all(is_own)
+        required.iter().all(|word| words.contains(word)) && words.iter().all(is_allowed)
+    }
+
+    fn has_in_period(&self, word: &str) -> bool {
+        match &self.source {
+            TallySource::Activity { period, .. } => period.split(' ').any(|part| part == word),
+            TallySource::SumOfLists | TallySource::Search { .. } => false,
+        }
     }
 }
 
-fn numbers(rows: &Value) -> impl Iterator<Item = u64> {
-    list(rows).iter().filter_map(|row| row["number"].as_u64())
+fn numbers_in(rows: &Value) -> Vec<u64> {
+    list(rows).iter().filter_map(|row| row["number"].as_u64()).collect()
 }

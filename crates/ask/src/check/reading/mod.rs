@@ -1,61 +1,84 @@
 //! Reads one line of text as tokens: the items that it names, its figures, and the words that the check knows.
 //!
-//! This knows nothing of what the tools returned. It reads an answer and an issue's text alike.
+//! There is no grammar here, only word lists and rules about neighbouring words. That misses unusual wordings, but it
+//! is quick, it works on mixed languages, and it always gives the same result. This module knows nothing of what the
+//! tools returned, so it reads an answer and an issue's text alike.
 
 pub mod address;
+pub mod events;
+pub mod markers;
+pub mod neighbours;
+mod number_words;
 mod numerals;
 pub mod quantity;
 mod split;
 pub mod token;
-mod unit;
+pub mod unit;
 pub mod vocabulary;
 
 use postern_report::Language;
 
-use token::{Kind, Reference, Token, join};
+use token::{ItemNumber, Token, TokenKind, TokenRun, join_runs};
 
+/// Reads `line` as tokens.
+///
 /// `language` says which words are numbers, beside the English ones: "once" is 11 only in Spanish.
-pub fn tokens(line: &str, language: Language) -> Vec<Token<'_>> {
-    let mut tokens = split::split(line);
-    for language in [language, Language::default()] {
-        tokens = numerals::join_words(line, &tokens, language);
-    }
+pub fn tokenize(line: &str, language: Language) -> Vec<Token<'_>> {
+    let tokens = split::split(line);
+    let tokens = number_words::join(line, &tokens, language);
+    let tokens = number_words::join(line, &tokens, Language::default());
     let mut tokens = join_terms(line, &tokens);
-    numerals::settle(line, &mut tokens);
+    numerals::classify(line, &mut tokens);
     tokens
 }
 
-/// The items that `text` names by number, each with any repository that it gives.
-pub fn references(text: &str) -> impl Iterator<Item = (Option<&str>, u64)> {
-    tokens(text, Language::default()).into_iter().filter_map(|token| match token.kind {
-        Kind::Item(Reference::Number { repo, number }) => Some((repo, number)),
-        _ => None,
-    })
+/// Returns the items that `text` names by number, in order.
+pub fn item_numbers(text: &str) -> Vec<ItemNumber<'_>> {
+    tokenize(text, Language::default()).iter().filter_map(Token::item_number).collect()
 }
 
-/// On one line, with no control characters.
-pub fn plain(text: &str) -> String {
+/// Returns whether `text` names an item of this number, in any repository.
+pub fn mentions_number(text: &str, number: u64) -> bool {
+    item_numbers(text).iter().any(|mentioned| mentioned.number == number)
+}
+
+/// Puts `text` on one line, and removes its control characters, so that it can hold none of the [`markers`].
+pub fn plain_line(text: &str) -> String {
     postern_text::visible(text).replace(['\n', '\r', '\t'], " ")
 }
 
-/// Makes a token of each phrase of the vocabulary, taking the longest.
+/// Makes one token of each phrase of the vocabulary.
 fn join_terms<'a>(line: &'a str, tokens: &[Token<'a>]) -> Vec<Token<'a>> {
-    let (mut runs, mut start) = (Vec::new(), 0);
+    let mut runs = Vec::new();
+    let mut start = 0;
     while start < tokens.len() {
-        let (mut key, mut longest) = (String::new(), None);
-        for (at, token) in tokens.iter().enumerate().skip(start) {
-            if !token.is_word() && !token.is_unspaced() {
-                break;
+        match longest_term(tokens, start) {
+            Some(run) => {
+                start = run.indices.end;
+                runs.push(run);
             }
-            key += &vocabulary::key(token.text);
-            let Some(term) = vocabulary::term(&key) else { break };
-            if !term.meanings.is_empty() {
-                longest = Some((start..at + 1, Kind::Term(term)));
-            }
-            key.push(' ');
+            None => start += 1,
         }
-        start = longest.as_ref().map_or(start + 1, |(run, _)| run.end);
-        runs.extend(longest);
     }
-    join(line, tokens, runs)
+    join_runs(line, tokens, runs)
+}
+
+/// Finds the longest phrase of the vocabulary that begins at `start`.
+fn longest_term(tokens: &[Token], start: usize) -> Option<TokenRun<'static>> {
+    let mut key = String::new();
+    let mut longest = None;
+    for (index, token) in tokens.iter().enumerate().skip(start) {
+        if !token.is_unknown_word() && !token.is_unspaced() {
+            break;
+        }
+        key += &vocabulary::key(token.text);
+        let Some(term) = vocabulary::term(&key) else {
+            break;
+        };
+        if !term.meanings.is_empty() {
+            longest = Some(TokenRun { indices: start..index + 1, kind: TokenKind::Term(term) });
+        }
+        key.push(' ');
+    }
+    longest
 }

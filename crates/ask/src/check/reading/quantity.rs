@@ -1,162 +1,206 @@
-//! What each figure of a line is said to count: "15 pull requests were merged" is 15, pull requests, merged.
+//! Reads what each figure of a line is said to count: "15 pull requests were merged" is 15, pull requests, merged.
+//!
+//! A line is cut into clauses, and each clause's words are shared among its figures. A figure is read from its own
+//! share alone. What a table, a heading or the next clause adds to it is left to the check of figures.
 
 use std::ops::Range;
 
-use super::token::{Around, Figure, Form, REACH, Token};
-use super::unit::{self, EVENTS};
-use super::vocabulary::Meaning::{self, *};
+use super::events;
+use super::neighbours::{MAX_DISTANCE, Neighbours};
+use super::token::{Figure, FigureForm, Token};
+use super::unit::{self, Unit};
+use super::vocabulary::Meaning;
 
+/// A figure, and what it counts.
 #[derive(Clone)]
 pub struct Quantity {
-    /// The figure's place among the tokens.
-    pub at: usize,
+    /// The index of the figure's token.
+    pub index: usize,
     pub figure: Figure,
-    /// The tokens that are about this figure and no other.
+    /// The indices of the tokens that are about this figure and no other.
     pub phrase: Range<usize>,
     pub unit: Option<Meaning>,
     /// The word after the figure in lower case, if that isn't in the vocabulary and no unit follows.
-    pub noun: Option<String>,
-    /// The lists that its phrase names. It is right if it fits any.
+    pub unknown_noun: Option<String>,
+    /// The lists that the phrase names. The figure is right if it fits any of them.
     pub events: Vec<Meaning>,
-    /// The phrase may be about only some of a list: it has words that aren't known, or an "of".
+    /// Whether the phrase may be about only some of a list, because it has an unknown word, an adjective or an "of".
     pub is_partial: bool,
 }
 
 impl Quantity {
+    /// Returns whether the phrase has no noun at all for what the figure counts, as in "15 were merged".
+    pub fn has_no_noun(&self) -> bool {
+        self.unit.is_none() && self.unknown_noun.is_none()
+    }
+
+    /// Returns whether the figure counts issues or pull requests. One with no noun is taken to.
     pub fn counts_items(&self) -> bool {
-        matches!(self.unit, Some(Pulls | Issues | Items))
-            || self.unit.is_none() && self.noun.is_none()
+        matches!(self.unit, Some(Meaning::Pulls | Meaning::Issues | Meaning::Items))
+            || self.has_no_noun()
     }
 
-    /// Whether it is plainly meant as a figure. "Two reasons" and "HTTP 500" are not.
+    pub fn names_list(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    /// Returns whether the number is plainly meant as a figure. Those of "two reasons" and "HTTP 500" are not.
     pub fn is_claim(&self) -> bool {
-        let (has_unit, has_event) =
-            (self.unit.is_some_and(|it| it != Items), !self.events.is_empty());
+        let has_specific_unit = self.unit.is_some_and(|unit| unit != Meaning::Items);
+        let counts_list = self.counts_items() && self.names_list();
         match self.figure.form {
-            Form::Digits => true,
-            Form::Technical => has_unit || self.unit.is_some() && has_event,
+            FigureForm::Digits => true,
+            FigureForm::Technical => has_specific_unit || (self.unit.is_some() && counts_list),
             // "One" and "no" are as often an article or a denial.
-            Form::Words if self.figure.value <= 1.0 => {
-                self.unit.is_some() && self.counts_items() && has_event && !self.is_partial
+            FigureForm::Words if self.figure.value <= 1.0 => {
+                self.unit.is_some() && counts_list && !self.is_partial
             }
-            Form::Words => has_unit || self.counts_items() && has_event,
+            FigureForm::Words => has_specific_unit || counts_list,
         }
     }
 }
 
+/// Reads every figure among `tokens`, in order.
 pub fn quantities(tokens: &[Token]) -> Vec<Quantity> {
-    let (mut all, mut figures, mut start) = (Vec::new(), Vec::new(), 0);
-    for at in 0..=tokens.len() {
-        match tokens.get(at) {
-            Some(token) if token.figure().is_some() => figures.push(at),
-            Some(_) if !ends_clause(tokens, at, !figures.is_empty()) => {}
-            _ => {
-                all.extend(share(tokens, start..at, &figures));
-                figures.clear();
-                start = at + 1;
-            }
+    let mut quantities = Vec::new();
+    let mut clause_start = 0;
+    let mut figure_indices = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        if token.is_figure() {
+            figure_indices.push(index);
+        } else if ends_clause(tokens, index, !figure_indices.is_empty()) {
+            quantities.extend(read_clause(tokens, clause_start..index, &figure_indices));
+            figure_indices.clear();
+            clause_start = index + 1;
         }
     }
-    all
+    quantities.extend(read_clause(tokens, clause_start..tokens.len(), &figure_indices));
+    quantities
 }
 
-fn ends_clause(tokens: &[Token], at: usize, has_figure: bool) -> bool {
-    let token = &tokens[at];
-    let is_dash = token.is_sign("-") && at > 0 && tokens[at - 1].span.end < token.span.start;
+fn ends_clause(tokens: &[Token], index: usize, clause_has_figure: bool) -> bool {
+    let token = &tokens[index];
+    let is_spaced_dash = token.is_sign("-")
+        && tokens.previous_is(index, |previous| previous.span.end < token.span.start);
+    // Before any figure, these only end its label, as in "Merged: 15".
+    if token.is_sign(":") || is_spaced_dash {
+        return clause_has_figure;
+    }
     token.is_sign(",&;.|)/")
-        || has_figure && (token.is_sign(":") || is_dash)
-        || token.is_any(&[And, Break, Including])
+        || token.means_any(&[Meaning::And, Meaning::Break, Meaning::Including])
         || token.is_item()
         || token.is_title()
 }
 
-/// Shares a clause's words among its figures. They go with the figure before them, unless each figure has a label, as
-/// in "merged 15 opened 20".
-fn share(tokens: &[Token], clause: Range<usize>, figures: &[usize]) -> Vec<Quantity> {
-    let (Some(&first), Some(&last)) = (figures.first(), figures.last()) else { return Vec::new() };
-    let has_event = |range: Range<usize>| tokens[range].iter().any(|it| it.is_any(&EVENTS));
-    let has_labels = has_event(clause.start..first) && !has_event(last..clause.end);
-    let border = |pair: &[usize]| match has_labels {
-        true => unit::after(tokens, pair[0]).map_or(pair[0], |it| it.at) + 1,
-        false => pair[1],
+/// Shares a clause's words among its figures, and reads each figure from its share.
+///
+/// Words go with the figure before them, unless each figure has a label in front, as in "merged 15 opened 20".
+fn read_clause(tokens: &[Token], clause: Range<usize>, figure_indices: &[usize]) -> Vec<Quantity> {
+    let (Some(&first), Some(&last)) = (figure_indices.first(), figure_indices.last()) else {
+        return Vec::new();
     };
-    let inner = figures.windows(2).map(border);
-    let borders: Vec<_> = [clause.start].into_iter().chain(inner).chain([clause.end]).collect();
-    let read = |(&at, ends): (&usize, &[usize])| {
-        read(tokens, at, ends[0].max(at.saturating_sub(REACH))..ends[1].min(at + REACH))
-    };
-    figures.iter().zip(borders.windows(2)).filter_map(read).collect()
-}
+    let has_labels = tokens[clause.start..first].iter().any(Token::is_event)
+        && !tokens[last..clause.end].iter().any(Token::is_event);
 
-fn read(tokens: &[Token], at: usize, phrase: Range<usize>) -> Option<Quantity> {
-    let following = unit::after(tokens, at);
-    let next = tokens.after(at, |it| it.is(Counter)).map(|it| &tokens[it]);
-    let noun =
-        next.filter(|it| following.is_none() && it.is_word()).map(|it| it.text.to_lowercase());
-    // "Comments: 45" and "PRは15件" put the unit first.
-    let label = || label_unit(&tokens[phrase.start..at]).filter(|_| noun.is_none());
-    let unit = match following.map(|it| it.meaning) {
-        None | Some(Items) => label().or(following.map(|it| it.meaning)),
-        specific => specific,
-    };
-    let event = event(tokens, at, &phrase);
-    let is_adjective =
-        event.zip(following).is_some_and(|(event, unit)| at < event && event < unit.at);
-    // In "3 of 20 PRs were merged", it is the 3 that were.
-    let is_whole_of_part = tokens.has(at.checked_sub(1), |it| it.is(Of))
-        && tokens.has(at.checked_sub(2), |it| it.figure().is_some());
-    let mut events = Vec::new();
-    if let Some(event) = event.filter(|_| is_adjective || !is_whole_of_part) {
-        events = events_at(tokens, event);
-        // "Closed as not planned" and "closed as completed" are parts of what was closed.
-        let outcomes = (event..phrase.end).flat_map(|it| events_at(tokens, it));
-        events.extend(outcomes.filter(|it| matches!(it, Dropped | Done)));
+    let mut quantities = Vec::new();
+    let mut start = clause.start;
+    for (position, &index) in figure_indices.iter().enumerate() {
+        let end = match figure_indices.get(position + 1) {
+            None => clause.end,
+            Some(_) if has_labels => {
+                unit::after_figure(tokens, index).map_or(index, |unit| unit.index) + 1
+            }
+            Some(&next_figure) => next_figure,
+        };
+        let phrase = start.max(index.saturating_sub(MAX_DISTANCE))..end.min(index + MAX_DISTANCE);
+        quantities.extend(read_phrase(tokens, index, phrase));
+        start = end;
     }
-    let is_part = |it: usize| {
-        tokens[it].is_word() || tokens[it].is(Of) && (it == at + 1 || tokens[it].is_unspaced())
+    quantities
+}
+
+/// Reads the figure at `index` from the words of `phrase`.
+fn read_phrase(tokens: &[Token], index: usize, phrase: Range<usize>) -> Option<Quantity> {
+    let figure = tokens[index].figure()?;
+    let following_unit = unit::after_figure(tokens, index);
+    let unknown_noun = match following_unit {
+        Some(_) => None,
+        None => unknown_word_after(tokens, index),
     };
-    let is_partial = is_adjective || phrase.clone().any(is_part);
-    Some(Quantity { at, figure: tokens[at].figure()?, phrase, unit, noun, events, is_partial })
-}
-
-/// The last unit that a label or a heading names. In "this week: 15", the week is when and not what.
-pub fn label_unit(label: &[Token]) -> Option<Meaning> {
-    label.iter().rev().filter_map(unit::of).find(|it| !matches!(it, Items | Weeks | Months | Years))
-}
-
-/// The lists that a label or a heading names.
-pub fn label_events(label: &[Token]) -> Vec<Meaning> {
-    (0..label.len()).flat_map(|at| events_at(label, at)).collect()
-}
-
-/// The place of the word that names a figure's list: a verb right before the figure, or else the first after it.
-fn event(tokens: &[Token], figure: usize, phrase: &Range<usize>) -> Option<usize> {
-    let is_event = |it: &usize| tokens[*it].is_any(&EVENTS) && !tokens[*it].is(New);
-    let verb = tokens.before(figure, Token::is_filler).filter(|it| phrase.contains(it));
-    verb.filter(is_event)
-        .or_else(|| (figure..phrase.end).find(is_event))
-        .or_else(|| (phrase.start..figure).rfind(is_event))
-        .or_else(|| phrase.clone().find(|it| tokens[*it].is(New)))
-}
-
-fn events_at(tokens: &[Token], at: usize) -> Vec<Meaning> {
-    // The two negatives of "no se cerró ninguna" are one.
-    let is_zero = |it: &Token| it.figure().is_some_and(|it| it.value == 0.0);
-    let is_denied = is_denied(tokens, at) && !tokens.has(Some(at + 1), is_zero);
-    let events = tokens[at].meanings().iter().filter(|it| EVENTS.contains(it));
-    let plain = |it: &Meaning| match (it, is_denied) {
-        (Unmerged, _) | (Merged | Done, true) => vec![Dropped, Open],
-        (Closed, true) => vec![Open],
-        (_, true) => vec![],
-        (New, false) => vec![Opened],
-        (other, false) => vec![*other],
+    let unit = match unknown_noun {
+        Some(_) => None,
+        None => choose_unit(&tokens[phrase.start..index], following_unit),
     };
-    events.flat_map(plain).collect()
+
+    let mut events = Vec::new();
+    let mut has_adjective = false;
+    if let Some(event_index) = find_event_word(tokens, index, &phrase) {
+        has_adjective =
+            index < event_index && following_unit.is_some_and(|unit| event_index < unit.index);
+        if has_adjective || !is_whole_after_part(tokens, index) {
+            events = events_with_outcomes(tokens, event_index, phrase.end);
+        }
+    }
+    let is_partial = has_adjective || has_narrowing_word(tokens, index, phrase.clone());
+    Some(Quantity { index, figure, phrase, unit, unknown_noun, events, is_partial })
 }
 
-/// Whether a "not" goes with the word at `at`. Japanese puts it after the word.
-pub fn is_denied(tokens: &[Token], at: usize) -> bool {
-    let before = tokens.before(at, |it| it.is_filler() && !it.is(Not));
-    tokens.has(before, |it| it.is(Not))
-        || tokens.has(Some(at + 1), |it| it.is(Not) && it.is_unspaced())
+fn unknown_word_after(tokens: &[Token], figure_index: usize) -> Option<String> {
+    let word = tokens.token_after(figure_index, |token| token.means(Meaning::Counter))?;
+    word.is_unknown_word().then(|| word.text.to_lowercase())
+}
+
+/// Chooses between the unit after a figure and one in its label. "Comments: 45" and "PRは15件" put the unit first.
+fn choose_unit(label: &[Token], following_unit: Option<Unit>) -> Option<Meaning> {
+    let following = following_unit.map(|unit| unit.meaning);
+    match following {
+        None | Some(Meaning::Items) => unit::in_label(label).or(following),
+        Some(_) => following,
+    }
+}
+
+/// Finds the word that names a figure's list.
+///
+/// That is a verb right before the figure, or else the first such word after it, or else the last before it. "New"
+/// counts only if there is no other, since "5 new PRs were merged" is about what was merged.
+fn find_event_word(tokens: &[Token], figure_index: usize, phrase: &Range<usize>) -> Option<usize> {
+    let is_new = |index: &usize| tokens[*index].means(Meaning::New);
+    let is_event = |index: &usize| tokens[*index].is_event() && !is_new(index);
+    if let Some(verb) = tokens.index_before(figure_index, Token::is_padding)
+        && phrase.contains(&verb)
+        && is_event(&verb)
+    {
+        return Some(verb);
+    }
+    (figure_index..phrase.end)
+        .find(is_event)
+        .or_else(|| (phrase.start..figure_index).rfind(is_event))
+        .or_else(|| phrase.clone().find(is_new))
+}
+
+/// Recognises the 20 of "3 of 20 PRs were merged", where the verb is about the 3.
+fn is_whole_after_part(tokens: &[Token], figure_index: usize) -> bool {
+    tokens.previous_is(figure_index, |previous| previous.means(Meaning::Of))
+        && tokens.previous_is(figure_index - 1, Token::is_figure)
+}
+
+/// Returns the events of one word, and any outcome after it: "closed as not planned" is a part of what was closed.
+fn events_with_outcomes(tokens: &[Token], event_index: usize, phrase_end: usize) -> Vec<Meaning> {
+    let mut named = events::named_at(tokens, event_index);
+    for index in event_index..phrase_end {
+        let mut outcomes = events::named_at(tokens, index);
+        outcomes.retain(|event| matches!(event, Meaning::Dropped | Meaning::Done));
+        named.extend(outcomes);
+    }
+    named
+}
+
+/// Returns whether a word of the phrase may pick out some of a list: an unknown word, or the "of" of "2 of them".
+fn has_narrowing_word(tokens: &[Token], figure_index: usize, mut phrase: Range<usize>) -> bool {
+    phrase.any(|index| {
+        let token = &tokens[index];
+        let is_of_them =
+            token.means(Meaning::Of) && (index == figure_index + 1 || token.is_unspaced());
+        token.is_unknown_word() || is_of_them
+    })
 }

@@ -1,5 +1,8 @@
-//! The words that the check knows. Each language's are one file in `vocabulary/`, and all are in use at once, since
-//! answers mix them.
+//! The words that the check knows, in English, Spanish, Japanese and Chinese.
+//!
+//! Each language's words are one file in `vocabulary/`, and a model wrote those lists. All are in use at once, since
+//! answers mix languages, so a word has every meaning that any of them gives it. A claim in other words, such as "#12
+//! made it into the release", is not recognised. To add a language, add its file to [`WORD_LISTS`].
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -9,13 +12,19 @@ use postern_text::is_unspaced;
 use postern_tracker::State;
 use serde::Deserialize;
 
-const FILES: [(&str, &str); 4] = [
-    ("en", include_str!("../../../vocabulary/en.toml")),
-    ("es", include_str!("../../../vocabulary/es.toml")),
-    ("ja", include_str!("../../../vocabulary/ja.toml")),
-    ("zh", include_str!("../../../vocabulary/zh.toml")),
+struct WordList {
+    language_tag: &'static str,
+    toml: &'static str,
+}
+
+const WORD_LISTS: [WordList; 4] = [
+    WordList { language_tag: "en", toml: include_str!("../../../vocabulary/en.toml") },
+    WordList { language_tag: "es", toml: include_str!("../../../vocabulary/es.toml") },
+    WordList { language_tag: "ja", toml: include_str!("../../../vocabulary/ja.toml") },
+    WordList { language_tag: "zh", toml: include_str!("../../../vocabulary/zh.toml") },
 ];
 
+/// What a word can mean. Each is a key of the word lists, in snake case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Meaning {
@@ -23,6 +32,7 @@ pub enum Meaning {
     Merged,
     Closed,
     Open,
+    /// Says that an item was not merged, in one word or phrase.
     Unmerged,
 
     // The other words that name a list.
@@ -30,6 +40,7 @@ pub enum Meaning {
     /// Opened, unless the phrase says more, as "5 new PRs were merged" does.
     New,
     Done,
+    /// Closed without being merged or completed.
     Dropped,
     InProgress,
     Pending,
@@ -56,8 +67,10 @@ pub enum Meaning {
     Counter,
 
     // Numbers that have no numeral, and numerals that count nothing.
+    /// The "no" of "no pull requests".
     Zero,
     Dozen,
+    /// The name of a month.
     Month,
     /// The number after it is a name, as in "version 2".
     Numbered,
@@ -67,13 +80,17 @@ pub enum Meaning {
     // Grammar.
     /// A verb whose subject is one item.
     Singular,
+    /// A linking verb in the past tense.
     Past,
+    /// A linking verb in the present tense, or a word such as "still".
     Present,
     /// Changes nothing about a claim.
     Filler,
     /// Stands for the item that was last named.
     It,
+    /// The label of a state, as in "Status: merged".
     Status,
+    /// A relative pronoun, such as "which".
     Relative,
     Not,
     /// Makes what follows a condition, a wish or a plan.
@@ -81,6 +98,7 @@ pub enum Meaning {
     And,
     /// Starts another clause.
     Break,
+    /// Leads from a count to some of its items.
     Including,
     Preposition,
     Of,
@@ -90,6 +108,7 @@ pub enum Meaning {
     /// As `By`, but as often followed by something that isn't a person.
     From,
     Possessive,
+    /// Follows a name, as さん does.
     Honorific,
     Wrote,
     Author,
@@ -100,57 +119,95 @@ pub enum Meaning {
     Nobody,
 }
 
+/// The meanings that name a list of items.
+pub const EVENTS: [Meaning; 11] = [
+    Meaning::Merged,
+    Meaning::Closed,
+    Meaning::Open,
+    Meaning::Unmerged,
+    Meaning::Opened,
+    Meaning::New,
+    Meaning::Done,
+    Meaning::Dropped,
+    Meaning::InProgress,
+    Meaning::Pending,
+    Meaning::AtRisk,
+];
+
+/// Every state of an item. A word that can mean two of them is read as the earlier one.
+pub const STATES: [State; 3] = [State::Merged, State::Closed, State::Open];
+
+impl From<State> for Meaning {
+    fn from(state: State) -> Self {
+        match state {
+            State::Merged => Self::Merged,
+            State::Closed => Self::Closed,
+            State::Open => Self::Open,
+        }
+    }
+}
+
+/// Returns the state that is among `meanings`, if one is.
+pub fn state_among(meanings: &[Meaning]) -> Option<State> {
+    STATES.into_iter().find(|state| meanings.contains(&Meaning::from(*state)))
+}
+
+/// A word or a phrase of the vocabulary.
 #[derive(Debug, Default)]
 pub struct Term {
     pub meanings: Vec<Meaning>,
-    /// The tags of the languages that have it.
+    /// The tags of the languages that have the term.
     pub languages: Vec<&'static str>,
 }
 
-/// By [`key`]. The start of a longer phrase has an entry too, with no meaning, so that a search knows when to stop.
+/// Every term, by its [`key`].
 static TERMS: LazyLock<HashMap<String, Term>> = LazyLock::new(|| {
-    let mut terms = HashMap::<String, Term>::new();
-    let mut add = |phrase: &str, meaning, tag| {
-        let key = key(phrase);
-        for (end, _) in key.match_indices(' ') {
-            terms.entry(key[..end].to_owned()).or_default();
-        }
-        let term = terms.entry(key).or_default();
-        term.meanings.push(meaning);
-        if !term.languages.contains(&tag) {
-            term.languages.push(tag);
-        }
-    };
-    for (tag, file) in FILES {
-        let lists: HashMap<Meaning, String> =
-            toml::from_str(file).expect("the tests read each file");
-        for (meaning, phrases) in lists {
-            phrases.split(',').for_each(|phrase| add(phrase, meaning, tag));
+    let mut terms = HashMap::new();
+    for list in WORD_LISTS {
+        let phrases_by_meaning: HashMap<Meaning, String> =
+            toml::from_str(list.toml).expect("the tests read each file");
+        for (meaning, phrases) in phrases_by_meaning {
+            for phrase in phrases.split(',') {
+                add_term(&mut terms, phrase, meaning, list.language_tag);
+            }
         }
     }
+    // The words in which Postern itself prints a state are known too, in every language that reports have.
     for language in Language::all() {
-        for (meaning, state) in STATES {
-            add(&language.state(state), meaning, language.tag());
+        for state in STATES {
+            add_term(&mut terms, &language.state(state), state.into(), language.tag());
         }
     }
     terms
 });
 
-pub const STATES: [(Meaning, State); 3] = [
-    (Meaning::Merged, State::Merged),
-    (Meaning::Closed, State::Closed),
-    (Meaning::Open, State::Open),
-];
+fn add_term(
+    terms: &mut HashMap<String, Term>,
+    phrase: &str,
+    meaning: Meaning,
+    language_tag: &'static str,
+) {
+    let key = key(phrase);
+    for (end_of_word, _) in key.match_indices(' ') {
+        terms.entry(key[..end_of_word].to_owned()).or_default();
+    }
+    let term = terms.entry(key).or_default();
+    term.meanings.push(meaning);
+    if !term.languages.contains(&language_tag) {
+        term.languages.push(language_tag);
+    }
+}
 
+/// Looks up a [`key`]. The start of a longer phrase is found too, with no meaning, so that a search knows to go on.
 pub fn term(key: &str) -> Option<&'static Term> {
     TERMS.get(key)
 }
 
-pub fn covers(language: Language) -> bool {
-    FILES.iter().any(|(tag, _)| *tag == language.tag())
+pub fn has_word_list(language: Language) -> bool {
+    WORD_LISTS.iter().any(|list| list.language_tag == language.tag())
 }
 
-/// In lower case, with one space between words. Each Chinese or Japanese character counts as a word.
+/// Returns `phrase` in lower case, with one space between words. Each Chinese or Japanese character counts as a word.
 pub fn key(phrase: &str) -> String {
     let mut spaced = String::new();
     for character in phrase.to_lowercase().chars() {

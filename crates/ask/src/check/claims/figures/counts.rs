@@ -1,0 +1,172 @@
+//! Works out the counts that a phrase about a list could truly give.
+//!
+//! That is the list's total, or the size of a part that code can count: one kind of item, one outcome, one person's
+//! items or one label's. A part can be counted only if the whole list was returned.
+
+use std::collections::BTreeSet;
+
+use super::claim::FigureClaim;
+use crate::check::claims::credits::could_be_name;
+use crate::check::evidence::{Evidence, Item, Tally, TallySource, login};
+use crate::check::reading::neighbours::Neighbours;
+use crate::check::reading::vocabulary::Meaning::{
+    self, By, Closed, Done, Dropped, Issues, People, Pulls,
+};
+use crate::check::reading::vocabulary::state_among;
+
+/// Returns every count that would make `claim` true. `is_understood` says that the vocabulary has its language.
+pub fn fitting(claim: &FigureClaim, is_understood: bool) -> BTreeSet<u64> {
+    let quantity = &claim.quantity;
+    let query = CountQuery::from_claim(claim);
+    if quantity.unit == Some(People) {
+        return query.author_counts();
+    }
+    if claim.is_about_item && is_understood {
+        return BTreeSet::new();
+    }
+    // "15 improvements were merged" and "4 came from ana" count items, and so may any noun of an unknown language.
+    let could_count_items = quantity.unit.is_none()
+        && (quantity.names_list() || query.person.is_some() || !is_understood);
+    if quantity.counts_items() || could_count_items { query.item_counts() } else { BTreeSet::new() }
+}
+
+/// Describes the items that a phrase counts.
+struct CountQuery<'a> {
+    evidence: &'a Evidence,
+    /// `Pulls` or `Issues`, if the phrase says which.
+    kind: Option<Meaning>,
+    /// The lists that the phrase names. If there are none, any list will do.
+    events: &'a [Meaning],
+    /// The people and labels in the figure's sentence, in lower case. Each may pick out a part of a list.
+    selectors: BTreeSet<String>,
+    /// Someone in the figure's own phrase. Then a list's total won't do.
+    person: Option<String>,
+}
+
+impl<'a> CountQuery<'a> {
+    fn from_claim(claim: &'a FigureClaim) -> Self {
+        let evidence = claim.evidence;
+        let words = claim.sentence().iter().map(|token| login(token.text));
+        let is_selector =
+            |word: &String| evidence.people.contains(word) || evidence.has_label_named_by(word);
+        Self {
+            evidence,
+            kind: claim.quantity.unit.filter(|unit| matches!(unit, Pulls | Issues)),
+            events: &claim.quantity.events,
+            selectors: words.filter(is_selector).collect(),
+            person: person_in_phrase(claim),
+        }
+    }
+
+    fn item_counts(&self) -> BTreeSet<u64> {
+        let mut counts = BTreeSet::new();
+        for tally in &self.evidence.tallies {
+            let may_be_everyones =
+                self.person.as_ref().is_none_or(|name| tally.is_search_for(name));
+            if may_be_everyones && self.names_list_of(tally) && self.fits_kind_of(tally) {
+                counts.insert(tally.total);
+            }
+            let Some(items) = self.matching_items(tally) else {
+                continue;
+            };
+            if may_be_everyones {
+                counts.insert(items.len() as u64);
+            }
+            for selector in &self.selectors {
+                counts.extend(sizes_of_parts(&items, selector));
+            }
+        }
+        counts
+    }
+
+    /// Returns how many people wrote the items of each list.
+    fn author_counts(&self) -> BTreeSet<u64> {
+        let mut counts = BTreeSet::new();
+        for tally in &self.evidence.tallies {
+            if let Some(items) = self.matching_items(tally) {
+                let authors: BTreeSet<&String> = items.iter().map(|item| &item.author).collect();
+                counts.insert(authors.len() as u64);
+            }
+        }
+        counts
+    }
+
+    fn names_list_of(&self, tally: &Tally) -> bool {
+        if self.events.is_empty() {
+            return tally.source != TallySource::SumOfLists;
+        }
+        self.events.iter().any(|event| tally.events.contains(event))
+    }
+
+    /// Returns whether the total of `tally` can be a count of the phrase's kind of item.
+    fn fits_kind_of(&self, tally: &Tally) -> bool {
+        if self.kind.is_none() || self.kind == tally.kind {
+            return true;
+        }
+        // With some of its items left out, a list of both kinds can't be split, so its total stands for either.
+        if tally.kind.is_some() || tally.is_complete() {
+            return false;
+        }
+        match tally.source {
+            TallySource::Activity { .. } => !self.events.is_empty(),
+            TallySource::Search { .. } => true,
+            TallySource::SumOfLists => false,
+        }
+    }
+
+    /// Returns the items of `tally` that the phrase is about. It is `None` for another list, or for one that was cut short.
+    fn matching_items(&self, tally: &Tally) -> Option<Vec<&'a Item>> {
+        let is_of_other_kind =
+            tally.kind.is_some() && self.kind.is_some() && tally.kind != self.kind;
+        if is_of_other_kind || !tally.is_complete() {
+            return None;
+        }
+        // "2 issues were completed" counts some of the closed ones.
+        let wants_dropped = self.events.contains(&Dropped);
+        let splits_by_outcome = tally.kind == Some(Issues)
+            && tally.events.contains(&Closed)
+            && (wants_dropped || self.events.contains(&Done));
+        // "2 of them are open" counts some of the results of a search that asked for no state.
+        let wanted_state = state_among(self.events);
+        let splits_by_state =
+            tally.is_search() && tally.events.is_empty() && wanted_state.is_some();
+        if !self.names_list_of(tally) && !splits_by_outcome && !splits_by_state {
+            return None;
+        }
+
+        let mut items = self.evidence.items_of(tally);
+        if let Some(kind) = self.kind {
+            items.retain(|item| item.is_pull == (kind == Pulls));
+        }
+        if splits_by_outcome {
+            items.retain(|item| item.is_dropped == wants_dropped);
+        }
+        if splits_by_state {
+            items.retain(|item| Some(item.state()) == wanted_state);
+        }
+        Some(items)
+    }
+}
+
+/// Returns the [`login`] of the first person in the figure's phrase: one whom the tracker has named, or any after "by".
+fn person_in_phrase(claim: &FigureClaim) -> Option<String> {
+    let tokens = &claim.passage.tokens[..];
+    for index in claim.quantity.phrase.clone() {
+        let name = login(tokens[index].text);
+        let is_known = tokens[index].is_unknown_word() && claim.evidence.people.contains(&name);
+        let before = tokens.token_before(index, |token| token.is_sign("@"));
+        let follows_by = before.is_some_and(|token| token.means(By));
+        if is_known || (follows_by && could_be_name(tokens, index)) {
+            return Some(name);
+        }
+    }
+    None
+}
+
+/// Returns how many of `items` have `selector` as their author, as an assignee and as a label. Empty parts are left out.
+fn sizes_of_parts(items: &[&Item], selector: &str) -> impl Iterator<Item = u64> {
+    let written = items.iter().filter(|item| item.is_written_by(selector)).count();
+    let assigned = items.iter().filter(|item| item.is_assigned_to(selector)).count();
+    let labelled = items.iter().filter(|item| item.has_label_named_by(selector)).count();
+    [written, assigned, labelled].into_iter().filter(|size| *size > 0).map(|size| size as u64)
+}
