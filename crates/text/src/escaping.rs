@@ -1,11 +1,13 @@
-//! Spelling out the characters that could control a terminal, or hide words from a reader.
+//! Spells out the characters that could control a terminal, or hide words from a reader.
+//!
+//! Nothing is dropped, so the reader can see that such a character was there. [`crate::visible()`] removes them instead.
 
 /// Makes other people's text safe to show on one line of a terminal.
 pub fn escape(text: &str) -> String {
     replace_controls(text, |control| control.escape_default().to_string())
 }
 
-/// As [`escape`], but line breaks and tabs stay.
+/// Escapes `text` as [`escape`] does, but keeps its line breaks and tabs.
 pub fn escape_lines(text: &str) -> String {
     replace_controls(text, |control| match control {
         '\n' | '\t' => control.to_string(),
@@ -13,25 +15,24 @@ pub fn escape_lines(text: &str) -> String {
     })
 }
 
-/// As [`escape_lines`], with each line after the first indented so that it can't pass for a line of Postern's.
+/// Escapes `text`, and indents each line after the first so that it can't pass for a line of Postern's.
 pub fn escape_indented(text: &str) -> String {
     escape_lines(text.trim_end()).replace('\n', "\n  ")
 }
 
-/// Anyone's words, with a mark before each line so that none can pass for a line of Postern's.
+/// Escapes `text`, and puts `mark` before each line so that none can pass for a line of Postern's.
 pub fn set_apart(mark: char, text: &str) -> String {
-    escape_lines(text)
-        .split('\n')
-        .map(|line| format!("  {mark} {line}"))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let escaped = escape_lines(text);
+    let lines: Vec<String> = escaped.split('\n').map(|line| format!("  {mark} {line}")).collect();
+    lines.join("\n")
 }
 
-/// Puts `spell` of each control or invisible character in its place.
+/// Replaces each control or invisible character by what `spell` makes of it.
 pub fn replace_controls(text: &str, spell: impl Fn(char) -> String) -> String {
-    let (mut safe, mut previous) = (String::with_capacity(text.len()), ' ');
+    let mut safe = String::with_capacity(text.len());
+    let mut previous = ' ';
     for character in text.chars() {
-        let is_hidden = is_invisible(character) && !shapes(character, previous);
+        let is_hidden = is_invisible(character) && !only_shapes_previous(character, previous);
         if character.is_control() || is_hidden {
             safe.push_str(&spell(character));
             previous = ' ';
@@ -43,8 +44,9 @@ pub fn replace_controls(text: &str, spell: impl Fn(char) -> String) -> String {
     safe
 }
 
-/// Unicode's default-ignorable code points, with its line separators and annotation marks. They can make a line read as
-/// something that it isn't, or carry words that a model sees and a person doesn't.
+/// Returns whether `character` is one of Unicode's default-ignorable code points, line separators or annotation marks.
+///
+/// They can make a line read as something that it isn't, or carry words that a model sees and a person doesn't.
 pub(crate) fn is_invisible(character: char) -> bool {
     matches!(character,
         '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
@@ -54,8 +56,8 @@ pub(crate) fn is_invisible(character: char) -> bool {
     )
 }
 
-/// Whether an invisible character only shapes the emoji or the letter before it, as Persian and Indic scripts need.
-fn shapes(character: char, previous: char) -> bool {
+/// Returns whether an invisible character only shapes the emoji or the letter before it, as Persian and Indic scripts need.
+fn only_shapes_previous(character: char, previous: char) -> bool {
     let is_visible = !previous.is_ascii() && !is_invisible(previous);
     match character {
         '\u{fe0e}' | '\u{fe0f}' | '\u{200c}' => is_visible,
@@ -71,16 +73,24 @@ mod tests {
     #[test]
     fn controls_and_direction_overrides_are_spelt_out() {
         assert_eq!(escape("é\x1b[2J\r\n\u{9b}\u{202e}"), r"é\u{1b}[2J\r\n\u{9b}\u{202e}");
+    }
+
+    #[test]
+    fn line_breaks_and_tabs_can_be_kept() {
         assert_eq!(escape_lines("a\tb\n\x07"), "a\tb\n\\u{7}");
     }
 
     #[test]
-    fn invisible_characters_are_spelt_out_unless_they_shape_what_is_seen() {
+    fn invisible_characters_are_spelt_out() {
         assert_eq!(
             escape("a\u{e0041}\u{200b}b\u{200d}\u{fe0f}"),
             r"a\u{e0041}\u{200b}b\u{200d}\u{fe0f}"
         );
         assert_eq!(escape("⚠\u{fe0f}\u{fe0f}"), "⚠\u{fe0f}\\u{fe0f}");
+    }
+
+    #[test]
+    fn characters_that_shape_what_is_seen_are_kept() {
         for text in ["❤\u{fe0f}\u{200d}🔥", "می\u{200c}شود"] {
             assert_eq!(escape(text), text);
         }

@@ -1,15 +1,16 @@
 //! Suggesting a name in place of a misspelt one.
 
-/// The candidate that `typed` most resembles, if any is close enough to suggest.
+/// A candidate must be more like the typed name than this, on Jaro-Winkler's scale from 0 to 1.
+const MIN_SIMILARITY: f64 = 0.7;
+
+/// Returns the candidate that `typed` most resembles, if any is close enough to suggest.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
-    let scored = candidates
+    let similarity = |candidate: &str| strsim::jaro_winkler(&typed, &candidate.to_lowercase());
+    let best = candidates
         .into_iter()
-        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
-    scored
-        .filter(|(score, _)| *score > 0.7)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| name)
+        .max_by(|one, other| similarity(one).total_cmp(&similarity(other)))?;
+    (similarity(best) > MIN_SIMILARITY).then_some(best)
 }
 
 #[cfg(test)]
@@ -17,8 +18,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_close_name_is_suggested() {
+    fn a_close_name_is_suggested() {
         assert_eq!(nearest("substract", ["add", "subtract"]), Some("subtract"));
+    }
+
+    #[test]
+    fn nothing_is_suggested_for_a_distant_name() {
         assert_eq!(nearest("xyz", ["add", "subtract"]), None);
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
+/// Keeps the last `max_size` bytes of all that is written to it.
 pub struct Tail {
     max_size: usize,
     bytes: VecDeque<u8>,
@@ -16,15 +17,18 @@ impl Tail {
 
     pub fn push(&mut self, chunk: &[u8]) {
         self.total += chunk.len() as u64;
-        self.bytes.extend(&chunk[chunk.len().saturating_sub(self.max_size)..]);
-        self.bytes.drain(..self.bytes.len().saturating_sub(self.max_size));
+        let start_of_kept = chunk.len().saturating_sub(self.max_size);
+        self.bytes.extend(&chunk[start_of_kept..]);
+        let excess = self.bytes.len().saturating_sub(self.max_size);
+        self.bytes.drain(..excess);
     }
 
-    /// How many bytes have come, kept or not.
+    /// Returns how many bytes have come, kept or not.
     pub fn total(&self) -> u64 {
         self.total
     }
 
+    /// Returns whether any bytes have been dropped.
     pub fn is_cut(&self) -> bool {
         self.total > self.bytes.len() as u64
     }

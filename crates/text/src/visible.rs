@@ -2,7 +2,7 @@
 
 use crate::escaping::is_invisible;
 
-/// `text` as a person sees it. Everything visible, and every line break and tab, is unchanged.
+/// Returns `text` as a person sees it. Everything visible, and every line break and tab, is unchanged.
 pub fn visible(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
     for character in text.chars() {
@@ -21,6 +21,7 @@ pub fn visible(text: &str) -> String {
     kept
 }
 
+/// Returns whether `shaper` can change how `last` looks. A longer run of them could only carry a hidden message.
 fn can_shape(shaper: char, last: char) -> bool {
     match last {
         '\u{fe0f}' => shaper == '\u{200d}',
@@ -29,7 +30,7 @@ fn can_shape(shaper: char, last: char) -> bool {
     }
 }
 
-/// The visible part of `text` on one line, cut with an ellipsis after `limit` characters.
+/// Returns the visible part of `text` on one line, cut with an ellipsis after `limit` characters.
 pub fn excerpt(text: &str, limit: usize) -> String {
     let mut line = visible(text).split_whitespace().collect::<Vec<_>>().join(" ");
     if let Some((end, _)) = line.char_indices().nth(limit) {
