@@ -119,6 +119,9 @@ pub fn warn(warning: &Warning) {
         Warning::VariableWithheld { variable, .. } => format!(
             "give the server a variable of its own, as in --token-env OTHER or -e '{variable}=${{OTHER}}'"
         ),
+        Warning::VariableBreaksFile { .. } => {
+            "keep the value in a file of its own, and write {file:PATH} in its place".to_owned()
+        }
         Warning::TrackerTokenWithheld(_) => {
             "export it as GH_TOKEN too, or sign in with `gh auth login`".to_owned()
         }

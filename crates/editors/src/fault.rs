@@ -20,6 +20,8 @@ pub enum EntryFault {
     NoAddress,
     #[error("it needs a `type`: \"local\" for a command, or \"remote\" for a URL")]
     NoType,
+    #[error("env: the value of {0} must be text, so put it in quotes")]
+    VariableNotText(String),
     #[error("it uses HTTP+SSE, and Postern speaks only its successor, Streamable HTTP")]
     UsesSse,
     #[error("{0} is not set")]

@@ -78,6 +78,8 @@ pub(crate) struct Format {
     /// Whether it skips an entry of the wrong shape. If not, it refuses the whole file.
     pub skips_malformed_entries: bool,
     pub command_form: CommandForm,
+    /// Whether an entry is of the wrong shape if a value in its `env` is a number, a boolean or `null`.
+    pub needs_text_in_env: bool,
     /// The `type` of an entry that has a command, if it needs one.
     pub command_type: Option<&'static str>,
     /// `None` if its file takes only commands.

@@ -24,6 +24,7 @@ const USUAL_FORMAT: Format = Format {
     other_layout: None,
     skips_malformed_entries: false,
     command_form: CommandForm::ProgramAndArgs,
+    needs_text_in_env: false,
     command_type: None,
     url_keys: Some(UrlKeys { entry_type: Some("http"), url: "url", headers: "headers" }),
     variables: VariableSyntax::None,
@@ -147,6 +148,7 @@ const CODEX: Host = Host {
     format: Format {
         syntax: Syntax::Toml,
         servers_key: "mcp_servers",
+        needs_text_in_env: true,
         url_keys: Some(UrlKeys { entry_type: None, url: "url", headers: "http_headers" }),
         ..USUAL_FORMAT
     },
@@ -242,6 +244,7 @@ const COPILOT: Host = Host {
         user_syntax: Some(Syntax::Json(JsonDialect::Lenient)),
         other_layout: Some(OtherLayout::TopLevel),
         skips_malformed_entries: true,
+        needs_text_in_env: true,
         variables: VariableSyntax::Copilot,
         ..USUAL_FORMAT
     },

@@ -12,7 +12,7 @@ use crate::host::Host;
 pub enum Warning {
     #[error("{} expects {expected}, and {} is not that\n{fault}", host.title, path.display())]
     StricterHost { host: &'static Host, expected: &'static str, path: PathBuf, fault: SyntaxFault },
-    #[error("the entry {name} in {} has the wrong type of value at `{field}`", path.display())]
+    #[error("the entry {name} in {} has a wrong or missing value at `{field}`", path.display())]
     MalformedEntry { host: &'static Host, name: String, path: PathBuf, field: String },
     #[error("{0}")]
     Misplaced(MisplacedServers),
@@ -61,6 +61,11 @@ pub enum Warning {
     DollarUnknown { host: &'static Host, input: Input },
     #[error("{} keeps {variable} from its servers, even if an entry names it", host.title)]
     VariableWithheld { host: &'static Host, variable: String },
+    #[error(
+        "{} pastes the value of {variable} into its file unescaped, and that has a quote, a backslash or a control character",
+        host.title
+    )]
+    VariableBreaksFile { host: &'static Host, variable: String },
     #[error("{} keeps GITHUB_TOKEN from its servers, so the tracker will not get it", .0.title)]
     TrackerTokenWithheld(&'static Host),
     #[error(

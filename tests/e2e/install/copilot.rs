@@ -70,3 +70,11 @@ fn token_that_copilot_withholds_is_pointed_out() {
         json!({"GH_TOKEN": "${GH_TOKEN:-}"})
     );
 }
+
+#[test]
+fn entry_that_copilot_would_skip_is_not_said_to_work() {
+    let project = project(World::new());
+    let starter = json!({"command": "postern", "args": ["serve", "starter"], "env": {"PORT": 1}});
+    project.write(GITHUB_FILE, json!({"mcpServers": {"starter": starter}}).to_string());
+    project.postern(&["install", "copilot", "starter"]).fails(1, "the value of PORT must be text");
+}

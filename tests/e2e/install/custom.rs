@@ -367,7 +367,8 @@ fn entry_that_was_written_by_hand_is_the_same_server() {
 fn entry_that_is_turned_off_or_beside_a_malformed_one_is_not_said_to_work() {
     for (text, words) in [
         ("[mcp_servers.mine]\ncommand = 'a'\nenabled = false\n", "remove `enabled`"),
-        ("[mcp_servers.other]\ncommand = 'a'\nargs = 'b'\n", "wrong type of value at `args`"),
+        ("[mcp_servers.other]\ncommand = 'a'\nargs = 'b'\n", "wrong or missing value at `args`"),
+        ("[mcp_servers.other]\ncommand = 'a'\nenv.PORT = 1\n", "value at `env.PORT`"),
     ] {
         let project = project(World::new());
         project.write(CODEX, text);

@@ -123,3 +123,12 @@ fn variables_under_env_are_left_out_with_a_warning() {
     let output = show(&project).fails(1, "<|b|>");
     assert!(output.stderr.contains("in the entry's `environment`"), "{output}");
 }
+
+#[test]
+fn variable_whose_value_would_spoil_the_file_is_pointed_out() {
+    let project = project(World::new().with("NOTES", r"C:\Users").with("PLAIN", "a b"));
+    let install =
+        |variable| project.postern(&["install", "opencode", "starter", "-e", variable]).ok();
+    assert_eq!(install("PLAIN").stderr, "");
+    assert!(install("NOTES").stderr.contains("the value of NOTES into its file unescaped"));
+}

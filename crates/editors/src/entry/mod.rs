@@ -27,6 +27,9 @@ pub fn target(
     if lacks_needed_type(entry, host) {
         return Err(EntryFault::NoType);
     }
+    if let Some(name) = variable_that_must_be_text(entry, host) {
+        return Err(EntryFault::VariableNotText(name.to_owned()));
+    }
     if host.format.command_form.variables_key() != "env" && entry.get("env").is_some() {
         warnings.push(Warning::FieldIgnored { host, field: "env" });
     }
@@ -36,12 +39,24 @@ pub fn target(
     }
 }
 
-/// Returns the path to the first field of the wrong type. Its value is left out, since it may be a secret.
+/// Returns the path to the first field that is wrong or missing. Its value is left out, since it may be a secret.
 pub fn malformed_field(entry: &Value, host: &Host) -> Option<String> {
     if let Err(error) = ServerEntry::parse(entry, host.format.command_form) {
         return Some(error.path().to_string());
     }
-    if lacks_needed_type(entry, host) { Some("type".to_owned()) } else { None }
+    if lacks_needed_type(entry, host) {
+        return Some("type".to_owned());
+    }
+    variable_that_must_be_text(entry, host).map(|name| format!("env.{name}"))
+}
+
+/// Returns the name of the first variable in `env` whose value is not text, if the host takes nothing else.
+fn variable_that_must_be_text<'a>(entry: &'a Value, host: &Host) -> Option<&'a str> {
+    if !host.format.needs_text_in_env {
+        return None;
+    }
+    let (name, _) = entry["env"].as_object()?.iter().find(|(_, value)| !value.is_string())?;
+    Some(name)
 }
 
 /// Whether the entry has a command or a URL but no `type`, in a form that has no default for it.

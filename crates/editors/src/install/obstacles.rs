@@ -1,6 +1,7 @@
-//! What may keep a host from loading a server, although its entry is right.
+//! What may keep a host from loading or reaching a server, although its entry is right.
 
 use crate::config::ConfigFile;
+use crate::host::Host;
 use crate::hosts::HOSTS;
 use crate::location::ConfigLocation;
 use crate::warning::Warning;
@@ -44,6 +45,18 @@ fn same_name_in_other_file(name: &str, location: &ConfigLocation) -> Option<Warn
         if file.location.is_project {
             return Some(Warning::OverriddenByProject { name, path });
         }
+    }
+    None
+}
+
+/// Says why a variable of the host's environment won't reach an entry that names it.
+pub fn for_variable(name: &str, host: &'static Host) -> Option<Warning> {
+    let variable = name.to_owned();
+    if host.withholds(name) {
+        return Some(Warning::VariableWithheld { host, variable });
+    }
+    if host.format.variables.is_broken_by(&host.variable(name)?) {
+        return Some(Warning::VariableBreaksFile { host, variable });
     }
     None
 }

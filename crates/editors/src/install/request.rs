@@ -63,11 +63,8 @@ impl InstallRequest {
             }
         }
         self.set_variables(&mut entry, &old.location, warnings)?;
-        let host = old.location.host;
         for name in self.variables_from_host() {
-            if host.withholds(name) {
-                warnings.push(Warning::VariableWithheld { host, variable: name.to_owned() });
-            }
+            warnings.extend(obstacles::for_variable(name, old.location.host));
         }
         if let Server::Builtin(server) = &self.server {
             warnings.extend(server.limit_of_host(&entry, &old.location));

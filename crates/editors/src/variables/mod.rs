@@ -44,6 +44,13 @@ impl VariableSyntax {
         }
     }
 
+    /// Whether a variable with this value would spoil the file that refers to it. OpenCode fills variables in before it
+    /// parses the JSON.
+    pub fn is_broken_by(self, value: &str) -> bool {
+        let needs_escape = |character: char| matches!(character, '"' | '\\' | '\0'..='\x1f');
+        self == Self::OpenCode && value.contains(needs_escape)
+    }
+
     /// Whether a host would replace some part of `text`.
     pub fn would_expand(self, text: &str) -> bool {
         match self.expand(text, Path::new("/folder"), |_| Some(String::new())) {
