@@ -81,9 +81,26 @@ def pkt(line: str) -> bytes:
     return f"{len(line) + 4:04x}{line}".encode()
 
 
+def await_settling(pid: int) -> list[str]:
+    """Returns the commands that `pid` runs, once they have been the same for a while and no archive is being made."""
+    # The server cuts off a client that has been silent for a minute, so this must end well before that.
+    deadline = time.monotonic() + 35
+    earlier = None
+    while True:
+        # A push reads Git's settings while its pack arrives, and collects that process afterwards.
+        running = sorted(command for command in children(pid) if command)
+        is_archiving = any("cat-file" in command for command in running)
+        if (running == earlier and not is_archiving) or time.monotonic() > deadline:
+            return running
+        earlier = running
+        time.sleep(2)
+
+
 def misbehave(owner: Repo, share: Share) -> None:
     large = owner.commit("Large", {"large": os.urandom(20_000_000).hex()})
     owner.git("branch", "agent/large")
+    # Otherwise, on a slow machine, the transfers would still be waiting for the mirror when they are counted.
+    rmtree(owner.world.clone(share.git_url, "--bare").path)
     fetch = pkt(f"want {large} side-band-64k\n") + b"0000" + pkt("done\n")
     push = pkt(f"{large} {'1' * 40} refs/heads/agent/large\0report-status") + b"0000PACK\0\0\0\2\0\0\0\1"
     call = request("tools/call", {"name": "clone_tar", "arguments": {"branch": "agent/large", "offset": 0}})
@@ -100,9 +117,7 @@ def misbehave(owner: Repo, share: Share) -> None:
                 stalled.enter_context(stall(share, path, body, declared))
                 with stall(share, path, body, declared):
                     time.sleep(0.5)
-        time.sleep(5)
-        # A push reads Git's settings while its pack arrives, and collects that process afterwards.
-        running = [command for command in children(share.process.pid) if command]
+        running = await_settling(share.process.pid)
         require(len(running) == 6, f"the stalled transfers, and only they, should each have a Git process: {running}")
         require(sockets(share.process.pid) == idle + 12, "the stalled clients, and only they, should be connected")
         with stall(share, "/mcp", call, len(call)) as slow:
