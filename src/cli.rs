@@ -33,8 +33,10 @@ pub struct Cli {
     help: Option<bool>,
 }
 
-// The help lists these in this order, under the headings in help.rs.
+// The help lists these in this order, under the headings in help.rs. Each is defined only once it is used, since
+// defining them all would be a good part of the time that Postern takes to start.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Run(commands::run::Args),
     Status(commands::status::Args),
@@ -75,7 +77,12 @@ enum Command {
 impl Cli {
     /// Parses this process's arguments. A request for help comes back as an error that prints it.
     pub fn from_arguments() -> clap::error::Result<Self> {
-        let mut matches = help::with_groups(Self::command()).try_get_matches()?;
+        let mut matches = match Self::command().try_get_matches() {
+            Err(error) if help::is_request(&error) => {
+                help::with_groups(Self::command()).try_get_matches()?
+            }
+            parsed => parsed?,
+        };
         Self::from_arg_matches_mut(&mut matches)
     }
 

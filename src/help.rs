@@ -2,6 +2,7 @@
 
 use clap::Command;
 use clap::builder::StyledStr;
+use clap::error::ErrorKind;
 
 /// The command with which each group starts, and the group's heading. A group runs up to the next one, in the order in which
 /// the commands are declared, so every command is in one.
@@ -15,7 +16,14 @@ const GROUPS: [(&str, &str); 7] = [
     ("doctor", "Set up"),
 ];
 
-/// Returns `postern` with a help page that lists its commands in groups.
+pub fn is_request(error: &clap::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+    )
+}
+
+/// Returns `postern` with a help page that lists its commands in groups. This has to define every command.
 pub fn with_groups(postern: Command) -> Command {
     let header = postern.get_styles().get_header();
     let template = format!(
@@ -30,6 +38,8 @@ pub fn with_groups(postern: Command) -> Command {
 }
 
 fn list_commands(postern: &Command) -> String {
+    let mut postern = postern.clone().disable_help_subcommand(true);
+    postern.build();
     let header = postern.get_styles().get_header();
     let literal = postern.get_styles().get_literal();
     let name_lengths = postern.get_subcommands().map(|command| command.get_name().len());

@@ -9,7 +9,7 @@ use postern_app::workspace::task_names;
 use postern_text::quote;
 
 /// Returns the ways to complete the last of `words`, which may be empty. The first is the program's name.
-pub fn for_last_word(postern: Command, words: &[String]) -> Vec<CompletionCandidate> {
+pub fn for_last_word(mut postern: Command, words: &[String]) -> Vec<CompletionCandidate> {
     let Some((last, earlier)) = words.split_last() else {
         return Vec::new();
     };
@@ -17,6 +17,7 @@ pub fn for_last_word(postern: Command, words: &[String]) -> Vec<CompletionCandid
     if earlier.iter().any(|word| word == "--") {
         return Vec::new();
     }
+    postern.build();
     let mut postern = with_task_names(postern, &repository_named_in(earlier));
     let arguments = words.iter().map(OsString::from).collect();
     let mut candidates =
