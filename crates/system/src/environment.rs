@@ -2,7 +2,7 @@
 
 use std::env;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Returns a variable's value with no space around it. A blank variable counts as unset.
 pub fn variable(name: &str) -> Option<String> {
@@ -27,12 +27,18 @@ impl ThisProgram {
         let running = dunce::canonicalize(env::current_exe()?)?;
         if let Some(found) = places_on_path("postern").find(|path| path.is_file())
             && found.is_absolute()
+            && !is_in_python_environment(&found)
             && dunce::canonicalize(&found).is_ok_and(|target| target == running)
         {
             return Ok(Self { path: found, is_on_path: true });
         }
         Ok(Self { path: running, is_on_path: false })
     }
+}
+
+/// Such an environment is on the PATH only for a while: `uvx` puts one there for a single command.
+fn is_in_python_environment(program: &Path) -> bool {
+    program.ancestors().nth(2).is_some_and(|folder| folder.join("pyvenv.cfg").exists())
 }
 
 /// Finds a program on the PATH. A relative entry doesn't count, since it could find what an agent had put in the work tree.

@@ -57,6 +57,20 @@ fn program_that_is_not_on_path_is_named_in_full() {
 }
 
 #[test]
+fn program_that_only_uvx_has_put_on_the_path_is_named_in_full() {
+    let world = World::new();
+    let environment = world.path().join("environment");
+    std::fs::create_dir_all(environment.join("bin")).unwrap();
+    std::fs::write(environment.join("pyvenv.cfg"), "").unwrap();
+    std::os::unix::fs::symlink(POSTERN, environment.join("bin/postern")).unwrap();
+    let world = world.with("PATH", environment.join("bin"));
+
+    world.postern(&["install", "cursor", "starter"]).ok();
+    let written = std::fs::read_to_string(world.path().join(".cursor/mcp.json")).unwrap();
+    assert!(written.contains(POSTERN), "{written}");
+}
+
+#[test]
 fn own_entry_is_updated_and_keeps_what_the_user_added() {
     let project = project(World::new());
     let text = r#"{"mcpServers": {"sums": {"command": "/gone", /* a */ "args": [ "serve","starter" ], "timeout": 5}}}"#;
