@@ -4,6 +4,8 @@
 //! come from the templates in `templates/`. The scripts in `assets/` load files as they near the screen, send the
 //! forms, and fetch a page again when there is news.
 //!
+//! Every form, draft and background job names its task by its serial, so none can pass to a later task of the same name.
+//!
 //! A GET changes nothing. Even a look is recorded by a POST, which the page sends once it is on the screen.
 //!
 //! Pages are rendered here, so that escaping happens in one place and the build needs no Node. A file's lines are asked

@@ -1,4 +1,4 @@
-//! What became of a request.
+//! What became of a request. Being held or refused is an outcome, not an error.
 
 use postern_git::Id;
 

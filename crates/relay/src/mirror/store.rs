@@ -29,6 +29,7 @@ const KEPT_UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 pub struct Contents {
     pub share: Share,
     pub tips: Tips,
+    /// The oldest commit that is served of each branch which is shared without its earlier history, as on stdio.
     pub boundaries: Vec<Id>,
     pub owners_shallow: Vec<Id>,
     /// The digest of all of the owner's tags, and those of them that are shared.
