@@ -66,6 +66,16 @@ fn nobody_is_invited_to_a_closed_task() {
 }
 
 #[test]
+fn no_invitation_makes_a_token_that_pruning_would_leave() {
+    let owner = Repo::shop();
+    owner.git(&["branch", "agent/mine"]);
+    owner
+        .postern(&["task", "invite", "mine"])
+        .fails(1, "postern token add NAME --write agent/mine");
+    assert_eq!(owner.postern(&["token", "list", "--json"]).json(), serde_json::json!([]));
+}
+
+#[test]
 fn task_starts_from_the_default_branch_and_not_from_what_is_checked_out() {
     let owner = Repo::shop();
     owner.git(&["switch", "-qc", "private"]);

@@ -4,10 +4,11 @@ use std::thread;
 
 use postern_relay::Branch;
 use postern_tasks::{Issue, MAX_BODY_SIZE, NewTask};
+use postern_text::quote;
 
 use super::Workspace;
 use crate::connecting::task_gate::find_workable_task;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::forge::{self, OnProgress};
 use crate::invitation::{ExpectedShare, Invitation, lfs_use};
 use crate::settings::Settings;
@@ -39,6 +40,14 @@ impl Workspace {
         let settings = self.settings_or_defaults();
         let expected = self.expected_share(&settings)?;
         let task = find_workable_task(self, &settings, branch)?;
+        // Pruning revokes the tokens of only those tasks that the owner handed out, so this one would outlive its task.
+        if !task.is_assigned() {
+            let command = format!("postern token add NAME --write {}", quote(branch.as_str()));
+            return Err(Error::failed(format!("{branch} wasn't made by `task add` or `run`"))
+                .hint(format!(
+                    "`{command}` makes a token for it, which lasts until you revoke it"
+                )));
+        }
         let tokens = self.repository.tokens();
         let token =
             tokens.add(&tokens.free_name(task.name())?, Some(vec![branch.clone().into()]), None)?;

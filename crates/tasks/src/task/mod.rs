@@ -129,6 +129,11 @@ impl Task {
         }
     }
 
+    /// Whether the owner made it, and has not pruned it.
+    pub fn is_assigned(&self) -> bool {
+        self.record.is_assigned
+    }
+
     /// Returns the number that tells this task from an earlier one on the same branch, once anything is stored of it.
     pub fn serial(&self) -> Option<i64> {
         self.record.id
