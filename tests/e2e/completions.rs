@@ -102,6 +102,18 @@ fn completing_leaves_a_lost_database_for_a_command_to_report() {
 }
 
 #[test]
+fn completing_does_not_upgrade_the_database() {
+    let owner = Repo::shop();
+    owner.configure("");
+    let database = rusqlite::Connection::open(owner.path.join(DATABASE)).unwrap();
+    database.execute_batch(include_str!("../../crates/store/src/schema/1.sql")).unwrap();
+    database.pragma_update(None, "user_version", 1).unwrap();
+
+    assert_eq!(offered(&owner, "diff "), "");
+    assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(1));
+}
+
+#[test]
 fn shells_without_task_names_get_a_script_that_knows_the_flags() {
     for shell in ["elvish", "powershell"] {
         assert!(World::new().postern(&["completions", shell]).ok().stdout.contains("--public-url"));

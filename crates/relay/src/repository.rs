@@ -167,9 +167,9 @@ impl Repository {
         crate::digest([self.state_folder().as_os_str().as_encoded_bytes()])[..16].to_owned()
     }
 
-    /// Whether Postern has been used here, and has no lost state to make up for.
+    /// Whether Postern has been used here, and has no state to upgrade and no lost state to make up for.
     pub fn has_intact_state(&self) -> Result<bool> {
-        Ok(self.database.exists() && TaskBases::load(&self.database)?.is_some())
+        Ok(self.database.is_up_to_date()? && TaskBases::load(&self.database)?.is_some())
     }
 
     /// Makes the state folder, if there is none yet.

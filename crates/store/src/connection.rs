@@ -61,6 +61,12 @@ pub fn open_unchecked(file: &Path, access: OpenFlags) -> Result<Connection> {
     Ok(sqlite)
 }
 
+/// Whether opening the file would leave its version as it is. It is only read.
+pub fn is_up_to_date(file: &Path) -> Result<bool> {
+    let sqlite = open_unchecked(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    Ok(version_of(&sqlite).in_file(file)? == SCHEMA.len())
+}
+
 pub fn version_of(sqlite: &Connection) -> rusqlite::Result<usize> {
     sqlite.pragma_query_value(None, "user_version", |row| row.get(0))
 }

@@ -20,7 +20,7 @@ pub struct TaskList {
 
 /// Returns the names of the tasks in the repository at or above `path`, for a shell to complete.
 ///
-/// Unlike a [`Workspace`], it makes no state, settles no landing and makes up for no loss, since the owner couldn't be told.
+/// Unlike a [`Workspace`], it makes or upgrades no state, settles no landing and makes up for no loss, since the owner couldn't be told.
 pub fn task_names(path: &Path) -> Result<Vec<String>> {
     let repository = Repository::open(path)?;
     if !repository.has_intact_state()? {

@@ -55,6 +55,11 @@ impl Database {
         self.file.exists()
     }
 
+    /// Whether its file is there, and needs no upgrade.
+    pub fn is_up_to_date(&self) -> Result<bool> {
+        Ok(self.exists() && connection::is_up_to_date(&self.file)?)
+    }
+
     /// The file that changes after each [`Self::write`] that has changed a row.
     pub fn news(&self) -> Watched {
         Watched::File(self.folder.join(news::FILE))
