@@ -148,6 +148,18 @@ fn session_that_ends_during_the_handshake_is_replaced() {
 }
 
 #[test]
+fn new_session_has_the_subscriptions_of_the_old_one() {
+    let server = Server::start(ends_first_session_at_a_call);
+    let text = r#"[[step]]
+        call = "session"
+        notification = { method = "notifications/resources/updated", params.uri = "note:a" }"#;
+    // This server never sends the notification, so only its log tells.
+    script(&World::new(), text, &["--timeout", "1s"], &["--url", &server.url()]);
+    let last_requests = ["s2 resources/subscribe".to_owned(), "s2 tools/call".to_owned()];
+    assert!(server.log().ends_with(&last_requests), "{:?}", server.log());
+}
+
+#[test]
 fn raw_line_is_sent_again_in_a_new_session() {
     let server = Server::start(ends_first_session_at_a_call);
     let text = r#"[[step]]

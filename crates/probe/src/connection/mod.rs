@@ -7,6 +7,7 @@ mod requests;
 mod session;
 mod subscriptions;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
@@ -27,6 +28,8 @@ pub struct Connection {
     next_id: AtomicU64,
     /// How often an HTTP session has been replaced. It is locked during a replacement, so that requests wait for it.
     session_renewals: tokio::sync::Mutex<u64>,
+    /// The resources to which a legacy session has subscribed.
+    subscribed_uris: tokio::sync::Mutex<BTreeSet<String>>,
 }
 
 impl Connection {
@@ -47,6 +50,7 @@ impl Connection {
             inbox,
             next_id: AtomicU64::new(1),
             session_renewals: tokio::sync::Mutex::new(0),
+            subscribed_uris: tokio::sync::Mutex::default(),
         })
     }
 

@@ -37,6 +37,7 @@ impl Connection {
         self.inbox.observe(Event::SessionEnded);
         self.transport.forget_session();
         let server = self.send_initialize(self.version.as_deref()).await?;
-        self.finish_handshake(&server).await
+        self.finish_handshake(&server).await?;
+        self.subscribe_again().await
     }
 }

@@ -15,6 +15,7 @@ use crate::{Error, Object, Result, Server};
 /// The wait for each step of asking. Some servers send a stream's headers only with its first event, and some that
 /// declare logging never answer a request for a level. Neither is cancelled, since a late answer is still of use.
 const SETUP_TIMEOUT: Duration = Duration::from_millis(500);
+const SUBSCRIBE: &str = "resources/subscribe";
 const LISTEN: &str = "subscriptions/listen";
 const RESOURCE_UPDATED: &str = "notifications/resources/updated";
 /// Each notification that a list has changed, with the name by which the modern revision asks for it.
@@ -48,7 +49,8 @@ impl Connection {
     ) -> Result<T> {
         if !self.is_modern() {
             for uri in watched_uris(wanted) {
-                self.request("resources/subscribe", object([("uri", uri.into())])).await?;
+                self.request(SUBSCRIBE, object([("uri", uri.into())])).await?;
+                self.subscribed_uris.lock().await.insert(uri.to_owned());
             }
             return Ok(work.await);
         }
@@ -57,6 +59,15 @@ impl Connection {
             return Ok(work.await);
         }
         self.while_listening(filter, work).await
+    }
+
+    /// Gives a new legacy session the subscriptions that the old one had.
+    pub(super) async fn subscribe_again(&self) -> Result<()> {
+        for uri in self.subscribed_uris.lock().await.iter() {
+            let params = object([("uri", uri.as_str().into())]);
+            self.request_once(SUBSCRIBE, params, &Value::Null).await?;
+        }
+        Ok(())
     }
 
     /// Does `work` during a modern subscription, which is a request that is not answered for as long as it lasts.
