@@ -24,6 +24,7 @@ mod submissions;
 mod survey;
 mod tasks;
 mod terminal;
+mod this_program;
 mod typed_text;
 
 use std::process::ExitCode;

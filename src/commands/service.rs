@@ -6,7 +6,7 @@ use postern_app::service::{Installed, Service, ServiceManager};
 use postern_app::settings::saved::SavedList;
 use postern_text::{Labelled, diff, escape, escape_lines};
 
-use crate::terminal;
+use crate::{terminal, this_program};
 
 /// Bring runs, connections and shares back after a restart
 ///
@@ -53,6 +53,7 @@ pub fn run(args: Args) -> Result<()> {
 
 fn install(service: &Service, path: &str) -> Result<()> {
     let installed = service.install(terminal::report_as_warning)?;
+    this_program::warn_if_in_cache();
     if let Err(error) = SavedList::load().and_then(|list| list.at_least_one()) {
         terminal::report_as_warning(
             &error.prefixed("the service will take up runs, and share nothing"),

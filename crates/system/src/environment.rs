@@ -4,6 +4,8 @@ use std::env;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::folders;
+
 /// Returns a variable's value with no space around it. A blank variable counts as unset.
 pub fn variable(name: &str) -> Option<String> {
     let value = env::var_os(name)?.to_string_lossy().trim().to_owned();
@@ -33,6 +35,12 @@ impl ThisProgram {
             return Ok(Self { path: found, is_on_path: true });
         }
         Ok(Self { path: running, is_on_path: false })
+    }
+
+    /// Whether it is in the user's cache, which is where `uvx` and `pipx run` put it.
+    pub fn is_in_cache(&self) -> bool {
+        let cache = folders::cache().and_then(|folder| dunce::canonicalize(folder).ok());
+        cache.is_some_and(|folder| self.path.starts_with(folder))
     }
 }
 

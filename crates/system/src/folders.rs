@@ -36,9 +36,14 @@ pub fn config() -> Result<PathBuf, NoHomeFolder> {
     Ok(Xdg::new()?.config_dir())
 }
 
-/// Returns Postern's folder in `$XDG_CACHE_HOME`, or else in `~/.cache`.
+/// Returns Postern's folder in [`cache`].
 pub fn postern_cache() -> Option<PathBuf> {
-    let folder = Xdg::new().ok()?.cache_dir().join("postern");
+    Some(cache()?.join("postern"))
+}
+
+/// Returns `$XDG_CACHE_HOME`, or else `~/.cache`.
+pub fn cache() -> Option<PathBuf> {
+    let folder = Xdg::new().ok()?.cache_dir();
     // With a relative HOME, the cache would be inside whichever work tree Postern was started in.
     if folder.is_absolute() { Some(folder) } else { None }
 }

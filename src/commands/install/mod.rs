@@ -16,8 +16,8 @@ use postern_text::{Labelled, count, escape, escape_lines, list};
 
 pub use self::args::Args;
 use super::RepoArg;
-use crate::hosts;
 use crate::terminal::{self, GOOD};
+use crate::{hosts, this_program};
 
 pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let request = args.request()?;
@@ -29,6 +29,9 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
     let obstacle = installation.obstacle();
     if let Some(warning) = &obstacle {
         hosts::warn(warning);
+    }
+    if let Server::Builtin(_) = request.server {
+        this_program::warn_if_in_cache();
     }
 
     if args.dry_run {

@@ -71,6 +71,13 @@ fn program_that_only_uvx_has_put_on_the_path_is_named_in_full() {
 }
 
 #[test]
+fn program_in_a_cache_is_not_installed_without_a_word() {
+    let folder_of_program = std::path::Path::new(POSTERN).parent().unwrap();
+    let world = World::new().with("XDG_CACHE_HOME", folder_of_program).with("PATH", "");
+    world.postern(&["install", "cursor", "starter"]).fails(0, "uv tool install");
+}
+
+#[test]
 fn own_entry_is_updated_and_keeps_what_the_user_added() {
     let project = project(World::new());
     let text = r#"{"mcpServers": {"sums": {"command": "/gone", /* a */ "args": [ "serve","starter" ], "timeout": 5}}}"#;
