@@ -16,7 +16,7 @@ use crate::names::{BadName, Id};
 use crate::objects::Objects;
 
 /// Git LFS reads no more of a file to tell whether it is a pointer.
-pub const LONGEST_POINTER: usize = 1024;
+pub const MAX_POINTER_SIZE: usize = 1024;
 /// No pointer is shorter, with its version and its hash.
 const SHORTEST_POINTER: u64 = 100;
 
@@ -77,7 +77,7 @@ pub fn oids_in(content: &[u8]) -> impl Iterator<Item = Oid> {
 impl Pointer {
     /// It takes at least all that Git LFS does: older versions, extensions, CRLF and blank lines.
     pub fn parse(content: &[u8]) -> Option<Self> {
-        let text = content[..content.len().min(LONGEST_POINTER)].trim();
+        let text = content[..content.len().min(MAX_POINTER_SIZE)].trim();
         let value = |key: &str| {
             text.lines().find_map(|line| line.strip_prefix(key.as_bytes())?.to_str().ok())
         };
@@ -89,7 +89,7 @@ impl Pointer {
 
     /// Reads an object only if it is a blob that is small enough to be a pointer.
     pub fn in_blob(objects: &Objects, id: Id) -> Result<Option<Self>> {
-        let sizes = SHORTEST_POINTER..=LONGEST_POINTER as u64;
+        let sizes = SHORTEST_POINTER..=MAX_POINTER_SIZE as u64;
         match objects.header(id)? {
             Some(header) if header.kind == Kind::Blob && sizes.contains(&header.size) => {
                 Ok(Self::parse(&objects.read(id)?))

@@ -35,8 +35,8 @@ pub use gix_object::tree::EntryKind;
 pub use location::Location;
 pub use names::{BadName, Branch, CommitSet, Id, RefName, is_safe_path};
 pub use objects::{
-    Commit, CommitIdentity, Differ, MessageParts, Node, ObjectStore, Objects, Order, Speller,
-    base_commits,
+    AncestryOrder, Commit, CommitIdentity, Differ, MessageParts, Node, ObjectStore, Objects,
+    Speller, base_commits,
 };
 pub use pack::{PackFault, ids_in_pack};
 pub use program::{

@@ -15,7 +15,7 @@ use gix_pack::data::{Entry, Version, header};
 use crate::error::{Error, Result};
 use crate::names::Id;
 
-const MOST_OBJECTS: u32 = 2_000_000;
+const MAX_OBJECTS: u32 = 2_000_000;
 
 /// What is wrong with a pack, or with a binary patch, which is made of the same parts.
 #[derive(Debug, PartialEq)]
@@ -43,7 +43,7 @@ pub fn forward(
 
 pub fn weigh(pack: &mut impl BufRead, hash: gix_hash::Kind, limit: u64) -> Result<(), PackFault> {
     let (_, count) = header::decode(&bytes(pack)?).map_err(|_| PackFault::Damaged)?;
-    if count > MOST_OBJECTS {
+    if count > MAX_OBJECTS {
         return Err(PackFault::TooLarge);
     }
     let mut budget = limit.saturating_mul(4);

@@ -11,7 +11,7 @@ use gix_packetline::{Channel, PacketLineRef};
 use crate::names::Id;
 
 /// The most that the refs and options at the start of a push may come to.
-const LARGEST_LIST: usize = 1 << 20;
+const MAX_LIST_SIZE: usize = 1 << 20;
 /// A side band's line holds this much beside its length and its channel.
 const BAND_SIZE: usize = 65_515;
 
@@ -124,7 +124,7 @@ fn read_section(body: &mut dyn Read, size: &mut usize) -> Result<Vec<Vec<u8>>, P
     while let Some(line) = lines.read_line() {
         let Ok(Ok(PacketLineRef::Data(line))) = line else { return Err(PushFault::Malformed) };
         *size += line.len() + 4;
-        if *size > LARGEST_LIST {
+        if *size > MAX_LIST_SIZE {
             return Err(PushFault::TooManyRefs);
         }
         section.push(line.to_vec());

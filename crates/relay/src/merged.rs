@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use postern_git::{Change, Commit, CommitSet, Entry, Id, Objects, Order};
+use postern_git::{AncestryOrder, Change, Commit, CommitSet, Entry, Id, Objects};
 use serde::{Deserialize, Serialize};
 
 use crate::branches::Branches;
@@ -122,7 +122,7 @@ impl ChangedFiles<'_> {
 
 fn search(objects: &Objects, query: &SquashQuery) -> Result<SearchOutcome> {
     let &SquashQuery { base, tip, after, .. } = query;
-    let merge_bases = objects.merge_bases(base, tip, &Order::default())?;
+    let merge_bases = objects.merge_bases(base, tip, &AncestryOrder::default())?;
     let fork = match merge_bases.first() {
         Some(&fork) if fork != base && fork != tip => after.map_or(fork, |after| after.tip),
         _ => return Ok(SearchOutcome::Candidates(Vec::new())),

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use bstr::BString;
 use postern_git::{
-    CommitSet, Id, Merge, Node, Objects, Order, RenamedFolders, RunningDiff, TreeDiff,
+    AncestryOrder, CommitSet, Id, Merge, Node, Objects, RenamedFolders, RunningDiff, TreeDiff,
 };
 use postern_relay::{Quarantine, Replay, Repository, WorkVersion, write_net_diff};
 use serde::{Deserialize, Serialize};
@@ -227,7 +227,7 @@ impl ChangeSpan {
         {
             return Ok(vec![from]);
         }
-        let merge_bases = objects.merge_bases(base, commit, &Order::default())?;
+        let merge_bases = objects.merge_bases(base, commit, &AncestryOrder::default())?;
         self.forks_among(objects, commit, merge_bases.into_iter())
     }
 

@@ -17,7 +17,7 @@ from statistics import median, quantiles
 from postern_dev.harness import BRANCH, Repo, Share, check, peak_megabytes, request, require, scratch
 
 # A minute of silence, then the time for which the rest of a failed push is read.
-PATIENCE = 60 + 20
+STALL_TIMEOUT_SECONDS = 60 + 20
 
 
 def children(pid: int) -> list[str]:
@@ -123,7 +123,7 @@ def misbehave(owner: Repo, share: Share) -> None:
         with stall(share, "/mcp", call, len(call)) as slow:
             reply = HTTPResponse(slow)
             reply.begin()
-            for _ in range(PATIENCE + 5):
+            for _ in range(STALL_TIMEOUT_SECONDS + 5):
                 reply.read(8000)
                 time.sleep(1)
             check(reply.read().endswith(b"}"), "a client that reads 8 KB a second is not cut off")

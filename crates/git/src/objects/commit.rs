@@ -11,7 +11,7 @@ use crate::names::Id;
 use crate::program::{Author, LogEntry, LogStyle};
 
 /// A larger commit is left to Git, which streams its message.
-const LARGEST_DESCRIBED: usize = 8 * 1024;
+const MAX_DESCRIBED_SIZE: usize = 8 * 1024;
 /// What Git takes for white space.
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
@@ -142,7 +142,7 @@ impl Objects {
     pub fn log_entry(&self, id: Id, style: LogStyle) -> Result<LogEntry> {
         if !style.is_abbreviation_configured
             && let Some(data) =
-                self.read_in_process(id)?.filter(|bytes| bytes.len() <= LARGEST_DESCRIBED)
+                self.read_in_process(id)?.filter(|bytes| bytes.len() <= MAX_DESCRIBED_SIZE)
             && let Some(entry) = self.describe(id, &data, style)
         {
             return Ok(entry);

@@ -20,9 +20,9 @@ use gix_zlib::Inflate;
 use crate::files;
 
 /// Reading fails for an object that takes more memory than this to unpack.
-const LARGEST_OBJECT: usize = 4 << 20;
+const MAX_OBJECT_SIZE: usize = 4 << 20;
 /// Each page of a pack that is read stays in memory. After this many bytes, the packs are mapped afresh.
-const MOST_KEPT_MAPPED: usize = 16 << 20;
+const MAX_MAPPED_BYTES: usize = 16 << 20;
 /// What a read is taken to cost beyond the object's size, since the system maps the pages around it too.
 const READ_OVERHEAD: usize = 8 << 10;
 
@@ -57,7 +57,7 @@ pub struct Unpacker {
 impl Folder {
     pub fn new(path: PathBuf, hash: gix_hash::Kind, may_have_loose: bool) -> Arc<Self> {
         let options =
-            loose::Options { alloc_limit_bytes: Some(LARGEST_OBJECT), ..Default::default() };
+            loose::Options { alloc_limit_bytes: Some(MAX_OBJECT_SIZE), ..Default::default() };
         let loose = may_have_loose.then(|| loose::Store::at_opts(&path, hash, options));
         Arc::new(Self { path, hash, loose, listed: Mutex::default() })
     }
@@ -97,7 +97,7 @@ impl Folder {
         }
         let mut listed = self.listed();
         listed.bytes_read += content.len() + READ_OVERHEAD;
-        if listed.bytes_read > MOST_KEPT_MAPPED {
+        if listed.bytes_read > MAX_MAPPED_BYTES {
             *listed = Listed::default();
         }
         Ok(Some(content))
@@ -178,7 +178,7 @@ impl Pack {
             // Unpacked objects are cached under this id. By default it is a checksum of the pack's path, and an agent
             // could send two packs that have the same.
             data.id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-            Ok(data.with_alloc_limit_bytes(Some(LARGEST_OBJECT)))
+            Ok(data.with_alloc_limit_bytes(Some(MAX_OBJECT_SIZE)))
         };
         open_once(&self.data, &self.path, open)?
             .map(|data| Ok((data, data.entry(offset)?)))

@@ -35,15 +35,15 @@ pub fn base_commits(nodes: &[Node]) -> Vec<Id> {
 /// The places of some commits in a list that has parents first. Dates alone are a poor guide to that order where many
 /// commits were made in one second, and a walk may then go through all of them.
 #[derive(Default)]
-pub struct Order(HashMap<Id, usize>);
+pub struct AncestryOrder(HashMap<Id, usize>);
 
-impl Order {
+impl AncestryOrder {
     pub fn of(nodes: &[Node]) -> Self {
         Self(nodes.iter().map(|node| node.id).zip(1..).collect())
     }
 }
 
-/// Commits to visit, the newest first: by their place in an [`Order`], then by date, then as they were added.
+/// Commits to visit, the newest first: by their place in an [`AncestryOrder`], then by date, then as they were added.
 #[derive(Default)]
 struct Queue {
     heap: BinaryHeap<(usize, i64, Reverse<usize>, Id)>,
@@ -52,10 +52,10 @@ struct Queue {
 
 impl Queue {
     fn push(&mut self, node: &Node) {
-        self.push_in(&Order::default(), node);
+        self.push_in(&AncestryOrder::default(), node);
     }
 
-    fn push_in(&mut self, order: &Order, node: &Node) {
+    fn push_in(&mut self, order: &AncestryOrder, node: &Node) {
         self.added += 1;
         let place = order.0.get(&node.id).copied().unwrap_or_default();
         self.heap.push((place, node.committed_at, Reverse(self.added), node.id));
@@ -260,12 +260,12 @@ impl Objects {
 
     /// Whether `tip` is `commit` or descends from it. A commit that isn't in the repository is in no history.
     pub fn contains(&self, tip: Id, commit: Id) -> Result<bool> {
-        let common = || self.common_ancestors(tip, commit, &Order::default());
+        let common = || self.common_ancestors(tip, commit, &AncestryOrder::default());
         Ok(tip == commit || (self.has_commit(commit)? && common()?.contains(&commit)))
     }
 
     /// The common ancestors that no other common ancestor descends from. `order` only makes it quicker.
-    pub fn merge_bases(&self, one: Id, other: Id, order: &Order) -> Result<Vec<Id>> {
+    pub fn merge_bases(&self, one: Id, other: Id, order: &AncestryOrder) -> Result<Vec<Id>> {
         let mut bases: Vec<Id> = Vec::new();
         let common = self.common_ancestors(one, other, order)?;
         for &commit in &common {
@@ -280,7 +280,7 @@ impl Objects {
     }
 
     /// Every merge base, whatever the dates say, and perhaps some of their ancestors.
-    fn common_ancestors(&self, one: Id, other: Id, order: &Order) -> Result<Vec<Id>> {
+    fn common_ancestors(&self, one: Id, other: Id, order: &AncestryOrder) -> Result<Vec<Id>> {
         let mut queue = Queue::default();
         let mut common = Vec::new();
         let mut marked: HashMap<Id, Reached> = HashMap::new();

@@ -26,7 +26,7 @@ pub use commit::{Commit, CommitIdentity, MessageParts};
 use folder::{Folder, Unpacker};
 use gix_object::{Header, Kind};
 use gix_pack::cache::lru::MemoryCappedHashmap;
-pub use history::{Node, Order, base_commits};
+pub use history::{AncestryOrder, Node, base_commits};
 pub use spelling::Speller;
 pub use store::ObjectStore;
 
@@ -36,7 +36,7 @@ use crate::pack;
 use crate::program::{CatFile, Git};
 
 /// The most that Postern reads whole.
-const LARGEST_OBJECT: ByteSize = ByteSize::mib(128);
+const MAX_OBJECT_SIZE: ByteSize = ByteSize::mib(128);
 /// The memory for the unpacked bases of deltas.
 const DELTA_CACHE: usize = 16 << 20;
 
@@ -126,8 +126,8 @@ impl Objects {
 
     pub fn read(&self, id: Id) -> Result<Vec<u8>> {
         let whole = |size: u64, body: &mut dyn BufRead| {
-            if size > LARGEST_OBJECT.0 {
-                return Err(Error::ObjectTooLarge { id, limit: LARGEST_OBJECT });
+            if size > MAX_OBJECT_SIZE.0 {
+                return Err(Error::ObjectTooLarge { id, limit: MAX_OBJECT_SIZE });
             }
             let mut data = Vec::with_capacity(size as usize);
             body.read_to_end(&mut data)?;

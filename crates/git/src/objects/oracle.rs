@@ -11,7 +11,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
 
-use super::{ObjectStore, Objects, Order};
+use super::{AncestryOrder, ObjectStore, Objects};
 use crate::entry::{Change, Entry};
 use crate::error::Error;
 use crate::names::Id;
@@ -138,7 +138,7 @@ proptest! {
             let new = repository.objects.commits([one], [other]).unwrap();
             prop_assert!(new.iter().map(|node| node.id).collect::<BTreeSet<_>>().is_superset(&(&ours - &theirs)));
             prop_assert_eq!(repository.objects.contains(one, other).unwrap(), ours.contains(&other));
-            for order in [Order::default(), Order::of(&new)] {
+            for order in [AncestryOrder::default(), AncestryOrder::of(&new)] {
                 let bases = BTreeSet::from_iter(repository.objects.merge_bases(one, other, &order).unwrap());
                 prop_assert_eq!(bases, repository.ids(&format!("merge-base --all {one} {other}")));
             }

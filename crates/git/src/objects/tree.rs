@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::names::Id;
 
 /// When the trees that are kept come to this many bytes, all are forgotten.
-const MOST_KEPT: usize = 4 << 20;
+const MAX_CACHED_BYTES: usize = 4 << 20;
 
 /// A tree with its entries in order and their modes spelt in the usual way, which in old histories they may not be.
 /// Git too mends them as it rewrites a tree, and a strict fsck demands it.
@@ -103,7 +103,7 @@ impl Objects {
         let data = if id.0.is_empty_tree() { Vec::new() } else { self.read(id)? };
         let tree = Rc::new(Tree::parse(&data, self.hash())?);
         let mut cache = self.trees.borrow_mut();
-        if cache.size > MOST_KEPT {
+        if cache.size > MAX_CACHED_BYTES {
             *cache = Cache::default();
         }
         cache.size += data.len();

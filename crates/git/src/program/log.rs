@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::names::Id;
 
 /// No field of a [`LogEntry`] has more bytes than this. A commit can have a message of any size.
-const LONGEST_FIELD: u64 = 8 * 1024;
+const MAX_FIELD_LENGTH: u64 = 8 * 1024;
 /// Whatever the owner's configuration says, nothing is run and nothing is left out.
 pub(super) const PLAIN_DIFF: [&str; 4] =
     ["--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
@@ -90,7 +90,7 @@ impl Git {
         let mut process = command.args(limits).ids([tip]).arg("--").args(path).spawn()?;
         let mut fields = Vec::new();
         let mut field = Vec::new();
-        while process.stdout.by_ref().take(LONGEST_FIELD).read_until(0, &mut field)? > 0 {
+        while process.stdout.by_ref().take(MAX_FIELD_LENGTH).read_until(0, &mut field)? > 0 {
             if field.pop_if(|last| *last == 0).is_none() {
                 process.stdout.skip_until(0)?;
             }

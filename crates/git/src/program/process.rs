@@ -21,8 +21,8 @@ use postern_system::process::{Child, Group, Pipes};
 use crate::error::{Error, Result};
 use crate::names::Id;
 
-const TIME_LIMIT: Duration = Duration::from_secs(120);
-const TRANSFER_TIME_LIMIT: Duration = Duration::from_secs(3600);
+const TIMEOUT: Duration = Duration::from_secs(120);
+const TRANSFER_TIMEOUT: Duration = Duration::from_secs(3600);
 const OUTPUT_CAP: ByteSize = ByteSize::mib(64);
 const STDERR_CAP: u64 = 16 * 1024;
 /// Input this small fits in any pipe, so writing it can't block.
@@ -178,7 +178,7 @@ impl Command {
         // Ctrl-C reaches the terminal's whole process group, and must not cut a landing short.
         let group = if git.inherits == Inherits::Terminal { Group::Inherited } else { Group::Own };
         let lock = git.lock.clone();
-        Self { name, inner, group, input: None, time_limit: TIME_LIMIT, listener: None, lock }
+        Self { name, inner, group, input: None, time_limit: TIMEOUT, listener: None, lock }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -206,7 +206,7 @@ impl Command {
 
     /// For work that grows with the repository, or waits on a network.
     pub fn long_running(self) -> Self {
-        Self { time_limit: TRANSFER_TIME_LIMIT, ..self }
+        Self { time_limit: TRANSFER_TIMEOUT, ..self }
     }
 
     /// Passes on each of Git's progress lines.

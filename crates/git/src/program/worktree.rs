@@ -13,9 +13,9 @@ use crate::error::{Error, Result};
 use crate::names::{Branch, Id};
 
 /// Git compares every path that it is given with every file, so past this many it is quicker to look at them all.
-const MOST_PATHS_NAMED: usize = 100;
+const MAX_NAMED_PATHS: usize = 100;
 /// That many paths of this length fit on any system's command line.
-const LONGEST_PATH_NAMED: usize = 300;
+const MAX_NAMED_PATH_LENGTH: usize = 300;
 
 pub struct IndexEntry {
     pub entry: Option<Entry>,
@@ -52,8 +52,8 @@ impl Git {
     /// Tracked files with uncommitted changes: at least those among `paths`. It refreshes their part of the index,
     /// without syncing it.
     pub fn edited_files(&self, paths: &[&BStr]) -> Result<HashSet<BString>> {
-        let can_be_named = paths.len() <= MOST_PATHS_NAMED
-            && paths.iter().all(|path| path.len() <= LONGEST_PATH_NAMED && path.is_ascii());
+        let can_be_named = paths.len() <= MAX_NAMED_PATHS
+            && paths.iter().all(|path| path.len() <= MAX_NAMED_PATH_LENGTH && path.is_ascii());
         let named = if can_be_named { paths } else { &[] };
         let flags = ["-z", "--untracked-files=no", "--no-renames", "--"];
         let status = self

@@ -11,10 +11,10 @@ use crate::policy::{self, NewCommit, secrets};
 use crate::state;
 use crate::submission::{State, Submission, Via};
 
-const MOST_COMMITS: usize = 10_000;
+const MAX_COMMITS: usize = 10_000;
 /// The size of a commit's message with its headers, and of all of those in a submission.
-const LARGEST_COMMIT: ByteSize = ByteSize::mib(1);
-const LARGEST_COMMITS: ByteSize = ByteSize::mib(64);
+const MAX_COMMIT_SIZE: ByteSize = ByteSize::mib(1);
+const MAX_TOTAL_COMMIT_SIZE: ByteSize = ByteSize::mib(64);
 
 /// An offer that would change the branch.
 pub struct Candidate {
@@ -91,8 +91,8 @@ pub fn analyse(
 }
 
 pub fn check_commit_count(count: usize) -> Result<()> {
-    if count > MOST_COMMITS {
-        let message = format!("this submission has over {MOST_COMMITS} commits");
+    if count > MAX_COMMITS {
+        let message = format!("this submission has over {MAX_COMMITS} commits");
         return Err(Code::TooLarge.error(message, "send it in parts"));
     }
     Ok(())
@@ -105,14 +105,14 @@ fn check_commit_sizes(objects: &Objects, nodes: &[Node]) -> Result<()> {
     for Node { id, .. } in nodes {
         let size = objects.header(*id)?.map_or(0, |header| header.size);
         total += size;
-        if size > LARGEST_COMMIT.0 {
+        if size > MAX_COMMIT_SIZE.0 {
             return Err(too_large(format!(
-                "the message of commit {} is over the limit of {LARGEST_COMMIT}, with its headers",
+                "the message of commit {} is over the limit of {MAX_COMMIT_SIZE}, with its headers",
                 id.short()
             )));
-        } else if total > LARGEST_COMMITS.0 {
+        } else if total > MAX_TOTAL_COMMIT_SIZE.0 {
             return Err(too_large(format!(
-                "the messages of this submission come to over {LARGEST_COMMITS}"
+                "the messages of this submission come to over {MAX_TOTAL_COMMIT_SIZE}"
             )));
         }
     }

@@ -20,7 +20,7 @@ use crate::share::Agent;
 use crate::submission::{Submission, now};
 
 /// When the objects in memory come to this many bytes, they are stored.
-const MOST_IN_MEMORY: u64 = 16 << 20;
+const MAX_BYTES_IN_MEMORY: u64 = 16 << 20;
 
 /// An offer in the making.
 pub struct Draft<'a> {
@@ -148,7 +148,7 @@ impl<'a> Draft<'a> {
         if self.stored_size.get() + in_memory > self.limit.0 {
             return Err(error::too_large(self.limit));
         }
-        if in_memory > MOST_IN_MEMORY { self.store() } else { Ok(()) }
+        if in_memory > MAX_BYTES_IN_MEMORY { self.store() } else { Ok(()) }
     }
 
     /// Moves the objects that are in memory to the quarantine, where Git can read them too.

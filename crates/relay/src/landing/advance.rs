@@ -21,9 +21,9 @@ use crate::error::Result;
 use crate::lock::Lock;
 use crate::repository::Repository;
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(2);
-const LONGEST_NAME: usize = 255;
-const LONGEST_PATH: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+const MAX_NAME_LENGTH: usize = 255;
+const MAX_PATH_LENGTH: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
 
 pub struct Advance<'a> {
     pub repository: &'a Repository,
@@ -66,7 +66,7 @@ impl<'a> Advance<'a> {
         while let Err(refusal) = mark.persist_noclobber(&lock) {
             if refusal.error.kind() != ErrorKind::AlreadyExists {
                 return Ok(Err(refusal.error).at(&lock)?);
-            } else if started.elapsed() > LOCK_PATIENCE {
+            } else if started.elapsed() > LOCK_TIMEOUT {
                 return Err(transaction::locked(self.repository, &lock));
             }
             std::thread::sleep(Duration::from_millis(5));
@@ -119,8 +119,8 @@ impl<'a> Advance<'a> {
             if edited.contains(&change.path) {
                 return at(change.path.as_ref(), "the owner has uncommitted changes to it");
             }
-            if change.path.split_str("/").any(|name| name.len() > LONGEST_NAME)
-                || self.worktree.on_disk(&change.path).as_os_str().len() > LONGEST_PATH
+            if change.path.split_str("/").any(|name| name.len() > MAX_NAME_LENGTH)
+                || self.worktree.on_disk(&change.path).as_os_str().len() > MAX_PATH_LENGTH
             {
                 return at(change.path.as_ref(), "the path is too long to be checked out");
             }

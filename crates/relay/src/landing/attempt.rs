@@ -16,7 +16,7 @@ use super::{activity, transaction, worktree};
 use crate::error::{Code, Result};
 use crate::journal::{Advancing, Intent, JournalEntry};
 
-const MOST_ATTEMPTS: usize = 6;
+const MAX_ATTEMPTS: usize = 6;
 /// In these first attempts, a checkout of any branch is reason enough to start again. The later ones let an agent get
 /// past an owner who never pauses.
 const CAUTIOUS_ATTEMPTS: usize = 2;
@@ -31,7 +31,7 @@ struct Plan<'a> {
 impl Locked<'_> {
     /// Moves the branch to the imported commit and journals the submissions, or changes nothing.
     pub fn land(&self, landing: &Landing, import: &mut Import) -> Result<Result<(), Obstacle>> {
-        for attempt in 0..MOST_ATTEMPTS {
+        for attempt in 0..MAX_ATTEMPTS {
             activity::await_running_commands(self.repository)?;
             let holders = worktree::holders(self.repository, landing.branch)?;
             let outcome = self.attempt(landing, import, &holders, attempt < CAUTIOUS_ATTEMPTS);

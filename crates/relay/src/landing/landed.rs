@@ -23,7 +23,7 @@ use crate::tips::readable_tips;
 /// What the owner does to a landing after this long, they do knowing of it.
 const WATCHED_FOR: SignedDuration = SignedDuration::from_secs(60);
 /// An index that has been locked for longer than this belongs to no running checkout.
-const LONGEST_CHECKOUT: Duration = Duration::from_secs(3600);
+const MAX_CHECKOUT_TIME: Duration = Duration::from_secs(3600);
 
 /// A landing that a command of the owner's has since worked against.
 pub struct Disturbed {
@@ -56,7 +56,7 @@ pub fn check_landings(repository: &Repository) -> Result<Vec<Disturbed>> {
     let locks =
         worktree::git_folders(repository)?.into_iter().map(|folder| folder.join("index.lock"));
     let is_checking_out =
-        locks.filter_map(|lock| files::age(&lock)).any(|age| age < LONGEST_CHECKOUT);
+        locks.filter_map(|lock| files::age(&lock)).any(|age| age < MAX_CHECKOUT_TIME);
     let Inspection { disturbed, spent } = inspect(repository)?;
     if !spent.is_empty() && !is_checking_out && !is_locked(repository) {
         // A ref that can't be deleted now goes next time.

@@ -26,7 +26,7 @@ const PREFIX: &str = "pack-706f737465726e";
 /// Merging fewer isn't worth a process.
 const FEWEST_TO_MERGE: usize = 8;
 /// After this long, Git too takes the lock of a `git gc` to be left over from a crash.
-const LONGEST_UPKEEP: Duration = Duration::from_secs(12 * 3600);
+const MAX_UPKEEP_TIME: Duration = Duration::from_secs(12 * 3600);
 
 /// A pack that upkeep leaves alone until this is dropped. The pack itself stays, since a repack may have left its
 /// objects out of the pack that replaces all others.
@@ -162,7 +162,7 @@ fn is_listed(pack: &Path, indexes: &[u8]) -> bool {
 fn is_upkeep_running(repository: &Repository) -> bool {
     let ages = ["gc.pid", "objects/maintenance.lock"]
         .map(|lock| files::age(&repository.common.join(lock)));
-    ages.into_iter().flatten().any(|age| age < LONGEST_UPKEEP)
+    ages.into_iter().flatten().any(|age| age < MAX_UPKEEP_TIME)
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ use crate::tips::Tips;
 
 /// Says exactly what the store holds. Without it a store is retired, or was cut short, and is never used again.
 const CONTENTS: &str = "contents.json";
-const MOST_PACKS: usize = 24;
+const MAX_PACKS: usize = 24;
 const KEPT_UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Serialize, Deserialize)]
@@ -185,7 +185,7 @@ impl MirrorStore {
         let refs: String =
             branches.chain(wanted.tags.iter().map(|(name, id)| format!("{id} {name}\n"))).collect();
         state::replace(&self.folder.join("packed-refs"), refs)?;
-        if files::packs(&self.pack_folder())?.len() > MOST_PACKS {
+        if files::packs(&self.pack_folder())?.len() > MAX_PACKS {
             self.objects.git.consolidate_packs()?;
         }
         wanted.files = files;

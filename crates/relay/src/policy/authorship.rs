@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use bstr::BString;
-use postern_git::{Change, Commit, Differ, Id, Node, Objects, Order};
+use postern_git::{AncestryOrder, Change, Commit, Differ, Id, Node, Objects};
 
 use crate::error::Result;
 
 /// Each pair of parents costs a walk through history. Past this many, a merge answers for every difference from any.
-const MOST_PARENTS_COMPARED: usize = 4;
+const MAX_PARENTS_COMPARED: usize = 4;
 
 /// A commit that the share doesn't have yet.
 pub struct NewCommit {
@@ -20,7 +20,7 @@ pub struct NewCommit {
 
 pub fn read_commits(objects: &Objects, nodes: Vec<Node>) -> Result<Vec<NewCommit>> {
     let mut differ = objects.differ();
-    let order = Order::of(&nodes);
+    let order = AncestryOrder::of(&nodes);
     let read = |node: Node| {
         let commit = objects.commit(node.id)?;
         let changes = match node.parents[..] {
@@ -38,7 +38,7 @@ pub fn read_commits(objects: &Objects, nodes: Vec<Node>) -> Result<Vec<NewCommit
 fn of_merge(
     objects: &Objects,
     differ: &mut Differ,
-    order: &Order,
+    order: &AncestryOrder,
     parents: &[Id],
     tree: Id,
 ) -> Result<Vec<Change>> {
@@ -55,7 +55,7 @@ fn of_merge(
     for (&parent, changes) in
         parents.iter().zip(by_parent).filter(|(_, changes)| !changes.is_empty())
     {
-        let is_compared = parents.len() <= MOST_PARENTS_COMPARED;
+        let is_compared = parents.len() <= MAX_PARENTS_COMPARED;
         let forks =
             if is_compared { fork_trees(objects, order, parent, parents)? } else { Vec::new() };
         for change in changes {
@@ -72,7 +72,12 @@ fn of_merge(
 }
 
 /// The trees at which `parent` parted from each of the others. For an unrelated one, that is the empty tree.
-fn fork_trees(objects: &Objects, order: &Order, parent: Id, parents: &[Id]) -> Result<Vec<Id>> {
+fn fork_trees(
+    objects: &Objects,
+    order: &AncestryOrder,
+    parent: Id,
+    parents: &[Id],
+) -> Result<Vec<Id>> {
     let mut trees = Vec::new();
     for &other in parents.iter().filter(|other| **other != parent) {
         let bases = objects.merge_bases(parent, other, order)?;

@@ -121,8 +121,8 @@ fn is_placeholder(token: &[u8]) -> bool {
 /// comment marks, quotes, escapes.
 fn key_length(rest: &[u8]) -> Option<usize> {
     /// An encrypted key starts with a few lines of settings.
-    const LONGEST_PREAMBLE: usize = 300;
-    const LONGEST_GAP: usize = 100;
+    const MAX_PREAMBLE_LENGTH: usize = 300;
+    const MAX_GAP_LENGTH: usize = 100;
     /// The shortest keys have 43 characters of secret.
     const SHORTEST_KEY: usize = 40;
     static BASE64: LazyLock<Regex> = LazyLock::new(|| {
@@ -134,13 +134,13 @@ fn key_length(rest: &[u8]) -> Option<usize> {
     let mut end = 0;
     let mut material = 0;
     for line in BASE64.find_iter(block) {
-        if line.start() - end > if material == 0 { LONGEST_PREAMBLE } else { LONGEST_GAP } {
+        if line.start() - end > if material == 0 { MAX_PREAMBLE_LENGTH } else { MAX_GAP_LENGTH } {
             break;
         }
         material += if is_key_material(line.as_bytes()) { line.len() } else { 0 };
         end = line.end();
     }
-    (material >= SHORTEST_KEY).then_some(if block.len() - end <= LONGEST_GAP {
+    (material >= SHORTEST_KEY).then_some(if block.len() - end <= MAX_GAP_LENGTH {
         block.len()
     } else {
         end

@@ -10,7 +10,7 @@ use super::settings::{Action, Policy};
 use crate::finding::{Cause, Finding, Rule};
 
 /// Enough to act on. One submission may break a rule thousands of times.
-const MOST_FINDINGS_OF_A_RULE: usize = 5;
+const MAX_FINDINGS_OF_A_RULE: usize = 5;
 
 pub struct Verdict {
     pub action: Action,
@@ -52,7 +52,7 @@ impl<'a> Findings<'a> {
         if found.contains(&finding) {
             return;
         }
-        if found.len() < MOST_FINDINGS_OF_A_RULE {
+        if found.len() < MAX_FINDINGS_OF_A_RULE {
             found.push(finding);
         } else {
             *self.left_out.entry(rule).or_default() += 1;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use bstr::BString;
-use postern_git::{Id, Node, Objects, Order, Range};
+use postern_git::{AncestryOrder, Id, Node, Objects, Range};
 
 use super::choice::require_waiting;
 use crate::error::{Code, Result};
@@ -131,7 +131,7 @@ fn earlier_base(
     let mut forks = Vec::new();
     for &commit in &submission.base_commits {
         if objects.has_commit(commit)? {
-            forks.extend(objects.merge_bases(base, commit, &Order::default())?);
+            forks.extend(objects.merge_bases(base, commit, &AncestryOrder::default())?);
         }
     }
     Ok(forks)

@@ -7,7 +7,7 @@ use postern_git::lfs::Pointer;
 use postern_git::{EntryKind, Id, TreeFile};
 
 use super::handle::Serving;
-use super::page::{self, Cursor, MOST_ITEMS, Page, cost};
+use super::page::{self, Cursor, MAX_ITEMS, Page, cost};
 use super::read_target::ReadTarget;
 use crate::error::{Code, Result};
 use crate::hint::Hint;
@@ -59,7 +59,7 @@ impl Serving<'_> {
         let found = target.find(self.view()?)?;
         let mut listed = Vec::new();
         for (index, file) in
-            found.listing(recursive)?.enumerate().take(found.cursor.offset + MOST_ITEMS + 1)
+            found.listing(recursive)?.enumerate().take(found.cursor.offset + MAX_ITEMS + 1)
         {
             let TreeFile { path, entry } = file?;
             if index >= found.cursor.offset {

@@ -13,7 +13,7 @@ pub const BUDGET: usize = 16_000;
 /// What the field names around one item cost.
 const ITEM_OVERHEAD: usize = 48;
 /// No page has more.
-pub const MOST_ITEMS: usize = BUDGET / ITEM_OVERHEAD;
+pub const MAX_ITEMS: usize = BUDGET / ITEM_OVERHEAD;
 
 #[derive(Clone, Copy)]
 pub struct Cursor {

@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::quarantine::Quarantine;
 use crate::state;
 
-const MOST_KEPT: usize = 4;
+const MAX_CACHED_SNAPSHOTS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Compression {
@@ -76,7 +76,9 @@ impl Serving<'_> {
                     Archive { scratch: &scratch, commit, branch, top: Path::new(&folder_name) }
                         .write(&draft, compression)?;
                 kept.sort_by_key(|path| files::age(path));
-                kept.iter().skip(MOST_KEPT - 1).try_for_each(|old| files::remove(old))?;
+                kept.iter()
+                    .skip(MAX_CACHED_SNAPSHOTS - 1)
+                    .try_for_each(|old| files::remove(old))?;
                 let file = File::open(&draft).at(&draft)?;
                 state::create_folder(&shelf)?;
                 fs::rename(&draft, shelf.join(format!("{key}-{sha256}"))).at(&shelf)?;

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use postern_git::{CommitSet, Id, Objects, Order, base_commits};
+use postern_git::{AncestryOrder, CommitSet, Id, Objects, base_commits};
 use postern_relay::{Owner, Repository, State, Submission};
 
 use super::query::ComparisonQuery;
@@ -31,7 +31,7 @@ impl Ancestry {
     pub fn of(repository: &Repository, objects: &Objects, query: &ComparisonQuery) -> Result<Self> {
         let &ComparisonQuery { base, tip, record, last, .. } = query;
         let merge_bases: CommitSet =
-            objects.merge_bases(base, tip, &Order::default())?.into_iter().collect();
+            objects.merge_bases(base, tip, &AncestryOrder::default())?.into_iter().collect();
         let unchanged = last.filter(|last| last.tip == tip && last.merge_bases == merge_bases);
         if let Some(last) = unchanged
             && record.merge.is_none()
@@ -82,7 +82,7 @@ fn starts_that_the_base_lacks(
     let mut starts = BTreeSet::new();
     for former in former_bases {
         if former != query.base && !merge_bases.contains(former) && objects.has_commit(former)? {
-            starts.extend(objects.merge_bases(former, query.tip, &Order::default())?);
+            starts.extend(objects.merge_bases(former, query.tip, &AncestryOrder::default())?);
         }
     }
     if !query.parents_tips.is_empty() {

@@ -1,6 +1,6 @@
 //! What the owner is shown of a task's code: submissions without the base's commits.
 
-use postern_git::{Id, Node, Order, RenamedFolders};
+use postern_git::{AncestryOrder, Id, Node, RenamedFolders};
 use postern_relay::{Quarantine, Replay, State, Submission, SubmissionContext};
 
 use super::Tasks;
@@ -71,7 +71,7 @@ impl Tasks<'_> {
         let Some(onto) = first_parent(objects, first)? else {
             return Ok(None);
         };
-        let [fork] = objects.merge_bases(old, onto, &Order::default())?[..] else {
+        let [fork] = objects.merge_bases(old, onto, &AncestryOrder::default())?[..] else {
             return Ok(None);
         };
         let builds_on_other_work =

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use postern_git::{Branch, CommitSet, Id, Order};
+use postern_git::{AncestryOrder, Branch, CommitSet, Id};
 use postern_relay::Code;
 
 use super::Tasks;
@@ -146,7 +146,8 @@ impl Tasks<'_> {
             && let Some(tip) = task.tip
             && let Some(&old_base_tip) = old_base.and_then(|base| snapshot.branches.tips.get(base))
         {
-            let merge_bases = self.objects.merge_bases(old_base_tip, tip, &Order::default())?;
+            let merge_bases =
+                self.objects.merge_bases(old_base_tip, tip, &AncestryOrder::default())?;
             return Ok(merge_bases.into_iter().collect());
         }
         Ok(task.record.starts.clone())

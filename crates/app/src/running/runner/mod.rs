@@ -40,7 +40,7 @@ const MAX_LOSSES: u32 = 3;
 /// Before each new start, once for each loss so far. By then a link that has dropped is known to have.
 const RESTART_PAUSE: Duration = Duration::from_millis(500);
 /// However long the model's server asks for.
-const LONGEST_RESTART_PAUSE: Duration = Duration::from_secs(600);
+const MAX_RESTART_PAUSE: Duration = Duration::from_secs(600);
 /// An idle agent that has lasted this long was not failing to start.
 const STEADY_AFTER: Duration = Duration::from_secs(60);
 
@@ -220,7 +220,7 @@ impl<'a> Runner<'a> {
         self.ledger.set_state(RunState::Working, None);
         let mut pause = RESTART_PAUSE * (self.losses + 1);
         if let Some(wanted) = self.model_report.retry_after.take() {
-            pause = wanted.clamp(pause, LONGEST_RESTART_PAUSE);
+            pause = wanted.clamp(pause, MAX_RESTART_PAUSE);
             self.ledger
                 .note(&format!("Waiting {} s, as the model's server has asked.", pause.as_secs()));
         }

@@ -16,7 +16,7 @@ use crate::running::memory::Feedback;
 const MAX_PUSHES: usize = 3;
 /// Between pushes that something of the owner's has stopped. Nothing tells of a lock's going.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const MAX_PAUSE: Duration = Duration::from_secs(30);
 /// How long a run that has been asked to stop may take to see whether its clone has unsent work.
 const LAST_INSPECTION_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -125,7 +125,7 @@ impl Runner<'_> {
                 PushOutcome::Obstructed(problem) => self.wait_in_state(Some(problem)),
             }
             self.pause(open, pause)?;
-            pause = LONGEST_PAUSE.min(pause * 2);
+            pause = MAX_PAUSE.min(pause * 2);
         }
     }
 

@@ -15,7 +15,7 @@ use crate::intake::draft::Draft;
 /// How many commits back it is looked for.
 const SEARCH_DEPTH: usize = 2000;
 /// Of the commits that could be it, how many are tried for the very one.
-pub const MOST_TRIED: usize = 32;
+pub const MAX_BASES_TRIED: usize = 32;
 
 pub struct Base {
     pub point: Point,
@@ -38,7 +38,7 @@ pub fn find(
     let mut try_all = |commits: &[Id], effort| -> Result<Option<Point>> {
         for &commit in commits {
             let point = Point::of(draft, commit)?;
-            if possible.len() == MOST_TRIED {
+            if possible.len() == MAX_BASES_TRIED {
                 break;
             } else if needs.unmet(draft, point.tree, 1)?.is_empty() {
                 possible.push(point);

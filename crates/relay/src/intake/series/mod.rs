@@ -157,10 +157,9 @@ fn rebuild(draft: &Draft, patches: &[Patch], base: &Base) -> Result<(Vec<Step>, 
 /// `format-patch` leaves merges out, and with them whatever they changed. It shows as a patch on an earlier parent.
 fn check_straight(draft: &Draft, patch: &Patch, earlier: &[Point]) -> Result<()> {
     let base = earlier.first().map(|base| (base, Effort::Search));
-    for (&point, effort) in base
-        .into_iter()
-        .chain(earlier.iter().rev().take(base::MOST_TRIED).map(|point| (point, Effort::Glance)))
-    {
+    for (&point, effort) in base.into_iter().chain(
+        earlier.iter().rev().take(base::MAX_BASES_TRIED).map(|point| (point, Effort::Glance)),
+    ) {
         if let Some(Applied { exact: Some(_), .. }) = apply::to_commit(draft, patch, point, effort)?
         {
             let message = "the series has two lines of work, and lacks the merge that joins them";

@@ -16,15 +16,15 @@ use regex_syntax::hir::{Hir, HirKind};
 use super::posix;
 use crate::error::{Code, Error, Result};
 
-const TIME_LIMIT: Duration = Duration::from_secs(20);
-const MOST_POSITIONS: u64 = 5000;
+const TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_POSITIONS: u64 = 5000;
 /// A class such as `\w` covers every script, and takes about 50 KB each time that it is written out.
-const LARGEST_COMPILED: usize = 32 << 20;
+const MAX_COMPILED_SIZE: usize = 32 << 20;
 /// A pattern that compiles to more than this is large. Compiling takes about three times the memory of its result.
-const LARGEST_USUAL: usize = 1 << 20;
+const MAX_USUAL_COMPILED_SIZE: usize = 1 << 20;
 /// For one call of the engine. It is a few seconds' work.
-const MOST_STEPS: u64 = 500_000_000;
-const LONGEST_LINE: u64 = 128 << 20;
+const MAX_STEPS: u64 = 500_000_000;
+const MAX_LINE_LENGTH: u64 = 128 << 20;
 /// A file is searched in pieces of this size, each extended to the end of a line.
 const PIECE: u64 = 64 << 10;
 
@@ -64,20 +64,20 @@ impl Matcher {
             false => (regex::escape(&query.text), 1),
         };
         let mut builder = RegexBuilder::new(&pattern);
-        let deadline = Instant::now() + TIME_LIMIT;
+        let deadline = Instant::now() + TIMEOUT;
         builder.case_insensitive(query.ignore_case).multi_line(true);
-        let (regex, _large_search) = match builder.size_limit(LARGEST_USUAL).build() {
+        let (regex, _large_search) = match builder.size_limit(MAX_USUAL_COMPILED_SIZE).build() {
             Ok(regex) => (regex, None),
             Err(_) => {
                 let alone = LARGE_SEARCH.lock().unwrap_or_else(PoisonError::into_inner);
-                builder.size_limit(LARGEST_COMPILED);
+                builder.size_limit(MAX_COMPILED_SIZE);
                 // glibc keeps what a thread has freed for that thread, or for a new one once it has ended.
                 let compiled = thread::scope(|scope| scope.spawn(|| builder.build()).join());
                 let regex = compiled.unwrap_or_else(|cause| panic::resume_unwind(cause));
                 (regex.map_err(|_| too_costly())?, Some(alone))
             }
         };
-        let longest_line = LONGEST_LINE.min(MOST_STEPS / positions.max(1));
+        let longest_line = MAX_LINE_LENGTH.min(MAX_STEPS / positions.max(1));
         Ok(Self { regex, longest_line, deadline, _large_search })
     }
 
@@ -134,7 +134,7 @@ impl Matcher {
         if Instant::now() < self.deadline {
             return Ok(());
         }
-        let message = format!("the search was stopped after {} seconds", TIME_LIMIT.as_secs());
+        let message = format!("the search was stopped after {} seconds", TIMEOUT.as_secs());
         Err(Code::TooLarge.error(message, "search under one path, or use a simpler pattern"))
     }
 }
@@ -153,7 +153,7 @@ fn read_pattern(text: &str) -> Result<(String, u64)> {
         other => invalid(other.to_string()),
     })?;
     match positions(&parsed) {
-        count @ ..=MOST_POSITIONS => Ok((pattern, count)),
+        count @ ..=MAX_POSITIONS => Ok((pattern, count)),
         _ => Err(too_costly()),
     }
 }

@@ -19,11 +19,11 @@ use matcher::{Line, Matcher};
 use postern_git::{ObjectStore, Objects, TreeFile};
 
 use super::handle::Serving;
-use super::page::{MOST_ITEMS, Page, clip, cost};
+use super::page::{MAX_ITEMS, Page, clip, cost};
 use super::read_target::{Listing, ReadTarget};
 use crate::error::Result;
 
-const MOST_THREADS: usize = 4;
+const MAX_THREADS: usize = 4;
 /// How many files a thread takes at once.
 const BATCH: usize = 32;
 /// How many characters of a line are shown, and how many of those come before a match that is far into it.
@@ -42,12 +42,12 @@ impl Serving<'_> {
         let found = target.find(self.view()?)?;
         let mut to_skip = found.cursor.offset;
         let mut matches = Vec::new();
-        let enough = to_skip + MOST_ITEMS + 1;
+        let enough = to_skip + MAX_ITEMS + 1;
         let counts = count_matches(found.objects.store(), found.listing(true)?, &matcher, enough)?;
         for (file, count) in counts {
             if count <= to_skip {
                 to_skip -= count;
-            } else if matches.len() <= MOST_ITEMS {
+            } else if matches.len() <= MAX_ITEMS {
                 search_file(&found.objects, &file, &matcher, |line| {
                     match to_skip.checked_sub(1) {
                         Some(fewer) => to_skip = fewer,
@@ -57,7 +57,7 @@ impl Serving<'_> {
                             text: excerpt(&line),
                         }),
                     }
-                    matches.len() <= MOST_ITEMS
+                    matches.len() <= MAX_ITEMS
                 })?;
             }
         }
@@ -74,10 +74,10 @@ fn count_matches(
     matcher: &Matcher,
     enough: usize,
 ) -> Result<Vec<(TreeFile, usize)>> {
-    let (sender, batches) = mpsc::sync_channel(MOST_THREADS);
+    let (sender, batches) = mpsc::sync_channel(MAX_THREADS);
     let batches = Arc::new(Mutex::new(batches));
     let total = &AtomicUsize::new(0);
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let counts = thread::scope(|scope| {
         let start = |batches: Arc<Mutex<Receiver<_>>>| {
             // Batches are taken in order and each is finished, so no file before the last one counted is left out.
