@@ -10,6 +10,7 @@ use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 use postern_app::error::{Context, Error, Result};
 use postern_relay::{ReadingConfig, Repository};
+use postern_system::process::start_in_turn;
 use postern_system::shell;
 use postern_text::escape_lines;
 
@@ -101,7 +102,7 @@ fn start_pager(config: &HashMap<String, String>) -> Result<Option<Child>> {
     }
     let mut pager = shell::command_as_git_would(&line);
     pager.env("LESS", variable("LESS").unwrap_or("FRX".to_owned())).stdin(Stdio::piped());
-    pager.spawn().map(Some).context(format!("cannot start the pager `{line}`"))
+    start_in_turn(|| pager.spawn()).map(Some).context(format!("cannot start the pager `{line}`"))
 }
 
 /// Escapes and colours Git's output, a line at a time.

@@ -9,6 +9,7 @@ use std::io::{self, Read, Seek, Write};
 use std::process::Stdio;
 
 use postern_probe::Program;
+use postern_system::process::start_in_turn;
 use postern_text::excerpt;
 use serde_json::{Value, json};
 use tempfile::{TempDir, TempPath};
@@ -98,15 +99,15 @@ impl Process {
         if let Some(path) = &settings_file {
             command.arg("--settings").arg(path);
         }
-        let mut child = command
+        command
             .current_dir(&empty_folder)
             .envs(&launch.provider.variables)
             .env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(stderr.try_clone()?)
-            .kill_on_drop(true)
-            .spawn()?;
+            .kill_on_drop(true);
+        let mut child = start_in_turn(|| command.spawn())?;
 
         Ok(Self {
             stdin: child.stdin.take().expect("stdin is piped"),
