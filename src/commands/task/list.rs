@@ -48,7 +48,11 @@ pub fn run(workspace: &Workspace, args: Args, json: bool) -> Result<()> {
     if list.broken.is_empty() {
         return Ok(());
     }
-    let message = format!("the list lacks {} that can't be read", count(list.broken.len(), "task"));
+    let unreadable = count(list.broken.len(), "task");
+    let mut message = format!("the list lacks {unreadable} that can't be read");
+    if args.all {
+        message += ", and may lack the pruned ones until that is mended";
+    }
     for broken in list.broken {
         terminal::report_as_warning(&broken.error.prefixed(&broken.branch));
     }
