@@ -37,6 +37,7 @@ def test_large_report_stays_within_its_memory(trial):
     assert trial("report_memory").count(" MB") == 3
 
 
+@pytest.mark.needs("bwrap")
 def test_round_trip_needs_only_the_standard_library(world):
     without_packages = [sys.executable, "-S", "-m", "postern_dev.trials.round_trip"]
     assert b"ok" in world.run("env", f"POSTERN={postern()}", *without_packages, cwd=PROJECT / "scripts")
