@@ -36,11 +36,12 @@ fn main() -> ExitCode {
     }
     let cli = match cli::Cli::from_arguments() {
         Ok(cli) => cli,
+        Err(help_or_version) if !help_or_version.use_stderr() => help_or_version.exit(),
         Err(error) => {
             // Clap quotes a word that it doesn't expect, which may be a token whose quotes were forgotten.
             let message = error.to_string();
             let redacted = postern_relay::redact(&message);
-            if redacted == message || !error.use_stderr() {
+            if redacted == message {
                 error.exit();
             }
             terminal::note(redacted.trim_end());

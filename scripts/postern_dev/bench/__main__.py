@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from postern_dev.bench import checks, growth, mcp_start, owner_work, reach, relay_work, runs, stacks, tasks
+from postern_dev.bench import checks, growth, owner_work, reach, relay_work, runs, stacks, starting, tasks
 from postern_dev.bench.measure import HEADING
 from postern_dev.bench.repositories import copy_of, invented
 from postern_dev.harness import PROJECT, Repo, World, scratch
@@ -87,7 +87,7 @@ def measure_stacks(args: argparse.Namespace) -> None:
 
 def measure_start(args: argparse.Namespace) -> None:
     start_table("Starting up")
-    each_in_a_new_world(args.runs, mcp_start.measure)
+    each_in_a_new_world(args.runs, starting.against_git, starting.measure)
 
 
 def measure_checks(args: argparse.Namespace) -> None:

@@ -1,4 +1,4 @@
-"""Starting a server, and making one call, against the TypeScript SDK and Inspector."""
+"""Starting Postern against starting Git, and a server and one call against the TypeScript SDK and Inspector."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -22,6 +22,13 @@ def list_tools(world: World, command: Sequence[str], peaks: list[float]) -> None
 
 def add(world: World, *command: str) -> None:
     require(b"12345" in world.run(*command), "the sum is wrong")
+
+
+def against_git(world: World, runs: int) -> None:
+    race = Race()
+    for _ in range(runs * 20):
+        race.run(partial(world.run, "git", "--version"), partial(world.run, postern(), "--version"))
+    race.report("`postern --version`, against Git's")
 
 
 def measure(world: World, runs: int) -> None:
