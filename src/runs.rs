@@ -45,7 +45,11 @@ pub fn describe(run: &RunView, task_name: &str) -> Vec<String> {
     if run.tokens.total() > 0 {
         facts.push(format!("{} tokens", abbreviated(run.tokens.total())));
     }
-    if let Some(action) = &run.last_action {
+    // Only a live run's last step says how it stands. For any other, the lines below do.
+    if let Some(action) = &run.last_action
+        && run.is_live
+        && run.problem.is_none()
+    {
         facts.push(format!("{}: {}", age(action.at), excerpt(action)));
     }
     let mut lines = vec![facts.join("; ")];
@@ -66,8 +70,11 @@ pub fn describe(run: &RunView, task_name: &str) -> Vec<String> {
 }
 
 fn excerpt(action: &RunAction) -> String {
-    let line =
-        escape(&format!("{:.MAX_EXCERPT_CHARS$}", action.text.lines().next().unwrap_or_default()));
+    let first_line = action.text.lines().next().unwrap_or_default();
+    let mut line = escape(&format!("{first_line:.MAX_EXCERPT_CHARS$}"));
+    if first_line.chars().count() > MAX_EXCERPT_CHARS {
+        line.push('…');
+    }
     match action.kind {
         RunActionKind::Turn => format!("woken for {line}"),
         RunActionKind::Said => format!("said \"{line}\""),

@@ -1,7 +1,7 @@
 //! `postern accept`, `reject` and `undo`: the owner's decisions.
 
 use postern_app::Workspace;
-use postern_app::error::Result;
+use postern_app::error::{Error, Result};
 use postern_app::views::SubmissionView;
 use postern_app::workspace::{Decision, RevertOutcome, Undone};
 use postern_text::{escape, quote};
@@ -107,6 +107,12 @@ fn describe_revert(RevertOutcome { task, new, .. }: &RevertOutcome) -> String {
 }
 
 fn print(decision: &Decision, json: bool) -> Result<()> {
+    if let Some(task) = &decision.merged_task {
+        let message =
+            format!("the revert is on {}, so the task's base still has the work", task.branch);
+        let hint = format!("`postern merge {}` takes the revert there too", quote(&task.name));
+        terminal::report_as_warning(&Error::failed(message).hint(hint));
+    }
     if json {
         return terminal::print_json(&SubmissionView::of(&decision.submission));
     }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use anstyle::Style;
 use bytesize::ByteSize;
 use postern_app::doctor::{Checkup, Finding};
 use postern_app::error::{Error, Result};
 use postern_text::{escape, escape_lines, list};
 
 use super::RepoArg;
-use crate::terminal::{self, BOLD, ERROR, GOOD};
+use crate::terminal::{self, BOLD, ERROR, GOOD, WARNING};
 
 /// Say what this machine lacks, and how to mend it
 ///
@@ -32,13 +33,13 @@ pub fn run(repo: &RepoArg, args: Args) -> Result<()> {
 }
 
 fn describe(checkup: &Checkup) -> String {
-    let mut lines = vec![describe_finding(&checkup.git), describe_finding(&checkup.sandbox)];
+    let mut lines = vec![describe_need(&checkup.git), describe_need(&checkup.sandbox)];
     if !checkup.programs.is_empty() {
         lines.push(format!("\n{BOLD}Your programs, in a sandbox{BOLD:#}"));
-        lines.extend(checkup.programs.iter().map(describe_finding));
+        lines.extend(checkup.programs.iter().map(describe_option));
     }
     lines.push(format!("\n{BOLD}Agents{BOLD:#}"));
-    lines.extend(checkup.agents.iter().map(describe_finding));
+    lines.extend(checkup.agents.iter().map(describe_option));
     let mut facts = Vec::new();
     facts.extend(describe_folders("Toolchains", &checkup.toolchains.managers));
     facts.extend(describe_folders("Downloaded packages", &checkup.toolchains.caches));
@@ -62,8 +63,17 @@ fn describe(checkup: &Checkup) -> String {
     lines.join("\n")
 }
 
-fn describe_finding(finding: &Finding) -> String {
-    let (style, word) = if finding.ok { (GOOD, "ok") } else { (ERROR, "fails") };
+fn describe_need(finding: &Finding) -> String {
+    describe_finding(finding, (ERROR, "fails"))
+}
+
+/// Describes a program or an agent, which the owner may never use. So a fault in it doesn't fail the command.
+fn describe_option(finding: &Finding) -> String {
+    describe_finding(finding, (WARNING, "warn"))
+}
+
+fn describe_finding(finding: &Finding, label_of_fault: (Style, &str)) -> String {
+    let (style, word) = if finding.ok { (GOOD, "ok") } else { label_of_fault };
     let mut detail = escape_lines(&finding.detail);
     if let Some(cure) = &finding.cure {
         detail += &format!("\nhint: {}", escape_lines(cure));

@@ -79,7 +79,9 @@ pub fn quote(
         let quote = quoted.join("\n");
         return Ok((commit, CommentLocation { lines, is_outdated: false, quote, is_removed }));
     }
-    let searched = list(commits.iter().map(|commit| commit.short()));
+    let mut searched: Vec<_> = commits.iter().map(|commit| commit.short()).collect();
+    searched.dedup();
+    let searched = list(searched);
     let message = format!("the task has no file at {path:.200}, as of {searched}");
     let hint = format!("name a file that the task has, and that is under {MAX_FILE_SIZE}");
     Err(Code::NotFound.problem(message, hint).into())

@@ -13,7 +13,8 @@ use crate::terminal;
 
 /// Print a shell's completion script
 ///
-/// In bash, zsh and fish it also completes the names of tasks. For zsh, save it as _postern in a folder that is in $fpath.
+/// In bash, zsh and fish it also completes the names of tasks. Save it as in the examples, after making the folder. For zsh,
+/// that folder must be in $fpath.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     postern completions bash > ~/.local/share/bash-completion/completions/postern\n  \

@@ -69,7 +69,9 @@ pub fn sections(workspace: &Workspace, status: &StatusView) -> Result<Vec<String
     let heading = format!("Other branches, against {current_branch}");
     sections.extend(section(BOLD, &heading, describe_branches(&status.other_branches())));
     if inbox.shares.is_empty() {
-        sections.push("Nothing is being shared. `postern share` starts.".to_owned());
+        sections.push(
+            "Nothing is being shared. To serve agents on a port, run `postern share`.".to_owned(),
+        );
     }
     // A run is shown with its task.
     let is_of_run = |share: &ShareView| {

@@ -30,7 +30,7 @@ fn task_invite_prints_all_that_an_agent_needs() {
     add(&owner, "fix");
     insta::assert_snapshot!(owner.postern(&["task", "invite", "fix"]).steady(), @r#"
     --- stdout
-    The new token writes only agent/fix. It is shown only this once.
+    The new token, fix-2, writes only agent/fix. It is shown only this once.
     To let the agent follow main from here on, start the share again with `--read main`.
 
     Clone

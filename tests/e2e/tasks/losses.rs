@@ -28,6 +28,20 @@ fn reverted_task_is_open_again_and_is_not_pruned() {
 }
 
 #[test]
+fn undoing_a_submission_of_a_merged_task_says_how_to_take_it_off_the_base() {
+    for (method, _) in WAYS {
+        let work = OnTask::new();
+        work.send(&[("feature", "f\n")], &[]);
+        work.own(&["merge", "fix", method]).ok();
+
+        work.own(&["undo", "1"]).fails(0, "`postern merge fix` takes the revert there too");
+        assert!(has(&work.owner, "main:feature"), "{method}");
+        work.own(&["merge", "fix", method]).ok();
+        assert!(!has(&work.owner, "main:feature"), "{method}");
+    }
+}
+
+#[test]
 fn reverted_task_that_is_mended_is_shown_and_merged_whole() {
     for (method, revert) in WAYS {
         let work = merged_and_reverted(method, revert);

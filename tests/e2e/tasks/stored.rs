@@ -25,7 +25,7 @@ fn version_1_opens_whole() {
       > two
       | Name these
 
-    TIME  you ran a check on 5b551b8, which failed: tests
+    TIME  you had a check run on 5b551b8, which failed: tests
 
     TIME  agent fix wrote comment 5, in reply to 3
       | They are prices

@@ -49,12 +49,15 @@ impl Workspace {
                 )));
         }
         let tokens = self.repository.tokens();
-        let token =
-            tokens.add(&tokens.free_name(task.name())?, Some(vec![branch.clone().into()]), None)?;
+        let name = tokens.free_name(task.name())?;
+        let token = tokens.add(&name, Some(vec![branch.clone().into()]), None)?;
         let lfs = lfs_use(&self.repository, task.tip);
         let invitation =
             Invitation::new(&self.repository, &settings, &expected, &task, token, lfs)?;
-        Ok(Invitation { exposure: format!("The new token writes only {branch}."), ..invitation })
+        Ok(Invitation {
+            exposure: format!("The new token, {name}, writes only {branch}."),
+            ..invitation
+        })
     }
 
     pub(super) fn expected_share(&self, settings: &Settings) -> Result<ExpectedShare> {

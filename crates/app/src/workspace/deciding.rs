@@ -16,6 +16,8 @@ pub struct Decision {
     pub submission: Submission,
     /// The tip of the commits that no branch has any more, if the decision dropped any.
     pub dropped_tip: Option<Id>,
+    /// After an undo: the task, if it was merged. The revert is on its branch, so its base still has the work.
+    pub merged_task: Option<TaskView>,
     _notices: Option<Notices>,
 }
 
@@ -99,7 +101,16 @@ impl Workspace {
     }
 
     pub fn undo(&self, number: u64, reason: Option<String>) -> Result<Decision> {
-        self.decide(|| self.owner().undo(number, reason))
+        let merged_task = self.merged_task_of(number);
+        let decision = self.decide(|| self.owner().undo(number, reason))?;
+        Ok(Decision { merged_task, ..decision })
+    }
+
+    /// Returns the task that a submission went to, if that is merged. Any error is left for the undo to report.
+    fn merged_task_of(&self, number: u64) -> Option<TaskView> {
+        let submission = self.owner().submission(Some(number)).ok()?;
+        let task = self.tasks().ok()?.on(submission.target.branch()?).ok()?;
+        if task.is_branch_merged() { Some(TaskView::of(&task)) } else { None }
     }
 
     /// Nothing is decided while the settings are broken, since no notice of it could be sent.
@@ -110,7 +121,8 @@ impl Workspace {
         if let Some(notices) = &notices {
             notices.send_submission(&submission);
         }
-        Ok(Decision { dropped_tip: dropped_tip(&submission), submission, _notices: notices })
+        let dropped_tip = dropped_tip(&submission);
+        Ok(Decision { submission, dropped_tip, merged_task: None, _notices: notices })
     }
 }
 
