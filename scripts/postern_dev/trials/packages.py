@@ -13,13 +13,17 @@ from pathlib import Path
 from postern_dev import tools
 from postern_dev.harness import PROJECT, check
 
+MAX_BINARY_BYTES = 30_000_000
+
 # Installs Postern into an empty folder, and returns the program.
 Installer = Callable[[Path], Path]
 
 
 def unpack(archive: Path, folder: Path) -> Path:
     tools.run("tar", "--extract", "--file", archive, "--directory", folder, "--strip-components", "1")
-    return folder / "postern"
+    program = folder / "postern"
+    check(program.stat().st_size < MAX_BINARY_BYTES, f"the binary has under {MAX_BINARY_BYTES:,} bytes")
+    return program
 
 
 def install_with_pipx(source: Path | str, folder: Path) -> Path:
