@@ -17,7 +17,7 @@ pub struct Decision {
     /// The tip of the commits that no branch has any more, if the decision dropped any.
     pub dropped_tip: Option<Id>,
     /// After an undo: the task, if it was merged. The revert is on its branch, so its base still has the work.
-    pub merged_task: Option<TaskView>,
+    pub merged_task: Option<Box<TaskView>>,
     _notices: Option<Notices>,
 }
 
@@ -101,7 +101,7 @@ impl Workspace {
     }
 
     pub fn undo(&self, number: u64, reason: Option<String>) -> Result<Decision> {
-        let merged_task = self.merged_task_of(number);
+        let merged_task = self.merged_task_of(number).map(Box::new);
         let decision = self.decide(|| self.owner().undo(number, reason))?;
         Ok(Decision { merged_task, ..decision })
     }
