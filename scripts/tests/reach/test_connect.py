@@ -90,7 +90,9 @@ def test_banners_do_no_harm_and_curl_reads_the_task(world, owner, sandbox, sshd)
 def test_link_that_is_cut_and_later_freezes_in_the_middle_of_a_push_loses_nothing(world, owner, sandbox, sshd):
     cable = Cable(sshd.port)
     owner.connect("fix", *sshd.ssh(port=cable.port))
-    for reconnections, fault in enumerate(["cut", "freeze"], start=1):
+
+    def push_through(fault):
+        earlier_reconnections = world.log().count("Reconnected")
         before = owner.id(FIX)
         sandbox.shell("head -c 9000000 /dev/urandom >noise; git add noise; git commit -qm Noise; echo kept >draft")
 
@@ -98,13 +100,16 @@ def test_link_that_is_cut_and_later_freezes_in_the_middle_of_a_push_loses_nothin
         assert sandbox.fails("git push")
         assert owner.id(FIX) == before
 
-        wait_until(lambda count=reconnections: world.log().count("Reconnected") == count, "it reconnects")
+        wait_until(lambda: world.log().count("Reconnected") > earlier_reconnections, "it reconnects")
         sandbox.shell("git push -q")
         owner.git("fsck", "--strict")
         assert list((owner.path / ".git/postern/quarantine").iterdir()) == []
         assert len(sandbox.processes()) == 1, "one far end is left"
         assert owner.id(FIX) == sandbox.shell("git rev-parse HEAD")
         assert sandbox.shell("cat draft") == "kept"
+
+    push_through("cut")
+    push_through("freeze")
 
 
 def test_typescript_sdk_works_on_the_task_from_inside_after_a_reconnection(world, owner, sandbox, sshd, node):
