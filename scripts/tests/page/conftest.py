@@ -14,7 +14,7 @@ from postern_dev.page.browser import Browsers, review
 from postern_dev.page.shop import hand_out
 
 from ..skipping import skip_without
-from .actors import DESKTOP, TITLE, Agent, Tab, cart
+from .actors import CHANGES, DESKTOP, TITLE, Agent, Tab, cart
 
 # Only there so that a broken test ends.
 expect.set_options(timeout=30_000)
@@ -93,3 +93,10 @@ def tab(owner, agent, new_context, device):
 @pytest.fixture
 def page(tab):
     return tab.page
+
+
+@pytest.fixture
+def two_changed_lines(agent, tab):
+    """The tab shows the changes of a task that is ready, in which lines 5 and 6 of the cart differ."""
+    agent.push({"cart.txt": cart({5: "five", 6: "six"})}, "ready")
+    tab.open(CHANGES)

@@ -5,11 +5,7 @@ from playwright.sync_api import expect
 
 from .actors import CHANGES, CONVERSATION, cart
 
-
-@pytest.fixture(autouse=True)
-def open_change(agent, tab):
-    agent.push({"cart.txt": cart({5: "five", 6: "six"})}, "ready")
-    tab.open(CHANGES)
+pytestmark = pytest.mark.usefixtures("two_changed_lines")
 
 
 @pytest.mark.firefox_too

@@ -5,17 +5,13 @@ import re
 import pytest
 from playwright.sync_api import Route, expect
 
-from .actors import CHANGES, CONVERSATION, Agent, cart
+from .actors import CHANGES, CONVERSATION, Agent
+
+pytestmark = pytest.mark.usefixtures("two_changed_lines")
 
 
 def sent(agent: Agent) -> list[str]:
     return [comment["text"] for comment in agent.told()["comments"] if comment["author"] == "owner"]
-
-
-@pytest.fixture(autouse=True)
-def open_change(agent, tab):
-    agent.push({"cart.txt": cart({5: "five", 6: "six"})}, "ready")
-    tab.open(CHANGES)
 
 
 @pytest.mark.firefox_too
