@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use crate::json::{elements, fields, has_fields};
-use crate::schema::{self, allowed_types, allowed_values, shapes_of};
+use crate::schema::{self, allowed_types, allowed_values, shapes_of, shapes_of_root};
 use crate::{Prompt, Tool};
 
 /// The name of the field that stands for every key of a map.
@@ -33,7 +33,7 @@ pub struct Parameter<'a> {
 impl<'a> Parameter<'a> {
     /// Returns a parameter for each property of `schema`.
     pub(crate) fn list(schema: &'a Value) -> Vec<Self> {
-        properties(schema, &shapes_of(schema, &[schema]))
+        properties(schema, &shapes_of_root(schema))
     }
 
     /// Returns the fields of this object, or of this array's items. A field may lead back to its own parent.
@@ -111,8 +111,7 @@ impl Tool {
 
     /// Whether the tool takes arguments that its schema doesn't list.
     pub fn takes_any_name(&self) -> bool {
-        let root = &self.input_schema;
-        schema::takes_any_name(&shapes_of(root, &[root]))
+        schema::takes_any_name(&shapes_of_root(&self.input_schema))
     }
 }
 
@@ -176,4 +175,18 @@ fn required_names<'a>(shapes: &[&'a Value]) -> HashSet<&'a str> {
         required.extend(required_by(outer));
     }
     required
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn every_alternative_of_a_long_union_gives_its_parameters() {
+        let alternatives: Vec<Value> =
+            (0..300).map(|number| json!({"properties": {format!("p{number}"): {}}})).collect();
+        assert_eq!(Parameter::list(&json!({"oneOf": alternatives})).len(), 300);
+    }
 }

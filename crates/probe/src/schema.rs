@@ -20,6 +20,11 @@ pub(crate) fn shapes_of<'a>(root: &'a Value, schemas: &[&'a Value]) -> Vec<&'a V
     schemas.iter().flat_map(|schema| expand(root, schema)).take(MAX_SHAPES).collect()
 }
 
+/// Returns a whole schema and all that it refers to or combines. A long union at its top is not cut short.
+pub(crate) fn shapes_of_root(root: &Value) -> Vec<&Value> {
+    expand(root, root)
+}
+
 fn expand<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
     let mut shapes = vec![schema];
     let mut expanded = 0;

@@ -24,6 +24,8 @@ enum Effect {
     EndSession,
     /// The message is answered with this status and this JSON-RPC error code, and the session goes on.
     Refuse(StatusCode, i32),
+    /// The message is answered with a 404, its own id and this error code, and the session goes on.
+    NotFound(i32),
 }
 
 #[derive(Default)]
@@ -72,13 +74,14 @@ impl State {
         match behaviour(method, self.sessions_started) {
             Effect::None => {}
             Effect::EndSession => self.is_session_open = false,
-            Effect::Refuse(status, code) => return refusal(status, code),
+            Effect::Refuse(status, code) => return refusal(status, code, &Value::Null),
+            Effect::NotFound(code) => return refusal(StatusCode::NOT_FOUND, code, &request["id"]),
         }
         if method == "initialize" && session == "-" {
             return self.start_session(&request);
         }
         if !self.is_session_open || session != self.session_id() {
-            return refusal(StatusCode::NOT_FOUND, -32001);
+            return refusal(StatusCode::NOT_FOUND, -32001, &Value::Null);
         }
         match method {
             "tools/list" => {
@@ -109,8 +112,8 @@ impl State {
     }
 }
 
-fn refusal(status: StatusCode, code: i32) -> Response {
-    let reply = json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": "no"}});
+fn refusal(status: StatusCode, code: i32, id: &Value) -> Response {
+    let reply = json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": "no"}});
     (status, reply.to_string()).into_response()
 }
 
@@ -210,6 +213,38 @@ fn unknown_method_that_is_answered_with_404_keeps_the_session() {
     let text = "[[step]]\nrequest = 'no/such'\nerror = true\nexpect.code = -32601";
     script(&World::new(), text, &[], &["--url", &server.url()]).ok();
     assert_eq!(server.sessions_started(), 1);
+}
+
+#[test]
+fn call_that_is_itself_refused_with_404_is_sent_only_once() {
+    let server = Server::start(|method, _| match method {
+        "tools/call" => Effect::NotFound(-32002),
+        _ => Effect::None,
+    });
+    let text = "[[step]]\ncall = 'session'\nerror = true\nexpect.code = -32002";
+    script(&World::new(), text, &[], &["--url", &server.url()]).ok();
+    assert_eq!(server.log().iter().filter(|line| line.ends_with("tools/call")).count(), 1);
+}
+
+#[test]
+fn ended_session_is_replaced_although_its_404_has_the_id_of_the_request() {
+    let server = Server::start(|method, session| match (method, session) {
+        ("tools/call", 1) => Effect::NotFound(-32001),
+        _ => Effect::None,
+    });
+    let output = mcp(&World::new(), &["call", "session"], &["--url", &server.url()]).ok();
+    assert_eq!(output.stdout, "s2\n");
+}
+
+#[test]
+fn step_fails_if_an_earlier_raw_line_has_ended_the_session() {
+    let server = Server::start(ends_first_session_at_a_call);
+    let text = r#"[[step]]
+        raw = '{"jsonrpc":"2.0","id":"mine","method":"ping"}'
+        [[step]]
+        call = "session""#;
+    let output = script(&World::new(), text, &[], &["--url", &server.url()]);
+    step_fails(output, "the server has ended its session");
 }
 
 #[test]

@@ -33,6 +33,7 @@ pub(super) struct StepOutcome {
 struct StepState {
     answers: Answers,
     notifications: AwaitedNotifications,
+    has_session_ended: bool,
 }
 
 /// What lasts from one step of a script to the next.
@@ -41,6 +42,8 @@ struct Runner {
     /// The time limit for a step that has none of its own.
     default_time_limit: Duration,
     needs_handshake: bool,
+    /// A step has sent a line as it was written, which may be malformed on purpose.
+    has_sent_raw_line: bool,
     tools: Vec<Tool>,
     variables: Variables,
     warnings: Vec<Error>,
@@ -55,6 +58,7 @@ impl Script {
             step_state,
             default_time_limit: options.time_limit,
             needs_handshake: self.handshake,
+            has_sent_raw_line: false,
             tools: Vec::new(),
             variables: self.variables.clone(),
             warnings: Vec::new(),
@@ -98,8 +102,14 @@ impl Script {
         let given_observer = Arc::clone(&given.observer);
         let observed_state = step_state.clone();
         options.observer = Arc::new(move |event| {
-            if let Event::Notification(notification) = event {
-                observed_state.send_modify(|state| state.notifications.receive(notification));
+            match event {
+                Event::Notification(notification) => {
+                    observed_state.send_modify(|state| state.notifications.receive(notification));
+                }
+                Event::SessionEnded => {
+                    observed_state.send_modify(|state| state.has_session_ended = true);
+                }
+                _ => {}
             }
             given_observer(event);
         });
@@ -145,13 +155,22 @@ impl Runner {
         let notifications = AwaitedNotifications::new(&step.notifications, &self.variables)
             .map_err(Failure::Template)?;
         let wanted = notifications.as_written();
-        self.step_state.send_replace(StepState { answers, notifications });
+        self.step_state.send_replace(StepState {
+            answers,
+            notifications,
+            has_session_ended: false,
+        });
         let outcome =
             connection.while_subscribed(&wanted, self.send_and_wait(connection, step)).await?;
-        let StepState { mut answers, notifications } =
+        let StepState { mut answers, notifications, has_session_ended } =
             self.step_state.send_replace(StepState::default());
         self.warnings.append(&mut answers.warnings);
 
+        // A step that follows a raw line tests that the server has survived it, which a new session would hide.
+        if has_session_ended && self.has_sent_raw_line {
+            return Err(Error::SessionEnded.into());
+        }
+        self.has_sent_raw_line |= matches!(step.action, Action::Raw(_) | Action::Notify(_));
         // If a question went unanswered, a bad reply is only the server's reaction to that.
         if let Some(failure) = answers.unanswered {
             return Err(failure);

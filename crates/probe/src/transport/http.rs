@@ -20,6 +20,8 @@ const SESSION_HEADER: &str = "mcp-session-id";
 const EVENT_STREAM: &str = "text/event-stream";
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_RESUME_ATTEMPTS: usize = 3;
+/// The error code that the official SDKs send with the 404 for a session.
+const SESSION_NOT_FOUND: i32 = -32001;
 
 pub(crate) struct Http {
     peer: Peer,
@@ -92,9 +94,7 @@ impl Http {
 
         let body = self.peer.read_body(response).await?;
         let reply = json::parse(&body).unwrap_or_default();
-        // A server that also speaks the modern revision may answer an unknown method with 404, as that revision does.
-        let is_unknown_method = reply["error"]["code"] == METHOD_NOT_FOUND;
-        if has_session && status == StatusCode::NOT_FOUND && !is_unknown_method {
+        if has_session && status == StatusCode::NOT_FOUND && !refuses_request(&reply, id) {
             return Err(Error::SessionEnded);
         }
         // A refusal of the caller, rather than of the request, is no answer whatever its body looks like.
@@ -248,6 +248,17 @@ fn is_event_stream(response: &Response) -> bool {
         return false;
     };
     response.status().is_success() && content_type.as_bytes().starts_with(EVENT_STREAM.as_bytes())
+}
+
+/// Whether the body of a 404 is about the request with this `id`, and not about its session. A server that has read the
+/// request may have acted on it, so it must not be sent again.
+fn refuses_request(reply: &Value, id: Option<&Value>) -> bool {
+    let code = &reply["error"]["code"];
+    // A server that also speaks the modern revision may answer an unknown method with 404, as that revision does.
+    if *code == METHOD_NOT_FOUND {
+        return true;
+    }
+    code.is_number() && *code != SESSION_NOT_FOUND && id.is_some_and(|id| reply["id"] == *id)
 }
 
 /// Fails on a reply that hosts would drop. One POST has one reply, but they still find it by its id.
