@@ -1,5 +1,7 @@
 //! Installing any server, by its command or its URL.
 
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::json;
 
 use super::{
@@ -183,14 +185,9 @@ fn secret_is_written_on_request_unless_it_is_a_postern_token() {
     with_key(&project.token(&["box"])).fails(2, "never written");
     with_key("sesame").ok();
     assert_eq!(entry(&project, DESKTOP, "mine")["env"]["API_KEY"], "sesame");
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        assert_eq!(project.path.join(DESKTOP).metadata().unwrap().permissions().mode() & 0o077, 0);
-    }
+    assert_eq!(project.path.join(DESKTOP).metadata().unwrap().permissions().mode() & 0o077, 0);
 }
 
-#[cfg(unix)]
 #[test]
 fn relative_paths_work_from_the_folder_where_the_host_starts() {
     for (client, file) in HOSTS {
@@ -269,6 +266,19 @@ fn replaced_toml_entry_keeps_its_other_fields_in_any_layout() {
         install(&project, "codex", &["--replace", "--no-check", "--url", URL]).ok();
         assert_eq!(entry(&project, CODEX, "mine"), json!({"url": URL, "required": true}));
     }
+}
+
+#[test]
+fn replaced_entry_loses_all_that_it_said_of_oauth() {
+    let project = project(World::new());
+    let mine =
+        json!({"url": "http://127.0.0.1:9/old", "oauth": {}, "oauthClientId": "old", "timeout": 5});
+    project.write(".mcp.json", json!({"mcpServers": {"mine": mine}}).to_string());
+    install(&project, "claude-code", &["--replace", "--no-check", "--url", URL]).ok();
+    assert_eq!(
+        entry(&project, ".mcp.json", "mine"),
+        json!({"type": "http", "url": URL, "timeout": 5})
+    );
 }
 
 #[test]

@@ -46,6 +46,7 @@ pub fn read(
     }
     for (name, value) in &entry.env {
         let Some(value) = value_of(value, location)? else {
+            // Only VS Code documents `null`. Other hosts are taken to mean the same by it.
             environment.remove(name);
             continue;
         };

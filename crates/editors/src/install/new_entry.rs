@@ -10,7 +10,7 @@ use crate::variables::VariableSyntax;
 use crate::warning::Warning;
 
 /// The fields, of any host, that say which server is reached and what it is given.
-const SERVER_FIELDS: [&str; 20] = [
+const SERVER_FIELDS: [&str; 18] = [
     "type",
     "command",
     "args",
@@ -28,10 +28,10 @@ const SERVER_FIELDS: [&str; 20] = [
     "bearer_token",
     "bearer_token_env_var",
     "auth",
-    "oauth",
-    "oauth_resource",
     "scopes",
 ];
+/// Hosts also have several such fields for OAuth, whose names all start like this.
+const OAUTH_PREFIX: &str = "oauth";
 const HEADER_TABLES: [&str; 3] = ["headers", "http_headers", "env_http_headers"];
 
 pub struct NewEntry {
@@ -51,7 +51,9 @@ impl NewEntry {
     /// Removes all that belongs to the old server, so that its credentials never reach the next. Time limits and lists of
     /// tools stay.
     pub fn forget_server(&mut self) {
-        self.fields.retain(|name, _| !SERVER_FIELDS.contains(&name.as_str()));
+        self.fields.retain(|name, _| {
+            !SERVER_FIELDS.contains(&name.as_str()) && !name.starts_with(OAUTH_PREFIX)
+        });
     }
 
     pub fn args(&self) -> Vec<&str> {
