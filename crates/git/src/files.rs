@@ -46,8 +46,8 @@ pub fn link_or_copy(source: &Path, target: &Path) -> Result<()> {
         return Ok(());
     }
     fs::copy(source, target).at(source)?;
-    let copy = fs::File::options().write(true).open(target).at(source)?;
-    disk::sync_all(&copy).at(source)
+    let copy = fs::File::options().write(true).open(target).at(target)?;
+    disk::sync_all(&copy).at(target)
 }
 
 pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {

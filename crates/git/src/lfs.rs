@@ -18,7 +18,7 @@ use crate::objects::Objects;
 /// Git LFS reads no more of a file to tell whether it is a pointer.
 pub const MAX_POINTER_SIZE: usize = 1024;
 /// No pointer is shorter, with its version and its hash.
-const SHORTEST_POINTER: u64 = 100;
+const MIN_POINTER_SIZE: u64 = 100;
 
 /// The SHA-256 of some content. It is safe in a path.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -89,7 +89,7 @@ impl Pointer {
 
     /// Reads an object only if it is a blob that is small enough to be a pointer.
     pub fn in_blob(objects: &Objects, id: Id) -> Result<Option<Self>> {
-        let sizes = SHORTEST_POINTER..=MAX_POINTER_SIZE as u64;
+        let sizes = MIN_POINTER_SIZE..=MAX_POINTER_SIZE as u64;
         match objects.header(id)? {
             Some(header) if header.kind == Kind::Blob && sizes.contains(&header.size) => {
                 Ok(Self::parse(&objects.read(id)?))

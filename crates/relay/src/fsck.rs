@@ -83,7 +83,9 @@ impl Check<'_> {
         let mut excused = Vec::new();
         for pack in files::packs(&packs)? {
             for id in ids_in_pack(&pack, self.objects.hash())? {
-                new.extend(self.objects.header(id)?.is_none().then_some(id));
+                if self.objects.header(id)?.is_none() {
+                    new.push(id);
+                }
             }
         }
         loop {

@@ -102,7 +102,9 @@ impl Share {
             self.write.iter().map(|pattern| format!("write {pattern}")).collect();
         parts.extend(self.read.iter().map(|branch| format!("read {branch}")));
         parts.push(format!("depth {}", u8::from(self.depth == Depth::Tip)));
-        parts.extend(self.tags.then(|| "tags".to_owned()));
+        if self.tags {
+            parts.push("tags".to_owned());
+        }
         parts.extend(self.private_bases.iter().map(|base| format!("tasks on {base}")));
         parts.sort();
         parts.dedup();

@@ -56,7 +56,7 @@ pub fn age(time: Timestamp) -> String {
     let minutes = usize::try_from(elapsed.as_mins()).unwrap_or_default();
     let hours = minutes / 60;
     let days = hours / 24;
-    // A unit is used once there are two of it, so that rounding down never halves the time.
+    // Hours and days are used once there are two of them, so that rounding down never halves the time.
     if days >= 2 {
         format!("{} ago", count(days, "day"))
     } else if hours >= 2 {

@@ -151,7 +151,10 @@ impl Objects {
     }
 
     fn describe(&self, id: Id, data: &[u8], style: LogStyle) -> Option<LogEntry> {
-        let text = Some(Text::of(data)).filter(|text| text.header("encoding ").is_none())?;
+        let text = Text::of(data);
+        if text.header("encoding ").is_some() {
+            return None;
+        }
         let author = text.person("author ")?;
         let time = text.person("committer ")?.time().ok()?;
         let offset = jiff::tz::Offset::from_seconds(time.offset).ok()?;

@@ -205,9 +205,12 @@ impl Objects {
     ) -> Result<Vec<Node>> {
         let commit = |id| self.node(id).map(|node| node.id);
         let tips: Vec<Id> = tips.into_iter().map(commit).collect::<Result<_>>()?;
-        let queue = Queue::default();
-        let seen = HashMap::new();
-        let mut walk = NewCommits { objects: self, queue, seen, new_in_queue: 0 };
+        let mut walk = NewCommits {
+            objects: self,
+            queue: Queue::default(),
+            seen: HashMap::new(),
+            new_in_queue: 0,
+        };
         known.into_iter().try_for_each(|id| walk.reach(commit(id)?, true))?;
         tips.iter().try_for_each(|id| walk.reach(*id, false))?;
         walk.run()?;
@@ -274,7 +277,9 @@ impl Objects {
                 is_best =
                     is_best && !self.common_ancestors(rival, commit, order)?.contains(&commit);
             }
-            bases.extend(is_best.then_some(commit));
+            if is_best {
+                bases.push(commit);
+            }
         }
         Ok(bases)
     }

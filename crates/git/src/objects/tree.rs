@@ -38,18 +38,18 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    const LIMIT: ByteSize = ByteSize::mib(64);
+    const MAX_SIZE: ByteSize = ByteSize::mib(64);
     /// What a path is taken to cost beyond its length.
     const OVERHEAD: u64 = 48;
 
     /// False once it is used up.
     pub fn spend_on(&mut self, path: &[u8]) -> bool {
         self.spent += path.len() as u64 + Self::OVERHEAD;
-        self.spent <= Self::LIMIT.0
+        self.spent <= Self::MAX_SIZE.0
     }
 
     pub fn exceeded() -> Error {
-        Error::TooMuch { what: "paths".to_owned(), limit: Self::LIMIT }
+        Error::TooMuch { what: "paths".to_owned(), limit: Self::MAX_SIZE }
     }
 }
 

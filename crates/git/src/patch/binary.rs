@@ -39,7 +39,11 @@ pub fn apply(text: &[u8], old: &[u8], limit: u64) -> Result<Vec<u8>, PackFault> 
 }
 
 fn within(size: Option<u64>, limit: u64) -> Result<u64, PackFault> {
-    Some(size.ok_or(PackFault::Damaged)?).filter(|size| *size <= limit).ok_or(PackFault::TooLarge)
+    match size {
+        None => Err(PackFault::Damaged),
+        Some(size) if size > limit => Err(PackFault::TooLarge),
+        Some(size) => Ok(size),
+    }
 }
 
 /// A letter for the length, then five digits for every four bytes.

@@ -42,9 +42,13 @@ pub struct Git(Environment);
 
 impl Git {
     fn new(folder: &Path, inherits: Inherits) -> Self {
-        let variables = Vec::new();
-        let settings = Vec::new();
-        Self(Environment { folder: folder.to_owned(), inherits, variables, settings, lock: None })
+        Self(Environment {
+            folder: folder.to_owned(),
+            inherits,
+            variables: Vec::new(),
+            settings: Vec::new(),
+            lock: None,
+        })
     }
 
     /// Fails if there is no `git` on the PATH.

@@ -23,8 +23,8 @@ use crate::names::Id;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(3600);
-const OUTPUT_CAP: ByteSize = ByteSize::mib(64);
-const STDERR_CAP: u64 = 16 * 1024;
+const MAX_OUTPUT_SIZE: ByteSize = ByteSize::mib(64);
+const MAX_STDERR_SIZE: u64 = 16 * 1024;
 /// Input this small fits in any pipe, so writing it can't block.
 const PIPE_BUFFER: usize = 4096;
 
@@ -330,11 +330,11 @@ impl Process {
     pub(super) fn finish(mut self) -> Result<Output> {
         self.stdin = None;
         let mut stdout = Vec::new();
-        if self.stdout.by_ref().take(OUTPUT_CAP.0 + 1).read_to_end(&mut stdout)? as u64
-            > OUTPUT_CAP.0
+        if self.stdout.by_ref().take(MAX_OUTPUT_SIZE.0 + 1).read_to_end(&mut stdout)? as u64
+            > MAX_OUTPUT_SIZE.0
         {
             let what = format!("output from git {}", self.name);
-            return Err(Error::TooMuch { what, limit: OUTPUT_CAP });
+            return Err(Error::TooMuch { what, limit: MAX_OUTPUT_SIZE });
         }
         let (status, stderr) = self.reap();
         Ok(Output { name: self.name, status, stdout, stderr })
@@ -382,7 +382,7 @@ fn collect(stderr: impl Read, listener: Option<Listener>) -> String {
             kept = line;
         }
     } else {
-        let _ = stderr.by_ref().take(STDERR_CAP).read_to_end(&mut kept);
+        let _ = stderr.by_ref().take(MAX_STDERR_SIZE).read_to_end(&mut kept);
         let _ = io::copy(&mut stderr, &mut io::sink());
     }
     kept.trim_ascii().to_str_lossy().into_owned()

@@ -71,18 +71,19 @@ fn make_step(
     for wish in &commit.changes {
         by_path.entry(speller.spell(wish.path.trim_start_matches("./"))?).or_default().push(wish);
     }
-    let changes_under = |attributes_in: Option<Id>,
-                         is_wanted: fn(&str) -> bool|
-     -> Result<Vec<Change>> {
-        let mut storing = Storing::new(draft, filters, attributes_in);
-        let mut changes = Vec::new();
-        for (path, wishes) in by_path.iter().filter(|(path, _)| is_wanted(path)) {
-            let old = objects.leaf(before, path.as_bytes())?;
-            let new = storing.change(path, old, wishes, reading)?;
-            changes.extend((old != new).then(|| Change { path: path.as_str().into(), old, new }));
-        }
-        Ok(changes)
-    };
+    let changes_under =
+        |attributes_in: Option<Id>, is_wanted: fn(&str) -> bool| -> Result<Vec<Change>> {
+            let mut storing = Storing::new(draft, filters, attributes_in);
+            let mut changes = Vec::new();
+            for (path, wishes) in by_path.iter().filter(|(path, _)| is_wanted(path)) {
+                let old = objects.leaf(before, path.as_bytes())?;
+                let new = storing.change(path, old, wishes, reading)?;
+                if old != new {
+                    changes.push(Change { path: path.as_str().into(), old, new });
+                }
+            }
+            Ok(changes)
+        };
     // Attributes that this commit changes hold for all of its files already.
     let with_attributes =
         match &changes_under(None, |path| path.rsplit('/').next() == Some(".gitattributes"))?[..] {

@@ -65,7 +65,9 @@ pub fn judge(
         }
         let is_given = given.has(pointer)?;
         if findings.action(Rule::Lfs) == Action::Land {
-            unjudged.extend((!is_given).then_some(pointer.oid));
+            if !is_given {
+                unjudged.insert(pointer.oid);
+            }
         } else if !is_given || !storage.has(pointer) {
             findings.add(
                 Rule::Lfs,
@@ -77,7 +79,9 @@ pub fn judge(
     }
     // The owner's store has no say here, or the outcome would show what is in it.
     for oid in unjudged.into_iter().filter(|oid| !content.uploaded.contains_key(oid)) {
-        content.to_withhold.extend((!given.has_any_size(oid)?).then_some(oid));
+        if !given.has_any_size(oid)? {
+            content.to_withhold.push(oid);
+        }
     }
     Ok(content)
 }

@@ -112,9 +112,12 @@ pub fn forbid(locked: &Locked, request: &Request, problem: Problem) -> Result<Ou
 }
 
 fn refuse(locked: &Locked, submission: Submission) -> Result<Outcome> {
-    let commits = Vec::new();
-    let change_digests = Vec::new();
-    let refusal = Submission { state: State::Refused, commits, change_digests, ..submission };
+    let refusal = Submission {
+        state: State::Refused,
+        commits: Vec::new(),
+        change_digests: Vec::new(),
+        ..submission
+    };
     Ok(match record_refusal(locked, refusal)? {
         (submission, true) => Outcome::Recorded { submission, superseded: None },
         (earlier, false) => Outcome::Repeated(earlier),

@@ -38,10 +38,10 @@ impl<'a> Import<'a> {
         if let Err(error) = packs::tidy(repository) {
             tracing::warn!(%error, "cannot combine the small packs");
         }
-        let copied = Vec::new();
-        let kept = Vec::new();
-        let mut import = Self { repository, source, tip, relied_on, copied, kept };
-        import.copy().map(|()| import)
+        let mut import =
+            Self { repository, source, tip, relied_on, copied: Vec::new(), kept: Vec::new() };
+        import.copy()?;
+        Ok(import)
     }
 
     /// Copies more, if a branch that was relied on has lost commits.

@@ -24,7 +24,7 @@ use crate::state;
 /// "postern" in hex. Some Git tools read only packs that are named like Git's own.
 const PREFIX: &str = "pack-706f737465726e";
 /// Merging fewer isn't worth a process.
-const FEWEST_TO_MERGE: usize = 8;
+const MIN_PACKS_TO_MERGE: usize = 8;
 /// After this long, Git too takes the lock of a `git gc` to be left over from a crash.
 const MAX_UPKEEP_TIME: Duration = Duration::from_secs(12 * 3600);
 
@@ -104,7 +104,7 @@ pub fn tidy(repository: &Repository) -> Result<()> {
     packs.sort();
     let (sizes, mut packs): (Vec<_>, Vec<_>) = packs.into_iter().unzip();
     packs.truncate(worth_merging(&sizes));
-    if packs.len() < FEWEST_TO_MERGE || is_upkeep_running(repository) {
+    if packs.len() < MIN_PACKS_TO_MERGE || is_upkeep_running(repository) {
         return Ok(());
     }
     merge(repository, &packs)

@@ -132,8 +132,9 @@ fn compare(
         }
     }
     advance.git.each_as_checked_out(&blobs, longest + 1, |place, whole| {
-        likeness(&changes[places[place]], whole)
-            .map(|found_likeness| found[places[place]] = found_likeness)
+        let index = places[place];
+        found[index] = likeness(&changes[index], whole)?;
+        Ok(())
     })?;
     Ok(found)
 }

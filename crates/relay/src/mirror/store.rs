@@ -256,7 +256,9 @@ impl MirrorStore {
         let objects = Objects::new(self.objects.clone());
         let mut present = String::new();
         for &commit in candidates {
-            present.extend(objects.has_commit(commit)?.then(|| format!("{commit}\n")));
+            if objects.has_commit(commit)? {
+                present += &format!("{commit}\n");
+            }
         }
         if present.is_empty() {
             Ok(())

@@ -81,7 +81,9 @@ fn fork_trees(
     let mut trees = Vec::new();
     for &other in parents.iter().filter(|other| **other != parent) {
         let bases = objects.merge_bases(parent, other, order)?;
-        trees.extend(bases.is_empty().then(|| Id::empty_tree(objects.hash())));
+        if bases.is_empty() {
+            trees.push(Id::empty_tree(objects.hash()));
+        }
         for base in bases {
             trees.push(objects.tree_of(base)?);
         }

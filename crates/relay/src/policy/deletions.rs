@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::finding::Rule;
 
 /// Below this, deleting half of a small tree is ordinary work.
-const FEWEST_FOR_HALF: usize = 10;
+const MIN_FILES_FOR_HALF: usize = 10;
 
 pub fn judge(findings: &mut Findings, objects: &Objects, commits: &[NewCommit]) -> Result<()> {
     let most = findings.policy.max_deleted_files;
@@ -21,7 +21,7 @@ pub fn judge(findings: &mut Findings, objects: &Objects, commits: &[NewCommit]) 
         .flat_map(|commit| &commit.changes)
         .filter(|change| change.new.is_none())
         .count();
-    if removed <= most && removed < FEWEST_FOR_HALF {
+    if removed <= most && removed < MIN_FILES_FOR_HALF {
         return Ok(());
     }
     let pairs: Vec<_> = commits
@@ -51,7 +51,8 @@ pub fn judge(findings: &mut Findings, objects: &Objects, commits: &[NewCommit]) 
         Ok(files.collect::<Result<Vec<_>, _>>()?.len() < total * 2)
     };
     if total > most
-        || (total >= FEWEST_FOR_HALF && parents.first().copied().map_or(Ok(false), is_over_half)?)
+        || (total >= MIN_FILES_FOR_HALF
+            && parents.first().copied().map_or(Ok(false), is_over_half)?)
     {
         let detail = format!("it is the first of {} deleted", count(total, "file"));
         findings.add(Rule::MassDeletion, Some(path.as_ref()), *id, &detail);

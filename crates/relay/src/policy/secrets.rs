@@ -124,7 +124,7 @@ fn key_length(rest: &[u8]) -> Option<usize> {
     const MAX_PREAMBLE_LENGTH: usize = 300;
     const MAX_GAP_LENGTH: usize = 100;
     /// The shortest keys have 43 characters of secret.
-    const SHORTEST_KEY: usize = 40;
+    const MIN_KEY_LENGTH: usize = 40;
     static BASE64: LazyLock<Regex> = LazyLock::new(|| {
         // JSON, URLs and HTML each have their own spelling of `+` and `/`.
         compile(r"(?:[A-Za-z0-9+/]|\\+/|\\u002[BbFf]|%2[BbFf]|&#(?:43|47|x2[BbFf]);){16,}")
@@ -140,7 +140,7 @@ fn key_length(rest: &[u8]) -> Option<usize> {
         material += if is_key_material(line.as_bytes()) { line.len() } else { 0 };
         end = line.end();
     }
-    (material >= SHORTEST_KEY).then_some(if block.len() - end <= MAX_GAP_LENGTH {
+    (material >= MIN_KEY_LENGTH).then_some(if block.len() - end <= MAX_GAP_LENGTH {
         block.len()
     } else {
         end

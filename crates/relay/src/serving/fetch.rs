@@ -71,7 +71,9 @@ impl Serving<'_> {
         let objects = view.objects();
         let mut known = Vec::new();
         for &commit in have {
-            known.extend(objects.has_commit(commit)?.then_some(commit));
+            if objects.has_commit(commit)? {
+                known.push(commit);
+            }
         }
         if known.is_empty() && view.store.is_shallow() {
             let message = "none of the commits that you have is in what is shared";
