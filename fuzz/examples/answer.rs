@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| postern_ask::fuzz::answer(text));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    postern_ask::fuzz::answer(text);
+});

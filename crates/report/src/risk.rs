@@ -1,6 +1,6 @@
 //! Open items that are in trouble now, each with what shows it.
 //!
-//! Checks and reviews are known only for the items that the tracker looked up, and a draft is never among those.
+//! Checks and reviews are known only for the pull requests that the tracker looked up, and never for a draft.
 
 use std::cmp::Reverse;
 

@@ -3,7 +3,7 @@
 //! Models often put one fact on each line, as with "Author: ana" below an item. Read alone, such a line claims nothing.
 
 use super::evidence::Item;
-use super::layout::{Line, LineRole};
+use super::layout::{AnswerLine, LineRole};
 use super::reading::events;
 use super::reading::markers::STRONG;
 use super::reading::token::Token;
@@ -35,7 +35,7 @@ struct CitingLine<'a> {
 
 impl<'a> Context<'a> {
     /// Forgets what doesn't reach as far as `line`.
-    pub fn enter(&mut self, line: &Line) {
+    pub fn enter(&mut self, line: &AnswerLine) {
         // More prose or code goes on about the same items, while a new entry, row or heading has its own.
         let continues_block = matches!(line.role, LineRole::Prose | LineRole::Code);
         self.citing_lines.retain(|above| {
@@ -56,7 +56,7 @@ impl<'a> Context<'a> {
     }
 
     /// Remembers `line`, its `tokens` and the items that it `cited`, for the lines below it.
-    pub fn leave(&mut self, line: &Line, tokens: &[Token<'a>], cited: Vec<&'a Item>) {
+    pub fn leave(&mut self, line: &AnswerLine, tokens: &[Token<'a>], cited: Vec<&'a Item>) {
         if line.role == LineRole::TableHead {
             let cells = tokens.split(|token| token.is_sign("|"));
             self.column_heads = cells.map(|cell| cell.to_vec()).collect();
@@ -101,7 +101,7 @@ impl<'a> Context<'a> {
 }
 
 /// Returns the level of a line that serves as a heading. One in bold, or one that ends in a colon, does too.
-fn heading_level(line: &Line) -> Option<usize> {
+fn heading_level(line: &AnswerLine) -> Option<usize> {
     let text = line.text.trim();
     let is_bold = text.starts_with(STRONG) && text.ends_with(STRONG);
     let is_label = is_bold || text.ends_with([':', '：']);

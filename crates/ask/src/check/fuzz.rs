@@ -29,15 +29,18 @@ pub(super) fn three_items() -> Evidence {
 }
 
 /// Checks `text` as a model's answer, and panics if it passes with an image, HTML, or a link that isn't the tracker's.
-#[cfg(fuzzing)]
-pub fn answer(text: &str) {
-    if let Ok(answer) = super::check(text, &three_items()) {
-        assert_is_inert(&answer.markdown());
-    }
+///
+/// Returns whether it passed.
+pub fn answer(text: &str) -> bool {
+    let Ok(answer) = super::check(text, &three_items()) else {
+        return false;
+    };
+    assert_is_inert(&answer.markdown());
+    true
 }
 
 /// Panics if `markdown` has an image, HTML, or a link that isn't the tracker's.
-pub(super) fn assert_is_inert(markdown: &str) {
+fn assert_is_inert(markdown: &str) {
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
         let is_inert = match &event {
             Event::Start(Tag::Link { dest_url, .. }) => dest_url.starts_with(SHOP),

@@ -16,7 +16,7 @@ use super::reading::{self, address, plain_line};
 pub enum Part {
     /// Markdown of Postern's own, such as a line break or a bullet.
     Markup(String),
-    Line(Line),
+    Line(AnswerLine),
     /// An image that was left out.
     Image {
         url: String,
@@ -24,7 +24,7 @@ pub enum Part {
 }
 
 /// A line of text, or a table's row.
-pub struct Line {
+pub struct AnswerLine {
     /// The text, with [`reading::markers`] for its emphasis, links and cells.
     pub text: String,
     pub role: LineRole,
@@ -324,7 +324,7 @@ impl PartsBuilder {
             return;
         }
         self.latest_line = Some(self.parts.len());
-        self.parts.push(Part::Line(Line {
+        self.parts.push(Part::Line(AnswerLine {
             text: take(&mut self.line_text),
             role: take(&mut self.line_role),
             depth: self.introducing_lines.len(),

@@ -42,7 +42,7 @@ use context::Context;
 pub use evidence::Citation;
 pub(crate) use evidence::Evidence;
 use evidence::{Item, TextContents};
-use layout::{Line, LineRole, Part};
+use layout::{AnswerLine, LineRole, Part};
 use passage::PassageReader;
 use problem::Findings;
 pub use problem::Problem;
@@ -111,7 +111,7 @@ pub(crate) fn check(markdown: &str, evidence: &Evidence) -> Result<Answer, Refus
 
 /// Fills in a line's placeholders and settles its links. Returns the items that the placeholders were about.
 fn complete_line<'a>(
-    line: &mut Line,
+    line: &mut AnswerLine,
     evidence: &'a Evidence,
     findings: &mut Findings,
 ) -> Vec<&'a Item> {

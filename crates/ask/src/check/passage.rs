@@ -11,7 +11,7 @@ use postern_report::Language;
 
 use super::context::Context;
 use super::evidence::{Evidence, Item, LinkedItem};
-use super::layout::{Line, LineRole};
+use super::layout::{AnswerLine, LineRole};
 use super::problem::{Findings, Problem};
 use super::reading;
 use super::reading::markers::GAP;
@@ -20,7 +20,7 @@ use super::reading::token::{ItemNumber, Token, TokenKind};
 use super::titles::TitleFinder;
 
 pub struct Passage<'a, 'context> {
-    pub line: &'a Line,
+    pub line: &'a AnswerLine,
     pub tokens: Vec<Token<'a>>,
     /// The items that the line names, by the index of the token that names each.
     pub subjects: BTreeMap<usize, Subject<'a>>,
@@ -107,7 +107,7 @@ impl<'a> PassageReader<'a> {
     /// Reads `line`, and reports each item in it that an answer may not name.
     pub fn read<'context>(
         &self,
-        line: &'a Line,
+        line: &'a AnswerLine,
         placeholder_items: &[&'a Item],
         context: &'context Context<'a>,
         findings: &mut Findings,

@@ -23,7 +23,8 @@ pub trait Style {
     /// Makes a heading of `text`, which has been through [`Self::line`].
     fn heading(&self, heading: Heading, depth: usize, text: &str) -> String;
 
-    /// Makes the headline of `text`, which has been through [`Self::line`].
+    /// Makes the headline of `text`, which has been through [`Self::line`]. It is plain unless a style says otherwise,
+    /// since the title above it already stands out.
     fn headline(&self, text: &str) -> String {
         text.to_owned()
     }

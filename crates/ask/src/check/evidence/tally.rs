@@ -11,6 +11,10 @@ use crate::check::reading::vocabulary::Meaning::{
     self, AtRisk, Closed, Done, Dropped, InProgress, Issues, Merged, Open, Opened, Pending, Pulls,
 };
 
+/// The qualifiers that narrow a search to one person's items.
+const PERSON_QUALIFIERS: [&str; 7] =
+    ["author", "assignee", "commenter", "involves", "mentions", "reviewed-by", "review-requested"];
+
 /// One of the lists that `get_activity` returns.
 struct ActivityList {
     name: &'static str,
@@ -178,14 +182,16 @@ impl Tally {
         matches!(self.source, TallySource::Search { .. })
     }
 
-    /// Returns whether this is a search whose query has the whole of `person`, which is a [`login`].
+    /// Returns whether this is a search for the items of `person`, which is a [`login`].
     pub fn is_search_for(&self, person: &str) -> bool {
         let TallySource::Search { query } = &self.source else {
             return false;
         };
-        let is_separator =
-            |character: char| character.is_whitespace() || ":/@,\"()".contains(character);
-        query.split(is_separator).any(|word| login(word) == person)
+        let mut qualifiers = query.split_whitespace().filter_map(|word| word.split_once(':'));
+        qualifiers.any(|(key, value)| {
+            let name = value.trim_matches('"').trim_start_matches("app/").trim_start_matches('@');
+            PERSON_QUALIFIERS.contains(&key) && login(name) == person
+        })
     }
 
     /// Returns whether a placeholder's `words` ask for this count.

@@ -101,9 +101,16 @@ fn the_total_of_a_search_for_a_person_is_that_persons_count() {
 }
 
 #[test]
-fn the_total_of_a_search_is_not_the_count_of_a_name_that_is_only_part_of_its_query() {
+fn the_total_of_a_search_is_not_the_count_of_a_name_that_its_query_only_contains() {
     let expected = "the figure in “7 PRs by ana were merged” is not one that the tracker returned";
-    for qualifier in ["author:diana", "author:ana-maria", "label:analytics"] {
+    for qualifier in [
+        "author:diana",
+        "author:ana-maria",
+        "label:analytics",
+        "label:team/ana",
+        "-author:ana",
+        "ana",
+    ] {
         let problems = refused(&seven_found_with(qualifier), "7 PRs by ana were merged.");
         assert_eq!(problems, expected, "{qualifier}");
     }
