@@ -1,5 +1,7 @@
 //! What can go wrong. Callers treat it as one of the relay's errors, which knows what an agent may be told.
 
+use postern_sandbox::Purpose;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -11,6 +13,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn of_sandbox(error: &postern_sandbox::Error, purpose: Purpose) -> Self {
+        Self::Relay(postern_relay::Error::setup(error, error.cure(purpose)))
+    }
+
     pub(crate) fn is_conflict(&self) -> bool {
         matches!(self, Self::Relay(postern_relay::Error::Problem(problem)) if problem.code == postern_relay::Code::Conflict)
     }
@@ -30,10 +36,7 @@ impl From<postern_git::Error> for Error {
 
 impl From<postern_sandbox::Error> for Error {
     fn from(error: postern_sandbox::Error) -> Self {
-        Self::Relay(postern_relay::Error::setup(
-            &error,
-            error.cure(postern_sandbox::Purpose::Check),
-        ))
+        Self::of_sandbox(&error, Purpose::Check)
     }
 }
 

@@ -53,6 +53,22 @@ fn missing_adapter_or_key_gets_its_cure_from_run_and_from_doctor() {
 }
 
 #[test]
+fn bubblewrap_that_is_forbidden_leads_to_a_way_in_and_not_to_the_checks_settings() {
+    needs!(Bubblewrap);
+    let mut owner = Repo::shop();
+    owner.configure("[agent.mine]\ncommand = ['cat']");
+    let complaint = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
+    owner.write_script("../bin/bwrap", complaint);
+    let programs = owner.world.path().join("bin");
+    let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+    owner.world = owner.world.with("PATH", path);
+
+    let run = owner.postern(&["run", "fix", "Round prices", "--agent", "mine"]);
+    let run = run.fails(1, "user namespaces").fails(1, "-- docker run -i");
+    assert!(!run.stderr.contains("sandbox = false"), "{run}");
+}
+
+#[test]
 fn mistake_in_an_agents_settings_is_named() {
     let owner = owner_with(&[]);
     for (settings, words) in [

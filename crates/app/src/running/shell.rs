@@ -124,7 +124,7 @@ impl Shell<'_> {
             Scratch::new(&folders::postern_cache().unwrap_or_else(env::temp_dir).join("checks"))?;
         let folder = SandboxFolder::try_lock(&scratch.path().join("sandbox"), Keeping::Cache)?;
         let folder = folder.ok_or_else(|| Error::failed("a new sandbox is in use already"))?;
-        let mut sandbox = open_sandbox(repository, folder, &self.settings.sandbox)?;
+        let mut sandbox = open_sandbox(repository, folder, &self.settings.sandbox, Purpose::Shell)?;
         let report = self.tasks.stand_in_for_agent(&mut sandbox, launch, self.streams, watcher);
         sandbox.into_folder().remove()?;
         Ok(report?)

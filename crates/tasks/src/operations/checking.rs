@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use postern_relay::{CheckoutRequest, Consent, Id, OwnerHint, Quarantine, Scratch};
-use postern_sandbox::{Bubblewrap, SandboxFolder};
+use postern_sandbox::{Bubblewrap, Purpose, SandboxFolder};
 
 use super::Tasks;
 use super::looks::require_consent;
@@ -143,7 +143,7 @@ impl Tasks<'_> {
         if !checks[0].is_sandboxed && checks.iter().any(|check| check.is_sandboxed) {
             // If no sandbox can be made, the owner should hear of that before anything runs.
             let folder = self.take_turn(task_id, task, &mut supervisor)?;
-            open_sandbox(self.repository, folder, &self.settings.sandbox)?;
+            open_sandbox(self.repository, folder, &self.settings.sandbox, Purpose::Check)?;
         }
         let mut passes = Vec::new();
         for check in checks {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use postern_git::checkout::pattern_for;
 use postern_git::files::At;
 use postern_relay::{CheckoutRequest, CheckoutSource};
-use postern_sandbox::{Lack, Sandbox, SandboxFolder, SandboxSettings};
+use postern_sandbox::{Lack, Purpose, Sandbox, SandboxFolder, SandboxSettings};
 
 use super::confined::{TaskSandbox, open_sandbox};
 use super::missing;
@@ -48,7 +48,7 @@ impl AgentsClone {
     ) -> Result<Self> {
         let marker = marker_in(&folder);
         let is_new = !has_clone(&folder);
-        let sandbox = open_sandbox(request.repository, folder, settings)?;
+        let sandbox = open_sandbox(request.repository, folder, settings, Purpose::Agent)?;
         let mut source = CheckoutSource::default();
         if is_new {
             source = request.gather(&sandbox.folder().source(), neighbours)?;

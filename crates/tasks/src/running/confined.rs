@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use postern_git::checkout::{CheckoutUpdate, Untracked};
 use postern_relay::{CheckoutRequest, CheckoutSource, Repository};
-use postern_sandbox::{OwnersProject, Sandbox, SandboxFolder, SandboxSettings, Streams};
+use postern_sandbox::{OwnersProject, Purpose, Sandbox, SandboxFolder, SandboxSettings, Streams};
 
 use super::attached::run_attached;
 use super::command::ConfinedCommand;
 use super::supervising::Supervisor;
 use super::{dependencies, ignored, missing};
 use crate::check::CheckReport;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub struct TaskSandbox<'a> {
     pub(super) sandbox: Sandbox,
@@ -36,7 +36,7 @@ impl<'a> TaskSandbox<'a> {
         supervisor: &mut Supervisor,
         work: impl FnOnce(&mut Self, &mut Supervisor) -> Result<T>,
     ) -> Result<T> {
-        let sandbox = open_sandbox(request.repository, folder, settings)?;
+        let sandbox = open_sandbox(request.repository, folder, settings, Purpose::Check)?;
         let source = request.gather(&sandbox.folder().source(), neighbours)?;
         let mut prepared = Self::new(sandbox, request.repository, settings, source);
         let outcome =
@@ -188,15 +188,17 @@ impl<'a> TaskSandbox<'a> {
     }
 }
 
-/// Fails if this system can't make a sandbox.
+/// Fails if this system can't make a sandbox, and then says how else to serve `purpose`.
 pub fn open_sandbox(
     repository: &Repository,
     folder: SandboxFolder,
     settings: &SandboxSettings,
+    purpose: Purpose,
 ) -> Result<Sandbox> {
     let project =
         OwnersProject { root: repository.root().to_owned(), private: repository.private_folders() };
-    Ok(Sandbox::open(folder, &project, settings.clone())?)
+    Sandbox::open(folder, &project, settings.clone())
+        .map_err(|error| Error::of_sandbox(&error, purpose))
 }
 
 /// Does, inside a sandbox, the job that fills its checkout.
