@@ -188,6 +188,7 @@ fn task_that_cannot_be_read_spoils_no_other() {
             let listed = scene.own(&[&["task", "list"], flags].concat()).fails(1, "agent/broken");
             assert!(listed.stdout.contains("Round prices half up"), "{listed}");
         }
+        scene.own(&["prune"]).fails(1, "agent/broken can't be read");
         scene.own(&["task", "show", "fox"]).fails(1, "did you mean fix?");
         let inbox = page.get("inbox");
         assert!(inbox.contains("broken</bdi> can't be read"), "{inbox}");

@@ -46,7 +46,8 @@ impl Workspace {
     /// Finds what can be pruned, and changes nothing.
     pub fn plan_pruning(&self, discards_unsent_work: bool) -> Result<PrunePlan> {
         let tasks = self.tasks_under(&self.settings()?)?;
-        let mut listed = tasks.list()?;
+        // A task that can't be read may hold work in its clone, which would pass for that of a task that is gone.
+        let mut listed = self.all_tasks_with_hint_if_broken(&tasks)?;
         let mut staying = Vec::new();
         for task in &mut listed {
             task.kept.take_if(|kept| discards_unsent_work && *kept == KeptBecause::UnsentWork);

@@ -82,6 +82,22 @@ impl Workspace {
         Ok(listed)
     }
 
+    /// Lists all tasks. If one can't be read, the error names it.
+    pub(super) fn all_tasks_with_hint_if_broken(&self, tasks: &Tasks) -> Result<Vec<Task>> {
+        let error = match tasks.list() {
+            Ok(all) => return Ok(all),
+            Err(error) => error,
+        };
+        let tips = self.repository.branches()?.tips;
+        for (branch, task) in tasks.list_singly()? {
+            if let Err(error) = task {
+                let broken = self.describe_broken(branch, &tips, error.into());
+                return Err(broken.error.prefixed(format!("{} can't be read", broken.branch)));
+            }
+        }
+        Err(error.into())
+    }
+
     /// Reads a task. If that fails because its branch's commit is missing, the error says how to mend that.
     pub(super) fn task_with_hint_if_broken(&self, tasks: &Tasks, branch: &Branch) -> Result<Task> {
         match tasks.on(branch) {
