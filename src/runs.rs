@@ -3,7 +3,9 @@
 use anstyle::Style;
 use postern_app::views::{RunStanding, RunView};
 use postern_tasks::{RunAction, RunActionKind};
-use postern_text::{abbreviated, age, count, escape, escape_lines, list, quote, time_of_day};
+use postern_text::{
+    abbreviated, age, count, escape, escape_lines, excerpt, list, quote, time_of_day,
+};
 
 use crate::terminal::{BOLD, ERROR, WARNING};
 
@@ -50,7 +52,7 @@ pub fn describe(run: &RunView, task_name: &str) -> Vec<String> {
         && run.is_live
         && run.problem.is_none()
     {
-        facts.push(format!("{}: {}", age(action.at), excerpt(action)));
+        facts.push(format!("{}: {}", age(action.at), summarize(action)));
     }
     let mut lines = vec![facts.join("; ")];
     if !run.blocked.is_empty() {
@@ -69,12 +71,9 @@ pub fn describe(run: &RunView, task_name: &str) -> Vec<String> {
     lines
 }
 
-fn excerpt(action: &RunAction) -> String {
+fn summarize(action: &RunAction) -> String {
     let first_line = action.text.lines().next().unwrap_or_default();
-    let mut line = escape(&format!("{first_line:.MAX_EXCERPT_CHARS$}"));
-    if first_line.chars().count() > MAX_EXCERPT_CHARS {
-        line.push('…');
-    }
+    let line = escape(&excerpt(first_line, MAX_EXCERPT_CHARS));
     match action.kind {
         RunActionKind::Turn => format!("woken for {line}"),
         RunActionKind::Said => format!("said \"{line}\""),
