@@ -30,7 +30,7 @@ pub struct Args {
     new_task: NewTaskFlags,
     /// The agent: claude, codex, copilot, gemini, opencode, or one that the settings define [default: the one that the
     /// settings choose, or the only one installed]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "AGENT")]
     agent: Option<String>,
     /// The model, by the name that its API knows [default: the agent's own]
     #[arg(long, value_name = "NAME")]

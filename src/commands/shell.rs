@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long)]
     checks: bool,
     /// Open an empty sandbox in which to sign in to this agent, once for all of the repository's tasks
-    #[arg(long, value_name = "NAME", conflicts_with = "checks")]
+    #[arg(long, value_name = "AGENT", conflicts_with = "checks")]
     agent: Option<String>,
     /// A command to run in place of your shell
     #[arg(last = true)]

@@ -36,6 +36,14 @@ fn every_argument_that_takes_a_task_offers_the_tasks() {
 }
 
 #[test]
+fn agents_are_offered_with_those_of_the_settings() {
+    let owner = Repo::shop();
+    owner.configure("[agent.mine]\ncommand = ['mine']");
+    assert_eq!(offered(&owner, "run fix --agent "), "claude codex copilot gemini mine opencode");
+    assert_eq!(offered(&owner, "shell --agent g"), "gemini");
+}
+
+#[test]
 fn other_arguments_offer_no_task() {
     let owner = owner_with_tasks();
     for line in ["task add ", "comment fix ", "run fix --body-file ", "shell -- ", "man "] {

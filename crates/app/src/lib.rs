@@ -36,5 +36,6 @@ pub mod json;
 pub mod signals;
 mod worker;
 
+pub use agents::agent_names;
 pub use news::{FrontEnd, MirrorProgress, News, Reporter};
 pub use workspace::Workspace;

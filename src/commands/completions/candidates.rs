@@ -1,10 +1,12 @@
-//! What may come next on a command line: a command, a flag, one of a flag's values, or the name of a task.
+//! What may come next on a command line: a command, a flag, one of a flag's values, or the name of a task or an agent.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, Command, ValueHint};
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
+use postern_app::agent_names;
+use postern_app::error::Result;
 use postern_app::workspace::task_names;
 use postern_text::quote;
 
@@ -18,7 +20,7 @@ pub fn for_last_word(mut postern: Command, words: &[String]) -> Vec<CompletionCa
         return Vec::new();
     }
     postern.build();
-    let mut postern = with_task_names(postern, &repository_named_in(earlier));
+    let mut postern = with_names(postern, &repository_named_in(earlier));
     let arguments = words.iter().map(OsString::from).collect();
     let mut candidates =
         clap_complete::engine::complete(&mut postern, arguments, earlier.len(), None)
@@ -30,33 +32,35 @@ pub fn for_last_word(mut postern: Command, words: &[String]) -> Vec<CompletionCa
     candidates
 }
 
-/// Has each argument that takes a task offer the tasks' names, and leaves paths to the shell.
-fn with_task_names(command: Command, repository: &Path) -> Command {
+/// Has each argument that takes a task or an agent offer their names, and leaves paths to the shell.
+fn with_names(command: Command, repository: &Path) -> Command {
     let command = command.mut_args(|argument| {
-        if takes_task(&argument) {
-            let repository = repository.to_owned();
-            argument.add(ArgValueCandidates::new(move || tasks_in(&repository)))
+        let repository = repository.to_owned();
+        if takes(&argument, "TASK") {
+            argument.add(ArgValueCandidates::new(move || plain(task_names(&repository))))
+        } else if takes(&argument, "AGENT") {
+            argument.add(ArgValueCandidates::new(move || plain(agent_names(&repository))))
         } else if argument.get_action().takes_values() {
             argument.value_hint(ValueHint::Other)
         } else {
             argument
         }
     });
-    command.mut_subcommands(|inner| with_task_names(inner, repository))
+    command.mut_subcommands(|inner| with_names(inner, repository))
 }
 
-/// Whether the help calls the argument's value `TASK`, or something like `TASK|NUMBER`.
-fn takes_task(argument: &Arg) -> bool {
+/// Whether the help calls the argument's value `kind`, alone or as in `TASK|NUMBER`.
+fn takes(argument: &Arg, kind: &str) -> bool {
     let names = argument.get_value_names().unwrap_or_default();
-    names.iter().any(|name| name.split('|').any(|part| part == "TASK"))
+    names.iter().any(|name| name.split('|').any(|part| part == kind))
 }
 
 /// An agent can name a branch `$(reboot)`, and bash inserts a completion as it is. So a name that needs quotes isn't offered.
-fn tasks_in(repository: &Path) -> Vec<CompletionCandidate> {
+fn plain(names: Result<Vec<String>>) -> Vec<CompletionCandidate> {
     // An error can't be shown in the middle of a command line, and the command itself will report it.
-    let names = task_names(repository).unwrap_or_default();
-    let plain = names.into_iter().filter(|name| quote(name) == *name);
-    plain.map(CompletionCandidate::new).collect()
+    let mut names = names.unwrap_or_default();
+    names.retain(|name| quote(name) == *name);
+    names.into_iter().map(CompletionCandidate::new).collect()
 }
 
 /// Returns the value of `--repo`, or else the current folder.

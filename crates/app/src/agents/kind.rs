@@ -69,6 +69,12 @@ impl SignIn {
     }
 }
 
+/// Returns the names of the agents that the repository at or above `path` can run, for a shell to complete.
+pub fn agent_names(path: &Path) -> Result<Vec<String>> {
+    let settings = Settings::load(&Repository::open(path)?).unwrap_or_default();
+    Ok(AgentKind::all(&settings)?.into_keys().collect())
+}
+
 impl AgentKind {
     /// Returns the built-in agents and those of the settings, by name.
     pub fn all(settings: &Settings) -> Result<BTreeMap<String, Self>> {

@@ -5,5 +5,5 @@ mod kind;
 mod launch;
 
 pub use choice::{ChosenAgent, Venue, only_installed};
-pub use kind::AgentKind;
+pub use kind::{AgentKind, agent_names};
 pub use launch::{Launch, Placement};
