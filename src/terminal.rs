@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
+use anstream::{AutoStream, ColorChoice, StripStream};
 use anstyle::{AnsiColor, Style};
 use postern_app::error::{Context, Error, Origin, Result};
 use postern_text::{escape_indented, escape_lines};
@@ -27,11 +28,20 @@ pub fn print_text(text: &str) -> Result<()> {
 }
 
 fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut stdout = BufWriter::new(anstream::stdout().lock());
+    let mut stdout = BufWriter::new(lock_stdout());
     match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to stdout"),
     }
+}
+
+fn lock_stdout() -> Box<dyn Write> {
+    if AutoStream::choice(&io::stdout()) != ColorChoice::Never {
+        return Box::new(anstream::stdout().lock());
+    }
+    // Dropping colour cuts the text into pieces. Without a buffer behind that, each line would cost a system call.
+    let buffered: Box<dyn Write> = Box::new(BufWriter::new(io::stdout().lock()));
+    Box::new(StripStream::new(buffered))
 }
 
 /// Prints one JSON value on one line. It is written as it is encoded, since a report can run to tens of megabytes.
