@@ -81,7 +81,8 @@ impl Cli {
             Err(error) if help::is_request(&error) => {
                 help::with_groups(Self::command()).try_get_matches()?
             }
-            parsed => parsed?,
+            Err(error) => return Err(help::pointing_to_task_command(error, Self::command())),
+            Ok(matches) => matches,
         };
         Self::from_arg_matches_mut(&mut matches)
     }

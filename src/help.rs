@@ -1,8 +1,8 @@
-//! The first page of help, which lists the commands by job. Clap itself can only list them under one heading.
+//! Helps to find a command. The first page of help lists them by job, which clap itself can do only under one heading.
 
 use clap::Command;
 use clap::builder::StyledStr;
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 /// The command with which each group starts, and the group's heading. A group runs up to the next one, in the order in which
 /// the commands are declared, so every command is in one.
@@ -21,6 +21,23 @@ pub fn is_request(error: &clap::Error) -> bool {
         error.kind(),
         ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
     )
+}
+
+/// `diff` and `merge` are commands, so people also try `show` and `close`, which are under `task`.
+pub fn pointing_to_task_command(mut error: clap::Error, mut postern: Command) -> clap::Error {
+    let Some(ContextValue::String(typed)) = error.get(ContextKind::InvalidSubcommand) else {
+        return error;
+    };
+    // Under another command, as in `postern token show`, the word isn't about a task.
+    if std::env::args_os().nth(1).is_none_or(|first| first != typed.as_str()) {
+        return error;
+    }
+    postern.build();
+    if postern.find_subcommand("task").is_some_and(|task| task.find_subcommand(typed).is_some()) {
+        let suggestion = ContextValue::String(format!("task {typed}"));
+        error.insert(ContextKind::SuggestedSubcommand, suggestion);
+    }
+    error
 }
 
 /// Returns `postern` with a help page that lists its commands in groups. This has to define every command.

@@ -42,7 +42,9 @@ pub fn word(hint: OwnerHint) -> String {
         }
 
         ListSubmissions => "`postern log` lists them".into(),
-        NameSubmission => "name a submission by its number; `postern log` lists them".into(),
+        NameSubmission => {
+            "name a task, or a submission by its number; `postern status` and `postern log` list them".into()
+        }
         LookUpSubmission => "`postern log` says what became of it".into(),
         ListHeldWork => "`postern status` shows what is held".into(),
         ReadSubmission { number } => {
@@ -69,7 +71,7 @@ pub fn word(hint: OwnerHint) -> String {
             "`postern task list` shows them, and `postern task add` makes one".into()
         }
         ChooseOtherTaskName { task } => {
-            format!("choose another name; `postern task show {task}` shows what is there, and `postern run {task}` goes on with it")
+            format!("choose another name; `postern task show {task}` shows what is there, and `postern run {task}`, with no title, goes on with it")
         }
         ClearEarlierTask { task } => {
             format!("run `postern prune`, after `postern task close {task}` if it wasn't merged")
@@ -102,7 +104,7 @@ pub fn word(hint: OwnerHint) -> String {
             format!("nothing was changed; read them with `postern diff {task}`, or {MERGE_ANYWAY}")
         }
         RunChecks { task } => format!(
-            "nothing was changed; run the checks with `postern check {task}`, or {MERGE_ANYWAY}"
+            "nothing was changed; `postern check {task}` runs the checks and shows their output, or {MERGE_ANYWAY}"
         ),
         ReopenTask { task } => format!("reopen it with `postern task reopen {task}`"),
         WaitOrClose { task } => {

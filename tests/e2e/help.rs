@@ -3,6 +3,16 @@
 use crate::support::{Repo, World};
 
 #[test]
+fn command_of_tasks_that_is_typed_alone_is_pointed_to() {
+    let world = World::new();
+    for command in ["list", "show", "close"] {
+        world.postern(&[command, "fix"]).fails(2, &format!("'task {command}'"));
+    }
+    let under_another = world.postern(&["token", "show"]).fails(2, "unrecognized");
+    assert!(!under_another.stderr.contains("task"), "{under_another}");
+}
+
+#[test]
 fn help_lists_the_commands_by_job() {
     insta::assert_snapshot!(World::new().postern(&["--help"]).ok().stdout, @r"
     Let AI agents work on a Git repository without trusting them

@@ -85,6 +85,7 @@ fn doctor_gives_the_same_reason() {
     let doctor = owner_with_work(SANDBOXED_CHECK).postern(&["doctor"]).fails(1, "not ready");
     assert!(doctor.stdout.contains(REASON), "{doctor}");
     assert!(doctor.stdout.contains("sandbox = false"), "{doctor}");
+    assert!(doctor.stdout.contains(WAY_IN), "{doctor}");
 }
 
 #[test]

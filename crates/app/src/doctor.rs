@@ -154,14 +154,12 @@ impl Checkup {
 }
 
 fn lack_of_sandbox(error: &postern_sandbox::Error) -> Finding {
+    use postern_sandbox::Error::{NotInstalled, Refused, Unsupported};
+
+    let for_checks = format!("to run checks, {}", Purpose::Check.way_out());
     let cure = match error {
-        postern_sandbox::Error::Unsupported => {
-            format!(
-                "to run an agent, {}\nto run checks, {}",
-                Purpose::Agent.way_out(),
-                Purpose::Check.way_out()
-            )
-        }
+        Unsupported => format!("to run an agent, {}\n{for_checks}", error.cure(Purpose::Agent)),
+        NotInstalled | Refused(_) => format!("{}\nand {for_checks}", error.cure(Purpose::Agent)),
         _ => error.cure(Purpose::Check),
     };
     Finding::bad("sandbox", error, cure)

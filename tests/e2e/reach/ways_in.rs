@@ -35,7 +35,7 @@ fn command_that_cannot_be_started_or_is_not_given_is_refused() {
     owner.postern(&["connect", "fix", "--", "no-such-program box"]).fails(1, "as separate words");
     owner.postern(&["connect", "fix", "--", "env", "sh"]).fails(1, "leave the shell off");
     owner.postern(&["connect", "fix", "--", "false", "--read", "main"]).fails(1, "before the `--`");
-    owner.postern(&["connect", "fix"]).fails(2, "needs a way in");
+    owner.postern(&["connect", "fix"]).fails(2, "needs a command that enters");
 }
 
 #[test]

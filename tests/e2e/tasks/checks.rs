@@ -198,6 +198,13 @@ fn project_with_no_checks_is_offered_its_own() {
 }
 
 #[test]
+fn check_in_single_brackets_is_told_to_have_two() {
+    let owner = Repo::shop();
+    owner.configure("[check]\nname = 'tests'\nrun = 'true'");
+    owner.postern(&["check", "fix"]).fails(2, "line 1").fails(2, "two brackets, as in [[check]]");
+}
+
+#[test]
 fn unclear_sandbox_setting_is_a_mistake() {
     let owner = Repo::shop();
     for (line, words) in [

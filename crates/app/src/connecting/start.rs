@@ -82,7 +82,7 @@ impl ConnectRequest {
         }
         let Some((last, _)) = workspace.tasks()?.saved_connection::<ConnectPlan>(branch)? else {
             return Err(Error::usage(format!(
-                "{task_name} has never been connected, so it needs a way in"
+                "{task_name} has never been connected, so it needs a command that enters your sandbox"
             ))
             .hint(format!("give one, as in: postern connect {} -- ssh box", quote(&task_name))));
         };

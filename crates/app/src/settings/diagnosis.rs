@@ -9,6 +9,8 @@ use toml::{Table, Value};
 
 /// How bytesize ends its message about a string that is not a size.
 const NOT_A_SIZE: &str = "expected parsable string";
+/// What serde says of `[NAME]` in the place of `[[NAME]]`.
+const ONE_TABLE_FOR_MANY: &str = "invalid type: map, expected a sequence";
 
 /// What a hint needs to know about one kind of file.
 pub struct Format {
@@ -49,6 +51,13 @@ pub fn diagnose<T: DeserializeOwned>(error: &toml::de::Error, format: &Format) -
     if let Some(name) = UnknownName::in_message(error.message()) {
         let message = format!("`{}` is not known here", name.typed);
         return Diagnosis { message, hint: hint_for::<T>(&name, format) };
+    }
+    if error.message() == ONE_TABLE_FOR_MANY
+        && let Some(table) = format.repeated_tables.first()
+    {
+        let message = "this must be a list".to_owned();
+        let hint = format!("a table that can be repeated has two brackets, as in [[{table}]]");
+        return Diagnosis { message, hint };
     }
     Diagnosis {
         message: error.message().replace(NOT_A_SIZE, "expected a size, as in \"64 MiB\""),

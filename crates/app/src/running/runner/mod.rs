@@ -233,7 +233,7 @@ impl<'a> Runner<'a> {
         self.losses += 1;
         if self.losses >= MAX_LOSSES {
             let hint =
-                cause.hint.clone().unwrap_or_else(|| "see to what the message names".to_owned());
+                cause.hint.clone().unwrap_or_else(|| "mend the cause of that error".to_owned());
             let error = cause
                 .prefixed(format!("{} has failed {MAX_LOSSES} times in a row", self.plan.agent));
             return Err(Halt::Failed(error.hint(format!("{hint}\n{}", self.how_to_go_on()))));
