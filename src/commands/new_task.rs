@@ -7,10 +7,11 @@ use postern_app::error::Result;
 use postern_app::invitation::Invitation;
 use postern_relay::Branch;
 use postern_tasks::{MAX_BODY_SIZE, NewTask, TaskStart};
+use postern_text::escape;
 
 use super::block_on;
 use crate::meter::Meter;
-use crate::typed_text;
+use crate::{terminal, typed_text};
 
 #[derive(clap::Args)]
 pub struct BodyFlags {
@@ -59,12 +60,13 @@ impl NewTaskFlags {
             || self.base.is_some()
     }
 
-    pub fn add_task(
+    /// Reads the description, from a file or the tracker if need be.
+    pub fn describe(
         self,
         workspace: &Workspace,
         name: String,
         title: Option<String>,
-    ) -> Result<Invitation> {
+    ) -> Result<NewTask> {
         let start = match &self.after {
             Some(parent) => TaskStart::After(workspace.branch_of_task(parent)?),
             None => TaskStart::Base(self.base),
@@ -81,6 +83,21 @@ impl NewTaskFlags {
         if let Some(title) = title {
             new.title = title;
         }
-        workspace.asking_about_secrets(|| workspace.add_task(new.clone()))
+        Ok(new)
     }
+}
+
+/// Makes the task. Someone who is on another branch than the default one may expect it to start from there, so they are told.
+pub fn add(workspace: &Workspace, new: &NewTask) -> Result<Invitation> {
+    let invitation = workspace.asking_about_secrets(|| workspace.add_task(new.clone()))?;
+    if let TaskStart::Base(None) = new.start
+        && let Some(base) = &invitation.task.base
+        // The task is made, so nothing may now keep its token from being shown.
+        && let Ok(Some(current)) = workspace.other_base_checked_out(base)
+    {
+        terminal::note(escape(&format!(
+            "You are on {current}, but a task starts from {base} unless you give --base."
+        )));
+    }
+    Ok(invitation)
 }

@@ -9,7 +9,7 @@ use postern_app::running::{ClaimedRun, RunEnd, RunRequest, TakenUp, take_up_all}
 use postern_text::{escape, quote};
 
 use super::RepoArg;
-use super::new_task::NewTaskFlags;
+use super::new_task::{self, NewTaskFlags};
 use crate::{background, front_end, terminal};
 
 /// Put an agent to work on a task, in a sandbox
@@ -99,13 +99,22 @@ fn claim(workspace: &Workspace, name: String, args: Args) -> Result<ClaimedRun<'
     };
     if args.title.is_some() || args.new_task.issue.is_some() {
         let choice = workspace.choose_run(None, request)?;
-        let task = args.new_task.add_task(workspace, name, args.title)?.task;
+        let new = args.new_task.describe(workspace, name, args.title)?;
+        // After a start that has failed, people mend the cause and repeat the command.
+        if let Some(branch) = workspace.never_begun_like(&new)? {
+            return workspace.claim_run(&branch, choice);
+        }
+        let task = new_task::add(workspace, &new)?.task;
         let base = task.base.as_ref().map_or("", |base| base.as_str());
         let source = task.after.as_deref().unwrap_or(base);
         terminal::note(escape(&format!("Made {} from {source}.", task.branch)));
         return workspace.claim_run(&task.branch, choice);
     }
-    let with_title = format!("postern run {} 'What is to be done'", quote(&name));
+    let with_title = if name.contains(' ') {
+        format!("postern run NAME {}", quote(&name))
+    } else {
+        format!("postern run {} 'What is to be done'", quote(&name))
+    };
     if args.new_task.is_any_given() {
         return Err(Error::usage(
             "--body, --body-file, --base and --after are for a new task, which needs a title",

@@ -167,7 +167,7 @@ impl ExpectedShare {
             let base = escape(task.base.as_ref().map_or("", Branch::as_str));
             format!("Only the tokens of tasks on {base}")
         } else {
-            "Every token of the share".to_owned()
+            "Every agent that you let in".to_owned()
         };
         let start = task.tip.map(|tip| tip.short()).unwrap_or_default();
         let source = escape(task.upstream().map_or("", Branch::as_str));

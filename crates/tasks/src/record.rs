@@ -79,7 +79,7 @@ pub struct Landing {
 }
 
 /// The tracker's issue that a task was made from. Other people wrote it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Issue {
     /// The issue's name, as in `acme/shop#12`.
     pub name: String,

@@ -5,7 +5,7 @@ use postern_app::error::Result;
 use postern_app::invitation::Invitation;
 use postern_text::quote;
 
-use crate::commands::new_task::NewTaskFlags;
+use crate::commands::new_task::{self, NewTaskFlags};
 use crate::terminal::{self, BOLD};
 
 /// Make a task, with a branch and a token of its own, and start no agent yet
@@ -29,7 +29,8 @@ pub struct Args {
 }
 
 pub fn run(workspace: &Workspace, args: Args, json: bool) -> Result<()> {
-    let invitation = args.flags.add_task(workspace, args.name, args.title)?;
+    let new = args.flags.describe(workspace, args.name, args.title)?;
+    let invitation = new_task::add(workspace, &new)?;
     if json {
         return super::invite::print_json(&invitation);
     }

@@ -69,6 +69,11 @@ fn bubblewrap_that_is_forbidden_leads_to_a_way_in_and_not_to_the_checks_settings
 }
 
 #[test]
+fn title_with_no_name_is_shown_where_it_goes() {
+    Repo::shop().postern(&["run", "Round prices"]).fails(1, "postern run NAME 'Round prices'");
+}
+
+#[test]
 fn mistake_in_an_agents_settings_is_named() {
     let owner = owner_with(&[]);
     for (settings, words) in [

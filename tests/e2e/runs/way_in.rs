@@ -80,6 +80,23 @@ fn way_in_that_fails_says_why() {
 }
 
 #[test]
+fn command_whose_start_has_failed_can_be_mended_and_repeated() {
+    needs!(Python, SystemPython);
+    let shop = Shop::new();
+    let with_typo = |title: &str, flags: &[&str]| {
+        shop.own(&[&["run", "fix", title, "--agent", "small"], flags, &["--", "shh"]].concat())
+    };
+    with_typo("Round prices", &[]).fails(1, "cannot start `shh`");
+    with_typo("Add tax", &[]).fails(1, "exists already");
+    with_typo("Round prices", &["--body", "Half up"]).fails(1, "exists already");
+
+    let (run, _home) = shop.start_through_way_in();
+    assert_eq!(shop.work_on(shop.turn(), "a.txt")["state"], "ready");
+    drop(run);
+    with_typo("Round prices", &[]).fails(1, "exists already");
+}
+
+#[test]
 fn stricter_policy_holds_at_once_and_the_link_is_kept() {
     needs!(Python, SystemPython);
     let shop = Shop::new();

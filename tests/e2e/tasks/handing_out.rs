@@ -12,7 +12,7 @@ fn task_add_prints_what_it_exposes_the_token_and_the_next_steps() {
     insta::assert_snapshot!(owner.postern(&["task", "add", "fix", "Round prices half up"]).steady(), @r"
     --- stdout
     Made agent/fix from main, and a token that writes only it.
-    Every token of the share can read it, with the whole history of main up to 2debe16.
+    Every agent that you let in can read it, with the whole history of main up to 2debe16.
     The token, shown only this once: TOKEN
 
     Next:
@@ -90,6 +90,18 @@ fn task_starts_from_the_default_branch_and_not_from_what_is_checked_out() {
     owner.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/heads/stable"]);
     add(&owner, "other");
     assert_eq!(owner.id("agent/other"), owner.id("stable"));
+}
+
+#[test]
+fn owner_on_another_branch_is_told_where_the_task_starts() {
+    let owner = Repo::shop();
+    owner.git(&["switch", "--quiet", "-c", "feature"]);
+    assert_eq!(
+        owner.postern(&["task", "add", "fix", "Round prices"]).ok().stderr,
+        "You are on feature, but a task starts from main unless you give --base.\n"
+    );
+    let with_base = owner.postern(&["task", "add", "tax", "Add tax", "--base", "main"]);
+    assert_eq!(with_base.ok().stderr, "");
 }
 
 #[test]

@@ -35,6 +35,21 @@ impl Workspace {
         Invitation::new(&self.repository, &settings, &expected, &task, token, lfs)
     }
 
+    /// Returns the branch of a task that is just what `new` describes, and whose agent failed to start.
+    pub fn never_begun_like(&self, new: &NewTask) -> Result<Option<Branch>> {
+        Ok(self.tasks()?.never_begun_like(new)?.map(|task| task.branch))
+    }
+
+    /// Returns the branch that the owner has checked out, if a task could have it as its base, and `base` is another.
+    pub fn other_base_checked_out(&self, base: &Branch) -> Result<Option<Branch>> {
+        match self.repository.current_branch()? {
+            Some(current) if current != *base && self.possible_bases()?.contains(&current) => {
+                Ok(Some(current))
+            }
+            _ => Ok(None),
+        }
+    }
+
     /// Makes another token for a task, as when its first is lost or revoked.
     pub fn invite_again(&self, branch: &Branch) -> Result<Invitation> {
         let settings = self.settings_or_defaults();

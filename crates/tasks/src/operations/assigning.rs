@@ -9,7 +9,7 @@ use crate::entry::tidy;
 use crate::error::Result;
 use crate::record::{Issue, TaskRecord};
 use crate::repo_snapshot::RepoSnapshot;
-use crate::task::{BRANCH_PREFIX, Task, is_number};
+use crate::task::{BRANCH_PREFIX, Task, TaskState, is_number};
 
 pub const MAX_BODY_SIZE: ByteSize = ByteSize::kib(64);
 const MAX_TITLE_CHARS: usize = 300;
@@ -114,6 +114,29 @@ impl Tasks<'_> {
         self.store.write_unsynced(|| self.store.confirm_pending(&branch))?;
         drop(lock);
         Ok((self.on(&branch)?, secret))
+    }
+
+    /// Returns the task that is just what `new` describes, if its run has ended before the agent's first turn.
+    pub fn never_begun_like(&self, new: &NewTask) -> Result<Option<Task>> {
+        let branch = branch_for(new.name.strip_prefix(BRANCH_PREFIX).unwrap_or(&new.name))?;
+        if !self.store.record(&branch)?.is_some_and(|record| record.is_assigned) {
+            return Ok(None);
+        }
+        let task = self.on(&branch)?;
+        let has_never_begun = task.state() == TaskState::Open
+            && task.run.as_ref().is_some_and(|run| !run.is_live && run.status.turns == 0);
+        if !has_never_begun {
+            return Ok(None);
+        }
+        let start = self.choose_start(&new.start, &self.snapshot()?)?;
+        let record = &task.record;
+        let is_the_same = record.title.as_deref() == Some(new.title.trim())
+            && record.body == tidy(&new.body)
+            && record.issue == new.issue
+            && record.base == Some(start.base)
+            && record.after == start.parent.and_then(|parent| parent.record.id)
+            && task.tip == Some(start.commit);
+        Ok(if is_the_same { Some(task) } else { None })
     }
 
     /// Returns the commit that a new task would start from just now, unless [`Self::add`] would refuse its base.
