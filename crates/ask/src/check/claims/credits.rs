@@ -30,6 +30,18 @@ pub struct NamePosition {
     pub index: usize,
 }
 
+impl NamePosition {
+    pub fn at(tokens: &[Token], index: usize) -> Self {
+        let has_at_sign = tokens.previous_is(index, |previous| previous.is_sign("@"));
+        let start = if has_at_sign { index - 1 } else { index };
+        Self { start, index }
+    }
+
+    pub fn has_at_sign(self) -> bool {
+        self.start < self.index
+    }
+}
+
 /// The words around a name that give it a role.
 pub struct Credit {
     pub role: PersonRole,

@@ -42,14 +42,13 @@ pub fn judge(passage: &Passage, findings: &mut Findings) {
 /// Returns what the word at `index` is credited with, if it is a person's name.
 fn credit_of_name(passage: &Passage, index: usize) -> Option<Credit> {
     let tokens = &passage.tokens[..];
-    let has_at_sign = tokens.previous_is(index, |previous| previous.is_sign("@"));
-    let start = if has_at_sign { index - 1 } else { index };
-    let credit = credits::find(passage, NamePosition { start, index })?;
+    let name = NamePosition::at(tokens, index);
+    let credit = credits::find(passage, name)?;
 
     let word = &tokens[index];
     let is_known_person =
         word.is_unknown_word() && passage.evidence.people.contains(&login(word.text));
-    let is_name = has_at_sign
+    let is_name = name.has_at_sign()
         || is_known_person
         || tokens.next_is(index, |next| next.means(Honorific))
         || (credit.requires_name && could_be_name(tokens, index));

@@ -11,10 +11,6 @@ use crate::check::reading::vocabulary::Meaning::{
     self, AtRisk, Closed, Done, Dropped, InProgress, Issues, Merged, Open, Opened, Pending, Pulls,
 };
 
-/// The qualifiers that narrow a search to one person's items.
-const PERSON_QUALIFIERS: [&str; 7] =
-    ["author", "assignee", "commenter", "involves", "mentions", "reviewed-by", "review-requested"];
-
 /// One of the lists that `get_activity` returns.
 struct ActivityList {
     name: &'static str,
@@ -182,15 +178,15 @@ impl Tally {
         matches!(self.source, TallySource::Search { .. })
     }
 
-    /// Returns whether this is a search for the items of `person`, which is a [`login`].
-    pub fn is_search_for(&self, person: &str) -> bool {
+    /// Returns whether this is a search that names `person`, which is a [`login`], with one of `keys`, as `author:ana` does.
+    pub fn is_search_for(&self, person: &str, keys: &[&str]) -> bool {
         let TallySource::Search { query } = &self.source else {
             return false;
         };
         let mut qualifiers = query.split_whitespace().filter_map(|word| word.split_once(':'));
         qualifiers.any(|(key, value)| {
             let name = value.trim_matches('"').trim_start_matches("app/").trim_start_matches('@');
-            PERSON_QUALIFIERS.contains(&key) && login(name) == person
+            keys.contains(&key) && login(name) == person
         })
     }
 

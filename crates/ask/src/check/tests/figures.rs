@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{july, passed, refused};
+use super::{july, outcome, passed, refused};
 use crate::check::Evidence;
 use crate::check::fuzz::item_row;
 
@@ -113,5 +113,55 @@ fn the_total_of_a_search_is_not_the_count_of_a_name_that_its_query_only_contains
     ] {
         let problems = refused(&seven_found_with(qualifier), "7 PRs by ana were merged.");
         assert_eq!(problems, expected, "{qualifier}");
+    }
+}
+
+#[test]
+fn the_total_of_a_search_is_a_persons_count_only_in_the_role_that_was_searched_for() {
+    let wordings = [
+        ("author:ana", "7 PRs by ana were merged."),
+        ("author:ana", "7 merged PRs were written by @ana."),
+        ("assignee:ana", "7 merged PRs were assigned to ana."),
+        ("reviewed-by:ana", "7 merged PRs were reviewed by ana."),
+    ];
+    for (fitting, text) in wordings {
+        for qualifier in ["author:ana", "assignee:ana", "reviewed-by:ana", "mentions:ana"] {
+            let is_passed = outcome(&seven_found_with(qualifier), text).is_ok();
+            assert_eq!(is_passed, qualifier == fitting, "{qualifier}: {text}");
+        }
+    }
+}
+
+/// Of five merged pull requests, ana wrote two, and the other three are assigned to her.
+fn two_written_and_three_assigned() -> Evidence {
+    let mut merged: Vec<_> =
+        (1..=5).map(|number| item_row("acme/shop", number, "merged")).collect();
+    for written in &mut merged[..2] {
+        written["author"] = json!("ana");
+    }
+    for assigned in &mut merged[2..] {
+        assigned["author"] = json!("bob");
+        assigned["assignees"] = json!(["ana"]);
+    }
+    let activity =
+        json!({"repo": "acme/shop", "counts": {"pulls_merged": 5}, "pulls_merged": merged});
+    let mut evidence = Evidence::default();
+    evidence.learn_result(&json!({"period": "2026-07"}), &activity);
+    evidence
+}
+
+#[test]
+fn a_persons_part_of_a_list_is_counted_in_the_role_that_the_answer_gives_them() {
+    let evidence = two_written_and_three_assigned();
+    let wordings = [
+        (2, "N PRs by ana were merged."),
+        (2, "ana wrote N merged PRs."),
+        (3, "N merged PRs were assigned to ana."),
+    ];
+    for (right_count, wording) in wordings {
+        for count in [2, 3, 5] {
+            let text = wording.replace('N', &count.to_string());
+            assert_eq!(outcome(&evidence, &text).is_ok(), count == right_count, "{text}");
+        }
     }
 }

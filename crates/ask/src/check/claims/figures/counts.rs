@@ -6,11 +6,11 @@
 use std::collections::BTreeSet;
 
 use super::claim::FigureClaim;
-use crate::check::claims::credits::could_be_name;
+use super::person::CountedPerson;
+use crate::check::claims::credits::PersonRole;
 use crate::check::evidence::{Evidence, Item, Tally, TallySource, login};
-use crate::check::reading::neighbours::Neighbours;
 use crate::check::reading::vocabulary::Meaning::{
-    self, By, Closed, Done, Dropped, Issues, People, Pulls,
+    self, Closed, Done, Dropped, Issues, People, Pulls,
 };
 use crate::check::reading::vocabulary::state_among;
 
@@ -40,7 +40,7 @@ struct CountQuery<'a> {
     /// The people and labels in the figure's sentence, in lower case. Each may pick out a part of a list.
     selectors: BTreeSet<String>,
     /// Someone in the figure's own phrase. Then a list's total won't do.
-    person: Option<String>,
+    person: Option<CountedPerson>,
 }
 
 impl<'a> CountQuery<'a> {
@@ -54,7 +54,7 @@ impl<'a> CountQuery<'a> {
             kind: claim.quantity.unit.filter(|unit| matches!(unit, Pulls | Issues)),
             events: &claim.quantity.events,
             selectors: words.filter(is_selector).collect(),
-            person: person_in_phrase(claim),
+            person: CountedPerson::in_phrase(claim),
         }
     }
 
@@ -62,7 +62,7 @@ impl<'a> CountQuery<'a> {
         let mut counts = BTreeSet::new();
         for tally in &self.evidence.tallies {
             let may_be_everyones =
-                self.person.as_ref().is_none_or(|name| tally.is_search_for(name));
+                self.person.as_ref().is_none_or(|person| person.is_searched_by(tally));
             if may_be_everyones && self.names_list_of(tally) && self.fits_kind_of(tally) {
                 counts.insert(tally.total);
             }
@@ -73,10 +73,24 @@ impl<'a> CountQuery<'a> {
                 counts.insert(items.len() as u64);
             }
             for selector in &self.selectors {
-                counts.extend(sizes_of_parts(&items, selector));
+                counts.extend(self.sizes_of_parts(&items, selector));
             }
         }
         counts
+    }
+
+    /// Returns how many of `items` have `selector` as their author, as an assignee and as a label. Empty parts are left
+    /// out, and so are those that the phrase rules out, as "by ana" does the items that are assigned to her.
+    fn sizes_of_parts(&self, items: &[&Item], selector: &str) -> Vec<u64> {
+        let person = self.person.as_ref().filter(|person| person.login == selector);
+        let mut sizes = vec![items.iter().filter(|item| item.has_label_named_by(selector)).count()];
+        if person.is_none_or(|person| person.may_be(PersonRole::Author)) {
+            sizes.push(items.iter().filter(|item| item.is_written_by(selector)).count());
+        }
+        if person.is_none_or(|person| person.may_be(PersonRole::Assignee)) {
+            sizes.push(items.iter().filter(|item| item.is_assigned_to(selector)).count());
+        }
+        sizes.into_iter().filter(|size| *size > 0).map(|size| size as u64).collect()
     }
 
     /// Returns how many people wrote the items of each list.
@@ -146,27 +160,4 @@ impl<'a> CountQuery<'a> {
         }
         Some(items)
     }
-}
-
-/// Returns the [`login`] of the first person in the figure's phrase: one whom the tracker has named, or any after "by".
-fn person_in_phrase(claim: &FigureClaim) -> Option<String> {
-    let tokens = &claim.passage.tokens[..];
-    for index in claim.quantity.phrase.clone() {
-        let name = login(tokens[index].text);
-        let is_known = tokens[index].is_unknown_word() && claim.evidence.people.contains(&name);
-        let before = tokens.token_before(index, |token| token.is_sign("@"));
-        let follows_by = before.is_some_and(|token| token.means(By));
-        if is_known || (follows_by && could_be_name(tokens, index)) {
-            return Some(name);
-        }
-    }
-    None
-}
-
-/// Returns how many of `items` have `selector` as their author, as an assignee and as a label. Empty parts are left out.
-fn sizes_of_parts(items: &[&Item], selector: &str) -> impl Iterator<Item = u64> {
-    let written = items.iter().filter(|item| item.is_written_by(selector)).count();
-    let assigned = items.iter().filter(|item| item.is_assigned_to(selector)).count();
-    let labelled = items.iter().filter(|item| item.has_label_named_by(selector)).count();
-    [written, assigned, labelled].into_iter().filter(|size| *size > 0).map(|size| size as u64)
 }

@@ -22,6 +22,7 @@ mod claim;
 mod counts;
 mod implied;
 mod item_facts;
+mod person;
 mod quotations;
 
 use std::collections::BTreeSet;
