@@ -53,7 +53,7 @@ fn missing_adapter_or_key_gets_its_cure_from_run_and_from_doctor() {
 }
 
 #[test]
-fn bubblewrap_that_is_forbidden_leads_to_a_way_in_and_not_to_the_checks_settings() {
+fn bubblewrap_that_is_forbidden_gets_the_cure_that_fits_the_command() {
     needs!(Bubblewrap);
     let mut owner = Repo::shop();
     owner.configure("[agent.mine]\ncommand = ['cat']");
@@ -66,6 +66,9 @@ fn bubblewrap_that_is_forbidden_leads_to_a_way_in_and_not_to_the_checks_settings
     let run = owner.postern(&["run", "fix", "Round prices", "--agent", "mine"]);
     let run = run.fails(1, "user namespaces").fails(1, "-- docker run -i");
     assert!(!run.stderr.contains("sandbox = false"), "{run}");
+
+    let shell = owner.postern(&["shell", "fix", "--checks", "--", "true"]);
+    shell.fails(1, "user namespaces").fails(1, "open a shell in a sandbox of your own");
 }
 
 #[test]

@@ -211,6 +211,7 @@ impl Tasks<'_> {
             return self.store_result(run_id, check, target, report);
         }
         TaskSandbox::with(
+            Purpose::Check,
             folder,
             &target.checkout,
             &self.sources(),

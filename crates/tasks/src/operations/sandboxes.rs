@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use postern_git::Branch;
 use postern_relay::{CheckoutPurpose, CheckoutRequest, Code, Quarantine, digest};
-use postern_sandbox::{SandboxFolder, SandboxStore, Streams};
+use postern_sandbox::{Purpose, SandboxFolder, SandboxStore, Streams};
 use postern_system::folders;
 
 use super::Tasks;
@@ -142,6 +142,7 @@ impl Tasks<'_> {
         let mut supervisor = Supervisor::new(watcher, &require_task);
         let folder = self.take_turn(id, task, &mut supervisor)?;
         let outcome = TaskSandbox::with(
+            Purpose::Shell,
             folder,
             &request,
             &self.sources(),

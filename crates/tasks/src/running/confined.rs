@@ -29,6 +29,7 @@ pub struct TaskSandbox<'a> {
 impl<'a> TaskSandbox<'a> {
     /// Gives `work` the sandbox with the code of `request` checked out. Then, whatever came of that, it is measured.
     pub fn with<T>(
+        purpose: Purpose,
         folder: SandboxFolder,
         request: &CheckoutRequest<'a>,
         neighbours: &[PathBuf],
@@ -36,7 +37,7 @@ impl<'a> TaskSandbox<'a> {
         supervisor: &mut Supervisor,
         work: impl FnOnce(&mut Self, &mut Supervisor) -> Result<T>,
     ) -> Result<T> {
-        let sandbox = open_sandbox(request.repository, folder, settings, Purpose::Check)?;
+        let sandbox = open_sandbox(request.repository, folder, settings, purpose)?;
         let source = request.gather(&sandbox.folder().source(), neighbours)?;
         let mut prepared = Self::new(sandbox, request.repository, settings, source);
         let outcome =
