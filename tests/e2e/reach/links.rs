@@ -118,6 +118,18 @@ fn stopping_or_killing_the_near_end_leaves_no_far_end() {
 }
 
 #[test]
+fn ctrl_c_that_ends_the_way_in_first_is_not_taken_for_a_dropped_link() {
+    needs!(Python);
+    let sandbox = Sandbox::new();
+    let (mut server, _) = sandbox.connect();
+    let one_after_the_other = "kill $0; while kill -0 $0; do :; done; sleep 0.02; kill -INT $1";
+    let near_end = server.process.0.id().to_string();
+    sandbox.owner.run("sh", &["-c", one_after_the_other, &sandbox.way_in(), &near_end], b"").ok();
+    assert_eq!(server.exit_code(), Some(0));
+    assert!(!server.said().contains("link is down"), "{}", server.said());
+}
+
+#[test]
 fn revoking_the_tasks_token_ends_the_connection() {
     needs!(Python);
     let sandbox = Sandbox::new();

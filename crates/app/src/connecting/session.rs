@@ -8,6 +8,7 @@ use postern_relay::{Secret, slug};
 use postern_server::transport::tunnel::{self, ClonePurpose, LinkError, SetupRequest};
 use postern_tasks::{SavedWayIn, Task};
 use tokio::process::{ChildStdin, ChildStdout};
+use tokio::time::timeout;
 
 use super::failure;
 use super::output::WayInOutput;
@@ -25,6 +26,8 @@ const MAX_PAUSE: Duration = Duration::from_secs(30);
 const STEADY_AFTER: Duration = Duration::from_secs(10);
 /// How often it is tried again before the clone has ever been ready. That outlasts a far end that hasn't heard of the drop.
 const MAX_EARLY_RETRIES: usize = 6;
+/// Ctrl-C reaches the way in too, which may end before Postern has heard it. So a link's end is a failure only after this long.
+const SIGNAL_DELAY: Duration = Duration::from_millis(300);
 
 /// One task's link to a sandbox, which is made again whenever it drops.
 pub struct Link {
@@ -89,8 +92,7 @@ impl Link {
             let Err(cause) = ending else {
                 return Ok(());
             };
-            // Ctrl-C reaches the way in too, which may end before Postern has heard it.
-            if signals::has_interrupted() {
+            if timeout(SIGNAL_DELAY, signals::interrupted()).await.is_ok() {
                 return Ok(());
             }
             if attempt.ready_at.is_none() && !matches!(cause, LinkError::Reported(_)) {
@@ -112,7 +114,7 @@ impl Link {
                 failure: failure::describe(&failure, &self.way_in),
                 pause,
             });
-            if tokio::time::timeout(pause, &mut stop).await.is_ok() {
+            if timeout(pause, &mut stop).await.is_ok() {
                 return Ok(());
             }
         }
