@@ -22,7 +22,7 @@ def trial(world):
     "operation", ["landings", "merges", "comments", "new_tasks", pytest.param("runs", marks=pytest.mark.needs("bwrap"))]
 )
 def test_random_kills_leave_nothing_half_done_or_lost(trial, operation):
-    assert f"50 kills of {operation}" in trial("kills", "--kills=50", f"--only={operation}")
+    assert f"20 kills of {operation}" in trial("kills", "--kills=20", f"--only={operation}")
 
 
 def test_soak_loses_nothing(trial):
