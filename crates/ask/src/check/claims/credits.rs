@@ -75,7 +75,7 @@ pub fn could_be_name(tokens: &[Token], index: usize) -> bool {
     !is_gerund && !is_acronym && !has_complement
 }
 
-fn role_named_by(word: &Token) -> Option<PersonRole> {
+pub fn role_named_by(word: &Token) -> Option<PersonRole> {
     if word.means(Assignee) {
         Some(PersonRole::Assignee)
     } else if word.means_any(&[Author, Wrote]) {

@@ -86,6 +86,7 @@ impl Evidence {
         let Some(page) = Tally::from_search(repo, text(&arguments["query"]), result) else {
             return;
         };
+        self.people.extend(page.searched_people().map(|(_, login)| login));
         let is_same_search = |tally: &&mut Tally| tally.source == page.source && tally.repo == repo;
         match self.tallies.iter_mut().find(is_same_search) {
             Some(earlier_pages) => earlier_pages.add_page(page),

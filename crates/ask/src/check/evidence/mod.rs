@@ -26,7 +26,7 @@ use super::reading::token::ItemNumber;
 pub use item::{Citation, Item};
 pub use names::login;
 use names::{ItemKey, canonical_url, labels_named_by};
-pub use tally::{Tally, TallySource};
+pub use tally::{PERSON_QUALIFIERS, Tally, TallySource};
 pub use text::TextContents;
 
 #[derive(Default)]

@@ -11,6 +11,10 @@ use crate::check::reading::vocabulary::Meaning::{
     self, AtRisk, Closed, Done, Dropped, InProgress, Issues, Merged, Open, Opened, Pending, Pulls,
 };
 
+/// The qualifiers that narrow a search to one person's items.
+pub const PERSON_QUALIFIERS: [&str; 7] =
+    ["author", "assignee", "commenter", "involves", "mentions", "reviewed-by", "review-requested"];
+
 /// One of the lists that `get_activity` returns.
 struct ActivityList {
     name: &'static str,
@@ -178,15 +182,16 @@ impl Tally {
         matches!(self.source, TallySource::Search { .. })
     }
 
-    /// Returns whether this is a search that names `person`, which is a [`login`], with one of `keys`, as `author:ana` does.
-    pub fn is_search_for(&self, person: &str, keys: &[&str]) -> bool {
-        let TallySource::Search { query } = &self.source else {
-            return false;
+    /// Returns each qualifier of a search that names a person, as `author:ana` does, with that person's [`login`].
+    pub fn searched_people(&self) -> impl Iterator<Item = (&str, String)> {
+        let query = match &self.source {
+            TallySource::Search { query } => query.as_str(),
+            TallySource::Activity { .. } | TallySource::SumOfLists => "",
         };
-        let mut qualifiers = query.split_whitespace().filter_map(|word| word.split_once(':'));
-        qualifiers.any(|(key, value)| {
+        let qualifiers = query.split_whitespace().filter_map(|word| word.split_once(':'));
+        qualifiers.filter(|(key, _)| PERSON_QUALIFIERS.contains(key)).map(|(key, value)| {
             let name = value.trim_matches('"').trim_start_matches("app/").trim_start_matches('@');
-            keys.contains(&key) && login(name) == person
+            (key, login(name))
         })
     }
 

@@ -121,7 +121,9 @@ fn the_total_of_a_search_is_a_persons_count_only_in_the_role_that_was_searched_f
     let wordings = [
         ("author:ana", "7 PRs by ana were merged."),
         ("author:ana", "7 merged PRs were written by @ana."),
+        ("author:ana", "ana has written 7 merged PRs."),
         ("assignee:ana", "7 merged PRs were assigned to ana."),
+        ("reviewed-by:ana", "ana reviewed 7 merged PRs."),
         ("reviewed-by:ana", "7 merged PRs were reviewed by ana."),
     ];
     for (fitting, text) in wordings {
@@ -156,7 +158,15 @@ fn a_persons_part_of_a_list_is_counted_in_the_role_that_the_answer_gives_them() 
     let wordings = [
         (2, "N PRs by ana were merged."),
         (2, "ana wrote N merged PRs."),
+        (2, "ana has written N merged PRs."),
+        (2, "ana is the author of N merged PRs."),
+        (2, "ana's N PRs were merged."),
+        (2, "N merged PRs came from ana."),
+        (2, "N PRs by ana were merged, unlike those of bob."),
+        (2, "N PRs de ana se fusionaron."),
+        (2, "ana 编写了 N 个已合并的 PR。"),
         (3, "N merged PRs were assigned to ana."),
+        (3, "ana was assigned N merged PRs."),
     ];
     for (right_count, wording) in wordings {
         for count in [2, 3, 5] {

@@ -61,15 +61,15 @@ impl<'a> CountQuery<'a> {
     fn item_counts(&self) -> BTreeSet<u64> {
         let mut counts = BTreeSet::new();
         for tally in &self.evidence.tallies {
-            let may_be_everyones =
+            let may_count_all =
                 self.person.as_ref().is_none_or(|person| person.is_searched_by(tally));
-            if may_be_everyones && self.names_list_of(tally) && self.fits_kind_of(tally) {
+            if may_count_all && self.names_list_of(tally) && self.fits_kind_of(tally) {
                 counts.insert(tally.total);
             }
             let Some(items) = self.matching_items(tally) else {
                 continue;
             };
-            if may_be_everyones {
+            if may_count_all {
                 counts.insert(items.len() as u64);
             }
             for selector in &self.selectors {
@@ -80,14 +80,18 @@ impl<'a> CountQuery<'a> {
     }
 
     /// Returns how many of `items` have `selector` as their author, as an assignee and as a label. Empty parts are left
-    /// out, and so are those that the phrase rules out, as "by ana" does the items that are assigned to her.
+    /// out, and so are those that the phrase rules out: "by ana" is not about what is assigned to her, or about bob.
     fn sizes_of_parts(&self, items: &[&Item], selector: &str) -> Vec<u64> {
-        let person = self.person.as_ref().filter(|person| person.login == selector);
+        let may_be = |role| {
+            self.person
+                .as_ref()
+                .is_none_or(|person| person.login == selector && person.may_be(role))
+        };
         let mut sizes = vec![items.iter().filter(|item| item.has_label_named_by(selector)).count()];
-        if person.is_none_or(|person| person.may_be(PersonRole::Author)) {
+        if may_be(PersonRole::Author) {
             sizes.push(items.iter().filter(|item| item.is_written_by(selector)).count());
         }
-        if person.is_none_or(|person| person.may_be(PersonRole::Assignee)) {
+        if may_be(PersonRole::Assignee) {
             sizes.push(items.iter().filter(|item| item.is_assigned_to(selector)).count());
         }
         sizes.into_iter().filter(|size| *size > 0).map(|size| size as u64).collect()

@@ -3,16 +3,17 @@
 //! "7 PRs by ana" and "7 PRs are assigned to ana" are different counts, and neither is evidence for the other.
 
 use super::claim::FigureClaim;
-use crate::check::claims::credits::{self, NamePosition, PersonRole, could_be_name};
-use crate::check::evidence::{Tally, login};
-use crate::check::passage::Passage;
+use crate::check::claims::credits::{self, NamePosition, PersonRole, could_be_name, role_named_by};
+use crate::check::evidence::{PERSON_QUALIFIERS, Tally, login};
 use crate::check::reading::neighbours::Neighbours;
 use crate::check::reading::token::Token;
-use crate::check::reading::vocabulary::Meaning::{By, Wrote};
+use crate::check::reading::vocabulary::Meaning::{
+    By, Filler, From, Honorific, Of, Possessive, Preposition, Pulls, Singular,
+};
 
 pub struct CountedPerson {
     pub login: String,
-    role: PersonRole,
+    role: Option<PersonRole>,
 }
 
 impl CountedPerson {
@@ -26,7 +27,7 @@ impl CountedPerson {
             let name = NamePosition::at(tokens, index);
             let follows_by = tokens.previous_is(name.start, |token| token.means(By));
             if is_known || (follows_by && could_be_name(tokens, index)) {
-                return Some(Self { login, role: role_of(claim.passage, name) });
+                return Some(Self { login, role: role_of(claim, name) });
             }
         }
         None
@@ -34,39 +35,56 @@ impl CountedPerson {
 
     /// Returns whether the phrase gives the person `role`, or doesn't say.
     pub fn may_be(&self, role: PersonRole) -> bool {
-        self.role == role || self.role == PersonRole::Participant
+        self.role.is_none_or(|given| given == role)
     }
 
     /// Returns whether `tally` is a search for the items in which the person has this part.
     pub fn is_searched_by(&self, tally: &Tally) -> bool {
         let keys: &[&str] = match self.role {
-            PersonRole::Author => &["author"],
-            PersonRole::Assignee => &["assignee"],
-            PersonRole::Approver => &["reviewed-by"],
-            PersonRole::Reviewer => &["commenter", "review-requested", "reviewed-by"],
-            PersonRole::Participant => &[
-                "assignee",
-                "author",
-                "commenter",
-                "involves",
-                "mentions",
-                "review-requested",
-                "reviewed-by",
-            ],
+            Some(PersonRole::Author) => &["author"],
+            Some(PersonRole::Assignee) => &["assignee"],
+            Some(PersonRole::Approver) => &["reviewed-by"],
+            Some(PersonRole::Reviewer) => &["commenter", "review-requested", "reviewed-by"],
+            Some(PersonRole::Participant) | None => &PERSON_QUALIFIERS,
         };
-        tally.is_search_for(&self.login, keys)
+        let mut searched = tally.searched_people();
+        searched.any(|(key, login)| keys.contains(&key) && login == self.login)
     }
 }
 
-/// Reads a role as it is read for one item, and also from "PRs by ana" and "ana opened 7".
-fn role_of(passage: &Passage, name: NamePosition) -> PersonRole {
-    let tokens = &passage.tokens[..];
-    let role = credits::find(passage, name).map_or(PersonRole::Participant, |credit| credit.role);
-    let follows_items_by = tokens.previous_is(name.start, |token| token.means(By))
-        && tokens.previous_is(name.start - 1, Token::is_item_noun);
-    let precedes_writing = tokens.next_is(name.index, |token| token.means(Wrote));
-    if role == PersonRole::Participant && (follows_items_by || precedes_writing) {
-        return PersonRole::Author;
+/// Returns the role that the figure's phrase gives to `name`, if it says.
+fn role_of(claim: &FigureClaim, name: NamePosition) -> Option<PersonRole> {
+    let tokens = &claim.passage.tokens[..];
+    let as_for_one_item = credits::find(claim.passage, name).map(|credit| credit.role);
+    if as_for_one_item.is_some_and(|role| role != PersonRole::Participant) {
+        return as_for_one_item;
     }
-    role
+    if is_source_of_items(tokens, name) {
+        return Some(PersonRole::Author);
+    }
+    if has_items(tokens, name) {
+        // Someone's issues are as often the ones that are assigned to them.
+        return (claim.quantity.unit == Some(Pulls)).then_some(PersonRole::Author);
+    }
+    // As in "ana has written 7", "ana was assigned 7" and "ana is the author of 7".
+    let verb =
+        tokens.token_after(name.index, |token| token.means_any(&[Singular, Filler, Honorific]))?;
+    role_named_by(verb)
+}
+
+/// Reads "PRs by ana" and "came from ana".
+fn is_source_of_items(tokens: &[Token], name: NamePosition) -> bool {
+    if tokens.previous_is(name.start, |token| token.means(By)) {
+        return tokens.previous_is(name.start - 1, Token::is_item_noun);
+    }
+    tokens.previous_is(name.start, |token| {
+        token.means(From) && token.means(Preposition) && !token.means(Of)
+    })
+}
+
+/// Reads "ana's PRs" and "PRs de ana".
+fn has_items(tokens: &[Token], name: NamePosition) -> bool {
+    let next = tokens.token_after(name.index, |token| token.means(Honorific));
+    next.is_some_and(|token| token.means(Possessive))
+        || tokens.previous_is(name.start, |token| token.means(Of))
 }
