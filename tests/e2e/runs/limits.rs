@@ -54,6 +54,10 @@ fn refused_key_stops_the_run_and_the_task_is_told_again() {
     run.ends_with(1, "ANTHROPIC_API_KEY");
     assert!(shop.comments().is_empty());
 
+    let repeated_as_typed = shop.start();
+    shop.model.next_request().answer(401, "Wrong again");
+    repeated_as_typed.ends_with(1, "ANTHROPIC_API_KEY");
+
     let _run = shop.spawn(&["run", "fix"]);
     shop.turn().has(1, "Round prices half up");
 }

@@ -9,6 +9,7 @@ use crate::entry::tidy;
 use crate::error::Result;
 use crate::record::{Issue, TaskRecord};
 use crate::repo_snapshot::RepoSnapshot;
+use crate::run::{RunState, RunStatus};
 use crate::task::{BRANCH_PREFIX, Task, TaskState, is_number};
 
 pub const MAX_BODY_SIZE: ByteSize = ByteSize::kib(64);
@@ -116,15 +117,19 @@ impl Tasks<'_> {
         Ok((self.on(&branch)?, secret))
     }
 
-    /// Returns the task that is just what `new` describes, if its run has ended before the agent's first turn.
+    /// Returns the task that is just what `new` describes, if its run has ended before its first turn or failed in it.
     pub fn never_begun_like(&self, new: &NewTask) -> Result<Option<Task>> {
         let branch = branch_for(new.name.strip_prefix(BRANCH_PREFIX).unwrap_or(&new.name))?;
         if !self.store.record(&branch)?.is_some_and(|record| record.is_assigned) {
             return Ok(None);
         }
         let task = self.on(&branch)?;
+        // A key or a sign-in is first tried in a turn.
+        let has_only_tried = |status: &RunStatus| {
+            status.turns == 0 || (status.turns == 1 && status.state == RunState::Failed)
+        };
         let has_never_begun = task.state() == TaskState::Open
-            && task.run.as_ref().is_some_and(|run| !run.is_live && run.status.turns == 0);
+            && task.run.as_ref().is_some_and(|run| !run.is_live && has_only_tried(&run.status));
         if !has_never_begun {
             return Ok(None);
         }
