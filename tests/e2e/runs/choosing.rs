@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+use super::Shop;
 use crate::support::{Output, Repo, needs};
 
 /// An owner whose `PATH` has only Git, bubblewrap if there is one, and empty programs of these names.
@@ -52,22 +53,39 @@ fn missing_adapter_or_key_gets_its_cure_from_run_and_from_doctor() {
     }
 }
 
+fn forbid_bubblewrap(owner: &mut Repo) {
+    let complaint = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
+    owner.write_script("../bin/bwrap", complaint);
+    let programs = owner.world.path().join("bin");
+    let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+    owner.world = owner.world.clone().with("PATH", path);
+}
+
 #[test]
 fn bubblewrap_that_is_forbidden_gets_the_cure_that_fits_the_command() {
     needs!(Bubblewrap);
     let mut owner = Repo::shop();
     owner.configure("[agent.mine]\ncommand = ['cat']");
-    let complaint = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
-    owner.write_script("../bin/bwrap", complaint);
-    let programs = owner.world.path().join("bin");
-    let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
-    owner.world = owner.world.with("PATH", path);
+    forbid_bubblewrap(&mut owner);
 
     let run = owner.postern(&["run", "fix", "Round prices", "--agent", "mine"]);
     let run = run.fails(1, "user namespaces").fails(1, "-- docker run -i");
     assert!(!run.stderr.contains("sandbox = false"), "{run}");
 
     let shell = owner.postern(&["shell", "fix", "--checks", "--", "true"]);
+    shell.fails(1, "user namespaces").fails(1, "open a shell in a sandbox of your own");
+}
+
+#[test]
+fn shell_in_an_agents_clone_gets_the_shells_cure_when_bubblewrap_is_forbidden() {
+    needs!(Bubblewrap, SystemPython);
+    let mut shop = Shop::new();
+    let run = shop.start_with_work();
+    shop.owner.world.signal(&run.process, "INT");
+    run.ends_with(0, "stopped");
+    forbid_bubblewrap(&mut shop.owner);
+
+    let shell = shop.own(&["shell", "fix", "--", "true"]);
     shell.fails(1, "user namespaces").fails(1, "open a shell in a sandbox of your own");
 }
 

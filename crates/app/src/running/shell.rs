@@ -92,7 +92,7 @@ impl Shell<'_> {
     ) -> Result<CheckReport> {
         let repository = self.workspace.repository();
         let agent = ChosenAgent::as_it_is(AgentKind::named(&plan.agent, self.settings)?, None)?;
-        let mut clone = self.tasks.open_agents_clone(task, watcher)?;
+        let mut clone = self.tasks.open_agents_clone(task, Purpose::Shell, watcher)?;
         let mut launch = agent.in_own_sandbox(Launch::default(), repository)?;
         launch.words = self.words;
         let agent_name = task.agent().unwrap_or("agent");

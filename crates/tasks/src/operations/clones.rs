@@ -4,7 +4,7 @@
 use std::ffi::OsString;
 
 use postern_relay::{CheckoutPurpose, CheckoutRequest, Quarantine, Tips};
-use postern_sandbox::{AgentLaunch, Door, Sandbox, SandboxStore, Streams};
+use postern_sandbox::{AgentLaunch, Door, Purpose, Sandbox, SandboxStore, Streams};
 
 use super::Tasks;
 use crate::check::CheckReport;
@@ -24,6 +24,7 @@ impl Tasks<'_> {
     pub fn open_agents_clone(
         &self,
         task: &Task,
+        purpose: Purpose,
         watcher: &mut dyn CheckWatcher,
     ) -> Result<AgentsClone> {
         let id = self.lasting_id_of(task)?;
@@ -49,6 +50,7 @@ impl Tasks<'_> {
             purpose: CheckoutPurpose::AgentsClone { settings_file: CLONE_SETTINGS },
         };
         AgentsClone::open(
+            purpose,
             folder,
             &request,
             &self.sources(),

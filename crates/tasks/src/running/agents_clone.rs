@@ -40,6 +40,7 @@ pub fn has_clone(folder: &SandboxFolder) -> bool {
 
 impl AgentsClone {
     pub(crate) fn open(
+        purpose: Purpose,
         folder: SandboxFolder,
         request: &CheckoutRequest,
         neighbours: &[PathBuf],
@@ -48,7 +49,7 @@ impl AgentsClone {
     ) -> Result<Self> {
         let marker = marker_in(&folder);
         let is_new = !has_clone(&folder);
-        let sandbox = open_sandbox(request.repository, folder, settings, Purpose::Agent)?;
+        let sandbox = open_sandbox(request.repository, folder, settings, purpose)?;
         let mut source = CheckoutSource::default();
         if is_new {
             source = request.gather(&sandbox.folder().source(), neighbours)?;

@@ -5,8 +5,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use postern_driver::{Conversation, Event, Opening};
-use postern_sandbox::Lack;
 use postern_sandbox::model::MODEL_PATH;
+use postern_sandbox::{Lack, Purpose};
 use postern_server::transport::http::SideRoute;
 use postern_tasks::{CheckReport, CheckWatcher, RunActionKind, RunState, Task};
 use postern_text::{quote, set_apart};
@@ -103,7 +103,7 @@ impl Runner<'_> {
         let tasks = self.tasks()?;
         let workspace = self.workspace;
         let opened = workspace.asking_about_secrets(|| {
-            Ok(tasks.open_agents_clone(task, &mut PreparationWatcher(self))?)
+            Ok(tasks.open_agents_clone(task, Purpose::Agent, &mut PreparationWatcher(self))?)
         });
         if opened.is_err() {
             self.read_task(None)?;
