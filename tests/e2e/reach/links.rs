@@ -130,6 +130,18 @@ fn ctrl_c_that_ends_the_way_in_first_is_not_taken_for_a_dropped_link() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn ctrl_c_while_the_far_end_starts_prints_no_traceback() {
+    needs!(Python);
+    // Python is left waiting for its program, which the way in holds back.
+    let script = r#"mkfifo in; exec 3<&0
+        (sed -u '/^}$/q' <&3; until grep -q 'far end' /proc/$$/cmdline; do sleep 0.05; done; sleep 1; kill -INT $$; sleep 1) >in &
+        exec <in"#;
+    let failed = Sandbox::new().try_connect("fix", &[], script).fails(1, "SIGINT");
+    assert!(!failed.stderr.contains("Traceback"), "{failed}");
+}
+
+#[test]
 fn revoking_the_tasks_token_ends_the_connection() {
     needs!(Python);
     let sandbox = Sandbox::new();

@@ -27,7 +27,7 @@ const STEADY_AFTER: Duration = Duration::from_secs(10);
 /// How often it is tried again before the clone has ever been ready. That outlasts a far end that hasn't heard of the drop.
 const MAX_EARLY_RETRIES: usize = 6;
 /// Ctrl-C reaches the way in too, which may end before Postern has heard it. So a link's end is a failure only after this long.
-const SIGNAL_DELAY: Duration = Duration::from_millis(300);
+const CTRL_C_GRACE: Duration = Duration::from_millis(500);
 
 /// One task's link to a sandbox, which is made again whenever it drops.
 pub struct Link {
@@ -92,7 +92,7 @@ impl Link {
             let Err(cause) = ending else {
                 return Ok(());
             };
-            if timeout(SIGNAL_DELAY, signals::interrupted()).await.is_ok() {
+            if timeout(CTRL_C_GRACE, signals::interrupted()).await.is_ok() {
                 return Ok(());
             }
             if attempt.ready_at.is_none() && !matches!(cause, LinkError::Reported(_)) {

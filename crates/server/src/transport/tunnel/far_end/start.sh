@@ -20,6 +20,7 @@
     say '{"Ok": null}'
     exec "$python" -I -B -c '# The far end of postern connect
 import json, signal, sys, types
+signal.signal(signal.SIGINT, signal.SIG_DFL)
 signal.alarm(20)
 for name, source in json.loads(sys.stdin.buffer.readline()):
     module = sys.modules[name] = types.ModuleType(name)
