@@ -1,6 +1,7 @@
 """Replays a real repository's last commits as patches, each on its own parent, and compares what lands."""
 
 import argparse
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -11,12 +12,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path)
     parser.add_argument("--commits", type=int, default=300)
+    parser.add_argument("--exempt", action="append", default=[], help="a path whose test keys may be shared")
     args = parser.parse_args()
     tally = Counter[str]()
     with scratch() as world:
         owner = world.clone(args.repository.resolve(), "--shared", "--no-checkout")
         commits = owner.git("rev-list", "--min-parents=1", "--max-parents=1", f"-{args.commits}", "HEAD").split()
         owner.git("branch", BRANCH)
+        owner.configure(f"[policy]\nexempt_paths = {json.dumps(args.exempt)}\n")
         relay = owner.relay()
         for commit in reversed(commits):
             parent = owner.id(f"{commit}^")
