@@ -1,6 +1,6 @@
 //! How the check judges figures and fills in counts. The labelled answers have many more wordings.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{july, outcome, passed, refused};
 use crate::check::Evidence;
@@ -51,17 +51,20 @@ fn a_placeholder_that_fits_several_periods_is_refused() {
     );
 }
 
+fn activity_of(merged: &[Value]) -> Evidence {
+    let activity = json!({"repo": "acme/shop", "counts": {"pulls_merged": merged.len()}, "pulls_merged": merged});
+    let mut evidence = Evidence::default();
+    evidence.learn_result(&json!({"period": "2026-07"}), &activity);
+    evidence
+}
+
 /// Five pull requests were merged, and two of them have `label`.
 fn two_of_five_labelled(label: &str) -> Evidence {
     let mut merged: Vec<_> =
         (1..=5).map(|number| item_row("acme/shop", number, "merged")).collect();
     merged[0]["labels"] = json!([label]);
     merged[1]["labels"] = json!([label]);
-    let activity =
-        json!({"repo": "acme/shop", "counts": {"pulls_merged": 5}, "pulls_merged": merged});
-    let mut evidence = Evidence::default();
-    evidence.learn_result(&json!({"period": "2026-07"}), &activity);
-    evidence
+    activity_of(&merged)
 }
 
 #[test]
@@ -145,11 +148,7 @@ fn two_written_and_three_assigned() -> Evidence {
         assigned["author"] = json!("bob");
         assigned["assignees"] = json!(["ana"]);
     }
-    let activity =
-        json!({"repo": "acme/shop", "counts": {"pulls_merged": 5}, "pulls_merged": merged});
-    let mut evidence = Evidence::default();
-    evidence.learn_result(&json!({"period": "2026-07"}), &activity);
-    evidence
+    activity_of(&merged)
 }
 
 #[test]
@@ -161,6 +160,7 @@ fn a_persons_part_of_a_list_is_counted_in_the_role_that_the_answer_gives_them() 
         (2, "ana has written N merged PRs."),
         (2, "ana is the author of N merged PRs."),
         (2, "ana's N PRs were merged."),
+        (2, "N of ana's PRs were merged."),
         (2, "N merged PRs came from ana."),
         (2, "N PRs by ana were merged, unlike those of bob."),
         (2, "N PRs de ana se fusionaron."),

@@ -8,7 +8,7 @@ use crate::check::evidence::{PERSON_QUALIFIERS, Tally, login};
 use crate::check::reading::neighbours::Neighbours;
 use crate::check::reading::token::Token;
 use crate::check::reading::vocabulary::Meaning::{
-    By, Filler, From, Honorific, Of, Possessive, Preposition, Pulls, Singular,
+    By, Filler, From, Honorific, Of, Possessive, Preposition, Pull, Pulls, Singular,
 };
 
 pub struct CountedPerson {
@@ -64,7 +64,9 @@ fn role_of(claim: &FigureClaim, name: NamePosition) -> Option<PersonRole> {
     }
     if has_items(tokens, name) {
         // Someone's issues are as often the ones that are assigned to them.
-        return (claim.quantity.unit == Some(Pulls)).then_some(PersonRole::Author);
+        let phrase = &tokens[claim.quantity.phrase.clone()];
+        let is_about_pulls = phrase.iter().any(|token| token.means_any(&[Pull, Pulls]));
+        return is_about_pulls.then_some(PersonRole::Author);
     }
     // As in "ana has written 7", "ana was assigned 7" and "ana is the author of 7".
     let verb =
