@@ -53,20 +53,11 @@ fn missing_adapter_or_key_gets_its_cure_from_run_and_from_doctor() {
     }
 }
 
-fn forbid_bubblewrap(owner: &mut Repo) {
-    let complaint = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
-    owner.write_script("../bin/bwrap", complaint);
-    let programs = owner.world.path().join("bin");
-    let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
-    owner.world = owner.world.clone().with("PATH", path);
-}
-
 #[test]
 fn bubblewrap_that_is_forbidden_gets_the_cure_that_fits_the_command() {
     needs!(Bubblewrap);
-    let mut owner = Repo::shop();
+    let owner = Repo::shop().with_forbidden_bubblewrap();
     owner.configure("[agent.mine]\ncommand = ['cat']");
-    forbid_bubblewrap(&mut owner);
 
     let run = owner.postern(&["run", "fix", "Round prices", "--agent", "mine"]);
     let run = run.fails(1, "user namespaces").fails(1, "-- docker run -i");
@@ -83,7 +74,7 @@ fn shell_in_an_agents_clone_gets_the_shells_cure_when_bubblewrap_is_forbidden() 
     let run = shop.start_with_work();
     shop.owner.world.signal(&run.process, "INT");
     run.ends_with(0, "stopped");
-    forbid_bubblewrap(&mut shop.owner);
+    shop.owner = shop.owner.with_forbidden_bubblewrap();
 
     let shell = shop.own(&["shell", "fix", "--", "true"]);
     shell.fails(1, "user namespaces").fails(1, "open a shell in a sandbox of your own");

@@ -53,11 +53,24 @@ impl Repo {
     /// This repository, in a world whose `git` runs `script` first. There `$GIT` is the real one, and `$TOP` the world.
     pub fn with_git(&self, script: &str) -> Self {
         let top = self.world.path().display();
-        let path = std::env::var("PATH").unwrap();
         let real = self.run("sh", &["-c", "command -v git"], b"").ok().stdout;
         let script = format!("GIT={}\nTOP={top}\n{script}\nexec $GIT \"$@\"", real.trim());
-        self.write_script("../bin/git", &script);
-        Self { world: self.world.clone().with("PATH", format!("{top}/bin:{path}")), ..self.clone() }
+        self.with_program("git", &script)
+    }
+
+    /// This repository, in a world whose `bwrap` fails as it does where user namespaces are forbidden.
+    pub fn with_forbidden_bubblewrap(&self) -> Self {
+        self.with_program(
+            "bwrap",
+            "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1",
+        )
+    }
+
+    fn with_program(&self, name: &str, script: &str) -> Self {
+        self.write_script(&format!("../bin/{name}"), script);
+        let programs = self.world.path().join("bin");
+        let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+        Self { world: self.world.clone().with("PATH", path), ..self.clone() }
     }
 
     pub fn relay(&self) -> Mcp {

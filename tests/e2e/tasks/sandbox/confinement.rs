@@ -138,11 +138,7 @@ fn bubblewrap_that_is_forbidden_runs_nothing() {
         "touch $TOP/ran",
         "sandbox = false\n[[check]]\nname = 'confined'\nrun = 'true'",
     );
-    work.owner.write_script(
-        "../bin/bwrap",
-        "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1",
-    );
-    work.set_variable("PATH", &format!("$TOP/bin:{}", std::env::var("PATH").unwrap()));
+    work.owner = work.owner.with_forbidden_bubblewrap();
     work.check().fails(1, "setting up uid map").fails(1, "user namespaces");
     assert!(!work.owner.world.path().join("ran").exists());
 }
