@@ -26,7 +26,7 @@ use super::reading::token::ItemNumber;
 pub use item::{Citation, Item};
 pub use names::login;
 use names::{ItemKey, canonical_url, labels_named_by};
-pub use tally::{PERSON_QUALIFIERS, Tally, TallySource};
+pub use tally::{Tally, TallySource};
 pub use text::TextContents;
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ pub(crate) struct Evidence {
     pub notes: TextContents,
     /// The figures of each note that says how far a result goes, as "only 10 of 63 were looked up" does.
     pub caveats: Vec<Vec<f64>>,
-    /// The [`login`] of everyone in an item's fields.
+    /// The [`login`] of everyone in an item's fields, and of everyone who was searched for.
     pub people: HashSet<String>,
     items: BTreeMap<ItemKey, Item>,
     /// The names of all labels, in lower case.

@@ -12,7 +12,7 @@ use crate::check::reading::vocabulary::Meaning::{
 };
 
 /// The qualifiers that narrow a search to one person's items.
-pub const PERSON_QUALIFIERS: [&str; 7] =
+const PERSON_QUALIFIERS: [&str; 7] =
     ["author", "assignee", "commenter", "involves", "mentions", "reviewed-by", "review-requested"];
 
 /// One of the lists that `get_activity` returns.

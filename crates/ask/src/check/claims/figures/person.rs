@@ -4,7 +4,7 @@
 
 use super::claim::FigureClaim;
 use crate::check::claims::credits::{self, NamePosition, PersonRole, could_be_name, role_named_by};
-use crate::check::evidence::{PERSON_QUALIFIERS, Tally, login};
+use crate::check::evidence::{Tally, login};
 use crate::check::reading::neighbours::Neighbours;
 use crate::check::reading::token::Token;
 use crate::check::reading::vocabulary::Meaning::{
@@ -40,15 +40,17 @@ impl CountedPerson {
 
     /// Returns whether `tally` is a search for the items in which the person has this part.
     pub fn is_searched_by(&self, tally: &Tally) -> bool {
-        let keys: &[&str] = match self.role {
-            Some(PersonRole::Author) => &["author"],
-            Some(PersonRole::Assignee) => &["assignee"],
-            Some(PersonRole::Approver) => &["reviewed-by"],
-            Some(PersonRole::Reviewer) => &["commenter", "review-requested", "reviewed-by"],
-            Some(PersonRole::Participant) | None => &PERSON_QUALIFIERS,
+        let fits_role = |key| match self.role {
+            Some(PersonRole::Author) => key == "author",
+            Some(PersonRole::Assignee) => key == "assignee",
+            Some(PersonRole::Approver) => key == "reviewed-by",
+            Some(PersonRole::Reviewer) => {
+                matches!(key, "commenter" | "review-requested" | "reviewed-by")
+            }
+            Some(PersonRole::Participant) | None => true,
         };
         let mut searched = tally.searched_people();
-        searched.any(|(key, login)| keys.contains(&key) && login == self.login)
+        searched.any(|(key, login)| fits_role(key) && login == self.login)
     }
 }
 
