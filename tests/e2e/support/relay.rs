@@ -59,6 +59,7 @@ impl Repo {
     }
 
     /// This repository, in a world whose `bwrap` fails as it does where user namespaces are forbidden.
+    #[cfg(target_os = "linux")]
     pub fn with_forbidden_bubblewrap(&self) -> Self {
         self.with_program(
             "bwrap",
