@@ -8,8 +8,9 @@ use crate::check::reading::neighbours::Neighbours;
 use crate::check::reading::token::Token;
 use crate::check::reading::vocabulary::Meaning::{
     Approvals, Approved, Assignee, Author, By, Closed, Filler, From, Honorific, It, Items, Merged,
-    Of, Open, Possessive, Preposition, Reviewed, Singular, Wrote,
+    Of, Open, Possessive, Preposition, Singular, Wrote,
 };
+use crate::check::reading::vocabulary::REVIEW_ROLES;
 
 /// The part that a person has in an item.
 #[derive(Clone, Copy, PartialEq)]
@@ -82,7 +83,7 @@ pub fn role_named_by(word: &Token) -> Option<PersonRole> {
         Some(PersonRole::Author)
     } else if word.means(Approved) {
         Some(PersonRole::Approver)
-    } else if word.means(Reviewed) {
+    } else if word.means_any(&REVIEW_ROLES) {
         Some(PersonRole::Reviewer)
     } else {
         None
@@ -121,7 +122,7 @@ fn from_words_before(tokens: &[Token], name: NamePosition) -> Option<Credit> {
     let word = &tokens[word_index];
 
     let is_label = word_index + 1 < name.start;
-    if word.means_any(&[Author, Assignee]) || (word.means(Reviewed) && is_label) {
+    if word.means_any(&[Author, Assignee]) || (word.means_any(&REVIEW_ROLES) && is_label) {
         // A bare noun, as in "the author thinks", may be followed by anything.
         let is_phrase = word.means(By) || word.is_unspaced() || word.text.contains(' ');
         return Some(Credit {

@@ -18,9 +18,8 @@ use crate::check::passage::{Passage, Subject};
 use crate::check::problem::{Findings, Problem};
 use crate::check::reading::neighbours::Neighbours;
 use crate::check::reading::token::Token;
-use crate::check::reading::vocabulary::Meaning::{
-    Assignee, Author, By, Honorific, Items, Merged, Reviewed,
-};
+use crate::check::reading::vocabulary::Meaning::{Assignee, Author, By, Honorific, Items, Merged};
+use crate::check::reading::vocabulary::REVIEW_ROLES;
 
 /// How much of a name a problem repeats.
 const MAX_NAME_LENGTH: usize = 60;
@@ -99,8 +98,9 @@ fn credited_item<'a>(passage: &Passage<'a, '_>, credit: &Credit) -> Option<Subje
 /// Recognises a heading such as "By ana:", which is about the items below it. "Author: ana" is not one.
 fn introduces_what_follows(tokens: &[Token], credit: &Credit) -> bool {
     let ending = tokens.token_after(credit.start, |token| !token.is_sign(":."));
-    ending.is_some_and(|ending| ending.is_sign(":"))
-        && !tokens[credit.start].means_any(&[Author, Assignee, Reviewed])
+    let first_word = &tokens[credit.start];
+    let is_label = first_word.means_any(&[Author, Assignee]) || first_word.means_any(&REVIEW_ROLES);
+    ending.is_some_and(|ending| ending.is_sign(":")) && !is_label
 }
 
 /// Compares the claim that `name` has `role` in `subject` with the evidence.

@@ -184,15 +184,24 @@ impl Tally {
 
     /// Returns each qualifier of a search that names a person, as `author:ana` does, with that person's [`login`].
     pub fn searched_people(&self) -> impl Iterator<Item = (&str, String)> {
-        let query = match &self.source {
-            TallySource::Search { query } => query.as_str(),
-            TallySource::Activity { .. } | TallySource::SumOfLists => "",
-        };
-        let qualifiers = query.split_whitespace().filter_map(|word| word.split_once(':'));
+        let qualifiers = self.search_terms().filter_map(|word| word.split_once(':'));
         qualifiers.filter(|(key, _)| PERSON_QUALIFIERS.contains(key)).map(|(key, value)| {
             let name = value.trim_matches('"').trim_start_matches("app/").trim_start_matches('@');
             (key, login(name))
         })
+    }
+
+    /// Returns whether this is a search that has `term`, which is in lower case.
+    pub fn has_term(&self, term: &str) -> bool {
+        self.search_terms().any(|own| own == term)
+    }
+
+    fn search_terms(&self) -> impl Iterator<Item = &str> {
+        let query = match &self.source {
+            TallySource::Search { query } => query.as_str(),
+            TallySource::Activity { .. } | TallySource::SumOfLists => "",
+        };
+        query.split_whitespace()
     }
 
     /// Returns whether a placeholder's `words` ask for this count.

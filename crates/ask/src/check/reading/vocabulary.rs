@@ -86,6 +86,8 @@ pub enum Meaning {
     Present,
     /// Changes nothing about a claim.
     Filler,
+    /// A filler that can stand where a repeated subject is left out, as in "and also reviewed".
+    Also,
     /// Stands for the item that was last named.
     It,
     /// The label of a state, as in "Status: merged".
@@ -115,6 +117,9 @@ pub enum Meaning {
     Assignee,
     Approved,
     Reviewed,
+    /// Is as true of someone whose review is still awaited.
+    Reviewer,
+    Commented,
     /// Stands where a name could, as in "by default".
     Nobody,
 }
@@ -133,6 +138,9 @@ pub const EVENTS: [Meaning; 11] = [
     Meaning::Pending,
     Meaning::AtRisk,
 ];
+
+/// The meanings that give a person a part in an item's review.
+pub const REVIEW_ROLES: [Meaning; 3] = [Meaning::Reviewed, Meaning::Reviewer, Meaning::Commented];
 
 /// Every state of an item. A word that can mean two of them is read as the earlier one.
 pub const STATES: [State; 3] = [State::Merged, State::Closed, State::Open];

@@ -2,6 +2,7 @@
 //!
 //! In an answer and in what comes out, `~` stands for the address of the invented repository.
 
+mod counts_of_people;
 mod figures;
 mod generated_answers;
 mod items_and_links;

@@ -6,8 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::claim::FigureClaim;
-use super::person::CountedPerson;
-use crate::check::claims::credits::PersonRole;
+use super::person::{CountedPerson, counted_people};
 use crate::check::evidence::{Evidence, Item, Tally, TallySource, login};
 use crate::check::reading::vocabulary::Meaning::{
     self, Closed, Done, Dropped, Issues, People, Pulls,
@@ -26,7 +25,7 @@ pub fn fitting(claim: &FigureClaim, is_understood: bool) -> BTreeSet<u64> {
     }
     // "15 improvements were merged" and "4 came from ana" count items, and so may any noun of an unknown language.
     let could_count_items = quantity.unit.is_none()
-        && (quantity.names_list() || query.person.is_some() || !is_understood);
+        && (quantity.names_list() || !query.people.is_empty() || !is_understood);
     if quantity.counts_items() || could_count_items { query.item_counts() } else { BTreeSet::new() }
 }
 
@@ -39,8 +38,8 @@ struct CountQuery<'a> {
     events: &'a [Meaning],
     /// The people and labels in the figure's sentence, in lower case. Each may pick out a part of a list.
     selectors: BTreeSet<String>,
-    /// Someone in the figure's own phrase. Then a list's total won't do.
-    person: Option<CountedPerson>,
+    /// Those whose items the phrase itself says that it counts. Then only a search for them has a total that will do.
+    people: Vec<CountedPerson>,
 }
 
 impl<'a> CountQuery<'a> {
@@ -54,44 +53,37 @@ impl<'a> CountQuery<'a> {
             kind: claim.quantity.unit.filter(|unit| matches!(unit, Pulls | Issues)),
             events: &claim.quantity.events,
             selectors: words.filter(is_selector).collect(),
-            person: CountedPerson::in_phrase(claim),
+            people: counted_people(claim),
         }
     }
 
     fn item_counts(&self) -> BTreeSet<u64> {
         let mut counts = BTreeSet::new();
         for tally in &self.evidence.tallies {
-            let may_count_all =
-                self.person.as_ref().is_none_or(|person| person.is_searched_by(tally));
-            if may_count_all && self.names_list_of(tally) && self.fits_kind_of(tally) {
+            let unsearched: Vec<&CountedPerson> =
+                self.people.iter().filter(|person| !person.is_searched_by(tally)).collect();
+            if unsearched.is_empty() && self.names_list_of(tally) && self.fits_kind_of(tally) {
                 counts.insert(tally.total);
             }
             let Some(items) = self.matching_items(tally) else {
                 continue;
             };
-            if may_count_all {
-                counts.insert(items.len() as u64);
-            }
-            for selector in &self.selectors {
-                counts.extend(self.sizes_of_parts(&items, selector));
+            for share in shares_of_all(items, &unsearched) {
+                counts.insert(share.len() as u64);
+                for selector in &self.selectors {
+                    counts.extend(self.sizes_of_parts(&share, selector));
+                }
             }
         }
         counts
     }
 
-    /// Returns how many of `items` have `selector` as their author, as an assignee and as a label. Empty parts are left
-    /// out, and so are those that the phrase rules out: "by ana" is not about what is assigned to her, or about bob.
+    /// Returns how many of `items` have `selector` as a label, as their author and as an assignee. Empty parts are left
+    /// out. If the phrase has its own people, nobody else in the sentence picks a part.
     fn sizes_of_parts(&self, items: &[&Item], selector: &str) -> Vec<u64> {
-        let may_be = |role| {
-            self.person
-                .as_ref()
-                .is_none_or(|person| person.login == selector && person.may_be(role))
-        };
         let mut sizes = vec![items.iter().filter(|item| item.has_label_named_by(selector)).count()];
-        if may_be(PersonRole::Author) {
+        if self.people.is_empty() {
             sizes.push(items.iter().filter(|item| item.is_written_by(selector)).count());
-        }
-        if may_be(PersonRole::Assignee) {
             sizes.push(items.iter().filter(|item| item.is_assigned_to(selector)).count());
         }
         sizes.into_iter().filter(|size| *size > 0).map(|size| size as u64).collect()
@@ -164,4 +156,14 @@ impl<'a> CountQuery<'a> {
         }
         Some(items)
     }
+}
+
+/// Returns those of `items` that involve all of `people`, for each reading that leaves any.
+fn shares_of_all<'a>(items: Vec<&'a Item>, people: &[&CountedPerson]) -> Vec<Vec<&'a Item>> {
+    let mut shares = vec![items];
+    for person in people {
+        shares = shares.iter().flat_map(|share| person.shares_of(share)).collect();
+        shares.retain(|share| !share.is_empty());
+    }
+    shares
 }
