@@ -36,6 +36,26 @@ fn every_argument_that_takes_a_task_offers_the_tasks() {
 }
 
 #[test]
+fn every_argument_that_takes_a_branch_offers_the_branches() {
+    let owner = owner_with_tasks();
+    owner.git(&["branch", "$(date)"]);
+    for command in [
+        "task add new Title --base",
+        "run new Title --base",
+        "task retarget fix",
+        "share --read",
+        "serve relay --branch",
+        "--branch",
+    ] {
+        assert_eq!(
+            offered(&owner, &format!("{command} ")),
+            "agent/fix agent/port main",
+            "{command}"
+        );
+    }
+}
+
+#[test]
 fn agents_are_offered_with_those_of_the_settings() {
     let owner = Repo::shop();
     owner.configure("[agent.mine]\ncommand = ['mine']");
@@ -90,6 +110,8 @@ fn nothing_is_offered_or_made_where_postern_has_not_been_used() {
     let files = || owner.run("find", &[owner.world.path().to_str().unwrap()], b"").ok().stdout;
     let before = files();
     assert_eq!(offered(&outside, "diff "), "");
+    assert_eq!(offered(&outside, "share --read "), "");
+    assert_eq!(offered(&owner, "share --read m"), "main");
     assert_eq!(offered(&owner, "diff "), "");
     assert_eq!(files(), before);
 

@@ -214,6 +214,12 @@ impl Repository {
         ]
     }
 
+    /// Returns every branch's name. Unlike [`Self::branches`], it doesn't open the database.
+    pub fn branch_names(&self) -> Result<Vec<Branch>> {
+        let refs = self.refs.list("refs/heads")?;
+        Ok(refs.keys().filter_map(|name| Branch::from_reference(name)).collect())
+    }
+
     pub fn branches(&self) -> Result<Branches> {
         self.check_in_place()?;
         let mut tips = Tips::new();

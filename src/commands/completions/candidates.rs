@@ -1,5 +1,7 @@
-//! What may come next on a command line: a command, a flag, one of a flag's values, or the name of a task or an agent.
+//! What may come next on a command line: a command, a flag, one of a flag's values, or the name of a task, a branch or
+//! an agent.
 
+use std::any::TypeId;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -7,7 +9,8 @@ use clap::{Arg, Command, ValueHint};
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
 use postern_app::agent_names;
 use postern_app::error::Result;
-use postern_app::workspace::task_names;
+use postern_app::workspace::{branch_names, task_names};
+use postern_relay::Branch;
 use postern_text::quote;
 
 /// Returns the ways to complete the last of `words`, which may be empty. The first is the program's name.
@@ -32,7 +35,7 @@ pub fn for_last_word(mut postern: Command, words: &[String]) -> Vec<CompletionCa
     candidates
 }
 
-/// Has each argument that takes a task or an agent offer their names, and leaves paths to the shell.
+/// Has each argument that takes a task, a branch or an agent offer their names, and leaves paths to the shell.
 fn with_names(command: Command, repository: &Path) -> Command {
     let command = command.mut_args(|argument| {
         let repository = repository.to_owned();
@@ -40,6 +43,8 @@ fn with_names(command: Command, repository: &Path) -> Command {
             argument.add(ArgValueCandidates::new(move || plain(task_names(&repository))))
         } else if takes(&argument, "AGENT") {
             argument.add(ArgValueCandidates::new(move || plain(agent_names(&repository))))
+        } else if argument.get_value_parser().type_id() == TypeId::of::<Branch>() {
+            argument.add(ArgValueCandidates::new(move || plain(branch_names(&repository))))
         } else if argument.get_action().takes_values() {
             argument.value_hint(ValueHint::Other)
         } else {

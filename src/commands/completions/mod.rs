@@ -13,7 +13,7 @@ use crate::terminal;
 
 /// Print a shell's completion script
 ///
-/// In bash, zsh and fish it also completes the names of tasks. Save it as in the examples, after making the folder. For zsh,
+/// In bash, zsh and fish it also completes the names of tasks and branches. Save it as in the examples, after making the folder. For zsh,
 /// that folder must be in $fpath.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \

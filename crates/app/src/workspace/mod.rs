@@ -3,6 +3,7 @@
 mod adding;
 mod checking;
 mod closing;
+mod completing;
 mod conversation;
 mod deciding;
 mod looking;
@@ -21,6 +22,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use checking::{CheckOutcome, CheckPlan};
 pub use closing::{ClosedTask, Deleted};
+pub use completing::{branch_names, task_names};
 pub use deciding::{Decision, RevertOutcome, Undone};
 pub use looking::{DiffOptions, SubmissionDiff, TaskDiff};
 pub use merging::{ConflictOutcome, MergeDoubt, MergeDraft, MergeOutcome};
@@ -31,7 +33,7 @@ use postern_text::quote;
 pub use pruning::{PrunePlan, PrunedTask, StayingTask, WhyStaying};
 pub use reporting::labels;
 pub use reviewing::TaskReader;
-pub use tasks::{TaskList, task_names};
+pub use tasks::TaskList;
 pub use tokens::NewToken;
 
 use crate::error::{Error, Result};

@@ -1,9 +1,8 @@
 //! Finding, listing and changing tasks.
 
 use std::cmp::Reverse;
-use std::path::Path;
 
-use postern_relay::{Branch, Repository, Tips};
+use postern_relay::{Branch, Tips};
 use postern_tasks::{Task, TaskEdit, TaskStart, Tasks};
 use postern_text::quote;
 
@@ -16,18 +15,6 @@ use crate::views::{BrokenTask, TaskView};
 pub struct TaskList {
     pub tasks: Vec<TaskView>,
     pub broken: Vec<BrokenTask>,
-}
-
-/// Returns the names of the tasks in the repository at or above `path`, for a shell to complete.
-///
-/// Unlike a [`Workspace`], it makes or upgrades no state, settles no landing and makes up for no loss, since the owner couldn't be told.
-pub fn task_names(path: &Path) -> Result<Vec<String>> {
-    let repository = Repository::open(path)?;
-    if !repository.has_intact_state()? {
-        return Ok(Vec::new());
-    }
-    let settings = Settings::load(&repository).unwrap_or_default();
-    Ok(Tasks::open(&repository, settings.for_tasks())?.names()?)
 }
 
 impl Workspace {
