@@ -1,7 +1,7 @@
 //! A run on a terminal: its record, and how it stands. Most of the text is an agent's, so all of it is escaped and marked.
 
 use anstyle::Style;
-use postern_app::views::{RunStanding, RunView};
+use postern_app::views::{RunStanding, RunView, WAITING_NOTE};
 use postern_tasks::{RunAction, RunActionKind};
 use postern_text::{
     abbreviated, age, count, escape, escape_lines, excerpt, list, quote, time_of_day,
@@ -52,7 +52,12 @@ pub fn describe(run: &RunView, task_name: &str) -> Vec<String> {
         && run.is_live
         && run.problem.is_none()
     {
-        facts.push(format!("{}: {}", age(action.at), summarize(action)));
+        let repeats_state = action.kind == RunActionKind::Note && action.text == WAITING_NOTE;
+        if repeats_state {
+            facts.push(format!("last step {}", age(action.at)));
+        } else {
+            facts.push(format!("{}: {}", age(action.at), summarize(action)));
+        }
     }
     let mut lines = vec![facts.join("; ")];
     if !run.blocked.is_empty() {

@@ -19,9 +19,9 @@ fn task_goes_from_one_command_to_its_merge() {
     assert_eq!(shop.sent("a.txt"), "rounded");
     assert_eq!(shop.comments(), ["It rounds now."]);
     assert_eq!(shop.owner.log()[0]["agent"], "fix");
-    assert!(
-        shop.own(&["status"]).ok().stdout.contains("small is waiting for you; 1 turn; 220 tokens")
-    );
+    let status = shop.own(&["status"]).ok().stdout;
+    assert!(status.contains("small is waiting for you; 1 turn; 220 tokens"), "{status}");
+    assert!(!status.contains("Waiting for you."), "{status}");
 
     shop.own(&["merge", "fix", "--squash"]).ok();
     run.ends_with(0, "The task is merged");

@@ -23,7 +23,7 @@ pub use merge_offer::MergeOffer;
 pub use need::Need;
 pub use paused::PausedView;
 pub use postern_server::tasks::json::Comment as CommentView;
-pub use run::{RunRecord, RunStanding, RunView, TurnView};
+pub use run::{RunRecord, RunStanding, RunView, TurnView, WAITING_NOTE};
 pub use share::ShareView;
 pub use submission::SubmissionView;
 pub use task::{BrokenTask, TaskProgress, TaskView};

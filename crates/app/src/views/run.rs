@@ -6,6 +6,9 @@ use postern_sandbox::model::Tokens;
 use postern_tasks::{Run, RunAction, RunProblem, RunState};
 use serde::Serialize;
 
+/// What a run records when it has nothing left to do.
+pub const WAITING_NOTE: &str = "Waiting for you.";
+
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RunView {

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::running::checks::{CheckNews, RunningChecks};
 use crate::running::feedback::FeedbackSearch;
 use crate::running::halt::Halt;
+use crate::views::WAITING_NOTE;
 
 /// What an idle agent has left running may still fill the disk.
 const TICK: Duration = Duration::from_secs(10);
@@ -79,7 +80,7 @@ impl Runner<'_> {
         }
         match problem {
             Some(problem) => self.ledger.warn(&problem),
-            None => self.ledger.note("Waiting for you."),
+            None => self.ledger.note(WAITING_NOTE),
         }
     }
 
