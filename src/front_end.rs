@@ -57,7 +57,7 @@ impl FrontEnd for Terminal {
             News::Warning(error) => lines.warn(error),
             News::StateLost => lines.warn(
                 Error::failed("some of Postern's stored state was lost: lost tokens are revoked, and shares hold everything for review")
-                    .hint("docs/security.md says what to do, under \"A damaged or lost database\""),
+                    .hint("Postern's docs/security.md says what to do, under \"A damaged or lost database\""),
             ),
             News::Relay(event) => lines.tell_of_relay(event),
             News::AgentWrote { task, entry } => lines.note(describe_entry(task, entry)),

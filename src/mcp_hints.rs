@@ -16,7 +16,7 @@ pub fn hint(error: &ProbeError) -> String {
             "check that the program is executable and on PATH, and that each of its arguments is a word of its own"
         }
         ProbeError::Unreachable(cause) if format!("{cause:?}").contains("InvalidCertificate") => {
-            "to trust a certificate of your own, name it in SSL_CERT_FILE; docs/connecting.md shows how to make one"
+            "to trust a certificate of your own, name it in SSL_CERT_FILE; Postern's docs/connecting.md shows how to make one"
         }
         ProbeError::Unreachable(_) => "check that the server is running, and its address",
         ProbeError::Status { status, .. } => match status.as_u16() {

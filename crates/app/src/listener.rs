@@ -45,6 +45,6 @@ pub fn load_tls(certificate: &Path, key: &Path) -> Result<Tls> {
         };
         Error::failed(message)
             .because(cause)
-            .hint("docs/connecting.md shows how to make a certificate and its key")
+            .hint("Postern's docs/connecting.md shows how to make a certificate and its key")
     })
 }

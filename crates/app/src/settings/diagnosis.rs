@@ -61,7 +61,7 @@ pub fn diagnose<T: DeserializeOwned>(error: &toml::de::Error, format: &Format) -
     }
     Diagnosis {
         message: error.message().replace(NOT_A_SIZE, "expected a size, as in \"64 MiB\""),
-        hint: format!("{} shows each setting and its form", format.manual),
+        hint: format!("Postern's {} shows each setting and its form", format.manual),
     }
 }
 
