@@ -35,7 +35,7 @@ pub enum Error {
     UnusableEntry { name: String, path: PathBuf, fault: EntryFault },
     #[error("{0}")]
     Misplaced(MisplacedServers),
-    #[error("no server named {name} is set up for {} here", host.map_or("any editor", |host| host.title))]
+    #[error("no server named {name} is set up for {} here", host.map_or("any host", |host| host.title))]
     UnknownServer { name: String, host: Option<&'static Host>, known: Vec<String> },
 
     #[error("{} has another server named {name}", path.display())]

@@ -26,7 +26,7 @@ pub enum EntryFault {
     UsesSse,
     #[error("{0} is not set")]
     UnsetVariable(String),
-    #[error("only the editor can fill in ${{{0}}}; ${{env:NAME}} works in both")]
+    #[error("only the host can fill in ${{{0}}}; ${{env:NAME}} works in both")]
     OnlyEditorKnows(String),
     #[error("env_vars: the source of {0} must be \"local\" or \"remote\"")]
     UnknownSource(String),
