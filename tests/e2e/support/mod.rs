@@ -65,6 +65,20 @@ impl World {
         self
     }
 
+    /// The same world, where the program called `name` is this shell script.
+    pub fn with_program(self, name: &str, script: &str) -> Self {
+        let programs = self.path().join("bin");
+        self.write_script(&programs.join(name), script);
+        self.with("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()))
+    }
+
+    pub fn write_script(&self, path: &Path, body: &str) {
+        // Through a child: a file that this process has open for writing can't be run while another test forks.
+        let script = "mkdir -p \"$(dirname \"$0\")\" && cat >\"$0\" && chmod +x \"$0\"";
+        let mut command = self.command("sh", &["-c", script, path.to_str().unwrap()]);
+        self.run(&mut command, format!("#!/bin/sh\n{body}\n").as_bytes()).ok();
+    }
+
     pub fn path(&self) -> &Path {
         self.folder.path()
     }

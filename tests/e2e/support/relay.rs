@@ -45,9 +45,7 @@ impl Repo {
     }
 
     pub fn write_script(&self, name: &str, body: &str) {
-        // Through a child: a file that this process has open for writing can't be run while another test forks.
-        let script = "mkdir -p \"$(dirname \"$0\")\" && cat >\"$0\" && chmod +x \"$0\"";
-        self.run("sh", &["-c", script, name], format!("#!/bin/sh\n{body}\n").as_bytes()).ok();
+        self.world.write_script(&self.path.join(name), body);
     }
 
     /// This repository, in a world whose `git` runs `script` first. There `$GIT` is the real one, and `$TOP` the world.
@@ -68,10 +66,7 @@ impl Repo {
     }
 
     fn with_program(&self, name: &str, script: &str) -> Self {
-        self.write_script(&format!("../bin/{name}"), script);
-        let programs = self.world.path().join("bin");
-        let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
-        Self { world: self.world.clone().with("PATH", path), ..self.clone() }
+        Self { world: self.world.clone().with_program(name, script), ..self.clone() }
     }
 
     pub fn relay(&self) -> Mcp {

@@ -10,15 +10,7 @@ use crate::support::{Repo, World};
 
 /// Returns a world with no token, whose `gh` is this shell script.
 fn signed_out(github: &Fake, gh: &str) -> World {
-    with_program(github.world().with("GITHUB_TOKEN", ""), "gh", gh)
-}
-
-fn with_program(world: World, name: &str, script: &str) -> World {
-    let folder = world.folder();
-    // A child writes it: a file that this process had open for writing could be busy when it is run.
-    let write = ["-c", r#"cat > "$0/$1" && chmod +x "$0/$1""#, folder.to_str().unwrap(), name];
-    world.run(&mut world.command("sh", &write), format!("#!/bin/sh\n{script}\n").as_bytes()).ok();
-    world.with("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
+    github.world().with("GITHUB_TOKEN", "").with_program("gh", gh)
 }
 
 /// Returns the credentials that a report in `world` sends.
@@ -84,7 +76,7 @@ fn a_remote_behind_an_ssh_alias_is_on_the_host_that_ssh_names() {
     let github = Fake::new([]);
     let ssh =
         r#"case "$*" in "-G -- Work_Hub") echo hostname GitHub.com;; *) echo hostname "$3";; esac"#;
-    let repo = Repo::init(&with_program(github.world(), "ssh", ssh), "shop", &[]);
+    let repo = Repo::init(&github.world().with_program("ssh", ssh), "shop", &[]);
     repo.git(&["remote", "add", "origin", "git@Work_Hub:acme/shop.git"]);
     assert_eq!(repo.postern(&["report", "--json"]).json()["repo"], "acme/shop");
     repo.postern(&["report", "ssh://git@Work_Hub/acme/shop"]).ok();
