@@ -90,11 +90,11 @@ impl Backend {
         let prompt = format!("{prompt}\n{RULES}");
         match self {
             Self::Api(api) => {
-                let chat = api::Chat::start(api, prompt, server).await?;
+                let chat = api::ApiChat::start(api, prompt, server).await?;
                 Ok(Chat::Api(Box::new(chat)))
             }
             Self::ClaudeCode { model, provider } => {
-                let chat = claude_code::Chat::start(&claude_code::Launch {
+                let chat = claude_code::ClaudeCodeChat::start(&claude_code::Launch {
                     model: model.as_deref(),
                     provider,
                     prompt: &prompt,
@@ -109,8 +109,8 @@ impl Backend {
 
 /// A conversation with a model, through any back end.
 enum Chat<'a> {
-    Api(Box<api::Chat<'a>>),
-    ClaudeCode(Box<claude_code::Chat>),
+    Api(Box<api::ApiChat<'a>>),
+    ClaudeCode(Box<claude_code::ClaudeCodeChat>),
 }
 
 impl Chat<'_> {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::check::{Evidence, Problem};
 use crate::error::{Error, Result};
-use crate::limits::{Limits, MAX_IDENTICAL_CALLS};
+use crate::limits::{Limits, MAX_IDENTICAL_CALLS, MAX_QUOTED_MESSAGE_CHARS, MAX_QUOTED_NAME_CHARS};
 use crate::usage::Usage;
 
 /// A call that the model made to a tool.
@@ -88,7 +88,7 @@ impl Ledger {
     /// Records a call. Fails if the model has made it too often already.
     pub(crate) fn begin_call(&mut self, tool: &str, arguments: &Value) -> Result<PendingCall> {
         if self.identical_calls(tool, arguments).count() >= MAX_IDENTICAL_CALLS {
-            return Err(Error::Repeating(excerpt(tool, 80)));
+            return Err(Error::Repeating(excerpt(tool, MAX_QUOTED_NAME_CHARS)));
         }
         let call = Call { tool: tool.to_owned(), arguments: arguments.clone(), error: None };
         self.announce(Event::Calling(&call));
@@ -108,7 +108,7 @@ impl Ledger {
             return;
         }
         self.evidence.learn_failure(&call.arguments, &result);
-        let error = excerpt(result["message"].as_str().unwrap_or(text), 300);
+        let error = excerpt(result["message"].as_str().unwrap_or(text), MAX_QUOTED_MESSAGE_CHARS);
         self.announce(Event::CallFailed { tool: &call.tool, error: &error });
         self.calls[pending.index].error = Some(error);
     }

@@ -3,6 +3,7 @@
 use postern_text::excerpt;
 
 use crate::error::{Error, Result};
+use crate::limits::MAX_QUOTED_NAME_CHARS;
 
 /// Fails unless `reason` says that the model finished its turn.
 ///
@@ -16,6 +17,6 @@ pub(crate) fn require_finished(reason: Option<&str>) -> Result<()> {
             Err(Error::CutOff(reason.to_owned()))
         }
         "refusal" | "content_filter" => Err(Error::Refused),
-        _ => Err(Error::Stopped(excerpt(reason, 80))),
+        _ => Err(Error::Stopped(excerpt(reason, MAX_QUOTED_NAME_CHARS))),
     }
 }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::ledger::Ledger;
+use crate::limits::MAX_QUOTED_MESSAGE_CHARS;
 
 /// The only tools that a model is given. None of them can write.
 pub(crate) const TOOL_NAMES: [&str; 3] = ["search_issues", "get_issue", "get_activity"];
@@ -103,7 +104,7 @@ impl Toolbox {
             return Ok(ToolResult::error(call, text));
         };
         let Value::Object(arguments) = &call.arguments else {
-            let given = excerpt(&call.arguments.to_string(), 300);
+            let given = excerpt(&call.arguments.to_string(), MAX_QUOTED_MESSAGE_CHARS);
             let text = format!("the arguments must be one JSON object, but were {given}");
             return Ok(ToolResult::error(call, text));
         };

@@ -15,7 +15,7 @@ use super::anthropic;
 use super::endpoint::{Api, Credential, Format};
 use crate::error::{Error, Result};
 use crate::ledger::{Event, Ledger};
-use crate::limits::{MAX_REPLY_SIZE, SILENCE_TIMEOUT};
+use crate::limits::{MAX_QUOTED_MESSAGE_CHARS, MAX_REPLY_SIZE, SILENCE_TIMEOUT};
 
 const USUAL_PAUSES_IN_MILLISECONDS: [u64; 5] = [500, 1000, 2000, 4000, 8000];
 /// A server that asks for a longer pause is out of quota, not busy.
@@ -77,7 +77,10 @@ impl<'a> Client<'a> {
         let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
         if !status.is_success() || !reply["error"].is_null() {
             let message = self.without_secrets(error_message(&reply, &body));
-            return Err(Error::Status { status: status.as_u16(), message: excerpt(&message, 300) });
+            return Err(Error::Status {
+                status: status.as_u16(),
+                message: excerpt(&message, MAX_QUOTED_MESSAGE_CHARS),
+            });
         }
         if !reply.is_object() {
             return Err(Error::Malformed("it is not JSON"));

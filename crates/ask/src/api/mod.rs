@@ -19,7 +19,7 @@ use crate::toolbox::{ToolResult, Toolbox};
 pub use endpoint::{Api, Credential, Format};
 use turn::{Turn, TurnRequest};
 
-pub(crate) struct Chat<'a> {
+pub(crate) struct ApiChat<'a> {
     api: &'a Api,
     http: http::Client<'a>,
     system_prompt: String,
@@ -27,7 +27,7 @@ pub(crate) struct Chat<'a> {
     history: Vec<Value>,
 }
 
-impl<'a> Chat<'a> {
+impl<'a> ApiChat<'a> {
     /// Starts the tracker `server`, if there is one. Nothing is sent to the model yet.
     pub async fn start(
         api: &'a Api,

@@ -14,14 +14,14 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, PendingCall};
-use crate::limits::Limits;
+use crate::limits::{Limits, MAX_QUOTED_MESSAGE_CHARS};
 use crate::stop_reason::require_finished;
 use crate::usage::Usage;
 pub(crate) use process::Launch;
 use process::{Process, TOOL_PREFIX};
 pub use provider::Provider;
 
-pub(crate) struct Chat {
+pub(crate) struct ClaudeCodeChat {
     process: Process,
     /// The names of the tools that Claude Code must report, in sorted order.
     expected_tools: Vec<String>,
@@ -30,7 +30,7 @@ pub(crate) struct Chat {
     pending_calls: HashMap<String, PendingCall>,
 }
 
-impl Chat {
+impl ClaudeCodeChat {
     pub fn start(launch: &Launch) -> Result<Self> {
         Ok(Self {
             process: Process::start(launch).map_err(Error::Program)?,
@@ -84,7 +84,10 @@ impl Chat {
                 return Ok(());
             }
         }
-        Err(Error::NotIsolated(format!("it has {}", excerpt(&reported.to_string(), 300))))
+        Err(Error::NotIsolated(format!(
+            "it has {}",
+            excerpt(&reported.to_string(), MAX_QUOTED_MESSAGE_CHARS)
+        )))
     }
 
     fn record_calls(&mut self, message: &Value, ledger: &mut Ledger) -> Result<()> {
@@ -152,7 +155,7 @@ fn require_success(event: &Value, limits: Limits) -> Result<()> {
         return Ok(());
     }
     let reason = event["result"].as_str().or(event["errors"][0].as_str()).unwrap_or(subtype);
-    Err(Error::ClaudeCode(excerpt(reason, 500)))
+    Err(Error::ClaudeCode(excerpt(reason, MAX_QUOTED_MESSAGE_CHARS)))
 }
 
 /// Returns the text of a tool's result, which is either a string or a list of blocks.

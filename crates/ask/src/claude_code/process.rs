@@ -19,7 +19,7 @@ use tokio::time::timeout;
 
 use super::provider::Provider;
 use crate::error::{Error, Result};
-use crate::limits::{MAX_REPLY_SIZE, SILENCE_TIMEOUT};
+use crate::limits::{MAX_QUOTED_MESSAGE_CHARS, MAX_REPLY_SIZE, SILENCE_TIMEOUT};
 use crate::toolbox::TOOL_NAMES;
 
 /// What Claude Code puts before the name of each tool of the server that it knows as `tracker`.
@@ -138,7 +138,10 @@ impl Process {
         match read.map_err(Error::Program)? {
             0 => {
                 let stderr = self.read_stderr().map_err(Error::Program)?;
-                Err(Error::ClaudeCode(excerpt(&format!("it ended with no answer. {stderr}"), 500)))
+                Err(Error::ClaudeCode(excerpt(
+                    &format!("it ended with no answer. {stderr}"),
+                    MAX_QUOTED_MESSAGE_CHARS,
+                )))
             }
             MAX_REPLY_SIZE => Err(Error::TooLarge),
             _ => Ok(serde_json::from_slice(&line).unwrap_or_default()),
