@@ -240,6 +240,8 @@ def main() -> None:
         with ThreadPoolExecutor(len(steps)) as pool:
             list(pool.map(trial.play, steps))
         world.close_servers()
+        # An agent is told only that an error is `internal`. The server prints the cause.
+        trial.tally.update(line for line in world.log().splitlines() if "a request failed" in line)
         for what, count in sorted(trial.tally.items()):
             print(f"{count:6} {what}")
         verify(trial, owner)
