@@ -101,7 +101,7 @@ fn claim(workspace: &Workspace, name: String, args: Args) -> Result<ClaimedRun<'
         let choice = workspace.choose_run(None, request)?;
         let new = args.new_task.describe(workspace, name, args.title)?;
         // After a start that has failed, people mend the cause and repeat the command.
-        if let Some(branch) = workspace.never_begun_like(&new)? {
+        if let Some(branch) = workspace.failed_start_like(&new)? {
             return workspace.claim_run(&branch, choice);
         }
         let task = new_task::add(workspace, &new)?.task;

@@ -36,8 +36,8 @@ impl Workspace {
     }
 
     /// Returns the branch of a task that is just what `new` describes, and whose agent failed to start.
-    pub fn never_begun_like(&self, new: &NewTask) -> Result<Option<Branch>> {
-        Ok(self.tasks()?.never_begun_like(new)?.map(|task| task.branch))
+    pub fn failed_start_like(&self, new: &NewTask) -> Result<Option<Branch>> {
+        Ok(self.tasks()?.failed_start_like(new)?.map(|task| task.branch))
     }
 
     /// Returns the branch that the owner has checked out, if a task could have it as its base, and `base` is another.

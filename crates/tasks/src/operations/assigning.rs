@@ -118,7 +118,7 @@ impl Tasks<'_> {
     }
 
     /// Returns the task that is just what `new` describes, if its run has ended before its first turn or failed in it.
-    pub fn never_begun_like(&self, new: &NewTask) -> Result<Option<Task>> {
+    pub fn failed_start_like(&self, new: &NewTask) -> Result<Option<Task>> {
         let branch = branch_for(new.name.strip_prefix(BRANCH_PREFIX).unwrap_or(&new.name))?;
         if !self.store.record(&branch)?.is_some_and(|record| record.is_assigned) {
             return Ok(None);
