@@ -10,7 +10,7 @@ use std::ops::Range;
 use postern_report::Language;
 
 use super::context::Context;
-use super::evidence::{Evidence, Item, LinkedItem};
+use super::evidence::{Evidence, Item, LinkedItem, login};
 use super::layout::{AnswerLine, LineRole};
 use super::problem::{Findings, Problem};
 use super::reading;
@@ -87,6 +87,11 @@ impl<'a> Passage<'a, '_> {
             [item] => Some(Subject::Returned(LinkedItem::to_own_page(item))),
             _ => None,
         }
+    }
+
+    /// Returns whether `token` is the login of someone whom the tracker has named.
+    pub fn is_known_person(&self, token: &Token) -> bool {
+        token.is_unknown_word() && self.evidence.people.contains(&login(token.text))
     }
 
     /// Returns the head of the column that the token at `index` is in. It is empty outside a table's rows.

@@ -44,11 +44,8 @@ fn credit_of_name(passage: &Passage, index: usize) -> Option<Credit> {
     let name = NamePosition::at(tokens, index);
     let credit = credits::find(passage, name)?;
 
-    let word = &tokens[index];
-    let is_known_person =
-        word.is_unknown_word() && passage.evidence.people.contains(&login(word.text));
     let is_name = name.has_at_sign()
-        || is_known_person
+        || passage.is_known_person(&tokens[index])
         || tokens.next_is(index, |next| next.means(Honorific))
         || (credit.requires_name && could_be_name(tokens, index));
     is_name.then_some(credit)

@@ -117,8 +117,10 @@ pub enum Meaning {
     Assignee,
     Approved,
     Reviewed,
-    /// Is as true of someone whose review is still awaited.
+    /// Names a reviewer, whose review may be given or still awaited.
     Reviewer,
+    /// Says that a review has been asked for and not given.
+    AwaitsReview,
     Commented,
     /// Stands where a name could, as in "by default".
     Nobody,

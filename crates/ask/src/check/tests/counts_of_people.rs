@@ -64,7 +64,10 @@ fn the_total_of_a_search_is_a_persons_count_only_in_the_role_that_was_searched_f
         ("7 merged PRs were approved by ana.", vec![approver]),
         ("7 merged PRs have ana's approval.", vec![approver]),
         ("ana is the reviewer of 7 merged PRs.", vec![asked, reviewer, approver]),
-        ("7 merged PRs have a review from ana.", vec![asked, reviewer, approver]),
+        ("7 merged PRs have a review from ana.", vec![reviewer, approver]),
+        ("7 merged PRs are awaiting review from ana.", vec![asked]),
+        ("7 merged PRs should be reviewed by ana.", vec![asked, reviewer, approver]),
+        ("有 7 个 PR 等待 ana 审核。", vec![asked, reviewer, approver]),
         ("7 merged PRs needed ana's review.", vec![asked, reviewer, approver]),
     ];
     for (text, fitting) in wordings {
@@ -147,6 +150,7 @@ fn a_count_for_two_people_is_of_the_items_that_involve_both() {
     let evidence = six_shared_among_three();
     assert_eq!(passing_counts(&evidence, "N PRs by bob were assigned to cy."), [1]);
     assert_eq!(passing_counts(&evidence, "N of ana's PRs were assigned to @cy."), [2]);
+    assert_eq!(passing_counts(&evidence, "bob's N merged changes were assigned to cy."), [1]);
     assert_eq!(passing_counts(&evidence, "cy was assigned N PRs written by ana."), [2]);
 }
 
@@ -160,8 +164,24 @@ fn a_part_that_no_list_shows_gives_no_count() {
 #[test]
 fn a_name_that_is_about_something_else_does_not_narrow_a_count() {
     let evidence = six_shared_among_three();
-    assert_eq!(passing_counts(&evidence, "N merged PRs by bob fix bugs that ana reported."), [4]);
-    assert_eq!(passing_counts(&evidence, "N PRs by bob were merged by ana."), [4]);
+    for wording in [
+        "N merged PRs by bob fix bugs that ana reported.",
+        "N PRs by bob were merged by ana.",
+        "bob's N merged PRs fixed issues reported by ana.",
+        "bob's N merged PRs fixed issues assigned to cy.",
+        "bob wrote N merged PRs at ana's request.",
+        "N PRs by bob were merged before ana's PRs.",
+        "N PRs by bob were merged (some assigned to cy).",
+    ] {
+        assert_eq!(passing_counts(&evidence, wording), [4], "{wording}");
+    }
+}
+
+#[test]
+fn a_name_after_a_part_and_its_whole_is_about_the_part() {
+    let evidence = six_shared_among_three();
+    assert_eq!(passing_counts(&evidence, "N of the 6 merged PRs were written by bob."), [4]);
+    assert_eq!(passing_counts(&evidence, "N of 6 merged PRs came from ana."), [2]);
 }
 
 #[test]
@@ -176,6 +196,7 @@ fn a_verb_with_no_subject_is_about_the_person_of_the_clause_before() {
     let evidence = two_written_and_three_assigned();
     for wording in [
         "ana wrote 2 PRs and was assigned N.",
+        "@ana wrote 2 PRs, wrote 2 merged PRs and was assigned N.",
         "ana wrote 2 PRs, and was also assigned N merged PRs.",
     ] {
         assert_eq!(passing_counts(&evidence, wording), [3], "{wording}");
@@ -185,6 +206,14 @@ fn a_verb_with_no_subject_is_about_the_person_of_the_clause_before() {
 
 #[test]
 fn a_clause_with_its_own_subject_is_not_about_the_person_before() {
-    let text = "ana wrote 2 merged PRs, and the team opened 19 PRs.";
-    assert_eq!(passed(&super::july::evidence(), text), text);
+    let evidence = super::july::evidence();
+    for text in [
+        "ana wrote 2 merged PRs, and the team opened 19 PRs.",
+        "ana wrote 2 merged PRs, while dmitri, a new contributor, wrote 1 closed PR.",
+        "ana wrote the most, but the team merged 5 PRs and opened 19 PRs.",
+        "The team merged 5 PRs (ana wrote 2 of them) and opened 19 PRs.",
+        "ana wrote 2 merged PRs; opened PRs totalled 19.",
+    ] {
+        assert_eq!(passed(&evidence, text), text);
+    }
 }

@@ -1,6 +1,7 @@
 //! One figure of an answer, with all that its surroundings say about what it counts.
 
 use super::implied;
+use super::person::{CountedPerson, counted_people};
 use crate::check::evidence::{Evidence, Item};
 use crate::check::passage::Passage;
 use crate::check::reading::neighbours::{MAX_DISTANCE, Neighbours};
@@ -18,6 +19,8 @@ pub struct FigureClaim<'a> {
     /// Whether the figure follows an item and names no unit or list, as in "#12 raises the limit to 45".
     pub is_about_item: bool,
     pub items_in_sentence: Vec<&'a Item>,
+    /// Those whose items the figure is said to count.
+    pub people: Vec<CountedPerson>,
 }
 
 impl<'a> FigureClaim<'a> {
@@ -46,6 +49,7 @@ impl<'a> FigureClaim<'a> {
             is_total_of_list,
             is_about_item,
             items_in_sentence: passage.items_in(sentence),
+            people: counted_people(passage, quantities, position),
         }
     }
 

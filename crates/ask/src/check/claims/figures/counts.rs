@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::claim::FigureClaim;
-use super::person::{CountedPerson, counted_people};
+use super::person::CountedPerson;
 use crate::check::evidence::{Evidence, Item, Tally, TallySource, login};
 use crate::check::reading::vocabulary::Meaning::{
     self, Closed, Done, Dropped, Issues, People, Pulls,
@@ -39,7 +39,7 @@ struct CountQuery<'a> {
     /// The people and labels in the figure's sentence, in lower case. Each may pick out a part of a list.
     selectors: BTreeSet<String>,
     /// Those whose items the phrase itself says that it counts. Then only a search for them has a total that will do.
-    people: Vec<CountedPerson>,
+    people: &'a [CountedPerson],
 }
 
 impl<'a> CountQuery<'a> {
@@ -53,7 +53,7 @@ impl<'a> CountQuery<'a> {
             kind: claim.quantity.unit.filter(|unit| matches!(unit, Pulls | Issues)),
             events: &claim.quantity.events,
             selectors: words.filter(is_selector).collect(),
-            people: counted_people(claim),
+            people: &claim.people,
         }
     }
 

@@ -21,6 +21,7 @@
 mod claim;
 mod counts;
 mod implied;
+mod involvement;
 mod item_facts;
 mod person;
 mod quotations;

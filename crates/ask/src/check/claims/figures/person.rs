@@ -1,42 +1,24 @@
-//! Finds the people whose items a figure counts, and the part that each has in those items.
+//! Finds the people whose items a figure counts.
 //!
-//! "7 PRs by ana" and "7 PRs are assigned to ana" are different counts, and neither is evidence for the other.
+//! The first name in a figure's phrase always narrows the count. Any other name is as often about something else, as in
+//! "3 PRs by ana fixed eve's issues", so it counts only in a few wordings that can't be read another way.
 
-use super::claim::FigureClaim;
-use crate::check::claims::credits::{self, NamePosition, PersonRole, could_be_name, role_named_by};
+use std::ops::Range;
+
+use super::involvement::{self, Involvement};
+use crate::check::claims::credits::{NamePosition, could_be_name, role_named_by};
 use crate::check::evidence::{Item, Tally, login};
-use crate::check::reading::neighbours::Neighbours;
+use crate::check::passage::Passage;
+use crate::check::reading::neighbours::{MAX_DISTANCE, Neighbours};
+use crate::check::reading::quantity::Quantity;
 use crate::check::reading::token::Token;
 use crate::check::reading::vocabulary::Meaning::{
-    Also, Approvals, By, Commented, Comments, Filler, From, Honorific, Items, Of, Past, Possessive,
-    Preposition, Present, Pull, Pulls, Reviewer, Reviews, Singular,
+    Also, By, Filler, Items, Not, Of, Past, Possessive, Preposition, Present, Singular,
 };
 
 pub struct CountedPerson {
     login: String,
     involvement: Involvement,
-}
-
-/// What a person has to do with the counted items. It is finer than a [`PersonRole`], because searches are.
-#[derive(Clone, Copy, PartialEq)]
-enum Involvement {
-    Wrote,
-    IsAssigned,
-    Approved,
-    Reviewed,
-    /// Has reviewed, or has been asked to. "Ana's review" is said of both.
-    IsReviewer,
-    Commented,
-    Unstated,
-}
-
-/// Returns the people whom a figure's items must all involve.
-pub fn counted_people(claim: &FigureClaim) -> Vec<CountedPerson> {
-    let mut people = people_in_phrase(claim);
-    if let Some(subject) = subject_of_earlier_clause(claim) {
-        people.push(subject);
-    }
-    people
 }
 
 impl CountedPerson {
@@ -48,6 +30,7 @@ impl CountedPerson {
             // No qualifier names an approver, so this is the nearest that a search can come.
             Involvement::Approved => key == "reviewed-by" && tally.has_term("review:approved"),
             Involvement::Reviewed => key == "reviewed-by",
+            Involvement::WasAskedToReview => key == "review-requested",
             Involvement::IsReviewer => key == "reviewed-by" || key == "review-requested",
             Involvement::Commented => key == "commenter",
             Involvement::Unstated => true,
@@ -72,147 +55,129 @@ impl CountedPerson {
     }
 }
 
-/// Returns the first person in the figure's phrase, and each later one whose part in the same items is stated.
-fn people_in_phrase(claim: &FigureClaim) -> Vec<CountedPerson> {
-    let tokens = &claim.passage.tokens[..];
-    let mut people = Vec::new();
-    for index in claim.quantity.phrase.clone() {
-        let token = &tokens[index];
-        let name = NamePosition::at(tokens, index);
-        let follows_by = tokens.previous_is(name.start, |previous| previous.means(By));
-        if is_known_person(claim, token) || (follows_by && could_be_name(tokens, index)) {
-            let involvement = involvement_of(claim, name);
-            if people.is_empty() || involvement != Involvement::Unstated {
-                people.push(CountedPerson { login: login(token.text), involvement });
-            }
-        } else if !people.is_empty() && turns_to_other_things(claim, index) {
-            break;
-        }
+/// Returns the people whom the items must all involve, for the figure at `position` among a passage's `quantities`.
+pub fn counted_people(
+    passage: &Passage,
+    quantities: &[Quantity],
+    position: usize,
+) -> Vec<CountedPerson> {
+    let quantity = &quantities[position];
+    // In "5 of the 9 PRs were written by bob", the name follows the 9 and is about the 5.
+    if position > 0 && is_part_of(passage, &quantities[position - 1], quantity) {
+        return Vec::new();
     }
-    people
+    let phrase = match quantities.get(position + 1) {
+        Some(next) if is_part_of(passage, quantity, next) => quantity.phrase.start..next.phrase.end,
+        _ => quantity.phrase.clone(),
+    };
+
+    let Some(first_index) = phrase.clone().find(|&index| is_name(passage, index)) else {
+        return Vec::from_iter(omitted_subject(passage, &quantities[..=position]));
+    };
+    let first = person_at(passage, phrase.clone(), first_index);
+    let Some(second_index) = second_name(passage, phrase.clone(), first_index) else {
+        return vec![first];
+    };
+    let second = person_at(passage, phrase, second_index);
+    if second.involvement == Involvement::Unstated || second.involvement == first.involvement {
+        return vec![first];
+    }
+    vec![first, second]
 }
 
-fn is_known_person(claim: &FigureClaim, token: &Token) -> bool {
-    token.is_unknown_word() && claim.evidence.people.contains(&login(token.text))
+/// Returns whether only "of" or "of the" stands between two figures.
+fn is_part_of(passage: &Passage, part: &Quantity, whole: &Quantity) -> bool {
+    match &passage.tokens[part.index + 1..whole.index] {
+        [of] => of.means(Of),
+        [of, article] => of.means(Of) && article.means(Filler),
+        _ => false,
+    }
 }
 
-/// Recognises the "fix" of "2 PRs by ana fix bugs that bob reported", after which a name may be about something else.
-fn turns_to_other_things(claim: &FigureClaim, index: usize) -> bool {
-    let token = &claim.passage.tokens[index];
-    let is_past_own_noun = index > claim.quantity.index + 1;
-    is_past_own_noun && (token.is_unknown_word() || token.means(Items))
+/// Recognises a person whom the tracker has named, and any word after "by" that could be a name.
+fn is_name(passage: &Passage, index: usize) -> bool {
+    let tokens = &passage.tokens[..];
+    passage.is_known_person(&tokens[index])
+        || (follows_by(tokens, index) && could_be_name(tokens, index))
 }
 
-/// Reads "ana wrote 2 and reviewed 3", where the verb of the second figure has no subject of its own.
-fn subject_of_earlier_clause(claim: &FigureClaim) -> Option<CountedPerson> {
-    let tokens = &claim.passage.tokens[..];
-    let phrase = &claim.quantity.phrase;
-    let verb_index = (phrase.start..claim.quantity.index)
-        .find(|&index| !tokens[index].means_any(&[Singular, Past, Present, Also]))?;
-    let role = role_named_by(&tokens[verb_index])?;
-    // In "opened: 19" and "reviewed PRs: 3", the word is only a label.
-    if tokens[verb_index..claim.quantity.index].iter().any(|token| token.is_sign(":")) {
+fn follows_by(tokens: &[Token], name_index: usize) -> bool {
+    let name = NamePosition::at(tokens, name_index);
+    tokens.previous_is(name.start, |previous| previous.means(By))
+}
+
+fn person_at(passage: &Passage, phrase: Range<usize>, index: usize) -> CountedPerson {
+    let name = NamePosition::at(&passage.tokens, index);
+    CountedPerson {
+        login: login(passage.tokens[index].text),
+        involvement: involvement::of_name(passage, phrase, name),
+    }
+}
+
+/// Finds the "cy" of "3 PRs by bob were assigned to cy": a name that ends the phrase, with only plain words before it.
+fn second_name(passage: &Passage, phrase: Range<usize>, first_index: usize) -> Option<usize> {
+    let tokens = &passage.tokens[..];
+    let index = (first_index + 1..phrase.end).find(|&index| !joins_two_names(&tokens[index]))?;
+    if !is_name(passage, index) || !follows_by(tokens, index) {
         return None;
     }
-
-    let sentence = tokens.sentence_around(verb_index);
-    let name_index = (sentence.start..phrase.start)
-        .rfind(|&index| is_known_person(claim, &tokens[index]) && is_subject(tokens, index))?;
-    Some(CountedPerson {
-        login: login(tokens[name_index].text),
-        involvement: refine(role, &tokens[verb_index..=verb_index]),
-    })
+    let nouns = tokens[phrase.start..index].iter().filter(|token| is_noun_for_items(token));
+    let ends_phrase = tokens[index + 1..phrase.end]
+        .iter()
+        .all(|token| token.is_padding() || token.is_date() || token.means(Preposition));
+    let has_companion = tokens
+        .token_after(index, |token| token.is_list_separator() || token.is_sign("@"))
+        .is_some_and(|token| passage.is_known_person(token));
+    (nouns.count() <= 1 && ends_phrase && !has_companion).then_some(index)
 }
 
-/// Returns whether the name at `index` is followed by a verb, and follows no word such as "by".
-fn is_subject(tokens: &[Token], index: usize) -> bool {
-    let name = NamePosition::at(tokens, index);
-    let is_object =
-        tokens.previous_is(name.start, |token| token.means_any(&[By, From, Of, Preposition]));
-    let has_verb = verb_after(tokens, name)
-        .is_some_and(|verb| verb.is_event() || role_named_by(verb).is_some());
-    has_verb && !is_object
+/// Returns whether `token` can stand between two names that are about the same items.
+fn joins_two_names(token: &Token) -> bool {
+    let is_plain = token.is_figure()
+        || token.is_event()
+        || token.is_padding()
+        || token.is_sign("@")
+        || token.means_any(&[By, Possessive])
+        || is_noun_for_items(token)
+        || role_named_by(token).is_some();
+    is_plain && !token.means(Not)
 }
 
-/// Returns the part that the figure's phrase gives to `name`.
-fn involvement_of(claim: &FigureClaim, name: NamePosition) -> Involvement {
-    let tokens = &claim.passage.tokens[..];
-    let phrase = &tokens[claim.quantity.phrase.clone()];
-    if let Some(credit) = credits::find(claim.passage, name)
-        && credit.role != PersonRole::Participant
-    {
-        return refine(credit.role, phrase);
-    }
-    if let Some(involvement) = noun_of_person(tokens, name).and_then(involvement_in_noun) {
-        return involvement;
-    }
-    if is_source_of_items(tokens, name) {
-        return Involvement::Wrote;
-    }
-    if has_items(tokens, name) {
-        // Someone's issues are as often the ones that are assigned to them.
-        let is_about_pulls = phrase.iter().any(|token| token.means_any(&[Pull, Pulls]));
-        return if is_about_pulls { Involvement::Wrote } else { Involvement::Unstated };
-    }
-    match verb_after(tokens, name).and_then(role_named_by) {
-        Some(role) => refine(role, phrase),
-        None => Involvement::Unstated,
-    }
+fn is_noun_for_items(token: &Token) -> bool {
+    token.is_item_noun() || token.means(Items)
 }
 
-/// Turns a role into an involvement. The `words` that gave the role tell the kinds of reviewer apart.
-fn refine(role: PersonRole, words: &[Token]) -> Involvement {
-    let has_word_for = |meaning| words.iter().any(|word| word.means(meaning));
-    match role {
-        PersonRole::Author => Involvement::Wrote,
-        PersonRole::Assignee => Involvement::IsAssigned,
-        PersonRole::Approver => Involvement::Approved,
-        PersonRole::Reviewer if has_word_for(Commented) => Involvement::Commented,
-        PersonRole::Reviewer if has_word_for(Reviewer) => Involvement::IsReviewer,
-        PersonRole::Reviewer => Involvement::Reviewed,
-        PersonRole::Participant => Involvement::Unstated,
+/// Reads "ana wrote 2 and reviewed 3", where the last of `quantities` has a verb and no subject.
+///
+/// The subject must start a clause with a figure, and only clauses like the last may come between.
+fn omitted_subject(passage: &Passage, quantities: &[Quantity]) -> Option<CountedPerson> {
+    let tokens = &passage.tokens[..];
+    let own = quantities.last()?;
+    let verb = opening_verb(tokens, own)?;
+    for pair in quantities.windows(2).rev().take(MAX_DISTANCE) {
+        let earlier = &pair[0];
+        let between = tokens.get(earlier.phrase.end..pair[1].phrase.start)?;
+        if between.is_empty() || !between.iter().all(Token::is_list_separator) {
+            return None;
+        }
+        if opening_verb(tokens, earlier).is_some() {
+            continue;
+        }
+        let name_index = earlier.phrase.clone().find(|&index| !tokens[index].is_sign("@"))?;
+        let is_subject = passage.is_known_person(&tokens[name_index])
+            && !tokens.next_is(name_index, |next| next.means(Possessive));
+        return is_subject.then(|| CountedPerson {
+            login: login(tokens[name_index].text),
+            involvement: involvement::of_verb(passage, verb, &tokens[own.phrase.clone()]),
+        });
     }
+    None
 }
 
-/// Returns the word that says what a person does, as in "ana has written 7" and "ana is the author of 7".
-fn verb_after<'t, 'a>(tokens: &'t [Token<'a>], name: NamePosition) -> Option<&'t Token<'a>> {
-    tokens.token_after(name.index, |token| token.means_any(&[Singular, Filler, Honorific]))
-}
-
-/// Returns the word for what is a person's, as in "ana's review" and "comments from ana".
-fn noun_of_person<'t, 'a>(tokens: &'t [Token<'a>], name: NamePosition) -> Option<&'t Token<'a>> {
-    if tokens.previous_is(name.start, |token| token.means_any(&[By, From, Of])) {
-        return tokens.token_before(name.start - 1, Token::is_padding);
-    }
-    let next_index = tokens.index_after(name.index, |token| token.means(Honorific))?;
-    if tokens[next_index].means(Possessive) { tokens.get(next_index + 1) } else { None }
-}
-
-fn involvement_in_noun(noun: &Token) -> Option<Involvement> {
-    if noun.means_any(&[Reviews, Reviewer]) {
-        Some(Involvement::IsReviewer)
-    } else if noun.means(Approvals) {
-        Some(Involvement::Approved)
-    } else if noun.means(Comments) {
-        Some(Involvement::Commented)
-    } else {
-        None
-    }
-}
-
-/// Reads "PRs by ana" and "came from ana".
-fn is_source_of_items(tokens: &[Token], name: NamePosition) -> bool {
-    if tokens.previous_is(name.start, |token| token.means(By)) {
-        return tokens.previous_is(name.start - 1, Token::is_item_noun);
-    }
-    tokens.previous_is(name.start, |token| {
-        token.means(From) && token.means(Preposition) && !token.means(Of)
-    })
-}
-
-/// Reads "ana's PRs" and "PRs de ana".
-fn has_items(tokens: &[Token], name: NamePosition) -> bool {
-    let next = tokens.token_after(name.index, |token| token.means(Honorific));
-    next.is_some_and(|token| token.means(Possessive))
-        || tokens.previous_is(name.start, |token| token.means(Of))
+/// Returns the verb of a phrase such as "was also assigned 3" or "commented on 3", which names a role and nobody.
+fn opening_verb<'t, 'a>(tokens: &'t [Token<'a>], quantity: &Quantity) -> Option<&'t Token<'a>> {
+    let mut words = tokens[quantity.phrase.start..quantity.index].iter();
+    let verb = words.find(|word| !word.means_any(&[Singular, Past, Present, Also]))?;
+    let leads_to_figure = words.all(|word| word.is_padding() || word.means(Preposition));
+    (role_named_by(verb).is_some() && leads_to_figure).then_some(verb)
 }
