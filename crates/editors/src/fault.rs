@@ -27,7 +27,7 @@ pub enum EntryFault {
     #[error("{0} is not set")]
     UnsetVariable(String),
     #[error("only the host can fill in ${{{0}}}; ${{env:NAME}} works in both")]
-    OnlyEditorKnows(String),
+    OnlyHostKnows(String),
     #[error("env_vars: the source of {0} must be \"local\" or \"remote\"")]
     UnknownSource(String),
     #[error("cannot read {}, which a {{file:...}} names: {cause}", path.display())]

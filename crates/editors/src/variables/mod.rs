@@ -132,7 +132,7 @@ fn editor_variable(
     let (kind, argument) = name.split_once(':').unwrap_or((name, ""));
     Ok(match kind {
         "env" => Some(environment(argument).unwrap_or_default()),
-        "input" | "config" | "command" => return Err(EntryFault::OnlyEditorKnows(name.to_owned())),
+        "input" | "config" | "command" => return Err(EntryFault::OnlyHostKnows(name.to_owned())),
         "workspaceFolder" | "workspaceRoot" | "cwd" => Some(workspace.display().to_string()),
         "workspaceFolderBasename" => workspace.file_name().map(|name| name.display().to_string()),
         "userHome" => postern_system::folders::home().ok().map(|home| home.display().to_string()),

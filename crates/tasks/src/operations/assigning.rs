@@ -128,9 +128,9 @@ impl Tasks<'_> {
         let has_only_tried = |status: &RunStatus| {
             status.turns == 0 || (status.turns == 1 && status.state == RunState::Failed)
         };
-        let has_never_begun = task.state() == TaskState::Open
+        let has_failed_to_start = task.state() == TaskState::Open
             && task.run.as_ref().is_some_and(|run| !run.is_live && has_only_tried(&run.status));
-        if !has_never_begun {
+        if !has_failed_to_start {
             return Ok(None);
         }
         let start = self.choose_start(&new.start, &self.snapshot()?)?;
