@@ -39,19 +39,20 @@ fn every_argument_that_takes_a_task_offers_the_tasks() {
 fn every_argument_that_takes_a_branch_offers_the_branches() {
     let owner = owner_with_tasks();
     owner.git(&["branch", "$(date)"]);
-    for command in [
-        "task add new Title --base",
-        "run new Title --base",
-        "task retarget fix",
-        "share --read",
-        "serve relay --branch",
-        "--branch",
-    ] {
-        assert_eq!(
-            offered(&owner, &format!("{command} ")),
-            "agent/fix agent/port main",
-            "{command}"
-        );
+    owner.git(&["symbolic-ref", "refs/heads/master", "refs/heads/main"]);
+    for line in
+        ["share --read ", "serve relay --branch ", "--branch ", "install codex relay --branch "]
+    {
+        assert_eq!(offered(&owner, line), "agent/fix agent/port main", "{line}");
+    }
+}
+
+#[test]
+fn agents_branches_are_not_offered_as_a_base() {
+    let owner = owner_with_tasks();
+    owner.git(&["branch", "release"]);
+    for line in ["task add new Title --base ", "run new Title --base ", "task retarget fix "] {
+        assert_eq!(offered(&owner, line), "main release", "{line}");
     }
 }
 

@@ -214,9 +214,10 @@ impl Repository {
         ]
     }
 
-    /// Returns every branch's name. Unlike [`Self::branches`], it doesn't open the database.
-    pub fn branch_names(&self) -> Result<Vec<Branch>> {
-        let refs = self.refs.list("refs/heads")?;
+    /// Lists the branches that are not aliases. Unlike [`Self::branches`], it doesn't open the database.
+    pub fn list_branches(&self) -> Result<Vec<Branch>> {
+        let mut refs = self.refs.list("refs/heads")?;
+        refs.retain(|_, target| matches!(target, RefTarget::Object(_)));
         Ok(refs.keys().filter_map(|name| Branch::from_reference(name)).collect())
     }
 

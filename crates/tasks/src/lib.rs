@@ -49,4 +49,4 @@ pub use run::{
 pub use running::{AgentsClone, CheckWatcher, fill_checkout, open_sandbox};
 pub use span::{Baseline, ChangeSpan, NetChange, PrintableChange};
 pub use store::{Look, standing};
-pub use task::{KeptBecause, Task, TaskState};
+pub use task::{BRANCH_PREFIX, KeptBecause, Task, TaskState};

@@ -9,7 +9,7 @@ use clap::{Arg, Command, ValueHint};
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
 use postern_app::agent_names;
 use postern_app::error::Result;
-use postern_app::workspace::{branch_names, task_names};
+use postern_app::workspace::{base_names, branch_names, task_names};
 use postern_relay::Branch;
 use postern_text::quote;
 
@@ -43,6 +43,8 @@ fn with_names(command: Command, repository: &Path) -> Command {
             argument.add(ArgValueCandidates::new(move || plain(task_names(&repository))))
         } else if takes(&argument, "AGENT") {
             argument.add(ArgValueCandidates::new(move || plain(agent_names(&repository))))
+        } else if argument.get_id() == "base" {
+            argument.add(ArgValueCandidates::new(move || plain(base_names(&repository))))
         } else if argument.get_value_parser().type_id() == TypeId::of::<Branch>() {
             argument.add(ArgValueCandidates::new(move || plain(branch_names(&repository))))
         } else if argument.get_action().takes_values() {

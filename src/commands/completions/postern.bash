@@ -1,4 +1,4 @@
-# Completes postern's commands, flags and tasks in bash. Where it offers nothing, bash offers files.
+# Completes postern's commands, flags, tasks and branches in bash. Where it offers nothing, bash offers files.
 
 _postern() {
     local word

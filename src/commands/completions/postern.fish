@@ -1,4 +1,4 @@
-# Completes postern's commands, flags and tasks in fish. Where it offers nothing, fish offers files.
+# Completes postern's commands, flags, tasks and branches in fish. Where it offers nothing, fish offers files.
 
 function __postern_has_candidates
     set -l earlier (commandline --current-process --tokenize --cut-at-cursor)

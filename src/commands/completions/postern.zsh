@@ -1,5 +1,5 @@
 #compdef postern
-# Completes postern's commands, flags and tasks in zsh. Where it offers nothing, zsh offers files.
+# Completes postern's commands, flags, tasks and branches in zsh. Where it offers nothing, zsh offers files.
 
 _postern() {
     local -a candidates

@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use postern_app::error::{Error, Result};
 use postern_editors::{BuiltinServer, Host, HttpServer, InstallRequest, Server};
+use postern_relay::Branch;
 use postern_tracker::RepoName;
 
 use crate::hosts;
@@ -75,7 +76,7 @@ enum BuiltinName {
 struct BuiltinFlags {
     /// For the relay: the existing branch that the agent may write [default: agent/work]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["url", "command"])]
-    branch: Option<String>,
+    branch: Option<Branch>,
     /// For the tracker: a repository that the agent may read; may be repeated
     #[arg(long, value_name = "OWNER/NAME", conflicts_with_all = ["url", "command"])]
     allow: Vec<RepoName>,
@@ -142,7 +143,9 @@ impl BuiltinFlags {
             return Err(Error::usage("--allow is only for the tracker").hint("leave it out"));
         }
         Ok(match name {
-            BuiltinName::Relay => BuiltinServer::Relay { branch: self.branch.clone() },
+            BuiltinName::Relay => {
+                BuiltinServer::Relay { branch: self.branch.as_ref().map(Branch::to_string) }
+            }
             BuiltinName::Tracker => BuiltinServer::Tracker {
                 allowed_repositories: self.allow.iter().map(RepoName::to_string).collect(),
             },

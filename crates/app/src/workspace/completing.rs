@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use postern_relay::Repository;
-use postern_tasks::Tasks;
+use postern_tasks::{BRANCH_PREFIX, Tasks};
 
 use crate::error::Result;
 use crate::settings::Settings;
@@ -23,6 +23,13 @@ pub fn task_names(path: &Path) -> Result<Vec<String>> {
 
 /// Returns the names of the branches in the repository at or above `path`.
 pub fn branch_names(path: &Path) -> Result<Vec<String>> {
-    let branches = Repository::open(path)?.branch_names()?;
+    let branches = Repository::open(path)?.list_branches()?;
     Ok(branches.iter().map(|branch| branch.as_str().to_owned()).collect())
+}
+
+/// As [`branch_names`], without the agents' own branches, which can't be a task's base.
+pub fn base_names(path: &Path) -> Result<Vec<String>> {
+    let mut names = branch_names(path)?;
+    names.retain(|name| !name.starts_with(BRANCH_PREFIX));
+    Ok(names)
 }

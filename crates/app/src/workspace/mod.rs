@@ -22,7 +22,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use checking::{CheckOutcome, CheckPlan};
 pub use closing::{ClosedTask, Deleted};
-pub use completing::{branch_names, task_names};
+pub use completing::{base_names, branch_names, task_names};
 pub use deciding::{Decision, RevertOutcome, Undone};
 pub use looking::{DiffOptions, SubmissionDiff, TaskDiff};
 pub use merging::{ConflictOutcome, MergeDoubt, MergeDraft, MergeOutcome};
