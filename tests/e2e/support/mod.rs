@@ -48,6 +48,9 @@ impl World {
             .with("HOME", home)
             .with("TZ", "UTC")
             .with("GIT_CONFIG_NOSYSTEM", "1")
+            // After a commit, newer Git repacks in the background, and can remove an object folder that the next Git
+            // command has just made. This has the commit wait for it.
+            .with("GIT_CONFIG_PARAMETERS", "'maintenance.autoDetach'='false'")
             .with("GIT_TERMINAL_PROMPT", "0")
             .with("GIT_EDITOR", "true")
             .with("GIT_AUTHOR_DATE", "2026-01-02T03:04:05+01:00")
