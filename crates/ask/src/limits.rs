@@ -13,7 +13,9 @@ pub(crate) const MAX_IDENTICAL_CALLS: usize = 3;
 /// How much an error repeats of a name that the model or its server sent, such as a tool's.
 pub(crate) const MAX_QUOTED_NAME_CHARS: usize = 80;
 /// How much an error repeats of a message from the model, its server or a tool.
-pub(crate) const MAX_QUOTED_MESSAGE_CHARS: usize = 500;
+pub(crate) const MAX_QUOTED_MESSAGE_CHARS: usize = 300;
+/// How much an error repeats of Claude Code's own account of a failure.
+pub(crate) const MAX_QUOTED_FAILURE_CHARS: usize = 500;
 
 /// The limits that the user can set. A *turn* is one reply from the model.
 #[derive(Clone, Copy)]

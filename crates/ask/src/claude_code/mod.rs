@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, PendingCall};
-use crate::limits::{Limits, MAX_QUOTED_MESSAGE_CHARS};
+use crate::limits::{Limits, MAX_QUOTED_FAILURE_CHARS, MAX_QUOTED_MESSAGE_CHARS};
 use crate::stop_reason::require_finished;
 use crate::usage::Usage;
 pub(crate) use process::Launch;
@@ -155,7 +155,7 @@ fn require_success(event: &Value, limits: Limits) -> Result<()> {
         return Ok(());
     }
     let reason = event["result"].as_str().or(event["errors"][0].as_str()).unwrap_or(subtype);
-    Err(Error::ClaudeCode(excerpt(reason, MAX_QUOTED_MESSAGE_CHARS)))
+    Err(Error::ClaudeCode(excerpt(reason, MAX_QUOTED_FAILURE_CHARS)))
 }
 
 /// Returns the text of a tool's result, which is either a string or a list of blocks.

@@ -19,7 +19,7 @@ use tokio::time::timeout;
 
 use super::provider::Provider;
 use crate::error::{Error, Result};
-use crate::limits::{MAX_QUOTED_MESSAGE_CHARS, MAX_REPLY_SIZE, SILENCE_TIMEOUT};
+use crate::limits::{MAX_QUOTED_FAILURE_CHARS, MAX_REPLY_SIZE, SILENCE_TIMEOUT};
 use crate::toolbox::TOOL_NAMES;
 
 /// What Claude Code puts before the name of each tool of the server that it knows as `tracker`.
@@ -140,7 +140,7 @@ impl Process {
                 let stderr = self.read_stderr().map_err(Error::Program)?;
                 Err(Error::ClaudeCode(excerpt(
                     &format!("it ended with no answer. {stderr}"),
-                    MAX_QUOTED_MESSAGE_CHARS,
+                    MAX_QUOTED_FAILURE_CHARS,
                 )))
             }
             MAX_REPLY_SIZE => Err(Error::TooLarge),
