@@ -7,8 +7,8 @@ use crate::check::passage::Passage;
 use crate::check::reading::neighbours::Neighbours;
 use crate::check::reading::token::Token;
 use crate::check::reading::vocabulary::Meaning::{
-    Approvals, Approved, Assignee, Author, By, Closed, Filler, From, Honorific, It, Items, Merged,
-    Of, Open, Possessive, Preposition, Singular, Wrote,
+    Approvals, Approved, Assignee, Author, By, Closed, Filler, From, Honorific, It, Merged, Of,
+    Open, Possessive, Preposition, Singular, Wrote,
 };
 use crate::check::reading::vocabulary::REVIEW_ROLES;
 
@@ -40,6 +40,10 @@ impl NamePosition {
 
     pub fn has_at_sign(self) -> bool {
         self.start < self.index
+    }
+
+    pub fn follows_by(self, tokens: &[Token]) -> bool {
+        tokens.previous_is(self.start, |previous| previous.means(By))
     }
 }
 
@@ -222,9 +226,7 @@ fn from_words_after(tokens: &[Token], name: NamePosition) -> Option<Credit> {
         return Some(credit(PersonRole::Author, starts_clause && !word.is_unspaced()));
     } else if item_index.is_some() && word.means(Merged) && follows_name {
         return Some(credit(PersonRole::Participant, starts_clause));
-    } else if word.means(Possessive)
-        && tokens.next_is(word_index, |next| next.means(Items) || next.is_item_noun())
-    {
+    } else if word.means(Possessive) && tokens.next_is(word_index, Token::is_any_item_noun) {
         // "Ana's fix" is about an item only where it stands beside one, as in "#12, ana's fix".
         let is_in_apposition = tokens.previous_is(name.start, |previous| previous.is_sign(",(-"));
         return is_in_apposition.then(|| credit(PersonRole::Author, false));

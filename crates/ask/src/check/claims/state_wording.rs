@@ -217,7 +217,7 @@ fn acts_on_something_else(tokens: &[Token], word_index: usize, verb_phrase: &[To
         }
     });
     object.is_some_and(|token| {
-        token.is_unknown_word() || token.is_item_noun() || token.is_sign(":") || token.means(Items)
+        token.is_unknown_word() || token.is_any_item_noun() || token.is_sign(":")
     })
 }
 

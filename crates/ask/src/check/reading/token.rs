@@ -130,6 +130,11 @@ impl<'a> Token<'a> {
         self.means_any(&[Meaning::Pull, Meaning::Pulls, Meaning::Issue, Meaning::Issues])
     }
 
+    /// As [`Self::is_item_noun`], but also for a word that can mean either kind, such as "changes".
+    pub fn is_any_item_noun(&self) -> bool {
+        self.is_item_noun() || self.means(Meaning::Items)
+    }
+
     /// Returns whether the token can join the parts of a list, as a comma or "and" does.
     pub fn is_list_separator(&self) -> bool {
         self.is_sign(",&") || self.means(Meaning::And)

@@ -120,7 +120,7 @@ fn role_in_noun(noun: &Token) -> Option<PersonRole> {
 
 /// Reads "PRs by ana" and "came from ana".
 fn is_source_of_items(tokens: &[Token], name: NamePosition) -> bool {
-    if tokens.previous_is(name.start, |token| token.means(By)) {
+    if name.follows_by(tokens) {
         return tokens.previous_is(name.start - 1, Token::is_item_noun);
     }
     // That leaves out "thanks to", and the Spanish "de", which says only whose the items are.

@@ -13,7 +13,7 @@ use crate::check::reading::neighbours::{MAX_DISTANCE, Neighbours};
 use crate::check::reading::quantity::Quantity;
 use crate::check::reading::token::Token;
 use crate::check::reading::vocabulary::Meaning::{
-    Also, By, Filler, Items, Not, Of, Past, Possessive, Preposition, Present, Singular,
+    Also, By, Filler, Not, Of, Past, Possessive, Preposition, Present, Singular,
 };
 
 pub struct CountedPerson {
@@ -98,12 +98,7 @@ fn is_part_of(passage: &Passage, part: &Quantity, whole: &Quantity) -> bool {
 fn is_name(passage: &Passage, index: usize) -> bool {
     let tokens = &passage.tokens[..];
     passage.is_known_person(&tokens[index])
-        || (follows_by(tokens, index) && could_be_name(tokens, index))
-}
-
-fn follows_by(tokens: &[Token], name_index: usize) -> bool {
-    let name = NamePosition::at(tokens, name_index);
-    tokens.previous_is(name.start, |previous| previous.means(By))
+        || (NamePosition::at(tokens, index).follows_by(tokens) && could_be_name(tokens, index))
 }
 
 fn person_at(passage: &Passage, phrase: Range<usize>, index: usize) -> CountedPerson {
@@ -118,10 +113,10 @@ fn person_at(passage: &Passage, phrase: Range<usize>, index: usize) -> CountedPe
 fn second_name(passage: &Passage, phrase: Range<usize>, first_index: usize) -> Option<usize> {
     let tokens = &passage.tokens[..];
     let index = (first_index + 1..phrase.end).find(|&index| !joins_two_names(&tokens[index]))?;
-    if !is_name(passage, index) || !follows_by(tokens, index) {
+    if !is_name(passage, index) || !NamePosition::at(tokens, index).follows_by(tokens) {
         return None;
     }
-    let nouns = tokens[phrase.start..index].iter().filter(|token| is_noun_for_items(token));
+    let nouns = tokens[phrase.start..index].iter().filter(|token| token.is_any_item_noun());
     let ends_phrase = tokens[index + 1..phrase.end]
         .iter()
         .all(|token| token.is_padding() || token.is_date() || token.means(Preposition));
@@ -138,13 +133,9 @@ fn joins_two_names(token: &Token) -> bool {
         || token.is_padding()
         || token.is_sign("@")
         || token.means_any(&[By, Possessive])
-        || is_noun_for_items(token)
+        || token.is_any_item_noun()
         || role_named_by(token).is_some();
     is_plain && !token.means(Not)
-}
-
-fn is_noun_for_items(token: &Token) -> bool {
-    token.is_item_noun() || token.means(Items)
 }
 
 /// Reads "ana wrote 2 and reviewed 3", where the last of `quantities` has a verb and no subject.
