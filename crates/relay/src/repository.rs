@@ -216,13 +216,11 @@ impl Repository {
 
     /// Lists the branches that are not aliases. Unlike [`Self::branches`], it doesn't open the database.
     pub fn list_branches(&self) -> Result<Vec<Branch>> {
-        let mut refs = self.refs.list("refs/heads")?;
-        refs.retain(|_, target| matches!(target, RefTarget::Object(_)));
-        Ok(refs.keys().filter_map(|name| Branch::from_reference(name)).collect())
+        let (tips, _aliases) = self.tips_and_aliases()?;
+        Ok(tips.into_keys().collect())
     }
 
-    pub fn branches(&self) -> Result<Branches> {
-        self.check_in_place()?;
+    fn tips_and_aliases(&self) -> Result<(Tips, Vec<Branch>)> {
         let mut tips = Tips::new();
         let mut aliases = Vec::new();
         for (name, target) in self.refs.list("refs/heads")? {
@@ -231,6 +229,12 @@ impl Repository {
                 (branch, _) => aliases.extend(branch),
             }
         }
+        Ok((tips, aliases))
+    }
+
+    pub fn branches(&self) -> Result<Branches> {
+        self.check_in_place()?;
+        let (tips, aliases) = self.tips_and_aliases()?;
         let mut branches = Branches {
             tips,
             aliases,
