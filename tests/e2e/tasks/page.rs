@@ -67,11 +67,8 @@ fn another_host_or_origin_is_refused_even_with_the_key() {
 fn browser_is_started_with_an_address_that_works_once() {
     let mut owner = Repo::shop();
     let top = owner.world.path().display().to_string();
-    owner.write_script(
-        "../bin/xdg-open",
-        &format!("echo \"$1\" >{top}/part && mv {top}/part {top}/opened"),
-    );
-    owner.world = owner.world.with("PATH", format!("{top}/bin:{}", std::env::var("PATH").unwrap()));
+    let browser = format!("echo \"$1\" >{top}/part && mv {top}/part {top}/opened");
+    owner.world = owner.world.with_program("xdg-open", &browser);
     let page = Page::start(&owner, &[]);
     owner.world.await_file("opened");
     let opened = owner.read("../opened");

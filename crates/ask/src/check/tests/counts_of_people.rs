@@ -119,10 +119,7 @@ fn a_persons_part_of_a_list_is_counted_in_the_role_that_the_answer_gives_them() 
         (3, "ana was assigned N merged PRs."),
     ];
     for (right_count, wording) in wordings {
-        for count in [2, 3, 5] {
-            let text = wording.replace('N', &count.to_string());
-            assert_eq!(outcome(&evidence, &text).is_ok(), count == right_count, "{text}");
-        }
+        assert_eq!(passing_counts(&evidence, wording), [right_count], "{wording}");
     }
 }
 
